@@ -1,0 +1,110 @@
+import { Worker } from 'node:worker_threads';
+import { UserError } from '../core/errors';
+import type { Handlers, WorkerAnswer, WorkerQuestion } from './worker-server';
+
+/** The worker was ended in the middle of a call. */
+export class Interrupted extends Error {
+  constructor(readonly reason: 'timeout' | 'cancelled') {
+    super(reason === 'timeout' ? 'The work took too long and was stopped.' : 'The work was stopped.');
+  }
+}
+
+export interface CallLimits {
+  seconds?: number;
+  signal?: AbortSignal;
+}
+
+export type Ask<Api extends Handlers> = <Name extends keyof Api & string>(
+  name: Name,
+  argument: Parameters<Api[Name]>[0],
+  limits?: CallLimits,
+) => Promise<Awaited<ReturnType<Api[Name]>>>;
+
+const longestTimerMs = 2 ** 31 - 1;
+
+/**
+ * A worker thread that starts on first use. Its work is synchronous and cannot be interrupted, so a time limit or a
+ * cancellation terminates it, and the next call starts a new one.
+ */
+export class WorkerClient<Api extends Handlers> {
+  private worker: Worker | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private disposed = false;
+
+  constructor(
+    private readonly file: string,
+    private readonly workerData?: unknown,
+  ) {}
+
+  /** Runs a series of calls with no other caller's in between, since a termination would take theirs too. */
+  exclusive<T>(task: (ask: Ask<Api>) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const leaveQueue = (): void => reject(new Interrupted('cancelled'));
+      signal?.addEventListener('abort', leaveQueue, { once: true });
+      this.queue = this.queue
+        .then(() => {
+          signal?.removeEventListener('abort', leaveQueue);
+          if (signal?.aborted) throw new Interrupted('cancelled');
+          return task(((name, argument, limits) => this.send({ name, argument }, { signal, ...limits })) as Ask<Api>);
+        })
+        .then(resolve, reject);
+    });
+  }
+
+  readonly ask: Ask<Api> = (name, argument, limits) =>
+    this.exclusive((ask) => ask(name, argument, limits), limits?.signal);
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    await this.terminate();
+  }
+
+  private async terminate(): Promise<void> {
+    const worker = this.worker;
+    this.worker = undefined;
+    await worker?.terminate();
+  }
+
+  private start(): Worker {
+    const worker = new Worker(this.file, { workerData: this.workerData });
+    const forget = (): void => {
+      if (this.worker === worker) this.worker = undefined;
+    };
+    return worker.on('error', forget).on('exit', forget);
+  }
+
+  private send(question: WorkerQuestion, { seconds, signal }: CallLimits): Promise<unknown> {
+    if (this.disposed || signal?.aborted) return Promise.reject(new Interrupted('cancelled'));
+    this.worker ??= this.start();
+    const worker = this.worker;
+    return new Promise((resolve, reject) => {
+      worker.postMessage(question);
+      const settle = (finish: () => void): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', onAbort);
+        worker.off('message', onMessage).off('error', onError).off('exit', onExit);
+        // An idle worker must not keep the command line alive.
+        worker.unref();
+        finish();
+      };
+      const interrupt = (reason: Interrupted['reason']): void => {
+        settle(() => reject(new Interrupted(reason)));
+        void this.terminate();
+      };
+      const onMessage = (answer: WorkerAnswer): void =>
+        settle(() => {
+          if ('value' in answer) resolve(answer.value);
+          else reject(answer.forUser ? new UserError(answer.error) : new Error(answer.error));
+        });
+      const onError = (error: Error): void => settle(() => reject(error));
+      const onExit = (): void =>
+        settle(() => reject(this.disposed ? new Interrupted('cancelled') : new Error('The worker thread ended.')));
+      const onAbort = (): void => interrupt('cancelled');
+      const timer =
+        seconds === undefined ? undefined : setTimeout(interrupt, Math.min(seconds * 1000, longestTimerMs), 'timeout');
+      signal?.addEventListener('abort', onAbort);
+      worker.on('message', onMessage).on('error', onError).on('exit', onExit);
+      worker.ref();
+    });
+  }
+}

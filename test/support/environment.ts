@@ -1,0 +1,17 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+
+// No test may find the developer's own account, models or instance metadata.
+for (const name of Object.keys(process.env)) {
+  if (name.startsWith('AWS_')) delete process.env[name];
+}
+const home = mkdtempSync(join(tmpdir(), 'spotter-home-'));
+Object.assign(process.env, {
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AWS_CONFIG_FILE: join(home, 'aws-config'),
+  AWS_SHARED_CREDENTIALS_FILE: join(home, 'aws-credentials'),
+  SPOTTER_MODELS: join(home, 'models'),
+});
+afterAll(() => rmSync(home, { recursive: true, force: true }));
