@@ -1,0 +1,37 @@
+export interface CatalogueModel {
+  /** What an agent file gives as `model.id`. */
+  name: string;
+  label: string;
+  bytes: number;
+  repository: string;
+  revision: string;
+  file: string;
+  sha256?: string;
+}
+
+/** Largest first; the first is the default. Revisions are pinned so that sizes and hashes stay true. */
+export const catalogue: readonly CatalogueModel[] = [
+  {
+    name: 'qwen3-1.7b',
+    label: 'Qwen3 1.7B',
+    bytes: 1_834_426_016,
+    repository: 'Qwen/Qwen3-1.7B-GGUF',
+    revision: '90862c4b9d2787eaed51d12237eafdfe7c5f6077',
+    file: 'Qwen3-1.7B-Q8_0.gguf',
+    sha256: '061b54daade076b5d3362dac252678d17da8c68f07560be70818cace6590cb1a',
+  },
+  {
+    name: 'qwen3-0.6b',
+    label: 'Qwen3 0.6B',
+    bytes: 639_446_688,
+    repository: 'Qwen/Qwen3-0.6B-GGUF',
+    revision: '23749fefcc72300e3a2ad315e1317431b06b590a',
+    file: 'Qwen3-0.6B-Q8_0.gguf',
+    sha256: '9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031',
+  },
+];
+
+/** In decimal units, as the hub shows them. */
+export function formatBytes(bytes: number): string {
+  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
+}
