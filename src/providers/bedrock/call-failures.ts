@@ -1,0 +1,190 @@
+import { codeOf, messageOf } from '../../core/errors';
+import type { FailureKind, ModelFailure } from '../../core/model';
+import type { Account } from './account';
+import { describeSource } from './credential-failures';
+
+export interface CallContext {
+  modelId: string;
+  account: Account;
+  /** Whether part of the reply had come. */
+  started: boolean;
+}
+
+const overflow =
+  /input is too long|prompt is too long|exceed context limit|too many total text bytes|input tokens exceeded|maximum context length/i;
+const refusedKeys = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|MissingAuthenticationToken)/;
+const networkCode = /^E(?!RR_)[A-Z_]+$|CERT|TLS|SSL|^UNABLE_TO_/;
+const longestQuote = 600;
+
+export function refusesStreamedTools(error: unknown): boolean {
+  return /tool use in streaming mode/i.test(messageOf(error));
+}
+
+/** Words whatever the SDK threw. */
+export function callFailure(error: unknown, context: CallContext): ModelFailure {
+  const name = error instanceof Error ? error.name : '';
+  const said = quote(messageOf(error), context.account);
+  return (
+    identityFailure(name, said, context) ??
+    requestFailure(name, said, context) ??
+    serviceFailure(name, statusOf(error), said, context) ??
+    transportFailure(error, said, context)
+  );
+}
+
+export function brokenStream(): ModelFailure {
+  return failure('broken_stream', "Bedrock's reply broke off before its end, so none of it was used. Retry.", 2);
+}
+
+/** AWS's text about a signature repeats the request's headers, so it is not quoted. */
+function identityFailure(name: string, said: string, { account, modelId }: CallContext): ModelFailure | undefined {
+  const from = describeSource(account);
+  const denied = name === 'AccessDeniedException';
+  const renewal =
+    account.source === 'environment' || account.source === 'api-key'
+      ? 'Set new ones, and start VS Code or the command again so that it sees them.'
+      : 'Sign in again or replace them, then retry.';
+  if (/^ExpiredToken/.test(name) || (denied && /(token|key) (has|is) expired/i.test(said))) {
+    return failure('expired_login', `The credentials from ${from} have expired. ${renewal}`);
+  }
+  if (refusedKeys.test(name) && /signature (expired|not yet current)/i.test(said)) {
+    // The SDK has noted the difference, and signs the next attempt with AWS's time.
+    return failure('bad_credentials', "This computer's clock is too far from AWS's. Set it right, then retry.", 1);
+  }
+  if (refusedKeys.test(name) || (denied && /api key/i.test(said))) {
+    const cause = `AWS does not accept the credentials from ${from} in ${account.region}.`;
+    return failure('bad_credentials', `${cause} ${renewal}`);
+  }
+  if (!denied) return undefined;
+  return failure(
+    'access_denied',
+    `The credentials from ${from} may not use ${modelId} in ${account.region}. Ask for the permissions ` +
+      'bedrock:InvokeModelWithResponseStream and bedrock:InvokeModel on it, and check the access to this model in ' +
+      `the Bedrock console. Bedrock said: ${said}`,
+  );
+}
+
+function requestFailure(name: string, said: string, { account, modelId }: CallContext): ModelFailure | undefined {
+  if (name !== 'ValidationException' && name !== 'ResourceNotFoundException') return undefined;
+  const { region } = account;
+  const explain = (kind: FailureKind, advice: string): ModelFailure => failure(kind, `${advice} Bedrock said: ${said}`);
+  const listing = `"aws bedrock list-inference-profiles --region ${region}" lists the ids.`;
+
+  if (/with on-demand throughput/i.test(said)) {
+    const example = modelId.startsWith('arn:') ? '' : `, such as ${geographyOf(region)}.${modelId}`;
+    return failure(
+      'wrong_model',
+      `${modelId} is served only through an inference profile. Set model.id to a profile's id${example}. ${listing}`,
+    );
+  }
+  if (/use case details/i.test(said)) {
+    return explain(
+      'access_denied',
+      `This account may not use ${modelId} yet. Fill in the form in the Bedrock console.`,
+    );
+  }
+  if (/end of its life|marked by provider as legacy/i.test(said)) {
+    return failure('wrong_model', `${modelId} has been retired. Set model.id to a current model. ${listing}`);
+  }
+  if (name === 'ResourceNotFoundException' || /model identifier is invalid|at 'modelId'|invalid ARN/i.test(said)) {
+    return explain(
+      'wrong_model',
+      `There is no model ${modelId} in ${region}. Check model.id and model.region. ${listing}`,
+    );
+  }
+  if (overflow.test(said)) {
+    return explain(
+      'context_overflow',
+      `The conversation is too long for ${modelId}. Start a new one, or make the tools return less.`,
+    );
+  }
+  if (/temperature|top_?p\b/i.test(said)) {
+    const remedy = /cannot both be specified/i.test(said)
+      ? 'takes temperature or topP, but not both. Remove one of them from'
+      : 'does not take this temperature or topP. Remove the setting from';
+    return explain('refused_request', `${modelId} ${remedy} the agent file.`);
+  }
+  if (/(doesn.t|does not) support tool use/i.test(said)) {
+    return explain('wrong_model', `${modelId} cannot call tools. Set model.id to a model that can.`);
+  }
+  return explain(
+    'refused_request',
+    'Bedrock refused the request. Check the model settings and tools in the agent file.',
+  );
+}
+
+function serviceFailure(
+  name: string,
+  status: number | undefined,
+  said: string,
+  { account, modelId }: CallContext,
+): ModelFailure | undefined {
+  const explain = (kind: FailureKind, advice: string, retries: number): ModelFailure =>
+    failure(kind, `${advice} Bedrock said: ${said}`, retries);
+  const quota = 'Wait and retry, or ask for more in the Service Quotas console.';
+
+  if (name === 'ModelNotReadyException') return explain('throttled', `${modelId} is starting. Wait and retry.`, 4);
+  if (name === 'ServiceQuotaExceededException' || /tokens per day/i.test(said)) {
+    return explain('throttled', `This account has used up its quota for ${modelId} in ${account.region}. ${quota}`, 0);
+  }
+  if (name === 'ThrottlingException' || status === 429) {
+    return explain('throttled', `Bedrock is limiting calls to ${modelId} in ${account.region}. ${quota}`, 4);
+  }
+  if (/^Model(Timeout|Error|StreamError)Exception$/.test(name)) {
+    return explain('provider_error', `${modelId} failed to finish its reply. Retry, or raise model.maxTokens.`, 1);
+  }
+  if (/^(InternalServer|ServiceUnavailable)Exception$/.test(name)) {
+    return explain('provider_error', 'Bedrock had a fault of its own. Retry, or try another region.', 3);
+  }
+  if (status === undefined || status < 300) return undefined;
+  const from = `The Bedrock endpoint answered HTTP ${status}. Retry, and check your proxy and any AWS_ENDPOINT_URL setting.`;
+  return failure('provider_error', `${from} The error was: ${said}`, status >= 500 ? 3 : 0);
+}
+
+function transportFailure(error: unknown, said: string, { account, started }: CallContext): ModelFailure {
+  if (started || statusOf(error) !== undefined || /truncated event|checksum/i.test(said)) return brokenStream();
+  const code = codeOf(error) ?? '';
+  if (networkCode.test(code)) {
+    const certificate = !/^E(?!RR_)/.test(code);
+    const remedy = certificate
+      ? 'If a proxy inspects your traffic, name its certificate in NODE_EXTRA_CA_CERTS.'
+      : 'Check your network, your proxy, the region and any AWS_ENDPOINT_URL setting.';
+    const message = `Bedrock in ${account.region} could not be reached (${code}: ${said}). ${remedy}`;
+    return failure('unreachable', message, certificate ? 0 : 2);
+  }
+  if (code === 'ERR_INVALID_URL') {
+    return failure(
+      'unreachable',
+      'The address set for Bedrock is not a URL. Correct or remove AWS_ENDPOINT_URL_BEDROCK_RUNTIME, ' +
+        'AWS_ENDPOINT_URL or the endpoint_url of the profile.',
+    );
+  }
+  if (code === 'ERR_INVALID_CHAR') {
+    const message = `The credentials from ${describeSource(account)} hold a character that cannot be sent. Copy them again.`;
+    return failure('bad_credentials', message);
+  }
+  return failure('provider_error', `The call to Bedrock failed: ${said}. Retry, and check your AWS settings.`);
+}
+
+function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {
+  return { kind, message, retries };
+}
+
+function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } } | null)?.$metadata?.httpStatusCode;
+}
+
+function geographyOf(region: string): string {
+  return /^(us-gov|us|eu)-/.exec(region)?.[1] ?? 'global';
+}
+
+/** One short line with no credential in it: a proxy's error can repeat the request. */
+function quote(text: string, { identity }: Account): string {
+  const secrets =
+    'apiKey' in identity ? [identity.apiKey] : [identity.sessionToken, identity.secretAccessKey, identity.accessKeyId];
+  let safe = text.replace(/\s*Deserialization error:.*/s, '');
+  // A very short value is a placeholder, and hiding it would garble the words that the failure is told by.
+  for (const secret of secrets) if (secret && secret.length >= 8) safe = safe.replaceAll(secret, '[hidden]');
+  safe = safe.replace(/\s+/g, ' ').trim();
+  return safe.length > longestQuote ? `${safe.slice(0, longestQuote)}…` : safe;
+}

@@ -1,0 +1,46 @@
+/** What Converse takes differs by model. */
+export interface Family {
+  toolChoices: readonly ('auto' | 'any' | 'tool')[];
+  /** Whether a toolResult may have a `status`. */
+  resultStatus: boolean;
+  /** Whether the user's text may share a message with tool results. */
+  textBesideResults: boolean;
+  /** Which reasoning blocks are sent back. */
+  reasoning: 'all' | 'signed' | 'none';
+  /** What the root of a tool's schema may hold. `bare` is type, properties and required. */
+  schemaRoot: 'uncombined' | 'bare';
+}
+
+/** The form that every model takes. An application inference profile gets it too: its ARN names no model. */
+const cautious: Family = {
+  toolChoices: [],
+  resultStatus: false,
+  textBesideResults: false,
+  reasoning: 'all',
+  schemaRoot: 'uncombined',
+};
+const documented: Family = {
+  ...cautious,
+  toolChoices: ['auto', 'any', 'tool'],
+  resultStatus: true,
+  textBesideResults: true,
+};
+const claude: Family = { ...documented, reasoning: 'signed' };
+const nova: Family = { ...documented, schemaRoot: 'bare' };
+const unreasoning: Family = { ...cautious, reasoning: 'none' };
+
+/** The first match wins. No pattern is anchored, because a profile's id and an ARN end in the model's id. */
+const families: [RegExp, Family][] = [
+  // Claude 3 to 5. From 5.5 on, a forced call is refused or not known to work.
+  [/anthropic\.claude-(3|[a-z]+-(4|5(?!-[1-9]\b)))\b/, claude],
+  [/anthropic\.claude/, { ...claude, toolChoices: ['auto'] }],
+  [/amazon\.nova-(micro|lite|pro|premier)/, { ...nova, reasoning: 'none' }],
+  [/amazon\.nova/, nova],
+  [/mistral\.mistral-large/, { ...unreasoning, toolChoices: ['auto', 'any'] }],
+  [/meta\.llama/, { ...unreasoning, toolChoices: ['auto'] }],
+  [/mistral\.(?!magistral)|deepseek\.|writer\.|cohere\.|ai21\.|amazon\.titan/, unreasoning],
+];
+
+export function familyOf(modelId: string): Family {
+  return families.find(([pattern]) => pattern.test(modelId))?.[1] ?? cautious;
+}

@@ -1,0 +1,94 @@
+import type { Json } from '../../core/json';
+import { type Block, type Message, type Reasoning, type ToolResult, toolUsesOf } from '../../core/messages';
+import type { Family } from './families';
+
+export type WireBlock =
+  | { text: string }
+  | { toolUse: { toolUseId: string; name: string; input: Json } }
+  | { toolResult: { toolUseId: string; status?: 'success' | 'error'; content: { text: string }[] } }
+  | { reasoningContent: Reasoning };
+export type WireMessage = { role: 'user' | 'assistant'; content: WireBlock[] };
+
+/** Fills an assistant message that must exist and has nothing to say. */
+const noReply = { text: '(no reply)' };
+
+/** The history in the form that this family takes. Without `withTools`, Bedrock refuses any tool block in it. */
+export function wireHistory(messages: Message[], family: Family, withTools: boolean): WireMessage[] {
+  const history = withTools ? messages : toolBlocksAsText(messages);
+  return history.flatMap((message, index) =>
+    message.role === 'assistant'
+      ? [assistantMessage(message.content, family)]
+      : userMessages(message.content, history[index - 1]?.content ?? [], family),
+  );
+}
+
+function assistantMessage(blocks: Block[], family: Family): WireMessage {
+  const content: WireBlock[] = [];
+  for (const block of blocks) {
+    if ('reasoningContent' in block && !replays(block.reasoningContent, family)) continue;
+    // Text after a call is reported to hide the call from Bedrock's pairing check.
+    const firstCall = 'text' in block ? content.findIndex((earlier) => 'toolUse' in earlier) : -1;
+    content.splice(firstCall < 0 ? content.length : firstCall, 0, wireBlock(block, family));
+  }
+  if (!content.some((block) => 'text' in block || 'toolUse' in block)) content.push(noReply);
+  return { role: 'assistant', content };
+}
+
+function userMessages(blocks: Block[], previous: Block[], family: Family): WireMessage[] {
+  const calls = toolUsesOf(previous).map((call) => call.toolUseId);
+  const results = blocks
+    .filter((block) => 'toolResult' in block)
+    .sort((a, b) => calls.indexOf(a.toolResult.toolUseId) - calls.indexOf(b.toolResult.toolUseId))
+    .map((block) => wireBlock(block, family));
+  const texts = blocks.filter((block) => 'text' in block);
+  if (family.textBesideResults || results.length === 0 || texts.length === 0) {
+    return [{ role: 'user', content: [...results, ...texts] }];
+  }
+  return [
+    { role: 'user', content: results },
+    { role: 'assistant', content: [noReply] },
+    { role: 'user', content: texts },
+  ];
+}
+
+function wireBlock(block: Block, family: Family): WireBlock {
+  if ('toolUse' in block) {
+    const { toolUseId, name, input } = block.toolUse;
+    return { toolUse: { toolUseId, name, input } };
+  }
+  if (!('toolResult' in block)) return block;
+  const { toolUseId, status, content } = block.toolResult;
+  if (family.resultStatus) return { toolResult: { toolUseId, content, status } };
+  return {
+    toolResult: { toolUseId, content: status === 'error' ? [{ text: resultText(block.toolResult) }] : content },
+  };
+}
+
+function replays(reasoning: Reasoning, family: Family): boolean {
+  if (family.reasoning !== 'signed') return family.reasoning === 'all';
+  return 'redactedContent' in reasoning || Boolean(reasoning.reasoningText.signature);
+}
+
+/** Reasoning goes too when anything is rewritten, because its signature can cover the messages before it. */
+function toolBlocksAsText(messages: Message[]): Message[] {
+  if (messages.every((message) => toolUsesOf(message.content).length === 0)) return messages;
+  return messages.map(({ role, content }) => ({
+    role,
+    content: content.flatMap((block): Block[] => {
+      if ('toolUse' in block) {
+        const { toolUseId, name, input } = block.toolUse;
+        return [{ text: `[Tool call ${toolUseId}: ${name} ${JSON.stringify(input)}]` }];
+      }
+      if ('toolResult' in block) {
+        return [{ text: `[Result of tool call ${block.toolResult.toolUseId}: ${resultText(block.toolResult)}]` }];
+      }
+      return 'text' in block ? [block] : [];
+    }),
+  }));
+}
+
+/** Where there is no status field, only the words can say that the call failed. */
+function resultText({ status, content }: ToolResult): string {
+  const text = content.map((part) => part.text).join('\n');
+  return status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
+}

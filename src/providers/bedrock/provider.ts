@@ -1,0 +1,156 @@
+import { setMaxListeners } from 'node:events';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
+import { messageOf } from '../../core/errors';
+import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { type Account, Accounts } from './account';
+import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
+import type { AwsClient } from './client';
+import { Failed } from './failed';
+import { eventsOf, ReplyBuilder } from './reply';
+import { Watchdog } from './watchdog';
+import { type WireRequest, wireRequest } from './wire';
+
+export interface BedrockOptions {
+  /** The folder that holds bedrock.js. */
+  dist: string;
+  /** Whether EC2 instance metadata may be asked. Read on every call. */
+  instanceMetadata: () => boolean;
+}
+
+interface Sdk {
+  aws: AwsClient;
+  accounts: Accounts;
+}
+
+/** How far a call has got, which decides how its failure is worded. */
+interface Progress {
+  account?: Account;
+  started: boolean;
+}
+
+const defaultIdleSeconds = 60;
+const longestObstacleSeconds = 10;
+const identityFailures: ModelFailure['kind'][] = ['expired_login', 'bad_credentials', 'access_denied'];
+
+export class BedrockProvider implements Provider {
+  private sdk: Sdk | undefined;
+  private readonly disposal = new AbortController();
+  /** The models that have refused to stream a request with tools. */
+  private readonly unstreamed = new Set<string>();
+
+  constructor(private readonly options: BedrockOptions) {
+    // Every running call listens, and Node would warn about the eleventh.
+    setMaxListeners(0, this.disposal.signal);
+  }
+
+  async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
+    const seconds = Math.min(model.idleSeconds ?? defaultIdleSeconds, longestObstacleSeconds);
+    const watchdog = new Watchdog(seconds, [this.disposal.signal]);
+    try {
+      await watchdog.run(() => this.account(model));
+      return undefined;
+    } catch (error) {
+      return this.explain(error, model, watchdog, { started: false });
+    }
+  }
+
+  wire(request: ModelRequest): WireRequest {
+    return wireRequest(request);
+  }
+
+  async call(request: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
+    const watchdog = new Watchdog(request.model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
+    const builder = new ReplyBuilder(onDelta);
+    const progress: Progress = { started: false };
+    try {
+      await watchdog.run(async () => {
+        progress.account = await this.account(request.model);
+        for await (const event of this.events(progress.account, this.wire(request), watchdog)) {
+          watchdog.progress();
+          progress.started = true;
+          builder.add(event);
+        }
+      });
+    } catch (error) {
+      if (watchdog.cancelled) return { cancelled: true };
+      return { failure: this.explain(error, request.model, watchdog, progress) };
+    }
+    const reply = builder.reply();
+    return reply ? { reply } : { failure: brokenStream() };
+  }
+
+  async dispose(): Promise<void> {
+    this.disposal.abort();
+    this.sdk?.aws.close();
+  }
+
+  private async account(model: ModelSettings): Promise<Account> {
+    if (!model.id?.trim()) {
+      throw new Failed(
+        'wrong_model',
+        'No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.',
+      );
+    }
+    return this.load().accounts.resolve(model);
+  }
+
+  private async *events(account: Account, body: WireRequest, watchdog: Watchdog): AsyncIterable<ConverseStreamOutput> {
+    const { aws } = this.load();
+    if (!body.toolConfig || !this.unstreamed.has(body.modelId)) {
+      try {
+        watchdog.progress();
+        return yield* aws.stream(account, body, watchdog.signal);
+      } catch (error) {
+        if (!refusesStreamedTools(error)) throw error;
+        this.unstreamed.add(body.modelId);
+      }
+    }
+    watchdog.progress();
+    yield* eventsOf(await aws.converse(account, body, watchdog.signal));
+  }
+
+  private explain(error: unknown, model: ModelSettings, watchdog: Watchdog, progress: Progress): ModelFailure {
+    const { account, started } = progress;
+    if (watchdog.timedOut) return stalled(watchdog.seconds, progress);
+    if (error instanceof Failed) return error.failure;
+    if (!account) {
+      const message = `Your AWS settings could not be read: ${messageOf(error)}. Check them, then retry.`;
+      return { kind: 'provider_error', message, retries: 0 };
+    }
+    const failure = callFailure(error, { modelId: model.id ?? '', account, started });
+    if (identityFailures.includes(failure.kind)) this.sdk?.accounts.forget(account);
+    return failure;
+  }
+
+  private load(): Sdk {
+    if (!this.sdk) {
+      const aws = loadClient(resolve(this.options.dist, 'bedrock.js'));
+      this.sdk = { aws, accounts: new Accounts(aws, this.options.instanceMetadata) };
+    }
+    return this.sdk;
+  }
+}
+
+function loadClient(file: string): AwsClient {
+  try {
+    const bundle: { AwsClient: typeof AwsClient } = createRequire(file)(file);
+    return new bundle.AwsClient();
+  } catch (error) {
+    const [cause] = messageOf(error).split('\n');
+    throw new Failed('no_runtime', `The AWS SDK could not be loaded: ${cause}. Install Spotter again.`);
+  }
+}
+
+function stalled(seconds: number, { account, started }: Progress): ModelFailure {
+  if (!account) {
+    // No retry: each one would start the credential helper, or its sign-in window, once more.
+    const message = `Your AWS credentials did not come within ${seconds} s. Finish any sign-in that is waiting, check your network, then retry.`;
+    return { kind: 'stalled', message, retries: 0 };
+  }
+  const cause = started
+    ? `Bedrock fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
+    : `Bedrock did not answer within ${seconds} s.`;
+  return { kind: 'stalled', message: `${cause} Retry, or raise model.idleSeconds in the agent file.`, retries: 1 };
+}
