@@ -36,3 +36,41 @@ export function parametersOf(sql: string): SqlToken[] {
 export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
+
+/** A keyword or bare name in upper case, or a symbol. Quoted text has no such form. */
+export function keywordOf(token: SqlToken | undefined): string {
+  return token?.kind === 'word' || token?.kind === 'symbol' ? token.text.toUpperCase() : '';
+}
+
+/** The name that a token spells, without its quotes. */
+export function nameOf({ kind, text }: SqlToken): string {
+  if (kind !== 'identifier' && kind !== 'string') return text;
+  const quote = text.charAt(0);
+  return quote === '[' ? text.slice(1, -1) : text.slice(1, -1).replaceAll(quote + quote, quote);
+}
+
+/** The text from the first of these tokens to the last. */
+export function textOf(sql: string, tokens: SqlToken[]): string {
+  const [first, last] = [tokens[0], tokens.at(-1)];
+  return first && last ? sql.slice(first.offset, last.offset + last.text.length) : '';
+}
+
+/** The tokens of each statement, without its closing semicolon. */
+export function splitStatements(sql: string): SqlToken[][] {
+  const statements: SqlToken[][] = [];
+  let current: SqlToken[] = [];
+  for (const token of tokenize(sql)) {
+    if (token.text !== ';' || isInsideTrigger(current)) current.push(token);
+    else if (current.length > 0) {
+      statements.push(current);
+      current = [];
+    }
+  }
+  return current.length > 0 ? [...statements, current] : statements;
+}
+
+function isInsideTrigger(tokens: SqlToken[]): boolean {
+  const opening = tokens.slice(0, 6).map(keywordOf).join(' ');
+  const closed = keywordOf(tokens.at(-1)) === 'END' && keywordOf(tokens.at(-2)) === ';';
+  return /^(EXPLAIN (QUERY PLAN )?)?CREATE (TEMP |TEMPORARY )?TRIGGER\b/.test(opening) && !closed;
+}

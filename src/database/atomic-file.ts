@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf } from '../core/errors';
+
+/** Readers see the old file or the whole new one. */
+export function replaceFile(path: string, bytes: Uint8Array): void {
+  withDraft(path, bytes, (draft) => renameSync(draft, path));
+}
+
+/** Leaves alone a file that exists, even one that another process has just made. */
+export function createFile(path: string, bytes: Uint8Array): void {
+  withDraft(path, bytes, (draft) => {
+    try {
+      linkOrCopy(draft, path);
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+  });
+}
+
+function linkOrCopy(from: string, to: string): void {
+  try {
+    linkSync(from, to);
+  } catch {
+    // FAT and some network drives have no hard links.
+    copyFileSync(from, to, constants.COPYFILE_EXCL);
+  }
+}
+
+function withDraft(path: string, bytes: Uint8Array, publish: (draft: string) => void): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${randomUUID()}.tmp`;
+  try {
+    writeFileSync(draft, bytes, { flush: true });
+    publish(draft);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

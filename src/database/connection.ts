@@ -1,0 +1,86 @@
+import type { BindParams, Database, SqlJsStatic, Statement } from 'sql.js';
+import { messageOf } from '../core/errors';
+import type { Cell } from '../core/rows';
+import { bindable, readRow } from './values';
+
+const cachedStatements = 200;
+
+/** A database in memory, whose values go in and come out as cells. */
+export class Connection {
+  private readonly database: Database;
+  private readonly statements = new Map<string, Statement>();
+
+  /** Takes `bytes` over: writes change them in place. */
+  constructor(engine: SqlJsStatic, bytes?: Uint8Array) {
+    this.database = new engine.Database(bytes);
+  }
+
+  /** Runs SQL that may hold several statements, and ignores their rows. */
+  exec(sql: string): void {
+    this.database.run(sql);
+  }
+
+  /** Every row of one of our own statements, which stays prepared for the next time. */
+  all<Row extends Cell[] = Cell[]>(sql: string, values: Cell[] = []): Row[] {
+    const statement = this.cached(sql);
+    try {
+      statement.bind(values.map(bindable) as BindParams);
+      const rows: Row[] = [];
+      while (statement.step()) rows.push(readRow(statement) as Row);
+      return rows;
+    } finally {
+      statement.reset();
+    }
+  }
+
+  number(sql: string): number {
+    return Number(this.all(sql)[0]?.[0]);
+  }
+
+  withStatement<T>(sql: string, use: (statement: Statement) => T): T {
+    const statement = this.database.prepare(sql);
+    try {
+      return use(statement);
+    } finally {
+      statement.free();
+    }
+  }
+
+  /** SQLite's `changes()`. */
+  lastChanged(): number {
+    return this.database.getRowsModified();
+  }
+
+  /** Also works when no transaction is open, as after ON CONFLICT ROLLBACK. */
+  rollBack(): void {
+    this.exec('SAVEPOINT ensure_open; ROLLBACK');
+  }
+
+  export(): Uint8Array {
+    return this.database.export();
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private cached(sql: string): Statement {
+    const known = this.statements.get(sql);
+    if (known) return known;
+    if (this.statements.size >= cachedStatements) {
+      for (const statement of this.statements.values()) statement.free();
+      this.statements.clear();
+    }
+    const statement = this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}
+
+/** SQLite's own message, and what it means when the cause is something that sql.js lacks. */
+export function explainSqlError(error: unknown): string {
+  const message = messageOf(error);
+  const module = /no such module: (\S+)/.exec(message)?.[1];
+  if (!module) return message;
+  return `${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary or FTS4 tables.`;
+}

@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, messageOf, UserError } from '../core/errors';
+import { replaceFile } from './atomic-file';
+
+const nextStep = 'Restore it from a backup, or start a new conversation.';
+
+/** Database images, each named by its SHA-256, so that conversations share them and damage shows. */
+export class ImageFolder {
+  constructor(private readonly folder: string) {}
+
+  read(image: string): Buffer {
+    // The name comes from a log, and must not lead out of the folder.
+    if (!/^[0-9a-f]{64}$/.test(image)) {
+      throw new UserError(`This conversation's log is damaged: "${image}" names no image. ${nextStep}`);
+    }
+    const subject = `This conversation's copy of the database, ${this.pathOf(image)},`;
+    let bytes: Buffer;
+    try {
+      bytes = readFileSync(this.pathOf(image));
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') throw new UserError(`${subject} is missing. ${nextStep}`);
+      throw new UserError(`${subject} cannot be read (${messageOf(error)}). Check its permissions.`);
+    }
+    if (hashOf(bytes) !== image) throw new UserError(`${subject} is damaged. ${nextStep}`);
+    return bytes;
+  }
+
+  /** Returns the image's name. `check` runs only on bytes that the folder does not hold yet, and may refuse them. */
+  write(bytes: Uint8Array, check?: () => void): string {
+    const image = hashOf(bytes);
+    if (this.holds(image, bytes)) return image;
+    check?.();
+    try {
+      replaceFile(this.pathOf(image), bytes);
+    } catch (error) {
+      // On Windows the rename fails when another process has just stored the same image and is reading it.
+      if (this.holds(image, bytes)) return image;
+      throw new UserError(
+        `A copy of the database cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+      );
+    }
+    return image;
+  }
+
+  private holds(image: string, bytes: Uint8Array): boolean {
+    try {
+      return readFileSync(this.pathOf(image)).equals(bytes);
+    } catch {
+      return false;
+    }
+  }
+
+  private pathOf(image: string): string {
+    return join(this.folder, `${image}.sqlite`);
+  }
+}
+
+function hashOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}

@@ -1,0 +1,120 @@
+import type { SqlJob, SqlOutcome } from '../core/database';
+import { codeOf, UserError } from '../core/errors';
+import type { Changes } from '../core/rows';
+import type { BranchCopy } from './branch-copy';
+import { Capture, compareWith } from './capture';
+import { type Connection, explainSqlError } from './connection';
+import { rollBackCheckingKeys } from './deferred-keys';
+import { diffSchemas, readSchema, type SchemaEntry } from './schema';
+import { planStatement } from './statement-plan';
+import { runStatement, type StatementResult } from './statement-run';
+
+type Done = Extract<SqlOutcome, { kind: 'done' }>;
+
+/** The statements have run, and `finishWithImage` must follow. That costs the file's size, so it is not timed. */
+export interface NeedsImage {
+  kind: 'needs-image';
+}
+
+/** One job, in one transaction on the branch's copy, which it leaves as it found it. */
+export class JobRun {
+  private readonly connection: Connection;
+  private readonly capture: Capture;
+  private readonly done: Done = { kind: 'done', changed: 0 };
+  private schemaBefore: SchemaEntry[] | undefined;
+  private needsImage = false;
+  private defersForeignKeys = false;
+
+  constructor(
+    private readonly copy: BranchCopy,
+    private readonly job: SqlJob,
+  ) {
+    this.connection = copy.connection();
+    this.capture = new Capture(this.connection);
+  }
+
+  execute(): SqlOutcome | NeedsImage {
+    const { job, done } = this;
+    let statement = 0;
+    this.begin();
+    try {
+      for (const sql of job.statements) {
+        const { rows, changed } = this.runOne(sql);
+        if (rows) done.rows = rows;
+        done.changed += changed;
+        statement++;
+      }
+      if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+        const { rows } = this.runOne(job.whenEmpty);
+        if (rows) done.emptyRows = rows;
+      }
+    } catch (error) {
+      this.connection.rollBack();
+      return { kind: 'error', message: explainSqlError(error), statement };
+    }
+    return this.needsImage ? { kind: 'needs-image' } : this.finish(() => this.readRowChanges());
+  }
+
+  finishWithImage(): SqlOutcome {
+    return this.finish(() => {
+      const written = this.capture.readWritten();
+      const schema = this.schemaBefore ? diffSchemas(this.schemaBefore, readSchema(this.connection)) : [];
+      // sql.js exports only committed data. The copy then loads its state again.
+      this.connection.exec('COMMIT');
+      const image = this.copy.saveAndUnload();
+      const tables = written.length > 0 ? compareWith(this.copy.connection(), written) : [];
+      return schema.length > 0 ? { tables, image, schema } : { tables, image };
+    });
+  }
+
+  private begin(): void {
+    // Writing row 0 and then deleting nothing sets last_insert_rowid() and changes() to 0, as on a new connection.
+    this.connection.exec(`
+      CREATE TEMP TABLE IF NOT EXISTS spotter_reset(unused);
+      REPLACE INTO temp.spotter_reset(rowid) VALUES (0);
+      DELETE FROM temp.spotter_reset WHERE rowid = 1;
+      PRAGMA foreign_keys = ${this.job.foreignKeys ? 'ON' : 'OFF'};
+      BEGIN`);
+  }
+
+  private runOne(sql: string): StatementResult {
+    const { connection, capture } = this;
+    const plan = planStatement(connection, sql);
+    if (plan.writes && this.job.readOnly) {
+      throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
+    }
+    if (plan.changesSchema) {
+      this.schemaBefore ??= readSchema(connection);
+      capture.unwatchAll();
+    }
+    // Of the statements that change the schema, only DROP TABLE can reach other tables' rows, through cascades.
+    const tables = plan.changesSchema && plan.verb !== 'DROP' ? [] : plan.tables;
+    const unwatched = tables.filter((table) => !capture.watch(table));
+    const writesBefore = connection.number('SELECT total_changes()');
+    const result = runStatement(connection, plan, this.job);
+    const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
+    if (plan.changesSchema) capture.unwatchAll();
+    this.needsImage ||= plan.changesSchema || (wrote && (plan.writesVirtualTable || unwatched.length > 0));
+    this.defersForeignKeys ||= plan.defersForeignKeys;
+    return result;
+  }
+
+  private readRowChanges(): Changes | undefined {
+    const written = this.capture.readWritten();
+    if (this.defersForeignKeys) rollBackCheckingKeys(this.connection);
+    else this.connection.rollBack();
+    const tables = compareWith(this.connection, written);
+    return tables.length > 0 ? { tables } : undefined;
+  }
+
+  private finish(readChanges: () => Changes | undefined): SqlOutcome {
+    try {
+      const changes = readChanges();
+      return changes ? { ...this.done, changes } : this.done;
+    } catch (error) {
+      if (!codeOf(error)?.startsWith('SQLITE_CONSTRAINT')) throw error;
+      this.connection.rollBack();
+      return { kind: 'error', message: explainSqlError(error) };
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, UserError } from '../core/errors';
+
+type NodeSqlite = typeof import('node:sqlite');
+
+const lockWaitMs = 2000;
+const allPagesAtOnce = 2 ** 31 - 1;
+
+/** The committed data of a database that has a log or journal beside it. sql.js would read the main file alone. */
+export async function readLiveFile(path: string, companion: string): Promise<Buffer> {
+  const cause = companion.endsWith('-wal')
+    ? `The database ${path} has changes in ${companion} that are not in the file itself yet`
+    : `The database ${path} has an unfinished write, recorded in ${companion}`;
+  const remedy = `Close the programs that use it, then have SQLite settle it: sqlite3 "${path}" "PRAGMA wal_checkpoint(TRUNCATE)". Do not delete ${companion}.`;
+  const sqlite = loadNodeSqlite();
+  if (!sqlite) throw new UserError(`${cause}, and reading it in that state takes Node 22.16 or later. ${remedy}`);
+  const folder = mkdtempSync(join(tmpdir(), 'spotter-'));
+  try {
+    const source = new sqlite.DatabaseSync(path, { readOnly: true, timeout: lockWaitMs });
+    try {
+      // Holds the read lock for the whole backup, and fails with SQLite's reason if it cannot be had.
+      source.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
+      await sqlite.backup(source, join(folder, 'image'), { rate: allPagesAtOnce });
+    } finally {
+      source.close();
+    }
+    return readFileSync(join(folder, 'image'));
+  } catch (error) {
+    throw new UserError(`${cause}, and cannot be read in that state (${messageOf(error)}). ${remedy}`);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function loadNodeSqlite(): NodeSqlite | undefined {
+  const { emitWarning } = process;
+  // Loading prints an ExperimentalWarning that the user can do nothing about.
+  process.emitWarning = (): void => {};
+  try {
+    const sqlite = process.getBuiltinModule?.('node:sqlite') as Partial<NodeSqlite> | undefined;
+    return sqlite?.backup ? (sqlite as NodeSqlite) : undefined;
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

@@ -1,0 +1,137 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SqlJsStatic } from 'sql.js';
+import type { DatabaseSource, StartingImage } from '../core/database';
+import { codeOf, messageOf, UserError } from '../core/errors';
+import { createFile } from './atomic-file';
+import { Connection } from './connection';
+import { findCompanion, readFileState, unreadable } from './file-state';
+import type { ImageFolder } from './image-folder';
+import { readLiveFile } from './live-file';
+import { runSetupScript } from './setup-script';
+
+const maxBytes = 2 ** 30;
+const signature = 'SQLite format 3\0';
+const readAttempts = 5;
+
+export async function takeImage(
+  engine: SqlJsStatic,
+  images: ImageFolder,
+  source: DatabaseSource,
+): Promise<StartingImage> {
+  const { path, setup } = source;
+  if (setup !== undefined && !readFileState(path)) createDatabase(path, await runSetupScript(engine, setup));
+  const { bytes, fingerprint } = await readUserFile(path);
+  const image = images.write(bytes, () => withUserData(engine, path, bytes, checkPages));
+  return { image, bytes: bytes.length, fingerprint };
+}
+
+/** The file's committed data, as of one moment. */
+export async function readUserFile(path: string): Promise<{ bytes: Buffer; fingerprint: string }> {
+  for (let attempt = 1; attempt <= readAttempts; attempt++) {
+    const state = readFileState(path);
+    if (!state) {
+      throw new UserError(
+        `The database ${path} does not exist. Check the path, or name a script that creates it in database.setup.`,
+      );
+    }
+    checkSize(path, state.bytes);
+    const { realPath, companion, fingerprint } = state;
+    const bytes = companion ? await readLiveFile(realPath, companion) : readQuietFile(path);
+    // A plain read takes no lock, so it counts only if nothing wrote meanwhile.
+    if (companion || readFileState(path)?.fingerprint === fingerprint) {
+      checkSize(path, bytes.length);
+      checkHeader(path, bytes);
+      // These two bytes mark WAL mode, and the copy has no log.
+      return { bytes: bytes.fill(1, 18, 20), fingerprint };
+    }
+    await sleep(50 * attempt);
+  }
+  throw new UserError(`The database ${path} keeps changing while it is read. Pause the program that writes to it.`);
+}
+
+/** Opens the file's bytes for reading, and reports any failure as damage to the file. */
+export function withUserData<T>(engine: SqlJsStatic, path: string, bytes: Buffer, read: (data: Connection) => T): T {
+  const connection = new Connection(engine, bytes);
+  try {
+    return read(connection);
+  } catch (error) {
+    throw damaged(path, `is corrupt (${messageOf(error)})`);
+  } finally {
+    connection.close();
+  }
+}
+
+function createDatabase(path: string, bytes: Uint8Array): void {
+  let leftover: string | undefined;
+  try {
+    // SQLite would apply an old log or journal to the new file, and corrupt it.
+    leftover = readFileState(path) ? undefined : findCompanion(path);
+    if (!leftover) createFile(path, bytes);
+  } catch (error) {
+    throw new UserError(
+      `The database ${path} cannot be created (${messageOf(error)}). Check the path and its permissions.`,
+    );
+  }
+  if (leftover) {
+    throw new UserError(
+      `The database ${path} is missing, but ${leftover} is still there. Restore the one or delete the other.`,
+    );
+  }
+}
+
+function readQuietFile(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+function checkSize(path: string, bytes: number): void {
+  if (bytes <= maxBytes) return;
+  throw new UserError(
+    `The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,
+  );
+}
+
+function checkHeader(path: string, bytes: Buffer): void {
+  if (bytes.length === 0) {
+    throw new UserError(
+      `The database ${path} is an empty file. Create its tables, or delete it and name a script in database.setup.`,
+    );
+  }
+  if (bytes.toString('latin1', 0, signature.length) !== signature) {
+    throw new UserError(
+      `${path} is not a SQLite database, or is an encrypted one. Check the path; a SQL script belongs in database.setup.`,
+    );
+  }
+  if (bytes.length < 512 || bytes.length < declaredSize(bytes)) {
+    throw damaged(path, `is truncated: it ends after ${bytes.length} bytes`);
+  }
+}
+
+/** See "The Database Header" in SQLite's file format. Very old writers leave the page count stale. */
+function declaredSize(header: Buffer): number {
+  const pageSize = header.readUInt16BE(16) === 1 ? 65536 : header.readUInt16BE(16);
+  return header.readUInt32BE(24) === header.readUInt32BE(92) ? pageSize * header.readUInt32BE(28) : 0;
+}
+
+/** Only broken pages count. Rows that break a constraint, or a collation that sql.js lacks, leave the file usable. */
+function checkPages(connection: Connection): void {
+  connection.exec('SELECT count(*) FROM sqlite_schema; PRAGMA ignore_check_constraints = ON');
+  let report: string;
+  try {
+    report = String(connection.all('PRAGMA quick_check(1)')[0]?.[0]);
+  } catch (error) {
+    if (codeOf(error)?.startsWith('SQLITE_ERROR')) return;
+    throw error;
+  }
+  if (report.startsWith('***')) throw new Error(report.split('\n')[1]);
+}
+
+function damaged(path: string, how: string): UserError {
+  return new UserError(
+    `The database ${path} ${how}. Restore it from a backup, or try the .recover command of sqlite3.`,
+  );
+}

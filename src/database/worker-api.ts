@@ -1,0 +1,21 @@
+import type { DatabaseSource, Inspection, Page, SqlJob, SqlOutcome, StartingImage, TableInfo } from '../core/database';
+import type { Move } from './branch-copy';
+import type { NeedsImage } from './job-run';
+import type { PageRequest } from './page';
+
+export interface WorkerSettings {
+  wasm: string;
+  imageFolder: string;
+}
+
+/** What SqlDatabase can ask of its workers. `run`, `tables` and `page` work on the state of the last `move`. */
+export type WorkerApi = {
+  takeImage(source: DatabaseSource): Promise<StartingImage>;
+  loadSchema(source: DatabaseSource | undefined): Promise<void>;
+  inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
+  move(move: Move): Promise<boolean>;
+  run(job: SqlJob): Promise<SqlOutcome | NeedsImage>;
+  finishWithImage(nothing: undefined): Promise<SqlOutcome>;
+  tables(nothing: undefined): Promise<TableInfo[]>;
+  page(request: PageRequest): Promise<Page>;
+};

@@ -1,0 +1,63 @@
+import { workerData } from 'node:worker_threads';
+import initSqlJs from 'sql.js';
+import { UserError } from '../core/errors';
+import { serve } from '../threads/worker-server';
+import { BranchCopy } from './branch-copy';
+import { ImageFolder } from './image-folder';
+import { Inspector } from './inspector';
+import { JobRun } from './job-run';
+import { readPage } from './page';
+import { listTables } from './schema';
+import { takeImage } from './user-file';
+import type { WorkerApi, WorkerSettings } from './worker-api';
+
+async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
+  // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
+  const engine = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
+  const images = new ImageFolder(imageFolder);
+  const inspector = new Inspector(engine);
+  const copy = new BranchCopy(engine, images);
+  let unfinished: JobRun | undefined;
+
+  /** After an unforeseen failure nothing is known of the connection, so the next call loads it again. */
+  async function onCopy<T>(work: () => T): Promise<T> {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof UserError)) copy.unload();
+      throw error;
+    }
+  }
+
+  serve({
+    takeImage: (source) => takeImage(engine, images, source),
+    loadSchema: async (source) => void (await inspector.load(source)),
+    inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
+    move: (move) =>
+      onCopy(() => {
+        // A job that was cancelled between its two calls has left its transaction open.
+        if (unfinished) copy.unload();
+        unfinished = undefined;
+        return copy.move(move);
+      }),
+    run: (job) =>
+      onCopy(() => {
+        const run = new JobRun(copy, job);
+        const outcome = run.execute();
+        if (outcome.kind === 'needs-image') unfinished = run;
+        return outcome;
+      }),
+    finishWithImage: () =>
+      onCopy(() => {
+        const run = unfinished;
+        unfinished = undefined;
+        if (!run) throw new Error('No job is waiting for its image.');
+        return run.finishWithImage();
+      }),
+    tables: () => onCopy(() => listTables(copy.connection())),
+    page: (request) => onCopy(() => readPage(copy.connection(), request)),
+  } satisfies WorkerApi);
+}
+
+// Questions wait in the port until `serve` listens. A failure to start ends the worker, and reaches the caller.
+void start(workerData as WorkerSettings);

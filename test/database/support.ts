@@ -1,0 +1,75 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import initSqlJs from 'sql.js';
+import { afterAll, expect } from 'vitest';
+import type { DatabaseSource, DataState, SqlJob, SqlOutcome } from '../../src/core/database';
+import type { Cell } from '../../src/core/rows';
+import { SqlDatabase } from '../../src/database/sql-database';
+import { dist, scratchFolder } from '../support/files';
+
+export const engine = await initSqlJs({ useOldExtensionFunctions: false });
+export const endless = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n';
+
+/** One database serves a whole test file, as one serves every conversation of an agent. */
+export const imageFolder = mkdtempSync(join(tmpdir(), 'spotter imágenes '));
+export const database = new SqlDatabase({ dist, imageFolder });
+afterAll(async () => {
+  await database.dispose();
+  rmSync(imageFolder, { recursive: true, force: true });
+});
+
+export function bytesOf(script: string): Uint8Array {
+  const plain = new engine.Database();
+  try {
+    return plain.run(script).export();
+  } finally {
+    plain.close();
+  }
+}
+
+export function sourceWith(content: string | Uint8Array): DatabaseSource {
+  const path = join(scratchFolder(), 'data.db');
+  writeFileSync(path, typeof content === 'string' ? bytesOf(content) : content);
+  return { path, foreignKeys: true };
+}
+
+export async function startWith(script: string): Promise<DataState> {
+  return { image: (await database.takeImage(sourceWith(script))).image, writes: [] };
+}
+
+export function jobOf(sql: string | string[], options: Partial<SqlJob> = {}): SqlJob {
+  const defaults = { parameters: {}, maxRows: 1000, maxBytes: 1e6, foreignKeys: true, readOnly: false };
+  return { statements: [sql].flat(), ...defaults, ...options };
+}
+
+export function within(seconds: number) {
+  return { seconds, signal: new AbortController().signal };
+}
+
+export function run(state: DataState, sql: string | string[], options?: Partial<SqlJob>): Promise<SqlOutcome> {
+  return database.run(state, jobOf(sql, options), within(30));
+}
+
+export async function succeed(state: DataState, sql: string | string[], options?: Partial<SqlJob>) {
+  const outcome = await run(state, sql, options);
+  if (outcome.kind !== 'done') expect.fail(JSON.stringify(outcome));
+  return outcome;
+}
+
+let stepCount = 0;
+
+/** The state with an outcome's changes adopted. They pass through JSON, as they do in a log. */
+export function adopt(state: DataState, outcome: SqlOutcome): DataState {
+  if (outcome.kind !== 'done' || !outcome.changes) return state;
+  const write = { step: `step ${++stepCount}`, changes: JSON.parse(JSON.stringify(outcome.changes)) };
+  return { ...state, writes: [...state.writes, write] };
+}
+
+export async function write(state: DataState, sql: string | string[], options?: Partial<SqlJob>): Promise<DataState> {
+  return adopt(state, await succeed(state, sql, options));
+}
+
+export async function select(state: DataState, sql: string, options?: Partial<SqlJob>): Promise<Cell[][] | undefined> {
+  return (await succeed(state, sql, options)).rows?.rows;
+}
