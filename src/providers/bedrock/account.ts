@@ -2,6 +2,7 @@ import { own } from '../../core/json';
 import type { ModelSettings } from '../../core/model';
 import type { AwsClient } from './client';
 import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from './credential-failures';
+import { configuredEndpoint } from './endpoint';
 import { Failed } from './failed';
 
 export type Profile = Record<string, string | undefined>;
@@ -18,6 +19,7 @@ export interface Keys {
 /** Where a call goes, and as whom. */
 export interface Account {
   region: string;
+  endpoint: string | undefined;
   profile: string;
   source: CredentialSource | 'api-key';
   identity: Keys | { apiKey: string };
@@ -45,15 +47,16 @@ export class Accounts {
     const profiles = await this.aws.readProfiles();
     const named = model.profile || process.env.AWS_PROFILE || undefined;
     const profile = named ?? 'default';
+    const endpoint = configuredEndpoint(profile, profiles, process.env);
     const apiKey = process.env.AWS_BEARER_TOKEN_BEDROCK?.trim();
     if (apiKey) {
       const region = await this.region(model, profile, profiles);
-      return { region, profile, source: 'api-key', identity: { apiKey } };
+      return { region, endpoint, profile, source: 'api-key', identity: { apiKey } };
     }
     // Before the region: someone with no AWS account should not be sent to choose one.
     const source = this.source(named, profiles);
     const region = await this.region(model, profile, profiles);
-    return { region, profile, source, identity: await this.keys(source, profile, region, profiles) };
+    return { region, endpoint, profile, source, identity: await this.keys(source, profile, region, profiles) };
   }
 
   /** After AWS has refused these credentials, the next call asks their source again. */

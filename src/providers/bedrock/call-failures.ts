@@ -152,13 +152,6 @@ function transportFailure(error: unknown, said: string, { account, started }: Ca
     const message = `Bedrock in ${account.region} could not be reached (${code}: ${said}). ${remedy}`;
     return failure('unreachable', message, certificate ? 0 : 2);
   }
-  if (code === 'ERR_INVALID_URL') {
-    return failure(
-      'unreachable',
-      'The address set for Bedrock is not a URL. Correct or remove AWS_ENDPOINT_URL_BEDROCK_RUNTIME, ' +
-        'AWS_ENDPOINT_URL or the endpoint_url of the profile.',
-    );
-  }
   if (code === 'ERR_INVALID_CHAR') {
     const message = `The credentials from ${describeSource(account)} hold a character that cannot be sent. Copy them again.`;
     return failure('bad_credentials', message);
@@ -182,7 +175,7 @@ function geographyOf(region: string): string {
 function quote(text: string, { identity }: Account): string {
   const secrets =
     'apiKey' in identity ? [identity.apiKey] : [identity.sessionToken, identity.secretAccessKey, identity.accessKeyId];
-  let safe = text.replace(/\s*Deserialization error:.*/s, '');
+  let safe = text.replace(/\s*Deserialization error:.*/s, '').replace(/Signature=[0-9a-f]+/g, 'Signature=[hidden]');
   // A very short value is a placeholder, and hiding it would garble the words that the failure is told by.
   for (const secret of secrets) if (secret && secret.length >= 8) safe = safe.replaceAll(secret, '[hidden]');
   safe = safe.replace(/\s+/g, ' ').trim();

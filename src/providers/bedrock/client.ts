@@ -3,6 +3,7 @@ import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import {
   BedrockRuntimeClient,
+  type BedrockRuntimeClientConfig,
   ConverseCommand,
   type ConverseCommandInput,
   type ConverseResponse,
@@ -46,17 +47,19 @@ export class AwsClient {
 
   /** Asks one link of the SDK's chain. */
   keysFrom(source: CredentialSource, profile: string, region: string): Promise<Keys> {
-    const init = { profile, logger, clientConfig: this.commonConfig(), parentClientConfig: { region, profile } };
+    const init = { profile, logger, clientConfig: this.commonConfig() };
+    // A sign-in client that is given no region asks instance metadata for one.
+    const caller = { callerClientConfig: { profile, region: async (): Promise<string> => region } };
     switch (source) {
       case 'environment':
         return fromEnv(init)();
       case 'profile':
-        return fromIni(init)();
+        return fromIni(init)(caller);
       case 'web-identity':
-        return fromTokenFile(init)();
+        return fromTokenFile(init)(caller);
       case 'container':
       case 'instance':
-        return defaultProvider(init)();
+        return defaultProvider(init)(caller);
     }
   }
 
@@ -78,12 +81,13 @@ export class AwsClient {
 
   /** A client remembers its settings, so each call gets a new one. The connections live in the agents. */
   private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
-    const { region, profile, identity } = account;
+    const { region, endpoint, profile, identity } = account;
     const client = new BedrockRuntimeClient({
       ...this.commonConfig(),
       region,
+      endpoint,
+      ignoreConfiguredEndpointUrls: true,
       profile,
-      maxAttempts: 1,
       systemClockOffset: this.clockOffset,
       ...('apiKey' in identity
         ? { token: { token: identity.apiKey }, authSchemePreference: ['httpBearerAuth'] }
@@ -97,9 +101,12 @@ export class AwsClient {
   }
 
   /** For Bedrock, STS and SSO alike. The mode is fixed because `defaults_mode = auto` asks instance metadata. */
-  private commonConfig(): { logger: typeof logger; defaultsMode: 'standard'; requestHandler: NodeHttpHandler } {
+  private commonConfig(): Pick<
+    BedrockRuntimeClientConfig,
+    'logger' | 'defaultsMode' | 'maxAttempts' | 'requestHandler'
+  > {
     const requestHandler = new NodeHttpHandler({ ...this.agents, logger, socketTimeout: 0 });
-    return { logger, defaultsMode: 'standard', requestHandler };
+    return { logger, defaultsMode: 'standard', maxAttempts: 1, requestHandler };
   }
 }
 

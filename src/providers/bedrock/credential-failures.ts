@@ -3,7 +3,8 @@ import type { Account, CredentialSource, Profile } from './account';
 import { Failed } from './failed';
 
 const turnOnMetadata = 'turn on the setting spotter.bedrock.instanceMetadata, or set SPOTTER_INSTANCE_METADATA=true';
-const networkCode = /\b(ECONN[A-Z]+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)\b/;
+const passingFault =
+  /\b(ECONN[A-Z]+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|TimeoutError|Throttling|TooManyRequests|ServiceUnavailable)/;
 
 export function describeSource({ source, profile }: Pick<Account, 'source' | 'profile'>): string {
   const descriptions: Record<Account['source'], string> = {
@@ -87,7 +88,7 @@ export function credentialFailure(error: unknown, lookup: Lookup): Failed {
         'Run its command in a terminal to see why, and sign in again if it asks.',
     );
   }
-  const code = networkCode.exec(text)?.[0];
+  const code = passingFault.exec(text)?.[0];
   if (code) {
     const message = `AWS could not be reached to get credentials from ${from} (${code}). Check your network and proxy.`;
     return new Failed('unreachable', message, 2);

@@ -4,10 +4,7 @@ import type { Family } from './families';
 /** Stops references that refer to each other many times over from growing without bound. */
 const mostExpansions = 200;
 
-/**
- * A tool's schema with a root that the model takes. It can allow more than the original, never less, and calls are
- * still checked against the original.
- */
+/** A tool's schema with a root that the model takes. It only guides the model: calls are checked against the original. */
 export function toolSchema(schema: JsonObject, root: Family['schemaRoot']): JsonObject {
   const merged = mergeBranches(schema, schema, []);
   if (root === 'uncombined') return { ...merged, type: 'object' };

@@ -1,0 +1,23 @@
+import { own } from '../../core/json';
+import type { Profiles } from './account';
+import { Failed } from './failed';
+
+/**
+ * The address that the user has set in place of the region's own, if any. The SDK has the same order, but reads it from
+ * the default profile whichever profile signs the call.
+ */
+export function configuredEndpoint(profile: string, profiles: Profiles, env: NodeJS.ProcessEnv): string | undefined {
+  const settings = own(profiles, profile) ?? {};
+  if ((env.AWS_IGNORE_CONFIGURED_ENDPOINT_URLS ?? settings.ignore_configured_endpoint_urls) === 'true')
+    return undefined;
+  const services = own(profiles, `services.${settings.services}`);
+  const places: [string, string | undefined][] = [
+    ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME', env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME],
+    ['AWS_ENDPOINT_URL', env.AWS_ENDPOINT_URL],
+    [`The endpoint_url of the services section "${settings.services}"`, services?.['bedrock_runtime.endpoint_url']],
+    [`The endpoint_url of the AWS profile "${profile}"`, settings.endpoint_url],
+  ];
+  const [place, url] = places.find(([, value]) => value) ?? [];
+  if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url;
+  throw new Failed('unreachable', `${place} is not an http or https URL. Correct it or remove it.`);
+}
