@@ -1,5 +1,6 @@
 import type { Cell, RowChange, TableChanges } from '../core/rows';
 import type { Connection } from './connection';
+import { isInternal } from './schema';
 import {
   findRow,
   type KeyedRow,
@@ -22,6 +23,8 @@ interface KeyLog {
 /** A table as the job left it. */
 export interface WrittenTable {
   shape: TableShape;
+  /** Its name before the job. */
+  formerName: string;
   touchedKeys: Cell[][];
   /** The values that written rows took in other unique keys, at any moment of the job. */
   claims: { key: UniqueKey; values: Cell[][] }[];
@@ -38,6 +41,7 @@ export const sequenceTable = 'sqlite_sequence';
 export class Capture {
   private readonly logs: KeyLog[] = [];
   private readonly tables = new Set<string>();
+  private readonly formerNames = new Map<string, string>();
   private readonly triggers = new Map<string, string[]>();
 
   constructor(private readonly connection: Connection) {}
@@ -46,7 +50,7 @@ export class Capture {
   watch(table: string): boolean {
     if (this.triggers.has(table)) return true;
     const shape = readShape(this.connection, table);
-    if (!shape || (/^sqlite_/i.test(table) && table !== sequenceTable)) return false;
+    if (!shape || (isInternal(table) && table !== sequenceTable)) return false;
     this.tables.add(table);
     this.triggers.set(table, table === sequenceTable ? [] : this.createTriggers(shape));
     return true;
@@ -56,6 +60,13 @@ export class Capture {
   unwatchAll(): void {
     for (const name of [...this.triggers.values()].flat()) this.connection.exec(`DROP TRIGGER IF EXISTS temp.${name}`);
     this.triggers.clear();
+  }
+
+  followRename(from: string, to: string): void {
+    this.formerNames.set(to, this.formerNames.get(from) ?? from);
+    this.formerNames.delete(from);
+    if (this.tables.delete(from)) this.tables.add(to);
+    for (const log of this.logs) if (log.table === from) log.table = to;
   }
 
   /** To be called before the transaction ends. */
@@ -68,7 +79,8 @@ export class Capture {
       const touchedKeys = logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read);
       if (touchedKeys.length === 0 && table !== sequenceTable) return [];
       const claims = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
-      return [{ shape, touchedKeys, claims, rows: readTouched(this.connection, shape, touchedKeys) }];
+      const formerName = this.formerNames.get(table) ?? table;
+      return [{ shape, formerName, touchedKeys, claims, rows: readTouched(this.connection, shape, touchedKeys) }];
     });
   }
 
@@ -118,8 +130,10 @@ export function compareWith(original: Connection, written: WrittenTable[]): Tabl
   });
 }
 
-function readOriginalRows(original: Connection, { shape: newShape, touchedKeys, claims }: WrittenTable): KeyedRow[] {
-  const shape = readShape(original, newShape.name);
+function readOriginalRows(original: Connection, table: WrittenTable): KeyedRow[] {
+  const { shape: newShape, formerName, touchedKeys, claims } = table;
+  // A table that was built under another name and renamed is compared with the one that it replaces.
+  const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
   if (!shape || !isSameKey(shape.key, newShape.key)) return [];
   // REPLACE deletes without firing a trigger. But an untouched row that held a unique value which a written row then
   // took can only have been deleted, so looking those values up here finds exactly the rows that were displaced.

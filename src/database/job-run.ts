@@ -4,9 +4,10 @@ import type { Changes } from '../core/rows';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
 import { type Connection, explainSqlError } from './connection';
+import { keepingChanges, resetCounters } from './counters';
 import { rollBackCheckingKeys } from './deferred-keys';
-import { diffSchemas, readSchema, type SchemaEntry } from './schema';
-import { planStatement } from './statement-plan';
+import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from './schema';
+import { planStatement, type StatementPlan } from './statement-plan';
 import { runStatement, type StatementResult } from './statement-run';
 
 type Done = Extract<SqlOutcome, { kind: 'done' }>;
@@ -36,7 +37,8 @@ export class JobRun {
   execute(): SqlOutcome | NeedsImage {
     const { job, done } = this;
     let statement = 0;
-    this.begin();
+    resetCounters(this.connection);
+    this.connection.exec(`PRAGMA foreign_keys = ${job.foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
     try {
       for (const sql of job.statements) {
         const { rows, changed } = this.runOne(sql);
@@ -67,35 +69,34 @@ export class JobRun {
     });
   }
 
-  private begin(): void {
-    // Writing row 0 and then deleting nothing sets last_insert_rowid() and changes() to 0, as on a new connection.
-    this.connection.exec(`
-      CREATE TEMP TABLE IF NOT EXISTS spotter_reset(unused);
-      REPLACE INTO temp.spotter_reset(rowid) VALUES (0);
-      DELETE FROM temp.spotter_reset WHERE rowid = 1;
-      PRAGMA foreign_keys = ${this.job.foreignKeys ? 'ON' : 'OFF'};
-      BEGIN`);
-  }
-
   private runOne(sql: string): StatementResult {
     const { connection, capture } = this;
-    const plan = planStatement(connection, sql);
+    const plan = keepingChanges(connection, () => planStatement(connection, sql));
     if (plan.writes && this.job.readOnly) {
       throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
     }
-    if (plan.changesSchema) {
-      this.schemaBefore ??= readSchema(connection);
-      capture.unwatchAll();
-    }
-    // Of the statements that change the schema, only DROP TABLE can reach other tables' rows, through cascades.
-    const tables = plan.changesSchema && plan.verb !== 'DROP' ? [] : plan.tables;
-    const unwatched = tables.filter((table) => !capture.watch(table));
+    this.defersForeignKeys ||= plan.defersForeignKeys;
+    if (plan.changesSchema) return this.runSchemaChange(plan);
+    const unwatched = plan.tables.filter((table) => !capture.watch(table));
     const writesBefore = connection.number('SELECT total_changes()');
     const result = runStatement(connection, plan, this.job);
     const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
-    if (plan.changesSchema) capture.unwatchAll();
-    this.needsImage ||= plan.changesSchema || (wrote && (plan.writesVirtualTable || unwatched.length > 0));
-    this.defersForeignKeys ||= plan.defersForeignKeys;
+    this.needsImage ||= wrote && (plan.writesVirtualTable || unwatched.length > 0);
+    return result;
+  }
+
+  private runSchemaChange(plan: StatementPlan): StatementResult {
+    const { connection, capture } = this;
+    const before = readSchema(connection);
+    this.schemaBefore ??= before;
+    this.needsImage = true;
+    capture.unwatchAll();
+    // DROP TABLE can reach other tables' rows, through cascades.
+    if (plan.verb === 'DROP') for (const table of plan.tables) capture.watch(table);
+    const result = runStatement(connection, plan, this.job);
+    capture.unwatchAll();
+    const renamed = plan.verb === 'ALTER' && findRenamedTable(before, readSchema(connection));
+    if (renamed) capture.followRename(renamed.from, renamed.to);
     return result;
   }
 

@@ -76,3 +76,14 @@ export function diffSchemas(before: SchemaEntry[], after: SchemaEntry[]): NonNul
   note('after', after);
   return [...objects.values()].filter((object) => object.before !== object.after);
 }
+
+/** ALTER TABLE edits a table's row of the schema in place. */
+export function findRenamedTable(
+  before: SchemaEntry[],
+  after: SchemaEntry[],
+): { from: string; to: string } | undefined {
+  const oldNames = new Map(before.map(({ rowid, name }) => [rowid, name]));
+  const table = after.find(({ rowid, type, name }) => type === 'table' && oldNames.get(rowid) !== name);
+  const from = table && oldNames.get(table.rowid);
+  return table && from !== undefined ? { from, to: table.name } : undefined;
+}

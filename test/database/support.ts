@@ -73,3 +73,7 @@ export async function write(state: DataState, sql: string | string[], options?: 
 export async function select(state: DataState, sql: string, options?: Partial<SqlJob>): Promise<Cell[][] | undefined> {
   return (await succeed(state, sql, options)).rows?.rows;
 }
+
+export function userError(message: RegExp) {
+  return expect.objectContaining({ name: 'UserError', message: expect.stringMatching(message) });
+}

@@ -1,0 +1,102 @@
+import fc from 'fast-check';
+import type { Database } from 'sql.js';
+import { expect, onTestFinished, test } from 'vitest';
+import type { DataState } from '../../src/core/database';
+import { SqlDatabase } from '../../src/database/sql-database';
+import { dist } from '../support/files';
+import { jobs, schemas } from './random-writes';
+import { adopt, bytesOf, endless, engine, imageFolder, jobOf, sourceWith, within } from './support';
+
+interface Branch {
+  state: DataState;
+  /** A plain database that has run this branch's steps and no others. */
+  bytes: Uint8Array;
+}
+
+const actions = fc.record({
+  kind: fc.oneof(
+    { arbitrary: fc.constant('adopt'), weight: 120 },
+    { arbitrary: fc.constant('discard'), weight: 30 },
+    fc.constant('timeout'),
+    fc.constant('reload'),
+  ),
+  /** How many branches back it starts from. Mostly the newest, so that histories grow long. */
+  back: fc.oneof({ arbitrary: fc.constant(0), weight: 2 }, fc.nat(30)),
+  statements: jobs,
+});
+
+/** Runs a job the ordinary way, on a new connection with a real commit. Undefined when it fails. */
+function runPlainly(bytes: Uint8Array, statements: string[]): Uint8Array | undefined {
+  const plain = new engine.Database(bytes.slice());
+  try {
+    return plain.run(`PRAGMA foreign_keys = ON; BEGIN; ${statements.join(';')}; COMMIT`).export();
+  } catch {
+    return undefined;
+  } finally {
+    plain.close();
+  }
+}
+
+/** One query for the schema and every row, with rowids and types, as text that no conversion can blur. */
+function dumpQuery(plain: Database): string {
+  const column = (query: string) => plain.exec(query)[0]?.values.flat() ?? [];
+  const tables = column("SELECT name FROM sqlite_schema WHERE type = 'table'").map((table) => {
+    const names = column(`SELECT name FROM pragma_table_xinfo('${table}')`);
+    const cells = [...(table === 'pair' ? [] : ['_rowid_']), ...names].map((name) => `quote(${name}), hex(${name})`);
+    return `SELECT hex(concat_ws(' ', '${table}', ${cells.join()})) FROM ${table}`;
+  });
+  return ["SELECT rowid || ' ' || name || ' ' || ifnull(sql, '') FROM sqlite_schema", ...tables].join(' UNION ALL ');
+}
+
+test('every branch holds the rows of a plain database that ran only its steps', async () => {
+  let subject = new SqlDatabase({ dist, imageFolder });
+  onTestFinished(() => subject.dispose());
+  const seen = new Set<string>();
+
+  async function expectSameData({ state, bytes }: Branch): Promise<void> {
+    const plain = new engine.Database(bytes.slice());
+    const query = dumpQuery(plain);
+    const rows = plain.exec(query)[0]?.values;
+    plain.close();
+    expect(await subject.run(state, jobOf(query), within(30))).toEqual({
+      kind: 'done',
+      changed: 0,
+      rows: { columns: expect.anything(), rows, more: false },
+    });
+  }
+
+  const property = fc.asyncProperty(
+    schemas,
+    fc.array(actions, { maxLength: 30, size: 'max' }),
+    async (schema, list) => {
+      const bytes = bytesOf(schema);
+      const branches: Branch[] = [
+        { state: { image: (await subject.takeImage(sourceWith(bytes))).image, writes: [] }, bytes },
+      ];
+      for (const { kind, back, statements } of list) {
+        const branch = branches.at(-1 - (back % branches.length)) as Branch;
+        if (kind === 'reload') {
+          await subject.dispose();
+          subject = new SqlDatabase({ dist, imageFolder });
+        } else if (kind === 'timeout') {
+          const outcome = await subject.run(branch.state, jobOf(['DELETE FROM loose', endless]), within(0.02));
+          expect(outcome).toEqual({ kind: 'timeout' });
+        } else {
+          const outcome = await subject.run(branch.state, jobOf(statements), within(30));
+          const expected = runPlainly(branch.bytes, statements);
+          expect(outcome).toMatchObject({ kind: expected ? 'done' : 'error' });
+          if (kind === 'adopt' && expected) branches.push({ state: adopt(branch.state, outcome), bytes: expected });
+          if (outcome.kind === 'done' && outcome.changes) seen.add(outcome.changes.image ? 'image' : 'rows');
+          if (outcome.kind === 'error') seen.add(outcome.statement === undefined ? 'deferred key' : 'error');
+        }
+        seen.add(kind);
+        await expectSameData(branch);
+      }
+      for (const branch of branches.reverse()) await expectSameData(branch);
+    },
+  );
+
+  const { SPOTTER_PROPERTY_SEED: seed = 20_240_611, SPOTTER_PROPERTY_RUNS: runs = 80 } = process.env;
+  await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
+  expect([...seen].sort()).toEqual(['adopt', 'deferred key', 'discard', 'error', 'image', 'reload', 'rows', 'timeout']);
+});
