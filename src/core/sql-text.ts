@@ -11,7 +11,7 @@ const tokenPattern = new RegExp(
     String.raw`(?<skip>[ \t\n\f\r\ufeff]+|--[^\n]*|/\*[^]*?(?:\*/|$))`,
     "(?<string>(?:'[^']*(?:'|$))+)",
     '(?<identifier>(?:"[^"]*(?:"|$))+|(?:`[^`]*(?:`|$))+|\\[[^\\]]*(?:\\]|$))',
-    String.raw`(?<parameter>[:@$]${wordCharacter}+|\?\d*)`,
+    String.raw`(?<parameter>[:@#$]${wordCharacter}+|\?\d*)`,
     `(?<word>${wordCharacter}+)`,
     '(?<symbol>[^])',
   ].join('|'),

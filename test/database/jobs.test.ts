@@ -85,7 +85,7 @@ describe('parameters', () => {
     expect(await select(noDatabase, 'SELECT $user', { parameters })).toEqual([['\ufffd€€']]);
   });
 
-  test.each([':id', '?', '@id', '?2'])('%s with no value is an error, not NULL', async (name) => {
+  test.each([':id', '?', '@id', '#id', '?2'])('%s with no value is an error, not NULL', async (name) => {
     expect(await run(noDatabase, `SELECT ${name}`, { parameters: { $id: 1 } })).toMatchObject({
       kind: 'error',
       message: expect.stringContaining(`The parameter ${name} has no value`),
