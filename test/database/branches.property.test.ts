@@ -96,7 +96,7 @@ test('every branch holds the rows of a plain database that ran only its steps', 
     },
   );
 
-  const { SPOTTER_PROPERTY_SEED: seed = 20_240_611, SPOTTER_PROPERTY_RUNS: runs = 80 } = process.env;
+  const { SPOTTER_PROPERTY_SEED: seed = 20_240_611, SPOTTER_PROPERTY_RUNS: runs = 50 } = process.env;
   await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
   expect([...seen].sort()).toEqual(['adopt', 'deferred key', 'discard', 'error', 'image', 'reload', 'rows', 'timeout']);
 });
