@@ -91,6 +91,7 @@ async function receive(
   expected: { sha256: string | undefined },
   { signal, onProgress, idleSeconds = defaultIdleSeconds }: DownloadOptions,
 ): Promise<void> {
+  signal?.throwIfAborted();
   const request = new AbortController();
   const stop = (): void => request.abort();
   const idleTimer = setTimeout(() => request.abort(new Error(`no data for ${idleSeconds} s`)), idleSeconds * 1000);
@@ -101,7 +102,6 @@ async function receive(
         'Check the network and try again: the download goes on from where it stopped.',
     );
   };
-  signal?.throwIfAborted();
   signal?.addEventListener('abort', stop);
   try {
     const { response, sha256 } = await requestFrom(file.url, offset, request.signal).catch((error: unknown) => {

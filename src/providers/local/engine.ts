@@ -1,0 +1,81 @@
+import { stat } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { basename } from 'node:path';
+import type { Llama, LlamaModel } from 'node-llama-cpp';
+import { messageOf } from '../../core/errors';
+import type { FailureKind, ModelFailure } from '../../core/model';
+import type { LoadedModel } from './generate';
+import { chatWrapperFor, type Library } from './prompt';
+import { failure } from './protocol';
+
+/** Keeps one model in memory, with what it has already read. */
+export class Engine {
+  private runtime: { library: Library; llama: Llama } | undefined;
+  private current: { key: string; loaded: LoadedModel } | undefined;
+  private model: LlamaModel | undefined;
+  private firstError: string | undefined;
+
+  async load(
+    file: string,
+    contextTokens: number,
+    onLoading: (text: string) => void,
+  ): Promise<LoadedModel | { failure: ModelFailure }> {
+    const key = JSON.stringify([file, (await stat(file)).mtimeMs, contextTokens]);
+    if (this.current?.key === key) return this.current.loaded;
+    onLoading(`Loading ${basename(file)}`);
+    await this.unload();
+
+    try {
+      this.runtime ??= await this.start();
+    } catch (error) {
+      return this.failed('no_runtime', 'llama.cpp does not start on this computer', error, 'Use another provider.');
+    }
+    const { library, llama } = this.runtime;
+    const useLess = 'Use a smaller model, or lower model.contextTokens.';
+    this.firstError = undefined;
+    try {
+      this.model = await llama.loadModel({ modelPath: file });
+    } catch (error) {
+      return error instanceof library.InsufficientMemoryError
+        ? this.failed('provider_error', `${file} does not fit in memory`, error, useLess)
+        : this.failed('wrong_model', `${file} cannot be loaded`, error, 'Download it again, or use another model.');
+    }
+    const contextSize = Math.min(contextTokens, this.model.trainContextSize);
+    try {
+      const context = await this.model.createContext({ contextSize });
+      const loaded = { library, sequence: context.getSequence(), wrapper: chatWrapperFor(library, this.model) };
+      this.current = { key, loaded };
+      return loaded;
+    } catch (error) {
+      return this.failed('provider_error', `A window of ${contextSize} tokens cannot be made`, error, useLess);
+    }
+  }
+
+  async unload(): Promise<void> {
+    const { model } = this;
+    this.current = this.model = undefined;
+    await model?.dispose();
+  }
+
+  private async start(): Promise<{ library: Library; llama: Llama }> {
+    const library = await import('node-llama-cpp');
+    const llama = await library.getLlama({
+      build: 'never',
+      skipDownload: true,
+      progressLogs: false,
+      logLevel: library.LlamaLogLevel.error,
+      logger: (_level, message) => {
+        this.firstError ??= message.trim();
+        process.stderr.write(`${message}\n`);
+      },
+    });
+    // The library takes at least four threads, and threads that outnumber the cores spend their time waiting.
+    llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
+    return { library, llama };
+  }
+
+  /** llama.cpp logs the real cause, and the library then throws only "Failed to load". */
+  private failed(kind: FailureKind, what: string, error: unknown, nextStep: string): { failure: ModelFailure } {
+    return { failure: failure(kind, `${what} (${this.firstError ?? messageOf(error)}). ${nextStep}`) };
+  }
+}
