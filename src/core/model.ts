@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from './json';
 import type { Message, Reasoning } from './messages';
 
-export const providerNames = ['bedrock', 'openai', 'vscode', 'local', 'script'] as const;
+export const providerNames = ['bedrock', 'local', 'script'] as const;
 export type ProviderName = (typeof providerNames)[number];
 
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */

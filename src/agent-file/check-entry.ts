@@ -1,0 +1,84 @@
+import type { Flaw, Path, Schemas } from '../core/problems';
+import { legalName } from '../core/request';
+import { didYouMean } from '../core/suggest';
+import { parameterFlaws } from './check-sql';
+import type { AgentEntry, ToolEntry } from './definition';
+
+export function within(path: Path, flaws: Flaw[]): Flaw[] {
+  return flaws.map((flaw) => ({ ...flaw, path: [...path, ...flaw.path] }));
+}
+
+/** The rules of an agent file that its JSON Schema cannot state, short of those that need the database. */
+export async function entryFlaws(entry: AgentEntry, schemas: Schemas): Promise<Flaw[]> {
+  const tools = entry.tools ?? [];
+  const written = tools.flatMap((tool, index) =>
+    (['input', 'output'] as const).flatMap((key) =>
+      tool[key] ? [{ schema: tool[key], path: ['tools', index, key] }] : [],
+    ),
+  );
+  const reviews = await schemas.review(written.map(({ schema }) => schema));
+  return [
+    ...modelFlaws(entry),
+    ...choiceFlaws(entry, tools),
+    ...contextFlaws(entry),
+    ...written.flatMap(({ path }, index) => within(path, reviews[index] ?? [])),
+    ...tools.flatMap((tool, index) =>
+      within(
+        ['tools', index],
+        [...toolFlaws(tool, tools.slice(0, index)), ...parameterFlaws(tool, entry.context ?? {})],
+      ),
+    ),
+  ];
+}
+
+function modelFlaws({ model }: AgentEntry): Flaw[] {
+  if (model.provider !== 'bedrock' || model.id) return [];
+  return [
+    { path: ['model'], message: 'model.id is required for Bedrock. Add the id of a model or an inference profile.' },
+  ];
+}
+
+function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
+  const enabled = tools.filter((tool) => tool.enabled !== false).map((tool) => tool.name);
+  if (toolChoice === 'required' && enabled.length === 0) {
+    return [
+      { path: ['toolChoice'], message: 'toolChoice requires a call, but no tool is enabled. Add one, or use auto.' },
+    ];
+  }
+  if (typeof toolChoice !== 'object' || enabled.includes(toolChoice.tool)) return [];
+  const hint = `${didYouMean(toolChoice.tool, enabled)} The enabled tools are: ${enabled.join(', ') || 'none'}.`;
+  return [
+    {
+      path: ['toolChoice', 'tool'],
+      message: `toolChoice names "${toolChoice.tool}", which is no enabled tool.${hint}`,
+    },
+  ];
+}
+
+function contextFlaws({ context = {} }: AgentEntry): Flaw[] {
+  return Object.entries(context)
+    .filter(([, value]) => Number.isInteger(value) && !Number.isSafeInteger(value))
+    .map(([name]) => ({
+      path: ['context', name],
+      message: `context.${name} is too large to read exactly. Put it in quotes.`,
+    }));
+}
+
+function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
+  const flaws: Flaw[] = [];
+  if (!name || legalName(name) !== name) {
+    const fixed = legalName(name.normalize('NFD').replace(/\p{M}/gu, '')) || 'my_tool';
+    const message = `"${name}" cannot be a tool name: providers accept 1 to 64 ASCII letters, digits, _ and -. Try "${fixed}".`;
+    flaws.push({ path: ['name'], message });
+  } else if (earlier.some((tool) => tool.name === name)) {
+    flaws.push({
+      path: ['name'],
+      message: `There is already a tool named "${name}". Rename or remove one of the two.`,
+    });
+  }
+  if (input && input.type !== 'object') {
+    const message = 'input must describe an object. Give it "type: object", and list the arguments under "properties".';
+    flaws.push({ path: ['input', 'type'], message });
+  }
+  return flaws;
+}

@@ -1,0 +1,112 @@
+import type { Context } from '../core/agent';
+import type { StatementFacts, TableInfo } from '../core/database';
+import { isObject, own } from '../core/json';
+import type { Flaw, Path } from '../core/problems';
+import { parametersOf, tokenize } from '../core/sql-text';
+import { didYouMean } from '../core/suggest';
+import { fieldsOf } from '../core/template';
+import type { ToolEntry } from './definition';
+
+interface Statement {
+  sql: string;
+  /** Within the tool. */
+  path: Path;
+  role: 'main' | 'empty' | 'authorize';
+}
+
+/** All the SQL of a tool, in the order in which it is prepared. */
+export function statementsOf({ sql, empty, authorize }: ToolEntry): Statement[] {
+  const statements: Statement[] = [];
+  if (authorize) statements.push({ sql: authorize.sql, path: ['authorize', 'sql'], role: 'authorize' });
+  if (typeof sql === 'string') statements.push({ sql, path: ['sql'], role: 'main' });
+  else statements.push(...sql.map((text, index): Statement => ({ sql: text, path: ['sql', index], role: 'main' })));
+  if (typeof empty === 'object' && empty.sql)
+    statements.push({ sql: empty.sql, path: ['empty', 'sql'], role: 'empty' });
+  return statements;
+}
+
+export function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
+  return Object.keys(isObject(tool.input?.properties) ? tool.input.properties : {});
+}
+
+export function toolWrites(facts: StatementFacts[]): boolean {
+  return facts.some((fact) => fact.error === undefined && fact.writes);
+}
+
+/** What can be told without the database. Paths are within the tool. */
+export function parameterFlaws(tool: ToolEntry, context: Context): Flaw[] {
+  const names = argumentNames(tool);
+  const declared = names.length > 0 ? `The arguments are: ${names.join(', ')}.` : 'Declare it under input.properties.';
+  return statementsOf(tool).flatMap(({ sql, path }) =>
+    [...new Set(parametersOf(sql).map((token) => token.text))].flatMap((text): Flaw[] => {
+      const name = text.slice(1);
+      const at = { path, near: text };
+      if (text.startsWith(':')) {
+        return names.includes(name)
+          ? []
+          : [{ ...at, message: `${text} is no argument of this tool.${didYouMean(name, names)} ${declared}` }];
+      }
+      if (!text.startsWith('$'))
+        return [
+          { ...at, message: `${text} cannot be bound. Write :name for an argument, or $name for a context value.` },
+        ];
+      if (own(context, name) !== undefined) return [];
+      const hint = names.includes(name) ? ` For the argument, write :${name}.` : didYouMean(name, Object.keys(context));
+      const message = `${text} has no value under context, so calls are refused as unauthenticated unless --set gives one.${hint}`;
+      return [{ ...at, message, warning: true }];
+    }),
+  );
+}
+
+/** What preparing the tool's SQL showed. Paths are within the tool. */
+export function sqlFlaws(tool: ToolEntry, facts: StatementFacts[], tables: TableInfo[] | undefined): Flaw[] {
+  const flaws: Flaw[] = [];
+  const columns: Partial<Record<Statement['role'], string[]>> = {};
+  for (const [index, { sql, path, role }] of statementsOf(tool).entries()) {
+    const fact = facts[index];
+    if (!fact) continue;
+    if (fact.error !== undefined) flaws.push({ path, ...explain(fact.error, sql, tables) });
+    else if (role !== 'main' && fact.writes)
+      flaws.push({ path, message: `${role}.sql may only read. Write it as a SELECT.` });
+    else if (fact.columns.length > 0) columns[role] = fact.columns;
+  }
+  if (flaws.length > 0) return flaws;
+  const { result, empty, authorize } = tool;
+  const check = (template: string | undefined, path: Path, available: string[] = []): Flaw[] =>
+    templateFlaws(template ?? '', path, [...new Set([...available, ...argumentNames(tool)])]);
+  return [
+    ...check(result, ['result'], columns.main),
+    ...(typeof empty === 'object' ? check(empty.result, ['empty', 'result'], columns.empty) : check(empty, ['empty'])),
+    ...check(authorize?.message, ['authorize', 'message']),
+  ];
+}
+
+function templateFlaws(template: string, path: Path, fields: string[]): Flaw[] {
+  return fieldsOf(template).flatMap(({ name, escaped }): Flaw[] => {
+    if (escaped !== fields.includes(name)) return [];
+    const at = { path, near: `{${name}}` };
+    if (escaped)
+      return [{ ...at, warning: true, message: `{{${name}}} is plain text. For the value, write {${name}}.` }];
+    const known = fields.length > 0 ? `The fields are: ${fields.join(', ')}.` : `For plain text, write {{${name}}}.`;
+    return [{ ...at, message: `{${name}} is neither a column nor an argument.${didYouMean(name, fields)} ${known}` }];
+  });
+}
+
+/** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
+function explain(error: string, sql: string, tables: TableInfo[] | undefined): Pick<Flaw, 'message' | 'near'> {
+  const cause = `The SQL cannot be prepared: ${error.replace(/\.$/, '')}.`;
+  const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
+  if (table) {
+    const names = tables?.map(({ name }) => name) ?? [];
+    const known = names.length > 0 ? `The tables are: ${names.join(', ')}.` : 'The database has no tables.';
+    const hint = tables ? `${didYouMean(table, names)} ${known}` : ' Name an SQLite file under "database".';
+    return { near: table, message: cause + hint };
+  }
+  const column = /(?:no such column:|has no column named) "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];
+  if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
+  const words = tokenize(sql).map(({ text }) => text.replace(/^["`[]|["`\]]$/g, '').toLowerCase());
+  const used = (tables ?? []).filter(({ name }) => words.includes(name.toLowerCase()));
+  const names = (each: TableInfo): string[] => each.columns.map(({ name }) => name);
+  const known = used.map((each) => ` ${each.name} has: ${names(each).join(', ')}.`).join('');
+  return { near: column, message: cause + didYouMean(column, used.flatMap(names)) + known };
+}

@@ -1,0 +1,17 @@
+import { dirname, resolve } from 'node:path';
+import scriptSchema from '../../resources/script.schema.json';
+import type { JsonObject } from '../core/json';
+import { BadFile, type Schemas } from '../core/problems';
+import type { Script } from '../core/script';
+import { readTextFile } from '../files/text-file';
+import { defaultScriptFile, maxFileBytes } from './names';
+import { YamlSource } from './yaml-source';
+
+/** Reads the script that an agent names as its model's id. */
+export async function loadScript(agentFile: string, id: string | undefined, schemas: Schemas): Promise<Script> {
+  const file = id ? resolve(dirname(agentFile), id) : defaultScriptFile(agentFile);
+  const source = new YamlSource(file, await readTextFile(file, 'script', maxFileBytes));
+  const read = await source.read(scriptSchema as unknown as JsonObject, schemas);
+  if ('problems' in read) throw new BadFile(read.problems);
+  return read.value as unknown as Script;
+}

@@ -1,0 +1,144 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type YAMLError,
+} from 'yaml';
+import { messageOf } from '../core/errors';
+import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json';
+import type { Flaw, Path, Problem, Schemas } from '../core/problems';
+
+const formatVersion = 1;
+const maxDepth = 64;
+
+const quoteIt = 'Put the text in quotes, or write it below a "|".';
+const syntaxHints: Partial<Record<YAMLError['code'], string>> = {
+  BLOCK_AS_IMPLICIT_KEY: `A text that holds ": " reads as a key. ${quoteIt} Or check the indentation.`,
+  UNEXPECTED_TOKEN: `A text that begins with {, [ or a quote reads as something else. ${quoteIt}`,
+  BAD_SCALAR_START: quoteIt,
+  BAD_DQ_ESCAPE: 'Use single quotes around a text with backslashes.',
+  TAB_AS_INDENT: 'Indent with spaces.',
+  BAD_INDENT: 'Line it up with its neighbours, and close every bracket above it.',
+  MULTILINE_IMPLICIT_KEY: 'Check the indentation, and that a space follows the colon.',
+  DUPLICATE_KEY: 'Remove one of the two.',
+  MULTIPLE_DOCS: 'Remove the "---" line.',
+};
+
+/** A YAML or JSON file of Spotter's, with the place of each of its values. */
+export class YamlSource {
+  readonly document: Document.Parsed;
+  private readonly lines = new LineCounter();
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+  ) {
+    this.document = parseDocument(text, {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      merge: true,
+      logLevel: 'error',
+    });
+  }
+
+  /** The file's value when it has the version and the shape that are asked for. */
+  async read(schema: JsonObject, schemas: Schemas): Promise<{ value: JsonObject } | { problems: Problem[] }> {
+    // Later syntax errors are mostly echoes of the first.
+    const [error] = this.document.errors;
+    if (error) {
+      const cause = error.code === 'MULTIPLE_DOCS' ? 'The file holds more than one document' : error.message;
+      const message = `${cause}. ${syntaxHints[error.code] ?? 'Check the quotes, brackets and indentation here.'}`;
+      return { problems: [this.problemAt(error.pos[0], error.pos[1] - error.pos[0], message)] };
+    }
+    const { value, flaw } = this.versionedValue();
+    if (!value) return { problems: [this.locate(flaw)] };
+    const flaws = await schemas.validate(schema, value, 'The file');
+    return flaws.length > 0 ? { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) } : { value };
+  }
+
+  locateAll(flaws: Flaw[]): Problem[] {
+    return flaws.map((flaw) => this.locate(flaw)).sort((a, b) => a.line - b.line || a.column - b.column);
+  }
+
+  /** A path that is not in the file is placed at the nearest value that is. */
+  locate({ path, message, onKey, near, warning }: Flaw): Problem {
+    const { key, node } = this.find(path);
+    const isOneValue = isScalar(node) && node.range?.[0] !== node.range?.[1];
+    const [start = 0, end = 0] = ((onKey || !isOneValue) && key ? key : node)?.range ?? [];
+    const nearAt = near ? findWord(this.text.slice(start, end), near) : -1;
+    const problem =
+      near && nearAt >= 0
+        ? this.problemAt(start + nearAt, near.length, message)
+        : this.problemAt(start, end - start, message);
+    return warning ? { ...problem, severity: 'warning' } : problem;
+  }
+
+  find(path: Path): { key?: Node; node?: Node } {
+    let found: { key?: Node; node?: Node } = { node: this.document.contents ?? undefined };
+    for (const step of path) {
+      const parent = isAlias(found.node) ? found.node.resolve(this.document) : found.node;
+      const pair = isMap(parent) ? parent.items.find(({ key }) => String(key) === String(step)) : undefined;
+      const item = isSeq(parent) ? parent.items[Number(step)] : undefined;
+      if (pair && isNode(pair.key)) found = { key: pair.key, node: isNode(pair.value) ? pair.value : undefined };
+      else if (isNode(item)) found = { node: item };
+      else break;
+    }
+    return found;
+  }
+
+  private versionedValue(): { value: JsonObject; flaw?: undefined } | { value?: undefined; flaw: Flaw } {
+    let value: Json;
+    try {
+      value = this.document.toJS();
+    } catch (error) {
+      return { flaw: { path: [], message: `${messageOf(error)}. Check the anchors (&name) and aliases (*name).` } };
+    }
+    if (!isObject(value) || value.spotter === undefined) {
+      return { flaw: { path: [], message: `This is not a Spotter file. Begin it with "spotter: ${formatVersion}".` } };
+    }
+    if (typeof value.spotter === 'number' && value.spotter > formatVersion) {
+      const message = `This file has format ${value.spotter}, and this Spotter reads format ${formatVersion}. Update Spotter.`;
+      return { flaw: { path: ['spotter'], message } };
+    }
+    if (nestsDeeperThan(value, maxDepth)) {
+      return {
+        flaw: { path: [], message: `The file nests over ${maxDepth} deep, or an alias contains itself. Flatten it.` },
+      };
+    }
+    // A plain copy: YAML's tags can also make dates, sets and bytes.
+    return { value: JSON.parse(JSON.stringify(value)) };
+  }
+
+  private withYamlHint(flaw: Flaw): Flaw {
+    const { node } = this.find(flaw.path);
+    const readsAsOther = isScalar(node) ? node.value !== null : isMap(node) && node.flow;
+    const wantsText = / must be a string[^,]*, but/.test(flaw.message);
+    return wantsText && readsAsOther ? { ...flaw, message: `${flaw.message} Put it in quotes.` } : flaw;
+  }
+
+  private problemAt(offset: number, length: number, message: string): Problem {
+    const { line, col } = this.lines.linePos(offset);
+    const restOfLine = this.text.slice(offset, offset + length).split(/\r?\n/)[0] ?? '';
+    return {
+      file: this.file,
+      line: line || 1,
+      column: col || 1,
+      length: restOfLine.length || 1,
+      severity: 'error',
+      message,
+    };
+  }
+}
+
+/** Where a name stands on its own, rather than inside a longer one. */
+function findWord(text: string, word: string): number {
+  const escaped = word.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  const whole = text.search(new RegExp(`(?<![\\w:$])${escaped}(?!\\w)`));
+  return whole >= 0 ? whole : text.indexOf(word);
+}

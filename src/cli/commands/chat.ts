@@ -1,0 +1,79 @@
+import { createInterface } from 'node:readline';
+import type { OpenAgent } from '../../compose';
+import type { Command, RunOptions } from '../../conversation/ports';
+import { retryOf } from '../../conversation/retry';
+import { reportOf } from '../../conversation/views/report';
+import { UserError } from '../../core/errors';
+import { questionsOf } from '../../core/script';
+import { prepareModel } from '../model-setup';
+import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
+import { askLine, canAsk, printJson, report } from '../terminal';
+import { takeTurn } from '../turn';
+
+const help = 'Commands: /messages, /retry, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
+
+interface Chat {
+  agent: OpenAgent;
+  options: RunOptions;
+  download: boolean;
+  branch?: string;
+}
+
+export async function chat(agent: OpenAgent, flags: Flags & { continue?: string }): Promise<number> {
+  const state: Chat = {
+    agent,
+    options: runOptionsOf(flags),
+    download: flags.download ?? false,
+    branch: flags.continue,
+  };
+  if (state.branch) await agent.controller.open(state.branch);
+  await introduce(state);
+  report(help, 'plain');
+  for await (const line of lines()) {
+    if (line === '/exit' || line === '/quit') break;
+    try {
+      if (line) await obey(state, line);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      report(error.message, 'error');
+    }
+  }
+  if (state.branch) report(`Branch: ${state.branch}`, 'plain');
+  return 0;
+}
+
+async function* lines(): AsyncGenerator<string> {
+  if (!canAsk()) {
+    for await (const line of createInterface({ input: process.stdin })) yield line.trim();
+    return;
+  }
+  for (let line = await askLine('\n> '); line !== undefined; line = await askLine('\n> ')) yield line.trim();
+}
+
+async function introduce({ agent, options, download }: Chat): Promise<void> {
+  const { setup, questions } = await agent.controller.agent(options);
+  await prepareModel(agent, setup.model, download);
+  const offered = setup.model.provider === 'script' ? questionsOf(await agent.script(setup.model.id)) : questions;
+  if (offered.length > 0) report(`Try:\n${offered.map((question) => `  ${question}`).join('\n')}`, 'plain');
+}
+
+async function obey(state: Chat, line: string): Promise<void> {
+  const [, word, rest = ''] = /^\/(\w+)(?:\s+(.*))?$/.exec(line) ?? [];
+  const { agent, branch } = state;
+  const take = async (command: Command): Promise<void> => {
+    state.branch = (await takeTurn(agent, command, state.options, false)).branch;
+  };
+  if (!word) return take({ kind: 'ask', branch, text: line });
+  if (word === 'new') {
+    state.branch = undefined;
+    return report('New conversation.', 'plain');
+  }
+  if (word === 'model') {
+    if (rest) state.options.model = modelChoiceOf(rest);
+    return introduce(state);
+  }
+  if (word !== 'messages' && word !== 'retry') return report(help, 'plain');
+  if (!branch) throw new UserError('Nothing has been asked yet. Ask a question first.');
+  const { tree } = await agent.controller.open(branch);
+  return word === 'retry' ? take(retryOf(tree, branch)) : printJson(reportOf(tree, branch).messages);
+}

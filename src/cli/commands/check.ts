@@ -1,0 +1,44 @@
+import type { OpenAgent } from '../../compose';
+import { UserError } from '../../core/errors';
+import { modelLabel } from '../../core/model-names';
+import { BadFile, fileProblem, formatProblem, type Problem } from '../../core/problems';
+import { count } from '../../core/text';
+import type { Flags } from '../options';
+import { print, printJson, report } from '../terminal';
+
+export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: Problem) => Problem): Promise<number> {
+  const { agent, problems } = await opened.controller.ports.load();
+  const model = agent?.setup.model;
+  const scriptProblems = model?.provider === 'script' ? await checkScript(opened, model.id) : [];
+  const found = [...problems, ...scriptProblems].map(asTyped);
+  const isGood = agent !== undefined && scriptProblems.length === 0;
+  for (const problem of found) report(formatProblem(problem), problem.severity);
+  const tools = (agent?.setup.tools ?? []).map(({ name, enabled, writes, approval }) => ({
+    name,
+    enabled,
+    writes,
+    approval,
+  }));
+  if (flags.json) printJson({ ok: isGood, problems: found, tools });
+  else if (isGood) {
+    print(`${agent.name} is ready: ${count(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
+    const width = Math.max(0, ...tools.map(({ name }) => name.length));
+    for (const { name, enabled, writes, approval } of tools) {
+      print(
+        `  ${name.padEnd(width)}  ${writes ? 'writes' : 'reads '}  approval: ${approval}${enabled ? '' : '  disabled'}`,
+      );
+    }
+  }
+  return isGood ? 0 : 2;
+}
+
+async function checkScript(opened: OpenAgent, id: string | undefined): Promise<Problem[]> {
+  try {
+    await opened.script(id);
+    return [];
+  } catch (error) {
+    if (error instanceof BadFile) return error.problems;
+    if (error instanceof UserError) return [fileProblem(opened.file, error.message)];
+    throw error;
+  }
+}

@@ -1,0 +1,58 @@
+import type { OpenAgent } from '../compose';
+import { isUsable } from '../conversation/model-options';
+import { UserError } from '../core/errors';
+import type { ModelSettings } from '../core/model';
+import { modelLabel } from '../core/model-names';
+import { formatBytes } from '../core/text';
+import type { LocalModels } from '../providers/local/models';
+import { askLine, canAsk, report, stoppable } from './terminal';
+
+/** Says which model is in use, and downloads it if it is missing and the user agrees. */
+export async function prepareModel(agent: OpenAgent, model: ModelSettings, isAgreed: boolean): Promise<void> {
+  report(`Model: ${modelLabel(model)}`, 'plain');
+  if (model.provider !== 'local') return;
+  const download = (await agent.controller.ports.providers.local.obstacle(model))?.download;
+  if (!download) return;
+  const question = `${download.name} is not on this computer yet. Download ${formatBytes(download.bytes)}? [y/N] `;
+  if (isAgreed || (canAsk() && /^y/i.test((await askLine(question)) ?? ''))) {
+    await downloadModel(agent.localModels, download);
+  } else report('To agree to the download without being asked, add --download.', 'plain');
+}
+
+export async function downloadModel(
+  models: LocalModels,
+  { name, bytes }: { name: string; bytes: number },
+): Promise<void> {
+  report(`Downloading ${name} (${formatBytes(bytes)}) into ${models.folder}. Ctrl+C cancels.`);
+  const abort = new AbortController();
+  let shown = 0;
+  const onProgress = (received: number, total: number): void => {
+    const percent = Math.floor((received / total) * 100);
+    if (percent < shown + (process.stderr.isTTY ? 1 : 10)) return;
+    shown = percent;
+    process.stderr.write(`  ${percent}%${process.stderr.isTTY && percent < 100 ? '\r' : '\n'}`);
+  };
+  try {
+    await stoppable(
+      () => abort.abort(),
+      () => models.download(name, { signal: abort.signal, onProgress }),
+    );
+  } catch (error) {
+    throw abort.signal.aborted
+      ? new UserError('The download was cancelled. It goes on from here next time.', { cause: 'cancelled' })
+      : error;
+  }
+}
+
+/** After a model has failed: the ones that would work. Nothing is switched. */
+export async function offerModels(agent: OpenAgent, failed: ModelSettings): Promise<void> {
+  const usable = (await agent.modelOptions(failed)).filter(
+    (option) => isUsable(option) && option.label !== modelLabel(failed),
+  );
+  if (usable.length > 0) report('Models that can be used now:', 'plain');
+  for (const { choice, obstacle } of usable) {
+    const size = obstacle?.download ? `  (a download of ${formatBytes(obstacle.download.bytes)})` : '';
+    const note = choice.provider === 'script' ? '  (scripted replies, no model)' : size;
+    report(`  --model ${[choice.provider, choice.id].filter(Boolean).join(':')}${note}`, 'plain');
+  }
+}

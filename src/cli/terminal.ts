@@ -1,0 +1,66 @@
+import { createInterface, type Interface } from 'node:readline';
+import { styleText } from 'node:util';
+import type { Tone } from '../conversation/views/wording';
+
+type Style = Parameters<typeof styleText>[0];
+
+const toneStyles: Record<Tone, Style> = { good: 'green', plain: 'dim', warning: 'yellow', error: 'red', held: 'cyan' };
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being kept out
+const controls = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Escapes from a model or a row are shown, never obeyed. The result is valid inside JSON too. */
+export function inert(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function write(stream: NodeJS.WriteStream, text: string, tone?: Tone): void {
+  const isColoured = tone && stream.isTTY && !process.env.NO_COLOR && typeof styleText === 'function';
+  stream.write(isColoured ? styleText(toneStyles[tone], inert(text)) : inert(text));
+}
+
+export function print(text: string, tone?: Tone): void {
+  write(process.stdout, `${text}\n`, tone);
+}
+
+/** Progress goes to standard error, so that standard output can be piped. */
+export function report(text: string, tone?: Tone): void {
+  write(process.stderr, `${text}\n`, tone);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export function canAsk(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+const history: string[] = [];
+
+/** One line from the terminal, or undefined at Ctrl+C or Ctrl+D. */
+export function askLine(prompt: string): Promise<string | undefined> {
+  const lines: Interface = createInterface({ input: process.stdin, output: process.stderr, history });
+  return new Promise((resolve) => {
+    const giveUp = (): void => {
+      process.stderr.write('\n');
+      resolve(undefined);
+    };
+    lines.once('close', giveUp).once('SIGINT', () => lines.close());
+    lines.question(inert(prompt), (line) => {
+      lines.off('close', giveUp).close();
+      resolve(line);
+    });
+  });
+}
+
+/** While the task runs, Ctrl+C calls `stop` in place of ending the process. */
+export async function stoppable<T>(stop: () => void, task: () => Promise<T>): Promise<T> {
+  process.once('SIGINT', stop).once('SIGTERM', stop);
+  try {
+    return await task();
+  } finally {
+    process.off('SIGINT', stop).off('SIGTERM', stop);
+  }
+}

@@ -1,0 +1,38 @@
+import { changesView, rowText } from '../conversation/views/row-changes';
+import { argumentSummary, outcomeState, type Tone } from '../conversation/views/wording';
+import { type CallRecord, textForModel } from '../core/calls';
+import type { Changes } from '../core/rows';
+
+export type Printer = (text: string, tone?: Tone) => void;
+
+const marks = { added: '+', changed: '~', deleted: '-' };
+const maxResultLines = 12;
+
+export function indent(text: string, prefix = '    '): string {
+  return text.replace(/^/gm, prefix);
+}
+
+export function printChanges(out: Printer, changes: Changes | undefined): void {
+  const { summary, tables, schema } = changesView(changes);
+  out(indent(summary));
+  for (const statement of schema) out(indent(statement, '      '));
+  for (const { table, columns, rows, omitted } of tables) {
+    for (const row of rows) {
+      out(
+        indent(`${marks[row.change ?? 'changed']} ${table}: ${rowText(columns, row)}`, '      '),
+        row.change === 'deleted' ? 'error' : 'good',
+      );
+    }
+    if (omitted > 0) out(`      and ${omitted} more in ${table}`, 'plain');
+  }
+}
+
+export function printCall(out: Printer, call: CallRecord, step: string): void {
+  const { text, tone } = outcomeState(call);
+  out(`  → ${call.name}(${argumentSummary(call)})  ${text}  [${step}]`, tone);
+  const lines = textForModel(call).split('\n');
+  out(indent(lines.slice(0, maxResultLines).join('\n')), 'plain');
+  if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
+  if (call.cut) out(indent(call.cut), 'warning');
+  if (call.changes) printChanges(out, call.changes);
+}

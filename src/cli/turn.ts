@@ -1,0 +1,92 @@
+import type { OpenAgent } from '../compose';
+import { needsAnotherModel } from '../conversation/model-options';
+import type { Change, Command, RunOptions } from '../conversation/ports';
+import { type Report, reportOf } from '../conversation/views/report';
+import { noteWording } from '../conversation/views/wording';
+import type { EventOf } from '../core/events';
+import { fold } from '../core/fold';
+import type { Answer } from '../core/gate';
+import { textOf } from '../core/messages';
+import { askApproval } from './approval';
+import { offerModels, prepareModel } from './model-setup';
+import { type Flags, runOptionsOf } from './options';
+import { print, printJson, report, stoppable, write } from './terminal';
+import { printCall } from './transcript';
+
+/** What `run` and `rerun` have in common. Resolves to the exit status. */
+export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
+  const options = runOptionsOf(flags);
+  await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
+  const result = await takeTurn(agent, command, options, flags.json ?? false);
+  if (flags.json) printJson(result);
+  else report(`Branch: ${result.branch}`, 'plain');
+  return result.status === 'answered' ? 0 : 1;
+}
+
+/** Runs a command until its turn ends, showing each step and answering each stop. */
+export async function takeTurn(
+  agent: OpenAgent,
+  command: Command,
+  options: RunOptions,
+  isQuiet: boolean,
+): Promise<Report> {
+  const { controller } = agent;
+  const isStreamed = Boolean(process.stdout.isTTY) && !isQuiet;
+  const unsubscribe = controller.onChange(progressPrinter(isStreamed, options));
+  try {
+    for (let next = command; ; ) {
+      const branch = await stoppable(
+        () => void controller.stopAll(),
+        () => controller.run(next, options),
+      );
+      const { tree } = await controller.open(branch);
+      const { held, turn, setup } = fold(tree.path(branch));
+      const answer = held && (await answerFor(held.event, options));
+      if (held && answer) {
+        next = { kind: 'answer', stop: held.event.id, answer };
+        continue;
+      }
+      if (held) await controller.stop(branch);
+      const result = reportOf(tree, branch);
+      const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
+      if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
+      if (result.error) report(result.error.message, result.status === 'failed' ? 'error' : 'warning');
+      if (setup && needsAnotherModel(turn?.ending?.failure)) await offerModels(agent, setup.model);
+      return result;
+    }
+  } finally {
+    unsubscribe();
+  }
+}
+
+/** The terminal does not step: a stop that the editor left behind is continued. */
+async function answerFor({ stop }: EventOf<'hold'>, { approvals }: RunOptions): Promise<Answer | undefined> {
+  if (stop.at !== 'approval') return { action: 'continue' };
+  return approvals === 'ask' ? askApproval(stop.call) : { action: approvals === 'grant' ? 'approve' : 'deny' };
+}
+
+function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (change: Change) => void {
+  let isMidLine = false;
+  return (change) => {
+    if (change.kind === 'delta' && change.delta.kind === 'activity') report(change.delta.text, 'plain');
+    if (change.kind === 'delta' && change.delta.kind === 'text' && isStreamed) {
+      write(process.stdout, change.delta.text);
+      isMidLine = !change.delta.text.endsWith('\n');
+    }
+    if (change.kind !== 'event') return;
+    if (isMidLine) print('');
+    isMidLine = false;
+    const { event } = change;
+    if (event.type === 'result') {
+      printCall(report, event.call, event.id);
+      if (event.call.outcome === 'denied' && approvals === 'refuse')
+        report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
+    } else if (event.type === 'retry' || event.type === 'trim') {
+      const { title, text } = noteWording(event);
+      report(`${title}: ${text}`, 'warning');
+    } else if (event.type === 'reply' && event.discarded) report(`Reply discarded: ${event.discarded}.`, 'warning');
+    else if (event.type === 'reply' && !isStreamed && event.stopReason === 'tool_use' && textOf(event.content)) {
+      report(textOf(event.content), 'plain');
+    }
+  };
+}

@@ -1,0 +1,82 @@
+import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkAgent, loadAgent } from './agent-file/load';
+import { loadScript } from './agent-file/load-script';
+import { Controller } from './conversation/controller';
+import { type ModelOption, optionFor } from './conversation/model-options';
+import type { CheckedAgent } from './core/agent';
+import type { ModelSettings } from './core/model';
+import type { ModelChoice } from './core/model-names';
+import type { Script } from './core/script';
+import { SqlDatabase } from './database/sql-database';
+import { BedrockProvider } from './providers/bedrock/provider';
+import { LocalModels } from './providers/local/models';
+import { LocalProvider } from './providers/local/provider';
+import { ScriptProvider } from './providers/script/provider';
+import { FolderStore } from './store/folder-store';
+import { WorkerSchemas } from './tools/schemas';
+import { SqlTools } from './tools/sql-tools';
+
+export interface Host {
+  kind: 'editor' | 'cli';
+  /** The folder that holds `dist` and `resources`. */
+  root: string;
+  /** The host's own setting. SPOTTER_INSTANCE_METADATA turns the lookups on too. */
+  instanceMetadata?(): boolean;
+}
+
+/** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
+export interface OpenAgent {
+  file: string;
+  controller: Controller;
+  localModels: LocalModels;
+  /** Checks text that has not been saved. */
+  check(text: string): Promise<CheckedAgent>;
+  script(id: string | undefined): Promise<Script>;
+  /** The models that can stand in for the file's, each with what is in its way. */
+  modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
+  dispose(): Promise<void>;
+}
+
+export function openAgent(path: string, host: Host): OpenAgent {
+  const file = resolve(path);
+  const dist = join(host.root, 'dist');
+  const store = new FolderStore(file);
+  const database = new SqlDatabase({ dist, imageFolder: store.imageFolder });
+  const schemas = new WorkerSchemas(dist);
+  const localModels = new LocalModels();
+  const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
+  const instanceMetadata = (): boolean =>
+    process.env.SPOTTER_INSTANCE_METADATA === 'true' || (host.instanceMetadata?.() ?? false);
+  const providers = {
+    bedrock: new BedrockProvider({ dist, instanceMetadata }),
+    local: new LocalProvider({ dist, baseFolder: dirname(file), models: localModels, host: host.kind }),
+    script: new ScriptProvider(script),
+  };
+  const controller = new Controller({
+    load: () => loadAgent(file, { database, schemas }),
+    store,
+    database,
+    providers,
+    tools: (context) => new SqlTools(database, schemas, context),
+    now: () => performance.now(),
+    wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
+  });
+  const choices: ModelChoice[] = [
+    { provider: 'bedrock' },
+    ...localModels.catalogue.map(({ name }): ModelChoice => ({ provider: 'local', id: name })),
+    { provider: 'script' },
+  ];
+  return {
+    file,
+    controller,
+    localModels,
+    check: (text) => checkAgent(file, text, { database, schemas }),
+    script,
+    modelOptions: (fileModel) => Promise.all(choices.map((choice) => optionFor(choice, fileModel, providers))),
+    async dispose() {
+      await controller.stopAll();
+      await Promise.all([database, schemas, ...Object.values(providers)].map((part) => part.dispose()));
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { FailureKind, ModelFailure, ModelSettings } from '../core/model';
+import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
+import type { ControllerPorts } from './ports';
+
+export interface ModelOption {
+  choice: ModelChoice;
+  label: string;
+  /** Absent when the model can be used now. */
+  obstacle?: ModelFailure;
+}
+
+export async function optionFor(
+  choice: ModelChoice,
+  fileModel: ModelSettings,
+  providers: ControllerPorts['providers'],
+): Promise<ModelOption> {
+  const model = withChoice(fileModel, choice);
+  return { choice, label: modelLabel(model), obstacle: await providers[model.provider].obstacle(model) };
+}
+
+/** A model that needs only the user's consent to a download counts as usable. */
+export function isUsable({ obstacle }: ModelOption): boolean {
+  return !obstacle || obstacle.kind === 'needs_download';
+}
+
+const unusable: FailureKind[] = [
+  ...(['no_credentials', 'expired_login', 'bad_credentials', 'access_denied', 'no_region'] as const),
+  ...(['wrong_model', 'needs_download', 'no_runtime', 'unreachable'] as const),
+];
+
+/** Whether a failure is about the model itself, rather than about one request. */
+export function needsAnotherModel(failure: FailureKind | undefined): boolean {
+  return failure !== undefined && unusable.includes(failure);
+}

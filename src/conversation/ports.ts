@@ -1,0 +1,51 @@
+import type { CheckedAgent, Context } from '../core/agent';
+import type { Tools } from '../core/calls';
+import type { Database } from '../core/database';
+import type { LogEvent } from '../core/events';
+import type { Answer, GatePolicy } from '../core/gate';
+import type { Json } from '../core/json';
+import type { Delta, Provider, ProviderName } from '../core/model';
+import type { ModelChoice } from '../core/model-names';
+import type { Store } from '../core/store';
+
+/** What the controller of one agent is built from. */
+export interface ControllerPorts {
+  /** Reads and checks the agent file as it is now. */
+  load(): Promise<CheckedAgent>;
+  store: Store;
+  database: Database;
+  providers: Record<ProviderName, Provider>;
+  tools(context: Context): Tools;
+  now(): number;
+  wait(ms: number, signal: AbortSignal): Promise<void>;
+}
+
+/** All that can set the loop going. */
+export type Command =
+  /** Without a branch, in a new conversation. */
+  | { kind: 'ask'; branch?: string; text: string }
+  /** `stop` is the id of the hold event, so an answer can never land on a later stop. */
+  | { kind: 'answer'; stop: string; answer: Answer }
+  | { kind: 'resume'; branch: string }
+  | { kind: 'rerun'; step: string; question?: string; input?: Json };
+
+export interface RunOptions extends Partial<GatePolicy> {
+  model?: ModelChoice;
+  /** Added to the agent file's context. */
+  context?: Context;
+  /** Called once the command has a branch, before its first step. */
+  onBranch?(branch: string): void;
+}
+
+export type Change =
+  | { kind: 'event'; event: LogEvent }
+  | { kind: 'delta'; branch: string; delta: Delta }
+  /** A run began or ended, or a conversation was deleted. */
+  | { kind: 'activity' };
+
+/** The reply that is streaming. It is shown, and never stored. */
+export interface Live {
+  text: string;
+  reasoning: string;
+  activity?: string;
+}

@@ -1,0 +1,162 @@
+import type { Setup } from '../../core/agent';
+import { type Call, type CallRecord, textForModel } from '../../core/calls';
+import { cellJson } from '../../core/cells';
+import type { EventOf, Stop } from '../../core/events';
+import { type Answer, answersAt } from '../../core/gate';
+import type { Json } from '../../core/json';
+import { textOf } from '../../core/messages';
+import { modelLabel } from '../../core/model-names';
+import { type ChangesView, changesView } from './row-changes';
+import { isStale } from './staleness';
+import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
+import { argumentSummary, type CheckView, callState, checkViews, noteWording, replyFacts, type Tone } from './wording';
+
+export interface StopView {
+  id: string;
+  at: Stop['at'];
+  answers: Answer['action'][];
+}
+
+/** What came of a call, ready to be drawn. */
+export interface ResultView {
+  checks: CheckView[];
+  sql?: string;
+  parameters?: string;
+  /** As the model gets it. */
+  text: string;
+  /** Without the note about the user's changes: what an edit starts from. */
+  editable: string;
+  returned?: string;
+  cut?: string;
+  changes?: ChangesView;
+}
+
+export interface ChatCall {
+  kind: 'call';
+  key: string;
+  step?: string;
+  variants?: Variants;
+  name: string;
+  summary: string;
+  state: { text: string; tone: Tone };
+  input: string;
+  proposed?: string;
+  result?: ResultView;
+  edited: boolean;
+  stale: boolean;
+  stop?: StopView;
+}
+
+export interface ChatReply {
+  kind: 'reply';
+  key: string;
+  variants?: Variants;
+  text: string;
+  reasoning: string;
+  model: string;
+  facts: string;
+  discarded?: string;
+}
+
+export interface ChatNote {
+  kind: 'note';
+  key: string;
+  variants?: Variants;
+  title: string;
+  text: string;
+  tone: Tone;
+  partial?: string;
+  stop?: StopView;
+  /** The key of the agent file that lifts the limit which ended the turn. */
+  setting?: string[];
+}
+
+export type ChatItem = ChatCall | ChatReply | ChatNote;
+
+export interface ChatTurn {
+  key: string;
+  variants?: Variants;
+  question: string;
+  items: ChatItem[];
+}
+
+export function chatTurn({ key, variants, event, items }: TurnStory, today: Setup | undefined): ChatTurn {
+  return {
+    key,
+    variants,
+    question: event.text,
+    items: items.flatMap((item): ChatItem[] =>
+      item.kind === 'note' ? [chatNote(item)] : [chatReply(item), ...item.calls.map((call) => chatCall(call, today))],
+    ),
+  };
+}
+
+function pretty(value: Json): string {
+  return JSON.stringify(value, null, 2);
+}
+
+export function inputText({ input, broken }: Call): string {
+  return broken?.json ?? pretty(input);
+}
+
+export function resultView(record: CallRecord): ResultView {
+  const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
+  return {
+    checks: checkViews(record.checks),
+    sql: record.sql?.statements.map((statement) => statement.replace(/;$/, '')).join(';\n'),
+    parameters: parameters.join('\n') || undefined,
+    text: textForModel(record),
+    editable: record.text,
+    returned: record.returned,
+    cut: record.cut,
+    changes: record.changes && changesView(record.changes),
+  };
+}
+
+export function stopView({ id, stop }: EventOf<'hold'>): StopView {
+  return { id, at: stop.at, answers: answersAt(stop) };
+}
+
+function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
+  const { key, step, variants, call, record, held } = story;
+  const { proposed } = call;
+  return {
+    kind: 'call',
+    key,
+    step,
+    variants,
+    name: call.name,
+    summary: argumentSummary(call),
+    state: callState(story),
+    input: inputText(call),
+    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
+    result: record && resultView(record),
+    edited: proposed !== undefined || record?.returned !== undefined,
+    stale: isStale(story, today),
+    stop: held && stopView(held),
+  };
+}
+
+function chatReply({ key, variants, event, setup }: ReplyStory): ChatReply {
+  const reasoning = event.content.map((block) =>
+    'reasoningContent' in block && 'reasoningText' in block.reasoningContent
+      ? block.reasoningContent.reasoningText.text
+      : '',
+  );
+  return {
+    kind: 'reply',
+    key,
+    variants,
+    text: textOf(event.content),
+    reasoning: reasoning.join(''),
+    model: setup ? modelLabel(setup.model) : '',
+    facts: replyFacts(event),
+    discarded: event.discarded,
+  };
+}
+
+function chatNote({ key, variants, event }: NoteStory): ChatNote {
+  const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
+  if (event.type === 'hold') return { ...note, stop: stopView(event) };
+  return event.type === 'ending' ? { ...note, partial: event.partial, setting: event.setting } : note;
+}

@@ -1,0 +1,60 @@
+import type { Outcome } from '../../core/calls';
+import type { EventTree } from '../../core/event-tree';
+import type { Status } from '../../core/events';
+import { fold, messagesOf } from '../../core/fold';
+import type { Json } from '../../core/json';
+import { type Message, textOf } from '../../core/messages';
+import { modelLabel } from '../../core/model-names';
+import { repliesIn, stopIn, storyOf, type TurnStory } from './story';
+
+type ReportedStep =
+  { id: string; kind: 'model' } | { id: string; kind: 'tool'; name: string; input: Json; outcome: Outcome };
+
+/** The JSON that `run`, `rerun` and `show` print. Programs depend on it: keys may be added, and none may change. */
+export interface Report {
+  branch: string;
+  status: Status;
+  stopReason: string | null;
+  answer: string | null;
+  messages: Message[];
+  steps: ReportedStep[];
+  usage: { inputTokens: number; outputTokens: number };
+  error: { message: string } | null;
+  model: string | null;
+  questions: { id: string; text: string }[];
+}
+
+export function reportOf(tree: EventTree, branch: string): Report {
+  const state = fold(tree.path(branch));
+  const turns = storyOf(tree, branch);
+  const replies = repliesIn(turns);
+  const lastReplies = repliesIn(turns.slice(-1));
+  const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
+  const ending = state.turn?.ending;
+  const total = (key: 'inputTokens' | 'outputTokens'): number =>
+    replies.reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
+  return {
+    branch,
+    status: ending?.status ?? 'cancelled',
+    // A model call that broke off has no stop reason.
+    stopReason: ending?.partial === undefined ? (lastReplies.at(-1)?.event.stopReason ?? null) : null,
+    answer: textOf(lastAccepted?.event.content ?? []) || null,
+    messages: messagesOf(state),
+    steps: replies.flatMap(({ event, calls }): ReportedStep[] => [
+      { id: event.id, kind: 'model' },
+      ...calls.flatMap(({ step, record }): ReportedStep[] =>
+        step && record
+          ? [{ id: step, kind: 'tool', name: record.name, input: record.input, outcome: record.outcome }]
+          : [],
+      ),
+    ]),
+    usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
+    error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
+    model: state.setup ? modelLabel(state.setup.model) : null,
+    questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
+  };
+}
+
+function unfinished(turns: TurnStory[]): string {
+  return `The turn ${stopIn(turns) ? 'is held at a stop' : 'has not finished'}. "spotter run --continue" goes on with it.`;
+}

@@ -1,0 +1,31 @@
+import { findTool, type Setup, specOf } from '../../core/agent';
+import { sameJson } from '../../core/json';
+import { type CallStory, repliesIn, type TurnStory } from './story';
+
+/** Whether the call was taken with a definition of its tool that the agent file no longer has. */
+export function isStale({ step, tool, call }: CallStory, today: Setup | undefined): boolean {
+  return step !== undefined && today !== undefined && !sameJson(tool, findTool(today, call.name));
+}
+
+export interface Staleness {
+  tools: string[];
+  /** The first step that today's file could take differently. */
+  step: string;
+}
+
+export function stalenessOf(turns: TurnStory[], today: Setup | undefined): Staleness | undefined {
+  const stale = repliesIn(turns).flatMap((reply) =>
+    reply.calls.filter((call) => isStale(call, today)).map((call) => ({ reply, call })),
+  );
+  const [first] = stale;
+  if (!first?.call.step) return undefined;
+  // When what the model reads about the tool has changed, its choice is in question too.
+  const offered = (setup: Setup | undefined): unknown => {
+    const tool = findTool(setup, first.call.call.name);
+    return tool?.enabled && specOf(tool);
+  };
+  return {
+    tools: [...new Set(stale.map(({ call }) => call.call.name))],
+    step: sameJson(offered(first.reply.setup), offered(today)) ? first.call.step : first.reply.event.id,
+  };
+}

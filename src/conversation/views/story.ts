@@ -1,0 +1,150 @@
+import { findTool, type Setup, type Tool } from '../../core/agent';
+import { type Call, type CallRecord, callOf } from '../../core/calls';
+import type { EventTree } from '../../core/event-tree';
+import type { EventOf, LogEvent } from '../../core/events';
+import { callsOf, withInput } from '../../core/fold';
+
+/** The branches that part ways at one step, and which of them this is. */
+export interface Variants {
+  index: number;
+  branches: string[];
+}
+
+/** Something that can be selected. Its key stays the same from the moment it is asked for until it is done. */
+export interface Place {
+  key: string;
+  /** The event as of which the conversation and its data are shown. */
+  event: LogEvent;
+  variants?: Variants;
+}
+
+export interface CallStory extends Place {
+  call: Call;
+  /** As it was defined when the call was taken. */
+  tool?: Tool;
+  /** The result, or the preview of one while the call is held. */
+  record?: CallRecord;
+  /** The id of the step, once it has been taken. */
+  step?: string;
+  held?: EventOf<'hold'>;
+  /** The turn ended before the call was reached. */
+  skipped: boolean;
+}
+
+export interface ReplyStory extends Place {
+  kind: 'reply';
+  event: EventOf<'reply'>;
+  setup?: Setup;
+  calls: CallStory[];
+}
+
+export interface NoteStory extends Place {
+  kind: 'note';
+  /** A hold is here only while it is the pending stop before a model call. */
+  event: EventOf<'retry' | 'trim' | 'ending' | 'hold'>;
+  setup?: Setup;
+}
+
+export interface TurnStory extends Place {
+  event: EventOf<'question'>;
+  items: (ReplyStory | NoteStory)[];
+  ending?: EventOf<'ending'>;
+}
+
+/** A branch as its turns, with each call beside what came of it. Every view starts from this. */
+export function storyOf(tree: EventTree, branch: string): TurnStory[] {
+  const turns: TurnStory[] = [];
+  const path = tree.path(branch);
+  const lastAct = path.findLast((event) => event.type !== 'setup');
+  let setup: Setup | undefined;
+  let open: CallStory[] = [];
+  // Branches part at an event that is not shown, so the mark waits for the next that is.
+  let variants: Variants | undefined;
+  const placeOf = <Event extends LogEvent>(event: Event): Place & { event: Event } => {
+    const place = { key: event.id, event, variants };
+    variants = undefined;
+    return place;
+  };
+  const skipOpenCalls = (): void => {
+    for (const call of open.splice(0)) call.skipped = true;
+  };
+
+  for (const event of path) {
+    const branches = tree.alternatives(event);
+    if (branches.length > 1) variants = { index: branches.indexOf(event.branch), branches };
+    const turn = turns.at(-1);
+    const [next] = open;
+    if (event.type === 'setup') setup = event.setup;
+    else if (event.type === 'question') {
+      skipOpenCalls();
+      turns.push({ ...placeOf(event), items: [] });
+    } else if (event.type === 'reply') {
+      const calls = callsOf(event).map(
+        (call, index): CallStory => ({
+          key: `${event.id}.${index}`,
+          event,
+          call,
+          tool: findTool(setup, call.name),
+          skipped: false,
+        }),
+      );
+      turn?.items.push({ kind: 'reply', ...placeOf(event), setup, calls });
+      open = [...calls];
+      if (event.discarded) skipOpenCalls();
+    } else if (event.type === 'rerun' && next && event.input !== undefined)
+      next.call = withInput(next.call, event.input);
+    else if (event.type === 'result' && next) {
+      const tool = findTool(setup, event.call.name);
+      Object.assign(next, {
+        ...placeOf(event),
+        key: next.key,
+        call: callOf(event.call),
+        record: event.call,
+        step: event.id,
+        tool,
+      });
+      open.shift();
+    } else if (event.type === 'hold' && event === lastAct) {
+      const { stop } = event;
+      if (stop.at === 'model') turn?.items.push({ kind: 'note', ...placeOf(event), setup });
+      else if (next) {
+        const record = stop.at === 'call' ? undefined : stop.call;
+        Object.assign(next, { ...placeOf(event), key: next.key, call: callOf(stop.call), record, held: event });
+      }
+    } else if (event.type === 'retry' || event.type === 'trim')
+      turn?.items.push({ kind: 'note', ...placeOf(event), setup });
+    else if (event.type === 'resume' && turn) turn.ending = undefined;
+    else if (event.type === 'ending' && turn) {
+      skipOpenCalls();
+      turn.ending = event;
+      if (event.status !== 'answered') turn.items.push({ kind: 'note', ...placeOf(event), setup });
+    }
+  }
+  return turns;
+}
+
+export function repliesIn(turns: TurnStory[]): ReplyStory[] {
+  return turns.flatMap((turn) => turn.items.filter((item) => item.kind === 'reply'));
+}
+
+export function callsIn(turns: TurnStory[]): CallStory[] {
+  return repliesIn(turns).flatMap((reply) => reply.calls);
+}
+
+/** The questions and steps that a walk through the branch visits, in order. */
+export function placesIn(turns: TurnStory[]): Place[] {
+  const reached = (call: CallStory): boolean => call.step !== undefined || call.held !== undefined;
+  return turns.flatMap((turn) => [
+    turn,
+    ...turn.items.flatMap((item): Place[] => {
+      if (item.kind === 'reply') return [item, ...item.calls.filter(reached)];
+      return item.event.type === 'hold' ? [item] : [];
+    }),
+  ]);
+}
+
+/** The pending stop, with the key of what it holds. */
+export function stopIn(turns: TurnStory[]): { key: string; hold: EventOf<'hold'> } | undefined {
+  const place = placesIn(turns.slice(-1)).at(-1);
+  return place?.event.type === 'hold' ? { key: place.key, hold: place.event } : undefined;
+}

@@ -1,0 +1,110 @@
+import type { Call, CallRecord, Check, CheckName, Outcome } from '../../core/calls';
+import type { Reply, Status, Stop } from '../../core/events';
+import { isObject } from '../../core/json';
+import { count, formatDuration, summarize } from '../../core/text';
+import type { CallStory, NoteStory } from './story';
+
+/** How much attention something deserves. Each view has its own colours for these. */
+export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
+
+const checkLabels: Record<CheckName, string> = {
+  exists: 'Tool exists',
+  enabled: 'Enabled',
+  input: 'Arguments valid',
+  authenticated: 'Authenticated',
+  authorized: 'Authorized',
+  approved: 'Approved',
+  ran: 'Ran',
+  output: 'Output valid',
+};
+
+const checkStates: Record<Check['state'], { text: string; tone: Tone }> = {
+  passed: { text: 'passed', tone: 'good' },
+  failed: { text: 'failed', tone: 'error' },
+  pending: { text: 'waiting', tone: 'held' },
+  not_needed: { text: 'not needed', tone: 'plain' },
+};
+
+const outcomeTones: Partial<Record<Outcome, Tone>> = {
+  ok: 'good',
+  empty: 'warning',
+  denied: 'warning',
+  cancelled: 'plain',
+};
+
+export const statusLabels: Record<Status, string> = {
+  answered: 'Answered',
+  cut_off: 'Cut off',
+  blocked: 'Blocked',
+  limit: 'Limit reached',
+  cancelled: 'Stopped',
+  failed: 'Failed',
+};
+
+export const stopLabels: Record<Stop['at'], string> = {
+  model: 'held before the model call',
+  call: 'held before it runs',
+  approval: 'needs approval',
+  result: 'held after it ran',
+};
+
+export function statusTone(status: Status): Tone {
+  return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';
+}
+
+export interface CheckView {
+  label: string;
+  text: string;
+  tone: Tone;
+}
+
+/** While an approval is pending, what follows it is only a preview, and is left out. */
+export function checkViews(checks: Check[]): CheckView[] {
+  const pendingAt = checks.findIndex((check) => check.state === 'pending');
+  return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, note }) => ({
+    label: checkLabels[name],
+    text: note ?? checkStates[state].text,
+    tone: checkStates[state].tone,
+  }));
+}
+
+export function outcomeState({ outcome, supplied }: CallRecord): { text: string; tone: Tone } {
+  return { text: supplied ? 'result by you' : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
+}
+
+export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
+  if (held) return { text: stopLabels[held.stop.at], tone: 'held' };
+  return record ? outcomeState(record) : { text: skipped ? 'not run' : 'waiting', tone: 'plain' };
+}
+
+export function argumentSummary({ input, broken }: Call): string {
+  if (broken || !isObject(input)) return summarize(broken?.json ?? JSON.stringify(input), 120);
+  const fields = Object.entries(input).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+  return summarize(fields.join(', '), 120);
+}
+
+/** The stop reason, tokens and time of a model call. A script has no tokens to report. */
+export function replyFacts({ stopReason, usage, ms }: Reply): string {
+  const input = usage && usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
+  const tokens = usage && `${input?.toLocaleString('en-US')} in, ${usage.outputTokens.toLocaleString('en-US')} out`;
+  return [stopReason, tokens, formatDuration(ms)].filter(Boolean).join(' · ');
+}
+
+export function noteWording(event: NoteStory['event']): { title: string; text: string; tone: Tone } {
+  switch (event.type) {
+    case 'retry': {
+      const title = `Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
+      return { title, text: event.message, tone: 'warning' };
+    }
+    case 'trim': {
+      const text = `The model's context window is full, so requests now leave out the oldest ${count(event.turns, 'turn')}.`;
+      return { title: 'History shortened', text, tone: 'warning' };
+    }
+    case 'hold':
+      return { title: 'Held before the model call', text: '', tone: 'held' };
+    case 'ending': {
+      const text = event.status === 'cancelled' ? '' : (event.message ?? '');
+      return { title: statusLabels[event.status], text, tone: statusTone(event.status) };
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { findTool } from './agent';
+import { awaitsApproval, type Call, type CallRecord, callOf } from './calls';
+import { denied, dispatch, recordOf } from './dispatch';
+import type { EventBody, Stop } from './events';
+import { type BranchState, withInput } from './fold';
+import { type Answer, holds } from './gate';
+import { sameJson } from './json';
+import type { LoopPorts } from './loop';
+import { choiceFor } from './request';
+
+/** A tool call's way through the gate: before it runs, at its approval, and after. */
+export async function takeCall(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
+  const stop: Stop = { at: 'call', call };
+  return holds(ports.policy, stop) ? hold(stop, ports) : run(state, call, ports);
+}
+
+/** Goes on from the pending stop as the user answered. An edit keeps the loop held, so that it can be seen. */
+export async function answerCall(state: BranchState, answer: Answer, ports: LoopPorts): Promise<EventBody> {
+  const stop = state.held?.event.stop;
+  if (!stop || stop.at === 'model') throw new Error('No call is held.');
+  const call = callOf(stop.call);
+  switch (answer.action) {
+    case 'deny':
+      return { type: 'result', call: denied(call, stop.at === 'call' ? [] : stop.call.checks, answer.reason) };
+    case 'editInput': {
+      const edited = withInput(call, answer.input);
+      return stop.at === 'call' ? hold({ at: 'call', call: edited }, ports) : run(state, edited, ports);
+    }
+    case 'setResult':
+      return hold({ at: 'result', call: withResult(stop, answer.text) }, ports);
+  }
+  if (stop.at === 'result') return { type: 'result', call: stop.call };
+  // An approval is for the rows that were shown: if the tool has been edited since, it is previewed again.
+  const isAsShown = sameJson(findTool(state.held?.setup, call.name), findTool(ports.setup, call.name));
+  if (stop.at === 'call' || answer.action !== 'approve' || !isAsShown) return run(state, call, ports);
+  return finish(approved(stop.call, answer.forConversation ?? false), ports);
+}
+
+/** What is recorded for a held call when the user stops the turn. One that has finished keeps its result. */
+export function abandon(stop: Stop): EventBody | undefined {
+  if (stop.at === 'model') return undefined;
+  if (stop.at === 'result') return { type: 'result', call: stop.call };
+  const text = 'This call was not run: the user stopped the turn.';
+  return { type: 'result', call: recordOf(callOf(stop.call), { outcome: 'cancelled', text, checks: [] }) };
+}
+
+async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
+  const { setup, signal, tools, policy } = ports;
+  const choice = choiceFor(setup, (state.turn?.accepted ?? 1) - 1);
+  const record = await dispatch(call, {
+    setup,
+    signal,
+    tools,
+    policy,
+    choice,
+    data: state.data,
+    trusted: state.trusted,
+  });
+  return awaitsApproval(record) ? hold({ at: 'approval', call: record }, ports) : finish(record, ports);
+}
+
+function finish(call: CallRecord, ports: LoopPorts): EventBody {
+  const stop: Stop = { at: 'result', call };
+  return holds(ports.policy, stop) && !ports.signal.aborted ? hold(stop, ports) : { type: 'result', call };
+}
+
+function hold(stop: Stop, ports: LoopPorts): EventBody {
+  return { type: 'hold', stop, stepping: ports.policy.stepping };
+}
+
+function approved(preview: CallRecord, forConversation: boolean): CallRecord {
+  const note = forConversation ? 'by the user, for this conversation' : 'by the user';
+  const checks = preview.checks.map((check) =>
+    check.state === 'pending' ? { ...check, state: 'passed' as const, note } : check,
+  );
+  return { ...preview, checks, ...(forConversation && { trusted: true }) };
+}
+
+function withResult(stop: Exclude<Stop, { at: 'model' }>, text: string): CallRecord {
+  if (stop.at !== 'result' || stop.call.supplied) {
+    return { ...recordOf(callOf(stop.call), { outcome: 'ok', text, checks: [] }), supplied: true };
+  }
+  const { returned = stop.call.text, ...record } = stop.call;
+  return text === returned ? { ...record, text } : { ...record, text, returned };
+}

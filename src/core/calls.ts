@@ -1,0 +1,107 @@
+import type { Setup, Tool } from './agent';
+import type { DataState } from './database';
+import type { Json } from './json';
+import type { ToolResult } from './messages';
+import type { Cell, Changes, Rows } from './rows';
+
+export type Outcome =
+  | 'unknown_tool'
+  | 'disabled'
+  | 'invalid_input'
+  | 'unauthenticated'
+  | 'unauthorized'
+  | 'denied'
+  | 'failed'
+  | 'timeout'
+  | 'cancelled'
+  | 'invalid_output'
+  | 'empty'
+  | 'ok';
+
+export type CheckName = 'exists' | 'enabled' | 'input' | 'authenticated' | 'authorized' | 'approved' | 'ran' | 'output';
+
+export interface Check {
+  name: CheckName;
+  state: 'passed' | 'failed' | 'pending' | 'not_needed';
+  note?: string;
+}
+
+/** A call on its way to the tool. */
+export interface Call {
+  toolUseId: string;
+  name: string;
+  input: Json;
+  /** The model's arguments, when they could not be read as JSON. */
+  broken?: { json: string; error: string };
+  /** What the model proposed, when the user changed the arguments. */
+  proposed?: Json;
+}
+
+/** What came of a call: `text` is for the model, and the rest is for the user. */
+export interface CallResult {
+  outcome: Outcome;
+  text: string;
+  /** In order, up to the first that failed. */
+  checks: Check[];
+  ms?: number;
+  sql?: { statements: string[]; parameters: Record<string, Cell> };
+  rows?: Rows;
+  changes?: Changes;
+  /** Which limit cut the result, and how to raise it. */
+  cut?: string;
+}
+
+export interface CallRecord extends Call, CallResult {
+  /** Tells the model what the user changed. */
+  note?: string;
+  /** The user wrote the result, and the tool did not run. */
+  supplied?: true;
+  /** What the tool returned, when the user edited it. */
+  returned?: string;
+  /** The user approved this tool for the rest of the conversation. */
+  trusted?: true;
+}
+
+export interface CallScope {
+  setup: Setup;
+  data: DataState;
+  signal: AbortSignal;
+}
+
+export interface Tools {
+  /** Why these arguments cannot be used, or undefined when they can. */
+  inputProblem(tool: Tool, call: Call, setup: Setup): Promise<string | undefined>;
+  /** The checks from `input` to `authorized`. */
+  admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }>;
+  /** Runs the tool. Its changes take effect only if the result is appended to the log. */
+  execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult>;
+}
+
+export function succeeded(outcome: Outcome): boolean {
+  return outcome === 'ok' || outcome === 'empty';
+}
+
+export function awaitsApproval({ checks }: CallResult): boolean {
+  return checks.some((check) => check.state === 'pending');
+}
+
+export function failedCheck(name: CheckName, outcome: Outcome, text: string, before: Check[] = []): CallResult {
+  return { outcome, text, checks: [...before, { name, state: 'failed' }] };
+}
+
+export function textForModel(record: CallRecord): string {
+  return record.note ? `${record.note}\n${record.text}` : record.text;
+}
+
+export function toolResultOf(record: CallRecord): ToolResult {
+  return {
+    toolUseId: record.toolUseId,
+    status: succeeded(record.outcome) ? 'success' : 'error',
+    content: [{ text: textForModel(record) }],
+  };
+}
+
+/** The call alone, without what came of it. */
+export function callOf({ toolUseId, name, input, broken, proposed }: Call): Call {
+  return { toolUseId, name, input, ...(broken && { broken }), ...(proposed !== undefined && { proposed }) };
+}

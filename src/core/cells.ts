@@ -1,0 +1,38 @@
+import type { Cell, Changes, TableChanges } from './rows';
+import { count } from './text';
+
+/** A value as people and models read it. Bytes are written as SQL writes them. */
+export function cellText(cell: Cell): string {
+  if (cell === null || typeof cell !== 'object') return String(cell);
+  if ('integer' in cell) return cell.integer;
+  if ('real' in cell) return cell.real;
+  const bytes = atob('blob' in cell ? cell.blob : cell.text);
+  return `x'${Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('')}'`;
+}
+
+/** JSON text for a value, with every digit of a 64-bit integer. */
+export function cellJson(cell: Cell): string {
+  if (cell === null || typeof cell !== 'object') return JSON.stringify(cell);
+  const text = cellText(cell);
+  const isNumber = ('integer' in cell || 'real' in cell) && Number.isFinite(Number(text));
+  return isNumber ? text : JSON.stringify(text);
+}
+
+/** The changes to the user's own tables, without SQLite's bookkeeping. */
+export function userTables(changes: Changes | undefined): TableChanges[] {
+  return (changes?.tables ?? []).filter(({ table, rows }) => !table.startsWith('sqlite_') && rows.length > 0);
+}
+
+export function describeChanges(changes: Changes | undefined): string {
+  const rows = userTables(changes).flatMap((table) => table.rows);
+  const amounts = {
+    added: rows.filter((row) => !row.before).length,
+    changed: rows.filter((row) => row.before && row.after).length,
+    deleted: rows.filter((row) => !row.after).length,
+  };
+  const parts = Object.entries(amounts).flatMap(([verb, amount]) =>
+    amount ? [`${count(amount, 'row')} ${verb}`] : [],
+  );
+  if (changes?.schema?.length) parts.push(count(changes.schema.length, 'schema change'));
+  return parts.join(', ') || 'no row changed';
+}

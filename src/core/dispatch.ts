@@ -1,0 +1,91 @@
+import { findTool, type Tool } from './agent';
+import {
+  type Call,
+  type CallRecord,
+  type CallResult,
+  type CallScope,
+  type Check,
+  failedCheck,
+  type Tools,
+} from './calls';
+import type { BranchState } from './fold';
+import { type ApprovalVerdict, approvalFor, type GatePolicy } from './gate';
+import type { ToolChoice } from './model';
+import { didYouMean } from './suggest';
+import { summarize } from './text';
+
+export interface DispatchScope extends CallScope {
+  tools: Tools;
+  policy: GatePolicy;
+  choice: ToolChoice;
+  trusted: BranchState['trusted'];
+}
+
+const approvalChecks: Record<Exclude<ApprovalVerdict, 'forbidden' | 'refuse'>, Check> = {
+  not_needed: { name: 'approved', state: 'not_needed' },
+  trusted: { name: 'approved', state: 'passed', note: 'earlier, for this conversation' },
+  grant: { name: 'approved', state: 'passed', note: 'in advance, for the whole run' },
+  ask: { name: 'approved', state: 'pending' },
+};
+
+/**
+ * Takes a call through its checks, in order, and runs it. When the approval is left pending, the record is a preview:
+ * nothing of it counts until it is appended to the log.
+ */
+export async function dispatch(call: Call, scope: DispatchScope): Promise<CallRecord> {
+  return recordOf(call, await resultOf(call, scope));
+}
+
+export function recordOf(call: Call, result: CallResult): CallRecord {
+  if (call.proposed === undefined) return { ...call, ...result };
+  return {
+    ...call,
+    ...result,
+    note: `[The user changed the arguments of this call to ${JSON.stringify(call.input)}.]`,
+  };
+}
+
+export function denied(call: Call, checks: Check[], reason: string | undefined): CallRecord {
+  const because = reason?.trim() ? ` Their reason: ${reason.trim()}` : '';
+  const text = `The user denied this call, so it was not run and nothing was changed.${because}`;
+  const approvalAt = checks.findIndex((check) => check.name === 'approved');
+  return recordOf(call, failedCheck('approved', 'denied', text, checks.slice(0, Math.max(approvalAt, 0))));
+}
+
+async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
+  const offered = scope.setup.tools.filter((tool) => tool.enabled).map((tool) => tool.name);
+  const others = offered.length > 0 ? `The available tools are: ${offered.join(', ')}.` : 'No tool is available.';
+  const tool = findTool(scope.setup, call.name);
+  if (!tool) {
+    const text = `There is no tool named "${summarize(call.name, 100)}".${didYouMean(call.name, offered)} ${others}`;
+    return failedCheck('exists', 'unknown_tool', text);
+  }
+  const checks: Check[] = [{ name: 'exists', state: 'passed' }];
+  const barred = tool.enabled ? barredByChoice(tool, scope.choice) : `The tool ${tool.name} is disabled. ${others}`;
+  if (barred) return failedCheck('enabled', 'disabled', barred, checks);
+  checks.push({ name: 'enabled', state: 'passed' });
+
+  const admission = await scope.tools.admit(tool, call, scope);
+  if ('refusal' in admission) return after(checks, admission.refusal);
+  checks.push(...admission.checks);
+
+  const verdict = approvalFor(scope.policy, tool, scope.trusted);
+  if (verdict === 'forbidden' || verdict === 'refuse') {
+    const cause = verdict === 'forbidden' ? 'is never allowed to run' : "needs the user's approval, and none was given";
+    return failedCheck('approved', 'denied', `The tool ${tool.name} ${cause}. Nothing was changed.`, checks);
+  }
+  const result = await scope.tools.execute(tool, call, scope);
+  // A preview that was stopped leaves nothing to approve.
+  if (verdict === 'ask' && result.outcome === 'cancelled') return { ...result, checks };
+  return after([...checks, approvalChecks[verdict]], result);
+}
+
+function after(checks: Check[], result: CallResult): CallResult {
+  return { ...result, checks: [...checks, ...result.checks] };
+}
+
+function barredByChoice(tool: Tool, choice: ToolChoice): string | undefined {
+  if (choice === 'none') return 'No tool may be called now. Answer from what you already know.';
+  if (typeof choice !== 'object' || choice.tool === tool.name) return undefined;
+  return `Only ${choice.tool} may be called in the first reply. Call ${tool.name} again if you still need it.`;
+}

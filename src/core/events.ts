@@ -1,0 +1,63 @@
+import type { Setup } from './agent';
+import type { Call, CallRecord } from './calls';
+import type { StartingImage } from './database';
+import type { Json } from './json';
+import type { Block } from './messages';
+import type { FailureKind, Usage } from './model';
+
+export type Status = 'answered' | 'cut_off' | 'blocked' | 'limit' | 'cancelled' | 'failed';
+
+/** A place where the gate can hold the loop, with all that is needed to go on from there. */
+export type Stop =
+  | { at: 'model' }
+  | { at: 'call'; call: Call }
+  /** `call` holds the preview: the very result that an approval adopts. */
+  | { at: 'approval'; call: CallRecord }
+  | { at: 'result'; call: CallRecord };
+
+export interface Reply {
+  type: 'reply';
+  content: Block[];
+  stopReason: string;
+  usage?: Usage;
+  ms: number;
+  /** By toolUseId. Such a call's `input` is `{}`. */
+  broken?: Record<string, { json: string; error: string }>;
+  /** Why the reply was left out of agent.messages. */
+  discarded?: string;
+}
+
+export interface Ending {
+  type: 'ending';
+  status: Status;
+  message?: string;
+  failure?: FailureKind;
+  /** The key of the agent file that lifts the limit which ended the turn. */
+  setting?: string[];
+  /** A model call was under way, and this is the text that had arrived. It is not part of agent.messages. */
+  partial?: string;
+}
+
+export const stopped: Ending = { type: 'ending', status: 'cancelled', message: 'Stopped.' };
+
+export type EventBody =
+  | { type: 'start'; data: StartingImage | null }
+  | { type: 'setup'; setup: Setup }
+  | { type: 'question'; text: string }
+  | Reply
+  | { type: 'result'; call: CallRecord }
+  /** A model call failed, and is sent again after the wait. */
+  | { type: 'retry'; message: string; attempt: number; of: number; waitMs: number }
+  /** The model's window is full: requests begin at this question from now on. */
+  | { type: 'trim'; from: string; turns: number }
+  | { type: 'hold'; stop: Stop; stepping: boolean }
+  | Ending
+  /** A turn that had ended without an answer goes on. */
+  | { type: 'resume' }
+  /** Begins a branch that takes `step` again, with these arguments if it is a call that the user changed. */
+  | { type: 'rerun'; step: string; input?: Json }
+  /** Belongs to the conversation, not to a branch. */
+  | { type: 'title'; title: string };
+
+export type LogEvent = EventBody & { id: string; parent: string | null; branch: string; at: string };
+export type EventOf<Type extends EventBody['type']> = Extract<LogEvent, { type: Type }>;

@@ -1,0 +1,169 @@
+import { findTool, type Setup, type Tool } from './agent';
+import { type Call, toolResultOf } from './calls';
+import type { DataState } from './database';
+import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
+import { type Json, own, sameJson } from './json';
+import { type Message, type ToolResult, toolUsesOf } from './messages';
+import type { ModelSettings } from './model';
+
+/** An entry of agent.messages, and where it came from. */
+export interface Entry {
+  message: Message;
+  /** The question or reply event. A message of results names the reply that it answers. */
+  source: string;
+  /** The question that began its turn. */
+  turn: string;
+  model?: ModelSettings;
+}
+
+export interface Turn {
+  question: string;
+  /** Since the turn began or was resumed. */
+  modelCalls: number;
+  /** Replies that entered agent.messages. */
+  accepted: number;
+  /** Failed attempts, and discarded replies, since the last accepted reply. */
+  failures: number;
+  discarded: string[];
+  /** The reply that the loop is acting on. */
+  reply?: EventOf<'reply'>;
+  /** Its calls that have no result yet. */
+  pending: Call[];
+  ending?: Ending;
+}
+
+export interface BranchState {
+  setup?: Setup;
+  data: DataState;
+  entries: Entry[];
+  /** The first entry that the model still sees. */
+  firstVisible: number;
+  /** The last reply filled the model's window. */
+  windowFull: boolean;
+  turn?: Turn;
+  /** The pending stop, and the setup that it was reached under. */
+  held?: { event: EventOf<'hold'>; setup: Setup | undefined };
+  /** Tools that the user approved for the conversation, as they were defined then. */
+  trusted: Map<string, Tool | undefined>;
+}
+
+/** Everything that the loop, a request or a view needs to know about a branch. */
+export function fold(events: readonly LogEvent[]): BranchState {
+  const state: BranchState = {
+    data: { image: null, writes: [] },
+    entries: [],
+    firstVisible: 0,
+    windowFull: false,
+    trusted: new Map(),
+  };
+  for (const event of events) applyEvent(state, event);
+  return state;
+}
+
+export function messagesOf(state: BranchState): Message[] {
+  return state.entries.map((entry) => entry.message);
+}
+
+export function callsOf(reply: Reply): Call[] {
+  return toolUsesOf(reply.content).map((use) => {
+    const broken = own(reply.broken ?? {}, use.toolUseId);
+    return broken ? { ...use, broken } : use;
+  });
+}
+
+/** The call with the user's arguments, and the model's kept beside them. */
+export function withInput(call: Call, input: Json): Call {
+  const { toolUseId, name } = call;
+  const proposed = call.broken?.json ?? (call.proposed === undefined ? call.input : call.proposed);
+  return sameJson(proposed, input) ? { toolUseId, name, input } : { toolUseId, name, input, proposed };
+}
+
+function applyEvent(state: BranchState, event: LogEvent): void {
+  if (event.type === 'setup') {
+    state.setup = event.setup;
+    return;
+  }
+  state.held = event.type === 'hold' ? { event, setup: state.setup } : undefined;
+  if (event.type === 'start') state.data.image = event.data?.image ?? null;
+  else if (event.type === 'question') beginTurn(state, event);
+  else if (state.turn) applyToTurn(state, state.turn, event);
+}
+
+function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void {
+  if (state.turn) closePending(state, state.turn, 'cancelled');
+  state.turn = { question: id, modelCalls: 0, accepted: 0, failures: 0, discarded: [], pending: [] };
+  state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
+}
+
+function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
+  switch (event.type) {
+    case 'reply':
+      applyReply(state, turn, event);
+      break;
+    case 'result':
+      if (event.call.changes) state.data.writes.push({ step: event.id, changes: event.call.changes });
+      if (event.call.trusted) state.trusted.set(event.call.name, findTool(state.setup, event.call.name));
+      addResult(state, turn, toolResultOf(event.call));
+      break;
+    case 'retry':
+      turn.failures += 1;
+      break;
+    case 'trim':
+      state.firstVisible = Math.max(
+        0,
+        state.entries.findIndex((entry) => entry.source === event.from),
+      );
+      state.windowFull = false;
+      break;
+    case 'ending':
+      closePending(state, turn, event.status);
+      turn.ending = event;
+      break;
+    case 'resume':
+      Object.assign(turn, { ending: undefined, reply: undefined, modelCalls: 0, failures: 0, discarded: [] });
+      break;
+    case 'rerun':
+      if (event.input !== undefined && turn.pending[0]) turn.pending[0] = withInput(turn.pending[0], event.input);
+      break;
+  }
+}
+
+function applyReply(state: BranchState, turn: Turn, reply: EventOf<'reply'>): void {
+  closePending(state, turn, 'cancelled');
+  turn.modelCalls += 1;
+  turn.failures = 0;
+  state.windowFull = reply.stopReason === 'model_context_window_exceeded';
+  if (reply.discarded) {
+    turn.discarded.push(reply.discarded);
+    return;
+  }
+  turn.accepted += 1;
+  turn.discarded = [];
+  turn.reply = reply;
+  turn.pending = callsOf(reply);
+  const message: Message = { role: 'assistant', content: reply.content };
+  state.entries.push({ message, source: reply.id, turn: turn.question, model: state.setup?.model });
+}
+
+/** All the results of one reply share one user message. */
+function addResult(state: BranchState, turn: Turn, toolResult: ToolResult): void {
+  const isAwaited = turn.pending.some((call) => call.toolUseId === toolResult.toolUseId);
+  if (!turn.reply || !isAwaited) return;
+  turn.pending = turn.pending.filter((call) => call.toolUseId !== toolResult.toolUseId);
+  const last = state.entries.at(-1);
+  if (last?.message.role === 'user') last.message.content.push({ toolResult });
+  else {
+    const message: Message = { role: 'user', content: [{ toolResult }] };
+    state.entries.push({ message, source: turn.reply.id, turn: turn.question });
+  }
+}
+
+/** A call that a turn left behind is answered all the same, or no later request would be legal. */
+function closePending(state: BranchState, turn: Turn, status: Status): void {
+  const reasons: Partial<Record<Status, string>> = {
+    cut_off: 'the reply that asked for it was cut off',
+    blocked: 'the reply that asked for it was blocked',
+  };
+  const text = `This call was not run: ${reasons[status] ?? 'the turn was stopped first'}.`;
+  for (const { toolUseId } of turn.pending) addResult(state, turn, { toolUseId, status: 'error', content: [{ text }] });
+}

@@ -1,0 +1,64 @@
+import type { Setup, Tool } from './agent';
+import type { Ending, Stop } from './events';
+import type { BranchState, Turn } from './fold';
+import { type Json, sameJson } from './json';
+import { count } from './text';
+
+/** What the user can say at a stop. */
+export type Answer =
+  | { action: 'step' }
+  | { action: 'continue' }
+  | { action: 'approve'; forConversation?: boolean }
+  | { action: 'deny'; reason?: string }
+  | { action: 'editInput'; input: Json }
+  | { action: 'setResult'; text: string };
+
+export interface GatePolicy {
+  /** Hold before each model call, and before and after each tool call. */
+  stepping: boolean;
+  /** Hold before each call to these tools. */
+  breakpoints: ReadonlySet<string>;
+  /** What becomes of a call that needs approval. */
+  approvals: 'ask' | 'grant' | 'refuse';
+}
+
+const allowedAnswers: Record<Stop['at'], Answer['action'][]> = {
+  model: ['step', 'continue'],
+  call: ['step', 'continue', 'deny', 'editInput', 'setResult'],
+  approval: ['approve', 'deny', 'editInput', 'setResult'],
+  result: ['step', 'continue', 'setResult'],
+};
+
+const maxDiscardedReplies = 3;
+
+export function answersAt(stop: Stop): Answer['action'][] {
+  return allowedAnswers[stop.at];
+}
+
+/**
+ * Whether the loop waits here. A hold is an event, not a promise: the loop appends it and returns, and an answer
+ * starts the loop again. That is why a stop survives a restart, and why only the first answer finds it pending.
+ */
+export function holds(policy: GatePolicy, stop: Stop): boolean {
+  if (stop.at === 'approval') return true;
+  return policy.stepping || (stop.at === 'call' && policy.breakpoints.has(stop.call.name));
+}
+
+export type ApprovalVerdict = 'not_needed' | 'forbidden' | 'trusted' | GatePolicy['approvals'];
+
+export function approvalFor(policy: GatePolicy, tool: Tool, trusted: BranchState['trusted']): ApprovalVerdict {
+  if (tool.approval === 'never') return 'not_needed';
+  if (tool.approval === 'deny') return 'forbidden';
+  return sameJson(trusted.get(tool.name), tool) ? 'trusted' : policy.approvals;
+}
+
+/** The ending that takes the place of a model call which would pass a limit. */
+export function limitReached(turn: Turn, setup: Setup): Ending | undefined {
+  if (turn.discarded.length >= maxDiscardedReplies) {
+    const message = `${turn.discarded.length} replies in a row were discarded: ${turn.discarded.at(-1)}. Retry, or change the model.`;
+    return { type: 'ending', status: 'failed', message };
+  }
+  if (turn.modelCalls < setup.limits.modelCalls) return undefined;
+  const message = `The turn reached its limit of ${count(setup.limits.modelCalls, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`;
+  return { type: 'ending', status: 'limit', message, setting: ['limits', 'modelCalls'] };
+}

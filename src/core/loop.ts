@@ -1,0 +1,54 @@
+import type { Setup } from './agent';
+import { answerCall, takeCall } from './call-step';
+import type { Tools } from './calls';
+import { type EventBody, type LogEvent, stopped } from './events';
+import { type BranchState, fold, type Turn } from './fold';
+import { type Answer, type GatePolicy, holds, limitReached } from './gate';
+import type { Delta, Provider } from './model';
+import { callModel } from './model-step';
+import { endingAfter } from './replies';
+
+export interface LoopPorts {
+  events(): readonly LogEvent[];
+  append(event: EventBody): void;
+  setup: Setup;
+  provider: Pick<Provider, 'call'>;
+  tools: Tools;
+  policy: GatePolicy;
+  signal: AbortSignal;
+  onDelta(delta: Delta): void;
+  now(): number;
+  /** Resolves early when the signal is aborted. */
+  wait(ms: number): Promise<void>;
+}
+
+/**
+ * The agent loop. It keeps no state: each round folds the log, takes one step and appends what happened. It returns
+ * when the turn has ended or the gate holds it; `answer` answers the stop at which it was held.
+ */
+export async function runLoop(ports: LoopPorts, answer?: Answer): Promise<void> {
+  for (let unspent = answer; ; unspent = undefined) {
+    const state = fold(ports.events());
+    if (!state.turn || state.turn.ending || (state.held && !unspent)) return;
+    ports.append(await nextEvent(state, state.turn, ports, unspent));
+  }
+}
+
+async function nextEvent(state: BranchState, turn: Turn, ports: LoopPorts, answer?: Answer): Promise<EventBody> {
+  // 1. A reply with no call to run ends the turn.
+  const ending = turn.reply && endingAfter(turn.reply, ports.setup.model);
+  if (ending) return ending;
+  if (ports.signal.aborted && !answer) return stopped;
+
+  // 2. The calls that the model asked for run one by one, in order.
+  const [call] = turn.pending;
+  if (call) return answer ? answerCall(state, answer, ports) : takeCall(state, call, ports);
+
+  // 3. The whole history, results included, goes back to the model.
+  const limit = limitReached(turn, ports.setup);
+  if (limit) return limit;
+  if (!answer && turn.failures === 0 && holds(ports.policy, { at: 'model' })) {
+    return { type: 'hold', stop: { at: 'model' }, stepping: true };
+  }
+  return callModel(state, turn, ports);
+}

@@ -1,0 +1,38 @@
+import { UserError } from './errors';
+import { type ModelSettings, type ProviderName, providerNames } from './model';
+import { didYouMean } from './suggest';
+
+/** A model chosen in place of the agent file's. */
+export interface ModelChoice {
+  provider: ProviderName;
+  id?: string;
+}
+
+export const defaultBedrockModel = 'us.anthropic.claude-haiku-4-5-20251001-v1:0';
+
+/** Reads `PROVIDER[:ID]`. An id can hold colons of its own. */
+export function parseModelChoice(text: string): ModelChoice {
+  const [name = '', ...rest] = text.split(':');
+  const provider = providerNames.find((known) => known === name);
+  if (!provider) {
+    const known = `The providers are: ${providerNames.join(', ')}.`;
+    throw new UserError(`There is no provider named "${name}".${didYouMean(name, providerNames)} ${known}`);
+  }
+  const id = rest.join(':');
+  return id ? { provider, id } : { provider };
+}
+
+/** The file's other settings, such as its temperature, carry over to the chosen model. */
+export function withChoice(model: ModelSettings, choice: ModelChoice | undefined): ModelSettings {
+  if (!choice) return model;
+  if (choice.provider === model.provider) return { ...model, ...(choice.id && { id: choice.id }) };
+  const { id: _id, region: _region, profile: _profile, ...shared } = model;
+  const id = choice.id ?? (choice.provider === 'bedrock' ? defaultBedrockModel : undefined);
+  return { ...shared, provider: choice.provider, ...(id && { id }) };
+}
+
+/** A script is called "scripted" wherever it shows. */
+export function modelLabel({ provider, id }: ModelChoice): string {
+  const name = provider === 'bedrock' ? id : id?.split(/[\\/]/).at(-1);
+  return [provider === 'script' ? 'scripted' : provider, name].filter(Boolean).join(' · ');
+}

@@ -1,0 +1,56 @@
+import { UserError } from './errors';
+import type { Json, JsonObject } from './json';
+
+export type Path = (string | number)[];
+
+/** Something wrong inside a JSON value. */
+export interface Flaw {
+  path: Path;
+  message: string;
+  /** The key at the end of the path is wrong, rather than its value. */
+  onKey?: boolean;
+  /** The text within the value to point at. */
+  near?: string;
+  warning?: boolean;
+}
+
+/** A flaw with its place in a file. Lines and columns count from 1. */
+export interface Problem {
+  file: string;
+  line: number;
+  column: number;
+  length: number;
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+export class BadFile extends UserError {
+  constructor(readonly problems: Problem[]) {
+    super(problems.map(formatProblem).join('\n'));
+  }
+}
+
+/** A problem with a file as a whole. */
+export function fileProblem(file: string, message: string): Problem {
+  return { file, line: 1, column: 1, length: 1, severity: 'error', message };
+}
+
+export function formatProblem({ file, line, column, severity, message }: Problem): string {
+  return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
+}
+
+export function errorsAmong(problems: Problem[]): Problem[] {
+  return problems.filter((problem) => problem.severity === 'error');
+}
+
+export interface SchemaLimits {
+  seconds?: number;
+  signal?: AbortSignal;
+}
+
+export interface Schemas {
+  /** What is wrong with a value. `noun` names the whole of it in messages. Nothing is coerced. */
+  validate(schema: JsonObject, value: Json, noun: string, limits?: SchemaLimits): Promise<Flaw[]>;
+  /** What is wrong with each schema itself. */
+  review(schemas: JsonObject[]): Promise<Flaw[][]>;
+}

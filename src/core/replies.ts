@@ -1,0 +1,108 @@
+import { messageOf } from './errors';
+import type { Ending, Reply } from './events';
+import type { BranchState } from './fold';
+import { type Json, nestsDeeperThan } from './json';
+import { type Block, textOf, toolUsesOf } from './messages';
+import type { ModelSettings, RawReply, ToolChoice } from './model';
+import { legalName } from './request';
+
+const maxArgumentLength = 1_000_000;
+const maxArgumentDepth = 64;
+const finishedReasons = ['tool_use', 'end_turn', 'stop_sequence'];
+
+/** Arguments as a model, or a user, wrote them. No text at all means no arguments. */
+export function parseArguments(json: string): { input: Json } | { error: string } {
+  if (json.length > maxArgumentLength) return { error: `they are longer than ${maxArgumentLength} characters` };
+  try {
+    const input: Json = json.trim() ? JSON.parse(json) : {};
+    return nestsDeeperThan(input, maxArgumentDepth) ? { error: `they nest over ${maxArgumentDepth} deep` } : { input };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}
+
+/** Turns what a provider sent into a reply event: arguments parsed, and each call with an id of its own. */
+export function readReply(raw: RawReply, state: BranchState, choice: ToolChoice, ms: number): Reply {
+  const taken = new Set(
+    state.entries.flatMap(({ message }) => toolUsesOf(message.content).map((use) => use.toolUseId)),
+  );
+  const broken: [string, { json: string; error: string }][] = [];
+  const content = raw.blocks.flatMap((block): Block[] => {
+    if (!('toolCall' in block)) return 'text' in block && !block.text.trim() ? [] : [block];
+    const { id, name, json } = block.toolCall;
+    let toolUseId = legalName(id);
+    for (let number = taken.size + 1; !toolUseId || taken.has(toolUseId); number++) toolUseId = `tooluse_${number}`;
+    taken.add(toolUseId);
+    const parsed = parseArguments(json);
+    if ('error' in parsed) broken.push([toolUseId, { json: json.slice(0, 2000), error: parsed.error }]);
+    return [{ toolUse: { toolUseId, name, input: 'input' in parsed ? parsed.input : {} } }];
+  });
+  const discarded = reasonToDiscard(content, raw.stopReason, choice);
+  return {
+    type: 'reply',
+    content,
+    stopReason: raw.stopReason,
+    ms,
+    ...(raw.usage && { usage: raw.usage }),
+    ...(broken.length > 0 && { broken: Object.fromEntries(broken) }),
+    ...(discarded && { discarded }),
+  };
+}
+
+function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): string | undefined {
+  if (stopReason === 'malformed_tool_use' || stopReason === 'malformed_model_output') {
+    return `the model's output was malformed (${stopReason})`;
+  }
+  if (!finishedReasons.includes(stopReason)) return undefined;
+  const calls = toolUsesOf(content);
+  if (typeof choice === 'object' && !calls.some((call) => call.name === choice.tool)) {
+    return `toolChoice demands a call to ${choice.tool}, and the model made none`;
+  }
+  if (calls.length > 0) return undefined;
+  if (choice === 'required') return 'toolChoice demands a tool call, and the model made none';
+  return stopReason === 'tool_use' ? 'the model stopped to use a tool, but named none' : undefined;
+}
+
+/** How this reply ends its turn, or undefined when it has calls to run. */
+export function endingAfter(reply: Reply, model: ModelSettings): Ending | undefined {
+  const hasCalls = toolUsesOf(reply.content).length > 0;
+  const end = (status: Ending['status'], cause: string, nextStep: string): Ending => ({
+    type: 'ending',
+    status,
+    message: `${cause}${hasCalls ? ' None of its tool calls was run.' : ''} ${nextStep}`,
+  });
+  switch (reply.stopReason) {
+    case 'max_tokens': {
+      const [limit, verb] = model.maxTokens
+        ? [`the limit of ${model.maxTokens} tokens`, 'Raise']
+        : ["the model's own token limit", 'Set'];
+      const ending = end(
+        'cut_off',
+        `The reply was cut at ${limit}.`,
+        `${verb} model.maxTokens in the agent file, then retry.`,
+      );
+      return { ...ending, setting: ['model', 'maxTokens'] };
+    }
+    case 'model_context_window_exceeded':
+      return end(
+        'cut_off',
+        "The reply was cut because the conversation fills the model's context window.",
+        'The next question leaves the oldest turns out, or you can start a new conversation.',
+      );
+    case 'guardrail_intervened':
+      return end('blocked', 'A guardrail blocked the reply.', 'Ask in other words, or review the guardrail.');
+    case 'content_filtered':
+      return end('blocked', "The provider's content filter blocked the reply.", 'Ask in other words.');
+  }
+  if (!finishedReasons.includes(reply.stopReason)) {
+    return end(
+      'failed',
+      `The model stopped for an unknown reason (${reply.stopReason}).`,
+      'Retry, or change the model.',
+    );
+  }
+  // Some models say end_turn although they made calls, so the calls decide.
+  if (hasCalls) return undefined;
+  if (textOf(reply.content)) return { type: 'ending', status: 'answered' };
+  return end('failed', 'The model ended its turn with no answer.', 'Retry, or ask in other words.');
+}

@@ -1,0 +1,68 @@
+import { type Setup, specOf } from './agent';
+import type { BranchState, Entry } from './fold';
+import { isObject } from './json';
+import type { Block, Message } from './messages';
+import type { ModelRequest, ModelSettings, ToolChoice } from './model';
+
+/** Forcing holds only for a turn's first reply, or the model could never answer. */
+export function choiceFor(setup: Setup, earlierReplies: number): ToolChoice {
+  return setup.toolChoice === 'none' || earlierReplies === 0 ? setup.toolChoice : 'auto';
+}
+
+/** The one function that builds a request, for the provider and for the inspector alike. */
+export function buildRequest(state: BranchState, setup: Setup): ModelRequest {
+  const toolChoice = choiceFor(setup, state.turn?.accepted ?? 0);
+  const reminder = state.turn?.discarded.length ? reminderOf(toolChoice) : undefined;
+  const system = [setup.system, reminder].filter((text) => text?.trim()).join('\n\n');
+  return {
+    model: setup.model,
+    ...(system && { system }),
+    messages: legalMessages(state.entries.slice(state.firstVisible), setup.model),
+    tools: setup.tools.filter((tool) => tool.enabled).map(specOf),
+    toolChoice,
+  };
+}
+
+/** For a model that cannot be forced, and has just ignored the choice. */
+function reminderOf(choice: ToolChoice): string | undefined {
+  if (typeof choice === 'object') return `You must call the tool ${choice.tool} before you answer.`;
+  return choice === 'required' ? 'You must call a tool before you answer.' : undefined;
+}
+
+function legalMessages(entries: Entry[], model: ModelSettings): Message[] {
+  const messages: Message[] = [];
+  for (const { message, model: author } of entries) {
+    // Reasoning is signed by its model, and another model refuses it.
+    const keepReasoning = author?.provider === model.provider && author.id === model.id;
+    const content = textBeforeCalls(message.content.flatMap((block) => legalBlock(block, keepReasoning)));
+    if (content.every((block) => 'reasoningContent' in block)) continue;
+    const previous = messages.at(-1);
+    if (previous?.role === message.role) previous.content.push(...content);
+    else messages.push({ role: message.role, content });
+  }
+  return messages;
+}
+
+function legalBlock(block: Block, keepReasoning: boolean): Block[] {
+  if ('text' in block) return block.text.trim() ? [block] : [];
+  if ('reasoningContent' in block) return keepReasoning ? [block] : [];
+  if ('toolUse' in block) {
+    const { toolUseId, name, input } = block.toolUse;
+    return [{ toolUse: { toolUseId, name: legalName(name) || 'unnamed', input: isObject(input) ? input : {} } }];
+  }
+  const isBlank = block.toolResult.content.every(({ text }) => !text.trim());
+  return [isBlank ? { toolResult: { ...block.toolResult, content: [{ text: '(no output)' }] } } : block];
+}
+
+function textBeforeCalls(content: Block[]): Block[] {
+  const firstCall = content.findIndex((block) => 'toolUse' in block);
+  if (firstCall < 0) return content;
+  const rest = content.slice(firstCall);
+  const isText = (block: Block): boolean => 'text' in block;
+  return [...content.slice(0, firstCall), ...rest.filter(isText), ...rest.filter((block) => !isText(block))];
+}
+
+/** Tool names and call ids share one alphabet and one length limit. */
+export function legalName(name: string): string {
+  return name.replace(/[^a-zA-Z0-9_-]/g, '_').slice(0, 64);
+}

@@ -1,0 +1,27 @@
+import type { EventTree } from './event-tree';
+import type { EventBody, LogEvent } from './events';
+
+export interface ConversationLog {
+  readonly tree: EventTree;
+  /** The numbers of the lines that could not be read. */
+  readonly damagedLines: readonly number[];
+  readonly file: string;
+  /** Makes this process the only writer, with all that others wrote read in. Resolves to the release. */
+  lock(): Promise<() => void>;
+  isLockedHere(): boolean;
+  /** Whether another process is writing. */
+  isLockedElsewhere(): boolean;
+  /** Needs the lock. The parent is the branch's last event unless one is given. */
+  append(branch: string, body: EventBody, parent?: string | null): LogEvent;
+}
+
+export interface Store {
+  /** Makes the folder in which logs and images are kept. */
+  prepare(): Promise<void>;
+  create(): Promise<ConversationLog>;
+  /** Undefined when there is no such conversation. */
+  open(id: string): Promise<ConversationLog | undefined>;
+  ids(): Promise<string[]>;
+  /** Deletes the log, and the images that only it used. */
+  delete(id: string): Promise<void>;
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { hasAgentFileName } from './agent-file/names';
+import { type Host, openAgent } from './compose';
+import { messageOf, UserError } from './core/errors';
+import { didYouMean } from './core/suggest';
+
+export interface Example {
+  agentFile: string;
+  /** The files that were written. Those that were already there, as the example has them, are not among them. */
+  created: string[];
+}
+
+/** Writes an example into a folder, database included. It never replaces a file. */
+export async function createExample(name: string, folder: string, host: Host): Promise<Example> {
+  const examples = join(host.root, 'resources', 'examples');
+  const known = await readdir(examples);
+  if (!known.includes(name)) {
+    throw new UserError(
+      `There is no example named "${name}".${didYouMean(name, known)} The examples are: ${known.join(', ')}.`,
+    );
+  }
+  const names = await readdir(join(examples, name));
+  const missing = new Map<string, Buffer>();
+  for (const fileName of names) {
+    const [target, content] = [join(folder, fileName), await readFile(join(examples, name, fileName))];
+    if (!existsSync(target)) missing.set(target, content);
+    else if (!content.equals(await readFile(target))) {
+      throw new UserError(`${target} already exists, and was left as it is. Choose another folder.`);
+    }
+  }
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const [target, content] of missing) await writeFile(target, content, { flag: 'wx' });
+  } catch (error) {
+    throw new UserError(`The example cannot be written to ${folder} (${messageOf(error)}). Choose another folder.`);
+  }
+  const agentFile = join(folder, names.find(hasAgentFileName) ?? '');
+  return { agentFile, created: [...missing.keys(), ...(await createDatabase(agentFile, host))] };
+}
+
+async function createDatabase(agentFile: string, host: Host): Promise<string[]> {
+  const { controller, dispose } = openAgent(agentFile, host);
+  try {
+    const agent = await controller.agent();
+    if (!agent.database || existsSync(agent.database.path)) return [];
+    await controller.takeImage(agent);
+    return [agent.database.path];
+  } finally {
+    await dispose();
+  }
+}

@@ -1,0 +1,78 @@
+import { messageOf } from '../../core/errors';
+import type { Json } from '../../core/json';
+import type { Message } from '../../core/messages';
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+  RawBlock,
+} from '../../core/model';
+import { questionsOf, repliesFor, type Script } from '../../core/script';
+
+/** Plays replies from a file. It keeps no place in it: the request itself says which reply is next. */
+export class ScriptProvider implements Provider {
+  constructor(private readonly load: (id: string | undefined) => Promise<Script>) {}
+
+  obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
+    return this.load(model.id).then(() => undefined, unreadable);
+  }
+
+  wire(request: ModelRequest): Json {
+    return JSON.parse(JSON.stringify(request));
+  }
+
+  async call({ model, messages }: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
+    const script = await this.load(model.id).catch(unreadable);
+    if (signal.aborted) return { cancelled: true };
+    if ('kind' in script) return { failure: script };
+
+    const askedAt = messages.findLastIndex((message) => questionIn(message) !== undefined);
+    const replies = repliesFor(script, questionIn(messages[askedAt]) ?? '');
+    if (!replies) {
+      const known = questionsOf(script).map((question) => `"${question}"`);
+      return refused(
+        `The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`,
+      );
+    }
+    const position = messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
+    const reply = replies[position];
+    if (!reply) return refused(`The script has no reply number ${position + 1} for this question. Add one to it.`);
+
+    const text = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
+    if (text) onDelta({ kind: 'text', text });
+    const calls = (reply.calls ?? []).map(
+      ({ tool, input = {} }): RawBlock => ({
+        toolCall: { id: '', name: tool, json: typeof input === 'string' ? input : JSON.stringify(input) },
+      }),
+    );
+    return {
+      reply: {
+        blocks: [{ text }, ...calls],
+        stopReason: reply.stopReason ?? (calls.length > 0 ? 'tool_use' : 'end_turn'),
+      },
+    };
+  }
+
+  async dispose(): Promise<void> {}
+}
+
+function unreadable(error: unknown): ModelFailure {
+  return { kind: 'wrong_model', message: messageOf(error), retries: 0 };
+}
+
+function refused(message: string): ModelOutcome {
+  return { failure: { kind: 'refused_request', message, retries: 0 } };
+}
+
+/** The last text: an earlier question that went unanswered shares the message. */
+function questionIn(message: Message | undefined): string | undefined {
+  return message?.role === 'user' ? message.content.findLast((block) => 'text' in block)?.text : undefined;
+}
+
+function resultsIn(message: Message | undefined): string {
+  const results = (message?.content ?? []).flatMap((block) => ('toolResult' in block ? block.toolResult.content : []));
+  return results.map(({ text }) => text).join('\n');
+}

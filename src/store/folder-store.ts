@@ -1,0 +1,98 @@
+import { randomInt } from 'node:crypto';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../core/errors';
+import type { ConversationLog, Store } from '../core/store';
+import { cannotSave, LogFile } from './log-file';
+import { headerLine } from './log-format';
+
+const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
+const idPattern = /^[a-z0-9]+$/;
+const logSuffix = '.jsonl';
+
+function ignore(code: string): (error: unknown) => undefined {
+  return (error) => {
+    if (codeOf(error) !== code) throw error;
+    return undefined;
+  };
+}
+
+/** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
+export class FolderStore implements Store {
+  readonly imageFolder: string;
+  private readonly root: string;
+  private readonly folder: string;
+  private readonly logs = new Map<string, LogFile>();
+
+  constructor(agentFile: string) {
+    this.root = join(dirname(agentFile), '.spotter');
+    this.folder = join(this.root, 'conversations', basename(agentFile));
+    this.imageFolder = join(this.root, 'images');
+  }
+
+  async prepare(): Promise<void> {
+    try {
+      await mkdir(this.folder, { recursive: true });
+      await writeFile(join(this.root, '.gitignore'), '*\n', { flag: 'wx' }).catch(ignore('EEXIST'));
+    } catch (error) {
+      throw cannotSave(this.root, error);
+    }
+  }
+
+  async create(): Promise<ConversationLog> {
+    const id = Array.from({ length: 8 }, () => idAlphabet[randomInt(idAlphabet.length)]).join('');
+    await this.prepare();
+    const log = this.logOf(id);
+    await writeFile(log.file, headerLine(id), { flag: 'wx' }).catch((error: unknown) => {
+      throw cannotSave(log.file, error);
+    });
+    return log;
+  }
+
+  async open(id: string): Promise<ConversationLog | undefined> {
+    if (!idPattern.test(id)) return undefined;
+    const log = this.logOf(id);
+    try {
+      await log.refresh();
+      return log;
+    } catch (error) {
+      this.logs.delete(id);
+      return ignore('ENOENT')(error);
+    }
+  }
+
+  async ids(): Promise<string[]> {
+    const names = (await readdir(this.folder).catch(ignore('ENOENT'))) ?? [];
+    return names.filter((name) => name.endsWith(logSuffix)).map((name) => basename(name, logSuffix));
+  }
+
+  async delete(id: string): Promise<void> {
+    const log = await this.open(id);
+    if (!log) return;
+    const release = await log.lock();
+    try {
+      const unused = await imagesIn(log.file);
+      await rm(log.file);
+      this.logs.delete(id);
+      const all = dirname(this.folder);
+      for (const name of await readdir(all, { recursive: true })) {
+        if (name.endsWith(logSuffix)) for (const image of await imagesIn(join(all, name))) unused.delete(image);
+      }
+      for (const image of unused) await rm(join(this.imageFolder, `${image}.sqlite`), { force: true });
+    } finally {
+      release();
+    }
+  }
+
+  private logOf(id: string): LogFile {
+    const log = this.logs.get(id) ?? new LogFile(id, join(this.folder, id + logSuffix));
+    this.logs.set(id, log);
+    return log;
+  }
+}
+
+/** Read from the text, so that a damaged or newer log keeps its images too. */
+async function imagesIn(logFile: string): Promise<Set<string>> {
+  const text = (await readFile(logFile, 'latin1').catch(ignore('ENOENT'))) ?? '';
+  return new Set(text.match(/(?<="image":")[0-9a-f]{64}/g));
+}

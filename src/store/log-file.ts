@@ -1,0 +1,130 @@
+import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { codeOf, messageOf, UserError } from '../core/errors';
+import { EventTree } from '../core/event-tree';
+import type { EventBody, LogEvent } from '../core/events';
+import type { ConversationLog } from '../core/store';
+import { isLocked, tryLock } from './lock';
+import { parseLine } from './log-format';
+
+const newline = 0x0a;
+
+export function cannotSave(file: string, error: unknown): UserError {
+  const remedies: Record<string, string> = {
+    ENOSPC: 'The disk is full: free some space.',
+    ENOENT: 'It has been deleted: start a new conversation.',
+  };
+  const remedy = remedies[codeOf(error) ?? ''] ?? `Check that the folder can be written to (${messageOf(error)}).`;
+  return new UserError(`The conversation cannot be saved in ${file}. ${remedy}`);
+}
+
+/** One conversation's append-only JSONL file. */
+export class LogFile implements ConversationLog {
+  readonly tree: EventTree;
+  readonly damagedLines: number[] = [];
+  private bytesRead = 0;
+  private linesRead = 0;
+  /** The file ends in a line that its writer did not finish. */
+  private isTorn = false;
+  private isWriter = false;
+  private reading: Promise<void> = Promise.resolve();
+
+  constructor(
+    id: string,
+    readonly file: string,
+  ) {
+    this.tree = new EventTree(id);
+  }
+
+  /** Reads what has been appended since the last time. */
+  refresh(): Promise<void> {
+    const read = (): Promise<void> => (this.isWriter ? Promise.resolve() : this.readTail(false));
+    this.reading = this.reading.then(read, read);
+    return this.reading;
+  }
+
+  async lock(): Promise<() => void> {
+    let release: (() => void) | undefined;
+    try {
+      release = tryLock(`${this.file}.lock`);
+      if (!release)
+        throw new UserError(
+          'This conversation is running in another window or terminal. Wait for it, or stop it there.',
+        );
+      const takeOver = async (): Promise<void> => {
+        await this.readTail(true);
+        this.isWriter = true;
+      };
+      this.reading = this.reading.then(takeOver, takeOver);
+      await this.reading;
+    } catch (error) {
+      release?.();
+      throw error instanceof UserError ? error : cannotSave(this.file, error);
+    }
+    return () => {
+      this.isWriter = false;
+      release();
+    };
+  }
+
+  isLockedHere(): boolean {
+    return this.isWriter;
+  }
+
+  isLockedElsewhere(): boolean {
+    return !this.isWriter && isLocked(`${this.file}.lock`);
+  }
+
+  append(branch: string, body: EventBody, parent = this.tree.head(branch)?.id ?? null): LogEvent {
+    if (!this.isWriter) throw new Error('The log is not locked.');
+    const line = JSON.stringify({ id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
+    const bytes = Buffer.from(`${this.isTorn ? '\n' : ''}${line}\n`);
+    try {
+      // Without O_CREAT: a log that was deleted must not come back as a fragment.
+      const descriptor = openSync(this.file, constants.O_WRONLY | constants.O_APPEND);
+      try {
+        writeFileSync(descriptor, bytes);
+      } finally {
+        closeSync(descriptor);
+      }
+    } catch (error) {
+      throw cannotSave(this.file, error);
+    }
+    this.isTorn = false;
+    this.bytesRead += bytes.length;
+    this.linesRead += 1;
+    // What is in memory is what a later reader gets.
+    const event: LogEvent = JSON.parse(line);
+    this.tree.add(event);
+    return event;
+  }
+
+  /** An unfinished last line may still be on its way, unless this process is now the only writer. */
+  private async readTail(isOnlyWriter: boolean): Promise<void> {
+    const handle = await open(this.file);
+    let tail: Buffer;
+    try {
+      const buffer = Buffer.alloc(Math.max((await handle.stat()).size - this.bytesRead, 0));
+      tail = buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, this.bytesRead)).bytesRead);
+    } finally {
+      await handle.close();
+    }
+    for (let start = 0; start < tail.length; ) {
+      const found = tail.indexOf(newline, start);
+      if (found < 0 && !isOnlyWriter && this.isLockedElsewhere()) return;
+      const end = found < 0 ? tail.length : found + 1;
+      const line = tail.toString('utf8', start, end);
+      if (line.trim()) this.readLine(line);
+      if (!this.isTorn || line.trim()) this.linesRead += 1;
+      this.isTorn = found < 0;
+      this.bytesRead += end - start;
+      start = end;
+    }
+  }
+
+  private readLine(line: string): void {
+    const parsed = parseLine(line, this.file);
+    if (parsed === 'damaged') this.damagedLines.push(this.linesRead + 1);
+    else if (parsed !== 'header') this.tree.add(parsed);
+  }
+}

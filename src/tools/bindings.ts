@@ -1,0 +1,36 @@
+import type { Context, Tool } from '../core/agent';
+import { isObject, type Json, own } from '../core/json';
+import type { Cell } from '../core/rows';
+import { parametersOf } from '../core/sql-text';
+
+function toCell(value: Json): Cell {
+  if (typeof value === 'boolean') return Number(value);
+  if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value))
+    return { real: String(value) };
+  // Lists and objects go in as JSON text, for json_each and json_extract.
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
+}
+
+/** An argument that is absent has its schema's default, else NULL. */
+export function argumentOf(tool: Tool, input: Json, name: string): Cell {
+  const given = isObject(input) ? own(input, name) : undefined;
+  if (given !== undefined) return toCell(given);
+  const property = isObject(tool.input.properties) ? own(tool.input.properties, name) : undefined;
+  return toCell(isObject(property) ? (property.default ?? null) : null);
+}
+
+export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
+  return Object.fromEntries(
+    statements.flatMap(parametersOf).map(({ text }) => {
+      const name = text.slice(1);
+      return [text, text.startsWith('$') ? toCell(own(context, name) ?? null) : argumentOf(tool, input, name)];
+    }),
+  );
+}
+
+/** The `$name` values that the tool uses anywhere. */
+export function contextNames(tool: Tool): string[] {
+  const statements = [...tool.sql, tool.authorize?.sql ?? '', tool.empty?.sql ?? ''];
+  const names = statements.flatMap(parametersOf).flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
+  return [...new Set(names)];
+}
