@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
-import { copyFile, mkdir, rm } from 'node:fs/promises';
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { noticesFor } from './scripts/notices.mjs';
 
 const root = fileURLToPath(new URL('.', import.meta.url));
 const { values } = parseArgs({ options: { out: { type: 'string' } } });
@@ -21,12 +21,17 @@ const nodeBundles = {
 
 await rm(outdir, { recursive: true, force: true });
 await mkdir(outdir, { recursive: true });
-await build({
+const shared = /** @type {const} */ ({
   absWorkingDir: root,
-  entryPoints: Object.fromEntries(Object.entries(nodeBundles).filter(([, file]) => existsSync(join(root, file)))),
   outdir,
   bundle: true,
   minify: true,
+  metafile: true,
+  logLevel: 'warning',
+});
+const node = build({
+  ...shared,
+  entryPoints: nodeBundles,
   keepNames: true,
   sourcemap: 'linked',
   platform: 'node',
@@ -34,6 +39,16 @@ await build({
   format: 'cjs',
   mainFields: ['module', 'main'],
   external: ['vscode', 'node-llama-cpp'],
-  logLevel: 'warning',
 });
+const page = build({
+  ...shared,
+  entryPoints: [
+    { in: 'src/webview/main.tsx', out: 'webview' },
+    { in: 'media/webview.css', out: 'webview' },
+  ],
+  target: 'es2022',
+  loader: { '.ttf': 'dataurl' },
+});
+const inputs = (await Promise.all([node, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
+await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));

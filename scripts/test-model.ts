@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../src/core/errors';
-import { formatBytes } from '../src/providers/local/catalogue';
+import { formatBytes } from '../src/core/text';
 import { downloadFile } from '../src/providers/local/download';
 import { hubUrl } from '../src/providers/local/hub';
 import { type Config, convert, type Tokenizer } from './test-model/convert';

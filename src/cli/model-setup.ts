@@ -1,10 +1,9 @@
 import type { OpenAgent } from '../compose';
 import { isUsable } from '../conversation/model-options';
-import { UserError } from '../core/errors';
 import type { ModelSettings } from '../core/model';
-import { modelLabel } from '../core/model-names';
+import { choiceText, modelLabel } from '../core/model-names';
 import { formatBytes } from '../core/text';
-import type { LocalModels } from '../providers/local/models';
+import { DownloadCancelled, type LocalModels } from '../providers/local/models';
 import { askLine, canAsk, report, stoppable } from './terminal';
 
 /** Says which model is in use, and downloads it if it is missing and the user agrees. */
@@ -38,9 +37,7 @@ export async function downloadModel(
       () => models.download(name, { signal: abort.signal, onProgress }),
     );
   } catch (error) {
-    throw abort.signal.aborted
-      ? new UserError('The download was cancelled. It goes on from here next time.', { cause: 'cancelled' })
-      : error;
+    throw abort.signal.aborted ? new DownloadCancelled() : error;
   }
 }
 
@@ -53,6 +50,6 @@ export async function offerModels(agent: OpenAgent, failed: ModelSettings): Prom
   for (const { choice, obstacle } of usable) {
     const size = obstacle?.download ? `  (a download of ${formatBytes(obstacle.download.bytes)})` : '';
     const note = choice.provider === 'script' ? '  (scripted replies, no model)' : size;
-    report(`  --model ${[choice.provider, choice.id].filter(Boolean).join(':')}${note}`, 'plain');
+    report(`  --model ${choiceText(choice)}${note}`, 'plain');
   }
 }

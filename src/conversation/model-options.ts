@@ -1,5 +1,6 @@
 import type { FailureKind, ModelFailure, ModelSettings } from '../core/model';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
+import { formatBytes } from '../core/text';
 import type { ControllerPorts } from './ports';
 
 export interface ModelOption {
@@ -31,4 +32,14 @@ const unusable: FailureKind[] = [
 /** Whether a failure is about the model itself, rather than about one request. */
 export function needsAnotherModel(failure: FailureKind | undefined): boolean {
   return failure !== undefined && unusable.includes(failure);
+}
+
+export function optionDetail({ choice, obstacle }: ModelOption): string {
+  if (obstacle?.download) return `Runs on this computer, after a download of ${formatBytes(obstacle.download.bytes)}`;
+  const details = {
+    bedrock: 'Uses your AWS credentials',
+    local: 'Runs on this computer',
+    script: 'No model: replies from a file',
+  };
+  return obstacle?.message ?? details[choice.provider];
 }

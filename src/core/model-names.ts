@@ -22,6 +22,10 @@ export function parseModelChoice(text: string): ModelChoice {
   return id ? { provider, id } : { provider };
 }
 
+export function choiceText({ provider, id }: ModelChoice): string {
+  return id ? `${provider}:${id}` : provider;
+}
+
 /** The file's other settings, such as its temperature, carry over to the chosen model. */
 export function withChoice(model: ModelSettings, choice: ModelChoice | undefined): ModelSettings {
   if (!choice) return model;

@@ -54,6 +54,7 @@ export interface ChatReply {
   text: string;
   reasoning: string;
   model: string;
+  scripted: boolean;
   facts: string;
   discarded?: string;
 }
@@ -150,6 +151,7 @@ function chatReply({ key, variants, event, setup }: ReplyStory): ChatReply {
     text: textOf(event.content),
     reasoning: reasoning.join(''),
     model: setup ? modelLabel(setup.model) : '',
+    scripted: setup?.model.provider === 'script',
     facts: replyFacts(event),
     discarded: event.discarded,
   };

@@ -30,8 +30,3 @@ export const catalogue: readonly CatalogueModel[] = [
     sha256: '9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031',
   },
 ];
-
-/** In decimal units, as the hub shows them. */
-export function formatBytes(bytes: number): string {
-  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
-}

@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../../core/errors';
-import { formatBytes } from './catalogue';
+import { formatBytes } from '../../core/text';
 import { requestFrom } from './hub';
 import { claimPart, releasePart, sizeOf } from './partial-file';
 

@@ -2,7 +2,7 @@ import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { codeOf, messageOf } from '../../core/errors';
 import type { ModelFailure } from '../../core/model';
-import { formatBytes } from './catalogue';
+import { formatBytes } from '../../core/text';
 import { expandHome, type LocalModels } from './models';
 import { failure } from './protocol';
 

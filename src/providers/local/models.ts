@@ -6,8 +6,14 @@ import { type DownloadOptions, downloadFile } from './download';
 import { hubUrl } from './hub';
 import { sizeOf } from './partial-file';
 
-export { type CatalogueModel, formatBytes } from './catalogue';
+export type { CatalogueModel } from './catalogue';
 export type { DownloadOptions } from './download';
+
+export class DownloadCancelled extends UserError {
+  constructor() {
+    super('The download was cancelled. It goes on from here next time.');
+  }
+}
 
 /** The models that Spotter can download, and the folder where the editor and the command line both keep them. */
 export class LocalModels {

@@ -1,0 +1,115 @@
+import { isMap, isNode, isScalar, isSeq, type Node, stringify, type YAMLMap } from 'yaml';
+import { UserError } from '../core/errors';
+import type { JsonObject } from '../core/json';
+import { asSnippet } from './snippets';
+import type { YamlSource } from './yaml-source';
+
+/** Edits replace as little text as they can, so that the user's comments and layout stay as they are. */
+export interface TextEdit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export function toolPlaces(source: YamlSource): { name: string; index: number; offset: number; node: YAMLMap }[] {
+  const tools = source.document.get('tools', true);
+  return (isSeq(tools) ? tools.items : []).flatMap((node, index) => {
+    const name = isMap(node) ? node.get('name') : undefined;
+    return isMap(node) && typeof name === 'string' ? [{ name, index, offset: node.range?.[0] ?? 0, node }] : [];
+  });
+}
+
+function insertAt(offset: number, text: string): TextEdit {
+  return { start: offset, end: offset, text };
+}
+
+function span(node: unknown): { start: number; end: number } {
+  const [start = 0, end = 0] = (isNode(node) && node.range) || [];
+  return { start, end };
+}
+
+function lineStart(text: string, offset: number): number {
+  return text.lastIndexOf('\n', offset - 1) + 1;
+}
+
+/** The end of the last line that a node has text on. */
+function lineEnd(text: string, node: unknown): number {
+  const last = text.slice(0, span(node).end).trimEnd().length;
+  return last + text.slice(last).search(/\r?\n|$/);
+}
+
+function indentOf(text: string, node: unknown): string {
+  const { start } = span(node);
+  return text.slice(lineStart(text, start), start).replace(/[^\t]/g, ' ');
+}
+
+function startsLine(text: string, node: unknown): boolean {
+  const { start } = span(node);
+  return text.slice(lineStart(text, start), start).trim() === '';
+}
+
+function requireWhole(source: YamlSource): void {
+  if (source.document.errors.length > 0) throw new UserError('The agent file has a syntax error. Correct it first.');
+}
+
+export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean): TextEdit {
+  requireWhole(source);
+  const { text } = source;
+  const node = toolPlaces(source).find(({ name }) => name === tool)?.node;
+  const pairOf = (name: string): YAMLMap['items'][number] | undefined =>
+    node?.items.find(({ key }) => String(key) === name);
+  const [name, enabled] = [pairOf('name'), pairOf('enabled')];
+  if (!node || !name) throw new UserError(`The agent file no longer has a tool named ${tool}.`);
+  if (enabled) {
+    const line = {
+      start: lineStart(text, span(enabled.key).start),
+      end: text.indexOf('\n', span(enabled.value).end) + 1,
+    };
+    // Enabling is the default, so a line that says nothing else goes away again.
+    if (isEnabled && !node.flow && /^\s*enabled: false\s*$/.test(text.slice(line.start, line.end)))
+      return { ...line, text: '' };
+    return { ...span(enabled.value), text: String(isEnabled) };
+  }
+  const newLine = `${text.includes('\r\n') ? '\r\n' : '\n'}${indentOf(text, name.key)}`;
+  if (!node.flow) return insertAt(lineEnd(text, name.value), `${newLine}enabled: ${isEnabled}`);
+  const key = text[span(name.key).start] === '"' ? '"enabled"' : 'enabled';
+  return insertAt(span(name.value).end, `,${startsLine(text, name.key) ? newLine : ' '}${key}: ${isEnabled}`);
+}
+
+/** The edit's text is a snippet, with a tab stop at each `«placeholder»` of the tool. */
+export function newToolEdit(source: YamlSource, tool: JsonObject): TextEdit {
+  requireWhole(source);
+  const edit = placeTool(source, tool);
+  return { ...edit, text: asSnippet(edit.text) };
+}
+
+function placeTool(source: YamlSource, tool: JsonObject): TextEdit {
+  const { text } = source;
+  const root = source.document.contents;
+  if (!isMap(root)) throw new UserError('The agent file is empty. Begin it with "spotter: 1".');
+  const pair = root.items.find(({ key }) => String(key) === 'tools');
+  const tools: Node | null | undefined = pair?.value;
+  const margin = indentOf(text, root.items[0]?.key);
+  const indented = (lines: string, indent: string): string => lines.trimEnd().replace(/^/gm, indent);
+  const yaml = (indent: string): string => indented(stringify([tool], { lineWidth: 0 }), indent);
+  const json = (indent: string): string => indented(JSON.stringify(tool, null, 2), indent);
+
+  if (isSeq(tools) && tools.items.length > 0) {
+    const last = tools.items.at(-1);
+    if (!tools.flow) return insertAt(lineEnd(text, last), `\n\n${yaml(indentOf(text, tools))}`);
+    return insertAt(span(last).end, `,\n${json(startsLine(text, last) ? indentOf(text, last) : `${margin}  `)}`);
+  }
+  if (root.flow) {
+    const list = `[\n${json(`${margin}  `)}\n${margin}]`;
+    return pair
+      ? { ...span(tools), text: list }
+      : insertAt(span(root.items.at(-1)?.value).end, `,\n${margin}"tools": ${list}`);
+  }
+  if (!pair) return insertAt(text.trimEnd().length, `\n\n${margin}tools:\n${yaml(`${margin}  `)}`);
+  // An empty `[]` or `null` gives way to the list, and a comment after it stays on its line.
+  const afterKey = text.indexOf(':', span(pair.key).end) + 1;
+  const isWritten = tools && !(isScalar(tools) && tools.source === '');
+  const end = isWritten ? lineEnd(text, tools) : lineEnd(text, pair.key);
+  const comment = text.slice(isWritten ? span(tools).end : afterKey, end);
+  return { start: afterKey, end, text: `${comment.trimEnd()}\n${yaml(`${margin}  `)}` };
+}

@@ -1,0 +1,134 @@
+import type { CallRecord } from '../../core/calls';
+import { answersAt } from '../../core/gate';
+import { formatDuration, summarize } from '../../core/text';
+import { inputText, resultView } from './chat';
+import { changesView, rowText } from './row-changes';
+import type { CallStory } from './story';
+import { type TreeNode, tooltipOf } from './tree-node';
+import { argumentSummary, callState, type Tone } from './wording';
+
+const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
+const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
+
+/** Ids are relative to the parent, and the branch and key are inherited. */
+type Detail = Omit<TreeNode, 'tags' | 'children'> & { children?: Detail[] };
+
+function attach(parent: TreeNode, details: Detail[]): TreeNode[] {
+  return details.map(({ children, ...detail }) => {
+    const node: TreeNode = {
+      ...detail,
+      id: `${parent.id}/${detail.id}`,
+      tags: ['detail'],
+      branch: parent.branch,
+      key: parent.key,
+    };
+    return children?.length ? { ...node, children: () => attach(node, children) } : node;
+  });
+}
+
+function textDetail(id: string, label: string, icon: string, text: string, value: unknown): Detail {
+  return { id, label, icon, description: summarize(text, 200), tooltip: tooltipOf(text), json: () => value };
+}
+
+export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boolean; breakpoint: boolean }): TreeNode {
+  const { key, call, record, step, held } = story;
+  const state = callState(story);
+  const isEdited = call.proposed !== undefined || record?.returned !== undefined;
+  const notes = [
+    state.text,
+    isEdited && 'edited',
+    marks.stale && 'tool changed since',
+    marks.breakpoint && 'breakpoint',
+  ];
+  const summary = notes.filter(Boolean).join(' · ');
+  const node: TreeNode = {
+    id: `${parent.id}/${key}`,
+    label: `toolUse ${summarize(call.name, 64)}`,
+    description: [summary, argumentSummary(call)].filter(Boolean).join(' · '),
+    tooltip: tooltipOf(`${call.name}: ${summary}\n${inputText(call)}`),
+    icon: held ? 'debug-stackframe' : marks.stale ? 'history' : marks.breakpoint ? 'debug-breakpoint' : 'tools',
+    tone: marks.stale ? 'warning' : marks.breakpoint && !held ? 'error' : state.tone,
+    tags: [
+      'call',
+      ...(step ? ['rerun'] : []),
+      ...(marks.stale ? ['stale'] : []),
+      ...(held ? answersAt(held.stop) : []),
+    ],
+    branch: parent.branch,
+    key,
+    step,
+    stop: held?.id,
+    tool: call.name,
+    json: () => record ?? call,
+    children: () => {
+      const details = [textDetail('arguments', 'Arguments', 'json', inputText(call), call.broken?.json ?? call.input)];
+      if (call.proposed !== undefined) {
+        details.push(
+          textDetail('proposed', 'Proposed by the model', 'sparkle', JSON.stringify(call.proposed), call.proposed),
+        );
+      }
+      return attach(node, record ? [...details, ...recordDetails(record, held?.stop.at === 'approval')] : details);
+    },
+  };
+  return node;
+}
+
+function recordDetails(record: CallRecord, isPreview: boolean): Detail[] {
+  const view = resultView(record);
+  const failed = view.checks.find((check) => check.tone === 'error' || check.tone === 'held');
+  const checks: Detail = {
+    id: 'checks',
+    label: 'Checks',
+    description: failed ? `${failed.label}: ${failed.text}` : record.outcome === 'cancelled' ? 'stopped' : 'all passed',
+    icon: 'checklist',
+    tone: failed?.tone,
+    expanded: failed?.tone === 'error',
+    json: () => record.checks,
+    children: view.checks.map(({ label, text, tone }, index) => ({
+      id: String(index),
+      label,
+      description: text,
+      icon: checkIcons[tone] ?? 'dash',
+      tone,
+      json: () => record.checks[index],
+    })),
+  };
+  const sqlLabel = record.ms === undefined ? 'SQL' : `SQL (${formatDuration(record.ms)})`;
+  const sqlText = [view.sql, view.parameters].filter(Boolean).join('\n\n');
+  const resultLabel = record.supplied ? 'Result, by you' : isPreview ? 'Result, if approved' : 'Result';
+  const details = [
+    view.checks.length > 0 && checks,
+    record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
+    textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
+    view.returned !== undefined &&
+      textDetail('returned', 'Returned by the tool', 'output', view.returned, view.returned),
+    view.cut !== undefined && {
+      ...textDetail('cut', 'Result cut', 'warning', view.cut, view.cut),
+      tone: 'warning' as const,
+    },
+    record.changes && changesDetail(record, isPreview),
+  ];
+  return details.filter((detail) => typeof detail === 'object');
+}
+
+function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {
+  const { summary, tables } = changesView(changes);
+  return {
+    id: 'changes',
+    label: isPreview ? 'Rows, if approved' : 'Rows',
+    description: summary,
+    icon: 'diff',
+    expanded: isPreview,
+    json: () => changes,
+    children: tables.flatMap(({ table, columns, rows }, tableIndex) =>
+      rows.map((row, index) => {
+        const value = changes?.tables.find((each) => each.table === table)?.rows[index];
+        return textDetail(`${tableIndex}.${index}`, table, rowIcons[row.change ?? 'changed'], rowText(columns, row), {
+          table,
+          columns,
+          ...value,
+        });
+      }),
+    ),
+  };
+}

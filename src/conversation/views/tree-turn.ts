@@ -1,0 +1,153 @@
+import type { Setup } from '../../core/agent';
+import type { LogEvent } from '../../core/events';
+import type { Entry } from '../../core/fold';
+import { answersAt } from '../../core/gate';
+import { type Block, type Message, textOf } from '../../core/messages';
+import { modelLabel } from '../../core/model-names';
+import { summarize } from '../../core/text';
+import { hasRequest } from '../inspect';
+import { isStale } from './staleness';
+import type { CallStory, NoteStory, ReplyStory, TurnStory } from './story';
+import { callNode } from './tree-call';
+import { type TreeNode, tooltipOf } from './tree-node';
+import { noteWording, replyFacts } from './wording';
+
+/** An entry of agent.messages, with its number in the whole list. */
+export interface Numbered extends Entry {
+  number: number;
+}
+
+export interface TreeScope {
+  /** The agent file as it is now, when it is whole. */
+  today?: Setup;
+  breakpoints: ReadonlySet<string>;
+  requestOf(event: LogEvent): unknown;
+}
+
+const noteIcons = { retry: 'sync', trim: 'fold', hold: 'debug-stackframe', ending: 'circle-slash' };
+
+/** A turn's entries of agent.messages, and between them what the log has besides. */
+export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {
+  const entryOf = (source: string, role: Message['role']): Numbered | undefined =>
+    entries.find((entry) => entry.source === source && entry.message.role === role);
+  const question = entryOf(turn.key, 'user');
+  const asked = question && {
+    ...messageNode(parent, question, 'question', turn.key, []),
+    step: turn.key,
+    tags: ['question', 'rerun'],
+  };
+  const rest = turn.items.flatMap((item): TreeNode[] => {
+    if (item.kind === 'note') return [noteNode(parent, item, scope)];
+    const results = entryOf(item.key, 'user');
+    const reply = replyNode(parent, item, entryOf(item.key, 'assistant'), scope);
+    const lastCall = item.calls.findLast((call) => call.step)?.key ?? item.key;
+    return results ? [reply, messageNode(parent, results, `${item.key}.results`, lastCall, item.calls)] : [reply];
+  });
+  return asked ? [asked, ...rest] : rest;
+}
+
+function messageNode(
+  parent: TreeNode,
+  { message, number }: Numbered,
+  name: string,
+  key: string,
+  calls: CallStory[],
+): TreeNode {
+  const hasResults = message.content.some((block) => 'toolResult' in block);
+  const node: TreeNode = {
+    id: `${parent.id}/${name}`,
+    label: `${number}. ${message.role}`,
+    description: hasResults ? undefined : summarize(textOf(message.content), 200),
+    tooltip: hasResults ? 'Tool results go back to the model in a user message.' : tooltipOf(textOf(message.content)),
+    icon: hasResults ? 'reply' : 'account',
+    tags: ['message'],
+    expanded: hasResults,
+    branch: parent.branch,
+    key,
+    json: () => message,
+    children: () => message.content.map((block, index) => blockNode(node, block, index, calls)),
+  };
+  return node;
+}
+
+function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefined, scope: TreeScope): TreeNode {
+  const { event, setup, calls, key } = story;
+  const isScripted = setup?.model.provider === 'script';
+  const request = (): unknown => scope.requestOf(event);
+  const node: TreeNode = {
+    id: `${parent.id}/${key}`,
+    label: entry ? `${entry.number}. assistant` : 'Discarded reply',
+    description: [isScripted && 'scripted', replyFacts(event)].filter(Boolean).join(' · '),
+    tooltip: [setup && modelLabel(setup.model), replyFacts(event), event.discarded && `Discarded: ${event.discarded}.`]
+      .filter(Boolean)
+      .join('\n'),
+    icon: entry ? 'sparkle' : 'trash',
+    tone: entry && ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason) ? undefined : 'warning',
+    tags: ['reply', 'request', 'rerun'],
+    expanded: entry !== undefined,
+    branch: parent.branch,
+    key,
+    step: key,
+    json: () => entry?.message ?? event,
+    request,
+    children: () => {
+      const waiting = [...calls];
+      return event.content.map((block, index) => {
+        const call = 'toolUse' in block ? waiting.shift() : undefined;
+        if (!call) return blockNode(node, block, index, calls);
+        return callNode(node, call, {
+          stale: isStale(call, scope.today),
+          breakpoint: scope.breakpoints.has(call.call.name),
+        });
+      });
+    },
+  };
+  return node;
+}
+
+function blockNode(parent: TreeNode, block: Block, index: number, calls: CallStory[]): TreeNode {
+  const leaf = (label: string, icon: string, text: string): TreeNode => ({
+    id: `${parent.id}/${index}`,
+    label,
+    description: summarize(text, 200),
+    tooltip: tooltipOf(text),
+    icon,
+    tags: ['block'],
+    branch: parent.branch,
+    key: parent.key,
+    json: () => block,
+  });
+  if ('toolResult' in block) {
+    const { toolUseId, status, content } = block.toolResult;
+    const key = calls.find((story) => story.call.toolUseId === toolUseId)?.key ?? parent.key;
+    const node = { ...leaf('toolResult', status === 'error' ? 'error' : 'output', textOf(content)), key };
+    return status === 'error' ? { ...node, tone: 'error' } : node;
+  }
+  if ('reasoningContent' in block) {
+    const reasoning = block.reasoningContent;
+    return leaf(
+      'reasoningContent',
+      'lightbulb',
+      'reasoningText' in reasoning ? reasoning.reasoningText.text : '(redacted)',
+    );
+  }
+  return leaf('text', 'comment', textOf([block]));
+}
+
+function noteNode(parent: TreeNode, { key, event }: NoteStory, scope: TreeScope): TreeNode {
+  const { title, text, tone } = noteWording(event);
+  return {
+    id: `${parent.id}/${key}`,
+    label: title,
+    description: summarize(text, 200),
+    tooltip: tooltipOf(text || title),
+    icon: noteIcons[event.type],
+    tone,
+    tags: ['note', ...(hasRequest(event) ? ['request'] : []), ...(event.type === 'hold' ? answersAt(event.stop) : [])],
+    branch: parent.branch,
+    key,
+    stop: event.type === 'hold' ? event.id : undefined,
+    json: () => event,
+    request: () => scope.requestOf(event),
+  };
+}

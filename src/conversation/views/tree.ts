@@ -1,0 +1,130 @@
+import type { EventTree } from '../../core/event-tree';
+import { fold, messagesOf } from '../../core/fold';
+import { count, summarize } from '../../core/text';
+import { damageNotice, type Listed } from '../conversations';
+import { stopIn, storyOf, type TurnStory } from './story';
+import { type TreeNode, tooltipOf } from './tree-node';
+import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
+import { statusLabels, statusTone } from './wording';
+
+export interface ConversationScope extends TreeScope {
+  /** The branch that the chat shows. */
+  current?: string;
+  isRunning(branch: string): boolean;
+}
+
+/** `prefix` keeps the ids of two agents apart. */
+export function conversationNode(prefix: string, { id, log, error }: Listed, scope: ConversationScope): TreeNode {
+  const base = { id: `${prefix}/${id}`, tags: ['conversation'] };
+  if (!log)
+    return {
+      ...base,
+      tags: [],
+      label: id,
+      description: error,
+      tooltip: error,
+      icon: 'error',
+      tone: 'error',
+      json: () => ({ error }),
+    };
+  const { tree } = log;
+  const { branches, latest } = tree;
+  const isCurrent = branches.includes(scope.current ?? '');
+  const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
+  const damage = damageNotice(log);
+  const when = new Date(latest?.at ?? 0).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' });
+  return {
+    ...base,
+    label: summarize(tree.title, 100),
+    description: branches.length > 1 ? `${branches.length} branches · ${when}` : when,
+    tooltip: tooltipOf([tree.title, id, damage].filter(Boolean).join('\n')),
+    icon: branches.some(scope.isRunning) ? 'loading~spin' : damage ? 'warning' : 'comment-discussion',
+    expanded: isCurrent,
+    branch,
+    json: () => messagesOf(fold(tree.path(branch))),
+    children: () =>
+      branches.length > 1
+        ? branches.map((each, index) => branchNode(`${base.id}/${each}`, tree, each, index, scope))
+        : turnNodes(`${base.id}/${branch}`, tree, branch, scope),
+  };
+}
+
+/** The id of the node that shows a place of a branch. */
+export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: string): string | undefined {
+  for (const turn of storyOf(tree, branch)) {
+    const turnId = `${prefix}/${tree.id}/${branch}/${turn.key}`;
+    if (turn.key === key) return `${turnId}/question`;
+    for (const item of turn.items) {
+      if (item.key === key) return `${turnId}/${key}`;
+      if (item.kind === 'reply' && item.calls.some((call) => call.key === key)) return `${turnId}/${item.key}/${key}`;
+    }
+  }
+  return undefined;
+}
+
+function originOf(tree: EventTree, branch: string): string {
+  const rerun = tree.path(branch).find((event) => event.branch === branch);
+  const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
+  if (step?.type === 'result') return `rerun of ${summarize(step.call.name, 64)}`;
+  if (step?.type === 'question') return `rerun of “${summarize(step.text, 40)}”`;
+  return step ? 'rerun of a model call' : 'original';
+}
+
+function branchNode(id: string, tree: EventTree, branch: string, index: number, scope: ConversationScope): TreeNode {
+  const isCurrent = branch === scope.current;
+  return {
+    id,
+    label: `Branch ${index + 1}`,
+    description: [isCurrent && 'in the chat', originOf(tree, branch)].filter(Boolean).join(' · '),
+    tooltip: branch,
+    icon: 'git-branch',
+    tone: isCurrent ? 'held' : undefined,
+    tags: ['branch'],
+    expanded: isCurrent,
+    branch,
+    json: () => messagesOf(fold(tree.path(branch))),
+    children: () => turnNodes(id, tree, branch, scope),
+  };
+}
+
+function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
+  const entries = new Map<string, Numbered[]>();
+  for (const [index, entry] of fold(tree.path(branch)).entries.entries()) {
+    entries.set(entry.turn, [...(entries.get(entry.turn) ?? []), { ...entry, number: index + 1 }]);
+  }
+  const turns = storyOf(tree, branch);
+  return turns.map((turn, index) => {
+    const own = entries.get(turn.key) ?? [];
+    const isLast = index === turns.length - 1;
+    const state = turnState(turn, isLast && scope.isRunning(branch));
+    const node: TreeNode = {
+      id: `${prefix}/${turn.key}`,
+      label: `Turn ${index + 1}`,
+      description: [state.text, summarize(turn.event.text, 120)].filter(Boolean).join(' · '),
+      tooltip: tooltipOf(`${count(own.length, 'message')}\n${turn.event.text}`),
+      icon: state.icon,
+      tone: state.tone,
+      tags: ['turn', 'question', 'rerun'],
+      expanded: isLast,
+      branch,
+      key: turn.key,
+      step: turn.key,
+      json: () => own.map((entry) => entry.message),
+      children: () => turnChildren(node, turn, own, scope),
+    };
+    return node;
+  });
+}
+
+function turnState(turn: TurnStory, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
+  if (isRunning) return { icon: 'loading~spin' };
+  if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: 'held' };
+  if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: 'unfinished' };
+  const { status } = turn.ending;
+  if (status === 'answered') return { icon: 'sync' };
+  return {
+    icon: status === 'failed' ? 'error' : 'circle-slash',
+    tone: statusTone(status),
+    text: statusLabels[status].toLowerCase(),
+  };
+}

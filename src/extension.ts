@@ -1,0 +1,31 @@
+import * as vscode from 'vscode';
+import { conversationCommands } from './vscode/commands/conversations';
+import { exampleCommands, showOnStartup } from './vscode/commands/example';
+import { registerCommands } from './vscode/commands/register';
+import { rerunCommands, steppingCommands } from './vscode/commands/stepping';
+import { toolCommands } from './vscode/commands/tools';
+import { Workbench } from './vscode/workbench';
+
+let workbench: Workbench | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  // Until the workspace is trusted, no file is read and no command exists.
+  if (vscode.workspace.isTrusted) start(context);
+  else context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context)));
+}
+
+export async function deactivate(): Promise<void> {
+  await workbench?.agents.close();
+}
+
+function start(context: vscode.ExtensionContext): void {
+  workbench = new Workbench(context, {
+    kind: 'editor',
+    root: context.extensionPath,
+    instanceMetadata: () => vscode.workspace.getConfiguration('spotter').get('bedrock.instanceMetadata', false),
+  });
+  for (const commandsOf of [conversationCommands, steppingCommands, rerunCommands, toolCommands, exampleCommands]) {
+    context.subscriptions.push(...registerCommands(commandsOf(workbench), workbench.agents.ready));
+  }
+  void showOnStartup(workbench);
+}

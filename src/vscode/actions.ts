@@ -1,0 +1,110 @@
+import * as vscode from 'vscode';
+import type { Command } from '../conversation/ports';
+import { retryOf } from '../conversation/retry';
+import { typedCall } from '../conversation/typed-call';
+import { callsIn, placesIn } from '../conversation/views/story';
+import { messageOf, UserError } from '../core/errors';
+import type { Answer } from '../core/gate';
+import type { Json } from '../core/json';
+import type { AgentHandle } from './agent-handle';
+import type { Focus, Shown } from './focus';
+import { downloadIfAgreed } from './model-download';
+import { withoutLinks } from './plain-text';
+
+/** What the user can do to the branch in focus. The chat, the tree and the keys all come here. */
+export class Actions {
+  constructor(private readonly focus: Focus) {}
+
+  agent(): AgentHandle {
+    const { agent } = this.focus;
+    if (!agent)
+      throw new UserError('This workspace has no agent file. Run "Spotter: Create the Gym Example" to make one.');
+    return agent;
+  }
+
+  async shown(): Promise<Shown> {
+    const shown = await this.focus.shown();
+    if (!shown) throw new UserError('Nothing has been asked yet. Ask a question in the chat first.');
+    return shown;
+  }
+
+  async ask(text: string): Promise<Started> {
+    return this.start({ kind: 'ask', branch: (await this.focus.shown())?.branch, text });
+  }
+
+  async retry(): Promise<Started> {
+    const { log, branch } = await this.shown();
+    return this.start(retryOf(log.tree, branch));
+  }
+
+  async rerun(step: string, edits: { question?: string; json?: string } = {}): Promise<Started> {
+    const input = edits.json === undefined ? undefined : await this.validInput(step, edits.json);
+    return this.start({ kind: 'rerun', step, question: edits.question, input });
+  }
+
+  answer(stop: string, answer: Answer): Promise<Started> {
+    return this.start({ kind: 'answer', stop, answer });
+  }
+
+  async editInput(stop: string, json: string): Promise<Started> {
+    return this.answer(stop, { action: 'editInput', input: await this.validInput(stop, json) });
+  }
+
+  async stop(): Promise<void> {
+    await this.agent().controller.stop((await this.focus.shown())?.branch);
+  }
+
+  /** Moves the selection through the branch. Past its last step is its end. */
+  async walk(by: 1 | -1): Promise<void> {
+    const { agent, branch, turns } = await this.shown();
+    const keys = placesIn(turns).map((place) => place.key);
+    const at = keys.indexOf(this.focus.key ?? '');
+    const key = keys[Math.max((at < 0 ? keys.length : at) + by, 0)];
+    this.focus.move(agent, { branch, key, walking: true });
+  }
+
+  /** The user's arguments for the call of a stop or a step, checked as the model's would be. */
+  async validInput(event: string, json: string): Promise<Json> {
+    const { agent, turns } = await this.shown();
+    const story = callsIn(turns).find((call) => call.event.id === event);
+    if (!story) throw new UserError('That call has moved on, so its arguments were not changed.');
+    const call = typedCall(story.call.name, json);
+    const problem = call.broken
+      ? `The arguments are not valid JSON: ${call.broken.error}.`
+      : await agent.controller.inputProblem(call);
+    if (problem) throw new UserError(problem);
+    return call.input;
+  }
+
+  /** Resolves once the command is under way, and rejects if it was refused. */
+  private async start(command: Command): Promise<Started> {
+    const agent = this.agent();
+    if (command.kind !== 'answer' && (await agent.checked()).agent) await downloadIfAgreed(agent, agent.choice);
+    return new Promise((resolve, reject) => {
+      let hasBegun = false;
+      const finished = agent.controller.run(command, {
+        ...agent.runOptions(),
+        stepping: this.focus.stepMode,
+        onBranch: (branch) => {
+          hasBegun = true;
+          this.focus.move(agent, { branch });
+          resolve({ finished });
+        },
+      });
+      finished.then(
+        () => resolve({ finished }),
+        (error: unknown) => {
+          // The file may have been broken a moment ago, with the news of it still on its way.
+          agent.invalidate();
+          if (hasBegun) void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+          else reject(error);
+        },
+      );
+    });
+  }
+}
+
+export interface Started {
+  /** Resolves to the branch when its turn has ended or is held. */
+  finished: Promise<string>;
+}

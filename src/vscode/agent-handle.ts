@@ -1,0 +1,152 @@
+import { relative } from 'node:path';
+import * as vscode from 'vscode';
+import { agentStem } from '../agent-file/names';
+import type { OpenAgent } from '../compose';
+import type { Controller } from '../conversation/controller';
+import type { ModelOption } from '../conversation/model-options';
+import type { RunOptions } from '../conversation/ports';
+import type { CheckedAgent } from '../core/agent';
+import { messageOf, UserError } from '../core/errors';
+import type { ModelFailure, ModelSettings } from '../core/model';
+import { type ModelChoice, parseModelChoice, withChoice } from '../core/model-names';
+import { fileProblem } from '../core/problems';
+import { questionsOf } from '../core/script';
+
+interface Preferences {
+  /** Null is the file's own model, whatever the `spotter.model` setting says. */
+  model?: ModelChoice | null;
+  breakpoints?: string[];
+}
+
+/** What is known about the model in use. */
+export interface ModelStatus {
+  obstacle?: ModelFailure;
+  options: ModelOption[];
+  /** The questions that a scripted model has replies for. */
+  scripted?: string[];
+}
+
+/** One agent file in the editor: its controller, what its last check found, and the user's choices for it. */
+export class AgentHandle {
+  readonly uri: vscode.Uri;
+  readonly controller: Controller;
+  /** Shared with a running turn, so that a new breakpoint holds at once. */
+  readonly breakpoints: Set<string>;
+  private checking: Promise<CheckedAgent> | undefined;
+  private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
+  private readonly key: string;
+
+  constructor(
+    readonly opened: OpenAgent,
+    private readonly memory: vscode.Memento,
+    private readonly onChange: () => void,
+  ) {
+    this.uri = vscode.Uri.file(opened.file);
+    this.controller = opened.controller;
+    this.key = `agent:${opened.file}`;
+    this.breakpoints = new Set(this.preferences.breakpoints);
+  }
+
+  get file(): string {
+    return this.opened.file;
+  }
+
+  get name(): string {
+    return agentStem(this.file);
+  }
+
+  get place(): string {
+    const folder = vscode.workspace.getWorkspaceFolder(this.uri);
+    return folder ? relative(folder.uri.fsPath, this.file) : this.file;
+  }
+
+  /** The saved file, checked once for each change. */
+  checked(): Promise<CheckedAgent> {
+    this.checking ??= this.controller.ports
+      .load()
+      .catch((error: unknown) => ({ problems: [fileProblem(this.file, messageOf(error))] }));
+    return this.checking;
+  }
+
+  /** The file, or something beside it, may have changed. */
+  invalidate(): void {
+    this.checking = undefined;
+    this.recheckModel();
+  }
+
+  recheckModel(): void {
+    if (this.probe) this.probe.isOld = true;
+    this.onChange();
+  }
+
+  /** The model chosen in place of the file's: in the picker, else by the `spotter.model` setting. */
+  get choice(): ModelChoice | undefined {
+    const chosen = this.chosen();
+    return chosen instanceof UserError ? undefined : chosen;
+  }
+
+  get settingProblem(): string | undefined {
+    const chosen = this.chosen();
+    return chosen instanceof UserError ? chosen.message : undefined;
+  }
+
+  /** A setting that names no model stops the run, or the file's model would be used in silence. */
+  runOptions(): RunOptions {
+    const model = this.chosen();
+    if (model instanceof UserError) throw model;
+    return { model, breakpoints: this.breakpoints };
+  }
+
+  choose(model: ModelChoice | null): Promise<void> {
+    return this.save({ model });
+  }
+
+  toggleBreakpoint(tool: string): Promise<void> {
+    if (!this.breakpoints.delete(tool)) this.breakpoints.add(tool);
+    return this.save({ breakpoints: [...this.breakpoints] });
+  }
+
+  /** Finding credentials can take seconds, so this answers with what is known, and reports a change later. */
+  modelStatus(fileModel: ModelSettings): ModelStatus | undefined {
+    const model = withChoice(fileModel, this.choice);
+    const name = JSON.stringify(model);
+    if (this.probe?.model !== name || this.probe.isOld) {
+      const probe = { model: name, status: this.probe?.model === name ? this.probe.status : undefined };
+      this.probe = probe;
+      void this.findStatus(fileModel, model).then((status) => {
+        probe.status = status;
+        this.onChange();
+      });
+    }
+    return this.probe.status;
+  }
+
+  private async findStatus(fileModel: ModelSettings, model: ModelSettings): Promise<ModelStatus> {
+    const [obstacle, options, script] = await Promise.all([
+      this.controller.ports.providers[model.provider].obstacle(model),
+      this.opened.modelOptions(fileModel),
+      model.provider === 'script' ? this.opened.script(model.id).catch(() => undefined) : undefined,
+    ]);
+    return { obstacle, options, scripted: script && questionsOf(script) };
+  }
+
+  private chosen(): ModelChoice | UserError | undefined {
+    const { model } = this.preferences;
+    if (model !== undefined) return model ?? undefined;
+    const setting = vscode.workspace.getConfiguration('spotter', this.uri).get('model', '').trim();
+    try {
+      return setting ? parseModelChoice(setting) : undefined;
+    } catch (error) {
+      return new UserError(`The setting spotter.model is wrong. ${messageOf(error)}`);
+    }
+  }
+
+  private get preferences(): Preferences {
+    return this.memory.get<Preferences>(this.key, {});
+  }
+
+  private async save(change: Preferences): Promise<void> {
+    await this.memory.update(this.key, { ...this.preferences, ...change });
+    this.onChange();
+  }
+}

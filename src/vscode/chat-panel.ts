@@ -1,0 +1,124 @@
+import * as vscode from 'vscode';
+import type { ChatRequest, ChatUpdate } from '../webview/protocol';
+import type { Agents } from './agents';
+import { chatState } from './chat-state';
+import { coalesce } from './coalesce';
+import type { Focus } from './focus';
+import { WebPage } from './web-page';
+
+const viewType = 'spotter.chat';
+
+/** The one chat, in the editor area. It holds nothing, so it can be hidden, closed or reloaded at any time. */
+export class ChatPanel implements vscode.Disposable {
+  private open: { panel: vscode.WebviewPanel; page: WebPage<ChatRequest, ChatUpdate> } | undefined;
+  /** Each turn as the page has it, so that only those that changed are sent again. */
+  private sent = new Map<string, string>();
+  /** What to tell the page after the next state. */
+  private afterState: ChatUpdate[] = [];
+  private isReady = false;
+  private readonly subscriptions: vscode.Disposable[];
+  private readonly refresh = coalesce(15, () => this.sendState());
+  private readonly stream = coalesce(40, () => {
+    const live = this.focus.agent?.controller.live(this.focus.branch);
+    if (live && this.isReady) this.open?.page.update({ type: 'live', live });
+  });
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly focus: Focus,
+    private readonly onRequest: (request: ChatRequest) => unknown,
+  ) {
+    this.subscriptions = [
+      vscode.window.registerWebviewPanelSerializer(viewType, {
+        deserializeWebviewPanel: async (panel) => this.adopt(panel),
+      }),
+      agents.onDidChange(({ change }) => (change?.kind === 'delta' ? this.stream() : this.refresh())),
+      focus.onDidMove((origin) => {
+        if (focus.key && origin !== 'chat') this.afterState = [{ type: 'reveal', key: focus.key }];
+        this.refresh();
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        // An event with no edit is the one that says the file became dirty, or clean.
+        if (contentChanges.length === 0 && document.uri.fsPath === focus.agent?.file) this.refresh();
+      }),
+    ];
+  }
+
+  /** The column beside which files and JSON open, so that they do not cover the chat. */
+  get otherColumn(): vscode.ViewColumn {
+    return this.open?.panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
+  }
+
+  /** Opens a chat that is closed. One behind another tab stays there: the user put it there. */
+  showIfClosed(): void {
+    if (!this.open) this.show({ takeFocus: false });
+  }
+
+  show({ takeFocus }: { takeFocus: boolean }, then?: ChatUpdate): void {
+    if (takeFocus) this.afterState.push(then ?? { type: 'focus' });
+    if (this.open) this.open.panel.reveal(undefined, !takeFocus);
+    else {
+      // After a reload, a chat that has stayed hidden has a tab and no panel yet.
+      const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+      const dormant = tabs.find(
+        ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType),
+      );
+      const viewColumn =
+        dormant?.group.viewColumn ??
+        (vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+      this.adopt(
+        vscode.window.createWebviewPanel(
+          viewType,
+          'Spotter',
+          { viewColumn, preserveFocus: !takeFocus },
+          { enableFindWidget: true },
+        ),
+      );
+      if (dormant) void vscode.window.tabGroups.close(dormant, true);
+    }
+    this.refresh();
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private adopt(panel: vscode.WebviewPanel): void {
+    if (this.open) return void panel.dispose();
+    const { root } = this.agents.host;
+    const icon = (theme: string): vscode.Uri =>
+      vscode.Uri.joinPath(vscode.Uri.file(root), 'media', `spotter-${theme}.svg`);
+    panel.iconPath = { light: icon('light'), dark: icon('dark') };
+    const page = new WebPage<ChatRequest, ChatUpdate>(panel.webview, root, 'chat', {
+      onReady: () => {
+        this.sent.clear();
+        this.isReady = true;
+        this.refresh();
+      },
+      onRequest: this.onRequest,
+    });
+    this.open = { panel, page };
+    this.isReady = false;
+    panel.onDidChangeViewState(() => {
+      if (!panel.visible) this.isReady = false;
+    });
+    panel.onDidDispose(() => {
+      this.open = undefined;
+    });
+  }
+
+  private async sendState(): Promise<void> {
+    await this.agents.ready;
+    const { agent } = this.focus;
+    if (!agent) return void this.open?.panel.dispose();
+    if (!this.open || !this.isReady) return;
+    const state = await chatState(agent, this.focus);
+    const known = this.sent;
+    this.sent = new Map(state.turns.map((turn) => [turn.key, JSON.stringify(turn)]));
+    const turns = state.turns.map((turn) => (known.get(turn.key) === this.sent.get(turn.key) ? turn.key : turn));
+    if (!this.open) return;
+    this.open.panel.title = `Chat: ${state.agent}`;
+    for (const update of [{ type: 'state', state: { ...state, turns } } as const, ...this.afterState.splice(0)])
+      this.open.page.update(update);
+  }
+}

@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import type { ChatRequest } from '../webview/protocol';
+import { openAgentFile } from './agent-document';
+import { chooseModel } from './model-picker';
+import type { Workbench } from './workbench';
+
+/** What each control of the chat page does. */
+export async function handleChatRequest(
+  request: ChatRequest,
+  { actions, focus, chat, messages, json }: Workbench,
+): Promise<unknown> {
+  const agent = actions.agent();
+  switch (request.type) {
+    case 'ask':
+      return actions.ask(request.text);
+    case 'stop':
+      return actions.stop();
+    case 'retry':
+      return actions.retry();
+    case 'answer':
+      return actions.answer(request.stop, request.answer);
+    case 'editInput':
+      return actions.editInput(request.stop, request.json);
+    case 'rerun':
+      return actions.rerun(request.step, request);
+    case 'walk':
+      return actions.walk(request.by);
+    case 'select':
+      return focus.move(agent, { branch: focus.branch, key: request.key }, 'chat');
+    case 'showBranch':
+      return focus.move(agent, { branch: request.branch });
+    case 'toggleStepMode':
+      return focus.setStepMode(!focus.stepMode);
+    case 'chooseModel':
+      return chooseModel(agent, request.choice);
+    case 'checkModel':
+      return agent.invalidate();
+    case 'openAgentFile':
+      return openAgentFile(agent, chat.otherColumn, request.line ?? request.setting);
+    case 'openRequest':
+      return json.open(await messages.itemAt(request.key), 'request', chat.otherColumn);
+    case 'copy':
+      return vscode.env.clipboard.writeText(request.text);
+  }
+}

@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import { canResume } from '../conversation/begin';
+import { damageNotice } from '../conversation/conversations';
+import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
+import { chatTurn } from '../conversation/views/chat';
+import { stalenessOf } from '../conversation/views/staleness';
+import { placesIn } from '../conversation/views/story';
+import type { Agent } from '../core/agent';
+import { modelLabel, withChoice } from '../core/model-names';
+import { errorsAmong } from '../core/problems';
+import type { ChatState, WholeChatState } from '../webview/protocol';
+import type { AgentHandle } from './agent-handle';
+import type { Focus, Shown } from './focus';
+
+const maxProblems = 3;
+
+/** All that the chat draws. */
+export async function chatState(handle: AgentHandle, focus: Focus): Promise<WholeChatState> {
+  const { agent, problems } = await handle.checked();
+  const shown = await focus.shown();
+  const turns = shown?.turns ?? [];
+  const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
+  const position = keys.indexOf(focus.key ?? '') + 1;
+  return {
+    agent: agent?.name ?? handle.name,
+    branch: shown?.branch,
+    turns: turns.map((turn) => chatTurn(turn, agent?.setup)),
+    live: handle.controller.live(shown?.branch),
+    selected: focus.key,
+    walk: position > 0 ? { position, length: keys.length } : undefined,
+    problems: errorsAmong(problems)
+      .slice(0, maxProblems)
+      .map(({ message, line }) => ({ text: message, line })),
+    notices: noticesOf(handle, shown),
+    stale: stalenessOf(turns, agent?.setup),
+    stepMode: focus.stepMode,
+    next: shown && nextOf(shown),
+    questions: [],
+    ...(agent && modelState(handle, agent, shown)),
+  };
+}
+
+function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {
+  if (isRunning || stop || log.isLockedElsewhere()) return undefined;
+  const status = turns.at(-1)?.ending?.status;
+  return !status || (canResume(status) && status !== 'failed') ? 'Continue' : 'Retry';
+}
+
+function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
+  const isUnsaved = vscode.workspace.textDocuments.some(
+    (document) => document.isDirty && document.uri.fsPath === handle.file,
+  );
+  return [
+    handle.settingProblem,
+    isUnsaved && 'The agent file has unsaved changes. They take effect when you save it.',
+    shown?.log.isLockedElsewhere() && 'This conversation is running in another window or terminal.',
+    shown && damageNotice(shown.log),
+  ].filter((notice) => typeof notice === 'string');
+}
+
+function modelState(
+  handle: AgentHandle,
+  agent: Agent,
+  shown: Shown | undefined,
+): Pick<ChatState, 'model' | 'questions' | 'offer'> {
+  const fileModel = agent.setup.model;
+  const model = withChoice(fileModel, handle.choice);
+  const [label, fileLabel] = [modelLabel(model), modelLabel(fileModel)];
+  const status = handle.modelStatus(fileModel);
+  // Denied access or a wrong id shows only once the model has been called.
+  const last = shown?.turns.at(-1)?.items.at(-1);
+  const ending =
+    last?.event.type === 'ending' && last.setup && modelLabel(last.setup.model) === label ? last.event : undefined;
+  const hasFailed = needsAnotherModel(ending?.failure);
+  const cause = status?.obstacle?.message;
+  const options = (status?.options ?? []).filter(
+    (option) => isUsable(option) && (option.label !== label || option.obstacle),
+  );
+  const message =
+    hasFailed && (!cause || cause === ending?.message)
+      ? 'Another model can take this turn: choose one, then retry.'
+      : cause;
+  return {
+    model: { label, scripted: model.provider === 'script', replaces: label === fileLabel ? undefined : fileLabel },
+    questions: model.provider === 'script' ? (status?.scripted ?? []) : agent.questions,
+    offer: message
+      ? {
+          message,
+          options: options.map((option) => ({
+            label: option.label,
+            detail: optionDetail(option),
+            choice: option.choice,
+          })),
+        }
+      : undefined,
+  };
+}

@@ -1,0 +1,87 @@
+import * as vscode from 'vscode';
+import { reportOf } from '../../conversation/views/report';
+import { conversationOf } from '../../core/event-tree';
+import { parseModelChoice } from '../../core/model-names';
+import { summarize } from '../../core/text';
+import type { Started } from '../actions';
+import { openAgentFile } from '../agent-document';
+import { chooseModel } from '../model-picker';
+import type { Workbench } from '../workbench';
+import type { Commands } from './register';
+import { agentOf, isMessageItem, nodeOf, pickAgent, type Target } from './targets';
+
+/** A command that runs the loop resolves, once the loop rests, to what `spotter show --json` prints. */
+export async function reported(started: Promise<Started>, { actions }: Workbench): Promise<unknown> {
+  const { controller } = actions.agent();
+  const branch = await (await started).finished.catch(() => undefined);
+  return branch && reportOf((await controller.open(branch)).tree, branch);
+}
+
+export function conversationCommands(workbench: Workbench): Commands {
+  const { actions, chat, focus, json, messages } = workbench;
+  const conversationFor = async (
+    target: Target,
+  ): Promise<{ id: string; title: string; agent: ReturnType<typeof agentOf> }> => {
+    const { agent, node } = isMessageItem(target) ? target : await messages.itemAt(undefined);
+    const id = conversationOf(node.branch ?? '');
+    return { agent, id, title: (await agent.controller.open(id)).tree.title };
+  };
+  return {
+    async openChat(target: Target) {
+      if (await pickAgent(target, workbench)) chat.show({ takeFocus: true });
+    },
+    newConversation(target: Target) {
+      focus.move(agentOf(target, workbench), {});
+      chat.show({ takeFocus: true });
+    },
+    async ask(question?: string) {
+      const text = question ?? (await vscode.window.showInputBox({ title: `Ask ${actions.agent().name}` }));
+      if (!text) return undefined;
+      chat.show({ takeFocus: false });
+      return reported(actions.ask(text), workbench);
+    },
+    retry: () => reported(actions.retry(), workbench),
+    chooseModel: (model?: unknown) =>
+      chooseModel(actions.agent(), typeof model === 'string' ? parseModelChoice(model) : undefined),
+    openAgentFile: (target: Target) => openAgentFile(agentOf(target, workbench), chat.otherColumn),
+    openJson: async (target: Target) =>
+      json.open(
+        isMessageItem(target) ? target : (messages.selection ?? (await nodeOf(undefined, workbench))),
+        'json',
+        chat.otherColumn,
+      ),
+    openRequest: async (target: Target) => json.open(await nodeOf(target, workbench), 'request', chat.otherColumn),
+    async openMessages(target: Target) {
+      if (isMessageItem(target)) await nodeOf(target, workbench);
+      await json.open(await messages.itemAt(undefined), 'json', chat.otherColumn);
+    },
+    async showDatabase(target: Target) {
+      if (isMessageItem(target)) focus.move(target.agent, { branch: target.node.branch, key: target.node.key });
+      await vscode.commands.executeCommand('spotter.database.focus');
+    },
+    async renameConversation(target: Target) {
+      const { agent, id, title } = await conversationFor(target);
+      const validateInput = (text: string): string | undefined => (text.trim() ? undefined : 'Give it a name.');
+      const name = await vscode.window.showInputBox({
+        title: 'Rename conversation',
+        value: summarize(title, 200),
+        validateInput,
+      });
+      if (name) await agent.controller.rename(id, name.trim());
+    },
+    async deleteConversation(target: Target) {
+      const { agent, id, title } = await conversationFor(target);
+      const detail = 'Its branches and their row changes go with it. This cannot be undone.';
+      if (
+        !(await vscode.window.showWarningMessage(
+          `Delete “${summarize(title, 60)}”?`,
+          { modal: true, detail },
+          'Delete',
+        ))
+      )
+        return;
+      await agent.controller.delete(id);
+      if (focus.agent === agent && conversationOf(focus.branch ?? '') === id) focus.move(agent, {});
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import { createExample } from '../../examples';
+import { openAgentFile } from '../agent-document';
+import type { AgentHandle } from '../agent-handle';
+import type { Workbench } from '../workbench';
+import type { Commands } from './register';
+
+/** Opening a folder restarts the extension, so the example to show is left for its next start. */
+const pendingKey = 'exampleToShow';
+
+async function showAgent({ chat, focus }: Workbench, agent: AgentHandle): Promise<void> {
+  if (agent !== focus.agent) focus.move(agent, {});
+  await vscode.commands.executeCommand('workbench.view.extension.spotter');
+  await openAgentFile(agent, chat.otherColumn);
+  chat.show({ takeFocus: true });
+}
+
+export async function showOnStartup(workbench: Workbench): Promise<void> {
+  const { agents, context, focus } = workbench;
+  await agents.ready;
+  const pending = agents.find(context.globalState.get<string>(pendingKey));
+  if (pending) await context.globalState.update(pendingKey, undefined);
+  const agent =
+    pending ?? (vscode.workspace.getConfiguration('spotter').get('openOnStartup') ? focus.agent : undefined);
+  if (agent) await showAgent(workbench, agent);
+}
+
+async function askFolder(): Promise<vscode.Uri | undefined> {
+  const options = {
+    canSelectFiles: false,
+    canSelectFolders: true,
+    title: 'Folder for the gym example',
+    openLabel: 'Create Here',
+  };
+  return (await vscode.window.showOpenDialog(options))?.[0];
+}
+
+export function exampleCommands(workbench: Workbench): Commands {
+  const { agents, context } = workbench;
+  return {
+    async createExample() {
+      const open = vscode.workspace.workspaceFolders?.[0]?.uri;
+      const parent = (open ?? (await askFolder()))?.fsPath;
+      if (!parent) return;
+      const isEmpty = (await readdir(parent)).every((name) => name.startsWith('.'));
+      const { agentFile } = await createExample('gym', isEmpty ? parent : join(parent, 'gimnasio'), agents.host);
+      if (open) return showAgent(workbench, agents.open(agentFile));
+      await context.globalState.update(pendingKey, agentFile);
+      await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(dirname(agentFile)));
+    },
+  };
+}

@@ -1,0 +1,128 @@
+import * as vscode from 'vscode';
+import { listConversations } from '../../conversation/conversations';
+import { stalenessOf } from '../../conversation/views/staleness';
+import { callsIn } from '../../conversation/views/story';
+import type { Call } from '../../core/calls';
+import { messageOf, UserError } from '../../core/errors';
+import type { Answer } from '../../core/gate';
+import { saveAgentFile } from '../agent-document';
+import type { Shown } from '../focus';
+import { chooseModel } from '../model-picker';
+import { withoutLinks } from '../plain-text';
+import type { Workbench } from '../workbench';
+import { reported } from './conversations';
+import type { Commands } from './register';
+import { agentOf, isMessageItem, nodeOf, type Target } from './targets';
+
+/** A one-line editor for a call's arguments, checked as they are typed. `event` is the call's stop or step. */
+function askArguments({ actions }: Workbench, event: string, call: Call): Thenable<string | undefined> {
+  return vscode.window.showInputBox({
+    title: `Arguments for ${call.name}`,
+    value: call.broken?.json ?? JSON.stringify(call.input),
+    validateInput: (json) =>
+      actions.validInput(event, json).then(
+        () => undefined,
+        (error: unknown) => withoutLinks(messageOf(error)),
+      ),
+  });
+}
+
+export function steppingCommands(workbench: Workbench): Commands {
+  const { actions, chat, focus } = workbench;
+  /** The pending stop; undefined when the one that a row showed has been answered already. */
+  const stopFor = async (target: Target): Promise<Shown['stop']> => {
+    if (isMessageItem(target)) await nodeOf(target, workbench);
+    const { stop } = await actions.shown();
+    const shownStop = isMessageItem(target) ? target.node.stop : undefined;
+    return shownStop && shownStop !== stop?.hold.id ? undefined : stop;
+  };
+  const answering = (answer: Answer) => async (target: Target) => {
+    const stop = await stopFor(target);
+    return stop && reported(actions.answer(stop.hold.id, answer), workbench);
+  };
+  return {
+    step: answering({ action: 'step' }),
+    continue: answering({ action: 'continue' }),
+    approve: answering({ action: 'approve' }),
+    approveForConversation: answering({ action: 'approve', forConversation: true }),
+    deny: answering({ action: 'deny' }),
+    async denyWithReason(target: Target) {
+      const stop = await stopFor(target);
+      const reason =
+        stop &&
+        (await vscode.window.showInputBox({ title: 'Deny this call', prompt: 'The reason, which the model is told' }));
+      return stop && reason !== undefined
+        ? reported(actions.answer(stop.hold.id, { action: 'deny', reason }), workbench)
+        : undefined;
+    },
+    async editArguments(target: Target) {
+      const hold = (await stopFor(target))?.hold;
+      if (!hold || hold.stop.at === 'model')
+        throw new UserError('No call is held. Turn on step mode, or set a breakpoint on a tool.');
+      const json = await askArguments(workbench, hold.id, hold.stop.call);
+      return json === undefined ? undefined : reported(actions.editInput(hold.id, json), workbench);
+    },
+    async editResult(target: Target) {
+      const stop = await stopFor(target);
+      // A result can have several lines, which an input box cannot.
+      if (stop) chat.show({ takeFocus: true }, { type: 'reveal', key: stop.key, edit: true });
+    },
+    async stop(target: Target) {
+      if (isMessageItem(target) && target.node.stop) await nodeOf(target, workbench);
+      await actions.stop();
+    },
+    pause: () => actions.agent().controller.pause(focus.branch),
+    startStepMode: () => focus.setStepMode(true),
+    endStepMode: () => focus.setStepMode(false),
+    previousStep: () => actions.walk(-1),
+    nextStep: () => actions.walk(1),
+  };
+}
+
+export function rerunCommands(workbench: Workbench): Commands {
+  const { actions, chat, focus } = workbench;
+  const rerun = (step: string, edits?: { question?: string; json?: string }): Promise<unknown> => {
+    chat.show({ takeFocus: false });
+    return reported(actions.rerun(step, edits), workbench);
+  };
+  const stepOf = async (target: Target | string): Promise<string> => {
+    const step = typeof target === 'string' ? target : (await nodeOf(target, workbench)).node.step;
+    if (!step) throw new UserError('Select a question, a model reply or a finished call in the Messages tree first.');
+    return step;
+  };
+  return {
+    rerun: async (target: Target | string) => rerun(await stepOf(target)),
+    async rerunWithModel(target: Target) {
+      const step = await stepOf(target);
+      return (await chooseModel(actions.agent())) ? rerun(step) : undefined;
+    },
+    async editAndRerun(target: Target) {
+      const step = await stepOf(target);
+      const { turns } = await actions.shown();
+      const call = callsIn(turns).find((story) => story.step === step)?.call;
+      const value = turns.find((turn) => turn.key === step)?.event.text;
+      if (!call && value === undefined)
+        throw new UserError('Only a question or a call can be edited. Select one of those.');
+      const text = await (call
+        ? askArguments(workbench, step, call)
+        : vscode.window.showInputBox({ title: 'Question', value }));
+      return text === undefined ? undefined : rerun(step, call ? { json: text } : { question: text });
+    },
+    async rerunChanged(target: Target) {
+      if (isMessageItem(target)) await nodeOf(target, workbench);
+      const { agent, turns } = await actions.shown();
+      const stale = stalenessOf(turns, (await agent.controller.agent()).setup);
+      if (!stale) throw new UserError('No tool that this branch called has changed since.');
+      return rerun(stale.step);
+    },
+    async rerunLastQuestion(target: Target) {
+      const agent = agentOf(target, workbench);
+      await saveAgentFile(agent);
+      if (!(await focus.shown())) {
+        const [latest] = await listConversations(agent.controller.ports.store);
+        focus.move(agent, { branch: latest?.log?.tree.latest?.branch });
+      }
+      return rerun((await actions.shown()).turns.at(-1)?.key ?? '');
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { type Moment, momentOf, pageSize, tablesView } from '../conversation/views/data';
+import { messageOf, UserError } from '../core/errors';
+import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
+import type { Actions } from './actions';
+import type { Agents } from './agents';
+import { coalesce } from './coalesce';
+import type { Focus } from './focus';
+import { WebPage } from './web-page';
+
+/** The Database view: the tables as of the selected step. */
+export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposable {
+  private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
+  private wanted: { table?: string; offset: number } = { offset: 0 };
+  private lastChanges: Moment['changes'];
+  private readonly subscriptions: vscode.Disposable[];
+  private readonly refresh = coalesce(40, async () => {
+    if (!this.open?.view.visible) return;
+    const update = await this.read().catch((error: unknown) => ({ message: messageOf(error) }));
+    this.open?.page.update(update);
+  });
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly focus: Focus,
+    private readonly actions: Actions,
+  ) {
+    this.subscriptions = [
+      vscode.window.registerWebviewViewProvider('spotter.database', this),
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
+      focus.onDidMove(this.refresh),
+    ];
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const page = new WebPage<DatabaseRequest, DatabaseUpdate>(view.webview, this.agents.host.root, 'database', {
+      onReady: this.refresh,
+      onRequest: (request) => {
+        if (request.type === 'walk') return this.actions.walk(request.by);
+        this.wanted = request;
+        return this.refresh();
+      },
+    });
+    this.open = { view, page };
+    view.onDidDispose(() => {
+      this.open = undefined;
+    });
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private async read(): Promise<DatabaseUpdate> {
+    await this.agents.ready;
+    const { controller } = this.actions.agent();
+    const shown = await this.focus.shown();
+    const moment = shown ? momentOf(shown.log.tree, shown.branch, this.focus.key) : await this.fileMoment();
+    // A step that changed rows opens on them, unless they are in the table that is already shown.
+    const isNewChange = moment.changes && moment.changes !== this.lastChanges;
+    if (isNewChange && !moment.changes?.tables.some(({ table }) => table === this.wanted.table))
+      this.wanted = { offset: 0 };
+    this.lastChanges = moment.changes;
+    const view = await tablesView(controller.ports.database, moment, this.wanted);
+    this.wanted = { table: view.grid?.table, offset: view.offset };
+    return { view, pageSize, canWalk: shown !== undefined };
+  }
+
+  private async fileMoment(): Promise<Moment> {
+    const { controller } = this.actions.agent();
+    const image = await controller.takeImage(await controller.agent());
+    if (!image) throw new UserError('This agent has no database. Name an SQLite file under "database" in its file.');
+    return {
+      label: 'The database file, which the next conversation starts from',
+      data: { image: image.image, writes: [] },
+    };
+  }
+}

@@ -1,0 +1,159 @@
+import * as vscode from 'vscode';
+import { listConversations } from '../conversation/conversations';
+import { requestOf } from '../conversation/inspect';
+import { conversationNode, nodeIdOf } from '../conversation/views/tree';
+import { pathToNode, type TreeNode } from '../conversation/views/tree-node';
+import { UserError } from '../core/errors';
+import type { AgentHandle } from './agent-handle';
+import type { Agents } from './agents';
+import { coalesce } from './coalesce';
+import type { Focus } from './focus';
+import { themeIcon } from './icons';
+
+export interface MessageItem {
+  agent: AgentHandle;
+  node: TreeNode;
+  parent?: MessageItem;
+}
+
+function prefixOf(agent: AgentHandle): string {
+  return encodeURIComponent(agent.file);
+}
+
+/** The Messages view: conversations, their turns, and each entry of agent.messages. */
+export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView('spotter.messages', {
+    treeDataProvider: this,
+    showCollapseAll: true,
+  });
+  private readonly subscriptions: vscode.Disposable[];
+  /** The node that was last selected from here, whose selection is then no news. */
+  private revealed: string | undefined;
+  private lastStop: string | undefined;
+  private wanted: 'nothing' | 'if visible' | 'always' = 'nothing';
+  private readonly refresh = coalesce(40, () => this.redraw());
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly focus: Focus,
+    onChosen: () => void,
+  ) {
+    this.subscriptions = [
+      this.view,
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
+      focus.onDidMove((origin) => {
+        if (origin !== 'tree') this.wanted = focus.key ? 'always' : 'if visible';
+        this.refresh();
+      }),
+      this.view.onDidChangeSelection(({ selection: [item] }) => {
+        if (!item?.node.branch || item.node.id === this.revealed) return;
+        this.revealed = undefined;
+        focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
+        onChosen();
+      }),
+    ];
+  }
+
+  get selection(): MessageItem | undefined {
+    return this.view.selection[0];
+  }
+
+  async getChildren(parent?: MessageItem): Promise<MessageItem[]> {
+    if (parent) return (parent.node.children?.() ?? []).map((node) => ({ agent: parent.agent, node, parent }));
+    await this.agents.ready;
+    const { all } = this.agents;
+    const roots = await Promise.all(all.map((agent) => this.rootsOf(agent)));
+    return roots.flat();
+  }
+
+  getParent(item: MessageItem): MessageItem | undefined {
+    return item.parent;
+  }
+
+  getTreeItem({ node }: MessageItem): vscode.TreeItem {
+    const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+    const item = new vscode.TreeItem(node.label, node.children ? (node.expanded ? Expanded : Collapsed) : None);
+    return Object.assign(item, {
+      id: node.id,
+      description: node.description,
+      tooltip: node.tooltip ?? node.label,
+      iconPath: themeIcon(node.icon, node.tone),
+      contextValue: `,${node.tags.join(',')},`,
+      accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },
+    });
+  }
+
+  async itemWithId(agent: AgentHandle, id: string): Promise<MessageItem | undefined> {
+    const roots = (await this.rootsOf(agent)).map((item) => item.node);
+    return pathToNode(roots, id).reduce<MessageItem | undefined>(
+      (parent, node) => ({ agent, node, parent }),
+      undefined,
+    );
+  }
+
+  /** The node of a place in the branch in focus; with no key, that of the branch. */
+  async itemAt(key: string | undefined): Promise<MessageItem> {
+    const shown = await this.focus.shown();
+    if (!shown) throw new UserError('No conversation is selected. Ask a question in the chat first.');
+    const { agent, branch, log } = shown;
+    const conversation = `${prefixOf(agent)}/${log.tree.id}`;
+    const whole = log.tree.branches.length > 1 ? `${conversation}/${branch}` : conversation;
+    const item = await this.itemWithId(agent, (key && nodeIdOf(prefixOf(agent), log.tree, branch, key)) || whole);
+    if (!item) throw new UserError('That step is no longer in the conversation.');
+    return item;
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  /** With several agents, each has a row of its own above its conversations. */
+  private async rootsOf(agent: AgentHandle): Promise<MessageItem[]> {
+    const { controller, breakpoints } = agent;
+    const listed = await listConversations(controller.ports.store);
+    const isFocused = this.focus.agent === agent;
+    const today = isFocused && listed.length > 0 ? (await agent.checked()).agent?.setup : undefined;
+    const nodes = listed.map((conversation) =>
+      conversationNode(prefixOf(agent), conversation, {
+        today,
+        breakpoints,
+        current: isFocused ? this.focus.branch : undefined,
+        isRunning: (branch) => controller.live(branch) !== undefined,
+        requestOf: (event) => conversation.log && requestOf(conversation.log.tree, event, controller.ports.providers),
+      }),
+    );
+    if (this.agents.all.length === 1) return nodes.map((node) => ({ agent, node }));
+    const { name, place, file } = agent;
+    const json = (): unknown => ({ file, conversations: listed.map(({ id }) => id) });
+    const node = {
+      id: prefixOf(agent),
+      label: name,
+      description: place,
+      icon: 'hubot',
+      tags: ['agent'],
+      expanded: isFocused,
+    };
+    return [{ agent, node: { ...node, children: () => nodes, json } }];
+  }
+
+  /** Follows the selection of the other views, and goes to each new stop. */
+  private async redraw(): Promise<void> {
+    this.changed.fire();
+    const { wanted } = this;
+    this.wanted = 'nothing';
+    const shown = await this.focus.shown();
+    const isNewStop = shown?.stop !== undefined && shown.stop.hold.id !== this.lastStop;
+    this.lastStop = shown?.stop?.hold.id;
+    if (!shown || (wanted === 'nothing' && !isNewStop) || (wanted !== 'always' && !this.view.visible)) return;
+    const key = this.focus.key ?? shown.stop?.key;
+    const place = await this.itemAt(key ?? shown.turns.at(-1)?.key);
+    const item = key ? place : (place.parent ?? place);
+    if (key) this.revealed = item.node.id;
+    // A refresh that overtakes the reveal makes it fail, and brings the next one.
+    await this.view
+      .reveal(item, { select: key !== undefined, expand: !this.focus.isWalking })
+      .then(undefined, () => undefined);
+  }
+}

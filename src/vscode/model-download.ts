@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { UserError } from '../core/errors';
+import type { ModelChoice } from '../core/model-names';
+import { formatBytes } from '../core/text';
+import { DownloadCancelled } from '../providers/local/models';
+import type { AgentHandle } from './agent-handle';
+
+const downloads = new Map<string, Promise<void>>();
+
+/** When the chosen model has to be downloaded, asks, and downloads it. Rejects if the user declines or cancels. */
+export async function downloadIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
+  const { model } = (await agent.controller.agent({ model: choice })).setup;
+  if (model.provider !== 'local') return;
+  const wanted = (await agent.controller.ports.providers.local.obstacle(model))?.download;
+  if (!wanted) return;
+  const running =
+    downloads.get(wanted.name) ?? askAndDownload(agent, wanted).finally(() => downloads.delete(wanted.name));
+  downloads.set(wanted.name, running);
+  await running;
+  agent.recheckModel();
+}
+
+async function askAndDownload(
+  { opened }: AgentHandle,
+  { name, bytes }: { name: string; bytes: number },
+): Promise<void> {
+  const models = opened.localModels;
+  const label = models.find(name)?.label ?? name;
+  const agree = `Download ${formatBytes(bytes)}`;
+  const detail = `It is fetched once from huggingface.co into ${models.folder}, and then runs on this computer with no account.`;
+  if (
+    (await vscode.window.showInformationMessage(
+      `Download the local model ${label}?`,
+      { modal: true, detail },
+      agree,
+    )) !== agree
+  ) {
+    throw new UserError(`${label} was not downloaded. Agree to the download, or choose another model.`);
+  }
+  const options = { location: vscode.ProgressLocation.Notification, title: `Downloading ${label}`, cancellable: true };
+  await vscode.window.withProgress(options, async (progress, token) => {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort(new DownloadCancelled()));
+    let shown = 0;
+    const onProgress = (received: number, total: number): void => {
+      const percent = Math.floor((received / total) * 1000) / 10;
+      if (percent === shown) return;
+      progress.report({ increment: percent - shown, message: `${formatBytes(received)} of ${formatBytes(total)}` });
+      shown = percent;
+    };
+    await models.download(name, { signal: abort.signal, onProgress });
+  });
+}

@@ -1,0 +1,99 @@
+import * as vscode from 'vscode';
+import { enabledEdit } from '../agent-file/edits';
+import type { Tool } from '../core/agent';
+import { messageOf } from '../core/errors';
+import { errorsAmong } from '../core/problems';
+import { sourceOf } from './agent-document';
+import type { AgentHandle } from './agent-handle';
+import type { Agents } from './agents';
+import { coalesce } from './coalesce';
+import type { Focus } from './focus';
+import { themeIcon } from './icons';
+import { withoutLinks } from './plain-text';
+
+export interface ToolItem {
+  agent: AgentHandle;
+  tool: Tool;
+}
+
+const approvalLabels = { never: 'runs at once', ask: 'asks first', deny: 'always denied' };
+
+/** The Tools view: the tools of the agent in focus, as its saved file has them. */
+export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView('spotter.tools', { treeDataProvider: this });
+  private readonly subscriptions: vscode.Disposable[];
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly focus: Focus,
+  ) {
+    const refresh = coalesce(60, () => this.changed.fire());
+    this.subscriptions = [
+      this.view,
+      agents.onDidChange(({ change }) => change || refresh()),
+      focus.onDidMove(refresh),
+      this.view.onDidChangeCheckboxState(async ({ items }) => {
+        for (const [item, state] of items) {
+          await setEnabled(item, state === vscode.TreeItemCheckboxState.Checked).catch((error: unknown) => {
+            void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+          });
+        }
+        refresh();
+      }),
+    ];
+  }
+
+  async getChildren(): Promise<ToolItem[]> {
+    await this.agents.ready;
+    const { agent } = this.focus;
+    const checked = await agent?.checked();
+    const [problem] = errorsAmong(checked?.problems ?? []);
+    const tools = checked?.agent?.setup.tools ?? [];
+    void vscode.commands.executeCommand('setContext', 'spotter.hasNoTools', !problem && tools.length === 0);
+    this.view.description = agent?.name;
+    this.view.message = problem
+      ? `The agent file has errors, so nothing can run. Line ${problem.line}: ${withoutLinks(problem.message)}`
+      : undefined;
+    return agent ? tools.map((tool) => ({ agent, tool })) : [];
+  }
+
+  getTreeItem(element: ToolItem): vscode.TreeItem {
+    const { agent, tool } = element;
+    const hasBreakpoint = agent.breakpoints.has(tool.name);
+    const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
+    const description = [tool.writes ? 'writes' : 'reads', approvalLabels[tool.approval], hasBreakpoint && 'breakpoint']
+      .filter(Boolean)
+      .join(' · ');
+    return Object.assign(new vscode.TreeItem(tool.name), {
+      id: `${agent.file}/${tool.name}`,
+      description,
+      tooltip: [tool.description, `approval: ${tool.approval}`].filter(Boolean).join('\n'),
+      iconPath: hasBreakpoint ? themeIcon('debug-breakpoint', 'error') : themeIcon(tool.writes ? 'edit' : 'search'),
+      checkboxState: { state: tool.enabled ? Checked : Unchecked, tooltip: 'Offer this tool to the model' },
+      contextValue: ',tool,',
+      accessibilityInformation: { label: `${tool.name}, ${description}` },
+      command: { command: 'spotter.goToTool', title: 'Go to Definition', arguments: [element] },
+    });
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+}
+
+/** Edits the text in place. The file is saved only if that saves nothing else of the user's. */
+async function setEnabled({ agent, tool }: ToolItem, isEnabled: boolean): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(agent.uri);
+  const wasSaved = !document.isDirty;
+  const { start, end, text } = enabledEdit(sourceOf(document), tool.name, isEnabled);
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(agent.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+  await vscode.workspace.applyEdit(edit);
+  if (wasSaved) await document.save();
+  else
+    void vscode.window.showInformationMessage(
+      'The agent file has unsaved changes. Save it for this one to take effect.',
+    );
+}

@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import type { Host } from '../compose';
+import { Actions } from './actions';
+import { registerAgentLanguage } from './agent-language';
+import { Agents, isAgentDocument } from './agents';
+import { ChatPanel } from './chat-panel';
+import { handleChatRequest } from './chat-requests';
+import { coalesce } from './coalesce';
+import { DatabaseView } from './database-view';
+import { Focus } from './focus';
+import { JsonDocuments } from './json-documents';
+import { MessagesTree } from './messages-tree';
+import { ToolsTree } from './tools-tree';
+import { TryPanel } from './try-panel';
+
+/** The editor's views, and what they share. */
+export class Workbench {
+  readonly agents: Agents;
+  readonly focus: Focus;
+  readonly actions: Actions;
+  readonly chat: ChatPanel;
+  readonly messages: MessagesTree;
+  readonly json: JsonDocuments;
+  readonly tryPanel: TryPanel;
+
+  constructor(
+    readonly context: vscode.ExtensionContext,
+    host: Host,
+  ) {
+    const agents = new Agents(host, context.workspaceState);
+    const focus = new Focus(agents, context.workspaceState);
+    this.agents = agents;
+    this.focus = focus;
+    this.actions = new Actions(focus);
+    this.chat = new ChatPanel(agents, focus, (request) => handleChatRequest(request, this));
+    this.messages = new MessagesTree(agents, focus, () => this.chat.showIfClosed());
+    this.json = new JsonDocuments(agents, this.messages);
+    this.tryPanel = new TryPanel(host.root);
+
+    const publish = coalesce(20, () => this.publishContext());
+    context.subscriptions.push(
+      ...[agents, this.chat, this.messages, this.json],
+      new ToolsTree(agents, focus),
+      new DatabaseView(agents, focus, this.actions),
+      registerAgentLanguage(agents),
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && publish()),
+      focus.onDidMove(publish),
+      vscode.window.onDidChangeActiveTextEditor(publish),
+    );
+    publish();
+  }
+
+  /** What the menus, keys and welcome views of package.json depend on. */
+  private async publishContext(): Promise<void> {
+    await this.agents.ready;
+    const shown = await this.focus.shown();
+    const document = vscode.window.activeTextEditor?.document;
+    const at = shown?.stop?.hold.stop.at;
+    const values = {
+      agents: this.agents.all.length === 0 ? 'none' : 'some',
+      hasBranch: shown !== undefined,
+      state: shown?.isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
+      stepMode: this.focus.stepMode,
+      inAgentFile: document !== undefined && isAgentDocument(document),
+    };
+    await Promise.all(
+      Object.entries(values).map(([key, value]) =>
+        vscode.commands.executeCommand('setContext', `spotter.${key}`, value),
+      ),
+    );
+  }
+}

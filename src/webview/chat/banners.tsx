@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import type { ChatState } from '../protocol';
+import { Banner, Button, Icon, IconButton } from '../shared/controls';
+import { send } from './send';
+
+/** What stands between the user and the next question. */
+export function Banners({ state, error }: { state: ChatState; error: string | undefined }): JSX.Element {
+  const { problems, offer, stale, walk, live } = state;
+  return (
+    <div class="banners">
+      {error && problems.length === 0 && <Banner tone="error">{error}</Banner>}
+      {problems.length > 0 && (
+        <Banner tone="error">
+          <strong>The agent file has errors, so nothing can run.</strong>
+          {problems.map(({ text, line }) => (
+            <div key={`${line} ${text}`}>
+              <button type="button" class="link" onClick={() => send({ type: 'openAgentFile', line })}>
+                Line {line}
+              </button>
+              : {text}
+            </div>
+          ))}
+        </Banner>
+      )}
+      {state.notices.map((notice) => (
+        <Banner key={notice} tone="warning">
+          {notice}
+        </Banner>
+      ))}
+      {offer && !live && <ModelOffer offer={offer} />}
+      {stale && !live && (
+        <Banner tone="warning" icon="history">
+          <strong>{stale.tools.join(', ')}</strong> {stale.tools.length === 1 ? 'has' : 'have'} changed since this
+          branch ran.
+          <div class="buttons">
+            <Button
+              label="Rerun from the first changed step"
+              icon="debug-rerun"
+              primary
+              onClick={() => send({ type: 'rerun', step: stale.step })}
+            />
+          </div>
+        </Banner>
+      )}
+      {walk && (
+        <div class="walk">
+          <IconButton
+            label="Previous step"
+            icon="arrow-up"
+            disabled={walk.position === 1}
+            onClick={() => send({ type: 'walk', by: -1 })}
+          />
+          <IconButton label="Next step" icon="arrow-down" onClick={() => send({ type: 'walk', by: 1 })} />
+          <span>
+            Step {walk.position} of {walk.length}
+          </span>
+          <button type="button" class="link" onClick={() => send({ type: 'select' })}>
+            Back to the end
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function ModelOffer({ offer }: { offer: NonNullable<ChatState['offer']> }): JSX.Element {
+  return (
+    <Banner tone="warning">
+      {offer.message}
+      <div class="offers">
+        {offer.options.map(({ label, detail, choice }) => (
+          <button type="button" key={label} class="offer" onClick={() => send({ type: 'chooseModel', choice })}>
+            <Icon name="arrow-right" />
+            <span>{label}</span>
+            <span class="muted">{detail}</span>
+          </button>
+        ))}
+      </div>
+      <div class="links">
+        <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>
+          Check again
+        </button>
+        <button type="button" class="link" onClick={() => send({ type: 'chooseModel' })}>
+          All models
+        </button>
+      </div>
+    </Banner>
+  );
+}

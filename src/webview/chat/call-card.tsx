@@ -1,0 +1,147 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { ChatCall } from '../protocol';
+import { Banner, Button, Icon, toneIcons } from '../shared/controls';
+import { ChangedRows } from '../shared/grid';
+import { remember, remembered } from '../shared/host';
+import { Field, ResultFields } from '../shared/result';
+import { BranchSwitch, InlineEditor } from './parts';
+import { request, send } from './send';
+import { type Editing, StopControls } from './stop-controls';
+
+const maxRemembered = 200;
+
+function useExpanded(key: string): [boolean, (isExpanded: boolean) => void] {
+  const [isExpanded, setExpanded] = useState(() => remembered<string[]>('expanded', []).includes(key));
+  const change = (expand: boolean): void => {
+    const others = remembered<string[]>('expanded', []).filter((other) => other !== key);
+    remember('expanded', (expand ? [...others, key] : others).slice(-maxRemembered));
+    setExpanded(expand);
+  };
+  return [isExpanded, change];
+}
+
+interface Props {
+  call: ChatCall;
+  isRunning: boolean;
+  /** Changes each time another view asks for this call's result to be edited. */
+  editRequest?: number;
+}
+
+export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
+  const [isExpanded, setExpanded] = useExpanded(call.key);
+  const [editing, setEditing] = useState<Editing>();
+  useEffect(() => {
+    if (editRequest) setEditing('result');
+  }, [editRequest]);
+  const { state, result, step } = call;
+  const stop = isRunning ? undefined : call.stop;
+  const isBusy = isRunning && !step && (call.stop !== undefined || state.text === 'waiting');
+  const toggle = (): void => {
+    setExpanded(!isExpanded);
+    void send({ type: 'select', key: call.key });
+  };
+  return (
+    <div class={`card ${stop ? 'held' : ''}`}>
+      <div class="card-head">
+        <button type="button" class="card-toggle" aria-expanded={isExpanded} onClick={toggle}>
+          <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />
+          <span class="tool-name">{call.name}</span>
+          <span class="summary">{call.summary}</span>
+          {call.edited && <span class="badge">edited</span>}
+          {call.stale && <span class="badge">tool changed</span>}
+          {result?.cut && <span class="badge">cut</span>}
+          {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
+          <span class={`state ${state.tone}`}>
+            <Icon name={isBusy ? 'loading' : toneIcons[state.tone]} spin={isBusy} />
+            {isBusy ? 'running' : state.text}
+          </span>
+        </button>
+        <BranchSwitch variants={call.variants} />
+      </div>
+      {(isExpanded || stop) && (
+        <div class="card-body">
+          {(isExpanded || stop?.at === 'call') && <Arguments call={call} />}
+          {result && (isExpanded ? <ResultFields result={result} /> : stop && <Preview call={call} />)}
+          {stop && <StopControls call={call} stop={stop} editing={editing} onEdit={setEditing} />}
+          {step && !isRunning && (
+            <RerunControls call={call} step={step} isEditing={editing === 'rerun'} onEdit={setEditing} />
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Arguments({ call }: { call: ChatCall }): JSX.Element {
+  return (
+    <>
+      <Field label={call.proposed ? 'Arguments, as you changed them' : 'Arguments'}>
+        <pre>{call.input}</pre>
+      </Field>
+      {call.proposed && (
+        <Field label="Proposed by the model">
+          <pre>{call.proposed}</pre>
+        </Field>
+      )}
+    </>
+  );
+}
+
+/** What a decision is about: the rows for an approval, and the result after a run. */
+function Preview({ call: { result, stop } }: { call: ChatCall }): JSX.Element | null {
+  if (!result) return null;
+  if (stop?.at === 'approval' && result.changes) {
+    return (
+      <Field label={`If you approve: ${result.changes.summary}`}>
+        <ChangedRows changes={result.changes} />
+      </Field>
+    );
+  }
+  return (
+    <>
+      {stop?.at === 'approval' && (
+        <Banner tone="plain" icon="info">
+          No row would change.
+        </Banner>
+      )}
+      <Field label="Result, as the model would get it">
+        <pre>{result.text}</pre>
+      </Field>
+    </>
+  );
+}
+
+interface RerunProps {
+  call: ChatCall;
+  step: string;
+  isEditing: boolean;
+  onEdit(editing: Editing | undefined): void;
+}
+
+function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Element {
+  if (isEditing) {
+    const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'rerun', step, json });
+    return (
+      <InlineEditor
+        label="Arguments"
+        initial={call.input}
+        action="Rerun"
+        code
+        onSubmit={onSubmit}
+        onClose={() => onEdit(undefined)}
+      />
+    );
+  }
+  return (
+    <div class="buttons">
+      <Button
+        label="Rerun from here"
+        icon="debug-rerun"
+        title="On a new branch, with the data as it was before this call"
+        onClick={() => send({ type: 'rerun', step })}
+      />
+      <Button label="Edit and rerun" icon="edit" onClick={() => onEdit('rerun')} />
+    </div>
+  );
+}

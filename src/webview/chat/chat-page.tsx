@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { ChatTurn, Live, WholeChatState } from '../protocol';
+import { Banner, Button, Icon } from '../shared/controls';
+import { Banners } from './banners';
+import { Composer } from './composer';
+import { Markdown } from './parts';
+import { onRefusal, send } from './send';
+import { Reasoning, Turn } from './turn';
+import { useChat, useScroll } from './use-chat';
+
+export function ChatPage(): JSX.Element | null {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const { state, reveal } = useChat(box);
+  const { list, onScroll } = useScroll(state, reveal);
+  const [error, setError] = useState<string>();
+  useEffect(() => onRefusal(setError), []);
+  if (!state) return null;
+  const { turns, live, selected, next } = state;
+  const last = turns.at(-1);
+  const isHeld = !live && (last?.items.some((item) => item.kind !== 'reply' && item.stop) ?? false);
+  const holdsSelection = (turn: ChatTurn): boolean =>
+    turn.key === selected || turn.items.some((item) => item.key === selected);
+  const isUnfinished = next === 'Continue' && last?.items.at(-1)?.kind !== 'note';
+  return (
+    <main class={state.walk ? 'chat walking' : 'chat'}>
+      <div class="turns" ref={list} onScroll={onScroll}>
+        {turns.length === 0 && !live && <Welcome state={state} />}
+        {turns.map((turn) => (
+          <Turn
+            key={turn.key}
+            turn={turn}
+            isRunning={live !== undefined}
+            selected={holdsSelection(turn) ? selected : undefined}
+            editRequest={reveal?.edit}
+            next={turn === last ? next : undefined}
+          />
+        ))}
+        {live && <Streaming live={live} />}
+        {isUnfinished && (
+          <Banner tone="warning">
+            <strong>This turn did not finish.</strong> Its finished steps are kept.
+            <div class="buttons">
+              <Button label="Continue" icon="debug-continue" onClick={() => send({ type: 'retry' })} />
+            </div>
+          </Banner>
+        )}
+      </div>
+      <div class="unseen" role="status">
+        {announcement(state, isHeld)}
+      </div>
+      <Banners state={state} error={error} />
+      <Composer state={state} isHeld={isHeld} box={box} />
+    </main>
+  );
+}
+
+/** A screen reader hears each turn once, when it rests, rather than every token. */
+function announcement({ turns, live }: WholeChatState, isHeld: boolean): string {
+  if (live) return 'Running.';
+  const items = turns.at(-1)?.items ?? [];
+  const item = isHeld ? items.find((each) => each.kind !== 'reply' && each.stop) : items.at(-1);
+  if (item?.kind === 'call') return `${item.name}: ${item.state.text}.`;
+  return item?.kind === 'note' ? `${item.title}. ${item.text}` : (item?.text ?? '');
+}
+
+function Streaming({ live }: { live: Live }): JSX.Element {
+  return (
+    <div class="streaming">
+      <Reasoning text={live.reasoning} />
+      {live.text && <Markdown text={live.text} />}
+      <div class="facts">
+        <Icon name="loading" spin /> {live.activity ?? 'Working'}
+      </div>
+    </div>
+  );
+}
+
+function Welcome({ state: { agent, model, questions } }: { state: WholeChatState }): JSX.Element {
+  return (
+    <div class="welcome">
+      <h1>{agent}</h1>
+      <p class="muted">
+        {model?.scripted
+          ? 'The model is scripted: its replies come from a file. The tools really run.'
+          : 'Ask a question, and follow each step of the loop in the Messages tree.'}
+      </p>
+      {questions.map((text) => (
+        <button type="button" key={text} class="suggestion" onClick={() => send({ type: 'ask', text })}>
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}

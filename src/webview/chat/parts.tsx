@@ -1,0 +1,94 @@
+import type { JSX } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Variants } from '../protocol';
+import { Banner, Button, IconButton } from '../shared/controls';
+import { renderMarkdown } from './render-markdown';
+import { send } from './send';
+
+export function Markdown({ text }: { text: string }): JSX.Element {
+  const html = useMemo(() => renderMarkdown(text), [text]);
+  return <div class="markdown" dangerouslySetInnerHTML={{ __html: html }} />;
+}
+
+export function BranchSwitch({ variants }: { variants: Variants | undefined }): JSX.Element | null {
+  if (!variants) return null;
+  const { index, branches } = variants;
+  const step = (by: number, label: string, icon: string): JSX.Element => {
+    const branch = branches[index + by];
+    return (
+      <IconButton
+        label={label}
+        icon={icon}
+        disabled={!branch}
+        onClick={() => branch && send({ type: 'showBranch', branch })}
+      />
+    );
+  };
+  return (
+    <span class="branch-switch">
+      {step(-1, 'Previous branch', 'chevron-left')}
+      {index + 1} / {branches.length}
+      {step(1, 'Next branch', 'chevron-right')}
+    </span>
+  );
+}
+
+export function CopyButton({ text }: { text: string }): JSX.Element {
+  const [isCopied, setCopied] = useState(false);
+  const copy = async (): Promise<void> => {
+    setCopied(await send({ type: 'copy', text }));
+    setTimeout(() => setCopied(false), 1500);
+  };
+  return <IconButton label={isCopied ? 'Copied' : 'Copy'} icon={isCopied ? 'check' : 'copy'} onClick={copy} />;
+}
+
+interface EditorProps {
+  label: string;
+  initial: string;
+  action: string;
+  code?: boolean;
+  /** Resolves to why the text was refused. The editor stays open with it. */
+  onSubmit(text: string): Promise<string | undefined>;
+  onClose(): void;
+}
+
+export function InlineEditor({ label, initial, action, code, onSubmit, onClose }: EditorProps): JSX.Element {
+  const [text, setText] = useState(initial);
+  const [error, setError] = useState<string>();
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => box.current?.focus(), []);
+  const submit = async (): Promise<void> => {
+    const refusal = await onSubmit(text);
+    if (refusal) setError(refusal);
+    else onClose();
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const isSubmit =
+      event.key === 'Enter' && !event.isComposing && (event.ctrlKey || event.metaKey || (!code && !event.shiftKey));
+    if (!isSubmit && event.key !== 'Escape') return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (isSubmit) void submit();
+    else onClose();
+  };
+  return (
+    <div class="inline-editor">
+      <label>
+        <span class="field-label">{label}</span>
+        <textarea
+          ref={box}
+          class={code ? 'code' : ''}
+          spellcheck={!code}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      </label>
+      {error && <Banner tone="error">{error}</Banner>}
+      <div class="buttons">
+        <Button label={action} primary onClick={submit} />
+        <Button label="Cancel" onClick={onClose} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import type { JSX } from 'preact';
+import type { ChatCall, StopView } from '../protocol';
+import { Button } from '../shared/controls';
+import { InlineEditor } from './parts';
+import { request, send } from './send';
+
+export type Editing = 'input' | 'result' | 'deny' | 'rerun';
+
+export function StepButtons({ stop }: { stop: StopView }): JSX.Element {
+  const answer = (action: 'step' | 'continue') => () => send({ type: 'answer', stop: stop.id, answer: { action } });
+  return (
+    <>
+      <Button label="Step" icon="debug-step-over" title="Step (F10)" primary onClick={answer('step')} />
+      <Button label="Continue" icon="debug-continue" title="Continue (F5)" onClick={answer('continue')} />
+    </>
+  );
+}
+
+interface Props {
+  call: ChatCall;
+  stop: StopView;
+  editing: Editing | undefined;
+  onEdit(editing: Editing | undefined): void;
+}
+
+/** What the user can do with a call that the gate holds. */
+export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Element {
+  const onClose = (): void => onEdit(undefined);
+  const { id, at, answers } = stop;
+  if (editing === 'input') {
+    const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'editInput', stop: id, json });
+    return (
+      <InlineEditor
+        label="Arguments"
+        initial={call.input}
+        action="Use these arguments"
+        code
+        {...{ onSubmit, onClose }}
+      />
+    );
+  }
+  if (editing === 'result') {
+    const onSubmit = (text: string): Promise<string | undefined> =>
+      request({ type: 'answer', stop: id, answer: { action: 'setResult', text } });
+    const [label, initial] =
+      at === 'result' ? ['Result', call.result?.editable ?? ''] : ['Result (the tool will not run)', ''];
+    return <InlineEditor action="Use this result" code {...{ label, initial, onSubmit, onClose }} />;
+  }
+  if (editing === 'deny') {
+    const onSubmit = (reason: string): Promise<string | undefined> =>
+      request({ type: 'answer', stop: id, answer: { action: 'deny', reason } });
+    return <InlineEditor label="Reason, for the model" initial="" action="Deny" {...{ onSubmit, onClose }} />;
+  }
+  const approve = (forConversation: boolean) => () =>
+    send({ type: 'answer', stop: id, answer: { action: 'approve', forConversation } });
+  const link = (label: string, to: Editing): JSX.Element => (
+    <button type="button" class="link" onClick={() => onEdit(to)}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      <div class="buttons">
+        {at === 'approval' ? (
+          <>
+            <Button label="Approve" icon="check" primary onClick={approve(false)} />
+            <Button
+              label="Deny"
+              icon="close"
+              onClick={() => send({ type: 'answer', stop: id, answer: { action: 'deny' } })}
+            />
+            <Button label="Approve for this conversation" onClick={approve(true)} />
+          </>
+        ) : (
+          <StepButtons stop={stop} />
+        )}
+      </div>
+      <div class="links">
+        {answers.includes('editInput') && link('Edit arguments', 'input')}
+        {link(at === 'result' ? 'Edit result' : 'Supply result', 'result')}
+        {answers.includes('deny') && link('Deny with a reason', 'deny')}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import type { RefObject } from 'preact';
+import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ChatState, ChatTurn, ChatUpdate, WholeChatState } from '../protocol';
+import { useHost } from '../shared/host';
+
+export interface Reveal {
+  key: string;
+  /** Counts the requests to edit the revealed call's result. */
+  edit?: number;
+}
+
+/** The chat's state, as the host sends it. */
+export function useChat(box: RefObject<HTMLTextAreaElement>): { state?: WholeChatState; reveal?: Reveal } {
+  const [state, setState] = useState<WholeChatState>();
+  const [reveal, setReveal] = useState<Reveal>();
+  useHost<ChatUpdate>(
+    useCallback(
+      (update) => {
+        if (update.type === 'focus') box.current?.focus();
+        else if (update.type === 'reveal') setReveal({ key: update.key, edit: update.edit ? Date.now() : undefined });
+        else if (update.type === 'live') setState((old) => (old?.live ? { ...old, live: update.live } : old));
+        else setState((old) => withTurns(update.state, old?.turns ?? []));
+      },
+      [box],
+    ),
+  );
+  return { state, reveal };
+}
+
+function withTurns(state: ChatState, known: ChatTurn[]): WholeChatState {
+  const byKey = new Map(known.map((turn) => [turn.key, turn]));
+  return {
+    ...state,
+    turns: state.turns.flatMap((turn) => (typeof turn === 'string' ? (byKey.get(turn) ?? []) : turn)),
+  };
+}
+
+const nearEndPixels = 40;
+
+/** Keeps the end in view as it grows, until the user scrolls away or another view reveals a step. */
+export function useScroll(
+  state: WholeChatState | undefined,
+  reveal: Reveal | undefined,
+): { list: RefObject<HTMLDivElement>; onScroll(): void } {
+  const list = useRef<HTMLDivElement>(null);
+  const isFollowing = useRef(true);
+  const lastTurn = useRef<string>();
+  useLayoutEffect(() => {
+    const turn = state?.turns.at(-1)?.key;
+    if (turn !== lastTurn.current && !state?.selected) isFollowing.current = true;
+    lastTurn.current = turn;
+    if (isFollowing.current) list.current?.scrollTo(0, list.current.scrollHeight);
+  }, [state]);
+  const onScroll = (): void => {
+    const element = list.current;
+    if (element) isFollowing.current = element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPixels;
+  };
+  useLayoutEffect(() => {
+    if (!reveal) return;
+    list.current?.querySelector(`[data-key="${CSS.escape(reveal.key)}"]`)?.scrollIntoView({ block: 'nearest' });
+    onScroll();
+  }, [reveal]);
+  return { list, onScroll };
+}

@@ -1,0 +1,77 @@
+import type { Live } from '../conversation/ports';
+import type { ChatTurn, ResultView } from '../conversation/views/chat';
+import type { TablesView } from '../conversation/views/data';
+import type { Staleness } from '../conversation/views/staleness';
+import type { Tone } from '../conversation/views/wording';
+import type { Answer } from '../core/gate';
+import type { JsonObject } from '../core/json';
+import type { ModelChoice } from '../core/model-names';
+
+export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
+export type { ChangesView, GridView } from '../conversation/views/row-changes';
+export type { Variants } from '../conversation/views/story';
+export type { ChatTurn, Live, ResultView, TablesView, Tone };
+
+export type PageName = 'chat' | 'database' | 'try';
+
+/** A page's request. The host answers each with a receipt, which says why when it was refused. */
+export interface Envelope<Request> {
+  ticket: number;
+  request: Request | { type: 'ready' };
+}
+
+export type Notice<Update> = { ticket: number; error?: string } | { update: Update };
+
+export interface ChatState {
+  agent: string;
+  branch?: string;
+  /** A string stands for the turn with that key, as it was last sent. */
+  turns: (ChatTurn | string)[];
+  /** Present while the loop runs. */
+  live?: Live;
+  selected?: string;
+  /** Present while the user walks the branch. */
+  walk?: { position: number; length: number };
+  model?: { label: string; scripted: boolean; replaces?: string };
+  /** The model cannot be used, and these can. */
+  offer?: { message: string; options: { label: string; detail: string; choice: ModelChoice }[] };
+  problems: { text: string; line: number }[];
+  notices: string[];
+  stale?: Staleness;
+  questions: string[];
+  stepMode: boolean;
+  /** What the last turn offers when nothing is running or held. */
+  next?: 'Retry' | 'Continue';
+}
+
+export type WholeChatState = Omit<ChatState, 'turns'> & { turns: ChatTurn[] };
+
+export type ChatUpdate =
+  | { type: 'state'; state: ChatState }
+  | { type: 'live'; live: Live }
+  | { type: 'reveal'; key: string; edit?: boolean }
+  | { type: 'focus' };
+
+export type ChatRequest =
+  | { type: 'ask'; text: string }
+  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' }
+  | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
+  | { type: 'editInput'; stop: string; json: string }
+  | { type: 'rerun'; step: string; question?: string; json?: string }
+  | { type: 'select'; key?: string }
+  | { type: 'walk'; by: 1 | -1 }
+  | { type: 'showBranch'; branch: string }
+  | { type: 'chooseModel'; choice?: ModelChoice }
+  | { type: 'openAgentFile'; line?: number; setting?: string[] }
+  | { type: 'openRequest'; key: string }
+  | { type: 'copy'; text: string };
+
+export type DatabaseUpdate = { view: TablesView; pageSize: number; canWalk: boolean } | { message: string };
+
+export type DatabaseRequest = { type: 'page'; table: string; offset: number } | { type: 'walk'; by: 1 | -1 };
+
+export type TryUpdate =
+  | { type: 'tool'; name: string; description?: string; input: JsonObject }
+  | { type: 'result'; result: ResultView; state: { text: string; tone: Tone } };
+
+export type TryRequest = { type: 'run'; json: string } | { type: 'stop' };

@@ -1,0 +1,72 @@
+import type { JSX } from 'preact';
+import type { ChangesView, GridView } from '../protocol';
+
+const marks = { added: '+', changed: '~', deleted: '−' };
+
+function Value({ text }: { text: string | null }): JSX.Element {
+  return text === null ? <i class="muted">NULL</i> : <span>{text}</span>;
+}
+
+/** The first `pinned` rows are set apart from the rest. */
+export function Grid({ grid, pinned = 0 }: { grid: GridView; pinned?: number }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard
+    <section class="grid" aria-label={`Rows of ${grid.table}`} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">
+              <span class="unseen">Change</span>
+            </th>
+            {grid.columns.map((column) => (
+              <th scope="col" key={column}>
+                {column}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {grid.rows.map(({ change, cells }, index) => (
+            <tr key={index} class={`${change ?? ''}${index === pinned - 1 ? ' last-pinned' : ''}`}>
+              <td class="mark" title={change}>
+                <span aria-hidden="true">{change && marks[change]}</span>
+                <span class="unseen">{change}</span>
+              </td>
+              {cells.map(({ text, before }, column) => (
+                <td key={column}>
+                  {before === undefined ? (
+                    <Value text={text} />
+                  ) : (
+                    <>
+                      <del>
+                        <Value text={before} />
+                      </del>{' '}
+                      <ins>
+                        <Value text={text} />
+                      </ins>
+                    </>
+                  )}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+export function ChangedRows({ changes }: { changes: ChangesView }): JSX.Element {
+  return (
+    <div class="changes">
+      {changes.schema.length > 0 && <pre>{changes.schema.join(';\n')}</pre>}
+      {changes.tables.map((grid) => (
+        <div key={grid.table}>
+          <div class="table-name">{grid.table}</div>
+          <Grid grid={grid} />
+          {grid.omitted > 0 && <div class="muted">and {grid.omitted} more rows</div>}
+        </div>
+      ))}
+    </div>
+  );
+}

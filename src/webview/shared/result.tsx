@@ -1,0 +1,55 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { ResultView } from '../protocol';
+import { Banner, Icon, toneIcons } from './controls';
+import { ChangedRows } from './grid';
+
+export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <div class="field">
+      <div class="field-label">{label}</div>
+      {children}
+    </div>
+  );
+}
+
+export function ResultFields({ result }: { result: ResultView }): JSX.Element {
+  return (
+    <>
+      {result.checks.length > 0 && (
+        <Field label="Checks">
+          <ul class="checks">
+            {result.checks.map(({ label, text, tone }) => (
+              <li key={label} class={tone} title={text}>
+                <Icon name={tone === 'plain' ? 'dash' : toneIcons[tone]} />
+                {label}
+                <span class="unseen">: {text}</span>
+              </li>
+            ))}
+          </ul>
+        </Field>
+      )}
+      {result.sql && (
+        <Field label="SQL">
+          <pre>
+            {result.sql}
+            {result.parameters && <span class="parameters">{result.parameters}</span>}
+          </pre>
+        </Field>
+      )}
+      <Field label="Result, as the model gets it">
+        <pre>{result.text}</pre>
+      </Field>
+      {result.returned !== undefined && (
+        <Field label="Returned by the tool, before your edit">
+          <pre>{result.returned}</pre>
+        </Field>
+      )}
+      {result.cut && <Banner tone="warning">{result.cut}</Banner>}
+      {result.changes && (
+        <Field label={result.changes.summary}>
+          <ChangedRows changes={result.changes} />
+        </Field>
+      )}
+    </>
+  );
+}

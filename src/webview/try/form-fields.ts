@@ -1,0 +1,59 @@
+/** One argument of a tool, as a form shows it. */
+export interface FormField {
+  name: string;
+  description?: string;
+  required: boolean;
+  /** Text is taken as it is typed. Anything else is JSON. */
+  kind: 'text' | 'number' | 'json';
+  /** The JSON of each allowed value. */
+  choices?: string[];
+  placeholder: string;
+}
+
+interface Property {
+  type?: string | string[];
+  enum?: unknown[];
+  description?: string;
+  default?: unknown;
+}
+
+export function formFields(schema: { properties?: unknown; required?: unknown }): FormField[] {
+  return Object.entries((schema.properties ?? {}) as Record<string, Property>).map(([name, property]) => {
+    const types = [property.type ?? []].flat().filter((type) => type !== 'null');
+    const values = property.enum ?? (types.join() === 'boolean' ? [true, false] : undefined);
+    const isNumber = types.length > 0 && types.every((type) => type === 'number' || type === 'integer');
+    const kind = values
+      ? 'json'
+      : isNumber
+        ? 'number'
+        : types.length === 0 || types.includes('string')
+          ? 'text'
+          : 'json';
+    return {
+      name,
+      description: property.description,
+      required: Array.isArray(schema.required) && schema.required.includes(name),
+      kind,
+      choices: values?.map((value) => JSON.stringify(value)),
+      placeholder: property.default === undefined ? types.join(' or ') : `default: ${JSON.stringify(property.default)}`,
+    };
+  });
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** An empty field is left out. One that is not the JSON it should be goes as text, for the schema to refuse. */
+export function argumentsJson(fields: FormField[], values: ReadonlyMap<string, string>): string {
+  const entries = fields.flatMap(({ name, kind }) => {
+    const text = values.get(name);
+    return text ? [`${JSON.stringify(name)}: ${kind !== 'text' && isJson(text) ? text : JSON.stringify(text)}`] : [];
+  });
+  return `{${entries.join(', ')}}`;
+}

@@ -1,0 +1,99 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { chromium } from 'playwright-core';
+import which from 'which';
+import { codeServerEnvironment, findCodeServer, freePort } from '../../scripts/start/editors';
+import { bestTarget, vsixFile } from '../../scripts/vsix';
+
+const launcher = findCodeServer();
+const browserPath = ['chromium', 'chromium-browser', 'google-chrome']
+  .map((name) => which.sync(name, { nothrow: true }))
+  .find(Boolean);
+
+/** Why the tests that drive a real workbench cannot run here. */
+export const noCodeServer = launcher && browserPath ? undefined : 'needs code-server and Chromium on PATH';
+if (noCodeServer && process.env.CI) throw new Error(`The editor suite ${noCodeServer}.`);
+
+const quietSettings = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.colorTheme': 'Dark Modern',
+  'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
+  'files.autoSave': 'off',
+  'git.enabled': false,
+  'json.schemaDownload.enable': false,
+  'telemetry.telemetryLevel': 'off',
+  'security.workspace.trust.startupPrompt': 'never',
+};
+
+interface Options {
+  env?: Record<string, string>;
+  target?: string;
+  askForTrust?: boolean;
+}
+
+/** VS Code's own workbench and extension host, with the packaged extension installed, and a browser to show it. */
+export async function startCodeServer({ env = {}, target = bestTarget(), askForTrust = false }: Options = {}) {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'spotter-editor-')));
+  const extensions = join(home, 'extensions');
+  const settingsFile = join(home, 'data', 'User', 'settings.json');
+  const configure = (settings = {}) => writeFileSync(settingsFile, JSON.stringify({ ...quietSettings, ...settings }));
+  mkdirSync(join(home, 'data', 'User'), { recursive: true });
+  configure();
+  const environment = { ...codeServerEnvironment(launcher as string), HOME: home, EXTENSIONS_GALLERY: '{}', ...env };
+  const folders = ['--user-data-dir', join(home, 'data'), '--extensions-dir', extensions];
+  await promisify(execFile)(launcher as string, [...folders, '--install-extension', vsixFile(target)], {
+    env: environment,
+  });
+
+  const address = `127.0.0.1:${await freePort()}`;
+  const flags = ['--auth', 'none', '--bind-addr', address, '--disable-telemetry', '--disable-update-check'];
+  const server = spawn(
+    launcher as string,
+    [...folders, ...flags, ...(askForTrust ? [] : ['--disable-workspace-trust'])],
+    {
+      env: environment,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    },
+  );
+  await new Promise((resolve, reject) => {
+    server.stdout.on('data', (data) => String(data).includes('HTTP server listening') && resolve(undefined));
+    server.once('exit', () => reject(new Error('code-server ended before it was listening.')));
+  });
+  const browser = await chromium.launch({
+    executablePath: browserPath as string,
+    args: [
+      ...['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking'],
+      ...['--disable-component-update', '--disable-sync'],
+      // Nothing but loopback resolves. The webviews' own host names are answered by their service worker.
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  });
+  const context = await browser.newContext({
+    viewport: { width: 1500, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  context.setDefaultTimeout(30_000);
+  return {
+    home,
+    address,
+    context,
+    configure,
+    installed: join(extensions, readdirSync(extensions).find((name) => name.startsWith('spotter.')) as string),
+    async close() {
+      await browser.close();
+      process.kill(-(server.pid as number), 'SIGKILL');
+      await once(server, 'exit');
+      rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+export type CodeServer = Awaited<ReturnType<typeof startCodeServer>>;

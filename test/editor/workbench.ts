@@ -1,0 +1,154 @@
+import { mkdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { Frame, Locator, Page } from 'playwright-core';
+import { expect } from 'vitest';
+import type { CodeServer } from './code-server';
+
+const screenshots = join('.cache', 'screenshots');
+
+/** A window of the editor, driven as a person would. */
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  static async open(server: CodeServer, folder: string) {
+    mkdirSync(folder, { recursive: true });
+    const page = await server.context.newPage();
+    await page.goto(`http://${server.address}/?folder=${encodeURIComponent(folder)}`);
+    await page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 90_000 });
+    return new Workbench(page);
+  }
+
+  async showSidebar() {
+    if (await this.pane('Messages').isVisible()) return;
+    await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
+  }
+
+  /** Runs a command from the palette. A command that has just become available can take a moment to be listed. */
+  async command(title: string) {
+    await expect
+      .poll(async () => {
+        await this.page.keyboard.press('Escape');
+        await this.page.locator('.command-center-center').click();
+        await this.input.fill(`>${title}`);
+        return this.pickRow(title)
+          .waitFor({ timeout: 2000 })
+          .then(() => true);
+      })
+      .toBe(true);
+    await this.pickRow(title).click();
+  }
+
+  get input() {
+    return this.page.locator('.quick-input-widget input[type=text]');
+  }
+
+  pickRow(text: string) {
+    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first();
+  }
+
+  dialogButton(name: string | RegExp) {
+    return this.page.locator('.monaco-dialog-box').getByRole('button', { name });
+  }
+
+  /** The document of one of Spotter's pages. It is a new one each time the page has been hidden. */
+  async frame(name: 'chat' | 'database' | 'try') {
+    let found: Frame | undefined;
+    await expect
+      .poll(async () => {
+        for (const frame of this.page.frames()) {
+          const main = frame.locator(`body[data-page=${name}] main`);
+          if (await main.isVisible().catch(() => false)) found = frame;
+        }
+        return found !== undefined;
+      })
+      .toBe(true);
+    return found as Frame;
+  }
+
+  async ask(question: string) {
+    const box = (await this.frame('chat')).getByRole('textbox', { name: 'Question' });
+    await box.fill(question);
+    await box.press('Enter');
+  }
+
+  pane(title: string) {
+    return this.page.locator('.sidebar .pane', { has: this.page.locator('.pane-header', { hasText: title }) });
+  }
+
+  row(name: string | RegExp, pane = 'Messages') {
+    return this.pane(pane).getByRole('treeitem', { name });
+  }
+
+  /** The visible rows of a tree, in order. */
+  rows(pane = 'Messages') {
+    return this.pane(pane)
+      .getByRole('treeitem')
+      .evaluateAll((rows) =>
+        rows
+          .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+          .map((row) => row.getAttribute('aria-label')),
+      );
+  }
+
+  async rowAction(row: Locator, name: string) {
+    await row.hover();
+    await row.getByRole('button', { name }).click();
+  }
+
+  async rowMenu(row: Locator, name: string) {
+    await row.click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name });
+    await item.hover();
+    await this.page.keyboard.press('Enter');
+  }
+
+  async titleAction(name: string | RegExp, pane = 'Messages') {
+    await this.pane(pane).locator('.pane-header').hover();
+    await this.pane(pane).locator('.pane-header').getByRole('button', { name }).click();
+  }
+
+  editor(uriPart: string) {
+    return this.page.locator(`.editor-instance .monaco-editor[data-uri*="${uriPart}"]`).first();
+  }
+
+  /** The lines that an editor has on the screen. */
+  async editorText(uriPart: string) {
+    const lines = await this.editor(uriPart)
+      .locator('.view-lines > .view-line')
+      .evaluateAll((all) => all.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent));
+    return lines.join('\n').replaceAll('\u00a0', ' ');
+  }
+
+  /** Selects a text in the agent file, wherever it is. */
+  async selectInAgentFile(text: string) {
+    await this.command('Spotter: Open Agent File');
+    await this.editor('.agent.').locator('.view-lines').first().waitFor();
+    await expect.poll(() => this.editor('.agent.').getAttribute('class')).toContain('focused');
+    await this.page.keyboard.press('Control+Home');
+    await this.page.keyboard.press('Control+f');
+    await this.editor('.agent.').getByRole('textbox', { name: 'Find', exact: true }).fill(text);
+    await this.editor('.agent.').locator('.matchesCount', { hasText: /^1 of/ }).waitFor();
+    await this.page.keyboard.press('Escape');
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 90_000 });
+  }
+
+  screenshot(name: string) {
+    return this.page.screenshot({ path: join(screenshots, `${name}.png`) });
+  }
+}
+
+/** What axe finds serious or critical in a page. */
+export async function accessibilityFindings(frame: Frame) {
+  await frame.evaluate(createRequire(import.meta.url)('axe-core').source);
+  const { violations } = await frame.evaluate<{
+    violations: { id: string; impact: string; nodes: { html: string }[] }[];
+  }>('axe.run()');
+  return violations
+    .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+    .map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
+}
