@@ -76,6 +76,13 @@ export interface Page extends Rows {
   total: number;
 }
 
+export interface RunLimits {
+  seconds: number;
+  signal: AbortSignal;
+  /** The data is loaded, and the job's own time begins. */
+  onBegin?(): void;
+}
+
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {
   /** Creates the user's file from its setup script when it is missing, and takes its image. */
@@ -86,7 +93,7 @@ export interface Database {
    * Runs a job on a state and reports what it would change. Nothing is kept: the changes take effect when they are
    * part of a later state. The time limit covers the job, not loading or moving to the state.
    */
-  run(state: DataState, job: SqlJob, limits: { seconds: number; signal: AbortSignal }): Promise<SqlOutcome>;
+  run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome>;
   tables(state: DataState): Promise<TableInfo[]>;
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page>;
   dispose(): Promise<void>;

@@ -5,6 +5,7 @@ import type {
   DataState,
   Inspection,
   Page,
+  RunLimits,
   SqlJob,
   SqlOutcome,
   StartingImage,
@@ -51,10 +52,11 @@ export class SqlDatabase implements Database {
     });
   }
 
-  async run(state: DataState, job: SqlJob, limits: { seconds: number; signal: AbortSignal }): Promise<SqlOutcome> {
+  async run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
     try {
       return await this.branchWorker.exclusive(async (ask) => {
         await this.moveTo(state, ask);
+        limits.onBegin?.();
         const outcome = await ask('run', job, { seconds: limits.seconds });
         return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
       }, limits.signal);

@@ -66,8 +66,10 @@ export class SqlTools implements Tools {
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
     const job = this.job(tool.sql, tool, call, scope, tool.empty?.sql);
-    const began = performance.now();
-    const outcome = await this.run(job, scope);
+    let began = performance.now();
+    const outcome = await this.run(job, scope, () => {
+      began = performance.now();
+    });
     const isEmpty =
       outcome.kind === 'done' && !outcome.rows?.rows.length && outcome.changed === 0 && !outcome.changes?.schema;
     const statements = isEmpty && job.whenEmpty ? [...job.statements, job.whenEmpty] : job.statements;
@@ -125,8 +127,8 @@ export class SqlTools implements Tools {
     };
   }
 
-  private run(job: SqlJob, { data, setup, signal }: CallScope): Promise<SqlOutcome> {
-    return this.database.run(data, job, { seconds: setup.limits.toolSeconds, signal }).catch(outcomeOf);
+  private run(job: SqlJob, { data, setup, signal }: CallScope, onBegin?: () => void): Promise<SqlOutcome> {
+    return this.database.run(data, job, { seconds: setup.limits.toolSeconds, signal, onBegin }).catch(outcomeOf);
   }
 }
 

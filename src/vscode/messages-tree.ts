@@ -16,6 +16,8 @@ export interface MessageItem {
   parent?: MessageItem;
 }
 
+const chooseCommand = '_spotter.chooseNode';
+
 function prefixOf(agent: AgentHandle): string {
   return encodeURIComponent(agent.file);
 }
@@ -40,6 +42,12 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     private readonly focus: Focus,
     onChosen: () => void,
   ) {
+    const choose = (item: MessageItem | undefined): void => {
+      this.revealed = undefined;
+      if (!item?.node.branch) return;
+      focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
+      onChosen();
+    };
     this.subscriptions = [
       this.view,
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
@@ -47,11 +55,11 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         if (origin !== 'tree') this.wanted = focus.key ? 'always' : 'if visible';
         this.refresh();
       }),
-      this.view.onDidChangeSelection(({ selection: [item] }) => {
-        if (!item?.node.branch || item.node.id === this.revealed) return;
-        this.revealed = undefined;
-        focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
-        onChosen();
+      this.view.onDidChangeSelection(({ selection: [item] }) => item?.node.id !== this.revealed && choose(item)),
+      // A click on the row that is selected already changes no selection, though the other views may have moved on.
+      vscode.commands.registerCommand(chooseCommand, async (item: MessageItem) => {
+        choose(item);
+        await this.view.reveal(item, { expand: true });
       }),
     ];
   }
@@ -72,7 +80,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     return item.parent;
   }
 
-  getTreeItem({ node }: MessageItem): vscode.TreeItem {
+  getTreeItem(element: MessageItem): vscode.TreeItem {
+    const { node } = element;
+    // A row with a command is not folded by a click, which suits a step: the click is to look at it.
+    const isStep = !node.children || node.tags.includes('call') || node.tags.includes('reply');
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(node.label, node.children ? (node.expanded ? Expanded : Collapsed) : None);
     return Object.assign(item, {
@@ -80,6 +91,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       description: node.description,
       tooltip: node.tooltip ?? node.label,
       iconPath: themeIcon(node.icon, node.tone),
+      command: isStep ? { command: chooseCommand, title: 'Select', arguments: [element] } : undefined,
       contextValue: `,${node.tags.join(',')},`,
       accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },
     });

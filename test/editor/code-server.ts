@@ -42,10 +42,8 @@ interface Options {
 export async function startCodeServer({ env = {}, target = bestTarget(), askForTrust = false }: Options = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'spotter-editor-')));
   const extensions = join(home, 'extensions');
-  const settingsFile = join(home, 'data', 'User', 'settings.json');
-  const configure = (settings = {}) => writeFileSync(settingsFile, JSON.stringify({ ...quietSettings, ...settings }));
   mkdirSync(join(home, 'data', 'User'), { recursive: true });
-  configure();
+  writeFileSync(join(home, 'data', 'User', 'settings.json'), JSON.stringify(quietSettings));
   const environment = { ...codeServerEnvironment(launcher as string), HOME: home, EXTENSIONS_GALLERY: '{}', ...env };
   const folders = ['--user-data-dir', join(home, 'data'), '--extensions-dir', extensions];
   await promisify(execFile)(launcher as string, [...folders, '--install-extension', vsixFile(target)], {
@@ -60,7 +58,7 @@ export async function startCodeServer({ env = {}, target = bestTarget(), askForT
     {
       env: environment,
       detached: true,
-      stdio: ['ignore', 'pipe', 'inherit'],
+      stdio: ['ignore', 'pipe', 'ignore'],
     },
   );
   await new Promise((resolve, reject) => {
@@ -85,7 +83,6 @@ export async function startCodeServer({ env = {}, target = bestTarget(), askForT
     home,
     address,
     context,
-    configure,
     installed: join(extensions, readdirSync(extensions).find((name) => name.startsWith('spotter.')) as string),
     async close() {
       await browser.close();

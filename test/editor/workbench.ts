@@ -132,8 +132,14 @@ export class Workbench {
     await this.page.keyboard.press('Escape');
   }
 
+  async setTheme(name: string) {
+    await this.command('Preferences: Color Theme');
+    await this.page.getByPlaceholder(/^Select Color Theme/).fill(name);
+    await this.pickRow(name).click();
+  }
+
   async reload() {
-    await this.page.reload();
+    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
     await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 90_000 });
   }
 

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
+import { type BedrockServer, startBedrockServer } from '../support/bedrock-server';
+import { type CodeServer, noCodeServer, startCodeServer } from './code-server';
+import { Workbench } from './workbench';
+
+interface Options {
+  /** Fills the workspace before it opens. */
+  prepare?(folder: string): unknown;
+  /** Whether the editor has (dummy) AWS credentials. Its endpoint is the loopback stand-in either way. */
+  account?: boolean;
+  env?(): Record<string, string>;
+  target?: string;
+  askForTrust?: boolean;
+}
+
+/** One editor for a whole file, whose tests go on from one another as a person's work does. */
+export function useEditor({ prepare, account = true, env, ...options }: Options = {}) {
+  const suite = {} as { model: BedrockServer; server: CodeServer; editor: Workbench; folder: string };
+  beforeEach(({ skip }) => skip(noCodeServer !== undefined, noCodeServer));
+  if (noCodeServer) return suite;
+  beforeAll(async () => {
+    suite.model = await startBedrockServer();
+    const { AWS_ACCESS_KEY_ID: _id, AWS_SECRET_ACCESS_KEY: _key, ...anonymous } = suite.model.env;
+    suite.server = await startCodeServer({
+      ...options,
+      env: { ...(account ? suite.model.env : anonymous), ...env?.() },
+    });
+    suite.folder = join(suite.server.home, 'mi gimnasio ñ');
+    await prepare?.(suite.folder);
+    suite.editor = await Workbench.open(suite.server, suite.folder);
+  });
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail')
+      await suite.editor.screenshot(`failed ${task.name.replace(/\W+/g, ' ').slice(0, 40)}`);
+    expect(suite.model.refusals).toEqual([]);
+  });
+  afterAll(async () => {
+    await suite.server?.close();
+    await suite.model?.close();
+  });
+  return suite;
+}
