@@ -9,9 +9,13 @@ import { Workbench } from './vscode/workbench';
 let workbench: Workbench | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
+  if (vscode.workspace.isTrusted) {
+    start(context);
+    return;
+  }
   // Until the workspace is trusted, no file is read and no command exists.
-  if (vscode.workspace.isTrusted) start(context);
-  else context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context)));
+  void vscode.commands.executeCommand('setContext', 'spotter.agents', 'untrusted');
+  context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context)));
 }
 
 export async function deactivate(): Promise<void> {

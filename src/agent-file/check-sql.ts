@@ -99,7 +99,7 @@ function explain(error: string, sql: string, tables: TableInfo[] | undefined): P
   if (table) {
     const names = tables?.map(({ name }) => name) ?? [];
     const known = names.length > 0 ? `The tables are: ${names.join(', ')}.` : 'The database has no tables.';
-    const hint = tables ? `${didYouMean(table, names)} ${known}` : ' Name an SQLite file under "database".';
+    const hint = tables ? `${didYouMean(table, names)} ${known}` : ' Name a SQLite file under "database".';
     return { near: table, message: cause + hint };
   }
   const column = /(?:no such column:|has no column named) "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];

@@ -74,7 +74,7 @@ agentCommand('check', 'check an agent file, its schemas and its SQL')
   .action((path, flags) => withAgent(path, (agent) => check(agent, flags, asTyped(path))));
 
 modelCommand('run', 'ask one question')
-  .argument('[question]', 'read from standard input when absent')
+  .argument('[question]', 'the question, or - to read it from standard input')
   .option('--continue <branch>', 'go on with a branch; with no question, with its unfinished turn')
   .option(...jsonFlag)
   .action((path, question, flags) => withAgent(path, (agent) => run(agent, question, flags)));

@@ -22,6 +22,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
   const diagnostics = vscode.languages.createDiagnosticCollection('spotter');
   /** From the last check that got as far as the database: half-typed text seldom does. */
   const knownTables = new Map<string, TableInfo[]>();
+  const checked = new vscode.EventEmitter<void>();
   const waiting = new Set<vscode.TextDocument>();
 
   const check = async (document: vscode.TextDocument): Promise<void> => {
@@ -38,6 +39,8 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
       ),
     );
     diagnostics.set(document.uri, found);
+    // An editor that loses the focus as it opens, as it does to the chat, never asks for its lenses.
+    checked.fire();
   };
   const checkWaiting = coalesce(200, async () => {
     for (const document of waiting) {
@@ -92,7 +95,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     }),
     vscode.languages.registerCompletionItemProvider(selector, completions, ':', '$', '{', '.'),
     vscode.languages.registerHoverProvider(selector, hovers),
-    vscode.languages.registerCodeLensProvider(selector, { provideCodeLenses }),
+    vscode.languages.registerCodeLensProvider(selector, { provideCodeLenses, onDidChangeCodeLenses: checked.event }),
   );
 }
 

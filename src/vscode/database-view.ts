@@ -69,7 +69,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   private async fileMoment(): Promise<Moment> {
     const { controller } = this.actions.agent();
     const image = await controller.takeImage(await controller.agent());
-    if (!image) throw new UserError('This agent has no database. Name an SQLite file under "database" in its file.');
+    if (!image) throw new UserError('This agent has no database. Name a SQLite file under "database" in its file.');
     return {
       label: 'The database file, which the next conversation starts from',
       data: { image: image.image, writes: [] },

@@ -21,6 +21,7 @@ test('an empty workspace leads to the gym example', async () => {
   expect(readdirSync(suite.folder)).toEqual(expect.arrayContaining(['gimnasio.agent.yaml', 'gimnasio.db']));
   expect(await chat.locator('.model').innerText()).toContain('bedrock · us.anthropic.claude-haiku-4-5');
   expect(await accessibilityFindings(chat)).toEqual([]);
+  await editor.editor('.agent.').locator('.codelens-decoration', { hasText: 'Open chat' }).waitFor();
   await editor.screenshot('example');
 });
 

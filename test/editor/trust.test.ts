@@ -8,10 +8,7 @@ const suite = useEditor({ prepare: copyGym, askForTrust: true, target: 'universa
 test('nothing runs in an untrusted workspace, and everything does once it is trusted', async () => {
   const { editor, folder, model } = suite;
   await editor.showSidebar();
-  const manage = editor
-    .pane('Spotter')
-    .getByRole('button', { name: 'Manage Workspace Trust' })
-    .or(editor.page.locator('.sidebar').getByRole('button', { name: 'Manage Workspace Trust' }));
+  const manage = editor.page.locator('.sidebar').getByRole('button', { name: 'Manage Workspace Trust' });
   await manage.waitFor();
   await editor.screenshot('untrusted');
   await editor.page.locator('.command-center-center').click();
@@ -28,6 +25,8 @@ test('nothing runs in an untrusted workspace, and everything does once it is tru
     .getByRole('button', { name: /^Trust/ })
     .first()
     .click();
+  await editor.page.locator('.workspace-trust-trusted').waitFor();
+  await editor.page.keyboard.press('Escape');
   await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
   model.reply({ text: 'Ya puedo.' });
   await editor.ask('Hola');

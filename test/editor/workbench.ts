@@ -99,8 +99,8 @@ export class Workbench {
   async rowMenu(row: Locator, name: string) {
     await row.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name });
-    await item.hover();
-    await this.page.keyboard.press('Enter');
+    // A menu ignores the mouse for its first moments, so that the click which opened it chooses nothing.
+    await item.click({ delay: 300 });
   }
 
   async titleAction(name: string | RegExp, pane = 'Messages') {

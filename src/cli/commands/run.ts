@@ -12,7 +12,8 @@ export async function run(
 ): Promise<number> {
   const branch = flags.continue;
   if (question === undefined && branch !== undefined) return runOnce(agent, { kind: 'resume', branch }, flags);
-  const text = question ?? (process.stdin.isTTY ? '' : decodeText(await buffer(process.stdin)).trim());
-  if (!text.trim()) throw new UserError('There is no question. Give it after the agent file, or on standard input.');
+  const text = question === '-' ? decodeText(await buffer(process.stdin)).trim() : question;
+  if (!text?.trim())
+    throw new UserError('There is no question. Give it after the agent file, or give "-" to pipe it in.');
   return runOnce(agent, { kind: 'ask', branch, text }, flags);
 }

@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { expect, test } from 'vitest';
+
+const io = ['core', 'threads', 'files', 'node:'];
+const product = ['core', 'files', 'agent-file', 'conversation', 'providers', 'compose', 'examples', 'node:'];
+/** What each part may import when it runs, besides itself. Types may also come from the parts in `typesFrom`. */
+const allowed: Record<string, string[]> = {
+  core: ['fastest-levenshtein'],
+  threads: io,
+  files: io,
+  'agent-file': [...io, 'yaml', 'resources'],
+  providers: [...io, '@aws-sdk', '@smithy', 'node-llama-cpp'],
+  database: [...io, 'sql.js'],
+  tools: [...io, 'ajv', 'ajv-formats'],
+  store: io,
+  conversation: ['core'],
+  webview: ['preact', 'markdown-it'],
+  vscode: [...product, 'vscode-api'],
+  cli: [...product, 'commander', 'package.json'],
+  compose: [...product, 'database', 'store', 'tools'],
+  examples: product,
+  extension: ['vscode', 'vscode-api'],
+};
+const typesFrom: Record<string, string[]> = { webview: ['core', 'conversation'], vscode: ['webview'] };
+
+function partOf(file: string, specifier: string) {
+  if (specifier === 'vscode') return 'vscode-api';
+  if (specifier.startsWith('node:')) return 'node:';
+  const path = specifier.startsWith('.') ? posix.join('src', posix.dirname(file), specifier) : specifier;
+  return path.replace(/^src\//, '').split('/')[0];
+}
+
+test('imports point one way', () => {
+  const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => /\.tsx?$/.test(file));
+  const imports = files
+    .map((file) => file.replaceAll('\\', '/'))
+    .flatMap((file) =>
+      [...readFileSync(`src/${file}`, 'utf8').matchAll(/^(?:import|export) (type )?[^;']*from '([^']+)'/gm)].map(
+        ([, isType, specifier]) => ({
+          file,
+          from: file.split(/[/.]/)[0],
+          to: partOf(file, specifier),
+          isType,
+        }),
+      ),
+    );
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(
+    imports.filter(
+      ({ from, to, isType }) => ![from, ...allowed[from], ...((isType && typesFrom[from]) || [])].includes(to),
+    ),
+  ).toEqual([]);
+});
+
+test.for(['extension.js', 'cli.js'])('%s holds none of the heavy libraries', (bundle) => {
+  const { sources } = JSON.parse(readFileSync(`${process.env.SPOTTER_TEST_ROOT}/dist/${bundle}.map`, 'utf8'));
+  expect(sources.filter((source: string) => source.includes('core/loop.ts'))).toHaveLength(1);
+  expect(
+    sources.filter((source: string) => /node_modules\/(@aws-sdk|@smithy|ajv|sql\.js|node-llama-cpp)/.test(source)),
+  ).toEqual([]);
+});

@@ -1,0 +1,85 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
+import { stringify } from 'yaml';
+import { openAgent } from '../../src/compose';
+import type { Command, RunOptions } from '../../src/conversation/ports';
+import { reportOf } from '../../src/conversation/views/report';
+import { cellText } from '../../src/core/cells';
+import { fold } from '../../src/core/fold';
+import type { Answer } from '../../src/core/gate';
+import { startBedrockServer } from './bedrock-server';
+import { productRoot, scratchFolder } from './files';
+import { copyGym } from './gym';
+
+export const haiku = { provider: 'bedrock', id: 'us.anthropic.claude-haiku-4-5-20251001-v1:0' };
+
+/** Writes an agent file, with a database made from `setup`. */
+export function writeAgent(
+  folder: string,
+  entry: object,
+  setup = 'CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);',
+) {
+  const file = join(folder, 'test.agent.yaml');
+  writeFileSync(join(folder, 'test.sql'), setup);
+  writeFileSync(
+    file,
+    stringify({ spotter: 1, model: haiku, database: { path: 'test.db', setup: 'test.sql' }, ...entry }),
+  );
+  return file;
+}
+
+/** The real product on an agent file, as one window or one process has it. Waits between retries are only noted. */
+export function open(file: string) {
+  const opened = openAgent(file, { kind: 'cli', root: productRoot });
+  onTestFinished(opened.dispose);
+  const { controller } = opened;
+  const waits: number[] = [];
+  controller.ports.wait = async (ms) => void waits.push(ms);
+  const report = async (branch: string) => reportOf((await controller.open(branch)).tree, branch);
+  const state = async (branch: string) => fold((await controller.open(branch)).tree.path(branch));
+  const run = async (command: Command, options?: RunOptions) => report(await controller.run(command, options));
+  const stop = async (branch: string) => (await state(branch)).held?.event;
+  return {
+    ...opened,
+    waits,
+    report,
+    state,
+    run,
+    stop,
+    ask: (text: string, branch?: string, options?: RunOptions) => run({ kind: 'ask', text, branch }, options),
+    answer: async (branch: string, answer: Answer, options?: RunOptions) =>
+      run({ kind: 'answer', stop: (await stop(branch))?.id, answer }, options),
+    rows: async (branch: string, table: string) =>
+      (await controller.ports.database.page((await state(branch)).data, table, 0, 1000)).rows.map((row) =>
+        row.map(cellText).join('|'),
+      ),
+  };
+}
+
+/** The loopback stand-in for Bedrock, with the AWS SDK pointed at it. A request that it refuses fails the test. */
+export async function useModelServer() {
+  const server = await startBedrockServer();
+  for (const [name, value] of Object.entries(server.env)) vi.stubEnv(name, value);
+  onTestFinished(async () => {
+    vi.unstubAllEnvs();
+    await server.close();
+    if (server.refusals.length > 0) throw new Error(`Illegal request: ${server.refusals.join('\n')}`);
+  });
+  return server;
+}
+
+export async function openGym() {
+  const folder = scratchFolder();
+  return { ...open(copyGym(folder)), folder, server: await useModelServer() };
+}
+
+export async function openWith(entry: object, setup?: string) {
+  const folder = scratchFolder();
+  return { ...open(writeAgent(folder, entry, setup)), folder, server: await useModelServer() };
+}
+
+export const outcomes = (report) => report.steps.filter((step) => step.kind === 'tool').map((step) => step.outcome);
+export const results = (messages) =>
+  messages.flatMap(({ content }) => content.flatMap((block) => block.toolResult ?? []));
+export const resultTexts = (report) => results(report.messages).map((result) => result.content[0].text);

@@ -1,0 +1,26 @@
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import spawn from 'cross-spawn';
+
+interface Options {
+  cwd: string;
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** Runs a program with no terminal. `result.json` is its standard output, parsed. */
+export function start(command: string, parameters: string[], { cwd, input = '', env }: Options) {
+  const child = spawn(command, parameters, { cwd, env: { ...process.env, ...env } });
+  child.stdin.end(input);
+  const result = Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]).then(
+    ([stdout, stderr, [status]]) => ({
+      status,
+      stdout,
+      stderr,
+      get json() {
+        return JSON.parse(stdout);
+      },
+    }),
+  );
+  return { child, result };
+}

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { withoutLinks } from '../../src/vscode/plain-text';
+import { renderMarkdown } from '../../src/webview/chat/render-markdown';
+import { argumentsJson, formFields } from '../../src/webview/try/form-fields';
+
+test.for([
+  '<img src=x onerror=alert(1)><script>alert(1)</script>',
+  '![x](data:image/png;base64,AAAA)',
+  '![x][ref]\n\n[ref]: file:///etc/passwd',
+  '[x](command:workbench.action.terminal.new) <command:a> [y](  JaVaScRiPt:alert(1)) [z](vscode://file/a) [w](//host)',
+])('Markdown gives no element but a paragraph for %j', (text) => {
+  expect(new Set(renderMarkdown(text).match(/<\w+/g))).toEqual(new Set(['<p']));
+});
+
+test('a web link shows its real address, and an image is only a link', () => {
+  expect(renderMarkdown('![safe](https://example.test/?q="x "Click")')).toBe(
+    '<p>!<a href="https://example.test/?q=%22x" title="https://example.test/?q=%22x">safe</a></p>\n',
+  );
+});
+
+test('a notification cannot be given a link', () => {
+  expect(withoutLinks('[run](command:a)')).not.toMatch(/\]\(/);
+});
+
+test('the Try form sends each field as its own type, and leaves empty ones out', () => {
+  const properties = {
+    id: { type: 'string' },
+    size: { type: 'integer' },
+    on: { type: 'boolean' },
+    tags: { type: 'array' },
+    n: { type: 'number' },
+    no: {},
+  };
+  const values = new Map(
+    Object.entries({ id: '007', size: '9007199254740993', on: 'false', tags: '["a"]', n: '1, "x": 2', no: '' }),
+  );
+  expect(argumentsJson(formFields({ properties }), values)).toBe(
+    '{"id": "007", "size": 9007199254740993, "on": false, "tags": ["a"], "n": "1, \\"x\\": 2"}',
+  );
+});
