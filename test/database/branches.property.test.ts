@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import type { Database } from 'sql.js';
 import { expect, onTestFinished, test } from 'vitest';
 import type { DataState } from '../../src/core/database';
 import { SqlDatabase } from '../../src/database/sql-database';
 import { dist } from '../support/files';
+import { expectSameRows, runPlainly } from './plain-database';
 import { jobs, schemas } from './random-writes';
-import { adopt, bytesOf, endless, engine, imageFolder, jobOf, sourceWith, within } from './support';
+import { adopt, bytesOf, endless, imageFolder, jobOf, sourceWith, within } from './support';
 
 interface Branch {
   state: DataState;
@@ -25,45 +25,12 @@ const actions = fc.record({
   statements: jobs,
 });
 
-/** Runs a job the ordinary way, on a new connection with a real commit. Undefined when it fails. */
-function runPlainly(bytes: Uint8Array, statements: string[]): Uint8Array | undefined {
-  const plain = new engine.Database(bytes.slice());
-  try {
-    return plain.run(`PRAGMA foreign_keys = ON; BEGIN; ${statements.join(';')}; COMMIT`).export();
-  } catch {
-    return undefined;
-  } finally {
-    plain.close();
-  }
-}
-
-/** One query for the schema and every row, with rowids and types, as text that no conversion can blur. */
-function dumpQuery(plain: Database): string {
-  const column = (query: string) => plain.exec(query)[0]?.values.flat() ?? [];
-  const tables = column("SELECT name FROM sqlite_schema WHERE type = 'table'").map((table) => {
-    const names = column(`SELECT name FROM pragma_table_xinfo('${table}')`);
-    const cells = [...(table === 'pair' ? [] : ['_rowid_']), ...names].map((name) => `quote(${name}), hex(${name})`);
-    return `SELECT hex(concat_ws(' ', '${table}', ${cells.join()})) FROM ${table}`;
-  });
-  return ["SELECT rowid || ' ' || name || ' ' || ifnull(sql, '') FROM sqlite_schema", ...tables].join(' UNION ALL ');
-}
-
 test('every branch holds the rows of a plain database that ran only its steps', async () => {
   let subject = new SqlDatabase({ dist, imageFolder });
   onTestFinished(() => subject.dispose());
   const seen = new Set<string>();
 
-  async function expectSameData({ state, bytes }: Branch): Promise<void> {
-    const plain = new engine.Database(bytes.slice());
-    const query = dumpQuery(plain);
-    const rows = plain.exec(query)[0]?.values;
-    plain.close();
-    expect(await subject.run(state, jobOf(query), within(30))).toEqual({
-      kind: 'done',
-      changed: 0,
-      rows: { columns: expect.anything(), rows, more: false },
-    });
-  }
+  const expectSameData = ({ state, bytes }: Branch) => expectSameRows(subject, state, bytes);
 
   const property = fc.asyncProperty(
     schemas,

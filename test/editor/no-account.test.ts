@@ -66,8 +66,13 @@ test('the scripted model is labelled in the chat and the tree, and its tools rea
   expect(model.requests).toEqual([]);
 
   // The picture in the README.
+  await editor.row(/^Turn 1/).waitFor();
+  await editor.command('Spotter: Show Database');
+  await (await editor.frame('database')).getByRole('button', { name: 'inscripciones' }).click();
+  await editor.page.setViewportSize({ width: 1280, height: 960 });
   await editor.ask(askCancel);
-  await editor.row(/^Rows, if approved/).waitFor();
+  await editor.row(/^toolUse cancelar_inscripcion, needs approval/).waitFor();
+  await chat.getByText('If you approve: 3 rows deleted').waitFor();
   await editor.screenshot('readme');
 });
 

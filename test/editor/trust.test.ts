@@ -26,7 +26,11 @@ test('nothing runs in an untrusted workspace, and everything does once it is tru
     .first()
     .click();
   await editor.page.locator('.workspace-trust-trusted').waitFor();
-  await editor.page.keyboard.press('Escape');
+  await editor.page
+    .locator('.monaco-modal-editor-block')
+    .getByRole('button', { name: /^Close/ })
+    .last()
+    .click();
   await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
   model.reply({ text: 'Ya puedo.' });
   await editor.ask('Hola');

@@ -31,6 +31,8 @@ interface Props {
 export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
   const [isExpanded, setExpanded] = useExpanded(call.key);
   const [editing, setEditing] = useState<Editing>();
+  // An editor belongs to one stop, which another view may answer meanwhile.
+  useEffect(() => setEditing(undefined), [call.stop?.id]);
   useEffect(() => {
     if (editRequest) setEditing('result');
   }, [editRequest]);

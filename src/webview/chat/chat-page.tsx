@@ -7,20 +7,21 @@ import { Composer } from './composer';
 import { Markdown } from './parts';
 import { onRefusal, send } from './send';
 import { Reasoning, Turn } from './turn';
-import { useChat, useScroll } from './use-chat';
+import { useChat, useFocusRecovery, useScroll } from './use-chat';
 
 export function ChatPage(): JSX.Element | null {
   const box = useRef<HTMLTextAreaElement>(null);
   const { state, reveal } = useChat(box);
   const { list, onScroll } = useScroll(state, reveal);
+  useFocusRecovery(state, box);
   const [error, setError] = useState<string>();
   useEffect(() => onRefusal(setError), []);
   if (!state) return null;
   const { turns, live, selected, next } = state;
   const last = turns.at(-1);
   const isHeld = !live && (last?.items.some((item) => item.kind !== 'reply' && item.stop) ?? false);
-  const holdsSelection = (turn: ChatTurn): boolean =>
-    turn.key === selected || turn.items.some((item) => item.key === selected);
+  const has = (turn: ChatTurn, key: string | undefined): boolean =>
+    turn.key === key || turn.items.some((item) => item.key === key);
   const isUnfinished = next === 'Continue' && last?.items.at(-1)?.kind !== 'note';
   return (
     <main class={state.walk ? 'chat walking' : 'chat'}>
@@ -31,8 +32,8 @@ export function ChatPage(): JSX.Element | null {
             key={turn.key}
             turn={turn}
             isRunning={live !== undefined}
-            selected={holdsSelection(turn) ? selected : undefined}
-            editRequest={reveal?.edit}
+            selected={has(turn, selected) ? selected : undefined}
+            reveal={has(turn, reveal?.key) ? reveal : undefined}
             next={turn === last ? next : undefined}
           />
         ))}

@@ -9,10 +9,10 @@ export type Editing = 'input' | 'result' | 'deny' | 'rerun';
 export function StepButtons({ stop }: { stop: StopView }): JSX.Element {
   const answer = (action: 'step' | 'continue') => () => send({ type: 'answer', stop: stop.id, answer: { action } });
   return (
-    <>
+    <span class="buttons stepping">
       <Button label="Step" icon="debug-step-over" title="Step (F10)" primary onClick={answer('step')} />
       <Button label="Continue" icon="debug-continue" title="Continue (F5)" onClick={answer('continue')} />
-    </>
+    </span>
   );
 }
 

@@ -7,24 +7,27 @@ import { CallCard } from './call-card';
 import { BranchSwitch, CopyButton, InlineEditor, Markdown } from './parts';
 import { request, send } from './send';
 import { StepButtons } from './stop-controls';
+import type { Reveal } from './use-chat';
 
 interface Props {
   turn: ChatTurn;
   isRunning: boolean;
-  /** Only when it is within this turn. */
+  /** These two only when they are within this turn, so that the others need no drawing. */
   selected?: string;
-  editRequest?: number;
+  reveal?: Reveal;
   /** Only for the last turn. */
   next?: ChatState['next'];
 }
 
-export const Turn = memo(({ turn, isRunning, selected, editRequest, next }: Props): JSX.Element => {
+export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): JSX.Element => {
   const last = turn.items.at(-1);
   const content = (item: ChatItem): JSX.Element => {
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     if (item.kind === 'note') return <Note note={item} isRunning={isRunning} next={offered} />;
-    return <CallCard call={item} isRunning={isRunning} editRequest={item.key === selected ? editRequest : undefined} />;
+    return (
+      <CallCard call={item} isRunning={isRunning} editRequest={item.key === reveal?.key ? reveal.edit : undefined} />
+    );
   };
   return (
     <article class="turn">

@@ -62,3 +62,18 @@ export function useScroll(
   }, [reveal]);
   return { list, onScroll };
 }
+
+/**
+ * A button that answers a stop vanishes with it, and takes the keyboard's focus along. The focus goes on to the next
+ * stop, though never to Approve itself, which a held-down key would then press.
+ */
+export function useFocusRecovery(state: WholeChatState | undefined, box: RefObject<HTMLTextAreaElement>): void {
+  const last = state?.turns.at(-1)?.items;
+  const stop = last?.map((item) => item.kind !== 'reply' && item.stop?.id).find(Boolean);
+  const restsAt = state?.live ? undefined : (stop ?? last?.at(-1)?.key);
+  useLayoutEffect(() => {
+    if (!restsAt || !document.hasFocus() || document.activeElement !== document.body) return;
+    const find = (selector: string): HTMLElement | null => document.querySelector(selector);
+    (find('.stepping .primary') ?? find('.card.held .card-toggle') ?? box.current)?.focus({ preventScroll: true });
+  }, [restsAt, box]);
+}
