@@ -220,7 +220,9 @@ export class Controller {
   async takeImage({ database }: Agent): Promise<StartingImage | null> {
     if (!database) return null;
     await this.ports.store.prepare();
-    return this.ports.database.takeImage(database);
+    const taken = await this.ports.database.takeImage(database);
+    await this.ports.store.tidyAfter(taken.image);
+    return taken;
   }
 
   private async locked<T>(log: ConversationLog, task: () => T | Promise<T>): Promise<T> {

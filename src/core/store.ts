@@ -22,6 +22,8 @@ export interface Store {
   /** Undefined when there is no such conversation. */
   open(id: string): Promise<ConversationLog | undefined>;
   ids(): Promise<string[]>;
+  /** If this image is new, deletes the older ones that no conversation uses: those taken only to be looked at. */
+  tidyAfter(image: string): Promise<void>;
   /** Deletes the log, and the images that only it used. */
   delete(id: string): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../core/errors';
 import type { ConversationLog, Store } from '../core/store';
@@ -9,6 +9,8 @@ import { headerLine } from './log-format';
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
 const idPattern = /^[a-z0-9]+$/;
 const logSuffix = '.jsonl';
+const imageSuffix = '.sqlite';
+const settleMs = 30_000;
 
 function ignore(code: string): (error: unknown) => undefined {
   return (error) => {
@@ -71,17 +73,38 @@ export class FolderStore implements Store {
     if (!log) return;
     const release = await log.lock();
     try {
-      const unused = await imagesIn(log.file);
+      const own = await imagesIn(log.file);
       await rm(log.file);
       this.logs.delete(id);
-      const all = dirname(this.folder);
-      for (const name of await readdir(all, { recursive: true })) {
-        if (name.endsWith(logSuffix)) for (const image of await imagesIn(join(all, name))) unused.delete(image);
-      }
-      for (const image of unused) await rm(join(this.imageFolder, `${image}.sqlite`), { force: true });
+      await this.deleteIfUnused([...own, ...(await this.settledImages())]);
     } finally {
       release();
     }
+  }
+
+  async tidyAfter(image: string): Promise<void> {
+    const settled = await this.settledImages();
+    if (!settled.includes(image)) await this.deleteIfUnused(settled);
+  }
+
+  /** A newer image may be one that another process is about to name in a log. */
+  private async settledImages(): Promise<string[]> {
+    const settled: string[] = [];
+    for (const name of (await readdir(this.imageFolder).catch(ignore('ENOENT'))) ?? []) {
+      const file = name.endsWith(imageSuffix) && (await stat(join(this.imageFolder, name)).catch(ignore('ENOENT')));
+      if (file && Date.now() - file.mtimeMs > settleMs) settled.push(basename(name, imageSuffix));
+    }
+    return settled;
+  }
+
+  private async deleteIfUnused(images: string[]): Promise<void> {
+    const unused = new Set(images);
+    const all = dirname(this.folder);
+    for (const name of await readdir(all, { recursive: true })) {
+      if (unused.size === 0) return;
+      if (name.endsWith(logSuffix)) for (const image of await imagesIn(join(all, name))) unused.delete(image);
+    }
+    for (const image of unused) await rm(join(this.imageFolder, image + imageSuffix), { force: true });
   }
 
   private logOf(id: string): LogFile {

@@ -34,7 +34,7 @@ async function freshClone() {
 
 async function expectExampleRuns(source: string) {
   const prefix = scratchFolder();
-  await run(prefix, 'npm', ['install', '--global', '--prefix', prefix, '--install-links', '--prefer-offline', source]);
+  await run(prefix, 'npm', ['install', '--global', '--prefix', prefix, '--prefer-offline', source]);
   const spotter = join(prefix, process.platform === 'win32' ? '' : 'bin', 'spotter');
   const folder = scratchFolder();
   await run(folder, spotter, ['init']);

@@ -1,11 +1,20 @@
-import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { damageNotice, listConversations } from '../../src/conversation/conversations';
 import { open, openGym, outcomes, useModelServer } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { askCancel, askR002, cancelLuis, copyGym, lookUp } from '../support/gym';
+import { askCancel, askR002, cancelLuis, copyGym, lookUp, replaceIn } from '../support/gym';
 
 async function conversation() {
   const gym = await openGym();
@@ -108,6 +117,21 @@ test('conversations share an image, which goes with the last of them', async () 
   server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' });
   const third = await ask(askR002);
   expect(await open(file).rows(third.branch, 'rutinas')).toHaveLength(3);
+});
+
+test('an image that no conversation uses goes when a new one is taken', async () => {
+  const { folder, controller } = await conversation();
+  const images = join(folder, '.spotter', 'images');
+  const [used] = readdirSync(images);
+  const imageAfterChange = async (from: string, to: string) => {
+    for (const name of readdirSync(images)) utimesSync(join(images, name), 0, 0);
+    replaceIn(join(folder, 'gimnasio.sql'), from, to);
+    rmSync(join(folder, 'gimnasio.db'));
+    return `${(await controller.takeImage(await controller.agent())).image}.sqlite`;
+  };
+  await imageAfterChange('Ana', 'Eva');
+  const latest = await imageAfterChange('Eva', 'Inés');
+  expect(readdirSync(images).sort()).toEqual([used, latest].sort());
 });
 
 test('a log deleted in mid-turn is reported, and does not come back as a fragment', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 /** The built product: `dist` and `resources`. */
-export const productRoot = process.env.SPOTTER_TEST_ROOT as string;
+export const productRoot = process.env.SPOTTER_TEST_ROOT ?? process.cwd();
 export const dist = join(productRoot, 'dist');
 
 /** A folder for one test. Its name has a space and an accent, as users' folders do. */
