@@ -69,9 +69,9 @@ test('the scripted model is labelled in the chat and the tree, and its tools rea
   await editor.row(/^Turn 1/).waitFor();
   await editor.command('Spotter: Show Database');
   await (await editor.frame('database')).getByRole('button', { name: 'inscripciones' }).click();
-  await editor.page.setViewportSize({ width: 1280, height: 960 });
+  await editor.page.setViewportSize({ width: 1440, height: 980 });
   await editor.ask(askCancel);
-  await editor.row(/^toolUse cancelar_inscripcion, needs approval/).waitFor();
+  await editor.row(/^Rows, if approved/).waitFor();
   await chat.getByText('If you approve: 3 rows deleted').waitFor();
   await editor.screenshot('readme');
 });
