@@ -15,7 +15,7 @@ export interface AgentEntry {
   context?: Context;
   limits?: Partial<Limits>;
   questions?: string[];
-  tools?: ToolEntry[] | null;
+  tools?: ToolEntry[];
 }
 
 export interface ToolEntry {

@@ -30,6 +30,13 @@ const syntaxHints: Partial<Record<YAMLError['code'], string>> = {
   MULTIPLE_DOCS: 'Remove the "---" line.',
 };
 
+/** What comes along when a file is copied from a page or a chat. */
+const pastingHints: [RegExp, string][] = [
+  [/^\s*```/, 'Remove the ``` lines around the file.'],
+  [/(^ *|[:-])\u00a0/, 'This line has a no-break space. Type an ordinary one in its place.'],
+  [/^\s*\/\//, 'A comment begins with #, not with //.'],
+];
+
 /** A YAML or JSON file of Spotter's, with the place of each of its values. */
 export class YamlSource {
   readonly document: Document.Parsed;
@@ -53,11 +60,12 @@ export class YamlSource {
     const [error] = this.document.errors;
     if (error) {
       const cause = error.code === 'MULTIPLE_DOCS' ? 'The file holds more than one document' : error.message;
-      const message = `${cause}. ${syntaxHints[error.code] ?? 'Check the quotes, brackets and indentation here.'}`;
+      const message = `${cause}. ${this.pastingHint(error) ?? syntaxHints[error.code] ?? 'Check the quotes, brackets and indentation here.'}`;
       return { problems: [this.problemAt(error.pos[0], error.pos[1] - error.pos[0], message)] };
     }
     const { value, flaw } = this.versionedValue();
     if (!value) return { problems: [this.locate(flaw)] };
+    dropEmptyKeys(value, schema);
     const flaws = await schemas.validate(schema, value, 'The file');
     return flaws.length > 0 ? { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) } : { value };
   }
@@ -115,9 +123,17 @@ export class YamlSource {
     return { value: JSON.parse(JSON.stringify(value)) };
   }
 
+  private pastingHint({ pos }: YAMLError): string | undefined {
+    const line = this.text.split('\n')[this.lines.linePos(pos[0]).line - 1] ?? '';
+    return pastingHints.find(([pattern]) => pattern.test(line))?.[1];
+  }
+
   private withYamlHint(flaw: Flaw): Flaw {
     const { node } = this.find(flaw.path);
     const readsAsOther = isScalar(node) ? node.value !== null : isMap(node) && node.flow;
+    if (/ must be (a number|an integer|true or false), but it is the string "([\d.]+|true|false)"/.test(flaw.message)) {
+      return { ...flaw, message: `${flaw.message} Remove the quotes.` };
+    }
     const wantsText = / must be a string[^,]*, but/.test(flaw.message);
     return wantsText && readsAsOther ? { ...flaw, message: `${flaw.message} Put it in quotes.` } : flaw;
   }
@@ -133,6 +149,17 @@ export class YamlSource {
       severity: 'error',
       message,
     };
+  }
+}
+
+/** A key of the format that is left with no value, as when its lines are commented out, counts as absent. */
+function dropEmptyKeys(value: Json | undefined, schema: Json | undefined): void {
+  if (!isObject(schema)) return;
+  if (Array.isArray(value)) for (const item of value) dropEmptyKeys(item, schema.items);
+  if (!isObject(value) || !isObject(schema.properties)) return;
+  for (const [key, child] of Object.entries(schema.properties)) {
+    if (value[key] === null) delete value[key];
+    else dropEmptyKeys(value[key], child);
   }
 }
 

@@ -9,6 +9,8 @@ import { askLine, canAsk, report, stoppable } from './terminal';
 /** Says which model is in use, and downloads it if it is missing and the user agrees. */
 export async function prepareModel(agent: OpenAgent, model: ModelSettings, isAgreed: boolean): Promise<void> {
   report(`Model: ${modelLabel(model)}`, 'plain');
+  // A broken script is a bad file, not a failed turn.
+  if (model.provider === 'script') await agent.script(model.id);
   if (model.provider !== 'local') return;
   const download = (await agent.controller.ports.providers.local.obstacle(model))?.download;
   if (!download) return;

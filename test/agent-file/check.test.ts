@@ -30,6 +30,9 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['provider: bedrock', 'provider: bedrok', 'bedrok', /Did you mean "bedrock"\?/],
     ['temperature: 0.3', 'temperature: 0,3', '0,3', /must be a number, but it is the string "0,3"/],
     ['  id: us.anthropic.claude-haiku-4-5-20251001-v1:0\n', '', 'model', /model.id is required/],
+    ['maxTokens: 1024', 'maxTokens: "1024"', '"1024"', /Remove the quotes/],
+    ['spotter: 1', 'spotter:\u00a01', /^spotter/, /no-break space/],
+    ['# El asistente', '```yaml\n#', '`', /Remove the ``` lines/],
     ['  region:', '\tregion:', '\t', /Indent with spaces/],
     ['name: gimnasio', 'name: gimnasio\nname: otro', 'n', /Remove one of the two/],
     ['description: Devuelve el nombre,', 'description: Devuelve: el nombre,', 'D', /Put the text in quotes/],
@@ -124,6 +127,9 @@ describe('a file as people save it reads like a clean one', () => {
       utf16(gym),
       Buffer.from(gym, 'latin1'),
       `---\n${gym}\n\n`,
+      gym
+        .replace('tools:', 'limits:\n  # rows: 5\ntools:')
+        .replace('    sql: DELETE', '    approval:\n    sql: DELETE'),
       JSON.stringify(parse(gym), null, '\t'),
       gym.replace('setup: gimnasio.sql', 'setup: .\\gimnasio.sql'),
     ];
