@@ -62,7 +62,14 @@ export function findEditor(): Editor | undefined {
 /** The settings go in a workspace file of this script's own, so that the user's are never rewritten. */
 async function workspaceFile(folder: string, model: string | undefined): Promise<string> {
   const file = join(cache, 'gimnasio.code-workspace');
-  const settings = { 'spotter.openOnStartup': true, 'spotter.model': model ?? '', 'workbench.startupEditor': 'none' };
+  const settings = {
+    'spotter.openOnStartup': true,
+    'spotter.model': model ?? '',
+    'workbench.startupEditor': 'none',
+    'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    'editor.minimap.enabled': false,
+    'git.enabled': false,
+  };
   await mkdir(cache, { recursive: true });
   await writeFile(file, JSON.stringify({ folders: [{ path: folder }], settings }, null, 2));
   return file;

@@ -62,6 +62,9 @@ export interface TableInfo {
   name: string;
   kind: 'table' | 'view' | 'virtual';
   columns: { name: string; type: string; primaryKey: boolean; notNull: boolean }[];
+  foreignKeys: { columns: string[]; table: string; references: string[] }[];
+  /** Why sql.js cannot read this table, or cannot write to it. */
+  unusable?: { cannot: 'read' | 'write'; reason: string };
 }
 
 export interface Inspection {
@@ -83,10 +86,34 @@ export interface RunLimits {
   onBegin?(): void;
 }
 
+/** A row that is no longer in the user's file as the branch found it, or a rule that the branch's rows would break. */
+export interface Conflict {
+  table: string;
+  /** What happened, for the user, as in "was changed by another program". */
+  reason: string;
+  columns: string[];
+  /** The row as the branch found it, as the branch left it, and as the file has it now. Absent where there is none. */
+  found?: Cell[];
+  wanted?: Cell[];
+  now?: Cell[];
+}
+
+export type ApplyOutcome =
+  /** `rows` counts the rows written. It is 0 when the file had all the changes already. */
+  { kind: 'applied'; rows: number } | { kind: 'conflict'; conflicts: Conflict[]; more: number };
+
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {
   /** Creates the user's file from its setup script when it is missing, and takes its image. */
-  takeImage(source: DatabaseSource): Promise<StartingImage>;
+  takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage>;
+  /** Whether the data in the user's file may differ from an image that was taken of it. Quick, whatever its size. */
+  hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean>;
+  /** Writes exactly these net row changes to the user's file, in one transaction of real SQLite, or nothing. */
+  apply(source: DatabaseSource, changes: Changes): Promise<ApplyOutcome>;
+  /** Writes a state as a database file of its own. It never replaces a file. */
+  saveAs(state: DataState, path: string): Promise<void>;
+  /** What a program did to a file that `saveAs` made from this state. Undefined when the data is as it was. */
+  changesIn(state: DataState, path: string, signal: AbortSignal): Promise<Changes | undefined>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection>;
   /**

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { testModelFile } from '../../scripts/test-model/location';
-import { askCancel, askR002, copyGym, replaceIn, textR002 } from '../support/gym';
+import { askCancel, askR002, askR999, copyGym, replaceIn, textR002 } from '../support/gym';
 import { useEditor } from './suite';
 
 /** A stand-in for the model hub, which sends the beginning of a file and then waits. */
@@ -76,14 +76,14 @@ test('the scripted model is labelled in the chat and the tree, and its tools rea
   await editor.screenshot('readme');
 });
 
-test('a real local model calls the tool from the installed package', async ({ skip }) => {
+test('a real local model calls the tool from the installed package', async ({ skip, annotate }) => {
   skip(!existsSync(testModelFile), 'needs the test model, which `npm run test:model` makes');
   const { editor, folder } = suite;
   const file = join(folder, 'gimnasio.agent.yaml');
   // The test model is too small to choose a tool, so the call is forced: this tests the path, not the answer.
   replaceIn(file, 'tools:\n', 'toolChoice: { tool: consultar_rutina }\ntools:\n');
   replaceIn(file, 'maxTokens: 1024', 'maxTokens: 100');
-  await editor.command('Spotter: New Conversation');
+  replaceIn(file, 'temperature: 0.3', 'temperature: 0');
   const chat = await editor.frame('chat');
   await chat.locator('.model').click();
   await editor.pickRow('A GGUF file').click();
@@ -96,8 +96,14 @@ test('a real local model calls the tool from the installed package', async ({ sk
     .toBe(true);
   await editor.input.press('Enter');
   await chat.locator('.model', { hasText: 'local · SmolLM2' }).waitFor();
-  await editor.ask(askR002);
-  await editor.row(/^4\. assistant, (end_turn|max_tokens) · [\d,]+ in/).waitFor({ timeout: 100_000 });
-  expect(await chat.locator('.card').first().innerText()).toMatch(/consultar_rutina\s+rutina_id: ".*"\s+(ok|empty)/);
+  for (const question of [askR002, askR999]) {
+    await editor.command('Spotter: New Conversation');
+    await chat.locator('.welcome').waitFor();
+    await editor.ask(question);
+    await chat.getByRole('button', { name: 'Retry' }).waitFor({ timeout: 50_000 });
+    await annotate(await chat.locator('.turn').innerText());
+    expect(await chat.locator('.card').first().innerText()).toMatch(/consultar_rutina\s+rutina_id: ".*"\s+(ok|empty)/);
+    expect(await chat.locator('.facts-text').last().innerText()).toMatch(/^(end_turn|max_tokens) · [\d,]+ in/);
+  }
   await editor.screenshot('local-model');
 });
