@@ -1,0 +1,30 @@
+import { devNull } from 'node:os';
+
+const modelCredentials = new RegExp(
+  '^(AWS_|BEDROCK_|OPENAI_|AZURE_OPENAI_|ANTHROPIC_|CLAUDE_CODE_OAUTH_|HUGGING_?FACE|HF_.*TOKEN|' +
+    '(GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|MISTRAL|COHERE|CO|GROQ|OPENROUTER|TOGETHER|FIREWORKS|DEEPSEEK|XAI|OLLAMA|LITELLM)_API_KEY$)',
+  'i',
+);
+/** The ways back into the editor, or into this process. */
+const hostChannels = /^(VSCODE_|ELECTRON_|NODE_CHANNEL_|NODE_UNIQUE_ID$)/i;
+
+/**
+ * The environment for a user's program: ours, without the model's credentials. `extra` is added last, so an agent file
+ * can hand a variable back. It prevents accidents and is no sandbox: the program can read whatever the user can.
+ */
+export function userEnvironment(extra: Record<string, string> = {}): Record<string, string> {
+  const environment: Record<string, string> = {};
+  for (const [name, value] of Object.entries(process.env)) {
+    if (value === undefined || modelCredentials.test(name) || hostChannels.test(name)) continue;
+    // The editor's helper for git passwords cannot work without the variables left out above.
+    if (name === 'GIT_ASKPASS' && process.env.VSCODE_GIT_ASKPASS_MAIN) continue;
+    environment[name] = value;
+  }
+  // Left alone, an AWS SDK would go on to find the same credentials in ~/.aws or in the instance's metadata.
+  const noFallback = {
+    AWS_CONFIG_FILE: devNull,
+    AWS_SHARED_CREDENTIALS_FILE: devNull,
+    AWS_EC2_METADATA_DISABLED: 'true',
+  };
+  return { ...environment, ...noFallback, ...extra };
+}
