@@ -40,6 +40,8 @@ export interface Changes {
   tables: TableChanges[];
   /** For what rows cannot replay (schema changes, virtual tables): the image of the database after the step. */
   image?: string;
+  /** Only in merged steps: the rows that changed after `image` was taken. `tables` lists them too. */
+  afterImage?: TableChanges[];
   /** The schema objects that the step made, altered or dropped, each with its SQL. */
   schema?: { type: string; name: string; before?: string; after?: string }[];
 }

@@ -8,13 +8,15 @@ export function replaceFile(path: string, bytes: Uint8Array): void {
   withDraft(path, bytes, (draft) => renameSync(draft, path));
 }
 
-/** Leaves alone a file that exists, even one that another process has just made. */
-export function createFile(path: string, bytes: Uint8Array): void {
-  withDraft(path, bytes, (draft) => {
+/** Leaves alone a file that exists, even one that another process has just made, and then returns false. */
+export function createFile(path: string, bytes: Uint8Array): boolean {
+  return withDraft(path, bytes, (draft) => {
     try {
       linkOrCopy(draft, path);
+      return true;
     } catch (error) {
       if (codeOf(error) !== 'EEXIST') throw error;
+      return false;
     }
   });
 }
@@ -28,12 +30,12 @@ function linkOrCopy(from: string, to: string): void {
   }
 }
 
-function withDraft(path: string, bytes: Uint8Array, publish: (draft: string) => void): void {
+function withDraft<T>(path: string, bytes: Uint8Array, publish: (draft: string) => T): T {
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${randomUUID()}.tmp`;
   try {
     writeFileSync(draft, bytes, { flush: true });
-    publish(draft);
+    return publish(draft);
   } finally {
     rmSync(draft, { force: true });
   }

@@ -1,6 +1,6 @@
 import type { Cell, RowChange, TableChanges } from '../core/rows';
 import type { Connection } from './connection';
-import { isInternal } from './schema';
+import { isInternal, sequenceTable } from './schema';
 import {
   findRow,
   type KeyedRow,
@@ -30,9 +30,6 @@ export interface WrittenTable {
   claims: { key: UniqueKey; values: Cell[][] }[];
   rows: KeyedRow[];
 }
-
-/** SQLite allows no trigger on it, and it has one row per AUTOINCREMENT table, so it is read whole. */
-export const sequenceTable = 'sqlite_sequence';
 
 /**
  * Notes which rows a transaction writes. All that it creates is temporary and inside that transaction, so the

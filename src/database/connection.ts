@@ -5,8 +5,14 @@ import { bindable, readRow } from './values';
 
 const cachedStatements = 200;
 
+/** What sql.js and node:sqlite both offer. */
+export interface Sql {
+  exec(sql: string): void;
+  all<Row extends Cell[] = Cell[]>(sql: string, values?: Cell[]): Row[];
+}
+
 /** A database in memory, whose values go in and come out as cells. */
-export class Connection {
+export class Connection implements Sql {
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
 

@@ -12,6 +12,7 @@ export interface FileState {
 }
 
 const headerBytes = 100;
+const maxBytes = 2 ** 30;
 
 /** What can be known of a database without reading it whole. Undefined when there is no such file. */
 export function readFileState(path: string): FileState | undefined {
@@ -45,6 +46,13 @@ export function fingerprintOf(paths: string[]): string {
     hash.update(`${file?.ino} ${file?.size} ${file?.mtimeNs} `).update(readHeader(path));
   }
   return hash.digest('hex').slice(0, 32);
+}
+
+export function checkSize(path: string, bytes: number): void {
+  if (bytes <= maxBytes) return;
+  throw new UserError(
+    `The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,
+  );
 }
 
 export function unreadable(path: string, error: unknown): UserError {

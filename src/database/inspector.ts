@@ -2,9 +2,10 @@ import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, Inspection, StatementFacts, TableInfo } from '../core/database';
 import { Connection, explainSqlError } from './connection';
 import { fingerprintOf, readFileState } from './file-state';
-import { insertSchemaEntry, listTables, readSchema } from './schema';
+import { insertSchemaEntry, readSchema } from './schema';
 import { runSetupScript } from './setup-script';
 import { planStatement } from './statement-plan';
+import { listTables } from './table-list';
 import { readUserFile, withUserData } from './user-file';
 
 interface EmptyCopy {

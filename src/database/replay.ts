@@ -1,8 +1,7 @@
 import type { Cell, TableChanges } from '../core/rows';
 import { quoteIdentifier } from '../core/sql-text';
-import { sequenceTable } from './capture';
-import type { Connection } from './connection';
-import { insertSchemaEntry, readSchema } from './schema';
+import type { Connection, Sql } from './connection';
+import { insertSchemaEntry, readSchema, sequenceTable } from './schema';
 import { type KeyedRow, matching, readShape, selectRows, type TableShape } from './table-shape';
 import { placeholder } from './values';
 
@@ -27,8 +26,10 @@ export function replay(connection: Connection, changes: TableChanges[]): void {
     for (const each of list) writeChanges(connection, shapeOf(each.table), each);
   };
   connection.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON; BEGIN');
-  withoutTriggers(connection, changes, () =>
-    keepingSequences(connection, () => write(changes.filter(({ table }) => table !== sequenceTable))),
+  withoutTriggers(
+    connection,
+    changes.map(({ table }) => table),
+    () => keepingSequences(connection, () => write(changes.filter(({ table }) => table !== sequenceTable))),
   );
   write(changes.filter(({ table }) => table === sequenceTable));
   connection.exec('COMMIT; PRAGMA ignore_check_constraints = OFF');
@@ -64,11 +65,11 @@ function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[])
 }
 
 /**
- * sql.js cannot switch triggers off, and dropping them would change the order in which they fire. So their rows leave
- * the schema table for a moment, and come back with the same rowids.
+ * Neither sql.js nor node:sqlite can switch triggers off, and dropping them would change the order in which they fire.
+ * So their rows leave the schema table for a moment, and come back with the same rowids.
  */
-function withoutTriggers(connection: Connection, changes: TableChanges[], write: () => void): void {
-  const tables = new Set(changes.map(({ table }) => table.toLowerCase()));
+export function withoutTriggers<T>(connection: Sql, tableNames: string[], write: () => T): T {
+  const tables = new Set(tableNames.map((table) => table.toLowerCase()));
   const triggers = readSchema(connection).filter(
     ({ type, table }) => type === 'trigger' && tables.has(table.toLowerCase()),
   );
@@ -79,8 +80,9 @@ function withoutTriggers(connection: Connection, changes: TableChanges[], write:
     connection.exec('PRAGMA writable_schema = RESET');
   };
   editSchema(({ rowid }) => connection.all('DELETE FROM main.sqlite_schema WHERE rowid = ?', [rowid]));
-  write();
+  const result = write();
   editSchema((trigger) => insertSchemaEntry(connection, trigger));
+  return result;
 }
 
 /** Inserting a row moves its table's AUTOINCREMENT counter, which only the recorded changes may do. */

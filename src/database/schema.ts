@@ -1,6 +1,5 @@
-import type { TableInfo } from '../core/database';
 import type { Changes } from '../core/rows';
-import type { Connection } from './connection';
+import type { Sql } from './connection';
 
 export interface SchemaEntry {
   rowid: number;
@@ -11,10 +10,13 @@ export interface SchemaEntry {
   sql: string | null;
 }
 
+/** SQLite allows no trigger on it, and it has one row per AUTOINCREMENT table, so it is read whole. */
+export const sequenceTable = 'sqlite_sequence';
+
 // SQLite marks a virtual table's storage as "shadow" only when it has the module, and sql.js has no FTS5 or R-tree.
 const storageSuffix = /_(data|idx|content|docsize|config|node|rowid|parent)$/;
 
-export function readSchema(connection: Connection): SchemaEntry[] {
+export function readSchema(connection: Sql): SchemaEntry[] {
   return connection
     .all<[number, string, string, string, number | null, string | null]>(
       'SELECT rowid, type, name, tbl_name, rootpage, sql FROM main.sqlite_schema ORDER BY rowid',
@@ -23,7 +25,7 @@ export function readSchema(connection: Connection): SchemaEntry[] {
 }
 
 /** Needs `PRAGMA writable_schema`. */
-export function insertSchemaEntry(connection: Connection, entry: SchemaEntry): void {
+export function insertSchemaEntry(connection: Sql, entry: SchemaEntry): void {
   connection.all('INSERT INTO main.sqlite_schema(rowid, type, name, tbl_name, rootpage, sql) VALUES (?,?,?,?,?,?)', [
     entry.rowid,
     entry.type,
@@ -38,30 +40,14 @@ export function isInternal(name: string): boolean {
   return /^sqlite_/i.test(name);
 }
 
-/** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
-export function listTables(connection: Connection): TableInfo[] {
-  const tables = connection.all<[string, TableInfo['kind']]>(
-    "SELECT name, type FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' ORDER BY name COLLATE NOCASE",
-  );
+/** The tables in which virtual tables keep their data. */
+export function readStorageTables(connection: Sql): Set<string> {
+  const tables = connection.all<[string, string]>("SELECT name, type FROM pragma_table_list WHERE schema = 'main'");
   const virtual = new Set(tables.filter(([, kind]) => kind === 'virtual').map(([name]) => name));
   const isStorage = (name: string): boolean => storageSuffix.test(name) && virtual.has(name.replace(storageSuffix, ''));
-  return tables
-    .filter(([name, kind]) => !isInternal(name) && !(kind === 'table' && isStorage(name)))
-    .map(([name, kind]) => ({ name, kind, columns: listColumns(connection, name) }));
-}
-
-function listColumns(connection: Connection, table: string): TableInfo['columns'] {
-  try {
-    return connection
-      .all<[string, string, number, number]>(
-        `SELECT name, type, pk, "notnull" FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1`,
-        [table],
-      )
-      .map(([name, type, keyPosition, notNull]) => ({ name, type, primaryKey: keyPosition > 0, notNull: notNull > 0 }));
-  } catch {
-    // A broken view, or a table whose module is missing, must not hide the others. Using it gives the reason.
-    return [];
-  }
+  return new Set(
+    tables.filter(([name, kind]) => kind === 'shadow' || (kind === 'table' && isStorage(name))).map(([name]) => name),
+  );
 }
 
 export function diffSchemas(before: SchemaEntry[], after: SchemaEntry[]): NonNullable<Changes['schema']> {

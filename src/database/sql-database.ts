@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type {
+  ApplyOutcome,
   Database,
   DatabaseSource,
   DataState,
@@ -12,7 +13,11 @@ import type {
   TableInfo,
 } from '../core/database';
 import { UserError } from '../core/errors';
+import { rowsToReplay } from '../core/merge-changes';
+import type { Changes } from '../core/rows';
+import { ProcessClient, ProcessLost } from '../threads/process-client';
 import { type Ask, Interrupted, WorkerClient } from '../threads/worker-client';
+import type { ApplyApi } from './apply/apply-to-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 export interface SqlDatabaseOptions {
@@ -23,23 +28,80 @@ export interface SqlDatabaseOptions {
 
 const fileSeconds = 120;
 const querySeconds = 20;
+const rememberedFiles = 16;
 
 /** Branches' copies of SQLite files, in sql.js, off the calling thread. */
 export class SqlDatabase implements Database {
   private readonly branchWorker: WorkerClient<WorkerApi>;
   /** Reads the user's files, so that checking an agent file neither waits for a slow job nor ends with it. */
   private readonly fileWorker: WorkerClient<WorkerApi>;
+  /**
+   * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
+   * when any of its threads closes that file, as a mere look at the header does.
+   */
+  private readonly writer: ProcessClient<ApplyApi>;
+  private readonly receiptFolder: string;
   /** What the branch worker had applied when it last answered. */
   private applied: { image: string | null; steps: string[] } | undefined;
+  /** What `saveAs` lately wrote, by path, so that an untouched file is known by its hash alone. */
+  private readonly saved = new Map<string, { state: string; hash: string }>();
 
   constructor({ dist, imageFolder }: SqlDatabaseOptions) {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), imageFolder };
     this.branchWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.fileWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
+    this.writer = new ProcessClient(join(dist, 'database-worker.js'));
+    this.receiptFolder = join(imageFolder, 'receipts');
   }
 
-  takeImage(source: DatabaseSource): Promise<StartingImage> {
-    return explainTimeout(this.fileWorker.ask('takeImage', source, { seconds: fileSeconds }), slowFile(source));
+  takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage> {
+    let furthest = 0;
+    const limits = {
+      seconds: fileSeconds,
+      // A file that changes while it is read is read again, and a progress bar must not run backwards.
+      onProgress(fraction: number): void {
+        if (fraction > furthest) onProgress?.(fraction);
+        furthest = Math.max(furthest, fraction);
+      },
+    };
+    return explainTimeout(this.fileWorker.ask('takeImage', source, limits), slowFile(source));
+  }
+
+  async hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean> {
+    const fingerprint = this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds });
+    return (await explainTimeout(fingerprint, slowFile(source))) !== since.fingerprint;
+  }
+
+  async apply(source: DatabaseSource, { tables, image, schema }: Changes): Promise<ApplyOutcome> {
+    if (image !== undefined || schema?.length) {
+      throw new UserError(
+        `This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
+      );
+    }
+    try {
+      return await this.writer.ask('apply', { source, tables, receiptFolder: this.receiptFolder });
+    } catch (error) {
+      if (!(error instanceof ProcessLost)) throw error;
+      throw new UserError(
+        `The process that writes to ${source.path} ended early (${error.message}). The file has all of the changes or none. Apply again.`,
+      );
+    }
+  }
+
+  saveAs(state: DataState, path: string): Promise<void> {
+    return this.branchWorker.exclusive(async (ask) => {
+      await this.moveTo(state, ask);
+      this.saved.set(path, { state: nameOf(state), hash: await ask('saveAs', path) });
+      for (const oldPath of [...this.saved.keys()].slice(0, -rememberedFiles)) this.saved.delete(oldPath);
+    });
+  }
+
+  changesIn(state: DataState, path: string, signal: AbortSignal): Promise<Changes | undefined> {
+    return this.branchWorker.exclusive(async (ask) => {
+      await this.moveTo(state, ask);
+      const saved = this.saved.get(path);
+      return ask('changesIn', { path, hash: saved?.state === nameOf(state) ? saved.hash : undefined });
+    }, signal);
   }
 
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
@@ -84,23 +146,27 @@ export class SqlDatabase implements Database {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([this.branchWorker.dispose(), this.fileWorker.dispose()]);
+    await Promise.all([this.branchWorker.dispose(), this.fileWorker.dispose(), this.writer.dispose()]);
   }
 
   /** Sends only the steps that the worker lacks, counted from the state's last image. */
   private async moveTo(state: DataState, ask: Ask<WorkerApi>): Promise<void> {
     const lastImage = state.writes.findLastIndex(({ changes }) => changes.image !== undefined);
     const image = state.writes[lastImage]?.changes.image ?? state.image;
-    const writes = state.writes.slice(lastImage + 1);
+    const writes = state.writes.slice(Math.max(lastImage, 0));
     const steps = writes.map(({ step }) => step);
     const shared = this.applied?.image === image ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
-      ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => changes.tables) });
+      ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
     this.applied = undefined;
     // A worker that has started since then has nothing, and says so.
     if (!(await move(shared))) await move(0);
     this.applied = { image, steps };
   }
+}
+
+function nameOf({ image, writes }: DataState): string {
+  return JSON.stringify([image, ...writes.map(({ step }) => step)]);
 }
 
 function sharedLength(one: string[], other: string[]): number {

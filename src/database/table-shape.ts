@@ -1,6 +1,6 @@
 import type { Cell } from '../core/rows';
 import { keywordOf, quoteIdentifier, type SqlToken, textOf, tokenize } from '../core/sql-text';
-import type { Connection } from './connection';
+import type { Sql } from './connection';
 import { placeholder } from './values';
 
 /** A way to find at most one row: by rowid, by primary key or through a unique index. */
@@ -19,6 +19,8 @@ export interface TableShape {
   hasRowid: boolean;
   key: UniqueKey;
   otherKeys: UniqueKey[];
+  /** Absent when there is no primary key, or when it is the rowid. */
+  primaryIndex?: UniqueKey;
 }
 
 export interface KeyedRow {
@@ -27,7 +29,7 @@ export interface KeyedRow {
 }
 
 /** Undefined when there is no such ordinary table, or when its columns hide all three names of its rowid. */
-export function readShape(connection: Connection, table: string): TableShape | undefined {
+export function readShape(connection: Sql, table: string): TableShape | undefined {
   const [found] = connection.all<[string, number]>(
     "SELECT name, wr FROM pragma_table_list(?) WHERE schema = 'main' AND type IN ('table', 'shadow')",
     [table],
@@ -40,10 +42,19 @@ export function readShape(connection: Connection, table: string): TableShape | u
   const indexes = connection
     .all<[string, string]>(`SELECT name, origin FROM pragma_index_list(?, 'main') WHERE "unique"`, [name])
     .map(([index, origin]) => ({ origin, key: readIndexKey(connection, index) }));
-  const key = withoutRowid ? indexes.find(({ origin }) => origin === 'pk')?.key : rowidKey(columns);
+  const primaryIndex = indexes.find(({ origin }) => origin === 'pk')?.key;
+  const key = withoutRowid ? primaryIndex : rowidKey(columns);
   if (!key) return undefined;
   const otherKeys = indexes.map((index) => index.key).filter((other) => other !== key);
-  return { name, quoted: `main.${quoteIdentifier(name)}`, columns, hasRowid: !withoutRowid, key, otherKeys };
+  return {
+    name,
+    quoted: `main.${quoteIdentifier(name)}`,
+    columns,
+    hasRowid: !withoutRowid,
+    key,
+    otherKeys,
+    primaryIndex,
+  };
 }
 
 /** The condition that finds a row by a key. `values` is SQL, one for each term. */
@@ -53,19 +64,14 @@ export function matching({ terms, where }: UniqueKey, values: string[]): string 
 }
 
 /** `clauses` is what follows the table's name. */
-export function selectRows(connection: Connection, shape: TableShape, clauses = '', values: Cell[] = []): KeyedRow[] {
+export function selectRows(connection: Sql, shape: TableShape, clauses = '', values: Cell[] = []): KeyedRow[] {
   const keyTerms = shape.key.terms.map(({ sql }) => sql);
   return connection
     .all(`SELECT ${keyTerms.join(', ')}, * FROM ${shape.quoted} ${clauses}`, values)
     .map((row) => ({ key: row.slice(0, keyTerms.length), values: row.slice(keyTerms.length) }));
 }
 
-export function findRow(
-  connection: Connection,
-  shape: TableShape,
-  key: UniqueKey,
-  cells: Cell[],
-): KeyedRow | undefined {
+export function findRow(connection: Sql, shape: TableShape, key: UniqueKey, cells: Cell[]): KeyedRow | undefined {
   const placeholders = cells.map((cell) => placeholder(cell));
   return selectRows(connection, shape, `WHERE ${matching(key, placeholders)}`, cells)[0];
 }
@@ -75,7 +81,7 @@ function rowidKey(columns: TableShape['columns']): UniqueKey | undefined {
   return alias ? { terms: [{ sql: alias, isColumn: true, collation: 'BINARY' }] } : undefined;
 }
 
-function readIndexKey(connection: Connection, index: string): UniqueKey {
+function readIndexKey(connection: Sql, index: string): UniqueKey {
   const [definition] = connection.all<[string | null]>(
     "SELECT sql FROM main.sqlite_schema WHERE type = 'index' AND name = ?",
     [index],

@@ -1,33 +1,44 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, StartingImage } from '../core/database';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { createFile } from './atomic-file';
 import { Connection } from './connection';
-import { findCompanion, readFileState, unreadable } from './file-state';
+import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
 import type { ImageFolder } from './image-folder';
-import { readLiveFile } from './live-file';
+import { type ReadOptions, readLiveFile } from './live-file';
 import { runSetupScript } from './setup-script';
 
-const maxBytes = 2 ** 30;
+const chunkBytes = 8 * 2 ** 20;
 const signature = 'SQLite format 3\0';
 const readAttempts = 5;
+// Roughly how much of the time has passed once the file is read, hashed and checked. Storing it takes the rest.
+const [readShare, hashedShare, checkedShare] = [0.3, 0.5, 0.7];
 
 export async function takeImage(
   engine: SqlJsStatic,
   images: ImageFolder,
   source: DatabaseSource,
+  onProgress: (fraction: number) => void,
 ): Promise<StartingImage> {
   const { path, setup } = source;
   if (setup !== undefined && !readFileState(path)) createDatabase(path, await runSetupScript(engine, setup));
-  const { bytes, fingerprint } = await readUserFile(path);
-  const image = images.write(bytes, () => withUserData(engine, path, bytes, checkPages));
+  const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
+  const image = images.write(bytes, () => {
+    onProgress(hashedShare);
+    withUserData(engine, path, bytes, checkPages);
+    onProgress(checkedShare);
+  });
+  onProgress(1);
   return { image, bytes: bytes.length, fingerprint };
 }
 
 /** The file's committed data, as of one moment. */
-export async function readUserFile(path: string): Promise<{ bytes: Buffer; fingerprint: string }> {
+export async function readUserFile(
+  path: string,
+  options: ReadOptions = {},
+): Promise<{ bytes: Buffer; fingerprint: string }> {
   for (let attempt = 1; attempt <= readAttempts; attempt++) {
     const state = readFileState(path);
     if (!state) {
@@ -37,10 +48,11 @@ export async function readUserFile(path: string): Promise<{ bytes: Buffer; finge
     }
     checkSize(path, state.bytes);
     const { realPath, companion, fingerprint } = state;
-    const bytes = companion ? await readLiveFile(realPath, companion) : readQuietFile(path);
+    const bytes = companion
+      ? await readLiveFile(realPath, companion, options)
+      : readQuietFile(path, state.bytes, options);
     // A plain read takes no lock, so it counts only if nothing wrote meanwhile.
     if (companion || readFileState(path)?.fingerprint === fingerprint) {
-      checkSize(path, bytes.length);
       checkHeader(path, bytes);
       // These two bytes mark WAL mode, and the copy has no log.
       return { bytes: bytes.fill(1, 18, 20), fingerprint };
@@ -80,19 +92,24 @@ function createDatabase(path: string, bytes: Uint8Array): void {
   }
 }
 
-function readQuietFile(path: string): Buffer {
+function readQuietFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
+  let file: number | undefined;
   try {
-    return readFileSync(path);
+    file = openSync(path, 'r');
+    const bytes = Buffer.allocUnsafeSlow(size);
+    let filled = 0;
+    while (filled < size) {
+      const read = readSync(file, bytes, filled, Math.min(chunkBytes, size - filled), filled);
+      if (read === 0) break;
+      filled += read;
+      onProgress?.(filled / size);
+    }
+    return bytes.subarray(0, filled);
   } catch (error) {
     throw unreadable(path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
-}
-
-function checkSize(path: string, bytes: number): void {
-  if (bytes <= maxBytes) return;
-  throw new UserError(
-    `The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,
-  );
 }
 
 function checkHeader(path: string, bytes: Buffer): void {
@@ -118,7 +135,7 @@ function declaredSize(header: Buffer): number {
 }
 
 /** Only broken pages count. Rows that break a constraint, or a collation that sql.js lacks, leave the file usable. */
-function checkPages(connection: Connection): void {
+export function checkPages(connection: Connection): void {
   connection.exec('SELECT count(*) FROM sqlite_schema; PRAGMA ignore_check_constraints = ON');
   let report: string;
   try {

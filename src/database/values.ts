@@ -14,13 +14,17 @@ const strictUtf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 /** The statement's current row. */
 export function readRow(statement: Statement): Cell[] {
   const exact = statement as unknown as ExactStatement;
-  return exact.get(null, { useBigInt: true }).map((value, column) => {
-    if (value === null) return null;
-    if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { integer: `${value}` };
-    if (typeof value === 'number') return realCell(value);
-    // The decoder in sql.js drops a leading byte-order mark and garbles invalid UTF-8.
-    return typeof value === 'string' ? textCell(exact.getBlob(column)) : { blob: base64(value) };
-  });
+  // The decoder in sql.js drops a leading byte-order mark and garbles invalid UTF-8.
+  return exact
+    .get(null, { useBigInt: true })
+    .map((value, column) => (typeof value === 'string' ? textCell(exact.getBlob(column)) : cellOf(value)));
+}
+
+/** For a value that was read with its INTEGERs as bigints. */
+export function cellOf(value: Bindable): Cell {
+  if (value === null || typeof value === 'string') return value;
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { integer: `${value}` };
+  return typeof value === 'number' ? realCell(value) : { blob: base64(value) };
 }
 
 /** The value to bind for a cell. It is exact only at a parameter that `placeholder` wrote. */
@@ -52,7 +56,7 @@ function realCell(value: number): Cell {
   return { real: Object.is(value, -0) ? '-0' : String(value) };
 }
 
-function textCell(bytes: Uint8Array): Cell {
+export function textCell(bytes: Uint8Array): Cell {
   try {
     return strictUtf8.decode(bytes);
   } catch {

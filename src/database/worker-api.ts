@@ -1,5 +1,7 @@
 import type { DatabaseSource, Inspection, Page, SqlJob, SqlOutcome, StartingImage, TableInfo } from '../core/database';
+import type { Changes } from '../core/rows';
 import type { Move } from './branch-copy';
+import type { SavedFile } from './branch-file';
 import type { NeedsImage } from './job-run';
 import type { PageRequest } from './page';
 
@@ -8,9 +10,10 @@ export interface WorkerSettings {
   imageFolder: string;
 }
 
-/** What SqlDatabase can ask of its workers. `run`, `tables` and `page` work on the state of the last `move`. */
+/** What SqlDatabase can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = {
   takeImage(source: DatabaseSource): Promise<StartingImage>;
+  fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
   move(move: Move): Promise<boolean>;
@@ -18,4 +21,6 @@ export type WorkerApi = {
   finishWithImage(nothing: undefined): Promise<SqlOutcome>;
   tables(nothing: undefined): Promise<TableInfo[]>;
   page(request: PageRequest): Promise<Page>;
+  saveAs(path: string): Promise<string>;
+  changesIn(file: SavedFile): Promise<Changes | undefined>;
 };

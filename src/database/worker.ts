@@ -1,13 +1,16 @@
-import { workerData } from 'node:worker_threads';
+import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../core/errors';
-import { serve } from '../threads/worker-server';
+import { reportProgress, serve, serveParentProcess } from '../threads/worker-server';
+import { type ApplyApi, applyToFile } from './apply/apply-to-file';
 import { BranchCopy } from './branch-copy';
+import { readChangesIn, saveBranch } from './branch-file';
+import { readFileState } from './file-state';
 import { ImageFolder } from './image-folder';
 import { Inspector } from './inspector';
 import { JobRun } from './job-run';
 import { readPage } from './page';
-import { listTables } from './schema';
+import { listTables } from './table-list';
 import { takeImage } from './user-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
@@ -20,9 +23,9 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
   let unfinished: JobRun | undefined;
 
   /** After an unforeseen failure nothing is known of the connection, so the next call loads it again. */
-  async function onCopy<T>(work: () => T): Promise<T> {
+  async function onCopy<T>(work: () => T | Promise<T>): Promise<T> {
     try {
-      return work();
+      return await work();
     } catch (error) {
       if (!(error instanceof UserError)) copy.unload();
       throw error;
@@ -30,7 +33,8 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
   }
 
   serve({
-    takeImage: (source) => takeImage(engine, images, source),
+    takeImage: (source) => takeImage(engine, images, source, reportProgress),
+    fingerprint: async (path) => readFileState(path)?.fingerprint,
     loadSchema: async (source) => void (await inspector.load(source)),
     inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
     move: (move) =>
@@ -56,8 +60,11 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
       }),
     tables: () => onCopy(() => listTables(copy.connection())),
     page: (request) => onCopy(() => readPage(copy.connection(), request)),
+    saveAs: (path) => onCopy(() => saveBranch(copy, path)),
+    changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),
   } satisfies WorkerApi);
 }
 
+if (isMainThread) serveParentProcess({ apply: applyToFile } satisfies ApplyApi);
 // Questions wait in the port until `serve` listens. A failure to start ends the worker, and reaches the caller.
-void start(workerData as WorkerSettings);
+else void start(workerData as WorkerSettings);

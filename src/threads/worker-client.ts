@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { UserError } from '../core/errors';
-import type { Handlers, WorkerAnswer, WorkerQuestion } from './worker-server';
+import type { Handlers, WorkerAnswer, WorkerProgress, WorkerQuestion } from './worker-server';
 
 /** The worker was ended in the middle of a call. */
 export class Interrupted extends Error {
@@ -12,6 +12,7 @@ export class Interrupted extends Error {
 export interface CallLimits {
   seconds?: number;
   signal?: AbortSignal;
+  onProgress?(fraction: number): void;
 }
 
 export type Ask<Api extends Handlers> = <Name extends keyof Api & string>(
@@ -73,7 +74,7 @@ export class WorkerClient<Api extends Handlers> {
     return worker.on('error', forget).on('exit', forget);
   }
 
-  private send(question: WorkerQuestion, { seconds, signal }: CallLimits): Promise<unknown> {
+  private send(question: WorkerQuestion, { seconds, signal, onProgress }: CallLimits): Promise<unknown> {
     if (this.disposed || signal?.aborted) return Promise.reject(new Interrupted('cancelled'));
     this.worker ??= this.start();
     const worker = this.worker;
@@ -91,11 +92,14 @@ export class WorkerClient<Api extends Handlers> {
         settle(() => reject(new Interrupted(reason)));
         void this.terminate();
       };
-      const onMessage = (answer: WorkerAnswer): void =>
-        settle(() => {
-          if ('value' in answer) resolve(answer.value);
-          else reject(answer.forUser ? new UserError(answer.error) : new Error(answer.error));
-        });
+      const onMessage = (answer: WorkerAnswer | WorkerProgress): void => {
+        if ('progress' in answer) onProgress?.(answer.progress);
+        else
+          settle(() => {
+            if ('value' in answer) resolve(answer.value);
+            else reject(answer.forUser ? new UserError(answer.error) : new Error(answer.error));
+          });
+      };
       const onError = (error: Error): void => settle(() => reject(error));
       const onExit = (): void =>
         settle(() => reject(this.disposed ? new Interrupted('cancelled') : new Error('The worker thread ended.')));

@@ -1,0 +1,58 @@
+import type { ApplyOutcome, DatabaseSource } from '../../core/database';
+import { messageOf, UserError } from '../../core/errors';
+import type { TableChanges } from '../../core/rows';
+import { readFileState } from '../file-state';
+import { loadNodeSqlite } from '../live-file';
+import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';
+import { deleteOldReceipts, Receipt } from './receipt';
+import { writeChanges } from './transaction';
+
+export interface ApplyRequest {
+  source: DatabaseSource;
+  tables: TableChanges[];
+  receiptFolder: string;
+}
+
+export type ApplyApi = { apply(request: ApplyRequest): ApplyOutcome };
+
+const saveInstead = 'Save the branch as a new database file instead.';
+
+export function applyToFile({ source: { path, foreignKeys }, tables, receiptFolder }: ApplyRequest): ApplyOutcome {
+  // SQLite would create a missing file.
+  const file = readFileState(path);
+  if (!file) throw new UserError(`The database ${path} no longer exists, so nothing was applied. ${saveInstead}`);
+  const sqlite = loadNodeSqlite();
+  if (!sqlite) {
+    throw new UserError(
+      `Applying changes needs node:sqlite, which Node ${process.versions.node} lacks. Use Node 22.16 or later, or apply from the editor.`,
+    );
+  }
+  deleteOldReceipts(receiptFolder);
+  let live: LiveConnection | undefined;
+  try {
+    live = new LiveConnection(sqlite, file.realPath);
+    return writeChanges(live, tables, foreignKeys, new Receipt(receiptFolder, file.realPath, tables));
+  } catch (error) {
+    if (resultCodeOf(error) === undefined) throw error;
+    throw new UserError(`Nothing was applied to ${path}: ${explain(error)}`);
+  } finally {
+    live?.close();
+  }
+}
+
+function explain(error: unknown): string {
+  const message = messageOf(error);
+  switch (resultCodeOf(error)) {
+    case resultCodes.busy:
+      return `another program has kept it locked for ${lockWaitSeconds} seconds. Let that program finish its transaction, then apply again.`;
+    case resultCodes.readOnly:
+      return 'it is read-only. Check the permissions of the file and of its folder, then apply again.';
+    case resultCodes.corrupt:
+    case resultCodes.notADatabase:
+      return `it is damaged or encrypted (${message}). ${saveInstead}`;
+    default:
+      return /no such|unknown function|no query solution/.test(message)
+        ? `it needs something that only its own program has (${message}). ${saveInstead}`
+        : `${message}. Check the file's permissions and the free disk space, then apply again.`;
+  }
+}

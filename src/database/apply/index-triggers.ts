@@ -1,0 +1,47 @@
+import { keywordOf, type SqlToken, textOf, tokenize } from '../../core/sql-text';
+import type { Sql } from '../connection';
+import { readSchema } from '../schema';
+
+const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH', 'VALUES']);
+
+/**
+ * Row changes never hold what a trigger did to a virtual table, so a search index would go stale while triggers are
+ * set aside. This gives each such trigger a temporary twin, with only the statements that write to virtual tables.
+ */
+export function keepIndexesCurrent(sql: Sql, tables: string[]): void {
+  const schema = readSchema(sql);
+  const written = new Set(tables.map((table) => table.toLowerCase()));
+  const virtual = new Set(
+    schema.filter(({ type, rootPage }) => type === 'table' && rootPage === 0).map(({ name }) => name.toLowerCase()),
+  );
+  if (virtual.size === 0) return;
+  for (const { type, table, sql: text } of schema) {
+    if (type !== 'trigger' || text === null || !written.has(table.toLowerCase())) continue;
+    const tokens = tokenize(text);
+    const begin = tokens.findIndex((token, at) => keywordOf(token) === 'BEGIN' && verbs.has(keywordOf(tokens[at + 1])));
+    const kept = splitBody(tokens.slice(begin + 1)).filter((statement) => virtual.has(targetOf(statement)));
+    if (kept.length === 0) continue;
+    const body = kept.map((statement) => `${textOf(text, statement)};`).join(' ');
+    sql.exec(`CREATE TEMP ${textOf(text, tokens.slice(1, begin))} BEGIN ${body} END`);
+  }
+}
+
+function splitBody(tokens: SqlToken[]): SqlToken[][] {
+  const statements: SqlToken[][] = [[]];
+  for (const token of tokens) {
+    if (token.text === ';') statements.push([]);
+    else statements.at(-1)?.push(token);
+  }
+  return statements;
+}
+
+/** The table that a statement writes, in lower case. Empty for a SELECT. */
+function targetOf(statement: SqlToken[]): string {
+  const verb = keywordOf(statement[0]);
+  if (!['INSERT', 'REPLACE', 'UPDATE', 'DELETE'].includes(verb)) return '';
+  const position = 1 + (keywordOf(statement[1]) === 'OR' ? 2 : 0) + (verb === 'UPDATE' ? 0 : 1);
+  const name = (statement[position]?.text ?? '').toLowerCase();
+  const quote = /^["'`[]/.exec(name)?.[0];
+  if (!quote) return name;
+  return quote === '[' ? name.slice(1, -1) : name.slice(1, -1).replaceAll(quote + quote, quote);
+}

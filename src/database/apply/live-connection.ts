@@ -1,0 +1,86 @@
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { Cell } from '../../core/rows';
+import type { Sql } from '../connection';
+import type { NodeSqlite } from '../live-file';
+import { type Bindable, bindable, cellOf, placeholder, textCell } from '../values';
+
+export const lockWaitSeconds = 5;
+const lockPollMs = 5;
+
+export const resultCodes = { busy: 5, readOnly: 8, corrupt: 11, constraint: 19, notADatabase: 26 };
+
+/** SQLite's primary result code, for an error from node:sqlite. */
+export function resultCodeOf(error: unknown): number | undefined {
+  const code = (error as { errcode?: unknown } | null)?.errcode;
+  return typeof code === 'number' ? code & 0xff : undefined;
+}
+
+/** The user's own file, through real SQLite, with values going in and coming out as cells. */
+export class LiveConnection implements Sql {
+  private readonly database: DatabaseSync;
+  private readonly statements = new Map<string, StatementSync>();
+  private encoding = 'UTF-8';
+
+  constructor(sqlite: NodeSqlite, path: string) {
+    // Later versions of Node turn `defensive` on, which forbids setting triggers aside.
+    const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true, defensive: false };
+    this.database = new sqlite.DatabaseSync(path, options);
+  }
+
+  /** SQLite's own wait backs off to 100 ms, and so keeps missing the gaps that a busy writer leaves. */
+  beginWriting(): void {
+    const deadline = performance.now() + lockWaitSeconds * 1000;
+    this.exec(`PRAGMA busy_timeout = ${lockPollMs}`);
+    for (;;) {
+      try {
+        this.exec('PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE');
+        break;
+      } catch (error) {
+        if (resultCodeOf(error) !== resultCodes.busy || performance.now() > deadline) throw error;
+      }
+    }
+    // Spilling needs the readers gone too, and would wait for them again at every page.
+    this.exec(`PRAGMA busy_timeout = ${lockWaitSeconds * 1000}; PRAGMA cache_spill = ${2 ** 31 - 1}`);
+    this.encoding = String(this.all('PRAGMA encoding')[0]?.[0]);
+  }
+
+  exec(sql: string): void {
+    this.database.exec(sql);
+  }
+
+  all<Row extends Cell[] = Cell[]>(sql: string, values: Cell[] = []): Row[] {
+    return this.query(sql, values).map((row) => row.map(cellOf) as Row);
+  }
+
+  /** Like `all`, for the user's values. node:sqlite cuts text at a NUL and garbles invalid UTF-8, so text comes as hex. */
+  select(terms: string[], clauses: string, values: Cell[] = []): Cell[][] {
+    const exact = terms.map((term) => `CASE typeof(${term}) WHEN 'text' THEN hex(${term}) ELSE ${term} END`);
+    return this.query(`SELECT ${exact.join()} ${clauses}`, values).map((row) =>
+      row.map((value) => (typeof value === 'string' ? this.decode(Buffer.from(value, 'hex')) : cellOf(value))),
+    );
+  }
+
+  /** Rolls back whatever is not committed. */
+  close(): void {
+    this.database.close();
+  }
+
+  private decode(bytes: Buffer): Cell {
+    if (this.encoding === 'UTF-8') return textCell(bytes);
+    return (this.encoding === 'UTF-16be' ? bytes.swap16() : bytes).toString('utf16le');
+  }
+
+  private query(sql: string, values: Cell[]): Bindable[][] {
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    statement.setReadBigInts(true);
+    statement.setReturnArrays(true);
+    return statement.all(...values.map(bindable)) as unknown as Bindable[][];
+  }
+}
+
+/** The SQL that stands for a cell. Some versions of node:sqlite bind an empty BLOB as NULL. */
+export function parameter(cell: Cell): string {
+  const isEmptyBlob = cell !== null && typeof cell === 'object' && 'blob' in cell && cell.blob === '';
+  return isEmptyBlob ? "ifnull(?, x'')" : placeholder(cell);
+}

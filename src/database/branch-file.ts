@@ -1,0 +1,65 @@
+import { statSync } from 'node:fs';
+import type { SqlJsStatic } from 'sql.js';
+import { messageOf, UserError } from '../core/errors';
+import type { Changes } from '../core/rows';
+import { createFile } from './atomic-file';
+import type { BranchCopy } from './branch-copy';
+import { diffDatabases } from './file-diff';
+import { findCompanion, readFileState } from './file-state';
+import { hashOf, type ImageFolder } from './image-folder';
+import { checkPages, readUserFile, withUserData } from './user-file';
+
+export interface SavedFile {
+  path: string;
+  /** The SHA-256 of what `saveBranch` wrote there, when it is known. */
+  hash?: string;
+}
+
+/** Returns the file's SHA-256. */
+export function saveBranch(copy: BranchCopy, path: string): string {
+  const taken = new UserError(`${path} already exists, and Spotter never replaces a database. Choose another name.`);
+  try {
+    if (statSync(path, { throwIfNoEntry: false })) throw taken;
+    const leftover = findCompanion(path);
+    if (leftover) {
+      throw new UserError(
+        `${leftover} is left from another database, and SQLite would mix it into the new file. Choose another name.`,
+      );
+    }
+    const connection = copy.connection();
+    // A database that was never written has no bytes, not even a header.
+    if (connection.number('PRAGMA page_count') === 0) connection.exec('PRAGMA user_version = 0');
+    const bytes = connection.export();
+    if (!createFile(path, bytes)) throw taken;
+    return hashOf(bytes);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `The database cannot be saved as ${path} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+    );
+  }
+}
+
+/** What a program did to a saved copy of the branch. */
+export async function readChangesIn(
+  engine: SqlJsStatic,
+  images: ImageFolder,
+  copy: BranchCopy,
+  { path, hash }: SavedFile,
+): Promise<Changes | undefined> {
+  if (!readFileState(path)) {
+    throw new UserError(
+      `The branch's copy of the database, ${path}, was deleted. A tool must leave that file in place.`,
+    );
+  }
+  const { bytes } = await readUserFile(path, { recover: true });
+  if (hashOf(bytes) === hash) return undefined;
+  const before = copy.connection();
+  const { tables, schema, needsImage } = withUserData(engine, path, bytes, (after) => {
+    checkPages(after);
+    return diffDatabases(before, after);
+  });
+  if (!needsImage) return tables.length > 0 ? { tables } : undefined;
+  const image = images.write(bytes);
+  return schema.length > 0 ? { tables, image, schema } : { tables, image };
+}

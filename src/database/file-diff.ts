@@ -1,0 +1,93 @@
+import type { Cell, Changes, RowChange, TableChanges } from '../core/rows';
+import { quoteIdentifier } from '../core/sql-text';
+import type { Connection } from './connection';
+import { diffSchemas, isInternal, readSchema, readStorageTables, sequenceTable } from './schema';
+import { findRow, matching, readShape, type TableShape } from './table-shape';
+import { identityOf } from './values';
+
+export interface FileDiff {
+  tables: TableChanges[];
+  schema: NonNullable<Changes['schema']>;
+  /** Something differs that row changes cannot replay. */
+  needsImage: boolean;
+}
+
+const settingsQuery = 'SELECT * FROM pragma_encoding, pragma_user_version, pragma_application_id';
+
+/** Compares two whole databases. `after` is of no further use. */
+export function diffDatabases(before: Connection, after: Connection): FileDiff {
+  const [oldSchema, newSchema] = [readSchema(before), readSchema(after)];
+  const schema = diffSchemas(oldSchema, newSchema);
+  const [oldSettings, newSettings] = [before.all(settingsQuery)[0], after.all(settingsQuery)[0]];
+  const diff: FileDiff = {
+    tables: [],
+    schema,
+    needsImage:
+      schema.length > 0 || oldSchema.length !== newSchema.length || identityOf(oldSettings) !== identityOf(newSettings),
+  };
+  // Databases in different encodings cannot be attached to each other.
+  if (oldSettings?.[0] !== newSettings?.[0]) return diff;
+  // Both live in one in-memory file system, so SQLite can join them without a value passing through JavaScript.
+  after.all('ATTACH ? AS former', before.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]);
+  const storage = readStorageTables(after);
+  const oldTables = new Set(oldSchema.filter(({ type }) => type === 'table').map(({ name }) => name));
+  for (const { type, name, rootPage } of newSchema) {
+    if (type !== 'table' || rootPage === 0 || !oldTables.has(name)) continue;
+    if (schema.some((object) => object.type === 'table' && object.name === name)) continue;
+    const isListed = !storage.has(name) && (!isInternal(name) || name === sequenceTable);
+    try {
+      const shape = readShape(after, name);
+      const keys = shape ? findChangedKeys(after, shape) : [];
+      if (!shape || !isListed) diff.needsImage ||= shape ? keys.length > 0 : differsInOrder(before, after, name);
+      else if (keys.length > 0) {
+        diff.tables.push(readChanges(before, after, shape, keys));
+        checkReplayable(after, shape);
+      }
+    } catch (error) {
+      if (!/no such (collation|function)|unknown function|no query solution/.test(String(error))) throw error;
+      diff.needsImage = true;
+    }
+  }
+  return diff;
+}
+
+function findChangedKeys(after: Connection, shape: TableShape): Cell[][] {
+  const [now, then] = [shape.quoted, `former.${quoteIdentifier(shape.name)}`];
+  const keyOf = (row: string): string[] => shape.key.terms.map(({ sql }) => `${row}.${sql}`);
+  const sameKey = matching(shape.key, keyOf('one'));
+  // The plus keeps SQLite from trying a column's index, whose collation it may lack.
+  const sameValues = shape.columns
+    .filter(({ generated }) => !generated)
+    .map(({ name }) => quoteIdentifier(name))
+    .map((name) => `(+other.${name} IS +one.${name} COLLATE BINARY AND typeof(other.${name}) = typeof(one.${name}))`);
+  const unmatched = (one: string, other: string, test: string): Cell[][] =>
+    after.all(
+      `SELECT ${keyOf('one').join()} FROM ${one} AS one WHERE NOT EXISTS (SELECT 1 FROM ${other} AS other WHERE ${test})`,
+    );
+  // A list, since a chain of ANDs over a wide table would pass SQLite's limit on depth.
+  const sameRow = `${sameKey} AND 0 NOT IN (${sameValues.join()})`;
+  return [...unmatched(then, now, sameKey), ...unmatched(now, then, sameRow)];
+}
+
+function readChanges(before: Connection, after: Connection, shape: TableShape, keys: Cell[][]): TableChanges {
+  const rows = new Map<string, RowChange>();
+  for (const key of keys) {
+    // A key can match one that is spelt otherwise, as under NOCASE. Each row goes under its own spelling.
+    const old = findRow(before, shape, shape.key, key);
+    if (old) rows.set(identityOf(old.key), { key: old.key, before: old.values });
+    const now = findRow(after, shape, shape.key, key);
+    if (now) rows.set(identityOf(now.key), { key: now.key, ...rows.get(identityOf(now.key)), after: now.values });
+  }
+  return { table: shape.name, columns: shape.columns.map(({ name }) => name), rows: [...rows.values()] };
+}
+
+/** Throws when an index needs a collation or function that sql.js lacks. Replay fires no trigger, so those may. */
+function checkReplayable(after: Connection, shape: TableShape): void {
+  after.withStatement(`REINDEX ${shape.quoted}`, () => undefined);
+}
+
+/** For a table whose rowid has no name left. */
+function differsInOrder(before: Connection, after: Connection, table: string): boolean {
+  const query = `SELECT * FROM main.${quoteIdentifier(table)} NOT INDEXED`;
+  return JSON.stringify(before.all(query)) !== JSON.stringify(after.all(query));
+}

@@ -1,0 +1,84 @@
+import type { TableInfo } from '../core/database';
+import { messageOf } from '../core/errors';
+import { quoteIdentifier } from '../core/sql-text';
+import type { Connection } from './connection';
+import { readForeignKeys } from './foreign-keys';
+import { isInternal, readStorageTables } from './schema';
+
+const moduleNames: Record<string, string> = { fts5: 'FTS5', fts5vocab: 'FTS5', rtree: 'R-tree', rtree_i32: 'R-tree' };
+
+/** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
+export function listTables(connection: Connection): TableInfo[] {
+  // Otherwise a table's verdict would depend on what the connection last ran.
+  connection.exec('PRAGMA foreign_keys = OFF');
+  const storage = readStorageTables(connection);
+  return connection
+    .all<[string, TableInfo['kind']]>(
+      "SELECT name, type FROM pragma_table_list WHERE schema = 'main' ORDER BY name COLLATE NOCASE",
+    )
+    .filter(([name]) => !isInternal(name) && !storage.has(name))
+    .map(([name, kind]) => {
+      const columns = listColumns(connection, name);
+      const foreignKeys = kind === 'table' ? readForeignKeys(connection, name) : [];
+      const unusable = findObstacle(connection, name);
+      return { name, kind, columns, foreignKeys, ...(unusable && { unusable }) };
+    });
+}
+
+function listColumns(connection: Connection, table: string): TableInfo['columns'] {
+  try {
+    return connection
+      .all<[string, string, number, number]>(
+        `SELECT name, type, pk, "notnull" FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1`,
+        [table],
+      )
+      .map(([name, type, keyPosition, notNull]) => ({ name, type, primaryKey: keyPosition > 0, notNull: notNull > 0 }));
+  } catch {
+    // A broken view, or a table whose module is missing, must not hide the others. `unusable` gives the reason.
+    return [];
+  }
+}
+
+/** Preparing a statement compiles every index, constraint and trigger that it can reach. */
+function findObstacle(connection: Connection, table: string): TableInfo['unusable'] {
+  const quoted = `main.${quoteIdentifier(table)}`;
+  const readError = prepareError(connection, `SELECT * FROM ${quoted}`);
+  if (readError) {
+    const lack = describeLack(readError);
+    return { cannot: 'read', reason: lack ? `it needs ${lack}` : `SQLite reports "${readError}"` };
+  }
+  const assignments = connection
+    .all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden = 0", [table])
+    .map(([column]) => `${quoteIdentifier(column)} = ?`);
+  const writes = {
+    INSERT: `INSERT INTO ${quoted} DEFAULT VALUES`,
+    UPDATE: `UPDATE ${quoted} SET ${assignments.join()}`,
+    DELETE: `DELETE FROM ${quoted} WHERE ?`,
+  };
+  const failures = Object.entries(writes).flatMap(([verb, sql]) => {
+    const error = prepareError(connection, sql) ?? '';
+    const lack = describeLack(error);
+    return lack ? [{ verb, lack, isModule: error.includes('no such module') }] : [];
+  });
+  const [first] = failures;
+  if (!first) return undefined;
+  const verbs = failures.filter(({ lack }) => lack === first.lack).map(({ verb }) => verb);
+  const subject = first.isModule ? 'a trigger' : 'an index, constraint or trigger';
+  return { cannot: 'write', reason: `on ${verbs.join(', ')}, ${subject} needs ${first.lack}` };
+}
+
+function describeLack(error: string): string | undefined {
+  const [, kind, name = ''] =
+    /(?:no such|unknown) (module|function|collation)(?: sequence)?: (.+?)(?:\(\))?$/.exec(error) ?? [];
+  if (!kind) return undefined;
+  const known = kind === 'module' ? moduleNames[name.toLowerCase()] : undefined;
+  return `${known ?? `the ${kind} ${name}`}, which Spotter's SQLite lacks`;
+}
+
+function prepareError(connection: Connection, sql: string): string | undefined {
+  try {
+    return connection.withStatement(sql, () => undefined);
+  } catch (error) {
+    return messageOf(error);
+  }
+}
