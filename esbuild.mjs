@@ -17,6 +17,8 @@ const nodeBundles = {
   'database-worker': 'src/database/worker.ts',
   'schema-worker': 'src/tools/schema-worker.ts',
   'local-model': 'src/providers/local/child.ts',
+  'module-runner': 'src/tools/module/child/main.ts',
+  mcp: 'src/tools/mcp/connection.ts',
 };
 
 await rm(outdir, { recursive: true, force: true });

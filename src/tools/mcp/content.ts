@@ -1,0 +1,38 @@
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
+import type { Json } from '../../core/json';
+import { count, summarize } from '../../core/text';
+import type { CodeOutcome } from '../../core/tool-host';
+import type { Secrets } from './secrets';
+
+export function outcomeOf({ content, structuredContent, isError }: CallToolResult, secrets: Secrets): CodeOutcome {
+  const structured = structuredContent && secrets.hideCredentialsIn(structuredContent as Json);
+  const parts = content.map(textOf).filter((part) => part !== '');
+  // The protocol only recommends repeating a structured result as text.
+  const hasText = content.some((block) => block.type === 'text' && block.text !== '');
+  if (structured && !hasText) parts.unshift(JSON.stringify(structured));
+  const text = parts.join('\n');
+  if (isError) return { kind: 'error', message: secrets.hide(text).trim() || 'The tool failed and gave no reason.' };
+  return { kind: 'done', text: secrets.hideCredentials(text), ...(structured && { structured }) };
+}
+
+function textOf(block: ContentBlock): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'image':
+      return leftOut('an image', block.mimeType, block.data);
+    case 'audio':
+      return leftOut('audio', block.mimeType, block.data);
+    case 'resource_link':
+      return `[Link to "${block.name}": ${block.uri}]${block.description ? ` ${block.description}` : ''}`;
+    case 'resource': {
+      const { resource } = block;
+      if ('text' in resource) return resource.text;
+      return leftOut(`the binary resource ${summarize(resource.uri, 200)}`, resource.mimeType, resource.blob);
+    }
+  }
+}
+
+function leftOut(what: string, mimeType: string | undefined, base64: string): string {
+  return `[Left out: ${what}, ${mimeType ? `${mimeType}, ` : ''}${count(Buffer.byteLength(base64, 'base64'), 'byte')}.]`;
+}

@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { codeOf, messageOf } from '../../core/errors';
+import { summarize } from '../../core/text';
+import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
+import type { Secrets } from './secrets';
+import type { UrlAddress } from './server';
+
+const farewellMs = 1000;
+const neverConnected = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL/;
+
+/** The SDK's streamable HTTP transport, with bounded responses and no stream left open between requests. */
+export class HttpLink implements Link {
+  readonly transport: StreamableHTTPClientTransport;
+  readonly hearsWhileIdle = false;
+  private streams: AbortController | undefined;
+  private lastPost: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    { url, headers }: UrlAddress,
+    private readonly secrets: Secrets,
+    private readonly events: LinkEvents,
+  ) {
+    this.transport = new StreamableHTTPClientTransport(new URL(url), {
+      requestInit: { headers },
+      fetch: (target, init) => this.fetch(target, init ?? {}),
+    });
+  }
+
+  setBusy(busy: boolean): void {
+    this.streams?.abort();
+    this.streams = busy ? new AbortController() : undefined;
+  }
+
+  async end(): Promise<void> {
+    // A cancellation that is on its way must arrive before the session ends.
+    const farewell = sleep(0)
+      .then(() => this.lastPost)
+      .then(() => this.transport.terminateSession())
+      .catch(() => {});
+    await Promise.race([farewell, sleep(farewellMs, undefined, { ref: false })]);
+    this.setBusy(false);
+    await this.transport.close();
+  }
+
+  private async fetch(target: string | URL, init: RequestInit): Promise<Response> {
+    const headers = new Headers(init.headers);
+    const { streams } = this;
+    // A standing stream would keep the command line alive. Only resuming an awaited answer is let through.
+    if (init.method === 'GET' && !(streams && headers.has('last-event-id'))) return new Response(null, { status: 405 });
+
+    const sent = fetch(target, init);
+    if (init.method === 'POST') this.lastPost = sent.catch(() => {});
+    const response = await sent.catch((error: unknown) => Promise.reject(networkFault(error)));
+    if (!response.body) return response;
+    const bounded = new Response(this.bounded(response.body, streams?.signal), response);
+    if (response.status < 400 || init.method !== 'POST') return bounded;
+    const body = this.secrets.hide(await bounded.text().catch(() => ''));
+    throw statusFault(response.status, body, headers.has('mcp-session-id'));
+  }
+
+  private bounded(body: ReadableStream<Uint8Array>, signal: AbortSignal | undefined): ReadableStream<Uint8Array> {
+    let bytes = 0;
+    const counter = new TransformStream<Uint8Array, Uint8Array>({
+      transform: (chunk, controller) => {
+        bytes += chunk.length;
+        if (bytes <= floodBytes) return controller.enqueue(chunk);
+        this.events.broke(flooded());
+        controller.error(flooded());
+      },
+    });
+    body.pipeTo(counter.writable, { signal }).catch((error: unknown) => {
+      // fetch reports a lost connection as a TypeError, after which the SDK would wait out the time limit.
+      if (error instanceof TypeError && !signal?.aborted) this.events.broke(networkFault(error));
+    });
+    return counter.readable;
+  }
+}
+
+function networkFault(error: unknown): Fault {
+  const cause = error instanceof Error ? (error.cause ?? error) : error;
+  const reason = codeOf(cause) ?? messageOf(cause);
+  return neverConnected.test(reason) || reason === 'bad port'
+    ? new Refusal(`could not be reached (${reason}). Check that it is running, and that mcp.url is right.`)
+    : new Fault(`dropped the connection before it answered (${reason}). Check that it is still running.`);
+}
+
+function statusFault(status: number, body: string, inSession: boolean): Fault {
+  if (status === 401 || status === 403) {
+    return new Refusal(
+      `refused access (HTTP ${status}). Put a valid token in mcp.headers, as in Authorization: Bearer \${MY_TOKEN}.`,
+    );
+  }
+  // The protocol says 404, but servers that follow the SDK's examples say 400.
+  if (inSession && (status === 404 || (status === 400 && /session|not initialized/i.test(body)))) {
+    return new ExpiredSession();
+  }
+  if (status === 404 || status === 405) {
+    return new Refusal(
+      `has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp.`,
+    );
+  }
+  return new Fault(`answered HTTP ${status}${body.trim() && ` (${summarize(body, 200)})`}. Look at its own log.`);
+}

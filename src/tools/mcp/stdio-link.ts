@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { codeOf } from '../../core/errors';
+import { userEnvironment } from '../../processes/environment';
+import { type Ending, UserProcess } from '../../processes/user-process';
+import { Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
+import type { CommandAddress } from './server';
+import type { ServerLog } from './server-log';
+
+/** How long an idle server has to leave by itself once its input is closed. */
+const graceMs = 1000;
+
+/** A server in a child process. The SDK's own stdio transport ends only the child, and not what `npx` started. */
+export class StdioLink implements Link, Transport {
+  readonly transport: Transport = this;
+  readonly hearsWhileIdle = true;
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  private process: UserProcess | undefined;
+  private isBusy = false;
+  private isEnding = false;
+  private unfinishedLine = '';
+  /** All that it has written since a request began or ended. */
+  private bytes = 0;
+
+  constructor(
+    private readonly address: CommandAddress,
+    private readonly log: ServerLog,
+    private readonly events: LinkEvents,
+  ) {}
+
+  async start(): Promise<void> {
+    const { command, args, env, folder } = this.address;
+    try {
+      this.process = new UserProcess({ command, args, cwd: folder, env: userEnvironment(env) });
+    } catch (error) {
+      throw this.notStarted(error);
+    }
+    const { child, ended } = this.process;
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => this.admit(text) && this.read(text));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.admit(text) && this.log.write(text));
+    void ended.then((ending) => {
+      if (this.unfinishedLine && !this.isEnding) this.log.line(this.unfinishedLine);
+      this.events.broke(this.faultOf(ending));
+      this.onclose?.();
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    // A write fails only when the process is going, and its exit says more.
+    this.process?.child.stdin?.write(serializeMessage(message));
+  }
+
+  setBusy(busy: boolean): void {
+    this.isBusy = busy;
+    this.bytes = 0;
+    this.process?.keepParentAlive(busy);
+  }
+
+  async end(): Promise<void> {
+    this.isEnding = true;
+    await this.process?.end(this.isBusy ? 0 : graceMs);
+  }
+
+  /** The SDK calls this when the handshake fails. The host ends the process, once it has the reason. */
+  async close(): Promise<void> {
+    this.process?.child.stdin?.end();
+  }
+
+  private admit(text: string): boolean {
+    this.bytes += Buffer.byteLength(text);
+    if (this.bytes > floodBytes) this.events.broke(flooded());
+    return this.bytes <= floodBytes;
+  }
+
+  private read(text: string): void {
+    const lines = text.split('\n');
+    lines[0] = this.unfinishedLine + lines[0];
+    this.unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) {
+      const { stray, message } = parseLine(line);
+      if (stray.trim()) this.log.line(stray.trimEnd());
+      if (message) this.onmessage?.(message);
+    }
+  }
+
+  private faultOf({ how, error }: Ending): Fault {
+    if (error) return this.notStarted(error);
+    return new Fault(`exited (${how}) before it answered. Look at what it printed, or run its command in a terminal.`);
+  }
+
+  private notStarted(error: unknown): Fault {
+    const { command, folder } = this.address;
+    if (!existsSync(folder)) return new Refusal(`could not start: the folder ${folder} is gone. Open the agent again.`);
+    if (codeOf(error) !== 'ENOENT') {
+      return new Refusal(`could not start (${codeOf(error)}). Check that mcp.command is a program that you may run.`);
+    }
+    const next = /\s/.test(command)
+      ? 'Put only the program in mcp.command, and its arguments in mcp.args.'
+      : 'Install it, or give its full path in mcp.command.';
+    return new Refusal(`could not start: the command was not found. ${next}`);
+  }
+}
+
+/** A print without a line break ends up in front of the next message. */
+function parseLine(line: string): { stray: string; message?: JSONRPCMessage } {
+  if (!line.includes('"jsonrpc"')) return { stray: line };
+  for (const start of new Set([0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"/)])) {
+    try {
+      if (start >= 0) return { stray: line.slice(0, start), message: deserializeMessage(line.slice(start)) };
+    } catch {
+      // It is not a message from here on.
+    }
+  }
+  return { stray: line };
+}
