@@ -1,4 +1,5 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import {
   CallToolResultSchema,
@@ -148,6 +149,10 @@ export class Connection {
   }
 
   private unexpected(error: unknown): string {
+    // The SDK's words quote the new address, whose path can hold a key.
+    if (error instanceof StreamableHTTPError && error.code !== undefined && error.code >= 300 && error.code < 400) {
+      return `redirects elsewhere (HTTP ${error.code}), and was not followed. Put the final address in mcp.url.`;
+    }
     const said = summarize(this.server.secrets.hide(messageOf(error)), 1000).replace(/\.$/, '');
     if (error instanceof McpError) return `answered with an error: ${said.replace(/^(MCP error -?\d+: )\1/, '$1')}.`;
     const [issue] = (error as { issues?: { path: PropertyKey[]; message: string }[] } | null)?.issues ?? [];

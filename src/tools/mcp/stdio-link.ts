@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { codeOf } from '../../core/errors';
+import { codeOf, messageOf } from '../../core/errors';
 import { userEnvironment } from '../../processes/environment';
 import { type Ending, UserProcess } from '../../processes/user-process';
 import { Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
@@ -82,7 +82,12 @@ export class StdioLink implements Link, Transport {
     for (const line of lines) {
       const { stray, message } = parseLine(line);
       if (stray.trim()) this.log.line(stray.trimEnd());
-      if (message) this.onmessage?.(message);
+      try {
+        if (message) this.onmessage?.(message);
+      } catch (error) {
+        // The SDK overflows the stack on a message that nests too deeply, and nothing above would catch it.
+        this.log.line(`A message could not be read: ${messageOf(error)}`);
+      }
     }
   }
 

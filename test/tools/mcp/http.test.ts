@@ -111,6 +111,14 @@ test('a wrong token is refused without being shown, and the right one comes from
   expect(await call('hello')).toEqual({ kind: 'done', text: 'hello' });
 });
 
+test('a redirect to another origin is not followed, so the headers stay where they were meant to go', async () => {
+  const [first, second] = [await startServer(), await startServer()];
+  first.tools.moved = (response) => response.writeHead(307, { location: `${second.url}/dummy-key` }).end();
+  const outcome = await connect({ url: first.url }).call('moved');
+  expect([outcome, second.seen]).toEqual([error(/redirects elsewhere \(HTTP 307\)/), []]);
+  expect(JSON.stringify(outcome)).not.toContain('dummy');
+});
+
 test('a wrong address is explained', async () => {
   const { url } = await startServer();
   const listAt = (address: string) => expect(connect({ url: address }).list()).rejects;

@@ -18,6 +18,7 @@ const tools = {
   floodErrors: () => void flood(process.stderr, 'debugging the tool\n'),
   print: () => {
     send({ method: 'notifications/message', params: { level: 'warning', data: 'low disk' } });
+    process.stdout.write(`{"jsonrpc":"2.0","id":999,"result":{"deep":${'['.repeat(50_000)}${']'.repeat(50_000)}}}\n`);
     process.stdout.write('a line\n{"not":"mcp"}\nno break');
     return text('fine');
   },
