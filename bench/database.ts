@@ -3,8 +3,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { DataState } from '../src/core/database';
+import type { DatabaseSource, DataState } from '../src/core/database';
 import type { Changes } from '../src/core/rows';
+import { loadNodeSqlite } from '../src/database/live-file';
 import { SqlDatabase } from '../src/database/sql-database';
 
 const dist = resolve(process.argv[2] ?? 'dist');
@@ -49,6 +50,46 @@ async function time(times: number, work: () => Promise<unknown>, prepare?: () =>
   return `${samples.sort((a, b) => a - b)[Math.floor(times / 2)]?.toFixed(1)} ms`;
 }
 
+/** What it costs to hand the copy to a program, and to write rows to the user's file. Needs node:sqlite. */
+async function measureFiles(
+  database: SqlDatabase,
+  source: DatabaseSource,
+  start: DataState,
+): Promise<Record<string, string>> {
+  const sqlite = loadNodeSqlite();
+  if (!sqlite) return {};
+  const copy = `${source.path}.copy`;
+  const readCopy = (): Promise<unknown> => database.changesIn(start, copy, new AbortController().signal);
+  const editCopy = async (): Promise<void> => {
+    const file = new sqlite.DatabaseSync(copy);
+    file.exec("UPDATE member SET notes = 'edited' WHERE id = 1");
+    file.close();
+  };
+  let state = start;
+  let pending: Changes = { tables: [] };
+  const prepare = async (sql: string): Promise<void> => {
+    state = await write(database, state, sql);
+    pending = state.writes.at(-1)?.changes ?? pending;
+  };
+  const apply = async (): Promise<void> => {
+    const outcome = await database.apply(source, pending);
+    if (outcome.kind !== 'applied' || outcome.rows === 0) throw new Error(JSON.stringify(outcome));
+  };
+  return {
+    'save as a file': await time(
+      3,
+      () => database.saveAs(start, copy),
+      async () => rmSync(copy, { force: true }),
+    ),
+    'read back an untouched file': await time(3, readCopy),
+    'read back a changed file': await time(3, readCopy, editCopy),
+    'apply (6 rows)': await time(21, apply, () => prepare(`DELETE FROM member WHERE id = ${state.writes.length + 1}`)),
+    'apply (up to 10,000 rows)': await time(3, apply, () =>
+      prepare('UPDATE member SET notes = random() WHERE id <= 10021'),
+    ),
+  };
+}
+
 async function measure(folder: string, members: number): Promise<Record<string, string>> {
   const source = { path: join(folder, 'gym.db'), setup: join(folder, 'gym.sql'), foreignKeys: true };
   const imageFolder = join(folder, 'images');
@@ -86,6 +127,7 @@ async function measure(folder: string, members: number): Promise<Record<string, 
         () => read(start),
       ),
       inspect: await time(repeats, () => database.inspect(source, [['DELETE FROM member WHERE id = :id']])),
+      ...(await measureFiles(database, source, start)),
     };
   } finally {
     await database.dispose();

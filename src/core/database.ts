@@ -108,6 +108,8 @@ export interface Database {
   takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage>;
   /** Whether the data in the user's file may differ from an image that was taken of it. Quick, whatever its size. */
   hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean>;
+  /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
+  fingerprint(source: DatabaseSource): Promise<string | undefined>;
   /** Writes exactly these net row changes to the user's file, in one transaction of real SQLite, or nothing. */
   apply(source: DatabaseSource, changes: Changes): Promise<ApplyOutcome>;
   /** Writes a state as a database file of its own. It never replaces a file. */

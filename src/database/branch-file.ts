@@ -1,13 +1,13 @@
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../core/errors';
 import type { Changes } from '../core/rows';
 import { createFile } from './atomic-file';
 import type { BranchCopy } from './branch-copy';
 import { diffDatabases } from './file-diff';
-import { findCompanion, readFileState } from './file-state';
+import { readFileState } from './file-state';
 import { hashOf, type ImageFolder } from './image-folder';
-import { checkPages, readUserFile, withUserData } from './user-file';
+import { checkPages, DamagedFile, readUserFile, withUserData } from './user-file';
 
 export interface SavedFile {
   path: string;
@@ -19,8 +19,9 @@ export interface SavedFile {
 export function saveBranch(copy: BranchCopy, path: string): string {
   const taken = new UserError(`${path} already exists, and Spotter never replaces a database. Choose another name.`);
   try {
-    if (statSync(path, { throwIfNoEntry: false })) throw taken;
-    const leftover = findCompanion(path);
+    if (existsSync(path)) throw taken;
+    // Even an empty one may belong to a program that still has the old database open.
+    const leftover = [`${path}-wal`, `${path}-journal`].find((companion) => existsSync(companion));
     if (leftover) {
       throw new UserError(
         `${leftover} is left from another database, and SQLite would mix it into the new file. Choose another name.`,
@@ -47,19 +48,22 @@ export async function readChangesIn(
   copy: BranchCopy,
   { path, hash }: SavedFile,
 ): Promise<Changes | undefined> {
-  if (!readFileState(path)) {
+  try {
+    if (!readFileState(path)) throw new DamagedFile(path, 'was deleted');
+    const { bytes } = await readUserFile(path, { recover: true });
+    if (hashOf(bytes) === hash) return undefined;
+    const before = copy.connection();
+    const { tables, schema, needsImage } = withUserData(engine, path, bytes, (after) => {
+      checkPages(after);
+      return diffDatabases(before, after);
+    });
+    if (!needsImage) return tables.length > 0 ? { tables } : undefined;
+    const image = images.write(bytes);
+    return schema.length > 0 ? { tables, image, schema } : { tables, image };
+  } catch (error) {
+    if (!(error instanceof DamagedFile)) throw error;
     throw new UserError(
-      `The branch's copy of the database, ${path}, was deleted. A tool must leave that file in place.`,
+      `The tool's copy of the database, ${path}, ${error.fault}. The branch is as it was. Have the tool change that file only through SQLite.`,
     );
   }
-  const { bytes } = await readUserFile(path, { recover: true });
-  if (hashOf(bytes) === hash) return undefined;
-  const before = copy.connection();
-  const { tables, schema, needsImage } = withUserData(engine, path, bytes, (after) => {
-    checkPages(after);
-    return diffDatabases(before, after);
-  });
-  if (!needsImage) return tables.length > 0 ? { tables } : undefined;
-  const image = images.write(bytes);
-  return schema.length > 0 ? { tables, image, schema } : { tables, image };
 }

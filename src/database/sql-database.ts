@@ -68,8 +68,11 @@ export class SqlDatabase implements Database {
   }
 
   async hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean> {
-    const fingerprint = this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds });
-    return (await explainTimeout(fingerprint, slowFile(source))) !== since.fingerprint;
+    return (await this.fingerprint(source)) !== since.fingerprint;
+  }
+
+  fingerprint(source: DatabaseSource): Promise<string | undefined> {
+    return explainTimeout(this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds }), slowFile(source));
   }
 
   async apply(source: DatabaseSource, { tables, image, schema }: Changes): Promise<ApplyOutcome> {

@@ -16,6 +16,17 @@ const readAttempts = 5;
 // Roughly how much of the time has passed once the file is read, hashed and checked. Storing it takes the rest.
 const [readShare, hashedShare, checkedShare] = [0.3, 0.5, 0.7];
 
+/** The file is not a sound database. `fault` says how, as in "is truncated". */
+export class DamagedFile extends UserError {
+  constructor(
+    path: string,
+    readonly fault: string,
+    nextStep = 'Restore it from a backup, or try the .recover command of sqlite3.',
+  ) {
+    super(`The database ${path} ${fault}. ${nextStep}`);
+  }
+}
+
 export async function takeImage(
   engine: SqlJsStatic,
   images: ImageFolder,
@@ -68,7 +79,7 @@ export function withUserData<T>(engine: SqlJsStatic, path: string, bytes: Buffer
   try {
     return read(connection);
   } catch (error) {
-    throw damaged(path, `is corrupt (${messageOf(error)})`);
+    throw new DamagedFile(path, `is corrupt (${messageOf(error)})`);
   } finally {
     connection.close();
   }
@@ -114,17 +125,21 @@ function readQuietFile(path: string, size: number, { onProgress }: ReadOptions):
 
 function checkHeader(path: string, bytes: Buffer): void {
   if (bytes.length === 0) {
-    throw new UserError(
-      `The database ${path} is an empty file. Create its tables, or delete it and name a script in database.setup.`,
+    throw new DamagedFile(
+      path,
+      'is an empty file',
+      'Create its tables, or delete it and name a script in database.setup.',
     );
   }
   if (bytes.toString('latin1', 0, signature.length) !== signature) {
-    throw new UserError(
-      `${path} is not a SQLite database, or is an encrypted one. Check the path; a SQL script belongs in database.setup.`,
+    throw new DamagedFile(
+      path,
+      'is not a SQLite database, or is an encrypted one',
+      'Check the path; a SQL script belongs in database.setup.',
     );
   }
   if (bytes.length < 512 || bytes.length < declaredSize(bytes)) {
-    throw damaged(path, `is truncated: it ends after ${bytes.length} bytes`);
+    throw new DamagedFile(path, `is truncated: it ends after ${bytes.length} bytes`);
   }
 }
 
@@ -145,10 +160,4 @@ export function checkPages(connection: Connection): void {
     throw error;
   }
   if (report.startsWith('***')) throw new Error(report.split('\n')[1]);
-}
-
-function damaged(path: string, how: string): UserError {
-  return new UserError(
-    `The database ${path} ${how}. Restore it from a backup, or try the .recover command of sqlite3.`,
-  );
 }

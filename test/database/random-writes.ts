@@ -73,3 +73,5 @@ export const jobs = fc.array(fc.oneof({ arbitrary: rowWrites, weight: 20 }, sche
   minLength: 1,
   maxLength: 3,
 });
+
+export const rowJobs = fc.array(rowWrites, { minLength: 1, maxLength: 3 });

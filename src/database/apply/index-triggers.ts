@@ -1,4 +1,4 @@
-import { keywordOf, type SqlToken, textOf, tokenize } from '../../core/sql-text';
+import { keywordOf, nameOf, type SqlToken, textOf, tokenize } from '../../core/sql-text';
 import type { Sql } from '../connection';
 import { readSchema } from '../schema';
 
@@ -40,8 +40,6 @@ function targetOf(statement: SqlToken[]): string {
   const verb = keywordOf(statement[0]);
   if (!['INSERT', 'REPLACE', 'UPDATE', 'DELETE'].includes(verb)) return '';
   const position = 1 + (keywordOf(statement[1]) === 'OR' ? 2 : 0) + (verb === 'UPDATE' ? 0 : 1);
-  const name = (statement[position]?.text ?? '').toLowerCase();
-  const quote = /^["'`[]/.exec(name)?.[0];
-  if (!quote) return name;
-  return quote === '[' ? name.slice(1, -1) : name.slice(1, -1).replaceAll(quote + quote, quote);
+  const target = statement[position];
+  return target ? nameOf(target).toLowerCase() : '';
 }

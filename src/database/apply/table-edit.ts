@@ -47,10 +47,6 @@ export class TableEdit {
     this.keyless = table.findByContent(sides.filter((values) => !table.hasKey(values)));
   }
 
-  changesKeyedRows(): boolean {
-    return [...this.net.keys()].some((content) => !this.keyless.has(content));
-  }
-
   /** Whether every row that has a key is already as the changes leave it. */
   hasKeyedChanges(): boolean {
     return [...this.net].every(([content, { values, amount }]) => {

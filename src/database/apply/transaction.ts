@@ -52,12 +52,10 @@ function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {
   if (!edits.every((edit) => edit.hasKeyedChanges())) return false;
   const tallies = edits.flatMap((edit) => edit.tallies());
   const noted = receipt.read();
-  // New keyless rows alone prove nothing: their like may be old, or another program's.
-  const hasOtherProof = edits.some((edit) => edit.changesKeyedRows()) || tallies.some(({ amount }) => amount < 0);
-  return tallies.every(({ copies, amount }, at) => {
-    const expected = noted?.[at] ?? Math.max(amount, 0);
-    return amount < 0 ? copies <= expected : copies >= expected && (noted !== undefined || hasOtherProof);
-  });
+  // Without a receipt, the like of a new keyless row is an old row or another program's.
+  return tallies.every(({ copies, amount }, at) =>
+    amount < 0 ? copies <= (noted?.[at] ?? 0) : copies >= (noted?.[at] ?? Number.POSITIVE_INFINITY),
+  );
 }
 
 function writeRows(live: LiveConnection, edits: TableEdit[], foreignKeys: boolean): Conflict[] {

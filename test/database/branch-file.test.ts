@@ -1,0 +1,144 @@
+import { copyFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { DataState } from '../../src/core/database';
+import { scratchFolder } from '../support/files';
+import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
+import { runPlainly } from './plain-database';
+import { bytesOf, database, select, sourceWith, startWith, userError, within, write } from './support';
+
+const schema = "CREATE TABLE t(a); INSERT INTO t VALUES ('x'), (1)";
+
+async function saved(state: DataState) {
+  const path = join(scratchFolder(), 'copy.db');
+  await database.saveAs(state, path);
+  return {
+    path,
+    edit: (...statements: string[]) => writeFileSync(path, runPlainly(readFileSync(path), statements) ?? ''),
+    changes: () => database.changesIn(state, path, within(30).signal),
+  };
+}
+
+test('saveAs writes the branch, which goes on working, and leaves no draft', async () => {
+  const state = await write(await startWith(schema), 'DELETE FROM t WHERE a = 1');
+  const { path } = await saved(state);
+  expect(await select(await write(state, 'INSERT INTO t VALUES (2)'), 'SELECT * FROM t')).toEqual([['x'], [2]]);
+  expect(await select(await stateOf({ path, foreignKeys: true }), 'SELECT * FROM t')).toEqual([['x']]);
+  expect(readdirSync(dirname(path))).toEqual(['copy.db']);
+});
+
+test.for(['', '-wal', '-journal'])('saveAs refuses a path where "%s" is taken', async (suffix) => {
+  const folder = scratchFolder();
+  const path = join(folder, 'new.db');
+  writeFileSync(path + suffix, 'theirs');
+  await expect(database.saveAs(await startWith(schema), path)).rejects.toEqual(userError(/Choose another name/));
+  expect(readdirSync(folder)).toEqual([`new.db${suffix}`]);
+  expect(readFileSync(path + suffix, 'utf8')).toBe('theirs');
+});
+
+test('an agent with no database gets an empty one', async () => {
+  const file = await saved({ image: null, writes: [] });
+  expect(await file.changes()).toBeUndefined();
+  file.edit('CREATE TABLE made(a)');
+  expect(await file.changes()).toMatchObject({ image: expect.any(String), schema: [{ name: 'made' }] });
+});
+
+test('changesIn gives net changes, and sees a change of type or of case alone', async () => {
+  const file = await saved(await startWith(schema.replace('(a)', '(a COLLATE NOCASE)')));
+  file.edit('INSERT INTO t VALUES (3)', 'DELETE FROM t WHERE a = 3');
+  expect(await file.changes()).toBeUndefined();
+  file.edit("UPDATE t SET a = iif(a = 1, 1.0, 'X')");
+  const rows = [
+    { key: [1], before: ['x'], after: ['X'] },
+    { key: [2], before: [1], after: [{ real: '1' }] },
+  ];
+  expect(await file.changes()).toEqual({ tables: [{ table: 't', columns: ['a'], rows }] });
+});
+
+test.for([
+  'PRAGMA user_version = 2',
+  'ANALYZE',
+  "INSERT INTO search VALUES ('word')",
+  'INSERT INTO odd VALUES (1, 2, 3)',
+])('%s needs an image', async (sql) => {
+  const file = await saved(
+    await startWith(`${schema}; CREATE VIRTUAL TABLE search USING fts4; CREATE TABLE odd(rowid, _rowid_, oid)`),
+  );
+  file.edit(sql);
+  expect(await file.changes()).toEqual({ tables: [], image: expect.any(String) });
+});
+
+test('a deleted or damaged file is reported', async () => {
+  const { path, changes } = await saved(await startWith(schema));
+  writeFileSync(path, readFileSync(path).fill(7, 4096));
+  await expect(changes()).rejects.toEqual(userError(/corrupt/));
+  truncateSync(path, 5000);
+  await expect(changes()).rejects.toEqual(userError(/truncated/));
+  rmSync(path);
+  await expect(changes()).rejects.toEqual(userError(/was deleted/));
+});
+
+test('a checkpointed log is no obstacle, and without node:sqlite any other is refused', async ({ skip }) => {
+  const { path, changes } = await saved(await startWith(schema));
+  writeFileSync(path, bytesOf(`${schema}, (2)`).fill(2, 18, 20));
+  writeFileSync(`${path}-wal`, '');
+  expect((await changes())?.tables[0]?.rows).toEqual([{ key: [3], after: [2] }]);
+  skip(hasNodeSqlite, 'this Node can read a log');
+  writeFileSync(`${path}-wal`, 'pages');
+  await expect(changes()).rejects.toEqual(userError(/copy\.db-wal.*Node 22/));
+});
+
+test('hasChanged follows the data, and not the files that a reader leaves', async () => {
+  const source = sourceWith(schema);
+  const image = await database.takeImage(source);
+  writeFileSync(`${source.path}-wal`, '');
+  writeFileSync(`${source.path}-shm`, 'index');
+  expect(await database.hasChanged(source, image)).toBe(false);
+  writeFileSync(source.path, bytesOf(`${schema}; DELETE FROM t`));
+  expect(await database.hasChanged(source, image)).toBe(true);
+  rmSync(source.path);
+  expect(await database.hasChanged(source, image)).toBe(true);
+});
+
+test('takeImage reports rising progress, up to 1', async () => {
+  const fractions: number[] = [];
+  await database.takeImage(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), (fraction) =>
+    fractions.push(fraction),
+  );
+  expect(fractions.length).toBeGreaterThan(4);
+  expect(fractions).toEqual([...new Set(fractions)].sort((a, b) => a - b));
+  expect(fractions.at(-1)).toBe(1);
+});
+
+describe('with node:sqlite', () => {
+  needsNodeSqlite();
+
+  test.for([
+    ['-wal', 'PRAGMA journal_mode = WAL; INSERT INTO t VALUES (2)'],
+    [
+      '-journal',
+      'INSERT INTO t VALUES (2); PRAGMA cache_size = 1; BEGIN; DELETE FROM t; INSERT INTO t VALUES (zeroblob(5e5))',
+    ],
+  ] as const)('of a program that crashed and left a %s, the committed rows count', async ([suffix, sql]) => {
+    const state = await startWith(schema);
+    const [running, crashed] = [await saved(state), await saved(state)];
+    withFile(running, (file) => {
+      file.exec(sql);
+      for (const ending of ['', suffix]) copyFileSync(running.path + ending, crashed.path + ending);
+    });
+    expect((await crashed.changes())?.tables[0]?.rows).toEqual([{ key: [3], after: [2] }]);
+  });
+
+  test('a file with FTS5 gives rows for its other tables, and an image once the index is written', async () => {
+    const source = sourceWith(schema);
+    meddle(source, 'CREATE VIRTUAL TABLE search USING fts5(a)');
+    const file = await saved(await stateOf(source));
+    meddle(file, 'INSERT INTO t VALUES (2)');
+    expect(await file.changes()).toEqual({ tables: [expect.objectContaining({ table: 't' })] });
+    meddle(file, "INSERT INTO search VALUES ('word')");
+    expect(await file.changes()).toEqual({
+      tables: [expect.objectContaining({ table: 't' })],
+      image: expect.any(String),
+    });
+  });
+});

@@ -1,0 +1,47 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { beforeEach, expect } from 'vitest';
+import type { DatabaseSource, DataState } from '../../src/core/database';
+import { mergeChanges } from '../../src/core/merge-changes';
+import type { Changes } from '../../src/core/rows';
+import { database, sourceWith, write } from './support';
+
+export const sqlite = process.getBuiltinModule?.('node:sqlite');
+export const hasNodeSqlite = Boolean(sqlite?.backup);
+
+export function needsNodeSqlite(): void {
+  beforeEach(({ skip }) => skip(!hasNodeSqlite, 'node:sqlite needs Node 22.16 or later'));
+}
+
+/** As another program, with foreign keys off as SQLite has them by default. */
+export function withFile<T>({ path }: { path: string }, use: (file: DatabaseSync) => T): T {
+  const file = new sqlite.DatabaseSync(path, { enableForeignKeyConstraints: false, timeout: 20_000 });
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+export function meddle(source: { path: string }, sql: string): void {
+  withFile(source, (file) => file.exec(sql));
+}
+
+export function rowsIn(source: { path: string }, sql: string): unknown[][] {
+  return withFile(source, (file) => file.prepare(sql).all().map(Object.values));
+}
+
+export function netChanges(state: DataState, from = 0): Changes {
+  return mergeChanges(state.writes.slice(from).map(({ changes }) => changes)) ?? expect.fail('Nothing changed.');
+}
+
+export async function stateOf(source: DatabaseSource): Promise<DataState> {
+  return { image: (await database.takeImage(source)).image, writes: [] };
+}
+
+/** A file, and a branch of it that has run each statement as a step. */
+export async function branchOf(script: string, ...steps: string[]) {
+  const source = sourceWith(script);
+  let state = await stateOf(source);
+  for (const sql of steps) state = await write(state, sql);
+  return { source, state, apply: () => database.apply(source, netChanges(state)) };
+}
