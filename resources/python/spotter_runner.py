@@ -1,0 +1,107 @@
+"""Runs one file's Strands tools for Spotter.
+
+The only argument, if any, names the variable that holds the path of the branch's copy.
+Requests and replies are lines of JSON, each after a record separator.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import traceback
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+# Nothing may be written beside these files, or beside the user's.
+sys.dont_write_bytecode = True
+
+from spotter_copy import BranchCopy  # noqa: E402
+from spotter_sources import LoadError, explain_failure, import_file, loaded_files  # noqa: E402
+
+if TYPE_CHECKING:
+    from spotter_tools import Toolbox
+
+RECORD_SEPARATOR = b"\x1e"
+
+
+def take_channel() -> tuple[BinaryIO, BinaryIO]:
+    """Keeps standard input and output for ourselves: the user's code reads nothing, and prints to the log."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
+def import_strands() -> None:
+    # Some installers compile nothing, and without its cache Strands takes seconds to import.
+    sys.dont_write_bytecode = bool(sys.flags.dont_write_bytecode)
+    try:
+        from strands.tools import decorator  # noqa: F401
+    except ImportError as error:
+        version = ".".join(map(str, sys.version_info[:2]))
+        raise LoadError(
+            f"Python tools need the strands-agents package, which {sys.executable} (Python {version}) "
+            f'cannot import: {error}. On Python 3.10 or later, run: "{sys.executable}" -m pip install strands-agents. '
+            "Or set SPOTTER_PYTHON to an interpreter that has it."
+        ) from error
+    finally:
+        sys.dont_write_bytecode = True
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+
+
+class Server:
+    toolbox: Toolbox
+
+    def __init__(self, copy: BranchCopy | None) -> None:
+        self.copy = copy
+
+    def answer(self, request: dict[str, Any]) -> object:
+        if "isFreeOfCopy" in request:
+            return self.copy is None or self.copy.is_free()
+        reply = self.load(request["load"]) if "load" in request else self.call(request)
+        return {**reply, "files": loaded_files}
+
+    def load(self, file: str) -> dict[str, object]:
+        try:
+            import_strands()
+            from spotter_tools import Toolbox
+
+            if self.copy:
+                self.copy.begin_import()
+            self.toolbox = Toolbox(import_file(file), file)
+            if self.copy:
+                self.copy.end_import()
+            return {"tools": self.toolbox.describe()}
+        except Exception as error:
+            return {"error": explain_failure(error, file)}
+
+    def call(self, request: dict[str, Any]) -> dict[str, object]:
+        result = self.toolbox.call(request["call"], request["input"], request["context"])
+        return {"result": {**result, "isStuck": self.copy is not None and not self.copy.settle()}}
+
+
+def serve(variable: str | None) -> None:
+    requests, replies = take_channel()
+    server = Server(BranchCopy(variable) if variable else None)
+    for line in requests:
+        reply = server.answer(json.loads(line.lstrip(RECORD_SEPARATOR)))
+        text = json.dumps({"reply": reply}, ensure_ascii=False, allow_nan=False, default=str)
+        # A lone surrogate comes out as the escape that JSON has for it.
+        replies.write(RECORD_SEPARATOR + text.encode("utf-8", "backslashreplace") + b"\n")
+        replies.flush()
+
+
+def main() -> None:
+    status = 0
+    try:
+        serve(sys.argv.pop(1) if len(sys.argv) > 1 else None)
+    except BaseException as error:
+        traceback.print_exc()
+        status = error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1
+    # An ordinary exit would wait for the user's threads.
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    main()

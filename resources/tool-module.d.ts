@@ -1,0 +1,51 @@
+/** Types for a module of Spotter tools. Use `import type`: there is nothing to import at run time. */
+
+/** An INTEGER is a number, or a bigint past 2^53. A BLOB is a Uint8Array. */
+export type SqlValue = null | string | number | bigint | Uint8Array;
+
+export type Row = Record<string, SqlValue>;
+
+/** A boolean is bound as 1 or 0, and undefined as NULL. */
+export type SqlParameter = SqlValue | boolean | undefined;
+
+/** A list for `?` and `?1`, or an object for `:name`, `@name` and `$name`. */
+export type SqlParameters = readonly SqlParameter[] | Readonly<Record<string, SqlParameter>>;
+
+/**
+ * The branch's copy of the database. Each method takes one statement, and sees the call's earlier writes. They are all
+ * kept if `run` returns, and all dropped if it throws.
+ */
+export interface Db {
+  /** The first row, or undefined. */
+  one<T = Row>(sql: string, parameters?: SqlParameters): Promise<T | undefined>;
+  /** Every row. */
+  all<T = Row>(sql: string, parameters?: SqlParameters): Promise<T[]>;
+  /** The number of rows changed. */
+  execute(sql: string, parameters?: SqlParameters): Promise<number>;
+}
+
+export interface ToolScope {
+  readonly db: Db;
+  /** The agent's `context`: values that the application knows and the model cannot set. */
+  readonly context: Readonly<Record<string, string | number | boolean | null>>;
+  /** Aborted by Stop or by the time limit, shortly before the process is ended. */
+  readonly signal: AbortSignal;
+}
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
+
+/** Export each tool by name, or all of them in a default-exported array. */
+export interface Tool<Input = Record<string, unknown>> {
+  /** By default, the name of the export. */
+  name?: string;
+  /** Tells the model when to use it. */
+  description: string;
+  /** The arguments, which are checked before `run`. Absent means none. */
+  input?: JsonSchema;
+  /** What the result must meet. */
+  output?: JsonSchema;
+  /** `database`: it only reads, or writes through `db`. `outside`: it may do what no rewind undoes. */
+  effects?: 'database' | 'outside';
+  /** May be async. The model gets a string as it is, and anything else as JSON. */
+  run(input: Input, scope: ToolScope): unknown;
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import type { Database, DataState, SqlJob, SqlOutcome } from '../../core/database';
+import { messageOf } from '../../core/errors';
+import { mergeChanges } from '../../core/merge-changes';
+import type { Changes } from '../../core/rows';
+import { count, formatBytes } from '../../core/text';
+import type { CodeScope } from '../../core/tool-host';
+import { bindQuery } from './parameters';
+import type { Query, QueryAnswer, QueryResult } from './protocol';
+
+const largestReadBytes = 64_000_000;
+const keptStatements = 100;
+const keptStatementCharacters = 4000;
+
+/** The queries of one call, in the order sent. Each sees the branch's data, and the writes of those before it. */
+export class CallTransaction {
+  private readonly writes: DataState['writes'] = [];
+  private readonly statements: string[] = [];
+  private statementCount = 0;
+  private readonly closed = new AbortController();
+  private last: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly database: Database,
+    private readonly scope: CodeScope,
+  ) {}
+
+  /** Loads the branch's data now, so that a large database does not use up the tool's time. */
+  static async begin(database: Database, scope: CodeScope): Promise<CallTransaction> {
+    const transaction = new CallTransaction(database, scope);
+    await transaction.runJob({ statements: [], parameters: {}, maxRows: 0 }, scope.signal);
+    return transaction;
+  }
+
+  /** Never rejects. */
+  answer(query: Query): Promise<QueryAnswer> {
+    const answer = this.last
+      .then(() => this.run(query))
+      .then(
+        (result) => ({ id: query.id, ...result }),
+        (error: unknown) => ({ id: query.id, error: messageOf(error) }),
+      );
+    this.last = answer;
+    return answer;
+  }
+
+  /** Stops any query that is still running. */
+  async close(): Promise<{ changes: Changes | undefined; statements: string[] }> {
+    this.closed.abort();
+    await this.last;
+    const more = this.statementCount - this.statements.length;
+    return {
+      changes: mergeChanges(this.writes.map(({ changes }) => changes)),
+      statements: more > 0 ? [...this.statements, `-- and ${count(more, 'more statement')}`] : this.statements,
+    };
+  }
+
+  private async run(query: Query): Promise<QueryResult> {
+    this.closed.signal.throwIfAborted();
+    if (this.statementCount++ < keptStatements) this.statements.push(query.sql.slice(0, keptStatementCharacters));
+    const { sql, parameters } = bindQuery(query);
+    const maxRows = query.method === 'all' ? Number.MAX_SAFE_INTEGER : 1;
+    const outcome = await this.runJob({ statements: [sql], parameters, maxRows }, this.closed.signal);
+    if (outcome.kind !== 'done') throw new Error(outcome.kind === 'error' ? outcome.message : 'The query was stopped.');
+    if (query.method === 'all' && outcome.rows?.more) {
+      throw new Error(`The rows take more than ${formatBytes(largestReadBytes)}. Select fewer, or read them in pages.`);
+    }
+    if (outcome.changes) this.writes.push({ step: `provisional ${randomUUID()}`, changes: outcome.changes });
+    return { columns: outcome.rows?.columns ?? [], rows: outcome.rows?.rows ?? [], changed: outcome.changed };
+  }
+
+  private runJob(job: Pick<SqlJob, 'statements' | 'parameters' | 'maxRows'>, signal: AbortSignal): Promise<SqlOutcome> {
+    const { data, foreignKeys, limits } = this.scope;
+    return this.database.run(
+      { image: data.image, writes: [...data.writes, ...this.writes] },
+      { ...job, maxBytes: largestReadBytes, foreignKeys, readOnly: false },
+      // The call's own limit comes first, so that the tool cannot catch its timeout as an SQL error.
+      { seconds: limits.toolSeconds + 1, signal },
+    );
+  }
+}

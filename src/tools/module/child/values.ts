@@ -1,0 +1,41 @@
+import type { SqlValue } from '../../../../resources/tool-module';
+import { cellText } from '../../../core/cells';
+import type { Cell } from '../../../core/rows';
+import type { ModuleResult } from '../protocol';
+
+export function toCell(value: unknown, label: string): Cell {
+  if (value === null || value === undefined) return null;
+  if (typeof value === 'string') return value;
+  if (typeof value === 'boolean') return Number(value);
+  if (value instanceof Uint8Array) return { blob: Buffer.from(value).toString('base64') };
+  if (typeof value === 'bigint') {
+    if (BigInt.asIntN(64, value) === value) return { integer: String(value) };
+    throw new RangeError(`Parameter ${label} does not fit in SQLite's 64-bit integers. Pass it as a string.`);
+  }
+  if (typeof value === 'number' && !Number.isNaN(value)) {
+    const isPlain = Number.isSafeInteger(value) || (Number.isFinite(value) && !Number.isInteger(value));
+    return isPlain ? value : { real: String(value) };
+  }
+  const kind = typeof value === 'number' ? 'NaN' : `of type ${Object(value).constructor?.name ?? 'Object'}`;
+  throw new TypeError(`Parameter ${label} is ${kind}. Pass a string, number, bigint, boolean, Uint8Array or null.`);
+}
+
+export function fromCell(cell: Cell): SqlValue {
+  if (cell === null || typeof cell !== 'object') return cell;
+  if ('integer' in cell) return BigInt(cell.integer);
+  if ('real' in cell) return Number(cell.real);
+  return new Uint8Array(Buffer.from('blob' in cell ? cell.blob : cell.text, 'base64'));
+}
+
+export function resultOf(value: unknown): ModuleResult {
+  if (typeof value === 'string') return { text: value, isJson: false };
+  return { text: JSON.stringify(value, keepExact) ?? 'null', isJson: true };
+}
+
+/** Lets a tool return any row. It reads `this[key]` because a Buffer has been through `toJSON` by now. */
+function keepExact(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  if (original instanceof Uint8Array) return cellText(toCell(original, key));
+  if (typeof value !== 'bigint') return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}

@@ -1,0 +1,34 @@
+import type { Context } from '../../core/agent';
+import type { Json } from '../../core/json';
+import type { Cell } from '../../core/rows';
+
+export interface Query {
+  id: number;
+  method: 'one' | 'all' | 'execute';
+  sql: string;
+  parameters: Cell[] | Record<string, Cell>;
+}
+
+export interface QueryResult {
+  columns: string[];
+  rows: Cell[][];
+  changed: number;
+}
+
+export type QueryAnswer = { id: number } & (QueryResult | { error: string });
+
+export interface CallRequest {
+  call: string;
+  input: Json;
+  context: Context;
+}
+
+export interface ModuleResult {
+  text: string;
+  isJson: boolean;
+}
+
+export type ToChild = { load: string } | CallRequest | { answer: QueryAnswer } | { stop: 'timeout' | 'cancelled' };
+
+/** Apart from the standard three, which the user's code may read and write as it likes. */
+export const channelDescriptor = 3;
