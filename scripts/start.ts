@@ -7,7 +7,7 @@ import { report } from '../src/cli/terminal';
 import { type Host, openAgent } from '../src/compose';
 import { messageOf } from '../src/core/errors';
 import { choiceText } from '../src/core/model-names';
-import { createExample } from '../src/examples';
+import { createExample } from '../src/new-agents';
 import { findEditor, runToEnd } from './start/editors';
 import { modelForEditor, modelForTerminal, questionFor } from './start/model';
 import { root } from './vsix';

@@ -14,8 +14,12 @@ import { LocalModels } from './providers/local/models';
 import { LocalProvider } from './providers/local/provider';
 import { ScriptProvider } from './providers/script/provider';
 import { FolderStore } from './store/folder-store';
+import { CodeHosts } from './tools/code-hosts';
+import { McpHost } from './tools/mcp/host';
+import { ModuleHost } from './tools/module/host';
+import { PythonHost } from './tools/python/host';
 import { WorkerSchemas } from './tools/schemas';
-import { SqlTools } from './tools/sql-tools';
+import { Toolbox } from './tools/toolbox';
 
 export interface Host {
   kind: 'editor' | 'cli';
@@ -30,11 +34,13 @@ export interface OpenAgent {
   file: string;
   controller: Controller;
   localModels: LocalModels;
-  /** Checks text that has not been saved. */
+  /** Checks text that has not been saved. It starts none of the user's code. */
   check(text: string): Promise<CheckedAgent>;
   script(id: string | undefined): Promise<Script>;
   /** The models that can stand in for the file's, each with what is in its way. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
+  /** Keeps the conversations of a file that has been renamed to this one. */
+  adopt(oldFile: string): Promise<void>;
   dispose(): Promise<void>;
 }
 
@@ -53,12 +59,17 @@ export function openAgent(path: string, host: Host): OpenAgent {
     local: new LocalProvider({ dist, baseFolder: dirname(file), models: localModels, host: host.kind }),
     script: new ScriptProvider(script),
   };
+  const code = new CodeHosts({
+    module: new ModuleHost({ dist, database }),
+    python: new PythonHost({ resources: join(host.root, 'resources'), database }),
+    mcp: new McpHost({ dist }),
+  });
   const controller = new Controller({
-    load: () => loadAgent(file, { database, schemas }),
+    load: () => loadAgent(file, { database, schemas, listTools: (source) => code.list(source) }),
     store,
     database,
     providers,
-    tools: (context) => new SqlTools(database, schemas, context),
+    tools: (agent) => new Toolbox({ database, schemas, code }, agent),
     now: () => performance.now(),
     wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
   });
@@ -71,12 +82,13 @@ export function openAgent(path: string, host: Host): OpenAgent {
     file,
     controller,
     localModels,
-    check: (text) => checkAgent(file, text, { database, schemas }),
+    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
     script,
+    adopt: (oldFile) => store.adopt(oldFile),
     modelOptions: (fileModel) => Promise.all(choices.map((choice) => optionFor(choice, fileModel, providers))),
     async dispose() {
       await controller.stopAll();
-      await Promise.all([database, schemas, ...Object.values(providers)].map((part) => part.dispose()));
+      await Promise.all([code, database, schemas, ...Object.values(providers)].map((part) => part.dispose()));
     },
   };
 }

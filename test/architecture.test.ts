@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 
 const io = ['core', 'threads', 'files', 'node:'];
-const product = ['core', 'files', 'agent-file', 'conversation', 'providers', 'compose', 'examples', 'node:'];
+const product = ['core', 'files', 'agent-file', 'conversation', 'providers', 'compose', 'new-agents', 'node:'];
 /** What each part may import when it runs, besides itself. Types may also come from the parts in `typesFrom`. */
 const allowed: Record<string, string[]> = {
   core: ['fastest-levenshtein'],
@@ -12,14 +12,15 @@ const allowed: Record<string, string[]> = {
   'agent-file': [...io, 'yaml', 'resources'],
   providers: [...io, '@aws-sdk', '@smithy', 'node-llama-cpp'],
   database: [...io, 'sql.js'],
-  tools: [...io, 'ajv', 'ajv-formats'],
+  processes: [...io, 'cross-spawn'],
+  tools: [...io, 'processes', 'ajv', 'ajv-formats', 'sucrase', '@modelcontextprotocol', 'resources', 'package.json'],
   store: io,
   conversation: ['core'],
   webview: ['preact', 'markdown-it'],
   vscode: [...product, 'vscode-api'],
   cli: [...product, 'commander', 'package.json'],
   compose: [...product, 'database', 'store', 'tools'],
-  examples: product,
+  'new-agents': product,
   extension: ['vscode', 'vscode-api'],
 };
 const typesFrom: Record<string, string[]> = { webview: ['core', 'conversation'], vscode: ['webview'] };
@@ -57,6 +58,8 @@ test.for(['extension.js', 'cli.js'])('%s holds none of the heavy libraries', (bu
   const { sources } = JSON.parse(readFileSync(`${process.env.SPOTTER_TEST_ROOT}/dist/${bundle}.map`, 'utf8'));
   expect(sources.filter((source: string) => source.includes('core/loop.ts'))).toHaveLength(1);
   expect(
-    sources.filter((source: string) => /node_modules\/(@aws-sdk|@smithy|ajv|sql\.js|node-llama-cpp)/.test(source)),
+    sources.filter((source: string) =>
+      /node_modules\/(@aws-sdk|@smithy|ajv|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(source),
+    ),
   ).toEqual([]);
 });

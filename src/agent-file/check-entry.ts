@@ -1,32 +1,45 @@
+import { own } from '../core/json';
 import type { Flaw, Path, Schemas } from '../core/problems';
 import { legalName } from '../core/request';
 import { didYouMean } from '../core/suggest';
 import { parameterFlaws } from './check-sql';
-import type { AgentEntry, ToolEntry } from './definition';
+import type { AgentEntry, Declared, ToolEntry } from './definition';
+import type { Resolved } from './resolve-tools';
 
-export function within(path: Path, flaws: Flaw[]): Flaw[] {
-  return flaws.map((flaw) => ({ ...flaw, path: [...path, ...flaw.path] }));
+/** Places a tool's flaws in the file. What its code declares has no place there, so its entry stands in. */
+export function flawsOf({ name, origin }: Declared, entry: AgentEntry, flaws: Flaw[]): Flaw[] {
+  const base: Path = ['tools', origin.entry];
+  const written = entry.tools?.[origin.entry] ?? {};
+  return flaws.flatMap((flaw): Flaw[] => {
+    const key = String(flaw.path[0]);
+    if (key in (own(written.tools ?? {}, name) ?? {}))
+      return [{ ...flaw, path: [...base, 'tools', name, ...flaw.path] }];
+    if (!origin.code || key in written) return [{ ...flaw, path: [...base, ...flaw.path] }];
+    const message = `The tool ${name}: ${flaw.message} Or leave it out, with tools: { ${name}: { enabled: false } }.`;
+    return flaw.warning ? [] : [{ path: [...base, origin.code.source.kind], message }];
+  });
 }
 
 /** The rules of an agent file that its JSON Schema cannot state, short of those that need the database. */
-export async function entryFlaws(entry: AgentEntry, schemas: Schemas): Promise<Flaw[]> {
-  const tools = entry.tools ?? [];
-  const written = tools.flatMap((tool, index) =>
-    (['input', 'output'] as const).flatMap((key) =>
-      tool[key] ? [{ schema: tool[key], path: ['tools', index, key] }] : [],
-    ),
+export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved, schemas: Schemas): Promise<Flaw[]> {
+  const used = tools.filter((tool) => !tool.origin.code || tool.enabled !== false);
+  const written = used.flatMap((tool) =>
+    (['input', 'output'] as const).flatMap((key) => (tool[key] ? [{ tool, key, schema: tool[key] }] : [])),
   );
   const reviews = await schemas.review(written.map(({ schema }) => schema));
   return [
     ...modelFlaws(entry),
-    ...choiceFlaws(entry, tools),
+    ...(isWhole ? choiceFlaws(entry, tools) : []),
     ...contextFlaws(entry),
-    ...written.flatMap(({ path }, index) => within(path, reviews[index] ?? [])),
-    ...tools.flatMap((tool, index) =>
-      within(
-        ['tools', index],
-        [...toolFlaws(tool, tools.slice(0, index)), ...parameterFlaws(tool, entry.context ?? {})],
+    ...written.flatMap(({ tool, key }, index) =>
+      flawsOf(
+        tool,
+        entry,
+        (reviews[index] ?? []).map((flaw) => ({ ...flaw, path: [key, ...flaw.path] })),
       ),
+    ),
+    ...used.flatMap((tool, index) =>
+      flawsOf(tool, entry, [...toolFlaws(tool, used.slice(0, index)), ...parameterFlaws(tool, entry.context ?? {})]),
     ),
   ];
 }

@@ -2,7 +2,8 @@ import type { Context } from '../core/agent';
 import type { StatementFacts, TableInfo } from '../core/database';
 import { isObject, own } from '../core/json';
 import type { Flaw, Path } from '../core/problems';
-import { parametersOf, tokenize } from '../core/sql-text';
+import { explainSqlError } from '../core/sql-errors';
+import { parametersOf } from '../core/sql-text';
 import { didYouMean } from '../core/suggest';
 import { fieldsOf } from '../core/template';
 import type { ToolEntry } from './definition';
@@ -65,7 +66,8 @@ export function sqlFlaws(tool: ToolEntry, facts: StatementFacts[], tables: Table
   for (const [index, { sql, path, role }] of statementsOf(tool).entries()) {
     const fact = facts[index];
     if (!fact) continue;
-    if (fact.error !== undefined) flaws.push({ path, ...explain(fact.error, sql, tables) });
+    if (fact.error !== undefined)
+      flaws.push({ path, ...explainSqlError('The SQL cannot be prepared', fact.error, sql, tables) });
     else if (role !== 'main' && fact.writes)
       flaws.push({ path, message: `${role}.sql may only read. Write it as a SELECT.` });
     else if (fact.columns.length > 0) columns[role] = fact.columns;
@@ -90,23 +92,4 @@ function templateFlaws(template: string, path: Path, fields: string[]): Flaw[] {
     const known = fields.length > 0 ? `The fields are: ${fields.join(', ')}.` : `For plain text, write {{${name}}}.`;
     return [{ ...at, message: `{${name}} is neither a column nor an argument.${didYouMean(name, fields)} ${known}` }];
   });
-}
-
-/** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
-function explain(error: string, sql: string, tables: TableInfo[] | undefined): Pick<Flaw, 'message' | 'near'> {
-  const cause = `The SQL cannot be prepared: ${error.replace(/\.$/, '')}.`;
-  const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
-  if (table) {
-    const names = tables?.map(({ name }) => name) ?? [];
-    const known = names.length > 0 ? `The tables are: ${names.join(', ')}.` : 'The database has no tables.';
-    const hint = tables ? `${didYouMean(table, names)} ${known}` : ' Name a SQLite file under "database".';
-    return { near: table, message: cause + hint };
-  }
-  const column = /(?:no such column:|has no column named) "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];
-  if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
-  const words = tokenize(sql).map(({ text }) => text.replace(/^["`[]|["`\]]$/g, '').toLowerCase());
-  const used = (tables ?? []).filter(({ name }) => words.includes(name.toLowerCase()));
-  const names = (each: TableInfo): string[] => each.columns.map(({ name }) => name);
-  const known = used.map((each) => ` ${each.name} has: ${names(each).join(', ')}.`).join('');
-  return { near: column, message: cause + didYouMean(column, used.flatMap(names)) + known };
 }

@@ -112,7 +112,10 @@ async function fields(source: YamlSource, cursor: Cursor, { inspect }: Knowledge
     .flat()
     .filter((sql) => typeof sql === 'string');
   const findColumns = async (): Promise<string[]> => {
-    const database = databaseOf(source.file, { database: valueAt(source, ['database']) } as AgentEntry);
+    const database = databaseOf(source.file, { database: valueAt(source, ['database']) } as Pick<
+      AgentEntry,
+      'database'
+    >);
     const [facts = []] = (await inspect(database, [statements])).facts;
     return (
       facts.map((fact) => (fact.error === undefined ? fact.columns : [])).findLast((names) => names.length > 0) ?? []

@@ -1,8 +1,17 @@
-import { dirname, resolve } from 'node:path';
-import { type Agent, type Approval, type Context, defaultLimits, type Limits, type Tool } from '../core/agent';
-import type { DatabaseSource } from '../core/database';
+import { dirname, relative, resolve } from 'node:path';
+import {
+  type Agent,
+  type Approval,
+  type BuiltinTool,
+  type Context,
+  defaultLimits,
+  type Limits,
+  type Origin,
+  type Tool,
+} from '../core/agent';
 import type { JsonObject } from '../core/json';
 import type { ModelSettings, ToolChoice } from '../core/model';
+import type { Effects } from '../core/tool-host';
 import { agentStem } from './names';
 
 /** An agent file as it is written, once it has passed resources/agent.schema.json. */
@@ -10,38 +19,73 @@ export interface AgentEntry {
   name?: string;
   system?: string;
   model: ModelSettings;
-  database?: string | { path: string; setup?: string; foreignKeys?: boolean };
+  database?: string | { path: string; setup?: string; foreignKeys?: boolean; apply?: 'manual' | 'auto' };
   toolChoice?: ToolChoice;
   context?: Context;
   limits?: Partial<Limits>;
   questions?: string[];
-  tools?: ToolEntry[];
+  tools?: WrittenTool[];
 }
 
-export interface ToolEntry {
-  name: string;
+/** What any tool can be given. */
+export interface Rules {
   description?: string;
-  input?: JsonObject;
-  sql: string | string[];
-  result?: string;
-  empty?: string | { sql?: string; result: string };
   enabled?: boolean;
   approval?: Approval;
   authorize?: { sql: string; message?: string };
   output?: JsonObject;
+  effects?: Effects;
+}
+
+/** One entry under `tools`: a tool, or a source of them. */
+export interface WrittenTool extends Partial<ToolEntry> {
+  builtin?: BuiltinTool['kind'];
+  module?: string;
+  python?: string;
+  databaseEnv?: string;
+  mcp?: {
+    command?: string;
+    args?: string[];
+    env?: Record<string, string>;
+    url?: string;
+    headers?: Record<string, string>;
+  };
+  tools?: Record<string, Rules>;
+}
+
+export interface ToolEntry extends Rules {
+  name: string;
+  input?: JsonObject;
+  sql: string | string[];
+  result?: string;
+  empty?: string | { sql?: string; result: string };
+}
+
+/** One tool of any kind, with all that its entry and its code say about it. Only a SQL tool has statements. */
+export interface Declared extends ToolEntry {
+  kind: Tool['kind'];
+  origin: Origin;
+  revision?: string;
 }
 
 const noArguments: JsonObject = { type: 'object', properties: {}, additionalProperties: false };
 
 /** A file written on Windows works everywhere. */
-function resolveBeside(file: string, path: string): string {
+export function resolveBeside(file: string, path: string): string {
   return resolve(dirname(file), path.replaceAll('\\', '/'));
 }
 
-export function databaseOf(file: string, { database }: AgentEntry): DatabaseSource | undefined {
+export function databaseOf(file: string, { database }: Pick<AgentEntry, 'database'>): Agent['database'] {
   if (database === undefined) return undefined;
-  const { path, setup, foreignKeys = true } = typeof database === 'string' ? { path: database } : database;
-  return { path: resolveBeside(file, path), ...(setup && { setup: resolveBeside(file, setup) }), foreignKeys };
+  const {
+    setup,
+    foreignKeys = true,
+    apply = 'manual',
+    ...written
+  } = typeof database === 'string' ? { path: database } : database;
+  const path = resolveBeside(file, written.path);
+  const name = relative(dirname(file), path).replaceAll('\\', '/');
+  return { path, name, apply, ...(setup && { setup: resolveBeside(file, setup) }), foreignKeys };
 }
 
 /** A template written below a `|` ends in a line break that its author did not mean. */
@@ -49,40 +93,46 @@ function template(text: string): string {
   return text.replace(/\n$/, '');
 }
 
-function toolOf(entry: ToolEntry, writes: boolean): Tool {
-  const { name, description, result, authorize, output } = entry;
-  const empty = typeof entry.empty === 'string' ? { result: entry.empty } : entry.empty;
-  return {
-    kind: 'sql',
+function toolOf(declared: Declared, writes: boolean): Tool {
+  const { kind, name, description, result, authorize, output, effects = 'outside', revision } = declared;
+  const empty = typeof declared.empty === 'string' ? { result: declared.empty } : declared.empty;
+  const head = {
     name,
     ...(description && { description: description.trim() }),
-    input: entry.input ?? noArguments,
-    enabled: entry.enabled ?? true,
-    approval: entry.approval ?? (writes ? 'ask' : 'never'),
-    sql: [entry.sql].flat().map((statement) => statement.trim()),
+    input: declared.input ?? noArguments,
+    enabled: declared.enabled ?? true,
+    approval: declared.approval ?? (writes || declared.origin.code ? 'ask' : 'never'),
+  };
+  const tail = { ...(authorize && { authorize }), ...(output && { output }) };
+  if (kind === 'schema' || kind === 'query') return { kind, ...head, ...tail };
+  if (kind !== 'sql') return { kind, ...head, effects, ...(revision && { revision }), ...tail };
+  return {
+    kind,
+    ...head,
+    sql: [declared.sql].flat().map((statement) => statement.trim()),
     writes,
     ...(result !== undefined && { result: template(result) }),
     ...(empty && { empty: { ...empty, result: template(empty.result) } }),
-    ...(authorize && { authorize }),
-    ...(output && { output }),
+    ...tail,
   };
 }
 
 /** Fills in the defaults. `writes` says, for each tool, whether its SQL does. */
-export function agentOf(file: string, entry: AgentEntry, writes: boolean[]): Agent {
+export function agentOf(file: string, entry: AgentEntry, tools: Declared[], writes: boolean[]): Agent {
   const database = databaseOf(file, entry);
   return {
     name: entry.name?.trim() || agentStem(file),
     context: entry.context ?? {},
     questions: entry.questions ?? [],
     ...(database && { database }),
+    origins: new Map(tools.map(({ name, origin }) => [name, origin])),
     setup: {
       ...(entry.system && { system: entry.system }),
       model: entry.model,
       toolChoice: entry.toolChoice ?? 'auto',
       limits: { ...defaultLimits, ...entry.limits },
       foreignKeys: database?.foreignKeys ?? true,
-      tools: (entry.tools ?? []).map((tool, index) => toolOf(tool, writes[index] ?? true)),
+      tools: tools.map((tool, index) => toolOf(tool, writes[index] ?? true)),
     },
   };
 }

@@ -14,7 +14,7 @@ export interface TextEdit {
 export function toolPlaces(source: YamlSource): { name: string; index: number; offset: number; node: YAMLMap }[] {
   const tools = source.document.get('tools', true);
   return (isSeq(tools) ? tools.items : []).flatMap((node, index) => {
-    const name = isMap(node) ? node.get('name') : undefined;
+    const name = isMap(node) ? (node.get('name') ?? node.get('builtin')) : undefined;
     return isMap(node) && typeof name === 'string' ? [{ name, index, offset: node.range?.[0] ?? 0, node }] : [];
   });
 }
@@ -52,28 +52,52 @@ function requireWhole(source: YamlSource): void {
   if (source.document.errors.length > 0) throw new UserError('The agent file has a syntax error. Correct it first.');
 }
 
-export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean): TextEdit {
+/** `entry` is the index under `tools` of the code that the tool comes from, if it does. */
+export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean, entry?: number): TextEdit {
   requireWhole(source);
-  const { text } = source;
-  const node = toolPlaces(source).find(({ name }) => name === tool)?.node;
+  const { text, document } = source;
+  const node =
+    entry === undefined
+      ? toolPlaces(source).find(({ name }) => name === tool)?.node
+      : document.getIn(['tools', entry], true);
+  if (!isMap(node)) throw new UserError(`The agent file no longer has a tool named ${tool}.`);
+  return setValue(
+    text,
+    node,
+    entry === undefined ? ['enabled'] : ['tools', tool, 'enabled'],
+    isEnabled,
+    entry === undefined,
+  );
+}
+
+/** `isTrueByDefault` lets a line that says nothing else go away again. */
+function setValue(
+  text: string,
+  map: YAMLMap,
+  [key = '', ...below]: string[],
+  value: boolean,
+  isTrueByDefault: boolean,
+): TextEdit {
   const pairOf = (name: string): YAMLMap['items'][number] | undefined =>
-    node?.items.find(({ key }) => String(key) === name);
-  const [name, enabled] = [pairOf('name'), pairOf('enabled')];
-  if (!node || !name) throw new UserError(`The agent file no longer has a tool named ${tool}.`);
-  if (enabled) {
-    const line = {
-      start: lineStart(text, span(enabled.key).start),
-      end: text.indexOf('\n', span(enabled.value).end) + 1,
-    };
-    // Enabling is the default, so a line that says nothing else goes away again.
-    if (isEnabled && !node.flow && /^\s*enabled: false\s*$/.test(text.slice(line.start, line.end)))
-      return { ...line, text: '' };
-    return { ...span(enabled.value), text: String(isEnabled) };
+    map.items.find((pair) => String(pair.key) === name);
+  const pair = pairOf(key);
+  if (isMap(pair?.value) && below.length > 0) return setValue(text, pair.value, below, value, isTrueByDefault);
+  const isJson = /^\s*\{/.test(text);
+  const written = (name: string): string => (isJson ? JSON.stringify(name) : stringify(name).trim());
+  const nested = below.reduceRight((inner, name) => `{ ${written(name)}: ${inner} }`, String(value));
+  if (pair) {
+    const line = { start: lineStart(text, span(pair.key).start), end: text.indexOf('\n', span(pair.value).end) + 1 };
+    const isBare = !map.flow && /^\s*enabled: false\s*$/.test(text.slice(line.start, line.end));
+    if (value && isTrueByDefault && isBare) return { ...line, text: '' };
+    const { start, end } = span(pair.value);
+    return { start, end, text: start === end && text[start - 1] === ':' ? ` ${nested}` : nested };
   }
-  const newLine = `${text.includes('\r\n') ? '\r\n' : '\n'}${indentOf(text, name.key)}`;
-  if (!node.flow) return insertAt(lineEnd(text, name.value), `${newLine}enabled: ${isEnabled}`);
-  const key = text[span(name.key).start] === '"' ? '"enabled"' : 'enabled';
-  return insertAt(span(name.value).end, `,${startsLine(text, name.key) ? newLine : ' '}${key}: ${isEnabled}`);
+  const added = `${written(key)}: ${nested}`;
+  const after = pairOf('name') ?? map.items.at(-1);
+  if (!after) return { ...span(map), text: `{ ${added} }` };
+  const newLine = `${text.includes('\r\n') ? '\r\n' : '\n'}${indentOf(text, after.key)}`;
+  if (!map.flow) return insertAt(lineEnd(text, after.value), newLine + added);
+  return insertAt(span(after.value).end, `,${startsLine(text, after.key) ? newLine : ' '}${added}`);
 }
 
 /** The edit's text is a snippet, with a tab stop at each `«placeholder»` of the tool. */

@@ -4,16 +4,19 @@ import type { Database, Inspection } from '../core/database';
 import { UserError } from '../core/errors';
 import type { JsonObject } from '../core/json';
 import { errorsAmong, fileProblem, type Schemas } from '../core/problems';
+import { unusableNotes } from '../core/unusable';
 import { readTextFile } from '../files/text-file';
-import { entryFlaws, within } from './check-entry';
+import { entryFlaws, flawsOf } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { type AgentEntry, agentOf, databaseOf } from './definition';
 import { maxFileBytes } from './names';
+import { type ListTools, resolveTools } from './resolve-tools';
 import { YamlSource } from './yaml-source';
 
 export interface Checkers {
   database: Pick<Database, 'inspect'>;
   schemas: Schemas;
+  listTools: ListTools;
 }
 
 export async function loadAgent(file: string, checkers: Checkers): Promise<CheckedAgent> {
@@ -28,16 +31,21 @@ export async function loadAgent(file: string, checkers: Checkers): Promise<Check
 }
 
 /** Checks the text of an agent file, saved or not. Writes nothing. */
-export async function checkAgent(file: string, text: string, { database, schemas }: Checkers): Promise<CheckedAgent> {
+export async function checkAgent(
+  file: string,
+  text: string,
+  { database, schemas, listTools }: Checkers,
+): Promise<CheckedAgent> {
   const source = new YamlSource(file, text);
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return read;
   const entry = read.value as unknown as AgentEntry;
-  const tools = entry.tools ?? [];
+  const resolved = await resolveTools(file, entry, listTools);
+  const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
   const statements = tools.map((tool) => statementsOf(tool).map(({ sql }) => sql));
   const [flaws, inspection] = await Promise.all([
-    entryFlaws(entry, schemas),
+    entryFlaws(entry, resolved, schemas).then((found) => [...resolved.flaws, ...found]),
     database.inspect(databaseSource, statements).catch((error: unknown): Inspection | UserError => {
       if (error instanceof UserError) return error;
       throw error;
@@ -48,9 +56,10 @@ export async function checkAgent(file: string, text: string, { database, schemas
   }
   const { tables, facts } = inspection;
   for (const [index, tool] of tools.entries()) {
-    flaws.push(...within(['tools', index], sqlFlaws(tool, facts[index] ?? [], databaseSource && tables)));
+    flaws.push(...flawsOf(tool, entry, sqlFlaws(tool, facts[index] ?? [], databaseSource && tables)));
   }
+  flaws.push(...unusableNotes(tables).map((message) => ({ path: ['database', 'path'], message, warning: true })));
   const problems = source.locateAll(flaws);
-  if (errorsAmong(problems).length > 0) return { problems, tables };
-  return { agent: agentOf(file, entry, facts.map(toolWrites)), problems, tables };
+  if (errorsAmong(problems).length > 0 || !resolved.isWhole) return { problems, tables };
+  return { agent: agentOf(file, entry, tools, facts.map(toolWrites)), problems, tables };
 }

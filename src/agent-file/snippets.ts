@@ -71,3 +71,23 @@ export function toolSnippets(tables: TableInfo[]): ToolSnippet[] {
     },
   ];
 }
+
+/** Entries for tools that exist elsewhere. They work once the user has named their file or server. */
+export const sourceSnippets: ToolSnippet[] = [
+  { label: 'TypeScript or JavaScript module', detail: 'The tools that it exports', tool: { module: '«tools.ts»' } },
+  {
+    label: 'Python file',
+    detail: 'Its Strands @tool functions',
+    tool: { python: '«tools.py»', databaseEnv: '«DATABASE_PATH»' },
+  },
+  {
+    label: 'MCP server, by command',
+    detail: 'Over standard input and output',
+    tool: { mcp: { command: '«node»', args: ['«server.js»'] } },
+  },
+  {
+    label: 'MCP server, by URL',
+    detail: 'Over streamable HTTP',
+    tool: { mcp: { url: '«http://localhost:3000/mcp»' } },
+  },
+];

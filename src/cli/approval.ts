@@ -1,4 +1,4 @@
-import { argumentSummary } from '../conversation/views/wording';
+import { argumentSummary, unrunNotice } from '../conversation/views/wording';
 import { type CallRecord, succeeded } from '../core/calls';
 import type { Answer } from '../core/gate';
 import { askLine, report } from './terminal';
@@ -7,7 +7,8 @@ import { indent, printChanges } from './transcript';
 /** Shows what a call would do and asks. Undefined means that the user pressed Ctrl+C. */
 export async function askApproval(preview: CallRecord): Promise<Answer | undefined> {
   report(`  ${preview.name}(${argumentSummary(preview)}) needs your approval:`, 'held');
-  if (succeeded(preview.outcome)) printChanges(report, preview.changes);
+  if (preview.unrun) report(indent(unrunNotice));
+  else if (succeeded(preview.outcome)) printChanges(report, preview.changes);
   else report(indent(preview.text), 'error');
   const line = (await askLine('  Approve? [y]es, [a]lways in this conversation, [N]o, or a reason to deny: '))?.trim();
   if (line === undefined) return undefined;

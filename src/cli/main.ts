@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { type Host, type OpenAgent, openAgent } from '../compose';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { BadFile, type Problem } from '../core/problems';
+import { apply } from './commands/apply';
 import { call } from './commands/call';
 import { chat } from './commands/chat';
 import { check } from './commands/check';
@@ -61,9 +62,10 @@ function modelCommand(name: string, description: string): Command {
 
 program
   .command('init')
-  .description('create an example agent')
+  .description('create an example, or an agent for a database')
   .argument('[dir]', 'the folder to create it in', '.')
-  .option('--example <name>', 'which example', 'gym')
+  .option('--example <name>', 'gym (the default) or contracts')
+  .addOption(new Option('--database <file>', 'a SQLite file to write an agent file for').conflicts('example'))
   .option(...jsonFlag)
   .action(async (folder, flags) => {
     process.exitCode = await init(host, folder, flags);
@@ -76,6 +78,7 @@ agentCommand('check', 'check an agent file, its schemas and its SQL')
 modelCommand('run', 'ask one question')
   .argument('[question]', 'the question, or - to read it from standard input')
   .option('--continue <branch>', 'go on with a branch; with no question, with its unfinished turn')
+  .option('--apply', "after a full answer, write the branch's row changes to the database file")
   .option(...jsonFlag)
   .action((path, question, flags) => withAgent(path, (agent) => run(agent, question, flags)));
 
@@ -100,6 +103,13 @@ agentCommand('show', "print a branch, or list the agent's branches")
   .argument('[branch]', 'the branch')
   .option(...jsonFlag)
   .action((path, branch, flags) => withAgent(path, (agent) => show(agent, branch, flags)));
+
+agentCommand('apply', "write a branch's row changes to the database file")
+  .argument('<branch>', 'the branch')
+  .option('--dry-run', 'show them, and write nothing')
+  .addOption(new Option('--save-as <file>', 'write the branch as a new database file instead').conflicts('dryRun'))
+  .option(...jsonFlag)
+  .action((path, branch, flags) => withAgent(path, (agent) => apply(agent, branch, flags)));
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -10,6 +10,7 @@ export interface Flags {
   json?: boolean;
   model?: string;
   approve?: boolean;
+  apply?: boolean;
   download?: boolean;
   set?: string[];
 }

@@ -29,10 +29,11 @@ export function printChanges(out: Printer, changes: Changes | undefined): void {
 
 export function printCall(out: Printer, call: CallRecord, step: string): void {
   const { text, tone } = outcomeState(call);
-  out(`  → ${call.name}(${argumentSummary(call)})  ${text}  [${step}]`, tone);
+  out(`  → ${call.name}(${argumentSummary(call)})  ${text}${call.notRewound ? ', not rewound' : ''}  [${step}]`, tone);
   const lines = textForModel(call).split('\n');
   out(indent(lines.slice(0, maxResultLines).join('\n')), 'plain');
   if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
+  if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
   if (call.cut) out(indent(call.cut), 'warning');
   if (call.changes) printChanges(out, call.changes);
 }

@@ -1,4 +1,5 @@
 import type { OpenAgent } from '../compose';
+import { fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { type Report, reportOf } from '../conversation/views/report';
@@ -7,6 +8,8 @@ import type { EventOf } from '../core/events';
 import { fold } from '../core/fold';
 import type { Answer } from '../core/gate';
 import { textOf } from '../core/messages';
+import { count } from '../core/text';
+import { applyAndReport } from './applying';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
@@ -17,10 +20,27 @@ import { printCall } from './transcript';
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
   const options = runOptionsOf(flags);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
+  if (command.kind !== 'rerun') await warnIfMoved(agent, 'branch' in command ? command.branch : undefined);
   const result = await takeTurn(agent, command, options, flags.json ?? false);
-  if (flags.json) printJson(result);
-  else report(`Branch: ${result.branch}`, 'plain');
-  return result.status === 'answered' ? 0 : 1;
+  const isAnswered = result.status === 'answered';
+  const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch, false) : undefined;
+  if (flags.json) printJson(flags.apply ? { ...result, applied: applied ?? null } : result);
+  else await reportBranch(agent, result.branch);
+  return isAnswered && !applied?.error ? 0 : 1;
+}
+
+export async function warnIfMoved({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
+  if (!branch) return;
+  const { tree } = await controller.open(branch);
+  if (await fileHasMoved(tree, branch, await controller.agent(), controller.ports.database)) {
+    report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
+  }
+}
+
+export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
+  const { changes } = unappliedOf((await controller.open(branch)).tree, branch);
+  report(`Branch: ${branch}`, 'plain');
+  if (changes) report(`${unappliedLabel(changes)}. "spotter apply" writes them to the database file.`, 'plain');
 }
 
 /** Runs a command until its turn ends, showing each step and answering each stop. */
@@ -77,7 +97,9 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
     if (isMidLine) print('');
     isMidLine = false;
     const { event } = change;
-    if (event.type === 'result') {
+    if (event.type === 'applied')
+      report(`    Applied ${count(event.rows, 'row change')} to the database file.`, 'good');
+    else if (event.type === 'result') {
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')
         report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');

@@ -1,5 +1,5 @@
 import type { Agent } from '../core/agent';
-import { abandon } from '../core/call-step';
+import { abandon, unknownFate } from '../core/call-step';
 import type { StartingImage } from '../core/database';
 import { UserError } from '../core/errors';
 import { type EventBody, type LogEvent, type Status, stopped } from '../core/events';
@@ -39,13 +39,13 @@ export function stateOf(log: ConversationLog, branch: string): BranchState {
 /** Ends a turn that is held at a stop, or that a crash left open. */
 export function closingEvents({ turn, held }: BranchState): EventBody[] {
   if (!turn || turn.ending) return [];
-  const result = held && abandon(held.event.stop);
+  const result = turn.running ? unknownFate(turn.running) : held && abandon(held.event.stop);
   return result ? [result, stopped] : [stopped];
 }
 
 export function firstOpening(log: ConversationLog, text: string, agent: Agent, data: StartingImage | null): Opening {
   const events: EventBody[] = [
-    { type: 'start', data },
+    { type: 'start', data, database: agent.database?.name },
     ...setupIfChanged(undefined, agent),
     { type: 'question', text },
   ];

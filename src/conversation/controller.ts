@@ -1,34 +1,27 @@
 import { type Agent, findTool } from '../core/agent';
 import type { Call, CallRecord } from '../core/calls';
-import type { StartingImage } from '../core/database';
+import type { ApplyOutcome, StartingImage } from '../core/database';
 import { dispatch } from '../core/dispatch';
-import { messageOf, UserError } from '../core/errors';
+import { UserError } from '../core/errors';
 import { conversationOf } from '../core/event-tree';
 import type { EventBody } from '../core/events';
-import type { Answer, GatePolicy } from '../core/gate';
-import { runLoop } from '../core/loop';
-import type { Delta } from '../core/model';
+import type { GatePolicy } from '../core/gate';
+import { sameJson } from '../core/json';
 import { withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
 import type { ConversationLog } from '../core/store';
+import { applyBranch, unappliedOf } from './apply';
 import { closingEvents, firstOpening, type Opening, openingOf, stateOf, unknownBranch, unknownStep } from './begin';
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
+import { runOnBranch } from './run-loop';
+import { type Run, Runs } from './runs';
 
-interface Run {
-  /** Both are unknown while a new conversation is being made. */
-  conversation?: string;
-  branch?: string;
-  /** The stop that it answers. */
-  answering?: string;
-  abort: AbortController;
-  policy: GatePolicy;
-  live: Live;
-  done: Promise<unknown>;
-}
+/** How long a stopped command waits for a tool server or a large database that is still being opened. */
+const patienceMs = 2000;
 
-/** Every view of one agent sends its commands here. At most one command runs in a conversation at a time. */
+/** Every view of one agent sends its commands here. */
 export class Controller {
-  private readonly runs = new Set<Run>();
+  private readonly runs = new Runs(() => this.emit({ kind: 'activity' }));
   private readonly listeners = new Set<(change: Change) => void>();
 
   constructor(readonly ports: ControllerPorts) {}
@@ -57,47 +50,48 @@ export class Controller {
     return this.runOn(branch)?.live;
   }
 
-  /** Resolves to the branch, once its turn has ended or is held at a stop. */
-  async run(command: Command, options: RunOptions = {}): Promise<string> {
-    const target = command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
-    const conversation = target && conversationOf(target);
-    const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
-    if (words?.trim() === '') throw new UserError('The question is empty. Write what you want to ask.');
-    const answering = command.kind === 'answer' ? command.stop : undefined;
-    const busy = conversation ? this.runIn(conversation) : undefined;
-    if (busy && answering) return busy.done.then(() => this.run(command, options));
-    if (busy) throw new UserError('This conversation is still running. Wait for it, or stop it first.');
-
-    const run: Run = {
-      conversation,
-      branch: 'branch' in command ? command.branch : undefined,
-      answering,
-      abort: new AbortController(),
-      policy: policyOf(options),
-      live: { text: '', reasoning: '' },
-      done: Promise.resolve(),
-    };
-    this.runs.add(run);
-    const result = this.perform(run, command, options, target).finally(() => {
-      this.runs.delete(run);
-      this.emit({ kind: 'activity' });
-    });
-    run.done = result.catch(() => undefined);
-    this.emit({ kind: 'activity' });
-    return result;
+  /** The branch of this conversation on which the loop is running. */
+  runningIn(conversation: string): string | undefined {
+    return this.runs.in(conversation)?.branch;
   }
 
-  /** Ends the branch's turn, whether it is running or held. Without a branch, the one that is being made. */
-  async stop(branch: string | undefined): Promise<void> {
-    const run = (branch ? this.runIn(conversationOf(branch)) : undefined) ?? this.runOn(branch);
-    if (run && (run.branch === branch || run.branch === undefined)) run.abort.abort();
-    await run?.done;
-    const stoppedBranch = branch ?? run?.branch;
-    if (!stoppedBranch) return;
-    const log = await this.open(stoppedBranch);
-    await this.locked(log, () =>
-      this.appendAll(log, { branch: stoppedBranch, events: closingEvents(stateOf(log, stoppedBranch)) }),
+  /** Resolves to the branch, once its turn has ended or is held at a stop. */
+  async run(command: Command, options: RunOptions = {}): Promise<string> {
+    const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
+    if (words?.trim() === '') throw new UserError('The question is empty. Write what you want to ask.');
+    const target = command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
+    const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
+    if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
+    const branch =
+      command.kind === 'rerun'
+        ? undefined
+        : command.kind === 'answer'
+          ? log?.tree.event(command.stop)?.branch
+          : command.branch;
+    const busy = log && this.runs.in(log.tree.id);
+    // The first answer to a stop wins. This one waits only to find that out.
+    if (busy && command.kind === 'answer' && busy.branch === branch)
+      return busy.done.then(() => this.run(command, options));
+    if (busy) throw stillRunning();
+    return this.runs.start({ conversation: log?.tree.id, branch, policy: policyOf(options) }, (run) =>
+      this.perform(run, command, options, log),
     );
+  }
+
+  /** Stops what is running in the branch's conversation, else ends its held turn. No branch is one being made. */
+  async stop(branch: string | undefined): Promise<void> {
+    const run = this.runs.in(branch && conversationOf(branch));
+    await this.runs.stop(run);
+    const stopped = run ? run.branch : branch;
+    if (!stopped) return;
+    const log = await this.open(stopped);
+    await this.locked(log, () =>
+      this.appendAll(log, { branch: stopped, events: closingEvents(stateOf(log, stopped)) }),
+    );
+  }
+
+  stopAll(): Promise<void> {
+    return this.runs.stopAll();
   }
 
   /** Holds a running turn at its next step. */
@@ -106,19 +100,38 @@ export class Controller {
     if (run) run.policy.stepping = true;
   }
 
+  /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */
+  async apply(branch: string, shown?: string[]): Promise<ApplyOutcome> {
+    const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
+    if (this.runs.in(log.tree.id)) throw stillRunning();
+    return this.locked(log, async () => {
+      if (shown && !sameJson(shown, unappliedOf(log.tree, branch).steps)) {
+        throw new UserError(
+          'The branch has changed since these rows were shown, so nothing was written. Look at them again.',
+        );
+      }
+      const { record, ...outcome } = await applyBranch(log.tree, branch, agent, this.ports.database);
+      if (record) this.note(log, record);
+      return outcome;
+    });
+  }
+
+  async saveAs(branch: string, path: string): Promise<void> {
+    await this.ports.database.saveAs(stateOf(await this.open(branch), branch).data, path);
+  }
+
   /** One call on the data of the user's file, with no model and no conversation. Its changes are reported, not kept. */
   async tryCall(call: Call, options: RunOptions, signal: AbortSignal): Promise<CallRecord> {
     const agent = await this.agent(options);
     const data = { image: (await this.takeImage(agent))?.image ?? null, writes: [] };
-    const tools = this.ports.tools(agent.context);
+    const alone = { choice: 'auto', trusted: new Map(), isRerun: false } as const;
     return dispatch(call, {
+      ...alone,
       setup: agent.setup,
       data,
       signal,
-      tools,
+      tools: this.ports.tools(agent),
       policy: policyOf(options),
-      choice: 'auto',
-      trusted: new Map(),
     });
   }
 
@@ -126,45 +139,44 @@ export class Controller {
   async inputProblem(call: Call): Promise<string | undefined> {
     const agent = await this.agent();
     const tool = findTool(agent.setup, call.name);
-    return tool && this.ports.tools(agent.context).inputProblem(tool, call, agent.setup);
+    return tool && this.ports.tools(agent).inputProblem(tool, call, agent.setup);
+  }
+
+  async takeImage({ database }: Agent, onProgress?: (fraction: number) => void): Promise<StartingImage | null> {
+    if (!database) return null;
+    await this.ports.store.prepare();
+    const taken = await this.ports.database.takeImage(database, onProgress);
+    await this.ports.store.tidyAfter(taken.image);
+    return taken;
   }
 
   async rename(conversation: string, title: string): Promise<void> {
     const log = await this.open(conversation);
-    const append = (): void =>
-      this.emit({ kind: 'event', event: log.append(conversation, { type: 'title', title }, null) });
+    const append = (): void => this.note(log, { type: 'title', title });
     // A run of this process already has the lock.
     if (log.isLockedHere()) append();
     else await this.locked(log, append);
   }
 
   async delete(conversation: string): Promise<void> {
-    const run = this.runIn(conversation);
-    run?.abort.abort();
-    await run?.done;
+    await this.runs.stop(this.runs.in(conversation));
     await this.ports.store.delete(conversation);
     this.emit({ kind: 'activity' });
   }
 
-  async stopAll(): Promise<void> {
-    for (const run of this.runs) run.abort.abort();
-    await Promise.all([...this.runs].map((run) => run.done));
-  }
-
-  private runIn(conversation: string): Run | undefined {
-    return [...this.runs].find((run) => run.conversation === conversation);
-  }
-
   private runOn(branch: string | undefined): Run | undefined {
-    return [...this.runs].find((run) => run.branch === branch && (branch || !run.conversation));
+    const run = this.runs.in(branch && conversationOf(branch));
+    return run?.branch === branch ? run : undefined;
   }
 
-  private async perform(run: Run, command: Command, options: RunOptions, target: string | undefined): Promise<string> {
-    const existing = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
-    if (target !== undefined && !existing) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
-    if (run.answering) run.branch = existing?.tree.event(run.answering)?.branch;
-    const agent = await this.agent(options);
-    const image = existing ? null : await this.takeImage(agent);
+  private async perform(
+    run: Run,
+    command: Command,
+    options: RunOptions,
+    existing: ConversationLog | undefined,
+  ): Promise<string> {
+    const agent = await this.unlessStopped(run, this.agent(options));
+    const image = existing ? null : await this.unlessStopped(run, this.takeImage(agent, this.progressOf(run)));
     const log = existing ?? (await this.ports.store.create());
     return this.locked(log, async () => {
       const opening =
@@ -172,57 +184,37 @@ export class Controller {
           ? firstOpening(log, command.text, agent, image)
           : openingOf(command, log, agent);
       if (!opening) return run.branch ?? log.tree.id;
+      const { branch } = opening;
       const answer = command.kind === 'answer' ? command.answer : undefined;
-      if (answer)
-        run.policy.stepping = steppingAfter(answer, stateOf(log, opening.branch).held?.event.stepping ?? false);
-      Object.assign(run, { conversation: log.tree.id, branch: opening.branch });
+      // Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another.
+      if (answer?.action === 'step' || answer?.action === 'continue') run.policy.stepping = answer.action === 'step';
+      else if (answer) run.policy.stepping = options.stepping ?? stateOf(log, branch).held?.event.stepping ?? false;
+      Object.assign(run, { conversation: log.tree.id, branch, live: { text: '', reasoning: '' } });
       this.appendAll(log, opening);
-      options.onBranch?.(opening.branch);
-      await this.loop(run, log, opening.branch, agent, answer);
-      return opening.branch;
+      options.onBranch?.(branch);
+      await runOnBranch({ run, log, branch, agent }, answer, this.ports, (change) => this.emit(change));
+      return branch;
     });
   }
 
-  private async loop(run: Run, log: ConversationLog, branch: string, agent: Agent, answer?: Answer): Promise<void> {
-    const { signal } = run.abort;
-    const append = (body: EventBody): void => {
-      run.live = { text: '', reasoning: '' };
-      this.appendAll(log, { branch, events: [body] });
+  private progressOf(run: Run): (fraction: number) => void {
+    return (fraction) => {
+      const text = `Reading the database: ${Math.floor(fraction * 10) * 10}%`;
+      if (text === run.live.activity || fraction >= 1) return;
+      run.live.activity = text;
+      this.emit({ kind: 'delta', delta: { kind: 'activity', text } });
     };
-    const onDelta = (delta: Delta): void => {
-      if (delta.kind === 'text' || delta.kind === 'reasoning') run.live[delta.kind] += delta.text;
-      run.live.activity =
-        delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? `Calling ${delta.name}` : undefined;
-      this.emit({ kind: 'delta', branch, delta });
-    };
-    try {
-      await runLoop(
-        {
-          events: () => log.tree.path(branch),
-          append,
-          setup: agent.setup,
-          provider: this.ports.providers[agent.setup.model.provider],
-          tools: this.ports.tools(agent.context),
-          policy: run.policy,
-          signal,
-          onDelta,
-          now: this.ports.now,
-          wait: (ms) => this.ports.wait(ms, signal),
-        },
-        answer,
-      );
-    } catch (error) {
-      // If it is the log that failed, this throws in turn, and says why.
-      append({ type: 'ending', status: 'failed', message: messageOf(error) });
-    }
   }
 
-  async takeImage({ database }: Agent): Promise<StartingImage | null> {
-    if (!database) return null;
-    await this.ports.store.prepare();
-    const taken = await this.ports.database.takeImage(database);
-    await this.ports.store.tidyAfter(taken.image);
-    return taken;
+  private unlessStopped<T>({ abort: { signal } }: Run, work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const settled = new AbortController();
+      const giveUp = (): Promise<void> =>
+        this.ports.wait(patienceMs, settled.signal).then(() => reject(new UserError('Stopped before the turn began.')));
+      if (signal.aborted) void giveUp();
+      else signal.addEventListener('abort', giveUp, { signal: settled.signal });
+      work.then(resolve, reject).finally(() => settled.abort());
+    });
   }
 
   private async locked<T>(log: ConversationLog, task: () => T | Promise<T>): Promise<T> {
@@ -232,6 +224,11 @@ export class Controller {
     } finally {
       release();
     }
+  }
+
+  /** Appends what belongs to the conversation rather than to a branch. */
+  private note(log: ConversationLog, body: EventBody): void {
+    this.emit({ kind: 'event', event: log.append(log.tree.id, body, null) });
   }
 
   private appendAll(log: ConversationLog, { branch, parent, events }: Opening): void {
@@ -245,11 +242,10 @@ export class Controller {
   }
 }
 
-function policyOf({ stepping = false, breakpoints = new Set(), approvals = 'ask' }: RunOptions): GatePolicy {
-  return { stepping, breakpoints, approvals };
+function stillRunning(): UserError {
+  return new UserError('This conversation is still running. Wait for it, or stop it first.');
 }
 
-/** Only Step and Continue change the pace. An approval or an edit leaves it as it was. */
-function steppingAfter({ action }: Answer, wasStepping: boolean): boolean {
-  return action === 'step' || (action !== 'continue' && wasStepping);
+function policyOf({ stepping = false, breakpoints = new Set(), approvals = 'ask' }: RunOptions): GatePolicy {
+  return { stepping, breakpoints, approvals };
 }

@@ -1,4 +1,4 @@
-import type { CheckedAgent, Context } from '../core/agent';
+import type { Agent, CheckedAgent, Context } from '../core/agent';
 import type { Tools } from '../core/calls';
 import type { Database } from '../core/database';
 import type { LogEvent } from '../core/events';
@@ -15,7 +15,7 @@ export interface ControllerPorts {
   store: Store;
   database: Database;
   providers: Record<ProviderName, Provider>;
-  tools(context: Context): Tools;
+  tools(agent: Agent): Tools;
   now(): number;
   wait(ms: number, signal: AbortSignal): Promise<void>;
 }
@@ -39,7 +39,7 @@ export interface RunOptions extends Partial<GatePolicy> {
 
 export type Change =
   | { kind: 'event'; event: LogEvent }
-  | { kind: 'delta'; branch: string; delta: Delta }
+  | { kind: 'delta'; branch?: string; delta: Delta }
   /** A run began or ended, or a conversation was deleted. */
   | { kind: 'activity' };
 

@@ -2,6 +2,7 @@ import type { DatabaseSource, TableInfo } from './database';
 import type { JsonObject } from './json';
 import type { ModelSettings, ToolChoice, ToolSpec } from './model';
 import type { Problem } from './problems';
+import type { Effects, ToolSource } from './tool-host';
 
 export interface Limits {
   /** For each turn. */
@@ -15,16 +16,53 @@ export const defaultLimits: Limits = { modelCalls: 25, toolSeconds: 10, rows: 10
 
 export type Approval = 'never' | 'ask' | 'deny';
 
-export interface Tool extends ToolSpec {
-  kind: 'sql';
+interface AnyTool extends ToolSpec {
   enabled: boolean;
   approval: Approval;
   authorize?: { sql: string; message?: string };
   output?: JsonObject;
+}
+
+export interface SqlTool extends AnyTool {
+  kind: 'sql';
   sql: string[];
   writes: boolean;
   result?: string;
   empty?: { sql?: string; result: string };
+}
+
+export interface BuiltinTool extends AnyTool {
+  kind: 'schema' | 'query';
+}
+
+export interface CodeTool extends AnyTool {
+  kind: ToolSource['kind'];
+  effects: Effects;
+  revision?: string;
+}
+
+export type Tool = SqlTool | BuiltinTool | CodeTool;
+
+export function isCode(tool: Tool): tool is CodeTool {
+  return 'effects' in tool;
+}
+
+/** Whether going back a step undoes all that the tool did. */
+export function isRewound(tool: Tool): boolean {
+  return !isCode(tool) || tool.effects === 'database';
+}
+
+/** Whether it may run before it is approved, to show its rows. A server would learn the arguments, so none may. */
+export function canPreview(tool: Tool): boolean {
+  return isRewound(tool) && tool.kind !== 'mcp';
+}
+
+/** Where a tool comes from. It is not logged: a server's entry can hold secrets. */
+export interface Origin {
+  /** The index of its entry under `tools`. */
+  entry: number;
+  /** For code: its source, the name that it has there, and its line. */
+  code?: { source: ToolSource; name: string; line?: number };
 }
 
 /** The part of an agent that the log records, once per change. */
@@ -44,7 +82,9 @@ export interface Agent {
   name: string;
   setup: Setup;
   context: Context;
-  database?: DatabaseSource;
+  /** `name` is the path from the agent file's folder. */
+  database?: DatabaseSource & { name: string; apply: 'manual' | 'auto' };
+  origins: ReadonlyMap<string, Origin>;
   /** Offered in an empty chat. */
   questions: string[];
 }

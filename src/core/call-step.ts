@@ -1,5 +1,5 @@
 import { findTool } from './agent';
-import { awaitsApproval, type Call, type CallRecord, callOf } from './calls';
+import { awaitsApproval, type Call, type CallRecord, callOf, failedCheck } from './calls';
 import { denied, dispatch, recordOf } from './dispatch';
 import type { EventBody, Stop } from './events';
 import { type BranchState, withInput } from './fold';
@@ -21,7 +21,7 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
   const call = callOf(stop.call);
   switch (answer.action) {
     case 'deny':
-      return { type: 'result', call: denied(call, stop.at === 'call' ? [] : stop.call.checks, answer.reason) };
+      return { type: 'result', call: denied(stop.call, answer.reason) };
     case 'editInput': {
       const edited = withInput(call, answer.input);
       return stop.at === 'call' ? hold({ at: 'call', call: edited }, ports) : run(state, edited, ports);
@@ -33,29 +33,43 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
   // An approval is for the rows that were shown: if the tool has been edited since, it is previewed again.
   const isAsShown = sameJson(findTool(state.held?.setup, call.name), findTool(ports.setup, call.name));
   if (stop.at === 'call' || answer.action !== 'approve' || !isAsShown) return run(state, call, ports);
-  return finish(approved(stop.call, answer.forConversation ?? false), ports);
+  const record = stop.call.unrun ? await dispatchIn(state, call, ports, true) : stop.call;
+  // Code that had to run before its rows were known has them approved now.
+  const hasNewRows = stop.call.unrun && record.changes && awaitsApproval(record) && !answer.forConversation;
+  return hasNewRows
+    ? hold({ at: 'approval', call: record }, ports)
+    : finish(approved(record, answer.forConversation ?? false), ports);
 }
 
 /** What is recorded for a held call when the user stops the turn. One that has finished keeps its result. */
 export function abandon(stop: Stop): EventBody | undefined {
   if (stop.at === 'model') return undefined;
   if (stop.at === 'result') return { type: 'result', call: stop.call };
-  const text = 'This call was not run: the user stopped the turn.';
-  return { type: 'result', call: recordOf(callOf(stop.call), { outcome: 'cancelled', text, checks: [] }) };
+  const hasRun = stop.at === 'approval' && stop.call.notRewound;
+  const text = `${hasRun ? 'The tool ran, but its changes to the database were dropped' : 'This call was not run'}: the user stopped the turn.`;
+  return {
+    type: 'result',
+    call: recordOf(callOf(stop.call), { outcome: 'cancelled', text, checks: [], ...(hasRun && { notRewound: true }) }),
+  };
+}
+
+/** What is recorded for a call that was running when its process ended. */
+export function unknownFate(call: Call): EventBody {
+  const text =
+    'Spotter was ended while this call was running, so it is not known whether it took effect. It was not run again, and the database has none of its changes.';
+  return { type: 'result', call: recordOf(call, { ...failedCheck('ran', 'failed', text), notRewound: true }) };
+}
+
+function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = false): Promise<CallRecord> {
+  const { setup, signal, tools, policy } = ports;
+  const { data, trusted, isRerun } = state;
+  const choice = choiceFor(setup, (state.turn?.accepted ?? 1) - 1);
+  const onRun = (): void => ports.append({ type: 'running', call });
+  return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, mayRun, onRun });
 }
 
 async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
-  const { setup, signal, tools, policy } = ports;
-  const choice = choiceFor(setup, (state.turn?.accepted ?? 1) - 1);
-  const record = await dispatch(call, {
-    setup,
-    signal,
-    tools,
-    policy,
-    choice,
-    data: state.data,
-    trusted: state.trusted,
-  });
+  const record = await dispatchIn(state, call, ports);
   return awaitsApproval(record) ? hold({ at: 'approval', call: record }, ports) : finish(record, ports);
 }
 
@@ -78,7 +92,12 @@ function approved(preview: CallRecord, forConversation: boolean): CallRecord {
 
 function withResult(stop: Exclude<Stop, { at: 'model' }>, text: string): CallRecord {
   if (stop.at !== 'result' || stop.call.supplied) {
-    return { ...recordOf(callOf(stop.call), { outcome: 'ok', text, checks: [] }), supplied: true };
+    const hasRun = stop.at !== 'call' && stop.call.notRewound;
+    return {
+      ...recordOf(callOf(stop.call), { outcome: 'ok', text, checks: [] }),
+      supplied: true,
+      ...(hasRun && { notRewound: true }),
+    };
   }
   const { returned = stop.call.text, ...record } = stop.call;
   return text === returned ? { ...record, text } : { ...record, text, returned };

@@ -49,6 +49,12 @@ export interface CallResult {
   changes?: Changes;
   /** Which limit cut the result, and how to raise it. */
   cut?: string;
+  /** What the tool's code printed. */
+  log?: string;
+  /** The tool ran, and may have done things outside the database. */
+  notRewound?: true;
+  /** The tool cannot be previewed, so this is no result yet: it runs once it is approved. */
+  unrun?: true;
 }
 
 export interface CallRecord extends Call, CallResult {

@@ -23,6 +23,10 @@ export function userTables(changes: Changes | undefined): TableChanges[] {
   return (changes?.tables ?? []).filter(({ table, rows }) => !table.startsWith('sqlite_') && rows.length > 0);
 }
 
+export function rowCount(changes: Changes | undefined): number {
+  return userTables(changes).reduce((sum, { rows }) => sum + rows.length, 0);
+}
+
 export function describeChanges(changes: Changes | undefined): string {
   const rows = userTables(changes).flatMap((table) => table.rows);
   const amounts = {

@@ -1,10 +1,11 @@
-import { findTool, type Tool } from './agent';
+import { canPreview, findTool, isRewound, type Tool } from './agent';
 import {
   type Call,
   type CallRecord,
   type CallResult,
   type CallScope,
   type Check,
+  callOf,
   failedCheck,
   type Tools,
 } from './calls';
@@ -14,11 +15,14 @@ import type { ToolChoice } from './model';
 import { didYouMean } from './suggest';
 import { summarize } from './text';
 
-export interface DispatchScope extends CallScope {
+export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 'isRerun'> {
   tools: Tools;
   policy: GatePolicy;
   choice: ToolChoice;
-  trusted: BranchState['trusted'];
+  /** The user has agreed to run this call, which cannot be previewed. Its rows are still to be approved. */
+  mayRun?: boolean;
+  /** Called just before a tool that is not rewound runs. */
+  onRun?(): void;
 }
 
 const approvalChecks: Record<Exclude<ApprovalVerdict, 'forbidden' | 'refuse'>, Check> = {
@@ -45,11 +49,24 @@ export function recordOf(call: Call, result: CallResult): CallRecord {
   };
 }
 
-export function denied(call: Call, checks: Check[], reason: string | undefined): CallRecord {
+/** `held` is the call as its stop had it: with a preview, if the stop was its approval. */
+export function denied(held: Call & Partial<CallResult>, reason: string | undefined): CallRecord {
   const because = reason?.trim() ? ` Their reason: ${reason.trim()}` : '';
-  const text = `The user denied this call, so it was not run and nothing was changed.${because}`;
-  const approvalAt = checks.findIndex((check) => check.name === 'approved');
-  return recordOf(call, failedCheck('approved', 'denied', text, checks.slice(0, Math.max(approvalAt, 0))));
+  const text = held.notRewound
+    ? `The tool ran, but the user denied its changes to the database, so they were dropped.${because}`
+    : `The user denied this call, so it was not run and nothing was changed.${because}`;
+  const { checks = [], notRewound, log } = held;
+  const before = checks.slice(
+    0,
+    Math.max(
+      checks.findIndex((check) => check.name === 'approved'),
+      0,
+    ),
+  );
+  return recordOf(callOf(held), {
+    ...failedCheck('approved', 'denied', text, before),
+    ...(notRewound && { notRewound, log }),
+  });
 }
 
 async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
@@ -69,11 +86,15 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
   if ('refusal' in admission) return after(checks, admission.refusal);
   checks.push(...admission.checks);
 
-  const verdict = approvalFor(scope.policy, tool, scope.trusted);
+  const verdict = approvalFor(scope.policy, tool, scope);
   if (verdict === 'forbidden' || verdict === 'refuse') {
     const cause = verdict === 'forbidden' ? 'is never allowed to run' : "needs the user's approval, and none was given";
     return failedCheck('approved', 'denied', `The tool ${tool.name} ${cause}. Nothing was changed.`, checks);
   }
+  if (verdict === 'ask' && !canPreview(tool) && !scope.mayRun) {
+    return { outcome: 'ok', text: '', checks: [...checks, approvalChecks.ask], unrun: true };
+  }
+  if (!isRewound(tool)) scope.onRun?.();
   const result = await scope.tools.execute(tool, call, scope);
   // A preview that was stopped leaves nothing to approve.
   if (verdict === 'ask' && result.outcome === 'cancelled') return { ...result, checks };

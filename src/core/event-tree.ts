@@ -1,11 +1,15 @@
-import type { LogEvent } from './events';
+import type { EventOf, LogEvent } from './events';
 
 /** Events that lead up to a step and are taken again with it. */
-const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'retry', 'rerun']);
+const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'retry', 'rerun', 'running']);
 
 /** The id of the conversation that a branch or a step belongs to. */
 export function conversationOf(id: string): string {
   return id.split('-')[0] ?? id;
+}
+
+function numberOf(eventId: string): number {
+  return Number(eventId.split('-')[1]) || 0;
 }
 
 /** The events of one conversation, as the tree that their parents make. */
@@ -18,17 +22,18 @@ export class EventTree {
   private lastBranchNumber = 1;
   private givenTitle: string | undefined;
   private firstQuestion: string | undefined;
+  /** Oldest first. */
+  readonly applies: EventOf<'applied'>[] = [];
   /** The last event on any branch. */
   latest: LogEvent | undefined;
 
   constructor(readonly id: string) {}
 
   add(event: LogEvent): void {
-    this.lastNumber = Math.max(this.lastNumber, Number(event.id.split('-')[1]) || 0);
-    if (event.type === 'title') {
-      this.givenTitle = event.title;
-      return;
-    }
+    this.lastNumber = Math.max(this.lastNumber, numberOf(event.id));
+    if (event.type === 'title') this.givenTitle = event.title;
+    if (event.type === 'applied') this.applies.push(event);
+    if (event.type === 'title' || event.type === 'applied') return;
     this.lastBranchNumber = Math.max(this.lastBranchNumber, Number(event.branch.split('-b')[1]) || 1);
     // When a damaged line took the parent with it, the branch's last whole event stands in.
     const parent = event.parent === null ? undefined : (this.events.get(event.parent) ?? this.heads.get(event.branch));
@@ -78,10 +83,20 @@ export class EventTree {
     return this.pathTo(this.heads.get(branch));
   }
 
-  /** The branches that part ways with this event at its parent, its own included. */
-  alternatives(event: LogEvent): string[] {
-    const parent = this.parents.get(event.id);
-    return (parent ? (this.children.get(parent.id) ?? []) : []).map((child) => child.branch);
+  /** The events that have this one's parent, itself included. */
+  siblings(event: LogEvent): LogEvent[] {
+    return this.children.get(this.parents.get(event.id)?.id ?? '') ?? [event];
+  }
+
+  /** Of the branches that pass through an event, the one that was added to last. */
+  latestBranchBelow(event: LogEvent): string {
+    let latest = event;
+    for (const waiting = [event]; waiting.length > 0; ) {
+      const next = waiting.pop() ?? event;
+      if (numberOf(next.id) > numberOf(latest.id)) latest = next;
+      waiting.push(...(this.children.get(next.id) ?? []));
+    }
+    return latest.branch;
   }
 
   /** The event that a rerun of this step grows from. */

@@ -41,10 +41,12 @@ export interface Ending {
 export const stopped: Ending = { type: 'ending', status: 'cancelled', message: 'Stopped.' };
 
 export type EventBody =
-  | { type: 'start'; data: StartingImage | null }
+  | { type: 'start'; data: StartingImage | null; database?: string }
   | { type: 'setup'; setup: Setup }
   | { type: 'question'; text: string }
   | Reply
+  /** A tool that is not rewound is about to run. If nothing follows, it must not be run again. */
+  | { type: 'running'; call: Call }
   | { type: 'result'; call: CallRecord }
   /** A model call failed, and is sent again after the wait. */
   | { type: 'retry'; message: string; attempt: number; of: number; waitMs: number }
@@ -56,7 +58,11 @@ export type EventBody =
   | { type: 'resume' }
   /** Begins a branch that takes `step` again, with these arguments if it is a call that the user changed. */
   | { type: 'rerun'; step: string; input?: Json }
-  /** Belongs to the conversation, not to a branch. */
+  /**
+   * These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it.
+   * This and the next belong to the conversation, not to a branch.
+   */
+  | { type: 'applied'; steps: string[]; rows: number; fingerprint?: string }
   | { type: 'title'; title: string };
 
 export type LogEvent = EventBody & { id: string; parent: string | null; branch: string; at: string };

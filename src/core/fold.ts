@@ -29,6 +29,8 @@ export interface Turn {
   reply?: EventOf<'reply'>;
   /** Its calls that have no result yet. */
   pending: Call[];
+  /** The call that was running when the log ends. */
+  running?: Call;
   ending?: Ending;
 }
 
@@ -43,6 +45,8 @@ export interface BranchState {
   turn?: Turn;
   /** The pending stop, and the setup that it was reached under. */
   held?: { event: EventOf<'hold'>; setup: Setup | undefined };
+  /** The turn is one that a rerun began, or went back into. */
+  isRerun: boolean;
   /** Tools that the user approved for the conversation, as they were defined then. */
   trusted: Map<string, Tool | undefined>;
 }
@@ -54,9 +58,15 @@ export function fold(events: readonly LogEvent[]): BranchState {
     entries: [],
     firstVisible: 0,
     windowFull: false,
+    isRerun: false,
     trusted: new Map(),
   };
-  for (const event of events) applyEvent(state, event);
+  let previous: LogEvent['type'] | undefined;
+  for (const event of events) {
+    if (event.type === 'rerun' || event.type === 'question') state.isRerun = [event.type, previous].includes('rerun');
+    applyEvent(state, event);
+    if (event.type !== 'setup') previous = event.type;
+  }
   return state;
 }
 
@@ -96,6 +106,7 @@ function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void 
 }
 
 function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
+  turn.running = event.type === 'running' ? event.call : undefined;
   switch (event.type) {
     case 'reply':
       applyReply(state, turn, event);

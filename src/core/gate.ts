@@ -1,4 +1,4 @@
-import type { Setup, Tool } from './agent';
+import { isRewound, type Setup, type Tool } from './agent';
 import type { Ending, Stop } from './events';
 import type { BranchState, Turn } from './fold';
 import { type Json, sameJson } from './json';
@@ -46,9 +46,15 @@ export function holds(policy: GatePolicy, stop: Stop): boolean {
 
 export type ApprovalVerdict = 'not_needed' | 'forbidden' | 'trusted' | GatePolicy['approvals'];
 
-export function approvalFor(policy: GatePolicy, tool: Tool, trusted: BranchState['trusted']): ApprovalVerdict {
-  if (tool.approval === 'never') return 'not_needed';
+export function approvalFor(
+  policy: GatePolicy,
+  tool: Tool,
+  { trusted, isRerun }: Pick<BranchState, 'trusted' | 'isRerun'>,
+): ApprovalVerdict {
   if (tool.approval === 'deny') return 'forbidden';
+  // What it did the first time was not undone, so it is never done again unasked.
+  if (isRerun && !isRewound(tool)) return policy.approvals;
+  if (tool.approval === 'never') return 'not_needed';
   return sameJson(trusted.get(tool.name), tool) ? 'trusted' : policy.approvals;
 }
 

@@ -1,5 +1,5 @@
 import type { Setup } from './agent';
-import { answerCall, takeCall } from './call-step';
+import { answerCall, takeCall, unknownFate } from './call-step';
 import type { Tools } from './calls';
 import { type EventBody, type LogEvent, stopped } from './events';
 import { type BranchState, fold, type Turn } from './fold';
@@ -17,6 +17,8 @@ export interface LoopPorts {
   policy: GatePolicy;
   signal: AbortSignal;
   onDelta(delta: Delta): void;
+  /** A step has changed the branch's data. */
+  onWrite?(): Promise<void>;
   now(): number;
   /** Resolves early when the signal is aborted. */
   wait(ms: number): Promise<void>;
@@ -30,11 +32,15 @@ export async function runLoop(ports: LoopPorts, answer?: Answer): Promise<void> 
   for (let unspent = answer; ; unspent = undefined) {
     const state = fold(ports.events());
     if (!state.turn || state.turn.ending || (state.held && !unspent)) return;
-    ports.append(await nextEvent(state, state.turn, ports, unspent));
+    const event = await nextEvent(state, state.turn, ports, unspent);
+    ports.append(event);
+    if (event.type === 'result' && event.call.changes) await ports.onWrite?.();
   }
 }
 
 async function nextEvent(state: BranchState, turn: Turn, ports: LoopPorts, answer?: Answer): Promise<EventBody> {
+  if (turn.running) return unknownFate(turn.running);
+
   // 1. A reply with no call to run ends the turn.
   const ending = turn.reply && endingAfter(turn.reply, ports.setup.model);
   if (ending) return ending;

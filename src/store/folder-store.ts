@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../core/errors';
 import type { ConversationLog, Store } from '../core/store';
@@ -69,9 +70,10 @@ export class FolderStore implements Store {
   }
 
   async delete(id: string): Promise<void> {
-    const log = await this.open(id);
-    if (!log) return;
-    const release = await log.lock();
+    if (!(await this.ids()).includes(id)) return;
+    // It is not read, so that one which cannot be opened can still be deleted.
+    const log = this.logOf(id);
+    const release = log.claim();
     try {
       const own = await imagesIn(log.file);
       await rm(log.file);
@@ -80,6 +82,13 @@ export class FolderStore implements Store {
     } finally {
       release();
     }
+  }
+
+  /** Takes over the conversations of an agent file in the same folder that has been renamed to this one. */
+  async adopt(oldAgentFile: string): Promise<void> {
+    const old = new FolderStore(oldAgentFile);
+    if (old.root === this.root && !existsSync(this.folder))
+      await rename(old.folder, this.folder).catch(ignore('ENOENT'));
   }
 
   async tidyAfter(image: string): Promise<void> {

@@ -46,11 +46,7 @@ export class LogFile implements ConversationLog {
   async lock(): Promise<() => void> {
     let release: (() => void) | undefined;
     try {
-      release = tryLock(`${this.file}.lock`);
-      if (!release)
-        throw new UserError(
-          'This conversation is running in another window or terminal. Wait for it, or stop it there.',
-        );
+      release = this.claim();
       const takeOver = async (): Promise<void> => {
         await this.readTail(true);
         this.isWriter = true;
@@ -65,6 +61,13 @@ export class LogFile implements ConversationLog {
       this.isWriter = false;
       release();
     };
+  }
+
+  /** The lock alone, with nothing read. */
+  claim(): () => void {
+    const release = tryLock(`${this.file}.lock`);
+    if (release) return release;
+    throw new UserError('This conversation is running in another window or terminal. Wait for it, or stop it there.');
   }
 
   isLockedHere(): boolean {

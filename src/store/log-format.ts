@@ -22,6 +22,8 @@ const shapes: Record<LogEvent['type'], (event: JsonObject) => boolean> = {
   reply: ({ content, stopReason }) =>
     Array.isArray(content) && content.every(isObject) && typeof stopReason === 'string',
   result: ({ call }) => isRecord(call),
+  running: ({ call }) => isCall(call),
+  applied: ({ steps }) => Array.isArray(steps),
   retry: ({ message }) => typeof message === 'string',
   trim: ({ from }) => typeof from === 'string',
   hold: ({ stop }) => isObject(stop) && (stop.at === 'model' || (stop.at === 'call' ? isCall : isRecord)(stop.call)),
@@ -42,7 +44,7 @@ export function parseLine(line: string, file: string): LogEvent | 'header' | 'da
   if (typeof value.spotter === 'number') {
     if (value.spotter <= logVersion) return 'header';
     throw new UserError(
-      `${file} has format ${value.spotter}, and this Spotter reads format ${logVersion}. Update Spotter to open it.`,
+      `This conversation has format ${value.spotter}, and this Spotter reads format ${logVersion}. Update Spotter to open ${file}.`,
     );
   }
   const isPlaced = [value.id, value.branch, value.at, value.parent ?? ''].every((field) => typeof field === 'string');

@@ -30,7 +30,7 @@ export function bind(statements: string[], tool: Tool, input: Json, context: Con
 
 /** The `$name` values that the tool uses anywhere. */
 export function contextNames(tool: Tool): string[] {
-  const statements = [...tool.sql, tool.authorize?.sql ?? '', tool.empty?.sql ?? ''];
+  const statements = [tool.authorize?.sql ?? '', ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql ?? ''] : [])];
   const names = statements.flatMap(parametersOf).flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
   return [...new Set(names)];
 }

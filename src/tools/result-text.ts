@@ -43,7 +43,7 @@ export interface ResultText {
 }
 
 export function resultText(
-  tool: Tool,
+  tool: Tool & { result?: string },
   input: Json,
   rows: Rows | undefined,
   changed: number,

@@ -11,8 +11,12 @@ import type { Focus, Shown } from './focus';
 import { downloadIfAgreed } from './model-download';
 import { withoutLinks } from './plain-text';
 
+const doubleClickMs = 500;
+
 /** What the user can do to the branch in focus. The chat, the tree and the keys all come here. */
 export class Actions {
+  private lastClick: { action: Answer['action']; at: number } | undefined;
+
   constructor(private readonly focus: Focus) {}
 
   agent(): AgentHandle {
@@ -44,6 +48,15 @@ export class Actions {
 
   answer(stop: string, answer: Answer): Promise<Started> {
     return this.start({ kind: 'answer', stop, answer });
+  }
+
+  /** The next call's button appears where this one was, so a double click must not decide on both. */
+  async answerByClick(stop: string, answer: Answer): Promise<Started | undefined> {
+    const previous = this.lastClick;
+    this.lastClick = { action: answer.action, at: Date.now() };
+    const isDecision = answer.action === 'approve' || answer.action === 'deny';
+    const isRepeat = previous?.action === answer.action && this.lastClick.at - previous.at < doubleClickMs;
+    return isDecision && isRepeat ? undefined : this.answer(stop, answer);
   }
 
   async editInput(stop: string, json: string): Promise<Started> {
@@ -82,12 +95,14 @@ export class Actions {
     if (command.kind !== 'answer' && (await agent.checked()).agent) await downloadIfAgreed(agent, agent.choice);
     return new Promise((resolve, reject) => {
       let hasBegun = false;
+      const from = this.focus.branch;
       const finished = agent.controller.run(command, {
         ...agent.runOptions(),
-        stepping: this.focus.stepMode,
+        stepping: this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
         onBranch: (branch) => {
           hasBegun = true;
-          this.focus.move(agent, { branch });
+          // The user may have gone elsewhere while a database or a server was being opened.
+          if (this.focus.agent === agent && this.focus.branch === from) this.focus.move(agent, { branch });
           resolve({ finished });
         },
       });

@@ -28,7 +28,9 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
   const check = async (document: vscode.TextDocument): Promise<void> => {
     if (document.isClosed || !isAgentDocument(document)) return diagnostics.delete(document.uri);
     const { version } = document;
-    const { problems, tables } = await agents.open(document.uri.fsPath).opened.check(document.getText());
+    const agent = agents.open(document.uri.fsPath);
+    // Only the saved file may start a tool's code or server.
+    const { problems, tables } = await (document.isDirty ? agent.opened.check(document.getText()) : agent.checked());
     if (tables) knownTables.set(document.uri.fsPath, tables);
     if (document.version !== version) return;
     const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;

@@ -39,9 +39,19 @@ export class Agents implements vscode.Disposable {
       watcher.onDidCreate(consider),
       watcher.onDidChange(consider),
       watcher.onDidDelete(consider),
-      vscode.workspace.onDidSaveTextDocument(
-        ({ uri }) => uri.scheme === 'file' && hasAgentFileName(uri.path) && consider(uri),
-      ),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+        if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void consider(uri);
+        // A tool's code can import from anywhere in the workspace.
+        else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) for (const agent of this.all) this.invalidate(agent);
+      }),
+      vscode.workspace.onDidRenameFiles(async ({ files }) => {
+        for (const { oldUri, newUri } of files) {
+          if (!this.find(oldUri.fsPath) || !hasAgentFileName(newUri.path)) continue;
+          await this.remove(oldUri.fsPath);
+          await this.open(newUri.fsPath).opened.adopt(oldUri.fsPath);
+          this.changed.fire({});
+        }
+      }),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.scan()),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('spotter') && recheckModels()),
       // The user may have logged in to AWS in another window.
@@ -80,6 +90,11 @@ export class Agents implements vscode.Disposable {
     this.handles.set(file, { handle: agent, watchers });
     this.changed.fire({ agent });
     return agent;
+  }
+
+  /** Has the views read the logs again. */
+  redraw(): void {
+    this.changed.fire({});
   }
 
   async close(): Promise<void> {

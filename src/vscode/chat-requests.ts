@@ -7,7 +7,7 @@ import type { Workbench } from './workbench';
 /** What each control of the chat page does. */
 export async function handleChatRequest(
   request: ChatRequest,
-  { actions, focus, chat, messages, json }: Workbench,
+  { actions, focus, chat, messages, json, applyPanel }: Workbench,
 ): Promise<unknown> {
   const agent = actions.agent();
   switch (request.type) {
@@ -18,7 +18,7 @@ export async function handleChatRequest(
     case 'retry':
       return actions.retry();
     case 'answer':
-      return actions.answer(request.stop, request.answer);
+      return actions.answerByClick(request.stop, request.answer);
     case 'editInput':
       return actions.editInput(request.stop, request.json);
     case 'rerun':
@@ -33,6 +33,10 @@ export async function handleChatRequest(
       return focus.setStepMode(!focus.stepMode);
     case 'chooseModel':
       return chooseModel(agent, request.choice);
+    case 'newConversation':
+      return focus.move(agent, {});
+    case 'apply':
+      return applyPanel.show(agent, (await actions.shown()).branch, chat.otherColumn);
     case 'checkModel':
       return agent.invalidate();
     case 'openAgentFile':

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
@@ -34,10 +35,23 @@ export async function chatState(handle: AgentHandle, focus: Focus): Promise<Whol
     notices: noticesOf(handle, shown),
     stale: stalenessOf(turns, agent?.setup),
     stepMode: focus.stepMode,
+    unapplied: unappliedIn(shown),
+    moved: shown && agent && (await hasMoved(shown, agent)) ? movedNotice : undefined,
+    runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
     questions: [],
     ...(agent && modelState(handle, agent, shown)),
   };
+}
+
+export function unappliedIn(shown: Shown | undefined): string | undefined {
+  const changes = shown && unappliedOf(shown.log.tree, shown.branch).changes;
+  return changes && unappliedLabel(changes);
+}
+
+/** Not asked while the loop runs: it may be applying a step, and the answer can wait. */
+async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
+  return !isRunning && fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
 }
 
 function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {

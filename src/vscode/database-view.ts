@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { type Moment, momentOf, pageSize, tablesView } from '../conversation/views/data';
+import { type Moment, momentOf, type PageChoice, pageSize, tablesView } from '../conversation/views/data';
 import { messageOf, UserError } from '../core/errors';
 import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
 import type { Actions } from './actions';
 import type { Agents } from './agents';
+import { unappliedIn } from './chat-state';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { WebPage } from './web-page';
@@ -11,7 +12,7 @@ import { WebPage } from './web-page';
 /** The Database view: the tables as of the selected step. */
 export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposable {
   private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
-  private wanted: { table?: string; offset: number } = { offset: 0 };
+  private wanted: PageChoice = { offset: 0 };
   private lastChanges: Moment['changes'];
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(40, async () => {
@@ -37,6 +38,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
       onReady: this.refresh,
       onRequest: (request) => {
         if (request.type === 'walk') return this.actions.walk(request.by);
+        if (request.type === 'apply') return vscode.commands.executeCommand('spotter.apply');
         this.wanted = request;
         return this.refresh();
       },
@@ -62,8 +64,8 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
       this.wanted = { offset: 0 };
     this.lastChanges = moment.changes;
     const view = await tablesView(controller.ports.database, moment, this.wanted);
-    this.wanted = { table: view.grid?.table, offset: view.offset };
-    return { view, pageSize, canWalk: shown !== undefined };
+    this.wanted = { table: view.grid?.table, offset: view.offset, changesOnly: view.changesOnly };
+    return { view, pageSize, canWalk: shown !== undefined, unapplied: unappliedIn(shown) };
   }
 
   private async fileMoment(): Promise<Moment> {

@@ -30,6 +30,7 @@ export type Origin = 'tree' | 'chat' | 'command';
 /** Which agent, branch and step every view shows. It is remembered across restarts. */
 export class Focus {
   private position: Position;
+  private isStepModeNew = false;
   private readonly moved = new vscode.EventEmitter<Origin>();
   readonly onDidMove = this.moved.event;
 
@@ -56,11 +57,25 @@ export class Focus {
     return this.key !== undefined && this.position.walking === true;
   }
 
+  /** The agent whose file is being edited, else the one in focus. */
+  get edited(): AgentHandle | undefined {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    return (uri?.scheme === 'file' ? this.agents.find(uri.fsPath) : undefined) ?? this.agent;
+  }
+
+  /** Step mode, if the user has set it since this was last asked. */
+  takeNewStepMode(): boolean | undefined {
+    const isNew = this.isStepModeNew;
+    this.isStepModeNew = false;
+    return isNew ? this.stepMode : undefined;
+  }
+
   get stepMode(): boolean {
     return this.memory.get('stepMode', false);
   }
 
   async setStepMode(isOn: boolean): Promise<void> {
+    this.isStepModeNew = true;
     await this.memory.update('stepMode', isOn);
     if (isOn) this.agent?.controller.pause(this.branch);
     this.moved.fire('chat');
@@ -69,7 +84,13 @@ export class Focus {
   move(agent: AgentHandle, to: Omit<Position, 'file'>, origin: Origin = 'command'): void {
     this.position = { file: agent.file, ...to };
     void this.memory.update('focus', this.position);
+    void this.memory.update(`branch:${agent.file}`, to.branch);
     this.moved.fire(origin);
+  }
+
+  /** Goes back to the conversation that was last shown for an agent. */
+  turnTo(agent: AgentHandle): void {
+    if (agent !== this.agent) this.move(agent, { branch: this.memory.get<string>(`branch:${agent.file}`) });
   }
 
   /** Undefined before the first question, and for a conversation that is gone or cannot be read. */

@@ -132,7 +132,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         today,
         breakpoints,
         current: isFocused ? this.focus.branch : undefined,
-        isRunning: (branch) => controller.live(branch) !== undefined,
+        isRunning: (branch) =>
+          controller.live(branch) !== undefined ||
+          (conversation.log?.tree.latest?.branch === branch && conversation.log.isLockedElsewhere()),
         requestOf: (event) => conversation.log && requestOf(conversation.log.tree, event, controller.ports.providers),
       }),
     );

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { enabledEdit } from '../agent-file/edits';
-import type { Tool } from '../core/agent';
+import { mayWrite, toolNature } from '../conversation/views/tool-facts';
+import { isCode, type Tool } from '../core/agent';
 import { messageOf } from '../core/errors';
 import { errorsAmong } from '../core/problems';
 import { sourceOf } from './agent-document';
@@ -34,6 +35,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
       this.view,
       agents.onDidChange(({ change }) => change || refresh()),
       focus.onDidMove(refresh),
+      vscode.window.onDidChangeActiveTextEditor(refresh),
       this.view.onDidChangeCheckboxState(async ({ items }) => {
         for (const [item, state] of items) {
           await setEnabled(item, state === vscode.TreeItemCheckboxState.Checked).catch((error: unknown) => {
@@ -47,7 +49,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
 
   async getChildren(): Promise<ToolItem[]> {
     await this.agents.ready;
-    const { agent } = this.focus;
+    const agent = this.focus.edited;
     const checked = await agent?.checked();
     const [problem] = errorsAmong(checked?.problems ?? []);
     const tools = checked?.agent?.setup.tools ?? [];
@@ -63,14 +65,16 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
     const { agent, tool } = element;
     const hasBreakpoint = agent.breakpoints.has(tool.name);
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-    const description = [tool.writes ? 'writes' : 'reads', approvalLabels[tool.approval], hasBreakpoint && 'breakpoint']
+    const description = [toolNature(tool), approvalLabels[tool.approval], hasBreakpoint && 'breakpoint']
       .filter(Boolean)
       .join(' · ');
     return Object.assign(new vscode.TreeItem(tool.name), {
       id: `${agent.file}/${tool.name}`,
       description,
       tooltip: [tool.description, `approval: ${tool.approval}`].filter(Boolean).join('\n'),
-      iconPath: hasBreakpoint ? themeIcon('debug-breakpoint', 'error') : themeIcon(tool.writes ? 'edit' : 'search'),
+      iconPath: hasBreakpoint
+        ? themeIcon('debug-breakpoint', 'error')
+        : themeIcon(isCode(tool) ? (tool.kind === 'mcp' ? 'plug' : 'code') : mayWrite(tool) ? 'edit' : 'search'),
       checkboxState: { state: tool.enabled ? Checked : Unchecked, tooltip: 'Offer this tool to the model' },
       contextValue: ',tool,',
       accessibilityInformation: { label: `${tool.name}, ${description}` },
@@ -87,7 +91,8 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
 async function setEnabled({ agent, tool }: ToolItem, isEnabled: boolean): Promise<void> {
   const document = await vscode.workspace.openTextDocument(agent.uri);
   const wasSaved = !document.isDirty;
-  const { start, end, text } = enabledEdit(sourceOf(document), tool.name, isEnabled);
+  const origin = (await agent.checked()).agent?.origins.get(tool.name);
+  const { start, end, text } = enabledEdit(sourceOf(document), tool.name, isEnabled, origin?.code && origin.entry);
   const edit = new vscode.WorkspaceEdit();
   edit.replace(agent.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
   await vscode.workspace.applyEdit(edit);

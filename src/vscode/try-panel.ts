@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { typedCall } from '../conversation/typed-call';
 import { resultView } from '../conversation/views/chat';
 import { outcomeState } from '../conversation/views/wording';
-import { findTool, specOf } from '../core/agent';
+import { findTool, isRewound, specOf } from '../core/agent';
 import { UserError } from '../core/errors';
 import type { TryRequest, TryUpdate } from '../webview/protocol';
 import { saveAgentFile } from './agent-document';
@@ -46,7 +46,7 @@ export class TryPanel {
     const tool = findTool((await agent.controller.agent()).setup, name);
     if (!tool)
       throw new UserError(`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
-    this.open?.page.update({ type: 'tool', ...specOf(tool) });
+    this.open?.page.update({ type: 'tool', ...specOf(tool), rewound: isRewound(tool) });
   }
 
   private async run(json: string): Promise<void> {

@@ -3,6 +3,7 @@ import type { Host } from '../compose';
 import { Actions } from './actions';
 import { registerAgentLanguage } from './agent-language';
 import { Agents, isAgentDocument } from './agents';
+import { ApplyPanel } from './apply-panel';
 import { ChatPanel } from './chat-panel';
 import { handleChatRequest } from './chat-requests';
 import { coalesce } from './coalesce';
@@ -10,6 +11,7 @@ import { DatabaseView } from './database-view';
 import { Focus } from './focus';
 import { JsonDocuments } from './json-documents';
 import { MessagesTree } from './messages-tree';
+import { followOtherWriters } from './other-writers';
 import { ToolsTree } from './tools-tree';
 import { TryPanel } from './try-panel';
 
@@ -22,6 +24,7 @@ export class Workbench {
   readonly messages: MessagesTree;
   readonly json: JsonDocuments;
   readonly tryPanel: TryPanel;
+  readonly applyPanel: ApplyPanel;
 
   constructor(
     readonly context: vscode.ExtensionContext,
@@ -36,6 +39,7 @@ export class Workbench {
     this.messages = new MessagesTree(agents, focus, () => this.chat.showIfClosed());
     this.json = new JsonDocuments(agents, this.messages);
     this.tryPanel = new TryPanel(host.root);
+    this.applyPanel = new ApplyPanel(host.root);
 
     const publish = coalesce(20, () => this.publishContext());
     context.subscriptions.push(
@@ -43,6 +47,7 @@ export class Workbench {
       new ToolsTree(agents, focus),
       new DatabaseView(agents, focus, this.actions),
       registerAgentLanguage(agents),
+      followOtherWriters(agents, focus),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && publish()),
       focus.onDidMove(publish),
       vscode.window.onDidChangeActiveTextEditor(publish),
@@ -61,6 +66,7 @@ export class Workbench {
       hasBranch: shown !== undefined,
       state: shown?.isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
       stepMode: this.focus.stepMode,
+      inShownAgentFile: document !== undefined && document.uri.fsPath === this.focus.agent?.file,
       inAgentFile: document !== undefined && isAgentDocument(document),
     };
     await Promise.all(

@@ -1,6 +1,8 @@
 import type { Live } from '../conversation/ports';
 import type { ChatTurn, ResultView } from '../conversation/views/chat';
-import type { TablesView } from '../conversation/views/data';
+import type { ConflictView } from '../conversation/views/conflicts';
+import type { PageChoice, TablesView } from '../conversation/views/data';
+import type { ChangesView } from '../conversation/views/row-changes';
 import type { Staleness } from '../conversation/views/staleness';
 import type { Tone } from '../conversation/views/wording';
 import type { Answer } from '../core/gate';
@@ -10,9 +12,9 @@ import type { ModelChoice } from '../core/model-names';
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
 export type { ChangesView, GridView } from '../conversation/views/row-changes';
 export type { Variants } from '../conversation/views/story';
-export type { ChatTurn, Live, ResultView, TablesView, Tone };
+export type { ChatTurn, ConflictView, Live, ResultView, TablesView, Tone };
 
-export type PageName = 'chat' | 'database' | 'try';
+export type PageName = 'chat' | 'database' | 'try' | 'apply';
 
 /** A page's request. The host answers each with a receipt, which says why when it was refused. */
 export interface Envelope<Request> {
@@ -40,6 +42,12 @@ export interface ChatState {
   stale?: Staleness;
   questions: string[];
   stepMode: boolean;
+  /** How many changes are not in the database file yet. */
+  unapplied?: string;
+  /** The database file has changed since the conversation began. */
+  moved?: string;
+  /** Another branch of this conversation, on which the loop is running. */
+  runningBranch?: string;
   /** What the last turn offers when nothing is running or held. */
   next?: 'Retry' | 'Continue';
 }
@@ -54,7 +62,7 @@ export type ChatUpdate =
 
 export type ChatRequest =
   | { type: 'ask'; text: string }
-  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' }
+  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' }
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
   | { type: 'editInput'; stop: string; json: string }
   | { type: 'rerun'; step: string; question?: string; json?: string }
@@ -66,12 +74,22 @@ export type ChatRequest =
   | { type: 'openRequest'; key: string }
   | { type: 'copy'; text: string };
 
-export type DatabaseUpdate = { view: TablesView; pageSize: number; canWalk: boolean } | { message: string };
+export type DatabaseUpdate =
+  { view: TablesView; pageSize: number; canWalk: boolean; unapplied?: string } | { message: string };
 
-export type DatabaseRequest = { type: 'page'; table: string; offset: number } | { type: 'walk'; by: 1 | -1 };
+export type DatabaseRequest = ({ type: 'page' } & PageChoice) | { type: 'apply' } | { type: 'walk'; by: 1 | -1 };
 
 export type TryUpdate =
-  | { type: 'tool'; name: string; description?: string; input: JsonObject }
+  | { type: 'tool'; name: string; description?: string; input: JsonObject; rewound: boolean }
   | { type: 'result'; result: ResultView; state: { text: string; tone: Tone } };
 
 export type TryRequest = { type: 'run'; json: string } | { type: 'stop' };
+
+export interface ApplyUpdate {
+  file: string;
+  changes?: ChangesView;
+  done?: string;
+  refusal?: { summary: string; conflicts: ConflictView[] };
+}
+
+export type ApplyRequest = { type: 'apply' | 'saveAs' };

@@ -33,6 +33,20 @@ describe('enabling and disabling a tool keeps comments and layout', () => {
     expect([text, disabled.replace('false', 'true')]).toContain(enabled);
   });
 
+  test.for([
+    ['tools:\n  - module: t.ts # mine\n', 'tools:\n  - module: t.ts # mine\n    tools: { a: { enabled: false } }\n'],
+    [
+      'tools:\n  - mcp:\n      url: x\n    tools:\n      b: {}\n',
+      'tools:\n  - mcp:\n      url: x\n    tools:\n      b: {}\n      a: { enabled: false }\n',
+    ],
+    ['tools:\n  - python: t.py\n    tools:\n', 'tools:\n  - python: t.py\n    tools: { a: { enabled: false } }\n'],
+    ['tools: [{ module: t.ts, tools: { a: {} } }]', 'tools: [{ module: t.ts, tools: { a: { enabled: false } } }]'],
+    ['{"tools": [{"module": "t.ts"}]}', '{"tools": [{"module": "t.ts", "tools": { "a": { "enabled": false } }}]}'],
+  ])('for a tool in code: %j', ([text, disabled]) => {
+    expect(apply(text, enabledEdit(source(text), 'a', false, 0))).toBe(disabled);
+    expect(apply(disabled, enabledEdit(source(disabled), 'a', true, 0))).toBe(disabled.replace('false', 'true'));
+  });
+
   test('a broken file is not edited', () => {
     expect(() => enabledEdit(source('tools: [{ name: a'), 'a', false)).toThrow('syntax error');
   });
@@ -72,7 +86,11 @@ test('completion offers what fits the place', async () => {
     ['questions:', 'li‸\nquestions:', ['toolChoice', 'context', 'limits']],
     ['  region: us-east-2', '  ‸', ['region', 'profile', 'topP', 'stopSequences', 'idleSeconds', 'contextTokens']],
     ['provider: bedrock', 'provider: ‸', ['bedrock', 'local', 'script']],
-    ['    # Un error en texto', '    ap‸\n    #', ['enabled', 'approval', 'authorize', 'output']],
+    [
+      '    # Un error en texto',
+      '    ap‸\n    #',
+      expect.arrayContaining(['enabled', 'approval', 'authorize', 'output']),
+    ],
     ['    # Un error en texto', '    approval: ‸\n    #', ['never', 'ask', 'deny']],
     ['tools:', 'limits: { rows: 5, ‸ }\ntools:', ['modelCalls', 'toolSeconds', 'resultBytes']],
     ['tools:', 'toolChoice: { tool: c‸ }\ntools:', parse(gym).tools.map(({ name }) => name)],

@@ -38,6 +38,12 @@ test("the data is shown as of a step, paged, with that step's changes marked", a
   expect(first.grid.rows[3].cells).toEqual([{ text: '2' }, { text: 'new', before: 'old' }, { text: null }]);
   expect(await view(call.key, { table: 'notes', offset: 500 })).toMatchObject({ offset: 100, pinned: 3 });
 
+  const only = await view(call.key, { table: 'notes', offset: 0, changesOnly: true });
+  expect([only.total, only.grid.rows.map(({ change }) => change).sort()]).toEqual([
+    3,
+    ['changed', 'changed', 'deleted'],
+  ]);
+
   const earlier = await view(reply.key, { table: 'notes', offset: 0 });
   expect([earlier.total, marked(earlier), earlier.grid.rows[1].cells[1].text]).toEqual([120, [], 'old']);
   expect(await view(undefined, { table: 'notes', offset: 0 })).toMatchObject({ total: 119, pinned: 0 });

@@ -113,6 +113,8 @@ describe('after every kind of ending, the next question works', () => {
 
   test('Stop before the conversation exists', async () => {
     const agent = await openWith({ tools });
+    await agent.controller.agent();
+    agent.reallyWait();
     const running = agent.ask('First');
     await agent.controller.stop(undefined);
     const report = await running;

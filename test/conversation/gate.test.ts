@@ -93,7 +93,30 @@ describe('approval', () => {
   });
 });
 
+describe('while another branch runs', () => {
+  test('an answer is refused rather than kept for later, and Stop stops that branch', async () => {
+    const { server, ask, run, answer, controller, stop } = await openGym();
+    server.reply({ calls: [cancelLuis] }, { text: 'Uno dos', fault: 'stall' });
+    const { branch, questions } = await ask(askCancel);
+    const running = run({ kind: 'rerun', step: questions[0].id });
+    await server.stalled();
+    await expect(answer(branch, { action: 'approve' })).rejects.toThrow('still running');
+    await controller.stop(branch);
+    expect([(await running).status, (await stop(branch)).stop.at]).toEqual(['cancelled', 'approval']);
+  });
+});
+
 describe('stepping', () => {
+  test('that is turned on at an approval holds the next stop', async () => {
+    const { server, ask, answer } = await openGym();
+    server.reply({ calls: [cancelLuis] });
+    const { branch, held } = await ask(askCancel);
+    expect([held, (await answer(branch, { action: 'approve' }, { stepping: true })).held]).toEqual([
+      'approval',
+      'result',
+    ]);
+  });
+
   test('holds before each model call, and before and after each tool call', async () => {
     const { server, ask, answer, stop } = await openGym();
     server.reply({ calls: [lookUp('R002'), cancelLuis] }, { text: 'Ya.' });
@@ -204,6 +227,16 @@ describe('rerun', () => {
     expect(
       branches.map((branch) => storyOf(tree, branch).map(({ event, variants }) => [event.text, variants])),
     ).toEqual(['Uno', 'Dos', 'Dos'].map((text, index) => [[text, { index, branches }]]));
+  });
+
+  test('the way back leads to the branch that was added to last', async () => {
+    const { server, ask, run, controller } = await openGym();
+    server.reply({ calls: [lookUp('R002')] }, { text: 'A' }, { text: 'B' }, { text: 'C' });
+    const first = await ask('Uno');
+    const second = await run({ kind: 'rerun', step: first.steps[1].id });
+    const third = await run({ kind: 'rerun', step: first.questions[0].id });
+    const [turn] = storyOf((await controller.open(first.branch)).tree, third.branch);
+    expect(turn.variants).toEqual({ index: 1, branches: [second.branch, third.branch] });
   });
 
   test('refuses what is no step, or an edit of the wrong kind, and makes no branch', async () => {

@@ -32,6 +32,7 @@ describe('the loop', () => {
       ],
       usage: { inputTokens: 1500, outputTokens: 49 },
       error: null,
+      held: null,
       model: `bedrock · ${haiku.id}`,
       questions: [{ id: expect.any(String), text: askR002 }],
     });

@@ -52,7 +52,7 @@ export class Workbench {
   }
 
   /** The document of one of Spotter's pages. It is a new one each time the page has been hidden. */
-  async frame(name: 'chat' | 'database' | 'try') {
+  async frame(name: 'chat' | 'database' | 'try' | 'apply') {
     let found: Frame | undefined;
     await expect
       .poll(async () => {

@@ -72,6 +72,8 @@ test('a log from a newer version is refused and left untouched', async () => {
     { id: first.branch, error: expect.stringContaining('format 2') },
   ]);
   expect(readFileSync(log, 'utf8')).toBe(newer);
+  await controller.delete(first.branch);
+  expect(existsSync(log)).toBe(false);
 });
 
 test("two windows take turns on one conversation, and a dead process's lock is taken over", async () => {
@@ -132,6 +134,13 @@ test('an image that no conversation uses goes when a new one is taken', async ()
   await imageAfterChange('Ana', 'Eva');
   const latest = await imageAfterChange('Eva', 'Inés');
   expect(readdirSync(images).sort()).toEqual([used, latest].sort());
+});
+
+test('a renamed agent file keeps its conversations', async () => {
+  const { first, file, folder } = await conversation();
+  const renamed = open(join(folder, 'gym.agent.yaml'));
+  await renamed.adopt(file);
+  expect(await renamed.report(first.branch)).toEqual(first);
 });
 
 test('a log deleted in mid-turn is reported, and does not come back as a fragment', async () => {

@@ -35,6 +35,7 @@ export function open(file: string) {
   onTestFinished(opened.dispose);
   const { controller } = opened;
   const waits: number[] = [];
+  const { wait } = controller.ports;
   controller.ports.wait = async (ms) => void waits.push(ms);
   const report = async (branch: string) => reportOf((await controller.open(branch)).tree, branch);
   const state = async (branch: string) => fold((await controller.open(branch)).tree.path(branch));
@@ -43,6 +44,7 @@ export function open(file: string) {
   return {
     ...opened,
     waits,
+    reallyWait: () => Object.assign(controller.ports, { wait }),
     report,
     state,
     run,

@@ -1,24 +1,29 @@
 import type { OpenAgent } from '../../compose';
+import type { RunOptions } from '../../conversation/ports';
 import { typedCall } from '../../conversation/typed-call';
-import { awaitsApproval, succeeded } from '../../core/calls';
+import { awaitsApproval, type CallRecord, succeeded } from '../../core/calls';
 import { denied } from '../../core/dispatch';
 import { askApproval } from '../approval';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report, stoppable } from '../terminal';
-import { printChanges } from '../transcript';
+import { indent, printChanges } from '../transcript';
 
 export async function call({ controller }: OpenAgent, name: string, json: string, flags: Flags): Promise<number> {
   const abort = new AbortController();
   const proposed = typedCall(name, json);
-  let record = await stoppable(
-    () => abort.abort(),
-    () => controller.tryCall(proposed, runOptionsOf(flags), abort.signal),
-  );
+  const attempt = (options: RunOptions): Promise<CallRecord> =>
+    stoppable(
+      () => abort.abort(),
+      () => controller.tryCall(proposed, options, abort.signal),
+    );
+  let record = await attempt(runOptionsOf(flags));
   if (awaitsApproval(record)) {
     const answer = await askApproval(record);
-    if (answer?.action !== 'approve')
-      record = denied(proposed, record.checks, answer?.action === 'deny' ? answer.reason : undefined);
-  } else if (record.changes) printChanges(report, record.changes);
+    if (answer?.action !== 'approve') record = denied(record, answer?.action === 'deny' ? answer.reason : undefined);
+    else if (record.unrun) record = await attempt({ ...runOptionsOf(flags), approvals: 'grant' });
+  }
+  if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
+  if (record.changes && !awaitsApproval(record)) printChanges(report, record.changes);
   if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
   if (record.cut) report(record.cut, 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text });

@@ -5,12 +5,13 @@ import { retryOf } from '../../conversation/retry';
 import { reportOf } from '../../conversation/views/report';
 import { UserError } from '../../core/errors';
 import { questionsOf } from '../../core/script';
+import { applyAndReport } from '../applying';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
 import { askLine, canAsk, printJson, report } from '../terminal';
-import { takeTurn } from '../turn';
+import { reportBranch, takeTurn, warnIfMoved } from '../turn';
 
-const help = 'Commands: /messages, /retry, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
+const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
 
 interface Chat {
   agent: OpenAgent;
@@ -26,7 +27,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     download: flags.download ?? false,
     branch: flags.continue,
   };
-  if (state.branch) await agent.controller.open(state.branch);
+  await warnIfMoved(agent, state.branch);
   await introduce(state);
   report(help, 'plain');
   for await (const line of lines()) {
@@ -38,7 +39,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
       report(error.message, 'error');
     }
   }
-  if (state.branch) report(`Branch: ${state.branch}`, 'plain');
+  if (state.branch) await reportBranch(agent, state.branch);
   return 0;
 }
 
@@ -72,8 +73,9 @@ async function obey(state: Chat, line: string): Promise<void> {
     if (rest) state.options.model = modelChoiceOf(rest);
     return introduce(state);
   }
-  if (word !== 'messages' && word !== 'retry') return report(help, 'plain');
+  if (!['messages', 'retry', 'apply'].includes(word)) return report(help, 'plain');
   if (!branch) throw new UserError('Nothing has been asked yet. Ask a question first.');
+  if (word === 'apply') return void (await applyAndReport(agent, branch, false));
   const { tree } = await agent.controller.open(branch);
   return word === 'retry' ? take(retryOf(tree, branch)) : printJson(reportOf(tree, branch).messages);
 }

@@ -1,4 +1,6 @@
 import type { OpenAgent } from '../../compose';
+import { mayWrite, toolNature } from '../../conversation/views/tool-facts';
+import { isRewound, type Tool } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import { modelLabel } from '../../core/model-names';
 import { BadFile, fileProblem, formatProblem, type Problem } from '../../core/problems';
@@ -13,23 +15,23 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
   const found = [...problems, ...scriptProblems].map(asTyped);
   const isGood = agent !== undefined && scriptProblems.length === 0;
   for (const problem of found) report(formatProblem(problem), problem.severity);
-  const tools = (agent?.setup.tools ?? []).map(({ name, enabled, writes, approval }) => ({
-    name,
-    enabled,
-    writes,
-    approval,
-  }));
-  if (flags.json) printJson({ ok: isGood, problems: found, tools });
+  const tools = agent?.setup.tools ?? [];
+  if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed) });
   else if (isGood) {
     print(`${agent.name} is ready: ${count(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
     const width = Math.max(0, ...tools.map(({ name }) => name.length));
-    for (const { name, enabled, writes, approval } of tools) {
+    for (const tool of tools) {
       print(
-        `  ${name.padEnd(width)}  ${writes ? 'writes' : 'reads '}  approval: ${approval}${enabled ? '' : '  disabled'}`,
+        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolNature(tool)}${tool.enabled ? '' : ', disabled'}`,
       );
     }
   }
   return isGood ? 0 : 2;
+}
+
+function listed(tool: Tool): object {
+  const { name, kind, enabled, approval } = tool;
+  return { name, kind, enabled, writes: mayWrite(tool), rewound: isRewound(tool), approval };
 }
 
 async function checkScript(opened: OpenAgent, id: string | undefined): Promise<Problem[]> {

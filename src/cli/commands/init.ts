@@ -1,10 +1,21 @@
 import { relative, resolve } from 'node:path';
 import type { Host } from '../../compose';
-import { createExample } from '../../examples';
-import { print, printJson } from '../terminal';
+import { unusableNotes } from '../../core/unusable';
+import { createAgentFor, createExample } from '../../new-agents';
+import { print, printJson, report } from '../terminal';
 
-export async function init(host: Host, folder: string, flags: { example: string; json?: boolean }): Promise<number> {
-  const { agentFile, created } = await createExample(flags.example, resolve(folder), host);
+export async function init(
+  host: Host,
+  folder: string,
+  flags: { example?: string; database?: string; json?: boolean },
+): Promise<number> {
+  const { database, example = 'gym' } = flags;
+  const made =
+    database === undefined
+      ? await createExample(example, resolve(folder), host)
+      : await createAgentFor(resolve(database), resolve(folder), host);
+  const { agentFile, created } = made;
+  for (const note of unusableNotes(made.tables ?? [])) report(note, 'warning');
   if (flags.json) {
     printJson({ agent: agentFile, created });
     return 0;
@@ -13,6 +24,7 @@ export async function init(host: Host, folder: string, flags: { example: string;
   if (created.length === 0) print('The example is already there.');
   const path = relative('.', agentFile);
   print(`\nNext: spotter chat ${/\s/.test(path) ? `"${path}"` : path}`);
-  print('With no AWS account, add --model local. For scripted replies and no download, add --model script.');
+  const scripted = database === undefined ? ' For scripted replies and no download, add --model script.' : '';
+  print(`With no AWS account, add --model local.${scripted}`);
   return 0;
 }

@@ -1,4 +1,4 @@
-import type { Setup } from '../../core/agent';
+import { isRewound, type Setup } from '../../core/agent';
 import { type Call, type CallRecord, textForModel } from '../../core/calls';
 import { cellJson } from '../../core/cells';
 import type { EventOf, Stop } from '../../core/events';
@@ -9,7 +9,16 @@ import { modelLabel } from '../../core/model-names';
 import { type ChangesView, changesView } from './row-changes';
 import { isStale } from './staleness';
 import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
-import { argumentSummary, type CheckView, callState, checkViews, noteWording, replyFacts, type Tone } from './wording';
+import {
+  argumentSummary,
+  type CheckView,
+  callState,
+  checkViews,
+  noteWording,
+  replyFacts,
+  type Tone,
+  unrunNotice,
+} from './wording';
 
 export interface StopView {
   id: string;
@@ -28,6 +37,7 @@ export interface ResultView {
   editable: string;
   returned?: string;
   cut?: string;
+  log?: string;
   changes?: ChangesView;
 }
 
@@ -43,6 +53,9 @@ export interface ChatCall {
   proposed?: string;
   result?: ResultView;
   edited: boolean;
+  notRewound: boolean;
+  /** What the user is agreeing to, when there is no preview or the tool has run already. */
+  caution?: string;
   stale: boolean;
   stop?: StopView;
 }
@@ -110,12 +123,18 @@ export function resultView(record: CallRecord): ResultView {
     editable: record.text,
     returned: record.returned,
     cut: record.cut,
+    log: record.log,
     changes: record.changes && changesView(record.changes),
   };
 }
 
 export function stopView({ id, stop }: EventOf<'hold'>): StopView {
   return { id, at: stop.at, answers: answersAt(stop) };
+}
+
+function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
+  if (unrun) return unrunNotice;
+  return notRewound && 'The tool has run. Denying drops these rows, and undoes nothing else.';
 }
 
 function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
@@ -131,7 +150,9 @@ function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
     state: callState(story),
     input: inputText(call),
     proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
-    result: record && resultView(record),
+    result: record && !record.unrun ? resultView(record) : undefined,
+    notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
+    caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     edited: proposed !== undefined || record?.returned !== undefined,
     stale: isStale(story, today),
     stop: held && stopView(held),

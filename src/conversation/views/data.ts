@@ -3,12 +3,13 @@ import type { Database, DataState, Page } from '../../core/database';
 import { messageOf } from '../../core/errors';
 import type { EventTree } from '../../core/event-tree';
 import { fold } from '../../core/fold';
-import type { Changes, RowChange, TableChanges } from '../../core/rows';
+import type { Changes, TableChanges } from '../../core/rows';
 import { summarize } from '../../core/text';
 import { changedRow, type GridView, plainRow } from './row-changes';
 import { type Place, placesIn, storyOf } from './story';
 
 export const pageSize = 50;
+const maxPinned = 5;
 
 /** The data as of one place in a branch. */
 export interface Moment {
@@ -20,7 +21,8 @@ export interface Moment {
 export interface TablesView {
   asOf: string;
   summary?: string;
-  tables: { name: string; changes: number }[];
+  tables: { name: string; changes: number; note?: string }[];
+  changesOnly: boolean;
   grid?: GridView;
   /** How many of the grid's first rows are changes from outside the page: deleted rows, and those on other pages. */
   pinned: number;
@@ -62,70 +64,67 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
   return { label: 'At the end of the branch', data: fold(tree.path(branch)).data };
 }
 
+export interface PageChoice {
+  table?: string;
+  offset: number;
+  /** Page through the step's changes instead of the table. */
+  changesOnly?: boolean;
+}
+
 /** One page of one table. With no table chosen, the first that the step changed. */
-export async function tablesView(
-  database: Database,
-  moment: Moment,
-  wanted: { table?: string; offset: number },
-): Promise<TablesView> {
-  const changed = userTables(moment.changes);
-  const tables = (await database.tables(moment.data)).map(({ name }) => ({
+export async function tablesView(database: Database, moment: Moment, wanted: PageChoice): Promise<TablesView> {
+  const changesTo = (name: string): TableChanges | undefined =>
+    userTables(moment.changes).find(({ table }) => table === name);
+  const infos = await database.tables(moment.data);
+  const tables = infos.map(({ name, unusable }) => ({
     name,
-    changes: changed.find(({ table }) => table === name)?.rows.length ?? 0,
+    changes: changesTo(name)?.rows.length ?? 0,
+    note: unusable?.reason,
   }));
-  const view = {
-    asOf: moment.label,
-    summary: moment.changes && describeChanges(moment.changes),
-    tables,
-    pinned: 0,
-    offset: 0,
-    total: 0,
-  };
+  const summary = moment.changes && describeChanges(moment.changes);
+  const view = { asOf: moment.label, summary, tables, pinned: 0, offset: 0, total: 0, changesOnly: false };
   const chosen =
     tables.find(({ name }) => name === wanted.table) ?? tables.find(({ changes }) => changes > 0) ?? tables[0];
   if (!chosen) return view;
   const table = chosen.name;
-  try {
-    let offset = table === wanted.table ? wanted.offset : 0;
-    let page = await database.page(moment.data, table, offset, pageSize);
-    if (page.rows.length === 0 && offset > 0) {
-      offset = Math.max(Math.ceil(page.total / pageSize) - 1, 0) * pageSize;
-      page = await database.page(moment.data, table, offset, pageSize);
-    }
+  const changes = changesTo(table);
+  const offsetIn = (total: number): number => Math.min(table === wanted.table ? wanted.offset : 0, lastOffset(total));
+  if (changes && wanted.changesOnly) {
+    const offset = offsetIn(changes.rows.length);
+    const rows = changes.rows.slice(offset, offset + pageSize).map(changedRow);
     return {
       ...view,
-      ...markedGrid(
-        table,
-        page,
-        changed.find((each) => each.table === table),
-      ),
+      grid: { table, columns: changes.columns, rows, omitted: 0 },
       offset,
-      total: page.total,
+      total: changes.rows.length,
+      changesOnly: true,
     };
+  }
+  try {
+    const asked = offsetIn(Number.MAX_SAFE_INTEGER);
+    const first = await database.page(moment.data, table, asked, pageSize);
+    const offset = offsetIn(first.total);
+    const page = offset === asked ? first : await database.page(moment.data, table, offset, pageSize);
+    return { ...view, ...markedGrid(table, page, changes), offset, total: page.total };
   } catch (error) {
     return { ...view, grid: { table, columns: [], rows: [], omitted: 0 }, error: messageOf(error) };
   }
 }
 
+function lastOffset(total: number): number {
+  return Math.max(Math.ceil(total / pageSize) - 1, 0) * pageSize;
+}
+
+/** A few changes from outside the page are pinned above it. Many would pass for the page itself. */
 function markedGrid(table: string, page: Page, changes: TableChanges | undefined): { grid: GridView; pinned: number } {
   const byKey = new Map((changes?.rows ?? []).map((change) => [JSON.stringify(change.key), change]));
-  // A change leaves out generated columns, so its values are matched to the page's by name.
-  const aligned = ({ key, before, after }: RowChange, current: Page['rows'][number] = []): RowChange => {
-    const align = (cells: RowChange['before']): RowChange['before'] =>
-      cells &&
-      page.columns.map((name, index) => {
-        const at = changes?.columns.indexOf(name) ?? -1;
-        return (at < 0 ? current[index] : cells[at]) ?? null;
-      });
-    return { key, before: align(before), after: align(after) };
-  };
   const rows = page.rows.map((cells, index) => {
     const key = JSON.stringify(page.keys[index]);
     const change = byKey.get(key);
     byKey.delete(key);
-    return change ? changedRow(aligned(change, cells)) : plainRow(cells);
+    return change ? changedRow(change) : plainRow(cells);
   });
-  const pinned = [...byKey.values()].slice(0, pageSize).map((change) => changedRow(aligned(change)));
+  const pinned = byKey.size <= maxPinned ? [...byKey.values()].map(changedRow) : [];
   return {
     grid: { table, columns: page.columns, rows: [...pinned, ...rows], omitted: byKey.size - pinned.length },
     pinned: pinned.length,

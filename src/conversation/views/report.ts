@@ -1,6 +1,6 @@
 import type { Outcome } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
-import type { Status } from '../../core/events';
+import type { Status, Stop } from '../../core/events';
 import { fold, messagesOf } from '../../core/fold';
 import type { Json } from '../../core/json';
 import { type Message, textOf } from '../../core/messages';
@@ -22,6 +22,8 @@ export interface Report {
   error: { message: string } | null;
   model: string | null;
   questions: { id: string; text: string }[];
+  /** Where the gate holds the turn, whose status is then `cancelled`. */
+  held: Stop['at'] | null;
 }
 
 export function reportOf(tree: EventTree, branch: string): Report {
@@ -50,6 +52,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
     ]),
     usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
     error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
+    held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
   };

@@ -29,7 +29,7 @@ export interface ChangesView {
   schema: string[];
 }
 
-const maxRowsPerTable = 50;
+const fewColumns = 4;
 const maxCellLength = 300;
 
 function shown(cell: Cell): string | null {
@@ -51,15 +51,31 @@ export function changedRow({ before, after }: RowChange): RowView {
   return { change: 'changed', cells };
 }
 
-export function changesView(changes: Changes | undefined): ChangesView {
+/** In a wide table, what an update changed must not be out of sight. The first column still says which row it is. */
+function changedColumnsFirst(grid: GridView): GridView {
+  if (grid.columns.length <= fewColumns) return grid;
+  const rank = (index: number): number =>
+    index === 0 ? 0 : grid.rows.some(({ cells }) => cells[index]?.before !== undefined) ? 1 : 2;
+  const order = [...grid.columns.keys()].sort((a, b) => rank(a) - rank(b));
+  const arranged = <T>(values: T[]): T[] => order.flatMap((index) => values.slice(index, index + 1));
+  return {
+    ...grid,
+    columns: arranged(grid.columns),
+    rows: grid.rows.map((row) => ({ ...row, cells: arranged(row.cells) })),
+  };
+}
+
+export function changesView(changes: Changes | undefined, maxRowsPerTable = 50): ChangesView {
   return {
     summary: describeChanges(changes),
-    tables: userTables(changes).map(({ table, columns, rows }) => ({
-      table,
-      columns,
-      rows: rows.slice(0, maxRowsPerTable).map(changedRow),
-      omitted: Math.max(rows.length - maxRowsPerTable, 0),
-    })),
+    tables: userTables(changes).map(({ table, columns, rows }) =>
+      changedColumnsFirst({
+        table,
+        columns,
+        rows: rows.slice(0, maxRowsPerTable).map(changedRow),
+        omitted: Math.max(rows.length - maxRowsPerTable, 0),
+      }),
+    ),
     schema: (changes?.schema ?? []).map(({ type, name, after }) => after ?? `DROP ${type.toUpperCase()} ${name}`),
   };
 }

@@ -70,8 +70,13 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
   };
 
   for (const event of path) {
-    const branches = tree.alternatives(event);
-    if (branches.length > 1) variants = { index: branches.indexOf(event.branch), branches };
+    const siblings = tree.siblings(event);
+    if (siblings.length > 1) {
+      variants = {
+        index: siblings.indexOf(event),
+        branches: siblings.map((each) => (each === event ? branch : tree.latestBranchBelow(each))),
+      };
+    }
     const turn = turns.at(-1);
     const [next] = open;
     if (event.type === 'setup') setup = event.setup;
@@ -109,7 +114,14 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
       if (stop.at === 'model') turn?.items.push({ kind: 'note', ...placeOf(event), setup });
       else if (next) {
         const record = stop.at === 'call' ? undefined : stop.call;
-        Object.assign(next, { ...placeOf(event), key: next.key, call: callOf(stop.call), record, held: event });
+        Object.assign(next, {
+          ...placeOf(event),
+          key: next.key,
+          call: callOf(stop.call),
+          record,
+          held: event,
+          tool: findTool(setup, stop.call.name),
+        });
       }
     } else if (event.type === 'retry' || event.type === 'trim')
       turn?.items.push({ kind: 'note', ...placeOf(event), setup });

@@ -37,6 +37,7 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
   const notes = [
     state.text,
     isEdited && 'edited',
+    record?.notRewound && 'not rewound',
     marks.stale && 'tool changed since',
     marks.breakpoint && 'breakpoint',
   ];
@@ -96,6 +97,7 @@ function recordDetails(record: CallRecord, isPreview: boolean): Detail[] {
   const sqlLabel = record.ms === undefined ? 'SQL' : `SQL (${formatDuration(record.ms)})`;
   const sqlText = [view.sql, view.parameters].filter(Boolean).join('\n\n');
   const resultLabel = record.supplied ? 'Result, by you' : isPreview ? 'Result, if approved' : 'Result';
+  if (record.unrun) return [checks];
   const details = [
     view.checks.length > 0 && checks,
     record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
@@ -106,6 +108,7 @@ function recordDetails(record: CallRecord, isPreview: boolean): Detail[] {
       ...textDetail('cut', 'Result cut', 'warning', view.cut, view.cut),
       tone: 'warning' as const,
     },
+    view.log !== undefined && textDetail('log', 'Printed', 'terminal', view.log, view.log.split('\n')),
     record.changes && changesDetail(record, isPreview),
   ];
   return details.filter((detail) => typeof detail === 'object');

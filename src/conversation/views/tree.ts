@@ -19,8 +19,8 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   if (!log)
     return {
       ...base,
-      tags: [],
-      label: id,
+      tags: ['unreadable'],
+      label: `${id} cannot be opened`,
       description: error,
       tooltip: error,
       icon: 'error',

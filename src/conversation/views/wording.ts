@@ -48,6 +48,8 @@ export const stopLabels: Record<Stop['at'], string> = {
   result: 'held after it ran',
 };
 
+export const unrunNotice = 'This tool runs only once you approve it. What it does outside the database is not rewound.';
+
 export function statusTone(status: Status): Tone {
   return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';
 }

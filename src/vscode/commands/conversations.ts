@@ -5,15 +5,16 @@ import { parseModelChoice } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { Started } from '../actions';
 import { openAgentFile } from '../agent-document';
+import { saveBranchAs } from '../apply-panel';
 import { chooseModel } from '../model-picker';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { agentOf, isMessageItem, nodeOf, pickAgent, type Target } from './targets';
 
 /** A command that runs the loop resolves, once the loop rests, to what `spotter show --json` prints. */
-export async function reported(started: Promise<Started>, { actions }: Workbench): Promise<unknown> {
+export async function reported(started: Promise<Started | undefined>, { actions }: Workbench): Promise<unknown> {
   const { controller } = actions.agent();
-  const branch = await (await started).finished.catch(() => undefined);
+  const branch = await (await started)?.finished.catch(() => undefined);
   return branch && reportOf((await controller.open(branch)).tree, branch);
 }
 
@@ -23,15 +24,19 @@ export function conversationCommands(workbench: Workbench): Commands {
     target: Target,
   ): Promise<{ id: string; title: string; agent: ReturnType<typeof agentOf> }> => {
     const { agent, node } = isMessageItem(target) ? target : await messages.itemAt(undefined);
-    const id = conversationOf(node.branch ?? '');
-    return { agent, id, title: (await agent.controller.open(id)).tree.title };
+    const id = node.id.split('/')[1] ?? '';
+    const log = await agent.controller.open(id).catch(() => undefined);
+    return { agent, id, title: log?.tree.title ?? id };
   };
   return {
     async openChat(target: Target) {
-      if (await pickAgent(target, workbench)) chat.show({ takeFocus: true });
+      const agent = await pickAgent(target, workbench);
+      if (!agent) return;
+      focus.turnTo(agent);
+      chat.show({ takeFocus: true });
     },
     newConversation(target: Target) {
-      focus.move(agentOf(target, workbench), {});
+      focus.move(target ? agentOf(target, workbench) : actions.agent(), {});
       chat.show({ takeFocus: true });
     },
     async ask(question?: string) {
@@ -58,6 +63,16 @@ export function conversationCommands(workbench: Workbench): Commands {
     async showDatabase(target: Target) {
       if (isMessageItem(target)) focus.move(target.agent, { branch: target.node.branch, key: target.node.key });
       await vscode.commands.executeCommand('spotter.database.focus');
+    },
+    async apply(target: Target) {
+      if (isMessageItem(target)) await nodeOf(target, workbench);
+      const { agent, branch } = await actions.shown();
+      await workbench.applyPanel.show(agent, branch, chat.otherColumn);
+    },
+    async saveBranchAs(target: Target) {
+      if (isMessageItem(target)) await nodeOf(target, workbench);
+      const { agent, branch } = await actions.shown();
+      await saveBranchAs(agent, branch);
     },
     async renameConversation(target: Target) {
       const { agent, id, title } = await conversationFor(target);

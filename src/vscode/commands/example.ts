@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { createExample } from '../../examples';
+import { createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import type { Workbench } from '../workbench';
@@ -11,7 +11,7 @@ import type { Commands } from './register';
 const pendingKey = 'exampleToShow';
 
 async function showAgent({ chat, focus }: Workbench, agent: AgentHandle): Promise<void> {
-  if (agent !== focus.agent) focus.move(agent, {});
+  focus.turnTo(agent);
   await vscode.commands.executeCommand('workbench.view.extension.spotter');
   await openAgentFile(agent, chat.otherColumn);
   chat.show({ takeFocus: true });
@@ -31,7 +31,7 @@ async function askFolder(): Promise<vscode.Uri | undefined> {
   const options = {
     canSelectFiles: false,
     canSelectFolders: true,
-    title: 'Folder for the gym example',
+    title: 'Folder for the example',
     openLabel: 'Create Here',
   };
   return (await vscode.window.showOpenDialog(options))?.[0];
@@ -39,16 +39,32 @@ async function askFolder(): Promise<vscode.Uri | undefined> {
 
 export function exampleCommands(workbench: Workbench): Commands {
   const { agents, context } = workbench;
+  const create = async (name: string, subfolder: string): Promise<void> => {
+    const open = vscode.workspace.workspaceFolders?.[0]?.uri;
+    const parent = (open ?? (await askFolder()))?.fsPath;
+    if (!parent) return;
+    const isEmpty = (await readdir(parent)).every((entry) => entry.startsWith('.'));
+    const { agentFile } = await createExample(name, isEmpty ? parent : join(parent, subfolder), agents.host);
+    if (open) return showAgent(workbench, agents.open(agentFile));
+    await context.globalState.update(pendingKey, agentFile);
+    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(dirname(agentFile)));
+  };
   return {
-    async createExample() {
-      const open = vscode.workspace.workspaceFolders?.[0]?.uri;
-      const parent = (open ?? (await askFolder()))?.fsPath;
-      if (!parent) return;
-      const isEmpty = (await readdir(parent)).every((name) => name.startsWith('.'));
-      const { agentFile } = await createExample('gym', isEmpty ? parent : join(parent, 'gimnasio'), agents.host);
-      if (open) return showAgent(workbench, agents.open(agentFile));
-      await context.globalState.update(pendingKey, agentFile);
-      await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(dirname(agentFile)));
+    createExample: () => create('gym', 'gimnasio'),
+    createContractsExample: () => create('contracts', 'contratos'),
+    async createAgentFromDatabase(target: unknown) {
+      const database =
+        target instanceof vscode.Uri ? target : (await vscode.window.showOpenDialog({ title: 'SQLite database' }))?.[0];
+      if (!database) return;
+      // A database outside the workspace gets its agent file inside it, where Spotter looks for them.
+      const elsewhere = vscode.workspace.getWorkspaceFolder(database)
+        ? undefined
+        : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+      const progress = { location: vscode.ProgressLocation.Notification, title: 'Reading the database' };
+      const { agentFile } = await vscode.window.withProgress(progress, () =>
+        createAgentFor(database.fsPath, elsewhere ?? dirname(database.fsPath), agents.host),
+      );
+      await showAgent(workbench, agents.open(agentFile));
     },
   };
 }

@@ -4,7 +4,7 @@ import { stalenessOf } from '../../conversation/views/staleness';
 import { callsIn } from '../../conversation/views/story';
 import type { Call } from '../../core/calls';
 import { messageOf, UserError } from '../../core/errors';
-import type { Answer } from '../../core/gate';
+import { type Answer, answersAt } from '../../core/gate';
 import { saveAgentFile } from '../agent-document';
 import type { Shown } from '../focus';
 import { chooseModel } from '../model-picker';
@@ -36,14 +36,22 @@ export function steppingCommands(workbench: Workbench): Commands {
     const shownStop = isMessageItem(target) ? target.node.stop : undefined;
     return shownStop && shownStop !== stop?.hold.id ? undefined : stop;
   };
-  const answering = (answer: Answer) => async (target: Target) => {
-    const stop = await stopFor(target);
-    return stop && reported(actions.answer(stop.hold.id, answer), workbench);
-  };
+  const answering =
+    (answer: Answer, way: 'answer' | 'answerByClick' = 'answer') =>
+    async (target: Target) => {
+      const stop = await stopFor(target);
+      if (!stop) return undefined;
+      if (answersAt(stop.hold.stop).includes(answer.action))
+        return reported(actions[way](stop.hold.id, answer), workbench);
+      // Such as Continue at an approval: what it needs is a decision, so the user is taken to it.
+      return chat.show({ takeFocus: true }, { type: 'reveal', key: stop.key });
+    };
   return {
     step: answering({ action: 'step' }),
     continue: answering({ action: 'continue' }),
     approve: answering({ action: 'approve' }),
+    clickApprove: answering({ action: 'approve' }, 'answerByClick'),
+    clickDeny: answering({ action: 'deny' }, 'answerByClick'),
     approveForConversation: answering({ action: 'approve', forConversation: true }),
     deny: answering({ action: 'deny' }),
     async denyWithReason(target: Target) {
@@ -81,7 +89,7 @@ export function steppingCommands(workbench: Workbench): Commands {
 
 export function rerunCommands(workbench: Workbench): Commands {
   const { actions, chat, focus } = workbench;
-  const rerun = (step: string, edits?: { question?: string; json?: string }): Promise<unknown> => {
+  const rerun = (step: string, edits?: { json: string }): Promise<unknown> => {
     chat.show({ takeFocus: false });
     return reported(actions.rerun(step, edits), workbench);
   };
@@ -100,13 +108,11 @@ export function rerunCommands(workbench: Workbench): Commands {
       const step = await stepOf(target);
       const { turns } = await actions.shown();
       const call = callsIn(turns).find((story) => story.step === step)?.call;
-      const value = turns.find((turn) => turn.key === step)?.event.text;
-      if (!call && value === undefined)
-        throw new UserError('Only a question or a call can be edited. Select one of those.');
-      const text = await (call
-        ? askArguments(workbench, step, call)
-        : vscode.window.showInputBox({ title: 'Question', value }));
-      return text === undefined ? undefined : rerun(step, call ? { json: text } : { question: text });
+      if (turns.some((turn) => turn.key === step))
+        return chat.show({ takeFocus: true }, { type: 'reveal', key: step, edit: true });
+      if (!call) throw new UserError('Only a question or a call can be edited. Select one of those.');
+      const json = await askArguments(workbench, step, call);
+      return json === undefined ? undefined : rerun(step, { json });
     },
     async rerunChanged(target: Target) {
       if (isMessageItem(target)) await nodeOf(target, workbench);
@@ -117,6 +123,7 @@ export function rerunCommands(workbench: Workbench): Commands {
     },
     async rerunLastQuestion(target: Target) {
       const agent = agentOf(target, workbench);
+      focus.turnTo(agent);
       await saveAgentFile(agent);
       if (!(await focus.shown())) {
         const [latest] = await listConversations(agent.controller.ports.store);

@@ -13,23 +13,20 @@ export function isMessageItem(target: Target): target is MessageItem {
   return isObject(target) && 'node' in target;
 }
 
-/** The agent that a command is about, which comes into focus. */
+/** The agent that a command is about: its target's, else the one whose file is being edited, else the one in focus. */
 export function agentOf(target: Target, { agents, focus, actions }: Workbench): AgentHandle {
-  const isFile = target instanceof vscode.Uri && target.scheme === 'file';
-  const agent = isFile ? agents.open(target.fsPath) : target && 'agent' in target ? target.agent : actions.agent();
-  if (agent !== focus.agent) focus.move(agent, {});
-  return agent;
+  if (target instanceof vscode.Uri && target.scheme === 'file') return agents.open(target.fsPath);
+  if (target instanceof vscode.Uri) return actions.agent();
+  return target?.agent ?? focus.edited ?? actions.agent();
 }
 
-/** With no target: the agent file being edited, else the user's pick among several. */
+/** The same, except that with several agents and nothing to go by, the user picks one. */
 export async function pickAgent(target: Target, workbench: Workbench): Promise<AgentHandle | undefined> {
   const document = vscode.window.activeTextEditor?.document;
-  const implied = target ?? (document && isAgentDocument(document) ? document.uri : undefined);
   const { all } = workbench.agents;
-  if (implied || all.length < 2) return agentOf(implied, workbench);
-  const items = all.map((agent) => ({ label: agent.name, description: agent.place, uri: agent.uri }));
-  const picked = await vscode.window.showQuickPick(items, { title: 'Agent' });
-  return picked && agentOf(picked.uri, workbench);
+  if (target || (document && isAgentDocument(document)) || all.length < 2) return agentOf(target, workbench);
+  const items = all.map((agent) => ({ label: agent.name, description: agent.place, agent }));
+  return (await vscode.window.showQuickPick(items, { title: 'Agent' }))?.agent;
 }
 
 /** The node that a command is about, whose branch comes into focus. With no target, the selected place. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../agent-file/edits';
-import { toolSnippets } from '../../agent-file/snippets';
+import { sourceSnippets, toolSnippets } from '../../agent-file/snippets';
 import { openAgentFile, sourceOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import type { Workbench } from '../workbench';
@@ -26,18 +26,27 @@ export function toolCommands(workbench: Workbench): Commands {
   return {
     tryTool: withTool((agent, tool) => tryPanel.show(agent, tool)),
     toggleBreakpoint: withTool((agent, tool) => agent.toggleBreakpoint(tool)),
-    goToTool: withTool((agent, tool) =>
-      openAgentFile(agent, chat.otherColumn, (source) => [
+    goToTool: withTool(async (agent, tool) => {
+      const { entry = -1, code } = (await agent.checked()).agent?.origins.get(tool) ?? {};
+      if (code && code.source.kind !== 'mcp') {
+        const start = new vscode.Position((code.line ?? 1) - 1, 0);
+        const options = { viewColumn: chat.otherColumn, selection: new vscode.Range(start, start) };
+        return vscode.window.showTextDocument(vscode.Uri.file(code.source.file), options);
+      }
+      return openAgentFile(agent, chat.otherColumn, (source) => [
         'tools',
-        toolPlaces(source).find(({ name }) => name === tool)?.index ?? -1,
+        toolPlaces(source).find(({ name }) => name === tool)?.index ?? entry,
         'name',
-      ]),
-    ),
+      ]);
+    }),
     async addTool(target: Target) {
       const agent = agentOf(target, workbench);
-      const picked = await vscode.window.showQuickPick(toolSnippets((await agent.checked()).tables ?? []), {
-        title: 'Add a tool',
-      });
+      const picked = await vscode.window.showQuickPick(
+        [...toolSnippets((await agent.checked()).tables ?? []), ...sourceSnippets],
+        {
+          title: 'Add a tool',
+        },
+      );
       if (!picked) return;
       const editor = await openAgentFile(agent, chat.otherColumn);
       const { start, end, text } = newToolEdit(sourceOf(editor.document), picked.tool);

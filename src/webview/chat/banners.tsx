@@ -5,7 +5,7 @@ import { send } from './send';
 
 /** What stands between the user and the next question. */
 export function Banners({ state, error }: { state: ChatState; error: string | undefined }): JSX.Element {
-  const { problems, offer, stale, walk, live } = state;
+  const { problems, offer, stale, walk, live, runningBranch, moved, unapplied } = state;
   return (
     <div class="banners">
       {error && problems.length === 0 && <Banner tone="error">{error}</Banner>}
@@ -27,6 +27,23 @@ export function Banners({ state, error }: { state: ChatState; error: string | un
           {notice}
         </Banner>
       ))}
+      {runningBranch && (
+        <Banner tone="held" icon="sync">
+          Another branch of this conversation is running.
+          <div class="buttons">
+            <Button label="Show it" onClick={() => send({ type: 'showBranch', branch: runningBranch })} />
+            <Button label="Stop it" icon="debug-stop" onClick={() => send({ type: 'stop' })} />
+          </div>
+        </Banner>
+      )}
+      {moved && (
+        <Banner tone="plain" icon="info">
+          {moved}{' '}
+          <button type="button" class="link" onClick={() => send({ type: 'newConversation' })}>
+            Start afresh
+          </button>
+        </Banner>
+      )}
       {offer && !live && <ModelOffer offer={offer} />}
       {stale && !live && (
         <Banner tone="warning" icon="history">
@@ -41,6 +58,14 @@ export function Banners({ state, error }: { state: ChatState; error: string | un
             />
           </div>
         </Banner>
+      )}
+      {unapplied && (
+        <div class="unapplied">
+          <Icon name="database" />
+          <span class="summary">{unapplied}</span>
+          <span class="spacer" />
+          <Button label="Review and apply" disabled={live !== undefined} onClick={() => send({ type: 'apply' })} />
+        </div>
       )}
       {walk && (
         <div class="walk">

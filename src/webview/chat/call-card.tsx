@@ -1,25 +1,13 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { ChatCall } from '../protocol';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
 import { ChangedRows } from '../shared/grid';
-import { remember, remembered } from '../shared/host';
 import { Field, ResultFields } from '../shared/result';
+import { useRemembered } from '../shared/use-remembered';
 import { BranchSwitch, InlineEditor } from './parts';
 import { request, send } from './send';
 import { type Editing, StopControls } from './stop-controls';
-
-const maxRemembered = 200;
-
-function useExpanded(key: string): [boolean, (isExpanded: boolean) => void] {
-  const [isExpanded, setExpanded] = useState(() => remembered<string[]>('expanded', []).includes(key));
-  const change = (expand: boolean): void => {
-    const others = remembered<string[]>('expanded', []).filter((other) => other !== key);
-    remember('expanded', (expand ? [...others, key] : others).slice(-maxRemembered));
-    setExpanded(expand);
-  };
-  return [isExpanded, change];
-}
 
 interface Props {
   call: ChatCall;
@@ -29,10 +17,9 @@ interface Props {
 }
 
 export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
-  const [isExpanded, setExpanded] = useExpanded(call.key);
-  const [editing, setEditing] = useState<Editing>();
+  const [isExpanded = false, setExpanded] = useRemembered<boolean>(`expanded ${call.key}`);
   // An editor belongs to one stop, which another view may answer meanwhile.
-  useEffect(() => setEditing(undefined), [call.stop?.id]);
+  const [editing, setEditing] = useRemembered<Editing>(`editing ${call.stop?.id ?? call.step}`);
   useEffect(() => {
     if (editRequest) setEditing('result');
   }, [editRequest]);
@@ -51,6 +38,7 @@ export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
           <span class="tool-name">{call.name}</span>
           <span class="summary">{call.summary}</span>
           {call.edited && <span class="badge">edited</span>}
+          {call.notRewound && <span class="badge">not rewound</span>}
           {call.stale && <span class="badge">tool changed</span>}
           {result?.cut && <span class="badge">cut</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
@@ -63,8 +51,9 @@ export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
       </div>
       {(isExpanded || stop) && (
         <div class="card-body">
-          {(isExpanded || stop?.at === 'call') && <Arguments call={call} />}
+          {(isExpanded || (stop && !result)) && <Arguments call={call} />}
           {result && (isExpanded ? <ResultFields result={result} /> : stop && <Preview call={call} />)}
+          {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
           {stop && <StopControls call={call} stop={stop} editing={editing} onEdit={setEditing} />}
           {step && !isRunning && (
             <RerunControls call={call} step={step} isEditing={editing === 'rerun'} onEdit={setEditing} />
@@ -126,6 +115,7 @@ function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Eleme
     const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'rerun', step, json });
     return (
       <InlineEditor
+        id={step}
         label="Arguments"
         initial={call.input}
         action="Rerun"

@@ -16,6 +16,8 @@ export function ChatPage(): JSX.Element | null {
   useFocusRecovery(state, box);
   const [error, setError] = useState<string>();
   useEffect(() => onRefusal(setError), []);
+  // A refusal is about the branch and the file as they were.
+  useEffect(() => setError(undefined), [state?.agent, state?.branch, state?.problems.length, state?.runningBranch]);
   if (!state) return null;
   const { turns, live, selected, next } = state;
   const last = turns.at(-1);

@@ -27,7 +27,7 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
     if (!(await send({ type: 'ask', text }))) write(text + (box.current?.value ? `\n${box.current.value}` : ''));
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key === 'Escape' && live) void send({ type: 'stop' });
+    if (event.key === 'Escape' && isBusy) void send({ type: 'stop' });
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     void ask();
@@ -66,7 +66,7 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
           onClick={() => send({ type: 'toggleStepMode' })}
         />
         {isBusy && <IconButton label="Stop" icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
-        {!live && <IconButton label="Send" icon="send" disabled={!draft.trim()} onClick={ask} />}
+        <IconButton label="Send" icon="send" disabled={live !== undefined || !draft.trim()} onClick={ask} />
       </div>
     </div>
   );

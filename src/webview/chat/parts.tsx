@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Variants } from '../protocol';
 import { Banner, Button, IconButton } from '../shared/controls';
+import { useRemembered } from '../shared/use-remembered';
 import { renderMarkdown } from './render-markdown';
 import { send } from './send';
 
@@ -43,6 +44,8 @@ export function CopyButton({ text }: { text: string }): JSX.Element {
 }
 
 interface EditorProps {
+  /** What has been typed is kept under this while the page is hidden. */
+  id: string;
   label: string;
   initial: string;
   action: string;
@@ -52,15 +55,19 @@ interface EditorProps {
   onClose(): void;
 }
 
-export function InlineEditor({ label, initial, action, code, onSubmit, onClose }: EditorProps): JSX.Element {
-  const [text, setText] = useState(initial);
+export function InlineEditor({ id, label, initial, action, code, onSubmit, onClose }: EditorProps): JSX.Element {
+  const [text = initial, setText] = useRemembered<string>(`text ${id}`);
+  const close = (): void => {
+    setText(undefined);
+    onClose();
+  };
   const [error, setError] = useState<string>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
   const submit = async (): Promise<void> => {
     const refusal = await onSubmit(text);
     if (refusal) setError(refusal);
-    else onClose();
+    else close();
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const isSubmit =
@@ -69,7 +76,7 @@ export function InlineEditor({ label, initial, action, code, onSubmit, onClose }
     event.preventDefault();
     event.stopPropagation();
     if (isSubmit) void submit();
-    else onClose();
+    else close();
   };
   return (
     <div class="inline-editor">
@@ -87,7 +94,7 @@ export function InlineEditor({ label, initial, action, code, onSubmit, onClose }
       {error && <Banner tone="error">{error}</Banner>}
       <div class="buttons">
         <Button label={action} primary onClick={submit} />
-        <Button label="Cancel" onClick={onClose} />
+        <Button label="Cancel" onClick={close} />
       </div>
     </div>
   );

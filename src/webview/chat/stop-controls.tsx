@@ -31,6 +31,7 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
     const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'editInput', stop: id, json });
     return (
       <InlineEditor
+        id={`${id} ${editing}`}
         label="Arguments"
         initial={call.input}
         action="Use these arguments"
@@ -44,12 +45,22 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
       request({ type: 'answer', stop: id, answer: { action: 'setResult', text } });
     const [label, initial] =
       at === 'result' ? ['Result', call.result?.editable ?? ''] : ['Result (the tool will not run)', ''];
-    return <InlineEditor action="Use this result" code {...{ label, initial, onSubmit, onClose }} />;
+    return (
+      <InlineEditor id={`${id} ${editing}`} action="Use this result" code {...{ label, initial, onSubmit, onClose }} />
+    );
   }
   if (editing === 'deny') {
     const onSubmit = (reason: string): Promise<string | undefined> =>
       request({ type: 'answer', stop: id, answer: { action: 'deny', reason } });
-    return <InlineEditor label="Reason, for the model" initial="" action="Deny" {...{ onSubmit, onClose }} />;
+    return (
+      <InlineEditor
+        id={`${id} ${editing}`}
+        label="Reason, for the model"
+        initial=""
+        action="Deny"
+        {...{ onSubmit, onClose }}
+      />
+    );
   }
   const approve = (forConversation: boolean) => () =>
     send({ type: 'answer', stop: id, answer: { action: 'approve', forConversation } });

@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { ChatItem, ChatNote, ChatReply, ChatState, ChatTurn } from '../protocol';
 import { Banner, Button, IconButton } from '../shared/controls';
+import { useRemembered } from '../shared/use-remembered';
 import { CallCard } from './call-card';
 import { BranchSwitch, CopyButton, InlineEditor, Markdown } from './parts';
 import { request, send } from './send';
@@ -32,7 +33,7 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   return (
     <article class="turn">
       <Place name={turn.key} selected={selected}>
-        <Question turn={turn} isRunning={isRunning} />
+        <Question turn={turn} isRunning={isRunning} editRequest={turn.key === reveal?.key ? reveal.edit : undefined} />
       </Place>
       {turn.items.map((item) => (
         <Place key={item.key} name={item.key} selected={selected}>
@@ -63,13 +64,25 @@ function Place({
   );
 }
 
-function Question({ turn, isRunning }: { turn: ChatTurn; isRunning: boolean }): JSX.Element {
-  const [isEditing, setEditing] = useState(false);
+function Question({
+  turn,
+  isRunning,
+  editRequest,
+}: {
+  turn: ChatTurn;
+  isRunning: boolean;
+  editRequest?: number;
+}): JSX.Element {
+  const [isEditing, setEditing] = useRemembered<boolean>(`editing ${turn.key}`);
+  useEffect(() => {
+    if (editRequest) setEditing(true);
+  }, [editRequest]);
   if (isEditing) {
     const onSubmit = (question: string): Promise<string | undefined> =>
       request({ type: 'rerun', step: turn.key, question });
     return (
       <InlineEditor
+        id={turn.key}
         label="Question"
         initial={turn.question}
         action="Rerun"

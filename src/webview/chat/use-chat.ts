@@ -71,9 +71,22 @@ export function useFocusRecovery(state: WholeChatState | undefined, box: RefObje
   const last = state?.turns.at(-1)?.items;
   const stop = last?.map((item) => item.kind !== 'reply' && item.stop?.id).find(Boolean);
   const restsAt = state?.live ? undefined : (stop ?? last?.at(-1)?.key);
+  const wasSwitching = useRef(false);
+  useLayoutEffect(() => {
+    const note = ({ target }: FocusEvent): void => {
+      wasSwitching.current = target instanceof Element && target.closest('.branch-switch') !== null;
+    };
+    document.addEventListener('focusin', note);
+    return () => document.removeEventListener('focusin', note);
+  }, []);
   useLayoutEffect(() => {
     if (!restsAt || !document.hasFocus() || document.activeElement !== document.body) return;
     const find = (selector: string): HTMLElement | null => document.querySelector(selector);
-    (find('.stepping .primary') ?? find('.card.held .card-toggle') ?? box.current)?.focus({ preventScroll: true });
-  }, [restsAt, box]);
+    (
+      (wasSwitching.current ? find('.branch-switch button:enabled') : null) ??
+      find('.stepping .primary') ??
+      find('.card.held .card-toggle') ??
+      box.current
+    )?.focus({ preventScroll: true });
+  }, [restsAt, state?.branch, box]);
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { DatabaseRequest, DatabaseUpdate } from '../protocol';
-import { Banner, IconButton } from '../shared/controls';
+import { Banner, Icon, IconButton } from '../shared/controls';
 import { Grid } from '../shared/grid';
 import { post, useHost } from '../shared/host';
 
@@ -10,11 +10,14 @@ const send = post<DatabaseRequest>;
 export function DatabasePage(): JSX.Element | null {
   const [update, setUpdate] = useState<DatabaseUpdate>();
   useHost<DatabaseUpdate>(setUpdate);
+  const shownTable = update && 'view' in update ? update.view.grid?.table : undefined;
+  useEffect(() => document.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' }), [shownTable]);
   if (!update) return null;
   if ('message' in update) return <main class="database-message muted">{update.message}</main>;
-  const { view, pageSize, canWalk } = update;
-  const { grid, offset, total, pinned } = view;
-  const turnTo = (to: number) => () => grid && send({ type: 'page', table: grid.table, offset: to });
+  const { view, pageSize, canWalk, unapplied } = update;
+  const { grid, offset, total, pinned, changesOnly } = view;
+  const chosen = view.tables.find(({ name }) => name === grid?.table);
+  const turnTo = (to: number) => () => grid && send({ type: 'page', table: grid.table, offset: to, changesOnly });
   const range =
     total === 0 ? 'No rows' : `${offset + 1}–${Math.min(offset + pageSize, total)} of ${total.toLocaleString('en-US')}`;
   return (
@@ -36,7 +39,20 @@ export function DatabasePage(): JSX.Element | null {
           {view.asOf}
           {view.summary && `: ${view.summary}`}
         </span>
+        {unapplied && (
+          <button type="button" class="link range" onClick={() => send({ type: 'apply' })}>
+            {unapplied}
+          </button>
+        )}
+        <IconButton
+          label="Only the rows that this step changed"
+          icon="diff"
+          pressed={changesOnly}
+          disabled={!chosen?.changes}
+          onClick={() => send({ type: 'page', table: grid?.table, offset: 0, changesOnly: !changesOnly })}
+        />
         <span class="muted range">{range}</span>
+        <IconButton label="First page" icon="debug-reverse-continue" disabled={offset === 0} onClick={turnTo(0)} />
         <IconButton
           label="Previous page"
           icon="chevron-left"
@@ -49,9 +65,15 @@ export function DatabasePage(): JSX.Element | null {
           disabled={offset + pageSize >= total}
           onClick={turnTo(offset + pageSize)}
         />
+        <IconButton
+          label="Last page"
+          icon="debug-continue"
+          disabled={offset + pageSize >= total}
+          onClick={turnTo(total)}
+        />
       </div>
       <nav class="table-list" aria-label="Tables">
-        {view.tables.map(({ name, changes }) => (
+        {view.tables.map(({ name, changes, note }) => (
           <button
             type="button"
             key={name}
@@ -59,6 +81,7 @@ export function DatabasePage(): JSX.Element | null {
             onClick={() => send({ type: 'page', table: name, offset: 0 })}
           >
             <span class="summary">{name}</span>
+            {note && <Icon name="warning" />}
             {changes > 0 && (
               <span class="badge" title="Rows that this step changed">
                 {changes}
@@ -68,11 +91,15 @@ export function DatabasePage(): JSX.Element | null {
         ))}
       </nav>
       <div class="table-rows">
-        {view.error && <Banner tone="error">{view.error}</Banner>}
-        {grid ? !view.error && <Grid grid={grid} pinned={pinned} /> : <p class="muted">The database has no tables.</p>}
-        {grid && grid.omitted > 0 && (
-          <p class="muted">{grid.omitted} more changed rows are deleted or on other pages.</p>
+        {(chosen?.note ?? view.error) && (
+          <Banner tone={view.error ? 'error' : 'warning'}>{chosen?.note ?? view.error}</Banner>
         )}
+        {grid ? (
+          !view.error && <Grid key={`${grid.table} ${offset} ${changesOnly}`} grid={grid} pinned={pinned} />
+        ) : (
+          <p class="muted">The database has no tables.</p>
+        )}
+        {grid && grid.omitted > 0 && <p class="muted">{grid.omitted} changed rows are deleted, or on other pages.</p>}
       </div>
     </main>
   );

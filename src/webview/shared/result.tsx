@@ -44,6 +44,11 @@ export function ResultFields({ result }: { result: ResultView }): JSX.Element {
           <pre>{result.returned}</pre>
         </Field>
       )}
+      {result.log && (
+        <Field label="Printed by the tool">
+          <pre>{result.log}</pre>
+        </Field>
+      )}
       {result.cut && <Banner tone="warning">{result.cut}</Banner>}
       {result.changes && (
         <Field label={result.changes.summary}>

@@ -36,7 +36,7 @@ export function TryPage(): JSX.Element | null {
     setRunning(false);
   };
   return (
-    <main class="try">
+    <main class="sheet">
       <h1>{tool.name}</h1>
       {tool.description && <p>{tool.description}</p>}
       {fields.map((field) => (
@@ -45,7 +45,11 @@ export function TryPage(): JSX.Element | null {
       <div class="buttons">
         <Button label="Run" icon="play" primary disabled={isRunning} onClick={run} />
         {isRunning && <Button label="Stop" icon="debug-stop" onClick={() => post<TryRequest>({ type: 'stop' })} />}
-        <span class="muted">No model is called, and no change is kept.</span>
+        <span class="muted">
+          {tool.rewound
+            ? 'No model is called, and no change is kept.'
+            : 'The tool really runs. Only its changes to the database are dropped.'}
+        </span>
       </div>
       {error && <Banner tone="error">{error}</Banner>}
       <div role="status" class={`state ${result?.state.tone}`}>

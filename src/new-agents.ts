@@ -1,19 +1,22 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, parse, relative, sep } from 'node:path';
+import { agentTextFor } from './agent-file/from-database';
 import { hasAgentFileName } from './agent-file/names';
 import { type Host, openAgent } from './compose';
+import type { TableInfo } from './core/database';
 import { messageOf, UserError } from './core/errors';
 import { didYouMean } from './core/suggest';
 
-export interface Example {
+export interface NewAgent {
   agentFile: string;
   /** The files that were written. Those that were already there, as the example has them, are not among them. */
   created: string[];
+  tables?: TableInfo[];
 }
 
 /** Writes an example into a folder, database included. It never replaces a file. */
-export async function createExample(name: string, folder: string, host: Host): Promise<Example> {
+export async function createExample(name: string, folder: string, host: Host): Promise<NewAgent> {
   const examples = join(host.root, 'resources', 'examples');
   const known = await readdir(examples);
   if (!known.includes(name)) {
@@ -30,12 +33,7 @@ export async function createExample(name: string, folder: string, host: Host): P
       throw new UserError(`${target} already exists, and was left as it is. Choose another folder.`);
     }
   }
-  try {
-    await mkdir(folder, { recursive: true });
-    for (const [target, content] of missing) await writeFile(target, content, { flag: 'wx' });
-  } catch (error) {
-    throw new UserError(`The example cannot be written to ${folder} (${messageOf(error)}). Choose another folder.`);
-  }
+  await writeNew(folder, missing);
   const agentFile = join(folder, names.find(hasAgentFileName) ?? '');
   return { agentFile, created: [...missing.keys(), ...(await createDatabase(agentFile, host))] };
 }
@@ -49,5 +47,31 @@ async function createDatabase(agentFile: string, host: Host): Promise<string[]> 
     return [agent.database.path];
   } finally {
     await dispose();
+  }
+}
+
+/** Writes an agent file for a database into a folder. It never replaces a file. */
+export async function createAgentFor(database: string, folder: string, host: Host): Promise<NewAgent> {
+  const { name } = parse(database);
+  const agentFile = join(folder, `${name}.agent.yaml`);
+  if (existsSync(agentFile))
+    throw new UserError(`${agentFile} already exists, and was left as it is. Rename it, or choose another folder.`);
+  const { controller, dispose } = openAgent(agentFile, host);
+  const { tables } = await controller.ports.database
+    .inspect({ path: database, foreignKeys: true }, [])
+    .finally(dispose);
+  await writeNew(
+    folder,
+    new Map([[agentFile, agentTextFor(name, relative(folder, database).replaceAll(sep, '/'), tables)]]),
+  );
+  return { agentFile, created: [agentFile], tables };
+}
+
+async function writeNew(folder: string, files: ReadonlyMap<string, string | Buffer>): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const [target, content] of files) await writeFile(target, content, { flag: 'wx' });
+  } catch (error) {
+    throw new UserError(`${folder} cannot be written to (${messageOf(error)}). Choose another folder.`);
   }
 }

@@ -1,0 +1,22 @@
+import type { BuiltinTool } from '../core/agent';
+import type { ToolSpec } from '../core/model';
+
+export const builtins: Record<BuiltinTool['kind'], ToolSpec> = {
+  schema: {
+    name: 'schema',
+    description: "Lists the database's tables with their columns and keys. Call it before you write a query.",
+    input: {
+      type: 'object',
+      properties: { table: { type: 'string', description: 'Leave it out to see every table.' } },
+    },
+  },
+  query: {
+    name: 'query',
+    description: 'Runs one read-only SQLite SELECT statement, and returns its rows as JSON.',
+    input: {
+      type: 'object',
+      properties: { sql: { type: 'string', description: 'One SELECT statement, with its values written in it.' } },
+      required: ['sql'],
+    },
+  },
+};

@@ -1,0 +1,135 @@
+import { Document, isMap, isNode, type YAMLSeq } from 'yaml';
+import type { TableInfo } from '../core/database';
+import type { JsonObject } from '../core/json';
+import { defaultBedrockModel } from '../core/model-names';
+import { legalName } from '../core/request';
+import { quoteIdentifier } from '../core/sql-text';
+import { unusableNotes } from '../core/unusable';
+
+type Column = TableInfo['columns'][number];
+
+// More tools make the model's choice harder, and `query` can do the rest.
+const maxLookups = 3;
+const maxListings = 2;
+
+/** The text of an agent file for a database. Its names reach the file only as values, and the SQL only quoted. */
+export function agentTextFor(name: string, databasePath: string, tables: TableInfo[]): string {
+  const lookups = lookupsFor(tables.filter((table) => table.kind === 'table' && table.unusable?.cannot !== 'read'));
+  const document = new Document({
+    spotter: 1,
+    name,
+    system: [
+      'You answer questions about a SQLite database, in the language of the question.',
+      'Call schema to see its tables, then query to read them. Never make up data.\n',
+    ].join('\n'),
+    model: { provider: 'bedrock', id: defaultBedrockModel, region: 'us-east-2', maxTokens: 2048 },
+    database: databasePath,
+    questions: ['What is in this database?'],
+    tools: [{ builtin: 'schema' }, { builtin: 'query' }, ...lookups],
+  });
+  const comment = (node: unknown, ...lines: string[]): void => {
+    if (isNode(node))
+      Object.assign(node, { commentBefore: lines.map((line) => ` ${line}`).join('\n'), spaceBefore: true });
+  };
+  const keyOf = (key: string): unknown =>
+    isMap(document.contents) && document.contents.items.find((pair) => String(pair.key) === key)?.key;
+  comment(keyOf('model'), 'With no AWS account, choose the local model in the chat.');
+  comment(
+    keyOf('database'),
+    'Tools work on a copy. The file changes only when you apply a branch.',
+    ...unusableNotes(tables),
+  );
+  comment(keyOf('tools'), "schema describes the tables, and query runs the model's own SQL, read-only.");
+  const items = (document.get('tools') as YAMLSeq).items;
+  for (const item of items.slice(3)) if (isNode(item)) item.spaceBefore = true;
+  comment(
+    items[2],
+    'Lookups drawn from the keys. Edit their descriptions: the model chooses tools by them.',
+    'A tool whose SQL writes shows its rows, and waits for your approval.',
+  );
+  return document.toString({ lineWidth: 0 });
+}
+
+function lookupsFor(tables: TableInfo[]): JsonObject[] {
+  const referrers = (table: TableInfo): number =>
+    tables.filter((other) => other.foreignKeys.some((key) => isNamed(table, key.table))).length;
+  const byKey = tables
+    .toSorted((a, b) => referrers(b) - referrers(a))
+    .flatMap((table) => {
+      const [key, ...others] = table.columns.filter((column) => column.primaryKey);
+      return key && others.length === 0 && typeOf(key) ? [{ table, column: key }] : [];
+    })
+    .slice(0, maxLookups);
+  const byParent = byKey.flatMap(({ table: parent }) => childrenOf(parent, tables).slice(0, 1)).slice(0, maxListings);
+  const taken = new Set<string>();
+  const unique = (wanted: string): string => {
+    let name = legalName(wanted);
+    for (let number = 2; taken.has(name); number++) name = `${legalName(wanted).slice(0, 60)}_${number}`;
+    taken.add(name);
+    return name;
+  };
+  return [
+    ...byKey.map(({ table, column }) =>
+      lookup(
+        unique(`get_${word(table.name, 'row')}`),
+        `Returns the row of ${table.name} that has this ${column.name}.`,
+        table,
+        column,
+      ),
+    ),
+    ...byParent.map(({ table, column }) =>
+      lookup(
+        unique(`list_${word(table.name, 'rows')}_by_${word(column.name, 'key')}`),
+        `Lists the rows of ${table.name} that have this ${column.name}.`,
+        table,
+        column,
+      ),
+    ),
+  ];
+}
+
+function isNamed({ name }: { name: string }, wanted: string | undefined): boolean {
+  return name.toLowerCase() === wanted?.toLowerCase();
+}
+
+function childrenOf(parent: TableInfo, tables: TableInfo[]): { table: TableInfo; column: Column }[] {
+  return tables.flatMap((table) =>
+    table.foreignKeys.flatMap((key) => {
+      const column = table.columns.find((each) => key.columns.length === 1 && isNamed(each, key.columns[0]));
+      return column && typeOf(column) && table !== parent && isNamed(parent, key.table) ? [{ table, column }] : [];
+    }),
+  );
+}
+
+/** A name in ASCII snake case, or the fallback when it has no such letters. */
+function word(name: string, fallback: string): string {
+  const parts = name
+    .normalize('NFD')
+    .replace(/\p{M}/gu, '')
+    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
+    .match(/[a-z\d]+/gi);
+  return parts?.join('_').toLowerCase() ?? fallback;
+}
+
+/** By SQLite's rules of affinity. A model cannot write a BLOB. */
+function typeOf({ type }: Column): string | string[] | undefined {
+  if (/int/i.test(type)) return 'integer';
+  if (/char|clob|text/i.test(type)) return 'string';
+  return /blob/i.test(type) ? undefined : ['string', 'number'];
+}
+
+function lookup(name: string, description: string, table: TableInfo, column: Column): JsonObject {
+  const parameter = word(column.name, 'key');
+  const sayable = (text: string): string => text.replace(/[{}]/g, '');
+  return {
+    name,
+    description,
+    input: {
+      type: 'object',
+      properties: { [parameter]: { type: typeOf(column) ?? 'string', description: `The ${column.name} to look for.` } },
+      required: [parameter],
+    },
+    sql: `SELECT * FROM ${quoteIdentifier(table.name)} WHERE ${quoteIdentifier(column.name)} = :${parameter}`,
+    empty: `${sayable(table.name)} has no row with ${sayable(column.name)} {${parameter}}. Use query to search it.`,
+  };
+}

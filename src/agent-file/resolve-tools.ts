@@ -1,0 +1,130 @@
+import { dirname } from 'node:path';
+import { UserError } from '../core/errors';
+import { own } from '../core/json';
+import type { Flaw } from '../core/problems';
+import { legalName } from '../core/request';
+import { didYouMean } from '../core/suggest';
+import type { FoundTool, ToolSource } from '../core/tool-host';
+import { builtins } from './builtins';
+import {
+  type AgentEntry,
+  type Declared,
+  type Rules,
+  resolveBeside,
+  type ToolEntry,
+  type WrittenTool,
+} from './definition';
+
+/** Undefined when the source may not be started to find out, as for text that has not been saved. */
+export type ListTools = (source: ToolSource) => Promise<FoundTool[] | undefined>;
+
+export interface Resolved {
+  tools: Declared[];
+  flaws: Flaw[];
+  /** False when some source's tools are not known. */
+  isWhole: boolean;
+}
+
+const rules = ['enabled', 'approval', 'authorize', 'output'];
+const codeRules = [...rules, 'effects', 'tools'];
+/** The key that makes an entry a kind of tool, and the others that it can have. */
+const keysByKind = {
+  builtin: [...rules, 'description'],
+  module: codeRules,
+  python: [...codeRules, 'databaseEnv'],
+  mcp: codeRules,
+  sql: [...rules, 'name', 'description', 'input', 'result', 'empty'],
+};
+const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
+
+/** Turns each entry under `tools` into the tools that it stands for. */
+export async function resolveTools(file: string, { tools = [] }: AgentEntry, list: ListTools): Promise<Resolved> {
+  const parts = await Promise.all(tools.map((written, index) => resolveEntry(file, written, index, list)));
+  const all = parts.flatMap((part) => part.tools);
+  // A server's tool that is turned off must not hide another of the same name.
+  const isShadowed = (tool: Declared): boolean =>
+    tool.enabled === false &&
+    !!tool.origin.code &&
+    all.some((other) => other.name === tool.name && other.enabled !== false);
+  return {
+    tools: all.filter((tool) => !isShadowed(tool)),
+    flaws: parts.flatMap((part, index) =>
+      part.flaws.map((flaw) => ({ ...flaw, path: ['tools', index, ...flaw.path] })),
+    ),
+    isWhole: parts.every((part) => part.isWhole),
+  };
+}
+
+async function resolveEntry(file: string, written: WrittenTool, entry: number, list: ListTools): Promise<Resolved> {
+  const kind = kinds.find((key) => key in written) ?? 'sql';
+  const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
+  if (flaws.length > 0) return { tools: [], flaws, isWhole: false };
+  const one = (tool: Omit<Declared, 'origin'>): Resolved => ({
+    tools: [{ ...tool, origin: { entry } }],
+    flaws,
+    isWhole: true,
+  });
+  if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
+  const source = sourceOf(file, written);
+  if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });
+  // A source that is turned off as a whole is not even started.
+  if (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled))
+    return { tools: [], flaws, isWhole: true };
+  try {
+    const found = await list(source);
+    const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
+    return { tools, flaws: found ? unknownNames(written, tools) : [], isWhole: found !== undefined };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { tools: [], flaws: [{ path: [kind], message: error.message }], isWhole: false };
+  }
+}
+
+function sourceOf(file: string, { module, python, databaseEnv, mcp }: WrittenTool): ToolSource | undefined {
+  const folder = dirname(file);
+  if (module) return { kind: 'module', folder, file: resolveBeside(file, module) };
+  if (python) return { kind: 'python', folder, file: resolveBeside(file, python), databaseEnv };
+  if (mcp?.url) return { kind: 'mcp', folder, server: { url: mcp.url, headers: mcp.headers } };
+  return mcp?.command
+    ? { kind: 'mcp', folder, server: { command: mcp.command, args: mcp.args, env: mcp.env } }
+    : undefined;
+}
+
+function codeTool({ line, ...found }: FoundTool, source: ToolSource, written: WrittenTool, entry: number): Declared {
+  // Python and MCP allow names that providers do not.
+  const name = legalName(found.name.normalize('NFD').replace(/\p{M}/gu, ''));
+  const shared: Rules = Object.fromEntries(
+    Object.entries(written).filter(([key]) => key !== 'tools' && codeRules.includes(key)),
+  );
+  const origin = { entry, code: { source, name: found.name, line } };
+  return { kind: source.kind, ...found, name, sql: [], ...shared, ...own(written.tools ?? {}, name), origin };
+}
+
+function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Flaw[] {
+  const allowed = [kind, ...keysByKind[kind]];
+  return Object.keys(written)
+    .filter((key) => !allowed.includes(key))
+    .map((key) => ({
+      path: [key],
+      onKey: true,
+      message: `An entry with "${kind}" cannot have "${key}". Its keys are: ${allowed.join(', ')}.`,
+    }));
+}
+
+function serverFlaws({ mcp }: WrittenTool): Flaw[] {
+  const allowed = mcp?.url ? ['url', 'headers'] : ['command', 'args', 'env'];
+  const isWhole = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
+  return isWhole ? [] : [{ path: ['mcp'], message: 'mcp takes either { command, args, env } or { url, headers }.' }];
+}
+
+/** A rule for a tool that is not there protects nothing, so a slip in its name is an error. */
+function unknownNames(written: WrittenTool, tools: Declared[]): Flaw[] {
+  const names = tools.map(({ name }) => name);
+  return Object.keys(written.tools ?? {})
+    .filter((name) => !names.includes(name))
+    .map((name) => ({
+      path: ['tools', name],
+      onKey: true,
+      message: `There is no tool named "${name}" here.${didYouMean(name, names)} The tools are: ${names.join(', ')}.`,
+    }));
+}

@@ -1,0 +1,45 @@
+import type { OpenAgent } from '../compose';
+import { unappliedOf } from '../conversation/apply';
+import { conflictText } from '../conversation/views/conflicts';
+import { rowCount } from '../core/cells';
+import type { Conflict } from '../core/database';
+import { UserError } from '../core/errors';
+import { BadFile } from '../core/problems';
+import { count } from '../core/text';
+import { report } from './terminal';
+import { printChanges } from './transcript';
+
+/** The JSON that `apply` prints. Programs depend on it. */
+export interface ApplyReport {
+  status: 'applied' | 'pending' | 'conflict' | 'refused';
+  rows: number;
+  conflicts: Conflict[];
+  error: { message: string } | null;
+}
+
+/** Shows a branch's unapplied rows, and then writes exactly those. */
+export async function applyAndReport(
+  { controller }: OpenAgent,
+  branch: string,
+  isDryRun: boolean,
+): Promise<ApplyReport> {
+  const { steps, changes } = unappliedOf((await controller.open(branch)).tree, branch);
+  const refused = (status: ApplyReport['status'], message: string, conflicts: Conflict[] = []): ApplyReport => {
+    report(message, 'error');
+    return { status, rows: 0, conflicts, error: { message } };
+  };
+  if (changes) printChanges(report, changes);
+  if (isDryRun) {
+    report(`${count(rowCount(changes), 'row change')} not yet applied. Nothing was written.`);
+    return { status: 'pending', rows: rowCount(changes), conflicts: [], error: null };
+  }
+  try {
+    const outcome = await controller.apply(branch, steps);
+    if (outcome.kind === 'conflict') return refused('conflict', conflictText(outcome), outcome.conflicts);
+    report(outcome.rows > 0 ? `Applied ${count(outcome.rows, 'row change')}.` : 'There is nothing to apply.', 'good');
+    return { status: 'applied', rows: outcome.rows, conflicts: [], error: null };
+  } catch (error) {
+    if (!(error instanceof UserError) || error instanceof BadFile) throw error;
+    return refused('refused', error.message);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Agent } from '../core/agent';
+import { messageOf, UserError } from '../core/errors';
+import type { EventBody } from '../core/events';
+import type { Answer } from '../core/gate';
+import { runLoop } from '../core/loop';
+import type { Delta } from '../core/model';
+import type { ConversationLog } from '../core/store';
+import { applyBranch } from './apply';
+import type { Change, ControllerPorts } from './ports';
+import type { Run } from './runs';
+import { conflictText } from './views/conflicts';
+
+export interface LoopTarget {
+  run: Run;
+  /** Locked. */
+  log: ConversationLog;
+  branch: string;
+  agent: Agent;
+}
+
+/** Connects the core's loop to a log, a provider and the tools, and tells the views what it does. */
+export async function runOnBranch(
+  { run, log, branch, agent }: LoopTarget,
+  answer: Answer | undefined,
+  ports: ControllerPorts,
+  emit: (change: Change) => void,
+): Promise<void> {
+  const { signal } = run.abort;
+  const append = (body: EventBody): void => {
+    run.live = { text: '', reasoning: '' };
+    emit({ kind: 'event', event: log.append(branch, body) });
+  };
+  const onDelta = (delta: Delta): void => {
+    if (delta.kind === 'text' || delta.kind === 'reasoning') run.live[delta.kind] += delta.text;
+    run.live.activity =
+      delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? `Calling ${delta.name}` : undefined;
+    emit({ kind: 'delta', branch, delta });
+  };
+  // The model is not left to report a write that the file did not take: the turn fails instead.
+  const applyNow = async (): Promise<void> => {
+    const outcome = await applyBranch(log.tree, branch, agent, ports.database);
+    if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
+    if (outcome.record) emit({ kind: 'event', event: log.append(branch, outcome.record, null) });
+  };
+  // A rerun would write again what its first run wrote.
+  const isLive = agent.database?.apply === 'auto' && branch === log.tree.id;
+  try {
+    await runLoop(
+      {
+        events: () => log.tree.path(branch),
+        append,
+        setup: agent.setup,
+        provider: ports.providers[agent.setup.model.provider],
+        tools: ports.tools(agent),
+        policy: run.policy,
+        signal,
+        onDelta,
+        onWrite: isLive ? applyNow : undefined,
+        now: ports.now,
+        wait: (ms) => ports.wait(ms, signal),
+      },
+      answer,
+    );
+  } catch (error) {
+    // If it is the log that failed, this throws in turn, and says why.
+    append({ type: 'ending', status: 'failed', message: messageOf(error) });
+  }
+}

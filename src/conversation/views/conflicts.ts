@@ -1,0 +1,36 @@
+import type { ApplyOutcome, Conflict } from '../../core/database';
+import { count } from '../../core/text';
+import { plainRow, type RowView, rowText } from './row-changes';
+
+export interface ConflictView {
+  title: string;
+  columns: string[];
+  /** A version with no row is one in which the row is not there. */
+  versions: { label: string; row?: RowView }[];
+}
+
+export function conflictView({ table, reason, columns, found, wanted, now }: Conflict): ConflictView {
+  const versions = Object.entries({ 'The branch found': found, 'The branch left': wanted, 'The file has': now });
+  return {
+    title: `${table}: ${reason}`,
+    columns,
+    versions:
+      found || wanted || now ? versions.map(([label, cells]) => ({ label, row: cells && plainRow(cells) })) : [],
+  };
+}
+
+export function conflictSummary({ conflicts, more }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
+  const remedy =
+    'Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.';
+  return `Nothing was written: ${count(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
+}
+
+export function conflictText(outcome: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
+  const lines = outcome.conflicts
+    .map(conflictView)
+    .flatMap(({ title, columns, versions }) => [
+      `  ${title}`,
+      ...versions.map(({ label, row }) => `    ${label}: ${row ? rowText(columns, row) : 'no such row'}`),
+    ]);
+  return [conflictSummary(outcome), ...lines].join('\n');
+}

@@ -1,0 +1,13 @@
+import { isCode, isRewound, type Tool } from '../../core/agent';
+
+const kindLabels = { module: 'module', python: 'Python', mcp: 'MCP' };
+
+/** What a tool does, in a word or two. */
+export function toolNature(tool: Tool): string {
+  if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : `${kindLabels[tool.kind]}, not rewound`;
+  return mayWrite(tool) ? 'writes' : 'reads';
+}
+
+export function mayWrite(tool: Tool): boolean {
+  return tool.kind === 'sql' ? tool.writes : isCode(tool);
+}

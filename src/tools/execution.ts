@@ -1,0 +1,64 @@
+import { type Context, isRewound, type Tool } from '../core/agent';
+import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/calls';
+import type { Database, SqlJob, SqlOutcome } from '../core/database';
+import { messageOf } from '../core/errors';
+import type { Json } from '../core/json';
+import { count } from '../core/text';
+import { Interrupted } from '../threads/worker-client';
+
+export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;
+
+/** What each kind of tool is run with. */
+export interface RunScope extends CallScope {
+  database: Database;
+  context: Context;
+}
+
+/** What running a tool gave, before its output is checked. `structured` is absent when it did not finish. */
+export type Execution = Omit<CallResult, 'checks'> & { structured?: Json };
+
+export function outcomeOf(error: unknown): Unfinished {
+  return error instanceof Interrupted ? { kind: error.reason } : { kind: 'error', message: messageOf(error) };
+}
+
+/** Runs SQL on the branch's copy, within the agent's limits. `ms` leaves out loading the data. */
+export async function runSql(
+  job: Pick<SqlJob, 'statements' | 'parameters' | 'readOnly'> & Partial<SqlJob>,
+  { database, data, setup, signal }: RunScope,
+): Promise<SqlOutcome & { ms: number }> {
+  const { limits, foreignKeys } = setup;
+  // A template can leave large columns out, so more is read than may be sent.
+  const defaults = { maxRows: limits.rows, maxBytes: Math.max(limits.resultBytes * 4, 1_000_000), foreignKeys };
+  let began = performance.now();
+  const onBegin = (): void => {
+    began = performance.now();
+  };
+  const outcome = await database
+    .run(data, { ...defaults, ...job }, { seconds: limits.toolSeconds, signal, onBegin })
+    .catch(outcomeOf);
+  return { ...outcome, ms: Math.round(performance.now() - began) };
+}
+
+export function whatIsLeft(tool: Tool | undefined): string {
+  return tool && !isRewound(tool)
+    ? 'The database was not changed, but what it did elsewhere stands.'
+    : 'Nothing was changed.';
+}
+
+/** `tool` is given once it has begun to run. */
+export function describeUnfinished(outcome: Unfinished, subject: string, { setup }: CallScope, tool?: Tool): Execution {
+  const left = whatIsLeft(tool);
+  if (outcome.kind === 'error')
+    return { outcome: 'failed', text: `${subject} failed: ${outcome.message.replace(/\.$/, '')}. ${left}` };
+  if (outcome.kind === 'cancelled')
+    return { outcome: 'cancelled', text: `${subject} was stopped by the user. ${left}` };
+  const limit = count(setup.limits.toolSeconds, 'second');
+  return {
+    outcome: 'timeout',
+    text: `${subject} took longer than the limit of ${limit} and was stopped. ${left} Ask for less.`,
+  };
+}
+
+export function failedAt(check: CheckName, { outcome, text }: Execution, before: Check[] = []): CallResult {
+  return failedCheck(check, outcome, text, before);
+}

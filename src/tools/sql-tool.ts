@@ -1,0 +1,34 @@
+import type { SqlTool } from '../core/agent';
+import type { Json } from '../core/json';
+import type { Rows } from '../core/rows';
+import { bind } from './bindings';
+import { describeUnfinished, type Execution, type RunScope, runSql } from './execution';
+import { fillFromRows, type ResultText, resultText, structuredResult, withinLimits } from './result-text';
+
+export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
+  const whenEmpty = tool.empty?.sql;
+  const parameters = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
+  const outcome = await runSql({ statements: tool.sql, parameters, whenEmpty, readOnly: !tool.writes }, scope);
+  const { ms } = outcome;
+  if (outcome.kind !== 'done')
+    return { ...describeUnfinished(outcome, tool.name, scope), ms, sql: { statements: tool.sql, parameters } };
+  const { rows, changed, changes } = outcome;
+  const isEmpty = !rows?.rows.length && changed === 0 && !changes?.schema;
+  return {
+    outcome: isEmpty ? 'empty' : 'ok',
+    ...(isEmpty
+      ? emptyText(tool, input, outcome.emptyRows, scope)
+      : resultText(tool, input, rows, changed, scope.setup.limits)),
+    structured: structuredResult(rows, changed),
+    ms,
+    sql: { statements: isEmpty && whenEmpty ? [...tool.sql, whenEmpty] : tool.sql, parameters },
+    ...(rows && { rows }),
+    ...(changes && { changes }),
+  };
+}
+
+function emptyText(tool: SqlTool, input: Json, rows: Rows | undefined, { setup }: RunScope): ResultText {
+  if (tool.empty) return withinLimits(fillFromRows(tool.empty.result, rows, tool, input), rows, setup.limits);
+  if (tool.writes) return { text: '0 rows changed.' };
+  return { text: tool.result === undefined ? '[]' : 'No rows found.' };
+}

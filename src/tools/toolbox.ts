@@ -1,0 +1,124 @@
+import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
+import { type Call, type CallResult, type CallScope, type Check, failedCheck, type Tools } from '../core/calls';
+import type { Database } from '../core/database';
+import { type Json, own } from '../core/json';
+import type { SchemaLimits, Schemas } from '../core/problems';
+import { bind, contextNames } from './bindings';
+import { runBuiltin } from './builtin-tools';
+import type { CodeHosts } from './code-hosts';
+import {
+  describeUnfinished,
+  type Execution,
+  failedAt,
+  outcomeOf,
+  type RunScope,
+  runSql,
+  whatIsLeft,
+} from './execution';
+import { inputProblem, listFlaws } from './input-problems';
+import { fillFromRows } from './result-text';
+import { runSqlTool } from './sql-tool';
+
+export interface ToolboxParts {
+  database: Database;
+  schemas: Schemas;
+  code: CodeHosts;
+}
+
+/** Puts every kind of tool through the same checks, before and after it runs. */
+export class Toolbox implements Tools {
+  constructor(
+    private readonly parts: ToolboxParts,
+    private readonly agent: Pick<Agent, 'context' | 'origins'>,
+  ) {}
+
+  inputProblem(tool: Tool, call: Call, setup: Setup): Promise<string | undefined> {
+    return inputProblem(tool, call, this.parts.schemas, { seconds: setup.limits.toolSeconds });
+  }
+
+  async admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }> {
+    try {
+      const problem = await inputProblem(tool, call, this.parts.schemas, limitsOf(scope));
+      if (problem) return { refusal: failedCheck('input', 'invalid_input', problem) };
+    } catch (error) {
+      return {
+        refusal: failedAt(
+          'input',
+          describeUnfinished(outcomeOf(error), `Checking the arguments of ${tool.name}`, scope),
+        ),
+      };
+    }
+    const checks: Check[] = [{ name: 'input', state: 'passed' }];
+
+    const needed = contextNames(tool);
+    const missing = needed.filter((name) => (own(this.agent.context, name) ?? '') === '');
+    if (missing.length > 0) {
+      const text = `${tool.name} needs the application to supply "${missing.join('", "')}", and there is no value. You cannot set it. Tell the user.`;
+      return { refusal: failedCheck('authenticated', 'unauthenticated', text, checks) };
+    }
+    checks.push({ name: 'authenticated', state: needed.length > 0 ? 'passed' : 'not_needed' });
+
+    const refusal = await this.authorize(tool, call.input, scope, checks);
+    return refusal
+      ? { refusal }
+      : { checks: [...checks, { name: 'authorized', state: tool.authorize ? 'passed' : 'not_needed' }] };
+  }
+
+  async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
+    const { structured, ...result } = await this.run(tool, call.input, this.runScope(scope));
+    if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
+    const ran: Check = { name: 'ran', state: 'passed' };
+    const refusal = await this.checkOutput(tool, structured, scope);
+    if (!refusal) return { ...result, checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }] };
+    const { changes: _dropped, cut: _unsent, ...details } = result;
+    return { ...details, ...failedAt('output', refusal, [ran]) };
+  }
+
+  private run(tool: Tool, input: Json, scope: RunScope): Promise<Execution> {
+    if (tool.kind === 'sql') return runSqlTool(tool, input, scope);
+    if (!isCode(tool)) return runBuiltin(tool, input, scope);
+    const code = this.agent.origins.get(tool.name)?.code;
+    if (!code) throw new Error(`${tool.name} has no source.`);
+    return this.parts.code.run(tool, code, input, scope);
+  }
+
+  private async authorize(tool: Tool, input: Json, scope: CallScope, checks: Check[]): Promise<CallResult | undefined> {
+    if (!tool.authorize) return undefined;
+    const { message } = tool.authorize;
+    const statements = [tool.authorize.sql];
+    const sql = { statements, parameters: bind(statements, tool, input, this.agent.context) };
+    const outcome = await runSql({ ...sql, readOnly: true, maxRows: 1 }, this.runScope(scope));
+    if (outcome.kind !== 'done')
+      return { ...failedAt('authorized', describeUnfinished(outcome, `Authorizing ${tool.name}`, scope), checks), sql };
+    if (outcome.rows?.rows.length) return undefined;
+    const text = message
+      ? fillFromRows(message, undefined, tool, input).join('')
+      : `This call to ${tool.name} is not authorized.`;
+    return { ...failedCheck('authorized', 'unauthorized', text, checks), sql };
+  }
+
+  private async checkOutput(tool: Tool, result: Json, scope: CallScope): Promise<Execution | undefined> {
+    if (!tool.output) return undefined;
+    // For SQL, a schema for an object describes one row.
+    const values = !isCode(tool) && tool.output.type === 'object' && Array.isArray(result) ? result : [result];
+    try {
+      for (const value of values) {
+        const flaws = await this.parts.schemas.validate(tool.output, value, 'The result', limitsOf(scope));
+        if (flaws.length === 0) continue;
+        const text = `The result of ${tool.name} does not meet its output schema, so it was withheld. ${whatIsLeft(tool)}\n${listFlaws(flaws)}`;
+        return { outcome: 'invalid_output', text };
+      }
+      return undefined;
+    } catch (error) {
+      return describeUnfinished(outcomeOf(error), `Checking the result of ${tool.name}`, scope, tool);
+    }
+  }
+
+  private runScope({ setup, data, signal }: CallScope): RunScope {
+    return { setup, data, signal, database: this.parts.database, context: this.agent.context };
+  }
+}
+
+function limitsOf({ setup, signal }: CallScope): SchemaLimits {
+  return { seconds: setup.limits.toolSeconds, signal };
+}

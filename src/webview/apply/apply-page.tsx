@@ -1,0 +1,54 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApplyRequest, ApplyUpdate, ConflictView } from '../protocol';
+import { Banner, Button } from '../shared/controls';
+import { ChangedRows, Grid } from '../shared/grid';
+import { post, useHost } from '../shared/host';
+
+export function ApplyPage(): JSX.Element | null {
+  const [update, setUpdate] = useState<ApplyUpdate>();
+  const [error, setError] = useState<string>();
+  const [isBusy, setBusy] = useState(false);
+  useHost<ApplyUpdate>(setUpdate);
+  if (!update) return null;
+  const { file, changes, done, refusal } = update;
+  const send = (type: ApplyRequest['type']) => async (): Promise<void> => {
+    setBusy(true);
+    setError(await post<ApplyRequest>({ type }));
+    setBusy(false);
+  };
+  return (
+    <main class="sheet">
+      <h1>Apply to {file}</h1>
+      <p>
+        {changes
+          ? `${changes.summary}. They are written in one transaction, or not at all.`
+          : 'This branch has nothing to apply.'}
+      </p>
+      <div class="buttons">
+        {changes && !done && <Button label="Apply" icon="check" primary disabled={isBusy} onClick={send('apply')} />}
+        <Button label="Save as a new file…" icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
+      </div>
+      <div role="status">{done && <Banner tone="good">{done}</Banner>}</div>
+      {error && <Banner tone="error">{error}</Banner>}
+      {refusal && <Banner tone="error">{refusal.summary}</Banner>}
+      {refusal?.conflicts.map((conflict, index) => (
+        <Conflict key={index} conflict={conflict} />
+      ))}
+      {refusal && <h2>The branch's changes</h2>}
+      {changes && <ChangedRows changes={changes} />}
+    </main>
+  );
+}
+
+function Conflict({ conflict: { title, columns, versions } }: { conflict: ConflictView }): JSX.Element {
+  const rows = versions.map(({ label, row }) => ({
+    cells: [{ text: row ? label : `${label} no such row` }, ...(row?.cells ?? [])],
+  }));
+  return (
+    <div class="field">
+      <div class="table-name">{title}</div>
+      {rows.length > 0 && <Grid grid={{ table: title, columns: ['Version', ...columns], rows, omitted: 0 }} />}
+    </div>
+  );
+}

@@ -1,0 +1,142 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { fileHasMoved, unappliedOf } from '../../src/conversation/apply';
+import { rowCount } from '../../src/core/cells';
+import { engine } from '../database/support';
+import { open, openGym } from '../support/agent';
+import { start } from '../support/cli';
+import { dist } from '../support/files';
+import { askCancel, cancelLuis, enrol, replaceIn } from '../support/gym';
+
+const sqlite = process.getBuiltinModule?.('node:sqlite');
+const needsSqlite = 'needs node:sqlite, of Node 22.16 or later';
+const grant = { approvals: 'grant' };
+
+async function gym() {
+  const agent = await openGym();
+  const database = join(agent.folder, 'gimnasio.db');
+  const treeOf = async (branch: string) => (await agent.controller.open(branch)).tree;
+  return {
+    ...agent,
+    database,
+    enrolled: (file = database) =>
+      new engine.Database(readFileSync(file))
+        .exec('SELECT socio_id || rutina_id FROM inscripciones ORDER BY 1')[0]
+        .values.flat(),
+    otherProgram(sql: string) {
+      const connection = new sqlite.DatabaseSync(database);
+      connection.exec(sql);
+      connection.close();
+    },
+    unapplied: async (branch: string) => rowCount(unappliedOf(await treeOf(branch), branch).changes),
+    hasMoved: async (branch: string) =>
+      fileHasMoved(await treeOf(branch), branch, await agent.controller.agent(), agent.controller.ports.database),
+    spotter: (command: string, ...rest: string[]) =>
+      start(process.execPath, [join(dist, 'cli.js'), command, agent.file, ...rest, '--json'], { cwd: agent.folder })
+        .result,
+  };
+}
+
+describe('apply', () => {
+  test('writes what is unapplied, once, and the branch goes on from there', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { server, ask, controller, enrolled, unapplied, hasMoved, file, otherProgram, run } = await gym();
+    server.reply(
+      { calls: [cancelLuis] },
+      { text: 'A' },
+      { calls: [enrol('S002', 'R003')] },
+      { text: 'B' },
+      { text: 'C' },
+    );
+    const { branch, questions } = await ask(askCancel, undefined, grant);
+    expect([await unapplied(branch), await hasMoved(branch)]).toEqual([3, false]);
+    expect(await controller.apply(branch)).toEqual({ kind: 'applied', rows: 3 });
+    expect(await open(file).controller.apply(branch)).toEqual({ kind: 'applied', rows: 0 });
+    expect([await unapplied(branch), await hasMoved(branch)]).toEqual([0, false]);
+
+    await ask('Otra', branch, grant);
+    otherProgram("INSERT INTO socios VALUES ('S004', 'Inés')");
+    await expect(controller.apply(branch, [])).rejects.toThrow('has changed since these rows were shown');
+    expect(await controller.apply(branch)).toEqual({ kind: 'applied', rows: 1 });
+    expect([enrolled(), await hasMoved(branch)]).toEqual([['S001R001', 'S002R003', 'S003R002'], true]);
+    const rerun = await run({ kind: 'rerun', step: questions[0].id });
+    expect([await unapplied(rerun.branch), await hasMoved(rerun.branch)]).toEqual([0, true]);
+  });
+
+  test('from the command line: a conflict writes nothing and is shown', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { spotter, otherProgram, enrolled } = await gym();
+    const { branch } = (await spotter('run', askCancel, '--model', 'script', '--approve')).json;
+    expect((await spotter('apply', branch, '--dry-run')).json).toMatchObject({ status: 'pending', rows: 3 });
+    otherProgram("UPDATE inscripciones SET fecha = '2026-03-01' WHERE socio_id = 'S002'");
+    const { status, json, stderr } = await spotter('apply', branch);
+    expect([status, json.status, stderr]).toEqual([
+      1,
+      'conflict',
+      expect.stringMatching(/Nothing was written.*The file has: .*2026-03-01/s),
+    ]);
+    expect(enrolled()).toHaveLength(3);
+    expect((await spotter('run', askCancel, '--model', 'script', '--continue', branch)).stderr).toContain(
+      'has changed since',
+    );
+    const fresh = await spotter('run', askCancel, '--model', 'script', '--approve', '--apply');
+    expect([fresh.status, fresh.json.applied.rows, enrolled()]).toEqual([0, 3, ['S001R001', 'S003R002']]);
+  });
+
+  test('auto applies each approved write, stops the turn at a conflict, and leaves a rerun alone', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { server, ask, answer, run, file, enrolled, otherProgram, unapplied } = await gym();
+    replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  apply: auto');
+    server.reply({ calls: [enrol('S001', 'R003'), cancelLuis] });
+    const { branch } = await ask('Dos cosas');
+    expect(enrolled()).toHaveLength(3);
+    const { steps } = await answer(branch, { action: 'approve' });
+    expect(enrolled()).toContain('S001R003');
+    otherProgram("INSERT INTO asistencias VALUES (2, '2026-03-01')");
+    expect(await answer(branch, { action: 'approve' })).toMatchObject({
+      status: 'failed',
+      error: { message: expect.stringContaining('Nothing was written') },
+    });
+    server.reply({ text: 'A' });
+    const rerun = await run(
+      { kind: 'rerun', step: steps[1].id, input: { socio_id: 'S003', rutina_id: 'R001' } },
+      grant,
+    );
+    expect([await unapplied(rerun.branch), enrolled()]).toEqual([4, ['S001R001', 'S001R003', 'S002R002', 'S003R002']]);
+  });
+
+  test('never writes to another file than the one that the conversation began on', async () => {
+    const { server, ask, controller, file } = await gym();
+    server.reply({ calls: [enrol('S001', 'R003')] }, { text: 'A' });
+    const { branch } = await ask('Inscribe', undefined, grant);
+    replaceIn(file, 'path: gimnasio.db', 'path: otra.db');
+    await expect(controller.apply(branch)).rejects.toThrow(
+      'began on gimnasio.db, and the agent file now names otra.db',
+    );
+  });
+
+  test('without node:sqlite is refused with the remedy', async ({ skip }) => {
+    skip(Boolean(sqlite), 'needs a Node without node:sqlite');
+    const { spotter, enrolled } = await gym();
+    const { status, json } = await spotter('run', askCancel, '--model', 'script', '--approve', '--apply');
+    expect([status, json.status, json.applied]).toEqual([
+      1,
+      'answered',
+      expect.objectContaining({ status: 'refused', error: { message: expect.stringContaining('22') } }),
+    ]);
+    expect(enrolled()).toHaveLength(3);
+  });
+});
+
+test('a branch can be saved as a new file, but never over one', async () => {
+  const { spotter, enrolled, folder } = await gym();
+  const { branch } = (await spotter('run', askCancel, '--model', 'script', '--approve')).json;
+  expect((await spotter('apply', branch, '--save-as', 'gimnasio.db')).status).toBe(2);
+  expect((await spotter('apply', branch, '--save-as', 'nueva.db')).status).toBe(0);
+  expect([existsSync(join(folder, 'nueva.db')), enrolled(join(folder, 'nueva.db')).length, enrolled().length]).toEqual([
+    true,
+    2,
+    3,
+  ]);
+});
