@@ -44,7 +44,7 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
         checkReplayable(after, shape);
       }
     } catch (error) {
-      if (!/no such (collation|function)|unknown function|no query solution/.test(String(error))) throw error;
+      if (!/no such (collation|function|module)|unknown function|no query solution/.test(String(error))) throw error;
       diff.needsImage = true;
     }
   }
@@ -81,9 +81,12 @@ function readChanges(before: Connection, after: Connection, shape: TableShape, k
   return { table: shape.name, columns: shape.columns.map(({ name }) => name), rows: [...rows.values()] };
 }
 
-/** Throws when an index needs a collation or function that sql.js lacks. Replay fires no trigger, so those may. */
+/** Throws when an index or a generated column needs what sql.js lacks. Replay skips triggers and CHECKs. */
 function checkReplayable(after: Connection, shape: TableShape): void {
   after.withStatement(`REINDEX ${shape.quoted}`, () => undefined);
+  if (shape.columns.some(({ generated }) => generated)) {
+    after.withStatement(`INSERT INTO ${shape.quoted} DEFAULT VALUES`, () => undefined);
+  }
 }
 
 /** For a table whose rowid has no name left. */

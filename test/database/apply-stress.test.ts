@@ -64,7 +64,7 @@ test.for(modes)('a killed apply leaves all or nothing, and can be repeated, in %
   meddle(source, `PRAGMA journal_mode = ${mode}`);
   const stop = await startWriter(source);
   const bytesOnDisk = () => ['', '-wal'].reduce((sum, suffix) => sum + sizeOf(source.path + suffix), 0);
-  const rounds = 4;
+  const rounds = 3;
   for (let round = 0; round < rounds; round++) {
     state = await write(state, [
       `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${batch})

@@ -129,6 +129,23 @@ describe('with node:sqlite', () => {
     expect((await crashed.changes())?.tables[0]?.rows).toEqual([{ key: [3], after: [2] }]);
   });
 
+  test.for(['CREATE TABLE t(a); CREATE INDEX i ON t(mine(a))', 'CREATE TABLE t(a, b AS (mine(a)) STORED)'])(
+    "rows that need the program's own function are kept as an image: %s",
+    async (script) => {
+      const asOwner = (target: { path: string }, sql: string) =>
+        withFile(target, (file) => {
+          file.function('mine', { deterministic: true }, (value) => value);
+          file.exec(sql);
+        });
+      const source = sourceWith('CREATE TABLE other(a)');
+      asOwner(source, script);
+      const file = await saved(await stateOf(source));
+      asOwner(file, 'INSERT INTO t(a) VALUES (7)');
+      const image = (await file.changes())?.image ?? null;
+      expect(await select({ image, writes: [] }, 'SELECT a FROM t')).toEqual([[7]]);
+    },
+  );
+
   test('a file with FTS5 gives rows for its other tables, and an image once the index is written', async () => {
     const source = sourceWith(schema);
     meddle(source, 'CREATE VIRTUAL TABLE search USING fts5(a)');

@@ -127,13 +127,19 @@ test('tables and pages are those of the state', async () => {
     {
       name: 't',
       kind: 'table',
+      foreignKeys: [],
       columns: [
         { name: 'a', type: 'TEXT', primaryKey: true, notNull: true },
         { ...column, name: 'b', type: 'INT' },
       ],
     },
-    { name: 'u', kind: 'table', columns: [{ ...column, name: 'id', type: 'INTEGER', primaryKey: true }] },
-    { name: 'v', kind: 'view', columns: [{ ...column, name: 'b', type: 'INT' }] },
+    {
+      name: 'u',
+      kind: 'table',
+      foreignKeys: [],
+      columns: [{ ...column, name: 'id', type: 'INTEGER', primaryKey: true }],
+    },
+    { name: 'v', kind: 'view', foreignKeys: [], columns: [{ ...column, name: 'b', type: 'INT' }] },
   ]);
   expect(await database.page(next, 't', 1, 1)).toEqual({
     columns: ['a', 'b'],
