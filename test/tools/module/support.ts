@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import type { Json } from '../../../src/core/json';
+import type { ModuleSource } from '../../../src/core/tool-host';
+import type { Patience } from '../../../src/processes/code-host';
+import { ModuleHost } from '../../../src/tools/module/host';
+import { database } from '../../database/support';
+import { dist, scratchFolder } from '../../support/files';
+import { scopeOf, writeFiles } from '../processes/support';
+
+/** The first file is the module. */
+export function openModule(files: Record<string, string>, patience?: Patience) {
+  const folder = scratchFolder();
+  writeFiles(folder, files);
+  const source: ModuleSource = { kind: 'module', file: join(folder, Object.keys(files)[0]), folder };
+  const host = new ModuleHost({ dist, database, ...patience });
+  onTestFinished(() => host.dispose());
+  return {
+    host,
+    folder,
+    list: () => host.list(source),
+    call: (name: string, input: Json = {}, scope?: Parameters<typeof scopeOf>[0]) =>
+      host.call(source, name, input, scopeOf(scope)),
+  };
+}
+
+/** A module with one tool for each function body. */
+export function openTools(bodies: Record<string, string>, patience?: Patience) {
+  const tools = Object.entries(bodies).map(
+    ([name, body]) =>
+      `export const ${name} = { description: '', async run(input, { db, context, signal }) { ${body} } };`,
+  );
+  return openModule({ 'tools.mjs': ["import fs from 'node:fs';", ...tools].join('\n') }, patience);
+}
