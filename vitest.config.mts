@@ -3,9 +3,11 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/editor/**', 'test/model/**', 'test/install/**'],
+    exclude: ['test/editor/**', 'test/model/**', 'test/install/**', 'test/python/**'],
     globalSetup: ['test/support/build.ts'],
     setupFiles: ['test/support/environment.ts'],
+    // Most tests wait for a worker or a child process.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -1,6 +1,6 @@
 import type { Agent } from '../core/agent';
 import { rowCount } from '../core/cells';
-import type { ApplyOutcome, Database } from '../core/database';
+import type { ApplyOutcome, Database, DataState } from '../core/database';
 import { UserError } from '../core/errors';
 import type { EventTree } from '../core/event-tree';
 import type { EventBody, EventOf } from '../core/events';
@@ -23,10 +23,17 @@ function startOf(tree: EventTree, branch: string): EventOf<'start'> | undefined 
   return tree.path(branch).find((event) => event.type === 'start');
 }
 
-export function unappliedOf(tree: EventTree, branch: string): Unapplied {
+function unappliedWrites(tree: EventTree, branch: string): DataState['writes'] {
   const applied = appliedSteps(tree);
-  const writes = fold(tree.path(branch)).data.writes.filter(({ step }) => !applied.has(step));
+  return fold(tree.path(branch)).data.writes.filter(({ step }) => !applied.has(step));
+}
+
+function netOf(writes: DataState['writes']): Unapplied {
   return { steps: writes.map(({ step }) => step), changes: mergeChanges(writes.map(({ changes }) => changes)) };
+}
+
+export function unappliedOf(tree: EventTree, branch: string): Unapplied {
+  return netOf(unappliedWrites(tree, branch));
 }
 
 export function unappliedLabel(changes: Changes): string {
@@ -55,26 +62,48 @@ export async function fileHasMoved(
   return (start.database ?? source.name) !== source.name || database.hasChanged(source, { fingerprint });
 }
 
-/** Writes what is unapplied. `record` is the event to append when something has been settled. */
+/** Writes what is unapplied. `note` appends an event to the conversation. */
 export async function applyBranch(
   tree: EventTree,
   branch: string,
   agent: Agent,
   database: Database,
-): Promise<ApplyOutcome & { record?: EventBody }> {
-  const { steps, changes } = unappliedOf(tree, branch);
-  if (!changes) return { kind: 'applied', rows: 0 };
+  note: (event: EventBody) => void,
+): Promise<ApplyOutcome> {
+  const writes = unappliedWrites(tree, branch);
   const source = agent.database;
   const began = startOf(tree, branch)?.database;
+  if (writes.length === 0) return { kind: 'applied', rows: 0 };
   if (!source || (began ?? source.name) !== source.name) {
     const names = `began on ${began ?? 'another database'}, and the agent file now names ${source?.name ?? 'none'}`;
     throw new UserError(
       `This conversation ${names}. Nothing was written. Name that file again, or save the branch as a new file.`,
     );
   }
-  const hadMoved = await fileHasMoved(tree, branch, agent, database);
-  const outcome = await database.apply(source, changes);
-  if (outcome.kind === 'conflict') return outcome;
-  const fingerprint = hadMoved ? undefined : await database.fingerprint(source);
-  return { ...outcome, record: { type: 'applied', steps, rows: outcome.rows, fingerprint } };
+  // An apply that was cut short may be in the file. That can be told only from the same steps, so they go first.
+  const cutShort = tree.applying.every((step, index) => writes[index]?.step === step) ? tree.applying.length : 0;
+  let rows = 0;
+  for (const batch of [writes.slice(0, cutShort), writes.slice(cutShort)]) {
+    const { steps, changes } = netOf(batch);
+    if (!changes) continue;
+    const hadMoved = await fileHasMoved(tree, branch, agent, database);
+    const wasKnown = tree.applying;
+    note({ type: 'applying', steps });
+    const outcome = await database.apply(source, changes).catch((error: unknown) => {
+      if (error instanceof UserError) note({ type: 'applying', steps: wasKnown });
+      throw error;
+    });
+    if (outcome.kind === 'conflict') {
+      note({ type: 'applying', steps: wasKnown });
+      return outcome;
+    }
+    rows += outcome.rows;
+    note({
+      type: 'applied',
+      steps,
+      rows: outcome.rows,
+      fingerprint: hadMoved ? undefined : await database.fingerprint(source),
+    });
+  }
+  return { kind: 'applied', rows };
 }

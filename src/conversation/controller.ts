@@ -110,9 +110,7 @@ export class Controller {
           'The branch has changed since these rows were shown, so nothing was written. Look at them again.',
         );
       }
-      const { record, ...outcome } = await applyBranch(log.tree, branch, agent, this.ports.database);
-      if (record) this.note(log, record);
-      return outcome;
+      return applyBranch(log.tree, branch, agent, this.ports.database, (event) => this.note(log, event));
     });
   }
 

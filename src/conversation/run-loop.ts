@@ -38,9 +38,9 @@ export async function runOnBranch(
   };
   // The model is not left to report a write that the file did not take: the turn fails instead.
   const applyNow = async (): Promise<void> => {
-    const outcome = await applyBranch(log.tree, branch, agent, ports.database);
+    const note = (body: EventBody): void => emit({ kind: 'event', event: log.append(branch, body, null) });
+    const outcome = await applyBranch(log.tree, branch, agent, ports.database, note);
     if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
-    if (outcome.record) emit({ kind: 'event', event: log.append(branch, outcome.record, null) });
   };
   // A rerun would write again what its first run wrote.
   const isLive = agent.database?.apply === 'auto' && branch === log.tree.id;

@@ -24,6 +24,8 @@ export class EventTree {
   private firstQuestion: string | undefined;
   /** Oldest first. */
   readonly applies: EventOf<'applied'>[] = [];
+  /** The steps of an apply whose end was never recorded. */
+  applying: string[] = [];
   /** The last event on any branch. */
   latest: LogEvent | undefined;
 
@@ -33,7 +35,9 @@ export class EventTree {
     this.lastNumber = Math.max(this.lastNumber, numberOf(event.id));
     if (event.type === 'title') this.givenTitle = event.title;
     if (event.type === 'applied') this.applies.push(event);
-    if (event.type === 'title' || event.type === 'applied') return;
+    if (event.type === 'applying' || event.type === 'applied')
+      this.applying = event.type === 'applying' ? event.steps : [];
+    if (event.type === 'title' || event.type === 'applying' || event.type === 'applied') return;
     this.lastBranchNumber = Math.max(this.lastBranchNumber, Number(event.branch.split('-b')[1]) || 1);
     // When a damaged line took the parent with it, the branch's last whole event stands in.
     const parent = event.parent === null ? undefined : (this.events.get(event.parent) ?? this.heads.get(event.branch));

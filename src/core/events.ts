@@ -60,9 +60,11 @@ export type EventBody =
   | { type: 'rerun'; step: string; input?: Json }
   /**
    * These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it.
-   * This and the next belong to the conversation, not to a branch.
+   * This and the next two belong to the conversation, not to a branch.
    */
   | { type: 'applied'; steps: string[]; rows: number; fingerprint?: string }
+  /** These steps are about to be applied. After an attempt that wrote nothing, those that were in doubt before it. */
+  | { type: 'applying'; steps: string[] }
   | { type: 'title'; title: string };
 
 export type LogEvent = EventBody & { id: string; parent: string | null; branch: string; at: string };

@@ -23,6 +23,7 @@ const shapes: Record<LogEvent['type'], (event: JsonObject) => boolean> = {
     Array.isArray(content) && content.every(isObject) && typeof stopReason === 'string',
   result: ({ call }) => isRecord(call),
   running: ({ call }) => isCall(call),
+  applying: ({ steps }) => Array.isArray(steps),
   applied: ({ steps }) => Array.isArray(steps),
   retry: ({ message }) => typeof message === 'string',
   trim: ({ from }) => typeof from === 'string',

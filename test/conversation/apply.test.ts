@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fileHasMoved, unappliedOf } from '../../src/conversation/apply';
 import { rowCount } from '../../src/core/cells';
 import { engine } from '../database/support';
-import { open, openGym } from '../support/agent';
+import { open, openGym, openWith } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';
 import { askCancel, cancelLuis, enrol, replaceIn } from '../support/gym';
@@ -62,6 +62,23 @@ describe('apply', () => {
     expect([enrolled(), await hasMoved(branch)]).toEqual([['S001R001', 'S002R003', 'S003R002'], true]);
     const rerun = await run({ kind: 'rerun', step: questions[0].id });
     expect([await unapplied(rerun.branch), await hasMoved(rerun.branch)]).toEqual([0, true]);
+  });
+
+  test('that was cut short after its commit is not written again with later steps', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const tools = [{ name: 'tick', sql: "INSERT INTO ticks VALUES ('same')", approval: 'never' }];
+    const { server, ask, controller, file, folder } = await openWith({ tools }, 'CREATE TABLE ticks (body)');
+    server.reply({ calls: [{ name: 'tick' }] }, { text: 'A' }, { calls: [{ name: 'tick' }] }, { text: 'B' });
+    const { branch } = await ask('Tick');
+    await controller.apply(branch);
+    const { file: log } = await controller.open(branch);
+    writeFileSync(log, readFileSync(log, 'utf8').replace(/^.*"type":"applied".*\n/m, ''));
+    const restarted = open(file);
+    await restarted.ask('Again', branch);
+    expect(await restarted.controller.apply(branch)).toEqual({ kind: 'applied', rows: 1 });
+    expect(
+      new engine.Database(readFileSync(join(folder, 'test.db'))).exec('SELECT count(*) FROM ticks')[0].values,
+    ).toEqual([[2]]);
   });
 
   test('from the command line: a conflict writes nothing and is shown', async ({ skip }) => {

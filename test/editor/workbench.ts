@@ -28,7 +28,7 @@ export class Workbench {
   async command(title: string) {
     await expect
       .poll(async () => {
-        await this.page.keyboard.press('Escape');
+        if (await this.input.isVisible()) await this.page.keyboard.press('Escape');
         await this.page.locator('.command-center-center').click();
         await this.input.fill(`>${title}`);
         return this.pickRow(title)

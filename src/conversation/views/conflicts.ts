@@ -12,7 +12,7 @@ export interface ConflictView {
 export function conflictView({ table, reason, columns, found, wanted, now }: Conflict): ConflictView {
   const versions = Object.entries({ 'The branch found': found, 'The branch left': wanted, 'The file has': now });
   return {
-    title: `${table}: ${reason}`,
+    title: `A row of ${table} ${reason}`,
     columns,
     versions:
       found || wanted || now ? versions.map(([label, cells]) => ({ label, row: cells && plainRow(cells) })) : [],

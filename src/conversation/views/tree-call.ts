@@ -1,4 +1,5 @@
 import type { CallRecord } from '../../core/calls';
+import { rowCount } from '../../core/cells';
 import { answersAt } from '../../core/gate';
 import { formatDuration, summarize } from '../../core/text';
 import { inputText, resultView } from './chat';
@@ -8,6 +9,7 @@ import { type TreeNode, tooltipOf } from './tree-node';
 import { argumentSummary, callState, type Tone } from './wording';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
+const maxRowsOpen = 8;
 const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
 
 /** Ids are relative to the parent, and the branch and key are inherited. */
@@ -121,7 +123,7 @@ function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {
     label: isPreview ? 'Rows, if approved' : 'Rows',
     description: summary,
     icon: 'diff',
-    expanded: isPreview,
+    expanded: isPreview && rowCount(changes) <= maxRowsOpen,
     json: () => changes,
     children: tables.flatMap(({ table, columns, rows }, tableIndex) =>
       rows.map((row, index) => {

@@ -43,7 +43,10 @@ export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
           {result?.cut && <span class="badge">cut</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
           <span class={`state ${state.tone}`}>
-            <Icon name={isBusy ? 'loading' : toneIcons[state.tone]} spin={isBusy} />
+            <Icon
+              name={isBusy ? 'loading' : state.text === 'waiting' ? 'watch' : toneIcons[state.tone]}
+              spin={isBusy}
+            />
             {isBusy ? 'running' : state.text}
           </span>
         </button>

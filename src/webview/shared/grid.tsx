@@ -64,7 +64,11 @@ export function ChangedRows({ changes }: { changes: ChangesView }): JSX.Element 
         <div key={grid.table}>
           <div class="table-name">{grid.table}</div>
           <Grid grid={grid} />
-          {grid.omitted > 0 && <div class="muted">and {grid.omitted} more rows</div>}
+          {grid.omitted > 0 && (
+            <div class="muted">
+              {grid.rows.length} rows are listed, and {grid.omitted} more are not.
+            </div>
+          )}
         </div>
       ))}
     </div>
