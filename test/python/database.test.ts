@@ -74,3 +74,13 @@ test('rows read while importing follow the branch', async () => {
   const next = after(data, await call('add', {}, { data }));
   expect(done(await call('cached', {}, { data: next })).text).toBe('2');
 });
+
+test('a transaction left open by another thread is dropped, and what came before it is kept', async () => {
+  const data = await startWith(notes);
+  const top = `${perCall}\nassert os.path.exists(PATH)\nkept = []`;
+  const { list, call } = openTools({ ...bodies, half: `${bodies.add}; ${insert}; kept.append(c)` }, top);
+  await list();
+  const outcome = done(await call('half', {}, { data }));
+  expect(outcome.log).toContain('rolled back');
+  expect(done(await call('count', {}, { data: after(data, outcome) })).text).toBe('2');
+});

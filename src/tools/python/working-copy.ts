@@ -1,5 +1,5 @@
 import { mkdtempSync } from 'node:fs';
-import { mkdir, rm, stat, utimes } from 'node:fs/promises';
+import { mkdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Database, DataState } from '../../core/database';
@@ -21,11 +21,11 @@ export class WorkingCopy {
     return this.saved === identityOf(state) && (await this.isUntouched());
   }
 
-  /** With no state there is no file, which SQLite opens as an empty database. */
+  /** With no state the file is empty, which SQLite opens as a database with no tables. */
   async replaceWith(state: DataState | undefined): Promise<void> {
     await this.remove();
     await mkdir(dirname(this.path), { mode: 0o700 });
-    if (!state) return;
+    if (!state) return writeFile(this.path, '');
     await this.database.saveAs(state, this.path);
     await this.markAs(state);
   }
