@@ -2,9 +2,11 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkAgent, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
+import type { ListTools } from './agent-file/resolve-tools';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
-import type { CheckedAgent } from './core/agent';
+import type { Agent, CheckedAgent } from './core/agent';
+import type { DataState } from './core/database';
 import type { ModelSettings } from './core/model';
 import type { ModelChoice } from './core/model-names';
 import type { Script } from './core/script';
@@ -27,6 +29,8 @@ export interface Host {
   root: string;
   /** The host's own setting. SPOTTER_INSTANCE_METADATA turns the lookups on too. */
   instanceMetadata?(): boolean;
+  /** The host's own choice of interpreter for Python tools. */
+  python?(): string | undefined;
 }
 
 /** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
@@ -59,13 +63,28 @@ export function openAgent(path: string, host: Host): OpenAgent {
     local: new LocalProvider({ dist, baseFolder: dirname(file), models: localModels, host: host.kind }),
     script: new ScriptProvider(script),
   };
+  // Python that reads its tables as it is imported needs data before the agent file has been read to its end.
+  let beingRead: Agent['database'];
+  const startingData = async (): Promise<DataState> => ({
+    image: (await controller.takeImage({ database: beingRead }))?.image ?? null,
+    writes: [],
+  });
+  const listTools: ListTools = (source, itsDatabase) => {
+    beingRead = itsDatabase;
+    return code.list(source);
+  };
   const code = new CodeHosts({
     module: new ModuleHost({ dist, database }),
-    python: new PythonHost({ resources: join(host.root, 'resources'), database }),
+    python: new PythonHost({
+      resources: join(host.root, 'resources'),
+      database,
+      startingData,
+      interpreter: host.python,
+    }),
     mcp: new McpHost({ dist }),
   });
-  const controller = new Controller({
-    load: () => loadAgent(file, { database, schemas, listTools: (source) => code.list(source) }),
+  const controller: Controller = new Controller({
+    load: () => loadAgent(file, { database, schemas, listTools }),
     store,
     database,
     providers,

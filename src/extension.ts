@@ -27,6 +27,7 @@ function start(context: vscode.ExtensionContext): void {
     kind: 'editor',
     root: context.extensionPath,
     instanceMetadata: () => vscode.workspace.getConfiguration('spotter').get('bedrock.instanceMetadata', false),
+    python: () => vscode.workspace.getConfiguration('spotter').get<string>('python') || undefined,
   });
   for (const commandsOf of [conversationCommands, steppingCommands, rerunCommands, toolCommands, exampleCommands]) {
     context.subscriptions.push(...registerCommands(commandsOf(workbench), workbench.agents.ready));

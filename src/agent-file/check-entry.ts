@@ -31,6 +31,7 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
     ...modelFlaws(entry),
     ...(isWhole ? choiceFlaws(entry, tools) : []),
     ...contextFlaws(entry),
+    ...pythonFlaws(entry),
     ...written.flatMap(({ tool, key }, index) =>
       flawsOf(
         tool,
@@ -49,6 +50,14 @@ function modelFlaws({ model }: AgentEntry): Flaw[] {
   return [
     { path: ['model'], message: 'model.id is required for Bedrock. Add the id of a model or an inference profile.' },
   ];
+}
+
+function pythonFlaws({ database, tools = [] }: AgentEntry): Flaw[] {
+  const message =
+    "If this code opens the database, it opens your real file. Add databaseEnv, naming the variable from which it reads the path, to give it the branch's copy.";
+  return tools.flatMap(({ python, databaseEnv }, index) =>
+    database && python && !databaseEnv ? [{ path: ['tools', index, 'python'], message, warning: true }] : [],
+  );
 }
 
 function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {

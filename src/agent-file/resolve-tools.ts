@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { Agent } from '../core/agent';
 import { UserError } from '../core/errors';
 import { own } from '../core/json';
 import type { Flaw } from '../core/problems';
@@ -9,6 +10,7 @@ import { builtins } from './builtins';
 import {
   type AgentEntry,
   type Declared,
+  databaseOf,
   type Rules,
   resolveBeside,
   type ToolEntry,
@@ -16,7 +18,7 @@ import {
 } from './definition';
 
 /** Undefined when the source may not be started to find out, as for text that has not been saved. */
-export type ListTools = (source: ToolSource) => Promise<FoundTool[] | undefined>;
+export type ListTools = (source: ToolSource, database: Agent['database']) => Promise<FoundTool[] | undefined>;
 
 export interface Resolved {
   tools: Declared[];
@@ -38,8 +40,11 @@ const keysByKind = {
 const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
 
 /** Turns each entry under `tools` into the tools that it stands for. */
-export async function resolveTools(file: string, { tools = [] }: AgentEntry, list: ListTools): Promise<Resolved> {
-  const parts = await Promise.all(tools.map((written, index) => resolveEntry(file, written, index, list)));
+export async function resolveTools(file: string, entry: AgentEntry, listTools: ListTools): Promise<Resolved> {
+  const list = (source: ToolSource): ReturnType<ListTools> => listTools(source, databaseOf(file, entry));
+  const parts = await Promise.all(
+    (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, list)),
+  );
   const all = parts.flatMap((part) => part.tools);
   // A server's tool that is turned off must not hide another of the same name.
   const isShadowed = (tool: Declared): boolean =>
@@ -55,7 +60,12 @@ export async function resolveTools(file: string, { tools = [] }: AgentEntry, lis
   };
 }
 
-async function resolveEntry(file: string, written: WrittenTool, entry: number, list: ListTools): Promise<Resolved> {
+async function resolveEntry(
+  file: string,
+  written: WrittenTool,
+  entry: number,
+  list: (source: ToolSource) => ReturnType<ListTools>,
+): Promise<Resolved> {
   const kind = kinds.find((key) => key in written) ?? 'sql';
   const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
   if (flaws.length > 0) return { tools: [], flaws, isWhole: false };

@@ -140,7 +140,10 @@ export class Controller {
     return tool && this.ports.tools(agent).inputProblem(tool, call, agent.setup);
   }
 
-  async takeImage({ database }: Agent, onProgress?: (fraction: number) => void): Promise<StartingImage | null> {
+  async takeImage(
+    { database }: Pick<Agent, 'database'>,
+    onProgress?: (fraction: number) => void,
+  ): Promise<StartingImage | null> {
     if (!database) return null;
     await this.ports.store.prepare();
     const taken = await this.ports.database.takeImage(database, onProgress);

@@ -53,7 +53,9 @@ export class Agents implements vscode.Disposable {
         }
       }),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.scan()),
-      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('spotter') && recheckModels()),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration('spotter')) for (const agent of this.all) this.invalidate(agent);
+      }),
       // The user may have logged in to AWS in another window.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && recheckModels()),
     ];

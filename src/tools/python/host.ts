@@ -12,7 +12,7 @@ export interface PythonHostOptions extends Patience {
   /** Holds the `python` folder. */
   resources: string;
   database: Database;
-  /** The interpreter that the editor has selected. */
+  /** The interpreter that the editor's setting names. */
   interpreter?: () => string | undefined;
   /** For listing a file that reads its tables as it is imported. Asked for only when an empty database will not do. */
   startingData?: () => Promise<DataState | undefined>;

@@ -7,7 +7,7 @@ export function interpreterIn(environment: string): string {
   return isWindows ? join(environment, 'Scripts', 'python.exe') : join(environment, 'bin', 'python');
 }
 
-/** The Python for a folder's tools. `chosen` is the one that the editor has selected. */
+/** The Python for a folder's tools. `chosen` is the one that the editor's setting names. */
 export function findInterpreter(folder: string, chosen?: string): string {
   const { SPOTTER_PYTHON, VIRTUAL_ENV } = process.env;
   // The child starts in another folder, where a relative path would mean something else.
