@@ -71,7 +71,7 @@ function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completi
 function values(source: YamlSource, { path }: Cursor): Completion[] {
   const schema = schemaAt(path);
   let words: Json[] = Array.isArray(schema?.enum) ? schema.enum : schema?.type === 'boolean' ? [true, false] : [];
-  if (path.join('.') === 'toolChoice.tool') words = toolPlaces(source).map(({ name }) => name);
+  if (path.join('.') === 'toolChoice.tool') words = toolPlaces(source).flatMap(({ name }) => name ?? []);
   if (path.at(-2) === 'required') words = Object.keys(objectAt(source, [...path.slice(0, -2), 'properties']));
   return words.map((word) => ({ label: String(word), kind: 'value' }));
 }

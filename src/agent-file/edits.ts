@@ -11,11 +11,13 @@ export interface TextEdit {
   text: string;
 }
 
-export function toolPlaces(source: YamlSource): { name: string; index: number; offset: number; node: YAMLMap }[] {
+/** Each entry under `tools`. One that stands for code has no name. */
+export function toolPlaces(source: YamlSource): { name?: string; index: number; offset: number; node: YAMLMap }[] {
   const tools = source.document.get('tools', true);
   return (isSeq(tools) ? tools.items : []).flatMap((node, index) => {
-    const name = isMap(node) ? (node.get('name') ?? node.get('builtin')) : undefined;
-    return isMap(node) && typeof name === 'string' ? [{ name, index, offset: node.range?.[0] ?? 0, node }] : [];
+    if (!isMap(node)) return [];
+    const name = node.get('name') ?? node.get('builtin');
+    return { name: typeof name === 'string' ? name : undefined, index, offset: node.range?.[0] ?? 0, node };
   });
 }
 

@@ -104,7 +104,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
 function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
   if (!isAgentDocument(document)) return [];
   const source = sourceOf(document);
-  const lens = (offset: number, title: string, command: string, ...rest: string[]): vscode.CodeLens => {
+  const lens = (offset: number, title: string, command: string, ...rest: unknown[]): vscode.CodeLens => {
     const position = document.positionAt(offset);
     return new vscode.CodeLens(new vscode.Range(position, position), {
       title,
@@ -115,7 +115,7 @@ function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
   return [
     lens(source.find(['spotter']).key?.range?.[0] ?? 0, 'Open chat', 'spotter.openChat'),
     ...toolPlaces(source).flatMap(({ name, offset }) => [
-      lens(offset, 'Try', 'spotter.tryTool', name),
+      lens(offset, name ? 'Try' : 'Try…', 'spotter.tryTool', name),
       lens(offset, 'Rerun last question', 'spotter.rerunLastQuestion'),
     ]),
   ];

@@ -60,6 +60,7 @@ test('choosing a call in the chat reveals it in the tree, with its checks, SQL a
   await editor.row(/^SQL .*SELECT nombre, nivel/).waitFor();
   await editor.row(/^Checks, all passed/).click();
   await editor.row('Arguments valid, passed').waitFor();
+  await editor.row(/^Recorded, as step/).waitFor();
   expect(await chat.locator('.card-body').innerText()).toContain(':rutina_id = "R002"');
   expect(await accessibilityFindings(chat)).toEqual([]);
   await editor.screenshot('call');

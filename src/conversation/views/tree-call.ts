@@ -6,7 +6,7 @@ import { inputText, resultView } from './chat';
 import { changesView, rowText } from './row-changes';
 import type { CallStory } from './story';
 import { type TreeNode, tooltipOf } from './tree-node';
-import { argumentSummary, callState, type Tone } from './wording';
+import { argumentSummary, type CheckView, callState, type Tone } from './wording';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
 const maxRowsOpen = 8;
@@ -70,14 +70,18 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
           textDetail('proposed', 'Proposed by the model', 'sparkle', JSON.stringify(call.proposed), call.proposed),
         );
       }
-      return attach(node, record ? [...details, ...recordDetails(record, held?.stop.at === 'approval')] : details);
+      return attach(
+        node,
+        record ? [...details, ...recordDetails(record, held?.stop.at === 'approval', step)] : details,
+      );
     },
   };
   return node;
 }
 
-function recordDetails(record: CallRecord, isPreview: boolean): Detail[] {
+function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): Detail[] {
   const view = resultView(record);
+  const recorded: CheckView[] = step ? [{ label: 'Recorded', text: `as step ${step}`, tone: 'good' }] : [];
   const failed = view.checks.find((check) => check.tone === 'error' || check.tone === 'held');
   const checks: Detail = {
     id: 'checks',
@@ -87,13 +91,13 @@ function recordDetails(record: CallRecord, isPreview: boolean): Detail[] {
     tone: failed?.tone,
     expanded: failed?.tone === 'error',
     json: () => record.checks,
-    children: view.checks.map(({ label, text, tone }, index) => ({
+    children: [...view.checks, ...recorded].map(({ label, text, tone }, index) => ({
       id: String(index),
       label,
       description: text,
       icon: checkIcons[tone] ?? 'dash',
       tone,
-      json: () => record.checks[index],
+      json: () => record.checks[index] ?? { step },
     })),
   };
   const sqlLabel = record.ms === undefined ? 'SQL' : `SQL (${formatDuration(record.ms)})`;
