@@ -1,6 +1,7 @@
 """Runs one file's Strands tools for Spotter.
 
 The only argument, if any, names the variable that holds the path of the branch's copy.
+SPOTTER_PROTECTS holds the path of the real database.
 Requests and replies are lines of JSON, each after a record separator.
 """
 
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 sys.dont_write_bytecode = True
 
 from spotter_copy import BranchCopy  # noqa: E402
+from spotter_guard import protect  # noqa: E402
 from spotter_sources import LoadError, explain_failure, import_file, loaded_files  # noqa: E402
 
 if TYPE_CHECKING:
@@ -83,6 +85,8 @@ class Server:
 
 def serve(variable: str | None) -> None:
     requests, replies = take_channel()
+    if database := os.environ.pop("SPOTTER_PROTECTS", ""):
+        protect(database)
     server = Server(BranchCopy(variable) if variable else None)
     for line in requests:
         reply = server.answer(json.loads(line.lstrip(RECORD_SEPARATOR)))

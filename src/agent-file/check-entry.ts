@@ -31,7 +31,7 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
     ...modelFlaws(entry),
     ...(isWhole ? choiceFlaws(entry, tools) : []),
     ...contextFlaws(entry),
-    ...pythonFlaws(entry),
+    ...codeWarnings(entry),
     ...written.flatMap(({ tool, key }, index) =>
       flawsOf(
         tool,
@@ -52,12 +52,19 @@ function modelFlaws({ model }: AgentEntry): Flaw[] {
   ];
 }
 
-function pythonFlaws({ database, tools = [] }: AgentEntry): Flaw[] {
-  const message =
-    "If this code opens the database, it opens your real file. Add databaseEnv, naming the variable from which it reads the path, to give it the branch's copy.";
-  return tools.flatMap(({ python, databaseEnv }, index) =>
-    database && python && !databaseEnv ? [{ path: ['tools', index, 'python'], message, warning: true }] : [],
-  );
+function codeWarnings({ database, tools = [] }: AgentEntry): Flaw[] {
+  const noCopy =
+    "This code is refused if it opens the database. To give it the branch's copy, add databaseEnv, naming the variable from which it reads the path.";
+  const replaced =
+    "This query replaces the entry's authorize for this tool. Repeat the entry's condition in it if both must hold.";
+  return tools.flatMap((tool, index) => [
+    ...(database && tool.python && !tool.databaseEnv
+      ? [{ path: ['tools', index, 'python'], message: noCopy, warning: true }]
+      : []),
+    ...Object.entries(tool.tools ?? {})
+      .filter(([, rules]) => tool.authorize && rules.authorize)
+      .map(([name]) => ({ path: ['tools', index, 'tools', name, 'authorize'], message: replaced, warning: true })),
+  ]);
 }
 
 function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {

@@ -41,9 +41,9 @@ const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
 
 /** Turns each entry under `tools` into the tools that it stands for. */
 export async function resolveTools(file: string, entry: AgentEntry, listTools: ListTools): Promise<Resolved> {
-  const list = (source: ToolSource): ReturnType<ListTools> => listTools(source, databaseOf(file, entry));
+  const database = databaseOf(file, entry);
   const parts = await Promise.all(
-    (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, list)),
+    (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, database, listTools)),
   );
   const all = parts.flatMap((part) => part.tools);
   // A server's tool that is turned off must not hide another of the same name.
@@ -64,7 +64,8 @@ async function resolveEntry(
   file: string,
   written: WrittenTool,
   entry: number,
-  list: (source: ToolSource) => ReturnType<ListTools>,
+  database: Agent['database'],
+  list: ListTools,
 ): Promise<Resolved> {
   const kind = kinds.find((key) => key in written) ?? 'sql';
   const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
@@ -75,13 +76,13 @@ async function resolveEntry(
     isWhole: true,
   });
   if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
-  const source = sourceOf(file, written);
+  const source = sourceOf(file, written, database);
   if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });
   // A source that is turned off as a whole is not even started.
   if (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled))
     return { tools: [], flaws, isWhole: true };
   try {
-    const found = await list(source);
+    const found = await list(source, database);
     const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
     return { tools, flaws: found ? unknownNames(written, tools) : [], isWhole: found !== undefined };
   } catch (error) {
@@ -90,10 +91,15 @@ async function resolveEntry(
   }
 }
 
-function sourceOf(file: string, { module, python, databaseEnv, mcp }: WrittenTool): ToolSource | undefined {
+function sourceOf(
+  file: string,
+  { module, python, databaseEnv, mcp }: WrittenTool,
+  database: Agent['database'],
+): ToolSource | undefined {
   const folder = dirname(file);
   if (module) return { kind: 'module', folder, file: resolveBeside(file, module) };
-  if (python) return { kind: 'python', folder, file: resolveBeside(file, python), databaseEnv };
+  if (python)
+    return { kind: 'python', folder, file: resolveBeside(file, python), databaseEnv, protects: database?.path };
   if (mcp?.url) return { kind: 'mcp', folder, server: { url: mcp.url, headers: mcp.headers } };
   return mcp?.command
     ? { kind: 'mcp', folder, server: { command: mcp.command, args: mcp.args, env: mcp.env } }

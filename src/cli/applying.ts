@@ -1,5 +1,5 @@
 import type { OpenAgent } from '../compose';
-import { unappliedOf } from '../conversation/apply';
+import { hasRivalRows, rivalNotice, unappliableNotice, unappliedOf } from '../conversation/apply';
 import { conflictText } from '../conversation/views/conflicts';
 import { rowCount } from '../core/cells';
 import type { Conflict } from '../core/database';
@@ -23,12 +23,15 @@ export async function applyAndReport(
   branch: string,
   isDryRun: boolean,
 ): Promise<ApplyReport> {
-  const { steps, changes } = unappliedOf((await controller.open(branch)).tree, branch);
+  const { tree } = await controller.open(branch);
+  const { steps, changes } = unappliedOf(tree, branch);
   const refused = (status: ApplyReport['status'], message: string, conflicts: Conflict[] = []): ApplyReport => {
     report(message, 'error');
     return { status, rows: 0, conflicts, error: { message } };
   };
   if (changes) printChanges(report, changes);
+  if (changes?.image) return refused('refused', unappliableNotice);
+  if (changes && hasRivalRows(tree, branch)) report(rivalNotice, 'warning');
   if (isDryRun) {
     report(`${count(rowCount(changes), 'row change')} not yet applied. Nothing was written.`);
     return { status: 'pending', rows: rowCount(changes), conflicts: [], error: null };

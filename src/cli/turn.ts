@@ -1,5 +1,5 @@
 import type { OpenAgent } from '../compose';
-import { fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
+import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { type Report, reportOf } from '../conversation/views/report';
@@ -32,7 +32,8 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
 export async function warnIfMoved({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
   if (!branch) return;
   const { tree } = await controller.open(branch);
-  if (await fileHasMoved(tree, branch, await controller.agent(), controller.ports.database)) {
+  const agent = await controller.agent();
+  if (!isLive(tree, branch, agent) && (await fileHasMoved(tree, branch, agent, controller.ports.database))) {
     report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
   }
 }
@@ -40,7 +41,7 @@ export async function warnIfMoved({ controller }: OpenAgent, branch: string | un
 export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
   const { changes } = unappliedOf((await controller.open(branch)).tree, branch);
   report(`Branch: ${branch}`, 'plain');
-  if (changes) report(`${unappliedLabel(changes)}. "spotter apply" writes them to the database file.`, 'plain');
+  if (changes) report(`${unappliedLabel(changes)}: see "spotter apply${changes.image ? ' --save-as' : ''}".`, 'plain');
 }
 
 /** Runs a command until its turn ends, showing each step and answering each stop. */

@@ -1,8 +1,8 @@
 import type { Agent } from '../core/agent';
 import { rowCount } from '../core/cells';
 import type { ApplyOutcome, Database, DataState } from '../core/database';
-import { UserError } from '../core/errors';
-import type { EventTree } from '../core/event-tree';
+import { ApplyInDoubt, UserError } from '../core/errors';
+import { type EventTree, numberOf } from '../core/event-tree';
 import type { EventBody, EventOf } from '../core/events';
 import { fold } from '../core/fold';
 import { mergeChanges } from '../core/merge-changes';
@@ -20,7 +20,7 @@ function appliedSteps(tree: EventTree): Set<string> {
 }
 
 function startOf(tree: EventTree, branch: string): EventOf<'start'> | undefined {
-  return tree.path(branch).find((event) => event.type === 'start');
+  return tree.path(branch).findLast((event) => event.type === 'start');
 }
 
 function unappliedWrites(tree: EventTree, branch: string): DataState['writes'] {
@@ -41,7 +41,28 @@ export function unappliedLabel(changes: Changes): string {
     rowCount(changes) > 0 && count(rowCount(changes), 'row change'),
     changes.schema && count(changes.schema.length, 'schema change'),
   ];
-  return `${parts.filter(Boolean).join(' and ') || 'Changes'} not yet applied`;
+  return `${parts.filter(Boolean).join(' and ') || 'Changes'} ${changes.image ? 'that can only be saved as a new file' : 'not yet applied'}`;
+}
+
+export const unappliableNotice =
+  'This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.';
+
+export const rivalNotice =
+  'Another branch of this conversation has been applied. Its rows stay in the file, and these come on top of them.';
+
+function appliesSince(tree: EventTree, start: EventOf<'start'> | undefined): EventOf<'applied'>[] {
+  return tree.applies.filter(({ id }) => numberOf(id) > numberOf(start?.id ?? ''));
+}
+
+/** Whether steps that this branch never took have been applied to the file. */
+export function hasRivalRows(tree: EventTree, branch: string): boolean {
+  const own = new Set(fold(tree.path(branch)).data.writes.map(({ step }) => step));
+  return appliesSince(tree, startOf(tree, branch)).some(({ steps }) => steps.some((step) => !own.has(step)));
+}
+
+/** Whether each write is applied as it is made. On a rerun it is not: that would write again what the first run did. */
+export function isLive(tree: EventTree, branch: string, { database }: Agent): boolean {
+  return database?.apply === 'auto' && branch === tree.id;
 }
 
 export const movedNotice =
@@ -56,9 +77,8 @@ export async function fileHasMoved(
 ): Promise<boolean> {
   const start = startOf(tree, branch);
   if (!source || !start?.data) return Boolean(source) !== Boolean(start?.data);
-  const own = new Set(fold(tree.path(branch)).data.writes.map(({ step }) => step));
-  const { fingerprint } = tree.applies.at(-1) ?? start.data;
-  if (!fingerprint || [...appliedSteps(tree)].some((step) => !own.has(step))) return true;
+  const { fingerprint } = appliesSince(tree, start).at(-1) ?? start.data;
+  if (!fingerprint || hasRivalRows(tree, branch)) return true;
   return (start.database ?? source.name) !== source.name || database.hasChanged(source, { fingerprint });
 }
 
@@ -89,8 +109,8 @@ export async function applyBranch(
     const hadMoved = await fileHasMoved(tree, branch, agent, database);
     const wasKnown = tree.applying;
     note({ type: 'applying', steps });
-    const outcome = await database.apply(source, changes).catch((error: unknown) => {
-      if (error instanceof UserError) note({ type: 'applying', steps: wasKnown });
+    const outcome = await database.apply(source, changes, steps).catch((error: unknown) => {
+      if (error instanceof UserError && !(error instanceof ApplyInDoubt)) note({ type: 'applying', steps: wasKnown });
       throw error;
     });
     if (outcome.kind === 'conflict') {

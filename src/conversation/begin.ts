@@ -43,12 +43,12 @@ export function closingEvents({ turn, held }: BranchState): EventBody[] {
   return result ? [result, stopped] : [stopped];
 }
 
+export function startOn(data: StartingImage | null, { database }: Agent): EventBody {
+  return { type: 'start', data, database: database?.name };
+}
+
 export function firstOpening(log: ConversationLog, text: string, agent: Agent, data: StartingImage | null): Opening {
-  const events: EventBody[] = [
-    { type: 'start', data, database: agent.database?.name },
-    ...setupIfChanged(undefined, agent),
-    { type: 'question', text },
-  ];
+  const events: EventBody[] = [startOn(data, agent), ...setupIfChanged(undefined, agent), { type: 'question', text }];
   return { branch: log.tree.id, events };
 }
 

@@ -10,8 +10,17 @@ import { sameJson } from '../core/json';
 import { withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
 import type { ConversationLog } from '../core/store';
-import { applyBranch, unappliedOf } from './apply';
-import { closingEvents, firstOpening, type Opening, openingOf, stateOf, unknownBranch, unknownStep } from './begin';
+import { applyBranch, fileHasMoved, isLive, unappliedOf } from './apply';
+import {
+  closingEvents,
+  firstOpening,
+  type Opening,
+  openingOf,
+  startOn,
+  stateOf,
+  unknownBranch,
+  unknownStep,
+} from './begin';
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
 import { runOnBranch } from './run-loop';
 import { type Run, Runs } from './runs';
@@ -186,6 +195,13 @@ export class Controller {
           : openingOf(command, log, agent);
       if (!opening) return run.branch ?? log.tree.id;
       const { branch } = opening;
+      if (existing && command.kind === 'ask' && (await this.isBehindFile(log, branch, agent))) {
+        opening.events.splice(
+          -1,
+          0,
+          startOn(await this.unlessStopped(run, this.takeImage(agent, this.progressOf(run))), agent),
+        );
+      }
       const answer = command.kind === 'answer' ? command.answer : undefined;
       // Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another.
       if (answer?.action === 'step' || answer?.action === 'continue') run.policy.stepping = answer.action === 'step';
@@ -196,6 +212,15 @@ export class Controller {
       await runOnBranch({ run, log, branch, agent }, answer, this.ports, (change) => this.emit(change));
       return branch;
     });
+  }
+
+  /** A live assistant answers, and authorizes, from the file as it is when each question is asked. */
+  private async isBehindFile({ tree }: ConversationLog, branch: string, agent: Agent): Promise<boolean> {
+    return (
+      isLive(tree, branch, agent) &&
+      !unappliedOf(tree, branch).changes &&
+      fileHasMoved(tree, branch, agent, this.ports.database)
+    );
   }
 
   private progressOf(run: Run): (fraction: number) => void {

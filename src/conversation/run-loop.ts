@@ -5,7 +5,7 @@ import type { Answer } from '../core/gate';
 import { runLoop } from '../core/loop';
 import type { Delta } from '../core/model';
 import type { ConversationLog } from '../core/store';
-import { applyBranch } from './apply';
+import { applyBranch, isLive } from './apply';
 import type { Change, ControllerPorts } from './ports';
 import type { Run } from './runs';
 import { conflictText } from './views/conflicts';
@@ -42,9 +42,11 @@ export async function runOnBranch(
     const outcome = await applyBranch(log.tree, branch, agent, ports.database, note);
     if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
   };
-  // A rerun would write again what its first run wrote.
-  const isLive = agent.database?.apply === 'auto' && branch === log.tree.id;
+  const onWrite = isLive(log.tree, branch, agent) ? applyNow : undefined;
   try {
+    if (onWrite) ports.database.requireApply();
+    // A conflict or a crash may have left a step behind, which the model must not be told is done.
+    await onWrite?.();
     await runLoop(
       {
         events: () => log.tree.path(branch),
@@ -55,7 +57,7 @@ export async function runOnBranch(
         policy: run.policy,
         signal,
         onDelta,
-        onWrite: isLive ? applyNow : undefined,
+        onWrite,
         now: ports.now,
         wait: (ms) => ports.wait(ms, signal),
       },

@@ -99,7 +99,7 @@ export interface Conflict {
 }
 
 export type ApplyOutcome =
-  /** `rows` counts the rows written. It is 0 when the file had all the changes already. */
+  /** `rows` counts the rows written. It is 0 when an earlier attempt had written them. */
   { kind: 'applied'; rows: number } | { kind: 'conflict'; conflicts: Conflict[]; more: number };
 
 /** A file that cannot be used is reported by a UserError. */
@@ -110,8 +110,13 @@ export interface Database {
   hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean>;
   /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
   fingerprint(source: DatabaseSource): Promise<string | undefined>;
-  /** Writes exactly these net row changes to the user's file, in one transaction of real SQLite, or nothing. */
-  apply(source: DatabaseSource, changes: Changes): Promise<ApplyOutcome>;
+  /**
+   * Writes exactly these net row changes to the user's file, in one transaction of real SQLite, or nothing.
+   * `steps` tells a second attempt at the same write from another write that happens to look alike.
+   */
+  apply(source: DatabaseSource, changes: Changes, steps?: string[]): Promise<ApplyOutcome>;
+  /** Throws, with the remedy, where nothing could be applied. */
+  requireApply(): void;
   /** Writes a state as a database file of its own. It never replaces a file. */
   saveAs(state: DataState, path: string): Promise<void>;
   /** What a program did to a file that `saveAs` made from this state. Undefined when the data is as it was. */

@@ -8,7 +8,7 @@ export function conversationOf(id: string): string {
   return id.split('-')[0] ?? id;
 }
 
-function numberOf(eventId: string): number {
+export function numberOf(eventId: string): number {
   return Number(eventId.split('-')[1]) || 0;
 }
 

@@ -41,6 +41,7 @@ export interface Ending {
 export const stopped: Ending = { type: 'ending', status: 'cancelled', message: 'Stopped.' };
 
 export type EventBody =
+  /** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
   | { type: 'start'; data: StartingImage | null; database?: string }
   | { type: 'setup'; setup: Setup }
   | { type: 'question'; text: string }

@@ -17,6 +17,8 @@ export interface PythonSource {
   folder: string;
   /** The variable that holds the path of the branch's copy. */
   databaseEnv?: string;
+  /** The user's own database, which the code is not allowed to open. */
+  protects?: string;
 }
 
 /** It can hold secrets, so it is never logged. */

@@ -58,3 +58,11 @@ export function loadNodeSqlite(): NodeSqlite | undefined {
     process.emitWarning = emitWarning;
   }
 }
+
+export function requireNodeSqlite(): NonNullable<ReturnType<typeof loadNodeSqlite>> {
+  const sqlite = loadNodeSqlite();
+  if (sqlite) return sqlite;
+  throw new UserError(
+    `Applying changes needs node:sqlite, which Node ${process.versions.node} lacks. Use Node 22.16 or later, or apply from the editor.`,
+  );
+}

@@ -12,12 +12,13 @@ import type {
   StartingImage,
   TableInfo,
 } from '../core/database';
-import { UserError } from '../core/errors';
+import { ApplyInDoubt, UserError } from '../core/errors';
 import { rowsToReplay } from '../core/merge-changes';
 import type { Changes } from '../core/rows';
 import { ProcessClient, ProcessLost } from '../threads/process-client';
 import { type Ask, Interrupted, WorkerClient } from '../threads/worker-client';
 import type { ApplyApi } from './apply/apply-to-file';
+import { requireNodeSqlite } from './live-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 export interface SqlDatabaseOptions {
@@ -75,17 +76,21 @@ export class SqlDatabase implements Database {
     return explainTimeout(this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds }), slowFile(source));
   }
 
-  async apply(source: DatabaseSource, { tables, image, schema }: Changes): Promise<ApplyOutcome> {
+  requireApply(): void {
+    requireNodeSqlite();
+  }
+
+  async apply(source: DatabaseSource, { tables, image, schema }: Changes, steps: string[] = []): Promise<ApplyOutcome> {
     if (image !== undefined || schema?.length) {
       throw new UserError(
         `This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
       );
     }
     try {
-      return await this.writer.ask('apply', { source, tables, receiptFolder: this.receiptFolder });
+      return await this.writer.ask('apply', { source, tables, steps, receiptFolder: this.receiptFolder });
     } catch (error) {
       if (!(error instanceof ProcessLost)) throw error;
-      throw new UserError(
+      throw new ApplyInDoubt(
         `The process that writes to ${source.path} ended early (${error.message}). The file has all of the changes or none. Apply again.`,
       );
     }

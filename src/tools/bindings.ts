@@ -19,6 +19,16 @@ export function argumentOf(tool: Tool, input: Json, name: string): Cell {
   return toCell(isObject(property) ? (property.default ?? null) : null);
 }
 
+/** Code gets the defaults that `authorize` was checked with. */
+export function withDefaults(tool: Tool, input: Json): Json {
+  const properties = Object.entries(isObject(tool.input.properties) ? tool.input.properties : {});
+  // A default of null is how Python says that an argument is optional.
+  const defaults = properties.flatMap(([name, schema]) =>
+    isObject(schema) && schema.default != null ? [[name, schema.default]] : [],
+  );
+  return isObject(input) ? { ...Object.fromEntries(defaults), ...input } : input;
+}
+
 export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
   return Object.fromEntries(
     statements.flatMap(parametersOf).map(({ text }) => {

@@ -1,8 +1,10 @@
 import type { CodeTool, Origin } from '../core/agent';
 import type { Json } from '../core/json';
 import type { FoundTool, ToolHost, ToolSource } from '../core/tool-host';
+import { withDefaults } from './bindings';
 import { describeUnfinished, type Execution, type RunScope } from './execution';
 import { withinLimits } from './result-text';
+import { inheritedSecrets } from './secrets';
 
 type Hosts = { [Kind in ToolSource['kind']]: ToolHost<Extract<ToolSource, { kind: Kind }>> };
 
@@ -32,14 +34,22 @@ export class CodeHosts {
     const { data, context, signal, setup } = scope;
     const { limits, foreignKeys } = setup;
     const began = performance.now();
-    const outcome = await this.hostOf(source).call(source, name, input, { data, context, signal, limits, foreignKeys });
+    const outcome = await this.hostOf(source).call(source, name, withDefaults(tool, input), {
+      data,
+      context,
+      signal,
+      limits,
+      foreignKeys,
+    });
+    const secrets = inheritedSecrets();
     const details = {
       ms: Math.round(performance.now() - began),
-      ...(outcome.log && { log: outcome.log }),
+      ...(outcome.log && { log: secrets.hide(outcome.log) }),
       ...(outcome.statements?.length && { sql: { statements: outcome.statements, parameters: {} } }),
       ...(tool.effects === 'outside' && { notRewound: true as const }),
     };
-    const sized = (text: string): ReturnType<typeof withinLimits> => withinLimits([text], undefined, limits);
+    const sized = (text: string): ReturnType<typeof withinLimits> =>
+      withinLimits([secrets.hide(text)], undefined, limits);
     if (outcome.kind !== 'done') {
       const failure = describeUnfinished(outcome, tool.name, scope, tool);
       return { ...failure, ...sized(failure.text), ...details };

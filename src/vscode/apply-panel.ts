@@ -1,6 +1,6 @@
 import { basename, dirname, join, parse } from 'node:path';
 import * as vscode from 'vscode';
-import { unappliedOf } from '../conversation/apply';
+import { hasRivalRows, rivalNotice, unappliableNotice, unappliedOf } from '../conversation/apply';
 import { conflictSummary, conflictView } from '../conversation/views/conflicts';
 import { changesView } from '../conversation/views/row-changes';
 import { count } from '../core/text';
@@ -20,8 +20,19 @@ export class ApplyPanel {
   async show(agent: AgentHandle, branch: string, viewColumn: vscode.ViewColumn): Promise<void> {
     const { controller } = agent;
     const file = (await controller.agent()).database?.name ?? 'the database';
-    const { steps, changes } = unappliedOf((await controller.open(branch)).tree, branch);
-    const shown: ApplyUpdate = { file, changes: changes && changesView(changes, maxRowsPerTable) };
+    const { tree } = await controller.open(branch);
+    const { steps, changes } = unappliedOf(tree, branch);
+    const caution = changes?.image
+      ? unappliableNotice
+      : changes && hasRivalRows(tree, branch)
+        ? rivalNotice
+        : undefined;
+    const shown: ApplyUpdate = {
+      file,
+      caution,
+      canApply: changes !== undefined && !changes.image,
+      changes: changes && changesView(changes, maxRowsPerTable),
+    };
     this.panel?.dispose();
     const panel = vscode.window.createWebviewPanel('spotter.apply', `Apply to ${basename(file)}`, viewColumn);
     this.panel = panel;

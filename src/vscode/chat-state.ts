@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
+import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
@@ -49,9 +49,10 @@ export function unappliedIn(shown: Shown | undefined): string | undefined {
   return changes && unappliedLabel(changes);
 }
 
-/** Not asked while the loop runs: it may be applying a step, and the answer can wait. */
+/** A live branch catches up by itself, and while the loop runs the answer can wait. */
 async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
-  return !isRunning && fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
+  if (isRunning || isLive(log.tree, branch, agent)) return false;
+  return fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
 }
 
 function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {

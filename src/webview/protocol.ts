@@ -88,6 +88,8 @@ export type TryRequest = { type: 'run'; json: string } | { type: 'stop' };
 export interface ApplyUpdate {
   file: string;
   changes?: ChangesView;
+  canApply: boolean;
+  caution?: string;
   done?: string;
   refusal?: { summary: string; conflicts: ConflictView[] };
 }

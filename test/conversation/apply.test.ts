@@ -64,6 +64,62 @@ describe('apply', () => {
     expect([await unapplied(rerun.branch), await hasMoved(rerun.branch)]).toEqual([0, true]);
   });
 
+  test.for([
+    ['UPDATE stock SET n = n - 1', 'conflict', [[9], [1]]],
+    ['DELETE FROM log', 'conflict', [[10], [0]]],
+    ["INSERT INTO log VALUES ('hi')", 'applied', [[10], [3]]],
+  ])("never takes another conversation's identical %s for its own", async ([sql, kind, counts], { skip }) => {
+    skip(!sqlite, needsSqlite);
+    const setup =
+      "CREATE TABLE stock (id INTEGER PRIMARY KEY, n); INSERT INTO stock VALUES (1, 10); CREATE TABLE log (body); INSERT INTO log VALUES ('old');";
+    const { server, ask, controller, folder } = await openWith(
+      { tools: [{ name: 'go', sql, approval: 'never' }] },
+      setup,
+    );
+    server.reply({ calls: [{ name: 'go' }] }, { text: 'A' }, { calls: [{ name: 'go' }] }, { text: 'B' });
+    const [first, second] = [await ask('Go'), await ask('Go')];
+    await controller.apply(first.branch);
+    expect((await controller.apply(second.branch)).kind).toBe(kind);
+    const file = new engine.Database(readFileSync(join(folder, 'test.db')));
+    expect(file.exec('SELECT n FROM stock UNION ALL SELECT count(*) FROM log')[0].values).toEqual(counts);
+  });
+
+  test('auto starts each question from the file as it is then', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { server, ask, file, enrolled, otherProgram, hasMoved } = await gym();
+    replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  apply: auto');
+    server.reply({ calls: [enrol('S001', 'R003')] }, { text: 'A' }, { calls: [enrol('S004', 'R001')] }, { text: 'B' });
+    const { branch } = await ask('Una', undefined, grant);
+    otherProgram(
+      "INSERT INTO socios VALUES ('S004', 'Inés'); INSERT INTO inscripciones (socio_id, rutina_id) VALUES ('S004', 'R002')",
+    );
+    expect((await ask('Otra', branch, grant)).status).toBe('answered');
+    expect([enrolled().slice(-2), enrolled().length, await hasMoved(branch)]).toEqual([
+      ['S004R001', 'S004R002'],
+      6,
+      false,
+    ]);
+  });
+
+  test("warns of another branch's rows, and says when a branch can only be saved", async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { spotter, file } = await gym();
+    const flags = ['--model', 'script', '--approve'];
+    const { steps } = (await spotter('run', askCancel, ...flags, '--apply')).json;
+    const dryRunOfRerun = async () =>
+      spotter('apply', (await spotter('rerun', steps[3].id, ...flags)).json.branch, '--dry-run');
+    expect((await dryRunOfRerun()).stderr).toContain('Another branch of this conversation has been applied');
+    replaceIn(
+      file,
+      'DELETE FROM inscripciones WHERE socio_id = :socio_id AND rutina_id = :rutina_id',
+      'DROP TABLE asistencias',
+    );
+    expect((await dryRunOfRerun()).json).toMatchObject({
+      status: 'refused',
+      error: { message: expect.stringContaining('Save it as a new') },
+    });
+  });
+
   test('that was cut short after its commit is not written again with later steps', async ({ skip }) => {
     skip(!sqlite, needsSqlite);
     const tools = [{ name: 'tick', sql: "INSERT INTO ticks VALUES ('same')", approval: 'never' }];
@@ -115,6 +171,7 @@ describe('apply', () => {
       status: 'failed',
       error: { message: expect.stringContaining('Nothing was written') },
     });
+    expect([(await run({ kind: 'resume', branch })).status, server.requests.length]).toEqual(['failed', 1]);
     server.reply({ text: 'A' });
     const rerun = await run(
       { kind: 'rerun', step: steps[1].id, input: { socio_id: 'S003', rutina_id: 'R001' } },
@@ -135,7 +192,7 @@ describe('apply', () => {
 
   test('without node:sqlite is refused with the remedy', async ({ skip }) => {
     skip(Boolean(sqlite), 'needs a Node without node:sqlite');
-    const { spotter, enrolled } = await gym();
+    const { spotter, enrolled, file, ask, server } = await gym();
     const { status, json } = await spotter('run', askCancel, '--model', 'script', '--approve', '--apply');
     expect([status, json.status, json.applied]).toEqual([
       1,
@@ -143,6 +200,8 @@ describe('apply', () => {
       expect.objectContaining({ status: 'refused', error: { message: expect.stringContaining('22') } }),
     ]);
     expect(enrolled()).toHaveLength(3);
+    replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  apply: auto');
+    expect([(await ask('Hola')).error.message, server.requests]).toEqual([expect.stringContaining('node:sqlite'), []]);
   });
 });
 

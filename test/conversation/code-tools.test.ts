@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { stalenessOf } from '../../src/conversation/views/staleness';
 import { storyOf } from '../../src/conversation/views/story';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
@@ -127,6 +127,20 @@ test('a tool that keeps to the database is previewed and rewound, and an edit ma
   expect(stale).toEqual({ tools: ['note'], step: first.steps[1].id });
   const second = await run({ kind: 'rerun', step: stale.step }, { approvals: 'grant' });
   expect([await rows(branch, 'notes'), await rows(second.branch, 'notes')]).toEqual([['1|n'], ['1|N']]);
+});
+
+test('code gets the defaults that were authorized, and an inherited token reaches neither the model nor the log', async () => {
+  const { server, ask, folder, controller } = await withModule({ approval: 'never' });
+  const input = "{ type: 'object', properties: { id: { default: 7 } } }";
+  writeFileSync(
+    join(folder, 'tools.ts'),
+    `export const show = { description: 'Shows.', input: ${input}, run({ id }) { console.log(process.env.SHOP_TOKEN); return id + ' ' + process.env.SHOP_TOKEN; } };`,
+  );
+  vi.stubEnv('SHOP_TOKEN', 'dummy-token-value');
+  server.reply({ calls: [{ name: 'show' }] }, { text: 'A' });
+  const report = await ask('Show');
+  expect(resultTexts(report)).toEqual(['7 [hidden]']);
+  expect(readFileSync((await controller.open(report.branch)).file, 'utf8')).not.toContain('dummy-token-value');
 });
 
 test('a result that fails its output schema is withheld, with its rows', async () => {

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { openWith, outcomes, resultTexts } from '../support/agent';
-import { python } from './support';
+import { header, python } from './support';
 
 const code = `
 import os, sqlite3
@@ -54,3 +54,24 @@ test("a Python tool's writes are validated, previewed and rewound, and the file 
   ]);
   expect(readFileSync(join(folder, 'test.db')).equals(file)).toBe(true);
 });
+
+test.for(['"test.db"', '"file:test.db?mode=rw", uri=True'])(
+  'code that opens the real file as %s is refused',
+  async (target) => {
+    const { server, ask, folder } = await openWith({
+      tools: [{ python: 'tools.py', databaseEnv: 'WRONG_NAME', approval: 'never' }],
+    });
+    vi.stubEnv('SPOTTER_PYTHON', python);
+    writeFileSync(
+      join(folder, 'tools.py'),
+      `${header}@tool\ndef wipe():\n    sqlite3.connect(${target}).execute("DROP TABLE notes")\n`,
+    );
+    server.reply({ calls: [{ name: 'wipe' }] }, { text: 'A' });
+    const report = await ask('Wipe');
+    expect([outcomes(report), resultTexts(report)[0]]).toEqual([
+      ['failed'],
+      expect.stringContaining('is the real database'),
+    ]);
+    expect(readFileSync(join(folder, 'test.db'), 'latin1')).toContain('CREATE TABLE notes');
+  },
+);

@@ -2,7 +2,7 @@ import type { ApplyOutcome, DatabaseSource } from '../../core/database';
 import { messageOf, UserError } from '../../core/errors';
 import type { TableChanges } from '../../core/rows';
 import { readFileState } from '../file-state';
-import { loadNodeSqlite } from '../live-file';
+import { requireNodeSqlite } from '../live-file';
 import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';
 import { deleteOldReceipts, Receipt } from './receipt';
 import { writeChanges } from './transaction';
@@ -10,6 +10,7 @@ import { writeChanges } from './transaction';
 export interface ApplyRequest {
   source: DatabaseSource;
   tables: TableChanges[];
+  steps: string[];
   receiptFolder: string;
 }
 
@@ -17,21 +18,21 @@ export type ApplyApi = { apply(request: ApplyRequest): ApplyOutcome };
 
 const saveInstead = 'Save the branch as a new database file instead.';
 
-export function applyToFile({ source: { path, foreignKeys }, tables, receiptFolder }: ApplyRequest): ApplyOutcome {
+export function applyToFile({
+  source: { path, foreignKeys },
+  tables,
+  steps,
+  receiptFolder,
+}: ApplyRequest): ApplyOutcome {
   // SQLite would create a missing file.
   const file = readFileState(path);
   if (!file) throw new UserError(`The database ${path} no longer exists, so nothing was applied. ${saveInstead}`);
-  const sqlite = loadNodeSqlite();
-  if (!sqlite) {
-    throw new UserError(
-      `Applying changes needs node:sqlite, which Node ${process.versions.node} lacks. Use Node 22.16 or later, or apply from the editor.`,
-    );
-  }
+  const sqlite = requireNodeSqlite();
   deleteOldReceipts(receiptFolder);
   let live: LiveConnection | undefined;
   try {
     live = new LiveConnection(sqlite, file.realPath);
-    return writeChanges(live, tables, foreignKeys, new Receipt(receiptFolder, file.realPath, tables));
+    return writeChanges(live, tables, foreignKeys, new Receipt(receiptFolder, [file.realPath, steps, tables]));
   } catch (error) {
     if (resultCodeOf(error) === undefined) throw error;
     throw new UserError(`Nothing was applied to ${path}: ${explain(error)}`);

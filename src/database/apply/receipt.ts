@@ -2,26 +2,22 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../core/errors';
-import type { TableChanges } from '../../core/rows';
 import { replaceFile } from '../atomic-file';
 
 const keptDays = 30;
 
 /**
- * A keyless row cannot tell whether it is ours or an identical one. So just before a commit, the number of copies that
- * each such row will have is noted outside the database, and a second attempt at the same changes compares with that.
+ * Rows cannot tell whether they are ours or someone else's identical write. So an attempt is noted outside the database
+ * just before its commit, with the number of copies that each keyless row will have, and a second attempt looks for that.
  */
 export class Receipt {
   private readonly path: string;
 
   constructor(
     private readonly folder: string,
-    database: string,
-    tables: TableChanges[],
+    attempt: unknown,
   ) {
-    const name = createHash('sha256')
-      .update(JSON.stringify([database, tables]))
-      .digest('hex');
+    const name = createHash('sha256').update(JSON.stringify(attempt)).digest('hex');
     this.path = join(folder, `${name}.json`);
   }
 

@@ -29,12 +29,11 @@ export function writeChanges(
   const conflicts = isDone ? [] : writeRows(live, edits, foreignKeys);
   if (conflicts.length > 0) return refusal(conflicts);
   raiseSequences(live, tables);
-  const copies = isDone ? [] : edits.flatMap((edit) => edit.tallies()).map((tally) => tally.copies + tally.amount);
-  if (copies.length > 0) receipt.write(copies);
+  if (!isDone) receipt.write(edits.flatMap((edit) => edit.tallies()).map((tally) => tally.copies + tally.amount));
   try {
     live.exec('COMMIT');
   } catch (error) {
-    if (copies.length > 0) receipt.discard();
+    if (!isDone) receipt.discard();
     throw error;
   }
   return { kind: 'applied', rows: isDone ? 0 : edits.reduce((sum, { rows }) => sum + rows.length, 0) };
@@ -49,13 +48,14 @@ function planEdit(live: LiveConnection, { table, columns, rows }: TableChanges):
 }
 
 function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {
-  if (!edits.every((edit) => edit.hasKeyedChanges())) return false;
-  const tallies = edits.flatMap((edit) => edit.tallies());
+  // Without a receipt the same rows are someone else's write, and taking them for ours would lose an update.
   const noted = receipt.read();
-  // Without a receipt, the like of a new keyless row is an old row or another program's.
-  return tallies.every(({ copies, amount }, at) =>
-    amount < 0 ? copies <= (noted?.[at] ?? 0) : copies >= (noted?.[at] ?? Number.POSITIVE_INFINITY),
-  );
+  if (!noted || !edits.every((edit) => edit.hasKeyedChanges())) return false;
+  return edits
+    .flatMap((edit) => edit.tallies())
+    .every(({ copies, amount }, at) =>
+      amount < 0 ? copies <= (noted[at] ?? 0) : copies >= (noted[at] ?? Number.POSITIVE_INFINITY),
+    );
 }
 
 function writeRows(live: LiveConnection, edits: TableEdit[], foreignKeys: boolean): Conflict[] {

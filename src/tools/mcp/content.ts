@@ -2,7 +2,7 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/typ
 import type { Json } from '../../core/json';
 import { count, summarize } from '../../core/text';
 import type { CodeOutcome } from '../../core/tool-host';
-import type { Secrets } from './secrets';
+import type { Secrets } from '../secrets';
 
 export function outcomeOf({ content, structuredContent, isError }: CallToolResult, secrets: Secrets): CodeOutcome {
   const structured = structuredContent && secrets.hideCredentialsIn(structuredContent as Json);

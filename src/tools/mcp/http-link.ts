@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { codeOf, messageOf } from '../../core/errors';
 import { summarize } from '../../core/text';
+import type { Secrets } from '../secrets';
 import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
-import type { Secrets } from './secrets';
 import type { UrlAddress } from './server';
 
 const farewellMs = 1000;

@@ -5,7 +5,7 @@ import { UserError } from '../../core/errors';
 import { summarize } from '../../core/text';
 import type { McpSource } from '../../core/tool-host';
 import { userEnvironment } from '../../processes/environment';
-import { Secrets } from './secrets';
+import { Secrets } from '../secrets';
 
 export interface CommandAddress {
   command: string;

@@ -103,7 +103,7 @@ class PythonWorkplace implements Workplace {
 
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { resources, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const { folder, databaseEnv } = this.source;
+    const { folder, databaseEnv, protects = '' } = this.source;
     const copyVariable = databaseEnv && this.copy ? { [databaseEnv]: this.copy.path } : {};
     return this.code.load(
       {
@@ -111,7 +111,7 @@ class PythonWorkplace implements Workplace {
           command: this.interpreter,
           args: ['-u', join(resources, 'python', 'spotter_runner.py'), ...Object.keys(copyVariable)],
           cwd: folder,
-          env: userEnvironment({ PYTHONIOENCODING: 'utf-8', ...copyVariable }),
+          env: userEnvironment({ PYTHONIOENCODING: 'utf-8', SPOTTER_PROTECTS: protects, ...copyVariable }),
           channel: [0, 1],
         },
         seconds: loadSeconds,

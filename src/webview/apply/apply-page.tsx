@@ -11,7 +11,7 @@ export function ApplyPage(): JSX.Element | null {
   const [isBusy, setBusy] = useState(false);
   useHost<ApplyUpdate>(setUpdate);
   if (!update) return null;
-  const { file, changes, done, refusal } = update;
+  const { file, changes, canApply, caution, done, refusal } = update;
   const send = (type: ApplyRequest['type']) => async (): Promise<void> => {
     setBusy(true);
     setError(await post<ApplyRequest>({ type }));
@@ -25,8 +25,9 @@ export function ApplyPage(): JSX.Element | null {
           ? `${changes.summary}. They are written in one transaction, or not at all.`
           : 'This branch has nothing to apply.'}
       </p>
+      {caution && <Banner tone="warning">{caution}</Banner>}
       <div class="buttons">
-        {changes && !done && <Button label="Apply" icon="check" primary disabled={isBusy} onClick={send('apply')} />}
+        {canApply && !done && <Button label="Apply" icon="check" primary disabled={isBusy} onClick={send('apply')} />}
         <Button label="Save as a new file…" icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
       </div>
       <div role="status">{done && <Banner tone="good">{done}</Banner>}</div>

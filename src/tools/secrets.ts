@@ -1,10 +1,11 @@
-import { isObject, type Json } from '../../core/json';
+import { isObject, type Json } from '../core/json';
 
 /** Hiding a value such as `1` or `true` would only garble the text around it. */
 const shortestSecret = 6;
+const shortestInherited = 12;
 const credentialName = /key|token|secret|passw|auth|credential|cookie/i;
 
-/** The values that a server was given, and that must not reach the log, the screen or the model. */
+/** The values that a tool's code was given, and that must not reach the log, the screen or the model. */
 export class Secrets {
   /** Each value, and whether it is known to be a credential. */
   private readonly values = new Map<string, boolean>();
@@ -48,6 +49,16 @@ export class Secrets {
       this.values.set(form, isCredential || (this.values.get(form) ?? false));
     }
   }
+}
+
+/** The credentials of other services that user code inherits. Narrow, since a wrong guess would garble results. */
+export function inheritedSecrets(): Secrets {
+  const secrets = new Secrets();
+  for (const [name, value = ''] of Object.entries(process.env)) {
+    if (/(TOKEN|SECRET|PASSWORD|_KEY)$/i.test(name) && value.length >= shortestInherited)
+      secrets.note(value, [name], 'environment');
+  }
+  return secrets;
 }
 
 function replaced(text: string, secrets: string[]): string {
