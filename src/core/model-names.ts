@@ -6,6 +6,9 @@ import { didYouMean } from './suggest';
 export interface ModelChoice {
   provider: ProviderName;
   id?: string;
+  profile?: string;
+  region?: string;
+  baseUrl?: string;
 }
 
 export const defaultBedrockModel = 'us.anthropic.claude-haiku-4-5-20251001-v1:0';
@@ -29,14 +32,22 @@ export function choiceText({ provider, id }: ModelChoice): string {
 /** The file's other settings, such as its temperature, carry over to the chosen model. */
 export function withChoice(model: ModelSettings, choice: ModelChoice | undefined): ModelSettings {
   if (!choice) return model;
-  if (choice.provider === model.provider) return { ...model, ...(choice.id && { id: choice.id }) };
-  const { id: _id, region: _region, profile: _profile, ...shared } = model;
-  const id = choice.id ?? (choice.provider === 'bedrock' ? defaultBedrockModel : undefined);
-  return { ...shared, provider: choice.provider, ...(id && { id }) };
+  const chosen = Object.fromEntries(Object.entries(choice).filter(([, value]) => value));
+  if (choice.provider === model.provider) {
+    // A price and a window belong to one model.
+    const { price: _price, contextTokens: _window, ...general } = model;
+    return { ...(!choice.id || choice.id === model.id || model.provider === 'local' ? model : general), ...chosen };
+  }
+  const { temperature, topP, maxTokens, stopSequences, idleSeconds } = model;
+  const shared = Object.entries({ temperature, topP, maxTokens, stopSequences, idleSeconds }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const id = choice.provider === 'bedrock' ? { id: defaultBedrockModel } : {};
+  return { provider: choice.provider, ...id, ...chosen, ...Object.fromEntries(shared) };
 }
 
 /** A script is called "scripted" wherever it shows. */
 export function modelLabel({ provider, id }: ModelChoice): string {
-  const name = provider === 'bedrock' ? id : id?.split(/[\\/]/).at(-1);
+  const name = provider === 'local' || provider === 'script' ? id?.split(/[\\/]/).at(-1) : id;
   return [provider === 'script' ? 'scripted' : provider, name].filter(Boolean).join(' · ');
 }

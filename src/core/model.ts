@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from './json';
 import type { Message, Reasoning } from './messages';
 
-export const providerNames = ['bedrock', 'local', 'script'] as const;
+export const providerNames = ['bedrock', 'openai', 'vscode', 'local', 'script'] as const;
 export type ProviderName = (typeof providerNames)[number];
 
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */
@@ -17,8 +17,25 @@ export interface ModelSettings {
   stopSequences?: string[];
   /** How long the provider may stay silent before the call fails. */
   idleSeconds?: number;
-  /** The window that a local model is loaded with. */
+  /** The model's window, where Spotter does not know it. A local model is loaded with it. */
   contextTokens?: number;
+  /** For `openai`: the address that ends before /chat/completions. It is used only once the user has accepted it. */
+  baseUrl?: string;
+  /** For Bedrock: mark the prompt for caching. */
+  cache?: boolean;
+  /** For Bedrock: let the model think, for up to this many tokens. */
+  reasoningTokens?: number;
+  guardrail?: { id: string; version: string };
+  /** In place of the price table's. */
+  price?: Price;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
 }
 
 export type ToolChoice = 'auto' | 'none' | 'required' | { tool: string };
@@ -48,6 +65,8 @@ export interface Usage {
   outputTokens: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
+  /** The provider reported none, and these were counted or guessed. */
+  estimated?: true;
 }
 
 /** A block as the provider sent it. The core parses `json`, and mends missing or repeated ids. */
@@ -59,6 +78,8 @@ export interface RawReply {
   /** In Bedrock's words: end_turn, tool_use, max_tokens and so on. An unknown word passes through. */
   stopReason: string;
   usage?: Usage;
+  /** The most input tokens that the model takes, where the provider says. */
+  window?: number;
 }
 
 export type FailureKind =
@@ -68,6 +89,7 @@ export type FailureKind =
   | 'access_denied'
   | 'wrong_model'
   | 'no_region'
+  | 'unaccepted_endpoint'
   | 'needs_download'
   | 'no_runtime'
   | 'context_overflow'
