@@ -1,0 +1,52 @@
+import type { Json, JsonObject } from '../../core/json';
+import type { Block } from '../../core/messages';
+import type { ModelRequest, ToolSpec } from '../../core/model';
+
+export type WirePart =
+  | { type: 'text'; value: string }
+  | { type: 'toolCall'; callId: string; name: string; input: Json }
+  | { type: 'toolResult'; callId: string; content: string[] };
+export type WireMessage = { role: 'user' | 'assistant'; content: WirePart[] };
+export type WireTool = { name: string; description: string; inputSchema: JsonObject };
+export type WireRequest = { messages: WireMessage[]; tools?: WireTool[]; toolMode?: 'auto' | 'required' };
+
+/** What goes to `sendRequest`. The API has no system role, so the prompt opens the first user message. */
+export function wireRequest(request: ModelRequest): WireRequest {
+  const messages = request.messages
+    .map(({ role, content }): WireMessage => ({ role, content: content.flatMap(partsOf) }))
+    .filter(({ content }) => content.length > 0);
+  // The editor's providers join text parts with nothing between them.
+  if (request.system) messages[0]?.content.unshift({ type: 'text', value: `${request.system}\n\n` });
+  return { messages, ...toolsOf(request) };
+}
+
+function partsOf(block: Block): WirePart[] {
+  if ('text' in block) return [{ type: 'text', value: block.text }];
+  if ('toolUse' in block) {
+    const { toolUseId, name, input } = block.toolUse;
+    return [{ type: 'toolCall', callId: toolUseId, name, input }];
+  }
+  if ('toolResult' in block) {
+    const { toolUseId, content } = block.toolResult;
+    return [{ type: 'toolResult', callId: toolUseId, content: content.map(({ text }) => text) }];
+  }
+  // Reasoning is another provider's, and has no part here.
+  return [];
+}
+
+/** There is no mode that names a tool or forbids them all. The loop refuses the calls that break the choice. */
+function toolsOf({ tools, toolChoice, messages }: ModelRequest): Omit<WireRequest, 'messages'> {
+  // Some models refuse a history of calls that comes without tools.
+  const hasCalls = messages.some(({ content }) => content.some((block) => 'toolUse' in block));
+  if (toolChoice === 'none' && !hasCalls) return {};
+  const offered = typeof toolChoice === 'object' ? tools.filter(({ name }) => name === toolChoice.tool) : tools;
+  if (offered.length === 0) return {};
+  return {
+    tools: offered.map(wireTool),
+    toolMode: toolChoice === 'auto' || toolChoice === 'none' ? 'auto' : 'required',
+  };
+}
+
+function wireTool({ name, description = '', input }: ToolSpec): WireTool {
+  return { name, description, inputSchema: input };
+}
