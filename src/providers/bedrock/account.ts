@@ -4,6 +4,7 @@ import type { AwsClient } from './client';
 import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from './credential-failures';
 import { configuredEndpoint } from './endpoint';
 import { Failed } from './failed';
+import { profileNames } from './profiles';
 
 export type Profile = Record<string, string | undefined>;
 export type Profiles = Record<string, Profile>;
@@ -69,7 +70,7 @@ export class Accounts {
     const profile = named ?? 'default';
     const settings = own(profiles, profile);
     if (!named && env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY) return 'environment';
-    if (named && !settings) throw unknownProfile(named, Object.keys(profiles));
+    if (named && !settings) throw unknownProfile(named, profileNames(profiles));
     if (Object.keys(settings ?? {}).some((key) => credentialSetting.test(key))) {
       if (!this.instanceMetadata() && leadsToInstanceMetadata(profile, profiles)) throw metadataIsOff(profile);
       return 'profile';

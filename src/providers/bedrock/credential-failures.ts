@@ -28,8 +28,7 @@ export function noCredentials(profile: string | undefined): Failed {
   );
 }
 
-export function unknownProfile(profile: string, sections: string[]): Failed {
-  const known = sections.filter((name) => !/^(sso-session|services)\./.test(name));
+export function unknownProfile(profile: string, known: string[]): Failed {
   const choice = known.length > 0 ? `, or set model.profile or AWS_PROFILE to one of: ${known.join(', ')}` : '';
   return new Failed(
     'no_credentials',

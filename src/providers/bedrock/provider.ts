@@ -8,6 +8,7 @@ import { type Account, Accounts } from './account';
 import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
 import type { AwsClient } from './client';
 import { Failed } from './failed';
+import { profileNames } from './profiles';
 import { eventsOf, ReplyBuilder } from './reply';
 import { Watchdog } from './watchdog';
 import { type WireRequest, wireRequest } from './wire';
@@ -79,6 +80,16 @@ export class BedrockProvider implements Provider {
     }
     const reply = builder.reply();
     return reply ? { reply } : { failure: brokenStream() };
+  }
+
+  /** The profiles in the AWS config and credentials files, `default` first. Empty if the files or the SDK are missing. */
+  async listProfiles(): Promise<string[]> {
+    try {
+      return profileNames(await this.load().aws.readProfiles());
+    } catch {
+      // `obstacle` tells the user what is wrong.
+      return [];
+    }
   }
 
   async dispose(): Promise<void> {

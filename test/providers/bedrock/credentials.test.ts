@@ -226,3 +226,12 @@ test('obstacle says what is missing, and sends nothing to the model', async () =
   expect(await provider.obstacle(requestFor().model)).toBeUndefined();
   expect(server.connections).toBe(0);
 });
+
+test('the profiles of both files are listed once each, as they are now, and nothing is asked of AWS', async () => {
+  const { provider, write, hits } = await startMachine();
+  expect(await provider.listProfiles()).toEqual([]);
+  write('config', `${ssoConfig}[services local]\nsts =\n  endpoint_url = http://127.0.0.1\n`);
+  write('credentials', keysOf('home', 'A') + keysOf('work', 'B') + keysOf('default', 'C'));
+  expect(await provider.listProfiles()).toEqual(['default', 'work', 'home']);
+  expect(hits).toEqual([]);
+});
