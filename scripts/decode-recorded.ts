@@ -1,5 +1,5 @@
 /**
- * Serves each recorded Bedrock response in a folder on loopback, and compares what the provider makes of it with the
+ * Serves each recorded response in a folder on loopback, and compares what the provider makes of it with the
  * recording's `expect`. Usage: npx tsx scripts/decode-recorded.ts FOLDER
  */
 import { execFileSync } from 'node:child_process';
@@ -9,10 +9,12 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../src/core/errors';
-import type { Json } from '../src/core/json';
-import type { FailureKind, ModelOutcome, ModelRequest } from '../src/core/model';
+import { type Json, own } from '../src/core/json';
+import type { FailureKind, ModelOutcome, ModelRequest, ModelSettings } from '../src/core/model';
 import { BedrockProvider } from '../src/providers/bedrock/provider';
+import { OpenAiProvider } from '../src/providers/openai/provider';
 import { startBedrockServer } from '../test/support/bedrock-server';
+import { startOpenAiServer } from '../test/support/openai-server';
 
 interface Decoded {
   stopReason: string | null;
@@ -34,9 +36,13 @@ const errorKinds: [RegExp, FailureKind][] = [
   [/^AccessDenied/, 'access_denied'],
   [/^Throttling/, 'throttled'],
   [/^ResourceNotFound|on-demand throughput|model identifier/, 'wrong_model'],
-  [/too long|tokens exceeded/i, 'context_overflow'],
-  [/^Validation/, 'refused_request'],
+  [/too long|tokens exceeded|^exceed_context_size/i, 'context_overflow'],
+  [/Tool call validation failed/, 'provider_error'],
+  [/^Validation|^invalid_request_error/, 'refused_request'],
 ];
+
+/** `expect` has the server's own word, and every provider answers in Bedrock's. */
+const bedrockWords: Record<string, string> = { stop: 'end_turn', tool_calls: 'tool_use', length: 'max_tokens' };
 
 /** Decoding does not depend on the request, and some recordings are of ids that the stand-in would refuse. */
 const request: ModelRequest = {
@@ -46,7 +52,7 @@ const request: ModelRequest = {
   toolChoice: 'auto',
 };
 
-async function replay({ api, status, headers, body_base64 }: Recording, dist: string): Promise<ModelOutcome> {
+async function replayBedrock({ api, status, headers, body_base64 }: Recording, dist: string): Promise<ModelOutcome> {
   const server = await startBedrockServer();
   const provider = new BedrockProvider({ dist, instanceMetadata: () => false });
   Object.assign(process.env, server.env);
@@ -63,6 +69,27 @@ async function replay({ api, status, headers, body_base64 }: Recording, dist: st
   }
 }
 
+async function replayOpenAi({ status, headers, body_base64 }: Recording): Promise<ModelOutcome> {
+  const server = await startOpenAiServer();
+  const provider = new OpenAiProvider();
+  const model: ModelSettings = { provider: 'openai', id: 'recorded' };
+  Object.assign(process.env, server.env);
+  server.reply({ raw: { status, headers, body: Buffer.from(body_base64, 'base64') } });
+  try {
+    return await provider.call({ ...request, model }, { signal: new AbortController().signal, onDelta: () => {} });
+  } finally {
+    await provider.dispose();
+    await server.close();
+  }
+}
+
+const replayers: Record<string, (recording: Recording, dist: string) => Promise<ModelOutcome>> = {
+  converse: replayBedrock,
+  'converse-stream': replayBedrock,
+  'openai-chat': replayOpenAi,
+  'openai-chat-stream': replayOpenAi,
+};
+
 function expected({ expect: { error, stopReason, text, toolUses }, body_base64 }: Recording): unknown {
   if (error)
     return errorKinds.find(([pattern]) => pattern.test(`${error.name} ${error.message}`))?.[1] ?? 'provider_error';
@@ -72,7 +99,11 @@ function expected({ expect: { error, stopReason, text, toolUses }, body_base64 }
       .toString()
       .match(/\{[^{}]*"server_tool_use"[^{}]*\}/g) ?? [];
   const ranOnServer = (name: string): boolean => serverCalls.some((call) => call.includes(`"${name}"`));
-  return { stopReason, text, toolUses: toolUses.filter(({ name }) => !ranOnServer(name)) };
+  return {
+    stopReason: own(bedrockWords, stopReason ?? '') ?? stopReason,
+    text,
+    toolUses: toolUses.filter(({ name }) => !ranOnServer(name)),
+  };
 }
 
 function decoded(outcome: ModelOutcome): Decoded | string {
@@ -105,8 +136,9 @@ async function checkFolder(folder: string, scratch: string): Promise<boolean> {
   for (const file of files.sort()) {
     const recording: Recording = JSON.parse(readFileSync(join(folder, file), 'utf8'));
     let verdict: keyof typeof counts = 'skipped';
-    let detail = ' (not a Bedrock recording)';
-    if (recording.api === 'converse' || recording.api === 'converse-stream') {
+    let detail = ` (unknown api ${recording.api})`;
+    const replay = own(replayers, recording.api);
+    if (replay) {
       const [want, got] = [expected(recording), decoded(await replay(recording, dist))];
       verdict = isDeepStrictEqual(got, want) ? 'ok' : 'different';
       detail = verdict === 'ok' ? '' : `\n  expected ${JSON.stringify(want)}\n  decoded  ${JSON.stringify(got)}`;
