@@ -7,14 +7,17 @@ import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
 import type { Agent, CheckedAgent } from './core/agent';
 import type { DataState } from './core/database';
-import type { ModelSettings } from './core/model';
+import type { Endpoints } from './core/endpoints';
+import type { ModelSettings, Provider } from './core/model';
 import type { ModelChoice } from './core/model-names';
 import type { Script } from './core/script';
 import { SqlDatabase } from './database/sql-database';
 import { BedrockProvider } from './providers/bedrock/provider';
 import { LocalModels } from './providers/local/models';
 import { LocalProvider } from './providers/local/provider';
+import { OpenAiProvider } from './providers/openai/provider';
 import { ScriptProvider } from './providers/script/provider';
+import { withoutEditor } from './providers/vscode-absent';
 import { FolderStore } from './store/folder-store';
 import { CodeHosts } from './tools/code-hosts';
 import { McpHost } from './tools/mcp/host';
@@ -31,6 +34,11 @@ export interface Host {
   instanceMetadata?(): boolean;
   /** The host's own choice of interpreter for Python tools. */
   python?(): string | undefined;
+  /** The `vscode` provider, which the host owns, and the models that it has. */
+  editorModels?: Provider;
+  editorChoices?(): Promise<ModelChoice[]>;
+  endpoints?: Endpoints;
+  proxy?(): { url?: string; noProxy?: string[] } | undefined;
 }
 
 /** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
@@ -43,6 +51,10 @@ export interface OpenAgent {
   script(id: string | undefined): Promise<Script>;
   /** The models that can stand in for the file's, each with what is in its way. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
+  /** The user's AWS profiles. */
+  listProfiles(): Promise<string[]>;
+  /** The models of an OpenAI-compatible endpoint. */
+  listModels(model: ModelSettings): Promise<string[]>;
   /** Keeps the conversations of a file that has been renamed to this one. */
   adopt(oldFile: string): Promise<void>;
   dispose(): Promise<void>;
@@ -59,7 +71,9 @@ export function openAgent(path: string, host: Host): OpenAgent {
   const instanceMetadata = (): boolean =>
     process.env.SPOTTER_INSTANCE_METADATA === 'true' || (host.instanceMetadata?.() ?? false);
   const providers = {
-    bedrock: new BedrockProvider({ dist, instanceMetadata }),
+    bedrock: new BedrockProvider({ dist, instanceMetadata, proxy: host.proxy }),
+    openai: new OpenAiProvider({ endpoints: host.endpoints }),
+    vscode: host.editorModels ?? withoutEditor,
     local: new LocalProvider({ dist, baseFolder: dirname(file), models: localModels, host: host.kind }),
     script: new ScriptProvider(script),
   };
@@ -104,10 +118,16 @@ export function openAgent(path: string, host: Host): OpenAgent {
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
     script,
     adopt: (oldFile) => store.adopt(oldFile),
-    modelOptions: (fileModel) => Promise.all(choices.map((choice) => optionFor(choice, fileModel, providers))),
+    listProfiles: () => providers.bedrock.listProfiles(),
+    listModels: (model) => providers.openai.listModels(model),
+    async modelOptions(fileModel) {
+      const all = [...((await host.editorChoices?.()) ?? []), ...choices];
+      return Promise.all(all.map((choice) => optionFor(choice, fileModel, providers)));
+    },
     async dispose() {
       await controller.stopAll();
-      await Promise.all([code, database, schemas, ...Object.values(providers)].map((part) => part.dispose()));
+      const { bedrock, openai, local } = providers;
+      await Promise.all([code, database, schemas, bedrock, openai, local].map((part) => part.dispose()));
     },
   };
 }

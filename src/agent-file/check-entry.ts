@@ -45,11 +45,23 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
   ];
 }
 
+/** Keys that only one provider has. A guardrail that is silently not applied would be worse than an error. */
+const providerKeys = { baseUrl: 'openai', guardrail: 'bedrock', cache: 'bedrock', reasoningTokens: 'bedrock' } as const;
+
 function modelFlaws({ model }: AgentEntry): Flaw[] {
-  if (model.provider !== 'bedrock' || model.id) return [];
-  return [
-    { path: ['model'], message: 'model.id is required for Bedrock. Add the id of a model or an inference profile.' },
-  ];
+  const flaws = Object.entries(providerKeys)
+    .filter(([key, provider]) => key in model && model.provider !== provider)
+    .map(
+      ([key, provider]): Flaw => ({
+        path: ['model', key],
+        onKey: true,
+        message: `model.${key} is only for the ${provider} provider. Remove it.`,
+      }),
+    );
+  if (!model.id && (model.provider === 'bedrock' || model.provider === 'openai')) {
+    flaws.push({ path: ['model'], message: `model.id is required for ${model.provider}. Add the id of a model.` });
+  }
+  return flaws;
 }
 
 function codeWarnings({ database, tools = [] }: AgentEntry): Flaw[] {

@@ -7,6 +7,7 @@ import {
   defaultLimits,
   type Limits,
   type Origin,
+  type Setup,
   type Tool,
 } from '../core/agent';
 import type { JsonObject } from '../core/json';
@@ -21,6 +22,7 @@ export interface AgentEntry {
   model: ModelSettings;
   database?: string | { path: string; setup?: string; foreignKeys?: boolean; apply?: 'manual' | 'auto' };
   toolChoice?: ToolChoice;
+  conversationManager?: 'none' | Setup['conversationManager'];
   context?: Context;
   limits?: Partial<Limits>;
   questions?: string[];
@@ -132,6 +134,7 @@ export function agentOf(file: string, entry: AgentEntry, tools: Declared[], writ
       toolChoice: entry.toolChoice ?? 'auto',
       limits: { ...defaultLimits, ...entry.limits },
       foreignKeys: database?.foreignKeys ?? true,
+      ...(typeof entry.conversationManager === 'object' && { conversationManager: entry.conversationManager }),
       tools: tools.map((tool, index) => toolOf(tool, writes[index] ?? true)),
     },
   };

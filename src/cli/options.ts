@@ -18,7 +18,7 @@ export interface Flags {
 /** A file named on the command line is looked for in the working folder first, then beside the agent file. */
 export function modelChoiceOf(text: string): ModelChoice {
   const choice = parseModelChoice(text);
-  return choice.provider !== 'bedrock' && choice.id && existsSync(choice.id)
+  return ['local', 'script'].includes(choice.provider) && choice.id && existsSync(choice.id)
     ? { ...choice, id: resolve(choice.id) }
     : choice;
 }

@@ -3,7 +3,9 @@ import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { type Report, reportOf } from '../conversation/views/report';
-import { noteWording } from '../conversation/views/wording';
+import { modelCallsIn, spendingOf, spendingText } from '../conversation/views/spending';
+import { callsIn, storyOf } from '../conversation/views/story';
+import { argumentSummary, noteWording } from '../conversation/views/wording';
 import type { EventOf } from '../core/events';
 import { fold } from '../core/fold';
 import type { Answer } from '../core/gate';
@@ -39,7 +41,10 @@ export async function warnIfMoved({ controller }: OpenAgent, branch: string | un
 }
 
 export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
-  const { changes } = unappliedOf((await controller.open(branch)).tree, branch);
+  const { tree } = await controller.open(branch);
+  const { changes } = unappliedOf(tree, branch);
+  const spending = spendingText(spendingOf(modelCallsIn(storyOf(tree, branch))));
+  if (spending) report(`Tokens: ${spending}`, 'plain');
   report(`Branch: ${branch}`, 'plain');
   if (changes) report(`${unappliedLabel(changes)}: see "spotter apply${changes.image ? ' --save-as' : ''}".`, 'plain');
 }
@@ -71,6 +76,9 @@ export async function takeTurn(
       const result = reportOf(tree, branch);
       const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
       if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
+      for (const story of callsIn(storyOf(tree, branch).slice(-1)).filter(({ repeats }) => repeats === 1)) {
+        report(`The model repeated its call ${story.call.name}(${argumentSummary(story.call)}).`, 'warning');
+      }
       if (result.error) report(result.error.message, result.status === 'failed' ? 'error' : 'warning');
       if (setup && needsAnotherModel(turn?.ending?.failure)) await offerModels(agent, setup.model);
       return result;
@@ -104,7 +112,7 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')
         report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
-    } else if (event.type === 'retry' || event.type === 'trim') {
+    } else if (event.type === 'retry' || event.type === 'trim' || event.type === 'summary') {
       const { title, text } = noteWording(event);
       report(`${title}: ${text}`, 'warning');
     } else if (event.type === 'reply' && event.discarded) report(`Reply discarded: ${event.discarded}.`, 'warning');

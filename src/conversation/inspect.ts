@@ -8,7 +8,7 @@ import type { ControllerPorts } from './ports';
 /** Whether a request was sent for this event, or is about to be. */
 export function hasRequest(event: LogEvent): boolean {
   if (event.type === 'ending') return event.partial !== undefined;
-  return event.type === 'reply' || event.type === 'retry' || (event.type === 'hold' && event.stop.at === 'model');
+  return ['reply', 'retry', 'summary'].includes(event.type) || (event.type === 'hold' && event.stop.at === 'model');
 }
 
 /** The exact request of a model call, built again from the log by the functions that built it the first time. */

@@ -7,6 +7,8 @@ import type { Effects, ToolSource } from './tool-host';
 export interface Limits {
   /** For each turn. */
   modelCalls: number;
+  /** Input and output together. */
+  turnTokens?: number;
   toolSeconds: number;
   rows: number;
   resultBytes: number;
@@ -72,6 +74,8 @@ export interface Setup {
   toolChoice: ToolChoice;
   limits: Limits;
   foreignKeys: boolean;
+  /** How many turns are sent whole; one of the two. Absent means all. */
+  conversationManager?: { window?: number; summary?: number };
   tools: Tool[];
 }
 

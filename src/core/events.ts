@@ -4,6 +4,7 @@ import type { StartingImage } from './database';
 import type { Json } from './json';
 import type { Block } from './messages';
 import type { FailureKind, Usage } from './model';
+import type { RequestSize } from './request-size';
 
 export type Status = 'answered' | 'cut_off' | 'blocked' | 'limit' | 'cancelled' | 'failed';
 
@@ -21,6 +22,8 @@ export interface Reply {
   stopReason: string;
   usage?: Usage;
   ms: number;
+  sent?: RequestSize;
+  window?: number;
   /** By toolUseId. Such a call's `input` is `{}`. */
   broken?: Record<string, { json: string; error: string }>;
   /** Why the reply was left out of agent.messages. */
@@ -53,6 +56,8 @@ export type EventBody =
   | { type: 'retry'; message: string; attempt: number; of: number; waitMs: number }
   /** The model's window is full: requests begin at this question from now on. */
   | { type: 'trim'; from: string; turns: number }
+  /** The model's summary of the turns before this question. Empty when it gave none. */
+  | { type: 'summary'; from: string; turns: number; text: string; usage?: Usage; ms: number }
   | { type: 'hold'; stop: Stop; stepping: boolean }
   | Ending
   /** A turn that had ended without an answer goes on. */

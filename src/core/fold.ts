@@ -5,6 +5,7 @@ import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
 import { type Json, own, sameJson } from './json';
 import { type Message, type ToolResult, toolUsesOf } from './messages';
 import type { ModelSettings } from './model';
+import { tokensRead } from './request-size';
 
 /** An entry of agent.messages, and where it came from. */
 export interface Entry {
@@ -20,6 +21,7 @@ export interface Turn {
   question: string;
   /** Since the turn began or was resumed. */
   modelCalls: number;
+  tokens: number;
   /** Replies that entered agent.messages. */
   accepted: number;
   /** Failed attempts, and discarded replies, since the last accepted reply. */
@@ -38,7 +40,11 @@ export interface BranchState {
   setup?: Setup;
   data: DataState;
   entries: Entry[];
-  /** The first entry that the model still sees. */
+  /** The summary of the entries before this one. */
+  summary?: { before: number; text: string };
+  /** The questions of the turns that ended as blocked. */
+  blocked: Set<string>;
+  /** The entries before this one did not fit the model's window. */
   firstVisible: number;
   /** The last reply filled the model's window. */
   windowFull: boolean;
@@ -56,6 +62,7 @@ export function fold(events: readonly LogEvent[]): BranchState {
   const state: BranchState = {
     data: { image: null, writes: [] },
     entries: [],
+    blocked: new Set(),
     firstVisible: 0,
     windowFull: false,
     isRerun: false,
@@ -90,6 +97,9 @@ export function withInput(call: Call, input: Json): Call {
 
 function applyEvent(state: BranchState, event: LogEvent): void {
   if (event.type === 'setup') {
+    // Another model may have room for what this one could not take.
+    if (!sameJson(windowKey(state.setup), windowKey(event.setup)))
+      Object.assign(state, { firstVisible: 0, windowFull: false });
     state.setup = event.setup;
     return;
   }
@@ -99,14 +109,26 @@ function applyEvent(state: BranchState, event: LogEvent): void {
   else if (state.turn) applyToTurn(state, state.turn, event);
 }
 
+function windowKey(setup: Setup | undefined): unknown {
+  return [setup?.model.provider, setup?.model.id, setup?.model.contextTokens];
+}
+
+function indexOf(state: BranchState, question: string): number {
+  return Math.max(
+    0,
+    state.entries.findIndex((entry) => entry.source === question),
+  );
+}
+
 function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void {
   if (state.turn) closePending(state, state.turn, 'cancelled');
-  state.turn = { question: id, modelCalls: 0, accepted: 0, failures: 0, discarded: [], pending: [] };
+  state.turn = { question: id, modelCalls: 0, tokens: 0, accepted: 0, failures: 0, discarded: [], pending: [] };
   state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
 }
 
 function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
   turn.running = event.type === 'running' ? event.call : undefined;
+  if ('usage' in event && event.usage) turn.tokens += tokensRead(event.usage) + event.usage.outputTokens;
   switch (event.type) {
     case 'reply':
       applyReply(state, turn, event);
@@ -120,18 +142,27 @@ function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
       turn.failures += 1;
       break;
     case 'trim':
-      state.firstVisible = Math.max(
-        0,
-        state.entries.findIndex((entry) => entry.source === event.from),
-      );
+      state.firstVisible = indexOf(state, event.from);
       state.windowFull = false;
+      break;
+    case 'summary':
+      state.summary = { before: indexOf(state, event.from), text: event.text || (state.summary?.text ?? '') };
+      turn.failures = 0;
       break;
     case 'ending':
       closePending(state, turn, event.status);
       turn.ending = event;
+      if (event.status === 'blocked') state.blocked.add(turn.question);
       break;
     case 'resume':
-      Object.assign(turn, { ending: undefined, reply: undefined, modelCalls: 0, failures: 0, discarded: [] });
+      Object.assign(turn, {
+        ending: undefined,
+        reply: undefined,
+        modelCalls: 0,
+        tokens: 0,
+        failures: 0,
+        discarded: [],
+      });
       break;
     case 'rerun':
       if (event.input !== undefined && turn.pending[0]) turn.pending[0] = withInput(turn.pending[0], event.input);

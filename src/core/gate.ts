@@ -64,6 +64,11 @@ export function limitReached(turn: Turn, setup: Setup): Ending | undefined {
     const message = `${turn.discarded.length} replies in a row were discarded: ${turn.discarded.at(-1)}. Retry, or change the model.`;
     return { type: 'ending', status: 'failed', message };
   }
+  const { turnTokens = Number.POSITIVE_INFINITY } = setup.limits;
+  if (turn.tokens >= turnTokens) {
+    const message = `The turn has used ${count(turn.tokens, 'token')} of its budget of ${turnTokens.toLocaleString('en-US')}. Continue it, or raise limits.turnTokens in the agent file.`;
+    return { type: 'ending', status: 'limit', message, setting: ['limits', 'turnTokens'] };
+  }
   if (turn.modelCalls < setup.limits.modelCalls) return undefined;
   const message = `The turn reached its limit of ${count(setup.limits.modelCalls, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`;
   return { type: 'ending', status: 'limit', message, setting: ['limits', 'modelCalls'] };

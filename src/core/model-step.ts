@@ -1,36 +1,67 @@
+import type { Setup } from './agent';
 import { type EventBody, stopped } from './events';
 import type { BranchState, Turn } from './fold';
+import { dueForSummary, turnsOf, visibleEntries } from './history';
 import type { LoopPorts } from './loop';
-import type { Delta } from './model';
+import type { Delta, RawReply } from './model';
 import { readReply } from './replies';
 import { buildRequest } from './request';
+import { sizeOf } from './request-size';
 
 const firstWaitMs = 1000;
 const longestWaitMs = 20_000;
 
 /** One attempt at a model call. What it returns is a reply, a step towards another attempt, or an ending. */
 export async function callModel(state: BranchState, turn: Turn, ports: LoopPorts): Promise<EventBody> {
-  const trim = state.windowFull && trimOldestTurns(state);
+  const trim = state.windowFull && trimOldestTurns(state, ports.setup);
   if (trim) return trim;
   if (turn.failures > 0) await ports.wait(waitBefore(turn.failures));
   if (ports.signal.aborted) return stopped;
 
+  const due = dueForSummary(state, ports.setup);
   let partial = '';
   const onDelta = (delta: Delta): void => {
+    // A summary is not an answer, so it is not streamed as one.
+    if (due && delta.kind !== 'activity') return;
     if (delta.kind === 'text') partial += delta.text;
     ports.onDelta(delta);
   };
+  if (due) onDelta({ kind: 'activity', text: 'Summarizing the earlier turns' });
   const request = buildRequest(state, ports.setup);
   const began = ports.now();
   const outcome = await ports.provider.call(request, { signal: ports.signal, onDelta });
-  if ('reply' in outcome) return readReply(outcome.reply, state, request.toolChoice, Math.round(ports.now() - began));
+  const ms = Math.round(ports.now() - began);
+  if ('reply' in outcome) {
+    const { reply } = outcome;
+    if (due)
+      return {
+        type: 'summary',
+        from: due.from,
+        turns: turnsOf(due.entries).length,
+        text: summaryIn(reply),
+        usage: reply.usage,
+        ms,
+      };
+    return { ...readReply(reply, state, request.toolChoice, ms), sent: sizeOf(request), window: reply.window };
+  }
   if ('cancelled' in outcome) return { ...stopped, partial };
 
   const { kind, message, retries } = outcome.failure;
   const attempt = turn.failures + 1;
   if (attempt <= retries) return { type: 'retry', message, attempt, of: retries, waitMs: waitBefore(attempt) };
-  const shorter = kind === 'context_overflow' ? trimOldestTurns(state) : undefined;
+  const shorter = kind === 'context_overflow' ? trimOldestTurns(state, ports.setup) : undefined;
   return shorter ?? { type: 'ending', status: 'failed', message, failure: kind, partial };
+}
+
+/** A summary that was cut still says something. A guardrail's substitute text does not. */
+function summaryIn({ blocks, stopReason }: RawReply): string {
+  const isUsable = ['end_turn', 'stop_sequence', 'max_tokens'].includes(stopReason);
+  return isUsable
+    ? blocks
+        .map((block) => ('text' in block ? block.text : ''))
+        .join('')
+        .trim()
+    : '';
 }
 
 function waitBefore(attempt: number): number {
@@ -38,8 +69,8 @@ function waitBefore(attempt: number): number {
 }
 
 /** Leaves out the older half of the turns that the model sees. Whole turns, so no call is parted from its result. */
-function trimOldestTurns(state: BranchState): EventBody | undefined {
-  const visible = [...new Set(state.entries.slice(state.firstVisible).map((entry) => entry.turn))];
+function trimOldestTurns(state: BranchState, setup: Setup): EventBody | undefined {
+  const visible = turnsOf(visibleEntries(state, setup));
   const turns = Math.floor(visible.length / 2);
   const from = visible[turns];
   return turns > 0 && from ? { type: 'trim', from, turns } : undefined;

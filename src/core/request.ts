@@ -1,5 +1,6 @@
 import { type Setup, specOf } from './agent';
 import type { BranchState, Entry } from './fold';
+import { dueForSummary, summaryOf, summaryRequest, visibleEntries } from './history';
 import { isObject } from './json';
 import type { Block, Message } from './messages';
 import type { ModelRequest, ModelSettings, ToolChoice } from './model';
@@ -11,16 +12,27 @@ export function choiceFor(setup: Setup, earlierReplies: number): ToolChoice {
 
 /** The one function that builds a request, for the provider and for the inspector alike. */
 export function buildRequest(state: BranchState, setup: Setup): ModelRequest {
+  const summary = summaryOf(state, setup);
+  const due = dueForSummary(state, setup);
+  if (due) return summaryRequest(due.entries, summary, setup);
   const toolChoice = choiceFor(setup, state.turn?.accepted ?? 0);
   const reminder = state.turn?.discarded.length ? reminderOf(toolChoice) : undefined;
   const system = [setup.system, reminder].filter((text) => text?.trim()).join('\n\n');
   return {
     model: setup.model,
     ...(system && { system }),
-    messages: legalMessages(state.entries.slice(state.firstVisible), setup.model),
+    messages: legalMessages(
+      [...(summary ? [summaryEntry(summary)] : []), ...visibleEntries(state, setup)],
+      setup.model,
+    ),
     tools: setup.tools.filter((tool) => tool.enabled).map(specOf),
     toolChoice,
   };
+}
+
+function summaryEntry(summary: string): Entry {
+  const text = `[Summary of the earlier conversation]\n${summary}\n[End of the summary]`;
+  return { message: { role: 'user', content: [{ text }] }, source: '', turn: '' };
 }
 
 /** For a model that cannot be forced, and has just ignored the choice. */

@@ -26,6 +26,7 @@ const shapes: Record<LogEvent['type'], (event: JsonObject) => boolean> = {
   applying: ({ steps }) => Array.isArray(steps),
   applied: ({ steps }) => Array.isArray(steps),
   retry: ({ message }) => typeof message === 'string',
+  summary: ({ from, text }) => typeof from === 'string' && typeof text === 'string',
   trim: ({ from }) => typeof from === 'string',
   hold: ({ stop }) => isObject(stop) && (stop.at === 'model' || (stop.at === 'call' ? isCall : isRecord)(stop.call)),
   ending: ({ status }) => typeof status === 'string',

@@ -4,9 +4,11 @@ import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
 import { chatTurn } from '../conversation/views/chat';
+import { modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../conversation/views/spending';
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
+import { pricesAsOf } from '../core/model-facts';
 import { modelLabel, withChoice } from '../core/model-names';
 import { errorsAmong } from '../core/problems';
 import type { ChatState, WholeChatState } from '../webview/protocol';
@@ -35,6 +37,7 @@ export async function chatState(handle: AgentHandle, focus: Focus): Promise<Whol
     notices: noticesOf(handle, shown),
     stale: stalenessOf(turns, agent?.setup),
     stepMode: focus.stepMode,
+    spending: shown && spendingIn(shown),
     unapplied: unappliedIn(shown),
     moved: shown && agent && (await hasMoved(shown, agent)) ? movedNotice : undefined,
     runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
@@ -53,6 +56,16 @@ export function unappliedIn(shown: Shown | undefined): string | undefined {
 async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
   if (isRunning || isLive(log.tree, branch, agent)) return false;
   return fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
+}
+
+function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
+  const calls = modelCallsIn(turns);
+  if (calls.length === 0) return undefined;
+  return {
+    branch: spendingText(spendingOf(calls)),
+    conversation: tree.branches.length > 1 ? spendingText(spendingOf(modelCallsOf(tree))) : undefined,
+    note: `The parts are estimates. Prices are as of ${pricesAsOf}, unless model.price sets others.`,
+  };
 }
 
 function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {

@@ -18,6 +18,14 @@ export interface MessageItem {
 
 const chooseCommand = '_spotter.chooseNode';
 
+/** A row's label can be coloured only through a decoration on an address. */
+const unseenScheme = 'spotter-unseen';
+const dimmed = new vscode.ThemeColor('disabledForeground');
+
+function isUnseen(item: MessageItem | undefined): boolean {
+  return item !== undefined && (item.node.unseen === true || isUnseen(item.parent));
+}
+
 function prefixOf(agent: AgentHandle): string {
   return encodeURIComponent(agent.file);
 }
@@ -50,6 +58,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     };
     this.subscriptions = [
       this.view,
+      vscode.window.registerFileDecorationProvider({
+        provideFileDecoration: ({ scheme }) => (scheme === unseenScheme ? { color: dimmed } : undefined),
+      }),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
       focus.onDidMove((origin) => {
         if (origin !== 'tree') this.wanted = focus.key ? 'always' : 'if visible';
@@ -90,7 +101,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       id: node.id,
       description: node.description,
       tooltip: node.tooltip ?? node.label,
-      iconPath: themeIcon(node.icon, node.tone),
+      iconPath: isUnseen(element)
+        ? new vscode.ThemeIcon(node.unseen ? 'eye-closed' : node.icon, dimmed)
+        : themeIcon(node.icon, node.tone),
+      resourceUri: isUnseen(element) ? vscode.Uri.from({ scheme: unseenScheme, path: '/' }) : undefined,
       command: isStep ? { command: chooseCommand, title: 'Select', arguments: [element] } : undefined,
       contextValue: `,${node.tags.join(',')},`,
       accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },

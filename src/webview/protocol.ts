@@ -11,6 +11,7 @@ import type { ModelChoice } from '../core/model-names';
 
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
 export type { ChangesView, GridView } from '../conversation/views/row-changes';
+export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
 export type { ChatTurn, ConflictView, Live, ResultView, TablesView, Tone };
 
@@ -42,6 +43,8 @@ export interface ChatState {
   stale?: Staleness;
   questions: string[];
   stepMode: boolean;
+  /** Tokens and cost, once the model has been called. `conversation` is given when there are other branches. */
+  spending?: { branch: string; conversation?: string; note: string };
   /** How many changes are not in the database file yet. */
   unapplied?: string;
   /** The database file has changed since the conversation began. */

@@ -42,7 +42,7 @@ test('the answer streams into the chat, and the tree shows the four messages', a
     .toEqual([
       `Turn 1, ${askR002}`,
       `1. user, ${askR002}`,
-      expect.stringMatching(/^2\. assistant, tool_use · 1,446 in, 55 out · [\d.]+ m?s$/),
+      expect.stringMatching(/^2\. assistant, tool_use · 1,446 in, 55 out · \$0\.0019 · [\d.]+ m?s$/),
       'toolUse consultar_rutina, ok · rutina_id: "R002"',
       '3. user',
       `toolResult, ${textR002}`,

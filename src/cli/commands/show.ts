@@ -35,7 +35,10 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
 
 function printReply({ event, setup, calls }: ReplyStory): void {
   const discarded = event.discarded ? `  discarded: ${event.discarded}` : '';
-  print(`  ${setup ? modelLabel(setup.model) : 'model'} · ${replyFacts(event)}  [${event.id}]${discarded}`, 'plain');
+  print(
+    `  ${setup ? modelLabel(setup.model) : 'model'} · ${replyFacts({ event, setup })}  [${event.id}]${discarded}`,
+    'plain',
+  );
   if (textOf(event.content)) print(indent(textOf(event.content), '  '));
   for (const story of calls) {
     if (story.record && story.step) printCall(print, story.record, story.step);

@@ -7,6 +7,7 @@ import type { Json } from '../../core/json';
 import { textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
 import { type ChangesView, changesView } from './row-changes';
+import { type ContextView, contextOf, modelCallsIn, spendingOf, spendingText } from './spending';
 import { isStale } from './staleness';
 import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
 import {
@@ -15,6 +16,7 @@ import {
   callState,
   checkViews,
   noteWording,
+  repeatWarning,
   replyFacts,
   type Tone,
   unrunNotice,
@@ -57,6 +59,7 @@ export interface ChatCall {
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
   stale: boolean;
+  repeated?: string;
   stop?: StopView;
 }
 
@@ -69,6 +72,7 @@ export interface ChatReply {
   model: string;
   scripted: boolean;
   facts: string;
+  context?: ContextView;
   discarded?: string;
 }
 
@@ -91,14 +95,17 @@ export interface ChatTurn {
   key: string;
   variants?: Variants;
   question: string;
+  spending: string;
   items: ChatItem[];
 }
 
-export function chatTurn({ key, variants, event, items }: TurnStory, today: Setup | undefined): ChatTurn {
+export function chatTurn(turn: TurnStory, today: Setup | undefined): ChatTurn {
+  const { key, variants, event, items } = turn;
   return {
     key,
     variants,
     question: event.text,
+    spending: spendingText(spendingOf(modelCallsIn([turn]))),
     items: items.flatMap((item): ChatItem[] =>
       item.kind === 'note' ? [chatNote(item)] : [chatReply(item), ...item.calls.map((call) => chatCall(call, today))],
     ),
@@ -155,6 +162,7 @@ function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     edited: proposed !== undefined || record?.returned !== undefined,
     stale: isStale(story, today),
+    repeated: repeatWarning(story),
     stop: held && stopView(held),
   };
 }
@@ -173,7 +181,8 @@ function chatReply({ key, variants, event, setup }: ReplyStory): ChatReply {
     reasoning: reasoning.join(''),
     model: setup ? modelLabel(setup.model) : '',
     scripted: setup?.model.provider === 'script',
-    facts: replyFacts(event),
+    facts: replyFacts({ event, setup }),
+    context: contextOf({ event, model: setup?.model }),
     discarded: event.discarded,
   };
 }

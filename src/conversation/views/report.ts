@@ -5,6 +5,7 @@ import { fold, messagesOf } from '../../core/fold';
 import type { Json } from '../../core/json';
 import { type Message, textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
+import { modelCallsIn, spendingOf } from './spending';
 import { repliesIn, stopIn, storyOf, type TurnStory } from './story';
 
 type ReportedStep =
@@ -21,6 +22,8 @@ export interface Report {
   usage: { inputTokens: number; outputTokens: number };
   error: { message: string } | null;
   model: string | null;
+  /** In US dollars; null when it is unknown. */
+  cost: number | null;
   questions: { id: string; text: string }[];
   /** Where the gate holds the turn, whose status is then `cancelled`. */
   held: Stop['at'] | null;
@@ -34,7 +37,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
   const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
   const ending = state.turn?.ending;
   const total = (key: 'inputTokens' | 'outputTokens'): number =>
-    replies.reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
+    modelCallsIn(turns).reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
   return {
     branch,
     status: ending?.status ?? 'cancelled',
@@ -52,6 +55,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
     ]),
     usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
     error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
+    cost: spendingOf(modelCallsIn(turns)).cost,
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),

@@ -3,6 +3,7 @@ import { type Call, type CallRecord, callOf } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
 import { callsOf, withInput } from '../../core/fold';
+import { isObject } from '../../core/json';
 
 /** The branches that part ways at one step, and which of them this is. */
 export interface Variants {
@@ -29,6 +30,8 @@ export interface CallStory extends Place {
   held?: EventOf<'hold'>;
   /** The turn ended before the call was reached. */
   skipped: boolean;
+  /** How many times the model had already asked for this very call in the turn. */
+  repeats: number;
 }
 
 export interface ReplyStory extends Place {
@@ -41,7 +44,7 @@ export interface ReplyStory extends Place {
 export interface NoteStory extends Place {
   kind: 'note';
   /** A hold is here only while it is the pending stop before a model call. */
-  event: EventOf<'retry' | 'trim' | 'ending' | 'hold'>;
+  event: EventOf<'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
   setup?: Setup;
 }
 
@@ -65,6 +68,13 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
     variants = undefined;
     return place;
   };
+  const asked = new Map<string, number>();
+  const countRepeat = ({ name, input, broken }: Call): number => {
+    const signature = JSON.stringify([name, broken?.json ?? (isObject(input) ? Object.entries(input).sort() : input)]);
+    const before = asked.get(signature) ?? 0;
+    asked.set(signature, before + 1);
+    return before;
+  };
   const skipOpenCalls = (): void => {
     for (const call of open.splice(0)) call.skipped = true;
   };
@@ -82,6 +92,7 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
     if (event.type === 'setup') setup = event.setup;
     else if (event.type === 'question') {
       skipOpenCalls();
+      asked.clear();
       turns.push({ ...placeOf(event), items: [] });
     } else if (event.type === 'reply') {
       const calls = callsOf(event).map(
@@ -91,6 +102,7 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
           call,
           tool: findTool(setup, call.name),
           skipped: false,
+          repeats: event.discarded ? 0 : countRepeat(call),
         }),
       );
       turn?.items.push({ kind: 'reply', ...placeOf(event), setup, calls });
@@ -123,7 +135,7 @@ export function storyOf(tree: EventTree, branch: string): TurnStory[] {
           tool: findTool(setup, stop.call.name),
         });
       }
-    } else if (event.type === 'retry' || event.type === 'trim')
+    } else if (event.type === 'retry' || event.type === 'trim' || event.type === 'summary')
       turn?.items.push({ kind: 'note', ...placeOf(event), setup });
     else if (event.type === 'resume' && turn) turn.ending = undefined;
     else if (event.type === 'ending' && turn) {

@@ -6,7 +6,7 @@ import { inputText, resultView } from './chat';
 import { changesView, rowText } from './row-changes';
 import type { CallStory } from './story';
 import { type TreeNode, tooltipOf } from './tree-node';
-import { argumentSummary, type CheckView, callState, type Tone } from './wording';
+import { argumentSummary, type CheckView, callState, repeatWarning, type Tone } from './wording';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
 const maxRowsOpen = 8;
@@ -38,6 +38,7 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
   const isEdited = call.proposed !== undefined || record?.returned !== undefined;
   const notes = [
     state.text,
+    repeatWarning(story),
     isEdited && 'edited',
     record?.notRewound && 'not rewound',
     marks.stale && 'tool changed since',
@@ -50,7 +51,7 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
     description: [summary, argumentSummary(call)].filter(Boolean).join(' · '),
     tooltip: tooltipOf(`${call.name}: ${summary}\n${inputText(call)}`),
     icon: held ? 'debug-stackframe' : marks.stale ? 'history' : marks.breakpoint ? 'debug-breakpoint' : 'tools',
-    tone: marks.stale ? 'warning' : marks.breakpoint && !held ? 'error' : state.tone,
+    tone: marks.stale || (story.repeats > 0 && !held) ? 'warning' : marks.breakpoint && !held ? 'error' : state.tone,
     tags: [
       'call',
       ...(step ? ['rerun'] : []),

@@ -12,6 +12,8 @@ export interface TreeNode {
   tone?: Tone;
   /** What the node is and what can be done with it. Menus match on these. */
   tags: string[];
+  /** It, and all below it, is no longer sent to the model. */
+  unseen?: boolean;
   expanded?: boolean;
   branch?: string;
   /** The place that selecting the node goes to. */

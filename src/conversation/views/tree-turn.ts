@@ -24,7 +24,7 @@ export interface TreeScope {
   requestOf(event: LogEvent): unknown;
 }
 
-const noteIcons = { retry: 'sync', trim: 'fold', hold: 'debug-stackframe', ending: 'circle-slash' };
+const noteIcons = { retry: 'sync', trim: 'fold', summary: 'fold', hold: 'debug-stackframe', ending: 'circle-slash' };
 
 /** A turn's entries of agent.messages, and between them what the log has besides. */
 export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {
@@ -77,8 +77,12 @@ function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefi
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: entry ? `${entry.number}. assistant` : 'Discarded reply',
-    description: [isScripted && 'scripted', replyFacts(event)].filter(Boolean).join(' · '),
-    tooltip: [setup && modelLabel(setup.model), replyFacts(event), event.discarded && `Discarded: ${event.discarded}.`]
+    description: [isScripted && 'scripted', replyFacts({ event, setup })].filter(Boolean).join(' · '),
+    tooltip: [
+      setup && modelLabel(setup.model),
+      replyFacts({ event, setup }),
+      event.discarded && `Discarded: ${event.discarded}.`,
+    ]
       .filter(Boolean)
       .join('\n'),
     icon: entry ? 'sparkle' : 'trash',

@@ -1,7 +1,9 @@
 import type { EventTree } from '../../core/event-tree';
 import { fold, messagesOf } from '../../core/fold';
+import { turnsOf, visibleEntries } from '../../core/history';
 import { count, summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
+import { modelCallsIn, spendingOf, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
 import { type TreeNode, tooltipOf } from './tree-node';
 import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
@@ -89,7 +91,9 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
 
 function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
   const entries = new Map<string, Numbered[]>();
-  for (const [index, entry] of fold(tree.path(branch)).entries.entries()) {
+  const folded = fold(tree.path(branch));
+  const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
+  for (const [index, entry] of folded.entries.entries()) {
     entries.set(entry.turn, [...(entries.get(entry.turn) ?? []), { ...entry, number: index + 1 }]);
   }
   const turns = storyOf(tree, branch);
@@ -100,11 +104,18 @@ function turnNodes(prefix: string, tree: EventTree, branch: string, scope: Conve
     const node: TreeNode = {
       id: `${prefix}/${turn.key}`,
       label: `Turn ${index + 1}`,
-      description: [state.text, summarize(turn.event.text, 120)].filter(Boolean).join(' · '),
-      tooltip: tooltipOf(`${count(own.length, 'message')}\n${turn.event.text}`),
+      description: [state.text, !seen.has(turn.key) && 'no longer sent', summarize(turn.event.text, 120)]
+        .filter(Boolean)
+        .join(' · '),
+      tooltip: tooltipOf(
+        [count(own.length, 'message'), spendingText(spendingOf(modelCallsIn([turn]))), turn.event.text]
+          .filter(Boolean)
+          .join('\n'),
+      ),
       icon: state.icon,
       tone: state.tone,
       tags: ['turn', 'question', 'rerun'],
+      unseen: !seen.has(turn.key),
       expanded: isLast,
       branch,
       key: turn.key,

@@ -1,8 +1,9 @@
 import type { Call, CallRecord, Check, CheckName, Outcome } from '../../core/calls';
-import type { Reply, Status, Stop } from '../../core/events';
+import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
 import { count, formatDuration, summarize } from '../../core/text';
-import type { CallStory, NoteStory } from './story';
+import { spendingOf, spendingText } from './spending';
+import type { CallStory, NoteStory, ReplyStory } from './story';
 
 /** How much attention something deserves. Each view has its own colours for these. */
 export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
@@ -85,11 +86,15 @@ export function argumentSummary({ input, broken }: Call): string {
   return summarize(fields.join(', '), 120);
 }
 
-/** The stop reason, tokens and time of a model call. A script has no tokens to report. */
-export function replyFacts({ stopReason, usage, ms }: Reply): string {
-  const input = usage && usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
-  const tokens = usage && `${input?.toLocaleString('en-US')} in, ${usage.outputTokens.toLocaleString('en-US')} out`;
-  return [stopReason, tokens, formatDuration(ms)].filter(Boolean).join(' · ');
+/** The stop reason, tokens, cost and time of a model call. */
+export function replyFacts({ event, setup }: Pick<ReplyStory, 'event' | 'setup'>): string {
+  return [event.stopReason, spendingText(spendingOf([{ event, model: setup?.model }])), formatDuration(event.ms)]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function repeatWarning({ repeats }: CallStory): string | undefined {
+  return repeats > 0 ? `same call, ${repeats + 1} times` : undefined;
 }
 
 export function noteWording(event: NoteStory['event']): { title: string; text: string; tone: Tone } {
@@ -101,6 +106,15 @@ export function noteWording(event: NoteStory['event']): { title: string; text: s
     case 'trim': {
       const text = `The model's context window is full, so requests now leave out the oldest ${count(event.turns, 'turn')}.`;
       return { title: 'History shortened', text, tone: 'warning' };
+    }
+    case 'summary': {
+      const turns = count(event.turns, 'earlier turn');
+      if (event.text) return { title: `Summary of ${turns}`, text: event.text, tone: 'plain' };
+      return {
+        title: 'History shortened',
+        text: `The model gave no summary, so requests leave out ${turns}.`,
+        tone: 'warning',
+      };
     }
     case 'hold':
       return { title: 'Held before the model call', text: '', tone: 'held' };

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
-import type { ChatState } from '../protocol';
+import type { ChatState, WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton } from '../shared/controls';
+import { Spending } from './context-chart';
 import { send } from './send';
 
 /** What stands between the user and the next question. */
-export function Banners({ state, error }: { state: ChatState; error: string | undefined }): JSX.Element {
+export function Banners({ state, error }: { state: WholeChatState; error: string | undefined }): JSX.Element {
   const { problems, offer, stale, walk, live, runningBranch, moved, unapplied } = state;
   return (
     <div class="banners">
@@ -59,6 +60,7 @@ export function Banners({ state, error }: { state: ChatState; error: string | un
           </div>
         </Banner>
       )}
+      {state.spending && <Spending spending={state.spending} turns={state.turns} />}
       {unapplied && (
         <div class="unapplied">
           <Icon name="database" />

@@ -39,6 +39,7 @@ export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
           <span class="summary">{call.summary}</span>
           {call.edited && <span class="badge">edited</span>}
           {call.notRewound && <span class="badge">not rewound</span>}
+          {call.repeated && <span class="badge">{call.repeated}</span>}
           {call.stale && <span class="badge">tool changed</span>}
           {result?.cut && <span class="badge">cut</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}

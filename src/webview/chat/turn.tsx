@@ -5,6 +5,7 @@ import type { ChatItem, ChatNote, ChatReply, ChatState, ChatTurn } from '../prot
 import { Banner, Button, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { CallCard } from './call-card';
+import { ContextBar } from './context-chart';
 import { BranchSwitch, CopyButton, InlineEditor, Markdown } from './parts';
 import { request, send } from './send';
 import { StepButtons } from './stop-controls';
@@ -130,6 +131,7 @@ function Reply({ reply, isRunning, next }: ItemProps & { reply: ChatReply }): JS
       {text && <Markdown text={text} />}
       {discarded && <Banner tone="warning">This reply was discarded: {discarded}.</Banner>}
       <div class="facts">
+        {reply.context && <ContextBar context={reply.context} />}
         <span class="facts-text" title={`${reply.model} · ${reply.facts}`}>
           {reply.scripted && 'scripted · '}
           {reply.facts}
@@ -160,7 +162,7 @@ function Note({ note, isRunning, next }: ItemProps & { note: ChatNote }): JSX.El
   return (
     <>
       {note.partial && <Markdown text={note.partial} />}
-      <Banner tone={note.tone}>
+      <Banner tone={note.tone} icon={note.title.startsWith('Summary') ? 'fold' : undefined}>
         <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
         {(stop || next) && (
           <div class="buttons">

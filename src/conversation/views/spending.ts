@@ -1,0 +1,101 @@
+import type { EventTree } from '../../core/event-tree';
+import type { EventOf } from '../../core/events';
+import type { ModelSettings } from '../../core/model';
+import { costOf, priceOf, windowOf } from '../../core/model-facts';
+import { type RequestSize, tokensRead } from '../../core/request-size';
+import { storyOf, type TurnStory } from './story';
+
+/** A reply or a summary, with the model that wrote it. */
+export interface ModelCall {
+  event: EventOf<'reply' | 'summary'>;
+  model?: ModelSettings;
+}
+
+export interface Spending {
+  /** Cached tokens included. */
+  read: number;
+  cached: number;
+  written: number;
+  /** In US dollars. Null when any call's price or usage is unknown. */
+  cost: number | null;
+  isEstimate: boolean;
+}
+
+export function modelCallsIn(turns: TurnStory[]): ModelCall[] {
+  return turns.flatMap(({ items }) =>
+    items.flatMap(({ event, setup }) =>
+      event.type === 'reply' || event.type === 'summary' ? [{ event, model: setup?.model }] : [],
+    ),
+  );
+}
+
+/** Branches share their earlier steps, which were paid for once. */
+export function modelCallsOf(tree: EventTree): ModelCall[] {
+  const calls = tree.branches.flatMap((branch) => modelCallsIn(storyOf(tree, branch)));
+  return [...new Map(calls.map((call) => [call.event.id, call])).values()];
+}
+
+function costOfCall({ event: { usage }, model }: ModelCall): number | undefined {
+  if (!model) return undefined;
+  if (usage) return costOf(usage, model);
+  const price = priceOf(model);
+  return price?.input === 0 && price.output === 0 ? 0 : undefined;
+}
+
+export function spendingOf(calls: ModelCall[]): Spending {
+  const usages = calls.flatMap(({ event }) => event.usage ?? []);
+  const sum = (amounts: (number | undefined)[]): number =>
+    amounts.reduce((total: number, amount = 0) => total + amount, 0);
+  const costs = calls.map(costOfCall);
+  return {
+    read: sum(usages.map(tokensRead)),
+    cached: sum(usages.map((usage) => usage.cacheReadTokens)),
+    written: sum(usages.map((usage) => usage.outputTokens)),
+    cost: costs.includes(undefined) ? null : sum(costs),
+    isEstimate: usages.length < calls.length || usages.some((usage) => usage.estimated),
+  };
+}
+
+/** Empty for a script, which has neither tokens nor a cost. */
+export function spendingText({ read, cached, written, cost, isEstimate }: Spending): string {
+  const number = (amount: number): string => amount.toLocaleString('en-US');
+  const about = isEstimate ? '~' : '';
+  const tokens = `${about}${number(read)} in${cached > 0 ? ` (${number(cached)} cached)` : ''}, ${about}${number(written)} out`;
+  if (read + written === 0) return cost === null ? 'tokens and cost unknown' : '';
+  if (cost === 0) return tokens;
+  return `${tokens} · ${cost === null ? 'cost unknown' : cost < 0.0001 ? 'under $0.0001' : `${about}$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
+}
+
+/** What one model call was sent. */
+export interface ContextView {
+  /** In tokens. Providers report only the total, so it is shared out by the parts' lengths. */
+  parts: RequestSize;
+  total: number;
+  window?: number;
+  text: string;
+}
+
+const charactersPerToken = 4;
+
+export function contextOf({ event, model }: ModelCall): ContextView | undefined {
+  if (event.type !== 'reply' || !event.sent) return undefined;
+  const { sent, usage } = event;
+  const characters = sent.prompt + sent.tools + sent.history + sent.results;
+  const total = (usage && tokensRead(usage)) || Math.ceil(characters / charactersPerToken);
+  const share = (part: number): number => Math.round((total * part) / characters);
+  const window = model?.contextTokens ?? event.window ?? (model && windowOf(model));
+  const tokens = `${usage && !usage.estimated ? '' : 'About '}${total.toLocaleString('en-US')} tokens`;
+  return {
+    parts: {
+      prompt: share(sent.prompt),
+      tools: share(sent.tools),
+      history: share(sent.history),
+      results: share(sent.results),
+    },
+    total,
+    window,
+    text: window
+      ? `${tokens}, ${((100 * total) / window).toFixed(1)}% of a window of ${window.toLocaleString('en-US')}`
+      : `${tokens}; the window is unknown`,
+  };
+}

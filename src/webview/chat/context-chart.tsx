@@ -1,0 +1,112 @@
+import type { JSX } from 'preact';
+import type { ChatState, ChatTurn, ContextView } from '../protocol';
+import { useRemembered } from '../shared/use-remembered';
+import { send } from './send';
+
+const parts = [
+  ['prompt', 'Prompt'],
+  ['tools', 'Tool definitions'],
+  ['history', 'History'],
+  ['results', 'Tool results'],
+] as const;
+const maxColumns = 60;
+
+function describe(context: ContextView): string {
+  return [
+    context.text,
+    ...parts.map(([part, label]) => `${label}: about ${context.parts[part].toLocaleString('en-US')}`),
+  ].join('\n');
+}
+
+/** Each part's start and length, as shares of `whole`, from 0 to 100. */
+function stack(context: ContextView, whole: number): { part: string; start: number; length: number }[] {
+  let start = 0;
+  return parts.map(([part]) => {
+    const length = (100 * context.parts[part]) / whole;
+    start += length;
+    return { part, start: start - length, length };
+  });
+}
+
+/** What a call was sent, and below it how much of the window that takes. */
+export function ContextBar({ context }: { context: ContextView }): JSX.Element {
+  return (
+    <svg class="context-bar" viewBox="0 0 100 12" preserveAspectRatio="none" role="img">
+      <title>{describe(context)}</title>
+      {stack(context, context.total).map(({ part, start, length }) => (
+        <rect key={part} class={`part-${part}`} x={start} width={length} height="7" />
+      ))}
+      {context.window && <rect class="part-window" y="9" width="100" height="3" />}
+      {context.window && (
+        <rect
+          class="part-used"
+          y="9"
+          width={Math.min(Math.max((100 * context.total) / context.window, 2), 100)}
+          height="3"
+        />
+      )}
+    </svg>
+  );
+}
+
+/** Tokens and cost so far, and how the context grew from call to call. */
+export function Spending({
+  spending,
+  turns,
+}: {
+  spending: NonNullable<ChatState['spending']>;
+  turns: ChatTurn[];
+}): JSX.Element {
+  const [isOpen = false, setOpen] = useRemembered<boolean>('spending');
+  const calls = turns
+    .flatMap(({ items }) =>
+      items.flatMap((item) =>
+        item.kind === 'reply' && item.context ? [{ key: item.key, context: item.context }] : [],
+      ),
+    )
+    .slice(-maxColumns);
+  const last = calls.at(-1)?.context;
+  const largest = Math.max(1, ...calls.map(({ context }) => context.total));
+  // A window far above the calls would flatten them, so it is drawn only once they near it.
+  const window = last?.window && last.window <= largest * 4 ? last.window : undefined;
+  const top = Math.max(largest, window ?? 0);
+  return (
+    <details class="spending" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{['Context', spending.branch].filter(Boolean).join(' · ')}</summary>
+      <svg class="growth" viewBox={`0 0 ${Math.max(calls.length, 12) * 10} 100`} preserveAspectRatio="none" role="img">
+        <title>The tokens sent with each of the last {calls.length} model calls</title>
+        {calls.map(({ key, context }, index) => (
+          // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the keyboard reaches each call in the chat
+          <g key={key} onClick={() => send({ type: 'select', key })}>
+            <title>{describe(context)}</title>
+            {stack(context, top).map(({ part, start, length }) => (
+              <rect
+                key={part}
+                class={`part-${part}`}
+                x={index * 10}
+                width="8"
+                y={100 - start - length}
+                height={length}
+              />
+            ))}
+          </g>
+        ))}
+        {window && <rect class="part-used" y={100 - (100 * window) / top} width="100%" height="1" />}
+      </svg>
+      <ul class="checks">
+        {parts.map(([part, label]) => (
+          <li key={part}>
+            <svg class="swatch" viewBox="0 0 1 1" aria-hidden="true">
+              <rect class={`part-${part}`} width="1" height="1" />
+            </svg>
+            {label} {last && `~${last.parts[part].toLocaleString('en-US')}`}
+          </li>
+        ))}
+      </ul>
+      <div>Last call: {last?.text}.</div>
+      {turns.map(({ key, spending: text }, index) => text && <div key={key}>{`Turn ${index + 1}: ${text}`}</div>)}
+      {spending.conversation && <div>All branches: {spending.conversation}</div>}
+      <div class="muted">{spending.note}</div>
+    </details>
+  );
+}

@@ -1,0 +1,153 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { closingEvents } from '../../src/conversation/begin';
+import { defaultLimits } from '../../src/core/agent';
+import { fold } from '../../src/core/fold';
+import { runLoop } from '../../src/core/loop';
+import { wireRequest as bedrockWire } from '../../src/providers/bedrock/wire';
+import { wireRequest as openAiWire } from '../../src/providers/openai/wire';
+import { bedrockRefusal } from '../support/bedrock-rules';
+import { openAiRefusal } from '../support/openai-rules';
+
+const bedrockIds = [
+  ...[
+    'us.anthropic.claude-haiku-4-5-20251001-v1:0',
+    'us.amazon.nova-pro-v1:0',
+    'us.meta.llama4-maverick-17b-instruct-v1:0',
+  ],
+  ...['mistral.mistral-large-2407-v1:0', 'us.writer.palmyra-x5-v1:0'],
+];
+const models = [...bedrockIds.map((id) => ({ provider: 'bedrock', id })), { provider: 'openai', id: 'gpt-test' }];
+const tool = (name: string, approval: string) => ({
+  kind: 'sql',
+  name,
+  input: { type: 'object', properties: {} },
+  enabled: true,
+  approval,
+  sql: [],
+});
+const setups = fc
+  .record({
+    model: fc.constantFrom(...models),
+    tools: fc.subarray([tool('read', 'never'), tool('write', 'ask')]),
+    toolChoice: fc.constantFrom('auto', 'auto', 'auto', 'none', 'required'),
+    conversationManager: fc.constantFrom(undefined, undefined, { window: 2 }, { summary: 2 }),
+  })
+  .filter(({ tools, toolChoice }) => tools.length > 0 || toolChoice !== 'required')
+  .map((setup) => ({ ...setup, limits: { ...defaultLimits, modelCalls: 4 }, foreignKeys: true }));
+
+const toolCall = fc.record({
+  id: fc.constantFrom('', 'same', 'not legal!', 'x'.repeat(80)),
+  name: fc.constantFrom('read', 'write', 'write', 'gone', 'bad name<|x|>', ''),
+  json: fc.constantFrom('', '{"a":1}', '{"a', 'null', '[1]'),
+});
+const block = fc.oneof(
+  fc.constantFrom(
+    { text: 'Words' },
+    { text: ' ' },
+    { reasoningContent: { reasoningText: { text: 'Hmm', signature: 'sig' } } },
+  ),
+  fc.record({ toolCall }),
+);
+const stopReason = fc.constantFrom(
+  'tool_use',
+  'tool_use',
+  'end_turn',
+  'end_turn',
+  'max_tokens',
+  'guardrail_intervened',
+  'malformed_tool_use',
+  'model_context_window_exceeded',
+);
+const failure = (kind: string, retries: number) => ({ failure: { kind, message: kind, retries } });
+const outcome = fc.oneof(
+  { arbitrary: fc.record({ reply: fc.record({ blocks: fc.array(block, { maxLength: 4 }), stopReason }) }), weight: 6 },
+  fc.constantFrom(
+    { cancelled: true },
+    failure('throttled', 1),
+    failure('access_denied', 0),
+    failure('context_overflow', 0),
+  ),
+);
+const answers = [{ action: 'approve' }, { action: 'deny' }, { action: 'setResult', text: '' }, 'stop'];
+const turn = fc.record({
+  setup: setups,
+  answers: fc.array(fc.constantFrom(...answers), { maxLength: 4 }),
+  resumes: fc.boolean(),
+});
+
+// The tools and the model are stand-ins here: what is tested is the real loop, fold and request, and each wire format.
+const tools = {
+  admit: async () => ({ checks: [] }),
+  execute: async () => ({ outcome: 'ok', text: 'Rows', checks: [] }),
+};
+
+test('whatever has happened in a conversation, every request is legal for its provider', async () => {
+  const seen = new Set<string>();
+  const property = fc.asyncProperty(
+    fc.array(turn, { maxLength: 8, size: 'max' }),
+    fc.infiniteStream(outcome),
+    async (turns, outcomes) => {
+      const events = [];
+      const append = (body) => {
+        seen.add(body.type === 'result' ? body.call.outcome : (body.status ?? body.type));
+        events.push({ ...body, id: `c-${events.length}` });
+      };
+      const call = async (request) => {
+        const isBedrock = request.model.provider === 'bedrock';
+        expect(
+          isBedrock ? bedrockRefusal(bedrockWire(request), { streaming: false }) : openAiRefusal(openAiWire(request)),
+        ).toBeUndefined();
+        return outcomes.next().value;
+      };
+      for (const { setup, answers: given, resumes } of turns) {
+        const policy = { stepping: false, breakpoints: new Set(), approvals: 'ask' };
+        const ports = {
+          events: () => events,
+          append,
+          setup,
+          provider: { call },
+          tools,
+          policy,
+          signal: new AbortController().signal,
+          onDelta() {},
+          now: () => 0,
+          wait: async () => {},
+        };
+        const before = fold(events);
+        const goesOn = resumes && ['failed', 'cancelled', 'limit'].includes(before.turn?.ending?.status);
+        for (const body of [
+          ...closingEvents(before),
+          { type: 'setup', setup },
+          goesOn ? { type: 'resume' } : { type: 'question', text: 'Q' },
+        ])
+          append(body);
+        await runLoop(ports);
+        for (const answer of given) {
+          const state = fold(events);
+          if (!state.held) break;
+          if (answer === 'stop') for (const body of closingEvents(state)) append(body);
+          else await runLoop(ports, state.held.event.stop.at === 'result' ? { action: 'continue' } : answer);
+        }
+      }
+    },
+  );
+  const { SPOTTER_PROPERTY_SEED: seed = 11, SPOTTER_PROPERTY_RUNS: runs = 600 } = process.env;
+  await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
+  const expected = [
+    'trim',
+    'summary',
+    'retry',
+    'resume',
+    'denied',
+    'unknown_tool',
+    'disabled',
+    'cancelled',
+    'cut_off',
+    'blocked',
+    'limit',
+    'failed',
+    'answered',
+  ];
+  expect(expected.filter((each) => !seen.has(each))).toEqual([]);
+});
