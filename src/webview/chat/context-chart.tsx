@@ -103,7 +103,12 @@ export function Spending({
           </li>
         ))}
       </ul>
-      <div>Last call: {last?.text}.</div>
+      {last && (
+        <div>
+          Last call: {last.text}
+          {window ? ', which is the line' : ''}.
+        </div>
+      )}
       {turns.map(({ key, spending: text }, index) => text && <div key={key}>{`Turn ${index + 1}: ${text}`}</div>)}
       {spending.conversation && <div>All branches: {spending.conversation}</div>}
       <div class="muted">{spending.note}</div>
