@@ -2,8 +2,13 @@
  * What Bedrock's Converse API refuses, in its words. These rules come from its documentation and from reported errors,
  * not from the live service. They share no code with the provider, so that they can judge it.
  */
+import { createHash } from 'node:crypto';
 
-export interface ConverseBlock {
+interface Cacheable {
+  cachePoint?: { type?: string; ttl?: string };
+}
+
+export interface ConverseBlock extends Cacheable {
   text?: string;
   toolUse?: { toolUseId?: string; name?: string; input?: unknown };
   toolResult?: { toolUseId?: string; status?: string; content?: { text?: string; json?: unknown }[] };
@@ -12,13 +17,17 @@ export interface ConverseBlock {
 
 export interface ConverseInput {
   modelId: string;
-  system?: { text?: string }[];
+  system?: ({ text?: string } & Cacheable)[];
   messages?: { role: string; content: ConverseBlock[] }[];
   inferenceConfig?: { maxTokens?: number; temperature?: number; topP?: number; stopSequences?: string[] };
   toolConfig?: {
-    tools?: { toolSpec: { name?: string; description?: string; inputSchema?: { json?: Record<string, unknown> } } }[];
+    tools?: ({
+      toolSpec?: { name?: string; description?: string; inputSchema?: { json?: Record<string, unknown> } };
+    } & Cacheable)[];
     toolChoice?: { auto?: object; any?: object; tool?: { name?: string } };
   };
+  guardrailConfig?: { guardrailIdentifier?: string; guardrailVersion?: string };
+  additionalModelRequestFields?: { thinking?: { type?: string; budget_tokens?: number } };
 }
 
 const fromModel = 'The model returned the following errors:';
@@ -26,13 +35,29 @@ const legalName = /^[a-zA-Z0-9_-]{1,64}$/;
 
 /** The text of the ValidationException that this request would get, or undefined if it is legal. */
 export function bedrockRefusal(input: ConverseInput, { streaming = false } = {}): string | undefined {
-  for (const rules of [modelRules, toolRules, orderRules, blockRules, pairingRules]) {
+  for (const rules of [
+    modelRules,
+    toolRules,
+    orderRules,
+    blockRules,
+    pairingRules,
+    cacheRules,
+    thinkingRules,
+    signatureRules,
+    guardrailRules,
+  ]) {
     for (const refusal of rules(input)) return refusal;
   }
   if (streaming && input.toolConfig && isOneOf(input, 'meta.llama3', 'mistral.mistral-large-24', 'writer.palmyra')) {
     return "This model doesn't support tool use in streaming mode.";
   }
   return undefined;
+}
+
+/** A signature that holds only after exactly these messages, as Haiku 5.5 gives. Other signatures are not checked. */
+export function signatureAfter(messages: ConverseInput['messages'] = []): string {
+  const blocks = messages.map(({ content }) => content.filter((block) => !block.cachePoint));
+  return `bound:${createHash('sha256').update(JSON.stringify(blocks)).digest('base64')}`;
 }
 
 function* modelRules(input: ConverseInput): Iterable<string> {
@@ -50,7 +75,7 @@ function* modelRules(input: ConverseInput): Iterable<string> {
   if (takesOne && temperature !== undefined && topP !== undefined) {
     yield `${fromModel} \`temperature\` and \`top_p\` cannot both be specified for this model. Please use only one.`;
   }
-  if (input.system?.some(({ text }) => !text?.trim())) {
+  if (input.system?.some(({ text, cachePoint }) => !cachePoint && !text?.trim())) {
     yield `${fromModel} system: text content blocks must contain non-whitespace text`;
   }
 }
@@ -65,7 +90,8 @@ function* toolRules(input: ConverseInput): Iterable<string> {
   }
   const { tools = [], toolChoice } = input.toolConfig;
   if (tools.length === 0) yield tooShort('toolConfig.tools');
-  for (const [index, { toolSpec }] of tools.entries()) {
+  for (const [index, { toolSpec = {}, cachePoint }] of tools.entries()) {
+    if (cachePoint) continue;
     const at = `toolConfig.tools.${index + 1}.member.toolSpec`;
     const schema = toolSpec.inputSchema?.json ?? {};
     if (!legalName.test(toolSpec.name ?? '')) yield illegalName(`${at}.name`);
@@ -89,7 +115,7 @@ function* toolRules(input: ConverseInput): Iterable<string> {
   if (!isOneOf(input, 'anthropic.', 'amazon.nova') && !(kind === 'any' && isOneOf(input, 'mistral-large'))) {
     yield `This model doesn't support the toolConfig.toolChoice.${kind} field. Remove toolConfig.toolChoice.${kind} and try again.`;
   }
-  if (toolChoice.tool && !tools.some(({ toolSpec }) => toolSpec.name === toolChoice.tool?.name)) {
+  if (toolChoice.tool && !tools.some(({ toolSpec }) => toolSpec?.name === toolChoice.tool?.name)) {
     yield `${fromModel} Tool '${toolChoice.tool.name}' not found in provided tools`;
   }
 }
@@ -178,6 +204,86 @@ function* pairingRules(input: ConverseInput): Iterable<string> {
     if (content.slice(0, results.length).some((block) => !block.toolResult)) {
       yield `${fromModel} messages.${index}: Did not find ${results.length} \`tool_result\` block(s) at the beginning of this message.`;
     }
+  }
+}
+
+function* cacheRules(input: ConverseInput): Iterable<string> {
+  const lists: [string, Cacheable[]][] = [
+    ['toolConfig/tools', input.toolConfig?.tools ?? []],
+    ['system', input.system ?? []],
+    ...(input.messages ?? []).map(({ content }, index): [string, Cacheable[]] => [
+      `messages/${index}/content`,
+      content,
+    ]),
+  ];
+  const early = isOneOf(input, 'claude-3-haiku', 'claude-3-sonnet', 'claude-3-opus', 'claude-3-5-sonnet-20240620');
+  let points = 0;
+  for (const [at, list] of lists) {
+    for (const [place, entry] of list.entries()) {
+      if (!entry.cachePoint) continue;
+      points++;
+      if (early || !isOneOf(input, 'anthropic.', 'amazon.nova')) {
+        yield 'You invoked an unsupported model or your request did not allow prompt caching.';
+      }
+      if (Object.keys(entry).length > 1 || (at === 'toolConfig/tools' && isOneOf(input, 'amazon.nova'))) {
+        yield `Malformed input request: #/${at}/${place}: extraneous key [cachePoint] is not permitted`;
+      }
+      if (place === 0 || list[place - 1]?.cachePoint)
+        yield `There is nothing available to cache before ${at}/${place}.`;
+      const { type, ttl = '5m' } = entry.cachePoint;
+      if (type !== 'default') yield constraint(`${at}/${place}.cachePoint.type`, 'satisfy enum value set: [default]');
+      if (!['5m', '1h'].includes(ttl))
+        yield constraint(`${at}/${place}.cachePoint.ttl`, 'satisfy enum value set: [5m, 1h]');
+    }
+  }
+  if (points > 4) yield `${fromModel} A maximum of 4 blocks with cache_control may be provided. Found ${points}.`;
+}
+
+function* thinkingRules(input: ConverseInput): Iterable<string> {
+  const { messages = [], inferenceConfig: { maxTokens = Infinity, temperature = 1, topP = 1 } = {} } = input;
+  const thinking = input.additionalModelRequestFields?.thinking;
+  if (thinking?.type !== 'enabled') return;
+  const { budget_tokens: budget = 0 } = thinking;
+  if (!/anthropic\.claude-(3-7|[a-z]+-\d)/.test(input.modelId)) {
+    yield 'Malformed input request: #: extraneous key [thinking] is not permitted';
+  }
+  if (budget < 1024) yield `${fromModel} thinking.enabled.budget_tokens: Input should be greater than or equal to 1024`;
+  if (budget >= maxTokens) yield `${fromModel} \`max_tokens\` must be greater than \`thinking.budget_tokens\`.`;
+  if (temperature !== 1) yield `${fromModel} \`temperature\` may only be set to 1 when thinking is enabled.`;
+  if (topP < 0.95) yield `${fromModel} \`top_p\` must be at least 0.95 or unset when thinking is enabled.`;
+  if (input.toolConfig?.toolChoice && !input.toolConfig.toolChoice.auto) {
+    yield `${fromModel} Thinking may not be enabled when tool_choice forces tool use.`;
+  }
+  if (messages.at(-1)?.role === 'assistant') yield `${fromModel} A reply cannot be prefilled when thinking is enabled.`;
+  let afterTurnStart = messages.length;
+  while (messages[afterTurnStart - 1]?.content.some((block) => block.toolResult)) afterTurnStart -= 2;
+  if (afterTurnStart < messages.length && !messages[afterTurnStart]?.content[0]?.reasoningContent) {
+    yield `${fromModel} messages.${afterTurnStart}.content.0.type: When \`thinking\` is enabled, a final \`assistant\` message must start with a thinking block.`;
+  }
+}
+
+function* signatureRules({ messages = [] }: ConverseInput): Iterable<string> {
+  for (const [index, { content }] of messages.entries()) {
+    for (const [place, { reasoningContent }] of content.entries()) {
+      const signature = reasoningContent?.reasoningText?.signature;
+      if (signature?.startsWith('bound:') && signature !== signatureAfter(messages.slice(0, index))) {
+        yield `${fromModel} messages.${index}.content.${place}: Invalid \`signature\` in \`thinking\` block`;
+      }
+    }
+  }
+}
+
+function* guardrailRules({ guardrailConfig }: ConverseInput): Iterable<string> {
+  if (!guardrailConfig) return;
+  const { guardrailIdentifier = '', guardrailVersion = '' } = guardrailConfig;
+  if (!/^(arn:aws[a-z-]*:bedrock:[a-z0-9-]+:\d{12}:guardrail\/)?[a-z0-9]+$/.test(guardrailIdentifier)) {
+    yield 'The provided guardrail identifier is invalid.';
+  }
+  if (!/^([1-9]\d{0,7}|DRAFT)$/.test(guardrailVersion)) {
+    yield constraint(
+      'guardrailConfig.guardrailVersion',
+      'satisfy regular expression pattern: ([1-9][0-9]{0,7})|(DRAFT)',
+    );
   }
 }
 

@@ -5,6 +5,7 @@ import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from 
 import { configuredEndpoint } from './endpoint';
 import { Failed } from './failed';
 import { profileNames } from './profiles';
+import type { Route } from './proxy';
 
 export type Profile = Record<string, string | undefined>;
 export type Profiles = Record<string, Profile>;
@@ -21,6 +22,7 @@ export interface Keys {
 export interface Account {
   region: string;
   endpoint: string | undefined;
+  route: Route;
   profile: string;
   source: CredentialSource | 'api-key';
   identity: Keys | { apiKey: string };
@@ -44,7 +46,7 @@ export class Accounts {
     private readonly instanceMetadata: () => boolean,
   ) {}
 
-  async resolve(model: ModelSettings): Promise<Account> {
+  async resolve(model: ModelSettings, route: Route): Promise<Account> {
     const profiles = await this.aws.readProfiles();
     const named = model.profile || process.env.AWS_PROFILE || undefined;
     const profile = named ?? 'default';
@@ -52,12 +54,13 @@ export class Accounts {
     const apiKey = process.env.AWS_BEARER_TOKEN_BEDROCK?.trim();
     if (apiKey) {
       const region = await this.region(model, profile, profiles);
-      return { region, endpoint, profile, source: 'api-key', identity: { apiKey } };
+      return { region, endpoint, route, profile, source: 'api-key', identity: { apiKey } };
     }
     // Before the region: someone with no AWS account should not be sent to choose one.
     const source = this.source(named, profiles);
     const region = await this.region(model, profile, profiles);
-    return { region, endpoint, profile, source, identity: await this.keys(source, profile, region, profiles) };
+    const identity = await this.keys(source, profile, region, profiles, route);
+    return { region, endpoint, route, profile, source, identity };
   }
 
   /** After AWS has refused these credentials, the next call asks their source again. */
@@ -94,17 +97,23 @@ export class Accounts {
   }
 
   /** A login or a helper program is asked again only when its keys run out or the user's settings change. */
-  private async keys(source: CredentialSource, profile: string, region: string, profiles: Profiles): Promise<Keys> {
+  private async keys(
+    source: CredentialSource,
+    profile: string,
+    region: string,
+    profiles: Profiles,
+    route: Route,
+  ): Promise<Keys> {
     const variables = Object.entries(process.env).filter(([name]) => name.startsWith('AWS_'));
     const inputs = JSON.stringify([source, variables, profiles]);
     const last = this.remembered.get(profile);
     if (last?.inputs === inputs && !expiresSoon(last.keys)) return last.keys;
     try {
-      const keys = await this.aws.keysFrom(source, profile, region);
+      const keys = await this.aws.keysFrom(source, profile, region, route);
       this.remembered.set(profile, { inputs, keys });
       return keys;
     } catch (error) {
-      throw credentialFailure(error, { source, profile, chain: sourceChain(profile, profiles) });
+      throw route.failed ?? credentialFailure(error, { source, profile, chain: sourceChain(profile, profiles) });
     }
   }
 }

@@ -12,6 +12,8 @@ export interface CallContext {
 
 const overflow =
   /input is too long|prompt is too long|exceed context limit|too many total text bytes|input tokens exceeded|maximum context length/i;
+const refusedReasoning =
+  /signature.{0,20}thinking|thinking\.signature|redacted_thinking|thinking.? blocks?\b|reasoning ?(content|blocks?)/i;
 const refusedKeys = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|MissingAuthenticationToken)/;
 const networkCode = /^E(?!RR_)[A-Z_]+$|CERT|TLS|SSL|^UNABLE_TO_/;
 const longestQuote = 600;
@@ -56,6 +58,13 @@ function identityFailure(name: string, said: string, { account, modelId }: CallC
     return failure('bad_credentials', `${cause} ${renewal}`);
   }
   if (!denied) return undefined;
+  if (/guardrail/i.test(said)) {
+    const remedy = 'Check model.guardrail, and ask for the permission bedrock:ApplyGuardrail on it.';
+    return failure(
+      'access_denied',
+      `The credentials from ${from} were refused over a guardrail. ${remedy} Bedrock said: ${said}`,
+    );
+  }
   return failure(
     'access_denied',
     `The credentials from ${from} may not use ${modelId} in ${account.region}. Ask for the permissions ` +
@@ -70,6 +79,8 @@ function requestFailure(name: string, said: string, { account, modelId }: CallCo
   const explain = (kind: FailureKind, advice: string): ModelFailure => failure(kind, `${advice} Bedrock said: ${said}`);
   const listing = `"aws bedrock list-inference-profiles --region ${region}" lists the ids.`;
 
+  const advice = featureAdvice(said, modelId, region);
+  if (advice) return explain('refused_request', advice);
   if (/with on-demand throughput/i.test(said)) {
     const example = modelId.startsWith('arn:') ? '' : `, such as ${geographyOf(region)}.${modelId}`;
     return failure(
@@ -113,6 +124,28 @@ function requestFailure(name: string, said: string, { account, modelId }: CallCo
   );
 }
 
+/** Comes first, because these texts can also speak of an invalid ARN, or of something that was not found. */
+function featureAdvice(said: string, modelId: string, region: string): string | undefined {
+  if (/guardrail/i.test(said)) {
+    return `Bedrock cannot use this guardrail. Check model.guardrail against "aws bedrock list-guardrails --region ${region}".`;
+  }
+  if (refusedReasoning.test(said)) {
+    return (
+      `${modelId} refuses the reasoning in this conversation's history. That happens when earlier messages were ` +
+      'trimmed, summarized or edited, or the account has changed. Start a new conversation, or go on with another ' +
+      'model, which is not sent that reasoning.'
+    );
+  }
+  if (/max_tokens.{0,40}budget_tokens/i.test(said)) return 'Set model.maxTokens above model.reasoningTokens.';
+  if (/budget_tokens|thinking\.type|\[thinking\]/i.test(said)) {
+    return `${modelId} does not take this budget for thinking. Remove model.reasoningTokens from the agent file.`;
+  }
+  if (/cachePoint|prompt caching|available to cache/i.test(said)) {
+    return `${modelId} does not take cache points here. Remove model.cache from the agent file.`;
+  }
+  return undefined;
+}
+
 function serviceFailure(
   name: string,
   status: number | undefined,
@@ -137,7 +170,7 @@ function serviceFailure(
     return explain('provider_error', 'Bedrock had a fault of its own. Retry, or try another region.', 3);
   }
   if (status === undefined || status < 300) return undefined;
-  const from = `The Bedrock endpoint answered HTTP ${status}. Retry, and check your proxy and any AWS_ENDPOINT_URL setting.`;
+  const from = `The Bedrock endpoint answered HTTP ${status}${throughProxy(account)}. Retry, and check your proxy and any AWS_ENDPOINT_URL setting.`;
   return failure('provider_error', `${from} The error was: ${said}`, status >= 500 ? 3 : 0);
 }
 
@@ -149,7 +182,7 @@ function transportFailure(error: unknown, said: string, { account, started }: Ca
     const remedy = certificate
       ? 'If a proxy inspects your traffic, name its certificate in NODE_EXTRA_CA_CERTS.'
       : 'Check your network, your proxy, the region and any AWS_ENDPOINT_URL setting.';
-    const message = `Bedrock in ${account.region} could not be reached (${code}: ${said}). ${remedy}`;
+    const message = `Bedrock in ${account.region} could not be reached${throughProxy(account)} (${code}: ${said}). ${remedy}`;
     return failure('unreachable', message, certificate ? 0 : 2);
   }
   if (code === 'ERR_INVALID_CHAR') {
@@ -157,6 +190,10 @@ function transportFailure(error: unknown, said: string, { account, started }: Ca
     return failure('bad_credentials', message);
   }
   return failure('provider_error', `The call to Bedrock failed: ${said}. Retry, and check your AWS settings.`);
+}
+
+function throughProxy({ route: { proxy } }: Account): string {
+  return proxy ? ` through the proxy ${proxy.origin} from ${proxy.namedBy}` : '';
 }
 
 function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {
@@ -172,10 +209,13 @@ function geographyOf(region: string): string {
 }
 
 /** One short line with no credential in it: a proxy's error can repeat the request. */
-function quote(text: string, { identity }: Account): string {
+function quote(text: string, { identity, route }: Account): string {
   const secrets =
     'apiKey' in identity ? [identity.apiKey] : [identity.sessionToken, identity.secretAccessKey, identity.accessKeyId];
-  let safe = text.replace(/\s*Deserialization error:.*/s, '').replace(/Signature=[0-9a-f]+/g, 'Signature=[hidden]');
+  let safe = route
+    .hidePassword(text)
+    .replace(/\s*Deserialization error:.*/s, '')
+    .replace(/Signature=[0-9a-f]+/g, 'Signature=[hidden]');
   // A very short value is a placeholder, and hiding it would garble the words that the failure is told by.
   for (const secret of secrets) if (secret && secret.length >= 8) safe = safe.replaceAll(secret, '[hidden]');
   safe = safe.replace(/\s+/g, ' ').trim();

@@ -1,6 +1,4 @@
-/** The only file that imports the AWS SDK. It is a bundle of its own, loaded on first use, and holds no policy. */
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
+/** The only way into the AWS SDK. It is a bundle of its own, loaded on first use, and holds no policy. */
 import {
   BedrockRuntimeClient,
   type BedrockRuntimeClientConfig,
@@ -16,22 +14,16 @@ import { fromIni } from '@aws-sdk/credential-provider-ini';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { fromTokenFile } from '@aws-sdk/credential-provider-web-identity';
 import { loadConfig, NODE_REGION_CONFIG_OPTIONS, parseKnownFiles } from '@smithy/core/config';
-import { NodeHttpHandler } from '@smithy/node-http-handler';
 import type { Account, CredentialSource, Keys, Profiles } from './account';
+import { Connections, logger } from './connections';
+import type { Route } from './proxy';
 import type { WireRequest } from './wire';
 
 // The SDK's own switch for this notice is a variable, and the environment is shared with other extensions.
 nodeVersionNotice.warningEmitted = true;
 
-const ignore = (): void => {};
-/** Without a logger the SDK warns on the console. */
-const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-
-/** An unused connection is closed before a NAT gateway can drop it in silence. */
-const pooling = { keepAlive: true, timeout: 120_000 };
-
 export class AwsClient {
-  private readonly agents = { httpAgent: new HttpAgent(pooling), httpsAgent: new HttpsAgent(pooling) };
+  private readonly connections = new Connections();
   /** What the SDK has learnt about this computer's clock from AWS's answers. */
   private clockOffset = 0;
 
@@ -46,8 +38,8 @@ export class AwsClient {
   }
 
   /** Asks one link of the SDK's chain. */
-  keysFrom(source: CredentialSource, profile: string, region: string): Promise<Keys> {
-    const init = { profile, logger, clientConfig: this.commonConfig() };
+  keysFrom(source: CredentialSource, profile: string, region: string, route: Route): Promise<Keys> {
+    const init = { profile, logger, clientConfig: this.commonConfig(route) };
     // A sign-in client that is given no region asks instance metadata for one.
     const caller = { callerClientConfig: { profile, region: async (): Promise<string> => region } };
     switch (source) {
@@ -75,15 +67,14 @@ export class AwsClient {
   }
 
   close(): void {
-    this.agents.httpAgent.destroy();
-    this.agents.httpsAgent.destroy();
+    this.connections.close();
   }
 
-  /** A client remembers its settings, so each call gets a new one. The connections live in the agents. */
+  /** A client remembers its settings, so each call gets a new one. The connections outlive it. */
   private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
-    const { region, endpoint, profile, identity } = account;
+    const { region, endpoint, profile, identity, route } = account;
     const client = new BedrockRuntimeClient({
-      ...this.commonConfig(),
+      ...this.commonConfig(route),
       region,
       endpoint,
       ignoreConfiguredEndpointUrls: true,
@@ -101,11 +92,10 @@ export class AwsClient {
   }
 
   /** For Bedrock, STS and SSO alike. The mode is fixed because `defaults_mode = auto` asks instance metadata. */
-  private commonConfig(): Pick<
-    BedrockRuntimeClientConfig,
-    'logger' | 'defaultsMode' | 'maxAttempts' | 'requestHandler'
-  > {
-    const requestHandler = new NodeHttpHandler({ ...this.agents, logger, socketTimeout: 0 });
+  private commonConfig(
+    route: Route,
+  ): Pick<BedrockRuntimeClientConfig, 'logger' | 'defaultsMode' | 'maxAttempts' | 'requestHandler'> {
+    const requestHandler = this.connections.handlerFor(route);
     return { logger, defaultsMode: 'standard', maxAttempts: 1, requestHandler };
   }
 }

@@ -9,6 +9,10 @@ export interface Family {
   reasoning: 'all' | 'signed' | 'none';
   /** What the root of a tool's schema may hold. `bare` is type, properties and required. */
   schemaRoot: 'uncombined' | 'bare';
+  /** What a cache point may follow. `prompts` are user messages without tool results, and `results` those with them. */
+  cachePoints: readonly ('tools' | 'system' | 'prompts' | 'results')[];
+  /** Whether a budget for thinking may be sent. */
+  budgetedThinking: boolean;
 }
 
 /** The form that every model takes. An application inference profile gets it too: its ARN names no model. */
@@ -18,6 +22,8 @@ const cautious: Family = {
   textBesideResults: false,
   reasoning: 'all',
   schemaRoot: 'uncombined',
+  cachePoints: [],
+  budgetedThinking: false,
 };
 const documented: Family = {
   ...cautious,
@@ -25,13 +31,22 @@ const documented: Family = {
   resultStatus: true,
   textBesideResults: true,
 };
-const claude: Family = { ...documented, reasoning: 'signed' };
-const nova: Family = { ...documented, schemaRoot: 'bare' };
+const earlyClaude: Family = { ...documented, reasoning: 'signed' };
+const claude: Family = {
+  ...earlyClaude,
+  cachePoints: ['tools', 'system', 'prompts', 'results'],
+  budgetedThinking: true,
+};
+/** Nova is reported to refuse some points in a conversation with tools, so it gets none beside a result. */
+const nova: Family = { ...documented, schemaRoot: 'bare', cachePoints: ['system', 'prompts'] };
 const unreasoning: Family = { ...cautious, reasoning: 'none' };
 
 /** The first match wins. No pattern is anchored, because a profile's id and an ARN end in the model's id. */
 const families: [RegExp, Family][] = [
-  // Claude 3 to 5. From 5.5 on, a forced call is refused or not known to work.
+  [/anthropic\.claude-3-5-haiku/, { ...claude, budgetedThinking: false }],
+  [/anthropic\.claude-3-(?!7)/, earlyClaude],
+  [/anthropic\.claude-(v2|instant)/, { ...earlyClaude, toolChoices: ['auto'] }],
+  // Claude 3.7 to 5. From 5.5 on, a forced call is refused or not known to work.
   [/anthropic\.claude-(3|[a-z]+-(4|5(?!-[1-9]\b)))\b/, claude],
   [/anthropic\.claude/, { ...claude, toolChoices: ['auto'] }],
   [/amazon\.nova-(micro|lite|pro|premier)/, { ...nova, reasoning: 'none' }],

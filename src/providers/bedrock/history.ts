@@ -1,12 +1,14 @@
 import type { Json } from '../../core/json';
 import { type Block, type Message, type Reasoning, type ToolResult, toolUsesOf } from '../../core/messages';
+import type { CachePoint } from './cache-points';
 import type { Family } from './families';
 
 export type WireBlock =
   | { text: string }
   | { toolUse: { toolUseId: string; name: string; input: Json } }
   | { toolResult: { toolUseId: string; status?: 'success' | 'error'; content: { text: string }[] } }
-  | { reasoningContent: Reasoning };
+  | { reasoningContent: Reasoning }
+  | CachePoint;
 export type WireMessage = { role: 'user' | 'assistant'; content: WireBlock[] };
 
 /** Fills an assistant message that must exist and has nothing to say. */

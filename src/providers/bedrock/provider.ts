@@ -9,7 +9,9 @@ import { brokenStream, callFailure, refusesStreamedTools } from './call-failures
 import type { AwsClient } from './client';
 import { Failed } from './failed';
 import { profileNames } from './profiles';
+import { type ProxySettings, Route } from './proxy';
 import { eventsOf, ReplyBuilder } from './reply';
+import { checkThinking } from './thinking';
 import { Watchdog } from './watchdog';
 import { type WireRequest, wireRequest } from './wire';
 
@@ -18,6 +20,8 @@ export interface BedrockOptions {
   dist: string;
   /** Whether EC2 instance metadata may be asked. Read on every call. */
   instanceMetadata: () => boolean;
+  /** The editor's proxy settings, which win over the environment's. Read on every call. */
+  proxy?: () => ProxySettings | undefined;
 }
 
 interface Sdk {
@@ -104,7 +108,12 @@ export class BedrockProvider implements Provider {
         'No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.',
       );
     }
-    return this.load().accounts.resolve(model);
+    checkThinking(model);
+    const route = new Route(this.options.proxy?.(), process.env);
+    const account = await this.load().accounts.resolve(model, route);
+    // A proxy that cannot be used is an obstacle, and is found before anything is sent.
+    route.proxyFor(new URL(account.endpoint ?? `https://bedrock-runtime.${account.region}.amazonaws.com`));
+    return account;
   }
 
   private async *events(account: Account, body: WireRequest, watchdog: Watchdog): AsyncIterable<ConverseStreamOutput> {

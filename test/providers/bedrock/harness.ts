@@ -1,6 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
 import type { Delta, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, ToolSpec } from '../../../src/core/model';
 import { BedrockProvider } from '../../../src/providers/bedrock/provider';
+import type { ProxySettings } from '../../../src/providers/bedrock/proxy';
 import { type BedrockServer, startBedrockServer } from '../../support/bedrock-server';
 import { dist } from '../../support/files';
 
@@ -38,13 +39,16 @@ export interface Harness {
   server: BedrockServer;
   provider: BedrockProvider;
   deltas: Delta[];
+  /** The editor's proxy settings, which a test may change between calls. */
+  proxySettings: ProxySettings;
   call(request?: ModelRequest, signal?: AbortSignal): Promise<ModelOutcome>;
 }
 
 /** The provider, with the built SDK bundle, pointed at a stand-in server of its own. */
 export async function startHarness(instanceMetadata: () => boolean = () => false): Promise<Harness> {
   const server = await startBedrockServer();
-  const provider = new BedrockProvider({ dist, instanceMetadata });
+  const proxySettings: ProxySettings = {};
+  const provider = new BedrockProvider({ dist, instanceMetadata, proxy: () => proxySettings });
   const deltas: Delta[] = [];
   setEnv(server.env);
   onTestFinished(async () => {
@@ -55,6 +59,7 @@ export async function startHarness(instanceMetadata: () => boolean = () => false
     server,
     provider,
     deltas,
+    proxySettings,
     call: (request = requestFor(), signal = new AbortController().signal) =>
       provider.call(request, { signal, onDelta: (delta) => deltas.push(delta) }),
   };

@@ -16,6 +16,14 @@ function withSpec(change: object): Partial<ConverseInput> {
   return { toolConfig: { tools: [{ toolSpec: { ...toolSpec, ...change } }] } };
 }
 
+const point = { cachePoint: { type: 'default' } };
+const thought = { reasoningContent: { reasoningText: { text: 'Hm.', signature: 'bound:elsewhere' } } };
+
+function thinking(change: Partial<ConverseInput>, budget = 1024): Partial<ConverseInput> {
+  const additionalModelRequestFields = { thinking: { type: 'enabled', budget_tokens: budget } };
+  return { ...turns([hi]), additionalModelRequestFields, ...change };
+}
+
 const legal: ConverseInput = {
   modelId: haiku,
   toolConfig: { tools },
@@ -52,6 +60,23 @@ test.each<[string, Partial<ConverseInput>]>([
   ['at the top level', withSpec({ inputSchema: { json: { type: 'object', anyOf: [] } } })],
   ['cannot contain reasoning content', turns([{ reasoningContent: { redactedContent: 'AP8=' } }])],
   ['signature: Field required', turns([hi], [{ reasoningContent: { reasoningText: hi } }, hi], [hi])],
+  ['nothing available to cache', turns([point, hi])],
+  ['extraneous key [cachePoint]', turns([{ ...hi, ...point }])],
+  ['extraneous key [cachePoint]', { modelId: 'amazon.nova-lite-v1:0', toolConfig: { tools: [...tools, point] } }],
+  ['did not allow prompt caching', { modelId: 'openai.gpt-oss-120b-1:0', system: [hi, point] }],
+  ['A maximum of 4', turns(Array(5).fill([hi, point]).flat())],
+  ['[5m, 1h]', turns([hi, { cachePoint: { type: 'default', ttl: '2h' } }])],
+  ['extraneous key [thinking]', thinking({ modelId: 'amazon.nova-lite-v1:0' })],
+  ['greater than or equal to 1024', thinking({}, 1023)],
+  ['`max_tokens` must be greater', thinking({ inferenceConfig: { maxTokens: 1024 } })],
+  ['`temperature` may only be', thinking({ inferenceConfig: { temperature: 0 } })],
+  ['`top_p` must be', thinking({ inferenceConfig: { topP: 0.5 } })],
+  ['tool_choice forces tool use', thinking({ toolConfig: { tools, toolChoice: { any: {} } } })],
+  ['cannot be prefilled', thinking(turns([hi], [hi]))],
+  ['must start with a thinking block', thinking(turns([hi], [{ toolUse }], [{ toolResult }]))],
+  ['Invalid `signature`', turns([hi], [thought, hi], [hi])],
+  ['guardrail identifier is invalid', { guardrailConfig: { guardrailIdentifier: 'My rail', guardrailVersion: '1' } }],
+  ["guardrailVersion' failed", { guardrailConfig: { guardrailIdentifier: 'a1', guardrailVersion: 'latest' } }],
 ])('the rules refuse with "%s"', (fragment, change) => {
   expect(bedrockRefusal({ ...legal, ...change })).toContain(fragment);
 });

@@ -156,6 +156,8 @@ test('any request that the core can build is legal for every family, is plain JS
   const requests = fc
     .record({
       id: fc.constantFrom(haiku, opus, nova, mistral, llama, palmyra, gptOss, opaque),
+      cache: fc.boolean(),
+      reasoningTokens: fc.constantFrom(undefined, 1024),
       exchanges: fc.array(exchange, { maxLength: 4 }),
       tools: fc.constantFrom<ToolSpec[]>(
         [],
@@ -164,7 +166,9 @@ test('any request that the core can build is legal for every family, is plain JS
       ),
       toolChoice: fc.constantFrom<ToolChoice>('auto', 'none', 'required', { tool: 'routine' }),
     })
-    .map(({ id, exchanges, ...rest }) => requestFor({ id }, { ...rest, messages: history(...exchanges.flat()) }));
+    .map(({ id, cache, reasoningTokens, exchanges, ...rest }) =>
+      requestFor({ id, cache, reasoningTokens }, { ...rest, messages: history(...exchanges.flat()) }),
+    );
   fc.assert(
     fc.property(requests, (request) => {
       const before = JSON.stringify(request);

@@ -1,0 +1,29 @@
+import type { Family } from './families';
+import type { WireMessage } from './history';
+import type { WireRequest } from './wire';
+
+export type CachePoint = { cachePoint: { type: 'default' } };
+
+/** Marks the tools, the system prompt and two user messages, which makes the four points that Bedrock allows. */
+export function withCachePoints(request: WireRequest, places: Family['cachePoints']): WireRequest {
+  const { system, messages, toolConfig } = request;
+  // The last point writes the cache. The one before is where the previous call wrote it: Bedrock looks back only about
+  // 20 blocks for a match, and one round of parallel calls can add more than that.
+  const marked = messages.filter((message) => takesPoint(message, places)).slice(-2);
+  return {
+    ...request,
+    ...(system && places.includes('system') && { system: ended(system) }),
+    messages: messages.map((message) =>
+      marked.includes(message) ? { ...message, content: ended(message.content) } : message,
+    ),
+    ...(toolConfig && places.includes('tools') && { toolConfig: { ...toolConfig, tools: ended(toolConfig.tools) } }),
+  };
+}
+
+function takesPoint({ role, content }: WireMessage, places: Family['cachePoints']): boolean {
+  return role === 'user' && places.includes(content.some((block) => 'toolResult' in block) ? 'results' : 'prompts');
+}
+
+function ended<T>(list: T[]): (T | CachePoint)[] {
+  return [...list, { cachePoint: { type: 'default' } }];
+}

@@ -1,0 +1,73 @@
+/** Part of the SDK's bundle: only client.ts may import it. */
+import { setMaxListeners } from 'node:events';
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { HttpProxyAgent } from 'http-proxy-agent';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import type { ProxyServer, Route } from './proxy';
+
+type Handle = NodeHttpHandler['handle'];
+
+const ignore = (): void => {};
+/** Without a logger the SDK warns on the console. */
+export const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** An unused connection is closed before a NAT gateway can drop it in silence. */
+const pooling = { keepAlive: true, timeout: 120_000 };
+
+/**
+ * The kept-alive connections, in one pool for each proxy. They are chosen by agent and not by opening sockets here, so
+ * that VS Code, which patches http and https, can put in an agent of its own with the system's proxy and certificates.
+ */
+export class Connections {
+  private readonly pools = new Map<string, NodeHttpHandler>();
+  private readonly closing = new AbortController();
+
+  constructor() {
+    // Every connection to a proxy listens, and Node would warn about the eleventh.
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  /** The proxy is chosen for each request, because Bedrock, STS and SSO are different hosts. */
+  handlerFor(route: Route): NodeHttpHandler {
+    const handle: Handle = async (request, options) => {
+      const { protocol, hostname, port } = request;
+      const proxy = route.proxyFor(new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}`));
+      const result = await this.pool(proxy).handle(request, options);
+      if (!proxy || result.response.statusCode !== 407) return result;
+      result.response.body.destroy();
+      throw route.loginRefused(proxy);
+    };
+    return Object.assign(new NodeHttpHandler({ logger }), { handle });
+  }
+
+  close(): void {
+    for (const pool of this.pools.values()) pool.destroy();
+    // A tunnel that the proxy has not yet granted is in no pool.
+    this.closing.abort();
+  }
+
+  private pool(proxy: ProxyServer | undefined): NodeHttpHandler {
+    const key = JSON.stringify([proxy?.origin, proxy?.authorization]);
+    const pool = this.pools.get(key) ?? new NodeHttpHandler({ ...this.agents(proxy), logger, socketTimeout: 0 });
+    this.pools.set(key, pool);
+    return pool;
+  }
+
+  private agents(proxy: ProxyServer | undefined): { httpAgent: HttpAgent; httpsAgent: HttpAgent } {
+    if (!proxy) return { httpAgent: new HttpAgent(pooling), httpsAgent: new HttpsAgent(pooling) };
+    // The password goes in a header, because the agents log their URL when DEBUG is set.
+    const headers = proxy.authorization ? { 'Proxy-Authorization': proxy.authorization } : {};
+    const options = { ...pooling, headers };
+    const httpAgent = new HttpProxyAgent(proxy.origin, options);
+    const httpsAgent = new HttpsProxyAgent(proxy.origin, options);
+    httpsAgent.connectOpts.signal = this.closing.signal;
+    // This agent drops its options, and the idle limit with them.
+    httpsAgent.options.timeout = pooling.timeout;
+    // Left alone, both guess the scheme from the call stack, which a patched https module changes.
+    httpAgent.isSecureEndpoint = (): boolean => false;
+    httpsAgent.isSecureEndpoint = (): boolean => true;
+    return { httpAgent, httpsAgent };
+  }
+}
