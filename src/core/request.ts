@@ -22,12 +22,18 @@ export function buildRequest(state: BranchState, setup: Setup): ModelRequest {
     model: setup.model,
     ...(system && { system }),
     messages: legalMessages(
-      [...(summary ? [summaryEntry(summary)] : []), ...visibleEntries(state, setup)],
+      [...(summary ? [summaryEntry(summary)] : []), ...withValidReasoning(visibleEntries(state, setup), state)],
       setup.model,
     ),
     tools: setup.tools.filter((tool) => tool.enabled).map(specOf),
     toolChoice,
   };
+}
+
+/** Some models tie reasoning to all that came before it, so a shortened history keeps only this turn's. */
+function withValidReasoning(visible: Entry[], { entries, turn }: BranchState): Entry[] {
+  if (visible.length === entries.length) return visible;
+  return visible.map((entry) => (entry.turn === turn?.question ? entry : { ...entry, model: undefined }));
 }
 
 function summaryEntry(summary: string): Entry {

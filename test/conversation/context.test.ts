@@ -62,6 +62,14 @@ describe('the conversation manager', () => {
     expect([answer, usage.inputTokens]).toEqual(['C', 60]);
   });
 
+  test("a shortened history keeps only the current turn's reasoning", async () => {
+    const agent = await openWith({ tools, conversationManager: { window: 2 } });
+    const reasoning = { text: 'Hmm', signature: 'sig' };
+    agent.server.reply({ text: 'A' }, { reasoning, text: 'B' }, { reasoning, calls: [read] }, { text: 'C' });
+    await askAll(agent, '1', '2', '3');
+    expect(texts(agent.server.requests[3])).toEqual(['2', 'B', '3', 'reasoningContent', 'toolUse', 'toolResult']);
+  });
+
   test('a turn that a guardrail blocked is not sent to it again', async () => {
     const agent = await openWith({ model: { ...haiku, guardrail: { id: 'abc123', version: '1' } } });
     agent.server.reply({ text: 'A' }, { text: 'Blocked.', stopReason: 'guardrail_intervened' }, { text: 'C' });
