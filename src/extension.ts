@@ -4,6 +4,7 @@ import { exampleCommands, showOnStartup } from './vscode/commands/example';
 import { registerCommands } from './vscode/commands/register';
 import { rerunCommands, steppingCommands } from './vscode/commands/stepping';
 import { toolCommands } from './vscode/commands/tools';
+import { ModelServices } from './vscode/models/model-services';
 import { Workbench } from './vscode/workbench';
 
 let workbench: Workbench | undefined;
@@ -23,12 +24,19 @@ export async function deactivate(): Promise<void> {
 }
 
 function start(context: vscode.ExtensionContext): void {
+  const models = ModelServices.start(context);
   workbench = new Workbench(context, {
+    ...models.host,
     kind: 'editor',
     root: context.extensionPath,
     instanceMetadata: () => vscode.workspace.getConfiguration('spotter').get('bedrock.instanceMetadata', false),
     python: () => vscode.workspace.getConfiguration('spotter').get<string>('python') || undefined,
   });
+  context.subscriptions.push(
+    models.onDidChange(() => {
+      for (const agent of workbench?.agents.all ?? []) agent.recheckModel();
+    }),
+  );
   for (const commandsOf of [conversationCommands, steppingCommands, rerunCommands, toolCommands, exampleCommands]) {
     context.subscriptions.push(...registerCommands(commandsOf(workbench), workbench.agents.ready));
   }

@@ -1,23 +1,39 @@
 import * as vscode from 'vscode';
+import { normalizeEndpoint } from '../core/endpoints';
 import { UserError } from '../core/errors';
+import type { ModelSettings } from '../core/model';
 import type { ModelChoice } from '../core/model-names';
 import { formatBytes } from '../core/text';
 import { DownloadCancelled } from '../providers/local/models';
 import type { AgentHandle } from './agent-handle';
+import { askToAccept } from './models/endpoint-consent';
+import { ModelServices } from './models/model-services';
 
-const downloads = new Map<string, Promise<void>>();
+/** By model name or address, so that two runs share one dialog. */
+const pending = new Map<string, Promise<void>>();
 
-/** When the chosen model has to be downloaded, asks, and downloads it. Rejects if the user declines or cancels. */
+/** Asks for what the chosen model needs first: a download, or an accepted address. Rejects if the user declines. */
 export async function downloadIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
   const { model } = (await agent.controller.agent({ model: choice })).setup;
+  if (model.provider === 'openai') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;
   const wanted = (await agent.controller.ports.providers.local.obstacle(model))?.download;
   if (!wanted) return;
-  const running =
-    downloads.get(wanted.name) ?? askAndDownload(agent, wanted).finally(() => downloads.delete(wanted.name));
-  downloads.set(wanted.name, running);
-  await running;
+  await shared(wanted.name, () => askAndDownload(agent, wanted));
   agent.recheckModel();
+}
+
+async function acceptIfAgreed(agent: AgentHandle, model: ModelSettings): Promise<void> {
+  const obstacle = await agent.controller.ports.providers.openai.obstacle(model);
+  const address = normalizeEndpoint(model.baseUrl ?? '');
+  if (obstacle?.kind !== 'unaccepted_endpoint' || !address) return;
+  await shared(address, () => askToAccept(ModelServices.current.endpoints, address, agent.name));
+}
+
+function shared(subject: string, work: () => Promise<void>): Promise<void> {
+  const running = pending.get(subject) ?? work().finally(() => pending.delete(subject));
+  pending.set(subject, running);
+  return running;
 }
 
 async function askAndDownload(

@@ -1,12 +1,21 @@
 import * as vscode from 'vscode';
-import { isUsable, optionDetail, optionFor } from '../conversation/model-options';
-import { defaultBedrockModel, type ModelChoice, modelLabel, withChoice } from '../core/model-names';
+import { isUsable, type ModelOption, optionDetail, optionFor } from '../conversation/model-options';
+import { sameJson } from '../core/json';
+import type { ModelSettings } from '../core/model';
+import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
+import { count } from '../core/text';
 import type { AgentHandle } from './agent-handle';
 import { downloadIfAgreed } from './model-download';
+import { askBedrockModel } from './models/bedrock-steps';
+import { testConnection } from './models/connection-test';
+import { askEndpointModel, askToForget } from './models/endpoint-steps';
+import { ModelServices } from './models/model-services';
+
+/** Null is the agent file's own model; undefined means that none was chosen. */
+type Picked = ModelChoice | null | undefined;
 
 interface Item extends vscode.QuickPickItem {
-  /** Null is the agent file's own model; undefined means that the user backed out. */
-  pick(): Promise<ModelChoice | null | undefined> | ModelChoice | null;
+  pick?(): Promise<Picked> | Picked;
 }
 
 /** Resolves to whether a model was chosen. The agent file is not changed. */
@@ -15,7 +24,7 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Prom
     title: `Model for ${agent.name}`,
     placeHolder: 'The choice is remembered. The agent file is not changed.',
   };
-  const choice = given ?? (await (await vscode.window.showQuickPick(itemsFor(agent), options))?.pick());
+  const choice = given ?? (await (await vscode.window.showQuickPick(itemsFor(agent), options))?.pick?.());
   if (choice === undefined) return false;
   await downloadIfAgreed(agent, choice ?? undefined);
   await agent.choose(choice);
@@ -24,37 +33,85 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Prom
 
 async function itemsFor(agent: AgentHandle): Promise<Item[]> {
   const fileModel = (await agent.controller.agent()).setup.model;
-  const [own, others] = await Promise.all([
-    optionFor(fileModel, fileModel, agent.controller.ports.providers),
-    agent.opened.modelOptions(fileModel),
-  ]);
-  const current = modelLabel(withChoice(fileModel, agent.choice));
-  const items = [own, ...others.filter((option) => option.label !== own.label)].map(
-    (option): Item => ({
-      label: option.label,
-      iconPath: new vscode.ThemeIcon(option.label === current ? 'check' : isUsable(option) ? 'blank' : 'warning'),
-      description: option === own ? "the agent file's" : undefined,
-      detail: optionDetail(option),
-      pick: () => (option === own ? null : option.choice),
-    }),
-  );
-  const bedrockId = fileModel.provider === 'bedrock' ? fileModel.id : defaultBedrockModel;
+  const inUse = withChoice(fileModel, agent.choice);
+  const { endpoints } = ModelServices.current;
+  const [models, editorModels] = await Promise.all([modelItems(agent, fileModel, inUse), editorItems(inUse)]);
+  const upkeep = [
+    inUse.provider !== 'script' &&
+      action('Test the connection', 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
+    endpoints.addresses.length > 0 && action('Forget an endpoint…', 'trash', () => askToForget(endpoints)),
+  ].filter((item) => item !== false);
   return [
-    ...items,
-    { label: 'Another Bedrock model…', iconPath: new vscode.ThemeIcon('cloud'), pick: () => askBedrockId(bedrockId) },
-    { label: 'A GGUF file on this computer…', iconPath: new vscode.ThemeIcon('file'), pick: askGgufFile },
+    ...models,
+    ...section('Set up', [
+      step('Another Bedrock model…', 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
+      step('An OpenAI-compatible endpoint…', 'plug', () => askEndpointModel(agent, endpoints)),
+      step('A GGUF file on this computer…', 'file', askGgufFile),
+    ]),
+    ...section('Connection', upkeep),
+    // Last, because there can be dozens.
+    ...section(
+      "The editor's models",
+      editorModels.filter((item) => !models.some(({ label }) => label === item.label)),
+    ),
   ];
 }
 
-async function askBedrockId(value: string | undefined): Promise<ModelChoice | undefined> {
-  const id = (
-    await vscode.window.showInputBox({
-      title: 'Bedrock model',
-      prompt: 'A model id, an inference profile or an ARN',
-      value,
-    })
-  )?.trim();
-  return id ? { provider: 'bedrock', id } : undefined;
+/** The file's model, the one in use, and those that can stand in with no set-up. */
+async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: ModelSettings): Promise<Item[]> {
+  const { providers } = agent.controller.ports;
+  const [own, chosen, others] = await Promise.all([
+    optionFor(fileModel, fileModel, providers),
+    agent.choice && optionFor(agent.choice, fileModel, providers),
+    agent.opened.modelOptions(fileModel),
+  ]);
+  // Two options with one label can differ in their region, profile or address.
+  const identity = ({ choice }: Pick<ModelOption, 'choice'>): unknown[] => {
+    const { provider, id, profile, region, baseUrl } = withChoice(fileModel, choice);
+    return [provider, id, profile, region, baseUrl];
+  };
+  return [own, ...(chosen ? [chosen] : []), ...others]
+    .filter((option, index, all) => index === all.findIndex((other) => sameJson(identity(other), identity(option))))
+    .map((option): Item => {
+      const isInUse = sameJson(identity(option), identity({ choice: inUse }));
+      const place = [option.choice.profile, option.choice.region].filter(Boolean).join(' · ');
+      return {
+        label: option.label,
+        iconPath: new vscode.ThemeIcon(isInUse ? 'check' : isUsable(option) ? 'blank' : 'warning'),
+        description: option === own ? "the agent file's" : place,
+        detail: optionDetail(option),
+        pick: () => (option === own ? null : option.choice),
+      };
+    });
+}
+
+async function editorItems(inUse: ModelSettings): Promise<Item[]> {
+  return (await ModelServices.current.editorModels()).map(({ model, choice }) => ({
+    label: modelLabel(choice),
+    iconPath: new vscode.ThemeIcon(modelLabel(choice) === modelLabel(inUse) ? 'check' : 'blank'),
+    description: `${model.name} · ${model.vendor} · ${count(model.maxInputTokens, 'token')}`,
+    pick: () => choice,
+  }));
+}
+
+function section(label: string, items: Item[]): Item[] {
+  return items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
+}
+
+function step(label: string, icon: string, pick: () => Promise<Picked>): Item {
+  return { label, iconPath: new vscode.ThemeIcon(icon), pick };
+}
+
+/** A row that chooses no model. */
+function action(label: string, icon: string, run: () => Promise<void>, description?: string): Item {
+  return { ...step(label, icon, () => run().then(() => undefined)), description };
+}
+
+async function testModelInUse(agent: AgentHandle): Promise<void> {
+  await downloadIfAgreed(agent, agent.choice);
+  const { model } = (await agent.controller.agent(agent.runOptions())).setup;
+  await testConnection(agent.controller.ports.providers[model.provider], model);
+  agent.recheckModel();
 }
 
 async function askGgufFile(): Promise<ModelChoice | undefined> {

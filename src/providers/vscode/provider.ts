@@ -1,0 +1,145 @@
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+  RawBlock,
+  Usage,
+} from '../../core/model';
+import { Watchdog } from '../bedrock/watchdog';
+import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
+import { callFailure, listingFailure, missingModel, stalled } from './failures';
+import { type WirePart, type WireRequest, wireRequest } from './wire';
+
+const defaultIdleSeconds = 60;
+const longestListingSeconds = 10;
+const longestCountSeconds = 5;
+
+export class EditorProvider implements Provider {
+  constructor(private readonly listModels: () => Promise<ChatModel[]>) {}
+
+  /** Listing asks for no consent. Rejects when an extension keeps the editor waiting. */
+  async models(signals: AbortSignal[] = []): Promise<ChatModel[]> {
+    const watchdog = new Watchdog(longestListingSeconds, signals);
+    return watchdog.run(this.listModels).catch((error: unknown) => {
+      throw watchdog.timedOut ? new Error(`no answer came within ${watchdog.seconds} s`) : error;
+    });
+  }
+
+  async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
+    const found = await this.find(model, []);
+    return 'failure' in found ? found.failure : undefined;
+  }
+
+  wire(request: ModelRequest): WireRequest {
+    return wireRequest(request);
+  }
+
+  async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
+    const found = await this.find(request.model, [options.signal]);
+    const outcome =
+      'failure' in found
+        ? found
+        : await converse(found.model, this.wire(request), request.model.idleSeconds ?? defaultIdleSeconds, options);
+    return options.signal.aborted ? { cancelled: true } : outcome;
+  }
+
+  /** Every agent shares this provider, and each call ends with its own signal. */
+  async dispose(): Promise<void> {}
+
+  private async find(
+    { id }: ModelSettings,
+    signals: AbortSignal[],
+  ): Promise<{ model: ChatModel } | { failure: ModelFailure }> {
+    try {
+      const models = await this.models(signals);
+      const model = findModel(models, id);
+      const names = models.map((each) => nameOf(each, models));
+      return model ? { model } : { failure: missingModel(id, names) };
+    } catch (error) {
+      return { failure: listingFailure(error) };
+    }
+  }
+}
+
+async function converse(
+  model: ChatModel,
+  request: WireRequest,
+  idleSeconds: number,
+  { signal, onDelta }: CallOptions,
+): Promise<ModelOutcome> {
+  const abandon = new AbortController();
+  const parts: ReplyPart[] = [];
+  const needsConsent = model.needsConsent();
+  if (needsConsent) onDelta({ kind: 'activity', text: `Waiting for your permission to use ${model.name}` });
+  // The time that the user takes over the consent dialog is not the model's silence.
+  let watchdog = new Watchdog(needsConsent ? Number.POSITIVE_INFINITY : idleSeconds, [signal]);
+  try {
+    const stream = await watchdog.run(() => model.send(request, abandon.signal));
+    watchdog = new Watchdog(idleSeconds, [signal]);
+    await watchdog.run(async () => {
+      for await (const part of stream) {
+        watchdog.progress();
+        if (!part) continue;
+        parts.push(part);
+        onDelta(part.type === 'text' ? { kind: 'text', text: part.value } : { kind: 'call', name: part.name });
+      }
+    });
+  } catch (error) {
+    abandon.abort();
+    const hasStarted = parts.length > 0;
+    return {
+      failure: watchdog.timedOut
+        ? stalled(model.name, idleSeconds, hasStarted)
+        : callFailure(error, model.name, hasStarted),
+    };
+  }
+  return {
+    reply: {
+      blocks: blocksOf(parts),
+      // The API gives no reason, so a reply that was cut at the output limit looks finished.
+      stopReason: parts.some(({ type }) => type === 'toolCall') ? 'tool_use' : 'end_turn',
+      usage: await estimateUsage(model, request, parts, signal),
+      window: model.maxInputTokens > 0 ? model.maxInputTokens : undefined,
+    },
+  };
+}
+
+function blocksOf(parts: ReplyPart[]): RawBlock[] {
+  const blocks: RawBlock[] = [];
+  for (const part of parts) {
+    const last = blocks.at(-1);
+    if (part.type === 'toolCall') {
+      blocks.push({ toolCall: { id: part.callId, name: part.name, json: JSON.stringify(part.input) } });
+    } else if (last && 'text' in last) last.text += part.value;
+    else blocks.push({ text: part.value });
+  }
+  return blocks;
+}
+
+/** A reply is worth more than its count, so a count that fails or stalls is left out. */
+async function estimateUsage(
+  model: ChatModel,
+  { messages, tools = [] }: WireRequest,
+  reply: ReplyPart[],
+  signal: AbortSignal,
+): Promise<Usage | undefined> {
+  const sent = [...tools.map((tool) => JSON.stringify(tool)), ...messages.map(({ content }) => countedText(content))];
+  return new Watchdog(longestCountSeconds, [signal])
+    .run(() => Promise.all([model.countTokens(sent.join('\n')), model.countTokens(countedText(reply))]))
+    .then(
+      ([inputTokens, outputTokens]): Usage | undefined =>
+        Number.isFinite(inputTokens + outputTokens) ? { inputTokens, outputTokens, estimated: true } : undefined,
+      () => undefined,
+    );
+}
+
+function countedText(parts: WirePart[]): string {
+  const textOf = (part: WirePart): string => {
+    if (part.type === 'text') return part.value;
+    return part.type === 'toolCall' ? `${part.name}${JSON.stringify(part.input)}` : part.content.join('\n');
+  };
+  return parts.map(textOf).join('');
+}

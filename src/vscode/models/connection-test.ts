@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import type { ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { modelLabel } from '../../core/model-names';
+import { formatDuration } from '../../core/text';
+import { withoutLinks } from '../plain-text';
+
+const maxTokens = 16;
+
+/** One tiny request, straight to the provider: it holds nothing of the agent's, and no conversation records it. */
+export async function testConnection(provider: Provider, model: ModelSettings): Promise<void> {
+  const label = modelLabel(model);
+  const request: ModelRequest = {
+    // A budget for thinking would not fit in so short a reply.
+    model: { ...model, maxTokens, reasoningTokens: undefined },
+    messages: [{ role: 'user', content: [{ text: 'Reply with OK.' }] }],
+    tools: [],
+    toolChoice: 'auto',
+  };
+  const began = performance.now();
+  const outcome = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: withoutLinks(`Testing ${label}`), cancellable: true },
+    (progress, token): Promise<ModelOutcome> => {
+      const abort = new AbortController();
+      token.onCancellationRequested(() => abort.abort());
+      return provider.call(request, {
+        signal: abort.signal,
+        onDelta: (delta) => delta.kind === 'activity' && progress.report({ message: withoutLinks(delta.text) }),
+      });
+    },
+  );
+  const took = formatDuration(performance.now() - began);
+  if ('reply' in outcome) void vscode.window.showInformationMessage(withoutLinks(`${label} answered in ${took}.`));
+  if ('failure' in outcome) {
+    void vscode.window.showErrorMessage(withoutLinks(`The test of ${label} failed. ${outcome.failure.message}`));
+  }
+}
