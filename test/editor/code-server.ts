@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { createVSIX } from '@vscode/vsce';
 import { chromium } from 'playwright-core';
 import which from 'which';
 import { codeServerEnvironment, findCodeServer, freePort } from '../../scripts/start/editors';
@@ -36,19 +37,31 @@ interface Options {
   env?: Record<string, string>;
   target?: string;
   askForTrust?: boolean;
+  /** The folder of another extension to install. */
+  companion?: string;
 }
 
 /** VS Code's own workbench and extension host, with the packaged extension installed, and a browser to show it. */
-export async function startCodeServer({ env = {}, target = bestTarget(), askForTrust = false }: Options = {}) {
+export async function startCodeServer({
+  env = {},
+  target = bestTarget(),
+  askForTrust = false,
+  companion,
+}: Options = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'spotter-editor-')));
   const extensions = join(home, 'extensions');
   mkdirSync(join(home, 'data', 'User'), { recursive: true });
   writeFileSync(join(home, 'data', 'User', 'settings.json'), JSON.stringify(quietSettings));
   const environment = { ...codeServerEnvironment(launcher as string), HOME: home, EXTENSIONS_GALLERY: '{}', ...env };
   const folders = ['--user-data-dir', join(home, 'data'), '--extensions-dir', extensions];
-  await promisify(execFile)(launcher as string, [...folders, '--install-extension', vsixFile(target)], {
-    env: environment,
-  });
+  const packages = [vsixFile(target), ...(companion ? [await pack(companion, home)] : [])];
+  await promisify(execFile)(
+    launcher as string,
+    [...folders, ...packages.flatMap((file) => ['--install-extension', file])],
+    {
+      env: environment,
+    },
+  );
 
   const address = `127.0.0.1:${await freePort()}`;
   const flags = ['--auth', 'none', '--bind-addr', address, '--disable-telemetry', '--disable-update-check'];
@@ -91,6 +104,12 @@ export async function startCodeServer({ env = {}, target = bestTarget(), askForT
       rmSync(home, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+}
+
+async function pack(folder: string, into: string) {
+  const packagePath = join(into, 'companion.vsix');
+  await createVSIX({ cwd: folder, packagePath, dependencies: false, allowMissingRepository: true, skipLicense: true });
+  return packagePath;
 }
 
 export type CodeServer = Awaited<ReturnType<typeof startCodeServer>>;

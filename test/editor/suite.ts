@@ -12,6 +12,8 @@ interface Options {
   env?(): Record<string, string>;
   target?: string;
   askForTrust?: boolean;
+  /** The folder of another extension to install. */
+  companion?: string;
 }
 
 /** One editor for a whole file, whose tests go on from one another as a person's work does. */
