@@ -26,7 +26,7 @@ export function isUsable({ obstacle }: ModelOption): boolean {
 
 const unusable: FailureKind[] = [
   ...(['no_credentials', 'expired_login', 'bad_credentials', 'access_denied', 'no_region'] as const),
-  ...(['wrong_model', 'needs_download', 'no_runtime', 'unreachable'] as const),
+  ...(['wrong_model', 'needs_download', 'no_runtime', 'unreachable', 'unaccepted_endpoint'] as const),
 ];
 
 /** Whether a failure is about the model itself, rather than about one request. */
@@ -38,6 +38,8 @@ export function optionDetail({ choice, obstacle }: ModelOption): string {
   if (obstacle?.download) return `Runs on this computer, after a download of ${formatBytes(obstacle.download.bytes)}`;
   const details = {
     bedrock: 'Uses your AWS credentials',
+    openai: `Sends to ${choice.baseUrl ?? 'an OpenAI-compatible endpoint'}`,
+    vscode: "One of the editor's own models",
     local: 'Runs on this computer',
     script: 'No model: replies from a file',
   };

@@ -99,6 +99,7 @@ test('the picker sets up an endpoint, tests it, and the conversation goes on the
 
   await (await chat()).locator('.model').click();
   await editor.pickRow('openai · test-model').waitFor();
+  await editor.page.locator('.notification-toast', { hasText: 'Testing' }).waitFor({ state: 'hidden' });
   await editor.screenshot('model-picker');
   await editor.input.press('Escape');
 });
@@ -129,7 +130,8 @@ test("an agent file's address gets nothing until it is accepted, and never anoth
   await editor.ask('¿Hola?');
   await editor.page.locator('.monaco-dialog-box', { hasText: second.url }).waitFor();
   await editor.screenshot('endpoint-consent');
-  await editor.dialogButton('Cancel').click();
+  await editor.page.locator('.monaco-dialog-box .monaco-button:focus').waitFor();
+  await editor.page.keyboard.press('Enter');
   await (await chat()).getByText(`Nothing was sent to ${second.url}`).waitFor();
   expect(second.connections).toBe(0);
 

@@ -17,6 +17,8 @@ export async function askToAccept(endpoints: EndpointStore, address: string, age
   const answer = await vscode.window.showWarningMessage(
     withoutLinks(`Send the conversations of ${agentName} to this address?`),
     { modal: true, detail: withoutLinks(detail.join('\n\n')) },
+    // The first button has the focus, and the Enter that sent the question may be pressed twice.
+    "Don't Send",
     plain,
     withKey,
   );
