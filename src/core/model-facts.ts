@@ -10,7 +10,7 @@ interface Facts {
 }
 
 const free: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-const localWindow = 8192;
+export const localWindow = 8192;
 
 /**
  * On-demand prices from lib/ruby_llm/models.json in github.com/crmne/ruby_llm (August 2026), with the 5-minute cache.

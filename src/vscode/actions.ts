@@ -8,7 +8,7 @@ import type { Answer } from '../core/gate';
 import type { Json } from '../core/json';
 import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
-import { downloadIfAgreed } from './model-download';
+import { readyModelIfAgreed } from './model-download';
 import { withoutLinks } from './plain-text';
 
 const doubleClickMs = 500;
@@ -92,7 +92,7 @@ export class Actions {
   /** Resolves once the command is under way, and rejects if it was refused. */
   private async start(command: Command): Promise<Started> {
     const agent = this.agent();
-    if (command.kind !== 'answer' && (await agent.checked()).agent) await downloadIfAgreed(agent, agent.choice);
+    if (command.kind !== 'answer' && (await agent.checked()).agent) await readyModelIfAgreed(agent, agent.choice);
     return new Promise((resolve, reject) => {
       let hasBegun = false;
       const from = this.focus.branch;

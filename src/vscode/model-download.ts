@@ -13,7 +13,7 @@ import { ModelServices } from './models/model-services';
 const pending = new Map<string, Promise<void>>();
 
 /** Asks for what the chosen model needs first: a download, or an accepted address. Rejects if the user declines. */
-export async function downloadIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
+export async function readyModelIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
   const { model } = (await agent.controller.agent({ model: choice })).setup;
   if (model.provider === 'openai') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;

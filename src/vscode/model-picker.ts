@@ -5,7 +5,7 @@ import type { ModelSettings } from '../core/model';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
 import { count } from '../core/text';
 import type { AgentHandle } from './agent-handle';
-import { downloadIfAgreed } from './model-download';
+import { readyModelIfAgreed } from './model-download';
 import { askBedrockModel } from './models/bedrock-steps';
 import { testConnection } from './models/connection-test';
 import { askEndpointModel, askToForget } from './models/endpoint-steps';
@@ -26,7 +26,7 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Prom
   };
   const choice = given ?? (await (await vscode.window.showQuickPick(itemsFor(agent), options))?.pick?.());
   if (choice === undefined) return false;
-  await downloadIfAgreed(agent, choice ?? undefined);
+  await readyModelIfAgreed(agent, choice ?? undefined);
   await agent.choose(choice);
   return true;
 }
@@ -108,7 +108,7 @@ function action(label: string, icon: string, run: () => Promise<void>, descripti
 }
 
 async function testModelInUse(agent: AgentHandle): Promise<void> {
-  await downloadIfAgreed(agent, agent.choice);
+  await readyModelIfAgreed(agent, agent.choice);
   const { model } = (await agent.controller.agent(agent.runOptions())).setup;
   await testConnection(agent.controller.ports.providers[model.provider], model);
   agent.recheckModel();

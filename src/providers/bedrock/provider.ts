@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../core/errors';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { Watchdog } from '../watchdog';
 import { type Account, Accounts } from './account';
 import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
 import type { AwsClient } from './client';
@@ -12,7 +13,6 @@ import { profileNames } from './profiles';
 import { type ProxySettings, Route } from './proxy';
 import { eventsOf, ReplyBuilder } from './reply';
 import { checkThinking } from './thinking';
-import { Watchdog } from './watchdog';
 import { type WireRequest, wireRequest } from './wire';
 
 export interface BedrockOptions {

@@ -1,8 +1,8 @@
 import { type Block, type Message, type ToolResult, textOf, toolUsesOf } from '../../core/messages';
 import type { ModelRequest } from '../../core/model';
+import { localWindow } from '../../core/model-facts';
 import type { HistoryItem, LocalRequest, ResponseItem } from './protocol';
 
-const defaultContextTokens = 8192;
 /** Without a limit, a small model that repeats itself would go on until the window is full. */
 const defaultMaxTokens = 1024;
 
@@ -13,7 +13,7 @@ export function toLocalRequest({ model, system, messages, tools, toolChoice }: M
     .map((tool) => tool.name)
     .filter((name) => typeof toolChoice === 'string' || name === toolChoice.tool);
   return {
-    contextTokens: model.contextTokens ?? defaultContextTokens,
+    contextTokens: model.contextTokens ?? localWindow,
     history: [...(system ? [{ type: 'system' as const, text: system }] : []), ...toHistory(messages)],
     tools: offered.map(({ name, description, input }) => ({ name, ...(description && { description }), input })),
     callable,

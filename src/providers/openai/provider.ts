@@ -4,7 +4,7 @@ import { messageOf, UserError } from '../../core/errors';
 import { isObject, type Json } from '../../core/json';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { Failed } from '../bedrock/failed';
-import { Watchdog } from '../bedrock/watchdog';
+import { Watchdog } from '../watchdog';
 import { type Endpoint, resolveEndpoint } from './endpoint';
 import { brokenStream, callFailure, stalled } from './failures';
 import { chunksOf, NotTheApi, readJson, send } from './http';

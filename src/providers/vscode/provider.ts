@@ -8,7 +8,7 @@ import type {
   RawBlock,
   Usage,
 } from '../../core/model';
-import { Watchdog } from '../bedrock/watchdog';
+import { Watchdog } from '../watchdog';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
 import { callFailure, listingFailure, missingModel, stalled } from './failures';
 import { type WirePart, type WireRequest, wireRequest } from './wire';
