@@ -5,7 +5,7 @@ import { afterAll } from 'vitest';
 
 // No test may find the developer's own account, models or instance metadata.
 for (const name of Object.keys(process.env)) {
-  if (name.startsWith('AWS_')) delete process.env[name];
+  if (/^(AWS|OPENAI)_/.test(name)) delete process.env[name];
 }
 const home = mkdtempSync(join(tmpdir(), 'spotter-home-'));
 Object.assign(process.env, {
