@@ -24,6 +24,7 @@ export interface Reply {
   ms: number;
   sent?: RequestSize;
   window?: number;
+  baseUrl?: string;
   /** By toolUseId. Such a call's `input` is `{}`. */
   broken?: Record<string, { json: string; error: string }>;
   /** Why the reply was left out of agent.messages. */
@@ -57,7 +58,16 @@ export type EventBody =
   /** The model's window is full: requests begin at this question from now on. */
   | { type: 'trim'; from: string; turns: number }
   /** The model's summary of the turns before this question. Empty when it gave none. */
-  | { type: 'summary'; from: string; turns: number; text: string; usage?: Usage; ms: number }
+  | {
+      type: 'summary';
+      from: string;
+      turns: number;
+      text: string;
+      cut?: true;
+      usage?: Usage;
+      ms: number;
+      baseUrl?: string;
+    }
   | { type: 'hold'; stop: Stop; stepping: boolean }
   | Ending
   /** A turn that had ended without an answer goes on. */

@@ -5,7 +5,7 @@ import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
 import { type Json, own, sameJson } from './json';
 import { type Message, type ToolResult, toolUsesOf } from './messages';
 import type { ModelSettings } from './model';
-import { tokensRead } from './request-size';
+import { tokensSpent } from './request-size';
 
 /** An entry of agent.messages, and where it came from. */
 export interface Entry {
@@ -22,6 +22,8 @@ export interface Turn {
   /** Since the turn began or was resumed. */
   modelCalls: number;
   tokens: number;
+  /** `firstVisible` when the turn began. */
+  firstVisible: number;
   /** Replies that entered agent.messages. */
   accepted: number;
   /** Failed attempts, and discarded replies, since the last accepted reply. */
@@ -42,8 +44,9 @@ export interface BranchState {
   entries: Entry[];
   /** The summary of the entries before this one. */
   summary?: { before: number; text: string };
-  /** The questions of the turns that ended as blocked. */
+  /** The questions of turns that would sink every later request: a guardrail's, and those too long by themselves. */
   blocked: Set<string>;
+  oversized: Set<string>;
   /** The entries before this one did not fit the model's window. */
   firstVisible: number;
   /** The last reply filled the model's window. */
@@ -63,6 +66,7 @@ export function fold(events: readonly LogEvent[]): BranchState {
     data: { image: null, writes: [] },
     entries: [],
     blocked: new Set(),
+    oversized: new Set(),
     firstVisible: 0,
     windowFull: false,
     isRerun: false,
@@ -97,16 +101,22 @@ export function withInput(call: Call, input: Json): Call {
 
 function applyEvent(state: BranchState, event: LogEvent): void {
   if (event.type === 'setup') {
-    // Another model may have room for what this one could not take.
-    if (!sameJson(windowKey(state.setup), windowKey(event.setup)))
-      Object.assign(state, { firstVisible: 0, windowFull: false });
-    state.setup = event.setup;
+    applySetup(state, event.setup);
     return;
   }
   state.held = event.type === 'hold' ? { event, setup: state.setup } : undefined;
   if (event.type === 'start') state.data = { image: event.data?.image ?? null, writes: [] };
   else if (event.type === 'question') beginTurn(state, event);
   else if (state.turn) applyToTurn(state, state.turn, event);
+}
+
+/** What was left out for one model or manager comes back for another. */
+function applySetup(state: BranchState, setup: Setup): void {
+  const isNewModel = !sameJson(windowKey(state.setup), windowKey(setup));
+  const isNewManager = !sameJson(state.setup?.conversationManager, setup.conversationManager);
+  if (isNewManager || (isNewModel && state.firstVisible > 0)) state.summary = undefined;
+  if (isNewModel) Object.assign(state, { firstVisible: 0, windowFull: false, oversized: new Set() });
+  state.setup = setup;
 }
 
 function windowKey(setup: Setup | undefined): unknown {
@@ -122,13 +132,22 @@ function indexOf(state: BranchState, question: string): number {
 
 function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void {
   if (state.turn) closePending(state, state.turn, 'cancelled');
-  state.turn = { question: id, modelCalls: 0, tokens: 0, accepted: 0, failures: 0, discarded: [], pending: [] };
+  state.turn = {
+    question: id,
+    firstVisible: state.firstVisible,
+    modelCalls: 0,
+    tokens: 0,
+    accepted: 0,
+    failures: 0,
+    discarded: [],
+    pending: [],
+  };
   state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
 }
 
 function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
   turn.running = event.type === 'running' ? event.call : undefined;
-  if ('usage' in event && event.usage) turn.tokens += tokensRead(event.usage) + event.usage.outputTokens;
+  if (event.type === 'reply' || event.type === 'summary') turn.tokens += tokensSpent(event);
   switch (event.type) {
     case 'reply':
       applyReply(state, turn, event);
@@ -152,9 +171,15 @@ function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
     case 'ending':
       closePending(state, turn, event.status);
       turn.ending = event;
-      if (event.status === 'blocked') state.blocked.add(turn.question);
+      if (event.status === 'blocked' && state.setup?.model.guardrail) state.blocked.add(turn.question);
+      if (event.failure === 'context_overflow') {
+        // The earlier turns were left out in vain, and it is this one that must go.
+        state.firstVisible = Math.min(state.firstVisible, turn.firstVisible);
+        state.oversized.add(turn.question);
+      }
       break;
     case 'resume':
+      state.oversized.delete(turn.question);
       Object.assign(turn, {
         ending: undefined,
         reply: undefined,

@@ -3,14 +3,15 @@ import type { BranchState, Entry } from './fold';
 import type { Block } from './messages';
 import type { ModelRequest } from './model';
 
+const summaryTokens = 1024;
+
 /** The log keeps everything. This decides what the model sees, always in whole turns, so no call loses its result. */
 export function visibleEntries(state: BranchState, setup: Setup | undefined): Entry[] {
   const manager = setup?.conversationManager;
   const summarized = manager?.summary ? (state.summary?.before ?? 0) : 0;
-  // A guardrail reads the whole history, and would block every later question for the same words.
-  const isBlocked = ({ turn }: Entry): boolean =>
-    !!setup?.model.guardrail && state.blocked.has(turn) && turn !== state.turn?.question;
-  const entries = state.entries.slice(Math.max(state.firstVisible, summarized)).filter((entry) => !isBlocked(entry));
+  const isLeftOut = ({ turn }: Entry): boolean =>
+    (state.blocked.has(turn) || state.oversized.has(turn)) && turn !== state.turn?.question;
+  const entries = state.entries.slice(Math.max(state.firstVisible, summarized)).filter((entry) => !isLeftOut(entry));
   return manager?.window ? lastTurns(entries, manager.window) : entries;
 }
 
@@ -43,8 +44,10 @@ export function summaryRequest(entries: Entry[], earlier: string | undefined, { 
     message.content.flatMap((block) => transcriptLine(message.role, block)),
   );
   const transcript = [...(earlier ? [`Summary of what came before: ${earlier}`] : []), ...lines].join('\n');
+  // Limits that suit an answer would cut a summary short.
+  const { stopSequences: _stops, maxTokens, ...rest } = model;
   return {
-    model,
+    model: { ...rest, ...(maxTokens && { maxTokens: Math.max(maxTokens, summaryTokens) }) },
     system:
       'Summarize this conversation briefly, in its own language, for an assistant that will continue it. Keep ids, numbers, names, what was changed and what is still open. Reply with the summary alone.',
     messages: [{ role: 'user', content: [{ text: transcript }] }],

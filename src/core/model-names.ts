@@ -34,9 +34,10 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   if (!choice) return model;
   const chosen = Object.fromEntries(Object.entries(choice).filter(([, value]) => value));
   if (choice.provider === model.provider) {
-    // A price and a window belong to one model.
+    // A price and a window belong to one model, at one address.
     const { price: _price, contextTokens: _window, ...general } = model;
-    return { ...(!choice.id || choice.id === model.id || model.provider === 'local' ? model : general), ...chosen };
+    const isSame = (choice.id ?? model.id) === model.id && (choice.baseUrl ?? model.baseUrl) === model.baseUrl;
+    return { ...(isSame || model.provider === 'local' ? model : general), ...chosen };
   }
   const { temperature, topP, maxTokens, stopSequences, idleSeconds } = model;
   const shared = Object.entries({ temperature, topP, maxTokens, stopSequences, idleSeconds }).filter(

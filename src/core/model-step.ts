@@ -33,16 +33,19 @@ export async function callModel(state: BranchState, turn: Turn, ports: LoopPorts
   const ms = Math.round(ports.now() - began);
   if ('reply' in outcome) {
     const { reply } = outcome;
-    if (due)
-      return {
-        type: 'summary',
-        from: due.from,
-        turns: turnsOf(due.entries).length,
-        text: summaryIn(reply),
-        usage: reply.usage,
-        ms,
-      };
-    return { ...readReply(reply, state, request.toolChoice, ms), sent: sizeOf(request), window: reply.window };
+    const { usage, window, baseUrl } = reply;
+    if (!due) return { ...readReply(reply, state, request.toolChoice, ms), sent: sizeOf(request), window, baseUrl };
+    const cut = reply.stopReason === 'max_tokens' || undefined;
+    return {
+      type: 'summary',
+      from: due.from,
+      turns: turnsOf(due.entries).length,
+      text: summaryIn(reply),
+      cut,
+      usage,
+      ms,
+      baseUrl,
+    };
   }
   if ('cancelled' in outcome) return { ...stopped, partial };
 

@@ -80,6 +80,8 @@ export interface RawReply {
   usage?: Usage;
   /** The most input tokens that the model takes, where the provider says. */
   window?: number;
+  /** Where the request went, when the settings alone do not say. Prices depend on it. */
+  baseUrl?: string;
 }
 
 export type FailureKind =

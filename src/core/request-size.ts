@@ -22,3 +22,19 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
 export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens;
 }
+
+const charactersPerToken = 4;
+
+export function lengthOf({ prompt, tools, history, results }: RequestSize): number {
+  return prompt + tools + history + results;
+}
+
+/** For a provider that reports no usage. */
+export function estimatedTokens(sent: RequestSize): number {
+  return Math.ceil(lengthOf(sent) / charactersPerToken);
+}
+
+export function tokensSpent({ usage, sent }: { usage?: Usage; sent?: RequestSize }): number {
+  if (usage) return tokensRead(usage) + usage.outputTokens;
+  return sent ? estimatedTokens(sent) : 0;
+}

@@ -83,16 +83,32 @@ test('completion offers what fits the place', async () => {
   const knowledge = await gymKnowledge();
   const columns = ['rutina_id', 'nombre', 'nivel', 'duracion_semanas'];
   const cases = [
-    ['questions:', 'li‸\nquestions:', ['toolChoice', 'context', 'limits']],
-    ['  region: us-east-2', '  ‸', ['region', 'profile', 'topP', 'stopSequences', 'idleSeconds', 'contextTokens']],
-    ['provider: bedrock', 'provider: ‸', ['bedrock', 'local', 'script']],
+    ['questions:', 'li‸\nquestions:', ['toolChoice', 'context', 'limits', 'conversationManager']],
+    [
+      '  region: us-east-2',
+      '  ‸',
+      [
+        'region',
+        'profile',
+        'topP',
+        'stopSequences',
+        'idleSeconds',
+        'contextTokens',
+        'baseUrl',
+        'cache',
+        'reasoningTokens',
+        'guardrail',
+        'price',
+      ],
+    ],
+    ['provider: bedrock', 'provider: ‸', ['bedrock', 'openai', 'vscode', 'local', 'script']],
     [
       '    # Un error en texto',
       '    ap‸\n    #',
       expect.arrayContaining(['enabled', 'approval', 'authorize', 'output']),
     ],
     ['    # Un error en texto', '    approval: ‸\n    #', ['never', 'ask', 'deny']],
-    ['tools:', 'limits: { rows: 5, ‸ }\ntools:', ['modelCalls', 'toolSeconds', 'resultBytes']],
+    ['tools:', 'limits: { rows: 5, ‸ }\ntools:', ['modelCalls', 'toolSeconds', 'resultBytes', 'turnTokens']],
     ['tools:', 'toolChoice: { tool: c‸ }\ntools:', parse(gym).tools.map(({ name }) => name)],
     [
       '{ type: string, description',

@@ -77,6 +77,27 @@ describe('the conversation manager', () => {
     expect(texts(agent.server.requests[2])).toEqual(['1', 'A', '3']);
   });
 
+  test('a turn that is too long by itself is the one that goes', async () => {
+    const agent = await openWith({});
+    const tooLong = { error: { status: 400, name: 'ValidationException', message: 'prompt is too long' } };
+    agent.server.reply({ text: 'A' }, tooLong, tooLong, { text: 'C' });
+    await askAll(agent, '1', 'huge', '3');
+    expect(texts(agent.server.requests[3])).toEqual(['1', 'A', '3']);
+  });
+
+  test("a summary is free of the answers' limits, and goes when the setting grows", async () => {
+    const agent = await openWith({
+      model: { ...haiku, maxTokens: 20, stopSequences: ['END'] },
+      conversationManager: { summary: 1 },
+    });
+    agent.server.reply({ text: 'A' }, { text: 'Short.' }, { text: 'B' }, { text: 'C' });
+    const { branch } = await askAll(agent, '1', '2');
+    expect(agent.server.requests[1].input.inferenceConfig).toEqual({ maxTokens: 1024 });
+    replaceIn(agent.file, 'summary: 1', 'summary: 9');
+    await agent.ask('3', branch);
+    expect(texts(agent.server.requests[3])).toEqual(['1', 'A', '2', 'B', '3']);
+  });
+
   test('another model is sent again what did not fit the last', async () => {
     const agent = await openWith({});
     agent.server.reply(

@@ -33,6 +33,7 @@ describe('the loop', () => {
       usage: { inputTokens: 1500, outputTokens: 49 },
       error: null,
       held: null,
+      cachedTokens: 0,
       cost: expect.closeTo((1500 * 1.1 + 49 * 5.5) / 1e6, 9),
       model: `bedrock · ${haiku.id}`,
       questions: [{ id: expect.any(String), text: askR002 }],

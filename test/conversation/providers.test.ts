@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openGym, openWith } from '../support/agent';
-import { askR002, lookUp, textR002 } from '../support/gym';
+import { askR002, lookUp, replaceIn, textR002 } from '../support/gym';
 import { startOpenAiServer } from '../support/openai-server';
 
 async function openAiServer() {
@@ -54,6 +54,24 @@ test("an agent file's own address gets nothing, least of all the user's key", as
     [],
     [],
   ]);
+});
+
+test("another server does not get OpenAI's prices", async () => {
+  const other = await openAiServer();
+  const { ask } = await openWith({ model: { provider: 'openai', id: 'gpt-5' } });
+  vi.stubEnv('OPENAI_BASE_URL', other.url);
+  other.reply({ text: 'Hello.' });
+  expect(await ask('Hello')).toMatchObject({
+    answer: 'Hello.',
+    usage: { inputTokens: expect.toSatisfy((tokens) => tokens > 0) },
+    cost: null,
+  });
+});
+
+test('a budget holds when no usage is reported', async () => {
+  const agent = await openGym();
+  replaceIn(agent.file, 'tools:', 'limits: { turnTokens: 50 }\ntools:');
+  expect((await agent.ask(askR002, undefined, { model: { provider: 'script' } })).status).toBe('limit');
 });
 
 test('outside the editor, the vscode provider says where it works', async () => {

@@ -24,6 +24,8 @@ export interface Report {
   model: string | null;
   /** In US dollars; null when it is unknown. */
   cost: number | null;
+  /** Read from the cache, and not among `usage.inputTokens`. */
+  cachedTokens: number;
   questions: { id: string; text: string }[];
   /** Where the gate holds the turn, whose status is then `cancelled`. */
   held: Stop['at'] | null;
@@ -56,6 +58,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
     usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
     error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
     cost: spendingOf(modelCallsIn(turns)).cost,
+    cachedTokens: spendingOf(modelCallsIn(turns)).cached,
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),

@@ -2,7 +2,7 @@ import type { EventTree } from '../../core/event-tree';
 import type { EventOf } from '../../core/events';
 import type { ModelSettings } from '../../core/model';
 import { costOf, priceOf, windowOf } from '../../core/model-facts';
-import { type RequestSize, tokensRead } from '../../core/request-size';
+import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
 import { storyOf, type TurnStory } from './story';
 
 /** A reply or a summary, with the model that wrote it. */
@@ -35,7 +35,12 @@ export function modelCallsOf(tree: EventTree): ModelCall[] {
   return [...new Map(calls.map((call) => [call.event.id, call])).values()];
 }
 
-function costOfCall({ event: { usage }, model }: ModelCall): number | undefined {
+function modelOf({ event, model }: ModelCall): ModelSettings | undefined {
+  return model && event.baseUrl ? { ...model, baseUrl: event.baseUrl } : model;
+}
+
+function costOfCall(call: ModelCall): number | undefined {
+  const [model, { usage }] = [modelOf(call), call.event];
   if (!model) return undefined;
   if (usage) return costOf(usage, model);
   const price = priceOf(model);
@@ -75,13 +80,12 @@ export interface ContextView {
   text: string;
 }
 
-const charactersPerToken = 4;
-
-export function contextOf({ event, model }: ModelCall): ContextView | undefined {
+export function contextOf(call: ModelCall): ContextView | undefined {
+  const [model, { event }] = [modelOf(call), call];
   if (event.type !== 'reply' || !event.sent) return undefined;
   const { sent, usage } = event;
-  const characters = sent.prompt + sent.tools + sent.history + sent.results;
-  const total = (usage && tokensRead(usage)) || Math.ceil(characters / charactersPerToken);
+  const characters = lengthOf(sent);
+  const total = (usage && tokensRead(usage)) || estimatedTokens(sent);
   const share = (part: number): number => Math.round((total * part) / characters);
   const window = model?.contextTokens ?? event.window ?? (model && windowOf(model));
   const tokens = `${usage && !usage.estimated ? '' : 'About '}${total.toLocaleString('en-US')} tokens`;

@@ -109,6 +109,8 @@ export function noteWording(event: NoteStory['event']): { title: string; text: s
     }
     case 'summary': {
       const turns = count(event.turns, 'earlier turn');
+      if (event.text && event.cut)
+        return { title: `Summary of ${turns}, cut short`, text: event.text, tone: 'warning' };
       if (event.text) return { title: `Summary of ${turns}`, text: event.text, tone: 'plain' };
       return {
         title: 'History shortened',

@@ -64,7 +64,8 @@ export class OpenAiProvider implements Provider {
           builder.add(chunk);
         }
         const reply = builder.reply();
-        return reply ? { reply } : { failure: brokenStream(progress.endpoint) };
+        if (!reply) return { failure: brokenStream(progress.endpoint) };
+        return { reply: request.model.baseUrl ? reply : { ...reply, baseUrl: progress.endpoint.address } };
       });
     } catch (error) {
       if (watchdog.cancelled) return { cancelled: true };

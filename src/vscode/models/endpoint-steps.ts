@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { normalizeEndpoint } from '../../core/endpoints';
 import { messageOf } from '../../core/errors';
 import type { ModelChoice } from '../../core/model-names';
-import { openAiAddress } from '../../providers/openai/endpoint';
+import { environmentAddress, openAiAddress } from '../../providers/openai/endpoint';
 import type { AgentHandle } from '../agent-handle';
 import { askKeyAndAccept } from './endpoint-consent';
 import type { EndpointStore } from './endpoint-store';
@@ -35,7 +35,12 @@ export async function askToForget(endpoints: EndpointStore): Promise<void> {
     title: 'Forget an endpoint',
     placeHolder: 'Its key is deleted, and nothing is sent to it until you accept it again.',
   });
-  if (address) await endpoints.forget(address);
+  if (!address) return;
+  await endpoints.forget(address);
+  if (address !== environmentAddress()) return;
+  void vscode.window.showWarningMessage(
+    'That address stays in use, because OPENAI_BASE_URL or OPENAI_API_KEY in your environment chooses it.',
+  );
 }
 
 async function askAddress(accepted: string[]): Promise<string | undefined> {

@@ -24,6 +24,7 @@ describe('a reply', () => {
     expect(
       await harness.replyTo({ reasoning: 'hm', text: 'ok', calls: [{ name: 'a', input: { x: 1 } }], usage }),
     ).toEqual({
+      baseUrl: process.env.OPENAI_BASE_URL,
       blocks: [
         { reasoningContent: { reasoningText: { text: 'hm' } } },
         { text: 'ok' },
@@ -65,7 +66,7 @@ describe('a reply', () => {
 
   it('needs no [DONE] or last blank line, and may hold comments', async () => {
     const reply = await harness.replyTo(raw(`: busy\r\n\r\n${frame(chunk({ content: 'Hi' }, 'stop')).trim()}`));
-    expect(reply).toEqual({ blocks: [{ text: 'Hi' }], stopReason: 'end_turn' });
+    expect(reply).toEqual({ blocks: [{ text: 'Hi' }], stopReason: 'end_turn', baseUrl: process.env.OPENAI_BASE_URL });
   });
 
   it('may come whole', async () => {
