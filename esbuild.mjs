@@ -19,6 +19,7 @@ const nodeBundles = {
   'local-model': 'src/providers/local/child.ts',
   'module-runner': 'src/tools/module/child/main.ts',
   mcp: 'src/tools/mcp/connection.ts',
+  'mcp-server': 'src/exchange/mcp/server.ts',
 };
 
 await rm(outdir, { recursive: true, force: true });

@@ -1,11 +1,34 @@
 import * as vscode from 'vscode';
+import { caseCommands } from './vscode/commands/cases';
+import { compareCommands } from './vscode/commands/compare';
 import { conversationCommands } from './vscode/commands/conversations';
+import { debugCommands } from './vscode/commands/debug';
 import { exampleCommands, showOnStartup } from './vscode/commands/example';
+import { exportCommands } from './vscode/commands/export';
+import { importCommands } from './vscode/commands/import';
+import { playCommands } from './vscode/commands/play';
 import { registerCommands } from './vscode/commands/register';
+import { resampleCommands } from './vscode/commands/resample';
 import { rerunCommands, steppingCommands } from './vscode/commands/stepping';
 import { toolCommands } from './vscode/commands/tools';
 import { ModelServices } from './vscode/models/model-services';
 import { Workbench } from './vscode/workbench';
+
+/** Each gives its commands, and registers whatever else it has with the workbench's context. */
+const features = [
+  conversationCommands,
+  steppingCommands,
+  rerunCommands,
+  toolCommands,
+  exampleCommands,
+  compareCommands,
+  caseCommands,
+  resampleCommands,
+  exportCommands,
+  importCommands,
+  playCommands,
+  debugCommands,
+];
 
 let workbench: Workbench | undefined;
 
@@ -37,7 +60,7 @@ function start(context: vscode.ExtensionContext): void {
       for (const agent of workbench?.agents.all ?? []) agent.recheckModel();
     }),
   );
-  for (const commandsOf of [conversationCommands, steppingCommands, rerunCommands, toolCommands, exampleCommands]) {
+  for (const commandsOf of features) {
     context.subscriptions.push(...registerCommands(commandsOf(workbench), workbench.agents.ready));
   }
   void showOnStartup(workbench);

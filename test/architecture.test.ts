@@ -3,10 +3,21 @@ import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 
 const io = ['core', 'threads', 'files', 'node:'];
-const product = ['core', 'files', 'agent-file', 'conversation', 'providers', 'compose', 'new-agents', 'node:'];
+const product = [
+  'core',
+  'files',
+  'agent-file',
+  'conversation',
+  'cases',
+  'exchange',
+  'providers',
+  'compose',
+  'new-agents',
+  'node:',
+];
 /** What each part may import when it runs, besides itself. Types may also come from the parts in `typesFrom`. */
 const allowed: Record<string, string[]> = {
-  core: ['fastest-levenshtein'],
+  core: ['fastest-levenshtein', '@vscode'],
   threads: io,
   files: io,
   'agent-file': [...io, 'yaml', 'resources'],
@@ -23,15 +34,23 @@ const allowed: Record<string, string[]> = {
   processes: [...io, 'cross-spawn'],
   tools: [...io, 'processes', 'ajv', 'ajv-formats', 'sucrase', '@modelcontextprotocol', 'resources', 'package.json'],
   store: io,
-  conversation: ['core'],
-  webview: ['preact', 'markdown-it'],
-  vscode: [...product, 'vscode-api'],
+  conversation: ['core', 'diff'],
+  cases: [...io, 'conversation', 'agent-file', 'store', 'diff', 'yaml', 'resources'],
+  exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'resources', 'package.json'],
+  debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode'],
+  webview: ['core', 'preact', 'markdown-it'],
+  vscode: [...product, 'debug', 'vscode-api'],
   cli: [...product, 'commander', 'package.json'],
   compose: [...product, 'database', 'store', 'tools'],
   'new-agents': product,
   extension: ['vscode', 'vscode-api'],
 };
-const typesFrom: Record<string, string[]> = { webview: ['core', 'conversation'], vscode: ['webview'] };
+const typesFrom: Record<string, string[]> = {
+  webview: ['conversation', 'cases'],
+  vscode: ['webview'],
+  cases: ['compose'],
+  exchange: ['compose'],
+};
 
 function partOf(file: string, specifier: string) {
   if (specifier === 'vscode') return 'vscode-api';

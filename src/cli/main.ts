@@ -1,64 +1,22 @@
 #!/usr/bin/env node
-import { realpathSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { Command, CommanderError, Option } from 'commander';
-import { version } from '../../package.json';
-import { type Host, type OpenAgent, openAgent } from '../compose';
+import { CommanderError, Option } from 'commander';
 import { codeOf, messageOf, UserError } from '../core/errors';
-import { BadFile, type Problem } from '../core/problems';
 import { apply } from './commands/apply';
 import { call } from './commands/call';
 import { chat } from './commands/chat';
 import { check } from './commands/check';
+import { addDiffCommand } from './commands/diff';
+import { addExportCommand } from './commands/export';
+import { addImportCommand } from './commands/import';
 import { init } from './commands/init';
+import { addMcpCommand } from './commands/mcp';
 import { rerun } from './commands/rerun';
+import { addResampleCommand } from './commands/resample';
 import { run } from './commands/run';
 import { show } from './commands/show';
+import { addTestCommand } from './commands/test';
+import { agentCommand, asTyped, host, jsonFlag, modelCommand, program, toolCommand, withAgent } from './program';
 import { printJson, report } from './terminal';
-
-const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };
-const program = new Command('spotter')
-  .description('A debugger for tool-calling agents.')
-  .version(version)
-  .exitOverride()
-  .showHelpAfterError('Add --help to see how it is used.');
-
-const jsonFlag = ['--json', 'print one JSON value on standard output'] as const;
-
-/** Problems name the agent file as it was typed. */
-function asTyped(path: string): (problem: Problem) => Problem {
-  return (problem) => (problem.file === resolve(path) ? { ...problem, file: path } : problem);
-}
-
-async function withAgent(path: string, action: (agent: OpenAgent) => Promise<number>): Promise<void> {
-  const agent = openAgent(path, host);
-  try {
-    process.exitCode = await action(agent);
-  } catch (error) {
-    throw error instanceof BadFile ? new BadFile(error.problems.map(asTyped(path))) : error;
-  } finally {
-    await agent.dispose();
-  }
-}
-
-function agentCommand(name: string, description: string): Command {
-  return program.command(name).description(description).argument('<agent>', 'the agent file');
-}
-
-function toolCommand(name: string, description: string): Command {
-  return agentCommand(name, description)
-    .option('--approve', 'approve each call that would ask')
-    .option('--set <name=value>', 'set a context value (repeatable)', (value, earlier: string[] = []) => [
-      ...earlier,
-      value,
-    ]);
-}
-
-function modelCommand(name: string, description: string): Command {
-  return toolCommand(name, description)
-    .option('--model <provider[:id]>', "use this model in place of the file's")
-    .option('--download', 'download a missing local model without asking');
-}
 
 program
   .command('init')
@@ -110,6 +68,13 @@ agentCommand('apply', "write a branch's row changes to the database file")
   .addOption(new Option('--save-as <file>', 'write the branch as a new database file instead').conflicts('dryRun'))
   .option(...jsonFlag)
   .action((path, branch, flags) => withAgent(path, (agent) => apply(agent, branch, flags)));
+
+addDiffCommand();
+addTestCommand();
+addResampleCommand();
+addMcpCommand();
+addExportCommand();
+addImportCommand();
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -63,6 +63,9 @@ export function openingOf(command: Command, log: ConversationLog, agent: Agent):
   }
   if (command.kind === 'answer') {
     if (state.held?.event.id !== command.stop) return undefined;
+    if (command.answer.action === 'playModel' && !command.answer.text?.trim() && !command.answer.calls?.length) {
+      throw new UserError('The reply is empty. Write an answer, or choose a tool to call.');
+    }
     if (answersAt(state.held.event.stop).includes(command.answer.action)) return { branch, events: setup };
     throw new UserError(`This stop takes one of these answers: ${answersAt(state.held.event.stop).join(', ')}.`);
   }

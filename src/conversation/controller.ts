@@ -272,6 +272,11 @@ function stillRunning(): UserError {
   return new UserError('This conversation is still running. Wait for it, or stop it first.');
 }
 
-function policyOf({ stepping = false, breakpoints = new Set(), approvals = 'ask' }: RunOptions): GatePolicy {
-  return { stepping, breakpoints, approvals };
+function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }: RunOptions): GatePolicy {
+  return {
+    stepping,
+    approvals,
+    breaksAt: async (stop, state) =>
+      (await breaksAt?.(stop, state)) || (stop.at === 'call' && breakpoints?.has(stop.call.name) === true),
+  };
 }

@@ -30,6 +30,8 @@ export type Command =
   | { kind: 'rerun'; step: string; question?: string; input?: Json };
 
 export interface RunOptions extends Partial<GatePolicy> {
+  /** Hold before each call to these tools, besides where `breaksAt` says. */
+  breakpoints?: ReadonlySet<string>;
   model?: ModelChoice;
   /** Added to the agent file's context. */
   context?: Context;

@@ -11,7 +11,7 @@ import { choiceFor } from './request';
 /** A tool call's way through the gate: before it runs, at its approval, and after. */
 export async function takeCall(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
   const stop: Stop = { at: 'call', call };
-  return holds(ports.policy, stop) ? hold(stop, ports) : run(state, call, ports);
+  return (await holds(ports.policy, stop, state)) ? hold(stop, ports) : run(state, call, ports);
 }
 
 /** Goes on from the pending stop as the user answered. An edit keeps the loop held, so that it can be seen. */
@@ -38,7 +38,7 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
   const hasNewRows = stop.call.unrun && record.changes && awaitsApproval(record) && !answer.forConversation;
   return hasNewRows
     ? hold({ at: 'approval', call: record }, ports)
-    : finish(approved(record, answer.forConversation ?? false), ports);
+    : finish(approved(record, answer.forConversation ?? false), state, ports);
 }
 
 /** What is recorded for a held call when the user stops the turn. One that has finished keeps its result. */
@@ -70,12 +70,13 @@ function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = f
 
 async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
   const record = await dispatchIn(state, call, ports);
-  return awaitsApproval(record) ? hold({ at: 'approval', call: record }, ports) : finish(record, ports);
+  return awaitsApproval(record) ? hold({ at: 'approval', call: record }, ports) : finish(record, state, ports);
 }
 
-function finish(call: CallRecord, ports: LoopPorts): EventBody {
+async function finish(call: CallRecord, state: BranchState, ports: LoopPorts): Promise<EventBody> {
   const stop: Stop = { at: 'result', call };
-  return holds(ports.policy, stop) && !ports.signal.aborted ? hold(stop, ports) : { type: 'result', call };
+  const isHeld = (await holds(ports.policy, stop, state)) && !ports.signal.aborted;
+  return isHeld ? hold(stop, ports) : { type: 'result', call };
 }
 
 function hold(stop: Stop, ports: LoopPorts): EventBody {

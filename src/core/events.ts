@@ -29,6 +29,8 @@ export interface Reply {
   broken?: Record<string, { json: string; error: string }>;
   /** Why the reply was left out of agent.messages. */
   discarded?: string;
+  /** No model was called here: the user wrote the reply, or it came with an imported conversation. */
+  author?: 'user' | 'import';
 }
 
 export interface Ending {

@@ -209,7 +209,8 @@ function applyReply(state: BranchState, turn: Turn, reply: EventOf<'reply'>): vo
   turn.reply = reply;
   turn.pending = callsOf(reply);
   const message: Message = { role: 'assistant', content: reply.content };
-  state.entries.push({ message, source: reply.id, turn: turn.question, model: state.setup?.model });
+  const model = reply.author ? undefined : state.setup?.model;
+  state.entries.push({ message, source: reply.id, turn: turn.question, model });
 }
 
 /** All the results of one reply share one user message. */

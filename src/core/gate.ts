@@ -11,19 +11,21 @@ export type Answer =
   | { action: 'approve'; forConversation?: boolean }
   | { action: 'deny'; reason?: string }
   | { action: 'editInput'; input: Json }
-  | { action: 'setResult'; text: string };
+  | { action: 'setResult'; text: string }
+  /** The user plays the model. Arguments are text, as a model's are, so they can be just as wrong. */
+  | { action: 'playModel'; text?: string; calls?: { name: string; json: string }[] };
 
 export interface GatePolicy {
   /** Hold before each model call, and before and after each tool call. */
   stepping: boolean;
-  /** Hold before each call to these tools. */
-  breakpoints: ReadonlySet<string>;
+  /** Whether a breakpoint holds the loop at this stop. */
+  breaksAt(stop: Stop, state: BranchState): boolean | Promise<boolean>;
   /** What becomes of a call that needs approval. */
   approvals: 'ask' | 'grant' | 'refuse';
 }
 
 const allowedAnswers: Record<Stop['at'], Answer['action'][]> = {
-  model: ['step', 'continue'],
+  model: ['step', 'continue', 'playModel'],
   call: ['step', 'continue', 'deny', 'editInput', 'setResult'],
   approval: ['approve', 'deny', 'editInput', 'setResult'],
   result: ['step', 'continue', 'setResult'],
@@ -39,9 +41,8 @@ export function answersAt(stop: Stop): Answer['action'][] {
  * Whether the loop waits here. A hold is an event, not a promise: the loop appends it and returns, and an answer
  * starts the loop again. That is why a stop survives a restart, and why only the first answer finds it pending.
  */
-export function holds(policy: GatePolicy, stop: Stop): boolean {
-  if (stop.at === 'approval') return true;
-  return policy.stepping || (stop.at === 'call' && policy.breakpoints.has(stop.call.name));
+export async function holds(policy: GatePolicy, stop: Stop, state: BranchState): Promise<boolean> {
+  return (await policy.breaksAt(stop, state)) || policy.stepping;
 }
 
 export type ApprovalVerdict = 'not_needed' | 'forbidden' | 'trusted' | GatePolicy['approvals'];

@@ -6,7 +6,7 @@ import { type BranchState, fold, type Turn } from './fold';
 import { type Answer, type GatePolicy, holds, limitReached } from './gate';
 import type { Delta, Provider } from './model';
 import { callModel } from './model-step';
-import { endingAfter } from './replies';
+import { endingAfter, writtenReply } from './replies';
 
 export interface LoopPorts {
   events(): readonly LogEvent[];
@@ -51,10 +51,11 @@ async function nextEvent(state: BranchState, turn: Turn, ports: LoopPorts, answe
   if (call) return answer ? answerCall(state, answer, ports) : takeCall(state, call, ports);
 
   // 3. The whole history, results included, goes back to the model.
+  if (answer?.action === 'playModel') return writtenReply(answer, state);
   const limit = limitReached(turn, ports.setup);
   if (limit) return limit;
-  if (!answer && turn.failures === 0 && holds(ports.policy, { at: 'model' })) {
-    return { type: 'hold', stop: { at: 'model' }, stepping: true };
+  if (!answer && turn.failures === 0 && (await holds(ports.policy, { at: 'model' }, state))) {
+    return { type: 'hold', stop: { at: 'model' }, stepping: ports.policy.stepping };
   }
   return callModel(state, turn, ports);
 }

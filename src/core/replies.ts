@@ -1,6 +1,7 @@
 import { messageOf } from './errors';
 import type { Ending, Reply } from './events';
 import type { BranchState } from './fold';
+import type { Answer } from './gate';
 import { type Json, nestsDeeperThan } from './json';
 import { type Block, textOf, toolUsesOf } from './messages';
 import type { ModelSettings, RawReply, ToolChoice } from './model';
@@ -47,6 +48,16 @@ export function readReply(raw: RawReply, state: BranchState, choice: ToolChoice,
     ...(broken.length > 0 && { broken: Object.fromEntries(broken) }),
     ...(discarded && { discarded }),
   };
+}
+
+/** The user's reply in the model's place. It is read as a model's would be, and never discarded. */
+export function writtenReply(
+  { text = '', calls = [] }: Extract<Answer, { action: 'playModel' }>,
+  state: BranchState,
+): Reply {
+  const blocks = [{ text }, ...calls.map(({ name, json }) => ({ toolCall: { id: '', name, json } }))];
+  const stopReason = calls.length > 0 ? 'tool_use' : 'end_turn';
+  return { ...readReply({ blocks, stopReason }, state, 'auto', 0), author: 'user' };
 }
 
 function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): string | undefined {

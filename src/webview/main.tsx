@@ -1,8 +1,11 @@
 import { type FunctionComponent, render } from 'preact';
 import { ApplyPage } from './apply/apply-page';
 import { ChatPage } from './chat/chat-page';
+import { ComparePage } from './compare/compare-page';
 import { DatabasePage } from './database/database-page';
 import type { PageName } from './protocol';
+import { ResamplePage } from './resample/resample-page';
+import { SaveCasePage } from './save-case/save-case-page';
 import { TryPage } from './try/try-page';
 
 const pages: Record<PageName, FunctionComponent> = {
@@ -10,6 +13,9 @@ const pages: Record<PageName, FunctionComponent> = {
   database: DatabasePage,
   try: TryPage,
   apply: ApplyPage,
+  compare: ComparePage,
+  resample: ResamplePage,
+  saveCase: SaveCasePage,
 };
 const Page = pages[document.body.dataset.page as PageName];
 

@@ -15,7 +15,7 @@ export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
 export type { ChatTurn, ConflictView, Live, ResultView, TablesView, Tone };
 
-export type PageName = 'chat' | 'database' | 'try' | 'apply';
+export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase';
 
 /** A page's request. The host answers each with a receipt, which says why when it was refused. */
 export interface Envelope<Request> {

@@ -101,7 +101,7 @@ test('whatever has happened in a conversation, every request is legal for its pr
         return outcomes.next().value;
       };
       for (const { setup, answers: given, resumes } of turns) {
-        const policy = { stepping: false, breakpoints: new Set(), approvals: 'ask' };
+        const policy = { stepping: false, breaksAt: () => false, approvals: 'ask' };
         const ports = {
           events: () => events,
           append,
