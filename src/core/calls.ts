@@ -62,6 +62,8 @@ export interface CallRecord extends Call, CallResult {
   note?: string;
   /** The user wrote the result, and the tool did not run. */
   supplied?: true;
+  /** The result came with an imported conversation: no check ran here, and no row changed. */
+  imported?: true;
   /** What the tool returned, when the user edited it. */
   returned?: string;
   /** The user approved this tool for the rest of the conversation. */

@@ -1,1 +1,44 @@
-export function addImportCommand(): void {}
+import type { OpenAgent } from '../../compose';
+import { reportOf } from '../../conversation/views/report';
+import { UserError } from '../../core/errors';
+import { count } from '../../core/text';
+import { importHistory } from '../../exchange/import/import-history';
+import { maxImportBytes } from '../../exchange/import/limits';
+import { readHistory } from '../../exchange/import/read-history';
+import { decodeText, readTextFile } from '../../files/text-file';
+import type { Flags } from '../options';
+import { agentCommand, jsonFlag, withAgent } from '../program';
+import { print, printJson, report } from '../terminal';
+
+export function addImportCommand(): void {
+  agentCommand('import', 'import a conversation from elsewhere, to inspect, continue and rerun')
+    .argument('<file>', 'Converse, Strands or OpenAI messages, as JSON or as Python prints them; - is standard input')
+    .option(...jsonFlag)
+    .action((path, file, flags) => withAgent(path, (agent) => importFile(agent, file, flags)));
+}
+
+async function importFile({ controller }: OpenAgent, file: string, flags: Flags): Promise<number> {
+  const history =
+    file === '-'
+      ? readHistory(await standardInput(), '<stdin>')
+      : readHistory(await readTextFile(file, 'history', maxImportBytes), file);
+  const { branch, notes } = await importHistory(controller, history);
+  if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
+  else print(`Imported ${count(history.messages, 'message')} as branch ${branch}.`);
+  for (const note of notes) report(note, 'warning');
+  if (!flags.json) report('"spotter show" lists its steps, and "spotter rerun" takes one again.', 'plain');
+  return 0;
+}
+
+async function standardInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    bytes += chunk.length;
+    if (bytes > maxImportBytes) {
+      throw new UserError(`The input is larger than the limit of ${maxImportBytes / 2 ** 20} MB. Make it smaller.`);
+    }
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
+}

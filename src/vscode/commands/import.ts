@@ -1,6 +1,121 @@
+import * as vscode from 'vscode';
+import { type Report, reportOf } from '../../conversation/views/report';
+import { counted, t } from '../../core/l10n';
+import { BadFile, type Problem } from '../../core/problems';
+import { importHistory } from '../../exchange/import/import-history';
+import { maxImportBytes } from '../../exchange/import/limits';
+import { type History, readHistory } from '../../exchange/import/read-history';
+import { readTextFile } from '../../files/text-file';
+import { rangeOf } from '../agent-document';
+import type { AgentHandle } from '../agent-handle';
+import { isAgentDocument } from '../agents';
+import { withoutLinks } from '../plain-text';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { pickAgent } from './targets';
 
-export function importCommands(_workbench: Workbench): Commands {
-  return {};
+/** Text to import, and the document that it is the whole of, if any. */
+interface Source {
+  text: string;
+  uri?: vscode.Uri;
+}
+
+export function importCommands(workbench: Workbench): Commands {
+  const { agents, chat, context, focus } = workbench;
+  const diagnostics = vscode.languages.createDiagnosticCollection('spotter-import');
+  context.subscriptions.push(
+    diagnostics,
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => diagnostics.delete(uri)),
+  );
+
+  const explain = async ({ text, uri }: Source, problems: Problem[]): Promise<void> => {
+    const first = problems[0]?.message ?? '';
+    const message = t`Nothing was imported: ${counted(problems.length, 'problem')}. ${first}`;
+    void vscode.window.showErrorMessage(withoutLinks(message));
+    // A refusal of the text as a whole has no place to point at.
+    if (problems.length === 1 && problems[0]?.line === 1 && problems[0].column === 1) return;
+    const document = await (uri
+      ? vscode.workspace.openTextDocument(uri)
+      : vscode.workspace.openTextDocument({ content: text, language: 'plaintext' }));
+    const found = problems.map((problem) =>
+      Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' }),
+    );
+    diagnostics.set(document.uri, found);
+    await vscode.commands.executeCommand('workbench.actions.view.problems');
+    const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+    const viewColumn = shown?.viewColumn ?? chat.otherColumn;
+    await vscode.window.showTextDocument(document, { viewColumn, selection: found[0]?.range, preview: false });
+  };
+
+  const read = async (source: Source): Promise<History | undefined> => {
+    if (source.uri) diagnostics.delete(source.uri);
+    try {
+      return readHistory(source.text, '');
+    } catch (error) {
+      if (!(error instanceof BadFile)) throw error;
+      await explain(source, error.problems);
+      return undefined;
+    }
+  };
+
+  const record = async (agent: AgentHandle, history: History): Promise<Report> => {
+    const { branch, notes } = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: t`Importing the conversation` },
+      () => importHistory(agent.controller, history, agent.runOptions()),
+    );
+    focus.move(agent, { branch });
+    agents.redraw();
+    chat.show({ takeFocus: false });
+    const message = [t`Imported ${counted(history.messages, 'message')}.`, ...notes].join(' ');
+    // A notification with a button is shown whole.
+    void vscode.window.showInformationMessage(withoutLinks(message), t`OK`);
+    return reportOf((await agent.controller.open(branch)).tree, branch);
+  };
+
+  return {
+    /** Resolves to what `spotter import --json` prints. A menu may pass a tree's item, which names no file. */
+    async importConversation(file?: unknown) {
+      const uri = typeof file === 'string' ? vscode.Uri.file(file) : file;
+      const source = await (uri instanceof vscode.Uri ? fileSource(uri) : pickSource());
+      const history = source && (await read(source));
+      const agent = history && (await pickAgent(undefined, workbench));
+      return history && agent && record(agent, history);
+    },
+  };
+}
+
+async function fileSource(uri: vscode.Uri): Promise<Source> {
+  const edited = vscode.workspace.textDocuments.find(
+    (document) => document.uri.toString() === uri.toString() && (document.isDirty || uri.scheme !== 'file'),
+  );
+  return { uri, text: edited?.getText() ?? (await readTextFile(uri.fsPath, 'history', maxImportBytes)) };
+}
+
+async function chooseFile(): Promise<Source | undefined> {
+  const [uri] = (await vscode.window.showOpenDialog({ title: t`Import a conversation`, openLabel: t`Import` })) ?? [];
+  return uri && fileSource(uri);
+}
+
+async function pickSource(): Promise<Source | undefined> {
+  type Item = vscode.QuickPickItem & { read(): Promise<Source | undefined> };
+  const items: Item[] = [
+    { label: `$(clippy) ${t`The clipboard`}`, read: async () => ({ text: await vscode.env.clipboard.readText() }) },
+    { label: `$(folder-opened) ${t`A file…`}`, read: chooseFile },
+  ];
+  // With the chat in front there is no active editor, and the one beside it is meant.
+  const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
+    (each) => each && !isAgentDocument(each.document),
+  );
+  if (editor) {
+    const { document, selection } = editor;
+    const description = vscode.workspace.asRelativePath(document.uri);
+    const whole = { text: document.getText(), uri: document.uri };
+    items.unshift({ label: `$(edit) ${t`The editor's text`}`, description, read: async () => whole });
+    const text = document.getText(selection);
+    if (/\brole\b/.test(text)) {
+      items.unshift({ label: `$(selection) ${t`The selection`}`, description, read: async () => ({ text }) });
+    }
+  }
+  const placeHolder = t`Converse, Strands or OpenAI messages, as JSON or as Python prints them`;
+  return (await vscode.window.showQuickPick(items, { title: t`Import a conversation`, placeHolder }))?.read();
 }
