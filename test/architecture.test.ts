@@ -37,7 +37,7 @@ const allowed: Record<string, string[]> = {
   conversation: ['core', 'diff'],
   cases: [...io, 'conversation', 'agent-file', 'store', 'diff', 'yaml', 'resources'],
   exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'resources', 'package.json'],
-  debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode'],
+  debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode', 'yaml'],
   webview: ['core', 'preact', 'markdown-it'],
   vscode: [...product, 'debug', 'vscode-api'],
   cli: [...product, 'commander', 'package.json'],

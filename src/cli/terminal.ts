@@ -1,19 +1,13 @@
 import { createInterface, type Interface } from 'node:readline';
 import { styleText } from 'node:util';
 import type { Tone } from '../conversation/views/wording';
+import { inert } from '../core/plain-text';
+
+export { inert };
 
 type Style = Parameters<typeof styleText>[0];
 
 const toneStyles: Record<Tone, Style> = { good: 'green', plain: 'dim', warning: 'yellow', error: 'red', held: 'cyan' };
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being kept out
-const controls = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
-
-/** Escapes from a model or a row are shown, never obeyed. The result is valid inside JSON too. */
-export function inert(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
 
 export function write(stream: NodeJS.WriteStream, text: string, tone?: Tone): void {
   const isColoured = tone && stream.isTTY && !process.env.NO_COLOR && typeof styleText === 'function';

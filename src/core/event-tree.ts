@@ -21,7 +21,7 @@ export class EventTree {
   private lastNumber = 0;
   private lastBranchNumber = 1;
   private givenTitle: string | undefined;
-  private firstQuestion: string | undefined;
+  firstQuestion: string | undefined;
   /** Oldest first. */
   readonly applies: EventOf<'applied'>[] = [];
   /** The steps of an apply whose end was never recorded. */

@@ -1,7 +1,7 @@
 import type { CodeTool, Origin } from '../core/agent';
+import { withDefaults } from '../core/bindings';
 import type { Json } from '../core/json';
 import type { FoundTool, ToolHost, ToolSource } from '../core/tool-host';
-import { withDefaults } from './bindings';
 import { describeUnfinished, type Execution, type RunScope } from './execution';
 import { withinLimits } from './result-text';
 import { inheritedSecrets } from './secrets';

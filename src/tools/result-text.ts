@@ -1,10 +1,10 @@
 import type { Limits, Tool } from '../core/agent';
+import { argumentOf } from '../core/bindings';
 import { cellJson, cellText } from '../core/cells';
 import type { Json } from '../core/json';
 import type { Rows } from '../core/rows';
 import { fieldsOf, fillTemplate } from '../core/template';
 import { count } from '../core/text';
-import { argumentOf } from './bindings';
 
 /** A join can give two columns one name, and a JSON object would keep only the last. */
 function distinctNames(columns: string[]): string[] {

@@ -1,7 +1,7 @@
 import type { SqlTool } from '../core/agent';
+import { bind } from '../core/bindings';
 import type { Json } from '../core/json';
 import type { Rows } from '../core/rows';
-import { bind } from './bindings';
 import { describeUnfinished, type Execution, type RunScope, runSql } from './execution';
 import { fillFromRows, type ResultText, resultText, structuredResult, withinLimits } from './result-text';
 

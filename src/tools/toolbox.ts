@@ -1,9 +1,9 @@
 import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
+import { bind, contextNames } from '../core/bindings';
 import { type Call, type CallResult, type CallScope, type Check, failedCheck, type Tools } from '../core/calls';
 import type { Database } from '../core/database';
 import { type Json, own } from '../core/json';
 import type { SchemaLimits, Schemas } from '../core/problems';
-import { bind, contextNames } from './bindings';
 import { runBuiltin } from './builtin-tools';
 import type { CodeHosts } from './code-hosts';
 import {

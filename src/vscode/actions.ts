@@ -90,7 +90,7 @@ export class Actions {
   }
 
   /** Resolves once the command is under way, and rejects if it was refused. */
-  private async start(command: Command): Promise<Started> {
+  async start(command: Command, stepping?: boolean): Promise<Started> {
     const agent = this.agent();
     if (command.kind !== 'answer' && (await agent.checked()).agent) await readyModelIfAgreed(agent, agent.choice);
     return new Promise((resolve, reject) => {
@@ -98,7 +98,8 @@ export class Actions {
       const from = this.focus.branch;
       const finished = agent.controller.run(command, {
         ...agent.runOptions(),
-        stepping: this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
+        stepping:
+          stepping ?? this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
         onBranch: (branch) => {
           hasBegun = true;
           // The user may have gone elsewhere while a database or a server was being opened.

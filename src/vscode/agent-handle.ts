@@ -32,6 +32,8 @@ export class AgentHandle {
   readonly controller: Controller;
   /** Shared with a running turn, so that a new breakpoint holds at once. */
   readonly breakpoints: Set<string>;
+  /** What a debug session adds to every run. */
+  debugOptions: RunOptions | undefined;
   private checking: Promise<CheckedAgent> | undefined;
   private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
   private readonly key: string;
@@ -94,7 +96,9 @@ export class AgentHandle {
   runOptions(): RunOptions {
     const model = this.chosen();
     if (model instanceof UserError) throw model;
-    return { model, breakpoints: this.breakpoints };
+    // Looked up at each stop, so that a session can begin and end while a turn runs.
+    const breaksAt: RunOptions['breaksAt'] = (stop, state) => this.debugOptions?.breaksAt?.(stop, state) ?? false;
+    return { ...this.debugOptions, model, breakpoints: this.breakpoints, breaksAt };
   }
 
   choose(model: ModelChoice | null): Promise<void> {

@@ -90,7 +90,11 @@ export class Focus {
 
   /** Goes back to the conversation that was last shown for an agent. */
   turnTo(agent: AgentHandle): void {
-    if (agent !== this.agent) this.move(agent, { branch: this.memory.get<string>(`branch:${agent.file}`) });
+    if (agent !== this.agent) this.move(agent, { branch: this.lastBranchOf(agent) });
+  }
+
+  lastBranchOf(agent: AgentHandle): string | undefined {
+    return this.memory.get<string>(`branch:${agent.file}`);
   }
 
   /** Undefined before the first question, and for a conversation that is gone or cannot be read. */

@@ -51,6 +51,7 @@ export class Workbench {
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && publish()),
       focus.onDidMove(publish),
       vscode.window.onDidChangeActiveTextEditor(publish),
+      vscode.window.onDidChangeVisibleTextEditors(publish),
     );
     publish();
   }
@@ -65,8 +66,10 @@ export class Workbench {
       agents: this.agents.all.length === 0 ? 'none' : 'some',
       hasBranch: shown !== undefined,
       state: shown?.isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
+      isBeforeModel: at === 'model',
       stepMode: this.focus.stepMode,
       inShownAgentFile: document !== undefined && document.uri.fsPath === this.focus.agent?.file,
+      showsAgentFile: vscode.window.visibleTextEditors.some((editor) => isAgentDocument(editor.document)),
       inAgentFile: document !== undefined && isAgentDocument(document),
     };
     await Promise.all(

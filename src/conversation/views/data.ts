@@ -2,6 +2,7 @@ import { describeChanges, userTables } from '../../core/cells';
 import type { Database, DataState, Page } from '../../core/database';
 import { messageOf } from '../../core/errors';
 import type { EventTree } from '../../core/event-tree';
+import type { LogEvent } from '../../core/events';
 import { fold } from '../../core/fold';
 import type { Changes, TableChanges } from '../../core/rows';
 import { summarize } from '../../core/text';
@@ -35,9 +36,21 @@ export function placeLabel({ event }: Place): string {
   if (event.type === 'question') return `at the question “${summarize(event.text, 50)}”`;
   if (event.type === 'result') return `after ${summarize(event.call.name, 64)}`;
   if (event.type !== 'hold') return "at the model's reply";
-  return event.stop.at === 'model'
-    ? 'before the model call'
-    : `before ${summarize(event.stop.call.name, 64)} takes effect`;
+  if (event.stop.at === 'model') return 'before the model call';
+  const name = summarize(event.stop.call.name, 64);
+  return event.stop.at === 'result' ? `after ${name}` : `before ${name} takes effect`;
+}
+
+function changesAt(event: LogEvent): Changes | undefined {
+  if (event.type === 'result') return event.call.changes;
+  return event.type === 'hold' && event.stop.at === 'result' ? event.stop.call.changes : undefined;
+}
+
+/** A call that is held after it ran keeps its rows whatever the user answers, so they count already. */
+function dataAfter(path: LogEvent[]): DataState {
+  const { data, held } = fold(path);
+  const changes = held && changesAt(held.event);
+  return changes ? { ...data, writes: [...data.writes, { step: held.event.id, changes }] } : data;
 }
 
 /** With no key, the end of the branch. */
@@ -48,11 +61,10 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
   const place = places[index];
   if (place) {
     const { event } = place;
-    const changes = event.type === 'result' ? event.call.changes : undefined;
     return {
       label: `Step ${index + 1} of ${places.length}, ${placeLabel(place)}`,
-      data: fold(tree.pathTo(event)).data,
-      changes,
+      data: dataAfter(tree.pathTo(event)),
+      changes: changesAt(event),
     };
   }
   // A note, or a call that never ran, is no step of the walk, and still has its moment.
@@ -61,7 +73,7 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
   );
   const other = others.find((each) => each.key === key);
   if (other) return { label: 'At the selected entry', data: fold(tree.pathTo(other.event)).data };
-  return { label: 'At the end of the branch', data: fold(tree.path(branch)).data };
+  return { label: 'At the end of the branch', data: dataAfter(tree.path(branch)) };
 }
 
 export interface PageChoice {

@@ -1,6 +1,28 @@
+import * as vscode from 'vscode';
+import { Adapter } from '../../debug/adapter';
+import { Configurations, configurationFor, debugType } from '../debug/configurations';
+import { editorDebuggee } from '../debug/editor-debuggee';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { pickAgent, type Target } from './targets';
 
-export function debugCommands(_workbench: Workbench): Commands {
-  return {};
+export function debugCommands(workbench: Workbench): Commands {
+  const configurations = new Configurations(workbench);
+  workbench.context.subscriptions.push(
+    vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
+    vscode.debug.registerDebugAdapterDescriptorFactory(debugType, {
+      createDebugAdapterDescriptor: ({ configuration }) =>
+        new vscode.DebugAdapterInlineImplementation(
+          new Adapter(editorDebuggee(workbench.agents.open(configuration.agent), workbench)),
+        ),
+    }),
+  );
+  return {
+    async debugAgent(target: Target) {
+      const agent = await pickAgent(target, workbench);
+      return (
+        agent && vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(agent.uri), configurationFor(agent))
+      );
+    },
+  };
 }

@@ -1,9 +1,9 @@
-import type { Context, Tool } from '../core/agent';
-import { isObject, type Json, own } from '../core/json';
-import type { Cell } from '../core/rows';
-import { parametersOf } from '../core/sql-text';
+import type { Context, Tool } from './agent';
+import { isObject, type Json, own } from './json';
+import type { Cell } from './rows';
+import { parametersOf } from './sql-text';
 
-function toCell(value: Json): Cell {
+export function toCell(value: Json): Cell {
   if (typeof value === 'boolean') return Number(value);
   if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value))
     return { real: String(value) };

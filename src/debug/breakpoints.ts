@@ -1,0 +1,126 @@
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import type { Context } from '../core/agent';
+import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
+import { AgentLines } from './agent-lines';
+import type { Debuggee } from './debuggee';
+import { eventRule, writeRule } from './event-rules';
+import type { Point } from './points';
+import type { Rule, RuleScope } from './rules';
+import { modelTest, toolNamed, toolTest } from './step-rules';
+
+export interface Hit {
+  reason: Rule['reason'];
+  text: string;
+  ids: number[];
+  /** It holds because its condition could not be run. */
+  isFault?: boolean;
+}
+
+interface Breakpoint {
+  id: number;
+  make(scope: RuleScope): Rule | Promise<Rule>;
+  /** A text says why it cannot work. */
+  rule?: Promise<Rule | string>;
+}
+
+/** Each request of the protocol replaces the breakpoints of its own kind. */
+type Kind = 'line' | 'tool' | 'event' | 'table';
+
+/** The breakpoints of one debug session. */
+export class Breakpoints {
+  private readonly byKind = new Map<Kind, Breakpoint[]>();
+  private scope: Promise<RuleScope> | undefined;
+  private lastId = 0;
+
+  constructor(
+    private readonly debuggee: Debuggee,
+    private readonly context: () => Context,
+  ) {}
+
+  setLines(wanted: DebugProtocol.SourceBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
+    return this.replace('line', wanted, async (breakpoint, scope) => {
+      const target = new AgentLines(this.debuggee.file, await this.debuggee.text(), scope.agent).targetAt(
+        breakpoint.line,
+      );
+      if (!target) throw new UserError(t`The loop does not stop here. Set the breakpoint on a tool, or on the model.`);
+      const test = await (target.tools ? toolTest(target.tools, breakpoint, scope) : modelTest(breakpoint, scope));
+      return { reason: 'breakpoint', line: target.line, test };
+    });
+  }
+
+  setTools(wanted: DebugProtocol.FunctionBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
+    return this.replace('tool', wanted, async (breakpoint, scope) => ({
+      reason: 'function breakpoint',
+      test: await toolTest([toolNamed(breakpoint.name, scope)], breakpoint, scope),
+    }));
+  }
+
+  setEvents(wanted: DebugProtocol.ExceptionFilterOptions[]): Promise<DebugProtocol.Breakpoint[]> {
+    return this.replace('event', wanted, ({ filterId, condition = '' }, scope) =>
+      eventRule(filterId, condition, scope),
+    );
+  }
+
+  setTables(wanted: DebugProtocol.DataBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
+    return this.replace('table', wanted, ({ dataId }, scope) => writeRule([dataId], scope));
+  }
+
+  /** The agent file has changed, so its tools and their arguments may have. */
+  forgetAgent(): void {
+    this.scope = undefined;
+    for (const breakpoint of [...this.byKind.values()].flat()) breakpoint.rule = undefined;
+  }
+
+  /** A breakpoint whose condition fails to run holds, and says why: passing it in silence would hide a hit. */
+  async hitAt(point: Point): Promise<Hit | undefined> {
+    let hit: Hit | undefined;
+    for (const breakpoint of [...this.byKind.values()].flat()) {
+      const rule = await this.ruleOf(breakpoint);
+      if (typeof rule === 'string') continue;
+      const { reason } = rule;
+      const ids = [...(hit?.ids ?? []), breakpoint.id];
+      try {
+        const text = await rule.test(point);
+        if (text !== undefined) hit = { reason, text, ...hit, ids };
+      } catch (error) {
+        hit = { reason, text: t`The breakpoint's condition failed. ${messageOf(error)}`, ids, isFault: true };
+      }
+    }
+    const name = point.stop.at === 'call' ? point.stop.call.name : undefined;
+    const isInTree = name !== undefined && this.debuggee.toolBreakpoints.has(name);
+    return hit ?? (isInTree ? { reason: 'breakpoint', text: t`Before ${name}`, ids: [] } : undefined);
+  }
+
+  private replace<Wanted>(
+    kind: Kind,
+    wanted: Wanted[],
+    make: (each: Wanted, scope: RuleScope) => Rule | Promise<Rule>,
+  ): Promise<DebugProtocol.Breakpoint[]> {
+    const breakpoints = wanted.map((each): Breakpoint => ({ id: ++this.lastId, make: (scope) => make(each, scope) }));
+    this.byKind.set(kind, breakpoints);
+    this.scope = undefined;
+    return Promise.all(
+      breakpoints.map(async (breakpoint) => {
+        const [{ id }, rule] = [breakpoint, await this.ruleOf(breakpoint)];
+        return typeof rule === 'string'
+          ? { id, verified: false, message: rule }
+          : { id, verified: true, line: rule.line };
+      }),
+    );
+  }
+
+  private ruleOf(breakpoint: Breakpoint): Promise<Rule | string> {
+    this.scope ??= this.readScope();
+    breakpoint.rule ??= this.scope.then(breakpoint.make).catch(messageOf);
+    return breakpoint.rule;
+  }
+
+  private async readScope(): Promise<RuleScope> {
+    const { controller } = this.debuggee;
+    const { database } = controller.ports;
+    const agent = await controller.agent({ context: this.context() });
+    const { tables } = await database.inspect(agent.database, []);
+    return { agent, context: agent.context, database, tables: tables.map(({ name }) => name) };
+  }
+}

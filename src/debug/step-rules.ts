@@ -1,0 +1,95 @@
+import { findTool, type Tool } from '../core/agent';
+import type { Call } from '../core/calls';
+import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
+import { didYouMean } from '../core/suggest';
+import { argumentsOf, expressionJob } from './expression';
+import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from './points';
+import { readRows } from './query';
+import type { Conditions, Rule, RuleScope } from './rules';
+
+type Test = Rule['test'];
+
+/** Holds before each call to one of these tools. A hit count counts the branch's calls, so it rewinds with it. */
+export async function toolTest(tools: Tool[], conditions: Conditions, scope: RuleScope): Promise<Test> {
+  const isHit = hitTest(conditions.hitCondition);
+  const meets = await conditionTest(conditions.condition, tools, scope);
+  const known = new WeakMap<object, boolean>();
+  const matches = async (call: Call, point: Point): Promise<boolean> => {
+    if (!tools.some(({ name }) => name === call.name)) return false;
+    const isMet = known.get(call) ?? (await meets(point, call));
+    known.set(call, isMet);
+    return isMet;
+  };
+  return async (point) => {
+    const call = point.stop.at === 'call' ? callAtPoint(point) : undefined;
+    if (!call || !(await matches(call, point))) return undefined;
+    let hits = 1;
+    if (isHit) for (const earlier of callsBefore(point)) hits += Number(await matches(earlier, point));
+    return !isHit || isHit(hits) ? t`Before ${call.name}` : undefined;
+  };
+}
+
+/** Holds before each model call. A hit count is the number of the reply in the branch. */
+export async function modelTest(conditions: Conditions, scope: RuleScope): Promise<Test> {
+  const isHit = hitTest(conditions.hitCondition);
+  const meets = await conditionTest(conditions.condition, [], scope);
+  return async (point) => {
+    const isDue = point.stop.at === 'model' && (!isHit || isHit(repliesBefore(point) + 1));
+    return isDue && (await meets(point)) ? t`Before the model call` : undefined;
+  };
+}
+
+export function toolNamed(name: string, { agent }: RuleScope): Tool {
+  const tool = findTool(agent.setup, name.trim());
+  const names = agent.setup.tools.map((each) => each.name);
+  if (!tool) throw new UserError(t`This agent has no tool named ${name}.` + didYouMean(name, names));
+  return tool;
+}
+
+function hitTest(text: string | undefined): ((hits: number) => boolean) | undefined {
+  if (!text?.trim()) return undefined;
+  const [, operator, digits] = /^\s*(={0,3}|[<>]=?|%)\s*(\d+)\s*$/.exec(text) ?? [];
+  const wanted = Number(digits);
+  if (!digits || (operator === '%' && wanted === 0)) {
+    throw new UserError(t`A hit count is a number, such as 3, >= 3 or % 2.`);
+  }
+  const tests: Record<string, (hits: number) => boolean> = {
+    '>': (hits) => hits > wanted,
+    '>=': (hits) => hits >= wanted,
+    '<': (hits) => hits < wanted,
+    '<=': (hits) => hits <= wanted,
+    '%': (hits) => hits % wanted === 0,
+  };
+  return tests[operator ?? ''] ?? ((hits) => hits === wanted);
+}
+
+async function conditionTest(
+  condition: string | undefined,
+  tools: Tool[],
+  { agent, context, database }: RuleScope,
+): Promise<(point: Point, call?: Call) => Promise<boolean>> {
+  if (!condition?.trim()) return async () => true;
+  // One entry can stand for several tools, and an argument of another is NULL.
+  const blank = Object.fromEntries(
+    tools.flatMap((tool) => Object.keys(argumentsOf(tool, undefined)).map((name) => [name, null])),
+  );
+  const jobFor = (call?: Call): ReturnType<typeof expressionJob> => {
+    const tool = tools.find(({ name }) => name === call?.name);
+    return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, {
+      context,
+      arguments: { ...blank, ...argumentsOf(tool, call) },
+    });
+  };
+  const error = (await database.inspect(agent.database, [jobFor().statements])).facts[0]?.[0]?.error;
+  if (error) {
+    const names = Object.keys(blank);
+    const example = `${names[0] ?? 'id'} == "R002"`;
+    const known = names.length > 0 ? ` ${t`The arguments are: ${names.join(', ')}.`}` : '';
+    const cause = /near "THEN"/.test(error) ? t`it is incomplete` : error;
+    throw new UserError(
+      t`The condition cannot be read: ${cause}. Write an SQL expression, such as ${example}.` + known,
+    );
+  }
+  return async (point, call) => (await readRows(database, dataAt(point), jobFor(call), 1)).rows[0]?.[0] === 1;
+}
