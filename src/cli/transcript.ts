@@ -1,3 +1,6 @@
+import { isUnfounded } from '../conversation/provenance/mentions';
+import type { Provenance } from '../conversation/provenance/provenance';
+import { factsText, originText } from '../conversation/provenance/wording';
 import { changesView, rowText } from '../conversation/views/row-changes';
 import { argumentSummary, outcomeState, type Tone } from '../conversation/views/wording';
 import { type CallRecord, textForModel } from '../core/calls';
@@ -7,6 +10,7 @@ export type Printer = (text: string, tone?: Tone) => void;
 
 const marks = { added: '+', changed: '~', deleted: '-' };
 const maxResultLines = 12;
+const maxValues = 12;
 
 export function indent(text: string, prefix = '    '): string {
   return text.replace(/^/gm, prefix);
@@ -36,4 +40,22 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
   if (call.cut) out(indent(call.cut), 'warning');
   if (call.changes) printChanges(out, call.changes);
+}
+
+/** Under an answer: what happened, and then its values, a line for each place that they came from. */
+export function printProvenance(out: Printer, provenance: Provenance | undefined): void {
+  if (!provenance?.facts) return;
+  out(`  ${factsText(provenance.facts)}`, 'plain');
+  const groups = new Map<string, { values: Set<string>; tone: Tone }>();
+  for (const mention of provenance.mentions.filter(({ origin }) => origin !== 'user')) {
+    const { source, origin, text } = mention;
+    const label = origin === 'result' && source ? `From ${source.tool} [${source.step}]` : originText(mention);
+    const group = groups.get(label) ?? { values: new Set(), tone: isUnfounded(mention) ? 'warning' : 'plain' };
+    group.values.add(source?.cell ? `${text} (row ${source.cell.row + 1}, ${source.cell.name})` : text);
+    groups.set(label, group);
+  }
+  for (const [label, { values, tone }] of groups) {
+    const more = values.size > maxValues ? `; and ${values.size - maxValues} more` : '';
+    out(`    ${label}: ${[...values].slice(0, maxValues).join('; ')}${more}`, tone);
+  }
 }

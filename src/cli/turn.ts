@@ -2,9 +2,10 @@ import type { OpenAgent } from '../compose';
 import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
+import { provenanceOf } from '../conversation/provenance/provenance';
 import { type Report, reportOf } from '../conversation/views/report';
 import { modelCallsIn, spendingOf, spendingText } from '../conversation/views/spending';
-import { callsIn, storyOf } from '../conversation/views/story';
+import { callsIn, repliesIn, storyOf } from '../conversation/views/story';
 import { argumentSummary, noteWording } from '../conversation/views/wording';
 import type { EventOf } from '../core/events';
 import { fold } from '../core/fold';
@@ -16,7 +17,7 @@ import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
 import { print, printJson, report, stoppable, write } from './terminal';
-import { printCall } from './transcript';
+import { printCall, printProvenance } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
@@ -76,7 +77,10 @@ export async function takeTurn(
       const result = reportOf(tree, branch);
       const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
       if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
-      for (const story of callsIn(storyOf(tree, branch).slice(-1)).filter(({ repeats }) => repeats === 1)) {
+      const turns = storyOf(tree, branch);
+      const lastReply = repliesIn(turns.slice(-1)).at(-1);
+      if (!isQuiet && isShown && lastReply) printProvenance(report, provenanceOf(turns).get(lastReply.key));
+      for (const story of callsIn(turns.slice(-1)).filter(({ repeats }) => repeats === 1)) {
         report(`The model repeated its call ${story.call.name}(${argumentSummary(story.call)}).`, 'warning');
       }
       if (result.error) report(result.error.message, result.status === 'failed' ? 'error' : 'warning');

@@ -1,8 +1,13 @@
 import * as vscode from 'vscode';
+import { playWarning } from '../conversation/play';
+import { UserError } from '../core/errors';
 import type { ChatRequest } from '../webview/protocol';
 import { openAgentFile } from './agent-document';
 import { chooseModel } from './model-picker';
 import type { Workbench } from './workbench';
+
+/** A conversation's first branch has its id, and the later ones add a rising number. */
+const byAge = new Intl.Collator('en', { numeric: true }).compare;
 
 /** What each control of the chat page does. */
 export async function handleChatRequest(
@@ -43,6 +48,21 @@ export async function handleChatRequest(
       return openAgentFile(agent, chat.otherColumn, request.line ?? request.setting);
     case 'openRequest':
       return json.open(await messages.itemAt(request.key), 'request', chat.otherColumn);
+    case 'checkCall': {
+      const warning = await playWarning(agent.controller, request.name, request.json);
+      if (warning) throw new UserError(warning);
+      return undefined;
+    }
+    // The page never names a command, and passes only text to these.
+    case 'saveAsTest':
+      return vscode.commands.executeCommand('spotter.saveAsTest', String(request.turn));
+    case 'resample':
+      return vscode.commands.executeCommand('spotter.resample', String(request.reply));
+    case 'compare':
+      return vscode.commands.executeCommand(
+        'spotter.compareBranches',
+        ...[String(request.shown), String(request.other)].sort(byAge),
+      );
     case 'copy':
       return vscode.env.clipboard.writeText(request.text);
   }

@@ -3,7 +3,7 @@ import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
-import { chatTurn } from '../conversation/views/chat';
+import { chatTurns } from '../conversation/views/chat';
 import { modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../conversation/views/spending';
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
@@ -27,7 +27,7 @@ export async function chatState(handle: AgentHandle, focus: Focus): Promise<Whol
   return {
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
-    turns: turns.map((turn) => chatTurn(turn, agent?.setup)),
+    turns: chatTurns(turns, agent?.setup),
     live: handle.controller.live(shown?.branch),
     selected: focus.key,
     walk: position > 0 ? { position, length: keys.length } : undefined,

@@ -9,7 +9,9 @@ import type { Answer } from '../core/gate';
 import type { JsonObject } from '../core/json';
 import type { ModelChoice } from '../core/model-names';
 
+export type { PlayableTool } from '../conversation/play';
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
+export type { FactsView, MarkView } from '../conversation/views/chat-provenance';
 export type { ChangesView, GridView } from '../conversation/views/row-changes';
 export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
@@ -75,6 +77,11 @@ export type ChatRequest =
   | { type: 'chooseModel'; choice?: ModelChoice }
   | { type: 'openAgentFile'; line?: number; setting?: string[] }
   | { type: 'openRequest'; key: string }
+  /** Refused with the reason for which the loop would refuse this call. Nothing runs. */
+  | { type: 'checkCall'; name: string; json: string }
+  | { type: 'saveAsTest'; turn: string }
+  | { type: 'resample'; reply: string }
+  | { type: 'compare'; shown: string; other: string }
   | { type: 'copy'; text: string };
 
 export type DatabaseUpdate =

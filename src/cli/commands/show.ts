@@ -1,5 +1,6 @@
 import type { OpenAgent } from '../../compose';
 import { damageNotice, listConversations } from '../../conversation/conversations';
+import { type Provenance, provenanceOf } from '../../conversation/provenance/provenance';
 import { reportOf } from '../../conversation/views/report';
 import { type ReplyStory, storyOf } from '../../conversation/views/story';
 import { argumentSummary, callState, noteWording, replyFacts } from '../../conversation/views/wording';
@@ -8,7 +9,7 @@ import { modelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
-import { indent, printCall } from '../transcript';
+import { indent, printCall, printProvenance } from '../transcript';
 
 export async function show(agent: OpenAgent, branch: string | undefined, flags: Flags): Promise<number> {
   if (branch === undefined) return list(agent, flags);
@@ -19,10 +20,12 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
     printJson(reportOf(log.tree, branch));
     return 0;
   }
-  for (const turn of storyOf(log.tree, branch)) {
+  const turns = storyOf(log.tree, branch);
+  const provenance = provenanceOf(turns);
+  for (const turn of turns) {
     print(`> ${turn.event.text}  [${turn.key}]`, 'held');
     for (const item of turn.items) {
-      if (item.kind === 'reply') printReply(item);
+      if (item.kind === 'reply') printReply(item, provenance.get(item.key));
       else {
         const { title, text, tone } = noteWording(item.event);
         print(`  ${[title, text].filter(Boolean).join(': ')}`, tone);
@@ -33,13 +36,12 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
   return 0;
 }
 
-function printReply({ event, setup, calls }: ReplyStory): void {
+function printReply({ event, setup, calls }: ReplyStory, provenance: Provenance | undefined): void {
+  const model = event.author ? '' : `${setup ? modelLabel(setup.model) : 'model'} · `;
   const discarded = event.discarded ? `  discarded: ${event.discarded}` : '';
-  print(
-    `  ${setup ? modelLabel(setup.model) : 'model'} · ${replyFacts({ event, setup })}  [${event.id}]${discarded}`,
-    'plain',
-  );
+  print(`  ${model}${replyFacts({ event, setup })}  [${event.id}]${discarded}`, 'plain');
   if (textOf(event.content)) print(indent(textOf(event.content), '  '));
+  printProvenance(print, provenance);
   for (const story of calls) {
     if (story.record && story.step) printCall(print, story.record, story.step);
     else print(`  → ${story.call.name}(${argumentSummary(story.call)})  ${callState(story).text}`, 'plain');

@@ -6,7 +6,10 @@ import { type Answer, answersAt } from '../../core/gate';
 import type { Json } from '../../core/json';
 import { textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
-import { type ChangesView, changesView } from './row-changes';
+import { type PlayableTool, playableTools } from '../play';
+import { type Provenance, provenanceOf } from '../provenance/provenance';
+import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
+import { type ChangesView, changesView, type GridView, plainRow } from './row-changes';
 import { type ContextView, contextOf, modelCallsIn, spendingOf, spendingText } from './spending';
 import { isStale } from './staleness';
 import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
@@ -54,6 +57,8 @@ export interface ChatCall {
   input: string;
   proposed?: string;
   result?: ResultView;
+  /** The rows that it returned, when an answer links to one of them. */
+  rows?: GridView;
   edited: boolean;
   notRewound: boolean;
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
@@ -74,6 +79,10 @@ export interface ChatReply {
   facts: string;
   context?: ContextView;
   discarded?: string;
+  /** No model was called for it. */
+  author?: 'user' | 'import';
+  marks: MarkView[];
+  happened?: FactsView;
 }
 
 export interface ChatNote {
@@ -87,6 +96,8 @@ export interface ChatNote {
   stop?: StopView;
   /** The key of the agent file that lifts the limit which ended the turn. */
   setting?: string[];
+  /** At a stop before a model call: what the user can call in its place. */
+  tools?: PlayableTool[];
 }
 
 export type ChatItem = ChatCall | ChatReply | ChatNote;
@@ -99,7 +110,20 @@ export interface ChatTurn {
   items: ChatItem[];
 }
 
-export function chatTurn(turn: TurnStory, today: Setup | undefined): ChatTurn {
+/** A branch's provenance, and the keys of the calls whose rows it links to. */
+interface Traces {
+  ofReplies: ReadonlyMap<string, Provenance>;
+  cited: ReadonlySet<string>;
+}
+
+export function chatTurns(turns: TurnStory[], today: Setup | undefined): ChatTurn[] {
+  const ofReplies = provenanceOf(turns);
+  const mentions = [...ofReplies.values()].flatMap((provenance) => provenance.mentions);
+  const cited = new Set(mentions.flatMap(({ source }) => (source?.cell ? source.key : [])));
+  return turns.map((turn) => chatTurn(turn, today, { ofReplies, cited }));
+}
+
+export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Traces): ChatTurn {
   const { key, variants, event, items } = turn;
   return {
     key,
@@ -107,7 +131,12 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined): ChatTurn {
     question: event.text,
     spending: spendingText(spendingOf(modelCallsIn([turn]))),
     items: items.flatMap((item): ChatItem[] =>
-      item.kind === 'note' ? [chatNote(item)] : [chatReply(item), ...item.calls.map((call) => chatCall(call, today))],
+      item.kind === 'note'
+        ? [chatNote(item, today)]
+        : [
+            chatReply(item, traces?.ofReplies.get(item.key)),
+            ...item.calls.map((call) => chatCall(call, today, traces?.cited.has(call.key))),
+          ],
     ),
   };
 }
@@ -144,7 +173,11 @@ function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
   return notRewound && 'The tool has run. Denying drops these rows, and undoes nothing else.';
 }
 
-function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
+function returnedRows({ name, rows }: CallRecord): GridView | undefined {
+  return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
+}
+
+function chatCall(story: CallStory, today: Setup | undefined, isCited = false): ChatCall {
   const { key, step, variants, call, record, held } = story;
   const { proposed } = call;
   return {
@@ -158,6 +191,7 @@ function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
     input: inputText(call),
     proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
     result: record && !record.unrun ? resultView(record) : undefined,
+    rows: record && isCited ? returnedRows(record) : undefined,
     notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     edited: proposed !== undefined || record?.returned !== undefined,
@@ -167,7 +201,8 @@ function chatCall(story: CallStory, today: Setup | undefined): ChatCall {
   };
 }
 
-function chatReply({ key, variants, event, setup }: ReplyStory): ChatReply {
+function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {
+  const model = event.author ? undefined : setup?.model;
   const reasoning = event.content.map((block) =>
     'reasoningContent' in block && 'reasoningText' in block.reasoningContent
       ? block.reasoningContent.reasoningText.text
@@ -179,16 +214,19 @@ function chatReply({ key, variants, event, setup }: ReplyStory): ChatReply {
     variants,
     text: textOf(event.content),
     reasoning: reasoning.join(''),
-    model: setup ? modelLabel(setup.model) : '',
-    scripted: setup?.model.provider === 'script',
+    model: model ? modelLabel(model) : '',
+    scripted: model?.provider === 'script',
     facts: replyFacts({ event, setup }),
-    context: contextOf({ event, model: setup?.model }),
+    context: contextOf({ event, model }),
     discarded: event.discarded,
+    author: event.author,
+    marks: provenance ? marksView(provenance) : [],
+    happened: provenance && factsView(provenance),
   };
 }
 
-function chatNote({ key, variants, event }: NoteStory): ChatNote {
+function chatNote({ key, variants, event, setup }: NoteStory, today: Setup | undefined): ChatNote {
   const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
-  if (event.type === 'hold') return { ...note, stop: stopView(event) };
+  if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
   return event.type === 'ending' ? { ...note, partial: event.partial, setting: event.setting } : note;
 }

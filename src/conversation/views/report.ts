@@ -1,15 +1,17 @@
 import type { Outcome } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
-import type { Status, Stop } from '../../core/events';
+import type { Reply, Status, Stop } from '../../core/events';
 import { fold, messagesOf } from '../../core/fold';
 import type { Json } from '../../core/json';
 import { type Message, textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
+import { type ReportedProvenance, reportedProvenance } from '../provenance/report';
 import { modelCallsIn, spendingOf } from './spending';
 import { repliesIn, stopIn, storyOf, type TurnStory } from './story';
 
 type ReportedStep =
-  { id: string; kind: 'model' } | { id: string; kind: 'tool'; name: string; input: Json; outcome: Outcome };
+  | { id: string; kind: 'model'; author?: Reply['author'] }
+  | { id: string; kind: 'tool'; name: string; input: Json; outcome: Outcome };
 
 /** The JSON that `run`, `rerun` and `show` print. Programs depend on it: keys may be added, and none may change. */
 export interface Report {
@@ -29,6 +31,8 @@ export interface Report {
   questions: { id: string; text: string }[];
   /** Where the gate holds the turn, whose status is then `cancelled`. */
   held: Stop['at'] | null;
+  /** For each answer of the branch. */
+  provenance: ReportedProvenance[];
 }
 
 export function reportOf(tree: EventTree, branch: string): Report {
@@ -48,7 +52,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
     answer: textOf(lastAccepted?.event.content ?? []) || null,
     messages: messagesOf(state),
     steps: replies.flatMap(({ event, calls }): ReportedStep[] => [
-      { id: event.id, kind: 'model' },
+      { id: event.id, kind: 'model', ...(event.author && { author: event.author }) },
       ...calls.flatMap(({ step, record }): ReportedStep[] =>
         step && record
           ? [{ id: step, kind: 'tool', name: record.name, input: record.input, outcome: record.outcome }]
@@ -62,6 +66,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
+    provenance: reportedProvenance(turns),
   };
 }
 

@@ -21,10 +21,11 @@ export interface Spending {
   isEstimate: boolean;
 }
 
+/** A reply that the user wrote, or that was imported, is no model call. */
 export function modelCallsIn(turns: TurnStory[]): ModelCall[] {
   return turns.flatMap(({ items }) =>
     items.flatMap(({ event, setup }) =>
-      event.type === 'reply' || event.type === 'summary' ? [{ event, model: setup?.model }] : [],
+      (event.type === 'reply' && !event.author) || event.type === 'summary' ? [{ event, model: setup?.model }] : [],
     ),
   );
 }
@@ -82,7 +83,7 @@ export interface ContextView {
 
 export function contextOf(call: ModelCall): ContextView | undefined {
   const [model, { event }] = [modelOf(call), call];
-  if (event.type !== 'reply' || !event.sent) return undefined;
+  if (event.type !== 'reply' || event.author || !event.sent) return undefined;
   const { sent, usage } = event;
   const characters = lengthOf(sent);
   const total = (usage && tokensRead(usage)) || estimatedTokens(sent);

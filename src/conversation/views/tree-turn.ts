@@ -2,6 +2,7 @@ import type { Setup } from '../../core/agent';
 import type { LogEvent } from '../../core/events';
 import type { Entry } from '../../core/fold';
 import { answersAt } from '../../core/gate';
+import { t } from '../../core/l10n';
 import { type Block, type Message, textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
@@ -24,6 +25,7 @@ export interface TreeScope {
   requestOf(event: LogEvent): unknown;
 }
 
+const authorIcons = { user: 'person', import: 'inbox' };
 const noteIcons = { retry: 'sync', trim: 'fold', summary: 'fold', hold: 'debug-stackframe', ending: 'circle-slash' };
 
 /** A turn's entries of agent.messages, and between them what the log has besides. */
@@ -72,20 +74,27 @@ function messageNode(
 
 function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefined, scope: TreeScope): TreeNode {
   const { event, setup, calls, key } = story;
-  const isScripted = setup?.model.provider === 'script';
-  const request = (): unknown => scope.requestOf(event);
+  const model = event.author ? undefined : setup?.model;
+  const isScripted = model?.provider === 'script';
+  const request = (): unknown =>
+    event.author
+      ? {
+          neverSent: t`No model was called for this reply. This is what one would have been sent.`,
+          request: scope.requestOf(event),
+        }
+      : scope.requestOf(event);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: entry ? `${entry.number}. assistant` : 'Discarded reply',
     description: [isScripted && 'scripted', replyFacts({ event, setup })].filter(Boolean).join(' · '),
     tooltip: [
-      setup && modelLabel(setup.model),
+      model && modelLabel(model),
       replyFacts({ event, setup }),
       event.discarded && `Discarded: ${event.discarded}.`,
     ]
       .filter(Boolean)
       .join('\n'),
-    icon: entry ? 'sparkle' : 'trash',
+    icon: entry ? (event.author ? authorIcons[event.author] : 'sparkle') : 'trash',
     tone: entry && ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason) ? undefined : 'warning',
     tags: ['reply', 'request', 'rerun'],
     expanded: entry !== undefined,

@@ -1,6 +1,7 @@
 import type { Call, CallRecord, Check, CheckName, Outcome } from '../../core/calls';
 import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
+import { t } from '../../core/l10n';
 import { count, formatDuration, summarize } from '../../core/text';
 import { spendingOf, spendingText } from './spending';
 import type { CallStory, NoteStory, ReplyStory } from './story';
@@ -86,8 +87,14 @@ export function argumentSummary({ input, broken }: Call): string {
   return summarize(fields.join(', '), 120);
 }
 
+/** Who wrote a reply, when no model was called for it. */
+export function authorLabel({ author }: ReplyStory['event']): string | undefined {
+  return author && (author === 'user' ? t`written by you` : t`imported`);
+}
+
 /** The stop reason, tokens, cost and time of a model call. */
 export function replyFacts({ event, setup }: Pick<ReplyStory, 'event' | 'setup'>): string {
+  if (event.author) return `${authorLabel(event)} · ${event.stopReason}`;
   return [event.stopReason, spendingText(spendingOf([{ event, model: setup?.model }])), formatDuration(event.ms)]
     .filter(Boolean)
     .join(' · ');

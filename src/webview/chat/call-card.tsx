@@ -8,15 +8,18 @@ import { useRemembered } from '../shared/use-remembered';
 import { BranchSwitch, InlineEditor } from './parts';
 import { request, send } from './send';
 import { type Editing, StopControls } from './stop-controls';
+import { TracedValue } from './traced-value';
+import type { Trace } from './use-chat';
 
 interface Props {
   call: ChatCall;
   isRunning: boolean;
   /** Changes each time another view asks for this call's result to be edited. */
   editRequest?: number;
+  trace?: Trace;
 }
 
-export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
+export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.Element {
   const [isExpanded = false, setExpanded] = useRemembered<boolean>(`expanded ${call.key}`);
   // An editor belongs to one stop, which another view may answer meanwhile.
   const [editing, setEditing] = useRemembered<Editing>(`editing ${call.stop?.id ?? call.step}`);
@@ -53,6 +56,7 @@ export function CallCard({ call, isRunning, editRequest }: Props): JSX.Element {
         </button>
         <BranchSwitch variants={call.variants} />
       </div>
+      {trace && <TracedValue call={call} trace={trace} />}
       {(isExpanded || stop) && (
         <div class="card-body">
           {(isExpanded || (stop && !result)) && <Arguments call={call} />}

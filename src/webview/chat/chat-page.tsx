@@ -7,11 +7,11 @@ import { Composer } from './composer';
 import { Markdown } from './parts';
 import { onRefusal, send } from './send';
 import { Reasoning, Turn } from './turn';
-import { useChat, useFocusRecovery, useScroll } from './use-chat';
+import { Revealer, useChat, useFocusRecovery, useScroll } from './use-chat';
 
 export function ChatPage(): JSX.Element | null {
   const box = useRef<HTMLTextAreaElement>(null);
-  const { state, reveal } = useChat(box);
+  const { state, reveal, setReveal } = useChat(box);
   const { list, onScroll } = useScroll(state, reveal);
   useFocusRecovery(state, box);
   const [error, setError] = useState<string>();
@@ -29,16 +29,18 @@ export function ChatPage(): JSX.Element | null {
     <main class={state.walk ? 'chat walking' : 'chat'}>
       <div class="turns" ref={list} onScroll={onScroll}>
         {turns.length === 0 && !live && <Welcome state={state} />}
-        {turns.map((turn) => (
-          <Turn
-            key={turn.key}
-            turn={turn}
-            isRunning={live !== undefined}
-            selected={has(turn, selected) ? selected : undefined}
-            reveal={has(turn, reveal?.key) ? reveal : undefined}
-            next={turn === last ? next : undefined}
-          />
-        ))}
+        <Revealer.Provider value={setReveal}>
+          {turns.map((turn) => (
+            <Turn
+              key={turn.key}
+              turn={turn}
+              isRunning={live !== undefined}
+              selected={has(turn, selected) ? selected : undefined}
+              reveal={has(turn, reveal?.key) ? reveal : undefined}
+              next={turn === last ? next : undefined}
+            />
+          ))}
+        </Revealer.Provider>
         {live && <Streaming live={live} />}
         {isUnfinished && (
           <Banner tone="warning">

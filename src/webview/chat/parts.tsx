@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { Variants } from '../protocol';
 import { Banner, Button, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
@@ -14,6 +15,7 @@ export function Markdown({ text }: { text: string }): JSX.Element {
 export function BranchSwitch({ variants }: { variants: Variants | undefined }): JSX.Element | null {
   if (!variants) return null;
   const { index, branches } = variants;
+  const [shown = '', other = ''] = [branches[index], branches[index - 1] ?? branches[index + 1]];
   const step = (by: number, label: string, icon: string): JSX.Element => {
     const branch = branches[index + by];
     return (
@@ -30,6 +32,7 @@ export function BranchSwitch({ variants }: { variants: Variants | undefined }): 
       {step(-1, 'Previous branch', 'chevron-left')}
       {index + 1} / {branches.length}
       {step(1, 'Next branch', 'chevron-right')}
+      <IconButton label={t`Compare`} icon="git-compare" onClick={() => send({ type: 'compare', shown, other })} />
     </span>
   );
 }

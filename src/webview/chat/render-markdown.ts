@@ -20,3 +20,5 @@ markdown.core.ruler.push('alignment', ({ tokens }) => {
 export function renderMarkdown(text: string): string {
   return markdown.render(text);
 }
+
+export const { escapeHtml } = markdown.utils;

@@ -1,14 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useEffect } from 'preact/hooks';
-import type { ChatItem, ChatNote, ChatReply, ChatState, ChatTurn } from '../protocol';
-import { Banner, Button, IconButton } from '../shared/controls';
+import { t } from '../../core/l10n';
+import type { ChatItem, ChatReply, ChatState, ChatTurn } from '../protocol';
+import { Banner, Icon, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
+import { Happened, MarkedText } from './answer';
 import { CallCard } from './call-card';
 import { ContextBar } from './context-chart';
-import { BranchSwitch, CopyButton, InlineEditor, Markdown } from './parts';
+import { Note } from './note';
+import { BranchSwitch, CopyButton, InlineEditor } from './parts';
 import { request, send } from './send';
-import { StepButtons } from './stop-controls';
 import type { Reveal } from './use-chat';
 
 interface Props {
@@ -26,10 +28,9 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   const content = (item: ChatItem): JSX.Element => {
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
-    if (item.kind === 'note') return <Note note={item} isRunning={isRunning} next={offered} />;
-    return (
-      <CallCard call={item} isRunning={isRunning} editRequest={item.key === reveal?.key ? reveal.edit : undefined} />
-    );
+    const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
+    if (item.kind === 'note') return <Note note={item} isRunning={isRunning} next={offered} editRequest={edit} />;
+    return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
   };
   return (
     <article class="turn">
@@ -96,6 +97,12 @@ function Question({
     <div class="question-row">
       <span class="tools">
         <IconButton
+          label={t`Save as test`}
+          icon="beaker"
+          disabled={isRunning}
+          onClick={() => send({ type: 'saveAsTest', turn: turn.key })}
+        />
+        <IconButton
           label="Edit and rerun this question"
           icon="edit"
           disabled={isRunning}
@@ -118,28 +125,44 @@ export function Reasoning({ text }: { text: string }): JSX.Element | null {
   );
 }
 
-interface ItemProps {
+interface ReplyProps {
+  reply: ChatReply;
   isRunning: boolean;
   next: ChatState['next'];
 }
 
-function Reply({ reply, isRunning, next }: ItemProps & { reply: ChatReply }): JSX.Element {
-  const { key, text, discarded } = reply;
+function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
+  const { key, text, discarded, author } = reply;
   return (
     <div class={discarded ? 'reply discarded' : 'reply'}>
       <Reasoning text={reply.reasoning} />
-      {text && <Markdown text={text} />}
+      {text && <MarkedText text={text} marks={reply.marks} />}
+      {reply.happened && <Happened facts={reply.happened} />}
       {discarded && <Banner tone="warning">This reply was discarded: {discarded}.</Banner>}
       <div class="facts">
         {reply.context && <ContextBar context={reply.context} />}
-        <span class="facts-text" title={`${reply.model} · ${reply.facts}`}>
+        {author && <Icon name={author === 'user' ? 'person' : 'inbox'} />}
+        <span
+          class="facts-text"
+          title={author ? t`No model was called for this reply.` : `${reply.model} · ${reply.facts}`}
+        >
           {reply.scripted && 'scripted · '}
           {reply.facts}
         </span>
         <BranchSwitch variants={reply.variants} />
         <span class={next ? '' : 'tools'}>
           {text && <CopyButton text={text} />}
-          <IconButton label="Open the exact request" icon="json" onClick={() => send({ type: 'openRequest', key })} />
+          <IconButton
+            label={author ? t`Open the request, which was never sent` : t`Open the exact request`}
+            icon="json"
+            onClick={() => send({ type: 'openRequest', key })}
+          />
+          <IconButton
+            label={t`Resample this decision`}
+            icon="graph"
+            disabled={isRunning}
+            onClick={() => send({ type: 'resample', reply: key })}
+          />
           {next === 'Retry' ? (
             <IconButton label="Retry" icon="refresh" onClick={() => send({ type: 'retry' })} />
           ) : (
@@ -153,38 +176,5 @@ function Reply({ reply, isRunning, next }: ItemProps & { reply: ChatReply }): JS
         </span>
       </div>
     </div>
-  );
-}
-
-function Note({ note, isRunning, next }: ItemProps & { note: ChatNote }): JSX.Element | null {
-  const { key, stop, setting } = note;
-  if (stop && isRunning) return null;
-  return (
-    <>
-      {note.partial && <Markdown text={note.partial} />}
-      <Banner tone={note.tone} icon={note.title.startsWith('Summary') ? 'fold' : undefined}>
-        <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
-        {(stop || next) && (
-          <div class="buttons">
-            {stop && <StepButtons stop={stop} />}
-            {stop && <Button label="Open the request" icon="json" onClick={() => send({ type: 'openRequest', key })} />}
-            {setting && (
-              <Button
-                label={`Edit ${setting.join('.')}`}
-                icon="go-to-file"
-                onClick={() => send({ type: 'openAgentFile', setting })}
-              />
-            )}
-            {next && (
-              <Button
-                label={next}
-                icon={next === 'Retry' ? 'refresh' : 'debug-continue'}
-                onClick={() => send({ type: 'retry' })}
-              />
-            )}
-          </div>
-        )}
-      </Banner>
-    </>
   );
 }

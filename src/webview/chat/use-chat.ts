@@ -1,16 +1,33 @@
-import type { RefObject } from 'preact';
+import { createContext, type RefObject } from 'preact';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ChatState, ChatTurn, ChatUpdate, WholeChatState } from '../protocol';
+import type { ChatState, ChatTurn, ChatUpdate, MarkView, WholeChatState } from '../protocol';
 import { useHost } from '../shared/host';
+
+/** A value of an answer that the user followed to its call. */
+export interface Trace {
+  source: NonNullable<MarkView['source']>;
+  title: string;
+  /** Where the focus goes back to. */
+  from: HTMLElement;
+}
 
 export interface Reveal {
   key: string;
-  /** Counts the requests to edit the revealed call's result. */
+  /** Counts the requests to edit what is revealed: a question, a call's result, or the reply at a stop. */
   edit?: number;
+  trace?: Trace;
 }
 
+type SetReveal = (reveal: Reveal | undefined) => void;
+
+export const Revealer = createContext<SetReveal>(() => undefined);
+
 /** The chat's state, as the host sends it. */
-export function useChat(box: RefObject<HTMLTextAreaElement>): { state?: WholeChatState; reveal?: Reveal } {
+export function useChat(box: RefObject<HTMLTextAreaElement>): {
+  state?: WholeChatState;
+  reveal?: Reveal;
+  setReveal: SetReveal;
+} {
   const [state, setState] = useState<WholeChatState>();
   const [reveal, setReveal] = useState<Reveal>();
   useHost<ChatUpdate>(
@@ -24,7 +41,7 @@ export function useChat(box: RefObject<HTMLTextAreaElement>): { state?: WholeCha
       [box],
     ),
   );
-  return { state, reveal };
+  return { state, reveal, setReveal };
 }
 
 function withTurns(state: ChatState, known: ChatTurn[]): WholeChatState {
@@ -57,7 +74,9 @@ export function useScroll(
   };
   useLayoutEffect(() => {
     if (!reveal) return;
-    list.current?.querySelector(`[data-key="${CSS.escape(reveal.key)}"]`)?.scrollIntoView({ block: 'nearest' });
+    const place = list.current?.querySelector(`[data-key="${CSS.escape(reveal.key)}"]`);
+    place?.scrollIntoView({ block: 'nearest' });
+    place?.querySelector('.traced mark')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
     onScroll();
   }, [reveal]);
   return { list, onScroll };

@@ -7,8 +7,14 @@ function Value({ text }: { text: string | null }): JSX.Element {
   return text === null ? <i class="muted">NULL</i> : <span>{text}</span>;
 }
 
-/** The first `pinned` rows are set apart from the rest. */
-export function Grid({ grid, pinned = 0 }: { grid: GridView; pinned?: number }): JSX.Element {
+interface GridProps {
+  grid: GridView;
+  /** So many rows are set apart from the rest. */
+  pinned?: number;
+  marked?: { row: number; column: number };
+}
+
+export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard
     <section class="grid" aria-label={`Rows of ${grid.table}`} tabIndex={0}>
@@ -18,8 +24,8 @@ export function Grid({ grid, pinned = 0 }: { grid: GridView; pinned?: number }):
             <th scope="col">
               <span class="unseen">Change</span>
             </th>
-            {grid.columns.map((column) => (
-              <th scope="col" key={column}>
+            {grid.columns.map((column, index) => (
+              <th scope="col" key={index}>
                 {column}
               </th>
             ))}
@@ -34,7 +40,9 @@ export function Grid({ grid, pinned = 0 }: { grid: GridView; pinned?: number }):
               </td>
               {cells.map(({ text, before }, column) => (
                 <td key={column}>
-                  {before === undefined ? (
+                  {marked?.row === index && marked.column === column ? (
+                    <mark>{text}</mark>
+                  ) : before === undefined ? (
                     <Value text={text} />
                   ) : (
                     <>

@@ -1,0 +1,50 @@
+import type { CallRecord, Outcome } from '../../core/calls';
+import { userTables } from '../../core/cells';
+import type { Taken } from './findings';
+
+export type Fate = 'made' | 'refused' | 'failed' | 'supplied';
+
+/** What really happened in a turn, up to its answer. */
+export interface Facts {
+  calls: { key: string; step: string; tool: string; outcome: Outcome; fate: Fate }[];
+  /** Summed over the steps, so a row that two steps changed counts twice. */
+  rows: { added: number; changed: number; deleted: number };
+  schemaChanges: number;
+}
+
+const fates: Record<Outcome, Fate> = {
+  ok: 'made',
+  empty: 'made',
+  unknown_tool: 'refused',
+  disabled: 'refused',
+  invalid_input: 'refused',
+  unauthenticated: 'refused',
+  unauthorized: 'refused',
+  denied: 'refused',
+  failed: 'failed',
+  timeout: 'failed',
+  cancelled: 'failed',
+  invalid_output: 'failed',
+};
+
+function fateOf({ supplied, outcome }: CallRecord): Fate {
+  return supplied ? 'supplied' : fates[outcome];
+}
+
+export function factsOf(calls: Taken[]): Facts {
+  const rows = { added: 0, changed: 0, deleted: 0 };
+  for (const table of calls.flatMap(({ record }) => userTables(record.changes))) {
+    for (const { before, after } of table.rows) rows[!before ? 'added' : after ? 'changed' : 'deleted'] += 1;
+  }
+  return {
+    calls: calls.map(({ key, step, record }) => ({
+      key,
+      step,
+      tool: record.name,
+      outcome: record.outcome,
+      fate: fateOf(record),
+    })),
+    rows,
+    schemaChanges: calls.reduce((sum, { record }) => sum + (record.changes?.schema?.length ?? 0), 0),
+  };
+}

@@ -1,0 +1,54 @@
+import { counted, t } from '../../core/l10n';
+import type { Fate } from '../provenance/facts';
+import type { Mention } from '../provenance/mentions';
+import type { Provenance } from '../provenance/provenance';
+import { factsText, originText, unfoundedIn } from '../provenance/wording';
+import type { Tone } from './wording';
+
+export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'source'> {
+  title: string;
+}
+
+/** What is listed under an answer. */
+export interface FactsView {
+  summary: string;
+  calls: { key: string; tool: string; outcome: string; tone: Tone }[];
+  notFound?: { summary: string; list: string };
+}
+
+const fateTones: Record<Fate, Tone> = { made: 'good', refused: 'warning', failed: 'error', supplied: 'plain' };
+const maxMarks = 2000;
+const maxListed = 30;
+
+/** The user's own words need no mark. */
+export function marksView({ mentions }: Provenance): MarkView[] {
+  return mentions
+    .filter(({ origin }) => origin !== 'user')
+    .slice(0, maxMarks)
+    .map((mention) => {
+      const { start, end, origin, source } = mention;
+      return { start, end, origin, source, title: originText(mention) };
+    });
+}
+
+export function factsView({ facts, mentions }: Provenance): FactsView | undefined {
+  if (!facts) return undefined;
+  const values = unfoundedIn(mentions);
+  const listed = values.slice(0, maxListed).join(' · ') + (values.length > maxListed ? ' …' : '');
+  return {
+    summary: factsText(facts),
+    calls: facts.calls.map(({ key, tool, outcome, fate }) => ({
+      key,
+      tool,
+      outcome: fate === 'supplied' ? t`result by you` : outcome.replace('_', ' '),
+      tone: fateTones[fate],
+    })),
+    notFound:
+      values.length > 0
+        ? {
+            summary: t`${counted(values.length, 'value')} not found in any tool result`,
+            list: t`Not found in any tool result: ${listed}`,
+          }
+        : undefined,
+  };
+}

@@ -1,0 +1,69 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import { t } from '../../core/l10n';
+import type { ChatNote, ChatState } from '../protocol';
+import { Banner, Button } from '../shared/controls';
+import { useRemembered } from '../shared/use-remembered';
+import { BranchSwitch, Markdown } from './parts';
+import { PlayForm } from './play-form';
+import { send } from './send';
+import { StepButtons } from './stop-controls';
+
+interface Props {
+  note: ChatNote;
+  isRunning: boolean;
+  next: ChatState['next'];
+  /** Changes each time another view asks for the reply to be written. */
+  editRequest?: number;
+}
+
+export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element | null {
+  const { key, stop, setting } = note;
+  const [isPlaying, setPlaying] = useRemembered<boolean>(`playing ${key}`);
+  const buttons = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (editRequest) setPlaying(true);
+  }, [editRequest]);
+  const closeForm = (): void => {
+    setPlaying(undefined);
+    requestAnimationFrame(() => buttons.current?.querySelector('button')?.focus());
+  };
+  if (stop && isRunning) return null;
+  return (
+    <>
+      {note.partial && <Markdown text={note.partial} />}
+      <Banner tone={note.tone} icon={note.title.startsWith('Summary') ? 'fold' : undefined}>
+        <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
+        {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={closeForm} />}
+        {(stop || next) && !isPlaying && (
+          <div class="buttons" ref={buttons}>
+            {stop && <StepButtons stop={stop} />}
+            {stop && (
+              <Button
+                label={t`Write the reply`}
+                icon="person"
+                title={t`Answer or call a tool in the model's place`}
+                onClick={() => setPlaying(true)}
+              />
+            )}
+            {stop && <Button label="Open the request" icon="json" onClick={() => send({ type: 'openRequest', key })} />}
+            {setting && (
+              <Button
+                label={`Edit ${setting.join('.')}`}
+                icon="go-to-file"
+                onClick={() => send({ type: 'openAgentFile', setting })}
+              />
+            )}
+            {next && (
+              <Button
+                label={next}
+                icon={next === 'Retry' ? 'refresh' : 'debug-continue'}
+                onClick={() => send({ type: 'retry' })}
+              />
+            )}
+          </div>
+        )}
+      </Banner>
+    </>
+  );
+}
