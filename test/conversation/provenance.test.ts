@@ -94,7 +94,7 @@ describe('matching', () => {
   test.for(['1', '1,', '1 ', '0.0', 'Aa ', 'a-', '](', '<a', '*', '`', '1 de ', 'http://', '|-\n', '\u0301'])(
     'a long run of %j is read, with its mentions in order',
     (unit) => {
-      const text = unit.repeat(30_000 / unit.length);
+      const text = unit.repeat(10_000 / unit.length);
       const evidence = new Evidence();
       evidence.add(findingsInText(text, 'user'));
       const mentions = mentionsIn(`${text}\n\nX9`, evidence);

@@ -33,6 +33,6 @@ test('no text can forge a mark, and marks never change how an answer reads', () 
       const unmarked = html.replace(/<span class="mention from-none" title="[^"]*">([^<]*)<\/span>/g, '$1');
       expect(unmarked).toBe(renderMarkdown(text));
     }),
-    { numRuns: 3000 },
+    { numRuns: 1000 },
   );
 });

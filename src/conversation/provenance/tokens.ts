@@ -45,7 +45,10 @@ export function wordsIn({ text }: Pick<Token, 'text'>): string[] {
 }
 
 function idPiece(text: string, start: number): Piece {
-  const key = (id: string): string => `id:${folded(id).replace(/\\|(?<=\p{L})[-_]|[-_](?=\p{L})/gu, '')}`;
+  const key = (id: string): string =>
+    `id:${folded(id)
+      .replaceAll('\\', '')
+      .replace(/(?<=\p{L})[-_]|[-_](?=\p{L})/gu, '')}`;
   const parts = wordsIn({ text }).flatMap((part) => {
     if (/^(?:19|20)\d\d$/.test(part)) return [`number:${part}`];
     return /\d/.test(part) ? [] : [`word:${part}`];
