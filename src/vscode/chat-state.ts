@@ -1,8 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
+import { traceReplies } from '../conversation/provenance/provenance';
 import { chatTurns } from '../conversation/views/chat';
 import { modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../conversation/views/spending';
 import { stalenessOf } from '../conversation/views/staleness';
@@ -16,11 +18,25 @@ import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 
 const maxProblems = 3;
+const sliceMs = 30;
+
+/** Fills the cache of a long branch that has just been opened, in slices. Resolves to whether it took more than one. */
+async function traceInSlices(shown: Shown | undefined): Promise<boolean> {
+  let [began, hasPaused] = [performance.now(), false];
+  for (const _reply of traceReplies(shown?.turns ?? [])) {
+    if (performance.now() - began < sliceMs) continue;
+    await setImmediate();
+    [began, hasPaused] = [performance.now(), true];
+  }
+  return hasPaused;
+}
 
 /** All that the chat draws. */
 export async function chatState(handle: AgentHandle, focus: Focus): Promise<WholeChatState> {
   const { agent, problems } = await handle.checked();
-  const shown = await focus.shown();
+  const before = await focus.shown();
+  // The branch may have gone on during a pause.
+  const shown = (await traceInSlices(before)) && focus.agent === handle ? await focus.shown() : before;
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;

@@ -41,7 +41,11 @@ function evidenceOf(told: Told[], root: object): Evidence {
 
 /** By the key of each reply that has text. `turns` are a branch's, from its first. */
 export function provenanceOf(turns: TurnStory[]): Map<string, Provenance> {
-  const byKey = new Map<string, Provenance>();
+  return new Map(traceReplies(turns));
+}
+
+/** The same, a reply at a time, for a caller that must not be kept long. */
+export function* traceReplies(turns: TurnStory[]): Generator<[string, Provenance]> {
   const told: Told[] = [];
   let lastSetup: object | undefined;
   for (const turn of turns) {
@@ -59,7 +63,7 @@ export function provenanceOf(turns: TurnStory[]): Map<string, Provenance> {
           facts: calls.length === 0 ? factsOf(taken) : undefined,
         };
         ofReply.set(event, provenance);
-        byKey.set(reply.key, provenance);
+        yield [reply.key, provenance];
       }
       for (const { key, step, record, event: result } of calls) {
         if (!step || !record) continue;
@@ -68,5 +72,4 @@ export function provenanceOf(turns: TurnStory[]): Map<string, Provenance> {
       }
     }
   }
-  return byKey;
 }
