@@ -31,6 +31,8 @@ export interface Reply {
   discarded?: string;
   /** No model was called here: the user wrote the reply, or it came with an imported conversation. */
   author?: 'user' | 'import';
+  /** The MCP client that made this reply's call, whose `author` is `import`. The call itself ran here. */
+  client?: string;
 }
 
 export interface Ending {

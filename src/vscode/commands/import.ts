@@ -9,6 +9,7 @@ import { readTextFile } from '../../files/text-file';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
+import { offerMcpServers } from '../mcp-offer';
 import { withoutLinks } from '../plain-text';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -24,6 +25,7 @@ export function importCommands(workbench: Workbench): Commands {
   const { agents, chat, context, focus } = workbench;
   const diagnostics = vscode.languages.createDiagnosticCollection('spotter-import');
   context.subscriptions.push(
+    offerMcpServers(agents),
     diagnostics,
     vscode.workspace.onDidCloseTextDocument(({ uri }) => diagnostics.delete(uri)),
   );

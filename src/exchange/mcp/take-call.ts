@@ -1,0 +1,82 @@
+import type { ControllerPorts } from '../../conversation/ports';
+import { changesView, rowText } from '../../conversation/views/row-changes';
+import { unrunNotice } from '../../conversation/views/wording';
+import type { Agent } from '../../core/agent';
+import { abandon, answerCall, takeCall } from '../../core/call-step';
+import { type Call, type CallRecord, succeeded } from '../../core/calls';
+import type { EventBody } from '../../core/events';
+import { type BranchState, fold } from '../../core/fold';
+import type { Answer, GatePolicy } from '../../core/gate';
+import type { LoopPorts } from '../../core/loop';
+import type { ConversationLog } from '../../core/store';
+import { summarize } from '../../core/text';
+import type { Caller } from './service';
+
+export interface CallPlace {
+  /** Locked. */
+  log: ConversationLog;
+  agent: Agent;
+  ports: ControllerPorts;
+  approvals: GatePolicy['approvals'];
+}
+
+const maxShownLength = 2000;
+const maxShownRows = 20;
+
+/** Takes the main branch's pending call through the gate, as the loop does, with the client's user at its approval. */
+export async function takeClientCall(call: Call, place: CallPlace, caller: Caller): Promise<CallRecord> {
+  const { log, agent, ports, approvals } = place;
+  const { signal } = caller;
+  const loop: LoopPorts = {
+    events: () => log.tree.path(log.tree.id),
+    append: (event) => void log.append(log.tree.id, event),
+    setup: agent.setup,
+    provider: { call: () => Promise.reject(new Error('A served call asks no model.')) },
+    tools: ports.tools(agent),
+    policy: { stepping: false, breaksAt: () => false, approvals },
+    signal,
+    onDelta: () => undefined,
+    now: ports.now,
+    wait: (ms) => ports.wait(ms, signal),
+  };
+  const state = (): BranchState => fold(loop.events());
+  let event: EventBody | undefined = await takeCall(state(), call, loop);
+  while (event?.type === 'hold' && event.stop.at === 'approval') {
+    loop.append(event);
+    const answer = await approvalOf(event.stop.call, caller);
+    event = signal.aborted ? abandon(event.stop) : await answerCall(state(), answer, loop);
+  }
+  // A client that has cancelled never hears of the result, so rows that came too late are dropped.
+  if (signal.aborted && event?.type === 'result' && event.call.changes) {
+    event = abandon({ at: 'approval', call: event.call });
+  }
+  if (event?.type !== 'result') throw new Error('A served call ended with no result.');
+  loop.append(event);
+  return event.call;
+}
+
+async function approvalOf(preview: CallRecord, { confirm }: Caller): Promise<Answer> {
+  try {
+    return { action: (await confirm?.(questionAbout(preview))) ? 'approve' : 'deny' };
+  } catch {
+    return { action: 'deny', reason: 'none, since the client could not ask them.' };
+  }
+}
+
+function questionAbout(preview: CallRecord): string {
+  const { summary, tables, schema } = changesView(preview.changes);
+  const rows = tables.flatMap(({ table, columns, rows }) =>
+    rows.map((row) => summarize(`${table}, ${row.change ?? 'changed'}: ${rowText(columns, row)}`, 300)),
+  );
+  const more = tables.reduce((sum, { omitted }) => sum + omitted, Math.max(rows.length - maxShownRows, 0));
+  const effect = succeeded(preview.outcome)
+    ? [summary, ...schema, ...rows.slice(0, maxShownRows), ...(more > 0 ? [`and ${more} more`] : [])]
+    : [summarize(preview.text, maxShownLength)];
+  const lines = [
+    `Approve this call to ${preview.name}?`,
+    summarize(JSON.stringify(preview.input), maxShownLength),
+    ...(preview.unrun ? [unrunNotice] : effect),
+  ];
+  // Clients may draw this as Markdown, where a row's text must not become a link.
+  return lines.join('\n').replaceAll('](', ']\u200b(');
+}
