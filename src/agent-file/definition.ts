@@ -26,6 +26,7 @@ export interface AgentEntry {
   context?: Context;
   limits?: Partial<Limits>;
   questions?: string[];
+  ignoreAdvice?: string[];
   tools?: WrittenTool[];
 }
 
@@ -37,6 +38,7 @@ export interface Rules {
   authorize?: { sql: string; message?: string };
   output?: JsonObject;
   effects?: Effects;
+  ignoreAdvice?: string[];
 }
 
 /** One entry under `tools`: a tool, or a source of them. */

@@ -72,12 +72,25 @@ export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean
   );
 }
 
-/** `isTrueByDefault` lets a line that says nothing else go away again. */
+/** Adds a kind of advice to those that the entry at this offset ignores. */
+export function ignoreAdviceEdit(source: YamlSource, offset: number, rule: string): TextEdit | undefined {
+  const node = toolPlaces(source).findLast((place) => place.offset <= offset)?.node;
+  if (!node || source.document.errors.length > 0) return undefined;
+  const { text } = source;
+  const written = /^\s*\{/.test(text) ? JSON.stringify(rule) : rule;
+  const list = node.get('ignoreAdvice', true);
+  const last = isSeq(list) ? list.items.at(-1) : undefined;
+  if (!isSeq(list) || !last) return setValue(text, node, ['ignoreAdvice'], `[${written}]`, false);
+  if (list.flow) return insertAt(span(last).end, `, ${written}`);
+  return insertAt(lineEnd(text, last), `${text.includes('\r\n') ? '\r\n' : '\n'}${indentOf(text, list)}- ${rule}`);
+}
+
+/** A `value` that is text is written as it is. `isTrueByDefault` lets a line that says nothing else go away again. */
 function setValue(
   text: string,
   map: YAMLMap,
   [key = '', ...below]: string[],
-  value: boolean,
+  value: boolean | string,
   isTrueByDefault: boolean,
 ): TextEdit {
   const pairOf = (name: string): YAMLMap['items'][number] | undefined =>

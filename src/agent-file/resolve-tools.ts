@@ -27,7 +27,7 @@ export interface Resolved {
   isWhole: boolean;
 }
 
-const rules = ['enabled', 'approval', 'authorize', 'output'];
+const rules = ['enabled', 'approval', 'authorize', 'output', 'ignoreAdvice'];
 const codeRules = [...rules, 'effects', 'tools'];
 /** The key that makes an entry a kind of tool, and the others that it can have. */
 const keysByKind = {

@@ -4,6 +4,7 @@ import { toolPlaces } from '../agent-file/edits';
 import { hover } from '../agent-file/hover';
 import { agentFileGlob } from '../agent-file/names';
 import type { TableInfo } from '../core/database';
+import { adviceActions, adviceDiagnostics } from './agent-advice';
 import { rangeOf, sourceOf } from './agent-document';
 import { type Agents, isAgentDocument } from './agents';
 import { coalesce } from './coalesce';
@@ -30,7 +31,8 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     const { version } = document;
     const agent = agents.open(document.uri.fsPath);
     // Only the saved file may start a tool's code or server.
-    const { problems, tables } = await (document.isDirty ? agent.opened.check(document.getText()) : agent.checked());
+    const result = await (document.isDirty ? agent.opened.check(document.getText()) : agent.checked());
+    const { problems, tables } = result;
     if (tables) knownTables.set(document.uri.fsPath, tables);
     if (document.version !== version) return;
     const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
@@ -40,7 +42,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
         { source: 'Spotter' },
       ),
     );
-    diagnostics.set(document.uri, found);
+    diagnostics.set(document.uri, [...found, ...(result.agent ? adviceDiagnostics(document, result.agent) : [])]);
     // An editor that loses the focus as it opens, as it does to the chat, never asks for its lenses.
     checked.fire();
   };
@@ -96,6 +98,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
       for (const document of vscode.workspace.textDocuments) if (document.uri.fsPath === file) schedule(document);
     }),
     vscode.languages.registerCompletionItemProvider(selector, completions, ':', '$', '{', '.'),
+    vscode.languages.registerCodeActionsProvider(selector, adviceActions),
     vscode.languages.registerHoverProvider(selector, hovers),
     vscode.languages.registerCodeLensProvider(selector, { provideCodeLenses, onDidChangeCodeLenses: checked.event }),
   );

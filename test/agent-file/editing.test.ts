@@ -83,7 +83,7 @@ test('completion offers what fits the place', async () => {
   const knowledge = await gymKnowledge();
   const columns = ['rutina_id', 'nombre', 'nivel', 'duracion_semanas'];
   const cases = [
-    ['questions:', 'li‸\nquestions:', ['toolChoice', 'context', 'limits', 'conversationManager']],
+    ['questions:', 'li‸\nquestions:', ['toolChoice', 'context', 'limits', 'ignoreAdvice', 'conversationManager']],
     [
       '  region: us-east-2',
       '  ‸',

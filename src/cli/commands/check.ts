@@ -1,10 +1,14 @@
+import { type Advice, adviceOn } from '../../agent-file/advice';
+import { maxFileBytes } from '../../agent-file/names';
+import { YamlSource } from '../../agent-file/yaml-source';
 import type { OpenAgent } from '../../compose';
 import { mayWrite, toolNature } from '../../conversation/views/tool-facts';
-import { isRewound, type Tool } from '../../core/agent';
+import { type Agent, isRewound, type Tool } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import { modelLabel } from '../../core/model-names';
 import { BadFile, fileProblem, formatProblem, type Problem } from '../../core/problems';
 import { count } from '../../core/text';
+import { readTextFile } from '../../files/text-file';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 
@@ -16,7 +20,16 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
   const isGood = agent !== undefined && scriptProblems.length === 0;
   for (const problem of found) report(formatProblem(problem), problem.severity);
   const tools = agent?.setup.tools ?? [];
-  if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed) });
+  const advice = (agent ? await adviceFor(opened.file, agent) : []).map((each) => ({
+    ...each,
+    file: asTyped({ ...each, severity: 'warning' }).file,
+  }));
+  for (const { file, line, column, message, rule } of advice) {
+    report(`${file}:${line}:${column}: advice: ${message} [${rule}]`, 'plain');
+  }
+  if (advice[0])
+    report(`To silence advice, write "ignoreAdvice: [${advice[0].rule}]" in a tool or in the agent.`, 'plain');
+  if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed), advice });
   else if (isGood) {
     print(`${agent.name} is ready: ${count(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
     const width = Math.max(0, ...tools.map(({ name }) => name.length));
@@ -27,6 +40,11 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
     }
   }
   return isGood ? 0 : 2;
+}
+
+async function adviceFor(file: string, agent: Agent): Promise<Advice[]> {
+  const text = await readTextFile(file, 'agent file', maxFileBytes).catch(() => '');
+  return adviceOn(new YamlSource(file, text), agent);
 }
 
 function listed(tool: Tool): object {
