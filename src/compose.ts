@@ -3,10 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkAgent, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
+import { Workshop } from './cases/workshop';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
 import type { Agent, CheckedAgent } from './core/agent';
-import type { DataState } from './core/database';
+import type { DatabaseSource, DataState } from './core/database';
 import type { Endpoints } from './core/endpoints';
 import type { ModelSettings, Provider } from './core/model';
 import type { ModelChoice } from './core/model-names';
@@ -19,6 +20,7 @@ import { OpenAiProvider } from './providers/openai/provider';
 import { ScriptProvider } from './providers/script/provider';
 import { withoutEditor } from './providers/vscode-absent';
 import { FolderStore } from './store/folder-store';
+import { MemoryStore } from './store/memory-store';
 import { CodeHosts } from './tools/code-hosts';
 import { McpHost } from './tools/mcp/host';
 import { ModuleHost } from './tools/module/host';
@@ -45,9 +47,12 @@ export interface Host {
 export interface OpenAgent {
   file: string;
   controller: Controller;
+  imageFolder: string;
   localModels: LocalModels;
   /** Checks text that has not been saved. It starts none of the user's code. */
   check(text: string): Promise<CheckedAgent>;
+  /** Reads the file, and checks its SQL against other data than its own database. */
+  loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
   script(id: string | undefined): Promise<Script>;
   /** The models that can stand in for the file's, each with what is in its way. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
@@ -60,11 +65,17 @@ export interface OpenAgent {
   dispose(): Promise<void>;
 }
 
-export function openAgent(path: string, host: Host): OpenAgent {
+/** What runs cases. Its agents keep their images in a folder of its own. */
+export function openWorkshop(host: Host): Workshop {
+  return new Workshop(new WorkerSchemas(join(host.root, 'dist')), (file, images) => openAgent(file, host, images));
+}
+
+export function openAgent(path: string, host: Host, otherImageFolder?: string): OpenAgent {
   const file = resolve(path);
   const dist = join(host.root, 'dist');
   const store = new FolderStore(file);
-  const database = new SqlDatabase({ dist, imageFolder: store.imageFolder });
+  const imageFolder = otherImageFolder ?? store.imageFolder;
+  const database = new SqlDatabase({ dist, imageFolder });
   const schemas = new WorkerSchemas(dist);
   const localModels = new LocalModels();
   const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
@@ -99,7 +110,7 @@ export function openAgent(path: string, host: Host): OpenAgent {
   });
   const controller: Controller = new Controller({
     load: () => loadAgent(file, { database, schemas, listTools }),
-    store,
+    store: otherImageFolder ? new MemoryStore() : store,
     database,
     providers,
     tools: (agent) => new Toolbox({ database, schemas, code }, agent),
@@ -114,7 +125,16 @@ export function openAgent(path: string, host: Host): OpenAgent {
   return {
     file,
     controller,
+    imageFolder,
     localModels,
+    loadOn: (data) =>
+      loadAgent(file, {
+        schemas,
+        database: {
+          inspect: (own, lists) => database.inspect({ foreignKeys: own?.foreignKeys ?? true, ...data }, lists),
+        },
+        listTools: (source, own) => listTools(source, own && { ...own, setup: undefined, ...data }),
+      }),
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
     script,
     adopt: (oldFile) => store.adopt(oldFile),

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join, parse, relative, sep } from 'node:path';
+import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, parse, relative, sep } from 'node:path';
 import { agentTextFor } from './agent-file/from-database';
 import { hasAgentFileName } from './agent-file/names';
 import { type Host, openAgent } from './compose';
@@ -24,9 +24,10 @@ export async function createExample(name: string, folder: string, host: Host): P
       `There is no example named "${name}".${didYouMean(name, known)} The examples are: ${known.join(', ')}.`,
     );
   }
-  const names = await readdir(join(examples, name));
+  const names = await readdir(join(examples, name), { recursive: true });
   const missing = new Map<string, Buffer>();
-  for (const fileName of names) {
+  for (const fileName of names.sort()) {
+    if ((await stat(join(examples, name, fileName))).isDirectory()) continue;
     const [target, content] = [join(folder, fileName), await readFile(join(examples, name, fileName))];
     if (!existsSync(target)) missing.set(target, content);
     else if (!content.equals(await readFile(target))) {
@@ -69,8 +70,10 @@ export async function createAgentFor(database: string, folder: string, host: Hos
 
 async function writeNew(folder: string, files: ReadonlyMap<string, string | Buffer>): Promise<void> {
   try {
-    await mkdir(folder, { recursive: true });
-    for (const [target, content] of files) await writeFile(target, content, { flag: 'wx' });
+    for (const [target, content] of files) {
+      await mkdir(dirname(target), { recursive: true });
+      await writeFile(target, content, { flag: 'wx' });
+    }
   } catch (error) {
     throw new UserError(`${folder} cannot be written to (${messageOf(error)}). Choose another folder.`);
   }

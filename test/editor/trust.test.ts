@@ -18,7 +18,7 @@ test('nothing runs in an untrusted workspace, and everything does once it is tru
     await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: /Chat|Ask|Example|Try/ }).count(),
   ).toBe(0);
   await editor.page.keyboard.press('Escape');
-  expect(readdirSync(folder).sort()).toEqual(['gimnasio.agent.yaml', 'gimnasio.script.yaml', 'gimnasio.sql']);
+  expect(readdirSync(folder).sort()).toEqual(readdirSync('resources/examples/gym').sort());
 
   await manage.click();
   await editor.page

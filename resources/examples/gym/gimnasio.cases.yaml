@@ -1,0 +1,50 @@
+# Pruebas del asistente. Ejecútalas con "spotter test" o en la vista Testing: no hace falta ninguna clave.
+# Las grabaciones de gimnasio.cases/ salen de gimnasio.script.yaml, no de un modelo.
+# Con "spotter test --live" responde el tuyo, y con "spotter test --record" lo grabas.
+spotter: 1
+agent: gimnasio.agent.yaml
+data: gimnasio.sql # Cada caso parte de estos datos, cambie lo que cambie en gimnasio.db.
+cases:
+  - name: duración y nivel de R002
+    ask: ¿Cuánto dura la rutina R002 y qué nivel tiene?
+    expect:
+      calls:
+        - { tool: consultar_rutina, input: { rutina_id: R002 }, outcome: ok }
+      answer: { contains: ["8", intermedio], excludes: [R003] }
+
+  - name: una rutina que no existe
+    ask: ¿Qué me puedes decir de la rutina R999?
+    expect:
+      calls:
+        - { tool: consultar_rutina, input: { rutina_id: R999 }, outcome: empty }
+      answer: { contains: [R001] }
+
+  - name: inscribir a Ana
+    ask: Inscribe a Ana en la rutina R003.
+    approve: true
+    expect:
+      calls:
+        - { tool: buscar_socios }
+        - { tool: inscribir_socio, input: { socio_id: S001, rutina_id: R003 }, outcome: ok }
+      never: [cancelar_inscripcion]
+      database:
+        - sql: SELECT rutina_id FROM inscripciones WHERE socio_id = 'S001' ORDER BY rutina_id
+          rows: [[R001], [R003]]
+
+  - name: la baja borra las asistencias
+    ask: Cancela la inscripción de Luis en la rutina R002.
+    approve: true
+    expect:
+      calls:
+        - { tool: cancelar_inscripcion, input: { socio_id: S002, rutina_id: R002 }, outcome: ok }
+      database:
+        - { sql: SELECT count(*) FROM inscripciones WHERE socio_id = 'S002', rows: [[0]] }
+        - { sql: SELECT count(*) FROM asistencias, rows: [[2]] }
+
+  - name: sin aprobación no hay baja
+    ask: Cancela la inscripción de Luis en la rutina R002.
+    expect:
+      calls:
+        - { tool: cancelar_inscripcion, outcome: denied }
+      database:
+        - { sql: SELECT count(*) FROM inscripciones, rows: [[3]] }

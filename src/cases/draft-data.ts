@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { OpenAgent } from '../compose';
+import type { TurnStory } from '../conversation/views/story';
+import type { DataState, StartingImage } from '../core/database';
+import type { Rows } from '../core/rows';
+import { quoteIdentifier } from '../core/sql-text';
+import type { ExpectedRows } from './case';
+import { folderOf } from './cases-file';
+import { changesIn, rowQueries } from './expected-rows';
+import { plainValue } from './play';
+import { imageFile } from './workshop';
+
+/** The starting data that saving would write. */
+export interface DraftData {
+  /** Where it goes, and the image that it is a copy of. */
+  file: string;
+  copyOf: string;
+  bytes: number;
+  /** Null where the rows cannot be counted. */
+  tables: { name: string; rows: number | null }[];
+  /** An earlier case has saved the very same data. */
+  isShared: boolean;
+}
+
+/** The file is named by its content, so cases with the same data share it. */
+export async function dataOf(
+  { controller, imageFolder }: OpenAgent,
+  casesFile: string,
+  { image, bytes }: StartingImage,
+): Promise<DraftData> {
+  const { database } = controller.ports;
+  const state: DataState = { image, writes: [] };
+  const tables: DraftData['tables'] = [];
+  for (const { name, kind } of await database.tables(state)) {
+    if (kind === 'view') continue;
+    const page = await database.page(state, name, 0, 1).catch(() => undefined);
+    tables.push({ name, rows: page?.total ?? null });
+  }
+  const file = join(folderOf(casesFile), `data-${image.slice(0, 12)}.sqlite`);
+  return { file, copyOf: imageFile(imageFolder, image), bytes, tables, isShared: existsSync(file) };
+}
+
+/** Queries about what the turns changed, each with the rows that it gives at their end. */
+export async function expectedRows(
+  { controller }: OpenAgent,
+  state: DataState,
+  turns: TurnStory[],
+  samples: TurnStory[][],
+  signal: AbortSignal,
+): Promise<{ database: ExpectedRows[]; notes: string[] }> {
+  const { database } = controller.ports;
+  const read = async (sql: string): Promise<Rows | undefined> => {
+    const job = {
+      statements: [sql],
+      parameters: {},
+      maxRows: 100,
+      maxBytes: 2 ** 20,
+      foreignKeys: false,
+      readOnly: true,
+    };
+    const outcome = await database.run(state, job, { seconds: 30, signal });
+    return outcome.kind === 'done' ? outcome.rows : undefined;
+  };
+  // SQLite itself says which names need no quotes.
+  const plainNames = new Set<string>();
+  for (const name of new Set(changesIn(turns).flatMap(({ table, columns }) => [table, ...columns]))) {
+    const found =
+      /^[\p{L}_][\p{L}\d_]*$/u.test(name) && (await read(`SELECT ${name} FROM (SELECT 7 AS ${quoteIdentifier(name)})`));
+    if (found && found.rows[0]?.[0] === 7) plainNames.add(name);
+  }
+  const { queries, notes } = rowQueries(turns, samples, await database.tables(state), plainNames);
+  const expected: ExpectedRows[] = [];
+  for (const sql of queries) {
+    const found = await read(sql);
+    if (found) expected.push({ sql, rows: found.rows.map((row) => row.map(plainValue)) });
+  }
+  signal.throwIfAborted();
+  return { database: expected, notes };
+}

@@ -1,0 +1,139 @@
+import type { CallStory } from '../conversation/views/story';
+import { type Outcome, succeeded } from '../core/calls';
+import { isObject, type Json, own } from '../core/json';
+import { t } from '../core/l10n';
+import { summarize } from '../core/text';
+import { type Expectations, type ExpectedCall, type Failure, type Stage, stages } from './case';
+
+const outcomeStages: Record<Outcome, Stage> = {
+  unknown_tool: 'selection',
+  invalid_input: 'arguments',
+  disabled: 'authorization',
+  unauthenticated: 'authorization',
+  unauthorized: 'authorization',
+  denied: 'authorization',
+  failed: 'execution',
+  timeout: 'execution',
+  cancelled: 'execution',
+  invalid_output: 'execution',
+  empty: 'execution',
+  ok: 'execution',
+};
+
+/** A call that the turn never reached counts as cancelled. */
+export function outcomeOf({ record }: CallStory): Outcome {
+  return record?.outcome ?? 'cancelled';
+}
+
+export function stageOf(outcome: Outcome): Stage {
+  return outcomeStages[outcome];
+}
+
+export function earliest<T extends Stage>(found: T[]): Stage | undefined {
+  return stages.find((stage) => found.some((each) => each === stage));
+}
+
+/** Objects may have more keys than are expected. Nothing is coerced. */
+function holds(actual: Json | undefined, expected: Json): boolean {
+  if (Array.isArray(expected)) {
+    const isAsLong = Array.isArray(actual) && actual.length === expected.length;
+    return isAsLong && expected.every((item, index) => holds(actual[index], item));
+  }
+  if (!isObject(expected)) return actual === expected;
+  return isObject(actual) && Object.entries(expected).every(([key, value]) => holds(own(actual, key), value));
+}
+
+/** The earliest stage at which a call is not the expected one. */
+function partsAt(story: CallStory, { tool, input = {}, outcome }: ExpectedCall): Stage | undefined {
+  if (story.call.name !== tool) return 'selection';
+  const actual = outcomeOf(story);
+  const isExpected = outcome ? actual === outcome : succeeded(actual);
+  const isSameInput = Object.keys(input).length === 0 || holds(story.call.input, input);
+  return earliest([
+    ...(isSameInput ? [] : ['arguments' as const]),
+    ...(isExpected ? [] : [stageOf(actual), stageOf(outcome ?? 'ok')]),
+  ]);
+}
+
+/** Matches the expected calls in order, minding only what can go wrong up to a stage. */
+function firstUnmet(
+  calls: CallStory[],
+  expected: ExpectedCall[],
+  upTo: Stage,
+): { wanted: ExpectedCall; rest: CallStory[] } | undefined {
+  let rest = calls;
+  for (const wanted of expected) {
+    const at = rest.findIndex((call) => {
+      const stage = partsAt(call, wanted);
+      return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
+    });
+    if (at < 0) return { wanted, rest };
+    rest = rest.slice(at + 1);
+  }
+  return undefined;
+}
+
+function lineOf(tool: string, input: Json | undefined, outcome: string): string {
+  return `${tool}${input === undefined ? '' : ` ${JSON.stringify(input)}`} → ${outcome}`;
+}
+
+function expectedLine({ tool, input, outcome }: ExpectedCall): string {
+  return lineOf(tool, input, outcome ?? 'ok | empty');
+}
+
+/** A call that meets an expectation is written as that is, so that a diff marks only the others. */
+export function callLines(calls: CallStory[], expected: ExpectedCall[] = []): string {
+  const lines = calls.map((story) => {
+    const met = expected.find((wanted) => !partsAt(story, wanted));
+    return met
+      ? expectedLine(met)
+      : lineOf(story.call.name, story.call.broken?.json ?? story.call.input, outcomeOf(story));
+  });
+  return lines.join('\n') || t`(no call)`;
+}
+
+export function outcomeMessage(story: CallStory): string {
+  const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);
+  return t`The call to ${story.call.name} ended as ${outcomeOf(story)}: ${said}`;
+}
+
+export function judgeCalls(calls: CallStory[], { calls: expected, never = [] }: Expectations): Failure | undefined {
+  const failure = (stage: Stage, message: string, at?: CallStory): Failure => ({
+    stage,
+    message,
+    expected: expected?.map(expectedLine).join('\n') || t`(no call)`,
+    actual: callLines(calls, expected),
+    key: at?.key,
+  });
+  const [first] = calls;
+  if (expected?.[0] && !first) return failure('need', t`The model called no tool, and ${expected[0].tool} was needed.`);
+  if (expected?.length === 0 && first) {
+    return failure('need', t`The model called ${first.call.name}, and no tool was needed.`, first);
+  }
+  const barred = calls.find(({ call }) => never.includes(call.name));
+  if (barred) {
+    const message = t`The model called ${barred.call.name}, which this case forbids.`;
+    return { ...failure('selection', message, barred), expected: t`(no call to ${never.join(', ')})` };
+  }
+  for (const stage of stages.slice(1)) {
+    const unmet = firstUnmet(calls, expected ?? [], stage);
+    if (!unmet) continue;
+    const { wanted, rest } = unmet;
+    const nearest = rest.find((call) => call.call.name === wanted.tool && partsAt(call, wanted) === stage);
+    return failure(stage, unmetMessage(wanted, nearest, calls), nearest ?? rest[0]);
+  }
+  return undefined;
+}
+
+function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, calls: CallStory[]): string {
+  const { tool, input = {} } = wanted;
+  if (!nearest) {
+    const called = [...new Set(calls.map(({ call }) => call.name))];
+    return called.includes(tool)
+      ? t`The model did not call ${tool} at the expected point.`
+      : t`The model called ${called.join(', ')}, and not ${tool}.`;
+  }
+  if (nearest.call.broken || holds(nearest.call.input, input)) return outcomeMessage(nearest);
+  const text = (value: Json): string => summarize(JSON.stringify(value), 200);
+  return t`The model called ${tool} with ${text(nearest.call.input)}, and ${text(input)} was expected.`;
+}

@@ -1,0 +1,150 @@
+import { startOn } from '../conversation/begin';
+import { Controller } from '../conversation/controller';
+import type { RunOptions } from '../conversation/ports';
+import { callsIn, storyOf, type TurnStory } from '../conversation/views/story';
+import type { Agent } from '../core/agent';
+import { cellText } from '../core/cells';
+import type { EventTree } from '../core/event-tree';
+import { fold } from '../core/fold';
+import type { Answer } from '../core/gate';
+import { dueForSummary } from '../core/history';
+import { t } from '../core/l10n';
+import type { ModelOutcome, Provider } from '../core/model';
+import { type ModelChoice, withChoice } from '../core/model-names';
+import type { Cell } from '../core/rows';
+import { MemoryStore } from '../store/memory-store';
+import { type Bench, reasonOf, type Start } from './bench';
+import type { Case, Decision, Value } from './case';
+import { type Recording, rawReplyOf } from './recording';
+
+const probeRuns = 3;
+
+export type Playable = Pick<Case, 'ask' | 'approve' | 'context' | 'expect'>;
+
+/** Who replies: a recording, else a model, which is the agent's own unless one is chosen. */
+export interface Replier {
+  recording?: Recording;
+  model?: ModelChoice;
+}
+
+/** One run of a case. */
+export interface Played {
+  agent: Agent;
+  tree: EventTree;
+  turns: TurnStory[];
+  /** For each query of `expect.database`: its rows, or why it has none. */
+  rows: (Value[][] | string)[];
+}
+
+/** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */
+export async function play(
+  bench: Bench,
+  start: Start,
+  testCase: Playable,
+  { recording, model }: Replier,
+  signal: AbortSignal,
+): Promise<Played> {
+  const { ports } = bench.opened.controller;
+  const store = new MemoryStore();
+  const log = await store.create();
+  const { tree } = log;
+  const branch = tree.id;
+  // A replay is no model's work, and is labelled as a script wherever the run is shown.
+  const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
+  const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
+  const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
+  const controller = new Controller({
+    ...ports,
+    store,
+    providers: { ...ports.providers, script },
+    // With no database to apply to, not even `apply: auto` can write one.
+    load: async () => ({ agent: { ...agent, database: undefined }, problems: [] }),
+  });
+  log.append(branch, startOn(start.data, agent));
+
+  const { approve = false, context } = testCase;
+  const options: RunOptions = { context, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
+  const decide = decider(Array.isArray(approve) ? approve : []);
+  const stop = (): Promise<void> => controller.stopAll();
+  signal.addEventListener('abort', stop);
+  try {
+    for (const text of testCase.ask) {
+      signal.throwIfAborted();
+      await controller.run({ kind: 'ask', branch, text }, options);
+      for (let head = tree.head(branch); head?.type === 'hold' && 'call' in head.stop; head = tree.head(branch)) {
+        signal.throwIfAborted();
+        await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call.toolUseId) }, options);
+      }
+      if (!recording && fold(tree.path(branch)).turn?.ending?.failure) break;
+    }
+  } finally {
+    signal.removeEventListener('abort', stop);
+  }
+  const { data } = fold(tree.path(branch));
+  const rows: Played['rows'] = [];
+  for (const { sql } of testCase.expect?.database ?? []) {
+    const outcome = await bench.sql(agent, data, [sql], { readOnly: true, signal });
+    rows.push(
+      outcome.kind === 'done' ? (outcome.rows?.rows ?? []).map((row) => row.map(plainValue)) : reasonOf(outcome),
+    );
+  }
+  signal.throwIfAborted();
+  return { agent, tree, turns: storyOf(tree, branch), rows };
+}
+
+/** A cell as a case writes it. What a JavaScript number cannot hold is text. */
+export function plainValue(cell: Cell): Value {
+  if (cell === null || typeof cell !== 'object') return cell;
+  return 'real' in cell && Number.isFinite(Number(cell.real)) ? Number(cell.real) : cellText(cell);
+}
+
+/** The tools that these turns ran, and that may have acted outside the database. */
+export function outsideTools(turns: TurnStory[]): string[] {
+  return [...new Set(callsIn(turns).flatMap(({ call, record }) => (record?.notRewound ? call.name : [])))];
+}
+
+/** Replays a recording a few times, to see what differs from run to run. */
+export async function probe(
+  bench: Bench,
+  start: Start,
+  testCase: Playable,
+  recording: Recording,
+  signal: AbortSignal,
+): Promise<TurnStory[][]> {
+  const samples: TurnStory[][] = [];
+  while (samples.length < probeRuns) {
+    samples.push((await play(bench, start, { ...testCase, expect: {} }, { recording }, signal)).turns);
+  }
+  return samples;
+}
+
+/** Code can ask twice about one call, to run and then for its rows, and gets the same answer. */
+function decider(decisions: Decision[]): (call: string) => Answer {
+  const asked: string[] = [];
+  return (call) => {
+    if (!asked.includes(call)) asked.push(call);
+    const decision = decisions[asked.indexOf(call)] ?? false;
+    if (decision === true) return { action: 'approve' };
+    return { action: 'deny', reason: decision === false ? undefined : decision.deny };
+  };
+}
+
+function replaying(recording: Recording, tree: EventTree, script: Provider): Provider {
+  const next = (): ModelOutcome => {
+    const path = tree.path(tree.id);
+    const state = fold(path);
+    const turn = recording.turns[path.filter(({ type }) => type === 'question').length - 1];
+    if (state.setup && dueForSummary(state, state.setup)) {
+      return { reply: rawReplyOf({ text: turn?.summary, stopReason: 'end_turn' }) };
+    }
+    const reply = turn?.replies[state.turn?.modelCalls ?? 0];
+    if (reply) return { reply: rawReplyOf(reply) };
+    return { failure: { kind: 'refused_request', message: t`The recording has no more replies.`, retries: 0 } };
+  };
+  return {
+    obstacle: async () => undefined,
+    wire: (request) => script.wire(request),
+    call: async () => next(),
+    dispose: async () => undefined,
+  };
+}

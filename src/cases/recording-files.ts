@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import recordingSchema from '../../resources/recording.schema.json';
+import { YamlSource } from '../agent-file/yaml-source';
+import { UserError } from '../core/errors';
+import type { JsonObject } from '../core/json';
+import { t } from '../core/l10n';
+import { BadFile, type Schemas } from '../core/problems';
+import { readTextFile } from '../files/text-file';
+import type { Case } from './case';
+import { folderOf } from './cases-file';
+import type { Recording } from './recording';
+import { writeWhole } from './write-file';
+import { yamlText } from './yaml-text';
+
+const suffix = '.recording.yaml';
+const maxRecordingBytes = 8 * 2 ** 20;
+const heading = '# Written by Spotter. "spotter test --record" renews it.\n';
+
+type Stored = Recording & { case: string };
+type Owner = Pick<Case, 'name' | 'ask' | 'file' | 'agent' | 'namesInFile'>;
+
+/** The recordings of cases, a file each. One run reads each file once. */
+export class Recordings {
+  private readonly read = new Map<string, Promise<Stored>>();
+  private writing: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly schemas: Schemas) {}
+
+  async load(owner: Owner): Promise<Recording | undefined> {
+    const file = await this.fileOf(owner);
+    if (!file) return undefined;
+    const marks = machinePaths(owner);
+    return mapTexts(await this.readFile(file), (text) =>
+      marks.reduce((rest, [mark, path]) => rest.replaceAll(mark, () => path), text),
+    );
+  }
+
+  /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
+  save(owner: Owner, recording: Recording): Promise<string> {
+    const saved = this.writing.then(() => this.write(owner, recording));
+    this.writing = saved.catch(() => undefined);
+    return saved;
+  }
+
+  async delete(owner: Owner): Promise<void> {
+    const file = await this.fileOf(owner);
+    if (file) await rm(file);
+  }
+
+  private async write(owner: Owner, recording: Recording): Promise<string> {
+    const marks = machinePaths(owner);
+    const portable = mapTexts(recording, (text) => marks.reduce(withMark, text));
+    const text = heading + yamlText({ spotter: 1, case: owner.name, ...portable }, ['input']);
+    if (Buffer.byteLength(text) > maxRecordingBytes) {
+      throw new UserError(
+        t`The recording would be larger than the limit of 8 MB. Lower limits.resultBytes, or split the case.`,
+      );
+    }
+    const file = (await this.fileOf(owner)) ?? freeFile(owner);
+    await writeWhole(file, text);
+    this.read.delete(file);
+    return file;
+  }
+
+  /** A case that has been renamed finds its recording by its questions. */
+  private async fileOf(owner: Owner): Promise<string | undefined> {
+    const folder = folderOf(owner.file);
+    const usual = join(folder, slugOf(owner.name) + suffix);
+    const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(suffix)).sort();
+    const files = names.map((name) => join(folder, name));
+    let orphan: string | undefined;
+    for (const file of files.includes(usual) ? [usual, ...files] : files) {
+      const stored = await this.readFile(file).catch(() => undefined);
+      if (stored ? stored.case === owner.name : file === usual) return file;
+      const asksTheSame = JSON.stringify(stored?.turns.map(({ ask }) => ask)) === JSON.stringify(owner.ask);
+      if (stored && asksTheSame && !owner.namesInFile.includes(stored.case)) orphan ??= file;
+    }
+    return orphan;
+  }
+
+  private readFile(file: string): Promise<Stored> {
+    const reading =
+      this.read.get(file) ??
+      readTextFile(file, 'recording', maxRecordingBytes).then(async (text) => {
+        const read = await new YamlSource(file, text).read(recordingSchema as unknown as JsonObject, this.schemas);
+        if ('value' in read) return read.value as unknown as Stored;
+        throw new BadFile(
+          read.problems.map((problem) => ({ ...problem, message: t`${problem.message} Or record the case again.` })),
+        );
+      });
+    this.read.set(file, reading);
+    return reading;
+  }
+}
+
+/** A name that every file system takes. */
+function slugOf(name: string): string {
+  const words =
+    name
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const slug = words.join('-').slice(0, 60).replace(/-$/, '');
+  return /^(con|prn|aux|nul|(com|lpt)\d)$/.test(slug) ? `case-${slug}` : slug || 'case';
+}
+
+function freeFile({ file, name }: Owner): string {
+  for (let number = 1; ; number++) {
+    const path = join(folderOf(file), `${slugOf(name)}${number > 1 ? `-${number}` : ''}${suffix}`);
+    if (!existsSync(path)) return path;
+  }
+}
+
+/** The folders of this computer that a result can name, each with what stands for it in a recording. */
+function machinePaths({ agent }: Owner): [mark: string, path: string][] {
+  const paths: [string, string][] = [
+    ['{{folder}}', dirname(agent)],
+    ['{{home}}', homedir()],
+  ];
+  return paths.filter(([, path]) => dirname(path) !== path);
+}
+
+function withMark(text: string, [mark, path]: [string, string]): string {
+  const escaped = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\w.])${escaped}(?![\\w-])`, 'g'), mark);
+}
+
+/** Questions, the prompt and descriptions stay as the user wrote them. */
+function mapTexts(recording: Recording, change: (text: string) => string): Recording {
+  const changed = <T>(value: T): T =>
+    JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? change(each) : each));
+  return { ...recording, turns: recording.turns.map((turn) => ({ ...changed(turn), ask: turn.ask })) };
+}

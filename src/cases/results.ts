@@ -1,0 +1,78 @@
+import { type ModelCall, type Spending, spendingOf } from '../conversation/views/spending';
+import { t } from '../core/l10n';
+import type { Problem } from '../core/problems';
+import type { Case, Stage } from './case';
+import type { Verdict } from './judge';
+import { earliest } from './judge-calls';
+import type { Played } from './play';
+
+export interface RunResult extends Verdict {
+  /** Absent when the run never began. */
+  played?: Played;
+}
+
+/** All the runs of one case with one model. The verdict is that of the run which tells the most. */
+export interface CaseResult extends RunResult {
+  case: Case;
+  /** Who replied. For a replay, the model that made the recording. */
+  model: string;
+  /** Its place among the models that were asked for. */
+  column: number;
+  isReplay: boolean;
+  runs: number;
+  passes: number;
+  /** How many runs failed at each stage. */
+  stages: Partial<Record<Stage, number>>;
+  /** How many ended before they could be judged. */
+  errors: number;
+  ms: number;
+  modelCalls: ModelCall[];
+  /** What is wrong in a file that the case needs. */
+  problems?: Problem[];
+  warnings?: Problem[];
+  /** The recording that was written. */
+  recorded?: string;
+}
+
+export function tally(runs: RunResult[]): RunResult & Pick<CaseResult, 'runs' | 'passes' | 'stages' | 'errors'> {
+  const failedAt = runs.flatMap(({ failure }) => failure?.stage ?? []);
+  const stage = earliest(failedAt);
+  const telling =
+    runs.find(({ failure }) => stage && failure?.stage === stage) ??
+    runs.find(({ status }) => status !== 'passed') ??
+    runs[0];
+  return {
+    ...(telling ?? { status: 'stale' }),
+    runs: runs.length,
+    passes: runs.filter(({ status }) => status === 'passed').length,
+    stages: Object.fromEntries(failedAt.map((each) => [each, failedAt.filter((other) => other === each).length])),
+    errors: runs.filter(({ error }) => error !== undefined).length,
+  };
+}
+
+/** Wilson's score interval at 95%, which stays honest with few runs and at rates of 0 and 1. */
+export function wilson(passes: number, runs: number): [low: number, high: number] {
+  if (runs === 0) return [0, 1];
+  const z = 1.959964;
+  const centre = (passes + z ** 2 / 2) / (runs + z ** 2);
+  const reach = (z / (runs + z ** 2)) * Math.sqrt((passes * (runs - passes)) / runs + z ** 2 / 4);
+  return [passes === 0 ? 0 : centre - reach, passes === runs ? 1 : centre + reach];
+}
+
+/** As in "8/10 80% (49–94%)". */
+export function rateText({ passes, runs }: Pick<CaseResult, 'passes' | 'runs'>): string {
+  if (runs === 0) return '0/0';
+  const [rate, low, high] = [passes / runs, ...wilson(passes, runs)].map((share) => Math.round(share * 100));
+  return `${passes}/${runs} ${rate}% (${low}–${high}%)`;
+}
+
+export function spendingIn(results: CaseResult[]): Spending {
+  return spendingOf(results.flatMap(({ modelCalls }) => modelCalls));
+}
+
+/** One line or so on why a case did not pass. */
+export function headlineOf({ failure, difference, error, status }: Verdict): string {
+  if (failure) return t`Failed at ${failure.stage}. ${failure.message}`;
+  if (difference) return t`Stale. ${difference.message} Record the case again to see what the model does now.`;
+  return error ?? (status === 'passed' ? t`Passed.` : '');
+}

@@ -1,0 +1,166 @@
+import { needsAnotherModel } from '../conversation/model-options';
+import { modelCallsIn } from '../conversation/views/spending';
+import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
+import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
+import { BadFile, type Problem } from '../core/problems';
+import { didYouMean } from '../core/suggest';
+import type { Bench, Start } from './bench';
+import type { Case } from './case';
+import { judgeLive, judgeReplay } from './judge';
+import { limiter } from './limiter';
+import { outsideTools, play, probe, type Replier } from './play';
+import { recordingOf, steadyRecording } from './recording';
+import { Recordings } from './recording-files';
+import { type CaseResult, type RunResult, tally } from './results';
+import type { Workshop } from './workshop';
+
+export const maxRepeat = 1000;
+export const defaultConcurrency = 4;
+
+export interface RunPlan {
+  mode: 'replay' | 'live' | 'record';
+  /** The models to run a case with. Undefined stands for the agent file's own. */
+  models(testCase: Case): (ModelChoice | undefined)[];
+  repeat?: number;
+  concurrency?: number;
+  signal: AbortSignal;
+  /** Called once for each agent and model before it is asked, to see to a download or a consent. */
+  ready?(bench: Bench, start: Start, model: ModelChoice | undefined): Promise<void>;
+  onRunStart?(testCase: Case): void;
+  onRunEnd?(): void;
+  onResult?(result: CaseResult): void;
+}
+
+/** The results, in the order of the cases. A case that the signal stopped has none. */
+export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan): Promise<CaseResult[]> {
+  const recordings = new Recordings(workshop.schemas);
+  const results = new Map<Case, (CaseResult | undefined)[]>();
+  // One agent at a time, since each has workers, and perhaps servers and a model, of its own.
+  for (const agent of new Set(cases.map((each) => each.agent))) {
+    if (plan.signal.aborted) break;
+    const bench = workshop.bench(agent);
+    const runner = new AgentRunner(bench, recordings, plan);
+    const runAll = async (testCase: Case): Promise<void> => {
+      const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
+      results.set(testCase, await Promise.all(columns));
+    };
+    await Promise.all(cases.filter((each) => each.agent === agent).map(runAll)).finally(() => bench.dispose());
+  }
+  return cases.flatMap((testCase) => (results.get(testCase) ?? []).flatMap((result) => result ?? []));
+}
+
+class AgentRunner {
+  private readonly inTurn: ReturnType<typeof limiter>;
+  private readonly asking = limiter(1);
+  private readonly readied = new Map<string, Promise<void> | undefined>();
+  /** Why a model cannot be used at all. It is not asked again. */
+  private readonly unusable = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly recordings: Recordings,
+    private readonly plan: RunPlan,
+  ) {
+    this.inTurn = limiter(plan.concurrency ?? defaultConcurrency);
+  }
+
+  async run(testCase: Case, model: ModelChoice | undefined, column: number): Promise<CaseResult | undefined> {
+    const label = model ? modelLabel(model) : '';
+    const result: CaseResult = {
+      ...tally([]),
+      case: testCase,
+      model: label,
+      column,
+      isReplay: false,
+      ms: 0,
+      modelCalls: [],
+    };
+    try {
+      await this.fill(result, model);
+    } catch (error) {
+      if (this.plan.signal.aborted) return undefined;
+      if (!(error instanceof UserError)) throw error;
+      const problems = error instanceof BadFile ? error.problems : undefined;
+      Object.assign(result, { status: 'failed', failure: undefined, error: error.message, problems });
+    }
+    this.plan.onResult?.(result);
+    return result;
+  }
+
+  private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
+    const { mode, repeat = 1, signal } = this.plan;
+    const testCase = result.case;
+    const start = await this.bench.startOf(testCase, signal);
+    result.warnings = unknownTools(testCase, start);
+    const settings = withChoice(start.agent.setup.model, model);
+    const stored = mode === 'replay' ? await this.recordings.load(testCase) : undefined;
+    // Whoever names a script means that one, not what another model once said.
+    const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
+    const recording = isOtherScript ? undefined : stored;
+    Object.assign(result, { model: recording?.model ?? modelLabel(settings), isReplay: recording !== undefined });
+    if (mode === 'replay' && !recording && settings.provider !== 'script') {
+      result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
+      return;
+    }
+    if (!recording) await this.ready(start, model);
+    const once = (): Promise<RunResult> => this.inTurn(() => this.once(result, start, { recording, model }));
+    const runs = await Promise.all(Array.from({ length: repeat }, once));
+    Object.assign(result, tally(runs));
+    if (mode === 'record') result.recorded = await this.inTurn(() => this.record(testCase, start, runs));
+  }
+
+  private async ready(start: Start, model: ModelChoice | undefined): Promise<void> {
+    const name = JSON.stringify(model ?? null);
+    const prepare = async (): Promise<void> => {
+      const { provider, id } = withChoice(start.agent.setup.model, model);
+      if (provider === 'script') await this.bench.opened.script(id);
+      await this.plan.ready?.(this.bench, start, model);
+    };
+    if (!this.readied.has(name)) this.readied.set(name, this.asking(prepare));
+    await this.readied.get(name);
+  }
+
+  private async once(result: CaseResult, start: Start, replier: Replier): Promise<RunResult> {
+    const { signal, onRunStart, onRunEnd } = this.plan;
+    const [{ recording, model }, testCase] = [replier, result.case];
+    const name = JSON.stringify(model ?? null);
+    signal.throwIfAborted();
+    onRunStart?.(testCase);
+    const began = performance.now();
+    try {
+      if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
+      const played = await play(this.bench, start, testCase, replier, signal);
+      if (recording) return { ...judgeReplay(played, recording, testCase.expect), played };
+      result.modelCalls.push(...modelCallsIn(played.turns));
+      const ending = played.turns.at(-1)?.ending;
+      if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
+      return { ...judgeLive(played, testCase.expect), played };
+    } finally {
+      result.ms += performance.now() - began;
+      onRunEnd?.();
+    }
+  }
+
+  /** A failure is recorded too, so that it can be replayed. A run that the model did not finish is not. */
+  private async record(testCase: Case, start: Start, runs: RunResult[]): Promise<string | undefined> {
+    const { played } = runs.find(({ status }) => status === 'passed') ?? runs.find(({ error }) => !error) ?? {};
+    if (!played) return undefined;
+    const { turns, agent } = played;
+    const samples =
+      outsideTools(turns).length > 0
+        ? []
+        : await probe(this.bench, start, testCase, recordingOf(turns, agent.setup), this.plan.signal);
+    return this.recordings.save(testCase, steadyRecording(turns, agent.setup, [turns, ...samples]));
+  }
+}
+
+/** A misspelt name under `never` is a check that can hardly fail. */
+function unknownTools({ expect, locate }: Case, { agent }: Start): Problem[] {
+  const known = agent.setup.tools.map(({ name }) => name);
+  return (expect?.never ?? []).flatMap((name, index) => {
+    if (known.includes(name)) return [];
+    const message = t`The agent has no tool named ${name}.` + didYouMean(name, known);
+    return { ...locate(['expect', 'never', index], message), severity: 'warning' };
+  });
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { maxFileBytes } from '../agent-file/names';
+import { codeOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
+import { BadFile } from '../core/problems';
+import { decodeText } from '../files/text-file';
+import { emptyCasesText, withCase } from './append';
+import type { Case } from './case';
+import { loadCases } from './cases-file';
+import { type Draft, namesIn } from './draft';
+import { Recordings } from './recording-files';
+import { type CaseResult, headlineOf } from './results';
+import { runCases } from './runner';
+import type { Workshop } from './workshop';
+import { writeWhole } from './write-file';
+
+const maxNameLength = 200;
+
+export function nameProblem(name: string, taken: string[]): string | undefined {
+  if (!name.trim()) return t`Give the case a name.`;
+  if (name.length > maxNameLength) return t`The name is longer than ${maxNameLength} characters. Shorten it.`;
+  return taken.includes(name.trim()) ? t`Another case has this name. Choose a different one.` : undefined;
+}
+
+/** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */
+export async function saveCase(workshop: Workshop, draft: Draft, typedName: string): Promise<Case> {
+  const { file, agent, data, recording } = draft;
+  const taken = await namesIn(file, agent, workshop);
+  const problem = nameProblem(typedName, taken);
+  if (problem) throw new UserError(problem);
+  const entry = { ...draft.entry, name: typedName.trim() };
+  const old = await readFile(file).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') return Buffer.alloc(0);
+    throw error;
+  });
+  const bytes = encodedLike(old, withCase(file, decodeText(old) || emptyCasesText(basename(agent)), entry));
+  if (bytes.length > maxFileBytes) {
+    throw new UserError(t`${file} would pass the limit of 1 MB. Move some of its cases to another file.`);
+  }
+  if (data && !existsSync(data.file)) await writeWhole(data.file, { copyOf: data.copyOf });
+  const [recordings, owner] = [
+    new Recordings(workshop.schemas),
+    { ...entry, ask: [entry.ask].flat(), file, agent, namesInFile: taken },
+  ];
+  // A case that was deleted may have left its recording, which is not this one's.
+  await (recording ? recordings.save(owner, recording) : recordings.delete(owner));
+  await writeWhole(file, bytes);
+  const { cases, problems } = await loadCases(file, workshop.schemas);
+  const saved = cases.find(({ name }) => name === entry.name);
+  if (!saved) throw new BadFile(problems);
+  return saved;
+}
+
+/** With the byte-order mark, and so the encoding, that the file had. With none, it is UTF-8. */
+function encodedLike(old: Buffer, text: string): Buffer {
+  const mark = old.toString('hex', 0, 2);
+  if (mark !== 'fffe' && mark !== 'feff') return Buffer.from(mark === 'efbb' ? `\ufeff${text}` : text);
+  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');
+  return mark === 'fffe' ? bytes : bytes.swap16();
+}
+
+/** Replays a case that has just been saved. */
+export async function tryCase(workshop: Workshop, saved: Case, signal: AbortSignal): Promise<CaseResult | undefined> {
+  return (await runCases(workshop, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
+}
+
+export function trialText(result: CaseResult | undefined): string {
+  if (!result?.runs && !result?.problems) return t`Saved, with no recording. Record the case, or run it live.`;
+  return result.status === 'passed'
+    ? t`Saved. It was run once, and it passed.`
+    : t`Saved, but it does not pass. ${headlineOf(result)}`;
+}

@@ -1,0 +1,74 @@
+import { existsSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { OpenAgent } from '../compose';
+import { isLive } from '../conversation/apply';
+import type { EventBody } from '../core/events';
+import { t } from '../core/l10n';
+import type { Schemas } from '../core/problems';
+import { Bench } from './bench';
+import type { Played } from './play';
+import { writeWhole } from './write-file';
+
+/** A run that has become one of the agent's conversations. */
+export interface Kept {
+  branch: string;
+  key?: string;
+}
+
+export function imageFile(folder: string, image: string): string {
+  return join(folder, `${image}.sqlite`);
+}
+
+/** What reading and running cases needs. A run's data lasts as long as this does, so the run can be kept later. */
+export class Workshop {
+  private folder: string | undefined;
+
+  constructor(
+    readonly schemas: Schemas & { dispose(): Promise<void> },
+    private readonly open: (agentFile: string, imageFolder: string) => OpenAgent,
+  ) {}
+
+  bench(agentFile: string): Bench {
+    return new Bench(this.open(agentFile, this.imageFolder()));
+  }
+
+  /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
+  async keep({ tree, agent }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
+    const { store } = into.controller.ports;
+    const events = tree.path(tree.id);
+    await store.prepare();
+    for (const event of events) {
+      const image = event.type === 'start' ? event.data?.image : event.type === 'result' && event.call.changes?.image;
+      if (!image || existsSync(imageFile(into.imageFolder, image))) continue;
+      await writeWhole(imageFile(into.imageFolder, image), { copyOf: imageFile(this.imageFolder(), image) });
+    }
+    const log = await store.create();
+    const { id } = log.tree;
+    const moved = (place: string): string => place.replace(tree.id, id);
+    // With `apply: auto`, going on from a first branch would write the run's rows to the user's file.
+    const branch = isLive(log.tree, id, agent) ? log.tree.nextBranchId() : id;
+    const release = await log.lock();
+    try {
+      for (const { id: _id, branch: _branch, at: _at, parent, ...rest } of events) {
+        const body: EventBody = 'from' in rest ? { ...rest, from: moved(rest.from) } : rest;
+        log.append(parent ? branch : id, body, parent && moved(parent));
+      }
+      log.append(id, { type: 'title', title: t`Test: ${name}` }, null);
+    } finally {
+      release();
+    }
+    return { branch, key: key && moved(key) };
+  }
+
+  async dispose(): Promise<void> {
+    await this.schemas.dispose();
+    if (this.folder) await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private imageFolder(): string {
+    this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
+    return this.folder;
+  }
+}

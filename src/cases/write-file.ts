@@ -1,0 +1,20 @@
+import { randomUUID } from 'node:crypto';
+import { copyFile, mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
+
+/** Writes a file, or a copy of another, all at once: a failure leaves what was there. */
+export async function writeWhole(path: string, content: string | Buffer | { copyOf: string }): Promise<void> {
+  const target = await realpath(path).catch(() => path);
+  const partial = `${target}.${randomUUID().slice(0, 8)}.tmp`;
+  try {
+    await mkdir(dirname(target), { recursive: true });
+    if (typeof content === 'object' && 'copyOf' in content) await copyFile(content.copyOf, partial);
+    else await writeFile(partial, content);
+    await rename(partial, target);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => undefined);
+    throw new UserError(t`${path} cannot be written (${messageOf(error)}). Check the path and its permissions.`);
+  }
+}

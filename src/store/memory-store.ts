@@ -1,0 +1,60 @@
+import { EventTree } from '../core/event-tree';
+import type { EventBody, LogEvent } from '../core/events';
+import type { ConversationLog, Store } from '../core/store';
+
+class MemoryLog implements ConversationLog {
+  readonly damagedLines = [];
+  readonly file = '';
+
+  constructor(readonly tree: EventTree) {}
+
+  async lock(): Promise<() => void> {
+    return () => undefined;
+  }
+
+  isLockedHere(): boolean {
+    return true;
+  }
+
+  isLockedElsewhere(): boolean {
+    return false;
+  }
+
+  append(branch: string, body: EventBody, parent = this.tree.head(branch)?.id ?? null): LogEvent {
+    const place = { id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString() };
+    // Through JSON, so that it holds just what a log on disk would.
+    const event: LogEvent = JSON.parse(JSON.stringify({ ...place, ...body }));
+    this.tree.add(event);
+    return event;
+  }
+}
+
+/** Ids are never used twice, because the database knows a step's changes by its id. */
+let lastNumber = 0;
+
+/** Conversations that the user's list never shows. */
+export class MemoryStore implements Store {
+  private readonly logs = new Map<string, MemoryLog>();
+
+  async prepare(): Promise<void> {}
+
+  async create(): Promise<ConversationLog> {
+    const log = new MemoryLog(new EventTree(`memory${++lastNumber}`));
+    this.logs.set(log.tree.id, log);
+    return log;
+  }
+
+  async open(id: string): Promise<ConversationLog | undefined> {
+    return this.logs.get(id);
+  }
+
+  async ids(): Promise<string[]> {
+    return [...this.logs.keys()];
+  }
+
+  async tidyAfter(): Promise<void> {}
+
+  async delete(id: string): Promise<void> {
+    this.logs.delete(id);
+  }
+}
