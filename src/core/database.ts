@@ -1,3 +1,4 @@
+import type { DataDifference } from './data-difference';
 import type { Cell, Changes, Rows } from './rows';
 
 /** The `database` entry of an agent file, with absolute paths. */
@@ -130,5 +131,7 @@ export interface Database {
   run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome>;
   tables(state: DataState): Promise<TableInfo[]>;
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page>;
+  /** The rows that differ between two states. States that grow from one image are compared without reading it. */
+  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference>;
   dispose(): Promise<void>;
 }

@@ -27,8 +27,7 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
   };
   // Databases in different encodings cannot be attached to each other.
   if (oldSettings?.[0] !== newSettings?.[0]) return diff;
-  // Both live in one in-memory file system, so SQLite can join them without a value passing through JavaScript.
-  after.all('ATTACH ? AS former', before.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]);
+  attachAsFormer(before, after);
   const storage = readStorageTables(after);
   const oldTables = new Set(oldSchema.filter(({ type }) => type === 'table').map(({ name }) => name));
   for (const { type, name, rootPage } of newSchema) {
@@ -51,21 +50,31 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
   return diff;
 }
 
-function findChangedKeys(after: Connection, shape: TableShape): Cell[][] {
-  const [now, then] = [shape.quoted, `former.${quoteIdentifier(shape.name)}`];
-  const keyOf = (row: string): string[] => shape.key.terms.map(({ sql }) => `${row}.${sql}`);
-  const sameKey = matching(shape.key, keyOf('one'));
+/** Both live in one in-memory file system, so SQLite can join them without a value passing through JavaScript. */
+export function attachAsFormer(before: Connection, after: Connection): void {
+  after.all('ATTACH ? AS former', before.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]);
+}
+
+/** Conditions on two rows of a table, which a query calls `one` and `other`. */
+export function rowTests(shape: TableShape): { keyOfOne: string[]; sameKey: string; sameRow: string } {
+  const keyOfOne = shape.key.terms.map(({ sql }) => `one.${sql}`);
+  const sameKey = matching(shape.key, keyOfOne);
   // The plus keeps SQLite from trying a column's index, whose collation it may lack.
   const sameValues = shape.columns
     .filter(({ generated }) => !generated)
     .map(({ name }) => quoteIdentifier(name))
     .map((name) => `(+other.${name} IS +one.${name} COLLATE BINARY AND typeof(other.${name}) = typeof(one.${name}))`);
+  // A list, since a chain of ANDs over a wide table would pass SQLite's limit on depth.
+  return { keyOfOne, sameKey, sameRow: `${sameKey} AND 0 NOT IN (${sameValues.join()})` };
+}
+
+function findChangedKeys(after: Connection, shape: TableShape): Cell[][] {
+  const [now, then] = [shape.quoted, `former.${quoteIdentifier(shape.name)}`];
+  const { keyOfOne, sameKey, sameRow } = rowTests(shape);
   const unmatched = (one: string, other: string, test: string): Cell[][] =>
     after.all(
-      `SELECT ${keyOf('one').join()} FROM ${one} AS one WHERE NOT EXISTS (SELECT 1 FROM ${other} AS other WHERE ${test})`,
+      `SELECT ${keyOfOne.join()} FROM ${one} AS one WHERE NOT EXISTS (SELECT 1 FROM ${other} AS other WHERE ${test})`,
     );
-  // A list, since a chain of ANDs over a wide table would pass SQLite's limit on depth.
-  const sameRow = `${sameKey} AND 0 NOT IN (${sameValues.join()})`;
   return [...unmatched(then, now, sameKey), ...unmatched(now, then, sameRow)];
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { DataDifference } from '../core/data-difference';
 import type {
   ApplyOutcome,
   Database,
@@ -18,6 +19,7 @@ import type { Changes } from '../core/rows';
 import { ProcessClient, ProcessLost } from '../threads/process-client';
 import { type Ask, Interrupted, WorkerClient } from '../threads/worker-client';
 import type { ApplyApi } from './apply/apply-to-file';
+import type { Replayed } from './compare/compare-states';
 import { requireNodeSqlite } from './live-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
@@ -36,6 +38,8 @@ export class SqlDatabase implements Database {
   private readonly branchWorker: WorkerClient<WorkerApi>;
   /** Reads the user's files, so that checking an agent file neither waits for a slow job nor ends with it. */
   private readonly fileWorker: WorkerClient<WorkerApi>;
+  /** Compares states, which can take long and be cancelled, and must not hold up a turn. */
+  private readonly compareWorker: WorkerClient<WorkerApi>;
   /**
    * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
    * when any of its threads closes that file, as a mere look at the header does.
@@ -51,6 +55,7 @@ export class SqlDatabase implements Database {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), imageFolder };
     this.branchWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.fileWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
+    this.compareWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.writer = new ProcessClient(join(dist, 'database-worker.js'));
     this.receiptFolder = join(imageFolder, 'receipts');
   }
@@ -153,16 +158,29 @@ export class SqlDatabase implements Database {
     });
   }
 
+  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
+    const [one, other] = [fromLastImage(first), fromLastImage(second)];
+    const shared = one.image === other.image ? sharedLength(stepsOf(one), stepsOf(other)) : 0;
+    const replayed = ({ image, writes }: DataState): Replayed => ({
+      image,
+      changes: writes.slice(shared).flatMap(({ changes }) => rowsToReplay(changes)),
+    });
+    return explainTimeout(
+      this.compareWorker.ask('compare', [replayed(one), replayed(other)], { seconds: fileSeconds, signal }),
+      `Comparing the rows took more than ${fileSeconds} seconds. Save each branch as a database file, and compare those with sqldiff.`,
+    );
+  }
+
   async dispose(): Promise<void> {
-    await Promise.all([this.branchWorker.dispose(), this.fileWorker.dispose(), this.writer.dispose()]);
+    await Promise.all(
+      [this.branchWorker, this.fileWorker, this.compareWorker, this.writer].map((part) => part.dispose()),
+    );
   }
 
   /** Sends only the steps that the worker lacks, counted from the state's last image. */
   private async moveTo(state: DataState, ask: Ask<WorkerApi>): Promise<void> {
-    const lastImage = state.writes.findLastIndex(({ changes }) => changes.image !== undefined);
-    const image = state.writes[lastImage]?.changes.image ?? state.image;
-    const writes = state.writes.slice(Math.max(lastImage, 0));
-    const steps = writes.map(({ step }) => step);
+    const { image, writes } = fromLastImage(state);
+    const steps = stepsOf({ image, writes });
     const shared = this.applied?.image === image ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
       ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
@@ -171,6 +189,16 @@ export class SqlDatabase implements Database {
     if (!(await move(shared))) await move(0);
     this.applied = { image, steps };
   }
+}
+
+/** The same data, as the last image that a step left and the steps from that one on. */
+function fromLastImage({ image, writes }: DataState): DataState {
+  const last = writes.findLastIndex(({ changes }) => changes.image !== undefined);
+  return { image: writes[last]?.changes.image ?? image, writes: writes.slice(Math.max(last, 0)) };
+}
+
+function stepsOf({ writes }: DataState): string[] {
+  return writes.map(({ step }) => step);
 }
 
 function nameOf({ image, writes }: DataState): string {

@@ -1,7 +1,9 @@
+import type { DataDifference } from '../core/data-difference';
 import type { DatabaseSource, Inspection, Page, SqlJob, SqlOutcome, StartingImage, TableInfo } from '../core/database';
 import type { Changes } from '../core/rows';
 import type { Move } from './branch-copy';
 import type { SavedFile } from './branch-file';
+import type { Replayed } from './compare/compare-states';
 import type { NeedsImage } from './job-run';
 import type { PageRequest } from './page';
 
@@ -16,6 +18,7 @@ export type WorkerApi = {
   fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
+  compare(states: [Replayed, Replayed]): Promise<DataDifference>;
   move(move: Move): Promise<boolean>;
   run(job: SqlJob): Promise<SqlOutcome | NeedsImage>;
   finishWithImage(nothing: undefined): Promise<SqlOutcome>;

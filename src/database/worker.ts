@@ -5,6 +5,7 @@ import { reportProgress, serve, serveParentProcess } from '../threads/worker-ser
 import { type ApplyApi, applyToFile } from './apply/apply-to-file';
 import { BranchCopy } from './branch-copy';
 import { readChangesIn, saveBranch } from './branch-file';
+import { compareStates } from './compare/compare-states';
 import { readFileState } from './file-state';
 import { ImageFolder } from './image-folder';
 import { Inspector } from './inspector';
@@ -37,6 +38,7 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
     fingerprint: async (path) => readFileState(path)?.fingerprint,
     loadSchema: async (source) => void (await inspector.load(source)),
     inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
+    compare: async ([first, second]) => compareStates(engine, images, first, second),
     move: (move) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
