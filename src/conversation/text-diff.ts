@@ -44,6 +44,14 @@ export function textDiff(before: string, after: string): string {
   return diffTexts(before, after).map(diffLineText).join('\n');
 }
 
+/** Two texts whole, to be set side by side, each with the words that the other lacks marked. */
+export function markDifferences(before: string, after: string): [DiffPart[], DiffPart[]] {
+  return [
+    markWords('removed', before, after) ?? [{ text: before }],
+    markWords('added', after, before) ?? [{ text: after }],
+  ];
+}
+
 function linesOf(text: string): string[] {
   return text === '' ? [] : text.split('\n');
 }

@@ -1,6 +1,27 @@
+import { olderFirst } from '../../conversation/compare/candidates';
+import { pickBranch } from '../branch-picker';
+import { ComparePanel } from '../compare-panel';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { isMessageItem, type Target } from './targets';
 
-export function compareCommands(_workbench: Workbench): Commands {
-  return {};
+export function compareCommands(workbench: Workbench): Commands {
+  const { actions, context } = workbench;
+  const panel = new ComparePanel(workbench);
+  context.subscriptions.push(panel);
+  return {
+    async compareBranches(target: Target | string, second?: unknown) {
+      const { agent, branch } =
+        typeof target === 'string'
+          ? { agent: actions.agent(), branch: target }
+          : isMessageItem(target) && target.node.branch
+            ? { agent: target.agent, branch: target.node.branch }
+            : await actions.shown();
+      if (typeof second === 'string') return panel.show({ agent, branches: [branch, second] });
+      const { tree } = await agent.controller.open(branch);
+      const [only, ...more] = tree.branches.filter((other) => other !== branch);
+      const other = only && more.length === 0 ? { tree, branch: only } : await pickBranch(agent, branch);
+      return other && panel.show({ agent, branches: olderFirst({ tree, branch }, other) });
+    },
+  };
 }

@@ -1,0 +1,178 @@
+import { excerpts } from '../../core/data-difference';
+import { conversationOf } from '../../core/event-tree';
+import { formatNumber, t } from '../../core/l10n';
+import { formatDuration, summarize } from '../../core/text';
+import { type DiffPart, markDifferences } from '../text-diff';
+import { statusLabels, type Tone } from '../views/wording';
+import type { Comparison, Side } from './comparison';
+import type { SetupChange } from './setup-changes';
+import type { Aspect, Step, StepPair } from './steps';
+
+export interface StepView {
+  key: string;
+  kind: Step['kind'];
+  title: string;
+  tone?: Tone;
+  isByHand: boolean;
+  fields: { aspect: Aspect; parts: DiffPart[]; differs: boolean }[];
+}
+
+export interface PairView {
+  /** From 1. */
+  number: number;
+  first?: StepView;
+  second?: StepView;
+  /** Absent when the two are the same. */
+  difference?: string;
+}
+
+export interface SideView {
+  letter: 'A' | 'B';
+  branch: string;
+  name: string;
+  status: string;
+  author?: string;
+  answer?: DiffPart[];
+}
+
+export interface ComparisonView {
+  sides: [SideView, SideView];
+  verdict: string;
+  firstDifference?: number;
+  sameAnswer: boolean;
+  agentFile: SetupChange[];
+  steps: PairView[];
+  totals: { label: string; first: string; second: string; change: string }[];
+  notices: string[];
+}
+
+const maxTextLength = 1200;
+const maxSameTextLength = 240;
+const maxAnswerLength = 20_000;
+const maxMarkedPairs = 50;
+const shownAspects: Aspect[] = ['question', 'text', 'calls', 'arguments', 'outcome', 'result', 'rows'];
+
+export function comparisonView(comparison: Comparison): ComparisonView {
+  const { first, second, agentFile, firstDifference, notices } = comparison;
+  let marked = 0;
+  const steps = comparison.steps.map((pair, at) => pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs));
+  const answers = markDifferences(...excerpts(first.answer ?? '', second.answer ?? '', maxAnswerLength));
+  const isOneConversation = conversationOf(first.branch) === conversationOf(second.branch);
+  const sideView = (side: Side, letter: SideView['letter'], answer: DiffPart[]): SideView => ({
+    letter,
+    branch: side.branch,
+    name: isOneConversation ? t`Branch ${side.number}` : t`${summarize(side.title, 60)}, branch ${side.number}`,
+    status: side.status ? statusLabels[side.status] : t`Not finished`,
+    author: side.madeBy,
+    answer: side.answer === null ? undefined : answer,
+  });
+  const parting = steps[firstDifference ?? -1];
+  return {
+    sides: [sideView(first, 'A', answers[0]), sideView(second, 'B', answers[1])],
+    verdict: parting
+      ? t`The first difference is at step ${parting.number}. ${parting.difference ?? ''}`
+      : t`Both branches took the same steps, with the same results.`,
+    firstDifference: parting?.number,
+    sameAnswer: first.answer !== null && first.answer === second.answer,
+    agentFile: agentFile.map(({ from, ...change }) => ({
+      ...change,
+      title:
+        from === undefined
+          ? t`${change.title} (at the end)`
+          : from > 0
+            ? t`${change.title} (from step ${from + 1})`
+            : change.title,
+    })),
+    steps,
+    totals: totalsOf(first, second),
+    notices,
+  };
+}
+
+function differenceOf({ first, second, differences }: StepPair): string | undefined {
+  if (!first || !second) return first ? t`Only A has this step.` : t`Only B has this step.`;
+  const sentences: Record<Aspect, string> = {
+    question: t`The questions differ.`,
+    calls:
+      first.outline === second.outline ? t`The replies ask for other arguments.` : t`The replies choose differently.`,
+    text: t`The words differ.`,
+    tool: t`The tools differ.`,
+    arguments: t`The arguments differ.`,
+    outcome: t`The outcomes differ.`,
+    result: t`The tool's results differ.`,
+    rows: t`The tool changed other rows.`,
+  };
+  return differences[0] && sentences[differences[0]];
+}
+
+function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {
+  const { first, second, differences } = pair;
+  const fields = shownAspects.map((aspect) => {
+    const differs = differences.includes(aspect);
+    const [one, other] = [first ?? second, second ?? first].map((step) => step?.fields[aspect] ?? '');
+    const texts = excerpts(one ?? '', other ?? '', pair.isSame ? maxSameTextLength : maxTextLength);
+    return {
+      aspect,
+      differs,
+      sides: differs && isMarked ? markDifferences(...texts) : texts.map((text) => [{ text }]),
+    };
+  });
+  const stepView = (step: Step, side: 0 | 1): StepView => ({
+    key: step.key,
+    kind: step.kind,
+    title: summarize(step.title, 100),
+    tone: step.tone,
+    isByHand: step.author !== undefined,
+    fields: fields
+      .filter(({ aspect }) => step.fields[aspect] && step.fields[aspect] !== step.title)
+      .map(({ aspect, differs, sides }) => ({ aspect, differs, parts: sides[side] ?? [] })),
+  });
+  return {
+    number,
+    first: first && stepView(first, 0),
+    second: second && stepView(second, 1),
+    difference: differenceOf(pair),
+  };
+}
+
+function totalsOf(first: Side, second: Side): ComparisonView['totals'] {
+  const line = (
+    label: string,
+    amountOf: (side: Side) => number | null,
+    format: (amount: number) => string,
+    canBeEstimate = false,
+  ): ComparisonView['totals'][number] => {
+    const text = (side: Side): string => {
+      const amount = amountOf(side);
+      if (amount === null) return t`unknown`;
+      return `${canBeEstimate && side.spending.isEstimate && amount > 0 ? '~' : ''}${format(amount)}`;
+    };
+    const [one, other] = [amountOf(first), amountOf(second)];
+    const gap = one === null || other === null ? 0 : other - one;
+    const size = format(Math.abs(gap));
+    return {
+      label,
+      first: text(first),
+      second: text(second),
+      change: size === format(0) ? '' : `${gap > 0 ? '+' : '−'}${size}`,
+    };
+  };
+  const tokens =
+    (kind: 'read' | 'written') =>
+    ({ spending }: Side) =>
+      spending.cost === null && spending.read + spending.written === 0 ? null : spending[kind];
+  return [
+    line(t`Model calls`, (side) => side.modelCalls, formatNumber),
+    line(t`Tool calls`, (side) => side.toolCalls, formatNumber),
+    line(t`Tokens in`, tokens('read'), formatNumber, true),
+    line(t`Tokens out`, tokens('written'), formatNumber, true),
+    line(
+      t`Cost`,
+      (side) => side.spending.cost,
+      (cost) => `$${cost.toFixed(4)}`,
+      true,
+    ),
+    line(t`Time in the model`, (side) => side.modelMs, formatDuration),
+    line(t`Time in tools`, (side) => side.toolMs, formatDuration),
+  ];
+}

@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { type Candidate, candidatesFor } from '../conversation/compare/candidates';
+import { listConversations } from '../conversation/conversations';
+import { UserError } from '../core/errors';
+import { currentLanguage, t } from '../core/l10n';
+import { textOf } from '../core/messages';
+import { summarize } from '../core/text';
+import type { AgentHandle } from './agent-handle';
+
+/** Asks which branch to set beside this one. */
+export async function pickBranch({ controller }: AgentHandle, branch: string): Promise<Candidate | undefined> {
+  const { tree } = await controller.open(branch);
+  const trees = (await listConversations(controller.ports.store)).flatMap(({ log }) => log?.tree ?? []);
+  const candidates = candidatesFor(tree, branch, trees);
+  if (candidates.length === 0) {
+    throw new UserError(t`There is no other branch to compare with. Rerun a step, or start another conversation.`);
+  }
+  const groups = {
+    conversation: t`This conversation`,
+    sameQuestion: t`The same first question`,
+    other: t`Other conversations`,
+  };
+  const items = candidates.flatMap((candidate, at): (vscode.QuickPickItem & { candidate?: Candidate })[] => [
+    ...(candidate.group === candidates[at - 1]?.group
+      ? []
+      : [{ label: groups[candidate.group], kind: vscode.QuickPickItemKind.Separator }]),
+    { ...itemOf(candidate), candidate },
+  ]);
+  const title = t`Compare branch ${tree.branches.indexOf(branch) + 1} of “${summarize(tree.title, 50)}” with`;
+  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true, matchOnDetail: true }))
+    ?.candidate;
+}
+
+function itemOf({ tree, branch, group }: Candidate): vscode.QuickPickItem {
+  const path = tree.path(branch);
+  const number = tree.branches.indexOf(branch) + 1;
+  const when = new Date(path.at(-1)?.at ?? 0).toLocaleString(currentLanguage().tag, {
+    dateStyle: 'short',
+    timeStyle: 'short',
+  });
+  // A list draws `$(name)` as an icon.
+  const plain = (text: string): string => summarize(text, 100).replaceAll('$(', '$\u200b(');
+  const title = tree.branches.length > 1 ? t`${plain(tree.title)}, branch ${number}` : plain(tree.title);
+  return {
+    label: group === 'conversation' ? t`Branch ${number}` : title,
+    description: `${when} · ${branch}`,
+    detail: plain(textOf(path.findLast((event) => event.type === 'reply')?.content ?? [])) || t`No answer.`,
+  };
+}

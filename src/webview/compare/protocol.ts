@@ -1,0 +1,11 @@
+import type { RowsView } from '../../conversation/compare/rows-view';
+import type { ComparisonView } from '../../conversation/compare/view';
+
+export type { RowsView, TableView } from '../../conversation/compare/rows-view';
+export type { ComparisonView, PairView, SideView, StepView } from '../../conversation/compare/view';
+
+/** `rows` is absent while they are being compared. */
+export type CompareUpdate = { view: ComparisonView; rows?: RowsView } | { error: string };
+
+export type CompareRequest =
+  { type: 'open'; branch: string; key?: string } | { type: 'swap' } | { type: 'replace'; letter: 'A' | 'B' };
