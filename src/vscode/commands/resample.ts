@@ -1,6 +1,43 @@
+import { planResample } from '../../conversation/resample/plan';
+import { repliesIn } from '../../conversation/views/story';
+import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
+import type { AgentHandle } from '../agent-handle';
+import { ResamplePanel } from '../resample-panel';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { isMessageItem, type Target } from './targets';
 
-export function resampleCommands(_workbench: Workbench): Commands {
-  return {};
+export function resampleCommands(workbench: Workbench): Commands {
+  const { actions, context, focus } = workbench;
+  const pages = new Map<string, ResamplePanel>();
+  context.subscriptions.push({
+    dispose() {
+      for (const { panel } of pages.values()) panel.dispose();
+    },
+  });
+
+  /** With no target: the selected step, or a selected question's first reply, else the branch's last decision. */
+  const placeOf = async (target: Target | string): Promise<{ agent: AgentHandle; key?: string }> => {
+    if (typeof target === 'string') return { agent: actions.agent(), key: target };
+    if (isMessageItem(target)) return { agent: target.agent, key: target.node.key };
+    const { agent, turns, stop } = await actions.shown();
+    const asked = turns.filter(({ key }) => key === focus.key);
+    return { agent, key: repliesIn(asked)[0]?.key ?? focus.key ?? stop?.key ?? repliesIn(turns).at(-1)?.key };
+  };
+
+  return {
+    /** Opens the page, which shows what asking will cost. Given `times`, it also asks. */
+    async resample(target: Target | string, times?: unknown) {
+      const { agent, key } = await placeOf(target);
+      if (!key) throw new UserError(t`This branch has no model step to resample yet. Ask a question first.`);
+      const plan = await planResample(agent.controller, key, agent.runOptions().model);
+      const name = JSON.stringify([agent.file, plan.step.id]);
+      const page = pages.get(name) ?? new ResamplePanel(workbench, agent, plan);
+      if (pages.has(name)) page.panel.reveal();
+      else page.panel.onDidDispose(() => pages.delete(name));
+      pages.set(name, page);
+      return typeof times === 'number' ? page.ask(times, true) : undefined;
+    },
+  };
 }
