@@ -4,6 +4,7 @@ import { findingsOf, resampleReport } from '../conversation/resample/report';
 import { sample, type Tallies } from '../conversation/resample/sampling';
 import { resampleView } from '../conversation/resample/view';
 import { messageOf, UserError } from '../core/errors';
+import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { costOf } from '../core/model-facts';
 import type { ResampleRequest, ResampleUpdate } from '../webview/resample/protocol';
@@ -36,7 +37,14 @@ export class ResamplePanel {
       onReady: () => this.draw(),
       onRequest: (request) => this.handle(request),
     });
-    const follow = coalesce(200, () => this.follow());
+    let seen: { file: unknown; choice: unknown } | undefined;
+    // Most news is of a log that grew, which is no reason to load the agent again.
+    const follow = coalesce(200, async () => {
+      const [file, choice] = [await agent.checked(), agent.choice];
+      if (seen?.file === file && sameJson(seen.choice, choice)) return;
+      seen = { file, choice };
+      await this.follow();
+    });
     const following = agents.onDidChange(({ change }) => change || follow());
     this.panel.onDidDispose(() => {
       following.dispose();

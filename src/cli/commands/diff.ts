@@ -72,8 +72,8 @@ function printComparison(view: ComparisonView, data: RowsView): void {
   }
 }
 
-function printStep(letter: 'A' | 'B', { title, key, fields }: StepView): void {
-  print(`       ${letter}  ${title}  [${key}]`, tones[letter]);
+function printStep(letter: 'A' | 'B', { title, id, fields }: StepView): void {
+  print(`       ${letter}  ${title}  [${id}]`, tones[letter]);
   for (const { aspect, parts, differs } of fields) {
     print(indent(textOf(parts), aspect === 'calls' ? '          → ' : '          '), differs ? undefined : 'plain');
   }

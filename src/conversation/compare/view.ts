@@ -9,6 +9,7 @@ import type { SetupChange } from './setup-changes';
 import type { Aspect, Step, StepPair } from './steps';
 
 export interface StepView {
+  id: string;
   key: string;
   kind: Step['kind'];
   title: string;
@@ -118,6 +119,7 @@ function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {
     };
   });
   const stepView = (step: Step, side: 0 | 1): StepView => ({
+    id: step.id,
     key: step.key,
     kind: step.kind,
     title: summarize(step.title, 100),

@@ -21,7 +21,7 @@ export function sourcesFromChanges(first: TableChanges[], second: TableChanges[]
         (visit) => {
           for (const { key, [side]: values } of rows) {
             const place = identityOf([table, ...key]);
-            if (values) visit(values, added.has(place) ? nameByPlace(key, values) : place);
+            if (values) visit(() => ({ values, name: added.has(place) ? nameByPlace(key, values) : place }));
           }
         };
       rows.sort(byRowid);

@@ -1,5 +1,6 @@
 import type { DataDifference } from '../../core/data-difference';
 import type { TableInfo } from '../../core/database';
+import type { Cell } from '../../core/rows';
 import { quoteIdentifier } from '../../core/sql-text';
 import type { Connection } from '../connection';
 import { attachAsFormer, rowTests } from '../file-diff';
@@ -65,15 +66,13 @@ function sourcesOf(table: string, first: Side, second: Side, isAlike: boolean): 
         : [side.connection, `SELECT ${fields} FROM main.${quoted} AS one`];
     return (visit) =>
       connection.withStatement(query, (statement) => {
-        while (statement.step()) {
+        const read = (): { values: Cell[]; name: string } => {
           const row = readRow(statement);
           const values = row.slice(key.length);
-          const name =
-            primaryKey.length > 0
-              ? identityOf(primaryKey.map((at) => values[at] ?? null))
-              : nameByPlace(row.slice(0, key.length), values);
-          visit(values, name);
-        }
+          if (primaryKey.length === 0) return { values, name: nameByPlace(row.slice(0, key.length), values) };
+          return { values, name: identityOf(primaryKey.map((at) => values[at] ?? null)) };
+        };
+        while (statement.step()) visit(read);
       });
   };
   return { table, columns, first: source(first, 'former', 'main'), second: source(second, 'main', 'former') };

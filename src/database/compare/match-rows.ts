@@ -4,8 +4,15 @@ import { excerpts, type RowDifference, type TableDifference } from '../../core/d
 import type { Cell } from '../../core/rows';
 import { identityOf } from '../values';
 
-/** Visits, the same way each time, the rows that the other state may lack. Rows with one `name` are one row. */
-export type RowSource = (visit: (values: Cell[], name: string) => void) => void;
+/** Goes, the same way each time, through the rows that the other state may lack. Rows with one `name` are one row. */
+export type RowSource = (visit: (read: () => { values: Cell[]; name: string }) => void) => void;
+
+/** A row without its values, which are read again only if it is listed. */
+interface Sighting {
+  at: number;
+  digest: string;
+  name: string;
+}
 
 export interface TableSources {
   table: string;
@@ -17,50 +24,66 @@ export interface TableSources {
 const maxCellLength = 300;
 const digestLength = 44;
 
-/**
- * Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. The
- * sources are read twice so that only the listed rows are ever held whole.
- */
+/** Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. */
 export function matchRows({ table, columns, first, second }: TableSources, maxRows: number): TableDifference {
-  const surplus = new Map<string, number>();
-  const tally = (digest: string, by: number): void => {
-    const amount = (surplus.get(digest) ?? 0) + by;
-    if (amount === 0) surplus.delete(digest);
-    else surplus.set(digest, amount);
-  };
-  const isLeftOver = (values: Cell[], sign: 1 | -1): boolean => {
-    const digest = digestOf(values);
-    if (Math.sign(surplus.get(digest) ?? 0) !== sign) return false;
-    tally(digest, -sign);
-    return true;
-  };
-  first((values) => tally(digestOf(values), 1));
-  second((values) => tally(digestOf(values), -1));
-  const counts = { onlyFirst: 0, onlySecond: 0, changed: 0 };
-  if (surplus.size === 0) return { table, columns, ...counts, rows: [] };
+  const [ones, others] = [sightingsIn(first), sightingsIn(second)];
+  const unpaired = new Set(without(others, ones));
+  const byName = new Map([...unpaired].map((row) => [row.name, row]));
+  const inFirst = without(ones, others).map((row) => {
+    const twin = byName.get(row.name);
+    return { first: row.at, second: twin && unpaired.delete(twin) ? twin.at : undefined };
+  });
+  const inSecond = [...unpaired].slice(0, maxRows).map(({ at }) => ({ first: undefined, second: at }));
+  const changed = inFirst.filter((pair) => pair.second !== undefined).length;
 
-  const inFirst: RowDifference[] = [];
-  const inSecond: RowDifference[] = [];
-  const unpaired = new Map<string, RowDifference | undefined>();
-  first((values, name) => {
-    if (!isLeftOver(values, 1)) return;
-    counts.onlyFirst++;
-    const row = inFirst.length < maxRows ? { first: values } : undefined;
-    if (row) inFirst.push(row);
-    unpaired.set(name, row);
-  });
-  second((values, name) => {
-    if (!isLeftOver(values, -1)) return;
-    const row = unpaired.get(name);
-    if (row) row.second = values;
-    if (unpaired.delete(name)) {
-      counts.onlyFirst--;
-      counts.changed++;
-    } else if (counts.onlySecond++ < maxRows) inSecond.push({ second: values });
-  });
   // Neither side may crowd the other out of the list.
-  const fromFirst = inFirst.slice(0, Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length));
-  return { table, columns, ...counts, rows: [...fromFirst, ...inSecond].slice(0, maxRows).map(listed) };
+  const room = Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length);
+  const pairs = [...inFirst.slice(0, room), ...inSecond].slice(0, maxRows);
+  const [firstRows, secondRows] = [
+    valuesAt(
+      first,
+      pairs.map((pair) => pair.first),
+    ),
+    valuesAt(
+      second,
+      pairs.map((pair) => pair.second),
+    ),
+  ];
+  const rows = pairs.map((_, at) => listed({ first: firstRows[at], second: secondRows[at] }));
+  return { table, columns, onlyFirst: inFirst.length - changed, onlySecond: unpaired.size, changed, rows };
+}
+
+function sightingsIn(source: RowSource): Sighting[] {
+  const sightings: Sighting[] = [];
+  source((read) => {
+    const { values, name } = read();
+    sightings.push({ at: sightings.length, digest: digestOf(values), name });
+  });
+  return sightings;
+}
+
+/** Each of `others` takes away one equal row. */
+function without(rows: Sighting[], others: Sighting[]): Sighting[] {
+  const amounts = new Map<string, number>();
+  for (const { digest } of others) amounts.set(digest, (amounts.get(digest) ?? 0) + 1);
+  return rows.filter(({ digest }) => {
+    const amount = amounts.get(digest);
+    if (amount) amounts.set(digest, amount - 1);
+    return !amount;
+  });
+}
+
+function valuesAt(source: RowSource, places: (number | undefined)[]): (Cell[] | undefined)[] {
+  const wanted = new Set(places.filter((place) => place !== undefined));
+  const found = new Map<number | undefined, Cell[]>();
+  let at = 0;
+  if (wanted.size > 0) {
+    source((read) => {
+      if (wanted.has(at)) found.set(at, read().values);
+      at++;
+    });
+  }
+  return places.map((place) => found.get(place));
 }
 
 /** For a row whose primary key is not known. Two branches give one rowid to unrelated rows, so that is not enough. */
