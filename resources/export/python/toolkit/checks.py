@@ -1,0 +1,67 @@
+"""The checks that a call passes before its tool runs. Each raises a Refusal."""
+
+from collections.abc import Callable
+
+import db
+from toolkit.results import fill
+from toolkit.schemas import flaws_of, list_flaws, types_of
+from toolkit.tool import MAX_EXACT_INTEGER, Call, Refusal
+
+# True lets the call run. False denies it, and so does a text, which is the reason. None means that nobody was asked.
+Approver = Callable[[Call], bool | str | None]
+
+
+def admit(call: Call, approve: Approver) -> None:
+    _check_input(call)
+    _check_context(call)
+    _authorize(call)
+    if call.tool.approval == "deny":
+        raise Refusal(f"The tool {call.tool.name} is never allowed to run. Nothing was changed.")
+    if call.tool.approval == "ask":
+        _check_answer(call, approve(call))
+        # A permission can be withdrawn while a person makes up their mind.
+        _authorize(call)
+
+
+def _check_input(call: Call) -> None:
+    schema = call.tool.input
+    types = {name: types_of(shape) for name, shape in schema.get("properties", {}).items()}
+    given = call.given if isinstance(call.given, dict) else {}
+    flaws = [
+        f"{name} is too large to be passed exactly as a JSON number."
+        for name, kinds in types.items()
+        if "integer" in kinds and isinstance(given.get(name), int | float) and abs(given[name]) > MAX_EXACT_INTEGER
+    ]
+    flaws += flaws_of(schema, call.given, "The input")
+    if flaws:
+        needs = {name: "required" if name in schema.get("required", []) else "optional" for name in types}
+        fields = [f"{name} ({', '.join(filter(None, [' or '.join(types[name]), needs[name]]))})" for name in types]
+        usage = f"a JSON object of: {', '.join(fields)}" if fields else "{}"
+        raise Refusal(
+            f"The arguments for {call.tool.name} are not valid:\n{list_flaws(flaws)}\nCall it again with {usage}."
+        )
+
+
+def _check_context(call: Call) -> None:
+    names = [name[1:] for sql in call.tool.statements() for name in db.parameters_of(sql) if name[0] == "$"]
+    if missing := [f'"{name}"' for name in dict.fromkeys(names) if call.context.get(name) in (None, "")]:
+        needs = f"{call.tool.name} needs the application to supply {', '.join(missing)}, and there is no value."
+        raise Refusal(f"{needs} You cannot set it. Tell the user.")
+
+
+def _authorize(call: Call) -> None:
+    if not (rule := call.tool.authorize):
+        return
+    with db.transaction(writes=False) as connection:
+        if db.run(connection, rule.sql, call.bind(rule.sql)).values:
+            return
+    message = rule.message and fill(rule.message, db.Rows(), call.argument)[0]
+    raise Refusal(message or f"This call to {call.tool.name} is not authorized.")
+
+
+def _check_answer(call: Call, answer: bool | str | None) -> None:
+    if answer is None:
+        raise Refusal(f"The tool {call.tool.name} needs the user's approval, and none was given. Nothing was changed.")
+    if answer is not True:
+        reason = f" Their reason: {answer}" if answer else ""
+        raise Refusal(f"The user denied this call, so it was not run and nothing was changed.{reason}")

@@ -1,0 +1,66 @@
+"""A tool that runs fixed SQL."""
+
+import json
+from dataclasses import dataclass
+
+import db
+from toolkit.results import fill, json_lines, json_list, uses_columns, within_limits
+from toolkit.text import count
+from toolkit.tool import Call, Tool
+
+
+@dataclass(kw_only=True)
+class Empty:
+    """What to say when no row was found or changed."""
+
+    result: str
+    sql: str | None = None
+
+
+@dataclass(kw_only=True)
+class SqlTool(Tool):
+    """The statements run as one transaction. `result` is filled once for each row; without it, the rows go as JSON."""
+
+    sql: list[str]
+    writes: bool = False
+    result: str | None = None
+    empty: Empty | None = None
+
+    def statements(self) -> list[str]:
+        return [*super().statements(), *self.sql, (self.empty and self.empty.sql) or ""]
+
+    def run(self, call: Call) -> str:
+        with db.transaction(writes=self.writes) as connection:
+            schema_before = connection.pragma("schema_version")
+            results = [db.run(connection, sql, call.bind(sql)) for sql in self.sql]
+            rows = next((each for each in reversed(results) if each.columns), db.Rows())
+            rows.changed = sum(each.changed for each in results)
+            if rows.values or rows.changed or connection.pragma("schema_version") != schema_before:
+                text = self._text(rows, call)
+            elif self.empty:
+                sql = self.empty.sql
+                hints = db.run(connection, sql, call.bind(sql)) if sql else db.Rows()
+                text = within_limits(fill(self.empty.result, hints, call.argument), hints.more)
+            else:
+                text = "0 rows changed." if self.writes else "[]" if self.result is None else "No rows found."
+            check_rows(self, rows)
+            return text
+
+    def _text(self, rows: db.Rows, call: Call) -> str:
+        if self.result is not None and (rows.values or not uses_columns(self.result, rows)):
+            return within_limits(fill(self.result, rows, call.argument), rows.more)
+        if rows.values:
+            return within_limits(json_lines(rows), rows.more, json_list)
+        return f"{count(rows.changed, 'row')} changed."
+
+
+def check_rows(tool: Tool, rows: db.Rows) -> None:
+    if rows.columns:
+        check_list(tool, json.loads(json_list(json_lines(rows))))
+    else:
+        tool.check_output({"changed": rows.changed})
+
+
+def check_list(tool: Tool, items: list[object]) -> None:
+    """A schema for an object describes one item, and any other the whole list."""
+    tool.check_output(*(items if tool.output and tool.output.get("type") == "object" else [items]))

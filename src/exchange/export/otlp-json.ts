@@ -1,0 +1,87 @@
+/** OTLP's JSON encoding of spans: ids in hex, enums as numbers, and 64-bit integers as text. */
+import { createHash } from 'node:crypto';
+import { version } from '../../../package.json';
+
+/** A number that is a double even when it is whole. */
+export class Double {
+  constructor(readonly value: number) {}
+}
+
+type Value = string | number | boolean | Double | string[];
+export type Attributes = Record<string, Value | undefined>;
+
+/** Times are in milliseconds since 1970. */
+export interface SpanEvent {
+  name: string;
+  at: number;
+  attributes: Attributes;
+}
+
+export interface Span {
+  name: string;
+  kind: 'internal' | 'client';
+  /** Any texts that are unique: the ids are their hashes. */
+  trace: string;
+  key: string;
+  parent?: string;
+  start: number;
+  end: number;
+  attributes: Attributes;
+  events?: SpanEvent[];
+  error?: { type: string; message?: string };
+}
+
+/** One ExportTraceServiceRequest on one line, in pieces, since each span holds a whole history. */
+export function* otlpJson(service: string, spans: Iterable<Span>): Generator<string> {
+  const resource = JSON.stringify({ attributes: encodeAll({ 'service.name': service }) });
+  yield `{"resourceSpans":[{"resource":${resource},"scopeSpans":[{"scope":${JSON.stringify({ name: 'spotter', version })},"spans":[`;
+  let separator = '';
+  for (const span of spans) {
+    yield separator + JSON.stringify(encodeSpan(span));
+    separator = ',';
+  }
+  yield ']}]}]}\n';
+}
+
+function encodeSpan({ name, kind, trace, key, parent, start, end, attributes, events, error }: Span): object {
+  const id = (text: string, bytes: number): string =>
+    createHash('sha256')
+      .update(`${trace} ${text}`)
+      .digest('hex')
+      .slice(0, bytes * 2);
+  const nanoseconds = (ms: number): string => `${Math.round(ms)}000000`;
+  return {
+    traceId: id('', 16),
+    spanId: id(key, 8),
+    parentSpanId: parent && id(parent, 8),
+    name: wellFormed(name),
+    kind: kind === 'client' ? 3 : 1,
+    startTimeUnixNano: nanoseconds(start),
+    endTimeUnixNano: nanoseconds(end),
+    attributes: encodeAll({ ...attributes, 'error.type': error?.type }),
+    events: events?.map((each) => ({
+      timeUnixNano: nanoseconds(each.at),
+      name: each.name,
+      attributes: encodeAll(each.attributes),
+    })),
+    status: error ? { code: 2, message: error.message && wellFormed(error.message) } : {},
+  };
+}
+
+function encodeAll(attributes: Attributes): object[] {
+  return Object.entries(attributes).flatMap(([key, value]) =>
+    value === undefined ? [] : { key, value: encode(value) },
+  );
+}
+
+function encode(value: Value): object {
+  if (value instanceof Double) return { doubleValue: value.value };
+  if (Array.isArray(value)) return { arrayValue: { values: value.map(encode) } };
+  if (typeof value === 'number') return { intValue: String(Math.round(value)) };
+  return typeof value === 'string' ? { stringValue: wellFormed(value) } : { boolValue: value };
+}
+
+/** Protobuf refuses half of a surrogate pair, which a cut reply can end in. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, '\ufffd');
+}

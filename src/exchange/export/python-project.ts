@@ -1,0 +1,151 @@
+import { contextOf, type Declarations } from './declarations';
+import type { Plan } from './plan';
+import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
+
+export const strandsPython = 'strands-agents==1.70.0';
+export const pythonPackages = ['apsw==3.55.0.0', 'jsonschema[format-nongpl]==4.26.0'];
+
+const python = (value: Source, margin = ''): string => sourceOf(value, 'python', margin);
+const lines = (...all: (string | false | undefined)[]): string => all.filter((line) => line).join('\n');
+const dedentImport = 'from textwrap import dedent';
+
+/** The files of a Python project that differ from agent to agent. */
+export function pythonFiles(plan: Plan, declarations: Declarations): Record<string, string> {
+  const strands = plan.model.provider === 'openai' ? strandsPython.replace('==', '[openai]==') : strandsPython;
+  return {
+    'main.py': mainFile(plan),
+    'tools.py': toolsFile(declarations),
+    'settings.py': settingsFile(plan),
+    'requirements.txt': `${[strands, ...pythonPackages].join('\n')}\n`,
+    '.gitignore': '.venv/\n__pycache__/\n',
+  };
+}
+
+function mainFile(plan: Plan): string {
+  const { model } = plan;
+  const system = plan.agent.setup.system ?? null;
+  const isOpenAi = model.provider === 'openai';
+  const { imports, value } = isOpenAi ? openAiModel(plan) : bedrockModel(plan);
+  const standard = lines(
+    isOpenAi && model.baseUrl && 'import os',
+    'import sys',
+    needsDedent([system, value]) && dedentImport,
+  );
+  return `"""The agent: its prompt, its model and its tools. Run it with a question."""
+
+${standard}
+
+${lines(
+  model.profile && !isOpenAi && 'import boto3',
+  model.idleSeconds !== undefined && !isOpenAi && 'from botocore.config import Config',
+  'from strands import Agent',
+  'from strands.agent.conversation_manager import NullConversationManager',
+  imports,
+  'from strands.tools.executors import SequentialToolExecutor',
+)}
+
+import settings
+from toolkit import terminal
+from toolkit.checks import Approver
+from toolkit.tool import Context
+from toolkit.toolbox import Toolbox
+from tools import TOOLS
+
+SYSTEM_PROMPT = ${python(system)}
+
+
+def create_model() -> ${value.callee}:
+    return ${python(value, '    ')}
+
+
+def create_agent(context: Context = settings.CONTEXT, approve: Approver = terminal.ask) -> Agent:
+    agent = Agent(
+        name=settings.NAME,
+        model=create_model(),
+        system_prompt=SYSTEM_PROMPT,
+        # A call may need the rows that the one before it wrote.
+        tool_executor=SequentialToolExecutor(),
+        conversation_manager=NullConversationManager(),
+        callback_handler=None,
+    )
+    Toolbox(TOOLS, context, approve).add_to(agent)
+    return agent
+
+
+if __name__ == "__main__":
+    sys.exit(terminal.run(create_agent))
+`;
+}
+
+function bedrockModel({ model, inference, extraRequestFields }: Plan): { imports: string; value: Fields } {
+  const { id, region, profile, idleSeconds, guardrail, cache } = model;
+  const value = new Fields('BedrockModel', {
+    modelId: id,
+    regionName: profile ? undefined : region,
+    botoSession: profile ? new Fields('boto3.Session', { profileName: profile, regionName: region }) : undefined,
+    botoClientConfig: idleSeconds === undefined ? undefined : new Fields('Config', { readTimeout: idleSeconds }),
+    ...inference,
+    additionalRequestFields: extraRequestFields,
+    guardrailId: guardrail?.id,
+    guardrailVersion: guardrail?.version,
+    cacheConfig: cache ? new Fields('CacheConfig', { strategy: 'auto' }) : undefined,
+  });
+  return { imports: `from strands.models import BedrockModel${cache ? ', CacheConfig' : ''}`, value };
+}
+
+function openAiModel(plan: Plan): { imports: string; value: Fields } {
+  const { id, baseUrl, idleSeconds } = plan.model;
+  const clientArgs = {
+    ...(baseUrl && { base_url: new Code('os.environ["OPENAI_BASE_URL"]') }),
+    ...(idleSeconds !== undefined && { timeout: idleSeconds }),
+  };
+  const value = new Fields('OpenAIModel', { modelId: id ?? '', clientArgs, params: plan.openAiParameters });
+  return { imports: 'from strands.models.openai import OpenAIModel', value };
+}
+
+function toolsFile({ servers, tools, imports }: Declarations): string {
+  const usesDedent = needsDedent(tools) || servers.some((server) => server.includes('dedent("""'));
+  return `${[
+    '"""The tools. In SQL, :name is an argument and $name a value of the context. In a result, {name} is a column."""',
+    usesDedent && dedentImport,
+    lines(...imports.map(([file, names]) => `from toolkit.${file} import ${names.join(', ')}`)),
+    ...servers,
+    `TOOLS: list[Tool] = ${python(tools)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n')}\n`;
+}
+
+function settingsFile(plan: Plan): string {
+  const { name, setup } = plan.agent;
+  const { limits, toolChoice } = setup;
+  const context = contextOf(plan, (variable) => `os.environ.get("${variable}")`);
+  const database = plan.databaseFile ? `str(FOLDER / ${python(plan.databaseFile)})` : '":memory:"';
+  const turnLimits = { turns: limits.modelCalls, ...(limits.turnTokens && { total_tokens: limits.turnTokens }) };
+  const secrets = `\n# Their values are hidden in what an MCP server returns.\nSECRET_VARIABLES: list[str] = ${python([...plan.variables.secret])}\n`;
+  return `"""Where the data is, who is asking, and the limits."""
+
+${lines('import os', 'from pathlib import Path', needsDedent([name, context]) && dedentImport)}
+
+from strands.types.agent import Limits
+from strands.types.tools import ToolChoice
+
+NAME = ${python(name)}
+FOLDER = Path(__file__).resolve().parent
+DATABASE = os.environ.get("AGENT_DB") or ${database}
+FOREIGN_KEYS = ${python(setup.foreignKeys)}
+
+# Values that the application knows and the model cannot set.
+CONTEXT: dict[str, str | int | float | bool | None] = ${python(context)}
+
+TURN_LIMITS: Limits = ${python(turnLimits)}
+TOOL_SECONDS: float = ${limits.toolSeconds}
+MAX_ROWS = ${limits.rows}
+MAX_RESULT_BYTES = ${limits.resultBytes}
+
+USE_TOOLS = ${python(toolChoice !== 'none')}
+# For a turn's first reply: what the model is made to call, and the only tool that may run.
+FIRST_CHOICE: ToolChoice | None = ${python(plan.firstChoice ?? null)}
+FIRST_TOOL: str | None = ${python(typeof toolChoice === 'object' ? toolChoice.tool : null)}
+${plan.servers.size > 0 ? secrets : ''}`;
+}

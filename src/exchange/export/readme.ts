@@ -1,0 +1,67 @@
+import type { Plan } from './plan';
+
+const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
+
+/** Text that Markdown shows as it is. */
+function plain(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>&#|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&');
+}
+
+export function readmeOf({ agent, language, model, tools, databaseFile, ownCode }: Plan, notes: string[]): string {
+  const isPython = language === 'python';
+  const ending = isPython ? 'py' : 'ts';
+  // The line is pasted into a shell, so the question may hold nothing that one reads.
+  const question =
+    agent.questions.find((each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each)) ?? 'Your question';
+  const commands = isPython
+    ? [
+        'python3 -m venv .venv',
+        '. .venv/bin/activate  # On Windows: .venv\\Scripts\\activate',
+        'pip install -r requirements.txt',
+        'python main.py',
+      ]
+    : ['npm install', 'npm start --silent --'];
+  const access =
+    model.provider === 'openai'
+      ? '`OPENAI_API_KEY`, with `OPENAI_BASE_URL` for a server other than OpenAI'
+      : 'AWS credentials for Amazon Bedrock. `AWS_ENDPOINT_URL_BEDROCK_RUNTIME` names another endpoint';
+  const files = [
+    [
+      `\`main.${ending}\``,
+      `The prompt and the model. Import \`${isPython ? 'create_agent' : 'createAgent'}\` to use the agent in an application, with your own context and approver`,
+    ],
+    [`\`tools.${ending}\``, 'The tools, with their schemas, SQL and guards'],
+    [`\`settings.${ending}\``, 'The context and the limits'],
+    [`\`db.${ending}\``, 'Connections and transactions'],
+    ['`toolkit/`', 'The checks on each call: input, context, authorization, approval and output'],
+    ...(ownCode.files.size > 0 ? [[isPython ? '`own_tools/`' : '`own-tools/`', 'A copy of your code']] : []),
+    ...(databaseFile
+      ? [[plain(databaseFile), 'A copy of the data: look before you publish it. `AGENT_DB` names another file']]
+      : []),
+  ];
+  const guards = tools.map(({ name, enabled, approval, authorize }) => [
+    `\`${name}\``,
+    enabled ? approvals[approval] : 'Disabled',
+    authorize ? 'By a query' : 'None',
+  ]);
+  const table = (head: string[], rows: string[][]): string =>
+    [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  const options = [
+    [
+      '`--approve`',
+      'Approves each call that would ask. Without it, and with no terminal to ask in, the call is denied',
+    ],
+    ['`--set NAME=VALUE`', 'Sets a context value'],
+    ['`--messages`', 'Prints `agent.messages` in place of the answer. `spotter import` reads it'],
+  ];
+  return `${[
+    `# ${plain(agent.name)}`,
+    `An agent on Strands Agents, exported from Spotter. It needs ${isPython ? 'Python 3.10' : 'Node.js 22.18'} or later, and ${access}.`,
+    `\`\`\`sh\n${commands.join('\n')} "${question}"\n\`\`\``,
+    table(['Option', 'Effect'], options),
+    '## Files',
+    table(['File', 'Holds'], files),
+    ...(tools.length > 0 ? ['## Tools', table(['Tool', 'Approval', 'Authorization'], guards)] : []),
+    ...(notes.length > 0 ? ['## Not carried over', notes.map((note) => `- ${plain(note)}`).join('\n')] : []),
+  ].join('\n\n')}\n`;
+}

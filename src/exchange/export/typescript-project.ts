@@ -1,0 +1,187 @@
+import { contextOf, type Declarations } from './declarations';
+import type { Plan } from './plan';
+import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
+
+/** Every package that a project may need, by when it does. */
+export const npmPackages = {
+  always: { '@strands-agents/sdk': '1.19.0', ajv: '8.20.0', 'ajv-formats': '3.0.1', 'fastest-levenshtein': '1.0.16' },
+  bedrock: { '@smithy/node-http-handler': '4.14.2' },
+  openai: { openai: '6.49.0' },
+  mcp: { '@modelcontextprotocol/sdk': '1.32.3' },
+  ownCode: { tsx: '4.23.16' },
+  development: { '@types/node': '22.20.8', typescript: '7.1.2' },
+};
+
+const typescript = (value: Source, margin = ''): string => sourceOf(value, 'typescript', margin);
+const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+const dedentImport = "import { dedent } from './toolkit/text.ts';\n";
+
+/** The files of a TypeScript project that differ from agent to agent. */
+export function typescriptFiles(plan: Plan, declarations: Declarations): Record<string, string> {
+  const compilerOptions = {
+    target: 'ES2023',
+    module: 'NodeNext',
+    types: ['node'],
+    strict: true,
+    noUnusedLocals: true,
+    erasableSyntaxOnly: true,
+    verbatimModuleSyntax: true,
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    noEmit: true,
+  };
+  const mayBeCommonJs = [...plan.ownCode.files.keys()].some((path) => path.endsWith('.js'));
+  return {
+    'main.ts': mainFile(plan),
+    'tools.ts': toolsFile(declarations),
+    'settings.ts': settingsFile(plan),
+    'package.json': json(manifestOf(plan)),
+    'tsconfig.json': json({ compilerOptions, include: ['*.ts', 'toolkit'] }),
+    '.gitignore': 'node_modules/\n',
+    ...(mayBeCommonJs && { 'own-tools/package.json': json({ private: true }) }),
+  };
+}
+
+function manifestOf({ agent, model, servers, ownCode }: Plan): object {
+  const hasOwnCode = ownCode.files.size > 0;
+  const words = agent.name
+    .normalize('NFD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return {
+    name: words?.join('-').slice(0, 100) ?? 'agent',
+    private: true,
+    type: 'module',
+    engines: { node: '>=22.18' },
+    // Node runs this project's TypeScript by itself, but not all that a user's module may hold.
+    scripts: { start: hasOwnCode ? 'node --import tsx main.ts' : 'node main.ts', check: 'tsc' },
+    dependencies: {
+      ...npmPackages.always,
+      ...(model.provider === 'openai' ? npmPackages.openai : npmPackages.bedrock),
+      ...(servers.size > 0 && npmPackages.mcp),
+      ...(hasOwnCode && npmPackages.ownCode),
+    },
+    devDependencies: npmPackages.development,
+  };
+}
+
+function mainFile(plan: Plan): string {
+  const system = plan.agent.setup.system ?? new Code('undefined');
+  const { imports, type, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
+  return `/** The agent: its prompt, its model and its tools. Run it with a question. */
+${imports}
+import { settings } from './settings.ts';
+import { ask, run } from './toolkit/terminal.ts';
+${needsDedent([system, value]) ? dedentImport : ''}import { addTools } from './toolkit/toolbox.ts';
+import { tools } from './tools.ts';
+
+const systemPrompt = ${typescript(system)};
+
+export function createModel(): ${type} {
+${before}  return ${typescript(value, '  ')};
+}
+
+export function createAgent(context = settings.context, approve = ask): Agent {
+  const agent = new Agent({
+    name: settings.name,
+    model: createModel(),
+    systemPrompt,
+    // A call may need the rows that the one before it wrote.
+    toolExecutor: 'sequential',
+    conversationManager: new NullConversationManager(),
+    printer: false,
+  });
+  addTools(agent, tools, context, approve);
+  return agent;
+}
+
+if (import.meta.main) await run(createAgent);
+`;
+}
+
+interface ModelCode {
+  imports: string;
+  type: string;
+  /** The lines that come before the model is made. */
+  before: string;
+  value: Fields;
+}
+
+function bedrockModel({ model, inference, extraRequestFields }: Plan): ModelCode {
+  const { id, region, profile, idleSeconds = 120, guardrail, cache } = model;
+  return {
+    imports: `import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { Agent, BedrockModel, NullConversationManager } from '@strands-agents/sdk';`,
+    type: 'BedrockModel',
+    before: `  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
+  const requestHandler = new NodeHttpHandler({ socketTimeout: ${Math.ceil(idleSeconds * 1000)} });\n`,
+    value: new Fields('new BedrockModel', {
+      modelId: id,
+      region,
+      ...inference,
+      additionalRequestFields: extraRequestFields,
+      guardrailConfig: guardrail && { guardrailIdentifier: guardrail.id, guardrailVersion: guardrail.version },
+      cacheConfig: cache ? { strategy: 'auto' } : undefined,
+      clientConfig: new Fields('', { profile, requestHandler: new Code('requestHandler') }),
+    }),
+  };
+}
+
+function openAiModel({ model: { id = '', baseUrl, idleSeconds }, openAiParameters }: Plan): ModelCode {
+  return {
+    imports: `import { Agent, NullConversationManager } from '@strands-agents/sdk';
+import { OpenAIModel } from '@strands-agents/sdk/models/openai';`,
+    type: 'OpenAIModel',
+    before: baseUrl ? "  if (!process.env.OPENAI_BASE_URL) throw new Error('Set OPENAI_BASE_URL.');\n" : '',
+    value: new Fields('new OpenAIModel', {
+      api: 'chat',
+      modelId: id,
+      params: openAiParameters,
+      clientConfig: idleSeconds === undefined ? undefined : { timeout: Math.ceil(idleSeconds * 1000) },
+    }),
+  };
+}
+
+function toolsFile({ servers, tools, imports }: Declarations): string {
+  const usesDedent = needsDedent(tools) || servers.some((server) => server.includes('dedent(`\n'));
+  const makers = imports.map(([file, names]) => `import { ${names.join(', ')} } from './toolkit/${file}.ts';\n`);
+  return `/** The tools. In SQL, :name is an argument and $name a value of the context. In a result, {name} is a column. */
+${makers.join('')}${usesDedent ? dedentImport : ''}import type { Tool } from './toolkit/tool.ts';
+
+${servers.map((server) => `const ${server};\n\n`).join('')}export const tools: Tool[] = ${typescript(tools)};
+`;
+}
+
+function settingsFile(plan: Plan): string {
+  const { name, setup } = plan.agent;
+  const { limits, toolChoice } = setup;
+  const context = contextOf(plan, (variable) => `process.env.${variable} ?? null`);
+  const database = plan.databaseFile ? `join(import.meta.dirname, ${typescript(plan.databaseFile)})` : "':memory:'";
+  const nothing = new Code('undefined');
+  const secrets = `  /** Their values are hidden in what an MCP server returns. */\n  secretVariables: ${typescript([...plan.variables.secret], '  ')} as string[],\n`;
+  return `/** Where the data is, who is asking, and the limits. */
+${plan.databaseFile ? "import { join } from 'node:path';\n" : ''}import type { ToolChoice } from '@strands-agents/sdk';
+${needsDedent([name, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
+
+export const settings = {
+  name: ${typescript(name, '  ')},
+  folder: import.meta.dirname,
+  database: process.env.AGENT_DB || ${database},
+  foreignKeys: ${setup.foreignKeys},
+
+  /** Values that the application knows and the model cannot set. */
+  context: ${typescript(context, '  ')} as Context,
+
+  turnLimits: ${typescript(new Fields('', { turns: limits.modelCalls, totalTokens: limits.turnTokens }))},
+  toolSeconds: ${limits.toolSeconds},
+  maxRows: ${limits.rows},
+  maxResultBytes: ${limits.resultBytes},
+
+  useTools: ${toolChoice !== 'none'},
+  /** For a turn's first reply: what the model is made to call, and the only tool that may run. */
+  firstChoice: ${typescript(plan.firstChoice ?? nothing, '  ')} as ToolChoice | undefined,
+  firstTool: ${typescript(typeof toolChoice === 'object' ? toolChoice.tool : nothing)} as string | undefined,
+${plan.servers.size > 0 ? secrets : ''}};
+`;
+}

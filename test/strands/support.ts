@@ -1,0 +1,127 @@
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { exportAgent } from '../../src/exchange/export/export';
+import { interpreterIn } from '../../src/tools/python/interpreter';
+import { open, results, useModelServer } from '../support/agent';
+import { startBedrockServer } from '../support/bedrock-server';
+import { start } from '../support/cli';
+import { dist, productRoot } from '../support/files';
+
+/** Both are made by scripts/test-strands.ts. */
+export const python = interpreterIn(resolve('.cache', 'python'));
+export const nodeModules = resolve('.cache', 'strands', 'node_modules');
+
+const [major, minor] = process.versions.node.split('.').map(Number);
+const node = major > 22 || (major === 22 && minor >= 18) ? process.execPath : resolve('.cache/code-server/bin/node');
+if (!existsSync(node)) throw new Error('Strands for TypeScript needs Node.js 22.18 or later. Run the tests with it.');
+
+export const formats = ['strands-python', 'strands-ts'] as const;
+export const spotter = (cwd, ...words) => start(process.execPath, [join(dist, 'cli.js'), ...words], { cwd }).result;
+
+/** Exports a project beside its agent file, with its packages in place. */
+export async function project(agent, format, branch?: string) {
+  const folder = join(dirname(agent.file), format);
+  const { notes } = await exportAgent(agent, { format, out: folder, branch }, productRoot);
+  const isPython = format === 'strands-python';
+  if (!isPython) symlinkSync(nodeModules, join(folder, 'node_modules'), 'junction');
+  const [command, ...entry] = isPython
+    ? [python, join(folder, 'main.py')]
+    : [
+        node,
+        ...JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
+          .scripts.start.split(' ')
+          .slice(1),
+      ];
+  // Python runs from elsewhere, to show that the project finds its own files.
+  const cwd = isPython ? dirname(folder) : folder;
+  const launch = (words: string[], env = {}) => start(command, [...entry, ...words], { cwd, env }).result;
+  return {
+    format,
+    folder,
+    notes,
+    launch,
+    commandLine: { words: [command, ...entry], cwd },
+    /** Runs it against a stand-in for Bedrock of its own. */
+    async run(replies, words: string[] = [], env = {}) {
+      const server = await startBedrockServer();
+      onTestFinished(() => server.close());
+      server.reply(...replies);
+      const result = await launch(['Hola', ...words], { ...server.env, ...env });
+      expect(server.refusals).toEqual([]);
+      expect(server.requests.length, result.stderr).toBeGreaterThan(0);
+      const requests = server.requests.map(({ input }) => input);
+      return Object.assign(result, { requests, results: resultsIn(requests) });
+    },
+  };
+}
+
+/** What the model was sent for each call, as "status: text". */
+function resultsIn(requests) {
+  return results(requests.at(-1).messages).map(({ status, content }) => `${status}: ${content[0].text}`);
+}
+
+/** Gives the same replies to Spotter and to each project, and expects the same results, prompt, tools and settings. */
+export async function expectSame(file, replies, { approve = true, context = {}, env = {}, only = formats } = {}) {
+  const agent = open(file);
+  const server = await useModelServer();
+  server.reply(...replies);
+  const report = await agent.ask('Hola', undefined, { approvals: approve ? 'grant' : 'refuse', context });
+  const requests = server.requests.map(({ input }) => input);
+  const words = [
+    '--messages',
+    ...(approve ? ['--approve'] : []),
+    ...Object.entries(context).flatMap((entry) => ['--set', entry.join('=')]),
+  ];
+  const projects = await Promise.all(only.map((format) => project(agent, format)));
+  const runs = await Promise.all(projects.map((each) => each.run(replies, words, env)));
+  const settingsOf = ({
+    modelId,
+    system,
+    inferenceConfig,
+    guardrailConfig,
+    additionalModelRequestFields,
+    toolConfig,
+  }) => ({
+    modelId,
+    system: system ?? [],
+    inferenceConfig: inferenceConfig ?? {},
+    guardrail: [guardrailConfig?.guardrailIdentifier, guardrailConfig?.guardrailVersion],
+    additionalModelRequestFields,
+    tools: toolConfig?.tools,
+    choice: toolConfig?.toolChoice ?? { auto: {} },
+  });
+  for (const [at, run] of runs.entries()) {
+    expect.soft(run.results, only[at]).toEqual(resultsIn(requests));
+    expect.soft(run.requests.map(settingsOf), only[at]).toEqual(requests.map(settingsOf));
+    expect.soft(run.status, run.stderr).toBe(report.status === 'answered' ? 0 : 1);
+  }
+  return { agent, report, projects, runs, texts: resultsIn(requests) };
+}
+
+/** agent.messages after `spotter import` has read what a project printed. */
+export async function importedAgain(agentFile: string, printed: string) {
+  const folder = dirname(agentFile);
+  writeFileSync(join(folder, 'printed.txt'), printed);
+  const imported = await spotter(folder, 'import', agentFile, 'printed.txt', '--json');
+  expect(imported.status, imported.stderr).toBe(0);
+  return (await open(agentFile).report(imported.json.branch)).messages;
+}
+
+/** The project's own checkers, in their strict modes, find nothing. */
+export async function expectClean({ format, folder }, { types = true } = {}) {
+  const mypy = ['-m', 'mypy', '--strict', '--cache-dir', resolve('.cache', 'mypy'), '--exclude', 'own_tools', '.'];
+  const commands =
+    format === 'strands-ts'
+      ? [[node, join(nodeModules, 'typescript', 'bin', 'tsc')]]
+      : [[python, '-m', 'ruff', 'check', '--no-cache'], ...(types ? [[python, ...mypy]] : [])];
+  for (const [command, ...words] of commands) {
+    const { status, stdout, stderr } = await start(command, words, { cwd: folder }).result;
+    expect.soft(status, stdout + stderr).toBe(0);
+  }
+}
+
+export const calls = (...list: [string, unknown?][]) => ({
+  calls: list.map(([name, input = {}]) => ({ name, input })),
+});
+export const done = { text: 'Hecho.' };
