@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join, resolve } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { haiku, open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { startOpenAiServer } from '../support/openai-server';
 import { calls, done, expectClean, expectSame, formats, project, python } from './support';
 
 const secret = 'not-a-real-secret';
@@ -110,6 +112,24 @@ export default [{ name: 'fail', description: 'Fails.', async run(_, { db }) {
   ]);
 });
 
+/** Calls `sum`, then answers. The shared stand-in takes a message only as a string, and Strands sends a list of parts. */
+async function startChatServer() {
+  const bodies = [];
+  const call = { index: 0, id: 'call_1', type: 'function', function: { name: 'sum', arguments: '{}' } };
+  const http = createServer(async (request, response) => {
+    const isFirst = bodies.push(await json(request)) === 1;
+    const choices = [
+      { delta: { role: 'assistant', ...(isFirst ? { tool_calls: [call] } : { content: 'Hecho.' }) } },
+      { delta: {}, finish_reason: isFirst ? 'tool_calls' : 'stop' },
+    ];
+    const events = choices.map((choice) => `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`);
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`${events.join('')}data: [DONE]\n\n`);
+  });
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void http.close());
+  return { bodies, url: `http://127.0.0.1:${http.address().port}/v1` };
+}
+
 test('an OpenAI-compatible model is called at OPENAI_BASE_URL, and an agent needs no database', async () => {
   const file = writeAgent(scratchFolder(), {
     model: { provider: 'openai', id: 'qwen', baseUrl: 'http://127.0.0.1:1/v1', temperature: 0.2, maxTokens: 50 },
@@ -119,17 +139,15 @@ test('an OpenAI-compatible model is called at OPENAI_BASE_URL, and an agent need
   const agent = open(file);
   await Promise.all(
     formats.map(async (format) => {
-      const model = await startOpenAiServer();
-      onTestFinished(() => model.close());
-      model.reply(calls(['sum']), done);
+      const model = await startChatServer();
       const exported = await project(agent, format);
       const { stdout, stderr } = await exported.launch(['Hola'], {
         OPENAI_BASE_URL: model.url,
         OPENAI_API_KEY: 'dummy',
       });
       expect(stdout.trim(), stderr).toBe('Hecho.');
-      expect(model.requests[1].body).toMatchObject({ model: 'qwen', temperature: 0.2, max_tokens: 50 });
-      expect(model.requests[1].body.messages.at(-1)).toMatchObject({ role: 'tool', content: '[{"two":2}]' });
+      expect(model.bodies[1]).toMatchObject({ model: 'qwen', temperature: 0.2, max_tokens: 50 });
+      expect(model.bodies[1].messages.at(-1)).toMatchObject({ role: 'tool', content: '[{"two":2}]' });
       await expectClean(exported, { types: false });
     }),
   );

@@ -125,7 +125,7 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
 test("users' text stays text, and the model's settings and a forced tool carry over", async () => {
   const texts = [
     `"""; ''' \\N{DASH} \\u0041 \`\${process.exit(3)}\` */ {0} %s $& \\`,
-    'two\n  lines """ ` ${x} \\n\n\nend"',
+    `two\n  lines """ \` \${x} \\n\n\nend"`,
     'trailing \n\ttab\r\nnul\0 \u2028 \u202e \u{e0041} 𝒳 日本語 مرحبا',
     'ends in quotes\n"""""\n',
     '  indented\nfirst',

@@ -95,10 +95,10 @@ def _known_tables(wanted: str, names: list[str]) -> str:
 
 def _read_tables() -> list[Table]:
     with db.transaction(writes=False) as connection:
-        return [_read_table(connection, name, kind) for name, kind in connection.execute(_TABLES).fetchall()]
+        return [_read_table(connection, name, kind) for name, kind in list(connection.execute(_TABLES))]
 
 
-def _read_table(connection: apsw.Connection, name: apsw.SQLiteValue, kind: apsw.SQLiteValue) -> Table:
+def _read_table(connection: apsw.Connection, name: str, kind: str) -> Table:
     try:
         columns = connection.execute(_COLUMNS, [name]).fetchall()
     except apsw.SQLError:

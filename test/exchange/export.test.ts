@@ -1,0 +1,246 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { dedent } from '../../resources/export/typescript/toolkit/text';
+import { exportAgent } from '../../src/exchange/export/export';
+import { writeNewFolder } from '../../src/exchange/export/new-files';
+import { sourceOf } from '../../src/exchange/export/source-text';
+import { Variables } from '../../src/exchange/export/variables';
+import { open, openGym, writeAgent } from '../support/agent';
+import { start } from '../support/cli';
+import { dist, productRoot, scratchFolder } from '../support/files';
+import { askCancel, cancelLuis, copyGym, lookUp, textR002 } from '../support/gym';
+
+const spotter = (cwd, ...words) => start(process.execPath, [join(dist, 'cli.js'), ...words], { cwd }).result;
+const write = (agent, format, out, branch?: string) => exportAgent(agent, { format, out, branch }, productRoot);
+
+async function spansOf(agent, branch?: string) {
+  const { out } = await write(agent, 'otlp', join(scratchFolder(), 'trace.json'), branch);
+  const flat = (list) => Object.fromEntries(list.map(({ key, value }) => [key, Object.values(value)[0]]));
+  return JSON.parse(readFileSync(out, 'utf8')).resourceSpans[0].scopeSpans[0].spans.map((span) => ({
+    ...span,
+    attributes: flat(span.attributes),
+    events: span.events?.map((event) => [event.name, flat(event.attributes)['spotter.author']]),
+    start: Number(span.startTimeUnixNano.slice(0, -6)),
+    end: Number(span.endTimeUnixNano.slice(0, -6)),
+  }));
+}
+
+test('the command writes the latest branch, or the one named, and replaces nothing', async () => {
+  const gym = await openGym();
+  const run = (...words) => spotter(gym.folder, 'export', gym.file, ...words);
+  expect(await run('--format', 'messages', '--out', 'm.json')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('has no conversations yet'),
+  });
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' }, { text: 'Otra.' });
+  const first = await gym.ask('Hola');
+  const second = await gym.run({ kind: 'rerun', step: first.steps[0].id });
+  const latest = await run('--format', 'messages', '--out', 'new/m.json', '--json');
+  const out = join(gym.folder, 'new', 'm.json');
+  expect(latest.json).toEqual({ format: 'messages', out, branch: second.branch, files: ['m.json'], notes: [] });
+  const again = await run('--format', 'otlp', '--out', out);
+  expect([again.status, again.stderr]).toEqual([2, expect.stringContaining('already exists')]);
+  expect(JSON.parse(readFileSync(out, 'utf8'))).toEqual(second.messages);
+  const named = await write(gym, 'messages', join(gym.folder, 'first.json'), first.branch);
+  expect(JSON.parse(readFileSync(named.out, 'utf8'))).toEqual(first.messages);
+});
+
+test("a project gets the file's data, or a branch's", async () => {
+  const gym = await openGym();
+  gym.server.reply({ calls: [cancelLuis] }, { text: 'Hecho.' });
+  const { branch } = await gym.ask(askCancel, undefined, { approvals: 'grant' });
+  const enrolments = async (name, from?: string) => {
+    const { out } = await write(gym, 'strands-python', join(gym.folder, name), from);
+    const reader = open(writeAgent(out, { database: 'gimnasio.db', tools: [{ builtin: 'query' }] }));
+    const input = { sql: "SELECT count(*) n FROM inscripciones WHERE socio_id = 'S002' AND rutina_id = 'R002'" };
+    return (await reader.controller.tryCall({ toolUseId: 'a', name: 'query', input }, {}, new AbortController().signal))
+      .text;
+  };
+  expect([await enrolments('file'), await enrolments('branch', branch)]).toEqual(['[{"n":1}]', '[{"n":0}]']);
+});
+
+test('a refused or failed export leaves things as they were', async () => {
+  const folder = scratchFolder();
+  const gym = open(copyGym(folder));
+  const before = readdirSync(folder);
+  await expect(write(gym, 'strands-ts', folder)).rejects.toThrow('is not empty');
+  await expect(write(gym, 'strands-ts', gym.file)).rejects.toThrow('cannot be written');
+  await expect(write(gym, 'strands-ts', join(folder, 'p'), 'nope')).rejects.toThrow('no branch "nope"');
+  await expect(write(gym, 'strands-ts', '')).rejects.toThrow('The path is empty');
+  const full = () => Promise.reject(new Error('No space'));
+  await expect(
+    writeNewFolder(
+      folder,
+      new Map([
+        ['a', ''],
+        ['b/c', ''],
+      ]),
+      full,
+    ),
+  ).rejects.toThrow('No space');
+  expect(readdirSync(folder)).toEqual(before);
+
+  const twins = open(writeAgent(folder, { tools: ['a-b', 'a_b'].map((name) => ({ name, sql: 'SELECT 1' })) }));
+  await expect(write(twins, 'strands-python', join(folder, 'p'))).rejects.toThrow('a-b and a_b for the same name');
+  expect(existsSync(join(folder, 'p'))).toBe(false);
+  mkdirSync(join(folder, 'empty'));
+  expect((await write(gym, 'strands-ts', join(folder, 'empty'))).files).toContain('gimnasio.db');
+});
+
+test('what is not carried is on the screen and in the README, and no secret is written', async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'tools.js'), "exports.greet = { description: 'Greets.', run: () => 'Hi' };");
+  const input = { type: 'object', properties: { a: { type: 'string', format: 'url', pattern: '^\\p{L}' } } };
+  const file = writeAgent(folder, {
+    name: '<b>[x](y)',
+    model: { provider: 'script' },
+    toolChoice: 'required',
+    conversationManager: { window: 2 },
+    context: { author: 'ana', api_key: 'hush-hush' },
+    tools: [{ module: 'tools.js' }, { name: 'link', input, sql: 'INSERT INTO notes (body) VALUES (:a)' }],
+  });
+  const { json, stderr } = await spotter(folder, 'export', file, '--format', 'strands-python', '--out', 'p', '--json');
+  expect(json.notes).toEqual(
+    [
+      /^Left out, .*: greet\./,
+      /^There are no branches/,
+      /needs a description.*: link\./,
+      /does not check the formats.*: link\./,
+      /cannot read a pattern.*: link\./,
+      /cannot use the model scripted/,
+      /^toolChoice is sent/,
+      /^conversationManager was left out/,
+      /^context\.api_key looks like a secret.* CONTEXT_API_KEY /,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
+  const read = (name) => readFileSync(join(json.out, name), 'utf8');
+  for (const note of json.notes)
+    expect([stderr, read('README.md')]).toEqual(Array(2).fill(expect.stringContaining(note)));
+  expect(read('README.md')).toContain('# \\<b\\>\\[x\\](y)\n');
+  expect(read('settings.py')).toContain('"author": "ana"');
+  expect(json.files.filter((name) => read(name).includes('hush-hush'))).toEqual([]);
+});
+
+test("a server's secrets become variables, and its other values stay", () => {
+  const variables = new Variables();
+  const named = (name) => `\${${name}}`;
+  const secrets = [
+    '--api-key',
+    'hush',
+    '--token=hush',
+    'postgres://ana:hush@127.0.0.1/db',
+    'hush0123456789abcdefghijklmn',
+  ];
+  const env = { LEVEL: 'info', DB_PASSWORD: 'hush', KEY: named('MINE') };
+  expect(
+    variables.forServer({ command: 'npx', args: ['-y', '@a/server-everything', named('X'), ...secrets], env }, 0),
+  ).toEqual({
+    command: 'npx',
+    args: [
+      '-y',
+      '@a/server-everything',
+      `$${named('X')}`,
+      '--api-key',
+      ...['', '_2', '_3', '_4'].map((n) => named(`MCP_ARGUMENT${n}`)),
+    ],
+    env: { ...env, DB_PASSWORD: named('MCP_DB_PASSWORD') },
+  });
+  const headers = { Authorization: `Bearer ${named('CRM')}`, 'X-Key': 'hush' };
+  expect(variables.forServer({ url: 'http://127.0.0.1/mcp?k=hush', headers }, 1)).toEqual({
+    url: named('MCP_URL'),
+    headers: { ...headers, 'X-Key': named('MCP_X_KEY') },
+  });
+  expect([...variables.named]).toEqual(['MINE', 'CRM']);
+});
+
+test('any value, written as TypeScript, reads back as itself', () => {
+  const pieces = [
+    '\n',
+    '\n',
+    ' ',
+    '\r',
+    '\t',
+    '`',
+    '$',
+    '{',
+    '}',
+    '\\',
+    '"',
+    "'",
+    'a',
+    '\u2028',
+    '\ud83d',
+    '𝒳',
+    '__proto__',
+  ];
+  const text = fc.array(fc.constantFrom(...pieces)).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(fc.array(fc.tuple(text, text)), (entries) => {
+      const value = Object.fromEntries(entries);
+      const read = new Function('dedent', `return ${sourceOf(value, 'typescript')}`)(dedent);
+      expect(Object.entries(read)).toEqual(Object.entries(value));
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('a trace has each step with its own time, tokens and messages, without the wait for approval', async () => {
+  const gym = await openGym();
+  const usage = { inputTokens: 10, outputTokens: 3, cacheReadInputTokens: 100 };
+  gym.server.reply(
+    { calls: [lookUp('R002'), cancelLuis], usage },
+    { text: 'Hecho.', usage },
+    { text: 'Co', stopReason: 'max_tokens' },
+  );
+  const { branch } = await gym.ask(askCancel);
+  const heldAt = Date.parse((await gym.stop(branch)).at);
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 3_600_000, shouldAdvanceTime: true });
+  await gym.answer(branch, { action: 'approve' });
+  await gym.ask('Más', branch).finally(() => vi.useRealTimers());
+
+  const [asked, looked, cancelled, answered, turn, , cutTurn] = await spansOf(gym);
+  expect([asked, looked, cancelled, answered].map((span) => [span.traceId, span.parentSpanId])).toEqual(
+    Array(4).fill([turn.traceId, turn.spanId]),
+  );
+  expect([turn.name, cancelled.name, cancelled.end]).toEqual([
+    'invoke_agent gimnasio',
+    'execute_tool cancelar_inscripcion',
+    heldAt,
+  ]);
+  const replies = (await gym.controller.open(branch)).tree.path(branch).filter(({ type }) => type === 'reply');
+  expect([asked.end, asked.end - asked.start]).toEqual([Date.parse(replies[0].at), replies[0].ms]);
+  expect(turn.attributes).toMatchObject({ 'gen_ai.usage.input_tokens': '220', 'gen_ai.usage.output_tokens': '6' });
+  expect(answered.attributes).toMatchObject({
+    'gen_ai.provider.name': 'aws.bedrock',
+    'gen_ai.request.temperature': 0.3,
+  });
+  const sent = JSON.parse(answered.attributes['gen_ai.input.messages']);
+  expect(sent.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool']);
+  expect(sent[2].parts[0]).toEqual({ type: 'tool_call_response', id: 'tooluse_1', response: textR002 });
+  expect([cutTurn.status.code, cutTurn.attributes['error.type'], cutTurn.traceId === turn.traceId]).toEqual([
+    2,
+    'cut_off',
+    false,
+  ]);
+});
+
+test('a reply that was imported, or that the user wrote, is not a model call', async () => {
+  const gym = await openGym();
+  const held = await gym.ask('Hola', undefined, { stepping: true });
+  await gym.answer(held.branch, { action: 'playModel', text: 'Escrito a mano.' }, { stepping: false });
+  expect((await spansOf(gym)).map(({ name, events }) => [name, events])).toEqual([
+    ['invoke_agent gimnasio', [['spotter.reply', 'user']]],
+  ]);
+
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' });
+  const { out } = await write(gym, 'messages', join(gym.folder, 'm.json'), (await gym.ask('Hola')).branch);
+  const { json } = await spotter(gym.folder, 'import', gym.file, out, '--json');
+  const [turn, ...others] = await spansOf(gym, json.branch);
+  expect([others, turn.events]).toEqual([
+    [],
+    ['reply', 'result', 'reply'].map((what) => [`spotter.${what}`, 'import']),
+  ]);
+  expect(Object.keys(turn.attributes).filter((key) => /provider|model|usage/.test(key))).toEqual([]);
+});
