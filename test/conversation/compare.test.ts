@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { candidatesFor } from '../../src/conversation/compare/candidates';
@@ -126,6 +126,28 @@ test('a reply that the user wrote is labelled and is no model call, and a previe
   });
   expect([view.sides[0].author, view.steps[1].first.title]).toEqual(Array(2).fill('Written by you, not by a model'));
   expect(json.steps[2].second).toMatchObject({ outcome: 'needs approval', result: undefined });
+});
+
+test('an imported reply is labelled, and a notice says what its steps leave out', async () => {
+  const gym = await openGym();
+  const history = join(gym.folder, 'history.json');
+  writeFileSync(
+    history,
+    JSON.stringify([
+      { role: 'user', content: 'Hola' },
+      { role: 'assistant', content: 'Buenas.' },
+    ]),
+  );
+  const imported = await start(process.execPath, [join(dist, 'cli.js'), 'import', gym.file, history, '--json'], {
+    cwd: gym.folder,
+  }).result;
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Buenas.' });
+  const { view } = await compare(gym, imported.json.branch, (await gym.ask('Hola')).branch);
+  expect(view).toMatchObject({
+    sides: [{ author: 'Imported, not made by a model here' }, { author: expect.stringContaining('bedrock') }],
+    verdict: 'The first difference is at step 2. Only B asks for a tool here.',
+    notices: [expect.stringContaining('Imported steps did not run here')],
+  });
 });
 
 test('a schema change is compared with its rows, and a lost image takes only the rows away', async () => {

@@ -5,6 +5,7 @@ import { UserError } from '../../core/errors';
 import type { EventTree } from '../../core/event-tree';
 import type { Reply, Status } from '../../core/events';
 import { fold } from '../../core/fold';
+import { t } from '../../core/l10n';
 import type { Controller } from '../controller';
 import { damageNotice } from '../conversations';
 import { reportOf } from '../views/report';
@@ -58,7 +59,12 @@ export async function compareBranches(controller: Controller, one: string, other
     agentFile: changesAlong(steps, first.setup, second.setup),
     steps,
     firstDifference: firstDifference < 0 ? undefined : firstDifference,
-    notices: [...new Set([oneLog, otherLog].flatMap((log) => damageNotice(log) ?? []))],
+    notices: [
+      ...new Set([oneLog, otherLog].flatMap((log) => damageNotice(log) ?? [])),
+      ...(steps.some(({ first: a, second: b }) => a?.author === 'import' || b?.author === 'import')
+        ? [t`Imported steps did not run here, so they add no rows, tokens, cost or time.`]
+        : []),
+    ],
   };
 }
 

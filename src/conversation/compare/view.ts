@@ -91,7 +91,7 @@ export function comparisonView(comparison: Comparison): ComparisonView {
 }
 
 function differenceOf({ first, second, differences }: StepPair): string | undefined {
-  if (!first || !second) return first ? t`Only A has this step.` : t`Only B has this step.`;
+  if (!first || !second) return first ? loneStep(first, 'A') : second && loneStep(second, 'B');
   const sentences: Record<Aspect, string> = {
     question: t`The questions differ.`,
     calls:
@@ -104,6 +104,12 @@ function differenceOf({ first, second, differences }: StepPair): string | undefi
     rows: t`The tool changed other rows.`,
   };
   return differences[0] && sentences[differences[0]];
+}
+
+function loneStep({ kind, fields }: Step, letter: string): string {
+  if (kind === 'question') return t`Only ${letter} has this question.`;
+  if (kind === 'tool') return t`Only ${letter} makes this call.`;
+  return fields.calls ? t`Only ${letter} asks for a tool here.` : t`Only ${letter} has this step.`;
 }
 
 function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {

@@ -61,6 +61,7 @@ function cautionsFor({ replaced, step }: Plan, arms: Findings['arms']): string[]
     fewest < smallSample &&
       t`This is a small sample: a choice that is missing from ${counted(fewest, 'reply', 'replies')} could still come up ${unseen}% of the time.`,
     replaced !== undefined &&
+      !author &&
       t`This step was recorded with ${replaced}. The model that you chose is asked in its place.`,
     author === 'user' && t`The reply in the conversation was written by you, not by a model.`,
     author === 'import' &&
