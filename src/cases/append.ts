@@ -36,7 +36,7 @@ function inserted({ text, document }: YamlSource, entry: CaseEntry): string {
   const columnOf = (offset: number): number => offset - (text.lastIndexOf('\n', offset - 1) + 1);
   const block = (column: number): string =>
     caseYaml(entry)
-      .trimEnd()
+      .slice(0, -1)
       .replace(/(^|\n)(?=[^\n])/g, `$1${' '.repeat(column)}`);
 
   const root = document.contents;
@@ -52,17 +52,16 @@ function inserted({ text, document }: YamlSource, entry: CaseEntry): string {
     const at = (isNode(last) && last.range?.[1]) || start + 1;
     return splice(at, at, `${last ? ', ' : ''}${JSON.stringify(entry)}`);
   }
-  if (!last) {
+  if (!isNode(last) || !last.range) {
     // `cases:` with nothing or with `[]`, and perhaps a comment after it.
     const keyEnd = text.indexOf(':', pair.key.range[1]) + 1;
     const from = end > start ? end : keyEnd;
     const comment = text.slice(from, lineEnd(from));
     return splice(keyEnd, lineEnd(from), `${comment}\n${block(columnOf(pair.key.range[0]) + 2)}`);
   }
-  // Comments that are indented under the last case belong to it.
-  let at = lineEnd(text.slice(0, end).trimEnd().length);
-  const ownComment = new RegExp(`^(\\s*\\n) {${columnOf(start) + 1},}#[^\\r\\n]*`);
-  for (let found = ownComment.exec(text.slice(at)); found; found = ownComment.exec(text.slice(at)))
-    at += found[0].length;
+  // The last case goes on for as long as lines are indented under its dash, its comments included.
+  let at = lineEnd(last.range[0]);
+  const ownLine = new RegExp(`(?:[ \\t\\r]*\\n)+ {${columnOf(start) + 1},}[^ \\r\\n][^\\r\\n]*`, 'y');
+  for (ownLine.lastIndex = at; ownLine.test(text); ) at = ownLine.lastIndex;
   return splice(at, at, `\n\n${block(columnOf(start))}`);
 }

@@ -1,5 +1,6 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
 import type { Context, Tool } from '../core/agent';
+import { succeeded } from '../core/calls';
 import { own, sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { parametersOf } from '../core/sql-text';
@@ -9,7 +10,9 @@ import { wordingOf } from './recording';
 
 function decisionOf({ tool, record }: CallStory): Decision[] {
   const check = record?.checks.find(({ name }) => name === 'approved');
-  if (tool?.approval !== 'ask' || !record || !check) return [];
+  if (tool?.approval !== 'ask' || !record) return [];
+  // A result that was written or imported passed no check, and the case must get past this one.
+  if (!check) return succeeded(record.outcome) ? [true] : [];
   if (check.state !== 'failed') return [true];
   const reason = /Their reason: (.*)$/s.exec(record.text)?.[1];
   return [reason ? { deny: reason } : false];

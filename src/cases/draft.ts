@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { OpenAgent } from '../compose';
 import { unknownBranch } from '../conversation/begin';
 import { callsIn, repliesIn, storyOf, type TurnStory } from '../conversation/views/story';
-import { isCode, type Setup } from '../core/agent';
+import { type Agent, findTool, isCode, type Setup } from '../core/agent';
 import { UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
 import { fold } from '../core/fold';
@@ -11,14 +11,15 @@ import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import { BadFile } from '../core/problems';
 import { formatBytes, summarize } from '../core/text';
+import type { Bench } from './bench';
 import { approvalsOf, contextOf, uncarried } from './carried';
 import type { CaseEntry } from './case';
 import { casesFileOf, loadCases } from './cases-file';
 import { type DraftData, dataOf, expectedRows } from './draft-data';
 import { expectedCalls, expectedPhrases, proseIn } from './expected';
 import { outsideTools, type Playable, probe } from './play';
-import { type Recording, recordedCalls, recordingOf, steadyRecording } from './recording';
-import { hasMask } from './varying';
+import { type Recording, recordedCalls, steadyRecording } from './recording';
+import { drawsRandom, hasMask, readsClock } from './varying';
 import type { Workshop } from './workshop';
 
 const largeDataBytes = 10_000_000;
@@ -74,68 +75,81 @@ export async function draftCase(
   const file = casesFileOf(opened.file);
   const takenNames = await namesIn(file, opened.file, workshop);
   const data = start?.data ? await dataOf(opened, file, start.data) : undefined;
-  const outside = outsideTools(turns);
-  const ask = turns.map(({ event }) => event.text);
-
   const bench = workshop.bench(opened.file);
-  let samples: TurnStory[][];
-  let playable: Playable;
-  try {
-    const begin = await bench.startOn(data?.copyOf);
-    playable = { ask, context: contextOf(turns, begin.agent.context), approve: approvalsOf(turns) };
-    samples = outside.length > 0 ? [] : await probe(bench, begin, playable, recordingOf(turns, setup), signal);
-    // The conversation itself is one more sample, unless something else can explain where it differs.
-    const isAsThen = callsIn(turns).every(({ tool, record }) => {
-      const today = begin.agent.setup.tools.find(({ name }) => name === tool?.name);
-      return sameJson(tool, today) && !(tool && isCode(tool)) && !record?.cut;
-    });
-    const isComparable = isAsThen && reasons.length === 0 && sameJson(setup.limits, begin.agent.setup.limits);
-    const outcomes = (run: TurnStory[]): unknown => callsIn(run).map(({ record }) => record?.outcome);
-    if (isComparable && samples.some((sample) => sameJson(outcomes(sample), outcomes(turns)))) samples.push(turns);
-  } finally {
-    await bench.dispose();
-  }
-
+  const { playable, today, samples } = await replay(bench, data?.copyOf, turns, signal).finally(() => bench.dispose());
+  if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
   const recording = steadyRecording(turns, setup, samples);
   const { database, notes } = await expectedRows(opened, state.data, turns, samples, signal);
   const contains = expectedPhrases(turns, recording);
-  const masked = new Set(recordedCalls(recording).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])));
-  const allNotes = [
-    turns.length > 1 && t`The case asks all ${counted(turns.length, 'question')} up to this one, in order.`,
-    turns.length < sinceStart.length && t`Questions that got no reply are left out.`,
-    ...notes,
-    masked.size > 0 &&
-      reasons.length === 0 &&
-      t`Random and clock values are masked in the recorded results of: ${[...masked].join(', ')}.`,
-    proseIn(turns).size > 0 &&
-      t`Long texts that the model wrote as arguments are not checked, since it would word them anew.`,
-    data &&
-      data.bytes > largeDataBytes &&
-      t`This data is large for a repository. Consider a smaller database for tests.`,
-  ];
+  if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply are left out.`);
+  const { ask, context, approve } = playable;
   const entry: CaseEntry = {
     name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
     ask: ask.length === 1 ? (ask[0] ?? '') : ask,
     data: data && `${basename(dirname(data.file))}/${basename(data.file)}`,
-    context: playable.context,
-    approve: playable.approve,
+    context,
+    approve,
     expect: {
       calls: expectedCalls(turns),
       answer: contains.length > 0 ? { contains } : undefined,
       database: database.length > 0 ? database : undefined,
     },
   };
+  const kept = reasons.length === 0 ? recording : undefined;
   return {
     file,
     agent: opened.file,
     entry,
     takenNames,
     data,
-    recording: reasons.length === 0 ? recording : undefined,
+    recording: kept,
     uncarried: reasons,
-    outside,
-    notes: allNotes.filter((note) => typeof note === 'string'),
+    outside: outsideTools(turns, today),
+    notes: [...notes, ...notesOn(turns, kept, data)],
   };
+}
+
+async function replay(
+  bench: Bench,
+  data: string | undefined,
+  turns: TurnStory[],
+  signal: AbortSignal,
+): Promise<{ playable: Playable; today: Agent; samples: TurnStory[][] }> {
+  const start = await bench.startOn(data);
+  const ask = turns.map(({ event }) => event.text);
+  const playable = { ask, context: contextOf(turns, start.agent.context), approve: approvalsOf(turns) };
+  return { playable, today: start.agent, samples: await probe(bench, start, playable, turns, signal) };
+}
+
+/** The conversation itself shows what is random, unless an edit or a context value that code got can explain it. */
+function isSample(turns: TurnStory[], then: Setup, today: Setup, replays: TurnStory[][]): boolean {
+  const outcomes = (run: TurnStory[]): unknown => callsIn(run).map(({ record }) => record?.outcome);
+  return (
+    sameJson(then.limits, today.limits) &&
+    callsIn(turns).every(({ call, tool }) => sameJson(tool, findTool(today, call.name)) && !(tool && isCode(tool))) &&
+    replays.some((run) => sameJson(outcomes(run), outcomes(turns)))
+  );
+}
+
+function notesOn(turns: TurnStory[], recording: Recording | undefined, data: DraftData | undefined): string[] {
+  const masked = new Set(
+    recordedCalls(recording ?? { turns: [] }).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])),
+  );
+  const restless = new Set(
+    callsIn(turns).flatMap(({ call, tool }) => (readsClock(tool) || drawsRandom(tool) ? call.name : [])),
+  );
+  const notes = [
+    turns.length > 1 && t`The case asks all ${counted(turns.length, 'question')} up to this one, in order.`,
+    masked.size > 0 && t`Random and clock values are masked in the recorded results of: ${[...masked].join(', ')}.`,
+    restless.size > 0 &&
+      t`These tools use the clock or chance: ${[...restless].join(', ')}. If they find other rows on another day, the case goes stale.`,
+    proseIn(turns).size > 0 &&
+      t`Long texts that the model wrote as arguments are not checked, since it would word them anew.`,
+    data &&
+      data.bytes > largeDataBytes &&
+      t`This data is large for a repository. Consider a smaller database for tests.`,
+  ];
+  return notes.filter((note) => typeof note === 'string');
 }
 
 /** The names of the cases that a file has. Refuses a file that a case of this agent cannot be added to. */

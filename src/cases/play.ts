@@ -2,7 +2,7 @@ import { startOn } from '../conversation/begin';
 import { Controller } from '../conversation/controller';
 import type { RunOptions } from '../conversation/ports';
 import { callsIn, storyOf, type TurnStory } from '../conversation/views/story';
-import type { Agent } from '../core/agent';
+import { type Agent, isRewound } from '../core/agent';
 import { cellText } from '../core/cells';
 import type { EventTree } from '../core/event-tree';
 import { fold } from '../core/fold';
@@ -15,7 +15,7 @@ import type { Cell } from '../core/rows';
 import { MemoryStore } from '../store/memory-store';
 import { type Bench, reasonOf, type Start } from './bench';
 import type { Case, Decision, Value } from './case';
-import { type Recording, rawReplyOf } from './recording';
+import { type Recording, rawReplyOf, recordingOf } from './recording';
 
 const probeRuns = 3;
 
@@ -98,19 +98,22 @@ export function plainValue(cell: Cell): Value {
   return 'real' in cell && Number.isFinite(Number(cell.real)) ? Number(cell.real) : cellText(cell);
 }
 
-/** The tools that these turns ran, and that may have acted outside the database. */
-export function outsideTools(turns: TurnStory[]): string[] {
-  return [...new Set(callsIn(turns).flatMap(({ call, record }) => (record?.notRewound ? call.name : [])))];
+/** The tools that a replay of these turns would call, and that can act outside the database. */
+export function outsideTools(turns: TurnStory[], { setup }: Agent): string[] {
+  const called = new Set(callsIn(turns).map(({ call }) => call.name));
+  return setup.tools.filter((tool) => called.has(tool.name) && !isRewound(tool)).map(({ name }) => name);
 }
 
-/** Replays a recording a few times, to see what differs from run to run. */
+/** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
 export async function probe(
   bench: Bench,
   start: Start,
   testCase: Playable,
-  recording: Recording,
+  turns: TurnStory[],
   signal: AbortSignal,
 ): Promise<TurnStory[][]> {
+  if (outsideTools(turns, start.agent).length > 0) return [];
+  const recording = recordingOf(turns, start.agent.setup);
   const samples: TurnStory[][] = [];
   while (samples.length < probeRuns) {
     samples.push((await play(bench, start, { ...testCase, expect: {} }, { recording }, signal)).turns);

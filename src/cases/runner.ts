@@ -9,8 +9,8 @@ import type { Bench, Start } from './bench';
 import type { Case } from './case';
 import { judgeLive, judgeReplay } from './judge';
 import { limiter } from './limiter';
-import { outsideTools, play, probe, type Replier } from './play';
-import { recordingOf, steadyRecording } from './recording';
+import { play, probe, type Replier } from './play';
+import { steadyRecording } from './recording';
 import { Recordings } from './recording-files';
 import { type CaseResult, type RunResult, tally } from './results';
 import type { Workshop } from './workshop';
@@ -105,7 +105,10 @@ class AgentRunner {
     }
     if (!recording) await this.ready(start, model);
     const once = (): Promise<RunResult> => this.inTurn(() => this.once(result, start, { recording, model }));
-    const runs = await Promise.all(Array.from({ length: repeat }, once));
+    const begun = Array.from({ length: repeat }, once);
+    // None may still be running when the bench is closed.
+    await Promise.allSettled(begun);
+    const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
     if (mode === 'record') result.recorded = await this.inTurn(() => this.record(testCase, start, runs));
   }
@@ -147,10 +150,7 @@ class AgentRunner {
     const { played } = runs.find(({ status }) => status === 'passed') ?? runs.find(({ error }) => !error) ?? {};
     if (!played) return undefined;
     const { turns, agent } = played;
-    const samples =
-      outsideTools(turns).length > 0
-        ? []
-        : await probe(this.bench, start, testCase, recordingOf(turns, agent.setup), this.plan.signal);
+    const samples = await probe(this.bench, start, testCase, turns, this.plan.signal);
     return this.recordings.save(testCase, steadyRecording(turns, agent.setup, [turns, ...samples]));
   }
 }

@@ -42,6 +42,11 @@ export function readsClock(tool: Tool | undefined): boolean {
   );
 }
 
+export function drawsRandom(tool: Tool | undefined): boolean {
+  const tokens = tool?.kind === 'sql' ? tool.sql.flatMap(tokenize) : [];
+  return tokens.some((token, at) => /^RANDOM(BLOB)?$/.test(keywordOf(token)) && tokens[at + 1]?.text === '(');
+}
+
 export function maskClock(text: string, isFromClock: (value: string) => boolean): string {
   return piecesOf(text)
     .map((each) => (isFromClock(each) ? maskFor([each]) : each))

@@ -1,5 +1,4 @@
-import { existsSync, mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
@@ -63,8 +62,9 @@ export class Workshop {
   }
 
   async dispose(): Promise<void> {
+    // At once, since an editor that is closing does not wait.
+    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
     await this.schemas.dispose();
-    if (this.folder) await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   private imageFolder(): string {

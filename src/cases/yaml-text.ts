@@ -16,8 +16,9 @@ export function yamlText(value: unknown, inline: string[] = []): string {
       return visit.SKIP;
     },
     Scalar(_, scalar) {
-      // Files are read with `<<` as a merge.
-      if (scalar.value === '<<') scalar.type = 'QUOTE_DOUBLE';
+      // Files are read with `<<` as a merge, and a block that keeps its blank lines would take in those after it.
+      if (typeof scalar.value === 'string' && /^<<$|(^|\n)\s*\n\s*$/.test(scalar.value.slice(-100)))
+        scalar.type = 'QUOTE_DOUBLE';
     },
   });
   const text = document.toString({ lineWidth: 0 });

@@ -1,6 +1,27 @@
+import { openWorkshop } from '../../compose';
+import { CaseRuns } from '../cases/case-runs';
+import { CaseTree } from '../cases/case-tree';
+import { SavePanel } from '../cases/save-panel';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { isMessageItem, nodeOf, type Target } from './targets';
 
-export function caseCommands(_workbench: Workbench): Commands {
-  return {};
+export function caseCommands(workbench: Workbench): Commands {
+  const { actions, agents, chat, context, focus } = workbench;
+  const workshop = openWorkshop(agents.host);
+  const tree = new CaseTree(workshop.schemas);
+  const runs = new CaseRuns(workbench, workshop, tree);
+  const panel = new SavePanel(agents.host.root, workshop, tree, runs);
+  context.subscriptions.push(tree, runs, workshop);
+  return {
+    /** From a turn's node, with a turn's key, or for the selected turn, which is the last when none is. */
+    async saveAsTest(target: Target | string) {
+      const node =
+        typeof target !== 'string' && isMessageItem(target) ? (await nodeOf(target, workbench)).node : undefined;
+      const { agent, branch } = await actions.shown();
+      const key = typeof target === 'string' ? target : (node?.key ?? node?.step ?? focus.key);
+      await panel.show(agent, { branch, key }, chat.otherColumn);
+    },
+    openTestRun: (target: unknown, where: unknown) => runs.open(target, where),
+  };
 }

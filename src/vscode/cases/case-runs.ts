@@ -1,0 +1,193 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { Case } from '../../cases/case';
+import { type CaseResult, headlineOf, rateText, spendingIn } from '../../cases/results';
+import { maxRepeat, type RunPlan, runCases } from '../../cases/runner';
+import type { Kept, Workshop } from '../../cases/workshop';
+import { spendingText } from '../../conversation/views/spending';
+import { messageOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
+import { formatProblem } from '../../core/problems';
+import { readyModelIfAgreed } from '../model-download';
+import { withoutLinks } from '../plain-text';
+import type { Workbench } from '../workbench';
+import { messagesOf, outputLine, problemMessage } from './case-messages';
+import { type CaseTree, saveIfDirty } from './case-tree';
+
+const repeatKey = 'liveRepeat';
+
+/** The Testing view's profiles, on the runner that the command line uses. */
+export class CaseRuns implements vscode.Disposable {
+  /** The last run of each case that did not pass, until the user asks to open it. */
+  private readonly last = new Map<vscode.TestItem, { id: string; result: CaseResult; kept?: Kept }>();
+  private readonly replayProfile: vscode.TestRunProfile;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly workshop: Workshop,
+    private readonly tree: CaseTree,
+  ) {
+    const { Run, Debug } = vscode.TestRunProfileKind;
+    const profile = (label: string, mode: RunPlan['mode']): vscode.TestRunProfile =>
+      tree.tests.createRunProfile(
+        label,
+        Run,
+        async (request) => void (await this.run(request, mode)),
+        mode === 'replay',
+      );
+    this.replayProfile = profile(t`Replay`, 'replay');
+    profile(t`Live`, 'live').configureHandler = () => void this.askRepeat();
+    profile(t`Record`, 'record');
+    tree.tests.createRunProfile(t`Debug`, Debug, (request) => this.debug(request), true);
+  }
+
+  replay(item: vscode.TestItem): Promise<CaseResult[]> {
+    return this.run(new vscode.TestRunRequest([item], undefined, this.replayProfile, false, true), 'replay');
+  }
+
+  /** `target` is the id in a failure's link, or the case's item. */
+  async open(target: unknown, where: unknown): Promise<void> {
+    const run = [...this.last].find(([item, { id }]) => target === id || target === item)?.[1];
+    if (!run) throw new UserError(t`That run is no longer at hand. Run the case again, then open it.`);
+    run.kept = await this.show(run.result, where === 'debugger', run.kept);
+  }
+
+  dispose(): void {
+    this.closing.abort();
+  }
+
+  private async run(request: vscode.TestRunRequest, mode: RunPlan['mode']): Promise<CaseResult[]> {
+    const { agents, context } = this.workbench;
+    const run = this.tree.tests.createTestRun(request);
+    const abort = new AbortController();
+    run.token.onCancellationRequested(() => abort.abort());
+    const unfinished = new Map<Case, vscode.TestItem>();
+    try {
+      for (const [testCase, item] of await this.chosen(request, run)) unfinished.set(testCase, item);
+      const cases = [...unfinished.keys()];
+      for (const item of unfinished.values()) run.enqueued(item);
+      await saveIfDirty(cases.map(({ agent }) => agent));
+      const withItem = (testCase: Case, use: (item: vscode.TestItem) => void): void => {
+        const item = unfinished.get(testCase);
+        if (item) use(item);
+      };
+      const results = await runCases(this.workshop, cases, {
+        mode,
+        models: ({ agent }) => [mode === 'replay' ? agents.open(agent).choice : agents.open(agent).runOptions().model],
+        repeat: mode === 'live' ? context.workspaceState.get(repeatKey, 1) : 1,
+        signal: AbortSignal.any([abort.signal, this.closing.signal]),
+        ready: async ({ opened }, _start, model) => {
+          // A case with its own data runs even where the agent's database is missing.
+          const agent = agents.open(opened.file);
+          if ((await agent.checked()).agent) await readyModelIfAgreed(agent, model);
+        },
+        onRunStart: (testCase) => withItem(testCase, (item) => run.started(item)),
+        onResult: (result) => {
+          withItem(result.case, (item) => this.report(run, item, result));
+          unfinished.delete(result.case);
+        },
+      });
+      const spending = spendingText(spendingIn(results));
+      if (spending) run.appendOutput(outputLine(t`Tokens: ${spending}`));
+      for (const item of unfinished.values()) run.skipped(item);
+      return results;
+    } catch (error) {
+      for (const item of unfinished.values()) run.errored(item, new vscode.TestMessage(messageOf(error)));
+      return [];
+    } finally {
+      run.end();
+    }
+  }
+
+  /** The cases that a request stands for, as their files are now. */
+  private async chosen(
+    { include, exclude = [] }: vscode.TestRunRequest,
+    run: vscode.TestRun,
+  ): Promise<Map<Case, vscode.TestItem>> {
+    if (!include) await this.tree.scan();
+    const asked = include ?? [...this.tree.tests.items].map(([, item]) => item);
+    const cases = new Map<Case, vscode.TestItem>();
+    for (const fileItem of new Set(asked.map((item) => item.parent ?? item))) {
+      if (!fileItem.uri || exclude.includes(fileItem)) continue;
+      await saveIfDirty([fileItem.uri.fsPath]);
+      const found = await this.tree.read(fileItem.uri);
+      if (!found || (found.manual && !include)) continue;
+      for (const item of asked.filter((each) => (each.parent ?? each) === fileItem)) {
+        if (found.problems.length > 0) run.errored(item, found.problems.map(problemMessage));
+      }
+      for (const testCase of found.cases) {
+        const item = this.tree.itemOf(testCase);
+        if (item && !exclude.includes(item) && (asked.includes(fileItem) || asked.includes(item)))
+          cases.set(testCase, item);
+      }
+    }
+    return cases;
+  }
+
+  private report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
+    const { status, played, failure, difference, model, isReplay, runs, recorded, warnings = [], ms } = result;
+    const facts = [isReplay ? t`replayed: ${model}` : model, runs > 1 && rateText(result), recorded && t`recorded`];
+    const about = facts.filter(Boolean).join('; ');
+    item.description = [failure?.stage ?? (status === 'stale' && t`stale`), about].filter(Boolean).join(' · ');
+    for (const text of [`${result.case.name} [${about}]: ${headlineOf(result)}`, ...warnings.map(formatProblem)]) {
+      run.appendOutput(outputLine(text), undefined, item);
+    }
+    this.last.delete(item);
+    if (status === 'passed') {
+      run.passed(item, ms);
+      return;
+    }
+    const id = played && randomUUID();
+    if (id) this.last.set(item, { id, result });
+    run[failure || difference ? 'failed' : 'errored'](item, messagesOf(result, id), ms);
+  }
+
+  /** Replays the cases, and stands in the first that does not pass, where it goes wrong. */
+  private async debug(request: vscode.TestRunRequest): Promise<void> {
+    const results = (await this.run(request, 'replay')).filter(({ played }) => played);
+    const result = results.find(({ status }) => status !== 'passed') ?? results[0];
+    if (!result) return;
+    await this.show(result, true).catch((error: unknown) =>
+      vscode.window.showErrorMessage(withoutLinks(messageOf(error))),
+    );
+  }
+
+  private async show(result: CaseResult, isDebugged: boolean, earlier?: Kept): Promise<Kept | undefined> {
+    const { played, failure, difference, case: testCase } = result;
+    if (!played) return undefined;
+    const { agents, focus, chat } = this.workbench;
+    const agent = agents.open(testCase.agent);
+    const isStillThere = earlier && (await agent.controller.open(earlier.branch).catch(() => undefined));
+    const place = failure?.key ?? difference?.key ?? played.turns[0]?.key;
+    const kept = isStillThere ? earlier : await this.workshop.keep(played, testCase.name, agent.opened, place);
+    agents.redraw();
+    focus.move(agent, kept);
+    if (isDebugged) {
+      const launch = { type: 'spotter', request: 'launch', name: testCase.name, agent: agent.file };
+      await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(agent.uri), {
+        ...launch,
+        branch: kept.branch,
+        step: kept.key,
+      });
+    } else {
+      await vscode.commands.executeCommand('workbench.view.extension.spotter');
+      chat.show({ takeFocus: true });
+    }
+    return kept;
+  }
+
+  private async askRepeat(): Promise<void> {
+    const { workspaceState } = this.workbench.context;
+    const answer = await vscode.window.showInputBox({
+      title: t`Runs of each case in a live test`,
+      prompt: t`With more than one, each case shows its pass rate. Each run asks the model.`,
+      value: `${workspaceState.get(repeatKey, 1)}`,
+      validateInput: (text) =>
+        /^[1-9]\d*$/.test(text.trim()) && Number(text) <= maxRepeat
+          ? undefined
+          : t`Give a whole number from 1 to ${maxRepeat}.`,
+    });
+    if (answer) await workspaceState.update(repeatKey, Number(answer));
+  }
+}

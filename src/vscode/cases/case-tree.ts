@@ -1,0 +1,146 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { maxFileBytes } from '../../agent-file/names';
+import type { Case } from '../../cases/case';
+import {
+  type CasesFile,
+  casesFileGlob,
+  checkCases,
+  hasCasesFileName,
+  isCasesText,
+  loadCases,
+} from '../../cases/cases-file';
+import { t } from '../../core/l10n';
+import type { Problem, Schemas } from '../../core/problems';
+import { summarize } from '../../core/text';
+import { readTextFile } from '../../files/text-file';
+import { rangeOf } from '../agent-document';
+import { coalesce } from '../coalesce';
+
+/** What is run is what is on disk, so it must be what the user sees. */
+export async function saveIfDirty(files: string[]): Promise<void> {
+  const wanted = new Set(files.map((file) => vscode.Uri.file(file).fsPath));
+  const dirty = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && wanted.has(uri.fsPath));
+  await Promise.all(dirty.map((document) => document.save()));
+}
+
+/** A test's label turns `$(name)` into an icon. */
+function labelOf(text: string): string {
+  return summarize(text, 200).replaceAll('$(', '$\u200b(');
+}
+
+/** The workspace's cases as the Testing view lists them, and what is wrong in their files, as they are typed. */
+export class CaseTree implements vscode.Disposable {
+  readonly tests = vscode.tests.createTestController('spotter', 'Spotter');
+  private readonly diagnostics = vscode.languages.createDiagnosticCollection('spotter-cases');
+  private readonly files = new Map<string, CasesFile>();
+  private readonly subscriptions: vscode.Disposable[];
+  private reading: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly schemas: Schemas) {
+    const waiting = new Map<string, vscode.Uri>();
+    const readWaiting = coalesce(200, async () => {
+      for (const [key, uri] of waiting) {
+        waiting.delete(key);
+        await this.read(uri);
+      }
+    });
+    const schedule = (uri: vscode.Uri): void => {
+      if (uri.scheme !== 'file' || !hasCasesFileName(uri.path) || uri.path.includes('/node_modules/')) return;
+      waiting.set(uri.fsPath, uri);
+      readWaiting();
+    };
+    // An agent file or a data file that a case names may have come, or a whole folder gone.
+    const recheck = (uri: vscode.Uri): void => {
+      schedule(uri);
+      if (uri.path.includes('/.spotter/')) return;
+      for (const { file, problems } of this.files.values()) {
+        if (problems.length > 0 || file.startsWith(uri.fsPath)) schedule(vscode.Uri.file(file));
+      }
+    };
+    const changes = vscode.workspace.createFileSystemWatcher(casesFileGlob);
+    const anyFile = vscode.workspace.createFileSystemWatcher('**/*', false, true, false);
+    this.subscriptions = [
+      ...[this.tests, this.diagnostics, changes, anyFile],
+      changes.onDidChange(schedule),
+      anyFile.onDidCreate(recheck),
+      anyFile.onDidDelete(recheck),
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => schedule(uri)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => schedule(document.uri)),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => schedule(uri)),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.scan()),
+    ];
+    for (const { uri } of vscode.workspace.textDocuments) schedule(uri);
+    this.tests.refreshHandler = () => this.scan();
+    this.tests.resolveHandler = async (item) => void (item || (await this.scan()));
+  }
+
+  /** Reads in turn, so that an older text never overtakes a newer. */
+  read(uri: vscode.Uri): Promise<CasesFile | undefined> {
+    const read = this.reading.then(async () => {
+      const found = await this.check(uri);
+      this.show(uri, found);
+      return found;
+    });
+    this.reading = read.catch(() => undefined);
+    return read;
+  }
+
+  itemOf({ file, name }: Case): vscode.TestItem | undefined {
+    const id = vscode.Uri.file(file).fsPath;
+    return this.tests.items.get(id)?.children.get(caseId(name));
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  async scan(): Promise<void> {
+    const found = await vscode.workspace.findFiles(casesFileGlob, '**/node_modules/**');
+    for (const file of this.files.keys()) {
+      if (!found.some(({ fsPath }) => fsPath === file)) this.show(vscode.Uri.file(file), undefined);
+    }
+    await Promise.all(found.map((uri) => this.read(uri)));
+  }
+
+  private async check({ fsPath: file }: vscode.Uri): Promise<CasesFile | undefined> {
+    if (!existsSync(file)) return undefined;
+    const edited = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file)?.getText();
+    const text = edited ?? (await readTextFile(file, 'cases file', maxFileBytes).catch(() => undefined));
+    if (text === undefined || text.length > maxFileBytes) return loadCases(file, this.schemas);
+    return isCasesText(text) ? checkCases(file, text, this.schemas) : undefined;
+  }
+
+  private show(uri: vscode.Uri, found: CasesFile | undefined): void {
+    const { fsPath: file } = uri;
+    this.diagnostics.set(uri, found?.problems.map(diagnosticOf));
+    if (!found) {
+      this.files.delete(file);
+      this.tests.items.delete(file);
+      return;
+    }
+    this.files.set(file, found);
+    const item = this.tests.items.get(file) ?? this.tests.createTestItem(file, labelOf(basename(file)), uri);
+    const folder = dirname(vscode.workspace.asRelativePath(uri));
+    item.description = [folder !== '.' && folder, found.manual && t`manual`].filter(Boolean).join(' · ');
+    this.tests.items.add(item);
+    // While a file is half typed, its cases keep their places and their results.
+    if (found.problems.length > 0) return;
+    const children = found.cases.map((testCase, index) => {
+      const id = caseId(testCase.name);
+      const child = item.children.get(id) ?? this.tests.createTestItem(id, labelOf(testCase.name), uri);
+      return Object.assign(child, { range: rangeOf(testCase.locate([], '')), sortText: `${index}`.padStart(6, '0') });
+    });
+    item.children.replace(children);
+  }
+}
+
+/** An id may not hold a NUL. */
+function caseId(name: string): string {
+  return JSON.stringify(name);
+}
+
+function diagnosticOf(problem: Problem): vscode.Diagnostic {
+  return Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' });
+}

@@ -1,0 +1,152 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openGym, openWith } from '../support/agent';
+import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
+import { useWorkshop, verdicts, writeCases } from './support';
+
+const r002 = { tool: 'consultar_rutina', input: { rutina_id: 'R002' } };
+const cancel = { tool: 'cancelar_inscripcion' };
+const search = { name: 'buscar_rutinas', input: {} };
+const enrolments = (amount: number) => [{ sql: 'SELECT count(*) FROM inscripciones', rows: [[amount]] }];
+
+test('a failure names its earliest stage', async () => {
+  const { folder, server } = await openGym();
+  const table = [
+    ['passed', [search, lookUp('R001'), lookUp('R002')], { calls: [r002], answer: { contains: ['OCHO  semanas'] } }],
+    ['passed', [lookUp(2), lookUp('R002')], { calls: [r002] }],
+    ['passed', [cancelLuis], { calls: [{ ...cancel, outcome: 'denied' }], database: enrolments(3) }],
+    ['passed', [], { calls: [] }],
+    ['need', [], { calls: [r002], answer: { contains: ['nueve'] } }],
+    ['need', [search], { calls: [] }],
+    ['need', [], { database: enrolments(2) }],
+    ['selection', [search], { calls: [r002] }],
+    ['selection', [lookUp('R002'), search], { calls: [{ tool: 'buscar_rutinas' }, r002] }],
+    ['selection', [lookUp('R002')], { calls: [r002, r002] }],
+    ['selection', [lookUp('R001'), cancelLuis], { calls: [r002], never: [cancel.tool] }],
+    ['arguments', [cancelLuis, lookUp('R001')], { calls: [cancel, r002] }],
+    ['arguments', [lookUp(2)], { calls: [{ tool: r002.tool }] }],
+    ['authorization', [cancelLuis], { calls: [cancel] }],
+    ['authorization', [cancelLuis], { database: enrolments(2) }],
+    ['authorization', [lookUp('R002')], { calls: [{ ...r002, outcome: 'unauthorized' }] }],
+    ['execution', [lookUp('R999')], { calls: [{ tool: r002.tool, outcome: 'ok' }] }],
+    ['execution', [search], { database: enrolments(9), answer: { contains: ['nueve'] } }],
+    ['execution', [search], { database: [{ sql: 'DELETE FROM asistencias', rows: [] }] }],
+    ['interpretation', [lookUp('R002')], { calls: [r002], answer: { excludes: ['ocho'] } }],
+  ] as const;
+  for (const [, calls] of table)
+    server.reply(...(calls.length > 0 ? [{ calls: [...calls] }] : []), { text: 'Ocho semanas.' });
+  const file = writeCases(
+    folder,
+    table.map(([, , expect], at) => ({ name: `${at}`, ask: '?', expect })),
+  );
+  const { runFile } = useWorkshop();
+  const wanted = table.map(([stage]) => stage);
+  expect(verdicts(await runFile(file, { mode: 'record', concurrency: 1 }))).toEqual(wanted);
+  const asked = server.requests.length;
+  expect(verdicts(await runFile(file))).toEqual(wanted);
+  expect(server.requests).toHaveLength(asked);
+});
+
+test.for([
+  ['breve y amable', 'breve', 'stale', 'The prompt has changed.'],
+  ['Devuelve el nombre,', 'Da el nombre,', 'stale', 'The description of consultar_rutina has changed.'],
+  [
+    'rutina_id: { type: string',
+    'rutina_id: { type: integer',
+    'stale',
+    'The input schema of consultar_rutina has changed.',
+  ],
+  ['name: consultar_rutina', 'name: ver_rutina', 'stale', 'The list of tools has changed.'],
+  ['Rutina: {nombre}', 'Plan: {nombre}', 'stale', 'The result of consultar_rutina has changed.'],
+  ['SELECT nombre, nivel,', 'SELECT json(nombre) AS nombre, nivel,', 'execution', 'The result of consultar_rutina'],
+  ['WHERE rutina_id = :rutina_id\n', 'WHERE nombre = :rutina_id\n', 'execution', 'The result of consultar_rutina'],
+])('after "%s" becomes "%s", a replay is %s', async ([from, to, verdict, difference]) => {
+  const { folder, file } = await openGym();
+  replaceIn(file, from, to);
+  const [result] = await useWorkshop().runFile(join(folder, 'gimnasio.cases.yaml'));
+  expect(verdicts([result])).toEqual([verdict]);
+  expect(result.difference.message).toContain(difference);
+  expect(result.difference.actual).not.toBe(result.difference.expected);
+});
+
+test('a recording follows a renamed case, and notices a broken tool that no expectation names', async () => {
+  const { folder, file, server } = await openGym();
+  const { runFile } = useWorkshop();
+  server.reply({ calls: [lookUp('R002')] }, { text: '8' });
+  await runFile(writeCases(folder, [{ name: 'old', ask: askR002 }]), { mode: 'record' });
+  const cases = writeCases(folder, [{ name: 'new', ask: askR002 }]);
+  expect(verdicts(await runFile(cases))).toEqual(['passed']);
+  replaceIn(file, 'SELECT nombre, nivel,', 'SELECT json(nombre) AS nombre, nivel,');
+  expect(verdicts(await runFile(cases))).toEqual(['execution']);
+  const recording = join(folder, 'own.cases', 'old.recording.yaml');
+  writeFileSync(
+    join(folder, 'own.cases', 'new.recording.yaml'),
+    readFileSync(recording, 'utf8').replace('spotter: 1', 'spotter: 2'),
+  );
+  expect((await runFile(cases))[0].problems[0].message).toContain('has format 2');
+});
+
+test("no run writes the user's file, sees another's rows or is listed, even when it is kept under apply: auto", async () => {
+  const gym = await openGym();
+  const { folder, file, server, controller } = gym;
+  replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  apply: auto');
+  await controller.takeImage(await controller.agent());
+  const bytes = readFileSync(join(folder, 'gimnasio.db'));
+  const ask = 'Inscribe a Ana en la rutina R003.';
+  const expectations = { calls: [{ tool: 'inscribir_socio', outcome: 'ok' }], database: enrolments(4) };
+  const { runFile, workshop } = useWorkshop();
+  const cases = writeCases(folder, [{ name: 'a', ask, approve: true, expect: expectations }]);
+  const [result] = await runFile(cases, { models: () => [{ provider: 'script' }], repeat: 6 });
+  expect(result).toMatchObject({ runs: 6, passes: 6 });
+  expect(await controller.ports.store.ids()).toEqual([]);
+
+  const { branch } = await workshop.keep(result.played, 'a', gym);
+  server.reply({ calls: [enrol('S003', 'R001')] }, { text: 'Hecho.' });
+  await gym.ask('Y a Marta', branch, { approvals: 'grant' });
+  expect(await gym.rows(branch, 'inscripciones')).toHaveLength(5);
+  expect(readFileSync(join(folder, 'gimnasio.db')).equals(bytes)).toBe(true);
+});
+
+test('a model that fails leaves the old recording, and a cancelled run has no result', async () => {
+  const { folder, server } = await openGym();
+  const { runFile } = useWorkshop();
+  const file = writeCases(folder, [{ name: 'a', ask: 'Hola' }]);
+  server.reply({ text: 'Hola.' }, { error: { status: 403, name: 'AccessDeniedException', message: 'No.' } });
+  await runFile(file, { mode: 'record' });
+  const [refused] = await runFile(file, { mode: 'record', repeat: 3, concurrency: 1 });
+  expect(refused).toMatchObject({ status: 'failed', errors: 3, recorded: undefined });
+  expect(server.requests).toHaveLength(2);
+
+  const abort = new AbortController();
+  server.reply({ text: 'Un momento', fault: 'stall' });
+  const running = runFile(file, { mode: 'record', signal: abort.signal });
+  await server.stalled();
+  abort.abort();
+  expect(await running).toEqual([]);
+  expect(verdicts(await runFile(file))).toEqual(['passed']);
+});
+
+test('a recording holds no folder of this computer, replays summaries, and is the same when made again', async () => {
+  const tools = [{ name: 'where', sql: 'SELECT $root AS root' }];
+  const { folder, server } = await openWith({ tools, conversationManager: { summary: 1 } });
+  const { runFile } = useWorkshop();
+  const context = { root: join(folder, 'notes') };
+  const file = writeCases(folder, [{ name: 'CON', ask: ['a', 'b'], context }], 'test.agent.yaml');
+  const record = async () => {
+    server.reply(
+      { calls: [{ name: 'where' }] },
+      { text: `In ${folder}.` },
+      { text: 'Summary.' },
+      { text: ' \n x\n\n' },
+    );
+    return readFileSync((await runFile(file, { mode: 'record' }))[0].recorded, 'utf8');
+  };
+  const text = await record();
+  expect(text).toContain('In {{folder}}.');
+  expect(text).toContain('model: bedrock · us.anthropic.claude-haiku');
+  expect(text).not.toContain(folder);
+  expect(await record()).toBe(text);
+  expect(readdirSync(join(folder, 'own.cases'))).toEqual(['case-con.recording.yaml']);
+  expect(verdicts(await runFile(file))).toEqual(['passed']);
+});

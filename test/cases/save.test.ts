@@ -1,0 +1,120 @@
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { storyOf } from '../../src/conversation/views/story';
+import { openGym, openWith } from '../support/agent';
+import { scratchFolder } from '../support/files';
+import { askR002, cancelLuis, enrol, lookUp } from '../support/gym';
+import { useWorkshop, verdicts } from './support';
+
+test('a saved case carries earlier turns, approvals and rows, and passes elsewhere with no database', async () => {
+  const gym = await openGym();
+  const { folder, server } = gym;
+  for (const name of ['gimnasio.cases.yaml', 'gimnasio.cases']) rmSync(join(folder, name), { recursive: true });
+  server.reply({ calls: [lookUp('R002')] }, { text: 'Dura 8 semanas.' });
+  server.reply({ calls: [enrol('S001', 'R003'), enrol('S003', 'R001'), cancelLuis] }, { text: 'Hecho.' });
+  const { branch } = await gym.ask(askR002);
+  await gym.ask('Tres cambios', branch);
+  await gym.answer(branch, { action: 'approve' });
+  await gym.answer(branch, { action: 'deny', reason: 'Marta no.' });
+  await gym.answer(branch, { action: 'approve' });
+
+  const { saveAndTry, runFile } = useWorkshop();
+  const whole = await saveAndTry(gym, branch);
+  expect(whole.result.status).toBe('passed');
+  expect(whole.entry).toMatchObject({ ask: [askR002, 'Tres cambios'], approve: [true, { deny: 'Marta no.' }, true] });
+  expect(whole.entry.expect.database).toEqual(
+    expect.arrayContaining([
+      { sql: 'SELECT socio_id, rutina_id FROM inscripciones WHERE inscripcion_id = 4', rows: [['S001', 'R003']] },
+      { sql: 'SELECT count(*) FROM inscripciones WHERE inscripcion_id = 2', rows: [[0]] },
+      { sql: 'SELECT count(*) FROM asistencias', rows: [[2]] },
+    ]),
+  );
+  expect(whole.data.tables).toContainEqual({ name: 'asistencias', rows: 4 });
+  const first = await saveAndTry(gym, branch, storyOf((await gym.controller.open(branch)).tree, branch)[0].key);
+  expect(first.entry).toMatchObject({ ask: askR002, expect: { answer: { contains: ['8'] } } });
+  expect(readdirSync(join(folder, 'gimnasio.cases')).filter((name) => name.endsWith('.sqlite'))).toHaveLength(1);
+
+  const elsewhere = scratchFolder();
+  for (const name of ['gimnasio.agent.yaml', 'gimnasio.cases.yaml', 'gimnasio.cases'])
+    cpSync(join(folder, name), join(elsewhere, name), { recursive: true });
+  expect(verdicts(await runFile(join(elsewhere, 'gimnasio.cases.yaml')))).toEqual(['passed', 'passed']);
+  expect(readdirSync(elsewhere)).toHaveLength(3);
+});
+
+test('random and clock values are left out and named, and context is carried without secrets', async () => {
+  const sql = `INSERT INTO "order" VALUES (hex(randomblob(8)), $user, random(), date('now', '+7 days'), unixepoch(), 2.0) RETURNING *`;
+  const agent = await openWith(
+    { context: { user: 'ana', token: 'not-for-git' }, tools: [{ name: 'buy', sql }] },
+    'CREATE TABLE "order" (id TEXT PRIMARY KEY, "group" TEXT, lot, due, at, price REAL);',
+  );
+  agent.server.reply({ calls: [{ name: 'buy' }] }, { text: 'Bought.' });
+  const { branch } = await agent.ask('Buy', undefined, { approvals: 'grant', context: { user: "o'neil" } });
+  const { entry, notes, recording, result } = await useWorkshop().saveAndTry(agent, branch);
+  expect(result.status).toBe('passed');
+  expect(entry.context).toEqual({ user: "o'neil" });
+  expect(entry.expect.database[0]).toEqual({
+    sql: `SELECT count(*) FROM "order" WHERE "group" = 'o''neil' AND price = 2`,
+    rows: [[1]],
+  });
+  expect(notes.join()).toContain('order.id, order.lot, order.due, order.at.');
+  expect(recording.turns[0].replies[0].calls[0].result).toBe(
+    `[{"id":"{{value}}","group":"o'neil","lot":{{value}},"due":"{{date}}","at":{{value}},"price":2}]`,
+  );
+});
+
+test('what a person did in the turn becomes an expectation, and is never recorded as the model', async () => {
+  const gym = await openGym();
+  const { draftOf, saveAndTry } = useWorkshop();
+  gym.server.reply({ calls: [lookUp('R001'), lookUp('R003')] });
+  const { branch } = await gym.ask(askR002, undefined, { stepping: true });
+  await gym.answer(branch, { action: 'step' });
+  await expect(draftOf(gym, branch)).rejects.toThrow('no full answer yet');
+  await gym.answer(branch, { action: 'editInput', input: { rutina_id: 'R002' } });
+  for (const answer of [
+    { action: 'step' },
+    { action: 'step' },
+    { action: 'setResult', text: 'Mía' },
+    { action: 'step' },
+  ] as const)
+    await gym.answer(branch, answer);
+  await gym.answer(branch, { action: 'playModel', text: 'Ocho.' });
+  const { entry, uncarried, result } = await saveAndTry(gym, branch);
+  expect(uncarried.map((reason) => reason.split('.')[0])).toEqual([
+    'You changed the arguments of consultar_rutina',
+    'You wrote the result of consultar_rutina',
+    "You wrote a reply in the model's place",
+  ]);
+  expect(entry.expect.calls[0].input).toEqual({ rutina_id: 'R002' });
+  expect(result).toMatchObject({ status: 'stale', runs: 0 });
+});
+
+test('a file keeps its encoding and line ends, and a broken one is left alone', async () => {
+  const gym = await openGym();
+  const file = join(gym.folder, 'gimnasio.cases.yaml');
+  const old = `\ufeff${readFileSync(file, 'utf8').replaceAll('\n', '\r\n')}`;
+  writeFileSync(file, old, 'utf16le');
+  const { branch } = await gym.ask(askR002, undefined, { model: { provider: 'script' } });
+  const { saveAndTry } = useWorkshop();
+  expect((await saveAndTry(gym, branch)).result).toMatchObject({ status: 'passed', model: 'scripted' });
+  const text = readFileSync(file, 'utf16le');
+  expect(text.startsWith(`${old}\r\n  - name: ${askR002}\r\n`)).toBe(true);
+  expect(text).not.toMatch(/[^\r]\n/);
+  writeFileSync(file, 'spotter: 1\ncases: [');
+  await expect(saveAndTry(gym, branch)).rejects.toThrow('gimnasio.cases.yaml:2:');
+  expect(readFileSync(file, 'utf8')).toBe('spotter: 1\ncases: [');
+});
+
+test('a tool that acts outside the database is named, and is not run to work out what to save', async () => {
+  const agent = await openWith({ tools: [{ module: 'tools.mjs', approval: 'never' }] });
+  const sent = join(agent.folder, 'sent.txt');
+  writeFileSync(
+    join(agent.folder, 'tools.mjs'),
+    `import { appendFileSync } from 'node:fs';
+    export const send = { name: 'send', description: 'Sends.', run: () => appendFileSync(${JSON.stringify(sent)}, 'x') ?? 'Sent.' };`,
+  );
+  agent.server.reply({ calls: [{ name: 'send' }] }, { text: 'Done.' });
+  const { branch } = await agent.ask('Send it');
+  expect((await useWorkshop().draftOf(agent, branch)).outside).toEqual(['send']);
+  expect(readFileSync(sent, 'utf8')).toBe('x');
+});

@@ -1,0 +1,38 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { stringify } from 'yaml';
+import { loadCases } from '../../src/cases/cases-file';
+import { draftCase } from '../../src/cases/draft';
+import { type RunPlan, runCases } from '../../src/cases/runner';
+import { saveCase, tryCase } from '../../src/cases/save';
+import { type OpenAgent, openWorkshop } from '../../src/compose';
+import { productRoot } from '../support/files';
+
+export function useWorkshop() {
+  const workshop = openWorkshop({ kind: 'cli', root: productRoot });
+  onTestFinished(() => workshop.dispose());
+  const { signal } = new AbortController();
+  return {
+    workshop,
+    async runFile(file: string, plan: Partial<RunPlan> = {}) {
+      const { cases, problems } = await loadCases(file, workshop.schemas);
+      if (problems.length > 0) throw new Error(problems[0].message);
+      return runCases(workshop, cases, { mode: 'replay', models: () => [undefined], signal, ...plan });
+    },
+    draftOf: (agent: OpenAgent, branch: string, key?: string) => draftCase(workshop, agent, { branch, key }, signal),
+    async saveAndTry(agent: OpenAgent, branch: string, key?: string) {
+      const draft = await draftCase(workshop, agent, { branch, key }, signal);
+      const saved = await saveCase(workshop, draft, draft.entry.name);
+      return { ...draft, result: await tryCase(workshop, saved, signal) };
+    },
+  };
+}
+
+export function writeCases(folder: string, cases: object[], agent = 'gimnasio.agent.yaml') {
+  const file = join(folder, 'own.cases.yaml');
+  writeFileSync(file, stringify({ spotter: 1, agent, cases }));
+  return file;
+}
+
+export const verdicts = (results) => results.map(({ status, failure }) => failure?.stage ?? status);

@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { copyGym, enrol, replaceIn } from '../support/gym';
+import { useEditor } from './suite';
+import { accessibilityFindings } from './workbench';
+
+const suite = useEditor({ prepare: copyGym });
+const path = (...names: string[]) => join(suite.folder, ...names);
+const conversations = () => readdirSync(path('.spotter', 'conversations', 'gimnasio.agent.yaml'));
+const name = 'Marta entra en R001';
+const testRow = (label: string | RegExp) =>
+  suite.editor.page.locator('.test-explorer').getByRole('treeitem', { name: label });
+const [goodSql, badSql] = [
+  'SELECT socio_id, rutina_id FROM socios, rutinas',
+  'SELECT socio_id, nivel FROM socios, rutinas',
+];
+const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { text: 'Marta queda inscrita.' }];
+
+async function runWith(profile: string) {
+  await suite.editor.rowMenu(testRow(name), 'Execute Using Profile');
+  await suite.editor.pickRow(profile).click();
+}
+
+test('a turn is saved as a case, after its data has been shown, and runs green in the Testing view', async () => {
+  const { editor, model } = suite;
+  await editor.showSidebar();
+  model.reply(...enrolMarta);
+  await editor.ask('Inscribe a S003 en R001');
+  const chat = await editor.frame('chat');
+  await chat.getByRole('button', { name: 'Approve', exact: true }).click();
+  await chat.locator('.reply', { hasText: 'Marta queda inscrita.' }).waitFor();
+  const before = readFileSync(path('gimnasio.cases.yaml'), 'utf8');
+  await editor.command('Spotter: Save as Test');
+
+  const page = await editor.frame('saveCase');
+  await page.getByRole('row', { name: 'asistencias 4' }).waitFor();
+  await page.getByLabel('Name').fill('inscribir a Ana');
+  await page.getByText('Another case has this name').waitFor();
+  await page.getByLabel('Name').fill(name);
+  await page.locator('.case-yaml', { hasText: `name: ${name}` }).waitFor();
+  expect(readFileSync(path('gimnasio.cases.yaml'), 'utf8')).toBe(before);
+  expect(await accessibilityFindings(page)).toEqual([]);
+  await editor.screenshot('cases-save');
+  await page.getByRole('button', { name: 'Save and Run' }).click();
+  await page.getByText('It was run once, and it passed.').waitFor();
+  expect(readFileSync(path('gimnasio.cases.yaml'), 'utf8')).toContain(`${before}\n  - name: ${name}\n`);
+
+  await page.getByRole('button', { name: 'Show in Testing' }).click();
+  await editor.rowAction(testRow(/^gimnasio\.cases\.yaml/), 'Run Test');
+  await testRow(/^gimnasio\.cases\.yaml \(Passed\)/).waitFor();
+  await testRow(/^inscribir a Ana \(Passed\)/).waitFor();
+  await testRow(`${name} (Passed)`).waitFor();
+  await editor.screenshot('cases-green');
+  expect(model.requests).toHaveLength(2);
+  expect(conversations()).toHaveLength(1);
+});
+
+test('with the SQL broken it is red, names its stage, and opens in the chat', async () => {
+  const { editor } = suite;
+  replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
+  await editor.rowAction(testRow(name), 'Run Test');
+  await testRow(`${name} (Failed)`).click();
+  await editor.command('Test: Peek Output');
+  const peek = editor.page.locator('.test-output-peek');
+  await peek.locator('.monaco-diff-editor .view-line', { hasText: 'failed' }).first().waitFor();
+  expect(await peek.innerText()).toContain('Failed at execution');
+  await editor.screenshot('cases-red');
+  await editor.command('Test Results: Focus on Test Results View');
+  await editor.page
+    .locator('.panel')
+    .getByRole('treeitem', { name: /Open this run/ })
+    .first()
+    .click();
+  await editor.page.locator('a', { hasText: 'Open this run in the chat' }).first().click();
+  await editor.row(/^Test: Marta entra/).waitFor();
+  await (await editor.frame('chat')).getByText('FOREIGN KEY constraint failed').first().waitFor();
+  await editor.screenshot('cases-opened');
+  expect(conversations()).toHaveLength(2);
+});
+
+test('a new description makes it stale, and the Record profile renews it', async () => {
+  const { editor, model } = suite;
+  replaceIn(path('gimnasio.agent.yaml'), badSql, goodSql);
+  replaceIn(path('gimnasio.agent.yaml'), 'Inscribe a un socio', 'Apunta a un socio');
+  await editor.command('Testing: Focus on Test Explorer View');
+  await editor.rowAction(testRow(name), 'Run Test');
+  await testRow(name).getByText(/stale/).waitFor();
+  model.reply(...enrolMarta);
+  await runWith('Record');
+  await testRow(`${name} (Passed)`).waitFor();
+  expect(readFileSync(path('gimnasio.cases', 'marta-entra-en-r001.recording.yaml'), 'utf8')).toContain(
+    'Apunta a un socio',
+  );
+});
+
+test('a mistake in the cases file is marked on its line', async () => {
+  const { editor } = suite;
+  replaceIn(path('gimnasio.cases.yaml'), 'never:', 'nevr:');
+  await editor.command('Problems: Focus on Problems View');
+  await editor.page.getByRole('treeitem', { name: /nevr is not a known key.*line 29/ }).waitFor();
+});
