@@ -96,7 +96,7 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
       ...queries.map((sql) => ['query', { sql }]),
       ...[{}, { table: 'PETS' }, { table: 'ownrs' }].map((input) => ['schema', input]),
       ...['through_view', 'linked', 'cascade', 'cascade', 'create', 'create'].map((name) => [name]),
-      ['query', { sql: 'SELECT name, (SELECT count(*) FROM pets) pets FROM owners' }],
+      ['query', { sql: 'SELECT name, (SELECT count(*) FROM pets) pets FROM owners ORDER BY name' }],
     ),
     { calls: [{ name: 'bound', json: '{"v": 2.0}' }] },
     done,

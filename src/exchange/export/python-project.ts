@@ -7,6 +7,7 @@ export const pythonPackages = ['apsw==3.55.0.0', 'jsonschema[format-nongpl]==4.2
 
 const python = (value: Source, margin = ''): string => sourceOf(value, 'python', margin);
 const lines = (...all: (string | false | undefined)[]): string => all.filter((line) => line).join('\n');
+const untyped = '  # type: ignore[import-untyped, unused-ignore]';
 const dedentImport = 'from textwrap import dedent';
 
 /** The files of a Python project that differ from agent to agent. */
@@ -36,8 +37,8 @@ function mainFile(plan: Plan): string {
 ${standard}
 
 ${lines(
-  model.profile && !isOpenAi && 'import boto3',
-  model.idleSeconds !== undefined && !isOpenAi && 'from botocore.config import Config',
+  model.profile && !isOpenAi && `import boto3${untyped}`,
+  model.idleSeconds !== undefined && !isOpenAi && `from botocore.config import Config${untyped}`,
   'from strands import Agent',
   'from strands.agent.conversation_manager import NullConversationManager',
   imports,

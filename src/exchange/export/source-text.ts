@@ -83,7 +83,7 @@ function quoted(text: string, language: Language): string {
 
 /** Several lines that come back exactly after being indented and dedented. */
 function isBlock(text: string): boolean {
-  return /^\S[^\n]*\n/.test(text) && !/[^\S\n]$/m.test(text);
+  return /^\S[^\n]*\n/.test(text) && !/[^\S\n]$|[^\P{Cc}\n\t]/mu.test(text);
 }
 
 function blockOf(text: string, language: Language, margin: string, inner: string): string | undefined {

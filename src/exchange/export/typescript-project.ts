@@ -70,7 +70,7 @@ function mainFile(plan: Plan): string {
   const system = plan.agent.setup.system ?? new Code('undefined');
   const { imports, type, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
   return `/** The agent: its prompt, its model and its tools. Run it with a question. */
-${imports}
+${imports.join('\n')}
 import { settings } from './settings.ts';
 import { ask, run } from './toolkit/terminal.ts';
 ${needsDedent([system, value]) ? dedentImport : ''}import { addTools } from './toolkit/toolbox.ts';
@@ -101,7 +101,7 @@ if (import.meta.main) await run(createAgent);
 }
 
 interface ModelCode {
-  imports: string;
+  imports: string[];
   type: string;
   /** The lines that come before the model is made. */
   before: string;
@@ -111,8 +111,10 @@ interface ModelCode {
 function bedrockModel({ model, inference, extraRequestFields }: Plan): ModelCode {
   const { id, region, profile, idleSeconds = 120, guardrail, cache } = model;
   return {
-    imports: `import { NodeHttpHandler } from '@smithy/node-http-handler';
-import { Agent, BedrockModel, NullConversationManager } from '@strands-agents/sdk';`,
+    imports: [
+      "import { NodeHttpHandler } from '@smithy/node-http-handler';",
+      "import { Agent, BedrockModel, NullConversationManager } from '@strands-agents/sdk';",
+    ],
     type: 'BedrockModel',
     before: `  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
   const requestHandler = new NodeHttpHandler({ socketTimeout: ${Math.ceil(idleSeconds * 1000)} });\n`,
@@ -130,8 +132,10 @@ import { Agent, BedrockModel, NullConversationManager } from '@strands-agents/sd
 
 function openAiModel({ model: { id = '', baseUrl, idleSeconds }, openAiParameters }: Plan): ModelCode {
   return {
-    imports: `import { Agent, NullConversationManager } from '@strands-agents/sdk';
-import { OpenAIModel } from '@strands-agents/sdk/models/openai';`,
+    imports: [
+      "import { Agent, NullConversationManager } from '@strands-agents/sdk';",
+      "import { OpenAIModel } from '@strands-agents/sdk/models/openai';",
+    ],
     type: 'OpenAIModel',
     before: baseUrl ? "  if (!process.env.OPENAI_BASE_URL) throw new Error('Set OPENAI_BASE_URL.');\n" : '',
     value: new Fields('new OpenAIModel', {

@@ -4,8 +4,7 @@ const secretName = /key|token|secret|passw|auth|credential|cookie/i;
 /** Narrower, since `author` and `tenant_key` are ordinary context values. */
 const secretContextName = /token|secret|passw|credential|cookie|(api|access|private)[_-]?key/i;
 /** A password in an address or a connection string, or a long run of letters and digits. */
-const secretShape =
-  /:\/\/[^/@\s]*@|(key|token|secret|passw\w*|pwd)=|\bbearer\s|(?=[\w-]*\d)(?=[\w-]*[a-z])[a-z\d_-]{24}/i;
+const secretShape = /:\/\/[^/@\s]*@|(key|token|secret|passw\w*|pwd)=|\bbearer\s|(?<![\w-])(?=[\w-]*\d)[\w-]{24}/i;
 const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 
 /** The environment variables that an exported project reads, in place of whatever looks like a secret. */

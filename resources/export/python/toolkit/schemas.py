@@ -109,5 +109,5 @@ def _expected(error: ValidationError) -> str:
 def _described(value: object) -> str:
     if value is None or isinstance(value, bool):
         return to_json(value)
-    kind = {str: "string", list: "list", dict: "object"}.get(type(value), "number")
+    kind = {"str": "string", "list": "list", "dict": "object"}.get(type(value).__name__, "number")
     return f"the {kind} {shorten(to_json(value), 80)}"
