@@ -68,7 +68,7 @@ export class Adapter extends ProtocolServer {
       disconnect: () => session.detach(),
       threads: () => ({ threads: [{ id: threadId, name: agentStem(debuggee.file) }] }),
       async stackTrace({ startFrame = 0, levels }: Dap.StackTraceArguments) {
-        const frames = await inspector.frames();
+        const frames = await inspector.frames(session.showsSource);
         return {
           stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
           totalFrames: frames.length,

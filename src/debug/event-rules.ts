@@ -6,7 +6,6 @@ import { own } from '../core/json';
 import { counted, t } from '../core/l10n';
 import type { Changes } from '../core/rows';
 import { didYouMean } from '../core/suggest';
-import { summarize } from '../core/text';
 import { onlyValue, tableText } from './console';
 import { statementJob } from './expression';
 import { dataAt, type Point } from './points';
@@ -66,7 +65,7 @@ export async function eventRule(filter: string, condition: string, scope: RuleSc
       reason: 'exception',
       test: ({ stop }) =>
         stop.at === 'result' && outcomes.includes(stop.call.outcome)
-          ? `${stop.call.outcome}: ${summarize(stop.call.text, 600)}`
+          ? `${stop.call.outcome}: ${stop.call.text.slice(0, 600)}`
           : undefined,
     };
   }

@@ -18,14 +18,13 @@ function isCut({ place: { event } }: Position): boolean {
   return event.type === 'reply' && event.stopReason === 'max_tokens';
 }
 
-/** The step, then its turn. */
-export function framesOf(position: Position, lines: AgentLines, file: string): DebugProtocol.StackFrame[] {
+/** The step, then its turn. With no file, they have no source. */
+export function framesOf(position: Position, lines: AgentLines, file: string | undefined): DebugProtocol.StackFrame[] {
   const { turn, turns, place } = position;
-  // A frame with a source takes the keyboard to it. After an answer, it stays in the chat for the next question.
-  const at = (line: number): Pick<DebugProtocol.StackFrame, 'source' | 'line' | 'column'> =>
-    isAtEnd(position) && !isCut(position)
-      ? { line: 0, column: 0 }
-      : { source: { name: basename(file), path: file }, line, column: 1 };
+  const at = (line: number): Omit<DebugProtocol.StackFrame, 'id' | 'name'> =>
+    file
+      ? { source: { name: basename(file), path: file }, line, column: 1 }
+      : { line: 0, column: 0, presentationHint: 'label' };
   const name = t`Turn ${turns.indexOf(turn) + 1}: ${summarize(turn.event.text, 80)}`;
   const frames = [{ id: turnFrame, name, ...at(lines.line(['system'])) }];
   return place === turn

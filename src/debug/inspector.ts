@@ -30,14 +30,14 @@ export class Inspector {
     this.handles = new Handles(this.nextHandle);
   }
 
-  async frames(): Promise<DebugProtocol.StackFrame[]> {
+  async frames(withSource: boolean): Promise<DebugProtocol.StackFrame[]> {
     const { file, controller } = this.debuggee;
     const [position, { agent }, text] = await Promise.all([
       positionOf(this.debuggee),
       controller.ports.load(),
       this.debuggee.text().catch(() => ''),
     ]);
-    return position ? framesOf(position, new AgentLines(file, text, agent), file) : [];
+    return position ? framesOf(position, new AgentLines(file, text, agent), withSource ? file : undefined) : [];
   }
 
   async scopes(frame: number): Promise<DebugProtocol.Scope[]> {

@@ -25,6 +25,8 @@ export class Session {
   readonly motion: Motion;
   /** The breakpoint that the editor is stopped at. */
   hit: Hit | undefined;
+  showsSource = true;
+  private isOwnMove = true;
   private nextHit: Hit | undefined;
   /** The stop that the editor shows. Undefined while it shows the loop as running. */
   private shown: string | undefined;
@@ -79,6 +81,7 @@ export class Session {
   async move(move: () => Promise<Moved | undefined>, whenOver: 'stay' | 'end' = 'stay'): Promise<void> {
     const moved = await move();
     this.shown = undefined;
+    this.isOwnMove = true;
     if (moved !== 'over') this.nextHit = moved?.hit ?? this.nextHit;
     else if (whenOver === 'end') this.end();
     else this.say(t`The turn is over. Ask the next question in the chat, step back, or continue to end the session.`);
@@ -148,6 +151,9 @@ export class Session {
     this.hit = this.nextHit ?? (cut && (await this.breakpoints.hitAt(cut)));
     this.nextHit = undefined;
     const { hit } = this;
+    // A frame with a source takes the keyboard to it. Someone who is chatting keeps it for the next question.
+    this.showsSource = this.isOwnMove || hit !== undefined || !isAtEnd(position);
+    this.isOwnMove = false;
     if (hit && (hit.reason === 'data breakpoint' || hit.isFault)) this.say(hit.text);
     const why = hit ? { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids } : standing(position);
     this.send(new Event('stopped', { ...why, threadId, allThreadsStopped: true }));

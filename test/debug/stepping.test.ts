@@ -31,7 +31,7 @@ test('stepping over a write shows its row, and stepping back takes it away, with
   expect(await session.answer({ action: 'approve' })).toMatchObject({ why: 'held after it ran' });
   const after = await session.evaluate(anasRoutines);
   expect([before, after].map((text) => text.includes('R003'))).toEqual([false, true]);
-  expect(await session.move('continue')).toMatchObject({ reason: 'end', why: 'Answered', line: undefined });
+  expect(await session.move('continue')).toMatchObject({ reason: 'end', why: 'Answered', line: 'model:' });
 
   const walk = async (command: string) => [(await session.move(command)).name, await session.evaluate(anasRoutines)];
   expect(await walk('stepBack')).toEqual([call, after]);
@@ -62,7 +62,10 @@ test('the debugger follows the selection and the questions of other views', asyn
     rows: '1 row',
   });
   expect(await session.values('Usage', 'branch')).toMatchObject({ modelCalls: '1' });
-  expect(await session.stopAfter(async () => session.debuggee.select({ branch }))).toMatchObject({ reason: 'end' });
+  expect(await session.stopAfter(async () => session.debuggee.select({ branch }))).toMatchObject({
+    reason: 'end',
+    line: undefined,
+  });
   expect(await session.values('Usage', 'branch')).toMatchObject({ modelCalls: '2' });
 
   session.debuggee.toolBreakpoints.add('consultar_rutina');

@@ -97,8 +97,15 @@ export class Workbench {
   }
 
   async rowMenu(row: Locator, name: string) {
-    await row.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name });
+    // A menu that opens before the extension's entries are known stays without them.
+    await expect
+      .poll(async () => {
+        if (await this.page.getByRole('menu').first().isVisible()) await this.page.keyboard.press('Escape');
+        await row.click({ button: 'right' });
+        return item.waitFor({ timeout: 2000 }).then(() => true);
+      })
+      .toBe(true);
     // A menu ignores the mouse for its first moments, so that the click which opened it chooses nothing.
     await item.click({ delay: 300 });
   }

@@ -13,7 +13,7 @@ export function editorDebuggee(agent: AgentHandle, { agents, focus, actions, cha
     text: () => readTextFile(agent.file, 'agent file', maxFileBytes),
     selection: () =>
       focus.agent === agent ? { branch: focus.branch, key: focus.key } : { branch: focus.lastBranchOf(agent) },
-    select: (selection) => focus.move(agent, { ...selection, walking: true }),
+    select: (selection) => focus.move(agent, { ...selection, walking: true }, 'debugger'),
     onChange(listener) {
       const subscriptions = [focus.onDidMove(listener), agents.onDidChange(({ change }) => change ?? listener())];
       return () => {
