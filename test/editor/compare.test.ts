@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { copyGym, enrol, lookUp, replaceIn } from '../support/gym';
+import { useEditor } from './suite';
+import { accessibilityFindings } from './workbench';
+
+const suite = useEditor({
+  target: 'universal',
+  prepare: (folder) =>
+    replaceIn(copyGym(folder), 'name: inscribir_socio\n', 'name: inscribir_socio\n    approval: never\n'),
+});
+const usage = { inputTokens: 900, outputTokens: 40 };
+const agentFile = () => join(suite.folder, 'gimnasio.agent.yaml');
+const pageOf = (name: string) => suite.editor.frame(name);
+
+test('two branches are compared with no question, and a step opens in the chat', async () => {
+  const { editor, model } = suite;
+  await editor.showSidebar();
+  await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
+  const chat = await editor.frame('chat');
+  const replies = [
+    ...[{ calls: [enrol('S001', 'R003')] }, { text: 'Ana ya está en la rutina R003.' }],
+    ...[
+      { calls: [lookUp('R002')] },
+      { calls: [enrol('S001', 'R002')] },
+      { text: 'Ana ya está en la <b>rutina</b> R002.' },
+    ],
+  ];
+  model.reply(...replies.map((reply) => ({ ...reply, usage })));
+  await editor.ask('Inscribe a Ana en una rutina de fuerza.');
+  const retry = chat.locator('.reply', { hasText: 'Ana ya está' }).getByRole('button', { name: 'Retry' });
+  await retry.waitFor();
+  replaceIn(agentFile(), 'system: |\n', 'system: |\n  Consulta la rutina antes de inscribir.\n');
+  await retry.click();
+  await chat.locator('.reply', { hasText: '<b>rutina</b>' }).waitFor();
+
+  await editor.command('Spotter: Compare Branches');
+  const page = await pageOf('compare');
+  await page.getByText('The first difference is at step 2.').waitFor();
+  await page.locator('.diff-line.side-B', { hasText: 'Consulta la rutina antes' }).waitFor();
+  await page.getByText('1 row with other values').waitFor();
+  expect(await page.locator('.compared-answer').last().textContent()).toContain('<b>rutina</b> R002');
+  expect(await accessibilityFindings(page)).toEqual([]);
+  await page.getByRole('button', { name: 'Open step 5 of A in the chat' }).click();
+  await chat.locator('.reply', { hasText: 'rutina R003.' }).waitFor();
+  await editor.page.locator('.monaco-list-row.selected', { hasText: 'inscribir_socio' }).waitFor();
+  await page.getByRole('heading', { name: 'Compare branches' }).scrollIntoViewIfNeeded();
+  await editor.screenshot('compare');
+  await page.locator('.totals').scrollIntoViewIfNeeded();
+  await editor.screenshot('compare-rows');
+
+  model.reply({ text: 'De nada.', usage });
+  await editor.ask('Gracias');
+  await page.locator('.compared-answer.side-A', { hasText: 'De nada.' }).waitFor();
+  await page.getByRole('button', { name: 'Swap sides' }).click();
+  await page.locator('.compared-answer.side-B', { hasText: 'De nada.' }).waitFor();
+  await page.getByRole('button', { name: 'Choose another branch as A' }).click();
+  await editor.pickRow('Branch 2').waitFor();
+  await editor.screenshot('compare-pick');
+  await editor.pickRow('Branch 2').click();
+});
+
+test('a decision is resampled before and after an edit, and can be stopped', async () => {
+  const { editor, model } = suite;
+  await editor.command('Spotter: New Conversation');
+  const chat = await editor.frame('chat');
+  await chat.locator('.welcome').waitFor();
+  model.reply({ text: 'Unas ocho semanas.', usage });
+  await editor.ask('¿Cuánto dura la de hipertrofia?');
+  await chat.locator('.reply', { hasText: 'Unas ocho' }).getByRole('button', { name: 'Retry' }).waitFor();
+  await editor.command('Spotter: Resample This Decision');
+  const page = await pageOf('resample');
+  await page.getByText('10 model calls, about $0.0121.').waitFor();
+  const lookUps = (id: string, times: number) => Array(times).fill({ calls: [lookUp(id)], usage });
+  model.reply(
+    ...lookUps('hipertrofia', 2),
+    ...[6, 8, 8, 8, 9, 10, 11, 12].map((weeks) => ({ text: `Unas ${weeks} semanas.`, usage })),
+  );
+  await page.getByRole('button', { name: 'Ask', exact: true }).click();
+  await page.getByRole('button', { name: 'Ask afresh' }).waitFor();
+
+  replaceIn(agentFile(), 'antes de inscribir', 'siempre, antes de responder');
+  await page.getByRole('heading', { name: "With today's file" }).waitFor();
+  model.reply(...lookUps('R002', 9), ...lookUps('hipertrofia', 1));
+  await page.getByRole('button', { name: 'Ask', exact: true }).click();
+  await page.getByText('by more than chance').waitFor();
+  expect(await page.locator('.choice b').allTextContents()).toEqual(['2 of 10', '10 of 10', '8 of 10', '0 of 10']);
+  expect(await accessibilityFindings(page)).toEqual([]);
+  await editor.screenshot('resample');
+
+  model.reply(...Array(2).fill({ text: 'Casi', fault: 'stall' }));
+  await page.getByLabel('Times on each side').fill('11');
+  await page.getByLabel('Times on each side').press('Enter');
+  await expect.poll(() => model.pending).toBe(0);
+  await page.getByRole('progressbar').waitFor();
+  await page.locator('.diff').scrollIntoViewIfNeeded();
+  await editor.screenshot('resample-running');
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await page.getByText('2 model calls').waitFor();
+  expect(await chat.locator('.reply').count()).toBe(1);
+});
