@@ -145,7 +145,7 @@ test('an imported reply is labelled, and a notice says what its steps leave out'
   const { view } = await compare(gym, imported.json.branch, (await gym.ask('Hola')).branch);
   expect(view).toMatchObject({
     sides: [{ author: 'Imported, not made by a model here' }, { author: expect.stringContaining('bedrock') }],
-    verdict: 'The first difference is at step 2. Only B asks for a tool here.',
+    verdict: 'The first difference is at step 2. Only B asks for consultar_rutina here.',
     notices: [expect.stringContaining('Imported steps did not run here')],
   });
 });

@@ -28,6 +28,8 @@ export interface Step {
   fields: Partial<Record<Aspect, string>>;
   /** Steps with one outline stand for each other. */
   outline: string;
+  /** The tools that a reply calls. */
+  asksFor?: string[];
   changes?: Changes;
   setup?: Setup;
 }
@@ -62,6 +64,7 @@ export function stepsOf(tree: EventTree, branch: string): Step[][] {
 function replySteps({ key, event, setup, calls }: ReplyStory): Step[] {
   const isUsual = ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason);
   const outcome = event.discarded ? t`Discarded: ${event.discarded}.` : isUsual ? undefined : event.stopReason;
+  const asksFor = calls.map(({ call }) => call.name);
   const reply: Step = {
     id: key,
     key,
@@ -69,7 +72,8 @@ function replySteps({ key, event, setup, calls }: ReplyStory): Step[] {
     title: madeBy(event, setup),
     author: event.author,
     fields: { text: textOf(event.content), calls: calls.map(({ call }) => callText(call)).join('\n'), outcome },
-    outline: ['model', ...calls.map(({ call }) => call.name)].join(' '),
+    outline: ['model', ...asksFor].join(' '),
+    asksFor,
   };
   return [reply, ...calls.filter(({ step, held }) => step || held).map(callStep)];
 }

@@ -106,10 +106,11 @@ function differenceOf({ first, second, differences }: StepPair): string | undefi
   return differences[0] && sentences[differences[0]];
 }
 
-function loneStep({ kind, fields }: Step, letter: string): string {
+function loneStep({ kind, asksFor = [] }: Step, letter: string): string {
   if (kind === 'question') return t`Only ${letter} has this question.`;
   if (kind === 'tool') return t`Only ${letter} makes this call.`;
-  return fields.calls ? t`Only ${letter} asks for a tool here.` : t`Only ${letter} has this step.`;
+  const tools = summarize([...new Set(asksFor)].join(', '), 100);
+  return tools ? t`Only ${letter} asks for ${tools} here.` : t`Only ${letter} has this step.`;
 }
 
 function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {

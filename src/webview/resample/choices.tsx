@@ -39,12 +39,13 @@ export function Choices({ view: { arms, rows } }: { view: ResampleView }): JSX.E
 function Bar({ share: { count, of, interval, text, range } }: { share: ChoiceRow['shares'][number] }): JSX.Element {
   return (
     <>
-      <b>{text}</b> <span class="muted">{range}</span>
+      <b>{text}</b>
       <svg class="share" viewBox="0 0 100 12" preserveAspectRatio="none" aria-hidden="true">
         <rect class="share-whole" width="100" height="8" />
         <rect class="share-seen" width={(100 * count) / of} height="8" />
         <rect class="share-range" x={100 * interval[0]} y="10" width={100 * (interval[1] - interval[0])} height="2" />
       </svg>
+      <small class="muted">{range}</small>
     </>
   );
 }
