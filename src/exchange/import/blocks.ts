@@ -55,6 +55,7 @@ function partOf(node: Json, parent: Json, remarks: Remarks): Part | undefined {
   const names = isTyped ? [String(node.type)] : Object.keys(node).filter((key) => node[key] !== null);
   const [name = '', second] = names.filter((each) => own(kindByName, each) && each !== 'cachePoint');
   if (second) return refuse(t`One block holds both "${name}" and "${second}". Make two blocks of it.`);
+  if (names.length === 0) return refuse(t`A block is empty. Fill it in, or remove it.`);
   const body = isTyped ? node : node[name];
   const fields = isObject(body) ? body : {};
   const text = (value: Json | undefined): Part | undefined =>

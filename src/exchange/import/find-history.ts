@@ -63,7 +63,7 @@ export function findHistory(text: string): FoundHistory | Unreadable {
   if (last && !broken) return { ...last, messages: unwrapped(last.messages), earlier: lists.length - 1, offsetOf };
   if (broken) return (!last && atStart) || broken;
   if (loose.length > 0) return { messages: unwrapped(loose), earlier: 0, offsetOf };
-  const none = t`No messages were found. Give a list of messages that each have a "role", as JSON or as Python prints it.`;
+  const none = t`No messages were found. Give a list of messages that each have "role" and "content", as JSON or as Python prints it.`;
   return (/^\s*(\[\s*)?\{/.test(text) && atStart) || new Unreadable(0, none);
 }
 
@@ -75,8 +75,14 @@ function isMessage(value: Json): boolean {
   return hasRole(value) || (isObject(value) && hasRole(value.message));
 }
 
+/** Printed rows of users can have a role too. */
+function isWholeMessage(value: Json): boolean {
+  const message = isObject(value) && !hasRole(value) ? value.message : value;
+  return isObject(message) && hasRole(message) && ['content', 'tool_calls'].some((key) => key in message);
+}
+
 function heldIn(value: Json | undefined, depth: number): Held | undefined {
-  if (Array.isArray(value)) return value.some(isMessage) ? { messages: value } : undefined;
+  if (Array.isArray(value)) return value.some(isWholeMessage) ? { messages: value } : undefined;
   if (!isObject(value) || isMessage(value) || depth === maxHolderDepth) return undefined;
   if (Array.isArray(value.messages) && value.messages.length > 0) return { messages: value.messages, holder: value };
   for (const child of Object.values(value)) {

@@ -113,14 +113,17 @@ export class LiteralReader {
   }
 
   private fields(closer: string, separator: string, depth: number): Record<string, Json> {
-    const fields: [string, Json][] = [];
+    const fields = new Map<string, Json>();
     this.each(closer, () => {
       const key = this.sees(quotePattern) ? this.strings() : (this.match(numberPattern) ?? this.match(namePattern));
       if (key === undefined) throw this.unexpected(t`A key is missing here. Check the commas and quotes.`);
       if (this.peek() !== separator) throw this.unexpected(t`"${separator}" is missing after the key. Add it.`);
+      if (fields.has(key) && (key === 'role' || key === 'content')) {
+        throw this.unexpected(t`"${key}" is given twice. Put each message between its own { and }.`);
+      }
       this.at += 1;
       this.keys.add(key);
-      fields.push([key, this.value(depth + 1)]);
+      fields.set(key, this.value(depth + 1));
     });
     return Object.fromEntries(fields);
   }

@@ -44,6 +44,7 @@ test.for(
     'a Markdown fence and comments': `\`\`\`json\n${lines(oneTurn).replace('[\n', '[ // all\n# of it\n')}\n\`\`\``,
     "Python's repr": printed,
     'other printed lines': `[INFO] it's {ready\nTool #1: consultar_rutina [1] {'a': 1}\nDura 8.${printed}\n${json(says('x'))}\n$ `,
+    'printed rows that have a role': `${printed}\n[{'name': 'Ana', 'role': 'user'}]`,
     'a list printed after each turn': `${json([user('a')])}\n${printed}`,
     colours: printed.replaceAll("'role'", "\u001b[32m'role'\u001b[0m"),
     "Strands TS's instances": typed,
@@ -141,6 +142,8 @@ describe('a broken history', () => {
 
   test.for([
     ['', '1:1: No messages were found'],
+    [[answers({ text: null })], 'Message 1: A block is empty'],
+    [`[{'role': 'user', 'content': 'a', 'role': 'user', 'content': 'b'}]`, '"role" is given twice'],
     ['[]', '1:1: No messages were found'],
     [[{ role: 'system', content: 'x' }], 'has no question'],
     [[user('a'), calls(use('a'), use('b')), answers(result('a'))], 'Message 2: The call "b"'],
