@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { startOn } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
 import type { RunOptions } from '../../conversation/ports';
@@ -13,6 +14,9 @@ export interface Imported {
   notes: string[];
 }
 
+/** Between these, the editor gets its thread back. */
+const eventsAtOnce = 100;
+
 /** Logs a history as a new conversation, on the data as it is now. No model is called and no tool runs. */
 export async function importHistory(controller: Controller, history: History, options?: RunOptions): Promise<Imported> {
   const agent = await controller.agent(options);
@@ -25,7 +29,10 @@ export async function importHistory(controller: Controller, history: History, op
     try {
       log.append(branch, startOn(image, agent));
       log.append(branch, { type: 'setup', setup: agent.setup });
-      for (const event of history.events) log.append(branch, event);
+      for (const [index, event] of history.events.entries()) {
+        log.append(branch, event);
+        if (index % eventsAtOnce === eventsAtOnce - 1) await nextTurn();
+      }
       log.append(branch, { type: 'title', title: t`Imported: ${summarize(log.tree.title, 200)}` }, null);
     } finally {
       release();

@@ -22,7 +22,7 @@ const constants: Record<string, Json> = {
   undefined: null,
 };
 /** Values that JSON has no form for. They are kept as the text that was printed. */
-const printedOnly = /-?(?:inf|nan|Infinity|NaN)\b|<[\w.]+[^<>\n]{0,200}>/y;
+const printedOnly = /-?(?:inf|nan|Infinity|NaN)\b|<\w[^<>\n]{0,200}>/y;
 const printedTypes = /^(Decimal|UUID|PosixPath|WindowsPath|datetime\.\w+|zoneinfo\.ZoneInfo|tzutc|tzlocal)$/;
 const numberPattern = /-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const namePattern = /[A-Za-z_$][\w$.]*/y;

@@ -144,6 +144,7 @@ describe('a broken history', () => {
     ['', '1:1: No messages were found'],
     [[answers({ text: null })], 'Message 1: A block is empty'],
     [`[{'role': 'user', 'content': 'a', 'role': 'user', 'content': 'b'}]`, '"role" is given twice'],
+    [`{a: <${'a'.repeat(9_000_000)}`, 'A value is missing'],
     ['[]', '1:1: No messages were found'],
     [[{ role: 'system', content: 'x' }], 'has no question'],
     [[user('a'), calls(use('a'), use('b')), answers(result('a'))], 'Message 2: The call "b"'],
