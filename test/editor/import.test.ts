@@ -32,14 +32,14 @@ test('printed messages on the clipboard become a conversation that goes on', asy
   await importClipboard(`Tool #1: consultar_rutina\n${JSON.stringify(oneTurn).replaceAll('"', "'")}`);
   await toast('passed no check and changed no row here').waitFor();
   const chat = await editor.frame('chat');
-  await chat.getByText(answer).waitFor();
+  await chat.locator('.reply', { hasText: answer }).waitFor();
   await editor.row(`Imported: ${askR002}`).waitFor();
   await editor.screenshot('import');
   expect(await accessibilityFindings(chat)).toEqual([]);
   await toast('Imported 4 messages').getByRole('button', { name: 'OK' }).click();
   model.reply({ text: 'De nada.' });
   await editor.ask('Gracias');
-  await chat.getByText('De nada.').waitFor();
+  await chat.locator('.reply', { hasText: 'De nada.' }).waitFor();
   expect(model.requests.at(-1).input.messages).toHaveLength(5);
 });
 
@@ -54,7 +54,7 @@ test('a file that ends in mid-turn is continued from its call', async () => {
   model.reply({ text: 'Son ocho.' });
   const chat = await editor.frame('chat');
   await chat.getByRole('button', { name: 'Continue' }).click();
-  await chat.getByText('Son ocho.').waitFor();
+  await chat.locator('.reply', { hasText: 'Son ocho.' }).waitFor();
 });
 
 test('a broken history is explained in Problems, and imports from its editor once it is corrected', async () => {
@@ -64,6 +64,7 @@ test('a broken history is explained in Problems, and imports from its editor onc
   await problem('Message 2: The call "c7"').waitFor();
   await problem('Message 3: The result for "c1"').waitFor();
   await editor.screenshot('import broken');
+  await toast('Nothing was imported').getByRole('button', { name: 'OK' }).click();
   await editor.page.evaluate((copied) => navigator.clipboard.writeText(copied), JSON.stringify(oneTurn.slice(0, 3)));
   await editor.editor('Untitled').click();
   await editor.page.keyboard.press('Control+a');
@@ -77,14 +78,14 @@ test('a broken history is explained in Problems, and imports from its editor onc
 
 test('advice shows in the agent file, and its quick fix silences it', async () => {
   const { editor, folder } = suite;
-  await editor.selectInAgentFile('Nada.');
-  await problem('When buscar_rutinas finds nothing').waitFor();
+  await editor.command('Spotter: Open Agent File');
+  await problem('When buscar_rutinas finds nothing').dblclick();
+  await expect.poll(() => editor.editor('.agent.').getAttribute('class')).toContain('focused');
   await editor.page.keyboard.press('Control+.');
   const fix = editor.page.locator('.action-widget .monaco-list-row', { hasText: 'Ignore "empty" advice' });
   await fix.waitFor();
   await editor.screenshot('advice');
-  await fix.hover({ force: true });
-  await fix.click();
+  await editor.page.keyboard.press('Enter');
   await problem('When buscar_rutinas finds nothing').waitFor({ state: 'detached' });
   await editor.page.keyboard.press('Control+s');
   await expect

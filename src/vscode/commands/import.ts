@@ -33,7 +33,7 @@ export function importCommands(workbench: Workbench): Commands {
   const explain = async ({ text, uri }: Source, problems: Problem[]): Promise<void> => {
     const first = problems[0]?.message ?? '';
     const message = t`Nothing was imported: ${counted(problems.length, 'problem')}. ${first}`;
-    void vscode.window.showErrorMessage(withoutLinks(message));
+    void vscode.window.showErrorMessage(withoutLinks(message), t`OK`);
     // A refusal of the text as a whole has no place to point at.
     if (problems.length === 1 && problems[0]?.line === 1 && problems[0].column === 1) return;
     const document = await (uri
@@ -43,10 +43,10 @@ export function importCommands(workbench: Workbench): Commands {
       Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' }),
     );
     diagnostics.set(document.uri, found);
-    await vscode.commands.executeCommand('workbench.actions.view.problems');
     const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
     const viewColumn = shown?.viewColumn ?? chat.otherColumn;
     await vscode.window.showTextDocument(document, { viewColumn, selection: found[0]?.range, preview: false });
+    await vscode.commands.executeCommand('workbench.action.problems.focus');
   };
 
   const read = async (source: Source): Promise<History | undefined> => {
