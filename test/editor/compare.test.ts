@@ -58,6 +58,8 @@ test('two branches are compared with no question, and a step opens in the chat',
   await editor.pickRow('Branch 2').waitFor();
   await editor.screenshot('compare-pick');
   await editor.pickRow('Branch 2').click();
+  await chat.getByRole('button', { name: /^Compare/ }).click();
+  await page.locator('.compared-answer.side-A', { hasText: 'De nada.' }).waitFor();
 });
 
 test('a decision is resampled before and after an edit, and can be stopped', async () => {
@@ -68,7 +70,7 @@ test('a decision is resampled before and after an edit, and can be stopped', asy
   model.reply({ text: 'Unas ocho semanas.', usage });
   await editor.ask('¿Cuánto dura la de hipertrofia?');
   await chat.locator('.reply', { hasText: 'Unas ocho' }).getByRole('button', { name: 'Retry' }).waitFor();
-  await editor.command('Spotter: Resample This Decision');
+  await chat.getByRole('button', { name: /^Resample/ }).click();
   const page = await pageOf('resample');
   await page.getByText('10 model calls, about $0.0121.').waitFor();
   const lookUps = (id: string, times: number) => Array(times).fill({ calls: [lookUp(id)], usage });
@@ -97,5 +99,7 @@ test('a decision is resampled before and after an edit, and can be stopped', asy
   await editor.screenshot('resample-running');
   await page.getByRole('button', { name: 'Stop' }).click();
   await page.getByText('2 model calls').waitFor();
+  await editor.command('Spotter: Resample This Decision');
+  expect(await editor.page.getByRole('tab', { name: /^Resample/ }).count()).toBe(1);
   expect(await chat.locator('.reply').count()).toBe(1);
 });
