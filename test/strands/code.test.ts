@@ -1,8 +1,11 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { haiku, open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
@@ -23,9 +26,34 @@ const otherCalls = [
   ['get-sum', { a: 1, b: 2 }],
   ['get-sum', { a: 11, b: 2 }],
   ['get-env'],
+  ['files_read'],
+  ['a_b'],
+  [`a_b_${createHash('sha256').update('a.b').digest('hex').slice(0, 8)}`],
   ['query', { sql: 'SELECT body FROM notes' }],
 ];
 const env = { MCP_SHOP_TOKEN: secret };
+
+async function listen(handler) {
+  const http = createServer(handler);
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void http.close().closeAllConnections());
+  return `http://127.0.0.1:${http.address().port}`;
+}
+
+/** The entry of a server whose names no model takes. Each tool says its name, and the header that it got. */
+async function webServer() {
+  const url = await listen(async (request, response) => {
+    const mcp = new McpServer({ name: 'files', version: '1' });
+    for (const name of ['files.read', 'a.b', 'a_b']) {
+      const text = `${name} ${request.headers['x-team']}`;
+      mcp.registerTool(name, { description: 'Reads.' }, () => ({ content: [{ type: 'text', text }] }));
+    }
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await mcp.connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  return { mcp: { url, headers: { 'X-Team': 'blue' } } };
+}
 
 function folderWith(files: Record<string, string>) {
   const folder = scratchFolder();
@@ -60,7 +88,7 @@ def add_note(tool_context: ToolContext, body: str = "nada") -> str:
   const file = writeAgent(folder, {
     model: { ...haiku, reasoningTokens: 1024, maxTokens: 2000, temperature: 0.5, idleSeconds: 30 },
     context: { user: 'ana' },
-    tools: [{ python: 'tools.py', databaseEnv: 'NOTES_DB', effects: 'database' }, ...others],
+    tools: [{ python: 'tools.py', databaseEnv: 'NOTES_DB', effects: 'database' }, ...others, await webServer()],
   });
   const reply = {
     reasoning: { text: 'Hm.', signature: 'abc' },
@@ -72,6 +100,7 @@ def add_note(tool_context: ToolContext, body: str = "nada") -> str:
     'success: Echo: hola [hidden]',
     'success: [{"body":"NADA"}]',
   ]);
+  expect(texts).toEqual(expect.arrayContaining(['files.read', 'a.b', 'a_b'].map((name) => `success: ${name} blue`)));
   expect(runs[0].stdout).not.toContain('noise');
   expect(readdirSync(join(projects[0].folder, 'own_tools'))).not.toContain('unused.py');
   expect(readFileSync(join(projects[0].folder, 'tools.py'), 'utf8')).not.toContain(secret);
@@ -94,7 +123,7 @@ export default [{ name: 'fail', description: 'Fails.', async run(_, { db }) {
   throw new Error('No.');
 } }];`,
   });
-  const tools = [{ module: 'tools.ts' }, { module: 'old.js' }, ...others];
+  const tools = [{ module: 'tools.ts' }, { module: 'old.js' }, ...others, await webServer()];
   const file = writeAgent(folder, { context: { user: 'ana' }, tools });
   const reply = calls(['add'], ['fail'], ['old'], ...otherCalls);
   const { texts, projects, runs } = await expectSame(file, [reply, done], { only: ['strands-ts'], env });
@@ -116,7 +145,7 @@ export default [{ name: 'fail', description: 'Fails.', async run(_, { db }) {
 async function startChatServer() {
   const bodies = [];
   const call = { index: 0, id: 'call_1', type: 'function', function: { name: 'sum', arguments: '{}' } };
-  const http = createServer(async (request, response) => {
+  const url = await listen(async (request, response) => {
     const isFirst = bodies.push(await json(request)) === 1;
     const choices = [
       { delta: { role: 'assistant', ...(isFirst ? { tool_calls: [call] } : { content: 'Hecho.' }) } },
@@ -125,9 +154,7 @@ async function startChatServer() {
     const events = choices.map((choice) => `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`);
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`${events.join('')}data: [DONE]\n\n`);
   });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void http.close());
-  return { bodies, url: `http://127.0.0.1:${http.address().port}/v1` };
+  return { bodies, url: `${url}/v1` };
 }
 
 test('an OpenAI-compatible model is called at OPENAI_BASE_URL, and an agent needs no database', async () => {

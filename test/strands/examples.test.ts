@@ -27,6 +27,7 @@ test('the gym gives the same results on real Strands, and what it prints imports
   ]);
   expect(texts.slice(0, 2)).toEqual([`success: ${textR002}`, `success: ${textR999}`]);
   expect(texts).toHaveLength(14);
+  expect(runs.map(({ stderr }) => stderr)).toEqual(['', '']);
   expect(runs[0].stdout).toMatch(/^\[\{'role': 'user'/);
   for (const { stdout } of runs) expect(await importedAgain(file, stdout)).toEqual(report.messages);
   for (const each of projects) {

@@ -38,6 +38,11 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
     },
     { name: 'endless', sql: ['DELETE FROM pets', `${numbers} SELECT count(*) FROM n`] },
     { name: 'twice', sql: ["INSERT INTO owners (name) VALUES ('Eva')", "INSERT INTO owners (name) VALUES ('Ana')"] },
+    {
+      name: 'orphans',
+      sql: `${numbers.replace('FROM n', 'FROM n LIMIT 9')} INSERT INTO pets (owner) SELECT i FROM n RETURNING id`,
+    },
+    { name: 'unnamed', sql: 'SELECT $user' },
     { name: 'orphan', sql: 'INSERT INTO pets (owner) VALUES (99)' },
     { name: 'wrong', sql: 'DELETE FROM pets RETURNING id', output: takes({ id: { type: 'string' } }) },
     { name: 'through_view', sql: "INSERT INTO names VALUES ('Iris')" },
@@ -82,9 +87,19 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
   ];
   const { texts, projects } = await expectSame(file, [
     calls(
-      ...['values', 'filled', 'bound', 'anonymous', 'many', 'endless', 'twice', 'orphan', 'wrong'].map((name) => [
-        name,
-      ]),
+      ...[
+        'values',
+        'filled',
+        'bound',
+        'anonymous',
+        'many',
+        'endless',
+        'twice',
+        'orphan',
+        'orphans',
+        'unnamed',
+        'wrong',
+      ].map((name) => [name]),
       ...[true, 1.5, null, [1, { a: 'ñ' }], 1e300, "'; DROP TABLE pets"].map((v) => ['bound', { v, user: 'eve' }]),
       ...[80, 400, 2 ** 60].map((n) => ['wide', { n }]),
       ...['off', 'never', 'barred', 'none'].map((name) => [name]),

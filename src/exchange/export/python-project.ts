@@ -3,7 +3,7 @@ import type { Plan } from './plan';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
 
 export const strandsPython = 'strands-agents==1.70.0';
-export const pythonPackages = ['apsw==3.55.0.0', 'jsonschema[format-nongpl]==4.26.0'];
+export const pythonPackages = ['pysqlite3==0.6.2', 'jsonschema[format-nongpl]==4.26.0'];
 
 const python = (value: Source, margin = ''): string => sourceOf(value, 'python', margin);
 const lines = (...all: (string | false | undefined)[]): string => all.filter((line) => line).join('\n');
@@ -40,7 +40,6 @@ ${lines(
   model.profile && !isOpenAi && `import boto3${untyped}`,
   model.idleSeconds !== undefined && !isOpenAi && `from botocore.config import Config${untyped}`,
   'from strands import Agent',
-  'from strands.agent.conversation_manager import NullConversationManager',
   imports,
   'from strands.tools.executors import SequentialToolExecutor',
 )}
@@ -66,7 +65,7 @@ def create_agent(context: Context = settings.CONTEXT, approve: Approver = termin
         system_prompt=SYSTEM_PROMPT,
         # A call may need the rows that the one before it wrote.
         tool_executor=SequentialToolExecutor(),
-        conversation_manager=NullConversationManager(),
+        context_manager=False,
         callback_handler=None,
     )
     Toolbox(TOOLS, context, approve).add_to(agent)
@@ -85,6 +84,8 @@ function bedrockModel({ model, inference, extraRequestFields }: Plan): { imports
     regionName: profile ? undefined : region,
     botoSession: profile ? new Fields('boto3.Session', { profileName: profile, regionName: region }) : undefined,
     botoClientConfig: idleSeconds === undefined ? undefined : new Fields('Config', { readTimeout: idleSeconds }),
+    // Unless it is told None, Strands asks for the most that the model can write.
+    maxTokens: null,
     ...inference,
     additionalRequestFields: extraRequestFields,
     guardrailId: guardrail?.id,

@@ -33,7 +33,10 @@ export function sourceOf(value: Source, language: Language, margin = ''): string
   if (value instanceof Code) return value.text;
   if (value instanceof Fields) {
     const given = Object.entries(value.fields).filter((entry): entry is [string, Source] => entry[1] !== undefined);
-    const items = given.map(([key, item]) => (isPython ? `${snakeCase(key)}=${of(item)}` : `${key}: ${of(item)}`));
+    const items = given.map(([key, item]) => {
+      if (isPython) return `${snakeCase(key)}=${of(item)}`;
+      return item instanceof Code && item.text === key ? key : `${key}: ${of(item)}`;
+    });
     if (isPython) return group(`${value.callee}(`, items, ')');
     return value.callee ? group(`${value.callee}({`, items, '})', ' ') : group('{', items, '}', ' ');
   }

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import apsw
-
 import db
 from toolkit.results import fits, json_lines, json_list, within_limits
 from toolkit.sql_tool import check_list, check_rows
@@ -53,8 +51,8 @@ class QueryTool(Tool):
             _require_one_query(sql)
             with db.transaction(writes=False) as connection:
                 rows = db.run(connection, sql, {})
-        except (apsw.Error, ValueError) as error:
-            cause = _WRITES if isinstance(error, apsw.ReadOnlyError) else str(error)
+        except (db.Error, ValueError) as error:
+            cause = _WRITES if "readonly database" in str(error) else str(error)
             text = f"The query failed: {cause.removesuffix('.')}.{_hint(cause, sql)}"
             raise Refusal(within_limits([text])) from error
         check_rows(self, rows)
@@ -95,13 +93,13 @@ def _known_tables(wanted: str, names: list[str]) -> str:
 
 def _read_tables() -> list[Table]:
     with db.transaction(writes=False) as connection:
-        return [_read_table(connection, name, kind) for name, kind in list(connection.execute(_TABLES))]
+        return [_read_table(connection, name, kind) for name, kind in connection.execute(_TABLES).fetchall()]
 
 
-def _read_table(connection: apsw.Connection, name: str, kind: str) -> Table:
+def _read_table(connection: db.Connection, name: str, kind: str) -> Table:
     try:
         columns = connection.execute(_COLUMNS, [name]).fetchall()
-    except apsw.SQLError:
+    except db.Error:
         columns = []  # A broken view must not hide the other tables.
     keys: dict[int, Table] = {}
     for number, parent, column, reference in connection.execute(_KEYS, [name]):

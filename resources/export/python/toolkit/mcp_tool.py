@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from hashlib import sha256
 
 from mcp import StdioServerParameters, stdio_client
 from strands.tools.mcp import MCPClient
@@ -46,6 +47,16 @@ class McpServer:
         atexit.register(client.stop, None, None, None)
         return client
 
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The server's own names, by each form that a model may know: with no dots, and with a hash after a clash."""
+        pages = [self.client.list_tools_sync()]
+        while pages[-1].pagination_token:
+            pages.append(self.client.list_tools_sync(pages[-1].pagination_token))
+        plain = {tool.tool_name: re.sub(r"[^a-zA-Z0-9_-]", "_", tool.tool_name) for page in pages for tool in page}
+        hashed = {f"{form[:55]}_{sha256(name.encode()).hexdigest()[:8]}": name for name, form in plain.items()}
+        return {form: name for name, form in plain.items()} | hashed | {name: name for name in plain}
+
     def hide_secrets(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, "[hidden]")
@@ -76,13 +87,12 @@ class McpTool(Tool):
 
     def run(self, call: Call) -> str:
         try:
-            client = self.server.client
+            name = self.server.names.get(self.remote_name, self.remote_name)
         except Exception as error:
             raise RuntimeError(self.server.hide_secrets(str(error))) from error
         began = time.monotonic()
-        result = client.call_tool_sync(
-            "call", self.remote_name, call.arguments, timedelta(seconds=settings.TOOL_SECONDS)
-        )
+        limit = timedelta(seconds=settings.TOOL_SECONDS)
+        result = self.server.client.call_tool_sync("call", name, call.arguments, limit)
         structured = result.get("structuredContent")
         parts = [block.get("text", "[Left out: content that is not text.]") for block in result["content"]]
         text = self.server.hide_secrets("\n".join(filter(None, parts)) or (to_json(structured) if structured else ""))

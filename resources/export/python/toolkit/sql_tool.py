@@ -31,11 +31,11 @@ class SqlTool(Tool):
 
     def run(self, call: Call) -> str:
         with db.transaction(writes=self.writes) as connection:
-            schema_before = connection.pragma("schema_version")
+            schema_before = db.number(connection, "PRAGMA schema_version")
             results = [db.run(connection, sql, call.bind(sql)) for sql in self.sql]
             rows = next((each for each in reversed(results) if each.columns), db.Rows())
             rows.changed = sum(each.changed for each in results)
-            if rows.values or rows.changed or connection.pragma("schema_version") != schema_before:
+            if rows.values or rows.changed or db.number(connection, "PRAGMA schema_version") != schema_before:
                 text = self._text(rows, call)
             elif self.empty:
                 sql = self.empty.sql

@@ -1,4 +1,5 @@
 /** A tool of an MCP server, behind the same checks as the other tools. */
+import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -18,6 +19,7 @@ export class McpServer {
   private readonly address: Address;
   private readonly secrets = new Set<string>();
   private client: Client | undefined;
+  private names: string[] = [];
 
   constructor(address: Address) {
     this.address = address;
@@ -28,7 +30,11 @@ export class McpServer {
       // A client whose connection has closed has no transport.
       if (!this.client?.transport) this.client = await this.connect();
       const options = { timeout: settings.toolSeconds * 1000 };
-      return (await this.client.callTool({ name, arguments: input }, undefined, options)) as CallToolResult;
+      return (await this.client.callTool(
+        { name: this.ownName(name), arguments: input },
+        undefined,
+        options,
+      )) as CallToolResult;
     } catch (error) {
       if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) throw new Timeout();
       throw new Error(this.hideSecrets(messageOf(error)));
@@ -58,7 +64,24 @@ export class McpServer {
           }),
     );
     process.once('exit', () => void client.close());
+    this.names = [];
+    let cursor: string | undefined;
+    do {
+      const page = await client.listTools({ cursor });
+      this.names.push(...page.tools.map((tool) => tool.name));
+      cursor = page.nextCursor;
+    } while (cursor);
     return client;
+  }
+
+  /** A model knows a tool by a name with no dots, and with a hash after a clash. */
+  private ownName(known: string): string {
+    const isMeant = (name: string): boolean => {
+      const plain = name.replace(/[^\w-]/g, '_');
+      const hash = createHash('sha256').update(name).digest('hex').slice(0, 8);
+      return known === plain || known === `${plain.slice(0, 55)}_${hash}`;
+    };
+    return this.names.includes(known) ? known : (this.names.find(isMeant) ?? known);
   }
 
   private fill(template: string): string {

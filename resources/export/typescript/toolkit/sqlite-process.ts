@@ -1,7 +1,7 @@
 /** The child process of db.ts. Each transaction has a connection of its own. */
 import { existsSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
-import { type Bindings, noRows, type Rows, type Value } from '../db.ts';
+import { type Bindings, noRows, type Rows, tokensOf, type Value } from '../db.ts';
 import { settings } from '../settings.ts';
 
 type Statement = { sql: string; bindings: Bindings; isLimited: boolean };
@@ -11,9 +11,8 @@ export type Reply = Rows | { error: string };
 // A template can leave large columns out, so more is read than may be sent.
 const maxRead = Math.max(settings.maxResultBytes * 4, 1_000_000);
 let connection: DatabaseSync | undefined;
-let writes = false;
 
-function begin(): DatabaseSync {
+function begin(writes: boolean): DatabaseSync {
   const { database, foreignKeys, toolSeconds } = settings;
   if (database !== ':memory:' && !existsSync(database)) throw new Error('unable to open database file');
   const opened = new DatabaseSync(database, {
@@ -34,12 +33,12 @@ function run(db: DatabaseSync, { sql, bindings, isLimited }: Statement): Rows {
   // Otherwise :user and $user would be one name.
   statement.setAllowBareNamedParameters(false);
   const rows: Rows = { ...noRows, columns: statement.columns().map(({ name }) => name), values: [] };
+  const mustFinish = tokensOf(sql).some((token) => token.toUpperCase() === 'RETURNING');
   let size = 0;
   for (const each of Array.isArray(bindings) ? statement.iterate(...bindings) : statement.iterate(bindings)) {
     const row = each as unknown as Value[];
     rows.more = isLimited && (rows.values.length >= settings.maxRows || size > maxRead);
-    // A write with RETURNING must reach its end.
-    if (rows.more && !writes) break;
+    if (rows.more && !mustFinish) break;
     if (rows.more) continue;
     rows.values.push(row);
     for (const value of row) size += typeof value === 'string' || value instanceof Uint8Array ? value.length : 8;
@@ -57,10 +56,7 @@ function answer(request: Request): Rows {
   }
   connection?.close();
   connection = undefined;
-  if ('begin' in request) {
-    writes = request.begin === 'write';
-    connection = begin();
-  }
+  if ('begin' in request) connection = begin(request.begin === 'write');
   return noRows;
 }
 
