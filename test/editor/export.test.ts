@@ -17,7 +17,7 @@ async function acceptPath(ending: RegExp) {
   const { editor } = suite;
   await expect.poll(() => editor.input.inputValue()).toMatch(ending);
   const path = await editor.input.inputValue();
-  await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'Export', exact: true }).click();
+  await editor.input.press('Enter');
   return path;
 }
 
@@ -29,7 +29,7 @@ test('an agent leaves as a Strands project with the data of its branch, and the 
   await editor.ask(askCancel);
   const chat = await editor.frame('chat');
   await chat.getByRole('button', { name: 'Approve', exact: true }).click();
-  await chat.getByText('Cancelada.', { exact: true }).waitFor();
+  await chat.locator('.reply', { hasText: 'Cancelada.' }).getByRole('button', { name: 'Retry' }).waitFor();
 
   await editor.command('Spotter: Export Agent as a Strands Project');
   await editor.pickRow('strands-agents').click();
@@ -46,7 +46,7 @@ test('an agent leaves as a Strands project with the data of its branch, and the 
   await editor.screenshot('export-project');
   await editor.page.getByRole('button', { name: 'Show List' }).click();
   await editor.page.locator('.monaco-dialog-box').getByText('There are no branches.').waitFor();
-  await editor.dialogButton('OK').click();
+  await editor.page.keyboard.press('Escape');
 
   await editor.command('Spotter: Export Branch');
   await editor.pickRow('OpenTelemetry').click();

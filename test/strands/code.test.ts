@@ -134,7 +134,7 @@ export default [{ name: 'fail', description: 'Fails.', async run(_, { db }) {
   expect(runs[0].json).toHaveLength(4);
   await expectClean(projects[0]);
   rmSync(join(projects[0].folder, 'test.db'));
-  const { results } = await projects[0].run([calls(otherCalls[0], otherCalls[4]), done], ['--approve']);
+  const { results } = await projects[0].run([calls(otherCalls[0], otherCalls.at(-1)), done], ['--approve']);
   expect(results).toEqual([
     expect.stringContaining('needs the variable MCP_SHOP_TOKEN'),
     expect.stringContaining('unable to open database file'),
