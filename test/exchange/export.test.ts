@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { dedent } from '../../resources/export/typescript/toolkit/text';
 import { exportAgent } from '../../src/exchange/export/export';
 import { writeNewFolder } from '../../src/exchange/export/new-files';
+import { readOwnCode } from '../../src/exchange/export/own-code';
 import { sourceOf } from '../../src/exchange/export/source-text';
 import { Variables } from '../../src/exchange/export/variables';
 import { open, openGym, writeAgent } from '../support/agent';
@@ -153,6 +154,30 @@ test("a server's secrets become variables, and its other values stay", () => {
     headers: { ...headers, 'X-Key': named('MCP_X_KEY') },
   });
   expect([...variables.named]).toEqual(['MINE', 'CRM']);
+});
+
+test('code is copied with the local files that it imports, and no others', async () => {
+  const folder = scratchFolder();
+  const files = {
+    'py/tools.py': '\ufeffimport a as x, \\\r\n  año\r\nimport os; import b\r\ntry: from pack import c\r\nexcept: pass',
+    'py/pack/c.py': 'from . import (\n  d,  # and no more\n)',
+    'js/in/tools.ts': "import a from '../a.js'; import 'left-pad/x'; require('./b'); import('node:fs');",
+  };
+  const python = ['a.py', 'año.py', 'b.py', 'pack/__init__.py', 'pack/d.py'];
+  const empty = [...[...python, 'unused.py', '.env'].map((name) => `py/${name}`), 'js/a.ts', 'js/in/b/index.js'];
+  for (const name of [...Object.keys(files), ...empty]) {
+    mkdirSync(join(folder, name, '..'), { recursive: true });
+    writeFileSync(join(folder, name), files[name] ?? '');
+  }
+  const inPython = await readOwnCode([join(folder, 'py', 'tools.py')], 'python');
+  expect([...inPython.files.keys()].sort()).toEqual(
+    [...python, 'pack/c.py', 'tools.py'].map((name) => `own_tools/${name}`).sort(),
+  );
+  const inScript = await readOwnCode([join(folder, 'js', 'in', 'tools.ts')], 'typescript');
+  expect([[...inScript.files.keys()], inScript.packages]).toEqual([
+    ['own-tools/in/tools.ts', 'own-tools/a.ts', 'own-tools/in/b/index.js'],
+    ['left-pad'],
+  ]);
 });
 
 test('any value, written as TypeScript, reads back as itself', () => {

@@ -56,9 +56,9 @@ function pythonImports(text: string, file: string, root: string): string[] {
   const namesIn = (list: string): string[] =>
     list
       .replace(/#.*|[()\\]/g, '')
-      .split(/[,;]/)
+      .split(',')
       .map((part) => part.trim().split(/\s/)[0] ?? '');
-  const statements = /^[ \t]*(?:from[ \t]+(\.*)(\S*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:.*\\\r?\n)*.*)/gm;
+  const statements = /(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)(\S*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^;\r\n])*)/gm;
   return [...text.matchAll(statements)].flatMap(([, dots, from, list = '']) => {
     const start = dots ? resolve(file, ...Array.from(dots, () => '..')) : root;
     return namesIn(list).flatMap((name) => {
