@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { writeBundles } from './scripts/l10n/bundles.mjs';
 import { noticesFor } from './scripts/notices.mjs';
 
 const root = fileURLToPath(new URL('.', import.meta.url));
@@ -54,4 +55,5 @@ const page = build({
 });
 const inputs = (await Promise.all([node, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
 await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
+writeBundles(root, join(outdir, 'l10n'));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));

@@ -1,4 +1,4 @@
-import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { cp, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -24,6 +24,7 @@ export async function makeVsix(target: string): Promise<string> {
   try {
     for (const entry of [
       'package.json',
+      ...(await readdir(root)).filter((file) => /^package\.nls.*\.json$/.test(file)),
       '.vscodeignore',
       'README.md',
       'LICENSE',

@@ -1,3 +1,5 @@
+// First, since other modules build labels as they load.
+import './vscode/language';
 import * as vscode from 'vscode';
 import { caseCommands } from './vscode/commands/cases';
 import { compareCommands } from './vscode/commands/compare';

@@ -1,3 +1,4 @@
+import '../threads/worker-language';
 import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../core/errors';

@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { messageOf, UserError } from '../core/errors';
+import { currentLanguage } from '../core/l10n';
 import { Interrupted } from './worker-client';
 import type { Handlers, WorkerAnswer, WorkerQuestion } from './worker-server';
 
@@ -53,7 +54,9 @@ export class ProcessClient<Api extends Handlers> {
     const forget = (): void => {
       if (this.child === child) this.child = undefined;
     };
-    return child.on('error', forget).on('exit', forget);
+    child.on('error', forget).on('exit', forget);
+    child.send?.({ language: currentLanguage() });
+    return child;
   }
 
   private send(question: WorkerQuestion): Promise<unknown> {

@@ -1,5 +1,6 @@
-import { Worker } from 'node:worker_threads';
+import { setEnvironmentData, Worker } from 'node:worker_threads';
 import { UserError } from '../core/errors';
+import { currentLanguage } from '../core/l10n';
 import type { Handlers, WorkerAnswer, WorkerProgress, WorkerQuestion } from './worker-server';
 
 /** The worker was ended in the middle of a call. */
@@ -67,6 +68,7 @@ export class WorkerClient<Api extends Handlers> {
   }
 
   private start(): Worker {
+    setEnvironmentData('spotter.language', currentLanguage());
     const worker = new Worker(this.file, { workerData: this.workerData });
     const forget = (): void => {
       if (this.worker === worker) this.worker = undefined;

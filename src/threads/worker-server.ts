@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, UserError } from '../core/errors';
+import { type Language, useLanguage } from '../core/l10n';
 
 export type Handlers = Record<string, (argument: never) => unknown>;
 
@@ -38,7 +39,8 @@ export function serve(handlers: Handlers): void {
 export function serveParentProcess(handlers: Handlers): void {
   // Ctrl+C reaches the whole process group, and the call in hand must still be finished.
   process.on('SIGINT', () => {});
-  process.on('message', async (question: WorkerQuestion) => {
+  process.on('message', async (question: WorkerQuestion | { language: Language }) => {
+    if ('language' in question) return useLanguage(question.language.tag, question.language.bundle);
     // The callback takes the error when the parent has gone meanwhile.
     process.send?.(await answer(handlers, question), () => {});
   });

@@ -1,3 +1,4 @@
+import '../threads/worker-language';
 import type { Json, JsonObject } from '../core/json';
 import type { Flaw } from '../core/problems';
 import { serve } from '../threads/worker-server';

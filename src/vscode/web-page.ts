@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { messageOf } from '../core/errors';
+import { currentLanguage } from '../core/l10n';
 import type { Envelope, Notice, PageName } from '../webview/protocol';
 
 export interface PageHandlers<Request> {
@@ -31,14 +32,18 @@ export class WebPage<Request extends { type: string }, Update> {
         this.post({ ticket, error: messageOf(error) });
       }
     });
+    const { tag, bundle } = currentLanguage();
+    // With no "<" in it, no text can end the block.
+    const translations = JSON.stringify(bundle).replaceAll('<', '\\u003c');
     webview.html = `<!DOCTYPE html>
-<html lang="en">
+<html lang="${tag}">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Spotter</title>
 <link rel="stylesheet" nonce="${nonce}" href="${url('webview.css')}">
+<script type="application/json" id="translations">${translations}</script>
 </head>
 <body data-page="${name}"><script nonce="${nonce}" src="${url('webview.js')}"></script></body>
 </html>`;

@@ -1,3 +1,5 @@
+// First, since other modules build labels as they load.
+import './language';
 import { type FunctionComponent, render } from 'preact';
 import { ApplyPage } from './apply/apply-page';
 import { ChatPage } from './chat/chat-page';
