@@ -29,10 +29,11 @@ export function conversationCommands(workbench: Workbench): Commands {
     return { agent, id, title: log?.tree.title ?? id };
   };
   return {
-    async openChat(target: Target) {
+    async openChat(target: Target, branch?: unknown) {
       const agent = await pickAgent(target, workbench);
       if (!agent) return;
-      focus.turnTo(agent);
+      if (typeof branch === 'string') focus.move(agent, { branch });
+      else focus.turnTo(agent);
       chat.show({ takeFocus: true });
     },
     newConversation(target: Target) {

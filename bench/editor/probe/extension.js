@@ -1,0 +1,39 @@
+// Shares Spotter's extension host, and answers the benchmark over loopback.
+const { createServer } = require('node:http');
+const { monitorEventLoopDelay } = require('node:perf_hooks');
+const { json } = require('node:stream/consumers');
+const vscode = require('vscode');
+
+const delays = monitorEventLoopDelay({ resolution: 1 });
+
+/** @type {Record<string, (...parameters: string[]) => unknown>} */
+const questions = {
+  async activate() {
+    const spotter = vscode.extensions.getExtension('spotter.spotter');
+    if (!spotter || spotter.isActive) throw new Error('Spotter is missing, or active already.');
+    const began = performance.now();
+    await spotter.activate();
+    const ms = performance.now() - began;
+    return { ms, loaded: Object.keys(require.cache).filter((file) => file.startsWith(spotter.extensionPath)) };
+  },
+  open: (file, branch) => vscode.commands.executeCommand('spotter.openChat', vscode.Uri.file(file), branch),
+  command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then(() => null),
+  /** In milliseconds, since this was last asked. */
+  longestBlock() {
+    const ms = delays.max / 1e6;
+    delays.reset();
+    return ms;
+  },
+};
+
+exports.activate = () => {
+  delays.enable();
+  createServer(async (request, response) => {
+    try {
+      const [name = '', ...parameters] = /** @type {string[]} */ (await json(request));
+      response.end(JSON.stringify((await questions[name]?.(...parameters)) ?? null));
+    } catch (error) {
+      response.writeHead(500).end(String(error));
+    }
+  }).listen(Number(process.env.SPOTTER_PROBE_PORT), '127.0.0.1');
+};

@@ -1,0 +1,17 @@
+/** One measured figure, beside its target if it has one. */
+export interface Figure {
+  what: string;
+  measured: string;
+  target?: string;
+  met?: boolean;
+}
+
+export function median(samples: number[]): number {
+  return [...samples].sort((a, b) => a - b)[Math.floor(samples.length / 2)] ?? Number.NaN;
+}
+
+export function atMost(what: string, value: number, limit: number, unit: string, detail = ''): Figure {
+  const digits = unit === 'x' || value < 10 ? 2 : 0;
+  const measured = `${value.toFixed(digits)}${unit}${detail && ` (${detail})`}`;
+  return { what, measured, target: `${limit}${unit}`, met: value <= limit };
+}

@@ -1,0 +1,142 @@
+/** The whole product on a 100 MB database, beside the gym's. Each is measured in a process of its own, for its memory. */
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { openAgent } from '../src/compose';
+import { momentOf } from '../src/conversation/views/data';
+import { placesIn, storyOf } from '../src/conversation/views/story';
+import { loadNodeSqlite } from '../src/database/live-file';
+import { atMost, type Figure, median } from './figures';
+
+interface Measured {
+  writeMs: number;
+  rewindMs: number;
+  peakBytes: number;
+}
+
+const writes = 100;
+const padding = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 215000)
+  INSERT INTO socios (socio_id, nombre) SELECT 'X' || i, hex(randomblob(205)) FROM n;`;
+
+function makeAgent(folder: string, extraSql: string): string {
+  mkdirSync(folder);
+  const sqlite = loadNodeSqlite();
+  if (!sqlite) throw new Error('This part needs node:sqlite.');
+  const file = new sqlite.DatabaseSync(join(folder, 'gym.db'));
+  file.exec(readFileSync('resources/examples/gym/gimnasio.sql', 'utf8') + extraSql);
+  file.close();
+  const tools = [
+    {
+      name: 'add',
+      description: 'Adds a member.',
+      sql: "INSERT INTO socios (socio_id, nombre) VALUES (hex(randomblob(8)), 'Ana')",
+    },
+  ];
+  const agent = {
+    spotter: 1,
+    model: { provider: 'script' },
+    database: 'gym.db',
+    limits: { modelCalls: writes + 1 },
+    tools,
+  };
+  writeFileSync(join(folder, 'bench.agent.yaml'), JSON.stringify(agent));
+  const replies = [...Array(writes).fill({ calls: [{ tool: 'add' }] }), { text: 'Done.' }];
+  writeFileSync(
+    join(folder, 'bench.script.yaml'),
+    JSON.stringify({
+      spotter: 1,
+      turns: [
+        { ask: 'Add', replies },
+        { ask: 'Hello', replies: [{ text: 'Hello.' }] },
+      ],
+    }),
+  );
+  return join(folder, 'bench.agent.yaml');
+}
+
+async function measure(file: string): Promise<Measured> {
+  const { controller, dispose } = openAgent(file, { kind: 'cli', root: resolve('.') });
+  const resultTimes: number[] = [];
+  controller.onChange(
+    (change) => change.kind === 'event' && change.event.type === 'result' && resultTimes.push(performance.now()),
+  );
+  const branch = await controller.run({ kind: 'ask', text: 'Add' }, { approvals: 'grant' });
+  await controller.run({ kind: 'ask', text: 'Hello' });
+  const { tree } = await controller.open(branch);
+  const steps = placesIn(storyOf(tree, branch)).filter(({ event }) => event.type === 'result' && event.call.changes);
+  if (steps.length !== writes) throw new Error(`${steps.length} steps wrote, not ${writes}.`);
+  const readAt = async (back: number): Promise<number> => {
+    const began = performance.now();
+    const job = {
+      statements: ["SELECT * FROM socios WHERE socio_id = 'S001'"],
+      parameters: {},
+      maxRows: 1,
+      maxBytes: 1000,
+      foreignKeys: true,
+      readOnly: true,
+    };
+    const { data } = momentOf(tree, branch, steps.at(-1 - back)?.key);
+    await controller.ports.database.run(data, job, { seconds: 10, signal: new AbortController().signal });
+    return performance.now() - began;
+  };
+  const rewinds: number[] = [];
+  while (rewinds.length < 101) rewinds.push(await readAt(0).then(() => readAt(10)));
+  await dispose();
+  const writeMs = median(resultTimes.slice(1).map((time, index) => time - (resultTimes[index] ?? 0)));
+  return { writeMs, rewindMs: median(rewinds), peakBytes: process.resourceUsage().maxRSS * 1024 };
+}
+
+function bytesIn(folder: string): number {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  return names
+    .map((name) => statSync(join(folder, name)))
+    .reduce((sum, entry) => sum + (entry.isFile() ? entry.size : 0), 0);
+}
+
+export async function measureLargeDatabase(): Promise<Figure[]> {
+  const root = mkdtempSync(join(tmpdir(), 'spotter-bench-'));
+  try {
+    const inChild = (file: string): Measured =>
+      JSON.parse(
+        execFileSync(process.execPath, ['--import', 'tsx', join('bench', 'large-database.ts'), '--measure', file], {
+          encoding: 'utf8',
+        }),
+      );
+    const gym = inChild(makeAgent(join(root, 'gym'), ''));
+    const large = inChild(makeAgent(join(root, 'large'), padding));
+    const fileBytes = statSync(join(root, 'large', 'gym.db')).size;
+    const size = `${Math.round(fileBytes / 1e6)} MB`;
+    const ratio = (what: string, key: 'writeMs' | 'rewindMs'): Figure =>
+      atMost(
+        `${what} on ${size}, over the gym's`,
+        large[key] / gym[key],
+        1.5,
+        'x',
+        `${large[key].toFixed(2)} ms, ${gym[key].toFixed(2)} ms`,
+      );
+    const megabytes = ({ peakBytes }: Measured): string => `${Math.round(peakBytes / 1e6)} MB`;
+    return [
+      ratio('A write step', 'writeMs'),
+      ratio('A rewind of ten steps', 'rewindMs'),
+      atMost(
+        `Disk for ${writes} write steps and a second conversation, beyond one image`,
+        (bytesIn(join(root, 'large', '.spotter')) - fileBytes) / 1e6,
+        5,
+        ' MB',
+      ),
+      atMost(
+        `Peak memory of the whole process, over the ${size} file`,
+        large.peakBytes / fileBytes,
+        4,
+        'x',
+        `${megabytes(large)}; ${megabytes(gym)} on the gym's`,
+      ),
+    ];
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+if (process.argv[2] === '--measure')
+  void measure(process.argv[3] ?? '').then((measured) => console.log(JSON.stringify(measured)));

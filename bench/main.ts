@@ -1,0 +1,48 @@
+// npm run bench [-- PART...]. Measures each target, and exits with 1 when one is missed.
+import { spawnSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { vsixFile } from '../scripts/vsix';
+import { measureCycle } from './cycle/measure';
+import { measureEditor } from './editor/measure';
+import { atMost, type Figure } from './figures';
+import { measureLargeDatabase } from './large-database';
+
+const parts: Record<string, () => Promise<Figure[]>> = {
+  cycle: measureCycle,
+  database: measureLargeDatabase,
+  editor: measureEditor,
+  size: async () => [atMost('Universal VSIX', statSync(vsixFile('universal')).size / 1e6, 3, ' MB')],
+};
+
+/** The peers need Node 22, which the editor of the tests brings along. */
+function runOnNewerNode(): number {
+  const node = join('.cache', 'code-server', 'bin', 'node');
+  if (!existsSync(node)) throw new Error('The benchmark needs Node 22 or later.');
+  return spawnSync(node, ['--import', 'tsx', ...process.argv.slice(1)], { stdio: 'inherit' }).status ?? 1;
+}
+
+async function main(): Promise<number> {
+  if (Number.parseInt(process.versions.node, 10) < 22) return runOnNewerNode();
+  const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+  console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}`);
+  let isMissed = false;
+  for (const name of wanted) {
+    const measure = parts[name];
+    if (!measure) throw new Error(`There is no part "${name}". The parts are: ${Object.keys(parts).join(', ')}.`);
+    for (const { what, measured, target, met } of await measure()) {
+      console.log(`${what}: ${measured}${target ? `; target ${target}, ${met ? 'met' : 'MISSED'}` : ''}`);
+      isMissed ||= met === false;
+    }
+  }
+  return Number(isMissed);
+}
+
+main().then(
+  (status) => process.exit(status),
+  (error: unknown) => {
+    console.error(error);
+    process.exit(2);
+  },
+);
