@@ -4,8 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Page } from 'playwright-core';
 import { freePort } from '../../scripts/start/editors';
-import { startBedrockServer } from '../../test/support/bedrock-server';
 import { noCodeServer, startCodeServer } from '../../test/editor/code-server';
+import { startBedrockServer } from '../../test/support/bedrock-server';
 import { atMost, type Figure, median } from '../figures';
 import { type Conversation, makeConversation } from './long-conversation';
 
@@ -26,13 +26,19 @@ async function until<T>(look: () => Promise<T | undefined>): Promise<T> {
 function chatShowing(page: Page, selector: string): Promise<Frame> {
   return until(async () => {
     const frames = page.frames().filter((frame) => frame.parentFrame()?.parentFrame());
-    for (const frame of frames) if (await frame.evaluate((wanted) => Boolean(document.querySelector(wanted)), selector)) return frame;
+    for (const frame of frames)
+      if (await frame.evaluate((wanted) => Boolean(document.querySelector(wanted)), selector)) return frame;
     return undefined;
   });
 }
 
 /** Each time from a copy that this window has never read. */
-async function timeOpening(page: Page, probe: Probe, { file, branch, last }: Conversation, other: Conversation): Promise<number> {
+async function timeOpening(
+  page: Page,
+  probe: Probe,
+  { file, branch, last }: Conversation,
+  other: Conversation,
+): Promise<number> {
   const samples: number[] = [];
   while (samples.length < rounds) {
     await probe('open', other.file, other.branch);
@@ -104,9 +110,26 @@ export async function measureEditor(): Promise<Figure[]> {
     const streamingBlock = await probe<number>('longestBlock');
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
-      { what: 'Bundles loaded by then', measured: loaded, target: 'extension.js alone', met: loaded === 'extension.js' },
-      atMost('Opening 5,000 steps, over 500', longMs / shortMs, 12, 'x', `${Math.round(longMs)} ms, ${Math.round(shortMs)} ms`),
-      atMost('Their log, over that of 500', long.logBytes / short.logBytes, 12, 'x', `${(long.logBytes / 1e6).toFixed(1)} MB`),
+      {
+        what: 'Bundles loaded by then',
+        measured: loaded,
+        target: 'extension.js alone',
+        met: loaded === 'extension.js',
+      },
+      atMost(
+        'Opening 5,000 steps, over 500',
+        longMs / shortMs,
+        12,
+        'x',
+        `${Math.round(longMs)} ms, ${Math.round(shortMs)} ms`,
+      ),
+      atMost(
+        'Their log, over that of 500',
+        long.logBytes / short.logBytes,
+        12,
+        'x',
+        `${(long.logBytes / 1e6).toFixed(1)} MB`,
+      ),
       atMost("Longest block of the host's thread, in the first chat and question", firstBlock, blockLimitMs, ' ms'),
       atMost('The same, opening 5,000 steps', openingBlock, blockLimitMs, ' ms'),
       atMost('The same, in a turn that streams after 5,000 steps', streamingBlock, blockLimitMs, ' ms'),

@@ -7,6 +7,7 @@ import type { SchemaApi } from './schema-worker';
 /** ajv, in a worker: a schema's pattern can take for ever on the wrong text. */
 export class WorkerSchemas implements Schemas {
   private readonly worker: WorkerClient<SchemaApi>;
+  private compiled = new WeakSet<JsonObject>();
 
   constructor(dist: string) {
     this.worker = new WorkerClient(join(dist, 'schema-worker.js'));
@@ -14,9 +15,15 @@ export class WorkerSchemas implements Schemas {
 
   validate(schema: JsonObject, value: Json, noun: string, limits: SchemaLimits = {}): Promise<Flaw[]> {
     return this.worker.exclusive(async (ask) => {
-      // Starting the worker and compiling do not count against a tool's time.
-      await ask('compile', schema);
-      return ask('validate', { schema, value, noun }, limits);
+      try {
+        // Starting the worker and compiling do not count against a tool's time.
+        if (!this.compiled.has(schema)) await ask('compile', schema);
+        this.compiled.add(schema);
+        return await ask('validate', { schema, value, noun }, limits);
+      } catch (error) {
+        this.compiled = new WeakSet();
+        throw error;
+      }
     }, limits.signal);
   }
 

@@ -1,9 +1,10 @@
 /** The only way into the AWS SDK. It is a bundle of its own, loaded on first use, and holds no policy. */
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   BedrockRuntimeClient,
   type BedrockRuntimeClientConfig,
   ConverseCommand,
-  type ConverseCommandInput,
   type ConverseResponse,
   ConverseStreamCommand,
   type ConverseStreamOutput,
@@ -13,7 +14,7 @@ import { fromEnv } from '@aws-sdk/credential-provider-env';
 import { fromIni } from '@aws-sdk/credential-provider-ini';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { fromTokenFile } from '@aws-sdk/credential-provider-web-identity';
-import { loadConfig, NODE_REGION_CONFIG_OPTIONS, parseKnownFiles } from '@smithy/core/config';
+import { getHomeDir, loadConfig, NODE_REGION_CONFIG_OPTIONS, parseKnownFiles } from '@smithy/core/config';
 import type { Account, CredentialSource, Keys, Profiles } from './account';
 import { Connections, logger } from './connections';
 import type { Route } from './proxy';
@@ -22,14 +23,24 @@ import type { WireRequest } from './wire';
 // The SDK's own switch for this notice is a variable, and the environment is shared with other extensions.
 nodeVersionNotice.warningEmitted = true;
 
+/** Before the length is counted and the request is signed. */
+const beforeSigning = { step: 'build', priority: 'high' } as const;
+
 export class AwsClient {
   private readonly connections = new Connections();
   /** What the SDK has learnt about this computer's clock from AWS's answers. */
   private clockOffset = 0;
+  private known: { version: string; profiles: Profiles } | undefined;
+  private last: { settings: string; client: BedrockRuntimeClient } | undefined;
+  /** A client outlives a call, and each call has a route of its own. */
+  private readonly routes = new WeakMap<object, Route>();
 
   /** Also renews the SDK's copy of the files, which it would otherwise keep for the life of the process. */
-  readProfiles(): Promise<Profiles> {
-    return parseKnownFiles({ ignoreCache: true });
+  async readProfiles(): Promise<Profiles> {
+    const version = settingsVersion();
+    if (this.known?.version !== version)
+      this.known = { version, profiles: await parseKnownFiles({ ignoreCache: true }) };
+    return this.known.profiles;
   }
 
   /** Ends in an instance-metadata lookup. */
@@ -56,24 +67,42 @@ export class AwsClient {
   }
 
   async *stream(account: Account, request: WireRequest, abortSignal: AbortSignal): AsyncIterable<ConverseStreamOutput> {
-    const command = new ConverseStreamCommand(toSdkInput(request));
-    const response = await this.withClient(account, (client) => client.send(command, { abortSignal }));
+    const command = new ConverseStreamCommand({ modelId: request.modelId });
+    command.middlewareStack.add(withBody(request), beforeSigning);
+    const response = await this.withClient(account, abortSignal, (client) => client.send(command, { abortSignal }));
     yield* response.stream ?? [];
   }
 
   converse(account: Account, request: WireRequest, abortSignal: AbortSignal): Promise<ConverseResponse> {
-    const command = new ConverseCommand(toSdkInput(request));
-    return this.withClient(account, (client) => client.send(command, { abortSignal }));
+    const command = new ConverseCommand({ modelId: request.modelId });
+    command.middlewareStack.add(withBody(request), beforeSigning);
+    return this.withClient(account, abortSignal, (client) => client.send(command, { abortSignal }));
   }
 
   close(): void {
     this.connections.close();
   }
 
-  /** A client remembers its settings, so each call gets a new one. The connections outlive it. */
-  private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
-    const { region, endpoint, profile, identity, route } = account;
-    const client = new BedrockRuntimeClient({
+  /** A client remembers its settings, so it is kept only for as long as they stay the same. */
+  private async withClient<T>(
+    account: Account,
+    call: AbortSignal,
+    use: (client: BedrockRuntimeClient) => Promise<T>,
+  ): Promise<T> {
+    const { route, ...rest } = account;
+    const settings = JSON.stringify([rest, this.known?.version]);
+    if (this.last?.settings !== settings) this.last = { settings, client: this.newClient(account) };
+    const { client } = this.last;
+    this.routes.set(call, route);
+    try {
+      return await use(client);
+    } finally {
+      this.clockOffset = client.config.systemClockOffset;
+    }
+  }
+
+  private newClient({ region, endpoint, profile, identity, route }: Account): BedrockRuntimeClient {
+    return new BedrockRuntimeClient({
       ...this.commonConfig(route),
       region,
       endpoint,
@@ -82,35 +111,44 @@ export class AwsClient {
       systemClockOffset: this.clockOffset,
       ...('apiKey' in identity
         ? { token: { token: identity.apiKey }, authSchemePreference: ['httpBearerAuth'] }
-        : { credentials: identity, authSchemePreference: ['sigv4'] }),
+        : { credentials: { ...identity }, authSchemePreference: ['sigv4'] }),
     });
-    try {
-      return await use(client);
-    } finally {
-      this.clockOffset = client.config.systemClockOffset;
-    }
   }
 
   /** For Bedrock, STS and SSO alike. The mode is fixed because `defaults_mode = auto` asks instance metadata. */
   private commonConfig(
     route: Route,
   ): Pick<BedrockRuntimeClientConfig, 'logger' | 'defaultsMode' | 'maxAttempts' | 'requestHandler'> {
-    const requestHandler = this.connections.handlerFor(route);
+    const requestHandler = this.connections.handlerFor((call) => (call && this.routes.get(call)) ?? route);
     return { logger, defaultsMode: 'standard', maxAttempts: 1, requestHandler };
   }
 }
 
-/** The SDK takes redacted reasoning as bytes, and puts the same base64 back on the wire. */
-function toSdkInput(request: WireRequest): ConverseCommandInput {
-  const messages = request.messages.map(({ role, content }) => ({
-    role,
-    content: content.map((block) => {
-      if (!('reasoningContent' in block)) return block;
-      const reasoning = block.reasoningContent;
-      return 'redactedContent' in reasoning
-        ? { reasoningContent: { redactedContent: Buffer.from(reasoning.redactedContent, 'base64') } }
-        : { reasoningContent: reasoning };
-    }),
-  }));
-  return { ...request, messages };
+/** Changes when the user's AWS files or variables do. */
+function settingsVersion(): string {
+  const { AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE } = process.env;
+  const usual = (name: string): string => join(getHomeDir(), '.aws', name);
+  const stamps = [AWS_CONFIG_FILE || usual('config'), AWS_SHARED_CREDENTIALS_FILE || usual('credentials')].map(
+    (path) => {
+      try {
+        const file = statSync(path.replace(/^~(?=\/)/, getHomeDir), { throwIfNoEntry: false });
+        return [path, file?.ino, file?.size, file?.mtimeMs, file?.ctimeMs];
+      } catch {
+        return [path];
+      }
+    },
+  );
+  const variables = Object.keys(process.env).filter((name) => name.startsWith('AWS_'));
+  return JSON.stringify([stamps, variables.map((name) => [name, process.env[name]])]);
+}
+
+/** The request is in its wire form already. The SDK would walk the whole history to write the same JSON again. */
+function withBody({ modelId: _inPath, ...body }: WireRequest) {
+  return <Arguments extends { request: unknown }, Result>(next: (given: Arguments) => Result) =>
+    (given: Arguments): Result => {
+      const request = given.request as { headers: Record<string, string>; body: unknown };
+      request.headers['content-type'] = 'application/json';
+      request.body = Buffer.from(JSON.stringify(body));
+      return next(given);
+    };
 }

@@ -30,9 +30,10 @@ export class Connections {
   }
 
   /** The proxy is chosen for each request, because Bedrock, STS and SSO are different hosts. */
-  handlerFor(route: Route): NodeHttpHandler {
+  handlerFor(routeOf: (call: object | undefined) => Route): NodeHttpHandler {
     const handle: Handle = async (request, options) => {
       const { protocol, hostname, port } = request;
+      const route = routeOf(options?.abortSignal);
       const proxy = route.proxyFor(new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}`));
       const result = await this.pool(proxy).handle(request, options);
       if (!proxy || result.response.statusCode !== 407) return result;
