@@ -89,10 +89,10 @@ function flawsOf(file: string, { agent, data, cases = [] }: CasesEntry): Flaw[] 
   const names = new Set<string>();
   for (const [index, { name, ask, data: ownData }] of cases.entries()) {
     flaws.push(...missing(['cases', index, 'data'], ownData));
-    if (names.has(name)) {
+    if (names.has(name.normalize())) {
       flaws.push({ path: ['cases', index, 'name'], message: t`An earlier case has this name. Rename one of them.` });
     }
-    names.add(name);
+    names.add(name.normalize());
     if ([ask].flat().some((question) => !question.trim())) {
       flaws.push({ path: ['cases', index, 'ask'], message: t`A question is empty. Write what you want to ask.` });
     }

@@ -8,7 +8,7 @@ import { UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
 import { fold } from '../core/fold';
 import { sameJson } from '../core/json';
-import { counted, t } from '../core/l10n';
+import { t } from '../core/l10n';
 import { BadFile } from '../core/problems';
 import { formatBytes, summarize } from '../core/text';
 import type { Bench } from './bench';
@@ -139,7 +139,7 @@ function notesOn(turns: TurnStory[], recording: Recording | undefined, data: Dra
     callsIn(turns).flatMap(({ call, tool }) => (readsClock(tool) || drawsRandom(tool) ? call.name : [])),
   );
   const notes = [
-    turns.length > 1 && t`The case asks all ${counted(turns.length, 'question')} up to this one, in order.`,
+    turns.length > 1 && t`The case asks the earlier questions too, in order.`,
     masked.size > 0 && t`Random and clock values are masked in the recorded results of: ${[...masked].join(', ')}.`,
     restless.size > 0 &&
       t`These tools use the clock or chance: ${[...restless].join(', ')}. If they find other rows on another day, the case goes stale.`,

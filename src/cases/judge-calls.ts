@@ -29,8 +29,8 @@ export function stageOf(outcome: Outcome): Stage {
   return outcomeStages[outcome];
 }
 
-export function earliest<T extends Stage>(found: T[]): Stage | undefined {
-  return stages.find((stage) => found.some((each) => each === stage));
+export function earliest(found: Stage[]): Stage | undefined {
+  return stages.find((stage) => found.includes(stage));
 }
 
 /** Objects may have more keys than are expected. Nothing is coerced. */

@@ -74,9 +74,9 @@ export class Recordings {
     let orphan: string | undefined;
     for (const file of files.includes(usual) ? [usual, ...files] : files) {
       const stored = await this.readFile(file).catch(() => undefined);
-      if (stored ? stored.case === owner.name : file === usual) return file;
-      const asksTheSame = JSON.stringify(stored?.turns.map(({ ask }) => ask)) === JSON.stringify(owner.ask);
-      if (stored && asksTheSame && !owner.namesInFile.includes(stored.case)) orphan ??= file;
+      if (stored ? readsAlike(stored.case, owner.name) : file === usual) return file;
+      const asksTheSame = readsAlike(stored?.turns.map(({ ask }) => ask) ?? [], owner.ask);
+      if (stored && asksTheSame && !owner.namesInFile.some((name) => readsAlike(name, stored.case))) orphan ??= file;
     }
     return orphan;
   }
@@ -94,6 +94,11 @@ export class Recordings {
     this.read.set(file, reading);
     return reading;
   }
+}
+
+/** An accent can be part of its letter or follow it, depending on what saved the file. */
+function readsAlike(one: string | string[], other: string | string[]): boolean {
+  return JSON.stringify(one).normalize() === JSON.stringify(other).normalize();
 }
 
 /** A name that every file system takes. */

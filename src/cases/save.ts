@@ -21,7 +21,9 @@ const maxNameLength = 200;
 export function nameProblem(name: string, taken: string[]): string | undefined {
   if (!name.trim()) return t`Give the case a name.`;
   if (name.length > maxNameLength) return t`The name is longer than ${maxNameLength} characters. Shorten it.`;
-  return taken.includes(name.trim()) ? t`Another case has this name. Choose a different one.` : undefined;
+  return taken.some((each) => each.normalize() === name.trim().normalize())
+    ? t`Another case has this name. Choose a different one.`
+    : undefined;
 }
 
 /** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */

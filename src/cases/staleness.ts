@@ -58,7 +58,7 @@ function wordingChanges(before: Wording, after: Wording): Change[] {
 }
 
 function turnChanges(before: Recording, after: Recording, turns: TurnStory[]): Change[] {
-  const asked = (recording: Recording): string[] => recording.turns.map(({ ask }) => ask);
+  const asked = (recording: Recording): string[] => recording.turns.map(({ ask }) => ask.normalize());
   if (!sameJson(asked(before), asked(after))) {
     return [{ what: t`The questions have changed.`, before: asked(before).join('\n'), after: asked(after).join('\n') }];
   }

@@ -75,7 +75,7 @@ test('a recording follows a renamed case, and notices a broken tool that no expe
   const { runFile } = useWorkshop();
   server.reply({ calls: [lookUp('R002')] }, { text: '8' });
   await runFile(writeCases(folder, [{ name: 'old', ask: askR002 }]), { mode: 'record' });
-  const cases = writeCases(folder, [{ name: 'new', ask: askR002 }]);
+  const cases = writeCases(folder, [{ name: 'new', ask: askR002.normalize('NFD') }]);
   expect(verdicts(await runFile(cases))).toEqual(['passed']);
   replaceIn(file, 'SELECT nombre, nivel,', 'SELECT json(nombre) AS nombre, nivel,');
   expect(verdicts(await runFile(cases))).toEqual(['execution']);

@@ -24,7 +24,7 @@ async function runWith(profile: string) {
 
 test('a turn is saved as a case, after its data has been shown, and runs green in the Testing view', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
+  await editor.command('Spotter: Open Chat');
   model.reply(...enrolMarta);
   await editor.ask('Inscribe a S003 en R001');
   const chat = await editor.frame('chat');
@@ -56,7 +56,7 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   expect(conversations()).toHaveLength(1);
 });
 
-test('with the SQL broken it is red, names its stage, and opens in the chat', async () => {
+test('with the SQL broken it is red, and names its stage', async () => {
   const { editor } = suite;
   replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
   await editor.rowAction(testRow(name), 'Run Test');
@@ -66,6 +66,10 @@ test('with the SQL broken it is red, names its stage, and opens in the chat', as
   await peek.locator('.monaco-diff-editor .view-line', { hasText: 'failed' }).first().waitFor();
   expect(await peek.innerText()).toContain('Failed at execution');
   await editor.screenshot('cases-red');
+});
+
+test('the failed run opens in the chat', async () => {
+  const { editor } = suite;
   await editor.command('Test Results: Focus on Test Results View');
   await editor.page
     .locator('.panel')
@@ -77,6 +81,15 @@ test('with the SQL broken it is red, names its stage, and opens in the chat', as
   await (await editor.frame('chat')).getByText('FOREIGN KEY constraint failed').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
+});
+
+test('the Debug profile stands at the call that failed', async () => {
+  const { editor } = suite;
+  await editor.command('Testing: Focus on Test Explorer View');
+  await editor.rowAction(testRow(name), 'Debug Test');
+  await editor.page.locator('.debug-call-stack .stack-frame', { hasText: 'inscribir_socio' }).first().waitFor();
+  await editor.screenshot('cases-debug');
+  await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
 });
 
 test('a new description makes it stale, and the Record profile renews it', async () => {
@@ -92,6 +105,21 @@ test('a new description makes it stale, and the Record profile renews it', async
   expect(readFileSync(path('gimnasio.cases', 'marta-entra-en-r001.recording.yaml'), 'utf8')).toContain(
     'Apunta a un socio',
   );
+});
+
+test('a live run can be cancelled', async () => {
+  const { editor, model } = suite;
+  model.reply({ text: 'Un momento', fault: 'stall' });
+  await runWith('Live');
+  await model.stalled();
+  await editor.command('Test: Cancel Test Run');
+  await testRow(name)
+    .and(testRow(/Running|Queued/))
+    .waitFor({ state: 'hidden' });
+  await editor.rowAction(testRow(name), 'Run Test');
+  await testRow(name)
+    .getByText(/replayed/)
+    .waitFor();
 });
 
 test('a mistake in the cases file is marked on its line', async () => {
