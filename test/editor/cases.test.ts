@@ -17,6 +17,9 @@ const [goodSql, badSql] = [
 ];
 const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { text: 'Marta queda inscrita.' }];
 
+const resultRow = (text: string) =>
+  suite.editor.page.locator('.test-output-peek-tree .monaco-list-row', { hasText: text }).first();
+
 async function runWith(profile: string) {
   await suite.editor.rowMenu(testRow(name), 'Execute Using Profile');
   await suite.editor.pickRow(profile).click();
@@ -60,23 +63,16 @@ test('with the SQL broken it is red, and names its stage', async () => {
   const { editor } = suite;
   replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
   await editor.rowAction(testRow(name), 'Run Test');
-  await testRow(`${name} (Failed)`).click();
-  await editor.command('Test: Peek Output');
-  const peek = editor.page.locator('.test-output-peek');
-  await peek.locator('.monaco-diff-editor .view-line', { hasText: 'failed' }).first().waitFor();
-  expect(await peek.innerText()).toContain('Failed at execution');
+  await testRow(`${name} (Failed)`).waitFor();
+  await resultRow('Failed at execution').click();
+  await editor.page.locator('.monaco-diff-editor .view-line', { hasText: 'failed' }).first().waitFor();
   await editor.screenshot('cases-red');
 });
 
 test('the failed run opens in the chat', async () => {
   const { editor } = suite;
-  await editor.command('Test Results: Focus on Test Results View');
-  await editor.page
-    .locator('.panel')
-    .getByRole('treeitem', { name: /Open this run/ })
-    .first()
-    .click();
-  await editor.page.locator('a', { hasText: 'Open this run in the chat' }).first().click();
+  await resultRow('Open this run').click({ position: { x: 8, y: 8 } });
+  await editor.page.locator('.preview-text a', { hasText: 'Open this run in the chat' }).first().click();
   await editor.row(/^Test: Marta entra/).waitFor();
   await (await editor.frame('chat')).getByText('FOREIGN KEY constraint failed').first().waitFor();
   await editor.screenshot('cases-opened');
@@ -98,7 +94,8 @@ test('a new description makes it stale, and the Record profile renews it', async
   replaceIn(path('gimnasio.agent.yaml'), 'Inscribe a un socio', 'Apunta a un socio');
   await editor.command('Testing: Focus on Test Explorer View');
   await editor.rowAction(testRow(name), 'Run Test');
-  await testRow(name).getByText(/stale/).waitFor();
+  await resultRow('Stale. The description of inscribir_socio').waitFor();
+  await editor.screenshot('cases-stale');
   model.reply(...enrolMarta);
   await runWith('Record');
   await testRow(`${name} (Passed)`).waitFor();
@@ -112,14 +109,13 @@ test('a live run can be cancelled', async () => {
   model.reply({ text: 'Un momento', fault: 'stall' });
   await runWith('Live');
   await model.stalled();
+  await testRow(`${name} (Running)`).waitFor();
   await editor.command('Test: Cancel Test Run');
   await testRow(name)
     .and(testRow(/Running|Queued/))
     .waitFor({ state: 'hidden' });
   await editor.rowAction(testRow(name), 'Run Test');
-  await testRow(name)
-    .getByText(/replayed/)
-    .waitFor();
+  await testRow(`${name} (Passed)`).waitFor();
 });
 
 test('a mistake in the cases file is marked on its line', async () => {

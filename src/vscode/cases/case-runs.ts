@@ -129,7 +129,6 @@ export class CaseRuns implements vscode.Disposable {
     const { status, played, failure, difference, model, isReplay, runs, recorded, warnings = [], ms } = result;
     const facts = [isReplay ? t`replayed: ${model}` : model, runs > 1 && rateText(result), recorded && t`recorded`];
     const about = facts.filter(Boolean).join('; ');
-    item.description = [failure?.stage ?? (status === 'stale' && t`stale`), about].filter(Boolean).join(' · ');
     for (const text of [`${result.case.name} [${about}]: ${headlineOf(result)}`, ...warnings.map(formatProblem)]) {
       run.appendOutput(outputLine(text), undefined, item);
     }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { maxFileBytes } from '../../agent-file/names';
 import type { Case } from '../../cases/case';
@@ -121,9 +120,10 @@ export class CaseTree implements vscode.Disposable {
       return;
     }
     this.files.set(file, found);
-    const item = this.tests.items.get(file) ?? this.tests.createTestItem(file, labelOf(basename(file)), uri);
-    const folder = dirname(vscode.workspace.asRelativePath(uri));
-    item.description = [folder !== '.' && folder, found.manual && t`manual`].filter(Boolean).join(' · ');
+    const path = vscode.workspace.asRelativePath(uri);
+    const item = this.tests.items.get(file) ?? this.tests.createTestItem(file, path, uri);
+    // Not as a description, which a screen reader is given in place of the label.
+    item.label = labelOf(found.manual ? t`${path} (manual)` : path);
     this.tests.items.add(item);
     // While a file is half typed, its cases keep their places and their results.
     if (found.problems.length > 0) return;
