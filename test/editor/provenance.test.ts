@@ -89,3 +89,22 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   await chat.locator('.reply').last().hover();
   await editor.screenshot('played');
 });
+
+test('the quiet buttons open their pages', async () => {
+  const { editor, model } = suite;
+  let chat = await editor.frame('chat');
+  await chat.getByRole('button', { name: /step mode/i }).click();
+  await chat.locator('[aria-pressed=false]').waitFor();
+  model.reply({ text: 'Son 20.000 EUR al mes.' });
+  await chat.getByRole('button', { name: 'Retry' }).click();
+  await chat.locator('.from-none', { hasText: '20.000' }).waitFor();
+  await chat.getByRole('button', { name: 'Retry' }).waitFor();
+  await editor.screenshot('quiet buttons');
+  const pages = { Compare: 'compare', 'Resample this decision': 'resample', 'Save as test': 'saveCase' };
+  for (const [name, page] of Object.entries(pages)) {
+    await chat.getByRole('button', { name, exact: true }).last().click();
+    expect(await (await editor.frame(page)).locator('main').innerText()).not.toBe('');
+    await editor.command('Spotter: Open Chat');
+    chat = await editor.frame('chat');
+  }
+});
