@@ -73,8 +73,12 @@ function firstUnmet(
   return undefined;
 }
 
+/** A line for each argument, so that a narrow diff still shows the one that differs. */
 function lineOf(tool: string, input: Json | undefined, outcome: string): string {
-  return `${tool}${input === undefined ? '' : ` ${JSON.stringify(input)}`} → ${outcome}`;
+  const given = isObject(input)
+    ? Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+    : [JSON.stringify(input) ?? []].flat();
+  return [tool, ...given, `→ ${outcome}`].join('\n  ');
 }
 
 function expectedLine({ tool, input, outcome }: ExpectedCall): string {

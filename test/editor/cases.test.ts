@@ -74,7 +74,7 @@ test('the failed run opens in the chat', async () => {
   await resultRow('Open this run').click({ position: { x: 8, y: 8 } });
   await editor.page.locator('.preview-text a', { hasText: 'Open this run in the chat' }).first().click();
   await editor.row(/^Test: Marta entra/).waitFor();
-  await (await editor.frame('chat')).getByText('FOREIGN KEY constraint failed').first().waitFor();
+  await (await editor.frame('chat')).getByText('1 call failed').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
 });
