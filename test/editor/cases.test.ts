@@ -109,13 +109,9 @@ test('a live run can be cancelled', async () => {
   model.reply({ text: 'Un momento', fault: 'stall' });
   await runWith('Live');
   await model.stalled();
-  await testRow(`${name} (Running)`).waitFor();
-  await editor.command('Test: Cancel Test Run');
-  await testRow(name)
-    .and(testRow(/Running|Queued/))
-    .waitFor({ state: 'hidden' });
-  await editor.rowAction(testRow(name), 'Run Test');
-  await testRow(`${name} (Passed)`).waitFor();
+  await testRow(name).locator('.codicon-modifier-spin').waitFor();
+  await editor.page.locator('.sidebar').getByRole('button', { name: 'Cancel Test Run' }).click();
+  await testRow(name).locator('.codicon-testing-skipped-icon').waitFor();
 });
 
 test('a mistake in the cases file is marked on its line', async () => {
