@@ -1,6 +1,7 @@
 import { UserError } from './errors';
+import { t } from './l10n';
 import { type ModelSettings, type ProviderName, providerNames } from './model';
-import { didYouMean } from './suggest';
+import { suggestion } from './suggest';
 
 /** A model chosen in place of the agent file's. */
 export interface ModelChoice {
@@ -18,8 +19,8 @@ export function parseModelChoice(text: string): ModelChoice {
   const [name = '', ...rest] = text.split(':');
   const provider = providerNames.find((known) => known === name);
   if (!provider) {
-    const known = `The providers are: ${providerNames.join(', ')}.`;
-    throw new UserError(`There is no provider named "${name}".${didYouMean(name, providerNames)} ${known}`);
+    const known = t`The providers are: ${providerNames.join(', ')}.`;
+    throw new UserError(t`There is no provider named "${name}".${suggestion(name, providerNames)} ${known}`);
   }
   const id = rest.join(':');
   return id ? { provider, id } : { provider };
@@ -45,6 +46,11 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   );
   const id = choice.provider === 'bedrock' ? { id: defaultBedrockModel } : {};
   return { provider: choice.provider, ...id, ...chosen, ...Object.fromEntries(shared) };
+}
+
+/** The label in the user's language. `modelLabel` is the one to store and compare. */
+export function shownModelLabel(choice: ModelChoice): string {
+  return modelLabel(choice).replace(/^scripted/, t`scripted`);
 }
 
 /** A script is called "scripted" wherever it shows. */

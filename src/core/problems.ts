@@ -7,6 +7,8 @@ export type Path = (string | number)[];
 export interface Flaw {
   path: Path;
   message: string;
+  /** For a model, where the message is in another language. */
+  english?: string;
   /** The key at the end of the path is wrong, rather than its value. */
   onKey?: boolean;
   /** The text within the value to point at. */

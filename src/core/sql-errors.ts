@@ -1,7 +1,8 @@
 import type { TableInfo } from './database';
+import { t } from './l10n';
 import type { Flaw } from './problems';
 import { nameOf, tokenize } from './sql-text';
-import { didYouMean } from './suggest';
+import { suggestion } from './suggest';
 
 /** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
 export function explainSqlError(
@@ -14,8 +15,8 @@ export function explainSqlError(
   const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
   if (table) {
     const names = tables?.map(({ name }) => name) ?? [];
-    const known = names.length > 0 ? `The tables are: ${names.join(', ')}.` : 'The database has no tables.';
-    const hint = tables ? `${didYouMean(table, names)} ${known}` : ' Name a SQLite file under "database".';
+    const known = names.length > 0 ? t`The tables are: ${names.join(', ')}.` : t`The database has no tables.`;
+    const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
   const column = /(?:no such column:|has no column named) "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];
@@ -23,6 +24,6 @@ export function explainSqlError(
   const words = tokenize(sql).map((token) => nameOf(token).toLowerCase());
   const used = (tables ?? []).filter(({ name }) => words.includes(name.toLowerCase()));
   const names = (each: TableInfo): string[] => each.columns.map(({ name }) => name);
-  const known = used.map((each) => ` ${each.name} has: ${names(each).join(', ')}.`).join('');
-  return { near: column, message: cause + didYouMean(column, used.flatMap(names)) + known };
+  const known = used.map((each) => ` ${t`${each.name} has: ${names(each).join(', ')}.`}`).join('');
+  return { near: column, message: cause + suggestion(column, used.flatMap(names)) + known };
 }

@@ -1,11 +1,20 @@
 import type { TableInfo } from './database';
+import { t } from './l10n';
 import { summarize } from './text';
+
+/** `english` is the reason for a model, where the user's is in another language. */
+export type Obstacle = NonNullable<TableInfo['unusable']> & { english?: string };
 
 /** One line for each table that sql.js cannot use, with the reason. */
 export function unusableNotes(tables: TableInfo[]): string[] {
-  return tables.flatMap(({ name, unusable }) =>
-    unusable
-      ? [summarize(`Tools cannot ${unusable.cannot === 'read' ? 'read' : 'write to'} ${name}: ${unusable.reason}`, 400)]
-      : [],
-  );
+  return tables.flatMap(({ name, unusable }) => {
+    if (!unusable) return [];
+    const { cannot, reason } = unusable;
+    return [
+      summarize(
+        cannot === 'read' ? t`Tools cannot read ${name}: ${reason}` : t`Tools cannot write to ${name}: ${reason}`,
+        400,
+      ),
+    ];
+  });
 }

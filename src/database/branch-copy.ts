@@ -1,5 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { TableChanges } from '../core/rows';
 import { Connection } from './connection';
 import type { ImageFolder } from './image-folder';
@@ -66,7 +67,8 @@ export class BranchCopy {
     } catch (error) {
       this.unload();
       throw new UserError(
-        `This conversation's recorded changes do not fit its copy of the database (${messageOf(error)}). Its log may have been edited. Start a new conversation.`,
+        () =>
+          t`This conversation's recorded changes do not fit its copy of the database (${messageOf(error)}). Its log may have been edited. Start a new conversation.`,
       );
     }
   }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { Changes } from '../core/rows';
 import { createFile } from './atomic-file';
 import type { BranchCopy } from './branch-copy';
@@ -17,14 +18,17 @@ export interface SavedFile {
 
 /** Returns the file's SHA-256. */
 export function saveBranch(copy: BranchCopy, path: string): string {
-  const taken = new UserError(`${path} already exists, and Spotter never replaces a database. Choose another name.`);
+  const taken = new UserError(
+    () => t`${path} already exists, and Spotter never replaces a database. Choose another name.`,
+  );
   try {
     if (existsSync(path)) throw taken;
     // Even an empty one may belong to a program that still has the old database open.
     const leftover = [`${path}-wal`, `${path}-journal`].find((companion) => existsSync(companion));
     if (leftover) {
       throw new UserError(
-        `${leftover} is left from another database, and SQLite would mix it into the new file. Choose another name.`,
+        () =>
+          t`${leftover} is left from another database, and SQLite would mix it into the new file. Choose another name.`,
       );
     }
     const connection = copy.connection();
@@ -36,7 +40,8 @@ export function saveBranch(copy: BranchCopy, path: string): string {
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(
-      `The database cannot be saved as ${path} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+      () =>
+        t`The database cannot be saved as ${path} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
     );
   }
 }
@@ -49,7 +54,7 @@ export async function readChangesIn(
   { path, hash }: SavedFile,
 ): Promise<Changes | undefined> {
   try {
-    if (!readFileState(path)) throw new DamagedFile(path, 'was deleted');
+    if (!readFileState(path)) throw new DamagedFile(path, () => t`was deleted`);
     const { bytes } = await readUserFile(path, { recover: true });
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
@@ -63,7 +68,8 @@ export async function readChangesIn(
   } catch (error) {
     if (!(error instanceof DamagedFile)) throw error;
     throw new UserError(
-      `The tool's copy of the database, ${path}, ${error.fault}. The branch is as it was. Have the tool change that file only through SQLite.`,
+      () =>
+        t`The tool's copy of the database, ${path}, ${error.fault()}. The branch is as it was. Have the tool change that file only through SQLite.`,
     );
   }
 }

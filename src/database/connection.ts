@@ -1,5 +1,6 @@
 import type { BindParams, Database, SqlJsStatic, Statement } from 'sql.js';
 import { messageOf } from '../core/errors';
+import { t } from '../core/l10n';
 import type { Cell } from '../core/rows';
 import { bindable, readRow } from './values';
 
@@ -88,5 +89,5 @@ export function explainSqlError(error: unknown): string {
   const message = messageOf(error);
   const module = /no such module: (\S+)/.exec(message)?.[1];
   if (!module) return message;
-  return `${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary or FTS4 tables.`;
+  return t`${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary or FTS4 tables.`;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { codeOf, messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 
 export interface FileState {
   /** With links resolved, since SQLite keeps its log and journal beside the real file. */
@@ -19,8 +20,11 @@ export function readFileState(path: string): FileState | undefined {
   try {
     const file = statSync(path);
     if (!file.isFile()) {
-      const kind = file.isDirectory() ? 'a folder' : 'not a regular file';
-      throw new UserError(`The database ${path} is ${kind}. Give the path of the SQLite file itself.`);
+      throw new UserError(() =>
+        file.isDirectory()
+          ? t`The database ${path} is a folder. Give the path of the SQLite file itself.`
+          : t`The database ${path} is not a regular file. Give the path of the SQLite file itself.`,
+      );
     }
     const realPath = realpathSync(path);
     const companion = findCompanion(realPath);
@@ -51,13 +55,15 @@ export function fingerprintOf(paths: string[]): string {
 export function checkSize(path: string, bytes: number): void {
   if (bytes <= maxBytes) return;
   throw new UserError(
-    `The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,
+    () =>
+      t`The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,
   );
 }
 
 export function unreadable(path: string, error: unknown): UserError {
   return new UserError(
-    `The database ${path} cannot be read (${messageOf(error)}). Check its permissions, and that no other program has locked it.`,
+    () =>
+      t`The database ${path} cannot be read (${messageOf(error)}). Check its permissions, and that no other program has locked it.`,
   );
 }
 

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { replaceFile } from './atomic-file';
 
-const nextStep = 'Restore it from a backup, or start a new conversation.';
+const nextStep = (): string => t`Restore it from a backup, or start a new conversation.`;
 
 /** Database images, each named by its SHA-256, so that conversations share them and damage shows. */
 export class ImageFolder {
@@ -13,17 +14,22 @@ export class ImageFolder {
   read(image: string): Buffer {
     // The name comes from a log, and must not lead out of the folder.
     if (!/^[0-9a-f]{64}$/.test(image)) {
-      throw new UserError(`This conversation's log is damaged: "${image}" names no image. ${nextStep}`);
+      throw new UserError(() => t`This conversation's log is damaged: "${image}" names no image. ${nextStep()}`);
     }
-    const subject = `This conversation's copy of the database, ${this.pathOf(image)},`;
+    const path = this.pathOf(image);
     let bytes: Buffer;
     try {
-      bytes = readFileSync(this.pathOf(image));
+      bytes = readFileSync(path);
     } catch (error) {
-      if (codeOf(error) === 'ENOENT') throw new UserError(`${subject} is missing. ${nextStep}`);
-      throw new UserError(`${subject} cannot be read (${messageOf(error)}). Check its permissions.`);
+      if (codeOf(error) === 'ENOENT')
+        throw new UserError(() => t`This conversation's copy of the database, ${path}, is missing. ${nextStep()}`);
+      throw new UserError(
+        () =>
+          t`This conversation's copy of the database, ${path}, cannot be read (${messageOf(error)}). Check its permissions.`,
+      );
     }
-    if (hashOf(bytes) !== image) throw new UserError(`${subject} is damaged. ${nextStep}`);
+    if (hashOf(bytes) !== image)
+      throw new UserError(() => t`This conversation's copy of the database, ${path}, is damaged. ${nextStep()}`);
     return bytes;
   }
 
@@ -38,7 +44,8 @@ export class ImageFolder {
       // On Windows the rename fails when another process has just stored the same image and is reading it.
       if (this.holds(image, bytes)) return image;
       throw new UserError(
-        `A copy of the database cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+        () =>
+          t`A copy of the database cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
       );
     }
     return image;

@@ -1,5 +1,6 @@
 import type { SqlJob, SqlOutcome } from '../core/database';
 import { codeOf, UserError } from '../core/errors';
+import { inEnglish } from '../core/l10n';
 import type { Changes } from '../core/rows';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
@@ -52,7 +53,7 @@ export class JobRun {
       }
     } catch (error) {
       this.connection.rollBack();
-      return { kind: 'error', message: explainSqlError(error), statement };
+      return { kind: 'error', message: inEnglish(() => explainSqlError(error)), statement };
     }
     return this.needsImage ? { kind: 'needs-image' } : this.finish(() => this.readRowChanges());
   }
@@ -115,7 +116,7 @@ export class JobRun {
     } catch (error) {
       if (!codeOf(error)?.startsWith('SQLITE_CONSTRAINT')) throw error;
       this.connection.rollBack();
-      return { kind: 'error', message: explainSqlError(error) };
+      return { kind: 'error', message: inEnglish(() => explainSqlError(error)) };
     }
   }
 }

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { checkSize } from './file-state';
 
 export type NodeSqlite = typeof import('node:sqlite');
@@ -17,12 +18,15 @@ const pagesPerStep = 2048;
 
 /** The committed data of a database that has a log or journal beside it. sql.js would read the main file alone. */
 export async function readLiveFile(path: string, companion: string, options: ReadOptions): Promise<Buffer> {
-  const cause = companion.endsWith('-wal')
-    ? `The database ${path} has changes in ${companion} that are not in the file itself yet`
-    : `The database ${path} has an unfinished write, recorded in ${companion}`;
-  const remedy = `Close the programs that use it, then have SQLite settle it: sqlite3 "${path}" "PRAGMA wal_checkpoint(TRUNCATE)". Do not delete ${companion}.`;
+  const cause = (): string =>
+    companion.endsWith('-wal')
+      ? t`The database ${path} has changes in ${companion} that are not in the file itself yet`
+      : t`The database ${path} has an unfinished write, recorded in ${companion}`;
+  const remedy = (): string =>
+    t`Close the programs that use it, then have SQLite settle it: sqlite3 "${path}" "PRAGMA wal_checkpoint(TRUNCATE)". Do not delete ${companion}.`;
   const sqlite = loadNodeSqlite();
-  if (!sqlite) throw new UserError(`${cause}, and reading it in that state takes Node 22.16 or later. ${remedy}`);
+  if (!sqlite)
+    throw new UserError(() => t`${cause()}, and reading it in that state takes Node 22.16 or later. ${remedy()}`);
   const folder = mkdtempSync(join(tmpdir(), 'spotter-'));
   try {
     const source = new sqlite.DatabaseSync(path, { readOnly: !options.recover, timeout: lockWaitMs });
@@ -41,7 +45,7 @@ export async function readLiveFile(path: string, companion: string, options: Rea
     return readFileSync(join(folder, 'image'));
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw new UserError(`${cause}, and cannot be read in that state (${messageOf(error)}). ${remedy}`);
+    throw new UserError(() => t`${cause()}, and cannot be read in that state (${messageOf(error)}). ${remedy()}`);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
@@ -63,6 +67,7 @@ export function requireNodeSqlite(): NonNullable<ReturnType<typeof loadNodeSqlit
   const sqlite = loadNodeSqlite();
   if (sqlite) return sqlite;
   throw new UserError(
-    `Applying changes needs node:sqlite, which Node ${process.versions.node} lacks. Use Node 22.16 or later, or apply from the editor.`,
+    () =>
+      t`Applying changes needs node:sqlite, which Node ${process.versions.node} lacks. Use Node 22.16 or later, or apply from the editor.`,
   );
 }

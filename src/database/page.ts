@@ -1,5 +1,6 @@
 import type { Page } from '../core/database';
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { quoteIdentifier } from '../core/sql-text';
 import { type Connection, explainSqlError } from './connection';
 import { type KeyedRow, readShape, selectRows } from './table-shape';
@@ -34,6 +35,6 @@ export function readPage(connection: Connection, { table, offset, limit }: PageR
       more: offset + rows.length < total,
     };
   } catch (error) {
-    throw new UserError(`The rows of ${table} cannot be shown at this step: ${explainSqlError(error)}`);
+    throw new UserError(t`The rows of ${table} cannot be shown at this step: ${explainSqlError(error)}`);
   }
 }

@@ -1,5 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { splitStatements, textOf } from '../core/sql-text';
 import { readTextFile } from '../files/text-file';
 import { Connection, explainSqlError } from './connection';
@@ -14,7 +15,10 @@ export async function runSetupScript(engine: SqlJsStatic, path: string): Promise
     return new UserError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
   };
   if (script.includes('\0')) {
-    throw failure(script.indexOf('\0'), 'The setup script holds a NUL character. It must be SQL text, not a database.');
+    throw failure(
+      script.indexOf('\0'),
+      t`The setup script holds a NUL character. It must be SQL text, not a database.`,
+    );
   }
   const connection = new Connection(engine);
   try {
@@ -25,15 +29,15 @@ export async function runSetupScript(engine: SqlJsStatic, path: string): Promise
         connection.exec(sql);
       } catch (error) {
         const advice = sql.startsWith('.')
-          ? 'Remove this line: only the sqlite3 shell knows dot commands.'
-          : 'Correct this statement of the setup script.';
+          ? t`Remove this line: only the sqlite3 shell knows dot commands.`
+          : t`Correct this statement of the setup script.`;
         throw failure(tokens[0]?.offset ?? 0, `${explainSqlError(error).replace(/\.$/, '')}. ${advice}`);
       }
     }
     const end = script.trimEnd().length;
-    if (isInTransaction(connection)) throw failure(end, 'The setup script ends inside a transaction. Add COMMIT.');
+    if (isInTransaction(connection)) throw failure(end, t`The setup script ends inside a transaction. Add COMMIT.`);
     if (connection.number('SELECT count(*) FROM main.sqlite_schema') === 0) {
-      throw failure(end, 'The setup script creates no table. Add a CREATE TABLE statement.');
+      throw failure(end, t`The setup script creates no table. Add a CREATE TABLE statement.`);
     }
     const bytes = connection.export();
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

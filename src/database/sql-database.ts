@@ -14,6 +14,7 @@ import type {
   TableInfo,
 } from '../core/database';
 import { ApplyInDoubt, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { rowsToReplay } from '../core/merge-changes';
 import type { Changes } from '../core/rows';
 import { ProcessClient, ProcessLost } from '../threads/process-client';
@@ -88,7 +89,7 @@ export class SqlDatabase implements Database {
   async apply(source: DatabaseSource, { tables, image, schema }: Changes, steps: string[] = []): Promise<ApplyOutcome> {
     if (image !== undefined || schema?.length) {
       throw new UserError(
-        `This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
+        t`This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
       );
     }
     try {
@@ -96,7 +97,7 @@ export class SqlDatabase implements Database {
     } catch (error) {
       if (!(error instanceof ProcessLost)) throw error;
       throw new ApplyInDoubt(
-        `The process that writes to ${source.path} ended early (${error.message}). The file has all of the changes or none. Apply again.`,
+        t`The process that writes to ${source.path} ended early (${error.message}). The file has all of the changes or none. Apply again.`,
       );
     }
   }
@@ -122,7 +123,7 @@ export class SqlDatabase implements Database {
       await explainTimeout(ask('loadSchema', source, { seconds: fileSeconds }), slowFile(source));
       return explainTimeout(
         ask('inspect', { source, statementLists }, { seconds: querySeconds }),
-        `Checking the SQL took more than ${querySeconds} seconds. Look for a CREATE TABLE … AS whose query never ends.`,
+        t`Checking the SQL took more than ${querySeconds} seconds. Look for a CREATE TABLE … AS whose query never ends.`,
       );
     });
   }
@@ -153,7 +154,7 @@ export class SqlDatabase implements Database {
       await this.moveTo(state, ask);
       return explainTimeout(
         ask('page', { table, offset, limit }, { seconds: querySeconds }),
-        `Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
+        t`Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
       );
     });
   }
@@ -167,7 +168,7 @@ export class SqlDatabase implements Database {
     });
     return explainTimeout(
       this.compareWorker.ask('compare', [replayed(one), replayed(other)], { seconds: fileSeconds, signal }),
-      `Comparing the rows took more than ${fileSeconds} seconds. Save each branch as a database file, and compare those with sqldiff.`,
+      t`Comparing the rows took more than ${fileSeconds} seconds. Save each branch as a database file, and compare those with sqldiff.`,
     );
   }
 
@@ -211,8 +212,8 @@ function sharedLength(one: string[], other: string[]): number {
 }
 
 function slowFile(source: DatabaseSource | undefined): string {
-  const advice = source?.setup ? `Check that every statement of ${source.setup} ends.` : 'Copy it to a local disk.';
-  return `Opening the database ${source?.path} took more than ${fileSeconds} seconds. ${advice}`;
+  const advice = source?.setup ? t`Check that every statement of ${source.setup} ends.` : t`Copy it to a local disk.`;
+  return t`Opening the database ${String(source?.path)} took more than ${fileSeconds} seconds. ${advice}`;
 }
 
 async function explainTimeout<T>(answer: Promise<T>, message: string): Promise<T> {

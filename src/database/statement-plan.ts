@@ -1,4 +1,5 @@
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { Connection } from './connection';
 import { type ParsedStatement, parseStatement } from './statement-rules';
 
@@ -33,7 +34,8 @@ export function planStatement(connection: Connection, text: string): StatementPl
   const all = (opcode: string): Instruction[] => program.filter((instruction) => instruction.opcode === opcode);
   if (all('ParseSchema').some(({ p1 }) => p1 !== mainDatabase) && parsed.verb === 'CREATE') {
     throw new UserError(
-      'A temporary table, view or trigger is not allowed: it would outlast the call. Use a WITH clause, or an ordinary table.',
+      () =>
+        t`A temporary table, view or trigger is not allowed: it would outlast the call. Use a WITH clause, or an ordinary table.`,
     );
   }
   const rootPages = [

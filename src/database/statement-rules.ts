@@ -1,4 +1,5 @@
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { keywordOf, nameOf, type SqlToken, splitStatements, textOf } from '../core/sql-text';
 
 export interface ParsedStatement {
@@ -10,44 +11,47 @@ export interface ParsedStatement {
   target?: string;
 }
 
-const ownTransaction = "a tool's statements already run as one transaction. Remove it.";
-const oneDatabase = 'a tool works on one database. Put the tables that it needs in that file.';
+const ownTransaction = (): string => t`a tool's statements already run as one transaction. Remove it.`;
+const oneDatabase = (): string => t`a tool works on one database. Put the tables that it needs in that file.`;
 const refusedVerbs = new Map([
   ...['BEGIN', 'COMMIT', 'END', 'ROLLBACK', 'SAVEPOINT', 'RELEASE'].map((verb) => [verb, ownTransaction] as const),
   ['ATTACH', oneDatabase],
   ['DETACH', oneDatabase],
   [
     'PRAGMA',
-    "a setting would outlast the call. To read one, use its function: SELECT * FROM pragma_table_info('name').",
+    () => t`a setting would outlast the call. To read one, use its function: SELECT * FROM pragma_table_info('name').`,
   ],
-  ['VACUUM', 'it renumbers rows and cannot be undone. Run it on the file with another program.'],
+  ['VACUUM', () => t`it renumbers rows and cannot be undone. Run it on the file with another program.`],
 ]);
 const refusedFunctions = new Map([
-  ['total_changes', 'it counts the writes of other calls and branches too. Use changes().'],
-  ['fts3_tokenizer', 'its effect would outlast the call. Use a built-in tokenizer.'],
-  ['pragma_optimize', 'it writes from inside a query. Use ANALYZE.'],
+  ['total_changes', () => t`it counts the writes of other calls and branches too. Use changes().`],
+  ['fts3_tokenizer', () => t`its effect would outlast the call. Use a built-in tokenizer.`],
+  ['pragma_optimize', () => t`it writes from inside a query. Use ANALYZE.`],
 ]);
 const mainVerbs = new Set(['SELECT', 'VALUES', 'INSERT', 'REPLACE', 'UPDATE', 'DELETE']);
 
 /** Refuses what would outlive a job. It goes by the text alone, since preparing a PRAGMA is enough to apply it. */
 export function parseStatement(text: string): ParsedStatement {
   if (text.includes('\0')) {
-    throw new UserError('The SQL holds a NUL character, after which SQLite reads nothing. Remove it, or use char(0).');
+    throw new UserError(
+      () => t`The SQL holds a NUL character, after which SQLite reads nothing. Remove it, or use char(0).`,
+    );
   }
   const [tokens, ...others] = splitStatements(text);
-  if (!tokens) throw new UserError('The SQL is empty. Write one statement.');
+  if (!tokens) throw new UserError(() => t`The SQL is empty. Write one statement.`);
   if (others.length > 0) {
     throw new UserError(
-      `The SQL holds ${others.length + 1} statements. Give one at a time, or a list with one in each item.`,
+      () => t`The SQL holds ${others.length + 1} statements. Give one at a time, or a list with one in each item.`,
     );
   }
   const firstVerb = tokens.map(keywordOf).find((word) => !['EXPLAIN', 'QUERY', 'PLAN'].includes(word)) ?? '';
-  if (refusedVerbs.has(firstVerb)) throw new UserError(`${firstVerb} is not allowed: ${refusedVerbs.get(firstVerb)}`);
+  if (refusedVerbs.has(firstVerb))
+    throw new UserError(() => t`${firstVerb} is not allowed: ${refusedVerbs.get(firstVerb)?.() ?? ''}`);
   for (const [at, token] of tokens.entries()) {
     const name = nameOf(token).toLowerCase();
     const isCall = tokens[at + 1]?.text === '(' || (name === 'pragma_optimize' && token.kind !== 'string');
     if (isCall && refusedFunctions.has(name))
-      throw new UserError(`${name} is not allowed: ${refusedFunctions.get(name)}`);
+      throw new UserError(() => t`${name} is not allowed: ${refusedFunctions.get(name)?.() ?? ''}`);
   }
   const body = keywordOf(tokens[0]) === 'WITH' ? skipWithClause(tokens) : tokens;
   return { sql: textOf(text, tokens), verb: keywordOf(body[0]), target: targetOf(body) };

@@ -1,6 +1,8 @@
 import type { TableInfo } from '../core/database';
 import { messageOf } from '../core/errors';
+import { inEnglish, t } from '../core/l10n';
 import { quoteIdentifier } from '../core/sql-text';
+import type { Obstacle } from '../core/unusable';
 import type { Connection } from './connection';
 import { readForeignKeys } from './foreign-keys';
 import { isInternal, readStorageTables } from './schema';
@@ -20,7 +22,7 @@ export function listTables(connection: Connection): TableInfo[] {
     .map(([name, kind]) => {
       const columns = listColumns(connection, name);
       const foreignKeys = kind === 'table' ? readForeignKeys(connection, name) : [];
-      const unusable = findObstacle(connection, name);
+      const unusable = obstacleOf(connection, name);
       return { name, kind, columns, foreignKeys, ...(unusable && { unusable }) };
     });
 }
@@ -39,13 +41,19 @@ function listColumns(connection: Connection, table: string): TableInfo['columns'
   }
 }
 
+function obstacleOf(connection: Connection, table: string): Obstacle | undefined {
+  const obstacle = findObstacle(connection, table);
+  const english = obstacle && inEnglish(() => findObstacle(connection, table))?.reason;
+  return obstacle && english !== obstacle.reason ? { ...obstacle, english } : obstacle;
+}
+
 /** Preparing a statement compiles every index, constraint and trigger that it can reach. */
 function findObstacle(connection: Connection, table: string): TableInfo['unusable'] {
   const quoted = `main.${quoteIdentifier(table)}`;
   const readError = prepareError(connection, `SELECT * FROM ${quoted}`);
   if (readError) {
     const lack = describeLack(readError);
-    return { cannot: 'read', reason: lack ? `it needs ${lack}` : `SQLite reports "${readError}"` };
+    return { cannot: 'read', reason: lack ? t`it needs ${lack}` : t`SQLite reports "${readError}"` };
   }
   const assignments = connection
     .all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden = 0", [table])
@@ -63,16 +71,21 @@ function findObstacle(connection: Connection, table: string): TableInfo['unusabl
   const [first] = failures;
   if (!first) return undefined;
   const verbs = failures.filter(({ lack }) => lack === first.lack).map(({ verb }) => verb);
-  const subject = first.isModule ? 'a trigger' : 'an index, constraint or trigger';
-  return { cannot: 'write', reason: `on ${verbs.join(', ')}, ${subject} needs ${first.lack}` };
+  const subject = first.isModule ? t`a trigger` : t`an index, constraint or trigger`;
+  return { cannot: 'write', reason: t`on ${verbs.join(', ')}, ${subject} needs ${first.lack}` };
 }
 
 function describeLack(error: string): string | undefined {
   const [, kind, name = ''] =
     /(?:no such|unknown) (module|function|collation)(?: sequence)?: (.+?)(?:\(\))?$/.exec(error) ?? [];
   if (!kind) return undefined;
+  const names: Record<string, string> = {
+    module: t`the module ${name}`,
+    function: t`the function ${name}`,
+    collation: t`the collation ${name}`,
+  };
   const known = kind === 'module' ? moduleNames[name.toLowerCase()] : undefined;
-  return `${known ?? `the ${kind} ${name}`}, which Spotter's SQLite lacks`;
+  return t`${known ?? names[kind] ?? name}, which Spotter's SQLite lacks`;
 }
 
 function prepareError(connection: Connection, sql: string): string | undefined {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, StartingImage } from '../core/database';
 import { codeOf, messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import { createFile } from './atomic-file';
 import { Connection } from './connection';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
@@ -20,10 +21,10 @@ const [readShare, hashedShare, checkedShare] = [0.3, 0.5, 0.7];
 export class DamagedFile extends UserError {
   constructor(
     path: string,
-    readonly fault: string,
-    nextStep = 'Restore it from a backup, or try the .recover command of sqlite3.',
+    readonly fault: () => string,
+    nextStep = t`Restore it from a backup, or try the .recover command of sqlite3.`,
   ) {
-    super(`The database ${path} ${fault}. ${nextStep}`);
+    super(() => t`The database ${path} ${fault()}. ${nextStep}`);
   }
 }
 
@@ -54,7 +55,8 @@ export async function readUserFile(
     const state = readFileState(path);
     if (!state) {
       throw new UserError(
-        `The database ${path} does not exist. Check the path, or name a script that creates it in database.setup.`,
+        () =>
+          t`The database ${path} does not exist. Check the path, or name a script that creates it in database.setup.`,
       );
     }
     checkSize(path, state.bytes);
@@ -70,7 +72,9 @@ export async function readUserFile(
     }
     await sleep(50 * attempt);
   }
-  throw new UserError(`The database ${path} keeps changing while it is read. Pause the program that writes to it.`);
+  throw new UserError(
+    () => t`The database ${path} keeps changing while it is read. Pause the program that writes to it.`,
+  );
 }
 
 /** Opens the file's bytes for reading, and reports any failure as damage to the file. */
@@ -79,7 +83,7 @@ export function withUserData<T>(engine: SqlJsStatic, path: string, bytes: Buffer
   try {
     return read(connection);
   } catch (error) {
-    throw new DamagedFile(path, `is corrupt (${messageOf(error)})`);
+    throw new DamagedFile(path, () => t`is corrupt (${messageOf(error)})`);
   } finally {
     connection.close();
   }
@@ -93,12 +97,12 @@ function createDatabase(path: string, bytes: Uint8Array): void {
     if (!leftover) createFile(path, bytes);
   } catch (error) {
     throw new UserError(
-      `The database ${path} cannot be created (${messageOf(error)}). Check the path and its permissions.`,
+      () => t`The database ${path} cannot be created (${messageOf(error)}). Check the path and its permissions.`,
     );
   }
   if (leftover) {
     throw new UserError(
-      `The database ${path} is missing, but ${leftover} is still there. Restore the one or delete the other.`,
+      () => t`The database ${path} is missing, but ${leftover} is still there. Restore the one or delete the other.`,
     );
   }
 }
@@ -127,19 +131,19 @@ function checkHeader(path: string, bytes: Buffer): void {
   if (bytes.length === 0) {
     throw new DamagedFile(
       path,
-      'is an empty file',
-      'Create its tables, or delete it and name a script in database.setup.',
+      () => t`is an empty file`,
+      t`Create its tables, or delete it and name a script in database.setup.`,
     );
   }
   if (bytes.toString('latin1', 0, signature.length) !== signature) {
     throw new DamagedFile(
       path,
-      'is not a SQLite database, or is an encrypted one',
-      'Check the path; a SQL script belongs in database.setup.',
+      () => t`is not a SQLite database, or is an encrypted one`,
+      t`Check the path; a SQL script belongs in database.setup.`,
     );
   }
   if (bytes.length < 512 || bytes.length < declaredSize(bytes)) {
-    throw new DamagedFile(path, `is truncated: it ends after ${bytes.length} bytes`);
+    throw new DamagedFile(path, () => t`is truncated: it ends after ${bytes.length} bytes`);
   }
 }
 

@@ -5,7 +5,7 @@ import { UserError } from '../core/errors';
 import { own } from '../core/json';
 import { counted, t } from '../core/l10n';
 import type { Changes } from '../core/rows';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { onlyValue, tableText } from './console';
 import { statementJob } from './expression';
 import { dataAt, type Point } from './points';
@@ -100,7 +100,7 @@ export function writeRule(names: string[], { tables }: RuleScope): Rule {
   const isIn = (list: string[], name: string): boolean =>
     list.some((each) => each.toLowerCase() === name.toLowerCase());
   const unknown = names.find((name) => !isIn(tables, name));
-  if (unknown) throw new UserError(t`The database has no table named ${unknown}.` + didYouMean(unknown, tables));
+  if (unknown) throw new UserError(t`The database has no table named ${unknown}.` + suggestion(unknown, tables));
   return {
     reason: 'data breakpoint',
     test(point) {

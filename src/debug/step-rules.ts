@@ -2,7 +2,7 @@ import { findTool, type Tool } from '../core/agent';
 import type { Call } from '../core/calls';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { argumentsOf, expressionJob } from './expression';
 import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from './points';
 import { readRows } from './query';
@@ -43,7 +43,7 @@ export async function modelTest(conditions: Conditions, scope: RuleScope): Promi
 export function toolNamed(name: string, { agent }: RuleScope): Tool {
   const tool = findTool(agent.setup, name.trim());
   const names = agent.setup.tools.map((each) => each.name);
-  if (!tool) throw new UserError(t`This agent has no tool named ${name}.` + didYouMean(name, names));
+  if (!tool) throw new UserError(t`This agent has no tool named ${name}.` + suggestion(name, names));
   return tool;
 }
 

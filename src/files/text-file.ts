@@ -1,5 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 
 /** Reads text as editors and shells save it: UTF-8 or UTF-16, with or without a mark, or Windows-1252. */
 export function decodeText(bytes: Uint8Array): string {
@@ -15,18 +16,32 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
-/** The text of a file that a user wrote, with LF line endings. `what` names it in errors, as in "agent file". */
-export async function readTextFile(path: string, what: string, maxBytes: number): Promise<string> {
+function nameOfKind(kind: string): string {
+  const names: Record<string, string> = {
+    'agent file': t`agent file`,
+    'cases file': t`cases file`,
+    'setup script': t`setup script`,
+    recording: t`recording`,
+    script: t`script`,
+  };
+  return names[kind] ?? kind;
+}
+
+/** The text of a file that a user wrote, with LF line endings. `kind` names it in errors, as in "agent file". */
+export async function readTextFile(path: string, kind: string, maxBytes: number): Promise<string> {
+  const what = nameOfKind(kind);
   try {
     const file = await stat(path);
-    if (!file.isFile()) throw new UserError(`${path} is not a file. Give the path of the ${what} itself.`);
+    if (!file.isFile()) throw new UserError(t`${path} is not a file. Give the path of the ${what} itself.`);
     if (file.size > maxBytes) {
-      throw new UserError(`The ${what} ${path} is larger than the limit of ${maxBytes / 2 ** 20} MB. Make it smaller.`);
+      throw new UserError(
+        t`The ${what} ${path} is larger than the limit of ${maxBytes / 2 ** 20} MB. Make it smaller.`,
+      );
     }
     return decodeText(await readFile(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
     if (error instanceof UserError) throw error;
-    if (codeOf(error) === 'ENOENT') throw new UserError(`The ${what} ${path} does not exist. Check the path.`);
-    throw new UserError(`The ${what} ${path} cannot be read (${messageOf(error)}). Check its permissions.`);
+    if (codeOf(error) === 'ENOENT') throw new UserError(t`The ${what} ${path} does not exist. Check the path.`);
+    throw new UserError(t`The ${what} ${path} cannot be read (${messageOf(error)}). Check its permissions.`);
   }
 }

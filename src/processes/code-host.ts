@@ -1,5 +1,6 @@
-import { messageOf, UserError } from '../core/errors';
+import { englishOf, messageOf, UserError } from '../core/errors';
 import type { Json } from '../core/json';
+import { t } from '../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../core/tool-host';
 
 /** All that is kept for one source. Its methods are called one at a time. */
@@ -38,7 +39,7 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
 
   list(source: Source): Promise<FoundTool[]> {
     return this.inTurn(source, undefined, (workplace, signal) => workplace.list(signal)).catch((error: unknown) => {
-      throw error instanceof UserError ? error : new UserError(`The tools could not be loaded: ${messageOf(error)}`);
+      throw error instanceof UserError ? error : new UserError(t`The tools could not be loaded: ${messageOf(error)}`);
     });
   }
 
@@ -46,7 +47,7 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
     const failure = (error: unknown): CodeOutcome =>
       scope.signal.aborted || this.closing.signal.aborted
         ? { kind: 'cancelled' }
-        : { kind: 'error', message: messageOf(error) };
+        : { kind: 'error', message: englishOf(error) };
     return this.inTurn(source, scope.signal, async (workplace, signal) => {
       const outcome = await workplace.call(name, input, { ...scope, signal }).catch(failure);
       const log = workplace.takeLog();

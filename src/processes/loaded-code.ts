@@ -1,11 +1,13 @@
 import { stat } from 'node:fs/promises';
-import { UserError } from '../core/errors';
+import { relayed, type SentError, UserError } from '../core/errors';
+import type { Language } from '../core/l10n';
+import { counted, t } from '../core/l10n';
 import { count } from '../core/text';
 import type { CodeOutcome, FoundTool } from '../core/tool-host';
 import { type AskOptions, longestReplyCharacters, type NoReply, Runner, type RunnerLaunch } from './runner';
 import { areCurrent, revisionOf, type SourceFiles } from './source-files';
 
-export type LoadReply = { files: SourceFiles } & ({ tools: FoundTool[] } | { error: string });
+export type LoadReply = { files: SourceFiles } & ({ tools: FoundTool[] } | SentError);
 /** Every reply says which files are loaded by now, since a call can import more. */
 export type CallReply<Result> = { files: SourceFiles } & ({ result: Result } | { error: string });
 export type Failure = Exclude<CodeOutcome, { kind: 'done' }>;
@@ -13,6 +15,8 @@ export type Failure = Exclude<CodeOutcome, { kind: 'done' }>;
 export interface Loading {
   launch: RunnerLaunch;
   seconds: number;
+  /** For a runner that can word its errors in it. */
+  language?: Language;
   /** The message for a program that could not be started. */
   explainStart?(error: NodeJS.ErrnoException): string;
 }
@@ -34,16 +38,16 @@ export class LoadedCode {
   }
 
   /** Starts a process, unless one is running the code as it is now. Rejects with a UserError. */
-  async load({ launch, seconds, explainStart }: Loading, signal: AbortSignal): Promise<FoundTool[]> {
+  async load({ launch, seconds, language, explainStart }: Loading, signal: AbortSignal): Promise<FoundTool[]> {
     const known = await this.knownTools();
     if (known && this.runner?.running) return known;
     await this.forget();
     if (!(await stat(this.file).catch(() => undefined))?.isFile()) {
-      throw new UserError(`There is no file ${this.file}. Create it, or correct the path in the agent file.`);
+      throw new UserError(() => t`There is no file ${this.file}. Create it, or correct the path in the agent file.`);
     }
     signal.throwIfAborted();
     this.runner = new Runner(launch);
-    const answer = await this.runner.ask<LoadReply>({ load: this.file }, { seconds, signal });
+    const answer = await this.runner.ask<LoadReply>({ load: this.file, language }, { seconds, signal });
     if (answer.kind === 'reply' && 'tools' in answer.reply) {
       const { files, tools } = answer.reply;
       const revision = revisionOf(files);
@@ -52,10 +56,11 @@ export class LoadedCode {
       return this.tools;
     }
     await this.end();
-    if (answer.kind === 'reply') throw new UserError((answer.reply as { error: string }).error);
-    if (answer.kind === 'ended' && answer.error && explainStart) throw new UserError(explainStart(answer.error));
+    if (answer.kind === 'reply') throw relayed(answer.reply as SentError);
+    const cause = answer.kind === 'ended' && answer.error;
+    if (cause && explainStart) throw new UserError(() => explainStart(cause));
     const lastLines = this.takeLog().split(/\r?\n/).slice(-5).join('\n').slice(-1000);
-    throw new UserError(`Loading ${this.file} ${whyNotLoaded(answer, seconds)}\n${lastLines}`.trim());
+    throw new UserError(() => `${whyNotLoaded(this.file, answer, seconds)}\n${lastLines}`.trim());
   }
 
   /** Follows `load`. The request is sent once, whatever happens. */
@@ -98,11 +103,13 @@ export class LoadedCode {
   }
 }
 
-function whyNotLoaded(answer: NoReply, seconds: number): string {
-  const advice = 'Its top level should only define tools: move other work into them.';
-  if (answer.kind === 'timeout') return `took more than ${count(seconds, 'second')}. ${advice}`;
-  if (answer.kind === 'ended') return `ended its process (${answer.how}). ${advice}`;
-  return answer.kind === 'cancelled' ? 'was stopped.' : 'gave a list of tools too large to read. Shorten it.';
+function whyNotLoaded(file: string, answer: NoReply, seconds: number): string {
+  const advice = t`Its top level should only define tools: move other work into them.`;
+  if (answer.kind === 'timeout') return t`Loading ${file} took more than ${counted(seconds, 'second')}. ${advice}`;
+  if (answer.kind === 'ended') return t`Loading ${file} ended its process (${answer.how}). ${advice}`;
+  return answer.kind === 'cancelled'
+    ? t`Loading ${file} was stopped.`
+    : t`Loading ${file} gave a list of tools too large to read. Shorten it.`;
 }
 
 function failureOf(answer: NoReply): Failure {

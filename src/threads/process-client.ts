@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { messageOf, UserError } from '../core/errors';
-import { currentLanguage } from '../core/l10n';
+import { messageOf, relayed } from '../core/errors';
+import { currentLanguage, t } from '../core/l10n';
 import { Interrupted } from './worker-client';
 import type { Handlers, WorkerAnswer, WorkerQuestion } from './worker-server';
 
@@ -75,11 +75,11 @@ export class ProcessClient<Api extends Handlers> {
       const onMessage = (answer: WorkerAnswer): void =>
         settle(() => {
           if ('value' in answer) resolve(answer.value);
-          else reject(answer.forUser ? new UserError(answer.error) : new Error(answer.error));
+          else reject(answer.forUser ? relayed(answer) : new Error(answer.error));
         });
       const onError = (error: Error): void => settle(() => reject(new ProcessLost(messageOf(error))));
       const onExit = (code: number | null, signal: string | null): void =>
-        settle(() => reject(new ProcessLost(signal ?? `exit code ${code}`)));
+        settle(() => reject(new ProcessLost(signal ?? t`exit code ${String(code)}`)));
       child.on('message', onMessage).on('error', onError).on('exit', onExit);
       child.ref();
       child.channel?.ref();

@@ -1,5 +1,5 @@
 import { setEnvironmentData, Worker } from 'node:worker_threads';
-import { UserError } from '../core/errors';
+import { relayed } from '../core/errors';
 import { currentLanguage } from '../core/l10n';
 import type { Handlers, WorkerAnswer, WorkerProgress, WorkerQuestion } from './worker-server';
 
@@ -99,7 +99,7 @@ export class WorkerClient<Api extends Handlers> {
         else
           settle(() => {
             if ('value' in answer) resolve(answer.value);
-            else reject(answer.forUser ? new UserError(answer.error) : new Error(answer.error));
+            else reject(answer.forUser ? relayed(answer) : new Error(answer.error));
           });
       };
       const onError = (error: Error): void => settle(() => reject(error));

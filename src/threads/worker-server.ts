@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { messageOf, UserError } from '../core/errors';
+import { englishOf, messageOf, type SentError, UserError } from '../core/errors';
 import { type Language, useLanguage } from '../core/l10n';
 
 export type Handlers = Record<string, (argument: never) => unknown>;
@@ -9,7 +9,7 @@ export interface WorkerQuestion {
   argument: unknown;
 }
 
-export type WorkerAnswer = { value: unknown } | { error: string; forUser: boolean };
+export type WorkerAnswer = { value: unknown } | (SentError & { forUser: boolean });
 
 export interface WorkerProgress {
   progress: number;
@@ -24,7 +24,7 @@ async function answer(handlers: Handlers, { name, argument }: WorkerQuestion): P
   try {
     return { value: await handlers[name]?.(argument as never) };
   } catch (error) {
-    return { error: messageOf(error), forUser: error instanceof UserError };
+    return { error: messageOf(error), english: englishOf(error), forUser: error instanceof UserError };
   }
 }
 

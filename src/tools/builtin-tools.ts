@@ -1,9 +1,11 @@
 import type { BuiltinTool } from '../core/agent';
 import type { TableInfo } from '../core/database';
 import { isObject, type Json } from '../core/json';
+import { inEnglish } from '../core/l10n';
 import { explainSqlError } from '../core/sql-errors';
 import { quoteIdentifier } from '../core/sql-text';
 import { didYouMean } from '../core/suggest';
+import type { Obstacle } from '../core/unusable';
 import { describeUnfinished, type Execution, outcomeOf, type RunScope, runSql } from './execution';
 import { resultText, structuredResult, withinLimits } from './result-text';
 
@@ -21,12 +23,8 @@ async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<
   const { ms } = outcome;
   const { limits } = scope.setup;
   if (outcome.kind === 'error') {
-    const { message } = explainSqlError(
-      'The query failed',
-      outcome.message,
-      text,
-      await scope.database.tables(scope.data),
-    );
+    const tables = await scope.database.tables(scope.data);
+    const { message } = inEnglish(() => explainSqlError('The query failed', outcome.message, text, tables));
     return { outcome: 'failed', text: withinLimits([message], undefined, limits).text, ms, sql };
   }
   if (outcome.kind !== 'done') return { ...describeUnfinished(outcome, tool.name, scope), ms, sql };
@@ -70,6 +68,7 @@ function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo
         `FOREIGN KEY (${list(each.columns)}) REFERENCES ${quoteIdentifier(each.table)} (${list(each.references)})`,
     ),
   ];
-  const note = unusable?.cannot === 'read' ? ` -- cannot be read: ${unusable.reason}` : '';
+  const note =
+    unusable?.cannot === 'read' ? ` -- cannot be read: ${(unusable as Obstacle).english ?? unusable.reason}` : '';
   return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${quoteIdentifier(name)} (${parts.join(', ')})${note}`;
 }

@@ -1,7 +1,7 @@
 import { type Context, isRewound, type Tool } from '../core/agent';
 import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/calls';
 import type { Database, SqlJob, SqlOutcome } from '../core/database';
-import { messageOf } from '../core/errors';
+import { englishOf } from '../core/errors';
 import type { Json } from '../core/json';
 import { count } from '../core/text';
 import { Interrupted } from '../threads/worker-client';
@@ -18,7 +18,7 @@ export interface RunScope extends CallScope {
 export type Execution = Omit<CallResult, 'checks'> & { structured?: Json };
 
 export function outcomeOf(error: unknown): Unfinished {
-  return error instanceof Interrupted ? { kind: error.reason } : { kind: 'error', message: messageOf(error) };
+  return error instanceof Interrupted ? { kind: error.reason } : { kind: 'error', message: englishOf(error) };
 }
 
 /** Runs SQL on the branch's copy, within the agent's limits. `ms` leaves out loading the data. */

@@ -27,7 +27,7 @@ export async function inputProblem(
 }
 
 export function listFlaws(flaws: Flaw[]): string {
-  const lines = flaws.slice(0, maxListed).map((flaw) => `- ${flaw.message}`);
+  const lines = flaws.slice(0, maxListed).map((flaw) => `- ${flaw.english ?? flaw.message}`);
   if (flaws.length > maxListed) lines.push(`- and ${flaws.length - maxListed} more.`);
   return lines.join('\n');
 }

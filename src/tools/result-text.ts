@@ -2,6 +2,7 @@ import type { Limits, Tool } from '../core/agent';
 import { argumentOf } from '../core/bindings';
 import { cellJson, cellText } from '../core/cells';
 import type { Json } from '../core/json';
+import { counted, t } from '../core/l10n';
 import type { Rows } from '../core/rows';
 import { fieldsOf, fillTemplate } from '../core/template';
 import { count } from '../core/text';
@@ -80,12 +81,12 @@ export function withinLimits(
     used += utf8.encode(lines[kept]).length + 2;
     if (used > room) break;
   }
-  const bySize = `Cut at ${count(limits.resultBytes, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
+  const bySize = t`Cut at ${counted(limits.resultBytes, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
   if (kept === 0) {
     const start = whole.slice(0, utf8.encodeInto(whole, new Uint8Array(room)).read);
     return { text: start + notice('only its beginning is shown'), cut: bySize };
   }
-  const byRows = `Cut at ${count(limits.rows, 'row')}. Raise limits.rows in the agent file to send more.`;
+  const byRows = t`Cut at ${counted(limits.rows, 'row')}. Raise limits.rows in the agent file to send more.`;
   const shown = kept === 1 ? 'only the first row is shown' : `only the first ${kept} rows are shown`;
   return { text: join(lines.slice(0, kept)) + notice(shown), cut: kept >= limits.rows ? byRows : bySize };
 }

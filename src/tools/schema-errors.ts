@@ -1,31 +1,30 @@
 import type { ErrorObject } from 'ajv';
 import { isObject } from '../core/json';
+import { currentLanguage, inEnglish, t } from '../core/l10n';
 import type { Flaw, Path } from '../core/problems';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { summarize } from '../core/text';
 
-const typeNames: Record<string, string> = {
-  string: 'a string',
-  number: 'a number',
-  integer: 'an integer',
-  boolean: 'true or false',
-  object: 'an object',
-  array: 'a list',
-  null: 'null',
-};
 const unions = ['anyOf', 'oneOf'];
 
 /** ajv's own text names neither the extra field nor the allowed values, so messages are built from its objects. */
 export function describeErrors(errors: ErrorObject[], noun: string): Flaw[] {
+  const flaws = flawsOf(errors, noun);
+
+  const english = currentLanguage().tag === 'en' ? [] : inEnglish(() => flawsOf(errors, noun));
+  const both = flaws.map((flaw, at): Flaw => (english[at] ? { ...flaw, english: english[at].message } : flaw));
+  return [...new Map(both.map((flaw) => [flaw.english ?? flaw.message, flaw])).values()];
+}
+
+function flawsOf(errors: ErrorObject[], noun: string): Flaw[] {
   const unionPaths = new Set(
     errors.filter(({ keyword }) => unions.includes(keyword)).map((error) => error.instancePath),
   );
-  const flaws = errors.flatMap((error): Flaw[] => {
+  return errors.flatMap((error): Flaw[] => {
     if (error.keyword === 'if') return [];
     if (unions.includes(error.keyword)) return describeUnion(error, errors, noun);
     return unionPaths.has(error.instancePath) && expectation(error) ? [] : [describeError(error, noun)];
   });
-  return [...new Map(flaws.map((flaw) => [flaw.message, flaw])).values()];
 }
 
 export function fieldName(path: Path, noun: string): string {
@@ -35,9 +34,10 @@ export function fieldName(path: Path, noun: string): string {
 
 export function describeValue(value: unknown): string {
   if (value === null || typeof value === 'boolean') return String(value);
-  if (typeof value === 'number') return `the number ${value}`;
-  const kind = typeof value === 'string' ? 'string' : Array.isArray(value) ? 'list' : 'object';
-  return `the ${kind} ${summarize(JSON.stringify(value), 80)}`;
+  if (typeof value === 'number') return t`the number ${value}`;
+  const json = summarize(JSON.stringify(value), 80);
+  if (typeof value === 'string') return t`the string ${json}`;
+  return Array.isArray(value) ? t`the list ${json}` : t`the object ${json}`;
 }
 
 function pathOf({ instancePath }: ErrorObject): Path {
@@ -46,10 +46,19 @@ function pathOf({ instancePath }: ErrorObject): Path {
 }
 
 function describeTypes(types: unknown): string {
+  const typeNames: Record<string, string> = {
+    string: t`a string`,
+    number: t`a number`,
+    integer: t`an integer`,
+    boolean: t`true or false`,
+    object: t`an object`,
+    array: t`a list`,
+    null: 'null',
+  };
   return [types]
     .flat()
     .map((type) => typeNames[String(type)])
-    .join(' or ');
+    .join(t` or `);
 }
 
 function allowedValues({ keyword, params }: ErrorObject): unknown[] {
@@ -61,15 +70,18 @@ function expectation(error: ErrorObject): string | undefined {
   if (error.keyword === 'type') return describeTypes(error.params.type);
   const values = allowedValues(error).map((value) => JSON.stringify(value));
   if (values.length === 0) return undefined;
-  return values.length === 1 ? values[0] : `one of ${summarize(values.join(', '), 1000)}`;
+  return values.length === 1 ? values[0] : t`one of ${summarize(values.join(', '), 1000)}`;
 }
 
 function mismatch(errors: ErrorObject[], at: ErrorObject, noun: string): Flaw {
   const path = pathOf(at);
-  const expected = [...new Set(errors.map(expectation))].join(', or ');
+  const expected = [...new Set(errors.map(expectation))].join(t`, or `);
   const words = errors.flatMap(allowedValues).filter((value) => typeof value === 'string');
-  const hint = typeof at.data === 'string' ? didYouMean(at.data, words) : '';
-  return { path, message: `${fieldName(path, noun)} must be ${expected}, but it is ${describeValue(at.data)}.${hint}` };
+  const hint = typeof at.data === 'string' ? suggestion(at.data, words) : '';
+  return {
+    path,
+    message: t`${fieldName(path, noun)} must be ${expected}, but it is ${describeValue(at.data)}.${hint}`,
+  };
 }
 
 /** When one alternative got past the value's kind, its errors say more than the union's. */
@@ -89,15 +101,30 @@ function describeError(error: ErrorObject, noun: string): Flaw {
   if (error.keyword === 'required') {
     const missing: string = error.params.missingProperty;
     const property = properties[missing];
-    const kind = isObject(property) && property.type ? ` It must be ${describeTypes(property.type)}.` : '';
-    return { path, message: `${fieldName([...path, missing], noun)} is required, but it is missing.${kind}` };
+    const kind = isObject(property) && property.type ? t` It must be ${describeTypes(property.type)}.` : '';
+    return { path, message: t`${fieldName([...path, missing], noun)} is required, but it is missing.${kind}` };
   }
   const extra: string | undefined = error.params.additionalProperty ?? error.params.unevaluatedProperty;
   if (extra !== undefined) {
     const known = Object.keys(properties);
-    const allowed = known.length > 0 ? `The known keys are: ${known.join(', ')}.` : 'No key is allowed here.';
-    const message = `${fieldName([...path, extra], noun)} is not a known key.${didYouMean(extra, known)} ${allowed}`;
+    const allowed = known.length > 0 ? t`The known keys are: ${known.join(', ')}.` : t`No key is allowed here.`;
+    const message = t`${fieldName([...path, extra], noun)} is not a known key.${suggestion(extra, known)} ${allowed}`;
     return { path: [...path, extra], onKey: true, message };
   }
-  return { path, message: `${fieldName(path, noun)} ${error.message}, but it is ${describeValue(error.data)}.` };
+  return { path, message: t`${fieldName(path, noun)} ${ruleOf(error)}, but it is ${describeValue(error.data)}.` };
+}
+
+/** ajv's own words, spelled out for the common keywords so that they can be translated. */
+function ruleOf({ keyword, params: { limit, comparison, pattern, format }, message = '' }: ErrorObject): string {
+  if (/^(exclusiveM|m)(in|ax)imum$/.test(keyword)) return t`must be ${comparison} ${limit}`;
+  const rules: Record<string, string> = {
+    minLength: t`must NOT have fewer than ${limit} characters`,
+    maxLength: t`must NOT have more than ${limit} characters`,
+    minItems: t`must NOT have fewer than ${limit} items`,
+    maxItems: t`must NOT have more than ${limit} items`,
+    minProperties: t`must NOT have fewer than ${limit} properties`,
+    pattern: t`must match pattern "${pattern}"`,
+    format: t`must match format "${format}"`,
+  };
+  return rules[keyword] ?? message;
 }

@@ -1,8 +1,9 @@
 import type Ajv from 'ajv';
 import { messageOf } from '../core/errors';
 import { isObject, type Json, type JsonObject } from '../core/json';
+import { t } from '../core/l10n';
 import type { Flaw, Path } from '../core/problems';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { ajvFor, compile, plainSchema } from './schema-compiler';
 import { describeErrors } from './schema-errors';
 
@@ -16,14 +17,14 @@ const schemaHolders = [
 /** Errors keep a schema from being used. Warnings are for what ajv would pass over in silence. */
 export function reviewSchema(schema: JsonObject): Flaw[] {
   const ajv = ajvFor(schema);
-  if (!ajv.validateSchema(plainSchema(schema))) return describeErrors(ajv.errors ?? [], 'The schema');
+  if (!ajv.validateSchema(plainSchema(schema))) return describeErrors(ajv.errors ?? [], t`The schema`);
   const flaws = [...subschemas(schema, [])].flatMap(([part, path]) => reviewPart(ajv, part, path));
   if (flaws.some((flaw) => !flaw.warning)) return flaws;
   try {
     compile(schema);
     return flaws;
   } catch (error) {
-    return [...flaws, { path: [], message: `The schema cannot be used: ${messageOf(error)}.` }];
+    return [...flaws, { path: [], message: t`The schema cannot be used: ${messageOf(error)}.` }];
   }
 }
 
@@ -45,25 +46,25 @@ function reviewPart(ajv: Ajv, schema: JsonObject, path: Path): Flaw[] {
   const keywords = Object.keys(ajv.RULES.keywords);
   for (const key of Object.keys(schema)) {
     if (keywords.includes(key) || key.startsWith('x-')) continue;
-    const hint = schema[key] === null ? ' If it is part of a text with a comma, put that text in quotes.' : '';
-    warn([key], `"${key}" is no JSON Schema keyword, so it has no effect.${hint || didYouMean(key, keywords)}`, true);
+    const hint = schema[key] === null ? t` If it is part of a text with a comma, put that text in quotes.` : '';
+    warn([key], t`"${key}" is no JSON Schema keyword, so it has no effect.${hint || suggestion(key, keywords)}`, true);
   }
   const { format, pattern, properties, required } = schema;
   const formats = Object.keys(ajv.formats);
   if (typeof format === 'string' && !formats.includes(format)) {
-    warn(['format'], `The format "${format}" is unknown, so it is not checked.${didYouMean(format, formats)}`);
+    warn(['format'], t`The format "${format}" is unknown, so it is not checked.${suggestion(format, formats)}`);
   }
   if (isObject(properties) && Array.isArray(required)) {
     const names = Object.keys(properties);
     for (const [index, name] of required.map(String).entries()) {
       if (names.includes(name)) continue;
-      warn(['required', index], `"${name}" is required, but is not among the properties.${didYouMean(name, names)}`);
+      warn(['required', index], t`"${name}" is required, but is not among the properties.${suggestion(name, names)}`);
     }
   }
   try {
     if (typeof pattern === 'string') new RegExp(pattern, 'u');
   } catch (error) {
-    flaws.push({ path: [...path, 'pattern'], message: `${messageOf(error)}. Correct the pattern.` });
+    flaws.push({ path: [...path, 'pattern'], message: t`${messageOf(error)}. Correct the pattern.` });
   }
   return flaws;
 }

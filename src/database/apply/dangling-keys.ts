@@ -1,4 +1,5 @@
 import type { Conflict } from '../../core/database';
+import { t } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
 import { quoteIdentifier } from '../../core/sql-text';
 import { type ForeignKey, readForeignKeys } from '../foreign-keys';
@@ -33,7 +34,7 @@ export function watchForeignKeys(live: LiveConnection, edits: TableEdit[]): () =
 }
 
 function findAddedOrphans(edit: TableEdit, key: ForeignKey, isOrphan: (cells: Cell[]) => boolean): Conflict[] {
-  const reason = `refers to a row of ${key.table} that is not in the file`;
+  const reason = t`refers to a row of ${key.table} that is not in the file`;
   return changedValues(edit, key.columns)
     .filter(({ amount, cells }) => amount > 0 && isOrphan(cells))
     .map(({ values }) => edit.table.conflict(reason, { after: values }));
@@ -56,7 +57,7 @@ function watchChildren(
     .flatMap(({ cells }) => live.select(from, `${join} WHERE ${equal(to, cells)} GROUP BY ${from.join()}`, cells));
   return () => {
     const columns = live.all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main')", [child]).flat();
-    const reason = `refers to a row of ${key.table} that this branch deletes or gives another key`;
+    const reason = t`refers to a row of ${key.table} that this branch deletes or gives another key`;
     return references
       .filter(isOrphan)
       .flatMap((cells) =>

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { replaceFile } from '../atomic-file';
 
 const keptDays = 30;
@@ -36,7 +37,7 @@ export class Receipt {
       replaceFile(this.path, Buffer.from(JSON.stringify(copies)));
     } catch (error) {
       throw new UserError(
-        `Nothing was applied, because a note of it cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+        t`Nothing was applied, because a note of it cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
       );
     }
   }

@@ -1,5 +1,6 @@
 import type { Conflict } from '../../core/database';
 import { messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { Cell, RowChange } from '../../core/rows';
 import type { KeyedRow } from '../table-shape';
 import { identityOf } from '../values';
@@ -82,11 +83,11 @@ export class TableEdit {
     return this.rows.flatMap((change) => {
       const { before } = change;
       if (!before || targets.has(change) || claim(change, before, true)) return [];
-      if (!table.hasKey(before)) return [table.conflict('was changed or deleted by another program', change)];
+      if (!table.hasKey(before)) return [table.conflict(t`was changed or deleted by another program`, change)];
       const now = table.findByKey(before);
-      if (!now) return [table.conflict('was deleted by another program', change)];
+      if (!now) return [table.conflict(t`was deleted by another program`, change)];
       if (table.contentOf(now.values) !== table.contentOf(before)) {
-        return [table.conflict('was changed by another program', change, now.values)];
+        return [table.conflict(t`was changed by another program`, change, now.values)];
       }
       targets.set(change, now);
       return [];
@@ -119,10 +120,10 @@ export class TableEdit {
     const { after } = change;
     const rule = after && brokenRule(() => table.insert(after, key));
     if (!after || rule === undefined) return [];
-    if (!rule.startsWith('UNIQUE')) return [table.conflict(`would break a rule of the file (${rule})`, change)];
+    if (!rule.startsWith('UNIQUE')) return [table.conflict(t`would break a rule of the file (${rule})`, change)];
     const holder = table.findByKey(after);
-    if (holder) return [table.conflict("has a key that another program's row has taken", change, holder.values)];
-    const reason = `has a unique value that another program's row has taken (${rule.replace(/^[^:]*: /, '')})`;
+    if (holder) return [table.conflict(t`has a key that another program's row has taken`, change, holder.values)];
+    const reason = t`has a unique value that another program's row has taken (${rule.replace(/^[^:]*: /, '')})`;
     return [table.conflict(reason, change, table.findRival(after)?.values)];
   }
 }

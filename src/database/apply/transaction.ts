@@ -1,4 +1,5 @@
 import type { ApplyOutcome, Conflict } from '../../core/database';
+import { t } from '../../core/l10n';
 import type { TableChanges } from '../../core/rows';
 import { withoutTriggers } from '../replay';
 import { isInternal, sequenceTable } from '../schema';
@@ -41,10 +42,10 @@ export function writeChanges(
 
 function planEdit(live: LiveConnection, { table, columns, rows }: TableChanges): TableEdit | Conflict {
   const shape = readShape(live, table);
-  if (!shape) return { table, columns, reason: 'is in a table that another program has dropped or renamed' };
+  if (!shape) return { table, columns, reason: t`is in a table that another program has dropped or renamed` };
   const liveTable = new LiveTable(live, shape);
   if (identityOf(liveTable.columns) === identityOf(columns)) return new TableEdit(liveTable, rows);
-  return { table, columns, reason: `is in a table whose columns have changed, to ${liveTable.columns.join(', ')}` };
+  return { table, columns, reason: t`is in a table whose columns have changed, to ${liveTable.columns.join(', ')}` };
 }
 
 function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {

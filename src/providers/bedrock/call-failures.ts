@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
 import type { Account } from './account';
 import { describeSource } from './credential-failures';
@@ -35,7 +36,7 @@ export function callFailure(error: unknown, context: CallContext): ModelFailure 
 }
 
 export function brokenStream(): ModelFailure {
-  return failure('broken_stream', "Bedrock's reply broke off before its end, so none of it was used. Retry.", 2);
+  return failure('broken_stream', t`Bedrock's reply broke off before its end, so none of it was used. Retry.`, 2);
 }
 
 /** AWS's text about a signature repeats the request's headers, so it is not quoted. */
@@ -44,104 +45,99 @@ function identityFailure(name: string, said: string, { account, modelId }: CallC
   const denied = name === 'AccessDeniedException';
   const renewal =
     account.source === 'environment' || account.source === 'api-key'
-      ? 'Set new ones, and start VS Code or the command again so that it sees them.'
-      : 'Sign in again or replace them, then retry.';
+      ? t`Set new ones, and start VS Code or the command again so that it sees them.`
+      : t`Sign in again or replace them, then retry.`;
   if (/^ExpiredToken/.test(name) || (denied && /(token|key) (has|is) expired/i.test(said))) {
-    return failure('expired_login', `The credentials from ${from} have expired. ${renewal}`);
+    return failure('expired_login', t`The credentials from ${from} have expired. ${renewal}`);
   }
   if (refusedKeys.test(name) && /signature (expired|not yet current)/i.test(said)) {
     // The SDK has noted the difference, and signs the next attempt with AWS's time.
-    return failure('bad_credentials', "This computer's clock is too far from AWS's. Set it right, then retry.", 1);
+    return failure('bad_credentials', t`This computer's clock is too far from AWS's. Set it right, then retry.`, 1);
   }
   if (refusedKeys.test(name) || (denied && /api key/i.test(said))) {
-    const cause = `AWS does not accept the credentials from ${from} in ${account.region}.`;
+    const cause = t`AWS does not accept the credentials from ${from} in ${account.region}.`;
     return failure('bad_credentials', `${cause} ${renewal}`);
   }
   if (!denied) return undefined;
   if (/guardrail/i.test(said)) {
-    const remedy = 'Check model.guardrail, and ask for the permission bedrock:ApplyGuardrail on it.';
+    const remedy = t`Check model.guardrail, and ask for the permission bedrock:ApplyGuardrail on it.`;
     return failure(
       'access_denied',
-      `The credentials from ${from} were refused over a guardrail. ${remedy} Bedrock said: ${said}`,
+      t`The credentials from ${from} were refused over a guardrail. ${remedy} Bedrock said: ${said}`,
     );
   }
   return failure(
     'access_denied',
-    `The credentials from ${from} may not use ${modelId} in ${account.region}. Ask for the permissions ` +
-      'bedrock:InvokeModelWithResponseStream and bedrock:InvokeModel on it, and check the access to this model in ' +
-      `the Bedrock console. Bedrock said: ${said}`,
+    t`The credentials from ${from} may not use ${modelId} in ${account.region}. Ask for the permissions bedrock:InvokeModelWithResponseStream and bedrock:InvokeModel on it, and check the access to this model in the Bedrock console. Bedrock said: ${said}`,
   );
 }
 
 function requestFailure(name: string, said: string, { account, modelId }: CallContext): ModelFailure | undefined {
   if (name !== 'ValidationException' && name !== 'ResourceNotFoundException') return undefined;
   const { region } = account;
-  const explain = (kind: FailureKind, advice: string): ModelFailure => failure(kind, `${advice} Bedrock said: ${said}`);
-  const listing = `"aws bedrock list-inference-profiles --region ${region}" lists the ids.`;
+  const explain = (kind: FailureKind, advice: string): ModelFailure =>
+    failure(kind, t`${advice} Bedrock said: ${said}`);
+  const listing = t`"aws bedrock list-inference-profiles --region ${region}" lists the ids.`;
 
   const advice = featureAdvice(said, modelId, region);
   if (advice) return explain('refused_request', advice);
   if (/with on-demand throughput/i.test(said)) {
-    const example = modelId.startsWith('arn:') ? '' : `, such as ${geographyOf(region)}.${modelId}`;
+    const example = modelId.startsWith('arn:') ? '' : t`, such as ${geographyOf(region)}.${modelId}`;
     return failure(
       'wrong_model',
-      `${modelId} is served only through an inference profile. Set model.id to a profile's id${example}. ${listing}`,
+      t`${modelId} is served only through an inference profile. Set model.id to a profile's id${example}. ${listing}`,
     );
   }
   if (/use case details/i.test(said)) {
     return explain(
       'access_denied',
-      `This account may not use ${modelId} yet. Fill in the form in the Bedrock console.`,
+      t`This account may not use ${modelId} yet. Fill in the form in the Bedrock console.`,
     );
   }
   if (/end of its life|marked by provider as legacy/i.test(said)) {
-    return failure('wrong_model', `${modelId} has been retired. Set model.id to a current model. ${listing}`);
+    return failure('wrong_model', t`${modelId} has been retired. Set model.id to a current model. ${listing}`);
   }
   if (name === 'ResourceNotFoundException' || /model identifier is invalid|at 'modelId'|invalid ARN/i.test(said)) {
     return explain(
       'wrong_model',
-      `There is no model ${modelId} in ${region}. Check model.id and model.region. ${listing}`,
+      t`There is no model ${modelId} in ${region}. Check model.id and model.region. ${listing}`,
     );
   }
   if (overflow.test(said)) {
     return explain(
       'context_overflow',
-      `The conversation is too long for ${modelId}. Start a new one, or make the tools return less.`,
+      t`The conversation is too long for ${modelId}. Start a new one, or make the tools return less.`,
     );
   }
   if (/temperature|top_?p\b/i.test(said)) {
     const remedy = /cannot both be specified/i.test(said)
-      ? 'takes temperature or topP, but not both. Remove one of them from'
-      : 'does not take this temperature or topP. Remove the setting from';
-    return explain('refused_request', `${modelId} ${remedy} the agent file.`);
+      ? t`${modelId} takes temperature or topP, but not both. Remove one of them from the agent file.`
+      : t`${modelId} does not take this temperature or topP. Remove the setting from the agent file.`;
+    return explain('refused_request', remedy);
   }
   if (/(doesn.t|does not) support tool use/i.test(said)) {
-    return explain('wrong_model', `${modelId} cannot call tools. Set model.id to a model that can.`);
+    return explain('wrong_model', t`${modelId} cannot call tools. Set model.id to a model that can.`);
   }
   return explain(
     'refused_request',
-    'Bedrock refused the request. Check the model settings and tools in the agent file.',
+    t`Bedrock refused the request. Check the model settings and tools in the agent file.`,
   );
 }
 
 /** Comes first, because these texts can also speak of an invalid ARN, or of something that was not found. */
 function featureAdvice(said: string, modelId: string, region: string): string | undefined {
   if (/guardrail/i.test(said)) {
-    return `Bedrock cannot use this guardrail. Check model.guardrail against "aws bedrock list-guardrails --region ${region}".`;
+    return t`Bedrock cannot use this guardrail. Check model.guardrail against "aws bedrock list-guardrails --region ${region}".`;
   }
   if (refusedReasoning.test(said)) {
-    return (
-      `${modelId} refuses the reasoning in this conversation's history. That happens when earlier messages were ` +
-      'trimmed, summarized or edited, or the account has changed. Start a new conversation, or go on with another ' +
-      'model, which is not sent that reasoning.'
-    );
+    return t`${modelId} refuses the reasoning in this conversation's history. That happens when earlier messages were trimmed, summarized or edited, or the account has changed. Start a new conversation, or go on with another model, which is not sent that reasoning.`;
   }
-  if (/max_tokens.{0,40}budget_tokens/i.test(said)) return 'Set model.maxTokens above model.reasoningTokens.';
+  if (/max_tokens.{0,40}budget_tokens/i.test(said)) return t`Set model.maxTokens above model.reasoningTokens.`;
   if (/budget_tokens|thinking\.type|\[thinking\]/i.test(said)) {
-    return `${modelId} does not take this budget for thinking. Remove model.reasoningTokens from the agent file.`;
+    return t`${modelId} does not take this budget for thinking. Remove model.reasoningTokens from the agent file.`;
   }
   if (/cachePoint|prompt caching|available to cache/i.test(said)) {
-    return `${modelId} does not take cache points here. Remove model.cache from the agent file.`;
+    return t`${modelId} does not take cache points here. Remove model.cache from the agent file.`;
   }
   return undefined;
 }
@@ -153,25 +149,25 @@ function serviceFailure(
   { account, modelId }: CallContext,
 ): ModelFailure | undefined {
   const explain = (kind: FailureKind, advice: string, retries: number): ModelFailure =>
-    failure(kind, `${advice} Bedrock said: ${said}`, retries);
-  const quota = 'Wait and retry, or ask for more in the Service Quotas console.';
+    failure(kind, t`${advice} Bedrock said: ${said}`, retries);
+  const quota = t`Wait and retry, or ask for more in the Service Quotas console.`;
 
-  if (name === 'ModelNotReadyException') return explain('throttled', `${modelId} is starting. Wait and retry.`, 4);
+  if (name === 'ModelNotReadyException') return explain('throttled', t`${modelId} is starting. Wait and retry.`, 4);
   if (name === 'ServiceQuotaExceededException' || /tokens per day/i.test(said)) {
-    return explain('throttled', `This account has used up its quota for ${modelId} in ${account.region}. ${quota}`, 0);
+    return explain('throttled', t`This account has used up its quota for ${modelId} in ${account.region}. ${quota}`, 0);
   }
   if (name === 'ThrottlingException' || status === 429) {
-    return explain('throttled', `Bedrock is limiting calls to ${modelId} in ${account.region}. ${quota}`, 4);
+    return explain('throttled', t`Bedrock is limiting calls to ${modelId} in ${account.region}. ${quota}`, 4);
   }
   if (/^Model(Timeout|Error|StreamError)Exception$/.test(name)) {
-    return explain('provider_error', `${modelId} failed to finish its reply. Retry, or raise model.maxTokens.`, 1);
+    return explain('provider_error', t`${modelId} failed to finish its reply. Retry, or raise model.maxTokens.`, 1);
   }
   if (/^(InternalServer|ServiceUnavailable)Exception$/.test(name)) {
-    return explain('provider_error', 'Bedrock had a fault of its own. Retry, or try another region.', 3);
+    return explain('provider_error', t`Bedrock had a fault of its own. Retry, or try another region.`, 3);
   }
   if (status === undefined || status < 300) return undefined;
-  const from = `The Bedrock endpoint answered HTTP ${status}${throughProxy(account)}. Retry, and check your proxy and any AWS_ENDPOINT_URL setting.`;
-  return failure('provider_error', `${from} The error was: ${said}`, status >= 500 ? 3 : 0);
+  const from = t`The Bedrock endpoint answered HTTP ${status}${throughProxy(account)}. Retry, and check your proxy and any AWS_ENDPOINT_URL setting.`;
+  return failure('provider_error', t`${from} The error was: ${said}`, status >= 500 ? 3 : 0);
 }
 
 function transportFailure(error: unknown, said: string, { account, started }: CallContext): ModelFailure {
@@ -180,20 +176,20 @@ function transportFailure(error: unknown, said: string, { account, started }: Ca
   if (networkCode.test(code)) {
     const certificate = !/^E(?!RR_)/.test(code);
     const remedy = certificate
-      ? 'If a proxy inspects your traffic, name its certificate in NODE_EXTRA_CA_CERTS.'
-      : 'Check your network, your proxy, the region and any AWS_ENDPOINT_URL setting.';
-    const message = `Bedrock in ${account.region} could not be reached${throughProxy(account)} (${code}: ${said}). ${remedy}`;
+      ? t`If a proxy inspects your traffic, name its certificate in NODE_EXTRA_CA_CERTS.`
+      : t`Check your network, your proxy, the region and any AWS_ENDPOINT_URL setting.`;
+    const message = t`Bedrock in ${account.region} could not be reached${throughProxy(account)} (${code}: ${said}). ${remedy}`;
     return failure('unreachable', message, certificate ? 0 : 2);
   }
   if (code === 'ERR_INVALID_CHAR') {
-    const message = `The credentials from ${describeSource(account)} hold a character that cannot be sent. Copy them again.`;
+    const message = t`The credentials from ${describeSource(account)} hold a character that cannot be sent. Copy them again.`;
     return failure('bad_credentials', message);
   }
-  return failure('provider_error', `The call to Bedrock failed: ${said}. Retry, and check your AWS settings.`);
+  return failure('provider_error', t`The call to Bedrock failed: ${said}. Retry, and check your AWS settings.`);
 }
 
 function throughProxy({ route: { proxy } }: Account): string {
-  return proxy ? ` through the proxy ${proxy.origin} from ${proxy.namedBy}` : '';
+  return proxy ? t` through the proxy ${proxy.origin} from ${proxy.namedBy}` : '';
 }
 
 function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {

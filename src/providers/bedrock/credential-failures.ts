@@ -1,46 +1,47 @@
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { Account, CredentialSource, Profile } from './account';
 import { Failed } from './failed';
 
-const turnOnMetadata = 'turn on the setting spotter.bedrock.instanceMetadata, or set SPOTTER_INSTANCE_METADATA=true';
+const turnOnMetadata = t`turn on the setting spotter.bedrock.instanceMetadata, or set SPOTTER_INSTANCE_METADATA=true`;
 const passingFault =
   /\b(ECONN[A-Z]+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|TimeoutError|Throttling|TooManyRequests|ServiceUnavailable)/;
 
 export function describeSource({ source, profile }: Pick<Account, 'source' | 'profile'>): string {
   const descriptions: Record<Account['source'], string> = {
     'api-key': 'AWS_BEARER_TOKEN_BEDROCK',
-    environment: 'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY',
-    profile: `the AWS profile "${profile}"`,
+    environment: t`AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY`,
+    profile: t`the AWS profile "${profile}"`,
     'web-identity': 'AWS_WEB_IDENTITY_TOKEN_FILE',
-    container: "the container's credential endpoint",
-    instance: 'EC2 instance metadata',
+    container: t`the container's credential endpoint`,
+    instance: t`EC2 instance metadata`,
   };
   return descriptions[source];
 }
 
 export function noCredentials(profile: string | undefined): Failed {
-  const cause = profile ? `The AWS profile "${profile}" has no credentials.` : 'No AWS credentials were found.';
+  const cause = profile ? t`The AWS profile "${profile}" has no credentials.` : t`No AWS credentials were found.`;
   const option = profile ? profileOption(profile) : '';
   return new Failed(
     'no_credentials',
-    `${cause} Run "aws configure${option}" or "aws configure sso${option}", or set AWS_BEARER_TOKEN_BEDROCK to a ` +
-      `Bedrock API key. To use an EC2 instance's role, ${turnOnMetadata}.`,
+    t`${cause} Run "aws configure${option}" or "aws configure sso${option}", or set AWS_BEARER_TOKEN_BEDROCK to a Bedrock API key. To use an EC2 instance's role, ${turnOnMetadata}.`,
   );
 }
 
 export function unknownProfile(profile: string, known: string[]): Failed {
-  const choice = known.length > 0 ? `, or set model.profile or AWS_PROFILE to one of: ${known.join(', ')}` : '';
+  const command = `aws configure${profileOption(profile)}`;
   return new Failed(
     'no_credentials',
-    `There is no AWS profile named "${profile}". Create it with "aws configure${profileOption(profile)}"${choice}.`,
+    known.length > 0
+      ? t`There is no AWS profile named "${profile}". Create it with "${command}", or set model.profile or AWS_PROFILE to one of: ${known.join(', ')}.`
+      : t`There is no AWS profile named "${profile}". Create it with "${command}".`,
   );
 }
 
 export function metadataIsOff(profile: string): Failed {
   return new Failed(
     'no_credentials',
-    `The AWS profile "${profile}" takes its credentials from EC2 instance metadata, and those lookups are off. ` +
-      `To allow them, ${turnOnMetadata}.`,
+    t`The AWS profile "${profile}" takes its credentials from EC2 instance metadata, and those lookups are off. To allow them, ${turnOnMetadata}.`,
   );
 }
 
@@ -59,48 +60,47 @@ export function credentialFailure(error: unknown, lookup: Lookup): Failed {
   if (lookup.source === 'instance') {
     return new Failed(
       'no_credentials',
-      'No AWS credentials were found, not even in EC2 instance metadata. Attach a role to the instance and check ' +
-        'that AWS_EC2_METADATA_DISABLED is not set, or run "aws configure".',
+      t`No AWS credentials were found, not even in EC2 instance metadata. Attach a role to the instance and check that AWS_EC2_METADATA_DISABLED is not set, or run "aws configure".`,
     );
   }
   if (/AccessDenied|ForbiddenException/.test(text) && !/aws login/.test(text)) {
     return new Failed(
       'access_denied',
-      `AWS refused the role that ${from} asks for. Check the role's name, and that you are allowed to assume it.`,
+      t`AWS refused the role that ${from} asks for. Check the role's name, and that you are allowed to assume it.`,
     );
   }
   if (/InvalidClientTokenId|SignatureDoesNotMatch|InvalidIdentityToken/.test(text)) {
-    return new Failed('bad_credentials', `AWS does not accept the credentials behind ${from}. Replace them.`);
+    return new Failed('bad_credentials', t`AWS does not accept the credentials behind ${from}. Replace them.`);
   }
   if (/multi-factor/.test(text)) {
     return new Failed(
       'no_credentials',
-      `An MFA code is needed for ${from}, and Spotter cannot ask for one. Use a profile with SSO or a ` +
-        'credential_process, or export temporary keys with "aws configure export-credentials".',
+      t`An MFA code is needed for ${from}, and Spotter cannot ask for one. Use a profile with SSO or a credential_process, or export temporary keys with "aws configure export-credentials".`,
     );
   }
   if (settings.credential_process && /credential_process|Command failed/.test(text)) {
     const expired = /returned expired credentials/.test(messageOf(error));
     return new Failed(
       expired ? 'expired_login' : 'no_credentials',
-      `The credential_process of the AWS profile "${root}" ${expired ? 'gave expired credentials' : 'failed'}. ` +
-        'Run its command in a terminal to see why, and sign in again if it asks.',
+      expired
+        ? t`The credential_process of the AWS profile "${root}" gave expired credentials. Run its command in a terminal to see why, and sign in again if it asks.`
+        : t`The credential_process of the AWS profile "${root}" failed. Run its command in a terminal to see why, and sign in again if it asks.`,
     );
   }
   const code = passingFault.exec(text)?.[0];
   if (code) {
-    const message = `AWS could not be reached to get credentials from ${from} (${code}). Check your network and proxy.`;
+    const message = t`AWS could not be reached to get credentials from ${from} (${code}). Check your network and proxy.`;
     return new Failed('unreachable', message, 2);
   }
   if (/expired|sso login|aws login|reauthenticate|load token|UnauthorizedException/i.test(text)) {
     const login = settings.login_session ? 'login' : (settings.sso_session ?? settings.sso_start_url) && 'sso login';
-    const remedy = login ? `Run "aws ${login}${profileOption(root)}"` : 'Renew it';
-    return new Failed('expired_login', `The login for ${from} is missing or has expired. ${remedy}, then retry.`);
+    const remedy = login ? t`Run "${`aws ${login}${profileOption(root)}`}", then retry.` : t`Renew it, then retry.`;
+    return new Failed('expired_login', t`The login for ${from} is missing or has expired. ${remedy}`);
   }
   const option = lookup.source === 'profile' ? profileOption(lookup.profile) : '';
   return new Failed(
     'no_credentials',
-    `No credentials could be had from ${from}. Run "aws sts get-caller-identity${option}" to see why.`,
+    t`No credentials could be had from ${from}. Run "aws sts get-caller-identity${option}" to see why.`,
   );
 }
 

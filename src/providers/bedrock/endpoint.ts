@@ -1,4 +1,5 @@
 import { own } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { Profiles } from './account';
 import { Failed } from './failed';
 
@@ -14,10 +15,13 @@ export function configuredEndpoint(profile: string, profiles: Profiles, env: Nod
   const places: [string, string | undefined][] = [
     ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME', env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME],
     ['AWS_ENDPOINT_URL', env.AWS_ENDPOINT_URL],
-    [`The endpoint_url of the services section "${settings.services}"`, services?.['bedrock_runtime.endpoint_url']],
-    [`The endpoint_url of the AWS profile "${profile}"`, settings.endpoint_url],
+    [
+      t`The endpoint_url of the services section "${String(settings.services)}"`,
+      services?.['bedrock_runtime.endpoint_url'],
+    ],
+    [t`The endpoint_url of the AWS profile "${profile}"`, settings.endpoint_url],
   ];
   const [place, url] = places.find(([, value]) => value) ?? [];
   if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url;
-  throw new Failed('unreachable', `${place} is not an http or https URL. Correct it or remove it.`);
+  throw new Failed('unreachable', t`${String(place)} is not an http or https URL. Correct it or remove it.`);
 }

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { Watchdog } from '../watchdog';
 import { type Account, Accounts } from './account';
@@ -105,7 +106,7 @@ export class BedrockProvider implements Provider {
     if (!model.id?.trim()) {
       throw new Failed(
         'wrong_model',
-        'No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.',
+        t`No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.`,
       );
     }
     checkThinking(model);
@@ -136,7 +137,7 @@ export class BedrockProvider implements Provider {
     if (watchdog.timedOut) return stalled(watchdog.seconds, progress);
     if (error instanceof Failed) return error.failure;
     if (!account) {
-      const message = `Your AWS settings could not be read: ${messageOf(error)}. Check them, then retry.`;
+      const message = t`Your AWS settings could not be read: ${messageOf(error)}. Check them, then retry.`;
       return { kind: 'provider_error', message, retries: 0 };
     }
     const failure = callFailure(error, { modelId: model.id ?? '', account, started });
@@ -158,19 +159,19 @@ function loadClient(file: string): AwsClient {
     const bundle: { AwsClient: typeof AwsClient } = createRequire(file)(file);
     return new bundle.AwsClient();
   } catch (error) {
-    const [cause] = messageOf(error).split('\n');
-    throw new Failed('no_runtime', `The AWS SDK could not be loaded: ${cause}. Install Spotter again.`);
+    const [cause = ''] = messageOf(error).split('\n');
+    throw new Failed('no_runtime', t`The AWS SDK could not be loaded: ${cause}. Install Spotter again.`);
   }
 }
 
 function stalled(seconds: number, { account, started }: Progress): ModelFailure {
   if (!account) {
     // No retry: each one would start the credential helper, or its sign-in window, once more.
-    const message = `Your AWS credentials did not come within ${seconds} s. Finish any sign-in that is waiting, check your network, then retry.`;
+    const message = t`Your AWS credentials did not come within ${seconds} s. Finish any sign-in that is waiting, check your network, then retry.`;
     return { kind: 'stalled', message, retries: 0 };
   }
   const cause = started
-    ? `Bedrock fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
-    : `Bedrock did not answer within ${seconds} s.`;
-  return { kind: 'stalled', message: `${cause} Retry, or raise model.idleSeconds in the agent file.`, retries: 1 };
+    ? t`Bedrock fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
+    : t`Bedrock did not answer within ${seconds} s.`;
+  return { kind: 'stalled', message: t`${cause} Retry, or raise model.idleSeconds in the agent file.`, retries: 1 };
 }

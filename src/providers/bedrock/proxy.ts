@@ -1,4 +1,5 @@
 import { unescape as decodeLeniently } from 'node:querystring';
+import { t } from '../../core/l10n';
 import { Failed } from './failed';
 
 /** The editor's http.proxy and http.noProxy. */
@@ -38,8 +39,10 @@ export class Route {
 
   /** For HTTP 407. */
   loginRefused({ origin, authorization, namedBy }: ProxyServer): Failed {
-    const cause = authorization ? 'does not accept the user name and password' : 'asks for a user name and password';
-    return this.fail(`The proxy ${origin} ${cause}. Give them in ${namedBy}, as http://USER:PASSWORD@HOST:PORT.`);
+    const cause = authorization
+      ? t`The proxy ${origin} does not accept the user name and password.`
+      : t`The proxy ${origin} asks for a user name and password.`;
+    return this.fail(t`${cause} Give them in ${namedBy}, as http://USER:PASSWORD@HOST:PORT.`);
   }
 
   /** A proxy's error page can repeat the password. A short one is hidden only as a whole word, to keep the text legible. */
@@ -54,7 +57,7 @@ export class Route {
 
   private namedFor({ protocol, hostname }: URL): [name: string, value: string] | undefined {
     const configured = this.settings?.url?.trim();
-    if (configured) return ['the setting http.proxy', configured];
+    if (configured) return [t`the setting http.proxy`, configured];
     if (/^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost\.?)$/.test(hostname)) return undefined;
     return this.variable(protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY');
   }
@@ -80,7 +83,7 @@ export class Route {
     // An @ after the host means that a / ? or # in the password has cut it short, and part of it now looks like a port.
     if (!url || `${url.pathname}${url.search}${url.hash}`.includes('@')) {
       throw this.fail(
-        `The proxy in ${namedBy} is not an http or https URL. Correct it, and percent-encode any password in it.`,
+        t`The proxy in ${namedBy} is not an http or https URL. Correct it, and percent-encode any password in it.`,
       );
     }
     const { origin, username, password } = url;

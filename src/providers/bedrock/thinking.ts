@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { Failed } from './failed';
 import { familyOf } from './families';
@@ -11,21 +12,19 @@ export function checkThinking({ id = '', reasoningTokens, maxTokens }: ModelSett
   if (!familyOf(id).budgetedThinking) {
     throw new Failed(
       'refused_request',
-      `model.reasoningTokens is for Claude 3.7 and later, and ${id} does not name one of those. ` +
-        'Remove the setting from the agent file, or change model.id.',
+      t`model.reasoningTokens is for Claude 3.7 and later, and ${id} does not name one of those. Remove the setting from the agent file, or change model.id.`,
     );
   }
   if (!Number.isInteger(reasoningTokens) || reasoningTokens < smallestBudget) {
     throw new Failed(
       'refused_request',
-      `model.reasoningTokens is ${reasoningTokens}. Set it to a whole number of at least ${smallestBudget}, or remove it.`,
+      t`model.reasoningTokens is ${reasoningTokens}. Set it to a whole number of at least ${smallestBudget}, or remove it.`,
     );
   }
   if (maxTokens !== undefined && reasoningTokens >= maxTokens) {
     throw new Failed(
       'refused_request',
-      `model.reasoningTokens (${reasoningTokens}) must be below model.maxTokens (${maxTokens}), which counts the ` +
-        'thinking too. Raise model.maxTokens, or lower model.reasoningTokens.',
+      t`model.reasoningTokens (${reasoningTokens}) must be below model.maxTokens (${maxTokens}), which counts the thinking too. Raise model.maxTokens, or lower model.reasoningTokens.`,
     );
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../../core/errors';
+import { t, useLanguage } from '../../core/l10n';
 import type { Delta, ModelOutcome } from '../../core/model';
 import { Engine } from './engine';
 import { generate } from './generate';
@@ -20,11 +21,12 @@ async function answer(file: string, request: LocalRequest, signal: AbortSignal):
   } catch (error) {
     // What llama.cpp holds after an error is unknown, so the next call loads the model again.
     await engine.unload();
-    return { failure: failure('provider_error', `The local model failed: ${messageOf(error)}`) };
+    return { failure: failure('provider_error', t`The local model failed: ${messageOf(error)}`) };
   }
 }
 
 process.on('message', async (message: ToChild) => {
+  if ('language' in message) return useLanguage(message.language.tag, message.language.bundle);
   if ('cancel' in message) return currentCall.abort();
   currentCall = new AbortController();
   send({ outcome: await answer(message.file, message.call, currentCall.signal) });

@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { formatBytes } from '../../core/text';
 import { requestFrom } from './hub';
 import { claimPart, releasePart, sizeOf } from './partial-file';
@@ -29,7 +30,7 @@ class Disconnected extends UserError {}
 const defaultIdleSeconds = 60;
 const pollMs = 250;
 const progressEveryMs = 100;
-const elsewhere = 'or set SPOTTER_MODELS to another folder';
+const elsewhere = t`or set SPOTTER_MODELS to another folder`;
 
 /** `destination` appears whole and verified, or not at all. */
 export async function downloadFile(file: RemoteFile, destination: string, options: DownloadOptions): Promise<void> {
@@ -51,7 +52,7 @@ export async function downloadFile(file: RemoteFile, destination: string, option
     options.signal?.throwIfAborted();
     if (error instanceof UserError) throw error;
     if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') throw diskFull(file, folder);
-    throw new UserError(`${file.label} cannot be saved in ${folder} (${messageOf(error)}). Fix that, ${elsewhere}.`);
+    throw new UserError(t`${file.label} cannot be saved in ${folder} (${messageOf(error)}). Fix that, ${elsewhere}.`);
   }
 }
 
@@ -94,12 +95,11 @@ async function receive(
   signal?.throwIfAborted();
   const request = new AbortController();
   const stop = (): void => request.abort();
-  const idleTimer = setTimeout(() => request.abort(new Error(`no data for ${idleSeconds} s`)), idleSeconds * 1000);
+  const idleTimer = setTimeout(() => request.abort(new Error(t`no data for ${idleSeconds} s`)), idleSeconds * 1000);
   const disconnected = (error: unknown): Disconnected => {
     const cause = messageOf((error as Error).cause ?? error) || codeOf((error as Error).cause);
     return new Disconnected(
-      `${file.label} could not be downloaded from ${hostOf(file)} (${cause}). ` +
-        'Check the network and try again: the download goes on from where it stopped.',
+      t`${file.label} could not be downloaded from ${hostOf(file)} (${String(cause)}). Check the network and try again: the download goes on from where it stopped.`,
     );
   };
   signal?.addEventListener('abort', stop);
@@ -156,21 +156,19 @@ function hostOf(file: RemoteFile): string {
 function refused(file: RemoteFile, status: number): UserError {
   const nextStep =
     status === 429 || status >= 500
-      ? 'Try again later.'
-      : 'Set HF_ENDPOINT to a mirror that has it, or give the path of a .gguf file as model.id.';
-  return new UserError(`${hostOf(file)} refused to send ${file.label} (HTTP ${status}). ${nextStep}`);
+      ? t`Try again later.`
+      : t`Set HF_ENDPOINT to a mirror that has it, or give the path of a .gguf file as model.id.`;
+  return new UserError(t`${hostOf(file)} refused to send ${file.label} (HTTP ${status}). ${nextStep}`);
 }
 
 function wrongContent(file: RemoteFile, difference: 'size' | 'SHA-256'): UserError {
   return new UserError(
-    `What ${hostOf(file)} sent is not ${file.label}: its ${difference} is wrong, so it was discarded. ` +
-      'Try again; if it happens again, a proxy or mirror is changing the file.',
+    t`What ${hostOf(file)} sent is not ${file.label}: its ${difference === 'size' ? t`size` : difference} is wrong, so it was discarded. Try again; if it happens again, a proxy or mirror is changing the file.`,
   );
 }
 
 function diskFull(file: RemoteFile, folder: string): UserError {
   return new UserError(
-    `The disk is too full for ${file.label}, which needs ${formatBytes(file.bytes)} in ${folder}. ` +
-      `Free some space, ${elsewhere}.`,
+    t`The disk is too full for ${file.label}, which needs ${formatBytes(file.bytes)} in ${folder}. Free some space, ${elsewhere}.`,
   );
 }

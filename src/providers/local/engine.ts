@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
 import type { Llama, LlamaModel } from 'node-llama-cpp';
 import { messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
 import type { LoadedModel } from './generate';
 import { chatWrapperFor, type Library } from './prompt';
@@ -22,23 +23,23 @@ export class Engine {
   ): Promise<LoadedModel | { failure: ModelFailure }> {
     const key = JSON.stringify([file, (await stat(file)).mtimeMs, contextTokens]);
     if (this.current?.key === key) return this.current.loaded;
-    onLoading(`Loading ${basename(file)}`);
+    onLoading(t`Loading ${basename(file)}`);
     await this.unload();
 
     try {
       this.runtime ??= await this.start();
     } catch (error) {
-      return this.failed('no_runtime', 'llama.cpp does not start on this computer', error, 'Use another provider.');
+      return this.failed('no_runtime', t`llama.cpp does not start on this computer`, error, t`Use another provider.`);
     }
     const { library, llama } = this.runtime;
-    const useLess = 'Use a smaller model, or lower model.contextTokens.';
+    const useLess = t`Use a smaller model, or lower model.contextTokens.`;
     this.firstError = undefined;
     try {
       this.model = await llama.loadModel({ modelPath: file });
     } catch (error) {
       return error instanceof library.InsufficientMemoryError
-        ? this.failed('provider_error', `${file} does not fit in memory`, error, useLess)
-        : this.failed('wrong_model', `${file} cannot be loaded`, error, 'Download it again, or use another model.');
+        ? this.failed('provider_error', t`${file} does not fit in memory`, error, useLess)
+        : this.failed('wrong_model', t`${file} cannot be loaded`, error, t`Download it again, or use another model.`);
     }
     const contextSize = Math.min(contextTokens, this.model.trainContextSize);
     try {
@@ -47,7 +48,7 @@ export class Engine {
       this.current = { key, loaded };
       return loaded;
     } catch (error) {
-      return this.failed('provider_error', `A window of ${contextSize} tokens cannot be made`, error, useLess);
+      return this.failed('provider_error', t`A window of ${contextSize} tokens cannot be made`, error, useLess);
     }
   }
 

@@ -7,6 +7,7 @@ import type {
   LlamaModel,
   TokenBias,
 } from 'node-llama-cpp';
+import { t } from '../../core/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/model';
 import { type Library, toFunctions, wrapperForRequest } from './prompt';
 import { failure, type LocalRequest } from './protocol';
@@ -110,9 +111,7 @@ function withoutCalls(library: Library, model: LlamaModel, wrapper: ChatWrapper)
 
 function overflow(promptTokens: number, { contextSize, model }: LlamaContextSequence): ModelOutcome {
   const raise =
-    contextSize < model.trainContextSize ? `, or raise model.contextTokens (up to ${model.trainContextSize})` : '';
-  const message =
-    `The conversation takes ${promptTokens} tokens, which leaves no room for a reply in the model's window of ` +
-    `${contextSize}. Start a new conversation${raise}.`;
+    contextSize < model.trainContextSize ? t`, or raise model.contextTokens (up to ${model.trainContextSize})` : '';
+  const message = t`The conversation takes ${promptTokens} tokens, which leaves no room for a reply in the model's window of ${contextSize}. Start a new conversation${raise}.`;
   return { failure: failure('context_overflow', message) };
 }

@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { ModelFailure } from '../../core/model';
 import { formatBytes } from '../../core/text';
 import { expandHome, type LocalModels } from './models';
@@ -17,22 +18,23 @@ export async function locateModel(
   const known = models.find(id);
   if (known) {
     const { name, label, bytes } = known;
-    if (await models.isDownloaded(name)) return checked(models.pathOf(name), 'Delete it, and download it again.');
-    const message = `${label} is not on this computer yet. Download it once (${formatBytes(bytes)}) to use it.`;
+    if (await models.isDownloaded(name)) return checked(models.pathOf(name), t`Delete it, and download it again.`);
+    const message = t`${label} is not on this computer yet. Download it once (${formatBytes(bytes)}) to use it.`;
     return { failure: { ...failure('needs_download', message), download: { name, bytes } } };
   }
   const names = models.catalogue.map((model) => model.name).join(', ');
-  const nextStep = `Set model.id to ${names} or the path of a .gguf file.`;
+  const nextStep = t`Set model.id to ${names} or the path of a .gguf file.`;
   if (id && /\.gguf$|[\\/]/i.test(id)) return checked(resolve(baseFolder, expandHome(id)), nextStep);
-  return { failure: failure('wrong_model', `There is no local model named "${id}". ${nextStep}`) };
+  return { failure: failure('wrong_model', t`There is no local model named "${String(id)}". ${nextStep}`) };
 }
 
 async function checked(file: string, nextStep: string): Promise<{ file: string } | { failure: ModelFailure }> {
   const problem = await firstBytes(file).then(
-    (start) => (start === magic ? undefined : 'is not a GGUF model'),
-    (error: unknown) => (codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`),
+    (start) => (start === magic ? undefined : t`${file} is not a GGUF model.`),
+    (error: unknown) =>
+      codeOf(error) === 'ENOENT' ? t`${file} does not exist.` : t`${file} cannot be read (${messageOf(error)}).`,
   );
-  return problem ? { failure: failure('wrong_model', `${file} ${problem}. ${nextStep}`) } : { file };
+  return problem ? { failure: failure('wrong_model', `${problem} ${nextStep}`) } : { file };
 }
 
 async function firstBytes(file: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
+import { currentLanguage, t } from '../../core/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/model';
 import { type FromChild, failure, type LocalRequest, type ToChild } from './protocol';
 
@@ -45,7 +46,7 @@ export class ModelProcess {
         this.running = false;
       });
       // `close` comes after the last of stderr, which says why.
-      this.child.on('close', (code, signal) => onEnd(signal ?? `exit code ${code}`));
+      this.child.on('close', (code, signal) => onEnd(signal ?? t`exit code ${String(code)}`));
     });
   }
 
@@ -83,6 +84,7 @@ export class ModelProcess {
     this.keepParentAlive(true);
     this.child.on('message', onMessage);
     signal.addEventListener('abort', onAbort);
+    this.send({ language: currentLanguage() });
     this.send({ call: request, file });
     const outcome = await Promise.race([finished, this.ended.then((how) => crashed(how, this.log))]);
     clearTimeout(timer);
@@ -114,14 +116,12 @@ export class ModelProcess {
 }
 
 function stalled(idleSeconds: number): ModelOutcome {
-  const message = `The local model was silent for ${idleSeconds} s. Raise model.idleSeconds, or use a smaller model.`;
+  const message = t`The local model was silent for ${idleSeconds} s. Raise model.idleSeconds, or use a smaller model.`;
   return { failure: failure('stalled', message) };
 }
 
 function crashed(how: string, log: string): ModelOutcome {
   const lastLines = log.trim().split(/\r?\n/).slice(-5).join('\n');
-  const message =
-    `The local model's process ended unexpectedly (${how}). Ask again to restart it. ` +
-    'If memory is short, use a smaller model or lower model.contextTokens.';
+  const message = t`The local model's process ended unexpectedly (${how}). Ask again to restart it. If memory is short, use a smaller model or lower model.contextTokens.`;
   return { failure: failure('provider_error', lastLines ? `${message}\n${lastLines}` : message) };
 }

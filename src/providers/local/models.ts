@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { type CatalogueModel, catalogue } from './catalogue';
 import { type DownloadOptions, downloadFile } from './download';
 import { hubUrl } from './hub';
@@ -11,7 +12,7 @@ export type { DownloadOptions } from './download';
 
 export class DownloadCancelled extends UserError {
   constructor() {
-    super('The download was cancelled. It goes on from here next time.');
+    super(t`The download was cancelled. It goes on from here next time.`);
   }
 }
 
@@ -51,7 +52,7 @@ export class LocalModels {
     const model = this.find(name);
     if (model) return model;
     const names = this.catalogue.map((known) => known.name).join(', ');
-    throw new UserError(`There is no local model named "${name}". The models are: ${names}.`);
+    throw new UserError(t`There is no local model named "${name}". The models are: ${names}.`);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../core/json';
+import type { Language } from '../../core/l10n';
 import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/model';
 
 /** The history in node-llama-cpp's shape, where a call and its result are one item of the model's turn. */
@@ -27,7 +28,7 @@ export type LocalRequest = {
 };
 
 /** The child takes one call at a time, and answers each with exactly one outcome. */
-export type ToChild = { call: LocalRequest; file: string } | { cancel: true };
+export type ToChild = { language: Language } | { call: LocalRequest; file: string } | { cancel: true };
 
 /** `working` is a sign of life while there is nothing to show. */
 export type FromChild = { delta: Delta } | { working: true } | { outcome: ModelOutcome };

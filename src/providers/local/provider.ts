@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors';
 import type { Json } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { locateModel } from './model-file';
 import { ModelProcess } from './model-process';
@@ -53,7 +54,7 @@ export class LocalProvider implements Provider {
       this.queue = this.queue
         .then(() => this.run(request, options))
         .catch((error: unknown) => ({
-          failure: failure('provider_error', `The local model could not be started: ${messageOf(error)}`),
+          failure: failure('provider_error', t`The local model could not be started: ${messageOf(error)}`),
         }))
         .then((outcome) => {
           signal.removeEventListener('abort', onAbort);

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { own } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { ModelFailure } from '../../core/model';
 import { failure } from './protocol';
 
@@ -21,17 +22,17 @@ export const thisTarget: string = `${process.platform}-${process.arch}`;
 /** Looks where the child's import will look, and loads nothing. */
 export function missingRuntime(dist: string, host?: Host): ModelFailure | undefined {
   const binaries = own(binaryPackages, thisTarget);
-  if (!binaries) return failure('no_runtime', `The local model does not run on ${thisTarget}. Use another provider.`);
+  if (!binaries) return failure('no_runtime', t`The local model does not run on ${thisTarget}. Use another provider.`);
   const library = findPackage('node-llama-cpp', dist);
   if (library && findPackage(binaries, library)) return undefined;
 
   const nextSteps: Record<Host, string> = {
-    editor: `In VS Code, install Spotter's package for ${thisTarget}, built with \`npm run package -- --target ${thisTarget}\`.`,
-    cli: 'For the command line, install the optional dependency node-llama-cpp: install Spotter again with `npm install --include=optional`.',
+    editor: t`In VS Code, install Spotter's package for ${thisTarget}, built with \`npm run package -- --target ${thisTarget}\`.`,
+    cli: t`For the command line, install the optional dependency node-llama-cpp: install Spotter again with \`npm install --include=optional\`.`,
   };
-  const missing = library ? `node-llama-cpp's binary for ${thisTarget}` : 'node-llama-cpp';
+  const missing = library ? t`node-llama-cpp's binary for ${thisTarget}` : 'node-llama-cpp';
   const nextStep = host ? nextSteps[host] : Object.values(nextSteps).join(' ');
-  return failure('no_runtime', `The local model needs ${missing}, which this copy of Spotter lacks. ${nextStep}`);
+  return failure('no_runtime', t`The local model needs ${missing}, which this copy of Spotter lacks. ${nextStep}`);
 }
 
 export function findPackage(name: string, from: string): string | undefined {

@@ -1,4 +1,5 @@
 import { type Endpoints, normalizeEndpoint } from '../../core/endpoints';
+import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { Failed } from '../bedrock/failed';
 
@@ -34,20 +35,21 @@ export async function resolveEndpoint(
   if (address === openAiAddress && !key && (chosen || !environmentKey)) {
     throw new Failed(
       'no_credentials',
-      "There is no key for OpenAI. Enter one in the editor's model picker, or set OPENAI_API_KEY. For another " +
-        'server, accept its address in the picker or set OPENAI_BASE_URL to it.',
+      t`There is no key for OpenAI. Enter one in the editor's model picker, or set OPENAI_API_KEY. For another server, accept its address in the picker or set OPENAI_BASE_URL to it.`,
     );
   }
   if (!chosen) {
     throw new Failed(
       'unaccepted_endpoint',
-      `You have not accepted ${address}, so nothing was sent to it. If you trust it, accept it in the editor's ` +
-        'model picker, or set OPENAI_BASE_URL to it.',
+      t`You have not accepted ${address}, so nothing was sent to it. If you trust it, accept it in the editor's model picker, or set OPENAI_BASE_URL to it.`,
     );
   }
   // Otherwise fetch refuses the header, in an error that quotes it.
   if (key && /[^\x20-\x7e]/.test(key)) {
-    throw new Failed('bad_credentials', `The key for ${address} holds a character that cannot be sent. Copy it again.`);
+    throw new Failed(
+      'bad_credentials',
+      t`The key for ${address} holds a character that cannot be sent. Copy it again.`,
+    );
   }
   return { address, ...(key && { key }) };
 }
@@ -58,7 +60,6 @@ function addressOf({ baseUrl }: ModelSettings, env: NodeJS.ProcessEnv): string {
   // The value is not quoted: it may be refused for the password in it.
   throw new Failed(
     'unaccepted_endpoint',
-    `${baseUrl?.trim() ? 'model.baseUrl' : 'OPENAI_BASE_URL'} is not an address that Spotter can call. Write an http ` +
-      'or https address with no user name, password or query, such as http://localhost:11434/v1.',
+    t`${baseUrl?.trim() ? 'model.baseUrl' : 'OPENAI_BASE_URL'} is not an address that Spotter can call. Write an http or https address with no user name, password or query, such as http://localhost:11434/v1.`,
   );
 }

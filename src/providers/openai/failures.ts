@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
 import type { Endpoint } from './endpoint';
 import { NotTheApi } from './http';
@@ -17,13 +18,13 @@ const noTools = /does not support tools|tools? (use|calling) is not supported|su
 const toolsOff = /--jinja|--enable-auto-tool-choice/;
 const noModel = /model_not_found|invalid[ _]model|not a valid model|\bmodel\b.{0,200}(not found|does not exist)/i;
 const longestQuote = 600;
-const checkAddress = 'Check the address: it ends before /chat/completions, usually in /v1.';
+const checkAddress = t`Check the address: it ends before /chat/completions, usually in /v1.`;
 
 /** Words whatever a request threw. */
 export function callFailure(error: unknown, context: CallContext): ModelFailure {
   if (error instanceof ServerError) return accessFailure(error, context) ?? serverFailure(error, context);
   if (error instanceof NotTheApi) {
-    const cause = `${context.endpoint.address} did not answer as an OpenAI-compatible server does.`;
+    const cause = t`${context.endpoint.address} did not answer as an OpenAI-compatible server does.`;
     return failure('provider_error', `${cause} ${checkAddress}`);
   }
   return transportFailure(error, context);
@@ -32,30 +33,35 @@ export function callFailure(error: unknown, context: CallContext): ModelFailure 
 export function brokenStream({ address }: Endpoint): ModelFailure {
   return failure(
     'broken_stream',
-    `The reply from ${address} broke off before its end, so none of it was used. Retry.`,
+    t`The reply from ${address} broke off before its end, so none of it was used. Retry.`,
     2,
   );
 }
 
 export function stalled(seconds: number, { endpoint: { address }, started }: CallContext): ModelFailure {
   const cause = started
-    ? `${address} fell silent for ${seconds} s before its reply was complete, so none of it was used.`
-    : `${address} did not answer within ${seconds} s.`;
-  return failure('stalled', `${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
+    ? t`${address} fell silent for ${seconds} s before its reply was complete, so none of it was used.`
+    : t`${address} did not answer within ${seconds} s.`;
+  return failure('stalled', t`${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
 }
 
 /** A server's text about a key repeats part of it, and a redirect can carry a token, so neither is quoted. */
 function accessFailure({ status = 0, codes }: ServerError, { endpoint }: CallContext): ModelFailure | undefined {
   const { address, key } = endpoint;
   if (status >= 300 && status < 400) {
-    const cause = `${address} answered with a redirect (HTTP ${status}), which Spotter never follows.`;
-    return failure('refused_request', `${cause} Use the server's final address instead.`);
+    const cause = t`${address} answered with a redirect (HTTP ${status}), which Spotter never follows.`;
+    return failure('refused_request', t`${cause} Use the server's final address instead.`);
   }
   if (status !== 401 && !codes.includes('invalid_api_key')) return undefined;
-  const remedy = "in the editor's model picker, or set OPENAI_API_KEY with OPENAI_BASE_URL at this address.";
   return key
-    ? failure('bad_credentials', `${address} does not accept the key. Enter another ${remedy}`)
-    : failure('no_credentials', `${address} asks for a key, and there is none for it. Enter one ${remedy}`);
+    ? failure(
+        'bad_credentials',
+        t`${address} does not accept the key. Enter another in the editor's model picker, or set OPENAI_API_KEY with OPENAI_BASE_URL at this address.`,
+      )
+    : failure(
+        'no_credentials',
+        t`${address} asks for a key, and there is none for it. Enter one in the editor's model picker, or set OPENAI_API_KEY with OPENAI_BASE_URL at this address.`,
+      );
 }
 
 function serverFailure(error: ServerError, { endpoint, modelId }: CallContext): ModelFailure {
@@ -64,43 +70,43 @@ function serverFailure(error: ServerError, { endpoint, modelId }: CallContext): 
   const words = `${error.codes} ${error.message}`;
   const said = quote(error.message, endpoint);
   const explain = (kind: FailureKind, advice: string, retries = 0): ModelFailure =>
-    failure(kind, said ? `${advice} The server said: ${said}` : advice, retries);
+    failure(kind, said ? t`${advice} The server said: ${said}` : advice, retries);
 
   if (status === 402 || words.includes('insufficient_quota')) {
-    return explain('throttled', `The account at ${address} has no credit or quota left. Check its billing.`);
+    return explain('throttled', t`The account at ${address} has no credit or quota left. Check its billing.`);
   }
-  if (status === 429) return explain('throttled', `${address} is limiting calls. Wait and retry.`, 4);
+  if (status === 429) return explain('throttled', t`${address} is limiting calls. Wait and retry.`, 4);
   // Before the status is looked at, because Ollama reports an overflow as a 500.
   if (status === 413 || overflow.test(words)) {
-    const remedy = 'Start a new one, make the tools return less, or give the server a larger context.';
-    return explain('context_overflow', `The conversation is too long for ${modelId}. ${remedy}`);
+    const remedy = t`Start a new one, make the tools return less, or give the server a larger context.`;
+    return explain('context_overflow', t`The conversation is too long for ${modelId}. ${remedy}`);
   }
   if (status === 403) {
-    return explain('access_denied', `${address} denied access. Check what the key and its account may use.`);
+    return explain('access_denied', t`${address} denied access. Check what the key and its account may use.`);
   }
   if (toolsOff.test(words)) {
     return explain(
       'refused_request',
-      `${address} has tool calling turned off. Start it with the option that it names.`,
+      t`${address} has tool calling turned off. Start it with the option that it names.`,
     );
   }
-  if (noTools.test(words)) return explain('wrong_model', `${modelId} cannot call tools. Choose a model that can.`);
+  if (noTools.test(words)) return explain('wrong_model', t`${modelId} cannot call tools. Choose a model that can.`);
   if (noModel.test(words)) {
-    return explain('wrong_model', `${address} has no model ${modelId}. Set model.id to one that it lists.`);
+    return explain('wrong_model', t`${address} has no model ${modelId}. Set model.id to one that it lists.`);
   }
   if (status === 404 || status === 405) {
-    return explain('refused_request', `${address} answered HTTP ${status}. ${checkAddress}`);
+    return explain('refused_request', t`${address} answered HTTP ${status}. ${checkAddress}`);
   }
   if (words.includes('tool_use_failed')) {
-    return explain('provider_error', `${modelId} wrote a tool call that the server rejected. Retry.`, 1);
+    return explain('provider_error', t`${modelId} wrote a tool call that the server rejected. Retry.`, 1);
   }
   if (status === undefined || status === 408 || status >= 500) {
-    const fault = `${address} had a fault of its own${status ? ` (HTTP ${status})` : ''}.`;
-    return explain('provider_error', `${fault} Retry, or look at the server's log.`, 3);
+    const fault = t`${address} had a fault of its own${status ? ` (HTTP ${status})` : ''}.`;
+    return explain('provider_error', t`${fault} Retry, or look at the server's log.`, 3);
   }
   return explain(
     'refused_request',
-    `${address} refused the request. Check the model settings and tools in the agent file.`,
+    t`${address} refused the request. Check the model settings and tools in the agent file.`,
   );
 }
 
@@ -108,15 +114,15 @@ function transportFailure(error: unknown, { endpoint, started }: CallContext): M
   const cause = error instanceof Error && error.cause ? error.cause : error;
   const code = codeOf(cause) ?? '';
   if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code)) {
-    const message = `${endpoint.address} was silent for longer than Node.js waits. Retry, or use a faster model.`;
+    const message = t`${endpoint.address} was silent for longer than Node.js waits. Retry, or use a faster model.`;
     return failure('stalled', message, 1);
   }
   if (started) return brokenStream(endpoint);
-  const reached = `${endpoint.address} could not be reached (${code || quote(messageOf(cause), endpoint)}).`;
+  const reached = t`${endpoint.address} could not be reached (${code || quote(messageOf(cause), endpoint)}).`;
   if (/CERT|^UNABLE_TO_/.test(code)) {
-    return failure('unreachable', `${reached} If you trust its certificate, name it in NODE_EXTRA_CA_CERTS.`);
+    return failure('unreachable', t`${reached} If you trust its certificate, name it in NODE_EXTRA_CA_CERTS.`);
   }
-  return failure('unreachable', `${reached} Check that the server is running, and the address and your network.`, 2);
+  return failure('unreachable', t`${reached} Check that the server is running, and the address and your network.`, 2);
 }
 
 function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {

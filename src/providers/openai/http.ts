@@ -1,5 +1,6 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type Json, type JsonObject } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { Endpoint } from './endpoint';
 import { ServerError } from './server-error';
 
@@ -53,7 +54,7 @@ export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
     if (event === 'ping' || !data.trim()) continue;
     const chunk = parse(data);
     // Skipping it could drop a piece from the middle of a call's arguments.
-    if (!isObject(chunk)) throw new Error('An event of the stream is not a JSON object.');
+    if (!isObject(chunk)) throw new Error(t`An event of the stream is not a JSON object.`);
     yield chunk;
   }
 }
@@ -64,7 +65,7 @@ async function* eventsOf(response: Response): AsyncIterable<EventSourceMessage> 
     maxBufferSize: mostCharacters,
     onEvent: (event) => events.push(event),
     onError: ({ type, field, value = '' }) => {
-      if (type === 'max-buffer-size-exceeded') throw new Error('An event of the stream is too long.');
+      if (type === 'max-buffer-size-exceeded') throw new Error(t`An event of the stream is too long.`);
       // Older llama.cpp builds report a failure in a field of their own.
       if (field === 'error') events.push({ event: 'error', data: value });
     },

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Endpoints } from '../../core/endpoints';
 import { messageOf, UserError } from '../../core/errors';
 import { isObject, type Json } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { Failed } from '../bedrock/failed';
 import { Watchdog } from '../watchdog';
@@ -85,10 +86,10 @@ export class OpenAiProvider implements Provider {
         return modelIds(await readJson(response));
       });
     } catch (error) {
-      if (watchdog.cancelled) throw new UserError('The list of models was cancelled.');
+      if (watchdog.cancelled) throw new UserError(t`The list of models was cancelled.`);
       if (watchdog.timedOut && progress.endpoint) {
-        const cause = `${progress.endpoint.address} did not list its models within ${watchdog.seconds} s.`;
-        throw new UserError(`${cause} Check the server, then retry.`);
+        const cause = t`${progress.endpoint.address} did not list its models within ${watchdog.seconds} s.`;
+        throw new UserError(t`${cause} Check the server, then retry.`);
       }
       throw new UserError(explain(error, model, watchdog, progress).message);
     }
@@ -101,7 +102,7 @@ export class OpenAiProvider implements Provider {
   private async endpointToCall(model: ModelSettings): Promise<Endpoint> {
     const endpoint = await resolveEndpoint(model, this.options.endpoints);
     if (model.id?.trim()) return endpoint;
-    throw new Failed('wrong_model', `No model is named. Set model.id to one that ${endpoint.address} serves.`);
+    throw new Failed('wrong_model', t`No model is named. Set model.id to one that ${endpoint.address} serves.`);
   }
 
   private lookupWatchdog({ idleSeconds = longestLookupSeconds }: ModelSettings): Watchdog {
@@ -117,8 +118,8 @@ function explain(
 ): ModelFailure {
   if (error instanceof Failed) return error.failure;
   if (!endpoint) {
-    const cause = watchdog.timedOut ? `no answer within ${watchdog.seconds} s` : messageOf(error);
-    const message = `Your accepted addresses could not be read (${cause}). Unlock your keychain, then retry.`;
+    const cause = watchdog.timedOut ? t`no answer within ${watchdog.seconds} s` : messageOf(error);
+    const message = t`Your accepted addresses could not be read (${cause}). Unlock your keychain, then retry.`;
     return { kind: 'provider_error', message, retries: 0 };
   }
   const context = { endpoint, started, modelId: model.id ?? '' };

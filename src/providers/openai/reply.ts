@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, own } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { Delta, RawBlock, RawReply, Usage } from '../../core/model';
 import { ServerError } from './server-error';
 import { ToolCalls } from './tool-calls';
@@ -28,7 +29,7 @@ export class ReplyBuilder {
     const choice = Array.isArray(chunk.choices) ? chunk.choices[0] : undefined;
     if (!isObject(choice)) return;
     if (choice.error) throw new ServerError(choice);
-    if (choice.finish_reason === 'error') throw new ServerError('The reply ended with finish_reason "error".');
+    if (choice.finish_reason === 'error') throw new ServerError(t`The reply ended with finish_reason "error".`);
     if (isObject(choice.delta)) this.addContent(choice.delta, false);
     else if (isObject(choice.message)) this.addContent(choice.message, true);
     // The first reason stands, so that a later `stop` cannot hide a `length`.

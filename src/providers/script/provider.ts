@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors';
 import type { Json } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { Message } from '../../core/messages';
 import type {
   CallOptions,
@@ -34,12 +35,12 @@ export class ScriptProvider implements Provider {
     if (!replies) {
       const known = questionsOf(script).map((question) => `"${question}"`);
       return refused(
-        `The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`,
+        t`The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`,
       );
     }
     const position = messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
     const reply = replies[position];
-    if (!reply) return refused(`The script has no reply number ${position + 1} for this question. Add one to it.`);
+    if (!reply) return refused(t`The script has no reply number ${position + 1} for this question. Add one to it.`);
 
     const text = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
     if (text) onDelta({ kind: 'text', text });

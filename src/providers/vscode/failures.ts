@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
-import { didYouMean } from '../../core/suggest';
+import { suggestion } from '../../core/suggest';
 import { summarize } from '../../core/text';
 
 // Neither has an error code of its own.
@@ -11,53 +12,54 @@ const longestCause = 300;
 
 export function missingModel(name: string | undefined, available: string[]): ModelFailure {
   if (!name || available.length === 0) {
-    const next = 'Sign in to GitHub Copilot or install an extension that provides one, or choose another model.';
-    return failure('no_runtime', `The editor has no language model. ${next}`);
+    const next = t`Sign in to GitHub Copilot or install an extension that provides one, or choose another model.`;
+    return failure('no_runtime', t`The editor has no language model. ${next}`);
   }
-  const known = `It has: ${available.join(', ')}. Choose one of them.`;
-  return failure('wrong_model', `The editor has no model named "${name}".${didYouMean(name, available)} ${known}`);
+  const known = t`It has: ${available.join(', ')}. Choose one of them.`;
+  return failure('wrong_model', t`The editor has no model named "${name}".${suggestion(name, available)} ${known}`);
 }
 
 export function listingFailure(error: unknown): ModelFailure {
   return failure(
     'provider_error',
-    `The editor could not list its models: ${causeOf(error)}. Retry, or choose another model.`,
+    t`The editor could not list its models: ${causeOf(error)}. Retry, or choose another model.`,
   );
 }
 
 export function stalled(who: string, seconds: number, hasStarted: boolean): ModelFailure {
   const cause = hasStarted
-    ? `${who} fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
-    : `${who} did not answer within ${seconds} s.`;
-  return failure('stalled', `${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
+    ? t`${who} fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
+    : t`${who} did not answer within ${seconds} s.`;
+  return failure('stalled', t`${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
 }
 
 export function callFailure(error: unknown, who: string, hasStarted: boolean): ModelFailure {
   const cause = causeOf(error);
   const code = codeOf(error);
   if (code === 'NoPermissions') {
-    const next = 'Retry and allow it, or run "Accounts: Manage Language Model Access".';
-    return failure('access_denied', `Spotter is not allowed to use ${who}: ${cause}. ${next}`);
+    const next = t`Retry and allow it, or run "Accounts: Manage Language Model Access".`;
+    return failure('access_denied', t`Spotter is not allowed to use ${who}: ${cause}. ${next}`);
   }
   if (code === 'NotFound')
-    return failure('wrong_model', `The editor no longer has ${who}: ${cause}. Choose another model.`);
+    return failure('wrong_model', t`The editor no longer has ${who}: ${cause}. Choose another model.`);
   if (code === 'Blocked') {
     // No retry: a spent quota does not come back in seconds.
-    return failure('throttled', `${who} is blocked: ${cause}. Check your quota, then retry or choose another model.`);
+    return failure('throttled', t`${who} is blocked: ${cause}. Check your quota, then retry or choose another model.`);
   }
-  if (rateLimit.test(cause)) return failure('throttled', `${who} is limiting requests: ${cause}. Wait, then retry.`, 2);
+  if (rateLimit.test(cause))
+    return failure('throttled', t`${who} is limiting requests: ${cause}. Wait, then retry.`, 2);
   if (overflow.test(cause)) {
-    const next = 'Start a new conversation, or choose a model with a larger window.';
-    return failure('context_overflow', `The request does not fit in the window of ${who}: ${cause}. ${next}`);
+    const next = t`Start a new conversation, or choose a model with a larger window.`;
+    return failure('context_overflow', t`The request does not fit in the window of ${who}: ${cause}. ${next}`);
   }
   return hasStarted
-    ? failure('broken_stream', `The reply of ${who} broke off, so none of it was used: ${cause}. Retry.`, 1)
-    : failure('provider_error', `${who} failed: ${cause}. Retry, or choose another model.`);
+    ? failure('broken_stream', t`The reply of ${who} broke off, so none of it was used: ${cause}. Retry.`, 1)
+    : failure('provider_error', t`${who} failed: ${cause}. Retry, or choose another model.`);
 }
 
 function causeOf(error: unknown): string {
   const reason = messageOf(error) || (error instanceof Error && error.cause ? messageOf(error.cause) : '');
-  return summarize(reason, longestCause).replace(/\.$/, '') || 'no reason was given';
+  return summarize(reason, longestCause).replace(/\.$/, '') || t`no reason was given`;
 }
 
 function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n';
 import type {
   CallOptions,
   ModelFailure,
@@ -24,7 +25,7 @@ export class EditorProvider implements Provider {
   async models(signals: AbortSignal[] = []): Promise<ChatModel[]> {
     const watchdog = new Watchdog(longestListingSeconds, signals);
     return watchdog.run(this.listModels).catch((error: unknown) => {
-      throw watchdog.timedOut ? new Error(`no answer came within ${watchdog.seconds} s`) : error;
+      throw watchdog.timedOut ? new Error(t`no answer came within ${watchdog.seconds} s`) : error;
     });
   }
 
@@ -73,7 +74,7 @@ async function converse(
   const abandon = new AbortController();
   const parts: ReplyPart[] = [];
   const needsConsent = model.needsConsent();
-  if (needsConsent) onDelta({ kind: 'activity', text: `Waiting for your permission to use ${model.name}` });
+  if (needsConsent) onDelta({ kind: 'activity', text: t`Waiting for your permission to use ${model.name}` });
   // The time that the user takes over the consent dialog is not the model's silence.
   let watchdog = new Watchdog(needsConsent ? Number.POSITIVE_INFINITY : idleSeconds, [signal]);
   try {

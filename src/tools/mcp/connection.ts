@@ -13,6 +13,7 @@ import type { JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/t
 import { version } from '../../../package.json';
 import { messageOf } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
+import { t } from '../../core/l10n';
 import { summarize } from '../../core/text';
 import type { CodeOutcome } from '../../core/tool-host';
 import { type Catalog, catalogOf } from './catalog';
@@ -93,7 +94,7 @@ export class Connection {
   /** A whole sentence for an error of this connection's, with no secret in it. */
   explain(error: unknown): string {
     const { subject, secrets } = this.server;
-    return `${subject} ${secrets.hide(error instanceof Fault ? error.message : this.unexpected(error))}`;
+    return `${subject()} ${secrets.hide(error instanceof Fault ? messageOf(error) : this.unexpected(error))}`;
   }
 
   /** Whether a call that ended in this error may have run all the same. */
@@ -103,7 +104,7 @@ export class Connection {
 
   /** Never rejects. */
   close(): Promise<void> {
-    this.fail(new Fault('was closed before it answered. Try again.'));
+    this.fail(new Fault(() => t`was closed before it answered. Try again.`));
     return this.ended ?? Promise.resolve();
   }
 
@@ -116,7 +117,7 @@ export class Connection {
     let cursor: string | undefined;
     do {
       if (cursors.has(cursor) || Math.max(tools.length, cursors.size) > mostTools) {
-        throw new Fault('lists tools without end. Check how it pages tools/list.');
+        throw new Fault(() => t`lists tools without end. Check how it pages tools/list.`);
       }
       cursors.add(cursor);
       const request = { method: 'tools/list', ...(cursor && { params: { cursor } }) } as const;
@@ -151,13 +152,13 @@ export class Connection {
   private unexpected(error: unknown): string {
     // The SDK's words quote the new address, whose path can hold a key.
     if (error instanceof StreamableHTTPError && error.code !== undefined && error.code >= 300 && error.code < 400) {
-      return `redirects elsewhere (HTTP ${error.code}), and was not followed. Put the final address in mcp.url.`;
+      return t`redirects elsewhere (HTTP ${error.code}), and was not followed. Put the final address in mcp.url.`;
     }
     const said = summarize(this.server.secrets.hide(messageOf(error)), 1000).replace(/\.$/, '');
-    if (error instanceof McpError) return `answered with an error: ${said.replace(/^(MCP error -?\d+: )\1/, '$1')}.`;
+    if (error instanceof McpError) return t`answered with an error: ${said.replace(/^(MCP error -?\d+: )\1/, '$1')}.`;
     const [issue] = (error as { issues?: { path: PropertyKey[]; message: string }[] } | null)?.issues ?? [];
     const detail = issue ? `${issue.path.join('.') || 'message'}: ${issue.message}` : said;
-    return `gave an answer that is not valid MCP (${detail}). Check that it is an MCP server, and up to date.`;
+    return t`gave an answer that is not valid MCP (${detail}). Check that it is an MCP server, and up to date.`;
   }
 }
 

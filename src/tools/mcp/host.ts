@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { messageOf, UserError } from '../../core/errors';
+import { englishOf, UserError } from '../../core/errors';
 import { isObject, type Json, type JsonObject } from '../../core/json';
-import { count } from '../../core/text';
+import { counted, inEnglish, t } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, McpSource, ToolHost } from '../../core/tool-host';
 import type { Catalog } from './catalog';
 import type { Connection } from './connection';
@@ -43,7 +43,7 @@ export class McpHost implements ToolHost<McpSource> {
       if (scope.signal.aborted) return { kind: 'cancelled' };
       lease = this.pool.lease(server);
     } catch (error) {
-      return { kind: 'error', message: messageOf(error) };
+      return { kind: 'error', message: englishOf(error) };
     }
     const { outcome, keep } = await this.callOn(lease.connection, name, input, scope);
     await lease.release(keep);
@@ -66,7 +66,7 @@ export class McpHost implements ToolHost<McpSource> {
     if (connection.hasExpired && mayRenew) return this.listOn(server, false);
     const message = catalog instanceof UserError ? catalog.message : this.silence(server);
     const printed = connection.log.take().split('\n').slice(-quotedLines).join('\n').slice(-2000);
-    throw new UserError(printed ? `${message} It printed:\n${printed}` : message);
+    throw new UserError(printed ? t`${message} It printed:\n${printed}` : message);
   }
 
   private async callOn(
@@ -75,19 +75,19 @@ export class McpHost implements ToolHost<McpSource> {
     input: JsonObject,
     { limits, signal }: CodeScope,
   ): Promise<{ outcome: CodeOutcome; keep: boolean }> {
-    const failed = (message: string): CodeOutcome => ({ kind: 'error', message });
+    const failed = (write: () => string): CodeOutcome => ({ kind: 'error', message: inEnglish(write) });
     let catalog: Catalog | Interruption;
     try {
       catalog = await within(this.startSeconds, signal, () => connection.knownTools());
     } catch (error) {
-      return { outcome: failed(connection.explain(error)), keep: false };
+      return { outcome: failed(() => connection.explain(error)), keep: false };
     }
     if (catalog === 'cancelled') return { outcome: { kind: 'cancelled' }, keep: false };
-    if (catalog === 'timeout') return { outcome: failed(this.silence(connection.server)), keep: false };
+    if (catalog === 'timeout') return { outcome: failed(() => this.silence(connection.server)), keep: false };
     const known = catalog.get(name);
     if (!known) {
       return {
-        outcome: failed(`${connection.server.subject} has no tool named ${name} now. Use another.`),
+        outcome: failed(() => `${connection.server.subject()} has no tool named ${name} now. Use another.`),
         keep: true,
       };
     }
@@ -99,16 +99,16 @@ export class McpHost implements ToolHost<McpSource> {
       return typeof outcome === 'string' ? { outcome: { kind: outcome }, keep: false } : { outcome, keep: true };
     } catch (error) {
       const doubt = connection.leavesDoubt(error) ? ' The call may have taken effect.' : '';
-      return { outcome: failed(connection.explain(error) + doubt), keep: true };
+      return { outcome: failed(() => connection.explain(error) + doubt), keep: true };
     }
   }
 
   private silence({ subject, address }: Server): string {
     const next =
       'url' in address
-        ? 'Check that it is running, and that mcp.url is right.'
-        : 'Run its command in a terminal, to see what it waits for. It must speak MCP on standard input and output.';
-    return `${subject} did not list its tools within ${count(this.startSeconds, 'second')}. ${next}`;
+        ? t`Check that it is running, and that mcp.url is right.`
+        : t`Run its command in a terminal, to see what it waits for. It must speak MCP on standard input and output.`;
+    return t`${subject()} did not list its tools within ${counted(this.startSeconds, 'second')}. ${next}`;
   }
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { summarize } from '../../core/text';
 import type { Secrets } from '../secrets';
 import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
@@ -81,14 +82,15 @@ function networkFault(error: unknown): Fault {
   const cause = error instanceof Error ? (error.cause ?? error) : error;
   const reason = codeOf(cause) ?? messageOf(cause);
   return neverConnected.test(reason) || reason === 'bad port'
-    ? new Refusal(`could not be reached (${reason}). Check that it is running, and that mcp.url is right.`)
-    : new Fault(`dropped the connection before it answered (${reason}). Check that it is still running.`);
+    ? new Refusal(() => t`could not be reached (${reason}). Check that it is running, and that mcp.url is right.`)
+    : new Fault(() => t`dropped the connection before it answered (${reason}). Check that it is still running.`);
 }
 
 function statusFault(status: number, body: string, inSession: boolean): Fault {
   if (status === 401 || status === 403) {
     return new Refusal(
-      `refused access (HTTP ${status}). Put a valid token in mcp.headers, as in Authorization: Bearer \${MY_TOKEN}.`,
+      () =>
+        t`refused access (HTTP ${status}). Put a valid token in mcp.headers, as in Authorization: Bearer \${MY_TOKEN}.`,
     );
   }
   // The protocol says 404, but servers that follow the SDK's examples say 400.
@@ -97,8 +99,11 @@ function statusFault(status: number, body: string, inSession: boolean): Fault {
   }
   if (status === 404 || status === 405) {
     return new Refusal(
-      `has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp.`,
+      () =>
+        t`has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp.`,
     );
   }
-  return new Fault(`answered HTTP ${status}${body.trim() && ` (${summarize(body, 200)})`}. Look at its own log.`);
+  return new Fault(
+    () => t`answered HTTP ${status}${body.trim() && ` (${summarize(body, 200)})`}. Look at its own log.`,
+  );
 }

@@ -1,23 +1,26 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 
 /** The most that a server may send for one request, printed output included. */
 export const floodBytes = 16_000_000;
 
 /** Why a server cannot be used. The message continues a sentence that names the server, and gives the next step. */
-export class Fault extends Error {}
+export class Fault extends UserError {}
 
 /** A fault after which it is certain that the server did not act on the request. */
 export class Refusal extends Fault {}
 
 export class ExpiredSession extends Refusal {
   constructor() {
-    super('no longer knows this session, so the request was refused. Try again: that starts a new session.');
+    super(() => t`no longer knows this session, so the request was refused. Try again: that starts a new session.`);
   }
 }
 
 export function flooded(): Fault {
   return new Fault(
-    `sent more than ${floodBytes / 1e6} MB at once, and was cut off. Ask for less, or make the server print less.`,
+    () =>
+      t`sent more than ${floodBytes / 1e6} MB at once, and was cut off. Ask for less, or make the server print less.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { messageOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { Connection } from './connection';
 import type { Server } from './server';
 
@@ -29,7 +30,7 @@ export class Pool {
 
   /** Throws a UserError. */
   lease(server: Server): Lease {
-    if (this.isDisposed) throw new UserError(`${server.subject} was not started, because Spotter is closing.`);
+    if (this.isDisposed) throw new UserError(() => t`${server.subject()} was not started, because Spotter is closing.`);
     const key = JSON.stringify(server.address);
     const entry = this.entryFor(key, server);
     clearTimeout(entry.idle);
@@ -76,8 +77,8 @@ export class Pool {
     try {
       return createRequire(this.bundle)(this.bundle);
     } catch (error) {
-      const [cause] = messageOf(error).split('\n');
-      throw new UserError(`The MCP SDK could not be loaded: ${cause}. Install Spotter again.`);
+      const [cause = ''] = messageOf(error).split('\n');
+      throw new UserError(() => t`The MCP SDK could not be loaded: ${cause}. Install Spotter again.`);
     }
   }
 }

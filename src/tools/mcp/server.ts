@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { summarize } from '../../core/text';
 import type { McpSource } from '../../core/tool-host';
 import { userEnvironment } from '../../processes/environment';
@@ -23,7 +24,7 @@ export interface UrlAddress {
 export interface Server {
   address: CommandAddress | UrlAddress;
   /** How a sentence about it starts. */
-  subject: string;
+  subject(): string;
   secrets: Secrets;
   /** A hash of the scripts that its command line names. */
   code: string;
@@ -44,7 +45,7 @@ export async function resolveServer({ server, folder }: McpSource): Promise<Serv
       const [, option = '', value = arg] = /^(--[\w-]+)=(.*)$/s.exec(arg) ?? [];
       secrets.note(value, [option, /^--[\w-]+$/.exec(args[index - 1] ?? '')?.[0] ?? ''], 'file');
     }
-    const subject = `The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
+    const subject = (): string => t`The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
     return {
       address: { command, args, env, folder },
       subject,
@@ -57,7 +58,7 @@ export async function resolveServer({ server, folder }: McpSource): Promise<Serv
   checkHeaders(headers);
   for (const [name, value] of url.searchParams) secrets.note(value, [name], 'file');
   // Some services put the key in the path.
-  return { address: { url: url.href, headers }, subject: `The MCP server at ${url.origin}`, secrets, code: '' };
+  return { address: { url: url.href, headers }, subject: () => t`The MCP server at ${url.origin}`, secrets, code: '' };
 }
 
 function isOperand(arg: string, previous = ''): boolean {
@@ -81,24 +82,29 @@ function filledIn(values: Record<string, string>, key: string, secrets: Secrets)
 function readVariable(name: string, place: string): string {
   const value = process.env[name];
   if (typeof value !== 'string') {
-    throw new UserError(`${place} needs the variable ${name}, which is not set. Set it, then start Spotter again.`);
+    throw new UserError(
+      () => t`${place} needs the variable ${name}, which is not set. Set it, then start Spotter again.`,
+    );
   }
   // On Windows, process.env ignores case and a copy of it does not.
   const sameName = (each: string): boolean =>
     process.platform === 'win32' ? each.toUpperCase() === name.toUpperCase() : each === name;
   if (Object.entries(userEnvironment()).some(([each, allowed]) => sameName(each) && allowed === value)) return value;
   throw new UserError(
-    `${place} asks for ${name}, which is kept from tools, as the model's credentials are. Give the server a value of its own, in a variable with another name.`,
+    () =>
+      t`${place} asks for ${name}, which is kept from tools, as the model's credentials are. Give the server a value of its own, in a variable with another name.`,
   );
 }
 
 function parseUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw new UserError('mcp.url is not an HTTP address. Write it in full, as in http://127.0.0.1:3001/mcp.');
+    throw new UserError(() => t`mcp.url is not an HTTP address. Write it in full, as in http://127.0.0.1:3001/mcp.`);
   }
   if (url.username || url.password) {
-    throw new UserError('mcp.url holds a user name or a password. Send an Authorization header from mcp.headers.');
+    throw new UserError(
+      () => t`mcp.url holds a user name or a password. Send an Authorization header from mcp.headers.`,
+    );
   }
   return url;
 }
@@ -109,7 +115,9 @@ function checkHeaders(headers: Record<string, string>): void {
       new Headers().set(name, value);
     } catch {
       // The original error quotes the value.
-      throw new UserError(`mcp.headers.${name} is not a legal HTTP header. Remove line breaks and special characters.`);
+      throw new UserError(
+        () => t`mcp.headers.${name} is not a legal HTTP header. Remove line breaks and special characters.`,
+      );
     }
   }
 }

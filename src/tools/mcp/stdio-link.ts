@@ -3,6 +3,7 @@ import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { codeOf, messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { userEnvironment } from '../../processes/environment';
 import { type Ending, UserProcess } from '../../processes/user-process';
 import { Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
@@ -93,19 +94,25 @@ export class StdioLink implements Link, Transport {
 
   private faultOf({ how, error }: Ending): Fault {
     if (error) return this.notStarted(error);
-    return new Fault(`exited (${how}) before it answered. Look at what it printed, or run its command in a terminal.`);
+    return new Fault(
+      () => t`exited (${how}) before it answered. Look at what it printed, or run its command in a terminal.`,
+    );
   }
 
   private notStarted(error: unknown): Fault {
     const { command, folder } = this.address;
-    if (!existsSync(folder)) return new Refusal(`could not start: the folder ${folder} is gone. Open the agent again.`);
+    if (!existsSync(folder))
+      return new Refusal(() => t`could not start: the folder ${folder} is gone. Open the agent again.`);
     if (codeOf(error) !== 'ENOENT') {
-      return new Refusal(`could not start (${codeOf(error)}). Check that mcp.command is a program that you may run.`);
+      return new Refusal(
+        () => t`could not start (${String(codeOf(error))}). Check that mcp.command is a program that you may run.`,
+      );
     }
-    const next = /\s/.test(command)
-      ? 'Put only the program in mcp.command, and its arguments in mcp.args.'
-      : 'Install it, or give its full path in mcp.command.';
-    return new Refusal(`could not start: the command was not found. ${next}`);
+    const next = (): string =>
+      /\s/.test(command)
+        ? t`Put only the program in mcp.command, and its arguments in mcp.args.`
+        : t`Install it, or give its full path in mcp.command.`;
+    return new Refusal(() => t`could not start: the command was not found. ${next()}`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Database, DataState, SqlJob, SqlOutcome } from '../../core/database';
-import { messageOf } from '../../core/errors';
+import { englishOf } from '../../core/errors';
 import { mergeChanges } from '../../core/merge-changes';
 import type { Changes } from '../../core/rows';
 import { count, formatBytes } from '../../core/text';
@@ -38,7 +38,7 @@ export class CallTransaction {
       .then(() => this.run(query))
       .then(
         (result) => ({ id: query.id, ...result }),
-        (error: unknown) => ({ id: query.id, error: messageOf(error) }),
+        (error: unknown) => ({ id: query.id, error: englishOf(error) }),
       );
     this.last = answer;
     return answer;

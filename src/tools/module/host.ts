@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Database } from '../../core/database';
 import type { Json } from '../../core/json';
+import { currentLanguage } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ModuleSource } from '../../core/tool-host';
 import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
 import { userEnvironment } from '../../processes/environment';
@@ -78,6 +79,7 @@ class ModuleWorkplace implements Workplace {
           channel: [channelDescriptor, channelDescriptor],
         },
         seconds: loadSeconds,
+        language: currentLanguage(),
       },
       signal,
     );

@@ -1,5 +1,6 @@
 import type { Context } from '../../core/agent';
 import type { Json } from '../../core/json';
+import type { Language } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
 
 export interface Query {
@@ -28,7 +29,8 @@ export interface ModuleResult {
   isJson: boolean;
 }
 
-export type ToChild = { load: string } | CallRequest | { answer: QueryAnswer } | { stop: 'timeout' | 'cancelled' };
+export type ToChild =
+  { load: string; language: Language } | CallRequest | { answer: QueryAnswer } | { stop: 'timeout' | 'cancelled' };
 
 /** Apart from the standard three, which the user's code may read and write as it likes. */
 export const channelDescriptor = 3;

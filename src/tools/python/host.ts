@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Database, DataState } from '../../core/database';
 import type { Json } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, PythonSource } from '../../core/tool-host';
 import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
 import { userEnvironment } from '../../processes/environment';
@@ -116,8 +117,7 @@ class PythonWorkplace implements Workplace {
         },
         seconds: loadSeconds,
         explainStart: ({ code, message }) =>
-          `Python could not be started as "${this.interpreter}" (${code === 'ENOENT' ? 'not found' : message}). ` +
-          `Install Python 3.10 or later and make a .venv in ${folder}, or set SPOTTER_PYTHON to an interpreter.`,
+          t`Python could not be started as "${this.interpreter}" (${code === 'ENOENT' ? t`not found` : message}). Install Python 3.10 or later and make a .venv in ${folder}, or set SPOTTER_PYTHON to an interpreter.`,
       },
       signal,
     );

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import { codeOf, messageOf, UserError } from '../../../core/errors';
+import { t } from '../../../core/l10n';
 
 /** What was thrown, without the frames of Node or of this runner. */
 export function traceOf(error: unknown): string {
@@ -19,14 +20,14 @@ export function reasonOf(error: unknown): string {
 
 /** As FILE:LINE: message, where the place is known. */
 export function explainLoadFailure(error: unknown, file: string, loadedFiles: string[]): string {
-  if (error instanceof UserError) return error.message;
+  if (error instanceof UserError) return messageOf(error);
   if (loadedFiles.some((path) => messageOf(error).startsWith(`${path}:`))) {
-    return `${messageOf(error).replace(/\.$/, '')}. Correct the syntax.`;
+    return t`${messageOf(error).replace(/\.$/, '')}. Correct the syntax.`;
   }
   const reason = reasonOf(error).split('\n')[0]?.replace(/\.$/, '');
   const advice = codeOf(error)?.endsWith('MODULE_NOT_FOUND')
-    ? 'Correct the import, or install the package with npm.'
-    : 'Correct it, so that the module can be imported.';
+    ? t`Correct the import, or install the package with npm.`
+    : t`Correct it, so that the module can be imported.`;
   return `${placeIn(traceOf(error), loadedFiles) ?? file}: ${reason}. ${advice}`;
 }
 

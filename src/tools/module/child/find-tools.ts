@@ -1,6 +1,7 @@
 import type { Tool } from '../../../../resources/tool-module';
 import { UserError } from '../../../core/errors';
 import { isObject, type JsonObject } from '../../../core/json';
+import { t } from '../../../core/l10n';
 import type { FoundTool } from '../../../core/tool-host';
 
 export interface ExportedTool {
@@ -15,17 +16,19 @@ export function findTools(exported: unknown, file: string, source: string): Map<
     if (!hasRun(tool) || tools.some((other) => other.tool === tool)) continue;
     const name = tool.name ?? exportName;
     const line = lineOf(source, tool.name, exportName);
-    const problem = tools.some(({ found }) => found.name === name)
-      ? `Two tools are named ${name}. Rename one.`
-      : problemWith(tool, name);
-    if (problem) throw new UserError(`${file}${line ? `:${line}` : ''}: ${problem}`);
+    const problem = (): string | undefined =>
+      tools.some(({ found }) => found.name === name)
+        ? t`Two tools are named ${String(name)}. Rename one.`
+        : problemWith(tool, name);
+    if (problem()) throw new UserError(() => `${file}${line ? `:${line}` : ''}: ${problem()}`);
     const { description, input = { type: 'object', properties: {} }, output, effects } = tool;
     const schemas = { input: input as JsonObject, output: output as JsonObject | undefined };
     tools.push({ tool, found: { name: String(name), description, ...schemas, effects, line } });
   }
   if (tools.length === 0) {
     throw new UserError(
-      `${file} exports no tools. Export one, such as: export const greet = { description: 'Says hello.', run: () => 'Hello' };`,
+      () =>
+        t`${file} exports no tools. Export one, such as: export const greet = { description: 'Says hello.', run: () => 'Hello' };`,
     );
   }
   tools.sort((one, other) => (one.found.line ?? 0) - (other.found.line ?? 0));
@@ -47,17 +50,17 @@ function hasRun(value: unknown): value is Tool<unknown> {
 }
 
 function problemWith(tool: Tool<unknown>, name: unknown): string | undefined {
-  if (typeof name !== 'string' || name === '') return 'A tool has no name. Give it a "name", or export it by name.';
-  if (typeof tool.description !== 'string') return `${name} has no "description". Say when the model should use it.`;
+  if (typeof name !== 'string' || name === '') return t`A tool has no name. Give it a "name", or export it by name.`;
+  if (typeof tool.description !== 'string') return t`${name} has no "description". Say when the model should use it.`;
   for (const key of ['input', 'output'] as const) {
     const schema = tool[key];
     // A validator's own object, such as Zod's, has methods.
     if (schema !== undefined && (!isObject(schema) || typeof schema.parse === 'function')) {
-      return `The "${key}" of ${name} must be a JSON Schema object. From Zod, use z.toJSONSchema().`;
+      return t`The "${key}" of ${name} must be a JSON Schema object. From Zod, use z.toJSONSchema().`;
     }
   }
   if (![undefined, 'database', 'outside'].includes(tool.effects)) {
-    return `The "effects" of ${name} must be "database" or "outside".`;
+    return t`The "effects" of ${name} must be "database" or "outside".`;
   }
   return undefined;
 }

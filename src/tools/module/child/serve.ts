@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { inEnglish, useLanguage } from '../../../core/l10n';
 import type { CallReply, LoadReply } from '../../../processes/loaded-code';
 import { messageLine, readMessages } from '../../../processes/message-lines';
 import { type CallRequest, channelDescriptor, type ModuleResult, type ToChild } from '../protocol';
@@ -34,6 +35,7 @@ class ModuleServer {
   ) {}
 
   async receive(message: ToChild): Promise<void> {
+    if ('language' in message) useLanguage(message.language.tag, message.language.bundle);
     if ('load' in message) this.send({ reply: await this.load(message.load) });
     else if ('call' in message) this.send({ reply: await this.call(message) });
     else if ('answer' in message) this.current?.remote.receive(message.answer);
@@ -54,7 +56,8 @@ class ModuleServer {
       return { tools: Array.from(this.tools.values(), ({ found }) => found), files: this.loader.files };
     } catch (error) {
       const { files } = this.loader;
-      return { error: explainLoadFailure(error, file, Object.keys(files)), files };
+      const explain = (): string => explainLoadFailure(error, file, Object.keys(files));
+      return { error: explain(), english: inEnglish(explain), files };
     }
   }
 
