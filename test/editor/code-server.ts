@@ -9,6 +9,7 @@ import { chromium } from 'playwright-core';
 import which from 'which';
 import { codeServerEnvironment, findCodeServer, freePort } from '../../scripts/start/editors';
 import { bestTarget, vsixFile } from '../../scripts/vsix';
+import { addLanguagePack } from './language-pack';
 
 const launcher = findCodeServer();
 const browserPath = ['chromium', 'chromium-browser', 'google-chrome']
@@ -39,6 +40,8 @@ interface Options {
   askForTrust?: boolean;
   /** The folder of another extension to install. */
   companion?: string;
+  /** The display language, such as `es`. */
+  language?: string;
 }
 
 /** VS Code's own workbench and extension host, with the packaged extension installed, and a browser to show it. */
@@ -47,6 +50,7 @@ export async function startCodeServer({
   target = bestTarget(),
   askForTrust = false,
   companion,
+  language,
 }: Options = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'spotter-editor-')));
   const extensions = join(home, 'extensions');
@@ -65,6 +69,10 @@ export async function startCodeServer({
 
   const address = `127.0.0.1:${await freePort()}`;
   const flags = ['--auth', 'none', '--bind-addr', address, '--disable-telemetry', '--disable-update-check'];
+  if (language) {
+    addLanguagePack(join(home, 'data'), language);
+    flags.push('--locale', language);
+  }
   const server = spawn(
     launcher as string,
     [...folders, ...flags, ...(askForTrust ? [] : ['--disable-workspace-trust'])],

@@ -14,6 +14,8 @@ interface Options {
   askForTrust?: boolean;
   /** The folder of another extension to install. */
   companion?: string;
+  /** The display language, such as `es`. */
+  language?: string;
 }
 
 /** One editor for a whole file, whose tests go on from one another as a person's work does. */
