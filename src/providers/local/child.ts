@@ -26,8 +26,8 @@ async function answer(file: string, request: LocalRequest, signal: AbortSignal):
 }
 
 process.on('message', async (message: ToChild) => {
-  if ('language' in message) return useLanguage(message.language.tag, message.language.bundle);
   if ('cancel' in message) return currentCall.abort();
+  useLanguage(message.language.tag, message.language.bundle);
   currentCall = new AbortController();
   send({ outcome: await answer(message.file, message.call, currentCall.signal) });
 });

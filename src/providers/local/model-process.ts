@@ -84,8 +84,7 @@ export class ModelProcess {
     this.keepParentAlive(true);
     this.child.on('message', onMessage);
     signal.addEventListener('abort', onAbort);
-    this.send({ language: currentLanguage() });
-    this.send({ call: request, file });
+    this.send({ call: request, file, language: currentLanguage() });
     const outcome = await Promise.race([finished, this.ended.then((how) => crashed(how, this.log))]);
     clearTimeout(timer);
     signal.removeEventListener('abort', onAbort);
