@@ -18,6 +18,7 @@ export class EventTree {
   private readonly parents = new Map<string, LogEvent>();
   private readonly children = new Map<string, LogEvent[]>();
   private readonly heads = new Map<string, LogEvent>();
+  private added = 0;
   private lastNumber = 0;
   private lastBranchNumber = 1;
   private givenTitle: string | undefined;
@@ -49,10 +50,16 @@ export class EventTree {
     this.events.set(event.id, event);
     this.heads.set(event.branch, event);
     this.latest = event;
+    this.added += 1;
   }
 
   get title(): string {
     return this.givenTitle ?? this.firstQuestion ?? 'Empty conversation';
+  }
+
+  /** How many events its branches have between them. */
+  get size(): number {
+    return this.added;
   }
 
   /** Oldest first. */

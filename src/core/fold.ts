@@ -197,7 +197,7 @@ function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
 
 function applyReply(state: BranchState, turn: Turn, reply: EventOf<'reply'>): void {
   closePending(state, turn, 'cancelled');
-  turn.modelCalls += 1;
+  if (!reply.author) turn.modelCalls += 1;
   turn.failures = 0;
   state.windowFull = reply.stopReason === 'model_context_window_exceeded';
   if (reply.discarded) {

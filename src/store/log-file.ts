@@ -1,5 +1,6 @@
 import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { EventTree } from '../core/event-tree';
 import type { EventBody, LogEvent } from '../core/events';
@@ -8,6 +9,7 @@ import { isLocked, tryLock } from './lock';
 import { parseLine } from './log-format';
 
 const newline = 0x0a;
+const sliceBytes = 200_000;
 
 export function cannotSave(file: string, error: unknown): UserError {
   const remedies: Record<string, string> = {
@@ -112,7 +114,9 @@ export class LogFile implements ConversationLog {
     } finally {
       await handle.close();
     }
-    for (let start = 0; start < tail.length; ) {
+    for (let start = 0, pausedAt = 0; start < tail.length; ) {
+      // A long log is read in slices, so that the editor goes on meanwhile.
+      if (start - pausedAt > sliceBytes) pausedAt = await setImmediate(start);
       const found = tail.indexOf(newline, start);
       if (found < 0 && !isOnlyWriter && this.isLockedElsewhere()) return;
       const end = found < 0 ? tail.length : found + 1;

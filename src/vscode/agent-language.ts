@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { type Completion, complete, type Knowledge } from '../agent-file/completion';
-import { toolPlaces } from '../agent-file/edits';
 import { hover } from '../agent-file/hover';
 import { agentFileGlob } from '../agent-file/names';
 import type { TableInfo } from '../core/database';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
 import { rangeOf, sourceOf } from './agent-document';
+import { registerAgentLenses } from './agent-lenses';
 import { type Agents, isAgentDocument } from './agents';
 import { coalesce } from './coalesce';
 
@@ -23,7 +23,6 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
   const diagnostics = vscode.languages.createDiagnosticCollection('spotter');
   /** From the last check that got as far as the database: half-typed text seldom does. */
   const knownTables = new Map<string, TableInfo[]>();
-  const checked = new vscode.EventEmitter<void>();
   const waiting = new Set<vscode.TextDocument>();
 
   const check = async (document: vscode.TextDocument): Promise<void> => {
@@ -43,8 +42,6 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
       ),
     );
     diagnostics.set(document.uri, [...found, ...(result.agent ? adviceDiagnostics(document, result.agent) : [])]);
-    // An editor that loses the focus as it opens, as it does to the chat, never asks for its lenses.
-    checked.fire();
   };
   const checkWaiting = coalesce(200, async () => {
     for (const document of waiting) {
@@ -100,26 +97,6 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     vscode.languages.registerCompletionItemProvider(selector, completions, ':', '$', '{', '.'),
     vscode.languages.registerCodeActionsProvider(selector, adviceActions),
     vscode.languages.registerHoverProvider(selector, hovers),
-    vscode.languages.registerCodeLensProvider(selector, { provideCodeLenses, onDidChangeCodeLenses: checked.event }),
+    registerAgentLenses(selector),
   );
-}
-
-function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-  if (!isAgentDocument(document)) return [];
-  const source = sourceOf(document);
-  const lens = (offset: number, title: string, command: string, ...rest: unknown[]): vscode.CodeLens => {
-    const position = document.positionAt(offset);
-    return new vscode.CodeLens(new vscode.Range(position, position), {
-      title,
-      command,
-      arguments: [document.uri, ...rest],
-    });
-  };
-  return [
-    lens(source.find(['spotter']).key?.range?.[0] ?? 0, 'Open chat', 'spotter.openChat'),
-    ...toolPlaces(source).flatMap(({ name, offset }) => [
-      lens(offset, name ? 'Try' : 'Try…', 'spotter.tryTool', name),
-      lens(offset, 'Rerun last question', 'spotter.rerunLastQuestion'),
-    ]),
-  ];
 }

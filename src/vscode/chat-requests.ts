@@ -32,6 +32,8 @@ export async function handleChatRequest(
       return actions.walk(request.by);
     case 'select':
       return focus.move(agent, { branch: focus.branch, key: request.key }, 'chat');
+    case 'showTurn':
+      return focus.move(agent, { branch: focus.branch, key: request.key }, 'paging');
     case 'showBranch':
       return focus.move(agent, { branch: request.branch });
     case 'toggleStepMode':

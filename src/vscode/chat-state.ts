@@ -18,7 +18,7 @@ import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 
 const maxProblems = 3;
-const sliceMs = 30;
+const sliceMs = 10;
 
 /** Fills the cache of a long branch that has just been opened, in slices. Resolves to whether it took more than one. */
 async function traceInSlices(shown: Shown | undefined): Promise<boolean> {
@@ -43,7 +43,7 @@ export async function chatState(handle: AgentHandle, focus: Focus): Promise<Whol
   return {
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
-    turns: chatTurns(turns, agent?.setup),
+    turns: chatTurns(turns, agent?.setup, focus.key),
     live: handle.controller.live(shown?.branch),
     selected: focus.key,
     walk: position > 0 ? { position, length: keys.length } : undefined,

@@ -72,6 +72,7 @@ export type ChatRequest =
   | { type: 'editInput'; stop: string; json: string }
   | { type: 'rerun'; step: string; question?: string; json?: string }
   | { type: 'select'; key?: string }
+  | { type: 'showTurn'; key: string }
   | { type: 'walk'; by: 1 | -1 }
   | { type: 'showBranch'; branch: string }
   | { type: 'chooseModel'; choice?: ModelChoice }

@@ -34,7 +34,9 @@ describe('init and check', () => {
   test('make a working example, and never replace a file', async () => {
     const { cwd, spotter } = inFolder();
     expect((await spotter('init', 'mi carpeta', '--example', 'gym')).status).toBe(0);
-    expect(readdirSync(join(cwd, 'mi carpeta')).filter((name) => name.startsWith('gimnasio'))).toHaveLength(4);
+    expect(readdirSync(join(cwd, 'mi carpeta'))).toEqual(
+      expect.arrayContaining([agent, 'gimnasio.db', 'gimnasio.cases.yaml']),
+    );
     const checked = await spotter('check', join('mi carpeta', agent), '--json');
     expect([checked.status, checked.json.ok, checked.json.tools.map(({ approval }) => approval)]).toEqual([
       0,

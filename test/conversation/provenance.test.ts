@@ -22,6 +22,14 @@ function marks(answer: string, record: object = {}, question = '') {
 }
 
 describe('matching', () => {
+  test('a write vouches for an argument that it repeats only when a row that it changed holds it', () => {
+    const changes = {
+      tables: [{ table: 't', columns: ['a', 'b'], rows: [{ key: [1], after: ['R003', 'see R004'] }] }],
+    };
+    const record = { input: { a: 'R003', b: 'see R004' }, text: 'Saved R003: see R004', changes };
+    expect(marks('es R003 y R004', record)).toEqual(['R003=result', 'R004=argument']);
+  });
+
   test.for([
     ['1234.5', ['1.234,5', '1,234.5', '1234,50', '1 234,5'], ['1.234', '12345']],
     ['240000', ['240.000', '240,000.00', '240 mil', '240k', '0,24 millones'], ['240', '24.000']],

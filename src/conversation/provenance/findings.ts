@@ -1,8 +1,8 @@
 import type { Setup } from '../../core/agent';
 import { type CallRecord, textForModel } from '../../core/calls';
-import { cellText } from '../../core/cells';
+import { cellText, userTables } from '../../core/cells';
 import { isObject, type Json } from '../../core/json';
-import type { Rows } from '../../core/rows';
+import type { Changes, Rows } from '../../core/rows';
 import { isCapitalized, maxPhraseLength, pairKey, phraseKey, properKey, type Token, tokensOf, wordsIn } from './tokens';
 
 /** Where a value was seen, from the best ground to the worst. */
@@ -34,6 +34,7 @@ export type Findings = Map<string, Finding>;
 
 /** The most that is read of any one text. */
 export const maxTextLength = 200_000;
+const maxWrittenRows = 100;
 
 /** JSON's escapes become what they stand for. The padding is a mark that folding drops, so positions stay. */
 function unescaped(text: string): string {
@@ -119,6 +120,18 @@ function locate(findings: Findings, { rows }: Rows): Set<string> {
   return wholeCells;
 }
 
+/** The keys that are a whole cell of a row that the call added, changed or deleted. */
+function writtenCells(changes: Changes | undefined): Set<string> {
+  const rows = userTables(changes).flatMap((table) => table.rows.slice(0, maxWrittenRows));
+  const cells = rows.flatMap(({ before = [], after = [] }) => [...before, ...after]);
+  const short = cells.flatMap((cell) =>
+    typeof cell === 'number' || (typeof cell === 'string' && cell.length < 200) ? String(cell) : [],
+  );
+  return new Set(
+    [...new Set(short)].map(scan).flatMap((tokens) => (tokens.length === 1 ? (tokens[0]?.keys ?? []) : [])),
+  );
+}
+
 /** What one call told the model, and on whose word. */
 export function findingsInCall(call: Taken): Findings {
   const { record } = call;
@@ -131,11 +144,12 @@ export function findingsInCall(call: Taken): Findings {
     findings.set(key, { origin, call, span: { start: start + shift, end: end + shift } });
   }
   const wholeCells = rows && locate(findings, rows);
+  const written = writtenCells(changes);
   const fromModel = proposed === undefined ? undefined : keysOf(scan(JSON.stringify(proposed)));
   for (const key of keysOf(scan(`${broken?.json ?? JSON.stringify(input)}\n${name}`)).keys()) {
     const finding = findings.get(key);
     // A write hands back whatever prose the model gave it, so only a whole cell of one counts as a row's value.
-    const isInRow = changes ? wholeCells?.has(key) : finding?.cells;
+    const isInRow = changes ? wholeCells?.has(key) || (finding && written.has(key)) : finding?.cells;
     if (isInRow || finding?.origin === 'supplied') continue;
     findings.set(
       key,

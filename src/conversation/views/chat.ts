@@ -13,6 +13,7 @@ import { type ChangesView, changesView, type GridView, plainRow } from './row-ch
 import { type ContextView, contextOf, modelCallsIn, spendingOf, spendingText } from './spending';
 import { isStale } from './staleness';
 import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
+import { type Gap, turnWindow } from './turn-window';
 import {
   argumentSummary,
   type CheckView,
@@ -105,6 +106,8 @@ export type ChatItem = ChatCall | ChatReply | ChatNote;
 export interface ChatTurn {
   key: string;
   variants?: Variants;
+  number?: number;
+  gap?: Gap;
   question: string;
   spending: string;
   items: ChatItem[];
@@ -116,11 +119,14 @@ interface Traces {
   cited: ReadonlySet<string>;
 }
 
-export function chatTurns(turns: TurnStory[], today: Setup | undefined): ChatTurn[] {
+export function chatTurns(turns: TurnStory[], today: Setup | undefined, selected?: string): ChatTurn[] {
   const ofReplies = provenanceOf(turns);
   const mentions = [...ofReplies.values()].flatMap((provenance) => provenance.mentions);
   const cited = new Set(mentions.flatMap(({ source }) => (source?.cell ? source.key : [])));
-  return turns.map((turn) => chatTurn(turn, today, { ofReplies, cited }));
+  return turnWindow(turns, selected).map(({ turn, ...place }) => ({
+    ...chatTurn(turn, today, { ofReplies, cited }),
+    ...place,
+  }));
 }
 
 export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Traces): ChatTurn {

@@ -40,7 +40,15 @@ function modelOf({ event, model }: ModelCall): ModelSettings | undefined {
   return model && event.baseUrl ? { ...model, baseUrl: event.baseUrl } : model;
 }
 
+/** Finding a price takes a search of the table, and a call's never changes. */
+const costs = new WeakMap<object, number | undefined>();
+
 function costOfCall(call: ModelCall): number | undefined {
+  if (!costs.has(call.event)) costs.set(call.event, priceCall(call));
+  return costs.get(call.event);
+}
+
+function priceCall(call: ModelCall): number | undefined {
   const [model, { usage }] = [modelOf(call), call.event];
   if (!model) return undefined;
   if (usage) return costOf(usage, model);
@@ -50,14 +58,14 @@ function costOfCall(call: ModelCall): number | undefined {
 
 export function spendingOf(calls: ModelCall[]): Spending {
   const usages = calls.flatMap(({ event }) => event.usage ?? []);
-  const sum = (amounts: (number | undefined)[]): number =>
-    amounts.reduce((total: number, amount = 0) => total + amount, 0);
-  const costs = calls.map(costOfCall);
+  const sum = (values: (number | undefined)[]): number =>
+    values.reduce((total: number, amount = 0) => total + amount, 0);
+  const amounts = calls.map(costOfCall);
   return {
     read: sum(usages.map(tokensRead)),
     cached: sum(usages.map((usage) => usage.cacheReadTokens)),
     written: sum(usages.map((usage) => usage.outputTokens)),
-    cost: costs.includes(undefined) ? null : sum(costs),
+    cost: amounts.includes(undefined) ? null : sum(amounts),
     isEstimate: usages.length < calls.length || usages.some((usage) => usage.estimated),
   };
 }

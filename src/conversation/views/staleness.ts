@@ -1,10 +1,18 @@
-import { findTool, type Setup, specOf } from '../../core/agent';
+import { findTool, type Setup, specOf, type Tool } from '../../core/agent';
 import { sameJson } from '../../core/json';
 import { type CallStory, repliesIn, type TurnStory } from './story';
 
+const definitions = new WeakMap<Tool, string>();
+
+/** A long conversation compares the same few tools thousands of times. */
+function definitionOf(tool: Tool | undefined): string | undefined {
+  if (tool && !definitions.has(tool)) definitions.set(tool, JSON.stringify(tool));
+  return tool && definitions.get(tool);
+}
+
 /** Whether the call was taken with a definition of its tool that the agent file no longer has. */
 export function isStale({ step, tool, call }: CallStory, today: Setup | undefined): boolean {
-  return step !== undefined && today !== undefined && !sameJson(tool, findTool(today, call.name));
+  return step !== undefined && today !== undefined && definitionOf(tool) !== definitionOf(findTool(today, call.name));
 }
 
 export interface Staleness {

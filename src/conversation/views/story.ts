@@ -54,15 +54,39 @@ export interface TurnStory extends Place {
   ending?: EventOf<'ending'>;
 }
 
-/** A branch as its turns, with each call beside what came of it. Every view starts from this. */
+/** A branch's story, as of this many events in its tree and on its path. */
+interface Telling {
+  turns: TurnStory[];
+  treeSize: number;
+  pathLength: number;
+}
+
+const tellings = new WeakMap<EventTree, Map<string, Telling>>();
+
+/** A branch as its turns, with each call beside what came of it. Every view starts from this one, and none changes it. */
 export function storyOf(tree: EventTree, branch: string): TurnStory[] {
-  const turns: TurnStory[] = [];
+  const ofTree = tellings.get(tree) ?? new Map<string, Telling>();
+  const known = ofTree.get(branch);
+  if (known?.treeSize === tree.size) return known.turns;
   const path = tree.path(branch);
+  // While only this branch grows, all its turns but the last stay as they are.
+  const hasGrownAlone = known && tree.size - known.treeSize === path.length - known.pathLength;
+  const last = hasGrownAlone ? known.turns.at(-1) : undefined;
+  const turns =
+    known && last ? [...known.turns.slice(0, -1), ...tell(tree, branch, path, last)] : tell(tree, branch, path);
+  tellings.set(tree, ofTree.set(branch, { turns, treeSize: tree.size, pathLength: path.length }));
+  return turns;
+}
+
+function tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnStory): TurnStory[] {
+  const turns: TurnStory[] = [];
+  const start = from ? whole.lastIndexOf(from.event) : 0;
+  const path = whole.slice(start);
   const lastAct = path.findLast((event) => event.type !== 'setup');
-  let setup: Setup | undefined;
+  let setup = whole.slice(0, start).findLast((event) => event.type === 'setup')?.setup;
   let open: CallStory[] = [];
   // Branches part at an event that is not shown, so the mark waits for the next that is.
-  let variants: Variants | undefined;
+  let variants = from?.variants;
   const placeOf = <Event extends LogEvent>(event: Event): Place & { event: Event } => {
     const place = { key: event.id, event, variants };
     variants = undefined;

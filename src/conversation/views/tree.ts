@@ -1,6 +1,7 @@
 import type { EventTree } from '../../core/event-tree';
 import { fold, messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
+import { t } from '../../core/l10n';
 import { count, summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
 import { modelCallsIn, spendingOf, spendingText } from './spending';
@@ -13,6 +14,13 @@ export interface ConversationScope extends TreeScope {
   /** The branch that the chat shows. */
   current?: string;
   isRunning(branch: string): boolean;
+}
+
+const groupSize = 100;
+
+/** How many of a long branch's first turns are folded into groups, so that a redraw costs the same at any length. */
+function groupedAmong(turns: TurnStory[]): number {
+  return Math.max(Math.floor((turns.length - 10) / groupSize), 0) * groupSize;
 }
 
 /** `prefix` keeps the ids of two agents apart. */
@@ -53,8 +61,10 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
 
 /** The id of the node that shows a place of a branch. */
 export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: string): string | undefined {
-  for (const turn of storyOf(tree, branch)) {
-    const turnId = `${prefix}/${tree.id}/${branch}/${turn.key}`;
+  const turns = storyOf(tree, branch);
+  for (const [index, turn] of turns.entries()) {
+    const group = index < groupedAmong(turns) ? `turns-${index - (index % groupSize)}/` : '';
+    const turnId = `${prefix}/${tree.id}/${branch}/${group}${turn.key}`;
     if (turn.key === key) return `${turnId}/question`;
     for (const item of turn.items) {
       if (item.key === key) return `${turnId}/${key}`;
@@ -90,14 +100,32 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
 }
 
 function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
-  const entries = new Map<string, Numbered[]>();
+  const turns = storyOf(tree, branch);
+  const grouped = groupedAmong(turns);
+  const groups = Array.from({ length: grouped / groupSize }, (_, index): TreeNode => {
+    const [from, to] = [index * groupSize, (index + 1) * groupSize];
+    const id = `${prefix}/turns-${from}`;
+    const children = (): TreeNode[] => turnRange(id, tree, branch, [from, to], scope);
+    const json = (): unknown => children().flatMap((turn) => turn.json());
+    return { id, label: t`Turns ${from + 1} to ${to}`, icon: 'layers', tags: ['group'], children, json };
+  });
+  return [...groups, ...turnRange(prefix, tree, branch, [grouped, turns.length], scope)];
+}
+
+function turnRange(
+  prefix: string,
+  tree: EventTree,
+  branch: string,
+  [from, to]: [number, number],
+  scope: ConversationScope,
+): TreeNode[] {
+  const turns = storyOf(tree, branch);
+  const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
   const folded = fold(tree.path(branch));
   const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
-  for (const [index, entry] of folded.entries.entries()) {
-    entries.set(entry.turn, [...(entries.get(entry.turn) ?? []), { ...entry, number: index + 1 }]);
-  }
-  const turns = storyOf(tree, branch);
-  return turns.map((turn, index) => {
+  for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
+  return turns.slice(from, to).map((turn, offset) => {
+    const index = from + offset;
     const own = entries.get(turn.key) ?? [];
     const isLast = index === turns.length - 1;
     const state = turnState(turn, isLast && scope.isRunning(branch));

@@ -1,4 +1,4 @@
-import type { Call, CallRecord, Check, CheckName, Outcome } from '../../core/calls';
+import { type Call, type CallRecord, type Check, type CheckName, type Outcome, succeeded } from '../../core/calls';
 import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
 import { t } from '../../core/l10n';
@@ -72,11 +72,14 @@ export function checkViews(checks: Check[]): CheckView[] {
   }));
 }
 
-export function outcomeState({ outcome, supplied }: CallRecord): { text: string; tone: Tone } {
+export function outcomeState({ outcome, supplied, imported }: CallRecord): { text: string; tone: Tone } {
+  if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
   return { text: supplied ? 'result by you' : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
 }
 
 export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
+  const hasFailed = held?.stop.at === 'result' && record && !succeeded(record.outcome);
+  if (hasFailed) return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
   if (held) return { text: stopLabels[held.stop.at], tone: 'held' };
   return record ? outcomeState(record) : { text: skipped ? 'not run' : 'waiting', tone: 'plain' };
 }
@@ -88,7 +91,8 @@ export function argumentSummary({ input, broken }: Call): string {
 }
 
 /** Who wrote a reply, when no model was called for it. */
-export function authorLabel({ author }: ReplyStory['event']): string | undefined {
+export function authorLabel({ author, client }: ReplyStory['event']): string | undefined {
+  if (client) return t`by the MCP client ${summarize(client, 60)}`;
   return author && (author === 'user' ? t`written by you` : t`imported`);
 }
 

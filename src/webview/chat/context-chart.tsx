@@ -109,7 +109,7 @@ export function Spending({
           {window ? ', which is the line' : ''}.
         </div>
       )}
-      {turns.map(({ key, spending: text }, index) => text && <div key={key}>{`Turn ${index + 1}: ${text}`}</div>)}
+      {turns.map(({ key, number, spending: text }) => text && <div key={key}>{`Turn ${number}: ${text}`}</div>)}
       {spending.conversation && <div>All branches: {spending.conversation}</div>}
       <div class="muted">{spending.note}</div>
     </details>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useEffect } from 'preact/hooks';
-import { t } from '../../core/l10n';
+import { formatNumber, t } from '../../core/l10n';
 import type { ChatItem, ChatReply, ChatState, ChatTurn } from '../protocol';
 import { Banner, Icon, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
@@ -34,6 +34,7 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   };
   return (
     <article class="turn">
+      {turn.gap && <GapButton gap={turn.gap} />}
       <Place name={turn.key} selected={selected}>
         <Question turn={turn} isRunning={isRunning} editRequest={turn.key === reveal?.key ? reveal.edit : undefined} />
       </Place>
@@ -45,6 +46,16 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
     </article>
   );
 });
+
+function GapButton({ gap: { count, key, side } }: { gap: NonNullable<ChatTurn['gap']> }): JSX.Element {
+  return (
+    <button type="button" class="link gap" onClick={() => send({ type: 'showTurn', key })}>
+      {side === 'earlier'
+        ? t`Show earlier turns (${formatNumber(count)})`
+        : t`Show later turns (${formatNumber(count)})`}
+    </button>
+  );
+}
 
 function Place({
   name,

@@ -72,13 +72,17 @@ export function useScroll(
     const element = list.current;
     if (element) isFollowing.current = element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPixels;
   };
+  // What is revealed may be in a turn that the host has yet to send.
+  const isThere = state?.turns.some(
+    ({ key, items }) => key === reveal?.key || items.some((item) => item.key === reveal?.key),
+  );
   useLayoutEffect(() => {
     if (!reveal) return;
     const place = list.current?.querySelector(`[data-key="${CSS.escape(reveal.key)}"]`);
     place?.scrollIntoView({ block: 'nearest' });
     place?.querySelector('.traced mark')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
     onScroll();
-  }, [reveal]);
+  }, [reveal, isThere]);
   return { list, onScroll };
 }
 

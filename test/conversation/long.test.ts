@@ -1,0 +1,100 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { chatTurns } from '../../src/conversation/views/chat';
+import { storyOf } from '../../src/conversation/views/story';
+import { conversationNode, nodeIdOf } from '../../src/conversation/views/tree';
+import { pathToNode } from '../../src/conversation/views/tree-node';
+import { defaultLimits } from '../../src/core/agent';
+import { EventTree } from '../../src/core/event-tree';
+
+const setupOf = (system) => ({
+  type: 'setup',
+  setup: { system, model: { provider: 'script' }, limits: defaultLimits, tools: [] },
+});
+const call = { toolUseId: 'a', name: 'look', input: {} };
+const bodies = {
+  question: { type: 'question', text: 'Why?' },
+  call: { type: 'reply', content: [{ toolUse: call }], stopReason: 'tool_use', ms: 0 },
+  hold: { type: 'hold', stop: { at: 'call', call } },
+  result: { type: 'result', call: { ...call, outcome: 'ok', text: 'So.', checks: [] } },
+  answer: { type: 'reply', content: [{ text: 'So.' }], stopReason: 'end_turn', ms: 0 },
+  ending: { type: 'ending', status: 'answered' },
+  setup: setupOf('Other'),
+};
+
+function add(tree, branch, body, parent = tree.head(branch)?.id ?? null) {
+  const event = { ...body, id: tree.nextEventId(), parent, branch, at: '' };
+  tree.add(event);
+  return event;
+}
+
+function longTree(turns: number) {
+  const tree = new EventTree('c');
+  add(tree, 'c', setupOf('First'));
+  for (let turn = 0; turn < turns; turn++)
+    for (const name of ['question', 'call', 'result', 'answer', 'ending']) add(tree, 'c', bodies[name]);
+  return tree;
+}
+
+test('a story that is kept up to date equals one that is told afresh', () => {
+  const move = fc.record({
+    body: fc.constantFrom(...Object.values(bodies)),
+    branch: fc.nat(),
+    forkAt: fc.option(fc.nat(), { freq: 2 }),
+    look: fc.boolean(),
+  });
+  const property = fc.property(fc.array(move, { size: 'medium' }), (moves) => {
+    const tree = new EventTree('c');
+    const events = [add(tree, 'c', setupOf('First'))];
+    for (const { body, branch, forkAt, look } of moves) {
+      const isFork = forkAt !== null && forkAt % 4 === 0;
+      const on = isFork ? tree.nextBranchId() : tree.branches[branch % tree.branches.length];
+      events.push(add(tree, on, body, isFork ? events[(forkAt / 4) % events.length].id : undefined));
+      if (!look) continue;
+      const fresh = new EventTree('c');
+      for (const event of events) fresh.add(event);
+      for (const each of tree.branches) expect(storyOf(tree, each)).toEqual(storyOf(fresh, each));
+    }
+  });
+  fc.assert(property, { seed: 8, numRuns: 60 });
+});
+
+test('the chat draws the turns around the selection and the last, and its buttons lead through all of them', () => {
+  const turns = storyOf(longTree(205), 'c');
+  const numbers = (selected?: string) => chatTurns(turns, undefined, selected).map(({ number }) => number);
+  expect([numbers().at(0), numbers().at(-1)]).toEqual([181, 205]);
+  expect(numbers(turns[0].items[0].calls[0].key).slice(-2)).toEqual([40, 205]);
+  for (const [side, start] of [
+    ['earlier', undefined],
+    ['later', turns[0].key],
+  ]) {
+    const seen = new Set();
+    for (let selected = start, isFirst = true; selected || isFirst; isFirst = false) {
+      const shown = chatTurns(turns, undefined, selected);
+      expect(shown.length + shown.reduce((sum, { gap }) => sum + (gap?.count ?? 0), 0)).toBe(205);
+      for (const { number } of shown) seen.add(number);
+      selected = shown.find(({ gap }) => gap?.side === side)?.gap.key;
+    }
+    expect(seen.size).toBe(205);
+  }
+});
+
+test('the tree groups early turns by the hundred, and finds a step inside a group', () => {
+  const tree = longTree(215);
+  const log = { tree, damagedLines: [] };
+  const root = conversationNode('p', { id: 'c', log }, { breakpoints: new Set(), isRunning: () => false });
+  expect(
+    root
+      .children()
+      .map(({ label }) => label)
+      .slice(0, 3),
+  ).toEqual(['Turns 1 to 100', 'Turns 101 to 200', 'Turn 201']);
+  const { key } = storyOf(tree, 'c')[149].items[0].calls[0];
+  expect(pathToNode([root], nodeIdOf('p', tree, 'c', key)).map(({ label }) => label)).toEqual([
+    'Why?',
+    'Turns 101 to 200',
+    'Turn 150',
+    '598. assistant',
+    'toolUse look',
+  ]);
+});
