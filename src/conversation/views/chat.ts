@@ -93,6 +93,8 @@ export interface ChatNote {
   title: string;
   text: string;
   tone: Tone;
+  /** The text is the model's summary of earlier turns. */
+  isSummary?: boolean;
   partial?: string;
   stop?: StopView;
   /** The key of the agent file that lifts the limit which ended the turn. */
@@ -234,5 +236,6 @@ function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Prov
 function chatNote({ key, variants, event, setup }: NoteStory, today: Setup | undefined): ChatNote {
   const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
   if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
+  if (event.type === 'summary' && event.text) return { ...note, isSummary: true };
   return event.type === 'ending' ? { ...note, partial: event.partial, setting: event.setting } : note;
 }
