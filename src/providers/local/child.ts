@@ -27,7 +27,7 @@ async function answer(file: string, request: LocalRequest, signal: AbortSignal):
 
 process.on('message', async (message: ToChild) => {
   if ('cancel' in message) return currentCall.abort();
-  useLanguage(message.language.tag, message.language.bundle);
+  if (message.language) useLanguage(message.language.tag, message.language.bundle);
   currentCall = new AbortController();
   send({ outcome: await answer(message.file, message.call, currentCall.signal) });
 });

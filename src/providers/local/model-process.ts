@@ -84,7 +84,8 @@ export class ModelProcess {
     this.keepParentAlive(true);
     this.child.on('message', onMessage);
     signal.addEventListener('abort', onAbort);
-    this.send({ call: request, file, language: currentLanguage() });
+    const language = currentLanguage();
+    this.send({ call: request, file, ...(language.tag !== 'en' && { language }) });
     const outcome = await Promise.race([finished, this.ended.then((how) => crashed(how, this.log))]);
     clearTimeout(timer);
     signal.removeEventListener('abort', onAbort);

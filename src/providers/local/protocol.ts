@@ -28,7 +28,7 @@ export type LocalRequest = {
 };
 
 /** The child takes one call at a time, and answers each with exactly one outcome. */
-export type ToChild = { call: LocalRequest; file: string; language: Language } | { cancel: true };
+export type ToChild = { call: LocalRequest; file: string; language?: Language } | { cancel: true };
 
 /** `working` is a sign of life while there is nothing to show. */
 export type FromChild = { delta: Delta } | { working: true } | { outcome: ModelOutcome };
