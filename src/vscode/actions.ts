@@ -6,10 +6,11 @@ import { callsIn, placesIn } from '../conversation/views/story';
 import { messageOf, UserError } from '../core/errors';
 import type { Answer } from '../core/gate';
 import type { Json } from '../core/json';
+import { t } from '../core/l10n';
+import { withoutLinks } from '../core/plain-text';
 import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 import { readyModelIfAgreed } from './model-download';
-import { withoutLinks } from './plain-text';
 
 const doubleClickMs = 500;
 
@@ -22,13 +23,13 @@ export class Actions {
   agent(): AgentHandle {
     const { agent } = this.focus;
     if (!agent)
-      throw new UserError('This workspace has no agent file. Run "Spotter: Create the Gym Example" to make one.');
+      throw new UserError(t`This workspace has no agent file. Run "Spotter: Create the Gym Example" to make one.`);
     return agent;
   }
 
   async shown(): Promise<Shown> {
     const shown = await this.focus.shown();
-    if (!shown) throw new UserError('Nothing has been asked yet. Ask a question in the chat first.');
+    if (!shown) throw new UserError(t`Nothing has been asked yet. Ask a question in the chat first.`);
     return shown;
   }
 
@@ -80,10 +81,10 @@ export class Actions {
   async validInput(event: string, json: string): Promise<Json> {
     const { agent, turns } = await this.shown();
     const story = callsIn(turns).find((call) => call.event.id === event);
-    if (!story) throw new UserError('That call has moved on, so its arguments were not changed.');
+    if (!story) throw new UserError(t`That call has moved on, so its arguments were not changed.`);
     const call = typedCall(story.call.name, json);
     const problem = call.broken
-      ? `The arguments are not valid JSON: ${call.broken.error}.`
+      ? t`The arguments are not valid JSON: ${call.broken.error}.`
       : await agent.controller.inputProblem(call);
     if (problem) throw new UserError(problem);
     return call.input;

@@ -7,6 +7,7 @@ import type { ModelOption } from '../conversation/model-options';
 import type { RunOptions } from '../conversation/ports';
 import type { CheckedAgent } from '../core/agent';
 import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { ModelFailure, ModelSettings } from '../core/model';
 import { type ModelChoice, parseModelChoice, withChoice } from '../core/model-names';
 import { fileProblem } from '../core/problems';
@@ -141,7 +142,7 @@ export class AgentHandle {
     try {
       return setting ? parseModelChoice(setting) : undefined;
     } catch (error) {
-      return new UserError(`The setting spotter.model is wrong. ${messageOf(error)}`);
+      return new UserError(t`The setting spotter.model is wrong. ${messageOf(error)}`);
     }
   }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { toolPlaces } from '../agent-file/edits';
+import { t } from '../core/l10n';
 import { sourceOf } from './agent-document';
 import { isAgentDocument } from './agents';
 
@@ -47,10 +48,10 @@ function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
     });
   };
   return [
-    lens(source.find(['spotter']).key?.range?.[0] ?? 0, 'Open chat', 'spotter.openChat'),
+    lens(source.find(['spotter']).key?.range?.[0] ?? 0, t`Open chat`, 'spotter.openChat'),
     ...toolPlaces(source).flatMap(({ name, offset }) => [
-      lens(offset, name ? 'Try' : 'Try…', 'spotter.tryTool', name),
-      lens(offset, 'Rerun last question', 'spotter.rerunLastQuestion'),
+      lens(offset, name ? t`Try` : t`Try…`, 'spotter.tryTool', name),
+      lens(offset, t`Rerun last question`, 'spotter.rerunLastQuestion'),
     ]),
   ];
 }

@@ -3,10 +3,10 @@ import * as vscode from 'vscode';
 import { hasRivalRows, rivalNotice, unappliableNotice, unappliedOf } from '../conversation/apply';
 import { conflictSummary, conflictView } from '../conversation/views/conflicts';
 import { changesView } from '../conversation/views/row-changes';
-import { count } from '../core/text';
+import { counted, t } from '../core/l10n';
+import { withoutLinks } from '../core/plain-text';
 import type { ApplyRequest, ApplyUpdate } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
-import { withoutLinks } from './plain-text';
 import { WebPage } from './web-page';
 
 const maxRowsPerTable = 1000;
@@ -19,7 +19,7 @@ export class ApplyPanel {
 
   async show(agent: AgentHandle, branch: string, viewColumn: vscode.ViewColumn): Promise<void> {
     const { controller } = agent;
-    const file = (await controller.agent()).database?.name ?? 'the database';
+    const file = (await controller.agent()).database?.name ?? t`the database`;
     const { tree } = await controller.open(branch);
     const { steps, changes } = unappliedOf(tree, branch);
     const caution = changes?.image
@@ -34,7 +34,7 @@ export class ApplyPanel {
       changes: changes && changesView(changes, maxRowsPerTable),
     };
     this.panel?.dispose();
-    const panel = vscode.window.createWebviewPanel('spotter.apply', `Apply to ${basename(file)}`, viewColumn);
+    const panel = vscode.window.createWebviewPanel('spotter.apply', t`Apply to ${basename(file)}`, viewColumn);
     this.panel = panel;
     const page: WebPage<ApplyRequest, ApplyUpdate> = new WebPage(panel.webview, this.root, 'apply', {
       onReady: () => page.update(shown),
@@ -48,8 +48,8 @@ export class ApplyPanel {
             refusal: undefined,
             done:
               outcome.rows > 0
-                ? `Applied ${count(outcome.rows, 'row change')} to ${file}.`
-                : `${file} has these changes already.`,
+                ? t`Applied ${counted(outcome.rows, 'row change')} to ${file}.`
+                : t`${file} has these changes already.`,
           });
         page.update(shown);
       },
@@ -60,8 +60,8 @@ export class ApplyPanel {
 export async function saveBranchAs(agent: AgentHandle, branch: string): Promise<void> {
   const { name, ext } = parse((await agent.checked()).agent?.database?.path ?? `${agent.name}.db`);
   const defaultUri = vscode.Uri.file(join(dirname(agent.file), `${name}-${branch}${ext}`));
-  const target = await vscode.window.showSaveDialog({ title: 'Save the branch as a new database', defaultUri });
+  const target = await vscode.window.showSaveDialog({ title: t`Save the branch as a new database`, defaultUri });
   if (!target) return;
   await agent.controller.saveAs(branch, target.fsPath);
-  void vscode.window.showInformationMessage(withoutLinks(`Saved ${target.fsPath}.`));
+  void vscode.window.showInformationMessage(withoutLinks(t`Saved ${target.fsPath}.`));
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n';
 import type { ChatRequest, ChatUpdate } from '../webview/protocol';
 import type { Agents } from './agents';
 import { chatState } from './chat-state';
@@ -117,7 +118,7 @@ export class ChatPanel implements vscode.Disposable {
     this.sent = new Map(state.turns.map((turn) => [turn.key, JSON.stringify(turn)]));
     const turns = state.turns.map((turn) => (known.get(turn.key) === this.sent.get(turn.key) ? turn.key : turn));
     if (!this.open) return;
-    this.open.panel.title = `Chat: ${state.agent}`;
+    this.open.panel.title = t`Chat: ${state.agent}`;
     for (const update of [{ type: 'state', state: { ...state, turns } } as const, ...this.afterState.splice(0)])
       this.open.page.update(update);
   }

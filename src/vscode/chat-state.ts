@@ -10,8 +10,9 @@ import { modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../convers
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
+import { t } from '../core/l10n';
 import { pricesAsOf } from '../core/model-facts';
-import { modelLabel, withChoice } from '../core/model-names';
+import { modelLabel, shownModelLabel, withChoice } from '../core/model-names';
 import { errorsAmong } from '../core/problems';
 import type { ChatState, WholeChatState } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
@@ -80,14 +81,14 @@ function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
   return {
     branch: spendingText(spendingOf(calls)),
     conversation: tree.branches.length > 1 ? spendingText(spendingOf(modelCallsOf(tree))) : undefined,
-    note: `The parts are estimates. Prices are as of ${pricesAsOf}, unless model.price sets others.`,
+    note: t`The parts are estimates. Prices are as of ${pricesAsOf}, unless model.price sets others.`,
   };
 }
 
 function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {
   if (isRunning || stop || log.isLockedElsewhere()) return undefined;
   const status = turns.at(-1)?.ending?.status;
-  return !status || (canResume(status) && status !== 'failed') ? 'Continue' : 'Retry';
+  return !status || (canResume(status) && status !== 'failed') ? 'continue' : 'retry';
 }
 
 function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
@@ -96,8 +97,8 @@ function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
   );
   return [
     handle.settingProblem,
-    isUnsaved && 'The agent file has unsaved changes. They take effect when you save it.',
-    shown?.log.isLockedElsewhere() && 'This conversation is running in another window or terminal.',
+    isUnsaved && t`The agent file has unsaved changes. They take effect when you save it.`,
+    shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
     shown && damageNotice(shown.log),
   ].filter((notice) => typeof notice === 'string');
 }
@@ -122,16 +123,20 @@ function modelState(
   );
   const message =
     hasFailed && (!cause || cause === ending?.message)
-      ? 'Another model can take this turn: choose one, then retry.'
+      ? t`Another model can take this turn: choose one, then retry.`
       : cause;
   return {
-    model: { label, scripted: model.provider === 'script', replaces: label === fileLabel ? undefined : fileLabel },
+    model: {
+      label: shownModelLabel(model),
+      scripted: model.provider === 'script',
+      replaces: label === fileLabel ? undefined : shownModelLabel(fileModel),
+    },
     questions: model.provider === 'script' ? (status?.scripted ?? []) : agent.questions,
     offer: message
       ? {
           message,
           options: options.map((option) => ({
-            label: option.label,
+            label: shownModelLabel(withChoice(fileModel, option.choice)),
             detail: optionDetail(option),
             choice: option.choice,
           })),

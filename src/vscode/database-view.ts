@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type Moment, momentOf, type PageChoice, pageSize, tablesView } from '../conversation/views/data';
 import { messageOf, UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
 import type { Actions } from './actions';
 import type { Agents } from './agents';
@@ -71,9 +72,9 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   private async fileMoment(): Promise<Moment> {
     const { controller } = this.actions.agent();
     const image = await controller.takeImage(await controller.agent());
-    if (!image) throw new UserError('This agent has no database. Name a SQLite file under "database" in its file.');
+    if (!image) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
     return {
-      label: 'The database file, which the next conversation starts from',
+      label: t`The database file, which the next conversation starts from`,
       data: { image: image.image, writes: [] },
     };
   }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import type { MessageItem, MessagesTree } from './messages-tree';
@@ -32,7 +33,7 @@ export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode
 
   async open({ agent, node }: MessageItem, part: Address['part'], viewColumn: vscode.ViewColumn): Promise<void> {
     const isWhole = node.tags.includes('conversation') || node.tags.includes('branch');
-    const name = part === 'request' ? `request of ${node.label}` : isWhole ? 'agent.messages' : node.label;
+    const name = part === 'request' ? t`request of ${node.label}` : isWhole ? 'agent.messages' : node.label;
     // A conversation's row stands for the branch that it showed, whichever it shows later.
     const id = node.tags.includes('conversation') ? `${node.id}/${node.branch}` : node.id;
     const query = JSON.stringify({ file: agent.file, node: id, part } satisfies Address);
@@ -49,7 +50,7 @@ export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode
     const item =
       (agent && (await this.tree.itemWithId(agent, node))) ??
       (parent?.node.tags.includes('conversation') ? parent : undefined);
-    const value = item ? item.node[part]?.() : 'This is no longer part of a conversation.';
+    const value = item ? item.node[part]?.() : t`This is no longer part of a conversation.`;
     return `${JSON.stringify(value ?? null, null, 2)}\n`;
   }
 

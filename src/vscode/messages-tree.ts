@@ -4,6 +4,7 @@ import { requestOf } from '../conversation/inspect';
 import { conversationNode, nodeIdOf } from '../conversation/views/tree';
 import { pathToNode, type TreeNode } from '../conversation/views/tree-node';
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { AgentHandle } from './agent-handle';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
@@ -107,7 +108,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         ? new vscode.ThemeIcon(node.unseen ? 'eye-closed' : node.icon, dimmed)
         : themeIcon(node.icon, node.tone),
       resourceUri: isUnseen(element) ? vscode.Uri.from({ scheme: unseenScheme, path: '/' }) : undefined,
-      command: isStep ? { command: chooseCommand, title: 'Select', arguments: [element] } : undefined,
+      command: isStep ? { command: chooseCommand, title: t`Select`, arguments: [element] } : undefined,
       contextValue: `,${node.tags.join(',')},`,
       accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },
     });
@@ -124,12 +125,12 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   /** The node of a place in the branch in focus; with no key, that of the branch. */
   async itemAt(key: string | undefined): Promise<MessageItem> {
     const shown = await this.focus.shown();
-    if (!shown) throw new UserError('No conversation is selected. Ask a question in the chat first.');
+    if (!shown) throw new UserError(t`No conversation is selected. Ask a question in the chat first.`);
     const { agent, branch, log } = shown;
     const conversation = `${prefixOf(agent)}/${log.tree.id}`;
     const whole = log.tree.branches.length > 1 ? `${conversation}/${branch}` : conversation;
     const item = await this.itemWithId(agent, (key && nodeIdOf(prefixOf(agent), log.tree, branch, key)) || whole);
-    if (!item) throw new UserError('That step is no longer in the conversation.');
+    if (!item) throw new UserError(t`That step is no longer in the conversation.`);
     return item;
   }
 

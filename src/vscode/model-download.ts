@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { normalizeEndpoint } from '../core/endpoints';
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { ModelSettings } from '../core/model';
 import type { ModelChoice } from '../core/model-names';
 import { formatBytes } from '../core/text';
@@ -42,18 +43,18 @@ async function askAndDownload(
 ): Promise<void> {
   const models = opened.localModels;
   const label = models.find(name)?.label ?? name;
-  const agree = `Download ${formatBytes(bytes)}`;
-  const detail = `It is fetched once from huggingface.co into ${models.folder}, and then runs on this computer with no account.`;
+  const agree = t`Download ${formatBytes(bytes)}`;
+  const detail = t`It is fetched once from huggingface.co into ${models.folder}, and then runs on this computer with no account.`;
   if (
     (await vscode.window.showInformationMessage(
-      `Download the local model ${label}?`,
+      t`Download the local model ${label}?`,
       { modal: true, detail },
       agree,
     )) !== agree
   ) {
-    throw new UserError(`${label} was not downloaded. Agree to the download, or choose another model.`);
+    throw new UserError(t`${label} was not downloaded. Agree to the download, or choose another model.`);
   }
-  const options = { location: vscode.ProgressLocation.Notification, title: `Downloading ${label}`, cancellable: true };
+  const options = { location: vscode.ProgressLocation.Notification, title: t`Downloading ${label}`, cancellable: true };
   await vscode.window.withProgress(options, async (progress, token) => {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort(new DownloadCancelled()));
@@ -61,7 +62,7 @@ async function askAndDownload(
     const onProgress = (received: number, total: number): void => {
       const percent = Math.floor((received / total) * 1000) / 10;
       if (percent === shown) return;
-      progress.report({ increment: percent - shown, message: `${formatBytes(received)} of ${formatBytes(total)}` });
+      progress.report({ increment: percent - shown, message: t`${formatBytes(received)} of ${formatBytes(total)}` });
       shown = percent;
     };
     await models.download(name, { signal: abort.signal, onProgress });

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { isUsable, type ModelOption, optionDetail, optionFor } from '../conversation/model-options';
 import { sameJson } from '../core/json';
+import { counted, t } from '../core/l10n';
 import type { ModelSettings } from '../core/model';
-import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
-import { count } from '../core/text';
+import { type ModelChoice, modelLabel, shownModelLabel, withChoice } from '../core/model-names';
 import type { AgentHandle } from './agent-handle';
 import { readyModelIfAgreed } from './model-download';
 import { askBedrockModel } from './models/bedrock-steps';
@@ -21,8 +21,8 @@ interface Item extends vscode.QuickPickItem {
 /** Resolves to whether a model was chosen. The agent file is not changed. */
 export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Promise<boolean> {
   const options = {
-    title: `Model for ${agent.name}`,
-    placeHolder: 'The choice is remembered. The agent file is not changed.',
+    title: t`Model for ${agent.name}`,
+    placeHolder: t`The choice is remembered. The agent file is not changed.`,
   };
   const choice = given ?? (await (await vscode.window.showQuickPick(itemsFor(agent), options))?.pick?.());
   if (choice === undefined) return false;
@@ -38,20 +38,20 @@ async function itemsFor(agent: AgentHandle): Promise<Item[]> {
   const [models, editorModels] = await Promise.all([modelItems(agent, fileModel, inUse), editorItems(inUse)]);
   const upkeep = [
     inUse.provider !== 'script' &&
-      action('Test the connection', 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
-    endpoints.addresses.length > 0 && action('Forget an endpoint…', 'trash', () => askToForget(endpoints)),
+      action(t`Test the connection`, 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
+    endpoints.addresses.length > 0 && action(t`Forget an endpoint…`, 'trash', () => askToForget(endpoints)),
   ].filter((item) => item !== false);
   return [
     ...models,
-    ...section('Set up', [
-      step('Another Bedrock model…', 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
-      step('An OpenAI-compatible endpoint…', 'plug', () => askEndpointModel(agent, endpoints)),
-      step('A GGUF file on this computer…', 'file', askGgufFile),
+    ...section(t`Set up`, [
+      step(t`Another Bedrock model…`, 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
+      step(t`An OpenAI-compatible endpoint…`, 'plug', () => askEndpointModel(agent, endpoints)),
+      step(t`A GGUF file on this computer…`, 'file', askGgufFile),
     ]),
-    ...section('Connection', upkeep),
+    ...section(t`Connection`, upkeep),
     // Last, because there can be dozens.
     ...section(
-      "The editor's models",
+      t`The editor's models`,
       editorModels.filter((item) => !models.some(({ label }) => label === item.label)),
     ),
   ];
@@ -76,9 +76,9 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
       const isInUse = sameJson(identity(option), identity({ choice: inUse }));
       const place = [option.choice.profile, option.choice.region].filter(Boolean).join(' · ');
       return {
-        label: option.label,
+        label: shownModelLabel(withChoice(fileModel, option.choice)),
         iconPath: new vscode.ThemeIcon(isInUse ? 'check' : isUsable(option) ? 'blank' : 'warning'),
-        description: option === own ? "the agent file's" : place,
+        description: option === own ? t`the agent file's` : place,
         detail: optionDetail(option),
         pick: () => (option === own ? null : option.choice),
       };
@@ -89,7 +89,7 @@ async function editorItems(inUse: ModelSettings): Promise<Item[]> {
   return (await ModelServices.current.editorModels()).map(({ model, choice }) => ({
     label: modelLabel(choice),
     iconPath: new vscode.ThemeIcon(modelLabel(choice) === modelLabel(inUse) ? 'check' : 'blank'),
-    description: `${model.name} · ${model.vendor} · ${count(model.maxInputTokens, 'token')}`,
+    description: `${model.name} · ${model.vendor} · ${counted(model.maxInputTokens, 'token')}`,
     pick: () => choice,
   }));
 }
@@ -115,7 +115,7 @@ async function testModelInUse(agent: AgentHandle): Promise<void> {
 }
 
 async function askGgufFile(): Promise<ModelChoice | undefined> {
-  const [file] =
-    (await vscode.window.showOpenDialog({ title: 'Local model', filters: { 'GGUF model': ['gguf'] } })) ?? [];
+  const kind = t`GGUF model`;
+  const [file] = (await vscode.window.showOpenDialog({ title: t`Local model`, filters: { [kind]: ['gguf'] } })) ?? [];
   return file && { provider: 'local', id: file.fsPath };
 }

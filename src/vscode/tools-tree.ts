@@ -3,6 +3,8 @@ import { enabledEdit } from '../agent-file/edits';
 import { mayWrite, toolNature } from '../conversation/views/tool-facts';
 import { isCode, type Tool } from '../core/agent';
 import { messageOf } from '../core/errors';
+import { t } from '../core/l10n';
+import { withoutLinks } from '../core/plain-text';
 import { errorsAmong } from '../core/problems';
 import { sourceOf } from './agent-document';
 import type { AgentHandle } from './agent-handle';
@@ -10,14 +12,13 @@ import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { themeIcon } from './icons';
-import { withoutLinks } from './plain-text';
 
 export interface ToolItem {
   agent: AgentHandle;
   tool: Tool;
 }
 
-const approvalLabels = { never: 'runs at once', ask: 'asks first', deny: 'always denied' };
+const approvalLabels = { never: t`runs at once`, ask: t`asks first`, deny: t`always denied` };
 
 /** The Tools view: the tools of the agent in focus, as its saved file has them. */
 export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disposable {
@@ -56,7 +57,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
     void vscode.commands.executeCommand('setContext', 'spotter.hasNoTools', !problem && tools.length === 0);
     this.view.description = agent?.name;
     this.view.message = problem
-      ? `The agent file has errors, so nothing can run. Line ${problem.line}: ${withoutLinks(problem.message)}`
+      ? t`The agent file has errors, so nothing can run. Line ${problem.line}: ${withoutLinks(problem.message)}`
       : undefined;
     return agent ? tools.map((tool) => ({ agent, tool })) : [];
   }
@@ -65,7 +66,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
     const { agent, tool } = element;
     const hasBreakpoint = agent.breakpoints.has(tool.name);
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-    const description = [toolNature(tool), approvalLabels[tool.approval], hasBreakpoint && 'breakpoint']
+    const description = [toolNature(tool), approvalLabels[tool.approval], hasBreakpoint && t`breakpoint`]
       .filter(Boolean)
       .join(' · ');
     return Object.assign(new vscode.TreeItem(tool.name), {
@@ -75,10 +76,10 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
       iconPath: hasBreakpoint
         ? themeIcon('debug-breakpoint', 'error')
         : themeIcon(isCode(tool) ? (tool.kind === 'mcp' ? 'plug' : 'code') : mayWrite(tool) ? 'edit' : 'search'),
-      checkboxState: { state: tool.enabled ? Checked : Unchecked, tooltip: 'Offer this tool to the model' },
+      checkboxState: { state: tool.enabled ? Checked : Unchecked, tooltip: t`Offer this tool to the model` },
       contextValue: ',tool,',
       accessibilityInformation: { label: `${tool.name}, ${description}` },
-      command: { command: 'spotter.goToTool', title: 'Go to Definition', arguments: [element] },
+      command: { command: 'spotter.goToTool', title: t`Go to Definition`, arguments: [element] },
     });
   }
 
@@ -99,6 +100,6 @@ async function setEnabled({ agent, tool }: ToolItem, isEnabled: boolean): Promis
   if (wasSaved) await document.save();
   else
     void vscode.window.showInformationMessage(
-      'The agent file has unsaved changes. Save it for this one to take effect.',
+      t`The agent file has unsaved changes. Save it for this one to take effect.`,
     );
 }

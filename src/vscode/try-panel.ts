@@ -4,6 +4,7 @@ import { resultView } from '../conversation/views/chat';
 import { outcomeState } from '../conversation/views/wording';
 import { findTool, isRewound, specOf } from '../core/agent';
 import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { TryRequest, TryUpdate } from '../webview/protocol';
 import { saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
@@ -22,11 +23,11 @@ export class TryPanel {
     await this.describe();
     if (this.open) this.open.panel.reveal();
     else this.create();
-    if (this.open) this.open.panel.title = `Try: ${name}`;
+    if (this.open) this.open.panel.title = t`Try: ${name}`;
   }
 
   private create(): void {
-    const panel = vscode.window.createWebviewPanel('spotter.try', 'Try', vscode.ViewColumn.Beside);
+    const panel = vscode.window.createWebviewPanel('spotter.try', t`Try`, vscode.ViewColumn.Beside);
     const page = new WebPage<TryRequest, TryUpdate>(panel.webview, this.root, 'try', {
       onReady: () => this.describe(),
       onRequest: (request) => (request.type === 'run' ? this.run(request.json) : this.abort.abort()),
@@ -45,7 +46,7 @@ export class TryPanel {
     await saveAgentFile(agent);
     const tool = findTool((await agent.controller.agent()).setup, name);
     if (!tool)
-      throw new UserError(`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
+      throw new UserError(t`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
     this.open?.page.update({ type: 'tool', ...specOf(tool), rewound: isRewound(tool) });
   }
 

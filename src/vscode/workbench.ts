@@ -10,6 +10,7 @@ import { coalesce } from './coalesce';
 import { DatabaseView } from './database-view';
 import { Focus } from './focus';
 import { JsonDocuments } from './json-documents';
+import { offerMcpServers } from './mcp-offer';
 import { MessagesTree } from './messages-tree';
 import { followOtherWriters } from './other-writers';
 import { ToolsTree } from './tools-tree';
@@ -48,6 +49,7 @@ export class Workbench {
       new DatabaseView(agents, focus, this.actions),
       registerAgentLanguage(agents),
       followOtherWriters(agents, focus),
+      offerMcpServers(agents),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && publish()),
       focus.onDidMove(publish),
       vscode.window.onDidChangeActiveTextEditor(publish),

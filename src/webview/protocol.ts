@@ -54,7 +54,7 @@ export interface ChatState {
   /** Another branch of this conversation, on which the loop is running. */
   runningBranch?: string;
   /** What the last turn offers when nothing is running or held. */
-  next?: 'Retry' | 'Continue';
+  next?: 'retry' | 'continue';
 }
 
 export type WholeChatState = Omit<ChatState, 'turns'> & { turns: ChatTurn[] };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutLinks } from '../../src/vscode/plain-text';
+import { withoutLinks } from '../../src/core/plain-text';
 import { renderMarkdown } from '../../src/webview/chat/render-markdown';
 import { argumentsJson, formFields } from '../../src/webview/try/form-fields';
 

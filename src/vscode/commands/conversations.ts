@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { reportOf } from '../../conversation/views/report';
 import { conversationOf } from '../../core/event-tree';
+import { t } from '../../core/l10n';
 import { parseModelChoice } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { Started } from '../actions';
@@ -41,7 +42,7 @@ export function conversationCommands(workbench: Workbench): Commands {
       chat.show({ takeFocus: true });
     },
     async ask(question?: string) {
-      const text = question ?? (await vscode.window.showInputBox({ title: `Ask ${actions.agent().name}` }));
+      const text = question ?? (await vscode.window.showInputBox({ title: t`Ask ${actions.agent().name}` }));
       if (!text) return undefined;
       chat.show({ takeFocus: false });
       return reported(actions.ask(text), workbench);
@@ -77,9 +78,9 @@ export function conversationCommands(workbench: Workbench): Commands {
     },
     async renameConversation(target: Target) {
       const { agent, id, title } = await conversationFor(target);
-      const validateInput = (text: string): string | undefined => (text.trim() ? undefined : 'Give it a name.');
+      const validateInput = (text: string): string | undefined => (text.trim() ? undefined : t`Give it a name.`);
       const name = await vscode.window.showInputBox({
-        title: 'Rename conversation',
+        title: t`Rename conversation`,
         value: summarize(title, 200),
         validateInput,
       });
@@ -87,12 +88,12 @@ export function conversationCommands(workbench: Workbench): Commands {
     },
     async deleteConversation(target: Target) {
       const { agent, id, title } = await conversationFor(target);
-      const detail = 'Its branches and their row changes go with it. This cannot be undone.';
+      const detail = t`Its branches and their row changes go with it. This cannot be undone.`;
       if (
         !(await vscode.window.showWarningMessage(
-          `Delete “${summarize(title, 60)}”?`,
+          t`Delete “${summarize(title, 60)}”?`,
           { modal: true, detail },
-          'Delete',
+          t`Delete`,
         ))
       )
         return;

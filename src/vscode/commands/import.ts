@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type Report, reportOf } from '../../conversation/views/report';
 import { counted, t } from '../../core/l10n';
+import { withoutLinks } from '../../core/plain-text';
 import { BadFile, type Problem } from '../../core/problems';
 import { importHistory } from '../../exchange/import/import-history';
 import { maxImportBytes } from '../../exchange/import/limits';
@@ -9,8 +10,6 @@ import { readTextFile } from '../../files/text-file';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
-import { offerMcpServers } from '../mcp-offer';
-import { withoutLinks } from '../plain-text';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { pickAgent } from './targets';
@@ -25,7 +24,6 @@ export function importCommands(workbench: Workbench): Commands {
   const { agents, chat, context, focus } = workbench;
   const diagnostics = vscode.languages.createDiagnosticCollection('spotter-import');
   context.subscriptions.push(
-    offerMcpServers(agents),
     diagnostics,
     vscode.workspace.onDidCloseTextDocument(({ uri }) => diagnostics.delete(uri)),
   );
@@ -90,7 +88,7 @@ async function fileSource(uri: vscode.Uri): Promise<Source> {
   const edited = vscode.workspace.textDocuments.find(
     (document) => document.uri.toString() === uri.toString() && (document.isDirty || uri.scheme !== 'file'),
   );
-  return { uri, text: edited?.getText() ?? (await readTextFile(uri.fsPath, 'history', maxImportBytes)) };
+  return { uri, text: edited?.getText() ?? (await readTextFile(uri.fsPath, t`history`, maxImportBytes)) };
 }
 
 async function chooseFile(): Promise<Source | undefined> {

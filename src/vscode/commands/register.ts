@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
-import { withoutLinks } from '../plain-text';
+import { withoutLinks } from '../../core/plain-text';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
 

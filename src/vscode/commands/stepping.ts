@@ -5,10 +5,11 @@ import { callsIn } from '../../conversation/views/story';
 import type { Call } from '../../core/calls';
 import { messageOf, UserError } from '../../core/errors';
 import { type Answer, answersAt } from '../../core/gate';
+import { t } from '../../core/l10n';
+import { withoutLinks } from '../../core/plain-text';
 import { saveAgentFile } from '../agent-document';
 import type { Shown } from '../focus';
 import { chooseModel } from '../model-picker';
-import { withoutLinks } from '../plain-text';
 import type { Workbench } from '../workbench';
 import { reported } from './conversations';
 import type { Commands } from './register';
@@ -17,7 +18,7 @@ import { agentOf, isMessageItem, nodeOf, type Target } from './targets';
 /** A one-line editor for a call's arguments, checked as they are typed. `event` is the call's stop or step. */
 function askArguments({ actions }: Workbench, event: string, call: Call): Thenable<string | undefined> {
   return vscode.window.showInputBox({
-    title: `Arguments for ${call.name}`,
+    title: t`Arguments for ${call.name}`,
     value: call.broken?.json ?? JSON.stringify(call.input),
     validateInput: (json) =>
       actions.validInput(event, json).then(
@@ -58,7 +59,10 @@ export function steppingCommands(workbench: Workbench): Commands {
       const stop = await stopFor(target);
       const reason =
         stop &&
-        (await vscode.window.showInputBox({ title: 'Deny this call', prompt: 'The reason, which the model is told' }));
+        (await vscode.window.showInputBox({
+          title: t`Deny this call`,
+          prompt: t`The reason, which the model is told`,
+        }));
       return stop && reason !== undefined
         ? reported(actions.answer(stop.hold.id, { action: 'deny', reason }), workbench)
         : undefined;
@@ -66,7 +70,7 @@ export function steppingCommands(workbench: Workbench): Commands {
     async editArguments(target: Target) {
       const hold = (await stopFor(target))?.hold;
       if (!hold || hold.stop.at === 'model')
-        throw new UserError('No call is held. Turn on step mode, or set a breakpoint on a tool.');
+        throw new UserError(t`No call is held. Turn on step mode, or set a breakpoint on a tool.`);
       const json = await askArguments(workbench, hold.id, hold.stop.call);
       return json === undefined ? undefined : reported(actions.editInput(hold.id, json), workbench);
     },
@@ -95,7 +99,7 @@ export function rerunCommands(workbench: Workbench): Commands {
   };
   const stepOf = async (target: Target | string): Promise<string> => {
     const step = typeof target === 'string' ? target : (await nodeOf(target, workbench)).node.step;
-    if (!step) throw new UserError('Select a question, a model reply or a finished call in the Messages tree first.');
+    if (!step) throw new UserError(t`Select a question, a model reply or a finished call in the Messages tree first.`);
     return step;
   };
   return {
@@ -110,7 +114,7 @@ export function rerunCommands(workbench: Workbench): Commands {
       const call = callsIn(turns).find((story) => story.step === step)?.call;
       if (turns.some((turn) => turn.key === step))
         return chat.show({ takeFocus: true }, { type: 'reveal', key: step, edit: true });
-      if (!call) throw new UserError('Only a question or a call can be edited. Select one of those.');
+      if (!call) throw new UserError(t`Only a question or a call can be edited. Select one of those.`);
       const json = await askArguments(workbench, step, call);
       return json === undefined ? undefined : rerun(step, { json });
     },
@@ -118,7 +122,7 @@ export function rerunCommands(workbench: Workbench): Commands {
       if (isMessageItem(target)) await nodeOf(target, workbench);
       const { agent, turns } = await actions.shown();
       const stale = stalenessOf(turns, (await agent.controller.agent()).setup);
-      if (!stale) throw new UserError('No tool that this branch called has changed since.');
+      if (!stale) throw new UserError(t`No tool that this branch called has changed since.`);
       return rerun(stale.step);
     },
     async rerunLastQuestion(target: Target) {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../agent-file/edits';
 import { sourceSnippets, toolSnippets } from '../../agent-file/snippets';
+import { t } from '../../core/l10n';
 import { openAgentFile, sourceOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import type { Workbench } from '../workbench';
@@ -12,7 +13,7 @@ async function toolOf(target: Target, agent: AgentHandle): Promise<string | unde
   const named = isMessageItem(target) ? target.node.tool : target && 'tool' in target ? target.tool.name : undefined;
   if (named) return named;
   const names = (await agent.controller.agent()).setup.tools.map((tool) => tool.name);
-  return vscode.window.showQuickPick(names, { title: 'Tool' });
+  return vscode.window.showQuickPick(names, { title: t`Tool` });
 }
 
 export function toolCommands(workbench: Workbench): Commands {
@@ -44,7 +45,7 @@ export function toolCommands(workbench: Workbench): Commands {
       const picked = await vscode.window.showQuickPick(
         [...toolSnippets((await agent.checked()).tables ?? []), ...sourceSnippets],
         {
-          title: 'Add a tool',
+          title: t`Add a tool`,
         },
       );
       if (!picked) return;

@@ -1,10 +1,11 @@
 import { messageOf } from '../../core/errors';
+import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { defaultBedrockModel, type ModelChoice } from '../../core/model-names';
 import type { AgentHandle } from '../agent-handle';
 import { pickOrType, rowsOf, type Suggestions } from './pick-or-type';
 
-const noProfile = 'Default credentials';
+const noProfile = t`Default credentials`;
 const commonRegions = [
   ...['us-east-1', 'us-east-2', 'us-west-2', 'eu-central-1', 'eu-west-1', 'eu-west-3'],
   ...['ap-northeast-1', 'ap-south-1', 'ap-southeast-2', 'ca-central-1', 'sa-east-1'],
@@ -20,8 +21,8 @@ export async function askBedrockModel(
   // A choice with no profile keeps the file's, so the default credentials cannot be offered in place of it.
   const named = [inUse.profile, fileModel.profile ?? noProfile];
   const profile = await pickOrType({
-    title: 'Bedrock (1/3): profile',
-    placeholder: 'Choose an AWS profile, or type its name',
+    title: t`Bedrock (1/3): profile`,
+    placeholder: t`Choose an AWS profile, or type its name`,
     suggestions: agent.opened.listProfiles().then(
       (profiles): Suggestions => ({ items: rowsOf([...named, ...profiles]) }),
       (error: unknown): Suggestions => ({ items: rowsOf(named), note: messageOf(error) }),
@@ -29,15 +30,15 @@ export async function askBedrockModel(
   });
   if (!profile) return undefined;
   const region = await pickOrType({
-    title: 'Bedrock (2/3): region',
-    placeholder: 'Choose a region, or type another',
+    title: t`Bedrock (2/3): region`,
+    placeholder: t`Choose a region, or type another`,
     suggestions: { items: rowsOf([...known.map((model) => model.region), ...commonRegions]) },
   });
   if (!region) return undefined;
   const ids = [...known.map((model) => model.id), defaultBedrockModel].map((id) => id && reachableFrom(region, id));
   const id = await pickOrType({
-    title: 'Bedrock (3/3): model',
-    placeholder: 'Choose a model, or type a model id, an inference profile or an ARN',
+    title: t`Bedrock (3/3): model`,
+    placeholder: t`Choose a model, or type a model id, an inference profile or an ARN`,
     suggestions: { items: rowsOf(ids) },
   });
   return id ? { provider: 'bedrock', id, region, ...(profile !== noProfile && { profile }) } : undefined;

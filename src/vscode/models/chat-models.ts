@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import type { Json } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { ChatModel, ReplyPart } from '../../providers/vscode/chat-model';
 import type { WireMessage, WirePart, WireRequest } from '../../providers/vscode/wire';
 
-const justification = 'Spotter sends the prompt, tools and conversation of the agent that you run.';
+const justification = t`Spotter sends the prompt, tools and conversation of the agent that you run.`;
 
 /** The models of `vscode.lm`, as the `vscode` provider uses them. */
 export async function listChatModels(access: vscode.LanguageModelAccessInformation): Promise<ChatModel[]> {

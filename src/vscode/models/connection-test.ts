@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n';
 import type { ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { modelLabel } from '../../core/model-names';
+import { withoutLinks } from '../../core/plain-text';
 import { formatDuration } from '../../core/text';
-import { withoutLinks } from '../plain-text';
 
 const maxTokens = 16;
 
@@ -18,7 +19,7 @@ export async function testConnection(provider: Provider, model: ModelSettings): 
   };
   const began = performance.now();
   const outcome = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: withoutLinks(`Testing ${label}`), cancellable: true },
+    { location: vscode.ProgressLocation.Notification, title: withoutLinks(t`Testing ${label}`), cancellable: true },
     (progress, token): Promise<ModelOutcome> => {
       const abort = new AbortController();
       token.onCancellationRequested(() => abort.abort());
@@ -29,8 +30,8 @@ export async function testConnection(provider: Provider, model: ModelSettings): 
     },
   );
   const took = formatDuration(performance.now() - began);
-  if ('reply' in outcome) void vscode.window.showInformationMessage(withoutLinks(`${label} answered in ${took}.`));
+  if ('reply' in outcome) void vscode.window.showInformationMessage(withoutLinks(t`${label} answered in ${took}.`));
   if ('failure' in outcome) {
-    void vscode.window.showErrorMessage(withoutLinks(`The test of ${label} failed. ${outcome.failure.message}`));
+    void vscode.window.showErrorMessage(withoutLinks(t`The test of ${label} failed. ${outcome.failure.message}`));
   }
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type Endpoints, normalizeEndpoint } from '../../core/endpoints';
 import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 
 /** Each address has an entry of its own, so that two windows cannot overwrite each other's. */
 const prefix = 'endpoint:';
@@ -44,6 +45,6 @@ export class EndpointStore implements Endpoints {
 
 function entryOf(baseUrl: string): string {
   const address = normalizeEndpoint(baseUrl);
-  if (!address) throw new UserError('An endpoint is an http or https address with no user name, password or query.');
+  if (!address) throw new UserError(t`An endpoint is an http or https address with no user name, password or query.`);
   return prefix + address;
 }

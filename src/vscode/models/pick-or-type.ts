@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n';
 
 interface Question {
   title: string;
@@ -21,7 +22,7 @@ export function pickOrType({ title, placeholder, suggestions }: Question): Promi
   const draw = (): void => {
     const label = pick.value.trim();
     const isNew = label !== '' && !listed.some((item) => item.label === label);
-    pick.items = isNew ? [...listed, { label, description: 'as typed', alwaysShow: true }] : listed;
+    pick.items = isNew ? [...listed, { label, description: t`as typed`, alwaysShow: true }] : listed;
   };
   void Promise.resolve(suggestions).then(({ items, note = placeholder }) => {
     if (!isOpen) return;

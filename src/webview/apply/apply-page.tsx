@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { ApplyRequest, ApplyUpdate, ConflictView } from '../protocol';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
@@ -19,16 +20,18 @@ export function ApplyPage(): JSX.Element | null {
   };
   return (
     <main class="sheet">
-      <h1>Apply to {file}</h1>
+      <h1>{t`Apply to ${file}`}</h1>
       <p>
         {changes
-          ? `${changes.summary}. They are written in one transaction, or not at all.`
-          : 'This branch has nothing to apply.'}
+          ? t`${changes.summary}. They are written in one transaction, or not at all.`
+          : t`This branch has nothing to apply.`}
       </p>
       {caution && <Banner tone="warning">{caution}</Banner>}
       <div class="buttons">
-        {canApply && !done && <Button label="Apply" icon="check" primary disabled={isBusy} onClick={send('apply')} />}
-        <Button label="Save as a new file…" icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
+        {canApply && !done && (
+          <Button label={t`Apply`} icon="check" primary disabled={isBusy} onClick={send('apply')} />
+        )}
+        <Button label={t`Save as a new file…`} icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
       </div>
       <div role="status">{done && <Banner tone="good">{done}</Banner>}</div>
       {error && <Banner tone="error">{error}</Banner>}
@@ -36,7 +39,7 @@ export function ApplyPage(): JSX.Element | null {
       {refusal?.conflicts.map((conflict, index) => (
         <Conflict key={index} conflict={conflict} />
       ))}
-      {refusal && <h2>The branch's changes</h2>}
+      {refusal && <h2>{t`The branch's changes`}</h2>}
       {changes && <ChangedRows changes={changes} />}
     </main>
   );
@@ -44,12 +47,12 @@ export function ApplyPage(): JSX.Element | null {
 
 function Conflict({ conflict: { title, columns, versions } }: { conflict: ConflictView }): JSX.Element {
   const rows = versions.map(({ label, row }) => ({
-    cells: [{ text: row ? label : `${label} no such row` }, ...(row?.cells ?? [])],
+    cells: [{ text: row ? label : t`${label} no such row` }, ...(row?.cells ?? [])],
   }));
   return (
     <div class="field">
       <div class="table-name">{title}</div>
-      {rows.length > 0 && <Grid grid={{ table: title, columns: ['Version', ...columns], rows, omitted: 0 }} />}
+      {rows.length > 0 && <Grid grid={{ table: title, columns: [t`Version`, ...columns], rows, omitted: 0 }} />}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { t } from '../../core/l10n';
 import type { ChatState, WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton } from '../shared/controls';
 import { Spending } from './context-chart';
@@ -12,11 +13,11 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
       {error && problems.length === 0 && <Banner tone="error">{error}</Banner>}
       {problems.length > 0 && (
         <Banner tone="error">
-          <strong>The agent file has errors, so nothing can run.</strong>
+          <strong>{t`The agent file has errors, so nothing can run.`}</strong>
           {problems.map(({ text, line }) => (
             <div key={`${line} ${text}`}>
               <button type="button" class="link" onClick={() => send({ type: 'openAgentFile', line })}>
-                Line {line}
+                {t`Line ${line}`}
               </button>
               : {text}
             </div>
@@ -30,10 +31,10 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
       ))}
       {runningBranch && (
         <Banner tone="held" icon="sync">
-          Another branch of this conversation is running.
+          {t`Another branch of this conversation is running.`}
           <div class="buttons">
-            <Button label="Show it" onClick={() => send({ type: 'showBranch', branch: runningBranch })} />
-            <Button label="Stop it" icon="debug-stop" onClick={() => send({ type: 'stop' })} />
+            <Button label={t`Show it`} onClick={() => send({ type: 'showBranch', branch: runningBranch })} />
+            <Button label={t`Stop it`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />
           </div>
         </Banner>
       )}
@@ -41,18 +42,19 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
         <Banner tone="plain" icon="info">
           {moved}{' '}
           <button type="button" class="link" onClick={() => send({ type: 'newConversation' })}>
-            Start afresh
+            {t`Start afresh`}
           </button>
         </Banner>
       )}
       {offer && !live && <ModelOffer offer={offer} />}
       {stale && !live && (
         <Banner tone="warning" icon="history">
-          <strong>{stale.tools.join(', ')}</strong> {stale.tools.length === 1 ? 'has' : 'have'} changed since this
-          branch ran.
+          {stale.tools.length === 1
+            ? t`${stale.tools.join()} has changed since this branch ran.`
+            : t`${stale.tools.join(', ')} have changed since this branch ran.`}
           <div class="buttons">
             <Button
-              label="Rerun from the first changed step"
+              label={t`Rerun from the first changed step`}
               icon="debug-rerun"
               primary
               onClick={() => send({ type: 'rerun', step: stale.step })}
@@ -66,23 +68,21 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
           <Icon name="database" />
           <span class="summary">{unapplied}</span>
           <span class="spacer" />
-          <Button label="Review and apply" disabled={live !== undefined} onClick={() => send({ type: 'apply' })} />
+          <Button label={t`Review and apply`} disabled={live !== undefined} onClick={() => send({ type: 'apply' })} />
         </div>
       )}
       {walk && (
         <div class="walk">
           <IconButton
-            label="Previous step"
+            label={t`Previous step`}
             icon="arrow-up"
             disabled={walk.position === 1}
             onClick={() => send({ type: 'walk', by: -1 })}
           />
-          <IconButton label="Next step" icon="arrow-down" onClick={() => send({ type: 'walk', by: 1 })} />
-          <span>
-            Step {walk.position} of {walk.length}
-          </span>
+          <IconButton label={t`Next step`} icon="arrow-down" onClick={() => send({ type: 'walk', by: 1 })} />
+          <span>{t`Step ${walk.position} of ${walk.length}`}</span>
           <button type="button" class="link" onClick={() => send({ type: 'select' })}>
-            Back to the end
+            {t`Back to the end`}
           </button>
         </div>
       )}
@@ -105,10 +105,10 @@ function ModelOffer({ offer }: { offer: NonNullable<ChatState['offer']> }): JSX.
       </div>
       <div class="links">
         <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>
-          Check again
+          {t`Check again`}
         </button>
         <button type="button" class="link" onClick={() => send({ type: 'chooseModel' })}>
-          All models
+          {t`All models`}
         </button>
       </div>
     </Banner>

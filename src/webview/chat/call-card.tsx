@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { ChatCall } from '../protocol';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
 import { ChangedRows } from '../shared/grid';
@@ -28,7 +29,8 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
   }, [editRequest]);
   const { state, result, step } = call;
   const stop = isRunning ? undefined : call.stop;
-  const isBusy = isRunning && !step && (call.stop !== undefined || state.text === 'waiting');
+  const isWaiting = state.text === t`waiting`;
+  const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
   const toggle = (): void => {
     setExpanded(!isExpanded);
     void send({ type: 'select', key: call.key });
@@ -40,18 +42,15 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />
           <span class="tool-name">{call.name}</span>
           <span class="summary">{call.summary}</span>
-          {call.edited && <span class="badge">edited</span>}
-          {call.notRewound && <span class="badge">not rewound</span>}
+          {call.edited && <span class="badge">{t`edited`}</span>}
+          {call.notRewound && <span class="badge">{t`not rewound`}</span>}
           {call.repeated && <span class="badge">{call.repeated}</span>}
-          {call.stale && <span class="badge">tool changed</span>}
-          {result?.cut && <span class="badge">cut</span>}
+          {call.stale && <span class="badge">{t`tool changed`}</span>}
+          {result?.cut && <span class="badge">{t`cut`}</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
           <span class={`state ${state.tone}`}>
-            <Icon
-              name={isBusy ? 'loading' : state.text === 'waiting' ? 'watch' : toneIcons[state.tone]}
-              spin={isBusy}
-            />
-            {isBusy ? 'running' : state.text}
+            <Icon name={isBusy ? 'loading' : isWaiting ? 'watch' : toneIcons[state.tone]} spin={isBusy} />
+            {isBusy ? t`running` : state.text}
           </span>
         </button>
         <BranchSwitch variants={call.variants} />
@@ -75,11 +74,11 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
 function Arguments({ call }: { call: ChatCall }): JSX.Element {
   return (
     <>
-      <Field label={call.proposed ? 'Arguments, as you changed them' : 'Arguments'}>
+      <Field label={call.proposed ? t`Arguments, as you changed them` : t`Arguments`}>
         <pre>{call.input}</pre>
       </Field>
       {call.proposed && (
-        <Field label="Proposed by the model">
+        <Field label={t`Proposed by the model`}>
           <pre>{call.proposed}</pre>
         </Field>
       )}
@@ -92,7 +91,7 @@ function Preview({ call: { result, stop } }: { call: ChatCall }): JSX.Element | 
   if (!result) return null;
   if (stop?.at === 'approval' && result.changes) {
     return (
-      <Field label={`If you approve: ${result.changes.summary}`}>
+      <Field label={t`If you approve: ${result.changes.summary}`}>
         <ChangedRows changes={result.changes} />
       </Field>
     );
@@ -101,10 +100,10 @@ function Preview({ call: { result, stop } }: { call: ChatCall }): JSX.Element | 
     <>
       {stop?.at === 'approval' && (
         <Banner tone="plain" icon="info">
-          No row would change.
+          {t`No row would change.`}
         </Banner>
       )}
-      <Field label="Result, as the model would get it">
+      <Field label={t`Result, as the model would get it`}>
         <pre>{result.text}</pre>
       </Field>
     </>
@@ -124,9 +123,9 @@ function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Eleme
     return (
       <InlineEditor
         id={step}
-        label="Arguments"
+        label={t`Arguments`}
         initial={call.input}
-        action="Rerun"
+        action={t`Rerun`}
         code
         onSubmit={onSubmit}
         onClose={() => onEdit(undefined)}
@@ -136,12 +135,12 @@ function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Eleme
   return (
     <div class="buttons">
       <Button
-        label="Rerun from here"
+        label={t`Rerun from here`}
         icon="debug-rerun"
-        title="On a new branch, with the data as it was before this call"
+        title={t`On a new branch, with the data as it was before this call`}
         onClick={() => send({ type: 'rerun', step })}
       />
-      <Button label="Edit and rerun" icon="edit" onClick={() => onEdit('rerun')} />
+      <Button label={t`Edit and rerun`} icon="edit" onClick={() => onEdit('rerun')} />
     </div>
   );
 }

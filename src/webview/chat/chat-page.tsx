@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { ChatTurn, Live, WholeChatState } from '../protocol';
 import { Banner, Button, Icon } from '../shared/controls';
 import { Banners } from './banners';
@@ -24,7 +25,7 @@ export function ChatPage(): JSX.Element | null {
   const isHeld = !live && (last?.items.some((item) => item.kind !== 'reply' && item.stop) ?? false);
   const has = (turn: ChatTurn, key: string | undefined): boolean =>
     turn.key === key || turn.items.some((item) => item.key === key);
-  const isUnfinished = next === 'Continue' && last?.items.at(-1)?.kind !== 'note';
+  const isUnfinished = next === 'continue' && last?.items.at(-1)?.kind !== 'note';
   return (
     <main class={state.walk ? 'chat walking' : 'chat'}>
       <div class="turns" ref={list} onScroll={onScroll}>
@@ -44,9 +45,9 @@ export function ChatPage(): JSX.Element | null {
         {live && <Streaming live={live} />}
         {isUnfinished && (
           <Banner tone="warning">
-            <strong>This turn did not finish.</strong> Its finished steps are kept.
+            <strong>{t`This turn did not finish.`}</strong> {t`Its finished steps are kept.`}
             <div class="buttons">
-              <Button label="Continue" icon="debug-continue" onClick={() => send({ type: 'retry' })} />
+              <Button label={t`Continue`} icon="debug-continue" onClick={() => send({ type: 'retry' })} />
             </div>
           </Banner>
         )}
@@ -62,7 +63,7 @@ export function ChatPage(): JSX.Element | null {
 
 /** A screen reader hears each turn once, when it rests, rather than every token. */
 function announcement({ turns, live }: WholeChatState, isHeld: boolean): string {
-  if (live) return 'Running.';
+  if (live) return t`Running.`;
   const items = turns.at(-1)?.items ?? [];
   const item = isHeld ? items.find((each) => each.kind !== 'reply' && each.stop) : items.at(-1);
   if (item?.kind === 'call') return `${item.name}: ${item.state.text}.`;
@@ -75,7 +76,7 @@ function Streaming({ live }: { live: Live }): JSX.Element {
       <Reasoning text={live.reasoning} />
       {live.text && <Markdown text={live.text} />}
       <div class="facts">
-        <Icon name="loading" spin /> {live.activity ?? 'Working'}
+        <Icon name="loading" spin /> {live.activity ?? t`Working`}
       </div>
     </div>
   );
@@ -87,8 +88,8 @@ function Welcome({ state: { agent, model, questions } }: { state: WholeChatState
       <h1>{agent}</h1>
       <p class="muted">
         {model?.scripted
-          ? 'The model is scripted: its replies come from a file. The tools really run.'
-          : 'Ask a question, and follow each step of the loop in the Messages tree.'}
+          ? t`The model is scripted: its replies come from a file. The tools really run.`
+          : t`Ask a question, and follow each step of the loop in the Messages tree.`}
       </p>
       {questions.map((text) => (
         <button type="button" key={text} class="suggestion" onClick={() => send({ type: 'ask', text })}>

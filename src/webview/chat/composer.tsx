@@ -1,5 +1,6 @@
 import type { JSX, RefObject } from 'preact';
 import { useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { ChatState } from '../protocol';
 import { Icon, IconButton } from '../shared/controls';
 import { remember, remembered } from '../shared/host';
@@ -32,13 +33,13 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
     event.preventDefault();
     void ask();
   };
-  const replaces = model?.replaces ? `, in place of the agent file's ${model.replaces}` : '';
+
   return (
     <div class="composer">
       <textarea
         ref={box}
-        aria-label="Question"
-        placeholder={isHeld ? 'A new question stops the held turn' : `Ask ${agent}`}
+        aria-label={t`Question`}
+        placeholder={isHeld ? t`A new question stops the held turn` : t`Ask ${agent}`}
         rows={1}
         value={draft}
         onInput={(event) => write(event.currentTarget.value)}
@@ -49,24 +50,28 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
           <button
             type="button"
             class="model"
-            title={`Model: ${model.label}${replaces}. Click to change it.`}
+            title={
+              model.replaces
+                ? t`Model: ${model.label}, in place of the agent file's ${model.replaces}. Click to change it.`
+                : t`Model: ${model.label}. Click to change it.`
+            }
             onClick={() => send({ type: 'chooseModel' })}
           >
             <Icon name={model.scripted ? 'note' : 'sparkle'} />
-            <span class="unseen">Model: </span>
+            <span class="unseen">{t`Model:`} </span>
             <span class="summary">{model.label}</span>
             <Icon name="chevron-down" />
           </button>
         )}
         <span class="spacer" />
         <IconButton
-          label="Step mode: hold before each step"
+          label={t`Step mode: hold before each step`}
           icon="debug-alt-small"
           pressed={state.stepMode}
           onClick={() => send({ type: 'toggleStepMode' })}
         />
-        {isBusy && <IconButton label="Stop" icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
-        <IconButton label="Send" icon="send" disabled={live !== undefined || !draft.trim()} onClick={ask} />
+        {isBusy && <IconButton label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
+        <IconButton label={t`Send`} icon="send" disabled={live !== undefined || !draft.trim()} onClick={ask} />
       </div>
     </div>
   );

@@ -1,21 +1,21 @@
 import type { JSX } from 'preact';
+import { formatNumber, t } from '../../core/l10n';
 import type { ChatState, ChatTurn, ContextView } from '../protocol';
 import { useRemembered } from '../shared/use-remembered';
 import { send } from './send';
 
 const parts = [
-  ['prompt', 'Prompt'],
-  ['tools', 'Tool definitions'],
-  ['history', 'History'],
-  ['results', 'Tool results'],
+  ['prompt', t`Prompt`],
+  ['tools', t`Tool definitions`],
+  ['history', t`History`],
+  ['results', t`Tool results`],
 ] as const;
 const maxColumns = 60;
 
 function describe(context: ContextView): string {
-  return [
-    context.text,
-    ...parts.map(([part, label]) => `${label}: about ${context.parts[part].toLocaleString('en-US')}`),
-  ].join('\n');
+  return [context.text, ...parts.map(([part, label]) => t`${label}: about ${formatNumber(context.parts[part])}`)].join(
+    '\n',
+  );
 }
 
 /** Each part's start and length, as shares of `whole`, from 0 to 100. */
@@ -72,9 +72,9 @@ export function Spending({
   const top = Math.max(largest, window ?? 0);
   return (
     <details class="spending" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{['Context', spending.branch].filter(Boolean).join(' · ')}</summary>
+      <summary>{[t`Context`, spending.branch].filter(Boolean).join(' · ')}</summary>
       <svg class="growth" viewBox={`0 0 ${Math.max(calls.length, 12) * 10} 100`} preserveAspectRatio="none" role="img">
-        <title>The tokens sent with each of the last {calls.length} model calls</title>
+        <title>{t`The tokens sent with each of the last ${calls.length} model calls`}</title>
         {calls.map(({ key, context }, index) => (
           // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the keyboard reaches each call in the chat
           <g key={key} onClick={() => send({ type: 'select', key })}>
@@ -99,18 +99,13 @@ export function Spending({
             <svg class="swatch" viewBox="0 0 1 1" aria-hidden="true">
               <rect class={`part-${part}`} width="1" height="1" />
             </svg>
-            {label} {last && `~${last.parts[part].toLocaleString('en-US')}`}
+            {label} {last && `~${formatNumber(last.parts[part])}`}
           </li>
         ))}
       </ul>
-      {last && (
-        <div>
-          Last call: {last.text}
-          {window ? ', which is the line' : ''}.
-        </div>
-      )}
-      {turns.map(({ key, number, spending: text }) => text && <div key={key}>{`Turn ${number}: ${text}`}</div>)}
-      {spending.conversation && <div>All branches: {spending.conversation}</div>}
+      {last && <div>{window ? t`Last call: ${last.text}, which is the line.` : t`Last call: ${last.text}.`}</div>}
+      {turns.map(({ key, number, spending: text }) => text && <div key={key}>{t`Turn ${number ?? ''}: ${text}`}</div>)}
+      {spending.conversation && <div>{t`All branches: ${spending.conversation}`}</div>}
       <div class="muted">{spending.note}</div>
     </details>
   );

@@ -32,7 +32,7 @@ export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element
   return (
     <>
       {note.partial && <Markdown text={note.partial} />}
-      <Banner tone={note.tone} icon={note.title.startsWith('Summary') ? 'fold' : undefined}>
+      <Banner tone={note.tone} icon={note.isSummary ? 'fold' : undefined}>
         <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
         {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={closeForm} />}
         {(stop || next) && !isPlaying && (
@@ -46,18 +46,20 @@ export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element
                 onClick={() => setPlaying(true)}
               />
             )}
-            {stop && <Button label="Open the request" icon="json" onClick={() => send({ type: 'openRequest', key })} />}
+            {stop && (
+              <Button label={t`Open the request`} icon="json" onClick={() => send({ type: 'openRequest', key })} />
+            )}
             {setting && (
               <Button
-                label={`Edit ${setting.join('.')}`}
+                label={t`Edit ${setting.join('.')}`}
                 icon="go-to-file"
                 onClick={() => send({ type: 'openAgentFile', setting })}
               />
             )}
             {next && (
               <Button
-                label={next}
-                icon={next === 'Retry' ? 'refresh' : 'debug-continue'}
+                label={next === 'retry' ? t`Retry` : t`Continue`}
+                icon={next === 'retry' ? 'refresh' : 'debug-continue'}
                 onClick={() => send({ type: 'retry' })}
               />
             )}

@@ -29,9 +29,9 @@ export function BranchSwitch({ variants }: { variants: Variants | undefined }): 
   };
   return (
     <span class="branch-switch">
-      {step(-1, 'Previous branch', 'chevron-left')}
+      {step(-1, t`Previous branch`, 'chevron-left')}
       {index + 1} / {branches.length}
-      {step(1, 'Next branch', 'chevron-right')}
+      {step(1, t`Next branch`, 'chevron-right')}
       <IconButton label={t`Compare`} icon="git-compare" onClick={() => send({ type: 'compare', shown, other })} />
     </span>
   );
@@ -43,7 +43,7 @@ export function CopyButton({ text }: { text: string }): JSX.Element {
     setCopied(await send({ type: 'copy', text }));
     setTimeout(() => setCopied(false), 1500);
   };
-  return <IconButton label={isCopied ? 'Copied' : 'Copy'} icon={isCopied ? 'check' : 'copy'} onClick={copy} />;
+  return <IconButton label={isCopied ? t`Copied` : t`Copy`} icon={isCopied ? 'check' : 'copy'} onClick={copy} />;
 }
 
 interface EditorProps {
@@ -97,7 +97,7 @@ export function InlineEditor({ id, label, initial, action, code, onSubmit, onClo
       {error && <Banner tone="error">{error}</Banner>}
       <div class="buttons">
         <Button label={action} primary onClick={submit} />
-        <Button label="Cancel" onClick={close} />
+        <Button label={t`Cancel`} onClick={close} />
       </div>
     </div>
   );

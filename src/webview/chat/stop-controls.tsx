@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { t } from '../../core/l10n';
 import type { ChatCall, StopView } from '../protocol';
 import { Button } from '../shared/controls';
 import { InlineEditor } from './parts';
@@ -10,8 +11,8 @@ export function StepButtons({ stop }: { stop: StopView }): JSX.Element {
   const answer = (action: 'step' | 'continue') => () => send({ type: 'answer', stop: stop.id, answer: { action } });
   return (
     <span class="buttons stepping">
-      <Button label="Step" icon="debug-step-over" title="Step (F10)" primary onClick={answer('step')} />
-      <Button label="Continue" icon="debug-continue" title="Continue (F5)" onClick={answer('continue')} />
+      <Button label={t`Step`} icon="debug-step-over" title={t`Step (F10)`} primary onClick={answer('step')} />
+      <Button label={t`Continue`} icon="debug-continue" title={t`Continue (F5)`} onClick={answer('continue')} />
     </span>
   );
 }
@@ -32,9 +33,9 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
     return (
       <InlineEditor
         id={`${id} ${editing}`}
-        label="Arguments"
+        label={t`Arguments`}
         initial={call.input}
-        action="Use these arguments"
+        action={t`Use these arguments`}
         code
         {...{ onSubmit, onClose }}
       />
@@ -44,9 +45,14 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
     const onSubmit = (text: string): Promise<string | undefined> =>
       request({ type: 'answer', stop: id, answer: { action: 'setResult', text } });
     const [label, initial] =
-      at === 'result' ? ['Result', call.result?.editable ?? ''] : ['Result (the tool will not run)', ''];
+      at === 'result' ? [t`Result`, call.result?.editable ?? ''] : [t`Result (the tool will not run)`, ''];
     return (
-      <InlineEditor id={`${id} ${editing}`} action="Use this result" code {...{ label, initial, onSubmit, onClose }} />
+      <InlineEditor
+        id={`${id} ${editing}`}
+        action={t`Use this result`}
+        code
+        {...{ label, initial, onSubmit, onClose }}
+      />
     );
   }
   if (editing === 'deny') {
@@ -55,9 +61,9 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
     return (
       <InlineEditor
         id={`${id} ${editing}`}
-        label="Reason, for the model"
+        label={t`Reason, for the model`}
         initial=""
-        action="Deny"
+        action={t`Deny`}
         {...{ onSubmit, onClose }}
       />
     );
@@ -74,22 +80,22 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
       <div class="buttons">
         {at === 'approval' ? (
           <>
-            <Button label="Approve" icon="check" primary onClick={approve(false)} />
+            <Button label={t`Approve`} icon="check" primary onClick={approve(false)} />
             <Button
-              label="Deny"
+              label={t`Deny`}
               icon="close"
               onClick={() => send({ type: 'answer', stop: id, answer: { action: 'deny' } })}
             />
-            <Button label="Approve for this conversation" onClick={approve(true)} />
+            <Button label={t`Approve for this conversation`} onClick={approve(true)} />
           </>
         ) : (
           <StepButtons stop={stop} />
         )}
       </div>
       <div class="links">
-        {answers.includes('editInput') && link('Edit arguments', 'input')}
-        {link(at === 'result' ? 'Edit result' : 'Supply result', 'result')}
-        {answers.includes('deny') && link('Deny with a reason', 'deny')}
+        {answers.includes('editInput') && link(t`Edit arguments`, 'input')}
+        {link(at === 'result' ? t`Edit result` : t`Supply result`, 'result')}
+        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}
       </div>
     </>
   );

@@ -96,9 +96,9 @@ function Question({
     return (
       <InlineEditor
         id={turn.key}
-        label="Question"
+        label={t`Question`}
         initial={turn.question}
-        action="Rerun"
+        action={t`Rerun`}
         onSubmit={onSubmit}
         onClose={() => setEditing(false)}
       />
@@ -114,7 +114,7 @@ function Question({
           onClick={() => send({ type: 'saveAsTest', turn: turn.key })}
         />
         <IconButton
-          label="Edit and rerun this question"
+          label={t`Edit and rerun this question`}
           icon="edit"
           disabled={isRunning}
           onClick={() => setEditing(true)}
@@ -130,7 +130,7 @@ export function Reasoning({ text }: { text: string }): JSX.Element | null {
   if (!text) return null;
   return (
     <details class="reasoning">
-      <summary>Reasoning</summary>
+      <summary>{t`Reasoning`}</summary>
       {text}
     </details>
   );
@@ -149,7 +149,7 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
       <Reasoning text={reply.reasoning} />
       {text && <MarkedText text={text} marks={reply.marks} />}
       {reply.happened && <Happened facts={reply.happened} />}
-      {discarded && <Banner tone="warning">This reply was discarded: {discarded}.</Banner>}
+      {discarded && <Banner tone="warning">{t`This reply was discarded: ${discarded}.`}</Banner>}
       <div class="facts">
         {reply.context && <ContextBar context={reply.context} />}
         {author && <Icon name={author === 'user' ? 'person' : 'inbox'} />}
@@ -157,7 +157,7 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
           class="facts-text"
           title={author ? t`No model was called for this reply.` : `${reply.model} · ${reply.facts}`}
         >
-          {reply.scripted && 'scripted · '}
+          {reply.scripted && `${t`scripted`} · `}
           {reply.facts}
         </span>
         <BranchSwitch variants={reply.variants} />
@@ -174,11 +174,11 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
             disabled={isRunning}
             onClick={() => send({ type: 'resample', reply: key })}
           />
-          {next === 'Retry' ? (
-            <IconButton label="Retry" icon="refresh" onClick={() => send({ type: 'retry' })} />
+          {next === 'retry' ? (
+            <IconButton label={t`Retry`} icon="refresh" onClick={() => send({ type: 'retry' })} />
           ) : (
             <IconButton
-              label="Rerun from this model call"
+              label={t`Rerun from this model call`}
               icon="debug-rerun"
               disabled={isRunning}
               onClick={() => send({ type: 'rerun', step: key })}

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { formatNumber, t } from '../../core/l10n';
 import type { DatabaseRequest, DatabaseUpdate } from '../protocol';
 import { Banner, Icon, IconButton } from '../shared/controls';
 import { Grid } from '../shared/grid';
@@ -19,18 +20,18 @@ export function DatabasePage(): JSX.Element | null {
   const chosen = view.tables.find(({ name }) => name === grid?.table);
   const turnTo = (to: number) => () => grid && send({ type: 'page', table: grid.table, offset: to, changesOnly });
   const range =
-    total === 0 ? 'No rows' : `${offset + 1}–${Math.min(offset + pageSize, total)} of ${total.toLocaleString('en-US')}`;
+    total === 0 ? t`No rows` : t`${offset + 1}–${Math.min(offset + pageSize, total)} of ${formatNumber(total)}`;
   return (
     <main class="database">
       <div class="database-bar">
         <IconButton
-          label="Previous step"
+          label={t`Previous step`}
           icon="arrow-up"
           disabled={!canWalk}
           onClick={() => send({ type: 'walk', by: -1 })}
         />
         <IconButton
-          label="Next step"
+          label={t`Next step`}
           icon="arrow-down"
           disabled={!canWalk}
           onClick={() => send({ type: 'walk', by: 1 })}
@@ -45,34 +46,34 @@ export function DatabasePage(): JSX.Element | null {
           </button>
         )}
         <IconButton
-          label="Only the rows that this step changed"
+          label={t`Only the rows that this step changed`}
           icon="diff"
           pressed={changesOnly}
           disabled={!chosen?.changes}
           onClick={() => send({ type: 'page', table: grid?.table, offset: 0, changesOnly: !changesOnly })}
         />
         <span class="muted range">{range}</span>
-        <IconButton label="First page" icon="debug-reverse-continue" disabled={offset === 0} onClick={turnTo(0)} />
+        <IconButton label={t`First page`} icon="debug-reverse-continue" disabled={offset === 0} onClick={turnTo(0)} />
         <IconButton
-          label="Previous page"
+          label={t`Previous page`}
           icon="chevron-left"
           disabled={offset === 0}
           onClick={turnTo(offset - pageSize)}
         />
         <IconButton
-          label="Next page"
+          label={t`Next page`}
           icon="chevron-right"
           disabled={offset + pageSize >= total}
           onClick={turnTo(offset + pageSize)}
         />
         <IconButton
-          label="Last page"
+          label={t`Last page`}
           icon="debug-continue"
           disabled={offset + pageSize >= total}
           onClick={turnTo(total)}
         />
       </div>
-      <nav class="table-list" aria-label="Tables">
+      <nav class="table-list" aria-label={t`Tables`}>
         {view.tables.map(({ name, changes, note }) => (
           <button
             type="button"
@@ -83,7 +84,7 @@ export function DatabasePage(): JSX.Element | null {
             <span class="summary">{name}</span>
             {note && <Icon name="warning" />}
             {changes > 0 && (
-              <span class="badge" title="Rows that this step changed">
+              <span class="badge" title={t`Rows that this step changed`}>
                 {changes}
               </span>
             )}
@@ -97,9 +98,11 @@ export function DatabasePage(): JSX.Element | null {
         {grid ? (
           !view.error && <Grid key={`${grid.table} ${offset} ${changesOnly}`} grid={grid} pinned={pinned} />
         ) : (
-          <p class="muted">The database has no tables.</p>
+          <p class="muted">{t`The database has no tables.`}</p>
         )}
-        {grid && grid.omitted > 0 && <p class="muted">{grid.omitted} changed rows are deleted, or on other pages.</p>}
+        {grid && grid.omitted > 0 && (
+          <p class="muted">{t`${grid.omitted} changed rows are deleted, or on other pages.`}</p>
+        )}
       </div>
     </main>
   );

@@ -83,7 +83,7 @@ function Controls({ update, send }: { update: ResampleUpdate; send: Send }): JSX
   const missing = replies.reduce((sum, have) => sum + Math.max(times - have, 0), 0);
   const calls = missing || times * replies.length;
   const amount = counted(calls, 'model call');
-  const price = callCost ? t`${amount}, about ${`$${(calls * callCost).toFixed(4)}`}.` : t`${amount}.`;
+  const price = callCost ? t`${amount}, about ${`$${(calls * callCost).toFixed(4)}`}.` : `${amount}.`;
   const ask = (): unknown => isValid && !progress && send({ type: 'ask', times, afresh: missing === 0 });
   return (
     <div class="field">

@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
+import { t } from '../../core/l10n';
 import type { ChangesView, GridView } from '../protocol';
 
 const marks = { added: '+', changed: '~', deleted: '−' };
+const changeNames = { added: t`added`, changed: t`changed`, deleted: t`deleted` };
 
 function Value({ text }: { text: string | null }): JSX.Element {
   return text === null ? <i class="muted">NULL</i> : <span>{text}</span>;
@@ -17,12 +19,12 @@ interface GridProps {
 export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard
-    <section class="grid" aria-label={`Rows of ${grid.table}`} tabIndex={0}>
+    <section class="grid" aria-label={t`Rows of ${grid.table}`} tabIndex={0}>
       <table>
         <thead>
           <tr>
             <th scope="col">
-              <span class="unseen">Change</span>
+              <span class="unseen">{t`Change`}</span>
             </th>
             {grid.columns.map((column, index) => (
               <th scope="col" key={index}>
@@ -34,9 +36,9 @@ export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
         <tbody>
           {grid.rows.map(({ change, cells }, index) => (
             <tr key={index} class={`${change ?? ''}${index === pinned - 1 ? ' last-pinned' : ''}`}>
-              <td class="mark" title={change}>
+              <td class="mark" title={change && changeNames[change]}>
                 <span aria-hidden="true">{change && marks[change]}</span>
-                <span class="unseen">{change}</span>
+                <span class="unseen">{change && changeNames[change]}</span>
               </td>
               {cells.map(({ text, before }, column) => (
                 <td key={column}>
@@ -73,9 +75,7 @@ export function ChangedRows({ changes }: { changes: ChangesView }): JSX.Element 
           <div class="table-name">{grid.table}</div>
           <Grid grid={grid} />
           {grid.omitted > 0 && (
-            <div class="muted">
-              {grid.rows.length} rows are listed, and {grid.omitted} more are not.
-            </div>
+            <div class="muted">{t`${grid.rows.length} rows are listed, and ${grid.omitted} more are not.`}</div>
           )}
         </div>
       ))}

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { t } from '../../core/l10n';
 import type { ResultView } from '../protocol';
 import { Banner, Icon, toneIcons } from './controls';
 import { ChangedRows } from './grid';
@@ -16,7 +17,7 @@ export function ResultFields({ result }: { result: ResultView }): JSX.Element {
   return (
     <>
       {result.checks.length > 0 && (
-        <Field label="Checks">
+        <Field label={t`Checks`}>
           <ul class="checks">
             {result.checks.map(({ label, text, tone }) => (
               <li key={label} class={tone} title={text}>
@@ -36,16 +37,16 @@ export function ResultFields({ result }: { result: ResultView }): JSX.Element {
           </pre>
         </Field>
       )}
-      <Field label="Result, as the model gets it">
+      <Field label={t`Result, as the model gets it`}>
         <pre>{result.text}</pre>
       </Field>
       {result.returned !== undefined && (
-        <Field label="Returned by the tool, before your edit">
+        <Field label={t`Returned by the tool, before your edit`}>
           <pre>{result.returned}</pre>
         </Field>
       )}
       {result.log && (
-        <Field label="Printed by the tool">
+        <Field label={t`Printed by the tool`}>
           <pre>{result.log}</pre>
         </Field>
       )}

@@ -1,3 +1,5 @@
+import { t } from '../../core/l10n';
+
 /** One argument of a tool, as a form shows it. */
 export interface FormField {
   name: string;
@@ -35,9 +37,13 @@ export function formFields(schema: { properties?: unknown; required?: unknown })
       required: Array.isArray(schema.required) && schema.required.includes(name),
       kind,
       choices: values?.map((value) => JSON.stringify(value)),
-      placeholder: property.default === undefined ? types.join(' or ') : `default: ${JSON.stringify(property.default)}`,
+      placeholder: property.default === undefined ? anyOf(types) : t`default: ${JSON.stringify(property.default)}`,
     };
   });
+}
+
+function anyOf([first = '', ...others]: string[]): string {
+  return others.reduce((list, type) => t`${list} or ${type}`, first);
 }
 
 function isJson(text: string): boolean {

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useCallback, useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
 import type { TryRequest, TryUpdate } from '../protocol';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
 import { post, remember, remembered, useHost } from '../shared/host';
@@ -43,12 +44,12 @@ export function TryPage(): JSX.Element | null {
         <Input key={field.name} field={field} value={values.get(field.name) ?? ''} onChange={change} onEnter={run} />
       ))}
       <div class="buttons">
-        <Button label="Run" icon="play" primary disabled={isRunning} onClick={run} />
-        {isRunning && <Button label="Stop" icon="debug-stop" onClick={() => post<TryRequest>({ type: 'stop' })} />}
+        <Button label={t`Run`} icon="play" primary disabled={isRunning} onClick={run} />
+        {isRunning && <Button label={t`Stop`} icon="debug-stop" onClick={() => post<TryRequest>({ type: 'stop' })} />}
         <span class="muted">
           {tool.rewound
-            ? 'No model is called, and no change is kept.'
-            : 'The tool really runs. Only its changes to the database are dropped.'}
+            ? t`No model is called, and no change is kept.`
+            : t`The tool really runs. Only its changes to the database are dropped.`}
         </span>
       </div>
       {error && <Banner tone="error">{error}</Banner>}
@@ -79,12 +80,12 @@ function Input({ field, value, onChange, onEnter }: InputProps): JSX.Element {
   return (
     <div class="field">
       <label for={id}>
-        <span class="tool-name">{name}</span> <span class="muted">{field.required ? 'required' : 'optional'}</span>
+        <span class="tool-name">{name}</span> <span class="muted">{field.required ? t`required` : t`optional`}</span>
       </label>
       {description && <div class="muted">{description}</div>}
       {choices ? (
         <select {...shared}>
-          <option value="">(left out)</option>
+          <option value="">{t`(left out)`}</option>
           {choices.map((choice) => (
             <option key={choice} value={choice}>
               {choice.replace(/^"(.*)"$/, '$1')}
@@ -92,7 +93,7 @@ function Input({ field, value, onChange, onEnter }: InputProps): JSX.Element {
           ))}
         </select>
       ) : field.kind === 'json' ? (
-        <textarea {...shared} class="code" placeholder={`${placeholder}, as JSON`} />
+        <textarea {...shared} class="code" placeholder={t`${placeholder}, as JSON`} />
       ) : (
         <input
           {...shared}

@@ -1,1 +1,0 @@
-export { withoutLinks } from '../core/plain-text';
