@@ -6,7 +6,8 @@ import { hasAgentFileName } from './agent-file/names';
 import { type Host, openAgent } from './compose';
 import type { TableInfo } from './core/database';
 import { messageOf, UserError } from './core/errors';
-import { didYouMean } from './core/suggest';
+import { t } from './core/l10n';
+import { suggestion } from './core/suggest';
 
 export interface NewAgent {
   agentFile: string;
@@ -21,7 +22,7 @@ export async function createExample(name: string, folder: string, host: Host): P
   const known = await readdir(examples);
   if (!known.includes(name)) {
     throw new UserError(
-      `There is no example named "${name}".${didYouMean(name, known)} The examples are: ${known.join(', ')}.`,
+      t`There is no example named "${name}".${suggestion(name, known)} The examples are: ${known.join(', ')}.`,
     );
   }
   const names = await readdir(join(examples, name), { recursive: true });
@@ -31,7 +32,7 @@ export async function createExample(name: string, folder: string, host: Host): P
     const [target, content] = [join(folder, fileName), await readFile(join(examples, name, fileName))];
     if (!existsSync(target)) missing.set(target, content);
     else if (!content.equals(await readFile(target))) {
-      throw new UserError(`${target} already exists, and was left as it is. Choose another folder.`);
+      throw new UserError(t`${target} already exists, and was left as it is. Choose another folder.`);
     }
   }
   await writeNew(folder, missing);
@@ -56,7 +57,7 @@ export async function createAgentFor(database: string, folder: string, host: Hos
   const { name } = parse(database);
   const agentFile = join(folder, `${name}.agent.yaml`);
   if (existsSync(agentFile))
-    throw new UserError(`${agentFile} already exists, and was left as it is. Rename it, or choose another folder.`);
+    throw new UserError(t`${agentFile} already exists, and was left as it is. Rename it, or choose another folder.`);
   const { controller, dispose } = openAgent(agentFile, host);
   const { tables } = await controller.ports.database
     .inspect({ path: database, foreignKeys: true }, [])
@@ -75,6 +76,6 @@ async function writeNew(folder: string, files: ReadonlyMap<string, string | Buff
       await writeFile(target, content, { flag: 'wx' });
     }
   } catch (error) {
-    throw new UserError(`${folder} cannot be written to (${messageOf(error)}). Choose another folder.`);
+    throw new UserError(t`${folder} cannot be written to (${messageOf(error)}). Choose another folder.`);
   }
 }

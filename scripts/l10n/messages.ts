@@ -37,10 +37,22 @@ export function usesIn(file: string, source: string): Use[] {
   return uses;
 }
 
+/** Hovers and completions show the descriptions of the agent file's schema. */
+function schemaUses(root: string): Use[] {
+  const place = 'resources/agent.schema.json';
+  const uses: Use[] = [];
+  JSON.parse(readFileSync(join(root, place), 'utf8'), (key, message) => {
+    if (key === 'description' && typeof message === 'string') uses.push({ message, area: 'agent-file', place });
+    return message;
+  });
+  return uses;
+}
+
 export function allUses(root: string): Use[] {
   return readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
     .filter((file) => /\.tsx?$/.test(file))
     .map((file) => file.replaceAll('\\', '/'))
     .sort()
-    .flatMap((file) => usesIn(file, readFileSync(join(root, 'src', file), 'utf8')));
+    .flatMap((file) => usesIn(file, readFileSync(join(root, 'src', file), 'utf8')))
+    .concat(schemaUses(root));
 }

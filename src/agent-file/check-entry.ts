@@ -1,7 +1,8 @@
 import { own } from '../core/json';
+import { t } from '../core/l10n';
 import type { Flaw, Path, Schemas } from '../core/problems';
 import { legalName } from '../core/request';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { parameterFlaws } from './check-sql';
 import type { AgentEntry, Declared, ToolEntry } from './definition';
 import type { Resolved } from './resolve-tools';
@@ -15,7 +16,7 @@ export function flawsOf({ name, origin }: Declared, entry: AgentEntry, flaws: Fl
     if (key in (own(written.tools ?? {}, name) ?? {}))
       return [{ ...flaw, path: [...base, 'tools', name, ...flaw.path] }];
     if (!origin.code || key in written) return [{ ...flaw, path: [...base, ...flaw.path] }];
-    const message = `The tool ${name}: ${flaw.message} Or leave it out, with tools: { ${name}: { enabled: false } }.`;
+    const message = t`The tool ${name}: ${flaw.message} Or leave it out, with tools: { ${name}: { enabled: false } }.`;
     return flaw.warning ? [] : [{ path: [...base, origin.code.source.kind], message }];
   });
 }
@@ -55,20 +56,18 @@ function modelFlaws({ model }: AgentEntry): Flaw[] {
       ([key, provider]): Flaw => ({
         path: ['model', key],
         onKey: true,
-        message: `model.${key} is only for the ${provider} provider. Remove it.`,
+        message: t`model.${key} is only for the ${provider} provider. Remove it.`,
       }),
     );
   if (!model.id && (model.provider === 'bedrock' || model.provider === 'openai')) {
-    flaws.push({ path: ['model'], message: `model.id is required for ${model.provider}. Add the id of a model.` });
+    flaws.push({ path: ['model'], message: t`model.id is required for ${model.provider}. Add the id of a model.` });
   }
   return flaws;
 }
 
 function codeWarnings({ database, tools = [] }: AgentEntry): Flaw[] {
-  const noCopy =
-    "This code is refused if it opens the database. To give it the branch's copy, add databaseEnv, naming the variable from which it reads the path.";
-  const replaced =
-    "This query replaces the entry's authorize for this tool. Repeat the entry's condition in it if both must hold.";
+  const noCopy = t`This code is refused if it opens the database. To give it the branch's copy, add databaseEnv, naming the variable from which it reads the path.`;
+  const replaced = t`This query replaces the entry's authorize for this tool. Repeat the entry's condition in it if both must hold.`;
   return tools.flatMap((tool, index) => [
     ...(database && tool.python && !tool.databaseEnv
       ? [{ path: ['tools', index, 'python'], message: noCopy, warning: true }]
@@ -83,15 +82,15 @@ function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
   const enabled = tools.filter((tool) => tool.enabled !== false).map((tool) => tool.name);
   if (toolChoice === 'required' && enabled.length === 0) {
     return [
-      { path: ['toolChoice'], message: 'toolChoice requires a call, but no tool is enabled. Add one, or use auto.' },
+      { path: ['toolChoice'], message: t`toolChoice requires a call, but no tool is enabled. Add one, or use auto.` },
     ];
   }
   if (typeof toolChoice !== 'object' || enabled.includes(toolChoice.tool)) return [];
-  const hint = `${didYouMean(toolChoice.tool, enabled)} The enabled tools are: ${enabled.join(', ') || 'none'}.`;
+  const hint = t`${suggestion(toolChoice.tool, enabled)} The enabled tools are: ${enabled.join(', ') || t`none`}.`;
   return [
     {
       path: ['toolChoice', 'tool'],
-      message: `toolChoice names "${toolChoice.tool}", which is no enabled tool.${hint}`,
+      message: t`toolChoice names "${toolChoice.tool}", which is no enabled tool.${hint}`,
     },
   ];
 }
@@ -101,7 +100,7 @@ function contextFlaws({ context = {} }: AgentEntry): Flaw[] {
     .filter(([, value]) => Number.isInteger(value) && !Number.isSafeInteger(value))
     .map(([name]) => ({
       path: ['context', name],
-      message: `context.${name} is too large to read exactly. Put it in quotes.`,
+      message: t`context.${name} is too large to read exactly. Put it in quotes.`,
     }));
 }
 
@@ -109,16 +108,16 @@ function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
   const flaws: Flaw[] = [];
   if (!name || legalName(name) !== name) {
     const fixed = legalName(name.normalize('NFD').replace(/\p{M}/gu, '')) || 'my_tool';
-    const message = `"${name}" cannot be a tool name: providers accept 1 to 64 ASCII letters, digits, _ and -. Try "${fixed}".`;
+    const message = t`"${name}" cannot be a tool name: providers accept 1 to 64 ASCII letters, digits, _ and -. Try "${fixed}".`;
     flaws.push({ path: ['name'], message });
   } else if (earlier.some((tool) => tool.name === name)) {
     flaws.push({
       path: ['name'],
-      message: `There is already a tool named "${name}". Rename or remove one of the two.`,
+      message: t`There is already a tool named "${name}". Rename or remove one of the two.`,
     });
   }
   if (input && input.type !== 'object') {
-    const message = 'input must describe an object. Give it "type: object", and list the arguments under "properties".';
+    const message = t`input must describe an object. Give it "type: object", and list the arguments under "properties".`;
     flaws.push({ path: ['input', 'type'], message });
   }
   return flaws;

@@ -1,10 +1,11 @@
 import type { Context } from '../core/agent';
 import type { StatementFacts, TableInfo } from '../core/database';
 import { isObject, own } from '../core/json';
+import { t } from '../core/l10n';
 import type { Flaw, Path } from '../core/problems';
 import { explainSqlError } from '../core/sql-errors';
 import { parametersOf } from '../core/sql-text';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { fieldsOf } from '../core/template';
 import type { ToolEntry } from './definition';
 
@@ -37,7 +38,8 @@ export function toolWrites(facts: StatementFacts[]): boolean {
 /** What can be told without the database. Paths are within the tool. */
 export function parameterFlaws(tool: ToolEntry, context: Context): Flaw[] {
   const names = argumentNames(tool);
-  const declared = names.length > 0 ? `The arguments are: ${names.join(', ')}.` : 'Declare it under input.properties.';
+  const declared =
+    names.length > 0 ? t`The arguments are: ${names.join(', ')}.` : t`Declare it under input.properties.`;
   return statementsOf(tool).flatMap(({ sql, path }) =>
     [...new Set(parametersOf(sql).map((token) => token.text))].flatMap((text): Flaw[] => {
       const name = text.slice(1);
@@ -45,15 +47,17 @@ export function parameterFlaws(tool: ToolEntry, context: Context): Flaw[] {
       if (text.startsWith(':')) {
         return names.includes(name)
           ? []
-          : [{ ...at, message: `${text} is no argument of this tool.${didYouMean(name, names)} ${declared}` }];
+          : [{ ...at, message: t`${text} is no argument of this tool.${suggestion(name, names)} ${declared}` }];
       }
       if (!text.startsWith('$'))
         return [
-          { ...at, message: `${text} cannot be bound. Write :name for an argument, or $name for a context value.` },
+          { ...at, message: t`${text} cannot be bound. Write :name for an argument, or $name for a context value.` },
         ];
       if (own(context, name) !== undefined) return [];
-      const hint = names.includes(name) ? ` For the argument, write :${name}.` : didYouMean(name, Object.keys(context));
-      const message = `${text} has no value under context, so calls are refused as unauthenticated unless --set gives one.${hint}`;
+      const hint = names.includes(name)
+        ? t` For the argument, write :${name}.`
+        : suggestion(name, Object.keys(context));
+      const message = t`${text} has no value under context, so calls are refused as unauthenticated unless --set gives one.${hint}`;
       return [{ ...at, message, warning: true }];
     }),
   );
@@ -67,9 +71,9 @@ export function sqlFlaws(tool: ToolEntry, facts: StatementFacts[], tables: Table
     const fact = facts[index];
     if (!fact) continue;
     if (fact.error !== undefined)
-      flaws.push({ path, ...explainSqlError('The SQL cannot be prepared', fact.error, sql, tables) });
+      flaws.push({ path, ...explainSqlError(t`The SQL cannot be prepared`, fact.error, sql, tables) });
     else if (role !== 'main' && fact.writes)
-      flaws.push({ path, message: `${role}.sql may only read. Write it as a SELECT.` });
+      flaws.push({ path, message: t`${role}.sql may only read. Write it as a SELECT.` });
     else if (fact.columns.length > 0) columns[role] = fact.columns;
   }
   if (flaws.length > 0) return flaws;
@@ -87,9 +91,10 @@ function templateFlaws(template: string, path: Path, fields: string[]): Flaw[] {
   return fieldsOf(template).flatMap(({ name, escaped }): Flaw[] => {
     if (escaped !== fields.includes(name)) return [];
     const at = { path, near: `{${name}}` };
+    const plain = `{${at.near}}`;
     if (escaped)
-      return [{ ...at, warning: true, message: `{{${name}}} is plain text. For the value, write {${name}}.` }];
-    const known = fields.length > 0 ? `The fields are: ${fields.join(', ')}.` : `For plain text, write {{${name}}}.`;
-    return [{ ...at, message: `{${name}} is neither a column nor an argument.${didYouMean(name, fields)} ${known}` }];
+      return [{ ...at, warning: true, message: t`${plain} is plain text. For the value, write ${at.near}.` }];
+    const known = fields.length > 0 ? t`The fields are: ${fields.join(', ')}.` : t`For plain text, write ${plain}.`;
+    return [{ ...at, message: t`${at.near} is neither a column nor an argument.${suggestion(name, fields)} ${known}` }];
   });
 }

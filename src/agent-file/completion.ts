@@ -1,7 +1,8 @@
 import type { Database, TableInfo } from '../core/database';
 import { isObject, type Json } from '../core/json';
+import { t } from '../core/l10n';
 import { quoteIdentifier } from '../core/sql-text';
-import { type Cursor, cursorAt, objectAt, schemaAt, tablesIn, textKindAt, valueAt } from './cursor';
+import { type Cursor, cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt, valueAt } from './cursor';
 import { type AgentEntry, databaseOf } from './definition';
 import { toolPlaces } from './edits';
 import { YamlSource } from './yaml-source';
@@ -63,7 +64,7 @@ function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completi
     .map(([label, schema]) => ({
       label,
       kind: 'key',
-      detail: descriptionOf(schema),
+      detail: keyHelp(schema),
       insert: needsColon && scalar.type === 'PLAIN' ? `${label}: ` : label,
     }));
 }
@@ -100,7 +101,7 @@ function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: Ta
   const used = tablesIn(String(cursor.scalar.value), tables);
   const qualifier = /([\p{L}\p{N}_]+)\.$/u.exec(before)?.[1]?.toLowerCase();
   if (qualifier) return used.filter(({ names }) => names.includes(qualifier)).flatMap(({ table }) => columnsOf(table));
-  const tableNames = tables.map(({ name, kind }) => named(name, 'table', kind));
+  const tableNames = tables.map(({ name, kind }) => named(name, 'table', kind === 'view' ? t`view` : t`table`));
   if (/\b(from|join|into|update)\s+$/i.test(before)) return tableNames;
   return [...(used.length > 0 ? used.map(({ table }) => table) : tables).flatMap(columnsOf), ...tableNames];
 }

@@ -2,6 +2,7 @@ import { isMap, isNode, isScalar, isSeq, type Scalar } from 'yaml';
 import agentSchema from '../../resources/agent.schema.json';
 import type { TableInfo } from '../core/database';
 import { isObject, type Json, type JsonObject, own } from '../core/json';
+import { t, translated } from '../core/l10n';
 import type { Path } from '../core/problems';
 import { nameOf, tokenize } from '../core/sql-text';
 import type { YamlSource } from './yaml-source';
@@ -53,22 +54,22 @@ export function objectAt(source: YamlSource, path: Path): JsonObject {
 const toolSchema: JsonObject = {};
 toolSchema.properties = {
   type: {
-    description: 'The kind of value.',
+    description: t`The kind of value.`,
     enum: ['string', 'integer', 'number', 'boolean', 'object', 'array', 'null'],
   },
-  description: { description: 'What the value means. The model reads this.' },
-  properties: { description: 'The schema of each key of an object.', additionalProperties: toolSchema },
-  required: { description: 'The keys that must be given.' },
-  additionalProperties: { description: 'Whether keys that are not listed are allowed.', type: 'boolean' },
+  description: { description: t`What the value means. The model reads this.` },
+  properties: { description: t`The schema of each key of an object.`, additionalProperties: toolSchema },
+  required: { description: t`The keys that must be given.` },
+  additionalProperties: { description: t`Whether keys that are not listed are allowed.`, type: 'boolean' },
   items: toolSchema,
-  enum: { description: 'The allowed values.' },
-  default: { description: 'What is bound when the argument is left out.' },
-  format: { description: 'A kind of text.', enum: ['date', 'date-time', 'time', 'email', 'uri', 'uuid'] },
-  pattern: { description: 'A regular expression that the text must match.' },
-  minLength: { description: 'The fewest characters.' },
-  maxLength: { description: 'The most characters.' },
-  minimum: { description: 'The lowest number.' },
-  maximum: { description: 'The highest number.' },
+  enum: { description: t`The allowed values.` },
+  default: { description: t`What is bound when the argument is left out.` },
+  format: { description: t`A kind of text.`, enum: ['date', 'date-time', 'time', 'email', 'uri', 'uuid'] },
+  pattern: { description: t`A regular expression that the text must match.` },
+  minLength: { description: t`The fewest characters.` },
+  maxLength: { description: t`The most characters.` },
+  minimum: { description: t`The lowest number.` },
+  maximum: { description: t`The highest number.` },
 };
 
 /** The part of the agent file's schema that describes a path, with its alternatives merged. */
@@ -105,4 +106,9 @@ export function tablesIn(sql: string, tables: TableInfo[]): { table: TableInfo; 
     const aliases = words.filter((_, index) => words[index - 1] === name);
     return words.includes(name) ? [{ table, names: [name, ...aliases] }] : [];
   });
+}
+
+/** What the format's schema says of a key, in the user's language. */
+export function keyHelp(schema: Json | undefined): string | undefined {
+  return isObject(schema) && typeof schema.description === 'string' ? translated(schema.description) : undefined;
 }

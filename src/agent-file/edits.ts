@@ -1,6 +1,7 @@
 import { isMap, isNode, isScalar, isSeq, type Node, stringify, type YAMLMap } from 'yaml';
 import { UserError } from '../core/errors';
 import type { JsonObject } from '../core/json';
+import { t } from '../core/l10n';
 import { asSnippet } from './snippets';
 import type { YamlSource } from './yaml-source';
 
@@ -51,7 +52,7 @@ function startsLine(text: string, node: unknown): boolean {
 }
 
 function requireWhole(source: YamlSource): void {
-  if (source.document.errors.length > 0) throw new UserError('The agent file has a syntax error. Correct it first.');
+  if (source.document.errors.length > 0) throw new UserError(t`The agent file has a syntax error. Correct it first.`);
 }
 
 /** `entry` is the index under `tools` of the code that the tool comes from, if it does. */
@@ -62,7 +63,7 @@ export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean
     entry === undefined
       ? toolPlaces(source).find(({ name }) => name === tool)?.node
       : document.getIn(['tools', entry], true);
-  if (!isMap(node)) throw new UserError(`The agent file no longer has a tool named ${tool}.`);
+  if (!isMap(node)) throw new UserError(t`The agent file no longer has a tool named ${tool}.`);
   return setValue(
     text,
     node,
@@ -125,7 +126,7 @@ export function newToolEdit(source: YamlSource, tool: JsonObject): TextEdit {
 function placeTool(source: YamlSource, tool: JsonObject): TextEdit {
   const { text } = source;
   const root = source.document.contents;
-  if (!isMap(root)) throw new UserError('The agent file is empty. Begin it with "spotter: 1".');
+  if (!isMap(root)) throw new UserError(t`The agent file is empty. Begin it with "spotter: 1".`);
   const pair = root.items.find(({ key }) => String(key) === 'tools');
   const tools: Node | null | undefined = pair?.value;
   const margin = indentOf(text, root.items[0]?.key);

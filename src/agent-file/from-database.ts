@@ -1,6 +1,7 @@
 import { Document, isMap, isNode, type YAMLSeq } from 'yaml';
 import type { TableInfo } from '../core/database';
 import type { JsonObject } from '../core/json';
+import { t } from '../core/l10n';
 import { defaultBedrockModel } from '../core/model-names';
 import { legalName } from '../core/request';
 import { quoteIdentifier } from '../core/sql-text';
@@ -33,19 +34,19 @@ export function agentTextFor(name: string, databasePath: string, tables: TableIn
   };
   const keyOf = (key: string): unknown =>
     isMap(document.contents) && document.contents.items.find((pair) => String(pair.key) === key)?.key;
-  comment(keyOf('model'), 'With no AWS account, choose the local model in the chat.');
+  comment(keyOf('model'), t`With no AWS account, choose the local model in the chat.`);
   comment(
     keyOf('database'),
-    'Tools work on a copy. The file changes only when you apply a branch.',
+    t`Tools work on a copy. The file changes only when you apply a branch.`,
     ...unusableNotes(tables),
   );
-  comment(keyOf('tools'), "schema describes the tables, and query runs the model's own SQL, read-only.");
+  comment(keyOf('tools'), t`schema describes the tables, and query runs the model's own SQL, read-only.`);
   const items = (document.get('tools') as YAMLSeq).items;
   for (const item of items.slice(3)) if (isNode(item)) item.spaceBefore = true;
   comment(
     items[2],
-    'Lookups drawn from the keys. Edit their descriptions: the model chooses tools by them.',
-    'A tool whose SQL writes shows its rows, and waits for your approval.',
+    t`Lookups drawn from the keys. Edit their descriptions: the model chooses tools by them.`,
+    t`A tool whose SQL writes shows its rows, and waits for your approval.`,
   );
   return document.toString({ lineWidth: 0 });
 }

@@ -1,13 +1,14 @@
 import type { TableInfo } from '../core/database';
 import { isObject, own } from '../core/json';
-import { cursorAt, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
+import { t } from '../core/l10n';
+import { cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
 import type { YamlSource } from './yaml-source';
 
 /** Plain text about the key, parameter, table or column at an offset. */
 export function hover(source: YamlSource, offset: number, tables: TableInfo[]): string | undefined {
   const cursor = cursorAt(source, offset);
   if (!cursor) return undefined;
-  if (cursor.onKey) return schemaAt(cursor.path)?.description?.toString();
+  if (cursor.onKey) return keyHelp(schemaAt(cursor.path));
   if (textKindAt(cursor.path) !== 'sql') return undefined;
 
   const { text } = source;
@@ -15,20 +16,23 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
   const name = head + (/^[\p{L}\p{N}_]*/u.exec(text.slice(offset))?.[0] ?? '');
   if (sign === '$') {
     const value = own(objectAt(source, ['context']), name);
-    return value === undefined ? undefined : `Context value, which the model cannot set: ${JSON.stringify(value)}`;
+    return value === undefined ? undefined : t`Context value, which the model cannot set: ${JSON.stringify(value)}`;
   }
   if (sign === ':') {
     const schema = own(objectAt(source, [...cursor.path.slice(0, 2), 'input', 'properties']), name);
     return isObject(schema)
-      ? [`Argument (${schema.type ?? 'any type'}), set by the model.`, schema.description].filter(Boolean).join(' ')
+      ? [t`Argument (${String(schema.type ?? t`any type`)}), set by the model.`, schema.description]
+          .filter(Boolean)
+          .join(' ')
       : undefined;
   }
   const isNamed = (each: { name: string }): boolean => each.name.toLowerCase() === name.toLowerCase();
   const table = tables.find(isNamed);
   if (table)
-    return [`${table.kind === 'view' ? 'View' : 'Table'} ${table.name}`, ...table.columns.map(describeColumn)].join(
-      '\n',
-    );
+    return [
+      table.kind === 'view' ? t`View ${table.name}` : t`Table ${table.name}`,
+      ...table.columns.map(describeColumn),
+    ].join('\n');
   const columns = tablesIn(String(cursor.scalar.value), tables).flatMap((used) =>
     used.table.columns.filter(isNamed).map((column) => `${used.table.name}.${describeColumn(column)}`),
   );

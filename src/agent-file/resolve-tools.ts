@@ -2,9 +2,10 @@ import { dirname } from 'node:path';
 import type { Agent } from '../core/agent';
 import { UserError } from '../core/errors';
 import { own } from '../core/json';
+import { t } from '../core/l10n';
 import type { Flaw } from '../core/problems';
 import { legalName } from '../core/request';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import type { FoundTool, ToolSource } from '../core/tool-host';
 import { builtins } from './builtins';
 import {
@@ -123,14 +124,14 @@ function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Fla
     .map((key) => ({
       path: [key],
       onKey: true,
-      message: `An entry with "${kind}" cannot have "${key}". Its keys are: ${allowed.join(', ')}.`,
+      message: t`An entry with "${kind}" cannot have "${key}". Its keys are: ${allowed.join(', ')}.`,
     }));
 }
 
 function serverFlaws({ mcp }: WrittenTool): Flaw[] {
   const allowed = mcp?.url ? ['url', 'headers'] : ['command', 'args', 'env'];
   const isWhole = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
-  return isWhole ? [] : [{ path: ['mcp'], message: 'mcp takes either { command, args, env } or { url, headers }.' }];
+  return isWhole ? [] : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];
 }
 
 /** A rule for a tool that is not there protects nothing, so a slip in its name is an error. */
@@ -141,6 +142,6 @@ function unknownNames(written: WrittenTool, tools: Declared[]): Flaw[] {
     .map((name) => ({
       path: ['tools', name],
       onKey: true,
-      message: `There is no tool named "${name}" here.${didYouMean(name, names)} The tools are: ${names.join(', ')}.`,
+      message: t`There is no tool named "${name}" here.${suggestion(name, names)} The tools are: ${names.join(', ')}.`,
     }));
 }

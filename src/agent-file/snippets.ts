@@ -1,5 +1,6 @@
 import type { TableInfo } from '../core/database';
 import type { JsonObject } from '../core/json';
+import { t } from '../core/l10n';
 
 export interface ToolSnippet {
   label: string;
@@ -37,8 +38,8 @@ export function toolSnippets(tables: TableInfo[]): ToolSnippet[] {
   const description = '«What it is for, and when to use it.»';
   return [
     {
-      label: 'Look up one row',
-      detail: 'By its key, with a helpful text when there is none',
+      label: t`Look up one row`,
+      detail: t`By its key, with a helpful text when there is none`,
       tool: {
         name: '«look_up»',
         description,
@@ -48,8 +49,8 @@ export function toolSnippets(tables: TableInfo[]): ToolSnippet[] {
       },
     },
     {
-      label: 'Search',
-      detail: 'The rows in which a column contains a text',
+      label: t`Search`,
+      detail: t`The rows in which a column contains a text`,
       tool: {
         name: '«search»',
         description,
@@ -59,8 +60,8 @@ export function toolSnippets(tables: TableInfo[]): ToolSnippet[] {
       },
     },
     {
-      label: 'Change a row',
-      detail: 'Writes, so each call waits for approval',
+      label: t`Change a row`,
+      detail: t`Writes, so each call waits for approval`,
       tool: {
         name: '«change_row»',
         description,
@@ -74,20 +75,20 @@ export function toolSnippets(tables: TableInfo[]): ToolSnippet[] {
 
 /** Entries for tools that exist elsewhere. They work once the user has named their file or server. */
 export const sourceSnippets: ToolSnippet[] = [
-  { label: 'TypeScript or JavaScript module', detail: 'The tools that it exports', tool: { module: '«tools.ts»' } },
+  { label: t`TypeScript or JavaScript module`, detail: t`The tools that it exports`, tool: { module: '«tools.ts»' } },
   {
-    label: 'Python file',
-    detail: 'Its Strands @tool functions',
+    label: t`Python file`,
+    detail: t`Its Strands @tool functions`,
     tool: { python: '«tools.py»', databaseEnv: '«DATABASE_PATH»' },
   },
   {
-    label: 'MCP server, by command',
-    detail: 'Over standard input and output',
+    label: t`MCP server, by command`,
+    detail: t`Over standard input and output`,
     tool: { mcp: { command: '«node»', args: ['«server.js»'] } },
   },
   {
-    label: 'MCP server, by URL',
-    detail: 'Over streamable HTTP',
+    label: t`MCP server, by URL`,
+    detail: t`Over streamable HTTP`,
     tool: { mcp: { url: '«http://localhost:3000/mcp»' } },
   },
 ];

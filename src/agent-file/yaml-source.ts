@@ -12,29 +12,30 @@ import {
 } from 'yaml';
 import { messageOf } from '../core/errors';
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json';
+import { t } from '../core/l10n';
 import type { Flaw, Path, Problem, Schemas } from '../core/problems';
 
 const formatVersion = 1;
 const maxDepth = 64;
 
-const quoteIt = 'Put the text in quotes, or write it below a "|".';
+const quoteIt = t`Put the text in quotes, or write it below a "|".`;
 const syntaxHints: Partial<Record<YAMLError['code'], string>> = {
-  BLOCK_AS_IMPLICIT_KEY: `A text that holds ": " reads as a key. ${quoteIt} Or check the indentation.`,
-  UNEXPECTED_TOKEN: `A text that begins with {, [ or a quote reads as something else. ${quoteIt}`,
+  BLOCK_AS_IMPLICIT_KEY: t`A text that holds ": " reads as a key. ${quoteIt} Or check the indentation.`,
+  UNEXPECTED_TOKEN: t`A text that begins with {, [ or a quote reads as something else. ${quoteIt}`,
   BAD_SCALAR_START: quoteIt,
-  BAD_DQ_ESCAPE: 'Use single quotes around a text with backslashes.',
-  TAB_AS_INDENT: 'Indent with spaces.',
-  BAD_INDENT: 'Line it up with its neighbours, and close every bracket above it.',
-  MULTILINE_IMPLICIT_KEY: 'Check the indentation, and that a space follows the colon.',
-  DUPLICATE_KEY: 'Remove one of the two.',
-  MULTIPLE_DOCS: 'Remove the "---" line.',
+  BAD_DQ_ESCAPE: t`Use single quotes around a text with backslashes.`,
+  TAB_AS_INDENT: t`Indent with spaces.`,
+  BAD_INDENT: t`Line it up with its neighbours, and close every bracket above it.`,
+  MULTILINE_IMPLICIT_KEY: t`Check the indentation, and that a space follows the colon.`,
+  DUPLICATE_KEY: t`Remove one of the two.`,
+  MULTIPLE_DOCS: t`Remove the "---" line.`,
 };
 
 /** What comes along when a file is copied from a page or a chat. */
 const pastingHints: [RegExp, string][] = [
-  [/^\s*```/, 'Remove the ``` lines around the file.'],
-  [/(^ *|[:-])\u00a0/, 'This line has a no-break space. Type an ordinary one in its place.'],
-  [/^\s*\/\//, 'A comment begins with #, not with //.'],
+  [/^\s*```/, t`Remove the \`\`\` lines around the file.`],
+  [/(^ *|[:-])\u00a0/, t`This line has a no-break space. Type an ordinary one in its place.`],
+  [/^\s*\/\//, t`A comment begins with #, not with //.`],
 ];
 
 /** A YAML or JSON file of Spotter's, with the place of each of its values. */
@@ -59,14 +60,14 @@ export class YamlSource {
     // Later syntax errors are mostly echoes of the first.
     const [error] = this.document.errors;
     if (error) {
-      const cause = error.code === 'MULTIPLE_DOCS' ? 'The file holds more than one document' : error.message;
-      const message = `${cause}. ${this.pastingHint(error) ?? syntaxHints[error.code] ?? 'Check the quotes, brackets and indentation here.'}`;
+      const cause = error.code === 'MULTIPLE_DOCS' ? t`The file holds more than one document` : error.message;
+      const message = `${cause}. ${this.pastingHint(error) ?? syntaxHints[error.code] ?? t`Check the quotes, brackets and indentation here.`}`;
       return { problems: [this.problemAt(error.pos[0], error.pos[1] - error.pos[0], message)] };
     }
     const { value, flaw } = this.versionedValue();
     if (!value) return { problems: [this.locate(flaw)] };
     dropEmptyKeys(value, schema);
-    const flaws = await schemas.validate(schema, value, 'The file');
+    const flaws = await schemas.validate(schema, value, t`The file`);
     return flaws.length > 0 ? { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) } : { value };
   }
 
@@ -105,18 +106,18 @@ export class YamlSource {
     try {
       value = this.document.toJS();
     } catch (error) {
-      return { flaw: { path: [], message: `${messageOf(error)}. Check the anchors (&name) and aliases (*name).` } };
+      return { flaw: { path: [], message: t`${messageOf(error)}. Check the anchors (&name) and aliases (*name).` } };
     }
     if (!isObject(value) || value.spotter === undefined) {
-      return { flaw: { path: [], message: `This is not a Spotter file. Begin it with "spotter: ${formatVersion}".` } };
+      return { flaw: { path: [], message: t`This is not a Spotter file. Begin it with "spotter: ${formatVersion}".` } };
     }
     if (typeof value.spotter === 'number' && value.spotter > formatVersion) {
-      const message = `This file has format ${value.spotter}, and this Spotter reads format ${formatVersion}. Update Spotter.`;
+      const message = t`This file has format ${value.spotter}, and this Spotter reads format ${formatVersion}. Update Spotter.`;
       return { flaw: { path: ['spotter'], message } };
     }
     if (nestsDeeperThan(value, maxDepth)) {
       return {
-        flaw: { path: [], message: `The file nests over ${maxDepth} deep, or an alias contains itself. Flatten it.` },
+        flaw: { path: [], message: t`The file nests over ${maxDepth} deep, or an alias contains itself. Flatten it.` },
       };
     }
     // A plain copy: YAML's tags can also make dates, sets and bytes.
@@ -130,12 +131,13 @@ export class YamlSource {
 
   private withYamlHint(flaw: Flaw): Flaw {
     const { node } = this.find(flaw.path);
+    const english = flaw.english ?? flaw.message;
     const readsAsOther = isScalar(node) ? node.value !== null : isMap(node) && node.flow;
-    if (/ must be (a number|an integer|true or false), but it is the string "([\d.]+|true|false)"/.test(flaw.message)) {
-      return { ...flaw, message: `${flaw.message} Remove the quotes.` };
+    if (/ must be (a number|an integer|true or false), but it is the string "([\d.]+|true|false)"/.test(english)) {
+      return { ...flaw, message: t`${flaw.message} Remove the quotes.` };
     }
-    const wantsText = / must be a string[^,]*, but/.test(flaw.message);
-    return wantsText && readsAsOther ? { ...flaw, message: `${flaw.message} Put it in quotes.` } : flaw;
+    const wantsText = / must be a string[^,]*, but/.test(english);
+    return wantsText && readsAsOther ? { ...flaw, message: t`${flaw.message} Put it in quotes.` } : flaw;
   }
 
   private problemAt(offset: number, length: number, message: string): Problem {

@@ -1,5 +1,3 @@
-import { t as format } from '@vscode/l10n';
-
 export type Translations = Record<string, string>;
 
 export interface Language {
@@ -38,6 +36,11 @@ export function inEnglish<T>(write: () => T): T {
 export function translated(message: string): string {
   const { bundle } = currentLanguage();
   return (Object.hasOwn(bundle, message) && bundle[message]) || message;
+}
+
+/** Only {0}, {1} and so on are placeholders, so a message can show other braces. */
+function format(message: string, ...values: (string | number)[]): string {
+  return message.replace(/\{(\d+)\}/g, (placeholder, index: string) => String(values[Number(index)] ?? placeholder));
 }
 
 /** Text for the user. What a model is sent is never translated, so a recording holds in every language. */

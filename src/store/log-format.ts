@@ -1,6 +1,7 @@
 import { UserError } from '../core/errors';
 import type { LogEvent } from '../core/events';
 import { isObject, type JsonObject, own } from '../core/json';
+import { t } from '../core/l10n';
 
 export const logVersion = 1;
 
@@ -46,7 +47,7 @@ export function parseLine(line: string, file: string): LogEvent | 'header' | 'da
   if (typeof value.spotter === 'number') {
     if (value.spotter <= logVersion) return 'header';
     throw new UserError(
-      `This conversation has format ${value.spotter}, and this Spotter reads format ${logVersion}. Update Spotter to open ${file}.`,
+      t`This conversation has format ${value.spotter}, and this Spotter reads format ${logVersion}. Update Spotter to open ${file}.`,
     );
   }
   const isPlaced = [value.id, value.branch, value.at, value.parent ?? ''].every((field) => typeof field === 'string');

@@ -38,6 +38,7 @@ test('the built bundle translates, and leaves values and text for a model as the
   expect(counted(12345, 'row')).toBe('12.345 filas');
   expect(inEnglish(() => counted(12345, 'row'))).toBe('12,345 rows');
   expect(counted(1, 'row')).toBe('1 fila');
+  expect(t`{ ${'a'}: {${'b'}} }`).toBe('{ a: {b} }');
   expect(t`constructor`).toBe('constructor');
   expect(t`Not translated: ${'{1} $&'} ${2}`).toBe('Not translated: {1} $& 2');
 });
