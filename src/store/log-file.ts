@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { EventTree } from '../core/event-tree';
 import type { EventBody, LogEvent } from '../core/events';
+import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
 import { isLocked, tryLock } from './lock';
 import { parseLine } from './log-format';
@@ -13,11 +14,11 @@ const sliceBytes = 200_000;
 
 export function cannotSave(file: string, error: unknown): UserError {
   const remedies: Record<string, string> = {
-    ENOSPC: 'The disk is full: free some space.',
-    ENOENT: 'It has been deleted: start a new conversation.',
+    ENOSPC: t`The disk is full: free some space.`,
+    ENOENT: t`It has been deleted: start a new conversation.`,
   };
-  const remedy = remedies[codeOf(error) ?? ''] ?? `Check that the folder can be written to (${messageOf(error)}).`;
-  return new UserError(`The conversation cannot be saved in ${file}. ${remedy}`);
+  const remedy = remedies[codeOf(error) ?? ''] ?? t`Check that the folder can be written to (${messageOf(error)}).`;
+  return new UserError(t`The conversation cannot be saved in ${file}. ${remedy}`);
 }
 
 /** One conversation's append-only JSONL file. */
@@ -69,7 +70,7 @@ export class LogFile implements ConversationLog {
   claim(): () => void {
     const release = tryLock(`${this.file}.lock`);
     if (release) return release;
-    throw new UserError('This conversation is running in another window or terminal. Wait for it, or stop it there.');
+    throw new UserError(t`This conversation is running in another window or terminal. Wait for it, or stop it there.`);
   }
 
   isLockedHere(): boolean {

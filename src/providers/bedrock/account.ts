@@ -1,4 +1,5 @@
 import { own } from '../../core/json';
+import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import type { AwsClient } from './client';
 import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from './credential-failures';
@@ -89,10 +90,10 @@ export class Accounts {
     let region = model.region || env.AWS_REGION || env.AWS_DEFAULT_REGION || own(profiles, profile)?.region;
     if (!region && this.instanceMetadata()) region = await this.aws.instanceRegion(profile).catch(() => undefined);
     if (region && regionName.test(region)) return region;
-    const cause = region ? `${JSON.stringify(region)} is not the name of an AWS region.` : 'No AWS region is set.';
+    const cause = region ? t`${JSON.stringify(region)} is not the name of an AWS region.` : t`No AWS region is set.`;
     throw new Failed(
       'no_region',
-      `${cause} Set model.region in the agent file, or AWS_REGION, to a region such as us-east-1.`,
+      t`${cause} Set model.region in the agent file, or AWS_REGION, to a region such as us-east-1.`,
     );
   }
 
