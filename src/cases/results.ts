@@ -1,3 +1,4 @@
+import { shareOf } from '../conversation/resample/spread';
 import { type ModelCall, type Spending, spendingOf } from '../conversation/views/spending';
 import { t } from '../core/l10n';
 import type { Problem } from '../core/problems';
@@ -52,11 +53,7 @@ export function tally(runs: RunResult[]): RunResult & Pick<CaseResult, 'runs' | 
 
 /** Wilson's score interval at 95%, which stays honest with few runs and at rates of 0 and 1. */
 export function wilson(passes: number, runs: number): [low: number, high: number] {
-  if (runs === 0) return [0, 1];
-  const z = 1.959964;
-  const centre = (passes + z ** 2 / 2) / (runs + z ** 2);
-  const reach = (z / (runs + z ** 2)) * Math.sqrt((passes * (runs - passes)) / runs + z ** 2 / 4);
-  return [passes === 0 ? 0 : centre - reach, passes === runs ? 1 : centre + reach];
+  return shareOf(passes, runs).interval;
 }
 
 /** As in "8/10 80% (49–94%)". */

@@ -4,7 +4,7 @@ import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
 import { BadFile, type Problem } from '../core/problems';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import type { Bench, Start } from './bench';
 import type { Case } from './case';
 import { judgeLive, judgeReplay } from './judge';
@@ -160,7 +160,7 @@ function unknownTools({ expect, locate }: Case, { agent }: Start): Problem[] {
   const known = agent.setup.tools.map(({ name }) => name);
   return (expect?.never ?? []).flatMap((name, index) => {
     if (known.includes(name)) return [];
-    const message = t`The agent has no tool named ${name}.` + didYouMean(name, known);
+    const message = t`The agent has no tool named ${name}.` + suggestion(name, known);
     return { ...locate(['expect', 'never', index], message), severity: 'warning' };
   });
 }

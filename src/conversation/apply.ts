@@ -5,9 +5,9 @@ import { ApplyInDoubt, UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
 import type { EventBody, EventOf } from '../core/events';
 import { fold } from '../core/fold';
+import { counted, t } from '../core/l10n';
 import { mergeChanges } from '../core/merge-changes';
 import type { Changes } from '../core/rows';
-import { count } from '../core/text';
 
 /** A branch's write steps that are not in the user's file yet, and their net effect. */
 export interface Unapplied {
@@ -37,18 +37,15 @@ export function unappliedOf(tree: EventTree, branch: string): Unapplied {
 }
 
 export function unappliedLabel(changes: Changes): string {
-  const parts = [
-    rowCount(changes) > 0 && count(rowCount(changes), 'row change'),
-    changes.schema && count(changes.schema.length, 'schema change'),
-  ];
-  return `${parts.filter(Boolean).join(' and ') || 'Changes'} ${changes.image ? 'that can only be saved as a new file' : 'not yet applied'}`;
+  const rows = rowCount(changes) > 0 && counted(rowCount(changes), 'row change');
+  const schema = changes.schema && counted(changes.schema.length, 'schema change');
+  const amount = rows && schema ? t`${rows} and ${schema}` : rows || schema || t`Changes`;
+  return changes.image ? t`${amount} that can only be saved as a new file` : t`${amount} not yet applied`;
 }
 
-export const unappliableNotice =
-  'This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.';
+export const unappliableNotice = t`This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.`;
 
-export const rivalNotice =
-  'Another branch of this conversation has been applied. Its rows stay in the file, and these come on top of them.';
+export const rivalNotice = t`Another branch of this conversation has been applied. Its rows stay in the file, and these come on top of them.`;
 
 function appliesSince(tree: EventTree, start: EventOf<'start'> | undefined): EventOf<'applied'>[] {
   return tree.applies.filter(({ id }) => numberOf(id) > numberOf(start?.id ?? ''));
@@ -65,8 +62,7 @@ export function isLive(tree: EventTree, branch: string, { database }: Agent): bo
   return database?.apply === 'auto' && branch === tree.id;
 }
 
-export const movedNotice =
-  'The database file has changed since this conversation began, and the conversation does not see that.';
+export const movedNotice = t`The database file has changed since this conversation began, and the conversation does not see that.`;
 
 /** Whether the user's file holds anything that the branch does not know of: another program's rows, or a branch's. */
 export async function fileHasMoved(
@@ -95,9 +91,9 @@ export async function applyBranch(
   const began = startOf(tree, branch)?.database;
   if (writes.length === 0) return { kind: 'applied', rows: 0 };
   if (!source || (began ?? source.name) !== source.name) {
-    const names = `began on ${began ?? 'another database'}, and the agent file now names ${source?.name ?? 'none'}`;
+    const [before, now] = [began ?? t`another database`, source?.name ?? t`none`];
     throw new UserError(
-      `This conversation ${names}. Nothing was written. Name that file again, or save the branch as a new file.`,
+      t`This conversation began on ${before}, and the agent file now names ${now}. Nothing was written. Name that file again, or save the branch as a new file.`,
     );
   }
   // An apply that was cut short may be in the file. That can be told only from the same steps, so they go first.

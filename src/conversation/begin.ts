@@ -6,6 +6,7 @@ import { type EventBody, type LogEvent, type Status, stopped } from '../core/eve
 import { type BranchState, fold } from '../core/fold';
 import { answersAt } from '../core/gate';
 import { sameJson } from '../core/json';
+import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
 import type { Command } from './ports';
 
@@ -24,11 +25,11 @@ export function canResume(status: Status): boolean {
 }
 
 export function unknownBranch(branch: string): UserError {
-  return new UserError(`This agent has no branch "${branch}". "spotter show AGENT" lists its branches.`);
+  return new UserError(t`This agent has no branch "${branch}". "spotter show AGENT" lists its branches.`);
 }
 
 export function unknownStep(step: string): UserError {
-  return new UserError(`This agent has no step "${step}". "spotter show AGENT BRANCH" lists a branch's steps.`);
+  return new UserError(t`This agent has no step "${step}". "spotter show AGENT BRANCH" lists a branch's steps.`);
 }
 
 export function stateOf(log: ConversationLog, branch: string): BranchState {
@@ -64,14 +65,14 @@ export function openingOf(command: Command, log: ConversationLog, agent: Agent):
   if (command.kind === 'answer') {
     if (state.held?.event.id !== command.stop) return undefined;
     if (command.answer.action === 'playModel' && !command.answer.text?.trim() && !command.answer.calls?.length) {
-      throw new UserError('The reply is empty. Write an answer, or choose a tool to call.');
+      throw new UserError(t`The reply is empty. Write an answer, or choose a tool to call.`);
     }
     if (answersAt(state.held.event.stop).includes(command.answer.action)) return { branch, events: setup };
-    throw new UserError(`This stop takes one of these answers: ${answersAt(state.held.event.stop).join(', ')}.`);
+    throw new UserError(t`This stop takes one of these answers: ${answersAt(state.held.event.stop).join(', ')}.`);
   }
   const ending = state.turn?.ending;
   if (!state.turn || (ending && !canResume(ending.status))) {
-    throw new UserError('The last turn of this branch is finished. Ask a new question, or rerun one of its steps.');
+    throw new UserError(t`The last turn of this branch is finished. Ask a new question, or rerun one of its steps.`);
   }
   return { branch, events: ending ? [{ type: 'resume' }, ...setup] : setup };
 }
@@ -81,10 +82,10 @@ function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, { tree }: Co
   const before = step && tree.before(step);
   if (!step || !before || !['question', 'reply', 'result'].includes(step.type)) throw unknownStep(command.step);
   if (command.question !== undefined && step.type !== 'question') {
-    throw new UserError(`${step.id} is not a question, so it cannot be given new words.`);
+    throw new UserError(t`${step.id} is not a question, so it cannot be given new words.`);
   }
   if (command.input !== undefined && step.type !== 'result') {
-    throw new UserError(`${step.id} is not a tool call, so it cannot be given arguments.`);
+    throw new UserError(t`${step.id} is not a tool call, so it cannot be given arguments.`);
   }
   const input = command.input === undefined ? editedInput(step) : command.input;
   const events: EventBody[] = [

@@ -7,6 +7,7 @@ import { conversationOf } from '../core/event-tree';
 import type { EventBody } from '../core/events';
 import type { GatePolicy } from '../core/gate';
 import { sameJson } from '../core/json';
+import { t } from '../core/l10n';
 import { withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
 import type { ConversationLog } from '../core/store';
@@ -67,7 +68,7 @@ export class Controller {
   /** Resolves to the branch, once its turn has ended or is held at a stop. */
   async run(command: Command, options: RunOptions = {}): Promise<string> {
     const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
-    if (words?.trim() === '') throw new UserError('The question is empty. Write what you want to ask.');
+    if (words?.trim() === '') throw new UserError(t`The question is empty. Write what you want to ask.`);
     const target = command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
     const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
@@ -116,7 +117,7 @@ export class Controller {
     return this.locked(log, async () => {
       if (shown && !sameJson(shown, unappliedOf(log.tree, branch).steps)) {
         throw new UserError(
-          'The branch has changed since these rows were shown, so nothing was written. Look at them again.',
+          t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
         );
       }
       return applyBranch(log.tree, branch, agent, this.ports.database, (event) => this.note(log, event));
@@ -225,7 +226,7 @@ export class Controller {
 
   private progressOf(run: Run): (fraction: number) => void {
     return (fraction) => {
-      const text = `Reading the database: ${Math.floor(fraction * 10) * 10}%`;
+      const text = t`Reading the database: ${Math.floor(fraction * 10) * 10}%`;
       if (text === run.live.activity || fraction >= 1) return;
       run.live.activity = text;
       this.emit({ kind: 'delta', delta: { kind: 'activity', text } });
@@ -236,7 +237,9 @@ export class Controller {
     return new Promise((resolve, reject) => {
       const settled = new AbortController();
       const giveUp = (): Promise<void> =>
-        this.ports.wait(patienceMs, settled.signal).then(() => reject(new UserError('Stopped before the turn began.')));
+        this.ports
+          .wait(patienceMs, settled.signal)
+          .then(() => reject(new UserError(t`Stopped before the turn began.`)));
       if (signal.aborted) void giveUp();
       else signal.addEventListener('abort', giveUp, { signal: settled.signal });
       work.then(resolve, reject).finally(() => settled.abort());
@@ -269,7 +272,7 @@ export class Controller {
 }
 
 function stillRunning(): UserError {
-  return new UserError('This conversation is still running. Wait for it, or stop it first.');
+  return new UserError(t`This conversation is still running. Wait for it, or stop it first.`);
 }
 
 function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }: RunOptions): GatePolicy {

@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors';
+import { counted, t } from '../core/l10n';
 import type { ConversationLog, Store } from '../core/store';
-import { count } from '../core/text';
 
 export type Listed =
   { id: string; log: ConversationLog; error?: undefined } | { id: string; log?: undefined; error: string };
@@ -22,6 +22,6 @@ export async function listConversations(store: Store): Promise<Listed[]> {
 
 export function damageNotice({ damagedLines, file }: ConversationLog): string | undefined {
   if (damagedLines.length === 0) return undefined;
-  const lines = `${count(damagedLines.length, 'line')} of ${file} (${damagedLines.slice(0, 5).join(', ')})`;
-  return `${lines} could not be read. The rest is shown, but a step and its row changes may be missing.`;
+  const [lines, numbers] = [counted(damagedLines.length, 'line'), damagedLines.slice(0, 5).join(', ')];
+  return t`${lines} of ${file} (${numbers}) could not be read. The rest is shown, but a step and its row changes may be missing.`;
 }

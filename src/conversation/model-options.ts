@@ -1,3 +1,4 @@
+import { t } from '../core/l10n';
 import type { FailureKind, ModelFailure, ModelSettings } from '../core/model';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
 import { formatBytes } from '../core/text';
@@ -35,13 +36,13 @@ export function needsAnotherModel(failure: FailureKind | undefined): boolean {
 }
 
 export function optionDetail({ choice, obstacle }: ModelOption): string {
-  if (obstacle?.download) return `Runs on this computer, after a download of ${formatBytes(obstacle.download.bytes)}`;
+  if (obstacle?.download) return t`Runs on this computer, after a download of ${formatBytes(obstacle.download.bytes)}`;
   const details = {
-    bedrock: 'Uses your AWS credentials',
-    openai: `Sends to ${choice.baseUrl ?? 'an OpenAI-compatible endpoint'}`,
-    vscode: "One of the editor's own models",
-    local: 'Runs on this computer',
-    script: 'No model: replies from a file',
+    bedrock: t`Uses your AWS credentials`,
+    openai: choice.baseUrl ? t`Sends to ${choice.baseUrl}` : t`Sends to an OpenAI-compatible endpoint`,
+    vscode: t`One of the editor's own models`,
+    local: t`Runs on this computer`,
+    script: t`No model: replies from a file`,
   };
   return obstacle?.message ?? details[choice.provider];
 }

@@ -2,6 +2,7 @@ import type { Agent } from '../core/agent';
 import { messageOf, UserError } from '../core/errors';
 import type { EventBody } from '../core/events';
 import type { Answer } from '../core/gate';
+import { t } from '../core/l10n';
 import { runLoop } from '../core/loop';
 import type { Delta } from '../core/model';
 import type { ConversationLog } from '../core/store';
@@ -33,7 +34,7 @@ export async function runOnBranch(
   const onDelta = (delta: Delta): void => {
     if (delta.kind === 'text' || delta.kind === 'reasoning') run.live[delta.kind] += delta.text;
     run.live.activity =
-      delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? `Calling ${delta.name}` : undefined;
+      delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? t`Calling ${delta.name}` : undefined;
     emit({ kind: 'delta', branch, delta });
   };
   // The model is not left to report a write that the file did not take: the turn fails instead.

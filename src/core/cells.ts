@@ -1,5 +1,5 @@
+import { counted, t } from './l10n';
 import type { Cell, Changes, TableChanges } from './rows';
-import { count } from './text';
 
 /** A value as people and models read it. Bytes are written as SQL writes them. */
 export function cellText(cell: Cell): string {
@@ -29,14 +29,19 @@ export function rowCount(changes: Changes | undefined): number {
 
 export function describeChanges(changes: Changes | undefined): string {
   const rows = userTables(changes).flatMap((table) => table.rows);
-  const amounts = {
-    added: rows.filter((row) => !row.before).length,
-    changed: rows.filter((row) => row.before && row.after).length,
-    deleted: rows.filter((row) => !row.after).length,
-  };
-  const parts = Object.entries(amounts).flatMap(([verb, amount]) =>
-    amount ? [`${count(amount, 'row')} ${verb}`] : [],
-  );
-  if (changes?.schema?.length) parts.push(count(changes.schema.length, 'schema change'));
-  return parts.join(', ') || 'no row changed';
+  const added = rows.filter((row) => !row.before).length;
+  const changed = rows.filter((row) => row.before && row.after).length;
+  const deleted = rows.filter((row) => !row.after).length;
+  return changeAmounts({ added, changed, deleted }, changes?.schema?.length ?? 0).join(', ');
+}
+
+/** A phrase for each kind of change that there was, or one that says that there was none. */
+export function changeAmounts(rows: Record<'added' | 'changed' | 'deleted', number>, schemaChanges: number): string[] {
+  const parts = [
+    rows.added > 0 && counted(rows.added, 'row added', 'rows added'),
+    rows.changed > 0 && counted(rows.changed, 'row changed', 'rows changed'),
+    rows.deleted > 0 && counted(rows.deleted, 'row deleted', 'rows deleted'),
+    schemaChanges > 0 && counted(schemaChanges, 'schema change'),
+  ].filter((part) => part !== false);
+  return parts.length > 0 ? parts : [t`no row changed`];
 }

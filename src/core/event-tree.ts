@@ -1,4 +1,5 @@
 import type { EventOf, LogEvent } from './events';
+import { t } from './l10n';
 
 /** Events that lead up to a step and are taken again with it. */
 const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'retry', 'rerun', 'running']);
@@ -54,7 +55,7 @@ export class EventTree {
   }
 
   get title(): string {
-    return this.givenTitle ?? this.firstQuestion ?? 'Empty conversation';
+    return this.givenTitle ?? this.firstQuestion ?? t`Empty conversation`;
   }
 
   /** How many events its branches have between them. */

@@ -2,7 +2,7 @@ import { isRewound, type Setup, type Tool } from './agent';
 import type { Ending, Stop } from './events';
 import type { BranchState, Turn } from './fold';
 import { type Json, sameJson } from './json';
-import { count } from './text';
+import { counted, formatNumber, t } from './l10n';
 
 /** What the user can say at a stop. */
 export type Answer =
@@ -62,15 +62,15 @@ export function approvalFor(
 /** The ending that takes the place of a model call which would pass a limit. */
 export function limitReached(turn: Turn, setup: Setup): Ending | undefined {
   if (turn.discarded.length >= maxDiscardedReplies) {
-    const message = `${turn.discarded.length} replies in a row were discarded: ${turn.discarded.at(-1)}. Retry, or change the model.`;
+    const message = t`${turn.discarded.length} replies in a row were discarded: ${turn.discarded.at(-1) ?? ''}. Retry, or change the model.`;
     return { type: 'ending', status: 'failed', message };
   }
   const { turnTokens = Number.POSITIVE_INFINITY } = setup.limits;
   if (turn.tokens >= turnTokens) {
-    const message = `The turn has used ${count(turn.tokens, 'token')} of its budget of ${turnTokens.toLocaleString('en-US')}. Continue it, or raise limits.turnTokens in the agent file.`;
+    const message = t`The turn has used ${counted(turn.tokens, 'token')} of its budget of ${formatNumber(turnTokens)}. Continue it, or raise limits.turnTokens in the agent file.`;
     return { type: 'ending', status: 'limit', message, setting: ['limits', 'turnTokens'] };
   }
   if (turn.modelCalls < setup.limits.modelCalls) return undefined;
-  const message = `The turn reached its limit of ${count(setup.limits.modelCalls, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`;
+  const message = t`The turn reached its limit of ${counted(setup.limits.modelCalls, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`;
   return { type: 'ending', status: 'limit', message, setting: ['limits', 'modelCalls'] };
 }

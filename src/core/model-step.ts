@@ -2,6 +2,7 @@ import type { Setup } from './agent';
 import { type EventBody, stopped } from './events';
 import type { BranchState, Turn } from './fold';
 import { dueForSummary, turnsOf, visibleEntries } from './history';
+import { t } from './l10n';
 import type { LoopPorts } from './loop';
 import type { Delta, RawReply } from './model';
 import { readReply } from './replies';
@@ -26,7 +27,7 @@ export async function callModel(state: BranchState, turn: Turn, ports: LoopPorts
     if (delta.kind === 'text') partial += delta.text;
     ports.onDelta(delta);
   };
-  if (due) onDelta({ kind: 'activity', text: 'Summarizing the earlier turns' });
+  if (due) onDelta({ kind: 'activity', text: t`Summarizing the earlier turns` });
   const request = buildRequest(state, ports.setup);
   const began = ports.now();
   const outcome = await ports.provider.call(request, { signal: ports.signal, onDelta });
@@ -67,7 +68,7 @@ function summaryIn({ blocks, stopReason }: RawReply): string {
     : '';
 }
 
-function waitBefore(attempt: number): number {
+export function waitBefore(attempt: number): number {
   return Math.min(firstWaitMs * 2 ** (attempt - 1), longestWaitMs);
 }
 

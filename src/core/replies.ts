@@ -3,6 +3,7 @@ import type { Ending, Reply } from './events';
 import type { BranchState } from './fold';
 import type { Answer } from './gate';
 import { type Json, nestsDeeperThan } from './json';
+import { t } from './l10n';
 import { type Block, textOf, toolUsesOf } from './messages';
 import type { ModelSettings, RawReply, ToolChoice } from './model';
 import { legalName } from './request';
@@ -62,16 +63,16 @@ export function writtenReply(
 
 function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): string | undefined {
   if (stopReason === 'malformed_tool_use' || stopReason === 'malformed_model_output') {
-    return `the model's output was malformed (${stopReason})`;
+    return t`the model's output was malformed (${stopReason})`;
   }
   if (!finishedReasons.includes(stopReason)) return undefined;
   const calls = toolUsesOf(content);
   if (typeof choice === 'object' && !calls.some((call) => call.name === choice.tool)) {
-    return `toolChoice demands a call to ${choice.tool}, and the model made none`;
+    return t`toolChoice demands a call to ${choice.tool}, and the model made none`;
   }
   if (calls.length > 0) return undefined;
-  if (choice === 'required') return 'toolChoice demands a tool call, and the model made none';
-  return stopReason === 'tool_use' ? 'the model stopped to use a tool, but named none' : undefined;
+  if (choice === 'required') return t`toolChoice demands a tool call, and the model made none`;
+  return stopReason === 'tool_use' ? t`the model stopped to use a tool, but named none` : undefined;
 }
 
 /** How this reply ends its turn, or undefined when it has calls to run. */
@@ -80,40 +81,43 @@ export function endingAfter(reply: Reply, model: ModelSettings): Ending | undefi
   const end = (status: Ending['status'], cause: string, nextStep: string): Ending => ({
     type: 'ending',
     status,
-    message: `${cause}${hasCalls ? ' None of its tool calls was run.' : ''} ${nextStep}`,
+    message: [cause, hasCalls && t`None of its tool calls was run.`, nextStep].filter(Boolean).join(' '),
   });
   switch (reply.stopReason) {
     case 'max_tokens': {
-      const [limit, verb] = model.maxTokens
-        ? [`the limit of ${model.maxTokens} tokens`, 'Raise']
-        : ["the model's own token limit", 'Set'];
-      const ending = end(
-        'cut_off',
-        `The reply was cut at ${limit}.`,
-        `${verb} model.maxTokens in the agent file, then retry.`,
-      );
+      const ending = model.maxTokens
+        ? end(
+            'cut_off',
+            t`The reply was cut at the limit of ${model.maxTokens} tokens.`,
+            t`Raise model.maxTokens in the agent file, then retry.`,
+          )
+        : end(
+            'cut_off',
+            t`The reply was cut at the model's own token limit.`,
+            t`Set model.maxTokens in the agent file, then retry.`,
+          );
       return { ...ending, setting: ['model', 'maxTokens'] };
     }
     case 'model_context_window_exceeded':
       return end(
         'cut_off',
-        "The reply was cut because the conversation fills the model's context window.",
-        'The next question leaves the oldest turns out, or you can start a new conversation.',
+        t`The reply was cut because the conversation fills the model's context window.`,
+        t`The next question leaves the oldest turns out, or you can start a new conversation.`,
       );
     case 'guardrail_intervened':
-      return end('blocked', 'A guardrail blocked the reply.', 'Ask in other words, or review the guardrail.');
+      return end('blocked', t`A guardrail blocked the reply.`, t`Ask in other words, or review the guardrail.`);
     case 'content_filtered':
-      return end('blocked', "The provider's content filter blocked the reply.", 'Ask in other words.');
+      return end('blocked', t`The provider's content filter blocked the reply.`, t`Ask in other words.`);
   }
   if (!finishedReasons.includes(reply.stopReason)) {
     return end(
       'failed',
-      `The model stopped for an unknown reason (${reply.stopReason}).`,
-      'Retry, or change the model.',
+      t`The model stopped for an unknown reason (${reply.stopReason}).`,
+      t`Retry, or change the model.`,
     );
   }
   // Some models say end_turn although they made calls, so the calls decide.
   if (hasCalls) return undefined;
   if (textOf(reply.content)) return { type: 'ending', status: 'answered' };
-  return end('failed', 'The model ended its turn with no answer.', 'Retry, or ask in other words.');
+  return end('failed', t`The model ended its turn with no answer.`, t`Retry, or ask in other words.`);
 }

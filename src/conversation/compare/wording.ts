@@ -3,12 +3,12 @@ import type { Call } from '../../core/calls';
 import type { Reply } from '../../core/events';
 import { isObject, type Json } from '../../core/json';
 import { t } from '../../core/l10n';
-import { modelLabel } from '../../core/model-names';
+import { shownModelLabel } from '../../core/model-names';
 
 /** Who made a reply: a model, a script, the user, or nobody that Spotter saw. */
 export function madeBy({ author }: Reply, setup: Setup | undefined): string {
   if (author) return author === 'user' ? t`Written by you, not by a model` : t`Imported, not made by a model here`;
-  return setup ? modelLabel(setup.model) : t`Model`;
+  return setup ? shownModelLabel(setup.model) : t`Model`;
 }
 
 /** Arguments as text that is equal for equal values, whatever the order of their keys. */

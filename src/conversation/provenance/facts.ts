@@ -2,7 +2,7 @@ import type { CallRecord, Outcome } from '../../core/calls';
 import { userTables } from '../../core/cells';
 import type { Taken } from './findings';
 
-export type Fate = 'made' | 'refused' | 'failed' | 'supplied';
+export type Fate = 'made' | 'refused' | 'failed' | 'supplied' | 'imported';
 
 /** What really happened in a turn, up to its answer. */
 export interface Facts {
@@ -27,7 +27,8 @@ const fates: Record<Outcome, Fate> = {
   invalid_output: 'failed',
 };
 
-function fateOf({ supplied, outcome }: CallRecord): Fate {
+function fateOf({ supplied, imported, outcome }: CallRecord): Fate {
+  if (imported) return 'imported';
   return supplied ? 'supplied' : fates[outcome];
 }
 

@@ -1,3 +1,4 @@
+import { changeAmounts } from '../../core/cells';
 import { counted, t } from '../../core/l10n';
 import type { Facts, Fate } from './facts';
 import { isUnfounded, type Mention, type Source } from './mentions';
@@ -7,18 +8,14 @@ export function factsText({ calls, rows, schemaChanges }: Facts): string {
   if (calls.length === 0) return t`No tool was called in this turn`;
   const amount = (fate: Fate): number => calls.filter((call) => call.fate === fate).length;
   const [made, refused, failed, supplied] = [amount('made'), amount('refused'), amount('failed'), amount('supplied')];
-  const changes = [
-    rows.added > 0 && t`${counted(rows.added, 'row')} added`,
-    rows.changed > 0 && t`${counted(rows.changed, 'row')} changed`,
-    rows.deleted > 0 && t`${counted(rows.deleted, 'row')} deleted`,
-    schemaChanges > 0 && counted(schemaChanges, 'schema change'),
-  ].filter(Boolean);
+  const imported = amount('imported');
   return [
-    made > 0 && t`${counted(made, 'call')} made`,
-    refused > 0 && t`${counted(refused, 'call')} refused`,
-    failed > 0 && t`${counted(failed, 'call')} failed`,
-    supplied > 0 && t`${counted(supplied, 'result')} written by you`,
-    ...(changes.length > 0 ? changes : [t`no row changed`]),
+    made > 0 && counted(made, 'call made', 'calls made'),
+    refused > 0 && counted(refused, 'call refused', 'calls refused'),
+    failed > 0 && counted(failed, 'call failed', 'calls failed'),
+    supplied > 0 && counted(supplied, 'result written by you', 'results written by you'),
+    imported > 0 && counted(imported, 'result imported', 'results imported'),
+    ...changeAmounts(rows, schemaChanges),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -1,5 +1,6 @@
 import type { Reply } from '../../core/events';
 import type { ModelFailure } from '../../core/model';
+import { waitBefore } from '../../core/model-step';
 import { readReply } from '../../core/replies';
 import { needsAnotherModel } from '../model-options';
 import type { ControllerPorts } from '../ports';
@@ -21,7 +22,6 @@ export interface SamplingOptions {
 }
 
 const concurrentCalls = 4;
-const firstWaitMs = 1000;
 
 export function tallyOf(tallies: Tallies, { identity }: Arm): Tally {
   const tally = tallies.get(identity) ?? { replies: [], failures: [] };
@@ -90,7 +90,7 @@ async function askOnce(
       };
     }
     if (attempt > outcome.failure.retries) return outcome.failure;
-    await wait(firstWaitMs * 2 ** (attempt - 1), signal);
+    await wait(waitBefore(attempt), signal);
   }
   return undefined;
 }

@@ -25,7 +25,7 @@ export interface ChoiceGroup extends Omit<Choice, 'detail'> {
   variants: { detail: string; shares: Share[]; taken: boolean }[];
 }
 
-const z = 1.96;
+const z = 1.959964;
 
 export function shareOf(count: number, of: number): Share {
   if (of === 0) return { count, of, interval: [0, 1] };

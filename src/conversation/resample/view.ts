@@ -1,6 +1,6 @@
 import { counted, t } from '../../core/l10n';
 import { textOf } from '../../core/messages';
-import { modelLabel } from '../../core/model-names';
+import { shownModelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { SetupChange } from '../compare/setup-changes';
 import { spendingText } from '../views/spending';
@@ -54,8 +54,8 @@ export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Fin
       title: name === 'today' ? t`With today's file` : t`As recorded`,
       model:
         model.temperature === undefined || model.provider === 'script'
-          ? modelLabel(model)
-          : t`${modelLabel(model)} · temperature ${model.temperature}`,
+          ? shownModelLabel(model)
+          : t`${shownModelLabel(model)} · temperature ${model.temperature}`,
       facts: [
         counted(replies.length, 'reply', 'replies'),
         failures.length > 0 && counted(failures.length, 'failed call'),
@@ -104,7 +104,11 @@ function rowsOf(group: ChoiceGroup, { arms }: Plan): ChoiceRow[] {
   const restRow = { label: counted(rest.length, 'other variant'), isCode: false, isVariant: true, badges: [] };
   return [
     row(labels[kind], group, false),
-    ...variants.slice(0, maxVariants[kind]).map((variant) => row(variant.detail, variant, true)),
+    ...variants
+      .slice(0, maxVariants[kind])
+      .map((variant) =>
+        row(kind === 'unusable' && variant.detail === 'empty' ? t`empty` : variant.detail, variant, true),
+      ),
     ...(rest.length > 0
       ? [{ ...restRow, shares: restShares.map(({ count, of }) => shareView(shareOf(count, of))) }]
       : []),

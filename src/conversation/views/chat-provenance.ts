@@ -16,7 +16,13 @@ export interface FactsView {
   notFound?: { summary: string; list: string };
 }
 
-const fateTones: Record<Fate, Tone> = { made: 'good', refused: 'warning', failed: 'error', supplied: 'plain' };
+const fateTones: Record<Fate, Tone> = {
+  made: 'good',
+  refused: 'warning',
+  failed: 'error',
+  supplied: 'plain',
+  imported: 'plain',
+};
 const maxMarks = 2000;
 const maxListed = 30;
 
@@ -40,13 +46,22 @@ export function factsView({ facts, mentions }: Provenance): FactsView | undefine
     calls: facts.calls.map(({ key, tool, outcome, fate }) => ({
       key,
       tool,
-      outcome: fate === 'supplied' ? t`result by you` : outcome.replace('_', ' '),
+      outcome:
+        fate === 'supplied'
+          ? t`result by you`
+          : fate === 'imported'
+            ? t`${outcome}, imported`
+            : outcome.replace('_', ' '),
       tone: fateTones[fate],
     })),
     notFound:
       values.length > 0
         ? {
-            summary: t`${counted(values.length, 'value')} not found in any tool result`,
+            summary: counted(
+              values.length,
+              'value not found in any tool result',
+              'values not found in any tool result',
+            ),
             list: t`Not found in any tool result: ${listed}`,
           }
         : undefined,

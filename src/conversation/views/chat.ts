@@ -1,73 +1,16 @@
-import { isRewound, type Setup } from '../../core/agent';
-import { type Call, type CallRecord, textForModel } from '../../core/calls';
-import { cellJson } from '../../core/cells';
-import type { EventOf, Stop } from '../../core/events';
-import { type Answer, answersAt } from '../../core/gate';
-import type { Json } from '../../core/json';
+import type { Setup } from '../../core/agent';
 import { textOf } from '../../core/messages';
-import { modelLabel } from '../../core/model-names';
+import { shownModelLabel } from '../../core/model-names';
 import { type PlayableTool, playableTools } from '../play';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
+import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
-import { type ChangesView, changesView, type GridView, plainRow } from './row-changes';
 import { type ContextView, contextOf, modelCallsIn, spendingOf, spendingText } from './spending';
-import { isStale } from './staleness';
-import type { CallStory, NoteStory, ReplyStory, TurnStory, Variants } from './story';
+import type { NoteStory, ReplyStory, TurnStory, Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
-import {
-  argumentSummary,
-  type CheckView,
-  callState,
-  checkViews,
-  noteWording,
-  repeatWarning,
-  replyFacts,
-  type Tone,
-  unrunNotice,
-} from './wording';
+import { noteWording, replyFacts, type Tone } from './wording';
 
-export interface StopView {
-  id: string;
-  at: Stop['at'];
-  answers: Answer['action'][];
-}
-
-/** What came of a call, ready to be drawn. */
-export interface ResultView {
-  checks: CheckView[];
-  sql?: string;
-  parameters?: string;
-  /** As the model gets it. */
-  text: string;
-  /** Without the note about the user's changes: what an edit starts from. */
-  editable: string;
-  returned?: string;
-  cut?: string;
-  log?: string;
-  changes?: ChangesView;
-}
-
-export interface ChatCall {
-  kind: 'call';
-  key: string;
-  step?: string;
-  variants?: Variants;
-  name: string;
-  summary: string;
-  state: { text: string; tone: Tone };
-  input: string;
-  proposed?: string;
-  result?: ResultView;
-  /** The rows that it returned, when an answer links to one of them. */
-  rows?: GridView;
-  edited: boolean;
-  notRewound: boolean;
-  /** What the user is agreeing to, when there is no preview or the tool has run already. */
-  caution?: string;
-  stale: boolean;
-  repeated?: string;
-  stop?: StopView;
-}
+export { type ChatCall, inputText, type ResultView, resultView, type StopView, stopView } from './chat-call';
 
 export interface ChatReply {
   kind: 'reply';
@@ -149,66 +92,6 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Tra
   };
 }
 
-function pretty(value: Json): string {
-  return JSON.stringify(value, null, 2);
-}
-
-export function inputText({ input, broken }: Call): string {
-  return broken?.json ?? pretty(input);
-}
-
-export function resultView(record: CallRecord): ResultView {
-  const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
-  return {
-    checks: checkViews(record.checks),
-    sql: record.sql?.statements.map((statement) => statement.replace(/;$/, '')).join(';\n'),
-    parameters: parameters.join('\n') || undefined,
-    text: textForModel(record),
-    editable: record.text,
-    returned: record.returned,
-    cut: record.cut,
-    log: record.log,
-    changes: record.changes && changesView(record.changes),
-  };
-}
-
-export function stopView({ id, stop }: EventOf<'hold'>): StopView {
-  return { id, at: stop.at, answers: answersAt(stop) };
-}
-
-function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
-  if (unrun) return unrunNotice;
-  return notRewound && 'The tool has run. Denying drops these rows, and undoes nothing else.';
-}
-
-function returnedRows({ name, rows }: CallRecord): GridView | undefined {
-  return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
-}
-
-function chatCall(story: CallStory, today: Setup | undefined, isCited = false): ChatCall {
-  const { key, step, variants, call, record, held } = story;
-  const { proposed } = call;
-  return {
-    kind: 'call',
-    key,
-    step,
-    variants,
-    name: call.name,
-    summary: argumentSummary(call),
-    state: callState(story),
-    input: inputText(call),
-    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
-    result: record && !record.unrun ? resultView(record) : undefined,
-    rows: record && isCited ? returnedRows(record) : undefined,
-    notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
-    caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
-    edited: proposed !== undefined || record?.returned !== undefined,
-    stale: isStale(story, today),
-    repeated: repeatWarning(story),
-    stop: held && stopView(held),
-  };
-}
-
 function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {
   const model = event.author ? undefined : setup?.model;
   const reasoning = event.content.map((block) =>
@@ -222,7 +105,7 @@ function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Prov
     variants,
     text: textOf(event.content),
     reasoning: reasoning.join(''),
-    model: model ? modelLabel(model) : '',
+    model: model ? shownModelLabel(model) : '',
     scripted: model?.provider === 'script',
     facts: replyFacts({ event, setup }),
     context: contextOf({ event, model }),

@@ -1,5 +1,5 @@
 import type { ApplyOutcome, Conflict } from '../../core/database';
-import { count } from '../../core/text';
+import { counted, t } from '../../core/l10n';
 import { plainRow, type RowView, rowText } from './row-changes';
 
 export interface ConflictView {
@@ -10,9 +10,13 @@ export interface ConflictView {
 }
 
 export function conflictView({ table, reason, columns, found, wanted, now }: Conflict): ConflictView {
-  const versions = Object.entries({ 'The branch found': found, 'The branch left': wanted, 'The file has': now });
+  const versions = [
+    [t`The branch found`, found],
+    [t`The branch left`, wanted],
+    [t`The file has`, now],
+  ] as const;
   return {
-    title: `A row of ${table} ${reason}`,
+    title: t`A row of ${table} ${reason}`,
     columns,
     versions:
       found || wanted || now ? versions.map(([label, cells]) => ({ label, row: cells && plainRow(cells) })) : [],
@@ -20,9 +24,8 @@ export function conflictView({ table, reason, columns, found, wanted, now }: Con
 }
 
 export function conflictSummary({ conflicts, more }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
-  const remedy =
-    'Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.';
-  return `Nothing was written: ${count(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
+  const remedy = t`Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.`;
+  return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }
 
 export function conflictText(outcome: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
@@ -30,7 +33,7 @@ export function conflictText(outcome: Extract<ApplyOutcome, { kind: 'conflict' }
     .map(conflictView)
     .flatMap(({ title, columns, versions }) => [
       `  ${title}`,
-      ...versions.map(({ label, row }) => `    ${label}: ${row ? rowText(columns, row) : 'no such row'}`),
+      ...versions.map(({ label, row }) => `    ${label}: ${row ? rowText(columns, row) : t`no such row`}`),
     ]);
   return [conflictSummary(outcome), ...lines].join('\n');
 }

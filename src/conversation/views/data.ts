@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors';
 import type { EventTree } from '../../core/event-tree';
 import type { LogEvent } from '../../core/events';
 import { fold } from '../../core/fold';
+import { t } from '../../core/l10n';
 import type { Changes, TableChanges } from '../../core/rows';
 import { summarize } from '../../core/text';
 import { changedRow, type GridView, plainRow } from './row-changes';
@@ -33,12 +34,12 @@ export interface TablesView {
 }
 
 export function placeLabel({ event }: Place): string {
-  if (event.type === 'question') return `at the question “${summarize(event.text, 50)}”`;
-  if (event.type === 'result') return `after ${summarize(event.call.name, 64)}`;
-  if (event.type !== 'hold') return "at the model's reply";
-  if (event.stop.at === 'model') return 'before the model call';
+  if (event.type === 'question') return t`at the question “${summarize(event.text, 50)}”`;
+  if (event.type === 'result') return t`after ${summarize(event.call.name, 64)}`;
+  if (event.type !== 'hold') return t`at the model's reply`;
+  if (event.stop.at === 'model') return t`before the model call`;
   const name = summarize(event.stop.call.name, 64);
-  return event.stop.at === 'result' ? `after ${name}` : `before ${name} takes effect`;
+  return event.stop.at === 'result' ? t`after ${name}` : t`before ${name} takes effect`;
 }
 
 function changesAt(event: LogEvent): Changes | undefined {
@@ -62,7 +63,7 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
   if (place) {
     const { event } = place;
     return {
-      label: `Step ${index + 1} of ${places.length}, ${placeLabel(place)}`,
+      label: t`Step ${index + 1} of ${places.length}, ${placeLabel(place)}`,
       data: dataAfter(tree.pathTo(event)),
       changes: changesAt(event),
     };
@@ -72,8 +73,8 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
     turn.items.flatMap((item): Place[] => (item.kind === 'reply' ? item.calls : [item])),
   );
   const other = others.find((each) => each.key === key);
-  if (other) return { label: 'At the selected entry', data: fold(tree.pathTo(other.event)).data };
-  return { label: 'At the end of the branch', data: dataAfter(tree.path(branch)) };
+  if (other) return { label: t`At the selected entry`, data: fold(tree.pathTo(other.event)).data };
+  return { label: t`At the end of the branch`, data: dataAfter(tree.path(branch)) };
 }
 
 export interface PageChoice {

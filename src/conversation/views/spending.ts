@@ -1,5 +1,6 @@
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf } from '../../core/events';
+import { formatNumber, t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { costOf, priceOf, windowOf } from '../../core/model-facts';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
@@ -72,12 +73,14 @@ export function spendingOf(calls: ModelCall[]): Spending {
 
 /** Empty for a script, which has neither tokens nor a cost. */
 export function spendingText({ read, cached, written, cost, isEstimate }: Spending): string {
-  const number = (amount: number): string => amount.toLocaleString('en-US');
+  if (read + written === 0) return cost === null ? t`tokens and cost unknown` : '';
   const about = isEstimate ? '~' : '';
-  const tokens = `${about}${number(read)} in${cached > 0 ? ` (${number(cached)} cached)` : ''}, ${about}${number(written)} out`;
-  if (read + written === 0) return cost === null ? 'tokens and cost unknown' : '';
+  const [input, output] = [about + formatNumber(read), about + formatNumber(written)];
+  const tokens =
+    cached > 0 ? t`${input} in (${formatNumber(cached)} cached), ${output} out` : t`${input} in, ${output} out`;
   if (cost === 0) return tokens;
-  return `${tokens} · ${cost === null ? 'cost unknown' : cost < 0.0001 ? 'under $0.0001' : `${about}$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
+  if (cost === null) return `${tokens} · ${t`cost unknown`}`;
+  return `${tokens} · ${cost < 0.0001 ? t`under $0.0001` : `${about}$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
 }
 
 /** What one model call was sent. */
@@ -97,7 +100,7 @@ export function contextOf(call: ModelCall): ContextView | undefined {
   const total = (usage && tokensRead(usage)) || estimatedTokens(sent);
   const share = (part: number): number => Math.round((total * part) / characters);
   const window = model?.contextTokens ?? event.window ?? (model && windowOf(model));
-  const tokens = `${usage && !usage.estimated ? '' : 'About '}${total.toLocaleString('en-US')} tokens`;
+  const tokens = usage && !usage.estimated ? t`${formatNumber(total)} tokens` : t`About ${formatNumber(total)} tokens`;
   return {
     parts: {
       prompt: share(sent.prompt),
@@ -108,7 +111,7 @@ export function contextOf(call: ModelCall): ContextView | undefined {
     total,
     window,
     text: window
-      ? `${tokens}, ${((100 * total) / window).toFixed(1)}% of a window of ${window.toLocaleString('en-US')}`
-      : `${tokens}; the window is unknown`,
+      ? t`${tokens}, ${((100 * total) / window).toFixed(1)}% of a window of ${formatNumber(window)}`
+      : t`${tokens}; the window is unknown`,
   };
 }

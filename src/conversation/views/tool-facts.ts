@@ -1,11 +1,12 @@
 import { isCode, isRewound, type Tool } from '../../core/agent';
+import { t } from '../../core/l10n';
 
-const kindLabels = { module: 'module', python: 'Python', mcp: 'MCP' };
+const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
 
 /** What a tool does, in a word or two. */
 export function toolNature(tool: Tool): string {
-  if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : `${kindLabels[tool.kind]}, not rewound`;
-  return mayWrite(tool) ? 'writes' : 'reads';
+  if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : t`${kindLabels[tool.kind]}, not rewound`;
+  return mayWrite(tool) ? t`writes` : t`reads`;
 }
 
 export function mayWrite(tool: Tool): boolean {

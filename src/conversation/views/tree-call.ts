@@ -1,6 +1,7 @@
 import type { CallRecord } from '../../core/calls';
 import { rowCount } from '../../core/cells';
 import { answersAt } from '../../core/gate';
+import { t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
 import { inputText, resultView } from './chat';
 import { changesView, rowText } from './row-changes';
@@ -39,10 +40,10 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
   const notes = [
     state.text,
     repeatWarning(story),
-    isEdited && 'edited',
-    record?.notRewound && 'not rewound',
-    marks.stale && 'tool changed since',
-    marks.breakpoint && 'breakpoint',
+    isEdited && t`edited`,
+    record?.notRewound && t`not rewound`,
+    marks.stale && t`tool changed since`,
+    marks.breakpoint && t`breakpoint`,
   ];
   const summary = notes.filter(Boolean).join(' · ');
   const node: TreeNode = {
@@ -65,10 +66,10 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
     tool: call.name,
     json: () => record ?? call,
     children: () => {
-      const details = [textDetail('arguments', 'Arguments', 'json', inputText(call), call.broken?.json ?? call.input)];
+      const details = [textDetail('arguments', t`Arguments`, 'json', inputText(call), call.broken?.json ?? call.input)];
       if (call.proposed !== undefined) {
         details.push(
-          textDetail('proposed', 'Proposed by the model', 'sparkle', JSON.stringify(call.proposed), call.proposed),
+          textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(call.proposed), call.proposed),
         );
       }
       return attach(
@@ -82,12 +83,16 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
 
 function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): Detail[] {
   const view = resultView(record);
-  const recorded: CheckView[] = step ? [{ label: 'Recorded', text: `as step ${step}`, tone: 'good' }] : [];
+  const recorded: CheckView[] = step ? [{ label: t`Recorded`, text: t`as step ${step}`, tone: 'good' }] : [];
   const failed = view.checks.find((check) => check.tone === 'error' || check.tone === 'held');
   const checks: Detail = {
     id: 'checks',
-    label: 'Checks',
-    description: failed ? `${failed.label}: ${failed.text}` : record.outcome === 'cancelled' ? 'stopped' : 'all passed',
+    label: t`Checks`,
+    description: failed
+      ? `${failed.label}: ${failed.text}`
+      : record.outcome === 'cancelled'
+        ? t`stopped`
+        : t`all passed`,
     icon: 'checklist',
     tone: failed?.tone,
     expanded: failed?.tone === 'error',
@@ -103,19 +108,19 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
   };
   const sqlLabel = record.ms === undefined ? 'SQL' : `SQL (${formatDuration(record.ms)})`;
   const sqlText = [view.sql, view.parameters].filter(Boolean).join('\n\n');
-  const resultLabel = record.supplied ? 'Result, by you' : isPreview ? 'Result, if approved' : 'Result';
+  const resultLabel = record.supplied ? t`Result, by you` : isPreview ? t`Result, if approved` : t`Result`;
   if (record.unrun) return [checks];
   const details = [
     view.checks.length > 0 && checks,
     record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
     textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
     view.returned !== undefined &&
-      textDetail('returned', 'Returned by the tool', 'output', view.returned, view.returned),
+      textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
     view.cut !== undefined && {
-      ...textDetail('cut', 'Result cut', 'warning', view.cut, view.cut),
+      ...textDetail('cut', t`Result cut`, 'warning', view.cut, view.cut),
       tone: 'warning' as const,
     },
-    view.log !== undefined && textDetail('log', 'Printed', 'terminal', view.log, view.log.split('\n')),
+    view.log !== undefined && textDetail('log', t`Printed`, 'terminal', view.log, view.log.split('\n')),
     record.changes && changesDetail(record, isPreview),
   ];
   return details.filter((detail) => typeof detail === 'object');
@@ -125,7 +130,7 @@ function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {
   const { summary, tables } = changesView(changes);
   return {
     id: 'changes',
-    label: isPreview ? 'Rows, if approved' : 'Rows',
+    label: isPreview ? t`Rows, if approved` : t`Rows`,
     description: summary,
     icon: 'diff',
     expanded: isPreview && rowCount(changes) <= maxRowsOpen,

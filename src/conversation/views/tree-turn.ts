@@ -4,7 +4,7 @@ import type { Entry } from '../../core/fold';
 import { answersAt } from '../../core/gate';
 import { t } from '../../core/l10n';
 import { type Block, type Message, textOf } from '../../core/messages';
-import { modelLabel } from '../../core/model-names';
+import { shownModelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import { hasRequest } from '../inspect';
 import { isStale } from './staleness';
@@ -60,7 +60,7 @@ function messageNode(
     id: `${parent.id}/${name}`,
     label: `${number}. ${message.role}`,
     description: hasResults ? undefined : summarize(textOf(message.content), 200),
-    tooltip: hasResults ? 'Tool results go back to the model in a user message.' : tooltipOf(textOf(message.content)),
+    tooltip: hasResults ? t`Tool results go back to the model in a user message.` : tooltipOf(textOf(message.content)),
     icon: hasResults ? 'reply' : 'account',
     tags: ['message'],
     expanded: hasResults,
@@ -85,12 +85,12 @@ function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefi
       : scope.requestOf(event);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
-    label: entry ? `${entry.number}. assistant` : 'Discarded reply',
-    description: [isScripted && 'scripted', replyFacts({ event, setup })].filter(Boolean).join(' · '),
+    label: entry ? `${entry.number}. assistant` : t`Discarded reply`,
+    description: [isScripted && t`scripted`, replyFacts({ event, setup })].filter(Boolean).join(' · '),
     tooltip: [
-      model && modelLabel(model),
+      model && shownModelLabel(model),
       replyFacts({ event, setup }),
-      event.discarded && `Discarded: ${event.discarded}.`,
+      event.discarded && t`Discarded: ${event.discarded}.`,
     ]
       .filter(Boolean)
       .join('\n'),
@@ -141,7 +141,7 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: CallSto
     return leaf(
       'reasoningContent',
       'lightbulb',
-      'reasoningText' in reasoning ? reasoning.reasoningText.text : '(redacted)',
+      'reasoningText' in reasoning ? reasoning.reasoningText.text : t`(redacted)`,
     );
   }
   return leaf('text', 'comment', textOf([block]));

@@ -1,8 +1,8 @@
 import type { EventTree } from '../../core/event-tree';
 import { fold, messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
-import { t } from '../../core/l10n';
-import { count, summarize } from '../../core/text';
+import { counted, t } from '../../core/l10n';
+import { summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
 import { modelCallsIn, spendingOf, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
@@ -30,7 +30,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
     return {
       ...base,
       tags: ['unreadable'],
-      label: `${id} cannot be opened`,
+      label: t`${id} cannot be opened`,
       description: error,
       tooltip: error,
       icon: 'error',
@@ -46,7 +46,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   return {
     ...base,
     label: summarize(tree.title, 100),
-    description: branches.length > 1 ? `${branches.length} branches · ${when}` : when,
+    description: branches.length > 1 ? `${counted(branches.length, 'branch', 'branches')} · ${when}` : when,
     tooltip: tooltipOf([tree.title, id, damage].filter(Boolean).join('\n')),
     icon: branches.some(scope.isRunning) ? 'loading~spin' : damage ? 'warning' : 'comment-discussion',
     expanded: isCurrent,
@@ -77,17 +77,17 @@ export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: s
 function originOf(tree: EventTree, branch: string): string {
   const rerun = tree.path(branch).find((event) => event.branch === branch);
   const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
-  if (step?.type === 'result') return `rerun of ${summarize(step.call.name, 64)}`;
-  if (step?.type === 'question') return `rerun of “${summarize(step.text, 40)}”`;
-  return step ? 'rerun of a model call' : 'original';
+  if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
+  if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;
+  return step ? t`rerun of a model call` : t`original`;
 }
 
 function branchNode(id: string, tree: EventTree, branch: string, index: number, scope: ConversationScope): TreeNode {
   const isCurrent = branch === scope.current;
   return {
     id,
-    label: `Branch ${index + 1}`,
-    description: [isCurrent && 'in the chat', originOf(tree, branch)].filter(Boolean).join(' · '),
+    label: t`Branch ${index + 1}`,
+    description: [isCurrent && t`in the chat`, originOf(tree, branch)].filter(Boolean).join(' · '),
     tooltip: branch,
     icon: 'git-branch',
     tone: isCurrent ? 'held' : undefined,
@@ -131,12 +131,12 @@ function turnRange(
     const state = turnState(turn, isLast && scope.isRunning(branch));
     const node: TreeNode = {
       id: `${prefix}/${turn.key}`,
-      label: `Turn ${index + 1}`,
-      description: [state.text, !seen.has(turn.key) && 'no longer sent', summarize(turn.event.text, 120)]
+      label: t`Turn ${index + 1}`,
+      description: [state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]
         .filter(Boolean)
         .join(' · '),
       tooltip: tooltipOf(
-        [count(own.length, 'message'), spendingText(spendingOf(modelCallsIn([turn]))), turn.event.text]
+        [counted(own.length, 'message'), spendingText(spendingOf(modelCallsIn([turn]))), turn.event.text]
           .filter(Boolean)
           .join('\n'),
       ),
@@ -157,8 +157,8 @@ function turnRange(
 
 function turnState(turn: TurnStory, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
   if (isRunning) return { icon: 'loading~spin' };
-  if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: 'held' };
-  if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: 'unfinished' };
+  if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: t`held` };
+  if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: t`unfinished` };
   const { status } = turn.ending;
   if (status === 'answered') return { icon: 'sync' };
   return {

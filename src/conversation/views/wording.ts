@@ -1,8 +1,8 @@
 import { type Call, type CallRecord, type Check, type CheckName, type Outcome, succeeded } from '../../core/calls';
 import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import { count, formatDuration, summarize } from '../../core/text';
+import { counted, t } from '../../core/l10n';
+import { formatDuration, summarize } from '../../core/text';
 import { spendingOf, spendingText } from './spending';
 import type { CallStory, NoteStory, ReplyStory } from './story';
 
@@ -10,22 +10,30 @@ import type { CallStory, NoteStory, ReplyStory } from './story';
 export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
 
 const checkLabels: Record<CheckName, string> = {
-  exists: 'Tool exists',
-  enabled: 'Enabled',
-  input: 'Arguments valid',
-  authenticated: 'Authenticated',
-  authorized: 'Authorized',
-  approved: 'Approved',
-  ran: 'Ran',
-  output: 'Output valid',
+  exists: t`Tool exists`,
+  enabled: t`Enabled`,
+  input: t`Arguments valid`,
+  authenticated: t`Authenticated`,
+  authorized: t`Authorized`,
+  approved: t`Approved`,
+  ran: t`Ran`,
+  output: t`Output valid`,
 };
 
 const checkStates: Record<Check['state'], { text: string; tone: Tone }> = {
-  passed: { text: 'passed', tone: 'good' },
-  failed: { text: 'failed', tone: 'error' },
-  pending: { text: 'waiting', tone: 'held' },
-  not_needed: { text: 'not needed', tone: 'plain' },
+  passed: { text: t`passed`, tone: 'good' },
+  failed: { text: t`failed`, tone: 'error' },
+  pending: { text: t`waiting`, tone: 'held' },
+  not_needed: { text: t`not needed`, tone: 'plain' },
 };
+
+/** The log keeps these in English, whoever opens it. */
+const checkNotes = new Map([
+  ['by the user', t`by the user`],
+  ['by the user, for this conversation', t`by the user, for this conversation`],
+  ['earlier, for this conversation', t`earlier, for this conversation`],
+  ['in advance, for the whole run', t`in advance, for the whole run`],
+]);
 
 const outcomeTones: Partial<Record<Outcome, Tone>> = {
   ok: 'good',
@@ -35,22 +43,22 @@ const outcomeTones: Partial<Record<Outcome, Tone>> = {
 };
 
 export const statusLabels: Record<Status, string> = {
-  answered: 'Answered',
-  cut_off: 'Cut off',
-  blocked: 'Blocked',
-  limit: 'Limit reached',
-  cancelled: 'Stopped',
-  failed: 'Failed',
+  answered: t`Answered`,
+  cut_off: t`Cut off`,
+  blocked: t`Blocked`,
+  limit: t`Limit reached`,
+  cancelled: t`Stopped`,
+  failed: t`Failed`,
 };
 
 export const stopLabels: Record<Stop['at'], string> = {
-  model: 'held before the model call',
-  call: 'held before it runs',
-  approval: 'needs approval',
-  result: 'held after it ran',
+  model: t`held before the model call`,
+  call: t`held before it runs`,
+  approval: t`needs approval`,
+  result: t`held after it ran`,
 };
 
-export const unrunNotice = 'This tool runs only once you approve it. What it does outside the database is not rewound.';
+export const unrunNotice = t`This tool runs only once you approve it. What it does outside the database is not rewound.`;
 
 export function statusTone(status: Status): Tone {
   return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';
@@ -67,21 +75,21 @@ export function checkViews(checks: Check[]): CheckView[] {
   const pendingAt = checks.findIndex((check) => check.state === 'pending');
   return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, note }) => ({
     label: checkLabels[name],
-    text: note ?? checkStates[state].text,
+    text: note === undefined ? checkStates[state].text : (checkNotes.get(note) ?? note),
     tone: checkStates[state].tone,
   }));
 }
 
 export function outcomeState({ outcome, supplied, imported }: CallRecord): { text: string; tone: Tone } {
   if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
-  return { text: supplied ? 'result by you' : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
+  return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
 }
 
 export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
   const hasFailed = held?.stop.at === 'result' && record && !succeeded(record.outcome);
   if (hasFailed) return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
   if (held) return { text: stopLabels[held.stop.at], tone: 'held' };
-  return record ? outcomeState(record) : { text: skipped ? 'not run' : 'waiting', tone: 'plain' };
+  return record ? outcomeState(record) : { text: skipped ? t`not run` : t`waiting`, tone: 'plain' };
 }
 
 export function argumentSummary({ input, broken }: Call): string {
@@ -105,32 +113,32 @@ export function replyFacts({ event, setup }: Pick<ReplyStory, 'event' | 'setup'>
 }
 
 export function repeatWarning({ repeats }: CallStory): string | undefined {
-  return repeats > 0 ? `same call, ${repeats + 1} times` : undefined;
+  return repeats > 0 ? t`same call, ${repeats + 1} times` : undefined;
 }
 
 export function noteWording(event: NoteStory['event']): { title: string; text: string; tone: Tone } {
   switch (event.type) {
     case 'retry': {
-      const title = `Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
+      const title = t`Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
       return { title, text: event.message, tone: 'warning' };
     }
     case 'trim': {
-      const text = `The model's context window is full, so requests now leave out the oldest ${count(event.turns, 'turn')}.`;
-      return { title: 'History shortened', text, tone: 'warning' };
+      const text = t`The model's context window is full, so requests now leave out the oldest ${counted(event.turns, 'turn')}.`;
+      return { title: t`History shortened`, text, tone: 'warning' };
     }
     case 'summary': {
-      const turns = count(event.turns, 'earlier turn');
+      const turns = counted(event.turns, 'earlier turn');
       if (event.text && event.cut)
-        return { title: `Summary of ${turns}, cut short`, text: event.text, tone: 'warning' };
-      if (event.text) return { title: `Summary of ${turns}`, text: event.text, tone: 'plain' };
+        return { title: t`Summary of ${turns}, cut short`, text: event.text, tone: 'warning' };
+      if (event.text) return { title: t`Summary of ${turns}`, text: event.text, tone: 'plain' };
       return {
-        title: 'History shortened',
-        text: `The model gave no summary, so requests leave out ${turns}.`,
+        title: t`History shortened`,
+        text: t`The model gave no summary, so requests leave out ${turns}.`,
         tone: 'warning',
       };
     }
     case 'hold':
-      return { title: 'Held before the model call', text: '', tone: 'held' };
+      return { title: t`Held before the model call`, text: '', tone: 'held' };
     case 'ending': {
       const text = event.status === 'cancelled' ? '' : (event.message ?? '');
       return { title: statusLabels[event.status], text, tone: statusTone(event.status) };

@@ -1,6 +1,6 @@
 import { isCode, type Tool } from '../../core/agent';
 import { t } from '../../core/l10n';
-import { modelLabel } from '../../core/model-names';
+import { shownModelLabel } from '../../core/model-names';
 import type { Plan } from './plan';
 
 /** The formats that ajv checks and Python's jsonschema does not. */
@@ -86,7 +86,7 @@ function aboutModel({ agent: { setup }, model, firstChoice }: Plan): Note[] {
   const isForced = setup.toolChoice === 'required' || typeof setup.toolChoice === 'object';
   return [
     model.provider !== setup.model.provider &&
-      t`The project cannot use the model ${modelLabel(setup.model)}. It calls ${model.id ?? ''} on Amazon Bedrock instead, which needs an AWS account and sends your data there.`,
+      t`The project cannot use the model ${shownModelLabel(setup.model)}. It calls ${model.id ?? ''} on Amazon Bedrock instead, which needs an AWS account and sends your data there.`,
     model.provider === 'openai' &&
       model.baseUrl !== undefined &&
       t`model.baseUrl was not written. Set OPENAI_BASE_URL to it, and OPENAI_API_KEY to its key, or to any text if it needs none.`,

@@ -1,0 +1,122 @@
+import { isRewound, type Setup } from '../../core/agent';
+import { type Call, type CallRecord, textForModel } from '../../core/calls';
+import { cellJson } from '../../core/cells';
+import type { EventOf, Stop } from '../../core/events';
+import { type Answer, answersAt } from '../../core/gate';
+import type { Json } from '../../core/json';
+import { t } from '../../core/l10n';
+import { type ChangesView, changesView, type GridView, plainRow } from './row-changes';
+import { isStale } from './staleness';
+import type { CallStory, Variants } from './story';
+import {
+  argumentSummary,
+  type CheckView,
+  callState,
+  checkViews,
+  repeatWarning,
+  type Tone,
+  unrunNotice,
+} from './wording';
+
+export interface StopView {
+  id: string;
+  at: Stop['at'];
+  answers: Answer['action'][];
+}
+
+/** What came of a call, ready to be drawn. */
+export interface ResultView {
+  checks: CheckView[];
+  sql?: string;
+  parameters?: string;
+  /** As the model gets it. */
+  text: string;
+  /** Without the note about the user's changes: what an edit starts from. */
+  editable: string;
+  returned?: string;
+  cut?: string;
+  log?: string;
+  changes?: ChangesView;
+}
+
+export interface ChatCall {
+  kind: 'call';
+  key: string;
+  step?: string;
+  variants?: Variants;
+  name: string;
+  summary: string;
+  state: { text: string; tone: Tone };
+  input: string;
+  proposed?: string;
+  result?: ResultView;
+  /** The rows that it returned, when an answer links to one of them. */
+  rows?: GridView;
+  edited: boolean;
+  notRewound: boolean;
+  /** What the user is agreeing to, when there is no preview or the tool has run already. */
+  caution?: string;
+  stale: boolean;
+  repeated?: string;
+  stop?: StopView;
+}
+
+function pretty(value: Json): string {
+  return JSON.stringify(value, null, 2);
+}
+
+export function inputText({ input, broken }: Call): string {
+  return broken?.json ?? pretty(input);
+}
+
+export function resultView(record: CallRecord): ResultView {
+  const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
+  return {
+    checks: checkViews(record.checks),
+    sql: record.sql?.statements.map((statement) => statement.replace(/;$/, '')).join(';\n'),
+    parameters: parameters.join('\n') || undefined,
+    text: textForModel(record),
+    editable: record.text,
+    returned: record.returned,
+    cut: record.cut,
+    log: record.log,
+    changes: record.changes && changesView(record.changes),
+  };
+}
+
+export function stopView({ id, stop }: EventOf<'hold'>): StopView {
+  return { id, at: stop.at, answers: answersAt(stop) };
+}
+
+function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
+  if (unrun) return unrunNotice;
+  return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
+}
+
+function returnedRows({ name, rows }: CallRecord): GridView | undefined {
+  return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
+}
+
+export function chatCall(story: CallStory, today: Setup | undefined, isCited = false): ChatCall {
+  const { key, step, variants, call, record, held } = story;
+  const { proposed } = call;
+  return {
+    kind: 'call',
+    key,
+    step,
+    variants,
+    name: call.name,
+    summary: argumentSummary(call),
+    state: callState(story),
+    input: inputText(call),
+    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
+    result: record && !record.unrun ? resultView(record) : undefined,
+    rows: record && isCited ? returnedRows(record) : undefined,
+    notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
+    caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
+    edited: proposed !== undefined || record?.returned !== undefined,
+    stale: isStale(story, today),
+    repeated: repeatWarning(story),
+    stop: held && stopView(held),
+  };
+}
