@@ -2,6 +2,7 @@ import type { Setup } from './agent';
 import type { Call, CallRecord } from './calls';
 import type { StartingImage } from './database';
 import type { Json } from './json';
+import { t } from './l10n';
 import type { Block } from './messages';
 import type { FailureKind, Usage } from './model';
 import type { RequestSize } from './request-size';
@@ -46,7 +47,7 @@ export interface Ending {
   partial?: string;
 }
 
-export const stopped: Ending = { type: 'ending', status: 'cancelled', message: 'Stopped.' };
+export const stopped: Ending = { type: 'ending', status: 'cancelled', message: t`Stopped.` };
 
 export type EventBody =
   /** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */

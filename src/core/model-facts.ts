@@ -1,7 +1,8 @@
+import { t } from './l10n';
 import type { ModelSettings, Price, Usage } from './model';
 
 /** The date of the oldest price in the table. */
-export const pricesAsOf: string = 'August 2026';
+export const pricesAsOf: string = t`August 2026`;
 
 interface Facts {
   price?: Price;

@@ -1,7 +1,7 @@
 import type { EventTree } from '../../core/event-tree';
 import { fold, messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
-import { counted, t } from '../../core/l10n';
+import { counted, currentLanguage, t } from '../../core/l10n';
 import { summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
 import { modelCallsIn, spendingOf, spendingText } from './spending';
@@ -42,7 +42,12 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   const isCurrent = branches.includes(scope.current ?? '');
   const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
   const damage = damageNotice(log);
-  const when = new Date(latest?.at ?? 0).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' });
+  // English has many ways to write a date, and the system knows the user's.
+  const { tag } = currentLanguage();
+  const when = new Date(latest?.at ?? 0).toLocaleString(tag === 'en' ? undefined : tag, {
+    dateStyle: 'short',
+    timeStyle: 'short',
+  });
   return {
     ...base,
     label: summarize(tree.title, 100),

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { stateOf } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
 import { damageNotice } from '../../conversation/conversations';
+import { inEnglish } from '../../core/l10n';
 import { declare } from './declarations';
 import { requireEmptyFolder, writeNewFolder } from './new-files';
 import { notCarried } from './not-carried';
@@ -34,10 +35,10 @@ export async function exportProject(
     log && branch
       ? stateOf(log, branch).data
       : { image: (await controller.takeImage(agent))?.image ?? null, writes: [] };
-  const notes = [...notCarried(plan), (log && damageNotice(log)) ?? []].flat();
+  const notes = (): string[] => [...notCarried(plan), (log && damageNotice(log)) ?? []].flat();
   const declarations = declare(plan);
   const files = new Map<string, string | Uint8Array>([
-    ['README.md', readmeOf(plan, notes)],
+    ['README.md', inEnglish(() => readmeOf(plan, notes()))],
     ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan, declarations)),
     ...(await fixedFiles(
       join(root, 'resources', 'export', language),
@@ -49,7 +50,7 @@ export async function exportProject(
   await writeNewFolder(folder, files, async () => {
     if (databaseFile) await controller.ports.database.saveAs(data, join(folder, databaseFile));
   });
-  return { files: [...files.keys(), databaseFile ?? []].flat(), notes };
+  return { files: [...files.keys(), databaseFile ?? []].flat(), notes: notes() };
 }
 
 /** The files that every project has, without those for a kind of tool that this one lacks. */

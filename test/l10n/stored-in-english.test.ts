@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test } from 'vitest';
+import { readAreas } from '../../scripts/l10n/bundles.mjs';
+import { useLanguage } from '../../src/core/l10n';
+import { useWorkshop, verdicts } from '../cases/support';
+import { openGym } from '../support/agent';
+import { productRoot } from '../support/files';
+import { cancelLuis, enrol, lookUp } from '../support/gym';
+
+const spanish = Object.assign({}, ...readAreas(productRoot, 'es').values());
+
+afterEach(() => useLanguage('en', {}));
+
+async function saveIn(tag, bundle) {
+  useLanguage(tag, bundle);
+  const gym = await openGym();
+  const [file, folder] = ['gimnasio.cases.yaml', 'gimnasio.cases'].map((name) => join(gym.folder, name));
+  for (const path of [file, folder]) rmSync(path, { recursive: true });
+  const refused = [lookUp(2), { name: 'consultar_rutinas', input: {} }];
+  gym.server.reply({ calls: [lookUp('R002'), lookUp('R099'), ...refused] }, { text: 'Dura 8 semanas.' });
+  gym.server.reply({ calls: [enrol('S001', 'R003'), cancelLuis] }, { text: 'Hecho.' });
+  const { branch } = await gym.ask('¿Cuánto dura R002?');
+  await gym.ask('Dos cambios', branch);
+  await gym.answer(branch, { action: 'approve' });
+  await gym.answer(branch, { action: 'deny', reason: 'Luis sigue.' });
+  const { notes, entry, result } = await useWorkshop().saveAndTry(gym, branch);
+  expect(result.status).toBe('passed');
+  const recordings = readdirSync(folder)
+    .filter((name) => name.endsWith('.yaml'))
+    .map((name) => readFileSync(join(folder, name), 'utf8'));
+  return { file, notes, stored: { entry, recordings } };
+}
+
+test('a case saved in Spanish has the same recording, and replays in English', async () => {
+  const inSpanish = await saveIn('es', spanish);
+  const inEnglish = await saveIn('en', {});
+  expect(inSpanish.notes).toContain('El caso también hace las preguntas anteriores, en orden.');
+  expect(inSpanish.stored.recordings).toEqual([expect.stringContaining('The user denied this call')]);
+  expect(inSpanish.stored).toEqual(inEnglish.stored);
+  expect(verdicts(await useWorkshop().runFile(inSpanish.file))).toEqual(['passed']);
+});
