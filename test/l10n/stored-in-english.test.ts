@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { readAreas } from '../../scripts/l10n/bundles.mjs';
 import { useLanguage } from '../../src/core/l10n';
+import { exportAgent } from '../../src/exchange/export/export';
 import { useWorkshop, verdicts } from '../cases/support';
 import { openGym } from '../support/agent';
-import { productRoot } from '../support/files';
+import { productRoot, scratchFolder } from '../support/files';
 import { cancelLuis, enrol, lookUp } from '../support/gym';
 
 const spanish = Object.assign({}, ...readAreas(productRoot, 'es').values());
@@ -39,4 +40,21 @@ test('a case saved in Spanish has the same recording, and replays in English', a
   expect(inSpanish.stored.recordings).toEqual([expect.stringContaining('The user denied this call')]);
   expect(inSpanish.stored).toEqual(inEnglish.stored);
   expect(verdicts(await useWorkshop().runFile(inSpanish.file))).toEqual(['passed']);
+});
+
+test('a project exported in Spanish has the same README, and only its notes are translated', async () => {
+  const gym = await openGym();
+  const exportIn = async (tag, bundle) => {
+    useLanguage(tag, bundle);
+    const { out, notes } = await exportAgent(
+      gym,
+      { format: 'strands-ts', out: join(scratchFolder(), 'gym') },
+      productRoot,
+    );
+    return { notes: notes.join(), readme: readFileSync(join(out, 'README.md'), 'utf8') };
+  };
+  const [inSpanish, inEnglish] = [await exportIn('es', spanish), await exportIn('en', {})];
+  expect(inSpanish.notes).toContain('No hay ramas.');
+  expect(inSpanish.readme).toContain('There are no branches.');
+  expect(inSpanish.readme).toBe(inEnglish.readme);
 });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { factsText } from '../../../src/conversation/provenance/wording';
 import { BadFile } from '../../../src/core/problems';
 import { importHistory } from '../../../src/exchange/import/import-history';
 import { LogFile } from '../../../src/store/log-file';
@@ -15,6 +16,14 @@ async function gym() {
   const agent = await openGym();
   return { ...agent, load: (source) => importHistory(agent.controller, read(source)) };
 }
+
+test('an imported result is not counted as a call that was made', async () => {
+  const { load, report } = await gym();
+  const { branch } = await load([user('Hola'), calls(use('a')), answers(result('a')), says('Ya')]);
+  const [{ calls: facts, rows, schemaChanges }] = (await report(branch)).provenance;
+  expect(facts).toMatchObject([{ fate: 'imported' }]);
+  expect(factsText({ calls: facts, rows, schemaChanges })).toBe('1 result imported · no row changed');
+});
 
 test('an imported write changes no row until its step is rerun', async () => {
   const { load, rows, report, run, server, folder } = await gym();
