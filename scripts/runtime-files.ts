@@ -33,7 +33,8 @@ export async function copyRuntime(target: string, destinationFolder: string): Pr
     const filter = (file: string): boolean => !unusedAtRunTime.test(file);
     await cp(source, join(destinationFolder, 'node_modules', binaries), { recursive: true, dereference: true, filter });
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    // On Windows a virus scanner can still hold a binary that npm has just written.
+    await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 

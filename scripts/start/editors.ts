@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
+import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import spawn from 'cross-spawn';
 import which from 'which';
@@ -43,10 +44,18 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
+/** Where the installers put the launcher, for one person or for all. It need not be on PATH. */
+function usualPlaces(): string[] {
+  const { LOCALAPPDATA = '', ProgramFiles = '' } = process.env;
+  if (process.platform === 'win32')
+    return [join(LOCALAPPDATA, 'Programs'), ProgramFiles].map((at) => join(at, 'Microsoft VS Code', 'bin', 'code.cmd'));
+  return [homedir(), '/'].map((at) => join(at, 'Applications/Visual Studio Code.app/Contents/Resources/app/bin/code'));
+}
+
 function findDesktop(): string | undefined {
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) return undefined;
   const onPath = ['code', 'code-insiders', 'codium'].map((name) => which.sync(name, { nothrow: true }));
-  const candidates = [...onPath, '/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code'];
+  const candidates = [...onPath, ...usualPlaces()];
   // In a remote terminal, `code` only talks to the window that is already open.
   return candidates.find((path): path is string => path !== null && existsSync(path) && !path.includes('remote-cli'));
 }

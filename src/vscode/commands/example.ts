@@ -1,11 +1,14 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n';
 import { createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
+import { requestCommands } from './request';
+import { walkthroughCommands } from './walkthrough';
 
 /** Opening a folder restarts the extension, so the example to show is left for its next start. */
 const pendingKey = 'exampleToShow';
@@ -31,8 +34,8 @@ async function askFolder(): Promise<vscode.Uri | undefined> {
   const options = {
     canSelectFiles: false,
     canSelectFolders: true,
-    title: 'Folder for the example',
-    openLabel: 'Create Here',
+    title: t`Folder for the example`,
+    openLabel: t`Create Here`,
   };
   return (await vscode.window.showOpenDialog(options))?.[0];
 }
@@ -50,17 +53,21 @@ export function exampleCommands(workbench: Workbench): Commands {
     await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(dirname(agentFile)));
   };
   return {
+    ...walkthroughCommands(workbench),
+    ...requestCommands(workbench),
     createExample: () => create('gym', 'gimnasio'),
     createContractsExample: () => create('contracts', 'contratos'),
     async createAgentFromDatabase(target: unknown) {
       const database =
-        target instanceof vscode.Uri ? target : (await vscode.window.showOpenDialog({ title: 'SQLite database' }))?.[0];
+        target instanceof vscode.Uri
+          ? target
+          : (await vscode.window.showOpenDialog({ title: t`SQLite database` }))?.[0];
       if (!database) return;
       // A database outside the workspace gets its agent file inside it, where Spotter looks for them.
       const elsewhere = vscode.workspace.getWorkspaceFolder(database)
         ? undefined
         : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-      const progress = { location: vscode.ProgressLocation.Notification, title: 'Reading the database' };
+      const progress = { location: vscode.ProgressLocation.Notification, title: t`Reading the database` };
       const { agentFile } = await vscode.window.withProgress(progress, () =>
         createAgentFor(database.fsPath, elsewhere ?? dirname(database.fsPath), agents.host),
       );

@@ -1,0 +1,103 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+
+const read = (file: string) => readFileSync(file, 'utf8');
+const manifest = JSON.parse(read('package.json'));
+const english: Record<string, string> = JSON.parse(read('package.nls.json'));
+const spanish: Record<string, string> = JSON.parse(read('package.nls.es.json'));
+const { commands, menus, keybindings, walkthroughs } = manifest.contributes;
+const declared: string[] = commands.map(({ command }) => command);
+
+/** Every string below a value, with the name of its field. */
+function stringsIn(value: unknown, field = ''): [string, string][] {
+  if (typeof value === 'string') return [[field, value]];
+  return Object.entries(value ?? {}).flatMap(([key, each]) => stringsIn(each, Array.isArray(value) ? field : key));
+}
+
+const keyOf = (text: string) => /^%(.+)%$/.exec(text)?.[1];
+const linksIn = (text: string) => [...text.matchAll(/\]\(command:([^)]+)\)/g)].map(([, link]) => link as string);
+const links = Object.values(english).flatMap(linksIn);
+
+describe('the texts of the manifest', () => {
+  test('none is written in package.json but the name of the product', () => {
+    const shown = /^(displayName|name|title|shortTitle|category|label|contents|altText|.*[dD]escriptions?|.*Message)$/;
+    const { description, displayName, capabilities, contributes } = manifest;
+    const literal = stringsIn({ description, displayName, capabilities, contributes }).filter(
+      // A snippet's placeholder goes into the user's own file.
+      ([field, text]) => shown.test(field) && !keyOf(text) && text !== 'Spotter' && !text.startsWith('${'),
+    );
+    expect(literal).toEqual([]);
+  });
+
+  test('no key is missing or unused, in either language', () => {
+    const used = [...new Set(stringsIn(manifest).flatMap(([, text]) => keyOf(text) ?? []))].sort();
+    expect(Object.keys(english).sort()).toEqual(used);
+    expect(Object.keys(spanish).sort()).toEqual(used);
+  });
+
+  test.each(Object.keys(english))('%s is translated, with the same links and lines', (key) => {
+    const [original, translation] = [english[key] as string, spanish[key] ?? ''];
+    expect(translation.trim()).not.toBe('');
+    expect(translation).not.toBe(original);
+    expect(linksIn(translation)).toEqual(linksIn(original));
+    expect(translation.split('\n')).toHaveLength(original.split('\n').length);
+    expect(translation.endsWith('…')).toBe(original.endsWith('…'));
+  });
+});
+
+describe('its commands', () => {
+  const inMenus = Object.values<{ command: string; when?: string }[]>(menus).flat();
+
+  test('each one that a menu, a key or a link names is declared', () => {
+    const named = [...inMenus, ...keybindings].map(({ command }) => command);
+    const linked = links.map((link) => link.split('?')[0]);
+    const known = [...declared, 'workbench.trust.manage'];
+    expect([...named, ...linked].filter((command) => !known.includes(command))).toEqual([]);
+  });
+
+  test('each one that is declared has a handler', () => {
+    const folder = 'src/vscode/commands';
+    const source = readdirSync(folder)
+      .map((file) => read(`${folder}/${file}`))
+      .join('\n');
+    const isHandled = (command: string) => new RegExp(`^ {4}(async )?${command.split('.')[1]}[(:,]`, 'm').test(source);
+    expect(declared.filter((command) => !isHandled(command))).toEqual([]);
+  });
+
+  test('each one in a menu is in the palette too, itself or under the same title', () => {
+    const hidden = menus.commandPalette.filter(({ when }) => when === 'false').map(({ command }) => command);
+    const titleOf = (id: string) => english[keyOf(commands.find(({ command }) => command === id).title) as string];
+    const listed = declared.filter((command) => !hidden.includes(command)).map(titleOf);
+    const offered = inMenus.filter(({ when }) => when !== 'false').map(({ command }) => titleOf(command));
+    expect(offered.filter((title) => !listed.includes(title))).toEqual([]);
+    expect(new Set(listed).size).toBe(listed.length);
+  });
+});
+
+describe('the walkthrough', () => {
+  const [{ steps }] = walkthroughs;
+
+  test('each step has its media in both languages', () => {
+    const files = steps.flatMap(({ media: { markdown, svg } }) =>
+      markdown
+        ? [markdown, markdown.replace(/\.md$/, '.nls.es.md')]
+        : [english, spanish].map((texts) => texts[keyOf(svg) as string]),
+    );
+    expect(files.filter((file) => !existsSync(file))).toEqual([]);
+  });
+
+  test('each button runs a lesson that completes its own step, and each lesson has a button', () => {
+    const lessons = [...read('src/vscode/walkthrough/lessons.ts').matchAll(/^ {2}(\w+): \{\s+step: '(\w+)'/gm)];
+    const buttons = steps.flatMap(({ id, description, completionEvents }) =>
+      linksIn(english[keyOf(description) as string] as string)
+        .filter((link) => link.startsWith('spotter.runLesson?'))
+        .map((link) => [JSON.parse(decodeURIComponent(link.split('?')[1] as string)), id, completionEvents[0]]),
+    );
+    expect(buttons).toEqual(lessons.map(([, name, step]) => [name, step, `onContext:spotter.learned.${step}`]));
+  });
+});
+
+test('no npm script needs a POSIX shell', () => {
+  const parts = Object.values<string>(manifest.scripts).flatMap((script) => script.split(' && '));
+  expect(parts.filter((part) => !/^(node|npm|tsx|tsc|biome|vitest)( [\w./:-]+)*$/.test(part))).toEqual([]);
+});
