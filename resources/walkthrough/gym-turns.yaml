@@ -1,11 +1,13 @@
 # El tutorial añade estos turnos al guion del gimnasio.
-- ask: ¿Cuántas veces ha venido el socio S002?
-  replies:
-    - calls: [{ tool: contar_asistencias, input: { socio_id: S002 } }]
-    - text: "{result}"
+spotter: 1
+turns:
+  - ask: ¿Cuántas veces ha venido el socio S002?
+    replies:
+      - calls: [{ tool: contar_asistencias, input: { socio_id: S002 } }]
+      - text: "{result}"
 
-# Un guion no cuenta tokens: esta respuesta ya está escrita con el corte.
-- ask: Explícame con detalle cómo empezar a entrenar.
-  replies:
-    - text: Empieza con tres sesiones de cuerpo completo a la semana, y antes de cada una dedica diez
-      stopReason: max_tokens
+  # Un guion no cuenta tokens: esta respuesta ya está escrita con el corte.
+  - ask: Explícame con detalle cómo empezar a entrenar.
+    replies:
+      - text: Empieza con tres sesiones de cuerpo completo a la semana, y antes de cada una dedica diez
+        stopReason: max_tokens

@@ -12,9 +12,9 @@ export type Emphasis = keyof typeof chatShares;
 
 const patienceMs = 3000;
 
-/** A walkthrough's tab has no input that an extension can see, and its label ends with the extension's name. */
+/** A walkthrough's tab has no input that an extension can see. Its label varies, and says nothing more. */
 function isWalkthrough(tab: vscode.Tab | undefined): boolean {
-  return tab !== undefined && tab.input === undefined && tab.label.endsWith('Spotter');
+  return tab !== undefined && tab.input === undefined;
 }
 
 function isChat(tab: vscode.Tab | undefined): boolean {
@@ -65,11 +65,23 @@ export class Desk {
       await until(() => isChat(tabGroups.activeTabGroup.activeTab));
       await run('workbench.action.moveEditorToFirstGroup');
       await until(() => tabsIn(One).some(isChat));
-      await tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs.filter(isWalkthrough)));
+      // Opening it again is the one way to tell its tab from that of the settings.
+      await openWalkthrough(context, step);
+      await until(() => isWalkthrough(tabGroups.activeTabGroup.activeTab));
+      const { activeTab } = tabGroups.activeTabGroup;
+      if (activeTab && isWalkthrough(activeTab)) await tabGroups.close(activeTab);
     }
     if (!isArranged || emphasis !== this.emphasis) {
       const stacked = [{ size: chatShares[emphasis] }, { size: 1 - chatShares[emphasis] }];
       await run('vscode.setEditorLayout', { orientation: 0, groups: [{ size: 0.6, groups: stacked }, { size: 0.4 }] });
+      // A new layout draws a webview over its own tab, until its group is next resized.
+      for (const nudge of [
+        'focusFirstEditorGroup',
+        'increaseViewHeight',
+        'decreaseViewHeight',
+        'focusThirdEditorGroup',
+      ])
+        await run(`workbench.action.${nudge}`);
       this.emphasis = emphasis;
     }
     if (!isArranged) {

@@ -49,8 +49,9 @@ export class PracticeCopies {
     }
     await createExample(example, folder, host);
     if (example === 'gym') {
-      const turns = await readFile(join(host.root, 'resources', 'walkthrough', 'gym-turns.yaml'));
-      await appendFile(join(folder, 'gimnasio.script.yaml'), turns);
+      // Both scripts end with their list of turns.
+      const script = await readFile(join(host.root, 'resources', 'walkthrough', 'gym-turns.yaml'), 'utf8');
+      await appendFile(join(folder, 'gimnasio.script.yaml'), script.split(/^turns:/m)[1] ?? '');
     }
     this.workbench.agents.find(this.fileOf(example))?.invalidate();
   }
