@@ -1,8 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useEditor } from './suite';
 
 const suite = useEditor({ account: false, target: 'universal' });
 
+const copy = 'data/User/globalStorage/spotter.spotter/walkthrough/gimnasio/gimnasio.agent.yaml';
+const agentText = () => readFileSync(join(suite.server.home, copy), 'utf8');
 const stepOf = (id: string) => suite.editor.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
 const isDone = async (id: string) => (await stepOf(id).getByRole('checkbox').getAttribute('aria-checked')) === 'true';
 const done = (id: string) => expect.poll(() => isDone(id)).toBe(true);
@@ -13,6 +17,16 @@ const says = async (text: string | RegExp) => (await chat()).getByText(text).las
 async function press(id: string, name: string) {
   if ((await stepOf(id).getAttribute('aria-expanded')) !== 'true') await stepOf(id).locator('.step-title').click();
   await stepOf(id).locator('a', { hasText: name }).click();
+}
+
+/** Waits for a text of a step's media. */
+async function shows(text: string) {
+  const isIn = (frame) =>
+    frame
+      .getByText(text)
+      .isVisible()
+      .catch(() => false);
+  await expect.poll(() => Promise.all(suite.editor.page.frames().map(isIn))).toContain(true);
 }
 
 async function wholeJson(name: string) {
@@ -28,12 +42,14 @@ test('with no folder and no account, the sidebar leads to the walkthrough, and a
   await editor.page.goto(`http://${server.address}/?ew=true`);
   await editor.showSidebar();
   await editor.page.getByRole('button', { name: 'Open the Walkthrough' }).click();
-  await stepOf('example').waitFor();
+  await shows('Instructions for the model');
+  await stepOf('loop').locator('.step-title').click();
+  await shows('The application runs the tool');
   await editor.screenshot('walkthrough-start');
   await press('error', 'Ask About Routine R999');
   await done('error');
   await says(/Las rutinas disponibles son: R001, R002, R003/);
-  await says('The model is scripted');
+  await says('scripted · end_turn');
   expect(await isDone('example')).toBe(false);
   await editor.screenshot('walkthrough-error');
 });
@@ -60,13 +76,15 @@ test('a new tool really runs, and the limit is lowered and put back', async () =
   await press('tool', 'Add a Tool');
   await done('tool');
   await says('Asistencias de S002: 2.');
+  await editor.editor('.agent.').locator('.codelens-decoration', { hasText: 'Try' }).last().waitFor();
   await editor.screenshot('walkthrough-tool');
   await press('limit', 'Lower maxTokens');
   await says(/cut at the limit of 20 tokens/);
   await done('limit');
+  expect(agentText()).toContain('maxTokens: 20 #');
   await editor.screenshot('walkthrough-limit');
   await press('cycle', 'Take One Step');
-  await expect.poll(() => editor.editorText('gimnasio.agent')).toContain('maxTokens: 1024');
+  await expect.poll(agentText).toContain('maxTokens: 1024');
 });
 
 test('stepping and playing the model complete only when the learner has done them', async () => {
@@ -82,6 +100,7 @@ test('stepping and playing the model complete only when the learner has done the
   await editor.screenshot('walkthrough-play');
   await page.getByRole('button', { name: 'Use this reply' }).click();
   await done('play');
+  await editor.row(/^Arguments, .*"rutina_id": ""/).waitFor();
 });
 
 test('a write is denied in the chat, a call is refused, and a row goes when its step does', async () => {
@@ -100,6 +119,7 @@ test('a write is denied in the chat, a call is refused, and a row goes when its 
   const row = (await editor.frame('database')).getByRole('row', { name: /S001\s+R003/ });
   await row.waitFor();
   expect(await isDone('rewind')).toBe(false);
+  await editor.row(/^toolUse inscribir_socio/).waitFor();
   await editor.screenshot('walkthrough-write');
   await press('rewind', 'Go Back a Step');
   await row.waitFor({ state: 'detached' });
@@ -115,6 +135,7 @@ test('the copy can be restored, and outlives a reload', async () => {
   await editor.dialogButton('Restore').click();
   await added.waitFor({ state: 'detached' });
   await editor.reload();
+  await editor.row(/^consultar_rutina/, 'Tools').waitFor({ timeout: 90_000 });
   await says('Inscribe a Ana en la rutina R003.');
   expect(model.requests).toEqual([]);
 });

@@ -30,11 +30,17 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
   await page.setViewportSize({ width: 1100, height: 800 });
   await editor.showSidebar();
   await page.getByRole('button', { name: 'Open Chat', exact: true }).click();
+  const chat = await editor.frame('chat');
+  await chat.getByText('The model is scripted').waitFor();
   await editor.command('Spotter: Show Database');
   await editor.pane('Tools').locator('.pane-header').click();
-  const [chat, database] = [await editor.frame('chat'), await editor.frame('database')];
+  const database = await editor.frame('database');
   await database.getByRole('button', { name: 'inscripciones' }).click();
-  await chat.getByText('The model is scripted').waitFor();
+  const { y } = await page.locator('.part.panel').boundingBox();
+  await page.mouse.move(700, y);
+  await page.mouse.down();
+  await page.mouse.move(700, 590, { steps: 4 });
+  await page.mouse.up();
   const film = new Film(page);
 
   const question = chat.getByRole('button', { name: 'Inscribe a Ana en la rutina R003.' });
@@ -47,9 +53,8 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
   await chat.locator('.reply', { hasText: 'queda inscrito' }).last().waitFor();
   await editor.row(/^6\. assistant/).waitFor();
 
-  const write = chat.getByRole('button', { name: /^inscribir_socio/ });
   const row = database.getByRole('row', { name: /S001\s+R003/ });
-  await write.click();
+  await editor.row(/^toolUse inscribir_socio/).click();
   await row.waitFor();
   await film.shoot('Approved: the row is in the database', 3, row);
   const back = database.getByRole('button', { name: 'Previous step' });
@@ -58,12 +63,11 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
   await row.waitFor({ state: 'detached' });
   await film.shoot('…and the database goes back too', 3.5, database.getByRole('table'));
 
-  const rerun = chat.getByRole('button', { name: 'Rerun from here' }).last();
-  await rerun.scrollIntoViewIfNeeded();
+  const rerun = editor.row(/^4\. assistant/).getByRole('button', { name: 'Rerun from Here' });
   await film.shoot('Rerun from any step', 2, rerun);
   await rerun.click();
   await approve.waitFor();
-  await film.shoot('A new branch starts from the data as it was. The old one stays.', 3.5);
+  await film.shoot('A new branch starts from the data as it was. The old one stays.', 3.5, editor.row(/^Branch 2/));
   await film.saveGif(join(images, 'spotter.gif'));
   expect(statSync(join(images, 'spotter.gif')).size).toBeLessThan(1e6);
 });

@@ -41,7 +41,7 @@ export function walkthroughCommands(workbench: Workbench): Commands {
     await tutor.save();
     await restoreLimit(tutor);
     await lesson.run(tutor);
-    awaited = lesson.goal && { lesson, branch: focus.branch };
+    awaited = lesson.goal && { lesson, branch: tutor.branch };
     await (awaited ? checkGoal() : complete(lesson));
   };
   /** Buttons can be pressed faster than lessons run. */

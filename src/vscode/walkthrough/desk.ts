@@ -7,7 +7,7 @@ const { One, Two, Three } = vscode.ViewColumn;
 const run = vscode.commands.executeCommand;
 
 /** The share of the height that the chat gets, by what a lesson is about. */
-const chatShares = { chat: 0.8, document: 0.35 };
+const chatShares = { chat: 0.8, document: 0.45 };
 export type Emphasis = keyof typeof chatShares;
 
 const patienceMs = 3000;

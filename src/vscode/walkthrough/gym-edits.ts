@@ -39,7 +39,8 @@ export async function addAttendanceTool(tutor: Tutor): Promise<void> {
 
 export async function lowerLimit(tutor: Tutor): Promise<void> {
   await changeLimit(tutor, lowLimit, (limit) => typeof limit === 'number' && limit !== lowLimit);
-  await openAgentFile(tutor.agent, tutor.workbench.chat.otherColumn, limitPath);
+  const editor = await openAgentFile(tutor.agent, tutor.workbench.chat.otherColumn, limitPath);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
 }
 
 /** Left low, the limit would cut every reply of a real model. */

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { callsIn, placesIn, repliesIn, type TurnStory } from '../../conversation/views/story';
 import { openAgentFile } from '../agent-document';
 import type { Shown } from '../focus';
-import type { Emphasis } from './desk';
+import { type Emphasis, openWalkthrough } from './desk';
 import { addAttendanceTool, lowerLimit } from './gym-edits';
 import type { Example } from './practice-copies';
 import type { Goal, Tutor } from './tutor';
@@ -48,11 +48,18 @@ async function showCall(tutor: Tutor, question: string): Promise<void> {
   tutor.select(shown, lastCall(shown.turns)?.key);
 }
 
+/** The panel takes room from the walkthrough, whose step must be scrolled back into sight. */
+async function showDatabase({ workbench }: Tutor): Promise<void> {
+  await run('spotter.database.focus');
+  await run('workbench.action.focusThirdEditorGroup');
+  await openWalkthrough(workbench.context, 'rewind');
+}
+
 async function enrol(tutor: Tutor): Promise<Shown> {
   const asked = await tutor.converse(questions.enrol);
   const shown = asked.stop ? await tutor.answer({ action: 'approve' }) : asked;
   tutor.select(shown, lastCall(shown.turns)?.key);
-  await run('spotter.database.focus');
+  await showDatabase(tutor);
   return shown;
 }
 
@@ -90,6 +97,7 @@ export const lessons: Record<string, Lesson> = {
   error: { step: 'error', run: (tutor) => showCall(tutor, questions.missing) },
   limit: {
     step: 'limit',
+    emphasis: 'document',
     async run(tutor) {
       await lowerLimit(tutor);
       await tutor.converse(questions.long);
@@ -131,7 +139,7 @@ export const lessons: Record<string, Lesson> = {
         shown = await enrol(tutor);
         await pause(timeToSeeMs);
       }
-      await run('spotter.database.focus');
+      await showDatabase(tutor);
       tutor.select(shown, lastCall(shown.turns)?.key);
       await tutor.workbench.actions.walk(-1);
     },

@@ -1,3 +1,4 @@
+import type { Command } from '../../conversation/ports';
 import type { TurnStory } from '../../conversation/views/story';
 import { UserError } from '../../core/errors';
 import type { Answer } from '../../core/gate';
@@ -9,40 +10,41 @@ import type { Workbench } from '../workbench';
 
 /** What lessons are made of: the product's own actions, on one practice copy. */
 export class Tutor {
+  /** The lesson's own branch. The focus can move at any moment, even to a stop of the learner's own agent. */
+  branch: string | undefined;
+
   constructor(
     readonly workbench: Workbench,
     readonly agent: AgentHandle,
   ) {}
 
-  /** The branch in focus, if this was its last question. */
+  /** Takes up the branch in focus, if this was its last question. */
   async showing(question: string): Promise<Shown | undefined> {
     const shown = await this.workbench.focus.shown();
-    return shown?.turns.at(-1)?.event.text === question ? shown : undefined;
+    if (shown?.agent !== this.agent || shown.turns.at(-1)?.event.text !== question) return undefined;
+    this.branch = shown.branch;
+    return shown;
   }
 
   /** Asks in a new conversation, and runs to the last answer or to an approval, whatever breakpoints are set. */
   async converse(...questions: string[]): Promise<Shown> {
-    const { actions, focus } = this.workbench;
-    focus.move(this.agent, {});
+    this.branch = undefined;
     for (const text of questions) {
-      let shown = await this.ask(text, false);
+      let shown = await this.run({ kind: 'ask', branch: this.branch, text });
       while (shown.stop && shown.stop.hold.stop.at !== 'approval') shown = await this.answer({ action: 'continue' });
     }
-    return actions.shown();
+    return this.shown();
   }
 
   /** Asks in a new conversation, which is held before its first model call. */
-  hold(question: string): Promise<Shown> {
-    this.workbench.focus.move(this.agent, {});
-    return this.ask(question, true);
+  hold(text: string): Promise<Shown> {
+    return this.run({ kind: 'ask', text }, true);
   }
 
   async answer(answer: Answer): Promise<Shown> {
-    const { actions } = this.workbench;
-    const { stop } = await actions.shown();
+    const { stop } = await this.shown();
     if (!stop) throw this.offScript();
-    await (await actions.start({ kind: 'answer', stop: stop.hold.id, answer }, false)).finished;
-    return actions.shown();
+    return this.run({ kind: 'answer', stop: stop.hold.id, answer });
   }
 
   select({ branch }: Shown, key: string | undefined): void {
@@ -56,9 +58,18 @@ export class Tutor {
     this.agent.invalidate();
   }
 
-  private async ask(text: string, stepping: boolean): Promise<Shown> {
+  private async run(command: Command, stepping = false): Promise<Shown> {
+    this.branch = await this.agent.controller.run(command, {
+      ...this.agent.runOptions(),
+      stepping,
+      onBranch: (branch) => this.workbench.focus.move(this.agent, { branch }),
+    });
+    return this.shown();
+  }
+
+  private shown(): Promise<Shown> {
     const { actions, focus } = this.workbench;
-    await (await actions.start({ kind: 'ask', branch: focus.branch, text }, stepping)).finished;
+    if (focus.agent !== this.agent || focus.branch !== this.branch) focus.move(this.agent, { branch: this.branch });
     return actions.shown();
   }
 
