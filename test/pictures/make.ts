@@ -74,8 +74,10 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
 
 test('the picture: a deletion that waits for approval', async () => {
   const { editor } = suite;
-  await editor.page.setViewportSize({ width: 1440, height: 980 });
-  await editor.command('Spotter: New Conversation');
+  await editor.page.setViewportSize({ width: 1280, height: 880 });
+  await editor.command('Spotter: Delete Conversation');
+  await editor.dialogButton('Delete').click();
+  await editor.row(/^Branch 2/).waitFor({ state: 'detached' });
   await editor.pane('Tools').locator('.pane-header').click();
   const chat = await editor.frame('chat');
   await chat.getByRole('button', { name: askCancel }).click();
