@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { readAreas } from '../../scripts/l10n/bundles.mjs';
 import { useLanguage } from '../../src/core/l10n';
 import { exportAgent } from '../../src/exchange/export/export';
 import { useWorkshop, verdicts } from '../cases/support';
@@ -9,7 +8,7 @@ import { openGym } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
 import { cancelLuis, enrol, lookUp } from '../support/gym';
 
-const spanish = Object.assign({}, ...readAreas(productRoot, 'es').values());
+const spanish = JSON.parse(readFileSync(join(productRoot, 'dist', 'l10n', 'bundle.l10n.es.json'), 'utf8'));
 
 afterEach(() => useLanguage('en', {}));
 
