@@ -21,7 +21,7 @@ import { printCall, printProvenance } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
-  const options = runOptionsOf(flags);
+  const options = await runOptionsOf(agent.controller, flags);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnIfMoved(agent, 'branch' in command ? command.branch : undefined);
   const result = await takeTurn(agent, command, options, flags.json ?? false);

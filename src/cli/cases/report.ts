@@ -4,6 +4,7 @@ import { type CaseResult, headlineOf, rateText, spendingIn, wilson } from '../..
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
 import type { Tone } from '../../conversation/views/wording';
+import { formatProblem } from '../../core/problems';
 import { count, summarize } from '../../core/text';
 import { print } from '../terminal';
 import { indent } from '../transcript';
@@ -61,9 +62,9 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
   if (branch) print(`${margin}spotter show ${quoted(nearPath(testCase.agent))} ${branch}`, 'held');
 }
 
-function totalOf(results: CaseResult[]): Pick<CaseResult, 'passes' | 'runs'> {
+function totalOf(results: CaseResult[]): Pick<CaseResult, 'passes' | 'runs' | 'isReplay'> {
   const sum = (key: 'passes' | 'runs'): number => results.reduce((total, result) => total + result[key], 0);
-  return { passes: sum('passes'), runs: sum('runs') };
+  return { passes: sum('passes'), runs: sum('runs'), isReplay: results.some(({ isReplay }) => isReplay) };
 }
 
 /** A column for each model. Cases are not samples of one rate, so their total has no interval. */
@@ -124,13 +125,14 @@ export function jsonOf(
       file: nearPath(testCase.file),
       model: result.model,
       replayed: result.isReplay,
-      interval: runs > 0 ? wilson(passes, runs) : null,
+      interval: runs > 0 && !result.isReplay ? wilson(passes, runs) : null,
       stages: result.stages,
       errors: result.errors,
       message: status === 'passed' ? null : headlineOf(result),
       expected: failure?.expected ?? null,
       actual: failure?.actual ?? null,
       difference: difference ? textDiff(difference.expected.trimEnd(), difference.actual.trimEnd()) : null,
+      warnings: (result.warnings ?? []).map((problem) => formatProblem({ ...problem, file: nearPath(problem.file) })),
       branch: kept.get(result) ?? null,
       ...spent([result]),
     };

@@ -16,11 +16,12 @@ export async function call({ controller }: OpenAgent, name: string, json: string
       () => abort.abort(),
       () => controller.tryCall(proposed, options, abort.signal),
     );
-  let record = await attempt(runOptionsOf(flags));
+  const given = await runOptionsOf(controller, flags);
+  let record = await attempt(given);
   if (awaitsApproval(record)) {
     const answer = await askApproval(record);
     if (answer?.action !== 'approve') record = denied(record, answer?.action === 'deny' ? answer.reason : undefined);
-    else if (record.unrun) record = await attempt({ ...runOptionsOf(flags), approvals: 'grant' });
+    else if (record.unrun) record = await attempt({ ...given, approvals: 'grant' });
   }
   if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
   if (record.changes && !awaitsApproval(record)) printChanges(report, record.changes);

@@ -23,7 +23,7 @@ interface Chat {
 export async function chat(agent: OpenAgent, flags: Flags & { continue?: string }): Promise<number> {
   const state: Chat = {
     agent,
-    options: runOptionsOf(flags),
+    options: await runOptionsOf(agent.controller, flags),
     download: flags.download ?? false,
     branch: flags.continue,
   };

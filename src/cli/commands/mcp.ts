@@ -24,7 +24,7 @@ export function addMcpCommand(): void {
 async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<number> {
   const session = new Session(controller, {
     file,
-    context: runOptionsOf(flags).context,
+    context: (await runOptionsOf(controller, flags)).context,
     approve: flags.approve ?? false,
     apply: flags.apply ?? false,
     onCall: (call, branch) =>

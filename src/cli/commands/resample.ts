@@ -24,7 +24,8 @@ export function addResampleCommand(): void {
 
 async function resample(agent: OpenAgent, step: string, flags: Flags & { times: string }): Promise<number> {
   const times = checkedTimes(flags.times);
-  const plan = await planResample(agent.controller, step, runOptionsOf(flags).model);
+  const { model: chosen } = await runOptionsOf(agent.controller, flags);
+  const plan = await planResample(agent.controller, step, chosen);
   for (const model of new Map(plan.arms.map(({ request }) => [modelLabel(request.model), request.model])).values()) {
     await prepareModel(agent, model, flags.download ?? false);
   }

@@ -12,6 +12,7 @@ import { UserError } from '../../core/errors';
 import { withChoice } from '../../core/model-names';
 import { formatProblem } from '../../core/problems';
 import { count } from '../../core/text';
+import { requireReplaceable } from '../cases/junit-file';
 import { jsonOf, nearPath, printResult, printSummary, quoted } from '../cases/report';
 import { addSaveCaseCommand } from '../cases/save-case';
 import { prepareModel } from '../model-setup';
@@ -92,6 +93,7 @@ async function filesAt(path: string, workshop: Workshop): Promise<{ chosen: Case
 
 async function test(workshop: Workshop, path: string, flags: TestFlags): Promise<number> {
   const { columns, ...plan } = planOf(flags);
+  if (flags.junit) await requireReplaceable(flags.junit);
   const { chosen, left } = await filesAt(path, workshop);
   const unread = chosen.flatMap(({ problems }) => problems);
   const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(nearPath(file))}`);
@@ -136,6 +138,9 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   }
   for (const hint of hints) (flags.json ? report : print)(hint, 'plain');
   for (const line of lines) report(line, isBadFile ? 'error' : 'warning');
+  if (results.some(({ isReplay, runs }) => isReplay && runs > 1)) {
+    report('A replay gives the same replies every time. For a pass rate of the model, add --live.', 'warning');
+  }
   if (stopped > 0) report(`Stopped, with ${count(stopped, 'case')} unfinished.`, 'warning');
   if (flags.junit)
     await writeWhole(
