@@ -68,6 +68,14 @@ export function useScroll(
     lastTurn.current = turn;
     if (isFollowing.current) list.current?.scrollTo(0, list.current.scrollHeight);
   }, [state]);
+  // A narrower chat, or a taller question box, must not push an approval out of sight.
+  useLayoutEffect(() => {
+    const element = list.current;
+    if (!element) return;
+    const observer = new ResizeObserver(() => isFollowing.current && element.scrollTo(0, element.scrollHeight));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [state !== undefined]);
   const onScroll = (): void => {
     const element = list.current;
     if (element) isFollowing.current = element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPixels;
