@@ -78,7 +78,7 @@ function planOf({ live, record, model = [] }: TestFlags): Pick<RunPlan, 'mode' |
   if (choices.length > 1 && !live && !areScripts) throw new UserError('To compare models, add --live.');
   if (!live && !record && !areScripts) report('A replay asks no model. Add --live to use --model.', 'warning');
   return {
-    mode: record ? 'record' : live || choices.length > 1 ? 'live' : 'replay',
+    mode: record ? 'record' : live || (choices.length > 0 && areScripts) ? 'live' : 'replay',
     models: () => (choices.length > 0 ? choices : [undefined]),
     columns: choices.length || 1,
   };
@@ -108,7 +108,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   const cases = named.filter((_, at) => at % of === index - 1);
 
   const abort = new AbortController();
-  const progress = progressOf(cases.length * columns * (flags.repeat ?? 1), plan.mode !== 'replay');
+  const progress = progressOf(cases.length * columns * (flags.repeat ?? 1), Boolean(flags.live || flags.record));
   const results = await stoppable(
     () => abort.abort(),
     () =>
