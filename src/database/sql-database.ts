@@ -48,7 +48,7 @@ export class SqlDatabase implements Database {
   private readonly writer: ProcessClient<ApplyApi>;
   private readonly receiptFolder: string;
   /** What the branch worker had applied when it last answered. */
-  private applied: { image: string | null; steps: string[] } | undefined;
+  private applied: { image: string | null; steps: string[]; untouchedIn?: object } | undefined;
   /** What `saveAs` lately wrote, by path, so that an untouched file is known by its hash alone. */
   private readonly saved = new Map<string, { state: string; hash: string }>();
 
@@ -134,6 +134,7 @@ export class SqlDatabase implements Database {
         await this.moveTo(state, ask);
         limits.onBegin?.();
         const outcome = await ask('run', job, { seconds: limits.seconds });
+        if (job.readOnly && outcome.kind === 'done' && this.applied) this.applied.untouchedIn = this.branchWorker.life;
         return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
       }, limits.signal);
     } catch (error) {
@@ -185,9 +186,15 @@ export class SqlDatabase implements Database {
     const shared = this.applied?.image === image ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
       ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
+    const { life } = this.branchWorker;
+    const isThere =
+      life &&
+      this.applied?.untouchedIn === life &&
+      this.applied.image === image &&
+      [steps, this.applied.steps].every(({ length }) => length === shared);
     this.applied = undefined;
     // A worker that has started since then has nothing, and says so.
-    if (!(await move(shared))) await move(0);
+    if (!isThere && !(await move(shared))) await move(0);
     this.applied = { image, steps };
   }
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { argumentSummary, callState, statusLabels } from '../conversation/views/wording';
+import { argumentSummary, authorLabel, callState, statusLabels } from '../conversation/views/wording';
 import { t } from '../core/l10n';
 import { summarize } from '../core/text';
 import type { AgentLines } from './agent-lines';
@@ -47,8 +47,8 @@ function stepName({ call, place, turn }: Position): string {
   const number = calls.findIndex(({ key }) => key === place.key) + 1;
   const { event, setup } = calls[number - 1] ?? {};
   if (event?.type !== 'reply') return t`Model call ${number}`;
-  if (event.author === 'user') return t`Reply ${number}, written by you`;
-  if (event.author) return t`Reply ${number}, imported`;
+  const author = authorLabel(event);
+  if (author) return t`Reply ${number}, ${author}`;
   return setup?.model.provider === 'script'
     ? t`Scripted reply ${number}: ${event.stopReason}`
     : t`Model reply ${number}: ${event.stopReason}`;

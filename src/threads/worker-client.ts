@@ -56,6 +56,11 @@ export class WorkerClient<Api extends Handlers> {
   readonly ask: Ask<Api> = (name, argument, limits) =>
     this.exclusive((ask) => ask(name, argument, limits), limits?.signal);
 
+  /** Stays the same for as long as one worker lives, and with it all that the worker holds. */
+  get life(): object | undefined {
+    return this.worker;
+  }
+
   async dispose(): Promise<void> {
     this.disposed = true;
     await this.terminate();

@@ -7,7 +7,7 @@ import type { SchemaApi } from './schema-worker';
 /** ajv, in a worker: a schema's pattern can take for ever on the wrong text. */
 export class WorkerSchemas implements Schemas {
   private readonly worker: WorkerClient<SchemaApi>;
-  private compiled = new WeakSet<JsonObject>();
+  private readonly compiledIn = new WeakMap<JsonObject, object | undefined>();
 
   constructor(dist: string) {
     this.worker = new WorkerClient(join(dist, 'schema-worker.js'));
@@ -15,15 +15,10 @@ export class WorkerSchemas implements Schemas {
 
   validate(schema: JsonObject, value: Json, noun: string, limits: SchemaLimits = {}): Promise<Flaw[]> {
     return this.worker.exclusive(async (ask) => {
-      try {
-        // Starting the worker and compiling do not count against a tool's time.
-        if (!this.compiled.has(schema)) await ask('compile', schema);
-        this.compiled.add(schema);
-        return await ask('validate', { schema, value, noun }, limits);
-      } catch (error) {
-        this.compiled = new WeakSet();
-        throw error;
-      }
+      // Starting the worker and compiling do not count against a tool's time.
+      if (!this.worker.life || this.compiledIn.get(schema) !== this.worker.life) await ask('compile', schema);
+      this.compiledIn.set(schema, this.worker.life);
+      return ask('validate', { schema, value, noun }, limits);
     }, limits.signal);
   }
 

@@ -2,7 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { createVSIX } from '@vscode/vsce';
 import { chromium } from 'playwright-core';
@@ -27,6 +27,9 @@ const quietSettings = {
   'workbench.colorTheme': 'Dark Modern',
   'chat.disableAIFeatures': true,
   'editor.minimap.enabled': false,
+  // With no GPU, whatever moves keeps a core busy.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
   'files.autoSave': 'off',
   'git.enabled': false,
   'json.schemaDownload.enable': false,
@@ -56,7 +59,13 @@ export async function startCodeServer({
   const extensions = join(home, 'extensions');
   mkdirSync(join(home, 'data', 'User'), { recursive: true });
   writeFileSync(join(home, 'data', 'User', 'settings.json'), JSON.stringify(quietSettings));
-  const environment = { ...codeServerEnvironment(launcher as string), HOME: home, EXTENSIONS_GALLERY: '{}', ...env };
+  const environment = {
+    ...codeServerEnvironment(launcher as string),
+    HOME: home,
+    EXTENSIONS_GALLERY: '{}',
+    NODE_COMPILE_CACHE: resolve('.cache', 'compiled'),
+    ...env,
+  };
   const folders = ['--user-data-dir', join(home, 'data'), '--extensions-dir', extensions];
   const packages = [vsixFile(target), ...(companion ? [await pack(companion, home)] : [])];
   await promisify(execFile)(
@@ -82,8 +91,8 @@ export async function startCodeServer({
       stdio: ['ignore', 'pipe', 'ignore'],
     },
   );
-  await new Promise((resolve, reject) => {
-    server.stdout.on('data', (data) => String(data).includes('HTTP server listening') && resolve(undefined));
+  await new Promise((listening, reject) => {
+    server.stdout.on('data', (data) => String(data).includes('HTTP server listening') && listening(undefined));
     server.once('exit', () => reject(new Error('code-server ended before it was listening.')));
   });
   const browser = await chromium.launch({
@@ -96,6 +105,8 @@ export async function startCodeServer({
     ],
   });
   const context = await browser.newContext({
+    // Compressing the workbench costs more than sending it over loopback.
+    extraHTTPHeaders: { 'accept-encoding': 'identity' },
     viewport: { width: 1500, height: 900 },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
