@@ -1,6 +1,7 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Context } from '../core/agent';
 import { messageOf, UserError } from '../core/errors';
+import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { AgentLines } from './agent-lines';
 import type { Debuggee } from './debuggee';
@@ -13,8 +14,8 @@ export interface Hit {
   reason: Rule['reason'];
   text: string;
   ids: number[];
-  /** It holds because its condition could not be run. */
-  isFault?: boolean;
+  /** For the Debug Console, when the stop does not speak for itself. */
+  note?: string;
 }
 
 interface Breakpoint {
@@ -22,6 +23,8 @@ interface Breakpoint {
   make(scope: RuleScope): Rule | Promise<Rule>;
   /** A text says why it cannot work. */
   rule?: Promise<Rule | string>;
+  /** What the editor was last told. */
+  shown?: DebugProtocol.Breakpoint;
 }
 
 /** Each request of the protocol replaces the breakpoints of its own kind. */
@@ -36,6 +39,8 @@ export class Breakpoints {
   constructor(
     private readonly debuggee: Debuggee,
     private readonly context: () => Context,
+    /** An edit to the agent file has broken a breakpoint, or mended it. */
+    private readonly onChange: (breakpoint: DebugProtocol.Breakpoint) => void,
   ) {}
 
   setLines(wanted: DebugProtocol.SourceBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
@@ -82,9 +87,11 @@ export class Breakpoints {
       const ids = [...(hit?.ids ?? []), breakpoint.id];
       try {
         const text = await rule.test(point);
-        if (text !== undefined) hit = { reason, text, ...hit, ids };
+        if (text !== undefined)
+          hit = { reason, text, ...(reason === 'data breakpoint' && { note: text }), ...hit, ids };
       } catch (error) {
-        hit = { reason, text: t`The breakpoint's condition failed. ${messageOf(error)}`, ids, isFault: true };
+        const text = t`The breakpoint's condition failed. ${messageOf(error)}`;
+        hit = { reason, text, note: text, ids };
       }
     }
     const name = point.stop.at === 'call' ? point.stop.call.name : undefined;
@@ -101,19 +108,25 @@ export class Breakpoints {
     this.byKind.set(kind, breakpoints);
     this.scope = undefined;
     return Promise.all(
-      breakpoints.map(async (breakpoint) => {
-        const [{ id }, rule] = [breakpoint, await this.ruleOf(breakpoint)];
-        return typeof rule === 'string'
-          ? { id, verified: false, message: rule }
-          : { id, verified: true, line: rule.line };
-      }),
+      breakpoints.map((breakpoint) => this.ruleOf(breakpoint).then((rule) => shownAs(breakpoint, rule))),
     );
   }
 
   private ruleOf(breakpoint: Breakpoint): Promise<Rule | string> {
-    this.scope ??= this.readScope();
-    breakpoint.rule ??= this.scope.then(breakpoint.make).catch(messageOf);
+    breakpoint.rule ??= this.makeRule(breakpoint);
     return breakpoint.rule;
+  }
+
+  private async makeRule(breakpoint: Breakpoint): Promise<Rule | string> {
+    this.scope ??= this.readScope();
+    const { scope } = this;
+    // A broken agent file is read again next time: mending it may change nothing that is logged.
+    scope.catch(() => scope === this.scope && this.forgetAgent());
+    const rule = await scope.then(breakpoint.make).catch(messageOf);
+    const [before, now] = [breakpoint.shown, shownAs(breakpoint, rule)];
+    breakpoint.shown = now;
+    if (before && !sameJson(before, now)) this.onChange(now);
+    return rule;
   }
 
   private async readScope(): Promise<RuleScope> {
@@ -123,4 +136,8 @@ export class Breakpoints {
     const { tables } = await database.inspect(agent.database, []);
     return { agent, context: agent.context, database, tables: tables.map(({ name }) => name) };
   }
+}
+
+function shownAs({ id }: Breakpoint, rule: Rule | string): DebugProtocol.Breakpoint {
+  return typeof rule === 'string' ? { id, verified: false, message: rule } : { id, verified: true, line: rule.line };
 }

@@ -24,7 +24,9 @@ export class Edits {
     const problem = edited.broken
       ? t`The arguments are not valid JSON: ${edited.broken.error}.`
       : await this.debuggee.controller.inputProblem(edited);
-    if (problem) throw new UserError(problem);
+    // Arguments that are wrong in two places are mended one at a time, and checked again when the call runs.
+    const wasInvalid = !edited.broken && call && (await this.debuggee.controller.inputProblem(call.call));
+    if (problem && !wasInvalid) throw new UserError(problem);
     const { input } = edited;
     if (hold && hold.stop.at !== 'result') await this.motion.answer(hold.id, { action: 'editInput', input });
     else await this.motion.restartStep(this.position, { input });

@@ -1,9 +1,12 @@
 import type { Context, Tool } from '../core/agent';
 import { argumentOf, toCell } from '../core/bindings';
 import type { Call } from '../core/calls';
+import { UserError } from '../core/errors';
 import { isObject, own } from '../core/json';
+import { t } from '../core/l10n';
 import type { Cell } from '../core/rows';
 import { keywordOf, nameOf, parametersOf, quoteIdentifier, type SqlToken, tokenize } from '../core/sql-text';
+import type { Query } from './query';
 
 /** What an expression can name, besides the tables. */
 export interface Names {
@@ -42,12 +45,14 @@ export function isStatement(text: string): boolean {
   return statementWords.test(keywordOf(first)) && !(keywordOf(first) === 'REPLACE' && second?.text === '(');
 }
 
-/** A statement gets `:argument` and `$context` as a tool's own SQL does. */
-export function statementJob(sql: string, names: Names): { statements: string[]; parameters: Record<string, Cell> } {
-  const bound = parametersOf(sql).flatMap(({ text }): [string, Cell][] => {
+/** A statement gets `:argument` and `$context` as a tool's own SQL does. Any other name is refused. */
+export function statementJob(sql: string, names: Names): Query {
+  const bound = parametersOf(sql).map(({ text }): [string, Cell] => {
     const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
-    const cell = text.startsWith('$') ? toCell(value ?? null) : own(names.arguments, text.slice(1));
-    return cell === undefined ? [] : [[text, cell]];
+    const cell =
+      value === undefined ? (text.startsWith(':') ? own(names.arguments, text.slice(1)) : undefined) : toCell(value);
+    if (cell === undefined) throw new UserError(t`${text} is neither an argument of this call nor a context value.`);
+    return [text, cell];
   });
   return { statements: [sql], parameters: Object.fromEntries(bound) };
 }
@@ -56,31 +61,73 @@ export function statementJob(sql: string, names: Names): { statements: string[];
  * A query for the value of an expression in which each argument is a column. It is SQL, and the operators and double
  * quotes that people bring from other languages mean what they mean there.
  */
-export function expressionJob(expression: string, names: Names): ReturnType<typeof statementJob> {
+export function expressionJob(expression: string, names: Names): Query {
   const entries = Object.entries(names.arguments);
   const columns = entries.map(([name], index) => `:argument${index} AS ${quoteIdentifier(name)}`);
-  const sql = `SELECT (${asSql(expression, names)}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
+  const sql = `SELECT (${asSql(expression, Object.keys(names.arguments))}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
   const numbered = Object.fromEntries(entries.map(([, cell], index) => [`argument${index}`, cell]));
   return statementJob(sql, { ...names, arguments: { ...names.arguments, ...numbered } });
 }
 
-function asSql(expression: string, names: Names): string {
-  const tokens = joinSymbols(tokenize(expression.replace(/;\s*$/, '')));
-  const isPrefix = (at: number): boolean =>
-    argumentObjects.includes(tokens[at]?.text ?? '') && tokens[at + 1]?.text === '.';
+/** Its one value is 1 when the condition holds. */
+export function conditionJob(condition: string, names: Names): Query {
+  return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, names);
+}
+
+function asSql(expression: string, names: string[]): string {
+  const tokens = withoutObjects(joinSymbols(tokenize(expression.replace(/;\s*$/, ''))), names);
+  const isInQuery = subqueryTokens(tokens);
   const pieces = tokens.map((token, at) => {
-    const before = tokens[at - 1];
+    const [before, after] = [tokens[at - 1], tokens[at + 1]];
     const gap = before && before.offset + before.text.length < token.offset ? ' ' : '';
-    if (isPrefix(at) || isPrefix(at - 1)) return gap;
     // A bare name that is not an argument is an error. In double quotes it is text, never a name.
     if (token.text.startsWith('"')) return `${gap}'${nameOf(token).replaceAll("'", "''")}'`;
     // An argument may be called as a keyword is: order, to, limit.
-    const isArgument = token.kind === 'word' && own(names.arguments, token.text) !== undefined;
-    if (isArgument && tokens[at + 1]?.text !== '(') return `${gap}\`${token.text}\``;
-    const operator = token.kind === 'symbol' ? own(operators, token.text) : undefined;
+    const isArgument = token.kind === 'word' && names.includes(token.text) && after?.text !== '(';
+    if (isArgument || token.kind === 'parameter') {
+      const name = isArgument ? `\`${token.text}\`` : token.text;
+      // To SQLite a text that is no number is false.
+      return !isInQuery[at] && isTested(before, after)
+        ? ` (coalesce(${name}, 0) NOT IN (0, '')) `
+        : `${gap}${name}${isArgument ? '' : ' '}`;
+    }
+    const isConcatenation = token.text === '||' && isInQuery[at];
+    const operator = token.kind === 'symbol' && !isConcatenation ? own(operators, token.text) : undefined;
     return operator ? ` ${operator} ` : gap + token.text;
   });
   return pieces.join('');
+}
+
+/** Whether a name between these two tokens stands as a truth value. */
+function isTested(before: SqlToken | undefined, after: SqlToken | undefined): boolean {
+  const [left, right] = [keywordOf(before), keywordOf(after)];
+  const [isOpened, isClosed] = [/^(&&|\|\||!|WHEN|OR|NOT)$/.test(left), /^(&&|\|\||THEN|OR|AND)$/.test(right)];
+  // The AND of a BETWEEN is followed by a value.
+  if (left === 'AND' || (right === 'AND' && left !== 'WHEN')) return false;
+  return (isOpened && (isClosed || right === ')' || !after)) || (isClosed && (left === '(' || !before));
+}
+
+/** `args.name` becomes a parameter, which no column of a subquery can hide. */
+function withoutObjects(tokens: SqlToken[], names: string[]): SqlToken[] {
+  const isPrefix = (at: number): boolean =>
+    argumentObjects.includes(tokens[at]?.text ?? '') && tokens[at + 1]?.text === '.';
+  return tokens.flatMap((token, at): SqlToken[] => {
+    if (isPrefix(at - 1) || isPrefix(at - 2)) return [];
+    const name = tokens[at + 2]?.text ?? '';
+    if (!isPrefix(at)) return [token];
+    return [
+      { ...token, kind: 'parameter', text: names.includes(name) ? `:argument${names.indexOf(name)}` : `:${name}` },
+    ];
+  });
+}
+
+function subqueryTokens(tokens: SqlToken[]): boolean[] {
+  const open: boolean[] = [];
+  return tokens.map((token, at) => {
+    if (token.text === '(') open.push(open.at(-1) || /^(SELECT|WITH)$/.test(keywordOf(tokens[at + 1])));
+    if (token.text === ')') open.pop();
+    return open.at(-1) ?? false;
+  });
 }
 
 function joinSymbols(tokens: SqlToken[]): SqlToken[] {

@@ -52,8 +52,8 @@ export class Motion {
   async restartStep(position: Position, edit: Pick<Extract<Command, { kind: 'rerun' }>, 'input'> = {}): Promise<void> {
     const { hold, tree, branch, place } = position;
     if (hold && hold.stop.at !== 'result') return;
-    // What has run stays on the branch where it ran.
-    if (hold) await this.answer(hold.id, { action: 'step' });
+    // What has run stays on the branch where it ran. A step would also apply it, under `apply: auto`.
+    if (hold) await this.debuggee.controller.stop(branch);
     const step = hold ? tree.path(branch).findLast(({ type }) => type === 'result') : place.event;
     await (await this.debuggee.start({ kind: 'rerun', step: step?.id ?? '', ...edit }, true)).finished;
   }
@@ -68,7 +68,9 @@ export class Motion {
     for (let index = position.index + by, place = places[index]; place; index += by, place = places[index]) {
       for (const point of pointsAt(place, tree)) {
         const hit = await this.breakpoints.hitAt(point);
-        if (hit) return { ...this.go(position, index), hit };
+        const name = point.stop.at === 'call' ? point.stop.call.name : undefined;
+        const note = name && t`${name} has run at this step. Step Back shows the data before it.`;
+        if (hit) return { ...this.go(position, index), hit: { note, ...hit } };
       }
     }
     return this.go(position, by > 0 ? places.length - 1 : 0);

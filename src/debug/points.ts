@@ -2,36 +2,31 @@ import type { Place, ReplyStory } from '../conversation/views/story';
 import type { Call } from '../core/calls';
 import type { DataState } from '../core/database';
 import type { EventTree } from '../core/event-tree';
-import type { Stop } from '../core/events';
+import type { LogEvent, Stop } from '../core/events';
 import { type BranchState, fold } from '../core/fold';
-import { toolUsesOf } from '../core/messages';
-import { callAt } from './position';
 
 /** A moment at which a breakpoint can hold, whether the loop is reaching it now or reached it earlier. */
 export interface Point {
   stop: Stop | { at: 'reply'; reply: ReplyStory['event'] };
-  /** Before the step. */
+  /** These two are as of before the step. */
+  past(): LogEvent[];
   state(): BranchState;
 }
 
 let unloggedWrites = 0;
 
-/** The points that the loop passed at a step of the log, in order. */
-export function pointsAt(place: Place, tree: EventTree): Point[] {
-  const { event } = place;
+function pointAfter(past: Point['past'], stop: Point['stop']): Point {
   let folded: BranchState | undefined;
-  const state = (): BranchState => (folded ??= fold(tree.pathTo(event).slice(0, -1)));
-  const call = callAt(place);
-  if (event.type === 'reply')
-    return [
-      { stop: { at: 'model' }, state },
-      { stop: { at: 'reply', reply: event }, state },
-    ];
-  if (event.type !== 'result' || !call) return [];
-  return [
-    { stop: { at: 'call', call: call.call }, state },
-    { stop: { at: 'result', call: event.call }, state },
-  ];
+  return { stop, past, state: () => (folded ??= fold(past())) };
+}
+
+/** The points that the loop passed at a step of the log, in order. */
+export function pointsAt({ event }: Place, tree: EventTree): Point[] {
+  const point = (stop: Point['stop']): Point => pointAfter(() => tree.pathTo(event).slice(0, -1), stop);
+  if (event.type === 'reply') return [point({ at: 'model' }), point({ at: 'reply', reply: event })];
+  return event.type === 'result'
+    ? [point({ at: 'call', call: event.call }), point({ at: 'result', call: event.call })]
+    : [];
 }
 
 export function callAtPoint({ stop }: Point): Call | undefined {
@@ -45,11 +40,12 @@ export function dataAt({ stop, state }: Point): DataState {
   return changes ? { ...data, writes: [...data.writes, { step: `unlogged-${++unloggedWrites}`, changes }] } : data;
 }
 
-/** The calls that the model asked for earlier in the branch. */
-export function callsBefore(point: Point): Call[] {
-  const calls = point.state().entries.flatMap(({ message }) => toolUsesOf(message.content));
-  const at = calls.findLastIndex(({ toolUseId }) => toolUseId === callAtPoint(point)?.toolUseId);
-  return at < 0 ? calls : calls.slice(0, at);
+/** The branch's earlier calls, each by its event, and on the data that it had. */
+export function callsBefore(point: Point): [LogEvent, Point][] {
+  const past = point.past();
+  return past.flatMap((event, at): [LogEvent, Point][] =>
+    event.type === 'result' ? [[event, pointAfter(() => past.slice(0, at), { at: 'call', call: event.call })]] : [],
+  );
 }
 
 export function repliesBefore(point: Point): number {

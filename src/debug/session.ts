@@ -2,6 +2,8 @@ import { ContinuedEvent, Event, OutputEvent, TerminatedEvent } from '@vscode/deb
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Change } from '../conversation/ports';
 import { conversationOf } from '../core/event-tree';
+import type { LogEvent, Stop } from '../core/events';
+import type { BranchState } from '../core/fold';
 import { t } from '../core/l10n';
 import { inert } from '../core/plain-text';
 import { Breakpoints, type Hit } from './breakpoints';
@@ -34,13 +36,20 @@ export class Session {
   private isSyncQueued = false;
   private subscriptions: (() => void)[] = [];
   private launch: Launch | undefined;
+  private isDetached = false;
+  private appliesAtOnce = false;
+  /** The one that the session began in, and those that have run since. */
+  private readonly branches = new Set<string>();
 
   constructor(
     readonly debuggee: Debuggee,
     private readonly send: (event: DebugProtocol.Event) => void,
   ) {
     const context = (): NonNullable<Launch['context']> => this.launch?.context ?? {};
-    this.breakpoints = new Breakpoints(debuggee, context);
+    this.breakpoints = new Breakpoints(debuggee, context, (breakpoint) => {
+      send(new Event('breakpoint', { reason: 'changed', breakpoint }));
+      if (breakpoint.message) this.say(t`A breakpoint no longer holds. ${breakpoint.message}`, 'stderr');
+    });
     this.motion = new Motion(debuggee, this.breakpoints);
     this.inspector = new Inspector(debuggee, this.motion, context);
   }
@@ -58,23 +67,24 @@ export class Session {
     const { question, branch, step, approve, context, noDebug, stopOnEntry = false } = launch;
     this.launch = launch;
     this.breakpoints.forgetAgent();
-    await debuggee.controller.agent();
+    this.appliesAtOnce = (await debuggee.controller.agent()).database?.apply === 'auto';
     if (branch) await debuggee.controller.open(branch);
+    if (this.isDetached) return;
+    if (branch) this.branches.add(branch);
     this.subscriptions = [
       debuggee.onChange(() => this.sync()),
       debuggee.controller.onChange((change) => this.follow(change)),
       debuggee.addOptions({
         context,
         approvals: approve ? 'grant' : 'ask',
-        breaksAt: async (stop, state) => {
-          this.nextHit = noDebug ? undefined : await this.breakpoints.hitAt({ stop, state: () => state });
-          return this.nextHit !== undefined;
-        },
+        ...(!noDebug && { breaksAt: (stop, state) => this.breaksAt(stop, state) }),
       }),
     ];
     debuggee.select({ branch, key: step });
-    if (question !== undefined) await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
-    else if (!branch) this.say(t`Ask a question in the chat.`);
+    if (question === undefined) return branch ? undefined : this.say(t`Ask a question in the chat.`);
+    await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
+    // Stop may have come while the database was being opened.
+    if (this.isDetached) await debuggee.controller.stop(debuggee.selection().branch);
   }
 
   /** The editor takes the loop for running once a move has been answered, so the stop is announced even if it is the same. */
@@ -91,19 +101,35 @@ export class Session {
     if (frame === undefined || frame === turnFrame) {
       await this.motion.restartTurn(frame !== undefined || (this.launch?.stopOnEntry ?? false));
     } else await this.motion.restartStep(await stoppedPosition(this.debuggee));
+    // Unlike a step, a restart is not taken to mean that the loop runs.
+    this.send(new ContinuedEvent(threadId, true));
     return undefined;
   }
 
-  /** Stop ends the turn, as it does in the chat. */
+  /** Stop ends the session's turns as it does in the chat, and none that the user only looked at. */
   async terminate(): Promise<void> {
-    const { branch } = this.debuggee.selection();
+    const { controller } = this.debuggee;
+    const selected = this.debuggee.selection().branch;
+    const branches = [...this.branches].filter((branch) => branch === selected || controller.live(branch));
     this.detach();
-    await this.debuggee.controller.stop(branch).finally(() => this.end());
+    await Promise.allSettled(branches.map((branch) => controller.stop(branch)));
+    this.end();
   }
 
-  /** The loop stays where it is: a stop outlives the session, as it outlives the window. */
+  /** The loop stays where it is: a stop outlives the session, as it outlives the window. `approve` does not. */
   detach(): void {
+    this.isDetached = true;
     for (const unsubscribe of this.subscriptions.splice(0)) unsubscribe();
+    if (this.launch?.approve) for (const branch of this.branches) this.debuggee.controller.pause(branch);
+    this.branches.clear();
+  }
+
+  private async breaksAt(stop: Stop, state: BranchState): Promise<boolean> {
+    const { controller } = this.debuggee;
+    const { tree } = await controller.open(conversationOf(state.turn?.question ?? ''));
+    const past = (): LogEvent[] => tree.path(controller.runningIn(tree.id) ?? '');
+    this.nextHit = await this.breakpoints.hitAt({ stop, past, state: () => state });
+    return this.nextHit !== undefined;
   }
 
   private end(): void {
@@ -119,10 +145,13 @@ export class Session {
     if (change.kind === 'activity') this.sync();
     if (change.kind !== 'event') return;
     const { event } = change;
+    if (event.parent !== null) this.branches.add(event.branch);
     if (event.type === 'setup') this.breakpoints.forgetAgent();
     const { branch } = this.debuggee.selection();
     const line = !branch || conversationOf(branch) === conversationOf(event.branch) ? narration(event) : undefined;
     if (line) this.say(line, event.type === 'ending' ? 'stderr' : 'stdout');
+    if (event.type === 'rerun' && this.appliesAtOnce)
+      this.say(t`The rows of a rerun are not applied automatically. Apply them from the chat.`);
   }
 
   private sync(): void {
@@ -142,6 +171,7 @@ export class Session {
     const wasStopped = this.shown !== undefined;
     this.shown = stop;
     this.inspector.forgetValues();
+    if (!position && wasStopped && !this.debuggee.selection().branch) this.say(t`Ask a question in the chat.`);
     if (!position) return wasStopped ? this.send(new ContinuedEvent(threadId, true)) : undefined;
     if (this.launch?.noDebug) return isAtEnd(position) ? this.end() : undefined;
     // A cut reply ends the turn, so no stop of the gate stands for it.
@@ -154,7 +184,7 @@ export class Session {
     // A frame with a source takes the keyboard to it. Someone who is chatting keeps it for the next question.
     this.showsSource = this.isOwnMove || hit !== undefined || !isAtEnd(position);
     this.isOwnMove = false;
-    if (hit && (hit.reason === 'data breakpoint' || hit.isFault)) this.say(hit.text);
+    if (hit?.note) this.say(hit.note);
     const why = hit ? { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids } : standing(position);
     this.send(new Event('stopped', { ...why, threadId, allThreadsStopped: true }));
   }

@@ -3,9 +3,9 @@ import type { Call } from '../core/calls';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { suggestion } from '../core/suggest';
-import { argumentsOf, expressionJob } from './expression';
+import { argumentsOf, conditionJob } from './expression';
 import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from './points';
-import { readRows } from './query';
+import { type Query, readRows } from './query';
 import type { Conditions, Rule, RuleScope } from './rules';
 
 type Test = Rule['test'];
@@ -14,19 +14,19 @@ type Test = Rule['test'];
 export async function toolTest(tools: Tool[], conditions: Conditions, scope: RuleScope): Promise<Test> {
   const isHit = hitTest(conditions.hitCondition);
   const meets = await conditionTest(conditions.condition, tools, scope);
-  const known = new WeakMap<object, boolean>();
-  const matches = async (call: Call, point: Point): Promise<boolean> => {
-    if (!tools.some(({ name }) => name === call.name)) return false;
-    const isMet = known.get(call) ?? (await meets(point, call));
-    known.set(call, isMet);
-    return isMet;
+  const matches = async (point: Point): Promise<boolean> => {
+    const call = callAtPoint(point);
+    return tools.some(({ name }) => name === call?.name) && meets(point, call);
   };
+  const known = new WeakMap<object, boolean>();
   return async (point) => {
-    const call = point.stop.at === 'call' ? callAtPoint(point) : undefined;
-    if (!call || !(await matches(call, point))) return undefined;
+    if (point.stop.at !== 'call' || !(await matches(point))) return undefined;
     let hits = 1;
-    if (isHit) for (const earlier of callsBefore(point)) hits += Number(await matches(earlier, point));
-    return !isHit || isHit(hits) ? t`Before ${call.name}` : undefined;
+    for (const [event, earlier] of isHit ? callsBefore(point) : []) {
+      known.set(event, known.get(event) ?? (await matches(earlier)));
+      hits += Number(known.get(event));
+    }
+    return !isHit || isHit(hits) ? t`Before ${point.stop.call.name}` : undefined;
   };
 }
 
@@ -74,9 +74,9 @@ async function conditionTest(
   const blank = Object.fromEntries(
     tools.flatMap((tool) => Object.keys(argumentsOf(tool, undefined)).map((name) => [name, null])),
   );
-  const jobFor = (call?: Call): ReturnType<typeof expressionJob> => {
+  const jobFor = (call?: Call): Query => {
     const tool = tools.find(({ name }) => name === call?.name);
-    return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, {
+    return conditionJob(condition, {
       context,
       arguments: { ...blank, ...argumentsOf(tool, call) },
     });

@@ -47,6 +47,11 @@ test('conditions are read as people write them, and hit counts count the calls t
     [{ condition: 'args.rutina_id === "R001" || input.rutina_id == "it\'s"' }, [0, 4]],
     [{ condition: '!(rutina_id != "R003") && length(rutina_id) >= 4' }, [2]],
     [{ condition: 'rutina_id NOT IN (SELECT r.rutina_id FROM rutinas r)' }, [4]],
+    [{ condition: '!EXISTS (SELECT 1 FROM rutinas WHERE rutina_id == args.rutina_id)' }, [4]],
+    [{ condition: "EXISTS (SELECT 1 WHERE 'xR003' LIKE '%' || :rutina_id)" }, [2]],
+    [{ condition: 'rutina_id' }, [0, 1, 2, 3, 4]],
+    [{ condition: '!args.rutina_id' }, []],
+    [{ condition: 'rutina_id && "R002" BETWEEN rutina_id AND rutina_id' }, [1, 3]],
     [{ hitCondition: '2' }, [1]],
     [{ hitCondition: '>= 4' }, [3, 4]],
     [{ hitCondition: '%2' }, [1, 3]],
@@ -92,6 +97,8 @@ test('a breakpoint that cannot work says why when it is set, and one that fails 
       { at, condition: 'rutina == "R002"' },
       { at, condition: 'rutina_id ==' },
       { at, hitCondition: 'twice' },
+      { at, condition: '$typo == 1' },
+      { at, condition: ':rutina == 1' },
     )),
     ...(await session.breakOn({ write: 'socio', rows: 'many', query: 'DELETE FROM socios' })),
     ...(await session.breakOn({ query: '' })),
@@ -102,6 +109,8 @@ test('a breakpoint that cannot work says why when it is set, and one that fails 
       /no such column: rutina.*The arguments are: rutina_id/,
       /it is incomplete/,
       /A hit count is a number/,
+      /\$typo is neither/,
+      /:rutina is neither/,
       /no table named socio. Did you mean "?socios/,
       /a number of rows/,
       /The query writes/,
@@ -212,4 +221,37 @@ test('a breakpoint stays with its entry when the tool is renamed, and Run Withou
     plain.send('configurationDone'),
   ]);
   expect((await gym.report(plain.branch())).status).toBe('answered');
+});
+
+test('a hit count tests each earlier call on the data that it had', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ calls: [enrol('S001', 'R002'), enrol('S001', 'R003')] }, { text: 'Ya.' });
+  const condition = '!EXISTS (SELECT 1 FROM inscripciones WHERE socio_id = :socio_id AND rutina_id = :rutina_id)';
+  await session.breakAt({ at: 'name: inscribir_socio', condition, hitCondition: '2' });
+  const second = { reason: 'breakpoint', name: expect.stringContaining('R003') };
+  expect(await stopsOf(session)).toMatchObject([second]);
+  expect(await session.move('reverseContinue')).toMatchObject(second);
+  expect(session.output.at(-1)).toContain('inscribir_socio has run at this step');
+});
+
+test('a breakpoint outlives a broken agent file, and says so when an edit ends it', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ calls: [lookUp('R001')] }, { calls: [lookUp('R001')] }, { text: 'Ya.' });
+  await session.launch({ question: 'Hola', stopOnEntry: true });
+  replaceIn(gym.file, 'spotter: 1', 'spotter: [1');
+  expect(await session.breakAt({ at: 'name: consultar_rutina', condition: 'rutina_id' })).toMatchObject([
+    { verified: false },
+  ]);
+  replaceIn(gym.file, 'spotter: [1', 'spotter: 1');
+  const changes = [];
+  session.client.on('breakpoint', ({ body }) => changes.push(body.breakpoint.verified));
+  expect(await session.move('continue')).toMatchObject({ reason: 'breakpoint' });
+
+  for (const from of ['rutina_id: { type', 'required: [rutina_id]', '= :rutina_id', "'{rutina_id}'"])
+    replaceIn(gym.file, from, from.replace('rutina_id', 'id'));
+  await session.move('continue');
+  expect(changes).toEqual([true, false]);
+  expect(session.output).toContainEqual(expect.stringMatching(/no longer holds.*The arguments are: id/));
 });

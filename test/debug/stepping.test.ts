@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { loadNodeSqlite } from '../../src/database/live-file';
 import { openGym, openWith, resultTexts } from '../support/agent';
-import { askR002, enrol, lookUp, replaceIn, textR002, textR003 } from '../support/gym';
+import { askCancel, askR002, cancelLuis, enrol, lookUp, replaceIn, textR002, textR003 } from '../support/gym';
 import { debug } from './support';
 
 const anasRoutines = "SELECT group_concat(rutina_id) FROM inscripciones WHERE socio_id = 'S001'";
@@ -208,4 +209,72 @@ test('the Debug Console reads tables, arguments and context, and never writes', 
     'body',
     'order',
   ]);
+});
+
+test('two wrong arguments are mended one at a time, and the call that ran is not taken further', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ calls: [{ name: 'inscribir_socio', input: { socio_id: 1, rutina_id: 3 } }] });
+  await session.breakOn({ invalid: undefined });
+  await session.launch({ question: 'Hola' });
+  const first = session.branch();
+  await session.stopAfter(() => session.set(['Arguments', 'socio_id'], 'S001'));
+  await session.stopAfter(() => session.set(['Arguments', 'rutina_id'], 'R003'));
+  expect(await session.move('continue')).toMatchObject({ reason: 'approval' });
+  expect(await gym.report(first)).toMatchObject({ status: 'cancelled', held: null });
+});
+
+test.skipIf(!loadNodeSqlite())(
+  'with apply: auto, a write that is corrected never reaches the file (needs node:sqlite)',
+  async () => {
+    const gym = await openGym();
+    replaceIn(gym.file, '  setup: gimnasio.sql', '  setup: gimnasio.sql\n  apply: auto');
+    const session = await debug(gym);
+    gym.server.reply({ calls: [enrol('S001', 'R003')] });
+    await session.breakOn({ write: '' });
+    await session.launch({ question: 'Hola', approve: true });
+    await session.stopAfter(() => session.set(['Arguments', 'rutina_id'], 'R002'));
+    expect((await gym.controller.open(session.branch())).tree.applies).toEqual([]);
+    expect(session.output.at(-1)).toContain('not applied automatically');
+  },
+);
+
+test('Stop ends the turn that is debugged, whatever is selected, and approve ends with the session', async () => {
+  const gym = await openGym();
+  gym.server.reply(
+    { calls: [cancelLuis] },
+    ...Array(2).fill({ text: 'Un momento', calls: [cancelLuis], fault: 'stall' }),
+  );
+  const other = await gym.ask(askCancel);
+  const stalled = async () => {
+    const session = await debug(gym);
+    await Promise.all([
+      session.send('launch', { question: askCancel, approve: true }),
+      session.send('configurationDone'),
+    ]);
+    await gym.server.stalled();
+    return { session, branch: session.branch() };
+  };
+  const stopped = await stalled();
+  await stopped.session.stopAfter(async () => stopped.session.debuggee.select({ branch: other.branch }));
+  await stopped.session.send('terminate');
+  expect(await gym.report(other.branch)).toMatchObject({ held: 'approval' });
+  expect(await gym.report(stopped.branch)).toMatchObject({ status: 'cancelled', steps: [] });
+
+  await gym.server.requests.at(-1).closed;
+  const left = await stalled();
+  await left.session.send('disconnect');
+  gym.server.release();
+  await expect.poll(async () => (await gym.report(left.branch)).held, { timeout: 30_000 }).toBe('call');
+});
+
+test('Stop during the launch asks nothing, and leaves no option behind', async () => {
+  const gym = await openGym();
+  const { send, debuggee } = await debug(gym);
+  await Promise.all([
+    send('launch', { question: askCancel, approve: true }),
+    send('configurationDone'),
+    send('terminate'),
+  ]);
+  expect([debuggee.options, gym.server.requests]).toEqual([{}, []]);
 });

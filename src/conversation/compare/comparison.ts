@@ -8,6 +8,7 @@ import { fold } from '../../core/fold';
 import { t } from '../../core/l10n';
 import type { Controller } from '../controller';
 import { damageNotice } from '../conversations';
+import { dataAfter } from '../views/data';
 import { reportOf } from '../views/report';
 import { modelCallsIn, type Spending, spendingOf } from '../views/spending';
 import { callsIn, repliesIn, storyOf } from '../views/story';
@@ -84,7 +85,8 @@ export async function compareData(
 
 function sideOf(tree: EventTree, branch: string): Side {
   const path = tree.path(branch);
-  const { data, setup, turn } = fold(path);
+  const { setup, turn } = fold(path);
+  const data = dataAfter(path);
   const turns = storyOf(tree, branch);
   const modelCalls = modelCallsIn(turns);
   const toolCalls = callsIn(turns).filter(({ step }) => step);

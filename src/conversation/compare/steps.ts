@@ -82,7 +82,7 @@ function callStep(story: CallStory): Step {
   const { key, event, call, step } = story;
   const { text, tone } = callState(story);
   // A preview is not a result: its rows are not in the branch.
-  const record = step ? story.record : undefined;
+  const record = step || story.held?.stop.at === 'result' ? story.record : undefined;
   return {
     id: event.id,
     key,

@@ -27,8 +27,10 @@ const fates: Record<Outcome, Fate> = {
   invalid_output: 'failed',
 };
 
-function fateOf({ supplied, imported, outcome }: CallRecord): Fate {
+function fateOf({ supplied, imported, outcome, notRewound }: CallRecord): Fate {
   if (imported) return 'imported';
+  // Only its rows were denied: the code ran.
+  if (outcome === 'denied' && notRewound) return 'made';
   return supplied ? 'supplied' : fates[outcome];
 }
 

@@ -48,7 +48,7 @@ function changesAt(event: LogEvent): Changes | undefined {
 }
 
 /** A call that is held after it ran keeps its rows whatever the user answers, so they count already. */
-function dataAfter(path: LogEvent[]): DataState {
+export function dataAfter(path: LogEvent[]): DataState {
   const { data, held } = fold(path);
   const changes = held && changesAt(held.event);
   return changes ? { ...data, writes: [...data.writes, { step: held.event.id, changes }] } : data;
