@@ -37,7 +37,7 @@ async function wholeJson(name: string) {
   return JSON.parse(await editor.page.evaluate(() => navigator.clipboard.readText()));
 }
 
-test('with no folder and no account, the sidebar leads to the walkthrough, and a late step works first', async () => {
+test('with no folder and no account, the sidebar leads to the walkthrough', async () => {
   const { editor, server } = suite;
   await editor.page.goto(`http://${server.address}/?ew=true`);
   await editor.showSidebar();
@@ -46,6 +46,10 @@ test('with no folder and no account, the sidebar leads to the walkthrough, and a
   await stepOf('loop').locator('.step-title').click();
   await shows('The application runs the tool');
   await editor.screenshot('walkthrough-start');
+});
+
+test('a late step works first', async () => {
+  const { editor } = suite;
   await press('error', 'Ask About Routine R999');
   await done('error');
   await says(/Las rutinas disponibles son: R001, R002, R003/);

@@ -10,7 +10,7 @@ const run = vscode.commands.executeCommand;
 const chatShares = { chat: 0.8, document: 0.45 };
 export type Emphasis = keyof typeof chatShares;
 
-const patienceMs = 3000;
+const patienceMs = 5000;
 
 /** A walkthrough's tab has no input that an extension can see. Its label varies, and says nothing more. */
 function isWalkthrough(tab: vscode.Tab | undefined): boolean {
@@ -21,8 +21,8 @@ function isChat(tab: vscode.Tab | undefined): boolean {
   return tab?.input instanceof vscode.TabInputWebview && tab.input.viewType.endsWith('spotter.chat');
 }
 
-function tabsIn(column: vscode.ViewColumn): readonly vscode.Tab[] {
-  return vscode.window.tabGroups.all.find((group) => group.viewColumn === column)?.tabs ?? [];
+function groupIn(column: vscode.ViewColumn): vscode.TabGroup | undefined {
+  return vscode.window.tabGroups.all.find((group) => group.viewColumn === column);
 }
 
 /** The commands that open and move tabs resolve before they are done. A layout that does not come stops no lesson. */
@@ -56,40 +56,52 @@ export class Desk {
   constructor(private readonly workbench: Workbench) {}
 
   async arrange(agent: AgentHandle, step: string, emphasis: Emphasis): Promise<void> {
-    const { chat, context } = this.workbench;
-    const { tabGroups } = vscode.window;
-    const isArranged = tabsIn(One).some(isChat) && tabsIn(Three).some(isWalkthrough);
+    const isArranged = groupIn(One)?.tabs.some(isChat) && isWalkthrough(groupIn(Three)?.activeTab);
+    const isResized = !isArranged || emphasis !== this.emphasis;
+    this.emphasis = emphasis;
     if (!isArranged) {
       await run('workbench.view.extension.spotter');
-      chat.show({ takeFocus: true });
-      await until(() => isChat(tabGroups.activeTabGroup.activeTab));
-      await run('workbench.action.moveEditorToFirstGroup');
-      await until(() => tabsIn(One).some(isChat));
-      // Opening it again is the one way to tell its tab from that of the settings.
-      await openWalkthrough(context, step);
-      await until(() => isWalkthrough(tabGroups.activeTabGroup.activeTab));
-      const { activeTab } = tabGroups.activeTabGroup;
-      if (activeTab && isWalkthrough(activeTab)) await tabGroups.close(activeTab);
+      await this.putChatFirst();
     }
-    if (!isArranged || emphasis !== this.emphasis) {
+    if (isResized) {
       const stacked = [{ size: chatShares[emphasis] }, { size: 1 - chatShares[emphasis] }];
       await run('vscode.setEditorLayout', { orientation: 0, groups: [{ size: 0.6, groups: stacked }, { size: 0.4 }] });
-      // A new layout draws a webview over its own tab, until its group is next resized.
-      for (const nudge of [
-        'focusFirstEditorGroup',
-        'increaseViewHeight',
-        'decreaseViewHeight',
-        'focusThirdEditorGroup',
-      ])
-        await run(`workbench.action.${nudge}`);
-      this.emphasis = emphasis;
     }
     if (!isArranged) {
       await openAgentFile(agent, Two);
-      await run('workbench.action.focusThirdEditorGroup');
-      await openWalkthrough(context, step);
-      await until(() => tabsIn(Three).some(isWalkthrough));
+      await this.putWalkthroughThird(step);
     }
-    chat.show({ takeFocus: false });
+    this.workbench.chat.show({ takeFocus: false });
+    if (!isResized) return;
+    await until(() => isChat(groupIn(One)?.activeTab));
+    // A new layout draws a webview over its own tab, until its group is next resized.
+    for (const nudge of ['focusFirstEditorGroup', 'increaseViewHeight', 'decreaseViewHeight', 'focusThirdEditorGroup'])
+      await run(`workbench.action.${nudge}`);
+  }
+
+  /** It opens wherever it is already, and forgets its page when moved, so one in the wrong group is closed. */
+  private async putWalkthroughThird(step: string): Promise<void> {
+    const { tabGroups } = vscode.window;
+    for (let attempt = 0; attempt < 3; attempt++) {
+      await run('workbench.action.focusThirdEditorGroup');
+      await openWalkthrough(this.workbench.context, step);
+      await until(() => isWalkthrough(tabGroups.activeTabGroup.activeTab));
+      const { activeTab, viewColumn } = tabGroups.activeTabGroup;
+      if (!activeTab || !isWalkthrough(activeTab)) continue;
+      if (viewColumn === Three) return;
+      await tabGroups.close(activeTab);
+    }
+  }
+
+  private async putChatFirst(): Promise<void> {
+    const groupOfChat = (): vscode.TabGroup | undefined =>
+      vscode.window.tabGroups.all.find(({ activeTab }) => isChat(activeTab));
+    this.workbench.chat.show({ takeFocus: false });
+    await until(() => groupOfChat() !== undefined);
+    const column = groupOfChat()?.viewColumn ?? One;
+    if (column === One) return;
+    await run('workbench.action.focusFirstEditorGroup');
+    for (let at = One; at < column; at++) await run('workbench.action.focusNextGroup');
+    await run('workbench.action.moveEditorToFirstGroup');
   }
 }
