@@ -17,6 +17,8 @@ export class ChatPanel implements vscode.Disposable {
   /** What to tell the page after the next state. */
   private afterState: ChatUpdate[] = [];
   private isReady = false;
+  /** A place that is drawn though it is not selected: the user is reading there. */
+  private kept: string | undefined;
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(15, () => this.sendState());
   private readonly stream = coalesce(40, () => {
@@ -80,6 +82,12 @@ export class ChatPanel implements vscode.Disposable {
     this.refresh();
   }
 
+  keep(key: string, { reveal }: { reveal: boolean }): void {
+    this.kept = key;
+    if (reveal) this.afterState.push({ type: 'reveal', key });
+    this.refresh();
+  }
+
   dispose(): void {
     for (const subscription of this.subscriptions) subscription.dispose();
   }
@@ -113,7 +121,7 @@ export class ChatPanel implements vscode.Disposable {
     const { agent } = this.focus;
     if (!agent) return void this.open?.panel.dispose();
     if (!this.open || !this.isReady) return;
-    const state = await chatState(agent, this.focus);
+    const state = await chatState(agent, this.focus, this.kept);
     const known = this.sent;
     this.sent = new Map(state.turns.map((turn) => [turn.key, JSON.stringify(turn)]));
     const turns = state.turns.map((turn) => (known.get(turn.key) === this.sent.get(turn.key) ? turn.key : turn));

@@ -31,9 +31,10 @@ export async function handleChatRequest(
     case 'walk':
       return actions.walk(request.by);
     case 'select':
+      if (request.keep) chat.keep(request.keep, { reveal: false });
       return focus.move(agent, { branch: focus.branch, key: request.key }, 'chat');
     case 'showTurn':
-      return focus.move(agent, { branch: focus.branch, key: request.key }, 'paging');
+      return chat.keep(request.key, { reveal: true });
     case 'showBranch':
       return focus.move(agent, { branch: request.branch });
     case 'toggleStepMode':

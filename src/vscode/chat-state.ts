@@ -33,7 +33,7 @@ async function traceInSlices(shown: Shown | undefined): Promise<boolean> {
 }
 
 /** All that the chat draws. */
-export async function chatState(handle: AgentHandle, focus: Focus): Promise<WholeChatState> {
+export async function chatState(handle: AgentHandle, focus: Focus, kept?: string): Promise<WholeChatState> {
   const { agent, problems } = await handle.checked();
   const before = await focus.shown();
   // The branch may have gone on during a pause.
@@ -44,7 +44,7 @@ export async function chatState(handle: AgentHandle, focus: Focus): Promise<Whol
   return {
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
-    turns: chatTurns(turns, agent?.setup, focus.key),
+    turns: chatTurns(turns, agent?.setup, focus.key, kept),
     live: handle.controller.live(shown?.branch),
     selected: focus.key,
     walk: position > 0 ? { position, length: keys.length } : undefined,

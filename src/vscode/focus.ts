@@ -25,7 +25,7 @@ export interface Shown {
   stop?: { key: string; hold: EventOf<'hold'> };
 }
 
-export type Origin = 'tree' | 'chat' | 'paging' | 'debugger' | 'command';
+export type Origin = 'tree' | 'chat' | 'debugger' | 'command';
 
 /** Which agent, branch and step every view shows. It is remembered across restarts. */
 export class Focus {

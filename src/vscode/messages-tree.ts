@@ -65,8 +65,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
       focus.onDidMove((origin) => {
         // The debugger's views are in the same sidebar, and must not be covered.
-        if (origin !== 'tree')
-          this.wanted = focus.key && origin !== 'debugger' && origin !== 'paging' ? 'always' : 'if visible';
+        if (origin !== 'tree') this.wanted = focus.key && origin !== 'debugger' ? 'always' : 'if visible';
         this.refresh();
       }),
       this.view.onDidChangeSelection(({ selection: [item] }) => item?.node.id !== this.revealed && choose(item)),

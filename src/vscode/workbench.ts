@@ -54,6 +54,7 @@ export class Workbench {
       focus.onDidMove(publish),
       vscode.window.onDidChangeActiveTextEditor(publish),
       vscode.window.onDidChangeVisibleTextEditors(publish),
+      vscode.debug.onDidChangeActiveDebugSession(publish),
     );
     publish();
   }
@@ -69,6 +70,8 @@ export class Workbench {
       hasBranch: shown !== undefined,
       state: shown?.isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
       isBeforeModel: at === 'model',
+      // The debug toolbar's Approve acts on the agent in focus, so it is offered only for the one being debugged.
+      debugsShownAgent: this.focus.agent?.file === vscode.debug.activeDebugSession?.configuration.agent,
       stepMode: this.focus.stepMode,
       inShownAgentFile: document !== undefined && document.uri.fsPath === this.focus.agent?.file,
       showsAgentFile: vscode.window.visibleTextEditors.some((editor) => isAgentDocument(editor.document)),

@@ -71,7 +71,7 @@ export type ChatRequest =
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
   | { type: 'editInput'; stop: string; json: string }
   | { type: 'rerun'; step: string; question?: string; json?: string }
-  | { type: 'select'; key?: string }
+  | { type: 'select'; key?: string; keep?: string }
   | { type: 'showTurn'; key: string }
   | { type: 'walk'; by: 1 | -1 }
   | { type: 'showBranch'; branch: string }

@@ -63,17 +63,15 @@ test('the chat draws the turns around the selection and the last, and its button
   const turns = storyOf(longTree(205), 'c');
   const numbers = (selected?: string) => chatTurns(turns, undefined, selected).map(({ number }) => number);
   expect([numbers().at(0), numbers().at(-1)]).toEqual([181, 205]);
-  expect(numbers(turns[0].items[0].calls[0].key).slice(-2)).toEqual([40, 205]);
-  for (const [side, start] of [
-    ['earlier', undefined],
-    ['later', turns[0].key],
-  ]) {
+  expect(numbers(turns[0].items[0].calls[0].key).slice(29, 31)).toEqual([30, 181]);
+  for (const side of ['last', 'first']) {
     const seen = new Set();
-    for (let selected = start, isFirst = true; selected || isFirst; isFirst = false) {
-      const shown = chatTurns(turns, undefined, selected);
+    for (let kept = turns.at(side === 'last' ? -1 : 0).key; kept; ) {
+      const shown = chatTurns(turns, undefined, undefined, kept);
       expect(shown.length + shown.reduce((sum, { gap }) => sum + (gap?.count ?? 0), 0)).toBe(205);
       for (const { number } of shown) seen.add(number);
-      selected = shown.find(({ gap }) => gap?.side === side)?.gap.key;
+      const gaps = shown.flatMap(({ gap }) => gap ?? []);
+      kept = side === 'last' ? gaps.find(({ first }) => !first)?.last : gaps.at(-1)?.first;
     }
     expect(seen.size).toBe(205);
   }

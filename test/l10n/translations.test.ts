@@ -9,7 +9,7 @@ afterEach(() => useLanguage('en', {}));
 
 test('the Spanish is complete, used and consistent', () => {
   const areas = readAreas('.', 'es');
-  expect(findGaps(allUses('.'), areas).filter(({ area }) => areas.has(area))).toEqual([]);
+  expect(findGaps(allUses('.'), areas)).toEqual([]);
 });
 
 test('each kind of gap is found', () => {

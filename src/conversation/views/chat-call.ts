@@ -56,6 +56,7 @@ export interface ChatCall {
   notRewound: boolean;
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
+  isWaiting: boolean;
   stale: boolean;
   repeated?: string;
   stop?: StopView;
@@ -115,6 +116,7 @@ export function chatCall(story: CallStory, today: Setup | undefined, isCited = f
     notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     edited: proposed !== undefined || record?.returned !== undefined,
+    isWaiting: !held && !record && !story.skipped,
     stale: isStale(story, today),
     repeated: repeatWarning(story),
     stop: held && stopView(held),

@@ -64,11 +64,11 @@ interface Traces {
   cited: ReadonlySet<string>;
 }
 
-export function chatTurns(turns: TurnStory[], today: Setup | undefined, selected?: string): ChatTurn[] {
+export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...around: (string | undefined)[]): ChatTurn[] {
   const ofReplies = provenanceOf(turns);
   const mentions = [...ofReplies.values()].flatMap((provenance) => provenance.mentions);
   const cited = new Set(mentions.flatMap(({ source }) => (source?.cell ? source.key : [])));
-  return turnWindow(turns, selected).map(({ turn, ...place }) => ({
+  return turnWindow(turns, around).map(({ turn, ...place }) => ({
     ...chatTurn(turn, today, { ofReplies, cited }),
     ...place,
   }));

@@ -1,12 +1,12 @@
 import type { TurnStory } from './story';
 
-const blockSize = 20;
+const blockSize = 15;
 
-/** Turns that are not drawn. Selecting `key` brings the nearest of them in. */
+/** Turns that are not drawn, by the keys of the first and the last. One at the very start has no `first`. */
 export interface Gap {
   count: number;
-  key: string;
-  side: 'earlier' | 'later';
+  first?: string;
+  last: string;
 }
 
 export interface ShownTurn {
@@ -17,24 +17,21 @@ export interface ShownTurn {
   gap?: Gap;
 }
 
-/** The turns around the selection, and the last. The window moves a block at a time, so it is still while one reads. */
-export function turnWindow(turns: TurnStory[], selected: string | undefined): ShownTurn[] {
-  const source = selected?.split('.')[0];
-  const found = source
-    ? turns.findIndex(({ key, items }) => key === source || items.some((item) => item.key === source))
-    : -1;
-  const last = turns.length - 1;
-  const block = Math.floor((found < 0 ? last : found) / blockSize);
-  const [from, to] = [Math.max(block - 1, 0) * blockSize, (block + 2) * blockSize];
-  const gapOf = (count: number, nearest: number, side: Gap['side']): Gap | undefined =>
-    count > 0 ? { count, side, key: turns[nearest]?.key ?? '' } : undefined;
-  const shown = turns.slice(from, to).map(
-    (turn, index): ShownTurn => ({
-      turn,
-      number: from + index + 1,
-      gap: index === 0 ? gapOf(from, from - 1, 'earlier') : undefined,
-    }),
-  );
-  const end = turns[last];
-  return end && last >= to ? [...shown, { turn: end, number: last + 1, gap: gapOf(last - to, to, 'later') }] : shown;
+/** The last turns, and those around these places. A window moves a block at a time, so it is still while one reads. */
+export function turnWindow(turns: TurnStory[], places: (string | undefined)[]): ShownTurn[] {
+  const indexOf = (place: string): number => {
+    const [source] = place.split('.');
+    return turns.findIndex(({ key, items }) => key === source || items.some((item) => item.key === source));
+  };
+  const centres = [turns.length - 1, ...places.flatMap((place) => (place ? indexOf(place) : []))];
+  const blocks = centres.filter((index) => index >= 0).map((index) => Math.floor(index / blockSize));
+  const shown: ShownTurn[] = [];
+  for (const [index, turn] of turns.entries()) {
+    if (!blocks.some((block) => Math.abs(block - Math.floor(index / blockSize)) <= 1)) continue;
+    const from = shown.at(-1)?.number ?? 0;
+    const last = index > from ? turns[index - 1]?.key : undefined;
+    const gap = last ? { count: index - from, first: from > 0 ? turns[from]?.key : undefined, last } : undefined;
+    shown.push({ turn, number: index + 1, gap });
+  }
+  return shown;
 }

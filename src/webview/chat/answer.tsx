@@ -12,7 +12,7 @@ function useGoToCall(): (key: string, trace?: Trace) => void {
   const reveal = useContext(Revealer);
   return (key, trace) => {
     reveal({ key, trace });
-    void send({ type: 'select', key });
+    void send({ type: 'select', key, keep: trace?.from.closest<HTMLElement>('[data-key]')?.dataset.key });
   };
 }
 

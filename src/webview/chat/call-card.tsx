@@ -27,9 +27,8 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
   useEffect(() => {
     if (editRequest) setEditing('result');
   }, [editRequest]);
-  const { state, result, step } = call;
+  const { state, result, step, isWaiting } = call;
   const stop = isRunning ? undefined : call.stop;
-  const isWaiting = state.text === t`waiting`;
   const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
   const toggle = (): void => {
     setExpanded(!isExpanded);

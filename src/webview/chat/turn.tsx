@@ -34,7 +34,7 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   };
   return (
     <article class="turn">
-      {turn.gap && <GapButton gap={turn.gap} />}
+      {turn.gap && <GapButtons gap={turn.gap} />}
       <Place name={turn.key} selected={selected}>
         <Question turn={turn} isRunning={isRunning} editRequest={turn.key === reveal?.key ? reveal.edit : undefined} />
       </Place>
@@ -47,13 +47,17 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   );
 });
 
-function GapButton({ gap: { count, key, side } }: { gap: NonNullable<ChatTurn['gap']> }): JSX.Element {
-  return (
+function GapButtons({ gap: { count, first, last } }: { gap: NonNullable<ChatTurn['gap']> }): JSX.Element {
+  const button = (key: string, label: string): JSX.Element => (
     <button type="button" class="link gap" onClick={() => send({ type: 'showTurn', key })}>
-      {side === 'earlier'
-        ? t`Show earlier turns (${formatNumber(count)})`
-        : t`Show later turns (${formatNumber(count)})`}
+      {label}
     </button>
+  );
+  return (
+    <>
+      {first && button(first, t`Show later turns (${formatNumber(count)})`)}
+      {button(last, t`Show earlier turns (${formatNumber(count)})`)}
+    </>
   );
 }
 
