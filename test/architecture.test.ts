@@ -17,7 +17,7 @@ const product = [
 ];
 /** What each part may import when it runs, besides itself. Types may also come from the parts in `typesFrom`. */
 const allowed: Record<string, string[]> = {
-  core: ['fastest-levenshtein', '@vscode'],
+  core: ['fastest-levenshtein'],
   threads: io,
   files: io,
   'agent-file': [...io, 'yaml', 'resources'],

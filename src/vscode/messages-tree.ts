@@ -40,8 +40,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     showCollapseAll: true,
   });
   private readonly subscriptions: vscode.Disposable[];
-  /** The node that was last selected from here, whose selection is then no news. */
-  private revealed: string | undefined;
+  /** The nodes that were selected from here. The news of it can come late, and must not pass for the user's choice. */
+  private readonly revealed = new Set<string>();
+  private lastSelected: string | undefined;
   private lastStop: string | undefined;
   private wanted: 'nothing' | 'if visible' | 'always' = 'nothing';
   private readonly refresh = coalesce(40, () => this.redraw());
@@ -52,7 +53,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     onChosen: () => void,
   ) {
     const choose = (item: MessageItem | undefined): void => {
-      this.revealed = undefined;
       if (!item?.node.branch) return;
       focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
       onChosen();
@@ -68,7 +68,13 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         if (origin !== 'tree') this.wanted = focus.key && origin !== 'debugger' ? 'always' : 'if visible';
         this.refresh();
       }),
-      this.view.onDidChangeSelection(({ selection: [item] }) => item?.node.id !== this.revealed && choose(item)),
+      this.view.onDidChangeSelection(({ selection: [item] }) => {
+        if (!item) return;
+        const { id } = item.node;
+        const isChoice = !this.revealed.delete(id) && id !== this.lastSelected;
+        this.lastSelected = id;
+        if (isChoice) choose(item);
+      }),
       // A click on the row that is selected already changes no selection, though the other views may have moved on.
       vscode.commands.registerCommand(chooseCommand, async (item: MessageItem) => {
         choose(item);
@@ -180,10 +186,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     const key = this.focus.key ?? shown.stop?.key;
     const place = await this.itemAt(key ?? shown.turns.at(-1)?.key);
     const item = key ? place : (place.parent ?? place);
-    if (key) this.revealed = item.node.id;
+    if (key && item.node.id !== this.selection?.node.id) this.revealed.add(item.node.id);
     // A refresh that overtakes the reveal makes it fail, and brings the next one.
     await this.view
       .reveal(item, { select: key !== undefined, expand: !this.focus.isWalking })
-      .then(undefined, () => undefined);
+      .then(undefined, () => this.revealed.delete(item.node.id));
   }
 }

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { testModelFile } from '../../scripts/test-model/location';
-import { askCancel, askR002, askR999, copyGym, replaceIn, textR002 } from '../support/gym';
+import { askR002, askR999, copyGym, replaceIn, textR002 } from '../support/gym';
 import { useEditor } from './suite';
 
 /** A stand-in for the model hub, which sends the beginning of a file and then waits. */
@@ -64,16 +64,6 @@ test('the scripted model is labelled in the chat and the tree, and its tools rea
   await editor.row(/^4\. assistant, scripted/).waitFor();
   expect(await chat.locator('.model').innerText()).toContain('scripted');
   expect(model.requests).toEqual([]);
-
-  // The picture in the README.
-  await editor.row(/^Turn 1/).waitFor();
-  await editor.command('Spotter: Show Database');
-  await (await editor.frame('database')).getByRole('button', { name: 'inscripciones' }).click();
-  await editor.page.setViewportSize({ width: 1440, height: 980 });
-  await editor.ask(askCancel);
-  await editor.row(/^Rows, if approved/).waitFor();
-  await chat.getByText('If you approve: 3 rows deleted').waitFor();
-  await editor.screenshot('readme');
 });
 
 test('a real local model calls the tool from the installed package', async ({ skip, annotate }) => {
