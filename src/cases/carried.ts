@@ -3,6 +3,7 @@ import type { Context, Tool } from '../core/agent';
 import { succeeded } from '../core/calls';
 import { own, sameJson } from '../core/json';
 import { t } from '../core/l10n';
+import { looksSecret } from '../core/secret-values';
 import { parametersOf } from '../core/sql-text';
 import type { CaseEntry, Decision } from './case';
 import { plainValue } from './play';
@@ -48,7 +49,9 @@ function boundValues(turns: TurnStory[]): [string, Context[string]][] {
 export function contextOf(turns: TurnStory[], today: Context): Context | undefined {
   const names = callsIn(turns).flatMap(({ tool }) => contextNames(tool));
   const values = [...Object.entries(today).filter(([name]) => names.includes(name)), ...boundValues(turns)];
-  return values.length > 0 ? Object.fromEntries(values) : undefined;
+  // A run gets from the agent file what the case leaves out.
+  const kept = [...new Map(values)].filter(([name, value]) => !looksSecret(name, value) || value !== own(today, name));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */

@@ -44,8 +44,8 @@ export interface Case extends CaseEntry {
   ask: string[];
   file: string;
   agent: string;
-  /** The names of all the cases of its file. */
-  namesInFile: string[];
+  /** All the cases of its file, in order. */
+  casesInFile: Pick<CaseEntry, 'name' | 'ask'>[];
   /** A problem at a value of this case. */
   locate(path: Path, message: string): Problem;
 }

@@ -64,14 +64,13 @@ export async function checkCases(file: string, text: string, schemas: Schemas): 
   const { manual = false, cases: written = [] } = entry;
   const agent = resolveBeside(file, entry.agent);
   const problems = source.locateAll(flawsOf(file, entry));
-  const namesInFile = written.map(({ name }) => name);
   const cases = written.map((each, index): Case => {
     const data = each.data ?? entry.data;
     return {
       ...each,
       file,
       agent,
-      namesInFile,
+      casesInFile: written,
       ask: [each.ask].flat(),
       data: data && resolveBeside(file, data),
       locate: (path, message) => source.locate({ path: ['cases', index, ...path], message }),

@@ -7,6 +7,7 @@ import type { Rows } from '../core/rows';
 import { quoteIdentifier } from '../core/sql-text';
 import type { ExpectedRows } from './case';
 import { folderOf } from './cases-file';
+import type { ClockTest } from './clock';
 import { changesIn, rowQueries } from './expected-rows';
 import { plainValue } from './play';
 import { imageFile } from './workshop';
@@ -47,6 +48,7 @@ export async function expectedRows(
   state: DataState,
   turns: TurnStory[],
   samples: TurnStory[][],
+  isFromClock: ClockTest,
   signal: AbortSignal,
 ): Promise<{ database: ExpectedRows[]; notes: string[] }> {
   const { database } = controller.ports;
@@ -69,7 +71,7 @@ export async function expectedRows(
       /^[\p{L}_][\p{L}\d_]*$/u.test(name) && (await read(`SELECT ${name} FROM (SELECT 7 AS ${quoteIdentifier(name)})`));
     if (found && found.rows[0]?.[0] === 7) plainNames.add(name);
   }
-  const { queries, notes } = rowQueries(turns, samples, await database.tables(state), plainNames);
+  const { queries, notes } = rowQueries(turns, samples, isFromClock, await database.tables(state), plainNames);
   const expected: ExpectedRows[] = [];
   for (const sql of queries) {
     const found = await read(sql);

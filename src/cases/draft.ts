@@ -13,8 +13,9 @@ import { BadFile } from '../core/problems';
 import { formatBytes, summarize } from '../core/text';
 import type { Bench } from './bench';
 import { approvalsOf, contextOf, uncarried } from './carried';
-import type { CaseEntry } from './case';
+import type { Case, CaseEntry } from './case';
 import { casesFileOf, loadCases } from './cases-file';
+import { clockTest } from './clock';
 import { type DraftData, dataOf, expectedRows } from './draft-data';
 import { expectedCalls, expectedPhrases, proseIn } from './expected';
 import { outsideTools, type Playable, probe } from './play';
@@ -73,14 +74,16 @@ export async function draftCase(
     reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
   }
   const file = casesFileOf(opened.file);
-  const takenNames = await namesIn(file, opened.file, workshop);
+  const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
   const data = start?.data ? await dataOf(opened, file, start.data) : undefined;
   const bench = workshop.bench(opened.file);
   const { playable, today, samples } = await replay(bench, data?.copyOf, turns, signal).finally(() => bench.dispose());
   if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
-  const recording = steadyRecording(turns, setup, samples);
-  const { database, notes } = await expectedRows(opened, state.data, turns, samples, signal);
-  const contains = expectedPhrases(turns, recording);
+  const isFromClock = await clockTest(turns, opened.controller.ports.database, start?.data, signal);
+  const recording = steadyRecording(turns, setup, samples, isFromClock);
+  const { database, notes } = await expectedRows(opened, state.data, turns, samples, isFromClock, signal);
+  const contains = expectedPhrases(turns, recording, isFromClock);
+  const { calls, notes: aboutCalls } = expectedCalls(turns, samples);
   if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply are left out.`);
   const { ask, context, approve } = playable;
   const entry: CaseEntry = {
@@ -90,7 +93,7 @@ export async function draftCase(
     context,
     approve,
     expect: {
-      calls: expectedCalls(turns),
+      calls,
       answer: contains.length > 0 ? { contains } : undefined,
       database: database.length > 0 ? database : undefined,
     },
@@ -105,7 +108,7 @@ export async function draftCase(
     recording: kept,
     uncarried: reasons,
     outside: outsideTools(turns, today),
-    notes: [...notes, ...notesOn(turns, kept, data)],
+    notes: [...aboutCalls, ...notes, ...notesOn(turns, kept, data)],
   };
 }
 
@@ -152,15 +155,15 @@ function notesOn(turns: TurnStory[], recording: Recording | undefined, data: Dra
   return notes.filter((note) => typeof note === 'string');
 }
 
-/** The names of the cases that a file has. Refuses a file that a case of this agent cannot be added to. */
-export async function namesIn(file: string, agentFile: string, { schemas }: Workshop): Promise<string[]> {
+/** The cases that a file has. Refuses a file that a case of this agent cannot be added to. */
+export async function casesIn(file: string, agentFile: string, { schemas }: Workshop): Promise<Case[]> {
   if (!statSync(file, { throwIfNoEntry: false })?.size) return [];
   const { agent = '', cases, problems } = await loadCases(file, schemas);
   if (problems.length > 0) throw new BadFile(problems);
   if (resolve(agent) !== agentFile) {
     throw new UserError(t`${file} holds the cases of another agent, ${basename(agent)}. Rename it, then save again.`);
   }
-  return cases.map(({ name }) => name);
+  return cases;
 }
 
 function freeName(name: string, taken: string[]): string {

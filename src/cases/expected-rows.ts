@@ -6,8 +6,8 @@ import { counted, t } from '../core/l10n';
 import { mergeChanges } from '../core/merge-changes';
 import type { Cell, RowChange, TableChanges } from '../core/rows';
 import { quoteIdentifier } from '../core/sql-text';
+import type { ClockTest } from './clock';
 import { proseIn } from './expected';
-import { clockTest } from './recording';
 
 const maxRowsPerTable = 10;
 const maxValueLength = 200;
@@ -25,10 +25,11 @@ function literal(cell: Cell): string {
 export function rowQueries(
   turns: TurnStory[],
   samples: TurnStory[][],
+  isFromClock: ClockTest,
   tables: TableInfo[],
   plainNames: ReadonlySet<string>,
 ): { queries: string[]; notes: string[] } {
-  const [isFromClock, prose, others] = [clockTest(turns), proseIn(turns), samples.map(changesIn)];
+  const [prose, others] = [proseIn(turns), samples.map(changesIn)];
   const name = (text: string): string => (plainNames.has(text) ? text : quoteIdentifier(text));
   const queries: string[] = [];
   const notes: string[] = [];

@@ -1,4 +1,4 @@
-import type { CallStory } from '../conversation/views/story';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
 import { type Outcome, succeeded } from '../core/calls';
 import { isObject, type Json, own } from '../core/json';
 import { t } from '../core/l10n';
@@ -25,8 +25,13 @@ export function outcomeOf({ record }: CallStory): Outcome {
   return record?.outcome ?? 'cancelled';
 }
 
-export function stageOf(outcome: Outcome): Stage {
-  return outcomeStages[outcome];
+/** Its reply reached the token limit, so the model never finished writing it, and no tool ran. */
+export function isCut({ event, record }: CallStory): boolean {
+  return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
+}
+
+export function stageOf(story: CallStory): Stage {
+  return isCut(story) ? 'arguments' : outcomeStages[outcomeOf(story)];
 }
 
 export function earliest(found: Stage[]): Stage | undefined {
@@ -51,7 +56,7 @@ function partsAt(story: CallStory, { tool, input = {}, outcome }: ExpectedCall):
   const isSameInput = Object.keys(input).length === 0 || holds(story.call.input, input);
   return earliest([
     ...(isSameInput ? [] : ['arguments' as const]),
-    ...(isExpected ? [] : [stageOf(actual), stageOf(outcome ?? 'ok')]),
+    ...(isExpected ? [] : [stageOf(story), outcomeStages[outcome ?? 'ok']]),
   ]);
 }
 
@@ -97,12 +102,32 @@ export function callLines(calls: CallStory[], expected: ExpectedCall[] = []): st
 }
 
 export function outcomeMessage(story: CallStory): string {
+  if (isCut(story))
+    return t`The reply with the call to ${story.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
   const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);
   return t`The call to ${story.call.name} ended as ${outcomeOf(story)}: ${said}`;
 }
 
-export function judgeCalls(calls: CallStory[], { calls: expected, never = [] }: Expectations): Failure | undefined {
-  const failure = (stage: Stage, message: string, at?: CallStory): Failure => ({
+/** A turn with no call at all, where an expected call is missing and no other tool was chosen in its place. */
+function silentTurn(turns: TurnStory[], expected: ExpectedCall[]): { turn: TurnStory; tool: string } | undefined {
+  const calls = callsIn(turns);
+  const unmet = firstUnmet(calls, expected, 'selection');
+  if (!unmet) return undefined;
+  const [{ wanted, rest }, names] = [unmet, expected.map(({ tool }) => tool)];
+  const times = (among: string[]): number => among.filter((name) => name === wanted.tool).length;
+  const isMissing = times(calls.map(({ call }) => call.name)) < times(names);
+  if (!isMissing || rest.some(({ call }) => !names.includes(call.name))) return undefined;
+  const turnOf = (story?: CallStory): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
+  const previous = calls[calls.length - rest.length - 1];
+  const next = rest.find(({ call }) => names.includes(call.name, expected.indexOf(wanted) + 1));
+  const between = turns.slice(turnOf(previous) + 1, next && turnOf(next));
+  const turn = between.find((each) => callsIn([each]).length === 0);
+  return turn && { turn, tool: wanted.tool };
+}
+
+export function judgeCalls(turns: TurnStory[], { calls: expected, never = [] }: Expectations): Failure | undefined {
+  const calls = callsIn(turns);
+  const failure = (stage: Stage, message: string, at?: { key: string }): Failure => ({
     stage,
     message,
     expected: expected?.map(expectedLine).join('\n') || t`(no call)`,
@@ -113,6 +138,11 @@ export function judgeCalls(calls: CallStory[], { calls: expected, never = [] }: 
   if (expected?.[0] && !first) return failure('need', t`The model called no tool, and ${expected[0].tool} was needed.`);
   if (expected?.length === 0 && first) {
     return failure('need', t`The model called ${first.call.name}, and no tool was needed.`, first);
+  }
+  const silent = silentTurn(turns, expected ?? []);
+  if (silent) {
+    const message = t`The model called no tool in turn ${turns.indexOf(silent.turn) + 1}, and ${silent.tool} was needed.`;
+    return failure('need', message, repliesIn([silent.turn]).at(-1));
   }
   const barred = calls.find(({ call }) => never.includes(call.name));
   if (barred) {
@@ -137,7 +167,7 @@ function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, call
       ? t`The model did not call ${tool} at the expected point.`
       : t`The model called ${called.join(', ')}, and not ${tool}.`;
   }
-  if (nearest.call.broken || holds(nearest.call.input, input)) return outcomeMessage(nearest);
+  if (isCut(nearest) || nearest.call.broken || holds(nearest.call.input, input)) return outcomeMessage(nearest);
   const text = (value: Json): string => summarize(JSON.stringify(value), 200);
   return t`The model called ${tool} with ${text(nearest.call.input)}, and ${text(input)} was expected.`;
 }

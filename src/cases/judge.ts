@@ -5,10 +5,10 @@ import { t } from '../core/l10n';
 import { textOf } from '../core/messages';
 import { summarize } from '../core/text';
 import type { Expectations, Failure, Mismatch, Value } from './case';
-import { callLines, earliest, judgeCalls, outcomeMessage, outcomeOf, stageOf } from './judge-calls';
+import { callLines, earliest, isCut, judgeCalls, outcomeMessage, outcomeOf, stageOf } from './judge-calls';
 import type { Played } from './play';
 import { type Recording, recordedCalls } from './recording';
-import { differenceFrom } from './staleness';
+import { asksTheSame, differenceFrom } from './staleness';
 
 export interface Verdict {
   status: 'passed' | 'failed' | 'stale';
@@ -34,6 +34,8 @@ export function judgeReplay(played: Played, recording: Recording, expect: Expect
   const difference = differenceFrom(recording, played.turns, played.agent.setup);
   const failure = firstFailure(played, expect);
   if (!difference) return { status: failure ? 'failed' : 'passed', failure };
+  // The calls were meant for another question, so not even what the tools did with them says anything.
+  if (!asksTheSame(recording, played.turns)) return { status: 'stale', difference };
   const ofTools =
     failure && ['authorization', 'execution'].includes(failure.stage) ? failure : newlyBroken(played, recording);
   return { status: ofTools ? 'failed' : 'stale', failure: ofTools, difference };
@@ -55,7 +57,7 @@ function firstFailure(played: Played, expect: Expectations): Failure | undefined
   const calls = callsIn(played.turns);
   const lastReply = repliesIn(played.turns).at(-1)?.key;
   const found =
-    judgeCalls(calls, expect) ?? traced(judgeRows(played, expect) ?? judgeAnswer(played, expect), calls, expect);
+    judgeCalls(played.turns, expect) ?? traced(judgeRows(played, expect) ?? judgeAnswer(played, expect), calls, expect);
   return found && { ...found, key: found.key ?? lastReply };
 }
 
@@ -68,11 +70,12 @@ function traced(failure: Failure | undefined, calls: CallStory[], expect: Expect
   const unforeseen = calls.filter((story, index) => {
     const { name } = story.call;
     const isForeseen = expect.calls?.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(story));
-    const isMadeGood = calls.slice(index).some((later) => later.call.name === name && succeeded(outcomeOf(later)));
-    return story.record && !isForeseen && !isMadeGood;
+    const isRetry = ({ call }: CallStory): boolean => call.name === name || outcomeOf(story) === 'unknown_tool';
+    const isMadeGood = calls.slice(index).some((later) => isRetry(later) && succeeded(outcomeOf(later)));
+    return (story.record || isCut(story)) && !isForeseen && !isMadeGood;
   });
-  const stage = earliest(unforeseen.map((story) => stageOf(outcomeOf(story))));
-  const cause = unforeseen.find((story) => stageOf(outcomeOf(story)) === stage);
+  const stage = earliest(unforeseen.map(stageOf));
+  const cause = unforeseen.find((story) => stageOf(story) === stage);
   if (!stage || !cause) return failure;
   return { ...failure, stage, message: `${failure.message} ${outcomeMessage(cause)}`, key: cause.key };
 }

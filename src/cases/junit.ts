@@ -22,6 +22,7 @@ interface Row {
   ms: number;
   fault?: { kind: 'failure' | 'error'; type: string; message: string; detail: string };
   output?: string;
+  warnings?: Problem[];
 }
 
 function rowOf(result: CaseResult, withModel: boolean): Row {
@@ -41,6 +42,7 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
     name: withModel ? `${testCase.name} [${model}]` : testCase.name,
     line: testCase.locate([], '').line,
     ms,
+    warnings: result.warnings,
     fault: status === 'passed' ? undefined : fault,
     output:
       result.runs > 0 ? `${result.isReplay ? 'Recording of' : 'Model'}: ${model}\nPassed: ${rateText(result)}` : '',
@@ -66,10 +68,12 @@ export function junitOf(results: CaseResult[], unread: Problem[], nameOf: (file:
   ];
   const suites = [...new Set(rows.map(({ file }) => file))].map((path) => {
     const [own, file] = [rows.filter((row) => row.file === path), nameOf(path)];
-    const cases = own.map(({ name, line, ms, fault, output }) => {
+    const cases = own.map(({ name, line, ms, fault, output, warnings = [] }) => {
+      const warned = warnings.map((problem) => formatProblem({ ...problem, file })).join('\n');
       const content = [
         fault ? element(fault.kind, { type: fault.type, message: fault.message }, escaped(fault.detail)) : '',
         output ? element('system-out', {}, escaped(output)) : '',
+        warned ? element('system-err', {}, escaped(warned)) : '',
       ];
       const attributes = { name, classname: file, file, line, time: (ms / 1000).toFixed(3) };
       return `\n    ${element('testcase', attributes, content.join(''))}`;

@@ -20,7 +20,7 @@ const maxRecordingBytes = 8 * 2 ** 20;
 const heading = '# Written by Spotter. "spotter test --record" renews it.\n';
 
 type Stored = Recording & { case: string };
-type Owner = Pick<Case, 'name' | 'ask' | 'file' | 'agent' | 'namesInFile'>;
+type Owner = Pick<Case, 'name' | 'ask' | 'file' | 'agent' | 'casesInFile'>;
 
 /** The recordings of cases, a file each. One run reads each file once. */
 export class Recordings {
@@ -30,7 +30,7 @@ export class Recordings {
   constructor(private readonly schemas: Schemas) {}
 
   async load(owner: Owner): Promise<Recording | undefined> {
-    const file = await this.fileOf(owner);
+    const file = await this.fileOf(owner, 'read');
     if (!file) return undefined;
     const marks = machinePaths(owner);
     return mapTexts(await this.readFile(file), (text) =>
@@ -45,8 +45,17 @@ export class Recordings {
     return saved;
   }
 
+  /** Writes a renamed case's name into its recording, so that no other case can take it. */
+  async claim(owner: Owner): Promise<void> {
+    const file = await this.fileOf(owner, 'read');
+    const stored = file && (await this.readFile(file).catch(() => undefined));
+    if (!file || !stored || readsAlike(stored.case, owner.name)) return;
+    await writeWhole(file, heading + yamlText({ ...stored, case: owner.name }, ['input']));
+    this.read.delete(file);
+  }
+
   async delete(owner: Owner): Promise<void> {
-    const file = await this.fileOf(owner);
+    const file = await this.fileOf(owner, 'replace');
     if (file) await rm(file);
   }
 
@@ -59,26 +68,40 @@ export class Recordings {
         t`The recording would be larger than the limit of 8 MB. Lower limits.resultBytes, or split the case.`,
       );
     }
-    const file = (await this.fileOf(owner)) ?? freeFile(owner);
+    const file = (await this.fileOf(owner, 'replace')) ?? freeFile(owner);
     await writeWhole(file, text);
     this.read.delete(file);
     return file;
   }
 
-  /** A case that has been renamed finds its recording by its questions. */
-  private async fileOf(owner: Owner): Promise<string | undefined> {
+  /**
+   * A case that has been renamed finds its recording by its questions. Where several cases could be that one, they take
+   * such recordings in order, and only to read them.
+   */
+  private async fileOf(owner: Owner, purpose: 'read' | 'replace'): Promise<string | undefined> {
     const folder = folderOf(owner.file);
     const usual = join(folder, slugOf(owner.name) + suffix);
     const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(suffix)).sort();
     const files = names.map((name) => join(folder, name));
-    let orphan: string | undefined;
+    const others = new Map<string, Stored>();
     for (const file of files.includes(usual) ? [usual, ...files] : files) {
       const stored = await this.readFile(file).catch(() => undefined);
       if (stored ? readsAlike(stored.case, owner.name) : file === usual) return file;
-      const asksTheSame = readsAlike(stored?.turns.map(({ ask }) => ask) ?? [], owner.ask);
-      if (stored && asksTheSame && !owner.namesInFile.some((name) => readsAlike(name, stored.case))) orphan ??= file;
+      if (stored) others.set(file, stored);
     }
-    return orphan;
+    const orphans = [...others].filter(
+      ([, stored]) =>
+        readsAlike(
+          stored.turns.map(({ ask }) => ask),
+          owner.ask,
+        ) && !owner.casesInFile.some(({ name }) => readsAlike(name, stored.case)),
+    );
+    const heirs = owner.casesInFile.filter(
+      ({ name, ask }) =>
+        readsAlike([ask].flat(), owner.ask) && ![...others.values()].some((stored) => readsAlike(stored.case, name)),
+    );
+    if (purpose === 'replace' && heirs.length > 1) return undefined;
+    return orphans[heirs.findIndex(({ name }) => name === owner.name)]?.[0];
   }
 
   private readFile(file: string): Promise<Stored> {

@@ -1,12 +1,12 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
 import { type Setup, specOf } from '../core/agent';
 import { type Outcome, textForModel } from '../core/calls';
-import { cellText, userTables } from '../core/cells';
 import type { Json } from '../core/json';
 import { textOf } from '../core/messages';
 import type { ModelSettings, RawReply, ToolSpec } from '../core/model';
 import { modelLabel } from '../core/model-names';
-import { isDate, isPresent, maskClock, maskDifferences, readsClock } from './varying';
+import type { ClockTest } from './clock';
+import { maskClock, maskDifferences } from './varying';
 
 /** All that a request holds besides the turns. */
 export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
@@ -87,28 +87,15 @@ export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply)
   return { blocks: [{ text }, ...blocks], stopReason };
 }
 
-/** Tells, for a value of one of these turns' calls, whether it seems to have come from the clock. */
-export function clockTest(turns: TurnStory[]): (value: string, call?: CallStory) => boolean {
-  const calls = callsIn(turns);
-  const given = JSON.stringify(calls.map(({ call }) => call.input));
-  const times = [calls[0], calls.at(-1)].flatMap((call) => call?.event.at ?? []);
-  const written = new Set(
-    calls
-      .flatMap(({ record }) => userTables(record?.changes).flatMap(({ rows }) => rows))
-      .flatMap(({ before, after = [] }) => after.filter((cell, column) => cell !== before?.[column]).map(cellText)),
-  );
-  const clockReaders = new Set(calls.filter(({ tool }) => readsClock(tool)));
-  return (value, call) => {
-    if (!/\d/.test(value) || given.includes(value)) return false;
-    if (isDate(value) && (written.has(value) || (call && clockReaders.has(call)))) return true;
-    return times.some((at) => isPresent(value, at));
-  };
-}
-
 /** The recording of some turns, without what the clock gave and what differs among `samples`, which are replays. */
-export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnStory[][]): Recording {
+export function steadyRecording(
+  turns: TurnStory[],
+  setup: Setup,
+  samples: TurnStory[][],
+  isFromClock: ClockTest,
+): Recording {
   const recording = recordingOf(turns, setup);
-  const [stories, isFromClock] = [callsIn(turns), clockTest(turns)];
+  const stories = callsIn(turns);
   const others = samples.map(callsIn);
   for (const [index, call] of recordedCalls(recording).entries()) {
     if (call.result === undefined) continue;

@@ -56,9 +56,9 @@ export function wilson(passes: number, runs: number): [low: number, high: number
   return shareOf(passes, runs).interval;
 }
 
-/** As in "8/10 80% (49–94%)". */
-export function rateText({ passes, runs }: Pick<CaseResult, 'passes' | 'runs'>): string {
-  if (runs === 0) return '0/0';
+/** As in "8/10 80% (49–94%)". Replays are no sample of what a model does, so they are only counted. */
+export function rateText({ passes, runs, isReplay }: Pick<CaseResult, 'passes' | 'runs' | 'isReplay'>): string {
+  if (runs === 0 || isReplay) return `${passes}/${runs}`;
   const [rate, low, high] = [passes / runs, ...wilson(passes, runs)].map((share) => Math.round(share * 100));
   return `${passes}/${runs} ${rate}% (${low}–${high}%)`;
 }

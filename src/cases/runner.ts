@@ -4,13 +4,15 @@ import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
 import { BadFile, type Problem } from '../core/problems';
-import { suggestion } from '../core/suggest';
+import { repliesFor } from '../core/script';
 import type { Bench, Start } from './bench';
 import type { Case } from './case';
+import { brokenQueries, unknownTools } from './case-problems';
+import { clockTest } from './clock';
 import { judgeLive, judgeReplay } from './judge';
 import { limiter } from './limiter';
 import { play, probe, type Replier } from './play';
-import { steadyRecording } from './recording';
+import { type Recording, steadyRecording } from './recording';
 import { Recordings } from './recording-files';
 import { type CaseResult, type RunResult, tally } from './results';
 import type { Workshop } from './workshop';
@@ -56,6 +58,8 @@ class AgentRunner {
   private readonly readied = new Map<string, Promise<void> | undefined>();
   /** Why a model cannot be used at all. It is not asked again. */
   private readonly unusable = new Map<string, string | undefined>();
+  /** The cases whose own queries cannot be run. They are not run again. */
+  private readonly broken = new Map<Case, Problem[]>();
 
   constructor(
     private readonly bench: Bench,
@@ -97,20 +101,29 @@ class AgentRunner {
     const stored = mode === 'replay' ? await this.recordings.load(testCase) : undefined;
     // Whoever names a script means that one, not what another model once said.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
-    const recording = isOtherScript ? undefined : stored;
+    const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
+    // A script can be edited, so it is played. What it recorded still shows a tool whose result has changed.
+    const earlier = isOwnScript && stored?.model === modelLabel(settings) ? stored : undefined;
+    const isPlayed = isOtherScript || earlier || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
+    const recording = isPlayed ? undefined : stored;
     Object.assign(result, { model: recording?.model ?? modelLabel(settings), isReplay: recording !== undefined });
     if (mode === 'replay' && !recording && settings.provider !== 'script') {
       result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
       return;
     }
     if (!recording) await this.ready(start, model);
-    const once = (): Promise<RunResult> => this.inTurn(() => this.once(result, start, { recording, model }));
+    const once = (): Promise<RunResult> => this.inTurn(() => this.once(result, start, { recording, model }, earlier));
     const begun = Array.from({ length: repeat }, once);
     // None may still be running when the bench is closed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
     if (mode === 'record') result.recorded = await this.inTurn(() => this.record(testCase, start, runs));
+  }
+
+  private async scriptAnswers(id: string | undefined, { ask }: Case): Promise<boolean> {
+    const script = await this.bench.opened.script(id).catch(() => undefined);
+    return script !== undefined && ask.every((question) => repliesFor(script, question));
   }
 
   private async ready(start: Start, model: ModelChoice | undefined): Promise<void> {
@@ -124,7 +137,7 @@ class AgentRunner {
     await this.readied.get(name);
   }
 
-  private async once(result: CaseResult, start: Start, replier: Replier): Promise<RunResult> {
+  private async once(result: CaseResult, start: Start, replier: Replier, earlier?: Recording): Promise<RunResult> {
     const { signal, onRunStart, onRunEnd } = this.plan;
     const [{ recording, model }, testCase] = [replier, result.case];
     const name = JSON.stringify(model ?? null);
@@ -133,9 +146,17 @@ class AgentRunner {
     const began = performance.now();
     try {
       if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
+      const known = this.broken.get(testCase);
+      if (known) throw new BadFile(known);
       const played = await play(this.bench, start, testCase, replier, signal);
-      if (recording) return { ...judgeReplay(played, recording, testCase.expect), played };
-      result.modelCalls.push(...modelCallsIn(played.turns));
+      if (!recording) result.modelCalls.push(...modelCallsIn(played.turns));
+      const problems = await brokenQueries(this.bench, start, testCase, played, signal);
+      if (problems.length > 0) {
+        this.broken.set(testCase, problems);
+        throw new BadFile(problems);
+      }
+      const recorded = recording ?? (played.turns.length === testCase.ask.length ? earlier : undefined);
+      if (recorded) return { ...judgeReplay(played, recorded, testCase.expect), played };
       const ending = played.turns.at(-1)?.ending;
       if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
       return { ...judgeLive(played, testCase.expect), played };
@@ -151,16 +172,12 @@ class AgentRunner {
     if (!played) return undefined;
     const { turns, agent } = played;
     const samples = await probe(this.bench, start, testCase, turns, this.plan.signal);
-    return this.recordings.save(testCase, steadyRecording(turns, agent.setup, [turns, ...samples]));
+    const isFromClock = await clockTest(
+      turns,
+      this.bench.opened.controller.ports.database,
+      start.data,
+      this.plan.signal,
+    );
+    return this.recordings.save(testCase, steadyRecording(turns, agent.setup, [turns, ...samples], isFromClock));
   }
-}
-
-/** A misspelt name under `never` is a check that can hardly fail. */
-function unknownTools({ expect, locate }: Case, { agent }: Start): Problem[] {
-  const known = agent.setup.tools.map(({ name }) => name);
-  return (expect?.never ?? []).flatMap((name, index) => {
-    if (known.includes(name)) return [];
-    const message = t`The agent has no tool named ${name}.` + suggestion(name, known);
-    return { ...locate(['expect', 'never', index], message), severity: 'warning' };
-  });
 }

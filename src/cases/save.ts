@@ -9,7 +9,7 @@ import { decodeText } from '../files/text-file';
 import { emptyCasesText, withCase } from './append';
 import type { Case } from './case';
 import { loadCases } from './cases-file';
-import { type Draft, namesIn } from './draft';
+import { casesIn, type Draft } from './draft';
 import { Recordings } from './recording-files';
 import { type CaseResult, headlineOf } from './results';
 import { runCases } from './runner';
@@ -29,8 +29,11 @@ export function nameProblem(name: string, taken: string[]): string | undefined {
 /** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */
 export async function saveCase(workshop: Workshop, draft: Draft, typedName: string): Promise<Case> {
   const { file, agent, data, recording } = draft;
-  const taken = await namesIn(file, agent, workshop);
-  const problem = nameProblem(typedName, taken);
+  const others = await casesIn(file, agent, workshop);
+  const problem = nameProblem(
+    typedName,
+    others.map(({ name }) => name),
+  );
   if (problem) throw new UserError(problem);
   const entry = { ...draft.entry, name: typedName.trim() };
   const old = await readFile(file).catch((error: unknown) => {
@@ -44,8 +47,10 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
   if (data && !existsSync(data.file)) await writeWhole(data.file, { copyOf: data.copyOf });
   const [recordings, owner] = [
     new Recordings(workshop.schemas),
-    { ...entry, ask: [entry.ask].flat(), file, agent, namesInFile: taken },
+    { ...entry, ask: [entry.ask].flat(), file, agent, casesInFile: [...others, entry] },
   ];
+  // The new case may have the question of a renamed one, and its old name too.
+  for (const other of others) await recordings.claim(other);
   // A case that was deleted may have left its recording, which is not this one's.
   await (recording ? recordings.save(owner, recording) : recordings.delete(owner));
   await writeWhole(file, bytes);

@@ -57,9 +57,19 @@ function wordingChanges(before: Wording, after: Wording): Change[] {
   return changes.filter(isChange);
 }
 
+export function asksTheSame(recorded: Recording, turns: TurnStory[]): boolean {
+  return sameJson(
+    asked(recorded),
+    turns.map(({ event }) => event.text.normalize()),
+  );
+}
+
+function asked({ turns }: Recording): string[] {
+  return turns.map(({ ask }) => ask.normalize());
+}
+
 function turnChanges(before: Recording, after: Recording, turns: TurnStory[]): Change[] {
-  const asked = (recording: Recording): string[] => recording.turns.map(({ ask }) => ask.normalize());
-  if (!sameJson(asked(before), asked(after))) {
+  if (!asksTheSame(before, turns)) {
     return [{ what: t`The questions have changed.`, before: asked(before).join('\n'), after: asked(after).join('\n') }];
   }
   const lengths = (recording: Recording): number[] => recording.turns.map(({ replies }) => replies.length);

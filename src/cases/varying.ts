@@ -11,7 +11,7 @@ const wholeDate = new RegExp(`^(?:${date})$`);
 const wholeWord = new RegExp(`^(?:${date}|${word})$`, 'u');
 const dayMs = 86_400_000;
 
-function piecesOf(text: string): string[] {
+export function piecesOf(text: string): string[] {
   return text.match(piece) ?? [];
 }
 
@@ -32,12 +32,16 @@ export function isPresent(text: string, at: string): boolean {
 }
 
 export function readsClock(tool: Tool | undefined): boolean {
-  if (tool?.kind !== 'sql') return false;
-  const tokens = [...tool.sql, tool.empty?.sql ?? ''].flatMap(tokenize);
+  return tool?.kind === 'sql' && [...tool.sql, tool.empty?.sql ?? ''].some(sqlReadsClock);
+}
+
+export function sqlReadsClock(sql: string): boolean {
+  const tokens = tokenize(sql);
   return tokens.some(
     (token, at) =>
       /^'now'$/i.test(token.text) ||
       /^CURRENT_(DATE|TIME|TIMESTAMP)$/.test(keywordOf(token)) ||
+      (keywordOf(token) === 'STRFTIME' && tokens[at + 3]?.text === ')') ||
       (/^(DATE|TIME|DATETIME|JULIANDAY|UNIXEPOCH)$/.test(keywordOf(token)) && tokens[at + 2]?.text === ')'),
   );
 }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
 import { isLive } from '../conversation/apply';
-import type { EventBody } from '../core/events';
+import type { EventBody, EventOf } from '../core/events';
 import { t } from '../core/l10n';
 import type { Schemas } from '../core/problems';
 import { Bench } from './bench';
@@ -18,6 +18,14 @@ export interface Kept {
 
 export function imageFile(folder: string, image: string): string {
   return join(folder, `${image}.sqlite`);
+}
+
+/** How a conversation would start now, if the agent's database is there and can be read. */
+async function ownStart({ controller }: OpenAgent): Promise<Pick<EventOf<'start'>, 'data' | 'database'> | undefined> {
+  const { database } = (await controller.ports.load()).agent ?? {};
+  if (!database || !existsSync(database.path)) return undefined;
+  const data = await controller.takeImage({ database }).catch(() => null);
+  return data ? { data, database: database.name } : undefined;
 }
 
 /** What reading and running cases needs. A run's data lasts as long as this does, so the run can be kept later. */
@@ -36,7 +44,13 @@ export class Workshop {
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
   async keep({ tree, agent }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
     const { store } = into.controller.ports;
-    const events = tree.path(tree.id);
+    const own = await ownStart(into);
+    // Data that equals the user's file counts as taken from it.
+    const events = tree
+      .path(tree.id)
+      .map((event) =>
+        event.type === 'start' && own && event.data?.image === own.data?.image ? { ...event, ...own } : event,
+      );
     await store.prepare();
     for (const event of events) {
       const image = event.type === 'start' ? event.data?.image : event.type === 'result' && event.call.changes?.image;

@@ -66,6 +66,11 @@ test('a case written by hand asks for a recording, then replays it, then goes st
   expect((await run('--json')).json.cases).toMatchObject([
     { name: 'duración de R002', status: 'passed', runs: 1, passes: 1, stage: null },
   ]);
+  writeFileSync(
+    join(cwd, 'gimnasio.script.yaml'),
+    'spotter: 1\nturns: [{ ask: "¿Cuánto dura la rutina R002?", replies: [{ text: Ocho }] }]',
+  );
+  expect((await run('--model', 'script', '--json')).json.cases).toMatchObject([{ stage: 'need', replayed: false }]);
   replaceIn(join(cwd, 'gimnasio.agent.yaml'), 'breve y amable', 'breve');
   const stale = await run();
   expect(stale.status).toBe(1);

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { junitOf } from '../../src/cases/junit';
+import { jsonOf } from '../../src/cli/cases/report';
 import { openGym, openWith } from '../support/agent';
 import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
 import { useWorkshop, verdicts, writeCases } from './support';
@@ -8,6 +10,7 @@ import { useWorkshop, verdicts, writeCases } from './support';
 const r002 = { tool: 'consultar_rutina', input: { rutina_id: 'R002' } };
 const cancel = { tool: 'cancelar_inscripcion' };
 const search = { name: 'buscar_rutinas', input: {} };
+const misspelt = { ...lookUp('R002'), name: 'consultar_rutinas' };
 const enrolments = (amount: number) => [{ sql: 'SELECT count(*) FROM inscripciones', rows: [[amount]] }];
 
 test('a failure names its earliest stage', async () => {
@@ -31,7 +34,8 @@ test('a failure names its earliest stage', async () => {
     ['authorization', [lookUp('R002')], { calls: [{ ...r002, outcome: 'unauthorized' }] }],
     ['execution', [lookUp('R999')], { calls: [{ tool: r002.tool, outcome: 'ok' }] }],
     ['execution', [search], { database: enrolments(9), answer: { contains: ['nueve'] } }],
-    ['execution', [search], { database: [{ sql: 'DELETE FROM asistencias', rows: [] }] }],
+    ['selection', [misspelt], { answer: { contains: ['nueve'] } }],
+    ['interpretation', [misspelt, lookUp('R002')], { calls: [r002], answer: { contains: ['nueve'] } }],
     ['interpretation', [lookUp('R002')], { calls: [r002], answer: { excludes: ['ocho'] } }],
   ] as const;
   for (const [, calls] of table)
@@ -149,4 +153,65 @@ test('a recording holds no folder of this computer, replays summaries, and is th
   expect(await record()).toBe(text);
   expect(readdirSync(join(folder, 'own.cases'))).toEqual(['case-con.recording.yaml']);
   expect(verdicts(await runFile(file))).toEqual(['passed']);
+});
+
+test('a turn with no call is need, a cut call is arguments, and an edited question is stale', async () => {
+  const { folder, server } = await openGym();
+  const { runFile } = useWorkshop();
+  const [looks, done] = [{ calls: [lookUp('R002')] }, { text: 'Ya.' }];
+  const cut = { ...looks, stopReason: 'max_tokens' };
+  const both = { ask: ['a', 'b'], expect: { calls: [r002, cancel] } };
+  const table = [
+    ['need', [looks, done, done], both],
+    ['need', [done, { calls: [cancelLuis] }, done], both],
+    ['selection', [looks, done, { calls: [search] }, done], both],
+    ['arguments', [cut], { ask: 'c', expect: { calls: [r002] } }],
+    ['arguments', [cut], { ask: 'd' }],
+    ['execution', [looks, done], { ask: 'e', expect: { database: enrolments(9) } }],
+  ] as const;
+  server.reply(...table.flatMap(([, replies]) => replies));
+  const cases = table.map(([, , entry], at) => ({ name: `${at}`, ...entry }));
+  const results = await runFile(writeCases(folder, cases), { mode: 'record', concurrency: 1 });
+  expect(verdicts(results)).toEqual(table.map(([stage]) => stage));
+  expect(results[0].failure.message).toContain('no tool in turn 2');
+  expect(results[3].failure.message).toContain('cut at the token limit');
+  expect(verdicts(await runFile(writeCases(folder, [{ ...cases[5], ask: 'f' }])))).toEqual(['stale']);
+});
+
+test("a broken query is the file's fault unless the schema changed, and warnings reach the reports", async () => {
+  const { folder, server } = await openWith({ tools: [{ name: 'drop', sql: 'DROP TABLE notes' }] });
+  const { runFile } = useWorkshop();
+  const queries = ['SELECT 1 FROM notez', 'SELEC 1', 'DELETE FROM notes', 'SELECT 1 FROM notez', 'SELECT 1 FROM notes'];
+  server.reply(...Array(3).fill({ text: 'Hi.' }), { calls: [{ name: 'drop' }] }, { text: 'Hi.' }, { text: 'Hi.' });
+  const cases = queries.map((sql, at) => ({
+    name: `${at}`,
+    ask: `${at}`,
+    approve: true,
+    expect: { never: ['dorp'], database: [{ sql, rows: [] }] },
+  }));
+  const file = writeCases(folder, cases, 'test.agent.yaml');
+  const results = await runFile(file, { mode: 'record', concurrency: 1 });
+  const lines = readFileSync(file, 'utf8').split('\n');
+  const blamed = results.map(({ problems: [at] = [] }) => at && lines[at.line - 1].slice(at.column - 1));
+  expect(blamed).toEqual([...queries.slice(0, 3).map((sql) => expect.stringContaining(sql)), undefined, undefined]);
+  expect(verdicts(results.slice(3))).toEqual(['execution', 'passed']);
+
+  const repeated = await runFile(writeCases(folder, cases.slice(4), 'test.agent.yaml'), { repeat: 2 });
+  expect(jsonOf(repeated, new Map()).cases).toMatchObject([
+    { passes: 2, interval: null, warnings: [expect.stringContaining('no tool named dorp')] },
+  ]);
+  expect(junitOf(repeated, [], String)).toMatch(/Passed: 2\/2<\/system-out><system-err>.*no tool named dorp/);
+});
+
+test("an agent's own script is played, and its recording still shows a changed result", async () => {
+  const { folder, file } = await openWith({ model: { provider: 'script' }, tools: [{ name: 'n', sql: 'SELECT 8' }] });
+  const { runFile } = useWorkshop();
+  const script = join(folder, 'test.script.yaml');
+  writeFileSync(script, 'spotter: 1\nturns: [{ ask: a, replies: [{ calls: [{ tool: n }] }, { text: eight }] }]');
+  const cases = writeCases(folder, [{ name: 'a', ask: 'a', expect: { answer: { contains: ['eight'] } } }], file);
+  expect(verdicts(await runFile(cases, { mode: 'record' }))).toEqual(['passed']);
+  replaceIn(script, 'eight', 'nine');
+  expect(verdicts(await runFile(cases))).toEqual(['interpretation']);
+  replaceIn(file, 'SELECT 8', 'SELECT 9');
+  expect(verdicts(await runFile(cases))).toEqual(['stale']);
 });

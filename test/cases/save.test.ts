@@ -1,10 +1,14 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { secretWarning } from '../../src/cases/secrets';
+import { fileHasMoved } from '../../src/conversation/apply';
 import { storyOf } from '../../src/conversation/views/story';
+import { importHistory } from '../../src/exchange/import/import-history';
+import { answers, calls, read, result as resultOf, says, use, user } from '../exchange/import/samples';
 import { openGym, openWith } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { askR002, cancelLuis, enrol, lookUp } from '../support/gym';
+import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
 import { useWorkshop, verdicts } from './support';
 
 test('a saved case carries earlier turns, approvals and rows, and passes elsewhere with no database', async () => {
@@ -117,4 +121,94 @@ test('a tool that acts outside the database is named, and is not run to work out
   const { branch } = await agent.ask('Send it');
   expect((await useWorkshop().draftOf(agent, branch)).outside).toEqual(['send']);
   expect(readFileSync(sent, 'utf8')).toBe('x');
+});
+
+test('only dates that can have come from the clock are masked', async () => {
+  const tools = [
+    { name: 'extend', sql: "UPDATE inv SET due = date(issued, '+30 days') RETURNING due" },
+    {
+      name: 'late',
+      sql: "SELECT issued, date('now') AS today, date('now', '+3 days') AS soon FROM inv WHERE id = 1 AND issued < date('now')",
+    },
+    { name: 'add', sql: "INSERT INTO inv (issued) VALUES (date('2021-01-01', '+1 day')) RETURNING issued, expires" },
+    { name: 'fresh', sql: 'SELECT day FROM visits' },
+  ];
+  const agent = await openWith(
+    { tools },
+    `CREATE TABLE inv (id INTEGER PRIMARY KEY, issued, due, seen, expires DEFAULT (date('now', '+9 days')));
+    CREATE TRIGGER touch AFTER UPDATE OF due ON inv BEGIN UPDATE inv SET seen = date('now', '+5 days') WHERE id = new.id; END;
+    INSERT INTO inv VALUES (1, '2020-01-01', NULL, NULL, NULL);
+    CREATE TABLE visits AS SELECT date('now') AS day;`,
+  );
+  agent.server.reply({ calls: tools.map(({ name }) => ({ name })) }, { text: 'Done.' });
+  const { branch } = await agent.ask('Go', undefined, { approvals: 'grant' });
+  const { saveAndTry, runFile } = useWorkshop();
+  const { file, notes, recording, result } = await saveAndTry(agent, branch);
+  expect(result.status).toBe('passed');
+  expect(recording.turns[0].replies[0].calls.map(({ result }) => JSON.parse(result)[0])).toEqual([
+    { due: '2020-01-31' },
+    { issued: '2020-01-01', today: '{{date}}', soon: '{{date}}' },
+    { issued: '2021-01-02', expires: '{{date}}' },
+    { day: (await agent.rows(branch, 'visits'))[0] },
+  ]);
+  expect(notes.join()).toContain('not checked: inv.seen, inv.expires.');
+  replaceIn(agent.file, '+30 days', '-300 days');
+  expect(verdicts(await runFile(file))).toEqual(['execution']);
+});
+
+test("a new case leaves a renamed one its recording, and a kept run knows that its data is the file's", async () => {
+  const agent = await openWith({});
+  const { saveAndTry, runFile, workshop } = useWorkshop();
+  agent.server.reply({ text: 'First.' }, { text: 'Second.' });
+  const { file } = await saveAndTry(agent, (await agent.ask('Hi')).branch);
+  replaceIn(file, 'name: Hi', 'name: Renamed');
+  await saveAndTry(agent, (await agent.ask('Hi')).branch);
+  replaceIn(file, 'name: Hi', 'name: Also renamed');
+  await saveAndTry(agent, (await importHistory(agent.controller, read([user('Hi'), says('Third.')]))).branch);
+  const results = await runFile(file);
+  expect(results.map(({ played }) => played?.turns[0].items[0].event.content[0].text)).toEqual([
+    'First.',
+    'Second.',
+    undefined,
+  ]);
+
+  const { controller } = agent;
+  const { branch } = await workshop.keep(results[0].played, 'Renamed', agent);
+  const { tree } = await controller.open(branch);
+  expect(await fileHasMoved(tree, branch, await controller.agent(), controller.ports.database)).toBe(false);
+});
+
+test("a secret is left to the agent file, or else named, and an imported error gets its tool's outcome", async () => {
+  const authorize = { sql: "SELECT 1 WHERE $api_token = 'right' AND $user = 'ana' AND $password = 48151623" };
+  const agent = await openWith({
+    context: { user: 'ana', api_token: 'wrong', password: 48151623 },
+    tools: [
+      { name: 'guarded', sql: 'SELECT length($api_token)', authorize },
+      { name: 'none', sql: 'SELECT id FROM notes' },
+    ],
+  });
+  const { draftOf, runFile, saveAndTry } = useWorkshop();
+  agent.server.reply({ calls: [{ name: 'guarded' }] }, { text: 'Yes.' });
+  const { branch } = await agent.ask('Go', undefined, { context: { api_token: 'right' } });
+  const { entry } = await draftOf(agent, branch);
+  expect(entry.context).toEqual({ user: 'ana', api_token: 'right' });
+  expect(secretWarning(entry)).toContain('cases file: api_token.');
+
+  const imported = await importHistory(
+    agent.controller,
+    read([
+      user('Go'),
+      calls(use('a', {}, 'guarded'), use('b', {}, 'none'), use('c', {}, 'none')),
+      answers(resultOf('a', 'No.', 'error'), resultOf('b', '[]'), resultOf('c', 'Down.', 'error')),
+      says('No.'),
+    ]),
+  );
+  const saved = await saveAndTry(agent, imported.branch);
+  expect(saved.entry.expect.calls.map(({ outcome }) => outcome)).toEqual(['unauthorized', 'empty', undefined]);
+  expect([saved.notes[0], secretWarning(saved.entry)]).toEqual([
+    expect.stringContaining('imported call to none'),
+    undefined,
+  ]);
+  agent.server.reply({ calls: ['guarded', 'none', 'none'].map((name) => ({ name })) }, { text: 'No.' });
+  expect(verdicts(await runFile(saved.file, { mode: 'live' }))).toEqual(['passed']);
 });

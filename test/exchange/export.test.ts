@@ -124,6 +124,25 @@ test('what is not carried is on the screen and in the README, and no secret is w
   expect(json.files.filter((name) => read(name).includes('hush-hush'))).toEqual([]);
 });
 
+test('a context value is a secret by its name or its shape', () => {
+  const secrets = {
+    dsn: 'postgres://app:pass@127.0.0.1/db',
+    auth: 'hush',
+    header: 'Bearer hush',
+    stripe_key: 'sk_live_hush',
+    password: 48151623,
+  };
+  const plain = {
+    tenant_key: 'north',
+    secretary: 4,
+    max_tokens: 500,
+    has_password: true,
+    tenant: '123e4567-e89b-12d3-a456-426614174000',
+  };
+  const hidden = Object.entries({ ...secrets, ...plain }).filter((entry) => new Variables().forContext(...entry));
+  expect(Object.fromEntries(hidden)).toEqual(secrets);
+});
+
 test("a server's secrets become variables, and its other values stay", () => {
   const variables = new Variables();
   const named = (name) => `\${${name}}`;

@@ -79,11 +79,21 @@ export function declare(plan: Plan): Declarations {
 }
 
 /** The context, with `read` giving the code for a value that comes from a variable. */
-export function contextOf({ agent, contextVariables }: Plan, read: (variable: string) => string): Source {
+export function contextOf(
+  { agent, contextVariables }: Plan,
+  read: (variable: string, isNumber: boolean) => string,
+): Source {
   return Object.fromEntries(
     Object.entries(agent.context).map(([name, value]) => {
       const variable = contextVariables.get(name);
-      return [name, variable ? new Code(read(variable)) : value];
+      return [name, variable ? new Code(read(variable, typeof value === 'number')) : value];
     }),
+  );
+}
+
+/** The names of the context's numbers that come from variables. */
+export function secretNumbers({ agent, contextVariables }: Plan): string[] {
+  return Object.keys(agent.context).filter(
+    (name) => typeof agent.context[name] === 'number' && contextVariables.get(name),
   );
 }

@@ -1,4 +1,4 @@
-import { contextOf, type Declarations } from './declarations';
+import { contextOf, type Declarations, secretNumbers } from './declarations';
 import type { Plan } from './plan';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
 
@@ -121,7 +121,11 @@ function toolsFile({ servers, tools, imports }: Declarations): string {
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const context = contextOf(plan, (variable) => `os.environ.get("${variable}")`);
+  const context = contextOf(
+    plan,
+    (variable, isNumber) => `${isNumber ? 'number_in' : 'os.environ.get'}("${variable}")`,
+  );
+  const numbers = secretNumbers(plan);
   const database = plan.databaseFile ? `str(FOLDER / ${python(plan.databaseFile)})` : '":memory:"';
   const turnLimits = { turns: limits.modelCalls, ...(limits.turnTokens && { total_tokens: limits.turnTokens }) };
   const secrets = `\n# Their values are hidden in what an MCP server returns.\nSECRET_VARIABLES: list[str] = ${python([...plan.variables.secret])}\n`;
@@ -131,7 +135,7 @@ ${lines('import os', 'from pathlib import Path', needsDedent([name, context]) &&
 
 from strands.types.agent import Limits
 from strands.types.tools import ToolChoice
-
+${numbers.length > 0 ? '\nfrom toolkit.context import number_in\n' : ''}
 NAME = ${python(name)}
 FOLDER = Path(__file__).resolve().parent
 DATABASE = os.environ.get("AGENT_DB") or ${database}
@@ -139,6 +143,8 @@ FOREIGN_KEYS = ${python(setup.foreignKeys)}
 
 # Values that the application knows and the model cannot set.
 CONTEXT: dict[str, str | int | float | bool | None] = ${python(context)}
+# Those that are numbers, even while their variables are not set.
+SECRET_NUMBERS: list[str] = ${python(numbers)}
 
 TURN_LIMITS: Limits = ${python(turnLimits)}
 TOOL_SECONDS: float = ${limits.toolSeconds}

@@ -1,4 +1,4 @@
-import { contextOf, type Declarations } from './declarations';
+import { contextOf, type Declarations, secretNumbers } from './declarations';
 import type { Plan } from './plan';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
 
@@ -160,13 +160,16 @@ ${servers.map((server) => `const ${server};\n\n`).join('')}export const tools: T
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const context = contextOf(plan, (variable) => `process.env.${variable} ?? null`);
+  const context = contextOf(plan, (variable, isNumber) =>
+    isNumber ? `numberIn('${variable}')` : `process.env.${variable} ?? null`,
+  );
+  const numbers = secretNumbers(plan);
   const database = plan.databaseFile ? `join(import.meta.dirname, ${typescript(plan.databaseFile)})` : "':memory:'";
   const nothing = new Code('undefined');
   const secrets = `  /** Their values are hidden in what an MCP server returns. */\n  secretVariables: ${typescript([...plan.variables.secret], '  ')} as string[],\n`;
   return `/** Where the data is, who is asking, and the limits. */
 ${plan.databaseFile ? "import { join } from 'node:path';\n" : ''}import type { ToolChoice } from '@strands-agents/sdk';
-${needsDedent([name, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
+${numbers.length > 0 ? "import { numberIn } from './toolkit/context.ts';\n" : ''}${needsDedent([name, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
 
 export const settings = {
   name: ${typescript(name, '  ')},
@@ -176,6 +179,8 @@ export const settings = {
 
   /** Values that the application knows and the model cannot set. */
   context: ${typescript(context, '  ')} as Context,
+  /** Those that are numbers, even while their variables are not set. */
+  secretNumbers: ${typescript(numbers, '  ')} as string[],
 
   turnLimits: ${typescript(new Fields('', { turns: limits.modelCalls, totalTokens: limits.turnTokens }))},
   toolSeconds: ${limits.toolSeconds},

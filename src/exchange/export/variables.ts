@@ -1,10 +1,7 @@
+import { hasSecretShape, looksSecret } from '../../core/secret-values';
 import type { McpSource } from '../../core/tool-host';
 
 const secretName = /key|token|secret|passw|auth|credential|cookie/i;
-/** Narrower, since `author` and `tenant_key` are ordinary context values. */
-const secretContextName = /token|secret|passw|credential|cookie|(api|access|private)[_-]?key/i;
-/** A password in an address or a connection string, or a long run of letters and digits. */
-const secretShape = /:\/\/[^/@\s]*@|(key|token|secret|passw\w*|pwd)=|\bbearer\s|(?<![\w-])(?=[\w-]*\d)[\w-]{24}/i;
 const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 
 /** The environment variables that an exported project reads, in place of whatever looks like a secret. */
@@ -18,7 +15,7 @@ export class Variables {
 
   /** The variable that holds a context value, if it must not be written. */
   forContext(name: string, value: unknown): string | undefined {
-    if (typeof value !== 'string' || value === '' || !secretContextName.test(name)) return undefined;
+    if (!looksSecret(name, value)) return undefined;
     return this.add(`CONTEXT_${name}`, `context.${name}`);
   }
 
@@ -31,7 +28,7 @@ export class Variables {
         Object.entries(values).map(([name, value]) => [name, this.forValue(name, value, `${place}.${key}.${name}`)]),
       );
     const plain = (text: string, isSecret: boolean, name: string, key: string): string =>
-      isSecret || secretShape.test(text)
+      isSecret || hasSecretShape(text)
         ? `\${${this.add(`MCP_${name}`, `${place}.${key}`)}}`
         : text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$');
     if ('url' in server)
@@ -54,7 +51,7 @@ export class Variables {
 
   private forValue(name: string, value: string, place: string): string {
     const written = value.replace(reference, '').replace(/^(bearer|basic|token)\s*$/i, '');
-    if (written && (secretName.test(name) || secretShape.test(written))) return `\${${this.add(`MCP_${name}`, place)}}`;
+    if (written && (secretName.test(name) || hasSecretShape(written))) return `\${${this.add(`MCP_${name}`, place)}}`;
     for (const [, variable = ''] of value.matchAll(reference)) {
       this.named.add(variable);
       if (secretName.test(`${name} ${variable}`)) this.secret.add(variable);

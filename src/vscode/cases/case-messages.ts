@@ -6,8 +6,12 @@ import { rangeOf } from '../agent-document';
 
 export const openRunCommand = 'spotter.openTestRun';
 
+export function locationOf(problem: Problem): vscode.Location {
+  return new vscode.Location(vscode.Uri.file(problem.file), rangeOf(problem));
+}
+
 function at(problem: Problem, message: vscode.TestMessage): vscode.TestMessage {
-  return Object.assign(message, { location: new vscode.Location(vscode.Uri.file(problem.file), rangeOf(problem)) });
+  return Object.assign(message, { location: locationOf(problem) });
 }
 
 export function problemMessage(problem: Problem): vscode.TestMessage {

@@ -11,7 +11,7 @@ import { withoutLinks } from '../../core/plain-text';
 import { formatProblem } from '../../core/problems';
 import { readyModelIfAgreed } from '../model-download';
 import type { Workbench } from '../workbench';
-import { messagesOf, outputLine, problemMessage } from './case-messages';
+import { locationOf, messagesOf, outputLine, problemMessage } from './case-messages';
 import { type CaseTree, saveIfDirty } from './case-tree';
 
 const repeatKey = 'liveRepeat';
@@ -129,9 +129,9 @@ export class CaseRuns implements vscode.Disposable {
     const { status, played, failure, difference, model, isReplay, runs, recorded, warnings = [], ms } = result;
     const facts = [isReplay ? t`replayed: ${model}` : model, runs > 1 && rateText(result), recorded && t`recorded`];
     const about = facts.filter(Boolean).join('; ');
-    for (const text of [`${result.case.name} [${about}]: ${headlineOf(result)}`, ...warnings.map(formatProblem)]) {
-      run.appendOutput(outputLine(text), undefined, item);
-    }
+    run.appendOutput(outputLine(`${result.case.name} [${about}]: ${headlineOf(result)}`), undefined, item);
+    // With a place, it is listed under the case and shown on its line, even when the case passes.
+    for (const warning of warnings) run.appendOutput(outputLine(formatProblem(warning)), locationOf(warning), item);
     this.last.delete(item);
     if (status === 'passed') {
       run.passed(item, ms);

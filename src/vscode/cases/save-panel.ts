@@ -5,6 +5,7 @@ import type { Case } from '../../cases/case';
 import { casesFileOf } from '../../cases/cases-file';
 import { type Draft, draftCase, outsideWarning, sizeText } from '../../cases/draft';
 import { nameProblem, saveCase, trialText } from '../../cases/save';
+import { secretWarning } from '../../cases/secrets';
 import type { Workshop } from '../../cases/workshop';
 import { textDiff } from '../../conversation/text-diff';
 import { messageOf } from '../../core/errors';
@@ -30,7 +31,8 @@ function viewOf(draft: Draft, name: string): DraftView {
     },
     model: recording?.model,
     uncarried,
-    caution: outside.length > 0 ? outsideWarning(outside) : undefined,
+    caution:
+      [outside.length > 0 && outsideWarning(outside), secretWarning(entry)].filter(Boolean).join(' ') || undefined,
     notes,
   };
 }

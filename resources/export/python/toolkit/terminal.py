@@ -11,6 +11,7 @@ from strands.types.exceptions import MaxTokensReachedException
 
 import settings
 from toolkit.checks import Approver
+from toolkit.context import typed_like
 from toolkit.text import to_json
 from toolkit.tool import Call, Context
 
@@ -68,11 +69,14 @@ def _parse_options() -> argparse.Namespace:
     return options
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def _assignment(text: str) -> tuple[str, str | int | float | bool]:
     name, sign, value = text.partition("=")
     if not name or not sign:
         raise argparse.ArgumentTypeError(f'it takes NAME=VALUE, but got "{text}"')
-    return name, value
+    try:
+        return name, typed_like(0 if name in settings.SECRET_NUMBERS else settings.CONTEXT.get(name), name, value)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _fail(problem: str) -> int:

@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { type Agent, MaxTokensError } from '@strands-agents/sdk';
 import { settings } from '../settings.ts';
 import type { Approver } from './checks.ts';
+import { typedLike } from './context.ts';
 import { messageOf } from './text.ts';
 import type { Context } from './tool.ts';
 
@@ -74,7 +75,8 @@ function parseOptions(): { question: string; context: Context; approve?: boolean
   const entries = (values.set ?? []).map((text) => {
     const match = /^([^=]+)=(.*)$/s.exec(text);
     if (!match) throw new Error(`--set takes NAME=VALUE, but got "${text}".`);
-    return match.slice(1);
+    const [, name = '', value = ''] = match;
+    return [name, typedLike(settings.secretNumbers.includes(name) ? 0 : settings.context[name], name, value)];
   });
   return { ...values, question, context: Object.fromEntries(entries) };
 }
