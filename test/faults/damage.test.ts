@@ -1,0 +1,100 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { unappliedOf } from '../../src/conversation/apply';
+import { chatTurns } from '../../src/conversation/views/chat';
+import { reportOf } from '../../src/conversation/views/report';
+import { storyOf } from '../../src/conversation/views/story';
+import { conversationNode } from '../../src/conversation/views/tree';
+import { fold } from '../../src/core/fold';
+import { buildRequest } from '../../src/core/request';
+import { LogFile } from '../../src/store/log-file';
+import { open } from '../support/agent';
+import { scratchFolder } from '../support/files';
+import { allNodes, mutations } from './inputs';
+import { effort, filesIn, logFolder, scripted, seeded, spotter, writeNote } from './support';
+
+const id = 'vrtfkp7r';
+const stored = readFileSync(`test/fixtures/format-1/store/conversations/gimnasio.agent.yaml/${id}.jsonl`, 'utf8');
+const lines = stored.trimEnd().split('\n');
+
+/** Reads a log, and draws all that is drawn of it. */
+async function drawn(path: string, text: string | Buffer) {
+  writeFileSync(path, text);
+  const log = new LogFile(id, path);
+  await log.refresh();
+  const { tree } = log;
+  for (const branch of tree.branches) {
+    reportOf(tree, branch);
+    chatTurns(storyOf(tree, branch), undefined);
+    unappliedOf(tree, branch);
+    const state = fold(tree.path(branch));
+    if (state.setup && state.turn) buildRequest(state, state.setup);
+  }
+  allNodes(conversationNode('', { id, log }, { breakpoints: new Set(), isRunning: () => false, requestOf: () => 0 }));
+  return log;
+}
+
+test('whatever becomes of one value in a line, the rest opens', { timeout: 60_000 * effort }, async () => {
+  const path = join(scratchFolder(), 'log');
+  const damage = fc
+    .integer({ min: 1, max: lines.length - 1 })
+    .chain((at) => fc.tuple(fc.constant(at), mutations(JSON.parse(lines[at]))));
+  await fc.assert(
+    fc.asyncProperty(damage, async ([at, event]) => {
+      const { damagedLines } = await drawn(path, `${lines.with(at, JSON.stringify(event)).join('\n')}\n`);
+      expect([[], [at + 1]]).toContainEqual(damagedLines);
+    }),
+    seeded(400),
+  );
+});
+
+test('whatever becomes of one byte, at most two lines are lost', { timeout: 60_000 * effort }, async () => {
+  const path = join(scratchFolder(), 'log');
+  const bytes = Buffer.from(stored);
+  const place = fc.integer({ min: lines[0].length, max: bytes.length - 1 });
+  await fc.assert(
+    fc.asyncProperty(fc.noBias(place), fc.nat(255), async (at, byte) => {
+      const { damagedLines } = await drawn(path, Buffer.from(bytes).fill(byte, at, at + 1));
+      expect(damagedLines.length).toBeLessThanOrEqual(2);
+    }),
+    seeded(150),
+  );
+});
+
+test('a line with an earlier line’s id is damaged, and makes no circle', async () => {
+  const path = join(scratchFolder(), 'log');
+  const log = await drawn(path, stored.replace(`{"id":"${id}-5"`, `{"id":"${id}-3"`));
+  expect(log.damagedLines).toEqual([6]);
+});
+
+test('each command that acts on a damaged log says so, and none touches a newer one', async () => {
+  const file = scripted([writeNote('a'), writeNote('b'), { text: 'Done.' }]);
+  const { ask } = open(file);
+  const [damaged, newer] = [await ask('Go', undefined, { approvals: 'grant' }), await ask('Next')];
+  const edit = (branch: string, from: RegExp, to: string) => {
+    const log = join(logFolder(file), `${branch}.jsonl`);
+    writeFileSync(log, readFileSync(log, 'utf8').replace(from, to));
+  };
+  edit(damaged.branch, /"type":"result"/, '\0\0\0');
+  edit(newer.branch, /"spotter":1/, '"spotter":2');
+  const before = filesIn(logFolder(file))[`${newer.branch}.jsonl`];
+
+  const [applied, asked, listed, ...refused] = await Promise.all([
+    spotter(file, 'apply', damaged.branch, '--dry-run'),
+    spotter(file, 'run', 'Next', '--continue', damaged.branch),
+    spotter(file, 'show'),
+    spotter(file, 'run', 'Next', '--continue', newer.branch),
+    spotter(file, 'rerun', newer.steps[0].id),
+  ]);
+  for (const { status, stderr } of [applied, asked]) {
+    expect([status, stderr]).toEqual([0, expect.stringMatching(/1 line of .*\(6\) could not be read/)]);
+  }
+  expect([listed.stdout, listed.stderr]).toEqual([
+    expect.stringContaining(damaged.branch),
+    expect.stringContaining('format 2'),
+  ]);
+  for (const { status, stderr } of refused) expect([status, stderr]).toEqual([2, expect.stringContaining('format 2')]);
+  expect(filesIn(logFolder(file))[`${newer.branch}.jsonl`]).toBe(before);
+});

@@ -1,0 +1,40 @@
+import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { useWorkshop, verdicts } from '../cases/support';
+import { open } from '../support/agent';
+import { scratchFolder } from '../support/files';
+
+// These files stand for what users have stored. When a test here fails, mend the code: never make them again.
+const fixture = join('test', 'fixtures', 'format-1-authors');
+const reports = JSON.parse(readFileSync(join(fixture, 'reports.json'), 'utf8'));
+
+function stored() {
+  const folder = scratchFolder();
+  cpSync(fixture, folder, { recursive: true });
+  renameSync(join(folder, 'store'), join(folder, '.spotter'));
+  return folder;
+}
+
+test.each([
+  ['played', 'user', ['1|Buy rice', '2|Milk'], '2|Milk'],
+  ['imported', 'import', ['1|Buy rice'], '2|Bread'],
+  ['session', 'import', ['1|Buy rice', '2|Tea'], '2|Tea'],
+])('the format-1 conversation "%s" opens whole, goes on, and reruns its call', async (name, author, notes, added) => {
+  const { report, rows, ask, run, controller } = open(join(stored(), 'notes.agent.yaml'));
+  const { branch, steps } = reports[name];
+  expect(await report(branch)).toMatchObject(reports[name]);
+  expect([steps[0].author, await rows(branch, 'notes')]).toEqual([author, notes]);
+  expect((await controller.open(branch)).damagedLines).toEqual([]);
+  expect((await ask('Anything else?', branch)).answer).toBe('Nothing to add.');
+  const again = await run({ kind: 'rerun', step: steps[1].id }, { approvals: 'grant' });
+  expect(await rows(again.branch, 'notes')).toEqual(['1|Buy rice', added]);
+});
+
+test('a format-1 case replays from its recording on its pinned data', async () => {
+  const folder = stored();
+  rmSync(join(folder, 'notes.script.yaml'));
+  writeFileSync(join(folder, 'notes.sql'), 'CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);');
+  const results = await useWorkshop().runFile(join(folder, 'notes.cases.yaml'));
+  expect([verdicts(results), results[0].isReplay]).toEqual([['passed'], true]);
+});
