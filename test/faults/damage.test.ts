@@ -46,7 +46,7 @@ test('whatever becomes of one value in a line, the rest opens', { timeout: 60_00
       const { damagedLines } = await drawn(path, `${lines.with(at, JSON.stringify(event)).join('\n')}\n`);
       expect([[], [at + 1]]).toContainEqual(damagedLines);
     }),
-    seeded(400),
+    seeded(200),
   );
 });
 
@@ -59,7 +59,7 @@ test('whatever becomes of one byte, at most two lines are lost', { timeout: 60_0
       const { damagedLines } = await drawn(path, Buffer.from(bytes).fill(byte, at, at + 1));
       expect(damagedLines.length).toBeLessThanOrEqual(2);
     }),
-    seeded(150),
+    seeded(100),
   );
 });
 

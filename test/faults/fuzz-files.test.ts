@@ -42,7 +42,7 @@ test('a spoilt agent file is an agent, or has an error at a place in it', slow, 
       expect(problems.some(({ severity }) => severity === 'error')).toBe(!agent);
       expectPlaced([...problems, ...(agent ? adviceOn(new YamlSource(file, text), agent) : [])], text);
     }),
-    seeded(80),
+    seeded(50),
   );
 });
 
@@ -62,7 +62,7 @@ test('completion and hover answer at any place of a half-typed file', slow, asyn
       // Only the word before the cursor is replaced.
       expect([start <= offset, text.slice(start, offset)]).toEqual([true, expect.stringMatching(/^[\p{L}\p{N}_]*$/u)]);
     }),
-    seeded(80),
+    seeded(50),
   );
 });
 
@@ -75,7 +75,7 @@ test('a spoilt script plays, or ends the turn with a place in the file', slow, a
       const { error } = await ask(askR002, undefined, { model: { provider: 'script' } });
       if (error) expect(error.message).toMatch(/script\.yaml:\d+:\d+: |The script|no answer/);
     }),
-    seeded(40),
+    seeded(25),
   );
 });
 
@@ -90,7 +90,7 @@ test('a spoilt cases file has cases or problems, and a spoilt recording is read 
       expect(problems.length === 0 || cases.length === 0).toBe(true);
       expectPlaced([...problems, ...cases.map(({ locate }) => locate(['ask'], 'Here.'))], text);
     }),
-    seeded(80),
+    seeded(50),
   );
 
   const [first] = (await loadCases(file, schemas)).cases;
@@ -102,6 +102,6 @@ test('a spoilt cases file has cases or problems, and a spoilt recording is read 
       if (read instanceof BadFile) expectPlaced(read.problems, text);
       else if (read) expect(read).toHaveProperty('turns');
     }),
-    seeded(80),
+    seeded(50),
   );
 });

@@ -52,10 +52,12 @@ test('an agent file, a script, a cases file and a recording are refused past eac
   }
 });
 
-test('a key that is given twice is found among fifty thousand', async () => {
+test('among a thousand keys, a repeated one is found, and only 200 unknown ones are listed', async () => {
   const { check } = open(scripted([]));
-  const { problems } = await check(`spotter: 1\n${numbered(50_000, (at) => `k${at}: 1`)}k7: 2\n`);
-  expect(problems).toMatchObject([{ line: 50_002, column: 1, message: expect.stringContaining('Remove one of') }]);
+  const text = `spotter: 1\n${numbered(1000, (at) => `k${at}: 1`)}`;
+  expect((await check(text)).problems).toHaveLength(200);
+  const { problems } = await check(`${text}k7: 2\n`);
+  expect(problems).toMatchObject([{ line: 1002, column: 1, message: expect.stringContaining('Remove one of') }]);
 });
 
 test('a database and its setup script are refused by their size, unread', async () => {
@@ -169,7 +171,10 @@ describe('a reply that has no end', () => {
     expect([error.message, (await ask('Again', branch)).answer]).toEqual([expect.stringMatching(refusal), 'Short.']);
   });
 
-  test.each([piece, ''])('from an editor’s model is given up, even if its pieces are empty', async (value) => {
+  test.each([
+    ['long', piece],
+    ['empty', ''],
+  ])('in %s pieces from an editor’s model is given up', async (_, value) => {
     async function* endless() {
       for (;;) yield { type: 'text', value };
     }

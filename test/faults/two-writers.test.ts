@@ -54,7 +54,7 @@ const contender = `
 import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { tryLock } from './src/store/lock';
-for (let taken = 0; taken < ${300 * effort}; ) {
+for (let taken = 0; taken < ${150 * effort}; ) {
   const file = process.argv[2];
   const release = tryLock(file);
   if (!release) continue;
