@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { copyGym, lookUp } from '../support/gym';
+import { useEditor } from './suite';
+
+const suite = useEditor({ target: 'universal', prepare: (folder) => void copyGym(folder) });
+const odd = '$(bug) **a** <b>b</b> [c](command:d)';
+
+test('icons, markup and links from a question, a model or a result stay text in the tree and its tooltips', async () => {
+  const { editor, model } = suite;
+  await editor.showSidebar();
+  await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
+  model.reply({ calls: [lookUp(odd)] }, { text: `Fin ${odd}` });
+  await editor.ask(odd);
+  await editor.row(/Fin \$\(bug\)/).waitFor();
+  const drawn = 'a[href], a[data-href], b, strong, .codicon-bug';
+  for (const row of [editor.row(/^\$\(bug\)/).first(), editor.row(/Fin \$\(bug\)/).first()]) {
+    expect(await row.textContent()).toContain(odd);
+    const tooltip = editor.page.locator('.workbench-hover');
+    // A redraw of the tree takes a tooltip away, and only a pointer that comes anew brings another.
+    await expect
+      .poll(async () => {
+        await editor.page.mouse.move(800, 500);
+        await tooltip.waitFor({ state: 'hidden' });
+        await row.locator('.label-name').hover();
+        return tooltip.textContent({ timeout: 5000 });
+      })
+      .toContain(odd);
+    expect(await tooltip.locator(drawn).count()).toBe(0);
+  }
+  expect(await editor.pane('Messages').getByRole('tree').locator(drawn).count()).toBe(0);
+  await editor.screenshot('plain-text');
+});
