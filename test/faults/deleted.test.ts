@@ -27,7 +27,7 @@ describe('deleted in mid-turn', () => {
     const { running, controller, folder } = await losing('test.db');
     const report = await running;
     expect([report.answer, resultTexts(report)[1]]).toEqual(['Done.', '[{"id":1,"body":"a"}]']);
-    await expect(controller.apply(report.branch)).rejects.toThrow(hasNodeSqlite ? 'no longer exists' : /./);
+    await expect(controller.apply(report.branch)).rejects.toThrow(hasNodeSqlite ? 'no longer exists' : 'Node');
     expect(existsSync(join(folder, 'test.db'))).toBe(false);
     await controller.saveAs(report.branch, join(folder, 'saved.db'));
     expect(readFileSync(join(folder, 'saved.db'), 'latin1')).toMatch(/^SQLite format 3/);

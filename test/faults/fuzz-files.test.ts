@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parse, stringify } from 'yaml';
+import { parse, parseDocument, stringify } from 'yaml';
 import { adviceOn } from '../../src/agent-file/advice';
 import { complete } from '../../src/agent-file/completion';
 import { cursorAt } from '../../src/agent-file/cursor';
@@ -15,7 +15,7 @@ import { useWorkshop } from '../cases/support';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { askR002, copyGym } from '../support/gym';
-import { mutations, typos } from './inputs';
+import { mutations, soup, typos } from './inputs';
 import { effort, seeded } from './support';
 
 const slow = { timeout: 120_000 * effort };
@@ -33,6 +33,30 @@ function expectPlaced(problems, text: string) {
     expect(message).not.toMatch(/\[object Object\]|is not a function|Cannot read prop|Cannot convert/);
   }
 }
+
+test('YAML has the errors and the values that the library alone finds', () => {
+  const pieces = [
+    'a: 1\n',
+    'b:\n',
+    '  a: x\n',
+    '  - ',
+    '{a: 1, a: 2}',
+    '[a: 1, a: 2]',
+    '"a": 2\n',
+    '---\n',
+    '<<: {}\n',
+    '[',
+  ];
+  fc.assert(
+    fc.property(soup(pieces, 5), (text) => {
+      const [ours, theirs] = [new YamlSource('file', text).document, parseDocument(text, { merge: true })];
+      expect(ours.errors.length > 0).toBe(theirs.errors.length > 0);
+      if (theirs.errors.length === 0) expect(JSON.stringify(ours.contents)).toBe(JSON.stringify(theirs.contents));
+      if (theirs.errors.length === 1) expect(ours.errors[0].code).toBe(theirs.errors[0].code);
+    }),
+    seeded(300),
+  );
+});
 
 test('a spoilt agent file is an agent, or has an error at a place in it', slow, async () => {
   const { check, file } = open(copyGym(scratchFolder()));
