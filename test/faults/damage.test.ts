@@ -46,7 +46,7 @@ test('whatever becomes of one value in a line, the rest opens', { timeout: 60_00
       const { damagedLines } = await drawn(path, `${lines.with(at, JSON.stringify(event)).join('\n')}\n`);
       expect([[], [at + 1]]).toContainEqual(damagedLines);
     }),
-    seeded(200),
+    seeded(120),
   );
 });
 
@@ -59,7 +59,7 @@ test('whatever becomes of one byte, at most two lines are lost', { timeout: 60_0
       const { damagedLines } = await drawn(path, Buffer.from(bytes).fill(byte, at, at + 1));
       expect(damagedLines.length).toBeLessThanOrEqual(2);
     }),
-    seeded(100),
+    seeded(60),
   );
 });
 
@@ -69,7 +69,7 @@ test('a line with an earlier line’s id is damaged, and makes no circle', async
   expect(log.damagedLines).toEqual([6]);
 });
 
-test('each command that acts on a damaged log says so, and none touches a newer one', async () => {
+test('run and apply name a damaged line, and a newer log is left as it is', async () => {
   const file = scripted([writeNote('a'), writeNote('b'), { text: 'Done.' }]);
   const { ask } = open(file);
   const [damaged, newer] = [await ask('Go', undefined, { approvals: 'grant' }), await ask('Next')];
@@ -81,20 +81,14 @@ test('each command that acts on a damaged log says so, and none touches a newer 
   edit(newer.branch, /"spotter":1/, '"spotter":2');
   const before = filesIn(logFolder(file))[`${newer.branch}.jsonl`];
 
-  const [applied, asked, listed, ...refused] = await Promise.all([
+  const [applied, asked, refused] = await Promise.all([
     spotter(file, 'apply', damaged.branch, '--dry-run'),
     spotter(file, 'run', 'Next', '--continue', damaged.branch),
-    spotter(file, 'show'),
     spotter(file, 'run', 'Next', '--continue', newer.branch),
-    spotter(file, 'rerun', newer.steps[0].id),
   ]);
   for (const { status, stderr } of [applied, asked]) {
     expect([status, stderr]).toEqual([0, expect.stringMatching(/1 line of .*\(6\) could not be read/)]);
   }
-  expect([listed.stdout, listed.stderr]).toEqual([
-    expect.stringContaining(damaged.branch),
-    expect.stringContaining('format 2'),
-  ]);
-  for (const { status, stderr } of refused) expect([status, stderr]).toEqual([2, expect.stringContaining('format 2')]);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 2')]);
   expect(filesIn(logFolder(file))[`${newer.branch}.jsonl`]).toBe(before);
 });

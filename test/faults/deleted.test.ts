@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
-import { filesIn, hasNodeSqlite, noteTools, scripted } from './support';
+import { filesIn, noteTools, scripted } from './support';
 
 const grant = { approvals: 'grant' } as const;
 const write = { calls: [{ name: 'write', input: { body: 'a' } }] };
@@ -27,7 +27,7 @@ describe('deleted in mid-turn', () => {
     const { running, controller, folder } = await losing('test.db');
     const report = await running;
     expect([report.answer, resultTexts(report)[1]]).toEqual(['Done.', '[{"id":1,"body":"a"}]']);
-    await expect(controller.apply(report.branch)).rejects.toThrow(hasNodeSqlite ? 'no longer exists' : 'Node');
+    await expect(controller.apply(report.branch)).rejects.toThrow('no longer exists');
     expect(existsSync(join(folder, 'test.db'))).toBe(false);
     await controller.saveAs(report.branch, join(folder, 'saved.db'));
     expect(readFileSync(join(folder, 'saved.db'), 'latin1')).toMatch(/^SQLite format 3/);

@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { writeCases } from '../cases/support';
+import { FolderStore } from '../../src/store/folder-store';
+import { useWorkshop, verdicts, writeCases } from '../cases/support';
 import { open, outcomes, resultTexts } from '../support/agent';
 import { start } from '../support/cli';
 import { productRoot, scratchFolder } from '../support/files';
@@ -54,10 +55,10 @@ describe('when no file can grow past a size', () => {
     const { ask } = open(file);
     const { branch } = await ask('Go', undefined, grant);
     const cases = writeCases(folder, [{ name: 'long', ask: 'Go', approve: true }], 'test.agent.yaml');
-    expect((await start(process.execPath, [cli, 'test', cases, '--record'], { cwd: folder }).result).status).toBe(0);
-    const other = scripted(oneWrite);
-    await open(other).ask('Next');
-    rmSync(join(dirname(other), '.spotter', 'images'), { recursive: true });
+    expect(verdicts(await useWorkshop().runFile(cases, { mode: 'record' }))).toEqual(['passed']);
+    const other = scripted(oneWrite, { database: 'test.db' });
+    cpSync(join(folder, 'test.db'), join(dirname(other), 'test.db'));
+    await new FolderStore(other).prepare();
 
     const before = [filesIn(folder), filesIn(dirname(other))];
     const exported = (format: string) => ['export', file, '--format', format, '--out', format];

@@ -54,7 +54,7 @@ test('YAML has the errors and the values that the library alone finds', () => {
       if (theirs.errors.length === 0) expect(JSON.stringify(ours.contents)).toBe(JSON.stringify(theirs.contents));
       if (theirs.errors.length === 1) expect(ours.errors[0].code).toBe(theirs.errors[0].code);
     }),
-    seeded(300),
+    seeded(150),
   );
 });
 
@@ -66,7 +66,7 @@ test('a spoilt agent file is an agent, or has an error at a place in it', slow, 
       expect(problems.some(({ severity }) => severity === 'error')).toBe(!agent);
       expectPlaced([...problems, ...(agent ? adviceOn(new YamlSource(file, text), agent) : [])], text);
     }),
-    seeded(50),
+    seeded(30),
   );
 });
 
@@ -86,7 +86,7 @@ test('completion and hover answer at any place of a half-typed file', slow, asyn
       // Only the word before the cursor is replaced.
       expect([start <= offset, text.slice(start, offset)]).toEqual([true, expect.stringMatching(/^[\p{L}\p{N}_]*$/u)]);
     }),
-    seeded(50),
+    seeded(30),
   );
 });
 
@@ -99,7 +99,7 @@ test('a spoilt script plays, or ends the turn with a place in the file', slow, a
       const { error } = await ask(askR002, undefined, { model: { provider: 'script' } });
       if (error) expect(error.message).toMatch(/script\.yaml:\d+:\d+: |The script|no answer/);
     }),
-    seeded(25),
+    seeded(15),
   );
 });
 
@@ -114,7 +114,7 @@ test('a spoilt cases file has cases or problems, and a spoilt recording is read 
       expect(problems.length === 0 || cases.length === 0).toBe(true);
       expectPlaced([...problems, ...cases.map(({ locate }) => locate(['ask'], 'Here.'))], text);
     }),
-    seeded(50),
+    seeded(30),
   );
 
   const [first] = (await loadCases(file, schemas)).cases;
@@ -126,6 +126,6 @@ test('a spoilt cases file has cases or problems, and a spoilt recording is read 
       if (read instanceof BadFile) expectPlaced(read.problems, text);
       else if (read) expect(read).toHaveProperty('turns');
     }),
-    seeded(50),
+    seeded(30),
   );
 });

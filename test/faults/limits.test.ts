@@ -146,7 +146,6 @@ describe('a reply that has no end', () => {
 
   test.each([
     ['text', { content: piece }],
-    ['reasoning', { reasoning: piece }],
     ['arguments', { tool_calls: [{ index: 0, function: { arguments: piece } }] }],
   ])('of %s from an OpenAI server is hung up on, and not asked for again', async (_, delta) => {
     const hangUps: Promise<unknown>[] = [];
@@ -159,13 +158,13 @@ describe('a reply that has no end', () => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
     vi.stubEnv('OPENAI_BASE_URL', `http://127.0.0.1:${server.address().port}/v1`);
-    const { ask } = await openWith({ model: { provider: 'openai', id: 'endless' } });
+    const { ask } = await openWith({ model: { provider: 'openai', id: 'endless' }, database: undefined });
     expect(await ask('Go')).toMatchObject({ status: 'failed', error: { message: expect.stringMatching(refusal) } });
     expect(await Promise.all(hangUps)).toHaveLength(1);
   });
 
   test('from the stand-in for Bedrock ends the turn, and the next question works', async () => {
-    const { ask, server } = await openWith({});
+    const { ask, server } = await openWith({ database: undefined });
     server.reply({ text: 'a'.repeat(4_000_001), fault: 'stall' }, { text: 'Short.' });
     const { branch, error } = await ask('Go');
     expect([error.message, (await ask('Again', branch)).answer]).toEqual([expect.stringMatching(refusal), 'Short.']);

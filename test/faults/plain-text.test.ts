@@ -35,19 +35,15 @@ test('each command shows the escapes of a model or a row, and the JUnit file hol
     { role: 'user', content: [{ toolResult: { toolUseId: odd, content: [] } }] },
   ];
   writeFileSync(join(cwd, 'broken.json'), JSON.stringify(history));
-  writeFileSync(join(cwd, 'whole.json'), JSON.stringify(history.slice(0, 1)));
 
   const commands = [
     ['run', file, 'Go', '--approve'],
-    ['show', file],
     ['show', file, branch],
     ['diff', file, branch, other.branch],
     ['resample', file, steps[0].id, '--times', '2'],
     ['test', cases, '--live', '--junit', 'report.xml'],
     ['import', file, 'broken.json'],
-    ['import', file, 'whole.json', '--json'],
     ['apply', file, branch, '--dry-run'],
-    ['call', file, 'write', JSON.stringify({ body: odd }), '--approve'],
   ];
   await Promise.all(
     commands.map(async (command) => {

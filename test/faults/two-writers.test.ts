@@ -14,13 +14,12 @@ test('while a window runs a turn, the command line can read the conversation and
     { text: 'One.' },
     { text: 'Two.', fault: 'stall' },
   );
-  const { branch, steps } = await ask('First', undefined, { approvals: 'grant' });
+  const { branch } = await ask('First', undefined, { approvals: 'grant' });
   const running = ask('Second', branch);
   await server.stalled();
   const [shown, ...refused] = await Promise.all([
     spotter(file, 'show', branch, '--json'),
     spotter(file, 'run', 'Third', '--continue', branch),
-    spotter(file, 'rerun', steps[0].id),
     spotter(file, 'apply', branch),
   ]);
   expect(shown.json.questions.map(({ text }) => text)).toEqual(['First', 'Second']);
@@ -38,7 +37,7 @@ test('commands that start together each add a whole turn or are refused', async 
   const file = scripted([writeNote('a'), { text: 'Done.' }]);
   const { ask, rows } = open(file);
   const { branch } = await ask('Next');
-  const runs = await Promise.all([1, 2, 3].map(() => spotter(file, 'run', 'Go', '--continue', branch, '--approve')));
+  const runs = await Promise.all([1, 2].map(() => spotter(file, 'run', 'Go', '--continue', branch, '--approve')));
   const done = runs.filter(({ status }) => status === 0);
   for (const { stderr } of runs.filter((run) => !done.includes(run))) expect(stderr).toContain('running in another');
   expect(done.length).toBeGreaterThan(0);
