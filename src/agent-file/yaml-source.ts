@@ -1,22 +1,13 @@
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseDocument,
-  type YAMLError,
-} from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, type YAMLError } from 'yaml';
 import { messageOf } from '../core/errors';
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json';
 import { t } from '../core/l10n';
 import type { Flaw, Path, Problem, Schemas } from '../core/problems';
+import { maxDepth, overLimit, parseYaml } from './yaml-document';
 
 const formatVersion = 1;
-const maxDepth = 64;
+/** Placing each one takes a search of the file. */
+const maxProblems = 200;
 
 const quoteIt = t`Put the text in quotes, or write it below a "|".`;
 const syntaxHints: Partial<Record<YAMLError['code'], string>> = {
@@ -47,18 +38,14 @@ export class YamlSource {
     readonly file: string,
     readonly text: string,
   ) {
-    this.document = parseDocument(text, {
-      lineCounter: this.lines,
-      prettyErrors: false,
-      merge: true,
-      logLevel: 'error',
-    });
+    this.document = parseYaml(text, this.lines);
   }
 
   /** The file's value when it has the version and the shape that are asked for. */
   async read(schema: JsonObject, schemas: Schemas): Promise<{ value: JsonObject } | { problems: Problem[] }> {
     // Later syntax errors are mostly echoes of the first.
     const [error] = this.document.errors;
+    if (error?.code === overLimit) return { problems: [this.problemAt(error.pos[0], 1, error.message)] };
     if (error) {
       const cause = error.code === 'MULTIPLE_DOCS' ? t`The file holds more than one document` : error.message;
       const message = `${cause}. ${this.pastingHint(error) ?? syntaxHints[error.code] ?? t`Check the quotes, brackets and indentation here.`}`;
@@ -67,7 +54,7 @@ export class YamlSource {
     const { value, flaw } = this.versionedValue();
     if (!value) return { problems: [this.locate(flaw)] };
     dropEmptyKeys(value, schema);
-    const flaws = await schemas.validate(schema, value, t`The file`);
+    const flaws = (await schemas.validate(schema, value, t`The file`)).slice(0, maxProblems);
     return flaws.length > 0 ? { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) } : { value };
   }
 

@@ -7,7 +7,7 @@ import { UserError } from '../core/errors';
 import { BadFile } from '../core/problems';
 import { count } from '../core/text';
 import { report } from './terminal';
-import { printChanges } from './transcript';
+import { printChanges, warnIfDamaged } from './transcript';
 
 /** The JSON that `apply` prints. Programs depend on it. */
 export interface ApplyReport {
@@ -23,7 +23,9 @@ export async function applyAndReport(
   branch: string,
   isDryRun: boolean,
 ): Promise<ApplyReport> {
-  const { tree } = await controller.open(branch);
+  const log = await controller.open(branch);
+  warnIfDamaged(log);
+  const { tree } = log;
   const { steps, changes } = unappliedOf(tree, branch);
   const refused = (status: ApplyReport['status'], message: string, conflicts: Conflict[] = []): ApplyReport => {
     report(message, 'error');

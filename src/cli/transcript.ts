@@ -1,3 +1,4 @@
+import { damageNotice } from '../conversation/conversations';
 import { isUnfounded } from '../conversation/provenance/mentions';
 import type { Provenance } from '../conversation/provenance/provenance';
 import { factsText, originText } from '../conversation/provenance/wording';
@@ -5,6 +6,8 @@ import { changesView, rowText } from '../conversation/views/row-changes';
 import { argumentSummary, outcomeState, type Tone } from '../conversation/views/wording';
 import { type CallRecord, textForModel } from '../core/calls';
 import type { Changes } from '../core/rows';
+import type { ConversationLog } from '../core/store';
+import { report } from './terminal';
 
 export type Printer = (text: string, tone?: Tone) => void;
 
@@ -14,6 +17,11 @@ const maxValues = 12;
 
 export function indent(text: string, prefix = '    '): string {
   return text.replace(/^/gm, prefix);
+}
+
+export function warnIfDamaged(log: ConversationLog): void {
+  const notice = damageNotice(log);
+  if (notice) report(notice, 'warning');
 }
 
 export function printChanges(out: Printer, changes: Changes | undefined): void {

@@ -17,13 +17,13 @@ import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
 import { print, printJson, report, stoppable, write } from './terminal';
-import { printCall, printProvenance } from './transcript';
+import { printCall, printProvenance, warnIfDamaged } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
   const options = await runOptionsOf(agent.controller, flags);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
-  if (command.kind !== 'rerun') await warnIfMoved(agent, 'branch' in command ? command.branch : undefined);
+  if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
   const result = await takeTurn(agent, command, options, flags.json ?? false);
   const isAnswered = result.status === 'answered';
   const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch, false) : undefined;
@@ -32,9 +32,11 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
   return isAnswered && !applied?.error ? 0 : 1;
 }
 
-export async function warnIfMoved({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
+export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
   if (!branch) return;
-  const { tree } = await controller.open(branch);
+  const log = await controller.open(branch);
+  warnIfDamaged(log);
+  const { tree } = log;
   const agent = await controller.agent();
   if (!isLive(tree, branch, agent) && (await fileHasMoved(tree, branch, agent, controller.ports.database))) {
     report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');

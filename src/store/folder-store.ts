@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../core/errors';
+import { codeOf, UserError } from '../core/errors';
 import type { ConversationLog, Store } from '../core/store';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
@@ -12,12 +12,23 @@ const idPattern = /^[a-z0-9]+$/;
 const logSuffix = '.jsonl';
 const imageSuffix = '.sqlite';
 const settleMs = 30_000;
+const draftMs = 10 * 60_000;
 
 function ignore(code: string): (error: unknown) => undefined {
   return (error) => {
     if (codeOf(error) !== code) throw error;
     return undefined;
   };
+}
+
+/** A full disk takes the file's name and refuses its text, and the empty file must not stay. */
+async function writeNew(file: string, text: string): Promise<void> {
+  try {
+    await writeFile(file, text, { flag: 'wx' });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') await rm(file, { force: true }).catch(() => undefined);
+    throw error;
+  }
 }
 
 /** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
@@ -36,7 +47,7 @@ export class FolderStore implements Store {
   async prepare(): Promise<void> {
     try {
       await mkdir(this.folder, { recursive: true });
-      await writeFile(join(this.root, '.gitignore'), '*\n', { flag: 'wx' }).catch(ignore('EEXIST'));
+      await writeNew(join(this.root, '.gitignore'), '*\n').catch(ignore('EEXIST'));
     } catch (error) {
       throw cannotSave(this.root, error);
     }
@@ -46,7 +57,7 @@ export class FolderStore implements Store {
     const id = Array.from({ length: 8 }, () => idAlphabet[randomInt(idAlphabet.length)]).join('');
     await this.prepare();
     const log = this.logOf(id);
-    await writeFile(log.file, headerLine(id), { flag: 'wx' }).catch((error: unknown) => {
+    await writeNew(log.file, headerLine(id)).catch((error: unknown) => {
       throw cannotSave(log.file, error);
     });
     return log;
@@ -73,12 +84,13 @@ export class FolderStore implements Store {
     if (!(await this.ids()).includes(id)) return;
     // It is not read, so that one which cannot be opened can still be deleted.
     const log = this.logOf(id);
-    const release = log.claim();
+    const release = claimToDelete(log);
     try {
       const own = await imagesIn(log.file);
       await rm(log.file);
       this.logs.delete(id);
       await this.deleteIfUnused([...own, ...(await this.settledImages())]);
+      await this.deleteOldDrafts();
     } finally {
       release();
     }
@@ -98,12 +110,21 @@ export class FolderStore implements Store {
 
   /** A newer image may be one that another process is about to name in a log. */
   private async settledImages(): Promise<string[]> {
-    const settled: string[] = [];
+    return (await this.olderThan(settleMs, imageSuffix)).map((name) => basename(name, imageSuffix));
+  }
+
+  /** A process that is killed while it stores an image leaves a draft as large. */
+  private async deleteOldDrafts(): Promise<void> {
+    for (const name of await this.olderThan(draftMs, '.tmp')) await rm(join(this.imageFolder, name), { force: true });
+  }
+
+  private async olderThan(ms: number, suffix: string): Promise<string[]> {
+    const names: string[] = [];
     for (const name of (await readdir(this.imageFolder).catch(ignore('ENOENT'))) ?? []) {
-      const file = name.endsWith(imageSuffix) && (await stat(join(this.imageFolder, name)).catch(ignore('ENOENT')));
-      if (file && Date.now() - file.mtimeMs > settleMs) settled.push(basename(name, imageSuffix));
+      const file = name.endsWith(suffix) && (await stat(join(this.imageFolder, name)).catch(ignore('ENOENT')));
+      if (file && Date.now() - file.mtimeMs > ms) names.push(name);
     }
-    return settled;
+    return names;
   }
 
   private async deleteIfUnused(images: string[]): Promise<void> {
@@ -120,6 +141,16 @@ export class FolderStore implements Store {
     const log = this.logs.get(id) ?? new LogFile(id, join(this.folder, id + logSuffix));
     this.logs.set(id, log);
     return log;
+  }
+}
+
+function claimToDelete(log: LogFile): () => void {
+  try {
+    return log.claim();
+  } catch (error) {
+    // Nobody else has the lock, and deleting is how the user makes room.
+    if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') return () => undefined;
+    throw error instanceof UserError ? error : cannotSave(log.file, error);
   }
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { codeOf } from '../core/errors';
 
@@ -9,32 +9,74 @@ const foreignGraceMs = 10 * 60_000;
 /** Locks that this process holds. Any other with its id was left by an earlier process that had the same id. */
 const heldHere = new Set<string>();
 
-export function isLocked(file: string): boolean {
-  if (heldHere.has(file)) return true;
+function isAlive(pid: number): boolean {
   try {
-    const [pid, host] = readFileSync(file, 'utf8').split('\n');
-    if (host !== hostname()) return Date.now() - statSync(file).mtimeMs < (host ? foreignGraceMs : emptyGraceMs);
-    return Number(pid) !== process.pid && process.kill(Number(pid), 0);
+    return pid !== process.pid && process.kill(pid, 0);
   } catch (error) {
     return codeOf(error) === 'EPERM';
   }
 }
 
+function stateOf(file: string): 'free' | 'held' | 'dead' {
+  if (heldHere.has(file)) return 'held';
+  try {
+    const holder = readFileSync(file, 'utf8');
+    const [pid, host] = holder.split('\n');
+    const isHeld =
+      host === hostname()
+        ? isAlive(Number(pid))
+        : Date.now() - statSync(file).mtimeMs < (host ? foreignGraceMs : emptyGraceMs);
+    // The holder may have let go and ended since it was read, and another have taken its place.
+    return isHeld || readFileSync(file, 'utf8') !== holder ? 'held' : 'dead';
+  } catch (error) {
+    const code = codeOf(error);
+    return code === 'ENOENT' ? 'free' : code === 'EPERM' ? 'held' : 'dead';
+  }
+}
+
+export function isLocked(file: string): boolean {
+  return stateOf(file) === 'held';
+}
+
 /** Takes a lock that dies with its process. Returns the release, or undefined when someone else has it. */
 export function tryLock(file: string): (() => void) | undefined {
-  for (let attempt = 0; attempt < 2; attempt++) {
-    try {
-      writeFileSync(file, `${process.pid}\n${hostname()}`, { flag: 'wx' });
-      heldHere.add(file);
-      return () => {
-        heldHere.delete(file);
-        rmSync(file, { force: true });
-      };
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST') throw error;
-      if (isLocked(file)) return undefined;
-      rmSync(file, { force: true });
-    }
+  if (!create(file)) {
+    removeIfDead(file);
+    if (!create(file)) return undefined;
   }
-  return undefined;
+  heldHere.add(file);
+  return () => {
+    heldHere.delete(file);
+    rmSync(file, { force: true });
+  };
+}
+
+function create(file: string): boolean {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, 'wx');
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
+  try {
+    writeFileSync(descriptor, `${process.pid}\n${hostname()}`);
+    return true;
+  } catch (error) {
+    rmSync(file, { force: true });
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Under a lock of its own: of two processes that found it dead, the slower would remove the other's new lock. */
+function removeIfDead(file: string): void {
+  const release = stateOf(file) === 'dead' && tryLock(`${file}.takeover`);
+  if (!release) return;
+  try {
+    if (stateOf(file) === 'dead') rmSync(file, { force: true });
+  } finally {
+    release();
+  }
 }

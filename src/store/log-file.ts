@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
@@ -30,6 +30,8 @@ export class LogFile implements ConversationLog {
   /** The file ends in a line that its writer did not finish. */
   private isTorn = false;
   private isWriter = false;
+  /** Why this writer's last event was lost. What followed it would tell of a turn in which it never happened. */
+  private failure: UserError | undefined;
   private reading: Promise<void> = Promise.resolve();
 
   constructor(
@@ -62,6 +64,7 @@ export class LogFile implements ConversationLog {
     }
     return () => {
       this.isWriter = false;
+      this.failure = undefined;
       release();
     };
   }
@@ -83,6 +86,7 @@ export class LogFile implements ConversationLog {
 
   append(branch: string, body: EventBody, parent = this.tree.head(branch)?.id ?? null): LogEvent {
     if (!this.isWriter) throw new Error('The log is not locked.');
+    if (this.failure) throw this.failure;
     const line = JSON.stringify({ id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
     const bytes = Buffer.from(`${this.isTorn ? '\n' : ''}${line}\n`);
     try {
@@ -90,11 +94,15 @@ export class LogFile implements ConversationLog {
       const descriptor = openSync(this.file, constants.O_WRONLY | constants.O_APPEND);
       try {
         writeFileSync(descriptor, bytes);
+      } catch (error) {
+        this.dropFragment(descriptor);
+        throw error;
       } finally {
         closeSync(descriptor);
       }
     } catch (error) {
-      throw cannotSave(this.file, error);
+      this.failure = cannotSave(this.file, error);
+      throw this.failure;
     }
     this.isTorn = false;
     this.bytesRead += bytes.length;
@@ -103,6 +111,14 @@ export class LogFile implements ConversationLog {
     const event: LogEvent = JSON.parse(line);
     this.tree.add(event);
     return event;
+  }
+
+  private dropFragment(descriptor: number): void {
+    try {
+      ftruncateSync(descriptor, this.bytesRead);
+    } catch {
+      // It is then read as a damaged line.
+    }
   }
 
   /** An unfinished last line may still be on its way, unless this process is now the only writer. */
@@ -132,7 +148,9 @@ export class LogFile implements ConversationLog {
 
   private readLine(line: string): void {
     const parsed = parseLine(line, this.file);
-    if (parsed === 'damaged') this.damagedLines.push(this.linesRead + 1);
-    else if (parsed !== 'header') this.tree.add(parsed);
+    if (parsed === 'header') return;
+    // With an earlier event's id, an event could be its own ancestor.
+    if (parsed === 'damaged' || this.tree.event(parsed.id)) this.damagedLines.push(this.linesRead + 1);
+    else this.tree.add(parsed);
   }
 }

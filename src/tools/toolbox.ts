@@ -4,6 +4,7 @@ import { type Call, type CallResult, type CallScope, type Check, failedCheck, ty
 import type { Database } from '../core/database';
 import { type Json, own } from '../core/json';
 import type { SchemaLimits, Schemas } from '../core/problems';
+import { charactersIn } from '../core/size';
 import { runBuiltin } from './builtin-tools';
 import type { CodeHosts } from './code-hosts';
 import {
@@ -18,6 +19,11 @@ import {
 import { inputProblem, listFlaws } from './input-problems';
 import { fillFromRows } from './result-text';
 import { runSqlTool } from './sql-tool';
+
+/** A call's row changes are one line of the log, which every view reads whole. */
+const maxChangeMegabytes = 64;
+/** A query always reads its first row, however large. The model's text is kept all the same. */
+const maxLoggedRowBytes = 8 * 2 ** 20;
 
 export interface ToolboxParts {
   database: Database;
@@ -67,6 +73,12 @@ export class Toolbox implements Tools {
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
     const { structured, ...result } = await this.run(tool, call.input, this.runScope(scope));
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
+    if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
+    if (charactersIn(result.changes) > maxChangeMegabytes * 2 ** 20) {
+      const text = `The rows that ${tool.name} changed come to over ${maxChangeMegabytes} MB, the limit for one call. ${whatIsLeft(tool)} Change fewer rows at a time.`;
+      const { changes: _dropped, cut: _unsent, ...details } = result;
+      return { ...details, ...failedCheck('ran', 'failed', text) };
+    }
     const ran: Check = { name: 'ran', state: 'passed' };
     const refusal = await this.checkOutput(tool, structured, scope);
     if (!refusal) return { ...result, checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }] };

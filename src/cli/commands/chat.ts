@@ -9,7 +9,7 @@ import { applyAndReport } from '../applying';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
 import { askLine, canAsk, printJson, report } from '../terminal';
-import { reportBranch, takeTurn, warnIfMoved } from '../turn';
+import { reportBranch, takeTurn, warnBeforeGoingOn } from '../turn';
 
 const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
 
@@ -27,7 +27,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     download: flags.download ?? false,
     branch: flags.continue,
   };
-  await warnIfMoved(agent, state.branch);
+  await warnBeforeGoingOn(agent, state.branch);
   await introduce(state);
   report(help, 'plain');
   for await (const line of lines()) {

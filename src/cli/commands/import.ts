@@ -5,9 +5,10 @@ import { count } from '../../core/text';
 import { importHistory } from '../../exchange/import/import-history';
 import { maxImportBytes } from '../../exchange/import/limits';
 import { readHistory } from '../../exchange/import/read-history';
-import { decodeText, readTextFile } from '../../files/text-file';
+import { readTextFile } from '../../files/text-file';
 import type { Flags } from '../options';
 import { agentCommand, jsonFlag, withAgent } from '../program';
+import { standardInput } from '../standard-input';
 import { print, printJson, report } from '../terminal';
 
 export function addImportCommand(): void {
@@ -20,7 +21,7 @@ export function addImportCommand(): void {
 async function importFile({ controller }: OpenAgent, file: string, flags: Flags): Promise<number> {
   const history =
     file === '-'
-      ? readHistory(await standardInput(), '<stdin>')
+      ? readHistory(await pipedHistory(), '<stdin>')
       : readHistory(await readTextFile(file, 'history', maxImportBytes), file);
   const { branch, notes } = await importHistory(controller, history);
   if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
@@ -30,15 +31,8 @@ async function importFile({ controller }: OpenAgent, file: string, flags: Flags)
   return 0;
 }
 
-async function standardInput(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin) {
-    bytes += chunk.length;
-    if (bytes > maxImportBytes) {
-      throw new UserError(`The input is larger than the limit of ${maxImportBytes / 2 ** 20} MB. Make it smaller.`);
-    }
-    chunks.push(chunk);
-  }
-  return decodeText(Buffer.concat(chunks));
+async function pipedHistory(): Promise<string> {
+  const text = await standardInput(maxImportBytes);
+  if (text !== undefined) return text;
+  throw new UserError(`The input is larger than the limit of ${maxImportBytes / 2 ** 20} MB. Make it smaller.`);
 }

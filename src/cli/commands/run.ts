@@ -1,8 +1,8 @@
-import { buffer } from 'node:stream/consumers';
 import type { OpenAgent } from '../../compose';
 import { UserError } from '../../core/errors';
-import { decodeText } from '../../files/text-file';
+import { maxQuestionLength, questionTooLong } from '../../core/question';
 import type { Flags } from '../options';
+import { standardInput } from '../standard-input';
 import { runOnce } from '../turn';
 
 export async function run(
@@ -12,8 +12,10 @@ export async function run(
 ): Promise<number> {
   const branch = flags.continue;
   if (question === undefined && branch !== undefined) return runOnce(agent, { kind: 'resume', branch }, flags);
-  const text = question === '-' ? decodeText(await buffer(process.stdin)).trim() : question;
-  if (!text?.trim())
+  // A character takes at most four bytes.
+  const text = question === '-' ? (await standardInput(maxQuestionLength * 4))?.trim() : (question ?? '');
+  if (text === undefined || text.length > maxQuestionLength) throw questionTooLong();
+  if (!text.trim())
     throw new UserError('There is no question. Give it after the agent file, or give "-" to pipe it in.');
   return runOnce(agent, { kind: 'ask', branch, text }, flags);
 }

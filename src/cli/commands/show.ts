@@ -1,5 +1,5 @@
 import type { OpenAgent } from '../../compose';
-import { damageNotice, listConversations } from '../../conversation/conversations';
+import { listConversations } from '../../conversation/conversations';
 import { type Provenance, provenanceOf } from '../../conversation/provenance/provenance';
 import { reportOf } from '../../conversation/views/report';
 import { type ReplyStory, storyOf } from '../../conversation/views/story';
@@ -9,13 +9,12 @@ import { modelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
-import { indent, printCall, printProvenance } from '../transcript';
+import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
 
 export async function show(agent: OpenAgent, branch: string | undefined, flags: Flags): Promise<number> {
   if (branch === undefined) return list(agent, flags);
   const log = await agent.controller.open(branch);
-  const notice = damageNotice(log);
-  if (notice) report(notice, 'warning');
+  warnIfDamaged(log);
   if (flags.json) {
     printJson(reportOf(log.tree, branch));
     return 0;

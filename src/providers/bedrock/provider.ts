@@ -5,6 +5,7 @@ import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type Account, Accounts } from './account';
 import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
@@ -69,6 +70,7 @@ export class BedrockProvider implements Provider {
   async call(request: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
     const watchdog = new Watchdog(request.model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
     const builder = new ReplyBuilder(onDelta);
+    const limit = new ReplyLimit();
     const progress: Progress = { started: false };
     try {
       await watchdog.run(async () => {
@@ -76,6 +78,7 @@ export class BedrockProvider implements Provider {
         for await (const event of this.events(progress.account, this.wire(request), watchdog)) {
           watchdog.progress();
           progress.started = true;
+          limit.count(event);
           builder.add(event);
         }
       });

@@ -5,6 +5,7 @@ import { isObject, type Json } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { Failed } from '../bedrock/failed';
+import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type Endpoint, resolveEndpoint } from './endpoint';
 import { brokenStream, callFailure, stalled } from './failures';
@@ -52,6 +53,7 @@ export class OpenAiProvider implements Provider {
   async call(request: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
     const watchdog = new Watchdog(request.model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
     const builder = new ReplyBuilder(onDelta);
+    const limit = new ReplyLimit();
     const progress: Progress = { started: false };
     try {
       return await watchdog.run(async (): Promise<ModelOutcome> => {
@@ -62,6 +64,7 @@ export class OpenAiProvider implements Provider {
         // Only chunks count as progress, or keep-alive comments could hold a dead call open for ever.
         for await (const chunk of chunksOf(response)) {
           watchdog.progress();
+          limit.count(chunk.choices);
           builder.add(chunk);
         }
         const reply = builder.reply();

@@ -9,6 +9,8 @@ import type {
   RawBlock,
   Usage,
 } from '../../core/model';
+import { Failed } from '../bedrock/failed';
+import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
 import { callFailure, listingFailure, missingModel, stalled } from './failures';
@@ -73,6 +75,7 @@ async function converse(
 ): Promise<ModelOutcome> {
   const abandon = new AbortController();
   const parts: ReplyPart[] = [];
+  const limit = new ReplyLimit();
   const needsConsent = model.needsConsent();
   if (needsConsent) onDelta({ kind: 'activity', text: t`Waiting for your permission to use ${model.name}` });
   // The time that the user takes over the consent dialog is not the model's silence.
@@ -83,6 +86,7 @@ async function converse(
     await watchdog.run(async () => {
       for await (const part of stream) {
         watchdog.progress();
+        limit.count(part);
         if (!part) continue;
         parts.push(part);
         onDelta(part.type === 'text' ? { kind: 'text', text: part.value } : { kind: 'call', name: part.name });
@@ -90,6 +94,7 @@ async function converse(
     });
   } catch (error) {
     abandon.abort();
+    if (error instanceof Failed) return { failure: error.failure };
     const hasStarted = parts.length > 0;
     return {
       failure: watchdog.timedOut

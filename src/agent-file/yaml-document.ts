@@ -1,0 +1,72 @@
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isScalar,
+  Lexer,
+  type LineCounter,
+  Parser,
+  visit,
+  YAMLParseError,
+} from 'yaml';
+import { formatNumber, t } from '../core/l10n';
+
+export const maxDepth = 64;
+/** The library looks through the whole file for each one. */
+const maxAliases = 1000;
+
+/** An error with this code has a whole message. */
+export const overLimit = 'RESOURCE_EXHAUSTION';
+
+/** The library's `parseDocument`, without its slow cases. */
+export function parseYaml(text: string, lines: LineCounter): Document.Parsed {
+  const parser = new Parser(lines.addNewLine);
+  let isTooDeep = false;
+  function* tokens(): Generator<CST.Token> {
+    lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      isTooDeep = parser.stack.length > maxDepth * 2;
+      if (isTooDeep) break;
+    }
+    yield* parser.end();
+  }
+  // The library's own search for a repeated key compares each key with every other.
+  const composer = new Composer({ merge: true, logLevel: 'error', uniqueKeys: false });
+  const [document, second] = composer.compose(tokens(), true, text.length);
+  if (!document) throw new Error('The composer was asked for a document.');
+  const { errors } = document;
+  if (second) errors.push(new YAMLParseError([second.range[0], second.range[1]], 'MULTIPLE_DOCS', ''));
+  const found = isTooDeep
+    ? errorAt(parser.offset - 1, overLimit, t`The file nests over ${maxDepth} deep. Flatten it.`)
+    : firstFlawOf(document);
+  if (found && (isTooDeep || found.pos[0] < (errors[0]?.pos[0] ?? text.length))) errors.unshift(found);
+  return document;
+}
+
+function errorAt(offset: number, code: YAMLParseError['code'], message: string): YAMLParseError {
+  return new YAMLParseError([offset, offset + 1], code, message);
+}
+
+function firstFlawOf(document: Document.Parsed): YAMLParseError | undefined {
+  const keysOf = new Map<unknown, Set<unknown>>();
+  let aliases = 0;
+  let found: YAMLParseError | undefined;
+  visit(document, {
+    Pair(_, { key }, path) {
+      if (!isScalar(key)) return undefined;
+      const keys = (isMap(path.at(-1)) && keysOf.get(path.at(-1))) || new Set();
+      if (keys.has(key.value)) found = errorAt(key.range?.[0] ?? 0, 'DUPLICATE_KEY', 'Map keys must be unique');
+      keysOf.set(path.at(-1), keys.add(key.value));
+      return found && visit.BREAK;
+    },
+    Alias(_, { range }) {
+      if (++aliases <= maxAliases) return undefined;
+      const message = t`The file has over ${formatNumber(maxAliases)} aliases. Write some of their values out.`;
+      found = errorAt(range?.[0] ?? 0, overLimit, message);
+      return visit.BREAK;
+    },
+  });
+  return found;
+}
