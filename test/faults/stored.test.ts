@@ -1,9 +1,10 @@
-import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useWorkshop, verdicts } from '../cases/support';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
+import { replaceIn } from '../support/gym';
 
 // These files stand for what users have stored. When a test here fails, mend the code: never make them again.
 const fixture = join('test', 'fixtures', 'format-1-authors');
@@ -33,7 +34,8 @@ test.each([
 
 test('a format-1 case replays from its recording on its pinned data', async () => {
   const folder = stored();
-  rmSync(join(folder, 'notes.script.yaml'));
+  // A script would be played. This model has no account, so only the recording can answer.
+  replaceIn(join(folder, 'notes.agent.yaml'), 'provider: script', 'provider: bedrock, id: absent');
   writeFileSync(join(folder, 'notes.sql'), 'CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);');
   const results = await useWorkshop().runFile(join(folder, 'notes.cases.yaml'));
   expect([verdicts(results), results[0].isReplay]).toEqual([['passed'], true]);
