@@ -3,6 +3,7 @@ import { copyFile, mkdir, realpath, rename, rm, writeFile } from 'node:fs/promis
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
+import { whenFree } from '../files/busy-files';
 
 /** Writes a file, or a copy of another, all at once: a failure leaves what was there. */
 export async function writeWhole(path: string, content: string | Buffer | { copyOf: string }): Promise<void> {
@@ -12,7 +13,7 @@ export async function writeWhole(path: string, content: string | Buffer | { copy
     await mkdir(dirname(target), { recursive: true });
     if (typeof content === 'object' && 'copyOf' in content) await copyFile(content.copyOf, partial);
     else await writeFile(partial, content);
-    await rename(partial, target);
+    await whenFree(() => rename(partial, target));
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
     throw new UserError(t`${path} cannot be written (${messageOf(error)}). Check the path and its permissions.`);

@@ -10,6 +10,7 @@ import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
+import { maxQuestionLength, questionTooLong } from '../core/question';
 import type { ConversationLog } from '../core/store';
 import { applyBranch, fileHasMoved, isLive, unappliedOf } from './apply';
 import {
@@ -69,6 +70,7 @@ export class Controller {
   async run(command: Command, options: RunOptions = {}): Promise<string> {
     const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
     if (words?.trim() === '') throw new UserError(t`The question is empty. Write what you want to ask.`);
+    if (words && words.length > maxQuestionLength) throw questionTooLong();
     const target = command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
     const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../core/errors';
+import { whenFreeSync } from '../files/busy-files';
 
 /** Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {
-  withDraft(path, bytes, (draft) => renameSync(draft, path));
+  withDraft(path, bytes, (draft) => whenFreeSync(() => renameSync(draft, path)));
 }
 
 /** Leaves alone a file that exists, even one that another process has just made, and then returns false. */
@@ -37,6 +38,6 @@ function withDraft<T>(path: string, bytes: Uint8Array, publish: (draft: string) 
     writeFileSync(draft, bytes, { flush: true });
     return publish(draft);
   } finally {
-    rmSync(draft, { force: true });
+    whenFreeSync(() => rmSync(draft, { force: true }));
   }
 }

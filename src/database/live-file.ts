@@ -47,7 +47,7 @@ export async function readLiveFile(path: string, companion: string, options: Rea
     if (error instanceof UserError) throw error;
     throw new UserError(() => t`${cause()}, and cannot be read in that state (${messageOf(error)}). ${remedy()}`);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 

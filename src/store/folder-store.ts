@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { basename, dirname, join } from 'node:path';
 import { codeOf, UserError } from '../core/errors';
 import type { ConversationLog, Store } from '../core/store';
+import { whenFree } from '../files/busy-files';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
 
@@ -100,7 +101,7 @@ export class FolderStore implements Store {
   async adopt(oldAgentFile: string): Promise<void> {
     const old = new FolderStore(oldAgentFile);
     if (old.root === this.root && !existsSync(this.folder))
-      await rename(old.folder, this.folder).catch(ignore('ENOENT'));
+      await whenFree(() => rename(old.folder, this.folder)).catch(ignore('ENOENT'));
   }
 
   async tidyAfter(image: string): Promise<void> {

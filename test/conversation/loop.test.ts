@@ -189,3 +189,9 @@ describe('toolChoice', () => {
     expect(server.requests[0].input.toolConfig.tools).toHaveLength(2);
   });
 });
+
+test('a question past the limit is refused before anything is stored or sent', async () => {
+  const { ask, controller, server } = await openGym();
+  await expect(ask('x'.repeat(1_000_001))).rejects.toThrow('longer than 1,000,000 characters');
+  expect([await controller.ports.store.ids(), server.requests]).toEqual([[], []]);
+});

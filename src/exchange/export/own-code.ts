@@ -41,7 +41,14 @@ export async function readOwnCode(entries: string[], language: Language): Promis
   for (const file of entries) await visit(file, dirname(file));
   const base = [...found.keys()].reduce(commonFolder, dirname(entries[0] ?? ''));
   const folder = language === 'python' ? 'own_tools' : 'own-tools';
-  const pathOf = (file: string): string => [folder, ...relative(base, file).split(sep)].join('/');
+  // On Windows a file on another drive has no relative path, so its drive becomes a folder.
+  const pathOf = (file: string): string =>
+    [
+      folder,
+      ...relative(base, file)
+        .replace(/^([a-z]):/i, '$1')
+        .split(sep),
+    ].join('/');
   const files = new Map([...found].map(([file, content]) => [pathOf(file), content]));
   return { files, pathOf, packages: [...packages].sort() };
 }

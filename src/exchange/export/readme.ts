@@ -15,7 +15,7 @@ export function readmeOf({ agent, language, model, tools, databaseFile, ownCode 
     agent.questions.find((each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each)) ?? 'Your question';
   const commands = isPython
     ? [
-        'python3 -m venv .venv',
+        'python3 -m venv .venv  # On Windows: py -m venv .venv',
         '. .venv/bin/activate  # On Windows: .venv\\Scripts\\activate',
         'pip install -r requirements.txt',
         'python main.py',

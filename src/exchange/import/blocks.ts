@@ -114,7 +114,7 @@ export function callOf(
   if (!isName(id)) return void remarks.problem(node, t`A tool call has no id. Give it the id that its result has.`);
   const parsed = parseArguments(json);
   const input = 'input' in parsed ? parsed : { input: {}, broken: { json: json.slice(0, 2000), error: parsed.error } };
-  return { node, kind: 'call', call: { toolUseId: id, name: String(name), ...input } };
+  return { node, kind: 'call', call: { toolUseId: id, name: typeof name === 'string' ? name : '', ...input } };
 }
 
 export function resultOf(node: Json, id: Json | undefined, fields: JsonObject, remarks: Remarks): Part | undefined {

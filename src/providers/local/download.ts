@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { formatBytes } from '../../core/text';
+import { whenFree } from '../../files/busy-files';
 import { requestFrom } from './hub';
 import { claimPart, releasePart, sizeOf } from './partial-file';
 
@@ -81,7 +82,7 @@ async function complete(file: RemoteFile, part: string, destination: string, opt
     await rm(part, { force: true });
     throw wrongContent(file, received === file.bytes ? 'SHA-256' : 'size');
   }
-  await rename(part, destination);
+  await whenFree(() => rename(part, destination));
 }
 
 /** One request, for everything from `offset` on. Fills in the expected hash when only the hub knows it. */
