@@ -40,6 +40,8 @@ export interface Host {
   editorModels?: Provider;
   editorChoices?(): Promise<ModelChoice[]>;
   endpoints?: Endpoints;
+  /** One validator for several agents, which then outlives each of them. */
+  schemas?: WorkerSchemas;
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
 }
 
@@ -67,7 +69,8 @@ export interface OpenAgent {
 
 /** What runs cases. Its agents keep their images in a folder of its own. */
 export function openWorkshop(host: Host): Workshop {
-  return new Workshop(new WorkerSchemas(join(host.root, 'dist')), (file, images) => openAgent(file, host, images));
+  const schemas = new WorkerSchemas(join(host.root, 'dist'));
+  return new Workshop(schemas, (file, images) => openAgent(file, { ...host, schemas }, images));
 }
 
 export function openAgent(path: string, host: Host, otherImageFolder?: string): OpenAgent {
@@ -76,7 +79,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
   const store = new FolderStore(file);
   const imageFolder = otherImageFolder ?? store.imageFolder;
   const database = new SqlDatabase({ dist, imageFolder });
-  const schemas = new WorkerSchemas(dist);
+  const schemas = host.schemas ?? new WorkerSchemas(dist);
   const localModels = new LocalModels();
   const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
   const instanceMetadata = (): boolean =>
@@ -147,7 +150,9 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     async dispose() {
       await controller.stopAll();
       const { bedrock, openai, local } = providers;
-      await Promise.all([code, database, schemas, bedrock, openai, local].map((part) => part.dispose()));
+      await Promise.all(
+        [code, database, ...(host.schemas ? [] : [schemas]), bedrock, openai, local].map((part) => part.dispose()),
+      );
     },
   };
 }

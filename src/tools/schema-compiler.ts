@@ -14,6 +14,8 @@ const options: Options = {
   // Two tools may carry the same $id.
   addUsedSchema: false,
   validateSchema: false,
+  // A schema checks a handful of values, so compiling it is most of its cost.
+  code: { optimize: false },
 };
 
 const validators = new Map<unknown, Ajv>();

@@ -14,6 +14,9 @@ describe('the loop', () => {
     expect(report).toEqual({
       branch: expect.any(String),
       status: 'answered',
+      provenance: [
+        expect.objectContaining({ calls: [expect.objectContaining({ tool: 'consultar_rutina', fate: 'made' })] }),
+      ],
       stopReason: 'end_turn',
       answer: 'Dura 8 semanas.',
       messages: [

@@ -63,6 +63,7 @@ export async function startCodeServer({
     ...codeServerEnvironment(launcher as string),
     HOME: home,
     EXTENSIONS_GALLERY: '{}',
+    NODE_EXTRA_CA_CERTS: undefined,
     NODE_COMPILE_CACHE: resolve('.cache', 'compiled'),
     ...env,
   };

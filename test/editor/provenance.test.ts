@@ -73,9 +73,14 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   await editor.screenshot('play the model');
   expect(await accessibilityFindings(chat)).toEqual([]);
   await chat.getByRole('button', { name: 'Use this reply' }).click();
-  for (const [index, state] of ['before it runs', 'after it ran', 'before it runs', 'after it ran'].entries()) {
+  for (const [index, state] of [
+    'held before it runs',
+    'held after it ran',
+    'held before it runs',
+    'unknown tool, held',
+  ].entries()) {
     const card = chat.locator('.card').nth(index >> 1);
-    await card.getByText(`held ${state}`).waitFor();
+    await card.getByText(state).waitFor();
     await card.getByRole('button', { name: 'Step', exact: true }).click();
   }
 

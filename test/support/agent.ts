@@ -8,6 +8,8 @@ import { reportOf } from '../../src/conversation/views/report';
 import { cellText } from '../../src/core/cells';
 import { fold } from '../../src/core/fold';
 import type { Answer } from '../../src/core/gate';
+import { currentLanguage } from '../../src/core/l10n';
+import { WorkerSchemas } from '../../src/tools/schemas';
 import { startBedrockServer } from './bedrock-server';
 import { productRoot, scratchFolder } from './files';
 import { copyGym } from './gym';
@@ -29,9 +31,18 @@ export function writeAgent(
   return file;
 }
 
+const schemasByLanguage = new Map<string, WorkerSchemas>();
+
+/** Starting ajv is most of what it costs to open an agent. A worker keeps the language that it began in. */
+function sharedSchemas() {
+  const { tag } = currentLanguage();
+  if (!schemasByLanguage.has(tag)) schemasByLanguage.set(tag, new WorkerSchemas(join(productRoot, 'dist')));
+  return schemasByLanguage.get(tag);
+}
+
 /** The real product on an agent file, as one window or one process has it. Waits between retries are only noted. */
 export function open(file: string) {
-  const opened = openAgent(file, { kind: 'cli', root: productRoot });
+  const opened = openAgent(file, { kind: 'cli', root: productRoot, schemas: sharedSchemas() });
   onTestFinished(opened.dispose);
   const { controller } = opened;
   const waits: number[] = [];

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
@@ -15,3 +15,7 @@ Object.assign(process.env, {
   SPOTTER_MODELS: join(home, 'models'),
 });
 afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+// While one compiled copy of SQLite lives, V8 shares its code with every worker of this process.
+const sqlite = new WebAssembly.Module(readFileSync('node_modules/sql.js/dist/sql-wasm.wasm'));
+Object.assign(globalThis, { compiledSqlite: sqlite });
