@@ -1,4 +1,4 @@
-import { cpSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { openAgent } from '../../src/compose';
 
@@ -13,8 +13,18 @@ export interface Conversation {
 const questions = ['¿Cuánto dura la rutina R002 y qué nivel tiene?', '¿Qué me puedes decir de la rutina R999?'];
 const stepsInTurn = 3;
 
+/** A long one takes a minute or two to make, so it is kept for the next run. */
+export async function conversationIn(folder: string, steps: number): Promise<Conversation> {
+  const kept = resolve('.cache', 'bench', `steps-${steps}`);
+  const facts = `${kept}.json`;
+  if (!existsSync(facts)) writeFileSync(facts, JSON.stringify(await makeConversation(kept, steps)));
+  cpSync(kept, folder, { recursive: true });
+  return { ...JSON.parse(readFileSync(facts, 'utf8')), file: join(folder, 'gimnasio.agent.yaml') };
+}
+
 /** The gym example, asked its scripted questions until the conversation has this many steps. */
-export async function makeConversation(folder: string, steps: number): Promise<Conversation> {
+async function makeConversation(folder: string, steps: number): Promise<Conversation> {
+  rmSync(folder, { recursive: true, force: true });
   cpSync(join('resources', 'examples', 'gym'), folder, { recursive: true });
   const file = join(folder, 'gimnasio.agent.yaml');
   const { controller, dispose } = openAgent(file, { kind: 'cli', root: resolve('.') });

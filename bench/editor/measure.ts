@@ -1,13 +1,13 @@
 /** The installed VSIX in real VS Code: activation, long conversations, and the longest block of either thread. */
 import { cpSync, mkdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Page } from 'playwright-core';
 import { freePort } from '../../scripts/start/editors';
 import { noCodeServer, startCodeServer } from '../../test/editor/code-server';
 import { startBedrockServer } from '../../test/support/bedrock-server';
 import { atMost, type Figure, median } from '../figures';
-import { type Conversation, makeConversation } from './long-conversation';
+import { type Conversation, conversationIn } from './long-conversation';
 
 type Probe = <Answer>(...question: string[]) => Promise<Answer>;
 
@@ -78,7 +78,7 @@ export async function measureEditor(): Promise<Figure[]> {
     return response.json();
   };
   try {
-    const make = (steps: number): Promise<Conversation> => makeConversation(join(server.home, `steps-${steps}`), steps);
+    const make = (steps: number): Promise<Conversation> => conversationIn(join(server.home, `steps-${steps}`), steps);
     const [tiny, short, long] = [await make(3), await make(500), await make(5000)];
     const workspace = join(server.home, 'workspace');
     mkdirSync(workspace);
@@ -87,6 +87,8 @@ export async function measureEditor(): Promise<Figure[]> {
     await until(() => probe('longestBlock'));
     await sleep(4 * settleMs);
 
+    const profile = process.env.SPOTTER_BENCH_PROFILE;
+    if (profile) await probe('startProfile');
     const activation = await probe<{ ms: number; loaded: string[] }>('activate');
     const loaded = activation.loaded.map((file) => basename(file)).join(', ');
     await probe('command', 'spotter.messages.focus');
@@ -108,6 +110,7 @@ export async function measureEditor(): Promise<Figure[]> {
     const openingBlock = await probe<number>('longestBlock');
     const pageBlock = await pageBlockDuring(await chatShowing(page, `[data-key="${long.last}"]`), ask);
     const streamingBlock = await probe<number>('longestBlock');
+    if (profile) await probe('saveProfile', resolve(profile));
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
       {

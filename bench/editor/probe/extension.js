@@ -1,10 +1,13 @@
 // Shares Spotter's extension host, and answers the benchmark over loopback.
+const { writeFileSync } = require('node:fs');
+const { Session } = require('node:inspector/promises');
 const { createServer } = require('node:http');
 const { monitorEventLoopDelay } = require('node:perf_hooks');
 const { json } = require('node:stream/consumers');
 const vscode = require('vscode');
 
 const delays = monitorEventLoopDelay({ resolution: 1 });
+const inspector = new Session();
 
 /** @type {Record<string, (...parameters: string[]) => unknown>} */
 const questions = {
@@ -18,6 +21,12 @@ const questions = {
   },
   open: (file, branch) => vscode.commands.executeCommand('spotter.openChat', vscode.Uri.file(file), branch),
   command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then(() => null),
+  async startProfile() {
+    inspector.connect();
+    await inspector.post('Profiler.enable');
+    await inspector.post('Profiler.start');
+  },
+  saveProfile: async (file) => writeFileSync(file, JSON.stringify((await inspector.post('Profiler.stop')).profile)),
   /** In milliseconds, since this was last asked. */
   longestBlock() {
     const ms = delays.max / 1e6;
