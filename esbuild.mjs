@@ -12,7 +12,6 @@ const outdir = values.out ?? join(root, 'dist');
 
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
-  extension: 'src/extension.ts',
   cli: 'src/cli/main.ts',
   bedrock: 'src/providers/bedrock/client.ts',
   'database-worker': 'src/database/worker.ts',
@@ -33,17 +32,19 @@ const shared = /** @type {const} */ ({
   metafile: true,
   logLevel: 'warning',
 });
-const node = build({
+/** @type {import('esbuild').BuildOptions & { metafile: true }} */
+const forNode = {
   ...shared,
-  entryPoints: nodeBundles,
-  keepNames: true,
   sourcemap: 'linked',
   platform: 'node',
   target: 'node20',
   format: 'cjs',
   mainFields: ['module', 'main'],
   external: ['vscode', 'node-llama-cpp'],
-});
+};
+const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
+// Naming each function again would add to the activation.
+const extension = build({ ...forNode, entryPoints: { extension: 'src/extension.ts' } });
 const page = build({
   ...shared,
   entryPoints: [
@@ -53,7 +54,7 @@ const page = build({
   target: 'es2022',
   loader: { '.ttf': 'dataurl' },
 });
-const inputs = (await Promise.all([node, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = (await Promise.all([node, extension, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
 await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
 writeBundles(root, join(outdir, 'l10n'));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));

@@ -2,18 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { openAgent } from '../src/compose';
-import { momentOf } from '../src/conversation/views/data';
-import { placesIn, storyOf } from '../src/conversation/views/story';
+import { join } from 'node:path';
 import { loadNodeSqlite } from '../src/database/live-file';
-import { atMost, type Figure, median } from './figures';
-
-interface Measured {
-  writeMs: number;
-  rewindMs: number;
-  peakBytes: number;
-}
+import { bundled } from './bundle';
+import { atMost, type Figure } from './figures';
+import type { Measured } from './write-and-rewind';
 
 const writes = 100;
 const padding = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 215000)
@@ -55,38 +48,6 @@ function makeAgent(folder: string, extraSql: string): string {
   return join(folder, 'bench.agent.yaml');
 }
 
-async function measure(file: string): Promise<Measured> {
-  const { controller, dispose } = openAgent(file, { kind: 'cli', root: resolve('.') });
-  const resultTimes: number[] = [];
-  controller.onChange(
-    (change) => change.kind === 'event' && change.event.type === 'result' && resultTimes.push(performance.now()),
-  );
-  const branch = await controller.run({ kind: 'ask', text: 'Add' }, { approvals: 'grant' });
-  await controller.run({ kind: 'ask', text: 'Hello' });
-  const { tree } = await controller.open(branch);
-  const steps = placesIn(storyOf(tree, branch)).filter(({ event }) => event.type === 'result' && event.call.changes);
-  if (steps.length !== writes) throw new Error(`${steps.length} steps wrote, not ${writes}.`);
-  const readAt = async (back: number): Promise<number> => {
-    const began = performance.now();
-    const job = {
-      statements: ["SELECT * FROM socios WHERE socio_id = 'S001'"],
-      parameters: {},
-      maxRows: 1,
-      maxBytes: 1000,
-      foreignKeys: true,
-      readOnly: true,
-    };
-    const { data } = momentOf(tree, branch, steps.at(-1 - back)?.key);
-    await controller.ports.database.run(data, job, { seconds: 10, signal: new AbortController().signal });
-    return performance.now() - began;
-  };
-  const rewinds: number[] = [];
-  while (rewinds.length < 101) rewinds.push(await readAt(0).then(() => readAt(10)));
-  await dispose();
-  const writeMs = median(resultTimes.slice(1).map((time, index) => time - (resultTimes[index] ?? 0)));
-  return { writeMs, rewindMs: median(rewinds), peakBytes: process.resourceUsage().maxRSS * 1024 };
-}
-
 function bytesIn(folder: string): number {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
   return names
@@ -99,7 +60,7 @@ export async function measureLargeDatabase(): Promise<Figure[]> {
   try {
     const inChild = (file: string): Measured =>
       JSON.parse(
-        execFileSync(process.execPath, ['--import', 'tsx', join('bench', 'large-database.ts'), '--measure', file], {
+        execFileSync(process.execPath, [bundled(join('bench', 'write-and-rewind.ts')), file, String(writes)], {
           encoding: 'utf8',
         }),
       );
@@ -137,6 +98,3 @@ export async function measureLargeDatabase(): Promise<Figure[]> {
     rmSync(root, { recursive: true, force: true });
   }
 }
-
-if (process.argv[2] === '--measure')
-  void measure(process.argv[3] ?? '').then((measured) => console.log(JSON.stringify(measured)));

@@ -13,7 +13,6 @@ import {
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { parse, stringify } from 'yaml';
 import { openAgent } from '../../src/compose';
-import { reportOf } from '../../src/conversation/views/report';
 
 /** Asks one question, and resolves to how many replies it took. */
 type Loop = (question: string) => Promise<number>;
@@ -65,7 +64,7 @@ const loops: Record<string, () => Promise<Loop>> = {
     const { controller } = openAgent(file, { kind: 'cli', root: resolve('.') });
     return async (text) => {
       const branch = await controller.run({ kind: 'ask', text });
-      return reportOf((await controller.open(branch)).tree, branch).steps.filter(({ kind }) => kind === 'model').length;
+      return (await controller.open(branch)).tree.path(branch).filter(({ type }) => type === 'reply').length;
     };
   },
   async strands() {

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import spawn from 'cross-spawn';
+import { bundled } from '../bundle';
 import { atMost, type Figure, median } from '../figures';
 import { startInstantServer } from './server';
 
@@ -57,8 +58,10 @@ export async function measureCycle(): Promise<Figure[]> {
   installPeers();
   const urls = await startInstantServer();
   const inherited = Object.entries(process.env).filter(([name]) => !/^AWS_|_proxy$/i.test(name));
+  const script = bundled(join('bench', 'cycle', 'loops.ts'));
   const children = loops.map(({ name, protocol }) =>
-    fork(join('bench', 'cycle', 'loops.ts'), [name], {
+    fork(script, [name], {
+      execArgv: [],
       env: {
         ...Object.fromEntries(inherited),
         AWS_ENDPOINT_URL_BEDROCK_RUNTIME: urls[protocol],

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
@@ -53,7 +53,7 @@ export class ImageFolder {
 
   private holds(image: string, bytes: Uint8Array): boolean {
     try {
-      return readFileSync(this.pathOf(image)).equals(bytes);
+      return hasBytes(this.pathOf(image), bytes);
     } catch {
       return false;
     }
@@ -66,4 +66,20 @@ export class ImageFolder {
 
 export function hashOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** Compared in pieces, so that a large image is not in memory twice. */
+function hasBytes(path: string, bytes: Uint8Array): boolean {
+  const descriptor = openSync(path, 'r');
+  try {
+    const piece = Buffer.allocUnsafe(2 ** 20);
+    for (let at = 0; ; ) {
+      const length = readSync(descriptor, piece, 0, piece.length, at);
+      if (length === 0) return at === bytes.length;
+      if (!piece.subarray(0, length).equals(bytes.subarray(at, at + length))) return false;
+      at += length;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -2,6 +2,7 @@ import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, Inspection, StatementFacts, TableInfo } from '../core/database';
 import { Connection, explainSqlError } from './connection';
 import { fingerprintOf, readFileState } from './file-state';
+import { release } from './release';
 import { insertSchemaEntry, readSchema } from './schema';
 import { runSetupScript } from './setup-script';
 import { planStatement } from './statement-plan';
@@ -57,7 +58,9 @@ export class Inspector {
 
   private async readEmptyCopy(path: string, script: string | undefined): Promise<Connection> {
     const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.engine, script);
-    return withUserData(this.engine, path, bytes, (data) => copySchema(data, new Connection(this.engine)));
+    const copy = withUserData(this.engine, path, bytes, (data) => copySchema(data, new Connection(this.engine)));
+    release(bytes);
+    return copy;
   }
 }
 

@@ -9,6 +9,7 @@ import { Connection } from './connection';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
 import type { ImageFolder } from './image-folder';
 import { type ReadOptions, readLiveFile } from './live-file';
+import { release } from './release';
 import { runSetupScript } from './setup-script';
 
 const chunkBytes = 8 * 2 ** 20;
@@ -42,8 +43,10 @@ export async function takeImage(
     withUserData(engine, path, bytes, checkPages);
     onProgress(checkedShare);
   });
+  const taken = { image, bytes: bytes.length, fingerprint };
+  release(bytes);
   onProgress(1);
-  return { image, bytes: bytes.length, fingerprint };
+  return taken;
 }
 
 /** The file's committed data, as of one moment. */

@@ -10,7 +10,7 @@ import { isLocked, tryLock } from './lock';
 import { parseLine } from './log-format';
 
 const newline = 0x0a;
-const sliceBytes = 200_000;
+const sliceBytes = 50_000;
 
 export function cannotSave(file: string, error: unknown): UserError {
   const remedies: Record<string, string> = {

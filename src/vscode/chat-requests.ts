@@ -7,7 +7,7 @@ import { chooseModel } from './model-picker';
 import type { Workbench } from './workbench';
 
 /** A conversation's first branch has its id, and the later ones add a rising number. */
-const byAge = new Intl.Collator('en', { numeric: true }).compare;
+const byAge = (one: string, other: string): number => one.localeCompare(other, 'en', { numeric: true });
 
 /** What each control of the chat page does. */
 export async function handleChatRequest(

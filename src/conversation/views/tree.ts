@@ -1,8 +1,9 @@
 import type { EventTree } from '../../core/event-tree';
-import { fold, messagesOf } from '../../core/fold';
+import { messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
 import { counted, currentLanguage, t } from '../../core/l10n';
 import { summarize } from '../../core/text';
+import { branchState } from '../branch-state';
 import { damageNotice, type Listed } from '../conversations';
 import { modelCallsIn, spendingOf, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
@@ -56,7 +57,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
     icon: branches.some(scope.isRunning) ? 'loading~spin' : damage ? 'warning' : 'comment-discussion',
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(fold(tree.path(branch))),
+    json: () => messagesOf(branchState(tree, branch)),
     children: () =>
       branches.length > 1
         ? branches.map((each, index) => branchNode(`${base.id}/${each}`, tree, each, index, scope))
@@ -99,7 +100,7 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
     tags: ['branch'],
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(fold(tree.path(branch))),
+    json: () => messagesOf(branchState(tree, branch)),
     children: () => turnNodes(id, tree, branch, scope),
   };
 }
@@ -126,7 +127,7 @@ function turnRange(
 ): TreeNode[] {
   const turns = storyOf(tree, branch);
   const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
-  const folded = fold(tree.path(branch));
+  const folded = branchState(tree, branch);
   const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
   for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
   return turns.slice(from, to).map((turn, offset) => {

@@ -48,7 +48,8 @@ export class Accounts {
   ) {}
 
   async resolve(model: ModelSettings, route: Route): Promise<Account> {
-    const profiles = await this.aws.readProfiles();
+    const variables = awsVariables();
+    const profiles = await this.aws.readProfiles(variables);
     const named = model.profile || process.env.AWS_PROFILE || undefined;
     const profile = named ?? 'default';
     const endpoint = configuredEndpoint(profile, profiles, process.env);
@@ -60,7 +61,7 @@ export class Accounts {
     // Before the region: someone with no AWS account should not be sent to choose one.
     const source = this.source(named, profiles);
     const region = await this.region(model, profile, profiles);
-    const identity = await this.keys(source, profile, region, profiles, route);
+    const identity = await this.keys(source, profile, region, profiles, route, variables);
     return { region, endpoint, route, profile, source, identity };
   }
 
@@ -104,8 +105,8 @@ export class Accounts {
     region: string,
     profiles: Profiles,
     route: Route,
+    variables: string,
   ): Promise<Keys> {
-    const variables = Object.entries(process.env).filter(([name]) => name.startsWith('AWS_'));
     const inputs = JSON.stringify([source, variables, profiles]);
     const last = this.remembered.get(profile);
     if (last?.inputs === inputs && !expiresSoon(last.keys)) return last.keys;
@@ -117,6 +118,12 @@ export class Accounts {
       throw route.failed ?? credentialFailure(error, { source, profile, chain: sourceChain(profile, profiles) });
     }
   }
+}
+
+/** Listing the environment is slow, so each call does it once. */
+function awsVariables(): string {
+  const names = Object.keys(process.env).filter((name) => name.startsWith('AWS_'));
+  return JSON.stringify(names.map((name) => [name, process.env[name]]));
 }
 
 function expiresSoon({ expiration }: Keys): boolean {

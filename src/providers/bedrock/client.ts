@@ -36,8 +36,8 @@ export class AwsClient {
   private readonly routes = new WeakMap<object, Route>();
 
   /** Also renews the SDK's copy of the files, which it would otherwise keep for the life of the process. */
-  async readProfiles(): Promise<Profiles> {
-    const version = settingsVersion();
+  async readProfiles(variables = ''): Promise<Profiles> {
+    const version = filesVersion() + variables;
     if (this.known?.version !== version)
       this.known = { version, profiles: await parseKnownFiles({ ignoreCache: true }) };
     return this.known.profiles;
@@ -124,8 +124,8 @@ export class AwsClient {
   }
 }
 
-/** Changes when the user's AWS files or variables do. */
-function settingsVersion(): string {
+/** Changes when the user's AWS files do. */
+function filesVersion(): string {
   const { AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE } = process.env;
   const usual = (name: string): string => join(getHomeDir(), '.aws', name);
   const stamps = [AWS_CONFIG_FILE || usual('config'), AWS_SHARED_CREDENTIALS_FILE || usual('credentials')].map(
@@ -138,8 +138,7 @@ function settingsVersion(): string {
       }
     },
   );
-  const variables = Object.keys(process.env).filter((name) => name.startsWith('AWS_'));
-  return JSON.stringify([stamps, variables.map((name) => [name, process.env[name]])]);
+  return JSON.stringify(stamps);
 }
 
 /** The request is in its wire form already. The SDK would walk the whole history to write the same JSON again. */
