@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { buildInChunks } from './scripts/chunks.mjs';
 import { writeBundles } from './scripts/l10n/bundles.mjs';
 import { noticesFor } from './scripts/notices.mjs';
 
@@ -13,7 +14,7 @@ const outdir = values.out ?? join(root, 'dist');
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
   cli: 'src/cli/main.ts',
-  bedrock: 'src/providers/bedrock/client.ts',
+  'load-chunks': 'src/threads/load-chunks.ts',
   'database-worker': 'src/database/worker.ts',
   'schema-worker': 'src/tools/schema-worker.ts',
   'local-model': 'src/providers/local/child.ts',
@@ -43,8 +44,9 @@ const forNode = {
   external: ['vscode', 'node-llama-cpp'],
 };
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
-// Naming each function again would add to the activation.
-const extension = build({ ...forNode, entryPoints: { extension: 'src/extension.ts' } });
+// These two load on the editor's thread, so they come in pieces.
+const extension = buildInChunks('extension', 'src/extension.ts', forNode);
+const bedrock = buildInChunks('bedrock', 'src/providers/bedrock/sdk.ts', { ...forNode, keepNames: true });
 const page = build({
   ...shared,
   entryPoints: [
@@ -54,7 +56,9 @@ const page = build({
   target: 'es2022',
   loader: { '.ttf': 'dataurl' },
 });
-const inputs = (await Promise.all([node, extension, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = (await Promise.all([node, bedrock, extension, page])).flatMap(({ metafile }) =>
+  Object.keys(metafile.inputs),
+);
 await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
 writeBundles(root, join(outdir, 'l10n'));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));

@@ -39,7 +39,7 @@ const allowed: Record<string, string[]> = {
   exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'resources', 'package.json'],
   debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode', 'yaml'],
   webview: ['core', 'preact', 'markdown-it'],
-  vscode: [...product, 'debug', 'vscode-api'],
+  vscode: [...product, 'debug', 'threads', 'vscode-api'],
   cli: [...product, 'commander', 'package.json'],
   compose: [...product, 'database', 'store', 'tools'],
   'new-agents': product,
@@ -64,14 +64,16 @@ test('imports point one way', () => {
   const imports = files
     .map((file) => file.replaceAll('\\', '/'))
     .flatMap((file) =>
-      [...readFileSync(`src/${file}`, 'utf8').matchAll(/^(?:import|export) (type )?[^;']*from '([^']+)'/gm)].map(
-        ([, isType, specifier]) => ({
-          file,
-          from: file.split(/[/.]/)[0],
-          to: partOf(file, specifier),
-          isType,
-        }),
-      ),
+      [
+        ...readFileSync(`src/${file}`, 'utf8').matchAll(
+          /(?:^(?:import|export) (type )?[^;']*from |\bimport\()'([^']+)'/gm,
+        ),
+      ].map(([, isType, specifier]) => ({
+        file,
+        from: file.split(/[/.]/)[0],
+        to: partOf(file, specifier),
+        isType,
+      })),
     );
   expect(imports.length).toBeGreaterThan(files.length);
   expect(
@@ -81,12 +83,17 @@ test('imports point one way', () => {
   ).toEqual([]);
 });
 
-test.for(['extension.js', 'cli.js'])('%s holds none of the heavy libraries', (bundle) => {
-  const { sources } = JSON.parse(readFileSync(`${process.env.SPOTTER_TEST_ROOT}/dist/${bundle}.map`, 'utf8'));
+test.for(['extension', 'cli'])('the %s holds none of the heavy libraries', (bundle) => {
+  const dist = `${process.env.SPOTTER_TEST_ROOT}/dist`;
+  const sources = readdirSync(dist)
+    .filter((name) => name.startsWith(bundle) && name.endsWith('.map'))
+    .flatMap((name) => JSON.parse(readFileSync(`${dist}/${name}`, 'utf8')).sources);
   expect(sources.filter((source: string) => source.includes('core/loop.ts'))).toHaveLength(1);
   expect(
     sources.filter((source: string) =>
-      /node_modules\/(@aws-sdk|@smithy|ajv|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(source),
+      /node_modules\/(@aws-sdk|@smithy|ajv(?!\/lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
+        source,
+      ),
     ),
   ).toEqual([]);
 });

@@ -89,11 +89,14 @@ export async function measureEditor(): Promise<Figure[]> {
 
     const profile = process.env.SPOTTER_BENCH_PROFILE;
     if (profile) await probe('startProfile');
-    const activation = await probe<{ ms: number; loaded: string[] }>('activate');
-    const loaded = activation.loaded.map((file) => basename(file)).join(', ');
+    await probe('longestBlock');
+    const activation = await probe<{ ms: number; readyMs: number; loaded: string[] }>('activate');
+    const heavy = activation.loaded
+      .map((file) => basename(file))
+      .filter((name) => !/^(extension|load-chunks)\b/.test(name));
     await probe('command', 'spotter.messages.focus');
     await sleep(settleMs);
-    await probe('longestBlock');
+    const activationBlock = await probe<number>('longestBlock');
     const ask = async (): Promise<void> => {
       const call = { name: 'consultar_rutina', input: { rutina_id: 'R002' } };
       model.reply({ calls: [call] }, { text: 'Dura 8 semanas. '.repeat(100), gapMs: 10 });
@@ -113,12 +116,8 @@ export async function measureEditor(): Promise<Figure[]> {
     if (profile) await probe('saveProfile', resolve(profile));
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
-      {
-        what: 'Bundles loaded by then',
-        measured: loaded,
-        target: 'extension.js alone',
-        met: loaded === 'extension.js',
-      },
+      { what: 'Until every command is loaded', measured: `${Math.round(activation.readyMs)} ms` },
+      { what: 'SDKs loaded by then', measured: heavy.join(', ') || 'none', target: 'none', met: heavy.length === 0 },
       atMost(
         'Opening 5,000 steps, over 500',
         longMs / shortMs,
@@ -133,7 +132,8 @@ export async function measureEditor(): Promise<Figure[]> {
         'x',
         `${(long.logBytes / 1e6).toFixed(1)} MB`,
       ),
-      atMost("Longest block of the host's thread, in the first chat and question", firstBlock, blockLimitMs, ' ms'),
+      atMost("Longest block of the host's thread, in activation", activationBlock, blockLimitMs, ' ms'),
+      atMost('The same, in the first chat and question', firstBlock, blockLimitMs, ' ms'),
       atMost('The same, opening 5,000 steps', openingBlock, blockLimitMs, ' ms'),
       atMost('The same, in a turn that streams after 5,000 steps', streamingBlock, blockLimitMs, ' ms'),
       { what: "Longest block of the chat's page in that turn", measured: `${Math.round(pageBlock)} ms` },

@@ -10,7 +10,7 @@ import { YamlSource } from './yaml-source';
 /** Reads the script that an agent names as its model's id. */
 export async function loadScript(agentFile: string, id: string | undefined, schemas: Schemas): Promise<Script> {
   const file = id ? resolve(dirname(agentFile), id) : defaultScriptFile(agentFile);
-  const source = new YamlSource(file, await readTextFile(file, 'script', maxFileBytes));
+  const source = await YamlSource.of(file, await readTextFile(file, 'script', maxFileBytes));
   const read = await source.read(scriptSchema as unknown as JsonObject, schemas);
   if ('problems' in read) throw new BadFile(read.problems);
   return read.value as unknown as Script;

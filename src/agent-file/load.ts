@@ -36,7 +36,7 @@ export async function checkAgent(
   text: string,
   { database, schemas, listTools }: Checkers,
 ): Promise<CheckedAgent> {
-  const source = new YamlSource(file, text);
+  const source = await YamlSource.of(file, text);
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return read;
   const entry = read.value as unknown as AgentEntry;

@@ -5,7 +5,7 @@ import {
   isMap,
   isScalar,
   Lexer,
-  type LineCounter,
+  LineCounter,
   Parser,
   visit,
   YAMLParseError,
@@ -19,30 +19,37 @@ const maxAliases = 1000;
 /** An error with this code has a whole message. */
 export const overLimit = 'RESOURCE_EXHAUSTION';
 
-/** The library's `parseDocument`, without its slow cases. */
-export function parseYaml(text: string, lines: LineCounter): Document.Parsed {
+export interface ParsedYaml {
+  document: Document.Parsed;
+  lines: LineCounter;
+}
+
+/** The library's `parseDocument`, without its slow cases, and with a pause wherever it can have one. */
+export function* parseYaml(text: string): Generator<void, ParsedYaml> {
+  const lines = new LineCounter();
   const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
   let isTooDeep = false;
-  function* tokens(): Generator<CST.Token> {
-    lines.addNewLine(0);
-    for (const lexeme of new Lexer().lex(text)) {
-      yield* parser.next(lexeme);
-      isTooDeep = parser.stack.length > maxDepth * 2;
-      if (isTooDeep) break;
-    }
-    yield* parser.end();
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    isTooDeep = parser.stack.length > maxDepth * 2;
+    if (isTooDeep) break;
+    yield;
   }
+  for (const token of parser.end()) tokens.push(token);
   // The library's own search for a repeated key compares each key with every other.
   const composer = new Composer({ merge: true, logLevel: 'error', uniqueKeys: false });
-  const [document, second] = composer.compose(tokens(), true, text.length);
+  const [document, second] = composer.compose(tokens, true, text.length);
   if (!document) throw new Error('The composer was asked for a document.');
+  yield;
   const { errors } = document;
   if (second) errors.push(new YAMLParseError([second.range[0], second.range[1]], 'MULTIPLE_DOCS', ''));
   const found = isTooDeep
     ? errorAt(parser.offset - 1, overLimit, t`The file nests over ${maxDepth} deep. Flatten it.`)
     : firstFlawOf(document);
   if (found && (isTooDeep || found.pos[0] < (errors[0]?.pos[0] ?? text.length))) errors.unshift(found);
-  return document;
+  return { document, lines };
 }
 
 function errorAt(offset: number, code: YAMLParseError['code'], message: string): YAMLParseError {

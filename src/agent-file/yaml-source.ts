@@ -1,9 +1,21 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, type YAMLError } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type LineCounter,
+  type Node,
+  type YAMLError,
+} from 'yaml';
+import { atOnce } from '../core/at-once';
 import { messageOf } from '../core/errors';
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json';
 import { t } from '../core/l10n';
 import type { Flaw, Path, Problem, Schemas } from '../core/problems';
-import { maxDepth, overLimit, parseYaml } from './yaml-document';
+import { inSlices } from '../threads/slices';
+import { maxDepth, overLimit, type ParsedYaml, parseYaml } from './yaml-document';
 
 const formatVersion = 1;
 /** Placing each one takes a search of the file. */
@@ -29,20 +41,38 @@ const pastingHints: [RegExp, string][] = [
   [/^\s*\/\//, t`A comment begins with #, not with //.`],
 ];
 
+const rememberedFiles = 16;
+const latest = new Map<string, { text: string; source: Promise<YamlSource> }>();
+
 /** A YAML or JSON file of Spotter's, with the place of each of its values. */
 export class YamlSource {
   readonly document: Document.Parsed;
-  private readonly lines = new LineCounter();
+  private readonly lines: LineCounter;
+  /** The value, as JSON, that has passed this schema. */
+  private passed: { schema: JsonObject; json: string } | undefined;
 
   constructor(
     readonly file: string,
     readonly text: string,
+    { document, lines }: ParsedYaml = atOnce(parseYaml(text)),
   ) {
-    this.document = parseYaml(text, this.lines);
+    this.document = document;
+    this.lines = lines;
+  }
+
+  /** Parses in slices, and once for each text: a file is read again for every question and by several views. */
+  static of(file: string, text: string): Promise<YamlSource> {
+    const known = latest.get(file);
+    if (known?.text === text) return known.source;
+    const source = inSlices(parseYaml(text)).then((parsed) => new YamlSource(file, text, parsed));
+    if (latest.size >= rememberedFiles) latest.clear();
+    latest.set(file, { text, source });
+    return source;
   }
 
   /** The file's value when it has the version and the shape that are asked for. */
   async read(schema: JsonObject, schemas: Schemas): Promise<{ value: JsonObject } | { problems: Problem[] }> {
+    if (this.passed?.schema === schema) return { value: JSON.parse(this.passed.json) };
     // Later syntax errors are mostly echoes of the first.
     const [error] = this.document.errors;
     if (error?.code === overLimit) return { problems: [this.problemAt(error.pos[0], 1, error.message)] };
@@ -55,7 +85,9 @@ export class YamlSource {
     if (!value) return { problems: [this.locate(flaw)] };
     dropEmptyKeys(value, schema);
     const flaws = (await schemas.validate(schema, value, t`The file`)).slice(0, maxProblems);
-    return flaws.length > 0 ? { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) } : { value };
+    if (flaws.length > 0) return { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) };
+    this.passed = { schema, json: JSON.stringify(value) };
+    return { value };
   }
 
   locateAll(flaws: Flaw[]): Problem[] {

@@ -57,7 +57,7 @@ export async function loadCases(file: string, schemas: Schemas): Promise<CasesFi
 
 /** Checks the text of a cases file, saved or not. */
 export async function checkCases(file: string, text: string, schemas: Schemas): Promise<CasesFile> {
-  const source = new YamlSource(file, text);
+  const source = await YamlSource.of(file, text);
   const read = await source.read(casesSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return { file, manual: false, cases: [], problems: read.problems };
   const entry = read.value as unknown as CasesEntry;

@@ -4,10 +4,10 @@ import type { ApplyOutcome, Database, DataState } from '../core/database';
 import { ApplyInDoubt, UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
 import type { EventBody, EventOf } from '../core/events';
+import { fold } from '../core/fold';
 import { counted, t } from '../core/l10n';
 import { mergeChanges } from '../core/merge-changes';
 import type { Changes } from '../core/rows';
-import { branchState } from './branch-state';
 
 /** A branch's write steps that are not in the user's file yet, and their net effect. */
 export interface Unapplied {
@@ -25,7 +25,7 @@ function startOf(tree: EventTree, branch: string): EventOf<'start'> | undefined 
 
 function unappliedWrites(tree: EventTree, branch: string): DataState['writes'] {
   const applied = appliedSteps(tree);
-  return branchState(tree, branch).data.writes.filter(({ step }) => !applied.has(step));
+  return fold(tree.path(branch)).data.writes.filter(({ step }) => !applied.has(step));
 }
 
 function netOf(writes: DataState['writes']): Unapplied {
@@ -53,7 +53,7 @@ function appliesSince(tree: EventTree, start: EventOf<'start'> | undefined): Eve
 
 /** Whether steps that this branch never took have been applied to the file. */
 export function hasRivalRows(tree: EventTree, branch: string): boolean {
-  const own = new Set(branchState(tree, branch).data.writes.map(({ step }) => step));
+  const own = new Set(fold(tree.path(branch)).data.writes.map(({ step }) => step));
   return appliesSince(tree, startOf(tree, branch)).some(({ steps }) => steps.some((step) => !own.has(step)));
 }
 

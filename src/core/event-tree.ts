@@ -19,6 +19,8 @@ export class EventTree {
   private readonly parents = new Map<string, LogEvent>();
   private readonly children = new Map<string, LogEvent[]>();
   private readonly heads = new Map<string, LogEvent>();
+  /** The path that was last asked for. */
+  private lastPath: readonly LogEvent[] = [];
   private added = 0;
   private lastNumber = 0;
   private lastBranchNumber = 1;
@@ -86,9 +88,12 @@ export class EventTree {
 
   /** From the root to this event. */
   pathTo(event: LogEvent | undefined): LogEvent[] {
-    const path: LogEvent[] = [];
-    for (let at = event; at; at = this.parents.get(at.id)) path.push(at);
-    return path.reverse();
+    const rest: LogEvent[] = [];
+    const known = this.lastPath.at(-1);
+    let at = event;
+    for (; at && at !== known; at = this.parents.get(at.id)) rest.push(at);
+    this.lastPath = (at ? this.lastPath : []).concat(rest.reverse());
+    return this.lastPath.slice();
   }
 
   path(branch: string): LogEvent[] {

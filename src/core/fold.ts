@@ -60,9 +60,29 @@ export interface BranchState {
   trusted: Map<string, Tool | undefined>;
 }
 
-/** Everything that the loop, a request or a view needs to know about a branch. */
+/** By a conversation's first event: its longest fold of late, which the next one mostly only adds to. */
+const lastFolds = new WeakMap<LogEvent, { events: readonly LogEvent[]; state: BranchState }>();
+
+/** Everything that the loop, a request or a view needs to know about a branch. Callers share it, and none changes it. */
 export function fold(events: readonly LogEvent[]): BranchState {
-  const state: BranchState = {
+  const [first] = events;
+  const last = first && lastFolds.get(first);
+  const isSameBranch = last?.events.every((event, at) => at >= events.length || event === events[at]);
+  const from = isSameBranch && last && last.events.length <= events.length ? last : undefined;
+  if (from?.events.length === events.length) return from.state;
+  const state = from ? copyOf(from.state) : emptyState();
+  let previous = from?.events.findLast(({ type }) => type !== 'setup')?.type;
+  for (const event of events.slice(from?.events.length)) {
+    if (event.type === 'rerun' || event.type === 'question') state.isRerun = [event.type, previous].includes('rerun');
+    applyEvent(state, event);
+    if (event.type !== 'setup') previous = event.type;
+  }
+  if (first && (from || !isSameBranch)) lastFolds.set(first, { events: [...events], state });
+  return state;
+}
+
+function emptyState(): BranchState {
+  return {
     data: { image: null, writes: [] },
     entries: [],
     blocked: new Set(),
@@ -72,13 +92,20 @@ export function fold(events: readonly LogEvent[]): BranchState {
     isRerun: false,
     trusted: new Map(),
   };
-  let previous: LogEvent['type'] | undefined;
-  for (const event of events) {
-    if (event.type === 'rerun' || event.type === 'question') state.isRerun = [event.type, previous].includes('rerun');
-    applyEvent(state, event);
-    if (event.type !== 'setup') previous = event.type;
-  }
-  return state;
+}
+
+/** Shares only what no later event changes. */
+function copyOf(state: BranchState): BranchState {
+  const { data, entries, blocked, oversized, trusted, turn } = state;
+  return {
+    ...state,
+    data: { ...data, writes: [...data.writes] },
+    entries: [...entries],
+    blocked: new Set(blocked),
+    oversized: new Set(oversized),
+    trusted: new Map(trusted),
+    ...(turn && { turn: { ...turn, discarded: [...turn.discarded], pending: [...turn.pending] } }),
+  };
 }
 
 export function messagesOf(state: BranchState): Message[] {
@@ -219,8 +246,10 @@ function addResult(state: BranchState, turn: Turn, toolResult: ToolResult): void
   if (!turn.reply || !isAwaited) return;
   turn.pending = turn.pending.filter((call) => call.toolUseId !== toolResult.toolUseId);
   const last = state.entries.at(-1);
-  if (last?.message.role === 'user') last.message.content.push({ toolResult });
-  else {
+  if (last?.message.role === 'user') {
+    const message: Message = { role: 'user', content: [...last.message.content, { toolResult }] };
+    state.entries.splice(-1, 1, { ...last, message });
+  } else {
     const message: Message = { role: 'user', content: [{ toolResult }] };
     state.entries.push({ message, source: turn.reply.id, turn: turn.question });
   }

@@ -1,3 +1,4 @@
+import type { Block } from './messages';
 import type { ModelRequest, Usage } from './model';
 
 /** The parts of a request, in characters. */
@@ -11,11 +12,19 @@ export interface RequestSize {
 export function sizeOf({ system = '', tools, toolChoice, messages }: ModelRequest): RequestSize {
   const size = { prompt: system.length, tools: 0, history: 0, results: 0 };
   if (tools.length > 0 && toolChoice !== 'none') size.tools = JSON.stringify(tools).length;
-  for (const block of messages.flatMap((message) => message.content)) {
-    size['toolResult' in block ? 'results' : 'history'] +=
-      'text' in block ? block.text.length : JSON.stringify(block).length;
+  for (const { content } of messages) {
+    for (const block of content) size['toolResult' in block ? 'results' : 'history'] += lengthOfBlock(block);
   }
   return size;
+}
+
+/** Every request repeats the blocks of the one before. */
+const lengths = new WeakMap<Block, number>();
+
+function lengthOfBlock(block: Block): number {
+  if ('text' in block) return block.text.length;
+  if (!lengths.has(block)) lengths.set(block, JSON.stringify(block).length);
+  return lengths.get(block) ?? 0;
 }
 
 /** All that the model read, cached or not. */

@@ -51,14 +51,25 @@ function legalMessages(entries: Entry[], model: ModelSettings): Message[] {
   const messages: Message[] = [];
   for (const { message, model: author } of entries) {
     // Reasoning is signed by its model, and another model refuses it.
-    const keepReasoning = author?.provider === model.provider && author.id === model.id;
-    const content = textBeforeCalls(message.content.flatMap((block) => legalBlock(block, keepReasoning)));
-    if (content.every((block) => 'reasoningContent' in block)) continue;
+    const legal = legalMessage(message, author?.provider === model.provider && author.id === model.id);
+    if (legal.content.every((block) => 'reasoningContent' in block)) continue;
     const previous = messages.at(-1);
-    if (previous?.role === message.role) previous.content.push(...content);
-    else messages.push({ role: message.role, content });
+    if (previous?.role !== legal.role) messages.push(legal);
+    else messages.splice(-1, 1, { role: legal.role, content: [...previous.content, ...legal.content] });
   }
   return messages;
+}
+
+/** Every request repeats the messages of the one before. */
+const legalForms = new WeakMap<Message, { keepReasoning: boolean; legal: Message }>();
+
+function legalMessage(message: Message, keepReasoning: boolean): Message {
+  const known = legalForms.get(message);
+  if (known?.keepReasoning === keepReasoning) return known.legal;
+  const content = textBeforeCalls(message.content.flatMap((block) => legalBlock(block, keepReasoning)));
+  const legal = { role: message.role, content };
+  legalForms.set(message, { keepReasoning, legal });
+  return legal;
 }
 
 function legalBlock(block: Block, keepReasoning: boolean): Block[] {

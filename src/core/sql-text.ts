@@ -1,3 +1,5 @@
+import { memoByText } from './memo';
+
 export interface SqlToken {
   kind: 'word' | 'string' | 'identifier' | 'parameter' | 'symbol';
   text: string;
@@ -29,9 +31,9 @@ export function tokenize(sql: string): SqlToken[] {
   return tokens;
 }
 
-export function parametersOf(sql: string): SqlToken[] {
-  return tokenize(sql).filter((token) => token.kind === 'parameter');
-}
+export const parametersOf = memoByText(200, (sql): readonly SqlToken[] =>
+  tokenize(sql).filter((token) => token.kind === 'parameter'),
+);
 
 export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;

@@ -21,3 +21,11 @@ export function formatDuration(ms: number): string {
 export function formatBytes(bytes: number): string {
   return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
 }
+
+/** As 2026-03-01 18:05, which reads alike in every language. The first use of Intl's dates would block the editor. */
+export function localTime(at: string | undefined): string {
+  const date = new Date(at ?? 0);
+  const two = (part: number): string => String(part).padStart(2, '0');
+  const day = `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())}`;
+  return `${day} ${two(date.getHours())}:${two(date.getMinutes())}`;
+}

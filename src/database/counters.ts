@@ -11,6 +11,10 @@ export function resetCounters(connection: Connection): void {
   setChanges(connection, 0);
 }
 
+export function areCountersReset(connection: Connection): boolean {
+  return connection.number('SELECT last_insert_rowid() OR changes()') === 0;
+}
+
 /** Hides Spotter's own work between two statements of a job. Even EXPLAIN of a write sets changes() to 0. */
 export function keepingChanges<T>(connection: Connection, work: () => T): T {
   const changes = connection.lastChanged();

@@ -5,7 +5,7 @@ import type { Changes } from '../core/rows';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
 import { type Connection, explainSqlError } from './connection';
-import { keepingChanges, resetCounters } from './counters';
+import { areCountersReset, keepingChanges, resetCounters } from './counters';
 import { rollBackCheckingKeys } from './deferred-keys';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from './schema';
 import { planStatement, type StatementPlan } from './statement-plan';
@@ -17,6 +17,10 @@ type Done = Extract<SqlOutcome, { kind: 'done' }>;
 export interface NeedsImage {
   kind: 'needs-image';
 }
+
+/** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
+const readingPlans = new WeakMap<Connection, Map<string, StatementPlan>>();
+const mostPlans = 100;
 
 /** One job, in one transaction on the branch's copy, which it leaves as it found it. */
 export class JobRun {
@@ -38,7 +42,7 @@ export class JobRun {
   execute(): SqlOutcome | NeedsImage {
     const { job, done } = this;
     let statement = 0;
-    resetCounters(this.connection);
+    if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection);
     this.connection.exec(`PRAGMA foreign_keys = ${job.foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
     try {
       for (const sql of job.statements) {
@@ -72,7 +76,8 @@ export class JobRun {
 
   private runOne(sql: string): StatementResult {
     const { connection, capture } = this;
-    const plan = keepingChanges(connection, () => planStatement(connection, sql));
+    const plan = this.planOf(sql);
+    if (!plan.writes && !plan.changesSchema) return runStatement(connection, plan, this.job);
     if (plan.writes && this.job.readOnly) {
       throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
     }
@@ -84,6 +89,18 @@ export class JobRun {
     const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
     this.needsImage ||= wrote && (plan.writesVirtualTable || unwatched.length > 0);
     return result;
+  }
+
+  private planOf(sql: string): StatementPlan {
+    const { connection } = this;
+    const plan = (): StatementPlan => keepingChanges(connection, () => planStatement(connection, sql));
+    if (this.schemaBefore) return plan();
+    const known = readingPlans.get(connection) ?? new Map<string, StatementPlan>();
+    readingPlans.set(connection, known);
+    const found = known.get(sql) ?? plan();
+    if (known.size >= mostPlans) known.clear();
+    if (!found.writes) known.set(sql, found);
+    return found;
   }
 
   private runSchemaChange(plan: StatementPlan): StatementResult {

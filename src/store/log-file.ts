@@ -1,16 +1,15 @@
 import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { EventTree } from '../core/event-tree';
 import type { EventBody, LogEvent } from '../core/events';
 import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
+import { inSlices } from '../threads/slices';
 import { isLocked, tryLock } from './lock';
 import { parseLine } from './log-format';
 
 const newline = 0x0a;
-const sliceBytes = 50_000;
 
 export function cannotSave(file: string, error: unknown): UserError {
   const remedies: Record<string, string> = {
@@ -131,9 +130,11 @@ export class LogFile implements ConversationLog {
     } finally {
       await handle.close();
     }
-    for (let start = 0, pausedAt = 0; start < tail.length; ) {
-      // A long log is read in slices, so that the editor goes on meanwhile.
-      if (start - pausedAt > sliceBytes) pausedAt = await setImmediate(start);
+    await inSlices(this.readLines(tail, isOnlyWriter));
+  }
+
+  private *readLines(tail: Buffer, isOnlyWriter: boolean): Generator<void, void> {
+    for (let start = 0; start < tail.length; yield) {
       const found = tail.indexOf(newline, start);
       if (found < 0 && !isOnlyWriter && this.isLockedElsewhere()) return;
       const end = found < 0 ? tail.length : found + 1;

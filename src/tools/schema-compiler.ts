@@ -1,8 +1,10 @@
 import Ajv, { type Options, type ValidateFunction } from 'ajv';
 import Ajv2019 from 'ajv/dist/2019';
 import Ajv2020 from 'ajv/dist/2020';
+import standaloneCode from 'ajv/dist/standalone';
 import addFormats from 'ajv-formats';
 import type { JsonObject } from '../core/json';
+import { isPlain, longestQuickText } from './quick-check';
 
 const options: Options = {
   allErrors: true,
@@ -15,12 +17,14 @@ const options: Options = {
   addUsedSchema: false,
   validateSchema: false,
   // A schema checks a handful of values, so compiling it is most of its cost.
-  code: { optimize: false },
+  code: { optimize: false, source: true },
 };
 
 const validators = new Map<unknown, Ajv>();
 const compiled = new Map<string, ValidateFunction>();
 const maxCompiled = 500;
+/** Without an id, a schema that ajv does not keep cannot refer to its own root. */
+const rootId = 'schema';
 
 /** Each dialect has a class of its own, and 2020-12 is the default. */
 export function ajvFor(schema: JsonObject): Ajv {
@@ -42,8 +46,15 @@ export function compile(schema: JsonObject): ValidateFunction {
   if (!validate) {
     // Every keystroke in an agent file can bring a new schema, and ajv keeps them all.
     if (compiled.size >= maxCompiled) for (const cache of [compiled, validators]) cache.clear();
-    validate = ajvFor(schema).compile(plainSchema(schema));
+    validate = ajvFor(schema).compile({ $id: rootId, ...plainSchema(schema) });
     compiled.set(key, validate);
   }
   return validate;
+}
+
+export function quickCodeOf(schema: JsonObject): string | undefined {
+  const [validate, text] = [compile(schema), JSON.stringify(schema)];
+  // The code holds the schema as a literal, where that key would set a prototype.
+  const isQuick = text.length <= longestQuickText && !text.includes('__proto__') && isPlain(schema);
+  return isQuick ? standaloneCode(ajvFor(schema), validate) : undefined;
 }

@@ -2,12 +2,12 @@ import '../threads/worker-language';
 import type { Json, JsonObject } from '../core/json';
 import type { Flaw } from '../core/problems';
 import { serve } from '../threads/worker-server';
-import { compile } from './schema-compiler';
+import { compile, quickCodeOf } from './schema-compiler';
 import { describeErrors } from './schema-errors';
 import { reviewSchema } from './schema-review';
 
 const handlers = {
-  compile: (schema: JsonObject): void => void compile(schema),
+  compile: quickCodeOf,
   validate({ schema, value, noun }: { schema: JsonObject; value: Json; noun: string }): Flaw[] {
     const validate = compile(schema);
     return validate(value) ? [] : describeErrors(validate.errors ?? [], noun);

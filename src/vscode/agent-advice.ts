@@ -3,12 +3,13 @@ import { adviceOn } from '../agent-file/advice';
 import { ignoreAdviceEdit } from '../agent-file/edits';
 import type { Agent } from '../core/agent';
 import { t } from '../core/l10n';
-import { rangeOf, sourceOf } from './agent-document';
+import { rangeOf } from './agent-document';
+import { sharedSourceOf, sourceOf } from './agent-source';
 
 const { Information } = vscode.DiagnosticSeverity;
 
-export function adviceDiagnostics(document: vscode.TextDocument, agent: Agent): vscode.Diagnostic[] {
-  return adviceOn(sourceOf(document), agent).map((advice) =>
+export async function adviceDiagnostics(document: vscode.TextDocument, agent: Agent): Promise<vscode.Diagnostic[]> {
+  return adviceOn(await sharedSourceOf(document), agent).map((advice) =>
     Object.assign(new vscode.Diagnostic(rangeOf({ ...advice, severity: 'warning' }), advice.message, Information), {
       source: 'Spotter',
       code: advice.rule,

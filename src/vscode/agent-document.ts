@@ -1,14 +1,10 @@
 import * as vscode from 'vscode';
-import { YamlSource } from '../agent-file/yaml-source';
+import type { YamlSource } from '../agent-file/yaml-source';
 import type { Path, Problem } from '../core/problems';
 import type { AgentHandle } from './agent-handle';
 
 export function rangeOf({ line, column, length }: Problem): vscode.Range {
   return new vscode.Range(line - 1, column - 1, line - 1, column - 1 + length);
-}
-
-export function sourceOf(document: vscode.TextDocument): YamlSource {
-  return new YamlSource(document.uri.fsPath, document.getText());
 }
 
 /** Shows the agent file where it is already open, at a line or at the value with this path. */
@@ -23,7 +19,7 @@ export async function openAgentFile(
   let selection: vscode.Range | undefined;
   if (typeof at === 'number') selection = new vscode.Range(at - 1, 0, at - 1, 0);
   else if (at) {
-    const source = sourceOf(document);
+    const source = (await import('./agent-source')).sourceOf(document);
     selection = rangeOf(source.locate({ path: typeof at === 'function' ? at(source) : at, message: '' }));
   }
   return vscode.window.showTextDocument(document, { viewColumn, selection, preview: false });

@@ -4,8 +4,9 @@ import { hover } from '../agent-file/hover';
 import { agentFileGlob } from '../agent-file/names';
 import type { TableInfo } from '../core/database';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
-import { rangeOf, sourceOf } from './agent-document';
+import { rangeOf } from './agent-document';
 import { registerAgentLenses } from './agent-lenses';
+import { sourceOf } from './agent-source';
 import { type Agents, isAgentDocument } from './agents';
 import { coalesce } from './coalesce';
 
@@ -33,6 +34,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     const result = await (document.isDirty ? agent.opened.check(document.getText()) : agent.checked());
     const { problems, tables } = result;
     if (tables) knownTables.set(document.uri.fsPath, tables);
+    const advice = result.agent ? await adviceDiagnostics(document, result.agent) : [];
     if (document.version !== version) return;
     const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
     const found = problems.map((problem) =>
@@ -41,7 +43,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
         { source: 'Spotter' },
       ),
     );
-    diagnostics.set(document.uri, [...found, ...(result.agent ? adviceDiagnostics(document, result.agent) : [])]);
+    diagnostics.set(document.uri, [...found, ...advice]);
   };
   const checkWaiting = coalesce(200, async () => {
     for (const document of waiting) {

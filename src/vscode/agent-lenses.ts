@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { toolPlaces } from '../agent-file/edits';
 import { t } from '../core/l10n';
-import { sourceOf } from './agent-document';
+import { sharedSourceOf } from './agent-source';
 import { isAgentDocument } from './agents';
 
 const reminderMs = 1000;
@@ -36,9 +36,9 @@ export function registerAgentLenses(selector: vscode.DocumentSelector): vscode.D
   );
 }
 
-function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
+async function lensesOf(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
   if (!isAgentDocument(document)) return [];
-  const source = sourceOf(document);
+  const source = await sharedSourceOf(document);
   const lens = (offset: number, title: string, command: string, ...rest: unknown[]): vscode.CodeLens => {
     const position = document.positionAt(offset);
     return new vscode.CodeLens(new vscode.Range(position, position), {

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { agentFileGlob, hasAgentFileName, isSpotterText, maxFileBytes } from '../agent-file/names';
-import { type Host, openAgent } from '../compose';
+import type { Host, openAgent } from '../compose';
 import type { Change } from '../conversation/ports';
 import { readTextFile } from '../files/text-file';
+import { ownTurn } from '../threads/slices';
 import { AgentHandle } from './agent-handle';
 
 const goneAfterMs = 1000;
@@ -23,14 +24,16 @@ export class Agents implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   /** The agent file, or a file beside it such as its database. */
   readonly onDidChangeFiles = this.filesChanged.event;
+  /** No agent can be opened before this. */
   readonly ready: Promise<void>;
+  private openAgent: typeof openAgent | undefined;
 
   constructor(
     readonly host: Host,
     private readonly memory: vscode.Memento,
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher(agentFileGlob);
-    const consider = (uri: vscode.Uri): Promise<void> => this.consider(uri.fsPath);
+    const consider = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.consider(uri.fsPath));
     const recheckModels = (): void => {
       for (const agent of this.all) agent.recheckModel();
     };
@@ -52,14 +55,17 @@ export class Agents implements vscode.Disposable {
           this.changed.fire({});
         }
       }),
-      vscode.workspace.onDidChangeWorkspaceFolders(() => this.scan()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.ready.then(() => this.scan())),
       vscode.workspace.onDidChangeConfiguration((event) => {
         if (event.affectsConfiguration('spotter')) for (const agent of this.all) this.invalidate(agent);
       }),
       // The user may have logged in to AWS in another window.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && recheckModels()),
     ];
-    this.ready = this.scan();
+    this.ready = ownTurn().then(async () => {
+      this.openAgent = (await import('../compose')).openAgent;
+      await this.scan();
+    });
   }
 
   get all(): AgentHandle[] {
@@ -75,7 +81,8 @@ export class Agents implements vscode.Disposable {
     const file = vscode.Uri.file(path).fsPath;
     const known = this.find(file);
     if (known) return known;
-    const agent: AgentHandle = new AgentHandle(openAgent(file, this.host), this.memory, () =>
+    if (!this.openAgent) throw new Error('The agents are not ready.');
+    const agent: AgentHandle = new AgentHandle(this.openAgent(file, this.host), this.memory, () =>
       this.changed.fire({ agent }),
     );
     agent.controller.onChange((change) => this.changed.fire({ agent, change }));

@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import { type Candidate, candidatesFor } from '../conversation/compare/candidates';
 import { listConversations } from '../conversation/conversations';
 import { UserError } from '../core/errors';
-import { currentLanguage, t } from '../core/l10n';
+import { t } from '../core/l10n';
 import { textOf } from '../core/messages';
-import { summarize } from '../core/text';
+import { localTime, summarize } from '../core/text';
 import type { AgentHandle } from './agent-handle';
 
 /** Asks which branch to set beside this one. */
@@ -34,10 +34,7 @@ export async function pickBranch({ controller }: AgentHandle, branch: string): P
 function itemOf({ tree, branch, group }: Candidate): vscode.QuickPickItem {
   const path = tree.path(branch);
   const number = tree.branches.indexOf(branch) + 1;
-  const when = new Date(path.at(-1)?.at ?? 0).toLocaleString(currentLanguage().tag, {
-    dateStyle: 'short',
-    timeStyle: 'short',
-  });
+  const when = localTime(path.at(-1)?.at);
   // A list draws `$(name)` as an icon.
   const plain = (text: string): string => summarize(text, 100).replaceAll('$(', '$\u200b(');
   const title = tree.branches.length > 1 ? t`${plain(tree.title)}, branch ${number}` : plain(tree.title);

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { t } from '../core/l10n';
 import type { ChatRequest, ChatUpdate } from '../webview/protocol';
 import type { Agents } from './agents';
-import { chatState } from './chat-state';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { WebPage } from './web-page';
@@ -118,6 +117,8 @@ export class ChatPanel implements vscode.Disposable {
 
   private async sendState(): Promise<void> {
     await this.agents.ready;
+    if (!this.open) return;
+    const { chatState } = await import('./chat-state');
     const { agent } = this.focus;
     if (!agent) return void this.open?.panel.dispose();
     if (!this.open || !this.isReady) return;

@@ -1,6 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
+import { fileHasMoved, isLive, movedNotice } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
@@ -14,30 +13,20 @@ import { t } from '../core/l10n';
 import { pricesAsOf } from '../core/model-facts';
 import { modelLabel, shownModelLabel, withChoice } from '../core/model-names';
 import { errorsAmong } from '../core/problems';
+import { inSlices } from '../threads/slices';
 import type { ChatState, WholeChatState } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
-import type { Focus, Shown } from './focus';
+import { type Focus, type Shown, unappliedIn } from './focus';
 
 const maxProblems = 3;
-const sliceMs = 10;
-
-/** Fills the cache of a long branch that has just been opened, in slices. Resolves to whether it took more than one. */
-async function traceInSlices(shown: Shown | undefined): Promise<boolean> {
-  let [began, hasPaused] = [performance.now(), false];
-  for (const _reply of traceReplies(shown?.turns ?? [])) {
-    if (performance.now() - began < sliceMs) continue;
-    await setImmediate();
-    [began, hasPaused] = [performance.now(), true];
-  }
-  return hasPaused;
-}
 
 /** All that the chat draws. */
 export async function chatState(handle: AgentHandle, focus: Focus, kept?: string): Promise<WholeChatState> {
   const { agent, problems } = await handle.checked();
   const before = await focus.shown();
+  await inSlices(traceReplies(before?.turns ?? []));
   // The branch may have gone on during a pause.
-  const shown = (await traceInSlices(before)) && focus.agent === handle ? await focus.shown() : before;
+  const shown = focus.agent === handle ? await focus.shown() : before;
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;
@@ -62,11 +51,6 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
     questions: [],
     ...(agent && modelState(handle, agent, shown)),
   };
-}
-
-export function unappliedIn(shown: Shown | undefined): string | undefined {
-  const changes = shown && unappliedOf(shown.log.tree, shown.branch).changes;
-  return changes && unappliedLabel(changes);
 }
 
 /** A live branch catches up by itself, and while the loop runs the answer can wait. */

@@ -5,9 +5,8 @@ import { t } from '../core/l10n';
 import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
 import type { Actions } from './actions';
 import type { Agents } from './agents';
-import { unappliedIn } from './chat-state';
 import { coalesce } from './coalesce';
-import type { Focus } from './focus';
+import { type Focus, unappliedIn } from './focus';
 import { WebPage } from './web-page';
 
 /** The Database view: the tables as of the selected step. */

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
-import { stopIn, storyOf, type TurnStory } from '../conversation/views/story';
+import { unappliedLabel, unappliedOf } from '../conversation/apply';
+import { stopIn, type TurnStory } from '../conversation/views/story';
 import { conversationOf } from '../core/event-tree';
 import type { EventOf } from '../core/events';
 import type { ConversationLog } from '../core/store';
 import type { AgentHandle } from './agent-handle';
 import type { Agents } from './agents';
+import { readBranch } from './read-branch';
 
 interface Position {
   file?: string;
@@ -23,6 +25,11 @@ export interface Shown {
   turns: TurnStory[];
   isRunning: boolean;
   stop?: { key: string; hold: EventOf<'hold'> };
+}
+
+export function unappliedIn(shown: Shown | undefined): string | undefined {
+  const changes = shown && unappliedOf(shown.log.tree, shown.branch).changes;
+  return changes && unappliedLabel(changes);
 }
 
 export type Origin = 'tree' | 'chat' | 'debugger' | 'command';
@@ -103,7 +110,7 @@ export class Focus {
     if (!agent || !branch) return undefined;
     const log = await agent.controller.ports.store.open(conversationOf(branch)).catch(() => undefined);
     if (!log?.tree.head(branch)) return undefined;
-    const turns = storyOf(log.tree, branch);
+    const turns = await readBranch(log.tree, branch);
     const isRunning = agent.controller.live(branch) !== undefined;
     return { agent, branch, log, turns, isRunning, stop: isRunning ? undefined : stopIn(turns) };
   }

@@ -10,6 +10,7 @@ import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { themeIcon } from './icons';
+import { readBranch } from './read-branch';
 
 export interface MessageItem {
   agent: AgentHandle;
@@ -88,6 +89,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   }
 
   async getChildren(parent?: MessageItem): Promise<MessageItem[]> {
+    if (parent?.node.branch && !parent.node.key) await this.read(parent.agent, parent.node.branch);
     if (parent) return (parent.node.children?.() ?? []).map((node) => ({ agent: parent.agent, node, parent }));
     await this.agents.ready;
     const { all } = this.agents;
@@ -141,6 +143,11 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
 
   dispose(): void {
     for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private async read({ controller }: AgentHandle, branch: string): Promise<void> {
+    const log = await controller.open(branch).catch(() => undefined);
+    if (log) await readBranch(log.tree, branch);
   }
 
   /** With several agents, each has a row of its own above its conversations. */

@@ -1,12 +1,10 @@
 import * as vscode from 'vscode';
-import { enabledEdit } from '../agent-file/edits';
 import { mayWrite, toolNature } from '../conversation/views/tool-facts';
 import { isCode, type Tool } from '../core/agent';
 import { messageOf } from '../core/errors';
 import { t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
 import { errorsAmong } from '../core/problems';
-import { sourceOf } from './agent-document';
 import type { AgentHandle } from './agent-handle';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
@@ -90,6 +88,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
 
 /** Edits the text in place. The file is saved only if that saves nothing else of the user's. */
 async function setEnabled({ agent, tool }: ToolItem, isEnabled: boolean): Promise<void> {
+  const [{ enabledEdit }, { sourceOf }] = await Promise.all([import('../agent-file/edits'), import('./agent-source')]);
   const document = await vscode.workspace.openTextDocument(agent.uri);
   const wasSaved = !document.isDirty;
   const origin = (await agent.checked()).agent?.origins.get(tool.name);

@@ -1,11 +1,9 @@
 import * as vscode from 'vscode';
 import type { Host } from '../compose';
 import { Actions } from './actions';
-import { registerAgentLanguage } from './agent-language';
 import { Agents, isAgentDocument } from './agents';
 import { ApplyPanel } from './apply-panel';
 import { ChatPanel } from './chat-panel';
-import { handleChatRequest } from './chat-requests';
 import { coalesce } from './coalesce';
 import { DatabaseView } from './database-view';
 import { Focus } from './focus';
@@ -36,7 +34,9 @@ export class Workbench {
     this.agents = agents;
     this.focus = focus;
     this.actions = new Actions(focus);
-    this.chat = new ChatPanel(agents, focus, (request) => handleChatRequest(request, this));
+    this.chat = new ChatPanel(agents, focus, async (request) =>
+      (await import('./chat-requests')).handleChatRequest(request, this),
+    );
     this.messages = new MessagesTree(agents, focus, () => this.chat.showIfClosed());
     this.json = new JsonDocuments(agents, this.messages);
     this.tryPanel = new TryPanel(host.root);
@@ -47,7 +47,6 @@ export class Workbench {
       ...[agents, this.chat, this.messages, this.json],
       new ToolsTree(agents, focus),
       new DatabaseView(agents, focus, this.actions),
-      registerAgentLanguage(agents),
       followOtherWriters(agents, focus),
       offerMcpServers(agents),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && publish()),

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { afterAll } from 'vitest';
 
 // No test may find the developer's own account, models or instance metadata.
@@ -15,6 +16,9 @@ Object.assign(process.env, {
   SPOTTER_MODELS: join(home, 'models'),
 });
 afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+// A property fails on every run or on none. SPOTTER_PROPERTY_SEED tries other inputs.
+fc.configureGlobal({ seed: Number(process.env.SPOTTER_PROPERTY_SEED ?? 1) });
 
 // While one compiled copy of SQLite lives, V8 shares its code with every worker of this process.
 const sqlite = new WebAssembly.Module(readFileSync('node_modules/sql.js/dist/sql-wasm.wasm'));

@@ -20,6 +20,13 @@ test('a title stays text, and a value within a web link is no button', () => {
   expect(renderMarked('[R1](https://example.test)', [{ ...linked, start: 1, end: 3 }])).not.toContain('role=');
 });
 
+test('an escape or an entity within a marked value reads as it does unmarked', () => {
+  const text = 'See https://example.test/a1\\\\R1&amp;b and R\\_12';
+  const labels = [...renderMarked(text, marksOf(text)).matchAll(/<span[^>]*>([^<]*)</g)].map(([, label]) => label);
+  expect(labels.at(0)).toContain('https://example.test/a1\\R1');
+  expect(labels.at(-1)).toBe('R_12');
+});
+
 test('no text can forge a mark, and marks never change how an answer reads', () => {
   const pieces = [
     ...['R1', '12', 'Ana Gil', '2026-02-10', 'm1x0x', ' ', '\n', '\n\n', '*', '**', '_', '`', '```', '|', '\\', '1. '],

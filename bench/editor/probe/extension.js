@@ -17,7 +17,10 @@ const questions = {
     const began = performance.now();
     await spotter.activate();
     const ms = performance.now() - began;
-    return { ms, loaded: Object.keys(require.cache).filter((file) => file.startsWith(spotter.extensionPath)) };
+    await vscode.commands.executeCommand('spotter.endStepMode');
+    const readyMs = performance.now() - began;
+    const loaded = Object.keys(require.cache).filter((file) => file.startsWith(spotter.extensionPath));
+    return { ms, readyMs, loaded };
   },
   open: (file, branch) => vscode.commands.executeCommand('spotter.openChat', vscode.Uri.file(file), branch),
   command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then(() => null),

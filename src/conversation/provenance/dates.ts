@@ -1,3 +1,5 @@
+import { alphanumeric, letter } from './outline';
+
 const months = [
   'enero january ene jan',
   'febrero february feb',
@@ -16,7 +18,7 @@ const months = [
 const month = `(?:${months.flat().join('|')})`;
 const day = String.raw`\d{1,2}(?:st|nd|rd|th|\.?[º°])?`;
 const year = String.raw`\.?,? (?:del? |of )?\d{4}`;
-const end = String.raw`(?![\p{L}\p{N}]|[-.,/]\d)`;
+const end = String.raw`(?![${alphanumeric}]|[-.,/]\d)`;
 
 /** Every form has a bounded length, so trying them at each word keeps the scan linear. */
 export const datePattern = [
@@ -29,7 +31,7 @@ export const datePattern = [
   String.raw`${month}\.? ${day}(?:${year})?${end}`,
 ].join('|');
 
-export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z| ?[ap]\.? ?m(?!\p{L}))?(?!\d)`;
+export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z| ?[ap]\.? ?m(?![${letter}]))?(?!\d)`;
 
 /** `keys` are the ways to read a value. `implied` are the vaguer values that it also vouches for. */
 export interface Readings {

@@ -1,5 +1,6 @@
 import { datePattern, type Readings, readDate, readTime, timePattern } from './dates';
 import { readNumber, scalePattern, spelledNumber } from './numbers';
+import { alphanumeric, mark, outlineOf } from './outline';
 
 export interface Token extends Readings {
   kind: 'id' | 'number' | 'date' | 'word';
@@ -13,17 +14,17 @@ export interface Token extends Readings {
 
 type Piece = Omit<Token, 'end' | 'gap' | 'opensSentence'>;
 
-const letters = String.raw`[\p{L}\p{N}][\p{L}\p{N}\p{M}]{0,199}`;
+const letters = `[${alphanumeric}][${alphanumeric}${mark}]{0,199}${mark}?`;
 const scanner = new RegExp(
   [
-    String.raw`(https?://[^\s<>"'\x60|*()[\]]{0,2000}[\p{L}\p{N}])`,
+    String.raw`(https?://[^\s<>"'\x60|*()[\]]{0,2000}[${alphanumeric}]${mark}?)`,
     `(${datePattern})`,
     `(${timePattern})`,
-    String.raw`(\d{1,3}(?: \d{3}){1,6}(?:[.,]\d{1,9})?(?![\p{L}\p{N}]|[-/:]\d))`,
-    String.raw`(\d{1,9}(?:[.,]\d{1,9})?) ?(${scalePattern})(?![\p{L}\p{N}])`,
+    String.raw`(\d{1,3}(?: \d{3}){1,6}(?:[.,]\d{1,9})?(?![${alphanumeric}]|[-/:]\d))`,
+    String.raw`(\d{1,9}(?:[.,]\d{1,9})?) ?(${scalePattern})(?![${alphanumeric}])`,
     String.raw`${letters}(?:(?:[-_.@+]|\\_|(?<=\d)[,/](?=\d))${letters}){0,30}`,
   ].join('|'),
-  'giu',
+  'gi',
 );
 const withUnit = /^(\d[\d.,]*)(?:(?:-\p{Ll}+)+|h|hs|min|ms|s|kg|g|km|cm|mm|m|x|st|nd|rd|th|º|ª|[KMG]B|EUR|USD)$/u;
 const fileName = /\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|json|xml|png|jpe?g|zip)$/i;
@@ -78,16 +79,9 @@ function piecesOf(text: string, start: number): Piece[] {
   return isRange ? split(text, start, '-') : [idPiece(text, start)];
 }
 
-function piecesAt({
-  0: text,
-  1: url,
-  2: date,
-  3: time,
-  4: grouped,
-  5: scaled,
-  6: scale,
-  index,
-}: RegExpExecArray): Piece[] {
+function piecesAt(match: RegExpExecArray, whole: string): Piece[] {
+  const { 1: url, 2: date, 3: time, 4: grouped, 5: scaled, 6: scale, index } = match;
+  const text = whole.slice(index, index + match[0].length);
   if (url) return [idPiece(text, index)];
   if (date || time) return [{ kind: 'date', start: index, text, ...(date ? readDate(text) : readTime(text)) }];
   if (!grouped && !scaled) return piecesOf(text, index);
@@ -101,8 +95,8 @@ function piecesAt({
 export function tokensOf(original: string): Token[] {
   const text = original.replace(/[\u00a0\u2009\u202f]/g, ' ').replace(/[\u2010\u2011]/g, '-');
   const tokens: Token[] = [];
-  for (const match of text.matchAll(scanner)) {
-    for (const { kind, start, text: own, keys, implied } of piecesAt(match)) {
+  for (const match of outlineOf(text).matchAll(scanner)) {
+    for (const { kind, start, text: own, keys, implied } of piecesAt(match, text)) {
       const previous = tokens.at(-1);
       const gap = text.slice(previous?.end ?? 0, start);
       const opensSentence = !previous || (sentenceBreak.test(gap) && !(gap === '. ' && titles.test(previous.text)));

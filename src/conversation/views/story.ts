@@ -1,4 +1,5 @@
 import { findTool, type Setup, type Tool } from '../../core/agent';
+import { atOnce } from '../../core/at-once';
 import { type Call, type CallRecord, callOf } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
@@ -65,20 +66,25 @@ const tellings = new WeakMap<EventTree, Map<string, Telling>>();
 
 /** A branch as its turns, with each call beside what came of it. Every view starts from this one, and none changes it. */
 export function storyOf(tree: EventTree, branch: string): TurnStory[] {
+  return atOnce(tellStory(tree, branch));
+}
+
+/** The same, with a pause at each turn. */
+export function* tellStory(tree: EventTree, branch: string): Generator<void, TurnStory[]> {
   const ofTree = tellings.get(tree) ?? new Map<string, Telling>();
   const known = ofTree.get(branch);
   if (known?.treeSize === tree.size) return known.turns;
-  const path = tree.path(branch);
+  const [path, treeSize] = [tree.path(branch), tree.size];
   // While only this branch grows, all its turns but the last stay as they are.
   const hasGrownAlone = known && tree.size - known.treeSize === path.length - known.pathLength;
   const last = hasGrownAlone ? known.turns.at(-1) : undefined;
-  const turns =
-    known && last ? [...known.turns.slice(0, -1), ...tell(tree, branch, path, last)] : tell(tree, branch, path);
-  tellings.set(tree, ofTree.set(branch, { turns, treeSize: tree.size, pathLength: path.length }));
+  const told = yield* tell(tree, branch, path, last);
+  const turns = known && last ? [...known.turns.slice(0, -1), ...told] : told;
+  tellings.set(tree, ofTree.set(branch, { turns, treeSize, pathLength: path.length }));
   return turns;
 }
 
-function tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnStory): TurnStory[] {
+function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnStory): Generator<void, TurnStory[]> {
   const turns: TurnStory[] = [];
   const start = from ? whole.lastIndexOf(from.event) : 0;
   const path = whole.slice(start);
@@ -115,6 +121,7 @@ function tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSto
     const [next] = open;
     if (event.type === 'setup') setup = event.setup;
     else if (event.type === 'question') {
+      yield;
       skipOpenCalls();
       asked.clear();
       turns.push({ ...placeOf(event), items: [] });

@@ -1,9 +1,8 @@
 import type { EventTree } from '../../core/event-tree';
-import { messagesOf } from '../../core/fold';
+import { fold, messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
-import { counted, currentLanguage, t } from '../../core/l10n';
-import { summarize } from '../../core/text';
-import { branchState } from '../branch-state';
+import { counted, t } from '../../core/l10n';
+import { localTime, summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
 import { modelCallsIn, spendingOf, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
@@ -43,12 +42,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   const isCurrent = branches.includes(scope.current ?? '');
   const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
   const damage = damageNotice(log);
-  // English has many ways to write a date, and the system knows the user's.
-  const { tag } = currentLanguage();
-  const when = new Date(latest?.at ?? 0).toLocaleString(tag === 'en' ? undefined : tag, {
-    dateStyle: 'short',
-    timeStyle: 'short',
-  });
+  const when = localTime(latest?.at);
   return {
     ...base,
     label: summarize(tree.title, 100),
@@ -57,7 +51,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
     icon: branches.some(scope.isRunning) ? 'loading~spin' : damage ? 'warning' : 'comment-discussion',
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(branchState(tree, branch)),
+    json: () => messagesOf(fold(tree.path(branch))),
     children: () =>
       branches.length > 1
         ? branches.map((each, index) => branchNode(`${base.id}/${each}`, tree, each, index, scope))
@@ -100,7 +94,7 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
     tags: ['branch'],
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(branchState(tree, branch)),
+    json: () => messagesOf(fold(tree.path(branch))),
     children: () => turnNodes(id, tree, branch, scope),
   };
 }
@@ -127,7 +121,7 @@ function turnRange(
 ): TreeNode[] {
   const turns = storyOf(tree, branch);
   const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
-  const folded = branchState(tree, branch);
+  const folded = fold(tree.path(branch));
   const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
   for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
   return turns.slice(from, to).map((turn, offset) => {

@@ -11,9 +11,6 @@ import {
 } from '@aws-sdk/client-bedrock-runtime';
 import { state as nodeVersionNotice } from '@aws-sdk/core/client';
 import { fromEnv } from '@aws-sdk/credential-provider-env';
-import { fromIni } from '@aws-sdk/credential-provider-ini';
-import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { fromTokenFile } from '@aws-sdk/credential-provider-web-identity';
 import { getHomeDir, loadConfig, NODE_REGION_CONFIG_OPTIONS, parseKnownFiles } from '@smithy/core/config';
 import type { Account, CredentialSource, Keys, Profiles } from './account';
 import { Connections, logger } from './connections';
@@ -49,7 +46,7 @@ export class AwsClient {
   }
 
   /** Asks one link of the SDK's chain. */
-  keysFrom(source: CredentialSource, profile: string, region: string, route: Route): Promise<Keys> {
+  async keysFrom(source: CredentialSource, profile: string, region: string, route: Route): Promise<Keys> {
     const init = { profile, logger, clientConfig: this.commonConfig(route) };
     // A sign-in client that is given no region asks instance metadata for one.
     const caller = { callerClientConfig: { profile, region: async (): Promise<string> => region } };
@@ -57,12 +54,12 @@ export class AwsClient {
       case 'environment':
         return fromEnv(init)();
       case 'profile':
-        return fromIni(init)(caller);
+        return (await import('@aws-sdk/credential-provider-ini')).fromIni(init)(caller);
       case 'web-identity':
-        return fromTokenFile(init)(caller);
+        return (await import('@aws-sdk/credential-provider-web-identity')).fromTokenFile(init)(caller);
       case 'container':
       case 'instance':
-        return defaultProvider(init)(caller);
+        return (await import('@aws-sdk/credential-provider-node')).defaultProvider(init)(caller);
     }
   }
 

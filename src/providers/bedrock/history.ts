@@ -17,11 +17,27 @@ const noReply = { text: '(no reply)' };
 /** The history in the form that this family takes. Without `withTools`, Bedrock refuses any tool block in it. */
 export function wireHistory(messages: Message[], family: Family, withTools: boolean): WireMessage[] {
   const history = withTools ? messages : toolBlocksAsText(messages);
-  return history.flatMap((message, index) =>
+  const wire: WireMessage[] = [];
+  let previous: Message | undefined;
+  for (const message of history) {
+    wire.push(...wireMessages(message, previous, family));
+    previous = message;
+  }
+  return wire;
+}
+
+/** Every request repeats the messages of the one before. */
+const wireForms = new WeakMap<Message, { previous?: Message; family: Family; wire: WireMessage[] }>();
+
+function wireMessages(message: Message, previous: Message | undefined, family: Family): WireMessage[] {
+  const known = wireForms.get(message);
+  if (known?.family === family && known.previous === previous) return known.wire;
+  const wire =
     message.role === 'assistant'
       ? [assistantMessage(message.content, family)]
-      : userMessages(message.content, history[index - 1]?.content ?? [], family),
-  );
+      : userMessages(message.content, previous?.content ?? [], family);
+  wireForms.set(message, { previous, family, wire });
+  return wire;
 }
 
 function assistantMessage(blocks: Block[], family: Family): WireMessage {

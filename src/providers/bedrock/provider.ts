@@ -14,6 +14,7 @@ import { Failed } from './failed';
 import { profileNames } from './profiles';
 import { type ProxySettings, Route } from './proxy';
 import { eventsOf, ReplyBuilder } from './reply';
+import type { newAwsClient } from './sdk';
 import { checkThinking } from './thinking';
 import { type WireRequest, wireRequest } from './wire';
 
@@ -43,6 +44,7 @@ const identityFailures: ModelFailure['kind'][] = ['expired_login', 'bad_credenti
 
 export class BedrockProvider implements Provider {
   private sdk: Sdk | undefined;
+  private loading: Promise<AwsClient> | undefined;
   private readonly disposal = new AbortController();
   /** The models that have refused to stream a request with tools. */
   private readonly unstreamed = new Set<string>();
@@ -93,7 +95,7 @@ export class BedrockProvider implements Provider {
   /** The profiles in the AWS config and credentials files, `default` first. Empty if the files or the SDK are missing. */
   async listProfiles(): Promise<string[]> {
     try {
-      return profileNames(await this.load().aws.readProfiles());
+      return profileNames(await (await this.load()).aws.readProfiles());
     } catch {
       // `obstacle` tells the user what is wrong.
       return [];
@@ -114,14 +116,14 @@ export class BedrockProvider implements Provider {
     }
     checkThinking(model);
     const route = new Route(this.options.proxy?.(), process.env);
-    const account = await this.load().accounts.resolve(model, route);
+    const account = await (await this.load()).accounts.resolve(model, route);
     // A proxy that cannot be used is an obstacle, and is found before anything is sent.
     route.proxyFor(new URL(account.endpoint ?? `https://bedrock-runtime.${account.region}.amazonaws.com`));
     return account;
   }
 
   private async *events(account: Account, body: WireRequest, watchdog: Watchdog): AsyncIterable<ConverseStreamOutput> {
-    const { aws } = this.load();
+    const { aws } = await this.load();
     if (!body.toolConfig || !this.unstreamed.has(body.modelId)) {
       try {
         watchdog.progress();
@@ -148,19 +150,21 @@ export class BedrockProvider implements Provider {
     return failure;
   }
 
-  private load(): Sdk {
-    if (!this.sdk) {
-      const aws = loadClient(resolve(this.options.dist, 'bedrock.js'));
-      this.sdk = { aws, accounts: new Accounts(aws, this.options.instanceMetadata) };
-    }
+  private async load(): Promise<Sdk> {
+    if (this.sdk) return this.sdk;
+    this.loading ??= loadClient(resolve(this.options.dist, 'bedrock.js')).finally(() => {
+      this.loading = undefined;
+    });
+    const aws = await this.loading;
+    this.sdk ??= { aws, accounts: new Accounts(aws, this.options.instanceMetadata) };
     return this.sdk;
   }
 }
 
-function loadClient(file: string): AwsClient {
+async function loadClient(file: string): Promise<AwsClient> {
   try {
-    const bundle: { AwsClient: typeof AwsClient } = createRequire(file)(file);
-    return new bundle.AwsClient();
+    const bundle: { newAwsClient: typeof newAwsClient } = createRequire(file)(file);
+    return await bundle.newAwsClient();
   } catch (error) {
     const [cause = ''] = messageOf(error).split('\n');
     throw new Failed('no_runtime', t`The AWS SDK could not be loaded: ${cause}. Install Spotter again.`);

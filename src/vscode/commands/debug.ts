@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { Adapter } from '../../debug/adapter';
 import { Configurations, configurationFor, debugType } from '../debug/configurations';
 import { editorDebuggee } from '../debug/editor-debuggee';
 import type { Workbench } from '../workbench';
@@ -11,10 +10,11 @@ export function debugCommands(workbench: Workbench): Commands {
   workbench.context.subscriptions.push(
     vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
     vscode.debug.registerDebugAdapterDescriptorFactory(debugType, {
-      createDebugAdapterDescriptor: ({ configuration }) =>
-        new vscode.DebugAdapterInlineImplementation(
-          new Adapter(editorDebuggee(workbench.agents.open(configuration.agent), workbench)),
-        ),
+      async createDebugAdapterDescriptor({ configuration }) {
+        const [{ Adapter }] = await Promise.all([import('../../debug/adapter'), workbench.agents.ready]);
+        const debuggee = editorDebuggee(workbench.agents.open(configuration.agent), workbench);
+        return new vscode.DebugAdapterInlineImplementation(new Adapter(debuggee));
+      },
     }),
   );
   return {

@@ -56,6 +56,7 @@ export class Configurations implements vscode.DebugConfigurationProvider {
       const { agent: path = '' } = given;
       const file = isAbsolute(path) ? path : join(folder?.uri.fsPath ?? '', path);
       const { agents, chat } = this.workbench;
+      await agents.ready;
       const isThere =
         agents.find(file) ?? (await vscode.workspace.openTextDocument(file).then(isAgentDocument, () => false));
       if (!isThere) throw new UserError(t`${file} is not an agent file. Correct "agent" in launch.json.`);

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../agent-file/edits';
 import type { YamlSource } from '../../agent-file/yaml-source';
-import { openAgentFile, rangeOf, sourceOf } from '../agent-document';
+import { openAgentFile, rangeOf } from '../agent-document';
+import { sourceOf } from '../agent-source';
 import type { Tutor } from './tutor';
 
 const limitPath = ['model', 'maxTokens'];

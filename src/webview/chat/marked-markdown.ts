@@ -1,5 +1,5 @@
 import type { MarkView } from '../protocol';
-import { escapeHtml, renderMarkdown } from './render-markdown';
+import { escapeHtml, renderMarkdown, unescapeAll } from './render-markdown';
 
 function markHtml({ origin, source, title }: MarkView, index: number, label: string, isInLink: boolean): string {
   const attributes = `class="mention from-${origin}" title="${escapeHtml(title)}"`;
@@ -7,10 +7,6 @@ function markHtml({ origin, source, title }: MarkView, index: number, label: str
   return source && !isInLink
     ? `<span ${attributes} role="button" tabindex="0" data-mark="${index}">${label}</span>`
     : `<span ${attributes}>${label}</span>`;
-}
-
-function tagsOf(html: string): string {
-  return html.match(/<[^>]*>/g)?.join('') ?? '';
 }
 
 /**
@@ -23,15 +19,18 @@ export function renderMarked(text: string, marks: MarkView[]): string {
   const secret = `m${crypto.getRandomValues(new Uint32Array(4)).join('')}x`;
   const pieces = marks.map(({ start }, index) => `${text.slice(marks[index - 1]?.end ?? 0, start)}${secret}${index}x`);
   const html = renderMarkdown(pieces.join('') + text.slice(marks.at(-1)?.end));
-  // A value that was part of the markup itself must not change how the answer reads.
-  if (tagsOf(html) !== tagsOf(plain)) return plain;
-  const inside = { a: false, code: false };
   const pattern = new RegExp(`<(/?)(a|code)\\b|${secret}(\\d+)x`, 'g');
-  return html.replace(pattern, (whole, closes: string, tag: 'a' | 'code' | undefined, index: string) => {
-    if (tag) inside[tag] = !closes;
-    const mark = marks[Number(index)];
-    if (!mark) return whole;
-    const value = text.slice(mark.start, mark.end);
-    return markHtml(mark, Number(index), escapeHtml(inside.code ? value : value.replaceAll('\\_', '_')), inside.a);
-  });
+  const filled = (draw: typeof markHtml): string => {
+    const inside = { a: false, code: false };
+    return html.replace(pattern, (whole, closes: string, tag: 'a' | 'code' | undefined, index: string) => {
+      if (tag) inside[tag] = !closes;
+      const mark = marks[Number(index)];
+      if (!mark) return whole;
+      const value = text.slice(mark.start, mark.end);
+      return draw(mark, Number(index), escapeHtml(inside.code ? value : unescapeAll(value)), inside.a);
+    });
+  };
+  // A value that was part of the markup itself must not change how the answer reads.
+  const isInTag = new RegExp(`<[^>]*${secret}`).test(html);
+  return !isInTag && filled((_mark, _index, label) => label) === plain ? filled(markHtml) : plain;
 }

@@ -21,4 +21,4 @@ export function renderMarkdown(text: string): string {
   return markdown.render(text);
 }
 
-export const { escapeHtml } = markdown.utils;
+export const { escapeHtml, unescapeAll } = markdown.utils;

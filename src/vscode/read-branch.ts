@@ -1,0 +1,27 @@
+import { modelCallsIn, spendingOf } from '../conversation/views/spending';
+import { storyOf, type TurnStory, tellStory } from '../conversation/views/story';
+import type { EventTree } from '../core/event-tree';
+import { fold } from '../core/fold';
+import { inSlices, ownTurn } from '../threads/slices';
+
+const eventsInSlice = 400;
+/** By tree and branch. Once a branch has been read, what it gains is little. */
+const readings = new WeakMap<EventTree, Map<string, Promise<void>>>();
+
+function* read(tree: EventTree, branch: string): Generator<void, void> {
+  const turns = yield* tellStory(tree, branch);
+  for (const turn of turns) yield void spendingOf(modelCallsIn([turn]));
+  const path = tree.path(branch);
+  for (let end = eventsInSlice; end < path.length; end += eventsInSlice) yield void fold(path.slice(0, end));
+}
+
+/** A branch's story. A long one is first read in slices, after which what the views ask of it is at hand. */
+export async function readBranch(tree: EventTree, branch: string): Promise<TurnStory[]> {
+  const ofTree = readings.get(tree) ?? new Map<string, Promise<void>>();
+  const reading = ofTree.get(branch) ?? inSlices(read(tree, branch));
+  readings.set(tree, ofTree.set(branch, reading));
+  await reading;
+  // Several views are waiting to draw it.
+  if (tree.size > eventsInSlice) await ownTurn();
+  return storyOf(tree, branch);
+}
