@@ -82,58 +82,77 @@ const tools = {
   execute: async () => ({ outcome: 'ok', text: 'Rows', checks: [] }),
 };
 
+const { SPOTTER_PROPERTY_SEED: seed = 11, SPOTTER_PROPERTY_RUNS: runs = 600 } = process.env;
+
+function checkConversations(numRuns: number, check) {
+  const property = fc.asyncProperty(fc.array(turn, { maxLength: 8, size: 'max' }), fc.infiniteStream(outcome), check);
+  return fc.assert(property, { seed: Number(seed), numRuns });
+}
+
+async function converse(turns, outcomes, { onEvents, onRequest = (_request) => {} }) {
+  const events = [];
+  const append = (body) => {
+    events.push({ ...body, id: `c-${events.length}` });
+    onEvents(events);
+  };
+  const call = async (request) => {
+    onRequest(request);
+    return outcomes.next().value;
+  };
+  for (const { setup, answers: given, resumes } of turns) {
+    const policy = { stepping: false, breaksAt: () => false, approvals: 'ask' };
+    const ports = {
+      events: () => events,
+      append,
+      setup,
+      provider: { call },
+      tools,
+      policy,
+      signal: new AbortController().signal,
+      onDelta() {},
+      now: () => 0,
+      wait: async () => {},
+    };
+    const before = fold(events);
+    const goesOn = resumes && ['failed', 'cancelled', 'limit'].includes(before.turn?.ending?.status);
+    for (const body of [
+      ...closingEvents(before),
+      { type: 'setup', setup },
+      goesOn ? { type: 'resume' } : { type: 'question', text: 'Q' },
+    ])
+      append(body);
+    await runLoop(ports);
+    for (const answer of given) {
+      const state = fold(events);
+      if (!state.held) break;
+      if (answer === 'stop') for (const body of closingEvents(state)) append(body);
+      else await runLoop(ports, state.held.event.stop.at === 'result' ? { action: 'continue' } : answer);
+    }
+  }
+}
+
+test('a fold that goes on from the last equals a fresh one, and leaves the earlier ones as they were', () =>
+  checkConversations(Math.ceil(Number(runs) / 6), async (turns, outcomes) => {
+    const folds = [];
+    await converse(turns, outcomes, {
+      onEvents: (events) => folds.push([fold(events), fold(structuredClone(events))]),
+    });
+    for (const [kept, fresh] of folds) expect(kept).toEqual(fresh);
+  }));
+
 test('whatever has happened in a conversation, every request is legal for its provider', async () => {
   const seen = new Set<string>();
-  const property = fc.asyncProperty(
-    fc.array(turn, { maxLength: 8, size: 'max' }),
-    fc.infiniteStream(outcome),
-    async (turns, outcomes) => {
-      const events = [];
-      const append = (body) => {
-        seen.add(body.type === 'result' ? body.call.outcome : (body.status ?? body.type));
-        events.push({ ...body, id: `c-${events.length}` });
-      };
-      const call = async (request) => {
-        const isBedrock = request.model.provider === 'bedrock';
-        expect(
-          isBedrock ? bedrockRefusal(bedrockWire(request), { streaming: false }) : openAiRefusal(openAiWire(request)),
-        ).toBeUndefined();
-        return outcomes.next().value;
-      };
-      for (const { setup, answers: given, resumes } of turns) {
-        const policy = { stepping: false, breaksAt: () => false, approvals: 'ask' };
-        const ports = {
-          events: () => events,
-          append,
-          setup,
-          provider: { call },
-          tools,
-          policy,
-          signal: new AbortController().signal,
-          onDelta() {},
-          now: () => 0,
-          wait: async () => {},
-        };
-        const before = fold(events);
-        const goesOn = resumes && ['failed', 'cancelled', 'limit'].includes(before.turn?.ending?.status);
-        for (const body of [
-          ...closingEvents(before),
-          { type: 'setup', setup },
-          goesOn ? { type: 'resume' } : { type: 'question', text: 'Q' },
-        ])
-          append(body);
-        await runLoop(ports);
-        for (const answer of given) {
-          const state = fold(events);
-          if (!state.held) break;
-          if (answer === 'stop') for (const body of closingEvents(state)) append(body);
-          else await runLoop(ports, state.held.event.stop.at === 'result' ? { action: 'continue' } : answer);
-        }
-      }
-    },
-  );
-  const { SPOTTER_PROPERTY_SEED: seed = 11, SPOTTER_PROPERTY_RUNS: runs = 600 } = process.env;
-  await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
+  const onEvents = (events) => {
+    const { type, call, status } = events.at(-1);
+    seen.add(type === 'result' ? call.outcome : (status ?? type));
+  };
+  const onRequest = (request) => {
+    const isBedrock = request.model.provider === 'bedrock';
+    expect(
+      isBedrock ? bedrockRefusal(bedrockWire(request), { streaming: false }) : openAiRefusal(openAiWire(request)),
+    ).toBeUndefined();
+  };
+  await checkConversations(Number(runs), (turns, outcomes) => converse(turns, outcomes, { onEvents, onRequest }));
   const expected = [
     'trim',
     'summary',
