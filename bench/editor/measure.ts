@@ -15,6 +15,15 @@ const rounds = 3;
 const settleMs = 1500;
 const blockLimitMs = 50;
 
+interface Block {
+  ms: number;
+  cpuMs: number;
+}
+
+function blockFigure(what: string, { ms, cpuMs }: Block): Figure {
+  return atMost(what, ms, blockLimitMs, ' ms', `${Math.round(cpuMs)} ms by the thread's CPU time`);
+}
+
 async function until<T>(look: () => Promise<T | undefined>): Promise<T> {
   for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(10)) {
     const found = await look().catch(() => undefined);
@@ -96,7 +105,7 @@ export async function measureEditor(): Promise<Figure[]> {
       .filter((name) => !/^(extension|load-chunks)\b/.test(name));
     await probe('command', 'spotter.messages.focus');
     await sleep(settleMs);
-    const activationBlock = await probe<number>('longestBlock');
+    const activationBlock = await probe<Block>('longestBlock');
     const ask = async (): Promise<void> => {
       const call = { name: 'consultar_rutina', input: { rutina_id: 'R002' } };
       model.reply({ calls: [call] }, { text: 'Dura 8 semanas. '.repeat(100), gapMs: 10 });
@@ -106,13 +115,13 @@ export async function measureEditor(): Promise<Figure[]> {
     await probe('open', tiny.file, tiny.branch);
     await chatShowing(page, `[data-key="${tiny.last}"]`);
     await ask();
-    const firstBlock = await probe<number>('longestBlock');
+    const firstBlock = await probe<Block>('longestBlock');
 
     const shortMs = await timeOpening(page, probe, short, tiny);
     const longMs = await timeOpening(page, probe, long, tiny);
-    const openingBlock = await probe<number>('longestBlock');
+    const openingBlock = await probe<Block>('longestBlock');
     const pageBlock = await pageBlockDuring(await chatShowing(page, `[data-key="${long.last}"]`), ask);
-    const streamingBlock = await probe<number>('longestBlock');
+    const streamingBlock = await probe<Block>('longestBlock');
     if (profile) await probe('saveProfile', resolve(profile));
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
@@ -132,10 +141,10 @@ export async function measureEditor(): Promise<Figure[]> {
         'x',
         `${(long.logBytes / 1e6).toFixed(1)} MB`,
       ),
-      atMost("Longest block of the host's thread, in activation", activationBlock, blockLimitMs, ' ms'),
-      atMost('The same, in the first chat and question', firstBlock, blockLimitMs, ' ms'),
-      atMost('The same, opening 5,000 steps', openingBlock, blockLimitMs, ' ms'),
-      atMost('The same, in a turn that streams after 5,000 steps', streamingBlock, blockLimitMs, ' ms'),
+      blockFigure("Longest block of the host's thread, in activation", activationBlock),
+      blockFigure('The same, in the first chat and question', firstBlock),
+      blockFigure('The same, opening 5,000 steps', openingBlock),
+      blockFigure('The same, in a turn that streams after 5,000 steps', streamingBlock),
       { what: "Longest block of the chat's page in that turn", measured: `${Math.round(pageBlock)} ms` },
     ];
   } finally {

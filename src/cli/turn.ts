@@ -4,7 +4,7 @@ import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { provenanceOf } from '../conversation/provenance/provenance';
 import { type Report, reportOf } from '../conversation/views/report';
-import { modelCallsIn, spendingOf, spendingText } from '../conversation/views/spending';
+import { spendingInTurns, spendingText } from '../conversation/views/spending';
 import { callsIn, repliesIn, storyOf } from '../conversation/views/story';
 import { argumentSummary, noteWording } from '../conversation/views/wording';
 import type { EventOf } from '../core/events';
@@ -46,7 +46,7 @@ export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: strin
 export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
   const { tree } = await controller.open(branch);
   const { changes } = unappliedOf(tree, branch);
-  const spending = spendingText(spendingOf(modelCallsIn(storyOf(tree, branch))));
+  const spending = spendingText(spendingInTurns(storyOf(tree, branch)));
   if (spending) report(`Tokens: ${spending}`, 'plain');
   report(`Branch: ${branch}`, 'plain');
   if (changes) report(`${unappliedLabel(changes)}: see "spotter apply${changes.image ? ' --save-as' : ''}".`, 'plain');

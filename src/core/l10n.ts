@@ -49,6 +49,8 @@ export function t(parts: TemplateStringsArray, ...values: (string | number)[]): 
 }
 
 export function formatNumber(amount: number): string {
+  // The first use of Intl loads its data, which can take 90 ms, and most amounts need none of it.
+  if (Number.isInteger(amount) && Math.abs(amount) < 1000) return String(amount);
   return amount.toLocaleString(currentLanguage().tag);
 }
 

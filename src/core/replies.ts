@@ -25,9 +25,9 @@ export function parseArguments(json: string): { input: Json } | { error: string 
 
 /** Turns what a provider sent into a reply event: arguments parsed, and each call with an id of its own. */
 export function readReply(raw: RawReply, state: BranchState, choice: ToolChoice, ms: number): Reply {
-  const taken = new Set(
-    state.entries.flatMap(({ message }) => toolUsesOf(message.content).map((use) => use.toolUseId)),
-  );
+  const taken = new Set<string>();
+  for (const { message } of state.entries)
+    for (const block of message.content) if ('toolUse' in block) taken.add(block.toolUse.toolUseId);
   const broken: [string, { json: string; error: string }][] = [];
   const content = raw.blocks.flatMap((block): Block[] => {
     if (!('toolCall' in block)) return 'text' in block && !block.text.trim() ? [] : [block];

@@ -5,7 +5,7 @@ import { damageNotice } from '../conversation/conversations';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
 import { traceReplies } from '../conversation/provenance/provenance';
 import { chatTurns } from '../conversation/views/chat';
-import { modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../conversation/views/spending';
+import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../conversation/views/spending';
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
@@ -60,10 +60,9 @@ async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent:
 }
 
 function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
-  const calls = modelCallsIn(turns);
-  if (calls.length === 0) return undefined;
+  if (!turns.some((turn) => modelCallsIn([turn]).length > 0)) return undefined;
   return {
-    branch: spendingText(spendingOf(calls)),
+    branch: spendingText(spendingInTurns(turns)),
     conversation: tree.branches.length > 1 ? spendingText(spendingOf(modelCallsOf(tree))) : undefined,
     note: t`The parts are estimates. Prices are as of ${pricesAsOf}, unless model.price sets others.`,
   };

@@ -1,7 +1,9 @@
-import { modelCallsIn, spendingOf } from '../conversation/views/spending';
+import { spendingInTurns } from '../conversation/views/spending';
 import { storyOf, type TurnStory, tellStory } from '../conversation/views/story';
 import type { EventTree } from '../core/event-tree';
 import { fold } from '../core/fold';
+import { buildRequest } from '../core/request';
+import { sizeOf } from '../core/request-size';
 import { inSlices, ownTurn } from '../threads/slices';
 
 const eventsInSlice = 400;
@@ -10,9 +12,14 @@ const readings = new WeakMap<EventTree, Map<string, Promise<void>>>();
 
 function* read(tree: EventTree, branch: string): Generator<void, void> {
   const turns = yield* tellStory(tree, branch);
-  for (const turn of turns) yield void spendingOf(modelCallsIn([turn]));
+  for (const turn of turns) yield void spendingInTurns([turn]);
   const path = tree.path(branch);
-  for (let end = eventsInSlice; end < path.length; end += eventsInSlice) yield void fold(path.slice(0, end));
+  for (let end = eventsInSlice; end < path.length; end += eventsInSlice) {
+    const state = fold(path.slice(0, end));
+    yield;
+    // The next question then finds each message measured already.
+    if (state.setup) yield void sizeOf(buildRequest(state, state.setup));
+  }
 }
 
 /** A branch's story. A long one is first read in slices, after which what the views ask of it is at hand. */

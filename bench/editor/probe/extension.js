@@ -8,6 +8,11 @@ const vscode = require('vscode');
 
 const delays = monitorEventLoopDelay({ resolution: 1 });
 const inspector = new Session();
+const threadMs = () => {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
+};
+const work = { longest: 0, atLastTimer: threadMs() };
 
 /** @type {Record<string, (...parameters: string[]) => unknown>} */
 const questions = {
@@ -30,16 +35,22 @@ const questions = {
     await inspector.post('Profiler.start');
   },
   saveProfile: async (file) => writeFileSync(file, JSON.stringify((await inspector.post('Profiler.stop')).profile)),
-  /** In milliseconds, since this was last asked. */
+  /** Since this was last asked. On busy cores a block also lasts while the thread waits for one, which `cpuMs` omits. */
   longestBlock() {
-    const ms = delays.max / 1e6;
+    const block = { ms: delays.max / 1e6, cpuMs: work.longest };
     delays.reset();
-    return ms;
+    work.longest = 0;
+    return block;
   },
 };
 
 exports.activate = () => {
   delays.enable();
+  setInterval(() => {
+    const now = threadMs();
+    work.longest = Math.max(work.longest, now - work.atLastTimer);
+    work.atLastTimer = now;
+  }, 1);
   createServer(async (request, response) => {
     try {
       const [name = '', ...parameters] = /** @type {string[]} */ (await json(request));

@@ -1,3 +1,4 @@
+import { atOnce } from '../../core/at-once';
 import { textOf } from '../../core/messages';
 import type { TurnStory } from '../views/story';
 import { Evidence } from './evidence';
@@ -17,8 +18,23 @@ interface Told {
   read(): Findings;
 }
 
+/** What a turn adds to what the model was told, and the setup that it ends with. */
+interface TurnTrace {
+  told: Told[];
+  setup?: object;
+  replies: [string, Provenance][];
+}
+
+/** The turns before one. `root` is the first question. */
+interface Past {
+  told: Told[];
+  setup?: object;
+  root: object;
+}
+
 // An event has one past, so what is computed from it holds on every branch, for as long as its log is open.
 const ofReply = new WeakMap<object, Provenance>();
+const ofTurn = new WeakMap<TurnStory, TurnTrace>();
 const ofTold = new WeakMap<object, Findings>();
 /** By a branch's first question: the evidence as it was last left, which the next reply only adds to. */
 const latest = new WeakMap<object, { evidence: Evidence; events: object[] }>();
@@ -41,35 +57,50 @@ function evidenceOf(told: Told[], root: object): Evidence {
 
 /** By the key of each reply that has text. `turns` are a branch's, from its first. */
 export function provenanceOf(turns: TurnStory[]): Map<string, Provenance> {
-  return new Map(traceReplies(turns));
+  return atOnce(traceReplies(turns));
 }
 
-/** The same, a reply at a time, for a caller that must not be kept long. */
-export function* traceReplies(turns: TurnStory[]): Generator<[string, Provenance]> {
-  const told: Told[] = [];
-  let lastSetup: object | undefined;
+/** The same, with a pause at each turn that has not been traced yet. */
+export function* traceReplies(turns: TurnStory[]): Generator<void, Map<string, Provenance>> {
+  const past: Past = { told: [], root: turns[0]?.event ?? {} };
+  const traced = new Map<string, Provenance>();
   for (const turn of turns) {
-    told.push({ event: turn.event, read: () => findingsInText(turn.event.text, 'user') });
-    const taken: Taken[] = [];
-    for (const reply of turn.items) {
-      if (reply.kind !== 'reply' || reply.event.discarded) continue;
-      const { event, setup, calls } = reply;
-      if (setup && setup !== lastSetup) told.push({ event: setup, read: () => findingsInSetup(setup) });
-      lastSetup = setup;
-      const text = textOf(event.content);
-      if (text) {
-        const provenance = ofReply.get(event) ?? {
-          mentions: mentionsIn(text, evidenceOf(told, turns[0]?.event ?? event)),
-          facts: calls.length === 0 ? factsOf(taken) : undefined,
-        };
-        ofReply.set(event, provenance);
-        yield [reply.key, provenance];
-      }
-      for (const { key, step, record, event: result } of calls) {
-        if (!step || !record) continue;
-        taken.push({ key, step, record });
-        told.push({ event: result, read: () => findingsInCall({ key, step, record }) });
-      }
+    let trace = ofTurn.get(turn);
+    if (!trace) {
+      trace = traceTurn(turn, past);
+      ofTurn.set(turn, trace);
+      yield;
+    }
+    for (const told of trace.told) past.told.push(told);
+    past.setup = trace.setup;
+    for (const [key, provenance] of trace.replies) traced.set(key, provenance);
+  }
+  return traced;
+}
+
+function traceTurn(turn: TurnStory, past: Past): TurnTrace {
+  const told: Told[] = [{ event: turn.event, read: () => findingsInText(turn.event.text, 'user') }];
+  const trace: TurnTrace = { told, setup: past.setup, replies: [] };
+  const taken: Taken[] = [];
+  for (const reply of turn.items) {
+    if (reply.kind !== 'reply' || reply.event.discarded) continue;
+    const { event, setup, calls } = reply;
+    if (setup && setup !== trace.setup) told.push({ event: setup, read: () => findingsInSetup(setup) });
+    trace.setup = setup;
+    const text = textOf(event.content);
+    if (text) {
+      const provenance = ofReply.get(event) ?? {
+        mentions: mentionsIn(text, evidenceOf(past.told.concat(told), past.root)),
+        facts: calls.length === 0 ? factsOf(taken) : undefined,
+      };
+      ofReply.set(event, provenance);
+      trace.replies.push([reply.key, provenance]);
+    }
+    for (const { key, step, record, event: result } of calls) {
+      if (!step || !record) continue;
+      taken.push({ key, step, record });
+      told.push({ event: result, read: () => findingsInCall({ key, step, record }) });
     }
   }
+  return trace;
 }

@@ -5,7 +5,7 @@ import { type PlayableTool, playableTools } from '../play';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
-import { type ContextView, contextOf, modelCallsIn, spendingOf, spendingText } from './spending';
+import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
 import type { NoteStory, ReplyStory, TurnStory, Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
 import { noteWording, replyFacts, type Tone } from './wording';
@@ -66,8 +66,9 @@ interface Traces {
 
 export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...around: (string | undefined)[]): ChatTurn[] {
   const ofReplies = provenanceOf(turns);
-  const mentions = [...ofReplies.values()].flatMap((provenance) => provenance.mentions);
-  const cited = new Set(mentions.flatMap(({ source }) => (source?.cell ? source.key : [])));
+  const cited = new Set<string>();
+  for (const { mentions } of ofReplies.values())
+    for (const { source } of mentions) if (source?.cell) cited.add(source.key);
   return turnWindow(turns, around).map(({ turn, ...place }) => ({
     ...chatTurn(turn, today, { ofReplies, cited }),
     ...place,
@@ -80,7 +81,7 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Tra
     key,
     variants,
     question: event.text,
-    spending: spendingText(spendingOf(modelCallsIn([turn]))),
+    spending: spendingText(spendingInTurns([turn])),
     items: items.flatMap((item): ChatItem[] =>
       item.kind === 'note'
         ? [chatNote(item, today)]

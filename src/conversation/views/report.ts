@@ -6,7 +6,7 @@ import type { Json } from '../../core/json';
 import { type Message, textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
 import { type ReportedProvenance, reportedProvenance } from '../provenance/report';
-import { modelCallsIn, spendingOf } from './spending';
+import { modelCallsIn, spendingInTurns } from './spending';
 import { repliesIn, stopIn, storyOf, type TurnStory } from './story';
 
 type ReportedStep =
@@ -42,8 +42,9 @@ export function reportOf(tree: EventTree, branch: string): Report {
   const lastReplies = repliesIn(turns.slice(-1));
   const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
   const ending = state.turn?.ending;
+  const [calls, { cost, cached }] = [modelCallsIn(turns), spendingInTurns(turns)];
   const total = (key: 'inputTokens' | 'outputTokens'): number =>
-    modelCallsIn(turns).reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
+    calls.reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
   return {
     branch,
     status: ending?.status ?? 'cancelled',
@@ -61,8 +62,8 @@ export function reportOf(tree: EventTree, branch: string): Report {
     ]),
     usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
     error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
-    cost: spendingOf(modelCallsIn(turns)).cost,
-    cachedTokens: spendingOf(modelCallsIn(turns)).cached,
+    cost,
+    cachedTokens: cached,
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),

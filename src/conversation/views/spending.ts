@@ -1,10 +1,10 @@
 import type { EventTree } from '../../core/event-tree';
-import type { EventOf } from '../../core/events';
+import type { EventOf, LogEvent } from '../../core/events';
 import { formatNumber, t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { costOf, priceOf, windowOf } from '../../core/model-facts';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
-import { storyOf, type TurnStory } from './story';
+import { oncePerTurn, type TurnStory } from './story';
 
 /** A reply or a summary, with the model that wrote it. */
 export interface ModelCall {
@@ -23,18 +23,27 @@ export interface Spending {
 }
 
 /** A reply that the user wrote, or that was imported, is no model call. */
+function isModelCall(event: LogEvent): event is ModelCall['event'] {
+  return (event.type === 'reply' && !event.author) || event.type === 'summary';
+}
+
 export function modelCallsIn(turns: TurnStory[]): ModelCall[] {
   return turns.flatMap(({ items }) =>
-    items.flatMap(({ event, setup }) =>
-      (event.type === 'reply' && !event.author) || event.type === 'summary' ? [{ event, model: setup?.model }] : [],
-    ),
+    items.flatMap(({ event, setup }) => (isModelCall(event) ? [{ event, model: setup?.model }] : [])),
   );
 }
 
 /** Branches share their earlier steps, which were paid for once. */
 export function modelCallsOf(tree: EventTree): ModelCall[] {
-  const calls = tree.branches.flatMap((branch) => modelCallsIn(storyOf(tree, branch)));
-  return [...new Map(calls.map((call) => [call.event.id, call])).values()];
+  const calls = new Map<LogEvent, ModelCall>();
+  for (const branch of tree.branches) {
+    let model: ModelSettings | undefined;
+    for (const event of tree.path(branch)) {
+      if (event.type === 'setup') model = event.setup.model;
+      else if (isModelCall(event) && !calls.has(event)) calls.set(event, { event, model });
+    }
+  }
+  return [...calls.values()];
 }
 
 function modelOf({ event, model }: ModelCall): ModelSettings | undefined {
@@ -57,18 +66,37 @@ function priceCall(call: ModelCall): number | undefined {
   return price?.input === 0 && price.output === 0 ? 0 : undefined;
 }
 
+function totalOf(parts: Spending[]): Spending {
+  const total: Spending = { read: 0, cached: 0, written: 0, cost: 0, isEstimate: false };
+  for (const { read, cached, written, cost, isEstimate } of parts) {
+    total.read += read;
+    total.cached += cached;
+    total.written += written;
+    total.cost = total.cost === null || cost === null ? null : total.cost + cost;
+    total.isEstimate ||= isEstimate;
+  }
+  return total;
+}
+
 export function spendingOf(calls: ModelCall[]): Spending {
-  const usages = calls.flatMap(({ event }) => event.usage ?? []);
-  const sum = (values: (number | undefined)[]): number =>
-    values.reduce((total: number, amount = 0) => total + amount, 0);
-  const amounts = calls.map(costOfCall);
-  return {
-    read: sum(usages.map(tokensRead)),
-    cached: sum(usages.map((usage) => usage.cacheReadTokens)),
-    written: sum(usages.map((usage) => usage.outputTokens)),
-    cost: amounts.includes(undefined) ? null : sum(amounts),
-    isEstimate: usages.length < calls.length || usages.some((usage) => usage.estimated),
-  };
+  return totalOf(
+    calls.map((call) => {
+      const { usage } = call.event;
+      return {
+        read: usage ? tokensRead(usage) : 0,
+        cached: usage?.cacheReadTokens ?? 0,
+        written: usage?.outputTokens ?? 0,
+        cost: costOfCall(call) ?? null,
+        isEstimate: !usage || Boolean(usage.estimated),
+      };
+    }),
+  );
+}
+
+const spendingOfTurn = oncePerTurn((turn) => spendingOf(modelCallsIn([turn])));
+
+export function spendingInTurns(turns: TurnStory[]): Spending {
+  return totalOf(turns.map(spendingOfTurn));
 }
 
 /** Empty for a script, which has neither tokens nor a cost. */

@@ -1,6 +1,6 @@
 import { findTool, type Setup, specOf, type Tool } from '../../core/agent';
 import { sameJson } from '../../core/json';
-import { type CallStory, repliesIn, type TurnStory } from './story';
+import { type CallStory, oncePerTurn, repliesIn, type TurnStory } from './story';
 
 const definitions = new WeakMap<Tool, string>();
 
@@ -21,10 +21,12 @@ export interface Staleness {
   step: string;
 }
 
+const callsWithReplies = oncePerTurn((turn) =>
+  repliesIn([turn]).flatMap((reply) => reply.calls.map((call) => ({ reply, call }))),
+);
+
 export function stalenessOf(turns: TurnStory[], today: Setup | undefined): Staleness | undefined {
-  const stale = repliesIn(turns).flatMap((reply) =>
-    reply.calls.filter((call) => isStale(call, today)).map((call) => ({ reply, call })),
-  );
+  const stale = turns.flatMap(callsWithReplies).filter(({ call }) => isStale(call, today));
   const [first] = stale;
   if (!first?.call.step) return undefined;
   // When what the model reads about the tool has changed, its choice is in question too.

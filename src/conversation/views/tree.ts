@@ -4,7 +4,7 @@ import { turnsOf, visibleEntries } from '../../core/history';
 import { counted, t } from '../../core/l10n';
 import { localTime, summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
-import { modelCallsIn, spendingOf, spendingText } from './spending';
+import { spendingInTurns, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
 import { type TreeNode, tooltipOf } from './tree-node';
 import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
@@ -136,7 +136,7 @@ function turnRange(
         .filter(Boolean)
         .join(' · '),
       tooltip: tooltipOf(
-        [counted(own.length, 'message'), spendingText(spendingOf(modelCallsIn([turn]))), turn.event.text]
+        [counted(own.length, 'message'), spendingText(spendingInTurns([turn])), turn.event.text]
           .filter(Boolean)
           .join('\n'),
       ),

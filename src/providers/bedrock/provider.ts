@@ -5,6 +5,7 @@ import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { ownTurn } from '../../threads/slices';
 import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type Account, Accounts } from './account';
@@ -26,6 +27,9 @@ export interface BedrockOptions {
   /** The editor's proxy settings, which win over the environment's. Read on every call. */
   proxy?: () => ProxySettings | undefined;
 }
+
+/** Past this many messages, building, converting and sending a request would add up to a block of the thread. */
+const longHistory = 1000;
 
 interface Sdk {
   aws: AwsClient;
@@ -77,7 +81,11 @@ export class BedrockProvider implements Provider {
     try {
       await watchdog.run(async () => {
         progress.account = await this.account(request.model);
-        for await (const event of this.events(progress.account, this.wire(request), watchdog)) {
+        const isLong = request.messages.length > longHistory;
+        if (isLong) await ownTurn();
+        const body = this.wire(request);
+        if (isLong) await ownTurn();
+        for await (const event of this.events(progress.account, body, watchdog)) {
           watchdog.progress();
           progress.started = true;
           limit.count(event);

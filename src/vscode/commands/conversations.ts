@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
+import { traceReplies } from '../../conversation/provenance/provenance';
 import { reportOf } from '../../conversation/views/report';
 import { conversationOf } from '../../core/event-tree';
 import { t } from '../../core/l10n';
 import { parseModelChoice } from '../../core/model-names';
 import { summarize } from '../../core/text';
+import { inSlices } from '../../threads/slices';
 import type { Started } from '../actions';
 import { openAgentFile } from '../agent-document';
 import { saveBranchAs } from '../apply-panel';
 import { chooseModel } from '../model-picker';
+import { readBranch } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { agentOf, isMessageItem, nodeOf, pickAgent, type Target } from './targets';
@@ -16,7 +19,10 @@ import { agentOf, isMessageItem, nodeOf, pickAgent, type Target } from './target
 export async function reported(started: Promise<Started | undefined>, { actions }: Workbench): Promise<unknown> {
   const { controller } = actions.agent();
   const branch = await (await started)?.finished.catch(() => undefined);
-  return branch && reportOf((await controller.open(branch)).tree, branch);
+  if (!branch) return undefined;
+  const { tree } = await controller.open(branch);
+  await inSlices(traceReplies(await readBranch(tree, branch)));
+  return reportOf(tree, branch);
 }
 
 export function conversationCommands(workbench: Workbench): Commands {
