@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import scriptSchema from '../../resources/script.schema.json';
+import { UserError } from '../core/errors';
 import type { JsonObject } from '../core/json';
+import { t } from '../core/l10n';
 import { BadFile, type Schemas } from '../core/problems';
 import type { Script } from '../core/script';
 import { readTextFile } from '../files/text-file';
@@ -10,6 +13,11 @@ import { YamlSource } from './yaml-source';
 /** Reads the script that an agent names as its model's id. */
 export async function loadScript(agentFile: string, id: string | undefined, schemas: Schemas): Promise<Script> {
   const file = id ? resolve(dirname(agentFile), id) : defaultScriptFile(agentFile);
+  if (!id && !existsSync(file)) {
+    throw new UserError(
+      t`The scripted model reads its replies from ${file}, which does not exist. Write one like the gym example's, or choose another model.`,
+    );
+  }
   const source = await YamlSource.of(file, await readTextFile(file, 'script', maxFileBytes));
   const read = await source.read(scriptSchema as unknown as JsonObject, schemas);
   if ('problems' in read) throw new BadFile(read.problems);

@@ -35,6 +35,7 @@ agentCommand('check', 'check an agent file, its schemas and its SQL')
 
 modelCommand('run', 'ask one question')
   .argument('[question]', 'the question, or - to read it from standard input')
+  .showHelpAfterError('A question goes in quotes, after the agent file. Add --help to see how it is used.')
   .option('--continue <branch>', 'go on with a branch; with no question, with its unfinished turn')
   .option('--apply', "after a full answer, write the branch's row changes to the database file")
   .option(...jsonFlag)

@@ -17,7 +17,7 @@ export async function prepareModel(agent: OpenAgent, model: ModelSettings, isAgr
   const question = `${download.name} is not on this computer yet. Download ${formatBytes(download.bytes)}? [y/N] `;
   if (isAgreed || (canAsk() && /^y/i.test((await askLine(question)) ?? ''))) {
     await downloadModel(agent.localModels, download);
-  } else report('To agree to the download without being asked, add --download.', 'plain');
+  }
 }
 
 export async function downloadModel(
@@ -45,13 +45,14 @@ export async function downloadModel(
 
 /** After a model has failed: the ones that would work. Nothing is switched. */
 export async function offerModels(agent: OpenAgent, failed: ModelSettings): Promise<void> {
-  const usable = (await agent.modelOptions(failed)).filter(
-    (option) => isUsable(option) && option.label !== modelLabel(failed),
-  );
+  const options = await agent.modelOptions(failed);
+  const usable = options.filter((option) => isUsable(option) && option.label !== modelLabel(failed));
   if (usable.length > 0) report('Models that can be used now:', 'plain');
   for (const { choice, obstacle } of usable) {
     const size = obstacle?.download ? `  (a download of ${formatBytes(obstacle.download.bytes)})` : '';
     const note = choice.provider === 'script' ? '  (scripted replies, no model)' : size;
     report(`  --model ${choiceText(choice)}${note}`, 'plain');
   }
+  if (options.some(({ obstacle }) => obstacle?.download))
+    report('To agree to a download without being asked, add --download.', 'plain');
 }

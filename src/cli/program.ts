@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { version } from '../../package.json';
 import { type Host, type OpenAgent, openAgent } from '../compose';
 import { BadFile, type Problem } from '../core/problems';
+import { agentFilesHint, databaseHint } from './mistaken-path';
 
 export const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };
 export const program = new Command('spotter')
@@ -14,9 +15,13 @@ export const program = new Command('spotter')
 
 export const jsonFlag = ['--json', 'print one JSON value on standard output'] as const;
 
-/** Problems name the agent file as it was typed. */
+/** Problems name the agent file as it was typed, and what may have been meant by it. */
 export function asTyped(path: string): (problem: Problem) => Problem {
-  return (problem) => (problem.file === resolve(path) ? { ...problem, file: path } : problem);
+  return (problem) => {
+    if (problem.file !== resolve(path)) return problem;
+    const message = databaseHint(path) ?? [problem.message, agentFilesHint(path)].filter(Boolean).join(' ');
+    return { ...problem, file: path, message };
+  };
 }
 
 export async function withAgent(path: string, action: (agent: OpenAgent) => Promise<number>): Promise<void> {

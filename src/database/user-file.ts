@@ -13,6 +13,8 @@ import { release } from './release';
 import { runSetupScript } from './setup-script';
 
 const chunkBytes = 8 * 2 ** 20;
+/** A smaller file is read before its progress could be. */
+const readAtOnceBytes = 10e6;
 const signature = 'SQLite format 3\0';
 const readAttempts = 5;
 // Roughly how much of the time has passed once the file is read, hashed and checked. Storing it takes the rest.
@@ -33,10 +35,11 @@ export async function takeImage(
   engine: SqlJsStatic,
   images: ImageFolder,
   source: DatabaseSource,
-  onProgress: (fraction: number) => void,
+  report: (fraction: number) => void,
 ): Promise<StartingImage> {
   const { path, setup } = source;
   if (setup !== undefined && !readFileState(path)) createDatabase(path, await runSetupScript(engine, setup));
+  const onProgress = (readFileState(path)?.bytes ?? 0) < readAtOnceBytes ? (): void => {} : report;
   const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
   const image = images.write(bytes, () => {
     onProgress(hashedShare);

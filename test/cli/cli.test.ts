@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { outcomes, resultTexts, useModelServer } from '../support/agent';
@@ -183,6 +183,10 @@ describe('run', () => {
     [['run', agent, 'Hola', '--set', 'user'], 'NAME=VALUE'],
     [['run', agent, 'Hola', '--aprove'], '--approve'],
     [['run', 'nada.agent.yaml', 'Hola'], 'does not exist'],
+    [['run', 'gimnasio', 'Hola'], `Did you mean ${agent}?`],
+    [['run', '.', 'Hola'], `Did you mean ${agent}?`],
+    [['run', 'Hola', agent], `Did you mean ${agent}?`],
+    [['run', agent, 'Hola', 'Ana'], 'A question goes in quotes'],
     [['init', '--example', 'gim'], 'Did you mean "gym"?'],
   ])('%j is a wrong call', async ([parameters, message]) => {
     const { status, stderr, json } = await inGym().spotter(...parameters, '--json');
@@ -192,6 +196,22 @@ describe('run', () => {
       { error: { message: expect.any(String) } },
     ]);
   });
+});
+
+test('a database given for an agent file or a folder leads to the command that takes one', async () => {
+  const { spotter } = inFolder();
+  await spotter('init');
+  for (const command of ['check', 'chat', 'init']) {
+    const { status, stderr } = await spotter(command, 'gimnasio.db');
+    expect([status, stderr]).toEqual([2, expect.stringContaining('run: spotter init --database gimnasio.db\n')]);
+  }
+});
+
+test('the scripted model says which file it lacks', async () => {
+  const { cwd, spotter } = inGym();
+  rmSync(join(cwd, 'gimnasio.script.yaml'));
+  const { status, stderr } = await spotter('run', agent, askR002, '--model', 'script');
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/reads its replies from .*gimnasio\.script\.yaml/)]);
 });
 
 test('call runs one tool, with the context from --set', async () => {

@@ -100,8 +100,10 @@ test('hasChanged follows the data, and not the files that a reader leaves', asyn
   expect(await database.hasChanged(source, image)).toBe(true);
 });
 
-test('takeImage reports rising progress, up to 1', async () => {
+test('takeImage reports rising progress, up to 1, unless the file is small', async () => {
   const fractions: number[] = [];
+  await database.takeImage(sourceWith(schema), (fraction) => fractions.push(fraction));
+  expect(fractions).toEqual([]);
   await database.takeImage(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), (fraction) =>
     fractions.push(fraction),
   );

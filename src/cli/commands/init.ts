@@ -1,7 +1,9 @@
 import { relative, resolve } from 'node:path';
 import type { Host } from '../../compose';
+import { UserError } from '../../core/errors';
 import { unusableNotes } from '../../core/unusable';
 import { createAgentFor, createExample } from '../../new-agents';
+import { databaseHint, quoted } from '../mistaken-path';
 import { print, printJson, report } from '../terminal';
 
 export async function init(
@@ -10,6 +12,8 @@ export async function init(
   flags: { example?: string; database?: string; json?: boolean },
 ): Promise<number> {
   const { database, example = 'gym' } = flags;
+  const mistake = databaseHint(folder);
+  if (mistake) throw new UserError(mistake);
   const made =
     database === undefined
       ? await createExample(example, resolve(folder), host)
@@ -22,8 +26,7 @@ export async function init(
   }
   for (const file of created) print(`Created ${relative('.', file)}`);
   if (created.length === 0) print('The example is already there.');
-  const path = relative('.', agentFile);
-  print(`\nNext: spotter chat ${/\s/.test(path) ? `"${path}"` : path}`);
+  print(`\nNext: spotter chat ${quoted(relative('.', agentFile))}`);
   const scripted = database === undefined ? ' For scripted replies and no download, add --model script.' : '';
   print(`With no AWS account, add --model local.${scripted}`);
   return 0;
