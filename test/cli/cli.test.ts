@@ -187,6 +187,7 @@ describe('run', () => {
     [['run', '.', 'Hola'], `Did you mean ${agent}?`],
     [['run', 'Hola', agent], `Did you mean ${agent}?`],
     [['run', agent, 'Hola', 'Ana'], 'A question goes in quotes'],
+    [['export', agent], 'strands-python, strands-ts, messages, otlp'],
     [['init', '--example', 'gim'], 'Did you mean "gym"?'],
   ])('%j is a wrong call', async ([parameters, message]) => {
     const { status, stderr, json } = await inGym().spotter(...parameters, '--json');

@@ -10,6 +10,7 @@ export function addExportCommand(): void {
     .addOption(new Option('--format <format>', 'what to write').choices(formats).makeOptionMandatory())
     .option('--branch <branch>', 'the branch to write (default: the latest), or whose data a project gets')
     .requiredOption('--out <path>', 'a new folder for a project, else a new file')
+    .showHelpAfterError(`Give --out PATH and --format, one of: ${formats.join(', ')}. --help says more.`)
     .option(...jsonFlag)
     .action((path, flags) => withAgent(path, (agent) => runExport(agent, flags)));
 }
