@@ -25,7 +25,7 @@ export function agentTextFor(name: string, databasePath: string, tables: TableIn
     ].join('\n'),
     model: { provider: 'bedrock', id: defaultBedrockModel, region: 'us-east-2', maxTokens: 2048 },
     database: databasePath,
-    questions: ['What is in this database?'],
+    questions: [t`What is in this database?`],
     tools: [{ builtin: 'schema' }, { builtin: 'query' }, ...lookups],
   });
   const comment = (node: unknown, ...lines: string[]): void => {

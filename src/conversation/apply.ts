@@ -62,7 +62,7 @@ export function isLive(tree: EventTree, branch: string, { database }: Agent): bo
   return database?.apply === 'auto' && branch === tree.id;
 }
 
-export const movedNotice = t`The database file has changed since this conversation began, and the conversation does not see that.`;
+export const movedNotice = t`The database file has changed since this conversation began, or is a copy. The conversation keeps the data that it began with.`;
 
 /** Whether the user's file holds anything that the branch does not know of: another program's rows, or a branch's. */
 export async function fileHasMoved(

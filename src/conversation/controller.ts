@@ -109,7 +109,10 @@ export class Controller {
   /** Holds a running turn at its next step. */
   pause(branch: string | undefined): void {
     const run = this.runOn(branch);
-    if (run) run.policy.stepping = true;
+    if (!run) return;
+    run.policy.stepping = true;
+    run.live.isPausing = true;
+    this.emit({ kind: 'activity' });
   }
 
   /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */

@@ -42,7 +42,7 @@ export interface RunOptions extends Partial<GatePolicy> {
 export type Change =
   | { kind: 'event'; event: LogEvent }
   | { kind: 'delta'; branch?: string; delta: Delta }
-  /** A run began or ended, or a conversation was deleted. */
+  /** A run began, ended or was told to pause, or a conversation was deleted. */
   | { kind: 'activity' };
 
 /** The reply that is streaming. It is shown, and never stored. */
@@ -50,4 +50,6 @@ export interface Live {
   text: string;
   reasoning: string;
   activity?: string;
+  /** The turn will hold once this step is over. */
+  isPausing?: boolean;
 }

@@ -21,6 +21,7 @@ export class Motion {
   ) {}
 
   async forward(action: 'step' | 'continue'): Promise<Moved> {
+    if (this.isRunning) return {};
     const position = await stoppedPosition(this.debuggee);
     const { branch, hold, turn, place } = position;
     if (!position.isLast) return action === 'step' ? this.go(position, position.index + 1) : this.seek(position, 1);
@@ -36,6 +37,7 @@ export class Motion {
   }
 
   async back(action: 'step' | 'continue'): Promise<Moved> {
+    if (this.isRunning) return {};
     const position = await stoppedPosition(this.debuggee);
     return action === 'step' ? this.go(position, Math.max(position.index - 1, 0)) : this.seek(position, -1);
   }
@@ -60,6 +62,11 @@ export class Motion {
 
   async answer(stop: string, answer: Answer): Promise<void> {
     await (await this.debuggee.start({ kind: 'answer', stop, answer })).finished;
+  }
+
+  /** A key that is pressed again before the editor has heard that the loop runs is dropped. */
+  private get isRunning(): boolean {
+    return this.debuggee.controller.live(this.debuggee.selection().branch) !== undefined;
   }
 
   /** To the nearest step at which a breakpoint would have held, else to that end of the branch. */

@@ -90,10 +90,18 @@ export class Actions {
     return call.input;
   }
 
+  /** A question in step mode holds before its model call, where the user may write the reply and need no model. */
+  private async needsModel(command: Command, stepping = this.focus.stepMode): Promise<boolean> {
+    if (command.kind !== 'answer') return command.kind !== 'ask' || !stepping;
+    const { action } = command.answer;
+    return action === 'continue' || (action === 'step' && (await this.focus.shown())?.stop?.hold.stop.at === 'model');
+  }
+
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
     const agent = this.agent();
-    if (command.kind !== 'answer' && (await agent.checked()).agent) await readyModelIfAgreed(agent, agent.choice);
+    if ((await this.needsModel(command, stepping)) && (await agent.checked()).agent)
+      await readyModelIfAgreed(agent, agent.choice);
     return new Promise((resolve, reject) => {
       let hasBegun = false;
       const from = this.focus.branch;

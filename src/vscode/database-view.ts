@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { type Moment, momentOf, type PageChoice, pageSize, tablesView } from '../conversation/views/data';
+import { userTables } from '../core/cells';
 import { messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
@@ -58,11 +59,12 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     const { controller } = this.actions.agent();
     const shown = await this.focus.shown();
     const moment = shown ? momentOf(shown.log.tree, shown.branch, this.focus.key) : await this.fileMoment();
-    // A step that changed rows opens on them, unless they are in the table that is already shown.
-    const isNewChange = moment.changes && moment.changes !== this.lastChanges;
-    if (isNewChange && !moment.changes?.tables.some(({ table }) => table === this.wanted.table))
-      this.wanted = { offset: 0 };
-    this.lastChanges = moment.changes;
+    // A step opens on the rows that it changed, and the end on the last that any did, unless their table is shown.
+    const changes = this.focus.key ? moment.changes : moment.data.writes.at(-1)?.changes;
+    const changed = userTables(changes).map(({ table }) => table);
+    if (changes !== this.lastChanges && changed.length > 0 && !changed.includes(this.wanted.table ?? ''))
+      this.wanted = { table: this.focus.key ? undefined : changed[0], offset: 0 };
+    this.lastChanges = changes;
     const view = await tablesView(controller.ports.database, moment, this.wanted);
     this.wanted = { table: view.grid?.table, offset: view.offset, changesOnly: view.changesOnly };
     return { view, pageSize, canWalk: shown !== undefined, unapplied: unappliedIn(shown) };

@@ -185,3 +185,15 @@ test('the likeliest branch to compare with comes first', async () => {
     [late, early, alike, other].map(({ branch }) => branch),
   );
 });
+
+test('a failure that was retried is no step, so steps have the numbers that the chat gives them', async () => {
+  const gym = await openGym();
+  gym.server.reply({ error: { status: 403, name: 'AccessDeniedException', message: 'No.' } });
+  const { branch } = await gym.ask(askR002);
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' }, { text: 'Nueve.' });
+  const { steps } = await gym.run({ kind: 'resume', branch });
+  const other = await gym.run({ kind: 'rerun', step: steps[2].id });
+  const { view } = await compare(gym, branch, other.branch);
+  expect(view.steps.map(({ step }) => step)).toEqual([1, undefined, 2, 3, 4]);
+  expect(view.verdict).toContain('at step 4.');
+});

@@ -278,3 +278,13 @@ test('Stop during the launch asks nothing, and leaves no option behind', async (
   ]);
   expect([debuggee.options, gym.server.requests]).toEqual([{}, []]);
 });
+
+test('a step that is asked for while the loop runs is dropped, without an error', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ text: 'Un momento. '.repeat(5), calls: [lookUp('R002')], gapMs: 50 });
+  await session.launch({ question: askR002, stopOnEntry: true });
+  const stopped = session.move('next');
+  await Promise.all(['next', 'next', 'stepBack'].map((command) => session.send(command)));
+  expect(await stopped).toMatchObject({ why: 'held before it runs' });
+});

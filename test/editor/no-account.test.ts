@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -66,6 +66,24 @@ test('the scripted model is labelled in the chat and the tree, and its tools rea
   expect(model.requests).toEqual([]);
 });
 
+test('a failure is folded away once another model has taken the turn', async () => {
+  const { editor } = suite;
+  const chat = await editor.frame('chat');
+  await editor.command('Spotter: New Conversation');
+  await chat.locator('.model').click();
+  await editor.pickRow('bedrock').click();
+  await chat.locator('.model', { hasText: 'bedrock' }).waitFor();
+  await editor.ask(askR002);
+  const failure = chat.locator('.turn').getByText('No AWS credentials were found');
+  await failure.waitFor();
+  await chat.getByRole('button', { name: /^scripted/ }).click();
+  await chat.locator('.model', { hasText: 'scripted' }).waitFor();
+  await chat.getByRole('button', { name: 'Retry' }).click();
+  await chat.locator('.reply', { hasText: textR002 }).waitFor();
+  expect(await chat.locator('.turn').innerText()).toMatch(/Failed, and was retried\s+scripted/);
+  await editor.screenshot('retried');
+});
+
 test('a real local model calls the tool from the installed package', async ({ skip, annotate }) => {
   skip(!existsSync(testModelFile), 'needs the test model, which `npm run test:model` makes');
   const { editor, folder } = suite;
@@ -96,4 +114,23 @@ test('a real local model calls the tool from the installed package', async ({ sk
     expect(await chat.locator('.facts-text').last().innerText()).toMatch(/^(end_turn|max_tokens) · [\d,]+ in/);
   }
   await editor.screenshot('local-model');
+});
+
+test('the reply can be written without a download, which is asked for when the model is to reply', async () => {
+  const { editor, folder } = suite;
+  const [chat, file] = [await editor.frame('chat'), join(folder, 'gimnasio.agent.yaml')];
+  await editor.command('Spotter: New Conversation');
+  await chat.locator('.model').click();
+  await editor.pickRow('agent file').click();
+  await chat.locator('.model', { hasText: 'bedrock' }).waitFor();
+  writeFileSync(file, 'spotter: 1\nmodel: { provider: local }\n');
+  await chat.locator('.model', { hasText: 'local' }).waitFor();
+  await chat.getByRole('button', { name: /Step mode/i }).click();
+  await editor.ask('Hola');
+  await chat.getByRole('button', { name: 'Write the reply' }).waitFor();
+  await chat.getByRole('button', { name: 'Step', exact: true }).click();
+  await editor.dialogButton('Download 1.8 GB').waitFor();
+  await editor.dialogButton('Cancel').click();
+  await chat.getByRole('button', { name: 'Write the reply' }).waitFor();
+  expect(downloads).toHaveLength(1);
 });

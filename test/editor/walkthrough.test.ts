@@ -37,6 +37,16 @@ async function wholeJson(name: string) {
   return JSON.parse(await editor.page.evaluate(() => navigator.clipboard.readText()));
 }
 
+test("in a new profile's first window, it is Spotter's walkthrough that opens", async () => {
+  const { editor } = suite;
+  await editor.showSidebar();
+  await editor.page.getByRole('button', { name: 'Open the Walkthrough' }).click();
+  await shows('Instructions for the model');
+  expect(await editor.page.locator('.tabs-container .tab').allInnerTexts()).toEqual([
+    expect.not.stringContaining('Setup'),
+  ]);
+});
+
 test('with no folder and no account, the sidebar leads to the walkthrough', async () => {
   const { editor, server } = suite;
   await editor.page.goto(`http://${server.address}/?ew=true`);

@@ -42,8 +42,8 @@ function printComparison(view: ComparisonView, data: RowsView): void {
   printDiffs(view.agentFile);
 
   heading('Steps');
-  for (const { number, first, second, difference } of view.steps) {
-    const label = String(number).padStart(4);
+  for (const { number, step, first, second, difference } of view.steps) {
+    const label = String(step ?? '').padStart(4);
     if (difference) {
       print(`${label} ≠ ${difference}${number === view.firstDifference ? '  ← first difference' : ''}`, 'warning');
       if (first) printStep('A', first);

@@ -21,6 +21,8 @@ export interface StepView {
 export interface PairView {
   /** From 1. */
   number: number;
+  /** As the chat counts steps, for as long as the branches agree. A note, such as a failure, is none. */
+  step?: number;
   first?: StepView;
   second?: StepView;
   /** Absent when the two are the same. */
@@ -56,7 +58,12 @@ const shownAspects: Aspect[] = ['question', 'text', 'calls', 'arguments', 'outco
 export function comparisonView(comparison: Comparison): ComparisonView {
   const { first, second, agentFile, firstDifference, notices } = comparison;
   let marked = 0;
-  const steps = comparison.steps.map((pair, at) => pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs));
+  let counted = 0;
+  const steps = comparison.steps.map((pair, at) => ({
+    ...pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs),
+    step: [pair.first, pair.second].some(isStep) ? ++counted : undefined,
+  }));
+  const stepsBefore = (index: number): number => steps.slice(0, index).filter(({ step }) => step).length;
   const answers = markDifferences(...excerpts(first.answer ?? '', second.answer ?? '', maxAnswerLength));
   const isOneConversation = conversationOf(first.branch) === conversationOf(second.branch);
   const sideView = (side: Side, letter: SideView['letter'], answer: DiffPart[]): SideView => ({
@@ -71,7 +78,9 @@ export function comparisonView(comparison: Comparison): ComparisonView {
   return {
     sides: [sideView(first, 'A', answers[0]), sideView(second, 'B', answers[1])],
     verdict: parting
-      ? t`The first difference is at step ${parting.number}. ${parting.difference ?? ''}`
+      ? parting.step
+        ? t`The first difference is at step ${parting.step}. ${parting.difference ?? ''}`
+        : t`The first difference is after step ${stepsBefore(parting.number)}. ${parting.difference ?? ''}`
       : t`Both branches took the same steps, with the same results.`,
     firstDifference: parting?.number,
     sameAnswer: first.answer !== null && first.answer === second.answer,
@@ -81,13 +90,17 @@ export function comparisonView(comparison: Comparison): ComparisonView {
         from === undefined
           ? t`${change.title} (at the end)`
           : from > 0
-            ? t`${change.title} (from step ${from + 1})`
+            ? t`${change.title} (from step ${stepsBefore(from) + 1})`
             : change.title,
     })),
     steps,
     totals: totalsOf(first, second),
     notices,
   };
+}
+
+function isStep(step: Step | undefined): boolean {
+  return step !== undefined && (step.kind !== 'note' || step.tone === 'held');
 }
 
 function differenceOf({ first, second, differences }: StepPair): string | undefined {

@@ -57,6 +57,7 @@ export interface ChatCall {
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
   isWaiting: boolean;
+  isImported: boolean;
   stale: boolean;
   repeated?: string;
   stop?: StopView;
@@ -117,6 +118,7 @@ export function chatCall(story: CallStory, today: Setup | undefined, isCited = f
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     edited: proposed !== undefined || record?.returned !== undefined,
     isWaiting: !held && !record && !story.skipped,
+    isImported: Boolean(record?.imported),
     stale: isStale(story, today),
     repeated: repeatWarning(story),
     stop: held && stopView(held),

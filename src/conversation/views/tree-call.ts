@@ -89,7 +89,9 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
     id: 'checks',
     label: t`Checks`,
     description: failed
-      ? `${failed.label}: ${failed.text}`
+      ? failed.tone === 'held'
+        ? t`needs approval`
+        : `${failed.label}: ${failed.text}`
       : record.outcome === 'cancelled'
         ? t`stopped`
         : t`all passed`,

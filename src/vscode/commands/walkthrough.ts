@@ -4,7 +4,7 @@ import { own } from '../../core/json';
 import { t } from '../../core/l10n';
 import { saveAgentFile } from '../agent-document';
 import { coalesce } from '../coalesce';
-import { Desk, openWalkthrough } from '../walkthrough/desk';
+import { Desk, showWalkthrough } from '../walkthrough/desk';
 import { restoreLimit } from '../walkthrough/gym-edits';
 import { type Lesson, lessons } from '../walkthrough/lessons';
 import { PracticeCopies } from '../walkthrough/practice-copies';
@@ -52,7 +52,7 @@ export function walkthroughCommands(workbench: Workbench): Commands {
   };
 
   return {
-    openWalkthrough: () => openWalkthrough(context),
+    openWalkthrough: () => showWalkthrough(context),
     runLesson(name: unknown) {
       const lesson = own(lessons, String(name));
       if (!lesson) throw new UserError(t`The walkthrough has no lesson named "${String(name)}".`);

@@ -12,7 +12,7 @@ export type Emphasis = keyof typeof chatShares;
 
 const patienceMs = 5000;
 
-/** A walkthrough's tab has no input that an extension can see. Its label varies, and says nothing more. */
+/** A walkthrough's tab has no input that an extension can see. */
 function isWalkthrough(tab: vscode.Tab | undefined): boolean {
   return tab !== undefined && tab.input === undefined;
 }
@@ -44,6 +44,20 @@ function until(isSo: () => boolean): Promise<void> {
 export function openWalkthrough({ extension }: vscode.ExtensionContext, step?: string): Thenable<unknown> {
   const category = `${extension.id}#gettingStarted`;
   return run('workbench.action.openWalkthrough', step ? { category, step } : category);
+}
+
+/**
+ * VS Code reads extensions' walkthroughs only once one has been asked for. On a new profile it shows its own meanwhile,
+ * and stays there.
+ */
+export async function showWalkthrough(context: vscode.ExtensionContext): Promise<void> {
+  const { tabGroups } = vscode.window;
+  await openWalkthrough(context);
+  await until(() => isWalkthrough(tabGroups.activeTabGroup.activeTab));
+  const { activeTab } = tabGroups.activeTabGroup;
+  if (!activeTab || !isWalkthrough(activeTab) || activeTab.label.includes('Spotter')) return;
+  await tabGroups.close(activeTab);
+  await openWalkthrough(context);
 }
 
 /**

@@ -22,9 +22,8 @@ export function ApplyPage(): JSX.Element | null {
     <main class="sheet">
       <h1>{t`Apply to ${file}`}</h1>
       <p>
-        {changes
-          ? t`${changes.summary}. They are written in one transaction, or not at all.`
-          : t`This branch has nothing to apply.`}
+        {changes ? `${changes.summary}.` : t`This branch has nothing to apply.`}
+        {changes && !done && ` ${t`Apply writes everything in one transaction, or nothing.`}`}
       </p>
       {caution && <Banner tone="warning">{caution}</Banner>}
       <div class="buttons">

@@ -48,7 +48,10 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           {result?.cut && <span class="badge">{t`cut`}</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
           <span class={`state ${state.tone}`}>
-            <Icon name={isBusy ? 'loading' : isWaiting ? 'watch' : toneIcons[state.tone]} spin={isBusy} />
+            <Icon
+              name={isBusy ? 'loading' : isWaiting ? 'watch' : call.isImported ? 'inbox' : toneIcons[state.tone]}
+              spin={isBusy}
+            />
             {isBusy ? t`running` : state.text}
           </span>
         </button>

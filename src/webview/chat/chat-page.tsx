@@ -76,7 +76,7 @@ function Streaming({ live }: { live: Live }): JSX.Element {
       <Reasoning text={live.reasoning} />
       {live.text && <Markdown text={live.text} />}
       <div class="facts">
-        <Icon name="loading" spin /> {live.activity ?? t`Working`}
+        <Icon name="loading" spin /> {live.isPausing ? t`Pausing after this step` : (live.activity ?? t`Working`)}
       </div>
     </div>
   );

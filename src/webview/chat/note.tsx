@@ -69,3 +69,17 @@ export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element
     </>
   );
 }
+
+/** The turn has gone on since, so the failure is folded away. */
+export function PastFailure({ note }: { note: ChatNote }): JSX.Element {
+  return (
+    <>
+      <details class="reasoning">
+        <summary>{t`Failed, and was retried`}</summary>
+        {note.partial && <Markdown text={note.partial} />}
+        {note.text}
+      </details>
+      <BranchSwitch variants={note.variants} />
+    </>
+  );
+}

@@ -8,7 +8,7 @@ import { useRemembered } from '../shared/use-remembered';
 import { Happened, MarkedText } from './answer';
 import { CallCard } from './call-card';
 import { ContextBar } from './context-chart';
-import { Note } from './note';
+import { Note, PastFailure } from './note';
 import { BranchSwitch, CopyButton, InlineEditor } from './parts';
 import { request, send } from './send';
 import type { Reveal } from './use-chat';
@@ -29,12 +29,13 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
+    if (item.kind === 'note' && item.tone === 'error' && item !== last) return <PastFailure note={item} />;
     if (item.kind === 'note') return <Note note={item} isRunning={isRunning} next={offered} editRequest={edit} />;
     return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
   };
   return (
     <article class="turn">
-      {turn.gap && <GapButtons gap={turn.gap} />}
+      {turn.gap && <Gap gap={turn.gap} next={turn.number ?? 0} />}
       <Place name={turn.key} selected={selected}>
         <Question turn={turn} isRunning={isRunning} editRequest={turn.key === reveal?.key ? reveal.edit : undefined} />
       </Place>
@@ -47,17 +48,18 @@ export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): J
   );
 });
 
-function GapButtons({ gap: { count, first, last } }: { gap: NonNullable<ChatTurn['gap']> }): JSX.Element {
+function Gap({ gap: { count, first, last }, next }: { gap: NonNullable<ChatTurn['gap']>; next: number }): JSX.Element {
   const button = (key: string, label: string): JSX.Element => (
-    <button type="button" class="link gap" onClick={() => send({ type: 'showTurn', key })}>
+    <button type="button" class="link" onClick={() => send({ type: 'showTurn', key })}>
       {label}
     </button>
   );
   return (
-    <>
-      {first && button(first, t`Show later turns (${formatNumber(count)})`)}
-      {button(last, t`Show earlier turns (${formatNumber(count)})`)}
-    </>
+    <div class="gap">
+      {first && button(first, t`Show later turns`)}
+      <span>{t`Turns ${formatNumber(next - count)} to ${formatNumber(next - 1)} are hidden`}</span>
+      {button(last, t`Show earlier turns`)}
+    </div>
   );
 }
 

@@ -62,10 +62,12 @@ export function useScroll(
   const list = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
   const lastTurn = useRef<string>();
+  const wasWalking = useRef(false);
   useLayoutEffect(() => {
     const turn = state?.turns.at(-1)?.key;
-    if (turn !== lastTurn.current && !state?.selected) isFollowing.current = true;
+    if ((turn !== lastTurn.current || wasWalking.current) && !state?.selected) isFollowing.current = true;
     lastTurn.current = turn;
+    wasWalking.current = state?.walk !== undefined;
     if (isFollowing.current) list.current?.scrollTo(0, list.current.scrollHeight);
   }, [state]);
   // A narrower chat, or a taller question box, must not push an approval out of sight.
@@ -86,9 +88,14 @@ export function useScroll(
   );
   useLayoutEffect(() => {
     if (!reveal) return;
-    const place = list.current?.querySelector(`[data-key="${CSS.escape(reveal.key)}"]`);
+    const place = list.current?.querySelector<HTMLElement>(`[data-key="${CSS.escape(reveal.key)}"]`);
     place?.scrollIntoView({ block: 'nearest' });
     place?.querySelector('.traced mark')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    // The button that asked for hidden turns has gone, and the keyboard goes on from where it was.
+    if (place && document.hasFocus() && document.activeElement === document.body) {
+      place.tabIndex = -1;
+      place.focus({ preventScroll: true });
+    }
     onScroll();
   }, [reveal, isThere]);
   return { list, onScroll };

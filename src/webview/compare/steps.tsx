@@ -42,7 +42,11 @@ export function Steps({ view, open }: Props): JSX.Element {
   );
 }
 
-function Pair({ pair: { number, first, second, difference }, view, open }: Props & { pair: PairView }): JSX.Element {
+function Pair({
+  pair: { number, step, first, second, difference },
+  view,
+  open,
+}: Props & { pair: PairView }): JSX.Element {
   const isFirst = number === view.firstDifference;
   return (
     <li
@@ -50,14 +54,14 @@ function Pair({ pair: { number, first, second, difference }, view, open }: Props
       id={isFirst ? 'first-difference' : undefined}
       tabIndex={isFirst ? -1 : undefined}
     >
-      <span class="pair-number muted">{number}</span>
+      <span class="pair-number muted">{step}</span>
       {difference && (
         <div class="pair-note">
           {isFirst && <span class="badge">{t`First difference`}</span>} {difference}
         </div>
       )}
-      <Step step={first} side={view.sides[0]} number={number} open={open} />
-      <Step step={second} side={view.sides[1]} number={number} open={open} />
+      <Step step={first} side={view.sides[0]} number={step} open={open} />
+      <Step step={second} side={view.sides[1]} number={step} open={open} />
     </li>
   );
 }
@@ -67,7 +71,7 @@ function Step({
   side,
   number,
   open,
-}: Pick<Props, 'open'> & { step?: StepView; side: SideView; number: number }): JSX.Element {
+}: Pick<Props, 'open'> & { step?: StepView; side: SideView; number?: number }): JSX.Element {
   if (!step) return <div class={`compared-step absent side-${side.letter}`} />;
   const outcome = step.kind === 'tool' ? step.fields.find(({ aspect }) => aspect === 'outcome') : undefined;
   return (
@@ -86,7 +90,11 @@ function Step({
         <span class="spacer" />
         <IconButton
           icon="go-to-file"
-          label={t`Open step ${number} of ${side.letter} in the chat`}
+          label={
+            number
+              ? t`Open step ${number} of ${side.letter} in the chat`
+              : t`Open this entry of ${side.letter} in the chat`
+          }
           onClick={() => open(side.branch, step.key)}
         />
       </div>
