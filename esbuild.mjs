@@ -44,9 +44,9 @@ const forNode = {
   external: ['vscode', 'node-llama-cpp'],
 };
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
-// These two load on the editor's thread, so they come in pieces.
+// These two load on the editor's thread, so they come in pieces. `keepNames` would slow each closure that they make.
 const extension = buildInChunks('extension', 'src/extension.ts', forNode);
-const bedrock = buildInChunks('bedrock', 'src/providers/bedrock/sdk.ts', { ...forNode, keepNames: true });
+const bedrock = buildInChunks('bedrock', 'src/providers/bedrock/sdk.ts', forNode);
 const page = build({
   ...shared,
   entryPoints: [

@@ -46,9 +46,11 @@ export class FolderStore implements Store {
   }
 
   async prepare(): Promise<void> {
+    const gitignore = join(this.root, '.gitignore');
+    if (existsSync(this.folder) && existsSync(gitignore)) return;
     try {
       await mkdir(this.folder, { recursive: true });
-      await writeNew(join(this.root, '.gitignore'), '*\n').catch(ignore('EEXIST'));
+      await writeNew(gitignore, '*\n').catch(ignore('EEXIST'));
     } catch (error) {
       throw cannotSave(this.root, error);
     }
@@ -129,6 +131,7 @@ export class FolderStore implements Store {
   }
 
   private async deleteIfUnused(images: string[]): Promise<void> {
+    if (images.length === 0) return;
     const unused = new Set(images);
     const all = dirname(this.folder);
     for (const name of await readdir(all, { recursive: true })) {
