@@ -6,6 +6,9 @@ export interface Figure {
   met?: boolean;
 }
 
+/** Where to save CPU profiles, if anywhere. */
+export const profileFolder = process.env.SPOTTER_BENCH_PROFILE;
+
 export function median(samples: number[]): number {
   return [...samples].sort((a, b) => a - b)[Math.floor(samples.length / 2)] ?? Number.NaN;
 }

@@ -1,12 +1,12 @@
 // npm run bench [-- PART...]. Measures each target, and exits with 1 when one is missed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { vsixFile } from '../scripts/vsix';
 import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
-import { atMost, type Figure } from './figures';
+import { atMost, type Figure, profileFolder } from './figures';
 import { measureLargeDatabase } from './large-database';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
@@ -27,6 +27,7 @@ async function main(): Promise<number> {
   if (Number.parseInt(process.versions.node, 10) < 22) return runOnNewerNode();
   const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
   console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}`);
+  if (profileFolder) mkdirSync(profileFolder, { recursive: true });
   let isMissed = false;
   for (const name of wanted) {
     const measure = parts[name];

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import spawn from 'cross-spawn';
 import { bundled } from '../bundle';
-import { atMost, type Figure, median } from '../figures';
+import { atMost, type Figure, median, profileFolder } from '../figures';
 import { startInstantServer } from './server';
 
 const dependencies = {
@@ -61,7 +61,7 @@ export async function measureCycle(): Promise<Figure[]> {
   const script = bundled(join('bench', 'cycle', 'loops.ts'));
   const children = loops.map(({ name, protocol }) =>
     fork(script, [name], {
-      execArgv: [],
+      execArgv: profileFolder && name === 'spotter' ? ['--cpu-prof', `--cpu-prof-dir=${profileFolder}`] : [],
       env: {
         ...Object.fromEntries(inherited),
         AWS_ENDPOINT_URL_BEDROCK_RUNTIME: urls[protocol],

@@ -6,7 +6,7 @@ import type { Frame, Page } from 'playwright-core';
 import { freePort } from '../../scripts/start/editors';
 import { noCodeServer, startCodeServer } from '../../test/editor/code-server';
 import { startBedrockServer } from '../../test/support/bedrock-server';
-import { atMost, type Figure, median } from '../figures';
+import { atMost, type Figure, median, profileFolder } from '../figures';
 import { type Conversation, conversationIn } from './long-conversation';
 
 type Probe = <Answer>(...question: string[]) => Promise<Answer>;
@@ -96,8 +96,7 @@ export async function measureEditor(): Promise<Figure[]> {
     await until(() => probe('longestBlock'));
     await sleep(4 * settleMs);
 
-    const profile = process.env.SPOTTER_BENCH_PROFILE;
-    if (profile) await probe('startProfile');
+    if (profileFolder) await probe('startProfile');
     await probe('longestBlock');
     const activation = await probe<{ ms: number; readyMs: number; loaded: string[] }>('activate');
     const heavy = activation.loaded
@@ -122,7 +121,7 @@ export async function measureEditor(): Promise<Figure[]> {
     const openingBlock = await probe<Block>('longestBlock');
     const pageBlock = await pageBlockDuring(await chatShowing(page, `[data-key="${long.last}"]`), ask);
     const streamingBlock = await probe<Block>('longestBlock');
-    if (profile) await probe('saveProfile', resolve(profile));
+    if (profileFolder) await probe('saveProfile', resolve(profileFolder, 'host.cpuprofile'));
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
       { what: 'Until every command is loaded', measured: `${Math.round(activation.readyMs)} ms` },
