@@ -2,8 +2,8 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasAgentFileName } from '../agent-file/names';
+import { sqliteSignature } from '../core/database';
 
-const sqliteSignature = 'SQLite format 3\0';
 const maxNamed = 5;
 
 export function quoted(path: string): string {

@@ -135,3 +135,6 @@ export interface Database {
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference>;
   dispose(): Promise<void>;
 }
+
+/** What every SQLite file begins with. */
+export const sqliteSignature = 'SQLite format 3\0';

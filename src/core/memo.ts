@@ -11,3 +11,12 @@ export function memoByText<T>(most: number, compute: (text: string) => T): (text
     return result;
   };
 }
+
+/** The same for objects that never change, for as long as each lives. */
+export function memoByObject<Key extends object, T>(compute: (key: Key) => T): (key: Key) => T {
+  const known = new WeakMap<Key, T>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as T;
+  };
+}

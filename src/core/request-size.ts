@@ -1,3 +1,4 @@
+import { memoByObject } from './memo';
 import type { Block } from './messages';
 import type { ModelRequest, Usage } from './model';
 
@@ -19,13 +20,7 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
 }
 
 /** Every request repeats the blocks of the one before. */
-const lengths = new WeakMap<Block, number>();
-
-function lengthOfBlock(block: Block): number {
-  if ('text' in block) return block.text.length;
-  if (!lengths.has(block)) lengths.set(block, JSON.stringify(block).length);
-  return lengths.get(block) ?? 0;
-}
+const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
 
 /** All that the model read, cached or not. */
 export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {

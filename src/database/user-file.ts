@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, StartingImage } from '../core/database';
+import { sqliteSignature } from '../core/database';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { createFile } from './atomic-file';
@@ -15,7 +16,6 @@ import { runSetupScript } from './setup-script';
 const chunkBytes = 8 * 2 ** 20;
 /** A smaller file is read before its progress could be. */
 const readAtOnceBytes = 10e6;
-const signature = 'SQLite format 3\0';
 const readAttempts = 5;
 // Roughly how much of the time has passed once the file is read, hashed and checked. Storing it takes the rest.
 const [readShare, hashedShare, checkedShare] = [0.3, 0.5, 0.7];
@@ -141,7 +141,7 @@ function checkHeader(path: string, bytes: Buffer): void {
       t`Create its tables, or delete it and name a script in database.setup.`,
     );
   }
-  if (bytes.toString('latin1', 0, signature.length) !== signature) {
+  if (bytes.toString('latin1', 0, sqliteSignature.length) !== sqliteSignature) {
     throw new DamagedFile(
       path,
       () => t`is not a SQLite database, or is an encrypted one`,

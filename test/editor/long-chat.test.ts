@@ -47,6 +47,7 @@ test('Pause says that it waits for the reply, and the Database view opens on the
   await chat.getByText('Un momento').waitFor();
   await editor.command('Spotter: Pause');
   await chat.getByText('Pausing after this step').waitFor();
+  await editor.screenshot('pausing');
   await chat.getByRole('button', { name: 'Continue' }).click();
   await chat.getByText('If you approve').waitFor();
   await editor.row(/^toolUse inscribir_socio/).hover();

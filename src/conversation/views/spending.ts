@@ -1,10 +1,11 @@
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
 import { formatNumber, t } from '../../core/l10n';
+import { memoByObject } from '../../core/memo';
 import type { ModelSettings } from '../../core/model';
 import { costOf, priceOf, windowOf } from '../../core/model-facts';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
-import { oncePerTurn, type TurnStory } from './story';
+import type { TurnStory } from './story';
 
 /** A reply or a summary, with the model that wrote it. */
 export interface ModelCall {
@@ -93,7 +94,7 @@ export function spendingOf(calls: ModelCall[]): Spending {
   );
 }
 
-const spendingOfTurn = oncePerTurn((turn) => spendingOf(modelCallsIn([turn])));
+const spendingOfTurn = memoByObject((turn: TurnStory) => spendingOf(modelCallsIn([turn])));
 
 export function spendingInTurns(turns: TurnStory[]): Spending {
   return totalOf(turns.map(spendingOfTurn));

@@ -1,18 +1,16 @@
 import { findTool, type Setup, specOf, type Tool } from '../../core/agent';
 import { sameJson } from '../../core/json';
-import { type CallStory, oncePerTurn, repliesIn, type TurnStory } from './story';
-
-const definitions = new WeakMap<Tool, string>();
+import { memoByObject } from '../../core/memo';
+import { type CallStory, repliesIn, type TurnStory } from './story';
 
 /** A long conversation compares the same few tools thousands of times. */
-function definitionOf(tool: Tool | undefined): string | undefined {
-  if (tool && !definitions.has(tool)) definitions.set(tool, JSON.stringify(tool));
-  return tool && definitions.get(tool);
-}
+const definitionOf = memoByObject((tool: Tool) => JSON.stringify(tool));
 
 /** Whether the call was taken with a definition of its tool that the agent file no longer has. */
 export function isStale({ step, tool, call }: CallStory, today: Setup | undefined): boolean {
-  return step !== undefined && today !== undefined && definitionOf(tool) !== definitionOf(findTool(today, call.name));
+  if (step === undefined || today === undefined) return false;
+  const current = findTool(today, call.name);
+  return (tool && definitionOf(tool)) !== (current && definitionOf(current));
 }
 
 export interface Staleness {
@@ -21,7 +19,7 @@ export interface Staleness {
   step: string;
 }
 
-const callsWithReplies = oncePerTurn((turn) =>
+const callsWithReplies = memoByObject((turn: TurnStory) =>
   repliesIn([turn]).flatMap((reply) => reply.calls.map((call) => ({ reply, call }))),
 );
 

@@ -49,6 +49,7 @@ export interface NoteStory extends Place {
   setup?: Setup;
 }
 
+/** A turn that goes on is told again as a new object, so what is read from one can be remembered. */
 export interface TurnStory extends Place {
   event: EventOf<'question'>;
   items: (ReplyStory | NoteStory)[];
@@ -176,15 +177,6 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
     }
   }
   return turns;
-}
-
-/** Remembers what is read from a turn. One that goes on is told again as a new object, so nothing goes stale. */
-export function oncePerTurn<T>(read: (turn: TurnStory) => T): (turn: TurnStory) => T {
-  const known = new WeakMap<TurnStory, T>();
-  return (turn) => {
-    if (!known.has(turn)) known.set(turn, read(turn));
-    return known.get(turn) as T;
-  };
 }
 
 export function repliesIn(turns: TurnStory[]): ReplyStory[] {
