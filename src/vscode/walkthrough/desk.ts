@@ -12,7 +12,7 @@ export type Emphasis = keyof typeof chatShares;
 
 const patienceMs = 5000;
 
-/** A walkthrough's tab has no input that an extension can see. */
+/** A walkthrough's tab has no input that an extension can see. Its label varies, and says nothing more. */
 function isWalkthrough(tab: vscode.Tab | undefined): boolean {
   return tab !== undefined && tab.input === undefined;
 }
@@ -46,17 +46,21 @@ export function openWalkthrough({ extension }: vscode.ExtensionContext, step?: s
   return run('workbench.action.openWalkthrough', step ? { category, step } : category);
 }
 
+let hasBeenShown = false;
+
 /**
  * VS Code reads extensions' walkthroughs only once one has been asked for. On a new profile it shows its own meanwhile,
- * and stays there.
+ * and stays there, so the first is opened again. Settings and the like look the same, and must not be closed instead.
  */
 export async function showWalkthrough(context: vscode.ExtensionContext): Promise<void> {
   const { tabGroups } = vscode.window;
+  const isFirst = !hasBeenShown && !tabGroups.all.some(({ tabs }) => tabs.some(isWalkthrough));
+  hasBeenShown = true;
   await openWalkthrough(context);
+  if (!isFirst) return;
   await until(() => isWalkthrough(tabGroups.activeTabGroup.activeTab));
   const { activeTab } = tabGroups.activeTabGroup;
-  if (!activeTab || !isWalkthrough(activeTab) || activeTab.label.includes('Spotter')) return;
-  await tabGroups.close(activeTab);
+  if (activeTab && isWalkthrough(activeTab)) await tabGroups.close(activeTab);
   await openWalkthrough(context);
 }
 
