@@ -14,6 +14,11 @@ const suite = useEditor({
   },
 });
 
+async function fromEnd() {
+  const list = (await suite.editor.frame('chat')).locator('.turns');
+  return list.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight);
+}
+
 test('hidden turns are named, and the keyboard goes on from those that it shows', async () => {
   const { editor } = suite;
   await editor.showSidebar();
@@ -34,8 +39,6 @@ test('Back to the end shows the last answer', async () => {
   await chat.getByText('Turns 1 to 45 are hidden').scrollIntoViewIfNeeded();
   await editor.screenshot('hidden turns');
   await chat.getByRole('button', { name: 'Back to the end' }).click();
-  const fromEnd = () =>
-    chat.locator('.turns').evaluate((list) => list.scrollHeight - list.scrollTop - list.clientHeight);
   await expect.poll(fromEnd).toBeLessThan(2);
 });
 
@@ -50,12 +53,18 @@ test('Pause says that it waits for the reply, and the Database view opens on the
   await editor.screenshot('pausing');
   await chat.getByRole('button', { name: 'Continue' }).click();
   await chat.getByText('If you approve').waitFor();
-  await editor.row(/^toolUse inscribir_socio/).hover();
-  await editor.page.mouse.wheel(0, 500);
-  await editor.row(/^Checks, needs approval/).waitFor();
+  // The row is below the fold, and the tree may still be revealing its call.
+  await expect
+    .poll(async () => {
+      await editor.pane('Messages').hover();
+      await editor.page.mouse.wheel(0, 500);
+      return editor.row(/^Checks, needs approval/).isVisible();
+    })
+    .toBe(true);
   await chat.getByRole('button', { name: 'Approve', exact: true }).click();
   await chat.locator('.reply', { hasText: 'Hecho.' }).waitFor();
   await editor.command('Spotter: Show Database');
   await (await editor.frame('database')).getByRole('columnheader', { name: 'rutina_id' }).waitFor();
+  await expect.poll(fromEnd).toBeLessThan(2);
   await editor.screenshot('long chat');
 });

@@ -62,6 +62,7 @@ export function useScroll(
   const list = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
   const lastTurn = useRef<string>();
+  const lastTop = useRef(0);
   const wasWalking = useRef(false);
   useLayoutEffect(() => {
     const turn = state?.turns.at(-1)?.key;
@@ -80,7 +81,11 @@ export function useScroll(
   }, [state !== undefined]);
   const onScroll = (): void => {
     const element = list.current;
-    if (element) isFollowing.current = element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPixels;
+    if (!element) return;
+    // The end also moves away when the chat is resized, and that is not the user leaving it.
+    if (element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPixels) isFollowing.current = true;
+    else if (element.scrollTop < lastTop.current) isFollowing.current = false;
+    lastTop.current = element.scrollTop;
   };
   // What is revealed may be in a turn that the host has yet to send.
   const isThere = state?.turns.some(
@@ -96,6 +101,7 @@ export function useScroll(
       place.tabIndex = -1;
       place.focus({ preventScroll: true });
     }
+    isFollowing.current = false;
     onScroll();
   }, [reveal, isThere]);
   return { list, onScroll };
