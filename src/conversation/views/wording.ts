@@ -15,7 +15,7 @@ const checkLabels: Record<CheckName, string> = {
   input: t`Arguments valid`,
   authenticated: t`Authenticated`,
   authorized: t`Authorized`,
-  approved: t`Approved`,
+  approved: t`Approval`,
   ran: t`Ran`,
   output: t`Output valid`,
 };
