@@ -24,17 +24,20 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('spotter.tools', { treeDataProvider: this });
   private readonly subscriptions: vscode.Disposable[];
+  private drawn: AgentHandle | undefined;
 
   constructor(
     private readonly agents: Agents,
     private readonly focus: Focus,
   ) {
     const refresh = coalesce(60, () => this.changed.fire());
+    // A click on a checkbox can be lost while the view is redrawn, so it is not redrawn for nothing.
+    const follow = (): unknown => focus.edited === this.drawn || refresh();
     this.subscriptions = [
       this.view,
       agents.onDidChange(({ change }) => change || refresh()),
-      focus.onDidMove(refresh),
-      vscode.window.onDidChangeActiveTextEditor(refresh),
+      focus.onDidMove(follow),
+      vscode.window.onDidChangeActiveTextEditor(follow),
       this.view.onDidChangeCheckboxState(async ({ items }) => {
         for (const [item, state] of items) {
           await setEnabled(item, state === vscode.TreeItemCheckboxState.Checked).catch((error: unknown) => {
@@ -49,6 +52,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
   async getChildren(): Promise<ToolItem[]> {
     await this.agents.ready;
     const agent = this.focus.edited;
+    this.drawn = agent;
     const checked = await agent?.checked();
     const [problem] = errorsAmong(checked?.problems ?? []);
     const tools = checked?.agent?.setup.tools ?? [];
