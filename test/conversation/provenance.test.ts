@@ -4,9 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { Evidence } from '../../src/conversation/provenance/evidence';
 import { findingsInCall, findingsInText } from '../../src/conversation/provenance/findings';
 import { mentionsIn } from '../../src/conversation/provenance/mentions';
-import { provenanceOf } from '../../src/conversation/provenance/provenance';
+import { provenanceOf, traceReplies } from '../../src/conversation/provenance/provenance';
 import { chatTurns } from '../../src/conversation/views/chat';
 import { storyOf } from '../../src/conversation/views/story';
+import { atOnce } from '../../src/core/at-once';
 import { open, openGym, useModelServer } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
@@ -192,4 +193,27 @@ test('run and show say what happened, whatever the answer claims', async () => {
   expect((await spotter('run', file, askCancel, '--approve', '--json')).json.provenance).toMatchObject([
     { calls: [{ fate: 'made' }, { fate: 'made' }], rows: { added: 0, changed: 0, deleted: 3 } },
   ]);
+});
+
+test('tracing can pause after each result of a turn, and be overtaken meanwhile', async () => {
+  const { server, ask, file } = await openGym();
+  server.reply(
+    { calls: ['R001', 'R002', 'R003'].map((id) => lookUp(id)) },
+    { text: 'Fuerza full body dura 8 semanas, y R777 no.' },
+  );
+  const {
+    branch,
+    provenance: [{ mentions }],
+  } = await ask('Compara');
+  const fresh = async () => {
+    const { tree } = await open(file).controller.open(branch);
+    return storyOf(tree, branch);
+  };
+  expect([...traceReplies(await fresh())].length).toBeGreaterThan(3);
+  const turns = await fresh();
+  const paused = traceReplies(turns);
+  paused.next();
+  const whole = provenanceOf(turns);
+  expect(atOnce(paused)).toEqual(whole);
+  expect([...whole.values()][0].mentions.map(({ text }) => text)).toEqual(mentions.map(({ text }) => text));
 });

@@ -39,17 +39,30 @@ const ofTold = new WeakMap<object, Findings>();
 /** By a branch's first question: the evidence as it was last left, which the next reply only adds to. */
 const latest = new WeakMap<object, { evidence: Evidence; events: object[] }>();
 
+function findingsOf({ event, read }: Told): Findings {
+  const findings = ofTold.get(event) ?? read();
+  ofTold.set(event, findings);
+  return findings;
+}
+
+/** One turn can hold many long results, so there is a pause after each. */
+function* readAhead(told: Told[]): Generator<void> {
+  for (const each of told) {
+    if (ofTold.has(each.event)) continue;
+    findingsOf(each);
+    yield;
+  }
+}
+
 function evidenceOf(told: Told[], root: object): Evidence {
   const left = latest.get(root);
   // The last event fixes all before it, unless it is a setup, which branches with other questions share.
   const sameAt = (back: number): boolean => left?.events.at(-back) === told[(left?.events.length ?? 0) - back]?.event;
   const isPast = left && sameAt(1) && sameAt(2);
   const { evidence, events } = isPast ? left : { evidence: new Evidence(), events: [] as object[] };
-  for (const { event, read } of told.slice(events.length)) {
-    const findings = ofTold.get(event) ?? read();
-    ofTold.set(event, findings);
-    evidence.add(findings);
-    events.push(event);
+  for (const each of told.slice(events.length)) {
+    evidence.add(findingsOf(each));
+    events.push(each.event);
   }
   latest.set(root, { evidence, events });
   return evidence;
@@ -60,14 +73,14 @@ export function provenanceOf(turns: TurnStory[]): Map<string, Provenance> {
   return atOnce(traceReplies(turns));
 }
 
-/** The same, with a pause at each turn that has not been traced yet. */
+/** The same, with a pause at each turn and each text that has not been traced yet. */
 export function* traceReplies(turns: TurnStory[]): Generator<void, Map<string, Provenance>> {
   const past: Past = { told: [], root: turns[0]?.event ?? {} };
   const traced = new Map<string, Provenance>();
   for (const turn of turns) {
     let trace = ofTurn.get(turn);
     if (!trace) {
-      trace = traceTurn(turn, past);
+      trace = yield* traceTurn(turn, past);
       ofTurn.set(turn, trace);
       yield;
     }
@@ -78,7 +91,7 @@ export function* traceReplies(turns: TurnStory[]): Generator<void, Map<string, P
   return traced;
 }
 
-function traceTurn(turn: TurnStory, past: Past): TurnTrace {
+function* traceTurn(turn: TurnStory, past: Past): Generator<void, TurnTrace> {
   const told: Told[] = [{ event: turn.event, read: () => findingsInText(turn.event.text, 'user') }];
   const trace: TurnTrace = { told, setup: past.setup, replies: [] };
   const taken: Taken[] = [];
@@ -89,6 +102,7 @@ function traceTurn(turn: TurnStory, past: Past): TurnTrace {
     trace.setup = setup;
     const text = textOf(event.content);
     if (text) {
+      yield* readAhead(told);
       const provenance = ofReply.get(event) ?? {
         mentions: mentionsIn(text, evidenceOf(past.told.concat(told), past.root)),
         facts: calls.length === 0 ? factsOf(taken) : undefined,
