@@ -17,6 +17,7 @@ const nodeBundles = {
   'load-chunks': 'src/threads/load-chunks.ts',
   'database-worker': 'src/database/worker.ts',
   'schema-worker': 'src/tools/schema-worker.ts',
+  'import-worker': 'src/exchange/import/worker.ts',
   'local-model': 'src/providers/local/child.ts',
   'module-runner': 'src/tools/module/child/main.ts',
   mcp: 'src/tools/mcp/connection.ts',

@@ -8,6 +8,7 @@ import { noCodeServer, startCodeServer } from '../../test/editor/code-server';
 import { startBedrockServer } from '../../test/support/bedrock-server';
 import { atMost, type Figure, median, profileFolder } from '../figures';
 import { type Conversation, conversationIn } from './long-conversation';
+import { writeLongHistory } from './long-history';
 
 type Probe = <Answer>(...question: string[]) => Promise<Answer>;
 
@@ -121,6 +122,12 @@ export async function measureEditor(): Promise<Figure[]> {
     const openingBlock = await probe<Block>('longestBlock');
     const pageBlock = await pageBlockDuring(await chatShowing(page, `[data-key="${long.last}"]`), ask);
     const streamingBlock = await probe<Block>('longestBlock');
+
+    const history = join(server.home, 'history.json');
+    writeLongHistory(history);
+    await probe('command', 'spotter.importConversation', history);
+    await sleep(settleMs);
+    const importBlock = await probe<Block>('longestBlock');
     if (profileFolder) await probe('saveProfile', resolve(profileFolder, 'host.cpuprofile'));
     return [
       atMost('Activation', activation.ms, 100, ' ms'),
@@ -145,6 +152,7 @@ export async function measureEditor(): Promise<Figure[]> {
       blockFigure('The same, opening 5,000 steps', openingBlock),
       blockFigure('The same, in a turn that streams after 5,000 steps', streamingBlock),
       { what: "Longest block of the chat's page in that turn", measured: `${Math.round(pageBlock)} ms` },
+      blockFigure("Longest block of the host's thread, importing 2,000 messages in 9 MB", importBlock),
     ];
   } finally {
     await server.close();

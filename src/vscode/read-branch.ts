@@ -1,3 +1,5 @@
+import { traceReplies } from '../conversation/provenance/provenance';
+import { type Report, reportOf } from '../conversation/views/report';
 import { spendingInTurns } from '../conversation/views/spending';
 import { storyOf, type TurnStory, tellStory } from '../conversation/views/story';
 import type { EventTree } from '../core/event-tree';
@@ -31,4 +33,10 @@ export async function readBranch(tree: EventTree, branch: string): Promise<TurnS
   // Several views are waiting to draw it.
   if (tree.size > eventsInSlice) await ownTurn();
   return storyOf(tree, branch);
+}
+
+/** What `spotter show --json` prints, without holding the editor. */
+export async function readReport(tree: EventTree, branch: string): Promise<Report> {
+  await inSlices(traceReplies(await readBranch(tree, branch)));
+  return reportOf(tree, branch);
 }

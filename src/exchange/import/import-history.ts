@@ -1,11 +1,12 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { startOn } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
 import type { RunOptions } from '../../conversation/ports';
 import { type Agent, findTool } from '../../core/agent';
 import { t } from '../../core/l10n';
 import { toolUsesOf } from '../../core/messages';
+import type { ConversationLog } from '../../core/store';
 import { summarize } from '../../core/text';
+import { inSlices } from '../../threads/slices';
 import type { History } from './read-history';
 
 export interface Imported {
@@ -13,9 +14,6 @@ export interface Imported {
   /** What the user must know about how it differs from a conversation that ran here. */
   notes: string[];
 }
-
-/** Between these, the editor gets its thread back. */
-const eventsAtOnce = 100;
 
 /** Logs a history as a new conversation, on the data as it is now. No model is called and no tool runs. */
 export async function importHistory(controller: Controller, history: History, options?: RunOptions): Promise<Imported> {
@@ -29,10 +27,7 @@ export async function importHistory(controller: Controller, history: History, op
     try {
       log.append(branch, startOn(image, agent));
       log.append(branch, { type: 'setup', setup: agent.setup });
-      for (const [index, event] of history.events.entries()) {
-        log.append(branch, event);
-        if (index % eventsAtOnce === eventsAtOnce - 1) await nextTurn();
-      }
+      await inSlices(appendEach(log, branch, history));
       log.append(branch, { type: 'title', title: t`Imported: ${summarize(log.tree.title, 200)}` }, null);
     } finally {
       release();
@@ -42,6 +37,13 @@ export async function importHistory(controller: Controller, history: History, op
     throw error;
   }
   return { branch, notes: notesOn(history, agent) };
+}
+
+function* appendEach(log: ConversationLog, branch: string, { events }: History): Generator<void> {
+  for (const event of events) {
+    log.append(branch, event);
+    yield;
+  }
 }
 
 function notesOn({ events, system, leftOut, earlier }: History, { setup, database }: Agent): string[] {

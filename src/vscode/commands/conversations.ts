@@ -1,16 +1,13 @@
 import * as vscode from 'vscode';
-import { traceReplies } from '../../conversation/provenance/provenance';
-import { reportOf } from '../../conversation/views/report';
 import { conversationOf } from '../../core/event-tree';
 import { t } from '../../core/l10n';
 import { parseModelChoice } from '../../core/model-names';
 import { summarize } from '../../core/text';
-import { inSlices } from '../../threads/slices';
 import type { Started } from '../actions';
 import { openAgentFile } from '../agent-document';
 import { saveBranchAs } from '../apply-panel';
 import { chooseModel } from '../model-picker';
-import { readBranch } from '../read-branch';
+import { readReport } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { agentOf, isMessageItem, nodeOf, pickAgent, type Target } from './targets';
@@ -20,9 +17,7 @@ export async function reported(started: Promise<Started | undefined>, { actions 
   const { controller } = actions.agent();
   const branch = await (await started)?.finished.catch(() => undefined);
   if (!branch) return undefined;
-  const { tree } = await controller.open(branch);
-  await inSlices(traceReplies(await readBranch(tree, branch)));
-  return reportOf(tree, branch);
+  return readReport((await controller.open(branch)).tree, branch);
 }
 
 export function conversationCommands(workbench: Workbench): Commands {

@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
-import { type Report, reportOf } from '../../conversation/views/report';
+import type { Report } from '../../conversation/views/report';
 import { counted, t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
 import { BadFile, type Problem } from '../../core/problems';
 import { importHistory } from '../../exchange/import/import-history';
 import { maxImportBytes } from '../../exchange/import/limits';
-import { type History, readHistory } from '../../exchange/import/read-history';
+import type { History } from '../../exchange/import/read-history';
+import { readHistoryInWorker } from '../../exchange/import/read-in-worker';
 import { readTextFile } from '../../files/text-file';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
+import { readReport } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { pickAgent } from './targets';
@@ -50,7 +52,7 @@ export function importCommands(workbench: Workbench): Commands {
   const read = async (source: Source): Promise<History | undefined> => {
     if (source.uri) diagnostics.delete(source.uri);
     try {
-      return readHistory(source.text, '');
+      return await withProgress(() => readHistoryInWorker(context.asAbsolutePath('dist'), source.text, ''));
     } catch (error) {
       if (!(error instanceof BadFile)) throw error;
       await explain(source, error.problems);
@@ -59,17 +61,14 @@ export function importCommands(workbench: Workbench): Commands {
   };
 
   const record = async (agent: AgentHandle, history: History): Promise<Report> => {
-    const { branch, notes } = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: t`Importing the conversation` },
-      () => importHistory(agent.controller, history, agent.runOptions()),
-    );
+    const { branch, notes } = await withProgress(() => importHistory(agent.controller, history, agent.runOptions()));
     focus.move(agent, { branch });
     agents.redraw();
     chat.show({ takeFocus: false });
     const message = [t`Imported ${counted(history.messages, 'message')}.`, ...notes].join(' ');
     // A notification with a button is shown whole.
     void vscode.window.showInformationMessage(withoutLinks(message), t`OK`);
-    return reportOf((await agent.controller.open(branch)).tree, branch);
+    return readReport((await agent.controller.open(branch)).tree, branch);
   };
 
   return {
@@ -82,6 +81,11 @@ export function importCommands(workbench: Workbench): Commands {
       return history && agent && record(agent, history);
     },
   };
+}
+
+function withProgress<T>(task: () => Promise<T>): Thenable<T> {
+  const title = t`Importing the conversation`;
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, task);
 }
 
 async function fileSource(uri: vscode.Uri): Promise<Source> {

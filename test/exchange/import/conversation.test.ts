@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { factsText } from '../../../src/conversation/provenance/wording';
 import { BadFile } from '../../../src/core/problems';
 import { importHistory } from '../../../src/exchange/import/import-history';
+import { readHistoryInWorker } from '../../../src/exchange/import/read-in-worker';
 import { LogFile } from '../../../src/store/log-file';
 import { openGym, outcomes, resultTexts } from '../../support/agent';
 import { start } from '../../support/cli';
@@ -165,4 +166,16 @@ test('spotter import prints what show does, and leaves nothing behind for a brok
   expect([status, json.status, json.messages]).toEqual([0, 'answered', oneTurn]);
   expect(stderr).toContain('passed no check and changed no row here');
   expect((await spotter(['show', agent, json.branch, '--json'])).json).toEqual(json);
+});
+
+test("the editor's worker reads a history, and refuses a broken one, just as the command line does", async () => {
+  const inWorker = (source: unknown) => readHistoryInWorker(dist, JSON.stringify(source), 'h.txt');
+  const odd = [user('Hola'), calls(use('a', JSON.parse('{"__proto__": "\\ud83d"}'))), answers(result('a'))];
+  for (const source of [oneTurn, openAiTurn, odd]) expect(await inWorker(source)).toEqual(read(source));
+  const broken = [user('Hola'), calls(use('a')), answers(result('b'))];
+  const [there, here] = await Promise.all(
+    [inWorker(broken), Promise.resolve(broken).then(read)].map((reading) => reading.catch((error) => error)),
+  );
+  expect(there).toBeInstanceOf(BadFile);
+  expect(there.problems).toEqual(here.problems);
 });

@@ -1,0 +1,19 @@
+import { writeFileSync } from 'node:fs';
+import { maxMessages } from '../../src/exchange/import/limits';
+
+const messagesInTurn = 4;
+
+/** Converse messages, as many as an import takes, with results of 18 KB: 9 MB in all. */
+export function writeLongHistory(file: string): void {
+  const turns = Array.from({ length: maxMessages / messagesInTurn }, (_, turn) => {
+    const toolUseId = `call_${turn}`;
+    const rows = Array.from({ length: 350 }, (_, row) => ({ id: `R${turn}-${row}`, nombre: 'Fuerza', semanas: row }));
+    return [
+      { role: 'user', content: [{ text: `¿Qué rutinas hay en la sala ${turn}?` }] },
+      { role: 'assistant', content: [{ toolUse: { toolUseId, name: 'buscar_rutinas', input: {} } }] },
+      { role: 'user', content: [{ toolResult: { toolUseId, status: 'success', content: [{ json: { rows } }] } }] },
+      { role: 'assistant', content: [{ text: `La rutina R${turn}-8 dura 8 semanas.` }] },
+    ];
+  });
+  writeFileSync(file, JSON.stringify(turns.flat()));
+}
