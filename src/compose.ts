@@ -19,7 +19,7 @@ import { LocalProvider } from './providers/local/provider';
 import { OpenAiProvider } from './providers/openai/provider';
 import { ScriptProvider } from './providers/script/provider';
 import { withoutEditor } from './providers/vscode-absent';
-import { FolderStore } from './store/folder-store';
+import { FolderStore, type LeftBehind } from './store/folder-store';
 import { MemoryStore } from './store/memory-store';
 import { CodeHosts } from './tools/code-hosts';
 import { McpHost } from './tools/mcp/host';
@@ -64,6 +64,8 @@ export interface OpenAgent {
   listModels(model: ModelSettings): Promise<string[]>;
   /** Keeps the conversations of a file that has been renamed to this one. */
   adopt(oldFile: string): Promise<void>;
+  /** Conversations that may be this agent's, if its file was renamed outside the editor. */
+  leftBehind(): Promise<LeftBehind[]>;
   dispose(): Promise<void>;
 }
 
@@ -141,6 +143,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
     script,
     adopt: (oldFile) => store.adopt(oldFile),
+    leftBehind: () => store.leftBehind(),
     listProfiles: () => providers.bedrock.listProfiles(),
     listModels: (model) => providers.openai.listModels(model),
     async modelOptions(fileModel) {

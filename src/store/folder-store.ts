@@ -32,6 +32,12 @@ async function writeNew(file: string, text: string): Promise<void> {
   }
 }
 
+export interface LeftBehind {
+  agentFile: string;
+  folder: string;
+  conversations: number;
+}
+
 /** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
 export class FolderStore implements Store {
   readonly imageFolder: string;
@@ -102,8 +108,28 @@ export class FolderStore implements Store {
   /** Takes over the conversations of an agent file in the same folder that has been renamed to this one. */
   async adopt(oldAgentFile: string): Promise<void> {
     const old = new FolderStore(oldAgentFile);
-    if (old.root === this.root && !existsSync(this.folder))
-      await whenFree(() => rename(old.folder, this.folder)).catch(ignore('ENOENT'));
+    const ids = old.root === this.root ? await old.ids() : [];
+    if (ids.length > 0) await this.prepare();
+    for (const id of ids) {
+      const log = old.logOf(id);
+      const release = log.claim();
+      await whenFree(() => rename(log.file, join(this.folder, id + logSuffix))).finally(release);
+    }
+  }
+
+  /** For an agent with no conversations: those of the folder's agent files that are gone, one of which it may be. */
+  async leftBehind(): Promise<LeftBehind[]> {
+    if ((await this.ids()).length > 0) return [];
+    const entries = await readdir(dirname(this.folder), { withFileTypes: true }).catch(() => []);
+    const left: LeftBehind[] = [];
+    for (const entry of entries) {
+      const agentFile = join(dirname(this.root), entry.name);
+      if (!entry.isDirectory() || existsSync(agentFile)) continue;
+      const store = new FolderStore(agentFile);
+      const conversations = (await store.ids()).length;
+      if (conversations > 0) left.push({ agentFile, folder: store.folder, conversations });
+    }
+    return left;
   }
 
   async tidyAfter(image: string): Promise<void> {

@@ -1,16 +1,15 @@
-import * as vscode from 'vscode';
 import type { Command } from '../conversation/ports';
 import { retryOf } from '../conversation/retry';
 import { typedCall } from '../conversation/typed-call';
 import { callsIn, placesIn } from '../conversation/views/story';
-import { messageOf, UserError } from '../core/errors';
+import { UserError } from '../core/errors';
 import type { Answer } from '../core/gate';
 import type { Json } from '../core/json';
 import { t } from '../core/l10n';
-import { withoutLinks } from '../core/plain-text';
 import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 import { readyModelIfAgreed } from './model-download';
+import { showError } from './show-error';
 
 const doubleClickMs = 500;
 
@@ -121,7 +120,7 @@ export class Actions {
         (error: unknown) => {
           // The file may have been broken a moment ago, with the news of it still on its way.
           agent.invalidate();
-          if (hasBegun) void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+          if (hasBegun) showError(error);
           else reject(error);
         },
       );

@@ -24,6 +24,7 @@ export async function startFeatures(workbench: Workbench): Promise<Commands> {
   const { agents, context } = workbench;
   await agents.ready;
   context.subscriptions.push((await import('./agent-language')).registerAgentLanguage(agents));
+  context.subscriptions.push((await import('./left-behind')).offerLeftBehind(agents, context.workspaceState));
   const commands: Commands = {};
   for (const load of features) {
     await ownTurn();

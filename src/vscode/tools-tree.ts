@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { mayWrite, toolNature } from '../conversation/views/tool-facts';
 import { isCode, type Tool } from '../core/agent';
-import { messageOf } from '../core/errors';
 import { t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
 import { errorsAmong } from '../core/problems';
@@ -10,6 +9,7 @@ import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { themeIcon } from './icons';
+import { showError } from './show-error';
 
 export interface ToolItem {
   agent: AgentHandle;
@@ -41,7 +41,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
       this.view.onDidChangeCheckboxState(async ({ items }) => {
         for (const [item, state] of items) {
           await setEnabled(item, state === vscode.TreeItemCheckboxState.Checked).catch((error: unknown) => {
-            void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+            showError(error);
           });
         }
         refresh();

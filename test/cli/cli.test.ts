@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { outcomes, resultTexts, useModelServer } from '../support/agent';
@@ -94,6 +94,20 @@ describe('run', () => {
     expect((await spotter('show', agent, branch, '--json')).json).toEqual(second.json);
     expect((await spotter('show', agent, branch)).stdout).toContain(`ok  [${second.json.steps[1].id}]`);
     expect((await spotter('show', agent, '--json')).json.branches).toMatchObject([{ branch, title: askR002 }]);
+  });
+
+  test('show tells branches apart, and says where the conversations of a renamed file are', async () => {
+    const { spotter, cwd } = inGym();
+    const { steps } = (await spotter('run', agent, askR002, '--model', 'script', '--json')).json;
+    await spotter('rerun', agent, steps[1].id, '--model', 'script');
+    expect((await spotter('show', agent)).stdout).toMatch(
+      /^\S+ +\d{4}-\d\d-\d\d \d\d:\d\d {2}¿Cuánto.*\(original\)\n.*\(rerun of consultar_rutina\)\n$/,
+    );
+    renameSync(join(cwd, agent), join(cwd, 'gym.agent.yaml'));
+    const { stderr } = await spotter('show', 'gym.agent.yaml');
+    const [, from, to] = /left 1 conversation in (\S+)\. .* to (\S+)\.\n/.exec(stderr);
+    renameSync(join(cwd, from), join(cwd, to));
+    expect((await spotter('show', 'gym.agent.yaml', '--json')).json.branches).toHaveLength(2);
   });
 
   test('denies a write with no terminal, and rerun --approve takes it again on a new branch', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { askR002, askR999, cancelLuis, lookUp, replaceIn, textR002, textR999 } from '../support/gym';
@@ -227,4 +227,17 @@ test('a conversation can be renamed and deleted', async () => {
   await editor.dialogButton('Delete').click();
   await editor.row(/^Dudas de rutinas/).waitFor({ state: 'detached' });
   expect(readdirSync(join(suite.folder, '.spotter', 'conversations', 'gimnasio.agent.yaml'))).toHaveLength(1);
+});
+
+test('conversations follow an agent file that is renamed outside the editor, once the user agrees', async () => {
+  const { editor, folder } = suite;
+  const conversation = editor.row(/ \d+ turns?/).first();
+  await conversation.waitFor();
+  renameSync(join(folder, 'gimnasio.agent.yaml'), join(folder, 'gym.agent.yaml'));
+  const offer = editor.page.locator('.notification-toast', { hasText: 'Was it renamed to gym.agent.yaml?' });
+  await offer.waitFor();
+  await conversation.waitFor({ state: 'detached' });
+  await editor.screenshot('renamed');
+  await offer.getByRole('button', { name: 'Yes, Move Conversations' }).click();
+  await conversation.waitFor();
 });

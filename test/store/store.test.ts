@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { damageNotice, listConversations } from '../../src/conversation/conversations';
 import { open, openGym, outcomes, useModelServer } from '../support/agent';
@@ -141,6 +141,22 @@ test('a renamed agent file keeps its conversations', async () => {
   const renamed = open(join(folder, 'gym.agent.yaml'));
   await renamed.adopt(file);
   expect(await renamed.report(first.branch)).toEqual(first);
+});
+
+test('conversations whose agent file is gone are offered to an agent with none, and join its own', async () => {
+  const { first, file, folder, log, server } = await conversation();
+  const newFile = join(folder, 'gym.agent.yaml');
+  cpSync(file, newFile);
+  const renamed = open(newFile);
+  expect(await renamed.leftBehind()).toEqual([]);
+  rmSync(file);
+  expect(await renamed.leftBehind()).toEqual([{ agentFile: file, folder: dirname(log), conversations: 1 }]);
+  server.reply({ text: 'Hola.' });
+  const own = await renamed.ask('Hola');
+  expect(await renamed.leftBehind()).toEqual([]);
+  await renamed.adopt(file);
+  expect([await renamed.report(first.branch), await renamed.report(own.branch)]).toEqual([first, own]);
+  expect(readdirSync(dirname(log))).toEqual([]);
 });
 
 test('a log deleted in mid-turn is reported, and does not come back as a fragment', async () => {

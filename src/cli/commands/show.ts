@@ -1,12 +1,14 @@
+import { basename, dirname, join, relative } from 'node:path';
 import type { OpenAgent } from '../../compose';
 import { listConversations } from '../../conversation/conversations';
 import { type Provenance, provenanceOf } from '../../conversation/provenance/provenance';
+import { originOf } from '../../conversation/views/branch-origin';
 import { reportOf } from '../../conversation/views/report';
 import { type ReplyStory, storyOf } from '../../conversation/views/story';
 import { argumentSummary, callState, noteWording, replyFacts } from '../../conversation/views/wording';
 import { textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
-import { summarize } from '../../core/text';
+import { count, localTime, summarize } from '../../core/text';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
@@ -47,20 +49,29 @@ function printReply({ event, setup, calls }: ReplyStory, provenance: Provenance 
   }
 }
 
-async function list({ controller, file }: OpenAgent, flags: Flags): Promise<number> {
-  const branches = (await listConversations(controller.ports.store)).flatMap(({ log, error }) => {
+async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): Promise<number> {
+  const trees = (await listConversations(controller.ports.store)).flatMap(({ log, error }) => {
     if (!log) report(error, 'warning');
-    return (log?.tree.branches ?? []).map((branch) => ({
-      branch,
-      title: log?.tree.title ?? '',
-      at: log?.tree.head(branch)?.at ?? '',
-    }));
+    return log?.tree ?? [];
   });
-  if (flags.json) printJson({ branches });
+  const branches = trees.flatMap((tree) =>
+    tree.branches.map((branch) => ({
+      branch,
+      title: tree.title,
+      at: tree.head(branch)?.at ?? '',
+      origin: tree.branches.length > 1 ? originOf(tree, branch) : undefined,
+    })),
+  );
+  if (flags.json) printJson({ branches: branches.map(({ origin: _origin, ...listed }) => listed) });
   else if (branches.length === 0) report(`${file} has no conversations yet. "spotter chat" starts one.`);
   else {
-    for (const { branch, title, at } of branches)
-      print(`${branch.padEnd(12)}  ${new Date(at).toLocaleString()}  ${summarize(title, 70)}`);
+    for (const { branch, title, at, origin } of branches)
+      print(`${branch.padEnd(12)}  ${localTime(at)}  ${summarize(title, 70)}${origin ? `  (${origin})` : ''}`);
+  }
+  for (const { agentFile, folder, conversations } of await leftBehind()) {
+    const [from, to] = [folder, join(dirname(folder), basename(file))].map((path) => relative('.', path));
+    const gone = `${basename(agentFile)} is gone, and left ${count(conversations, 'conversation')} in ${from}.`;
+    report(`${gone} If it was renamed to this file, move that folder's files to ${to}.`, 'warning');
   }
   return 0;
 }

@@ -4,6 +4,7 @@ import { turnsOf, visibleEntries } from '../../core/history';
 import { counted, t } from '../../core/l10n';
 import { localTime, summarize } from '../../core/text';
 import { damageNotice, type Listed } from '../conversations';
+import { originOf } from './branch-origin';
 import { spendingInTurns, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
 import { type TreeNode, tooltipOf } from './tree-node';
@@ -72,14 +73,6 @@ export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: s
     }
   }
   return undefined;
-}
-
-function originOf(tree: EventTree, branch: string): string {
-  const rerun = tree.path(branch).find((event) => event.branch === branch);
-  const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
-  if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
-  if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;
-  return step ? t`rerun of a model call` : t`original`;
 }
 
 function branchNode(id: string, tree: EventTree, branch: string, index: number, scope: ConversationScope): TreeNode {

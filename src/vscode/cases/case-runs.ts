@@ -7,9 +7,9 @@ import type { Kept, Workshop } from '../../cases/workshop';
 import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
-import { withoutLinks } from '../../core/plain-text';
 import { formatProblem } from '../../core/problems';
 import { readyModelIfAgreed } from '../model-download';
+import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
 import { locationOf, messagesOf, outputLine, problemMessage } from './case-messages';
 import { type CaseTree, saveIfDirty } from './case-tree';
@@ -147,9 +147,7 @@ export class CaseRuns implements vscode.Disposable {
     const results = (await this.run(request, 'replay')).filter(({ played }) => played);
     const result = results.find(({ status }) => status !== 'passed') ?? results[0];
     if (!result) return;
-    await this.show(result, true).catch((error: unknown) =>
-      vscode.window.showErrorMessage(withoutLinks(messageOf(error))),
-    );
+    await this.show(result, true).catch(showError);
   }
 
   private async show(result: CaseResult, isDebugged: boolean, earlier?: Kept): Promise<Kept | undefined> {

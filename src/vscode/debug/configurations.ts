@@ -1,10 +1,9 @@
 import { isAbsolute, join } from 'node:path';
 import * as vscode from 'vscode';
 import { listConversations } from '../../conversation/conversations';
-import { messageOf, UserError } from '../../core/errors';
+import { UserError } from '../../core/errors';
 import { isObject } from '../../core/json';
 import { t } from '../../core/l10n';
-import { withoutLinks } from '../../core/plain-text';
 import { summarize } from '../../core/text';
 import type { Launch } from '../../debug/debuggee';
 import { saveAgentFile } from '../agent-document';
@@ -12,6 +11,7 @@ import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
 import { pickAgent } from '../commands/targets';
 import { pickOrType } from '../models/pick-or-type';
+import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
 
 export const debugType = 'spotter';
@@ -125,7 +125,7 @@ async function orNotified<T>(task: () => Promise<T>): Promise<T | undefined> {
     return await task();
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+    showError(error);
     return undefined;
   }
 }

@@ -1,0 +1,12 @@
+import type { EventTree } from '../../core/event-tree';
+import { t } from '../../core/l10n';
+import { summarize } from '../../core/text';
+
+/** What sets a branch apart from the others of its conversation. */
+export function originOf(tree: EventTree, branch: string): string {
+  const rerun = tree.path(branch).find((event) => event.branch === branch);
+  const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
+  if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
+  if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;
+  return step ? t`rerun of a model call` : t`original`;
+}
