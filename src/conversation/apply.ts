@@ -111,7 +111,7 @@ export async function applyBranch(
     });
     if (outcome.kind === 'conflict') {
       note({ type: 'applying', steps: wasKnown });
-      return outcome;
+      return (await fileHasMoved(tree, branch, agent, database)) ? outcome : { ...outcome, isOwn: true };
     }
     rows += outcome.rows;
     note({

@@ -101,7 +101,9 @@ export interface Conflict {
 
 export type ApplyOutcome =
   /** `rows` counts the rows written. It is 0 when an earlier attempt had written them. */
-  { kind: 'applied'; rows: number } | { kind: 'conflict'; conflicts: Conflict[]; more: number };
+  | { kind: 'applied'; rows: number }
+  /** `isOwn`: nobody has changed the file, so it is the branch's own rows that break its rules. */
+  | { kind: 'conflict'; conflicts: Conflict[]; more: number; isOwn?: boolean };
 
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fileHasMoved, unappliedOf } from '../../src/conversation/apply';
+import { conflictText } from '../../src/conversation/views/conflicts';
 import { rowCount } from '../../src/core/cells';
 import { engine } from '../database/support';
 import { open, openGym, openWith } from '../support/agent';
@@ -39,6 +40,30 @@ async function gym() {
 }
 
 describe('apply', () => {
+  test('says so when the file was restored after the branch was applied', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { spotter, database } = await gym();
+    const { branch } = (await spotter('run', askCancel, '--model', 'script', '--approve')).json;
+    const backup = readFileSync(database);
+    await spotter('apply', branch);
+    expect((await spotter('apply', branch)).stderr).not.toContain('applied earlier');
+    writeFileSync(database, backup);
+    expect((await spotter('apply', branch)).stderr).toContain('applied earlier, and the file has changed since');
+  });
+
+  test('blames the branch for a rule that it breaks only while nobody has changed the file', async ({ skip }) => {
+    skip(!sqlite, needsSqlite);
+    const { server, ask, controller, file, otherProgram } = await gym();
+    replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  foreignKeys: false');
+    replaceIn(file, 'tools:\n', 'tools:\n  - { name: baja, sql: DELETE FROM socios }\n');
+    server.reply({ calls: [{ name: 'baja' }] }, { text: 'A' });
+    const { branch } = await ask('Baja', undefined, grant);
+    replaceIn(file, 'foreignKeys: false', 'foreignKeys: true');
+    expect(conflictText(await controller.apply(branch))).toContain("the branch's own rows break its rules");
+    otherProgram("INSERT INTO socios VALUES ('S004', 'Inés')");
+    expect(conflictText(await controller.apply(branch))).toContain('Ask again in a new conversation');
+  });
+
   test('writes what is unapplied, once, and the branch goes on from there', async ({ skip }) => {
     skip(!sqlite, needsSqlite);
     const { server, ask, controller, enrolled, unapplied, hasMoved, file, otherProgram, run } = await gym();

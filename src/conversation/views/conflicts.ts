@@ -23,8 +23,10 @@ export function conflictView({ table, reason, columns, found, wanted, now }: Con
   };
 }
 
-export function conflictSummary({ conflicts, more }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
-  const remedy = t`Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.`;
+export function conflictSummary({ conflicts, more, isOwn }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
+  const remedy = isOwn
+    ? t`The file has not changed: the branch's own rows break its rules. Correct the tool that wrote them and rerun its step, or save this branch as a new file.`
+    : t`Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.`;
   return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }
 

@@ -122,8 +122,8 @@ export class TableEdit {
     if (!after || rule === undefined) return [];
     if (!rule.startsWith('UNIQUE')) return [table.conflict(t`would break a rule of the file (${rule})`, change)];
     const holder = table.findByKey(after);
-    if (holder) return [table.conflict(t`has a key that another program's row has taken`, change, holder.values)];
-    const reason = t`has a unique value that another program's row has taken (${rule.replace(/^[^:]*: /, '')})`;
+    if (holder) return [table.conflict(t`has a key that a row of the file has taken`, change, holder.values)];
+    const reason = t`has a unique value that a row of the file has taken (${rule.replace(/^[^:]*: /, '')})`;
     return [table.conflict(reason, change, table.findRival(after)?.values)];
   }
 }
