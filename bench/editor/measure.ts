@@ -125,7 +125,7 @@ export async function measureEditor(): Promise<Figure[]> {
 
     const history = join(server.home, 'history.json');
     writeLongHistory(history);
-    await probe('command', 'spotter.importConversation', history);
+    if (!(await probe('command', 'spotter.importConversation', history))) throw new Error('Nothing was imported.');
     await sleep(settleMs);
     const importBlock = await probe<Block>('longestBlock');
     if (profileFolder) await probe('saveProfile', resolve(profileFolder, 'host.cpuprofile'));

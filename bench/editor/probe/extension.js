@@ -28,7 +28,7 @@ const questions = {
     return { ms, readyMs, loaded };
   },
   open: (file, branch) => vscode.commands.executeCommand('spotter.openChat', vscode.Uri.file(file), branch),
-  command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then(() => null),
+  command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then((result) => result !== undefined),
   async startProfile() {
     inspector.connect();
     await inspector.post('Profiler.enable');

@@ -8,6 +8,7 @@ import { maxImportBytes } from '../../exchange/import/limits';
 import type { History } from '../../exchange/import/read-history';
 import { readHistoryInWorker } from '../../exchange/import/read-in-worker';
 import { readTextFile } from '../../files/text-file';
+import { ownTurn } from '../../threads/slices';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
@@ -52,6 +53,8 @@ export function importCommands(workbench: Workbench): Commands {
   const read = async (source: Source): Promise<History | undefined> => {
     if (source.uri) diagnostics.delete(source.uri);
     try {
+      // Decoding a long text and copying it to the worker would add up to one block.
+      await ownTurn();
       return await withProgress(() => readHistoryInWorker(context.asAbsolutePath('dist'), source.text, ''));
     } catch (error) {
       if (!(error instanceof BadFile)) throw error;
