@@ -6,6 +6,7 @@ import type { ListTools } from './agent-file/resolve-tools';
 import { Workshop } from './cases/workshop';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
+import type { ControllerPorts } from './conversation/ports';
 import type { Agent, CheckedAgent } from './core/agent';
 import type { DatabaseSource, DataState } from './core/database';
 import type { Endpoints } from './core/endpoints';
@@ -55,6 +56,8 @@ export interface OpenAgent {
   check(text: string): Promise<CheckedAgent>;
   /** Reads the file, and checks its SQL against other data than its own database. */
   loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
+  /** Tools whose code starts in new processes, so that it remembers nothing of another run. */
+  freshTools(): Pick<ControllerPorts, 'tools'> & { dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;
   /** The models that can stand in for the file's, each with what is in its way. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
@@ -103,16 +106,18 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     beingRead = itsDatabase;
     return code.list(source);
   };
-  const code = new CodeHosts({
-    module: new ModuleHost({ dist, database }),
-    python: new PythonHost({
-      resources: join(host.root, 'resources'),
-      database,
-      startingData,
-      interpreter: host.python,
-    }),
-    mcp: new McpHost({ dist }),
-  });
+  const newCodeHosts = (): CodeHosts =>
+    new CodeHosts({
+      module: new ModuleHost({ dist, database }),
+      python: new PythonHost({
+        resources: join(host.root, 'resources'),
+        database,
+        startingData,
+        interpreter: host.python,
+      }),
+      mcp: new McpHost({ dist }),
+    });
+  const code = newCodeHosts();
   const controller: Controller = new Controller({
     load: () => loadAgent(file, { database, schemas, listTools }),
     store: otherImageFolder ? new MemoryStore() : store,
@@ -141,6 +146,10 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
         listTools: (source, own) => listTools(source, own && { ...own, setup: undefined, ...data }),
       }),
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
+    freshTools() {
+      const own = newCodeHosts();
+      return { tools: (agent) => new Toolbox({ database, schemas, code: own }, agent), dispose: () => own.dispose() };
+    },
     script,
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),

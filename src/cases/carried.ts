@@ -1,12 +1,10 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
-import type { Context, Tool } from '../core/agent';
+import type { Context, Setup } from '../core/agent';
+import { contextNames } from '../core/bindings';
 import { succeeded } from '../core/calls';
-import { own, sameJson } from '../core/json';
+import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
-import { looksSecret } from '../core/secret-values';
-import { parametersOf } from '../core/sql-text';
 import type { CaseEntry, Decision } from './case';
-import { plainValue } from './play';
 import { wordingOf } from './recording';
 
 function decisionOf({ tool, record }: CallStory): Decision[] {
@@ -16,6 +14,7 @@ function decisionOf({ tool, record }: CallStory): Decision[] {
   if (!check) return succeeded(record.outcome) ? [true] : [];
   if (check.state !== 'failed') return [true];
   const reason = /Their reason: (.*)$/s.exec(record.text)?.[1];
+  if (record.notRewound) return [{ deny: reason ?? '', afterRun: true }];
   return [reason ? { deny: reason } : false];
 }
 
@@ -28,37 +27,28 @@ export function approvalsOf(turns: TurnStory[]): CaseEntry['approve'] {
   return decisions.every((decision) => decision === true) ? true : decisions;
 }
 
-function contextNames(tool: Tool | undefined): string[] {
-  const statements = [tool?.authorize?.sql, ...(tool?.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])];
-  return statements.flatMap((sql) =>
-    parametersOf(sql ?? '').flatMap(({ text }) => (text[0] === '$' ? text.slice(1) : [])),
-  );
+/** The context values that a case pins: those that the calls' SQL names, and those that the branch was given. */
+function pinnedIn(turns: TurnStory[], { context = {}, given = [] }: Partial<Setup> = {}): Context {
+  const names = new Set([...callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])), ...given]);
+  return Object.fromEntries(Object.entries(context).filter(([name]) => names.has(name)));
 }
 
-function boundValues(turns: TurnStory[]): [string, Context[string]][] {
-  return callsIn(turns).flatMap(({ record, tool }) =>
-    contextNames(tool).flatMap((name): [string, Context[string]][] => {
-      const isMissing = record?.outcome === 'unauthenticated' && record.text.includes(`"${name}"`);
-      const cell = isMissing ? '' : own(record?.sql?.parameters ?? {}, `$${name}`);
-      return cell === undefined ? [] : [[name, plainValue(cell)]];
-    }),
+/** A value that was missing stays so, whatever the agent file has by now. */
+export function contextOf(turns: TurnStory[], then: Setup): Context | undefined {
+  const missing = callsIn(turns).flatMap(({ tool, record }) =>
+    tool && record?.outcome === 'unauthenticated'
+      ? contextNames(tool).filter((name) => record.text.includes(`"${name}"`))
+      : [],
   );
-}
-
-/** Only what the calls' SQL names: other values may be secrets for code. The log's values come before today's. */
-export function contextOf(turns: TurnStory[], today: Context): Context | undefined {
-  const names = callsIn(turns).flatMap(({ tool }) => contextNames(tool));
-  const values = [...Object.entries(today).filter(([name]) => names.includes(name)), ...boundValues(turns)];
-  // A run gets from the agent file what the case leaves out.
-  const kept = [...new Map(values)].filter(([name, value]) => !looksSecret(name, value) || value !== own(today, name));
-  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...pinnedIn(turns, then) };
+  return Object.keys(context).length > 0 ? context : undefined;
 }
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */
 export function uncarried(turns: TurnStory[]): string[] {
   const [replies, calls] = [repliesIn(turns), callsIn(turns)];
   const wordings = replies.flatMap(({ setup }) => (setup ? wordingOf(setup) : []));
-  const bound = boundValues(turns);
+  const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => pinnedIn(turns, setup));
   const reasons = [
     ...calls.map(({ call, record }) => {
       if (call.proposed !== undefined) {
@@ -75,7 +65,7 @@ export function uncarried(turns: TurnStory[]): string[] {
       t`An earlier turn was stopped or failed part-way. The case takes it to its end.`,
     wordings.some((wording) => !sameJson(wording, wordings[0])) &&
       t`The prompt or the tools changed during the conversation, and a case has one version of them.`,
-    bound.some(([name, value]) => bound.some((other) => other[0] === name && other[1] !== value)) &&
+    contexts.some((context) => !sameJson(context, contexts[0])) &&
       t`A context value changed during the conversation. The case has the last one.`,
   ];
   return [...new Set(reasons.filter((reason) => typeof reason === 'string'))];

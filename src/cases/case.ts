@@ -8,7 +8,8 @@ export const stages = ['need', 'selection', 'arguments', 'authorization', 'execu
 export type Stage = (typeof stages)[number];
 
 export type Value = string | number | boolean | null;
-export type Decision = boolean | { deny: string };
+/** `afterRun` lets code that acts elsewhere run, and denies its rows. */
+export type Decision = boolean | { deny: string; afterRun?: boolean };
 
 export interface ExpectedCall {
   tool: string;

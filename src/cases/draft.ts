@@ -37,6 +37,8 @@ export interface Draft {
   uncarried: string[];
   /** Tools that act outside the database, and will do so again at every run. */
   outside: string[];
+  /** Context values that were given, and look like secrets. */
+  lacking: string[];
   notes: string[];
 }
 
@@ -77,7 +79,9 @@ export async function draftCase(
   const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
   const data = start?.data ? await dataOf(opened, file, start.data) : undefined;
   const bench = workshop.bench(opened.file);
-  const { playable, today, samples } = await replay(bench, data?.copyOf, turns, signal).finally(() => bench.dispose());
+  const { playable, today, samples } = await replay(bench, data?.copyOf, turns, setup, signal).finally(() =>
+    bench.dispose(),
+  );
   if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
   const isFromClock = await clockTest(turns, opened.controller.ports.database, start?.data, signal);
   const recording = steadyRecording(turns, setup, samples, isFromClock);
@@ -108,6 +112,7 @@ export async function draftCase(
     recording: kept,
     uncarried: reasons,
     outside: outsideTools(turns, today),
+    lacking: (setup.given ?? []).filter((name) => !Object.hasOwn(context ?? {}, name)),
     notes: [...aboutCalls, ...notes, ...notesOn(turns, kept, data)],
   };
 }
@@ -116,11 +121,12 @@ async function replay(
   bench: Bench,
   data: string | undefined,
   turns: TurnStory[],
+  then: Setup,
   signal: AbortSignal,
 ): Promise<{ playable: Playable; today: Agent; samples: TurnStory[][] }> {
   const start = await bench.startOn(data);
   const ask = turns.map(({ event }) => event.text);
-  const playable = { ask, context: contextOf(turns, start.agent.context), approve: approvalsOf(turns) };
+  const playable = { ask, context: contextOf(turns, then), approve: approvalsOf(turns) };
   return { playable, today: start.agent, samples: await probe(bench, start, playable, turns, signal) };
 }
 

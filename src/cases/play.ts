@@ -3,6 +3,7 @@ import { Controller } from '../conversation/controller';
 import type { RunOptions } from '../conversation/ports';
 import { callsIn, storyOf, type TurnStory } from '../conversation/views/story';
 import { type Agent, isRewound } from '../core/agent';
+import type { CallRecord } from '../core/calls';
 import { cellText } from '../core/cells';
 import type { EventTree } from '../core/event-tree';
 import { fold } from '../core/fold';
@@ -53,8 +54,10 @@ export async function play(
   const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
   const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
+  const code = bench.opened.freshTools();
   const controller = new Controller({
     ...ports,
+    tools: code.tools,
     store,
     providers: { ...ports.providers, script },
     // With no database to apply to, not even `apply: auto` can write one.
@@ -73,12 +76,13 @@ export async function play(
       await controller.run({ kind: 'ask', branch, text }, options);
       for (let head = tree.head(branch); head?.type === 'hold' && 'call' in head.stop; head = tree.head(branch)) {
         signal.throwIfAborted();
-        await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call.toolUseId) }, options);
+        await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call) }, options);
       }
       if (!recording && fold(tree.path(branch)).turn?.ending?.failure) break;
     }
   } finally {
     signal.removeEventListener('abort', stop);
+    await code.dispose();
   }
   const { data } = fold(tree.path(branch));
   const rows: Played['rows'] = [];
@@ -121,14 +125,14 @@ export async function probe(
   return samples;
 }
 
-/** Code can ask twice about one call, to run and then for its rows, and gets the same answer. */
-function decider(decisions: Decision[]): (call: string) => Answer {
+/** Code can ask twice about one call, to run and then for its rows. One decision answers both. */
+function decider(decisions: Decision[]): (call: Pick<CallRecord, 'toolUseId' | 'unrun'>) => Answer {
   const asked: string[] = [];
-  return (call) => {
-    if (!asked.includes(call)) asked.push(call);
-    const decision = decisions[asked.indexOf(call)] ?? false;
-    if (decision === true) return { action: 'approve' };
-    return { action: 'deny', reason: decision === false ? undefined : decision.deny };
+  return ({ toolUseId, unrun }) => {
+    if (!asked.includes(toolUseId)) asked.push(toolUseId);
+    const decision = decisions[asked.indexOf(toolUseId)] ?? false;
+    if (typeof decision === 'boolean') return { action: decision ? 'approve' : 'deny' };
+    return decision.afterRun && unrun ? { action: 'approve' } : { action: 'deny', reason: decision.deny };
   };
 }
 

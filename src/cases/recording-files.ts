@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import recordingSchema from '../../resources/recording.schema.json';
 import { YamlSource } from '../agent-file/yaml-source';
 import { UserError } from '../core/errors';
@@ -81,8 +81,12 @@ export class Recordings {
   private async fileOf(owner: Owner, purpose: 'read' | 'replace'): Promise<string | undefined> {
     const folder = folderOf(owner.file);
     const usual = join(folder, slugOf(owner.name) + suffix);
-    const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(suffix)).sort();
-    const files = names.map((name) => join(folder, name));
+    const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(suffix));
+    // Like names were numbered as they were saved: x, x-2, x-10.
+    const files = names
+      .map((name) => basename(name, suffix))
+      .sort(new Intl.Collator('en', { numeric: true }).compare)
+      .map((stem) => join(folder, stem + suffix));
     const others = new Map<string, Stored>();
     for (const file of files.includes(usual) ? [usual, ...files] : files) {
       const stored = await this.readFile(file).catch(() => undefined);

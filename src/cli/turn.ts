@@ -1,5 +1,7 @@
 import type { OpenAgent } from '../compose';
 import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
+import { givenBefore, targetOf } from '../conversation/begin';
+import { givenNotice } from '../conversation/given-context';
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { provenanceOf } from '../conversation/provenance/provenance';
@@ -7,6 +9,7 @@ import { type Report, reportOf } from '../conversation/views/report';
 import { spendingInTurns, spendingText } from '../conversation/views/spending';
 import { callsIn, repliesIn, storyOf } from '../conversation/views/story';
 import { argumentSummary, noteWording } from '../conversation/views/wording';
+import { conversationOf } from '../core/event-tree';
 import type { EventOf } from '../core/events';
 import { fold } from '../core/fold';
 import type { Answer } from '../core/gate';
@@ -24,6 +27,7 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
   const options = await runOptionsOf(agent.controller, flags);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
+  await reportGiven(agent, command, options);
   const result = await takeTurn(agent, command, options, flags.json ?? false);
   const isAnswered = result.status === 'answered';
   const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch, false) : undefined;
@@ -41,6 +45,19 @@ export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: strin
   if (!isLive(tree, branch, agent) && (await fileHasMoved(tree, branch, agent, controller.ports.database))) {
     report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
   }
+}
+
+/** The context values that the branch keeps from before, other than those given now. */
+export async function reportGiven(
+  { controller }: OpenAgent,
+  command: Command,
+  { context = {} }: RunOptions,
+): Promise<void> {
+  const target = targetOf(command);
+  const log = target === undefined ? undefined : await controller.ports.store.open(conversationOf(target));
+  const kept = Object.entries(log ? givenBefore(command, log) : {}).filter(([name]) => !Object.hasOwn(context, name));
+  const notice = givenNotice(Object.fromEntries(kept));
+  if (notice) report(notice, 'warning');
 }
 
 export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Agent } from '../core/agent';
+import type { Agent, Context } from '../core/agent';
 import { abandon, unknownFate } from '../core/call-step';
 import type { StartingImage } from '../core/database';
 import { UserError } from '../core/errors';
@@ -8,6 +8,7 @@ import { answersAt } from '../core/gate';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
+import { givenIn, setupAfter } from './given-context';
 import type { Command } from './ports';
 
 /** What a command appends before the loop takes over. */
@@ -53,10 +54,26 @@ export function firstOpening(log: ConversationLog, text: string, agent: Agent, d
   return { branch: log.tree.id, events };
 }
 
+/** The stop, step or branch that a command names. */
+export function targetOf(command: Command): string | undefined {
+  return command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
+}
+
+function branchOf(command: Exclude<Command, { kind: 'rerun' }>, { tree }: ConversationLog): string {
+  return (command.kind === 'answer' ? tree.event(command.stop)?.branch : command.branch) ?? '';
+}
+
+/** The context values that were given to the branch that a command goes on with, or to the step that it takes again. */
+export function givenBefore(command: Command, log: ConversationLog): Context {
+  const { tree } = log;
+  const path = command.kind === 'rerun' ? tree.pathTo(tree.event(command.step)) : tree.path(branchOf(command, log));
+  return givenIn(setupAfter(path));
+}
+
 /** Undefined when the command came too late: its stop has been answered from another view. */
 export function openingOf(command: Command, log: ConversationLog, agent: Agent): Opening | undefined {
   if (command.kind === 'rerun') return rerunOpening(command, log, agent);
-  const branch = (command.kind === 'answer' ? log.tree.event(command.stop)?.branch : command.branch) ?? '';
+  const branch = branchOf(command, log);
   const state = stateOf(log, branch);
   const setup = setupIfChanged(state, agent);
   if (command.kind === 'ask') {

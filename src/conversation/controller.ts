@@ -16,13 +16,16 @@ import { applyBranch, fileHasMoved, isLive, unappliedOf } from './apply';
 import {
   closingEvents,
   firstOpening,
+  givenBefore,
   type Opening,
   openingOf,
   startOn,
   stateOf,
+  targetOf,
   unknownBranch,
   unknownStep,
 } from './begin';
+import { withContext } from './given-context';
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
 import { runOnBranch } from './run-loop';
 import { type Run, Runs } from './runs';
@@ -47,7 +50,7 @@ export class Controller {
     const { agent, problems } = await this.ports.load();
     if (!agent) throw new BadFile(errorsAmong(problems));
     const setup = { ...agent.setup, model: withChoice(agent.setup.model, model) };
-    return { ...agent, setup, context: { ...agent.context, ...context } };
+    return withContext({ ...agent, setup }, context);
   }
 
   async open(branch: string): Promise<ConversationLog> {
@@ -71,7 +74,7 @@ export class Controller {
     const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
     if (words?.trim() === '') throw new UserError(t`The question is empty. Write what you want to ask.`);
     if (words && words.length > maxQuestionLength) throw questionTooLong();
-    const target = command.kind === 'answer' ? command.stop : command.kind === 'rerun' ? command.step : command.branch;
+    const target = targetOf(command);
     const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
     const branch =
@@ -191,10 +194,11 @@ export class Controller {
     options: RunOptions,
     existing: ConversationLog | undefined,
   ): Promise<string> {
-    const agent = await this.unlessStopped(run, this.agent(options));
-    const image = existing ? null : await this.unlessStopped(run, this.takeImage(agent, this.progressOf(run)));
+    const loaded = await this.unlessStopped(run, this.agent(options));
+    const image = existing ? null : await this.unlessStopped(run, this.takeImage(loaded, this.progressOf(run)));
     const log = existing ?? (await this.ports.store.create());
     return this.locked(log, async () => {
+      const agent = withContext(loaded, { ...givenBefore(command, log), ...options.context });
       const opening =
         !existing && command.kind === 'ask'
           ? firstOpening(log, command.text, agent, image)

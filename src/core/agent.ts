@@ -77,6 +77,10 @@ export interface Setup {
   /** How many turns are sent whole; one of the two. Absent means all. */
   conversationManager?: { window?: number; summary?: number };
   tools: Tool[];
+  /** Without the values that look like secrets. */
+  context?: Context;
+  /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
+  given?: string[];
 }
 
 /** Values that the application knows and the model cannot set. */

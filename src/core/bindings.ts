@@ -1,6 +1,7 @@
 import type { Context, Tool } from './agent';
 import { isObject, type Json, own } from './json';
 import type { Cell } from './rows';
+import { looksSecret } from './secret-values';
 import { parametersOf } from './sql-text';
 
 export function toCell(value: Json): Cell {
@@ -35,6 +36,15 @@ export function bind(statements: string[], tool: Tool, input: Json, context: Con
       const name = text.slice(1);
       return [text, text.startsWith('$') ? toCell(own(context, name) ?? null) : argumentOf(tool, input, name)];
     }),
+  );
+}
+
+/** Bound values as the log and the views may have them. */
+export function withoutSecrets(parameters: Record<string, Cell>, context: Context): Record<string, Cell> {
+  const isSecret = (text: string): boolean =>
+    text.startsWith('$') && looksSecret(text.slice(1), own(context, text.slice(1)));
+  return Object.fromEntries(
+    Object.entries(parameters).map(([text, cell]) => [text, isSecret(text) ? '(secret)' : cell]),
   );
 }
 

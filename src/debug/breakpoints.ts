@@ -1,6 +1,8 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { givenIn, setupAfter } from '../conversation/given-context';
 import type { Context } from '../core/agent';
 import { messageOf, UserError } from '../core/errors';
+import { conversationOf } from '../core/event-tree';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { AgentLines } from './agent-lines';
@@ -132,7 +134,10 @@ export class Breakpoints {
   private async readScope(): Promise<RuleScope> {
     const { controller } = this.debuggee;
     const { database } = controller.ports;
-    const agent = await controller.agent({ context: this.context() });
+    const { branch } = this.debuggee.selection();
+    const log = branch ? await controller.ports.store.open(conversationOf(branch)) : undefined;
+    const given = givenIn(setupAfter(log?.tree.path(branch ?? '') ?? []));
+    const agent = await controller.agent({ context: { ...given, ...this.context() } });
     const { tables } = await database.inspect(agent.database, []);
     return { agent, context: agent.context, database, tables: tables.map(({ name }) => name) };
   }

@@ -1,5 +1,6 @@
 import { Handles } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { givenIn, setupAfter } from '../conversation/given-context';
 import type { Context } from '../core/agent';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
@@ -107,9 +108,10 @@ export class Inspector {
     return position ? completions(position, await this.names(position), this.debuggee.controller.ports.database) : [];
   }
 
-  private async names({ call }: Position): Promise<Names> {
+  private async names({ call, tree, place }: Position): Promise<Names> {
     const { agent } = await this.debuggee.controller.ports.load();
-    return { arguments: argumentsOf(call?.tool, call?.call), context: { ...agent?.context, ...this.context() } };
+    const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
+    return { arguments: argumentsOf(call?.tool, call?.call), context };
   }
 
   private handleOf(value: Scope): number {

@@ -66,7 +66,6 @@ export class Session {
     const { debuggee } = this;
     const { question, branch, step, approve, context, noDebug, stopOnEntry = false } = launch;
     this.launch = launch;
-    this.breakpoints.forgetAgent();
     this.appliesAtOnce = (await debuggee.controller.agent()).database?.apply === 'auto';
     if (branch) await debuggee.controller.open(branch);
     if (this.isDetached) return;
@@ -81,6 +80,7 @@ export class Session {
       }),
     ];
     debuggee.select({ branch, key: step });
+    this.breakpoints.forgetAgent();
     if (question === undefined) return branch ? undefined : this.say(t`Ask a question in the chat.`);
     await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
     // Stop may have come while the database was being opened.

@@ -106,6 +106,8 @@ const setup = fields({
   toolChoice: either(text, fields({ tool: text })),
   limits: valuesOf(number),
   tools: list(tool),
+  context: optional(fields({})),
+  given: optional(list(text)),
 });
 
 /** What each kind of event needs for the fold and the views to get past it. */

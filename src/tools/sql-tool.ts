@@ -1,5 +1,5 @@
 import type { SqlTool } from '../core/agent';
-import { bind } from '../core/bindings';
+import { bind, withoutSecrets } from '../core/bindings';
 import type { Json } from '../core/json';
 import type { Rows } from '../core/rows';
 import { describeUnfinished, type Execution, type RunScope, runSql } from './execution';
@@ -7,8 +7,9 @@ import { fillFromRows, type ResultText, resultText, structuredResult, withinLimi
 
 export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
   const whenEmpty = tool.empty?.sql;
-  const parameters = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
-  const outcome = await runSql({ statements: tool.sql, parameters, whenEmpty, readOnly: !tool.writes }, scope);
+  const bound = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
+  const outcome = await runSql({ statements: tool.sql, parameters: bound, whenEmpty, readOnly: !tool.writes }, scope);
+  const parameters = withoutSecrets(bound, scope.context);
   const { ms } = outcome;
   if (outcome.kind !== 'done')
     return { ...describeUnfinished(outcome, tool.name, scope), ms, sql: { statements: tool.sql, parameters } };

@@ -1,5 +1,5 @@
 import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
-import { bind, contextNames } from '../core/bindings';
+import { bind, contextNames, withoutSecrets } from '../core/bindings';
 import { type Call, type CallResult, type CallScope, type Check, failedCheck, type Tools } from '../core/calls';
 import type { Database } from '../core/database';
 import { type Json, own } from '../core/json';
@@ -98,8 +98,9 @@ export class Toolbox implements Tools {
     if (!tool.authorize) return undefined;
     const { message } = tool.authorize;
     const statements = [tool.authorize.sql];
-    const sql = { statements, parameters: bind(statements, tool, input, this.agent.context) };
-    const outcome = await runSql({ ...sql, readOnly: true, maxRows: 1 }, this.runScope(scope));
+    const parameters = bind(statements, tool, input, this.agent.context);
+    const sql = { statements, parameters: withoutSecrets(parameters, this.agent.context) };
+    const outcome = await runSql({ statements, parameters, readOnly: true, maxRows: 1 }, this.runScope(scope));
     if (outcome.kind !== 'done')
       return { ...failedAt('authorized', describeUnfinished(outcome, `Authorizing ${tool.name}`, scope), checks), sql };
     if (outcome.rows?.rows.length) return undefined;

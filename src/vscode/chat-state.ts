@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { fileHasMoved, isLive, movedNotice } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
+import { givenIn, givenNotice, setupAfter } from '../conversation/given-context';
 import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
 import { traceReplies } from '../conversation/provenance/provenance';
 import { chatTurns } from '../conversation/views/chat';
@@ -83,6 +84,7 @@ function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
     isUnsaved && t`The agent file has unsaved changes. They take effect when you save it.`,
     shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
     shown && damageNotice(shown.log),
+    shown && givenNotice(givenIn(setupAfter(shown.log.tree.path(shown.branch)))),
   ].filter((notice) => typeof notice === 'string');
 }
 

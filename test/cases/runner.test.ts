@@ -91,6 +91,21 @@ test('a recording follows a renamed case, and notices a broken tool that no expe
   expect((await runFile(cases))[0].problems[0].message).toContain('has format 2');
 });
 
+test('cases with one question that are all renamed keep their own recordings', async () => {
+  const who = { name: 'who', description: 'Names the user.', sql: 'SELECT $user AS user' };
+  const { folder, file, server } = await openWith({ tools: [who], context: { user: 'mia' } });
+  const { runFile } = useWorkshop();
+  const named = (...names: string[]) =>
+    writeCases(
+      folder,
+      names.map((name, at) => ({ name, ask: 'Who', context: { user: `user ${at}` } })),
+      file,
+    );
+  server.reply(...[1, 2, 3].flatMap(() => [{ calls: [{ name: 'who' }] }, { text: 'You.' }]));
+  await runFile(named('Who', 'Who (2)', 'Who (10)'), { mode: 'record', concurrency: 1 });
+  expect(verdicts(await runFile(named('c', 'b', 'a')))).toEqual(['passed', 'passed', 'passed']);
+});
+
 test("no run writes the user's file, sees another's rows or is listed, even when it is kept under apply: auto", async () => {
   const gym = await openGym();
   const { folder, file, server, controller } = gym;

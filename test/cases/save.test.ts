@@ -190,9 +190,9 @@ test("a secret is left to the agent file, or else named, and an imported error g
   const { draftOf, runFile, saveAndTry } = useWorkshop();
   agent.server.reply({ calls: [{ name: 'guarded' }] }, { text: 'Yes.' });
   const { branch } = await agent.ask('Go', undefined, { context: { api_token: 'right' } });
-  const { entry } = await draftOf(agent, branch);
-  expect(entry.context).toEqual({ user: 'ana', api_token: 'right' });
-  expect(secretWarning(entry)).toContain('cases file: api_token.');
+  const draft = await draftOf(agent, branch);
+  expect(draft.entry.context).toEqual({ user: 'ana' });
+  expect(secretWarning(draft)).toContain('that you gave for: api_token.');
 
   const imported = await importHistory(
     agent.controller,
@@ -205,10 +205,7 @@ test("a secret is left to the agent file, or else named, and an imported error g
   );
   const saved = await saveAndTry(agent, imported.branch);
   expect(saved.entry.expect.calls.map(({ outcome }) => outcome)).toEqual(['unauthorized', 'empty', undefined]);
-  expect([saved.notes[0], secretWarning(saved.entry)]).toEqual([
-    expect.stringContaining('imported call to none'),
-    undefined,
-  ]);
+  expect([saved.notes[0], secretWarning(saved)]).toEqual([expect.stringContaining('imported call to none'), undefined]);
   agent.server.reply({ calls: ['guarded', 'none', 'none'].map((name) => ({ name })) }, { text: 'No.' });
   expect(verdicts(await runFile(saved.file, { mode: 'live' }))).toEqual(['passed']);
 });

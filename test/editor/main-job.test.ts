@@ -231,7 +231,7 @@ test('a conversation can be renamed and deleted', async () => {
 
 test('conversations follow an agent file that is renamed outside the editor, once the user agrees', async () => {
   const { editor, folder } = suite;
-  const conversation = editor.row(/ \d+ turns?/).first();
+  const conversation = editor.row(/\d{4}-\d\d-\d\d \d\d:\d\d/).first();
   await conversation.waitFor();
   renameSync(join(folder, 'gimnasio.agent.yaml'), join(folder, 'gym.agent.yaml'));
   const offer = editor.page.locator('.notification-toast', { hasText: 'Was it renamed to gym.agent.yaml?' });

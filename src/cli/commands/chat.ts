@@ -9,7 +9,7 @@ import { applyAndReport } from '../applying';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
 import { askLine, canAsk, printJson, report } from '../terminal';
-import { reportBranch, takeTurn, warnBeforeGoingOn } from '../turn';
+import { reportBranch, reportGiven, takeTurn, warnBeforeGoingOn } from '../turn';
 
 const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
 
@@ -28,6 +28,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     branch: flags.continue,
   };
   await warnBeforeGoingOn(agent, state.branch);
+  if (state.branch) await reportGiven(agent, { kind: 'resume', branch: state.branch }, state.options);
   await introduce(state);
   report(help, 'plain');
   for await (const line of lines()) {

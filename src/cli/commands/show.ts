@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
 import type { OpenAgent } from '../../compose';
 import { listConversations } from '../../conversation/conversations';
+import { givenIn, givenNotice, setupAfter } from '../../conversation/given-context';
 import { type Provenance, provenanceOf } from '../../conversation/provenance/provenance';
 import { originOf } from '../../conversation/views/branch-origin';
 import { reportOf } from '../../conversation/views/report';
@@ -21,6 +22,8 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
     printJson(reportOf(log.tree, branch));
     return 0;
   }
+  const notice = givenNotice(givenIn(setupAfter(log.tree.path(branch))));
+  if (notice) report(notice, 'plain');
   const turns = storyOf(log.tree, branch);
   const provenance = provenanceOf(turns);
   for (const turn of turns) {

@@ -4,7 +4,7 @@ import { t } from '../../core/l10n';
 import { type DiffLine, diffLineText, diffTexts } from '../text-diff';
 
 export interface SetupChange {
-  part: 'prompt' | 'model' | 'limits' | 'settings' | 'tool' | 'toolOrder';
+  part: 'prompt' | 'model' | 'limits' | 'context' | 'settings' | 'tool' | 'toolOrder';
   tool?: string;
   title: string;
   lines: DiffLine[];
@@ -28,8 +28,11 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
     ...change('prompt', t`Prompt`, ({ system }) => system),
     ...change('model', t`Model`, ({ model }) => sorted(model)),
     ...change('limits', t`Limits`, ({ limits }) => sorted(limits)),
-    ...change('settings', t`Other settings`, ({ system: _s, model: _m, limits: _l, tools: _t, ...rest }) =>
-      sorted(rest),
+    ...change('context', t`Context values`, ({ context }) => sorted(context)),
+    ...change(
+      'settings',
+      t`Other settings`,
+      ({ system: _s, model: _m, limits: _l, tools: _t, context: _c, given: _g, ...rest }) => sorted(rest),
     ),
     ...[...new Set([...oldNames, ...newNames])].flatMap((tool) =>
       change('tool', toolTitle(tool), ({ tools }) => tools.find(({ name }) => name === tool)).map((found) => ({

@@ -1,0 +1,44 @@
+/** Context values given by `--set`, a case or a launch stay with their branch, so that it never goes on as another user. */
+import type { Agent, Context, Setup } from '../core/agent';
+import type { LogEvent } from '../core/events';
+import { own } from '../core/json';
+import { t } from '../core/l10n';
+import { looksSecret } from '../core/secret-values';
+import { summarize } from '../core/text';
+
+/** The agent with these values in place of its file's, and with a setup that records them. */
+export function withContext(agent: Agent, given: Context = {}): Agent {
+  const context = { ...agent.context, ...given };
+  const stored = Object.entries(context).filter(([name, value]) => !looksSecret(name, value));
+  const names = Object.keys(given).sort();
+  const { context: _context, given: _given, ...rest } = agent.setup;
+  const setup: Setup = {
+    ...rest,
+    ...(stored.length > 0 && { context: Object.fromEntries(stored) }),
+    ...(names.length > 0 && { given: names }),
+  };
+  return { ...agent, setup, context };
+}
+
+/** A secret was not stored, so it has no value here. The file's would be somebody else's. */
+export function givenIn({ context = {}, given = [] }: Partial<Setup> = {}): Context {
+  return Object.fromEntries(given.map((name) => [name, own(context, name) ?? null]));
+}
+
+export function setupAfter(path: readonly LogEvent[]): Setup | undefined {
+  return path.findLast((event) => event.type === 'setup')?.setup;
+}
+
+export function givenNotice(given: Context): string | undefined {
+  const entries = Object.entries(given);
+  const values = entries.flatMap(([name, value]) =>
+    value === null ? [] : `${name} = ${summarize(JSON.stringify(value), 60)}`,
+  );
+  const lacking = entries.flatMap(([name, value]) => (value === null ? name : []));
+  const sentences = [
+    values.length > 0 && t`This branch has its own context: ${values.join(', ')}.`,
+    lacking.length > 0 &&
+      t`This branch has no value for ${lacking.join(', ')}. A secret is not stored: give it again with --set, or in launch.json.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
+}

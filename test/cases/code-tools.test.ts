@@ -1,0 +1,66 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { callsIn } from '../../src/conversation/views/story';
+import { openWith } from '../support/agent';
+import { replaceIn } from '../support/gym';
+import { useWorkshop, verdicts, writeCases } from './support';
+
+const module = `
+const basket = [];
+export const add = {
+  description: 'Adds an item.',
+  effects: 'database',
+  run: () => 'Items: ' + basket.push('item'),
+};
+export const sign = {
+  description: 'Signs a note, and sends it.',
+  run: async (_, { db, context }) => ({ changed: await db.execute('INSERT INTO notes (body) VALUES (?)', [context.user]) }),
+};
+`;
+const [add, sign] = [{ calls: [{ name: 'add' }] }, { calls: [{ name: 'sign' }] }];
+const done = { text: 'Done.' };
+const granted = { approvals: 'grant' };
+
+async function withModule() {
+  const agent = await openWith({ tools: [{ module: 'tools.ts' }], context: { user: 'mia' } });
+  writeFileSync(join(agent.folder, 'tools.ts'), module);
+  return { ...agent, ...useWorkshop() };
+}
+
+test("a module's variables last through one run, and reach no other", async () => {
+  const { server, folder, file, runFile } = await withModule();
+  server.reply(add, add, done, add, done);
+  const entries = ['twice', 'once'].map((name) => ({ name, ask: name, approve: true }));
+  const results = await runFile(writeCases(folder, entries, file), { mode: 'live', concurrency: 1 });
+  const texts = results.map(({ played }) => callsIn(played.turns).map(({ record }) => record.text));
+  expect(texts).toEqual([['Items: 1', 'Items: 2'], ['Items: 1']]);
+});
+
+test('a result that depends on those variables is recorded whole, so that a change to it is noticed', async () => {
+  const agent = await withModule();
+  agent.server.reply(add, done);
+  const { branch } = await agent.ask('Add', undefined, granted);
+  const { result, file } = await agent.saveAndTry(agent, branch);
+  replaceIn(join(agent.folder, 'tools.ts'), "basket.push('item')", '7');
+  expect(verdicts([result, ...(await agent.runFile(file))])).toEqual(['passed', 'stale']);
+});
+
+test('a saved case keeps a given value that only code reads, and names a secret that it cannot keep', async () => {
+  const agent = await withModule();
+  agent.server.reply(sign, done);
+  const { branch } = await agent.ask('Sign', undefined, { ...granted, context: { user: 'tom', token: 'hidden' } });
+  const { entry, lacking, result } = await agent.saveAndTry(agent, branch);
+  expect([entry.context, result.status]).toEqual([{ user: 'tom' }, 'passed']);
+  expect(lacking).toEqual(['token']);
+});
+
+test.for([undefined, 'Not now'])('a run that was approved and had its rows denied (%s) replays so', async (reason) => {
+  const agent = await withModule();
+  agent.server.reply(sign, done);
+  const { branch } = await agent.ask('Sign');
+  await agent.answer(branch, { action: 'approve' });
+  await agent.answer(branch, { action: 'deny', reason });
+  const { entry, result } = await agent.saveAndTry(agent, branch);
+  expect([entry.approve, result.status]).toEqual([[{ deny: reason ?? '', afterRun: true }], 'passed']);
+});
