@@ -125,7 +125,9 @@ export async function measureEditor(): Promise<Figure[]> {
 
     const history = join(server.home, 'history.json');
     writeLongHistory(history);
-    if (!(await probe('command', 'spotter.importConversation', history))) throw new Error('Nothing was imported.');
+    const importing = probe('command', 'spotter.importConversation', history);
+    await page.locator('.quick-input-list .monaco-list-row').first().click();
+    if (!(await importing)) throw new Error('Nothing was imported.');
     await sleep(settleMs);
     const importBlock = await probe<Block>('longestBlock');
     if (profileFolder) await probe('saveProfile', resolve(profileFolder, 'host.cpuprofile'));

@@ -144,12 +144,13 @@ export class LiteralReader {
   private strings(): string {
     const isBytes = this.text[this.at] === 'b';
     let whole = '';
-    do {
-      this.requireRoom(0);
+    for (;;) {
       whole += this.string();
       this.peek();
       this.match(/\+\s*(?=['"`])/y);
-    } while (this.sees(quotePattern));
+      if (!this.sees(quotePattern)) break;
+      this.requireRoom(0);
+    }
     return isBytes ? Buffer.from(whole, 'latin1').toString('base64') : whole;
   }
 

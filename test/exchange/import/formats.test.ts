@@ -182,3 +182,8 @@ describe('a broken history', () => {
     ]);
   });
 });
+
+test('a text counts once towards the limit on values', () => {
+  const input = { words: Array(499_000).fill('a') };
+  expect(read([user('Hola'), calls(use('a', input))]).messages).toBe(2);
+});
