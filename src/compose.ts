@@ -56,6 +56,8 @@ export interface OpenAgent {
   check(text: string): Promise<CheckedAgent>;
   /** Reads the file, and checks its SQL against other data than its own database. */
   loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
+  /** Ends the processes of the user's code. They start again when they are needed. */
+  endCode(): Promise<void>;
   /** Tools whose code starts in new processes, so that it remembers nothing of another run. */
   freshTools(): Pick<ControllerPorts, 'tools'> & { dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;
@@ -117,7 +119,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
       }),
       mcp: new McpHost({ dist }),
     });
-  const code = newCodeHosts();
+  let code = newCodeHosts();
   const controller: Controller = new Controller({
     load: () => loadAgent(file, { database, schemas, listTools }),
     store: otherImageFolder ? new MemoryStore() : store,
@@ -146,6 +148,11 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
         listTools: (source, own) => listTools(source, own && { ...own, setup: undefined, ...data }),
       }),
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
+    async endCode() {
+      const old = code;
+      code = newCodeHosts();
+      await old.dispose();
+    },
     freshTools() {
       const own = newCodeHosts();
       return { tools: (agent) => new Toolbox({ database, schemas, code: own }, agent), dispose: () => own.dispose() };

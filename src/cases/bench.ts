@@ -70,9 +70,10 @@ export class Bench {
 
   /** With data of its own, a case never looks at the user's database, which need not even exist. */
   private async load(data: string | undefined): Promise<Start> {
-    const { controller, loadOn } = this.opened;
+    const { controller, loadOn, endCode } = this.opened;
     const pinned = data === undefined ? undefined : /\.sql$/i.test(data) ? this.madeBy(data) : { path: data };
-    const { agent, problems } = await (pinned ? loadOn(pinned) : controller.ports.load());
+    // Each run starts the code anew, and may need a port or a lock that its listing holds.
+    const { agent, problems } = await (pinned ? loadOn(pinned) : controller.ports.load()).finally(endCode);
     if (!agent) throw new BadFile(errorsAmong(problems));
     const own = agent.database;
     const source = pinned ?? (own?.setup && !existsSync(own.path) ? this.madeBy(own.setup) : own);

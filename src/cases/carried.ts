@@ -1,9 +1,11 @@
+import { givenIn } from '../conversation/given-context';
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
 import type { Context, Setup } from '../core/agent';
 import { contextNames } from '../core/bindings';
 import { succeeded } from '../core/calls';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
+import { looksSecret } from '../core/secret-values';
 import type { CaseEntry, Decision } from './case';
 import { wordingOf } from './recording';
 
@@ -27,10 +29,29 @@ export function approvalsOf(turns: TurnStory[]): CaseEntry['approve'] {
   return decisions.every((decision) => decision === true) ? true : decisions;
 }
 
-/** The context values that a case pins: those that the calls' SQL names, and those that the branch was given. */
-function pinnedIn(turns: TurnStory[], { context = {}, given = [] }: Partial<Setup> = {}): Context {
-  const names = new Set([...callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])), ...given]);
-  return Object.fromEntries(Object.entries(context).filter(([name]) => names.has(name)));
+/** What the calls' SQL names, and what the branch was given. A doubtful value of the agent file's is left to it. */
+function pinnedIn(turns: TurnStory[], setup: Setup | undefined): Context {
+  const names = new Set(callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])));
+  const named = Object.entries(setup?.context ?? {}).filter(
+    ([name, value]) => names.has(name) && !looksSecret(name, value),
+  );
+  return { ...Object.fromEntries(named), ...givenIn(setup) };
+}
+
+/** A conversation can go on past a limit, and a case cannot. */
+export function pastLimit(turns: TurnStory[], today: Setup): string[] {
+  const isMetAgain = turns.some(({ items, ending }) =>
+    items.some(
+      ({ event, setup }) =>
+        event !== ending &&
+        event.type === 'ending' &&
+        event.status === 'limit' &&
+        sameJson(setup?.limits, today.limits),
+    ),
+  );
+  return isMetAgain
+    ? [t`A turn went on past a limit, where the case would end. Raise the limit in the agent file, then save again.`]
+    : [];
 }
 
 /** A value that was missing stays so, whatever the agent file has by now. */

@@ -12,7 +12,7 @@ import { t } from '../core/l10n';
 import { BadFile } from '../core/problems';
 import { formatBytes, summarize } from '../core/text';
 import type { Bench } from './bench';
-import { approvalsOf, contextOf, uncarried } from './carried';
+import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
 import type { Case, CaseEntry } from './case';
 import { casesFileOf, loadCases } from './cases-file';
 import { clockTest } from './clock';
@@ -37,8 +37,6 @@ export interface Draft {
   uncarried: string[];
   /** Tools that act outside the database, and will do so again at every run. */
   outside: string[];
-  /** Context values that were given, and look like secrets. */
-  lacking: string[];
   notes: string[];
 }
 
@@ -82,6 +80,7 @@ export async function draftCase(
   const { playable, today, samples } = await replay(bench, data?.copyOf, turns, setup, signal).finally(() =>
     bench.dispose(),
   );
+  reasons.push(...pastLimit(turns, today.setup));
   if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
   const isFromClock = await clockTest(turns, opened.controller.ports.database, start?.data, signal);
   const recording = steadyRecording(turns, setup, samples, isFromClock);
@@ -112,7 +111,6 @@ export async function draftCase(
     recording: kept,
     uncarried: reasons,
     outside: outsideTools(turns, today),
-    lacking: (setup.given ?? []).filter((name) => !Object.hasOwn(context ?? {}, name)),
     notes: [...aboutCalls, ...notes, ...notesOn(turns, kept, data)],
   };
 }

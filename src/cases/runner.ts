@@ -1,5 +1,6 @@
 import { needsAnotherModel } from '../conversation/model-options';
 import { modelCallsIn } from '../conversation/views/spending';
+import { isRewound } from '../core/agent';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
@@ -55,6 +56,8 @@ export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan)
 class AgentRunner {
   private readonly inTurn: ReturnType<typeof limiter>;
   private readonly asking = limiter(1);
+  /** For what may not overlap: tools that act outside the database share whatever they act on. */
+  private readonly alone = limiter(1);
   private readonly readied = new Map<string, Promise<void> | undefined>();
   /** Why a model cannot be used at all. It is not asked again. */
   private readonly unusable = new Map<string, string | undefined>();
@@ -95,7 +98,7 @@ class AgentRunner {
   private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
     const { mode, repeat = 1, signal } = this.plan;
     const testCase = result.case;
-    const start = await this.bench.startOf(testCase, signal);
+    const start = await this.alone(() => this.bench.startOf(testCase, signal));
     result.warnings = unknownTools(testCase, start);
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? await this.recordings.load(testCase) : undefined;
@@ -112,13 +115,20 @@ class AgentRunner {
       return;
     }
     if (!recording) await this.ready(start, model);
-    const once = (): Promise<RunResult> => this.inTurn(() => this.once(result, start, { recording, model }, earlier));
+    const once = (): Promise<RunResult> =>
+      this.whenFree(start, () => this.once(result, start, { recording, model }, earlier));
     const begun = Array.from({ length: repeat }, once);
     // None may still be running when the bench is closed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
-    if (mode === 'record') result.recorded = await this.inTurn(() => this.record(testCase, start, runs));
+    if (mode === 'record') result.recorded = await this.whenFree(start, () => this.record(testCase, start, runs));
+  }
+
+  private whenFree<T>({ agent }: Start, run: () => Promise<T>): Promise<T> {
+    const actsOutside = agent.setup.tools.some((tool) => tool.enabled && !isRewound(tool));
+    const { concurrency = actsOutside ? 1 : defaultConcurrency } = this.plan;
+    return concurrency === 1 ? this.alone(run) : this.inTurn(run);
   }
 
   private async scriptAnswers(id: string | undefined, { ask }: Case): Promise<boolean> {

@@ -3,13 +3,14 @@ import type { Agent, Context, Setup } from '../core/agent';
 import type { LogEvent } from '../core/events';
 import { own } from '../core/json';
 import { t } from '../core/l10n';
-import { looksSecret } from '../core/secret-values';
+import { isSecret } from '../core/secret-values';
 import { summarize } from '../core/text';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {
   const context = { ...agent.context, ...given };
-  const stored = Object.entries(context).filter(([name, value]) => !looksSecret(name, value));
+  // A given null reads back the same when it is left out, and may be standing in for a secret.
+  const stored = Object.entries(context).filter(([name, value]) => !isSecret(name, value) && own(given, name) !== null);
   const names = Object.keys(given).sort();
   const { context: _context, given: _given, ...rest } = agent.setup;
   const setup: Setup = {

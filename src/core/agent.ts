@@ -77,7 +77,7 @@ export interface Setup {
   /** How many turns are sent whole; one of the two. Absent means all. */
   conversationManager?: { window?: number; summary?: number };
   tools: Tool[];
-  /** Without the values that look like secrets. */
+  /** Without secrets. */
   context?: Context;
   /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
   given?: string[];

@@ -1,7 +1,7 @@
 import type { Context, Tool } from './agent';
 import { isObject, type Json, own } from './json';
 import type { Cell } from './rows';
-import { looksSecret } from './secret-values';
+import { isSecret } from './secret-values';
 import { parametersOf } from './sql-text';
 
 export function toCell(value: Json): Cell {
@@ -41,10 +41,10 @@ export function bind(statements: string[], tool: Tool, input: Json, context: Con
 
 /** Bound values as the log and the views may have them. */
 export function withoutSecrets(parameters: Record<string, Cell>, context: Context): Record<string, Cell> {
-  const isSecret = (text: string): boolean =>
-    text.startsWith('$') && looksSecret(text.slice(1), own(context, text.slice(1)));
+  const isHidden = (text: string): boolean =>
+    text.startsWith('$') && isSecret(text.slice(1), own(context, text.slice(1)));
   return Object.fromEntries(
-    Object.entries(parameters).map(([text, cell]) => [text, isSecret(text) ? '(secret)' : cell]),
+    Object.entries(parameters).map(([text, cell]) => [text, isHidden(text) ? '(secret)' : cell]),
   );
 }
 

@@ -1,4 +1,4 @@
-import { findTool } from './agent';
+import { findTool, type Setup } from './agent';
 import { awaitsApproval, type Call, type CallRecord, callOf, failedCheck } from './calls';
 import { denied, dispatch, recordOf } from './dispatch';
 import type { EventBody, Stop } from './events';
@@ -30,8 +30,9 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
       return hold({ at: 'result', call: withResult(stop, answer.text) }, ports);
   }
   if (stop.at === 'result') return { type: 'result', call: stop.call };
-  // An approval is for the rows that were shown: if the tool has been edited since, it is previewed again.
-  const isAsShown = sameJson(findTool(state.held?.setup, call.name), findTool(ports.setup, call.name));
+  // An approval is for the rows that were shown: if the tool or the context has changed since, it is previewed again.
+  const basisIn = (setup?: Setup): unknown => [findTool(setup, call.name), setup?.context, setup?.given];
+  const isAsShown = sameJson(basisIn(state.held?.setup), basisIn(ports.setup));
   if (stop.at === 'call' || answer.action !== 'approve' || !isAsShown) return run(state, call, ports);
   const record = stop.call.unrun ? await dispatchIn(state, call, ports, true) : stop.call;
   // Code that had to run before its rows were known has them approved now.

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { freePort } from '../../scripts/start/editors';
 import { callsIn } from '../../src/conversation/views/story';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
@@ -46,13 +47,12 @@ test('a result that depends on those variables is recorded whole, so that a chan
   expect(verdicts([result, ...(await agent.runFile(file))])).toEqual(['passed', 'stale']);
 });
 
-test('a saved case keeps a given value that only code reads, and names a secret that it cannot keep', async () => {
+test('a saved case keeps a given value that only code reads, and has no value for a secret', async () => {
   const agent = await withModule();
   agent.server.reply(sign, done);
   const { branch } = await agent.ask('Sign', undefined, { ...granted, context: { user: 'tom', token: 'hidden' } });
-  const { entry, lacking, result } = await agent.saveAndTry(agent, branch);
-  expect([entry.context, result.status]).toEqual([{ user: 'tom' }, 'passed']);
-  expect(lacking).toEqual(['token']);
+  const { entry, result } = await agent.saveAndTry(agent, branch);
+  expect([entry.context, result.status]).toEqual([{ user: 'tom', token: null }, 'passed']);
 });
 
 test.for([undefined, 'Not now'])('a run that was approved and had its rows denied (%s) replays so', async (reason) => {
@@ -63,4 +63,24 @@ test.for([undefined, 'Not now'])('a run that was approved and had its rows denie
   await agent.answer(branch, { action: 'deny', reason });
   const { entry, result } = await agent.saveAndTry(agent, branch);
   expect([entry.approve, result.status]).toEqual([[{ deny: reason ?? '', afterRun: true }], 'passed']);
+});
+
+test.for([
+  ['outside', undefined],
+  ['database', 1],
+] as const)('code that holds a port (effects: %s) has one process at a time', async ([effects, concurrency]) => {
+  const { server, folder, file } = await openWith({ tools: [{ module: 'tools.ts' }] });
+  writeFileSync(
+    join(folder, 'tools.ts'),
+    `import { createServer } from 'node:net';
+     createServer().listen(${await freePort()}, '127.0.0.1');
+     export const add = { description: 'Adds.', effects: '${effects}', run: () => new Promise((done) => setTimeout(done, 100, 'Added')) };`,
+  );
+  server.reply(add, done, add, done);
+  const cases = writeCases(
+    folder,
+    [{ name: 'add', ask: 'Add', approve: true, expect: { calls: [{ tool: 'add' }] } }],
+    file,
+  );
+  expect(await useWorkshop().runFile(cases, { mode: 'live', repeat: 2, concurrency })).toMatchObject([{ passes: 2 }]);
 });

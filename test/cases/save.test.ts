@@ -191,8 +191,8 @@ test("a secret is left to the agent file, or else named, and an imported error g
   agent.server.reply({ calls: [{ name: 'guarded' }] }, { text: 'Yes.' });
   const { branch } = await agent.ask('Go', undefined, { context: { api_token: 'right' } });
   const draft = await draftOf(agent, branch);
-  expect(draft.entry.context).toEqual({ user: 'ana' });
-  expect(secretWarning(draft)).toContain('that you gave for: api_token.');
+  expect(draft.entry.context).toEqual({ user: 'ana', api_token: null });
+  expect(secretWarning(draft.entry)).toContain('no value for: api_token.');
 
   const imported = await importHistory(
     agent.controller,
@@ -205,7 +205,33 @@ test("a secret is left to the agent file, or else named, and an imported error g
   );
   const saved = await saveAndTry(agent, imported.branch);
   expect(saved.entry.expect.calls.map(({ outcome }) => outcome)).toEqual(['unauthorized', 'empty', undefined]);
-  expect([saved.notes[0], secretWarning(saved)]).toEqual([expect.stringContaining('imported call to none'), undefined]);
+  expect([saved.notes[0], secretWarning(saved.entry)]).toEqual([
+    expect.stringContaining('imported call to none'),
+    undefined,
+  ]);
   agent.server.reply({ calls: ['guarded', 'none', 'none'].map((name) => ({ name })) }, { text: 'No.' });
   expect(verdicts(await runFile(saved.file, { mode: 'live' }))).toEqual(['passed']);
+});
+
+test('a given id that may be a secret is written with a warning, and a secret that was not given again spoils nothing', async () => {
+  const agent = await openWith({ context: { user: 'mia' }, tools: [{ name: 'who', sql: 'SELECT $user AS user' }] });
+  const user = '507f1f77bcf86cd799439011';
+  agent.server.reply({ text: 'Hi.' }, { calls: [{ name: 'who' }] }, { text: 'You.' });
+  const { branch } = await agent.ask('Hi', undefined, { context: { user, token: 'abc' } });
+  await agent.ask('Who', branch);
+  const { entry, recording, result } = await useWorkshop().saveAndTry(agent, branch);
+  expect([entry.context, result.status]).toEqual([{ user, token: null }, 'passed']);
+  expect(JSON.stringify(recording)).toContain(user);
+  expect(secretWarning(entry)).toMatch(/no value for: token\..*cases file: user\./);
+});
+
+test('a turn that went on past a limit is recorded only once the limit is raised', async () => {
+  const agent = await openWith({ limits: { modelCalls: 1 }, tools: [{ name: 'one', sql: 'SELECT 1' }] });
+  const { draftOf, saveAndTry } = useWorkshop();
+  agent.server.reply({ calls: [{ name: 'one' }] }, { text: 'One.' });
+  const { branch } = await agent.ask('One');
+  await agent.run({ kind: 'resume', branch });
+  expect((await draftOf(agent, branch)).uncarried).toEqual([expect.stringContaining('Raise the limit')]);
+  replaceIn(agent.file, 'modelCalls: 1', 'modelCalls: 2');
+  expect((await saveAndTry(agent, branch)).result.status).toBe('passed');
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { givenIn, withContext } from '../../src/conversation/given-context';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';
@@ -64,6 +65,29 @@ test('the command line says which values a branch keeps, and diff shows one that
   replaceIn(file, 'user: mia', 'user: eva');
   const other = (await spotter('run', 'Who', '--json')).json.branch;
   expect((await spotter('diff', branch, other, '--json')).json.agentFile).toMatchObject([
-    { part: 'context', diff: expect.stringMatching(/^- ?user: tom\n\+ ?user: eva$/) },
+    { part: 'context', diff: expect.stringMatching(/^- ?token: \(not stored\)\n- ?user: tom\n\+ ?user: eva$/) },
   ]);
+});
+
+test('an approval that is given as another user is authorized again', async () => {
+  const authorize = { sql: "SELECT 1 WHERE $user = 'mia'" };
+  const { server, ask, answer, rows } = await openLab({
+    tools: [{ name: 'sign', authorize, sql: 'INSERT INTO notes (body) VALUES ($user)' }],
+  });
+  server.reply({ calls: [{ name: 'sign' }] }, done);
+  const { branch } = await ask('Sign');
+  expect(outcomes(await answer(branch, { action: 'approve' }, asTom))).toEqual(['unauthorized']);
+  expect(await rows(branch, 'notes')).toEqual([]);
+});
+
+test.for([
+  ['user', '507f1f77bcf86cd799439011', true],
+  ['user', 'acme-production-eu-west-1', true],
+  ['max_tokens', '500', true],
+  ['pin', '1234', false],
+  ['user', 'Bearer abc', false],
+  ['url', 'postgres://ana:pass@localhost/shop', false],
+] as const)('%s = %s is stored: %s', ([name, value, isStored]) => {
+  const { setup } = withContext({ setup: {}, context: {} }, { [name]: value });
+  expect(givenIn(setup)).toEqual({ [name]: isStored ? value : null });
 });

@@ -49,7 +49,7 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
     data: data ? { file: data.file, bytes: data.bytes, tables: data.tables } : null,
     uncarried,
     notes,
-    warnings: [secretWarning(draft) ?? []].flat(),
+    warnings: [secretWarning(entry) ?? []].flat(),
   };
   const mustAsk = canAsk() && !flags.approve;
   if (flags.dryRun || (mustAsk && !/^y/i.test((await askLine('Save it? [y/N] ')) ?? ''))) {
@@ -83,6 +83,6 @@ function show(draft: Draft, say: typeof print): void {
   for (const note of notes) say(note, 'plain');
   if (uncarried.length > 0) say(['No recording can be saved.', ...uncarried].join('\n  '), 'warning');
   if (outside.length > 0) say(outsideWarning(outside), 'warning');
-  const aboutSecrets = secretWarning(draft);
+  const aboutSecrets = secretWarning(entry);
   if (aboutSecrets) say(aboutSecrets, 'warning');
 }

@@ -38,8 +38,7 @@ function printComparison(view: ComparisonView, data: RowsView): void {
   print(view.verdict);
 
   heading('Agent file (- A, + B)');
-  if (view.agentFile.length === 0)
-    print('  Both ran with the same prompt, model, limits, context values and tools.', 'plain');
+  if (view.agentFile.length === 0) print('  Both ran with the same prompt, model, limits and tools.', 'plain');
   printDiffs(view.agentFile);
 
   heading('Steps');

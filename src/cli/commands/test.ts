@@ -57,7 +57,11 @@ export function addTestCommand(): void {
     .option('--record', 'ask the model, and renew the recordings')
     .option('--repeat <n>', 'run each case this many times, for a pass rate', wholeNumber(maxRepeat))
     .option('--model <provider[:id]>', "use this model in place of the file's (repeatable)", collect)
-    .option('--concurrency <n>', `runs at a time (default: ${defaultConcurrency})`, wholeNumber(64))
+    .option(
+      '--concurrency <n>',
+      `runs at a time (default: ${defaultConcurrency}, or 1 if a tool acts outside the database)`,
+      wholeNumber(64),
+    )
     .option('--case <name>', 'run only the cases whose name contains this (repeatable)', collect)
     .option('--shard <i/n>', 'run the i-th of n parts of the cases', shardOf)
     .option('--junit <file>', 'write a JUnit XML report')

@@ -28,7 +28,13 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
     ...change('prompt', t`Prompt`, ({ system }) => system),
     ...change('model', t`Model`, ({ model }) => sorted(model)),
     ...change('limits', t`Limits`, ({ limits }) => sorted(limits)),
-    ...change('context', t`Context values`, ({ context }) => sorted(context)),
+    ...change('context', t`Context values`, ({ context, given = [] }) =>
+      sorted(
+        context || given.length > 0
+          ? { ...Object.fromEntries(given.map((name) => [name, '(not stored)'])), ...context }
+          : undefined,
+      ),
+    ),
     ...change(
       'settings',
       t`Other settings`,

@@ -32,7 +32,7 @@ function viewOf(draft: Draft, name: string): DraftView {
     model: recording?.model,
     uncarried,
     caution:
-      [outside.length > 0 && outsideWarning(outside), secretWarning(draft)].filter(Boolean).join(' ') || undefined,
+      [outside.length > 0 && outsideWarning(outside), secretWarning(entry)].filter(Boolean).join(' ') || undefined,
     notes,
   };
 }

@@ -67,9 +67,7 @@ export function ComparePage(): JSX.Element | null {
       </Banner>
 
       <h2>{t`Agent file`}</h2>
-      {view.agentFile.length === 0 && (
-        <p class="muted">{t`Both ran with the same prompt, model, limits, context values and tools.`}</p>
-      )}
+      {view.agentFile.length === 0 && <p class="muted">{t`Both ran with the same prompt, model, limits and tools.`}</p>}
       {view.agentFile.map((change, at) => (
         <DiffBlock key={at} {...change} />
       ))}
