@@ -3,14 +3,15 @@ import type { EventBody } from '../../core/events';
 import { BadFile } from '../../core/problems';
 import { inSlices } from '../../threads/slices';
 import { WorkerClient } from '../../threads/worker-client';
+import type { HistorySource } from './history-source';
 import type { History } from './read-history';
 import type { ImportApi } from './worker';
 
 /** `readHistory` for the editor, whose thread a long text would hold for most of a second. */
-export async function readHistoryInWorker(dist: string, text: string, file: string): Promise<History> {
+export async function readHistoryInWorker(dist: string, source: HistorySource, file: string): Promise<History> {
   const worker = new WorkerClient<ImportApi>(join(dist, 'import-worker.js'));
   try {
-    const answer = await worker.ask('read', { text, file });
+    const answer = await worker.ask('read', { source, file });
     if ('problems' in answer) throw new BadFile(answer.problems);
     return { ...answer, events: await inSlices(parseEach(answer.events)) };
   } finally {

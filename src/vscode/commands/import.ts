@@ -3,12 +3,10 @@ import type { Report } from '../../conversation/views/report';
 import { counted, t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
 import { BadFile, type Problem } from '../../core/problems';
+import { type HistorySource, textOfSource } from '../../exchange/import/history-source';
 import { importHistory } from '../../exchange/import/import-history';
-import { maxImportBytes } from '../../exchange/import/limits';
 import type { History } from '../../exchange/import/read-history';
 import { readHistoryInWorker } from '../../exchange/import/read-in-worker';
-import { readTextFile } from '../../files/text-file';
-import { ownTurn } from '../../threads/slices';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
@@ -17,9 +15,9 @@ import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { pickAgent } from './targets';
 
-/** Text to import, and the document that it is the whole of, if any. */
+/** What to import, and the document that it is the whole of, if any. */
 interface Source {
-  text: string;
+  from: HistorySource;
   uri?: vscode.Uri;
 }
 
@@ -31,7 +29,7 @@ export function importCommands(workbench: Workbench): Commands {
     vscode.workspace.onDidCloseTextDocument(({ uri }) => diagnostics.delete(uri)),
   );
 
-  const explain = async ({ text, uri }: Source, problems: Problem[]): Promise<void> => {
+  const explain = async ({ from, uri }: Source, problems: Problem[]): Promise<void> => {
     const first = problems[0]?.message ?? '';
     const message = t`Nothing was imported: ${counted(problems.length, 'problem')}. ${first}`;
     void vscode.window.showErrorMessage(withoutLinks(message), t`OK`);
@@ -39,7 +37,7 @@ export function importCommands(workbench: Workbench): Commands {
     if (problems.length === 1 && problems[0]?.line === 1 && problems[0].column === 1) return;
     const document = await (uri
       ? vscode.workspace.openTextDocument(uri)
-      : vscode.workspace.openTextDocument({ content: text, language: 'plaintext' }));
+      : vscode.workspace.openTextDocument({ content: await textOfSource(from), language: 'plaintext' }));
     const found = problems.map((problem) =>
       Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' }),
     );
@@ -53,9 +51,7 @@ export function importCommands(workbench: Workbench): Commands {
   const read = async (source: Source): Promise<History | undefined> => {
     if (source.uri) diagnostics.delete(source.uri);
     try {
-      // Decoding a long text and copying it to the worker would add up to one block.
-      await ownTurn();
-      return await withProgress(() => readHistoryInWorker(context.asAbsolutePath('dist'), source.text, ''));
+      return await withProgress(() => readHistoryInWorker(context.asAbsolutePath('dist'), source.from, ''));
     } catch (error) {
       if (!(error instanceof BadFile)) throw error;
       await explain(source, error.problems);
@@ -78,7 +74,7 @@ export function importCommands(workbench: Workbench): Commands {
     /** Resolves to what `spotter import --json` prints. A menu may pass a tree's item, which names no file. */
     async importConversation(file?: unknown) {
       const uri = typeof file === 'string' ? vscode.Uri.file(file) : file;
-      const source = await (uri instanceof vscode.Uri ? fileSource(uri) : pickSource());
+      const source = uri instanceof vscode.Uri ? fileSource(uri) : await pickSource();
       const history = source && (await read(source));
       const agent = history && (await pickAgent(undefined, workbench));
       return history && agent && record(agent, history);
@@ -91,11 +87,11 @@ function withProgress<T>(task: () => Promise<T>): Thenable<T> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, task);
 }
 
-async function fileSource(uri: vscode.Uri): Promise<Source> {
+function fileSource(uri: vscode.Uri): Source {
   const edited = vscode.workspace.textDocuments.find(
     (document) => document.uri.toString() === uri.toString() && (document.isDirty || uri.scheme !== 'file'),
   );
-  return { uri, text: edited?.getText() ?? (await readTextFile(uri.fsPath, t`history`, maxImportBytes)) };
+  return { uri, from: edited ? { text: edited.getText() } : { path: uri.fsPath } };
 }
 
 async function chooseFile(): Promise<Source | undefined> {
@@ -106,7 +102,10 @@ async function chooseFile(): Promise<Source | undefined> {
 async function pickSource(): Promise<Source | undefined> {
   type Item = vscode.QuickPickItem & { read(): Promise<Source | undefined> };
   const items: Item[] = [
-    { label: `$(clippy) ${t`The clipboard`}`, read: async () => ({ text: await vscode.env.clipboard.readText() }) },
+    {
+      label: `$(clippy) ${t`The clipboard`}`,
+      read: async () => ({ from: { text: await vscode.env.clipboard.readText() } }),
+    },
     { label: `$(folder-opened) ${t`A file…`}`, read: chooseFile },
   ];
   // With the chat in front there is no active editor, and the one beside it is meant.
@@ -116,11 +115,11 @@ async function pickSource(): Promise<Source | undefined> {
   if (editor) {
     const { document, selection } = editor;
     const description = vscode.workspace.asRelativePath(document.uri);
-    const whole = { text: document.getText(), uri: document.uri };
+    const whole = { from: { text: document.getText() }, uri: document.uri };
     items.unshift({ label: `$(edit) ${t`The editor's text`}`, description, read: async () => whole });
     const text = document.getText(selection);
     if (/\brole\b/.test(text)) {
-      items.unshift({ label: `$(selection) ${t`The selection`}`, description, read: async () => ({ text }) });
+      items.unshift({ label: `$(selection) ${t`The selection`}`, description, read: async () => ({ from: { text } }) });
     }
   }
   const placeHolder = t`Converse, Strands or OpenAI messages, as JSON or as Python prints them`;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { factsText } from '../../../src/conversation/provenance/wording';
+import { UserError } from '../../../src/core/errors';
 import { BadFile } from '../../../src/core/problems';
 import { importHistory } from '../../../src/exchange/import/import-history';
 import { readHistoryInWorker } from '../../../src/exchange/import/read-in-worker';
@@ -169,7 +170,7 @@ test('spotter import prints what show does, and leaves nothing behind for a brok
 });
 
 test("the editor's worker reads a history, and refuses a broken one, just as the command line does", async () => {
-  const inWorker = (source: unknown) => readHistoryInWorker(dist, JSON.stringify(source), 'h.txt');
+  const inWorker = (source: unknown) => readHistoryInWorker(dist, { text: JSON.stringify(source) }, 'h.txt');
   const odd = [user('Hola'), calls(use('a', JSON.parse('{"__proto__": "\\ud83d"}'))), answers(result('a'))];
   for (const source of [oneTurn, openAiTurn, odd]) expect(await inWorker(source)).toEqual(read(source));
   const broken = [user('Hola'), calls(use('a')), answers(result('b'))];
@@ -178,4 +179,13 @@ test("the editor's worker reads a history, and refuses a broken one, just as the
   );
   expect(there).toBeInstanceOf(BadFile);
   expect(there.problems).toEqual(here.problems);
+});
+
+test("the editor's worker reads a saved file itself, and says when there is none", async () => {
+  const path = join(scratchFolder(), 'conversación 1.json');
+  const missing = await readHistoryInWorker(dist, { path }, '').catch((error) => error);
+  expect(missing).toBeInstanceOf(UserError);
+  expect(missing.message).toBe(`The history ${path} does not exist. Check the path.`);
+  writeFileSync(path, `\ufeff${JSON.stringify(oneTurn, null, 2).replaceAll('\n', '\r\n')}`, 'utf16le');
+  expect(await readHistoryInWorker(dist, { path }, '')).toEqual(read(oneTurn));
 });
