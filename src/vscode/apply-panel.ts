@@ -7,6 +7,7 @@ import { counted, t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
 import type { ApplyRequest, ApplyUpdate } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
+import { showSaveDialog } from './prompts';
 import { WebPage } from './web-page';
 
 const maxRowsPerTable = 1000;
@@ -60,7 +61,7 @@ export class ApplyPanel {
 export async function saveBranchAs(agent: AgentHandle, branch: string): Promise<void> {
   const { name, ext } = parse((await agent.checked()).agent?.database?.path ?? `${agent.name}.db`);
   const defaultUri = vscode.Uri.file(join(dirname(agent.file), `${name}-${branch}${ext}`));
-  const target = await vscode.window.showSaveDialog({ title: t`Save the branch as a new database`, defaultUri });
+  const target = await showSaveDialog({ title: t`Save the branch as a new database`, defaultUri });
   if (!target) return;
   await agent.controller.saveAs(branch, target.fsPath);
   void vscode.window.showInformationMessage(withoutLinks(t`Saved ${target.fsPath}.`));

@@ -6,6 +6,7 @@ import { t } from '../core/l10n';
 import { textOf } from '../core/messages';
 import { localTime, summarize } from '../core/text';
 import type { AgentHandle } from './agent-handle';
+import { showQuickPick } from './prompts';
 
 /** Asks which branch to set beside this one. */
 export async function pickBranch({ controller }: AgentHandle, branch: string): Promise<Candidate | undefined> {
@@ -27,8 +28,7 @@ export async function pickBranch({ controller }: AgentHandle, branch: string): P
     { ...itemOf(candidate), candidate },
   ]);
   const title = t`Compare branch ${tree.branches.indexOf(branch) + 1} of “${summarize(tree.title, 50)}” with`;
-  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true, matchOnDetail: true }))
-    ?.candidate;
+  return (await showQuickPick(items, { title, matchOnDescription: true, matchOnDetail: true }))?.candidate;
 }
 
 function itemOf({ tree, branch, group }: Candidate): vscode.QuickPickItem {

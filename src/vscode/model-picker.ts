@@ -10,6 +10,7 @@ import { askBedrockModel } from './models/bedrock-steps';
 import { testConnection } from './models/connection-test';
 import { askEndpointModel, askToForget } from './models/endpoint-steps';
 import { ModelServices } from './models/model-services';
+import { showOpenDialog, showQuickPick } from './prompts';
 
 /** Null is the agent file's own model; undefined means that none was chosen. */
 type Picked = ModelChoice | null | undefined;
@@ -24,7 +25,7 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Prom
     title: t`Model for ${agent.name}`,
     placeHolder: t`The choice is remembered. The agent file is not changed.`,
   };
-  const choice = given ?? (await (await vscode.window.showQuickPick(itemsFor(agent), options))?.pick?.());
+  const choice = given ?? (await (await showQuickPick(itemsFor(agent), options))?.pick?.());
   if (choice === undefined) return false;
   await readyModelIfAgreed(agent, choice ?? undefined);
   await agent.choose(choice);
@@ -116,6 +117,6 @@ async function testModelInUse(agent: AgentHandle): Promise<void> {
 
 async function askGgufFile(): Promise<ModelChoice | undefined> {
   const kind = t`GGUF model`;
-  const [file] = (await vscode.window.showOpenDialog({ title: t`Local model`, filters: { [kind]: ['gguf'] } })) ?? [];
+  const [file] = (await showOpenDialog({ title: t`Local model`, filters: { [kind]: ['gguf'] } })) ?? [];
   return file && { provider: 'local', id: file.fsPath };
 }

@@ -9,6 +9,7 @@ import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { formatProblem } from '../../core/problems';
 import { readyModelIfAgreed } from '../model-download';
+import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
 import { locationOf, messagesOf, outputLine, problemMessage } from './case-messages';
@@ -176,7 +177,7 @@ export class CaseRuns implements vscode.Disposable {
 
   private async askRepeat(): Promise<void> {
     const { workspaceState } = this.workbench.context;
-    const answer = await vscode.window.showInputBox({
+    const answer = await showInputBox({
       title: t`Runs of each case in a live test`,
       prompt: t`With more than one, each case shows its pass rate. Each run asks the model.`,
       value: `${workspaceState.get(repeatKey, 1)}`,

@@ -7,6 +7,7 @@ import type { Started } from '../actions';
 import { openAgentFile } from '../agent-document';
 import { saveBranchAs } from '../apply-panel';
 import { chooseModel } from '../model-picker';
+import { showInputBox } from '../prompts';
 import { readReport } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -43,7 +44,7 @@ export function conversationCommands(workbench: Workbench): Commands {
       chat.show({ takeFocus: true });
     },
     async ask(question?: string) {
-      const text = question ?? (await vscode.window.showInputBox({ title: t`Ask ${actions.agent().name}` }));
+      const text = question ?? (await showInputBox({ title: t`Ask ${actions.agent().name}` }));
       if (!text) return undefined;
       chat.show({ takeFocus: false });
       return reported(actions.ask(text), workbench);
@@ -80,7 +81,7 @@ export function conversationCommands(workbench: Workbench): Commands {
     async renameConversation(target: Target) {
       const { agent, id, title } = await conversationFor(target);
       const validateInput = (text: string): string | undefined => (text.trim() ? undefined : t`Give it a name.`);
-      const name = await vscode.window.showInputBox({
+      const name = await showInputBox({
         title: t`Rename conversation`,
         value: summarize(title, 200),
         validateInput,

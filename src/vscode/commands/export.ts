@@ -8,6 +8,7 @@ import { counted, t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
 import { type Exported, type ExportRequest, exportAgent, type Format, formats } from '../../exchange/export/export';
 import type { AgentHandle } from '../agent-handle';
+import { showQuickPick, showSaveDialog } from '../prompts';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { isMessageItem, nodeOf, pickAgent, type Target } from './targets';
@@ -63,7 +64,7 @@ function freePath(agent: AgentHandle, stem: string, ending = ''): vscode.Uri {
 }
 
 async function askForProject(agent: AgentHandle, { focus }: Workbench): Promise<ExportRequest | undefined> {
-  const choice = await vscode.window.showQuickPick<Choice>(
+  const choice = await showQuickPick<Choice>(
     [
       { label: 'Python', description: 'strands-agents', format: 'strands-python', suffix: 'python' },
       { label: 'TypeScript', description: '@strands-agents/sdk', format: 'strands-ts', suffix: 'typescript' },
@@ -72,7 +73,7 @@ async function askForProject(agent: AgentHandle, { focus }: Workbench): Promise<
   );
   const data = choice && (await askForData(agent, focus.agent === agent ? focus.branch : undefined));
   if (!choice || !data) return undefined;
-  const folder = await vscode.window.showSaveDialog({
+  const folder = await showSaveDialog({
     title: t`New folder for the project`,
     saveLabel: t`Export`,
     defaultUri: freePath(agent, `${agent.name}-${choice.suffix}`),
@@ -85,7 +86,7 @@ async function askForData(agent: AgentHandle, branch: string | undefined): Promi
   const log = branch ? await agent.controller.open(branch).catch(() => undefined) : undefined;
   const writes = log && branch ? stateOf(log, branch).data.writes.length : 0;
   if (writes === 0) return {};
-  return vscode.window.showQuickPick(
+  return showQuickPick(
     [
       { label: t`The database file`, description: t`As it is now`, branch: undefined },
       { label: t`This branch`, description: t`With the rows changed by ${counted(writes, 'step')}`, branch },
@@ -95,7 +96,7 @@ async function askForData(agent: AgentHandle, branch: string | undefined): Promi
 }
 
 async function askForFile(agent: AgentHandle, branch: string): Promise<ExportRequest | undefined> {
-  const choice = await vscode.window.showQuickPick<Choice>(
+  const choice = await showQuickPick<Choice>(
     [
       {
         label: 'agent.messages',
@@ -114,7 +115,7 @@ async function askForFile(agent: AgentHandle, branch: string): Promise<ExportReq
   );
   const file =
     choice &&
-    (await vscode.window.showSaveDialog({
+    (await showSaveDialog({
       title: t`New file for the branch`,
       saveLabel: t`Export`,
       defaultUri: freePath(agent, `${agent.name}-${branch}`, `.${choice.suffix}.json`),

@@ -10,6 +10,7 @@ import { readHistoryInWorker } from '../../exchange/import/read-in-worker';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
+import { showOpenDialog, showQuickPick } from '../prompts';
 import { readReport } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -95,7 +96,7 @@ function fileSource(uri: vscode.Uri): Source {
 }
 
 async function chooseFile(): Promise<Source | undefined> {
-  const [uri] = (await vscode.window.showOpenDialog({ title: t`Import a conversation`, openLabel: t`Import` })) ?? [];
+  const [uri] = (await showOpenDialog({ title: t`Import a conversation`, openLabel: t`Import` })) ?? [];
   return uri && fileSource(uri);
 }
 
@@ -123,5 +124,5 @@ async function pickSource(): Promise<Source | undefined> {
     }
   }
   const placeHolder = t`Converse, Strands or OpenAI messages, as JSON or as Python prints them`;
-  return (await vscode.window.showQuickPick(items, { title: t`Import a conversation`, placeHolder }))?.read();
+  return (await showQuickPick(items, { title: t`Import a conversation`, placeHolder }))?.read();
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
 import { withoutLinks } from '../../core/plain-text';
+import { noteCommandStart } from '../prompts';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
 
@@ -13,6 +14,7 @@ const prefix = 'spotter.';
 export function registerCommands(context: vscode.ExtensionContext, commands: Promise<Commands>): void {
   const register = (name: string): void => {
     const run = async (...parameters: unknown[]): Promise<unknown> => {
+      noteCommandStart();
       try {
         const command = (await commands)[name];
         if (!command) throw new Error(`The command ${name} has no code.`);

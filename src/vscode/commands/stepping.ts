@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { listConversations } from '../../conversation/conversations';
 import { stalenessOf } from '../../conversation/views/staleness';
 import { callsIn } from '../../conversation/views/story';
@@ -10,6 +9,7 @@ import { withoutLinks } from '../../core/plain-text';
 import { saveAgentFile } from '../agent-document';
 import type { Shown } from '../focus';
 import { chooseModel } from '../model-picker';
+import { showInputBox } from '../prompts';
 import type { Workbench } from '../workbench';
 import { reported } from './conversations';
 import type { Commands } from './register';
@@ -17,7 +17,7 @@ import { agentOf, isMessageItem, nodeOf, type Target } from './targets';
 
 /** A one-line editor for a call's arguments, checked as they are typed. `event` is the call's stop or step. */
 function askArguments({ actions }: Workbench, event: string, call: Call): Thenable<string | undefined> {
-  return vscode.window.showInputBox({
+  return showInputBox({
     title: t`Arguments for ${call.name}`,
     value: call.broken?.json ?? JSON.stringify(call.input),
     validateInput: (json) =>
@@ -59,7 +59,7 @@ export function steppingCommands(workbench: Workbench): Commands {
       const stop = await stopFor(target);
       const reason =
         stop &&
-        (await vscode.window.showInputBox({
+        (await showInputBox({
           title: t`Deny this call`,
           prompt: t`The reason, which the model is told`,
         }));

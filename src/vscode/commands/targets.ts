@@ -4,6 +4,7 @@ import { t } from '../../core/l10n';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
 import type { MessageItem } from '../messages-tree';
+import { showQuickPick } from '../prompts';
 import type { ToolItem } from '../tools-tree';
 import type { Workbench } from '../workbench';
 
@@ -27,7 +28,7 @@ export async function pickAgent(target: Target, workbench: Workbench): Promise<A
   const { all } = workbench.agents;
   if (target || (document && isAgentDocument(document)) || all.length < 2) return agentOf(target, workbench);
   const items = all.map((agent) => ({ label: agent.name, description: agent.place, agent }));
-  return (await vscode.window.showQuickPick(items, { title: t`Agent` }))?.agent;
+  return (await showQuickPick(items, { title: t`Agent` }))?.agent;
 }
 
 /** The node that a command is about, whose branch comes into focus. With no target, the selected place. */

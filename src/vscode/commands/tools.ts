@@ -5,6 +5,7 @@ import { t } from '../../core/l10n';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { sourceOf } from '../agent-source';
+import { showQuickPick } from '../prompts';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { agentOf, isMessageItem, type Target } from './targets';
@@ -14,7 +15,7 @@ async function toolOf(target: Target, agent: AgentHandle): Promise<string | unde
   const named = isMessageItem(target) ? target.node.tool : target && 'tool' in target ? target.tool.name : undefined;
   if (named) return named;
   const names = (await agent.controller.agent()).setup.tools.map((tool) => tool.name);
-  return vscode.window.showQuickPick(names, { title: t`Tool` });
+  return showQuickPick(names, { title: t`Tool` });
 }
 
 export function toolCommands(workbench: Workbench): Commands {
@@ -43,12 +44,9 @@ export function toolCommands(workbench: Workbench): Commands {
     }),
     async addTool(target: Target) {
       const agent = agentOf(target, workbench);
-      const picked = await vscode.window.showQuickPick(
-        [...toolSnippets((await agent.checked()).tables ?? []), ...sourceSnippets],
-        {
-          title: t`Add a tool`,
-        },
-      );
+      const picked = await showQuickPick([...toolSnippets((await agent.checked()).tables ?? []), ...sourceSnippets], {
+        title: t`Add a tool`,
+      });
       if (!picked) return;
       const editor = await openAgentFile(agent, chat.otherColumn);
       const { start, end, text } = newToolEdit(sourceOf(editor.document), picked.tool);

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
+import { showInputBox } from '../prompts';
 import type { EndpointStore } from './endpoint-store';
 
 /** Asks about an address that an agent file names. Rejects unless the user accepts it. */
@@ -30,7 +31,7 @@ export async function askToAccept(endpoints: EndpointStore, address: string, age
 export async function askKeyAndAccept(endpoints: EndpointStore, address: string, title: string): Promise<boolean> {
   const hasKey = (await endpoints.accepted(address))?.key !== undefined;
   const warning = isInTheClear(address) ? ` ${t`It is not https, so none of this is encrypted.`}` : '';
-  const key = await vscode.window.showInputBox({
+  const key = await showInputBox({
     title,
     prompt: withoutLinks(
       t`${address} will be sent this key, the system prompt, the tool definitions, your questions and every tool's result.` +

@@ -5,6 +5,7 @@ import { t } from '../../core/l10n';
 import type { ModelChoice } from '../../core/model-names';
 import { environmentAddress, openAiAddress } from '../../providers/openai/endpoint';
 import type { AgentHandle } from '../agent-handle';
+import { showInputBox, showQuickPick } from '../prompts';
 import { askKeyAndAccept } from './endpoint-consent';
 import type { EndpointStore } from './endpoint-store';
 import { pickOrType, rowsOf, type Suggestions } from './pick-or-type';
@@ -32,7 +33,7 @@ export async function askEndpointModel(agent: AgentHandle, endpoints: EndpointSt
 }
 
 export async function askToForget(endpoints: EndpointStore): Promise<void> {
-  const address = await vscode.window.showQuickPick(endpoints.addresses, {
+  const address = await showQuickPick(endpoints.addresses, {
     title: t`Forget an endpoint`,
     placeHolder: t`Its key is deleted, and nothing is sent to it until you accept it again.`,
   });
@@ -52,9 +53,9 @@ async function askAddress(accepted: string[]): Promise<string | undefined> {
     ...presets.map((preset) => ({ ...preset, description: preset.address })),
     { label: t`Another address…` },
   ];
-  const row = await vscode.window.showQuickPick(rows, { title, matchOnDescription: true, ignoreFocusOut: true });
+  const row = await showQuickPick(rows, { title, matchOnDescription: true, ignoreFocusOut: true });
   if (!row || row.address) return row?.address;
-  const typed = await vscode.window.showInputBox({
+  const typed = await showInputBox({
     title,
     prompt: t`The address that ends before /chat/completions`,
     placeHolder: 'https://gateway.example.com/v1',
