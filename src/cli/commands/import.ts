@@ -2,10 +2,10 @@ import type { OpenAgent } from '../../compose';
 import { reportOf } from '../../conversation/views/report';
 import { UserError } from '../../core/errors';
 import { count } from '../../core/text';
+import { textOfSource } from '../../exchange/import/history-source';
 import { importHistory } from '../../exchange/import/import-history';
 import { maxImportBytes } from '../../exchange/import/limits';
 import { readHistory } from '../../exchange/import/read-history';
-import { readTextFile } from '../../files/text-file';
 import type { Flags } from '../options';
 import { agentCommand, jsonFlag, withAgent } from '../program';
 import { standardInput } from '../standard-input';
@@ -20,9 +20,7 @@ export function addImportCommand(): void {
 
 async function importFile({ controller }: OpenAgent, file: string, flags: Flags): Promise<number> {
   const history =
-    file === '-'
-      ? readHistory(await pipedHistory(), '<stdin>')
-      : readHistory(await readTextFile(file, 'history', maxImportBytes), file);
+    file === '-' ? readHistory(await pipedHistory(), '<stdin>') : readHistory(await textOfSource({ path: file }), file);
   const { branch, notes } = await importHistory(controller, history);
   if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
   else print(`Imported ${count(history.messages, 'message')} as branch ${branch}.`);
