@@ -45,6 +45,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   private readonly revealed = new Set<string>();
   private lastSelected: string | undefined;
   private lastStop: string | undefined;
+  private drawn: Pick<Focus, 'agent' | 'branch'> | undefined;
   private wanted: 'nothing' | 'if visible' | 'always' = 'nothing';
   private readonly refresh = coalesce(40, () => this.redraw());
 
@@ -65,6 +66,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       }),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
       focus.onDidMove((origin) => {
+        // A click within a branch changes no row, and VS Code can end a redraw by taking the keyboard back.
+        if (origin === 'tree' && this.drawn?.agent === focus.agent && this.drawn?.branch === focus.branch) return;
         // The debugger's views are in the same sidebar, and must not be covered.
         if (origin !== 'tree') this.wanted = focus.key && origin !== 'debugger' ? 'always' : 'if visible';
         this.refresh();
@@ -183,6 +186,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
 
   /** Follows the selection of the other views, and goes to each new stop. */
   private async redraw(): Promise<void> {
+    this.drawn = { agent: this.focus.agent, branch: this.focus.branch };
     this.changed.fire();
     const { wanted } = this;
     this.wanted = 'nothing';

@@ -23,6 +23,8 @@ export function useEditor({ prepare, account = true, env, ...options }: Options 
   const suite = {} as { model: BedrockServer; server: CodeServer; editor: Workbench; folder: string };
   beforeEach(({ skip }) => skip(noCodeServer !== undefined, noCodeServer));
   if (noCodeServer) return suite;
+  let failed: string | undefined;
+  beforeEach(({ skip }) => skip(failed !== undefined, `goes on from "${failed}", which failed`));
   beforeAll(async () => {
     suite.model = await startBedrockServer();
     const { AWS_ACCESS_KEY_ID: _id, AWS_SECRET_ACCESS_KEY: _key, ...anonymous } = suite.model.env;
@@ -35,8 +37,10 @@ export function useEditor({ prepare, account = true, env, ...options }: Options 
     suite.editor = await Workbench.open(suite.server, suite.folder);
   });
   afterEach(async ({ task }) => {
-    if (task.result?.state === 'fail')
+    if (task.result?.state === 'fail') {
+      failed = task.name;
       await suite.editor.screenshot(`failed ${task.name.replace(/\W+/g, ' ').slice(0, 40)}`);
+    }
     expect(suite.model.refusals).toEqual([]);
   });
   afterAll(async () => {

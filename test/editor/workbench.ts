@@ -68,8 +68,24 @@ export class Workbench {
 
   async ask(question: string) {
     const box = (await this.frame('chat')).getByRole('textbox', { name: 'Question' });
-    await box.fill(question);
+    await this.typeInto(box, question);
     await box.press('Enter');
+  }
+
+  /** Types into a field of a page. A tree that ends a redraw takes the keyboard back, until it has seen it leave. */
+  async typeInto(field: Locator, text: string) {
+    const staysInPage = async () => {
+      const before = document.activeElement;
+      await new Promise((resolve) => setTimeout(resolve));
+      return before?.tagName === 'IFRAME' && document.activeElement === before;
+    };
+    await expect
+      .poll(async () => {
+        await field.focus();
+        return this.page.evaluate(staysInPage);
+      })
+      .toBe(true);
+    await field.fill(text);
   }
 
   pane(title: string) {
