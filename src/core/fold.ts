@@ -143,6 +143,8 @@ function applySetup(state: BranchState, setup: Setup): void {
   const isNewManager = !sameJson(state.setup?.conversationManager, setup.conversationManager);
   if (isNewManager || (isNewModel && state.firstVisible > 0)) state.summary = undefined;
   if (isNewModel) Object.assign(state, { firstVisible: 0, windowFull: false, oversized: new Set() });
+  // Another context may be another user, who has approved nothing.
+  if (!sameJson([state.setup?.context, state.setup?.given], [setup.context, setup.given])) state.trusted.clear();
   state.setup = setup;
 }
 

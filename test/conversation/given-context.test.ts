@@ -80,6 +80,19 @@ test('an approval that is given as another user is authorized again', async () =
   expect(await rows(branch, 'notes')).toEqual([]);
 });
 
+test('an approval for the conversation does not pass to another user', async () => {
+  const { server, ask, answer, rows } = await openLab({
+    tools: [{ name: 'sign', sql: 'INSERT INTO notes (body) VALUES ($user)' }],
+  });
+  const sign = { calls: [{ name: 'sign' }] };
+  server.reply(sign, done, sign, done, sign);
+  const { branch } = await ask('Sign');
+  await answer(branch, { action: 'approve', forConversation: true });
+  expect((await ask('Again', branch)).status).toBe('answered');
+  expect((await ask('Now as Tom', branch, asTom)).held).toBe('approval');
+  expect(await rows(branch, 'notes')).toEqual(['1|mia', '2|mia']);
+});
+
 test.for([
   ['user', '507f1f77bcf86cd799439011', true],
   ['user', 'acme-production-eu-west-1', true],
