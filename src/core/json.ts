@@ -15,6 +15,15 @@ export function sameJson(left: unknown, right: unknown): boolean {
   return left === right || JSON.stringify(left) === JSON.stringify(right);
 }
 
+/** Equal as JSON Schema has it: the order of keys does not count. */
+export function equalJson(left: unknown, right: unknown): boolean {
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, at) => equalJson(item, right[at]));
+  if (!isObject(left) || !isObject(right)) return left === right;
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((key) => equalJson(left[key], own(right, key)));
+}
+
 /** Whether arrays and objects nest deeper than the limit, found without recursing past it. */
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;

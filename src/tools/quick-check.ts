@@ -1,8 +1,7 @@
 /** ajv's own code for a plain schema, run on the calling thread: going to the worker costs more than the check. */
 import { compileFunction } from 'node:vm';
-import equal from 'ajv/dist/runtime/equal';
 import ucs2length from 'ajv/dist/runtime/ucs2length';
-import { isObject, type Json } from '../core/json';
+import { equalJson, isObject, type Json } from '../core/json';
 import { charactersIn } from '../core/size';
 
 /** True when the value is surely valid. The worker decides the rest, and words what is wrong. */
@@ -10,7 +9,10 @@ export type QuickCheck = (value: Json) => boolean;
 
 export const longestQuickText = 10_000;
 
-const helpers: Record<string, unknown> = { 'ajv/dist/runtime/equal': equal, 'ajv/dist/runtime/ucs2length': ucs2length };
+const helpers: Record<string, unknown> = {
+  'ajv/dist/runtime/equal': equalJson,
+  'ajv/dist/runtime/ucs2length': ucs2length,
+};
 const plainKeyword =
   /^(type|required|enum|const|m(in|ax)(imum|Length|Items)|exclusiveM(in|ax)imum|title|description|default|examples|\$schema)$/;
 

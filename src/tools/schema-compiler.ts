@@ -3,8 +3,12 @@ import Ajv2019 from 'ajv/dist/2019';
 import Ajv2020 from 'ajv/dist/2020';
 import standaloneCode from 'ajv/dist/standalone';
 import addFormats from 'ajv-formats';
-import type { JsonObject } from '../core/json';
+import { equalJson, type JsonObject } from '../core/json';
 import { isPlain, longestQuickText } from './quick-check';
+
+// ajv's own comparison takes a key named toString, valueOf or constructor for the method, and has no option to change.
+const comparison: { default: { code: string } } = require('ajv/dist/runtime/equal');
+comparison.default = Object.assign(equalJson, { code: comparison.default.code });
 
 const options: Options = {
   allErrors: true,

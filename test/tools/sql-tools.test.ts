@@ -56,6 +56,28 @@ describe('arguments', () => {
     expect((await call({ id: 1 })).outcome).toBe('ok');
   });
 
+  test.for(['toString', 'valueOf', 'constructor'])('are compared as plain JSON when a key is %s', async (key) => {
+    const value = { [key]: { a: 1 }, b: 2 };
+    const reordered = { b: 2, [key]: { a: 1 } };
+    const other = { ...value, [key]: 1 };
+    const rules = [
+      [{ enum: [value] }, reordered, other, 'x must be {'],
+      [{ const: value }, reordered, other, 'x must be {'],
+      [{ type: 'array', uniqueItems: true }, [value, other], [value, reordered], 'x must NOT have duplicate items'],
+    ];
+    for (const [x, valid, invalid, message] of rules) {
+      const call = tool({ input: takes({ x }), sql: 'SELECT :x' });
+      // The second call of each kind takes the quick check.
+      for (const _ of [1, 2]) {
+        expect((await call({ x: valid })).outcome).toBe('ok');
+        expect(await call({ x: invalid })).toMatchObject({
+          outcome: 'invalid_input',
+          text: expect.stringContaining(message),
+        });
+      }
+    }
+  });
+
   test.for([
     { $schema: 'https://json-schema.org/draft-07/schema' },
     { $schema: 'http://json-schema.org/draft-07/schema#' },
