@@ -49,9 +49,15 @@ export function t(parts: TemplateStringsArray, ...values: (string | number)[]): 
 }
 
 export function formatNumber(amount: number): string {
-  // The first use of Intl loads its data, which can take 90 ms, and most amounts need none of it.
-  if (Number.isInteger(amount) && Math.abs(amount) < 1000) return String(amount);
-  return amount.toLocaleString(currentLanguage().tag);
+  return formatNumberIn(currentLanguage().tag, amount);
+}
+
+/** The first use of Intl loads its data, which would block the editor, so whole numbers do without it. */
+export function formatNumberIn(tag: string, amount: number): string {
+  // Spanish leaves four digits ungrouped.
+  if (Number.isInteger(amount) && Math.abs(amount) < (tag === 'es' ? 10_000 : 1000)) return String(amount);
+  if (!Number.isSafeInteger(amount) || (tag !== 'en' && tag !== 'es')) return amount.toLocaleString(tag);
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, tag === 'es' ? '.' : ',');
 }
 
 /** An amount and its noun, for the user: `counted(2, 'row')` translates "{0} rows". */

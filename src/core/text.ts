@@ -1,3 +1,5 @@
+import { formatNumberIn } from './l10n';
+
 /** One line of at most `length` characters. */
 export function summarize(text: string, length: number): string {
   const characters = [
@@ -10,7 +12,7 @@ export function summarize(text: string, length: number): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+  return `${formatNumberIn('en', amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function formatDuration(ms: number): string {
@@ -28,4 +30,9 @@ export function localTime(at: string | undefined): string {
   const two = (part: number): string => String(part).padStart(2, '0');
   const day = `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())}`;
   return `${day} ${two(date.getHours())}:${two(date.getMinutes())}`;
+}
+
+/** Sorts ISO times, which need no language. `localeCompare` would load Intl, and block the editor. */
+export function byCodeUnit(one: string, other: string): number {
+  return one < other ? -1 : Number(one > other);
 }

@@ -1,5 +1,6 @@
 import type { EventTree } from '../../core/event-tree';
 import type { LogEvent } from '../../core/events';
+import { byCodeUnit } from '../../core/text';
 
 export interface Candidate {
   tree: EventTree;
@@ -29,7 +30,7 @@ export function candidatesFor(own: EventTree, branch: string, trees: EventTree[]
         return { tree, branch: other, group, rank: closeness[group], at: along.at(-1)?.at ?? '' } as const;
       }),
   );
-  return ranked.sort((a, b) => b.rank - a.rank || b.at.localeCompare(a.at));
+  return ranked.sort((a, b) => b.rank - a.rank || byCodeUnit(b.at, a.at));
 }
 
 /** Two branches with the older first, so that a comparison reads from before to after. */
