@@ -12,10 +12,14 @@ export function noteCommandStart(): void {
   settledAt = performance.now() + refocusMs;
 }
 
+export async function refocused(): Promise<void> {
+  const wait = settledAt - performance.now();
+  if (wait > 0) await sleep(wait);
+}
+
 function afterRefocus<Show extends (...parameters: never[]) => Thenable<unknown>>(show: Show): Show {
   const waiting = async (...parameters: never[]): Promise<unknown> => {
-    const wait = settledAt - performance.now();
-    if (wait > 0) await sleep(wait);
+    await refocused();
     return show(...parameters);
   };
   // The cast keeps each function's overloads.

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { t } from '../../core/l10n';
+import { refocused } from '../prompts';
 
 interface Question {
   title: string;
@@ -15,7 +16,8 @@ export interface Suggestions {
 }
 
 /** Resolves to the label of a suggestion or to what was typed, and to undefined when the user backs out. */
-export function pickOrType({ title, placeholder, suggestions }: Question): Promise<string | undefined> {
+export async function pickOrType({ title, placeholder, suggestions }: Question): Promise<string | undefined> {
+  await refocused();
   const pick = Object.assign(vscode.window.createQuickPick(), { title, placeholder, busy: true, ignoreFocusOut: true });
   let listed: vscode.QuickPickItem[] = [];
   let isOpen = true;
