@@ -102,6 +102,16 @@ export class AgentHandle {
     return { ...this.debugOptions, model, breakpoints: this.breakpoints, breaksAt };
   }
 
+  /** Returns the function that takes them away again. */
+  addDebugOptions(options: RunOptions): () => void {
+    this.debugOptions = options;
+    return () => {
+      if (this.debugOptions !== options) return;
+      this.debugOptions = undefined;
+      this.onChange();
+    };
+  }
+
   choose(model: ModelChoice | null): Promise<void> {
     return this.save({ model });
   }

@@ -10,6 +10,7 @@ import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText }
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
+import { own } from '../core/json';
 import { t } from '../core/l10n';
 import { pricesAsOf } from '../core/model-facts';
 import { modelLabel, shownModelLabel, withChoice } from '../core/model-names';
@@ -84,8 +85,17 @@ function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
     isUnsaved && t`The agent file has unsaved changes. They take effect when you save it.`,
     shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
     shown && damageNotice(shown.log),
-    shown && givenNotice(givenIn(setupAfter(shown.log.tree.path(shown.branch)))),
+    shown && contextNotice(shown),
   ].filter((notice) => typeof notice === 'string');
+}
+
+/** A secret is not stored, but the launch that gave it supplies it for as long as it runs. */
+function contextNotice({ agent, log, branch }: Shown): string | undefined {
+  const given = Object.entries(givenIn(setupAfter(log.tree.path(branch))));
+  const launched = agent.debugOptions?.context ?? {};
+  return givenNotice(
+    Object.fromEntries(given.filter(([name, value]) => value !== null || (own(launched, name) ?? null) === null)),
+  );
 }
 
 function modelState(

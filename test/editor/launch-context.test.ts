@@ -31,4 +31,12 @@ test("the chat names a launch's context values, and never a secret's", async () 
   const shown = await chat.locator('body').innerText();
   expect(shown).toContain('This branch has its own context: socio = "S002".');
   expect(shown).not.toContain('luis-own-key');
+  expect(shown).not.toContain('no value for token');
+});
+
+test('once the launch has ended, the chat says that its secret is gone', async () => {
+  const { editor } = suite;
+  await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
+  await (await editor.frame('chat')).getByText('This branch has no value for token.').waitFor();
+  await editor.screenshot('launch-ended');
 });

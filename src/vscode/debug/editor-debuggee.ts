@@ -20,12 +20,7 @@ export function editorDebuggee(agent: AgentHandle, { agents, focus, actions, cha
         for (const subscription of subscriptions) subscription.dispose();
       };
     },
-    addOptions(options) {
-      agent.debugOptions = options;
-      return () => {
-        if (agent.debugOptions === options) agent.debugOptions = undefined;
-      };
-    },
+    addOptions: (options) => agent.addDebugOptions(options),
     start(command, stepping) {
       focus.turnTo(agent);
       return actions.start(command, stepping);
