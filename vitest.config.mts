@@ -8,7 +8,8 @@ export default defineConfig({
     setupFiles: ['test/support/environment.ts'],
     // Most tests wait for a worker or a child process.
     maxWorkers: '100%',
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    // These catch a hang, not slowness: a test that shares two slow cores with the editor's can take over a minute.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });

@@ -23,9 +23,7 @@ const actions = fc.record({
   decisions: fc.tuple(decision, decision),
 });
 
-test('after any writes, denials, stops, reruns and reloads, each branch has the rows of its own steps', {
-  timeout: 300_000,
-}, async () => {
+test('after any writes, denials, stops, reruns and reloads, each branch has the rows of its own steps', async () => {
   const seen = new Set<string>();
   const property = fc.asyncProperty(
     schemas,

@@ -9,7 +9,7 @@ export default defineConfig({
     // Each file starts heavy processes of its own.
     fileParallelism: false,
     expect: { poll: { timeout: 30_000, interval: 100 } },
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });

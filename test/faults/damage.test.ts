@@ -36,7 +36,7 @@ async function drawn(path: string, text: string | Buffer) {
   return log;
 }
 
-test('whatever becomes of one value in a line, the rest opens', { timeout: 60_000 * effort }, async () => {
+test('whatever becomes of one value in a line, the rest opens', { timeout: 300_000 * effort }, async () => {
   const path = join(scratchFolder(), 'log');
   const damage = fc
     .integer({ min: 1, max: lines.length - 1 })
@@ -50,7 +50,7 @@ test('whatever becomes of one value in a line, the rest opens', { timeout: 60_00
   );
 });
 
-test('whatever becomes of one byte, at most two lines are lost', { timeout: 60_000 * effort }, async () => {
+test('whatever becomes of one byte, at most two lines are lost', { timeout: 300_000 * effort }, async () => {
   const path = join(scratchFolder(), 'log');
   const bytes = Buffer.from(stored);
   const place = fc.integer({ min: lines[0].length, max: bytes.length - 1 });

@@ -18,7 +18,7 @@ import { askR002, copyGym } from '../support/gym';
 import { mutations, soup, typos } from './inputs';
 import { effort, seeded } from './support';
 
-const slow = { timeout: 120_000 * effort };
+const slow = { timeout: 300_000 * effort };
 const example = (name: string) => readFileSync(join('resources', 'examples', 'gym', name), 'utf8');
 const spoilt = (text: string) =>
   fc.oneof(

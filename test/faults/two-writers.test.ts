@@ -69,7 +69,7 @@ for (let taken = 0; taken < ${150 * effort}; ) {
 }
 `;
 
-test('processes that find the same dead lock never both take it', { timeout: 120_000 * effort }, async () => {
+test('processes that find the same dead lock never both take it', { timeout: 300_000 * effort }, async () => {
   const program = join(scratchFolder(), 'contender.cjs');
   const cwd = dirname(program);
   const stdin = { contents: contender, resolveDir: process.cwd() };

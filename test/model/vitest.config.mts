@@ -9,7 +9,7 @@ export default defineConfig({
     setupFiles: ['test/support/environment.ts'],
     // One model already uses every core.
     fileParallelism: false,
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });
