@@ -9,6 +9,7 @@ import { UserError } from '../core/errors';
 import type { JsonObject } from '../core/json';
 import { t } from '../core/l10n';
 import { type Flaw, fileProblem, type Problem, type Schemas } from '../core/problems';
+import { byCodeUnit } from '../core/text';
 import { readTextFile } from '../files/text-file';
 import type { Case, CaseEntry } from './case';
 
@@ -110,7 +111,7 @@ export async function findCasesFiles(path: string): Promise<{ files: string[]; i
 async function filesBelow(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const files: string[] = [];
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+  for (const entry of entries.sort((a, b) => byCodeUnit(a.name, b.name))) {
     const path = join(folder, entry.name);
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
     if (entry.isDirectory()) files.push(...(await filesBelow(path)));

@@ -1,5 +1,5 @@
 import type { DatabaseSource, TableInfo } from './database';
-import type { JsonObject } from './json';
+import { type JsonObject, sameJson } from './json';
 import type { ModelSettings, ToolChoice, ToolSpec } from './model';
 import type { Problem } from './problems';
 import type { Effects, ToolSource } from './tool-host';
@@ -106,6 +106,11 @@ export interface CheckedAgent {
 
 export function findTool(setup: Setup | undefined, name: string): Tool | undefined {
   return setup?.tools.find((tool) => tool.name === name);
+}
+
+/** As far as the log can tell: a secret's value is not stored, only that one was given. */
+export function sameContext(one: Setup | undefined, other: Setup | undefined): boolean {
+  return sameJson([one?.context, one?.given], [other?.context, other?.given]);
 }
 
 export function specOf({ name, description, input }: ToolSpec): ToolSpec {

@@ -1,4 +1,4 @@
-import { findTool, type Setup } from './agent';
+import { findTool, sameContext } from './agent';
 import { awaitsApproval, type Call, type CallRecord, callOf, failedCheck } from './calls';
 import { denied, dispatch, recordOf } from './dispatch';
 import type { EventBody, Stop } from './events';
@@ -31,8 +31,9 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
   }
   if (stop.at === 'result') return { type: 'result', call: stop.call };
   // An approval is for the rows that were shown: if the tool or the context has changed since, it is previewed again.
-  const basisIn = (setup?: Setup): unknown => [findTool(setup, call.name), setup?.context, setup?.given];
-  const isAsShown = sameJson(basisIn(state.held?.setup), basisIn(ports.setup));
+  const shownUnder = state.held?.setup;
+  const isSameTool = sameJson(findTool(shownUnder, call.name), findTool(ports.setup, call.name));
+  const isAsShown = isSameTool && sameContext(shownUnder, ports.setup);
   if (stop.at === 'call' || answer.action !== 'approve' || !isAsShown) return run(state, call, ports);
   const record = stop.call.unrun ? await dispatchIn(state, call, ports, true) : stop.call;
   // Code that had to run before its rows were known has them approved now.

@@ -1,4 +1,4 @@
-import { findTool, type Setup, type Tool } from './agent';
+import { findTool, type Setup, sameContext, type Tool } from './agent';
 import { type Call, toolResultOf } from './calls';
 import type { DataState } from './database';
 import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
@@ -144,7 +144,7 @@ function applySetup(state: BranchState, setup: Setup): void {
   if (isNewManager || (isNewModel && state.firstVisible > 0)) state.summary = undefined;
   if (isNewModel) Object.assign(state, { firstVisible: 0, windowFull: false, oversized: new Set() });
   // Another context may be another user, who has approved nothing.
-  if (!sameJson([state.setup?.context, state.setup?.given], [setup.context, setup.given])) state.trusted.clear();
+  if (!sameContext(state.setup, setup)) state.trusted.clear();
   state.setup = setup;
 }
 

@@ -32,7 +32,7 @@ export function localTime(at: string | undefined): string {
   return `${day} ${two(date.getHours())}:${two(date.getMinutes())}`;
 }
 
-/** Sorts ISO times, which need no language. `localeCompare` would load Intl, and block the editor. */
+/** An order that is the same in every language. `localeCompare` would load Intl, and block the editor. */
 export function byCodeUnit(one: string, other: string): number {
   return one < other ? -1 : Number(one > other);
 }

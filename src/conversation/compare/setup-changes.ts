@@ -1,6 +1,7 @@
 import type { Setup } from '../../core/agent';
 import { isObject, sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
+import { byCodeUnit } from '../../core/text';
 import { type DiffLine, diffLineText, diffTexts } from '../text-diff';
 
 export interface SetupChange {
@@ -58,7 +59,7 @@ export function reportedChange({ part, tool, lines }: SetupChange): { part: stri
 }
 
 function sorted(record: object | undefined): object | undefined {
-  return record && Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return record && Object.fromEntries(Object.entries(record).sort(([a], [b]) => byCodeUnit(a, b)));
 }
 
 /** In the manner of YAML, with long texts as their own lines, so that a diff falls on what was edited. */

@@ -4,6 +4,7 @@ import type { Reply } from '../../core/events';
 import { isObject, type Json } from '../../core/json';
 import { t } from '../../core/l10n';
 import { shownModelLabel } from '../../core/model-names';
+import { byCodeUnit } from '../../core/text';
 
 /** Who made a reply: a model, a script, the user, or nobody that Spotter saw. */
 export function madeBy({ author }: Reply, setup: Setup | undefined): string {
@@ -15,7 +16,7 @@ export function madeBy({ author }: Reply, setup: Setup | undefined): string {
 export function argumentsText({ input, broken }: Pick<Call, 'input' | 'broken'>): string {
   if (broken) return broken.json;
   return JSON.stringify(input, (_key, value: Json) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => byCodeUnit(a, b))) : value,
   );
 }
 
