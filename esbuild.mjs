@@ -20,6 +20,8 @@ const nodeBundles = {
   'import-worker': 'src/exchange/import/worker.ts',
   'local-model': 'src/providers/local/child.ts',
   'module-runner': 'src/tools/module/child/main.ts',
+  openai: 'src/providers/openai/sdk.ts',
+  anthropic: 'src/providers/anthropic/sdk.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/exchange/mcp/server.ts',
 };

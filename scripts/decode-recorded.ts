@@ -12,7 +12,8 @@ import { messageOf } from '../src/core/errors';
 import { type Json, own } from '../src/core/json';
 import type { FailureKind, ModelOutcome, ModelRequest, ModelSettings } from '../src/core/model';
 import { BedrockProvider } from '../src/providers/bedrock/provider';
-import { OpenAiProvider } from '../src/providers/openai/provider';
+import { HttpProvider } from '../src/providers/http/provider';
+import { openAi } from '../src/providers/openai/service';
 import { startBedrockServer } from '../test/support/bedrock-server';
 import { startOpenAiServer } from '../test/support/openai-server';
 
@@ -69,9 +70,9 @@ async function replayBedrock({ api, status, headers, body_base64 }: Recording, d
   }
 }
 
-async function replayOpenAi({ status, headers, body_base64 }: Recording): Promise<ModelOutcome> {
+async function replayOpenAi({ status, headers, body_base64 }: Recording, dist: string): Promise<ModelOutcome> {
   const server = await startOpenAiServer();
-  const provider = new OpenAiProvider();
+  const provider = new HttpProvider(openAi, { dist });
   const model: ModelSettings = { provider: 'openai', id: 'recorded' };
   Object.assign(process.env, server.env);
   server.reply({ raw: { status, headers, body: Buffer.from(body_base64, 'base64') } });

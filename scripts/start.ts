@@ -9,7 +9,7 @@ import { messageOf } from '../src/core/errors';
 import { choiceText } from '../src/core/model-names';
 import { createExample } from '../src/new-agents';
 import { findEditor, runToEnd } from './start/editors';
-import { modelForEditor, modelForTerminal, questionFor } from './start/model';
+import { modelForTerminal, questionFor } from './start/model';
 import { root } from './vsix';
 
 const host: Host = { kind: 'cli', root };
@@ -27,7 +27,8 @@ async function main(): Promise<number> {
   const agent = openAgent(agentFile, host);
   const decide = async (): Promise<{ model?: string; question: string }> => {
     const given = values.model === undefined ? undefined : modelChoiceOf(values.model);
-    const choice = given ?? (await (editor ? modelForEditor(agent) : modelForTerminal(agent, asked !== '')));
+    // In an editor, the chat offers the models.
+    const choice = given ?? (editor ? undefined : await modelForTerminal(agent, asked !== ''));
     return {
       model: choice && choiceText(choice),
       question: asked && !given ? await questionFor(agent, choice, asked) : asked,

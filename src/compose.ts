@@ -11,13 +11,17 @@ import type { Agent, CheckedAgent } from './core/agent';
 import type { DatabaseSource, DataState } from './core/database';
 import type { Endpoints } from './core/endpoints';
 import type { ModelSettings, Provider } from './core/model';
-import type { ModelChoice } from './core/model-names';
+import { type ModelChoice, modelLabel } from './core/model-names';
 import type { Script } from './core/script';
 import { SqlDatabase } from './database/sql-database';
+import { anthropic } from './providers/anthropic/service';
 import { BedrockProvider } from './providers/bedrock/provider';
+import { Fitted } from './providers/fitted';
+import { HttpProvider } from './providers/http/provider';
 import { LocalModels } from './providers/local/models';
 import { LocalProvider } from './providers/local/provider';
-import { OpenAiProvider } from './providers/openai/provider';
+import { runningModels } from './providers/openai/local-servers';
+import { openAi } from './providers/openai/service';
 import { ScriptProvider } from './providers/script/provider';
 import { withoutEditor } from './providers/vscode-absent';
 import { FolderStore, type LeftBehind } from './store/folder-store';
@@ -37,8 +41,9 @@ export interface Host {
   instanceMetadata?(): boolean;
   /** The host's own choice of interpreter for Python tools. */
   python?(): string | undefined;
-  /** The `vscode` provider, which the host owns, and the models that it has. */
+  /** The `vscode` provider, which the host owns. */
   editorModels?: Provider;
+  /** The model last chosen in the editor, and the first of the editor's own. */
   editorChoices?(): Promise<ModelChoice[]>;
   endpoints?: Endpoints;
   /** One validator for several agents, which then outlives each of them. */
@@ -65,7 +70,7 @@ export interface OpenAgent {
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
   /** The user's AWS profiles. */
   listProfiles(): Promise<string[]>;
-  /** The models of an OpenAI-compatible endpoint. */
+  /** The models of an `openai` or `anthropic` endpoint. */
   listModels(model: ModelSettings): Promise<string[]>;
   /** Keeps the conversations of a file that has been renamed to this one. */
   adopt(oldFile: string): Promise<void>;
@@ -91,11 +96,23 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
   const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
   const instanceMetadata = (): boolean =>
     process.env.SPOTTER_INSTANCE_METADATA === 'true' || (host.instanceMetadata?.() ?? false);
+  const bedrock = new BedrockProvider({ dist, instanceMetadata, proxy: host.proxy });
+  const servers = {
+    anthropic: new HttpProvider(anthropic, { dist, endpoints: host.endpoints }),
+    openai: new HttpProvider(openAi, { dist, endpoints: host.endpoints }),
+  };
   const providers = {
-    bedrock: new BedrockProvider({ dist, instanceMetadata, proxy: host.proxy }),
-    openai: new OpenAiProvider({ endpoints: host.endpoints }),
+    bedrock: new Fitted(bedrock),
+    anthropic: new Fitted(servers.anthropic),
+    openai: new Fitted(servers.openai),
     vscode: host.editorModels ?? withoutEditor,
-    local: new LocalProvider({ dist, baseFolder: dirname(file), models: localModels, host: host.kind }),
+    local: new LocalProvider({
+      dist,
+      baseFolder: dirname(file),
+      models: localModels,
+      host: host.kind,
+      readingFolder: otherImageFolder ? undefined : store.readingFolder,
+    }),
     script: new ScriptProvider(script),
   };
   // Python that reads its tables as it is imported needs data before the agent file has been read to its end.
@@ -131,6 +148,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
   });
   const choices: ModelChoice[] = [
     { provider: 'bedrock' },
+    { provider: 'anthropic' },
     ...localModels.catalogue.map(({ name }): ModelChoice => ({ provider: 'local', id: name })),
     { provider: 'script' },
   ];
@@ -160,18 +178,27 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     script,
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
-    listProfiles: () => providers.bedrock.listProfiles(),
-    listModels: (model) => providers.openai.listModels(model),
+    listProfiles: () => bedrock.listProfiles(),
+    listModels: (model) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].listModels(model),
     async modelOptions(fileModel) {
-      const all = [...((await host.editorChoices?.()) ?? []), ...choices];
-      return Promise.all(all.map((choice) => optionFor(choice, fileModel, providers)));
+      const [editors = [], running] = await Promise.all([host.editorChoices?.(), runningModels()]);
+      const others = await Promise.all(
+        [...editors, ...choices].map((choice) => optionFor(choice, fileModel, providers)),
+      );
+      const served = running.map((choice): ModelOption => ({ choice, label: modelLabel(choice), isRunning: true }));
+      return [...served, ...others];
     },
     async dispose() {
       await controller.stopAll();
-      const { bedrock, openai, local } = providers;
-      await Promise.all(
-        [code, database, ...(host.schemas ? [] : [schemas]), bedrock, openai, local].map((part) => part.dispose()),
-      );
+      const parts = [
+        code,
+        database,
+        ...(host.schemas ? [] : [schemas]),
+        bedrock,
+        ...Object.values(servers),
+        providers.local,
+      ];
+      await Promise.all(parts.map((part) => part.dispose()));
     },
   };
 }

@@ -52,10 +52,14 @@ async function createDatabase(agentFile: string, host: Host): Promise<string[]> 
   }
 }
 
+export function agentFileFor(database: string, folder: string): string {
+  return join(folder, `${parse(database).name}.agent.yaml`);
+}
+
 /** Writes an agent file for a database into a folder. It never replaces a file. */
 export async function createAgentFor(database: string, folder: string, host: Host): Promise<NewAgent> {
   const { name } = parse(database);
-  const agentFile = join(folder, `${name}.agent.yaml`);
+  const agentFile = agentFileFor(database, folder);
   if (existsSync(agentFile))
     throw new UserError(t`${agentFile} already exists, and was left as it is. Rename it, or choose another folder.`);
   const { controller, dispose } = openAgent(agentFile, host);

@@ -25,6 +25,9 @@ const allowed: Record<string, string[]> = {
     ...io,
     '@aws-sdk',
     '@smithy',
+    '@anthropic-ai',
+    'openai',
+    '@huggingface',
     'node-llama-cpp',
     'eventsource-parser',
     'http-proxy-agent',
@@ -34,7 +37,7 @@ const allowed: Record<string, string[]> = {
   processes: [...io, 'cross-spawn'],
   tools: [...io, 'processes', 'ajv', 'ajv-formats', 'sucrase', '@modelcontextprotocol', 'resources', 'package.json'],
   store: io,
-  conversation: ['core', 'diff'],
+  conversation: ['core', 'diff', '@pydantic'],
   cases: [...io, 'conversation', 'agent-file', 'store', 'diff', 'yaml', 'resources'],
   exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'resources', 'package.json'],
   debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode', 'yaml'],
@@ -91,7 +94,7 @@ test.for(['extension', 'cli'])('the %s holds none of the heavy libraries', (bund
   expect(sources.filter((source: string) => source.includes('core/loop.ts'))).toHaveLength(1);
   expect(
     sources.filter((source: string) =>
-      /node_modules\/(@aws-sdk|@smithy|ajv(?!\/lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
+      /node_modules\/(@aws-sdk|@smithy|@anthropic-ai|openai|@huggingface|ajv(?!\/lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
         source,
       ),
     ),

@@ -1,5 +1,6 @@
 import { own } from '../core/json';
 import { t } from '../core/l10n';
+import type { ModelSettings, ProviderName } from '../core/model';
 import type { Flaw, Path, Schemas } from '../core/problems';
 import { legalName } from '../core/request';
 import { suggestion } from '../core/suggest';
@@ -46,20 +47,27 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
   ];
 }
 
-/** Keys that only one provider has. A guardrail that is silently not applied would be worse than an error. */
-const providerKeys = { baseUrl: 'openai', guardrail: 'bedrock', cache: 'bedrock', reasoningTokens: 'bedrock' } as const;
+/** Keys that only some providers have. A guardrail that is silently not applied would be worse than an error. */
+const providerKeys: Partial<Record<keyof ModelSettings, ProviderName[]>> = {
+  api: ['openai'],
+  baseUrl: ['openai', 'anthropic'],
+  guardrail: ['bedrock'],
+  cache: ['bedrock', 'anthropic'],
+  reasoningTokens: ['bedrock', 'anthropic', 'local'],
+  reasoningEffort: ['bedrock', 'anthropic', 'openai', 'local'],
+};
 
 function modelFlaws({ model }: AgentEntry): Flaw[] {
   const flaws = Object.entries(providerKeys)
-    .filter(([key, provider]) => key in model && model.provider !== provider)
+    .filter(([key, providers]) => key in model && !providers.includes(model.provider))
     .map(
-      ([key, provider]): Flaw => ({
+      ([key, providers]): Flaw => ({
         path: ['model', key],
         onKey: true,
-        message: t`model.${key} is only for the ${provider} provider. Remove it.`,
+        message: t`model.${key} is not for the ${model.provider} provider, only for ${providers.join(', ')}. Remove it.`,
       }),
     );
-  if (!model.id && (model.provider === 'bedrock' || model.provider === 'openai')) {
+  if (!model.id && ['bedrock', 'anthropic', 'openai'].includes(model.provider)) {
     flaws.push({ path: ['model'], message: t`model.id is required for ${model.provider}. Add the id of a model.` });
   }
   return flaws;

@@ -1,5 +1,6 @@
 import { Document, isMap, isNode, type YAMLSeq } from 'yaml';
 import type { TableInfo } from '../core/database';
+import { sqlName } from '../core/joins';
 import type { JsonObject } from '../core/json';
 import { t } from '../core/l10n';
 import { defaultBedrockModel } from '../core/model-names';
@@ -12,6 +13,7 @@ type Column = TableInfo['columns'][number];
 // More tools make the model's choice harder, and `query` can do the rest.
 const maxLookups = 3;
 const maxListings = 2;
+const longestOutline = 3000;
 
 /** The text of an agent file for a database. Its names reach the file only as values, and the SQL only quoted. */
 export function agentTextFor(name: string, databasePath: string, tables: TableInfo[]): string {
@@ -19,10 +21,7 @@ export function agentTextFor(name: string, databasePath: string, tables: TableIn
   const document = new Document({
     spotter: 1,
     name,
-    system: [
-      'You answer questions about a SQLite database, in the language of the question.',
-      'Call schema to see its tables, then query to read them. Never make up data.\n',
-    ].join('\n'),
+    system: systemFor(outlineOf(tables)),
     model: { provider: 'bedrock', id: defaultBedrockModel, region: 'us-east-2', maxTokens: 2048 },
     database: databasePath,
     questions: [t`What is in this database?`],
@@ -51,6 +50,30 @@ export function agentTextFor(name: string, databasePath: string, tables: TableIn
   return document.toString({ lineWidth: 0 });
 }
 
+function systemFor(outline: string | undefined): string {
+  const opening = 'You answer questions about a SQLite database, in the language of the question. Never make up data.';
+  return outline
+    ? `${opening}\nThese are its tables:\n${outline}\nTo answer, call query with one SELECT. Join tables only by their REFERENCES.\n`
+    : `${opening}\nCall schema to see its tables, then query to read them.\n`;
+}
+
+/** A small model does not think of calling `schema`, and makes the columns up. So where they are few, it is told them. */
+function outlineOf(tables: TableInfo[]): string | undefined {
+  const outline = tables
+    .filter((table) => table.unusable?.cannot !== 'read')
+    .map(lineOf)
+    .join('\n');
+  return outline && outline.length <= longestOutline ? outline : undefined;
+}
+
+function lineOf({ name, columns, foreignKeys }: TableInfo): string {
+  const described = columns.map((column) => {
+    const key = foreignKeys.find((each) => each.columns.includes(column.name));
+    return sqlName(column.name) + (key ? ` REFERENCES ${sqlName(key.table)}` : '');
+  });
+  return `${sqlName(name)}(${described.join(', ')})`;
+}
+
 function lookupsFor(tables: TableInfo[]): JsonObject[] {
   const referrers = (table: TableInfo): number =>
     tables.filter((other) => other.foreignKeys.some((key) => isNamed(table, key.table))).length;
@@ -73,7 +96,7 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
     ...byKey.map(({ table, column }) =>
       lookup(
         unique(`get_${word(table.name, 'row')}`),
-        `Returns the row of ${table.name} that has this ${column.name}.`,
+        `Returns one row of ${table.name}. Only for when the question gives its ${column.name}.`,
         table,
         column,
       ),
@@ -81,7 +104,7 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
     ...byParent.map(({ table, column }) =>
       lookup(
         unique(`list_${word(table.name, 'rows')}_by_${word(column.name, 'key')}`),
-        `Lists the rows of ${table.name} that have this ${column.name}.`,
+        `Lists rows of ${table.name}. Only for when the question gives their ${column.name}.`,
         table,
         column,
       ),

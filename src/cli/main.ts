@@ -93,7 +93,8 @@ async function main(): Promise<void> {
       if (codeOf(error) !== 'EPIPE') throw error;
     });
   }
-  await program.parseAsync().catch((error: unknown) => {
+  // Left to find them itself, commander reads the arguments differently under Electron, as in desktop VS Code.
+  await program.parseAsync(process.argv).catch((error: unknown) => {
     process.exitCode = exitStatusOf(error);
   });
   // A credential helper that hangs would keep the process alive.

@@ -1,5 +1,5 @@
 import type { OpenAgent } from '../compose';
-import { isUsable } from '../conversation/model-options';
+import { offersAmong } from '../conversation/model-options';
 import type { ModelSettings } from '../core/model';
 import { choiceText, modelLabel } from '../core/model-names';
 import { formatBytes } from '../core/text';
@@ -46,13 +46,16 @@ export async function downloadModel(
 /** After a model has failed: the ones that would work. Nothing is switched. */
 export async function offerModels(agent: OpenAgent, failed: ModelSettings): Promise<void> {
   const options = await agent.modelOptions(failed);
-  const usable = options.filter((option) => isUsable(option) && option.label !== modelLabel(failed));
+  const usable = offersAmong(options).filter(({ label }) => label !== modelLabel(failed));
   if (usable.length > 0) report('Models that can be used now:', 'plain');
-  for (const { choice, obstacle } of usable) {
-    const size = obstacle?.download ? `  (a download of ${formatBytes(obstacle.download.bytes)})` : '';
-    const note = choice.provider === 'script' ? '  (scripted replies, no model)' : size;
-    report(`  --model ${choiceText(choice)}${note}`, 'plain');
+  for (const { choice, obstacle, isRunning } of usable) {
+    const note = [
+      isRunning && `running here: set OPENAI_BASE_URL=${choice.baseUrl}`,
+      obstacle?.download && `a download of ${formatBytes(obstacle.download.bytes)}`,
+      choice.provider === 'script' && 'scripted replies, no model',
+    ].find(Boolean);
+    report(`  --model ${choiceText(choice)}${note ? `  (${note})` : ''}`, 'plain');
   }
-  if (options.some(({ obstacle }) => obstacle?.download))
+  if (usable.some(({ obstacle }) => obstacle?.download))
     report('To agree to a download without being asked, add --download.', 'plain');
 }

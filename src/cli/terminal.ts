@@ -9,7 +9,11 @@ type Style = Parameters<typeof styleText>[0];
 
 const toneStyles: Record<Tone, Style> = { good: 'green', plain: 'dim', warning: 'yellow', error: 'red', held: 'cyan' };
 
+let hasProgressLine = false;
+
 export function write(stream: NodeJS.WriteStream, text: string, tone?: Tone): void {
+  if (hasProgressLine) process.stderr.write('\r\x1b[K');
+  hasProgressLine = false;
   const isColoured = tone && stream.isTTY && !process.env.NO_COLOR && typeof styleText === 'function';
   stream.write(isColoured ? styleText(toneStyles[tone], inert(text)) : inert(text));
 }
@@ -21,6 +25,15 @@ export function print(text: string, tone?: Tone): void {
 /** Progress goes to standard error, so that standard output can be piped. */
 export function report(text: string, tone?: Tone): void {
   write(process.stderr, `${text}\n`, tone);
+}
+
+/** What the model is busy with. On a terminal, progress keeps to one line, which the next output overwrites. */
+export function reportActivity({ text, done }: { text: string; done?: number }): void {
+  const line = done === undefined ? text : `${text}: ${Math.round(done * 100)}%`;
+  if (done !== undefined && process.stderr.isTTY) {
+    write(process.stderr, line, 'plain');
+    hasProgressLine = true;
+  } else if (done !== 0) report(line, 'plain');
 }
 
 export function printJson(value: unknown): void {

@@ -53,7 +53,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
 /** Under an answer: what happened, and then its values, a line for each place that they came from. */
 export function printProvenance(out: Printer, provenance: Provenance | undefined): void {
   if (!provenance?.facts) return;
-  out(`  ${factsText(provenance.facts)}`, 'plain');
+  out(`  ${factsText(provenance.facts)}`, provenance.facts.calls.length > 0 ? 'plain' : 'warning');
   const groups = new Map<string, { values: Set<string>; tone: Tone }>();
   for (const mention of provenance.mentions.filter(({ origin }) => origin !== 'user')) {
     const { source, origin, text } = mention;

@@ -7,7 +7,7 @@ import type { Change, Command, RunOptions } from '../conversation/ports';
 import { provenanceOf } from '../conversation/provenance/provenance';
 import { type Report, reportOf } from '../conversation/views/report';
 import { spendingInTurns, spendingText } from '../conversation/views/spending';
-import { callsIn, repliesIn, storyOf } from '../conversation/views/story';
+import { callsIn, isNote, repliesIn, storyOf } from '../conversation/views/story';
 import { argumentSummary, noteWording } from '../conversation/views/wording';
 import { conversationOf } from '../core/event-tree';
 import type { EventOf } from '../core/events';
@@ -19,7 +19,7 @@ import { applyAndReport } from './applying';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
-import { print, printJson, report, stoppable, write } from './terminal';
+import { print, printJson, report, reportActivity, stoppable, write } from './terminal';
 import { printCall, printProvenance, warnIfDamaged } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
@@ -120,7 +120,7 @@ async function answerFor({ stop }: EventOf<'hold'>, { approvals }: RunOptions): 
 function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (change: Change) => void {
   let isMidLine = false;
   return (change) => {
-    if (change.kind === 'delta' && change.delta.kind === 'activity') report(change.delta.text, 'plain');
+    if (change.kind === 'delta' && change.delta.kind === 'activity') reportActivity(change.delta);
     if (change.kind === 'delta' && change.delta.kind === 'text' && isStreamed) {
       write(process.stdout, change.delta.text);
       isMidLine = !change.delta.text.endsWith('\n');
@@ -135,9 +135,9 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')
         report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
-    } else if (event.type === 'retry' || event.type === 'trim' || event.type === 'summary') {
+    } else if (isNote(event)) {
       const { title, text } = noteWording(event);
-      report(`${title}: ${text}`, 'warning');
+      report(`${title}: ${text}`, event.type === 'request' ? 'plain' : 'warning');
     } else if (event.type === 'reply' && event.discarded) report(`Reply discarded: ${event.discarded}.`, 'warning');
     else if (event.type === 'reply' && !isStreamed && event.stopReason === 'tool_use' && textOf(event.content)) {
       report(textOf(event.content), 'plain');

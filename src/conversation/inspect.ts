@@ -3,16 +3,20 @@ import type { LogEvent } from '../core/events';
 import { fold } from '../core/fold';
 import type { Json } from '../core/json';
 import { buildRequest } from '../core/request';
+import { bodyOf } from '../core/sent-request';
 import type { ControllerPorts } from './ports';
 
 /** Whether a request was sent for this event, or is about to be. */
 export function hasRequest(event: LogEvent): boolean {
   if (event.type === 'ending') return event.partial !== undefined;
-  return ['reply', 'retry', 'summary'].includes(event.type) || (event.type === 'hold' && event.stop.at === 'model');
+  if (event.type === 'hold') return event.stop.at === 'model';
+  return ['request', 'reply', 'retry', 'summary'].includes(event.type);
 }
 
-/** The exact request of a model call, built again from the log by the functions that built it the first time. */
+/** The request of a model call, as it was sent. Where the log has none, it is the one that would be sent today. */
 export function requestOf(tree: EventTree, event: LogEvent, providers: ControllerPorts['providers']): Json {
-  const state = fold(tree.pathTo(event).slice(0, -1));
+  const path = tree.pathTo(event).slice(0, event.type === 'request' ? undefined : -1);
+  const state = fold(path);
+  if (path.at(-1)?.type === 'request') return bodyOf(state.sent);
   return state.setup ? providers[state.setup.model.provider].wire(buildRequest(state, state.setup)) : null;
 }

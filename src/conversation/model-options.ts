@@ -9,6 +9,8 @@ export interface ModelOption {
   label: string;
   /** Absent when the model can be used now. */
   obstacle?: ModelFailure;
+  /** A server on this computer has just listed it. Choosing it accepts the server's address. */
+  isRunning?: true;
 }
 
 export async function optionFor(
@@ -25,9 +27,23 @@ export function isUsable({ obstacle }: ModelOption): boolean {
   return !obstacle || obstacle.kind === 'needs_download';
 }
 
+/** The few worth putting before someone who has no model: those that are ready, one to download, and last the script. */
+export function offersAmong(options: ModelOption[]): ModelOption[] {
+  const ready = options.filter(({ obstacle }) => !obstacle);
+  const hasEmbedded = ready.some(({ choice }) => choice.provider === 'local');
+  const download = hasEmbedded ? [] : options.filter(({ obstacle }) => obstacle?.download).slice(0, 1);
+  const isScript = ({ choice }: ModelOption): boolean => choice.provider === 'script';
+  return [...ready.filter((option) => !isScript(option)), ...download, ...ready.filter(isScript)];
+}
+
+/** Nothing is wrong: the user has no account for this model, or no runtime. */
+export function isNotSetUp(obstacle: ModelFailure | undefined): boolean {
+  return obstacle?.kind === 'no_credentials' || obstacle?.kind === 'no_runtime';
+}
+
 const unusable: FailureKind[] = [
   ...(['no_credentials', 'expired_login', 'bad_credentials', 'access_denied', 'no_region'] as const),
-  ...(['wrong_model', 'needs_download', 'no_runtime', 'unreachable', 'unaccepted_endpoint'] as const),
+  ...(['wrong_model', 'needs_download', 'no_runtime', 'unreachable', 'unaccepted_endpoint', 'unscripted'] as const),
 ];
 
 /** Whether a failure is about the model itself, rather than about one request. */
@@ -35,10 +51,12 @@ export function needsAnotherModel(failure: FailureKind | undefined): boolean {
   return failure !== undefined && unusable.includes(failure);
 }
 
-export function optionDetail({ choice, obstacle }: ModelOption): string {
+export function optionDetail({ choice, obstacle, isRunning }: ModelOption): string {
+  if (isRunning) return t`Running on this computer, at ${choice.baseUrl ?? ''}`;
   if (obstacle?.download) return t`Runs on this computer, after a download of ${formatBytes(obstacle.download.bytes)}`;
   const details = {
     bedrock: t`Uses your AWS credentials`,
+    anthropic: choice.baseUrl ? t`Sends to ${choice.baseUrl}` : t`Uses your Anthropic key`,
     openai: choice.baseUrl ? t`Sends to ${choice.baseUrl}` : t`Sends to an OpenAI-compatible endpoint`,
     vscode: t`One of the editor's own models`,
     local: t`Runs on this computer`,

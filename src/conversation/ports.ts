@@ -50,6 +50,8 @@ export interface Live {
   text: string;
   reasoning: string;
   activity?: string;
+  /** How much of the activity is done, from 0 to 1. */
+  done?: number;
   /** The turn will hold once this step is over. */
   isPausing?: boolean;
 }

@@ -28,13 +28,14 @@ export async function runOnBranch(
 ): Promise<void> {
   const { signal } = run.abort;
   const append = (body: EventBody): void => {
-    run.live = { text: '', reasoning: '' };
+    if (body.type !== 'request') run.live = { text: '', reasoning: '' };
     emit({ kind: 'event', event: log.append(branch, body) });
   };
   const onDelta = (delta: Delta): void => {
     if (delta.kind === 'text' || delta.kind === 'reasoning') run.live[delta.kind] += delta.text;
     run.live.activity =
       delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? t`Calling ${delta.name}` : undefined;
+    run.live.done = delta.kind === 'activity' ? delta.done : undefined;
     emit({ kind: 'delta', branch, delta });
   };
   // The model is not left to report a write that the file did not take: the turn fails instead.

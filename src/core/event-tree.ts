@@ -2,7 +2,7 @@ import type { EventOf, LogEvent } from './events';
 import { t } from './l10n';
 
 /** Events that lead up to a step and are taken again with it. */
-const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'retry', 'rerun', 'running']);
+const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running']);
 
 /** The id of the conversation that a branch or a step belongs to. */
 export function conversationOf(id: string): string {

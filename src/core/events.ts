@@ -1,10 +1,10 @@
 import type { Setup } from './agent';
 import type { Call, CallRecord } from './calls';
 import type { StartingImage } from './database';
-import type { Json } from './json';
+import type { Json, JsonObject } from './json';
 import { t } from './l10n';
 import type { Block } from './messages';
-import type { FailureKind, Usage } from './model';
+import type { FailureKind, Omissible, Usage } from './model';
 import type { RequestSize } from './request-size';
 
 export type Status = 'answered' | 'cut_off' | 'blocked' | 'limit' | 'cancelled' | 'failed';
@@ -17,6 +17,20 @@ export type Stop =
   | { at: 'approval'; call: CallRecord }
   | { at: 'result'; call: CallRecord };
 
+/** A request's body as it left, told as a change to the one before it on the branch. */
+export interface Request {
+  type: 'request';
+  /** The body with its list of messages empty. Absent when it is as before. */
+  frame?: JsonObject;
+  /** How many of the earlier messages begin this one, and those that follow them. */
+  kept: number;
+  added: Json[];
+  /** The limit that was sent, when the agent file did not set it. */
+  maxTokens?: number;
+  /** Settings of the agent file that this model does not take, named by the first request that left them out. */
+  omitted?: Omissible[];
+}
+
 export interface Reply {
   type: 'reply';
   content: Block[];
@@ -26,6 +40,8 @@ export interface Reply {
   sent?: RequestSize;
   window?: number;
   baseUrl?: string;
+  /** With signed reasoning: a digest of the request, which the signature covers. */
+  signedOver?: string;
   /** By toolUseId. Such a call's `input` is `{}`. */
   broken?: Record<string, { json: string; error: string }>;
   /** Why the reply was left out of agent.messages. */
@@ -54,6 +70,7 @@ export type EventBody =
   | { type: 'start'; data: StartingImage | null; database?: string }
   | { type: 'setup'; setup: Setup }
   | { type: 'question'; text: string }
+  | Request
   | Reply
   /** A tool that is not rewound is about to run. If nothing follows, it must not be run again. */
   | { type: 'running'; call: Call }

@@ -6,6 +6,7 @@ import { type Json, own, sameJson } from './json';
 import { type Message, type ToolResult, toolUsesOf } from './messages';
 import type { ModelSettings } from './model';
 import { tokensSpent } from './request-size';
+import { applyRequest, nothingSent, type SentRequest } from './sent-request';
 
 /** An entry of agent.messages, and where it came from. */
 export interface Entry {
@@ -15,6 +16,7 @@ export interface Entry {
   /** The question that began its turn. */
   turn: string;
   model?: ModelSettings;
+  signedOver?: string;
 }
 
 export interface Turn {
@@ -51,6 +53,7 @@ export interface BranchState {
   firstVisible: number;
   /** The last reply filled the model's window. */
   windowFull: boolean;
+  sent: SentRequest;
   turn?: Turn;
   /** The pending stop, and the setup that it was reached under. */
   held?: { event: EventOf<'hold'>; setup: Setup | undefined };
@@ -89,6 +92,7 @@ function emptyState(): BranchState {
     oversized: new Set(),
     firstVisible: 0,
     windowFull: false,
+    sent: nothingSent(),
     isRerun: false,
     trusted: new Map(),
   };
@@ -96,13 +100,14 @@ function emptyState(): BranchState {
 
 /** Shares only what no later event changes. */
 function copyOf(state: BranchState): BranchState {
-  const { data, entries, blocked, oversized, trusted, turn } = state;
+  const { data, entries, blocked, oversized, sent, trusted, turn } = state;
   return {
     ...state,
     data: { ...data, writes: [...data.writes] },
     entries: [...entries],
     blocked: new Set(blocked),
     oversized: new Set(oversized),
+    sent: { ...sent, messages: [...sent.messages] },
     trusted: new Map(trusted),
     ...(turn && { turn: { ...turn, discarded: [...turn.discarded], pending: [...turn.pending] } }),
   };
@@ -143,6 +148,7 @@ function applySetup(state: BranchState, setup: Setup): void {
   const isNewManager = !sameJson(state.setup?.conversationManager, setup.conversationManager);
   if (isNewManager || (isNewModel && state.firstVisible > 0)) state.summary = undefined;
   if (isNewModel) Object.assign(state, { firstVisible: 0, windowFull: false, oversized: new Set() });
+  if (isNewModel) state.sent.omitted = [];
   // Another context may be another user, who has approved nothing.
   if (!sameContext(state.setup, setup)) state.trusted.clear();
   state.setup = setup;
@@ -178,6 +184,9 @@ function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
   turn.running = event.type === 'running' ? event.call : undefined;
   if (event.type === 'reply' || event.type === 'summary') turn.tokens += tokensSpent(event);
   switch (event.type) {
+    case 'request':
+      applyRequest(state.sent, event);
+      break;
     case 'reply':
       applyReply(state, turn, event);
       break;
@@ -239,7 +248,7 @@ function applyReply(state: BranchState, turn: Turn, reply: EventOf<'reply'>): vo
   turn.pending = callsOf(reply);
   const message: Message = { role: 'assistant', content: reply.content };
   const model = reply.author ? undefined : state.setup?.model;
-  state.entries.push({ message, source: reply.id, turn: turn.question, model });
+  state.entries.push({ message, source: reply.id, turn: turn.question, model, signedOver: reply.signedOver });
 }
 
 /** All the results of one reply share one user message. */

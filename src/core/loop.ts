@@ -42,7 +42,7 @@ async function nextEvent(state: BranchState, turn: Turn, ports: LoopPorts, answe
   if (turn.running) return unknownFate(turn.running);
 
   // 1. A reply with no call to run ends the turn.
-  const ending = turn.reply && endingAfter(turn.reply, ports.setup.model);
+  const ending = turn.reply && endingAfter(turn.reply, ports.setup.model.maxTokens, state.sent.maxTokens);
   if (ending) return ending;
   if (ports.signal.aborted && !answer) return stopped;
 

@@ -1,4 +1,4 @@
-import type { Json } from './json';
+import type { Json, JsonObject } from './json';
 
 /** The entries of agent.messages, in the shape of Bedrock's Converse API. */
 export interface Message {
@@ -6,8 +6,13 @@ export interface Message {
   content: Block[];
 }
 
-export type Block =
-  { text: string } | { toolUse: ToolUse } | { toolResult: ToolResult } | { reasoningContent: Reasoning };
+/** `phase` is how OpenAI tells a remark on the way from the final answer. It wants it back. */
+export interface TextBlock {
+  text: string;
+  phase?: string;
+}
+
+export type Block = TextBlock | { toolUse: ToolUse } | { toolResult: ToolResult } | { reasoningContent: Reasoning };
 
 export interface ToolUse {
   toolUseId: string;
@@ -21,11 +26,29 @@ export interface ToolResult {
   content: { text: string }[];
 }
 
-/** `redactedContent` is base64. */
-export type Reasoning = { reasoningText: { text: string; signature?: string } } | { redactedContent: string };
+/** `redactedContent` is base64. `replay` is what an OpenAI-style service needs back, in its own wire format. */
+export type Reasoning =
+  { reasoningText: { text: string; signature?: string }; replay?: JsonObject } | { redactedContent: string };
 
 export function textOf(content: readonly Block[]): string {
   return content.map((block) => ('text' in block ? block.text : '')).join('');
+}
+
+export function reasoningIn(content: readonly Block[]): Reasoning[] {
+  return content.flatMap((block) => ('reasoningContent' in block ? [block.reasoningContent] : []));
+}
+
+/** As far as the model let it be read. */
+export function reasoningTextOf(content: readonly Block[]): string {
+  return reasoningIn(content)
+    .map((reasoning) => ('reasoningText' in reasoning ? reasoning.reasoningText.text : ''))
+    .join('');
+}
+
+/** For a wire format with no status field, where only the words can say that the call failed. */
+export function labelledText({ status, content }: ToolResult): string {
+  const text = content.map((part) => part.text).join('\n');
+  return status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
 }
 
 export function toolUsesOf(content: readonly Block[]): ToolUse[] {

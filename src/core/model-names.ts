@@ -13,6 +13,10 @@ export interface ModelChoice {
 }
 
 export const defaultBedrockModel = 'us.anthropic.claude-haiku-4-5-20251001-v1:0';
+const defaultModels: Partial<Record<ProviderName, string>> = {
+  bedrock: defaultBedrockModel,
+  anthropic: 'claude-haiku-5-5',
+};
 
 /** Reads `PROVIDER[:ID]`. An id can hold colons of its own. */
 export function parseModelChoice(text: string): ModelChoice {
@@ -35,17 +39,17 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   if (!choice) return model;
   const chosen = Object.fromEntries(Object.entries(choice).filter(([, value]) => value));
   if (choice.provider === model.provider) {
-    // A price and a window belong to one model, at one address.
-    const { price: _price, contextTokens: _window, ...general } = model;
+    // A price, a window and a wire format belong to one model, at one address.
+    const { price: _price, contextTokens: _window, api: _api, ...general } = model;
     const isSame = (choice.id ?? model.id) === model.id && (choice.baseUrl ?? model.baseUrl) === model.baseUrl;
     return { ...(isSame || model.provider === 'local' ? model : general), ...chosen };
   }
-  const { temperature, topP, maxTokens, stopSequences, idleSeconds } = model;
-  const shared = Object.entries({ temperature, topP, maxTokens, stopSequences, idleSeconds }).filter(
+  const { temperature, topP, maxTokens, stopSequences, idleSeconds, reasoningEffort } = model;
+  const shared = Object.entries({ temperature, topP, maxTokens, stopSequences, idleSeconds, reasoningEffort }).filter(
     ([, value]) => value !== undefined,
   );
-  const id = choice.provider === 'bedrock' ? { id: defaultBedrockModel } : {};
-  return { provider: choice.provider, ...id, ...chosen, ...Object.fromEntries(shared) };
+  const id = defaultModels[choice.provider];
+  return { provider: choice.provider, ...(id && { id }), ...chosen, ...Object.fromEntries(shared) };
 }
 
 /** The label in the user's language. `modelLabel` is the one to store and compare. */
@@ -55,6 +59,8 @@ export function shownModelLabel(choice: ModelChoice): string {
 
 /** A script is called "scripted" wherever it shows. */
 export function modelLabel({ provider, id }: ModelChoice): string {
-  const name = provider === 'local' || provider === 'script' ? id?.split(/[\\/]/).at(-1) : id;
+  // llama-server names its model by the file's whole path.
+  const isFile = provider === 'local' || provider === 'script' || id?.endsWith('.gguf');
+  const name = isFile ? id?.split(/[\\/]/).at(-1) : id;
   return [provider === 'script' ? 'scripted' : provider, name].filter(Boolean).join(' · ');
 }

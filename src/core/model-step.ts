@@ -1,13 +1,15 @@
 import type { Setup } from './agent';
 import { type EventBody, stopped } from './events';
-import type { BranchState, Turn } from './fold';
+import { type BranchState, fold, type Turn } from './fold';
 import { dueForSummary, turnsOf, visibleEntries } from './history';
 import { t } from './l10n';
 import type { LoopPorts } from './loop';
-import type { Delta, RawReply } from './model';
+import type { CallOptions, Delta, RawReply } from './model';
 import { readReply } from './replies';
 import { buildRequest } from './request';
 import { sizeOf } from './request-size';
+import { requestEvent } from './sent-request';
+import { digestOf, isSigned } from './signatures';
 
 const firstWaitMs = 1000;
 const longestWaitMs = 20_000;
@@ -29,13 +31,19 @@ export async function callModel(state: BranchState, turn: Turn, ports: LoopPorts
   };
   if (due) onDelta({ kind: 'activity', text: t`Summarizing the earlier turns` });
   const request = buildRequest(state, ports.setup);
+  const onSend: CallOptions['onSend'] = (body, model) =>
+    ports.append(requestEvent(fold(ports.events()).sent, body, request.model, model));
   const began = ports.now();
-  const outcome = await ports.provider.call(request, { signal: ports.signal, onDelta });
+  const outcome = await ports.provider.call(request, { signal: ports.signal, onDelta, onSend });
   const ms = Math.round(ports.now() - began);
   if ('reply' in outcome) {
     const { reply } = outcome;
     const { usage, window, baseUrl } = reply;
-    if (!due) return { ...readReply(reply, state, request.toolChoice, ms), sent: sizeOf(request), window, baseUrl };
+    if (!due) {
+      const event = readReply(reply, state, request.toolChoice, ms);
+      const signedOver = event.content.some(isSigned) ? digestOf(request) : undefined;
+      return { ...event, sent: sizeOf(request), window, baseUrl, signedOver };
+    }
     const cut = reply.stopReason === 'max_tokens' || undefined;
     return {
       type: 'summary',

@@ -1,7 +1,7 @@
-import type { Json, JsonObject } from './json';
-import type { Message, Reasoning } from './messages';
+import type { JsonObject } from './json';
+import type { Message, Reasoning, TextBlock } from './messages';
 
-export const providerNames = ['bedrock', 'openai', 'vscode', 'local', 'script'] as const;
+export const providerNames = ['bedrock', 'anthropic', 'openai', 'vscode', 'local', 'script'] as const;
 export type ProviderName = (typeof providerNames)[number];
 
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */
@@ -19,16 +19,26 @@ export interface ModelSettings {
   idleSeconds?: number;
   /** The model's window, where Spotter does not know it. A local model is loaded with it. */
   contextTokens?: number;
-  /** For `openai`: the address that ends before /chat/completions. It is used only once the user has accepted it. */
+  /** For `openai` and `anthropic`: the service's address. It is used only once the user has accepted it. */
   baseUrl?: string;
+  /** For `openai`: which of its two wire formats. */
+  api?: 'chat' | 'responses';
   /** For Bedrock: mark the prompt for caching. */
   cache?: boolean;
-  /** For Bedrock: let the model think, for up to this many tokens. */
+  /** Let the model think: for up to this many tokens, where it takes a budget. */
   reasoningTokens?: number;
+  reasoningEffort?: 'none' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
   guardrail?: { id: string; version: string };
-  /** In place of the price table's. */
+  /** In place of the price list's. */
   price?: Price;
 }
+
+/** The settings that some models refuse, and that a request can do without. */
+export const omissible = ['temperature', 'topP', 'stopSequences', 'reasoningTokens', 'reasoningEffort'] as const;
+export type Omissible = (typeof omissible)[number];
+
+/** The window that a local model is loaded with, unless the agent file sets another. */
+export const localWindow = 8192;
 
 /** US dollars for a million tokens. */
 export interface Price {
@@ -71,7 +81,7 @@ export interface Usage {
 
 /** A block as the provider sent it. The core parses `json`, and mends missing or repeated ids. */
 export type RawBlock =
-  { text: string } | { reasoningContent: Reasoning } | { toolCall: { id: string; name: string; json: string } };
+  TextBlock | { reasoningContent: Reasoning } | { toolCall: { id: string; name: string; json: string } };
 
 export interface RawReply {
   blocks: RawBlock[];
@@ -90,6 +100,7 @@ export type FailureKind =
   | 'bad_credentials'
   | 'access_denied'
   | 'wrong_model'
+  | 'unscripted'
   | 'no_region'
   | 'unaccepted_endpoint'
   | 'needs_download'
@@ -110,6 +121,10 @@ export interface ModelFailure {
   retries: number;
   /** For `needs_download`: what the user is asked to agree to. */
   download?: { name: string; bytes: number };
+  /** The service would take the request with these settings. One that is undefined is left out. */
+  instead?: Partial<ModelSettings>;
+  /** The service would take the request without the reasoning in its history. */
+  refusesReasoning?: true;
 }
 
 export type ModelOutcome = { reply: RawReply } | { failure: ModelFailure } | { cancelled: true };
@@ -118,19 +133,23 @@ export type Delta =
   | { kind: 'text'; text: string }
   | { kind: 'reasoning'; text: string }
   | { kind: 'call'; name: string }
-  /** What the provider is busy with before the first token, such as loading a model. */
-  | { kind: 'activity'; text: string };
+  /** What the provider is busy with before the first token, such as loading a model. `done` goes from 0 to 1. */
+  | { kind: 'activity'; text: string; done?: number };
 
 export interface CallOptions {
   signal: AbortSignal;
   onDelta(delta: Delta): void;
+  /** Called just before each request leaves, with its body and the settings that it was made with. */
+  onSend?(body: JsonObject, model: ModelSettings): void;
 }
 
 export interface Provider {
   /** Why this model cannot be used now, or undefined when it can. Sends nothing to a model. */
   obstacle(model: ModelSettings): Promise<ModelFailure | undefined>;
-  /** The request as it goes to the model. `call` sends exactly this. Pure, and loads no library. */
-  wire(request: ModelRequest): Json;
+  /** The settings as this model takes them: with defaults, and without those that it is known to refuse. */
+  fit?(model: ModelSettings): ModelSettings;
+  /** The request as it would go to the model. It sends nothing, and loads no library. */
+  wire(request: ModelRequest): JsonObject;
   /** One attempt. Never rejects, and settles promptly once the signal is aborted. */
   call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome>;
   dispose(): Promise<void>;

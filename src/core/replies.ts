@@ -5,18 +5,18 @@ import type { Answer } from './gate';
 import { type Json, nestsDeeperThan } from './json';
 import { t } from './l10n';
 import { type Block, textOf, toolUsesOf } from './messages';
-import type { ModelSettings, RawReply, ToolChoice } from './model';
+import type { RawReply, ToolChoice } from './model';
 import { legalName } from './request';
 
 const maxArgumentLength = 1_000_000;
 const maxArgumentDepth = 64;
 const finishedReasons = ['tool_use', 'end_turn', 'stop_sequence'];
 
-/** Arguments as a model, or a user, wrote them. No text at all means no arguments. */
+/** Arguments as a model, or a user, wrote them. No text at all means no arguments, and so does `null`. */
 export function parseArguments(json: string): { input: Json } | { error: string } {
   if (json.length > maxArgumentLength) return { error: `they are longer than ${maxArgumentLength} characters` };
   try {
-    const input: Json = json.trim() ? JSON.parse(json) : {};
+    const input: Json = JSON.parse(json.trim() || 'null') ?? {};
     return nestsDeeperThan(input, maxArgumentDepth) ? { error: `they nest over ${maxArgumentDepth} deep` } : { input };
   } catch (error) {
     return { error: messageOf(error) };
@@ -75,8 +75,8 @@ function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoic
   return stopReason === 'tool_use' ? t`the model stopped to use a tool, but named none` : undefined;
 }
 
-/** How this reply ends its turn, or undefined when it has calls to run. */
-export function endingAfter(reply: Reply, model: ModelSettings): Ending | undefined {
+/** How this reply ends its turn, or undefined when it has calls to run. The limits are the agent file's and Spotter's. */
+export function endingAfter(reply: Reply, ownLimit?: number, defaultLimit?: number): Ending | undefined {
   const hasCalls = toolUsesOf(reply.content).length > 0;
   const end = (status: Ending['status'], cause: string, nextStep: string): Ending => ({
     type: 'ending',
@@ -85,15 +85,17 @@ export function endingAfter(reply: Reply, model: ModelSettings): Ending | undefi
   });
   switch (reply.stopReason) {
     case 'max_tokens': {
-      const ending = model.maxTokens
+      const ending = ownLimit
         ? end(
             'cut_off',
-            t`The reply was cut at the limit of ${model.maxTokens} tokens.`,
+            t`The reply was cut at the limit of ${ownLimit} tokens.`,
             t`Raise model.maxTokens in the agent file, then retry.`,
           )
         : end(
             'cut_off',
-            t`The reply was cut at the model's own token limit.`,
+            defaultLimit
+              ? t`The reply was cut at ${defaultLimit} tokens, which is Spotter's limit when the agent file sets none.`
+              : t`The reply was cut at the service's own limit, since the agent file sets none.`,
             t`Set model.maxTokens in the agent file, then retry.`,
           );
       return { ...ending, setting: ['model', 'maxTokens'] };

@@ -3,7 +3,8 @@ import type { BranchState, Entry } from './fold';
 import { dueForSummary, summaryOf, summaryRequest, visibleEntries } from './history';
 import { isObject } from './json';
 import type { Block, Message } from './messages';
-import type { ModelRequest, ModelSettings, ToolChoice } from './model';
+import type { ModelRequest, ToolChoice } from './model';
+import { digestAfter, isSigned, openingDigest } from './signatures';
 
 /** Forcing holds only for a turn's first reply, or the model could never answer. */
 export function choiceFor(setup: Setup, earlierReplies: number): ToolChoice {
@@ -18,22 +19,10 @@ export function buildRequest(state: BranchState, setup: Setup): ModelRequest {
   const toolChoice = choiceFor(setup, state.turn?.accepted ?? 0);
   const reminder = state.turn?.discarded.length ? reminderOf(toolChoice) : undefined;
   const system = [setup.system, reminder].filter((text) => text?.trim()).join('\n\n');
-  return {
-    model: setup.model,
-    ...(system && { system }),
-    messages: legalMessages(
-      [...(summary ? [summaryEntry(summary)] : []), ...withValidReasoning(visibleEntries(state, setup), state)],
-      setup.model,
-    ),
-    tools: setup.tools.filter((tool) => tool.enabled).map(specOf),
-    toolChoice,
-  };
-}
-
-/** Some models tie reasoning to all that came before it, so a shortened history keeps only this turn's. */
-function withValidReasoning(visible: Entry[], { entries, turn }: BranchState): Entry[] {
-  if (visible.length === entries.length) return visible;
-  return visible.map((entry) => (entry.turn === turn?.question ? entry : { ...entry, model: undefined }));
+  const tools = setup.tools.filter((tool) => tool.enabled).map(specOf);
+  const opening = { model: setup.model, ...(system && { system }), tools, toolChoice };
+  const entries = [...(summary ? [summaryEntry(summary)] : []), ...visibleEntries(state, setup)];
+  return { ...opening, messages: legalMessages(entries, opening) };
 }
 
 function summaryEntry(summary: string): Entry {
@@ -47,12 +36,16 @@ function reminderOf(choice: ToolChoice): string | undefined {
   return choice === 'required' ? 'You must call a tool before you answer.' : undefined;
 }
 
-function legalMessages(entries: Entry[], model: ModelSettings): Message[] {
+function legalMessages(entries: Entry[], opening: Omit<ModelRequest, 'messages'>): Message[] {
+  const { provider, id } = opening.model;
   const messages: Message[] = [];
-  for (const { message, model: author } of entries) {
-    // Reasoning is signed by its model, and another model refuses it.
-    const legal = legalMessage(message, author?.provider === model.provider && author.id === model.id);
+  let digest = entries.some((entry) => entry.signedOver) ? openingDigest(opening) : '';
+  for (const { message, model: author, signedOver } of entries) {
+    // Reasoning goes back only to the model that wrote it.
+    const isOwn = author?.provider === provider && author.id === id;
+    const legal = legalMessage(message, isOwn && (signedOver === digest || !message.content.some(isSigned)));
     if (legal.content.every((block) => 'reasoningContent' in block)) continue;
+    digest &&= digestAfter(digest, legal.content);
     const previous = messages.at(-1);
     if (previous?.role !== legal.role) messages.push(legal);
     else messages.splice(-1, 1, { role: legal.role, content: [...previous.content, ...legal.content] });

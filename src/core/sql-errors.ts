@@ -1,4 +1,5 @@
 import type { TableInfo } from './database';
+import { joinsTo } from './joins';
 import { t } from './l10n';
 import type { Flaw } from './problems';
 import { nameOf, tokenize } from './sql-text';
@@ -19,11 +20,42 @@ export function explainSqlError(
     const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
-  const column = /(?:no such column:|has no column named) "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];
+  const [, qualifier, column] = /(?:no such column:|has no column named) "?(?:([^". ]+)\.)*([^"]+)/.exec(error) ?? [];
   if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
-  const words = tokenize(sql).map((token) => nameOf(token).toLowerCase());
-  const used = (tables ?? []).filter(({ name }) => words.includes(name.toLowerCase()));
-  const names = (each: TableInfo): string[] => each.columns.map(({ name }) => name);
-  const known = used.map((each) => ` ${t`${each.name} has: ${names(each).join(', ')}.`}`).join('');
-  return { near: column, message: cause + suggestion(column, used.flatMap(names)) + known };
+  return { near: column, message: cause + columnHint(column, qualifier, sql, tables ?? []) };
+}
+
+function columnHint(column: string, qualifier: string | undefined, sql: string, tables: TableInfo[]): string {
+  const words = tokenize(sql)
+    .map(nameOf)
+    .filter((word) => word.trim() && !isSame(word, 'as'));
+  const tableAt = (at: number): TableInfo | undefined =>
+    isSame(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
+      ? undefined
+      : tables.find(({ name }) => isSame(name, words[at]));
+  // A qualifier is a table's name, or the alias that follows it.
+  const [asked] = words.flatMap((word, at) => (isSame(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : []));
+  const used = asked ? [asked] : [...new Set(words.flatMap((_, at) => tableAt(at) ?? []))];
+  // A column that is asked of the wrong table is usually named after another table, or is in one.
+  const holders = [
+    ...tables.filter(({ name }) => isSame(name, column.replace(/_?(id|name)$/i, ''))),
+    ...tables.filter((table) => columnsOf(table).some((name) => isSame(name, column))),
+  ];
+  const [elsewhere = ''] = holders.flatMap((table) => {
+    const joins = joinsTo(table, used, tables);
+    return joins ? `${listed(table)} ${t`The way to it is: ${joins}`}` : [];
+  });
+  return (elsewhere ? '' : suggestion(column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
+}
+
+function columnsOf({ columns }: TableInfo): string[] {
+  return columns.map(({ name }) => name);
+}
+
+function listed(table: TableInfo): string {
+  return ` ${t`${table.name} has: ${columnsOf(table).join(', ')}.`}`;
+}
+
+function isSame(name: string | undefined, other: string | undefined): boolean {
+  return name !== undefined && name.toLowerCase() === other?.toLowerCase();
 }

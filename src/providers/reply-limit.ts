@@ -1,6 +1,6 @@
 import { formatNumber, t } from '../core/l10n';
 import { charactersIn } from '../core/size';
-import { Failed } from './bedrock/failed';
+import { Failed } from './failed';
 
 const mostCharacters = 4_000_000;
 /** So that a stream of empty pieces ends too. */

@@ -115,6 +115,7 @@ const shapes: Record<LogEvent['type'], Shape> = {
   start: fields({ data: either(oneOf(null), fields({ image: text })), database: maybeText }),
   setup: fields({ setup }),
   question: fields({ text }),
+  request: fields({ frame: optional(isObject), kept: number, added: Array.isArray, omitted: optional(texts) }),
   reply: fields({
     content: list(block),
     stopReason: text,

@@ -41,6 +41,8 @@ export interface LeftBehind {
 /** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
 export class FolderStore implements Store {
   readonly imageFolder: string;
+  /** What the local model last read, which can hold the text of any conversation. */
+  readonly readingFolder: string;
   private readonly root: string;
   private readonly folder: string;
   private readonly logs = new Map<string, LogFile>();
@@ -49,6 +51,7 @@ export class FolderStore implements Store {
     this.root = join(dirname(agentFile), '.spotter');
     this.folder = join(this.root, 'conversations', basename(agentFile));
     this.imageFolder = join(this.root, 'images');
+    this.readingFolder = join(this.root, 'model-reading');
   }
 
   async prepare(): Promise<void> {
@@ -100,6 +103,7 @@ export class FolderStore implements Store {
       this.logs.delete(id);
       await this.deleteIfUnused([...own, ...(await this.settledImages())]);
       await this.deleteOldDrafts();
+      await rm(this.readingFolder, { recursive: true, force: true });
     } finally {
       release();
     }

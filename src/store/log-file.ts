@@ -7,7 +7,7 @@ import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
 import { inSlices } from '../threads/slices';
 import { isLocked, tryLock } from './lock';
-import { parseLine } from './log-format';
+import { headerLine, logVersion, parseLine } from './log-format';
 
 const newline = 0x0a;
 
@@ -26,6 +26,7 @@ export class LogFile implements ConversationLog {
   readonly damagedLines: number[] = [];
   private bytesRead = 0;
   private linesRead = 0;
+  private format = logVersion;
   /** The file ends in a line that its writer did not finish. */
   private isTorn = false;
   private isWriter = false;
@@ -87,7 +88,8 @@ export class LogFile implements ConversationLog {
     if (!this.isWriter) throw new Error('The log is not locked.');
     if (this.failure) throw this.failure;
     const line = JSON.stringify({ id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
-    const bytes = Buffer.from(`${this.isTorn ? '\n' : ''}${line}\n`);
+    const header = this.format < logVersion ? headerLine(this.tree.id) : '';
+    const bytes = Buffer.from(`${this.isTorn ? '\n' : ''}${header}${line}\n`);
     try {
       // Without O_CREAT: a log that was deleted must not come back as a fragment.
       const descriptor = openSync(this.file, constants.O_WRONLY | constants.O_APPEND);
@@ -105,7 +107,8 @@ export class LogFile implements ConversationLog {
     }
     this.isTorn = false;
     this.bytesRead += bytes.length;
-    this.linesRead += 1;
+    this.linesRead += header ? 2 : 1;
+    this.format = logVersion;
     // What is in memory is what a later reader gets.
     const event: LogEvent = JSON.parse(line);
     this.tree.add(event);
@@ -149,9 +152,9 @@ export class LogFile implements ConversationLog {
 
   private readLine(line: string): void {
     const parsed = parseLine(line, this.file);
-    if (parsed === 'header') return;
+    if (parsed !== 'damaged' && !('type' in parsed)) this.format = parsed.format;
     // With an earlier event's id, an event could be its own ancestor.
-    if (parsed === 'damaged' || this.tree.event(parsed.id)) this.damagedLines.push(this.linesRead + 1);
+    else if (parsed === 'damaged' || this.tree.event(parsed.id)) this.damagedLines.push(this.linesRead + 1);
     else this.tree.add(parsed);
   }
 }

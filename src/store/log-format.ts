@@ -4,14 +4,14 @@ import { isObject } from '../core/json';
 import { t } from '../core/l10n';
 import { isEvent } from './event-shapes';
 
-export const logVersion = 1;
+export const logVersion = 2;
 
-/** The first line of every log. */
+/** The first line of every log. One of an older format gets it again, before its first event of this one. */
 export function headerLine(id: string): string {
   return `${JSON.stringify({ spotter: logVersion, conversation: id })}\n`;
 }
 
-export function parseLine(line: string, file: string): LogEvent | 'header' | 'damaged' {
+export function parseLine(line: string, file: string): LogEvent | { format: number } | 'damaged' {
   let value: unknown;
   try {
     value = JSON.parse(line.replace(/^\ufeff/, ''));
@@ -19,7 +19,7 @@ export function parseLine(line: string, file: string): LogEvent | 'header' | 'da
     return 'damaged';
   }
   if (isObject(value) && typeof value.spotter === 'number') {
-    if (value.spotter <= logVersion) return 'header';
+    if (value.spotter <= logVersion) return { format: value.spotter };
     throw new UserError(
       t`This conversation has format ${value.spotter}, and this Spotter reads format ${logVersion}. Update Spotter to open ${file}.`,
     );

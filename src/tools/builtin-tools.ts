@@ -25,7 +25,9 @@ async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<
   if (outcome.kind === 'error') {
     const tables = await scope.database.tables(scope.data);
     const { message } = inEnglish(() => explainSqlError('The query failed', outcome.message, text, tables));
-    return { outcome: 'failed', text: withinLimits([message], undefined, limits).text, ms, sql };
+    // Without the last line, a small model reports the error and stops.
+    const lines = [message, `Call ${tool.name} again with the corrected SQL.`];
+    return { outcome: 'failed', text: withinLimits(lines, undefined, limits).text, ms, sql };
   }
   if (outcome.kind !== 'done') return { ...describeUnfinished(outcome, tool.name, scope), ms, sql };
   const { rows } = outcome;

@@ -53,5 +53,10 @@ function usage(tool: Tool): string {
     const type = isObject(property) && property.type ? `${[property.type].flat().join(' or ')}, ` : '';
     return `${name} (${type}${required.includes(name) ? 'required' : 'optional'})`;
   });
-  return fields.length > 0 ? `Call it again with a JSON object of: ${fields.join(', ')}.` : 'Call it again with {}.';
+  const leaveOut = propertiesOf(tool).some(([name]) => !required.includes(name))
+    ? ' Leave out an optional one that has no value.'
+    : '';
+  return fields.length > 0
+    ? `Call it again with a JSON object of: ${fields.join(', ')}.${leaveOut}`
+    : 'Call it again with {}.';
 }

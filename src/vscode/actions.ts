@@ -9,6 +9,7 @@ import { t } from '../core/l10n';
 import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 import { readyModelIfAgreed } from './model-download';
+import { chooseIfNotSetUp } from './model-picker';
 import { showError } from './show-error';
 
 const doubleClickMs = 500;
@@ -91,16 +92,22 @@ export class Actions {
 
   /** A question in step mode holds before its model call, where the user may write the reply and need no model. */
   private async needsModel(command: Command, stepping = this.focus.stepMode): Promise<boolean> {
-    if (command.kind !== 'answer') return command.kind !== 'ask' || !stepping;
+    const { isPlaying } = this.agent();
+    if (command.kind !== 'answer') return !isPlaying && (command.kind !== 'ask' || !stepping);
     const { action } = command.answer;
-    return action === 'continue' || (action === 'step' && (await this.focus.shown())?.stop?.hold.stop.at === 'model');
+    if (action !== 'continue' && action !== 'step') return false;
+    if ((await this.focus.shown())?.stop?.hold.stop.at !== 'model') return action === 'continue' && !isPlaying;
+    if (isPlaying) throw new UserError(t`You are playing the model. Write its reply, or choose a model in the chat.`);
+    return true;
   }
 
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
     const agent = this.agent();
-    if ((await this.needsModel(command, stepping)) && (await agent.checked()).agent)
-      await readyModelIfAgreed(agent, agent.choice);
+    if ((await this.needsModel(command, stepping)) && (await agent.checked()).agent) {
+      await chooseIfNotSetUp(agent, command.kind === 'ask' ? command.text : undefined);
+      if (await this.needsModel(command, stepping)) await readyModelIfAgreed(agent, agent.choice);
+    }
     return new Promise((resolve, reject) => {
       let hasBegun = false;
       const from = this.focus.branch;

@@ -16,13 +16,14 @@ import { questionsOf } from '../core/script';
 interface Preferences {
   /** Null is the file's own model, whatever the `spotter.model` setting says. */
   model?: ModelChoice | null;
+  /** The user writes every reply, and no model is called. */
+  isPlaying?: boolean;
   breakpoints?: string[];
 }
 
 /** What is known about the model in use. */
 export interface ModelStatus {
   obstacle?: ModelFailure;
-  options: ModelOption[];
   /** The questions that a scripted model has replies for. */
   scripted?: string[];
 }
@@ -37,6 +38,7 @@ export class AgentHandle {
   debugOptions: RunOptions | undefined;
   private checking: Promise<CheckedAgent> | undefined;
   private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
+  private search: { options?: ModelOption[]; isOld?: boolean } | undefined;
   private readonly key: string;
 
   constructor(
@@ -79,6 +81,7 @@ export class AgentHandle {
 
   recheckModel(): void {
     if (this.probe) this.probe.isOld = true;
+    if (this.search) this.search.isOld = true;
     this.onChange();
   }
 
@@ -86,6 +89,10 @@ export class AgentHandle {
   get choice(): ModelChoice | undefined {
     const chosen = this.chosen();
     return chosen instanceof UserError ? undefined : chosen;
+  }
+
+  get isPlaying(): boolean {
+    return this.preferences.isPlaying ?? false;
   }
 
   get settingProblem(): string | undefined {
@@ -98,7 +105,8 @@ export class AgentHandle {
     const model = this.chosen();
     if (model instanceof UserError) throw model;
     // Looked up at each stop, so that a session can begin and end while a turn runs.
-    const breaksAt: RunOptions['breaksAt'] = (stop, state) => this.debugOptions?.breaksAt?.(stop, state) ?? false;
+    const breaksAt: RunOptions['breaksAt'] = (stop, state) =>
+      (stop.at === 'model' && this.isPlaying) || (this.debugOptions?.breaksAt?.(stop, state) ?? false);
     return { ...this.debugOptions, model, breakpoints: this.breakpoints, breaksAt };
   }
 
@@ -112,8 +120,8 @@ export class AgentHandle {
     };
   }
 
-  choose(model: ModelChoice | null): Promise<void> {
-    return this.save({ model });
+  choose(model: ModelChoice | null | 'play'): Promise<void> {
+    return this.save(model === 'play' ? { isPlaying: true } : { model, isPlaying: false });
   }
 
   toggleBreakpoint(tool: string): Promise<void> {
@@ -128,7 +136,7 @@ export class AgentHandle {
     if (this.probe?.model !== name || this.probe.isOld) {
       const probe = { model: name, status: this.probe?.model === name ? this.probe.status : undefined };
       this.probe = probe;
-      void this.findStatus(fileModel, model).then((status) => {
+      void this.findStatus(model).then((status) => {
         probe.status = status;
         this.onChange();
       });
@@ -136,13 +144,25 @@ export class AgentHandle {
     return this.probe.status;
   }
 
-  private async findStatus(fileModel: ModelSettings, model: ModelSettings): Promise<ModelStatus> {
-    const [obstacle, options, script] = await Promise.all([
+  /** The same for the models that could stand in. Local servers are asked, so it is called only when one is needed. */
+  standIns(fileModel: ModelSettings): ModelOption[] | undefined {
+    if (!this.search || this.search.isOld) {
+      const search = { options: this.search?.options };
+      this.search = search;
+      void this.opened.modelOptions(fileModel).then((options) => {
+        search.options = options;
+        this.onChange();
+      });
+    }
+    return this.search.options;
+  }
+
+  private async findStatus(model: ModelSettings): Promise<ModelStatus> {
+    const [obstacle, script] = await Promise.all([
       this.controller.ports.providers[model.provider].obstacle(model),
-      this.opened.modelOptions(fileModel),
       model.provider === 'script' ? this.opened.script(model.id).catch(() => undefined) : undefined,
     ]);
-    return { obstacle, options, scripted: script && questionsOf(script) };
+    return { obstacle, scripted: script && questionsOf(script) };
   }
 
   private chosen(): ModelChoice | UserError | undefined {

@@ -3,7 +3,6 @@ import { fileHasMoved, isLive, movedNotice } from '../conversation/apply';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { givenIn, givenNotice, setupAfter } from '../conversation/given-context';
-import { isUsable, needsAnotherModel, optionDetail } from '../conversation/model-options';
 import { traceReplies } from '../conversation/provenance/provenance';
 import { chatTurns } from '../conversation/views/chat';
 import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../conversation/views/spending';
@@ -12,13 +11,12 @@ import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
 import { own } from '../core/json';
 import { t } from '../core/l10n';
-import { pricesAsOf } from '../core/model-facts';
-import { modelLabel, shownModelLabel, withChoice } from '../core/model-names';
 import { errorsAmong } from '../core/problems';
 import { inSlices } from '../threads/slices';
 import type { ChatState, WholeChatState } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
 import { type Focus, type Shown, unappliedIn } from './focus';
+import { modelState } from './models/chat-model-state';
 
 const maxProblems = 3;
 
@@ -66,7 +64,7 @@ function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
   return {
     branch: spendingText(spendingInTurns(turns)),
     conversation: tree.branches.length > 1 ? spendingText(spendingOf(modelCallsOf(tree))) : undefined,
-    note: t`The parts are estimates. Prices are as of ${pricesAsOf}, unless model.price sets others.`,
+    note: t`The parts are estimates. Prices are from the list that came with Spotter, unless model.price sets others.`,
   };
 }
 
@@ -96,46 +94,4 @@ function contextNotice({ agent, log, branch }: Shown): string | undefined {
   return givenNotice(
     Object.fromEntries(given.filter(([name, value]) => value !== null || (own(launched, name) ?? null) === null)),
   );
-}
-
-function modelState(
-  handle: AgentHandle,
-  agent: Agent,
-  shown: Shown | undefined,
-): Pick<ChatState, 'model' | 'questions' | 'offer'> {
-  const fileModel = agent.setup.model;
-  const model = withChoice(fileModel, handle.choice);
-  const [label, fileLabel] = [modelLabel(model), modelLabel(fileModel)];
-  const status = handle.modelStatus(fileModel);
-  // Denied access or a wrong id shows only once the model has been called.
-  const last = shown?.turns.at(-1)?.items.at(-1);
-  const ending =
-    last?.event.type === 'ending' && last.setup && modelLabel(last.setup.model) === label ? last.event : undefined;
-  const hasFailed = needsAnotherModel(ending?.failure);
-  const cause = status?.obstacle?.message;
-  const options = (status?.options ?? []).filter(
-    (option) => isUsable(option) && (option.label !== label || option.obstacle),
-  );
-  const message =
-    hasFailed && (!cause || cause === ending?.message)
-      ? t`Another model can take this turn: choose one, then retry.`
-      : cause;
-  return {
-    model: {
-      label: shownModelLabel(model),
-      scripted: model.provider === 'script',
-      replaces: label === fileLabel ? undefined : shownModelLabel(fileModel),
-    },
-    questions: model.provider === 'script' ? (status?.scripted ?? []) : agent.questions,
-    offer: message
-      ? {
-          message,
-          options: options.map((option) => ({
-            label: shownModelLabel(withChoice(fileModel, option.choice)),
-            detail: optionDetail(option),
-            choice: option.choice,
-          })),
-        }
-      : undefined,
-  };
 }

@@ -16,7 +16,7 @@ const pending = new Map<string, Promise<void>>();
 /** Asks for what the chosen model needs first: a download, or an accepted address. Rejects if the user declines. */
 export async function readyModelIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
   const { model } = (await agent.controller.agent({ model: choice })).setup;
-  if (model.provider === 'openai') return acceptIfAgreed(agent, model);
+  if (model.provider === 'openai' || model.provider === 'anthropic') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;
   const wanted = (await agent.controller.ports.providers.local.obstacle(model))?.download;
   if (!wanted) return;
@@ -25,7 +25,7 @@ export async function readyModelIfAgreed(agent: AgentHandle, choice: ModelChoice
 }
 
 async function acceptIfAgreed(agent: AgentHandle, model: ModelSettings): Promise<void> {
-  const obstacle = await agent.controller.ports.providers.openai.obstacle(model);
+  const obstacle = await agent.controller.ports.providers[model.provider].obstacle(model);
   const address = normalizeEndpoint(model.baseUrl ?? '');
   if (obstacle?.kind !== 'unaccepted_endpoint' || !address) return;
   await shared(address, () => askToAccept(ModelServices.current.endpoints, address, agent.name));

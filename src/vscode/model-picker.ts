@@ -1,35 +1,72 @@
 import * as vscode from 'vscode';
-import { isUsable, type ModelOption, optionDetail, optionFor } from '../conversation/model-options';
+import { isNotSetUp, isUsable, type ModelOption, optionDetail, optionFor } from '../conversation/model-options';
+import { UserError } from '../core/errors';
 import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import type { ModelSettings } from '../core/model';
 import { type ModelChoice, modelLabel, shownModelLabel, withChoice } from '../core/model-names';
+import { repliesFor } from '../core/script';
+import { localAddresses } from '../providers/openai/local-servers';
+import type { ModelOffer } from '../webview/protocol';
 import type { AgentHandle } from './agent-handle';
 import { readyModelIfAgreed } from './model-download';
 import { askBedrockModel } from './models/bedrock-steps';
 import { testConnection } from './models/connection-test';
-import { askEndpointModel, askToForget } from './models/endpoint-steps';
+import { askAnthropicModel, askEndpointModel, askToForget } from './models/endpoint-steps';
 import { ModelServices } from './models/model-services';
+import { offersFor, playOffer } from './models/offers';
 import { showOpenDialog, showQuickPick } from './prompts';
 
 /** Null is the agent file's own model; undefined means that none was chosen. */
-type Picked = ModelChoice | null | undefined;
+type Picked = ModelChoice | 'play' | null | undefined;
 
 interface Item extends vscode.QuickPickItem {
   pick?(): Promise<Picked> | Picked;
 }
 
 /** Resolves to whether a model was chosen. The agent file is not changed. */
-export async function chooseModel(agent: AgentHandle, given?: ModelChoice): Promise<boolean> {
-  const options = {
-    title: t`Model for ${agent.name}`,
-    placeHolder: t`The choice is remembered. The agent file is not changed.`,
-  };
-  const choice = given ?? (await (await showQuickPick(itemsFor(agent), options))?.pick?.());
+export async function chooseModel(agent: AgentHandle, given?: ModelChoice | 'play'): Promise<boolean> {
+  return adopt(agent, given ?? (await pickAmong(itemsFor(agent), t`Model for ${agent.name}`)));
+}
+
+/** When the model in use is not set up, asks which is to reply instead, so that the question waits rather than fails. */
+export async function chooseIfNotSetUp(agent: AgentHandle, question?: string): Promise<void> {
+  const fileModel = (await agent.controller.agent()).setup.model;
+  const inUse = withChoice(fileModel, agent.choice);
+  if (!isNotSetUp(await agent.controller.ports.providers[inUse.provider].obstacle(inUse))) return;
+  const script = await agent.opened.script(undefined).catch(() => undefined);
+  const isScripted = script && (question === undefined || repliesFor(script, question));
+  const options = (await agent.opened.modelOptions(fileModel)).filter(
+    ({ choice }) => choice.provider !== 'script' || isScripted,
+  );
+  const items = [
+    ...offersFor(options, fileModel, inUse).map(offerItem),
+    step(t`More models…`, 'ellipsis', () => pickAmong(itemsFor(agent), t`Model for ${agent.name}`)),
+  ];
+  if (!(await adopt(agent, await pickAmong(items, t`Choose a model`))))
+    throw new UserError(t`Choose a model, then ask again.`);
+}
+
+async function pickAmong(items: Item[] | Promise<Item[]>, title: string): Promise<Picked> {
+  const placeHolder = t`The choice is remembered. The agent file is not changed.`;
+  return (await showQuickPick(items, { title, placeHolder }))?.pick?.();
+}
+
+async function adopt(agent: AgentHandle, choice: Picked): Promise<boolean> {
   if (choice === undefined) return false;
-  await readyModelIfAgreed(agent, choice ?? undefined);
+  if (choice !== 'play') {
+    const services = ModelServices.current;
+    // The row named the address, and it is one on this computer.
+    if (choice?.baseUrl && localAddresses().includes(choice.baseUrl)) await services.endpoints.accept(choice.baseUrl);
+    await readyModelIfAgreed(agent, choice ?? undefined);
+    if (choice) await services.remember(choice);
+  }
   await agent.choose(choice);
   return true;
+}
+
+function offerItem({ label, detail, icon, choice }: ModelOffer): Item {
+  return { ...step(label, icon, async () => choice), detail };
 }
 
 async function itemsFor(agent: AgentHandle): Promise<Item[]> {
@@ -44,8 +81,10 @@ async function itemsFor(agent: AgentHandle): Promise<Item[]> {
   ].filter((item) => item !== false);
   return [
     ...models,
+    { ...offerItem(playOffer()), iconPath: new vscode.ThemeIcon(agent.isPlaying ? 'check' : 'blank') },
     ...section(t`Set up`, [
       step(t`Another Bedrock model…`, 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
+      step(t`Anthropic…`, 'cloud', () => askAnthropicModel(agent, endpoints)),
       step(t`An OpenAI-compatible endpoint…`, 'plug', () => askEndpointModel(agent, endpoints)),
       step(t`A GGUF file on this computer…`, 'file', askGgufFile),
     ]),
@@ -71,10 +110,14 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
     const { provider, id, profile, region, baseUrl } = withChoice(fileModel, choice);
     return [provider, id, profile, region, baseUrl];
   };
-  return [own, ...(chosen ? [chosen] : []), ...others]
+  return [
+    own,
+    ...(chosen ? [chosen] : []),
+    ...others.filter((option) => isUsable(option) || option.choice.provider === 'local'),
+  ]
     .filter((option, index, all) => index === all.findIndex((other) => sameJson(identity(other), identity(option))))
     .map((option): Item => {
-      const isInUse = sameJson(identity(option), identity({ choice: inUse }));
+      const isInUse = !agent.isPlaying && sameJson(identity(option), identity({ choice: inUse }));
       const place = [option.choice.profile, option.choice.region].filter(Boolean).join(' · ');
       return {
         label: shownModelLabel(withChoice(fileModel, option.choice)),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { costOf } from '../conversation/model-facts';
 import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../conversation/resample/plan';
 import { findingsOf, resampleReport } from '../conversation/resample/report';
 import { sample, type Tallies } from '../conversation/resample/sampling';
@@ -6,7 +7,6 @@ import { resampleView } from '../conversation/resample/view';
 import { messageOf, UserError } from '../core/errors';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
-import { costOf } from '../core/model-facts';
 import type { ResampleRequest, ResampleUpdate } from '../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';

@@ -27,6 +27,13 @@ export interface Envelope<Request> {
 
 export type Notice<Update> = { ticket: number; error?: string } | { update: Update };
 
+export interface ModelOffer {
+  label: string;
+  detail: string;
+  icon: string;
+  choice: ModelChoice | 'play';
+}
+
 export interface ChatState {
   agent: string;
   branch?: string;
@@ -37,13 +44,15 @@ export interface ChatState {
   selected?: string;
   /** Present while the user walks the branch. */
   walk?: { position: number; length: number };
-  model?: { label: string; scripted: boolean; replaces?: string };
+  model?: { label: string; kind: 'real' | 'scripted' | 'played'; replaces?: string };
   /** The model cannot be used, and these can. */
-  offer?: { message: string; options: { label: string; detail: string; choice: ModelChoice }[] };
+  offer?: { lead: string; why?: string; options: ModelOffer[] };
   problems: { text: string; line: number }[];
   notices: string[];
   stale?: Staleness;
   questions: string[];
+  /** The script had no replies for the last question, so its own are shown. */
+  isUnscripted?: boolean;
   stepMode: boolean;
   /** Tokens and cost, once the model has been called. `conversation` is given when there are other branches. */
   spending?: { branch: string; conversation?: string; note: string };
@@ -75,7 +84,7 @@ export type ChatRequest =
   | { type: 'showTurn'; key: string }
   | { type: 'walk'; by: 1 | -1 }
   | { type: 'showBranch'; branch: string }
-  | { type: 'chooseModel'; choice?: ModelChoice }
+  | { type: 'chooseModel'; choice?: ModelChoice | 'play' }
   | { type: 'openAgentFile'; line?: number; setting?: string[] }
   | { type: 'openRequest'; key: string }
   /** Refused with the reason for which the loop would refuse this call. Nothing runs. */

@@ -30,6 +30,15 @@ function inGym() {
   return { ...folder, file: copyGym(folder.cwd) };
 }
 
+test('under Electron, as desktop VS Code starts it, the arguments are read the same', async () => {
+  const { cwd } = inGym();
+  writeFileSync(join(cwd, 'electron.cjs'), "process.versions.electron = '39.0.0';");
+  const parameters = ['--require', './electron.cjs', join(dist, 'cli.js'), 'mcp', agent];
+  const input = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' })}\n`;
+  const { status, stderr } = await start(process.execPath, parameters, { cwd, input }).result;
+  expect(status, stderr).toBe(0);
+});
+
 describe('init and check', () => {
   test('make a working example, and never replace a file', async () => {
     const { cwd, spotter } = inFolder();

@@ -107,7 +107,7 @@ describe('the loop', () => {
         /not valid JSON.*They were: \{"rutina_id": "R0\nCall it again with a JSON object of: rutina_id \(string, required\)/,
       ),
       expect.stringContaining('The input must be an object, but it is the list ["R002"].'),
-      expect.stringContaining('The input must be an object, but it is null.'),
+      expect.stringContaining('rutina_id is required, but it is missing.'),
       expect.stringContaining('nest over 64 deep'),
     ]);
   });

@@ -46,7 +46,8 @@ test('the chat charts the growing context and its cost, warns of a repeat, and t
   await editor.row(/^Turn 1, no longer sent/).waitFor();
   await chat.getByText('Context · 7,000 in, 280 out · $0.0092').click();
   await chat.getByText('Last call: 1,000 tokens, 25.0% of a window of 4,000').waitFor();
-  expect([await chat.locator('.growth g').count(), await chat.locator('.context-bar').count()]).toEqual([6, 6]);
+  expect(await chat.locator('.growth g').count()).toBe(6);
+  expect(await chat.locator('.turns').innerText()).not.toMatch(/\d in, |\$/);
   expect(await accessibilityFindings(chat)).toEqual([]);
   await editor.screenshot('context');
 });

@@ -146,11 +146,13 @@ test('denied access names its remedy, offers the usable models, and Retry goes o
   await chat.getByText('Retry 1 of').waitFor();
   await chat.getByText('bedrock:InvokeModelWithResponseStream').first().waitFor();
   // The universal package has no local runtime, so only the script is on offer.
-  await expect.poll(() => chat.locator('.offer').allInnerTexts()).toEqual([expect.stringContaining('scripted')]);
+  await expect
+    .poll(() => chat.locator('.offer').allInnerTexts())
+    .toEqual([expect.stringContaining('scripted'), expect.stringContaining('Play the model')]);
   await editor.screenshot('denied');
-  await chat.getByRole('button', { name: 'All models' }).click();
+  await chat.getByRole('button', { name: 'More models' }).click();
   await editor
-    .pickRow('local · qwen3-1.7b')
+    .pickRow('local · smollm3-3b')
     .getByText(/install Spotter's package for/)
     .waitFor();
   await editor.screenshot('picker');

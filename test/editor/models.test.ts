@@ -7,12 +7,14 @@ import { startOpenAiServer } from '../support/openai-server';
 import { useEditor } from './suite';
 
 const key = 'dummy-first-key';
-const [first, second] = await Promise.all([startOpenAiServer(), startOpenAiServer()]);
+const [first, second, listing] = await Promise.all([startOpenAiServer(), startOpenAiServer(), startOpenAiServer()]);
+// Anthropic lists its models in the same form.
+const anthropicUrl = new URL(listing.url).origin;
 const logs = mkdtempSync(join(tmpdir(), 'spotter-scripted-'));
 const log = join(logs, 'requests.jsonl');
 afterEach(() => expect([...first.refusals, ...second.refusals]).toEqual([]));
 afterAll(async () => {
-  await Promise.all([first.close(), second.close()]);
+  await Promise.all([first.close(), second.close(), listing.close()]);
   rmSync(logs, { recursive: true, force: true });
 });
 
@@ -20,7 +22,7 @@ const suite = useEditor({
   prepare: copyGym,
   target: 'universal',
   companion: resolve('test', 'editor', 'fake-provider'),
-  env: () => ({ SCRIPTED_MODEL_LOG: log }),
+  env: () => ({ SCRIPTED_MODEL_LOG: log, ANTHROPIC_BASE_URL: anthropicUrl }),
 });
 
 const chat = () => suite.editor.frame('chat');
@@ -66,6 +68,7 @@ test("one of the editor's models answers with a tool call", async () => {
       { role: 'User', content: [{ result: 'call_1', text: textR002 }] },
     ],
   });
+  await editor.row(/^4\. assistant, end_turn · 321 in, 12 out/).waitFor();
   await editor.screenshot('editor-model');
 });
 
@@ -78,8 +81,9 @@ test("a connection test gives the cause of the editor's refusal", async () => {
 test('the picker sets up an endpoint, tests it, and the conversation goes on there', async () => {
   const { editor } = suite;
   await pick('An OpenAI-compatible endpoint');
-  await editor.pickRow('Another address').click();
-  await type('/chat/completions', `${first.url}/`);
+  await step('Endpoint (1/3)');
+  await editor.input.fill(`${first.url}/`);
+  await editor.pickRow('as typed').click();
   await editor.page.locator('.quick-input-message', { hasText: first.url }).waitFor();
   expect(first.connections).toBe(0);
   await type(first.url, key);
@@ -93,7 +97,7 @@ test('the picker sets up an endpoint, tests it, and the conversation goes on the
   await editor.ask('Gracias.');
   await answered('De nada.');
   const [probe, question] = first.requests;
-  expect(probe.body.messages).toHaveLength(1);
+  expect([probe.body.messages.length, probe.body.tools.length]).toEqual([1, 1]);
   expect(question.body.messages.map(({ role }) => role).join(' ')).toBe('system user assistant tool assistant user');
   expect(first.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${key}`, `Bearer ${key}`]);
 
@@ -102,6 +106,16 @@ test('the picker sets up an endpoint, tests it, and the conversation goes on the
   await editor.page.locator('.notification-toast', { hasText: 'Testing' }).waitFor({ state: 'hidden' });
   await editor.screenshot('model-picker');
   await editor.input.press('Escape');
+});
+
+test('Anthropic is set up by key and model', async () => {
+  const { editor } = suite;
+  await pick('Anthropic…');
+  await type(anthropicUrl, 'dummy-anthropic-key');
+  await step('Anthropic (2/2)');
+  await editor.pickRow('test-model').click();
+  await modelIs('anthropic · test-model');
+  expect(listing.listings.map((headers) => headers['x-api-key'])).toEqual(['dummy-anthropic-key']);
 });
 
 test('Bedrock is set up by profile, region and model', async () => {
@@ -149,7 +163,7 @@ test('a forgotten address has to be accepted again', async () => {
   await pick('Forget an endpoint');
   await step('Forget an endpoint');
   await editor.pickRow(second.url).click();
-  await (await chat()).getByRole('button', { name: 'All models' }).waitFor();
+  await (await chat()).getByRole('button', { name: 'More models' }).waitFor();
   await editor.ask('¿Sigues ahí?');
   await editor.dialogButton('Cancel').click();
   await (await chat()).getByText(`Nothing was sent to ${second.url}`).waitFor();

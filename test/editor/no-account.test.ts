@@ -1,68 +1,111 @@
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { testModelFile } from '../../scripts/test-model/location';
-import { askR002, askR999, copyGym, replaceIn, textR002 } from '../support/gym';
+import { askR002, copyGym, textR002 } from '../support/gym';
+import { startOpenAiServer } from '../support/openai-server';
 import { useEditor } from './suite';
+import { accessibilityFindings } from './workbench';
 
 /** A stand-in for the model hub, which sends the beginning of a file and then waits. */
 const downloads: Promise<unknown>[] = [];
 const hub = createServer((request, response) => {
   if (request.method === 'GET') downloads.push(once(response, 'close'));
-  response.writeHead(200, { 'content-length': 639_446_688 });
+  response.writeHead(200, { 'content-length': 3_275_574_624 });
   if (request.method === 'GET') response.write(Buffer.alloc(20e6));
   else response.end();
 });
 beforeAll(() => once(hub.listen(0, '127.0.0.1'), 'listening'));
 afterAll(() => void hub.close().closeAllConnections());
+const local = await startOpenAiServer();
+afterAll(() => local.close());
 
 const suite = useEditor({
   prepare: copyGym,
   account: false,
-  env: () => ({ HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}` }),
+  env: () => ({ HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, SPOTTER_LOCAL_SERVERS: local.url }),
 });
 
-test("with no account the chat says so, keeps the file's model, and offers the others", async () => {
+const offers = async () => (await suite.editor.frame('chat')).locator('.offer').allInnerTexts();
+
+test('with no account the chat offers what is there, with no warning', async () => {
   const { editor } = suite;
   await editor.showSidebar();
   await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
   const chat = await editor.frame('chat');
-  await chat.getByText('No AWS credentials were found').waitFor();
-  expect(await chat.locator('.model').innerText()).toContain('bedrock');
-  expect(await chat.locator('.offer').allInnerTexts()).toEqual([
-    expect.stringMatching(/qwen3-1.7b[\s\S]*1.8 GB/),
-    expect.stringMatching(/qwen3-0.6b[\s\S]*640 MB/),
+  await chat.getByText('is not set up here').waitFor();
+  expect(await offers()).toEqual([
+    expect.stringMatching(/test-model[\s\S]*Running on this computer/),
+    expect.stringMatching(/smollm3-3b[\s\S]*3.3 GB/),
     expect.stringContaining('scripted'),
+    expect.stringContaining('Play the model'),
   ]);
+  expect([await chat.locator('.banner').count(), await accessibilityFindings(chat)]).toEqual([0, []]);
   await editor.screenshot('no-account');
+  await chat.getByText('is not set up here').click();
+  await chat.getByText('No AWS credentials were found').waitFor();
 });
 
 test('a download waits for consent, shows progress, and can be cancelled', async () => {
   const { editor } = suite;
   const chat = await editor.frame('chat');
-  await chat.getByRole('button', { name: /qwen3-0.6b/ }).click();
-  await editor.dialogButton('Download 640 MB').waitFor();
+  await chat.getByRole('button', { name: /smollm3-3b/ }).click();
+  await editor.dialogButton('Download 3.3 GB').waitFor();
   await editor.screenshot('consent');
   expect(downloads).toHaveLength(0);
-  await editor.dialogButton('Download 640 MB').click();
-  const progress = editor.page.locator('.notification-toast', { hasText: /\d+ MB of 640 MB/ });
+  await editor.dialogButton('Download 3.3 GB').click();
+  const progress = editor.page.locator('.notification-toast', { hasText: /\d+ MB of 3.3 GB/ });
   await progress.getByRole('button', { name: 'Cancel' }).click();
   await downloads[0];
   await chat.getByText('The download was cancelled').waitFor();
   expect(await chat.locator('.model').innerText()).toContain('bedrock');
 });
 
-test('the scripted model is labelled in the chat and the tree, and its tools really run', async () => {
+test('a question waits for the choice, and goes back into the box without one', async () => {
+  const { editor } = suite;
+  const chat = await editor.frame('chat');
+  await editor.ask('¿Cuánto dura la rutina R002?');
+  await editor.pickRow('Play the model').waitFor();
+  expect(await editor.pickRow('scripted').count()).toBe(0);
+  await editor.screenshot('question-waits');
+  await editor.input.press('Escape');
+  await chat.getByText('Choose a model, then ask again.').waitFor();
+  expect(await chat.getByRole('textbox', { name: 'Question' }).inputValue()).toBe('¿Cuánto dura la rutina R002?');
+
+  local.reply({ text: 'Dura 12 semanas.' });
+  await editor.ask('¿Cuánto dura la rutina R002?');
+  await editor.pickRow('test-model').click();
+  await chat.locator('.no-tool', { hasText: 'No tool was called' }).waitFor();
+  expect(await chat.locator('.banner').count()).toBe(0);
+  await editor.screenshot('no-tool');
+});
+
+test('the choice is remembered, and the next agent is offered it first', async () => {
+  const { editor, folder } = suite;
+  await editor.reload();
+  await (await editor.frame('chat')).locator('.model', { hasText: 'test-model' }).waitFor();
+  await editor.command('Spotter: Create the Contracts Example');
+  await expect.poll(async () => (await offers())[0]).toMatch(/test-model[\s\S]*Your last choice/);
+  rmSync(join(folder, 'contratos'), { recursive: true });
+  await expect.poll(async () => (await editor.frame('chat')).locator('.model').innerText()).toContain('test-model');
+});
+
+test("the script is labelled, its tools really run, and another question is met with the script's own", async () => {
   const { editor, model } = suite;
   const chat = await editor.frame('chat');
-  await chat.getByRole('button', { name: /^scripted/ }).click();
+  await editor.command('Spotter: New Conversation');
+  await chat.locator('.model').click();
+  await editor.pickRow('scripted').click();
   await chat.getByText('The model is scripted').waitFor();
+  await editor.ask('Hola');
+  await chat.getByText('Not in the script').waitFor();
+  await chat.getByRole('button', { name: askR002 }).waitFor();
+  expect(await chat.getByRole('button', { name: 'Retry' }).count()).toBe(0);
+  await editor.screenshot('unscripted');
   await chat.getByRole('button', { name: askR002 }).click();
-  await chat.locator('.reply', { hasText: textR002 }).getByText('scripted · end_turn').waitFor();
-  await editor.row(/^4\. assistant, scripted/).waitFor();
-  expect(await chat.locator('.model').innerText()).toContain('scripted');
+  await chat.locator('.reply', { hasText: textR002 }).getByText('scripted').waitFor();
+  await editor.row(/^5\. assistant, scripted/).waitFor();
   expect(model.requests).toEqual([]);
 });
 
@@ -71,11 +114,11 @@ test('a failure is folded away once another model has taken the turn', async () 
   const chat = await editor.frame('chat');
   await editor.command('Spotter: New Conversation');
   await chat.locator('.model').click();
-  await editor.pickRow('bedrock').click();
-  await chat.locator('.model', { hasText: 'bedrock' }).waitFor();
+  await editor.pickRow('test-model').click();
+  await chat.locator('.model', { hasText: 'test-model' }).waitFor();
+  local.reply({ error: { status: 404, message: 'model not found' } });
   await editor.ask(askR002);
-  const failure = chat.locator('.turn').getByText('No AWS credentials were found');
-  await failure.waitFor();
+  await chat.locator('.turn').getByText('has no model test-model').waitFor();
   await chat.getByRole('button', { name: /^scripted/ }).click();
   await chat.locator('.model', { hasText: 'scripted' }).waitFor();
   await chat.getByRole('button', { name: 'Retry' }).click();
@@ -84,36 +127,20 @@ test('a failure is folded away once another model has taken the turn', async () 
   await editor.screenshot('retried');
 });
 
-test('a real local model calls the tool from the installed package', async ({ skip, annotate }) => {
-  skip(!existsSync(testModelFile), 'needs the test model, which `npm run test:model` makes');
-  const { editor, folder } = suite;
-  const file = join(folder, 'gimnasio.agent.yaml');
-  // The test model is too small to choose a tool, so the call is forced: this tests the path, not the answer.
-  replaceIn(file, 'tools:\n', 'toolChoice: { tool: consultar_rutina }\ntools:\n');
-  replaceIn(file, 'maxTokens: 1024', 'maxTokens: 100');
-  replaceIn(file, 'temperature: 0.3', 'temperature: 0');
+test('playing the model takes a whole turn with no model', async () => {
+  const { editor } = suite;
   const chat = await editor.frame('chat');
+  await editor.command('Spotter: New Conversation');
   await chat.locator('.model').click();
-  await editor.pickRow('A GGUF file').click();
-  await editor.page.locator('.quick-input-title', { hasText: 'Local model' }).waitFor();
-  await expect
-    .poll(async () => {
-      await editor.input.fill(testModelFile);
-      return editor.pickRow('.gguf').isVisible();
-    })
-    .toBe(true);
-  await editor.input.press('Enter');
-  await chat.locator('.model', { hasText: 'local · SmolLM2' }).waitFor();
-  for (const question of [askR002, askR999]) {
-    await editor.command('Spotter: New Conversation');
-    await chat.locator('.welcome').waitFor();
-    await editor.ask(question);
-    await chat.getByRole('button', { name: 'Retry' }).waitFor({ timeout: 50_000 });
-    await annotate(await chat.locator('.turn').innerText());
-    expect(await chat.locator('.card').first().innerText()).toMatch(/consultar_rutina\s+rutina_id: ".*"\s+(ok|empty)/);
-    expect(await chat.locator('.facts-text').last().innerText()).toMatch(/^(end_turn|max_tokens) · [\d,]+ in/);
-  }
-  await editor.screenshot('local-model');
+  await editor.pickRow('Play the model').click();
+  await chat.getByRole('button', { name: askR002 }).click();
+  await chat.getByRole('button', { name: 'Add a tool call' }).click();
+  await editor.screenshot('played');
+  await chat.getByRole('button', { name: 'Use this reply' }).click();
+  await chat.locator('.card', { hasText: 'consultar_rutina' }).waitFor();
+  await editor.typeInto(chat.locator('fieldset textarea'), 'No la encuentro.');
+  await chat.getByRole('button', { name: 'Use this reply' }).click();
+  await editor.row(/^4\. assistant, written by you · end_turn/).waitFor();
 });
 
 test('the reply can be written without a download, which is asked for when the model is to reply', async () => {
@@ -129,7 +156,7 @@ test('the reply can be written without a download, which is asked for when the m
   await editor.ask('Hola');
   await chat.getByRole('button', { name: 'Write the reply' }).waitFor();
   await chat.getByRole('button', { name: 'Step', exact: true }).click();
-  await editor.dialogButton('Download 1.8 GB').waitFor();
+  await editor.dialogButton('Download 3.3 GB').waitFor();
   await editor.dialogButton('Cancel').click();
   await chat.getByRole('button', { name: 'Write the reply' }).waitFor();
   expect(downloads).toHaveLength(1);

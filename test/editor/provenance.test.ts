@@ -87,10 +87,10 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   await editor.rowMenu(editor.row(/^Held before the model call/), "Write the Model's Reply");
   await editor.typeInto(chat.getByRole('textbox', { name: 'Answer' }), 'DOC-010 cuesta 240.000 EUR al año.');
   await chat.getByRole('textbox', { name: 'Answer' }).press('Control+Enter');
-  await chat.getByText('written by you · end_turn').waitFor();
+  await chat.locator('.reply', { hasText: 'end_turn' }).getByText('written by you').waitFor();
   await editor.row(/^4\. assistant, written by you/).waitFor();
   expect(await chat.locator('.from-result').allInnerTexts()).toEqual(['DOC-010', '240.000']);
-  expect([await chat.locator('.context-bar, .spending').count(), model.requests.length]).toEqual([0, sent]);
+  expect([await chat.locator('.spending').count(), model.requests.length]).toEqual([0, sent]);
   await chat.locator('.reply').last().hover();
   await editor.screenshot('played');
 });

@@ -63,7 +63,7 @@ test('a late step works first', async () => {
   await press('error', 'Ask About Routine R999');
   await done('error');
   await says(/Las rutinas disponibles son: R001, R002, R003/);
-  await says('scripted · end_turn');
+  await says(/^scripted$/);
   expect(await isDone('example')).toBe(false);
   await editor.screenshot('walkthrough-error');
 });

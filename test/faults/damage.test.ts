@@ -78,7 +78,7 @@ test('run and apply name a damaged line, and a newer log is left as it is', asyn
     writeFileSync(log, readFileSync(log, 'utf8').replace(from, to));
   };
   edit(damaged.branch, /"type":"result"/, '\0\0\0');
-  edit(newer.branch, /"spotter":1/, '"spotter":2');
+  edit(newer.branch, /"spotter":2/, '"spotter":3');
   const before = filesIn(logFolder(file))[`${newer.branch}.jsonl`];
 
   const [applied, asked, refused] = await Promise.all([
@@ -89,6 +89,6 @@ test('run and apply name a damaged line, and a newer log is left as it is', asyn
   for (const { status, stderr } of [applied, asked]) {
     expect([status, stderr]).toEqual([0, expect.stringMatching(/1 line of .*\(6\) could not be read/)]);
   }
-  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 2')]);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 3')]);
   expect(filesIn(logFolder(file))[`${newer.branch}.jsonl`]).toBe(before);
 });

@@ -32,6 +32,18 @@ test.each([
   expect(await rows(again.branch, 'notes')).toEqual(['1|Buy rice', added]);
 });
 
+test('a format-1 log is left as it is, and names the newer format before its first new event', async () => {
+  const folder = stored();
+  const { branch } = reports.played;
+  const file = join(folder, '.spotter', 'conversations', 'notes.agent.yaml', `${branch}.jsonl`);
+  const before = readFileSync(file, 'utf8');
+  await open(join(folder, 'notes.agent.yaml')).ask('Anything else?', branch);
+  const after = readFileSync(file, 'utf8');
+  expect(after.startsWith(`${before}{"spotter":2,"conversation":"${branch}"}\n`)).toBe(true);
+  expect(after.match(/^\{"spotter"/gm)).toHaveLength(2);
+  expect((await open(join(folder, 'notes.agent.yaml')).report(branch)).answer).toBe('Nothing to add.');
+});
+
 test('a format-1 case replays from its recording on its pinned data', async () => {
   const folder = stored();
   // A script would be played. This model has no account, so only the recording can answer.

@@ -42,7 +42,7 @@ async function expectExampleRuns(source: string) {
   expect(json.answer).toContain(textR002);
 }
 
-test('on a fresh clone, npm start installs, tries each model, and falls back to the labelled script', async () => {
+test('on a fresh clone, npm start installs, tries both sources of the model, and falls back to the labelled script', async () => {
   const hub = createServer((_, response) => response.writeHead(403).end()).listen(0, '127.0.0.1');
   onTestFinished(() => void hub.close());
   await once(hub, 'listening');
@@ -50,9 +50,7 @@ test('on a fresh clone, npm start installs, tries each model, and falls back to 
   const { stdout, stderr } = await run(clone, 'npm', ['start', '--', askR002], {
     HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`,
   });
-  expect(stderr).toMatch(
-    /No AWS credentials.*qwen3-1\.7b \(1\.8 GB\).*403.*qwen3-0\.6b \(640 MB\).*403.*SCRIPTED.*Model: scripted/s,
-  );
+  expect(stderr).toMatch(/not set up here.*smollm3-3b \(3\.3 GB\).*refused.*403.*SCRIPTED.*Model: scripted/s);
   expect(stdout).toContain(textR002);
 
   const { stdout: packed } = await run(clone, 'npm', ['pack', '--silent']);

@@ -1,8 +1,14 @@
-import { encodeGguf, type Tensor } from '../../scripts/test-model/gguf';
+import { encodeGguf, type Tensor } from '../../scripts/models/gguf';
 
 const width = 288;
 const control = ['<|im_start|>', '<|im_end|>'];
 const userDefined = ['<tool_call>', '</tool_call>', '<tool_response>', '</tool_response>', '<think>', '</think>'];
+
+const chatMl = [
+  '{% if tools %}{{ tools | tojson }} Write each call in <tool_call>.{% endif %}',
+  '{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}',
+  "<|im_start|>assistant{% if not enable_thinking %}{{ '<think></think>\\n\\n' }}{% endif %}",
+].join('');
 
 /** Byte-level BPE writes each byte as a printable character. */
 const isPrintable = (byte: number) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
@@ -15,7 +21,7 @@ const spell = (text: string) => [...Buffer.from(text)].map(spellByte).join('');
  * A GGUF file with Qwen3's architecture and kinds of token, and no knowledge: `followers` gives, for a token, those
  * that come next, likeliest first. It takes llama.cpp and the provider down the path that Qwen3 takes.
  */
-export function mockQwen3(followers: Record<string, string[]>, template = '<|im_start|><tool_call>'): Buffer {
+export function mockQwen3(followers: Record<string, string[]>, template = chatMl): Buffer {
   const words = [...control, ...userDefined, '\n\n', ...Object.entries(followers).flat(2)];
   const tokens = [...new Set([...bytes.map(spellByte), ...words.map(spell)])];
   while (tokens.length < width) tokens.push(`[PAD${tokens.length}]`);
@@ -30,17 +36,17 @@ export function mockQwen3(followers: Record<string, string[]>, template = '<|im_
   const matrix = (name: string, values = new Float32Array(width * width)): Tensor => ({
     name: `${name}.weight`,
     shape: [width, width],
-    values,
+    values: () => values,
   });
   const norm = (name: string, size = width): Tensor => ({
     name: `${name}.weight`,
     shape: [size],
-    values: new Float32Array(size).fill(1),
+    values: () => new Float32Array(size).fill(1),
   });
   const layer = ['attn_q', 'attn_k', 'attn_v', 'attn_output', 'ffn_gate', 'ffn_up', 'ffn_down'];
 
-  return Buffer.concat(
-    encodeGguf(
+  return Buffer.concat([
+    ...encodeGguf(
       {
         'general.architecture': { string: 'qwen3' },
         'qwen3.block_count': { uint32: 1 },
@@ -68,5 +74,5 @@ export function mockQwen3(followers: Record<string, string[]>, template = '<|im_
         ...['blk.0.attn_q_norm', 'blk.0.attn_k_norm'].map((name) => norm(name, 96)),
       ],
     ),
-  );
+  ]);
 }

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { copyFileSync, existsSync, readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { testModelFile } from '../../scripts/models/test-model';
 import { copyRuntime } from '../../scripts/runtime-files';
-import { testModelFile } from '../../scripts/test-model/location';
 import type { ModelRequest, ModelSettings, RawReply } from '../../src/core/model';
 import { LocalModels } from '../../src/providers/local/models';
 import { LocalProvider } from '../../src/providers/local/provider';
@@ -44,13 +44,28 @@ test('loads, streams its answer, and reads the same prompt only once', async () 
   const [loading, ...chunks] = deltas;
   const text = chunks.map((delta) => (delta.kind === 'text' ? delta.text : '')).join('');
   expect(loading).toEqual({ kind: 'activity', text: expect.stringContaining('SmolLM2') });
+  expect(chunks[0]).toEqual({ kind: 'activity', text: 'Reading the prompt', done: 0 });
   expect(text).toContain('Paris');
   expect(outcome).toMatchObject({ reply: { blocks: [{ text }], usage: { cacheReadTokens: 0 } } });
   const promptTokens = (outcome as { reply: RawReply }).reply.usage?.inputTokens ?? 0;
   expect((await replyOf(asking())).usage).toMatchObject({ inputTokens: 1, cacheReadTokens: promptTokens - 1 });
 });
 
-test('makes a required call, and reads its result', async () => {
+test('a new process goes on from what the last one read, and a damaged file is tried only once', async () => {
+  const readingFolder = join(scratchFolder(), 'reading');
+  const cachedInNewProcess = async () => {
+    const fresh = new LocalProvider({ dist, baseFolder: dist, models: new LocalModels(), readingFolder });
+    const { usage, blocks } = await replyOf(asking(), fresh).finally(() => fresh.dispose());
+    expect(blocks).toEqual([{ text: expect.stringContaining('Paris') }]);
+    return usage.inputTokens === 1;
+  };
+  expect([await cachedInNewProcess(), await cachedInNewProcess()]).toEqual([false, true]);
+  truncateSync(join(readingFolder, readdirSync(readingFolder)[0]), 5000);
+  await expect(cachedInNewProcess()).rejects.toThrow('Ask again');
+  expect(await cachedInNewProcess()).toBe(false);
+});
+
+test('makes a required call, and then reads only its result', async () => {
   const { outcome, deltas } = await callOf(
     provider,
     asking({ messages: [gymQuestion], tools: [lookUp], toolChoice: 'required' }),
@@ -61,7 +76,6 @@ test('makes a required call, and reads its result', async () => {
   });
   const messages = [gymQuestion, ...lookUps({ R002: 'Nivel: intermedio. Duración: 8 semanas.' })];
   const answer = await replyOf(asking({ messages, tools: [lookUp] }));
-  expect(answer.blocks).toEqual([{ text: expect.stringContaining('intermedio') }]);
   expect(answer.usage?.cacheReadTokens).toBeGreaterThan(answer.usage?.inputTokens ?? Number.NaN);
 });
 

@@ -26,7 +26,7 @@ async function conversation() {
 test('a log is versioned, ignored by git, free of secrets, and the same after a restart', async () => {
   const { first, log, file, folder, server } = await conversation();
   const text = readFileSync(log, 'utf8');
-  expect(JSON.parse(text.split('\n')[0])).toEqual({ spotter: 1, conversation: first.branch });
+  expect(JSON.parse(text.split('\n')[0])).toEqual({ spotter: 2, conversation: first.branch });
   for (const secret of [server.env.AWS_SECRET_ACCESS_KEY, server.env.AWS_ACCESS_KEY_ID, 'unused-secret'])
     expect(text).not.toContain(secret);
   expect(readFileSync(join(folder, '.spotter', '.gitignore'), 'utf8')).toBe('*\n');
@@ -42,7 +42,10 @@ test('a log cut at any line, or inside one, opens and takes the next question', 
       const restarted = open(file);
       server.reply({ text: 'Sigo aquí.' });
       const next = await restarted.ask('¿Sigues?', first.branch);
-      expect([next.answer, next.steps.slice(0, -1)]).toEqual(['Sigo aquí.', first.steps.slice(0, kept - 4)]);
+      expect([next.answer, next.steps.slice(0, -1)]).toEqual([
+        'Sigo aquí.',
+        first.steps.filter(({ id }) => lines.slice(0, kept).some((line) => JSON.parse(line).id === id)),
+      ]);
       const reread = open(file);
       expect(await reread.report(first.branch)).toEqual(next);
       expect((await reread.controller.open(first.branch)).damagedLines).toEqual(torn ? [kept + 1] : []);
@@ -55,7 +58,7 @@ test('a damaged line is reported, and the rest still opens', async () => {
   const { first, log, file, server } = await conversation();
   writeFileSync(log, readFileSync(log, 'utf8').replace(/^.*"type":"result".*$/m, '{"id":7}'));
   const restarted = open(file);
-  expect(damageNotice(await restarted.controller.open(first.branch))).toMatch(/^1 line of .*\(6\) could not be read/);
+  expect(damageNotice(await restarted.controller.open(first.branch))).toMatch(/^1 line of .*\(7\) could not be read/);
   server.reply({ text: 'Sí.' });
   const next = await restarted.ask('¿Sigues?', first.branch);
   expect(next.steps.filter(({ kind }) => kind === 'tool')).toEqual([first.steps[2]]);
@@ -64,12 +67,12 @@ test('a damaged line is reported, and the rest still opens', async () => {
 
 test('a log from a newer version is refused and left untouched', async () => {
   const { first, log, file } = await conversation();
-  const newer = readFileSync(log, 'utf8').replace('"spotter":1', '"spotter":2');
+  const newer = readFileSync(log, 'utf8').replace('"spotter":2', '"spotter":3');
   writeFileSync(log, newer);
   const { ask, controller } = open(file);
-  await expect(ask('Hola', first.branch)).rejects.toThrow(/format 2.*Update Spotter/);
+  await expect(ask('Hola', first.branch)).rejects.toThrow(/format 3.*Update Spotter/);
   expect(await listConversations(controller.ports.store)).toEqual([
-    { id: first.branch, error: expect.stringContaining('format 2') },
+    { id: first.branch, error: expect.stringContaining('format 3') },
   ]);
   expect(readFileSync(log, 'utf8')).toBe(newer);
   await controller.delete(first.branch);

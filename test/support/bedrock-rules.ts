@@ -54,9 +54,10 @@ export function bedrockRefusal(input: ConverseInput, { streaming = false } = {})
   return undefined;
 }
 
-/** A signature that holds only after exactly these messages, as Haiku 5.5 gives. Other signatures are not checked. */
-export function signatureAfter(messages: ConverseInput['messages'] = []): string {
-  const blocks = messages.map(({ content }) => content.filter((block) => !block.cachePoint));
+/** A signature that holds only after exactly this prompt, these tools and these messages, as Haiku 5.5 gives. Other signatures are not checked. */
+export function signatureAfter({ system = [], toolConfig, messages = [] }: ConverseInput): string {
+  const lists: Cacheable[][] = [system, toolConfig?.tools ?? [], ...messages.map(({ content }) => content)];
+  const blocks = lists.map((list) => list.filter((block) => !block.cachePoint));
   return `bound:${createHash('sha256').update(JSON.stringify(blocks)).digest('base64')}`;
 }
 
@@ -247,6 +248,8 @@ function* thinkingRules(input: ConverseInput): Iterable<string> {
   if (!/anthropic\.claude-(3-7|[a-z]+-\d)/.test(input.modelId)) {
     yield 'Malformed input request: #: extraneous key [thinking] is not permitted';
   }
+  if (/claude-[a-z]+-5/.test(input.modelId))
+    yield `${fromModel} "thinking.type.enabled" is not supported for this model.`;
   if (budget < 1024) yield `${fromModel} thinking.enabled.budget_tokens: Input should be greater than or equal to 1024`;
   if (budget >= maxTokens) yield `${fromModel} \`max_tokens\` must be greater than \`thinking.budget_tokens\`.`;
   if (temperature !== 1) yield `${fromModel} \`temperature\` may only be set to 1 when thinking is enabled.`;
@@ -262,11 +265,15 @@ function* thinkingRules(input: ConverseInput): Iterable<string> {
   }
 }
 
-function* signatureRules({ messages = [] }: ConverseInput): Iterable<string> {
+function* signatureRules(input: ConverseInput): Iterable<string> {
+  const { messages = [] } = input;
   for (const [index, { content }] of messages.entries()) {
     for (const [place, { reasoningContent }] of content.entries()) {
       const signature = reasoningContent?.reasoningText?.signature;
-      if (signature?.startsWith('bound:') && signature !== signatureAfter(messages.slice(0, index))) {
+      if (
+        signature?.startsWith('bound:') &&
+        signature !== signatureAfter({ ...input, messages: messages.slice(0, index) })
+      ) {
         yield `${fromModel} messages.${index}.content.${place}: Invalid \`signature\` in \`thinking\` block`;
       }
     }

@@ -7,7 +7,13 @@ export interface ChatMessage {
   role?: string;
   content?: unknown;
   tool_call_id?: string;
-  tool_calls?: { id?: string; type?: string; function?: { name?: string; arguments?: unknown } }[];
+  reasoning_content?: string;
+  tool_calls?: {
+    id?: string;
+    type?: string;
+    function?: { name?: string; arguments?: unknown };
+    extra_content?: { google?: { thought_signature?: string } };
+  }[];
 }
 
 export interface ChatBody {
@@ -29,7 +35,7 @@ const messageFields = ['role', 'content', 'name', 'tool_calls', 'tool_call_id'];
 
 /** The text of the 400 that this request would get, or undefined if it is legal. */
 export function openAiRefusal(body: ChatBody): string | undefined {
-  for (const rules of [settingRules, toolRules, messageRules, pairingRules, mistralRules]) {
+  for (const rules of [settingRules, toolRules, messageRules, pairingRules, mistralRules, reasoningRules]) {
     for (const refusal of rules(body)) return refusal;
   }
   return undefined;
@@ -58,15 +64,19 @@ function* toolRules({ tools, tool_choice: choice }: ChatBody): Iterable<string> 
     if (parameters && (parameters.type !== 'object' || !parameters.properties)) {
       yield `Invalid schema for function '${name}': it must be an object schema with properties.`;
     }
+    if (['anyOf', 'oneOf', 'allOf', 'enum', 'not'].some((key) => parameters?.[key])) {
+      yield `Invalid schema for function '${name}': it must not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level.`;
+    }
   }
 }
 
-function* messageRules({ messages = [] }: ChatBody): Iterable<string> {
+function* messageRules({ model = '', messages = [] }: ChatBody): Iterable<string> {
+  const known = model.startsWith('deepseek') ? [...messageFields, 'reasoning_content'] : messageFields;
   if (!['user', 'tool'].includes(messages.at(-1)?.role ?? '')) yield 'The last message must be from a user or a tool.';
   for (const [index, message] of messages.entries()) {
     const { role = '', content, tool_calls: calls } = message;
     const at = `messages[${index}]`;
-    const unknown = Object.keys(message).find((field) => !messageFields.includes(field));
+    const unknown = Object.keys(message).find((field) => !known.includes(field));
     if (unknown) yield `${at}: property '${unknown}' is unsupported.`;
     if (!['system', 'user', 'assistant', 'tool'].includes(role)) yield `Invalid value for '${at}.role'.`;
     if (role === 'system' && index > 0) yield 'The system message must be at the beginning.';
@@ -105,6 +115,15 @@ function* mistralRules({ model = '', messages = [] }: ChatBody): Iterable<string
       if (id.length !== 9 || /[^a-z0-9]/i.test(id))
         yield `Tool call id was ${id} but must be a-z, A-Z, 0-9, with a length of 9.`;
     }
+  }
+}
+
+function* reasoningRules({ model = '', messages = [], tools }: ChatBody): Iterable<string> {
+  for (const { role, reasoning_content: reasoning, tool_calls: [first] = [] } of messages) {
+    if (model.startsWith('deepseek') && tools && role === 'assistant' && reasoning === undefined)
+      yield 'The `reasoning_content` in the thinking mode must be passed back to the API.';
+    if (model.startsWith('gemini-3') && first && !first.extra_content?.google?.thought_signature)
+      yield 'Function call is missing a thought_signature in functionCall parts.';
   }
 }
 

@@ -92,7 +92,7 @@ export class OpenAiServer {
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const route = `${request.method} ${request.url}`;
+    const route = `${request.method} ${request.url?.split('?')[0]}`;
     if (route === 'GET /v1/models') {
       this.listings.push(request.headers);
       if (!Array.isArray(this.models)) return sendWhole(response, this.models);

@@ -40,6 +40,22 @@ test('schema describes the tables, and query reads exact values and explains its
   ]);
 });
 
+test.each([
+  ["SELECT count(*) FROM track WHERE artist = 'X'"],
+  ['SELECT a.name FROM artist AS a JOIN track t ON t.artist_id = a.id'],
+  ['SELECT track.country FROM track'],
+])('a column of another table comes with the way to it: %s', async (sql) => {
+  const music = `CREATE TABLE artist (id INTEGER PRIMARY KEY, name, country);
+    CREATE TABLE "order" (id INTEGER PRIMARY KEY, artist_id REFERENCES artist);
+    CREATE TABLE track (id INTEGER PRIMARY KEY, order_id REFERENCES "order");`;
+  const { server, ask } = await openWith({ tools }, music);
+  const way = 'JOIN "order" ON track.order_id = "order".id JOIN artist ON "order".artist_id = artist.id';
+  server.reply({ calls: [query(sql), query(`SELECT country FROM track ${way}`)] }, { text: 'Done.' });
+  const report = await ask('Look');
+  expect(resultTexts(report)[0]).toContain(`artist has: id, name, country. The way to it is: ${way}\nCall query again`);
+  expect(outcomes(report)).toEqual(['failed', 'empty']);
+});
+
 test('no statement that a model sends to query changes data or reaches another file', async () => {
   const { server, ask, folder, rows, state } = await openWith({ tools, limits: { toolSeconds: 2 } }, setup);
   const other = join(folder, 'other.db');

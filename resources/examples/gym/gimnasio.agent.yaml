@@ -71,12 +71,13 @@ tools:
       result: "Ningún socio se llama '{nombre}'. Los socios son: {socios}."
 
   # Las dos herramientas siguientes escriben, así que esperan tu aprobación.
+  # Un modelo pequeño se inventa el ID que no conoce. Si puede poner el nombre, el error le dice cuál es.
   - name: inscribir_socio
-    description: Inscribe a un socio en una rutina. Si solo conoces su nombre, busca antes su ID.
+    description: Inscribe a un socio en una rutina.
     input:
       type: object
       properties:
-        socio_id: { type: string, description: "ID del socio, como S001." }
+        socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." }
         rutina_id: { type: string, description: "ID de la rutina, como R001." }
       required: [socio_id, rutina_id]
     sql: |
@@ -89,7 +90,12 @@ tools:
     empty:
       sql: |
         SELECT CASE
-          WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN 'el socio no existe'
+          WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
+            'ese no es su ID. Repite la llamada con el socio_id correcto: ' || (
+              SELECT group_concat(socio_id || ' para ' || nombre, ', ') FROM socios WHERE nombre LIKE '%' || :socio_id || '%'
+            ),
+            'el socio no existe. Busca su ID con buscar_socios'
+          )
           WHEN :rutina_id NOT IN (SELECT rutina_id FROM rutinas) THEN 'la rutina no existe'
           ELSE 'ya estaba inscrito'
         END AS motivo
@@ -100,11 +106,21 @@ tools:
     input:
       type: object
       properties:
-        socio_id: { type: string, description: "ID del socio, como S001." }
+        socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." }
         rutina_id: { type: string, description: "ID de la rutina, como R001." }
       required: [socio_id, rutina_id]
     sql: DELETE FROM inscripciones WHERE socio_id = :socio_id AND rutina_id = :rutina_id
     result: "Cancelada la inscripción de {socio_id} en la rutina {rutina_id}."
     empty:
-      sql: SELECT coalesce(group_concat(rutina_id, ', '), 'ninguna') AS ids FROM inscripciones WHERE socio_id = :socio_id
-      result: "{socio_id} no está inscrito en {rutina_id}. Sus rutinas son: {ids}."
+      sql: |
+        SELECT CASE
+          WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
+            'ese no es su ID. Repite la llamada con el socio_id correcto: ' || (
+              SELECT group_concat(socio_id || ' para ' || nombre, ', ') FROM socios WHERE nombre LIKE '%' || :socio_id || '%'
+            ),
+            'el socio no existe. Busca su ID con buscar_socios'
+          )
+          ELSE 'no está inscrito en ella. Sus rutinas son: ' || coalesce(group_concat(rutina_id, ', '), 'ninguna')
+        END AS motivo
+        FROM inscripciones WHERE socio_id = :socio_id
+      result: "No se dio de baja a {socio_id} de {rutina_id}: {motivo}."

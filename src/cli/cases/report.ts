@@ -111,8 +111,8 @@ export function jsonOf(
   kept: ReadonlyMap<CaseResult, string>,
 ): { cases: object[]; usage: object; cost: number | null } {
   const spent = (among: CaseResult[]): { usage: object; cost: number | null } => {
-    const { read, written, cost } = spendingIn(among);
-    return { usage: { inputTokens: read, outputTokens: written }, cost };
+    const { read, written, cost, isEstimate } = spendingIn(among);
+    return { usage: { inputTokens: isEstimate ? null : read, outputTokens: isEstimate ? null : written }, cost };
   };
   const cases = results.map((result) => {
     const { case: testCase, status, runs, passes, failure, difference } = result;

@@ -10,7 +10,7 @@ import type { Controller } from '../controller';
 import { damageNotice } from '../conversations';
 import { dataAfter } from '../views/data';
 import { reportOf } from '../views/report';
-import { modelCallsIn, type Spending, spendingOf } from '../views/spending';
+import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../views/spending';
 import { callsIn, repliesIn, storyOf } from '../views/story';
 import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
 import { alignSteps, type Step, type StepPair, stepsOf } from './steps';
@@ -137,9 +137,7 @@ export function comparisonReport(comparison: Comparison, data: DataOutcome): obj
     author: author ?? null,
     modelCalls: rest.modelCalls,
     toolCalls: rest.toolCalls,
-    usage: { inputTokens: spending.read - spending.cached, outputTokens: spending.written },
-    cachedTokens: spending.cached,
-    cost: spending.cost,
+    ...reportedSpending(spending),
     ms: { model: rest.modelMs, tools: rest.toolMs },
   });
   const step = (found: Step | undefined): object | null =>

@@ -1,7 +1,7 @@
 import { counted, t } from '../../core/l10n';
 import { modelLabel } from '../../core/model-names';
 import { reportedChange } from '../compare/setup-changes';
-import { type Spending, spendingOf } from '../views/spending';
+import { reportedSpending, type Spending, spendingOf } from '../views/spending';
 import type { Arm, Plan } from './plan';
 import { type Tallies, type Tally, tallyOf } from './sampling';
 import { type ChoiceGroup, shareOf, spreadOf, standApart } from './spread';
@@ -90,9 +90,7 @@ export function resampleReport(plan: Plan, { arms, choices, shift, cautions }: F
           .sort((a, b) => b.count - a.count),
       }))
       .sort((a, b) => b.count - a.count),
-    usage: { inputTokens: spending.read - spending.cached, outputTokens: spending.written },
-    cachedTokens: spending.cached,
-    cost: spending.cost,
+    ...reportedSpending(spending),
   }));
   const agentFile = plan.changes.map(reportedChange);
   return { step: plan.step.id, recorded, today, agentFile, shift: shift ?? null, cancelled, cautions };

@@ -1,5 +1,6 @@
 import type { Setup } from '../../core/agent';
-import { textOf } from '../../core/messages';
+import { t } from '../../core/l10n';
+import { reasoningTextOf, textOf } from '../../core/messages';
 import { shownModelLabel } from '../../core/model-names';
 import { type PlayableTool, playableTools } from '../play';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
@@ -8,7 +9,7 @@ import { type FactsView, factsView, type MarkView, marksView } from './chat-prov
 import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
 import type { NoteStory, ReplyStory, TurnStory, Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
-import { noteWording, replyFacts, type Tone } from './wording';
+import { authorLabel, noteWording, replyFacts, type Tone } from './wording';
 
 export { type ChatCall, inputText, type ResultView, resultView, type StopView, stopView } from './chat-call';
 
@@ -19,7 +20,9 @@ export interface ChatReply {
   text: string;
   reasoning: string;
   model: string;
-  scripted: boolean;
+  /** Who wrote it, when that was not a real model. */
+  label?: string;
+  stopReason: string;
   facts: string;
   context?: ContextView;
   discarded?: string;
@@ -95,19 +98,15 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Tra
 
 function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {
   const model = event.author ? undefined : setup?.model;
-  const reasoning = event.content.map((block) =>
-    'reasoningContent' in block && 'reasoningText' in block.reasoningContent
-      ? block.reasoningContent.reasoningText.text
-      : '',
-  );
   return {
     kind: 'reply',
     key,
     variants,
     text: textOf(event.content),
-    reasoning: reasoning.join(''),
+    reasoning: reasoningTextOf(event.content),
     model: model ? shownModelLabel(model) : '',
-    scripted: model?.provider === 'script',
+    label: model?.provider === 'script' ? t`scripted` : authorLabel(event),
+    stopReason: event.stopReason,
     facts: replyFacts({ event, setup }),
     context: contextOf({ event, model }),
     discarded: event.discarded,
@@ -121,5 +120,13 @@ function chatNote({ key, variants, event, setup }: NoteStory, today: Setup | und
   const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
   if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
   if (event.type === 'summary' && event.text) return { ...note, isSummary: true };
+  if (event.type === 'ending' && event.failure === 'unscripted') {
+    return {
+      ...note,
+      title: t`Not in the script`,
+      text: t`The scripted model answers only its own questions.`,
+      tone: 'plain',
+    };
+  }
   return event.type === 'ending' ? { ...note, partial: event.partial, setting: event.setting } : note;
 }

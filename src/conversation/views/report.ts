@@ -6,7 +6,7 @@ import type { Json } from '../../core/json';
 import { type Message, textOf } from '../../core/messages';
 import { modelLabel } from '../../core/model-names';
 import { type ReportedProvenance, reportedProvenance } from '../provenance/report';
-import { modelCallsIn, spendingInTurns } from './spending';
+import { type ReportedSpending, reportedSpending, spendingInTurns } from './spending';
 import { repliesIn, stopIn, storyOf, type TurnStory } from './story';
 
 type ReportedStep =
@@ -14,20 +14,15 @@ type ReportedStep =
   | { id: string; kind: 'tool'; name: string; input: Json; outcome: Outcome };
 
 /** The JSON that `run`, `rerun` and `show` print. Programs depend on it: keys may be added, and none may change. */
-export interface Report {
+export interface Report extends ReportedSpending {
   branch: string;
   status: Status;
   stopReason: string | null;
   answer: string | null;
   messages: Message[];
   steps: ReportedStep[];
-  usage: { inputTokens: number; outputTokens: number };
   error: { message: string } | null;
   model: string | null;
-  /** In US dollars; null when it is unknown. */
-  cost: number | null;
-  /** Read from the cache, and not among `usage.inputTokens`. */
-  cachedTokens: number;
   questions: { id: string; text: string }[];
   /** Where the gate holds the turn, whose status is then `cancelled`. */
   held: Stop['at'] | null;
@@ -42,9 +37,6 @@ export function reportOf(tree: EventTree, branch: string): Report {
   const lastReplies = repliesIn(turns.slice(-1));
   const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
   const ending = state.turn?.ending;
-  const [calls, { cost, cached }] = [modelCallsIn(turns), spendingInTurns(turns)];
-  const total = (key: 'inputTokens' | 'outputTokens'): number =>
-    calls.reduce((sum, { event }) => sum + (event.usage?.[key] ?? 0), 0);
   return {
     branch,
     status: ending?.status ?? 'cancelled',
@@ -60,10 +52,8 @@ export function reportOf(tree: EventTree, branch: string): Report {
           : [],
       ),
     ]),
-    usage: { inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
+    ...reportedSpending(spendingInTurns(turns)),
     error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
-    cost,
-    cachedTokens: cached,
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),

@@ -3,8 +3,8 @@ import type { EventOf, LogEvent } from '../../core/events';
 import { formatNumber, t } from '../../core/l10n';
 import { memoByObject } from '../../core/memo';
 import type { ModelSettings } from '../../core/model';
-import { costOf, priceOf, windowOf } from '../../core/model-facts';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
+import { costOf, isFree, windowOf } from '../model-facts';
 import type { TurnStory } from './story';
 
 /** A reply or a summary, with the model that wrote it. */
@@ -17,6 +17,8 @@ export interface Spending {
   /** Cached tokens included. */
   read: number;
   cached: number;
+  /** Written to the cache. */
+  stored: number;
   written: number;
   /** In US dollars. Null when any call's price or usage is unknown. */
   cost: number | null;
@@ -62,16 +64,16 @@ function costOfCall(call: ModelCall): number | undefined {
 function priceCall(call: ModelCall): number | undefined {
   const [model, { usage }] = [modelOf(call), call.event];
   if (!model) return undefined;
-  if (usage) return costOf(usage, model);
-  const price = priceOf(model);
-  return price?.input === 0 && price.output === 0 ? 0 : undefined;
+  if (usage) return costOf(usage, model, call.event.at);
+  return isFree(model) ? 0 : undefined;
 }
 
 function totalOf(parts: Spending[]): Spending {
-  const total: Spending = { read: 0, cached: 0, written: 0, cost: 0, isEstimate: false };
-  for (const { read, cached, written, cost, isEstimate } of parts) {
+  const total: Spending = { read: 0, cached: 0, stored: 0, written: 0, cost: 0, isEstimate: false };
+  for (const { read, cached, stored, written, cost, isEstimate } of parts) {
     total.read += read;
     total.cached += cached;
+    total.stored += stored;
     total.written += written;
     total.cost = total.cost === null || cost === null ? null : total.cost + cost;
     total.isEstimate ||= isEstimate;
@@ -86,9 +88,11 @@ export function spendingOf(calls: ModelCall[]): Spending {
       return {
         read: usage ? tokensRead(usage) : 0,
         cached: usage?.cacheReadTokens ?? 0,
+        stored: usage?.cacheWriteTokens ?? 0,
         written: usage?.outputTokens ?? 0,
         cost: costOfCall(call) ?? null,
-        isEstimate: !usage || Boolean(usage.estimated),
+        // A script reads and writes no tokens, so it has none to report.
+        isEstimate: usage ? Boolean(usage.estimated) : call.model?.provider !== 'script',
       };
     }),
   );
@@ -98,6 +102,20 @@ const spendingOfTurn = memoByObject((turn: TurnStory) => spendingOf(modelCallsIn
 
 export function spendingInTurns(turns: TurnStory[]): Spending {
   return totalOf(turns.map(spendingOfTurn));
+}
+
+/** The keys of the command line's JSON. A count that a service did not report is null, and so is any sum of it. */
+export interface ReportedSpending {
+  usage: { inputTokens: number | null; outputTokens: number | null };
+  /** Read from the cache, and not among `usage.inputTokens`. */
+  cachedTokens: number | null;
+  /** In US dollars. */
+  cost: number | null;
+}
+
+export function reportedSpending({ read, cached, stored, written, cost, isEstimate }: Spending): ReportedSpending {
+  if (isEstimate) return { usage: { inputTokens: null, outputTokens: null }, cachedTokens: null, cost };
+  return { usage: { inputTokens: read - cached - stored, outputTokens: written }, cachedTokens: cached, cost };
 }
 
 /** Empty for a script, which has neither tokens nor a cost. */

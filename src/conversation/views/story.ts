@@ -44,8 +44,8 @@ export interface ReplyStory extends Place {
 
 export interface NoteStory extends Place {
   kind: 'note';
-  /** A hold is here only while it is the pending stop before a model call. */
-  event: EventOf<'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
+  /** A hold is here only while it is the pending stop before a model call, and a request only if it left a setting out. */
+  event: EventOf<'request' | 'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
   setup?: Setup;
 }
 
@@ -167,8 +167,7 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
           tool: findTool(setup, stop.call.name),
         });
       }
-    } else if (event.type === 'retry' || event.type === 'trim' || event.type === 'summary')
-      turn?.items.push({ kind: 'note', ...placeOf(event), setup });
+    } else if (isNote(event)) turn?.items.push({ kind: 'note', ...placeOf(event), setup });
     else if (event.type === 'resume' && turn) turn.ending = undefined;
     else if (event.type === 'ending' && turn) {
       skipOpenCalls();
@@ -177,6 +176,11 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
     }
   }
   return turns;
+}
+
+/** Whether it tells of something that happened on the way to a reply. */
+export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 'trim' | 'summary'> {
+  return event.type === 'request' ? event.omitted !== undefined : ['retry', 'trim', 'summary'].includes(event.type);
 }
 
 export function repliesIn(turns: TurnStory[]): ReplyStory[] {

@@ -26,7 +26,14 @@ export interface TreeScope {
 }
 
 const authorIcons = { user: 'person', import: 'inbox' };
-const noteIcons = { retry: 'sync', trim: 'fold', summary: 'fold', hold: 'debug-stackframe', ending: 'circle-slash' };
+const noteIcons = {
+  request: 'info',
+  retry: 'sync',
+  trim: 'fold',
+  summary: 'fold',
+  hold: 'debug-stackframe',
+  ending: 'circle-slash',
+};
 
 /** A turn's entries of agent.messages, and between them what the log has besides. */
 export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {

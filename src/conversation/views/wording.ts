@@ -118,6 +118,10 @@ export function repeatWarning({ repeats }: CallStory): string | undefined {
 
 export function noteWording(event: NoteStory['event']): { title: string; text: string; tone: Tone } {
   switch (event.type) {
+    case 'request': {
+      const settings = (event.omitted ?? []).map((key) => `model.${key}`).join(', ');
+      return { title: t`Setting left out`, text: t`This model does not take ${settings}.`, tone: 'plain' };
+    }
     case 'retry': {
       const title = t`Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
       return { title, text: event.message, tone: 'warning' };

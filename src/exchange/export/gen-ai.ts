@@ -6,6 +6,7 @@ import { type Attributes, Double } from './otlp-json';
 
 const providers: Record<ProviderName, string> = {
   bedrock: 'aws.bedrock',
+  anthropic: 'anthropic',
   openai: 'openai',
   vscode: 'vscode.lm',
   local: 'llama.cpp',
@@ -58,7 +59,7 @@ export function usageAttributes(usages: Usage[]): Attributes {
     'gen_ai.usage.input_tokens': sum('inputTokens') + sum('cacheReadTokens') + sum('cacheWriteTokens'),
     'gen_ai.usage.output_tokens': sum('outputTokens'),
     'gen_ai.usage.cache_read.input_tokens': sum('cacheReadTokens') || undefined,
-    'gen_ai.usage.cache_creation.input_tokens': sum('cacheWriteTokens') || undefined,
+    'gen_ai.usage.cache_write.input_tokens': sum('cacheWriteTokens') || undefined,
     'spotter.usage.estimated': usages.some((each) => each.estimated) || undefined,
   };
 }

@@ -90,6 +90,9 @@ function aboutModel({ agent: { setup }, model, firstChoice }: Plan): Note[] {
     model.provider === 'openai' &&
       model.baseUrl !== undefined &&
       t`model.baseUrl was not written. Set OPENAI_BASE_URL to it, and OPENAI_API_KEY to its key, or to any text if it needs none.`,
+    model.provider === 'openai' &&
+      (model.api ?? (model.baseUrl ? 'chat' : 'responses')) === 'responses' &&
+      t`The project calls chat completions, where OpenAI's newest models refuse tools. For one of those, set Strands up for the Responses API.`,
     isForced &&
       (firstChoice
         ? t`toolChoice is sent to the model, but a reply that ignores it is not asked for again.`

@@ -16,7 +16,7 @@ interface BedrockRequest {
   toolConfig?: { tools: { toolSpec?: { name: string; inputSchema: { json: JsonObject } } }[]; toolChoice?: JsonObject };
 }
 
-const openAiSettings = ['temperature', 'top_p', 'max_tokens', 'max_completion_tokens', 'stop'];
+const openAiSettings = ['temperature', 'top_p', 'max_tokens', 'max_completion_tokens', 'stop', 'reasoning_effort'];
 
 /** What goes into a project, in either language. */
 export interface Plan {
@@ -64,11 +64,12 @@ export async function planProject(
   const messages = [{ role: 'user' as const, content: [{ text: '?' }] }];
   // Asking the provider keeps the project's requests the same as Spotter's.
   const wire = providers[model.provider].wire({
-    model,
+    // Strands is set up for chat completions.
+    model: { ...model, ...(model.provider === 'openai' && { api: 'chat' }) },
     messages,
     tools: enabled.map(specOf),
     toolChoice,
-  }) as JsonObject;
+  });
   const request = wire as BedrockRequest;
   const choice = model.provider === 'openai' ? forcedChoice(toolChoice) : request.toolConfig?.toolChoice;
   const specs = (request.toolConfig?.tools ?? []).flatMap(({ toolSpec }) => toolSpec ?? []);

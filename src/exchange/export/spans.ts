@@ -3,6 +3,7 @@ import { succeeded, textForModel } from '../../core/calls';
 import type { EventOf, LogEvent } from '../../core/events';
 import { fold } from '../../core/fold';
 import { buildRequest } from '../../core/request';
+import { settingsOf } from '../../core/sent-request';
 import {
   inputMessages,
   modelAttributes,
@@ -99,7 +100,7 @@ function stepOf(event: LogEvent, path: LogEvent[]): Step | undefined {
   if (event.type !== 'reply' && event.type !== 'summary') return undefined;
   const state = fold(path.slice(0, path.indexOf(event)));
   if (!state.setup) return undefined;
-  const request = buildRequest(state, state.setup);
+  const request = buildRequest(state, { ...state.setup, model: settingsOf(state.sent, state.setup.model) });
   const { content, stopReason } =
     event.type === 'reply'
       ? event

@@ -1,10 +1,10 @@
 import { own } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
+import { Failed } from '../failed';
 import type { AwsClient } from './client';
 import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from './credential-failures';
 import { configuredEndpoint } from './endpoint';
-import { Failed } from './failed';
 import { profileNames } from './profiles';
 import type { Route } from './proxy';
 

@@ -13,8 +13,6 @@ export interface CallContext {
 
 const overflow =
   /input is too long|prompt is too long|exceed context limit|too many total text bytes|input tokens exceeded|maximum context length/i;
-const refusedReasoning =
-  /signature.{0,20}thinking|thinking\.signature|redacted_thinking|thinking.? blocks?\b|reasoning ?(content|blocks?)/i;
 const refusedKeys = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|MissingAuthenticationToken)/;
 const networkCode = /^E(?!RR_)[A-Z_]+$|CERT|TLS|SSL|^UNABLE_TO_/;
 const longestQuote = 600;
@@ -109,12 +107,6 @@ function requestFailure(name: string, said: string, { account, modelId }: CallCo
       t`The conversation is too long for ${modelId}. Start a new one, or make the tools return less.`,
     );
   }
-  if (/temperature|top_?p\b/i.test(said)) {
-    const remedy = /cannot both be specified/i.test(said)
-      ? t`${modelId} takes temperature or topP, but not both. Remove one of them from the agent file.`
-      : t`${modelId} does not take this temperature or topP. Remove the setting from the agent file.`;
-    return explain('refused_request', remedy);
-  }
   if (/(doesn.t|does not) support tool use/i.test(said)) {
     return explain('wrong_model', t`${modelId} cannot call tools. Set model.id to a model that can.`);
   }
@@ -128,9 +120,6 @@ function requestFailure(name: string, said: string, { account, modelId }: CallCo
 function featureAdvice(said: string, modelId: string, region: string): string | undefined {
   if (/guardrail/i.test(said)) {
     return t`Bedrock cannot use this guardrail. Check model.guardrail against "aws bedrock list-guardrails --region ${region}".`;
-  }
-  if (refusedReasoning.test(said)) {
-    return t`${modelId} refuses the reasoning in this conversation's history. That happens when earlier messages were trimmed, summarized or edited, or the account has changed. Start a new conversation, or go on with another model, which is not sent that reasoning.`;
   }
   if (/max_tokens.{0,40}budget_tokens/i.test(said)) return t`Set model.maxTokens above model.reasoningTokens.`;
   if (/budget_tokens|thinking\.type|\[thinking\]/i.test(said)) {

@@ -1,7 +1,7 @@
 import { codeOf, messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
+import { Failed } from '../failed';
 import type { Account, CredentialSource, Profile } from './account';
-import { Failed } from './failed';
 
 const turnOnMetadata = t`turn on the setting spotter.bedrock.instanceMetadata, or set SPOTTER_INSTANCE_METADATA=true`;
 const passingFault =

@@ -1,7 +1,7 @@
 import { own } from '../../core/json';
 import { t } from '../../core/l10n';
+import { Failed } from '../failed';
 import type { Profiles } from './account';
-import { Failed } from './failed';
 
 /**
  * The address that the user has set in place of the region's own, if any. The SDK has the same order, but reads it from

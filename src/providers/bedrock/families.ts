@@ -1,3 +1,5 @@
+import type { SchemaRoot } from '../tool-schema';
+
 /** What Converse takes differs by model. */
 export interface Family {
   toolChoices: readonly ('auto' | 'any' | 'tool')[];
@@ -7,12 +9,9 @@ export interface Family {
   textBesideResults: boolean;
   /** Which reasoning blocks are sent back. */
   reasoning: 'all' | 'signed' | 'none';
-  /** What the root of a tool's schema may hold. `bare` is type, properties and required. */
-  schemaRoot: 'uncombined' | 'bare';
+  schemaRoot: SchemaRoot;
   /** What a cache point may follow. `prompts` are user messages without tool results, and `results` those with them. */
   cachePoints: readonly ('tools' | 'system' | 'prompts' | 'results')[];
-  /** Whether a budget for thinking may be sent. */
-  budgetedThinking: boolean;
 }
 
 /** The form that every model takes. An application inference profile gets it too: its ARN names no model. */
@@ -23,7 +22,6 @@ const cautious: Family = {
   reasoning: 'all',
   schemaRoot: 'uncombined',
   cachePoints: [],
-  budgetedThinking: false,
 };
 const documented: Family = {
   ...cautious,
@@ -32,23 +30,17 @@ const documented: Family = {
   textBesideResults: true,
 };
 const earlyClaude: Family = { ...documented, reasoning: 'signed' };
-const claude: Family = {
-  ...earlyClaude,
-  cachePoints: ['tools', 'system', 'prompts', 'results'],
-  budgetedThinking: true,
-};
+const claude: Family = { ...earlyClaude, cachePoints: ['tools', 'system', 'prompts', 'results'] };
 /** Nova is reported to refuse some points in a conversation with tools, so it gets none beside a result. */
 const nova: Family = { ...documented, schemaRoot: 'bare', cachePoints: ['system', 'prompts'] };
 const unreasoning: Family = { ...cautious, reasoning: 'none' };
 
 /** The first match wins. No pattern is anchored, because a profile's id and an ARN end in the model's id. */
 const families: [RegExp, Family][] = [
-  [/anthropic\.claude-3-5-haiku/, { ...claude, budgetedThinking: false }],
+  [/anthropic\.claude-3-5-haiku/, claude],
   [/anthropic\.claude-3-(?!7)/, earlyClaude],
   [/anthropic\.claude-(v2|instant)/, { ...earlyClaude, toolChoices: ['auto'] }],
-  // Claude 3.7 to 5. From 5.5 on, a forced call is refused or not known to work.
-  [/anthropic\.claude-(3|[a-z]+-(4|5(?!-[1-9]\b)))\b/, claude],
-  [/anthropic\.claude/, { ...claude, toolChoices: ['auto'] }],
+  [/anthropic\.claude/, claude],
   [/amazon\.nova-(micro|lite|pro|premier)/, { ...nova, reasoning: 'none' }],
   [/amazon\.nova/, nova],
   [/mistral\.mistral-large/, { ...unreasoning, toolChoices: ['auto', 'any'] }],

@@ -1,5 +1,6 @@
 import type { Json } from '../../core/json';
-import { type Block, type Message, type Reasoning, type ToolResult, toolUsesOf } from '../../core/messages';
+import { type Block, labelledText, type Message, type Reasoning, toolUsesOf } from '../../core/messages';
+import { isSigned } from '../../core/signatures';
 import type { CachePoint } from './cache-points';
 import type { Family } from './families';
 
@@ -43,7 +44,7 @@ function wireMessages(message: Message, previous: Message | undefined, family: F
 function assistantMessage(blocks: Block[], family: Family): WireMessage {
   const content: WireBlock[] = [];
   for (const block of blocks) {
-    if ('reasoningContent' in block && !replays(block.reasoningContent, family)) continue;
+    if ('reasoningContent' in block && !replays(block, family)) continue;
     // Text after a call is reported to hide the call from Bedrock's pairing check.
     const firstCall = 'text' in block ? content.findIndex((earlier) => 'toolUse' in earlier) : -1;
     content.splice(firstCall < 0 ? content.length : firstCall, 0, wireBlock(block, family));
@@ -74,17 +75,17 @@ function wireBlock(block: Block, family: Family): WireBlock {
     const { toolUseId, name, input } = block.toolUse;
     return { toolUse: { toolUseId, name, input } };
   }
+  if ('text' in block) return { text: block.text };
   if (!('toolResult' in block)) return block;
   const { toolUseId, status, content } = block.toolResult;
   if (family.resultStatus) return { toolResult: { toolUseId, content, status } };
   return {
-    toolResult: { toolUseId, content: status === 'error' ? [{ text: resultText(block.toolResult) }] : content },
+    toolResult: { toolUseId, content: status === 'error' ? [{ text: labelledText(block.toolResult) }] : content },
   };
 }
 
-function replays(reasoning: Reasoning, family: Family): boolean {
-  if (family.reasoning !== 'signed') return family.reasoning === 'all';
-  return 'redactedContent' in reasoning || Boolean(reasoning.reasoningText.signature);
+function replays(block: Block, family: Family): boolean {
+  return family.reasoning === 'signed' ? isSigned(block) : family.reasoning === 'all';
 }
 
 /** Reasoning goes too when anything is rewritten, because its signature can cover the messages before it. */
@@ -98,15 +99,9 @@ function toolBlocksAsText(messages: Message[]): Message[] {
         return [{ text: `[Tool call ${toolUseId}: ${name} ${JSON.stringify(input)}]` }];
       }
       if ('toolResult' in block) {
-        return [{ text: `[Result of tool call ${block.toolResult.toolUseId}: ${resultText(block.toolResult)}]` }];
+        return [{ text: `[Result of tool call ${block.toolResult.toolUseId}: ${labelledText(block.toolResult)}]` }];
       }
       return 'text' in block ? [block] : [];
     }),
   }));
-}
-
-/** Where there is no status field, only the words can say that the call failed. */
-function resultText({ status, content }: ToolResult): string {
-  const text = content.map((part) => part.text).join('\n');
-  return status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
 }

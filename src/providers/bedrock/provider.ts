@@ -1,23 +1,23 @@
 import { setMaxListeners } from 'node:events';
-import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { ownTurn } from '../../threads/slices';
+import { checkBudget, claudeVersion } from '../claude';
+import { Failed } from '../failed';
+import { loadBundle } from '../load-bundle';
+import { concessionFor } from '../refusals';
 import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type Account, Accounts } from './account';
 import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
 import type { AwsClient } from './client';
-import { Failed } from './failed';
 import { profileNames } from './profiles';
 import { type ProxySettings, Route } from './proxy';
 import { eventsOf, ReplyBuilder } from './reply';
-import type { newAwsClient } from './sdk';
-import { checkThinking } from './thinking';
-import { type WireRequest, wireRequest } from './wire';
+import type * as Bundle from './sdk';
+import { fitSettings, type WireRequest, wireRequest } from './wire';
 
 export interface BedrockOptions {
   /** The folder that holds bedrock.js. */
@@ -42,7 +42,8 @@ interface Progress {
   started: boolean;
 }
 
-const defaultIdleSeconds = 60;
+/** A model can think for minutes and send nothing. */
+const defaultIdleSeconds = 300;
 const longestObstacleSeconds = 10;
 const identityFailures: ModelFailure['kind'][] = ['expired_login', 'bad_credentials', 'access_denied'];
 
@@ -69,11 +70,15 @@ export class BedrockProvider implements Provider {
     }
   }
 
+  fit(model: ModelSettings): ModelSettings {
+    return fitSettings(model);
+  }
+
   wire(request: ModelRequest): WireRequest {
     return wireRequest(request);
   }
 
-  async call(request: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
+  async call(request: ModelRequest, { signal, onDelta, onSend }: CallOptions): Promise<ModelOutcome> {
     const watchdog = new Watchdog(request.model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
     const builder = new ReplyBuilder(onDelta);
     const limit = new ReplyLimit();
@@ -84,6 +89,7 @@ export class BedrockProvider implements Provider {
         const isLong = request.messages.length > longHistory;
         if (isLong) await ownTurn();
         const body = this.wire(request);
+        onSend?.(body, request.model);
         if (isLong) await ownTurn();
         for await (const event of this.events(progress.account, body, watchdog)) {
           watchdog.progress();
@@ -122,7 +128,7 @@ export class BedrockProvider implements Provider {
         t`No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.`,
       );
     }
-    checkThinking(model);
+    checkBudget(model, claudeVersion(model.id));
     const route = new Route(this.options.proxy?.(), process.env);
     const account = await (await this.load()).accounts.resolve(model, route);
     // A proxy that cannot be used is an obstacle, and is found before anything is sent.
@@ -155,27 +161,19 @@ export class BedrockProvider implements Provider {
     }
     const failure = callFailure(error, { modelId: model.id ?? '', account, started });
     if (identityFailures.includes(failure.kind)) this.sdk?.accounts.forget(account);
-    return failure;
+    return failure.kind === 'refused_request' ? { ...failure, ...concessionFor(messageOf(error), model) } : failure;
   }
 
   private async load(): Promise<Sdk> {
     if (this.sdk) return this.sdk;
-    this.loading ??= loadClient(resolve(this.options.dist, 'bedrock.js')).finally(() => {
-      this.loading = undefined;
-    });
+    this.loading ??= loadBundle<typeof Bundle>(this.options.dist, 'bedrock.js')
+      .newAwsClient()
+      .finally(() => {
+        this.loading = undefined;
+      });
     const aws = await this.loading;
     this.sdk ??= { aws, accounts: new Accounts(aws, this.options.instanceMetadata) };
     return this.sdk;
-  }
-}
-
-async function loadClient(file: string): Promise<AwsClient> {
-  try {
-    const bundle: { newAwsClient: typeof newAwsClient } = createRequire(file)(file);
-    return await bundle.newAwsClient();
-  } catch (error) {
-    const [cause = ''] = messageOf(error).split('\n');
-    throw new Failed('no_runtime', t`The AWS SDK could not be loaded: ${cause}. Install Spotter again.`);
   }
 }
 

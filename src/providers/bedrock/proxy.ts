@@ -1,6 +1,6 @@
 import { unescape as decodeLeniently } from 'node:querystring';
 import { t } from '../../core/l10n';
-import { Failed } from './failed';
+import { Failed } from '../failed';
 
 /** The editor's http.proxy and http.noProxy. */
 export interface ProxySettings {

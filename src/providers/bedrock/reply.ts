@@ -38,7 +38,7 @@ export class ReplyBuilder {
     }
     if (contentBlockDelta?.delta) this.extend(this.draft(contentBlockDelta.contentBlockIndex), contentBlockDelta.delta);
     if (messageStop) this.stopReason = messageStop.stopReason;
-    if (metadata?.usage) this.usage = usageOf(metadata.usage);
+    if (metadata?.usage?.inputTokens !== undefined) this.usage = usageOf(metadata.usage);
   }
 
   /** Undefined until `messageStop`: a stream that ends between two events raises no error. */

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../core/json';
 import type { ModelRequest, ModelSettings, ToolChoice, ToolSpec } from '../../core/model';
+import { claudeVersion, fitClaude, thinkingOf } from '../claude';
+import { toolSchema } from '../tool-schema';
 import { type CachePoint, withCachePoints } from './cache-points';
 import { type Family, familyOf } from './families';
 import { type WireMessage, wireHistory } from './history';
-import { fitThinking } from './thinking';
-import { toolSchema } from './tool-schema';
 
 type Empty = Record<string, never>;
 type WireToolChoice = { auto: Empty } | { any: Empty } | { tool: { name: string } };
@@ -19,39 +19,35 @@ export type WireRequest = {
   inferenceConfig?: InferenceConfig;
   toolConfig?: { tools: (WireTool | CachePoint)[]; toolChoice?: WireToolChoice };
   guardrailConfig?: { guardrailIdentifier: string; guardrailVersion: string };
-  additionalModelRequestFields?: { thinking: { type: 'enabled'; budget_tokens: number } };
+  additionalModelRequestFields?: JsonObject;
 };
 
-export function wireRequest({ model, system, messages, tools, toolChoice }: ModelRequest): WireRequest {
+export function fitSettings(model: ModelSettings): ModelSettings {
+  const version = claudeVersion(model.id);
+  return version ? fitClaude(model, version) : { ...model, reasoningEffort: undefined };
+}
+
+export function wireRequest(request: ModelRequest): WireRequest {
+  const { model, system, tools } = request;
   const { id: modelId = '', guardrail } = model;
   const family = familyOf(modelId);
+  const { fields, messages, toolChoice } = thinkingOf(request, claudeVersion(modelId) ?? 0);
   // Converse has no `none`: the only way to forbid calls is to offer no tools.
   const withTools = tools.length > 0 && toolChoice !== 'none';
-  const budget = family.budgetedThinking ? model.reasoningTokens : undefined;
-  // Thinking rules out a forced call and changed sampling. The loop enforces the choice.
-  const inferenceConfig = inferenceConfigOf(budget ? { ...model, temperature: undefined, topP: undefined } : model);
-  const choice = wireToolChoice(budget ? 'auto' : toolChoice, family);
-  const request: WireRequest = {
+  const inferenceConfig = inferenceConfigOf(model);
+  const choice = wireToolChoice(toolChoice, family);
+  const body: WireRequest = {
     modelId,
     ...(system?.trim() ? { system: [{ text: system }] } : {}),
-    ...withThinking(wireHistory(messages, family, withTools), budget),
+    messages: wireHistory(messages, family, withTools),
+    ...(fields && { additionalModelRequestFields: fields }),
     ...(Object.keys(inferenceConfig).length > 0 && { inferenceConfig }),
     ...(withTools && {
       toolConfig: { tools: tools.map((tool) => wireTool(tool, family)), ...(choice && { toolChoice: choice }) },
     }),
     ...(guardrail && { guardrailConfig: { guardrailIdentifier: guardrail.id, guardrailVersion: guardrail.version } }),
   };
-  return model.cache ? withCachePoints(request, family.cachePoints) : request;
-}
-
-function withThinking(
-  history: WireMessage[],
-  budget: number | undefined,
-): Pick<WireRequest, 'messages' | 'additionalModelRequestFields'> {
-  if (!budget) return { messages: history };
-  const { messages, thinks } = fitThinking(history);
-  if (!thinks) return { messages };
-  return { messages, additionalModelRequestFields: { thinking: { type: 'enabled', budget_tokens: budget } } };
+  return model.cache ? withCachePoints(body, family.cachePoints) : body;
 }
 
 function inferenceConfigOf({ maxTokens, temperature, topP, stopSequences }: ModelSettings): InferenceConfig {

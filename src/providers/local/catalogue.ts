@@ -9,8 +9,17 @@ export interface CatalogueModel {
   sha256?: string;
 }
 
-/** Largest first; the first is the default. Revisions are pinned so that sizes and hashes stay true. */
+/** The first is the default. Revisions are pinned so that sizes and hashes stay true. */
 export const catalogue: readonly CatalogueModel[] = [
+  {
+    name: 'smollm3-3b',
+    label: 'SmolLM3 3B',
+    bytes: 3_275_574_624,
+    repository: 'ggml-org/SmolLM3-3B-GGUF',
+    revision: '4965cb60b150737b68a0408c36aeefb65078f894',
+    file: 'SmolLM3-Q8_0.gguf',
+    sha256: '8aa8cc74656137174a1988d993b00828e65a86fd68773412b632a75aa1373248',
+  },
   {
     name: 'qwen3-1.7b',
     label: 'Qwen3 1.7B',

@@ -3,7 +3,7 @@ import { t, useLanguage } from '../../core/l10n';
 import type { Delta, ModelOutcome } from '../../core/model';
 import { Engine } from './engine';
 import { generate } from './generate';
-import { type FromChild, failure, type LocalRequest, type ToChild } from './protocol';
+import { type FromChild, failure, type LocalCall, type ToChild } from './protocol';
 
 const engine = new Engine();
 let currentCall = new AbortController();
@@ -12,12 +12,20 @@ function send(message: FromChild): void {
   process.send?.(message, () => undefined);
 }
 
-async function answer(file: string, request: LocalRequest, signal: AbortSignal): Promise<ModelOutcome> {
+async function answer(request: LocalCall, signal: AbortSignal): Promise<ModelOutcome> {
   const onDelta = (delta: Delta): void => send({ delta });
   try {
-    const loaded = await engine.load(file, request.contextTokens, (text) => onDelta({ kind: 'activity', text }));
+    const loaded = await engine.load(request, (text) => onDelta({ kind: 'activity', text }));
     if ('failure' in loaded) return loaded;
-    return await generate(loaded, request, { signal, onDelta, onWork: () => send({ working: true }) });
+    const outcome = await generate(loaded, request.call, {
+      signal,
+      onDelta,
+      onPrompt: (prompt) => send({ prompt }),
+      onWork: () => send({ working: true }),
+    });
+    // After a call, the same process goes on with the turn.
+    if ('reply' in outcome && outcome.reply.stopReason !== 'tool_use') await engine.saveReading();
+    return outcome;
   } catch (error) {
     // What llama.cpp holds after an error is unknown, so the next call loads the model again.
     await engine.unload();
@@ -29,7 +37,7 @@ process.on('message', async (message: ToChild) => {
   if ('cancel' in message) return currentCall.abort();
   if (message.language) useLanguage(message.language.tag, message.language.bundle);
   currentCall = new AbortController();
-  send({ outcome: await answer(message.file, message.call, currentCall.signal) });
+  send({ outcome: await answer(message, currentCall.signal) });
 });
 // The parent has gone. process.exit would first wait for llama.cpp's threads.
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));

@@ -25,6 +25,9 @@ export interface DownloadOptions {
   idleSeconds?: number;
 }
 
+/** The hub answered, and did not send the file. */
+export class DownloadRefused extends UserError {}
+
 /** The connection failed, so that another attempt can go on from the same byte. */
 class Disconnected extends UserError {}
 
@@ -159,7 +162,7 @@ function refused(file: RemoteFile, status: number): UserError {
     status === 429 || status >= 500
       ? t`Try again later.`
       : t`Set HF_ENDPOINT to a mirror that has it, or give the path of a .gguf file as model.id.`;
-  return new UserError(t`${hostOf(file)} refused to send ${file.label} (HTTP ${status}). ${nextStep}`);
+  return new DownloadRefused(t`${hostOf(file)} refused to send ${file.label} (HTTP ${status}). ${nextStep}`);
 }
 
 function wrongContent(file: RemoteFile, difference: 'size' | 'SHA-256'): UserError {

@@ -1,24 +1,24 @@
 import { stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
-import type { Llama, LlamaModel } from 'node-llama-cpp';
+import type { Llama, LlamaContextSequence, LlamaModel } from 'node-llama-cpp';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
 import type { LoadedModel } from './generate';
-import { chatWrapperFor, type Library } from './prompt';
-import { failure } from './protocol';
+import { type Library, prompterFor } from './prompt';
+import { failure, type LocalCall } from './protocol';
+import { SavedReading } from './saved-reading';
 
 /** Keeps one model in memory, with what it has already read. */
 export class Engine {
   private runtime: { library: Library; llama: Llama } | undefined;
-  private current: { key: string; loaded: LoadedModel } | undefined;
+  private current: { key: string; loaded: LoadedModel; reading?: SavedReading } | undefined;
   private model: LlamaModel | undefined;
   private firstError: string | undefined;
 
   async load(
-    file: string,
-    contextTokens: number,
+    { file, call: { contextTokens }, readingFolder }: LocalCall,
     onLoading: (text: string) => void,
   ): Promise<LoadedModel | { failure: ModelFailure }> {
     const key = JSON.stringify([file, (await stat(file)).mtimeMs, contextTokens]);
@@ -42,14 +42,20 @@ export class Engine {
         : this.failed('wrong_model', t`${file} cannot be loaded`, error, t`Download it again, or use another model.`);
     }
     const contextSize = Math.min(contextTokens, this.model.trainContextSize);
+    let sequence: LlamaContextSequence;
     try {
-      const context = await this.model.createContext({ contextSize });
-      const loaded = { library, sequence: context.getSequence(), wrapper: chatWrapperFor(library, this.model) };
-      this.current = { key, loaded };
-      return loaded;
+      sequence = (await this.model.createContext({ contextSize })).getSequence();
     } catch (error) {
       return this.failed('provider_error', t`A window of ${contextSize} tokens cannot be made`, error, useLess);
     }
+    const reading = readingFolder ? new SavedReading(readingFolder, key, sequence) : undefined;
+    await reading?.restore();
+    this.current = { key, reading, loaded: { library, sequence, prompter: prompterFor(library, this.model) } };
+    return this.current.loaded;
+  }
+
+  async saveReading(): Promise<void> {
+    await this.current?.reading?.save();
   }
 
   async unload(): Promise<void> {

@@ -5,19 +5,20 @@ import type {
   LlamaChatResponse,
   LlamaContextSequence,
   LlamaModel,
+  Token,
   TokenBias,
 } from 'node-llama-cpp';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/model';
-import { type Library, toFunctions, wrapperForRequest } from './prompt';
+import type { Library, Prompter } from './prompt';
 import { failure, type LocalRequest } from './protocol';
 import { ReplyBuilder } from './reply';
-import { grammarSchema } from './schema';
+import { grammarSchema, toFunctions } from './schema';
 
 export interface LoadedModel {
   library: Library;
   sequence: LlamaContextSequence;
-  wrapper: ChatWrapper;
+  prompter: Prompter;
 }
 
 const stopReasons: Record<LlamaChatResponse['metadata']['stopReason'], string> = {
@@ -30,31 +31,41 @@ const stopReasons: Record<LlamaChatResponse['metadata']['stopReason'], string> =
 };
 /** A prompt that leaves less room than this for its reply does not fit. */
 const leastRoom = 8;
+/** Reading in pieces of this many tokens is about as fast as at once, and can be shown and stopped. */
+const readingPiece = 64;
 
-/** One reply. `onWork` is called as a call's arguments are generated, which no delta shows. */
+export interface GenerateOptions extends Pick<CallOptions, 'signal' | 'onDelta'> {
+  onPrompt(text: string): void;
+  /** A call's arguments are being generated, which no delta shows. */
+  onWork(): void;
+}
+
 export async function generate(
-  { library, sequence, wrapper }: LoadedModel,
+  { library, sequence, prompter }: LoadedModel,
   request: LocalRequest,
-  { signal, onDelta, onWork }: CallOptions & { onWork(): void },
+  options: GenerateOptions,
 ): Promise<ModelOutcome> {
+  const { signal, onDelta, onPrompt, onWork } = options;
   const { model, contextSize, tokenMeter } = sequence;
-  const chatWrapper = wrapperForRequest(library, wrapper, request);
-  const prompt = chatWrapper
-    .generateContextState({ chatHistory: request.history })
-    .contextText.tokenize(model.tokenizer);
+  const { wrapper, history } = prompter(request);
+  const prompt = wrapper.generateContextState({ chatHistory: history }).contextText.tokenize(model.tokenizer);
   if (prompt.length + leastRoom >= contextSize) return overflow(prompt.length, sequence);
+  onPrompt(model.detokenize(prompt, true));
 
-  // The last token is always evaluated again, to get the next one.
-  const cacheReadTokens = Math.min(sequence.compareContextTokens(prompt).firstDifferentIndex, prompt.length - 1);
-  const outputTokensBefore = tokenMeter.usedOutputTokens;
-  const reply = new ReplyBuilder(onDelta);
+  const reply = new ReplyBuilder(
+    request.tools.map(({ name }) => name),
+    onDelta,
+  );
   const windowFull = new AbortController();
   const callable = request.tools.filter((tool) => request.callable.includes(tool.name));
-  const chat = new library.LlamaChat({ contextSequence: sequence, chatWrapper });
+  const cacheReadTokens = await readPrompt(sequence, prompt, options);
+  if (signal.aborted) return { cancelled: true };
+  const outputTokensBefore = tokenMeter.usedOutputTokens;
+  const chat = new library.LlamaChat({ contextSequence: sequence, chatWrapper: wrapper });
 
   let stopReason: string;
   try {
-    const { metadata } = await chat.generateResponse(request.history, {
+    const { metadata } = await chat.generateResponse(history, {
       signal: AbortSignal.any([signal, windowFull.signal]),
       contextShift: stopInsteadOfForgetting(windowFull),
       functions: toFunctions(callable, grammarSchema),
@@ -62,14 +73,21 @@ export async function generate(
       maxParallelFunctionCalls: request.mustCall ? 1 : undefined,
       tokenBias: callable.length === 0 ? withoutCalls(library, model, wrapper) : undefined,
       maxTokens: request.maxTokens,
-      budgets: { thoughtTokens: Math.ceil(request.maxTokens / 2), includeCurrentResponse: false },
+      budgets: {
+        thoughtTokens: request.thoughtTokens || Math.ceil(request.maxTokens / 2),
+        includeCurrentResponse: false,
+      },
       temperature: request.temperature,
       topP: request.topP,
+      // The library's default would punish a model for copying an id or a name from a result.
+      repeatPenalty: false,
       // The library's own seed is the clock's second, which would make a quick rerun a copy.
       seed: randomInt(2 ** 31),
       customStopTriggers: request.stopSequences,
       onResponseChunk: (chunk) =>
-        reply.add(chunk.type === 'segment' && chunk.segmentType === 'thought' ? 'reasoning' : 'text', chunk.text),
+        chunk.type === 'segment' && chunk.segmentType === 'thought'
+          ? reply.addReasoning(chunk.text)
+          : reply.addText(chunk.text),
       onFunctionCallParamsChunk: ({ functionName, paramsChunk }) => {
         reply.addArguments(functionName, paramsChunk);
         onWork();
@@ -80,15 +98,34 @@ export async function generate(
   } catch (error) {
     if (signal.aborted) return { cancelled: true };
     if (!windowFull.signal.aborted) throw error;
-    if (reply.blocks().length === 0) return overflow(prompt.length, sequence);
     stopReason = 'model_context_window_exceeded';
   } finally {
     chat.dispose();
   }
 
+  const finished = reply.finish(stopReason);
+  if (windowFull.signal.aborted && finished.blocks.length === 0) return overflow(prompt.length, sequence);
   const outputTokens = tokenMeter.usedOutputTokens - outputTokensBefore;
-  const usage = { inputTokens: prompt.length - cacheReadTokens, outputTokens, cacheReadTokens };
-  return { reply: { blocks: reply.blocks(), stopReason, usage } };
+  return {
+    reply: { ...finished, usage: { inputTokens: prompt.length - cacheReadTokens, outputTokens, cacheReadTokens } },
+  };
+}
+
+/** Reads what is new in the prompt, but for the last piece, which generation reads. Resolves to how much was not new. */
+async function readPrompt(
+  sequence: LlamaContextSequence,
+  prompt: Token[],
+  { signal, onDelta }: GenerateOptions,
+): Promise<number> {
+  // The last token is always read again, to get the next one.
+  await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
+  const known = sequence.nextTokenIndex;
+  for (let at = known; !signal.aborted; at += readingPiece) {
+    onDelta({ kind: 'activity', text: t`Reading the prompt`, done: (at - known) / (prompt.length - known) });
+    if (at + readingPiece >= prompt.length) break;
+    await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(at, at + readingPiece));
+  }
+  return known;
 }
 
 /** When the window fills, the library drops old messages, and does so too if a strategy throws. An abort stops it. */

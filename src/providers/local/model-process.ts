@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { currentLanguage, t } from '../../core/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/model';
-import { type FromChild, failure, type LocalRequest, type ToChild } from './protocol';
+import { type FromChild, failure, type LocalCall, type ToChild } from './protocol';
 
 /** What a process and a GPU driver need. It lists what is allowed, since a credential can have any name. */
 const inheritedVariables = new RegExp(
@@ -11,10 +11,14 @@ const inheritedVariables = new RegExp(
     'LC_.*|(DY)?LD_LIBRARY_PATH|CUDA_(PATH.*|VISIBLE_DEVICES)|VK_.*|GGML_.*|NODE_LLAMA_CPP_GPU)$',
   'i',
 );
-/** Generation stops within a token. Loading and reading a prompt do not, so after this long the process is ended. */
+/** Generation stops within a token. Loading and a piece of the prompt take longer, so after this long the process is ended. */
 const cancelGraceMs = 1000;
 const keptLogCharacters = 2000;
 const longestTimerMs = 2 ** 31 - 1;
+
+interface ProcessOptions extends Pick<CallOptions, 'signal' | 'onDelta'> {
+  onPrompt(text: string): void;
+}
 
 /** One child process, which takes one call at a time. */
 export class ModelProcess {
@@ -55,8 +59,11 @@ export class ModelProcess {
   }
 
   /** Settles when the child is free again or gone. Never rejects. */
-  async call(file: string, request: LocalRequest, idleSeconds: number, options: CallOptions): Promise<ModelOutcome> {
-    const { signal, onDelta } = options;
+  async call(
+    request: LocalCall,
+    idleSeconds: number,
+    { signal, onDelta, onPrompt }: ProcessOptions,
+  ): Promise<ModelOutcome> {
     let finish: (outcome: ModelOutcome) => void;
     const finished = new Promise<ModelOutcome>((resolve) => {
       finish = resolve;
@@ -71,6 +78,7 @@ export class ModelProcess {
       else if (!signal.aborted) {
         timer.refresh();
         if ('delta' in message) onDelta(message.delta);
+        if ('prompt' in message) onPrompt(message.prompt);
       }
     };
     const onAbort = (): void => {
@@ -85,7 +93,7 @@ export class ModelProcess {
     this.child.on('message', onMessage);
     signal.addEventListener('abort', onAbort);
     const language = currentLanguage();
-    this.send({ call: request, file, ...(language.tag !== 'en' && { language }) });
+    this.send({ ...request, ...(language.tag !== 'en' && { language }) });
     const outcome = await Promise.race([finished, this.ended.then((how) => crashed(how, this.log))]);
     clearTimeout(timer);
     signal.removeEventListener('abort', onAbort);

@@ -19,7 +19,7 @@ export class DownloadCancelled extends UserError {
 /** The models that Spotter can download, and the folder where the editor and the command line both keep them. */
 export class LocalModels {
   readonly folder: string;
-  /** Largest first; the first is the default. */
+  /** The first is the default. */
   readonly catalogue: readonly CatalogueModel[];
 
   constructor(options: { folder?: string; catalogue?: readonly CatalogueModel[] } = {}) {
@@ -36,8 +36,9 @@ export class LocalModels {
     return join(this.folder, this.named(name).file);
   }
 
+  /** A download appears only once it is whole. A file of another size is the same model, converted here. */
   async isDownloaded(name: string): Promise<boolean> {
-    return (await sizeOf(this.pathOf(name))) === this.named(name).bytes;
+    return (await sizeOf(this.pathOf(name))) !== undefined;
   }
 
   /** Resolves to the file's path. Rejects with a UserError, or with the signal's reason once that is aborted. */

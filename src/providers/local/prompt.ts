@@ -1,88 +1,91 @@
 import type * as NodeLlamaCpp from 'node-llama-cpp';
-import type {
-  ChatModelFunctions,
-  ChatModelResponse,
-  ChatWrapper,
-  ChatWrapperGenerateContextStateOptions,
-  ChatWrapperGeneratedContextState,
-  GbnfJsonSchema,
-  LlamaModel,
-  LlamaText,
-} from 'node-llama-cpp';
-import type { JsonObject } from '../../core/json';
-import type { LocalRequest, LocalTool } from './protocol';
-import { describedSchema } from './schema';
+import type { ChatHistoryItem, ChatModelResponse, ChatWrapper, LlamaModel, LlamaText } from 'node-llama-cpp';
+import { ChatTemplate } from './chat-template';
+import { libraryPrompt } from './library-prompt';
+import type { LocalRequest } from './protocol';
 
 /** Passed around rather than imported, since it is optional and only `import()` can load it. */
 export type Library = typeof NodeLlamaCpp;
 
-/** How a history becomes this model's prompt. */
-export function chatWrapperFor(library: Library, model: LlamaModel): ChatWrapper {
-  const { general, tokenizer } = model.fileInfo.metadata;
-  const template = tokenizer.chat_template ?? '';
-  if (general.architecture === 'qwen3' && template.includes('<tool_call>')) {
-    return toolCallWrapper(library, { canThink: true });
-  }
-  // A ChatML model with no syntax of its own for tools gets the one that is commonest in ChatML training data.
-  if (template.includes('<|im_start|>') && !/tool|function|think/.test(template)) {
-    return toolCallWrapper(library, { canThink: false });
-  }
-  return library.resolveChatWrapper(model, { customWrapperSettings: { qwen: { thoughts: 'discourage' } } });
+/** What the library's chat call needs to prompt a model for one reply, and to read the calls in it. */
+export interface Prompt {
+  wrapper: ChatWrapper;
+  history: ChatHistoryItem[];
 }
+
+export type Prompter = (request: LocalRequest) => Prompt;
+
+/** For a file that carries no template. */
+const chatMl =
+  '{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n';
+/** A noncharacter. It marks the first character of what only looks like one of the model's own tokens. */
+const plainMark = '\ufdd0';
+const specialTokenTypes = [3, 4];
 
 /**
- * ChatML with `<tool_call>` tags: the library's Qwen wrapper, corrected where it differs from Qwen3's own template.
- * Thinking is turned off, since it would use up a reply's tokens and minutes of a processor's time.
+ * A template that teaches JSON in `<tool_call>` is rendered as it is. The library knows the other syntaxes. Where it
+ * finds none it would teach one of its own, which no model was trained on, so that template is rendered here too.
  */
-export function toolCallWrapper(library: Library, { canThink }: { canThink: boolean }): ChatWrapper {
-  const { LlamaText, QwenChatWrapper, SpecialTokensText } = library;
-  const emptyTurn = '<|im_start|>assistant\n<|im_end|>\n';
+export function prompterFor(library: Library, model: LlamaModel): Prompter {
+  const source = model.fileInfo.metadata.tokenizer.chat_template ?? chatMl;
+  const teachesJson = source.includes('<tool_call>') && !/<function=|<arg_key>/.test(source);
+  const prompter = (teachesJson ? undefined : libraryPrompt(library, model)) ?? templatePrompt(library, model, source);
+  return (request) => {
+    const prompt = prompter(request);
+    return request.mustCall ? { ...prompt, wrapper: insideCall(prompt.wrapper) } : prompt;
+  };
+}
 
-  class ToolCallWrapper extends QwenChatWrapper {
-    override generateContextState(options: ChatWrapperGenerateContextStateOptions): ChatWrapperGeneratedContextState {
-      const chatHistory = options.chatHistory.map((item) =>
-        item.type === 'model' ? { ...item, response: asInTemplate(item.response) } : item,
-      );
-      const state = super.generateContextState({ ...options, chatHistory });
-      // A turn that was stopped after its results has no answer, and an empty one would be an example to follow.
-      const contextText = state.contextText.mapValues((value) =>
-        value instanceof SpecialTokensText ? new SpecialTokensText(value.value.replaceAll(emptyTurn, '')) : value,
-      );
-      return { ...state, contextText };
+function templatePrompt(library: Library, model: LlamaModel, source: string): Prompter {
+  const { bosString, eosString, shouldPrependBosToken } = model.tokens;
+  const template = new ChatTemplate(source, { bos_token: bosString ?? '', eos_token: eosString ?? '' });
+  const { functions, segments } = new library.QwenChatWrapper({ variation: '3' }).settings;
+  // A small model that means to call sometimes opens the prompt's list of tools instead, and would copy it out.
+  const call = { ...functions.call, prefixAlternateMatches: ['<tool_call>', '<tools>'] };
+  const markLookalikes = lookalikeMarker(model);
+
+  class TemplateWrapper extends library.ChatWrapper {
+    readonly wrapperName = 'Template';
+    override readonly settings = { supportsSystemMessages: true, functions: { ...functions, call }, segments };
+
+    constructor(private readonly prompt: LlamaText) {
+      super();
     }
 
-    /** The library would quote and escape the text as JSON. */
-    override generateFunctionCallResult(_name: string, _input: unknown, result: string): LlamaText {
-      const { prefix, suffix } = this.settings.functions.result;
-      return LlamaText(prefix, result, suffix);
+    /** The history is in the prompt already, so all that the library adds is the reply so far. */
+    override generateContextState({
+      chatHistory,
+    }: NodeLlamaCpp.ChatWrapperGenerateContextStateOptions): NodeLlamaCpp.ChatWrapperGeneratedContextState {
+      const { response } = chatHistory.at(-1) as ChatModelResponse;
+      const contextText = library.LlamaText(this.prompt, this.generateModelResponseText(response));
+      return { contextText, stopGenerationTriggers: [] };
     }
   }
-  return new ToolCallWrapper({ variation: '3', thoughts: canThink ? 'discourage' : 'auto' });
+
+  return ({ messages, tools, thoughtTokens, mustCall }) => {
+    const text = template.render(
+      JSON.parse(markLookalikes(JSON.stringify({ messages, tools }))),
+      thoughtTokens > 0 && !mustCall,
+    );
+    const opening = shouldPrependBosToken && bosString && !text.startsWith(bosString) ? bosString : '';
+    const pieces = (opening + text)
+      .split(new RegExp(`${plainMark}(.)`))
+      .map((piece, index) => (index % 2 === 1 ? piece : new library.SpecialTokensText(piece)));
+    return { wrapper: new TemplateWrapper(library.LlamaText(pieces)), history: [{ type: 'model', response: [] }] };
+  };
 }
 
-/** No earlier thoughts, and a line break between text and a call. */
-function asInTemplate(response: ChatModelResponse['response']): ChatModelResponse['response'] {
-  return response
-    .filter((item) => typeof item === 'string' || item.type !== 'segment' || !item.ended || item.raw)
-    .map((item, index, items) => {
-      const next = items[index + 1];
-      return typeof item === 'string' && typeof next === 'object' && next.type === 'functionCall' ? `${item}\n` : item;
-    });
+/** A row that holds `<|im_end|>` must stay text, or it could end its own message and speak as the user. */
+function lookalikeMarker(model: LlamaModel): (text: string) => string {
+  const { tokens, token_type: types } = model.fileInfo.metadata.tokenizer.ggml;
+  const special = tokens.filter((token, id) => specialTokenTypes.includes(types[id] ?? 0) && /^[<[]./.test(token));
+  return (text) => special.reduce((marked, token) => marked.replaceAll(token, () => plainMark + token), text);
 }
 
-/**
- * The wrapper for one request. The library takes both the prompt and the grammar from one list of functions; here the
- * prompt describes every tool in full, whatever the grammar allows. A forced call starts inside the call's syntax.
- */
-export function wrapperForRequest(library: Library, wrapper: ChatWrapper, request: LocalRequest): ChatWrapper {
-  const showsJsonSchema = wrapper instanceof library.QwenChatWrapper;
-  const availableFunctions = toFunctions(request.tools, (input) =>
-    showsJsonSchema ? (input as GbnfJsonSchema) : describedSchema(input),
-  );
+/** A forced call starts inside the call's syntax. */
+function insideCall(wrapper: ChatWrapper): ChatWrapper {
   const generateContextState: ChatWrapper['generateContextState'] = (options) => {
-    const state = wrapper.generateContextState({ ...options, availableFunctions });
-    if (!request.mustCall) return state;
-    const { contextText, stopGenerationTriggers } = state;
+    const { contextText, stopGenerationTriggers } = wrapper.generateContextState(options);
     return {
       contextText,
       stopGenerationTriggers,
@@ -90,13 +93,4 @@ export function wrapperForRequest(library: Library, wrapper: ChatWrapper, reques
     };
   };
   return Object.assign(Object.create(wrapper) as ChatWrapper, { generateContextState });
-}
-
-export function toFunctions(
-  tools: readonly LocalTool[],
-  toSchema: (input: JsonObject) => GbnfJsonSchema,
-): ChatModelFunctions {
-  return Object.fromEntries(
-    tools.map(({ name, description, input }) => [name, { description, params: toSchema(input) }]),
-  );
 }

@@ -1,37 +1,44 @@
-import type { Json, JsonObject } from '../../core/json';
+import type { JsonObject } from '../../core/json';
 import type { Language } from '../../core/l10n';
 import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/model';
 
-/** The history in node-llama-cpp's shape, where a call and its result are one item of the model's turn. */
-export type HistoryItem =
-  { type: 'system'; text: string } | { type: 'user'; text: string } | { type: 'model'; response: ResponseItem[] };
+/** A message in the shape that chat templates take. */
+export type TemplateMessage =
+  | { role: 'system' | 'user' | 'tool'; content: string }
+  | { role: 'assistant'; content: string; tool_calls?: TemplateCall[] };
 
-export type ResponseItem =
-  | string
-  | { type: 'segment'; segmentType: 'thought'; text: string; ended: true }
-  | { type: 'functionCall'; name: string; params: Json; result: string; startsNewChunk: boolean };
+export type TemplateCall = { type: 'function'; function: { name: string; arguments: JsonObject } };
 
-export type LocalTool = { name: string; description?: string; input: JsonObject };
+export type LocalTool = { name: string; description?: string; parameters: JsonObject };
 
 export type LocalRequest = {
-  contextTokens: number;
-  history: HistoryItem[];
+  messages: TemplateMessage[];
   /** The tools that the prompt describes. */
   tools: LocalTool[];
-  /** The names of those that the grammar lets the model call. */
+  contextTokens: number;
+  /** The names of the tools that the grammar lets the model call. */
   callable: string[];
   mustCall: boolean;
+  /** Zero turns thinking off. */
+  thoughtTokens: number;
   maxTokens: number;
   temperature?: number;
   topP?: number;
   stopSequences?: string[];
 };
 
-/** The child takes one call at a time, and answers each with exactly one outcome. */
-export type ToChild = { call: LocalRequest; file: string; language?: Language } | { cancel: true };
+export interface LocalCall {
+  call: LocalRequest;
+  file: string;
+  /** Where what the model has read is kept, for the next process. */
+  readingFolder?: string;
+}
 
-/** `working` is a sign of life while there is nothing to show. */
-export type FromChild = { delta: Delta } | { working: true } | { outcome: ModelOutcome };
+/** The child takes one call at a time, and answers each with exactly one outcome. */
+export type ToChild = (LocalCall & { language?: Language }) | { cancel: true };
+
+/** `prompt` is the text that the model is about to read. `working` is a sign of life while there is nothing to show. */
+export type FromChild = { prompt: string } | { delta: Delta } | { working: true } | { outcome: ModelOutcome };
 
 export function failure(kind: FailureKind, message: string): ModelFailure {
   return { kind, message, retries: 0 };

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors';
-import type { Json } from '../../core/json';
+import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
 import { locateModel } from './model-file';
 import { ModelProcess } from './model-process';
 import type { LocalModels } from './models';
 import { failure } from './protocol';
-import { toLocalRequest } from './request';
+import { fitSettings, sentBody, toLocalRequest } from './request';
 import { type Host, missingRuntime } from './runtime';
 
 export interface LocalProviderOptions {
@@ -16,6 +16,8 @@ export interface LocalProviderOptions {
   /** The agent file's folder. */
   baseFolder: string;
   models: LocalModels;
+  /** Where what the model has read is kept between processes. Its parent is never created. */
+  readingFolder?: string;
   /** Chooses the advice for a missing runtime. Without it, the advice covers both. */
   host?: Host;
   /** How long an unused model stays in memory. */
@@ -40,7 +42,7 @@ export class LocalProvider implements Provider {
     return 'failure' in found ? found.failure : undefined;
   }
 
-  wire(request: ModelRequest): Json {
+  wire(request: ModelRequest): JsonObject {
     return toLocalRequest(request);
   }
 
@@ -85,7 +87,15 @@ export class LocalProvider implements Provider {
     if (!this.process?.usable) this.process = new ModelProcess(join(this.options.dist, 'local-model.js'));
     const child = this.process;
     const idleSeconds = request.model.idleSeconds ?? defaultIdleSeconds;
-    const outcome = await child.call(found.file, toLocalRequest(request), idleSeconds, options);
+    const call = toLocalRequest(request);
+    const outcome = await child.call(
+      { call, file: found.file, readingFolder: this.options.readingFolder },
+      idleSeconds,
+      {
+        ...options,
+        onPrompt: (prompt) => options.onSend?.(sentBody(call, prompt), fitSettings(request.model)),
+      },
+    );
     const keepMs = (this.options.keepLoadedSeconds ?? defaultKeepLoadedSeconds) * 1000;
     if (child.usable) this.unloadTimer = setTimeout(() => void child.end(), keepMs).unref();
     return outcome;

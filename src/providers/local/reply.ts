@@ -1,21 +1,28 @@
-import { randomUUID } from 'node:crypto';
-import type { Delta, RawBlock } from '../../core/model';
+import type { Delta, RawBlock, RawReply } from '../../core/model';
+import { ModelText } from '../model-text';
 
 /** Gathers a reply as it streams, so that one which is cut short still has everything that was generated. */
 export class ReplyBuilder {
   private reasoning = '';
-  private text = '';
+  /** The library knows a call only by its exact syntax, and lets one with a space out of place through as text. */
+  private readonly text: ModelText;
   private readonly calls: { id: string; name: string; json: string }[] = [];
   private finishedCalls = 0;
 
-  constructor(private readonly onDelta: (delta: Delta) => void) {}
+  constructor(
+    toolNames: readonly string[],
+    private readonly onDelta: (delta: Delta) => void,
+  ) {
+    this.text = new ModelText(toolNames, onDelta);
+  }
 
-  add(kind: 'text' | 'reasoning', chunk: string): void {
-    // Templates put line breaks around thoughts, which are no part of the reply.
-    const text = this[kind] ? chunk : chunk.trimStart();
-    if (!text) return;
-    this[kind] += text;
-    this.onDelta({ kind, text });
+  addText(chunk: string): void {
+    this.text.add(chunk);
+  }
+
+  addReasoning(text: string): void {
+    this.reasoning += text;
+    if (this.reasoning.trim()) this.onDelta({ kind: 'reasoning', text });
   }
 
   addArguments(name: string, chunk: string): void {
@@ -27,18 +34,21 @@ export class ReplyBuilder {
     this.finishedCalls++;
   }
 
-  blocks(): RawBlock[] {
-    return [
-      ...(this.reasoning ? [{ reasoningContent: { reasoningText: { text: this.reasoning.trimEnd() } } }] : []),
-      ...(this.text ? [{ text: this.text.trimEnd() }] : []),
+  finish(stopReason: string): Pick<RawReply, 'blocks' | 'stopReason'> {
+    const written = this.text.finish(stopReason);
+    const text = this.reasoning.trim();
+    const blocks: RawBlock[] = [
+      ...(text ? [{ reasoningContent: { reasoningText: { text } } }] : []),
+      ...written.blocks.map((block) => ('text' in block ? { text: block.text.trimEnd() } : block)),
       ...this.calls.map((toolCall) => ({ toolCall })),
     ];
+    return { blocks, stopReason: written.stopReason };
   }
 
   private openCall(name: string): { json: string } {
     const open = this.calls[this.finishedCalls];
     if (open) return open;
-    const call = { id: `tooluse_${randomUUID().slice(0, 8)}`, name, json: '' };
+    const call = { id: '', name, json: '' };
     this.calls.push(call);
     this.onDelta({ kind: 'call', name });
     return call;

@@ -1,5 +1,6 @@
-import type { GbnfJsonSchema } from 'node-llama-cpp';
+import type { ChatModelFunctions, GbnfJsonSchema } from 'node-llama-cpp';
 import { isObject, type Json, type JsonObject, own } from '../../core/json';
+import type { LocalTool } from './protocol';
 
 /*
  * node-llama-cpp understands a small dialect of JSON Schema, in which every property is required and what is unknown
@@ -15,6 +16,15 @@ export function grammarSchema(input: JsonObject): GbnfJsonSchema {
 /** For prompts that show a tool as a TypeScript signature: each property once, and the optional ones marked. */
 export function describedSchema(input: JsonObject): GbnfJsonSchema {
   return new Conversion(input, 'description').run();
+}
+
+export function toFunctions(
+  tools: readonly LocalTool[],
+  toSchema: (input: JsonObject) => GbnfJsonSchema,
+): ChatModelFunctions {
+  return Object.fromEntries(
+    tools.map(({ name, description, parameters }) => [name, { description, params: toSchema(parameters) }]),
+  );
 }
 
 /** An object is one alternative per subset of its optional properties. Nested objects share this allowance. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors';
-import type { Json } from '../../core/json';
+import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { Message } from '../../core/messages';
 import type {
@@ -21,7 +21,7 @@ export class ScriptProvider implements Provider {
     return this.load(model.id).then(() => undefined, unreadable);
   }
 
-  wire(request: ModelRequest): Json {
+  wire(request: ModelRequest): JsonObject {
     return JSON.parse(JSON.stringify(request));
   }
 
@@ -34,9 +34,8 @@ export class ScriptProvider implements Provider {
     const replies = repliesFor(script, questionIn(messages[askedAt]) ?? '');
     if (!replies) {
       const known = questionsOf(script).map((question) => `"${question}"`);
-      return refused(
-        t`The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`,
-      );
+      const message = t`The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`;
+      return { failure: { kind: 'unscripted', message, retries: 0 } };
     }
     const position = messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
     const reply = replies[position];

@@ -1,3 +1,4 @@
+import type { Json } from '../../core/json';
 import type { WirePart, WireRequest } from './wire';
 
 /** One of the editor's models, with none of the editor's classes in it. */
@@ -14,7 +15,8 @@ export interface ChatModel {
   countTokens(text: string): Promise<number>;
 }
 
-export type ReplyPart = Exclude<WirePart, { type: 'toolResult' }>;
+/** `usage` is Copilot's own addition, in the shape of OpenAI's. */
+export type ReplyPart = Exclude<WirePart, { type: 'toolResult' }> | { type: 'usage'; usage: Json | undefined };
 
 /** An id comes before a family, which several models can share. With no name, it is the first there is. */
 export function findModel(models: ChatModel[], name: string | undefined): ChatModel | undefined {

@@ -33,6 +33,14 @@ export function stalled(who: string, seconds: number, hasStarted: boolean): Mode
   return failure('stalled', t`${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
 }
 
+export function tooLong(who: string, tokens: number, window: number): ModelFailure {
+  const next = t`Start a new conversation, or choose a model with a larger window.`;
+  return failure(
+    'context_overflow',
+    t`The request takes about ${tokens} tokens, and ${who} reads at most ${window}. ${next}`,
+  );
+}
+
 export function callFailure(error: unknown, who: string, hasStarted: boolean): ModelFailure {
   const cause = causeOf(error);
   const code = codeOf(error);

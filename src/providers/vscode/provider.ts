@@ -7,16 +7,23 @@ import type {
   ModelSettings,
   Provider,
   RawBlock,
+  RawReply,
   Usage,
 } from '../../core/model';
-import { Failed } from '../bedrock/failed';
+import { Failed } from '../failed';
+import { usageOf } from '../openai/usage';
 import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
-import { callFailure, listingFailure, missingModel, stalled } from './failures';
+import { callFailure, listingFailure, missingModel, stalled, tooLong } from './failures';
 import { type WirePart, type WireRequest, wireRequest } from './wire';
 
-const defaultIdleSeconds = 60;
+type Content = Exclude<ReplyPart, { type: 'usage' }>;
+
+/** A model can think for minutes and send nothing. */
+const defaultIdleSeconds = 300;
+/** An allowance for what the editor puts around each message and each tool. */
+const tokensPerItem = 8;
 const longestListingSeconds = 10;
 const longestCountSeconds = 5;
 
@@ -42,10 +49,7 @@ export class EditorProvider implements Provider {
 
   async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
     const found = await this.find(request.model, [options.signal]);
-    const outcome =
-      'failure' in found
-        ? found
-        : await converse(found.model, this.wire(request), request.model.idleSeconds ?? defaultIdleSeconds, options);
+    const outcome = 'failure' in found ? found : await ask(found.model, request, options);
     return options.signal.aborted ? { cancelled: true } : outcome;
   }
 
@@ -67,14 +71,35 @@ export class EditorProvider implements Provider {
   }
 }
 
+async function ask(model: ChatModel, request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
+  const body = wireRequest({ ...request, model: { ...request.model, id: model.id } });
+  const window = model.maxInputTokens > 0 ? model.maxInputTokens : undefined;
+  const inputTokens = await countTokens(model, promptText(body), options.signal);
+  // Copilot would drop the earliest messages without a word, and the system prompt with them.
+  const needed = inputTokens && inputTokens + tokensPerItem * (body.messages.length + (body.tools?.length ?? 0));
+  if (window && needed && needed > window) return { failure: tooLong(model.name, needed, window) };
+
+  options.onSend?.(body, request.model);
+  const outcome = await converse(model, body, request.model.idleSeconds ?? defaultIdleSeconds, options);
+  if ('failure' in outcome) return outcome;
+  const estimate = async (): Promise<Usage | undefined> => {
+    const outputTokens = await countTokens(model, countedText(outcome.parts), options.signal);
+    return inputTokens === undefined || outputTokens === undefined
+      ? undefined
+      : { inputTokens, outputTokens, estimated: true };
+  };
+  return { reply: { ...outcome.reply, usage: outcome.reply.usage ?? (await estimate()), window } };
+}
+
 async function converse(
   model: ChatModel,
   request: WireRequest,
   idleSeconds: number,
   { signal, onDelta }: CallOptions,
-): Promise<ModelOutcome> {
+): Promise<{ reply: RawReply; parts: Content[] } | { failure: ModelFailure }> {
   const abandon = new AbortController();
-  const parts: ReplyPart[] = [];
+  const parts: Content[] = [];
+  let usage: Usage | undefined;
   const limit = new ReplyLimit();
   const needsConsent = model.needsConsent();
   if (needsConsent) onDelta({ kind: 'activity', text: t`Waiting for your permission to use ${model.name}` });
@@ -87,7 +112,8 @@ async function converse(
       for await (const part of stream) {
         watchdog.progress();
         limit.count(part);
-        if (!part) continue;
+        if (part?.type === 'usage') usage = usageOf(part.usage);
+        if (!part || part.type === 'usage') continue;
         parts.push(part);
         onDelta(part.type === 'text' ? { kind: 'text', text: part.value } : { kind: 'call', name: part.name });
       }
@@ -102,18 +128,12 @@ async function converse(
         : callFailure(error, model.name, hasStarted),
     };
   }
-  return {
-    reply: {
-      blocks: blocksOf(parts),
-      // The API gives no reason, so a reply that was cut at the output limit looks finished.
-      stopReason: parts.some(({ type }) => type === 'toolCall') ? 'tool_use' : 'end_turn',
-      usage: await estimateUsage(model, request, parts, signal),
-      window: model.maxInputTokens > 0 ? model.maxInputTokens : undefined,
-    },
-  };
+  // The API gives no reason, so a reply that was cut at the output limit looks finished.
+  const stopReason = parts.some(({ type }) => type === 'toolCall') ? 'tool_use' : 'end_turn';
+  return { parts, reply: { blocks: blocksOf(parts), stopReason, usage } };
 }
 
-function blocksOf(parts: ReplyPart[]): RawBlock[] {
+function blocksOf(parts: Content[]): RawBlock[] {
   const blocks: RawBlock[] = [];
   for (const part of parts) {
     const last = blocks.at(-1);
@@ -125,21 +145,20 @@ function blocksOf(parts: ReplyPart[]): RawBlock[] {
   return blocks;
 }
 
-/** A reply is worth more than its count, so a count that fails or stalls is left out. */
-async function estimateUsage(
-  model: ChatModel,
-  { messages, tools = [] }: WireRequest,
-  reply: ReplyPart[],
-  signal: AbortSignal,
-): Promise<Usage | undefined> {
-  const sent = [...tools.map((tool) => JSON.stringify(tool)), ...messages.map(({ content }) => countedText(content))];
+/** Undefined when the count fails or stalls: a reply is worth more than its count. */
+function countTokens(model: ChatModel, text: string, signal: AbortSignal): Promise<number | undefined> {
   return new Watchdog(longestCountSeconds, [signal])
-    .run(() => Promise.all([model.countTokens(sent.join('\n')), model.countTokens(countedText(reply))]))
+    .run(() => model.countTokens(text))
     .then(
-      ([inputTokens, outputTokens]): Usage | undefined =>
-        Number.isFinite(inputTokens + outputTokens) ? { inputTokens, outputTokens, estimated: true } : undefined,
+      (count) => (Number.isFinite(count) ? count : undefined),
       () => undefined,
     );
+}
+
+function promptText({ messages, tools = [] }: WireRequest): string {
+  return [...tools.map((tool) => JSON.stringify(tool)), ...messages.map(({ content }) => countedText(content))].join(
+    '\n',
+  );
 }
 
 function countedText(parts: WirePart[]): string {

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../core/json';
-import type { Block } from '../../core/messages';
+import { type Block, labelledText } from '../../core/messages';
 import type { ModelRequest, ToolSpec } from '../../core/model';
+import { toolSchema } from '../tool-schema';
 
 export type WirePart =
   | { type: 'text'; value: string }
@@ -10,6 +11,8 @@ export type WireMessage = { role: 'user' | 'assistant'; content: WirePart[] };
 export type WireTool = { name: string; description: string; inputSchema: JsonObject };
 export type WireRequest = { messages: WireMessage[]; tools?: WireTool[]; toolMode?: 'auto' | 'required' };
 
+const afterResults = 'Continue with these tool results.';
+
 /** What goes to `sendRequest`. The API has no system role, so the prompt opens the first user message. */
 export function wireRequest(request: ModelRequest): WireRequest {
   const messages = request.messages
@@ -17,6 +20,10 @@ export function wireRequest(request: ModelRequest): WireRequest {
     .filter(({ content }) => content.length > 0);
   // The editor's providers join text parts with nothing between them.
   if (request.system) messages[0]?.content.unshift({ type: 'text', value: `${request.system}\n\n` });
+  // Copilot's Auto chooses a model by the last user text, and refuses a message that has none.
+  const last = messages.at(-1)?.content;
+  const isAuto = /(^|\/)auto$/.test(request.model.id ?? '');
+  if (isAuto && last?.every(({ type }) => type === 'toolResult')) last.push({ type: 'text', value: afterResults });
   return { messages, ...toolsOf(request) };
 }
 
@@ -27,8 +34,7 @@ function partsOf(block: Block): WirePart[] {
     return [{ type: 'toolCall', callId: toolUseId, name, input }];
   }
   if ('toolResult' in block) {
-    const { toolUseId, content } = block.toolResult;
-    return [{ type: 'toolResult', callId: toolUseId, content: content.map(({ text }) => text) }];
+    return [{ type: 'toolResult', callId: block.toolResult.toolUseId, content: [labelledText(block.toolResult)] }];
   }
   // Reasoning is another provider's, and has no part here.
   return [];
@@ -41,12 +47,11 @@ function toolsOf({ tools, toolChoice, messages }: ModelRequest): Omit<WireReques
   if (toolChoice === 'none' && !hasCalls) return {};
   const offered = typeof toolChoice === 'object' ? tools.filter(({ name }) => name === toolChoice.tool) : tools;
   if (offered.length === 0) return {};
-  return {
-    tools: offered.map(wireTool),
-    toolMode: toolChoice === 'auto' || toolChoice === 'none' ? 'auto' : 'required',
-  };
+  // Copilot throws when it is required to choose among several.
+  const isRequired = toolChoice !== 'auto' && toolChoice !== 'none' && offered.length === 1;
+  return { tools: offered.map(wireTool), toolMode: isRequired ? 'required' : 'auto' };
 }
 
 function wireTool({ name, description = '', input }: ToolSpec): WireTool {
-  return { name, description, inputSchema: input };
+  return { name, description, inputSchema: toolSchema(input) };
 }

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { t } from '../../core/l10n';
-import { createAgentFor, createExample } from '../../new-agents';
+import { agentFileFor, createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { showOpenDialog } from '../prompts';
@@ -66,9 +67,14 @@ export function exampleCommands(workbench: Workbench): Commands {
       const elsewhere = vscode.workspace.getWorkspaceFolder(database)
         ? undefined
         : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+      const folder = elsewhere ?? dirname(database.fsPath);
+      const agentFile = agentFileFor(database.fsPath, folder);
       const progress = { location: vscode.ProgressLocation.Notification, title: t`Reading the database` };
-      const { agentFile } = await vscode.window.withProgress(progress, () =>
-        createAgentFor(database.fsPath, elsewhere ?? dirname(database.fsPath), agents.host),
+      await vscode.window.withProgress(progress, () =>
+        createAgentFor(database.fsPath, folder, agents.host).catch((error: unknown) => {
+          // It has an agent already, perhaps from the first half of a double click, and that one is opened.
+          if (!existsSync(agentFile)) throw error;
+        }),
       );
       await showAgent(workbench, agents.open(agentFile));
     },

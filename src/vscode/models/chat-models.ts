@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Json } from '../../core/json';
+import { type Json, parseJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { ChatModel, ReplyPart } from '../../providers/vscode/chat-model';
 import type { WireMessage, WirePart, WireRequest } from '../../providers/vscode/wire';
@@ -37,8 +37,14 @@ async function* replyParts(stream: AsyncIterable<unknown>): AsyncIterable<ReplyP
     if (part instanceof vscode.LanguageModelTextPart) yield { type: 'text', value: part.value };
     else if (part instanceof vscode.LanguageModelToolCallPart) {
       yield { type: 'toolCall', callId: part.callId, name: part.name, input: (part.input ?? {}) as Json };
-    } else yield undefined;
+    } else yield usageIn(part);
   }
+}
+
+/** Known by its shape, since the oldest editor that Spotter runs in has no class for data. */
+function usageIn(part: unknown): ReplyPart | undefined {
+  const { mimeType, data } = Object(part) as { mimeType?: string; data?: Uint8Array };
+  return mimeType === 'usage' ? { type: 'usage', usage: parseJson(new TextDecoder().decode(data)) } : undefined;
 }
 
 function chatMessage({ role, content }: WireMessage): vscode.LanguageModelChatMessage {

@@ -6,6 +6,8 @@ import { withoutLinks } from '../../core/plain-text';
 import { formatDuration } from '../../core/text';
 
 const maxTokens = 16;
+/** Some models answer a plain request, and refuse one with a tool. */
+const tool = { name: 'ping', description: 'Checks the connection.', input: { type: 'object', properties: {} } };
 
 /** One tiny request, straight to the provider: it holds nothing of the agent's, and no conversation records it. */
 export async function testConnection(provider: Provider, model: ModelSettings): Promise<void> {
@@ -14,7 +16,7 @@ export async function testConnection(provider: Provider, model: ModelSettings): 
     // A budget for thinking would not fit in so short a reply.
     model: { ...model, maxTokens, reasoningTokens: undefined },
     messages: [{ role: 'user', content: [{ text: 'Reply with OK.' }] }],
-    tools: [],
+    tools: [tool],
     toolChoice: 'auto',
   };
   const began = performance.now();

@@ -1,35 +1,44 @@
 import * as vscode from 'vscode';
 import { normalizeEndpoint } from '../../core/endpoints';
-import { messageOf } from '../../core/errors';
+import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { ModelChoice } from '../../core/model-names';
-import { environmentAddress, openAiAddress } from '../../providers/openai/endpoint';
+import { environmentAddress, makers } from '../../providers/http/endpoint';
+import { usualServers } from '../../providers/openai/local-servers';
 import type { AgentHandle } from '../agent-handle';
-import { showInputBox, showQuickPick } from '../prompts';
+import { showQuickPick } from '../prompts';
 import { askKeyAndAccept } from './endpoint-consent';
 import type { EndpointStore } from './endpoint-store';
 import { pickOrType, rowsOf, type Suggestions } from './pick-or-type';
 
-const presets = [
-  { label: 'OpenAI', address: openAiAddress },
-  { label: 'Ollama', address: 'http://localhost:11434/v1' },
-  { label: 'LM Studio', address: 'http://localhost:1234/v1' },
-  { label: 'llama.cpp', address: 'http://localhost:8080/v1' },
-];
+const presets = [{ label: makers.openai.name, address: makers.openai.address }, ...usualServers];
 
 /** Asks for an address, a key and a model. The address is not contacted before the second step is confirmed. */
 export async function askEndpointModel(agent: AgentHandle, endpoints: EndpointStore): Promise<ModelChoice | undefined> {
-  const baseUrl = await askAddress(endpoints.addresses);
+  const baseUrl = await askAddress(endpoints.addresses.filter((address) => address !== makers.anthropic.address));
   if (!baseUrl || !(await askKeyAndAccept(endpoints, baseUrl, t`Endpoint (2/3): key`))) return undefined;
+  return askModel(agent, { provider: 'openai', baseUrl }, t`Endpoint (3/3): model`);
+}
+
+export async function askAnthropicModel(
+  agent: AgentHandle,
+  endpoints: EndpointStore,
+): Promise<ModelChoice | undefined> {
+  const baseUrl = environmentAddress(makers.anthropic) ?? makers.anthropic.address;
+  if (!(await askKeyAndAccept(endpoints, baseUrl, t`Anthropic (1/2): key`))) return undefined;
+  return askModel(agent, { provider: 'anthropic', baseUrl }, t`Anthropic (2/2): model`);
+}
+
+async function askModel(agent: AgentHandle, server: ModelChoice, title: string): Promise<ModelChoice | undefined> {
   const id = await pickOrType({
-    title: t`Endpoint (3/3): model`,
+    title,
     placeholder: t`Choose a model, or type its name`,
-    suggestions: agent.opened.listModels({ provider: 'openai', baseUrl }).then(
+    suggestions: agent.opened.listModels(server).then(
       (ids): Suggestions => ({ items: rowsOf(ids) }),
       (error: unknown): Suggestions => ({ items: [], note: t`Type the model's name. ${messageOf(error)}` }),
     ),
   });
-  return id ? { provider: 'openai', id, baseUrl } : undefined;
+  return id ? { ...server, id } : undefined;
 }
 
 export async function askToForget(endpoints: EndpointStore): Promise<void> {
@@ -39,29 +48,27 @@ export async function askToForget(endpoints: EndpointStore): Promise<void> {
   });
   if (!address) return;
   await endpoints.forget(address);
-  if (address !== environmentAddress()) return;
+  const maker = Object.values(makers).find((each) => environmentAddress(each) === address);
+  if (!maker) return;
   void vscode.window.showWarningMessage(
-    t`That address stays in use, because OPENAI_BASE_URL or OPENAI_API_KEY in your environment chooses it.`,
+    t`That address stays in use, because ${maker.addressVariable} or ${maker.keyVariable} in your environment chooses it.`,
   );
 }
 
 async function askAddress(accepted: string[]): Promise<string | undefined> {
-  const title = t`Endpoint (1/3): address`;
   const own = accepted.filter((address) => !presets.some((preset) => preset.address === address));
-  const rows: (vscode.QuickPickItem & { address?: string })[] = [
-    ...own.map((address) => ({ label: address, description: t`accepted`, address })),
-    ...presets.map((preset) => ({ ...preset, description: preset.address })),
-    { label: t`Another address…` },
+  const items = [
+    ...own.map((label) => ({ label, description: t`accepted` })),
+    ...presets.map(({ label, address }) => ({ label, description: address })),
   ];
-  const row = await showQuickPick(rows, { title, matchOnDescription: true, ignoreFocusOut: true });
-  if (!row || row.address) return row?.address;
-  const typed = await showInputBox({
-    title,
-    prompt: t`The address that ends before /chat/completions`,
-    placeHolder: 'https://gateway.example.com/v1',
-    ignoreFocusOut: true,
-    validateInput: (text) =>
-      normalizeEndpoint(text.trim()) ? undefined : t`Give an http or https address, with no password and no query.`,
+  const answer = await pickOrType({
+    title: t`Endpoint (1/3): address`,
+    placeholder: t`Choose a server, or type the address that ends before /chat/completions`,
+    suggestions: { items },
   });
-  return typed && normalizeEndpoint(typed.trim().replace(/\/chat\/completions\/?$/, ''));
+  if (!answer) return undefined;
+  const typed = presets.find(({ label }) => label === answer)?.address ?? answer;
+  const address = normalizeEndpoint(typed.replace(/\/(chat\/completions|responses)\/?$/, ''));
+  if (!address) throw new UserError(t`Give an http or https address, with no password and no query.`);
+  return address;
 }

@@ -8,6 +8,7 @@ import { EndpointStore } from './endpoint-store';
 
 /** Copilot alone has dozens. The picker lists them all. */
 const mostOfferedInChat = 2;
+const lastChoiceKey = 'lastModel';
 
 let started: ModelServices | undefined;
 
@@ -15,9 +16,11 @@ let started: ModelServices | undefined;
 export class ModelServices {
   readonly endpoints: EndpointStore;
   private readonly provider: EditorProvider;
+  private readonly memory: vscode.Memento;
 
   private constructor({ globalState, secrets, languageModelAccessInformation }: vscode.ExtensionContext) {
     this.endpoints = new EndpointStore(globalState, secrets);
+    this.memory = globalState;
     this.provider = new EditorProvider(() => listChatModels(languageModelAccessInformation));
   }
 
@@ -34,10 +37,22 @@ export class ModelServices {
   get host(): Pick<Host, 'editorModels' | 'editorChoices' | 'endpoints' | 'proxy'> {
     return {
       editorModels: this.provider,
-      editorChoices: async () => (await this.editorModels()).slice(0, mostOfferedInChat).map(({ choice }) => choice),
+      editorChoices: async () => [
+        ...(this.lastChoice ? [this.lastChoice] : []),
+        ...(await this.editorModels()).slice(0, mostOfferedInChat).map(({ choice }) => choice),
+      ],
       endpoints: this.endpoints,
       proxy: editorProxy,
     };
+  }
+
+  /** The model that was last chosen for any agent, in any window. The next agent is offered it first. */
+  get lastChoice(): ModelChoice | undefined {
+    return this.memory.get(lastChoiceKey);
+  }
+
+  async remember(choice: ModelChoice): Promise<void> {
+    if (choice.provider !== 'script') await this.memory.update(lastChoiceKey, choice);
   }
 
   /** A list that fails is empty here, so that the other providers are still offered. `obstacle` gives the reason. */

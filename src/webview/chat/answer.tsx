@@ -43,10 +43,21 @@ export function MarkedText({ text, marks }: { text: string; marks: MarkView[] })
 export function Happened({ facts: { summary, calls, notFound } }: { facts: FactsView }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const goToCall = useGoToCall();
-  if (calls.length === 0 && !notFound) return <div class="happened">{summary}</div>;
+  const lead =
+    calls.length > 0 ? (
+      summary
+    ) : (
+      <span class="no-tool">
+        <Icon name="warning" /> {summary}
+      </span>
+    );
+  if (calls.length === 0 && !notFound) return <div class="happened">{lead}</div>;
   return (
     <details class="happened" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{[summary, notFound?.summary].filter(Boolean).join(' · ')}</summary>
+      <summary>
+        {lead}
+        {notFound && ` · ${notFound.summary}`}
+      </summary>
       {isOpen && (
         <ul>
           {calls.map(({ key, tool, outcome, tone }) => (

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
-import type { ChatState, WholeChatState } from '../protocol';
+import type { WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton } from '../shared/controls';
 import { Spending } from './context-chart';
 import { send } from './send';
 
 /** What stands between the user and the next question. */
 export function Banners({ state, error }: { state: WholeChatState; error: string | undefined }): JSX.Element {
-  const { problems, offer, stale, walk, live, runningBranch, moved, unapplied } = state;
+  const { problems, stale, walk, live, runningBranch, moved, unapplied } = state;
   return (
     <div class="banners">
       {error && problems.length === 0 && <Banner tone="error">{error}</Banner>}
@@ -46,7 +46,6 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
           </button>
         </Banner>
       )}
-      {offer && !live && <ModelOffer offer={offer} />}
       {stale && !live && (
         <Banner tone="warning" icon="history">
           {stale.tools.length === 1
@@ -87,30 +86,5 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
         </div>
       )}
     </div>
-  );
-}
-
-function ModelOffer({ offer }: { offer: NonNullable<ChatState['offer']> }): JSX.Element {
-  return (
-    <Banner tone="warning">
-      {offer.message}
-      <div class="offers">
-        {offer.options.map(({ label, detail, choice }) => (
-          <button type="button" key={label} class="offer" onClick={() => send({ type: 'chooseModel', choice })}>
-            <Icon name="arrow-right" />
-            <span>{label}</span>
-            <span class="muted">{detail}</span>
-          </button>
-        ))}
-      </div>
-      <div class="links">
-        <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>
-          {t`Check again`}
-        </button>
-        <button type="button" class="link" onClick={() => send({ type: 'chooseModel' })}>
-          {t`All models`}
-        </button>
-      </div>
-    </Banner>
   );
 }

@@ -9,6 +9,7 @@ import { Markdown } from './parts';
 import { onRefusal, send } from './send';
 import { Reasoning, Turn } from './turn';
 import { Revealer, useChat, useFocusRecovery, useScroll } from './use-chat';
+import { ModelChoice, Suggestions, Welcome } from './welcome';
 
 export function ChatPage(): JSX.Element | null {
   const box = useRef<HTMLTextAreaElement>(null);
@@ -36,6 +37,7 @@ export function ChatPage(): JSX.Element | null {
               key={turn.key}
               turn={turn}
               isRunning={live !== undefined}
+              isPlayed={state.model?.kind === 'played'}
               selected={has(turn, selected) ? selected : undefined}
               reveal={has(turn, reveal?.key) ? reveal : undefined}
               next={turn === last ? next : undefined}
@@ -43,6 +45,8 @@ export function ChatPage(): JSX.Element | null {
           ))}
         </Revealer.Provider>
         {live && <Streaming live={live} />}
+        {state.isUnscripted && !live && <Suggestions questions={state.questions} />}
+        {state.offer && last && !live && !isHeld && <ModelChoice offer={state.offer} />}
         {isUnfinished && (
           <Banner tone="warning">
             <strong>{t`This turn did not finish.`}</strong> {t`Its finished steps are kept.`}
@@ -70,32 +74,16 @@ function announcement({ turns, live }: WholeChatState, isHeld: boolean): string 
   return item?.kind === 'note' ? `${item.title}. ${item.text}` : (item?.text ?? '');
 }
 
-function Streaming({ live }: { live: Live }): JSX.Element {
+function Streaming({ live: { reasoning, text, isPausing, activity, done } }: { live: Live }): JSX.Element {
   return (
     <div class="streaming">
-      <Reasoning text={live.reasoning} />
-      {live.text && <Markdown text={live.text} />}
+      <Reasoning text={reasoning} />
+      {text && <Markdown text={text} />}
       <div class="facts">
-        <Icon name="loading" spin /> {live.isPausing ? t`Pausing after this step` : (live.activity ?? t`Working`)}
+        <Icon name="loading" spin /> {isPausing ? t`Pausing after this step` : (activity ?? t`Working`)}
+        {done !== undefined && <progress value={done} aria-label={activity} />}
+        {done !== undefined && `${Math.round(done * 100)}%`}
       </div>
-    </div>
-  );
-}
-
-function Welcome({ state: { agent, model, questions } }: { state: WholeChatState }): JSX.Element {
-  return (
-    <div class="welcome">
-      <h1>{agent}</h1>
-      <p class="muted">
-        {model?.scripted
-          ? t`The model is scripted: its replies come from a file. The tools really run.`
-          : t`Ask a question, and follow each step of the loop in the Messages tree.`}
-      </p>
-      {questions.map((text) => (
-        <button type="button" key={text} class="suggestion" onClick={() => send({ type: 'ask', text })}>
-          {text}
-        </button>
-      ))}
     </div>
   );
 }

@@ -6,6 +6,8 @@ import { Icon, IconButton } from '../shared/controls';
 import { remember, remembered } from '../shared/host';
 import { send } from './send';
 
+const modelIcons = { real: 'sparkle', scripted: 'note', played: 'person' };
+
 interface Props {
   state: ChatState;
   isHeld: boolean;
@@ -57,7 +59,7 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
             }
             onClick={() => send({ type: 'chooseModel' })}
           >
-            <Icon name={model.scripted ? 'note' : 'sparkle'} />
+            <Icon name={modelIcons[model.kind]} />
             <span class="unseen">{t`Model:`} </span>
             <span class="summary">{model.label}</span>
             <Icon name="chevron-down" />

@@ -28,27 +28,6 @@ function stack(context: ContextView, whole: number): { part: string; start: numb
   });
 }
 
-/** What a call was sent, and below it how much of the window that takes. */
-export function ContextBar({ context }: { context: ContextView }): JSX.Element {
-  return (
-    <svg class="context-bar" viewBox="0 0 100 12" preserveAspectRatio="none" role="img">
-      <title>{describe(context)}</title>
-      {stack(context, context.total).map(({ part, start, length }) => (
-        <rect key={part} class={`part-${part}`} x={start} width={length} height="7" />
-      ))}
-      {context.window && <rect class="part-window" y="9" width="100" height="3" />}
-      {context.window && (
-        <rect
-          class="part-used"
-          y="9"
-          width={Math.min(Math.max((100 * context.total) / context.window, 2), 100)}
-          height="3"
-        />
-      )}
-    </svg>
-  );
-}
-
 /** Tokens and cost so far, and how the context grew from call to call. */
 export function Spending({
   spending,

@@ -12,20 +12,22 @@ import { StepButtons } from './stop-controls';
 interface Props {
   note: ChatNote;
   isRunning: boolean;
+  /** The user writes every reply, so the form opens by itself and there is no model to step to. */
+  isPlayed: boolean;
   next: ChatState['next'];
   /** Changes each time another view asks for the reply to be written. */
   editRequest?: number;
 }
 
-export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element | null {
+export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): JSX.Element | null {
   const { key, stop, setting } = note;
-  const [isPlaying, setPlaying] = useRemembered<boolean>(`playing ${key}`);
+  const [isPlaying = isPlayed && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
   const buttons = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (editRequest) setPlaying(true);
   }, [editRequest]);
   const closeForm = (): void => {
-    setPlaying(undefined);
+    setPlaying(false);
     requestAnimationFrame(() => buttons.current?.querySelector('button')?.focus());
   };
   if (stop && isRunning) return null;
@@ -37,7 +39,7 @@ export function Note({ note, isRunning, next, editRequest }: Props): JSX.Element
         {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={closeForm} />}
         {(stop || next) && !isPlaying && (
           <div class="buttons" ref={buttons}>
-            {stop && <StepButtons stop={stop} />}
+            {stop && !isPlayed && <StepButtons stop={stop} />}
             {stop && (
               <Button
                 label={t`Write the reply`}

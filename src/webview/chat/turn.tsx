@@ -7,7 +7,6 @@ import { Banner, Icon, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { Happened, MarkedText } from './answer';
 import { CallCard } from './call-card';
-import { ContextBar } from './context-chart';
 import { Note, PastFailure } from './note';
 import { BranchSwitch, CopyButton, InlineEditor } from './parts';
 import { request, send } from './send';
@@ -16,6 +15,8 @@ import type { Reveal } from './use-chat';
 interface Props {
   turn: ChatTurn;
   isRunning: boolean;
+  /** The user writes every reply. */
+  isPlayed: boolean;
   /** These two only when they are within this turn, so that the others need no drawing. */
   selected?: string;
   reveal?: Reveal;
@@ -23,14 +24,15 @@ interface Props {
   next?: ChatState['next'];
 }
 
-export const Turn = memo(({ turn, isRunning, selected, reveal, next }: Props): JSX.Element => {
+export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }: Props): JSX.Element => {
   const last = turn.items.at(-1);
   const content = (item: ChatItem): JSX.Element => {
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
     if (item.kind === 'note' && item.tone === 'error' && item !== last) return <PastFailure note={item} />;
-    if (item.kind === 'note') return <Note note={item} isRunning={isRunning} next={offered} editRequest={edit} />;
+    if (item.kind === 'note')
+      return <Note note={item} isRunning={isRunning} isPlayed={isPlayed} next={offered} editRequest={edit} />;
     return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
   };
   return (
@@ -149,23 +151,17 @@ interface ReplyProps {
 }
 
 function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
-  const { key, text, discarded, author } = reply;
+  const { key, text, discarded, author, label } = reply;
+  const isSilent = !(text || label || discarded || reply.reasoning || reply.variants || next);
   return (
-    <div class={discarded ? 'reply discarded' : 'reply'}>
+    <div class={discarded ? 'reply discarded' : isSilent ? 'reply silent' : 'reply'}>
       <Reasoning text={reply.reasoning} />
       {text && <MarkedText text={text} marks={reply.marks} />}
       {reply.happened && <Happened facts={reply.happened} />}
       {discarded && <Banner tone="warning">{t`This reply was discarded: ${discarded}.`}</Banner>}
       <div class="facts">
-        {reply.context && <ContextBar context={reply.context} />}
         {author && <Icon name={author === 'user' ? 'person' : 'inbox'} />}
-        <span
-          class="facts-text"
-          title={author ? t`No model was called for this reply.` : `${reply.model} · ${reply.facts}`}
-        >
-          {reply.scripted && `${t`scripted`} · `}
-          {reply.facts}
-        </span>
+        {label && <span title={t`No model was called for this reply.`}>{label}</span>}
         <BranchSwitch variants={reply.variants} />
         <span class={next ? '' : 'tools'}>
           {text && <CopyButton text={text} />}
@@ -190,6 +186,9 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
               onClick={() => send({ type: 'rerun', step: key })}
             />
           )}
+        </span>
+        <span class="facts-text tools" title={[reply.model, reply.facts].filter(Boolean).join(' · ')}>
+          {reply.stopReason}
         </span>
       </div>
     </div>

@@ -26,7 +26,10 @@ async function respond(_model, messages, { tools = [] }, progress) {
   const request = { messages: seen, tools: tools.map(({ name }) => name) };
   appendFileSync(process.env.SCRIPTED_MODEL_LOG, `${JSON.stringify(request)}\n`);
   const last = seen.at(-1).content.at(-1);
-  if (last.result) return progress.report(new vscode.LanguageModelTextPart(`Scripted: ${last.text}`));
+  if (last.result) {
+    progress.report(new vscode.LanguageModelTextPart(`Scripted: ${last.text}`));
+    return progress.report(vscode.LanguageModelDataPart.json({ prompt_tokens: 321, completion_tokens: 12 }, 'usage'));
+  }
   const [routine] = /R\d{3}/.exec(last.text) ?? [];
   if (!routine) throw vscode.LanguageModelError.Blocked('The script knows only routines');
   progress.report(

@@ -39,8 +39,6 @@ test.each<[number, string, string, FailureKind, number, string]>([
 test.each<[Partial<ModelSettings>, FailureKind, string]>([
   [{ id: 'haiku' }, 'wrong_model', 'There is no model haiku in us-east-1.'],
   [{ id: 'anthropic.claude-sonnet-5', region: 'eu-west-1' }, 'wrong_model', 'such as eu.anthropic.claude-sonnet-5.'],
-  [{ temperature: 0.3, topP: 0.9 }, 'refused_request', 'temperature or topP, but not both'],
-  [{ id: 'us.anthropic.claude-opus-5', temperature: 0.3 }, 'refused_request', 'Remove the setting'],
 ])('the settings %j are %s', async (model, kind, advice) => {
   const { call } = await startHarness();
   expect(failureOf(await call(requestFor(model)))).toEqual({

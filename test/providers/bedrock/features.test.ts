@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import type { Block, Message } from '../../../src/core/messages';
 import type { ModelSettings } from '../../../src/core/model';
-import { wireRequest } from '../../../src/providers/bedrock/wire';
-import { bedrockRefusal, signatureAfter } from '../../support/bedrock-rules';
+import { fitSettings, wireRequest } from '../../../src/providers/bedrock/wire';
+import { bedrockRefusal } from '../../support/bedrock-rules';
 import { failureOf, haiku, llama, requestFor, startHarness } from './harness';
 
 const text: Block = { text: 'So' };
@@ -42,7 +42,9 @@ describe('thinking', () => {
     const { server, call } = await startHarness();
     server.reply({ text: 'Fine.' });
     const model = { reasoningTokens: 2000, maxTokens: 2001, temperature: 0, topP: 0.5 };
-    expect(await call(requestFor(model, { toolChoice: { tool: 'routine' } }))).toHaveProperty('reply');
+    expect(
+      await call(requestFor(fitSettings(requestFor(model).model), { toolChoice: { tool: 'routine' } })),
+    ).toHaveProperty('reply');
     const input = server.requests[0]?.input;
     expect(input?.additionalModelRequestFields).toEqual({ thinking: { type: 'enabled', budget_tokens: 2000 } });
     expect(input?.inferenceConfig).toEqual({ maxTokens: 2001 });
@@ -74,20 +76,6 @@ describe('thinking', () => {
     expect('additionalModelRequestFields' in sent).toBe(thinks);
     expect(blocks.filter((block) => 'reasoningContent' in block)).toHaveLength(thoughts);
     expect(bedrockRefusal(sent)).toBeUndefined();
-  });
-
-  test('that is tied to earlier messages is replayed, and its refusal after a summary names the way out', async () => {
-    const { server, call } = await startHarness();
-    const model = { id: 'global.anthropic.claude-haiku-5-5', cache: true };
-    const later = [[thought(signatureAfter(turns([text]))), use], [result]];
-    server.reply({ text: 'Fine.' });
-    expect(await call(requestFor(model, { messages: turns([text], ...later) }))).toHaveProperty('reply');
-    const summarized = requestFor(model, { messages: turns([{ text: 'A summary.' }], ...later) });
-    expect(failureOf(await call(summarized))).toEqual({
-      kind: 'refused_request',
-      message: expect.stringMatching(/refuses the reasoning.*Start a new conversation/),
-      retries: 0,
-    });
   });
 });
 

@@ -106,7 +106,11 @@ describe("a schema's root", () => {
   const text = { type: 'string' };
 
   test('is always an object', () => {
-    expect(sent(haiku, { additionalProperties: false })).toEqual({ type: 'object', additionalProperties: false });
+    expect(sent(haiku, { additionalProperties: false })).toEqual({
+      type: 'object',
+      properties: {},
+      additionalProperties: false,
+    });
     expect(sent(nova, {})).toEqual({ type: 'object', properties: {} });
   });
 

@@ -4,7 +4,7 @@ let onCancel = () => {};
 
 process.on('message', (message) => {
   if (message.cancel) return onCancel();
-  const behaviour = message.call.history.findLast((item) => item.type === 'user').text;
+  const behaviour = message.call.messages.at(-1).content;
   send({ delta: { kind: 'activity', text: String(process.pid) } });
   if (behaviour === 'crash') {
     process.stderr.write('ggml: out of memory\n', () => process.exit(3));

@@ -39,7 +39,7 @@ async function expectToEnd(pid: number) {
 
 describe('obstacles', () => {
   test.each([
-    [undefined, { name: 'qwen3-1.7b', bytes: 1_834_426_016 }, '1.8 GB'],
+    [undefined, { name: 'smollm3-3b', bytes: 3_275_574_624 }, '3.3 GB'],
     ['qwen3-0.6b', { name: 'qwen3-0.6b', bytes: 639_446_688 }, '640 MB'],
   ])('the model %s needs a download, which a call does not start', async (id, download, size) => {
     const fetched = vi.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('no network'));
@@ -52,7 +52,7 @@ describe('obstacles', () => {
   });
 
   test.each([
-    ['qwen9', 'no local model named "qwen9". Set model.id to qwen3-1.7b, qwen3-0.6b or'],
+    ['qwen9', 'no local model named "qwen9". Set model.id to smollm3-3b, qwen3-1.7b, qwen3-0.6b or'],
     ['missing.gguf', 'missing.gguf does not exist'],
     ['page.gguf', 'page.gguf is not a GGUF model'],
     ['empty.gguf', 'empty.gguf is not a GGUF model'],
@@ -109,7 +109,7 @@ describe('the child process', () => {
   test('serves calls in turn, and ends on dispose', async () => {
     const { provider } = setUp();
     const [first, second] = await Promise.all(['one', 'two'].map((text) => seenByChild(provider, asking(text))));
-    expect([first, second].map((seen) => seen.message.call.history[0].text)).toEqual(['one', 'two']);
+    expect([first, second].map((seen) => seen.message.call.messages[0].content)).toEqual(['one', 'two']);
     expect(second.pid).toBe(first.pid);
     await provider.dispose();
     expect(() => process.kill(first.pid, 0)).toThrow('ESRCH');
@@ -158,7 +158,7 @@ describe('the child process', () => {
     const { provider } = setUp();
     const { outcome } = await callOf(provider, request);
     expect(outcome).toEqual({ failure: { kind, message: expect.stringMatching(message), retries: 0 } });
-    expect((await seenByChild(provider)).message.call.history[0].text).toBe('echo');
+    expect((await seenByChild(provider)).message.call.messages[0].content).toBe('echo');
   });
 
   test('keeps a program alive during a call and not after it', () => {

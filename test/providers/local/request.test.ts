@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Message, ToolResult } from '../../../src/core/messages';
+import { toHistory } from '../../../src/providers/local/library-prompt';
 import { toLocalRequest } from '../../../src/providers/local/request';
 import { lookUp, lookUps, question, requestOf } from './support';
 
@@ -15,11 +16,11 @@ test('settings are passed on, zero included', () => {
   const settings = { temperature: 0, topP: 0.9, maxTokens: 50, stopSequences: ['FIN'], contextTokens: 512 };
   expect(toLocalRequest(requestOf({ model: { provider: 'local', ...settings }, system: 'Sé breve.' }))).toStrictEqual({
     ...settings,
-    history: [
-      { type: 'system', text: 'Sé breve.' },
-      { type: 'user', text: 'Hola' },
-      { type: 'model', response: [] },
+    messages: [
+      { role: 'system', content: 'Sé breve.' },
+      { role: 'user', content: 'Hola' },
     ],
+    thoughtTokens: 0,
     tools: [],
     callable: [],
     mustCall: false,
@@ -29,7 +30,7 @@ test('settings are passed on, zero included', () => {
 test("a turn's calls, results and answer are one model item", () => {
   const answer: Message = { role: 'assistant', content: [{ text: 'Listo.' }] };
   const messages = [question('1'), ...lookUps({ A: 'a', B: 'b' }), ...lookUps({ C: 'c' }), answer, question('2')];
-  expect(toLocalRequest(requestOf({ messages })).history).toEqual([
+  expect(toHistory(toLocalRequest(requestOf({ messages })).messages)).toEqual([
     { type: 'user', text: '1' },
     { type: 'model', response: [call('A', 'a', true), call('B', 'b', false), call('C', 'c', true), 'Listo.'] },
     { type: 'user', text: '2' },
@@ -41,7 +42,7 @@ test('an error says so, and a question may share its message', () => {
   const [calls] = lookUps({ A: '' });
   const toolResult: ToolResult = { toolUseId: 'A', status: 'error', content: [{ text: 'Cancelled.' }] };
   const messages: Message[] = [question('1'), calls, { role: 'user', content: [{ toolResult }, { text: '2' }] }];
-  expect(toLocalRequest(requestOf({ messages })).history.slice(1, 3)).toEqual([
+  expect(toHistory(toLocalRequest(requestOf({ messages })).messages).slice(1, 3)).toEqual([
     { type: 'model', response: [call('A', 'Error: Cancelled.', true)] },
     { type: 'user', text: '2' },
   ]);

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { UserError } from '../../../src/core/errors';
-import { openAiAddress, resolveEndpoint } from '../../../src/providers/openai/endpoint';
+import { makers, resolveEndpoint } from '../../../src/providers/http/endpoint';
 import { type OpenAiServer, startOpenAiServer } from '../../support/openai-server';
 import { Harness, key, requestFor } from './harness';
 
@@ -72,23 +72,28 @@ describe('listModels', () => {
 
 // resolveEndpoint only decides, so these tests send nothing even if the rule breaks.
 describe("OpenAI's own address", () => {
+  const openAiAddress = makers.openai.address;
   const model = { provider: 'openai', baseUrl: openAiAddress } as const;
+  const resolveWith = (settings, endpoints, env) => {
+    for (const name of ['OPENAI_API_KEY', 'OPENAI_BASE_URL']) vi.stubEnv(name, env[name]);
+    return resolveEndpoint(settings, makers.openai, endpoints);
+  };
 
   it('is chosen by a key alone', async () => {
-    expect(await resolveEndpoint({ provider: 'openai' }, undefined, { OPENAI_API_KEY: key })).toEqual({
+    expect(await resolveWith({ provider: 'openai' }, undefined, { OPENAI_API_KEY: key })).toEqual({
       address: openAiAddress,
       key,
     });
   });
 
   it('needs a key', async () => {
-    await expect(resolveEndpoint(model, undefined, {})).rejects.toHaveProperty('failure.kind', 'no_credentials');
+    await expect(resolveWith(model, undefined, {})).rejects.toHaveProperty('failure.kind', 'no_credentials');
   });
 
   it.each(['http://127.0.0.1/v1', 'mistyped'])('never gets the key that is meant for %s', async (address) => {
     const env = { OPENAI_API_KEY: key, OPENAI_BASE_URL: address };
-    await expect(resolveEndpoint(model, undefined, env)).rejects.toHaveProperty('failure.kind', 'unaccepted_endpoint');
-    await expect(resolveEndpoint(model, { accepted: async () => ({}) }, env)).rejects.toHaveProperty(
+    await expect(resolveWith(model, undefined, env)).rejects.toHaveProperty('failure.kind', 'unaccepted_endpoint');
+    await expect(resolveWith(model, { accepted: async () => ({}) }, env)).rejects.toHaveProperty(
       'failure.kind',
       'no_credentials',
     );

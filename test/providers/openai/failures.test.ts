@@ -44,7 +44,7 @@ it('asks for a key when none was sent', async () => {
 });
 
 it('tells a web page from the API', async () => {
-  expect((await harness.failureOf(raw('<html>', 'text/html'))).message).toContain('usually in /v1');
+  expect((await harness.failureOf(raw('<html>', 'text/html'))).message).toContain('Check the address');
 });
 
 it('says when nothing listens', async () => {

@@ -1,6 +1,8 @@
 import { afterEach, beforeEach, vi } from 'vitest';
 import type { Delta, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, RawReply } from '../../../src/core/model';
-import { OpenAiProvider } from '../../../src/providers/openai/provider';
+import { HttpProvider } from '../../../src/providers/http/provider';
+import { openAi } from '../../../src/providers/openai/service';
+import { dist } from '../../support/files';
 import { type OpenAiServer, type Reply, startOpenAiServer } from '../../support/openai-server';
 
 export const key = 'dummy-environment-key';
@@ -18,14 +20,17 @@ export function requestFor(model: Partial<ModelSettings> = {}, rest: Partial<Mod
 /** A fresh server and provider for each test, with the environment pointing at the server. */
 export class Harness {
   server!: OpenAiServer;
-  provider!: OpenAiProvider;
+  provider!: HttpProvider;
   deltas: Delta[] = [];
   readonly accepted = new Map<string, { key?: string }>();
 
   constructor() {
     beforeEach(async () => {
       this.server = await startOpenAiServer();
-      this.provider = new OpenAiProvider({ endpoints: { accepted: async (address) => this.accepted.get(address) } });
+      this.provider = new HttpProvider(openAi, {
+        dist,
+        endpoints: { accepted: async (address) => this.accepted.get(address) },
+      });
       this.deltas = [];
       this.accepted.clear();
       vi.stubEnv('OPENAI_BASE_URL', this.server.url);

@@ -1,10 +1,12 @@
 import { expect, it } from 'vitest';
 import type { Block, Message } from '../../../src/core/messages';
 import type { ToolChoice } from '../../../src/core/model';
-import { wireRequest } from '../../../src/providers/openai/wire';
+import { chatRequest } from '../../../src/providers/openai/chat/wire';
+import { fitSettings } from '../../../src/providers/openai/settings';
 import { type ChatBody, openAiRefusal } from '../../support/openai-rules';
 import { requestFor } from './harness';
 
+const wireRequest = (request) => chatRequest(request, request.model.baseUrl ?? '');
 const longId = 'x'.repeat(64);
 const thought: Block = { reasoningContent: { reasoningText: { text: 'hm' } } };
 const use = (toolUseId: string): Block => ({ toolUse: { toolUseId, name: 'a', input: { n: 1 } } });
@@ -56,6 +58,14 @@ it.each([
 ])('limits %s at %s with %s', (id, baseUrl, field) => {
   const body = wireRequest(requestFor({ id, baseUrl, maxTokens: 9 }));
   expect(Object.entries(body).filter(([name]) => name.startsWith('max_'))).toEqual([[field, 9]]);
+});
+
+it.each([
+  ['https://api.openai.com/v1', 'responses'],
+  ['https://api.openai.com.gateway.invalid/v1', 'chat'],
+  ['http://localhost:11434/v1', 'chat'],
+])('the default API at %s is %s', (address, api) => {
+  expect(fitSettings({ provider: 'openai', id: 'gpt-5' }, address).api).toBe(api);
 });
 
 const user = { role: 'user', content: 'Hi' };

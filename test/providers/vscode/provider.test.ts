@@ -103,3 +103,58 @@ test('a named tool is required and offered alone, and "none" offers no tool', ()
     messages: [{ role: 'user', content: [text('Be brief.\n\n'), text('Hi')] }],
   });
 });
+
+const afterCall: ModelRequest['messages'] = [
+  ...request.messages,
+  { role: 'assistant', content: [{ toolUse: { toolUseId: 'c1', name: 'a', input: {} } }] },
+  { role: 'user', content: [{ toolResult: { toolUseId: 'c1', status: 'success', content: [{ text: '1' }] } }] },
+];
+
+/** A stand-in that throws where Copilot is reported to. */
+function copilot(id: string, reply: ReplyPart[]) {
+  const model = modelOf(reply, { id, vendor: 'copilot' });
+  const send = vi.fn<ChatModel['send']>(async (body, signal) => {
+    if (id === 'auto' && !body.messages.at(-1).content.some(({ type }) => type === 'text'))
+      throw new Error('Auto mode needs a prompt');
+    if (body.toolMode === 'required' && body.tools.length > 1)
+      throw new Error('Required is not supported with more than one tool');
+    if (body.tools.some(({ inputSchema }) => inputSchema.anyOf)) throw new Error('Invalid schema');
+    return model.send(body, signal);
+  });
+  const sent = [];
+  const ask = (changes: Partial<ModelRequest>) =>
+    new EditorProvider(async () => [{ ...model, send }]).call(
+      { ...request, ...changes },
+      { signal: new AbortController().signal, onDelta: () => undefined, onSend: (body) => sent.push(body) },
+    );
+  return { ask, send, sent };
+}
+
+test.each<[string, string, Partial<ModelRequest>]>([
+  ['tool results alone', 'auto', { messages: afterCall }],
+  ['a required choice among several tools', 'gpt', { toolChoice: 'required' }],
+  [
+    'a schema with alternatives at its root',
+    'gpt',
+    { tools: [{ name: 'a', input: { anyOf: [{ required: ['x'] }] } }] },
+  ],
+])('Copilot takes %s, and what it was sent is reported', async (_name, id, changes) => {
+  const { ask, send, sent } = copilot(id, [text('Fine.')]);
+  expect(await ask(changes)).toHaveProperty('reply.blocks', [{ text: 'Fine.' }]);
+  expect(sent).toEqual([send.mock.calls[0][0]]);
+});
+
+test('a request that Copilot would prune is not sent, and the tools count', async () => {
+  const { ask, send } = copilot('gpt', []);
+  const outcome = await ask({ tools: [{ name: 'a', description: 'x'.repeat(900), input: {} }] });
+  expect(outcome).toMatchObject({
+    failure: { kind: 'context_overflow', message: expect.stringContaining('at most 900') },
+  });
+  expect(send).not.toHaveBeenCalled();
+});
+
+test("Copilot's own usage takes the place of the estimate", async () => {
+  const usage = { prompt_tokens: 30, completion_tokens: 4, prompt_tokens_details: { cached_tokens: 10 } };
+  const { reply } = await copilot('gpt', [text('Fine.'), { type: 'usage', usage }]).ask({});
+  expect(reply.usage).toEqual({ inputTokens: 20, outputTokens: 4, cacheReadTokens: 10 });
+});

@@ -4,13 +4,13 @@ case: "6. interpretación: toma el borrador por vigente"
 model: scripted · fallos.script.yaml
 system: |
   Ayudas a un equipo jurídico a revisar los contratos de sus proveedores. Responde en español y con brevedad.
-  Consulta las herramientas antes de afirmar algo sobre un documento, y cita su ID.
+  Antes de afirmar algo sobre un documento o un proveedor, llama a una herramienta, sin anunciarlo. Cita el ID del documento.
   Separa lo que consta en el sistema de lo que tú deduces: que un anexo figure como firmado no prueba que siga vigente.
   Si se rechaza una llamada, dilo y no busques otro camino.
 toolChoice: auto
 tools:
   - name: buscar_documentos
-    description: Busca los contratos, anexos e informes de un proveedor en los expedientes que el usuario puede abrir. Úsala cuando no conozcas el ID de un documento.
+    description: Busca los contratos, anexos e informes de un proveedor, por su nombre. Devuelve el ID y el estado de cada uno.
     input:
       {
         type: object,
@@ -37,7 +37,7 @@ tools:
         additionalProperties: false,
       }
   - name: calcular_exposicion
-    description: Suma lo que podrían costar los riesgos de los documentos firmados de un proveedor, en el peor caso y según su probabilidad. Solo cuenta los expedientes que el usuario puede abrir.
+    description: Calcula la exposición con un proveedor, por su nombre. Es lo que podrían costar sus riesgos, en el peor caso y según su probabilidad.
     input:
       {
         type: object,

@@ -39,13 +39,13 @@ tools:
         required: [nombre],
       }
   - name: inscribir_socio
-    description: Inscribe a un socio en una rutina. Si solo conoces su nombre, busca antes su ID.
+    description: Inscribe a un socio en una rutina.
     input:
       {
         type: object,
         properties:
           {
-            socio_id: { type: string, description: "ID del socio, como S001." },
+            socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." },
             rutina_id: { type: string, description: "ID de la rutina, como R001." },
           },
         required: [socio_id, rutina_id],
@@ -57,7 +57,7 @@ tools:
         type: object,
         properties:
           {
-            socio_id: { type: string, description: "ID del socio, como S001." },
+            socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." },
             rutina_id: { type: string, description: "ID de la rutina, como R001." },
           },
         required: [socio_id, rutina_id],

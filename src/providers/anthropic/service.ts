@@ -1,0 +1,47 @@
+import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
+import { checkBudget, fitClaude } from '../claude';
+import { makers } from '../http/endpoint';
+import { sdkFetch } from '../http/fetching';
+import type { Service } from '../http/service';
+import { loadBundle } from '../load-bundle';
+import { MessageReply } from './reply';
+import type * as Bundle from './sdk';
+import { messagesRequest, versionOf } from './wire';
+
+/** The one that the SDK's types describe. It refuses `temperature` and `top_p` on every model. */
+const apiVersion = '2026-10-21';
+
+export const anthropic: Service = {
+  maker: makers.anthropic,
+  modelsPath: '/v1/models?limit=1000',
+  headers,
+  check: (model) => checkBudget(model, versionOf(model)),
+  fit: (model) => ({ ...fitClaude(model, versionOf(model)), temperature: undefined, topP: undefined }),
+  wire: messagesRequest,
+  async send(body, _request, exchange) {
+    const { endpoint, dist, signal } = exchange;
+    const { Anthropic } = loadBundle<typeof Bundle>(dist, 'anthropic.js');
+    const client = new Anthropic({
+      baseURL: endpoint.address,
+      // With none, the SDK would look for the user's stored credentials.
+      apiKey: 'set by the transport',
+      fetch: sdkFetch(headers(endpoint.key), exchange),
+      maxRetries: 0,
+      streamIdleTimeout: null,
+      logLevel: 'off',
+      openTelemetry: false,
+    });
+    const reply = new MessageReply(exchange.onDelta);
+    for await (const event of await client.messages.create(body as unknown as MessageCreateParamsStreaming, {
+      signal,
+    })) {
+      exchange.onPiece(event);
+      reply.add(event);
+    }
+    return reply.finish();
+  },
+};
+
+function headers(key: string | undefined): Record<string, string> {
+  return { 'content-type': 'application/json', 'anthropic-version': apiVersion, ...(key && { 'x-api-key': key }) };
+}

@@ -1,0 +1,59 @@
+import type { JsonObject } from '../../core/json';
+import type { Block } from '../../core/messages';
+import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/model';
+import { isSigned } from '../../core/signatures';
+import { claudeVersion, thinkingOf } from '../claude';
+import { toolSchema } from '../tool-schema';
+
+/** A gateway can give Claude any name. It is taken for a new one. */
+export function versionOf({ id }: ModelSettings): number {
+  return claudeVersion(id) ?? Number.POSITIVE_INFINITY;
+}
+
+/** The body of POST /v1/messages. */
+export function messagesRequest(request: ModelRequest): JsonObject {
+  const { model, system, tools } = request;
+  const { id = '', maxTokens, stopSequences, cache } = model;
+  const { fields, messages, toolChoice } = thinkingOf(request, versionOf(model));
+  const wireTools = tools.map(({ name, description, input }) => ({
+    name,
+    ...(description && { description }),
+    input_schema: toolSchema(input),
+  }));
+  return {
+    model: id,
+    ...(maxTokens !== undefined && { max_tokens: maxTokens }),
+    ...(system && { system }),
+    messages: messages.map(({ role, content }) => ({ role, content: content.flatMap(wireBlock) })),
+    ...(tools.length > 0 && { tools: wireTools, tool_choice: wireChoice(toolChoice) }),
+    ...(stopSequences?.length ? { stop_sequences: stopSequences } : {}),
+    ...fields,
+    ...(cache && { cache_control: { type: 'ephemeral' } }),
+    stream: true,
+  };
+}
+
+function wireChoice(choice: ToolChoice): JsonObject {
+  if (typeof choice === 'object') return { type: 'tool', name: choice.tool };
+  return { type: choice === 'required' ? 'any' : choice };
+}
+
+function wireBlock(block: Block): JsonObject[] {
+  if ('text' in block) return [{ type: 'text', text: block.text }];
+  if ('toolUse' in block) {
+    const { toolUseId, name, input } = block.toolUse;
+    return [{ type: 'tool_use', id: toolUseId, name, input }];
+  }
+  if ('toolResult' in block) {
+    const { toolUseId, status, content } = block.toolResult;
+    const text = content.map((part) => part.text).join('\n');
+    return [
+      { type: 'tool_result', tool_use_id: toolUseId, content: text, ...(status === 'error' && { is_error: true }) },
+    ];
+  }
+  if (!isSigned(block)) return [];
+  const reasoning = block.reasoningContent;
+  if ('redactedContent' in reasoning) return [{ type: 'redacted_thinking', data: reasoning.redactedContent }];
+  const { text, signature = '' } = reasoning.reasoningText;
+  return [{ type: 'thinking', thinking: text, signature }];
+}

@@ -1,0 +1,71 @@
+import { type JsonObject, sameJson } from '../core/json';
+import type { Block } from '../core/messages';
+import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../core/model';
+
+/**
+ * Fits each request to what its model takes. What the provider knows is applied beforehand. What the service then
+ * refuses is changed, the request goes again, and the change is remembered for that model.
+ */
+export class Fitted implements Provider {
+  private readonly learned = new Map<string, Partial<ModelSettings>>();
+  private readonly refusedReasoning = new WeakSet<Block>();
+  private hasRefusedReasoning = false;
+
+  constructor(private readonly provider: Provider) {}
+
+  obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
+    return this.provider.obstacle(model);
+  }
+
+  /** A setting that the user gave may be left out, and is never given another value. */
+  fit(model: ModelSettings): ModelSettings {
+    const learned = Object.entries(this.learned.get(keyOf(model)) ?? {});
+    const changes = learned.filter(
+      ([key, value]) => value === undefined || model[key as keyof ModelSettings] === undefined,
+    );
+    return { ...(this.provider.fit?.(model) ?? model), ...Object.fromEntries(changes) };
+  }
+
+  wire(request: ModelRequest): JsonObject {
+    return this.provider.wire(this.fitted(request));
+  }
+
+  async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
+    const key = keyOf(request.model);
+    for (let next = this.fitted(request); ; ) {
+      const sent = next;
+      const outcome = await this.provider.call(sent, options);
+      if (!('failure' in outcome)) return outcome;
+      const { instead, refusesReasoning } = outcome.failure;
+      if (!instead && !refusesReasoning) return outcome;
+      this.learned.set(key, { ...this.learned.get(key), ...instead });
+      if (refusesReasoning) this.refuseReasoningIn(sent);
+      next = this.fitted(request);
+      if (sameJson(next, sent)) return outcome;
+    }
+  }
+
+  dispose(): Promise<void> {
+    return this.provider.dispose();
+  }
+
+  private refuseReasoningIn({ messages }: ModelRequest): void {
+    this.hasRefusedReasoning = true;
+    for (const block of messages.flatMap(({ content }) => content))
+      if ('reasoningContent' in block) this.refusedReasoning.add(block);
+  }
+
+  private fitted(request: ModelRequest): ModelRequest {
+    const messages = this.hasRefusedReasoning
+      ? request.messages.map(({ role, content }) => ({
+          role,
+          content: content.filter((block) => !this.refusedReasoning.has(block)),
+        }))
+      : request.messages;
+    return { ...request, model: this.fit(request.model), messages };
+  }
+}
+
+function keyOf({ id, baseUrl }: ModelSettings): string {
+  return JSON.stringify([id, baseUrl]);
+}

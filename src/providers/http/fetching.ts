@@ -1,0 +1,59 @@
+import { type Json, parseJson } from '../../core/json';
+import { ServerError } from './server-error';
+import type { Exchange } from './service';
+
+/** Bounds the memory that one event or one body can take. */
+export const mostCharacters: number = 32 * 2 ** 20;
+const mostErrorCharacters = 2 ** 16;
+
+/** The server answered, but not in this API's format. */
+export class NotTheApi extends Error {}
+
+/** Throws a ServerError for any status but success. */
+export async function fetchOk(url: string | URL | Request, init: RequestInit | undefined): Promise<Response> {
+  // A redirect would take the conversation to an address that the user never chose.
+  const response = await fetch(url, { ...init, redirect: 'manual' });
+  if (response.ok) return response;
+  // The status is worth reporting even when the body breaks off.
+  const text = await readText(response, mostErrorCharacters).catch(() => '');
+  throw new ServerError(parseJson(text) ?? text, response.status);
+}
+
+/**
+ * The transport for a maker's SDK. It sends these headers and no others, since an SDK adds whatever its environment
+ * variables hold. Bytes count as a sign of life, since an SDK hides the pings that come during a long think.
+ */
+export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: Exchange): typeof fetch {
+  return async (url, init) => {
+    const response = await fetchOk(url, { ...init, headers });
+    if (/json|html/i.test(response.headers.get('content-type') ?? '')) throw new NotTheApi();
+    onStart();
+    const watched = new TransformStream<Uint8Array, Uint8Array>({
+      transform(bytes, stream) {
+        onPiece();
+        stream.enqueue(bytes);
+      },
+    });
+    return new Response(response.body?.pipeThrough(watched), response);
+  };
+}
+
+export async function readJson(response: Response): Promise<Json> {
+  const json = parseJson(await readText(response, mostCharacters));
+  if (json === undefined) throw new NotTheApi();
+  return json;
+}
+
+async function readText(response: Response, limit: number): Promise<string> {
+  let whole = '';
+  for await (const text of textsOf(response)) {
+    whole += text;
+    if (whole.length > limit) break;
+  }
+  return whole;
+}
+
+export function textsOf({ body }: Response): AsyncIterable<string> {
+  // The DOM's types do not know that Node's streams can be iterated.
+  return (body?.pipeThrough(new TextDecoderStream()) ?? []) as unknown as AsyncIterable<string>;
+}

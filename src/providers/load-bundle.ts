@@ -1,0 +1,16 @@
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { messageOf } from '../core/errors';
+import { t } from '../core/l10n';
+import { Failed } from './failed';
+
+/** Each SDK has a bundle of its own, which is loaded only when its service is first called. */
+export function loadBundle<Exports>(dist: string, name: string): Exports {
+  const file = resolve(dist, name);
+  try {
+    return createRequire(file)(file);
+  } catch (error) {
+    const [cause = ''] = messageOf(error).split('\n');
+    throw new Failed('no_runtime', t`${name} could not be loaded: ${cause}. Install Spotter again.`);
+  }
+}

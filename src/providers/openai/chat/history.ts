@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import type { Json } from '../../../core/json';
+import {
+  type Block,
+  labelledText,
+  type Message,
+  reasoningIn,
+  reasoningTextOf,
+  type ToolResult,
+  textOf,
+  toolUsesOf,
+} from '../../../core/messages';
+import { wasWritten, writtenCall } from '../../written-calls';
+
+type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };
+export type WireMessage =
+  | { role: 'system' | 'user'; content: string }
+  | { role: 'assistant'; content: string | null; reasoning_content?: string; tool_calls?: WireCall[] }
+  | { role: 'tool'; tool_call_id: string; content: string };
+
+interface Dialect {
+  legalId: RegExp;
+  userAfterResults: boolean;
+  /** Every assistant message must bring its reasoning back. Strict servers refuse the field. */
+  needsReasoning?: true;
+  /** What a reply's first call carries when it has no signature of its own. */
+  unsigned?: Json;
+}
+
+const openAi: Dialect = { legalId: /^.{1,40}$/, userAfterResults: true };
+/** By the model's name, since its rules hold behind any gateway. Mistral's are in its chat templates too. */
+const dialects: [RegExp, Dialect][] = [
+  [/(mis|mix|minis|magis|codes|devs|pix)tral/i, { legalId: /^[a-zA-Z0-9]{9}$/, userAfterResults: false }],
+  [/(^|\/)deepseek-(?!r1|coder)/i, { ...openAi, needsReasoning: true }],
+  [/gemini-(?![12])/i, { ...openAi, unsigned: { google: { thought_signature: 'skip_thought_signature_validator' } } }],
+];
+
+/** Fills an assistant message that must exist and has nothing to say. */
+const noReply = '(no reply)';
+
+export function wireHistory(messages: Message[], modelId: string): WireMessage[] {
+  const dialect = dialects.find(([pattern]) => pattern.test(modelId))?.[1] ?? openAi;
+  return messages.flatMap(({ role, content }, index) =>
+    role === 'assistant'
+      ? [assistantMessage(content, dialect)]
+      : userMessages(content, messages[index - 1]?.content ?? [], dialect),
+  );
+}
+
+function assistantMessage(blocks: Block[], dialect: Dialect): WireMessage {
+  // A server that could not read a call does not write it into the next prompt either, and the model would make it again.
+  const written = toolUsesOf(blocks).filter(({ toolUseId }) => wasWritten(toolUseId));
+  const content = [textOf(blocks), ...written.map(({ name, input }) => writtenCall(name, input))]
+    .filter(Boolean)
+    .join('\n');
+  const extras = reasoningIn(blocks).flatMap((each) =>
+    'replay' in each ? [each.replay?.extra_content ?? []].flat() : [],
+  );
+  const calls = toolUsesOf(blocks).map(({ toolUseId, name, input }, index): WireCall => {
+    const extra = extras[index] ?? (index === 0 ? dialect.unsigned : undefined);
+    return {
+      id: wireId(toolUseId, dialect),
+      type: 'function',
+      function: { name, arguments: JSON.stringify(input) },
+      ...(extra ? { extra_content: extra } : {}),
+    };
+  });
+  const reasoning = dialect.needsReasoning && { reasoning_content: reasoningTextOf(blocks) };
+  if (calls.length > 0) return { role: 'assistant', content: content || null, ...reasoning, tool_calls: calls };
+  return { role: 'assistant', content: content || noReply, ...reasoning };
+}
+
+function userMessages(blocks: Block[], previous: Block[], dialect: Dialect): WireMessage[] {
+  // Many chat templates drop the ids, which leaves the model only the order to pair by.
+  const order = toolUsesOf(previous).map((call) => call.toolUseId);
+  const results = blocks
+    .flatMap((block) => ('toolResult' in block ? [block.toolResult] : []))
+    .sort((a, b) => order.indexOf(a.toolUseId) - order.indexOf(b.toolUseId))
+    .map((result) => toolMessage(result, dialect));
+  const texts = blocks.flatMap((block) => ('text' in block ? [block.text] : []));
+  if (texts.length === 0) return results;
+  const bridge = results.length > 0 && !dialect.userAfterResults ? [assistantMessage([], dialect)] : [];
+  return [...results, ...bridge, { role: 'user', content: texts.join('\n\n') }];
+}
+
+function toolMessage(result: ToolResult, dialect: Dialect): WireMessage {
+  return { role: 'tool', tool_call_id: wireId(result.toolUseId, dialect), content: labelledText(result) };
+}
+
+/** Another model's id may not fit. A digest is the same in every request, which keeps the server's cache warm. */
+function wireId(id: string, { legalId }: Dialect): string {
+  if (legalId.test(id)) return id;
+  return createHash('sha256').update(id).digest('base64').replace(/\W/g, '').slice(0, 9);
+}

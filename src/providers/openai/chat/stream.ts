@@ -1,0 +1,45 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { isObject, type JsonObject, parseJson } from '../../../core/json';
+import { t } from '../../../core/l10n';
+import { mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
+import { ServerError } from '../../http/server-error';
+
+/* OpenAI's SDK is not used here: the servers that imitate this API frame their streams in ways that it refuses. */
+
+/** The chunks of a stream up to [DONE], or the one completion of a server that does not stream. */
+export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
+  if (/json|html/i.test(response.headers.get('content-type') ?? '')) {
+    const whole = await readJson(response);
+    if (!isObject(whole) || !(whole.choices || whole.error)) throw new NotTheApi();
+    return yield whole;
+  }
+  for await (const { event, data } of eventsOf(response)) {
+    if (event === 'error') throw new ServerError(parseJson(data) ?? data);
+    if (data.trim() === '[DONE]') return;
+    if (event === 'ping' || !data.trim()) continue;
+    const chunk = parseJson(data);
+    // Skipping it could drop a piece from the middle of a call's arguments.
+    if (!isObject(chunk)) throw new Error(t`An event of the stream is not a JSON object.`);
+    yield chunk;
+  }
+}
+
+async function* eventsOf(response: Response): AsyncIterable<EventSourceMessage> {
+  const events: EventSourceMessage[] = [];
+  const parser = createParser({
+    maxBufferSize: mostCharacters,
+    onEvent: (event) => events.push(event),
+    onError: ({ type, field, value = '' }) => {
+      if (type === 'max-buffer-size-exceeded') throw new Error(t`An event of the stream is too long.`);
+      // Older llama.cpp builds report a failure in a field of their own.
+      if (field === 'error') events.push({ event: 'error', data: value });
+    },
+  });
+  for await (const text of textsOf(response)) {
+    parser.feed(text);
+    yield* events.splice(0);
+  }
+  // The last event may lack its blank line.
+  parser.feed('\n\n');
+  yield* events;
+}

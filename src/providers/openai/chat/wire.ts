@@ -1,0 +1,63 @@
+import type { JsonObject } from '../../../core/json';
+import type { ModelRequest, ToolSpec } from '../../../core/model';
+import { toolSchema } from '../../tool-schema';
+import { isLocalServer, isOpenAisOwn, isReasoningModel, offeredTools } from '../settings';
+import { type WireMessage, wireHistory } from './history';
+
+type WireTool = { type: 'function'; function: { name: string; description?: string; parameters: JsonObject } };
+
+/** The body of POST /chat/completions. */
+export type ChatRequest = {
+  model: string;
+  messages: WireMessage[];
+  tools?: WireTool[];
+  tool_choice?: 'required';
+  max_tokens?: number;
+  max_completion_tokens?: number;
+  temperature?: number;
+  top_p?: number;
+  stop?: string[];
+  reasoning_effort?: string;
+  chat_template_kwargs?: { enable_thinking: boolean };
+  stream: true;
+  stream_options: { include_usage: true };
+};
+
+export function chatRequest(
+  { model, system, messages, tools, toolChoice }: ModelRequest,
+  address: string,
+): ChatRequest {
+  const { id = '', maxTokens, temperature, topP, stopSequences, reasoningEffort: effort } = model;
+  const offered = offeredTools(tools, toolChoice);
+  const instructions: WireMessage[] = system?.trim() ? [{ role: 'system', content: system }] : [];
+  return {
+    model: id,
+    messages: [...instructions, ...wireHistory(messages, id)],
+    ...(offered.length > 0 && {
+      tools: offered.map(wireTool),
+      ...(toolChoice !== 'auto' && { tool_choice: 'required' }),
+    }),
+    ...(maxTokens !== undefined && { [maxTokensField(id, address)]: maxTokens }),
+    ...(temperature !== undefined && { temperature }),
+    ...(topP !== undefined && { top_p: topP }),
+    ...(stopSequences?.length ? { stop: stopSequences } : {}),
+    ...(effort && { reasoning_effort: effort }),
+    // Ollama follows the effort. vLLM, and llama.cpp before it knew the effort, follow this.
+    ...(effort && isLocalServer(model, address) && { chat_template_kwargs: { enable_thinking: effort !== 'none' } }),
+    stream: true,
+    stream_options: { include_usage: true },
+  };
+}
+
+export function wireTool({ name, description, input }: ToolSpec): WireTool {
+  return {
+    type: 'function',
+    function: { name, ...(description?.trim() ? { description } : {}), parameters: toolSchema(input) },
+  };
+}
+
+/** OpenAI's reasoning models refuse the old field, and Ollama ignores the new one without a word. */
+function maxTokensField(id: string, address: string): 'max_tokens' | 'max_completion_tokens' {
+  const isAzure = /^https:\/\/[\w-]+\.openai\.azure\.com(\/|$)/.test(address);
+  return isReasoningModel(id) || isOpenAisOwn(address) || isAzure ? 'max_completion_tokens' : 'max_tokens';
+}

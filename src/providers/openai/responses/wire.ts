@@ -1,0 +1,50 @@
+import type { JsonObject } from '../../../core/json';
+import { type Block, labelledText, type Message } from '../../../core/messages';
+import type { ModelRequest } from '../../../core/model';
+import { toolSchema } from '../../tool-schema';
+import { isReasoningModel, offeredTools } from '../settings';
+
+/** The API refuses a lower limit. */
+const leastOutputTokens = 16;
+
+/** The body of POST /responses. The service keeps nothing, so the whole history goes each time. */
+export function responsesRequest({ model, system, messages, tools, toolChoice }: ModelRequest): JsonObject {
+  const { id = '', maxTokens, temperature, topP, reasoningEffort: effort } = model;
+  const offered = offeredTools(tools, toolChoice).map(({ name, description, input }) => ({
+    type: 'function',
+    name,
+    ...(description && { description }),
+    parameters: toolSchema(input),
+    // Left out, it may turn itself on, and then every optional argument is demanded.
+    strict: false,
+  }));
+  return {
+    model: id,
+    ...(system && { instructions: system }),
+    input: messages.flatMap(itemsOf),
+    ...(offered.length > 0 && { tools: offered, ...(toolChoice !== 'auto' && { tool_choice: 'required' }) }),
+    ...(maxTokens !== undefined && { max_output_tokens: Math.max(maxTokens, leastOutputTokens) }),
+    ...(temperature !== undefined && { temperature }),
+    ...(topP !== undefined && { top_p: topP }),
+    ...(effort && { reasoning: { effort, ...(effort !== 'none' && { summary: 'auto' }) } }),
+    ...((effort || isReasoningModel(id)) && { include: ['reasoning.encrypted_content'] }),
+    store: false,
+    stream: true,
+  };
+}
+
+function itemsOf({ role, content }: Message): JsonObject[] {
+  return content.flatMap((block: Block): JsonObject[] => {
+    if ('text' in block) return [{ role, content: block.text, ...(block.phase && { phase: block.phase }) }];
+    if ('toolUse' in block) {
+      const { toolUseId, name, input } = block.toolUse;
+      return [{ type: 'function_call', call_id: toolUseId, name, arguments: JSON.stringify(input) }];
+    }
+    if ('toolResult' in block) {
+      const { toolResult } = block;
+      return [{ type: 'function_call_output', call_id: toolResult.toolUseId, output: labelledText(toolResult) }];
+    }
+    const replay = 'replay' in block.reasoningContent ? block.reasoningContent.replay : undefined;
+    return replay?.type === 'reasoning' ? [replay] : [];
+  });
+}

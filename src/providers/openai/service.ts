@@ -1,0 +1,76 @@
+import type { ResponseCreateParamsStreaming } from 'openai/resources/responses/responses';
+import type { JsonObject } from '../../core/json';
+import { t } from '../../core/l10n';
+import type { ModelRequest, RawReply } from '../../core/model';
+import { makers } from '../http/endpoint';
+import { fetchOk, sdkFetch } from '../http/fetching';
+import type { Exchange, Service } from '../http/service';
+import { loadBundle } from '../load-bundle';
+import { ChatReply } from './chat/reply';
+import { chunksOf } from './chat/stream';
+import { chatRequest } from './chat/wire';
+import { ResponseReply } from './responses/reply';
+import { responsesRequest } from './responses/wire';
+import type * as Bundle from './sdk';
+import { fitSettings, offeredTools } from './settings';
+
+const needsResponses = /\/responses\b|responses (api|endpoint)/i;
+
+export const openAi: Service = {
+  maker: makers.openai,
+  modelsPath: '/models',
+  headers,
+  fit: fitSettings,
+  wire: (request, address) =>
+    request.model.api === 'responses' ? responsesRequest(request) : chatRequest(request, address),
+  send: (body, request, exchange) =>
+    request.model.api === 'responses' ? createResponse(body, exchange) : completeChat(body, request, exchange),
+  refusal(said, { api, id = '' }) {
+    if (api === 'responses' || !needsResponses.test(said)) return undefined;
+    const message = t`${id} takes this request only through the Responses API. Set model.api to responses.`;
+    return { kind: 'refused_request', message, retries: 0, instead: { api: 'responses' } };
+  },
+};
+
+function headers(key: string | undefined): Record<string, string> {
+  return { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+}
+
+async function completeChat(
+  body: JsonObject,
+  request: ModelRequest,
+  exchange: Exchange,
+): Promise<RawReply | undefined> {
+  const { endpoint, signal } = exchange;
+  const toolNames = offeredTools(request.tools, request.toolChoice).map(({ name }) => name);
+  const reply = new ChatReply(toolNames, exchange.onDelta);
+  const init = { method: 'POST', headers: headers(endpoint.key), body: JSON.stringify(body), signal };
+  const response = await fetchOk(`${endpoint.address}/chat/completions`, init);
+  exchange.onStart();
+  // Only chunks count as progress, or keep-alive comments could hold a dead call open for ever.
+  for await (const chunk of chunksOf(response)) {
+    exchange.onPiece(chunk.choices);
+    reply.add(chunk);
+  }
+  return reply.finish();
+}
+
+async function createResponse(body: JsonObject, exchange: Exchange): Promise<RawReply | undefined> {
+  const { endpoint, dist, signal } = exchange;
+  const { OpenAI } = loadBundle<typeof Bundle>(dist, 'openai.js');
+  const client = new OpenAI({
+    baseURL: endpoint.address,
+    apiKey: 'set by the transport',
+    fetch: sdkFetch(headers(endpoint.key), exchange),
+    maxRetries: 0,
+    logLevel: 'off',
+  });
+  const reply = new ResponseReply(exchange.onDelta);
+  for await (const event of await client.responses.create(body as unknown as ResponseCreateParamsStreaming, {
+    signal,
+  })) {
+    exchange.onPiece('delta' in event ? event.delta : undefined);
+    reply.add(event);
+  }
+  return reply.finish();
+}
