@@ -3,7 +3,7 @@ import { type Call, toolResultOf } from './calls';
 import type { DataState } from './database';
 import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
 import { type Json, own, sameJson } from './json';
-import { type Message, type ToolResult, toolUsesOf } from './messages';
+import { inConverseShape, type Message, type ToolResult, toolUsesOf } from './messages';
 import type { ModelSettings } from './model';
 import { tokensSpent } from './request-size';
 import { applyRequest, nothingSent, type SentRequest } from './sent-request';
@@ -114,7 +114,7 @@ function copyOf(state: BranchState): BranchState {
 }
 
 export function messagesOf(state: BranchState): Message[] {
-  return state.entries.map((entry) => entry.message);
+  return state.entries.map((entry) => inConverseShape(entry.message));
 }
 
 export function callsOf(reply: Reply): Call[] {

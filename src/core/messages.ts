@@ -30,6 +30,16 @@ export interface ToolResult {
 export type Reasoning =
   { reasoningText: { text: string; signature?: string }; replay?: JsonObject } | { redactedContent: string };
 
+/** Without what is kept only to be sent back to another service. */
+export function inConverseShape({ role, content }: Message): Message {
+  const plain = (block: Block): Block => {
+    if ('text' in block) return { text: block.text };
+    if (!('reasoningContent' in block && 'replay' in block.reasoningContent)) return block;
+    return { reasoningContent: { reasoningText: block.reasoningContent.reasoningText } };
+  };
+  return { role, content: content.map(plain) };
+}
+
 export function textOf(content: readonly Block[]): string {
   return content.map((block) => ('text' in block ? block.text : '')).join('');
 }

@@ -23,7 +23,9 @@ export class Fitted implements Provider {
     const changes = learned.filter(
       ([key, value]) => value === undefined || model[key as keyof ModelSettings] === undefined,
     );
-    return { ...(this.provider.fit?.(model) ?? model), ...Object.fromEntries(changes) };
+    // They come first, since the provider's defaults can depend on them, and last, since they replace those defaults.
+    const changed = { ...model, ...Object.fromEntries(changes) };
+    return { ...(this.provider.fit?.(changed) ?? changed), ...Object.fromEntries(changes) };
   }
 
   wire(request: ModelRequest): JsonObject {

@@ -2,6 +2,8 @@ import type { Delta, RawBlock, RawReply } from '../core/model';
 import { callsWrittenIn, callTags, newWrittenId } from './written-calls';
 
 const thought = { open: '<think>', close: '</think>' };
+/** Only a result begins so. A model that writes one is making it up, or copying the last. */
+const resultTag = '<tool_response>';
 /** A template can open the thought itself, and the reply then only closes it, on a line of its own. */
 const closedOnly = /^(?![\s\S]*(?:<think>|```))([\s\S]*?\n)<\/think>\s*\n/;
 
@@ -27,6 +29,8 @@ export class ModelText {
   /** The text as blocks, and the reason for stopping as it is once they are known. */
   finish(stopReason: string): Pick<RawReply, 'blocks' | 'stopReason'> {
     const { reasoning, rest } = splitThought(this.whole, stopReason !== 'end_turn');
+    if (rest.startsWith(resultTag) && rest.includes('</tool_response>'))
+      return { blocks: [], stopReason: 'malformed_model_output' };
     const { text, calls, isUnreadable } = callsWrittenIn(rest, this.toolNames);
     if (text.length > this.shown.length && text.startsWith(this.shown)) {
       this.onDelta({ kind: 'text', text: text.slice(this.shown.length) });
@@ -50,7 +54,7 @@ export class ModelText {
     }
     const kind = this.phase;
     if (kind === 'held') return;
-    const { at, isWhole } = firstTag(this.unshown, kind === 'reasoning' ? [thought.close] : callTags);
+    const { at, isWhole } = firstTag(this.unshown, kind === 'reasoning' ? [thought.close] : [resultTag, ...callTags]);
     const text = this.unshown.slice(0, at);
     this.unshown = this.unshown.slice(at);
     if (kind === 'text') this.shown += text;

@@ -11,7 +11,7 @@ const names: [Omissible, RegExp][] = [
   ['reasoningEffort', /effort|chat_template_kwargs|thinking\.type|['"`]reasoning['"`.]|support thinking/i],
 ];
 const refusedReasoning =
-  /signature.{0,20}thinking|thinking\.signature|redacted_thinking|thinking.? blocks?\b|reasoning ?(content|blocks?)|bound to a different conversation|encrypted.content|thought.signature/i;
+  /signature.{0,20}thinking|thinking\.signature|redacted_thinking|thinking.? blocks?\b|reasoning ?(content|blocks?)|bound to a different conversation|of type 'reasoning'|id 'rs_|encrypted.content|thought.signature/i;
 const outputLimit = /exceeds the model limit of (\d+)|max_tokens: \d+ > (\d+)/i;
 
 /** What a service would take instead, as far as the words of its refusal say. */

@@ -105,16 +105,14 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
     agent.choice && optionFor(agent.choice, fileModel, providers),
     agent.opened.modelOptions(fileModel),
   ]);
+  // It is listed even where it cannot run, to say how to get it.
+  const embedded = others.find(({ choice }) => choice.provider === 'local');
   // Two options with one label can differ in their region, profile or address.
   const identity = ({ choice }: Pick<ModelOption, 'choice'>): unknown[] => {
     const { provider, id, profile, region, baseUrl } = withChoice(fileModel, choice);
     return [provider, id, profile, region, baseUrl];
   };
-  return [
-    own,
-    ...(chosen ? [chosen] : []),
-    ...others.filter((option) => isUsable(option) || option.choice.provider === 'local'),
-  ]
+  return [own, ...(chosen ? [chosen] : []), ...others.filter((option) => isUsable(option) || option === embedded)]
     .filter((option, index, all) => index === all.findIndex((other) => sameJson(identity(other), identity(option))))
     .map((option): Item => {
       const isInUse = !agent.isPlaying && sameJson(identity(option), identity({ choice: inUse }));

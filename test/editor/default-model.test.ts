@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { defaultModel } from '../../scripts/models/default-model';
 import { LocalModels } from '../../src/providers/local/models';
-import { askR002, askR999, copyGym, replaceIn } from '../support/gym';
+import { askR002, askR999, copyGym, replaceIn, saysMissing } from '../support/gym';
 import { usersModels } from '../support/users-models';
 import { useEditor } from './suite';
 
 const suite = useEditor({
-  // So that every run gives the same words.
   prepare: (folder) => replaceIn(copyGym(folder), 'temperature: 0.3', 'temperature: 0'),
   account: false,
   env: () => ({ SPOTTER_MODELS: usersModels }),
@@ -42,5 +41,5 @@ test("with no account, the embedded model answers the gym's two questions", { ti
   await editor.command('Spotter: New Conversation');
   await chat.getByRole('button', { name: askR999 }).click();
   await chat.locator('.turn', { hasText: askR999 }).waitFor();
-  expect(await answer(Date.now())).toMatch(/R001.*R002.*R003/s);
+  expect(await answer(Date.now())).toMatch(saysMissing);
 });

@@ -99,7 +99,7 @@ test("the script is labelled, its tools really run, and another question is met 
   await editor.pickRow('scripted').click();
   await chat.getByText('The model is scripted').waitFor();
   await editor.ask('Hola');
-  await chat.getByText('Not in the script').waitFor();
+  await chat.locator('.turn').getByText('Not in the script').waitFor();
   await chat.getByRole('button', { name: askR002 }).waitFor();
   expect(await chat.getByRole('button', { name: 'Retry' }).count()).toBe(0);
   await editor.screenshot('unscripted');

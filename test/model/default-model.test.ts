@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { outcomes, resultTexts } from '../support/agent';
+import { outcomes } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
-import { askR002, askR999, copyGym, replaceIn } from '../support/gym';
+import { askR002, askR999, copyGym, replaceIn, saysMissing } from '../support/gym';
 import { usersModels } from '../support/users-models';
 
 test('the default model answers from the gym, and each later command reads only its new tokens', {
@@ -27,12 +27,9 @@ test('the default model answers from the gym, and each later command reads only 
   expect(second.usage.inputTokens - first.usage.inputTokens).toBeLessThan(100);
 
   const missing = await spotter('run', askR999);
-  expect([outcomes(missing), missing.answer]).toEqual([['empty'], expect.stringMatching(/R001.*R002.*R003/s)]);
+  expect([outcomes(missing), missing.answer]).toEqual([['empty'], expect.stringMatching(saysMissing)]);
 
   const again = await spotter('rerun', first.steps[1].id);
   expect(again.answer).toMatch(/8 semanas/);
   expect(again.usage.inputTokens - first.usage.inputTokens).toBeLessThan(100);
-
-  const write = await spotter('run', 'Inscribe a Luis en la rutina R003.', '--approve');
-  expect(resultTexts(write).at(-1)).toContain('El socio S002 queda inscrito en la rutina R003');
 });

@@ -65,3 +65,11 @@ test.each([
 ])('%j is a call that cannot be read', (whole) =>
   expect(read(whole, 2)).toEqual({ parts: ['', ''], shown: '', stopReason: 'malformed_tool_use' }),
 );
+
+test("a result in the model's own words is no answer", () => {
+  expect(read('<tool_response>\n8\n</tool_response>', 2)).toEqual({
+    parts: ['', ''],
+    shown: '',
+    stopReason: 'malformed_model_output',
+  });
+});

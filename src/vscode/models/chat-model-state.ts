@@ -28,7 +28,7 @@ export function modelState(
   const isOwnEnding = last?.setup && modelLabel(last.setup.model) === modelLabel(model);
   const failure = isOwnEnding && last.event.type === 'ending' ? last.event.failure : undefined;
   const options = obstacle || needsAnotherModel(failure) ? handle.standIns(fileModel) : undefined;
-  const lead = isNotSetUp(obstacle) ? t`${label} is not set up here.` : obstacle?.message;
+  const lead = isNotSetUp(obstacle) ? t`${model.provider} is not set up here.` : obstacle?.message;
   return {
     model: {
       label,

@@ -14,6 +14,7 @@ export function request(message: ChatRequest): Promise<string | undefined> {
 
 /** Resolves to whether the host accepted. A refusal is shown above the composer. */
 export async function send(message: ChatRequest): Promise<boolean> {
+  showError(undefined);
   const error = await request(message);
   showError(error);
   return error === undefined;

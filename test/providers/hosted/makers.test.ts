@@ -151,7 +151,8 @@ test('Responses gets its reasoning and phases back in place, also after an edit'
   const server = await useMakersServer();
   const { ask, edit } = agentOn({ ...gpt, reasoningEffort: 'high' });
   server.reply({ thought: 'Hm.', text: 'Looking.', calls: [callCount] }, { text: 'None.' }, { text: 'Bye.' });
-  const { branch } = await ask('How many?');
+  const { branch, messages } = await ask('How many?');
+  expect(JSON.stringify(messages)).not.toMatch(/phase|encrypted/);
   edit({ system: 'Be kind.' });
   await ask('Thanks.', branch);
   const { input, ...rest } = bodies(server)[2];
