@@ -21,7 +21,7 @@ const spell = (text: string) => [...Buffer.from(text)].map(spellByte).join('');
  * A GGUF file with Qwen3's architecture and kinds of token, and no knowledge: `followers` gives, for a token, those
  * that come next, likeliest first. It takes llama.cpp and the provider down the path that Qwen3 takes.
  */
-export function mockQwen3(followers: Record<string, string[]>, template = chatMl): Buffer {
+export function mockQwen3(followers: Record<string, string[]>, template = chatMl, tokenizer = 'qwen2'): Buffer {
   const words = [...control, ...userDefined, '\n\n', ...Object.entries(followers).flat(2)];
   const tokens = [...new Set([...bytes.map(spellByte), ...words.map(spell)])];
   while (tokens.length < width) tokens.push(`[PAD${tokens.length}]`);
@@ -56,7 +56,7 @@ export function mockQwen3(followers: Record<string, string[]>, template = chatMl
         'qwen3.attention.head_count': { uint32: width / 96 },
         'qwen3.attention.layer_norm_rms_epsilon': { float32: 1e-6 },
         'tokenizer.ggml.model': { string: 'gpt2' },
-        'tokenizer.ggml.pre': { string: 'qwen2' },
+        'tokenizer.ggml.pre': { string: tokenizer },
         'tokenizer.ggml.tokens': { strings: tokens },
         'tokenizer.ggml.token_type': {
           int32s: tokens.map((token) => (control.includes(token) ? 3 : userDefined.includes(token) ? 4 : 1)),

@@ -28,11 +28,12 @@ describe("a mock with Qwen3's architecture, in llama.cpp", () => {
     {
       maxTokens = 80,
       template,
+      tokenizer,
       onSend,
-    }: { maxTokens?: number; template?: string; onSend?(body: JsonObject): void } = {},
+    }: { maxTokens?: number; template?: string; tokenizer?: string; onSend?(body: JsonObject): void } = {},
   ) {
     const id = join(scratchFolder(), 'mock.gguf');
-    writeFileSync(id, mockQwen3(followers, template));
+    writeFileSync(id, mockQwen3(followers, template, tokenizer));
     const request = requestOf({ model: { provider: 'local', id, maxTokens }, ...overrides });
     return provider.call(request, { signal: new AbortController().signal, onDelta: () => undefined, onSend });
   }
@@ -74,6 +75,18 @@ describe("a mock with Qwen3's architecture, in llama.cpp", () => {
       blocks: [{ toolCall: { id: '', name: 'tool', json: '{}' } }],
       stopReason: 'tool_use',
     });
+  });
+
+  test("with SmolLM3's tokenizer, keeps the spaces of a call, an answer and the request", async () => {
+    const sql = "SELECT a || ' ' || b WHERE c = 'sí .5 ?'";
+    const sent = [];
+    const options = { tokenizer: 'smaug-bpe', onSend: (body) => sent.push(body) };
+    const json = JSON.stringify({ sql });
+    const tools = [{ name: 'tool', input: { properties: { sql: text } } }];
+    const call = await replyOf(calling(json), { tools, messages: [question(sql)] }, options);
+    expect(call.blocks).toEqual([{ toolCall: { id: '', name: 'tool', json } }]);
+    expect(sent[0].input.join('\n')).toContain(sql);
+    expect((await replyOf({ '\n\n': [sql], [sql]: ['<|im_end|>'] }, {}, options)).blocks).toEqual([{ text: sql }]);
   });
 
   test('cannot call under toolChoice none', async () => {

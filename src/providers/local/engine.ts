@@ -5,6 +5,7 @@ import type { Llama, LlamaContextSequence, LlamaModel } from 'node-llama-cpp';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { FailureKind, ModelFailure } from '../../core/model';
+import { keepTextExact } from './exact-text';
 import type { LoadedModel } from './generate';
 import { type Library, prompterFor } from './prompt';
 import { failure, type LocalCall } from './protocol';
@@ -41,6 +42,7 @@ export class Engine {
         ? this.failed('provider_error', t`${file} does not fit in memory`, error, useLess)
         : this.failed('wrong_model', t`${file} cannot be loaded`, error, t`Download it again, or use another model.`);
     }
+    keepTextExact(this.model);
     const contextSize = Math.min(contextTokens, this.model.trainContextSize);
     let sequence: LlamaContextSequence;
     try {
