@@ -61,6 +61,11 @@ export function labelledText({ status, content }: ToolResult): string {
   return status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
 }
 
+/** The tool that gave a result, from the message that called it. */
+export function toolNameOf({ toolUseId }: ToolResult, calling: readonly Block[]): string {
+  return toolUsesOf(calling).find((call) => call.toolUseId === toolUseId)?.name ?? '';
+}
+
 export function toolUsesOf(content: readonly Block[]): ToolUse[] {
   return content.flatMap((block) => ('toolUse' in block ? [block.toolUse] : []));
 }

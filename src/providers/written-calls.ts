@@ -58,6 +58,14 @@ export function writtenCall(name: string, input: Json): string {
   return `<tool_call>\n${json}\n</tool_call>`;
 }
 
+/**
+ * A result for a template that shows it as the user's own words. Without the label, a small model takes the user to
+ * know the facts already, and leaves them out of its answer. An error is labelled as one, and read as a correction.
+ */
+export function writtenResult(name: string, text: string): string {
+  return /^error\b/i.test(text) ? text : `Result of ${name}: ${text}`;
+}
+
 /** Whether this is the id of a call that was read from a reply's text. */
 export function wasWritten(id: string): boolean {
   return id.startsWith(writtenPrefix);

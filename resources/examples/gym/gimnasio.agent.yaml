@@ -71,7 +71,7 @@ tools:
       result: "Ningún socio se llama '{nombre}'. Los socios son: {socios}."
 
   # Las dos herramientas siguientes escriben, así que esperan tu aprobación.
-  # Un modelo pequeño se inventa el ID que no conoce. Si puede poner el nombre, el error le dice cuál es.
+  # Un modelo pequeño se inventa el ID que no conoce. Si puede poner el nombre, el resultado le dice cuál es.
   - name: inscribir_socio
     description: Inscribe a un socio en una rutina.
     input:
@@ -91,15 +91,16 @@ tools:
       sql: |
         SELECT CASE
           WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
-            'ese no es su ID. Repite la llamada con el socio_id correcto: ' || (
-              SELECT group_concat(socio_id || ' para ' || nombre, ', ') FROM socios WHERE nombre LIKE '%' || :socio_id || '%'
+            (
+              SELECT 'El ID de ' || max(nombre) || ' es ' || max(socio_id) || '. Llama otra vez a inscribir_socio con ese ID'
+              FROM socios WHERE nombre LIKE '%' || :socio_id || '%' HAVING count(*) = 1
             ),
-            'el socio no existe. Busca su ID con buscar_socios'
+            'No se inscribió: no se sabe qué socio es. Busca su ID con buscar_socios'
           )
-          WHEN :rutina_id NOT IN (SELECT rutina_id FROM rutinas) THEN 'la rutina no existe'
-          ELSE 'ya estaba inscrito'
-        END AS motivo
-      result: "No se inscribió a {socio_id} en {rutina_id}: {motivo}."
+          WHEN :rutina_id NOT IN (SELECT rutina_id FROM rutinas) THEN 'No se inscribió: la rutina no existe'
+          ELSE 'Ya estaba inscrito en esa rutina'
+        END AS aviso
+      result: "{aviso}."
 
   - name: cancelar_inscripcion
     description: Da de baja a un socio de una rutina y borra sus asistencias a ella.
@@ -115,12 +116,13 @@ tools:
       sql: |
         SELECT CASE
           WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
-            'ese no es su ID. Repite la llamada con el socio_id correcto: ' || (
-              SELECT group_concat(socio_id || ' para ' || nombre, ', ') FROM socios WHERE nombre LIKE '%' || :socio_id || '%'
+            (
+              SELECT 'El ID de ' || max(nombre) || ' es ' || max(socio_id) || '. Llama otra vez a cancelar_inscripcion con ese ID'
+              FROM socios WHERE nombre LIKE '%' || :socio_id || '%' HAVING count(*) = 1
             ),
-            'el socio no existe. Busca su ID con buscar_socios'
+            'No se dio de baja: no se sabe qué socio es. Busca su ID con buscar_socios'
           )
-          ELSE 'no está inscrito en ella. Sus rutinas son: ' || coalesce(group_concat(rutina_id, ', '), 'ninguna')
-        END AS motivo
+          ELSE 'No está inscrito en esa rutina. Sus rutinas son: ' || coalesce(group_concat(rutina_id, ', '), 'ninguna')
+        END AS aviso
         FROM inscripciones WHERE socio_id = :socio_id
-      result: "No se dio de baja a {socio_id} de {rutina_id}: {motivo}."
+      result: "{aviso}."

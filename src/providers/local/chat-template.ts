@@ -1,6 +1,6 @@
 import { Template } from '@huggingface/jinja';
 import { isObject, type Json } from '../../core/json';
-import { writtenCall } from '../written-calls';
+import { writtenCall, writtenResult } from '../written-calls';
 import type { LocalRequest, LocalTool, TemplateMessage } from './protocol';
 
 type Chat = Pick<LocalRequest, 'messages' | 'tools'>;
@@ -11,7 +11,7 @@ const question: TemplateMessage = { role: 'user', content: '?' };
 
 /**
  * A model's own chat template. What the template has no place for is written into the messages, in the `<tool_call>`
- * form: SmolLM3's, for one, teaches that form and then drops the calls of the history.
+ * form: SmolLM3's, for one, teaches that form, then drops the calls of the history and shows results as the user's.
  */
 export class ChatTemplate {
   private readonly template: Template;
@@ -34,10 +34,12 @@ export class ChatTemplate {
       content: '',
       tool_calls: [{ type: 'function', function: { name, arguments: {} } }],
     });
+    const result: TemplateMessage = { role: 'tool', name: 'tool', content: probe };
+    const after = (message: TemplateMessage): string => this.probed([question, call('tool'), message]);
     this.shows = {
       system: this.showsProbe([{ role: 'system', content: probe }, question]),
       calls: this.showsProbe([question, call(probe)]),
-      results: this.showsProbe([question, call('tool'), { role: 'tool', content: probe }]),
+      results: after(result).includes(probe) && after(result) !== after({ role: 'user', content: probe }),
     };
   }
 
@@ -53,8 +55,7 @@ export class ChatTemplate {
   private showable(message: TemplateMessage): TemplateMessage {
     const { role, content } = message;
     if (role === 'system' && !this.shows.system) return { role: 'user', content };
-    if (role === 'tool' && !this.shows.results)
-      return { role: 'user', content: `<tool_response>\n${content}\n</tool_response>` };
+    if (role === 'tool' && !this.shows.results) return { role: 'user', content: writtenResult(message.name, content) };
     if (role !== 'assistant' || this.shows.calls) return message;
     return {
       role,
@@ -68,11 +69,15 @@ export class ChatTemplate {
   }
 
   private showsProbe(messages: TemplateMessage[], tools?: unknown[]): boolean {
+    return this.probed(messages, tools).includes(probe);
+  }
+
+  private probed(messages: TemplateMessage[], tools?: unknown[]): string {
     try {
-      return this.run(messages, tools, false).includes(probe);
+      return this.run(messages, tools, false);
     } catch {
       // A template raises an error for a role that it does not know.
-      return false;
+      return '';
     }
   }
 

@@ -4,7 +4,8 @@ import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/
 
 /** A message in the shape that chat templates take. */
 export type TemplateMessage =
-  | { role: 'system' | 'user' | 'tool'; content: string }
+  | { role: 'system' | 'user'; content: string }
+  | { role: 'tool'; name: string; content: string }
   | { role: 'assistant'; content: string; tool_calls?: TemplateCall[] };
 
 export type TemplateCall = { type: 'function'; function: { name: string; arguments: JsonObject } };

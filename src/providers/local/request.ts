@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core/json';
-import { labelledText, type Message, textOf, toolUsesOf } from '../../core/messages';
+import { type Block, labelledText, type Message, textOf, toolNameOf, toolUsesOf } from '../../core/messages';
 import { localWindow, type ModelRequest, type ModelSettings } from '../../core/model';
 import type { LocalRequest, TemplateCall, TemplateMessage } from './protocol';
 
@@ -25,7 +25,7 @@ export function toLocalRequest({ model, system, messages, tools, toolChoice }: M
   return {
     messages: [
       ...(system ? [{ role: 'system' as const, content: system }] : []),
-      ...messages.flatMap(templateMessages),
+      ...messages.flatMap((message, index) => templateMessages(message, messages[index - 1]?.content ?? [])),
     ],
     tools: offered.map(({ name, description, input }) => ({
       name,
@@ -52,17 +52,23 @@ export function sentBody(
 }
 
 /** Earlier thoughts are left out, as chat templates do. */
-function templateMessages({ role, content }: Message): TemplateMessage[] {
+function templateMessages({ role, content }: Message, previous: Block[]): TemplateMessage[] {
   if (role === 'assistant') {
     const calls = toolUsesOf(content).map(
       ({ name, input }): TemplateCall => ({ type: 'function', function: { name, arguments: input as JsonObject } }),
     );
     return [{ role, content: textOf(content), ...(calls.length > 0 && { tool_calls: calls }) }];
   }
-  const results = content.flatMap((block) => ('toolResult' in block ? labelledText(block.toolResult) : []));
+  const results = content.flatMap((block) => ('toolResult' in block ? block.toolResult : []));
   const questions = content.flatMap((block) => ('text' in block ? block.text : []));
   return [
-    ...results.map((text): TemplateMessage => ({ role: 'tool', content: text })),
+    ...results.map(
+      (result): TemplateMessage => ({
+        role: 'tool',
+        name: toolNameOf(result, previous),
+        content: labelledText(result),
+      }),
+    ),
     ...(questions.length > 0 ? [{ role, content: questions.join('\n\n') }] : []),
   ];
 }

@@ -77,6 +77,7 @@ describe('a local server', () => {
     expect([report.answer, outcomes(report)]).toEqual(['None.', ['ok']]);
     expect(report.messages[3].content[0]).toEqual({ reasoningContent: { reasoningText: { text: 'Perhaps 12.' } } });
     expect(server.requests[1].body.messages[2]).toMatchObject({ content: call, tool_calls: [{ type: 'function' }] });
+    expect(server.requests[1].body.messages[3].content).toMatch(/^Result of count: /);
   });
 
   test('whose call cannot be read is asked again', async () => {

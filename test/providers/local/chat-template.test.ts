@@ -30,8 +30,13 @@ test('one that knows only the user and the assistant is told of the tools in the
   const strict =
     "{% for m in messages %}{% if m.role != ['user', 'assistant'][loop.index0 % 2] %}{{ raise_exception('No.') }}{% endif %}{% endfor %}";
   expect(promptOf(strict + turns)).toMatch(
-    /^\[user\]Be brief\.\n\nYou can call.*"name":"find".*<tool_call>.*\n\nHi\[assistant\]<tool_call>.*\[user\]<tool_response>\na\n.*\nb\n<\/tool_response>$/s,
+    /^\[user\]Be brief\.\n\nYou can call.*"name":"find".*<tool_call>.*\n\nHi\[assistant\]<tool_call>.*\[user\]Result of consultar_rutina: a\n\nResult of consultar_rutina: b$/s,
   );
+});
+
+test("one that shows a result as the user's words has it labelled", () => {
+  const source = "{% for m in messages %}[{{ 'user' if m.role == 'tool' else m.role }}]{{ m.content }}{% endfor %}";
+  expect(promptOf(source)).toMatch(/\[user\]Result of consultar_rutina: a\n\nResult of consultar_rutina: b$/);
 });
 
 test('thinking is off unless it is asked for', () => {

@@ -8,9 +8,10 @@ import {
   reasoningTextOf,
   type ToolResult,
   textOf,
+  toolNameOf,
   toolUsesOf,
 } from '../../../core/messages';
-import { wasWritten, writtenCall } from '../../written-calls';
+import { wasWritten, writtenCall, writtenResult } from '../../written-calls';
 
 type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };
 export type WireMessage =
@@ -76,15 +77,17 @@ function userMessages(blocks: Block[], previous: Block[], dialect: Dialect): Wir
   const results = blocks
     .flatMap((block) => ('toolResult' in block ? [block.toolResult] : []))
     .sort((a, b) => order.indexOf(a.toolUseId) - order.indexOf(b.toolUseId))
-    .map((result) => toolMessage(result, dialect));
+    .map((result) => toolMessage(result, previous, dialect));
   const texts = blocks.flatMap((block) => ('text' in block ? [block.text] : []));
   if (texts.length === 0) return results;
   const bridge = results.length > 0 && !dialect.userAfterResults ? [assistantMessage([], dialect)] : [];
   return [...results, ...bridge, { role: 'user', content: texts.join('\n\n') }];
 }
 
-function toolMessage(result: ToolResult, dialect: Dialect): WireMessage {
-  return { role: 'tool', tool_call_id: wireId(result.toolUseId, dialect), content: labelledText(result) };
+function toolMessage(result: ToolResult, previous: Block[], dialect: Dialect): WireMessage {
+  const text = labelledText(result);
+  const content = wasWritten(result.toolUseId) ? writtenResult(toolNameOf(result, previous), text) : text;
+  return { role: 'tool', tool_call_id: wireId(result.toolUseId, dialect), content };
 }
 
 /** Another model's id may not fit. A digest is the same in every request, which keeps the server's cache warm. */
