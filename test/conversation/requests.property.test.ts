@@ -5,7 +5,7 @@ import { defaultLimits } from '../../src/core/agent';
 import { fold } from '../../src/core/fold';
 import { runLoop } from '../../src/core/loop';
 import { wireRequest as bedrockWire } from '../../src/providers/bedrock/wire';
-import { wireRequest as openAiWire } from '../../src/providers/openai/wire';
+import { chatRequest } from '../../src/providers/openai/chat/wire';
 import { bedrockRefusal } from '../support/bedrock-rules';
 import { openAiRefusal } from '../support/openai-rules';
 
@@ -149,7 +149,9 @@ test('whatever has happened in a conversation, every request is legal for its pr
   const onRequest = (request) => {
     const isBedrock = request.model.provider === 'bedrock';
     expect(
-      isBedrock ? bedrockRefusal(bedrockWire(request), { streaming: false }) : openAiRefusal(openAiWire(request)),
+      isBedrock
+        ? bedrockRefusal(bedrockWire(request), { streaming: false })
+        : openAiRefusal(chatRequest(request, 'http://127.0.0.1')),
     ).toBeUndefined();
   };
   await checkConversations(Number(runs), (turns, outcomes) => converse(turns, outcomes, { onEvents, onRequest }));

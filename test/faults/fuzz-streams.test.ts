@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { messageLine, readMessages } from '../../src/processes/message-lines';
 import { ReplyBuilder as BedrockBuilder } from '../../src/providers/bedrock/reply';
-import { chunksOf } from '../../src/providers/openai/http';
-import { ReplyBuilder as OpenAiBuilder } from '../../src/providers/openai/reply';
+import { ChatReply } from '../../src/providers/openai/chat/reply';
+import { chunksOf } from '../../src/providers/openai/chat/stream';
 import { frame, streamChunks } from '../support/openai-replies';
 import { inPieces, mutations, pieceSizes, soup } from './inputs';
 import { seeded } from './support';
@@ -29,10 +29,10 @@ test('an OpenAI stream gives the reply that was sent, however it is split and it
   await fc.assert(
     fc.asyncProperty(reply, pieceSizes, fc.constantFrom('\n', '\r\n', '\r'), async (sent, sizes, lineEnd) => {
       const stream = openAiChunks(sent).map(frame).join(': ping\n\n').replaceAll('\n', lineEnd);
-      const builder = new OpenAiBuilder(() => undefined);
-      const response = { headers: new Headers(), body: inPieces(Buffer.from(stream), sizes) };
+      const builder = new ChatReply(['read', 'write'], () => undefined);
+      const response = new Response(ReadableStream.from(inPieces(Buffer.from(stream), sizes)));
       for await (const chunk of chunksOf(response)) builder.add(chunk);
-      expect(builder.reply().blocks).toEqual(blocksOf(sent));
+      expect(builder.finish().blocks).toEqual(blocksOf({ ...sent, text: sent.text.trimStart() }));
     }),
     seeded(100),
   );
@@ -43,9 +43,9 @@ test('an OpenAI chunk of any shape gives only text to the conversation', () => {
   const leaves = (value) => (typeof value === 'object' && value ? Object.values(value).flatMap(leaves) : [value]);
   fc.assert(
     fc.property(mutations(chunks), (spoilt) => {
-      const builder = new OpenAiBuilder(() => undefined);
+      const builder = new ChatReply(['read'], () => undefined);
       for (const chunk of spoilt) builder.add(Object(chunk));
-      const { blocks = [], stopReason = '', usage = {} } = builder.reply() ?? {};
+      const { blocks = [], stopReason = '', usage = {} } = builder.finish() ?? {};
       expect(leaves([blocks, stopReason]).filter((leaf) => typeof leaf !== 'string')).toEqual([]);
       expect(leaves(usage).filter((leaf) => !Number.isSafeInteger(leaf) || leaf < 0)).toEqual([]);
     }),

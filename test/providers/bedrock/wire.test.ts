@@ -51,7 +51,7 @@ test.each([
   ['anthropic.claude-3-5-sonnet-20240620-v1:0', 'auto any tool'],
   ['us.anthropic.claude-sonnet-4-20250514-v1:0', 'auto any tool'],
   [`${arn}:inference-profile/us.anthropic.claude-sonnet-5`, 'auto any tool'],
-  [opus, 'auto - -'],
+  [opus, 'auto auto auto'],
   [nova, 'auto any tool'],
   [mistral, 'auto any any'],
   [llama, 'auto - -'],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { chunksOf } from '../../../src/providers/openai/http';
+import { chunksOf } from '../../../src/providers/openai/chat/stream';
 import { chunk, frame } from '../../support/openai-replies';
 import { Harness, raw, requestFor } from './harness';
 
