@@ -18,6 +18,8 @@ with open("trace.json", encoding="utf-8") as file:
     request = ParseDict(json.load(file, object_hook=with_ids), ExportTraceServiceRequest())
 spans = ExportTraceServiceRequest.FromString(request.SerializeToString()).resource_spans[0].scope_spans[0].spans
 known = [value for value in vars(gen_ai_attributes).values() if isinstance(value, str)]
+# The conventions renamed this one after the package's copy of them was made.
+known.append("gen_ai.usage.cache_write.input_tokens")
 print(json.dumps({
     "spans": [[s.name.split()[0], s.SpanKind.Name(s.kind), s.status.code, len(s.trace_id), len(s.span_id)] for s in spans],
     "unknown": [a.key for s in spans for a in s.attributes if a.key.startswith("gen_ai.") and a.key not in known],

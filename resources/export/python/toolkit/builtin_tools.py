@@ -54,7 +54,7 @@ class QueryTool(Tool):
         except (db.Error, ValueError) as error:
             cause = _WRITES if "readonly database" in str(error) else str(error)
             text = f"The query failed: {cause.removesuffix('.')}.{_hint(cause, sql)}"
-            raise Refusal(within_limits([text])) from error
+            raise Refusal(within_limits([text, f"Call {self.name} again with the corrected SQL."])) from error
         check_rows(self, rows)
         return within_limits(json_lines(rows), rows.more, json_list)
 

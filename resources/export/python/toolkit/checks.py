@@ -37,6 +37,8 @@ def _check_input(call: Call) -> None:
         needs = {name: "required" if name in schema.get("required", []) else "optional" for name in types}
         fields = [f"{name} ({', '.join(filter(None, [' or '.join(types[name]), needs[name]]))})" for name in types]
         usage = f"a JSON object of: {', '.join(fields)}" if fields else "{}"
+        if "optional" in needs.values():
+            usage += ". Leave out an optional one that has no value"
         raise Refusal(
             f"The arguments for {call.tool.name} are not valid:\n{list_flaws(flaws)}\nCall it again with {usage}."
         )

@@ -46,21 +46,22 @@ export function queryTool(tool: Definition): Tool {
   return {
     ...tool,
     async run(call) {
-      const rows = await query(String(call.arguments.sql));
+      const rows = await query(tool.name, String(call.arguments.sql));
       checkRows(tool, rows);
       return withinLimits(jsonLines(rows), rows.more, jsonList);
     },
   };
 }
 
-async function query(sql: string): Promise<Rows> {
+async function query(name: string, sql: string): Promise<Rows> {
   try {
     requireOneQuery(sql);
     return await transaction('read', (db) => db.run(sql));
   } catch (error) {
     if (error instanceof Timeout) throw error;
     const cause = messageOf(error).includes('readonly database') ? onlyReading : messageOf(error);
-    throw new Refusal(withinLimits([`The query failed: ${cause.replace(/\.$/, '')}.${await hintFor(cause, sql)}`]));
+    const text = `The query failed: ${cause.replace(/\.$/, '')}.${await hintFor(cause, sql)}`;
+    throw new Refusal(withinLimits([text, `Call ${name} again with the corrected SQL.`]));
   }
 }
 

@@ -37,7 +37,9 @@ function checkInput({ tool, given, arguments: values }: Call): void {
     const need = tool.input.required?.includes(name) ? 'required' : 'optional';
     return `${name} (${[types.join(' or '), need].filter(Boolean).join(', ')})`;
   });
-  const usage = fields.length > 0 ? `a JSON object of: ${described.join(', ')}` : '{}';
+  const hasOptional = fields.some(({ name }) => !tool.input.required?.includes(name));
+  const leaveOut = hasOptional ? '. Leave out an optional one that has no value' : '';
+  const usage = fields.length > 0 ? `a JSON object of: ${described.join(', ')}${leaveOut}` : '{}';
   throw new Refusal(`The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\nCall it again with ${usage}.`);
 }
 
