@@ -17,7 +17,8 @@ import { createExample } from '../src/new-agents';
 import { LocalModels } from '../src/providers/local/models';
 import { atMost, median } from './figures';
 
-const rounds = 3;
+/** On shared cores, the speed of one round can be half that of the next. */
+const rounds = 9;
 const host: Host = { kind: 'cli', root };
 
 async function timed<T>(work: () => Promise<T>): Promise<[seconds: number, result: T]> {
