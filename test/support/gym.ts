@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 export const askR002 = '¿Cuánto dura la rutina R002 y qué nivel tiene?';
 /** Any of the ways in which a real model says so. Its prompt holds the date, so its words change from day to day. */
-export const saysMissing = /\bno\b.*(exist|encontr|disponible|registrad)|R001/is;
+export const saysMissing = /\bno\b.*(exist|encontr|encuentr|disponible|registrad|tenemos|hay)|R001/is;
 export const askR999 = '¿Qué me puedes decir de la rutina R999?';
 export const askCancel = 'Cancela la inscripción de Luis en la rutina R002.';
 export const textR002 = 'Rutina: Hipertrofia push/pull/legs. Nivel: intermedio. Duración: 8 semanas.';
