@@ -24,6 +24,16 @@ const nodeBundles = {
   anthropic: 'src/providers/anthropic/sdk.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/exchange/mcp/server.ts',
+  prices: '@pydantic/genai-prices',
+};
+
+/** @type {import('esbuild').Plugin} */
+const pricesApart = {
+  name: 'prices-apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^@pydantic\/genai-prices$/ }, ({ kind }) =>
+      kind === 'entry-point' ? undefined : { path: './prices.js', external: true },
+    ),
 };
 
 await rm(outdir, { recursive: true, force: true });
@@ -45,6 +55,7 @@ const forNode = {
   format: 'cjs',
   mainFields: ['module', 'main'],
   external: ['vscode', 'node-llama-cpp'],
+  plugins: [pricesApart],
 };
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
 // These two load on the editor's thread, so they come in pieces. `keepNames` would slow each closure that they make.

@@ -1,8 +1,13 @@
-import { calcPrice, findProvider, type PriceCalculation } from '@pydantic/genai-prices';
+import type * as PriceList from '@pydantic/genai-prices';
 import { localWindow, type ModelSettings, type Price, type Usage } from '../core/model';
 import { tokensRead } from '../core/request-size';
 
 /* Prices and windows are those of the data set that @pydantic/genai-prices carries. It is never asked to update. */
+
+/** It takes 60 ms to load, so that waits until a hosted model's price or window is wanted. */
+function priceList(): typeof PriceList {
+  return require('@pydantic/genai-prices');
+}
 
 const noTokens: Usage = { inputTokens: 0, outputTokens: 0 };
 
@@ -39,7 +44,7 @@ function costAt(price: Price, usage: Usage): number | undefined {
   return millionths / 1_000_000;
 }
 
-function listed(usage: Usage, model: ModelSettings, at?: string): PriceCalculation | undefined {
+function listed(usage: Usage, model: ModelSettings, at?: string): PriceList.PriceCalculation | undefined {
   const providerId = sellerOf(model);
   if (!providerId || !model.id) return undefined;
   const tokens = {
@@ -50,7 +55,7 @@ function listed(usage: Usage, model: ModelSettings, at?: string): PriceCalculati
   };
   const name = model.id.replace(/^arn:aws:bedrock:[^/]*:(inference-profile|foundation-model)\//, '');
   try {
-    return calcPrice(tokens, name, { providerId, timestamp: at ? new Date(at) : undefined }) ?? undefined;
+    return priceList().calcPrice(tokens, name, { providerId, timestamp: at ? new Date(at) : undefined }) ?? undefined;
   } catch {
     // It throws on counts and dates that cannot be, which a damaged log can hold.
     return undefined;
@@ -62,7 +67,7 @@ function sellerOf({ provider, baseUrl }: ModelSettings): string | undefined {
   if (provider === 'bedrock') return 'aws';
   if (provider !== 'openai' && provider !== 'anthropic') return undefined;
   if (!baseUrl) return provider;
-  const seller = findProvider({ providerApiUrl: baseUrl });
+  const seller = priceList().findProvider({ providerApiUrl: baseUrl });
   // The list's patterns also match a host that only begins like the seller's.
   const [matched = ''] = (seller && new RegExp(seller.api_pattern).exec(baseUrl)) || [];
   return URL.canParse(matched) && new URL(matched).host === new URL(baseUrl).host ? seller?.id : undefined;
