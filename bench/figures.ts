@@ -18,3 +18,7 @@ export function atMost(what: string, value: number, limit: number, unit: string,
   const measured = `${value.toFixed(digits)}${unit}${detail && ` (${detail})`}`;
   return { what, measured, target: `${limit}${unit}`, met: value <= limit };
 }
+
+export function figureText({ what, measured, target, met }: Figure): string {
+  return `${what}: ${measured}${target ? `; target ${target}, ${met ? 'met' : 'MISSED'}` : ''}`;
+}

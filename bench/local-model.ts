@@ -15,7 +15,7 @@ import type { Report } from '../src/conversation/views/report';
 import { localWindow } from '../src/core/model';
 import { createExample } from '../src/new-agents';
 import { LocalModels } from '../src/providers/local/models';
-import { atMost, median } from './figures';
+import { atMost, figureText, median } from './figures';
 
 /** On shared cores, the speed of one round can be half that of the next. */
 const rounds = 9;
@@ -101,9 +101,9 @@ async function main(program: string | undefined, folder: string): Promise<boolea
   };
   const { steps } = await later('A second turn', 2, 'run', agentFile, '¿Y la R003?', '--continue', branch);
   await later("A rerun of the first turn's call", 1, 'rerun', agentFile, steps[1]?.id ?? '');
-  const { what, measured, target, met } = atMost('A first turn beside llama-server', median(ratios), 1.15, 'x');
-  console.log(`${what}: ${measured}; target ${target}, ${met ? 'met' : 'MISSED'}`);
-  return met === true;
+  const figure = atMost('A first turn beside llama-server', median(ratios), 1.15, 'x');
+  console.log(figureText(figure));
+  return figure.met === true;
 }
 
 void mkdtemp(join(tmpdir(), 'spotter-bench-')).then(async (folder) => {

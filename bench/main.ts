@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { vsixFile } from '../scripts/vsix';
 import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
-import { atMost, type Figure, profileFolder } from './figures';
+import { atMost, type Figure, figureText, profileFolder } from './figures';
 import { measureLargeDatabase } from './large-database';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
@@ -32,9 +32,9 @@ async function main(): Promise<number> {
   for (const name of wanted) {
     const measure = parts[name];
     if (!measure) throw new Error(`There is no part "${name}". The parts are: ${Object.keys(parts).join(', ')}.`);
-    for (const { what, measured, target, met } of await measure()) {
-      console.log(`${what}: ${measured}${target ? `; target ${target}, ${met ? 'met' : 'MISSED'}` : ''}`);
-      isMissed ||= met === false;
+    for (const figure of await measure()) {
+      console.log(figureText(figure));
+      isMissed ||= figure.met === false;
     }
   }
   return Number(isMissed);

@@ -5,7 +5,7 @@ import type { JsonObject } from '../core/json';
 import { t } from '../core/l10n';
 import { defaultBedrockModel } from '../core/model-names';
 import { legalName } from '../core/request';
-import { quoteIdentifier } from '../core/sql-text';
+import { quoteIdentifier, sameName } from '../core/sql-text';
 import { unusableNotes } from '../core/unusable';
 
 type Column = TableInfo['columns'][number];
@@ -76,7 +76,7 @@ function lineOf({ name, columns, foreignKeys }: TableInfo): string {
 
 function lookupsFor(tables: TableInfo[]): JsonObject[] {
   const referrers = (table: TableInfo): number =>
-    tables.filter((other) => other.foreignKeys.some((key) => isNamed(table, key.table))).length;
+    tables.filter((other) => other.foreignKeys.some((key) => sameName(table.name, key.table))).length;
   const byKey = tables
     .toSorted((a, b) => referrers(b) - referrers(a))
     .flatMap((table) => {
@@ -112,15 +112,13 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
   ];
 }
 
-function isNamed({ name }: { name: string }, wanted: string | undefined): boolean {
-  return name.toLowerCase() === wanted?.toLowerCase();
-}
-
 function childrenOf(parent: TableInfo, tables: TableInfo[]): { table: TableInfo; column: Column }[] {
   return tables.flatMap((table) =>
     table.foreignKeys.flatMap((key) => {
-      const column = table.columns.find((each) => key.columns.length === 1 && isNamed(each, key.columns[0]));
-      return column && typeOf(column) && table !== parent && isNamed(parent, key.table) ? [{ table, column }] : [];
+      const column = table.columns.find((each) => key.columns.length === 1 && sameName(each.name, key.columns[0]));
+      return column && typeOf(column) && table !== parent && sameName(parent.name, key.table)
+        ? [{ table, column }]
+        : [];
     }),
   );
 }

@@ -1,5 +1,5 @@
 import type { TableInfo } from './database';
-import { quoteIdentifier } from './sql-text';
+import { quoteIdentifier, sameName } from './sql-text';
 
 const mostJoins = 3;
 
@@ -17,7 +17,7 @@ export function joinsTo(target: TableInfo, from: TableInfo[], tables: TableInfo[
 }
 
 function conditionOf(child: TableInfo, parent: TableInfo): string | undefined {
-  const key = child.foreignKeys.find(({ table }) => table.toLowerCase() === parent.name.toLowerCase());
+  const key = child.foreignKeys.find(({ table }) => sameName(table, parent.name));
   const columnOf = ({ name }: TableInfo, column = ''): string => `${sqlName(name)}.${sqlName(column)}`;
   return key?.columns
     .map((column, at) => `${columnOf(child, column)} = ${columnOf(parent, key.references[at])}`)

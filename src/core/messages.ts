@@ -55,10 +55,14 @@ export function reasoningTextOf(content: readonly Block[]): string {
     .join('');
 }
 
+export function resultText({ content }: ToolResult): string {
+  return content.map(({ text }) => text).join('\n');
+}
+
 /** For a wire format with no status field, where only the words can say that the call failed. */
-export function labelledText({ status, content }: ToolResult): string {
-  const text = content.map((part) => part.text).join('\n');
-  return status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
+export function labelledText(result: ToolResult): string {
+  const text = resultText(result);
+  return result.status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
 }
 
 /** The tool that gave a result, from the message that called it. */

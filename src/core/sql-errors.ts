@@ -2,7 +2,7 @@ import type { TableInfo } from './database';
 import { joinsTo } from './joins';
 import { t } from './l10n';
 import type { Flaw } from './problems';
-import { nameOf, tokenize } from './sql-text';
+import { nameOf, sameName, tokenize } from './sql-text';
 import { suggestion } from './suggest';
 
 /** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
@@ -28,18 +28,20 @@ export function explainSqlError(
 function columnHint(column: string, qualifier: string | undefined, sql: string, tables: TableInfo[]): string {
   const words = tokenize(sql)
     .map(nameOf)
-    .filter((word) => word.trim() && !isSame(word, 'as'));
+    .filter((word) => word.trim() && !sameName(word, 'as'));
   const tableAt = (at: number): TableInfo | undefined =>
-    isSame(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
+    sameName(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
       ? undefined
-      : tables.find(({ name }) => isSame(name, words[at]));
+      : tables.find(({ name }) => sameName(name, words[at]));
   // A qualifier is a table's name, or the alias that follows it.
-  const [asked] = words.flatMap((word, at) => (isSame(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : []));
+  const [asked] = words.flatMap((word, at) =>
+    sameName(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : [],
+  );
   const used = asked ? [asked] : [...new Set(words.flatMap((_, at) => tableAt(at) ?? []))];
   // A column that is asked of the wrong table is usually named after another table, or is in one.
   const holders = [
-    ...tables.filter(({ name }) => isSame(name, column.replace(/_?(id|name)$/i, ''))),
-    ...tables.filter((table) => columnsOf(table).some((name) => isSame(name, column))),
+    ...tables.filter(({ name }) => sameName(name, column.replace(/_?(id|name)$/i, ''))),
+    ...tables.filter((table) => columnsOf(table).some((name) => sameName(name, column))),
   ];
   const [elsewhere = ''] = holders.flatMap((table) => {
     const joins = joinsTo(table, used, tables);
@@ -54,8 +56,4 @@ function columnsOf({ columns }: TableInfo): string[] {
 
 function listed(table: TableInfo): string {
   return ` ${t`${table.name} has: ${columnsOf(table).join(', ')}.`}`;
-}
-
-function isSame(name: string | undefined, other: string | undefined): boolean {
-  return name !== undefined && name.toLowerCase() === other?.toLowerCase();
 }

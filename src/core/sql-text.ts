@@ -35,6 +35,11 @@ export const parametersOf = memoByText(200, (sql): readonly SqlToken[] =>
   tokenize(sql).filter((token) => token.kind === 'parameter'),
 );
 
+/** SQL names ignore case. */
+export function sameName(name: string | undefined, other: string | undefined): boolean {
+  return name !== undefined && name.toLowerCase() === other?.toLowerCase();
+}
+
 export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { parseJson } from '../core/json';
 
 /** Starts each message, as in RFC 7464, so that a start-up banner on the same pipe is not taken for one. */
 const recordSeparator = '\x1e';
@@ -41,9 +42,5 @@ function deliver(line: string, { onMessage, onNoise }: MessageListener): void {
 }
 
 function parseObject(text: string): object | undefined {
-  try {
-    return text.startsWith('{') ? (JSON.parse(text) as object) : undefined;
-  } catch {
-    return undefined;
-  }
+  return text.startsWith('{') ? (parseJson(text) as object | undefined) : undefined;
 }

@@ -52,8 +52,13 @@ export function callsWrittenIn(text: string, toolNames: readonly string[]): Writ
   return { text: text.slice(0, end).trimEnd(), calls, isUnreadable: calls.length === 0 };
 }
 
+/** A reply as its model wrote it: the words, then the calls. */
+export function writtenReply(text: string, calls: { name: string; input: Json }[]): string {
+  return [text, ...calls.map(({ name, input }) => writtenCall(name, input))].filter(Boolean).join('\n');
+}
+
 /** With the spaces of Python's JSON, which is what models were trained on, and what they write. */
-export function writtenCall(name: string, input: Json): string {
+function writtenCall(name: string, input: Json): string {
   const json = JSON.stringify({ name, arguments: input }, null, 1).replace(/(,?)\n */g, (_, comma) => comma && ', ');
   return `<tool_call>\n${json}\n</tool_call>`;
 }

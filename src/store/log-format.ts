@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors';
 import type { LogEvent } from '../core/events';
-import { isObject } from '../core/json';
+import { isObject, parseJson } from '../core/json';
 import { t } from '../core/l10n';
 import { isEvent } from './event-shapes';
 
@@ -12,12 +12,7 @@ export function headerLine(id: string): string {
 }
 
 export function parseLine(line: string, file: string): LogEvent | { format: number } | 'damaged' {
-  let value: unknown;
-  try {
-    value = JSON.parse(line.replace(/^\ufeff/, ''));
-  } catch {
-    return 'damaged';
-  }
+  const value: unknown = parseJson(line.replace(/^\ufeff/, ''));
   if (isObject(value) && typeof value.spotter === 'number') {
     if (value.spotter <= logVersion) return { format: value.spotter };
     throw new UserError(

@@ -1,6 +1,6 @@
 /** Spotter's words in those of OpenTelemetry's GenAI conventions. */
 import type { Json } from '../../core/json';
-import type { Block, Message } from '../../core/messages';
+import { type Block, type Message, resultText } from '../../core/messages';
 import type { ModelRequest, ModelSettings, ProviderName, Usage } from '../../core/model';
 import { type Attributes, Double } from './otlp-json';
 
@@ -85,8 +85,7 @@ function partsOf(block: Block): Json[] {
     return [{ type: 'tool_call', id: toolUseId, name, arguments: input }];
   }
   if ('toolResult' in block) {
-    const { toolUseId, content } = block.toolResult;
-    return [{ type: 'tool_call_response', id: toolUseId, response: content.map(({ text }) => text).join('\n') }];
+    return [{ type: 'tool_call_response', id: block.toolResult.toolUseId, response: resultText(block.toolResult) }];
   }
   const reasoning = block.reasoningContent;
   return 'reasoningText' in reasoning ? [{ type: 'reasoning', content: reasoning.reasoningText.text }] : [];

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core/json';
-import type { Block } from '../../core/messages';
+import { type Block, resultText } from '../../core/messages';
 import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/model';
 import { isSigned } from '../../core/signatures';
 import { claudeVersion, thinkingOf } from '../claude';
@@ -45,8 +45,8 @@ function wireBlock(block: Block): JsonObject[] {
     return [{ type: 'tool_use', id: toolUseId, name, input }];
   }
   if ('toolResult' in block) {
-    const { toolUseId, status, content } = block.toolResult;
-    const text = content.map((part) => part.text).join('\n');
+    const { toolUseId, status } = block.toolResult;
+    const text = resultText(block.toolResult);
     return [
       { type: 'tool_result', tool_use_id: toolUseId, content: text, ...(status === 'error' && { is_error: true }) },
     ];

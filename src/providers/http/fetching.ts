@@ -26,7 +26,7 @@ export async function fetchOk(url: string | URL | Request, init: RequestInit | u
 export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: Exchange): typeof fetch {
   return async (url, init) => {
     const response = await fetchOk(url, { ...init, headers });
-    if (/json|html/i.test(response.headers.get('content-type') ?? '')) throw new NotTheApi();
+    if (isWholeDocument(response)) throw new NotTheApi();
     onStart();
     const watched = new TransformStream<Uint8Array, Uint8Array>({
       transform(bytes, stream) {
@@ -36,6 +36,11 @@ export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: 
     });
     return new Response(response.body?.pipeThrough(watched), response);
   };
+}
+
+/** Rather than a stream of events. */
+export function isWholeDocument({ headers }: Response): boolean {
+  return /json|html/i.test(headers.get('content-type') ?? '');
 }
 
 export async function readJson(response: Response): Promise<Json> {

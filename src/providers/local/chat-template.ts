@@ -1,6 +1,6 @@
 import { Template } from '@huggingface/jinja';
 import { isObject, type Json } from '../../core/json';
-import { writtenCall, writtenResult } from '../written-calls';
+import { writtenReply, writtenResult } from '../written-calls';
 import type { LocalRequest, LocalTool, TemplateMessage } from './protocol';
 
 type Chat = Pick<LocalRequest, 'messages' | 'tools'>;
@@ -34,12 +34,12 @@ export class ChatTemplate {
       content: '',
       tool_calls: [{ type: 'function', function: { name, arguments: {} } }],
     });
-    const result: TemplateMessage = { role: 'tool', name: 'tool', content: probe };
     const after = (message: TemplateMessage): string => this.probed([question, call('tool'), message]);
+    const withResult = after({ role: 'tool', name: 'tool', content: probe });
     this.shows = {
       system: this.showsProbe([{ role: 'system', content: probe }, question]),
       calls: this.showsProbe([question, call(probe)]),
-      results: after(result).includes(probe) && after(result) !== after({ role: 'user', content: probe }),
+      results: withResult.includes(probe) && withResult !== after({ role: 'user', content: probe }),
     };
   }
 
@@ -57,15 +57,8 @@ export class ChatTemplate {
     if (role === 'system' && !this.shows.system) return { role: 'user', content };
     if (role === 'tool' && !this.shows.results) return { role: 'user', content: writtenResult(message.name, content) };
     if (role !== 'assistant' || this.shows.calls) return message;
-    return {
-      role,
-      content: [
-        content,
-        ...(message.tool_calls ?? []).map(({ function: call }) => writtenCall(call.name, call.arguments)),
-      ]
-        .filter(Boolean)
-        .join('\n'),
-    };
+    const calls = (message.tool_calls ?? []).map(({ function: call }) => ({ name: call.name, input: call.arguments }));
+    return { role, content: writtenReply(content, calls) };
   }
 
   private showsProbe(messages: TemplateMessage[], tools?: unknown[]): boolean {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Database, DataState } from '../../core/database';
-import type { Json } from '../../core/json';
+import { type Json, parseJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, PythonSource } from '../../core/tool-host';
 import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
@@ -125,9 +125,6 @@ class PythonWorkplace implements Workplace {
 }
 
 function structuredIn(text: string): { structured: Json } | undefined {
-  try {
-    return { structured: JSON.parse(text) as Json };
-  } catch {
-    return undefined;
-  }
+  const structured = parseJson(text);
+  return structured === undefined ? undefined : { structured };
 }

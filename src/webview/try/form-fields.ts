@@ -1,3 +1,4 @@
+import { parseJson } from '../../core/json';
 import { t } from '../../core/l10n';
 
 /** One argument of a tool, as a form shows it. */
@@ -47,12 +48,7 @@ function anyOf([first = '', ...others]: string[]): string {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }
 
 /** An empty field is left out. One that is not the JSON it should be goes as text, for the schema to refuse. */

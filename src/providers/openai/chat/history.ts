@@ -11,7 +11,7 @@ import {
   toolNameOf,
   toolUsesOf,
 } from '../../../core/messages';
-import { wasWritten, writtenCall, writtenResult } from '../../written-calls';
+import { wasWritten, writtenReply, writtenResult } from '../../written-calls';
 
 type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };
 export type WireMessage =
@@ -51,9 +51,7 @@ export function wireHistory(messages: Message[], modelId: string): WireMessage[]
 function assistantMessage(blocks: Block[], dialect: Dialect): WireMessage {
   // A server that could not read a call does not write it into the next prompt either, and the model would make it again.
   const written = toolUsesOf(blocks).filter(({ toolUseId }) => wasWritten(toolUseId));
-  const content = [textOf(blocks), ...written.map(({ name, input }) => writtenCall(name, input))]
-    .filter(Boolean)
-    .join('\n');
+  const content = writtenReply(textOf(blocks), written);
   const extras = reasoningIn(blocks).flatMap((each) =>
     'replay' in each ? [each.replay?.extra_content ?? []].flat() : [],
   );

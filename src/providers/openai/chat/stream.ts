@@ -1,14 +1,14 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseJson } from '../../../core/json';
 import { t } from '../../../core/l10n';
-import { mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
+import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
 import { ServerError } from '../../http/server-error';
 
 /* OpenAI's SDK is not used here: the servers that imitate this API frame their streams in ways that it refuses. */
 
 /** The chunks of a stream up to [DONE], or the one completion of a server that does not stream. */
 export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
-  if (/json|html/i.test(response.headers.get('content-type') ?? '')) {
+  if (isWholeDocument(response)) {
     const whole = await readJson(response);
     if (!isObject(whole) || !(whole.choices || whole.error)) throw new NotTheApi();
     return yield whole;

@@ -49,7 +49,7 @@ export function chatRequest(
   };
 }
 
-export function wireTool({ name, description, input }: ToolSpec): WireTool {
+function wireTool({ name, description, input }: ToolSpec): WireTool {
   return {
     type: 'function',
     function: { name, ...(description?.trim() ? { description } : {}), parameters: toolSchema(input) },
