@@ -22,6 +22,7 @@ const nodeBundles = {
   'module-runner': 'src/tools/module/child/main.ts',
   openai: 'src/providers/openai/sdk.ts',
   anthropic: 'src/providers/anthropic/sdk.ts',
+  'node-hook': 'src/tools/copy/node-hook.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/exchange/mcp/server.ts',
   prices: '@pydantic/genai-prices',

@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { DatabaseSource, DataState } from '../src/core/database';
+import type { ApplyPlan, DatabaseSource, DataState } from '../src/core/database';
 import type { Changes } from '../src/core/rows';
 import { loadNodeSqlite } from '../src/database/live-file';
 import { SqlDatabase } from '../src/database/sql-database';
@@ -58,29 +58,30 @@ async function measureFiles(
 ): Promise<Record<string, string>> {
   const sqlite = loadNodeSqlite();
   if (!sqlite) return {};
-  const copy = `${source.path}.copy`;
-  const readCopy = (): Promise<unknown> => database.changesIn(start, copy, new AbortController().signal);
+  const checkout = database.checkout('copy.db');
+  const copy = checkout.address;
+  const readCopy = (): Promise<unknown> => checkout.changes(start, new AbortController().signal);
   const editCopy = async (): Promise<void> => {
     const file = new sqlite.DatabaseSync(copy);
     file.exec("UPDATE member SET notes = 'edited' WHERE id = 1");
     file.close();
   };
   let state = start;
-  let pending: Changes = { tables: [] };
+  let pending: ApplyPlan = { from: start, steps: [] };
   const prepare = async (sql: string): Promise<void> => {
+    const from = state;
     state = await write(database, state, sql);
-    pending = state.writes.at(-1)?.changes ?? pending;
+    const steps = state.writes
+      .slice(-1)
+      .map((each) => ({ ...each, tool: 'edit', statements: [{ sql, parameters: {} }], isCode: false }));
+    pending = { from, steps };
   };
   const apply = async (): Promise<void> => {
     const outcome = await database.apply(source, pending);
     if (outcome.kind !== 'applied' || outcome.rows === 0) throw new Error(JSON.stringify(outcome));
   };
-  return {
-    'save as a file': await time(
-      3,
-      () => database.saveAs(start, copy),
-      async () => rmSync(copy, { force: true }),
-    ),
+  const figures = {
+    'save as a file': await time(3, () => checkout.restore(start)),
     'read back an untouched file': await time(3, readCopy),
     'read back a changed file': await time(3, readCopy, editCopy),
     'apply (6 rows)': await time(21, apply, () => prepare(`DELETE FROM member WHERE id = ${state.writes.length + 1}`)),
@@ -88,6 +89,8 @@ async function measureFiles(
       prepare('UPDATE member SET notes = random() WHERE id <= 10021'),
     ),
   };
+  await checkout.release();
+  return figures;
 }
 
 async function measure(folder: string, members: number): Promise<Record<string, string>> {

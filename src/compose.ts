@@ -115,7 +115,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     }),
     script: new ScriptProvider(script),
   };
-  // Python that reads its tables as it is imported needs data before the agent file has been read to its end.
+  // Code that opens the database as it starts needs data before the agent file has been read to its end.
   let beingRead: Agent['database'];
   const startingData = async (): Promise<DataState> => ({
     image: (await controller.takeImage({ database: beingRead }))?.image ?? null,
@@ -126,23 +126,23 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     return code.list(source);
   };
   const newCodeHosts = (): CodeHosts =>
-    new CodeHosts({
-      module: new ModuleHost({ dist, database }),
-      python: new PythonHost({
-        resources: join(host.root, 'resources'),
-        database,
-        startingData,
-        interpreter: host.python,
-      }),
-      mcp: new McpHost({ dist }),
-    });
+    new CodeHosts(
+      {
+        module: new ModuleHost({ dist, database }),
+        python: new PythonHost({ resources: join(host.root, 'resources'), interpreter: host.python }),
+        mcp: new McpHost({ dist }),
+      },
+      { database, root: host.root, startingData },
+    );
+  const conversations = otherImageFolder ? new MemoryStore() : store;
+  const { sealer } = conversations;
   let code = newCodeHosts();
   const controller: Controller = new Controller({
     load: () => loadAgent(file, { database, schemas, listTools }),
-    store: otherImageFolder ? new MemoryStore() : store,
+    store: conversations,
     database,
     providers,
-    tools: (agent) => new Toolbox({ database, schemas, code }, agent),
+    tools: (agent) => new Toolbox({ database, schemas, code, sealer }, agent),
     now: () => performance.now(),
     wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
   });
@@ -173,7 +173,10 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     },
     freshTools() {
       const own = newCodeHosts();
-      return { tools: (agent) => new Toolbox({ database, schemas, code: own }, agent), dispose: () => own.dispose() };
+      return {
+        tools: (agent) => new Toolbox({ database, schemas, code: own, sealer }, agent),
+        dispose: () => own.dispose(),
+      };
     },
     script,
     adopt: (oldFile) => store.adopt(oldFile),

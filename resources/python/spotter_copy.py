@@ -13,9 +13,8 @@ ROLLED_BACK = "Spotter rolled back a transaction that the tool left open. Call c
 
 
 class BranchCopy:
-    def __init__(self, variable: str) -> None:
-        self.variable = variable
-        self.path = os.environ[variable]
+    def __init__(self, path: str) -> None:
+        self.path = path
         self.is_importing = False
         self.was_opened_by_import = False
 
@@ -34,6 +33,8 @@ class BranchCopy:
 
     def settle(self) -> bool:
         """Leaves exactly what was committed in the main file. False if a transaction cannot be ended."""
+        if not os.path.exists(self.path):
+            return True
         for connection in open_connections():
             try:
                 if connection.in_transaction and self._is_used_by(connection):
@@ -66,12 +67,6 @@ class BranchCopy:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "sqlite3.connect":
             self.was_opened_by_import |= self.is_importing
-        is_variable = event in ("os.putenv", "os.unsetenv") and os.fsdecode(arguments[0]) == self.variable
-        if is_variable and [os.fsdecode(value) for value in arguments[1:]] != [self.path]:
-            raise RuntimeError(
-                f"{self.variable} holds the path of the branch's copy, and changing it could reach the real "
-                "database. Use os.environ.setdefault, or load_dotenv without override"
-            )
 
 
 def open_connections() -> list[sqlite3.Connection]:

@@ -1,7 +1,6 @@
 """Runs one file's Strands tools for Spotter.
 
-The only argument, if any, names the variable that holds the path of the branch's copy.
-SPOTTER_PROTECTS holds the path of the real database.
+SPOTTER_COPY holds the path of the branch's copy, if there is one.
 Requests and replies are lines of JSON, each after a record separator.
 """
 
@@ -17,7 +16,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 sys.dont_write_bytecode = True
 
 from spotter_copy import BranchCopy  # noqa: E402
-from spotter_guard import protect  # noqa: E402
 from spotter_sources import LoadError, explain_failure, import_file, loaded_files  # noqa: E402
 
 if TYPE_CHECKING:
@@ -83,11 +81,9 @@ class Server:
         return {"result": {**result, "isStuck": self.copy is not None and not self.copy.settle()}}
 
 
-def serve(variable: str | None) -> None:
+def serve(copy: str | None) -> None:
     requests, replies = take_channel()
-    if database := os.environ.pop("SPOTTER_PROTECTS", ""):
-        protect(database)
-    server = Server(BranchCopy(variable) if variable else None)
+    server = Server(BranchCopy(copy) if copy else None)
     for line in requests:
         reply = server.answer(json.loads(line.lstrip(RECORD_SEPARATOR)))
         text = json.dumps({"reply": reply}, ensure_ascii=False, allow_nan=False, default=str)
@@ -99,7 +95,7 @@ def serve(variable: str | None) -> None:
 def main() -> None:
     status = 0
     try:
-        serve(sys.argv.pop(1) if len(sys.argv) > 1 else None)
+        serve(os.environ.get("SPOTTER_COPY"))
     except BaseException as error:
         traceback.print_exc()
         status = error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1

@@ -32,7 +32,7 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
   return [
     ...modelFlaws(entry),
     ...(isWhole ? choiceFlaws(entry, tools) : []),
-    ...contextFlaws(entry),
+
     ...codeWarnings(entry),
     ...written.flatMap(({ tool, key }, index) =>
       flawsOf(
@@ -73,17 +73,13 @@ function modelFlaws({ model }: AgentEntry): Flaw[] {
   return flaws;
 }
 
-function codeWarnings({ database, tools = [] }: AgentEntry): Flaw[] {
-  const noCopy = t`This code is refused if it opens the database. To give it the branch's copy, add databaseEnv, naming the variable from which it reads the path.`;
+function codeWarnings({ tools = [] }: AgentEntry): Flaw[] {
   const replaced = t`This query replaces the entry's authorize for this tool. Repeat the entry's condition in it if both must hold.`;
-  return tools.flatMap((tool, index) => [
-    ...(database && tool.python && !tool.databaseEnv
-      ? [{ path: ['tools', index, 'python'], message: noCopy, warning: true }]
-      : []),
-    ...Object.entries(tool.tools ?? {})
+  return tools.flatMap((tool, index) =>
+    Object.entries(tool.tools ?? {})
       .filter(([, rules]) => tool.authorize && rules.authorize)
       .map(([name]) => ({ path: ['tools', index, 'tools', name, 'authorize'], message: replaced, warning: true })),
-  ]);
+  );
 }
 
 function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
@@ -101,15 +97,6 @@ function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
       message: t`toolChoice names "${toolChoice.tool}", which is no enabled tool.${hint}`,
     },
   ];
-}
-
-function contextFlaws({ context = {} }: AgentEntry): Flaw[] {
-  return Object.entries(context)
-    .filter(([, value]) => Number.isInteger(value) && !Number.isSafeInteger(value))
-    .map(([name]) => ({
-      path: ['context', name],
-      message: t`context.${name} is too large to read exactly. Put it in quotes.`,
-    }));
 }
 
 function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {

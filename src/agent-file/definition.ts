@@ -10,6 +10,7 @@ import {
   type Setup,
   type Tool,
 } from '../core/agent';
+import type { HiddenColumns } from '../core/database';
 import type { JsonObject } from '../core/json';
 import type { ModelSettings, ToolChoice } from '../core/model';
 import type { Effects } from '../core/tool-host';
@@ -46,7 +47,8 @@ export interface WrittenTool extends Partial<ToolEntry> {
   builtin?: BuiltinTool['kind'];
   module?: string;
   python?: string;
-  databaseEnv?: string;
+  databaseEnv?: string | { name: string; value: string };
+  env?: Record<string, string>;
   mcp?: {
     command?: string;
     args?: string[];
@@ -59,6 +61,7 @@ export interface WrittenTool extends Partial<ToolEntry> {
 
 export interface ToolEntry extends Rules {
   name: string;
+  reveal?: string[];
   input?: JsonObject;
   sql: string | string[];
   result?: string;
@@ -70,6 +73,7 @@ export interface Declared extends ToolEntry {
   kind: Tool['kind'];
   origin: Origin;
   revision?: string;
+  hidden?: HiddenColumns;
 }
 
 const noArguments: JsonObject = { type: 'object', properties: {}, additionalProperties: false };
@@ -98,7 +102,7 @@ function template(text: string): string {
 }
 
 function toolOf(declared: Declared, writes: boolean): Tool {
-  const { kind, name, description, result, authorize, output, effects = 'outside', revision } = declared;
+  const { kind, name, description, result, authorize, output, effects = 'outside', revision, hidden } = declared;
   const empty = typeof declared.empty === 'string' ? { result: declared.empty } : declared.empty;
   const head = {
     name,
@@ -107,7 +111,7 @@ function toolOf(declared: Declared, writes: boolean): Tool {
     enabled: declared.enabled ?? true,
     approval: declared.approval ?? (writes || declared.origin.code ? 'ask' : 'never'),
   };
-  const tail = { ...(authorize && { authorize }), ...(output && { output }) };
+  const tail = { ...(authorize && { authorize }), ...(output && { output }), ...(hidden && { hidden }) };
   if (kind === 'schema' || kind === 'query') return { kind, ...head, ...tail };
   if (kind !== 'sql') return { kind, ...head, effects, ...(revision && { revision }), ...tail };
   return {

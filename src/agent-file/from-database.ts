@@ -1,12 +1,15 @@
 import { Document, isMap, isNode, type YAMLSeq } from 'yaml';
 import type { TableInfo } from '../core/database';
 import { sqlName } from '../core/joins';
-import type { JsonObject } from '../core/json';
+import { type JsonObject, own } from '../core/json';
 import { t } from '../core/l10n';
 import { defaultBedrockModel } from '../core/model-names';
 import { legalName } from '../core/request';
+import { secretColumns } from '../core/secret-values';
 import { quoteIdentifier, sameName } from '../core/sql-text';
+import { summarize } from '../core/text';
 import { unusableNotes } from '../core/unusable';
+import { qualifiedNames } from './hidden-columns';
 
 type Column = TableInfo['columns'][number];
 
@@ -16,7 +19,12 @@ const maxListings = 2;
 const longestOutline = 3000;
 
 /** The text of an agent file for a database. Its names reach the file only as values, and the SQL only quoted. */
-export function agentTextFor(name: string, databasePath: string, tables: TableInfo[]): string {
+export function agentTextFor(name: string, databasePath: string, all: TableInfo[]): string {
+  const secret = secretColumns(all);
+  const tables = all.map((table) => ({
+    ...table,
+    columns: table.columns.filter((column) => !own(secret, table.name)?.includes(column.name)),
+  }));
   const lookups = lookupsFor(tables.filter((table) => table.kind === 'table' && table.unusable?.cannot !== 'read'));
   const document = new Document({
     spotter: 1,
@@ -41,6 +49,14 @@ export function agentTextFor(name: string, databasePath: string, tables: TableIn
   );
   comment(keyOf('tools'), t`schema describes the tables, and query runs the model's own SQL, read-only.`);
   const items = (document.get('tools') as YAMLSeq).items;
+  const hidden = qualifiedNames(secret);
+  if (hidden.length > 0) {
+    comment(
+      items[1],
+      t`These columns are named like secrets, so the model does not get their values: ${summarize(hidden.join(', '), 400)}.`,
+      t`To let it read one, add "reveal: [table.column]" to this tool.`,
+    );
+  }
   for (const item of items.slice(3)) if (isNode(item)) item.spaceBefore = true;
   comment(
     items[2],

@@ -9,6 +9,7 @@ import { readTextFile } from '../files/text-file';
 import { entryFlaws, flawsOf } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { type AgentEntry, agentOf, databaseOf } from './definition';
+import { hiddenFrom, revealFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
 import { YamlSource } from './yaml-source';
@@ -56,10 +57,12 @@ export async function checkAgent(
   }
   const { tables, facts } = inspection;
   for (const [index, tool] of tools.entries()) {
-    flaws.push(...flawsOf(tool, entry, sqlFlaws(tool, facts[index] ?? [], databaseSource && tables)));
+    const found = [...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables), ...revealFlaws(tool, tables)];
+    flaws.push(...flawsOf(tool, entry, found));
   }
   flaws.push(...unusableNotes(tables).map((message) => ({ path: ['database', 'path'], message, warning: true })));
   const problems = source.locateAll(flaws);
   if (errorsAmong(problems).length > 0 || !resolved.isWhole) return { problems, tables };
-  return { agent: agentOf(file, entry, tools, facts.map(toolWrites)), problems, tables };
+  const guarded = tools.map((tool, index) => ({ ...tool, hidden: hiddenFrom(tool, facts[index] ?? [], tables) }));
+  return { agent: agentOf(file, entry, guarded, facts.map(toolWrites)), problems, tables };
 }

@@ -30,12 +30,13 @@ export interface Resolved {
 
 const rules = ['enabled', 'approval', 'authorize', 'output', 'ignoreAdvice'];
 const codeRules = [...rules, 'effects', 'tools'];
+const codeKeys = [...codeRules, 'env', 'databaseEnv'];
 /** The key that makes an entry a kind of tool, and the others that it can have. */
 const keysByKind = {
-  builtin: [...rules, 'description'],
-  module: codeRules,
-  python: [...codeRules, 'databaseEnv'],
-  mcp: codeRules,
+  builtin: [...rules, 'description', 'reveal'],
+  module: codeKeys,
+  python: codeKeys,
+  mcp: codeKeys,
   sql: [...rules, 'name', 'description', 'input', 'result', 'empty'],
 };
 const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
@@ -94,16 +95,16 @@ async function resolveEntry(
 
 function sourceOf(
   file: string,
-  { module, python, databaseEnv, mcp }: WrittenTool,
+  { module, python, env, databaseEnv: variable, mcp }: WrittenTool,
   database: Agent['database'],
 ): ToolSource | undefined {
-  const folder = dirname(file);
-  if (module) return { kind: 'module', folder, file: resolveBeside(file, module) };
-  if (python)
-    return { kind: 'python', folder, file: resolveBeside(file, python), databaseEnv, protects: database?.path };
-  if (mcp?.url) return { kind: 'mcp', folder, server: { url: mcp.url, headers: mcp.headers } };
+  const databaseEnv = typeof variable === 'string' ? { name: variable, value: '{path}' } : variable;
+  const shared = { folder: dirname(file), env, databaseEnv, protects: database?.path };
+  if (module) return { kind: 'module', ...shared, file: resolveBeside(file, module) };
+  if (python) return { kind: 'python', ...shared, file: resolveBeside(file, python) };
+  if (mcp?.url) return { kind: 'mcp', ...shared, server: { url: mcp.url, headers: mcp.headers } };
   return mcp?.command
-    ? { kind: 'mcp', folder, server: { command: mcp.command, args: mcp.args, env: mcp.env } }
+    ? { kind: 'mcp', ...shared, server: { command: mcp.command, args: mcp.args, env: mcp.env } }
     : undefined;
 }
 
@@ -128,7 +129,11 @@ function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Fla
     }));
 }
 
-function serverFlaws({ mcp }: WrittenTool): Flaw[] {
+function serverFlaws({ mcp, env, databaseEnv }: WrittenTool): Flaw[] {
+  if (mcp?.url && (env ?? databaseEnv)) {
+    const message = t`Spotter does not start a server that is at a URL, so it cannot set its variables. Give mcp a command instead, or remove this key.`;
+    return [{ path: [env ? 'env' : 'databaseEnv'], onKey: true, message }];
+  }
   const allowed = mcp?.url ? ['url', 'headers'] : ['command', 'args', 'env'];
   const isWhole = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
   return isWhole ? [] : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];

@@ -3,6 +3,7 @@ import {
   type CST,
   type Document,
   isMap,
+  isPair,
   isScalar,
   Lexer,
   LineCounter,
@@ -10,6 +11,7 @@ import {
   visit,
   YAMLParseError,
 } from 'yaml';
+import { isBigInteger } from '../core/json';
 import { formatNumber, t } from '../core/l10n';
 
 export const maxDepth = 64;
@@ -43,6 +45,7 @@ export function* parseYaml(text: string): Generator<void, ParsedYaml> {
   const [document, second] = composer.compose(tokens, true, text.length);
   if (!document) throw new Error('The composer was asked for a document.');
   yield;
+  if (/\d{16}/.test(text)) keepDigits(document);
   const { errors } = document;
   if (second) errors.push(new YAMLParseError([second.range[0], second.range[1]], 'MULTIPLE_DOCS', ''));
   const found = isTooDeep
@@ -50,6 +53,17 @@ export function* parseYaml(text: string): Generator<void, ParsedYaml> {
     : firstFlawOf(document);
   if (found && (isTooDeep || found.pos[0] < (errors[0]?.pos[0] ?? text.length))) errors.unshift(found);
   return { document, lines };
+}
+
+/** An id that a number would round is read as its digits. A schema's bounds must stay numbers. */
+function keepDigits(document: Document.Parsed): void {
+  visit(document, {
+    Scalar(_, scalar, path) {
+      const parent = path.at(-1);
+      const isBound = isPair(parent) && /^(exclusiveM|m)(in|ax)/.test(String(parent.key));
+      if (!isBound && isBigInteger(scalar.source)) scalar.value = scalar.source;
+    },
+  });
 }
 
 function errorAt(offset: number, code: YAMLParseError['code'], message: string): YAMLParseError {

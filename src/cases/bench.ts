@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
 import type { Agent } from '../core/agent';
-import type { DataState, SqlOutcome, StartingImage } from '../core/database';
+import type { DataState, Reach, SqlOutcome, StartingImage } from '../core/database';
 import { t } from '../core/l10n';
 import { BadFile, errorsAmong } from '../core/problems';
 import type { Case } from './case';
@@ -48,9 +48,16 @@ export class Bench {
       throw new BadFile([testCase.locate(path, t`This SQL could not be run: ${reasonOf(outcome)}`)]);
     }
     if (!outcome.changes) return start;
+    return {
+      ...start,
+      data: await this.imageOf({ ...state, writes: [{ step: randomUUID(), changes: outcome.changes }] }),
+    };
+  }
+
+  async imageOf(state: DataState, reach?: Reach): Promise<StartingImage> {
     const [{ database }, path] = [this.opened.controller.ports, this.scratchFile()];
-    await database.saveAs({ ...state, writes: [{ step: path, changes: outcome.changes }] }, path);
-    return { ...start, data: await database.takeImage({ path, foreignKeys: true }) };
+    await database.saveAs(state, path, reach);
+    return database.takeImage({ path, foreignKeys: true });
   }
 
   sql(

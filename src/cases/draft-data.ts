@@ -2,9 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
 import type { TurnStory } from '../conversation/views/story';
-import type { DataState, StartingImage } from '../core/database';
+import { isCode, type Setup } from '../core/agent';
+import { statementsIn } from '../core/bindings';
+import type { DataState, Reach, TableInfo } from '../core/database';
+import { own } from '../core/json';
 import type { Rows } from '../core/rows';
-import { quoteIdentifier } from '../core/sql-text';
+import { secretColumns } from '../core/secret-values';
+import type { Secrets } from '../core/secrets';
+import { nameOf, quoteIdentifier, sameName, tokenize } from '../core/sql-text';
+import type { Bench } from './bench';
 import type { ExpectedRows } from './case';
 import { folderOf } from './cases-file';
 import type { ClockTest } from './clock';
@@ -24,13 +30,14 @@ export interface DraftData {
   isShared: boolean;
 }
 
-/** The file is named by its content, so cases with the same data share it. */
-export async function dataOf(
-  { controller, imageFolder }: OpenAgent,
-  casesFile: string,
-  { image, bytes }: StartingImage,
-): Promise<DraftData> {
+/**
+ * The part of the data that the agent can get at, since the file is meant to be committed. It is named by its content,
+ * so cases with the same data share it.
+ */
+export async function dataOf(bench: Bench, casesFile: string, start: DataState, setup: Setup): Promise<DraftData> {
+  const { controller, imageFolder } = bench.opened;
   const { database } = controller.ports;
+  const { image, bytes } = await bench.imageOf(start, reachOf(setup, await database.tables(start)));
   const state: DataState = { image, writes: [] };
   const tables: DraftData['tables'] = [];
   for (const { name, kind } of await database.tables(state)) {
@@ -42,6 +49,25 @@ export async function dataOf(
   return { file, copyOf: imageFile(imageFolder, image), bytes, tables, isShared: existsSync(file) };
 }
 
+function reachOf({ tools: all }: Setup, tables: TableInfo[]): Reach {
+  const tools = all.filter(({ enabled }) => enabled);
+  if (tools.some(isCode)) return { hidden: {} };
+  const statements = tools.flatMap(statementsIn);
+  const queries = tools.filter(({ kind }) => kind === 'query');
+
+  const words = [...statements, ...tools.flatMap((tool) => (tool.kind === 'sql' ? (tool.result ?? []) : []))]
+    .flatMap(tokenize)
+    .map(nameOf);
+  const isNeeded = (table: string, column: string): boolean =>
+    words.some((word) => sameName(word, column)) ||
+    queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
+  const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
+    table,
+    columns.filter((column) => !isNeeded(table, column)),
+  ]);
+  return { statements: queries.length > 0 ? undefined : statements, hidden: Object.fromEntries(hidden) };
+}
+
 /** Queries about what the turns changed, each with the rows that it gives at their end. */
 export async function expectedRows(
   { controller }: OpenAgent,
@@ -49,6 +75,7 @@ export async function expectedRows(
   turns: TurnStory[],
   samples: TurnStory[][],
   isFromClock: ClockTest,
+  secrets: Secrets,
   signal: AbortSignal,
 ): Promise<{ database: ExpectedRows[]; notes: string[] }> {
   const { database } = controller.ports;
@@ -71,7 +98,7 @@ export async function expectedRows(
       /^[\p{L}_][\p{L}\d_]*$/u.test(name) && (await read(`SELECT ${name} FROM (SELECT 7 AS ${quoteIdentifier(name)})`));
     if (found && found.rows[0]?.[0] === 7) plainNames.add(name);
   }
-  const { queries, notes } = rowQueries(turns, samples, isFromClock, await database.tables(state), plainNames);
+  const { queries, notes } = rowQueries(turns, samples, isFromClock, await database.tables(state), plainNames, secrets);
   const expected: ExpectedRows[] = [];
   for (const sql of queries) {
     const found = await read(sql);

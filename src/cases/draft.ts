@@ -7,10 +7,13 @@ import { type Agent, findTool, isCode, type Setup } from '../core/agent';
 import { UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
 import { fold } from '../core/fold';
-import { sameJson } from '../core/json';
+import { type Json, sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import { BadFile } from '../core/problems';
+import { looksSecret } from '../core/secret-values';
+import { Secrets } from '../core/secrets';
 import { formatBytes, summarize } from '../core/text';
+import { modeForRowsOf } from '../files/privacy';
 import type { Bench } from './bench';
 import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
 import type { Case, CaseEntry } from './case';
@@ -18,10 +21,11 @@ import { casesFileOf, loadCases } from './cases-file';
 import { clockTest } from './clock';
 import { type DraftData, dataOf, expectedRows } from './draft-data';
 import { expectedCalls, expectedPhrases, proseIn } from './expected';
-import { outsideTools, type Playable, probe } from './play';
+import { type Playable, probe } from './play';
 import { type Recording, recordedCalls, steadyRecording } from './recording';
+import { withoutDoubtful } from './secrets';
 import { drawsRandom, hasMask, readsClock } from './varying';
-import type { Workshop } from './workshop';
+import { imageFile, type Workshop } from './workshop';
 
 const largeDataBytes = 10_000_000;
 
@@ -35,8 +39,8 @@ export interface Draft {
   recording?: Recording;
   /** Why there is no recording. */
   uncarried: string[];
-  /** Tools that act outside the database, and will do so again at every run. */
-  outside: string[];
+  /** For the new files that quote its rows. */
+  mode?: number;
   notes: string[];
 }
 
@@ -75,16 +79,19 @@ export async function draftCase(
   }
   const file = casesFileOf(opened.file);
   const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
-  const data = start?.data ? await dataOf(opened, file, start.data) : undefined;
+  const image = start?.data?.image;
+  if (image) await workshop.borrow(image, opened);
   const bench = workshop.bench(opened.file);
-  const { playable, today, samples } = await replay(bench, data?.copyOf, turns, setup, signal).finally(() =>
+  const { data, playable, today, samples } = await replay(bench, file, image, turns, setup, signal).finally(() =>
     bench.dispose(),
   );
+  const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
+  const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
   reasons.push(...pastLimit(turns, today.setup));
   if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
   const isFromClock = await clockTest(turns, opened.controller.ports.database, start?.data, signal);
-  const recording = steadyRecording(turns, setup, samples, isFromClock);
-  const { database, notes } = await expectedRows(opened, state.data, turns, samples, isFromClock, signal);
+  const recording = hiddenFrom(steadyRecording(turns, setup, samples, isFromClock));
+  const { database, notes } = await expectedRows(opened, state.data, turns, samples, isFromClock, secrets, signal);
   const contains = expectedPhrases(turns, recording, isFromClock);
   const { calls, notes: aboutCalls } = expectedCalls(turns, samples);
   if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply are left out.`);
@@ -93,10 +100,10 @@ export async function draftCase(
     name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
     ask: ask.length === 1 ? (ask[0] ?? '') : ask,
     data: data && `${basename(dirname(data.file))}/${basename(data.file)}`,
-    context,
+    context: withoutDoubtful(context),
     approve,
     expect: {
-      calls,
+      calls: hiddenFrom(calls),
       answer: contains.length > 0 ? { contains } : undefined,
       database: database.length > 0 ? database : undefined,
     },
@@ -110,22 +117,25 @@ export async function draftCase(
     data,
     recording: kept,
     uncarried: reasons,
-    outside: outsideTools(turns, today),
+    mode: await modeForRowsOf(today.database?.path),
     notes: [...aboutCalls, ...notes, ...notesOn(turns, kept, data)],
   };
 }
 
 async function replay(
   bench: Bench,
-  data: string | undefined,
+  casesFile: string,
+  image: string | undefined,
   turns: TurnStory[],
   then: Setup,
   signal: AbortSignal,
-): Promise<{ playable: Playable; today: Agent; samples: TurnStory[][] }> {
-  const start = await bench.startOn(data);
+): Promise<{ data?: DraftData; playable: Playable; today: Agent; samples: TurnStory[][] }> {
+  const { setup } = (await bench.startOn(image && imageFile(bench.opened.imageFolder, image))).agent;
+  const data = image ? await dataOf(bench, casesFile, { image, writes: [] }, setup) : undefined;
+  const start = await bench.startOn(data?.copyOf);
   const ask = turns.map(({ event }) => event.text);
   const playable = { ask, context: contextOf(turns, then), approve: approvalsOf(turns) };
-  return { playable, today: start.agent, samples: await probe(bench, start, playable, turns, signal) };
+  return { data, playable, today: start.agent, samples: await probe(bench, start, playable, turns, signal) };
 }
 
 /** The conversation itself shows what is random, unless an edit or a context value that code got can explain it. */
@@ -174,10 +184,6 @@ function freeName(name: string, taken: string[]): string {
   let free = name;
   for (let number = 2; taken.includes(free); number++) free = `${name} (${number})`;
   return free;
-}
-
-export function outsideWarning(tools: string[]): string {
-  return t`Every run of this case, the one on saving too, calls these tools again, and they can act outside the database: ${tools.join(', ')}.`;
 }
 
 export function sizeText(bytes: number): string {

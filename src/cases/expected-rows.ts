@@ -1,10 +1,12 @@
 import { callsIn, type TurnStory } from '../conversation/views/story';
 import { cellText, userTables } from '../core/cells';
 import type { TableInfo } from '../core/database';
-import { sameJson } from '../core/json';
+import { own, sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import { mergeChanges } from '../core/merge-changes';
 import type { Cell, RowChange, TableChanges } from '../core/rows';
+import { secretColumns } from '../core/secret-values';
+import type { Secrets } from '../core/secrets';
 import { quoteIdentifier } from '../core/sql-text';
 import type { ClockTest } from './clock';
 import { proseIn } from './expected';
@@ -28,15 +30,17 @@ export function rowQueries(
   isFromClock: ClockTest,
   tables: TableInfo[],
   plainNames: ReadonlySet<string>,
+  secrets: Secrets,
 ): { queries: string[]; notes: string[] } {
   const [prose, others] = [proseIn(turns), samples.map(changesIn)];
   const name = (text: string): string => (plainNames.has(text) ? text : quoteIdentifier(text));
   const queries: string[] = [];
   const notes: string[] = [];
   const varying = new Set<string>();
-  for (const { table, columns, rows } of changesIn(turns)) {
+  for (const { table, columns, rows, secret = [] } of changesIn(turns)) {
     const info = tables.find((each) => each.name === table);
     if (!info || !columns.every((column) => info.columns.some((each) => each.name === column))) continue;
+    const unshared = [...secret, ...(own(secretColumns([info]), table) ?? [])];
     const versions = others.map((changes) => changes.find((each) => each.table === table)?.rows ?? []);
     const differs = (pick: (row: RowChange) => unknown): boolean =>
       versions.some((version) => !sameJson(version.map(pick), versions[0]?.map(pick)));
@@ -57,8 +61,11 @@ export function rowQueries(
         among
           .map((at) => `${name(columns[at] ?? '')} ${cells[at] === null ? 'IS' : '='} ${literal(cells[at] ?? null)}`)
           .join(' AND ');
-      const isUsable = (at: number): boolean =>
-        isSteady[at] === true && !prose.has(cells[at] ?? null) && cellText(cells[at] ?? null).length <= maxValueLength;
+      const isUsable = (at: number): boolean => {
+        const text = cellText(cells[at] ?? null);
+        const isSecret = unshared.includes(columns[at] ?? '') || secrets.hide(text) !== text;
+        return isSteady[at] === true && !isSecret && !prose.has(cells[at] ?? null) && text.length <= maxValueLength;
+      };
       const usable = [...columns.keys()].filter(isUsable);
       const byRowid = keys.length === 0 && before && !differs((row) => row.key) && `rowid = ${literal(key[0] ?? null)}`;
       const place = keys.length > 0 && keys.every(isUsable) ? where(keys) : byRowid;

@@ -1,5 +1,6 @@
 import { formatProblem, type Problem } from '../core/problems';
 import { type CaseResult, headlineOf, rateText } from './results';
+import { standInNote } from './stand-ins';
 
 /** XML 1.0 cannot hold these, even as references. */
 const illegal = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -45,7 +46,15 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
     warnings: result.warnings,
     fault: status === 'passed' ? undefined : fault,
     output:
-      result.runs > 0 ? `${result.isReplay ? 'Recording of' : 'Model'}: ${model}\nPassed: ${rateText(result)}` : '',
+      result.runs > 0
+        ? [
+            `${result.isReplay ? 'Recording of' : 'Model'}: ${model}`,
+            `Passed: ${rateText(result)}`,
+            result.played && standInNote(result.played.standIns),
+          ]
+            .filter(Boolean)
+            .join('\n')
+        : '',
   };
 }
 

@@ -1,9 +1,9 @@
 import { startOn } from '../conversation/begin';
 import { Controller } from '../conversation/controller';
 import type { RunOptions } from '../conversation/ports';
-import { callsIn, storyOf, type TurnStory } from '../conversation/views/story';
-import { type Agent, isRewound } from '../core/agent';
-import type { CallRecord } from '../core/calls';
+import { storyOf, type TurnStory } from '../conversation/views/story';
+import type { Agent } from '../core/agent';
+import type { CallRecord, Tools } from '../core/calls';
 import { cellText } from '../core/cells';
 import type { EventTree } from '../core/event-tree';
 import { fold } from '../core/fold';
@@ -17,6 +17,7 @@ import { MemoryStore } from '../store/memory-store';
 import { type Bench, reasonOf, type Start } from './bench';
 import type { Case, Decision, Value } from './case';
 import { type Recording, rawReplyOf, recordingOf } from './recording';
+import { type StandIns, withStandIns } from './stand-ins';
 
 const probeRuns = 3;
 
@@ -26,6 +27,8 @@ export type Playable = Pick<Case, 'ask' | 'approve' | 'context' | 'expect'>;
 export interface Replier {
   recording?: Recording;
   model?: ModelChoice;
+  /** Tools that act outside the database run only if this is true. Otherwise its results stand in for them. */
+  outside?: true | Recording;
 }
 
 /** One run of a case. */
@@ -35,6 +38,7 @@ export interface Played {
   turns: TurnStory[];
   /** For each query of `expect.database`: its rows, or why it has none. */
   rows: (Value[][] | string)[];
+  standIns: StandIns;
 }
 
 /** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */
@@ -42,7 +46,7 @@ export async function play(
   bench: Bench,
   start: Start,
   testCase: Playable,
-  { recording, model }: Replier,
+  { recording, model, outside = recording }: Replier,
   signal: AbortSignal,
 ): Promise<Played> {
   const { ports } = bench.opened.controller;
@@ -55,15 +59,19 @@ export async function play(
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
   const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
   const code = bench.opened.freshTools();
+  const standIns: StandIns = { recorded: new Set(), lacking: new Set() };
+  // One for the whole run, so that each recorded result is used once.
+  let tools: Tools | undefined;
   const controller = new Controller({
     ...ports,
-    tools: code.tools,
+    tools: (each) =>
+      (tools ??= outside === true ? code.tools(each) : withStandIns(code.tools(each), outside, standIns)),
     store,
     providers: { ...ports.providers, script },
     // With no database to apply to, not even `apply: auto` can write one.
     load: async () => ({ agent: { ...agent, database: undefined }, problems: [] }),
   });
-  log.append(branch, startOn(start.data, agent));
+  log.append(branch, { ...startOn(start.data, agent), isTest: true });
 
   const { approve = false, context } = testCase;
   const options: RunOptions = { context, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
@@ -93,19 +101,13 @@ export async function play(
     );
   }
   signal.throwIfAborted();
-  return { agent, tree, turns: storyOf(tree, branch), rows };
+  return { agent, tree, turns: storyOf(tree, branch), rows, standIns };
 }
 
 /** A cell as a case writes it. What a JavaScript number cannot hold is text. */
 export function plainValue(cell: Cell): Value {
   if (cell === null || typeof cell !== 'object') return cell;
   return 'real' in cell && Number.isFinite(Number(cell.real)) ? Number(cell.real) : cellText(cell);
-}
-
-/** The tools that a replay of these turns would call, and that can act outside the database. */
-export function outsideTools(turns: TurnStory[], { setup }: Agent): string[] {
-  const called = new Set(callsIn(turns).map(({ call }) => call.name));
-  return setup.tools.filter((tool) => called.has(tool.name) && !isRewound(tool)).map(({ name }) => name);
 }
 
 /** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
@@ -116,7 +118,6 @@ export async function probe(
   turns: TurnStory[],
   signal: AbortSignal,
 ): Promise<TurnStory[][]> {
-  if (outsideTools(turns, start.agent).length > 0) return [];
   const recording = recordingOf(turns, start.agent.setup);
   const samples: TurnStory[][] = [];
   while (samples.length < probeRuns) {

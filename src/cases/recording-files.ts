@@ -39,8 +39,8 @@ export class Recordings {
   }
 
   /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
-  save(owner: Owner, recording: Recording): Promise<string> {
-    const saved = this.writing.then(() => this.write(owner, recording));
+  save(owner: Owner, recording: Recording, mode?: number): Promise<string> {
+    const saved = this.writing.then(() => this.write(owner, recording, mode));
     this.writing = saved.catch(() => undefined);
     return saved;
   }
@@ -59,7 +59,7 @@ export class Recordings {
     if (file) await rm(file);
   }
 
-  private async write(owner: Owner, recording: Recording): Promise<string> {
+  private async write(owner: Owner, recording: Recording, mode: number | undefined): Promise<string> {
     const marks = machinePaths(owner);
     const portable = mapTexts(recording, (text) => marks.reduce(withMark, text));
     const text = heading + yamlText({ spotter: 1, case: owner.name, ...portable }, ['input']);
@@ -69,7 +69,7 @@ export class Recordings {
       );
     }
     const file = (await this.fileOf(owner, 'replace')) ?? freeFile(owner);
-    await writeWhole(file, text);
+    await writeWhole(file, text, mode);
     this.read.delete(file);
     return file;
   }

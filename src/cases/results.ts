@@ -69,7 +69,8 @@ export function spendingIn(results: CaseResult[]): Spending {
 
 /** One line or so on why a case did not pass. */
 export function headlineOf({ failure, difference, error, status }: Verdict): string {
+  if (error) return error;
   if (failure) return t`Failed at ${failure.stage}. ${failure.message}`;
   if (difference) return t`Stale. ${difference.message} Record the case again to see what the model does now.`;
-  return error ?? (status === 'passed' ? t`Passed.` : '');
+  return status === 'passed' ? t`Passed.` : '';
 }

@@ -6,6 +6,7 @@ import { t } from '../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
 import { BadFile, type Problem } from '../core/problems';
 import { repliesFor } from '../core/script';
+import { modeForRowsOf } from '../files/privacy';
 import type { Bench, Start } from './bench';
 import type { Case } from './case';
 import { brokenQueries, unknownTools } from './case-problems';
@@ -16,6 +17,7 @@ import { play, probe, type Replier } from './play';
 import { type Recording, steadyRecording } from './recording';
 import { Recordings } from './recording-files';
 import { type CaseResult, type RunResult, tally } from './results';
+import { allowingFor } from './stand-ins';
 import type { Workshop } from './workshop';
 
 export const maxRepeat = 1000;
@@ -26,6 +28,8 @@ export interface RunPlan {
   /** The models to run a case with. Undefined stands for the agent file's own. */
   models(testCase: Case): (ModelChoice | undefined)[];
   repeat?: number;
+  /** Tools that act outside the database may run. */
+  runsOutside?: boolean;
   concurrency?: number;
   signal: AbortSignal;
   /** Called once for each agent and model before it is asked, to see to a download or a consent. */
@@ -102,6 +106,7 @@ class AgentRunner {
     result.warnings = unknownTools(testCase, start);
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? await this.recordings.load(testCase) : undefined;
+    const outside = this.plan.runsOutside || stored || (await this.recordings.load(testCase).catch(() => undefined));
     // Whoever names a script means that one, not what another model once said.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
@@ -116,7 +121,7 @@ class AgentRunner {
     }
     if (!recording) await this.ready(start, model);
     const once = (): Promise<RunResult> =>
-      this.whenFree(start, () => this.once(result, start, { recording, model }, earlier));
+      this.whenFree(start, () => this.once(result, start, { recording, model, outside }, earlier));
     const begun = Array.from({ length: repeat }, once);
     // None may still be running when the bench is closed.
     await Promise.allSettled(begun);
@@ -126,7 +131,7 @@ class AgentRunner {
   }
 
   private whenFree<T>({ agent }: Start, run: () => Promise<T>): Promise<T> {
-    const actsOutside = agent.setup.tools.some((tool) => tool.enabled && !isRewound(tool));
+    const actsOutside = this.plan.runsOutside && agent.setup.tools.some((tool) => tool.enabled && !isRewound(tool));
     const { concurrency = actsOutside ? 1 : defaultConcurrency } = this.plan;
     return concurrency === 1 ? this.alone(run) : this.inTurn(run);
   }
@@ -166,10 +171,10 @@ class AgentRunner {
         throw new BadFile(problems);
       }
       const recorded = recording ?? (played.turns.length === testCase.ask.length ? earlier : undefined);
-      if (recorded) return { ...judgeReplay(played, recorded, testCase.expect), played };
+      if (recorded) return { ...allowingFor(played.standIns, judgeReplay(played, recorded, testCase.expect)), played };
       const ending = played.turns.at(-1)?.ending;
       if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
-      return { ...judgeLive(played, testCase.expect), played };
+      return { ...allowingFor(played.standIns, judgeLive(played, testCase.expect)), played };
     } finally {
       result.ms += performance.now() - began;
       onRunEnd?.();
@@ -188,6 +193,10 @@ class AgentRunner {
       start.data,
       this.plan.signal,
     );
-    return this.recordings.save(testCase, steadyRecording(turns, agent.setup, [turns, ...samples], isFromClock));
+    return this.recordings.save(
+      testCase,
+      steadyRecording(turns, agent.setup, [turns, ...samples], isFromClock),
+      await modeForRowsOf(agent.database?.path),
+    );
   }
 }

@@ -13,6 +13,7 @@ import { casesIn, type Draft } from './draft';
 import { Recordings } from './recording-files';
 import { type CaseResult, headlineOf } from './results';
 import { runCases } from './runner';
+import { standInNote } from './stand-ins';
 import type { Workshop } from './workshop';
 import { writeWhole } from './write-file';
 
@@ -28,7 +29,7 @@ export function nameProblem(name: string, taken: string[]): string | undefined {
 
 /** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */
 export async function saveCase(workshop: Workshop, draft: Draft, typedName: string): Promise<Case> {
-  const { file, agent, data, recording } = draft;
+  const { file, agent, data, recording, mode } = draft;
   const others = await casesIn(file, agent, workshop);
   const problem = nameProblem(
     typedName,
@@ -52,8 +53,8 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
   // The new case may have the question of a renamed one, and its old name too.
   for (const other of others) await recordings.claim(other);
   // A case that was deleted may have left its recording, which is not this one's.
-  await (recording ? recordings.save(owner, recording) : recordings.delete(owner));
-  await writeWhole(file, bytes);
+  await (recording ? recordings.save(owner, recording, mode) : recordings.delete(owner));
+  await writeWhole(file, bytes, mode);
   const { cases, problems } = await loadCases(file, workshop.schemas);
   const saved = cases.find(({ name }) => name === entry.name);
   if (!saved) throw new BadFile(problems);
@@ -75,7 +76,7 @@ export async function tryCase(workshop: Workshop, saved: Case, signal: AbortSign
 
 export function trialText(result: CaseResult | undefined): string {
   if (!result?.runs && !result?.problems) return t`Saved, with no recording. Record the case, or run it live.`;
-  return result.status === 'passed'
-    ? t`Saved. It was run once, and it passed.`
-    : t`Saved, but it does not pass. ${headlineOf(result)}`;
+  if (result.status !== 'passed') return t`Saved, but it does not pass. ${headlineOf(result)}`;
+  const note = result.played && standInNote(result.played.standIns);
+  return note ? t`Saved. It was run once, and it passed (${note}).` : t`Saved. It was run once, and it passed.`;
 }

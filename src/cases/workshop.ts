@@ -2,7 +2,6 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
-import { isLive } from '../conversation/apply';
 import type { EventBody, EventOf } from '../core/events';
 import { t } from '../core/l10n';
 import type { Schemas } from '../core/problems';
@@ -41,8 +40,13 @@ export class Workshop {
     return new Bench(this.open(agentFile, this.imageFolder()));
   }
 
+  /** Gives the benches an image of the agent's own. */
+  async borrow(image: string, from: OpenAgent): Promise<void> {
+    await writeWhole(imageFile(this.imageFolder(), image), { copyOf: imageFile(from.imageFolder, image) });
+  }
+
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
-  async keep({ tree, agent }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
+  async keep({ tree }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
     const { store } = into.controller.ports;
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
@@ -60,19 +64,18 @@ export class Workshop {
     const log = await store.create();
     const { id } = log.tree;
     const moved = (place: string): string => place.replace(tree.id, id);
-    // With `apply: auto`, going on from a first branch would write the run's rows to the user's file.
-    const branch = isLive(log.tree, id, agent) ? log.tree.nextBranchId() : id;
+
     const release = await log.lock();
     try {
       for (const { id: _id, branch: _branch, at: _at, parent, ...rest } of events) {
         const body: EventBody = 'from' in rest ? { ...rest, from: moved(rest.from) } : rest;
-        log.append(parent ? branch : id, body, parent && moved(parent));
+        log.append(id, body, parent && moved(parent));
       }
       log.append(id, { type: 'title', title: t`Test: ${name}` }, null);
     } finally {
       release();
     }
-    return { branch, key: key && moved(key) };
+    return { branch: id, key: key && moved(key) };
   }
 
   async dispose(): Promise<void> {

@@ -2,16 +2,14 @@ import { damageNotice } from '../conversation/conversations';
 import { isUnfounded } from '../conversation/provenance/mentions';
 import type { Provenance } from '../conversation/provenance/provenance';
 import { factsText, originText } from '../conversation/provenance/wording';
-import { changesView, rowText } from '../conversation/views/row-changes';
+import { type ChangesView, changeLines, changesView } from '../conversation/views/row-changes';
 import { argumentSummary, outcomeState, type Tone } from '../conversation/views/wording';
 import { type CallRecord, textForModel } from '../core/calls';
-import type { Changes } from '../core/rows';
 import type { ConversationLog } from '../core/store';
 import { report } from './terminal';
 
 export type Printer = (text: string, tone?: Tone) => void;
 
-const marks = { added: '+', changed: '~', deleted: '-' };
 const maxResultLines = 12;
 const maxValues = 12;
 
@@ -24,30 +22,30 @@ export function warnIfDamaged(log: ConversationLog): void {
   if (notice) report(notice, 'warning');
 }
 
-export function printChanges(out: Printer, changes: Changes | undefined): void {
-  const { summary, tables, schema } = changesView(changes);
-  out(indent(summary));
-  for (const statement of schema) out(indent(statement, '      '));
-  for (const { table, columns, rows, omitted } of tables) {
-    for (const row of rows) {
-      out(
-        indent(`${marks[row.change ?? 'changed']} ${table}: ${rowText(columns, row)}`, '      '),
-        row.change === 'deleted' ? 'error' : 'good',
-      );
-    }
-    if (omitted > 0) out(`      and ${omitted} more in ${table}`, 'plain');
-  }
+export function printChanges(out: Printer, view: ChangesView): void {
+  out(indent(view.summary));
+  for (const { text, change } of changeLines(view))
+    out(`      ${text}`, change === 'deleted' ? 'error' : change ? 'good' : 'plain');
 }
 
 export function printCall(out: Printer, call: CallRecord, step: string): void {
   const { text, tone } = outcomeState(call);
   out(`  → ${call.name}(${argumentSummary(call)})  ${text}${call.notRewound ? ', not rewound' : ''}  [${step}]`, tone);
   const lines = textForModel(call).split('\n');
-  out(indent(lines.slice(0, maxResultLines).join('\n')), 'plain');
+  // No line of it may pass for a changed row.
+  out(
+    indent(
+      lines
+        .slice(0, maxResultLines)
+        .join('\n')
+        .replace(/^(?=\s*[-+~] )/gm, '| '),
+    ),
+    'plain',
+  );
   if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
   if (call.cut) out(indent(call.cut), 'warning');
-  if (call.changes) printChanges(out, call.changes);
+  if (call.changes) printChanges(out, changesView(call.changes));
 }
 
 /** Under an answer: what happened, and then its values, a line for each place that they came from. */

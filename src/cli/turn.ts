@@ -1,7 +1,7 @@
 import type { OpenAgent } from '../compose';
-import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply';
-import { givenBefore, targetOf } from '../conversation/begin';
-import { givenNotice } from '../conversation/given-context';
+import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../conversation/apply/unapplied';
+import { setupBefore, targetOf } from '../conversation/begin';
+import { givenIn, givenNotice } from '../conversation/given-context';
 import { needsAnotherModel } from '../conversation/model-options';
 import type { Change, Command, RunOptions } from '../conversation/ports';
 import { provenanceOf } from '../conversation/provenance/provenance';
@@ -25,12 +25,13 @@ import { printCall, printProvenance, warnIfDamaged } from './transcript';
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
   const options = await runOptionsOf(agent.controller, flags);
+  options.model = await agent.controller.choiceFor(command, options);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
   await reportGiven(agent, command, options);
   const result = await takeTurn(agent, command, options, flags.json ?? false);
   const isAnswered = result.status === 'answered';
-  const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch, false) : undefined;
+  const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch) : undefined;
   if (flags.json) printJson(flags.apply ? { ...result, applied: applied ?? null } : result);
   else await reportBranch(agent, result.branch);
   return isAnswered && !applied?.error ? 0 : 1;
@@ -55,7 +56,9 @@ export async function reportGiven(
 ): Promise<void> {
   const target = targetOf(command);
   const log = target === undefined ? undefined : await controller.ports.store.open(conversationOf(target));
-  const kept = Object.entries(log ? givenBefore(command, log) : {}).filter(([name]) => !Object.hasOwn(context, name));
+  const kept = Object.entries(log ? givenIn(setupBefore(command, log)) : {}).filter(
+    ([name]) => !Object.hasOwn(context, name),
+  );
   const notice = givenNotice(Object.fromEntries(kept));
   if (notice) report(notice, 'warning');
 }

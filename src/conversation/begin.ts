@@ -1,4 +1,4 @@
-import type { Agent, Context } from '../core/agent';
+import type { Agent, Setup } from '../core/agent';
 import { abandon, unknownFate } from '../core/call-step';
 import type { StartingImage } from '../core/database';
 import { UserError } from '../core/errors';
@@ -8,7 +8,9 @@ import { answersAt } from '../core/gate';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
 import type { ConversationLog } from '../core/store';
-import { givenIn, setupAfter } from './given-context';
+import { redoTurn } from './apply/redo';
+import type { WriteStep } from './apply/steps';
+import { setupAfter } from './given-context';
 import type { Command } from './ports';
 
 /** What a command appends before the loop takes over. */
@@ -45,7 +47,7 @@ export function closingEvents({ turn, held }: BranchState): EventBody[] {
   return result ? [result, stopped] : [stopped];
 }
 
-export function startOn(data: StartingImage | null, { database }: Agent): EventBody {
+export function startOn(data: StartingImage | null, { database }: Agent): Extract<EventBody, { type: 'start' }> {
   return { type: 'start', data, database: database?.name };
 }
 
@@ -63,21 +65,26 @@ function branchOf(command: Exclude<Command, { kind: 'rerun' }>, { tree }: Conver
   return (command.kind === 'answer' ? tree.event(command.stop)?.branch : command.branch) ?? '';
 }
 
-/** The context values that were given to the branch that a command goes on with, or to the step that it takes again. */
-export function givenBefore(command: Command, log: ConversationLog): Context {
+/** The setup of the branch that a command goes on with, or of the step that it takes again. */
+export function setupBefore(command: Command, log: ConversationLog): Setup | undefined {
   const { tree } = log;
-  const path = command.kind === 'rerun' ? tree.pathTo(tree.event(command.step)) : tree.path(branchOf(command, log));
-  return givenIn(setupAfter(path));
+  return setupAfter(
+    command.kind === 'rerun' ? tree.pathTo(tree.event(command.step)) : tree.path(branchOf(command, log)),
+  );
 }
 
 /** Undefined when the command came too late: its stop has been answered from another view. */
-export function openingOf(command: Command, log: ConversationLog, agent: Agent): Opening | undefined {
+export function openingOf(
+  command: Exclude<Command, { kind: 'redo' }>,
+  log: ConversationLog,
+  agent: Agent,
+): Opening | undefined {
   if (command.kind === 'rerun') return rerunOpening(command, log, agent);
   const branch = branchOf(command, log);
   const state = stateOf(log, branch);
   const setup = setupIfChanged(state, agent);
   if (command.kind === 'ask') {
-    return { branch, events: [...closingEvents(state), ...setup, { type: 'question', text: command.text }] };
+    return { branch, events: [...closingEvents(state), ...setup, questionAfter(state, command.text)] };
   }
   if (command.kind === 'answer') {
     if (state.held?.event.id !== command.stop) return undefined;
@@ -92,6 +99,30 @@ export function openingOf(command: Command, log: ConversationLog, agent: Agent):
     throw new UserError(t`The last turn of this branch is finished. Ask a new question, or rerun one of its steps.`);
   }
   return { branch, events: ending ? [{ type: 'resume' }, ...setup] : setup };
+}
+
+/** A question that got no answer would go to the model with the next one, which might then act on it. */
+function questionAfter({ turn }: BranchState, text: string): EventBody {
+  const isUnanswered = turn !== undefined && ['cancelled', 'failed'].includes(turn.ending?.status ?? 'cancelled');
+  return { type: 'question', text, ...(isUnanswered && { withdraws: true }) };
+}
+
+export function redoOpening(
+  { tree }: ConversationLog,
+  branch: string,
+  steps: WriteStep[],
+  agent: Agent,
+  data: StartingImage | null,
+): Opening {
+  const state = fold(tree.path(branch));
+  const events: EventBody[] = [
+    ...closingEvents(state),
+    startOn(data, agent),
+    { type: 'rerun', step: steps[0]?.event.id ?? '' },
+    ...setupIfChanged(state, agent),
+    ...redoTurn(tree, branch, steps),
+  ];
+  return { branch: tree.nextBranchId(), parent: tree.head(branch)?.id, events };
 }
 
 function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, { tree }: ConversationLog, agent: Agent): Opening {
@@ -109,7 +140,7 @@ function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, { tree }: Co
     { type: 'rerun', step: step.id, ...(input !== undefined && { input }) },
     ...setupIfChanged(fold(tree.pathTo(before)), agent),
   ];
-  if (step.type === 'question') events.push({ type: 'question', text: command.question ?? step.text });
+  if (step.type === 'question') events.push(questionAfter(fold(tree.pathTo(before)), command.question ?? step.text));
   return { branch: tree.nextBranchId(), parent: before.id, events };
 }
 

@@ -8,24 +8,27 @@ import type { EventBody } from '../core/events';
 import type { GatePolicy } from '../core/gate';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
-import { withChoice } from '../core/model-names';
+import { type ModelChoice, sameService, withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
 import { maxQuestionLength, questionTooLong } from '../core/question';
 import type { ConversationLog } from '../core/store';
-import { applyBranch, fileHasMoved, isLive, unappliedOf } from './apply';
+import { applyBranch, requireEarlierRows } from './apply/apply';
+import { planRedo } from './apply/redo';
+import { fileHasMoved, isLive, unappliedOf } from './apply/unapplied';
 import {
   closingEvents,
   firstOpening,
-  givenBefore,
   type Opening,
   openingOf,
+  redoOpening,
+  setupBefore,
   startOn,
   stateOf,
   targetOf,
   unknownBranch,
   unknownStep,
 } from './begin';
-import { withContext } from './given-context';
+import { givenIn, requireKnownNames, withContext, withSecretsNoted } from './given-context';
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
 import { runOnBranch } from './run-loop';
 import { type Run, Runs } from './runs';
@@ -49,8 +52,21 @@ export class Controller {
   async agent({ model, context }: RunOptions = {}): Promise<Agent> {
     const { agent, problems } = await this.ports.load();
     if (!agent) throw new BadFile(errorsAmong(problems));
-    const setup = { ...agent.setup, model: withChoice(agent.setup.model, model) };
-    return withContext({ ...agent, setup }, context);
+    requireKnownNames(agent, context);
+    const settings = withChoice(agent.setup.model, model);
+    // A script is no service, and what was asked of one can go on with the file's model.
+    const isKept = !sameService(settings, agent.setup.model) && settings.provider !== 'script';
+    return withContext(
+      { ...agent, setup: { ...agent.setup, model: settings, ...(isKept && { chosen: model }) } },
+      context,
+    );
+  }
+
+  /** The model that a command would ask. A history stays with the service that was chosen for it, until another is. */
+  async choiceFor(command: Command, { model }: RunOptions): Promise<ModelChoice | undefined> {
+    const target = model ? undefined : targetOf(command);
+    const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
+    return model ?? (log && setupBefore(command, log)?.chosen);
   }
 
   async open(branch: string): Promise<ConversationLog> {
@@ -78,7 +94,7 @@ export class Controller {
     const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
     const branch =
-      command.kind === 'rerun'
+      command.kind === 'rerun' || command.kind === 'redo'
         ? undefined
         : command.kind === 'answer'
           ? log?.tree.event(command.stop)?.branch
@@ -119,7 +135,7 @@ export class Controller {
   }
 
   /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */
-  async apply(branch: string, shown?: string[]): Promise<ApplyOutcome> {
+  async apply(branch: string, shown?: string[], keepBoth = false): Promise<ApplyOutcome> {
     const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
     if (this.runs.in(log.tree.id)) throw stillRunning();
     return this.locked(log, async () => {
@@ -128,7 +144,9 @@ export class Controller {
           t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
         );
       }
-      return applyBranch(log.tree, branch, agent, this.ports.database, (event) => this.note(log, event));
+      const target = { log, branch, agent, ports: this.ports };
+      await requireEarlierRows(target);
+      return applyBranch(target, (event) => this.note(log, event), keepBoth);
     });
   }
 
@@ -169,12 +187,13 @@ export class Controller {
     return taken;
   }
 
-  async rename(conversation: string, title: string): Promise<void> {
-    const log = await this.open(conversation);
-    const append = (): void => this.note(log, { type: 'title', title });
-    // A run of this process already has the lock.
-    if (log.isLockedHere()) append();
-    else await this.locked(log, append);
+  rename(conversation: string, title: string): Promise<void> {
+    return this.noteAtOnce(conversation, { type: 'title', title });
+  }
+
+  /** Ends the standing approval that was given at a step, on every branch. */
+  withdrawApproval(step: string): Promise<void> {
+    return this.noteAtOnce(conversationOf(step), { type: 'withdrawn', step });
   }
 
   async delete(conversation: string): Promise<void> {
@@ -194,28 +213,35 @@ export class Controller {
     options: RunOptions,
     existing: ConversationLog | undefined,
   ): Promise<string> {
-    const loaded = await this.unlessStopped(run, this.agent(options));
-    const image = existing ? null : await this.unlessStopped(run, this.takeImage(loaded, this.progressOf(run)));
+    const model = await this.choiceFor(command, options);
+    const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
+    const takeImage = (): Promise<StartingImage | null> =>
+      this.unlessStopped(run, this.takeImage(loaded, this.progressOf(run)));
+    const image = existing ? null : await takeImage();
     const log = existing ?? (await this.ports.store.create());
     return this.locked(log, async () => {
-      const agent = withContext(loaded, { ...givenBefore(command, log), ...options.context });
+      const redo =
+        command.kind === 'redo'
+          ? await planRedo({ log, branch: command.branch, agent: loaded, ports: this.ports })
+          : undefined;
+      const given = { ...(redo?.context ?? givenIn(setupBefore(command, log))), ...options.context };
+      const agent = withSecretsNoted(withContext(loaded, given), this.ports.store.sealer);
       const opening =
-        !existing && command.kind === 'ask'
-          ? firstOpening(log, command.text, agent, image)
-          : openingOf(command, log, agent);
+        command.kind === 'redo'
+          ? redoOpening(log, command.branch, redo?.steps ?? [], agent, await takeImage())
+          : !existing && command.kind === 'ask'
+            ? firstOpening(log, command.text, agent, image)
+            : openingOf(command, log, agent);
       if (!opening) return run.branch ?? log.tree.id;
       const { branch } = opening;
       if (existing && command.kind === 'ask' && (await this.isBehindFile(log, branch, agent))) {
-        opening.events.splice(
-          -1,
-          0,
-          startOn(await this.unlessStopped(run, this.takeImage(agent, this.progressOf(run))), agent),
-        );
+        opening.events.splice(-1, 0, startOn(await takeImage(), agent));
       }
       const answer = command.kind === 'answer' ? command.answer : undefined;
       // Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another.
       if (answer?.action === 'step' || answer?.action === 'continue') run.policy.stepping = answer.action === 'step';
       else if (answer) run.policy.stepping = options.stepping ?? stateOf(log, branch).held?.event.stepping ?? false;
+      run.policy.withdrawn = log.tree.withdrawn;
       Object.assign(run, { conversation: log.tree.id, branch, live: { text: '', reasoning: '' } });
       this.appendAll(log, opening);
       options.onBranch?.(branch);
@@ -262,6 +288,13 @@ export class Controller {
     } finally {
       release();
     }
+  }
+
+  private async noteAtOnce(conversation: string, body: EventBody): Promise<void> {
+    const log = await this.open(conversation);
+    // A run of this process already has the lock.
+    if (log.isLockedHere()) this.note(log, body);
+    else await this.locked(log, () => this.note(log, body));
   }
 
   /** Appends what belongs to the conversation rather than to a branch. */

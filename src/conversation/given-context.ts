@@ -1,9 +1,14 @@
 /** Context values given by `--set`, a case or a launch stay with their branch, so that it never goes on as another user. */
+
 import type { Agent, Context, Setup } from '../core/agent';
+import { contextNames } from '../core/bindings';
+import { UserError } from '../core/errors';
 import type { LogEvent } from '../core/events';
 import { own } from '../core/json';
 import { t } from '../core/l10n';
 import { isSecret } from '../core/secret-values';
+import type { Sealer } from '../core/store';
+import { suggestion } from '../core/suggest';
 import { summarize } from '../core/text';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
@@ -19,6 +24,25 @@ export function withContext(agent: Agent, given: Context = {}): Agent {
     ...(names.length > 0 && { given: names }),
   };
   return { ...agent, setup, context };
+}
+
+/** For a setup that goes into a log. With it, a standing approval ends when a secret changes too. */
+export function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
+  const secrets = Object.entries(agent.context).filter(([name, value]) => isSecret(name, value));
+  if (secrets.length === 0) return agent;
+  return { ...agent, setup: { ...agent.setup, secrets: sealer.digest(JSON.stringify(secrets.sort())) } };
+}
+
+/** With a misspelt name, the agent would run as the file's user. Modules and Python can read any name. */
+export function requireKnownNames({ context, setup }: Agent, given: Context = {}): void {
+  if (setup.tools.some(({ kind, enabled }) => enabled && (kind === 'module' || kind === 'python'))) return;
+  const known = [...new Set([...Object.keys(context), ...setup.tools.flatMap(contextNames)])];
+  const unknown = Object.keys(given).find((name) => given[name] !== null && !known.includes(name));
+  if (unknown === undefined) return;
+  const names = known.length > 0 ? t`The names are: ${known.join(', ')}.` : t`The agent uses none.`;
+  throw new UserError(
+    t`There is no context value named "${unknown}", and no tool reads one.${suggestion(unknown, known)} ${names}`,
+  );
 }
 
 /** A secret was not stored, so it has no value here. The file's would be somebody else's. */

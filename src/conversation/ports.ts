@@ -27,6 +27,8 @@ export type Command =
   /** `stop` is the id of the hold event, so an answer can never land on a later stop. */
   | { kind: 'answer'; stop: string; answer: Answer }
   | { kind: 'resume'; branch: string }
+  /** Runs the branch's approved calls on the user's file as it is now, as a new branch. */
+  | { kind: 'redo'; branch: string }
   | { kind: 'rerun'; step: string; question?: string; input?: Json };
 
 export interface RunOptions extends Partial<GatePolicy> {

@@ -6,7 +6,9 @@ import { t } from '../core/l10n';
 import { runLoop } from '../core/loop';
 import type { Delta } from '../core/model';
 import type { ConversationLog } from '../core/store';
-import { applyBranch, isLive } from './apply';
+import { applyBranch } from './apply/apply';
+import { endingOfRedo } from './apply/redo';
+import { isLive } from './apply/unapplied';
 import type { Change, ControllerPorts } from './ports';
 import type { Run } from './runs';
 import { conflictText } from './views/conflicts';
@@ -41,7 +43,7 @@ export async function runOnBranch(
   // The model is not left to report a write that the file did not take: the turn fails instead.
   const applyNow = async (): Promise<void> => {
     const note = (body: EventBody): void => emit({ kind: 'event', event: log.append(branch, body, null) });
-    const outcome = await applyBranch(log.tree, branch, agent, ports.database, note);
+    const outcome = await applyBranch({ log, branch, agent, ports }, note);
     if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
   };
   const onWrite = isLive(log.tree, branch, agent) ? applyNow : undefined;
@@ -60,6 +62,7 @@ export async function runOnBranch(
         signal,
         onDelta,
         onWrite,
+        endingOf: (turn) => endingOfRedo(log.tree, branch, turn),
         now: ports.now,
         wait: (ms) => ports.wait(ms, signal),
       },

@@ -1,6 +1,7 @@
-import type { DatabaseSource, TableInfo } from './database';
+import type { DatabaseSource, HiddenColumns, TableInfo } from './database';
 import { type JsonObject, sameJson } from './json';
 import type { ModelSettings, ToolChoice, ToolSpec } from './model';
+import type { ModelChoice } from './model-names';
 import type { Problem } from './problems';
 import type { Effects, ToolSource } from './tool-host';
 
@@ -23,6 +24,8 @@ interface AnyTool extends ToolSpec {
   approval: Approval;
   authorize?: { sql: string; message?: string };
   output?: JsonObject;
+  /** Columns that are named like secrets, and whose values the model does not get. */
+  hidden?: HiddenColumns;
 }
 
 export interface SqlTool extends AnyTool {
@@ -81,6 +84,10 @@ export interface Setup {
   context?: Context;
   /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
   given?: string[];
+  /** A digest of the secret values, which tells one user's from another's. */
+  secrets?: string;
+  /** The model that was chosen in place of the agent file's, when it is of another service. */
+  chosen?: ModelChoice;
 }
 
 /** Values that the application knows and the model cannot set. */
@@ -108,9 +115,8 @@ export function findTool(setup: Setup | undefined, name: string): Tool | undefin
   return setup?.tools.find((tool) => tool.name === name);
 }
 
-/** As far as the log can tell: a secret's value is not stored, only that one was given. */
 export function sameContext(one: Setup | undefined, other: Setup | undefined): boolean {
-  return sameJson([one?.context, one?.given], [other?.context, other?.given]);
+  return sameJson([one?.context, one?.given, one?.secrets], [other?.context, other?.given, other?.secrets]);
 }
 
 export function specOf({ name, description, input }: ToolSpec): ToolSpec {

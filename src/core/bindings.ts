@@ -1,5 +1,6 @@
 import type { Context, Tool } from './agent';
-import { isObject, type Json, own } from './json';
+import { dividedParameters } from './division';
+import { isBigInteger, isObject, type Json, type JsonObject, own } from './json';
 import type { Cell } from './rows';
 import { isSecret } from './secret-values';
 import { parametersOf } from './sql-text';
@@ -12,31 +13,52 @@ export function toCell(value: Json): Cell {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
+export function propertiesOf(tool: Tool): JsonObject {
+  return isObject(tool.input.properties) ? tool.input.properties : {};
+}
+
+/** The types that an argument's schema allows by name. */
+export function typesOf(tool: Tool, name: string): Json[] {
+  const typesIn = (schema: Json | undefined): Json[] =>
+    isObject(schema) ? [schema.type ?? [], [schema.anyOf ?? schema.oneOf].flat().flatMap(typesIn)].flat() : [];
+  return typesIn(own(propertiesOf(tool), name));
+}
+
+/** Whether a value is the digits of a 64-bit integer, where the schema asks for a number. */
+export function standsForInteger(tool: Tool, name: string, value: unknown): value is string {
+  if (!isBigInteger(value) || BigInt.asIntN(64, BigInt(value)) !== BigInt(value)) return false;
+  const types = typesOf(tool, name);
+  return types.includes('integer') || types.includes('number');
+}
+
 /** An argument that is absent has its schema's default, else NULL. */
 export function argumentOf(tool: Tool, input: Json, name: string): Cell {
   const given = isObject(input) ? own(input, name) : undefined;
+  if (standsForInteger(tool, name, given)) return { integer: given };
   if (given !== undefined) return toCell(given);
-  const property = isObject(tool.input.properties) ? own(tool.input.properties, name) : undefined;
+  const property = own(propertiesOf(tool), name);
   return toCell(isObject(property) ? (property.default ?? null) : null);
 }
 
 /** Code gets the defaults that `authorize` was checked with. */
 export function withDefaults(tool: Tool, input: Json): Json {
-  const properties = Object.entries(isObject(tool.input.properties) ? tool.input.properties : {});
   // A default of null is how Python says that an argument is optional.
-  const defaults = properties.flatMap(([name, schema]) =>
+  const defaults = Object.entries(propertiesOf(tool)).flatMap(([name, schema]) =>
     isObject(schema) && schema.default != null ? [[name, schema.default]] : [],
   );
   return isObject(input) ? { ...Object.fromEntries(defaults), ...input } : input;
 }
 
 export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
-  return Object.fromEntries(
-    statements.flatMap(parametersOf).map(({ text }) => {
-      const name = text.slice(1);
-      return [text, text.startsWith('$') ? toCell(own(context, name) ?? null) : argumentOf(tool, input, name)];
-    }),
-  );
+  const divided = statements.flatMap(dividedParameters);
+  const cellFor = (text: string): Cell => {
+    const name = text.slice(1);
+    if (text.startsWith('$')) return toCell(own(context, name) ?? null);
+    const cell = argumentOf(tool, input, name);
+    const isReal = Number.isInteger(cell) && divided.includes(text) && typesOf(tool, name).includes('number');
+    return isReal ? { real: String(cell) } : cell;
+  };
+  return Object.fromEntries(statements.flatMap(parametersOf).map(({ text }) => [text, cellFor(text)]));
 }
 
 /** Bound values as the log and the views may have them. */
@@ -48,9 +70,17 @@ export function withoutSecrets(parameters: Record<string, Cell>, context: Contex
   );
 }
 
+/** All the SQL that the agent file gives a tool. */
+export function statementsIn(tool: Tool): string[] {
+  return [tool.authorize?.sql, ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])].flatMap(
+    (sql) => sql ?? [],
+  );
+}
+
 /** The `$name` values that the tool uses anywhere. */
 export function contextNames(tool: Tool): string[] {
-  const statements = [tool.authorize?.sql ?? '', ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql ?? ''] : [])];
-  const names = statements.flatMap(parametersOf).flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
+  const names = statementsIn(tool)
+    .flatMap(parametersOf)
+    .flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
   return [...new Set(names)];
 }

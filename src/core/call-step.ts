@@ -64,10 +64,10 @@ export function unknownFate(call: Call): EventBody {
 
 function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = false): Promise<CallRecord> {
   const { setup, signal, tools, policy } = ports;
-  const { data, trusted, isRerun } = state;
-  const choice = choiceFor(setup, (state.turn?.accepted ?? 1) - 1);
+  const { data, trusted, isRerun, turn } = state;
+  const choice = choiceFor(setup, turn?.redo ? 1 : (turn?.accepted ?? 1) - 1);
   const onRun = (): void => ports.append({ type: 'running', call });
-  return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, mayRun, onRun });
+  return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, turn, mayRun, onRun });
 }
 
 async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {

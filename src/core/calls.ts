@@ -1,5 +1,5 @@
-import type { Setup, Tool } from './agent';
-import type { DataState } from './database';
+import type { Context, Setup, Tool } from './agent';
+import type { DataState, Statement } from './database';
 import type { Json } from './json';
 import type { ToolResult } from './messages';
 import type { Cell, Changes, Rows } from './rows';
@@ -53,8 +53,22 @@ export interface CallResult {
   log?: string;
   /** The tool ran, and may have done things outside the database. */
   notRewound?: true;
+  /** The user's own database file changed while the tool ran. */
+  wroteFile?: true;
+  /** For code that writes: all the SQL that it ran, which apply tries again. */
+  trace?: Statement[];
+  /** In JSON, the `Sealed` parts of the call. */
+  sealed?: string;
+  /** In a case's run: the tool did not run, and this is its recorded result. */
+  stoodIn?: true;
   /** The tool cannot be previewed, so this is no result yet: it runs once it is approved. */
   unrun?: true;
+}
+
+/** What apply needs of a call, and what must not be readable in the log. */
+export interface Sealed {
+  context?: Context;
+  trace?: Statement[];
 }
 
 export interface CallRecord extends Call, CallResult {
@@ -87,6 +101,11 @@ export interface Tools {
 
 export function succeeded(outcome: Outcome): boolean {
   return outcome === 'ok' || outcome === 'empty';
+}
+
+/** Whether it changed rows, or ran outside the database. */
+export function hasActed({ changes, notRewound }: CallResult): boolean {
+  return Boolean(changes ?? notRewound);
 }
 
 export function awaitsApproval({ checks }: CallResult): boolean {

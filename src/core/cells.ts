@@ -32,7 +32,10 @@ export function describeChanges(changes: Changes | undefined): string {
   const added = rows.filter((row) => !row.before).length;
   const changed = rows.filter((row) => row.before && row.after).length;
   const deleted = rows.filter((row) => !row.after).length;
-  return changeAmounts({ added, changed, deleted }, changes?.schema?.length ?? 0).join(', ');
+  const amounts = changeAmounts({ added, changed, deleted }, changes?.schema?.length ?? 0);
+  if (!changes?.image || changes.schema) return amounts.join(', ');
+  const unlisted = changes.unlisted ? t`${changes.unlisted.join(', ')} changed` : t`the database changed`;
+  return [...(rows.length > 0 ? amounts : []), t`${unlisted} (its rows cannot be listed)`].join(', ');
 }
 
 /** A phrase for each kind of change that there was, or one that says that there was none. */

@@ -24,6 +24,22 @@ export interface DataState {
   writes: { step: string; changes: Changes }[];
 }
 
+export interface Statement {
+  sql: string;
+  parameters: Record<string, Cell>;
+}
+
+/** A branch's data as a database of its own, for a program that connects by itself. Its address never changes. */
+export interface Checkout {
+  readonly address: string;
+  holds(state: DataState): Promise<boolean>;
+  /** Nothing is at the address before this. No program may be connected meanwhile. */
+  restore(state: DataState): Promise<void>;
+  /** What has been committed there since it held this state. */
+  changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined>;
+  release(): Promise<void>;
+}
+
 export interface SqlJob {
   /** One statement each, run as one transaction. */
   statements: string[];
@@ -37,7 +53,19 @@ export interface SqlJob {
   foreignKeys: boolean;
   /** Refuse to write. */
   readOnly: boolean;
+  /** As an earlier job of the same call left them. */
+  counters?: Counters;
+  /** For one read-only statement: by table, the columns whose values it must not learn. */
+  hidden?: HiddenColumns;
 }
+
+/** SQLite's last_insert_rowid() and changes(). */
+export interface Counters {
+  rowid: Cell;
+  changes: number;
+}
+
+export type HiddenColumns = Record<string, string[]>;
 
 export type SqlOutcome =
   | {
@@ -49,6 +77,8 @@ export type SqlOutcome =
       /** Absent when the data is as it was. */
       changes?: Changes;
       emptyRows?: Rows;
+      /** When the job was given some. */
+      counters?: Counters;
     }
   | { kind: 'error'; message: string; statement?: number }
   | { kind: 'timeout' }
@@ -87,16 +117,43 @@ export interface RunLimits {
   onBegin?(): void;
 }
 
-/** A row that is no longer in the user's file as the branch found it, or a rule that the branch's rows would break. */
+/** An approved call that writes, with what it takes to try it again. */
+export interface ApplyStep {
+  step: string;
+  tool: string;
+  /** Absent when it changed no row. */
+  changes?: Changes;
+  authorize?: Statement & { message?: string };
+  /** Absent when they are not all known. */
+  statements?: Statement[];
+  /** Code can make anything of the rows that it reads, so they count too. */
+  isCode: boolean;
+}
+
+export interface ApplyPlan {
+  /** The branch's data before the first step. */
+  from: DataState;
+  steps: ApplyStep[];
+}
+
+/** Whether the file has rows that were applied to it: some, none, or none and the old ones back. */
+export type Presence = 'present' | 'changed' | 'undone';
+
+/** Why a step would not come out as it was approved. */
 export interface Conflict {
+  step?: string;
+  tool?: string;
+  /** Empty when it is about the step as a whole. */
   table: string;
-  /** What happened, for the user, as in "was changed by another program". */
+  /** What happened to the row or the step, for the user, as in "was changed by another program". */
   reason: string;
   columns: string[];
   /** The row as the branch found it, as the branch left it, and as the file has it now. Absent where there is none. */
   found?: Cell[];
   wanted?: Cell[];
   now?: Cell[];
+  /** The row as the step would leave it today. */
+  instead?: Cell[];
 }
 
 export type ApplyOutcome =
@@ -105,6 +162,14 @@ export type ApplyOutcome =
   /** `isOwn`: nobody has changed the file, so it is the branch's own rows that break its rules. */
   | { kind: 'conflict'; conflicts: Conflict[]; more: number; isOwn?: boolean };
 
+/** The part of a database that an agent's tools can get at. */
+export interface Reach {
+  /** The tables that these reach. Absent means all. */
+  statements?: string[];
+  /** Columns whose values no tool needs. */
+  hidden: HiddenColumns;
+}
+
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {
   /** Creates the user's file from its setup script when it is missing, and takes its image. */
@@ -112,18 +177,19 @@ export interface Database {
   /** Whether the data in the user's file may differ from an image that was taken of it. Quick, whatever its size. */
   hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean>;
   /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
-  fingerprint(source: DatabaseSource): Promise<string | undefined>;
+  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined>;
   /**
-   * Writes exactly these net row changes to the user's file, in one transaction of real SQLite, or nothing.
-   * `steps` tells a second attempt at the same write from another write that happens to look alike.
+   * Writes the steps' rows to the user's file in one transaction of real SQLite, if each step would still come out as
+   * it was approved. Otherwise it writes nothing.
    */
-  apply(source: DatabaseSource, changes: Changes, steps?: string[]): Promise<ApplyOutcome>;
+  apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
+  presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
   /** Throws, with the remedy, where nothing could be applied. */
   requireApply(): void;
-  /** Writes a state as a database file of its own. It never replaces a file. */
-  saveAs(state: DataState, path: string): Promise<void>;
-  /** What a program did to a file that `saveAs` made from this state. Undefined when the data is as it was. */
-  changesIn(state: DataState, path: string, signal: AbortSignal): Promise<Changes | undefined>;
+  /** Writes a state as a database file of its own, for its owner alone and with no trace of deleted rows. It never replaces a file. */
+  saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
+  /** `name` is the file name that the copy goes by. */
+  checkout(name: string): Checkout;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection>;
   /**

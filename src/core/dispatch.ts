@@ -15,7 +15,7 @@ import type { ToolChoice } from './model';
 import { didYouMean } from './suggest';
 import { summarize } from './text';
 
-export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 'isRerun'> {
+export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 'isRerun' | 'turn'> {
   tools: Tools;
   policy: GatePolicy;
   choice: ToolChoice;
@@ -28,6 +28,7 @@ export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 
 const approvalChecks: Record<Exclude<ApprovalVerdict, 'forbidden' | 'refuse'>, Check> = {
   not_needed: { name: 'approved', state: 'not_needed' },
   trusted: { name: 'approved', state: 'passed', note: 'earlier, for this conversation' },
+  redone: { name: 'approved', state: 'passed', note: 'earlier, for the call that it repeats' },
   grant: { name: 'approved', state: 'passed', note: 'in advance, for the whole run' },
   ask: { name: 'approved', state: 'pending' },
 };
@@ -96,8 +97,9 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
   }
   if (!isRewound(tool)) scope.onRun?.();
   const result = await scope.tools.execute(tool, call, scope);
-  // A preview that was stopped leaves nothing to approve.
+  // A preview that was stopped leaves nothing to approve, and no denial can take back a write to the file.
   if (verdict === 'ask' && result.outcome === 'cancelled') return { ...result, checks };
+  if (verdict === 'ask' && result.wroteFile) return after(checks, result);
   return after([...checks, approvalChecks[verdict]], result);
 }
 

@@ -30,18 +30,23 @@ export class EventTree {
   readonly applies: EventOf<'applied'>[] = [];
   /** The steps of an apply whose end was never recorded. */
   applying: string[] = [];
+  /** The steps whose standing approval has ended. */
+  readonly withdrawn = new Set<string>();
+  /** The numbers of events that were written, and cannot be read. */
+  readonly lost = new Set<number>();
   /** The last event on any branch. */
   latest: LogEvent | undefined;
 
   constructor(readonly id: string) {}
 
   add(event: LogEvent): void {
-    this.lastNumber = Math.max(this.lastNumber, numberOf(event.id));
+    this.noteGapBefore(numberOf(event.id));
+    if (event.type === 'withdrawn') this.withdrawn.add(event.step);
     if (event.type === 'title') this.givenTitle = event.title;
     if (event.type === 'applied') this.applies.push(event);
     if (event.type === 'applying' || event.type === 'applied')
       this.applying = event.type === 'applying' ? event.steps : [];
-    if (event.type === 'title' || event.type === 'applying' || event.type === 'applied') return;
+    if (['title', 'applying', 'applied', 'withdrawn'].includes(event.type)) return;
     this.lastBranchNumber = Math.max(this.lastBranchNumber, Number(event.branch.split('-b')[1]) || 1);
     // When a damaged line took the parent with it, the branch's last whole event stands in.
     const parent = event.parent === null ? undefined : (this.events.get(event.parent) ?? this.heads.get(event.branch));
@@ -54,6 +59,12 @@ export class EventTree {
     this.heads.set(event.branch, event);
     this.latest = event;
     this.added += 1;
+  }
+
+  private noteGapBefore(number: number): void {
+    for (let lost = Math.max(this.lastNumber + 1, number - 1000); lost < number; lost++) this.lost.add(lost);
+    this.lost.delete(number);
+    this.lastNumber = Math.max(this.lastNumber, number);
   }
 
   get title(): string {

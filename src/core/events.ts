@@ -67,9 +67,16 @@ export const stopped: Ending = { type: 'ending', status: 'cancelled', message: t
 
 export type EventBody =
   /** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
-  | { type: 'start'; data: StartingImage | null; database?: string }
+  | { type: 'start'; data: StartingImage | null; database?: string; isTest?: true }
   | { type: 'setup'; setup: Setup }
-  | { type: 'question'; text: string }
+  | {
+      type: 'question';
+      text: string;
+      /** The turn before it was stopped or failed, and the model is not to go on with it. */
+      withdraws?: true;
+      /** Nobody asked it: the turn makes these steps' calls again, and no model replies. */
+      redo?: string[];
+    }
   | Request
   | Reply
   /** A tool that is not rewound is about to run. If nothing follows, it must not be run again. */
@@ -98,11 +105,13 @@ export type EventBody =
   | { type: 'rerun'; step: string; input?: Json }
   /**
    * These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it.
-   * This and the next two belong to the conversation, not to a branch.
+   * This and the next three belong to the conversation, not to a branch.
    */
   | { type: 'applied'; steps: string[]; rows: number; fingerprint?: string }
   /** These steps are about to be applied. After an attempt that wrote nothing, those that were in doubt before it. */
   | { type: 'applying'; steps: string[] }
+  /** The standing approval that was given at this step has ended. */
+  | { type: 'withdrawn'; step: string }
   | { type: 'title'; title: string };
 
 export type LogEvent = EventBody & { id: string; parent: string | null; branch: string; at: string };

@@ -1,5 +1,5 @@
 import { findTool, type Setup, sameContext, type Tool } from './agent';
-import { type Call, toolResultOf } from './calls';
+import { type Call, hasActed, toolResultOf } from './calls';
 import type { DataState } from './database';
 import type { Ending, EventOf, LogEvent, Reply, Status } from './events';
 import { type Json, own, sameJson } from './json';
@@ -37,6 +37,10 @@ export interface Turn {
   pending: Call[];
   /** The call that was running when the log ends. */
   running?: Call;
+  /** One of its calls changed rows, or ran outside the database. */
+  hasActed?: boolean;
+  /** The steps that it takes again. */
+  redo?: string[];
   ending?: Ending;
 }
 
@@ -60,7 +64,7 @@ export interface BranchState {
   /** The turn is one that a rerun began, or went back into. */
   isRerun: boolean;
   /** Tools that the user approved for the conversation, as they were defined then. */
-  trusted: Map<string, Tool | undefined>;
+  trusted: Map<string, { tool: Tool | undefined; step: string }>;
 }
 
 /** By a conversation's first event: its longest fold of late, which the next one mostly only adds to. */
@@ -165,9 +169,11 @@ function indexOf(state: BranchState, question: string): number {
   );
 }
 
-function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void {
+function beginTurn(state: BranchState, { id, text, withdraws, redo }: EventOf<'question'>): void {
   if (state.turn) closePending(state, state.turn, 'cancelled');
+  if (state.turn && withdraws) withdraw(state, state.turn);
   state.turn = {
+    redo,
     question: id,
     firstVisible: state.firstVisible,
     modelCalls: 0,
@@ -178,6 +184,16 @@ function beginTurn(state: BranchState, { id, text }: EventOf<'question'>): void 
     pending: [],
   };
   state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
+}
+
+/** A turn that did something stays, since the model must know of that. */
+function withdraw(state: BranchState, { question, hasActed: isKept }: Turn): void {
+  const last = state.entries.at(-1);
+  if (!isKept) state.entries = state.entries.filter(({ turn }) => turn !== question);
+  else if (last?.message.role === 'user') {
+    const text = '[The request above was withdrawn at this point. Do not go on with it unless you are asked again.]';
+    state.entries.splice(-1, 1, { ...last, message: { role: 'user', content: [...last.message.content, { text }] } });
+  }
 }
 
 function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
@@ -192,7 +208,9 @@ function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): void {
       break;
     case 'result':
       if (event.call.changes) state.data.writes.push({ step: event.id, changes: event.call.changes });
-      if (event.call.trusted) state.trusted.set(event.call.name, findTool(state.setup, event.call.name));
+      if (event.call.trusted)
+        state.trusted.set(event.call.name, { tool: findTool(state.setup, event.call.name), step: event.id });
+      turn.hasActed ||= hasActed(event.call);
       addResult(state, turn, toolResultOf(event.call));
       break;
     case 'retry':

@@ -22,6 +22,8 @@ export interface GatePolicy {
   breaksAt(stop: Stop, state: BranchState): boolean | Promise<boolean>;
   /** What becomes of a call that needs approval. */
   approvals: 'ask' | 'grant' | 'refuse';
+  /** The steps whose standing approval has ended. */
+  withdrawn?: ReadonlySet<string>;
 }
 
 const allowedAnswers: Record<Stop['at'], Answer['action'][]> = {
@@ -45,18 +47,29 @@ export async function holds(policy: GatePolicy, stop: Stop, state: BranchState):
   return (await policy.breaksAt(stop, state)) || policy.stepping;
 }
 
-export type ApprovalVerdict = 'not_needed' | 'forbidden' | 'trusted' | GatePolicy['approvals'];
+export type ApprovalVerdict = 'not_needed' | 'forbidden' | 'trusted' | 'redone' | GatePolicy['approvals'];
 
 export function approvalFor(
   policy: GatePolicy,
   tool: Tool,
-  { trusted, isRerun }: Pick<BranchState, 'trusted' | 'isRerun'>,
+  state: Pick<BranchState, 'trusted' | 'isRerun' | 'turn'>,
 ): ApprovalVerdict {
   if (tool.approval === 'deny') return 'forbidden';
   // What it did the first time was not undone, so it is never done again unasked.
-  if (isRerun && !isRewound(tool)) return policy.approvals;
+  if (state.isRerun && !isRewound(tool)) return policy.approvals;
   if (tool.approval === 'never') return 'not_needed';
-  return sameJson(trusted.get(tool.name), tool) ? 'trusted' : policy.approvals;
+  if (state.turn?.redo) return 'redone';
+  return standingApproval(tool, state, policy.withdrawn) ? 'trusted' : policy.approvals;
+}
+
+/** The step at which the user approved this tool for the conversation, for as long as that holds. */
+export function standingApproval(
+  tool: Tool,
+  { trusted }: Pick<BranchState, 'trusted'>,
+  withdrawn: ReadonlySet<string> | undefined,
+): string | undefined {
+  const given = trusted.get(tool.name);
+  return given && sameJson(given.tool, tool) && !withdrawn?.has(given.step) ? given.step : undefined;
 }
 
 /** The ending that takes the place of a model call which would pass a limit. */

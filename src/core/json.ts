@@ -38,3 +38,25 @@ export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return limit === 0 || Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
 }
+
+const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
+
+/** The digits of an integer that a JavaScript number would round, perhaps to another row's id. */
+export function isBigInteger(value: unknown): value is string {
+  return typeof value === 'string' && /^-?[1-9]\d{15,}$/.test(value) && !Number.isSafeInteger(Number(value));
+}
+
+export function replaceBigIntegers(json: string, replace: (digits: string) => string): string {
+  if (!/\d{16}/.test(json)) return json;
+  return json.replace(stringOrNumber, (token) => (isBigInteger(token) ? replace(token) : token));
+}
+
+/** JSON that others wrote, changed so that parsing it keeps every digit: a big integer becomes a string. */
+export function quoteBigIntegers(json: string): string {
+  return replaceBigIntegers(json, (digits) => `"${digits}"`);
+}
+
+/** Arguments that a library has parsed for us. What it rounded is lost, so the call is made unreadable, and says why. */
+export function argumentsText(parsed: unknown): string {
+  return replaceBigIntegers(JSON.stringify(parsed ?? {}), () => '<too large for a number: send it as a string>');
+}

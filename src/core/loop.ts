@@ -1,7 +1,7 @@
 import type { Setup } from './agent';
 import { answerCall, takeCall, unknownFate } from './call-step';
 import type { Tools } from './calls';
-import { type EventBody, type LogEvent, stopped } from './events';
+import { type Ending, type EventBody, type LogEvent, stopped } from './events';
 import { type BranchState, fold, type Turn } from './fold';
 import { type Answer, type GatePolicy, holds, limitReached } from './gate';
 import type { Delta, Provider } from './model';
@@ -19,6 +19,8 @@ export interface LoopPorts {
   onDelta(delta: Delta): void;
   /** A step has changed the branch's data. */
   onWrite?(): Promise<void>;
+  /** For a turn that no model takes part in: how it ends here, if it does. */
+  endingOf?(turn: Turn): Ending | undefined;
   now(): number;
   /** Resolves early when the signal is aborted. */
   wait(ms: number): Promise<void>;
@@ -42,7 +44,9 @@ async function nextEvent(state: BranchState, turn: Turn, ports: LoopPorts, answe
   if (turn.running) return unknownFate(turn.running);
 
   // 1. A reply with no call to run ends the turn.
-  const ending = turn.reply && endingAfter(turn.reply, ports.setup.model.maxTokens, state.sent.maxTokens);
+  const ending =
+    ports.endingOf?.(turn) ??
+    (turn.reply && endingAfter(turn.reply, ports.setup.model.maxTokens, state.sent.maxTokens));
   if (ending) return ending;
   if (ports.signal.aborted && !answer) return stopped;
 

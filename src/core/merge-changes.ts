@@ -4,7 +4,8 @@ import type { Changes, RowChange, TableChanges } from './rows';
 export function mergeChanges(list: Changes[]): Changes | undefined {
   const tables = mergeTables(list.flatMap((changes) => changes.tables));
   const schema = list.flatMap((changes) => changes.schema ?? []);
-  const merged: Changes = schema.length > 0 ? { tables, schema } : { tables };
+  const unlisted = [...new Set(list.flatMap((changes) => changes.unlisted ?? []))];
+  const merged: Changes = { tables, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
   const lastImage = list.findLastIndex(({ image }) => image !== undefined);
   const image = list[lastImage]?.image;
   if (image === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
@@ -18,12 +19,16 @@ export function rowsToReplay(changes: Changes): TableChanges[] {
 }
 
 function mergeTables(list: TableChanges[]): TableChanges[] {
-  const tables = new Map<string, { table: string; columns: string[]; rows: Map<string, RowChange> }>();
-  for (const { table, columns, rows } of list) {
+  const tables = new Map<
+    string,
+    { table: string; columns: string[]; rows: Map<string, RowChange>; secret?: string[] }
+  >();
+  for (const { table, columns, rows, secret } of list) {
     // Rows from either side of an ALTER TABLE have different columns, and stay apart.
     const name = JSON.stringify([table, columns]);
     const merged = tables.get(name) ?? { table, columns, rows: new Map<string, RowChange>() };
     tables.set(name, merged);
+    if (secret) merged.secret = [...new Set([...(merged.secret ?? []), ...secret])];
     for (const row of rows) {
       const identity = JSON.stringify(row.key);
       const { before } = merged.rows.get(identity) ?? row;
@@ -31,7 +36,7 @@ function mergeTables(list: TableChanges[]): TableChanges[] {
     }
   }
   return [...tables.values()]
-    .map(({ table, columns, rows }) => ({ table, columns, rows: [...rows.values()].filter(isChange) }))
+    .map(({ rows, ...table }) => ({ ...table, rows: [...rows.values()].filter(isChange) }))
     .filter(({ rows }) => rows.length > 0);
 }
 

@@ -52,6 +52,11 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   return { provider: choice.provider, ...(id && { id }), ...chosen, ...Object.fromEntries(shared) };
 }
 
+/** Whether both send a history to the same place. */
+export function sameService(one: ModelSettings, other: ModelSettings): boolean {
+  return one.provider === other.provider && one.baseUrl === other.baseUrl;
+}
+
 /** The label in the user's language. `modelLabel` is the one to store and compare. */
 export function shownModelLabel(choice: ModelChoice): string {
   return modelLabel(choice).replace(/^scripted/, t`scripted`);

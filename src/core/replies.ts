@@ -2,7 +2,7 @@ import { messageOf } from './errors';
 import type { Ending, Reply } from './events';
 import type { BranchState } from './fold';
 import type { Answer } from './gate';
-import { type Json, nestsDeeperThan } from './json';
+import { type Json, nestsDeeperThan, quoteBigIntegers } from './json';
 import { t } from './l10n';
 import { type Block, textOf, toolUsesOf } from './messages';
 import type { RawReply, ToolChoice } from './model';
@@ -16,7 +16,7 @@ const finishedReasons = ['tool_use', 'end_turn', 'stop_sequence'];
 export function parseArguments(json: string): { input: Json } | { error: string } {
   if (json.length > maxArgumentLength) return { error: `they are longer than ${maxArgumentLength} characters` };
   try {
-    const input: Json = JSON.parse(json.trim() || 'null') ?? {};
+    const input: Json = JSON.parse(quoteBigIntegers(json.trim()) || 'null') ?? {};
     return nestsDeeperThan(input, maxArgumentDepth) ? { error: `they nest over ${maxArgumentDepth} deep` } : { input };
   } catch (error) {
     return { error: messageOf(error) };

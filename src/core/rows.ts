@@ -32,6 +32,8 @@ export interface TableChanges {
   table: string;
   columns: string[];
   rows: RowChange[];
+  /** The columns in which a row holds a secret of the call's. They are applied, and never shown or saved in a case. */
+  secret?: string[];
 }
 
 /** All that one step did to the data, cascades and triggers included. Stored in the log. */
@@ -40,6 +42,8 @@ export interface Changes {
   tables: TableChanges[];
   /** For what rows cannot replay (schema changes, virtual tables): the image of the database after the step. */
   image?: string;
+  /** The virtual tables that changed, whose rows are not listed. */
+  unlisted?: string[];
   /** Only in merged steps: the rows that changed after `image` was taken. `tables` lists them too. */
   afterImage?: TableChanges[];
   /** The schema objects that the step made, altered or dropped, each with its SQL. */

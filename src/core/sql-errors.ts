@@ -20,7 +20,8 @@ export function explainSqlError(
     const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
-  const [, qualifier, column] = /(?:no such column:|has no column named) "?(?:([^". ]+)\.)*([^"]+)/.exec(error) ?? [];
+  const [, qualifier, column] =
+    /(?:no such column:|has no column named) "?(?:([^". ]+)\.)*([^"]+)/.exec(error.replace(/\. .*/, '')) ?? [];
   if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
   return { near: column, message: cause + columnHint(column, qualifier, sql, tables ?? []) };
 }

@@ -62,6 +62,16 @@ export function textOf(sql: string, tokens: SqlToken[]): string {
   return first && last ? sql.slice(first.offset, last.offset + last.text.length) : '';
 }
 
+/** The text with some of its tokens, given in order, rewritten. */
+export function replaceTokens(sql: string, tokens: readonly SqlToken[], replace: (token: SqlToken) => string): string {
+  let [result, copied] = ['', 0];
+  for (const token of tokens) {
+    result += sql.slice(copied, token.offset) + replace(token);
+    copied = token.offset + token.text.length;
+  }
+  return result + sql.slice(copied);
+}
+
 /** The tokens of each statement, without its closing semicolon. */
 export function splitStatements(sql: string): SqlToken[][] {
   const statements: SqlToken[][] = [];

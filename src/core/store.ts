@@ -5,6 +5,8 @@ export interface ConversationLog {
   readonly tree: EventTree;
   /** The numbers of the lines that could not be read. */
   readonly damagedLines: readonly number[];
+  /** How many of them follow the last event. */
+  readonly damagedAtEnd: number;
   readonly file: string;
   /** Makes this process the only writer, with all that others wrote read in. Resolves to the release. */
   lock(): Promise<() => void>;
@@ -15,7 +17,17 @@ export interface ConversationLog {
   append(branch: string, body: EventBody, parent?: string | null): LogEvent;
 }
 
+/** Keeps secrets out of a log's text, under a key that stays in the store. */
+export interface Sealer {
+  seal(text: string): string;
+  /** Undefined when it was sealed under another key. */
+  unseal(sealed: string): string | undefined;
+  /** Tells one secret from another, and cannot be turned back. */
+  digest(text: string): string;
+}
+
 export interface Store {
+  readonly sealer: Sealer;
   /** Makes the folder in which logs and images are kept. */
   prepare(): Promise<void>;
   create(): Promise<ConversationLog>;

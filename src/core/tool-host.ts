@@ -1,30 +1,34 @@
 import type { Context, Limits } from './agent';
-import type { DataState } from './database';
+import type { DataState, Statement } from './database';
 import type { Json, JsonObject } from './json';
 import type { ToolSpec } from './model';
 import type { Changes } from './rows';
 
-/** Paths are absolute. `folder` is the agent file's, and is where the code runs. */
-export interface ModuleSource {
+/** Paths are absolute. It can hold secrets, so it is never logged. */
+interface AnySource {
+  /** The agent file's, where the code runs. */
+  folder: string;
+  env?: Record<string, string>;
+  /** A variable for the branch's copy, whose path takes the place of `{path}`. */
+  databaseEnv?: { name: string; value: string };
+  /** The user's own database, which the code must not reach. */
+  protects?: string;
+  /** What the code gets instead, and the start-up hooks that lead it there. Set when the code is started. */
+  copy?: { path: string; nodeHook: string; pythonHooks: string };
+}
+
+export interface ModuleSource extends AnySource {
   kind: 'module';
   file: string;
-  folder: string;
 }
 
-export interface PythonSource {
+export interface PythonSource extends AnySource {
   kind: 'python';
   file: string;
-  folder: string;
-  /** The variable that holds the path of the branch's copy. */
-  databaseEnv?: string;
-  /** The user's own database, which the code is not allowed to open. */
-  protects?: string;
 }
 
-/** It can hold secrets, so it is never logged. */
-export interface McpSource {
+export interface McpSource extends AnySource {
   kind: 'mcp';
-  folder: string;
   server:
     | { command: string; args?: string[]; env?: Record<string, string> }
     | { url: string; headers?: Record<string, string> };
@@ -37,7 +41,7 @@ export type Effects = 'database' | 'outside';
 
 export interface FoundTool extends ToolSpec {
   output?: JsonObject;
-  /** Only when the code itself declares it. */
+  /** Only when a module declares it. A server's word is not taken for it. */
   effects?: Effects;
   /** Changes when the tool's code does. */
   revision?: string;
@@ -62,6 +66,8 @@ export type CodeOutcome = (
       /** What an `output` schema is checked against, when the result is more than text. */
       structured?: Json;
       changes?: Changes;
+      /** All the SQL that it ran, unless some is not known. */
+      trace?: Statement[];
     }
   /** The tool threw, crashed or reported an error. Its row changes are dropped. */
   | { kind: 'error'; message: string }
@@ -80,6 +86,8 @@ export interface ToolHost<Source extends ToolSource> {
   list(source: Source): Promise<FoundTool[]>;
   /** The arguments have been validated. Never rejects, and never runs the tool twice. */
   call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
+  /** Sees to it that no process goes on with the data that the source's copy has now. */
+  letGoOfCopy(source: Source): Promise<void>;
   /** Ends every process that it started. */
   dispose(): Promise<void>;
 }

@@ -3,15 +3,16 @@ import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, write
 import { dirname } from 'node:path';
 import { codeOf } from '../core/errors';
 import { whenFreeSync } from '../files/busy-files';
+import { ownerOnly } from '../files/privacy';
 
-/** Readers see the old file or the whole new one. */
+/** For Spotter's own files. Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {
-  withDraft(path, bytes, (draft) => whenFreeSync(() => renameSync(draft, path)));
+  withDraft(path, bytes, ownerOnly, (draft) => whenFreeSync(() => renameSync(draft, path)));
 }
 
 /** Leaves alone a file that exists, even one that another process has just made, and then returns false. */
-export function createFile(path: string, bytes: Uint8Array): boolean {
-  return withDraft(path, bytes, (draft) => {
+export function createFile(path: string, bytes: Uint8Array, mode?: number): boolean {
+  return withDraft(path, bytes, mode, (draft) => {
     try {
       linkOrCopy(draft, path);
       return true;
@@ -31,11 +32,11 @@ function linkOrCopy(from: string, to: string): void {
   }
 }
 
-function withDraft<T>(path: string, bytes: Uint8Array, publish: (draft: string) => T): T {
+function withDraft<T>(path: string, bytes: Uint8Array, mode: number | undefined, publish: (draft: string) => T): T {
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${randomUUID()}.tmp`;
   try {
-    writeFileSync(draft, bytes, { flush: true });
+    writeFileSync(draft, bytes, { flush: true, mode });
     return publish(draft);
   } finally {
     whenFreeSync(() => rmSync(draft, { force: true }));

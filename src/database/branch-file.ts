@@ -3,8 +3,10 @@ import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import type { Changes } from '../core/rows';
+import { ownerOnly } from '../files/privacy';
 import { createFile } from './atomic-file';
 import type { BranchCopy } from './branch-copy';
+import type { Connection } from './connection';
 import { diffDatabases } from './file-diff';
 import { readFileState } from './file-state';
 import { hashOf, type ImageFolder } from './image-folder';
@@ -17,7 +19,7 @@ export interface SavedFile {
 }
 
 /** Returns the file's SHA-256. */
-export function saveBranch(copy: BranchCopy, path: string): string {
+export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Connection) => Uint8Array): string {
   const taken = new UserError(
     () => t`${path} already exists, and Spotter never replaces a database. Choose another name.`,
   );
@@ -34,8 +36,8 @@ export function saveBranch(copy: BranchCopy, path: string): string {
     const connection = copy.connection();
     // A database that was never written has no bytes, not even a header.
     if (connection.number('PRAGMA page_count') === 0) connection.exec('PRAGMA user_version = 0');
-    const bytes = connection.export();
-    if (!createFile(path, bytes)) throw taken;
+    const bytes = bytesOf(connection);
+    if (!createFile(path, bytes, ownerOnly)) throw taken;
     return hashOf(bytes);
   } catch (error) {
     if (error instanceof UserError) throw error;
@@ -58,13 +60,18 @@ export async function readChangesIn(
     const { bytes } = await readUserFile(path, { recover: true });
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
-    const { tables, schema, needsImage } = withUserData(engine, path, bytes, (after) => {
+    const { tables, schema, unlisted, needsImage } = withUserData(engine, path, bytes, (after) => {
       checkPages(after);
       return diffDatabases(before, after);
     });
     if (!needsImage) return tables.length > 0 ? { tables } : undefined;
     const image = images.write(bytes);
-    return schema.length > 0 ? { tables, image, schema } : { tables, image };
+    return {
+      tables,
+      image,
+      ...(schema.length > 0 && { schema }),
+      ...(unlisted.size > 0 && { unlisted: [...unlisted] }),
+    };
   } catch (error) {
     if (!(error instanceof DamagedFile)) throw error;
     throw new UserError(

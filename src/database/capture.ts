@@ -1,5 +1,5 @@
 import type { Cell, RowChange, TableChanges } from '../core/rows';
-import type { Connection } from './connection';
+import type { Sql } from './connection';
 import { isInternal, sequenceTable } from './schema';
 import {
   findRow,
@@ -41,7 +41,7 @@ export class Capture {
   private readonly formerNames = new Map<string, string>();
   private readonly triggers = new Map<string, string[]>();
 
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly connection: Sql) {}
 
   /** False when the table's rows cannot be followed. */
   watch(table: string): boolean {
@@ -113,7 +113,7 @@ export class Capture {
 }
 
 /** The net changes, found by reading the same rows from `original`: the data as it was before the job. */
-export function compareWith(original: Connection, written: WrittenTable[]): TableChanges[] {
+export function compareWith(original: Sql, written: WrittenTable[]): TableChanges[] {
   return written.flatMap((table) => {
     const changes = new Map<string, RowChange>();
     for (const { key, values } of readOriginalRows(original, table))
@@ -127,7 +127,7 @@ export function compareWith(original: Connection, written: WrittenTable[]): Tabl
   });
 }
 
-function readOriginalRows(original: Connection, table: WrittenTable): KeyedRow[] {
+function readOriginalRows(original: Sql, table: WrittenTable): KeyedRow[] {
   const { shape: newShape, formerName, touchedKeys, claims } = table;
   // A table that was built under another name and renamed is compared with the one that it replaces.
   const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
@@ -153,7 +153,7 @@ function matchColumns(before: TableShape, after: TableShape): number[] {
   });
 }
 
-function readTouched(connection: Connection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+function readTouched(connection: Sql, shape: TableShape, keys: Cell[][]): KeyedRow[] {
   if (shape.name === sequenceTable) return selectRows(connection, shape);
   return keys.flatMap((key) => findRow(connection, shape, shape.key, key) ?? []);
 }

@@ -22,6 +22,11 @@ export class Connection implements Sql {
     this.database = new engine.Database(bytes);
   }
 
+  /** Its name in the file system that all of a worker's connections share. */
+  get file(): string {
+    return String(this.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]?.[0]);
+  }
+
   /** Runs SQL that may hold several statements, and ignores their rows. */
   exec(sql: string): void {
     this.database.run(sql);

@@ -1,14 +1,21 @@
-import type { Connection } from './connection';
+import type { Counters } from '../core/database';
+import type { Connection, Sql } from './connection';
 
 // last_insert_rowid() and changes() belong to the connection, which serves many jobs, and only a write can set them.
 
-/** Sets both to 0, as on a new connection. */
-export function resetCounters(connection: Connection): void {
+/** By default to 0, as on a new connection. */
+export function resetCounters(connection: Sql, { rowid, changes }: Counters = { rowid: 0, changes: 0 }): void {
   connection.exec(`
     CREATE TEMP TABLE IF NOT EXISTS spotter_rowid(unused);
     CREATE TEMP TABLE IF NOT EXISTS spotter_changes(id PRIMARY KEY) WITHOUT ROWID;
-    REPLACE INTO temp.spotter_rowid(rowid) VALUES (0)`);
-  setChanges(connection, 0);
+    DELETE FROM temp.spotter_rowid`);
+  connection.all('INSERT INTO temp.spotter_rowid(rowid) VALUES (?)', [rowid]);
+  setChanges(connection, changes);
+}
+
+export function readCounters(connection: Sql): Counters {
+  const [rowid = 0, changes] = connection.all('SELECT last_insert_rowid(), changes()')[0] ?? [];
+  return { rowid, changes: Number(changes) };
 }
 
 export function areCountersReset(connection: Connection): boolean {
@@ -24,7 +31,7 @@ export function keepingChanges<T>(connection: Connection, work: () => T): T {
 }
 
 /** Writes one row `count` times. The table has no rowid, so last_insert_rowid() stays. */
-function setChanges(connection: Connection, count: number): void {
+function setChanges(connection: Sql, count: number): void {
   connection.all(
     `WITH RECURSIVE times(id) AS (SELECT 0 UNION ALL SELECT 0 FROM times LIMIT ?)
      REPLACE INTO temp.spotter_changes SELECT id FROM times`,

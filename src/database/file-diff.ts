@@ -8,6 +8,7 @@ import { identityOf } from './values';
 export interface FileDiff {
   tables: TableChanges[];
   schema: NonNullable<Changes['schema']>;
+  unlisted: Set<string>;
   /** Something differs that row changes cannot replay. */
   needsImage: boolean;
 }
@@ -22,6 +23,7 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
   const diff: FileDiff = {
     tables: [],
     schema,
+    unlisted: new Set(),
     needsImage:
       schema.length > 0 || oldSchema.length !== newSchema.length || identityOf(oldSettings) !== identityOf(newSettings),
   };
@@ -37,8 +39,11 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
     try {
       const shape = readShape(after, name);
       const keys = shape ? findChangedKeys(after, shape) : [];
-      if (!shape || !isListed) diff.needsImage ||= shape ? keys.length > 0 : differsInOrder(before, after, name);
-      else if (keys.length > 0) {
+      if (!shape || !isListed) {
+        const differs = shape ? keys.length > 0 : differsInOrder(before, after, name);
+        if (differs) diff.unlisted.add(storage.has(name) ? name.replace(/_[^_]+$/, '') : name);
+        diff.needsImage ||= differs;
+      } else if (keys.length > 0) {
         diff.tables.push(readChanges(before, after, shape, keys));
         checkReplayable(after, shape);
       }
@@ -52,7 +57,7 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
 
 /** Both live in one in-memory file system, so SQLite can join them without a value passing through JavaScript. */
 export function attachAsFormer(before: Connection, after: Connection): void {
-  after.all('ATTACH ? AS former', before.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]);
+  after.all('ATTACH ? AS former', [before.file]);
 }
 
 /** Conditions on two rows of a table, which a query calls `one` and `other`. */

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, constants, copyFileSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
@@ -12,25 +12,19 @@ export class ImageFolder {
   constructor(private readonly folder: string) {}
 
   read(image: string): Buffer {
-    // The name comes from a log, and must not lead out of the folder.
-    if (!/^[0-9a-f]{64}$/.test(image)) {
-      throw new UserError(() => t`This conversation's log is damaged: "${image}" names no image. ${nextStep()}`);
-    }
-    const path = this.pathOf(image);
-    let bytes: Buffer;
-    try {
-      bytes = readFileSync(path);
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT')
-        throw new UserError(() => t`This conversation's copy of the database, ${path}, is missing. ${nextStep()}`);
-      throw new UserError(
-        () =>
-          t`This conversation's copy of the database, ${path}, cannot be read (${messageOf(error)}). Check its permissions.`,
-      );
-    }
+    const bytes = this.use(image, (path) => readFileSync(path));
     if (hashOf(bytes) !== image)
-      throw new UserError(() => t`This conversation's copy of the database, ${path}, is damaged. ${nextStep()}`);
+      throw new UserError(
+        () => t`This conversation's copy of the database, ${this.pathOf(image)}, is damaged. ${nextStep()}`,
+      );
     return bytes;
+  }
+
+  /** A file with the image's data, for the caller to change and delete. */
+  scratchCopy(image: string): string {
+    const file = join(this.folder, `${randomUUID()}.tmp`);
+    this.use(image, (path) => copyFileSync(path, file, constants.COPYFILE_FICLONE));
+    return file;
   }
 
   /** Returns the image's name. `check` runs only on bytes that the folder does not hold yet, and may refuse them. */
@@ -49,6 +43,24 @@ export class ImageFolder {
       );
     }
     return image;
+  }
+
+  private use<T>(image: string, action: (path: string) => T): T {
+    // The name comes from a log, and must not lead out of the folder.
+    if (!/^[0-9a-f]{64}$/.test(image)) {
+      throw new UserError(() => t`This conversation's log is damaged: "${image}" names no image. ${nextStep()}`);
+    }
+    const path = this.pathOf(image);
+    try {
+      return action(path);
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT')
+        throw new UserError(() => t`This conversation's copy of the database, ${path}, is missing. ${nextStep()}`);
+      throw new UserError(
+        () =>
+          t`This conversation's copy of the database, ${path}, cannot be read (${messageOf(error)}). Check its permissions.`,
+      );
+    }
   }
 
   private holds(image: string, bytes: Uint8Array): boolean {

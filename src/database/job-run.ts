@@ -5,8 +5,9 @@ import type { Changes } from '../core/rows';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
 import { type Connection, explainSqlError } from './connection';
-import { areCountersReset, keepingChanges, resetCounters } from './counters';
+import { areCountersReset, keepingChanges, readCounters, resetCounters } from './counters';
 import { rollBackCheckingKeys } from './deferred-keys';
+import { hideColumns, withoutMain } from './hidden-columns';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from './schema';
 import { planStatement, type StatementPlan } from './statement-plan';
 import { runStatement, type StatementResult } from './statement-run';
@@ -28,6 +29,7 @@ export class JobRun {
   private readonly capture: Capture;
   private readonly done: Done = { kind: 'done', changed: 0 };
   private schemaBefore: SchemaEntry[] | undefined;
+  private readonly unlisted = new Set<string>();
   private needsImage = false;
   private defersForeignKeys = false;
 
@@ -42,7 +44,7 @@ export class JobRun {
   execute(): SqlOutcome | NeedsImage {
     const { job, done } = this;
     let statement = 0;
-    if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection);
+    if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection, job.counters);
     this.connection.exec(`PRAGMA foreign_keys = ${job.foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
     try {
       for (const sql of job.statements) {
@@ -55,6 +57,7 @@ export class JobRun {
         const { rows } = this.runOne(job.whenEmpty);
         if (rows) done.emptyRows = rows;
       }
+      if (job.counters) done.counters = readCounters(this.connection);
     } catch (error) {
       this.connection.rollBack();
       return { kind: 'error', message: inEnglish(() => explainSqlError(error)), statement };
@@ -70,13 +73,16 @@ export class JobRun {
       this.connection.exec('COMMIT');
       const image = this.copy.saveAndUnload();
       const tables = written.length > 0 ? compareWith(this.copy.connection(), written) : [];
-      return schema.length > 0 ? { tables, image, schema } : { tables, image };
+      const unlisted = [...this.unlisted];
+      return { tables, image, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
     });
   }
 
   private runOne(sql: string): StatementResult {
     const { connection, capture } = this;
-    const plan = this.planOf(sql);
+    const { hidden } = this.job;
+    if (hidden) hideColumns(connection, hidden);
+    const plan = this.planOf(hidden ? withoutMain(sql) : sql);
     if (!plan.writes && !plan.changesSchema) return runStatement(connection, plan, this.job);
     if (plan.writes && this.job.readOnly) {
       throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
@@ -87,14 +93,15 @@ export class JobRun {
     const writesBefore = connection.number('SELECT total_changes()');
     const result = runStatement(connection, plan, this.job);
     const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
-    this.needsImage ||= wrote && (plan.writesVirtualTable || unwatched.length > 0);
+    if (wrote) for (const table of [...plan.virtualTables, ...unwatched]) this.unlisted.add(table);
+    this.needsImage ||= this.unlisted.size > 0;
     return result;
   }
 
   private planOf(sql: string): StatementPlan {
     const { connection } = this;
     const plan = (): StatementPlan => keepingChanges(connection, () => planStatement(connection, sql));
-    if (this.schemaBefore) return plan();
+    if (this.schemaBefore || this.job.hidden) return plan();
     const known = readingPlans.get(connection) ?? new Map<string, StatementPlan>();
     readingPlans.set(connection, known);
     const found = known.get(sql) ?? plan();

@@ -1,7 +1,7 @@
 import type { Cell, TableChanges } from '../core/rows';
 import { quoteIdentifier } from '../core/sql-text';
 import type { Connection, Sql } from './connection';
-import { insertSchemaEntry, readSchema, sequenceTable } from './schema';
+import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from './schema';
 import { type KeyedRow, matching, readShape, selectRows, type TableShape } from './table-shape';
 import { placeholder } from './values';
 
@@ -73,15 +73,11 @@ export function withoutTriggers<T>(connection: Sql, tableNames: string[], write:
   const triggers = readSchema(connection).filter(
     ({ type, table }) => type === 'trigger' && tables.has(table.toLowerCase()),
   );
-  const editSchema = (edit: (trigger: (typeof triggers)[number]) => void): void => {
-    if (triggers.length === 0) return;
-    connection.exec('PRAGMA writable_schema = ON');
-    triggers.forEach(edit);
-    connection.exec('PRAGMA writable_schema = RESET');
-  };
-  editSchema(({ rowid }) => connection.all('DELETE FROM main.sqlite_schema WHERE rowid = ?', [rowid]));
+  editSchema(connection, triggers, ({ rowid }) =>
+    connection.all('DELETE FROM main.sqlite_schema WHERE rowid = ?', [rowid]),
+  );
   const result = write();
-  editSchema((trigger) => insertSchemaEntry(connection, trigger));
+  editSchema(connection, triggers, (trigger) => insertSchemaEntry(connection, trigger));
   return result;
 }
 

@@ -24,6 +24,14 @@ export function readSchema(connection: Sql): SchemaEntry[] {
     .map(([rowid, type, name, table, rootPage, sql]) => ({ rowid, type, name, table, rootPage: rootPage ?? 0, sql }));
 }
 
+/** Changes the schema table's own rows, and has the connection read it again. */
+export function editSchema(connection: Sql, entries: SchemaEntry[], edit: (entry: SchemaEntry) => void): void {
+  if (entries.length === 0) return;
+  connection.exec('PRAGMA writable_schema = ON');
+  entries.forEach(edit);
+  connection.exec('PRAGMA writable_schema = RESET');
+}
+
 /** Needs `PRAGMA writable_schema`. */
 export function insertSchemaEntry(connection: Sql, entry: SchemaEntry): void {
   connection.all('INSERT INTO main.sqlite_schema(rowid, type, name, tbl_name, rootpage, sql) VALUES (?,?,?,?,?,?)', [

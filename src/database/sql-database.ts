@@ -2,11 +2,15 @@ import { join } from 'node:path';
 import type { DataDifference } from '../core/data-difference';
 import type {
   ApplyOutcome,
+  ApplyPlan,
+  Checkout,
   Database,
   DatabaseSource,
   DataState,
   Inspection,
   Page,
+  Presence,
+  Reach,
   RunLimits,
   SqlJob,
   SqlOutcome,
@@ -16,11 +20,11 @@ import type {
 import { ApplyInDoubt, UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { rowsToReplay } from '../core/merge-changes';
-import type { Changes } from '../core/rows';
 import { ProcessClient, ProcessLost } from '../threads/process-client';
 import { type Ask, Interrupted, WorkerClient } from '../threads/worker-client';
-import type { ApplyApi } from './apply/apply-to-file';
+import type { applyApi } from './apply/apply-to-file';
 import type { Replayed } from './compare/compare-states';
+import { FileCheckout } from './file-checkout';
 import { requireNodeSqlite } from './live-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
@@ -32,7 +36,6 @@ export interface SqlDatabaseOptions {
 
 const fileSeconds = 120;
 const querySeconds = 20;
-const rememberedFiles = 16;
 
 /** Branches' copies of SQLite files, in sql.js, off the calling thread. */
 export class SqlDatabase implements Database {
@@ -45,12 +48,10 @@ export class SqlDatabase implements Database {
    * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
    * when any of its threads closes that file, as a mere look at the header does.
    */
-  private readonly writer: ProcessClient<ApplyApi>;
-  private readonly receiptFolder: string;
+  private readonly writer: ProcessClient<typeof applyApi>;
+  private readonly imageFolder: string;
   /** What the branch worker had applied when it last answered. */
   private applied: { image: string | null; steps: string[]; untouchedIn?: object } | undefined;
-  /** What `saveAs` lately wrote, by path, so that an untouched file is known by its hash alone. */
-  private readonly saved = new Map<string, { state: string; hash: string }>();
 
   constructor({ dist, imageFolder }: SqlDatabaseOptions) {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), imageFolder };
@@ -58,7 +59,7 @@ export class SqlDatabase implements Database {
     this.fileWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.compareWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.writer = new ProcessClient(join(dist, 'database-worker.js'));
-    this.receiptFolder = join(imageFolder, 'receipts');
+    this.imageFolder = imageFolder;
   }
 
   takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage> {
@@ -78,7 +79,7 @@ export class SqlDatabase implements Database {
     return (await this.fingerprint(source)) !== since.fingerprint;
   }
 
-  fingerprint(source: DatabaseSource): Promise<string | undefined> {
+  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined> {
     return explainTimeout(this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds }), slowFile(source));
   }
 
@@ -86,14 +87,14 @@ export class SqlDatabase implements Database {
     requireNodeSqlite();
   }
 
-  async apply(source: DatabaseSource, { tables, image, schema }: Changes, steps: string[] = []): Promise<ApplyOutcome> {
-    if (image !== undefined || schema?.length) {
+  async apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    if (plan.steps.some(({ changes }) => changes?.image !== undefined || changes?.schema?.length)) {
       throw new UserError(
         t`This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
       );
     }
     try {
-      return await this.writer.ask('apply', { source, tables, steps, receiptFolder: this.receiptFolder });
+      return await this.writer.ask('apply', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
     } catch (error) {
       if (!(error instanceof ProcessLost)) throw error;
       throw new ApplyInDoubt(
@@ -102,20 +103,19 @@ export class SqlDatabase implements Database {
     }
   }
 
-  saveAs(state: DataState, path: string): Promise<void> {
-    return this.branchWorker.exclusive(async (ask) => {
-      await this.moveTo(state, ask);
-      this.saved.set(path, { state: nameOf(state), hash: await ask('saveAs', path) });
-      for (const oldPath of [...this.saved.keys()].slice(0, -rememberedFiles)) this.saved.delete(oldPath);
-    });
+  presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
+    return this.writer.ask('presenceOf', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
   }
 
-  changesIn(state: DataState, path: string, signal: AbortSignal): Promise<Changes | undefined> {
-    return this.branchWorker.exclusive(async (ask) => {
-      await this.moveTo(state, ask);
-      const saved = this.saved.get(path);
-      return ask('changesIn', { path, hash: saved?.state === nameOf(state) ? saved.hash : undefined });
-    }, signal);
+  async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
+    await this.on(state, (ask) => ask('saveAs', { path, reach }));
+  }
+
+  checkout(name: string): Checkout {
+    return new FileCheckout(name, {
+      write: (state, path) => this.on(state, (ask) => ask('checkOut', path)),
+      changesIn: (state, file, signal) => this.on(state, (ask) => ask('changesIn', file), signal),
+    });
   }
 
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
@@ -130,13 +130,17 @@ export class SqlDatabase implements Database {
 
   async run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
     try {
-      return await this.branchWorker.exclusive(async (ask) => {
-        await this.moveTo(state, ask);
-        limits.onBegin?.();
-        const outcome = await ask('run', job, { seconds: limits.seconds });
-        if (job.readOnly && outcome.kind === 'done' && this.applied) this.applied.untouchedIn = this.branchWorker.life;
-        return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
-      }, limits.signal);
+      return await this.on(
+        state,
+        async (ask) => {
+          limits.onBegin?.();
+          const outcome = await ask('run', job, { seconds: limits.seconds });
+          if (job.readOnly && outcome.kind === 'done' && this.applied)
+            this.applied.untouchedIn = this.branchWorker.life;
+          return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
+        },
+        limits.signal,
+      );
     } catch (error) {
       if (error instanceof Interrupted) return { kind: error.reason };
       throw error;
@@ -144,20 +148,16 @@ export class SqlDatabase implements Database {
   }
 
   tables(state: DataState): Promise<TableInfo[]> {
-    return this.branchWorker.exclusive(async (ask) => {
-      await this.moveTo(state, ask);
-      return ask('tables', undefined);
-    });
+    return this.on(state, (ask) => ask('tables', undefined));
   }
 
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {
-    return this.branchWorker.exclusive(async (ask) => {
-      await this.moveTo(state, ask);
-      return explainTimeout(
+    return this.on(state, (ask) =>
+      explainTimeout(
         ask('page', { table, offset, limit }, { seconds: querySeconds }),
         t`Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
-      );
-    });
+      ),
+    );
   }
 
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
@@ -177,6 +177,13 @@ export class SqlDatabase implements Database {
     await Promise.all(
       [this.branchWorker, this.fileWorker, this.compareWorker, this.writer].map((part) => part.dispose()),
     );
+  }
+
+  private on<T>(state: DataState, work: (ask: Ask<WorkerApi>) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.branchWorker.exclusive(async (ask) => {
+      await this.moveTo(state, ask);
+      return work(ask);
+    }, signal);
   }
 
   /** Sends only the steps that the worker lacks, counted from the state's last image. */
@@ -209,16 +216,12 @@ function stepsOf({ writes }: DataState): string[] {
   return writes.map(({ step }) => step);
 }
 
-function nameOf({ image, writes }: DataState): string {
-  return JSON.stringify([image, ...writes.map(({ step }) => step)]);
-}
-
 function sharedLength(one: string[], other: string[]): number {
   const firstDifference = one.findIndex((step, at) => step !== other[at]);
   return firstDifference < 0 ? one.length : firstDifference;
 }
 
-function slowFile(source: DatabaseSource | undefined): string {
+function slowFile(source: Partial<DatabaseSource> | undefined): string {
   const advice = source?.setup ? t`Check that every statement of ${source.setup} ends.` : t`Copy it to a local disk.`;
   return t`Opening the database ${String(source?.path)} took more than ${fileSeconds} seconds. ${advice}`;
 }

@@ -2,7 +2,7 @@ import type { BindParams } from 'sql.js';
 import type { SqlJob } from '../core/database';
 import { UserError } from '../core/errors';
 import type { Cell, Rows } from '../core/rows';
-import { parametersOf, quoteIdentifier } from '../core/sql-text';
+import { parametersOf, quoteIdentifier, replaceTokens } from '../core/sql-text';
 import type { Connection } from './connection';
 import type { StatementPlan } from './statement-plan';
 import { type Bindable, bindable, placeholder, readRow } from './values';
@@ -38,20 +38,21 @@ function readInto(result: Rows, connection: Connection, plan: StatementPlan, job
   });
 }
 
-function bindParameters(text: string, cells: Record<string, Cell>): { sql: string; values: Record<string, Bindable> } {
+export function bindParameters(
+  text: string,
+  cells: Record<string, Cell>,
+  placeholderFor: (cell: Cell, name: string) => string = placeholder,
+): { sql: string; values: Record<string, Bindable> } {
   const values: Record<string, Bindable> = {};
-  let sql = '';
-  let copied = 0;
-  for (const { text: name, offset } of parametersOf(text)) {
+  const sql = replaceTokens(text, parametersOf(text), ({ text: name }) => {
     const cell = cells[name];
     if (cell === undefined) {
       throw new UserError(`The parameter ${name} has no value. Supply one, or write the value in the SQL.`);
     }
     values[name] = bindable(cell);
-    sql += text.slice(copied, offset) + placeholder(cell, name);
-    copied = offset + name.length;
-  }
-  return { sql: sql + text.slice(copied), values };
+    return placeholderFor(cell, name);
+  });
+  return { sql, values };
 }
 
 function countChanged(connection: Connection, { target, verb }: StatementPlan, run: () => void): number {

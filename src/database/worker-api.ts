@@ -1,5 +1,14 @@
 import type { DataDifference } from '../core/data-difference';
-import type { DatabaseSource, Inspection, Page, SqlJob, SqlOutcome, StartingImage, TableInfo } from '../core/database';
+import type {
+  DatabaseSource,
+  Inspection,
+  Page,
+  Reach,
+  SqlJob,
+  SqlOutcome,
+  StartingImage,
+  TableInfo,
+} from '../core/database';
 import type { Changes } from '../core/rows';
 import type { Move } from './branch-copy';
 import type { SavedFile } from './branch-file';
@@ -24,6 +33,7 @@ export type WorkerApi = {
   finishWithImage(nothing: undefined): Promise<SqlOutcome>;
   tables(nothing: undefined): Promise<TableInfo[]>;
   page(request: PageRequest): Promise<Page>;
-  saveAs(path: string): Promise<string>;
+  saveAs(file: { path: string; reach?: Reach }): Promise<string>;
+  checkOut(path: string): Promise<string>;
   changesIn(file: SavedFile): Promise<Changes | undefined>;
 };

@@ -1,9 +1,10 @@
+import { sharedCopy } from './shared-copy';
 import '../threads/worker-language';
 import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../core/errors';
 import { reportProgress, serve, serveParentProcess } from '../threads/worker-server';
-import { type ApplyApi, applyToFile } from './apply/apply-to-file';
+import { applyApi } from './apply/apply-to-file';
 import { BranchCopy } from './branch-copy';
 import { readChangesIn, saveBranch } from './branch-file';
 import { compareStates } from './compare/compare-states';
@@ -63,11 +64,12 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
       }),
     tables: () => onCopy(() => listTables(copy.connection())),
     page: (request) => onCopy(() => readPage(copy.connection(), request)),
-    saveAs: (path) => onCopy(() => saveBranch(copy, path)),
+    saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
+    checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
     changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),
   } satisfies WorkerApi);
 }
 
-if (isMainThread) serveParentProcess({ apply: applyToFile } satisfies ApplyApi);
+if (isMainThread) serveParentProcess(applyApi);
 // Questions wait in the port until `serve` listens. A failure to start ends the worker, and reaches the caller.
 else void start(workerData as WorkerSettings);

@@ -1,5 +1,5 @@
 import { cellJson } from '../core/cells';
-import { isObject, type Json } from '../core/json';
+import { isObject, type Json, quoteBigIntegers } from '../core/json';
 import { inert } from '../core/plain-text';
 import type { Cell, Rows } from '../core/rows';
 import { summarize } from '../core/text';
@@ -62,7 +62,7 @@ export function rowValues({ columns, rows }: Pick<Rows, 'columns' | 'rows'>, fir
 export function typedValue(text: string): Json | undefined {
   if (text.trim() === 'undefined') return undefined;
   try {
-    return JSON.parse(text);
+    return JSON.parse(quoteBigIntegers(text));
   } catch {
     return /^'(.*)'$/s.exec(text.trim())?.[1] ?? text;
   }

@@ -2,13 +2,15 @@ import { englishOf, messageOf, UserError } from '../core/errors';
 import type { Json } from '../core/json';
 import { t } from '../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../core/tool-host';
+import { Queue } from '../threads/queue';
 
 /** All that is kept for one source. Its methods are called one at a time. */
 export interface Workplace {
   list(signal: AbortSignal): Promise<FoundTool[]>;
   call(name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
+  letGoOfCopy(signal: AbortSignal): Promise<void>;
   takeLog(): string;
-  /** Gives up its process and files. It can be used again. */
+  /** Gives up its process. It can be used again. */
   rest(): Promise<void>;
 }
 
@@ -21,15 +23,15 @@ export interface Patience {
 
 export const defaultPatience: Required<Patience> = { loadSeconds: 30, idleSeconds: 300 };
 
-interface Queue {
+interface Place {
   workplace: Workplace;
-  last: Promise<unknown>;
+  queue: Queue;
   idleTimer?: NodeJS.Timeout;
 }
 
 /** What hosts of users' code share: calls to one source take turns, failures are outcomes, and idle processes end. */
 export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
-  private readonly queues = new Map<string, Queue>();
+  private readonly places = new Map<string, Place>();
   private readonly closing = new AbortController();
 
   constructor(
@@ -55,46 +57,45 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
     }).catch(failure);
   }
 
+  letGoOfCopy(source: Source): Promise<void> {
+    return this.inTurn(source, undefined, (workplace, signal) => workplace.letGoOfCopy(signal));
+  }
+
   async dispose(): Promise<void> {
     this.closing.abort();
     await Promise.all(
-      [...this.queues.values()].map(async (queue) => {
-        await queue.last;
-        clearTimeout(queue.idleTimer);
-        await queue.workplace.rest();
-      }),
+      [...this.places.values()].map((place) =>
+        place.queue.run(() => {
+          clearTimeout(place.idleTimer);
+          return place.workplace.rest();
+        }),
+      ),
     );
   }
 
-  /** Rejects at once when it is stopped while it waits. Once begun, the work itself answers the signal. */
-  private inTurn<T>(
+  private async inTurn<T>(
     source: Source,
     stop: AbortSignal | undefined,
     work: (workplace: Workplace, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const signal = AbortSignal.any([this.closing.signal, ...(stop ? [stop] : [])]);
-      signal.throwIfAborted();
-      const queue = this.queueOf(source);
-      const leave = (): void => reject(signal.reason);
-      signal.addEventListener('abort', leave);
-      queue.last = queue.last.then(async () => {
-        signal.removeEventListener('abort', leave);
-        if (signal.aborted) return;
-        clearTimeout(queue.idleTimer);
-        await work(queue.workplace, signal).then(resolve, reject);
-        queue.idleTimer = setTimeout(() => {
-          queue.last = queue.last.then(() => queue.workplace.rest()).catch(() => undefined);
-        }, this.idleSeconds * 1000).unref();
+    const signal = AbortSignal.any([this.closing.signal, ...(stop ? [stop] : [])]);
+    signal.throwIfAborted();
+    const place = this.placeOf(source);
+    const { queue, workplace } = place;
+    const rest = (): void => void queue.run(() => workplace.rest()).catch(() => undefined);
+    return queue.run(() => {
+      clearTimeout(place.idleTimer);
+      return work(workplace, signal).finally(() => {
+        place.idleTimer = setTimeout(rest, this.idleSeconds * 1000).unref();
       });
-    });
+    }, signal);
   }
 
-  private queueOf(source: Source): Queue {
+  private placeOf(source: Source): Place {
     const entries = Object.entries(source).filter(([, value]) => value !== undefined);
     const key = JSON.stringify(entries.sort());
-    const queue = this.queues.get(key) ?? { workplace: this.open(source), last: Promise.resolve() };
-    this.queues.set(key, queue);
-    return queue;
+    const place = this.places.get(key) ?? { workplace: this.open(source), queue: new Queue() };
+    this.places.set(key, place);
+    return place;
   }
 }

@@ -43,8 +43,9 @@ const cell: Shape = (value) =>
 const cells = list(cell);
 const rowChange = fields({ key: cells, before: optional(cells), after: optional(cells) });
 const changes = fields({
-  tables: list(fields({ table: text, columns: texts, rows: list(rowChange) })),
+  tables: list(fields({ table: text, columns: texts, rows: list(rowChange), secret: optional(texts) })),
   image: maybeText,
+  unlisted: optional(texts),
   schema: optional(list(fields({ type: text, name: text, before: maybeText, after: maybeText }))),
 });
 
@@ -81,6 +82,8 @@ const record = fields({
   changes: optional(changes),
   cut: maybeText,
   log: maybeText,
+  trace: optional(list(fields({ sql: text, parameters: valuesOf(cell) }))),
+  sealed: maybeText,
   note: maybeText,
   returned: maybeText,
 });
@@ -114,7 +117,7 @@ const setup = fields({
 const shapes: Record<LogEvent['type'], Shape> = {
   start: fields({ data: either(oneOf(null), fields({ image: text })), database: maybeText }),
   setup: fields({ setup }),
-  question: fields({ text }),
+  question: fields({ text, redo: optional(texts) }),
   request: fields({ frame: optional(isObject), kept: number, added: Array.isArray, omitted: optional(texts) }),
   reply: fields({
     content: list(block),
@@ -148,6 +151,7 @@ const shapes: Record<LogEvent['type'], Shape> = {
   }),
   resume: present,
   rerun: fields({ step: text }),
+  withdrawn: fields({ step: text }),
   title: fields({ title: text }),
 };
 

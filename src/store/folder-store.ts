@@ -1,12 +1,14 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, UserError } from '../core/errors';
 import type { ConversationLog, Store } from '../core/store';
 import { whenFree } from '../files/busy-files';
+import { ownerOnly, ownerOnlyFolder } from '../files/privacy';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
+import { keyIn, sealerWith } from './sealer';
 
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
 const idPattern = /^[a-z0-9]+$/;
@@ -25,7 +27,7 @@ function ignore(code: string): (error: unknown) => undefined {
 /** A full disk takes the file's name and refuses its text, and the empty file must not stay. */
 async function writeNew(file: string, text: string): Promise<void> {
   try {
-    await writeFile(file, text, { flag: 'wx' });
+    await writeFile(file, text, { flag: 'wx', mode: ownerOnly });
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') await rm(file, { force: true }).catch(() => undefined);
     throw error;
@@ -40,11 +42,13 @@ export interface LeftBehind {
 
 /** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
 export class FolderStore implements Store {
+  readonly sealer = sealerWith(() => keyIn(join(this.root, 'key')));
   readonly imageFolder: string;
   /** What the local model last read, which can hold the text of any conversation. */
   readonly readingFolder: string;
   private readonly root: string;
   private readonly folder: string;
+  private isPrivate = false;
   private readonly logs = new Map<string, LogFile>();
 
   constructor(agentFile: string) {
@@ -56,13 +60,22 @@ export class FolderStore implements Store {
 
   async prepare(): Promise<void> {
     const gitignore = join(this.root, '.gitignore');
-    if (existsSync(this.folder) && existsSync(gitignore)) return;
+    if (this.isPrivate && existsSync(this.folder) && existsSync(gitignore)) return;
     try {
-      await mkdir(this.folder, { recursive: true });
+      await mkdir(this.folder, { recursive: true, mode: ownerOnlyFolder });
       await writeNew(gitignore, '*\n').catch(ignore('EEXIST'));
+      await this.makePrivate();
     } catch (error) {
       throw cannotSave(this.root, error);
     }
+  }
+
+  /** It may come from an earlier release, or from a copy. Some file systems have no modes to set. */
+  private async makePrivate(): Promise<void> {
+    await chmod(this.root, ownerOnlyFolder).then(
+      () => (this.isPrivate = true),
+      () => undefined,
+    );
   }
 
   async create(): Promise<ConversationLog> {
@@ -77,6 +90,7 @@ export class FolderStore implements Store {
 
   async open(id: string): Promise<ConversationLog | undefined> {
     if (!idPattern.test(id)) return undefined;
+    if (!this.isPrivate) await this.makePrivate();
     const log = this.logOf(id);
     try {
       await log.refresh();

@@ -1,4 +1,4 @@
-import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { EventTree } from '../core/event-tree';
@@ -10,6 +10,8 @@ import { isLocked, tryLock } from './lock';
 import { headerLine, logVersion, parseLine } from './log-format';
 
 const newline = 0x0a;
+/** Each announces something that must not be done twice, so it has to outlast a power cut. */
+const flushed: EventBody['type'][] = ['running', 'applying'];
 
 export function cannotSave(file: string, error: unknown): UserError {
   const remedies: Record<string, string> = {
@@ -24,6 +26,7 @@ export function cannotSave(file: string, error: unknown): UserError {
 export class LogFile implements ConversationLog {
   readonly tree: EventTree;
   readonly damagedLines: number[] = [];
+  damagedAtEnd = 0;
   private bytesRead = 0;
   private linesRead = 0;
   private format = logVersion;
@@ -95,6 +98,7 @@ export class LogFile implements ConversationLog {
       const descriptor = openSync(this.file, constants.O_WRONLY | constants.O_APPEND);
       try {
         writeFileSync(descriptor, bytes);
+        if (flushed.includes(body.type)) fsyncSync(descriptor);
       } catch (error) {
         this.dropFragment(descriptor);
         throw error;
@@ -111,7 +115,7 @@ export class LogFile implements ConversationLog {
     this.format = logVersion;
     // What is in memory is what a later reader gets.
     const event: LogEvent = JSON.parse(line);
-    this.tree.add(event);
+    this.add(event);
     return event;
   }
 
@@ -154,7 +158,14 @@ export class LogFile implements ConversationLog {
     const parsed = parseLine(line, this.file);
     if (parsed !== 'damaged' && !('type' in parsed)) this.format = parsed.format;
     // With an earlier event's id, an event could be its own ancestor.
-    else if (parsed === 'damaged' || this.tree.event(parsed.id)) this.damagedLines.push(this.linesRead + 1);
-    else this.tree.add(parsed);
+    else if (parsed === 'damaged' || this.tree.event(parsed.id)) {
+      this.damagedLines.push(this.linesRead + 1);
+      this.damagedAtEnd += 1;
+    } else this.add(parsed);
+  }
+
+  private add(event: LogEvent): void {
+    this.tree.add(event);
+    this.damagedAtEnd = 0;
   }
 }

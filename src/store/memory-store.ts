@@ -1,9 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import { EventTree } from '../core/event-tree';
 import type { EventBody, LogEvent } from '../core/events';
 import type { ConversationLog, Store } from '../core/store';
+import { sealerWith } from './sealer';
 
 class MemoryLog implements ConversationLog {
   readonly damagedLines = [];
+  readonly damagedAtEnd = 0;
   readonly file = '';
 
   constructor(readonly tree: EventTree) {}
@@ -32,8 +35,11 @@ class MemoryLog implements ConversationLog {
 /** Ids are never used twice, because the database knows a step's changes by its id. */
 let lastNumber = 0;
 
+const key = randomBytes(32);
+
 /** Conversations that the user's list never shows. */
 export class MemoryStore implements Store {
+  readonly sealer = sealerWith(() => key);
   private readonly logs = new Map<string, MemoryLog>();
 
   async prepare(): Promise<void> {}

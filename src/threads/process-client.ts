@@ -10,8 +10,8 @@ export class ProcessLost extends Error {}
 const idleMs = 3000;
 
 /**
- * A child process for work that must not be cut short. It is never killed: it starts on first use, answers one call at
- * a time, and leaves by itself once it is idle, is disposed of, or has lost its parent.
+ * A child process for work that no stop may cut short: only its time limit kills it. It starts on first use, answers
+ * one call at a time, and leaves by itself once it is idle, is disposed of, or has lost its parent.
  */
 export class ProcessClient<Api extends Handlers> {
   private child: ChildProcess | undefined;
@@ -24,9 +24,10 @@ export class ProcessClient<Api extends Handlers> {
   ask<Name extends keyof Api & string>(
     name: Name,
     argument: Parameters<Api[Name]>[0],
+    seconds: number,
   ): Promise<Awaited<ReturnType<Api[Name]>>> {
     if (this.disposed) return Promise.reject(new Interrupted('cancelled'));
-    const answer = this.queue.then(() => this.send({ name, argument }));
+    const answer = this.queue.then(() => this.send({ name, argument }, seconds));
     this.queue = answer.catch(() => undefined);
     return answer as Promise<Awaited<ReturnType<Api[Name]>>>;
   }
@@ -59,12 +60,14 @@ export class ProcessClient<Api extends Handlers> {
     return child;
   }
 
-  private send(question: WorkerQuestion): Promise<unknown> {
+  private send(question: WorkerQuestion, seconds: number): Promise<unknown> {
     clearTimeout(this.idleTimer);
     if (!this.child?.connected) this.child = this.start();
     const child = this.child;
     return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => child.kill('SIGKILL'), seconds * 1000);
       const settle = (finish: () => void): void => {
+        clearTimeout(timer);
         child.off('message', onMessage).off('error', onError).off('exit', onExit);
         // An idle process must not keep the command line alive.
         child.unref();
@@ -79,7 +82,13 @@ export class ProcessClient<Api extends Handlers> {
         });
       const onError = (error: Error): void => settle(() => reject(new ProcessLost(messageOf(error))));
       const onExit = (code: number | null, signal: string | null): void =>
-        settle(() => reject(new ProcessLost(signal ?? t`exit code ${String(code)}`)));
+        settle(() =>
+          reject(
+            new ProcessLost(
+              child.killed ? t`it took more than ${seconds} seconds` : (signal ?? t`exit code ${String(code)}`),
+            ),
+          ),
+        );
       child.on('message', onMessage).on('error', onError).on('exit', onExit);
       child.ref();
       child.channel?.ref();

@@ -1,6 +1,7 @@
 import { setEnvironmentData, Worker } from 'node:worker_threads';
 import { relayed } from '../core/errors';
 import { currentLanguage } from '../core/l10n';
+import { Queue } from './queue';
 import type { Handlers, WorkerAnswer, WorkerProgress, WorkerQuestion } from './worker-server';
 
 /** The worker was ended in the middle of a call. */
@@ -30,7 +31,7 @@ const longestTimerMs = 2 ** 31 - 1;
  */
 export class WorkerClient<Api extends Handlers> {
   private worker: Worker | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private disposed = false;
 
   constructor(
@@ -40,17 +41,12 @@ export class WorkerClient<Api extends Handlers> {
 
   /** Runs a series of calls with no other caller's in between, since a termination would take theirs too. */
   exclusive<T>(task: (ask: Ask<Api>) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const leaveQueue = (): void => reject(new Interrupted('cancelled'));
-      signal?.addEventListener('abort', leaveQueue, { once: true });
-      this.queue = this.queue
-        .then(() => {
-          signal?.removeEventListener('abort', leaveQueue);
-          if (signal?.aborted) throw new Interrupted('cancelled');
-          return task(((name, argument, limits) => this.send({ name, argument }, { signal, ...limits })) as Ask<Api>);
-        })
-        .then(resolve, reject);
-    });
+    const ask = ((name, argument, limits) => this.send({ name, argument }, { signal, ...limits })) as Ask<Api>;
+    return this.queue.run(
+      () => task(ask),
+      signal,
+      () => new Interrupted('cancelled'),
+    );
   }
 
   readonly ask: Ask<Api> = (name, argument, limits) =>

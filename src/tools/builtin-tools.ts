@@ -19,7 +19,7 @@ export function runBuiltin(tool: BuiltinTool, input: Json, scope: RunScope): Pro
 /** The model's own SQL. The database layer refuses whatever writes, or would reach past the branch's copy. */
 async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<Execution> {
   const sql = { statements: [text], parameters: {} };
-  const outcome = await runSql({ ...sql, readOnly: true }, scope);
+  const outcome = await runSql({ ...sql, readOnly: true, hidden: tool.hidden }, scope);
   const { ms } = outcome;
   const { limits } = scope.setup;
   if (outcome.kind === 'error') {

@@ -1,21 +1,42 @@
-import type { CodeTool, Origin } from '../core/agent';
-import { withDefaults } from '../core/bindings';
+import type { Database, DataState } from '../core/database';
+import { englishOf } from '../core/errors';
 import type { Json } from '../core/json';
-import type { FoundTool, ToolHost, ToolSource } from '../core/tool-host';
-import { describeUnfinished, type Execution, type RunScope } from './execution';
-import { withinLimits } from './result-text';
-import { inheritedSecrets } from './secrets';
+import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../core/tool-host';
+import { Queue } from '../threads/queue';
+import { ToolCopy } from './copy/tool-copy';
 
 type Hosts = { [Kind in ToolSource['kind']]: ToolHost<Extract<ToolSource, { kind: Kind }>> };
 
-/** The hosts of every kind of user code. */
+export interface CopyParts {
+  database: Database;
+  /** The folder that holds `dist` and `resources`. */
+  root: string;
+  /** For code that opens the database while its tools are listed. */
+  startingData(): Promise<DataState>;
+}
+
+const writtenTwoWays =
+  'It wrote both through db and through a connection of its own, which do not see each other. Have it write through one of them';
+
+/** The hosts of every kind of user code, each source with its copy of the database. */
 export class CodeHosts {
   private readonly listed = new Map<string, Promise<FoundTool[]>>();
+  /** A copy holds one state at a time, so its users take turns. */
+  private readonly copies = new Map<string, { copy: ToolCopy; queue: Queue }>();
+  private isDisposed = false;
 
-  constructor(private readonly hosts: Hosts) {}
+  constructor(
+    private readonly hosts: Hosts,
+    private readonly parts: CopyParts,
+  ) {}
 
   list(source: ToolSource): Promise<FoundTool[]> {
-    const tools = this.hostOf(source).list(source);
+    const host = this.hostOf(source);
+    const { copy, queue } = this.copyFor(source) ?? {};
+    const tools =
+      copy && queue
+        ? queue.run(() => copy.lend(this.parts.startingData, () => host.list(copy.source)))
+        : host.list(source);
     this.listed.set(JSON.stringify(source), tools);
     return tools;
   }
@@ -25,41 +46,48 @@ export class CodeHosts {
     return this.listed.get(JSON.stringify(source));
   }
 
-  async run(
-    tool: CodeTool,
-    { source, name }: NonNullable<Origin['code']>,
-    input: Json,
-    scope: RunScope,
-  ): Promise<Execution> {
-    const { data, context, signal, setup } = scope;
-    const { limits, foreignKeys } = setup;
-    const began = performance.now();
-    const outcome = await this.hostOf(source).call(source, name, withDefaults(tool, input), {
-      data,
-      context,
-      signal,
-      limits,
-      foreignKeys,
-    });
-    const secrets = inheritedSecrets();
-    const details = {
-      ms: Math.round(performance.now() - began),
-      ...(outcome.log && { log: secrets.hide(outcome.log) }),
-      ...(outcome.statements?.length && { sql: { statements: outcome.statements, parameters: {} } }),
-      ...(tool.effects === 'outside' && { notRewound: true as const }),
-    };
-    const sized = (text: string): ReturnType<typeof withinLimits> =>
-      withinLimits([secrets.hide(text)], undefined, limits);
-    if (outcome.kind !== 'done') {
-      const failure = describeUnfinished(outcome, tool.name, scope, tool);
-      return { ...failure, ...sized(failure.text), ...details };
+  /** Never rejects. */
+  async call(source: ToolSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
+    try {
+      const own = this.copyFor(source);
+      if (!own) return await this.hostOf(source).call(source, name, input, scope);
+      return await own.queue.run(() => this.callOn(own.copy, name, input, scope), scope.signal);
+    } catch (error) {
+      return scope.signal.aborted ? { kind: 'cancelled' } : { kind: 'error', message: englishOf(error) };
     }
-    const { text, structured = text, changes } = outcome;
-    return { outcome: 'ok', ...sized(text), structured, ...details, ...(changes && { changes }) };
   }
 
   async dispose(): Promise<void> {
+    this.isDisposed = true;
     await Promise.all(Object.values(this.hosts).map((host) => host.dispose()));
+    await Promise.all([...this.copies.values()].map(({ copy, queue }) => queue.run(() => copy.release())));
+  }
+
+  private async callOn(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
+    const { source } = copy;
+    const host = this.hostOf(source);
+    await copy.moveTo(scope.data, () => host.letGoOfCopy(source));
+    const outcome = await copy.lend(
+      async () => scope.data,
+      () => host.call(source, name, input, scope),
+    );
+    const traced = await copy.takeTrace();
+    if (outcome.kind !== 'done') return outcome;
+    const changes = await copy.changesSince(scope.data, scope.signal);
+    if (changes && outcome.changes) return { kind: 'error', message: writtenTwoWays, log: outcome.log };
+    // Whichever way only read goes first, as it saw none of the writes.
+    const ways = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
+    return { ...outcome, ...(changes && { changes }), trace: traced && ways.flatMap((way) => way ?? []) };
+  }
+
+  private copyFor(source: ToolSource): { copy: ToolCopy; queue: Queue } | undefined {
+    const isStartedHere = source.kind !== 'mcp' || 'command' in source.server;
+    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv)) return undefined;
+    const key = JSON.stringify(source);
+    const { database, root } = this.parts;
+    const own = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };
+    this.copies.set(key, own);
+    return own;
   }
 
   private hostOf(source: ToolSource): ToolHost<ToolSource> {

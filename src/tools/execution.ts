@@ -3,8 +3,10 @@ import { type CallResult, type CallScope, type Check, type CheckName, failedChec
 import type { Database, SqlJob, SqlOutcome } from '../core/database';
 import { englishOf } from '../core/errors';
 import type { Json } from '../core/json';
+import type { Secrets } from '../core/secrets';
 import { count } from '../core/text';
 import { Interrupted } from '../threads/worker-client';
+import { hiddenIn, markSecrets } from './hiding';
 
 export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;
 
@@ -12,6 +14,8 @@ export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;
 export interface RunScope extends CallScope {
   database: Database;
   context: Context;
+  /** Those of the context. */
+  secrets: Secrets;
 }
 
 /** What running a tool gave, before its output is checked. `structured` is absent when it did not finish. */
@@ -24,7 +28,8 @@ export function outcomeOf(error: unknown): Unfinished {
 /** Runs SQL on the branch's copy, within the agent's limits. `ms` leaves out loading the data. */
 export async function runSql(
   job: Pick<SqlJob, 'statements' | 'parameters' | 'readOnly'> & Partial<SqlJob>,
-  { database, data, setup, signal }: RunScope,
+  { database, data, setup, signal, secrets }: RunScope,
+  hiddenColumns?: string[],
 ): Promise<SqlOutcome & { ms: number }> {
   const { limits, foreignKeys } = setup;
   // A template can leave large columns out, so more is read than may be sent.
@@ -36,7 +41,11 @@ export async function runSql(
   const outcome = await database
     .run(data, { ...defaults, ...job }, { seconds: limits.toolSeconds, signal, onBegin })
     .catch(outcomeOf);
-  return { ...outcome, ms: Math.round(performance.now() - began) };
+  const ms = Math.round(performance.now() - began);
+  if (outcome.kind === 'error') return { ...outcome, message: secrets.hide(outcome.message), ms };
+  if (outcome.kind !== 'done') return { ...outcome, ms };
+  const [rows, emptyRows] = [outcome.rows, outcome.emptyRows].map((each) => hiddenIn(each, secrets, hiddenColumns));
+  return { ...outcome, rows, emptyRows, changes: outcome.changes && markSecrets(outcome.changes, secrets), ms };
 }
 
 export function whatIsLeft(tool: Tool | undefined): string {

@@ -1,7 +1,9 @@
-import type { Tool } from '../core/agent';
+import { isCode, type Tool } from '../core/agent';
+import { propertiesOf, standsForInteger, typesOf } from '../core/bindings';
 import type { Call } from '../core/calls';
 import { isObject, type Json } from '../core/json';
 import type { Flaw, SchemaLimits, Schemas } from '../core/problems';
+import { didYouMean } from '../core/suggest';
 import { summarize } from '../core/text';
 
 const maxListed = 10;
@@ -17,10 +19,12 @@ export async function inputProblem(
     const came = `They were: ${summarize(call.broken.json, 300)}`;
     return `The arguments for ${tool.name} are not valid JSON (${call.broken.error}). ${came}\n${usage(tool)}`;
   }
-  const flaws = [
+  const input = asValidated(tool, call.input);
+  const found = [
     ...roundedNumbers(tool, call.input),
-    ...(await schemas.validate(tool.input, call.input, 'The input', limits)),
+    ...(await schemas.validate(tool.input, input, 'The input', limits)),
   ];
+  const flaws = found.length > 0 ? found : misnamedArguments(tool, input);
   return flaws.length > 0
     ? `The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\n${usage(tool)}`
     : undefined;
@@ -32,28 +36,46 @@ export function listFlaws(flaws: Flaw[]): string {
   return lines.join('\n');
 }
 
-function propertiesOf(tool: Tool): [string, Json][] {
-  return Object.entries(isObject(tool.input.properties) ? tool.input.properties : {});
+/** SQL is given every digit of a 64-bit integer. The schema's checks can do with the nearest number. */
+function asValidated(tool: Tool, input: Json): Json {
+  if (!isObject(input)) return input;
+  return Object.fromEntries(
+    Object.entries(input).map(([name, value]) => [name, standsForInteger(tool, name, value) ? Number(value) : value]),
+  );
 }
 
-/** JSON has already rounded an integer past 2^53, and the rounded one could name another row. */
+/** A rounded integer could name another row. */
 function roundedNumbers(tool: Tool, input: Json): Flaw[] {
-  return propertiesOf(tool).flatMap(([name, property]) => {
-    const value = isObject(input) ? input[name] : undefined;
-    const wantsInteger = isObject(property) && [property.type].flat().includes('integer');
-    if (typeof value !== 'number' || Math.abs(value) <= (wantsInteger ? Number.MAX_SAFE_INTEGER : Number.MAX_VALUE))
-      return [];
-    return [{ path: [name], message: `${name} is too large to be passed exactly as a JSON number.` }];
+  return Object.entries(isObject(input) ? input : {}).flatMap(([name, value]) => {
+    const types = typesOf(tool, name);
+    const largest = types.includes('integer') ? Number.MAX_SAFE_INTEGER : Number.MAX_VALUE;
+    const isRounded =
+      typeof value === 'number'
+        ? Math.abs(value) > largest
+        : isCode(tool) && standsForInteger(tool, name, value) && !types.includes('string');
+    return isRounded ? { path: [name], message: `${name} is too large to be passed exactly as a JSON number.` } : [];
   });
+}
+
+/** An unknown argument beside a missing one is most likely that one misnamed, and SQL would take NULL for it. */
+function misnamedArguments(tool: Tool, input: Json): Flaw[] {
+  if (isCode(tool) || !isObject(input)) return [];
+  const known = Object.keys(propertiesOf(tool));
+  const missing = known.filter((name) => !Object.hasOwn(input, name));
+  const unknown = missing.length > 0 ? Object.keys(input).filter((name) => !known.includes(name)) : [];
+  return unknown.map((name) => ({
+    path: [name],
+    message: `${summarize(name, 80)} is not a known key.${didYouMean(name, missing)}`,
+  }));
 }
 
 function usage(tool: Tool): string {
   const required = Array.isArray(tool.input.required) ? tool.input.required : [];
-  const fields = propertiesOf(tool).map(([name, property]) => {
+  const fields = Object.entries(propertiesOf(tool)).map(([name, property]) => {
     const type = isObject(property) && property.type ? `${[property.type].flat().join(' or ')}, ` : '';
     return `${name} (${type}${required.includes(name) ? 'required' : 'optional'})`;
   });
-  const leaveOut = propertiesOf(tool).some(([name]) => !required.includes(name))
+  const leaveOut = Object.keys(propertiesOf(tool)).some((name) => !required.includes(name))
     ? ' Leave out an optional one that has no value.'
     : '';
   return fields.length > 0

@@ -8,7 +8,8 @@ import { fillFromRows, type ResultText, resultText, structuredResult, withinLimi
 export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
   const whenEmpty = tool.empty?.sql;
   const bound = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
-  const outcome = await runSql({ statements: tool.sql, parameters: bound, whenEmpty, readOnly: !tool.writes }, scope);
+  const job = { statements: tool.sql, parameters: bound, whenEmpty, readOnly: !tool.writes };
+  const outcome = await runSql(job, scope, Object.values(tool.hidden ?? {}).flat());
   const parameters = withoutSecrets(bound, scope.context);
   const { ms } = outcome;
   if (outcome.kind !== 'done')

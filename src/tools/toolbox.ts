@@ -1,12 +1,24 @@
 import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
 import { bind, contextNames, withoutSecrets } from '../core/bindings';
-import { type Call, type CallResult, type CallScope, type Check, failedCheck, type Tools } from '../core/calls';
+import {
+  type Call,
+  type CallResult,
+  type CallScope,
+  type Check,
+  failedCheck,
+  type Sealed,
+  type Tools,
+} from '../core/calls';
 import type { Database } from '../core/database';
 import { type Json, own } from '../core/json';
 import type { SchemaLimits, Schemas } from '../core/problems';
+import { isSecret } from '../core/secret-values';
+import { Secrets } from '../core/secrets';
 import { charactersIn } from '../core/size';
+import type { Sealer } from '../core/store';
 import { runBuiltin } from './builtin-tools';
 import type { CodeHosts } from './code-hosts';
+import { runCodeTool, secretsOf } from './code-tool';
 import {
   describeUnfinished,
   type Execution,
@@ -29,6 +41,7 @@ export interface ToolboxParts {
   database: Database;
   schemas: Schemas;
   code: CodeHosts;
+  sealer: Sealer;
 }
 
 /** Puts every kind of tool through the same checks, before and after it runs. */
@@ -71,7 +84,7 @@ export class Toolbox implements Tools {
   }
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
-    const { structured, ...result } = await this.run(tool, call.input, this.runScope(scope));
+    const { structured, ...result } = this.sealSecrets(tool, await this.run(tool, call.input, this.runScope(scope)));
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
     if (charactersIn(result.changes) > maxChangeMegabytes * 2 ** 20) {
@@ -91,7 +104,21 @@ export class Toolbox implements Tools {
     if (!isCode(tool)) return runBuiltin(tool, input, scope);
     const code = this.agent.origins.get(tool.name)?.code;
     if (!code) throw new Error(`${tool.name} has no source.`);
-    return this.parts.code.run(tool, code, input, scope);
+    return runCodeTool(tool, code, input, this.parts.code, scope);
+  }
+
+  /** Apply tries a write again, for which it needs the secrets that the write was given. */
+  private sealSecrets(tool: Tool, execution: Execution): Execution {
+    const { trace, ...rest } = execution;
+    if (!trace && !execution.changes && !(tool.kind === 'sql' && tool.writes)) return execution;
+    const { context, origins } = this.agent;
+    const bound = contextNames(tool).filter((name) => isSecret(name, context[name]));
+    const source = origins.get(tool.name)?.code?.source;
+    const text = JSON.stringify(trace ?? []);
+    const isPlain = bound.length === 0 && (!source || secretsOf(source).noteContext(context).hide(text) === text);
+    if (isPlain) return execution;
+    const sealed: Sealed = { trace, context: Object.fromEntries(bound.map((name) => [name, context[name] ?? null])) };
+    return { ...rest, sealed: this.parts.sealer.seal(JSON.stringify(sealed)) };
   }
 
   private async authorize(tool: Tool, input: Json, scope: CallScope, checks: Check[]): Promise<CallResult | undefined> {
@@ -128,7 +155,8 @@ export class Toolbox implements Tools {
   }
 
   private runScope({ setup, data, signal }: CallScope): RunScope {
-    return { setup, data, signal, database: this.parts.database, context: this.agent.context };
+    const { context } = this.agent;
+    return { setup, data, signal, database: this.parts.database, context, secrets: new Secrets().noteContext(context) };
   }
 }
 

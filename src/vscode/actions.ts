@@ -10,12 +10,15 @@ import type { AgentHandle } from './agent-handle';
 import type { Focus, Shown } from './focus';
 import { readyModelIfAgreed } from './model-download';
 import { chooseIfNotSetUp } from './model-picker';
+import { modelForHistory } from './models/history-consent';
 import { showError } from './show-error';
 
 const doubleClickMs = 500;
 
 /** What the user can do to the branch in focus. The chat, the tree and the keys all come here. */
 export class Actions {
+  /** The stop whose call has an edit open in the chat, which going on would drop. */
+  editedStop: string | undefined;
   private lastClick: { action: Answer['action']; at: number } | undefined;
 
   constructor(private readonly focus: Focus) {}
@@ -93,6 +96,7 @@ export class Actions {
   /** A question in step mode holds before its model call, where the user may write the reply and need no model. */
   private async needsModel(command: Command, stepping = this.focus.stepMode): Promise<boolean> {
     const { isPlaying } = this.agent();
+    if (command.kind === 'redo') return false;
     if (command.kind !== 'answer') return !isPlaying && (command.kind !== 'ask' || !stepping);
     const { action } = command.answer;
     if (action !== 'continue' && action !== 'step') return false;
@@ -104,15 +108,20 @@ export class Actions {
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
     const agent = this.agent();
+    const goesOn = command.kind === 'answer' && ['step', 'continue', 'approve'].includes(command.answer.action);
+    if (goesOn && command.stop === this.editedStop)
+      throw new UserError(t`This call has an edit open in the chat. Use it or cancel it first.`);
     if ((await this.needsModel(command, stepping)) && (await agent.checked()).agent) {
       await chooseIfNotSetUp(agent, command.kind === 'ask' ? command.text : undefined);
       if (await this.needsModel(command, stepping)) await readyModelIfAgreed(agent, agent.choice);
     }
+    const model = await modelForHistory(agent, command);
     return new Promise((resolve, reject) => {
       let hasBegun = false;
       const from = this.focus.branch;
       const finished = agent.controller.run(command, {
         ...agent.runOptions(),
+        model,
         stepping:
           stepping ?? this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
         onBranch: (branch) => {

@@ -7,6 +7,7 @@ import type { ModelOption } from '../conversation/model-options';
 import type { RunOptions } from '../conversation/ports';
 import type { CheckedAgent } from '../core/agent';
 import { messageOf, UserError } from '../core/errors';
+import { conversationOf } from '../core/event-tree';
 import { t } from '../core/l10n';
 import type { ModelFailure, ModelSettings } from '../core/model';
 import { type ModelChoice, parseModelChoice, withChoice } from '../core/model-names';
@@ -16,6 +17,8 @@ import { questionsOf } from '../core/script';
 interface Preferences {
   /** Null is the file's own model, whatever the `spotter.model` setting says. */
   model?: ModelChoice | null;
+  /** The branch that was shown when it was chosen. */
+  chosenOn?: string;
   /** The user writes every reply, and no model is called. */
   isPlaying?: boolean;
   breakpoints?: string[];
@@ -121,7 +124,23 @@ export class AgentHandle {
   }
 
   choose(model: ModelChoice | null | 'play'): Promise<void> {
-    return this.save(model === 'play' ? { isPlaying: true } : { model, isPlaying: false });
+    return this.save(
+      model === 'play'
+        ? { isPlaying: true }
+        : { model, isPlaying: false, chosenOn: this.memory.get(`branch:${this.file}`) },
+    );
+  }
+
+  wasChosenIn(conversation: string): boolean {
+    return conversationOf(this.preferences.chosenOn ?? '') === conversation;
+  }
+
+  /** Takes over the conversations and the choices of a file that has been renamed to this one. */
+  async adopt(oldFile: string): Promise<void> {
+    const old = this.memory.get<Preferences>(`agent:${oldFile}`, {});
+    for (const tool of old.breakpoints ?? []) this.breakpoints.add(tool);
+    await this.save(old);
+    await this.opened.adopt(oldFile);
   }
 
   toggleBreakpoint(tool: string): Promise<void> {

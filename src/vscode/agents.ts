@@ -51,7 +51,7 @@ export class Agents implements vscode.Disposable {
         for (const { oldUri, newUri } of files) {
           if (!this.find(oldUri.fsPath) || !hasAgentFileName(newUri.path)) continue;
           await this.remove(oldUri.fsPath);
-          await this.open(newUri.fsPath).opened.adopt(oldUri.fsPath);
+          await this.open(newUri.fsPath).adopt(oldUri.fsPath);
           this.changed.fire({});
         }
       }),

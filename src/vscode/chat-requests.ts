@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import { playWarning } from '../conversation/play';
+import { callsIn } from '../conversation/views/story';
 import { UserError } from '../core/errors';
 import type { ChatRequest } from '../webview/protocol';
 import { openAgentFile } from './agent-document';
+import { openAllChanges } from './all-changes';
 import { chooseModel } from './model-picker';
 import type { Workbench } from './workbench';
 
@@ -44,7 +46,16 @@ export async function handleChatRequest(
     case 'newConversation':
       return focus.move(agent, {});
     case 'apply':
-      return applyPanel.show(agent, (await actions.shown()).branch, chat.otherColumn);
+      return applyPanel.show(chat.otherColumn);
+    case 'showAllChanges': {
+      const call = callsIn((await actions.shown()).turns).find(({ key }) => key === request.key);
+      return openAllChanges(call?.record?.changes, chat.otherColumn);
+    }
+    case 'withdrawApproval':
+      return agent.controller.withdrawApproval(request.step);
+    case 'editing':
+      actions.editedStop = request.isOpen ? request.stop : undefined;
+      return undefined;
     case 'checkModel':
       return agent.invalidate();
     case 'openAgentFile':

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { fileHasMoved, isLive, movedNotice } from '../conversation/apply';
+import { fileHasMoved, isLive, movedNotice } from '../conversation/apply/unapplied';
 import { canResume } from '../conversation/begin';
 import { damageNotice } from '../conversation/conversations';
 import { givenIn, givenNotice, setupAfter } from '../conversation/given-context';
@@ -9,6 +9,8 @@ import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText }
 import { stalenessOf } from '../conversation/views/staleness';
 import { placesIn } from '../conversation/views/story';
 import type { Agent } from '../core/agent';
+import { fold } from '../core/fold';
+import { standingApproval } from '../core/gate';
 import { own } from '../core/json';
 import { t } from '../core/l10n';
 import { errorsAmong } from '../core/problems';
@@ -45,6 +47,7 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
     stepMode: focus.stepMode,
     spending: shown && spendingIn(shown),
     unapplied: unappliedIn(shown),
+    trusted: shown && agent ? trustedIn(shown, agent) : [],
     moved: shown && agent && (await hasMoved(shown, agent)) ? movedNotice : undefined,
     runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
@@ -57,6 +60,14 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
 async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
   if (isRunning || isLive(log.tree, branch, agent)) return false;
   return fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
+}
+
+function trustedIn({ log: { tree }, branch }: Shown, { setup }: Agent): ChatState['trusted'] {
+  const state = fold(tree.path(branch));
+  return setup.tools.flatMap((tool) => {
+    const step = standingApproval(tool, state, tree.withdrawn);
+    return step ? { tool: tool.name, step } : [];
+  });
 }
 
 function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {

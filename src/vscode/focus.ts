@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { unappliedLabel, unappliedOf } from '../conversation/apply';
+import { unappliedLabel, unappliedOf } from '../conversation/apply/unapplied';
 import { stopIn, type TurnStory } from '../conversation/views/story';
 import { conversationOf } from '../core/event-tree';
 import type { EventOf } from '../core/events';

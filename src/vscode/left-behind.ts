@@ -23,7 +23,7 @@ export function offerLeftBehind(agents: Agents, memory: vscode.Memento): vscode.
       const [yes, no] = [t`Yes, Move Conversations`, t`No`];
       const answer = await vscode.window.showInformationMessage(withoutLinks(message), yes, no);
       if (answer === no) await memory.update(declined, true);
-      if (answer === yes) return agent.opened.adopt(agentFile).finally(() => agents.redraw());
+      if (answer === yes) return agent.adopt(agentFile).finally(() => agents.redraw());
     }
   };
 

@@ -40,7 +40,7 @@ export class Workbench {
     this.messages = new MessagesTree(agents, focus, () => this.chat.showIfClosed());
     this.json = new JsonDocuments(agents, this.messages);
     this.tryPanel = new TryPanel(host.root);
-    this.applyPanel = new ApplyPanel(host.root);
+    this.applyPanel = new ApplyPanel(host.root, this);
 
     const publish = coalesce(20, () => this.publishContext());
     context.subscriptions.push(

@@ -2,6 +2,7 @@ import type { Live } from '../conversation/ports';
 import type { ChatTurn, ResultView } from '../conversation/views/chat';
 import type { ConflictView } from '../conversation/views/conflicts';
 import type { PageChoice, TablesView } from '../conversation/views/data';
+import type { RedoneView } from '../conversation/views/redone';
 import type { ChangesView } from '../conversation/views/row-changes';
 import type { Staleness } from '../conversation/views/staleness';
 import type { Tone } from '../conversation/views/wording';
@@ -12,10 +13,11 @@ import type { ModelChoice } from '../core/model-names';
 export type { PlayableTool } from '../conversation/play';
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
 export type { FactsView, MarkView } from '../conversation/views/chat-provenance';
-export type { ChangesView, GridView } from '../conversation/views/row-changes';
+export type { CellView, ChangesView, GridView } from '../conversation/views/row-changes';
 export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
-export type { ChatTurn, ConflictView, Live, ResultView, TablesView, Tone };
+export type { ValueView } from '../conversation/views/values';
+export type { ChatTurn, ConflictView, Live, RedoneView, ResultView, TablesView, Tone };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase';
 
@@ -58,6 +60,8 @@ export interface ChatState {
   spending?: { branch: string; conversation?: string; note: string };
   /** How many changes are not in the database file yet. */
   unapplied?: string;
+  /** The tools that run unasked in this conversation, each with the step that approved it. */
+  trusted: { tool: string; step: string }[];
   /** The database file has changed since the conversation began. */
   moved?: string;
   /** Another branch of this conversation, on which the loop is running. */
@@ -81,7 +85,10 @@ export type ChatRequest =
   | { type: 'editInput'; stop: string; json: string }
   | { type: 'rerun'; step: string; question?: string; json?: string }
   | { type: 'select'; key?: string; keep?: string }
-  | { type: 'showTurn'; key: string }
+  | { type: 'showTurn' | 'showAllChanges'; key: string }
+  | { type: 'withdrawApproval'; step: string }
+  /** Whether the call that is held at this stop has an edit open. */
+  | { type: 'editing'; stop: string; isOpen: boolean }
   | { type: 'walk'; by: 1 | -1 }
   | { type: 'showBranch'; branch: string }
   | { type: 'chooseModel'; choice?: ModelChoice | 'play' }
@@ -107,6 +114,12 @@ export type TryRequest = { type: 'run'; json: string } | { type: 'stop' };
 
 export interface ApplyUpdate {
   file: string;
+  /** Comes back with each request. */
+  shown?: { branch: string; steps: string[] };
+  /** The branch's name. */
+  branch?: string;
+  hasRival?: boolean;
+  redone: RedoneView[];
   changes?: ChangesView;
   canApply: boolean;
   caution?: string;
@@ -114,4 +127,4 @@ export interface ApplyUpdate {
   refusal?: { summary: string; conflicts: ConflictView[] };
 }
 
-export type ApplyRequest = { type: 'apply' | 'saveAs' };
+export type ApplyRequest = Pick<ApplyUpdate, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { secretWarning } from '../../src/cases/secrets';
-import { fileHasMoved } from '../../src/conversation/apply';
+import { fileHasMoved } from '../../src/conversation/apply/unapplied';
 import { storyOf } from '../../src/conversation/views/story';
 import { importHistory } from '../../src/exchange/import/import-history';
 import { answers, calls, read, result as resultOf, says, use, user } from '../exchange/import/samples';

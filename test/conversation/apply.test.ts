@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fileHasMoved, unappliedOf } from '../../src/conversation/apply';
+import { fileHasMoved, unappliedOf } from '../../src/conversation/apply/unapplied';
 import { conflictText } from '../../src/conversation/views/conflicts';
 import { rowCount } from '../../src/core/cells';
 import { engine } from '../database/support';

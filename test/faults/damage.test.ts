@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { unappliedOf } from '../../src/conversation/apply';
+import { unappliedOf } from '../../src/conversation/apply/unapplied';
 import { chatTurns } from '../../src/conversation/views/chat';
 import { reportOf } from '../../src/conversation/views/report';
 import { storyOf } from '../../src/conversation/views/story';

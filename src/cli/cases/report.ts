@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Mismatch } from '../../cases/case';
 import { type CaseResult, headlineOf, rateText, spendingIn, wilson } from '../../cases/results';
+import { standInNote } from '../../cases/stand-ins';
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
 import type { Tone } from '../../conversation/views/wording';
@@ -48,6 +49,7 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
     runs > 0 && (result.isReplay ? `replayed: ${model}` : model),
     runs > 1 && rateText(result),
     result.recorded && 'recorded',
+    result.played && standInNote(result.played.standIns),
   ].filter(Boolean);
   print(`  ${mark} ${summarize(testCase.name, 200)}${facts.length > 0 ? `  [${facts.join('; ')}]` : ''}`, tone);
   if (status === 'passed') return;
@@ -125,6 +127,7 @@ export function jsonOf(
       file: nearPath(testCase.file),
       model: result.model,
       replayed: result.isReplay,
+      stoodIn: [...(result.played?.standIns.recorded ?? [])],
       interval: runs > 0 && !result.isReplay ? wilson(passes, runs) : null,
       stages: result.stages,
       errors: result.errors,

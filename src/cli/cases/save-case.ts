@@ -1,5 +1,5 @@
 import { caseYaml } from '../../cases/append';
-import { type Draft, draftCase, outsideWarning, sizeText } from '../../cases/draft';
+import { type Draft, draftCase, sizeText } from '../../cases/draft';
 import { nameProblem, saveCase, trialText, tryCase } from '../../cases/save';
 import { secretWarning } from '../../cases/secrets';
 import type { Workshop } from '../../cases/workshop';
@@ -24,7 +24,7 @@ export function addSaveCaseCommand(): void {
     .option('--turn <id>', 'a question or step that "spotter show" prints (default: the last turn)')
     .option('--name <name>', "the case's name (default: its question)")
     .option('--dry-run', 'show what would be saved, and write nothing')
-    .option('--approve', 'save without asking, and let tools that act outside the database run once more')
+    .option('--approve', 'save without asking')
     .option(...jsonFlag)
     .action((path: string, branch: string, flags: SaveFlags) =>
       withAgent(path, (agent) => {
@@ -58,11 +58,8 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
     return flags.dryRun ? 0 : 1;
   }
   const saved = await saveCase(workshop, draft, name);
-  const mayRun = draft.outside.length === 0 || mustAsk || flags.approve;
-  const result = mayRun && draft.recording ? await tryCase(workshop, saved, signal) : undefined;
+  const result = draft.recording ? await tryCase(workshop, saved, signal) : undefined;
   if (flags.json) printJson({ ...shown, saved: true, result: result ? jsonOf([result], new Map()).cases[0] : null });
-  else if (!mayRun && draft.recording)
-    print('Saved. It was not run, because of those tools: "spotter test" runs it.', 'warning');
   else {
     print(trialText(result), result?.status === 'passed' ? 'good' : 'warning');
     if (result) printDetails(result);
@@ -71,10 +68,10 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
 }
 
 function show(draft: Draft, say: typeof print): void {
-  const { file, entry, data, uncarried, outside, notes } = draft;
+  const { file, entry, data, uncarried, notes } = draft;
   say(`For ${nearPath(file)}:\n\n${caseYaml(entry)}`);
   if (data) {
-    say(`Data: all of the database as it was before the first question, ${sizeText(data.bytes)}.`);
+    say(`Data: the tables that the agent can reach, as they were before the first question, ${sizeText(data.bytes)}.`);
     say(
       `${data.isShared ? 'It is already in' : 'It goes to'} ${nearPath(data.file)}. Whoever gets that file can read every row.`,
     );
@@ -82,7 +79,7 @@ function show(draft: Draft, say: typeof print): void {
   }
   for (const note of notes) say(note, 'plain');
   if (uncarried.length > 0) say(['No recording can be saved.', ...uncarried].join('\n  '), 'warning');
-  if (outside.length > 0) say(outsideWarning(outside), 'warning');
+
   const aboutSecrets = secretWarning(entry);
   if (aboutSecrets) say(aboutSecrets, 'warning');
 }

@@ -1,13 +1,20 @@
 import { resolve } from 'node:path';
 import type { OpenAgent } from '../../compose';
-import { applyAndReport } from '../applying';
-import { print, printJson } from '../terminal';
+import { redoneViews } from '../../conversation/views/redone';
+import { UserError } from '../../core/errors';
+import { type ApplyFlags, applyAndReport } from '../applying';
+import { type Flags, runOptionsOf } from '../options';
+import { print, printJson, report } from '../terminal';
+import { printChanges } from '../transcript';
+import { reportBranch, takeTurn } from '../turn';
 
 export async function apply(
   agent: OpenAgent,
   branch: string,
-  flags: { json?: boolean; dryRun?: boolean; saveAs?: string },
+  flags: Flags & ApplyFlags & { redo?: boolean; saveAs?: string },
 ): Promise<number> {
+  if (flags.redo) return redo(agent, branch, flags);
+  if (flags.approve || flags.set) throw new UserError('--approve and --set are for --redo. An apply runs no tool.');
   if (flags.saveAs !== undefined) {
     const file = resolve(flags.saveAs);
     await agent.controller.saveAs(branch, file);
@@ -15,7 +22,21 @@ export async function apply(
     else print(`Saved the branch's database as ${flags.saveAs}.`);
     return 0;
   }
-  const result = await applyAndReport(agent, branch, flags.dryRun ?? false);
+  const result = await applyAndReport(agent, branch, flags);
   if (flags.json) printJson(result);
   return result.error ? 1 : 0;
+}
+
+async function redo(agent: OpenAgent, branch: string, flags: Flags): Promise<number> {
+  const { controller } = agent;
+  const result = await takeTurn(agent, { kind: 'redo', branch }, await runOptionsOf(controller, flags), true);
+  const out = flags.json ? report : print;
+  for (const { call, verdict, versions = [] } of redoneViews((await controller.open(branch)).tree, result.branch)) {
+    out(`${call}: ${verdict}`, versions.length > 0 ? 'warning' : 'good');
+    for (const { label, changes } of versions)
+      printChanges(out, { ...changes, summary: `${label}: ${changes.summary}` });
+  }
+  if (flags.json) printJson(result);
+  else await reportBranch(agent, result.branch);
+  return result.status === 'answered' ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 import type { OpenAgent } from '../../compose';
 import type { RunOptions } from '../../conversation/ports';
 import { typedCall } from '../../conversation/typed-call';
+import { changesView } from '../../conversation/views/row-changes';
 import { awaitsApproval, type CallRecord, succeeded } from '../../core/calls';
 import { denied } from '../../core/dispatch';
 import { askApproval } from '../approval';
@@ -24,7 +25,7 @@ export async function call({ controller }: OpenAgent, name: string, json: string
     else if (record.unrun) record = await attempt({ ...given, approvals: 'grant' });
   }
   if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
-  if (record.changes && !awaitsApproval(record)) printChanges(report, record.changes);
+  if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
   if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
   if (record.cut) report(record.cut, 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text });

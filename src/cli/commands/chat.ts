@@ -28,7 +28,11 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     branch: flags.continue,
   };
   await warnBeforeGoingOn(agent, state.branch);
-  if (state.branch) await reportGiven(agent, { kind: 'resume', branch: state.branch }, state.options);
+  if (state.branch) {
+    const command: Command = { kind: 'resume', branch: state.branch };
+    await reportGiven(agent, command, state.options);
+    state.options.model = await agent.controller.choiceFor(command, state.options);
+  }
   await introduce(state);
   report(help, 'plain');
   for await (const line of lines()) {
@@ -76,7 +80,7 @@ async function obey(state: Chat, line: string): Promise<void> {
   }
   if (!['messages', 'retry', 'apply'].includes(word)) return report(help, 'plain');
   if (!branch) throw new UserError('Nothing has been asked yet. Ask a question first.');
-  if (word === 'apply') return void (await applyAndReport(agent, branch, false));
+  if (word === 'apply') return void (await applyAndReport(agent, branch));
   const { tree } = await agent.controller.open(branch);
   return word === 'retry' ? take(retryOf(tree, branch)) : printJson(reportOf(tree, branch).messages);
 }

@@ -3,6 +3,7 @@ import { compareBranches, compareData, comparisonReport } from '../../conversati
 import { type RowsView, rowsView } from '../../conversation/compare/rows-view';
 import { type ComparisonView, comparisonView, type StepView } from '../../conversation/compare/view';
 import type { DiffPart } from '../../conversation/text-diff';
+import { literalOf } from '../../conversation/views/values';
 import { summarize } from '../../core/text';
 import { printDiffs } from '../diff-lines';
 import type { Flags } from '../options';
@@ -87,10 +88,8 @@ function printData({ summary, notices, schema, tables }: RowsView): void {
     print(`  ${table}: ${counts}`);
     for (const versions of rows) {
       for (const { letter, cells } of versions) {
-        const fields = cells.flatMap(({ text, differs }, at) =>
-          versions.length === 1 || differs || at === 0
-            ? [`${columns[at]}: ${text?.replaceAll('\n', '\\n') ?? 'NULL'}`]
-            : [],
+        const fields = cells.flatMap((cell, at) =>
+          versions.length === 1 || cell.differs || at === 0 ? [`${columns[at]}: ${literalOf(cell)}`] : [],
         );
         print(
           `    ${versions.length === 1 ? `only ${letter}` : `  in ${letter}`}  ${fields.join(', ')}`,

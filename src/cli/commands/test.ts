@@ -30,6 +30,7 @@ interface TestFlags {
   concurrency?: number;
   case?: string[];
   keep?: boolean;
+  runOutside?: boolean;
   download?: boolean;
   json?: boolean;
 }
@@ -55,11 +56,12 @@ export function addTestCommand(): void {
     .argument('[path]', 'a cases file, or a folder to search', '.')
     .option('--live', 'ask the model')
     .option('--record', 'ask the model, and renew the recordings')
+    .option('--run-outside', 'run tools that act outside the database, in place of their recorded results')
     .option('--repeat <n>', 'run each case this many times, for a pass rate', wholeNumber(maxRepeat))
     .option('--model <provider[:id]>', "use this model in place of the file's (repeatable)", collect)
     .option(
       '--concurrency <n>',
-      `runs at a time (default: ${defaultConcurrency}, or 1 if a tool acts outside the database)`,
+      `runs at a time (default: ${defaultConcurrency}, or 1 when a tool that acts outside the database runs)`,
       wholeNumber(64),
     )
     .option('--case <name>', 'run only the cases whose name contains this (repeatable)', collect)
@@ -119,6 +121,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
       runCases(workshop, cases, {
         ...plan,
         repeat: flags.repeat,
+        runsOutside: flags.runOutside,
         concurrency: flags.concurrency,
         signal: abort.signal,
         ready: (bench, { agent }, model) =>

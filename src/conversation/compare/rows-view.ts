@@ -1,15 +1,15 @@
-import { cellText } from '../../core/cells';
 import type { RowDifference, TableDifference } from '../../core/data-difference';
 import { counted, t } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
 import { type DiffLine, diffTexts } from '../text-diff';
+import { type CellView, differingFirst } from '../views/row-changes';
+import { differingViews, valueView } from '../views/values';
 import type { Comparison, DataOutcome } from './comparison';
 
 /** One branch's version of a row. */
 export interface RowVersion {
   letter: 'A' | 'B';
-  /** Null stands for NULL. */
-  cells: { text: string | null; differs: boolean }[];
+  cells: CellView[];
 }
 
 export interface TableView {
@@ -53,9 +53,8 @@ export function rowsView({ first, second }: Comparison, outcome: DataOutcome): R
 function tableView({ table, columns, onlyFirst, onlySecond, changed, rows }: TableDifference): TableView {
   const total = onlyFirst + onlySecond + changed;
   const differing = new Set(rows.flatMap(({ differs = [] }) => differs));
-  // What differs must not be out of sight in a wide table. The first column still says which row it is.
-  const rank = (at: number): number => (at === 0 ? 0 : differing.has(at) && columns.length > 6 ? 1 : 2);
-  const order = [...columns.keys()].sort((a, b) => rank(a) - rank(b));
+  const arranged = differingFirst(columns, (at) => differing.has(at));
+  const order = arranged([...columns.keys()]);
   return {
     table,
     summary: [
@@ -65,7 +64,7 @@ function tableView({ table, columns, onlyFirst, onlySecond, changed, rows }: Tab
     ]
       .filter(Boolean)
       .join(' · '),
-    columns: order.map((at) => columns[at] ?? ''),
+    columns: arranged(columns),
     rows: rows.map((row) => versionsOf(row, order)),
     omitted: total > rows.length ? t`Not listed: ${counted(total - rows.length, 'row')}.` : undefined,
   };
@@ -76,19 +75,9 @@ function versionsOf({ first, second, differs = [] }: RowDifference, order: numbe
     if (!cells) return [];
     const cellView = (at: number): RowVersion['cells'][number] => {
       const [cell = null, other = null] = [cells[at], others[at]];
-      if (cell === null) return { text: null, differs: differs.includes(at) };
-      const looksAlike = differs.includes(at) && cellText(cell) === cellText(other);
-      return {
-        text: looksAlike ? `${cellText(cell)} (${typeOf(cell)})` : cellText(cell),
-        differs: differs.includes(at),
-      };
+      return differs.includes(at) ? { ...differingViews(cell, other)[0], differs: true } : valueView(cell);
     };
     return [{ letter, cells: order.map(cellView) }];
   };
   return [...version('A', first, second), ...version('B', second, first)];
-}
-
-function typeOf(cell: NonNullable<Cell>): string {
-  if (typeof cell === 'object') return Object.keys(cell).join().toUpperCase();
-  return typeof cell === 'string' ? 'TEXT' : Number.isInteger(cell) ? 'INTEGER' : 'REAL';
 }

@@ -4,7 +4,9 @@ import { summarize } from '../../core/text';
 
 /** What sets a branch apart from the others of its conversation. */
 export function originOf(tree: EventTree, branch: string): string {
-  const rerun = tree.path(branch).find((event) => event.branch === branch);
+  const own = tree.path(branch).filter((event) => event.branch === branch);
+  const rerun = own.find(({ type }) => type === 'rerun');
+  if (rerun && own[0] !== rerun) return t`redo on newer data`;
   const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
   if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
   if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;

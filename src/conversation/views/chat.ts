@@ -1,4 +1,5 @@
 import type { Setup } from '../../core/agent';
+import { hasActed } from '../../core/calls';
 import { t } from '../../core/l10n';
 import { reasoningTextOf, textOf } from '../../core/messages';
 import { shownModelLabel } from '../../core/model-names';
@@ -7,7 +8,7 @@ import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
 import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
-import type { NoteStory, ReplyStory, TurnStory, Variants } from './story';
+import { callsIn, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
 import { authorLabel, noteWording, replyFacts, type Tone } from './wording';
 
@@ -57,6 +58,8 @@ export interface ChatTurn {
   number?: number;
   gap?: Gap;
   question: string;
+  /** Present when it was stopped or failed, and the user went on to another question. */
+  withdrawn?: string;
   spending: string;
   items: ChatItem[];
 }
@@ -72,9 +75,11 @@ export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...aroun
   const cited = new Set<string>();
   for (const { mentions } of ofReplies.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
+  const withdrawn = new Set(turns.filter((_, at) => turns[at + 1]?.event.withdraws));
   return turnWindow(turns, around).map(({ turn, ...place }) => ({
     ...chatTurn(turn, today, { ofReplies, cited }),
     ...place,
+    ...(withdrawn.has(turn) && { withdrawn: withdrawalOf(turn) }),
   }));
 }
 
@@ -94,6 +99,12 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Tra
           ],
     ),
   };
+}
+
+function withdrawalOf(turn: TurnStory): string {
+  return callsIn([turn]).some(({ step, record }) => step && record && hasActed(record))
+    ? t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`
+    : t`Withdrawn. The model no longer gets this turn.`;
 }
 
 function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {

@@ -1,6 +1,9 @@
 import type { ApplyOutcome, Conflict } from '../../core/database';
+import { sameJson } from '../../core/json';
 import { counted, t } from '../../core/l10n';
-import { plainRow, type RowView, rowText } from './row-changes';
+import type { Cell } from '../../core/rows';
+import { type CellView, differingFirst, type RowView, rowText } from './row-changes';
+import { differingViews, valueView } from './values';
 
 export interface ConflictView {
   title: string;
@@ -9,24 +12,47 @@ export interface ConflictView {
   versions: { label: string; row?: RowView }[];
 }
 
-export function conflictView({ table, reason, columns, found, wanted, now }: Conflict): ConflictView {
-  const versions = [
+export function conflictView({
+  step = '',
+  tool = '',
+  table,
+  reason,
+  columns,
+  found,
+  wanted,
+  now,
+  instead,
+}: Conflict): ConflictView {
+  const all: [string, Cell[] | undefined][] = [
     [t`The branch found`, found],
     [t`The branch left`, wanted],
     [t`The file has`, now],
-  ] as const;
+  ];
+  if (instead) all.push([t`The step would now leave`, instead]);
+  const rows = all.flatMap(([, cells]) => (cells ? [cells] : []));
+  // What the other program did counts for more than what the step does.
+  const [ours, theirs] = instead ? [wanted ?? now, instead] : [found ?? wanted, now];
+  const isCause = (at: number): boolean =>
+    ours !== undefined && theirs !== undefined && !sameJson(ours[at], theirs[at]);
+  const arranged = differingFirst(columns, isCause);
+  const cellView = (cell: Cell, at: number): CellView => {
+    const other = [theirs, ...rows].map((row) => row?.[at]).find((each) => each !== undefined && !sameJson(each, cell));
+    return { ...(other === undefined ? valueView(cell) : differingViews(cell, other)[0]), differs: isCause(at) };
+  };
   return {
-    title: t`A row of ${table} ${reason}`,
-    columns,
+    title: table ? t`${tool} [${step}]: a row of ${table} ${reason}` : `${tool} [${step}] ${reason}`,
+    columns: arranged(columns),
     versions:
-      found || wanted || now ? versions.map(([label, cells]) => ({ label, row: cells && plainRow(cells) })) : [],
+      rows.length > 0
+        ? all.map(([label, cells]) => ({ label, row: cells && { cells: arranged(cells.map(cellView)) } }))
+        : [],
   };
 }
 
 export function conflictSummary({ conflicts, more, isOwn }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
   const remedy = isOwn
     ? t`The file has not changed: the branch's own rows break its rules. Correct the tool that wrote them and rerun its step, or save this branch as a new file.`
-    : t`Ask again in a new conversation, which starts from the file as it is now, or save this branch as a new file.`;
+    : t`Redo the branch on today's data (--redo), or save it as a new file.`;
   return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }
 

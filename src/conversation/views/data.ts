@@ -104,7 +104,7 @@ export async function tablesView(database: Database, moment: Moment, wanted: Pag
   const offsetIn = (total: number): number => Math.min(table === wanted.table ? wanted.offset : 0, lastOffset(total));
   if (changes && wanted.changesOnly) {
     const offset = offsetIn(changes.rows.length);
-    const rows = changes.rows.slice(offset, offset + pageSize).map(changedRow);
+    const rows = changes.rows.slice(offset, offset + pageSize).map((row) => changedRow(row));
     return {
       ...view,
       grid: { table, columns: changes.columns, rows, omitted: 0 },
@@ -137,7 +137,7 @@ function markedGrid(table: string, page: Page, changes: TableChanges | undefined
     byKey.delete(key);
     return change ? changedRow(change) : plainRow(cells);
   });
-  const pinned = byKey.size <= maxPinned ? [...byKey.values()].map(changedRow) : [];
+  const pinned = byKey.size <= maxPinned ? [...byKey.values()].map((row) => changedRow(row)) : [];
   return {
     grid: { table, columns: page.columns, rows: [...pinned, ...rows], omitted: byKey.size - pinned.length },
     pinned: pinned.length,

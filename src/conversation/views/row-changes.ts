@@ -1,13 +1,15 @@
-import { cellText, describeChanges, userTables } from '../../core/cells';
+import { describeChanges, userTables } from '../../core/cells';
 import { sameJson } from '../../core/json';
-import type { Cell, Changes, RowChange } from '../../core/rows';
-import { summarize } from '../../core/text';
+import { t } from '../../core/l10n';
+import type { Cell, Changes, RowChange, TableChanges } from '../../core/rows';
+import { hiddenMark } from '../../core/secrets';
+import { differingViews, literalOf, type ValueView, valueView } from './values';
 
-export interface CellView {
-  /** Null stands for NULL, which is not the text "null". */
-  text: string | null;
+export interface CellView extends ValueView {
   /** Present when the step changed this cell. */
-  before?: string | null;
+  before?: ValueView;
+  /** In a table of a row's versions: they are not all alike here. */
+  differs?: boolean;
 }
 
 export interface RowView {
@@ -27,64 +29,93 @@ export interface ChangesView {
   summary: string;
   tables: GridView[];
   schema: string[];
+  /** Some rows, or parts of values, are left out. */
+  isPartial: boolean;
 }
 
-const fewColumns = 4;
-const maxCellLength = 300;
-
-function shown(cell: Cell): string | null {
-  if (cell === null) return null;
-  const text = cellText(cell);
-  return text.length > maxCellLength ? summarize(text, maxCellLength) : text;
-}
+const marks = { added: '+', changed: '~', deleted: '-' };
 
 export function plainRow(cells: Cell[]): RowView {
-  return { cells: cells.map((cell) => ({ text: shown(cell) })) };
+  return { cells: cells.map((cell) => valueView(cell)) };
 }
 
-export function changedRow({ before, after }: RowChange): RowView {
-  if (!before || !after) return { ...plainRow(after ?? before ?? []), change: after ? 'added' : 'deleted' };
+export function changedRow({ before, after }: RowChange, isWhole = false): RowView {
+  if (!before || !after)
+    return {
+      cells: (after ?? before ?? []).map((cell) => valueView(cell, isWhole)),
+      change: after ? 'added' : 'deleted',
+    };
   const cells = after.map((cell, index): CellView => {
     const old = before[index] ?? null;
-    return sameJson(old, cell) ? { text: shown(cell) } : { text: shown(cell), before: shown(old) };
+    if (sameJson(old, cell)) return valueView(cell, isWhole);
+    const [was, now] = differingViews(old, cell, isWhole);
+    return { ...now, before: was };
   });
   return { change: 'changed', cells };
 }
 
-/** In a wide table, what an update changed must not be out of sight. The first column still says which row it is. */
-function changedColumnsFirst(grid: GridView): GridView {
-  if (grid.columns.length <= fewColumns) return grid;
-  const rank = (index: number): number =>
-    index === 0 ? 0 : grid.rows.some(({ cells }) => cells[index]?.before !== undefined) ? 1 : 2;
-  const order = [...grid.columns.keys()].sort((a, b) => rank(a) - rank(b));
-  const arranged = <T>(values: T[]): T[] => order.flatMap((index) => values.slice(index, index + 1));
+/** What differs must not be out of sight in a wide table. The first column still says which row it is. */
+export function differingFirst(columns: string[], differs: (at: number) => boolean): <T>(values: T[]) => T[] {
+  const rank = (at: number): number => (at === 0 ? 0 : differs(at) ? 1 : 2);
+  const order = [...columns.keys()].sort((a, b) => rank(a) - rank(b));
+  return (values) => order.flatMap((at) => values.slice(at, at + 1));
+}
+
+function gridOf({ table, columns, rows: all, secret = [] }: TableChanges, maxRows: number): GridView {
+  const hide = (cell: CellView, at: number): CellView =>
+    secret.includes(columns[at] ?? '')
+      ? { text: hiddenMark, ...(cell.before && { before: { text: hiddenMark } }) }
+      : cell;
+  const rows = all.slice(0, maxRows).map((row) => changedRow(row, maxRows === Number.POSITIVE_INFINITY));
+  const arranged = differingFirst(columns, (at) => rows.some(({ cells }) => cells[at]?.before));
   return {
-    ...grid,
-    columns: arranged(grid.columns),
-    rows: grid.rows.map((row) => ({ ...row, cells: arranged(row.cells) })),
+    table,
+    columns: arranged(columns),
+    rows: rows.map((row) => ({ ...row, cells: arranged(row.cells.map(hide)) })),
+    omitted: all.length - rows.length,
   };
 }
 
 export function changesView(changes: Changes | undefined, maxRowsPerTable = 50): ChangesView {
+  const tables = userTables(changes).map((table) => gridOf(table, maxRowsPerTable));
+  const isCut = ({ whole, before }: CellView): boolean => (whole ?? before?.whole) !== undefined;
   return {
     summary: describeChanges(changes),
-    tables: userTables(changes).map(({ table, columns, rows }) =>
-      changedColumnsFirst({
-        table,
-        columns,
-        rows: rows.slice(0, maxRowsPerTable).map(changedRow),
-        omitted: Math.max(rows.length - maxRowsPerTable, 0),
-      }),
-    ),
+    tables,
     schema: (changes?.schema ?? []).map(({ type, name, after }) => after ?? `DROP ${type.toUpperCase()} ${name}`),
+    isPartial: tables.some(({ rows, omitted }) => omitted > 0 || rows.some(({ cells }) => cells.some(isCut))),
   };
+}
+
+/** Every row, with every value in full. */
+export function wholeChangesView(changes: Changes | undefined): ChangesView {
+  return changesView(changes, Number.POSITIVE_INFINITY);
 }
 
 /** One line for a changed row: every value of a new or deleted row, and the first and the changed ones otherwise. */
 export function rowText(columns: string[], { change, cells }: RowView): string {
-  const fields = cells.flatMap(({ text, before }, index) => {
-    if (before !== undefined) return [`${columns[index]}: ${before ?? 'NULL'} → ${text ?? 'NULL'}`];
-    return change === 'changed' && index > 0 ? [] : [`${columns[index]}: ${text ?? 'NULL'}`];
+  const fields = cells.flatMap((cell, index) => {
+    const name = nameText(columns[index] ?? '');
+    if (cell.before) return [`${name}: ${literalOf(cell.before)} → ${literalOf(cell)}`];
+    return change === 'changed' && index > 0 ? [] : [`${name}: ${literalOf(cell)}`];
   });
   return fields.join(', ');
+}
+
+/** As plain text, a line for each row. */
+export function changeLines({ schema, tables }: ChangesView): { text: string; change?: RowView['change'] }[] {
+  return [
+    ...schema.map((statement) => ({ text: statement.replace(/\s+/g, ' ') })),
+    ...tables.flatMap(({ table, columns, rows, omitted }) => [
+      ...rows.map(({ change = 'changed', cells }) => ({
+        text: `${marks[change]} ${nameText(table)}: ${rowText(columns, { change, cells })}`,
+        change,
+      })),
+      ...(omitted > 0 ? [{ text: t`and ${omitted} more in ${nameText(table)}` }] : []),
+    ]),
+  ];
+}
+
+function nameText(name: string): string {
+  return literalOf(valueView(name));
 }

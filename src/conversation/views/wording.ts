@@ -32,6 +32,7 @@ const checkNotes = new Map([
   ['by the user', t`by the user`],
   ['by the user, for this conversation', t`by the user, for this conversation`],
   ['earlier, for this conversation', t`earlier, for this conversation`],
+  ['earlier, for the call that it repeats', t`earlier, for the call that it repeats`],
   ['in advance, for the whole run', t`in advance, for the whole run`],
 ]);
 
@@ -80,7 +81,8 @@ export function checkViews(checks: Check[]): CheckView[] {
   }));
 }
 
-export function outcomeState({ outcome, supplied, imported }: CallRecord): { text: string; tone: Tone } {
+export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecord): { text: string; tone: Tone } {
+  if (stoodIn) return { text: t`${outcome}, as recorded`, tone: 'plain' };
   if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
   return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
 }

@@ -1,46 +1,80 @@
-import type { ApplyOutcome, DatabaseSource } from '../../core/database';
+import { join } from 'node:path';
+import type { ApplyOutcome, ApplyPlan, DatabaseSource, Presence } from '../../core/database';
 import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
+import { mergeChanges } from '../../core/merge-changes';
 import type { TableChanges } from '../../core/rows';
 import { readFileState } from '../file-state';
+import { ImageFolder } from '../image-folder';
 import { requireNodeSqlite } from '../live-file';
 import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';
 import { deleteOldReceipts, Receipt } from './receipt';
-import { writeChanges } from './transaction';
+import { Rehearsal } from './rehearsal';
+import { writeSteps } from './transaction';
+import { planEdits } from './write-rows';
 
 export interface ApplyRequest {
   source: DatabaseSource;
-  tables: TableChanges[];
-  steps: string[];
-  receiptFolder: string;
+  plan: ApplyPlan;
+  imageFolder: string;
 }
 
-export type ApplyApi = { apply(request: ApplyRequest): ApplyOutcome };
+export const applyApi = { apply: applyToFile, presenceOf };
 
 function saveInstead(): string {
   return t`Save the branch as a new database file instead.`;
 }
 
-export function applyToFile({
-  source: { path, foreignKeys },
-  tables,
-  steps,
-  receiptFolder,
-}: ApplyRequest): ApplyOutcome {
+function applyToFile(request: ApplyRequest): ApplyOutcome {
+  const receiptFolder = join(request.imageFolder, 'receipts');
+  const steps = request.plan.steps.flatMap(({ step, changes }) => (changes ? step : []));
+  const net = netOf(request.plan);
+  deleteOldReceipts(receiptFolder);
+  return onFile(request, (live, rehearsal, path) =>
+    writeSteps(live, rehearsal.run(), net, new Receipt(receiptFolder, [path, steps, net])),
+  );
+}
+
+function presenceOf(request: ApplyRequest): Presence {
+  return onFile(request, (live, rehearsal) => {
+    const net = netOf(request.plan);
+    live.beginWriting();
+    const { edits, conflicts } = planEdits(live, net);
+    if (conflicts.length > 0) return 'changed';
+    // A row with no key is there if the file has more of it than the branch began with.
+    const before = planEdits(rehearsal.startingCopy()[1], net).edits.flatMap((edit) => edit.tallies());
+    const keyless = edits
+      .flatMap((edit) => edit.tallies())
+      .map(({ copies, amount }, at) => ((copies - (before[at]?.copies ?? 0)) * amount > 0 ? 'left' : 'found'));
+    const versions = [...edits.flatMap((edit) => edit.versions()), ...keyless];
+    if (versions.length === 0 || versions.includes('left')) return 'present';
+    return versions.includes('found') ? 'undone' : 'changed';
+  });
+}
+
+function netOf({ steps }: ApplyPlan): TableChanges[] {
+  return mergeChanges(steps.flatMap(({ changes }) => changes ?? []))?.tables ?? [];
+}
+
+function onFile<T>(
+  { source: { path, foreignKeys }, plan, imageFolder }: ApplyRequest,
+  work: (live: LiveConnection, rehearsal: Rehearsal, realPath: string) => T,
+): T {
   // SQLite would create a missing file.
   const file = readFileState(path);
   if (!file) throw new UserError(t`The database ${path} no longer exists, so nothing was applied. ${saveInstead()}`);
   const sqlite = requireNodeSqlite();
-  deleteOldReceipts(receiptFolder);
+  const rehearsal = new Rehearsal(new ImageFolder(imageFolder), plan, foreignKeys);
   let live: LiveConnection | undefined;
   try {
     live = new LiveConnection(sqlite, file.realPath);
-    return writeChanges(live, tables, foreignKeys, new Receipt(receiptFolder, [file.realPath, steps, tables]));
+    return work(live, rehearsal, file.realPath);
   } catch (error) {
     if (resultCodeOf(error) === undefined) throw error;
     throw new UserError(t`Nothing was applied to ${path}: ${explain(error)}`);
   } finally {
     live?.close();
+    rehearsal.close();
   }
 }
 

@@ -1,4 +1,4 @@
-import { keywordOf, nameOf, type SqlToken, textOf, tokenize } from '../../core/sql-text';
+import { keywordOf, nameOf, quoteIdentifier, type SqlToken, textOf, tokenize } from '../../core/sql-text';
 import type { Sql } from '../connection';
 import { readSchema } from '../schema';
 
@@ -8,7 +8,15 @@ const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH'
  * Row changes never hold what a trigger did to a virtual table, so a search index would go stale while triggers are
  * set aside. This gives each such trigger a temporary twin, with only the statements that write to virtual tables.
  */
-export function keepIndexesCurrent(sql: Sql, tables: string[]): void {
+export function keepingIndexesCurrent<T>(sql: Sql, tables: string[], write: () => T): T {
+  createTwins(sql, tables);
+  const result = write();
+  for (const [name] of sql.all<[string]>("SELECT name FROM temp.sqlite_schema WHERE type = 'trigger'"))
+    sql.exec(`DROP TRIGGER temp.${quoteIdentifier(name)}`);
+  return result;
+}
+
+function createTwins(sql: Sql, tables: string[]): void {
   const schema = readSchema(sql);
   const written = new Set(tables.map((table) => table.toLowerCase()));
   const virtual = new Set(

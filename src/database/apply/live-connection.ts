@@ -1,8 +1,11 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { Statement } from '../../core/database';
 import type { Cell } from '../../core/rows';
 import type { Sql } from '../connection';
 import type { NodeSqlite } from '../live-file';
+import { bindParameters } from '../statement-run';
 import { type Bindable, bindable, cellOf, placeholder, textCell } from '../values';
+import { holdChance, holdClock } from './clock-and-chance';
 
 export const lockWaitSeconds = 5;
 const lockPollMs = 5;
@@ -15,13 +18,16 @@ export function resultCodeOf(error: unknown): number | undefined {
   return typeof code === 'number' ? code & 0xff : undefined;
 }
 
-/** The user's own file, through real SQLite, with values going in and coming out as cells. */
+/** The user's own file, or a copy of the branch, through real SQLite, with values going in and coming out as cells. */
 export class LiveConnection implements Sql {
   private readonly database: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
   private encoding = 'UTF-8';
 
-  constructor(sqlite: NodeSqlite, path: string) {
+  constructor(
+    private readonly sqlite: NodeSqlite,
+    path: string,
+  ) {
     // Later versions of Node turn `defensive` on, which forbids setting triggers aside.
     const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true, defensive: false };
     this.database = new sqlite.DatabaseSync(path, options);
@@ -52,6 +58,25 @@ export class LiveConnection implements Sql {
     return this.query(sql, values).map((row) => row.map(cellOf) as Row);
   }
 
+  /** A tool's own statement. */
+  run({ sql: text, parameters }: Statement): Cell[][] {
+    const { sql, values } = bindParameters(text, parameters, parameter);
+    const statement = this.prepare(sql);
+    statement.setAllowBareNamedParameters(false);
+    return (statement.all(values) as unknown as Bindable[][]).map((row) => row.map(cellOf));
+  }
+
+  /** False after a statement that ends in ROLLBACK, from when on each write would be committed. */
+  get isInTransaction(): boolean {
+    return this.database.isTransaction;
+  }
+
+  /** Makes the clock stand still at `now`. The result starts chance again from a seed. */
+  holdClockAndChance(now: Date): (seed: string) => void {
+    holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), now);
+    return holdChance(this.database);
+  }
+
   /** Like `all`, for the user's values. node:sqlite cuts text at a NUL and garbles invalid UTF-8, so text comes as hex. */
   select(terms: string[], clauses: string, values: Cell[] = []): Cell[][] {
     const exact = terms.map((term) => `CASE typeof(${term}) WHEN 'text' THEN hex(${term}) ELSE ${term} END`);
@@ -71,16 +96,21 @@ export class LiveConnection implements Sql {
   }
 
   private query(sql: string, values: Cell[]): Bindable[][] {
-    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    const statement = this.statements.get(sql) ?? this.prepare(sql);
     this.statements.set(sql, statement);
+    return statement.all(...values.map(bindable)) as unknown as Bindable[][];
+  }
+
+  private prepare(sql: string): StatementSync {
+    const statement = this.database.prepare(sql);
     statement.setReadBigInts(true);
     statement.setReturnArrays(true);
-    return statement.all(...values.map(bindable)) as unknown as Bindable[][];
+    return statement;
   }
 }
 
 /** The SQL that stands for a cell. Some versions of node:sqlite bind an empty BLOB as NULL. */
-export function parameter(cell: Cell): string {
+export function parameter(cell: Cell, name = '?'): string {
   const isEmptyBlob = cell !== null && typeof cell === 'object' && 'blob' in cell && cell.blob === '';
-  return isEmptyBlob ? "ifnull(?, x'')" : placeholder(cell);
+  return isEmptyBlob ? `ifnull(${name}, x'')` : placeholder(cell, name);
 }

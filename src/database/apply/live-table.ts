@@ -62,7 +62,7 @@ export class LiveTable {
     this.live.exec(`CREATE TEMP TABLE spotter_probe(${terms}, UNIQUE (${terms}))`);
     for (const values of wanted) {
       const cells = this.stored(values).slice(0, probedColumns);
-      this.live.all(`INSERT OR IGNORE INTO temp.spotter_probe VALUES (${cells.map(parameter).join()})`, cells);
+      this.live.all(`INSERT OR IGNORE INTO temp.spotter_probe VALUES (${parameters(cells).join()})`, cells);
     }
     const tests = columns.map((name, at) => `probe.term${at} IS +candidate.${quoteIdentifier(name)}`).join(' AND ');
     for (const row of this.select(
@@ -79,7 +79,7 @@ export class LiveTable {
   }
 
   delete(key: Cell[]): void {
-    this.live.all(`DELETE FROM ${this.shape.quoted} WHERE ${matching(this.shape.key, key.map(parameter))}`, key);
+    this.live.all(`DELETE FROM ${this.shape.quoted} WHERE ${matching(this.shape.key, parameters(key))}`, key);
   }
 
   /** Sets only the columns that differ. OR ABORT overrides an ON CONFLICT REPLACE, which would delete another's row. */
@@ -90,7 +90,7 @@ export class LiveTable {
     if (changed.length === 0) return;
     const assignments = changed.map(({ name, cell }) => `${quoteIdentifier(name)} = ${parameter(cell)}`).join();
     this.live.all(
-      `UPDATE OR ABORT ${this.shape.quoted} SET ${assignments} WHERE ${matching(this.shape.key, key.map(parameter))}`,
+      `UPDATE OR ABORT ${this.shape.quoted} SET ${assignments} WHERE ${matching(this.shape.key, parameters(key))}`,
       [...changed.map(({ cell }) => cell), ...key],
     );
   }
@@ -101,7 +101,7 @@ export class LiveTable {
     const names = [...rowid.map(() => this.shape.key.terms[0]?.sql), ...this.stored(this.columns).map(quoteIdentifier)];
     const cells = [...rowid, ...this.stored(values)];
     this.live.all(
-      `INSERT OR ABORT INTO ${this.shape.quoted}(${names.join()}) VALUES (${cells.map(parameter).join()})`,
+      `INSERT OR ABORT INTO ${this.shape.quoted}(${names.join()}) VALUES (${parameters(cells).join()})`,
       cells,
     );
   }
@@ -127,7 +127,7 @@ export class LiveTable {
   }
 
   private find(key: UniqueKey, cells: Cell[]): KeyedRow | undefined {
-    return this.select(`WHERE ${matching(key, cells.map(parameter))}`, cells)[0];
+    return this.select(`WHERE ${matching(key, parameters(cells))}`, cells)[0];
   }
 
   private select(clauses: string, cells: Cell[] = []): KeyedRow[] {
@@ -136,4 +136,8 @@ export class LiveTable {
       .select([...key, ...this.columns.map(quoteIdentifier)], `FROM ${this.shape.quoted} ${clauses}`, cells)
       .map((row) => ({ key: row.slice(0, key.length), values: row.slice(key.length) }));
   }
+}
+
+function parameters(cells: Cell[]): string[] {
+  return cells.map((cell) => parameter(cell));
 }

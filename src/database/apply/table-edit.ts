@@ -59,6 +59,18 @@ export class TableEdit {
     });
   }
 
+  /** For each row that has a key, whether the file has it as the changes found it or left it. */
+  versions(): ('found' | 'left' | 'other')[] {
+    const { table } = this;
+    return this.rows.flatMap(({ before, after }) => {
+      if (!table.hasKey(after ?? before ?? [])) return [];
+      const now = table.findByKey(after ?? before ?? [])?.values;
+      const is = (values: Cell[] | undefined): boolean =>
+        (values && table.contentOf(values)) === (now && table.contentOf(now));
+      return is(after) ? 'left' : is(before) ? 'found' : 'other';
+    });
+  }
+
   tallies(): Tally[] {
     return [...this.net].flatMap(([content, { amount }]) => {
       const rows = this.keyless.get(content);

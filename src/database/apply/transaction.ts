@@ -1,51 +1,64 @@
-import type { ApplyOutcome, Conflict } from '../../core/database';
+import type { ApplyOutcome, ApplyStep, Conflict } from '../../core/database';
 import { t } from '../../core/l10n';
 import type { TableChanges } from '../../core/rows';
-import { withoutTriggers } from '../replay';
-import { isInternal, sequenceTable } from '../schema';
-import { readShape } from '../table-shape';
-import { identityOf } from '../values';
-import { watchForeignKeys } from './dangling-keys';
-import { keepIndexesCurrent } from './index-triggers';
+import { aboutStep, differences, isAccountedFor, refusals } from './differences';
 import type { LiveConnection } from './live-connection';
-import { LiveTable } from './live-table';
+import { replacedParents } from './parents';
 import type { Receipt } from './receipt';
-import { TableEdit } from './table-edit';
+import type { Rehearsal } from './rehearsal';
+import type { TableEdit } from './table-edit';
+import type { Trial } from './trial';
+import { planEdits, writeRows } from './write-rows';
 
 const listedConflicts = 20;
 
-/** Commits all the changes or none. After a conflict or an error, closing the connection undoes what was written. */
-export function writeChanges(
+/**
+ * Commits every step or none. `net` is what they come to together. After a conflict or an error, closing the connection
+ * undoes what was written.
+ */
+export function writeSteps(
   live: LiveConnection,
-  tables: TableChanges[],
-  foreignKeys: boolean,
+  rehearsal: Rehearsal,
+  net: TableChanges[],
   receipt: Receipt,
 ): ApplyOutcome {
+  const tryStep = rehearsal.triesOn(live);
   live.beginWriting();
-  const plans = tables.filter(({ table }) => !isInternal(table)).map((changes) => planEdit(live, changes));
-  const edits = plans.filter((plan) => plan instanceof TableEdit);
-  if (edits.length < plans.length)
-    return refusal(plans.filter((plan): plan is Conflict => !(plan instanceof TableEdit)));
-  const isDone = hasAllChanges(edits, receipt);
-  const conflicts = isDone ? [] : writeRows(live, edits, foreignKeys);
-  if (conflicts.length > 0) return refusal(conflicts);
-  raiseSequences(live, tables);
-  if (!isDone) receipt.write(edits.flatMap((edit) => edit.tallies()).map((tally) => tally.copies + tally.amount));
+  const { edits, conflicts: unfit } = planEdits(live, net);
+  if (unfit.length === 0 && hasAllChanges(edits, receipt)) return { kind: 'applied', rows: 0 };
+  const isBlind = rehearsal.steps.some(({ step, trial }) => !isAccountedFor(step, trial));
+  const changedTable = isBlind ? rehearsal.firstChangeIn(live) : undefined;
+  for (const { step, trial: expected } of rehearsal.steps) {
+    const conflicts = writeStep(live, step, [expected, tryStep(step)], rehearsal.foreignKeys);
+    if (conflicts.length === 0 && changedTable && !isAccountedFor(step, expected))
+      conflicts.push(aboutStep(t`ran SQL that cannot be checked, and ${changedTable} has changed since`));
+    if (conflicts.length > 0) return refusal(step, conflicts);
+  }
+  receipt.write(edits.flatMap((edit) => edit.tallies()).map((tally) => tally.copies + tally.amount));
   try {
     live.exec('COMMIT');
   } catch (error) {
-    if (!isDone) receipt.discard();
+    receipt.discard();
     throw error;
   }
-  return { kind: 'applied', rows: isDone ? 0 : edits.reduce((sum, { rows }) => sum + rows.length, 0) };
+  return { kind: 'applied', rows: edits.reduce((sum, { rows }) => sum + rows.length, 0) };
 }
 
-function planEdit(live: LiveConnection, { table, columns, rows }: TableChanges): TableEdit | Conflict {
-  const shape = readShape(live, table);
-  if (!shape) return { table, columns, reason: t`is in a table that another program has dropped or renamed` };
-  const liveTable = new LiveTable(live, shape);
-  if (identityOf(liveTable.columns) === identityOf(columns)) return new TableEdit(liveTable, rows);
-  return { table, columns, reason: t`is in a table whose columns have changed, to ${liveTable.columns.join(', ')}` };
+/** The trial only vouches for the step. What is written is the approved rows, with their own times and random values. */
+function writeStep(
+  live: LiveConnection,
+  step: ApplyStep,
+  [expected, trial]: [Trial, Trial],
+  foreignKeys: boolean,
+): Conflict[] {
+  const refused = refusals(step, expected, trial);
+  if (!live.isInTransaction) return refused.length > 0 ? refused : [aboutStep(t`rolls the whole transaction back`)];
+  const inRows = writeRows(live, step.changes?.tables ?? [], foreignKeys);
+  // A constraint shows in the rows too, and there it names one.
+  const isConstraint = trial.results.some(({ error = '' }) => /constraint failed/.test(error));
+  if (inRows.length + refused.length > 0) return isConstraint && inRows.length > 0 ? inRows : [...refused, ...inRows];
+  const replaced = replacedParents(expected.parents, trial.parents);
+  return replaced.length > 0 || !isAccountedFor(step, expected) ? replaced : differences(step, expected, trial);
 }
 
 function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {
@@ -59,33 +72,7 @@ function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {
     );
 }
 
-function writeRows(live: LiveConnection, edits: TableEdit[], foreignKeys: boolean): Conflict[] {
-  const stale = edits.flatMap((edit) => edit.locate());
-  const findDangling = foreignKeys && stale.length === 0 ? watchForeignKeys(live, edits) : undefined;
-  const names = edits.map(({ table }) => table.shape.name);
-  keepIndexesCurrent(live, names);
-  // The other rows are tried even after a conflict, so that the user sees every obstacle at once.
-  const conflicts = [...stale, ...withoutTriggers(live, names, () => edits.flatMap((edit) => edit.write()))];
-  return conflicts.length > 0 ? conflicts : (findDangling?.() ?? []);
-}
-
-/** Another program may have handed out higher ids since, so a counter never goes down. */
-function raiseSequences(live: LiveConnection, tables: TableChanges[]): void {
-  const counters = tables.filter(({ table }) => table === sequenceTable).flatMap(({ rows }) => rows);
-  if (counters.length === 0 || !readShape(live, sequenceTable)) return;
-  for (const { after } of counters) {
-    if (!after) continue;
-    const [name = null, value = null] = after;
-    live.all(`UPDATE main.${sequenceTable} SET seq = ? WHERE name = ? AND seq < ?`, [value, name, value]);
-    live.all(
-      `INSERT INTO main.${sequenceTable} SELECT name, ? FROM main.sqlite_schema
-       WHERE type = 'table' AND name = ? AND name NOT IN (SELECT name FROM main.${sequenceTable})`,
-      [value, name],
-    );
-  }
-}
-
-function refusal(conflicts: Conflict[]): ApplyOutcome {
-  const listed = conflicts.slice(0, listedConflicts);
+function refusal({ step, tool }: ApplyStep, conflicts: Conflict[]): ApplyOutcome {
+  const listed = conflicts.slice(0, listedConflicts).map((conflict) => ({ step, tool, ...conflict }));
   return { kind: 'conflict', conflicts: listed, more: conflicts.length - listed.length };
 }

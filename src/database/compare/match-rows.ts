@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { cellText } from '../../core/cells';
 import { excerpts, type RowDifference, type TableDifference } from '../../core/data-difference';
 import type { Cell } from '../../core/rows';
+import { without } from '../multiset';
 import { identityOf } from '../values';
 
 /** Goes, the same way each time, through the rows that the other state may lack. Rows with one `name` are one row. */
@@ -21,15 +22,15 @@ export interface TableSources {
   second: RowSource;
 }
 
-const maxCellLength = 300;
+const maxCellLength = 20_000;
 const digestLength = 44;
 
 /** Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. */
 export function matchRows({ table, columns, first, second }: TableSources, maxRows: number): TableDifference {
   const [ones, others] = [sightingsIn(first), sightingsIn(second)];
-  const unpaired = new Set(without(others, ones));
+  const unpaired = new Set(without(others, ones, ({ digest }) => digest));
   const byName = new Map([...unpaired].map((row) => [row.name, row]));
-  const inFirst = without(ones, others).map((row) => {
+  const inFirst = without(ones, others, ({ digest }) => digest).map((row) => {
     const twin = byName.get(row.name);
     return { first: row.at, second: twin && unpaired.delete(twin) ? twin.at : undefined };
   });
@@ -60,17 +61,6 @@ function sightingsIn(source: RowSource): Sighting[] {
     sightings.push({ at: sightings.length, digest: digestOf(values), name });
   });
   return sightings;
-}
-
-/** Each of `others` takes away one equal row. */
-function without(rows: Sighting[], others: Sighting[]): Sighting[] {
-  const amounts = new Map<string, number>();
-  for (const { digest } of others) amounts.set(digest, (amounts.get(digest) ?? 0) + 1);
-  return rows.filter(({ digest }) => {
-    const amount = amounts.get(digest);
-    if (amount) amounts.set(digest, amount - 1);
-    return !amount;
-  });
 }
 
 function valuesAt(source: RowSource, places: (number | undefined)[]): (Cell[] | undefined)[] {

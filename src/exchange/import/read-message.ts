@@ -30,9 +30,29 @@ export function readMessage(node: Json, remarks: Remarks): ReadMessage | undefin
     );
   }
   const all = role === 'user' ? parts : [...reasoningBeside(node), ...parts, ...partsBeside(node, remarks)];
+  const unread = all.some(({ kind }) => kind === 'call' || kind === 'result') ? undefined : keyWithCalls(node);
+  if (unread) {
+    const key = summarize(unread, 60);
+    remarks.problem(
+      node,
+      t`"${key}" holds tool calls in a form that is not read, and they would be lost. Write them as "tool_calls", with a "tool" message for each result.`,
+    );
+  }
   if (content === undefined && all.length === 0)
     return void remarks.problem(node, t`It has no "content". Add it, or remove the message.`);
   return { role, parts: all.filter((part) => part.kind !== 'text' || part.text.trim()) };
+}
+
+function keyWithCalls(node: JsonObject): string | undefined {
+  const holdsCalls = ([key, value]: [string, Json]): boolean => {
+    if (key === 'type') return /^(tool|function)[-_]/.test(String(value));
+    if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) return false;
+    return (
+      /(tool|function)[-_]?(call|use|invocation|request|result|response)/i.test(key) ||
+      Object.entries(value).some(holdsCalls)
+    );
+  };
+  return Object.entries(node).find((entry) => entry[0] !== 'content' && holdsCalls(entry))?.[0];
 }
 
 function reasoningBeside(node: JsonObject): Part[] {

@@ -1,6 +1,8 @@
-import { applyBranch, fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../../conversation/apply';
+import { applyBranch } from '../../conversation/apply/apply';
+import { fileHasMoved, movedNotice, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
 import { closingEvents, startOn } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
+import { withSecretsNoted } from '../../conversation/given-context';
 import type { RunOptions } from '../../conversation/ports';
 import { conflictText } from '../../conversation/views/conflicts';
 import { type Agent, findTool } from '../../core/agent';
@@ -8,7 +10,7 @@ import { type CallRecord, succeeded } from '../../core/calls';
 import { messageOf, UserError } from '../../core/errors';
 import { type EventBody, type Reply, stopped } from '../../core/events';
 import { callsOf, fold } from '../../core/fold';
-import { type Json, sameJson } from '../../core/json';
+import { argumentsText, type Json, sameJson } from '../../core/json';
 import { writtenReply } from '../../core/replies';
 import type { ConversationLog } from '../../core/store';
 import { summarize } from '../../core/text';
@@ -85,16 +87,17 @@ export class Session {
       if (start) log.append(branch, { type: 'title', title: `MCP session: ${client}` }, null);
       const { events, isBehind } = start ? { events: [start], isBehind: false } : await this.catchUp(log, agent);
       const state = fold(log.tree.path(branch));
-      const calls = [{ name, json: JSON.stringify(input) }];
+      const calls = [{ name, json: argumentsText(input) }];
       const reply: Reply = { ...writtenReply({ action: 'playModel', calls }, state), author: 'import', client };
       const [call] = callsOf(reply);
       if (!call) throw new Error('The reply has no call.');
-      if (!sameJson(state.setup, agent.setup)) events.push({ type: 'setup', setup: agent.setup });
+      const { setup } = withSecretsNoted(agent, ports.store.sealer);
+      if (!sameJson(state.setup, setup)) events.push({ type: 'setup', setup });
       const text = `[MCP] ${client} called ${summarize(name, 64)}. Spotter asked no model.`;
       for (const event of [...events, { type: 'question', text } as const, reply]) log.append(branch, event);
 
       const approvals = this.options.approve ? 'grant' : caller.confirm ? 'ask' : 'refuse';
-      const record = await takeClientCall(call, { log, agent, ports, approvals }, caller);
+      const record = await takeClientCall(call, { log, agent: { ...agent, setup }, ports, approvals }, caller);
       log.append(branch, record.outcome === 'cancelled' ? stopped : { type: 'ending', status: 'answered' });
       this.options.onCall(record, branch);
       if (record.changes && this.appliesAtOnce(agent)) await this.applyNow(log, agent);
@@ -126,7 +129,7 @@ export class Session {
     const branch = log.tree.id;
     try {
       const note = (event: EventBody): void => void log.append(branch, event, null);
-      const outcome = await applyBranch(log.tree, branch, agent, this.controller.ports.database, note);
+      const outcome = await applyBranch({ log, branch, agent, ports: this.controller.ports }, note);
       if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
     } catch (error) {
       this.branch = undefined;

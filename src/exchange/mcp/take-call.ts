@@ -1,5 +1,5 @@
 import type { ControllerPorts } from '../../conversation/ports';
-import { changesView, rowText } from '../../conversation/views/row-changes';
+import { changeLines, changesView } from '../../conversation/views/row-changes';
 import { unrunNotice } from '../../conversation/views/wording';
 import type { Agent } from '../../core/agent';
 import { abandon, answerCall, takeCall } from '../../core/call-step';
@@ -33,7 +33,7 @@ export async function takeClientCall(call: Call, place: CallPlace, caller: Calle
     setup: agent.setup,
     provider: { call: () => Promise.reject(new Error('A served call asks no model.')) },
     tools: ports.tools(agent),
-    policy: { stepping: false, breaksAt: () => false, approvals },
+    policy: { stepping: false, breaksAt: () => false, approvals, withdrawn: log.tree.withdrawn },
     signal,
     onDelta: () => undefined,
     now: ports.now,
@@ -64,17 +64,14 @@ async function approvalOf(preview: CallRecord, { confirm }: Caller): Promise<Ans
 }
 
 function questionAbout(preview: CallRecord): string {
-  const { summary, tables, schema } = changesView(preview.changes);
-  const rows = tables.flatMap(({ table, columns, rows }) =>
-    rows.map((row) => summarize(`${table}, ${row.change ?? 'changed'}: ${rowText(columns, row)}`, 300)),
-  );
-  const more = tables.reduce((sum, { omitted }) => sum + omitted, Math.max(rows.length - maxShownRows, 0));
+  const view = changesView(preview.changes, maxShownRows);
   const effect = succeeded(preview.outcome)
-    ? [summary, ...schema, ...rows.slice(0, maxShownRows), ...(more > 0 ? [`and ${more} more`] : [])]
+    ? [view.summary, ...changeLines(view).map(({ text }) => text)]
     : [summarize(preview.text, maxShownLength)];
   const lines = [
     `Approve this call to ${preview.name}?`,
-    summarize(JSON.stringify(preview.input), maxShownLength),
+    // With no rows to show, the arguments are all that the user has to go by.
+    preview.unrun ? JSON.stringify(preview.input) : summarize(JSON.stringify(preview.input), maxShownLength),
     ...(preview.unrun ? [unrunNotice] : effect),
   ];
   // Clients may draw this as Markdown, where a row's text must not become a link.

@@ -1,5 +1,5 @@
 import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
-import { own } from '../../core/json';
+import { argumentsText, own } from '../../core/json';
 import type { Delta, RawBlock, RawReply, Usage } from '../../core/model';
 
 /** The others are Bedrock's words already. */
@@ -83,7 +83,7 @@ function blocksOf({ start, text, signature }: Draft): RawBlock[] {
     case 'text':
       return [{ text: start.text + text }];
     case 'tool_use':
-      return [{ toolCall: { id: start.id, name: start.name, json: text || JSON.stringify(start.input ?? {}) } }];
+      return [{ toolCall: { id: start.id, name: start.name, json: text || argumentsText(start.input) } }];
     case 'thinking':
       return [
         {

@@ -5,6 +5,7 @@ import type {
   ConverseStreamOutput,
   TokenUsage,
 } from '@aws-sdk/client-bedrock-runtime';
+import { argumentsText } from '../../core/json';
 import type { Delta, RawBlock, RawReply, Usage } from '../../core/model';
 
 /** What has come of one block. Only a call is announced by a start event. */
@@ -82,7 +83,7 @@ export function* eventsOf({ output, stopReason, usage, metrics }: ConverseRespon
 function* deltasOf({ text, toolUse, reasoningContent }: ContentBlock): Iterable<ContentBlockDelta> {
   const { reasoningText, redactedContent } = reasoningContent ?? {};
   if (text) yield { text };
-  if (toolUse) yield { toolUse: { input: JSON.stringify(toolUse.input ?? {}) } };
+  if (toolUse) yield { toolUse: { input: argumentsText(toolUse.input) } };
   if (reasoningText?.text) yield { reasoningContent: { text: reasoningText.text } };
   if (reasoningText?.signature) yield { reasoningContent: { signature: reasoningText.signature } };
   if (redactedContent) yield { reasoningContent: { redactedContent } };

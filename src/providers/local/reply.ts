@@ -1,3 +1,4 @@
+import { argumentsText, parseJson } from '../../core/json';
 import type { Delta, RawBlock, RawReply } from '../../core/model';
 import { ModelText } from '../model-text';
 
@@ -30,7 +31,9 @@ export class ReplyBuilder {
   }
 
   finishCall(name: string, input: unknown): void {
-    this.openCall(name).json = JSON.stringify(input ?? {});
+    const call = this.openCall(name);
+    // The text as it streamed has the digits that the library's parsing may have rounded.
+    if (parseJson(call.json) === undefined) call.json = argumentsText(input);
     this.finishedCalls++;
   }
 

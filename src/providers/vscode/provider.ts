@@ -1,3 +1,4 @@
+import { argumentsText } from '../../core/json';
 import { t } from '../../core/l10n';
 import type {
   CallOptions,
@@ -138,7 +139,7 @@ function blocksOf(parts: Content[]): RawBlock[] {
   for (const part of parts) {
     const last = blocks.at(-1);
     if (part.type === 'toolCall') {
-      blocks.push({ toolCall: { id: part.callId, name: part.name, json: JSON.stringify(part.input) } });
+      blocks.push({ toolCall: { id: part.callId, name: part.name, json: argumentsText(part.input) } });
     } else if (last && 'text' in last) last.text += part.value;
     else blocks.push({ text: part.value });
   }

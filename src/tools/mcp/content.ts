@@ -1,18 +1,23 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import type { Json } from '../../core/json';
+import type { Secrets } from '../../core/secrets';
 import { count, summarize } from '../../core/text';
 import type { CodeOutcome } from '../../core/tool-host';
-import type { Secrets } from '../secrets';
+import { exactText } from './big-integers';
 
 export function outcomeOf({ content, structuredContent, isError }: CallToolResult, secrets: Secrets): CodeOutcome {
-  const structured = structuredContent && secrets.hideCredentialsIn(structuredContent as Json);
+  const structured = structuredContent && exactText(secrets.hideCredentialsIn(structuredContent as Json));
   const parts = content.map(textOf).filter((part) => part !== '');
   // The protocol only recommends repeating a structured result as text.
   const hasText = content.some((block) => block.type === 'text' && block.text !== '');
-  if (structured && !hasText) parts.unshift(JSON.stringify(structured));
+  if (structured && !hasText) parts.unshift(structured);
   const text = parts.join('\n');
   if (isError) return { kind: 'error', message: secrets.hide(text).trim() || 'The tool failed and gave no reason.' };
-  return { kind: 'done', text: secrets.hideCredentials(text), ...(structured && { structured }) };
+  return {
+    kind: 'done',
+    text: secrets.hideCredentials(text),
+    ...(structured && { structured: JSON.parse(structured) }),
+  };
 }
 
 function textOf(block: ContentBlock): string {

@@ -51,6 +51,10 @@ export class McpHost implements ToolHost<McpSource> {
     return { ...outcome, ...(log && { log }) };
   }
 
+  async letGoOfCopy(source: McpSource): Promise<void> {
+    await this.pool.end(await resolveServer(source));
+  }
+
   dispose(): Promise<void> {
     return this.pool.dispose();
   }

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { codeOf, messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
+import type { Secrets } from '../../core/secrets';
 import { summarize } from '../../core/text';
-import type { Secrets } from '../secrets';
+import { markingLines } from './big-integers';
 import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
 import type { UrlAddress } from './server';
 
@@ -54,7 +55,9 @@ export class HttpLink implements Link {
     if (init.method === 'POST') this.lastPost = sent.catch(() => {});
     const response = await sent.catch((error: unknown) => Promise.reject(networkFault(error)));
     if (!response.body) return response;
-    const bounded = new Response(this.bounded(response.body, streams?.signal), response);
+    const received = this.bounded(response.body, streams?.signal);
+    const isResult = String(init.body).includes('"method":"tools/call"') || headers.has('last-event-id');
+    const bounded = new Response(isResult ? withMarks(received) : received, response);
     if (response.status < 400 || init.method !== 'POST') return bounded;
     const body = this.secrets.hide(await bounded.text().catch(() => ''));
     throw statusFault(response.status, body, headers.has('mcp-session-id'));
@@ -76,6 +79,10 @@ export class HttpLink implements Link {
     });
     return counter.readable;
   }
+}
+
+function withMarks(body: ReadableStream): ReadableStream<Uint8Array> {
+  return body.pipeThrough(new TextDecoderStream()).pipeThrough(markingLines()).pipeThrough(new TextEncoderStream());
 }
 
 function networkFault(error: unknown): Fault {

@@ -38,6 +38,13 @@ export class Pool {
     return { connection: entry.connection, release: (keep) => this.release(key, entry, keep) };
   }
 
+  /** Closes the connection to a server, so that the next lease starts it again. */
+  async end({ address }: Server): Promise<void> {
+    const key = JSON.stringify(address);
+    const entry = this.current.get(key);
+    if (entry) await this.retire(key, entry);
+  }
+
   async dispose(): Promise<void> {
     this.isDisposed = true;
     this.current.clear();

@@ -1,4 +1,4 @@
-import type { Secrets } from '../secrets';
+import type { Secrets } from '../../core/secrets';
 
 const keptCharacters = 8000;
 

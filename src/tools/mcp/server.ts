@@ -1,12 +1,10 @@
-import { createHash } from 'node:crypto';
-import { readFile, stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
+import { Secrets } from '../../core/secrets';
 import { summarize } from '../../core/text';
 import type { McpSource } from '../../core/tool-host';
-import { userEnvironment } from '../../processes/environment';
-import { Secrets } from '../secrets';
+import { filledIn, toolEnvironment, towardsCopy } from '../../processes/tool-environment';
+import { codeOf } from './server-code';
 
 export interface CommandAddress {
   command: string;
@@ -26,19 +24,17 @@ export interface Server {
   /** How a sentence about it starts. */
   subject(): string;
   secrets: Secrets;
-  /** A hash of the scripts that its command line names. */
+  /** Changes when its code does. */
   code: string;
 }
 
-const script = /\.([cm]?[jt]s|py|rb|php|sh|ps1)$/i;
-const largestHashedBytes = 1_000_000;
-
 /** Rejects with a UserError. */
-export async function resolveServer({ server, folder }: McpSource): Promise<Server> {
+export async function resolveServer(source: McpSource): Promise<Server> {
+  const { server, folder } = source;
   const secrets = new Secrets();
   if ('command' in server) {
     const { command, args = [] } = server;
-    const env = filledIn(server.env ?? {}, 'env', secrets);
+    const env = toolEnvironment(source, secrets);
     // Later arguments and options often hold a connection string or a key.
     const name = args.find((arg, index) => /^[@\w./\\-]+$/.test(arg) && isOperand(arg, args[index - 1]));
     for (const [index, arg] of args.entries()) {
@@ -47,14 +43,14 @@ export async function resolveServer({ server, folder }: McpSource): Promise<Serv
     }
     const subject = (): string => t`The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
     return {
-      address: { command, args, env, folder },
+      address: { command, args: args.map((arg) => towardsCopy(arg, source)), env, folder },
       subject,
       secrets,
       code: await codeOf([command, ...args], folder),
     };
   }
   const url = parseUrl(server.url);
-  const headers = filledIn(server.headers ?? {}, 'headers', secrets);
+  const headers = filledIn(server.headers ?? {}, 'mcp.headers', secrets);
   checkHeaders(headers);
   for (const [name, value] of url.searchParams) secrets.note(value, [name], 'file');
   // Some services put the key in the path.
@@ -63,37 +59,6 @@ export async function resolveServer({ server, folder }: McpSource): Promise<Serv
 
 function isOperand(arg: string, previous = ''): boolean {
   return !arg.startsWith('-') && (!previous.startsWith('--') || previous === '--yes');
-}
-
-function filledIn(values: Record<string, string>, key: string, secrets: Secrets): Record<string, string> {
-  const fill = ([name, template]: [string, string]): [string, string] => {
-    const value = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (match, escaped: string, variable: string) => {
-      if (escaped) return match.slice(1);
-      const found = readVariable(variable, `mcp.${key}.${name}`);
-      secrets.note(found, [name, variable], 'environment');
-      return found;
-    });
-    secrets.note(value, [name], 'file');
-    return [name, value];
-  };
-  return Object.fromEntries(Object.entries(values).map(fill));
-}
-
-function readVariable(name: string, place: string): string {
-  const value = process.env[name];
-  if (typeof value !== 'string') {
-    throw new UserError(
-      () => t`${place} needs the variable ${name}, which is not set. Set it, then start Spotter again.`,
-    );
-  }
-  // On Windows, process.env ignores case and a copy of it does not.
-  const sameName = (each: string): boolean =>
-    process.platform === 'win32' ? each.toUpperCase() === name.toUpperCase() : each === name;
-  if (Object.entries(userEnvironment()).some(([each, allowed]) => sameName(each) && allowed === value)) return value;
-  throw new UserError(
-    () =>
-      t`${place} asks for ${name}, which is kept from tools, as the model's credentials are. Give the server a value of its own, in a variable with another name.`,
-  );
 }
 
 function parseUrl(text: string): URL {
@@ -120,17 +85,4 @@ function checkHeaders(headers: Record<string, string>): void {
       );
     }
   }
-}
-
-async function codeOf(words: string[], folder: string): Promise<string> {
-  const hash = createHash('sha256');
-  for (const file of words.filter((word) => script.test(word)).map((word) => resolve(folder, word))) {
-    try {
-      const { size, mtimeMs } = await stat(file);
-      hash.update(size > largestHashedBytes ? `${size} ${mtimeMs}` : await readFile(file));
-    } catch {
-      // The word only looks like a file, or the server will report it missing.
-    }
-  }
-  return hash.digest('hex').slice(0, 16);
 }

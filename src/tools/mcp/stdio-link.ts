@@ -4,8 +4,8 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { codeOf, messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
-import { userEnvironment } from '../../processes/environment';
 import { type Ending, UserProcess } from '../../processes/user-process';
+import { markBigIntegers } from './big-integers';
 import { Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
 import type { CommandAddress } from './server';
 import type { ServerLog } from './server-log';
@@ -35,7 +35,7 @@ export class StdioLink implements Link, Transport {
   async start(): Promise<void> {
     const { command, args, env, folder } = this.address;
     try {
-      this.process = new UserProcess({ command, args, cwd: folder, env: userEnvironment(env) });
+      this.process = new UserProcess({ command, args, cwd: folder, env });
     } catch (error) {
       throw this.notStarted(error);
     }
@@ -81,7 +81,7 @@ export class StdioLink implements Link, Transport {
     lines[0] = this.unfinishedLine + lines[0];
     this.unfinishedLine = lines.pop() ?? '';
     for (const line of lines) {
-      const { stray, message } = parseLine(line);
+      const { stray, message } = parseLine(line.includes('"structuredContent"') ? markBigIntegers(line) : line);
       if (stray.trim()) this.log.line(stray.trimEnd());
       try {
         if (message) this.onmessage?.(message);

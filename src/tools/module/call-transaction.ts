@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Database, DataState, SqlJob, SqlOutcome } from '../../core/database';
+import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/database';
 import { englishOf } from '../../core/errors';
 import { mergeChanges } from '../../core/merge-changes';
 import type { Changes } from '../../core/rows';
@@ -15,8 +15,8 @@ const keptStatementCharacters = 4000;
 /** The queries of one call, in the order sent. Each sees the branch's data, and the writes of those before it. */
 export class CallTransaction {
   private readonly writes: DataState['writes'] = [];
-  private readonly statements: string[] = [];
-  private statementCount = 0;
+  private readonly trace: Statement[] = [];
+  private counters: Counters | undefined = { rowid: 0, changes: 0 };
   private readonly closed = new AbortController();
   private last: Promise<unknown> = Promise.resolve();
 
@@ -45,26 +45,30 @@ export class CallTransaction {
   }
 
   /** Stops any query that is still running. */
-  async close(): Promise<{ changes: Changes | undefined; statements: string[] }> {
+  async close(): Promise<{ changes: Changes | undefined; statements: string[]; trace: Statement[] }> {
     this.closed.abort();
     await this.last;
-    const more = this.statementCount - this.statements.length;
+    const { trace } = this;
+    const shown = trace.slice(0, keptStatements).map(({ sql }) => sql.slice(0, keptStatementCharacters));
+    const more = trace.length - shown.length;
     return {
       changes: mergeChanges(this.writes.map(({ changes }) => changes)),
-      statements: more > 0 ? [...this.statements, `-- and ${count(more, 'more statement')}`] : this.statements,
+      statements: more > 0 ? [...shown, `-- and ${count(more, 'more statement')}`] : shown,
+      trace,
     };
   }
 
   private async run(query: Query): Promise<QueryResult> {
     this.closed.signal.throwIfAborted();
-    if (this.statementCount++ < keptStatements) this.statements.push(query.sql.slice(0, keptStatementCharacters));
     const { sql, parameters } = bindQuery(query);
+    this.trace.push({ sql, parameters });
     const maxRows = query.method === 'all' ? Number.MAX_SAFE_INTEGER : 1;
     const outcome = await this.runJob({ statements: [sql], parameters, maxRows }, this.closed.signal);
     if (outcome.kind !== 'done') throw new Error(outcome.kind === 'error' ? outcome.message : 'The query was stopped.');
     if (query.method === 'all' && outcome.rows?.more) {
       throw new Error(`The rows take more than ${formatBytes(largestReadBytes)}. Select fewer, or read them in pages.`);
     }
+    this.counters = outcome.counters;
     if (outcome.changes) this.writes.push({ step: `provisional ${randomUUID()}`, changes: outcome.changes });
     return { columns: outcome.rows?.columns ?? [], rows: outcome.rows?.rows ?? [], changed: outcome.changed };
   }
@@ -73,7 +77,7 @@ export class CallTransaction {
     const { data, foreignKeys, limits } = this.scope;
     return this.database.run(
       { image: data.image, writes: [...data.writes, ...this.writes] },
-      { ...job, maxBytes: largestReadBytes, foreignKeys, readOnly: false },
+      { ...job, maxBytes: largestReadBytes, foreignKeys, readOnly: false, counters: this.counters },
       // The call's own limit comes first, so that the tool cannot catch its timeout as an SQL error.
       { seconds: limits.toolSeconds + 1, signal },
     );

@@ -4,8 +4,8 @@ import type { Json } from '../../core/json';
 import { currentLanguage } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ModuleSource } from '../../core/tool-host';
 import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
-import { userEnvironment } from '../../processes/environment';
 import { LoadedCode } from '../../processes/loaded-code';
+import { toolEnvironment } from '../../processes/tool-environment';
 import { nodeLaunch } from '../../processes/user-process';
 import { CallTransaction } from './call-transaction';
 import { type CallRequest, channelDescriptor, type ModuleResult, type Query } from './protocol';
@@ -52,12 +52,16 @@ class ModuleWorkplace implements Workplace {
         if (query) void transaction.answer(query).then((answer) => this.code.send({ answer }));
       },
     });
-    const { changes, statements } = await transaction.close();
+    const { changes, statements, trace } = await transaction.close();
     const ran = statements.length > 0 && { statements };
     if (outcome.kind !== 'result') return { ...outcome, ...ran };
     const { text, isJson } = outcome.result;
     const structured = isJson && { structured: JSON.parse(text) as Json };
-    return { kind: 'done', text, ...structured, ...(changes && { changes }), ...ran };
+    return { kind: 'done', text, trace, ...structured, ...(changes && { changes }), ...ran };
+  }
+
+  letGoOfCopy(): Promise<void> {
+    return this.code.end();
   }
 
   takeLog(): string {
@@ -70,7 +74,10 @@ class ModuleWorkplace implements Workplace {
 
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { dist, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const node = nodeLaunch([join(dist, 'module-runner.js')], this.source.folder, userEnvironment());
+    const { copy, folder } = this.source;
+    // The editor's own Node can ignore NODE_OPTIONS.
+    const hook = copy ? ['--require', copy.nodeHook] : [];
+    const node = nodeLaunch([...hook, join(dist, 'module-runner.js')], folder, toolEnvironment(this.source));
     return this.code.load(
       {
         launch: {

@@ -1,22 +1,18 @@
 import { join } from 'node:path';
-import type { Database, DataState } from '../../core/database';
 import { type Json, parseJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, PythonSource } from '../../core/tool-host';
 import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
-import { userEnvironment } from '../../processes/environment';
 import { LoadedCode } from '../../processes/loaded-code';
+import { toolEnvironment } from '../../processes/tool-environment';
 import { findInterpreter } from './interpreter';
-import { WorkingCopy } from './working-copy';
 
 export interface PythonHostOptions extends Patience {
   /** Holds the `python` folder. */
   resources: string;
-  database: Database;
+
   /** The interpreter that the editor's setting names. */
   interpreter?: () => string | undefined;
-  /** For listing a file that reads its tables as it is imported. Asked for only when an empty database will not do. */
-  startingData?: () => Promise<DataState | undefined>;
 }
 
 /** What spotter_tools.py and spotter_runner.py reply to a call. */
@@ -38,7 +34,7 @@ export class PythonHost extends CodeHost<PythonSource> {
 
 class PythonWorkplace implements Workplace {
   private readonly code: LoadedCode;
-  private copy: WorkingCopy | undefined;
+
   private interpreter = '';
 
   constructor(
@@ -50,22 +46,12 @@ class PythonWorkplace implements Workplace {
 
   async list(signal: AbortSignal): Promise<FoundTool[]> {
     await this.followInterpreter();
-    const known = await this.code.knownTools();
-    if (known) return known;
-    await this.prepareCopy(undefined, signal);
-    try {
-      return await this.load(signal);
-    } catch (error) {
-      const data = this.copy && /no such table/.test(String(error)) && (await this.options.startingData?.());
-      if (!data) throw error;
-      await this.prepareCopy(data, signal);
-      return this.load(signal);
-    }
+    return (await this.code.knownTools()) ?? this.load(signal);
   }
 
-  async call(name: string, input: Json, { data, context, limits, signal }: CodeScope): Promise<CodeOutcome> {
+  async call(name: string, input: Json, { context, limits, signal }: CodeScope): Promise<CodeOutcome> {
     await this.followInterpreter();
-    await this.prepareCopy(data, signal);
+
     await this.load(signal);
     const request = { call: name, input, context };
     const outcome = await this.code.call<PythonResult>(request, { seconds: limits.toolSeconds, signal });
@@ -73,18 +59,21 @@ class PythonWorkplace implements Workplace {
     const { failed, text, mayBeJson, isStuck } = outcome.result;
     if (isStuck) await this.code.end();
     if (failed) return { kind: 'error', message: text };
-    const changes = await this.copy?.changesSince(data, signal);
-    return { kind: 'done', text, ...(mayBeJson && structuredIn(text)), ...(changes && { changes }) };
+
+    return { kind: 'done', text, ...(mayBeJson && structuredIn(text)) };
   }
 
   takeLog(): string {
     return this.code.takeLog();
   }
 
-  async rest(): Promise<void> {
-    await this.code.end();
-    await this.copy?.remove();
-    this.copy = undefined;
+  /** A process that has the old file open, or read it while importing, would go on with the old data. */
+  async letGoOfCopy(signal: AbortSignal): Promise<void> {
+    if (!(await this.code.confirms({ isFreeOfCopy: true }, signal))) await this.code.end();
+  }
+
+  rest(): Promise<void> {
+    return this.code.end();
   }
 
   private async followInterpreter(): Promise<void> {
@@ -93,26 +82,16 @@ class PythonWorkplace implements Workplace {
     this.interpreter = interpreter;
   }
 
-  private async prepareCopy(state: DataState | undefined, signal: AbortSignal): Promise<void> {
-    if (!this.source.databaseEnv) return;
-    this.copy ??= new WorkingCopy(this.options.database);
-    if (state && (await this.copy.holds(state))) return;
-    // A process that has the old file open, or read it while importing, would go on with the old data.
-    if (!(await this.code.confirms({ isFreeOfCopy: true }, signal))) await this.code.end();
-    await this.copy.replaceWith(state);
-  }
-
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { resources, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const { folder, databaseEnv, protects = '' } = this.source;
-    const copyVariable = databaseEnv && this.copy ? { [databaseEnv]: this.copy.path } : {};
+    const { folder } = this.source;
     return this.code.load(
       {
         launch: {
           command: this.interpreter,
-          args: ['-u', join(resources, 'python', 'spotter_runner.py'), ...Object.keys(copyVariable)],
+          args: ['-u', join(resources, 'python', 'spotter_runner.py')],
           cwd: folder,
-          env: userEnvironment({ PYTHONIOENCODING: 'utf-8', SPOTTER_PROTECTS: protects, ...copyVariable }),
+          env: { ...toolEnvironment(this.source), PYTHONIOENCODING: 'utf-8' },
           channel: [0, 1],
         },
         seconds: loadSeconds,

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Case } from '../../cases/case';
 import { type CaseResult, headlineOf, rateText, spendingIn } from '../../cases/results';
 import { maxRepeat, type RunPlan, runCases } from '../../cases/runner';
+import { standInNote } from '../../cases/stand-ins';
 import type { Kept, Workshop } from '../../cases/workshop';
 import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';
@@ -30,16 +31,18 @@ export class CaseRuns implements vscode.Disposable {
     private readonly tree: CaseTree,
   ) {
     const { Run, Debug } = vscode.TestRunProfileKind;
-    const profile = (label: string, mode: RunPlan['mode']): vscode.TestRunProfile =>
+    const profile = (label: string, mode: RunPlan['mode'], runsOutside = false): vscode.TestRunProfile =>
       tree.tests.createRunProfile(
         label,
         Run,
-        async (request) => void (await this.run(request, mode)),
-        mode === 'replay',
+        async (request) => void (await this.run(request, mode, runsOutside)),
+        mode === 'replay' && !runsOutside,
       );
     this.replayProfile = profile(t`Replay`, 'replay');
     profile(t`Live`, 'live').configureHandler = () => void this.askRepeat();
     profile(t`Record`, 'record');
+    profile(t`Replay, with outside effects`, 'replay', true);
+    profile(t`Record, with outside effects`, 'record', true);
     tree.tests.createRunProfile(t`Debug`, Debug, (request) => this.debug(request), true);
   }
 
@@ -58,7 +61,7 @@ export class CaseRuns implements vscode.Disposable {
     this.closing.abort();
   }
 
-  private async run(request: vscode.TestRunRequest, mode: RunPlan['mode']): Promise<CaseResult[]> {
+  private async run(request: vscode.TestRunRequest, mode: RunPlan['mode'], runsOutside = false): Promise<CaseResult[]> {
     const { agents, context } = this.workbench;
     const run = this.tree.tests.createTestRun(request);
     const abort = new AbortController();
@@ -75,6 +78,7 @@ export class CaseRuns implements vscode.Disposable {
       };
       const results = await runCases(this.workshop, cases, {
         mode,
+        runsOutside,
         models: ({ agent }) => [mode === 'replay' ? agents.open(agent).choice : agents.open(agent).runOptions().model],
         repeat: mode === 'live' ? context.workspaceState.get(repeatKey, 1) : 1,
         signal: AbortSignal.any([abort.signal, this.closing.signal]),
@@ -128,7 +132,12 @@ export class CaseRuns implements vscode.Disposable {
 
   private report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
     const { status, played, failure, difference, model, isReplay, runs, recorded, warnings = [], ms } = result;
-    const facts = [isReplay ? t`replayed: ${model}` : model, runs > 1 && rateText(result), recorded && t`recorded`];
+    const facts = [
+      isReplay ? t`replayed: ${model}` : model,
+      runs > 1 && rateText(result),
+      recorded && t`recorded`,
+      played && standInNote(played.standIns),
+    ];
     const about = facts.filter(Boolean).join('; ');
     run.appendOutput(outputLine(`${result.case.name} [${about}]: ${headlineOf(result)}`), undefined, item);
     // With a place, it is listed under the case and shown on its line, even when the case passes.

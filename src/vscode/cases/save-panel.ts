@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { caseYaml } from '../../cases/append';
 import type { Case } from '../../cases/case';
 import { casesFileOf } from '../../cases/cases-file';
-import { type Draft, draftCase, outsideWarning, sizeText } from '../../cases/draft';
+import { type Draft, draftCase, sizeText } from '../../cases/draft';
 import { nameProblem, saveCase, trialText } from '../../cases/save';
 import { secretWarning } from '../../cases/secrets';
 import type { Workshop } from '../../cases/workshop';
@@ -18,7 +18,7 @@ import type { CaseRuns } from './case-runs';
 import { type CaseTree, saveIfDirty } from './case-tree';
 
 function viewOf(draft: Draft, name: string): DraftView {
-  const { file, entry, data, recording, uncarried, outside, notes, takenNames } = draft;
+  const { file, entry, data, recording, uncarried, notes, takenNames } = draft;
   return {
     name,
     nameProblem: nameProblem(name, takenNames),
@@ -31,8 +31,7 @@ function viewOf(draft: Draft, name: string): DraftView {
     },
     model: recording?.model,
     uncarried,
-    caution:
-      [outside.length > 0 && outsideWarning(outside), secretWarning(entry)].filter(Boolean).join(' ') || undefined,
+    caution: secretWarning(entry),
     notes,
   };
 }

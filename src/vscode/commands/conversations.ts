@@ -71,7 +71,8 @@ export function conversationCommands(workbench: Workbench): Commands {
     async apply(target: Target) {
       if (isMessageItem(target)) await nodeOf(target, workbench);
       const { agent, branch } = await actions.shown();
-      await workbench.applyPanel.show(agent, branch, chat.otherColumn);
+      workbench.focus.move(agent, { branch });
+      workbench.applyPanel.show(chat.otherColumn);
     },
     async saveBranchAs(target: Target) {
       if (isMessageItem(target)) await nodeOf(target, workbench);

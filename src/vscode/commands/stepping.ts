@@ -42,9 +42,10 @@ export function steppingCommands(workbench: Workbench): Commands {
     async (target: Target) => {
       const stop = await stopFor(target);
       if (!stop) return undefined;
-      if (answersAt(stop.hold.stop).includes(answer.action))
+      const isEdited = actions.editedStop === stop.hold.id && answer.action !== 'deny';
+      if (answersAt(stop.hold.stop).includes(answer.action) && !isEdited)
         return reported(actions[way](stop.hold.id, answer), workbench);
-      // Such as Continue at an approval: what it needs is a decision, so the user is taken to it.
+      // Such as Continue at an approval: what it needs is a decision, or the end of an edit, so the user is taken to it.
       return chat.show({ takeFocus: true }, { type: 'reveal', key: stop.key });
     };
   return {

@@ -1,36 +1,50 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { ApplyRequest, ApplyUpdate, ConflictView } from '../protocol';
+import type { ApplyRequest, ApplyUpdate, ConflictView, RedoneView } from '../protocol';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
 import { post, useHost } from '../shared/host';
+import { Field } from '../shared/result';
 
 export function ApplyPage(): JSX.Element | null {
   const [update, setUpdate] = useState<ApplyUpdate>();
   const [error, setError] = useState<string>();
   const [isBusy, setBusy] = useState(false);
   useHost<ApplyUpdate>(setUpdate);
+  useEffect(() => setError(undefined), [update?.shown?.branch]);
   if (!update) return null;
-  const { file, changes, canApply, caution, done, refusal } = update;
+  const { file, shown, branch, changes, canApply, hasRival, caution, done, refusal, redone } = update;
   const send = (type: ApplyRequest['type']) => async (): Promise<void> => {
     setBusy(true);
-    setError(await post<ApplyRequest>({ type }));
+    setError(await post<ApplyRequest>({ type, shown }));
     setBusy(false);
   };
   return (
     <main class="sheet">
       <h1>{t`Apply to ${file}`}</h1>
+      {branch && <p class="muted">{branch}</p>}
       <p>
+        {' '}
         {changes ? `${changes.summary}.` : t`This branch has nothing to apply.`}
         {changes && !done && ` ${t`Apply writes everything in one transaction, or nothing.`}`}
       </p>
       {caution && <Banner tone="warning">{caution}</Banner>}
       <div class="buttons">
         {canApply && !done && (
-          <Button label={t`Apply`} icon="check" primary disabled={isBusy} onClick={send('apply')} />
+          <Button
+            label={t`Apply`}
+            icon="check"
+            primary={!refusal}
+            disabled={isBusy || hasRival}
+            onClick={send('apply')}
+          />
         )}
         <Button label={t`Save as a new file…`} icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
+        {refusal && (
+          <Button label={t`Redo on today's data`} icon="debug-rerun" primary disabled={isBusy} onClick={send('redo')} />
+        )}
+        {canApply && hasRival && !done && <Button label={t`Keep both`} disabled={isBusy} onClick={send('keepBoth')} />}
       </div>
       <div role="status">{done && <Banner tone="good">{done}</Banner>}</div>
       {error && <Banner tone="error">{error}</Banner>}
@@ -38,9 +52,27 @@ export function ApplyPage(): JSX.Element | null {
       {refusal?.conflicts.map((conflict, index) => (
         <Conflict key={index} conflict={conflict} />
       ))}
-      {refusal && <h2>{t`The branch's changes`}</h2>}
-      {changes && <ChangedRows changes={changes} />}
+      {redone.map((call, index) => (
+        <Redone key={index} {...call} />
+      ))}
+      {changes && (refusal || redone.length > 0) && <h2>{t`The branch's changes`}</h2>}
+      {changes && <ChangedRows changes={changes} onShowAll={send('showAll')} />}
     </main>
+  );
+}
+
+function Redone({ call, verdict, versions = [] }: RedoneView): JSX.Element {
+  return (
+    <div class="field">
+      <div class="table-name">
+        {call}: {verdict}
+      </div>
+      {versions.map(({ label, changes }) => (
+        <Field key={label} label={`${label}: ${changes.summary}`}>
+          <ChangedRows changes={changes} />
+        </Field>
+      ))}
+    </div>
   );
 }
 
@@ -49,7 +81,8 @@ function Conflict({ conflict: { title, columns, versions } }: { conflict: Confli
     cells: [{ text: row ? label : t`${label} no such row` }, ...(row?.cells ?? [])],
   }));
   return (
-    <div class="field">
+    <div class="field changes">
+      {' '}
       <div class="table-name">{title}</div>
       {rows.length > 0 && <Grid grid={{ table: title, columns: [t`Version`, ...columns], rows, omitted: 0 }} />}
     </div>

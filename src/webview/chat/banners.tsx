@@ -61,6 +61,16 @@ export function Banners({ state, error }: { state: WholeChatState; error: string
           </div>
         </Banner>
       )}
+      {state.trusted.map(({ tool, step }) => (
+        <Banner key={step} tone="plain" icon="unlock">
+          {t`${tool} runs without asking in this conversation.`}{' '}
+          <button
+            type="button"
+            class="link"
+            onClick={() => send({ type: 'withdrawApproval', step })}
+          >{t`Ask me again`}</button>
+        </Banner>
+      ))}
       {state.spending && <Spending spending={state.spending} turns={state.turns} />}
       {unapplied && (
         <div class="unapplied">

@@ -30,6 +30,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
   const { state, result, step, isWaiting } = call;
   const stop = isRunning ? undefined : call.stop;
   const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
+  const showAll = (): unknown => send({ type: 'showAllChanges', key: call.key });
   const toggle = (): void => {
     setExpanded(!isExpanded);
     void send({ type: 'select', key: call.key });
@@ -61,7 +62,12 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
       {(isExpanded || stop) && (
         <div class="card-body">
           {(isExpanded || (stop && !result)) && <Arguments call={call} />}
-          {result && (isExpanded ? <ResultFields result={result} /> : stop && <Preview call={call} />)}
+          {result &&
+            (isExpanded ? (
+              <ResultFields result={result} onShowAll={showAll} />
+            ) : (
+              stop && <Preview call={call} onShowAll={showAll} />
+            ))}
           {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
           {stop && <StopControls call={call} stop={stop} editing={editing} onEdit={setEditing} />}
           {step && !isRunning && (
@@ -89,12 +95,12 @@ function Arguments({ call }: { call: ChatCall }): JSX.Element {
 }
 
 /** What a decision is about: the rows for an approval, and the result after a run. */
-function Preview({ call: { result, stop } }: { call: ChatCall }): JSX.Element | null {
+function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShowAll(): unknown }): JSX.Element | null {
   if (!result) return null;
   if (stop?.at === 'approval' && result.changes) {
     return (
       <Field label={t`If you approve: ${result.changes.summary}`}>
-        <ChangedRows changes={result.changes} />
+        <ChangedRows changes={result.changes} onShowAll={onShowAll} />
       </Field>
     );
   }

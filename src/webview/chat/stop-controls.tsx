@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { ChatCall, StopView } from '../protocol';
 import { Button } from '../shared/controls';
@@ -28,6 +29,7 @@ interface Props {
 export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Element {
   const onClose = (): void => onEdit(undefined);
   const { id, at, answers } = stop;
+  useEffect(() => void request({ type: 'editing', stop: id, isOpen: editing !== undefined }), [id, editing]);
   if (editing === 'input') {
     const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'editInput', stop: id, json });
     return (
@@ -76,27 +78,25 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
     </button>
   );
   return (
-    <>
-      <div class="buttons">
-        {at === 'approval' ? (
-          <>
-            <Button label={t`Approve`} icon="check" primary onClick={approve(false)} />
-            <Button
-              label={t`Deny`}
-              icon="close"
-              onClick={() => send({ type: 'answer', stop: id, answer: { action: 'deny' } })}
-            />
-            <Button label={t`Approve for this conversation`} onClick={approve(true)} />
-          </>
-        ) : (
-          <StepButtons stop={stop} />
-        )}
-      </div>
+    <div class="stop-controls">
+      {at === 'approval' ? (
+        <div class="buttons decisions">
+          <Button label={t`Approve`} icon="check" primary onClick={approve(false)} />
+          <Button
+            label={t`Deny`}
+            icon="close"
+            onClick={() => send({ type: 'answer', stop: id, answer: { action: 'deny' } })}
+          />
+          <Button label={t`Approve for this conversation`} onClick={approve(true)} />
+        </div>
+      ) : (
+        <StepButtons stop={stop} />
+      )}
       <div class="links">
         {answers.includes('editInput') && link(t`Edit arguments`, 'input')}
         {link(at === 'result' ? t`Edit result` : t`Supply result`, 'result')}
-        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}
-      </div>
-    </>
+        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}{' '}
+      </div>{' '}
+    </div>
   );
 }

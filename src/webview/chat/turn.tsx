@@ -36,7 +36,7 @@ export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }:
     return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
   };
   return (
-    <article class="turn">
+    <article class={turn.withdrawn ? 'turn withdrawn' : 'turn'}>
       {turn.gap && <Gap gap={turn.gap} next={turn.number ?? 0} />}
       <Place name={turn.key} selected={selected}>
         <Question turn={turn} isRunning={isRunning} editRequest={turn.key === reveal?.key ? reveal.edit : undefined} />
@@ -46,6 +46,7 @@ export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }:
           {content(item)}
         </Place>
       ))}
+      {turn.withdrawn && <p class="muted">{turn.withdrawn}</p>}
     </article>
   );
 });

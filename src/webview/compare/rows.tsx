@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
 import { Banner } from '../shared/controls';
+import { Cell } from '../shared/value';
 import { DiffBlock } from './diff-block';
 import type { RowsView, TableView } from './protocol';
 
@@ -25,7 +26,7 @@ export function Rows({ rows: { summary, notices, schema, tables } }: { rows: Row
 
 function Table({ table, summary, columns, rows, omitted }: TableView): JSX.Element {
   return (
-    <div class="field">
+    <div class="field changes">
       <h3>
         {table} <span class="muted">{summary}</span>
       </h3>
@@ -49,10 +50,8 @@ function Table({ table, summary, columns, rows, omitted }: TableView): JSX.Eleme
               {versions.map(({ letter, cells }) => (
                 <tr key={letter} class={`side-${letter}`}>
                   <th scope="row">{versions.length === 1 ? t`only ${letter}` : letter}</th>
-                  {cells.map(({ text, differs }, at) => (
-                    <td key={at} class={differs || versions.length === 1 ? 'wholly' : undefined}>
-                      {text ?? <i>NULL</i>}
-                    </td>
+                  {cells.map((cell, at) => (
+                    <Cell key={at} cell={versions.length === 1 ? { ...cell, differs: true } : cell} />
                   ))}
                 </tr>
               ))}

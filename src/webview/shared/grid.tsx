@@ -1,13 +1,10 @@
 import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
 import type { ChangesView, GridView } from '../protocol';
+import { Cell } from './value';
 
 const marks = { added: '+', changed: '~', deleted: '−' };
 const changeNames = { added: t`added`, changed: t`changed`, deleted: t`deleted` };
-
-function Value({ text }: { text: string | null }): JSX.Element {
-  return text === null ? <i class="muted">NULL</i> : <span>{text}</span>;
-}
 
 interface GridProps {
   grid: GridView;
@@ -40,24 +37,15 @@ export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
                 <span aria-hidden="true">{change && marks[change]}</span>
                 <span class="unseen">{change && changeNames[change]}</span>
               </td>
-              {cells.map(({ text, before }, column) => (
-                <td key={column}>
-                  {marked?.row === index && marked.column === column ? (
-                    <mark>{text}</mark>
-                  ) : before === undefined ? (
-                    <Value text={text} />
-                  ) : (
-                    <>
-                      <del>
-                        <Value text={before} />
-                      </del>{' '}
-                      <ins>
-                        <Value text={text} />
-                      </ins>
-                    </>
-                  )}
-                </td>
-              ))}
+              {cells.map((cell, column) =>
+                marked?.row === index && marked.column === column ? (
+                  <td key={column}>
+                    <mark>{cell.text}</mark>
+                  </td>
+                ) : (
+                  <Cell key={column} cell={cell} />
+                ),
+              )}
             </tr>
           ))}
         </tbody>
@@ -66,7 +54,7 @@ export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
   );
 }
 
-export function ChangedRows({ changes }: { changes: ChangesView }): JSX.Element {
+export function ChangedRows({ changes, onShowAll }: { changes: ChangesView; onShowAll?(): unknown }): JSX.Element {
   return (
     <div class="changes">
       {changes.schema.length > 0 && <pre>{changes.schema.join(';\n')}</pre>}
@@ -79,6 +67,11 @@ export function ChangedRows({ changes }: { changes: ChangesView }): JSX.Element 
           )}
         </div>
       ))}
+      {changes.isPartial && onShowAll && (
+        <div>
+          <button type="button" class="link" onClick={onShowAll}>{t`Open every row and value`}</button>
+        </div>
+      )}
     </div>
   );
 }

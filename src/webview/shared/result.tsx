@@ -13,7 +13,7 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
-export function ResultFields({ result }: { result: ResultView }): JSX.Element {
+export function ResultFields({ result, onShowAll }: { result: ResultView; onShowAll?(): unknown }): JSX.Element {
   return (
     <>
       {result.checks.length > 0 && (
@@ -53,7 +53,7 @@ export function ResultFields({ result }: { result: ResultView }): JSX.Element {
       {result.cut && <Banner tone="warning">{result.cut}</Banner>}
       {result.changes && (
         <Field label={result.changes.summary}>
-          <ChangedRows changes={result.changes} />
+          <ChangedRows changes={result.changes} onShowAll={onShowAll} />
         </Field>
       )}
     </>

@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { ElicitRequestSchema, ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { unappliedOf } from '../../../src/conversation/apply';
+import { unappliedOf } from '../../../src/conversation/apply/unapplied';
 import { open, outcomes, useModelServer } from '../../support/agent';
 import { start } from '../../support/cli';
 import { dist, scratchFolder } from '../../support/files';

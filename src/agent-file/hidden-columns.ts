@@ -1,0 +1,53 @@
+import type { HiddenColumns, StatementFacts, TableInfo } from '../core/database';
+import { t } from '../core/l10n';
+import type { Flaw } from '../core/problems';
+import { secretColumns } from '../core/secret-values';
+import { nameOf, sameName, tokenize } from '../core/sql-text';
+import { suggestion } from '../core/suggest';
+import { fieldsOf } from '../core/template';
+import { statementsOf } from './check-sql';
+import type { Declared } from './definition';
+
+/**
+ * The secret columns that a tool could hand to a model, and that the agent file has not let through. `query` lets one
+ * through by `reveal`, and a SQL tool by naming it.
+ */
+export function hiddenFrom(tool: Declared, facts: StatementFacts[], tables: TableInfo[]): HiddenColumns | undefined {
+  if (tool.kind !== 'query' && tool.kind !== 'sql') return undefined;
+  const returned = facts.flatMap((fact) => (fact.error === undefined ? fact.columns : []));
+  const isHidden = (table: string, column: string): boolean =>
+    tool.kind === 'query'
+      ? !tool.reveal?.some((name) => sameName(name, `${table}.${column}`))
+      : returned.includes(column) && !namesIn(tool).some((name) => sameName(name, column));
+  const entries = Object.entries(secretColumns(tables))
+    .map(([table, columns]) => [table, columns.filter((column) => isHidden(table, column))] as const)
+    .filter(([, columns]) => columns.length > 0);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** What the tool's templates name, and its SQL where there is no `*` to bring a column in unasked. */
+function namesIn(tool: Declared): string[] {
+  const templates = [tool.result ?? '', typeof tool.empty === 'object' ? tool.empty.result : ''];
+  const tokens = statementsOf(tool).flatMap(({ sql }) => tokenize(sql));
+  const hasStar = tokens.some(
+    ({ text }, at) => text === '*' && /^(select|returning|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? ''),
+  );
+  return [...templates.flatMap(fieldsOf).map(({ name }) => name), ...(hasStar ? [] : tokens.map(nameOf))];
+}
+
+export function qualifiedNames(columns: HiddenColumns): string[] {
+  return Object.entries(columns).flatMap(([table, names]) => names.map((name) => `${table}.${name}`));
+}
+
+/** Paths are within the tool. */
+export function revealFlaws({ reveal = [] }: Declared, tables: TableInfo[]): Flaw[] {
+  const all = tables.flatMap(({ name, columns }) => columns.map((column) => `${name}.${column.name}`));
+  return reveal.flatMap((name, index) =>
+    all.some((each) => sameName(each, name))
+      ? []
+      : {
+          path: ['reveal', index],
+          message: t`There is no column ${name}. Write it as table.column.${suggestion(name, all)}`,
+        },
+  );
+}

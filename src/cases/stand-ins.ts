@@ -1,0 +1,49 @@
+import { isRewound } from '../core/agent';
+import { failedCheck, type Tools } from '../core/calls';
+import { equalJson } from '../core/json';
+import { t } from '../core/l10n';
+import type { Verdict } from './judge';
+import { type Recording, recordedCalls } from './recording';
+
+/** The tools that a run called and that were not run, because they act outside the database. */
+export interface StandIns {
+  /** Their recorded results were used. */
+  recorded: Set<string>;
+  /** The recording has no result for the call. */
+  lacking: Set<string>;
+}
+
+/** The same tools, short of any that could send a mail or make a payment again. Every check before the run is real. */
+export function withStandIns(tools: Tools, recording: Recording | undefined, standIns: StandIns): Tools {
+  const unused = new Set(recordedCalls(recording ?? { turns: [] }));
+  return {
+    inputProblem: (...given) => tools.inputProblem(...given),
+    admit: (...given) => tools.admit(...given),
+    async execute(tool, call, scope) {
+      if (isRewound(tool)) return tools.execute(tool, call, scope);
+      const recorded = [...unused].find(
+        (each) => each.tool === tool.name && ranOutcomes.includes(each.outcome) && equalJson(each.input, call.input),
+      );
+      standIns[recorded ? 'recorded' : 'lacking'].add(tool.name);
+      if (!recorded?.outcome) return failedCheck('ran', 'failed', `${tool.name} was not run, because this is a test.`);
+      unused.delete(recorded);
+      return { outcome: recorded.outcome, text: recorded.result ?? '', checks: [], stoodIn: true };
+    },
+  };
+}
+
+const ranOutcomes: unknown[] = ['ok', 'empty', 'failed', 'timeout', 'invalid_output'];
+
+/** A result that stands in writes no rows, so what goes wrong with the data after it says nothing about the agent. */
+export function allowingFor({ recorded, lacking }: StandIns, verdict: Verdict): Verdict {
+  const isInDoubt =
+    verdict.status !== 'passed' && ['authorization', 'execution', undefined].includes(verdict.failure?.stage);
+  const tools = [...lacking, ...(isInDoubt ? recorded : [])];
+  if (tools.length === 0 || verdict.error) return verdict;
+  const error = t`Not run: the case needs ${[...new Set(tools)].join(', ')}, which can act outside the database. Allow that with --run-outside, or give "effects: database" to a tool that does not.`;
+  return { status: 'stale', error, difference: lacking.size > 0 ? undefined : verdict.difference };
+}
+
+export function standInNote({ recorded }: StandIns): string | undefined {
+  return recorded.size > 0 ? t`not run, its recorded result stood in: ${[...recorded].join(', ')}` : undefined;
+}

@@ -1,0 +1,107 @@
+import type { Agent } from '../../core/agent';
+import type { ApplyOutcome, DatabaseSource, Presence } from '../../core/database';
+import { ApplyInDoubt, UserError } from '../../core/errors';
+import type { EventBody } from '../../core/events';
+import { t } from '../../core/l10n';
+import { mergeChanges } from '../../core/merge-changes';
+import type { ConversationLog } from '../../core/store';
+import type { ControllerPorts } from '../ports';
+import { applyObstacle, rivalNotice } from './obstacles';
+import { blameOwnApplies } from './own-applies';
+import { planOf, unappliedSteps, type WriteStep, writeStepsOf } from './steps';
+import { fileHasMoved, hasRivalRows, unappliedOf } from './unapplied';
+
+export interface ApplyTarget {
+  /** Locked. */
+  log: ConversationLog;
+  branch: string;
+  agent: Agent;
+  ports: Pick<ControllerPorts, 'database' | 'store'>;
+}
+
+/** Writes what is unapplied. `note` appends an event to the conversation. */
+export async function applyBranch(
+  target: ApplyTarget,
+  note: (event: EventBody) => void,
+  keepBoth = false,
+): Promise<ApplyOutcome> {
+  const { log, branch, agent } = target;
+  const { tree } = log;
+  if (unappliedOf(tree, branch).steps.length === 0) return { kind: 'applied', rows: 0 };
+  const obstacle = applyObstacle(log, branch, agent);
+  if (obstacle || !agent.database) throw new UserError(obstacle ?? '');
+  if (!keepBoth && hasRivalRows(tree, branch))
+    throw new UserError(t`${rivalNotice} Nothing was written. To keep both, apply with --keep-both.`);
+  const steps = unappliedSteps(tree, branch);
+  // An apply that was cut short may be in the file. That can be told only from the same steps, so they go first.
+  const cutShort = steps.findIndex(({ event }) => event.id === tree.applying.at(-1)) + 1;
+  let rows = 0;
+  for (const batch of cutShort > 0 ? [steps.slice(0, cutShort), steps.slice(cutShort)] : [steps]) {
+    const outcome = await applySteps(target, agent.database, batch, note);
+    if (outcome.kind === 'conflict') return outcome;
+    rows += outcome.rows;
+  }
+  return { kind: 'applied', rows };
+}
+
+async function applySteps(
+  { log: { tree }, branch, agent, ports: { database, store } }: ApplyTarget,
+  source: DatabaseSource,
+  batch: WriteStep[],
+  note: (event: EventBody) => void,
+): Promise<ApplyOutcome> {
+  if (!mergeChanges(batch.flatMap(({ event }) => event.call.changes ?? []))) return { kind: 'applied', rows: 0 };
+  const steps = batch.flatMap(({ event }) => (event.call.changes ? event.id : []));
+  const hadMoved = await fileHasMoved(tree, branch, agent, database);
+  const wasKnown = tree.applying;
+  note({ type: 'applying', steps });
+  const outcome = await database.apply(source, planOf(tree, branch, batch, store.sealer)).catch((error: unknown) => {
+    if (error instanceof UserError && !(error instanceof ApplyInDoubt)) note({ type: 'applying', steps: wasKnown });
+    throw error;
+  });
+  if (outcome.kind === 'conflict') {
+    note({ type: 'applying', steps: wasKnown });
+    if (!(await fileHasMoved(tree, branch, agent, database))) return { ...outcome, isOwn: true };
+    return { ...outcome, conflicts: await blameOwnApplies(outcome.conflicts, store) };
+  }
+  const fingerprint = hadMoved ? undefined : await database.fingerprint(source);
+  note({ type: 'applied', steps, rows: outcome.rows, fingerprint });
+  return outcome;
+}
+
+/** The steps of the branch that the log knows as applied, and that the file, perhaps restored from a backup, lacks. */
+export async function missingSteps({
+  log: { tree },
+  branch,
+  agent,
+  ports,
+}: ApplyTarget): Promise<{ steps: WriteStep[]; presence: Presence }> {
+  const all = writeStepsOf(tree, branch);
+  const batches = tree.applies
+    .map(({ steps }) => all.filter(({ event }) => steps.includes(event.id)))
+    .filter((batch) => batch.length > 0);
+  const missing: { steps: WriteStep[]; presence: Presence } = { steps: [], presence: 'present' };
+  if (batches.length === 0 || !agent.database || !(await fileHasMoved(tree, branch, agent, ports.database)))
+    return missing;
+  // A backup lacks the latest applies first.
+  for (const batch of batches.toReversed()) {
+    const presence = await ports.database.presenceOf(agent.database, planOf(tree, branch, batch, ports.store.sealer));
+    if (presence !== 'undone') return missing.steps.length > 0 ? missing : { steps: [], presence };
+    Object.assign(missing, { steps: [...batch, ...missing.steps], presence });
+  }
+  return missing;
+}
+
+/** Refuses to call a branch applied, or to write the rest of it, while the file lacks its earlier rows. */
+export async function requireEarlierRows(target: ApplyTarget): Promise<void> {
+  const { presence } = await missingSteps(target);
+  if (presence === 'undone') {
+    throw new UserError(
+      t`This branch was applied earlier, and the file no longer has those rows, as after a restore from a backup. Nothing was written. To write them again, redo the branch (--redo).`,
+    );
+  }
+  if (presence === 'changed' && unappliedOf(target.log.tree, target.branch).steps.length === 0)
+    throw new UserError(
+      t`This branch was applied earlier, and each of those rows has been changed in the file since. Nothing was written.`,
+    );
+}

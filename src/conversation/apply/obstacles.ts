@@ -1,0 +1,34 @@
+import type { Agent } from '../../core/agent';
+import { numberOf } from '../../core/event-tree';
+import { t } from '../../core/l10n';
+import type { ConversationLog } from '../../core/store';
+import { isTestRun, startOf, unappliedOf } from './unapplied';
+
+export const rivalNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
+
+/** Why a branch's calls can be neither applied nor redone, whatever the file holds. */
+export function branchObstacle(log: ConversationLog, branch: string, { database }: Agent): string | undefined {
+  if (isTestRun(log.tree, branch))
+    return t`This is the run of a test, so it cannot be applied. Ask the question in a new conversation.`;
+  if (mayLackStep(log, branch))
+    return t`Part of ${log.file} cannot be read, so a step of this branch may be missing, and it cannot be applied. Restore that file, or ask again in a new conversation.`;
+  const began = startOf(log.tree, branch)?.database;
+  if (database && (began ?? database.name) === database.name) return undefined;
+  const [before, now] = [began ?? t`another database`, database?.name ?? t`none`];
+  return t`This conversation began on ${before}, and the agent file now names ${now}. Nothing was written. Name that file again, or save the branch as a new file.`;
+}
+
+export function applyObstacle(log: ConversationLog, branch: string, agent: Agent): string | undefined {
+  return unappliedOf(log.tree, branch).changes?.image
+    ? t`This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.`
+    : branchObstacle(log, branch, agent);
+}
+
+function mayLackStep({ tree, damagedAtEnd }: ConversationLog, branch: string): boolean {
+  const path = tree.path(branch);
+  if (path.some(({ parent }, at) => parent !== (path[at - 1]?.id ?? null))) return true;
+  const head = path.at(-1);
+  const lostAfter = [...tree.lost].filter((number) => number > numberOf(head?.id ?? '')).length + damagedAtEnd;
+  // After an ending, a step takes a question and a reply first.
+  return lostAfter > (head?.type === 'ending' ? 1 : 0);
+}

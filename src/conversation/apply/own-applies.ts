@@ -1,0 +1,33 @@
+import type { Conflict } from '../../core/database';
+import { sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import type { RowChange } from '../../core/rows';
+import type { Store } from '../../core/store';
+import { summarize } from '../../core/text';
+import { listConversations } from '../conversations';
+
+/** Says so where a row in the way was written by one of this agent's applies, and not by another program. */
+export async function blameOwnApplies(conflicts: Conflict[], store: Store): Promise<Conflict[]> {
+  const applied = (await listConversations(store)).flatMap(({ log }) =>
+    (log?.tree.applies ?? []).flatMap(({ steps }) =>
+      steps.flatMap((step) => {
+        const event = log?.tree.event(step);
+        const tables = event?.type === 'result' ? (event.call.changes?.tables ?? []) : [];
+        return tables.map((changes) => ({ ...changes, title: summarize(log?.tree.title ?? '', 60) }));
+      }),
+    ),
+  );
+  return conflicts.map((conflict) => {
+    const { table, found, now } = conflict;
+    const isCause = ({ before, after }: RowChange): boolean =>
+      now ? sameJson(after, now) : !after && sameJson(before, found);
+    const cause = sameJson(found, now)
+      ? undefined
+      : applied.find((each) => each.table === table && each.rows.some(isCause));
+    if (!cause) return conflict;
+    const reason = now
+      ? t`was written by your earlier apply of “${cause.title}”`
+      : t`was deleted by your earlier apply of “${cause.title}”`;
+    return { ...conflict, reason };
+  });
+}

@@ -1,0 +1,104 @@
+import { type Context, sameContext } from '../../core/agent';
+import { type CallRecord, succeeded } from '../../core/calls';
+import { cellText, userTables } from '../../core/cells';
+import { UserError } from '../../core/errors';
+import type { EventTree } from '../../core/event-tree';
+import type { Ending, EventBody } from '../../core/events';
+import { fold, type Turn } from '../../core/fold';
+import { type Json, sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import { writtenReply } from '../../core/replies';
+import type { Cell } from '../../core/rows';
+import { summarize } from '../../core/text';
+import { givenIn } from '../given-context';
+import { type ApplyTarget, missingSteps } from './apply';
+import { branchObstacle } from './obstacles';
+import { unappliedSteps, type WriteStep } from './steps';
+
+/* A redo is a new branch that goes on from the old one's end: today's data, and a turn of the approved calls. */
+
+const redoQuestion = '[The database has changed since. The approved calls are run again on its present data.]';
+
+/** The approved calls whose rows are not in the file, and the context values that they ran with. */
+export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[]; context: Context }> {
+  const { log, branch, agent } = target;
+  const obstacle = branchObstacle(log, branch, agent);
+  if (obstacle) throw new UserError(obstacle);
+  const steps = [...(await missingSteps(target)).steps, ...unappliedSteps(log.tree, branch)];
+  const setup = steps[0]?.setup;
+  if (!steps.some(({ event }) => event.call.changes))
+    throw new UserError(t`This branch has no rows that are missing from the file, so there is nothing to redo.`);
+  if (steps.some((step) => !sameContext(step.setup, setup)))
+    throw new UserError(
+      t`The calls of this branch ran with different context values, so they cannot be redone together. Ask again in a new conversation.`,
+    );
+  const edited = Object.entries(setup?.context ?? {}).filter(([name, value]) => agent.context[name] !== value);
+  return { steps, context: { ...Object.fromEntries(edited), ...givenIn(setup) } };
+}
+
+export function redoTurn(tree: EventTree, branch: string, steps: WriteStep[]): EventBody[] {
+  const calls = steps.map(({ event: { call } }) => ({ name: call.name, json: JSON.stringify(call.input) }));
+  return [
+    { type: 'question', text: redoQuestion, redo: steps.map(({ event }) => event.id) },
+    writtenReply({ action: 'playModel', calls }, fold(tree.path(branch))),
+  ];
+}
+
+/** A call as it was approved, and as it came out the second time. */
+export interface RedoneCall {
+  approved: CallRecord;
+  now?: CallRecord;
+}
+
+/** Empty unless the branch's last turn is a redo. */
+export function redoneCalls(tree: EventTree, branch: string): RedoneCall[] {
+  const path = tree.path(branch);
+  const { turn } = fold(path);
+  const results = path
+    .slice(path.findLastIndex(({ id }) => id === turn?.question))
+    .filter((event) => event.type === 'result');
+  return (turn?.redo ?? []).flatMap((step, at) => {
+    const event = tree.event(step);
+    return event?.type === 'result' ? { approved: event.call, now: results[at]?.call } : [];
+  });
+}
+
+export function cameOutAlike({ approved, now }: RedoneCall): boolean {
+  const rowsOf = (call: CallRecord | undefined): unknown =>
+    userTables(call?.changes).map(({ table, rows }) => [table, rows.map(({ before, after }) => [before, after])]);
+  return now?.outcome === approved.outcome && sameJson(rowsOf(approved), rowsOf(now));
+}
+
+/** No model is there to notice that a call went wrong, so the calls after it are not made. */
+export function endingOfRedo(tree: EventTree, branch: string, turn: Turn): Ending | undefined {
+  if (!turn.redo) return undefined;
+  const calls = redoneCalls(tree, branch);
+  const failed = (message: string): Ending => ({ type: 'ending', status: 'failed', message });
+  const failure = calls.find(({ now }) => now && !succeeded(now.outcome))?.now;
+  if (failure)
+    return failed(
+      t`${failure.name} ended as ${failure.outcome} this time, so the redo stopped there: ${summarize(failure.text, 300)}`,
+    );
+  const [next] = turn.pending;
+  if (!next) return { type: 'ending', status: calls.every(({ now }) => now) ? 'answered' : 'cancelled' };
+  const outdated = new Set(calls.flatMap(outdatedValues));
+  const value = leavesOf(next.input).find((each) => outdated.has(each));
+  if (value === undefined) return undefined;
+  return failed(
+    t`${next.name} was given ${summarize(value, 60)}, which an earlier call's new row no longer has, so the redo stopped there. Ask the agent to go on.`,
+  );
+}
+
+/** What a call's new rows held, and hold no longer: above all their ids, which another row may have by now. */
+function outdatedValues({ approved, now }: RedoneCall): string[] {
+  const added = (call: CallRecord): Cell[] =>
+    userTables(call.changes).flatMap(({ rows }) => rows.flatMap(({ before, after = [] }) => (before ? [] : after)));
+  const cells = now && added(now);
+  return cells
+    ? added(approved).flatMap((cell, at) => (cell === null || sameJson(cell, cells[at]) ? [] : cellText(cell)))
+    : [];
+}
+
+function leavesOf(value: Json): string[] {
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [String(value)];
+}

@@ -1,0 +1,66 @@
+import { findTool, isCode, type Setup, type Tool } from '../../core/agent';
+import { argumentOf, bind, contextNames } from '../../core/bindings';
+import { type Sealed, succeeded } from '../../core/calls';
+import { cellText } from '../../core/cells';
+import type { ApplyPlan, ApplyStep, Statement } from '../../core/database';
+import { type EventTree, numberOf } from '../../core/event-tree';
+import type { EventOf } from '../../core/events';
+import { fold } from '../../core/fold';
+import { own } from '../../core/json';
+import type { Sealer } from '../../core/store';
+import { fillTemplate } from '../../core/template';
+
+/** A call that was let write, whether or not it found a row to change. */
+export interface WriteStep {
+  event: EventOf<'result'>;
+  setup: Setup | undefined;
+  tool: Tool | undefined;
+}
+
+/** Those on the branch's present data, in order. */
+export function writeStepsOf(tree: EventTree, branch: string): WriteStep[] {
+  let steps: WriteStep[] = [];
+  let setup: Setup | undefined;
+  for (const event of tree.path(branch)) {
+    if (event.type === 'start') steps = [];
+    if (event.type === 'setup') setup = event.setup;
+    if (event.type !== 'result') continue;
+    const { name, changes, outcome, trace, sealed, supplied, imported } = event.call;
+    const tool = findTool(setup, name);
+    const writes = tool?.kind === 'sql' ? tool.writes : Boolean(trace ?? sealed);
+    if (changes || (writes && succeeded(outcome) && !supplied && !imported)) steps.push({ event, setup, tool });
+  }
+  return steps;
+}
+
+export function unappliedSteps(tree: EventTree, branch: string): WriteStep[] {
+  const applied = new Set(tree.applies.flatMap(({ steps }) => steps));
+  const steps = writeStepsOf(tree, branch);
+  return steps.slice(steps.findLastIndex(({ event }) => applied.has(event.id)) + 1);
+}
+
+/** For consecutive steps of a branch. */
+export function planOf(tree: EventTree, branch: string, steps: WriteStep[], sealer: Sealer): ApplyPlan {
+  const { image, writes } = fold(tree.path(branch)).data;
+  const first = numberOf(steps[0]?.event.id ?? '');
+  return {
+    from: { image, writes: writes.filter(({ step }) => numberOf(step) < first) },
+    steps: steps.map((step) => applyStepOf(step, sealer)),
+  };
+}
+
+function applyStepOf({ event: { id, call }, setup, tool }: WriteStep, sealer: Sealer): ApplyStep {
+  const step = { step: id, tool: call.name, changes: call.changes, isCode: !tool || isCode(tool) };
+  const sealed: Sealed = JSON.parse((call.sealed && sealer.unseal(call.sealed)) || '{}');
+  const context = { ...setup?.context, ...sealed.context };
+  // Without a secret that it was given, the call cannot be tried.
+  if (!tool || contextNames(tool).some((name) => own(context, name) === undefined)) return step;
+  const bound = (sql: string, all: string[]): Statement => ({ sql, parameters: bind(all, tool, call.input, context) });
+  const { sql, message } = tool.authorize ?? {};
+  const filled = message && fillTemplate(message, (field) => cellText(argumentOf(tool, call.input, field)));
+  return {
+    ...step,
+    authorize: sql === undefined ? undefined : { ...bound(sql, [sql]), message: filled },
+    statements: tool.kind === 'sql' ? tool.sql.map((each) => bound(each, tool.sql)) : (call.trace ?? sealed.trace),
+  };
+}

@@ -1,0 +1,76 @@
+import type { Agent } from '../../core/agent';
+import { rowCount } from '../../core/cells';
+import type { Database } from '../../core/database';
+import { type EventTree, numberOf } from '../../core/event-tree';
+import type { EventOf } from '../../core/events';
+import { fold } from '../../core/fold';
+import { counted, t } from '../../core/l10n';
+import { mergeChanges } from '../../core/merge-changes';
+import type { Changes } from '../../core/rows';
+
+/* How a branch stands towards the user's file. */
+
+/** A branch's write steps that are not in the user's file yet, and their net effect. */
+export interface Unapplied {
+  steps: string[];
+  changes?: Changes;
+}
+
+export function startOf(tree: EventTree, branch: string): EventOf<'start'> | undefined {
+  return tree.path(branch).findLast((event) => event.type === 'start');
+}
+
+export function unappliedOf(tree: EventTree, branch: string): Unapplied {
+  const applied = new Set(tree.applies.flatMap(({ steps }) => steps));
+  const writes = fold(tree.path(branch)).data.writes.filter(({ step }) => !applied.has(step));
+  return { steps: writes.map(({ step }) => step), changes: mergeChanges(writes.map(({ changes }) => changes)) };
+}
+
+export function unappliedLabel(changes: Changes): string {
+  const rows = rowCount(changes) > 0 && counted(rowCount(changes), 'row change');
+  const schema = changes.schema && counted(changes.schema.length, 'schema change');
+  const amount = rows && schema ? t`${rows} and ${schema}` : rows || schema || t`Changes`;
+  return changes.image ? t`${amount} that can only be saved as a new file` : t`${amount} not yet applied`;
+}
+
+export function isTestRun(tree: EventTree, branch: string): boolean {
+  return tree.path(branch).some((event) => event.type === 'start' && event.isTest);
+}
+
+/** Whether each write is applied as it is made. On a rerun it is not: that would write again what the first run did. */
+export function isLive(tree: EventTree, branch: string, { database }: Agent): boolean {
+  return database?.apply === 'auto' && branch === tree.id && !isTestRun(tree, branch);
+}
+
+/** The applies, after an event, of steps that this branch never took. */
+function othersAfter(tree: EventTree, branch: string, event: string | undefined): EventOf<'applied'>[] {
+  const own = new Set(tree.path(branch).map(({ id }) => id));
+  return tree.applies.filter(
+    ({ id, steps }) => numberOf(id) > numberOf(event ?? '') && steps.some((step) => !own.has(step)),
+  );
+}
+
+/** Whether another branch has been applied in this one's place, and the user has not gone on from there. */
+export function hasRivalRows(tree: EventTree, branch: string): boolean {
+  const path = tree.path(branch);
+  // A redo starts from the file too, but to do the same thing again.
+  const start = path.findLast(({ type }, at) => type === 'start' && path[at + 1]?.type !== 'rerun');
+  const last = tree.applies.at(-1);
+  return last !== undefined && othersAfter(tree, branch, start?.id).includes(last);
+}
+
+export const movedNotice = t`The database file has changed since this conversation began, or is a copy. The conversation keeps the data that it began with.`;
+
+/** Whether the user's file holds anything that the branch does not know of: another program's rows, or a branch's. */
+export async function fileHasMoved(
+  tree: EventTree,
+  branch: string,
+  { database: source }: Agent,
+  database: Database,
+): Promise<boolean> {
+  const start = startOf(tree, branch);
+  if (!source || !start?.data) return Boolean(source) !== Boolean(start?.data);
+  const { fingerprint } = tree.applies.findLast(({ id }) => numberOf(id) > numberOf(start.id)) ?? start.data;
+  if (!fingerprint || othersAfter(tree, branch, start.id).length > 0) return true;
+  return (start.database ?? source.name) !== source.name || database.hasChanged(source, { fingerprint });
+}

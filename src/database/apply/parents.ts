@@ -1,0 +1,64 @@
+import type { Conflict } from '../../core/database';
+import { t } from '../../core/l10n';
+import type { Cell, TableChanges } from '../../core/rows';
+import { quoteIdentifier, sameName } from '../../core/sql-text';
+import { readForeignKeys } from '../foreign-keys';
+import { findRow, readShape, type TableShape } from '../table-shape';
+import { identityOf } from '../values';
+import type { LiveConnection } from './live-connection';
+
+/** A row that a step's rows come to point at. */
+export interface Parent {
+  /** Its table and its key. */
+  name: string;
+  table: string;
+  columns: string[];
+  values: Cell[];
+  /** What tells it from a row that took its id: its first text, and its unique values. */
+  identity: string;
+}
+
+export function parentsOf(live: LiveConnection, tables: TableChanges[]): Parent[] {
+  return tables.flatMap(({ table, columns, rows }) =>
+    readForeignKeys(live, table).flatMap((key) => {
+      const shape = readShape(live, key.table);
+      if (!shape || key.references.length !== key.columns.length || neverReusesIds(live, shape)) return [];
+      const pick = (values: Cell[] = []): Cell[] =>
+        key.columns.map((name) => values[columns.findIndex((column) => sameName(column, name))] ?? null);
+      const added = rows.filter(({ before, after }) => identityOf(pick(before)) !== identityOf(pick(after)));
+      const terms = key.references.map((name) => ({ sql: quoteIdentifier(name), isColumn: true, collation: 'BINARY' }));
+      return [...new Map(added.map(({ after }) => [identityOf(pick(after)), pick(after)]))].flatMap(([name, cells]) => {
+        const row = findRow(live, shape, { terms }, cells);
+        return row ? parentOf(shape, `${shape.name} ${key.references} ${name}`, row.values, key.references) : [];
+      });
+    }),
+  );
+}
+
+/** A row that is gone is found by the check of foreign keys. */
+export function replacedParents(approved: Parent[], today: Parent[]): Conflict[] {
+  const byName = new Map(today.map((parent) => [parent.name, parent]));
+  const reason = t`that the step points at may be another row now, under the same id`;
+  return approved.flatMap(({ name, table, columns, values, identity }) => {
+    const now = byName.get(name);
+    return now && now.identity !== identity
+      ? { table, reason, columns, found: values, wanted: values, now: now.values }
+      : [];
+  });
+}
+
+function parentOf(shape: TableShape, name: string, values: Cell[], key: string[]): Parent {
+  const columns = shape.columns.map((column) => column.name);
+  const isText = (column: string, at: number): boolean =>
+    typeof values[at] === 'string' && !key.some((each) => sameName(each, column));
+  const unique = shape.otherKeys.flatMap(({ terms }) => terms.map(({ sql }) => sql));
+  const label = columns.findIndex(isText);
+  const identity = identityOf(
+    values.filter((_, at) => at === label || unique.includes(quoteIdentifier(columns[at] ?? ''))),
+  );
+  return { name, table: shape.name, columns, values, identity };
+}
+
+function neverReusesIds(live: LiveConnection, { name }: TableShape): boolean {
+  return live.all("SELECT 1 FROM main.sqlite_schema WHERE name = ? AND sql LIKE '% AUTOINCREMENT%'", [name]).length > 0;
+}

@@ -1,0 +1,96 @@
+import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
+import { readFile, stat, truncate } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Checkout, Database, DataState, Statement } from '../../core/database';
+import type { Changes } from '../../core/rows';
+import { splitStatements, textOf } from '../../core/sql-text';
+import type { ToolSource } from '../../core/tool-host';
+import { isToldOfCopy } from '../../processes/tool-environment';
+import { bindQuery } from '../module/parameters';
+import type { Query } from '../module/protocol';
+import { traceFileOf } from './trace-file';
+
+const pollMs = 10;
+const largestTraceBytes = 8 * 2 ** 20;
+
+/** The copy of the database that one source's code opens by itself. It is written only once the code wants it. */
+export class ToolCopy {
+  /** The source as it is to be started. */
+  readonly source: ToolSource;
+  private readonly checkout: Checkout;
+  private readonly traceFile: string;
+  private isFilled = false;
+
+  /** `root` holds `dist` and `resources`. */
+  constructor(source: ToolSource, database: Database, root: string) {
+    this.checkout = database.checkout(basename(source.protects ?? 'branch.sqlite'));
+    const { address: path } = this.checkout;
+    // From here, so that Python leaves its cache of the hook here too.
+    copyFileSync(
+      join(root, 'resources', 'python', 'hooks', 'sitecustomize.py'),
+      join(dirname(path), 'sitecustomize.py'),
+    );
+    this.source = {
+      ...source,
+      copy: { path, nodeHook: join(root, 'dist', 'node-hook.js'), pythonHooks: dirname(path) },
+    };
+    this.traceFile = traceFileOf(path);
+  }
+
+  /** Brings a copy that is in use to a state. `letGo` ends whatever has the old one open. */
+  async moveTo(state: DataState, letGo: () => Promise<void>): Promise<void> {
+    if (!this.isFilled || (await this.checkout.holds(state))) return;
+    await letGo();
+    await this.checkout.restore(state);
+    await truncate(this.traceFile).catch(() => undefined);
+  }
+
+  /** Runs work that may start the code. If that is the first to want the copy, it gets this data. */
+  async lend<T>(data: () => Promise<DataState>, work: () => Promise<T>): Promise<T> {
+    if (!this.isFilled && isToldOfCopy(this.source)) await this.fill(data);
+    if (this.isFilled) return work();
+    let filling: Promise<void> | undefined;
+    const timer = setInterval(() => {
+      if (filling || !existsSync(this.traceFile)) return;
+      filling = this.fill(data);
+      // The hook waits for a file, and the failure is reported once the work is over.
+      filling.catch(() => writeFileSync(this.checkout.address, ''));
+    }, pollMs);
+    try {
+      return await work();
+    } finally {
+      clearInterval(timer);
+      await filling;
+    }
+  }
+
+  async changesSince(state: DataState, signal: AbortSignal): Promise<Changes | undefined> {
+    return this.isFilled ? this.checkout.changes(state, signal) : undefined;
+  }
+
+  /** The SQL that has run on the copy since the last time. Undefined when not all of it can be told. */
+  async takeTrace(): Promise<Statement[] | undefined> {
+    const size = this.isFilled ? (await stat(this.traceFile).catch(() => undefined))?.size : 0;
+    if (!size) return [];
+    const text = size > largestTraceBytes ? undefined : await readFile(this.traceFile, 'utf8');
+    await truncate(this.traceFile);
+    try {
+      return text?.split('\n').flatMap((line) => (line ? statementsIn(JSON.parse(line)) : []));
+    } catch {
+      return undefined;
+    }
+  }
+
+  release(): Promise<void> {
+    return this.checkout.release();
+  }
+
+  private async fill(data: () => Promise<DataState>): Promise<void> {
+    this.isFilled = true;
+    await this.checkout.restore(await data());
+  }
+}
+
+function statementsIn({ sql, parameters }: Pick<Query, 'sql' | 'parameters'>): Statement[] {
+  return splitStatements(sql).map((tokens) => bindQuery({ sql: textOf(sql, tokens), parameters }));
+}

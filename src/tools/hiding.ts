@@ -1,0 +1,30 @@
+import { cellText } from '../core/cells';
+import type { Cell, Changes, Rows } from '../core/rows';
+import { hiddenMark, type Secrets } from '../core/secrets';
+
+/** Rows as a model may get them: without these secrets, and without the values of these columns. */
+export function hiddenIn(rows: Rows | undefined, secrets: Secrets, columns: string[] = []): Rows | undefined {
+  if (!rows || (secrets.isEmpty && columns.length === 0)) return rows;
+  const hide = (cell: Cell, at: number): Cell =>
+    columns.includes(rows.columns[at] ?? '') ? hiddenMark : hiddenCell(cell, secrets);
+  return { ...rows, rows: rows.rows.map((row) => row.map(hide)) };
+}
+
+/** The rows must keep a secret that was written to them, so its columns are only marked. */
+export function markSecrets(changes: Changes, secrets: Secrets): Changes {
+  if (secrets.isEmpty) return changes;
+  const tables = changes.tables.map((table) => {
+    const versions = table.rows.flatMap(({ before, after }) => [before ?? [], after ?? []]);
+    const secret = table.columns.filter((_, at) =>
+      versions.some(({ [at]: cell = null }) => hiddenCell(cell, secrets) !== cell),
+    );
+    return secret.length > 0 ? { ...table, secret } : table;
+  });
+  return { ...changes, tables };
+}
+
+function hiddenCell(cell: Cell, secrets: Secrets): Cell {
+  const text = cellText(cell);
+  const hidden = secrets.hideCredentials(text);
+  return hidden === text ? cell : hidden;
+}

@@ -1,0 +1,21 @@
+import * as vscode from 'vscode';
+import { changeLines, wholeChangesView } from '../conversation/views/row-changes';
+import { t } from '../core/l10n';
+import type { Changes } from '../core/rows';
+
+const scheme = 'spotter-changes';
+
+/** Opens a read-only document with every changed row, and every value whole. */
+export async function openAllChanges(changes: Changes | undefined, viewColumn: vscode.ViewColumn): Promise<void> {
+  const view = wholeChangesView(changes);
+  const text = [view.summary, ...changeLines(view).map((line) => line.text), ''].join('\n');
+  const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
+    provideTextDocumentContent: () => text,
+  });
+  try {
+    const uri = vscode.Uri.from({ scheme, path: `/${t`All changes`}.diff`, query: `${Date.now()}` });
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(uri), { viewColumn, preview: true });
+  } finally {
+    provider.dispose();
+  }
+}
