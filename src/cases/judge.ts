@@ -17,6 +17,8 @@ export interface Verdict {
   difference?: Mismatch;
   /** Why the run says nothing about the agent, as when the model could not be reached. */
   error?: string;
+  /** That is because a tool which acts outside the database was not let run. */
+  needsOutside?: true;
 }
 
 export function judgeLive(played: Played, expect: Expectations = {}): Verdict {

@@ -102,11 +102,16 @@ class AgentRunner {
   private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
     const { mode, repeat = 1, signal } = this.plan;
     const testCase = result.case;
-    const start = await this.alone(() => this.bench.startOf(testCase, signal));
+    // A live run needs the recording only for the results that stand in, and one that is damaged must not stop it.
+    const load = (): Promise<Recording | undefined> =>
+      this.recordings.load(testCase).catch((error: unknown) => (mode === 'replay' ? Promise.reject(error) : undefined));
+    const [start, recorded] = await this.alone(
+      async () => [await this.bench.startOf(testCase, signal), await load()] as const,
+    );
     result.warnings = unknownTools(testCase, start);
     const settings = withChoice(start.agent.setup.model, model);
-    const stored = mode === 'replay' ? await this.recordings.load(testCase) : undefined;
-    const outside = this.plan.runsOutside || stored || (await this.recordings.load(testCase).catch(() => undefined));
+    const stored = mode === 'replay' ? recorded : undefined;
+    const outside = this.plan.runsOutside || recorded;
     // Whoever names a script means that one, not what another model once said.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';

@@ -76,6 +76,7 @@ export async function tryCase(workshop: Workshop, saved: Case, signal: AbortSign
 
 export function trialText(result: CaseResult | undefined): string {
   if (!result?.runs && !result?.problems) return t`Saved, with no recording. Record the case, or run it live.`;
+  if (result.needsOutside) return t`Saved. ${headlineOf(result)}`;
   if (result.status !== 'passed') return t`Saved, but it does not pass. ${headlineOf(result)}`;
   const note = result.played && standInNote(result.played.standIns);
   return note ? t`Saved. It was run once, and it passed (${note}).` : t`Saved. It was run once, and it passed.`;

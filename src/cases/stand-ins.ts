@@ -41,7 +41,7 @@ export function allowingFor({ recorded, lacking }: StandIns, verdict: Verdict): 
   const tools = [...lacking, ...(isInDoubt ? recorded : [])];
   if (tools.length === 0 || verdict.error) return verdict;
   const error = t`Not run: the case needs ${[...new Set(tools)].join(', ')}, which can act outside the database. Allow that with --run-outside, or give "effects: database" to a tool that does not.`;
-  return { status: 'stale', error, difference: lacking.size > 0 ? undefined : verdict.difference };
+  return { status: 'stale', error, needsOutside: true, difference: lacking.size > 0 ? undefined : verdict.difference };
 }
 
 export function standInNote({ recorded }: StandIns): string | undefined {

@@ -32,19 +32,27 @@ export function describeChanges(changes: Changes | undefined): string {
   const added = rows.filter((row) => !row.before).length;
   const changed = rows.filter((row) => row.before && row.after).length;
   const deleted = rows.filter((row) => !row.after).length;
-  const amounts = changeAmounts({ added, changed, deleted }, changes?.schema?.length ?? 0);
-  if (!changes?.image || changes.schema) return amounts.join(', ');
-  const unlisted = changes.unlisted ? t`${changes.unlisted.join(', ')} changed` : t`the database changed`;
-  return [...(rows.length > 0 ? amounts : []), t`${unlisted} (its rows cannot be listed)`].join(', ');
+  return changeAmounts({ added, changed, deleted }, changes?.schema?.length ?? 0, unlistedIn(changes)).join(', ');
+}
+
+/** A phrase for each change that has no rows to count. */
+export function unlistedIn(changes: Changes | undefined): string[] {
+  if (!changes?.image || changes.schema) return [];
+  return changes.unlisted?.map((table) => t`${table} changed (its rows cannot be listed)`) ?? [t`the database changed`];
 }
 
 /** A phrase for each kind of change that there was, or one that says that there was none. */
-export function changeAmounts(rows: Record<'added' | 'changed' | 'deleted', number>, schemaChanges: number): string[] {
+export function changeAmounts(
+  rows: Record<'added' | 'changed' | 'deleted', number>,
+  schemaChanges: number,
+  others: string[],
+): string[] {
   const parts = [
     rows.added > 0 && counted(rows.added, 'row added', 'rows added'),
     rows.changed > 0 && counted(rows.changed, 'row changed', 'rows changed'),
     rows.deleted > 0 && counted(rows.deleted, 'row deleted', 'rows deleted'),
     schemaChanges > 0 && counted(schemaChanges, 'schema change'),
+    ...others,
   ].filter((part) => part !== false);
   return parts.length > 0 ? parts : [t`no row changed`];
 }

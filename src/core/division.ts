@@ -13,7 +13,7 @@ export function dividedParameters(sql: string): string[] {
     if (kind !== 'parameter') return [];
     const [before, after] = [tokens.slice(0, at).reverse(), tokens.slice(at + 1)];
     // Under a name of its own, it can be divided anywhere.
-    const isRenamed = keywordOf(after[0]) === 'AS';
+    const isRenamed = keywordOf(after[0]) === 'AS' && keywordOf(before[0]) !== '|';
     return isRenamed || reachesDivision(before, ')', '(') || reachesDivision(after, '(', ')') ? text : [];
   });
 }

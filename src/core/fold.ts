@@ -188,11 +188,12 @@ function beginTurn(state: BranchState, { id, text, withdraws, redo }: EventOf<'q
 
 /** A turn that did something stays, since the model must know of that. */
 function withdraw(state: BranchState, { question, hasActed: isKept }: Turn): void {
-  const last = state.entries.at(-1);
+  const at = state.entries.findLastIndex(({ message }) => message.role === 'user');
+  const last = state.entries[at];
   if (!isKept) state.entries = state.entries.filter(({ turn }) => turn !== question);
-  else if (last?.message.role === 'user') {
+  else if (last) {
     const text = '[The request above was withdrawn at this point. Do not go on with it unless you are asked again.]';
-    state.entries.splice(-1, 1, { ...last, message: { role: 'user', content: [...last.message.content, { text }] } });
+    state.entries[at] = { ...last, message: { role: 'user', content: [...last.message.content, { text }] } };
   }
 }
 

@@ -3,6 +3,7 @@ import type { HiddenColumns, Reach } from '../core/database';
 import { hiddenMark } from '../core/secrets';
 import { nameOf, quoteIdentifier, sameName, tokenize } from '../core/sql-text';
 import { Connection } from './connection';
+import { zeroFreeSpace } from './free-space';
 import { withoutTriggers } from './replay';
 import { isInternal, readSchema, readStorageTables } from './schema';
 import { tablesReachedBy } from './statement-plan';
@@ -36,6 +37,12 @@ function compacted(engine: SqlJsStatic, data: Connection): Uint8Array {
   try {
     data.all('VACUUM INTO ?', [target.file]);
     return target.export();
+  } catch {
+    // VACUUM builds every index again, and one may need a collation or a function that only the user's program has.
+    return zeroFreeSpace(
+      data.export(),
+      readSchema(data).flatMap(({ rootPage }) => rootPage || []),
+    );
   } finally {
     target.close();
   }

@@ -70,12 +70,14 @@ export class FolderStore implements Store {
     }
   }
 
-  /** It may come from an earlier release, or from a copy. Some file systems have no modes to set. */
+  /** It may come from an earlier release, or from a copy. */
   private async makePrivate(): Promise<void> {
-    await chmod(this.root, ownerOnlyFolder).then(
-      () => (this.isPrivate = true),
-      () => undefined,
-    );
+    try {
+      await chmod(this.root, (await stat(this.root)).mode & ownerOnlyFolder);
+      this.isPrivate = true;
+    } catch {
+      // There is no folder yet, or its file system has no modes.
+    }
   }
 
   async create(): Promise<ConversationLog> {

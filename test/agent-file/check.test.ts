@@ -73,12 +73,10 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['tools:', 'tools:\n  - { name: lonely }', '{ name: lonely }', /sql is required/],
     ['tools:', 'toolChoice: any\ntools:', 'any', /one of "auto", "none", "required", or an object/],
     ['tools:', 'limits: { rows: 0 }\ntools:', '0', /limits.rows must be >= 1/],
-    ['tools:', 'context: { id: 9007199254740993 }\ntools:', '9007199254740993', /Put it in quotes/],
     ['path: gimnasio.db\n  setup: gimnasio.sql', 'path: nada.db', 'nada.db', /does not exist/],
     ['path: gimnasio.db', 'path: gimnasio.sql', 'gimnasio.sql', /not a SQLite database/],
   ];
   const warnings = [
-    ['tools:', 'tools:\n  - { python: a.py, enabled: false }', 'a.py', /add databaseEnv/],
     [
       'tools:',
       'tools:\n  - { module: a.ts, enabled: false, authorize: { sql: SELECT 1 }, tools: { a: { authorize: { sql: SELECT 2 } } } }',

@@ -51,7 +51,8 @@ test('a saved case keeps a given value that only code reads, and has no value fo
   const agent = await withModule();
   agent.server.reply(sign, done);
   const { branch } = await agent.ask('Sign', undefined, { ...granted, context: { user: 'tom', token: 'hidden' } });
-  const { entry, result } = await agent.saveAndTry(agent, branch);
+  const { entry, file } = await agent.saveAndTry(agent, branch);
+  const [result] = await agent.runFile(file, { runsOutside: true });
   expect([entry.context, result.status]).toEqual([{ user: 'tom', token: null }, 'passed']);
 });
 
@@ -61,7 +62,8 @@ test.for([undefined, 'Not now'])('a run that was approved and had its rows denie
   const { branch } = await agent.ask('Sign');
   await agent.answer(branch, { action: 'approve' });
   await agent.answer(branch, { action: 'deny', reason });
-  const { entry, result } = await agent.saveAndTry(agent, branch);
+  const { entry, file } = await agent.saveAndTry(agent, branch);
+  const [result] = await agent.runFile(file, { runsOutside: true });
   expect([entry.approve, result.status]).toEqual([[{ deny: reason ?? '', afterRun: true }], 'passed']);
 });
 
@@ -82,5 +84,7 @@ test.for([
     [{ name: 'add', ask: 'Add', approve: true, expect: { calls: [{ tool: 'add' }] } }],
     file,
   );
-  expect(await useWorkshop().runFile(cases, { mode: 'live', repeat: 2, concurrency })).toMatchObject([{ passes: 2 }]);
+  expect(await useWorkshop().runFile(cases, { mode: 'live', repeat: 2, concurrency, runsOutside: true })).toMatchObject(
+    [{ passes: 2 }],
+  );
 });

@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { trialText } from '../../src/cases/save';
 import { secretWarning } from '../../src/cases/secrets';
 import { fileHasMoved } from '../../src/conversation/apply/unapplied';
 import { storyOf } from '../../src/conversation/views/story';
@@ -109,7 +110,7 @@ test('a file keeps its encoding and line ends, and a broken one is left alone', 
   expect(readFileSync(file, 'utf8')).toBe('spotter: 1\ncases: [');
 });
 
-test('a tool that acts outside the database is named, and is not run to work out what to save', async () => {
+test('a tool that acts outside the database is not run to save a case, nor to try it', async () => {
   const agent = await openWith({ tools: [{ module: 'tools.mjs', approval: 'never' }] });
   const sent = join(agent.folder, 'sent.txt');
   writeFileSync(
@@ -119,7 +120,7 @@ test('a tool that acts outside the database is named, and is not run to work out
   );
   agent.server.reply({ calls: [{ name: 'send' }] }, { text: 'Done.' });
   const { branch } = await agent.ask('Send it');
-  expect((await useWorkshop().draftOf(agent, branch)).outside).toEqual(['send']);
+  expect(trialText((await useWorkshop().saveAndTry(agent, branch)).result)).toMatch(/passed.*stood in: send/);
   expect(readFileSync(sent, 'utf8')).toBe('x');
 });
 
@@ -213,16 +214,15 @@ test("a secret is left to the agent file, or else named, and an imported error g
   expect(verdicts(await runFile(saved.file, { mode: 'live' }))).toEqual(['passed']);
 });
 
-test('a given id that may be a secret is written with a warning, and a secret that was not given again spoils nothing', async () => {
+test('a given value that may be a secret is in neither the case nor its recording', async () => {
   const agent = await openWith({ context: { user: 'mia' }, tools: [{ name: 'who', sql: 'SELECT $user AS user' }] });
   const user = '507f1f77bcf86cd799439011';
-  agent.server.reply({ text: 'Hi.' }, { calls: [{ name: 'who' }] }, { text: 'You.' });
-  const { branch } = await agent.ask('Hi', undefined, { context: { user, token: 'abc' } });
-  await agent.ask('Who', branch);
-  const { entry, recording, result } = await useWorkshop().saveAndTry(agent, branch);
-  expect([entry.context, result.status]).toEqual([{ user, token: null }, 'passed']);
-  expect(JSON.stringify(recording)).toContain(user);
-  expect(secretWarning(entry)).toMatch(/no value for: token\..*cases file: user\./);
+  agent.server.reply({ calls: [{ name: 'who' }] }, { text: `You are ${user}.` });
+  const { branch } = await agent.ask('Who', undefined, { context: { user } });
+  const { entry, recording } = await useWorkshop().saveAndTry(agent, branch);
+  expect(entry.context).toEqual({ user: null });
+  expect(JSON.stringify([entry, recording])).not.toContain(user);
+  expect(secretWarning(entry)).toMatch(/no value for: user\./);
 });
 
 test('a turn that went on past a limit is recorded only once the limit is raised', async () => {

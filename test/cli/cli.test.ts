@@ -273,5 +273,5 @@ test('chat keeps one conversation over its lines, through a failure', async () =
     expect.stringContaining(textR999),
     expect.stringContaining('no provider named "nope"'),
   ]);
-  expect(JSON.parse(stdout.slice(stdout.indexOf('[\n')))).toHaveLength(9);
+  expect(JSON.parse(stdout.slice(stdout.indexOf('[\n')))).toHaveLength(8);
 });

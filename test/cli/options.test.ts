@@ -18,7 +18,7 @@ name: own
 model: { provider: script }
 context: { uid: 7, admin: true, zip: "007" }
 tools:
-  - { name: look, description: Looks., sql: SELECT 1, authorize: { sql: SELECT 1 WHERE $uid >= 5 } }
+  - { name: look, description: Looks., sql: SELECT 1, authorize: { sql: SELECT 1 WHERE $uid >= 5 OR $other = 1 } }
 `,
   );
   const { controller } = open(file);

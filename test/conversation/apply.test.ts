@@ -48,7 +48,7 @@ describe('apply', () => {
     await spotter('apply', branch);
     expect((await spotter('apply', branch)).stderr).not.toContain('applied earlier');
     writeFileSync(database, backup);
-    expect((await spotter('apply', branch)).stderr).toContain('applied earlier, and the file has changed since');
+    expect((await spotter('apply', branch)).stderr).toContain('applied earlier, and the file no longer has those rows');
   });
 
   test('blames the branch for a rule that it breaks only while nobody has changed the file', async ({ skip }) => {
@@ -61,7 +61,7 @@ describe('apply', () => {
     replaceIn(file, 'foreignKeys: false', 'foreignKeys: true');
     expect(conflictText(await controller.apply(branch))).toContain("the branch's own rows break its rules");
     otherProgram("INSERT INTO socios VALUES ('S004', 'Inés')");
-    expect(conflictText(await controller.apply(branch))).toContain('Ask again in a new conversation');
+    expect(conflictText(await controller.apply(branch))).toContain('Redo the branch');
   });
 
   test('writes what is unapplied, once, and the branch goes on from there', async ({ skip }) => {

@@ -161,8 +161,8 @@ test('a schema change is compared with its rows, and a lost image takes only the
   const { rows } = await compare(agent, first.branch, second.branch);
   expect(rows).toMatchObject({ notices: [], schema: [{ title: 'Schema: notes' }] });
   expect(rows.tables[0].rows.flat().map(({ cells }) => cells.map(({ text }) => text))).toEqual([
-    ['2', '1 (INTEGER)', null],
-    ['2', '1 (REAL)', 'x'],
+    ['2', '1', null],
+    ['2', '1.0', 'x'],
   ]);
   rmSync(join(agent.folder, '.spotter', 'images'), { recursive: true });
   expect((await compare(agent, first.branch, second.branch)).json).toMatchObject({

@@ -35,7 +35,7 @@ test("the data is shown as of a step, paged, with that step's changes marked", a
     [1, 'deleted', '3'],
     [3, 'changed', '2'],
   ]);
-  expect(first.grid.rows[3].cells).toEqual([{ text: '2' }, { text: 'new', before: 'old' }, { text: null }]);
+  expect(first.grid.rows[3].cells).toEqual([{ text: '2' }, { text: 'new', before: { text: 'old' } }, { text: null }]);
   expect(await view(call.key, { table: 'notes', offset: 500 })).toMatchObject({ offset: 100, pinned: 3 });
 
   const only = await view(call.key, { table: 'notes', offset: 0, changesOnly: true });

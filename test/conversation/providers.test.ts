@@ -18,11 +18,11 @@ test('a conversation changes provider in the middle, with its whole history', as
   const { branch } = await ask(askR002);
   expect((await ask('¿Y la R003?', branch, { model: { provider: 'openai', id: 'any' } })).answer).toBe('Doce.');
   expect(other.requests[0].body.messages[3]).toMatchObject({ role: 'tool', content: textR002 });
-  expect([(await ask('Gracias', branch)).answer, server.requests[2].input.messages.length, other.refusals]).toEqual([
-    'De nada.',
-    9,
-    [],
-  ]);
+  expect([
+    (await ask('Gracias', branch, { model: { provider: 'bedrock' } })).answer,
+    server.requests[2].input.messages.length,
+    other.refusals,
+  ]).toEqual(['De nada.', 9, []]);
 });
 
 test.for(['cut', 'end', 'stall'])(

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { DatabaseSource } from '../../src/core/database';
 import type { ApplyRequest } from '../../src/database/apply/apply-to-file';
 import { dist } from '../support/files';
-import { branchOf, meddle, needsNodeSqlite, netChanges, rowsIn } from './live-support';
+import { branchOf, meddle, needsNodeSqlite, planOf, rowsIn } from './live-support';
 import { database, imageFolder, write } from './support';
 
 needsNodeSqlite();
@@ -51,7 +51,7 @@ test.for(modes)('200 applies beside a busy writer lose no row, in %s mode', asyn
       `UPDATE entry SET body = 1 WHERE name = 'ours ${round - 1}'`,
       "UPDATE total SET amount = amount + 1 WHERE owner = 'ours'",
     ]);
-    expect(await database.apply(source, netChanges(state, -1))).toEqual({ kind: 'applied', rows: round ? 4 : 3 });
+    expect(await database.apply(source, planOf(state, -1))).toEqual({ kind: 'applied', rows: round ? 4 : 3 });
   }
   expectWhole(source, mode, 200, await stop());
   expect(rowsIn(source, 'SELECT sum(body) FROM entry')).toEqual([[199]]);
@@ -71,8 +71,8 @@ test.for(modes)('a killed apply leaves all or nothing, and can be repeated, in %
        INSERT INTO entry SELECT 'ours ${round} ' || i, zeroblob(${bodyBytes}) FROM n`,
       `UPDATE total SET amount = amount + ${batch} WHERE owner = 'ours'`,
     ]);
-    const changes = netChanges(state, -1);
-    const argument: ApplyRequest = { source, tables: changes.tables, receiptFolder: join(imageFolder, 'receipts') };
+    const plan = planOf(state, -1);
+    const argument: ApplyRequest = { source, plan, imageFolder };
     const applier = fork(join(dist, 'database-worker.js'), { execArgv: [] });
     onTestFinished(() => void applier.kill('SIGKILL'));
     const exit = once(applier, 'exit');
@@ -91,7 +91,7 @@ test.for(modes)('a killed apply leaves all or nothing, and can be repeated, in %
     expect([round * batch, (round + 1) * batch]).toContain(written);
     expect(total).toBe(written);
     const rows = written === round * batch ? 2 * batch + 1 : 0;
-    expect(await database.apply(source, changes)).toEqual({ kind: 'applied', rows });
+    expect(await database.apply(source, plan)).toEqual({ kind: 'applied', rows });
   }
   expectWhole(source, mode, rounds * batch, await stop());
 });

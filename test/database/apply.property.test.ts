@@ -1,14 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { DataState } from '../../src/core/database';
 import { mergeChanges } from '../../src/core/merge-changes';
-import { scratchFolder } from '../support/files';
-import { hasNodeSqlite, stateOf } from './live-support';
+import { hasNodeSqlite, planOf, stateOf } from './live-support';
 import { expectSameRows, runPlainly } from './plain-database';
 import { jobs, rowJobs, schemas } from './random-writes';
-import { adopt, bytesOf, database, run, select, sourceWith, within } from './support';
+import { adopt, bytesOf, checkedOut, database, run, select, sourceWith } from './support';
 
 const { SPOTTER_PROPERTY_SEED: seed = 20_240_611, SPOTTER_PROPERTY_RUNS: runs = 40 } = process.env;
 const settings = { seed: Number(seed), numRuns: Number(runs) };
@@ -31,12 +29,12 @@ test("applying merged steps gives the branch's rows, and applying them again doe
     for (const batch of list) {
       const appliedSteps = state.writes.length;
       for (const statements of batch) state = adopt(state, await run(state, statements));
-      const changes = mergeChanges(state.writes.slice(appliedSteps).map((step) => step.changes));
-      if (!changes) continue;
-      const outcome = await database.apply(source, changes);
+      const plan = planOf(state, appliedSteps);
+      if (plan.steps.length === 0) continue;
+      const outcome = await database.apply(source, plan);
       if (outcome.kind !== 'applied') expect.fail(JSON.stringify(outcome));
       rows += outcome.rows;
-      expect(await database.apply(source, changes)).toEqual({ kind: 'applied', rows: 0 });
+      expect(await database.apply(source, plan)).toEqual({ kind: 'applied', rows: 0 });
     }
     expect(await contentOf(await stateOf(source))).toEqual(await contentOf(state));
   });
@@ -44,10 +42,9 @@ test("applying merged steps gives the branch's rows, and applying them again doe
   expect(rows).toBeGreaterThan(settings.numRuns);
 });
 
-test('what changesIn finds replays to the same rows, step by step and merged', async () => {
+test('what a checkout finds replays to the same rows, step by step and merged', async () => {
   const seen = new Set<string>();
-  let files = 0;
-  const folder = scratchFolder();
+
   const property = fc.asyncProperty(
     schemas,
     fc.array(jobs, { minLength: 1, maxLength: 8, size: 'max' }),
@@ -56,12 +53,11 @@ test('what changesIn finds replays to the same rows, step by step and merged', a
       const start = await stateOf(sourceWith(bytes));
       let state = start;
       for (const statements of list) {
-        const path = join(folder, `${files++}.db`);
-        await database.saveAs(state, path);
+        const { path, changes: read } = await checkedOut(state);
         const written = runPlainly(readFileSync(path), statements);
         if (written) writeFileSync(path, written);
         bytes = written ?? bytes;
-        const changes = await database.changesIn(state, path, within(30).signal);
+        const changes = await read();
         seen.add(changes ? (changes.image ? 'image' : 'rows') : 'nothing');
         state = adopt(state, { kind: 'done', changed: 0, changes });
       }

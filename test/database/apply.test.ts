@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { SqlDatabase } from '../../src/database/sql-database';
 import { dist } from '../support/files';
-import { branchOf, hasNodeSqlite, meddle, needsNodeSqlite, netChanges, rowsIn, sqlite, stateOf } from './live-support';
+import { branchOf, hasNodeSqlite, meddle, needsNodeSqlite, planOf, rowsIn, sqlite, stateOf } from './live-support';
 import { database, imageFolder, select, sourceWith, userError, write } from './support';
 
 const people = `
@@ -57,7 +57,7 @@ describe('with node:sqlite', () => {
     );
     expect(await apply()).toEqual(applied(values.length));
     const copied = await write(state, `UPDATE ${table} SET [ñ ?] = ifnull("select", 1)`);
-    expect(await database.apply(source, netChanges(copied, 1))).toEqual(applied(values.length));
+    expect(await database.apply(source, planOf(copied, 1))).toEqual(applied(values.length));
     const query = `SELECT *, hex("select"), hex([ñ ?]) FROM ${table}`;
     expect(await select(await stateOf(source), query)).toEqual(await select(copied, query));
   });
@@ -74,7 +74,7 @@ describe('with node:sqlite', () => {
     ['', 3],
     ['UPDATE sqlite_sequence SET seq = 50', 50],
   ] as const)('a counter only moves up: %s', async ([theirs, counter]) => {
-    const steps = ["INSERT INTO person(name) VALUES ('Eva')", 'DELETE FROM person WHERE id = 3'];
+    const steps = ["INSERT INTO person(id, name) VALUES (3, 'Eva')", 'DELETE FROM person WHERE id = 3'];
     const { source, apply } = await branchOf(people, ...steps);
     meddle(source, theirs);
     expect(await apply()).toEqual(applied(0));
@@ -128,8 +128,11 @@ describe('with node:sqlite', () => {
     meddle(source, "INSERT INTO pet VALUES ('Kit', 2); INSERT INTO log VALUES ('gone'), ('theirs')");
     expect(await apply()).toEqual(applied(2));
     meddle(source, "DELETE FROM log WHERE line = 'gone'; VACUUM");
-    const later = await write(state, ["UPDATE pet SET owner = 1 WHERE name = 'Tom'", 'UPDATE log SET line = 2']);
-    expect(await database.apply(source, netChanges(later, 2))).toEqual(applied(2));
+    const later = await write(state, [
+      "UPDATE pet SET owner = 1 WHERE name = 'Tom'",
+      'UPDATE log SET line = 2 WHERE line = 1',
+    ]);
+    expect(await database.apply(source, planOf(later, 2))).toEqual(applied(2));
     expect(rowsIn(source, 'SELECT name FROM pet WHERE owner = 1').flat()).toEqual(['Rex', 'Tom']);
     expect(rowsIn(source, 'SELECT * FROM log').flat()).toEqual(['theirs', 2]);
   });
@@ -141,8 +144,7 @@ describe('with node:sqlite', () => {
     const counts: unknown[] = [];
     for (const sql of [...Array(2).fill("INSERT INTO log VALUES ('click')"), 'DELETE FROM log WHERE rowid = 1']) {
       state = await write(state, sql);
-      for (const rows of [1, 0])
-        expect(await database.apply(branch.source, netChanges(state, -1))).toEqual(applied(rows));
+      for (const rows of [1, 0]) expect(await database.apply(branch.source, planOf(state, -1))).toEqual(applied(rows));
       counts.push(...rowsIn(branch.source, 'SELECT count(*) FROM log').flat());
     }
     expect(counts).toEqual([2, 3, 2]);
@@ -157,7 +159,7 @@ describe('with node:sqlite', () => {
     expect(rowsIn(source, 'SELECT owner FROM pet WHERE name IS NULL')).toEqual([[1]]);
   });
 
-  test('an FTS5 index stays current, and the rest of its trigger does not run', async () => {
+  test('an FTS5 index stays current, and its trigger writes to it once', async () => {
     const { source, apply } = await branchOf(people, rename, "INSERT INTO person(name) VALUES ('Zoe')");
     meddle(
       source,
@@ -166,7 +168,7 @@ describe('with node:sqlite', () => {
        CREATE TRIGGER added AFTER INSERT ON person BEGIN INSERT INTO [search](rowid, name) VALUES (NEW.id, NEW.name); END;
        CREATE TRIGGER renamed AFTER UPDATE OF name ON person BEGIN
          INSERT INTO search(search, rowid, name) VALUES ('delete', OLD.id, OLD.name);
-         INSERT INTO log VALUES ('fired; again');
+         SELECT 'fired; again';
          INSERT OR REPLACE INTO search(rowid, name) VALUES (NEW.id, NEW.name);
        END`,
     );
@@ -183,7 +185,7 @@ describe('with node:sqlite', () => {
     other.exec('BEGIN IMMEDIATE');
     await expect(apply()).rejects.toEqual(userError(/Nothing was applied.*locked.*apply again/));
     const closing = new SqlDatabase({ dist, imageFolder });
-    const outcome = closing.apply(source, netChanges(state));
+    const outcome = closing.apply(source, planOf(state));
     setTimeout(() => other.exec('COMMIT'), 300);
     await closing.dispose();
     expect(rowsIn(source, 'SELECT name FROM person WHERE id = 2')).toEqual([['Eva']]);

@@ -5,23 +5,23 @@ import type { DataState } from '../../src/core/database';
 import { scratchFolder } from '../support/files';
 import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
 import { runPlainly } from './plain-database';
-import { bytesOf, database, select, sourceWith, startWith, userError, within, write } from './support';
+import { bytesOf, checkedOut, database, select, sourceWith, startWith, userError, write } from './support';
 
 const schema = "CREATE TABLE t(a); INSERT INTO t VALUES ('x'), (1)";
 
 async function saved(state: DataState) {
-  const path = join(scratchFolder(), 'copy.db');
-  await database.saveAs(state, path);
+  const { path, changes } = await checkedOut(state);
   return {
     path,
     edit: (...statements: string[]) => writeFileSync(path, runPlainly(readFileSync(path), statements) ?? ''),
-    changes: () => database.changesIn(state, path, within(30).signal),
+    changes,
   };
 }
 
 test('saveAs writes the branch, which goes on working, and leaves no draft', async () => {
   const state = await write(await startWith(schema), 'DELETE FROM t WHERE a = 1');
-  const { path } = await saved(state);
+  const path = join(scratchFolder(), 'copy.db');
+  await database.saveAs(state, path);
   expect(await select(await write(state, 'INSERT INTO t VALUES (2)'), 'SELECT * FROM t')).toEqual([['x'], [2]]);
   expect(await select(await stateOf({ path, foreignKeys: true }), 'SELECT * FROM t')).toEqual([['x']]);
   expect(readdirSync(dirname(path))).toEqual(['copy.db']);
@@ -43,7 +43,7 @@ test('an agent with no database gets an empty one', async () => {
   expect(await file.changes()).toMatchObject({ image: expect.any(String), schema: [{ name: 'made' }] });
 });
 
-test('changesIn gives net changes, and sees a change of type or of case alone', async () => {
+test('a checkout gives net changes, and sees a change of type or of case alone', async () => {
   const file = await saved(await startWith(schema.replace('(a)', '(a COLLATE NOCASE)')));
   file.edit('INSERT INTO t VALUES (3)', 'DELETE FROM t WHERE a = 3');
   expect(await file.changes()).toBeUndefined();
@@ -65,7 +65,7 @@ test.for([
     await startWith(`${schema}; CREATE VIRTUAL TABLE search USING fts4; CREATE TABLE odd(rowid, _rowid_, oid)`),
   );
   file.edit(sql);
-  expect(await file.changes()).toEqual({ tables: [], image: expect.any(String) });
+  expect(await file.changes()).toMatchObject({ tables: [], image: expect.any(String) });
 });
 
 test('a deleted or damaged file is reported', async () => {
@@ -158,6 +158,7 @@ describe('with node:sqlite', () => {
     expect(await file.changes()).toEqual({
       tables: [expect.objectContaining({ table: 't' })],
       image: expect.any(String),
+      unlisted: ['search'],
     });
   });
 });

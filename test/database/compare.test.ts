@@ -165,7 +165,7 @@ test('a table that sql.js cannot read is named, and the others are compared', as
 test('every row is counted, a hundred are listed from both sides, and a long value is cut around its difference', async () => {
   const many = (prefix: string) =>
     `INSERT INTO people WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000) SELECT '${prefix}' || i, i FROM n`;
-  const long = (end: string) => people + add('long', 'x'.repeat(5000) + end);
+  const long = (end: string) => people + add('long', 'x'.repeat(50_000) + end);
   const [table] = (
     await database.compare(await startWith(long('A') + many('a')), await startWith(long('B') + many('b')))
   ).tables;

@@ -1,9 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
-import { beforeEach, expect } from 'vitest';
-import type { DatabaseSource, DataState } from '../../src/core/database';
-import { mergeChanges } from '../../src/core/merge-changes';
-import type { Changes } from '../../src/core/rows';
-import { database, sourceWith, write } from './support';
+import { beforeEach } from 'vitest';
+import type { ApplyPlan, DatabaseSource, DataState } from '../../src/core/database';
+import { database, sourceWith, statementsOf, write } from './support';
 
 export const sqlite = process.getBuiltinModule?.('node:sqlite');
 export const hasNodeSqlite = Boolean(sqlite?.backup);
@@ -30,8 +28,16 @@ export function rowsIn(source: { path: string }, sql: string): unknown[][] {
   return withFile(source, (file) => file.prepare(sql).all().map(Object.values));
 }
 
-export function netChanges(state: DataState, from = 0): Changes {
-  return mergeChanges(state.writes.slice(from).map(({ changes }) => changes)) ?? expect.fail('Nothing changed.');
+/** The state's steps from this one on. */
+export function planOf({ image, writes }: DataState, from = 0): ApplyPlan {
+  const steps = writes.slice(from).map(({ step, changes }) => ({
+    step,
+    tool: 'write',
+    changes,
+    statements: statementsOf.get(JSON.stringify(changes))?.map((sql) => ({ sql, parameters: {} })),
+    isCode: false,
+  }));
+  return { from: { image, writes: writes.slice(0, from) }, steps };
 }
 
 export async function stateOf(source: DatabaseSource): Promise<DataState> {
@@ -43,5 +49,5 @@ export async function branchOf(script: string, ...steps: string[]) {
   const source = sourceWith(script);
   let state = await stateOf(source);
   for (const sql of steps) state = await write(state, sql);
-  return { source, state, apply: () => database.apply(source, netChanges(state)) };
+  return { source, state, apply: () => database.apply(source, planOf(state)) };
 }

@@ -89,6 +89,7 @@ test('a virtual table written through a trigger goes back too', async () => {
   const outcome = await succeed(start, "INSERT INTO note VALUES ('heavy squat')");
   expect(outcome.changes).toEqual({
     image: anImage,
+    unlisted: ['search'],
     tables: [{ table: 'note', columns: ['body'], rows: [{ key: [1], after: ['heavy squat'] }] }],
   });
   const find = "SELECT body FROM search WHERE body MATCH 'squat'";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import initSqlJs from 'sql.js';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, onTestFinished } from 'vitest';
 import type { DatabaseSource, DataState, SqlJob, SqlOutcome } from '../../src/core/database';
 import type { Cell } from '../../src/core/rows';
 import { SqlDatabase } from '../../src/database/sql-database';
@@ -47,8 +47,20 @@ export function within(seconds: number) {
   return { seconds, signal: new AbortController().signal };
 }
 
-export function run(state: DataState, sql: string | string[], options?: Partial<SqlJob>): Promise<SqlOutcome> {
-  return database.run(state, jobOf(sql, options), within(30));
+/** The statements behind each step's changes, which apply tries again. */
+export const statementsOf = new Map<string, string[]>();
+
+export async function run(state: DataState, sql: string | string[], options?: Partial<SqlJob>): Promise<SqlOutcome> {
+  const outcome = await database.run(state, jobOf(sql, options), within(30));
+  if (outcome.kind === 'done' && outcome.changes) statementsOf.set(JSON.stringify(outcome.changes), [sql].flat());
+  return outcome;
+}
+
+export async function checkedOut(state: DataState) {
+  const checkout = database.checkout('copy.db');
+  onTestFinished(() => checkout.release());
+  await checkout.restore(state);
+  return { path: checkout.address, changes: () => checkout.changes(state, within(30).signal) };
 }
 
 export async function succeed(state: DataState, sql: string | string[], options?: Partial<SqlJob>) {

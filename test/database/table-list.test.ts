@@ -1,10 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchFolder } from '../support/files';
 import { stateOf } from './live-support';
 import { runPlainly } from './plain-database';
-import { database, sourceWith, within } from './support';
+import { checkedOut, database, sourceWith } from './support';
 
 /** sql.js cannot create what it lacks, so the schema is edited afterwards. */
 const foreign = `
@@ -41,12 +39,11 @@ test('tables that sql.js cannot use are named, with the reason', async () => {
   });
 });
 
-test('such tables do not keep changesIn from following the others', async () => {
+test('such tables do not keep a checkout from following the others', async () => {
   const state = await stateOf(sourceWith(foreign));
-  const path = join(scratchFolder(), 'copy.db');
-  await database.saveAs(state, path);
+  const { path, changes } = await checkedOut(state);
   writeFileSync(path, runPlainly(readFileSync(path), ['INSERT INTO note VALUES (1, 2)']) ?? '');
-  expect(await database.changesIn(state, path, within(30).signal)).toEqual({
+  expect(await changes()).toEqual({
     tables: [{ table: 'note', columns: ['a', 'b'], rows: [{ key: [1], after: [1, 2] }] }],
   });
 });

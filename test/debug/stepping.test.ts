@@ -188,7 +188,7 @@ test('the Debug Console reads tables, arguments and context, and never writes', 
   const session = await debug(agent);
   agent.server.reply({ calls: [{ name: 'note', input: {} }] });
   await session.breakAt({ at: 'name: note' });
-  await session.launch({ question: 'Note', context: { team: 7 } });
+  await session.launch({ question: 'Note', context: { user: 'eva' } });
   expect((await session.evaluate('my notes')).split('\n')).toEqual([
     'id                body',
     '----------------  ----------',
@@ -197,7 +197,7 @@ test('the Debug Console reads tables, arguments and context, and never writes', 
     '(2 rows)',
   ]);
   expect(await session.evaluate('order * 2')).toBe('10');
-  expect(await session.evaluate('SELECT :order || $user || $team;')).toBe('"5ana7"');
+  expect(await session.evaluate('SELECT :order || $user;')).toBe('"5eva"');
   expect(await session.evaluate('SELECT * FROM "my notes"', 'watch')).toBe('2 rows');
   await expect(session.evaluate('DELETE FROM "my notes"')).rejects.toThrow('only reading is allowed');
   await expect(session.evaluate('SELECT * FROM notes')).rejects.toThrow('The tables are: my notes.');

@@ -86,9 +86,8 @@ test('run and apply name a damaged line, and a newer log is left as it is', asyn
     spotter(file, 'run', 'Next', '--continue', damaged.branch),
     spotter(file, 'run', 'Next', '--continue', newer.branch),
   ]);
-  for (const { status, stderr } of [applied, asked]) {
-    expect([status, stderr]).toEqual([0, expect.stringMatching(/1 line of .*\(6\) could not be read/)]);
-  }
+  for (const { stderr } of [applied, asked]) expect(stderr).toMatch(/1 line of .*\(6\) could not be read/);
+  expect([applied.status, asked.status]).toEqual([1, 0]);
   expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 3')]);
   expect(filesIn(logFolder(file))[`${newer.branch}.jsonl`]).toBe(before);
 });

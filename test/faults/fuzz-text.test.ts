@@ -62,9 +62,12 @@ test('a file reads the same in each encoding', () => {
   );
 });
 
+/** What is past 2^53 is read as its digits, which test/safety/exact-calls.test.ts covers. */
+const exact = json.filter((value) => !/\d{16}/.test(JSON.stringify(value)));
+
 test('arguments are what was written, and a cut one is an error', () => {
   fc.assert(
-    fc.property(json, fc.nat(), (value, cut) => {
+    fc.property(exact, fc.nat(), (value, cut) => {
       const text = JSON.stringify({ value });
       expect(parseArguments(text)).toEqual({ input: { value } });
       expect(parseArguments(text.slice(0, 1 + (cut % (text.length - 1))))).toHaveProperty('error');
@@ -75,7 +78,7 @@ test('arguments are what was written, and a cut one is an error', () => {
 
 test('a value that the debugger shows for editing can be typed back, under any key', () => {
   fc.assert(
-    fc.property(json, fc.oneof(anyText, fc.constant('__proto__')), (value, key) => {
+    fc.property(exact, fc.oneof(anyText, fc.constant('__proto__')), (value, key) => {
       const typed = typedValue(jsonValue('name', value, async () => undefined).text);
       const edited = withValue({ list: [1, 2] }, [`${key}`], typed);
       expect(JSON.stringify(Object.getOwnPropertyDescriptor(edited, key).value)).toBe(JSON.stringify(value));

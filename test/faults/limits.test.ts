@@ -86,7 +86,7 @@ test('a question that is piped in is refused past its limit, without waiting for
 
 test('arguments are taken up to their limits, and past them are a result that says why', async () => {
   const sized = (length: number) => `{"body":"${'a'.repeat(length - 11)}"}`;
-  const deep = (levels: number) => `{"a":${nested(levels - 1)}}`;
+  const deep = (levels: number) => `{"body":"a","a":${nested(levels - 1)}}`;
   const calls = [sized(1e6), sized(1e6 + 1), deep(64), deep(65), deep(200_000)];
   const { ask, answer } = open(scripted([]));
   const { branch } = await ask('Next', undefined, { stepping: true });

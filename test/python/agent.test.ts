@@ -55,8 +55,8 @@ test("a Python tool's writes are validated, previewed and rewound, and the file 
   expect(readFileSync(join(folder, 'test.db')).equals(file)).toBe(true);
 });
 
-test.for(['"test.db"', '"file:test.db?mode=rw", uri=True'])(
-  'code that opens the real file as %s is refused',
+test.for(['Connection("test.db")', 'Connection("file:test.db?mode=rw", uri=True)'])(
+  'code that goes round connect() to the real file, as %s, is refused',
   async (target) => {
     const { server, ask, folder } = await openWith({
       tools: [{ python: 'tools.py', databaseEnv: 'WRONG_NAME', approval: 'never' }],
@@ -64,7 +64,7 @@ test.for(['"test.db"', '"file:test.db?mode=rw", uri=True'])(
     vi.stubEnv('SPOTTER_PYTHON', python);
     writeFileSync(
       join(folder, 'tools.py'),
-      `${header}@tool\ndef wipe():\n    sqlite3.connect(${target}).execute("DROP TABLE notes")\n`,
+      `${header}@tool\ndef wipe():\n    sqlite3.${target}.execute("DROP TABLE notes")\n`,
     );
     server.reply({ calls: [{ name: 'wipe' }] }, { text: 'A' });
     const report = await ask('Wipe');

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { database, select, startWith } from '../database/support';
+import { FileCheckout } from '../../src/database/file-checkout';
+import { select, startWith } from '../database/support';
 import { after, done, notes } from '../tools/processes/support';
 import { openTools } from './support';
 
@@ -28,7 +29,7 @@ test.for([
   await list();
   const added = done(await call('add', {}, { data }));
   expect(added.changes?.tables).toMatchObject([{ table: 'notes', rows: [{ after: [2, 'more'] }] }]);
-  expect(await call('count', {}, { data })).toEqual({ kind: 'done', text: '1', structured: 1 });
+  expect(await call('count', {}, { data })).toMatchObject({ kind: 'done', text: '1', structured: 1 });
 
   const next = after(data, added);
   expect(await call('fail', {}, { data: next })).toMatchObject({ kind: 'error', message: 'Error: No' });
@@ -40,7 +41,7 @@ test.for([
 
 test('reads share one copy, writes share one process, and dispose removes the copy', async () => {
   const data = await startWith(notes);
-  const saveAs = vi.spyOn(database, 'saveAs');
+  const saveAs = vi.spyOn(FileCheckout.prototype, 'restore');
   onTestFinished(() => saveAs.mockRestore());
   const { call, host } = openTools(bodies, perCall);
   const text = async (name: string, state = data) => done(await call(name, {}, { data: state })).text;

@@ -2,7 +2,8 @@ import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Json } from '../../src/core/json';
 import type { PythonSource } from '../../src/core/tool-host';
-import { PythonHost, type PythonHostOptions } from '../../src/tools/python/host';
+import { CodeHosts } from '../../src/tools/code-hosts';
+import { PythonHost } from '../../src/tools/python/host';
 import { interpreterIn } from '../../src/tools/python/interpreter';
 import { database } from '../database/support';
 import { productRoot, scratchFolder } from '../support/files';
@@ -14,13 +15,17 @@ export const python = interpreterIn(resolve('.cache', 'python'));
 export const header = 'import json, os, sqlite3, sys; from strands import tool\n';
 
 /** The first file holds the tools. The branch's copy is in NOTES_DB. */
-export function openPython(files: Record<string, string>, options?: Partial<PythonHostOptions>) {
+export function openPython(
+  files: Record<string, string>,
+  { startingData = async () => ({ image: null, writes: [] }), ...options } = {},
+) {
   const folder = scratchFolder();
   writeFiles(folder, files);
   const file = join(folder, Object.keys(files)[0]);
-  const source: PythonSource = { kind: 'python', file, folder, databaseEnv: 'NOTES_DB' };
+  const source: PythonSource = { kind: 'python', file, folder, databaseEnv: { name: 'NOTES_DB', value: '{path}' } };
   const resources = join(productRoot, 'resources');
-  const host = new PythonHost({ resources, database, interpreter: () => python, ...options });
+  const hosts = { python: new PythonHost({ resources, interpreter: () => python, ...options }) };
+  const host = new CodeHosts(hosts, { database, root: productRoot, startingData });
   onTestFinished(() => host.dispose());
   return {
     host,
@@ -32,7 +37,7 @@ export function openPython(files: Record<string, string>, options?: Partial<Pyth
 }
 
 /** A file with one tool for each one-line body. `top` runs as it is imported. */
-export function openTools(bodies: Record<string, string>, top = '', options?: Partial<PythonHostOptions>) {
+export function openTools(bodies: Record<string, string>, top = '', options = {}) {
   const tools = Object.entries(bodies).map(([name, body]) => `@tool\ndef ${name}():\n    ${body}\n`);
   return openPython({ 'tools.py': [header + top, ...tools].join('\n') }, options);
 }

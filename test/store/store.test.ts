@@ -19,6 +19,7 @@ import { askCancel, askR002, cancelLuis, copyGym, lookUp, replaceIn } from '../s
 async function conversation() {
   const gym = await openGym();
   gym.server.reply({ calls: [lookUp('R002'), cancelLuis] }, { text: 'Hecho.' });
+  replaceIn(gym.file, '\ntools:', '\ncontext: { token: null }\ntools:');
   const first = await gym.ask(askR002, undefined, { approvals: 'grant', context: { token: 'unused-secret' } });
   return { ...gym, first, log: (await gym.controller.open(first.branch)).file };
 }

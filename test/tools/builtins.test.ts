@@ -57,7 +57,10 @@ test.each([
 });
 
 test('no statement that a model sends to query changes data or reaches another file', async () => {
-  const { server, ask, folder, rows, state } = await openWith({ tools, limits: { toolSeconds: 2 } }, setup);
+  const { server, ask, folder, rows, state } = await openWith(
+    { tools, context: { user: null }, limits: { toolSeconds: 2 } },
+    setup,
+  );
   const other = join(folder, 'other.db');
   writeFileSync(other, bytesOf("CREATE TABLE secret (x); INSERT INTO secret VALUES ('hidden')"));
   const statements = [

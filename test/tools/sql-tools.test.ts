@@ -36,7 +36,7 @@ describe('arguments', () => {
       [{}, 'id is required, but it is missing. It must be an integer.'],
       [{ id: '1' }, 'id must be an integer, but it is the string "1".'],
       [{ id: 0 }, 'id must be >= 1, but it is the number 0.'],
-      ['{"id": 9007199254740993}', 'id is too large to be passed exactly as a JSON number.'],
+      ['{"id": 9.007199254740993e15}', 'id is too large to be passed exactly as a JSON number.'],
       [
         { id: 1, level: 'advance' },
         'level must be one of "basic", "advanced", but it is the string "advance". Did you mean "advanced"?',
@@ -105,9 +105,12 @@ describe('arguments', () => {
       flag: true,
       list: [1, 2],
       big: 3_000_000_000,
+      size: 5,
+      none: null,
       user: 'root',
       $user: 'root',
     });
+    expect((await call({})).text).toContain('"s":5,"b":null');
     expect(JSON.parse(text)).toEqual([
       { t: "'; DROP TABLE people; --", f: 1, l: 2, s: 5, b: '3000000000', n: null, u: 'ana', q: ':text' },
     ]);

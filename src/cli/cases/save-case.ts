@@ -64,7 +64,7 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
     print(trialText(result), result?.status === 'passed' ? 'good' : 'warning');
     if (result) printDetails(result);
   }
-  return result && result.status !== 'passed' ? 1 : 0;
+  return result && result.status !== 'passed' && !result.needsOutside ? 1 : 0;
 }
 
 function show(draft: Draft, say: typeof print): void {

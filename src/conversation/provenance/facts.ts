@@ -1,5 +1,6 @@
 import type { CallRecord, Outcome } from '../../core/calls';
-import { userTables } from '../../core/cells';
+import { unlistedIn, userTables } from '../../core/cells';
+import { t } from '../../core/l10n';
 import type { Taken } from './findings';
 
 export type Fate = 'made' | 'refused' | 'failed' | 'supplied' | 'imported';
@@ -10,6 +11,8 @@ export interface Facts {
   /** Summed over the steps, so a row that two steps changed counts twice. */
   rows: { added: number; changed: number; deleted: number };
   schemaChanges: number;
+  /** In words, the changes that have no rows to count. */
+  unlisted?: string[];
 }
 
 const fates: Record<Outcome, Fate> = {
@@ -39,7 +42,11 @@ export function factsOf(calls: Taken[]): Facts {
   for (const table of calls.flatMap(({ record }) => userTables(record.changes))) {
     for (const { before, after } of table.rows) rows[!before ? 'added' : after ? 'changed' : 'deleted'] += 1;
   }
+  const unlisted = calls.flatMap(({ record }) =>
+    record.wroteFile ? t`the database file itself changed` : unlistedIn(record.changes),
+  );
   return {
+    ...(unlisted.length > 0 && { unlisted: [...new Set(unlisted)] }),
     calls: calls.map(({ key, step, record }) => ({
       key,
       step,

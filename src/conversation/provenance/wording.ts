@@ -4,7 +4,7 @@ import type { Facts, Fate } from './facts';
 import { isUnfounded, type Mention, type Source } from './mentions';
 
 /** One line: the calls, and the rows. */
-export function factsText({ calls, rows, schemaChanges }: Facts): string {
+export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts): string {
   if (calls.length === 0) return t`No tool was called in this turn`;
   const amount = (fate: Fate): number => calls.filter((call) => call.fate === fate).length;
   const [made, refused, failed, supplied] = [amount('made'), amount('refused'), amount('failed'), amount('supplied')];
@@ -15,7 +15,7 @@ export function factsText({ calls, rows, schemaChanges }: Facts): string {
     failed > 0 && counted(failed, 'call failed', 'calls failed'),
     supplied > 0 && counted(supplied, 'result written by you', 'results written by you'),
     imported > 0 && counted(imported, 'result imported', 'results imported'),
-    ...changeAmounts(rows, schemaChanges),
+    ...changeAmounts(rows, schemaChanges, unlisted),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -51,6 +51,8 @@ export class LiveConnection implements Sql {
   }
 
   exec(sql: string): void {
+    // It may change a table, and node:sqlite would go on with a prepared statement's old columns.
+    this.statements.clear();
     this.database.exec(sql);
   }
 

@@ -54,8 +54,8 @@ function writeStep(
   const refused = refusals(step, expected, trial);
   if (!live.isInTransaction) return refused.length > 0 ? refused : [aboutStep(t`rolls the whole transaction back`)];
   const inRows = writeRows(live, step.changes?.tables ?? [], foreignKeys);
-  // A constraint shows in the rows too, and there it names one.
-  const isConstraint = trial.results.some(({ error = '' }) => /constraint failed/.test(error));
+  // A constraint or a missing table shows in the rows too, and there it names one.
+  const isConstraint = trial.results.some(({ error = '' }) => /constraint failed|^no such/.test(error));
   if (inRows.length + refused.length > 0) return isConstraint && inRows.length > 0 ? inRows : [...refused, ...inRows];
   const replaced = replacedParents(expected.parents, trial.parents);
   return replaced.length > 0 || !isAccountedFor(step, expected) ? replaced : differences(step, expected, trial);

@@ -16,7 +16,7 @@ type Extensions = Record<string, (module: { exports: unknown }, path: string) =>
 
 const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env;
 const driverEntry =
-  /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/]index|libsql[\\/]index|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
+  /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
 const runningMethods = ['run', 'get', 'all', 'each', 'iterate'];
 
 function realPathOf(path: string): string {

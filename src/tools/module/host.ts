@@ -53,11 +53,11 @@ class ModuleWorkplace implements Workplace {
       },
     });
     const { changes, statements, trace } = await transaction.close();
-    const ran = statements.length > 0 && { statements };
+    const ran = statements.length > 0 && { statements, trace };
     if (outcome.kind !== 'result') return { ...outcome, ...ran };
     const { text, isJson } = outcome.result;
     const structured = isJson && { structured: JSON.parse(text) as Json };
-    return { kind: 'done', text, trace, ...structured, ...(changes && { changes }), ...ran };
+    return { kind: 'done', text, ...structured, ...(changes && { changes }), ...ran };
   }
 
   letGoOfCopy(): Promise<void> {

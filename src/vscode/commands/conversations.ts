@@ -70,8 +70,7 @@ export function conversationCommands(workbench: Workbench): Commands {
     },
     async apply(target: Target) {
       if (isMessageItem(target)) await nodeOf(target, workbench);
-      const { agent, branch } = await actions.shown();
-      workbench.focus.move(agent, { branch });
+      await actions.shown();
       workbench.applyPanel.show(chat.otherColumn);
     },
     async saveBranchAs(target: Target) {

@@ -129,9 +129,7 @@ test("asks the client's user, with the rows, and a cancelled call changes nothin
   onAsk.mockReturnValueOnce({ action: 'decline' }).mockReturnValueOnce({ action: 'cancel' });
   onAsk.mockRejectedValueOnce(new Error('No window'));
   for (let round = 0; round < 3; round++) expect((await call(cancelLuis)).isError).toBe(true);
-  expect(onAsk.mock.calls[0][0]).toMatch(
-    /^Approve this call to cancelar_inscripcion\?.*inscripciones, deleted: .*S002/s,
-  );
+  expect(onAsk.mock.calls[0][0]).toMatch(/^Approve this call to cancelar_inscripcion\?.*- inscripciones: .*S002/s);
 
   const leaving = new AbortController();
   onAsk.mockImplementationOnce(() => new Promise(() => leaving.abort()));

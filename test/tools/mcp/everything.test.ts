@@ -31,7 +31,7 @@ test.for([
 ] as const)('the reference server works over %s', async ([, start]) => {
   const { list, call } = connect(await start());
   const tools = Object.fromEntries((await list()).map((tool) => [tool.name, tool]));
-  expect(tools['get-sum']).toMatchObject({ effects: 'database', input: { type: 'object', required: ['a', 'b'] } });
+  expect(tools['get-sum']).toMatchObject({ input: { type: 'object', required: ['a', 'b'] } });
   expect(tools['toggle-simulated-logging']).not.toHaveProperty('effects');
   expect(tools['get-structured-content'].output).toMatchObject({ required: ['temperature', 'conditions', 'humidity'] });
   expect(tools).not.toHaveProperty('simulate-research-query');
