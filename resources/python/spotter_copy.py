@@ -13,8 +13,9 @@ ROLLED_BACK = "Spotter rolled back a transaction that the tool left open. Call c
 
 
 class BranchCopy:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, variable: str | None) -> None:
         self.path = path
+        self.variable = variable
         self.is_importing = False
         self.was_opened_by_import = False
 
@@ -67,6 +68,12 @@ class BranchCopy:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "sqlite3.connect":
             self.was_opened_by_import |= self.is_importing
+        is_variable = event in ("os.putenv", "os.unsetenv") and os.fsdecode(arguments[0]) == self.variable
+        if is_variable and not any(self.path in os.fsdecode(value) for value in arguments[1:]):
+            raise RuntimeError(
+                f"{self.variable} holds the path of the branch's copy, and changing it could reach a real "
+                "database. Use os.environ.setdefault, or load_dotenv without override"
+            )
 
 
 def open_connections() -> list[sqlite3.Connection]:

@@ -1,6 +1,7 @@
 """Runs one file's Strands tools for Spotter.
 
 SPOTTER_COPY holds the path of the branch's copy, if there is one.
+The only argument, if any, is the name in databaseEnv.
 Requests and replies are lines of JSON, each after a record separator.
 """
 
@@ -81,9 +82,9 @@ class Server:
         return {"result": {**result, "isStuck": self.copy is not None and not self.copy.settle()}}
 
 
-def serve(copy: str | None) -> None:
+def serve(copy: str | None, variable: str | None) -> None:
     requests, replies = take_channel()
-    server = Server(BranchCopy(copy) if copy else None)
+    server = Server(BranchCopy(copy, variable) if copy else None)
     for line in requests:
         reply = server.answer(json.loads(line.lstrip(RECORD_SEPARATOR)))
         text = json.dumps({"reply": reply}, ensure_ascii=False, allow_nan=False, default=str)
@@ -95,7 +96,7 @@ def serve(copy: str | None) -> None:
 def main() -> None:
     status = 0
     try:
-        serve(os.environ.get("SPOTTER_COPY"))
+        serve(os.environ.get("SPOTTER_COPY"), sys.argv.pop(1) if len(sys.argv) > 1 else None)
     except BaseException as error:
         traceback.print_exc()
         status = error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1

@@ -33,7 +33,6 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
     ...modelFlaws(entry),
     ...(isWhole ? choiceFlaws(entry, tools) : []),
 
-    ...codeWarnings(entry),
     ...written.flatMap(({ tool, key }, index) =>
       flawsOf(
         tool,
@@ -71,15 +70,6 @@ function modelFlaws({ model }: AgentEntry): Flaw[] {
     flaws.push({ path: ['model'], message: t`model.id is required for ${model.provider}. Add the id of a model.` });
   }
   return flaws;
-}
-
-function codeWarnings({ tools = [] }: AgentEntry): Flaw[] {
-  const replaced = t`This query replaces the entry's authorize for this tool. Repeat the entry's condition in it if both must hold.`;
-  return tools.flatMap((tool, index) =>
-    Object.entries(tool.tools ?? {})
-      .filter(([, rules]) => tool.authorize && rules.authorize)
-      .map(([name]) => ({ path: ['tools', index, 'tools', name, 'authorize'], message: replaced, warning: true })),
-  );
 }
 
 function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {

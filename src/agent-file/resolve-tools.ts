@@ -5,6 +5,7 @@ import { own } from '../core/json';
 import { t } from '../core/l10n';
 import type { Flaw } from '../core/problems';
 import { legalName } from '../core/request';
+import { splitStatements, textOf } from '../core/sql-text';
 import { suggestion } from '../core/suggest';
 import type { FoundTool, ToolSource } from '../core/tool-host';
 import { builtins } from './builtins';
@@ -115,7 +116,16 @@ function codeTool({ line, ...found }: FoundTool, source: ToolSource, written: Wr
     Object.entries(written).filter(([key]) => key !== 'tools' && codeRules.includes(key)),
   );
   const origin = { entry, code: { source, name: found.name, line } };
-  return { kind: source.kind, ...found, name, sql: [], ...shared, ...own(written.tools ?? {}, name), origin };
+  const particular = own(written.tools ?? {}, name);
+  const authorize = bothRules(shared.authorize, particular?.authorize);
+  return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, authorize, origin };
+}
+
+/** A tool's own rule must not lift its entry's. */
+function bothRules(shared: Rules['authorize'], particular: Rules['authorize']): Rules['authorize'] {
+  if (!shared || !particular) return particular ?? shared;
+  const tests = [shared, particular].map(({ sql }) => `EXISTS (${textOf(sql, splitStatements(sql).flat())})`);
+  return { sql: `SELECT 1 WHERE ${tests.join(' AND ')}`, message: particular.message ?? shared.message };
 }
 
 function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Flaw[] {

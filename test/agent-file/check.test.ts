@@ -77,12 +77,6 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['path: gimnasio.db', 'path: gimnasio.sql', 'gimnasio.sql', /not a SQLite database/],
   ];
   const warnings = [
-    [
-      'tools:',
-      'tools:\n  - { module: a.ts, enabled: false, authorize: { sql: SELECT 1 }, tools: { a: { authorize: { sql: SELECT 2 } } } }',
-      'authorize',
-      /replaces the entry's/,
-    ],
     ['required: [rutina_id]', 'requierd: [rutina_id]', 'requierd', /Did you mean "required"\?/],
     ['required: [rutina_id]', 'required: [rutina]', 'rutina', /not among the properties/],
     ['"ID de la rutina, como R001."', 'ID de la rutina, como R001.', 'como R001.', /put that text in quotes/],

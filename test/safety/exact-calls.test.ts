@@ -126,3 +126,19 @@ test('an import keeps the digits of an id, and refuses calls that it would drop'
     stderr: expect.stringContaining('"parts" holds tool calls'),
   });
 });
+
+test("a tool's own authorize does not lift its entry's", async () => {
+  const entry = {
+    module: 'tools.mjs',
+    authorize: { sql: "SELECT 1 WHERE $role = 'staff';" },
+    tools: { act: { authorize: { sql: "SELECT 1 WHERE $user = 'ida' -- her" } } },
+  };
+  const shop = openShop([entry], { files: { 'tools.mjs': moduleOf({ act: "return 'Done.'" }) } });
+  const as = async (role: string, user: string) =>
+    (await shop.call('act', '{}', '--set', `role=${role}`, '--set', `user=${user}`)).outcome;
+  expect([await as('guest', 'ida'), await as('staff', 'max'), await as('staff', 'ida')]).toEqual([
+    'unauthorized',
+    'unauthorized',
+    'ok',
+  ]);
+});

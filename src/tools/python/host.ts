@@ -84,12 +84,12 @@ class PythonWorkplace implements Workplace {
 
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { resources, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const { folder } = this.source;
+    const { folder, databaseEnv } = this.source;
     return this.code.load(
       {
         launch: {
           command: this.interpreter,
-          args: ['-u', join(resources, 'python', 'spotter_runner.py')],
+          args: ['-u', join(resources, 'python', 'spotter_runner.py'), ...(databaseEnv ? [databaseEnv.name] : [])],
           cwd: folder,
           env: { ...toolEnvironment(this.source), PYTHONIOENCODING: 'utf-8' },
           channel: [0, 1],

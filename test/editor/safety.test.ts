@@ -1,0 +1,227 @@
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { bytesOf, engine } from '../database/support';
+import { haiku } from '../support/agent';
+import { startOpenAiServer } from '../support/openai-server';
+import { useEditor } from './suite';
+import { accessibilityFindings } from './workbench';
+
+/** The part of Chinook that is used here. SPOTTER_CHINOOK names the real file, to look at the screenshots. */
+const tracks = `
+  CREATE TABLE Track(TrackId INTEGER PRIMARY KEY, Name TEXT, AlbumId, MediaTypeId, GenreId, Composer TEXT, Milliseconds, Bytes, UnitPrice);
+  INSERT INTO Track VALUES (3477, 'Amy Amy Amy (Outro)', 322, 2, 9,
+    'Astor Campbell, Delroy "Chris" Cooper, Donovan Jackson, Dorothy Fields, Earl Chinna Smith, Felix Howard, Gordon Williams, James Moody, Jimmy McHugh, Matt Rowe, Salaam Remi & Stefan Skarbek',
+    663426, 10564704, 0.99)`;
+const tools = [
+  {
+    name: 'credit',
+    description: 'Replaces a name among the composers of a track.',
+    input: { type: 'object', properties: { name: { type: 'string' } } },
+    sql: "UPDATE Track SET Composer = replace(Composer, 'Matt Rowe', :name) WHERE TrackId = 3477",
+  },
+];
+const local = await startOpenAiServer();
+afterAll(() => local.close());
+
+const suite = useEditor({
+  target: 'universal',
+  env: () => ({ SPOTTER_LOCAL_SERVERS: local.url }),
+  prepare(folder) {
+    mkdirSync(folder);
+    const { SPOTTER_CHINOOK } = process.env;
+    if (SPOTTER_CHINOOK) copyFileSync(SPOTTER_CHINOOK, join(folder, 'music.db'));
+    else writeFileSync(join(folder, 'music.db'), bytesOf(tracks));
+    writeFileSync(
+      join(folder, 'music.agent.yaml'),
+      stringify({ spotter: 1, model: haiku, database: 'music.db', tools }),
+    );
+  },
+});
+const file = () => new engine.Database(readFileSync(join(suite.folder, 'music.db')));
+const composers = () => file().exec('SELECT Composer FROM Track WHERE TrackId = 3477')[0].values[0][0];
+const credit = (name: string) => ({ calls: [{ name: 'credit', input: { name } }] });
+const chat = () => suite.editor.frame('chat');
+const press = async (name: string) => (await chat()).getByRole('button', { name, exact: true }).last().click();
+const answered = async (text: string) => (await chat()).locator('.reply', { hasText: text }).waitFor();
+
+async function newConversation() {
+  await suite.editor.command('Spotter: New Conversation');
+  await (await chat()).locator('.welcome').waitFor();
+}
+
+test('the approval card shows both versions of a long value, with the difference in sight', async () => {
+  const { editor, model } = suite;
+  await editor.showSidebar();
+  await newConversation();
+  model.reply(credit('Matthew Rowe'), { text: 'Credited.' });
+  await editor.ask('Credit Matthew Rowe in full');
+  const card = (await chat()).locator('.card.held');
+  await card.waitFor();
+  expect(await card.locator('mark').allInnerTexts()).toEqual(['Matt', 'Matthew']);
+  await card.locator('ins mark').click({ trial: true });
+  expect(await accessibilityFindings(await chat())).toEqual([]);
+  await editor.screenshot('long-approval');
+  await press('Show all');
+  expect(await card.locator('ins').innerText()).toBe(composers().replace('Matt Rowe', 'Matthew Rowe'));
+  await press('Open every row and value');
+  await expect.poll(() => editor.editorText('All%20changes')).toContain('Astor Campbell');
+  await editor.screenshot('all-changes');
+  await editor.command('View: Close Editor');
+  await press('Approve');
+  await answered('Credited.');
+});
+
+test('an Apply page that is left open follows the branch, and offers no row that the chat shows as denied', async () => {
+  const { editor, model } = suite;
+  await press('Review and apply');
+  const page = await editor.frame('apply');
+  await page.locator('ins mark', { hasText: 'Matthew' }).waitFor();
+  await editor.screenshot('long-apply');
+  model.reply(credit('M. Rowe'), { text: 'Left as it was.' });
+  await press('Retry');
+  await press('Deny');
+  await answered('Left as it was.');
+  await page.getByText('This branch has nothing to apply').waitFor();
+  await page.getByText('branch 2').waitFor();
+  expect(await page.getByRole('button', { name: 'Apply', exact: true }).count()).toBe(0);
+});
+
+test('Compare marks where two long values differ', async () => {
+  await (await chat()).getByRole('button', { name: /^Compare/ }).click();
+  const page = await suite.editor.frame('compare');
+  await page.locator('.grid mark', { hasText: 'Matthew' }).scrollIntoViewIfNeeded();
+  expect(await page.locator('.grid mark').allInnerTexts()).toEqual(['Matthew', 'Matt']);
+  await suite.editor.screenshot('long-compare');
+  await suite.editor.command('View: Close All Editors');
+});
+
+test('a conflict leads to a redo, which shows what differs and can be applied', async () => {
+  const { editor, model } = suite;
+  await newConversation();
+  model.reply(credit('Matthew Rowe'), { text: 'Credited.' });
+  await editor.ask('Credit him');
+  await press('Approve for this conversation');
+  await answered('Credited.');
+  const edited = file().run("UPDATE Track SET Composer = replace(Composer, 'Moody', 'Moodie') WHERE TrackId = 3477");
+  writeFileSync(join(suite.folder, 'music.db'), edited.export());
+  await press('Review and apply');
+  const page = await editor.frame('apply');
+  await page.getByRole('button', { name: 'Apply', exact: true }).click();
+  await page.getByText('was changed by another program').waitFor();
+  expect((await page.locator('th').allInnerTexts()).slice(1, 4)).toEqual(['Version', 'TrackId', 'Composer']);
+  expect(await accessibilityFindings(page)).toEqual([]);
+  await editor.screenshot('long-conflict');
+  await page.getByRole('button', { name: "Redo on today's data" }).click();
+  await page.getByText('other changes').waitFor();
+  await editor.screenshot('redo');
+  await page.getByRole('button', { name: 'Apply', exact: true }).click();
+  await page.getByText('Applied 1 row change').waitFor();
+  expect(composers()).toMatch(/Moodie.*Matthew Rowe/);
+  await editor.command('View: Close Editor');
+});
+
+test('a standing approval shows, and can be withdrawn', async () => {
+  await (await chat()).getByText('credit runs without asking').waitFor();
+  await press('Ask me again');
+  await (await chat()).getByText('runs without asking').waitFor({ state: 'detached' });
+  suite.model.reply(credit('Anyone'));
+  await suite.editor.ask('Again');
+  await (await chat()).locator('.card.held').waitFor();
+});
+
+test('a question that was left is withdrawn, and the chat says so', async () => {
+  suite.model.reply({ text: 'Hello.' });
+  await suite.editor.titleAction('Stop');
+  await suite.editor.ask('Hi');
+  await (await chat()).getByText('Withdrawn. The model no longer gets this turn.').waitFor();
+  await answered('Hello.');
+  expect(JSON.stringify(suite.model.requests.at(-1).input.messages)).not.toContain('Again');
+  await suite.editor.screenshot('withdrawn');
+});
+
+test('no decision appears where Step or Continue was, and a key waits for an open edit', async () => {
+  const { editor, model } = suite;
+  await editor.titleAction(/Step Mode/);
+  model.reply(credit('Anyone'));
+  await editor.ask('Once more');
+  await press('Step');
+  const card = (await chat()).locator('.card.held');
+  await card.waitFor();
+  const header = editor.pane('Messages').locator('.pane-header');
+  const spans = async (names: RegExp) => {
+    const found = [];
+    for (const place of [card, header, editor.row(/^credit/).last()]) {
+      await place.hover();
+      await place.getByRole('button', { name: names }).first().waitFor();
+      const boxes = await Promise.all(
+        (await place.getByRole('button', { name: names }).all()).map((button) => button.boundingBox()),
+      );
+      found.push([Math.min(...boxes.map(({ x }) => x)), Math.max(...boxes.map(({ x, width }) => x + width))]);
+    }
+    return found;
+  };
+  const pace = await spans(/^(Step|Continue)( \(|$)/);
+  await editor.screenshot('held-call');
+
+  await press('Edit arguments');
+  await card.getByRole('textbox').fill('{"name": "Edited"}');
+  await editor.page.keyboard.press('F10');
+  await press('Use these arguments');
+  await card.getByText('edited', { exact: true }).waitFor();
+  await press('Step');
+  await card.getByText('If you approve').or(card.getByText('No row would change')).waitFor();
+  const decisions = await spans(/^(Approve|Deny)$/);
+  await editor.screenshot('held-approval');
+  expect(decisions.map(([left, right], at) => right <= pace[at][0] + 1 || left >= pace[at][1] - 1)).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  await editor.titleAction('Stop');
+  await editor.titleAction(/Step Mode/);
+});
+
+test('the chosen model follows a renamed file, and a history changes service only when the user agrees', async () => {
+  const { editor, model } = suite;
+  const pick = async (row: string) => {
+    await (await chat()).locator('.model').click();
+    await editor.input.fill(row);
+    await editor.pickRow(row).click();
+    await (await chat()).locator('.model', { hasText: row }).waitFor();
+  };
+  const asked = model.requests.length;
+  await newConversation();
+  await pick('openai');
+  local.reply({ text: 'One.' }, { text: 'Two.' }, { text: 'Three.' });
+  await editor.ask('Private');
+  await answered('One.');
+
+  await editor.command('View: Show Explorer');
+  await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'music.agent.yaml' }), 'Rename');
+  await editor.page.locator('.explorer-item input').fill('songs.agent.yaml');
+  await editor.page.keyboard.press('Enter');
+  await editor.showSidebar();
+  await editor
+    .row(/^Private/)
+    .first()
+    .click();
+  await answered('One.');
+  await editor.ask('More');
+  await answered('Two.');
+
+  await newConversation();
+  await pick('bedrock');
+  await editor
+    .row(/^Private/)
+    .first()
+    .click();
+  await answered('Two.');
+  await editor.ask('And more');
+  await editor.dialogButton(/^Send to bedrock/).waitFor();
+  await editor.screenshot('history-consent');
+  await editor.dialogButton(/^Keep openai/).click();
+  await answered('Three.');
+  expect(model.requests.length).toBe(asked);
+});
