@@ -27,6 +27,7 @@ export async function makeVsix(target: string): Promise<string> {
       ...(await readdir(root)).filter((file) => /^package\.nls.*\.json$/.test(file)),
       '.vscodeignore',
       'README.md',
+      'CHANGELOG.md',
       'LICENSE',
       'dist',
       'media',

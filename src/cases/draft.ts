@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { OpenAgent } from '../compose';
 import { unknownBranch } from '../conversation/begin';
-import { callsIn, repliesIn, storyOf, type TurnStory } from '../conversation/views/story';
+import { callsIn, isLeftOut, repliesIn, storyOf, type TurnStory } from '../conversation/views/story';
 import { type Agent, findTool, isCode, type Setup } from '../core/agent';
 import { UserError } from '../core/errors';
 import { type EventTree, numberOf } from '../core/event-tree';
@@ -72,7 +72,7 @@ export async function draftCase(
   const state = fold(path);
   const setup = state.setup as Setup;
   const sinceStart = whole.filter(({ key }) => numberOf(key) > numberOf(start?.id ?? ''));
-  const turns = sinceStart.filter((turn) => repliesIn([turn]).length > 0);
+  const turns = sinceStart.filter((turn, at) => repliesIn([turn]).length > 0 && !isLeftOut(turn, sinceStart[at + 1]));
   const reasons = uncarried(turns);
   if (sinceStart.length < whole.length) {
     reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
@@ -94,7 +94,7 @@ export async function draftCase(
   const { database, notes } = await expectedRows(opened, state.data, turns, samples, isFromClock, secrets, signal);
   const contains = expectedPhrases(turns, recording, isFromClock);
   const { calls, notes: aboutCalls } = expectedCalls(turns, samples);
-  if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply are left out.`);
+  if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply, or were withdrawn, are left out.`);
   const { ask, context, approve } = playable;
   const entry: CaseEntry = {
     name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),

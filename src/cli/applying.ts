@@ -51,7 +51,12 @@ export async function applyAndReport(
   }
   try {
     const outcome = await controller.apply(branch, steps, flags.keepBoth);
-    if (outcome.kind === 'conflict') return refused('conflict', conflictText(outcome), outcome.conflicts);
+    if (outcome.kind === 'conflict') {
+      const flagsToUse = outcome.isOwn
+        ? ''
+        : '\n"spotter apply --redo" runs its approved calls again, as a new branch.';
+      return refused('conflict', conflictText(outcome) + flagsToUse, outcome.conflicts);
+    }
     report(outcome.rows > 0 ? `Applied ${count(outcome.rows, 'row change')}.` : 'There is nothing to apply.', 'good');
 
     return { status: 'applied', rows: outcome.rows, conflicts: [], error: null };

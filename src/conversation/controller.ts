@@ -1,6 +1,6 @@
 import { type Agent, findTool } from '../core/agent';
 import type { Call, CallRecord } from '../core/calls';
-import type { ApplyOutcome, StartingImage } from '../core/database';
+import type { ApplyOutcome, Refusal, StartingImage } from '../core/database';
 import { dispatch } from '../core/dispatch';
 import { UserError } from '../core/errors';
 import { conversationOf } from '../core/event-tree';
@@ -12,7 +12,7 @@ import { type ModelChoice, sameService, withChoice } from '../core/model-names';
 import { BadFile, errorsAmong } from '../core/problems';
 import { maxQuestionLength, questionTooLong } from '../core/question';
 import type { ConversationLog } from '../core/store';
-import { applyBranch, requireEarlierRows } from './apply/apply';
+import { applyBranch, conflictsNow, requireEarlierRows } from './apply/apply';
 import { planRedo } from './apply/redo';
 import { fileHasMoved, isLive, unappliedOf } from './apply/unapplied';
 import {
@@ -148,6 +148,11 @@ export class Controller {
       await requireEarlierRows(target);
       return applyBranch(target, (event) => this.note(log, event), keepBoth);
     });
+  }
+
+  async conflictsNow(branch: string): Promise<Refusal | undefined> {
+    const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
+    return conflictsNow({ log, branch, agent, ports: this.ports });
   }
 
   async saveAs(branch: string, path: string): Promise<void> {

@@ -158,9 +158,15 @@ export interface Conflict {
 
 export type ApplyOutcome =
   /** `rows` counts the rows written. It is 0 when an earlier attempt had written them. */
-  | { kind: 'applied'; rows: number }
-  /** `isOwn`: nobody has changed the file, so it is the branch's own rows that break its rules. */
-  | { kind: 'conflict'; conflicts: Conflict[]; more: number; isOwn?: boolean };
+  { kind: 'applied'; rows: number } | Refusal;
+
+export interface Refusal {
+  kind: 'conflict';
+  conflicts: Conflict[];
+  more: number;
+  /** Nobody has changed the file, so it is the branch's own rows that break its rules. */
+  isOwn?: boolean;
+}
 
 /** The part of a database that an agent's tools can get at. */
 export interface Reach {
@@ -183,6 +189,8 @@ export interface Database {
    * it was approved. Otherwise it writes nothing.
    */
   apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
+  /** What `apply` would meet now. It writes nothing. */
+  conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
   presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
   /** Throws, with the remedy, where nothing could be applied. */
   requireApply(): void;

@@ -48,6 +48,8 @@ export interface Reply {
   discarded?: string;
   /** No model was called here: the user wrote the reply, or it came with an imported conversation. */
   author?: 'user' | 'import';
+  /** Its `author` is the user, who asked for a redo, and its calls are those that they had approved. */
+  isRedo?: true;
   /** The MCP client that made this reply's call, whose `author` is `import`. The call itself ran here. */
   client?: string;
 }

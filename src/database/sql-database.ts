@@ -103,6 +103,10 @@ export class SqlDatabase implements Database {
     }
   }
 
+  conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    return this.writer.ask('conflictsOf', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
+  }
+
   presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
     return this.writer.ask('presenceOf', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
   }

@@ -6,6 +6,7 @@ import { originOf } from '../conversation/views/branch-origin';
 import { conflictSummary, conflictView } from '../conversation/views/conflicts';
 import { redoneViews } from '../conversation/views/redone';
 import { changesView } from '../conversation/views/row-changes';
+import type { Refusal } from '../core/database';
 import { messageOf, UserError } from '../core/errors';
 import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
@@ -63,7 +64,16 @@ export class ApplyPanel {
       },
     });
     const follow = coalesce(50, () => refresh().catch(showError));
+    // Each look locks the file for a moment, so a busy one is not looked at after every write.
+    const recheck = coalesce(1000, async () => {
+      const shown = last;
+      if (!shown?.update.refusal?.conflicts.length) return;
+      const refusal = await focus.agent?.controller.conflictsNow(shown.branch);
+      shown.update.refusal = refusal && refusalView(refusal);
+      await refresh();
+    });
     const subscriptions = [
+      agents.onDidChange(({ change }) => change || recheck()),
       focus.onDidMove(follow),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && follow()),
     ];
@@ -110,6 +120,10 @@ export class ApplyPanel {
   }
 }
 
+function refusalView(refusal: Refusal): ApplyUpdate['refusal'] {
+  return { summary: conflictSummary(refusal), conflicts: refusal.conflicts.map(conflictView) };
+}
+
 async function applyAndTell(
   { controller }: AgentHandle,
   branch: string,
@@ -119,8 +133,7 @@ async function applyAndTell(
   const file = (await controller.agent()).database?.name ?? t`the database`;
   try {
     const outcome = await controller.apply(branch, steps, keepBoth);
-    if (outcome.kind === 'conflict')
-      return { refusal: { summary: conflictSummary(outcome), conflicts: outcome.conflicts.map(conflictView) } };
+    if (outcome.kind === 'conflict') return { refusal: refusalView(outcome) };
     const done =
       outcome.rows > 0
         ? t`Applied ${counted(outcome.rows, 'row change')} to ${file}.`

@@ -113,6 +113,11 @@ test('a conflict leads to a redo, which shows what differs and can be applied', 
   expect((await page.locator('th').allInnerTexts()).slice(1, 4)).toEqual(['Version', 'TrackId', 'Composer']);
   expect(await accessibilityFindings(page)).toEqual([]);
   await editor.screenshot('long-conflict');
+  writeFileSync(
+    join(suite.folder, 'music.db'),
+    edited.run("UPDATE Track SET Composer = replace(Composer, 'Fields', 'Field') WHERE TrackId = 3477").export(),
+  );
+  await page.locator('mark', { hasText: /^Field$/ }).waitFor();
   await page.getByRole('button', { name: "Redo on today's data" }).click();
   await page.getByText('other changes').waitFor();
   await editor.screenshot('redo');
@@ -152,7 +157,7 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   const header = editor.pane('Messages').locator('.pane-header');
   const spans = async (names: RegExp) => {
     const found = [];
-    for (const place of [card, header, editor.row(/^credit/).last()]) {
+    for (const place of [card, header, editor.row(/^toolUse credit, (held|needs)/)]) {
       await place.hover();
       await place.getByRole('button', { name: names }).first().waitFor();
       const boxes = await Promise.all(

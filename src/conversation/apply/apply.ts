@@ -1,5 +1,5 @@
 import type { Agent } from '../../core/agent';
-import type { ApplyOutcome, DatabaseSource, Presence } from '../../core/database';
+import type { ApplyOutcome, DatabaseSource, Presence, Refusal } from '../../core/database';
 import { ApplyInDoubt, UserError } from '../../core/errors';
 import type { EventBody } from '../../core/events';
 import { t } from '../../core/l10n';
@@ -12,14 +12,13 @@ import { planOf, unappliedSteps, type WriteStep, writeStepsOf } from './steps';
 import { fileHasMoved, hasRivalRows, unappliedOf } from './unapplied';
 
 export interface ApplyTarget {
-  /** Locked. */
   log: ConversationLog;
   branch: string;
   agent: Agent;
   ports: Pick<ControllerPorts, 'database' | 'store'>;
 }
 
-/** Writes what is unapplied. `note` appends an event to the conversation. */
+/** Writes what is unapplied. The log must be locked, and `note` appends an event to it. */
 export async function applyBranch(
   target: ApplyTarget,
   note: (event: EventBody) => void,
@@ -45,11 +44,17 @@ export async function applyBranch(
 }
 
 async function applySteps(
-  { log: { tree }, branch, agent, ports: { database, store } }: ApplyTarget,
+  target: ApplyTarget,
   source: DatabaseSource,
   batch: WriteStep[],
   note: (event: EventBody) => void,
 ): Promise<ApplyOutcome> {
+  const {
+    log: { tree },
+    branch,
+    agent,
+    ports: { database, store },
+  } = target;
   if (!mergeChanges(batch.flatMap(({ event }) => event.call.changes ?? []))) return { kind: 'applied', rows: 0 };
   const steps = batch.flatMap(({ event }) => (event.call.changes ? event.id : []));
   const hadMoved = await fileHasMoved(tree, branch, agent, database);
@@ -61,12 +66,29 @@ async function applySteps(
   });
   if (outcome.kind === 'conflict') {
     note({ type: 'applying', steps: wasKnown });
-    if (!(await fileHasMoved(tree, branch, agent, database))) return { ...outcome, isOwn: true };
-    return { ...outcome, conflicts: await blameOwnApplies(outcome.conflicts, store) };
+    return blamed(outcome, target);
   }
   const fingerprint = hadMoved ? undefined : await database.fingerprint(source);
   note({ type: 'applied', steps, rows: outcome.rows, fingerprint });
   return outcome;
+}
+
+/** What an apply would meet now. It needs no lock, and writes nothing. */
+export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undefined> {
+  const {
+    log: { tree },
+    branch,
+    agent,
+    ports,
+  } = target;
+  const plan = planOf(tree, branch, unappliedSteps(tree, branch), ports.store.sealer);
+  const outcome = agent.database && (await ports.database.conflictsOf(agent.database, plan));
+  return outcome?.kind === 'conflict' ? blamed(outcome, target) : undefined;
+}
+
+async function blamed(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
+  if (!(await fileHasMoved(log.tree, branch, agent, ports.database))) return { ...refusal, isOwn: true };
+  return { ...refusal, conflicts: await blameOwnApplies(refusal.conflicts, ports.store) };
 }
 
 /** The steps of the branch that the log knows as applied, and that the file, perhaps restored from a backup, lacks. */

@@ -17,7 +17,7 @@ import { unappliedSteps, type WriteStep } from './steps';
 
 /* A redo is a new branch that goes on from the old one's end: today's data, and a turn of the approved calls. */
 
-const redoQuestion = '[The database has changed since. The approved calls are run again on its present data.]';
+const redoQuestion = '[Redo the approved calls on the data as it is now.]';
 
 /** The approved calls whose rows are not in the file, and the context values that they ran with. */
 export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[]; context: Context }> {
@@ -40,7 +40,7 @@ export function redoTurn(tree: EventTree, branch: string, steps: WriteStep[]): E
   const calls = steps.map(({ event: { call } }) => ({ name: call.name, json: JSON.stringify(call.input) }));
   return [
     { type: 'question', text: redoQuestion, redo: steps.map(({ event }) => event.id) },
-    writtenReply({ action: 'playModel', calls }, fold(tree.path(branch))),
+    { ...writtenReply({ action: 'playModel', calls }, fold(tree.path(branch))), isRedo: true },
   ];
 }
 

@@ -1,5 +1,4 @@
 import type { Setup } from '../../core/agent';
-import { hasActed } from '../../core/calls';
 import { t } from '../../core/l10n';
 import { reasoningTextOf, textOf } from '../../core/messages';
 import { shownModelLabel } from '../../core/model-names';
@@ -8,7 +7,7 @@ import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
 import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
-import { callsIn, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
+import { isLeftOut, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
 import { authorLabel, noteWording, replyFacts, type Tone } from './wording';
 
@@ -75,11 +74,13 @@ export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...aroun
   const cited = new Set<string>();
   for (const { mentions } of ofReplies.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
-  const withdrawn = new Set(turns.filter((_, at) => turns[at + 1]?.event.withdraws));
+  const withdrawers = new Map(
+    turns.flatMap((next, at) => (next.event.withdraws ? [[turns[at - 1], next] as const] : [])),
+  );
   return turnWindow(turns, around).map(({ turn, ...place }) => ({
     ...chatTurn(turn, today, { ofReplies, cited }),
     ...place,
-    ...(withdrawn.has(turn) && { withdrawn: withdrawalOf(turn) }),
+    ...(withdrawers.has(turn) && { withdrawn: withdrawalOf(turn, withdrawers.get(turn)) }),
   }));
 }
 
@@ -101,10 +102,10 @@ export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Tra
   };
 }
 
-function withdrawalOf(turn: TurnStory): string {
-  return callsIn([turn]).some(({ step, record }) => step && record && hasActed(record))
-    ? t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`
-    : t`Withdrawn. The model no longer gets this turn.`;
+function withdrawalOf(turn: TurnStory, next: TurnStory | undefined): string {
+  return isLeftOut(turn, next)
+    ? t`Withdrawn. The model no longer gets this turn.`
+    : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;
 }
 
 function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {

@@ -1,4 +1,4 @@
-import type { ApplyOutcome, Conflict } from '../../core/database';
+import type { Conflict, Refusal } from '../../core/database';
 import { sameJson } from '../../core/json';
 import { counted, t } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
@@ -49,14 +49,14 @@ export function conflictView({
   };
 }
 
-export function conflictSummary({ conflicts, more, isOwn }: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
+export function conflictSummary({ conflicts, more, isOwn }: Refusal): string {
   const remedy = isOwn
     ? t`The file has not changed: the branch's own rows break its rules. Correct the tool that wrote them and rerun its step, or save this branch as a new file.`
-    : t`Redo the branch on today's data (--redo), or save it as a new file.`;
+    : t`Redo the branch on today's data, or save it as a new file.`;
   return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }
 
-export function conflictText(outcome: Extract<ApplyOutcome, { kind: 'conflict' }>): string {
+export function conflictText(outcome: Refusal): string {
   const lines = outcome.conflicts
     .map(conflictView)
     .flatMap(({ title, columns, versions }) => [

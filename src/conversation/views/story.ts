@@ -1,6 +1,6 @@
 import { findTool, type Setup, type Tool } from '../../core/agent';
 import { atOnce } from '../../core/at-once';
-import { type Call, type CallRecord, callOf } from '../../core/calls';
+import { type Call, type CallRecord, callOf, hasActed } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
 import { callsOf, withInput } from '../../core/fold';
@@ -185,6 +185,13 @@ export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 
 
 export function repliesIn(turns: TurnStory[]): ReplyStory[] {
   return turns.flatMap((turn) => turn.items.filter((item) => item.kind === 'reply'));
+}
+
+/** Whether the turn has left agent.messages: the next question withdrew it, and it had done nothing. */
+export function isLeftOut(turn: TurnStory, next: TurnStory | undefined): boolean {
+  return (
+    next?.event.withdraws === true && !callsIn([turn]).some(({ step, record }) => step && record && hasActed(record))
+  );
 }
 
 export function callsIn(turns: TurnStory[]): CallStory[] {

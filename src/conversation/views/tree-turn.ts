@@ -39,8 +39,9 @@ const noteIcons = {
 export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {
   const entryOf = (source: string, role: Message['role']): Numbered | undefined =>
     entries.find((entry) => entry.source === source && entry.message.role === role);
-  const question = entryOf(turn.key, 'user');
-  const asked = question && {
+  // A withdrawn question has left agent.messages, and so has no number.
+  const question = entryOf(turn.key, 'user') ?? { message: { role: 'user', content: [{ text: turn.event.text }] } };
+  const asked = {
     ...messageNode(parent, question, 'question', turn.key, []),
     step: turn.key,
     tags: ['question', 'rerun'],
@@ -52,12 +53,12 @@ export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbere
     const lastCall = item.calls.findLast((call) => call.step)?.key ?? item.key;
     return results ? [reply, messageNode(parent, results, `${item.key}.results`, lastCall, item.calls)] : [reply];
   });
-  return asked ? [asked, ...rest] : rest;
+  return [asked, ...rest];
 }
 
 function messageNode(
   parent: TreeNode,
-  { message, number }: Numbered,
+  { message, number }: { message: Message; number?: number },
   name: string,
   key: string,
   calls: CallStory[],
@@ -65,7 +66,7 @@ function messageNode(
   const hasResults = message.content.some((block) => 'toolResult' in block);
   const node: TreeNode = {
     id: `${parent.id}/${name}`,
-    label: `${number}. ${message.role}`,
+    label: number === undefined ? message.role : `${number}. ${message.role}`,
     description: hasResults ? undefined : summarize(textOf(message.content), 200),
     tooltip: hasResults ? t`Tool results go back to the model in a user message.` : tooltipOf(textOf(message.content)),
     icon: hasResults ? 'reply' : 'account',
@@ -92,7 +93,7 @@ function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefi
       : scope.requestOf(event);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
-    label: entry ? `${entry.number}. assistant` : t`Discarded reply`,
+    label: entry ? `${entry.number}. assistant` : event.discarded ? t`Discarded reply` : 'assistant',
     description: [isScripted && t`scripted`, replyFacts({ event, setup })].filter(Boolean).join(' · '),
     tooltip: [
       model && shownModelLabel(model),

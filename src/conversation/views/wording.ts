@@ -101,7 +101,8 @@ export function argumentSummary({ input, broken }: Call): string {
 }
 
 /** Who wrote a reply, when no model was called for it. */
-export function authorLabel({ author, client }: ReplyStory['event']): string | undefined {
+export function authorLabel({ author, client, isRedo }: ReplyStory['event']): string | undefined {
+  if (isRedo) return t`your approved calls, redone`;
   if (client) return t`by the MCP client ${summarize(client, 60)}`;
   return author && (author === 'user' ? t`written by you` : t`imported`);
 }

@@ -19,7 +19,7 @@ export interface ApplyRequest {
   imageFolder: string;
 }
 
-export const applyApi = { apply: applyToFile, presenceOf };
+export const applyApi = { apply: applyToFile, conflictsOf, presenceOf };
 
 function saveInstead(): string {
   return t`Save the branch as a new database file instead.`;
@@ -33,6 +33,10 @@ function applyToFile(request: ApplyRequest): ApplyOutcome {
   return onFile(request, (live, rehearsal, path) =>
     writeSteps(live, rehearsal.run(), net, new Receipt(receiptFolder, [path, steps, net])),
   );
+}
+
+function conflictsOf(request: ApplyRequest): ApplyOutcome {
+  return onFile(request, (live, rehearsal) => writeSteps(live, rehearsal.run(), netOf(request.plan)));
 }
 
 function presenceOf(request: ApplyRequest): Presence {

@@ -13,19 +13,19 @@ import { planEdits, writeRows } from './write-rows';
 const listedConflicts = 20;
 
 /**
- * Commits every step or none. `net` is what they come to together. After a conflict or an error, closing the connection
- * undoes what was written.
+ * Commits every step or none, and with no receipt never commits. `net` is what the steps come to together. Closing the
+ * connection undoes what was written and not committed.
  */
 export function writeSteps(
   live: LiveConnection,
   rehearsal: Rehearsal,
   net: TableChanges[],
-  receipt: Receipt,
+  receipt?: Receipt,
 ): ApplyOutcome {
   const tryStep = rehearsal.triesOn(live);
   live.beginWriting();
   const { edits, conflicts: unfit } = planEdits(live, net);
-  if (unfit.length === 0 && hasAllChanges(edits, receipt)) return { kind: 'applied', rows: 0 };
+  if (receipt && unfit.length === 0 && hasAllChanges(edits, receipt)) return { kind: 'applied', rows: 0 };
   const isBlind = rehearsal.steps.some(({ step, trial }) => !isAccountedFor(step, trial));
   const changedTable = isBlind ? rehearsal.firstChangeIn(live) : undefined;
   for (const { step, trial: expected } of rehearsal.steps) {
@@ -34,6 +34,7 @@ export function writeSteps(
       conflicts.push(aboutStep(t`ran SQL that cannot be checked, and ${changedTable} has changed since`));
     if (conflicts.length > 0) return refusal(step, conflicts);
   }
+  if (!receipt) return { kind: 'applied', rows: 0 };
   receipt.write(edits.flatMap((edit) => edit.tallies()).map((tally) => tally.copies + tally.amount));
   try {
     live.exec('COMMIT');

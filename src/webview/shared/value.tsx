@@ -20,7 +20,8 @@ export function Cell({ cell }: { cell: CellView }): JSX.Element {
     >
       {before ? (
         <>
-          <del>{show(before)}</del> <ins>{show(cell)}</ins>
+          <del>{show(before)}</del>
+          <ins>{show(cell)}</ins>
         </>
       ) : (
         show(cell)
