@@ -2,7 +2,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { settings } from './settings.ts';
-import type { Reply, Request } from './toolkit/sqlite-process.ts';
+import type { Mode, Reply, Request } from './toolkit/sqlite-process.ts';
 
 /** An INTEGER is a bigint, and a REAL is a number. */
 export type Value = null | bigint | number | string | Uint8Array;
@@ -30,7 +30,8 @@ export class Timeout extends Error {}
 
 export const noRows: Rows = { columns: [], values: [], more: false, changed: 0 };
 
-const token = /--[^\n]*|\/\*.*?(?:\*\/|$)|((?:'[^']*')+|(?:"[^"]*")+|`[^`]*`|\[[^\]]*\]|[:@]?[\w$\x80-\uffff]+|\S)/gs;
+export const token =
+  /\ufeff|--[^\n]*|\/\*.*?(?:\*\/|$)|((?:'[^']*')+|(?:"[^"]*")+|`[^`]*`|\[[^\]]*\]|[:@]?[\w$\x80-\uffff]+|\S)/gs;
 
 /** The words, strings and signs of a statement, without its comments. */
 export function tokensOf(sql: string): string[] {
@@ -45,7 +46,7 @@ export function parametersOf(sql: string): string[] {
 const idle: ChildProcess[] = [];
 
 /** Commits when `work` resolves. An error or the time limit undoes everything. */
-export async function transaction<T>(mode: 'read' | 'write', work: (db: Transaction) => Promise<T>): Promise<T> {
+export async function transaction<T>(mode: Mode, work: (db: Transaction) => Promise<T>): Promise<T> {
   const child = idle.pop() ?? (await start());
   hold(child, true);
   const limit = new AbortController();

@@ -1,4 +1,6 @@
 import { isCode, type Tool } from '../../core/agent';
+import { contextNames, typesOf } from '../../core/bindings';
+import { dividedParameters } from '../../core/division';
 import { sameJson } from '../../core/json';
 import type { Plan } from './plan';
 import { Code, Fields, type Source, sourceOf } from './source-text';
@@ -33,26 +35,34 @@ export function declare(plan: Plan): Declarations {
   /** A class in Python, and a plain object in TypeScript. */
   const part = (name: string, file: string, fields: Fields['fields'] | undefined): Fields | undefined =>
     fields && new Fields(isPython ? use(name, file) : '', fields);
+  const servers = new Map([...plan.entries].filter(([, { server }]) => server));
   const serverName = (entry: number): string =>
-    `${isPython ? 'SERVER_' : 'server'}${[...plan.servers.keys()].indexOf(entry) + 1}`;
+    `${isPython ? 'SERVER_' : 'server'}${[...servers.keys()].indexOf(entry) + 1}`;
 
   const ownFields = (tool: Tool): Fields['fields'] => {
     if (tool.kind === 'sql') {
       const { sql, writes, result, empty } = tool;
-      return { sql, writes: writes || undefined, result, empty: part('Empty', 'sql_tool', empty) };
+      return {
+        sql,
+        writes: writes || undefined,
+        result,
+        empty: part('Empty', 'sql_tool', empty),
+        reals: realsIn([...sql, empty?.sql ?? ''], tool),
+        hidden: tool.hidden && [...new Set(Object.values(tool.hidden).flat())],
+      };
     }
     const { entry = 0, code } = plan.agent.origins.get(tool.name) ?? {};
-    if (!code) return {};
+    if (!code) return { hidden: tool.hidden };
     const { source, name } = code;
-    const actsOutside = (!isPython && isCode(tool) && tool.effects === 'outside') || undefined;
+    const { env, connects } = plan.entries.get(entry) ?? {};
+    const effects = isPython
+      ? {}
+      : { actsOutside: (isCode(tool) && tool.effects === 'outside') || undefined, connects: connects || undefined };
     if (source.kind === 'mcp') {
       use('McpServer', 'mcp_tool');
-      return { server: new Code(serverName(entry)), remoteName: name, actsOutside };
+      return { server: new Code(serverName(entry)), remoteName: name, ...effects };
     }
-    const file = plan.ownCode.pathOf(source.file);
-    return source.kind === 'python'
-      ? { file, function: name, databaseEnv: source.databaseEnv }
-      : { file, exported: name, actsOutside };
+    return { file: plan.ownCode.pathOf(source.file), [isPython ? 'function' : 'exported']: name, env, ...effects };
   };
 
   const tools = plan.tools.map((tool) => {
@@ -64,7 +74,11 @@ export function declare(plan: Plan): Declarations {
       enabled: tool.enabled ? undefined : false,
       input: tool.input,
       offeredInput: sameJson(offered, tool.input) ? undefined : offered,
-      authorize: part('Authorize', 'tool', tool.authorize),
+      authorize: part(
+        'Authorize',
+        'tool',
+        tool.authorize && { ...tool.authorize, reals: realsIn([tool.authorize.sql], tool) },
+      ),
       approval: tool.approval,
       ...ownFields(tool),
       output: tool.output,
@@ -72,13 +86,29 @@ export function declare(plan: Plan): Declarations {
   });
   if (isPython) use('Tool', 'tool');
   return {
-    servers: [...plan.servers].map(([entry, server]) => `${serverName(entry)} = ${sourceOf(server, plan.language)}`),
+    servers: [...servers].map(([entry, { server, env }]) => {
+      const value = new Fields(isPython ? 'McpServer' : 'new McpServer', { ...server, env });
+      return `${serverName(entry)} = ${sourceOf(value, plan.language)}`;
+    }),
     tools,
     imports: [...imports.keys()].sort().map((file) => [file, [...(imports.get(file) ?? [])].sort()]),
   };
 }
 
-/** The context, with `read` giving the code for a value that comes from a variable. */
+/** The arguments that are bound as REAL even when they are whole. */
+function realsIn(statements: string[], tool: Tool): string[] | undefined {
+  const divided = statements.flatMap(dividedParameters).flatMap((text) => (text.startsWith(':') ? text.slice(1) : []));
+  const reals = [...new Set(divided)].filter((name) => typesOf(tool, name).includes('number'));
+  return reals.length > 0 ? reals : undefined;
+}
+
+/** The names that `--set` takes. Undefined when the user's code could read any. */
+export function knownContext({ agent, tools }: Plan): string[] | undefined {
+  if (tools.some(({ kind, enabled }) => enabled && (kind === 'module' || kind === 'python'))) return undefined;
+  return [...new Set([...Object.keys(agent.context), ...tools.flatMap(contextNames)])];
+}
+
+/** The agent file's context, with `read` giving the code for a value that comes from a variable. */
 export function contextOf(
   { agent, contextVariables }: Plan,
   read: (variable: string, isNumber: boolean) => string,

@@ -1,10 +1,14 @@
-import { basename, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { agentStem } from '../../agent-file/names';
 import type { OpenAgent } from '../../compose';
 import { damageNotice, listConversations } from '../../conversation/conversations';
 import { UserError } from '../../core/errors';
 import { fold, messagesOf } from '../../core/fold';
+import type { Json } from '../../core/json';
 import { t } from '../../core/l10n';
+import type { ModelChoice } from '../../core/model-names';
+import { modeForRowsOf } from '../../files/privacy';
+import { secretsOfFile } from './file-secrets';
 import { writeNewFile } from './new-files';
 import { otlpJson } from './otlp-json';
 import { exportProject } from './project';
@@ -17,6 +21,8 @@ export interface ExportRequest {
   format: Format;
   out: string;
   branch?: string;
+  /** Chosen in place of the agent file's, whose service a project then must not call. */
+  model?: ModelChoice;
 }
 
 /** What `spotter export --json` prints. */
@@ -37,13 +43,13 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
   if (request.out.trim() === '') throw new UserError(t`The path is empty. Say where the export should go.`);
   const out = resolve(request.out);
   if (format === 'strands-python' || format === 'strands-ts') {
-    const { branch } = request;
+    const { branch, model } = request;
     const language = format === 'strands-python' ? 'python' : 'typescript';
     return {
       format,
       out,
       branch: branch ?? null,
-      ...(await exportProject(controller, { language, folder: out, branch, root })),
+      ...(await exportProject(controller, { language, folder: out, branch, model, root })),
     };
   }
   const branch = request.branch ?? (await latestBranch(agent));
@@ -51,11 +57,14 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
   const path = log.tree.path(branch);
   // From the file's name, so that a trace needs no agent file that works, and starts none of its code.
   const name = agentStem(agent.file);
+  const secrets = await secretsOfFile(agent.file);
+  const database = path.findLast((event) => event.type === 'start')?.database;
   await writeNewFile(
     out,
     format === 'messages'
-      ? [JSON.stringify(messagesOf(fold(path)), null, 2), '\n']
-      : otlpJson(name, spansOf(path, branch, name, log.tree.id)),
+      ? [JSON.stringify(secrets.hideCredentialsIn(messagesOf(fold(path)) as unknown as Json), null, 2), '\n']
+      : otlpJson(name, spansOf(path, branch, name, log.tree.id), (text) => secrets.hideCredentials(text)),
+    await modeForRowsOf(database && resolve(dirname(agent.file), database)),
   );
   return { format, out, branch, files: [basename(out)], notes: [damageNotice(log) ?? []].flat() };
 }

@@ -8,10 +8,10 @@ function unwritable(path: string, error: unknown): UserError {
 }
 
 /** Writes a file that is not there yet, piece by piece. A failure leaves none of it. */
-export async function writeNewFile(path: string, pieces: Iterable<string>): Promise<void> {
+export async function writeNewFile(path: string, pieces: Iterable<string>, mode?: number): Promise<void> {
   const file = await mkdir(dirname(path), { recursive: true }).then(
     () =>
-      open(path, 'wx').catch((error: unknown) =>
+      open(path, 'wx', mode).catch((error: unknown) =>
         codeOf(error) === 'EEXIST' ? undefined : Promise.reject(unwritable(path, error)),
       ),
     (error: unknown) => Promise.reject(unwritable(path, error)),

@@ -2,9 +2,8 @@ import { isCode, type Tool } from '../../core/agent';
 import { t } from '../../core/l10n';
 import { shownModelLabel } from '../../core/model-names';
 import type { Plan } from './plan';
+import { modelVariable } from './project-text';
 
-/** The formats that ajv checks and Python's jsonschema does not. */
-const uncheckedFormat = /"format":"(iso-time|iso-date-time|url|byte|int32|int64|json-pointer-uri-fragment)"/;
 /** What a regular expression in JavaScript can have, and one in Python cannot. */
 const foreignPattern = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;
 
@@ -42,12 +41,6 @@ function aboutTools({ tools, leftOut, language }: Plan): Note[] {
     ),
     about(
       tools,
-      (tool) => isPython && uncheckedFormat.test(schemasOf(tool)),
-      (names) =>
-        t`Python does not check the formats url, byte, int32, int64, iso-time, iso-date-time and json-pointer-uri-fragment. Add a pattern or a range to: ${names}.`,
-    ),
-    about(
-      tools,
       (tool) => isPython && foreignPattern.test(schemasOf(tool)),
       (names) =>
         t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${names}.`,
@@ -55,12 +48,12 @@ function aboutTools({ tools, leftOut, language }: Plan): Note[] {
   ];
 }
 
-function aboutCode({ tools, ownCode, servers }: Plan): Note[] {
+function aboutCode({ agent, tools, ownCode, entries }: Plan): Note[] {
   const ofKind = (kind: Tool['kind'], note: (names: string) => string): Note =>
     about(tools, (tool) => tool.kind === kind, note);
   return [
     ownCode.files.size > 0 &&
-      t`Your code was copied as it is, with the local files that it imports. Other files that it reads were not. It runs in the agent's process, where it can read the model's credentials, and secrets in its results are not hidden.`,
+      t`Your code was copied as it is, with the local files that it imports. Other files that it reads were not. It runs in the agent's process, where it can read the model's credentials.`,
     ofKind(
       'python',
       (names) =>
@@ -77,21 +70,25 @@ function aboutCode({ tools, ownCode, servers }: Plan): Note[] {
       (names) =>
         t`These tools are approved once, before they run, and not again for the rows that they change: ${names}.`,
     ),
-    servers.size > 0 &&
+    about(
+      tools,
+      (tool) => tool.authorize && entries.get(agent.origins.get(tool.name)?.entry ?? -1)?.connects,
+      (names) =>
+        t`These tools write on a connection of their own, so another program can write between their authorize query and their write: ${names}. Repeat the rule in their SQL, or in a constraint.`,
+    ),
+    tools.some(({ kind }) => kind === 'mcp') &&
       t`MCP servers were not copied. A program starts in the agent file's folder, with its env and only basic variables such as PATH. The list of its tools is fixed as it is today, and only text is passed on.`,
   ];
 }
 
-function aboutModel({ agent: { setup }, model, firstChoice }: Plan): Note[] {
+function aboutModel({ agent: { setup }, lacksModel, needsAddress, usesResponses, firstChoice }: Plan): Note[] {
   const isForced = setup.toolChoice === 'required' || typeof setup.toolChoice === 'object';
   return [
-    model.provider !== setup.model.provider &&
-      t`The project cannot use the model ${shownModelLabel(setup.model)}. It calls ${model.id ?? ''} on Amazon Bedrock instead, which needs an AWS account and sends your data there.`,
-    model.provider === 'openai' &&
-      model.baseUrl !== undefined &&
-      t`model.baseUrl was not written. Set OPENAI_BASE_URL to it, and OPENAI_API_KEY to its key, or to any text if it needs none.`,
-    model.provider === 'openai' &&
-      (model.api ?? (model.baseUrl ? 'chat' : 'responses')) === 'responses' &&
+    lacksModel &&
+      t`The project cannot use the model ${shownModelLabel(setup.model)}, and calls none until you name one: in ${modelVariable} for Amazon Bedrock, or in its main file.`,
+    needsAddress &&
+      t`The model's address was not written. Set OPENAI_BASE_URL to it, and OPENAI_API_KEY to its key, or to any text if it needs none.`,
+    usesResponses &&
       t`The project calls chat completions, where OpenAI's newest models refuse tools. For one of those, set Strands up for the Responses API.`,
     isForced &&
       (firstChoice
@@ -108,6 +105,6 @@ function aboutVariables({ variables: { replaced, named } }: Plan): Note[] {
       ([name, place]) =>
         t`${place} looks like a secret, so it was not written. Set the variable ${name} to its whole value.`,
     ),
-    named.size > 0 && t`MCP servers still need these variables: ${[...named].join(', ')}.`,
+    named.size > 0 && t`The tools still need these variables: ${[...named].join(', ')}.`,
   ];
 }

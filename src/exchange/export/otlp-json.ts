@@ -31,13 +31,15 @@ export interface Span {
   error?: { type: string; message?: string };
 }
 
-/** One ExportTraceServiceRequest on one line, in pieces, since each span holds a whole history. */
-export function* otlpJson(service: string, spans: Iterable<Span>): Generator<string> {
+/** One ExportTraceServiceRequest on one line, in pieces, since each span holds a whole history. Texts pass through `hide`. */
+export function* otlpJson(service: string, spans: Iterable<Span>, hide: (text: string) => string): Generator<string> {
+  const hidden = (key: string, value: unknown): unknown =>
+    typeof value === 'string' && (key === 'stringValue' || key === 'message') ? hide(value) : value;
   const resource = JSON.stringify({ attributes: encodeAll({ 'service.name': service }) });
   yield `{"resourceSpans":[{"resource":${resource},"scopeSpans":[{"scope":${JSON.stringify({ name: 'spotter', version })},"spans":[`;
   let separator = '';
   for (const span of spans) {
-    yield separator + JSON.stringify(encodeSpan(span));
+    yield separator + JSON.stringify(encodeSpan(span), hidden);
     separator = ',';
   }
   yield ']}]}]}\n';

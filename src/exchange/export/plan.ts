@@ -1,12 +1,13 @@
-import { basename, relative, sep } from 'node:path';
+import { basename } from 'node:path';
 import { type Agent, specOf, type Tool } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { ModelSettings, Provider, ProviderName, ToolChoice } from '../../core/model';
 import { withChoice } from '../../core/model-names';
+import { type Entry, planEntry } from './entries';
 import { type OwnCode, readOwnCode } from './own-code';
-import { Fields, type Language } from './source-text';
+import type { Language } from './source-text';
 import { Variables } from './variables';
 
 /** The parts of a Converse request that depend on the model's family. */
@@ -23,6 +24,12 @@ export interface Plan {
   language: Language;
   agent: Agent;
   model: ModelSettings;
+  /** The project cannot call the agent's own model. `model` holds the settings for one that the user may name. */
+  lacksModel: boolean;
+  /** For `openai`: Spotter was given an address, so the project must not fall back on OpenAI's. */
+  needsAddress: boolean;
+  /** For `openai`: Spotter calls the Responses API. */
+  usesResponses: boolean;
   inference: NonNullable<BedrockRequest['inferenceConfig']>;
   extraRequestFields?: JsonObject;
   /** For `openai`: the settings, by the names that its server takes. */
@@ -36,8 +43,8 @@ export interface Plan {
   offered: Map<string, JsonObject>;
   databaseFile?: string;
   ownCode: OwnCode;
-  /** By their entries under `tools`. */
-  servers: Map<number, Fields>;
+  /** Those with code, by their indexes under `tools`. */
+  entries: Map<number, Entry>;
   variables: Variables;
   contextVariables: Map<string, string | undefined>;
 }
@@ -60,36 +67,40 @@ export async function planProject(
       t`toolChoice forces ${toolChoice.tool}, which is written in the other language. Export to that language, or remove toolChoice.`,
     );
   }
-  const model = setup.model.provider === 'openai' ? setup.model : withChoice(setup.model, { provider: 'bedrock' });
+  const isOpenAi = setup.model.provider === 'openai';
+  const lacksModel = !isOpenAi && setup.model.provider !== 'bedrock';
+  const model = lacksModel
+    ? withChoice({ ...setup.model, reasoningEffort: undefined }, { provider: 'bedrock' })
+    : setup.model;
   const messages = [{ role: 'user' as const, content: [{ text: '?' }] }];
   // Asking the provider keeps the project's requests the same as Spotter's.
   const wire = providers[model.provider].wire({
     // Strands is set up for chat completions.
-    model: { ...model, ...(model.provider === 'openai' && { api: 'chat' }) },
+    model: { ...model, ...(isOpenAi && { api: 'chat' }) },
     messages,
     tools: enabled.map(specOf),
     toolChoice,
   });
   const request = wire as BedrockRequest;
-  const choice = model.provider === 'openai' ? forcedChoice(toolChoice) : request.toolConfig?.toolChoice;
+  const choice = isOpenAi ? forcedChoice(toolChoice) : request.toolConfig?.toolChoice;
   const specs = (request.toolConfig?.tools ?? []).flatMap(({ toolSpec }) => toolSpec ?? []);
 
   const variables = new Variables();
-  const servers = new Map<number, Fields>();
+  const entries = new Map<number, Entry>();
   const files: string[] = [];
   for (const { name } of tools) {
     const { entry = 0, code } = origins.get(name) ?? {};
     if (code && code.source.kind !== 'mcp') files.push(code.source.file);
-    if (code?.source.kind !== 'mcp' || servers.has(entry)) continue;
-    const server = variables.forServer(code.source.server, entry);
-    const home = 'command' in server ? relative(folder, code.source.folder).replaceAll(sep, '/') || '.' : undefined;
-    servers.set(entry, new Fields(language === 'python' ? 'McpServer' : 'new McpServer', { ...server, folder: home }));
+    if (code && !entries.has(entry)) entries.set(entry, await planEntry(code.source, entry, folder, variables));
   }
   const databaseName = agent.database && basename(agent.database.path);
   return {
     language,
     agent,
     model,
+    lacksModel,
+    needsAddress: isOpenAi && Boolean(model.baseUrl || process.env.OPENAI_BASE_URL?.trim()),
+    usesResponses: isOpenAi && 'input' in providers.openai.wire({ model, messages, tools: [], toolChoice: 'auto' }),
     inference: request.inferenceConfig ?? {},
     extraRequestFields: request.additionalModelRequestFields,
     openAiParameters: Object.fromEntries(Object.entries(wire).filter(([key]) => openAiSettings.includes(key))),
@@ -100,7 +111,7 @@ export async function planProject(
     // With such an ending, it cannot take the name of another file in the project.
     databaseFile: databaseName?.replace(/(?<!\.(db3?|sqlite3?))$/i, '.db'),
     ownCode: await readOwnCode(files, language),
-    servers,
+    entries,
     variables,
     contextVariables: new Map(
       Object.entries(agent.context).map(([name, value]) => [name, variables.forContext(name, value)]),

@@ -4,12 +4,14 @@ import { stateOf } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
 import { damageNotice } from '../../conversation/conversations';
 import { inEnglish } from '../../core/l10n';
+import type { ModelChoice } from '../../core/model-names';
 import { declare } from './declarations';
 import { requireEmptyFolder, writeNewFolder } from './new-files';
 import { notCarried } from './not-carried';
 import { planProject } from './plan';
 import { pythonFiles } from './python-project';
 import { readmeOf } from './readme';
+import { refuseRepeatedSecrets } from './repeated-secrets';
 import type { Language } from './source-text';
 import { typescriptFiles } from './typescript-project';
 
@@ -18,6 +20,7 @@ export interface ProjectRequest {
   folder: string;
   /** The branch whose data the project gets, in place of the database file's. */
   branch?: string;
+  model?: ModelChoice;
   /** The folder that holds `resources`. */
   root: string;
 }
@@ -25,12 +28,13 @@ export interface ProjectRequest {
 /** Writes today's agent file as a Strands project. `files` are named from the project's folder. */
 export async function exportProject(
   controller: Controller,
-  { language, folder, branch, root }: ProjectRequest,
+  { language, folder, branch, model, root }: ProjectRequest,
 ): Promise<{ files: string[]; notes: string[] }> {
   await requireEmptyFolder(folder);
-  const agent = await controller.agent();
+  const agent = await controller.agent({ model });
   const log = branch === undefined ? undefined : await controller.open(branch);
   const plan = await planProject(agent, language, folder, controller.ports.providers);
+  refuseRepeatedSecrets(plan);
   const data =
     log && branch
       ? stateOf(log, branch).data
@@ -57,7 +61,9 @@ export async function exportProject(
 async function fixedFiles(source: string, used: string[]): Promise<[string, Uint8Array][]> {
   const names = (await readdir(source, { recursive: true })).map((name) => name.replaceAll('\\', '/')).sort();
   const isWanted = (name: string): boolean => {
-    const optional = /^toolkit\/((?:builtin|code|mcp)[_-]tools?)\./.exec(name)?.[1];
+    const optional = /^toolkit\/((?:builtin|code|mcp)[_-]tools?)\./.exec(
+      name.replace(/hidden(.)columns/, 'builtin$1tools'),
+    )?.[1];
     return /\.(py|ts|toml)$/.test(name) && (!optional || used.includes(optional));
   };
   return Promise.all(names.filter(isWanted).map(async (name) => [name, await readFile(join(source, name))]));

@@ -1,9 +1,11 @@
-import { contextOf, type Declarations, secretNumbers } from './declarations';
+import { contextOf, type Declarations, knownContext, secretNumbers } from './declarations';
+import { formatPatterns } from './formats';
 import type { Plan } from './plan';
+import { gitignoreOf, modelVariable, noAddress, noModel } from './project-text';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
 
 export const strandsPython = 'strands-agents==1.70.0';
-export const pythonPackages = ['pysqlite3==0.6.2', 'jsonschema[format-nongpl]==4.26.0'];
+export const pythonPackages = ['pysqlite3==0.6.2', 'jsonschema==4.26.0'];
 
 const python = (value: Source, margin = ''): string => sourceOf(value, 'python', margin);
 const lines = (...all: (string | false | undefined)[]): string => all.filter((line) => line).join('\n');
@@ -18,7 +20,7 @@ export function pythonFiles(plan: Plan, declarations: Declarations): Record<stri
     'tools.py': toolsFile(declarations),
     'settings.py': settingsFile(plan),
     'requirements.txt': `${[strands, ...pythonPackages].join('\n')}\n`,
-    '.gitignore': '.venv/\n__pycache__/\n',
+    '.gitignore': gitignoreOf(plan, ['.venv/', '__pycache__/']),
   };
 }
 
@@ -27,10 +29,22 @@ function mainFile(plan: Plan): string {
   const system = plan.agent.setup.system ?? null;
   const isOpenAi = model.provider === 'openai';
   const { imports, value } = isOpenAi ? openAiModel(plan) : bedrockModel(plan);
+  const context = contextOf(
+    plan,
+    (variable, isNumber) => `${isNumber ? 'number_in' : 'os.environ.get'}("${variable}")`,
+  );
+  const required = plan.lacksModel
+    ? [modelVariable, noModel(plan)]
+    : plan.needsAddress && ['OPENAI_BASE_URL', noAddress];
+  const guard = required
+    ? `    if not os.environ.get("${required[0]}"):\n        raise ValueError(${python(required[1] ?? '')})\n`
+    : '';
+  const hasNumbers = secretNumbers(plan).length > 0;
+  const hasTexts = [...plan.contextVariables.values()].filter(Boolean).length > secretNumbers(plan).length;
   const standard = lines(
-    isOpenAi && model.baseUrl && 'import os',
+    (required || hasTexts) && 'import os',
     'import sys',
-    needsDedent([system, value]) && dedentImport,
+    needsDedent([system, value, context]) && dedentImport,
   );
   return `"""The agent: its prompt, its model and its tools. Run it with a question."""
 
@@ -47,6 +61,7 @@ ${lines(
 import settings
 from toolkit import terminal
 from toolkit.checks import Approver
+${hasNumbers ? 'from toolkit.context import number_in\n' : ''}from toolkit.limited_agent import LimitedAgent
 from toolkit.tool import Context
 from toolkit.toolbox import Toolbox
 from tools import TOOLS
@@ -54,12 +69,14 @@ from tools import TOOLS
 SYSTEM_PROMPT = ${python(system)}
 
 
-def create_model() -> ${value.callee}:
-    return ${python(value, '    ')}
+def create_model() -> Model:
+${guard}    return ${python(value, '    ')}
 
 
-def create_agent(context: Context = settings.CONTEXT, approve: Approver = terminal.ask) -> Agent:
-    agent = Agent(
+def create_agent(context: Context | None = None, approve: Approver = terminal.ask) -> Agent:
+    """The context says who is asking, and must have each of settings.REQUIRED_CONTEXT."""
+    toolbox = Toolbox(TOOLS, context, approve)
+    agent = LimitedAgent(
         name=settings.NAME,
         model=create_model(),
         system_prompt=SYSTEM_PROMPT,
@@ -68,19 +85,21 @@ def create_agent(context: Context = settings.CONTEXT, approve: Approver = termin
         context_manager=False,
         callback_handler=None,
     )
-    Toolbox(TOOLS, context, approve).add_to(agent)
+    toolbox.add_to(agent)
     return agent
 
 
 if __name__ == "__main__":
-    sys.exit(terminal.run(create_agent))
+    # For trying the agent from a terminal. An application gives its own.
+    trial_context: Context = ${python(context, '    ')}
+    sys.exit(terminal.run(create_agent, trial_context))
 `;
 }
 
-function bedrockModel({ model, inference, extraRequestFields }: Plan): { imports: string; value: Fields } {
+function bedrockModel({ model, lacksModel, inference, extraRequestFields }: Plan): { imports: string; value: Fields } {
   const { id, region, profile, idleSeconds, guardrail, cache } = model;
   const value = new Fields('BedrockModel', {
-    modelId: id,
+    modelId: lacksModel ? new Code(`os.environ["${modelVariable}"]`) : id,
     regionName: profile ? undefined : region,
     botoSession: profile ? new Fields('boto3.Session', { profileName: profile, regionName: region }) : undefined,
     botoClientConfig: idleSeconds === undefined ? undefined : new Fields('Config', { readTimeout: idleSeconds }),
@@ -92,17 +111,17 @@ function bedrockModel({ model, inference, extraRequestFields }: Plan): { imports
     guardrailVersion: guardrail?.version,
     cacheConfig: cache ? new Fields('CacheConfig', { strategy: 'auto' }) : undefined,
   });
-  return { imports: `from strands.models import BedrockModel${cache ? ', CacheConfig' : ''}`, value };
+  return { imports: `from strands.models import BedrockModel${cache ? ', CacheConfig' : ''}, Model`, value };
 }
 
 function openAiModel(plan: Plan): { imports: string; value: Fields } {
-  const { id, baseUrl, idleSeconds } = plan.model;
+  const { id, idleSeconds } = plan.model;
   const clientArgs = {
-    ...(baseUrl && { base_url: new Code('os.environ["OPENAI_BASE_URL"]') }),
+    ...(plan.needsAddress && { base_url: new Code('os.environ["OPENAI_BASE_URL"]') }),
     ...(idleSeconds !== undefined && { timeout: idleSeconds }),
   };
   const value = new Fields('OpenAIModel', { modelId: id ?? '', clientArgs, params: plan.openAiParameters });
-  return { imports: 'from strands.models.openai import OpenAIModel', value };
+  return { imports: 'from strands.models import Model\nfrom strands.models.openai import OpenAIModel', value };
 }
 
 function toolsFile({ servers, tools, imports }: Declarations): string {
@@ -121,30 +140,27 @@ function toolsFile({ servers, tools, imports }: Declarations): string {
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const context = contextOf(
-    plan,
-    (variable, isNumber) => `${isNumber ? 'number_in' : 'os.environ.get'}("${variable}")`,
-  );
-  const numbers = secretNumbers(plan);
   const database = plan.databaseFile ? `str(FOLDER / ${python(plan.databaseFile)})` : '":memory:"';
   const turnLimits = { turns: limits.modelCalls, ...(limits.turnTokens && { total_tokens: limits.turnTokens }) };
-  const secrets = `\n# Their values are hidden in what an MCP server returns.\nSECRET_VARIABLES: list[str] = ${python([...plan.variables.secret])}\n`;
-  return `"""Where the data is, who is asking, and the limits."""
+  return `"""Where the data is, what the context holds, and the limits."""
 
-${lines('import os', 'from pathlib import Path', needsDedent([name, context]) && dedentImport)}
+${lines('import os', 'from pathlib import Path', needsDedent(name) && dedentImport)}
 
 from strands.types.agent import Limits
 from strands.types.tools import ToolChoice
-${numbers.length > 0 ? '\nfrom toolkit.context import number_in\n' : ''}
+
 NAME = ${python(name)}
 FOLDER = Path(__file__).resolve().parent
-DATABASE = os.environ.get("AGENT_DB") or ${database}
+DATABASE = os.path.abspath(os.environ["AGENT_DB"]) if os.environ.get("AGENT_DB") else ${database}
 FOREIGN_KEYS = ${python(setup.foreignKeys)}
 
-# Values that the application knows and the model cannot set.
-CONTEXT: dict[str, str | int | float | bool | None] = ${python(context)}
-# Those that are numbers, even while their variables are not set.
-SECRET_NUMBERS: list[str] = ${python(numbers)}
+# The context holds values that the application knows and the model cannot set.
+REQUIRED_CONTEXT: list[str] = ${python(Object.keys(plan.agent.context))}
+# For --set: the names that it takes (None for any), and those that are numbers even while their variables are not set.
+KNOWN_CONTEXT: list[str] | None = ${python(knownContext(plan) ?? null)}
+SECRET_NUMBERS: list[str] = ${python(secretNumbers(plan))}
+# Hidden in what code returns, as are variables that are named like credentials.
+SECRET_VARIABLES: list[str] = ${python([...plan.variables.secret])}
 
 TURN_LIMITS: Limits = ${python(turnLimits)}
 TOOL_SECONDS: float = ${limits.toolSeconds}
@@ -155,5 +171,8 @@ USE_TOOLS = ${python(toolChoice !== 'none')}
 # For a turn's first reply: what the model is made to call, and the only tool that may run.
 FIRST_CHOICE: ToolChoice | None = ${python(plan.firstChoice ?? null)}
 FIRST_TOOL: str | None = ${python(typeof toolChoice === 'object' ? toolChoice.tool : null)}
-${plan.servers.size > 0 ? secrets : ''}`;
+
+# A pattern for each format in the tools' schemas. Most are those of ajv-formats (MIT).
+FORMATS: dict[str, str] = ${python(formatPatterns(plan.tools))}
+`;
 }

@@ -1,4 +1,6 @@
 import type { Plan } from './plan';
+import { modelVariable } from './project-text';
+import { secretRepeatedIn } from './repeated-secrets';
 
 const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
 
@@ -7,12 +9,26 @@ function plain(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>&#|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&');
 }
 
-export function readmeOf({ agent, language, model, tools, databaseFile, ownCode }: Plan, notes: string[]): string {
+function embedding({ agent, language }: Plan): string {
+  const names = Object.keys(agent.context);
+  const given = names.length > 0 ? 'context' : '';
+  const code =
+    language === 'python'
+      ? `python\nfrom main import create_agent\n\nagent = create_agent(${given})\nprint(agent("Your question"))`
+      : `ts\nimport { createAgent } from './main.ts';\n\nconst agent = createAgent(${given});\nconsole.log(String(await agent.invoke('Your question')));`;
+  const context = given && `\`context\` says who is asking, and must have: ${plain(names.join(', '))}. `;
+  return `\`\`\`${code}\n\`\`\`\n\n${context}An approver of your own is the second argument. Each invocation keeps to the limits.`;
+}
+
+export function readmeOf(plan: Plan, notes: string[]): string {
+  const { agent, language, model, tools, databaseFile, ownCode } = plan;
   const isPython = language === 'python';
   const ending = isPython ? 'py' : 'ts';
   // The line is pasted into a shell, so the question may hold nothing that one reads.
   const question =
-    agent.questions.find((each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each)) ?? 'Your question';
+    agent.questions.find(
+      (each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each) && !secretRepeatedIn(each, plan),
+    ) ?? 'Your question';
   const commands = isPython
     ? [
         'python3 -m venv .venv  # On Windows: py -m venv .venv',
@@ -21,22 +37,25 @@ export function readmeOf({ agent, language, model, tools, databaseFile, ownCode 
         'python main.py',
       ]
     : ['npm install', 'npm start --silent --'];
-  const access =
-    model.provider === 'openai'
+  const access = plan.lacksModel
+    ? `a model: set \`${modelVariable}\` to the id of one on Amazon Bedrock, or make another in \`main.${ending}\``
+    : model.provider === 'openai'
       ? '`OPENAI_API_KEY`, with `OPENAI_BASE_URL` for a server other than OpenAI'
       : 'AWS credentials for Amazon Bedrock. `AWS_ENDPOINT_URL_BEDROCK_RUNTIME` names another endpoint';
   const files = [
-    [
-      `\`main.${ending}\``,
-      `The prompt and the model. Import \`${isPython ? 'create_agent' : 'createAgent'}\` to use the agent in an application, with your own context and approver`,
-    ],
+    [`\`main.${ending}\``, 'The prompt, the model, and a context for trying the agent from a terminal'],
     [`\`tools.${ending}\``, 'The tools, with their schemas, SQL and guards'],
-    [`\`settings.${ending}\``, 'The context and the limits'],
+    [`\`settings.${ending}\``, 'The limits, and the names that a context must have'],
     [`\`db.${ending}\``, 'Connections and transactions'],
     ['`toolkit/`', 'The checks on each call: input, context, authorization, approval and output'],
     ...(ownCode.files.size > 0 ? [[isPython ? '`own_tools/`' : '`own-tools/`', 'A copy of your code']] : []),
     ...(databaseFile
-      ? [[plain(databaseFile), 'A copy of the data: look before you publish it. `AGENT_DB` names another file']]
+      ? [
+          [
+            plain(databaseFile),
+            'A copy of the data, which only you can read and git ignores. `AGENT_DB` names another file',
+          ],
+        ]
       : []),
   ];
   const guards = tools.map(({ name, enabled, approval, authorize }) => [
@@ -59,6 +78,8 @@ export function readmeOf({ agent, language, model, tools, databaseFile, ownCode 
     `An agent on Strands Agents, exported from Spotter. It needs ${isPython ? 'Python 3.10' : 'Node.js 22.18'} or later, and ${access}.`,
     `\`\`\`sh\n${commands.join('\n')} "${question}"\n\`\`\``,
     table(['Option', 'Effect'], options),
+    '## In an application',
+    embedding(plan),
     '## Files',
     table(['File', 'Holds'], files),
     ...(tools.length > 0 ? ['## Tools', table(['Tool', 'Approval', 'Authorization'], guards)] : []),

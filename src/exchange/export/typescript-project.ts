@@ -1,5 +1,6 @@
-import { contextOf, type Declarations, secretNumbers } from './declarations';
+import { contextOf, type Declarations, knownContext, secretNumbers } from './declarations';
 import type { Plan } from './plan';
+import { gitignoreOf, modelVariable, noAddress, noModel } from './project-text';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
 
 /** Every package that a project may need, by when it does. */
@@ -37,12 +38,12 @@ export function typescriptFiles(plan: Plan, declarations: Declarations): Record<
     'settings.ts': settingsFile(plan),
     'package.json': json(manifestOf(plan)),
     'tsconfig.json': json({ compilerOptions, include: ['*.ts', 'toolkit'] }),
-    '.gitignore': 'node_modules/\n',
+    '.gitignore': gitignoreOf(plan, ['node_modules/']),
     ...(mayBeCommonJs && { 'own-tools/package.json': json({ private: true }) }),
   };
 }
 
-function manifestOf({ agent, model, servers, ownCode }: Plan): object {
+function manifestOf({ agent, model, tools, ownCode }: Plan): object {
   const hasOwnCode = ownCode.files.size > 0;
   const words = agent.name
     .normalize('NFD')
@@ -59,7 +60,7 @@ function manifestOf({ agent, model, servers, ownCode }: Plan): object {
     dependencies: {
       ...npmPackages.always,
       ...(model.provider === 'openai' ? npmPackages.openai : npmPackages.bedrock),
-      ...(servers.size > 0 && npmPackages.mcp),
+      ...(tools.some(({ kind }) => kind === 'mcp') && npmPackages.mcp),
       ...(hasOwnCode && npmPackages.ownCode),
     },
     devDependencies: npmPackages.development,
@@ -68,22 +69,29 @@ function manifestOf({ agent, model, servers, ownCode }: Plan): object {
 
 function mainFile(plan: Plan): string {
   const system = plan.agent.setup.system ?? new Code('undefined');
-  const { imports, type, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
+  const { imports, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
+  const context = contextOf(plan, (variable, isNumber) =>
+    isNumber ? `numberIn('${variable}')` : `process.env.${variable} ?? null`,
+  );
+  const numberImport = secretNumbers(plan).length > 0 ? "import { numberIn } from './toolkit/context.ts';\n" : '';
   return `/** The agent: its prompt, its model and its tools. Run it with a question. */
 ${imports.join('\n')}
 import { settings } from './settings.ts';
+${numberImport}import { LimitedAgent } from './toolkit/limited-agent.ts';
 import { ask, run } from './toolkit/terminal.ts';
-${needsDedent([system, value]) ? dedentImport : ''}import { addTools } from './toolkit/toolbox.ts';
+${needsDedent([system, value, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
+import { addTools } from './toolkit/toolbox.ts';
 import { tools } from './tools.ts';
 
 const systemPrompt = ${typescript(system)};
 
-export function createModel(): ${type} {
+export function createModel(): Model {
 ${before}  return ${typescript(value, '  ')};
 }
 
-export function createAgent(context = settings.context, approve = ask): Agent {
-  const agent = new Agent({
+/** \`context\` says who is asking, and must have each of settings.requiredContext. */
+export function createAgent(context?: Context, approve = ask): Agent {
+  const agent = new LimitedAgent({
     name: settings.name,
     model: createModel(),
     systemPrompt,
@@ -96,30 +104,37 @@ export function createAgent(context = settings.context, approve = ask): Agent {
   return agent;
 }
 
-if (import.meta.main) await run(createAgent);
+if (import.meta.main) {
+  // For trying the agent from a terminal. An application gives its own.
+  const trialContext: Context = ${typescript(context, '  ')};
+  await run(createAgent, trialContext);
+}
 `;
 }
 
 interface ModelCode {
   imports: string[];
-  type: string;
   /** The lines that come before the model is made. */
   before: string;
   value: Fields;
 }
 
-function bedrockModel({ model, inference, extraRequestFields }: Plan): ModelCode {
+function requiring(variable: string, message: string): string {
+  return `  if (!process.env.${variable}) throw new Error(${typescript(message)});\n`;
+}
+
+function bedrockModel(plan: Plan): ModelCode {
+  const { model, lacksModel, inference, extraRequestFields } = plan;
   const { id, region, profile, idleSeconds = 120, guardrail, cache } = model;
   return {
     imports: [
       "import { NodeHttpHandler } from '@smithy/node-http-handler';",
-      "import { Agent, BedrockModel, NullConversationManager } from '@strands-agents/sdk';",
+      "import { type Agent, BedrockModel, type Model, NullConversationManager } from '@strands-agents/sdk';",
     ],
-    type: 'BedrockModel',
-    before: `  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
+    before: `${lacksModel ? requiring(modelVariable, noModel(plan)) : ''}  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
   const requestHandler = new NodeHttpHandler({ socketTimeout: ${Math.ceil(idleSeconds * 1000)} });\n`,
     value: new Fields('new BedrockModel', {
-      modelId: id,
+      modelId: lacksModel ? new Code(`process.env.${modelVariable}`) : id,
       region,
       ...inference,
       additionalRequestFields: extraRequestFields,
@@ -130,14 +145,13 @@ function bedrockModel({ model, inference, extraRequestFields }: Plan): ModelCode
   };
 }
 
-function openAiModel({ model: { id = '', baseUrl, idleSeconds }, openAiParameters }: Plan): ModelCode {
+function openAiModel({ model: { id = '', idleSeconds }, needsAddress, openAiParameters }: Plan): ModelCode {
   return {
     imports: [
-      "import { Agent, NullConversationManager } from '@strands-agents/sdk';",
+      "import { type Agent, type Model, NullConversationManager } from '@strands-agents/sdk';",
       "import { OpenAIModel } from '@strands-agents/sdk/models/openai';",
     ],
-    type: 'OpenAIModel',
-    before: baseUrl ? "  if (!process.env.OPENAI_BASE_URL) throw new Error('Set OPENAI_BASE_URL.');\n" : '',
+    before: needsAddress ? requiring('OPENAI_BASE_URL', noAddress) : '',
     value: new Fields('new OpenAIModel', {
       api: 'chat',
       modelId: id,
@@ -160,27 +174,25 @@ ${servers.map((server) => `const ${server};\n\n`).join('')}export const tools: T
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const context = contextOf(plan, (variable, isNumber) =>
-    isNumber ? `numberIn('${variable}')` : `process.env.${variable} ?? null`,
-  );
-  const numbers = secretNumbers(plan);
-  const database = plan.databaseFile ? `join(import.meta.dirname, ${typescript(plan.databaseFile)})` : "':memory:'";
+  const database = plan.databaseFile ? `resolve(import.meta.dirname, ${typescript(plan.databaseFile)})` : "':memory:'";
   const nothing = new Code('undefined');
-  const secrets = `  /** Their values are hidden in what an MCP server returns. */\n  secretVariables: ${typescript([...plan.variables.secret], '  ')} as string[],\n`;
-  return `/** Where the data is, who is asking, and the limits. */
-${plan.databaseFile ? "import { join } from 'node:path';\n" : ''}import type { ToolChoice } from '@strands-agents/sdk';
-${numbers.length > 0 ? "import { numberIn } from './toolkit/context.ts';\n" : ''}${needsDedent([name, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
-
+  const imports = ["import { resolve } from 'node:path';", "import type { ToolChoice } from '@strands-agents/sdk';"];
+  return `/** Where the data is, what the context holds, and the limits. */
+${imports.join('\n')}
+${needsDedent(name) ? dedentImport : ''}
 export const settings = {
   name: ${typescript(name, '  ')},
   folder: import.meta.dirname,
-  database: process.env.AGENT_DB || ${database},
+  database: process.env.AGENT_DB ? resolve(process.env.AGENT_DB) : ${database},
   foreignKeys: ${setup.foreignKeys},
 
-  /** Values that the application knows and the model cannot set. */
-  context: ${typescript(context, '  ')} as Context,
-  /** Those that are numbers, even while their variables are not set. */
-  secretNumbers: ${typescript(numbers, '  ')} as string[],
+  /** The context holds values that the application knows and the model cannot set. */
+  requiredContext: ${typescript(Object.keys(plan.agent.context), '  ')} as string[],
+  /** For --set: the names that it takes (undefined for any), and those that are numbers even with no variable set. */
+  knownContext: ${typescript(knownContext(plan) ?? nothing, '  ')} as string[] | undefined,
+  secretNumbers: ${typescript(secretNumbers(plan), '  ')} as string[],
+  /** Hidden in what code returns, as are variables that are named like credentials. */
+  secretVariables: ${typescript([...plan.variables.secret], '  ')} as string[],
 
   turnLimits: ${typescript(new Fields('', { turns: limits.modelCalls, totalTokens: limits.turnTokens }))},
   toolSeconds: ${limits.toolSeconds},
@@ -191,6 +203,6 @@ export const settings = {
   /** For a turn's first reply: what the model is made to call, and the only tool that may run. */
   firstChoice: ${typescript(plan.firstChoice ?? nothing, '  ')} as ToolChoice | undefined,
   firstTool: ${typescript(typeof toolChoice === 'object' ? toolChoice.tool : nothing)} as string | undefined,
-${plan.servers.size > 0 ? secrets : ''}};
+};
 `;
 }

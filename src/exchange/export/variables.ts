@@ -1,8 +1,16 @@
-import { hasSecretShape, looksSecret } from '../../core/secret-values';
-import type { McpSource } from '../../core/tool-host';
+import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
+import { hasSecretShape, isSecretName, looksSecret } from '../../core/secret-values';
 
-const secretName = /key|token|secret|passw|auth|credential|cookie/i;
-const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
+export const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
+/** The project's toolkit fills it in with the path of its database. */
+export const projectDatabase = `\${AGENT_DB}`;
+
+type Table = Record<string, string>;
+
+function namesSecret(name: string): boolean {
+  return /key|token|secret|passw|auth|credential|cookie/i.test(name) || isSecretName(name);
+}
 
 /** The environment variables that an exported project reads, in place of whatever looks like a secret. */
 export class Variables {
@@ -10,7 +18,7 @@ export class Variables {
   readonly replaced = new Map<string, string>();
   /** Those that the agent file names itself. */
   readonly named = new Set<string>();
-  /** Those whose values are hidden in a server's results. */
+  /** Those whose values are hidden in what code returns. */
   readonly secret = new Set<string>();
 
   /** The variable that holds a context value, if it must not be written. */
@@ -19,44 +27,49 @@ export class Variables {
     return this.add(`CONTEXT_${name}`, `context.${name}`);
   }
 
-  /** The server's entry, in which every value but `command` may now name variables. */
-  forServer(server: McpSource['server'], entry: number): McpSource['server'] {
-    const place = `tools[${entry}].mcp`;
-    const table = (values: Record<string, string> | undefined, key: string): Record<string, string> | undefined =>
-      values &&
-      Object.fromEntries(
-        Object.entries(values).map(([name, value]) => [name, this.forValue(name, value, `${place}.${key}.${name}`)]),
-      );
-    const plain = (text: string, isSecret: boolean, name: string, key: string): string =>
-      isSecret || hasSecretShape(text)
-        ? `\${${this.add(`MCP_${name}`, `${place}.${key}`)}}`
-        : text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$');
-    if ('url' in server)
-      return {
-        url: plain(server.url, server.url.includes('?'), 'URL', 'url'),
-        headers: table(server.headers, 'headers'),
-      };
-    const args = server.args?.map((argument, at, all) => {
-      const option = /^--?[\w-]+$/.exec(all[at - 1] ?? '')?.[0] ?? '';
-      const isNamed = secretName.test(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '');
-      return plain(
-        argument,
-        isNamed || (secretName.test(option) && !argument.startsWith('--')),
-        'ARGUMENT',
-        `args[${at}]`,
-      );
-    });
-    return { command: server.command, args, env: table(server.env, 'env') };
+  forAddress({ url, headers }: { url: string; headers?: Table }, place: string): { url: string; headers?: Table } {
+    const isSecret = url.includes('?') || hasSecretShape(url);
+    return {
+      url: isSecret ? this.standIn(url, 'MCP_URL', `${place}.url`) : url.replace(reference, '$$$&'),
+      headers: headers && this.forTable(headers, `${place}.headers`, 'MCP'),
+    };
   }
 
-  private forValue(name: string, value: string, place: string): string {
-    const written = value.replace(reference, '').replace(/^(bearer|basic|token)\s*$/i, '');
-    if (written && (secretName.test(name) || hasSecretShape(written))) return `\${${this.add(`MCP_${name}`, place)}}`;
-    for (const [, variable = ''] of value.matchAll(reference)) {
-      this.named.add(variable);
-      if (secretName.test(`${name} ${variable}`)) this.secret.add(variable);
-    }
-    return value;
+  forArguments(args: string[], place: string): string[] {
+    return args.map((argument, at) => {
+      const option = /^--?[\w-]+$/.exec(args[at - 1] ?? '')?.[0] ?? '';
+      const isNamed =
+        namesSecret(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '') || (namesSecret(option) && !argument.startsWith('--'));
+      const isSecret = hasSecretShape(argument) || (isNamed && !argument.includes(projectDatabase));
+      return isSecret ? this.standIn(argument, 'MCP_ARGUMENT', `${place}[${at}]`) : argument;
+    });
+  }
+
+  /** The variables that it makes up begin with `prefix`. */
+  forTable(values: Table, place: string, prefix: string): Table {
+    const forValue = (name: string, value: string): string => {
+      const written = value.replace(reference, '').replace(/^(bearer|basic|token)\s*$/i, '');
+      if (written && (hasSecretShape(written) || (namesSecret(name) && !value.includes(projectDatabase))))
+        return this.standIn(value, `${prefix}_${name}`, `${place}.${name}`);
+      for (const [whole, variable = ''] of value.matchAll(reference)) {
+        if (whole === projectDatabase) continue;
+        this.named.add(variable);
+        if (namesSecret(name) || namesSecret(variable)) this.secret.add(variable);
+      }
+      return value;
+    };
+    return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, forValue(name, value)]));
+  }
+
+  private standIn(value: string, wanted: string, place: string): string {
+    // Set to the value in the agent file, the variable would lead back to the user's own database.
+    if (value.includes(projectDatabase))
+      throw new UserError(
+        t`${place} holds both the database's path and what looks like a secret. Give each its own value.`,
+      );
+    const name = this.add(wanted, place);
+    this.secret.add(name);
+    return `\${${name}}`;
   }
 
   private add(wanted: string, place: string): string {
@@ -64,7 +77,6 @@ export class Variables {
     let name = stem;
     for (let number = 2; this.replaced.has(name); number++) name = `${stem}_${number}`;
     this.replaced.set(name, place);
-    this.secret.add(name);
     return name;
   }
 }

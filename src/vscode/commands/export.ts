@@ -19,7 +19,7 @@ type Choice = vscode.QuickPickItem & { format: Format; suffix: string };
 export function exportCommands(workbench: Workbench): Commands {
   const run = (agent: AgentHandle, request: ExportRequest): Thenable<Exported> =>
     vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: t`Exporting` }, () =>
-      exportAgent(agent.opened, request, workbench.agents.host.root),
+      exportAgent(agent.opened, { ...request, model: agent.choice }, workbench.agents.host.root),
     );
   return {
     async exportAgent(target: Target | ExportRequest) {

@@ -1,12 +1,13 @@
 """Tools that let the model read the tables and write its own queries."""
 
 import re
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import db
+from toolkit.hidden_columns import quoted, run_without
 from toolkit.results import fits, json_lines, json_list, within_limits
-from toolkit.sql_tool import check_list, check_rows
+from toolkit.sql_tool import check_list, check_rows, without_secrets
 from toolkit.text import did_you_mean
 from toolkit.tool import Call, Refusal, Tool
 
@@ -44,15 +45,19 @@ class SchemaTool(Tool):
         return within_limits(lines)
 
 
+@dataclass(kw_only=True)
 class QueryTool(Tool):
+    # By table, the columns whose values the model does not get.
+    hidden: dict[str, list[str]] = field(default_factory=dict)
+
     def run(self, call: Call) -> str:
         sql = call.given["sql"]
         try:
             _require_one_query(sql)
             with db.transaction(writes=False) as connection:
-                rows = db.run(connection, sql, {})
+                rows = without_secrets(run_without(self.hidden, connection, sql), call)
         except (db.Error, ValueError) as error:
-            cause = _WRITES if "readonly database" in str(error) else str(error)
+            cause = _WRITES if "readonly database" in str(error) else call.hide(str(error))
             text = f"The query failed: {cause.removesuffix('.')}.{_hint(cause, sql)}"
             raise Refusal(within_limits([text, f"Call {self.name} again with the corrected SQL."])) from error
         check_rows(self, rows)
@@ -77,7 +82,7 @@ def _require_one_query(sql: str) -> None:
 def _hint(error: str, sql: str) -> str:
     if missing := re.search(r"no such table: (?:main\.)?(.+)", error):
         return _known_tables(missing[1], [table["name"] for table in _read_tables()])
-    if missing := re.search(r'no such column: "?(?:[^". ]+\.)*([^"]+)', error):
+    if missing := re.search(r'no such column: "?(?:[^". ]+\.)*([^"]+)', error.split(". ")[0]):
         words = [token.strip('"`[]').lower() for token in db.tokens_of(sql)]
         used = [table for table in _read_tables() if table["name"].lower() in words]
         columns = {table["name"]: [column["name"] for column in table["columns"]] for table in used}
@@ -93,16 +98,16 @@ def _known_tables(wanted: str, names: list[str]) -> str:
 
 def _read_tables() -> list[Table]:
     with db.transaction(writes=False) as connection:
-        return [_read_table(connection, name, kind) for name, kind in connection.execute(_TABLES).fetchall()]
+        return [_read_table(connection, name, kind) for name, kind in connection.all(_TABLES)]
 
 
 def _read_table(connection: db.Connection, name: str, kind: str) -> Table:
     try:
-        columns = connection.execute(_COLUMNS, [name]).fetchall()
+        columns = connection.all(_COLUMNS, [name])
     except db.Error:
         columns = []  # A broken view must not hide the other tables.
     keys: dict[int, Table] = {}
-    for number, parent, column, reference in connection.execute(_KEYS, [name]):
+    for number, parent, column, reference in connection.all(_KEYS, [name]):
         key = keys.setdefault(number, {"columns": [], "table": parent, "references": []})
         key["columns"].append(column)
         key["references"] += [reference] if reference else []
@@ -114,19 +119,15 @@ def _read_table(connection: db.Connection, name: str, kind: str) -> Table:
     }
 
 
-def _quoted(names: Iterable[str]) -> str:
-    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
-
-
 def _describe(table: Table) -> str:
     parts = [
-        " ".join(filter(None, [_quoted([column["name"]]), column["type"], column["notNull"] and "NOT NULL"]))
+        " ".join(filter(None, [quoted(column["name"]), column["type"], column["notNull"] and "NOT NULL"]))
         for column in table["columns"]
     ]
-    if primary := _quoted(column["name"] for column in table["columns"] if column["primaryKey"]):
+    if primary := quoted(*(column["name"] for column in table["columns"] if column["primaryKey"])):
         parts.append(f"PRIMARY KEY ({primary})")
     parts += [
-        f"FOREIGN KEY ({_quoted(key['columns'])}) REFERENCES {_quoted([key['table']])} ({_quoted(key['references'])})"
+        f"FOREIGN KEY ({quoted(*key['columns'])}) REFERENCES {quoted(key['table'])} ({quoted(*key['references'])})"
         for key in table["foreignKeys"]
     ]
-    return f"{'VIEW' if table['kind'] == 'view' else 'TABLE'} {_quoted([table['name']])} ({', '.join(parts)})"
+    return f"{'VIEW' if table['kind'] == 'view' else 'TABLE'} {quoted(table['name'])} ({', '.join(parts)})"

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import db
-from toolkit.results import fill
+from toolkit.authorize import authorize
 from toolkit.schemas import flaws_of, list_flaws, types_of
+from toolkit.text import did_you_mean, shorten
 from toolkit.tool import MAX_EXACT_INTEGER, Call, Refusal
 
 # True lets the call run. False denies it, and so does a text, which is the reason. None means that nobody was asked.
@@ -29,10 +30,15 @@ def _check_input(call: Call) -> None:
     given = call.given if isinstance(call.given, dict) else {}
     flaws = [
         f"{name} is too large to be passed exactly as a JSON number."
-        for name, kinds in types.items()
-        if "integer" in kinds and isinstance(given.get(name), int | float) and abs(given[name]) > MAX_EXACT_INTEGER
+        for name, value in given.items()
+        if _may_be_rounded(value, "integer" in types.get(name, []), call.tool.is_code)
     ]
     flaws += flaws_of(schema, call.given, "The input")
+    missing = [name for name in types if name not in given]
+    if missing and not flaws and not call.tool.is_code:
+        # An unknown argument is most likely the missing one misnamed, and SQL would take NULL for that.
+        unknown = [name for name in given if name not in types]
+        flaws = [f"{shorten(name, 80)} is not a known key.{did_you_mean(name, missing)}" for name in unknown]
     if flaws:
         needs = {name: "required" if name in schema.get("required", []) else "optional" for name in types}
         fields = [f"{name} ({', '.join(filter(None, [' or '.join(types[name]), needs[name]]))})" for name in types]
@@ -44,6 +50,16 @@ def _check_input(call: Call) -> None:
         )
 
 
+def _may_be_rounded(value: object, is_integer: bool, is_for_code: bool) -> bool:
+    """A rounded id could name another row. SQL takes all 64 bits, but what code hands a number to may not."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return any(_may_be_rounded(item, False, is_for_code) for item in items)
+    if isinstance(value, int):
+        return abs(value) > MAX_EXACT_INTEGER if is_for_code else is_integer and not -(2**63) <= value < 2**63
+    return is_integer and isinstance(value, float) and abs(value) > MAX_EXACT_INTEGER
+
+
 def _check_context(call: Call) -> None:
     names = [name[1:] for sql in call.tool.statements() for name in db.parameters_of(sql) if name[0] == "$"]
     if missing := [f'"{name}"' for name in dict.fromkeys(names) if call.context.get(name) in (None, "")]:
@@ -52,13 +68,10 @@ def _check_context(call: Call) -> None:
 
 
 def _authorize(call: Call) -> None:
-    if not (rule := call.tool.authorize):
-        return
-    with db.transaction(writes=False) as connection:
-        if db.run(connection, rule.sql, call.bind(rule.sql)).values:
-            return
-    message = rule.message and fill(rule.message, db.Rows(), call.argument)[0]
-    raise Refusal(message or f"This call to {call.tool.name} is not authorized.")
+    """No lock is held here, since a person may be asked next. A tool that can write checks again as it does."""
+    if call.tool.authorize:
+        with db.transaction(writes=False) as connection:
+            authorize(call, connection)
 
 
 def _check_answer(call: Call, answer: bool | str | None) -> None:

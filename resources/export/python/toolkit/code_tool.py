@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,10 @@ from typing import Any
 from strands.tools.decorator import DecoratedFunctionTool
 
 import settings
+from toolkit.authorize import authorized_turn
 from toolkit.results import within_limits
 from toolkit.tool import Call, Tool
+from toolkit.variables import fill_all
 
 Function = DecoratedFunctionTool[..., Any]
 
@@ -27,20 +29,18 @@ _loop = asyncio.new_event_loop()
 
 @dataclass(kw_only=True)
 class CodeTool(Tool):
+    is_code = True
+
     file: str
     function: str
-    # The variable from which the code takes the database's path.
-    database_env: str | None = None
-
-    def after_failure(self) -> str:
-        return "What it had already done stands."
+    env: dict[str, str] = field(default_factory=dict)
 
     def run(self, call: Call) -> str:
-        if self.database_env:
-            os.environ[self.database_env] = settings.DATABASE
+        os.environ.update(fill_all(self.env))
         with redirect_stdout(sys.stderr):
             function = _load(settings.FOLDER / self.file)[self.function]
-            result = _loop.run_until_complete(_result_of(function, call))
+            with authorized_turn(call):
+                result = _loop.run_until_complete(_result_of(function, call))
         text = "\n".join(map(_block_text, result["content"]))
         if result["status"] == "error":
             raise RuntimeError(text)
@@ -48,8 +48,8 @@ class CodeTool(Tool):
         if inspect.signature(function).return_annotation not in (str, "str"):
             with suppress(ValueError):
                 structured = json.loads(text)
-        self.check_output(structured)
-        return within_limits([text])
+        self.check_output(call.hide_in(structured))
+        return within_limits([call.hide(text)])
 
 
 async def _result_of(function: Function, call: Call) -> Mapping[str, Any]:

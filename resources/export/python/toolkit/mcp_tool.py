@@ -1,7 +1,6 @@
 """A tool of an MCP server, behind the same checks as the other tools."""
 
 import atexit
-import os
 import re
 import time
 from dataclasses import dataclass, field
@@ -13,14 +12,16 @@ from mcp import StdioServerParameters, stdio_client
 from strands.tools.mcp import MCPClient
 
 import settings
+from toolkit.authorize import authorized_turn
 from toolkit.results import within_limits
 from toolkit.text import to_json
 from toolkit.tool import Call, Tool
+from toolkit.variables import fill_all, fill_in
 
 
 @dataclass(kw_only=True)
 class McpServer:
-    """A program or a URL, started on first use. ${NAME} takes a variable, and $${NAME} is that text itself."""
+    """A program or a URL, started on first use."""
 
     command: str = ""
     args: list[str] = field(default_factory=list)
@@ -28,18 +29,16 @@ class McpServer:
     folder: str = "."
     url: str = ""
     headers: dict[str, str] = field(default_factory=dict)
-    _secrets: set[str] = field(default_factory=set, init=False, repr=False)
 
     @cached_property
     def client(self) -> MCPClient:
         if self.url:
-            headers = {name: self._fill(value) for name, value in self.headers.items()}
-            client = MCPClient(url=self._fill(self.url), headers=headers)
+            client = MCPClient(url=fill_in(self.url), headers=fill_all(self.headers))
         else:
             program = StdioServerParameters(
                 command=self.command,
-                args=[self._fill(argument) for argument in self.args],
-                env={name: self._fill(value) for name, value in self.env.items()},
+                args=[fill_in(argument) for argument in self.args],
+                env=fill_all(self.env),
                 cwd=settings.FOLDER / self.folder,
             )
             client = MCPClient(lambda: stdio_client(program))
@@ -57,46 +56,24 @@ class McpServer:
         hashed = {f"{form[:55]}_{sha256(name.encode()).hexdigest()[:8]}": name for name, form in plain.items()}
         return {form: name for name, form in plain.items()} | hashed | {name: name for name in plain}
 
-    def hide_secrets(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, "[hidden]")
-        return text
-
-    def _fill(self, template: str) -> str:
-        def variable(match: re.Match[str]) -> str:
-            escaped, name = match.groups()
-            if escaped:
-                return match[0][1:]
-            if name not in os.environ:
-                raise RuntimeError(f"Its server needs the variable {name}, which is not set")
-            secret = re.sub(r"(?i)^(bearer|basic|token)\s+", "", os.environ[name])
-            if name in settings.SECRET_VARIABLES and len(secret) >= 6:
-                self._secrets.add(secret)
-            return os.environ[name]
-
-        return re.sub(r"\$(\$?)\{([A-Za-z_]\w*)\}", variable, template)
-
 
 @dataclass(kw_only=True)
 class McpTool(Tool):
+    is_code = True
+
     server: McpServer
     remote_name: str
 
-    def after_failure(self) -> str:
-        return "What it had already done stands."
-
     def run(self, call: Call) -> str:
-        try:
-            name = self.server.names.get(self.remote_name, self.remote_name)
-        except Exception as error:
-            raise RuntimeError(self.server.hide_secrets(str(error))) from error
-        began = time.monotonic()
+        name = self.server.names.get(self.remote_name, self.remote_name)
         limit = timedelta(seconds=settings.TOOL_SECONDS)
-        result = self.server.client.call_tool_sync("call", name, call.arguments, limit)
+        with authorized_turn(call):
+            began = time.monotonic()
+            result = self.server.client.call_tool_sync("call", name, call.arguments, limit)
         structured = result.get("structuredContent")
         parts = [block.get("text", "[Left out: content that is not text.]") for block in result["content"]]
-        text = self.server.hide_secrets("\n".join(filter(None, parts)) or (to_json(structured) if structured else ""))
+        text = call.hide("\n".join(filter(None, parts)) or (to_json(structured) if structured else ""))
         if result["status"] == "error":
             raise TimeoutError if time.monotonic() - began >= settings.TOOL_SECONDS else RuntimeError(text)
-        self.check_output(text if structured is None else structured)
+        self.check_output(text if structured is None else call.hide_in(structured))
         return within_limits([text])

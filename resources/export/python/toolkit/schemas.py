@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jsonschema import Draft7Validator, Draft201909Validator, Draft202012Validator, FormatChecker, ValidationError
+from jsonschema import Draft7Validator, Draft201909Validator, Draft202012Validator, ValidationError
 from jsonschema.validators import extend
 
+import settings
 from toolkit.text import did_you_mean, shorten, to_json
 
 Schema = dict[str, Any]
@@ -25,21 +26,15 @@ _RULES = {
     "pattern": 'must match pattern "{}"',
     "format": 'must match format "{}"',
 }
-_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
-_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"
-_EMAIL = re.compile(rf"{_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+{_LABEL}", re.ASCII | re.IGNORECASE)
-
-_formats = FormatChecker()
-# jsonschema's own check asks only for an @.
-_formats.checks("email")(lambda value: not isinstance(value, str) or bool(_EMAIL.fullmatch(value)))
+_INTEGER_BITS = {"int32": 32, "int64": 64}
 
 
 def flaws_of(schema: Schema, value: object, noun: str) -> list[str]:
     """Nothing is coerced. `noun` names the whole value."""
     dialect = schema.get("$schema", "")
     base = Draft7Validator if "draft-0" in dialect else Draft201909Validator if "2019" in dialect else None
-    validator = extend(base or Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-    errors = validator(schema, format_checker=_formats).iter_errors(value)
+    validator = extend(base or Draft202012Validator, {"pattern": _pattern, "format": _format})  # type: ignore[no-untyped-call]
+    errors = validator(schema).iter_errors(value)
     ordered = sorted(errors, key=lambda error: (bool(error.path), not error.path and error.validator != "required"))
     return list(dict.fromkeys(flaw for error in ordered for flaw in _describe(error, noun)))
 
@@ -59,6 +54,21 @@ def _pattern(_validator: object, pattern: str, value: object, _schema: Schema) -
     strict = re.sub(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$", lambda match: match[1] or r"\Z", pattern)
     if isinstance(value, str) and not re.search(strict, value, re.ASCII):
         yield ValidationError("")
+
+
+def _format(validator: object, name: str, value: object, schema: Schema) -> Iterator[ValidationError]:
+    """jsonschema lacks some formats, and is loose with others: any text with an @ is an email to it."""
+    if name in settings.FORMATS:
+        yield from _pattern(validator, settings.FORMATS[name], value, schema)
+    elif name in _INTEGER_BITS and isinstance(value, int | float):
+        bound = 2 ** (_INTEGER_BITS[name] - 1)
+        if value % 1 or not -bound <= value < bound:
+            yield ValidationError("")
+    elif name == "regex" and isinstance(value, str):
+        try:
+            re.compile(value)
+        except re.error:
+            yield ValidationError("")
 
 
 def _describe(error: Any, noun: str) -> list[str]:  # noqa: ANN401

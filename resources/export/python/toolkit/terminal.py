@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from strands import Agent
 from strands.types.exceptions import MaxTokensReachedException
@@ -16,19 +17,20 @@ from toolkit.text import to_json
 from toolkit.tool import Call, Context
 
 
-def run(create_agent: Callable[[Context, Approver], Agent]) -> int:
+def run(create_agent: Callable[[Context, Approver], Agent], trial_context: Context) -> int:
     """Returns the exit status: 0 for a full answer, and 1 for none."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    options = _parse_options()
+    options = _parse_options(trial_context)
+    context = {**trial_context, **dict(options.set)}
     try:
-        agent = create_agent(settings.CONTEXT | dict(options.set), (lambda _: True) if options.approve else ask)
+        agent = create_agent(context, (lambda _: True) if options.approve else ask)
     except Exception as error:
         return _fail(f"The agent could not be set up: {error}")
     problem = None
     try:
-        result = agent(options.question, limits=settings.TURN_LIMITS)
+        result = agent(options.question)
         if not options.messages:
             print(_inert(str(result).strip()))
         if result.stop_reason not in ("end_turn", "stop_sequence"):
@@ -55,13 +57,14 @@ def ask(call: Call) -> bool | str | None:
     return False if answer.lower() in ("", "n", "no") else answer
 
 
-def _parse_options() -> argparse.Namespace:
+def _parse_options(trial_context: Context) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Asks the agent one question.")
     parser.add_argument("question")
     parser.add_argument("--approve", action="store_true", help="approve each call that would ask")
     parser.add_argument("--messages", action="store_true", help="print agent.messages in place of the answer")
+    assignment = partial(_assignment, trial_context)
     parser.add_argument(
-        "--set", action="append", default=[], type=_assignment, metavar="NAME=VALUE", help="set a context value"
+        "--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="set a context value"
     )
     options = parser.parse_args()
     if not options.question.strip():
@@ -69,12 +72,15 @@ def _parse_options() -> argparse.Namespace:
     return options
 
 
-def _assignment(text: str) -> tuple[str, str | int | float | bool]:
+def _assignment(trial_context: Context, text: str) -> tuple[str, str | int | float | bool]:
     name, sign, value = text.partition("=")
     if not name or not sign:
         raise argparse.ArgumentTypeError(f'it takes NAME=VALUE, but got "{text}"')
+    # With a misspelt name, the agent would run as the trial user.
+    if settings.KNOWN_CONTEXT is not None and name not in settings.KNOWN_CONTEXT:
+        raise argparse.ArgumentTypeError(f'there is no context value named "{name}", and no tool reads one')
     try:
-        return name, typed_like(0 if name in settings.SECRET_NUMBERS else settings.CONTEXT.get(name), name, value)
+        return name, typed_like(0 if name in settings.SECRET_NUMBERS else trial_context.get(name), name, value)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 

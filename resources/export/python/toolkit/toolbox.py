@@ -8,6 +8,7 @@ from strands import Agent
 from strands.hooks import BeforeToolCallEvent
 from strands.middleware import InvokeModelContext, InvokeModelStage
 from strands.tools.tools import PythonAgentTool
+from strands.types.content import Messages
 from strands.types.tools import ToolResult, ToolSpec, ToolUse
 
 import settings
@@ -18,10 +19,12 @@ from toolkit.tool import Call, Context, Refusal, Tool
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool], context: Context, approve: Approver) -> None:
+    def __init__(self, tools: Sequence[Tool], context: Context | None, approve: Approver) -> None:
+        self.context = dict(context or {})
+        if missing := [name for name in settings.REQUIRED_CONTEXT if name not in self.context]:
+            raise ValueError(f"The context lacks {', '.join(missing)}. Give create_agent the values of whoever is asking.")
         self.tools = {tool.name: tool for tool in tools}
         self.offered = [tool.name for tool in tools if tool.enabled]
-        self.context = context
         self.approve = approve
         self.is_first_reply = True
 
@@ -41,6 +44,7 @@ class Toolbox:
         self.is_first_reply = not any("toolResult" in block for block in request.messages[-1]["content"])
         specs = [self._spec(spec["name"]) if spec["name"] in self.tools else spec for spec in request.tool_specs]
         return request.replace(
+            messages=_alternating(request.messages),
             tool_specs=specs if settings.USE_TOOLS else [],
             tool_choice=request.tool_choice or (settings.FIRST_CHOICE if self.is_first_reply else None),
         )
@@ -68,13 +72,25 @@ class Toolbox:
             admit(call, self.approve)
             text = tool.run(call)
         except Refusal as refusal:
-            text = str(refusal)
+            text = call.hide(str(refusal))
         except TimeoutError:
             late = f"{tool.name} took longer than the limit of {count(settings.TOOL_SECONDS, 'second')}"
             text = f"{late} and was stopped. {tool.after_failure()} Ask for less."
         except Exception as error:
-            text = within_limits([f"{tool.name} failed: {str(error).removesuffix('.')}. {tool.after_failure()}"])
+            cause = call.hide(str(error)).removesuffix(".")
+            text = within_limits([f"{tool.name} failed: {cause}. {tool.after_failure()}"])
         else:
             content = text if text.strip() else "(no output)"
             return {"toolUseId": use["toolUseId"], "status": "success", "content": [{"text": content}]}
         return {"toolUseId": use["toolUseId"], "status": "error", "content": [{"text": text}]}
+
+
+def _alternating(messages: Messages) -> Messages:
+    """A turn that met a limit ends in results. The next question joins them, since Bedrock has roles take turns."""
+    joined: Messages = []
+    for message in messages:
+        if joined and joined[-1]["role"] == message["role"]:
+            joined[-1] = {"role": message["role"], "content": joined[-1]["content"] + message["content"]}
+        else:
+            joined.append(message)
+    return joined

@@ -1,9 +1,10 @@
 /** Tools that let the model read the tables and write its own queries. */
 import { noRows, parametersOf, type Rows, Timeout, type Transaction, tokensOf, transaction } from '../db.ts';
+import { type HiddenColumns, quoted, runWithout } from './hidden-columns.ts';
 import { fits, jsonLines, jsonList, withinLimits } from './results.ts';
-import { checkList, checkRows } from './sql-tool.ts';
+import { checkList, checkRows, withoutSecrets } from './sql-tool.ts';
 import { didYouMean, messageOf } from './text.ts';
-import { type Definition, Refusal, type Tool } from './tool.ts';
+import { type Call, type Definition, Refusal, type Tool } from './tool.ts';
 
 interface Table {
   name: string;
@@ -42,26 +43,27 @@ export function schemaTool(tool: Definition): Tool {
   };
 }
 
-export function queryTool(tool: Definition): Tool {
+export function queryTool(tool: Definition & { hidden?: HiddenColumns }): Tool {
   return {
     ...tool,
     async run(call) {
-      const rows = await query(tool.name, String(call.arguments.sql));
+      const rows = withoutSecrets(await query(call, tool.hidden), call);
       checkRows(tool, rows);
       return withinLimits(jsonLines(rows), rows.more, jsonList);
     },
   };
 }
 
-async function query(name: string, sql: string): Promise<Rows> {
+async function query(call: Call, hidden: HiddenColumns | undefined): Promise<Rows> {
+  const sql = String(call.arguments.sql);
   try {
     requireOneQuery(sql);
-    return await transaction('read', (db) => db.run(sql));
+    return await transaction('read', (db) => runWithout(hidden, db, sql));
   } catch (error) {
     if (error instanceof Timeout) throw error;
-    const cause = messageOf(error).includes('readonly database') ? onlyReading : messageOf(error);
+    const cause = messageOf(error).includes('readonly database') ? onlyReading : call.hide(messageOf(error));
     const text = `The query failed: ${cause.replace(/\.$/, '')}.${await hintFor(cause, sql)}`;
-    throw new Refusal(withinLimits([text, `Call ${name} again with the corrected SQL.`]));
+    throw new Refusal(withinLimits([text, `Call ${call.tool.name} again with the corrected SQL.`]));
   }
 }
 
@@ -74,14 +76,14 @@ function requireOneQuery(sql: string): void {
     throw new Error(`The SQL holds ${amount} statements. Give one at a time, or a list with one in each item.`);
   const verb = tokens.find((token) => ![';', 'EXPLAIN', 'QUERY', 'PLAN'].includes(token)) ?? '';
   if (!['SELECT', 'WITH', 'VALUES'].includes(verb)) throw new Error(onlyReading);
-  const parameter = parametersOf(sql)[0] ?? tokens.find((token) => token === '?');
+  const parameter = parametersOf(sql)[0] ?? tokens.find((token) => token === '?' || token === '#');
   if (parameter) throw new Error(`The parameter ${parameter} has no value. Supply one, or write the value in the SQL.`);
 }
 
 async function hintFor(error: string, sql: string): Promise<string> {
   const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
   if (table) return knownTables(table, await readTables());
-  const column = /no such column: "?(?:[^". ]+\.)*([^"]+)/.exec(error)?.[1];
+  const column = /no such column: "?(?:[^". ]+\.)*([^"]+)/.exec(error.replace(/\. .*/, ''))?.[1];
   if (!column) return '';
   const words = tokensOf(sql).map((token) => token.replace(/^["`[]|["`\]]$/g, '').toLowerCase());
   const used = (await readTables()).filter(({ name }) => words.includes(name.toLowerCase()));
@@ -121,10 +123,6 @@ async function readTable(db: Transaction, name: string, kind: string): Promise<T
     notNull: Boolean(notNull),
   }));
   return { name, kind, columns, foreignKeys: [...keys.values()] };
-}
-
-function quoted(...names: string[]): string {
-  return names.map((name) => `"${name.replaceAll('"', '""')}"`).join(', ');
 }
 
 function describe({ name, kind, columns, foreignKeys }: Table): string {

@@ -3,9 +3,17 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Bindings, parametersOf, type Rows, type Transaction, tokensOf, transaction, type Value } from '../db.ts';
 import { settings } from '../settings.ts';
+import { authorize, inAuthorizedTurn } from './authorize.ts';
 import { keysOf, withinLimits } from './results.ts';
 import { valueText } from './text.ts';
 import { checkOutput, type Definition, sqlValue, type Tool } from './tool.ts';
+import { fillAll } from './variables.ts';
+
+interface CodeDefinition extends Definition {
+  file: string;
+  exported: string;
+  env?: Record<string, string>;
+}
 
 interface Exported {
   name?: string;
@@ -17,17 +25,21 @@ type Given = unknown[] | Record<string, unknown>;
 const endsTransaction = /^(BEGIN|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE|ATTACH|DETACH|PRAGMA|VACUUM)$/i;
 
 /** Its writes through `db` are kept if it returns, and dropped if it throws. */
-export function codeTool(tool: Definition & { file: string; exported: string }): Tool {
+export function codeTool(tool: CodeDefinition): Tool {
   return {
     ...tool,
+    isCode: true,
     async run(call) {
+      Object.assign(process.env, fillAll(tool.env));
       const code = await load(tool.file, tool.exported);
-      return transaction('write', async (db) => {
+      const work = async (db: Transaction): Promise<string> => {
         const value = await code.run(call.arguments, { db: databaseFor(db), context: call.context, signal: db.signal });
         const text = typeof value === 'string' ? value : (JSON.stringify(value, exactJson) ?? 'null');
-        checkOutput(tool, typeof value === 'string' ? value : JSON.parse(text));
-        return withinLimits([text]);
-      });
+        checkOutput(tool, typeof value === 'string' ? call.hide(value) : call.parseHidden(text));
+        return withinLimits([call.hide(text)]);
+      };
+      if (tool.connects) return inAuthorizedTurn(call, () => transaction('deferred', work));
+      return transaction('write', (db) => authorize(call, db).then(() => work(db)));
     },
   };
 }

@@ -7,17 +7,17 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { type CallToolResult, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { Timeout } from '../db.ts';
 import { settings } from '../settings.ts';
+import { inAuthorizedTurn } from './authorize.ts';
 import { withinLimits } from './results.ts';
-import { messageOf } from './text.ts';
-import { checkOutput, type Definition, type Tool } from './tool.ts';
+import { checkOutput, type Definition, mayBeRounded, type Tool } from './tool.ts';
+import { fillAll, fillIn } from './variables.ts';
 
 type Values = Record<string, string>;
 type Address = { command: string; args?: string[]; env?: Values; folder: string } | { url: string; headers?: Values };
 
-/** A program or a URL, started on first use. A value takes a variable as a shell does, in braces. */
+/** A program or a URL, started on first use. */
 export class McpServer {
   private readonly address: Address;
-  private readonly secrets = new Set<string>();
   private client: Client | undefined;
   private names: string[] = [];
 
@@ -25,41 +25,39 @@ export class McpServer {
     this.address = address;
   }
 
+  async started(): Promise<Client> {
+    // A client whose connection has closed has no transport.
+    if (!this.client?.transport) this.client = await this.connect();
+    return this.client;
+  }
+
   async call(name: string, input: Record<string, unknown>): Promise<CallToolResult> {
+    const client = await this.started();
     try {
-      // A client whose connection has closed has no transport.
-      if (!this.client?.transport) this.client = await this.connect();
       const options = { timeout: settings.toolSeconds * 1000 };
-      return (await this.client.callTool(
+      return (await client.callTool(
         { name: this.ownName(name), arguments: input },
         undefined,
         options,
       )) as CallToolResult;
     } catch (error) {
       if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) throw new Timeout();
-      throw new Error(this.hideSecrets(messageOf(error)));
+      throw error;
     }
-  }
-
-  hideSecrets(text: string): string {
-    const longestFirst = [...this.secrets].sort((one, other) => other.length - one.length);
-    return longestFirst.reduce((rest, secret) => rest.split(secret).join('[hidden]'), text);
   }
 
   private async connect(): Promise<Client> {
     const { address } = this;
-    const filled = (values: Values = {}): Values =>
-      Object.fromEntries(Object.entries(values).map(([name, value]) => [name, this.fill(value)]));
     const client = new Client({ name: 'agent', version: '1.0.0' });
     await client.connect(
       'url' in address
-        ? new StreamableHTTPClientTransport(new URL(this.fill(address.url)), {
-            requestInit: { headers: filled(address.headers) },
+        ? new StreamableHTTPClientTransport(new URL(fillIn(address.url)), {
+            requestInit: { headers: fillAll(address.headers) },
           })
         : new StdioClientTransport({
             command: address.command,
-            args: address.args?.map((argument) => this.fill(argument)),
-            env: filled(address.env),
+            args: address.args?.map(fillIn),
+            env: fillAll(address.env),
             cwd: resolve(settings.folder, address.folder),
           }),
     );
@@ -83,34 +81,33 @@ export class McpServer {
     };
     return this.names.includes(known) ? known : (this.names.find(isMeant) ?? known);
   }
-
-  private fill(template: string): string {
-    return template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, isEscaped: string, name: string) => {
-      if (isEscaped) return whole.slice(1);
-      const value = process.env[name];
-      if (value === undefined) throw new Error(`Its server needs the variable ${name}, which is not set`);
-      const secret = value.replace(/^(bearer|basic|token)\s+/i, '');
-      if (settings.secretVariables.includes(name) && secret.length >= 6) this.secrets.add(secret);
-      return value;
-    });
-  }
 }
 
 export function mcpTool(tool: Definition & { server: McpServer; remoteName: string }): Tool {
   return {
     ...tool,
+    isCode: true,
     async run(call) {
-      const { content, structuredContent, isError } = await tool.server.call(tool.remoteName, call.arguments);
+      // Starting takes a while, in which an authorization could go stale.
+      await tool.server.started();
+      const { content, structuredContent, isError } = await inAuthorizedTurn(call, () =>
+        tool.server.call(tool.remoteName, call.arguments),
+      );
       const parts = content.map((block) => {
         const holder = block.type === 'resource' ? block.resource : block;
         return 'text' in holder ? holder.text : '[Left out: content that is not text.]';
       });
-      const text = tool.server.hideSecrets(
-        parts.filter(Boolean).join('\n') || (JSON.stringify(structuredContent) ?? ''),
+      const text = call.hide(
+        parts.filter(Boolean).join('\n') || (JSON.stringify(structuredContent, unlessRounded) ?? ''),
       );
       if (isError) throw new Error(text);
-      checkOutput(tool, structuredContent ?? text);
+      checkOutput(tool, structuredContent ? call.parseHidden(JSON.stringify(structuredContent)) : text);
       return withinLimits([text]);
     },
   };
+}
+
+/** The SDK has parsed the result, and what it rounded is lost. */
+function unlessRounded(_key: string, value: unknown): unknown {
+  return typeof value === 'number' && mayBeRounded(value) ? '[Left out: a number too large to read exactly.]' : value;
 }

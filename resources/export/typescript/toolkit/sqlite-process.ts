@@ -1,26 +1,30 @@
 /** The child process of db.ts. Each transaction has a connection of its own. */
 import { existsSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
-import { type Bindings, noRows, type Rows, tokensOf, type Value } from '../db.ts';
+import { type Bindings, noRows, type Rows, token, tokensOf, type Value } from '../db.ts';
 import { settings } from '../settings.ts';
 
 type Statement = { sql: string; bindings: Bindings; isLimited: boolean };
-export type Request = { begin: 'read' | 'write' } | Statement | { close: true };
+/** `write` waits for other writers, `deferred` locks nothing until it is used, and `turn` locks only a file beside. */
+export type Mode = 'read' | 'write' | 'deferred' | 'turn';
+export type Request = { begin: Mode } | Statement | { close: true };
 export type Reply = Rows | { error: string };
 
 // A template can leave large columns out, so more is read than may be sent.
 const maxRead = Math.max(settings.maxResultBytes * 4, 1_000_000);
 let connection: DatabaseSync | undefined;
 
-function begin(writes: boolean): DatabaseSync {
+function begin(mode: Mode): DatabaseSync {
   const { database, foreignKeys, toolSeconds } = settings;
   if (database !== ':memory:' && !existsSync(database)) throw new Error('unable to open database file');
-  const opened = new DatabaseSync(database, {
+  const file = mode === 'turn' && database !== ':memory:' ? `${database}-lock` : database;
+  const opened = new DatabaseSync(file, {
     enableForeignKeyConstraints: foreignKeys,
+    // The file's own views and triggers may rely on it.
     enableDoubleQuotedStringLiterals: true,
     timeout: Math.ceil(toolSeconds * 1000),
   });
-  opened.exec(writes ? 'BEGIN IMMEDIATE' : 'PRAGMA query_only = ON; BEGIN');
+  opened.exec(mode === 'read' ? 'PRAGMA query_only = ON; BEGIN' : mode === 'deferred' ? 'BEGIN' : 'BEGIN IMMEDIATE');
   return opened;
 }
 
@@ -28,6 +32,7 @@ function run(db: DatabaseSync, { sql, bindings, isLimited }: Statement): Rows {
   const counter = (name: string): number => Number(db.prepare(`SELECT ${name}() AS n`).get()?.n);
   const before = counter('total_changes');
   const statement = db.prepare(sql);
+  if (sql.includes('"')) refuseQuotedText(db, sql);
   statement.setReadBigInts(true);
   statement.setReturnArrays(true);
   // Otherwise :user and $user would be one name.
@@ -48,6 +53,16 @@ function run(db: DatabaseSync, { sql, bindings, isLimited }: Statement): Rows {
   return { ...rows, changed: written && (counter('changes') || written) };
 }
 
+/** SQLite takes a name in double quotes for text when no column has it. In backticks it is always a name. */
+function refuseQuotedText(db: DatabaseSync, sql: string): void {
+  const inBackticks = (text: string): string => `\`${text.slice(1, -1).replaceAll('""', '"').replaceAll('`', '``')}\``;
+  try {
+    db.prepare(sql.replace(token, (text) => (text.startsWith('"') ? inBackticks(text) : text)));
+  } catch (error) {
+    throw new Error(`${(error as Error).message}. Double quotes name a column, and text goes in single quotes`);
+  }
+}
+
 function answer(request: Request): Rows {
   if ('sql' in request) {
     // ON CONFLICT ROLLBACK ends the transaction, and a later statement would be committed by itself.
@@ -56,7 +71,7 @@ function answer(request: Request): Rows {
   }
   connection?.close();
   connection = undefined;
-  if ('begin' in request) connection = begin(request.begin === 'write');
+  if ('begin' in request) connection = begin(request.begin);
   return noRows;
 }
 

@@ -33,12 +33,12 @@ export const ask: Approver = async ({ tool, arguments: values }) => {
 };
 
 /** Ends the process: with 0 after a full answer, 1 after none, and 2 for a wrong call. */
-export async function run(createAgent: CreateAgent): Promise<never> {
+export async function run(createAgent: CreateAgent, trialContext: Context): Promise<never> {
   // What a tool prints must not mix with the answer.
   globalThis.console = new Console(process.stderr);
   let options: ReturnType<typeof parseOptions>;
   try {
-    options = parseOptions();
+    options = parseOptions(trialContext);
   } catch (error) {
     await print(process.stderr, `${messageOf(error)}\n${usage}`);
     process.exit(2);
@@ -53,9 +53,14 @@ export async function run(createAgent: CreateAgent): Promise<never> {
 }
 
 async function answer(createAgent: CreateAgent, options: ReturnType<typeof parseOptions>): Promise<string | undefined> {
-  const agent = createAgent({ ...settings.context, ...options.context }, options.approve ? async () => true : ask);
+  let agent: Agent;
   try {
-    const { stopReason, lastMessage } = await agent.invoke(options.question, { limits: settings.turnLimits });
+    agent = createAgent(options.context, options.approve ? async () => true : ask);
+  } catch (error) {
+    return `The agent could not be set up: ${messageOf(error)}`;
+  }
+  try {
+    const { stopReason, lastMessage } = await agent.invoke(options.question);
     const texts = lastMessage.content.flatMap((block) => (block.type === 'textBlock' ? block.text : []));
     if (!options.messages) await print(process.stdout, texts.join('\n').trim());
     const isWhole = stopReason === 'endTurn' || stopReason === 'stopSequence';
@@ -65,7 +70,12 @@ async function answer(createAgent: CreateAgent, options: ReturnType<typeof parse
   }
 }
 
-function parseOptions(): { question: string; context: Context; approve?: boolean; messages?: boolean } {
+function parseOptions(trialContext: Context): {
+  question: string;
+  context: Context;
+  approve?: boolean;
+  messages?: boolean;
+} {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: { approve: { type: 'boolean' }, messages: { type: 'boolean' }, set: { type: 'string', multiple: true } },
@@ -76,9 +86,12 @@ function parseOptions(): { question: string; context: Context; approve?: boolean
     const match = /^([^=]+)=(.*)$/s.exec(text);
     if (!match) throw new Error(`--set takes NAME=VALUE, but got "${text}".`);
     const [, name = '', value = ''] = match;
-    return [name, typedLike(settings.secretNumbers.includes(name) ? 0 : settings.context[name], name, value)];
+    // With a misspelt name, the agent would run as the trial user.
+    if (settings.knownContext?.includes(name) === false)
+      throw new Error(`There is no context value named "${name}", and no tool reads one.`);
+    return [name, typedLike(settings.secretNumbers.includes(name) ? 0 : trialContext[name], name, value)];
   });
-  return { ...values, question, context: Object.fromEntries(entries) };
+  return { ...values, question, context: { ...trialContext, ...Object.fromEntries(entries) } };
 }
 
 /** Terminal escapes from a model or a row are shown, never obeyed. */

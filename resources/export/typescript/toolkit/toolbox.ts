@@ -5,9 +5,10 @@ import { settings } from '../settings.ts';
 import { type Approver, admit } from './checks.ts';
 import { withinLimits } from './results.ts';
 import { count, didYouMean, messageOf, shorten } from './text.ts';
-import { afterFailure, Call, type Context, Refusal, type Tool } from './tool.ts';
+import { afterFailure, Call, type Context, mayBeRounded, Refusal, type Tool } from './tool.ts';
 
-export function addTools(agent: strands.Agent, tools: Tool[], context: Context, approve: Approver): void {
+export function addTools(agent: strands.Agent, tools: Tool[], given: Context | undefined, approve: Approver): void {
+  const context = checked({ ...given });
   const offered = tools.filter((tool) => tool.enabled !== false);
   const names = offered.map((tool) => tool.name);
   const others = names.length > 0 ? `The available tools are: ${names.join(', ')}.` : 'No tool is available.';
@@ -17,7 +18,12 @@ export function addTools(agent: strands.Agent, tools: Tool[], context: Context, 
   agent.addMiddleware(strands.InvokeModelStage.Input, (request) => {
     isFirstReply = !request.messages.at(-1)?.content.some((block) => block.type === 'toolResultBlock');
     const toolChoice = request.toolChoice ?? (isFirstReply ? settings.firstChoice : undefined);
-    return { ...request, toolSpecs: settings.useTools ? request.toolSpecs : [], toolChoice };
+    return {
+      ...request,
+      messages: alternating(request.messages),
+      toolSpecs: settings.useTools ? request.toolSpecs : [],
+      toolChoice,
+    };
   });
 
   agent.addHook(strands.BeforeToolCallEvent, (event) => {
@@ -31,6 +37,29 @@ export function addTools(agent: strands.Agent, tools: Tool[], context: Context, 
     else if (isFirstReply && name !== firstTool)
       event.cancel = `Only ${firstTool} may be called in the first reply. Call ${name} again if you still need it.`;
   });
+}
+
+/** A turn that met a limit ends in results. The next question joins them, since Bedrock has roles take turns. */
+function alternating(messages: readonly strands.Message[]): strands.Message[] {
+  const joined: strands.Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1)?.role === message.role ? joined.pop() : undefined;
+    joined.push(
+      last ? new strands.Message({ role: last.role, content: [...last.content, ...message.content] }) : message,
+    );
+  }
+  return joined;
+}
+
+function checked(context: Context): Context {
+  const missing = settings.requiredContext.filter(
+    (name) => !Object.hasOwn(context, name) || context[name] === undefined,
+  );
+  if (missing.length > 0)
+    throw new Error(`The context lacks ${missing.join(', ')}. Give createAgent the values of whoever is asking.`);
+  const rounded = Object.keys(context).find((name) => mayBeRounded(context[name]));
+  if (rounded) throw new Error(`The context's ${rounded} is too large for a number. Give it as a bigint.`);
+  return context;
 }
 
 class CheckedTool extends strands.Tool {
@@ -63,12 +92,12 @@ async function resultOf(call: Call, approve: Approver): Promise<['success' | 'er
     await admit(call, approve);
     return ['success', await tool.run(call)];
   } catch (error) {
-    if (error instanceof Refusal) return ['error', error.message];
+    if (error instanceof Refusal) return ['error', call.hide(error.message)];
     if (error instanceof Timeout) {
       const late = `${tool.name} took longer than the limit of ${count(settings.toolSeconds, 'second')}`;
       return ['error', `${late} and was stopped. ${afterFailure(tool)} Ask for less.`];
     }
-    const cause = messageOf(error).replace(/\.$/, '');
+    const cause = call.hide(messageOf(error)).replace(/\.$/, '');
     return ['error', withinLimits([`${tool.name} failed: ${cause}. ${afterFailure(tool)}`])];
   }
 }
