@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
@@ -8,7 +8,7 @@ import { writeNewFolder } from '../../src/exchange/export/new-files';
 import { readOwnCode } from '../../src/exchange/export/own-code';
 import { sourceOf } from '../../src/exchange/export/source-text';
 import { Variables } from '../../src/exchange/export/variables';
-import { open, openGym, writeAgent } from '../support/agent';
+import { open, openGym, useModelServer, writeAgent } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, productRoot, scratchFolder } from '../support/files';
 import { askCancel, cancelLuis, copyGym, lookUp, textR002 } from '../support/gym';
@@ -108,7 +108,6 @@ test('what is not carried is on the screen and in the README, and no secret is w
       /^Left out, .*: greet\./,
       /^There are no branches/,
       /needs a description.*: link\./,
-      /does not check the formats.*: link\./,
       /cannot read a pattern.*: link\./,
       /cannot use the model scripted/,
       /^toolChoice is sent/,
@@ -120,8 +119,80 @@ test('what is not carried is on the screen and in the README, and no secret is w
   for (const note of json.notes)
     expect([stderr, read('README.md')]).toEqual(Array(2).fill(expect.stringContaining(note)));
   expect(read('README.md')).toContain('# \\<b\\>\\[x\\](y)\n');
-  expect(read('settings.py')).toContain('"author": "ana"');
+  expect(read('main.py')).toContain('"author": "ana"');
   expect(json.files.filter((name) => read(name).includes('hush-hush'))).toEqual([]);
+});
+
+test.each(['strands-python', 'strands-ts'])(
+  '%s: the database is ignored, private, and without deleted rows',
+  async (format) => {
+    const setup = `PRAGMA secure_delete = OFF; CREATE TABLE notes (body TEXT);
+    INSERT INTO notes VALUES ('Kept'), ('Forgotten Person'); DELETE FROM notes WHERE rowid = 2;`;
+    const folder = scratchFolder();
+    const name = '#shop [1].db';
+    const file = writeAgent(folder, { database: { path: name, setup: 'test.sql' } }, setup);
+    const { out } = await write(open(file), format, join(folder, 'p'));
+    const bytes = readFileSync(join(out, name), 'latin1');
+    expect([bytes.includes('Kept'), bytes.includes('Forgotten')]).toEqual([true, false]);
+    if (process.platform !== 'win32') expect(statSync(join(out, name)).mode & 0o777).toBe(0o600);
+    const git = (...words) => start('git', words, { cwd: out }).result;
+    await git('init');
+    const files = ['', '-wal', '-shm', '-journal', '-lock'].map((ending) => name + ending);
+    expect((await git('check-ignore', 'README.md', ...files)).stdout.trim().split('\n')).toEqual(files);
+  },
+);
+
+test.each(['messages', 'otlp'])('%s: the file is as private as the database, and holds no secret', async (format) => {
+  const folder = scratchFolder();
+  const [inFile, given] = ['hush-in-the-file', 'hush-that-was-given'];
+  const tools = [{ name: 'tell', sql: 'SELECT $api_key, $token' }];
+  const agent = open(writeAgent(folder, { system: `The key is ${inFile}.`, context: { api_key: inFile }, tools }));
+  (await useModelServer()).reply({ calls: [{ name: 'tell', input: {} }] }, { text: `It is ${inFile}.` });
+  await agent.ask('Hola', undefined, { context: { token: given } });
+  chmodSync(join(folder, 'test.db'), 0o600);
+  const { out } = await write(agent, format, join(folder, 'out.json'));
+  expect(readFileSync(out, 'utf8')).toContain('It is [hidden].');
+  expect(readFileSync(out, 'utf8')).not.toContain('hush');
+  if (process.platform !== 'win32') expect(statSync(out).mode & 0o777).toBe(0o600);
+});
+
+test.each([
+  [{}, 'names test.db itself'],
+  [{ databaseEnv: 'SHOP', env: { OPENAI_BASE_URL: 'http://127.0.0.1:1' } }, 'sets OPENAI_BASE_URL'],
+  [{ env: { SHOP: 'file:test.db?key=hush' } }, "both the database's path"],
+])('code that would reach past the project is refused: %o', async (entry, message) => {
+  const folder = scratchFolder();
+  const code = "exports.where = { description: 'Says where.', run: () => process.env.SHOP ?? './test.db' };";
+  writeFileSync(join(folder, 'tools.js'), code);
+  const agent = open(writeAgent(folder, { tools: [{ module: 'tools.js', ...entry }] }));
+  await expect(write(agent, 'strands-ts', join(folder, 'p'))).rejects.toThrow(message);
+});
+
+test.each([
+  [undefined, true],
+  ['https://api.openai.com/v1', true],
+  ['http://127.0.0.1:1/v1', false],
+])('at %s, the note on the Responses API is there: %s', async (baseUrl, isNoted) => {
+  const folder = scratchFolder();
+  const agent = open(writeAgent(folder, { model: { provider: 'openai', id: 'gpt-5', baseUrl } }));
+  const { notes } = await write(agent, 'strands-ts', join(folder, 'p'));
+  expect(notes.some((note) => note.includes('Responses API'))).toBe(isNoted);
+});
+
+test('a secret context value that the prompt repeats is refused, and a question that does is left out', async () => {
+  const context = { api_key: 'hush-hush' };
+  const exported = (entry, folder = scratchFolder()) =>
+    write(open(writeAgent(folder, { context, ...entry })), 'strands-ts', join(folder, 'p'));
+  await expect(exported({ system: 'Use hush-hush.' })).rejects.toThrow('context.api_key looks like a secret');
+  const { out } = await exported({ questions: ['Is it hush-hush?', 'Who am I?'] });
+  expect(readFileSync(join(out, 'README.md'), 'utf8')).toContain('-- "Who am I?"');
+});
+
+test("a model that was chosen in place of the file's keeps the project from the file's service", async () => {
+  const folder = scratchFolder();
+  const request = { format: 'strands-ts', out: join(folder, 'p'), model: { provider: 'local' } };
+  const { out } = await exportAgent(open(writeAgent(folder, {})), request, productRoot);
+  expect(readFileSync(join(out, 'main.ts'), 'utf8')).toContain('modelId: process.env.AGENT_BEDROCK_MODEL');
 });
 
 test('a context value is a secret by its name or its shape', () => {
@@ -153,22 +224,16 @@ test("a server's secrets become variables, and its other values stay", () => {
     'postgres://ana:hush@127.0.0.1/db',
     'hush0123456789abcdefghijklmn',
   ];
-  const env = { LEVEL: 'info', DB_PASSWORD: 'hush', KEY: named('MINE') };
-  expect(
-    variables.forServer({ command: 'npx', args: ['-y', '@a/server-everything', named('X'), ...secrets], env }, 0),
-  ).toEqual({
-    command: 'npx',
-    args: [
-      '-y',
-      '@a/server-everything',
-      `$${named('X')}`,
-      '--api-key',
-      ...['', '_2', '_3', '_4'].map((n) => named(`MCP_ARGUMENT${n}`)),
-    ],
-    env: { ...env, DB_PASSWORD: named('MCP_DB_PASSWORD') },
-  });
+  const env = { LEVEL: 'info', DB_PASS: 'hush', KEY: named('MINE') };
+  expect(variables.forArguments(['-y', '@a/server-everything', ...secrets], 'args')).toEqual([
+    '-y',
+    '@a/server-everything',
+    '--api-key',
+    ...['', '_2', '_3', '_4'].map((n) => named(`MCP_ARGUMENT${n}`)),
+  ]);
+  expect(variables.forTable(env, 'env', 'MCP')).toEqual({ ...env, DB_PASS: named('MCP_DB_PASS') });
   const headers = { Authorization: `Bearer ${named('CRM')}`, 'X-Key': 'hush' };
-  expect(variables.forServer({ url: 'http://127.0.0.1/mcp?k=hush', headers }, 1)).toEqual({
+  expect(variables.forAddress({ url: 'http://127.0.0.1/mcp?k=hush', headers }, 'mcp')).toEqual({
     url: named('MCP_URL'),
     headers: { ...headers, 'X-Key': named('MCP_X_KEY') },
   });

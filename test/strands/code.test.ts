@@ -1,15 +1,15 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { haiku, open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { calls, done, expectClean, expectSame, formats, project, python } from './support';
+import { calls, done, expectClean, expectSame, folderWith, formats, project, python } from './support';
 
 const secret = 'not-a-real-secret';
 const server = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
@@ -53,15 +53,6 @@ async function webServer() {
     await transport.handleRequest(request, response);
   });
   return { mcp: { url, headers: { 'X-Team': 'blue' } } };
-}
-
-function folderWith(files: Record<string, string>) {
-  const folder = scratchFolder();
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-  return folder;
 }
 
 test('Python tools, with a db.py of their own, and MCP tools run behind the same checks; mypy passes', async () => {
@@ -168,6 +159,8 @@ test('an OpenAI-compatible model is called at OPENAI_BASE_URL, and an agent need
     formats.map(async (format) => {
       const model = await startChatServer();
       const exported = await project(agent, format);
+      const unset = await exported.launch(['Hola'], { OPENAI_BASE_URL: '', OPENAI_API_KEY: '' });
+      expect([unset.status, unset.stderr]).toEqual([1, expect.stringContaining('Set OPENAI_BASE_URL')]);
       const { stdout, stderr } = await exported.launch(['Hola'], {
         OPENAI_BASE_URL: model.url,
         OPENAI_API_KEY: 'dummy',
@@ -178,4 +171,17 @@ test('an OpenAI-compatible model is called at OPENAI_BASE_URL, and an agent need
       await expectClean(exported, { types: false });
     }),
   );
+});
+
+test("a module's statements share a connection, and a quoted typo in one is an error", async () => {
+  const folder = folderWith({
+    'tools.mjs': `export const add = { description: 'Adds.', effects: 'database', async run(_, { db }) {
+  await db.execute("INSERT INTO notes (body) VALUES ('a'), ('b')");
+  return db.one('SELECT last_insert_rowid() AS id, changes() AS count');
+} };
+export const typo = { description: 'Deletes.', effects: 'database', run: (_, { db }) => db.execute('DELETE FROM notes WHERE "bodi" > 1') };`,
+  });
+  const file = writeAgent(folder, { tools: [{ module: 'tools.mjs' }] });
+  const { texts } = await expectSame(file, [calls(['add'], ['typo']), done], { only: ['strands-ts'] });
+  expect(texts).toEqual(['success: {"id":2,"count":2}', expect.stringContaining('no such column: bodi')]);
 });

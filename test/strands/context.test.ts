@@ -10,7 +10,7 @@ test('numbers and booleans keep their type, from --set and from a variable', asy
       {
         name: 'look',
         description: 'Looks.',
-        sql: 'SELECT $uid a, typeof($uid) b, $admin c, $zip d, $password e, $pin f',
+        sql: 'SELECT $uid a, typeof($uid) b, $admin c, $zip d, $password + 1 e, $pin f',
       },
     ],
   });
@@ -19,7 +19,7 @@ test('numbers and booleans keep their type, from --set and from a variable', asy
     context,
     env: { CONTEXT_PASSWORD: '48151623' },
   });
-  expect(texts).toEqual(['success: [{"a":1,"b":"integer","c":0,"d":"010","e":48151623,"f":9}]']);
+  expect(texts).toEqual(['success: [{"a":1,"b":"integer","c":0,"d":"010","e":48151624,"f":9}]']);
   for (const each of projects) {
     const refused = await each.launch(['Hola', '--set', 'uid=ana']);
     expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('uid takes a number')]);

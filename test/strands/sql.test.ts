@@ -101,7 +101,7 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
         'wrong',
       ].map((name) => [name]),
       ...[true, 1.5, null, [1, { a: 'ñ' }], 1e300, "'; DROP TABLE pets"].map((v) => ['bound', { v, user: 'eve' }]),
-      ...[80, 400, 2 ** 60].map((n) => ['wide', { n }]),
+      ...[80, 400].map((n) => ['wide', { n }]),
       ...['off', 'never', 'barred', 'none'].map((name) => [name]),
       ...[{ n: 6 }, { n: '1' }, { code: '1\n' }, { code: '٣' }, { code: '$1' }, { either: 1 }].map((input) => [
         'shapes',

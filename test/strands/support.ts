@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { exportAgent } from '../../src/exchange/export/export';
@@ -6,7 +7,7 @@ import { interpreterIn } from '../../src/tools/python/interpreter';
 import { open, results, useModelServer } from '../support/agent';
 import { startBedrockServer } from '../support/bedrock-server';
 import { start } from '../support/cli';
-import { dist, productRoot } from '../support/files';
+import { dist, productRoot, scratchFolder } from '../support/files';
 
 /** Both are made by scripts/test-strands.ts. */
 export const python = interpreterIn(resolve('.cache', 'python'));
@@ -36,24 +37,56 @@ export async function project(agent, format, branch?: string) {
   // Python runs from elsewhere, to show that the project finds its own files.
   const cwd = isPython ? dirname(folder) : folder;
   const launch = (words: string[], env = {}) => start(command, [...entry, ...words], { cwd, env }).result;
+  /** Runs it against a stand-in for Bedrock of its own. */
+  const served = async (replies, begin: (env: object) => ReturnType<typeof launch>) => {
+    const server = await startBedrockServer();
+    onTestFinished(() => server.close());
+    server.reply(...replies);
+    const result = await begin(server.env);
+    expect(server.refusals).toEqual([]);
+    if (replies.length > 0) expect(server.requests.length, result.stderr).toBeGreaterThan(0);
+    const requests = server.requests.map(({ input }) => input);
+    return Object.assign(result, { requests, results: requests.length > 0 ? resultsIn(requests) : [] });
+  };
   return {
     format,
     folder,
     notes,
     launch,
     commandLine: { words: [command, ...entry], cwd },
-    /** Runs it against a stand-in for Bedrock of its own. */
-    async run(replies, words: string[] = [], env = {}) {
-      const server = await startBedrockServer();
-      onTestFinished(() => server.close());
-      server.reply(...replies);
-      const result = await launch(['Hola', ...words], { ...server.env, ...env });
-      expect(server.refusals).toEqual([]);
-      expect(server.requests.length, result.stderr).toBeGreaterThan(0);
-      const requests = server.requests.map(({ input }) => input);
-      return Object.assign(result, { requests, results: resultsIn(requests) });
+    run: (replies, words: string[] = [], env = {}) =>
+      served(replies, (own) => launch(['Hola', ...words], { ...own, ...env })),
+    /** Runs an application, given in both languages, that has imported the function that makes the agent. */
+    embed(replies, code: { python: string; ts: string }) {
+      const words = isPython
+        ? ['-c', `from main import create_agent\n${code.python}`]
+        : [...entry.slice(0, -1), application(folder, `import { createAgent } from './main.ts';\n${code.ts}`)];
+      return served(replies, (env) => start(command, words, { cwd: folder, env }).result);
     },
   };
+}
+
+function application(folder: string, code: string) {
+  const file = join(folder, `${randomUUID()}.mjs`);
+  // A server that a tool started would keep the process alive.
+  writeFileSync(file, `${code}\nprocess.exit();`);
+  return file;
+}
+
+export function folderWith(files: Record<string, string>) {
+  const folder = scratchFolder();
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+/** The rows of a query, read from the folder's test.db. */
+export async function rowsIn(folder: string, sql: string) {
+  const code =
+    'import json, sqlite3, sys; print(json.dumps(sqlite3.connect("test.db").execute(sys.argv[1]).fetchall()))';
+  return (await start(python, ['-c', code, sql], { cwd: folder }).result).json;
 }
 
 /** What the model was sent for each call, as "status: text". */
