@@ -39,7 +39,7 @@ const allowed: Record<string, string[]> = {
   store: io,
   conversation: ['core', 'diff', '@pydantic'],
   cases: [...io, 'conversation', 'agent-file', 'store', 'diff', 'yaml', 'resources'],
-  exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'resources', 'package.json'],
+  exchange: [...io, 'conversation', 'agent-file', '@modelcontextprotocol', 'ajv-formats', 'resources', 'package.json'],
   debug: ['core', 'conversation', 'agent-file', 'node:', '@vscode', 'yaml'],
   webview: ['core', 'preact', 'markdown-it'],
   vscode: [...product, 'debug', 'threads', 'vscode-api'],

@@ -3,8 +3,8 @@ import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { Secrets } from '../core/secrets';
 import type { ToolSource } from '../core/tool-host';
+import { swapPath } from '../files/swap-path';
 import { userEnvironment } from './environment';
-import { swapPath } from './swap-path';
 
 /** The whole environment of a source's process. Every way to the user's database leads to the branch's copy. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {

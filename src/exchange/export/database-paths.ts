@@ -2,8 +2,8 @@ import { basename, resolve } from 'node:path';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { ToolSource } from '../../core/tool-host';
+import { swapPath } from '../../files/swap-path';
 import { decodeText } from '../../files/text-file';
-import { swapPath } from '../../processes/swap-path';
 import { readOwnCode } from './own-code';
 import { projectDatabase, reference } from './variables';
 
