@@ -94,7 +94,7 @@ test.for(['extension', 'cli'])('the %s holds none of the heavy libraries', (bund
   expect(sources.filter((source: string) => source.includes('core/loop.ts'))).toHaveLength(1);
   expect(
     sources.filter((source: string) =>
-      /node_modules\/(@aws-sdk|@smithy|@anthropic-ai|openai|@huggingface|ajv(?!\/lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
+      /node_modules\/(@aws-sdk|@smithy|@anthropic-ai|openai|@huggingface|ajv\/(?!lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
         source,
       ),
     ),

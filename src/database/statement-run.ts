@@ -41,7 +41,6 @@ function readInto(result: Rows, connection: Connection, plan: StatementPlan, job
 export function bindParameters(
   text: string,
   cells: Record<string, Cell>,
-  placeholderFor: (cell: Cell, name: string) => string = placeholder,
 ): { sql: string; values: Record<string, Bindable> } {
   const values: Record<string, Bindable> = {};
   const sql = replaceTokens(text, parametersOf(text), ({ text: name }) => {
@@ -50,7 +49,7 @@ export function bindParameters(
       throw new UserError(`The parameter ${name} has no value. Supply one, or write the value in the SQL.`);
     }
     values[name] = bindable(cell);
-    return placeholderFor(cell, name);
+    return placeholder(cell, name);
   });
   return { sql, values };
 }

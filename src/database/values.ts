@@ -41,6 +41,8 @@ export function bindable(cell: Cell): Bindable {
 /** The SQL that stands for a cell. sql.js cannot bind a small whole REAL or invalid text, so those are cast. */
 export function placeholder(cell: Cell, parameter = '?'): string {
   if (cell === null || typeof cell !== 'object') return parameter;
+  // Some versions of node:sqlite bind an empty BLOB as NULL.
+  if ('blob' in cell && cell.blob === '') return `ifnull(${parameter}, x'')`;
   // The plus takes away the cast's affinity, which a parameter does not have.
   if ('real' in cell) return `(+CAST(${parameter} AS REAL))`;
   return 'text' in cell ? `(+CAST(${parameter} AS TEXT))` : parameter;

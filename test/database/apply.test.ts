@@ -210,3 +210,21 @@ describe('with node:sqlite', () => {
     expect(await database.hasChanged(source, image)).toBe(true);
   });
 });
+
+describe('on an unchanged file', () => {
+  needsNodeSqlite();
+
+  test.for(["CAST(x'c328' AS TEXT)", "'a' || char(0) || 'b'", "x''"])(
+    'a row with the key %s is no conflict',
+    async (key) => {
+      const { apply } = await branchOf('CREATE TABLE t(k PRIMARY KEY) WITHOUT ROWID', `INSERT INTO t VALUES (${key})`);
+      expect(await apply()).toEqual(applied(1));
+    },
+  );
+
+  test('a changed id moves no counter', async () => {
+    const { source, apply } = await branchOf(people, 'UPDATE person SET id = 50 WHERE id = 2');
+    await apply();
+    expect(rowsIn(source, 'SELECT max(id), seq FROM person, sqlite_sequence')).toEqual([[50, 2]]);
+  });
+});

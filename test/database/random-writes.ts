@@ -74,4 +74,8 @@ export const jobs = fc.array(fc.oneof({ arbitrary: rowWrites, weight: 20 }, sche
   maxLength: 3,
 });
 
-export const rowJobs = fc.array(rowWrites, { minLength: 1, maxLength: 3 });
+/** Apply never lowers a counter, so after such a write the next id would rightly be a conflict. */
+export const rowJobs = fc.array(
+  rowWrites.filter((write) => !write.includes('sqlite_sequence')),
+  { minLength: 1, maxLength: 3 },
+);

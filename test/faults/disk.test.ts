@@ -136,6 +136,8 @@ test('in a read-only folder a conversation can be read, and a question is refuse
     return scripted(oneWrite, {}, join(top, name));
   });
   const { branch } = await open(used).ask('Go', undefined, grant);
+  // What is stored is its owner's alone.
+  if (user.uid) spawnSync('chown', ['-R', `${user.uid}`, dirname(used)]);
   const folders = [dirname(used), dirname(fresh), logFolder(used)];
   for (const folder of folders) chmodSync(folder, 0o555);
   onTestFinished(() => {

@@ -141,7 +141,6 @@ test('each apply writes nothing, or what running the approved steps at that mome
     },
   );
   await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
-  console.log(seen);
   for (const amount of Object.values(seen)) expect(amount).toBeGreaterThan(0);
 });
 

@@ -4,8 +4,8 @@ import type { Cell } from '../../core/rows';
 import { quoteIdentifier } from '../../core/sql-text';
 import { type ForeignKey, readForeignKeys } from '../foreign-keys';
 import { readSchema } from '../schema';
-import { identityOf } from '../values';
-import { type LiveConnection, parameter } from './live-connection';
+import { identityOf, placeholder } from '../values';
+import type { LiveConnection } from './live-connection';
 import { surpluses, type TableEdit } from './table-edit';
 
 /**
@@ -54,14 +54,16 @@ function watchChildren(
     ON ${to.map((column, at) => `${column} = ${from[at]}`).join(' AND ')}`;
   const references = changedValues(parent, key.references)
     .filter(({ amount }) => amount < 0)
-    .flatMap(({ cells }) => live.select(from, `${join} WHERE ${equal(to, cells)} GROUP BY ${from.join()}`, cells));
+    .flatMap(({ cells }) =>
+      live.all(`SELECT ${from.join()} ${join} WHERE ${equal(to, cells)} GROUP BY ${from.join()}`, cells),
+    );
   return () => {
     const columns = live.all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main')", [child]).flat();
     const reason = t`refers to a row of ${key.table} that this branch deletes or gives another key`;
     return references
       .filter(isOrphan)
       .flatMap((cells) =>
-        live.select(qualify('child', columns), `FROM ${childTable} WHERE ${equal(from, cells)}`, cells),
+        live.all(`SELECT ${qualify('child', columns).join()} FROM ${childTable} WHERE ${equal(from, cells)}`, cells),
       )
       .map((now) => ({ table: child, reason, columns, now }));
   };
@@ -91,5 +93,5 @@ function qualify(table: string, columns: string[]): string[] {
 }
 
 function equal(columns: string[], cells: Cell[]): string {
-  return cells.map((cell, at) => `${columns[at]} = ${parameter(cell)}`).join(' AND ');
+  return cells.map((cell, at) => `${columns[at]} = ${placeholder(cell)}`).join(' AND ');
 }

@@ -4,7 +4,7 @@ import type { Cell } from '../../core/rows';
 import type { Sql } from '../connection';
 import type { NodeSqlite } from '../live-file';
 import { bindParameters } from '../statement-run';
-import { type Bindable, bindable, cellOf, placeholder, textCell } from '../values';
+import { type Bindable, bindable, cellOf, textCell } from '../values';
 import { holdChance, holdClock } from './clock-and-chance';
 
 export const lockWaitSeconds = 5;
@@ -22,7 +22,7 @@ export function resultCodeOf(error: unknown): number | undefined {
 export class LiveConnection implements Sql {
   private readonly database: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
-  private encoding = 'UTF-8';
+  private encoding?: string;
 
   constructor(
     private readonly sqlite: NodeSqlite,
@@ -47,7 +47,6 @@ export class LiveConnection implements Sql {
     }
     // Spilling needs the readers gone too, and would wait for them again at every page.
     this.exec(`PRAGMA busy_timeout = ${lockWaitSeconds * 1000}; PRAGMA cache_spill = ${2 ** 31 - 1}`);
-    this.encoding = String(this.all('PRAGMA encoding')[0]?.[0]);
   }
 
   exec(sql: string): void {
@@ -57,12 +56,17 @@ export class LiveConnection implements Sql {
   }
 
   all<Row extends Cell[] = Cell[]>(sql: string, values: Cell[] = []): Row[] {
-    return this.query(sql, values).map((row) => row.map(cellOf) as Row);
+    const statement = this.statements.get(sql) ?? this.prepareExact(sql);
+    this.statements.set(sql, statement);
+    const rows = statement.all(...values.map(bindable)) as unknown as Bindable[][];
+    return rows.map(
+      (row) => row.map((value) => (typeof value === 'string' ? this.decode(value) : cellOf(value))) as Row,
+    );
   }
 
   /** A tool's own statement. */
   run({ sql: text, parameters }: Statement): Cell[][] {
-    const { sql, values } = bindParameters(text, parameters, parameter);
+    const { sql, values } = bindParameters(text, parameters);
     const statement = this.prepare(sql);
     statement.setAllowBareNamedParameters(false);
     return (statement.all(values) as unknown as Bindable[][]).map((row) => row.map(cellOf));
@@ -79,28 +83,26 @@ export class LiveConnection implements Sql {
     return holdChance(this.database);
   }
 
-  /** Like `all`, for the user's values. node:sqlite cuts text at a NUL and garbles invalid UTF-8, so text comes as hex. */
-  select(terms: string[], clauses: string, values: Cell[] = []): Cell[][] {
-    const exact = terms.map((term) => `CASE typeof(${term}) WHEN 'text' THEN hex(${term}) ELSE ${term} END`);
-    return this.query(`SELECT ${exact.join()} ${clauses}`, values).map((row) =>
-      row.map((value) => (typeof value === 'string' ? this.decode(Buffer.from(value, 'hex')) : cellOf(value))),
-    );
-  }
-
   /** Rolls back whatever is not committed. */
   close(): void {
     this.database.close();
   }
 
-  private decode(bytes: Buffer): Cell {
+  private decode(hex: string): Cell {
+    const bytes = Buffer.from(hex, 'hex');
+    this.encoding ??= String(this.database.prepare('PRAGMA encoding').get()?.encoding);
     if (this.encoding === 'UTF-8') return textCell(bytes);
     return (this.encoding === 'UTF-16be' ? bytes.swap16() : bytes).toString('utf16le');
   }
 
-  private query(sql: string, values: Cell[]): Bindable[][] {
-    const statement = this.statements.get(sql) ?? this.prepare(sql);
-    this.statements.set(sql, statement);
-    return statement.all(...values.map(bindable)) as unknown as Bindable[][];
+  /** node:sqlite cuts text at a NUL and garbles invalid UTF-8, so a query gives its text as hex. */
+  private prepareExact(sql: string): StatementSync {
+    const plain = this.prepare(sql);
+    const names = plain.columns().map((_, at) => `c${at}`);
+    const exact = names.map((name) => `iif(typeof(${name}) = 'text', hex(${name}), ${name})`);
+    return names.length === 0
+      ? plain
+      : this.prepare(`WITH spotter_rows(${names}) AS (${sql}) SELECT ${exact} FROM spotter_rows`);
   }
 
   private prepare(sql: string): StatementSync {
@@ -109,10 +111,4 @@ export class LiveConnection implements Sql {
     statement.setReturnArrays(true);
     return statement;
   }
-}
-
-/** The SQL that stands for a cell. Some versions of node:sqlite bind an empty BLOB as NULL. */
-export function parameter(cell: Cell, name = '?'): string {
-  const isEmptyBlob = cell !== null && typeof cell === 'object' && 'blob' in cell && cell.blob === '';
-  return isEmptyBlob ? `ifnull(${name}, x'')` : placeholder(cell, name);
 }

@@ -3,8 +3,8 @@ import type { Cell, RowChange } from '../../core/rows';
 import { quoteIdentifier } from '../../core/sql-text';
 import { readPrimaryKey } from '../foreign-keys';
 import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../table-shape';
-import { identityOf } from '../values';
-import { type LiveConnection, parameter } from './live-connection';
+import { identityOf, placeholder } from '../values';
+import type { LiveConnection } from './live-connection';
 
 /** Enough to narrow a scan, and few enough for SQLite's limit on the depth of an expression. */
 const probedColumns = 32;
@@ -88,7 +88,7 @@ export class LiveTable {
       this.columns.map((name, at) => ({ name, old: before[at] ?? null, cell: after[at] ?? null })),
     ).filter(({ old, cell }) => identityOf([old]) !== identityOf([cell]));
     if (changed.length === 0) return;
-    const assignments = changed.map(({ name, cell }) => `${quoteIdentifier(name)} = ${parameter(cell)}`).join();
+    const assignments = changed.map(({ name, cell }) => `${quoteIdentifier(name)} = ${placeholder(cell)}`).join();
     this.live.all(
       `UPDATE OR ABORT ${this.shape.quoted} SET ${assignments} WHERE ${matching(this.shape.key, parameters(key))}`,
       [...changed.map(({ cell }) => cell), ...key],
@@ -133,11 +133,14 @@ export class LiveTable {
   private select(clauses: string, cells: Cell[] = []): KeyedRow[] {
     const key = this.shape.key.terms.map(({ sql }) => sql);
     return this.live
-      .select([...key, ...this.columns.map(quoteIdentifier)], `FROM ${this.shape.quoted} ${clauses}`, cells)
+      .all(
+        `SELECT ${[...key, ...this.columns.map(quoteIdentifier)].join()} FROM ${this.shape.quoted} ${clauses}`,
+        cells,
+      )
       .map((row) => ({ key: row.slice(0, key.length), values: row.slice(key.length) }));
   }
 }
 
 function parameters(cells: Cell[]): string[] {
-  return cells.map((cell) => parameter(cell));
+  return cells.map((cell) => placeholder(cell));
 }

@@ -27,6 +27,7 @@ export function writeRows(live: LiveConnection, tables: TableChanges[], foreignK
   if (unfit.length > 0) return unfit;
   const stale = edits.flatMap((edit) => edit.locate());
   const findDangling = foreignKeys && stale.length === 0 ? watchForeignKeys(live, edits) : undefined;
+  const counters = readShape(live, sequenceTable) && live.all(`SELECT seq, name FROM main.${sequenceTable}`);
   const names = edits.map(({ table }) => table.shape.name);
   // The other rows are tried even after a conflict, so that the user sees every obstacle at once.
   const write = (): Conflict[] => edits.flatMap((edit) => edit.write());
@@ -34,6 +35,9 @@ export function writeRows(live: LiveConnection, tables: TableChanges[], foreignK
     ...stale,
     ...keepingIndexesCurrent(live, names, () => withoutTriggers(live, names, () => withoutForeignKeys(live, write))),
   ];
+  // A row whose id changed is written by an INSERT, which moves a counter that the tool's UPDATE did not.
+  for (const counter of counters ?? [])
+    live.all(`UPDATE main.${sequenceTable} SET seq = ?1 WHERE name = ?2 AND seq > ?1`, counter);
   raiseSequences(live, tables);
   return conflicts.length > 0 ? conflicts : (findDangling?.() ?? []);
 }
