@@ -1,5 +1,6 @@
 import { counted, t } from './l10n';
 import type { Cell, Changes, TableChanges } from './rows';
+import { hiddenMark } from './secrets';
 
 /** A value as people and models read it. Bytes are written as SQL writes them. */
 export function cellText(cell: Cell): string {
@@ -55,4 +56,8 @@ export function changeAmounts(
     ...others,
   ].filter((part) => part !== false);
   return parts.length > 0 ? parts : [t`no row changed`];
+}
+
+export function withSecretsHidden(cells: Cell[], columns: string[], secret: string[] = []): Cell[] {
+  return cells.map((cell, at) => (secret.includes(columns[at] ?? '') ? hiddenMark : cell));
 }

@@ -1,9 +1,9 @@
 import type { Live } from '../conversation/ports';
 import type { ChatTurn, ResultView } from '../conversation/views/chat';
-import type { ConflictView } from '../conversation/views/conflicts';
 import type { PageChoice, TablesView } from '../conversation/views/data';
 import type { RedoneView } from '../conversation/views/redone';
 import type { ChangesView } from '../conversation/views/row-changes';
+import type { RowVersions } from '../conversation/views/row-versions';
 import type { Staleness } from '../conversation/views/staleness';
 import type { Tone } from '../conversation/views/wording';
 import type { Answer } from '../core/gate';
@@ -17,7 +17,7 @@ export type { CellView, ChangesView, GridView } from '../conversation/views/row-
 export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
 export type { ValueView } from '../conversation/views/values';
-export type { ChatTurn, ConflictView, Live, RedoneView, ResultView, TablesView, Tone };
+export type { ChatTurn, Live, RedoneView, ResultView, RowVersions, TablesView, Tone };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase';
 
@@ -124,7 +124,7 @@ export interface ApplyUpdate {
   canApply: boolean;
   caution?: string;
   done?: string;
-  refusal?: { summary: string; conflicts: ConflictView[] };
+  refusal?: { summary: string; conflicts: RowVersions[] };
 }
 
 export type ApplyRequest = Pick<ApplyUpdate, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };

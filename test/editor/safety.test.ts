@@ -120,6 +120,12 @@ test('a conflict leads to a redo, which shows what differs and can be applied', 
   await page.locator('mark', { hasText: /^Field$/ }).waitFor();
   await page.getByRole('button', { name: "Redo on today's data" }).click();
   await page.getByText('other changes').waitFor();
+  expect(await page.locator('.field.changes').first().locator('mark').allInnerTexts()).toEqual([
+    'Fields',
+    'Moody',
+    'Field',
+    'Moodie',
+  ]);
   await editor.screenshot('redo');
   await page.getByRole('button', { name: 'Apply', exact: true }).click();
   await page.getByText('Applied 1 row change').waitFor();
@@ -203,7 +209,7 @@ test('the chosen model follows a renamed file, and a history changes service onl
   await editor.ask('Private');
   await answered('One.');
 
-  await editor.command('View: Show Explorer');
+  await editor.page.locator('.activitybar .action-label[aria-label^="Explorer"]').click();
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'music.agent.yaml' }), 'Rename');
   await editor.page.locator('.explorer-item input').fill('songs.agent.yaml');
   await editor.page.keyboard.press('Enter');
@@ -216,7 +222,11 @@ test('the chosen model follows a renamed file, and a history changes service onl
   await editor.ask('More');
   await answered('Two.');
 
-  await newConversation();
+  await editor
+    .row(/^Credit him/)
+    .first()
+    .click();
+  await answered('Hello.');
   await pick('bedrock');
   await editor
     .row(/^Private/)

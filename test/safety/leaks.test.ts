@@ -157,15 +157,19 @@ test('a secret context value reaches its row, and no model, case, report or trac
     { module: 'tools.mjs', effects: 'database' },
     { name: 'login', sql: "INSERT INTO login VALUES ('as ' || $api_token, 1) RETURNING *" },
   ];
-  const shop = openShop(tools, { setup: 'CREATE TABLE login(who, times);', files });
+  const shop = openShop(tools, { setup: 'CREATE TABLE login(who, times UNIQUE);', files });
   const report = await shop.run(['sync', 'login'], '--set', `api_token=${token}`);
   const printed = [
     report,
     await shop.spotter('save-case', report.branch).then(({ stdout }) => stdout),
     await shop.cli('test', '--junit', 'report.xml').then(({ stdout }) => stdout),
     await shop.spotter('export', '--format', 'otlp', '--out', 'trace.json').then(({ stdout }) => stdout),
-    await shop.apply(report.branch),
   ];
+  shop.app("INSERT INTO login VALUES ('Max', 1)");
+  const refused = await shop.apply(report.branch);
+  expect(refused.conflicts).toMatchObject([{ wanted: ['[hidden]', 1] }]);
+  shop.app('DELETE FROM login');
+  printed.push(refused, await shop.apply(report.branch));
   expect(JSON.stringify(printed)).not.toContain(token);
   expect(shop.files()).toEqual(expect.arrayContaining(['report.xml', 'trace.json', 'shop.cases.yaml']));
   expect(shop.files().filter((file) => shop.read(file).includes(token) && !file.endsWith('.jsonl'))).toEqual([

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { OpenAgent } from '../../compose';
 import { redoneViews } from '../../conversation/views/redone';
+import { versionLines } from '../../conversation/views/row-versions';
 import { UserError } from '../../core/errors';
 import { type ApplyFlags, applyAndReport } from '../applying';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report } from '../terminal';
-import { printChanges } from '../transcript';
 import { reportBranch, takeTurn } from '../turn';
 
 export async function apply(
@@ -31,10 +31,9 @@ async function redo(agent: OpenAgent, branch: string, flags: Flags): Promise<num
   const { controller } = agent;
   const result = await takeTurn(agent, { kind: 'redo', branch }, await runOptionsOf(controller, flags), true);
   const out = flags.json ? report : print;
-  for (const { call, verdict, versions = [] } of redoneViews((await controller.open(branch)).tree, result.branch)) {
-    out(`${call}: ${verdict}`, versions.length > 0 ? 'warning' : 'good');
-    for (const { label, changes } of versions)
-      printChanges(out, { ...changes, summary: `${label}: ${changes.summary}` });
+  for (const { call, verdict, rows } of redoneViews((await controller.open(branch)).tree, result.branch)) {
+    out(`${call}: ${verdict}`, rows.length > 0 ? 'warning' : undefined);
+    for (const line of rows.flatMap(versionLines)) out(line);
   }
   if (flags.json) printJson(result);
   else await reportBranch(agent, result.branch);

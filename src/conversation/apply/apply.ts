@@ -1,9 +1,11 @@
 import type { Agent } from '../../core/agent';
-import type { ApplyOutcome, DatabaseSource, Presence, Refusal } from '../../core/database';
+import { withSecretsHidden } from '../../core/cells';
+import type { ApplyOutcome, Conflict, DatabaseSource, Presence, Refusal } from '../../core/database';
 import { ApplyInDoubt, UserError } from '../../core/errors';
 import type { EventBody } from '../../core/events';
 import { t } from '../../core/l10n';
 import { mergeChanges } from '../../core/merge-changes';
+import type { TableChanges } from '../../core/rows';
 import type { ConversationLog } from '../../core/store';
 import type { ControllerPorts } from '../ports';
 import { applyObstacle, rivalNotice } from './obstacles';
@@ -87,8 +89,20 @@ export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undef
 }
 
 async function blamed(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
-  if (!(await fileHasMoved(log.tree, branch, agent, ports.database))) return { ...refusal, isOwn: true };
-  return { ...refusal, conflicts: await blameOwnApplies(refusal.conflicts, ports.store) };
+  const isOwn = !(await fileHasMoved(log.tree, branch, agent, ports.database));
+  const conflicts = isOwn ? refusal.conflicts : await blameOwnApplies(refusal.conflicts, ports.store);
+  const tables = writeStepsOf(log.tree, branch).flatMap(({ event }) => event.call.changes?.tables ?? []);
+  return { ...refusal, ...(isOwn && { isOwn }), conflicts: conflicts.map((each) => hidingSecrets(each, tables)) };
+}
+
+function hidingSecrets(conflict: Conflict, tables: TableChanges[]): Conflict {
+  const secret = tables.flatMap((each) => (each.table === conflict.table ? (each.secret ?? []) : []));
+  const hidden = { ...conflict };
+  for (const version of ['found', 'wanted', 'now', 'instead'] as const) {
+    const cells = conflict[version];
+    if (cells) hidden[version] = withSecretsHidden(cells, conflict.columns, secret);
+  }
+  return hidden;
 }
 
 /** The steps of the branch that the log knows as applied, and that the file, perhaps restored from a backup, lacks. */

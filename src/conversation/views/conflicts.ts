@@ -1,16 +1,7 @@
 import type { Conflict, Refusal } from '../../core/database';
-import { sameJson } from '../../core/json';
 import { counted, t } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
-import { type CellView, differingFirst, type RowView, rowText } from './row-changes';
-import { differingViews, valueView } from './values';
-
-export interface ConflictView {
-  title: string;
-  columns: string[];
-  /** A version with no row is one in which the row is not there. */
-  versions: { label: string; row?: RowView }[];
-}
+import { type RowVersions, rowVersions, versionLines } from './row-versions';
 
 export function conflictView({
   step = '',
@@ -22,31 +13,16 @@ export function conflictView({
   wanted,
   now,
   instead,
-}: Conflict): ConflictView {
+}: Conflict): RowVersions {
   const all: [string, Cell[] | undefined][] = [
     [t`The branch found`, found],
     [t`The branch left`, wanted],
     [t`The file has`, now],
   ];
   if (instead) all.push([t`The step would now leave`, instead]);
-  const rows = all.flatMap(([, cells]) => (cells ? [cells] : []));
+  const title = table ? t`${tool} [${step}]: a row of ${table} ${reason}` : `${tool} [${step}] ${reason}`;
   // What the other program did counts for more than what the step does.
-  const [ours, theirs] = instead ? [wanted ?? now, instead] : [found ?? wanted, now];
-  const isCause = (at: number): boolean =>
-    ours !== undefined && theirs !== undefined && !sameJson(ours[at], theirs[at]);
-  const arranged = differingFirst(columns, isCause);
-  const cellView = (cell: Cell, at: number): CellView => {
-    const other = [theirs, ...rows].map((row) => row?.[at]).find((each) => each !== undefined && !sameJson(each, cell));
-    return { ...(other === undefined ? valueView(cell) : differingViews(cell, other)[0]), differs: isCause(at) };
-  };
-  return {
-    title: table ? t`${tool} [${step}]: a row of ${table} ${reason}` : `${tool} [${step}] ${reason}`,
-    columns: arranged(columns),
-    versions:
-      rows.length > 0
-        ? all.map(([label, cells]) => ({ label, row: cells && { cells: arranged(cells.map(cellView)) } }))
-        : [],
-  };
+  return rowVersions(title, columns, all, instead ? [wanted ?? now, instead] : [found ?? wanted, now]);
 }
 
 export function conflictSummary({ conflicts, more, isOwn }: Refusal): string {
@@ -57,11 +33,5 @@ export function conflictSummary({ conflicts, more, isOwn }: Refusal): string {
 }
 
 export function conflictText(outcome: Refusal): string {
-  const lines = outcome.conflicts
-    .map(conflictView)
-    .flatMap(({ title, columns, versions }) => [
-      `  ${title}`,
-      ...versions.map(({ label, row }) => `    ${label}: ${row ? rowText(columns, row) : t`no such row`}`),
-    ]);
-  return [conflictSummary(outcome), ...lines].join('\n');
+  return [conflictSummary(outcome), ...outcome.conflicts.map(conflictView).flatMap(versionLines)].join('\n');
 }

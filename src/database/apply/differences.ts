@@ -1,8 +1,8 @@
 import type { ApplyStep, Conflict } from '../../core/database';
 import { t } from '../../core/l10n';
+import { without } from '../../core/multiset';
 import type { RowChange, TableChanges } from '../../core/rows';
 import { summarize } from '../../core/text';
-import { without } from '../multiset';
 import { isInternal } from '../schema';
 import { identityOf } from '../values';
 import type { Trial } from './trial';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { cellText } from '../../core/cells';
 import { excerpts, type RowDifference, type TableDifference } from '../../core/data-difference';
+import { without } from '../../core/multiset';
 import type { Cell } from '../../core/rows';
-import { without } from '../multiset';
 import { identityOf } from '../values';
 
 /** Goes, the same way each time, through the rows that the other state may lack. Rows with one `name` are one row. */

@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { ApplyRequest, ApplyUpdate, ConflictView, RedoneView } from '../protocol';
+import type { ApplyRequest, ApplyUpdate, RedoneView, RowVersions } from '../protocol';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
 import { post, useHost } from '../shared/host';
-import { Field } from '../shared/result';
 
 export function ApplyPage(): JSX.Element | null {
   const [update, setUpdate] = useState<ApplyUpdate>();
@@ -50,7 +49,7 @@ export function ApplyPage(): JSX.Element | null {
       {error && <Banner tone="error">{error}</Banner>}
       {refusal && <Banner tone="error">{refusal.summary}</Banner>}
       {refusal?.conflicts.map((conflict, index) => (
-        <Conflict key={index} conflict={conflict} />
+        <Versions key={index} {...conflict} />
       ))}
       {redone.map((call, index) => (
         <Redone key={index} {...call} />
@@ -61,22 +60,20 @@ export function ApplyPage(): JSX.Element | null {
   );
 }
 
-function Redone({ call, verdict, versions = [] }: RedoneView): JSX.Element {
+function Redone({ call, verdict, rows }: RedoneView): JSX.Element {
   return (
-    <div class="field">
-      <div class="table-name">
+    <>
+      <h2>
         {call}: {verdict}
-      </div>
-      {versions.map(({ label, changes }) => (
-        <Field key={label} label={`${label}: ${changes.summary}`}>
-          <ChangedRows changes={changes} />
-        </Field>
+      </h2>
+      {rows.map((row, index) => (
+        <Versions key={index} {...row} />
       ))}
-    </div>
+    </>
   );
 }
 
-function Conflict({ conflict: { title, columns, versions } }: { conflict: ConflictView }): JSX.Element {
+function Versions({ title, columns, versions }: RowVersions): JSX.Element {
   const rows = versions.map(({ label, row }) => ({
     cells: [{ text: row ? label : t`${label} no such row` }, ...(row?.cells ?? [])],
   }));
