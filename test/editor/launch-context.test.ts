@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { askR002, copyGym, lookUp } from '../support/gym';
@@ -15,6 +15,7 @@ const launch = {
 const suite = useEditor({
   async prepare(folder) {
     await copyGym(folder);
+ appendFileSync(join(folder, launch.agent), 'context: { socio: S001, token: null }\n');
     mkdirSync(join(folder, '.vscode'), { recursive: true });
     writeFileSync(join(folder, '.vscode', 'launch.json'), JSON.stringify({ configurations: [launch] }));
   },

@@ -205,11 +205,12 @@ test('the chosen model follows a renamed file, and a history changes service onl
   const asked = model.requests.length;
   await newConversation();
   await pick('openai');
+  // Before the question, since the tree comes to the front to show a turn that began while it was in sight.
+  await editor.page.locator('.activitybar .action-label[aria-label^="Explorer"]').click();
   local.reply({ text: 'One.' }, { text: 'Two.' }, { text: 'Three.' });
   await editor.ask('Private');
   await answered('One.');
 
-  await editor.page.locator('.activitybar .action-label[aria-label^="Explorer"]').click();
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'music.agent.yaml' }), 'Rename');
   await editor.page.locator('.explorer-item input').fill('songs.agent.yaml');
   await editor.page.keyboard.press('Enter');
