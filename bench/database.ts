@@ -62,6 +62,7 @@ async function measureFiles(
   const copy = checkout.address;
   const readCopy = (): Promise<unknown> => checkout.changes(start, new AbortController().signal);
   const editCopy = async (): Promise<void> => {
+    await checkout.restore(start);
     const file = new sqlite.DatabaseSync(copy);
     file.exec("UPDATE member SET notes = 'edited' WHERE id = 1");
     file.close();

@@ -15,7 +15,7 @@ const launch = {
 const suite = useEditor({
   async prepare(folder) {
     await copyGym(folder);
- appendFileSync(join(folder, launch.agent), 'context: { socio: S001, token: null }\n');
+    appendFileSync(join(folder, launch.agent), 'context: { socio: S001, token: null }\n');
     mkdirSync(join(folder, '.vscode'), { recursive: true });
     writeFileSync(join(folder, '.vscode', 'launch.json'), JSON.stringify({ configurations: [launch] }));
   },

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
 import { argumentsText } from '../../src/core/json';
 import { parseArguments } from '../../src/core/replies';
 import { needsNodeSqlite } from '../database/live-support';
@@ -102,6 +105,29 @@ test("a server's 64-bit id keeps its digits, and still meets a schema for an int
     'server.mjs': serverOf({ get: `return { json: '{"content":[],"structuredContent":{"id":${id}}}' }` }),
   };
   const shop = openShop([{ mcp: server(), output: takes({ id: { type: 'integer' } }) }], { files });
+  expect(await shop.call('get')).toEqual({ outcome: 'ok', text: `{"id":${id}}` });
+});
+
+test.for(['application/json', 'text/event-stream'])('so does one that comes over HTTP as %s', async (type) => {
+  const http = createServer(async (request, response) => {
+    const { id: call, method, params } = request.method === 'POST' ? await json(request) : {};
+    if (call === undefined) return response.writeHead(method ? 202 : 405).end();
+    const greeting = {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: 'shop', version: '1' },
+    };
+    const result = {
+      initialize: JSON.stringify(greeting),
+      'tools/list': '{"tools":[{"name":"get","inputSchema":{"type":"object"}}]}',
+      'tools/call': `{"content":[],"structuredContent":{"id":${id}}}`,
+    }[method];
+    const body = `{"jsonrpc":"2.0","id":${call},"result":${result}}`;
+    response.writeHead(200, { 'content-type': type }).end(type.endsWith('json') ? body : `data: ${body}\n\n`);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void http.close());
+  await once(http, 'listening');
+  const shop = openShop([{ mcp: { url: `http://127.0.0.1:${http.address().port}/mcp` } }]);
   expect(await shop.call('get')).toEqual({ outcome: 'ok', text: `{"id":${id}}` });
 });
 
