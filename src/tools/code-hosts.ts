@@ -75,9 +75,12 @@ export class CodeHosts {
     if (outcome.kind !== 'done') return outcome;
     const changes = await copy.changesSince(scope.data, scope.signal);
     if (changes && outcome.changes) return { kind: 'error', message: writtenTwoWays, log: outcome.log };
+    // A Python file that read rows while it was imported must see its own write too.
+    if (changes && source.kind === 'python') await host.letGoOfCopy(source);
     // Whichever way only read goes first, as it saw none of the writes.
     const ways = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
-    return { ...outcome, ...(changes && { changes }), trace: traced && ways.flatMap((way) => way ?? []) };
+    const trace = traced && ways.flatMap((way) => way ?? []);
+    return { ...outcome, ...(changes && { changes }), trace: trace?.length ? trace : undefined };
   }
 
   private copyFor(source: ToolSource): { copy: ToolCopy; queue: Queue } | undefined {

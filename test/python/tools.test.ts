@@ -86,7 +86,7 @@ test.for<[string, RegExp]>([
   ['import absent', /tools\.py:2: ModuleNotFoundError.*install the package/],
   ['def plain(): pass', /has no tools\. Put @tool/],
   ['sys.exit(4)', /ended its process \(exit code 4\)/],
-  ['os.environ["NOTES_DB"] = "real.db"', /tools\.py:2: .*could reach the real database/],
+  ['os.environ["NOTES_DB"] = "real.db"', /tools\.py:2: .*could reach a real database/],
 ])('explains a file with %j', async ([text, message]) => {
   await expect(openPython({ 'tools.py': header + text }).list()).rejects.toEqual(userError(message));
 });

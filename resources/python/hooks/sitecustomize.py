@@ -21,7 +21,7 @@ DATABASE = os.environ.get("SPOTTER_PROTECTS", "")
 COPY = os.environ.get("SPOTTER_COPY", "")
 
 
-def names_file(location: Any, file: str) -> bool:
+def names_file(location: str | os.PathLike[str], file: str) -> bool:
     name = os.fsdecode(location)
     path = unquote(urlsplit(name).path) if name.startswith("file:") else name
     try:
@@ -53,7 +53,7 @@ def redirect_sqlite() -> None:
 
     real_connect: Callable[..., sqlite3.Connection] = sqlite3.connect
 
-    def connect(database: Any, *arguments: Any, **options: Any) -> sqlite3.Connection:
+    def connect(database: str | os.PathLike[str], *arguments: object, **options: object) -> sqlite3.Connection:
         if not (names_file(database, DATABASE) or names_file(database, COPY)):
             return real_connect(database, *arguments, **options)
         # The copy is made only for code that asks for it, which a first line in the trace does.

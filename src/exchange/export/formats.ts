@@ -32,5 +32,5 @@ export function formatPatterns(tools: Tool[]): Record<string, string> {
 
 function inPython({ source, ignoreCase }: RegExp): string {
   const converted = source.replace(/\\u\{(\w+)\}/g, (_, code: string) => `\\U${code.padStart(8, '0')}`);
-  return (ignoreCase ? '(?i)' : '') + converted.replaceAll('\\S', '(?u:\\S)');
+  return (ignoreCase ? '(?i)' : '') + converted.replace(/\\S|\[\^\\s\]/g, '(?u:\\S)');
 }

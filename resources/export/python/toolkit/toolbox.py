@@ -22,7 +22,9 @@ class Toolbox:
     def __init__(self, tools: Sequence[Tool], context: Context | None, approve: Approver) -> None:
         self.context = dict(context or {})
         if missing := [name for name in settings.REQUIRED_CONTEXT if name not in self.context]:
-            raise ValueError(f"The context lacks {', '.join(missing)}. Give create_agent the values of whoever is asking.")
+            raise ValueError(
+                f"The context lacks {', '.join(missing)}. Give create_agent the values of whoever is asking."
+            )
         self.tools = {tool.name: tool for tool in tools}
         self.offered = [tool.name for tool in tools if tool.enabled]
         self.approve = approve
