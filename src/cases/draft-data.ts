@@ -2,20 +2,18 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OpenAgent } from '../compose';
 import type { TurnStory } from '../conversation/views/story';
-import { isCode, type Setup } from '../core/agent';
-import { statementsIn } from '../core/bindings';
-import type { DataState, Reach, TableInfo } from '../core/database';
-import { own } from '../core/json';
+import type { Agent } from '../core/agent';
+import type { DataState } from '../core/database';
 import type { Rows } from '../core/rows';
-import { secretColumns } from '../core/secret-values';
 import type { Secrets } from '../core/secrets';
-import { nameOf, quoteIdentifier, sameName, tokenize } from '../core/sql-text';
+import { quoteIdentifier } from '../core/sql-text';
 import type { Bench } from './bench';
 import type { ExpectedRows } from './case';
 import { folderOf } from './cases-file';
 import type { ClockTest } from './clock';
 import { changesIn, rowQueries } from './expected-rows';
 import { plainValue } from './play';
+import { reachOf } from './reach';
 import { imageFile } from './workshop';
 
 /** The starting data that saving would write. */
@@ -34,10 +32,16 @@ export interface DraftData {
  * The part of the data that the agent can get at, since the file is meant to be committed. It is named by its content,
  * so cases with the same data share it.
  */
-export async function dataOf(bench: Bench, casesFile: string, start: DataState, setup: Setup): Promise<DraftData> {
+export async function dataOf(
+  bench: Bench,
+  casesFile: string,
+  start: DataState,
+  agent: Agent,
+  turns: TurnStory[],
+): Promise<DraftData> {
   const { controller, imageFolder } = bench.opened;
   const { database } = controller.ports;
-  const { image, bytes } = await bench.imageOf(start, reachOf(setup, await database.tables(start)));
+  const { image, bytes } = await bench.imageOf(start, await reachOf(agent, turns, await database.tables(start)));
   const state: DataState = { image, writes: [] };
   const tables: DraftData['tables'] = [];
   for (const { name, kind } of await database.tables(state)) {
@@ -47,25 +51,6 @@ export async function dataOf(bench: Bench, casesFile: string, start: DataState, 
   }
   const file = join(folderOf(casesFile), `data-${image.slice(0, 12)}.sqlite`);
   return { file, copyOf: imageFile(imageFolder, image), bytes, tables, isShared: existsSync(file) };
-}
-
-function reachOf({ tools: all }: Setup, tables: TableInfo[]): Reach {
-  const tools = all.filter(({ enabled }) => enabled);
-  if (tools.some(isCode)) return { hidden: {} };
-  const statements = tools.flatMap(statementsIn);
-  const queries = tools.filter(({ kind }) => kind === 'query');
-
-  const words = [...statements, ...tools.flatMap((tool) => (tool.kind === 'sql' ? (tool.result ?? []) : []))]
-    .flatMap(tokenize)
-    .map(nameOf);
-  const isNeeded = (table: string, column: string): boolean =>
-    words.some((word) => sameName(word, column)) ||
-    queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
-  const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
-    table,
-    columns.filter((column) => !isNeeded(table, column)),
-  ]);
-  return { statements: queries.length > 0 ? undefined : statements, hidden: Object.fromEntries(hidden) };
 }
 
 /** Queries about what the turns changed, each with the rows that it gives at their end. */

@@ -130,8 +130,8 @@ async function replay(
   then: Setup,
   signal: AbortSignal,
 ): Promise<{ data?: DraftData; playable: Playable; today: Agent; samples: TurnStory[][] }> {
-  const { setup } = (await bench.startOn(image && imageFile(bench.opened.imageFolder, image))).agent;
-  const data = image ? await dataOf(bench, casesFile, { image, writes: [] }, setup) : undefined;
+  const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
+  const data = image ? await dataOf(bench, casesFile, { image, writes: [] }, agent, turns) : undefined;
   const start = await bench.startOn(data?.copyOf);
   const ask = turns.map(({ event }) => event.text);
   const playable = { ask, context: contextOf(turns, then), approve: approvalsOf(turns) };

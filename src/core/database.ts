@@ -154,6 +154,8 @@ export interface Conflict {
   now?: Cell[];
   /** The row as the step would leave it today. */
   instead?: Cell[];
+  /** The key by which the step points at a row that may be another now. */
+  reusedKey?: Cell[];
 }
 
 export type ApplyOutcome =
@@ -172,8 +174,9 @@ export interface Refusal {
 export interface Reach {
   /** The tables that these reach. Absent means all. */
   statements?: string[];
-  /** Columns whose values no tool needs. */
+  /** Columns whose values are replaced, except those that stand in `known`. */
   hidden: HiddenColumns;
+  known: string;
 }
 
 /** A file that cannot be used is reported by a UserError. */

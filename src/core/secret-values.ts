@@ -7,7 +7,7 @@ const secretName =
   /token|secret(?!ar)|passw|passphrase|pwd|contrase|credential|cookie|(api|access|private)[_-]?key|(^|[_-])(auth|authorization|pin|pass|jwt)$/i;
 /** It is the last word that says what a name holds: `token_count` and `password_changed_at` hold no secret. */
 const secretEnding =
-  /(token|secret|password|passwd|passphrase|pwd|contrasena|credentials?|(api|access|private|secret)_?key|(^|_)(pass|pw|pin|otp|totp|jwt|salt|cvv|cvc))(_?(hash|hashed|digest|salt|enc|encrypted|value|plain|base|md5|sha|\d+))*$/;
+  /(token|secret|password|passwd|passphrase|pwd|contrasena|credentials?|(api|access|private|secret)_?key|(^|_)(pass|pw|pin|pat|otp|totp|jwt|salt|cvv|cvc)|(recovery|backup|otp)_codes?)(_?(hash|hashed|digest|salt|enc|encrypted|value|plain|base|md5|sha|pem|seed|answer|prod|production|live|staging|dev|test|\d+))*$/;
 const keyEnding = /(?<!sort|primary|foreign|partition|lookup|cache|public|issue|group)_key(_hash)?$|^clave(_|$)/;
 const shapes = [
   // A password in an address or a connection string.

@@ -1,5 +1,5 @@
 import type { SqlJsStatic } from 'sql.js';
-import type { HiddenColumns, Reach } from '../core/database';
+import type { Reach } from '../core/database';
 import { hiddenMark } from '../core/secrets';
 import { nameOf, quoteIdentifier, sameName, tokenize } from '../core/sql-text';
 import { Connection } from './connection';
@@ -11,23 +11,38 @@ import { tablesReachedBy } from './statement-plan';
 /** A database's bytes as others may get them: nothing is left of deleted rows, nor of what is out of reach. */
 export function sharedCopy(engine: SqlJsStatic, data: Connection, reach: Reach | undefined): Uint8Array {
   const bytes = compacted(engine, data);
-  if (!reach) return bytes;
+  const indexes = readSchema(data).filter(({ sql }) => /^CREATE VIRTUAL TABLE .* USING fts[34]\b/is.test(sql ?? ''));
+  if (!reach && indexes.length === 0) return bytes;
   const copy = new Connection(engine, bytes);
   try {
-    const reached = reach.statements && reachedTables(copy, reach.statements);
-    const stored = readSchema(copy).flatMap(({ type, name, rootPage }) => (type === 'table' && rootPage ? name : []));
-    // SQLite's statistics can hold samples of any index.
-    const unreached = stored.filter((name) =>
-      isInternal(name) ? name === 'sqlite_stat4' : reached?.has(name) === false,
-    );
-    copy.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON');
-    withoutTriggers(copy, stored, () => {
-      for (const name of unreached) copy.exec(`DELETE FROM main.${quoteIdentifier(name)}`);
-      blank(copy, reach.hidden, stored);
-    });
+    if (reach) trim(copy, reach);
+    for (const { name } of indexes) dropDeletedWords(copy, quoteIdentifier(name));
     return compacted(engine, copy);
   } finally {
     copy.close();
+  }
+}
+
+function trim(copy: Connection, reach: Reach): void {
+  const reached = reach.statements && reachedTables(copy, reach.statements);
+  const stored = readSchema(copy).flatMap(({ type, name, rootPage }) => (type === 'table' && rootPage ? name : []));
+  // SQLite's statistics can hold samples of any index.
+  const unreached = stored.filter((name) =>
+    isInternal(name) ? name === 'sqlite_stat4' : reached?.has(name) === false,
+  );
+  copy.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON');
+  withoutTriggers(copy, stored, () => {
+    for (const name of unreached) copy.exec(`DELETE FROM main.${quoteIdentifier(name)}`);
+    blank(copy, reach, stored);
+  });
+}
+
+/** A search index keeps the words of deleted rows until its parts are merged. */
+function dropDeletedWords(copy: Connection, index: string): void {
+  try {
+    copy.exec(`INSERT INTO main.${index}(${index}) VALUES ('optimize')`);
+  } catch {
+    // It has a tokenizer that only the user's program knows.
   }
 }
 
@@ -70,17 +85,20 @@ function reachedTables(connection: Connection, statements: string[]): Set<string
 }
 
 /** Each value becomes another, so that a unique column stays so. */
-function blank(connection: Connection, hidden: HiddenColumns, tables: string[]): void {
+function blank(connection: Connection, { hidden, known }: Reach, tables: string[]): void {
   for (const [table, columns] of Object.entries(hidden).filter(([name]) => tables.includes(name))) {
     const present = connection.all<[string, string]>("SELECT name, type FROM pragma_table_info(?, 'main')", [table]);
     for (const [name, type] of present.filter(([each]) => columns.includes(each))) {
       const [quoted, column] = [`main.${quoteIdentifier(table)}`, quoteIdentifier(name)];
       // A STRICT table takes only its own type.
       const prefix = /int|real/i.test(type) ? '' : `'${hiddenMark} ' || `;
-      connection.exec(`
+      connection.all(
+        `
         UPDATE OR ABORT ${quoted} SET ${column} = CAST(${prefix}-spotter_number AS ${/blob/i.test(type) ? 'BLOB' : 'TEXT'})
         FROM (SELECT ${column} AS spotter_value, row_number() OVER () AS spotter_number FROM ${quoted} GROUP BY 1)
-        WHERE ${column} = spotter_value`);
+        WHERE ${column} = spotter_value AND NOT instr(?, CAST(spotter_value AS TEXT))`,
+        [known],
+      );
     }
   }
 }

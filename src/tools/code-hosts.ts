@@ -1,8 +1,10 @@
 import type { Database, DataState } from '../core/database';
-import { englishOf } from '../core/errors';
+import { englishOf, UserError } from '../core/errors';
 import type { Json } from '../core/json';
+import { t } from '../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../core/tool-host';
 import { Queue } from '../threads/queue';
+import { guardFile } from './copy/file-guard';
 import { ToolCopy } from './copy/tool-copy';
 
 type Hosts = { [Kind in ToolSource['kind']]: ToolHost<Extract<ToolSource, { kind: Kind }>> };
@@ -31,12 +33,7 @@ export class CodeHosts {
   ) {}
 
   list(source: ToolSource): Promise<FoundTool[]> {
-    const host = this.hostOf(source);
-    const { copy, queue } = this.copyFor(source) ?? {};
-    const tools =
-      copy && queue
-        ? queue.run(() => copy.lend(this.parts.startingData, () => host.list(copy.source)))
-        : host.list(source);
+    const tools = this.listGuarded(source);
     this.listed.set(JSON.stringify(source), tools);
     return tools;
   }
@@ -61,6 +58,21 @@ export class CodeHosts {
     this.isDisposed = true;
     await Promise.all(Object.values(this.hosts).map((host) => host.dispose()));
     await Promise.all([...this.copies.values()].map(({ copy, queue }) => queue.run(() => copy.release())));
+  }
+
+  private async listGuarded(source: ToolSource): Promise<FoundTool[]> {
+    const host = this.hostOf(source);
+    const { copy, queue } = this.copyFor(source) ?? {};
+    if (!copy || !queue) return host.list(source);
+    const { result, wroteFile } = await queue.run(() =>
+      guardFile(this.parts.database, source.protects, () =>
+        copy.lend(this.parts.startingData, () => host.list(copy.source)),
+      ),
+    );
+    if (!wroteFile) return result;
+    throw new UserError(
+      t`The database file itself changed while this code started. Check the file, and give the code the branch's copy with databaseEnv. If another program wrote at that moment, try again.`,
+    );
   }
 
   private async callOn(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {

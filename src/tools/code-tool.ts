@@ -9,8 +9,11 @@ import { toolEnvironment } from '../processes/tool-environment';
 import type { CodeHosts } from './code-hosts';
 import { guardFile } from './copy/file-guard';
 import { describeUnfinished, type Execution, type RunScope } from './execution';
-import { markSecrets } from './hiding';
+import { markSecrets, noteWritten } from './hiding';
 import { type ResultText, withinLimits } from './result-text';
+
+const busyFile =
+  'The database file changed while this ran. It went on changing afterwards, so another program writes to it.';
 
 export async function runCodeTool(
   tool: CodeTool,
@@ -22,14 +25,19 @@ export async function runCodeTool(
   const { data, context, signal, setup } = scope;
   const { limits, foreignKeys } = setup;
   const began = performance.now();
-  const { result: outcome, wroteFile } = await guardFile(scope.database, source.protects, () =>
+  const {
+    result: outcome,
+    wroteFile,
+    isBusy,
+  } = await guardFile(scope.database, source.protects, () =>
     hosts.call(source, name, withDefaults(tool, input), { data, context, signal, limits, foreignKeys }),
   );
-  const secrets = secretsOf(source).noteContext(context);
+  const secrets = noteWritten(secretsOf(source).noteContext(context), data);
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));
+  const log = [outcome.log && secrets.hide(outcome.log), isBusy && busyFile].filter(Boolean).join('\n');
   const details = {
     ms: Math.round(performance.now() - began),
-    ...(outcome.log && { log: secrets.hide(outcome.log) }),
+    ...(log && { log }),
     ...(statements?.length && { sql: { statements, parameters: {} } }),
     ...((tool.effects === 'outside' || wroteFile) && { notRewound: true as const }),
   };

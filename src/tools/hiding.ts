@@ -1,4 +1,6 @@
 import { cellText } from '../core/cells';
+import type { DataState } from '../core/database';
+import { sameJson } from '../core/json';
 import type { Cell, Changes, Rows } from '../core/rows';
 import { hiddenMark, type Secrets } from '../core/secrets';
 
@@ -21,6 +23,17 @@ export function markSecrets(changes: Changes, secrets: Secrets): Changes {
     return secret.length > 0 ? { ...table, secret } : table;
   });
   return { ...changes, tables };
+}
+
+/** A secret that was given to an earlier command is known only from the rows that got it. */
+export function noteWritten(secrets: Secrets, { writes }: DataState): Secrets {
+  for (const { columns, rows, secret = [] } of writes.flatMap(({ changes }) => changes.tables))
+    for (const at of secret.map((name) => columns.indexOf(name)))
+      for (const { before, after } of rows) {
+        const cell = after?.[at] ?? null;
+        if (cell !== null && !sameJson(cell, before?.[at])) secrets.note(cellText(cell), ['secret'], 'file');
+      }
+  return secrets;
 }
 
 function hiddenCell(cell: Cell, secrets: Secrets): Cell {

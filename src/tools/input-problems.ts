@@ -57,16 +57,21 @@ function roundedNumbers(tool: Tool, input: Json): Flaw[] {
   });
 }
 
-/** An unknown argument beside a missing one is most likely that one misnamed, and SQL would take NULL for it. */
+/**
+ * An unknown argument beside a missing one is most likely that one misnamed, and the tool would take NULL for it. Code
+ * may want arguments that it does not declare, so there the names must be alike.
+ */
 function misnamedArguments(tool: Tool, input: Json): Flaw[] {
-  if (isCode(tool) || !isObject(input)) return [];
+  if (!isObject(input)) return [];
   const known = Object.keys(propertiesOf(tool));
   const missing = known.filter((name) => !Object.hasOwn(input, name));
   const unknown = missing.length > 0 ? Object.keys(input).filter((name) => !known.includes(name)) : [];
-  return unknown.map((name) => ({
-    path: [name],
-    message: `${summarize(name, 80)} is not a known key.${didYouMean(name, missing)}`,
-  }));
+  return unknown
+    .filter((name) => !isCode(tool) || didYouMean(name, missing))
+    .map((name) => ({
+      path: [name],
+      message: `${summarize(name, 80)} is not a known key.${didYouMean(name, missing)}`,
+    }));
 }
 
 function usage(tool: Tool): string {

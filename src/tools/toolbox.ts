@@ -28,6 +28,7 @@ import {
   runSql,
   whatIsLeft,
 } from './execution';
+import { noteWritten } from './hiding';
 import { inputProblem, listFlaws } from './input-problems';
 import { fillFromRows } from './result-text';
 import { runSqlTool } from './sql-tool';
@@ -156,7 +157,14 @@ export class Toolbox implements Tools {
 
   private runScope({ setup, data, signal }: CallScope): RunScope {
     const { context } = this.agent;
-    return { setup, data, signal, database: this.parts.database, context, secrets: new Secrets().noteContext(context) };
+    return {
+      setup,
+      data,
+      signal,
+      database: this.parts.database,
+      context,
+      secrets: noteWritten(new Secrets().noteContext(context), data),
+    };
   }
 }
 

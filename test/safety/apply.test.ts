@@ -121,6 +121,43 @@ test('an edit of the row that is pointed at is no conflict', async () => {
   expect((await shop.apply(branch)).rows).toBe(1);
 });
 
+test('a row that is pointed at is known by its title, whatever its status', async () => {
+  const setup = `CREATE TABLE ticket(id INTEGER PRIMARY KEY, status, title); CREATE TABLE comment(ticket REFERENCES ticket);
+    INSERT INTO ticket VALUES (1, 'open', 'Lamp');`;
+  const shop = openShop([{ name: 'act', sql: 'INSERT INTO comment VALUES (1)' }], { setup });
+  const { branch } = await shop.run(['act']);
+  shop.app("REPLACE INTO ticket VALUES (1, 'open', 'Rug')");
+  expect((await shop.apply(branch)).exit).toBe(1);
+  shop.app("REPLACE INTO ticket VALUES (1, 'closed', 'Lamp')");
+  expect((await shop.apply(branch)).rows).toBe(1);
+});
+
+test('a branch goes on being applied after the app has used up its earlier rows', async () => {
+  const shop = openShop(
+    [{ name: 'mail', input: takes({ to: { type: 'string' } }), sql: 'INSERT INTO outbox VALUES (:to)' }],
+    { setup: 'CREATE TABLE outbox(address);' },
+  );
+  const { branch } = await shop.run([['mail', { to: 'Ida' }]], '--apply');
+  shop.app('DELETE FROM outbox');
+  expect((await shop.run([['mail', { to: 'Max' }]], '--continue', branch, '--apply')).exit).toBe(0);
+  expect(shop.rows('SELECT * FROM outbox')).toEqual([['Max']]);
+});
+
+test('an id that another row has taken is not redone', async () => {
+  const shop = openShop([
+    {
+      name: 'act',
+      input: takes({ id: { type: 'integer' } }),
+      sql: "INSERT INTO orders(customer, item) VALUES (:id, 'desk')",
+    },
+  ]);
+  const { branch } = await shop.run([['act', { id: 2 }]]);
+  shop.app(zoe);
+  expect((await shop.apply(branch, '--redo')).error.message).toContain(
+    'was given 2, which may be another row of customer',
+  );
+});
+
 test('the approved times and random keys are written, and later steps build on them', async () => {
   const setup =
     'CREATE TABLE ticket(id TEXT PRIMARY KEY DEFAULT (hex(randomblob(8))), at DEFAULT CURRENT_TIMESTAMP, exact, seen);';

@@ -168,3 +168,14 @@ test("a tool's own authorize does not lift its entry's", async () => {
     'ok',
   ]);
 });
+
+test('code is not run with an argument that is nearly one of its own', async () => {
+  const input = JSON.stringify(takes({ note: { type: 'string' } }));
+  const files = { 'tools.mjs': `export const set = { description: 'Sets.', input: ${input}, run: () => 'Set.' };` };
+  const shop = openShop([{ module: 'tools.mjs' }], { files });
+  expect(await shop.call('set', '{"notes":"vip"}')).toMatchObject({
+    outcome: 'invalid_input',
+    text: expect.stringContaining('Did you mean "note"?'),
+  });
+  expect((await shop.call('set', '{"colour":"red"}')).outcome).toBe('ok');
+});

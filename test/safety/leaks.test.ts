@@ -110,6 +110,50 @@ test('a case pins what triggers and keys reach, and no secret column that only q
   }
 });
 
+test.for([
+  ['code that does not name it', { module: 'tools.mjs', effects: 'database' }, {}, /OF-IDA|OF-MAX/],
+  [
+    'SQL that compares it',
+    { name: 'name', sql: 'SELECT email FROM account WHERE api_token = $token' },
+    { token: 'TOKEN-OF-IDA' },
+    /HASH-OF|OF-MAX/,
+  ],
+])('a case pins no more of a secret column than it needs, with %s', async ([, tool, context, leaked]) => {
+  const files = { 'tools.mjs': moduleOf({ name: "return db.one('SELECT name FROM customer')" }) };
+  const more = `${setup} INSERT INTO account(id, email, password_hash, api_token) VALUES (2, 'max@example.com', 'HASH-OF-MAX', 'TOKEN-OF-MAX');`;
+  const shop = openShop([tool], { setup: more, files, context });
+  const { branch, outcomes } = await shop.run(['name']);
+  expect(outcomes).toEqual(['ok']);
+  expect((await shop.spotter('save-case', branch)).stdout).toContain('it passed');
+  expect(shop.read(pinned(shop))).not.toMatch(leaked);
+});
+
+test('a search index keeps no deleted word in a copy', async () => {
+  const shop = openShop([{ name: 'find', sql: "SELECT * FROM doc WHERE doc MATCH 'lamp'" }], {
+    setup:
+      "CREATE VIRTUAL TABLE doc USING fts4(body); INSERT INTO doc VALUES ('lamp'), ('forgotten'); DELETE FROM doc WHERE rowid = 2;",
+  });
+  expect((await shop.spotter('save-case', (await shop.run(['find'])).branch)).stdout).toContain('it passed');
+  expect(['shop.db', pinned(shop)].map((file) => shop.read(file).includes('forgotten'))).toEqual([true, false]);
+});
+
+test('a secret that a row was given stays hidden from later commands', async () => {
+  const tools = [
+    { name: 'login', sql: 'INSERT INTO login VALUES ($api_token)' },
+    { name: 'list', sql: 'SELECT * FROM login' },
+  ];
+  const shop = openShop(tools, { setup: 'CREATE TABLE login(t);' });
+  const { branch } = await shop.run(['login'], '--set', 'api_token=s3cr3t-VALUE-123456');
+  expect((await shop.run(['list'], '--continue', branch)).answer).toBe('[{"t":"[hidden]"}]');
+});
+
+test.for(['private_key_pem', 'secret_answer', 'otp_seed', 'recovery_codes', 'API_TOKEN_PROD', 'GITHUB_PAT'])(
+  '%s names a secret',
+  (name) => {
+    expect(isSecretName(name)).toBe(true);
+  },
+);
+
 test("deleted rows leave a copy even when an index needs the app's own function", async () => {
   const shop = openShop([name], { setup });
   const withFunction = (file: string, use) =>

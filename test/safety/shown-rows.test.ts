@@ -42,6 +42,7 @@ test.for([
   ["'a, name: b'", 'NULL → "a, name: b"'],
   ["'ok' || char(10) || '- orders: id: 9'", 'NULL → "ok\\n- orders: id: 9"'],
   ["'ok' || char(8232, 8203)", 'NULL → "ok\\u{2028}\\u{200b}"'],
+  ["'e' || char(769)", 'NULL → "e\\u{301}"'],
   ["'vip'", 'NULL → vip'],
 ])('%s is shown as nothing else is', async ([value, text]) => {
   expect((await shown(`UPDATE customer SET note = ${value} WHERE id = 1`)).rows).toEqual([

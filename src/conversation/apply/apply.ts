@@ -128,15 +128,19 @@ export async function missingSteps({
   return missing;
 }
 
-/** Refuses to call a branch applied, or to write the rest of it, while the file lacks its earlier rows. */
+/**
+ * Refuses to call a branch applied while the file lacks its rows. With steps still to write, their own checks decide:
+ * the app may well have used the earlier rows up.
+ */
 export async function requireEarlierRows(target: ApplyTarget): Promise<void> {
+  if (unappliedOf(target.log.tree, target.branch).steps.length > 0) return;
   const { presence } = await missingSteps(target);
   if (presence === 'undone') {
     throw new UserError(
-      t`This branch was applied earlier, and the file no longer has those rows, as after a restore from a backup. Nothing was written. To write them again, redo the branch (--redo).`,
+      t`This branch was applied earlier, and the file no longer has those rows. Nothing was written. If a restore from a backup took them, and not your app, redo the branch (--redo).`,
     );
   }
-  if (presence === 'changed' && unappliedOf(target.log.tree, target.branch).steps.length === 0)
+  if (presence === 'changed')
     throw new UserError(
       t`This branch was applied earlier, and each of those rows has been changed in the file since. Nothing was written.`,
     );

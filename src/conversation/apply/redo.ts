@@ -11,7 +11,7 @@ import { writtenReply } from '../../core/replies';
 import type { Cell } from '../../core/rows';
 import { summarize } from '../../core/text';
 import { givenIn } from '../given-context';
-import { type ApplyTarget, missingSteps } from './apply';
+import { type ApplyTarget, conflictsNow, missingSteps } from './apply';
 import { branchObstacle } from './obstacles';
 import { unappliedSteps, type WriteStep } from './steps';
 
@@ -24,7 +24,8 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
   const { log, branch, agent } = target;
   const obstacle = branchObstacle(log, branch, agent);
   if (obstacle) throw new UserError(obstacle);
-  const steps = [...(await missingSteps(target)).steps, ...unappliedSteps(log.tree, branch)];
+  const unapplied = unappliedSteps(log.tree, branch);
+  const steps = unapplied.some(({ event }) => event.call.changes) ? unapplied : (await missingSteps(target)).steps;
   const setup = steps[0]?.setup;
   if (!steps.some(({ event }) => event.call.changes))
     throw new UserError(t`This branch has no rows that are missing from the file, so there is nothing to redo.`);
@@ -32,8 +33,23 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
     throw new UserError(
       t`The calls of this branch ran with different context values, so they cannot be redone together. Ask again in a new conversation.`,
     );
+  await refuseReusedIds(target, steps);
   const edited = Object.entries(setup?.context ?? {}).filter(([name, value]) => agent.context[name] !== value);
   return { steps, context: { ...Object.fromEntries(edited), ...givenIn(setup) } };
+}
+
+/** A redo keeps the arguments, and would hand one customer's order to whoever has that id now. */
+async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise<void> {
+  // A branch that cannot be applied at all can still be redone.
+  const refusal = await conflictsNow(target).catch(() => undefined);
+  for (const { step, table, reusedKey = [] } of refusal?.conflicts ?? []) {
+    const call = steps.find(({ event }) => event.id === step)?.event.call;
+    const id = call && reusedKey.map(cellText).find((text) => leavesOf(call.input).includes(text));
+    if (id !== undefined)
+      throw new UserError(
+        t`${call?.name ?? ''} was given ${summarize(id, 60)}, which may be another row of ${table} now, so it cannot be redone. Ask again in a new conversation.`,
+      );
+  }
 }
 
 export function redoTurn(tree: EventTree, branch: string, steps: WriteStep[]): EventBody[] {

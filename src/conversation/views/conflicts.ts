@@ -27,7 +27,7 @@ export function conflictView({
 
 export function conflictSummary({ conflicts, more, isOwn }: Refusal): string {
   const remedy = isOwn
-    ? t`The file has not changed: the branch's own rows break its rules. Correct the tool that wrote them and rerun its step, or save this branch as a new file.`
+    ? t`The file has not changed: the branch's own rows break its rules, or time has passed that its SQL depends on. Redo the branch, correct the tool and rerun its step, or save this branch as a new file.`
     : t`Redo the branch on today's data, or save it as a new file.`;
   return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }

@@ -20,7 +20,8 @@ const contextLength = 30;
 const longestRun = 300;
 export const longestWhole = 20_000;
 
-const unseen = /[\p{C}\p{Zl}\p{Zp}]|[^\S ]/gu;
+// An accent that stands apart from its letter looks just like one that does not.
+const unseen = /[\p{C}\p{Zl}\p{Zp}]|[\u0300-\u036f]|[^\S ]/gu;
 const ambiguous = new RegExp(String.raw`^(null|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${unseen.source}`, 'iu');
 
 export function valueView(cell: Cell, isWhole = false): ValueView {

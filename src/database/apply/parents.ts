@@ -14,9 +14,13 @@ export interface Parent {
   table: string;
   columns: string[];
   values: Cell[];
-  /** What tells it from a row that took its id: its first text, and its unique values. */
+  key: Cell[];
+  /** What tells it from a row that took its id: its label, and its unique values. */
   identity: string;
 }
+
+const naming = /name|title|label|subject|e_?mail|sku|nombre|titulo/i;
+const passing = /status|state|stage|kind|type|role|note|_at$|date|estado|tipo|fecha/i;
 
 export function parentsOf(live: LiveConnection, tables: TableChanges[]): Parent[] {
   return tables.flatMap(({ table, columns, rows }) =>
@@ -39,10 +43,10 @@ export function parentsOf(live: LiveConnection, tables: TableChanges[]): Parent[
 export function replacedParents(approved: Parent[], today: Parent[]): Conflict[] {
   const byName = new Map(today.map((parent) => [parent.name, parent]));
   const reason = t`that the step points at may be another row now, under the same id`;
-  return approved.flatMap(({ name, table, columns, values, identity }) => {
+  return approved.flatMap(({ name, table, columns, values, key, identity }) => {
     const now = byName.get(name);
     return now && now.identity !== identity
-      ? { table, reason, columns, found: values, wanted: values, now: now.values }
+      ? { table, reason, columns, found: values, wanted: values, now: now.values, reusedKey: key }
       : [];
   });
 }
@@ -52,11 +56,21 @@ function parentOf(shape: TableShape, name: string, values: Cell[], key: string[]
   const isText = (column: string, at: number): boolean =>
     typeof values[at] === 'string' && !key.some((each) => sameName(each, column));
   const unique = shape.otherKeys.flatMap(({ terms }) => terms.map(({ sql }) => sql));
-  const label = columns.findIndex(isText);
+  const texts = columns.filter(isText);
+  const label = columns.indexOf(
+    texts.find((each) => naming.test(each)) ?? texts.find((each) => !passing.test(each)) ?? '',
+  );
   const identity = identityOf(
     values.filter((_, at) => at === label || unique.includes(quoteIdentifier(columns[at] ?? ''))),
   );
-  return { name, table: shape.name, columns, values, identity };
+  return {
+    name,
+    table: shape.name,
+    columns,
+    values,
+    key: values.filter((_, at) => key.some((each) => sameName(each, columns[at] ?? ''))),
+    identity,
+  };
 }
 
 function neverReusesIds(live: LiveConnection, { name }: TableShape): boolean {

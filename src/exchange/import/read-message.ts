@@ -48,8 +48,9 @@ function keyWithCalls(node: JsonObject): string | undefined {
     if (key === 'type') return /^(tool|function)[-_]/.test(String(value));
     if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) return false;
     return (
-      /(tool|function)[-_]?(call|use|invocation|request|result|response)/i.test(key) ||
-      Object.entries(value).some(holdsCalls)
+      /(tool|function)[-_]?(call|use|invocation|request|result|response)|intermediate_?steps|(executed|used|called)_?tools/i.test(
+        key,
+      ) || Object.entries(value).some(holdsCalls)
     );
   };
   return Object.entries(node).find((entry) => entry[0] !== 'content' && holdsCalls(entry))?.[0];

@@ -12,14 +12,14 @@ export async function guardFile<T>(
   database: Database,
   path: string | undefined,
   work: () => Promise<T>,
-): Promise<{ result: T; wroteFile: boolean }> {
+): Promise<{ result: T; wroteFile: boolean; isBusy: boolean }> {
   const look = async (): Promise<string | undefined> => path && database.fingerprint({ path }).catch(() => undefined);
   const before = await look();
   const result = await work();
   const after = await look();
   for (let waited = 0; after !== before && (await look()) === after; waited += lookMs) {
-    if (waited >= watchMs) return { result, wroteFile: true };
+    if (waited >= watchMs) return { result, wroteFile: true, isBusy: false };
     await sleep(lookMs);
   }
-  return { result, wroteFile: false };
+  return { result, wroteFile: false, isBusy: after !== before };
 }

@@ -35,9 +35,11 @@ def _check_input(call: Call) -> None:
     ]
     flaws += flaws_of(schema, call.given, "The input")
     missing = [name for name in types if name not in given]
-    if missing and not flaws and not call.tool.is_code:
+    if missing and not flaws:
         # An unknown argument is most likely the missing one misnamed, and SQL would take NULL for that.
         unknown = [name for name in given if name not in types]
+        # Code may want arguments that it does not declare, so there the names must be alike.
+        unknown = [name for name in unknown if not call.tool.is_code or did_you_mean(name, missing)]
         flaws = [f"{shorten(name, 80)} is not a known key.{did_you_mean(name, missing)}" for name in unknown]
     if flaws:
         needs = {name: "required" if name in schema.get("required", []) else "optional" for name in types}

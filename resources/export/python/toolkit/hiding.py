@@ -22,7 +22,8 @@ _SHAPE = re.compile(
 _LONG_KEY = re.compile(r"(?![\da-f]{8}(-[\da-f]{4}){3}-)(?=.*\d).*[\w-]{24}", re.IGNORECASE)
 _VARIABLE_NAME = re.compile(
     r"(token|secret|passw(or)?d|passphrase|contrasena|credentials?|(api|access|private|secret|_)key|(?<!^)(?<!^old)pwd"
-    r"|(^|_)(pass|pw|pin|otp|totp|jwt|salt|cvv|cvc))(_?(hash|digest|enc|encrypted|value|plain|base|id|bedrock|\d+))*$",
+    r"|(^|_)(pass|pw|pin|pat|otp|totp|jwt|salt|cvv|cvc))"
+    r"(_?(hash|digest|enc|encrypted|value|plain|base|id|bedrock|pem|seed|prod|production|live|staging|dev|test|\d+))*$",
     re.IGNORECASE,
 )
 _PASSWORD = re.compile(r"://[^/:@\s]*:(\S+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)", re.IGNORECASE)

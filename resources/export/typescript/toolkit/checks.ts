@@ -50,11 +50,12 @@ function checkInput({ tool, given, arguments: values }: Call): void {
     )
     .concat(flawsOf(tool.input, checked, 'The input'));
   const flaws =
-    found.length > 0 || tool.isCode
+    found.length > 0
       ? found
       : misnamed(
           Object.keys(Object(given)),
           fields.map(({ name }) => name),
+          tool.isCode,
         );
   if (flaws.length === 0) return;
   const described = fields.map(({ name, types }) => {
@@ -68,10 +69,13 @@ function checkInput({ tool, given, arguments: values }: Call): void {
 }
 
 /** An unknown argument beside a missing one is most likely that one misnamed, and SQL would take NULL for it. */
-function misnamed(given: string[], known: string[]): string[] {
+function misnamed(given: string[], known: string[], isCode?: boolean): string[] {
   const missing = known.filter((name) => !given.includes(name));
   const unknown = missing.length > 0 ? given.filter((name) => !known.includes(name)) : [];
-  return unknown.map((name) => `${shorten(name, 80)} is not a known key.${didYouMean(name, missing)}`);
+  // Code may want arguments that it does not declare, so there the names must be alike.
+  return unknown
+    .filter((name) => !isCode || didYouMean(name, missing))
+    .map((name) => `${shorten(name, 80)} is not a known key.${didYouMean(name, missing)}`);
 }
 
 function checkContext(call: Call): void {

@@ -12,7 +12,7 @@ const shapes = [
 ];
 const longKey = /^(?![\da-f]{8}(-[\da-f]{4}){3}-)(?=.*\d).*[\w-]{24}/i;
 const variableName =
-  /(token|secret|passw(or)?d|passphrase|contrasena|credentials?|(api|access|private|secret|_)key|(?<!^|^old)pwd|(^|_)(pass|pw|pin|otp|totp|jwt|salt|cvv|cvc))(_?(hash|digest|enc|encrypted|value|plain|base|id|bedrock|\d+))*$/i;
+  /(token|secret|passw(or)?d|passphrase|contrasena|credentials?|(api|access|private|secret|_)key|(?<!^|^old)pwd|(^|_)(pass|pw|pin|pat|otp|totp|jwt|salt|cvv|cvc))(_?(pem|seed|prod|production|live|staging|dev|test|hash|digest|enc|encrypted|value|plain|base|id|bedrock|\d+))*$/i;
 const password = /:\/\/[^/:@\s]*:(\S+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)/gi;
 /** Hiding a switch would only garble the text around it. */
 const aSwitch = /^(.{0,2}|true|false|yes|off|none|null)$/i;

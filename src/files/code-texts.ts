@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
@@ -6,24 +5,23 @@ const script = /\.([cm]?[jt]s|py|rb|php|sh|ps1)$/i;
 const largestReadBytes = 1_000_000;
 const mostFiles = 500;
 
-/** A hash of the scripts that a command line names, and of the user's files that those import. */
-export async function codeOf(words: string[], folder: string): Promise<string> {
-  const hash = createHash('sha256');
+/** The text of the scripts that a command line names, and of the user's files that those import. */
+export async function codeTexts(words: string[], folder: string): Promise<string[]> {
+  const texts: string[] = [];
   const named = words.flatMap((word, at) =>
     words[at - 1] === '-m' ? pythonFiles(word) : script.test(word) ? word : [],
   );
   const files = new Set(named.map((name) => resolve(folder, name)));
-  let read = 0;
+
   for (const file of files) {
     // A word may only look like a file, and of an import's spellings most are not there.
     const found = await stat(file).catch(() => undefined);
     if (!found?.isFile()) continue;
     const text =
       found.size > largestReadBytes ? `${found.size} ${found.mtimeMs}` : await readFile(file, 'utf8').catch(String);
-    hash.update(text);
-    if (++read < mostFiles) for (const each of importsOf(file, text, folder)) files.add(each);
+    if (texts.push(text) < mostFiles) for (const each of importsOf(file, text, folder)) files.add(each);
   }
-  return hash.digest('hex').slice(0, 16);
+  return texts;
 }
 
 function importsOf(file: string, text: string, folder: string): string[] {

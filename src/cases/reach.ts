@@ -1,0 +1,41 @@
+import { callsIn, type TurnStory } from '../conversation/views/story';
+import { type Agent, isCode } from '../core/agent';
+import { statementsIn } from '../core/bindings';
+import type { Reach, TableInfo } from '../core/database';
+import { own } from '../core/json';
+import { secretColumns } from '../core/secret-values';
+import type { ToolSource } from '../core/tool-host';
+import { codeTexts } from '../files/code-texts';
+
+/**
+ * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
+ * Only `reveal`, or code that names the column and may compute with it, keeps them all.
+ */
+export async function reachOf(
+  { setup, context, origins }: Agent,
+  turns: TurnStory[],
+  tables: TableInfo[],
+): Promise<Reach> {
+  const tools = setup.tools.filter(({ enabled }) => enabled);
+  const queries = tools.filter(({ kind }) => kind === 'query');
+  const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
+  const code = await Promise.all([...sources].map((source) => codeTexts(commandOf(source), source.folder)));
+  const words = new Set(code.flat().join('\n').toLowerCase().split(/\W+/));
+  const isNeeded = (table: string, column: string): boolean =>
+    words.has(column.toLowerCase()) || queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
+  const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
+    table,
+    columns.filter((column) => !isNeeded(table, column)),
+  ]);
+  const calls = callsIn(turns).flatMap(({ call, record }) => [JSON.stringify(call.input), record?.text]);
+  return {
+    statements: queries.length > 0 || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
+    hidden: Object.fromEntries(hidden),
+    known: [...calls, ...Object.values(context)].join('\n'),
+  };
+}
+
+function commandOf(source: ToolSource): string[] {
+  if (source.kind !== 'mcp') return [source.file];
+  return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
+}
