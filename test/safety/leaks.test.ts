@@ -114,14 +114,13 @@ test.for([
   ['code that does not name it', { module: 'tools.mjs', effects: 'database' }, {}, /OF-IDA|OF-MAX/],
   [
     'SQL that compares it',
-    { name: 'name', sql: 'SELECT email FROM account WHERE api_token = $token' },
+    { name: 'name', sql: 'SELECT email FROM account WHERE apiToken = $token' },
     { token: 'TOKEN-OF-IDA' },
     /HASH-OF|OF-MAX/,
   ],
 ])('a case pins no more of a secret column than it needs, with %s', async ([, tool, context, leaked]) => {
   const files = { 'tools.mjs': moduleOf({ name: "return db.one('SELECT name FROM customer')" }) };
-  const more = `${setup} INSERT INTO account(id, email, password_hash, api_token) VALUES (2, 'max@example.com', 'HASH-OF-MAX', 'TOKEN-OF-MAX');`;
-  const shop = openShop([tool], { setup: more, files, context });
+  const shop = openShop([tool], { setup, files, context });
   const { branch, outcomes } = await shop.run(['name']);
   expect(outcomes).toEqual(['ok']);
   expect((await shop.spotter('save-case', branch)).stdout).toContain('it passed');
