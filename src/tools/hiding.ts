@@ -31,7 +31,8 @@ export function noteWritten(secrets: Secrets, { writes }: DataState): Secrets {
     for (const at of secret.map((name) => columns.indexOf(name)))
       for (const { before, after } of rows) {
         const cell = after?.[at] ?? null;
-        if (cell !== null && !sameJson(cell, before?.[at])) secrets.note(cellText(cell), ['secret'], 'file');
+        const isUnknown = cell !== null && hiddenCell(cell, secrets) === cell;
+        if (isUnknown && !sameJson(cell, before?.[at])) secrets.note(cellText(cell), ['secret'], 'file');
       }
   return secrets;
 }

@@ -1,4 +1,4 @@
-import { argumentsText, parseJson } from '../../core/json';
+import { argumentsText, parseJson, quoteBigIntegers } from '../../core/json';
 import type { Delta, RawBlock, RawReply } from '../../core/model';
 import { ModelText } from '../model-text';
 
@@ -33,7 +33,8 @@ export class ReplyBuilder {
   finishCall(name: string, input: unknown): void {
     const call = this.openCall(name);
     // The text as it streamed has the digits that the library's parsing may have rounded.
-    if (parseJson(call.json) === undefined) call.json = argumentsText(input);
+    const exact = parseJson(quoteBigIntegers(call.json));
+    call.json = exact === undefined ? argumentsText(input) : JSON.stringify(exact);
     this.finishedCalls++;
   }
 

@@ -16,7 +16,8 @@ export async function guardFile<T>(
   const look = async (): Promise<string | undefined> => path && database.fingerprint({ path }).catch(() => undefined);
   const before = await look();
   const result = await work();
-  const after = await look();
+  // A file that was not there may be made by the setup script meanwhile.
+  const after = before && (await look());
   for (let waited = 0; after !== before && (await look()) === after; waited += lookMs) {
     if (waited >= watchMs) return { result, wroteFile: true, isBusy: false };
     await sleep(lookMs);
