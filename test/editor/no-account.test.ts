@@ -105,7 +105,8 @@ test("the script is labelled, its tools really run, and another question is met 
   await editor.screenshot('unscripted');
   await chat.getByRole('button', { name: askR002 }).click();
   await chat.locator('.reply', { hasText: textR002 }).getByText('scripted').waitFor();
-  await editor.row(/^5\. assistant, scripted/).waitFor();
+  // The question that was not in the script is withdrawn, and has no number.
+  await editor.row(/^4\. assistant, scripted/).waitFor();
   expect(model.requests).toEqual([]);
 });
 

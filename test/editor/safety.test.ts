@@ -214,6 +214,7 @@ test('the chosen model follows a renamed file, and a history changes service onl
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'music.agent.yaml' }), 'Rename');
   await editor.page.locator('.explorer-item input').fill('songs.agent.yaml');
   await editor.page.keyboard.press('Enter');
+  await (await chat()).locator('.welcome', { hasText: 'songs' }).waitFor();
   await editor.showSidebar();
   await editor
     .row(/^Private/)
