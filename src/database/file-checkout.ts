@@ -1,5 +1,5 @@
 import { mkdtempSync } from 'node:fs';
-import { rm, stat, utimes } from 'node:fs/promises';
+import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Checkout, DataState } from '../core/database';
@@ -40,28 +40,29 @@ export class FileCheckout implements Checkout {
 
   async restore(state: DataState): Promise<void> {
     this.held = undefined;
-    for (const ending of ['', '-wal', '-shm', '-journal']) await rm(this.address + ending, removal);
-    this.hash = await this.files.write(state, this.address);
-    await this.markAs(state);
+    for (const ending of ['', '-wal', '-shm', '-journal', '.new']) await rm(this.address + ending, removal);
+    // Dated under another name, since waiting code writes as soon as the file is there.
+    const unseen = `${this.address}.new`;
+    this.hash = await this.files.write(state, unseen);
+    await markUntouched(unseen);
+    await rename(unseen, this.address);
+    this.held = { state: identityOf(state) };
   }
 
   async changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined> {
     if (await this.isUntouched()) return undefined;
     this.held = undefined;
+    // Before reading, so that a write that comes too late for the reading still shows.
+    for (const ending of ['', '-wal']) await markUntouched(this.address + ending).catch(() => undefined);
     const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
     if (changes) this.hash = undefined;
-    await this.markAs(since, changes);
+    this.held = { state: identityOf(since), next: changes && contentOf(changes) };
+
     return changes;
   }
 
   release(): Promise<void> {
     return rm(dirname(this.address), removal);
-  }
-
-  private async markAs(state: DataState, next?: Changes): Promise<void> {
-    await utimes(this.address, untouchedTime, untouchedTime);
-    await utimes(`${this.address}-wal`, untouchedTime, untouchedTime).catch(() => undefined);
-    this.held = { state: identityOf(state), next: next && contentOf(next) };
   }
 
   /** A journal means a transaction that is still open. */
@@ -72,6 +73,10 @@ export class FileCheckout implements Checkout {
     const isDated = (each: typeof file): boolean => each?.mtimeMs === untouchedTime.getTime();
     return isDated(file) && (!wal?.size || isDated(wal)) && !journal?.size;
   }
+}
+
+function markUntouched(path: string): Promise<void> {
+  return utimes(path, untouchedTime, untouchedTime);
 }
 
 function identityOf({ image, writes }: DataState): string {

@@ -1,11 +1,12 @@
-import { copyFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import type { DataState } from '../../src/core/database';
 import { scratchFolder } from '../support/files';
 import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
 import { runPlainly } from './plain-database';
-import { bytesOf, checkedOut, database, select, sourceWith, startWith, userError, write } from './support';
+import { bytesOf, checkedOut, database, select, sourceWith, startWith, userError, within, write } from './support';
 
 const schema = "CREATE TABLE t(a); INSERT INTO t VALUES ('x'), (1)";
 
@@ -161,4 +162,17 @@ describe('with node:sqlite', () => {
       unlisted: ['search'],
     });
   });
+});
+
+test('a write shows that is made the moment the copy appears', async () => {
+  const state = await startWith(schema);
+  const edited = runPlainly(bytesOf(schema), ['DELETE FROM t WHERE a = 1']);
+  const checkout = database.checkout('copy.db');
+  onTestFinished(() => checkout.release());
+  const restored = checkout.restore(state);
+  while (!existsSync(checkout.address)) await setImmediate();
+  writeFileSync(checkout.address, edited);
+  await restored;
+  expect(await checkout.holds(state)).toBe(false);
+  expect(await checkout.changes(state, within(30).signal)).toMatchObject({ tables: [{ rows: [{ before: [1] }] }] });
 });
