@@ -24,6 +24,8 @@ export class Agents implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   /** The agent file, or a file beside it such as its database. */
   readonly onDidChangeFiles = this.filesChanged.event;
+  private readonly renamed = new vscode.EventEmitter<{ agent: AgentHandle; oldFile: string }>();
+  readonly onDidRename = this.renamed.event;
   /** No agent can be opened before this. */
   readonly ready: Promise<void>;
   private openAgent: typeof openAgent | undefined;
@@ -50,8 +52,12 @@ export class Agents implements vscode.Disposable {
       vscode.workspace.onDidRenameFiles(async ({ files }) => {
         for (const { oldUri, newUri } of files) {
           if (!this.find(oldUri.fsPath) || !hasAgentFileName(newUri.path)) continue;
+          // Opened first, since the chat closes when there is no agent.
+          const agent = this.open(newUri.fsPath);
           await this.remove(oldUri.fsPath);
-          await this.open(newUri.fsPath).adopt(oldUri.fsPath);
+          await agent.adopt(oldUri.fsPath);
+          this.renamed.fire({ agent, oldFile: oldUri.fsPath });
+
           this.changed.fire({});
         }
       }),

@@ -46,6 +46,10 @@ export class Focus {
     private readonly memory: vscode.Memento,
   ) {
     this.position = memory.get<Position>('focus', {});
+    agents.onDidRename(({ agent, oldFile }) => {
+      const { file, ...place } = this.position;
+      if (file === oldFile) this.move(agent, place);
+    });
   }
 
   get agent(): AgentHandle | undefined {

@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { bytesOf, engine } from '../database/support';
 import { haiku } from '../support/agent';
@@ -164,12 +164,18 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   const spans = async (names: RegExp) => {
     const found = [];
     for (const place of [card, header, editor.row(/^toolUse credit, (held|needs)/)]) {
-      await place.hover();
-      await place.getByRole('button', { name: names }).first().waitFor();
-      const boxes = await Promise.all(
-        (await place.getByRole('button', { name: names }).all()).map((button) => button.boundingBox()),
+      const boxes = await vi.waitUntil(
+        async () => {
+          await place.hover();
+          // In one look, since a redraw replaces the buttons.
+          const seen = await place
+            .getByRole('button', { name: names })
+            .evaluateAll((buttons) => buttons.map((button) => button.getBoundingClientRect().toJSON()));
+          return seen.length > 0 && seen.every(({ width }) => width > 0) && seen;
+        },
+        { timeout: 30_000 },
       );
-      found.push([Math.min(...boxes.map(({ x }) => x)), Math.max(...boxes.map(({ x, width }) => x + width))]);
+      found.push([Math.min(...boxes.map(({ left }) => left)), Math.max(...boxes.map(({ right }) => right))]);
     }
     return found;
   };
@@ -214,16 +220,15 @@ test('the chosen model follows a renamed file, and a history changes service onl
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'music.agent.yaml' }), 'Rename');
   await editor.page.locator('.explorer-item input').fill('songs.agent.yaml');
   await editor.page.keyboard.press('Enter');
-  await (await chat()).locator('.welcome', { hasText: 'songs' }).waitFor();
-  await editor.showSidebar();
-  await editor
-    .row(/^Private/)
-    .first()
-    .click();
+  await editor.page.getByRole('tab', { name: /^Chat: songs/ }).waitFor();
   await answered('One.');
   await editor.ask('More');
   await answered('Two.');
+  await editor.screenshot('renamed');
 
+  await editor.showSidebar();
+  // A tree that was hidden shows its old rows first.
+  await editor.row(/^text.*Two\./).waitFor();
   await editor
     .row(/^Credit him/)
     .first()
