@@ -169,7 +169,7 @@ export class CaseRuns implements vscode.Disposable {
     const place = failure?.key ?? difference?.key ?? played.turns[0]?.key;
     const kept = isStillThere ? earlier : await this.workshop.keep(played, testCase.name, agent.opened, place);
     agents.redraw();
-    focus.move(agent, kept);
+    focus.move(agent, kept, isDebugged ? 'debugger' : 'command');
     if (isDebugged) {
       const launch = { type: 'spotter', request: 'launch', name: testCase.name, agent: agent.file };
       await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(agent.uri), {
