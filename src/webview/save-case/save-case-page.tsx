@@ -115,7 +115,7 @@ function Data({ data: { file, size, isShared, tables } }: { data: NonNullable<Dr
       <p>
         {isShared
           ? t`Another case has saved the same data, so they share ${file} (${size}).`
-          : t`The whole database, as it was before the first question, is copied to ${file} (${size}).`}{' '}
+          : t`The data that the agent can reach, as it was before the first question, is copied to ${file} (${size}).`}{' '}
         <strong>{t`If you commit that file, whoever has the repository can read every row.`}</strong>
       </p>
       <table>
