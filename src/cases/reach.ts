@@ -4,7 +4,7 @@ import { statementsIn } from '../core/bindings';
 import type { Reach, TableInfo } from '../core/database';
 import { own } from '../core/json';
 import { secretColumns } from '../core/secret-values';
-import type { ToolSource } from '../core/tool-host';
+import { commandOf } from '../core/tool-host';
 import { codeTexts } from '../files/code-texts';
 
 /**
@@ -33,9 +33,4 @@ export async function reachOf(
     hidden: Object.fromEntries(hidden),
     known: [...calls, ...Object.values(context)].join('\n'),
   };
-}
-
-function commandOf(source: ToolSource): string[] {
-  if (source.kind !== 'mcp') return [source.file];
-  return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
 }

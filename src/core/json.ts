@@ -56,6 +56,11 @@ export function quoteBigIntegers(json: string): string {
   return replaceBigIntegers(json, (digits) => `"${digits}"`);
 }
 
+/** As `parseJson`, with each big integer as a string. */
+export function parseExactJson(text: string): Json | undefined {
+  return parseJson(quoteBigIntegers(text));
+}
+
 /** Arguments that a library has parsed for us. What it rounded is lost, so the call is made unreadable, and says why. */
 export function argumentsText(parsed: unknown): string {
   return replaceBigIntegers(JSON.stringify(parsed ?? {}), () => '<too large for a number: send it as a string>');

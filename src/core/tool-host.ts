@@ -36,6 +36,12 @@ export interface McpSource extends AnySource {
 
 export type ToolSource = ModuleSource | PythonSource | McpSource;
 
+/** The words that can name a source's files. A server at a URL has none. */
+export function commandOf(source: ToolSource): string[] {
+  if (source.kind !== 'mcp') return [source.file];
+  return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
+}
+
 /** `database`: it does nothing but read, or write to the branch's copy. `outside`: it may do what no rewind undoes. */
 export type Effects = 'database' | 'outside';
 

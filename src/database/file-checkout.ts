@@ -57,7 +57,6 @@ export class FileCheckout implements Checkout {
     const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
     if (changes) this.hash = undefined;
     this.held = { state: identityOf(since), next: changes && contentOf(changes) };
-
     return changes;
   }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type Json, parseJson, quoteBigIntegers } from '../core/json';
+import { isObject, type Json, parseExactJson } from '../core/json';
 
 /** How the chat templates of open models begin a call. A small model also takes the tag of the tools' list for one. */
 export const callTags: readonly string[] = [
@@ -82,7 +82,7 @@ export function newWrittenId(): string {
 
 /** Undefined unless it is one call, or a list of them, and nothing else. */
 function callsIn(json: string, toolNames: readonly string[]): WrittenCall[] | undefined {
-  const entries: Json[] = [parseJson(quoteBigIntegers(json)) ?? null].flat();
+  const entries: Json[] = [parseExactJson(json) ?? null].flat();
   const calls = entries.flatMap((entry): WrittenCall[] => {
     const call = [isObject(entry) && entry.function, entry].find(isObject) ?? {};
     const { name, arguments: input, parameters, ...rest } = call;

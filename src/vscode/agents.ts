@@ -57,7 +57,6 @@ export class Agents implements vscode.Disposable {
           await this.remove(oldUri.fsPath);
           await agent.adopt(oldUri.fsPath);
           this.renamed.fire({ agent, oldFile: oldUri.fsPath });
-
           this.changed.fire({});
         }
       }),

@@ -44,10 +44,11 @@ async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise
   const refusal = await conflictsNow(target).catch(() => undefined);
   for (const { step, table, reusedKey = [] } of refusal?.conflicts ?? []) {
     const call = steps.find(({ event }) => event.id === step)?.event.call;
-    const id = call && reusedKey.map(cellText).find((text) => leavesOf(call.input).includes(text));
+    if (!call) continue;
+    const id = reusedKey.map(cellText).find((text) => leavesOf(call.input).includes(text));
     if (id !== undefined)
       throw new UserError(
-        t`${call?.name ?? ''} was given ${summarize(id, 60)}, which may be another row of ${table} now, so it cannot be redone. Ask again in a new conversation.`,
+        t`${call.name} was given ${summarize(id, 60)}, which may be another row of ${table} now, so it cannot be redone. Ask again in a new conversation.`,
       );
   }
 }

@@ -53,24 +53,16 @@ export function replacedParents(approved: Parent[], today: Parent[]): Conflict[]
 
 function parentOf(shape: TableShape, name: string, values: Cell[], key: string[]): Parent {
   const columns = shape.columns.map((column) => column.name);
-  const isText = (column: string, at: number): boolean =>
-    typeof values[at] === 'string' && !key.some((each) => sameName(each, column));
+  const isKey = columns.map((column) => key.some((each) => sameName(each, column)));
   const unique = shape.otherKeys.flatMap(({ terms }) => terms.map(({ sql }) => sql));
-  const texts = columns.filter(isText);
+  const texts = columns.filter((_, at) => typeof values[at] === 'string' && !isKey[at]);
   const label = columns.indexOf(
     texts.find((each) => naming.test(each)) ?? texts.find((each) => !passing.test(each)) ?? '',
   );
   const identity = identityOf(
     values.filter((_, at) => at === label || unique.includes(quoteIdentifier(columns[at] ?? ''))),
   );
-  return {
-    name,
-    table: shape.name,
-    columns,
-    values,
-    key: values.filter((_, at) => key.some((each) => sameName(each, columns[at] ?? ''))),
-    identity,
-  };
+  return { name, table: shape.name, columns, values, key: values.filter((_, at) => isKey[at]), identity };
 }
 
 function neverReusesIds(live: LiveConnection, { name }: TableShape): boolean {

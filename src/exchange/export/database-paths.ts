@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
-import type { ToolSource } from '../../core/tool-host';
+import { commandOf, type ToolSource } from '../../core/tool-host';
 import { swapPath } from '../../files/swap-path';
 import { decodeText } from '../../files/text-file';
 import { readOwnCode } from './own-code';
@@ -22,13 +22,7 @@ export function towardsProject(value: string, { protects, folder }: ToolSource):
 
 /** The text of the source's local files. */
 export async function codeOf(source: ToolSource): Promise<string> {
-  const words =
-    source.kind !== 'mcp'
-      ? [source.file]
-      : 'command' in source.server
-        ? [source.server.command, ...(source.server.args ?? [])]
-        : [];
-  const texts = words
+  const texts = commandOf(source)
     .filter((word) => /\.(py|sh|[cm]?[jt]s)$/.test(word) && !/[\\/]node_modules[\\/]/.test(word))
     .map(async (word) => {
       const { files } = await readOwnCode(

@@ -1,4 +1,4 @@
-import { type Json, parseJson, quoteBigIntegers } from '../../core/json';
+import { type Json, parseExactJson, parseJson } from '../../core/json';
 import { ServerError } from './server-error';
 import type { Exchange } from './service';
 
@@ -44,7 +44,7 @@ export function isWholeDocument({ headers }: Response): boolean {
 }
 
 export async function readJson(response: Response): Promise<Json> {
-  const json = parseJson(quoteBigIntegers(await readText(response, mostCharacters)));
+  const json = parseExactJson(await readText(response, mostCharacters));
   if (json === undefined) throw new NotTheApi();
   return json;
 }

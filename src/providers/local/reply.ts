@@ -1,4 +1,4 @@
-import { argumentsText, parseJson, quoteBigIntegers } from '../../core/json';
+import { argumentsText, parseExactJson } from '../../core/json';
 import type { Delta, RawBlock, RawReply } from '../../core/model';
 import { ModelText } from '../model-text';
 
@@ -33,7 +33,7 @@ export class ReplyBuilder {
   finishCall(name: string, input: unknown): void {
     const call = this.openCall(name);
     // The text as it streamed has the digits that the library's parsing may have rounded.
-    const exact = parseJson(quoteBigIntegers(call.json));
+    const exact = parseExactJson(call.json);
     call.json = exact === undefined ? argumentsText(input) : JSON.stringify(exact);
     this.finishedCalls++;
   }

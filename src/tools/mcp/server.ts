@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { Secrets } from '../../core/secrets';
 import { summarize } from '../../core/text';
 import type { McpSource } from '../../core/tool-host';
 import { codeTexts } from '../../files/code-texts';
+import { digestOf } from '../../processes/source-files';
 import { filledIn, toolEnvironment, towardsCopy } from '../../processes/tool-environment';
 
 export interface CommandAddress {
@@ -47,10 +47,7 @@ export async function resolveServer(source: McpSource): Promise<Server> {
       address: { command, args: args.map((arg) => towardsCopy(arg, source)), env, folder },
       subject,
       secrets,
-      code: createHash('sha256')
-        .update((await codeTexts([command, ...args], folder)).join(''))
-        .digest('hex')
-        .slice(0, 16),
+      code: digestOf((await codeTexts([command, ...args], folder)).join('')).slice(0, 16),
     };
   }
   const url = parseUrl(server.url);

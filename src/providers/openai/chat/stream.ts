@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { isObject, type JsonObject, parseJson, quoteBigIntegers } from '../../../core/json';
+import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../core/json';
 import { t } from '../../../core/l10n';
 import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
 import { ServerError } from '../../http/server-error';
@@ -17,7 +17,7 @@ export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
     if (event === 'error') throw new ServerError(parseJson(data) ?? data);
     if (data.trim() === '[DONE]') return;
     if (event === 'ping' || !data.trim()) continue;
-    const chunk = parseJson(quoteBigIntegers(data));
+    const chunk = parseExactJson(data);
     // Skipping it could drop a piece from the middle of a call's arguments.
     if (!isObject(chunk)) throw new Error(t`An event of the stream is not a JSON object.`);
     yield chunk;
