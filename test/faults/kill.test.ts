@@ -27,6 +27,8 @@ async function killed({ file, controller }: Agent, moment: 'before' | 'after', e
     '--apply',
   ];
   const child = spawn(process.execPath, parameters, { stdio: ['pipe', 'ignore', 'pipe'] });
+  // It may be dead by the time that an answer is written.
+  child.stdin.on('error', () => undefined);
   child.stderr.on('data', (text) => String(text).includes('Approve?') && child.stdin.write('y\n'));
   const [status, signal] = await once(child, 'exit');
   expect(signal ?? status).toBe(process.platform === 'win32' ? 1 : 'SIGKILL');

@@ -11,7 +11,8 @@ interface Options {
 /** Runs a program with no terminal. `result.json` is its standard output, parsed. */
 export function start(command: string, parameters: string[], { cwd, input = '', env }: Options) {
   const child = spawn(command, parameters, { cwd, env: { ...process.env, ...env } });
-  child.stdin.end(input);
+  // A program may end before its input is written, and its status then says more than the broken pipe.
+  child.stdin.on('error', () => undefined).end(input);
   const result = Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]).then(
     ([stdout, stderr, [status]]) => ({
       status,
