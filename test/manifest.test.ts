@@ -101,3 +101,9 @@ test('no npm script needs a POSIX shell', () => {
   const parts = Object.values<string>(manifest.scripts).flatMap((script) => script.split(' && '));
   expect(parts.filter((part) => !/^(node|npm|tsx|tsc|biome|vitest)( [\w./:-]+)*$/.test(part))).toEqual([]);
 });
+
+// scripts/install.mjs compares versions as text: a range would have every npm script install all packages again.
+test('each package is pinned to one version', () => {
+  const packages = Object.entries<string>({ ...manifest.devDependencies, ...manifest.optionalDependencies });
+  expect(packages.filter(([, version]) => !/^\d+\.\d+\.\d+(-[\w.]+)?$/.test(version))).toEqual([]);
+});
