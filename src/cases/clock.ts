@@ -5,7 +5,7 @@ import { cellText, userTables } from '../core/cells';
 import type { Database, StartingImage } from '../core/database';
 import { isObject, sameJson } from '../core/json';
 import { quoteIdentifier, tokenize } from '../core/sql-text';
-import { isDate, isPresent, piecesOf, readsClock, sqlReadsClock } from './varying';
+import { isDate, isPresent, piecesOf, readsClock, sqlReadsClock } from './masks';
 
 /** Whether a value seems to have come from the clock. `call` is the one whose result holds it. */
 export type ClockTest = (value: string, call?: CallStory) => boolean;

@@ -1,6 +1,6 @@
 import { formatProblem, type Problem } from '../core/problems';
+import { standInNote } from './recording/stand-ins';
 import { type CaseResult, headlineOf, rateText } from './results';
-import { standInNote } from './stand-ins';
 
 /** XML 1.0 cannot hold these, even as references. */
 const illegal = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;

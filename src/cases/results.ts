@@ -3,9 +3,9 @@ import { type ModelCall, type Spending, spendingOf } from '../conversation/views
 import { t } from '../core/l10n';
 import type { Problem } from '../core/problems';
 import type { Case, Stage } from './case';
-import type { Verdict } from './judge';
-import { earliest } from './judge-calls';
-import type { Played } from './play';
+import { earliest } from './judge/calls';
+import type { Verdict } from './judge/judge';
+import type { Played } from './run/play';
 
 export interface RunResult extends Verdict {
   /** Absent when the run never began. */

@@ -5,8 +5,8 @@ import type { OpenAgent } from '../compose';
 import type { EventBody, EventOf } from '../core/events';
 import { t } from '../core/l10n';
 import type { Schemas } from '../core/problems';
-import { Bench } from './bench';
-import type { Played } from './play';
+import { Bench } from './run/bench';
+import type { Played } from './run/play';
 import { writeWhole } from './write-file';
 
 /** A run that has become one of the agent's conversations. */

@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { trialText } from '../../src/cases/save';
-import { secretWarning } from '../../src/cases/secrets';
+import { trialText } from '../../src/cases/save/save';
+import { secretWarning } from '../../src/cases/save/secrets';
 import { fileHasMoved } from '../../src/conversation/apply/unapplied';
 import { storyOf } from '../../src/conversation/views/story';
 import { importHistory } from '../../src/exchange/import/import-history';

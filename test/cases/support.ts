@@ -2,10 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { loadCases } from '../../src/cases/cases-file';
-import { draftCase } from '../../src/cases/draft';
-import { type RunPlan, runCases } from '../../src/cases/runner';
-import { saveCase, tryCase } from '../../src/cases/save';
+import { loadCases } from '../../src/cases/file/cases-file';
+import { type RunPlan, runCases } from '../../src/cases/run/runner';
+import { draftCase } from '../../src/cases/save/draft';
+import { saveCase, tryCase } from '../../src/cases/save/save';
 import { type OpenAgent, openWorkshop } from '../../src/compose';
 import { productRoot } from '../support/files';
 

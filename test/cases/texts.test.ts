@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { withCase } from '../../src/cases/append';
+import { withCase } from '../../src/cases/file/append';
+import { fits, maskDifferences } from '../../src/cases/masks';
 import { wilson } from '../../src/cases/results';
-import { fits, maskDifferences } from '../../src/cases/varying';
 import { yamlText } from '../../src/cases/yaml-text';
 
 const head = 'spotter: 1\nagent: a.agent.yaml\n';

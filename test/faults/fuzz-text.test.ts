@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fits, maskDifferences } from '../../src/cases/varying';
+import { fits, maskDifferences } from '../../src/cases/masks';
 import { Evidence } from '../../src/conversation/provenance/evidence';
 import { findingsInText } from '../../src/conversation/provenance/findings';
 import { mentionsIn } from '../../src/conversation/provenance/mentions';

@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Mismatch } from '../../cases/case';
+import { standInNote } from '../../cases/recording/stand-ins';
 import { type CaseResult, headlineOf, rateText, spendingIn, wilson } from '../../cases/results';
-import { standInNote } from '../../cases/stand-ins';
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
 import type { Tone } from '../../conversation/views/wording';

@@ -1,7 +1,7 @@
-import { caseYaml } from '../../cases/append';
-import { type Draft, draftCase, sizeText } from '../../cases/draft';
-import { nameProblem, saveCase, trialText, tryCase } from '../../cases/save';
-import { secretWarning } from '../../cases/secrets';
+import { caseYaml } from '../../cases/file/append';
+import { type Draft, draftCase, sizeText } from '../../cases/save/draft';
+import { nameProblem, saveCase, trialText, tryCase } from '../../cases/save/save';
+import { secretWarning } from '../../cases/save/secrets';
 import type { Workshop } from '../../cases/workshop';
 import { type OpenAgent, openWorkshop } from '../../compose';
 import { UserError } from '../../core/errors';

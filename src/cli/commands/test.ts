@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 import type { Case } from '../../cases/case';
-import { type CasesFile, findCasesFiles, loadCases } from '../../cases/cases-file';
+import { type CasesFile, findCasesFiles, loadCases } from '../../cases/file/cases-file';
 import { junitOf } from '../../cases/junit';
 import type { CaseResult } from '../../cases/results';
-import { defaultConcurrency, maxRepeat, type RunPlan, runCases } from '../../cases/runner';
+import { defaultConcurrency, maxRepeat, type RunPlan, runCases } from '../../cases/run/runner';
 import type { Workshop } from '../../cases/workshop';
 import { writeWhole } from '../../cases/write-file';
 import { openAgent, openWorkshop } from '../../compose';

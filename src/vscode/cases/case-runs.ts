@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { Case } from '../../cases/case';
+import { standInNote } from '../../cases/recording/stand-ins';
 import { type CaseResult, headlineOf, rateText, spendingIn } from '../../cases/results';
-import { maxRepeat, type RunPlan, runCases } from '../../cases/runner';
-import { standInNote } from '../../cases/stand-ins';
+import { maxRepeat, type RunPlan, runCases } from '../../cases/run/runner';
 import type { Kept, Workshop } from '../../cases/workshop';
 import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';

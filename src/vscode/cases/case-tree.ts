@@ -9,7 +9,7 @@ import {
   hasCasesFileName,
   isCasesText,
   loadCases,
-} from '../../cases/cases-file';
+} from '../../cases/file/cases-file';
 import { t } from '../../core/l10n';
 import type { Problem, Schemas } from '../../core/problems';
 import { summarize } from '../../core/text';

@@ -1,11 +1,11 @@
 import { basename, dirname, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { caseYaml } from '../../cases/append';
 import type { Case } from '../../cases/case';
-import { casesFileOf } from '../../cases/cases-file';
-import { type Draft, draftCase, sizeText } from '../../cases/draft';
-import { nameProblem, saveCase, trialText } from '../../cases/save';
-import { secretWarning } from '../../cases/secrets';
+import { caseYaml } from '../../cases/file/append';
+import { casesFileOf } from '../../cases/file/cases-file';
+import { type Draft, draftCase, sizeText } from '../../cases/save/draft';
+import { nameProblem, saveCase, trialText } from '../../cases/save/save';
+import { secretWarning } from '../../cases/save/secrets';
 import type { Workshop } from '../../cases/workshop';
 import { textDiff } from '../../conversation/text-diff';
 import { messageOf } from '../../core/errors';

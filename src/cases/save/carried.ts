@@ -1,13 +1,13 @@
-import { givenIn } from '../conversation/given-context';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
-import type { Context, Setup } from '../core/agent';
-import { contextNames } from '../core/bindings';
-import { succeeded } from '../core/calls';
-import { sameJson } from '../core/json';
-import { t } from '../core/l10n';
-import { looksSecret } from '../core/secret-values';
-import type { CaseEntry, Decision } from './case';
-import { wordingOf } from './recording';
+import { givenIn } from '../../conversation/given-context';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
+import type { Context, Setup } from '../../core/agent';
+import { contextNames } from '../../core/bindings';
+import { succeeded } from '../../core/calls';
+import { sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import { looksSecret } from '../../core/secret-values';
+import type { CaseEntry, Decision } from '../case';
+import { wordingOf } from '../recording/recording';
 
 function decisionOf({ tool, record }: CallStory): Decision[] {
   const check = record?.checks.find(({ name }) => name === 'approved');

@@ -1,12 +1,12 @@
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
-import { type Outcome, succeeded } from '../core/calls';
-import { cellText } from '../core/cells';
-import { isObject, type Json } from '../core/json';
-import { t } from '../core/l10n';
-import { textOf } from '../core/messages';
-import type { ExpectedCall } from './case';
-import type { ClockTest } from './clock';
-import { type Recording, recordedCalls } from './recording';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
+import { type Outcome, succeeded } from '../../core/calls';
+import { cellText } from '../../core/cells';
+import { isObject, type Json } from '../../core/json';
+import { t } from '../../core/l10n';
+import { textOf } from '../../core/messages';
+import type { ExpectedCall } from '../case';
+import type { ClockTest } from '../clock';
+import { type Recording, recordedCalls } from '../recording/recording';
 
 const maxPhrases = 3;
 const maxPhraseLength = 40;

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { OpenAgent } from '../compose';
-import type { Agent } from '../core/agent';
-import type { DataState, Reach, SqlOutcome, StartingImage } from '../core/database';
-import { t } from '../core/l10n';
-import { BadFile, errorsAmong } from '../core/problems';
-import type { Case } from './case';
+import type { OpenAgent } from '../../compose';
+import type { Agent } from '../../core/agent';
+import type { DataState, Reach, SqlOutcome, StartingImage } from '../../core/database';
+import { t } from '../../core/l10n';
+import { BadFile, errorsAmong } from '../../core/problems';
+import type { Case } from '../case';
 
 const sqlSeconds = 30;
 const maxRows = 10_000;

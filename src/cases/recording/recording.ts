@@ -1,12 +1,12 @@
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
-import { type Setup, specOf } from '../core/agent';
-import { type Outcome, textForModel } from '../core/calls';
-import type { Json } from '../core/json';
-import { textOf } from '../core/messages';
-import type { ModelSettings, RawReply, ToolSpec } from '../core/model';
-import { modelLabel } from '../core/model-names';
-import type { ClockTest } from './clock';
-import { maskClock, maskDifferences } from './varying';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
+import { type Setup, specOf } from '../../core/agent';
+import { type Outcome, textForModel } from '../../core/calls';
+import type { Json } from '../../core/json';
+import { textOf } from '../../core/messages';
+import type { ModelSettings, RawReply, ToolSpec } from '../../core/model';
+import { modelLabel } from '../../core/model-names';
+import type { ClockTest } from '../clock';
+import { maskClock, maskDifferences } from '../masks';
 
 /** All that a request holds besides the turns. */
 export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {

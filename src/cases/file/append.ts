@@ -1,10 +1,10 @@
 import { isMap, isNode, isSeq } from 'yaml';
-import { YamlSource } from '../agent-file/yaml-source';
-import { UserError } from '../core/errors';
-import { sameJson } from '../core/json';
-import { t } from '../core/l10n';
-import type { CaseEntry } from './case';
-import { yamlText } from './yaml-text';
+import { YamlSource } from '../../agent-file/yaml-source';
+import { UserError } from '../../core/errors';
+import { sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import type { CaseEntry } from '../case';
+import { yamlText } from '../yaml-text';
 
 /** A case as an item of a list. */
 export function caseYaml(entry: CaseEntry): string {

@@ -1,11 +1,11 @@
-import { callsIn, type TurnStory } from '../conversation/views/story';
-import type { Setup } from '../core/agent';
-import { succeeded } from '../core/calls';
-import { sameJson } from '../core/json';
-import { t } from '../core/l10n';
-import type { Mismatch } from './case';
+import { callsIn, type TurnStory } from '../../conversation/views/story';
+import type { Setup } from '../../core/agent';
+import { succeeded } from '../../core/calls';
+import { sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import type { Mismatch } from '../case';
+import { fits } from '../masks';
 import { type RecordedCall, type Recording, recordedCalls, recordingOf, type Wording } from './recording';
-import { fits } from './varying';
 
 interface Change {
   /** A whole sentence. */

@@ -1,8 +1,8 @@
-import { isRewound } from '../core/agent';
-import { failedCheck, type Tools } from '../core/calls';
-import { equalJson } from '../core/json';
-import { t } from '../core/l10n';
-import type { Verdict } from './judge';
+import { isRewound } from '../../core/agent';
+import { failedCheck, type Tools } from '../../core/calls';
+import { equalJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import type { Verdict } from '../judge/judge';
 import { type Recording, recordedCalls } from './recording';
 
 /** The tools that a run called and that were not run, because they act outside the database. */

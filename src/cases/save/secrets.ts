@@ -1,7 +1,7 @@
-import type { Context } from '../core/agent';
-import { t } from '../core/l10n';
-import { looksSecret } from '../core/secret-values';
-import type { CaseEntry } from './case';
+import type { Context } from '../../core/agent';
+import { t } from '../../core/l10n';
+import { looksSecret } from '../../core/secret-values';
+import type { CaseEntry } from '../case';
 
 /** A cases file gets committed, so a doubt is enough to leave a value out. */
 export function withoutDoubtful(context: Context | undefined): Context | undefined {

@@ -1,11 +1,11 @@
-import { callsIn, type TurnStory } from '../conversation/views/story';
-import { type Agent, isCode } from '../core/agent';
-import { statementsIn } from '../core/bindings';
-import type { Reach, TableInfo } from '../core/database';
-import { own } from '../core/json';
-import { secretColumns } from '../core/secret-values';
-import { commandOf } from '../core/tool-host';
-import { codeTexts } from '../files/code-texts';
+import { callsIn, type TurnStory } from '../../conversation/views/story';
+import { type Agent, isCode } from '../../core/agent';
+import { statementsIn } from '../../core/bindings';
+import type { Reach, TableInfo } from '../../core/database';
+import { own } from '../../core/json';
+import { secretColumns } from '../../core/secret-values';
+import { commandOf } from '../../core/tool-host';
+import { codeTexts } from '../../files/code-texts';
 
 /**
  * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.

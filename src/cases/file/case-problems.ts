@@ -1,10 +1,10 @@
-import { callsIn } from '../conversation/views/story';
-import { t } from '../core/l10n';
-import type { Problem } from '../core/problems';
-import { suggestion } from '../core/suggest';
-import type { Bench, Start } from './bench';
-import type { Case } from './case';
-import type { Played } from './play';
+import { callsIn } from '../../conversation/views/story';
+import { t } from '../../core/l10n';
+import type { Problem } from '../../core/problems';
+import { suggestion } from '../../core/suggest';
+import type { Case } from '../case';
+import type { Bench, Start } from '../run/bench';
+import type { Played } from '../run/play';
 
 /** A misspelt name under `never` is a check that can hardly fail. */
 export function unknownTools({ expect, locate }: Case, { agent }: Start): Problem[] {

@@ -1,14 +1,14 @@
-import { type CallStory, callsIn, repliesIn } from '../conversation/views/story';
-import { succeeded } from '../core/calls';
-import { sameJson } from '../core/json';
-import { t } from '../core/l10n';
-import { textOf } from '../core/messages';
-import { summarize } from '../core/text';
-import type { Expectations, Failure, Mismatch, Value } from './case';
-import { callLines, earliest, isCut, judgeCalls, outcomeMessage, outcomeOf, stageOf } from './judge-calls';
-import type { Played } from './play';
-import { type Recording, recordedCalls } from './recording';
-import { asksTheSame, differenceFrom } from './staleness';
+import { type CallStory, callsIn, repliesIn } from '../../conversation/views/story';
+import { succeeded } from '../../core/calls';
+import { sameJson } from '../../core/json';
+import { t } from '../../core/l10n';
+import { textOf } from '../../core/messages';
+import { summarize } from '../../core/text';
+import type { Expectations, Failure, Mismatch, Value } from '../case';
+import { type Recording, recordedCalls } from '../recording/recording';
+import { asksTheSame, differenceFrom } from '../recording/staleness';
+import type { Played } from '../run/play';
+import { callLines, earliest, isCut, judgeCalls, outcomeMessage, outcomeOf, stageOf } from './calls';
 
 export interface Verdict {
   status: 'passed' | 'failed' | 'stale';

@@ -1,9 +1,9 @@
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../conversation/views/story';
-import { type Outcome, succeeded } from '../core/calls';
-import { isObject, type Json, own } from '../core/json';
-import { t } from '../core/l10n';
-import { summarize } from '../core/text';
-import { type Expectations, type ExpectedCall, type Failure, type Stage, stages } from './case';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
+import { type Outcome, succeeded } from '../../core/calls';
+import { isObject, type Json, own } from '../../core/json';
+import { t } from '../../core/l10n';
+import { summarize } from '../../core/text';
+import { type Expectations, type ExpectedCall, type Failure, type Stage, stages } from '../case';
 
 const outcomeStages: Record<Outcome, Stage> = {
   unknown_tool: 'selection',

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { OpenAgent } from '../compose';
-import type { TurnStory } from '../conversation/views/story';
-import type { Agent } from '../core/agent';
-import type { DataState } from '../core/database';
-import type { Rows } from '../core/rows';
-import type { Secrets } from '../core/secrets';
-import { quoteIdentifier } from '../core/sql-text';
-import type { Bench } from './bench';
-import type { ExpectedRows } from './case';
-import { folderOf } from './cases-file';
-import type { ClockTest } from './clock';
-import { changesIn, rowQueries } from './expected-rows';
-import { plainValue } from './play';
+import type { OpenAgent } from '../../compose';
+import type { TurnStory } from '../../conversation/views/story';
+import type { Agent } from '../../core/agent';
+import type { DataState } from '../../core/database';
+import type { Rows } from '../../core/rows';
+import type { Secrets } from '../../core/secrets';
+import { quoteIdentifier } from '../../core/sql-text';
+import type { ExpectedRows } from '../case';
+import type { ClockTest } from '../clock';
+import { folderOf } from '../file/cases-file';
+import type { Bench } from '../run/bench';
+import { plainValue } from '../run/play';
+import { changesIn, rowQueries } from '../save/expected-rows';
+import { imageFile } from '../workshop';
 import { reachOf } from './reach';
-import { imageFile } from './workshop';
 
 /** The starting data that saving would write. */
 export interface DraftData {

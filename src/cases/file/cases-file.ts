@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import casesSchema from '../../resources/cases.schema.json';
-import { resolveBeside } from '../agent-file/definition';
-import { agentStem, hasAgentFileName, isSpotterText, maxFileBytes } from '../agent-file/names';
-import { YamlSource } from '../agent-file/yaml-source';
-import { UserError } from '../core/errors';
-import type { JsonObject } from '../core/json';
-import { t } from '../core/l10n';
-import { type Flaw, fileProblem, type Problem, type Schemas } from '../core/problems';
-import { byCodeUnit } from '../core/text';
-import { readTextFile } from '../files/text-file';
-import type { Case, CaseEntry } from './case';
+import casesSchema from '../../../resources/cases.schema.json';
+import { resolveBeside } from '../../agent-file/definition';
+import { agentStem, hasAgentFileName, isSpotterText, maxFileBytes } from '../../agent-file/names';
+import { YamlSource } from '../../agent-file/yaml-source';
+import { UserError } from '../../core/errors';
+import type { JsonObject } from '../../core/json';
+import { t } from '../../core/l10n';
+import { type Flaw, fileProblem, type Problem, type Schemas } from '../../core/problems';
+import { byCodeUnit } from '../../core/text';
+import { readTextFile } from '../../files/text-file';
+import type { Case, CaseEntry } from '../case';
 
 export const casesFileGlob = '**/*.cases.{yaml,yml}';
 const casesSuffix = /\.cases\.ya?ml$/i;

@@ -1,14 +1,14 @@
-import { callsIn, type TurnStory } from '../conversation/views/story';
-import { cellText, userTables } from '../core/cells';
-import type { TableInfo } from '../core/database';
-import { own, sameJson } from '../core/json';
-import { counted, t } from '../core/l10n';
-import { mergeChanges } from '../core/merge-changes';
-import type { Cell, RowChange, TableChanges } from '../core/rows';
-import { secretColumns } from '../core/secret-values';
-import type { Secrets } from '../core/secrets';
-import { quoteIdentifier } from '../core/sql-text';
-import type { ClockTest } from './clock';
+import { callsIn, type TurnStory } from '../../conversation/views/story';
+import { cellText, userTables } from '../../core/cells';
+import type { TableInfo } from '../../core/database';
+import { own, sameJson } from '../../core/json';
+import { counted, t } from '../../core/l10n';
+import { mergeChanges } from '../../core/merge-changes';
+import type { Cell, RowChange, TableChanges } from '../../core/rows';
+import { secretColumns } from '../../core/secret-values';
+import type { Secrets } from '../../core/secrets';
+import { quoteIdentifier } from '../../core/sql-text';
+import type { ClockTest } from '../clock';
 import { proseIn } from './expected';
 
 const maxRowsPerTable = 10;

@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { maxFileBytes } from '../agent-file/names';
-import { codeOf, UserError } from '../core/errors';
-import { t } from '../core/l10n';
-import { BadFile } from '../core/problems';
-import { decodeText } from '../files/text-file';
-import { emptyCasesText, withCase } from './append';
-import type { Case } from './case';
-import { loadCases } from './cases-file';
+import { maxFileBytes } from '../../agent-file/names';
+import { codeOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
+import { BadFile } from '../../core/problems';
+import { decodeText } from '../../files/text-file';
+import type { Case } from '../case';
+import { emptyCasesText, withCase } from '../file/append';
+import { loadCases } from '../file/cases-file';
+import { Recordings } from '../recording/recording-files';
+import { standInNote } from '../recording/stand-ins';
+import { type CaseResult, headlineOf } from '../results';
+import { runCases } from '../run/runner';
+import type { Workshop } from '../workshop';
+import { writeWhole } from '../write-file';
 import { casesIn, type Draft } from './draft';
-import { Recordings } from './recording-files';
-import { type CaseResult, headlineOf } from './results';
-import { runCases } from './runner';
-import { standInNote } from './stand-ins';
-import type { Workshop } from './workshop';
-import { writeWhole } from './write-file';
 
 const maxNameLength = 200;
 
