@@ -83,7 +83,7 @@ export class YamlSource {
     }
     const { value, flaw } = this.versionedValue();
     if (!value) return { problems: [this.locate(flaw)] };
-    dropEmptyKeys(value, schema);
+    dropEmptyKeys(value, schema, schema);
     const flaws = (await schemas.validate(schema, value, t`The file`)).slice(0, maxProblems);
     if (flaws.length > 0) return { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) };
     this.passed = { schema, json: JSON.stringify(value) };
@@ -174,13 +174,17 @@ export class YamlSource {
 }
 
 /** A key of the format that is left with no value, as when its lines are commented out, counts as absent. */
-function dropEmptyKeys(value: Json | undefined, schema: Json | undefined): void {
+function dropEmptyKeys(value: Json | undefined, schema: Json | undefined, root: JsonObject): void {
   if (!isObject(schema)) return;
-  if (Array.isArray(value)) for (const item of value) dropEmptyKeys(item, schema.items);
+  const defined = isObject(root.definitions)
+    ? root.definitions[String(schema.$ref).replace('#/definitions/', '')]
+    : undefined;
+  for (const other of [defined, schema.else]) dropEmptyKeys(value, other, root);
+  if (Array.isArray(value)) for (const item of value) dropEmptyKeys(item, schema.items, root);
   if (!isObject(value) || !isObject(schema.properties)) return;
   for (const [key, child] of Object.entries(schema.properties)) {
     if (value[key] === null) delete value[key];
-    else dropEmptyKeys(value[key], child);
+    else dropEmptyKeys(value[key], child, root);
   }
 }
 

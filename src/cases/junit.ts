@@ -1,6 +1,6 @@
 import { formatProblem, type Problem } from '../core/problems';
 import { standInNote } from './recording/stand-ins';
-import { type CaseResult, headlineOf, rateText } from './results';
+import { type CaseResult, headlineOf, placeOf, rateText } from './results';
 
 /** XML 1.0 cannot hold these, even as references. */
 const illegal = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -23,7 +23,6 @@ interface Row {
   ms: number;
   fault?: { kind: 'failure' | 'error'; type: string; message: string; detail: string };
   output?: string;
-  warnings?: Problem[];
 }
 
 function rowOf(result: CaseResult, withModel: boolean): Row {
@@ -41,9 +40,8 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
   return {
     file: testCase.file,
     name: withModel ? `${testCase.name} [${model}]` : testCase.name,
-    line: testCase.locate([], '').line,
+    line: placeOf(result).line,
     ms,
-    warnings: result.warnings,
     fault: status === 'passed' ? undefined : fault,
     output:
       result.runs > 0
@@ -77,12 +75,10 @@ export function junitOf(results: CaseResult[], unread: Problem[], nameOf: (file:
   ];
   const suites = [...new Set(rows.map(({ file }) => file))].map((path) => {
     const [own, file] = [rows.filter((row) => row.file === path), nameOf(path)];
-    const cases = own.map(({ name, line, ms, fault, output, warnings = [] }) => {
-      const warned = warnings.map((problem) => formatProblem({ ...problem, file })).join('\n');
+    const cases = own.map(({ name, line, ms, fault, output }) => {
       const content = [
         fault ? element(fault.kind, { type: fault.type, message: fault.message }, escaped(fault.detail)) : '',
         output ? element('system-out', {}, escaped(output)) : '',
-        warned ? element('system-err', {}, escaped(warned)) : '',
       ];
       const attributes = { name, classname: file, file, line, time: (ms / 1000).toFixed(3) };
       return `\n    ${element('testcase', attributes, content.join(''))}`;

@@ -1,11 +1,15 @@
 import { shareOf } from '../conversation/resample/spread';
 import { type ModelCall, type Spending, spendingOf } from '../conversation/views/spending';
+import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import type { Problem } from '../core/problems';
 import type { Case, Stage } from './case';
-import { earliest } from './judge/calls';
 import type { Verdict } from './judge/judge';
+import { earliest } from './judge/outcomes';
 import type { Played } from './run/play';
+
+/** The case cannot be run as it is, through no fault of its file. */
+export class CannotRun extends UserError {}
 
 export interface RunResult extends Verdict {
   /** Absent when the run never began. */
@@ -30,7 +34,7 @@ export interface CaseResult extends RunResult {
   modelCalls: ModelCall[];
   /** What is wrong in a file that the case needs. */
   problems?: Problem[];
-  warnings?: Problem[];
+  lacksRecording?: true;
   /** The recording that was written. */
   recorded?: string;
 }
@@ -67,10 +71,16 @@ export function spendingIn(results: CaseResult[]): Spending {
   return spendingOf(results.flatMap(({ modelCalls }) => modelCalls));
 }
 
+/** The place in the cases file: the expectation that was not met, or else the case. */
+export function placeOf({ case: testCase, failure }: CaseResult): Problem {
+  return testCase.locate(failure?.path ?? [], '');
+}
+
 /** One line or so on why a case did not pass. */
-export function headlineOf({ failure, difference, error, status }: Verdict): string {
+export function headlineOf({ failure, difference, error, advice, status }: Verdict): string {
   if (error) return error;
-  if (failure) return t`Failed at ${failure.stage}. ${failure.message}`;
-  if (difference) return t`Stale. ${difference.message} Record the case again to see what the model does now.`;
+  if (failure) return [t`Failed at ${failure.stage}. ${failure.message}`, advice].filter(Boolean).join('\n');
+  if (difference)
+    return `${t`Stale. ${difference.message}`}\n${t`Record the case again to see what the model does now.`}`;
   return status === 'passed' ? t`Passed.` : '';
 }

@@ -1,19 +1,20 @@
 import { Document, isCollection, isMap, isScalar, isSeq, parse, visit } from 'yaml';
 import { sameJson } from '../core/json';
 
-/** YAML with the values of `inline` keys on one line each. A text is never folded, so a diff shows just what changed. */
+/** YAML with the values of `inline` keys, or the items of `key[]`, on one line each.
+ * A text is never folded, so a diff shows just what changed. */
 export function yamlText(value: unknown, inline: string[] = []): string {
   const plain: unknown = JSON.parse(JSON.stringify(value));
   const document = new Document(plain, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, pair) {
-      if (!isScalar(pair.key) || !isCollection(pair.value)) return undefined;
+      if (!isScalar(pair.key) || !isCollection(pair.value)) return;
       const key = String(pair.key.value);
       if (inline.includes(key)) pair.value.flow = true;
-      else if (inline.includes(`${key}[]`) && isSeq(pair.value)) {
-        for (const item of pair.value.items) if (isMap(item) || isSeq(item)) item.flow = true;
-      } else return undefined;
-      return visit.SKIP;
+      else if (inline.includes(`${key}[]`))
+        for (const item of isSeq(pair.value) ? pair.value.items : [pair.value])
+          if (isMap(item) && !item.items.some((each) => isSeq(each.value) && inline.includes(`${each.key}[]`)))
+            item.flow = true;
     },
     Scalar(_, scalar) {
       // Files are read with `<<` as a merge, and a block that keeps its blank lines would take in those after it.

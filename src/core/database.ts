@@ -8,6 +8,13 @@ export interface DatabaseSource {
   foreignKeys: boolean;
 }
 
+/** A script that makes a missing file. */
+export interface SetupOptions {
+  /** The image that it runs on, in place of an empty database. */
+  from?: string;
+  now?: string;
+}
+
 /** The user's file as it was when a conversation began. */
 export interface StartingImage {
   /** The SHA-256 of the image, which is also its name in the image folder. */
@@ -22,6 +29,8 @@ export interface DataState {
   /** Null for an agent with no database: an empty one stands in. */
   image: string | null;
   writes: { step: string; changes: Changes }[];
+  /** In a case's run: the time that SQL and code see, in ISO form. */
+  now?: string;
 }
 
 export interface Statement {
@@ -85,7 +94,8 @@ export type SqlOutcome =
   | { kind: 'cancelled' };
 
 export type StatementFacts =
-  | { columns: string[]; writes: boolean; error?: undefined }
+  /** `reached` are the tables whose rows it can read or write, and `written` the latter. */
+  | { columns: string[]; writes: boolean; reached: string[]; written: string[]; error?: undefined }
   /** SQLite's own message, such as "no such column: x". */
   | { error: string };
 
@@ -98,8 +108,18 @@ export interface TableInfo {
   unusable?: { cannot: 'read' | 'write'; reason: string };
 }
 
+/** A table, view, index or trigger, as it was created. */
+export interface SchemaObject {
+  type: string;
+  name: string;
+  /** The table or view that it belongs to, or itself. */
+  table: string;
+  sql: string;
+}
+
 export interface Inspection {
   tables: TableInfo[];
+  schema: SchemaObject[];
   /** In the shape of the question: one list of facts for each list of statements. */
   facts: StatementFacts[][];
 }
@@ -182,7 +202,7 @@ export interface Reach {
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {
   /** Creates the user's file from its setup script when it is missing, and takes its image. */
-  takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage>;
+  takeImage(source: DatabaseSource & SetupOptions, onProgress?: (fraction: number) => void): Promise<StartingImage>;
   /** Whether the data in the user's file may differ from an image that was taken of it. Quick, whatever its size. */
   hasChanged(source: DatabaseSource, since: Pick<StartingImage, 'fingerprint'>): Promise<boolean>;
   /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */

@@ -69,7 +69,7 @@ export const stopped: Ending = { type: 'ending', status: 'cancelled', message: t
 
 export type EventBody =
   /** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
-  | { type: 'start'; data: StartingImage | null; database?: string; isTest?: true }
+  | { type: 'start'; data: StartingImage | null; database?: string; isTest?: true; now?: string }
   | { type: 'setup'; setup: Setup }
   | {
       type: 'question';

@@ -141,7 +141,8 @@ function applyEvent(state: BranchState, event: LogEvent): void {
     return;
   }
   state.held = event.type === 'hold' ? { event, setup: state.setup } : undefined;
-  if (event.type === 'start') state.data = { image: event.data?.image ?? null, writes: [] };
+  if (event.type === 'start')
+    state.data = { image: event.data?.image ?? null, writes: [], ...(event.now && { now: event.now }) };
   else if (event.type === 'question') beginTurn(state, event);
   else if (state.turn) applyToTurn(state, state.turn, event);
 }

@@ -3,7 +3,7 @@ import type { DatabaseSource, Inspection, StatementFacts, TableInfo } from '../c
 import { Connection, explainSqlError } from './connection';
 import { fingerprintOf, readFileState } from './file-state';
 import { release } from './release';
-import { insertSchemaEntry, readSchema } from './schema';
+import { insertSchemaEntry, isInternal, readSchema } from './schema';
 import { runSetupScript } from './setup-script';
 import { planStatement } from './statement-plan';
 import { listTables } from './table-list';
@@ -33,7 +33,10 @@ export class Inspector {
       connection.rollBack();
       return list;
     });
-    return { tables, facts };
+    const schema = readSchema(connection).flatMap(({ type, name, table, sql }) =>
+      sql === null || isInternal(name) ? [] : { type, name, table, sql },
+    );
+    return { tables, schema, facts };
   }
 
   async load(source: DatabaseSource | undefined): Promise<EmptyCopy> {
@@ -77,7 +80,7 @@ function factsOf(connection: Connection, sql: string): StatementFacts {
   try {
     const plan = planStatement(connection, sql);
     if (plan.changesSchema) connection.exec(plan.sql);
-    return { columns: plan.columns, writes: plan.writes };
+    return { columns: plan.columns, writes: plan.writes, reached: plan.reached, written: plan.tables };
   } catch (error) {
     return { error: explainSqlError(error) };
   }

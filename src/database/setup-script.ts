@@ -3,12 +3,17 @@ import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { splitStatements, textOf } from '../core/sql-text';
 import { readTextFile } from '../files/text-file';
+import { atTime } from './clock';
 import { Connection, explainSqlError } from './connection';
 
 const maxScriptBytes = 64 * 2 ** 20;
 
 /** The bytes of the database that a script makes. As in the sqlite3 shell, foreign keys are off unless it says so. */
-export async function runSetupScript(engine: SqlJsStatic, path: string): Promise<Buffer> {
+export async function runSetupScript(
+  engine: SqlJsStatic,
+  path: string,
+  { bytes: start, now }: { bytes?: Uint8Array; now?: string } = {},
+): Promise<Buffer> {
   const script = await readTextFile(path, 'setup script', maxScriptBytes);
   const failure = (offset: number, message: string): UserError => {
     const lines = script.slice(0, offset).split('\n');
@@ -20,17 +25,17 @@ export async function runSetupScript(engine: SqlJsStatic, path: string): Promise
       t`The setup script holds a NUL character. It must be SQL text, not a database.`,
     );
   }
-  const connection = new Connection(engine);
+  const connection = new Connection(engine, start);
   try {
     connection.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
     for (const tokens of splitStatements(script)) {
       const sql = textOf(script, tokens);
       try {
-        connection.exec(sql);
+        atTime(now, () => connection.exec(sql));
       } catch (error) {
         const advice = sql.startsWith('.')
           ? t`Remove this line: only the sqlite3 shell knows dot commands.`
-          : t`Correct this statement of the setup script.`;
+          : t`Correct this statement of the script.`;
         throw failure(tokens[0]?.offset ?? 0, `${explainSqlError(error).replace(/\.$/, '')}. ${advice}`);
       }
     }

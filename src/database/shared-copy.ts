@@ -6,7 +6,7 @@ import { Connection } from './connection';
 import { zeroFreeSpace } from './free-space';
 import { withoutTriggers } from './replay';
 import { isInternal, readSchema, readStorageTables } from './schema';
-import { tablesReachedBy } from './statement-plan';
+import { planStatement } from './statement-plan';
 
 /** A database's bytes as others may get them: nothing is left of deleted rows, nor of what is out of reach. */
 export function sharedCopy(engine: SqlJsStatic, data: Connection, reach: Reach | undefined): Uint8Array {
@@ -67,7 +67,7 @@ function reachedTables(connection: Connection, statements: string[]): Set<string
   connection.exec('PRAGMA foreign_keys = ON');
   let reached: string[];
   try {
-    reached = statements.flatMap((sql) => tablesReachedBy(connection, sql));
+    reached = statements.flatMap((sql) => planStatement(connection, sql).reached);
   } catch {
     // It uses a table that an earlier statement makes, which could be filled from any other.
     return undefined;

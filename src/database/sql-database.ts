@@ -12,6 +12,7 @@ import type {
   Presence,
   Reach,
   RunLimits,
+  SetupOptions,
   SqlJob,
   SqlOutcome,
   StartingImage,
@@ -62,7 +63,7 @@ export class SqlDatabase implements Database {
     this.imageFolder = imageFolder;
   }
 
-  takeImage(source: DatabaseSource, onProgress?: (fraction: number) => void): Promise<StartingImage> {
+  takeImage(source: DatabaseSource & SetupOptions, onProgress?: (fraction: number) => void): Promise<StartingImage> {
     let furthest = 0;
     const limits = {
       seconds: fileSeconds,
@@ -138,7 +139,7 @@ export class SqlDatabase implements Database {
         state,
         async (ask) => {
           limits.onBegin?.();
-          const outcome = await ask('run', job, { seconds: limits.seconds });
+          const outcome = await ask('run', { ...job, now: state.now }, { seconds: limits.seconds });
           if (job.readOnly && outcome.kind === 'done' && this.applied)
             this.applied.untouchedIn = this.branchWorker.life;
           return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
@@ -158,7 +159,7 @@ export class SqlDatabase implements Database {
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {
     return this.on(state, (ask) =>
       explainTimeout(
-        ask('page', { table, offset, limit }, { seconds: querySeconds }),
+        ask('page', { table, offset, limit, now: state.now }, { seconds: querySeconds }),
         t`Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
       ),
     );

@@ -10,6 +10,8 @@ export interface StatementPlan extends ParsedStatement {
   writes: boolean;
   /** The ordinary tables that it can write. */
   tables: string[];
+  /** Every table whose rows it can read or write, through views too. */
+  reached: string[];
   changesSchema: boolean;
   /** The virtual tables that it can write. */
   virtualTables: string[];
@@ -49,6 +51,7 @@ export function planStatement(connection: Connection, text: string): StatementPl
     // IF EXISTS can make a statement do nothing today and write on another branch.
     writes: all('Transaction').some(({ p2 }) => p2 !== 0) || ['CREATE', 'DROP'].includes(parsed.verb),
     tables: tablesWrittenBy(connection, program),
+    reached: tablesReachedBy(connection, program),
     changesSchema: all('SetCookie').length > 0,
     virtualTables: virtualTablesAt(connection, all('VUpdate')),
     defersForeignKeys: all('FkCounter').some(({ p1 }) => p1 !== 0),
@@ -67,9 +70,7 @@ function refuseQuotedText(connection: Connection, sql: string): void {
   }
 }
 
-/** Every table whose rows a statement can read or write, through views, triggers and foreign keys too. */
-export function tablesReachedBy(connection: Connection, text: string): string[] {
-  const program = readProgram(connection, parseStatement(text).sql);
+function tablesReachedBy(connection: Connection, program: Instruction[]): string[] {
   const all = (pattern: RegExp): Instruction[] => program.filter(({ opcode }) => pattern.test(opcode));
   const read = all(/^(OpenRead|ReopenIdx)$/).flatMap(({ p2, p3 }) => (p3 === mainDatabase ? p2 : []));
   return [

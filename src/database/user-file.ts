@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
-import type { DatabaseSource, StartingImage } from '../core/database';
+import type { DatabaseSource, SetupOptions, StartingImage } from '../core/database';
 import { sqliteSignature } from '../core/database';
 import { codeOf, messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
@@ -34,11 +34,11 @@ export class DamagedFile extends UserError {
 export async function takeImage(
   engine: SqlJsStatic,
   images: ImageFolder,
-  source: DatabaseSource,
+  { path, setup, from, now }: DatabaseSource & SetupOptions,
   report: (fraction: number) => void,
 ): Promise<StartingImage> {
-  const { path, setup } = source;
-  if (setup !== undefined && !readFileState(path)) createDatabase(path, await runSetupScript(engine, setup));
+  if (setup !== undefined && !readFileState(path))
+    createDatabase(path, await runSetupScript(engine, setup, { bytes: from ? images.read(from) : undefined, now }));
   const onProgress = (readFileState(path)?.bytes ?? 0) < readAtOnceBytes ? (): void => {} : report;
   const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
   const image = images.write(bytes, () => {

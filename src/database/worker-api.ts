@@ -4,6 +4,7 @@ import type {
   Inspection,
   Page,
   Reach,
+  SetupOptions,
   SqlJob,
   SqlOutcome,
   StartingImage,
@@ -23,16 +24,16 @@ export interface WorkerSettings {
 
 /** What SqlDatabase can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = {
-  takeImage(source: DatabaseSource): Promise<StartingImage>;
+  takeImage(source: DatabaseSource & SetupOptions): Promise<StartingImage>;
   fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
   compare(states: [Replayed, Replayed]): Promise<DataDifference>;
   move(move: Move): Promise<boolean>;
-  run(job: SqlJob): Promise<SqlOutcome | NeedsImage>;
+  run(job: SqlJob & { now?: string }): Promise<SqlOutcome | NeedsImage>;
   finishWithImage(nothing: undefined): Promise<SqlOutcome>;
   tables(nothing: undefined): Promise<TableInfo[]>;
-  page(request: PageRequest): Promise<Page>;
+  page(request: PageRequest & { now?: string }): Promise<Page>;
   saveAs(file: { path: string; reach?: Reach }): Promise<string>;
   checkOut(path: string): Promise<string>;
   changesIn(file: SavedFile): Promise<Changes | undefined>;

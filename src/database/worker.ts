@@ -7,6 +7,7 @@ import { reportProgress, serve, serveParentProcess } from '../threads/worker-ser
 import { applyApi } from './apply/apply-to-file';
 import { BranchCopy } from './branch-copy';
 import { readChangesIn, saveBranch } from './branch-file';
+import { atTime } from './clock';
 import { compareStates } from './compare/compare-states';
 import { readFileState } from './file-state';
 import { ImageFolder } from './image-folder';
@@ -51,7 +52,7 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
     run: (job) =>
       onCopy(() => {
         const run = new JobRun(copy, job);
-        const outcome = run.execute();
+        const outcome = atTime(job.now, () => run.execute());
         if (outcome.kind === 'needs-image') unfinished = run;
         return outcome;
       }),
@@ -63,7 +64,7 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
         return run.finishWithImage();
       }),
     tables: () => onCopy(() => listTables(copy.connection())),
-    page: (request) => onCopy(() => readPage(copy.connection(), request)),
+    page: (request) => onCopy(() => atTime(request.now, () => readPage(copy.connection(), request))),
     saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
     checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
     changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),

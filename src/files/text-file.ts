@@ -21,6 +21,8 @@ function nameOfKind(kind: string): string {
     'agent file': t`agent file`,
     'cases file': t`cases file`,
     'setup script': t`setup script`,
+    'file of rows': t`file of rows`,
+    'list of tables': t`list of tables`,
     recording: t`recording`,
     script: t`script`,
   };

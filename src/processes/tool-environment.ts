@@ -21,6 +21,7 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
     PYTHONPATH: [copy.pythonHooks, PYTHONPATH].filter(Boolean).join(delimiter),
     SPOTTER_PROTECTS: protects ?? copy.path,
     SPOTTER_COPY: copy.path,
+    SPOTTER_NOW: source.now ?? '',
   };
 }
 

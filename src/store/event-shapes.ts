@@ -115,7 +115,7 @@ const setup = fields({
 
 /** What each kind of event needs for the fold and the views to get past it. */
 const shapes: Record<LogEvent['type'], Shape> = {
-  start: fields({ data: either(oneOf(null), fields({ image: text })), database: maybeText }),
+  start: fields({ data: either(oneOf(null), fields({ image: text })), database: maybeText, now: maybeText }),
   setup: fields({ setup }),
   question: fields({ text, redo: optional(texts) }),
   request: fields({ frame: optional(isObject), kept: number, added: Array.isArray, omitted: optional(texts) }),

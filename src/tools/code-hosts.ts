@@ -97,7 +97,7 @@ export class CodeHosts {
 
   private copyFor(source: ToolSource): { copy: ToolCopy; queue: Queue } | undefined {
     const isStartedHere = source.kind !== 'mcp' || 'command' in source.server;
-    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv)) return undefined;
+    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv ?? source.now)) return undefined;
     const key = JSON.stringify(source);
     const { database, root } = this.parts;
     const own = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };

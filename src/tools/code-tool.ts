@@ -30,7 +30,13 @@ export async function runCodeTool(
     wroteFile,
     isBusy,
   } = await guardFile(scope.database, source.protects, () =>
-    hosts.call(source, name, withDefaults(tool, input), { data, context, signal, limits, foreignKeys }),
+    hosts.call({ ...source, now: data.now }, name, withDefaults(tool, input), {
+      data,
+      context,
+      signal,
+      limits,
+      foreignKeys,
+    }),
   );
   const secrets = noteWritten(secretsOf(source).noteContext(context), data);
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));

@@ -1,7 +1,7 @@
 """Run at the start of a tool's Python process, by being first on PYTHONPATH.
 
 sqlite3 opens the branch's copy in place of the user's database, and notes the SQL that it runs there.
-src/tools/copy/node-hook.ts does the same for Node.
+In a case's run it sets the clock too. src/tools/copy/node-hook.ts does the same for Node.
 """
 
 from __future__ import annotations
@@ -17,8 +17,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from spotter_clock import hold_python_clock, hold_sql_clock
+
 DATABASE = os.environ.get("SPOTTER_PROTECTS", "")
 COPY = os.environ.get("SPOTTER_COPY", "")
+NOW = os.environ.get("SPOTTER_NOW", "")
 
 
 def names_file(location: str | os.PathLike[str], file: str) -> bool:
@@ -63,6 +66,8 @@ def redirect_sqlite() -> None:
         name = os.fsdecode(database)
         location = f"{Path(COPY).as_uri()}?{urlsplit(name).query}" if name.startswith("file:") else COPY
         connection = real_connect(location, *arguments, **options)
+        if NOW:
+            hold_sql_clock(connection, real_connect, NOW)
         connection.set_trace_callback(tracer())
         return connection
 
@@ -83,6 +88,8 @@ def run_next_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
+if NOW:
+    hold_python_clock(NOW)
 if DATABASE and COPY and importlib.util.find_spec("_sqlite3"):
     redirect_sqlite()
 run_next_sitecustomize()

@@ -11,16 +11,11 @@ import { codeTexts } from '../../files/code-texts';
  * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
  * Only `reveal`, or code that names the column and may compute with it, keeps them all.
  */
-export async function reachOf(
-  { setup, context, origins }: Agent,
-  turns: TurnStory[],
-  tables: TableInfo[],
-): Promise<Reach> {
+export async function reachOf(agent: Agent, turns: TurnStory[], tables: TableInfo[]): Promise<Reach> {
+  const { setup, context } = agent;
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const queries = tools.filter(({ kind }) => kind === 'query');
-  const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
-  const code = await Promise.all([...sources].map((source) => codeTexts(commandOf(source), source.folder)));
-  const words = new Set(code.flat().join('\n').toLowerCase().split(/\W+/));
+  const words = await wordsOfCode(agent);
   const isNeeded = (table: string, column: string): boolean =>
     words.has(column.toLowerCase()) || queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
   const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
@@ -33,4 +28,18 @@ export async function reachOf(
     hidden: Object.fromEntries(hidden),
     known: [...calls, ...Object.values(context)].join('\n'),
   };
+}
+
+/** In lower case. Which tables and columns code uses can only be told from the names in it. */
+export async function wordsOfCode({ setup, origins }: Agent): Promise<Set<string>> {
+  const tools = setup.tools.filter(({ enabled }) => enabled);
+  const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
+  const code = await Promise.all([...sources].map((source) => codeTexts(commandOf(source), source.folder)));
+  return new Set(
+    code
+      .flat()
+      .join('\n')
+      .toLowerCase()
+      .split(/[^\p{L}\p{N}_]+/u),
+  );
 }

@@ -3,12 +3,15 @@ import { YamlSource } from '../../agent-file/yaml-source';
 import { UserError } from '../../core/errors';
 import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
-import type { CaseEntry } from '../case';
+import { type CaseEntry, changeKinds } from '../case';
 import { yamlText } from '../yaml-text';
 
 /** A case as an item of a list. */
 export function caseYaml(entry: CaseEntry): string {
-  return yamlText([entry], ['calls[]', 'context', 'approve', 'answer', 'rows']);
+  return yamlText(
+    [entry],
+    [...['calls', 'anyOrder', ...changeKinds].map((key) => `${key}[]`), 'context', 'approve', 'never', 'answer'],
+  );
 }
 
 export function emptyCasesText(agent: string): string {
@@ -64,4 +67,12 @@ function inserted({ text, document }: YamlSource, entry: CaseEntry): string {
   const ownLine = new RegExp(`(?:[ \\t\\r]*\\n)+ {${columnOf(start) + 1},}[^ \\r\\n][^\\r\\n]*`, 'y');
   for (ownLine.lastIndex = at; ownLine.test(text); ) at = ownLine.lastIndex;
   return splice(at, at, `\n\n${block(columnOf(start))}`);
+}
+
+/** With the byte-order mark, and so the encoding, that the file had. With none, it is UTF-8. */
+export function encodedLike(old: Buffer, text: string): Buffer {
+  const mark = old.toString('hex', 0, 2);
+  if (mark !== 'fffe' && mark !== 'feff') return Buffer.from(mark === 'efbb' ? `\ufeff${text}` : text);
+  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');
+  return mark === 'fffe' ? bytes : bytes.swap16();
 }

@@ -1,39 +1,45 @@
-import { callsIn } from '../../conversation/views/story';
+import { findTool, type Setup } from '../../core/agent';
+import { isObject, type JsonObject, own } from '../../core/json';
 import { t } from '../../core/l10n';
-import type { Problem } from '../../core/problems';
+import { BadFile, type Flaw, type Schemas } from '../../core/problems';
 import { suggestion } from '../../core/suggest';
-import type { Case } from '../case';
-import type { Bench, Start } from '../run/bench';
-import type { Played } from '../run/play';
+import { type CallPattern, type Case, patternOf } from '../case';
 
-/** A misspelt name under `never` is a check that can hardly fail. */
-export function unknownTools({ expect, locate }: Case, { agent }: Start): Problem[] {
-  const known = agent.setup.tools.map(({ name }) => name);
-  return (expect?.never ?? []).flatMap((name, index) => {
-    if (known.includes(name)) return [];
-    const message = t`The agent has no tool named ${name}.` + suggestion(name, known);
-    return { ...locate(['expect', 'never', index], message), severity: 'warning' };
-  });
+/** A `never` that no call can match would pass whatever the model does. */
+export async function requireMatchableNevers({ checks, locate }: Case, setup: Setup, schemas: Schemas): Promise<void> {
+  const problems = [];
+  for (const { expect, path } of checks)
+    for (const [index, forbidden] of (expect.never ?? []).entries())
+      for (const flaw of await flawsOf(patternOf(forbidden), setup, schemas))
+        problems.push(locate([...path, 'never', index, ...flaw.path], flaw.message));
+  if (problems.length > 0) throw new BadFile(problems);
 }
 
-/** The queries of `expect.database` that fail through no fault of the run: they fail on its starting data too. */
-export async function brokenQueries(
-  bench: Bench,
-  { agent, data }: Start,
-  { expect, locate }: Case,
-  { turns, rows }: Played,
-  signal: AbortSignal,
-): Promise<Problem[]> {
-  if (callsIn(turns).some(({ record }) => record?.changes?.schema?.length)) return [];
-  const problems: Problem[] = [];
-  for (const [index, { sql }] of (expect?.database ?? []).entries()) {
-    if (typeof rows[index] !== 'string') continue;
-    const outcome = await bench.sql(agent, { image: data?.image ?? null, writes: [] }, [sql], {
-      readOnly: true,
-      signal,
-    });
-    if (outcome.kind !== 'error') continue;
-    problems.push(locate(['expect', 'database', index, 'sql'], t`This SQL could not be run: ${outcome.message}`));
+async function flawsOf({ tool: name, input = {} }: CallPattern, setup: Setup, schemas: Schemas): Promise<Flaw[]> {
+  const tool = findTool(setup, name);
+  if (!tool) {
+    const known = setup.tools.map((each) => each.name);
+    const advice = suggestion(name, known) || ` ${t`Correct the name, or remove it.`}`;
+    return [{ path: ['tool'], message: t`The agent has no tool named ${name}.` + advice }];
   }
-  return problems;
+  const { properties } = tool.input;
+  if (!isObject(properties)) return [];
+  const flaws: Flaw[] = [];
+  for (const [key, value] of Object.entries(input)) {
+    const [declared, known] = [own(properties, key), Object.keys(properties)];
+    const found = declared
+      ? (await schemas.validate(typeOf(declared), value, key)).map(({ message }) => message)
+      : [
+          t`${name} has no argument named ${key}.` +
+            (suggestion(key, known) || ` ${t`Correct the name, or remove it.`}`),
+        ];
+    flaws.push(...found.map((message) => ({ path: ['input', key], message })));
+  }
+  return flaws;
+}
+
+/** A value outside an argument's other rules can still be asked for in vain. */
+function typeOf(schema: unknown): JsonObject {
+  if (!isObject(schema)) return {};
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => ['type', 'enum'].includes(keyword)));
 }

@@ -11,12 +11,13 @@ import { t } from '../../core/l10n';
 import { type Flaw, fileProblem, type Problem, type Schemas } from '../../core/problems';
 import { byCodeUnit } from '../../core/text';
 import { readTextFile } from '../../files/text-file';
-import type { Case, CaseEntry } from '../case';
+import { type Case, type CaseEntry, caseTime, changeListsOf, checksOf, isRowFile, questionsOf } from '../case';
 
 export const casesFileGlob = '**/*.cases.{yaml,yml}';
+const isoTime = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
 const casesSuffix = /\.cases\.ya?ml$/i;
 
-interface CasesEntry {
+export interface CasesEntry {
   agent: string;
   data?: string;
   manual?: boolean;
@@ -72,7 +73,9 @@ export async function checkCases(file: string, text: string, schemas: Schemas): 
       file,
       agent,
       casesInFile: written,
-      ask: [each.ask].flat(),
+      now: each.now && timeOf(each.now),
+      ask: questionsOf(each),
+      checks: checksOf(each),
       data: data && resolveBeside(file, data),
       locate: (path, message) => source.locate({ path: ['cases', index, ...path], message }),
     };
@@ -87,17 +90,31 @@ function flawsOf(file: string, { agent, data, cases = [] }: CasesEntry): Flaw[] 
       : [{ path, message: t`${name} does not exist. Check the path, which is relative to this file.` }];
   const flaws = [...missing(['agent'], agent), ...missing(['data'], data)];
   const names = new Set<string>();
-  for (const [index, { name, ask, data: ownData }] of cases.entries()) {
+  for (const [index, each] of cases.entries()) {
+    const { name, now, data: ownData } = each;
+    if (now !== undefined && !timeOf(now)) {
+      const message = t`This is not a time. Write it as 2026-03-01T09:00:00Z, or as 2026-03-01.`;
+      flaws.push({ path: ['cases', index, 'now'], message });
+    }
+    for (const { path, list } of changeListsOf(each))
+      if (isRowFile(list)) flaws.push(...missing(['cases', index, ...path, 'file'], list.file));
     flaws.push(...missing(['cases', index, 'data'], ownData));
     if (names.has(name.normalize())) {
       flaws.push({ path: ['cases', index, 'name'], message: t`An earlier case has this name. Rename one of them.` });
     }
     names.add(name.normalize());
-    if ([ask].flat().some((question) => !question.trim())) {
+    if (questionsOf(each).some((question) => !question.trim())) {
       flaws.push({ path: ['cases', index, 'ask'], message: t`A question is empty. Write what you want to ask.` });
     }
   }
   return flaws;
+}
+
+/** With no zone it is UTC, as in SQLite. Undefined for a day that no month has, which `Date` would move on. */
+function timeOf(text: string): string | undefined {
+  const [, day, time = '00:00', zone = 'Z'] = isoTime.exec(text) ?? [];
+  const at = Date.parse(`${day}T${time}${zone}`);
+  return !Number.isNaN(at) && caseTime(Date.parse(`${day}`)).startsWith(`${day}`) ? caseTime(at) : undefined;
 }
 
 /** The cases files that a path stands for: itself, an agent's, or a folder's, in the same order on every system. */

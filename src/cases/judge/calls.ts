@@ -1,162 +1,126 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
-import { type Outcome, succeeded } from '../../core/calls';
-import { isObject, type Json, own } from '../../core/json';
+import type { Json } from '../../core/json';
 import { t } from '../../core/l10n';
+import type { Path } from '../../core/problems';
 import { summarize } from '../../core/text';
-import { type Expectations, type ExpectedCall, type Failure, type Stage, stages } from '../case';
+import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
+import { hasArguments } from './arguments';
+import { callLines, expectedLine } from './call-lines';
+import { isCut, outcomeMessage, partsAt } from './outcomes';
+import { pairUp } from './pairing';
 
-const outcomeStages: Record<Outcome, Stage> = {
-  unknown_tool: 'selection',
-  invalid_input: 'arguments',
-  disabled: 'authorization',
-  unauthenticated: 'authorization',
-  unauthorized: 'authorization',
-  denied: 'authorization',
-  failed: 'execution',
-  timeout: 'execution',
-  cancelled: 'execution',
-  invalid_output: 'execution',
-  empty: 'execution',
-  ok: 'execution',
-};
+type Wanted = ExpectedCall & { path: Path };
 
-/** A call that the turn never reached counts as cancelled. */
-export function outcomeOf({ record }: CallStory): Outcome {
-  return record?.outcome ?? 'cancelled';
+interface Unmet {
+  wanted: Wanted;
+  /** The call that ended the groups before its own, and the later ones that met nothing. */
+  previous?: CallStory;
+  rest: CallStory[];
 }
 
-/** Its reply reached the token limit, so the model never finished writing it, and no tool ran. */
-export function isCut({ event, record }: CallStory): boolean {
-  return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
+/** The groups come in order, and the calls of one group in any. */
+export function callGroups({ calls = [], anyOrder }: Expectations): Wanted[][] {
+  const groups = calls.map((each, at) =>
+    'anyOrder' in each
+      ? each.anyOrder.map((call, inner) => ({ ...call, path: ['calls', at, 'anyOrder', inner] }))
+      : [{ ...each, path: ['calls', at] }],
+  );
+  return anyOrder ? [groups.flat()] : groups;
 }
 
-export function stageOf(story: CallStory): Stage {
-  return isCut(story) ? 'arguments' : outcomeStages[outcomeOf(story)];
-}
-
-export function earliest(found: Stage[]): Stage | undefined {
-  return stages.find((stage) => found.includes(stage));
-}
-
-/** Objects may have more keys than are expected. Nothing is coerced. */
-function holds(actual: Json | undefined, expected: Json): boolean {
-  if (Array.isArray(expected)) {
-    const isAsLong = Array.isArray(actual) && actual.length === expected.length;
-    return isAsLong && expected.every((item, index) => holds(actual[index], item));
+export function judgeCalls(turns: TurnStory[], expect: Expectations): Failure | undefined {
+  const [calls, groups] = [callsIn(turns), callGroups(expect)];
+  const expected = groups.flat();
+  const failure = (stage: Stage, message: string, path: Path, at?: { key: string }): Failure => ({
+    stage,
+    message,
+    expected: expected.map(expectedLine).join('\n') || t`(no call)`,
+    actual: callLines(calls, expected),
+    path,
+    key: at?.key,
+  });
+  const [[first], [needed]] = [calls, expected];
+  if (needed && !first)
+    return failure('need', t`The model called no tool, and ${needed.tool} was needed.`, needed.path);
+  if (expect.calls && !needed && first)
+    return failure('need', t`The model called ${first.call.name}, and no tool was needed.`, ['calls'], first);
+  const silent = silentTurn(turns, groups);
+  if (silent) {
+    const { turn, wanted } = silent;
+    const message = t`The model called no tool in turn ${turns.indexOf(turn) + 1}, and ${wanted.tool} was needed.`;
+    return failure('need', message, wanted.path, repliesIn([turn]).at(-1));
   }
-  if (!isObject(expected)) return actual === expected;
-  return isObject(actual) && Object.entries(expected).every(([key, value]) => holds(own(actual, key), value));
-}
-
-/** The earliest stage at which a call is not the expected one. */
-function partsAt(story: CallStory, { tool, input = {}, outcome }: ExpectedCall): Stage | undefined {
-  if (story.call.name !== tool) return 'selection';
-  const actual = outcomeOf(story);
-  const isExpected = outcome ? actual === outcome : succeeded(actual);
-  const isSameInput = Object.keys(input).length === 0 || holds(story.call.input, input);
-  return earliest([
-    ...(isSameInput ? [] : ['arguments' as const]),
-    ...(isExpected ? [] : [stageOf(story), outcomeStages[outcome ?? 'ok']]),
-  ]);
-}
-
-/** Matches the expected calls in order, minding only what can go wrong up to a stage. */
-function firstUnmet(
-  calls: CallStory[],
-  expected: ExpectedCall[],
-  upTo: Stage,
-): { wanted: ExpectedCall; rest: CallStory[] } | undefined {
-  let rest = calls;
-  for (const wanted of expected) {
-    const at = rest.findIndex((call) => {
-      const stage = partsAt(call, wanted);
-      return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
-    });
-    if (at < 0) return { wanted, rest };
-    rest = rest.slice(at + 1);
+  const forbidden = forbiddenCall(calls, expect);
+  if (forbidden) return forbidden;
+  for (const stage of stages.slice(1)) {
+    const unmet = firstUnmet(calls, groups, stage);
+    if (!unmet) continue;
+    const { wanted, rest } = unmet;
+    const nearest = rest.find((call) => call.call.name === wanted.tool && partsAt(call, wanted) === stage);
+    const early = calls.find(
+      (call) => !partsAt(call, wanted) && expected.every((each) => each === wanted || partsAt(call, each)),
+    );
+    return failure(stage, unmetMessage(wanted, nearest, calls), wanted.path, nearest ?? early ?? rest[0]);
   }
   return undefined;
 }
 
-/** A line for each argument, so that a narrow diff still shows the one that differs. */
-function lineOf(tool: string, input: Json | undefined, outcome: string): string {
-  const given = isObject(input)
-    ? Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
-    : [JSON.stringify(input) ?? []].flat();
-  return [tool, ...given, `→ ${outcome}`].join('\n  ');
+function forbiddenCall(calls: CallStory[], { never = [] }: Expectations): Failure | undefined {
+  const patterns = never.map(patternOf);
+  for (const story of calls) {
+    const { call, key } = story;
+    const at = patterns.findIndex((pattern) => pattern.tool === call.name && hasArguments(call, pattern));
+    if (at < 0) continue;
+    const input = patterns[at]?.input;
+    return {
+      stage: input ? 'arguments' : 'selection',
+      message: input
+        ? t`The model called ${call.name} with ${shown(input)}, which this case forbids.`
+        : t`The model called ${call.name}, which this case forbids.`,
+      expected: t`(no call to ${input ? `${call.name} ${shown(input)}` : call.name})`,
+      actual: callLines([story]),
+      path: ['never', at],
+      key,
+    };
+  }
+  return undefined;
 }
 
-function expectedLine({ tool, input, outcome }: ExpectedCall): string {
-  return lineOf(tool, input, outcome ?? 'ok | empty');
-}
-
-/** A call that meets an expectation is written as that is, so that a diff marks only the others. */
-export function callLines(calls: CallStory[], expected: ExpectedCall[] = []): string {
-  const lines = calls.map((story) => {
-    const met = expected.find((wanted) => !partsAt(story, wanted));
-    return met
-      ? expectedLine(met)
-      : lineOf(story.call.name, story.call.broken?.json ?? story.call.input, outcomeOf(story));
-  });
-  return lines.join('\n') || t`(no call)`;
-}
-
-export function outcomeMessage(story: CallStory): string {
-  if (isCut(story))
-    return t`The reply with the call to ${story.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
-  const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);
-  return t`The call to ${story.call.name} ended as ${outcomeOf(story)}: ${said}`;
+/** Matches each group as early as it can be, minding only what can go wrong up to a stage. */
+function firstUnmet(calls: CallStory[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
+  const meets = (wanted: Wanted, call: CallStory): boolean => {
+    const stage = partsAt(call, wanted);
+    return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
+  };
+  let done = 0;
+  for (const group of groups) {
+    const { missing, extra } = pairUp(group, calls.slice(done), meets);
+    if (missing[0]) return { wanted: missing[0], previous: calls[done - 1], rest: extra };
+    let end = done + group.length;
+    while (pairUp(group, calls.slice(done, end), meets).missing.length > 0) end++;
+    done = end;
+  }
+  return undefined;
 }
 
 /** A turn with no call at all, where an expected call is missing and no other tool was chosen in its place. */
-function silentTurn(turns: TurnStory[], expected: ExpectedCall[]): { turn: TurnStory; tool: string } | undefined {
-  const calls = callsIn(turns);
-  const unmet = firstUnmet(calls, expected, 'selection');
+function silentTurn(turns: TurnStory[], groups: Wanted[][]): { turn: TurnStory; wanted: Wanted } | undefined {
+  const [calls, expected] = [callsIn(turns), groups.flat()];
+  const unmet = firstUnmet(calls, groups, 'selection');
   if (!unmet) return undefined;
-  const [{ wanted, rest }, names] = [unmet, expected.map(({ tool }) => tool)];
+  const [{ wanted, previous, rest }, names] = [unmet, expected.map(({ tool }) => tool)];
   const times = (among: string[]): number => among.filter((name) => name === wanted.tool).length;
   const isMissing = times(calls.map(({ call }) => call.name)) < times(names);
   if (!isMissing || rest.some(({ call }) => !names.includes(call.name))) return undefined;
   const turnOf = (story?: CallStory): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
-  const previous = calls[calls.length - rest.length - 1];
   const next = rest.find(({ call }) => names.includes(call.name, expected.indexOf(wanted) + 1));
   const between = turns.slice(turnOf(previous) + 1, next && turnOf(next));
   const turn = between.find((each) => callsIn([each]).length === 0);
-  return turn && { turn, tool: wanted.tool };
+  return turn && { turn, wanted };
 }
 
-export function judgeCalls(turns: TurnStory[], { calls: expected, never = [] }: Expectations): Failure | undefined {
-  const calls = callsIn(turns);
-  const failure = (stage: Stage, message: string, at?: { key: string }): Failure => ({
-    stage,
-    message,
-    expected: expected?.map(expectedLine).join('\n') || t`(no call)`,
-    actual: callLines(calls, expected),
-    key: at?.key,
-  });
-  const [first] = calls;
-  if (expected?.[0] && !first) return failure('need', t`The model called no tool, and ${expected[0].tool} was needed.`);
-  if (expected?.length === 0 && first) {
-    return failure('need', t`The model called ${first.call.name}, and no tool was needed.`, first);
-  }
-  const silent = silentTurn(turns, expected ?? []);
-  if (silent) {
-    const message = t`The model called no tool in turn ${turns.indexOf(silent.turn) + 1}, and ${silent.tool} was needed.`;
-    return failure('need', message, repliesIn([silent.turn]).at(-1));
-  }
-  const barred = calls.find(({ call }) => never.includes(call.name));
-  if (barred) {
-    const message = t`The model called ${barred.call.name}, which this case forbids.`;
-    return { ...failure('selection', message, barred), expected: t`(no call to ${never.join(', ')})` };
-  }
-  for (const stage of stages.slice(1)) {
-    const unmet = firstUnmet(calls, expected ?? [], stage);
-    if (!unmet) continue;
-    const { wanted, rest } = unmet;
-    const nearest = rest.find((call) => call.call.name === wanted.tool && partsAt(call, wanted) === stage);
-    return failure(stage, unmetMessage(wanted, nearest, calls), nearest ?? rest[0]);
-  }
-  return undefined;
+function shown(value: Json): string {
+  return summarize(JSON.stringify(value), 200);
 }
 
 function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, calls: CallStory[]): string {
@@ -167,7 +131,6 @@ function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, call
       ? t`The model did not call ${tool} at the expected point.`
       : t`The model called ${called.join(', ')}, and not ${tool}.`;
   }
-  if (isCut(nearest) || nearest.call.broken || holds(nearest.call.input, input)) return outcomeMessage(nearest);
-  const text = (value: Json): string => summarize(JSON.stringify(value), 200);
-  return t`The model called ${tool} with ${text(nearest.call.input)}, and ${text(input)} was expected.`;
+  if (isCut(nearest) || nearest.call.broken || hasArguments(nearest.call, wanted)) return outcomeMessage(nearest);
+  return t`The model called ${tool} with ${shown(nearest.call.input)}, and ${shown(input)} was expected.`;
 }

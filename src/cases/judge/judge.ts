@@ -1,14 +1,18 @@
-import { type CallStory, callsIn, repliesIn } from '../../conversation/views/story';
+import { type CallStory, callsIn, placesIn, repliesIn, type TurnStory } from '../../conversation/views/story';
 import { succeeded } from '../../core/calls';
-import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
-import { textOf } from '../../core/messages';
-import { summarize } from '../../core/text';
-import type { Expectations, Failure, Mismatch, Value } from '../case';
-import { type Recording, recordedCalls } from '../recording/recording';
+import type { Path } from '../../core/problems';
+import type { Case, Check, Expectations, Failure, Mismatch } from '../case';
+import type { Recording } from '../recording/recording';
 import { asksTheSame, differenceFrom } from '../recording/staleness';
+import { firstOtherWrite } from '../recording/tool-changes';
 import type { Played } from '../run/play';
-import { callLines, earliest, isCut, judgeCalls, outcomeMessage, outcomeOf, stageOf } from './calls';
+import { hasArguments } from './arguments';
+import { callGroups, judgeCalls } from './calls';
+import { judgeChanges } from './changes';
+import { earliest, isCut, outcomeMessage, outcomeOf, stageOf } from './outcomes';
+import { judgeQueries } from './queries';
+import { judgeAnswer, judgeEnding, judgeSaid } from './texts';
 
 export interface Verdict {
   status: 'passed' | 'failed' | 'stale';
@@ -19,48 +23,95 @@ export interface Verdict {
   error?: string;
   /** That is because a tool which acts outside the database was not let run. */
   needsOutside?: true;
+  /** A tool no longer does what the recording has it do. Asking the model again would only hide that. */
+  hasBrokenTool?: true;
+  advice?: string;
 }
 
-export function judgeLive(played: Played, expect: Expectations = {}): Verdict {
+export async function judgeLive(played: Played, testCase: Case): Promise<Verdict> {
   const cutShort = played.turns.find(({ ending }) => ending?.failure);
   if (cutShort) return { status: 'failed', error: cutShort.ending?.message };
-  const failure = firstFailure(played, expect);
+  const failure = await firstFailure(played, testCase);
   return { status: failure ? 'failed' : 'passed', failure };
 }
 
 /**
  * Once the model would have been sent something else, its recorded replies prove nothing, right or wrong. What the
- * tools did with them is still real, so a refusal or a broken tool is a failure, and all else is stale.
+ * tools did with them is still real, so a refusal, wrong rows or a `broken` tool is a failure, and all else is stale.
  */
-export function judgeReplay(played: Played, recording: Recording, expect: Expectations = {}): Verdict {
-  const difference = differenceFrom(recording, played.turns, played.agent.setup);
-  const failure = firstFailure(played, expect);
-  if (!difference) return { status: failure ? 'failed' : 'passed', failure };
+export async function judgeReplay(
+  played: Played,
+  testCase: Case,
+  recording: Recording,
+  broken: Failure | undefined,
+): Promise<Verdict> {
+  const { turns, agent } = played;
+  const difference = differenceFrom(recording, turns, agent.setup);
   // The calls were meant for another question, so not even what the tools did with them says anything.
-  if (!asksTheSame(recording, played.turns)) return { status: 'stale', difference };
-  const ofTools =
-    failure && ['authorization', 'execution'].includes(failure.stage) ? failure : newlyBroken(played, recording);
-  return { status: ofTools ? 'failed' : 'stale', failure: ofTools, difference };
+  if (!asksTheSame(recording, turns)) return { status: 'stale', difference };
+  const found = await firstFailure(played, testCase);
+  const aboutRows = found?.stage === 'execution' && found.path?.some((key) => key === 'changes' || key === 'database');
+  const placed = found && { ...found, key: (aboutRows && firstOtherWrite(recording, turns)?.key) || found.key };
+  if (!difference) return { status: placed ? 'failed' : 'passed', failure: placed };
+  const ofTools = placed && ['authorization', 'execution'].includes(placed.stage) ? placed : undefined;
+  const [failure] = inStepOrder(
+    [ofTools ?? [], broken ? { ...broken, path: pathOfCall(broken, played, testCase) } : []].flat(),
+    turns,
+  );
+  return { status: failure ? 'failed' : 'stale', failure, difference };
 }
 
-function newlyBroken({ turns }: Played, recording: Recording): Failure | undefined {
-  const before = recordedCalls(recording);
-  for (const [index, story] of callsIn(turns).entries()) {
-    const [was, outcome] = [before[index], outcomeOf(story)];
-    const hadWorked = was?.tool === story.call.name && was.outcome && succeeded(was.outcome);
-    if (!hadWorked || !['failed', 'timeout', 'invalid_output'].includes(outcome)) continue;
-    const [expected, actual] = [was.result ?? '', story.record?.text ?? ''];
-    return { stage: 'execution', message: outcomeMessage(story), expected, actual, key: story.key };
+/** Where the case expects the call at which a failure shows, if it does. */
+function pathOfCall({ key }: Failure, { turns }: Played, { checks }: Case): Path | undefined {
+  const paths = checks.flatMap(({ expect, turn, path }) => {
+    const story = callsIn(turnsOf(turns, turn)).find((call) => call.key === key);
+    const wanted = callGroups(expect)
+      .flat()
+      .find((call) => story?.call.name === call.tool && hasArguments(story.call, call));
+    return wanted ? [[...path, ...wanted.path]] : [];
+  });
+  return paths[0];
+}
+
+function turnsOf(all: TurnStory[], turn: number | undefined): TurnStory[] {
+  return turn === undefined ? all : all.slice(turn, turn + 1);
+}
+
+function inStepOrder(failures: Failure[], turns: TurnStory[]): Failure[] {
+  const keys = placesIn(turns).map(({ key }) => key);
+  const stepOf = ({ key = '' }: Failure): number => (keys.includes(key) ? keys.indexOf(key) : keys.length);
+  return failures.toSorted((one, other) => stepOf(one) - stepOf(other));
+}
+
+/** What goes wrong in one turn sends the later ones astray, so only the first such turn counts. */
+async function firstFailure(played: Played, testCase: Case): Promise<Failure | undefined> {
+  const failures: Failure[] = [];
+  for (const check of testCase.checks) {
+    const failure = check.turn !== undefined && failures.length > 0 ? undefined : await unmet(played, check, testCase);
+    if (failure) failures.push(failure);
   }
-  return undefined;
+  const stage = earliest(failures.map((failure) => failure.stage));
+  return inStepOrder(failures, played.turns).find((failure) => failure.stage === stage);
 }
 
-function firstFailure(played: Played, expect: Expectations): Failure | undefined {
-  const calls = callsIn(played.turns);
-  const lastReply = repliesIn(played.turns).at(-1)?.key;
-  const found =
-    judgeCalls(played.turns, expect) ?? traced(judgeRows(played, expect) ?? judgeAnswer(played, expect), calls, expect);
-  return found && { ...found, key: found.key ?? lastReply };
+async function unmet({ turns: all, data }: Played, check: Check, testCase: Case): Promise<Failure | undefined> {
+  const { expect, turn, path } = check;
+  const turns = turnsOf(all, turn);
+  const afterCalls = async (): Promise<Failure | undefined> =>
+    (await judgeChanges(turns, data, expect, testCase)) ??
+    (await judgeQueries(turns, data, check)) ??
+    (turn === undefined || expect.answer ? judgeEnding(turns) : undefined) ??
+    judgeSaid(turns, expect.said) ??
+    judgeAnswer(turns, expect.answer);
+  const found = judgeCalls(turns, expect) ?? traced(await afterCalls(), callsIn(turns), expect);
+  return (
+    found && {
+      ...found,
+      message: turn === undefined ? found.message : t`Turn ${turn + 1}: ${found.message}`,
+      path: [...path, ...(found.path ?? [])],
+      key: found.key ?? repliesIn(turns).at(-1)?.key,
+    }
+  );
 }
 
 /** Wrong rows or a wrong answer are put down to a call that went wrong unforeseen, and that nothing made good. */
@@ -69,9 +120,10 @@ function traced(failure: Failure | undefined, calls: CallStory[], expect: Expect
   if (calls.length === 0 && failure.stage === 'execution' && !expect.calls) {
     return { ...failure, stage: 'need', message: `${t`The model called no tool.`} ${failure.message}` };
   }
+  const expected = callGroups(expect).flat();
   const unforeseen = calls.filter((story, index) => {
     const { name } = story.call;
-    const isForeseen = expect.calls?.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(story));
+    const isForeseen = expected.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(story));
     const isRetry = ({ call }: CallStory): boolean => call.name === name || outcomeOf(story) === 'unknown_tool';
     const isMadeGood = calls.slice(index).some((later) => isRetry(later) && succeeded(outcomeOf(later)));
     return (story.record || isCut(story)) && !isForeseen && !isMadeGood;
@@ -80,43 +132,4 @@ function traced(failure: Failure | undefined, calls: CallStory[], expect: Expect
   const cause = unforeseen.find((story) => stageOf(story) === stage);
   if (!stage || !cause) return failure;
   return { ...failure, stage, message: `${failure.message} ${outcomeMessage(cause)}`, key: cause.key };
-}
-
-function judgeRows({ rows, turns }: Played, { database = [] }: Expectations): Failure | undefined {
-  const lines = (sql: string, list: Value[][]): string => [sql, ...list.map((row) => JSON.stringify(row))].join('\n');
-  for (const [index, { sql, rows: written }] of database.entries()) {
-    const wanted = written.map((row) => row.map((value) => (typeof value === 'boolean' ? Number(value) : value)));
-    const found = rows[index] ?? [];
-    if (sameJson(found, wanted)) continue;
-    return {
-      stage: 'execution',
-      message: t`The database does not have the expected rows for: ${summarize(sql, 200)}`,
-      expected: lines(sql, wanted),
-      actual: typeof found === 'string' ? `${sql}\n${found}` : lines(sql, found),
-      key: callsIn(turns).findLast(({ record }) => record?.changes)?.key,
-    };
-  }
-  return undefined;
-}
-
-function comparable(text: string): string {
-  return text.normalize().replace(/\s+/g, ' ').toLowerCase();
-}
-
-function judgeAnswer({ turns }: Played, { answer = {} }: Expectations): Failure | undefined {
-  const stage = 'interpretation';
-  const actual = textOf(repliesIn(turns.slice(-1)).at(-1)?.event.content ?? []);
-  const ending = turns.at(-1)?.ending;
-  if (ending?.status !== 'answered') {
-    const message = t`The turn ended with no full answer. ${ending?.message ?? ''}`;
-    return { stage, message, expected: t`(a full answer)`, actual: actual || callLines(callsIn(turns.slice(-1))) };
-  }
-  const { contains = [], excludes = [] } = answer;
-  const has = (text: string): boolean => comparable(actual).includes(comparable(text));
-  const faults = [
-    ...contains.filter((text) => !has(text)).map((text) => t`The answer does not contain "${text}".`),
-    ...excludes.filter(has).map((text) => t`The answer contains "${text}", and must not.`),
-  ];
-  const expected = [...contains.map((text) => `contains: ${text}`), ...excludes.map((text) => `excludes: ${text}`)];
-  return faults.length > 0 ? { stage, message: faults.join(' '), expected: expected.join('\n'), actual } : undefined;
 }

@@ -9,7 +9,7 @@ import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import { BadFile, type Schemas } from '../../core/problems';
 import { readTextFile } from '../../files/text-file';
-import type { Case } from '../case';
+import { type Case, questionsOf } from '../case';
 import { folderOf } from '../file/cases-file';
 import { writeWhole } from '../write-file';
 import { yamlText } from '../yaml-text';
@@ -17,8 +17,10 @@ import type { Recording } from './recording';
 
 const suffix = '.recording.yaml';
 const maxRecordingBytes = 8 * 2 ** 20;
+const inlineKeys = ['input', 'rows'];
 const heading = '# Written by Spotter. "spotter test --record" renews it.\n';
 
+export type StoredRecording = Recording & { file: string };
 type Stored = Recording & { case: string };
 type Owner = Pick<Case, 'name' | 'ask' | 'file' | 'agent' | 'casesInFile'>;
 
@@ -29,13 +31,14 @@ export class Recordings {
 
   constructor(private readonly schemas: Schemas) {}
 
-  async load(owner: Owner): Promise<Recording | undefined> {
+  async load(owner: Owner): Promise<StoredRecording | undefined> {
     const file = await this.fileOf(owner, 'read');
     if (!file) return undefined;
     const marks = machinePaths(owner);
-    return mapTexts(await this.readFile(file), (text) =>
+    const recording = mapTexts(await this.readFile(file), (text) =>
       marks.reduce((rest, [mark, path]) => rest.replaceAll(mark, () => path), text),
     );
+    return { ...recording, file };
   }
 
   /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
@@ -50,7 +53,7 @@ export class Recordings {
     const file = await this.fileOf(owner, 'read');
     const stored = file && (await this.readFile(file).catch(() => undefined));
     if (!file || !stored || readsAlike(stored.case, owner.name)) return;
-    await writeWhole(file, heading + yamlText({ ...stored, case: owner.name }, ['input']));
+    await writeWhole(file, heading + yamlText({ ...stored, case: owner.name }, inlineKeys));
     this.read.delete(file);
   }
 
@@ -61,8 +64,8 @@ export class Recordings {
 
   private async write(owner: Owner, recording: Recording, mode: number | undefined): Promise<string> {
     const marks = machinePaths(owner);
-    const portable = mapTexts(recording, (text) => marks.reduce(withMark, text));
-    const text = heading + yamlText({ spotter: 1, case: owner.name, ...portable }, ['input']);
+    const { now, passedOn, ...portable } = mapTexts(recording, (text) => marks.reduce(withMark, text));
+    const text = heading + yamlText({ spotter: 1, case: owner.name, now, passedOn, ...portable }, inlineKeys);
     if (Buffer.byteLength(text) > maxRecordingBytes) {
       throw new UserError(
         t`The recording would be larger than the limit of 8 MB. Lower limits.resultBytes, or split the case.`,
@@ -101,8 +104,9 @@ export class Recordings {
         ) && !owner.casesInFile.some(({ name }) => readsAlike(name, stored.case)),
     );
     const heirs = owner.casesInFile.filter(
-      ({ name, ask }) =>
-        readsAlike([ask].flat(), owner.ask) && ![...others.values()].some((stored) => readsAlike(stored.case, name)),
+      (each) =>
+        readsAlike(questionsOf(each), owner.ask) &&
+        ![...others.values()].some((stored) => readsAlike(stored.case, each.name)),
     );
     if (purpose === 'replace' && heirs.length > 1) return undefined;
     return orphans[heirs.findIndex(({ name }) => name === owner.name)]?.[0];

@@ -1,12 +1,15 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
 import { type Setup, specOf } from '../../core/agent';
-import { type Outcome, textForModel } from '../../core/calls';
+import { type Outcome, succeeded, textForModel } from '../../core/calls';
 import type { Json } from '../../core/json';
 import { textOf } from '../../core/messages';
 import type { ModelSettings, RawReply, ToolSpec } from '../../core/model';
 import { modelLabel } from '../../core/model-names';
-import type { ClockTest } from '../clock';
-import { maskClock, maskDifferences } from '../masks';
+import type { CaseEntry } from '../case';
+import { shortDigest } from '../digest';
+import { anyText, maskDifferences } from '../masks';
+import { isScript, type Start } from '../run/bench';
+import { digestsOf, shownColumnsOf, writesDigestOf } from './result-values';
 
 /** All that a request holds besides the turns. */
 export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
@@ -20,6 +23,10 @@ export interface RecordedCall {
   broken?: string;
   outcome?: Outcome;
   result?: string;
+  /** For a call that worked: a digest of each column that its result shows, which a new wording leaves as it is. */
+  rows?: Record<string, string>;
+  /** A digest of the rows that it wrote. */
+  wrote?: string;
 }
 
 export interface RecordedReply {
@@ -38,6 +45,10 @@ export interface RecordedTurn {
 /** Each request is a function of these, so a run that agrees with them sent the model the same. */
 export interface Recording extends Wording {
   model: string;
+  /** The time of the run, for a case that names none. */
+  now?: string;
+  /** If the run passed, a digest of what it started from. */
+  passedOn?: string;
   turns: RecordedTurn[];
 }
 
@@ -87,23 +98,33 @@ export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply)
   return { blocks: [{ text }, ...blocks], stopReason };
 }
 
-/** The recording of some turns, without what the clock gave and what differs among `samples`, which are replays. */
-export function steadyRecording(
-  turns: TurnStory[],
-  setup: Setup,
-  samples: TurnStory[][],
-  isFromClock: ClockTest,
-): Recording {
+/**
+ * The recording of some turns, without what differs among `samples`, which are other runs of them. The results are
+ * those of `told`, which can be such a run too.
+ */
+export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnStory[][], told = turns): Recording {
   const recording = recordingOf(turns, setup);
-  const stories = callsIn(turns);
-  const others = samples.map(callsIn);
+  const [stories, runs] = [callsIn(told), samples.map(callsIn)];
   for (const [index, call] of recordedCalls(recording).entries()) {
-    if (call.result === undefined) continue;
-    const results = others.flatMap((calls) => {
-      const record = calls[index]?.record;
-      return record && record.outcome === call.outcome ? textForModel(record) : [];
-    });
-    call.result = maskClock(maskDifferences(call.result, results), (value) => isFromClock(value, stories[index]));
+    const story = stories[index];
+    if (!story?.record || call.result === undefined) continue;
+    const others = runs.flatMap(({ [index]: other }) => (other?.record?.outcome === call.outcome ? (other ?? []) : []));
+    const varies = (pick: (each: CallStory) => unknown): boolean => new Set(others.map(pick)).size > 1;
+    const results = others.flatMap(({ record }) => (record ? textForModel(record) : []));
+    call.result = maskDifferences(textForModel(story.record), results);
+    if (!succeeded(story.record.outcome)) continue;
+    const digests = Object.entries(digestsOf(shownColumnsOf(story)));
+    call.rows = Object.fromEntries(
+      digests.filter(([name]) => !varies((each) => digestsOf(shownColumnsOf(each))[name])),
+    );
+    call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(story);
   }
   return recording;
+}
+
+/** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
+export function startDigestOf(testCase: Pick<CaseEntry, 'data' | 'before' | 'context'>, start: Start): string {
+  const { data, before, context } = testCase;
+  const image = data === undefined || isScript(data) ? start.data?.image : undefined;
+  return shortDigest([image, before, start.now, Object.entries({ ...start.agent.setup.context, ...context }).sort()]);
 }

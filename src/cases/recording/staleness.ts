@@ -3,6 +3,7 @@ import type { Setup } from '../../core/agent';
 import { succeeded } from '../../core/calls';
 import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
+import { summarize } from '../../core/text';
 import type { Mismatch } from '../case';
 import { fits } from '../masks';
 import { type RecordedCall, type Recording, recordedCalls, recordingOf, type Wording } from './recording';
@@ -83,7 +84,7 @@ function turnChanges(before: Recording, after: Recording, turns: TurnStory[]): C
     const was = old[index];
     if (was && statusOf(was) === statusOf(call) && fits(call.result ?? '', was.result ?? '')) return [];
     const text = (each?: RecordedCall): string => `${each?.outcome ?? ''}\n${each?.result ?? ''}`;
-    const what = t`The result of ${call.tool} has changed.`;
+    const what = t`The result of ${call.tool} has changed. It now returns: ${summarize(call.result ?? '', 300)}`;
     return [{ what, before: text(was), after: text(call), key: stories[index]?.key }];
   });
 }

@@ -3,46 +3,62 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { OpenAgent } from '../../compose';
-import type { Agent } from '../../core/agent';
-import type { DataState, Reach, SqlOutcome, StartingImage } from '../../core/database';
+import type { Agent, CheckedAgent } from '../../core/agent';
+import type { Database, DatabaseSource, DataState, Reach, StartingImage } from '../../core/database';
 import { t } from '../../core/l10n';
 import { BadFile, errorsAmong } from '../../core/problems';
 import type { Case } from '../case';
+import { requireTodaysSchema } from '../data/schema-drift';
+import { reasonOf, runSql } from './run-data';
 
-const sqlSeconds = 30;
-const maxRows = 10_000;
-
-/** What every run of a case starts from. */
+/** What every run of a case starts from. With no `now`, the clock is the real one. */
 export interface Start {
   agent: Agent;
   data: StartingImage | null;
+  now?: string;
 }
 
-type Source = { path: string; setup?: string };
+export function isScript(dataFile: string): boolean {
+  return /\.sql$/i.test(dataFile);
+}
 
 /** An agent opened for cases: its conversations stay in memory, and its images in a folder that is not the user's. */
 export class Bench {
-  private readonly starts = new Map<string | undefined, Promise<Start>>();
+  readonly database: Database;
+  /** Each of these is read once. */
+  private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
+  private readonly images = new Map<string, Promise<StartingImage>>();
+  private readonly schemaChecks = new Map<string, Promise<void>>();
   /** Python tools are listed on the data of the load under way, so loads take turns. */
   private loading: Promise<unknown> = Promise.resolve();
   private readonly scratchFiles: string[] = [];
 
-  constructor(readonly opened: OpenAgent) {}
-
-  /** The agent on a data file, or else on its own database. Each is read once. */
-  startOn(data: string | undefined): Promise<Start> {
-    const loaded = this.starts.get(data) ?? this.loading.then(() => this.load(data));
-    this.starts.set(data, loaded);
-    this.loading = loaded.catch(() => undefined);
-    return loaded;
+  constructor(readonly opened: OpenAgent) {
+    this.database = opened.controller.ports.database;
   }
 
-  async startOf(testCase: Case, signal: AbortSignal): Promise<Start> {
-    const { data, before } = testCase;
-    const start = await this.startOn(data);
+  /** The agent on a data file, or else on its own database, which a case with data can do without. */
+  async startOn(dataFile: string | undefined, now?: string): Promise<Start> {
+    const { agent, problems } = await this.load(dataFile);
+    if (!agent) throw new BadFile(errorsAmong(problems));
+    const own = agent.database;
+    const file = dataFile ?? (own?.setup && !existsSync(own.path) ? own.setup : own?.path);
+    if (file === undefined) return { agent, data: null, now };
+    const isMade = isScript(file) || file === own?.setup;
+    const data = await once(this.images, JSON.stringify([file, isMade && now]), () =>
+      this.database.takeImage({ ...this.sourceOf(file, isMade), now }),
+    );
+    return { agent, data, now };
+  }
+
+  async startOf(testCase: Case, now: string | undefined, signal: AbortSignal): Promise<Start> {
+    const { data: dataFile, before } = testCase;
+    if (dataFile) await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
+    const start = await this.startOn(dataFile, now);
     if (before === undefined) return start;
-    const state: DataState = { image: start.data?.image ?? null, writes: [] };
-    const outcome = await this.sql(start.agent, state, [before].flat(), { readOnly: false, signal });
+    const state: DataState = { image: start.data?.image ?? null, writes: [], now };
+    const { foreignKeys } = start.agent.setup;
+    const outcome = await runSql(this.database, state, [before].flat(), { readOnly: false, foreignKeys, signal });
     if (outcome.kind !== 'done') {
       const path = ['before', outcome.kind === 'error' ? (outcome.statement ?? 0) : 0];
       throw new BadFile([testCase.locate(path, t`This SQL could not be run: ${reasonOf(outcome)}`)]);
@@ -54,20 +70,21 @@ export class Bench {
     };
   }
 
-  async imageOf(state: DataState, reach?: Reach): Promise<StartingImage> {
-    const [{ database }, path] = [this.opened.controller.ports, this.scratchFile()];
-    await database.saveAs(state, path, reach);
-    return database.takeImage({ path, foreignKeys: true });
+  /** Around a migration, the agent works only on the old data or only on its own database. */
+  async agentFor(dataFile: string): Promise<Agent | undefined> {
+    return (await this.load(dataFile)).agent ?? (await this.load(undefined)).agent;
   }
 
-  sql(
-    { setup: { foreignKeys } }: Agent,
-    state: DataState,
-    statements: string[],
-    { readOnly, signal }: { readOnly: boolean; signal: AbortSignal },
-  ): Promise<SqlOutcome> {
-    const job = { statements, parameters: {}, maxRows, maxBytes: 8 * 2 ** 20, foreignKeys, readOnly };
-    return this.opened.controller.ports.database.run(state, job, { seconds: sqlSeconds, signal });
+  sourceOf(dataFile: string, isMade = isScript(dataFile)): DatabaseSource {
+    return isMade
+      ? { path: this.scratchFile(), setup: dataFile, foreignKeys: true }
+      : { path: dataFile, foreignKeys: true };
+  }
+
+  async imageOf(state: DataState, reach?: Reach): Promise<StartingImage> {
+    const path = this.scratchFile();
+    await this.database.saveAs(state, path, reach);
+    return this.database.takeImage({ path, foreignKeys: true });
   }
 
   async dispose(): Promise<void> {
@@ -75,20 +92,23 @@ export class Bench {
     await Promise.all(this.scratchFiles.map((file) => rm(file, { force: true })));
   }
 
-  /** With data of its own, a case never looks at the user's database, which need not even exist. */
-  private async load(data: string | undefined): Promise<Start> {
-    const { controller, loadOn, endCode } = this.opened;
-    const pinned = data === undefined ? undefined : /\.sql$/i.test(data) ? this.madeBy(data) : { path: data };
-    // Each run starts the code anew, and may need a port or a lock that its listing holds.
-    const { agent, problems } = await (pinned ? loadOn(pinned) : controller.ports.load()).finally(endCode);
-    if (!agent) throw new BadFile(errorsAmong(problems));
-    const own = agent.database;
-    const source = pinned ?? (own?.setup && !existsSync(own.path) ? this.madeBy(own.setup) : own);
-    return { agent, data: source ? await controller.ports.database.takeImage({ foreignKeys: true, ...source }) : null };
+  private async checkSchema(dataFile: string): Promise<void> {
+    const source = this.sourceOf(dataFile);
+    const agent = await this.agentFor(dataFile);
+    if (agent) await requireTodaysSchema(this.database, agent, { ...source, foreignKeys: agent.setup.foreignKeys });
   }
 
-  private madeBy(setup: string): Source {
-    return { path: this.scratchFile(), setup };
+  private load(dataFile: string | undefined): Promise<CheckedAgent> {
+    const { controller, loadOn, endCode } = this.opened;
+    return once(this.agents, dataFile, () => {
+      const { path, setup } = dataFile ? this.sourceOf(dataFile) : {};
+      // Each run starts the code anew, and may need a port or a lock that its listing holds.
+      const loaded = this.loading.then(() =>
+        (path ? loadOn({ path, setup }) : controller.ports.load()).finally(endCode),
+      );
+      this.loading = loaded.catch(() => undefined);
+      return loaded;
+    });
   }
 
   private scratchFile(): string {
@@ -98,7 +118,8 @@ export class Bench {
   }
 }
 
-export function reasonOf(outcome: Exclude<SqlOutcome, { kind: 'done' }>): string {
-  if (outcome.kind === 'error') return outcome.message;
-  return outcome.kind === 'timeout' ? t`It took more than ${sqlSeconds} seconds.` : t`It was stopped.`;
+function once<Key, Result>(known: Map<Key, Result>, key: Key, make: () => Result): Result {
+  const result = known.get(key) ?? make();
+  known.set(key, result);
+  return result;
 }

@@ -4,7 +4,6 @@ import type { RunOptions } from '../../conversation/ports';
 import { storyOf, type TurnStory } from '../../conversation/views/story';
 import type { Agent } from '../../core/agent';
 import type { CallRecord, Tools } from '../../core/calls';
-import { cellText } from '../../core/cells';
 import type { EventTree } from '../../core/event-tree';
 import { fold } from '../../core/fold';
 import type { Answer } from '../../core/gate';
@@ -12,16 +11,16 @@ import { dueForSummary } from '../../core/history';
 import { t } from '../../core/l10n';
 import type { ModelOutcome, Provider } from '../../core/model';
 import { type ModelChoice, withChoice } from '../../core/model-names';
-import type { Cell } from '../../core/rows';
 import { MemoryStore } from '../../store/memory-store';
-import type { Case, Decision, Value } from '../case';
+import type { Case, Decision } from '../case';
 import { type Recording, rawReplyOf, recordingOf } from '../recording/recording';
 import { type StandIns, withStandIns } from '../recording/stand-ins';
-import { type Bench, reasonOf, type Start } from './bench';
+import type { Bench, Start } from './bench';
+import { RunData } from './run-data';
 
-const probeRuns = 3;
+const probeRuns = 4;
 
-export type Playable = Pick<Case, 'ask' | 'approve' | 'context' | 'expect'>;
+export type Playable = Pick<Case, 'ask' | 'approve' | 'context'>;
 
 /** Who replies: a recording, else a model, which is the agent's own unless one is chosen. */
 export interface Replier {
@@ -36,8 +35,7 @@ export interface Played {
   agent: Agent;
   tree: EventTree;
   turns: TurnStory[];
-  /** For each query of `expect.database`: its rows, or why it has none. */
-  rows: (Value[][] | string)[];
+  data: RunData;
   standIns: StandIns;
 }
 
@@ -59,7 +57,7 @@ export async function play(
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
   const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
   const code = bench.opened.freshTools();
-  const standIns: StandIns = { recorded: new Set(), lacking: new Set() };
+  const standIns: StandIns = { recorded: new Map(), lacking: new Set() };
   // One for the whole run, so that each recorded result is used once.
   let tools: Tools | undefined;
   const controller = new Controller({
@@ -71,7 +69,7 @@ export async function play(
     // With no database to apply to, not even `apply: auto` can write one.
     load: async () => ({ agent: { ...agent, database: undefined }, problems: [] }),
   });
-  log.append(branch, { ...startOn(start.data, agent), isTest: true });
+  log.append(branch, { ...startOn(start.data, agent), isTest: true, now: start.now });
 
   const { approve = false, context } = testCase;
   const options: RunOptions = { context, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
@@ -92,22 +90,8 @@ export async function play(
     signal.removeEventListener('abort', stop);
     await code.dispose();
   }
-  const { data } = fold(tree.path(branch));
-  const rows: Played['rows'] = [];
-  for (const { sql } of testCase.expect?.database ?? []) {
-    const outcome = await bench.sql(agent, data, [sql], { readOnly: true, signal });
-    rows.push(
-      outcome.kind === 'done' ? (outcome.rows?.rows ?? []).map((row) => row.map(plainValue)) : reasonOf(outcome),
-    );
-  }
   signal.throwIfAborted();
-  return { agent, tree, turns: storyOf(tree, branch), rows, standIns };
-}
-
-/** A cell as a case writes it. What a JavaScript number cannot hold is text. */
-export function plainValue(cell: Cell): Value {
-  if (cell === null || typeof cell !== 'object') return cell;
-  return 'real' in cell && Number.isFinite(Number(cell.real)) ? Number(cell.real) : cellText(cell);
+  return { agent, tree, turns: storyOf(tree, branch), data: new RunData(ports.database, tree, signal), standIns };
 }
 
 /** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
@@ -117,12 +101,10 @@ export async function probe(
   testCase: Playable,
   turns: TurnStory[],
   signal: AbortSignal,
-): Promise<TurnStory[][]> {
+): Promise<Played[]> {
   const recording = recordingOf(turns, start.agent.setup);
-  const samples: TurnStory[][] = [];
-  while (samples.length < probeRuns) {
-    samples.push((await play(bench, start, { ...testCase, expect: {} }, { recording }, signal)).turns);
-  }
+  const samples: Played[] = [];
+  while (samples.length < probeRuns) samples.push(await play(bench, start, testCase, { recording }, signal));
   return samples;
 }
 

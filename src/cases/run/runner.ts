@@ -4,21 +4,19 @@ import { isRewound } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../../core/model-names';
-import { BadFile, type Problem } from '../../core/problems';
+import { BadFile, type Schemas } from '../../core/problems';
 import { repliesFor } from '../../core/script';
 import { modeForRowsOf } from '../../files/privacy';
-import type { Case } from '../case';
-import { clockTest } from '../clock';
-import { brokenQueries, unknownTools } from '../file/case-problems';
-import { judgeLive, judgeReplay } from '../judge/judge';
-import { type Recording, steadyRecording } from '../recording/recording';
+import { type Case, caseTime } from '../case';
+import { requireMatchableNevers } from '../file/case-problems';
+import { startDigestOf, steadyRecording } from '../recording/recording';
 import { Recordings } from '../recording/recording-files';
-import { allowingFor } from '../recording/stand-ins';
-import { type CaseResult, type RunResult, tally } from '../results';
+import { CannotRun, type CaseResult, type RunResult, tally } from '../results';
 import type { Workshop } from '../workshop';
 import type { Bench, Start } from './bench';
 import { limiter } from './limiter';
-import { play, probe, type Replier } from './play';
+import { probe } from './play';
+import { runTrial, type Trial } from './trial';
 
 export const maxRepeat = 1000;
 export const defaultConcurrency = 4;
@@ -47,7 +45,7 @@ export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan)
   for (const agent of new Set(cases.map((each) => each.agent))) {
     if (plan.signal.aborted) break;
     const bench = workshop.bench(agent);
-    const runner = new AgentRunner(bench, recordings, plan);
+    const runner = new AgentRunner(bench, recordings, workshop.schemas, plan);
     const runAll = async (testCase: Case): Promise<void> => {
       const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
       results.set(testCase, await Promise.all(columns));
@@ -66,11 +64,13 @@ class AgentRunner {
   /** Why a model cannot be used at all. It is not asked again. */
   private readonly unusable = new Map<string, string | undefined>();
   /** The cases whose own queries cannot be run. They are not run again. */
-  private readonly broken = new Map<Case, Problem[]>();
+  private readonly broken = new Map<Case, BadFile>();
+  private readonly began = caseTime(new Date().setMilliseconds(0));
 
   constructor(
     private readonly bench: Bench,
     private readonly recordings: Recordings,
+    private readonly schemas: Schemas,
     private readonly plan: RunPlan,
   ) {
     this.inTurn = limiter(plan.concurrency ?? defaultConcurrency);
@@ -93,7 +93,12 @@ class AgentRunner {
       if (this.plan.signal.aborted) return undefined;
       if (!(error instanceof UserError)) throw error;
       const problems = error instanceof BadFile ? error.problems : undefined;
-      Object.assign(result, { status: 'failed', failure: undefined, error: error.message, problems });
+      Object.assign(result, {
+        status: error instanceof CannotRun ? 'stale' : 'failed',
+        failure: undefined,
+        error: error.message,
+        problems,
+      });
     }
     this.plan.onResult?.(result);
     return result;
@@ -102,37 +107,52 @@ class AgentRunner {
   private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
     const { mode, repeat = 1, signal } = this.plan;
     const testCase = result.case;
-    // A live run needs the recording only for the results that stand in, and one that is damaged must not stop it.
-    const load = (): Promise<Recording | undefined> =>
-      this.recordings.load(testCase).catch((error: unknown) => (mode === 'replay' ? Promise.reject(error) : undefined));
-    const [start, recorded] = await this.alone(
-      async () => [await this.bench.startOf(testCase, signal), await load()] as const,
-    );
-    result.warnings = unknownTools(testCase, start);
+    // A live run can do without the recording, so one that is damaged must not stop it.
+    const recorded = await this.recordings
+      .load(testCase)
+      .catch((error: unknown) => (mode === 'replay' ? Promise.reject(error) : undefined));
+    const times = { replay: recorded?.now, live: undefined, record: recorded?.now ?? this.began };
+    const start = await this.startOf(testCase, times[mode]);
+    await requireMatchableNevers(testCase, start.agent.setup, this.schemas);
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? recorded : undefined;
-    const outside = this.plan.runsOutside || recorded;
     // Whoever names a script means that one, not what another model once said.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
-    // A script can be edited, so it is played. What it recorded still shows a tool whose result has changed.
-    const earlier = isOwnScript && stored?.model === modelLabel(settings) ? stored : undefined;
-    const isPlayed = isOtherScript || earlier || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
+    // A script can be edited, so it is played. What it recorded still goes stale.
+    const isOwnRecording = isOwnScript && stored?.model === modelLabel(settings);
+    const isPlayed =
+      isOtherScript || isOwnRecording || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
     const recording = isPlayed ? undefined : stored;
     Object.assign(result, { model: recording?.model ?? modelLabel(settings), isReplay: recording !== undefined });
     if (mode === 'replay' && !recording && settings.provider !== 'script') {
       result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
+      result.lacksRecording = true;
       return;
     }
+    if (recorded && !recording) {
+      const trial = { recording: recorded, isLastLook: mode === 'record' };
+      const itsStart = await this.startOf(testCase, recorded.now);
+      const replay = await this.whenFree(start, () => runTrial(this.bench, itsStart, testCase, trial, signal));
+      if (replay.hasBrokenTool || (isOwnRecording && replay.difference && !replay.needsOutside)) {
+        Object.assign(result, tally([replay]), { model: recorded.model, isReplay: true });
+        return;
+      }
+    }
     if (!recording) await this.ready(start, model);
+    const outside = this.plan.runsOutside || recorded;
     const once = (): Promise<RunResult> =>
-      this.whenFree(start, () => this.once(result, start, { recording, model, outside }, earlier));
+      this.whenFree(start, () => this.once(result, start, { recording, model, outside }));
     const begun = Array.from({ length: repeat }, once);
     // None may still be running when the bench is closed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
     if (mode === 'record') result.recorded = await this.whenFree(start, () => this.record(testCase, start, runs));
+  }
+
+  private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<Start> {
+    return this.alone(() => this.bench.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal));
   }
 
   private whenFree<T>({ agent }: Start, run: () => Promise<T>): Promise<T> {
@@ -157,29 +177,25 @@ class AgentRunner {
     await this.readied.get(name);
   }
 
-  private async once(result: CaseResult, start: Start, replier: Replier, earlier?: Recording): Promise<RunResult> {
+  private async once(result: CaseResult, start: Start, trial: Trial): Promise<RunResult> {
     const { signal, onRunStart, onRunEnd } = this.plan;
-    const [{ recording, model }, testCase] = [replier, result.case];
+    const [{ recording, model }, testCase] = [trial, result.case];
     const name = JSON.stringify(model ?? null);
     signal.throwIfAborted();
     onRunStart?.(testCase);
     const began = performance.now();
     try {
       if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
-      const known = this.broken.get(testCase);
-      if (known) throw new BadFile(known);
-      const played = await play(this.bench, start, testCase, replier, signal);
-      if (!recording) result.modelCalls.push(...modelCallsIn(played.turns));
-      const problems = await brokenQueries(this.bench, start, testCase, played, signal);
-      if (problems.length > 0) {
-        this.broken.set(testCase, problems);
-        throw new BadFile(problems);
-      }
-      const recorded = recording ?? (played.turns.length === testCase.ask.length ? earlier : undefined);
-      if (recorded) return { ...allowingFor(played.standIns, judgeReplay(played, recorded, testCase.expect)), played };
-      const ending = played.turns.at(-1)?.ending;
+      if (this.broken.has(testCase)) throw this.broken.get(testCase);
+      const run = await runTrial(this.bench, start, testCase, trial, signal);
+      const turns = recording ? [] : (run.played?.turns ?? []);
+      result.modelCalls.push(...modelCallsIn(turns));
+      const ending = turns.at(-1)?.ending;
       if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
-      return { ...allowingFor(played.standIns, judgeLive(played, testCase.expect)), played };
+      return run;
+    } catch (error) {
+      if (error instanceof BadFile) this.broken.set(testCase, error);
+      throw error;
     } finally {
       result.ms += performance.now() - began;
       onRunEnd?.();
@@ -188,20 +204,16 @@ class AgentRunner {
 
   /** A failure is recorded too, so that it can be replayed. A run that the model did not finish is not. */
   private async record(testCase: Case, start: Start, runs: RunResult[]): Promise<string | undefined> {
-    const { played } = runs.find(({ status }) => status === 'passed') ?? runs.find(({ error }) => !error) ?? {};
+    const passed = runs.find(({ status }) => status === 'passed');
+    const { played } = passed ?? runs.find(({ error }) => !error) ?? {};
     if (!played) return undefined;
     const { turns, agent } = played;
     const samples = await probe(this.bench, start, testCase, turns, this.plan.signal);
-    const isFromClock = await clockTest(
-      turns,
-      this.bench.opened.controller.ports.database,
-      start.data,
-      this.plan.signal,
-    );
-    return this.recordings.save(
-      testCase,
-      steadyRecording(turns, agent.setup, [turns, ...samples], isFromClock),
-      await modeForRowsOf(agent.database?.path),
-    );
+    const recording = {
+      ...steadyRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),
+      now: testCase.now ? undefined : start.now,
+      passedOn: passed && startDigestOf(testCase, start),
+    };
+    return this.recordings.save(testCase, recording, await modeForRowsOf(agent.database?.path));
   }
 }

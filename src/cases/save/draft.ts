@@ -1,30 +1,33 @@
 import { statSync } from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { OpenAgent } from '../../compose';
 import { unknownBranch } from '../../conversation/begin';
-import { callsIn, isLeftOut, repliesIn, storyOf, type TurnStory } from '../../conversation/views/story';
-import { type Agent, findTool, isCode, type Setup } from '../../core/agent';
+import { isLeftOut, repliesIn, storyOf, type TurnStory } from '../../conversation/views/story';
+import type { Setup } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import { type EventTree, numberOf } from '../../core/event-tree';
 import { fold } from '../../core/fold';
-import { type Json, sameJson } from '../../core/json';
+import type { Json } from '../../core/json';
 import { t } from '../../core/l10n';
 import { BadFile } from '../../core/problems';
 import { looksSecret } from '../../core/secret-values';
 import { Secrets } from '../../core/secrets';
 import { formatBytes, summarize } from '../../core/text';
 import { modeForRowsOf } from '../../files/privacy';
-import type { Case, CaseEntry } from '../case';
-import { clockTest } from '../clock';
-import { type DraftData, dataOf, expectedRows } from '../data/pin';
+import type { Case, CaseEntry, Expectations } from '../case';
+import { leftOutFile } from '../data/left-out';
+import { dataPathOf, type PinnedData, pinData } from '../data/pin';
 import { casesFileOf, loadCases } from '../file/cases-file';
-import { drawsRandom, hasMask, readsClock } from '../masks';
-import { type Recording, recordedCalls, steadyRecording } from '../recording/recording';
-import type { Bench } from '../run/bench';
-import { type Playable, probe } from '../run/play';
+import type { NewFile } from '../file/row-files';
+import { hasMask } from '../masks';
+import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
+import { probe } from '../run/play';
+import { RunData } from '../run/run-data';
 import { imageFile, type Workshop } from '../workshop';
 import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
-import { expectedCalls, expectedPhrases, proseIn } from './expected';
+import { expectationsOf } from './expectations';
+import { expectedPhrases } from './expected';
+import { isFaithful, timeOf, withoutTimes } from './rehearsal';
 import { withoutDoubtful } from './secrets';
 
 const largeDataBytes = 10_000_000;
@@ -35,7 +38,9 @@ export interface Draft {
   agent: string;
   entry: CaseEntry;
   takenNames: string[];
-  data?: DraftData;
+  data?: PinnedData;
+  /** The others that go in its folder. */
+  files: NewFile[];
   recording?: Recording;
   /** Why there is no recording. */
   uncarried: string[];
@@ -69,8 +74,7 @@ export async function draftCase(
   const whole = turnsUpTo(tree, place.branch, place.key);
   const path = tree.pathTo(whole.at(-1)?.ending);
   const start = path.findLast((event) => event.type === 'start');
-  const state = fold(path);
-  const setup = state.setup as Setup;
+  const setup = fold(path).setup as Setup;
   const sinceStart = whole.filter(({ key }) => numberOf(key) > numberOf(start?.id ?? ''));
   const turns = sinceStart.filter((turn, at) => repliesIn([turn]).length > 0 && !isLeftOut(turn, sinceStart[at + 1]));
   const reasons = uncarried(turns);
@@ -81,87 +85,69 @@ export async function draftCase(
   const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
   const image = start?.data?.image;
   if (image) await workshop.borrow(image, opened);
-  const bench = workshop.bench(opened.file);
-  const { data, playable, today, samples } = await replay(bench, file, image, turns, setup, signal).finally(() =>
-    bench.dispose(),
-  );
+  const ask = turns.map(({ event }) => event.text);
+  const playable = { ask, context: contextOf(turns, setup), approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
-  reasons.push(...pastLimit(turns, today.setup));
-  if (reasons.length === 0 && isSample(turns, setup, today.setup, samples)) samples.push(turns);
-  const isFromClock = await clockTest(turns, opened.controller.ports.database, start?.data, signal);
-  const recording = hiddenFrom(steadyRecording(turns, setup, samples, isFromClock));
-  const { database, notes } = await expectedRows(opened, state.data, turns, samples, isFromClock, secrets, signal);
-  const contains = expectedPhrases(turns, recording, isFromClock);
-  const { calls, notes: aboutCalls } = expectedCalls(turns, samples);
-  if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply, or were withdrawn, are left out.`);
-  const { ask, context, approve } = playable;
-  const entry: CaseEntry = {
-    name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
-    ask: ask.length === 1 ? (ask[0] ?? '') : ask,
-    data: data && `${basename(dirname(data.file))}/${basename(data.file)}`,
-    context: withoutDoubtful(context),
-    approve,
-    expect: {
-      calls: hiddenFrom(calls),
-      answer: contains.length > 0 ? { contains } : undefined,
-      database: database.length > 0 ? database : undefined,
-    },
-  };
-  const kept = reasons.length === 0 ? recording : undefined;
-  return {
-    file,
-    agent: opened.file,
-    entry,
-    takenNames,
-    data,
-    recording: kept,
-    uncarried: reasons,
-    mode: await modeForRowsOf(today.database?.path),
-    notes: [...aboutCalls, ...notes, ...notesOn(turns, kept, data)],
-  };
+  const bench = workshop.bench(opened.file);
+  try {
+    const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
+    const data = image ? await pinData(bench, file, { image, writes: [] }, agent, turns) : undefined;
+    const pinned = await bench.startOn(data?.copyOf, start?.now ?? timeOf(turns));
+    const samples = await probe(bench, pinned, playable, turns, signal);
+    const conversation = { turns, data: new RunData(opened.controller.ports.database, tree, signal) };
+    const told = samples.find((sample) => isFaithful(sample, turns, setup, playable)) ?? conversation;
+    const runs = samples.map((sample) => sample.turns);
+    const steady = hiddenFrom(steadyRecording(turns, setup, runs, told.turns));
+    const { ofTurns, files, notes } = await expectationsOf(file, { turns, samples, told, secrets });
+    const entry: CaseEntry = {
+      name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
+      now: pinned.now,
+      data: data && dataPathOf(data.file),
+      context: withoutDoubtful(playable.context),
+      approve: playable.approve,
+      ...turnsEntry(ask, hiddenFrom(ofTurns), expectedPhrases(told.turns, steady)),
+    };
+    const recording = {
+      ...(told === conversation ? withoutTimes(steady) : steady),
+      passedOn: startDigestOf(entry, pinned),
+    };
+    reasons.push(...pastLimit(turns, agent.setup));
+    const kept = reasons.length === 0 ? recording : undefined;
+    if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply, or were withdrawn, are left out.`);
+    return {
+      file,
+      agent: opened.file,
+      entry,
+      takenNames,
+      data,
+      files: [...files, ...(data ? leftOutFile(data.file, data.leftOut) : [])],
+      recording: kept,
+      uncarried: reasons,
+      mode: await modeForRowsOf(agent.database?.path),
+      notes: [...notes, ...notesOn(turns, kept, data)],
+    };
+  } finally {
+    await bench.dispose();
+  }
 }
 
-async function replay(
-  bench: Bench,
-  casesFile: string,
-  image: string | undefined,
-  turns: TurnStory[],
-  then: Setup,
-  signal: AbortSignal,
-): Promise<{ data?: DraftData; playable: Playable; today: Agent; samples: TurnStory[][] }> {
-  const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
-  const data = image ? await dataOf(bench, casesFile, { image, writes: [] }, agent, turns) : undefined;
-  const start = await bench.startOn(data?.copyOf);
-  const ask = turns.map(({ event }) => event.text);
-  const playable = { ask, context: contextOf(turns, then), approve: approvalsOf(turns) };
-  return { data, playable, today: start.agent, samples: await probe(bench, start, playable, turns, signal) };
+/** With several turns, each holds its own calls and changes, so that none can come early. */
+function turnsEntry(ask: string[], ofTurns: Expectations[], contains: string[]): Pick<CaseEntry, 'ask' | 'expect'> {
+  const ofAnswer = contains.length > 0 ? { answer: { contains } } : undefined;
+  return ask.length === 1
+    ? { ask: ask[0] ?? '', expect: { ...ofTurns[0], ...ofAnswer } }
+    : { ask: ask.map((text, at) => ({ ask: text, expect: ofTurns[at] })), expect: ofAnswer };
 }
 
-/** The conversation itself shows what is random, unless an edit or a context value that code got can explain it. */
-function isSample(turns: TurnStory[], then: Setup, today: Setup, replays: TurnStory[][]): boolean {
-  const outcomes = (run: TurnStory[]): unknown => callsIn(run).map(({ record }) => record?.outcome);
-  return (
-    sameJson(then.limits, today.limits) &&
-    callsIn(turns).every(({ call, tool }) => sameJson(tool, findTool(today, call.name)) && !(tool && isCode(tool))) &&
-    replays.some((run) => sameJson(outcomes(run), outcomes(turns)))
-  );
-}
-
-function notesOn(turns: TurnStory[], recording: Recording | undefined, data: DraftData | undefined): string[] {
+function notesOn(turns: TurnStory[], recording: Recording | undefined, data: PinnedData | undefined): string[] {
   const masked = new Set(
     recordedCalls(recording ?? { turns: [] }).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])),
   );
-  const restless = new Set(
-    callsIn(turns).flatMap(({ call, tool }) => (readsClock(tool) || drawsRandom(tool) ? call.name : [])),
-  );
   const notes = [
     turns.length > 1 && t`The case asks the earlier questions too, in order.`,
-    masked.size > 0 && t`Random and clock values are masked in the recorded results of: ${[...masked].join(', ')}.`,
-    restless.size > 0 &&
-      t`These tools use the clock or chance: ${[...restless].join(', ')}. If they find other rows on another day, the case goes stale.`,
-    proseIn(turns).size > 0 &&
-      t`Long texts that the model wrote as arguments are not checked, since it would word them anew.`,
+    masked.size > 0 &&
+      t`Values that differ from run to run are masked in the recorded results of: ${[...masked].join(', ')}.`,
     data &&
       data.bytes > largeDataBytes &&
       t`This data is large for a repository. Consider a smaller database for tests.`,

@@ -6,8 +6,8 @@ import { codeOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { BadFile } from '../../core/problems';
 import { decodeText } from '../../files/text-file';
-import type { Case } from '../case';
-import { emptyCasesText, withCase } from '../file/append';
+import { type Case, questionsOf } from '../case';
+import { emptyCasesText, encodedLike, withCase } from '../file/append';
 import { loadCases } from '../file/cases-file';
 import { Recordings } from '../recording/recording-files';
 import { standInNote } from '../recording/stand-ins';
@@ -29,7 +29,7 @@ export function nameProblem(name: string, taken: string[]): string | undefined {
 
 /** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */
 export async function saveCase(workshop: Workshop, draft: Draft, typedName: string): Promise<Case> {
-  const { file, agent, data, recording, mode } = draft;
+  const { file, agent, data, files, recording, mode } = draft;
   const others = await casesIn(file, agent, workshop);
   const problem = nameProblem(
     typedName,
@@ -46,9 +46,10 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
     throw new UserError(t`${file} would pass the limit of 1 MB. Move some of its cases to another file.`);
   }
   if (data && !existsSync(data.file)) await writeWhole(data.file, { copyOf: data.copyOf });
+  for (const { path, text } of files) await writeWhole(path, text, mode);
   const [recordings, owner] = [
     new Recordings(workshop.schemas),
-    { ...entry, ask: [entry.ask].flat(), file, agent, casesInFile: [...others, entry] },
+    { ...entry, ask: questionsOf(entry), file, agent, casesInFile: [...others, entry] },
   ];
   // The new case may have the question of a renamed one, and its old name too.
   for (const other of others) await recordings.claim(other);
@@ -61,21 +62,13 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
   return saved;
 }
 
-/** With the byte-order mark, and so the encoding, that the file had. With none, it is UTF-8. */
-function encodedLike(old: Buffer, text: string): Buffer {
-  const mark = old.toString('hex', 0, 2);
-  if (mark !== 'fffe' && mark !== 'feff') return Buffer.from(mark === 'efbb' ? `\ufeff${text}` : text);
-  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');
-  return mark === 'fffe' ? bytes : bytes.swap16();
-}
-
 /** Replays a case that has just been saved. */
 export async function tryCase(workshop: Workshop, saved: Case, signal: AbortSignal): Promise<CaseResult | undefined> {
   return (await runCases(workshop, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
 }
 
 export function trialText(result: CaseResult | undefined): string {
-  if (!result?.runs && !result?.problems) return t`Saved, with no recording. Record the case, or run it live.`;
+  if (!result || result.lacksRecording) return t`Saved, with no recording. Record the case, or run it live.`;
   if (result.needsOutside) return t`Saved. ${headlineOf(result)}`;
   if (result.status !== 'passed') return t`Saved, but it does not pass. ${headlineOf(result)}`;
   const note = result.played && standInNote(result.played.standIns);

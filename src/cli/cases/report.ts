@@ -1,11 +1,10 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Mismatch } from '../../cases/case';
 import { standInNote } from '../../cases/recording/stand-ins';
-import { type CaseResult, headlineOf, rateText, spendingIn, wilson } from '../../cases/results';
+import { type CaseResult, headlineOf, placeOf, rateText, spendingIn, wilson } from '../../cases/results';
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
 import type { Tone } from '../../conversation/views/wording';
-import { formatProblem } from '../../core/problems';
 import { count, summarize } from '../../core/text';
 import { print } from '../terminal';
 import { indent } from '../transcript';
@@ -35,8 +34,9 @@ function printDiff(title: string, { expected, actual }: Mismatch): void {
 }
 
 /** What went wrong, below a case's line. */
-export function printDetails({ failure, difference }: CaseResult): void {
+export function printDetails({ failure, difference, hasBrokenTool }: CaseResult): void {
   if (failure) printDiff('- expected, + actual', failure);
+  if (failure && hasBrokenTool) return;
   if (failure && difference) print(`${margin}The recording is stale too. ${difference.message}`);
   if (difference) printDiff('- recorded, + now', difference);
 }
@@ -60,7 +60,7 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
   ];
   if (runs > 1 && spread.length > 0) print(`${margin}Failed runs: ${spread.join(', ')}.`);
   printDetails(result);
-  print(`${margin}${nearPath(testCase.file)}:${testCase.locate([], '').line}`, 'plain');
+  print(`${margin}${nearPath(testCase.file)}:${placeOf(result).line}`, 'plain');
   if (branch) print(`${margin}spotter show ${quoted(nearPath(testCase.agent))} ${branch}`, 'held');
 }
 
@@ -125,9 +125,10 @@ export function jsonOf(
       passes,
       stage: failure?.stage ?? null,
       file: nearPath(testCase.file),
+      line: placeOf(result).line,
       model: result.model,
       replayed: result.isReplay,
-      stoodIn: [...(result.played?.standIns.recorded ?? [])],
+      stoodIn: [...(result.played?.standIns.recorded.keys() ?? [])],
       interval: runs > 0 && !result.isReplay ? wilson(passes, runs) : null,
       stages: result.stages,
       errors: result.errors,
@@ -135,7 +136,7 @@ export function jsonOf(
       expected: failure?.expected ?? null,
       actual: failure?.actual ?? null,
       difference: difference ? textDiff(difference.expected.trimEnd(), difference.actual.trimEnd()) : null,
-      warnings: (result.warnings ?? []).map((problem) => formatProblem({ ...problem, file: nearPath(problem.file) })),
+      warnings: [(result.played && standInNote(result.played.standIns)) ?? []].flat(),
       branch: kept.get(result) ?? null,
       ...spent([result]),
     };

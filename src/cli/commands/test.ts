@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 import type { Case } from '../../cases/case';
+import { migrateCases } from '../../cases/data/migrate';
 import { type CasesFile, findCasesFiles, loadCases } from '../../cases/file/cases-file';
 import { junitOf } from '../../cases/junit';
 import type { CaseResult } from '../../cases/results';
@@ -10,7 +11,7 @@ import { writeWhole } from '../../cases/write-file';
 import { openAgent, openWorkshop } from '../../compose';
 import { UserError } from '../../core/errors';
 import { withChoice } from '../../core/model-names';
-import { formatProblem } from '../../core/problems';
+import { BadFile, formatProblem } from '../../core/problems';
 import { count } from '../../core/text';
 import { requireReplaceable } from '../cases/junit-file';
 import { jsonOf, nearPath, printResult, printSummary, quoted } from '../cases/report';
@@ -25,6 +26,7 @@ interface TestFlags {
   record?: boolean;
   repeat?: number;
   junit?: string;
+  migrate?: string;
   shard?: { index: number; of: number };
   model?: string[];
   concurrency?: number;
@@ -56,6 +58,7 @@ export function addTestCommand(): void {
     .argument('[path]', 'a cases file, or a folder to search', '.')
     .option('--live', 'ask the model')
     .option('--record', 'ask the model, and renew the recordings')
+    .option('--migrate <file>', "first run this SQL on the cases' pinned data, and keep the result")
     .option('--run-outside', 'run tools that act outside the database, in place of their recorded results')
     .option('--repeat <n>', 'run each case this many times, for a pass rate', wholeNumber(maxRepeat))
     .option('--model <provider[:id]>', "use this model in place of the file's (repeatable)", collect)
@@ -82,7 +85,8 @@ function planOf({ live, record, model = [] }: TestFlags): Pick<RunPlan, 'mode' |
   const areScripts = choices.every(({ provider }) => provider === 'script');
   if (choices.length > 1 && record) throw new UserError('A case has one recording. Give --record one --model.');
   if (choices.length > 1 && !live && !areScripts) throw new UserError('To compare models, add --live.');
-  if (!live && !record && !areScripts) report('A replay asks no model. Add --live to use --model.', 'warning');
+  if (!live && !record && !areScripts)
+    throw new UserError('A replay asks no model. Add --live or --record to use --model.');
   return {
     mode: record ? 'record' : live || (choices.length > 0 && areScripts) ? 'live' : 'replay',
     models: () => (choices.length > 0 ? choices : [undefined]),
@@ -100,15 +104,20 @@ async function filesAt(path: string, workshop: Workshop): Promise<{ chosen: Case
 async function test(workshop: Workshop, path: string, flags: TestFlags): Promise<number> {
   const { columns, ...plan } = planOf(flags);
   if (flags.junit) await requireReplaceable(flags.junit);
+  if (flags.migrate) await migrate(workshop, path, flags.migrate);
   const { chosen, left } = await filesAt(path, workshop);
   const unread = chosen.flatMap(({ problems }) => problems);
   const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(nearPath(file))}`);
-  const isNamed = ({ name }: Case): boolean =>
-    flags.case?.some((part) => name.normalize().includes(part.normalize())) ?? true;
-  const named = chosen.flatMap(({ cases }) => cases).filter(isNamed);
-  if (named.length === 0 && unread.length === 0) {
-    const advice = flags.case ? 'Check --case.' : 'Write a NAME.cases.yaml, or make one with "spotter save-case".';
-    throw new UserError([`There is no case to run in ${resolve(path)}. ${advice}`, ...hints].join('\n'));
+  const hasPart = ({ name }: Case, part: string): boolean => name.normalize().includes(part.normalize());
+  const named = chosen
+    .flatMap(({ cases }) => cases)
+    .filter((each) => flags.case?.some((part) => hasPart(each, part)) ?? true);
+  const unmatched = flags.case?.find((part) => !named.some((each) => hasPart(each, part)));
+  if ((named.length === 0 || unmatched !== undefined) && unread.length === 0) {
+    const fault = flags.case
+      ? `There is no case to run in ${resolve(path)} whose name has "${unmatched}". Check --case.`
+      : `There is no case to run in ${resolve(path)}. Write a NAME.cases.yaml, or make one with "spotter save-case".`;
+    throw new UserError([fault, ...hints].join('\n'));
   }
   const { index = 1, of = 1 } = flags.shard ?? {};
   const cases = named.filter((_, at) => at % of === index - 1);
@@ -132,9 +141,9 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   const kept = new Map<CaseResult, string>();
   for (const result of flags.keep ? results : []) await keep(workshop, result, kept);
 
-  const found = [...unread, ...results.flatMap(({ problems = [], warnings = [] }) => [...problems, ...warnings])];
+  const found = [...unread, ...results.flatMap(({ problems = [] }) => problems)];
   const lines = [...new Set(found.map((problem) => formatProblem({ ...problem, file: nearPath(problem.file) })))];
-  const isBadFile = found.some(({ severity }) => severity === 'error');
+  const isBadFile = found.length > 0;
   const stopped = cases.length * columns - results.length;
   if (flags.json) {
     const message = isBadFile ? lines.join('\n') : stopped > 0 ? 'Stopped.' : undefined;
@@ -144,7 +153,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
     printSummary(results, flags.keep ?? false);
   }
   for (const hint of hints) (flags.json ? report : print)(hint, 'plain');
-  for (const line of lines) report(line, isBadFile ? 'error' : 'warning');
+  for (const line of lines) report(line, 'error');
   if (results.some(({ isReplay, runs }) => isReplay && runs > 1)) {
     report('A replay gives the same replies every time. For a pass rate of the model, add --live.', 'warning');
   }
@@ -156,6 +165,15 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
     );
   if (isBadFile) return 2;
   return stopped === 0 && results.every(({ status }) => status === 'passed') ? 0 : 1;
+}
+
+/** A manual file's data needs it as much as the others'. */
+async function migrate(workshop: Workshop, path: string, script: string): Promise<void> {
+  const files = Object.values(await filesAt(path, workshop)).flat();
+  const problems = files.flatMap((file) => file.problems);
+  if (problems.length > 0) throw new BadFile(problems);
+  for (const { from, to } of await migrateCases(workshop, files, resolve(script)))
+    report(`Migrated ${nearPath(from)} to ${nearPath(to)}.`);
 }
 
 async function keep(workshop: Workshop, result: CaseResult, kept: Map<CaseResult, string>): Promise<void> {

@@ -1,11 +1,12 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import type { Statement } from '../../core/database';
 import type { Cell } from '../../core/rows';
+import { holdClock } from '../../core/sql-clock';
 import type { Sql } from '../connection';
 import type { NodeSqlite } from '../live-file';
 import { bindParameters } from '../statement-run';
 import { type Bindable, bindable, cellOf, textCell } from '../values';
-import { holdChance, holdClock } from './clock-and-chance';
+import { holdChance } from './chance';
 
 export const lockWaitSeconds = 5;
 const lockPollMs = 5;
@@ -79,7 +80,7 @@ export class LiveConnection implements Sql {
 
   /** Makes the clock stand still at `now`. The result starts chance again from a seed. */
   holdClockAndChance(now: Date): (seed: string) => void {
-    holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), now);
+    holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), now.toISOString());
     return holdChance(this.database);
   }
 

@@ -1,12 +1,14 @@
 /**
  * Loaded at the start of a tool's Node process. Its SQLite drivers open the branch's copy in place of the user's
- * database, and note the SQL that they run there. resources/python/hooks/sitecustomize.py does the same for Python.
+ * database, and note the SQL that they run there. In a case's run it sets the clock too.
+ * resources/python/hooks/sitecustomize.py does the same for Python.
  */
 import { appendFileSync, existsSync, realpathSync } from 'node:fs';
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { isObject } from '../../core/json';
+import { holdClock, type NativeConnection } from '../../core/sql-clock';
 import { toCell } from '../module/child/values';
 import { traceFileOf } from './trace-file';
 
@@ -14,7 +16,7 @@ type Driver = new (...args: unknown[]) => object;
 type Methods = Record<string, unknown>;
 type Extensions = Record<string, (module: { exports: unknown }, path: string) => void>;
 
-const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env;
+const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '', SPOTTER_NOW: now } = process.env;
 const driverEntry =
   /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
 const runningMethods = ['run', 'get', 'all', 'each', 'iterate'];
@@ -74,11 +76,14 @@ function traced(connection: object): object {
   return connection;
 }
 
-function redirected(driver: Driver): Driver {
+function redirected(driver: Driver, canDefineFunctions: boolean): Driver {
   const open = ([location, ...rest]: unknown[], kind: Driver): object => {
     if (!isOurs(location)) return Reflect.construct(driver, [location, ...rest], kind);
     awaitCopy();
-    return traced(Reflect.construct(driver, [copy, ...rest], kind));
+    const connection = Reflect.construct(driver, [copy, ...rest], kind);
+    if (now && canDefineFunctions)
+      holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, now);
+    return traced(connection);
   };
   return new Proxy(driver, {
     construct: (_, args, kind) => open(args, kind as Driver),
@@ -93,7 +98,7 @@ function hookBuiltIn(): void {
   const sqlite = process.getBuiltinModule?.('node:sqlite') as { DatabaseSync: Driver } | undefined;
   process.emitWarning = emitWarning;
   if (!sqlite) return;
-  sqlite.DatabaseSync = redirected(sqlite.DatabaseSync);
+  sqlite.DatabaseSync = redirected(sqlite.DatabaseSync, 'function' in sqlite.DatabaseSync.prototype);
   syncBuiltinESMExports();
 }
 
@@ -104,11 +109,22 @@ function hookPackages(extensions: Extensions): void {
     load?.(module, path);
     if (!driverEntry.test(path)) return;
     const exported = module.exports as Driver | { Database: Driver };
-    if (typeof exported === 'function') module.exports = redirected(exported);
-    else exported.Database = redirected(exported.Database);
+    if (typeof exported === 'function') module.exports = redirected(exported, path.includes('better-sqlite3'));
+    else exported.Database = redirected(exported.Database, false);
   };
 }
 
+/** Timers go on, since they use the monotonic clock. */
+function holdDate(held: number): void {
+  Date.now = (): number => held;
+  globalThis.Date = new Proxy(Date, {
+    construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [held], kind),
+    apply: (date) => new date(held).toString(),
+  });
+  Date.prototype.constructor = Date;
+}
+
+if (now) holdDate(Date.parse(now));
 if (database && copy) {
   hookBuiltIn();
   hookPackages((Module as unknown as { _extensions: Extensions })._extensions);

@@ -26,10 +26,8 @@ export class ToolCopy {
     this.checkout = database.checkout(basename(source.protects ?? 'branch.sqlite'));
     const { address: path } = this.checkout;
     // From here, so that Python leaves its cache of the hook here too.
-    copyFileSync(
-      join(root, 'resources', 'python', 'hooks', 'sitecustomize.py'),
-      join(dirname(path), 'sitecustomize.py'),
-    );
+    for (const hook of ['sitecustomize.py', 'spotter_clock.py'])
+      copyFileSync(join(root, 'resources', 'python', 'hooks', hook), join(dirname(path), hook));
     this.source = {
       ...source,
       copy: { path, nodeHook: join(root, 'dist', 'node-hook.js'), pythonHooks: dirname(path) },

@@ -76,7 +76,7 @@ export class CallTransaction {
   private runJob(job: Pick<SqlJob, 'statements' | 'parameters' | 'maxRows'>, signal: AbortSignal): Promise<SqlOutcome> {
     const { data, foreignKeys, limits } = this.scope;
     return this.database.run(
-      { image: data.image, writes: [...data.writes, ...this.writes] },
+      { ...data, writes: [...data.writes, ...this.writes] },
       { ...job, maxBytes: largestReadBytes, foreignKeys, readOnly: false, counters: this.counters },
       // The call's own limit comes first, so that the tool cannot catch its timeout as an SQL error.
       { seconds: limits.toolSeconds + 1, signal },

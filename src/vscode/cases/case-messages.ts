@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { type CaseResult, headlineOf, rateText } from '../../cases/results';
+import { type CaseResult, headlineOf, placeOf, rateText } from '../../cases/results';
 import { t } from '../../core/l10n';
 import type { Problem } from '../../core/problems';
 import { rangeOf } from '../agent-document';
 
 export const openRunCommand = 'spotter.openTestRun';
 
-export function locationOf(problem: Problem): vscode.Location {
+function locationOf(problem: Problem): vscode.Location {
   return new vscode.Location(vscode.Uri.file(problem.file), rangeOf(problem));
 }
 
@@ -24,15 +24,15 @@ export function messagesOf(result: CaseResult, run: string | undefined): vscode.
   if (problems) return problems.map(problemMessage);
   const rate = runs > 1 ? ` ${t`Passed: ${rateText(result)}.`}` : '';
   const main = failure ?? difference;
-  const headline = runs === 0 && result.status === 'stale' ? noRecording() : headlineOf(result) + rate;
+  const headline = result.lacksRecording ? noRecording() : headlineOf(result) + rate;
   const messages = [
     main ? vscode.TestMessage.diff(headline, main.expected, main.actual) : new vscode.TestMessage(headline),
   ];
-  if (failure && difference) {
+  if (failure && difference && !result.hasBrokenTool) {
     const text = t`The recording is stale too. ${difference.message}`;
     messages.push(vscode.TestMessage.diff(text, difference.expected, difference.actual));
   }
-  const place = result.case.locate([], '');
+  const place = placeOf(result);
   return [...messages.map((message) => at(place, message)), ...(run ? [new vscode.TestMessage(linksTo(run))] : [])];
 }
 

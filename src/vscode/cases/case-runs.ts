@@ -8,12 +8,11 @@ import type { Kept, Workshop } from '../../cases/workshop';
 import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
-import { formatProblem } from '../../core/problems';
 import { readyModelIfAgreed } from '../model-download';
 import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
-import { locationOf, messagesOf, outputLine, problemMessage } from './case-messages';
+import { messagesOf, outputLine, problemMessage } from './case-messages';
 import { type CaseTree, saveIfDirty } from './case-tree';
 
 const repeatKey = 'liveRepeat';
@@ -118,9 +117,9 @@ export class CaseRuns implements vscode.Disposable {
       await saveIfDirty([fileItem.uri.fsPath]);
       const found = await this.tree.read(fileItem.uri);
       if (!found || (found.manual && !include)) continue;
-      for (const item of asked.filter((each) => (each.parent ?? each) === fileItem)) {
-        if (found.problems.length > 0) run.errored(item, found.problems.map(problemMessage));
-      }
+      // None of its cases can run, so none may keep the mark of an earlier run.
+      const unrun = found.problems.length > 0 ? [fileItem, ...[...fileItem.children].map(([, item]) => item)] : [];
+      for (const item of unrun) run.errored(item, found.problems.map(problemMessage));
       for (const testCase of found.cases) {
         const item = this.tree.itemOf(testCase);
         if (item && !exclude.includes(item) && (asked.includes(fileItem) || asked.includes(item)))
@@ -131,7 +130,7 @@ export class CaseRuns implements vscode.Disposable {
   }
 
   private report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
-    const { status, played, failure, difference, model, isReplay, runs, recorded, warnings = [], ms } = result;
+    const { status, played, failure, difference, model, isReplay, runs, recorded, ms } = result;
     const facts = [
       isReplay ? t`replayed: ${model}` : model,
       runs > 1 && rateText(result),
@@ -140,8 +139,6 @@ export class CaseRuns implements vscode.Disposable {
     ];
     const about = facts.filter(Boolean).join('; ');
     run.appendOutput(outputLine(`${result.case.name} [${about}]: ${headlineOf(result)}`), undefined, item);
-    // With a place, it is listed under the case and shown on its line, even when the case passes.
-    for (const warning of warnings) run.appendOutput(outputLine(formatProblem(warning)), locationOf(warning), item);
     this.last.delete(item);
     if (status === 'passed') {
       run.passed(item, ms);
