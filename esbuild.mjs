@@ -23,6 +23,7 @@ const nodeBundles = {
   openai: 'src/providers/openai/sdk.ts',
   anthropic: 'src/providers/anthropic/sdk.ts',
   'node-hook': 'src/tools/copy/node-hook.ts',
+  'clock-hook': 'src/tools/copy/clock-hook.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/exchange/mcp/server.ts',
   prices: '@pydantic/genai-prices',

@@ -53,6 +53,8 @@ export type ExpectedChange = Partial<Record<ChangeKind, ChangeList>> & { schema?
 export interface Expectations {
   calls?: (ExpectedCall | { anyOrder: ExpectedCall[] })[];
   anyOrder?: boolean;
+  /** What the calls that are not listed may do. */
+  others?: 'any' | 'reads';
   never?: (string | CallPattern)[];
   changes?: Record<string, ExpectedChange>;
   database?: ExpectedRows[];

@@ -16,7 +16,7 @@ interface AnySource {
   /** In a case's run: the time that the code sees. */
   now?: string;
   /** What the code gets instead, and the start-up hooks that lead it there. Set when the code is started. */
-  copy?: { path: string; nodeHook: string; pythonHooks: string };
+  copy?: { path: string; nodeHook: string; clockHook: string; pythonHooks: string };
 }
 
 export interface ModuleSource extends AnySource {

@@ -14,10 +14,11 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
   const environment = userEnvironment(given);
   if (!copy) return environment;
   const { NODE_OPTIONS = '', PYTHONPATH } = environment;
+  const clock = source.now ? `--require ${JSON.stringify(copy.clockHook)}` : '';
   return {
     ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, towardsCopy(value, source)])),
     ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => copy.path) }),
-    NODE_OPTIONS: `--require ${JSON.stringify(copy.nodeHook)} ${NODE_OPTIONS}`.trim(),
+    NODE_OPTIONS: `--require ${JSON.stringify(copy.nodeHook)} ${NODE_OPTIONS} ${clock}`.trim(),
     PYTHONPATH: [copy.pythonHooks, PYTHONPATH].filter(Boolean).join(delimiter),
     SPOTTER_PROTECTS: protects ?? copy.path,
     SPOTTER_COPY: copy.path,

@@ -118,13 +118,19 @@ test('a bad file or a wrong call exits with 2, and the other files still run', a
   const { cwd, spotter } = inFolder(copyGym);
   writeFileSync(join(cwd, 'own.cases.yaml'), handWritten.replace('never', 'nevr'));
   writeFileSync(join(cwd, 'other-tool.cases.yaml'), 'cases: 3\n');
-  const [bad, shard, none] = await Promise.all([
+  const [bad, shard, none, unasked, unnamed] = await Promise.all([
     spotter('test'),
     spotter('test', '--shard', '3/2'),
     spotter('test', 'gimnasio.cases'),
+    spotter('test', 'gimnasio.cases.yaml', '--model', 'bedrock:no-such-model'),
+    spotter('test', 'gimnasio.cases.yaml', '--case', 'Ana', '--case', 'Anna'),
   ]);
   expect(bad).toMatchObject({ status: 2, stdout: expect.stringContaining('5 passed') });
   expect(bad.stderr).toMatch(/^own\.cases\.yaml:10:7: .* Did you mean "never"\?.*\n$/);
-  expect([shard.status, none.status]).toEqual([2, 2]);
+  expect([shard, none, unasked, unnamed].map(({ status }) => status)).toEqual([2, 2, 2, 2]);
+  expect([unasked.stderr, unnamed.stderr]).toEqual([
+    expect.stringContaining('--live'),
+    expect.stringContaining('"Anna"'),
+  ]);
   expect(none.stderr).toContain('There is no case to run');
 });

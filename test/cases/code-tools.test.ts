@@ -44,7 +44,7 @@ test('a result that depends on those variables is recorded whole, so that a chan
   const { branch } = await agent.ask('Add', undefined, granted);
   const { result, file } = await agent.saveAndTry(agent, branch);
   replaceIn(join(agent.folder, 'tools.ts'), "basket.push('item')", '7');
-  expect(verdicts([result, ...(await agent.runFile(file))])).toEqual(['passed', 'stale']);
+  expect(verdicts([result, ...(await agent.runFile(file))])).toEqual(['passed', 'execution']);
 });
 
 test('a saved case keeps a given value that only code reads, and has no value for a secret', async () => {
@@ -54,6 +54,16 @@ test('a saved case keeps a given value that only code reads, and has no value fo
   const { entry, file } = await agent.saveAndTry(agent, branch);
   const [result] = await agent.runFile(file, { runsOutside: true });
   expect([entry.context, result.status]).toEqual([{ user: 'tom', token: null }, 'passed']);
+});
+
+test('a saved case fails when what acts outside the database is called twice', async () => {
+  const { server, folder, file, ...agent } = await openWith({ tools: [{ module: 'tools.ts' }] });
+  writeFileSync(join(folder, 'tools.ts'), "export const sign = { description: 'Mails.', run: () => 'Sent.' };");
+  const { saveAndTry, runFile } = useWorkshop();
+  server.reply(sign, done, sign, sign, done);
+  const saved = await saveAndTry({ ...agent, file }, (await agent.ask('Sign', undefined, granted)).branch);
+  const twice = await runFile(saved.file, { mode: 'live', runsOutside: true });
+  expect(verdicts([saved.result, ...twice])).toEqual(['passed', 'selection']);
 });
 
 test.for([undefined, 'Not now'])('a run that was approved and had its rows denied (%s) replays so', async (reason) => {

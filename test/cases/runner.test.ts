@@ -193,7 +193,7 @@ test('a turn with no call is need, a cut call is arguments, and an edited questi
   expect(verdicts(await runFile(writeCases(folder, [{ ...cases[5], ask: 'f' }])))).toEqual(['stale']);
 });
 
-test("a broken query is the file's fault unless the schema changed, and warnings reach the reports", async () => {
+test("a broken query is the file's fault unless the schema changed", async () => {
   const { folder, server } = await openWith({ tools: [{ name: 'drop', sql: 'DROP TABLE notes' }] });
   const { runFile } = useWorkshop();
   const queries = ['SELECT 1 FROM notez', 'SELEC 1', 'DELETE FROM notes', 'SELECT 1 FROM notez', 'SELECT 1 FROM notes'];
@@ -202,7 +202,7 @@ test("a broken query is the file's fault unless the schema changed, and warnings
     name: `${at}`,
     ask: `${at}`,
     approve: true,
-    expect: { never: ['dorp'], database: [{ sql, rows: [] }] },
+    expect: { database: [{ sql, rows: [] }] },
   }));
   const file = writeCases(folder, cases, 'test.agent.yaml');
   const results = await runFile(file, { mode: 'record', concurrency: 1 });
@@ -212,10 +212,8 @@ test("a broken query is the file's fault unless the schema changed, and warnings
   expect(verdicts(results.slice(3))).toEqual(['execution', 'passed']);
 
   const repeated = await runFile(writeCases(folder, cases.slice(4), 'test.agent.yaml'), { repeat: 2 });
-  expect(jsonOf(repeated, new Map()).cases).toMatchObject([
-    { passes: 2, interval: null, warnings: [expect.stringContaining('no tool named dorp')] },
-  ]);
-  expect(junitOf(repeated, [], String)).toMatch(/Passed: 2\/2<\/system-out><system-err>.*no tool named dorp/);
+  expect(jsonOf(repeated, new Map()).cases).toMatchObject([{ passes: 2, interval: null }]);
+  expect(junitOf(repeated, [], String)).toContain('Passed: 2/2</system-out>');
 });
 
 test("an agent's own script is played, and its recording still shows a changed result", async () => {
@@ -227,6 +225,8 @@ test("an agent's own script is played, and its recording still shows a changed r
   expect(verdicts(await runFile(cases, { mode: 'record' }))).toEqual(['passed']);
   replaceIn(script, 'eight', 'nine');
   expect(verdicts(await runFile(cases))).toEqual(['interpretation']);
-  replaceIn(file, 'SELECT 8', 'SELECT 9');
+  replaceIn(file, 'SELECT 8', 'SELECT 8 AS n');
   expect(verdicts(await runFile(cases))).toEqual(['stale']);
+  replaceIn(file, 'SELECT 8', 'SELECT 9');
+  expect(verdicts(await runFile(cases))).toEqual(['execution']);
 });

@@ -27,14 +27,21 @@ test('a saved case carries earlier turns, approvals and rows, and passes elsewhe
   const { saveAndTry, runFile } = useWorkshop();
   const whole = await saveAndTry(gym, branch);
   expect(whole.result.status).toBe('passed');
-  expect(whole.entry).toMatchObject({ ask: [askR002, 'Tres cambios'], approve: [true, { deny: 'Marta no.' }, true] });
-  expect(whole.entry.expect.database).toEqual(
-    expect.arrayContaining([
-      { sql: 'SELECT socio_id, rutina_id FROM inscripciones WHERE inscripcion_id = 4', rows: [['S001', 'R003']] },
-      { sql: 'SELECT count(*) FROM inscripciones WHERE inscripcion_id = 2', rows: [[0]] },
-      { sql: 'SELECT count(*) FROM asistencias', rows: [[2]] },
-    ]),
-  );
+  expect(whole.entry.approve).toEqual([true, { deny: 'Marta no.' }, true]);
+  expect(whole.entry.ask.map(({ ask, expect }) => [ask, expect.calls.length, expect.changes])).toEqual([
+    [askR002, 1, {}],
+    [
+      'Tres cambios',
+      3,
+      {
+        inscripciones: {
+          inserted: [{ inscripcion_id: 4, socio_id: 'S001', rutina_id: 'R003', fecha: whole.entry.now.slice(0, 10) }],
+          deleted: [{ inscripcion_id: 2 }],
+        },
+        asistencias: { deleted: ['2026-02-03', '2026-02-05'].map((fecha) => ({ inscripcion_id: 2, fecha })) },
+      },
+    ],
+  ]);
   expect(whole.data.tables).toContainEqual({ name: 'asistencias', rows: 4 });
   const first = await saveAndTry(gym, branch, storyOf((await gym.controller.open(branch)).tree, branch)[0].key);
   expect(first.entry).toMatchObject({ ask: askR002, expect: { answer: { contains: ['8'] } } });
@@ -47,8 +54,8 @@ test('a saved case carries earlier turns, approvals and rows, and passes elsewhe
   expect(readdirSync(elsewhere)).toHaveLength(3);
 });
 
-test('random and clock values are left out and named, and context is carried without secrets', async () => {
-  const sql = `INSERT INTO "order" VALUES (hex(randomblob(8)), $user, random(), date('now', '+7 days'), unixepoch(), 2.0) RETURNING *`;
+test('random values are masked and named, and context is carried without secrets', async () => {
+  const sql = `INSERT INTO "order" VALUES (hex(randomblob(8)), $user, random(), date('now'), unixepoch(), 2.0) RETURNING *`;
   const agent = await openWith(
     { context: { user: 'ana', token: 'not-for-git' }, tools: [{ name: 'buy', sql }] },
     'CREATE TABLE "order" (id TEXT PRIMARY KEY, "group" TEXT, lot, due, at, price REAL);',
@@ -58,13 +65,13 @@ test('random and clock values are left out and named, and context is carried wit
   const { entry, notes, recording, result } = await useWorkshop().saveAndTry(agent, branch);
   expect(result.status).toBe('passed');
   expect(entry.context).toEqual({ user: "o'neil" });
-  expect(entry.expect.database[0]).toEqual({
-    sql: `SELECT count(*) FROM "order" WHERE "group" = 'o''neil' AND price = 2`,
-    rows: [[1]],
-  });
-  expect(notes.join()).toContain('order.id, order.lot, order.due, order.at.');
+  const [due, at] = [entry.now.slice(0, 10), Date.parse(entry.now) / 1000];
+  expect(entry.expect.changes.order.inserted).toEqual([
+    { id: '{{any}}', group: "o'neil", lot: '{{any}}', due, at, price: 2 },
+  ]);
+  expect(notes.join()).toContain('order.id, order.lot.');
   expect(recording.turns[0].replies[0].calls[0].result).toBe(
-    `[{"id":"{{value}}","group":"o'neil","lot":{{value}},"due":"{{date}}","at":{{value}},"price":2}]`,
+    `[{"id":"{{value}}","group":"o'neil","lot":{{value}},"due":"${due}","at":${at},"price":2}]`,
   );
 });
 
@@ -122,39 +129,6 @@ test('a tool that acts outside the database is not run to save a case, nor to tr
   const { branch } = await agent.ask('Send it');
   expect(trialText((await useWorkshop().saveAndTry(agent, branch)).result)).toMatch(/passed.*stood in: send/);
   expect(readFileSync(sent, 'utf8')).toBe('x');
-});
-
-test('only dates that can have come from the clock are masked', async () => {
-  const tools = [
-    { name: 'extend', sql: "UPDATE inv SET due = date(issued, '+30 days') RETURNING due" },
-    {
-      name: 'late',
-      sql: "SELECT issued, date('now') AS today, date('now', '+3 days') AS soon FROM inv WHERE id = 1 AND issued < date('now')",
-    },
-    { name: 'add', sql: "INSERT INTO inv (issued) VALUES (date('2021-01-01', '+1 day')) RETURNING issued, expires" },
-    { name: 'fresh', sql: 'SELECT day FROM visits' },
-  ];
-  const agent = await openWith(
-    { tools },
-    `CREATE TABLE inv (id INTEGER PRIMARY KEY, issued, due, seen, expires DEFAULT (date('now', '+9 days')));
-    CREATE TRIGGER touch AFTER UPDATE OF due ON inv BEGIN UPDATE inv SET seen = date('now', '+5 days') WHERE id = new.id; END;
-    INSERT INTO inv VALUES (1, '2020-01-01', NULL, NULL, NULL);
-    CREATE TABLE visits AS SELECT date('now') AS day;`,
-  );
-  agent.server.reply({ calls: tools.map(({ name }) => ({ name })) }, { text: 'Done.' });
-  const { branch } = await agent.ask('Go', undefined, { approvals: 'grant' });
-  const { saveAndTry, runFile } = useWorkshop();
-  const { file, notes, recording, result } = await saveAndTry(agent, branch);
-  expect(result.status).toBe('passed');
-  expect(recording.turns[0].replies[0].calls.map(({ result }) => JSON.parse(result)[0])).toEqual([
-    { due: '2020-01-31' },
-    { issued: '2020-01-01', today: '{{date}}', soon: '{{date}}' },
-    { issued: '2021-01-02', expires: '{{date}}' },
-    { day: (await agent.rows(branch, 'visits'))[0] },
-  ]);
-  expect(notes.join()).toContain('not checked: inv.seen, inv.expires.');
-  replaceIn(agent.file, '+30 days', '-300 days');
-  expect(verdicts(await runFile(file))).toEqual(['execution']);
 });
 
 test("a new case leaves a renamed one its recording, and a kept run knows that its data is the file's", async () => {

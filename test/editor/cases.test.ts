@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyGym, enrol, replaceIn } from '../support/gym';
+import { cancelLuis, copyGym, enrol, replaceIn } from '../support/gym';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
@@ -13,9 +13,9 @@ const testRow = (label: string | RegExp) =>
   suite.editor.page.locator('.test-explorer').getByRole('treeitem', { name: label });
 const [goodSql, badSql] = [
   'SELECT socio_id, rutina_id FROM socios, rutinas',
-  'SELECT socio_id, nivel FROM socios, rutinas',
+  "SELECT socio_id, 'R003' FROM socios, rutinas",
 ];
-const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { text: 'Marta queda inscrita.' }];
+const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { calls: [cancelLuis] }, { text: 'Marta queda inscrita.' }];
 
 const resultRow = (text: string) =>
   suite.editor.page.locator('.test-output-peek-tree .monaco-list-row', { hasText: text }).first();
@@ -31,7 +31,8 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   model.reply(...enrolMarta);
   await editor.ask('Inscribe a S003 en R001');
   const chat = await editor.frame('chat');
-  await chat.getByRole('button', { name: 'Approve', exact: true }).click();
+  for (const tool of ['inscribir_socio', 'cancelar_inscripcion'])
+    await chat.locator('.call', { hasText: tool }).getByRole('button', { name: 'Approve', exact: true }).click();
   await chat.locator('.reply', { hasText: 'Marta queda inscrita.' }).waitFor();
   const before = readFileSync(path('gimnasio.cases.yaml'), 'utf8');
   await editor.command('Spotter: Save as Test');
@@ -55,7 +56,7 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   await testRow(/^inscribir a Ana \(Passed\)/).waitFor();
   await testRow(`${name} (Passed)`).waitFor();
   await editor.screenshot('cases-green');
-  expect(model.requests).toHaveLength(2);
+  expect(model.requests).toHaveLength(3);
   expect(conversations()).toHaveLength(1);
 });
 
@@ -64,8 +65,12 @@ test('with the SQL broken it is red, and names its stage', async () => {
   replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
   await editor.rowAction(testRow(name), 'Run Test');
   await testRow(`${name} (Failed)`).waitFor();
+  await editor.screenshot('cases-red-0');
+  await testRow(name).click();
+  await editor.page.waitForTimeout(3000);
+  await editor.screenshot('cases-peek');
   await resultRow('Failed at execution').click();
-  await editor.page.locator('.monaco-diff-editor .view-line', { hasText: 'failed' }).first().waitFor();
+  await editor.page.locator('.monaco-diff-editor .view-line', { hasText: 'R003' }).first().waitFor();
   await editor.screenshot('cases-red');
 });
 
@@ -74,7 +79,7 @@ test('the failed run opens in the chat', async () => {
   await resultRow('Open this run').click({ position: { x: 8, y: 8 } });
   await editor.page.locator('.preview-text a', { hasText: 'Open this run in the chat' }).first().click();
   await editor.row(/^Test: Marta entra/).waitFor();
-  await (await editor.frame('chat')).getByText('1 call failed').first().waitFor();
+  await (await editor.frame('chat')).getByText('Marta queda inscrita.').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
 });
@@ -118,5 +123,5 @@ test('a mistake in the cases file is marked on its line', async () => {
   const { editor } = suite;
   replaceIn(path('gimnasio.cases.yaml'), 'never:', 'nevr:');
   await editor.command('Problems: Focus on Problems View');
-  await editor.page.getByRole('treeitem', { name: /nevr is not a known key.*line 29/ }).waitFor();
+  await editor.page.getByRole('treeitem', { name: /nevr is not a known key.*line 30/ }).waitFor();
 });

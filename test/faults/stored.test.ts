@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useWorkshop, verdicts } from '../cases/support';
 import { open } from '../support/agent';
-import { scratchFolder } from '../support/files';
+import { later, start } from '../support/cli';
+import { dist, scratchFolder } from '../support/files';
 import { replaceIn } from '../support/gym';
 
 // These files stand for what users have stored. When a test here fails, mend the code: never make them again.
@@ -51,4 +52,32 @@ test('a format-1 case replays from its recording on its pinned data', async () =
   writeFileSync(join(folder, 'notes.sql'), 'CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);');
   const results = await useWorkshop().runFile(join(folder, 'notes.cases.yaml'));
   expect([verdicts(results), results[0].isReplay]).toEqual([['passed'], true]);
+});
+
+test('format-1 cases with masked dates replay on a later day, and recording them accepts no other rows', async () => {
+  const cwd = scratchFolder();
+  cpSync(join('test', 'fixtures', 'format-1-clock'), cwd, { recursive: true });
+  const [agent, cases] = ['library.agent.yaml', 'library.cases.yaml'].map((name) => join(cwd, name));
+  const onALaterDay = async () => {
+    const { json } = await start(process.execPath, [join(dist, 'cli.js'), 'test', '--json'], { cwd, env: later })
+      .result;
+    return json.cases.map(({ status }) => status);
+  };
+  expect(await onALaterDay()).toEqual(['passed', 'passed']);
+  replaceIn(agent, 'provider: script', 'provider: bedrock, id: absent');
+  expect(await onALaterDay()).toEqual(['passed', 'passed']);
+
+  const record = async () =>
+    verdicts(await useWorkshop().runFile(cases, { mode: 'record', models: () => [{ provider: 'script' }] }));
+  replaceIn(agent, 'SELECT id, title,', 'SELECT id, upper(title) AS title,');
+  expect([await onALaterDay(), await record()]).toEqual([
+    ['stale', 'stale'],
+    ['execution', 'execution'],
+  ]);
+  replaceIn(agent, 'upper(title) AS title', 'title');
+  replaceIn(agent, 'Book {id}: {title}, at', 'No. {id} is {title}, for');
+  expect([await record(), await onALaterDay()]).toEqual([
+    ['passed', 'passed'],
+    ['passed', 'passed'],
+  ]);
 });

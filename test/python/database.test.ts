@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileCheckout } from '../../src/database/file-checkout';
 import { select, startWith } from '../database/support';
-import { after, done, notes } from '../tools/processes/support';
+import { after, done, notes, scopeOf } from '../tools/processes/support';
 import { openTools } from './support';
 
 const insert = 'c.execute("INSERT INTO notes (body) VALUES (\'more\')")';
@@ -37,6 +37,23 @@ test.for([
   expect(forgotten.changes).toBeUndefined();
   expect(forgotten.log?.includes('rolled back') ?? false).toBe(top !== perCall);
   expect(done(await call('count', {}, { data: next })).text).toBe('2');
+});
+
+test("in a case's run, Python and its SQL see the case's time", async () => {
+  const data = {
+    ...(await startWith('CREATE TABLE loan (due, made DEFAULT CURRENT_TIMESTAMP)')),
+    now: '2026-03-01T09:00:00Z',
+  };
+  const { host, source } = openTools(
+    {
+      lend: `c = db(); c.execute("INSERT INTO loan (due) VALUES (date('now', '+14 days'))"); c.commit()`,
+      tell: 'return f"{datetime.now(timezone.utc)} {date.today():%Y-%m} {time.time()} {time.strftime(\'%Y\')}"',
+    },
+    `import time; from datetime import date, datetime, timezone\n${perCall}`,
+  );
+  const call = async (name: string) => done(await host.call({ ...source, now: data.now }, name, {}, scopeOf({ data })));
+  expect((await call('lend')).changes.tables[0].rows[0].after).toEqual(['2026-03-15', '2026-03-01 09:00:00']);
+  expect((await call('tell')).text).toBe('2026-03-01 09:00:00+00:00 2026-03 1772355600.0 2026');
 });
 
 test('reads share one copy, writes share one process, and dispose removes the copy', async () => {

@@ -29,6 +29,7 @@ export function openPython(
   onTestFinished(() => host.dispose());
   return {
     host,
+    source,
     folder,
     list: () => host.list(source),
     call: (name: string, input: Json = {}, scope?: Parameters<typeof scopeOf>[0]) =>

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import spawn from 'cross-spawn';
 
@@ -25,3 +26,6 @@ export function start(command: string, parameters: string[], { cwd, input = '', 
   );
   return { child, result };
 }
+
+/** For a run on a later day. */
+export const later = { NODE_OPTIONS: `--require ${JSON.stringify(resolve('test', 'support', 'later.cjs'))}` };

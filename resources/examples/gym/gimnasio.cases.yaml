@@ -20,6 +20,7 @@ cases:
       answer: { contains: [R001] }
 
   - name: inscribir a Ana
+    now: 2026-03-02T09:00:00Z # La hora que ve el SQL.
     ask: Inscribe a Ana en la rutina R003.
     approve: true
     expect:
@@ -27,9 +28,10 @@ cases:
         - { tool: buscar_socios }
         - { tool: inscribir_socio, input: { socio_id: S001, rutina_id: R003 }, outcome: ok }
       never: [cancelar_inscripcion]
-      database:
-        - sql: SELECT rutina_id FROM inscripciones WHERE socio_id = 'S001' ORDER BY rutina_id
-          rows: [[R001], [R003]]
+      changes: # Cualquier otro cambio hace fallar el caso.
+        inscripciones:
+          inserted:
+            - { socio_id: S001, rutina_id: R003, fecha: 2026-03-02 }
 
   - name: la baja borra las asistencias
     ask: Cancela la inscripción de Luis en la rutina R002.
@@ -37,14 +39,15 @@ cases:
     expect:
       calls:
         - { tool: cancelar_inscripcion, input: { socio_id: S002, rutina_id: R002 }, outcome: ok }
-      database:
-        - { sql: SELECT count(*) FROM inscripciones WHERE socio_id = 'S002', rows: [[0]] }
-        - { sql: SELECT count(*) FROM asistencias, rows: [[2]] }
+      changes:
+        inscripciones: { deleted: [{ socio_id: S002, rutina_id: R002 }] }
+        asistencias: { deleted: 2 }
 
   - name: sin aprobación no hay baja
     ask: Cancela la inscripción de Luis en la rutina R002.
     expect:
       calls:
         - { tool: cancelar_inscripcion, outcome: denied }
+      changes: {}
       database:
         - { sql: SELECT count(*) FROM inscripciones, rows: [[3]] }

@@ -16,7 +16,7 @@ interface Use {
 
 /** The agent's own database, if it is on this computer or has a script. */
 export function ownDatabase({ database }: Agent): DatabaseSource | undefined {
-  return database && (database.setup || existsSync(database.path)) ? database : undefined;
+  return [database?.path, database?.setup].some((file) => file && existsSync(file)) ? database : undefined;
 }
 
 /** A case proves nothing if its data has another schema than the agent's database, in what the agent uses. */

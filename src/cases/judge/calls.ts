@@ -1,4 +1,5 @@
 import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../conversation/views/story';
+import { isCode, isRewound } from '../../core/agent';
 import type { Json } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { Path } from '../../core/problems';
@@ -6,7 +7,7 @@ import { summarize } from '../../core/text';
 import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
 import { hasArguments } from './arguments';
 import { callLines, expectedLine } from './call-lines';
-import { isCut, outcomeMessage, partsAt } from './outcomes';
+import { isCut, outcomeMessage, partsAt, stageOf } from './outcomes';
 import { pairUp } from './pairing';
 
 type Wanted = ExpectedCall & { path: Path };
@@ -62,7 +63,21 @@ export function judgeCalls(turns: TurnStory[], expect: Expectations): Failure | 
     );
     return failure(stage, unmetMessage(wanted, nearest, calls), wanted.path, nearest ?? early ?? rest[0]);
   }
-  return undefined;
+  const { extra } = pairUp(expected, calls, (wanted, call) => !partsAt(call, wanted));
+  const stray =
+    expect.others === 'reads'
+      ? extra.find((story) => actsUnseen(story) || (!expect.changes && story.record?.changes))
+      : undefined;
+  const message = (name: string): string =>
+    t`The model also called ${name}, and the case allows only reads besides its calls.`;
+  return stray && failure('selection', message(stray.call.name), ['others'], stray);
+}
+
+/** What `changes` cannot show: a write that was refused, or a call that acts outside the database. */
+function actsUnseen(story: CallStory): boolean {
+  const [{ tool }, stage] = [story, stageOf(story)];
+  if (!tool || stage === 'arguments') return false;
+  return !isRewound(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
 }
 
 function forbiddenCall(calls: CallStory[], { never = [] }: Expectations): Failure | undefined {

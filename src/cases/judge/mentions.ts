@@ -2,7 +2,7 @@ import { readNumber } from '../../conversation/provenance/numbers';
 import { memoByText } from '../../core/memo';
 
 interface Token {
-  /** It equals a token with which it shares one: 1.234 has two. */
+  /** As it is written, and for a number its value. It equals a token with which it shares either. */
   readings: string[];
   /** It goes on from a letter, as the "paid" of "unpaid" and the "001" of "R001" do. */
   isInsideWord: boolean;
@@ -26,12 +26,18 @@ function plain(text: string): string {
     .toLowerCase();
 }
 
+/** 007 is a code, and no number. Three digits after the only separator are thousands. */
+function valuesOf(digits: string): string[] {
+  const { keys } = readNumber(digits);
+  if (/^0\d+$/.test(digits)) return [];
+  return keys.length > 1 ? readNumber(digits.replace(/\D/, '')).keys : keys;
+}
+
 function tokensOf(text: string): Token[] {
   return [...text.matchAll(scanner)].flatMap(({ 0: whole, 1: minus, 2: digits, index }): Token[] => {
     const followsLetter = letter.test(text[index - 1] ?? '');
     if (!digits) return [{ readings: [whole], isInsideWord: followsLetter && letter.test(whole) }];
-    // 007 is a code, and no number.
-    const values = /^0\d+$/.test(digits) ? [] : readNumber(digits).keys;
+    const values = valuesOf(digits);
     // What is no number in any notation can be a list: 1,2,3.
     if (values.length === 0 && digits.includes(',')) return digits.split(/(,)/).flatMap(tokensOf);
     return [{ readings: [digits, ...values].map((each) => (minus ? `-${each}` : each)), isInsideWord: followsLetter }];
@@ -53,7 +59,9 @@ export function mentions(reply: string, phrase: string, end?: 'whole'): boolean 
 
 const readingsOf = memoByText(4, (reply): Token[][] => {
   const text = plain(reply);
-  const withoutMarkdown = text.replace(/[*`]|\\(?=\p{P})|(?<![\p{L}\p{N}])_+|_+(?![\p{L}\p{N}])/gu, '');
+  const withoutMarkdown = text
+    .replace(/\\(?=\p{P})/gu, '')
+    .replace(/[*`]|(?<![\p{L}\p{N}])_+|_+(?![\p{L}\p{N}])/gu, '');
   const withThousandsJoined = withoutMarkdown.replace(/(?<=\d) (?=\d{3}(?!\d))/g, '');
   return [...new Set([text, withoutMarkdown, withThousandsJoined])].map(tokensOf);
 });

@@ -6,7 +6,7 @@ import type { Expectations } from '../case';
 import type { NewFile } from '../file/row-files';
 import type { Played } from '../run/play';
 import { type Written, writtenIn } from '../run/written';
-import { expectedCalls, forbiddenIn, proseIn } from './expected';
+import { expectedCalls, proseIn } from './expected';
 import { expectedChanges } from './expected-changes';
 import { hasRun } from './rehearsal';
 
@@ -32,7 +32,7 @@ export async function expectationsOf(
   for (const [at, turn] of turns.entries()) {
     const inTurn = (run: Evidence['told']): TurnStory[] => run.turns.slice(at, at + 1);
     const { notes, ...calls } = expectedCalls(turn, samples.map(inTurn), prose);
-    const expect: Expectations = { ...calls, never: forbiddenIn(turn, turns) };
+    const expect: Expectations = { ...calls, others: calls.calls?.length ? 'reads' : undefined };
     found.ofTurns.push(expect);
     found.notes.push(...notes);
     if (!isWhole(turn, inTurn(told))) {

@@ -93,14 +93,6 @@ function independent<Story extends CallStory & { reply: string }>(calls: Story[]
   return groups;
 }
 
-/** What acts outside the database leaves no rows to check, so a turn forbids the tools that only other turns called. */
-export function forbiddenIn(turn: TurnStory, turns: TurnStory[]): string[] | undefined {
-  const own = callsIn([turn]).map(({ call }) => call.name);
-  const outside = callsIn(turns).flatMap(({ tool }) => (tool && !isRewound(tool) ? tool.name : []));
-  const names = [...new Set(outside)].filter((name) => !own.includes(name));
-  return own.length > 0 && names.length > 0 ? names : undefined;
-}
-
 /** A few values that the last turn's results held, its answer repeats, and `steady` does not mask. */
 export function expectedPhrases(turns: TurnStory[], steady: Recording): string[] {
   const last = turns.slice(-1);

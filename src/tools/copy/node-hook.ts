@@ -1,6 +1,6 @@
 /**
  * Loaded at the start of a tool's Node process. Its SQLite drivers open the branch's copy in place of the user's
- * database, and note the SQL that they run there. In a case's run it sets the clock too.
+ * database, and note the SQL that they run there. In a case's run, that SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
 import { appendFileSync, existsSync, realpathSync } from 'node:fs';
@@ -114,17 +114,6 @@ function hookPackages(extensions: Extensions): void {
   };
 }
 
-/** Timers go on, since they use the monotonic clock. */
-function holdDate(held: number): void {
-  Date.now = (): number => held;
-  globalThis.Date = new Proxy(Date, {
-    construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [held], kind),
-    apply: (date) => new date(held).toString(),
-  });
-  Date.prototype.constructor = Date;
-}
-
-if (now) holdDate(Date.parse(now));
 if (database && copy) {
   hookBuiltIn();
   hookPackages((Module as unknown as { _extensions: Extensions })._extensions);

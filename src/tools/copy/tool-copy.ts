@@ -30,7 +30,12 @@ export class ToolCopy {
       copyFileSync(join(root, 'resources', 'python', 'hooks', hook), join(dirname(path), hook));
     this.source = {
       ...source,
-      copy: { path, nodeHook: join(root, 'dist', 'node-hook.js'), pythonHooks: dirname(path) },
+      copy: {
+        path,
+        nodeHook: join(root, 'dist', 'node-hook.js'),
+        clockHook: join(root, 'dist', 'clock-hook.js'),
+        pythonHooks: dirname(path),
+      },
     };
     this.traceFile = traceFileOf(path);
   }

@@ -74,10 +74,14 @@ class ModuleWorkplace implements Workplace {
 
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { dist, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const { copy, folder } = this.source;
+    const { copy, folder, now } = this.source;
     // The editor's own Node can ignore NODE_OPTIONS.
-    const hook = copy ? ['--require', copy.nodeHook] : [];
-    const node = nodeLaunch([...hook, join(dist, 'module-runner.js')], folder, toolEnvironment(this.source));
+    const hooks = copy ? [copy.nodeHook, ...(now ? [copy.clockHook] : [])] : [];
+    const node = nodeLaunch(
+      [...hooks.flatMap((hook) => ['--require', hook]), join(dist, 'module-runner.js')],
+      folder,
+      toolEnvironment(this.source),
+    );
     return this.code.load(
       {
         launch: {
