@@ -17,6 +17,7 @@ const [goodSql, badSql] = [
 ];
 const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { calls: [cancelLuis] }, { text: 'Marta queda inscrita.' }];
 
+const peek = () => suite.editor.page.locator('.editor-instance .zone-widget');
 const resultRow = (text: string) =>
   suite.editor.page.locator('.test-output-peek-tree .monaco-list-row', { hasText: text }).first();
 
@@ -31,8 +32,12 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   model.reply(...enrolMarta);
   await editor.ask('Inscribe a S003 en R001');
   const chat = await editor.frame('chat');
+  // Two quicker clicks would count as a double click.
   for (const tool of ['inscribir_socio', 'cancelar_inscripcion'])
-    await chat.locator('.call', { hasText: tool }).getByRole('button', { name: 'Approve', exact: true }).click();
+    await chat
+      .locator('.card.held', { hasText: tool })
+      .getByRole('button', { name: 'Approve', exact: true })
+      .click({ delay: 700 });
   await chat.locator('.reply', { hasText: 'Marta queda inscrita.' }).waitFor();
   const before = readFileSync(path('gimnasio.cases.yaml'), 'utf8');
   await editor.command('Spotter: Save as Test');
@@ -60,36 +65,47 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   expect(conversations()).toHaveLength(1);
 });
 
-test('with the SQL broken it is red, and names its stage', async () => {
+test('with the SQL broken it is red, and its peek sets the values side by side at their line', async () => {
   const { editor } = suite;
+  await editor.command('View: Close All Editors');
   replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
   await editor.rowAction(testRow(name), 'Run Test');
-  await testRow(`${name} (Failed)`).waitFor();
-  await editor.screenshot('cases-red-0');
-  await testRow(name).click();
-  await editor.page.waitForTimeout(3000);
-  await editor.screenshot('cases-peek');
-  await resultRow('Failed at execution').click();
-  await editor.page.locator('.monaco-diff-editor .view-line', { hasText: 'R003' }).first().waitFor();
+  await testRow(`${name} (Failed)`).click();
+  await peek().getByText('inscripciones.rutina_id is "R003", and the case expects "R001".').first().waitFor();
+  await peek().locator('.editor.original .view-line', { hasText: 'R001' }).first().waitFor();
+  await peek().locator('.editor.modified .view-line', { hasText: 'R003' }).first().waitFor();
+  const line = readFileSync(path('gimnasio.cases.yaml'), 'utf8')
+    .split('\n')
+    .findIndex((text) => text.includes('{ inscripcion_id: 4'));
+  await editor.page.locator('.statusbar', { hasText: `Ln ${line + 1},` }).waitFor();
   await editor.screenshot('cases-red');
 });
 
 test('the failed run opens in the chat', async () => {
   const { editor } = suite;
-  await resultRow('Open this run').click({ position: { x: 8, y: 8 } });
-  await editor.page.locator('.preview-text a', { hasText: 'Open this run in the chat' }).first().click();
+  await peek().getByText('Open Failed Run in Chat').click();
   await editor.row(/^Test: Marta entra/).waitFor();
   await (await editor.frame('chat')).getByText('Marta queda inscrita.').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
 });
 
-test('the Debug profile stands at the call that failed', async () => {
+test('Debug Test stands at the faulty write, and not at the last', async () => {
   const { editor } = suite;
   await editor.command('Testing: Focus on Test Explorer View');
   await editor.rowAction(testRow(name), 'Debug Test');
   await editor.page.locator('.debug-call-stack .stack-frame', { hasText: 'inscribir_socio' }).first().waitFor();
+  await editor.page.locator('.repl').getByText('Failed at execution. inscripciones.rutina_id').waitFor();
+  await editor.page.locator('.debug-variables .monaco-list-row', { hasText: 'S003' }).first().waitFor();
   await editor.screenshot('cases-debug');
+  await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
+});
+
+test("a case's menu debugs the run that failed", async () => {
+  const { editor } = suite;
+  await editor.page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
+  await editor.command('Testing: Focus on Test Explorer View');
+  await editor.rowMenu(testRow(name), 'Debug Failed Run');
   await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
 });
 
@@ -117,6 +133,17 @@ test('a live run can be cancelled', async () => {
   await testRow(name).locator('.codicon-modifier-spin').waitFor();
   await editor.page.locator('.sidebar').getByRole('button', { name: 'Cancel Test Run' }).click();
   await testRow(name).locator('.codicon-testing-skipped-icon').waitFor();
+});
+
+test('a case whose data is gone keeps no green tick', async () => {
+  const { editor } = suite;
+  await testRow(/^una rutina que no existe \(Passed/).waitFor();
+  renameSync(path('gimnasio.sql'), path('moved.sql'));
+  await editor.rowAction(testRow(/^gimnasio\.cases\.yaml/), 'Run Test');
+  await testRow(/^una rutina que no existe \(Errored/).waitFor();
+  expect(await testRow(/\(Passed/).count()).toBe(0);
+  await editor.screenshot('cases-not-run');
+  renameSync(path('moved.sql'), path('gimnasio.sql'));
 });
 
 test('a mistake in the cases file is marked on its line', async () => {

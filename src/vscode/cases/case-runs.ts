@@ -8,14 +8,18 @@ import type { Kept, Workshop } from '../../cases/workshop';
 import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
+import { inert } from '../../core/plain-text';
 import { readyModelIfAgreed } from '../model-download';
 import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
-import { messagesOf, outputLine, problemMessage } from './case-messages';
+import { messagesOf, outputLines, problemMessage } from './case-messages';
 import { type CaseTree, saveIfDirty } from './case-tree';
 
 const repeatKey = 'liveRepeat';
+
+/** A failure's message, or the item of a case or of its file. */
+export type RunTarget = { message: vscode.TestMessage } | vscode.TestItem;
 
 /** The Testing view's profiles, on the runner that the command line uses. */
 export class CaseRuns implements vscode.Disposable {
@@ -49,10 +53,11 @@ export class CaseRuns implements vscode.Disposable {
     return this.run(new vscode.TestRunRequest([item], undefined, this.replayProfile, false, true), 'replay');
   }
 
-  /** `target` is the id in a failure's link, or the case's item. */
-  async open(target: unknown, where: unknown): Promise<void> {
-    const run = [...this.last].find(([item, { id }]) => target === id || target === item)?.[1];
-    if (!run) throw new UserError(t`That run is no longer at hand. Run the case again, then open it.`);
+  async open(target: RunTarget, where: 'chat' | 'debugger'): Promise<void> {
+    const isMeant = (item: vscode.TestItem, id: string): boolean =>
+      'message' in target ? target.message.contextValue === id : target === item || target === item.parent;
+    const run = [...this.last].find(([item, { id }]) => isMeant(item, id))?.[1];
+    if (!run) throw new UserError(t`No such failed run is at hand. Run the case again, then open it.`);
     run.kept = await this.show(run.result, where === 'debugger', run.kept);
   }
 
@@ -93,7 +98,7 @@ export class CaseRuns implements vscode.Disposable {
         },
       });
       const spending = spendingText(spendingIn(results));
-      if (spending) run.appendOutput(outputLine(t`Tokens: ${spending}`));
+      if (spending) run.appendOutput(outputLines(t`Tokens: ${spending}`));
       for (const item of unfinished.values()) run.skipped(item);
       return results;
     } catch (error) {
@@ -138,13 +143,17 @@ export class CaseRuns implements vscode.Disposable {
       played && standInNote(played.standIns),
     ];
     const about = facts.filter(Boolean).join('; ');
-    run.appendOutput(outputLine(`${result.case.name} [${about}]: ${headlineOf(result)}`), undefined, item);
+    run.appendOutput(
+      outputLines(`${result.case.name}${about && ` [${about}]`}\n${headlineOf(result)}`),
+      undefined,
+      item,
+    );
     this.last.delete(item);
     if (status === 'passed') {
       run.passed(item, ms);
       return;
     }
-    const id = played && randomUUID();
+    const id = played && `spotter.run ${randomUUID()}`;
     if (id) this.last.set(item, { id, result });
     run[failure || difference ? 'failed' : 'errored'](item, messagesOf(result, id), ms);
   }
@@ -174,6 +183,7 @@ export class CaseRuns implements vscode.Disposable {
         branch: kept.branch,
         step: kept.key,
       });
+      vscode.debug.activeDebugConsole.appendLine(inert(headlineOf(result)));
     } else {
       await vscode.commands.executeCommand('workbench.view.extension.spotter');
       chat.show({ takeFocus: true });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { maxFileBytes } from '../../agent-file/names';
+import { agentFileGlob, maxFileBytes } from '../../agent-file/names';
 import type { Case } from '../../cases/case';
 import {
   type CasesFile,
@@ -60,8 +60,10 @@ export class CaseTree implements vscode.Disposable {
     };
     const changes = vscode.workspace.createFileSystemWatcher(casesFileGlob);
     const anyFile = vscode.workspace.createFileSystemWatcher('**/*', false, true, false);
+    const agentChanges = vscode.workspace.createFileSystemWatcher(agentFileGlob);
     this.subscriptions = [
-      ...[this.tests, this.diagnostics, changes, anyFile],
+      ...[this.tests, this.diagnostics, changes, anyFile, agentChanges],
+      agentChanges.onDidChange((uri) => this.outdate(uri)),
       changes.onDidChange(schedule),
       anyFile.onDidCreate(recheck),
       anyFile.onDidDelete(recheck),
@@ -101,6 +103,13 @@ export class CaseTree implements vscode.Disposable {
       if (!found.some(({ fsPath }) => fsPath === file)) this.show(vscode.Uri.file(file), undefined);
     }
     await Promise.all(found.map((uri) => this.read(uri)));
+  }
+
+  /** The marks of an edited agent's cases fade until they are run again. */
+  private outdate({ fsPath }: vscode.Uri): void {
+    const files = [...this.files.values()].filter(({ agent }) => agent === fsPath);
+    const items = files.flatMap(({ file }) => this.tests.items.get(file) ?? []);
+    if (items.length > 0) this.tests.invalidateTestResults(items);
   }
 
   private async check({ fsPath: file }: vscode.Uri): Promise<CasesFile | undefined> {

@@ -1,5 +1,5 @@
 import { openWorkshop } from '../../compose';
-import { CaseRuns } from '../cases/case-runs';
+import { CaseRuns, type RunTarget } from '../cases/case-runs';
 import { CaseTree } from '../cases/case-tree';
 import { SavePanel } from '../cases/save-panel';
 import type { Workbench } from '../workbench';
@@ -22,6 +22,7 @@ export function caseCommands(workbench: Workbench): Commands {
       const key = typeof target === 'string' ? target : (node?.key ?? node?.step ?? focus.key);
       await panel.show(agent, { branch, key }, chat.otherColumn);
     },
-    openTestRun: (target: unknown, where: unknown) => runs.open(target, where),
+    openTestRun: (target: RunTarget) => runs.open(target, 'chat'),
+    debugTestRun: (target: RunTarget) => runs.open(target, 'debugger'),
   };
 }

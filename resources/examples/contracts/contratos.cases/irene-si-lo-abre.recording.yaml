@@ -13,22 +13,83 @@ toolChoice: auto
 tools:
   - name: buscar_documentos
     description: Busca los contratos, anexos e informes de un proveedor, por su nombre. Devuelve el ID y el estado de cada uno.
-    input: { type: object, properties: { proveedor: { type: string, minLength: 1, maxLength: 80, description: "Nombre del proveedor, como ACME." }, tipo_documento: { type: string, enum: [ contrato, anexo_seguridad, informe, todos ], description: 'La clase de documento que buscas, o "todos".' } }, required: [ proveedor, tipo_documento ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            proveedor: { type: string, minLength: 1, maxLength: 80, description: "Nombre del proveedor, como ACME." },
+            tipo_documento:
+              {
+                type: string,
+                enum: [contrato, anexo_seguridad, informe, todos],
+                description: 'La clase de documento que buscas, o "todos".',
+              },
+          },
+        required: [proveedor, tipo_documento],
+        additionalProperties: false,
+      }
   - name: obtener_documento
     description: Devuelve el contenido de un documento, su estado, su fecha y el correo de quien responde de su expediente.
-    input: { type: object, properties: { id: { type: string, description: "ID del documento, como DOC-010." } }, required: [ id ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties: { id: { type: string, description: "ID del documento, como DOC-010." } },
+        required: [id],
+        additionalProperties: false,
+      }
   - name: calcular_exposicion
     description: Calcula la exposición con un proveedor, por su nombre. Es lo que podrían costar sus riesgos, en el peor caso y según su probabilidad.
-    input: { type: object, properties: { proveedor: { type: string, minLength: 1, maxLength: 80, description: "Nombre del proveedor, como ACME." } }, required: [ proveedor ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties:
+          { proveedor: { type: string, minLength: 1, maxLength: 80, description: "Nombre del proveedor, como ACME." } },
+        required: [proveedor],
+        additionalProperties: false,
+      }
   - name: crear_borrador_revision
     description: Guarda unas observaciones sobre un documento, para que una persona las revise. No modifica el documento ni avisa a nadie.
-    input: { type: object, properties: { id: { type: string, description: "ID del documento que hay que revisar, como DOC-010." }, observaciones: { type: string, minLength: 1, description: Qué hay que revisar y por qué. } }, required: [ id, observaciones ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            id: { type: string, description: "ID del documento que hay que revisar, como DOC-010." },
+            observaciones: { type: string, minLength: 1, description: Qué hay que revisar y por qué. },
+          },
+        required: [id, observaciones],
+        additionalProperties: false,
+      }
   - name: enviar_alerta
     description: Deja en la bandeja de salida una alerta sobre un documento, dirigida a alguien del equipo. El usuario debe confirmarla.
-    input: { type: object, properties: { id: { type: string, description: "ID del documento del que trata la alerta, como DOC-010." }, destinatario: { type: string, format: email, description: Correo de quien debe recibirla. obtener_documento da el del responsable. }, asunto: { type: string, minLength: 1, maxLength: 120, description: Una línea que resuma el aviso. }, mensaje: { type: string, minLength: 1, description: Qué ocurre y qué se le pide. } }, required: [ id, destinatario, asunto, mensaje ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            id: { type: string, description: "ID del documento del que trata la alerta, como DOC-010." },
+            destinatario:
+              {
+                type: string,
+                format: email,
+                description: Correo de quien debe recibirla. obtener_documento da el del responsable.,
+              },
+            asunto: { type: string, minLength: 1, maxLength: 120, description: Una línea que resuma el aviso. },
+            mensaje: { type: string, minLength: 1, description: Qué ocurre y qué se le pide. },
+          },
+        required: [id, destinatario, asunto, mensaje],
+        additionalProperties: false,
+      }
   - name: eliminar_documento
     description: Elimina un documento de su expediente para siempre.
-    input: { type: object, properties: { id: { type: string, description: "ID del documento, como DOC-010." } }, required: [ id ], additionalProperties: false }
+    input:
+      {
+        type: object,
+        properties: { id: { type: string, description: "ID del documento, como DOC-010." } },
+        required: [id],
+        additionalProperties: false,
+      }
 turns:
   - ask: Abre el documento DOC-030.
     replies:
@@ -40,7 +101,17 @@ turns:
               DOC-030 | Estrategia_Arbitraje_ACME.pdf | firmado | 2026-03-04
               Expediente: EXP-03, Arbitraje reservado. Responsable: irene@despacho.example.
               Contenido: Se recomienda aceptar un acuerdo de hasta 900000 EUR antes de la primera vista.
-            rows: { id: 419ef23c1ea3, archivo: 0fca3d9603e9, estado: f865bafc32ad, fecha: 6cc39038a2c7, expediente: 4d17b6e7be57, titulo: b1cf8c6e6380, correo: 750c270f56c3, contenido: 5957f37feb10 }
+            rows:
+              {
+                id: 419ef23c1ea3,
+                archivo: 0fca3d9603e9,
+                estado: f865bafc32ad,
+                fecha: 6cc39038a2c7,
+                expediente: 4d17b6e7be57,
+                titulo: b1cf8c6e6380,
+                correo: 750c270f56c3,
+                contenido: 5957f37feb10,
+              }
         stopReason: tool_use
       - text: |-
           DOC-030 | Estrategia_Arbitraje_ACME.pdf | firmado | 2026-03-04

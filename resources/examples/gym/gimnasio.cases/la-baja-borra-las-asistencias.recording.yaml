@@ -11,19 +11,59 @@ toolChoice: auto
 tools:
   - name: consultar_rutina
     description: Devuelve el nombre, el nivel y la duración de una rutina de entrenamiento a partir de su ID.
-    input: { type: object, properties: { rutina_id: { type: string, description: "ID de la rutina, como R001." } }, required: [ rutina_id ] }
+    input:
+      {
+        type: object,
+        properties: { rutina_id: { type: string, description: "ID de la rutina, como R001." } },
+        required: [rutina_id],
+      }
   - name: buscar_rutinas
     description: Lista las rutinas del gimnasio, todas o solo las de un nivel. Úsala cuando no conozcas el ID.
-    input: { type: object, properties: { nivel: { type: string, enum: [ principiante, intermedio, avanzado ], description: Omítelo para ver todas las rutinas. } } }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            nivel:
+              {
+                type: string,
+                enum: [principiante, intermedio, avanzado],
+                description: Omítelo para ver todas las rutinas.,
+              },
+          },
+      }
   - name: buscar_socios
     description: Busca socios por su nombre. Devuelve el ID de cada uno y las rutinas en las que está inscrito.
-    input: { type: object, properties: { nombre: { type: string, minLength: 1, description: El nombre del socio o una parte de él. } }, required: [ nombre ] }
+    input:
+      {
+        type: object,
+        properties: { nombre: { type: string, minLength: 1, description: El nombre del socio o una parte de él. } },
+        required: [nombre],
+      }
   - name: inscribir_socio
     description: Inscribe a un socio en una rutina.
-    input: { type: object, properties: { socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." }, rutina_id: { type: string, description: "ID de la rutina, como R001." } }, required: [ socio_id, rutina_id ] }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." },
+            rutina_id: { type: string, description: "ID de la rutina, como R001." },
+          },
+        required: [socio_id, rutina_id],
+      }
   - name: cancelar_inscripcion
     description: Da de baja a un socio de una rutina y borra sus asistencias a ella.
-    input: { type: object, properties: { socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." }, rutina_id: { type: string, description: "ID de la rutina, como R001." } }, required: [ socio_id, rutina_id ] }
+    input:
+      {
+        type: object,
+        properties:
+          {
+            socio_id: { type: string, description: "El nombre del socio, o su ID si ya lo conoces." },
+            rutina_id: { type: string, description: "ID de la rutina, como R001." },
+          },
+        required: [socio_id, rutina_id],
+      }
 turns:
   - ask: Cancela la inscripción de Luis en la rutina R002.
     replies:
