@@ -62,7 +62,7 @@ export interface Expectations {
   answer?: ExpectedTexts;
 }
 
-export type TurnEntry = string | { ask: string; expect?: Expectations };
+export type TurnEntry = string | { now?: string; ask: string; expect?: Expectations };
 
 /** A case as it is written, once it has passed resources/cases.schema.json. */
 export interface CaseEntry {
@@ -86,6 +86,8 @@ export interface Check {
 /** A case of a file. Its paths are absolute, and `now` is in ISO form. */
 export interface Case extends Omit<CaseEntry, 'expect'> {
   ask: string[];
+  /** For each turn, the time that it moves the clock to. */
+  times: (string | undefined)[];
   checks: Check[];
   file: string;
   agent: string;
@@ -112,6 +114,10 @@ export interface Failure extends Mismatch {
 
 export function questionsOf({ ask }: Pick<CaseEntry, 'ask'>): string[] {
   return [ask].flat().map((turn) => (typeof turn === 'string' ? turn : turn.ask));
+}
+
+export function turnTimesOf({ ask }: Pick<CaseEntry, 'ask'>): (string | undefined)[] {
+  return [ask].flat().map((turn) => (typeof turn === 'string' ? undefined : turn.now));
 }
 
 export function checksOf({ ask, expect = {} }: CaseEntry): Check[] {

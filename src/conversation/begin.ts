@@ -84,7 +84,7 @@ export function openingOf(
   const state = stateOf(log, branch);
   const setup = setupIfChanged(state, agent);
   if (command.kind === 'ask') {
-    return { branch, events: [...closingEvents(state), ...setup, questionAfter(state, command.text)] };
+    return { branch, events: [...closingEvents(state), ...setup, questionAfter(state, command.text, command.now)] };
   }
   if (command.kind === 'answer') {
     if (state.held?.event.id !== command.stop) return undefined;
@@ -102,9 +102,9 @@ export function openingOf(
 }
 
 /** A question that got no answer would go to the model with the next one, which might then act on it. */
-function questionAfter({ turn }: BranchState, text: string): EventBody {
+function questionAfter({ turn }: BranchState, text: string, now: string | undefined): EventBody {
   const isUnanswered = turn !== undefined && ['cancelled', 'failed'].includes(turn.ending?.status ?? 'cancelled');
-  return { type: 'question', text, ...(isUnanswered && { withdraws: true }) };
+  return { type: 'question', text, ...(isUnanswered && { withdraws: true }), ...(now && { now }) };
 }
 
 export function redoOpening(
@@ -140,7 +140,8 @@ function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, { tree }: Co
     { type: 'rerun', step: step.id, ...(input !== undefined && { input }) },
     ...setupIfChanged(fold(tree.pathTo(before)), agent),
   ];
-  if (step.type === 'question') events.push(questionAfter(fold(tree.pathTo(before)), command.question ?? step.text));
+  if (step.type === 'question')
+    events.push(questionAfter(fold(tree.pathTo(before)), command.question ?? step.text, step.now));
   return { branch: tree.nextBranchId(), parent: before.id, events };
 }
 

@@ -22,8 +22,8 @@ export interface ControllerPorts {
 
 /** All that can set the loop going. */
 export type Command =
-  /** Without a branch, in a new conversation. */
-  | { kind: 'ask'; branch?: string; text: string }
+  /** Without a branch, in a new conversation. `now` moves a case's clock. */
+  | { kind: 'ask'; branch?: string; text: string; now?: string }
   /** `stop` is the id of the hold event, so an answer can never land on a later stop. */
   | { kind: 'answer'; stop: string; answer: Answer }
   | { kind: 'resume'; branch: string }

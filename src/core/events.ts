@@ -78,6 +78,8 @@ export type EventBody =
       withdraws?: true;
       /** Nobody asked it: the turn makes these steps' calls again, and no model replies. */
       redo?: string[];
+      /** In a case's run: the time from here on. */
+      now?: string;
     }
   | Request
   | Reply

@@ -170,7 +170,8 @@ function indexOf(state: BranchState, question: string): number {
   );
 }
 
-function beginTurn(state: BranchState, { id, text, withdraws, redo }: EventOf<'question'>): void {
+function beginTurn(state: BranchState, { id, text, withdraws, redo, now }: EventOf<'question'>): void {
+  if (now) state.data.now = now;
   if (state.turn) closePending(state, state.turn, 'cancelled');
   if (state.turn && withdraws) withdraw(state, state.turn);
   state.turn = {

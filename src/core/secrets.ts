@@ -95,7 +95,7 @@ function replaced(text: string, secrets: string[]): string {
 }
 
 /** It may follow an escaped line break. */
-function asWord(text: string): RegExp {
+export function asWord(text: string): RegExp {
   const escaped = text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
   return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escaped}(?![\\p{L}\\p{N}])`, 'gu');
 }

@@ -13,13 +13,13 @@ export interface NativeConnection {
 }
 
 /** Has a connection's SQL take `now` for the time. `plain` is any other, which still has SQLite's own functions. */
-export function holdClock(connection: NativeConnection, plain: NativeConnection, now: string): void {
+export function holdClock(connection: NativeConnection, plain: NativeConnection, now: () => string): void {
   const options = { varargs: true, deterministic: true, useBigIntArguments: true };
   const define = (name: string, original: string, timeAt: number): void =>
     connection.function(name, options, (...given: unknown[]) => {
       const isTimeLeftOut = given.length === timeAt || /^subsec/i.test(String(given[timeAt]));
       const values = (isTimeLeftOut ? given.toSpliced(timeAt, 0, 'now') : given).map((value) =>
-        typeof value === 'string' && value.toLowerCase() === 'now' ? now : value,
+        typeof value === 'string' && value.toLowerCase() === 'now' ? now() : value,
       );
       const statement = plain.prepare(`SELECT ${original}(${values.map(() => '?').join()}) AS result`);
       (statement.setReadBigInts ?? statement.safeIntegers)?.call(statement, true);

@@ -13,8 +13,8 @@ interface AnySource {
   databaseEnv?: { name: string; value: string };
   /** The user's own database, which the code must not reach. */
   protects?: string;
-  /** In a case's run: the time that the code sees. */
-  now?: string;
+  /** In a case's run: the code sees the `now` of each call's data. */
+  holdsClock?: true;
   /** What the code gets instead, and the start-up hooks that lead it there. Set when the code is started. */
   copy?: { path: string; nodeHook: string; clockHook: string; pythonHooks: string };
 }

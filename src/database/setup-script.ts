@@ -28,6 +28,8 @@ export async function runSetupScript(
   const connection = new Connection(engine, start);
   try {
     connection.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
+    // What stands in for a secret in a case's data need not meet its column's CHECK.
+    if (start) connection.exec('PRAGMA ignore_check_constraints = ON');
     for (const tokens of splitStatements(script)) {
       const sql = textOf(script, tokens);
       try {

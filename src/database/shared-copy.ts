@@ -1,6 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
 import type { Reach } from '../core/database';
-import { hiddenMark } from '../core/secrets';
+import { asWord, hiddenMark } from '../core/secrets';
 import { nameOf, quoteIdentifier, sameName, tokenize } from '../core/sql-text';
 import { Connection } from './connection';
 import { zeroFreeSpace } from './free-space';
@@ -92,12 +92,15 @@ function blank(connection: Connection, { hidden, known }: Reach, tables: string[
       const [quoted, column] = [`main.${quoteIdentifier(table)}`, quoteIdentifier(name)];
       // A STRICT table takes only its own type.
       const prefix = /int|real/i.test(type) ? '' : `'${hiddenMark} ' || `;
+      const kept = connection
+        .all<[string]>(`SELECT DISTINCT CAST(${column} AS TEXT) AS text FROM ${quoted} WHERE instr(?, text)`, [known])
+        .flatMap(([text]) => (text === '' || asWord(text).test(known) ? text : []));
       connection.all(
         `
         UPDATE OR ABORT ${quoted} SET ${column} = CAST(${prefix}-spotter_number AS ${/blob/i.test(type) ? 'BLOB' : 'TEXT'})
         FROM (SELECT ${column} AS spotter_value, row_number() OVER () AS spotter_number FROM ${quoted} GROUP BY 1)
-        WHERE ${column} = spotter_value AND NOT instr(?, CAST(spotter_value AS TEXT))`,
-        [known],
+        WHERE ${column} = spotter_value AND CAST(spotter_value AS TEXT) NOT IN (SELECT value FROM json_each(?))`,
+        [JSON.stringify(kept)],
       );
     }
   }

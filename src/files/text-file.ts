@@ -22,7 +22,7 @@ function nameOfKind(kind: string): string {
     'cases file': t`cases file`,
     'setup script': t`setup script`,
     'file of rows': t`file of rows`,
-    'list of tables': t`list of tables`,
+    'file of notes': t`file of notes`,
     recording: t`recording`,
     script: t`script`,
   };

@@ -14,7 +14,7 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
   const environment = userEnvironment(given);
   if (!copy) return environment;
   const { NODE_OPTIONS = '', PYTHONPATH } = environment;
-  const clock = source.now ? `--require ${JSON.stringify(copy.clockHook)}` : '';
+  const clock = source.holdsClock ? `--require ${JSON.stringify(copy.clockHook)}` : '';
   return {
     ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, towardsCopy(value, source)])),
     ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => copy.path) }),
@@ -22,7 +22,7 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
     PYTHONPATH: [copy.pythonHooks, PYTHONPATH].filter(Boolean).join(delimiter),
     SPOTTER_PROTECTS: protects ?? copy.path,
     SPOTTER_COPY: copy.path,
-    SPOTTER_NOW: source.now ?? '',
+    SPOTTER_HOLDS_CLOCK: source.holdsClock ? 'yes' : '',
   };
 }
 

@@ -117,7 +117,7 @@ const setup = fields({
 const shapes: Record<LogEvent['type'], Shape> = {
   start: fields({ data: either(oneOf(null), fields({ image: text })), database: maybeText, now: maybeText }),
   setup: fields({ setup }),
-  question: fields({ text, redo: optional(texts) }),
+  question: fields({ text, redo: optional(texts), now: maybeText }),
   request: fields({ frame: optional(isObject), kept: number, added: Array.isArray, omitted: optional(texts) }),
   reply: fields({
     content: list(block),

@@ -79,6 +79,7 @@ export class CodeHosts {
     const { source } = copy;
     const host = this.hostOf(source);
     await copy.moveTo(scope.data, () => host.letGoOfCopy(source));
+    if (scope.data.now) await copy.setClock(scope.data.now);
     const outcome = await copy.lend(
       async () => scope.data,
       () => host.call(source, name, input, scope),
@@ -97,7 +98,8 @@ export class CodeHosts {
 
   private copyFor(source: ToolSource): { copy: ToolCopy; queue: Queue } | undefined {
     const isStartedHere = source.kind !== 'mcp' || 'command' in source.server;
-    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv ?? source.now)) return undefined;
+    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv ?? source.holdsClock))
+      return undefined;
     const key = JSON.stringify(source);
     const { database, root } = this.parts;
     const own = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };

@@ -30,7 +30,7 @@ export async function runCodeTool(
     wroteFile,
     isBusy,
   } = await guardFile(scope.database, source.protects, () =>
-    hosts.call({ ...source, now: data.now }, name, withDefaults(tool, input), {
+    hosts.call(data.now ? { ...source, holdsClock: true } : source, name, withDefaults(tool, input), {
       data,
       context,
       signal,

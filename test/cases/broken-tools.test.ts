@@ -48,6 +48,7 @@ test.for([
 test.for([
   ['fewer rows', 'id, body FROM notes', 'id, body FROM notes LIMIT 1', 'returns: [{"id":1,"body":"Rice"}]'],
   ['another column', 'SELECT id, body FROM', 'SELECT id, tag FROM', '"tag":"food"'],
+  ['values in the wrong rows', 'SELECT id, body FROM', 'SELECT 3 - id AS id, body FROM', '{"id":2,"body":"Rice"}'],
   ['another row', 'WHERE id = 1', 'WHERE id = 2', 'returns: First: Milk.'],
   ['no row', 'WHERE id = 1', 'WHERE id = 3', 'returns: No rows found.'],
   ['a lost WHERE', "'old' WHERE id = 2", "'old'", 'returns: 2 rows changed.'],
@@ -77,4 +78,29 @@ test('other rows are no fault of a tool when the data has changed, or the record
   const failing = await recorded({ expect: { answer: { contains: ['Milk'] } } });
   replaceIn(failing.file, 'WHERE id = 1', 'WHERE id = 2');
   expect((await failing.run('record')).recorded).toBe(failing.recording);
+});
+
+test('a random part of a result hides nothing else of it', async () => {
+  const { server, folder, file, ...agent } = await openWith({ tools: [{ module: 'tools.mjs' }] });
+  const module = join(folder, 'tools.mjs');
+  writeFileSync(
+    module,
+    `const noise = () => Buffer.from(crypto.getRandomValues(new Uint8Array(300))).toString('base64');
+    const tool = (run) => ({ description: 'Reads.', effects: 'database', run });
+    export const json = tool(() => ({ a: noise(), balance: 120, z: noise() }));
+    export const text = tool(() => 'Owes 35. Trace ' + noise());`,
+  );
+  const { saveAndTry, runFile } = useWorkshop();
+  server.reply({ calls: [{ name: 'json' }, { name: 'text' }] }, { text: 'Done.' });
+  const saved = await saveAndTry({ ...agent, file }, (await agent.ask('Go', undefined, { approvals: 'grant' })).branch);
+  const results = [saved.result];
+  for (const [from, to] of [
+    ['120', '999'],
+    ['35', '53'],
+  ]) {
+    replaceIn(module, from, to);
+    results.push(...(await runFile(saved.file)));
+    replaceIn(module, to, from);
+  }
+  expect(verdicts(results)).toEqual(['passed', 'execution', 'execution']);
 });

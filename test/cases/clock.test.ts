@@ -117,3 +117,44 @@ test.for([
   const { cases, problems } = await checkCases('a.cases.yaml', text, useWorkshop().workshop.schemas);
   expect([cases[0]?.now, problems.map(({ line }) => line)]).toEqual([time, time ? [] : [6]]);
 });
+
+test('a turn can move the clock, also for code that is already running', async () => {
+  const { server, runFile, cases } = await openLibrary();
+  server.reply(...[1, 2, 3].flatMap(() => calling('stamp', 'late')));
+  const [{ played }] = await runFile(cases({ now, ask: ['a', { ask: 'b', now: '2026-03-05' }, 'c'] }), {
+    mode: 'live',
+  });
+  const [first, later] = [
+    ['2026-03-01', '[{"days":3'],
+    ['2026-03-05', '[{"days":7'],
+  ];
+  expect(callsIn(played.turns).map(({ record }) => record.text.slice(0, 10))).toEqual([...first, ...later, ...later]);
+});
+
+test('saved turns keep their order in time, and a replay that goes otherwise is never taken for right', async () => {
+  const notes = [
+    { name: 'add', sql: "INSERT INTO notes (at) VALUES (datetime('now', 'subsec'))" },
+    { name: 'undo', sql: 'DELETE FROM notes WHERE id = (SELECT id FROM notes ORDER BY at DESC LIMIT 1)' },
+  ];
+  const agent = await openWith({ tools: notes }, 'CREATE TABLE notes (id INTEGER PRIMARY KEY, at)');
+  const { saveAndTry } = useWorkshop();
+  const converse = async (...turns: string[][]) => {
+    let branch: string | undefined;
+    for (const names of turns) {
+      // Each reply takes a request, so no two calls share a millisecond.
+      agent.server.reply(...names.map((name) => ({ calls: [{ name }] })), { text: 'Done.' });
+      ({ branch } = await agent.ask(names.join(), branch, { approvals: 'grant' }));
+    }
+    return saveAndTry(agent, branch);
+  };
+  const apart = await converse(['add'], ['add'], ['undo']);
+  expect([apart.result.status, apart.entry.ask[2].expect.changes]).toEqual([
+    'passed',
+    { notes: { deleted: [{ id: 2 }] } },
+  ]);
+  const atOnce = await converse(['add', 'add', 'undo']);
+  expect([atOnce.result.status, atOnce.notes.join()]).toEqual([
+    'failed',
+    expect.stringContaining('undo does not do what it did'),
+  ]);
+});

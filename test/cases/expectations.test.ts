@@ -154,3 +154,34 @@ test('many rows go to a file of their own, which must be whole', async () => {
     { status: 'failed', error: expect.stringContaining('not a list of 3000 rows') },
   ]);
 });
+
+test('odd values and keys are saved exactly', async () => {
+  const sql = [
+    `INSERT INTO "a b" VALUES (9007199254740993, x'00ff', 1.5e16, 'true', NULL), (2, '', 9e999, '2', 0.1 + 0.2)`,
+    `REPLACE INTO pair VALUES ('k', 1, 'new')`,
+  ];
+  const agent = await openWith(
+    { tools: [{ name: 'put', sql }] },
+    `CREATE TABLE "a b" (id INTEGER PRIMARY KEY, "set", "where" REAL, count, constructor);
+    CREATE TABLE pair (a, b, c, PRIMARY KEY (a, b)) WITHOUT ROWID; INSERT INTO pair VALUES ('k', 1, 'old');`,
+  );
+  const { saveAndTry, runFile } = useWorkshop();
+  agent.server.reply({ calls: [{ name: 'put' }] }, done);
+  const { file, result } = await saveAndTry(agent, (await agent.ask('Go', undefined, { approvals: 'grant' })).branch);
+  replaceIn(agent.file, '9007199254740993', '9007199254740992');
+  expect(verdicts([result, ...(await runFile(file))])).toEqual(['passed', 'execution']);
+});
+
+test('saving names the secret columns that it replaces, and keeps none for being part of another value', async () => {
+  const agent = await openWith(
+    { tools: [{ name: 'sum', sql: "SELECT 19377.5 AS total, count(*) AS live FROM account WHERE pin LIKE '9%'" }] },
+    "CREATE TABLE account (pin TEXT); INSERT INTO account VALUES ('9377')",
+  );
+  agent.server.reply({ calls: [{ name: 'sum' }] }, done);
+  const { data, notes, result } = await useWorkshop().saveAndTry(agent, (await agent.ask('Go')).branch);
+  expect(readFileSync(data.file, 'latin1')).not.toContain('9377');
+  expect([result.status, notes.join()]).toEqual([
+    'stale',
+    expect.stringMatching(/sum does not do what it did.*account\.pin/),
+  ]);
+});

@@ -135,3 +135,20 @@ test("a script of the user's is left as it is, and the cases name a longer one",
   expect(readFileSync(join(folder, 'seed.sql'), 'utf8')).not.toContain('height');
   expect(readFileSync(own, 'utf8')).toMatch(/data: own\.cases\/data-\w{12}\.sql\n/);
 });
+
+test('a script runs once on any data, and --case chooses the data', async () => {
+  const { spotter, folder, stored, migrateReal, save, cases } = await savedShop();
+  await migrateReal('ALTER TABLE payroll ADD note');
+  await save('first');
+  const named = () => readFileSync(cases, 'utf8').match(/data-\w+/g);
+  const before = named();
+  writeFileSync(join(folder, 'rows.sql'), "UPDATE customer SET fax = coalesce(fax, '') || '0' WHERE id = 2");
+  await spotter('--migrate', 'rows.sql', '--case', 'tidy');
+  const once = stored();
+  expect(named().map((name, at) => name === before[at])).toEqual([false, true]);
+  expect(await spotter('--migrate', 'rows.sql')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('already'),
+  });
+  expect(stored()).toEqual(once);
+});

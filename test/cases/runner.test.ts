@@ -63,6 +63,7 @@ test.for([
   ],
   ['name: consultar_rutina', 'name: ver_rutina', 'stale', 'The list of tools has changed.'],
   ['Rutina: {nombre}', 'Plan: {nombre}', 'stale', 'The result of consultar_rutina has changed.'],
+  ['SELECT nombre, nivel,', 'SELECT upper(nombre) AS nombre, nivel,', 'execution', 'It now returns: Rutina: HIPER'],
   ['SELECT nombre, nivel,', 'SELECT json(nombre) AS nombre, nivel,', 'execution', 'The result of consultar_rutina'],
   ['WHERE rutina_id = :rutina_id\n', 'WHERE nombre = :rutina_id\n', 'execution', 'The result of consultar_rutina'],
 ])('after "%s" becomes "%s", a replay is %s', async ([from, to, verdict, difference]) => {

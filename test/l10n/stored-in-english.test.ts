@@ -37,7 +37,9 @@ test('a case saved in Spanish has the same recording, and replays in English', a
   const inEnglish = await saveIn('en', {});
   expect(inSpanish.notes).toContain('El caso también hace las preguntas anteriores, en orden.');
   expect(inSpanish.stored.recordings).toEqual([expect.stringContaining('The user denied this call')]);
-  expect(inSpanish.stored).toEqual(inEnglish.stored);
+  // They were saved at different times.
+  const timeless = ({ stored }) => JSON.stringify(stored).replace(/\d{4}-\d\d-\d\d(T[\d:.]+Z)?|passedOn: \S+/g, '');
+  expect(timeless(inSpanish)).toBe(timeless(inEnglish));
   expect(verdicts(await useWorkshop().runFile(inSpanish.file))).toEqual(['passed']);
 });
 

@@ -51,7 +51,8 @@ test("in a case's run, Python and its SQL see the case's time", async () => {
     },
     `import time; from datetime import date, datetime, timezone\n${perCall}`,
   );
-  const call = async (name: string) => done(await host.call({ ...source, now: data.now }, name, {}, scopeOf({ data })));
+  const call = async (name: string) =>
+    done(await host.call({ ...source, holdsClock: true }, name, {}, scopeOf({ data })));
   expect((await call('lend')).changes.tables[0].rows[0].after).toEqual(['2026-03-15', '2026-03-01 09:00:00']);
   expect((await call('tell')).text).toBe('2026-03-01 09:00:00+00:00 2026-03 1772355600.0 2026');
 });

@@ -21,7 +21,7 @@ from spotter_clock import hold_python_clock, hold_sql_clock
 
 DATABASE = os.environ.get("SPOTTER_PROTECTS", "")
 COPY = os.environ.get("SPOTTER_COPY", "")
-NOW = os.environ.get("SPOTTER_NOW", "")
+HOLDS_CLOCK = os.environ.get("SPOTTER_HOLDS_CLOCK", "")
 
 
 def names_file(location: str | os.PathLike[str], file: str) -> bool:
@@ -36,6 +36,10 @@ def names_file(location: str | os.PathLike[str], file: str) -> bool:
 def note(line: str) -> None:
     with open(f"{COPY}.trace", "a", encoding="utf-8") as trace:
         trace.write(f"{line}\n")
+
+
+def now() -> str:
+    return Path(f"{COPY}.now").read_text(encoding="utf-8")
 
 
 def tracer() -> Callable[[str], None]:
@@ -66,8 +70,8 @@ def redirect_sqlite() -> None:
         name = os.fsdecode(database)
         location = f"{Path(COPY).as_uri()}?{urlsplit(name).query}" if name.startswith("file:") else COPY
         connection = real_connect(location, *arguments, **options)
-        if NOW:
-            hold_sql_clock(connection, real_connect, NOW)
+        if HOLDS_CLOCK:
+            hold_sql_clock(connection, real_connect, now)
         connection.set_trace_callback(tracer())
         return connection
 
@@ -88,8 +92,8 @@ def run_next_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-if NOW:
-    hold_python_clock(NOW)
+if HOLDS_CLOCK:
+    hold_python_clock(now)
 if DATABASE and COPY and importlib.util.find_spec("_sqlite3"):
     redirect_sqlite()
 run_next_sitecustomize()

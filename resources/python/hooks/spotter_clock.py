@@ -19,30 +19,35 @@ DATE_FUNCTIONS = {"date": 0, "time": 0, "datetime": 0, "julianday": 0, "unixepoc
 KEYWORDS = {"current_date": "date", "current_time": "time", "current_timestamp": "datetime"}
 
 
-def hold_python_clock(now: str) -> None:
+def hold_python_clock(now: Callable[[], str]) -> None:
     """Timers and sleeps go on, since they use the monotonic clock."""
-    seconds = datetime.datetime.fromisoformat(now.replace("Z", "+00:00")).timestamp()
+
+    def seconds() -> float:
+        return datetime.datetime.fromisoformat(now().replace("Z", "+00:00")).timestamp()
+
     localtime, gmtime, strftime, utc = time.localtime, time.gmtime, time.strftime, datetime.timezone.utc
     vars(time).update(
-        time=lambda: seconds,
-        time_ns=lambda: round(seconds * 1000) * 10**6,
-        localtime=lambda at=None: localtime(seconds if at is None else at),
-        gmtime=lambda at=None: gmtime(seconds if at is None else at),
-        strftime=lambda pattern, at=None: strftime(pattern, at or localtime(seconds)),
+        time=seconds,
+        time_ns=lambda: round(seconds() * 1000) * 10**6,
+        localtime=lambda at=None: localtime(seconds() if at is None else at),
+        gmtime=lambda at=None: gmtime(seconds() if at is None else at),
+        strftime=lambda pattern, at=None: strftime(pattern, at or localtime(seconds())),
     )
     # The classes are changed in place: sqlite3's adapters and compiled packages would not know a subclass.
     of_date, of_datetime = gc.get_referents(vars(datetime.date), vars(datetime.datetime))
-    of_date["today"] = classmethod(lambda cls: cls.fromtimestamp(seconds))
-    of_datetime["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(seconds, tz))
-    of_datetime["utcnow"] = classmethod(lambda cls: cls.fromtimestamp(seconds, utc).replace(tzinfo=None))
+    of_date["today"] = classmethod(lambda cls: cls.fromtimestamp(seconds()))
+    of_datetime["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(seconds(), tz))
+    of_datetime["utcnow"] = classmethod(lambda cls: cls.fromtimestamp(seconds(), utc).replace(tzinfo=None))
 
 
-def hold_sql_clock(connection: sqlite3.Connection, connect: Callable[..., sqlite3.Connection], now: str) -> None:
+def hold_sql_clock(
+    connection: sqlite3.Connection, connect: Callable[..., sqlite3.Connection], now: Callable[[], str]
+) -> None:
     def call(name: str, time_at: int, *given: SqlValue) -> SqlValue:
         values = list(given)
         if len(values) == time_at or str(values[time_at]).lower().startswith("subsec"):
             values.insert(time_at, "now")
-        values = [now if str(value).lower() == "now" else value for value in values]
+        values = [now() if str(value).lower() == "now" else value for value in values]
         # A new connection still has SQLite's own functions.
         plain = connect(":memory:")
         try:

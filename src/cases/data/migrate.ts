@@ -11,7 +11,7 @@ import type { NewFile } from '../file/row-files';
 import { type Bench, isScript } from '../run/bench';
 import { imageFile, type Workshop } from '../workshop';
 import { writeWhole } from '../write-file';
-import { leftOutFile, leftOutPathOf, tablesLeftOutOf } from './left-out';
+import { notesFileFor, notesOn, notesPathOf } from './data-notes';
 import { type Moved, migratedCases } from './migrated-cases';
 import { dataFileOf } from './pin';
 import { renamesBetween } from './renames';
@@ -47,16 +47,27 @@ export async function migrateCases(workshop: Workshop, files: CasesFile[], scrip
   try {
     if (all.length === 0)
       throw new UserError(t`No case here has data of its own, so there is nothing to migrate. Leave out --migrate.`);
-    const behind: Pinned[] = [];
-    for (const each of all) if (await isBehind(each)) behind.push(each);
-    // Data that was saved after the migration has had it. If all has today's schema, the script is about rows.
+    const sql = await readTextFile(script, 'script', maxScriptBytes);
     const migrated: Migrated[] = [];
-    for (const each of behind.length > 0 ? behind : all) migrated.push(await migrate(each, script));
+    for (const each of await inNeed(all, sql)) migrated.push(await migrate(each, script, sql));
     await keep(migrated);
     return migrated;
   } finally {
     for (const bench of benches.values()) await bench.dispose();
   }
+}
+
+/**
+ * Data with today's schema was saved after the migration, and has had it. If all has, the script is about rows, and is
+ * for all, unless some has had it already.
+ */
+async function inNeed(all: Pinned[], sql: string): Promise<Pinned[]> {
+  const [done, behind]: [Pinned[], Pinned[]] = [[], []];
+  for (const each of all) {
+    if ((await notesOn(each.file)).migrations.includes(shortDigest(sql))) done.push(each);
+    else if (await isBehind(each)) behind.push(each);
+  }
+  return behind.length > 0 || done.length > 0 ? behind : all;
 }
 
 async function isBehind({ file, bench }: Pinned): Promise<boolean> {
@@ -67,31 +78,36 @@ async function isBehind({ file, bench }: Pinned): Promise<boolean> {
   return !isSameSchema(then.schema, today.schema);
 }
 
-async function migrate({ casesFile, file, bench }: Pinned, script: string): Promise<Migrated> {
+async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: string): Promise<Migrated> {
   const { database } = bench;
-  const sql = await readTextFile(script, 'script', maxScriptBytes);
   const { image: from } = await database.takeImage(bench.sourceOf(file));
   const { image } = await database.takeImage({ ...bench.sourceOf(script, true), from }).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
-    throw new UserError(`${error.message}\n${t`It failed on ${file}, and no data was migrated.`}`);
+    throw new UserError(
+      `${error.message}\n${t`It failed on ${file}, and no data was migrated. To migrate only some cases' data, add --case.`}`,
+    );
   });
   const [before, after] = [
     { image: from, writes: [] },
     { image, writes: [] },
   ];
   const renames = renamesBetween(await database.tables(before), await database.tables(after));
+  const { leftOut, migrations } = await notesOn(file);
+  const notes = {
+    leftOut: leftOut.map((table) => renames.get(table)?.table ?? table),
+    migrations: [...migrations, shortDigest(sql)],
+  };
   if (isScript(file)) {
     // It stays a script, so that its dates still follow each case's `now`.
     const old = (await readTextFile(file, 'setup script', maxScriptBytes)).trimEnd();
     const text = `${old}\n${tokenize(old).at(-1)?.text === ';' ? '' : ';\n'}\n${sql}`;
     const to = dataFileOf(casesFile, shortDigest(text), 'sql');
-    return { casesFile, from: file, to, renames, files: [{ path: to, text }] };
+    return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
   }
   const compact = await bench.imageOf(after);
   const to = dataFileOf(casesFile, compact.image);
-  const leftOut = (await tablesLeftOutOf(file)).map((table) => renames.get(table)?.table ?? table);
   const copyOf = imageFile(bench.opened.imageFolder, compact.image);
-  return { casesFile, from: file, to, renames, copyOf, files: leftOutFile(to, leftOut) };
+  return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 
 /** A cases file is written after what it names, and what it no longer names goes last. */
@@ -122,5 +138,5 @@ async function removeIfUnused(casesFile: string, file: string): Promise<void> {
   const folder = dirname(casesFile);
   for (const name of (await readdir(folder)).filter(hasCasesFileName))
     if (decodeText(await readFile(join(folder, name))).includes(`${basename(dirname(file))}/${basename(file)}`)) return;
-  await Promise.all([file, leftOutPathOf(file)].map((each) => rm(each, { force: true })));
+  await Promise.all([file, notesPathOf(file)].map((each) => rm(each, { force: true })));
 }

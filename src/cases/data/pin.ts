@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { TurnStory } from '../../conversation/views/story';
 import type { Agent } from '../../core/agent';
-import type { Database, DataState } from '../../core/database';
+import type { Database, DataState, HiddenColumns } from '../../core/database';
+import { own } from '../../core/json';
+import { secretColumns } from '../../core/secret-values';
 import { folderOf } from '../file/cases-file';
 import type { Bench } from '../run/bench';
 import { imageFile } from '../workshop';
@@ -18,6 +20,8 @@ export interface PinnedData {
   tables: { name: string; rows: number | null }[];
   /** The tables that have rows, and none here. */
   leftOut: string[];
+  /** Columns named like secrets, as TABLE.COLUMN, whose values are replaced or kept. */
+  secrets: Record<'replaced' | 'kept', string[]>;
   /** An earlier case has saved the very same data. */
   isShared: boolean;
 }
@@ -42,9 +46,17 @@ export async function pinData(
 ): Promise<PinnedData> {
   const { database } = bench;
   const whole = await countRows(database, start);
-  const { image, bytes } = await bench.imageOf(start, await reachOf(agent, turns, await database.tables(start)));
+  const info = await database.tables(start);
+  const reach = await reachOf(agent, turns, info);
+  const { image, bytes } = await bench.imageOf(start, reach);
   const tables = await countRows(database, { image, writes: [] });
   const leftOut = tables.flatMap(({ name, rows }, at) => (rows === 0 && whole[at]?.rows ? name : []));
+  const named = (columns: HiddenColumns): string[] =>
+    tables.flatMap(({ name, rows }) =>
+      (rows === 0 ? [] : (own(columns, name) ?? [])).map((column) => `${name}.${column}`),
+    );
+  const replaced = named(reach.hidden);
+  const secrets = { replaced, kept: named(secretColumns(info)).filter((column) => !replaced.includes(column)) };
   const file = dataFileOf(casesFile, image);
   return {
     file,
@@ -52,6 +64,7 @@ export async function pinData(
     bytes,
     tables,
     leftOut,
+    secrets,
     isShared: existsSync(file),
   };
 }

@@ -11,7 +11,16 @@ import { t } from '../../core/l10n';
 import { type Flaw, fileProblem, type Problem, type Schemas } from '../../core/problems';
 import { byCodeUnit } from '../../core/text';
 import { readTextFile } from '../../files/text-file';
-import { type Case, type CaseEntry, caseTime, changeListsOf, checksOf, isRowFile, questionsOf } from '../case';
+import {
+  type Case,
+  type CaseEntry,
+  caseTime,
+  changeListsOf,
+  checksOf,
+  isRowFile,
+  questionsOf,
+  turnTimesOf,
+} from '../case';
 
 export const casesFileGlob = '**/*.cases.{yaml,yml}';
 const isoTime = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
@@ -75,6 +84,7 @@ export async function checkCases(file: string, text: string, schemas: Schemas): 
       casesInFile: written,
       now: each.now && timeOf(each.now),
       ask: questionsOf(each),
+      times: turnTimesOf(each).map((time) => time && timeOf(time)),
       checks: checksOf(each),
       data: data && resolveBeside(file, data),
       locate: (path, message) => source.locate({ path: ['cases', index, ...path], message }),
@@ -92,9 +102,10 @@ function flawsOf(file: string, { agent, data, cases = [] }: CasesEntry): Flaw[] 
   const names = new Set<string>();
   for (const [index, each] of cases.entries()) {
     const { name, now, data: ownData } = each;
-    if (now !== undefined && !timeOf(now)) {
+    for (const [at, time] of [now, ...turnTimesOf(each)].entries()) {
       const message = t`This is not a time. Write it as 2026-03-01T09:00:00Z, or as 2026-03-01.`;
-      flaws.push({ path: ['cases', index, 'now'], message });
+      const path = ['cases', index, ...(at > 0 ? ['ask', at - 1] : []), 'now'];
+      if (time !== undefined && !timeOf(time)) flaws.push({ path, message });
     }
     for (const { path, list } of changeListsOf(each))
       if (isRowFile(list)) flaws.push(...missing(['cases', index, ...path, 'file'], list.file));

@@ -52,7 +52,7 @@ export async function judgeReplay(
   const found = await firstFailure(played, testCase);
   const aboutRows = found?.stage === 'execution' && found.path?.some((key) => key === 'changes' || key === 'database');
   const placed = found && { ...found, key: (aboutRows && firstOtherWrite(recording, turns)?.key) || found.key };
-  if (!difference) return { status: placed ? 'failed' : 'passed', failure: placed };
+  if (!difference && !broken) return { status: placed ? 'failed' : 'passed', failure: placed };
   const ofTools = placed && ['authorization', 'execution'].includes(placed.stage) ? placed : undefined;
   const [failure] = inStepOrder(
     [ofTools ?? [], broken ? { ...broken, path: pathOfCall(broken, played, testCase) } : []].flat(),

@@ -1,6 +1,6 @@
-import { type Json, own } from '../../core/json';
+import { isBigInteger, type Json, own } from '../../core/json';
 import { type ChangeKind, isUpdate, type ListedRow, type Row, type Value } from '../case';
-import { anyText, argumentMask, fits } from '../masks';
+import { argumentMask, fits } from '../masks';
 import type { WrittenRow, WrittenRows } from '../run/written';
 import { pairUp } from './pairing';
 
@@ -33,7 +33,10 @@ export function wantedRow(kind: ChangeKind, row: ListedRow, index: number): Want
 /** Arithmetic in another order moves a fraction's last digits. */
 export function comparable(value: Value | undefined): Value | undefined {
   if (typeof value === 'boolean') return Number(value);
-  return typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(14)) : value;
+  if (typeof value !== 'number') return value;
+  // YAML's digits are read as text once a number would round them.
+  if (isBigInteger(String(value))) return String(value);
+  return Number.isInteger(value) ? value : Number(value.toPrecision(14));
 }
 
 function isMasked(value: Value | undefined): value is string {
@@ -45,7 +48,7 @@ export function equalGiven(given: Arguments): Equal {
     if (comparable(wanted) === comparable(found)) return true;
     if (!isMasked(wanted) || found === null || found === undefined) return false;
     const filled = given.map(([name, value]) => wanted.replaceAll(argumentMask(name), () => String(value)));
-    return wanted === anyText || [wanted, ...filled].some((text) => fits(String(found), text));
+    return [wanted, ...filled].some((text) => fits(String(found), text));
   };
 }
 

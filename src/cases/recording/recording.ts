@@ -5,11 +5,11 @@ import type { Json } from '../../core/json';
 import { textOf } from '../../core/messages';
 import type { ModelSettings, RawReply, ToolSpec } from '../../core/model';
 import { modelLabel } from '../../core/model-names';
-import type { CaseEntry } from '../case';
+import type { Case } from '../case';
 import { shortDigest } from '../digest';
 import { anyText, maskDifferences } from '../masks';
 import { isScript, type Start } from '../run/bench';
-import { digestsOf, shownColumnsOf, writesDigestOf } from './result-values';
+import { digestsOf, digestTogether, shownColumnsOf, wasAsked, writesDigestOf } from './result-values';
 
 /** All that a request holds besides the turns. */
 export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
@@ -25,6 +25,10 @@ export interface RecordedCall {
   result?: string;
   /** For a call that worked: a digest of each column that its result shows, which a new wording leaves as it is. */
   rows?: Record<string, string>;
+  /** A digest of those columns row by row, where there are several of both. */
+  together?: string;
+  /** It needed an approval. */
+  asked?: true;
   /** A digest of the rows that it wrote. */
   wrote?: string;
 }
@@ -117,14 +121,24 @@ export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnS
     call.rows = Object.fromEntries(
       digests.filter(([name]) => !varies((each) => digestsOf(shownColumnsOf(each))[name])),
     );
+    const names = Object.keys(call.rows);
+    const together = (each: CallStory): string | undefined => digestTogether(shownColumnsOf(each), names);
+    call.together = varies(together) ? undefined : together(story);
+    call.asked = wasAsked(story) || undefined;
     call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(story);
   }
   return recording;
 }
 
 /** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
-export function startDigestOf(testCase: Pick<CaseEntry, 'data' | 'before' | 'context'>, start: Start): string {
-  const { data, before, context } = testCase;
+export function startDigestOf(testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>, start: Start): string {
+  const { data, before, context, times } = testCase;
   const image = data === undefined || isScript(data) ? start.data?.image : undefined;
-  return shortDigest([image, before, start.now, Object.entries({ ...start.agent.setup.context, ...context }).sort()]);
+  return shortDigest([
+    image,
+    before,
+    start.now,
+    times.filter(Boolean),
+    Object.entries({ ...start.agent.setup.context, ...context }).sort(),
+  ]);
 }

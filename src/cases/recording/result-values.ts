@@ -43,6 +43,17 @@ export function digestsOf(columns: Columns): Record<string, string> {
   return Object.fromEntries([...columns].map(([name, values]) => [name, shortDigest(values.toSorted())]));
 }
 
+/** Which values share a row, as a wrong join would have otherwise. Undefined where there is only one way. */
+export function digestTogether(columns: Columns, names: string[]): string | undefined {
+  const chosen = names.map((name) => columns.get(name) ?? []);
+  const rows = (chosen[0] ?? []).map((_, row) => JSON.stringify(chosen.map((column) => column[row])));
+  return chosen.length > 1 && rows.length > 1 ? shortDigest(rows.sort()) : undefined;
+}
+
+export function wasAsked({ record }: CallStory): boolean {
+  return record?.checks.some(({ name, state }) => name === 'approved' && state === 'passed') ?? false;
+}
+
 /** Undefined when the call wrote nothing. A secret could be guessed from its digest, so rows with one get a mask. */
 export function writesDigestOf({ record }: CallStory): string | undefined {
   if (!record?.changes) return undefined;

@@ -1,14 +1,13 @@
 import { type CallStory, callsIn, type TurnStory } from '../../conversation/views/story';
 import { isRewound } from '../../core/agent';
 import { type Outcome, succeeded, textForModel } from '../../core/calls';
-import { own } from '../../core/json';
 import { t } from '../../core/l10n';
 import { summarize } from '../../core/text';
 import type { Failure } from '../case';
 import { outcomeMessage, outcomeOf } from '../judge/outcomes';
-import { anyText, fits } from '../masks';
+import { anyText, fits, hasMask } from '../masks';
 import { type RecordedCall, type Recording, recordedCalls } from './recording';
-import { columnsOf, digestsOf, shownColumnsOf, templateOf, writesDigestOf } from './result-values';
+import { columnsOf, digestsOf, digestTogether, shownColumnsOf, templateOf, writesDigestOf } from './result-values';
 
 const breakdowns: Outcome[] = ['failed', 'timeout', 'invalid_output'];
 
@@ -29,8 +28,12 @@ export function brokenTool(recording: Recording, turns: TurnStory[], isSameStart
     const outcomes = [was.outcome, outcome];
     if (isSameData && outcomes.includes('unauthorized') && outcomes.some(succeeded))
       return { ...found, stage: 'authorization', message: outcomeMessage(story) };
+    if (was.asked && succeeded(outcome) && story.tool?.approval === 'never')
+      return { ...found, stage: 'authorization', message: t`${name} needed an approval, and now runs without one.` };
     const actsOutside = story.tool !== undefined && !isRewound(story.tool);
-    if (isSameData && !actsOutside && outcomes.every(succeeded) && !fits(actual, expected) && !isReworded(was, story))
+    // A mask can cover more than what is random, and the digests do not.
+    const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, story) : isReworded(was, story);
+    if (isSameData && !actsOutside && outcomes.every(succeeded) && !isAsItWas)
       return {
         ...found,
         stage: 'execution',
@@ -54,11 +57,17 @@ function isReworded(was: RecordedCall, story: CallStory): boolean {
   const columns = columnsOf(story);
   // With no rows, a template is filled from the arguments alone. A count, or the text of code, is all value.
   if (!columns) return templateOf(story) !== undefined && Object.keys(was.rows ?? {}).length === 0;
-  if (!was.rows) return hasValuesOf(was.result ?? '', story);
+  return was.rows ? hasDigestsOf(was, story) : hasValuesOf(was.result ?? '', story);
+}
+
+function hasDigestsOf({ rows = {}, together }: RecordedCall, story: CallStory): boolean {
+  const columns = columnsOf(story) ?? new Map();
   const now = digestsOf(columns);
-  return Object.entries(was.rows).every(([name, digest]) =>
-    [own(now, name) ?? Object.values(now)].flat().includes(digest),
+  const names = Object.entries(rows).flatMap(
+    ([name, digest]) =>
+      (Object.hasOwn(now, name) ? [name] : Object.keys(now)).find((each) => now[each] === digest) ?? [],
   );
+  return names.length === Object.keys(rows).length && (!together || together === digestTogether(columns, names));
 }
 
 /** For a recording with no digests: its text has a line for each of today's, and today's values in their order. */

@@ -18,9 +18,7 @@ import { type StandIns, withStandIns } from '../recording/stand-ins';
 import type { Bench, Start } from './bench';
 import { RunData } from './run-data';
 
-const probeRuns = 4;
-
-export type Playable = Pick<Case, 'ask' | 'approve' | 'context'>;
+export type Playable = Pick<Case, 'ask' | 'times' | 'approve' | 'context'>;
 
 /** Who replies: a recording, else a model, which is the agent's own unless one is chosen. */
 export interface Replier {
@@ -77,9 +75,9 @@ export async function play(
   const stop = (): Promise<void> => controller.stopAll();
   signal.addEventListener('abort', stop);
   try {
-    for (const text of testCase.ask) {
+    for (const [turn, text] of testCase.ask.entries()) {
       signal.throwIfAborted();
-      await controller.run({ kind: 'ask', branch, text }, options);
+      await controller.run({ kind: 'ask', branch, text, now: testCase.times[turn] }, options);
       for (let head = tree.head(branch); head?.type === 'hold' && 'call' in head.stop; head = tree.head(branch)) {
         signal.throwIfAborted();
         await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call) }, options);
@@ -101,10 +99,11 @@ export async function probe(
   testCase: Playable,
   turns: TurnStory[],
   signal: AbortSignal,
+  runs = 4,
 ): Promise<Played[]> {
   const recording = recordingOf(turns, start.agent.setup);
   const samples: Played[] = [];
-  while (samples.length < probeRuns) samples.push(await play(bench, start, testCase, { recording }, signal));
+  while (samples.length < runs) samples.push(await play(bench, start, testCase, { recording }, signal));
   return samples;
 }
 

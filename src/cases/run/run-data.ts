@@ -4,6 +4,7 @@ import type { Database, DataState, SqlOutcome, TableInfo } from '../../core/data
 import type { EventTree } from '../../core/event-tree';
 import type { LogEvent } from '../../core/events';
 import { fold } from '../../core/fold';
+import { isBigInteger } from '../../core/json';
 import { t } from '../../core/l10n';
 import { mergeChanges } from '../../core/merge-changes';
 import type { Cell, Changes, TableChanges } from '../../core/rows';
@@ -31,7 +32,9 @@ export function reasonOf(outcome: Exclude<SqlOutcome, { kind: 'done' }>): string
 /** A cell as a case writes it. What a JavaScript number cannot hold is text. */
 export function plainValue(cell: Cell): Value {
   if (cell === null || typeof cell !== 'object') return cell;
-  return 'real' in cell && Number.isFinite(Number(cell.real)) ? Number(cell.real) : cellText(cell);
+  const number = 'real' in cell ? Number(cell.real) : Number.NaN;
+  if (!Number.isFinite(number)) return cellText(cell);
+  return isBigInteger(String(number)) ? String(number) : number;
 }
 
 /** The data of a run or a conversation, as of any of its events. */

@@ -15,19 +15,19 @@ import { Secrets } from '../../core/secrets';
 import { formatBytes, summarize } from '../../core/text';
 import { modeForRowsOf } from '../../files/privacy';
 import type { Case, CaseEntry, Expectations } from '../case';
-import { leftOutFile } from '../data/left-out';
+import { notesFileFor } from '../data/data-notes';
 import { dataPathOf, type PinnedData, pinData } from '../data/pin';
 import { casesFileOf, loadCases } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { hasMask } from '../masks';
 import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
-import { probe } from '../run/play';
+import type { Playable } from '../run/play';
 import { RunData } from '../run/run-data';
 import { imageFile, type Workshop } from '../workshop';
 import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
 import { expectationsOf } from './expectations';
 import { expectedPhrases } from './expected';
-import { isFaithful, timeOf, withoutTimes } from './rehearsal';
+import { rehearse, timesOf, withoutTimes } from './rehearsal';
 import { withoutDoubtful } from './secrets';
 
 const largeDataBytes = 10_000_000;
@@ -86,17 +86,18 @@ export async function draftCase(
   const image = start?.data?.image;
   if (image) await workshop.borrow(image, opened);
   const ask = turns.map(({ event }) => event.text);
-  const playable = { ask, context: contextOf(turns, setup), approve: approvalsOf(turns) };
+  const [now, ...later] = timesOf(turns, start?.now);
+  const playable = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
   const bench = workshop.bench(opened.file);
   try {
     const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
     const data = image ? await pinData(bench, file, { image, writes: [] }, agent, turns) : undefined;
-    const pinned = await bench.startOn(data?.copyOf, start?.now ?? timeOf(turns));
-    const samples = await probe(bench, pinned, playable, turns, signal);
+    const pinned = await bench.startOn(data?.copyOf, now);
+    const { samples, faithful, strayed } = await rehearse(bench, pinned, playable, turns, setup, signal);
     const conversation = { turns, data: new RunData(opened.controller.ports.database, tree, signal) };
-    const told = samples.find((sample) => isFaithful(sample, turns, setup, playable)) ?? conversation;
+    const told = faithful ?? conversation;
     const runs = samples.map((sample) => sample.turns);
     const steady = hiddenFrom(steadyRecording(turns, setup, runs, told.turns));
     const { ofTurns, files, notes } = await expectationsOf(file, { turns, samples, told, secrets });
@@ -106,11 +107,11 @@ export async function draftCase(
       data: data && dataPathOf(data.file),
       context: withoutDoubtful(playable.context),
       approve: playable.approve,
-      ...turnsEntry(ask, hiddenFrom(ofTurns), expectedPhrases(told.turns, steady)),
+      ...turnsEntry(playable, hiddenFrom(ofTurns), expectedPhrases(told.turns, steady)),
     };
     const recording = {
       ...(told === conversation ? withoutTimes(steady) : steady),
-      passedOn: startDigestOf(entry, pinned),
+      passedOn: strayed ? undefined : startDigestOf({ ...entry, times: playable.times }, pinned),
     };
     reasons.push(...pastLimit(turns, agent.setup));
     const kept = reasons.length === 0 ? recording : undefined;
@@ -121,11 +122,14 @@ export async function draftCase(
       entry,
       takenNames,
       data,
-      files: [...files, ...(data ? leftOutFile(data.file, data.leftOut) : [])],
+      files: [
+        ...files,
+        ...(data && !data.isShared ? notesFileFor(data.file, { leftOut: data.leftOut, migrations: [] }) : []),
+      ],
       recording: kept,
       uncarried: reasons,
       mode: await modeForRowsOf(agent.database?.path),
-      notes: [...notes, ...notesOn(turns, kept, data)],
+      notes: [...notes, ...notesOn(turns, kept, data, strayed)],
     };
   } finally {
     await bench.dispose();
@@ -133,18 +137,33 @@ export async function draftCase(
 }
 
 /** With several turns, each holds its own calls and changes, so that none can come early. */
-function turnsEntry(ask: string[], ofTurns: Expectations[], contains: string[]): Pick<CaseEntry, 'ask' | 'expect'> {
+function turnsEntry(
+  { ask, times }: Playable,
+  ofTurns: Expectations[],
+  contains: string[],
+): Pick<CaseEntry, 'ask' | 'expect'> {
   const ofAnswer = contains.length > 0 ? { answer: { contains } } : undefined;
   return ask.length === 1
     ? { ask: ask[0] ?? '', expect: { ...ofTurns[0], ...ofAnswer } }
-    : { ask: ask.map((text, at) => ({ ask: text, expect: ofTurns[at] })), expect: ofAnswer };
+    : { ask: ask.map((text, at) => ({ ask: text, now: times[at], expect: ofTurns[at] })), expect: ofAnswer };
 }
 
-function notesOn(turns: TurnStory[], recording: Recording | undefined, data: PinnedData | undefined): string[] {
+function notesOn(
+  turns: TurnStory[],
+  recording: Recording | undefined,
+  data: PinnedData | undefined,
+  strayed: string | undefined,
+): string[] {
   const masked = new Set(
     recordedCalls(recording ?? { turns: [] }).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])),
   );
+  const { replaced = [], kept = [] } = data?.secrets ?? {};
   const notes = [
+    strayed &&
+      t`In a replay, ${strayed} does not do what it did, so the case will not pass. There the clock stands still within a turn, code starts afresh, random ids are new, and secret columns have other values.`,
+    replaced.length > 0 && t`The data has other values in these secret columns: ${replaced.join(', ')}.`,
+    kept.length > 0 &&
+      t`The data keeps every value of these secret columns, which your code or reveal names: ${kept.join(', ')}.`,
     turns.length > 1 && t`The case asks the earlier questions too, in order.`,
     masked.size > 0 &&
       t`Values that differ from run to run are masked in the recorded results of: ${[...masked].join(', ')}.`,

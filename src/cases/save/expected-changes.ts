@@ -1,6 +1,6 @@
 import { own } from '../../core/json';
 import { without } from '../../core/multiset';
-import type { Secrets } from '../../core/secrets';
+import { asWord, type Secrets } from '../../core/secrets';
 import type { ExpectedChange, ListedRow, Row, Value } from '../case';
 import { type NewFile, rowFileFor } from '../file/row-files';
 import { anyText, argumentMask, maskTimes } from '../masks';
@@ -58,7 +58,7 @@ function listedRows(list: WrittenRows, unsteady: Unsteady, unchecked: Set<string
       varies(versions.map((rows) => rows.map((row) => row[side][column]))),
     );
     const masked = (column: string, value: Value): Value => {
-      const isSecret = secret.includes(column) && !unsteady.known.includes(String(value));
+      const isSecret = secret.includes(column) && value !== '' && !asWord(String(value)).test(unsteady.known);
       const isDoubtful = unsteady.secrets.hide(String(value)) !== String(value);
       if (value === null || !(isSecret || isDoubtful || random.includes(column))) return steady(value, unsteady);
       unchecked.add(`${table}.${column}`);

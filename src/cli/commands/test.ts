@@ -101,17 +101,25 @@ async function filesAt(path: string, workshop: Workshop): Promise<{ chosen: Case
   return { chosen: loaded.filter((file) => !left.includes(file)), left };
 }
 
+function hasPart({ name }: Case, part: string): boolean {
+  return name.normalize().includes(part.normalize());
+}
+
+function namedAmong(cases: Case[], flags: TestFlags): Case[] {
+  return cases.filter((each) => flags.case?.some((part) => hasPart(each, part)) ?? true);
+}
+
 async function test(workshop: Workshop, path: string, flags: TestFlags): Promise<number> {
   const { columns, ...plan } = planOf(flags);
   if (flags.junit) await requireReplaceable(flags.junit);
-  if (flags.migrate) await migrate(workshop, path, flags.migrate);
+  if (flags.migrate) await migrate(workshop, path, flags.migrate, flags);
   const { chosen, left } = await filesAt(path, workshop);
   const unread = chosen.flatMap(({ problems }) => problems);
   const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(nearPath(file))}`);
-  const hasPart = ({ name }: Case, part: string): boolean => name.normalize().includes(part.normalize());
-  const named = chosen
-    .flatMap(({ cases }) => cases)
-    .filter((each) => flags.case?.some((part) => hasPart(each, part)) ?? true);
+  const named = namedAmong(
+    chosen.flatMap(({ cases }) => cases),
+    flags,
+  );
   const unmatched = flags.case?.find((part) => !named.some((each) => hasPart(each, part)));
   if ((named.length === 0 || unmatched !== undefined) && unread.length === 0) {
     const fault = flags.case
@@ -168,12 +176,14 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
 }
 
 /** A manual file's data needs it as much as the others'. */
-async function migrate(workshop: Workshop, path: string, script: string): Promise<void> {
+async function migrate(workshop: Workshop, path: string, script: string, flags: TestFlags): Promise<void> {
   const files = Object.values(await filesAt(path, workshop)).flat();
   const problems = files.flatMap((file) => file.problems);
   if (problems.length > 0) throw new BadFile(problems);
-  for (const { from, to } of await migrateCases(workshop, files, resolve(script)))
-    report(`Migrated ${nearPath(from)} to ${nearPath(to)}.`);
+  const named = files.map((file) => ({ ...file, cases: namedAmong(file.cases, flags) }));
+  const moves = await migrateCases(workshop, named, resolve(script));
+  for (const { from, to } of moves) report(`Migrated ${nearPath(from)} to ${nearPath(to)}.`);
+  if (moves.length === 0) report(`The cases' data has had ${script} already.`);
 }
 
 async function keep(workshop: Workshop, result: CaseResult, kept: Map<CaseResult, string>): Promise<void> {

@@ -80,7 +80,7 @@ export class LiveConnection implements Sql {
 
   /** Makes the clock stand still at `now`. The result starts chance again from a seed. */
   holdClockAndChance(now: Date): (seed: string) => void {
-    holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), now.toISOString());
+    holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), () => now.toISOString());
     return holdChance(this.database);
   }
 

@@ -2,13 +2,15 @@
  * Loaded into a tool's Node process in a case's run, after whatever else is preloaded. `Date` gives the case's time.
  * Timers go on, since they use the monotonic clock.
  */
-const held = Date.parse(process.env.SPOTTER_NOW ?? '');
+import { readFileSync } from 'node:fs';
+import { clockFileOf } from './side-files';
 
-Date.now = (): number => held;
+const clockFile = clockFileOf(process.env.SPOTTER_COPY ?? '');
+const held = (): number => Date.parse(readFileSync(clockFile, 'utf8'));
+
+Date.now = held;
 globalThis.Date = new Proxy(Date, {
-  construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [held], kind),
-  apply: (date) => new date(held).toString(),
+  construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [held()], kind),
+  apply: (date) => new date(held()).toString(),
 });
 Date.prototype.constructor = Date;
-
-export {};

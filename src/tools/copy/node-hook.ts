@@ -3,20 +3,20 @@
  * database, and note the SQL that they run there. In a case's run, that SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
-import { appendFileSync, existsSync, realpathSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { isObject } from '../../core/json';
 import { holdClock, type NativeConnection } from '../../core/sql-clock';
 import { toCell } from '../module/child/values';
-import { traceFileOf } from './trace-file';
+import { clockFileOf, traceFileOf } from './side-files';
 
 type Driver = new (...args: unknown[]) => object;
 type Methods = Record<string, unknown>;
 type Extensions = Record<string, (module: { exports: unknown }, path: string) => void>;
 
-const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '', SPOTTER_NOW: now } = process.env;
+const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '', SPOTTER_HOLDS_CLOCK: holdsClock } = process.env;
 const driverEntry =
   /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
 const runningMethods = ['run', 'get', 'all', 'each', 'iterate'];
@@ -81,8 +81,10 @@ function redirected(driver: Driver, canDefineFunctions: boolean): Driver {
     if (!isOurs(location)) return Reflect.construct(driver, [location, ...rest], kind);
     awaitCopy();
     const connection = Reflect.construct(driver, [copy, ...rest], kind);
-    if (now && canDefineFunctions)
-      holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, now);
+    if (holdsClock && canDefineFunctions)
+      holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, () =>
+        readFileSync(clockFileOf(copy), 'utf8'),
+      );
     return traced(connection);
   };
   return new Proxy(driver, {

@@ -1,14 +1,15 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
-import { readFile, stat, truncate } from 'node:fs/promises';
+import { readFile, rename, stat, truncate, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Checkout, Database, DataState, Statement } from '../../core/database';
 import type { Changes } from '../../core/rows';
 import { splitStatements, textOf } from '../../core/sql-text';
 import type { ToolSource } from '../../core/tool-host';
+import { whenFree } from '../../files/busy-files';
 import { isToldOfCopy } from '../../processes/tool-environment';
 import { bindQuery } from '../module/parameters';
 import type { Query } from '../module/protocol';
-import { traceFileOf } from './trace-file';
+import { clockFileOf, traceFileOf } from './side-files';
 
 const pollMs = 10;
 const largestTraceBytes = 8 * 2 ** 20;
@@ -46,6 +47,13 @@ export class ToolCopy {
     await letGo();
     await this.checkout.restore(state);
     await truncate(this.traceFile).catch(() => undefined);
+  }
+
+  /** All at once, since the code can read it at any moment. */
+  async setClock(now: string): Promise<void> {
+    const file = clockFileOf(this.checkout.address);
+    await writeFile(`${file}.tmp`, now);
+    await whenFree(() => rename(`${file}.tmp`, file));
   }
 
   /** Runs work that may start the code. If that is the first to want the copy, it gets this data. */

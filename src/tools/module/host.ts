@@ -74,9 +74,9 @@ class ModuleWorkplace implements Workplace {
 
   private load(signal: AbortSignal): Promise<FoundTool[]> {
     const { dist, loadSeconds = defaultPatience.loadSeconds } = this.options;
-    const { copy, folder, now } = this.source;
+    const { copy, folder, holdsClock } = this.source;
     // The editor's own Node can ignore NODE_OPTIONS.
-    const hooks = copy ? [copy.nodeHook, ...(now ? [copy.clockHook] : [])] : [];
+    const hooks = copy ? [copy.nodeHook, ...(holdsClock ? [copy.clockHook] : [])] : [];
     const node = nodeLaunch(
       [...hooks.flatMap((hook) => ['--require', hook]), join(dist, 'module-runner.js')],
       folder,

@@ -18,8 +18,8 @@ import { type CaseTree, saveIfDirty } from './case-tree';
 
 const repeatKey = 'liveRepeat';
 
-/** A failure's message, or the item of a case or of its file. */
-export type RunTarget = { message: vscode.TestMessage } | vscode.TestItem;
+/** A failure's message, or the item of a case or of its file. The palette gives none, and means the latest. */
+export type RunTarget = { message: vscode.TestMessage } | vscode.TestItem | undefined;
 
 /** The Testing view's profiles, on the runner that the command line uses. */
 export class CaseRuns implements vscode.Disposable {
@@ -55,8 +55,10 @@ export class CaseRuns implements vscode.Disposable {
 
   async open(target: RunTarget, where: 'chat' | 'debugger'): Promise<void> {
     const isMeant = (item: vscode.TestItem, id: string): boolean =>
-      'message' in target ? target.message.contextValue === id : target === item || target === item.parent;
-    const run = [...this.last].find(([item, { id }]) => isMeant(item, id))?.[1];
+      target && 'message' in target
+        ? target.message.contextValue === id
+        : [undefined, item, item.parent].includes(target);
+    const run = [...this.last].findLast(([item, { id }]) => isMeant(item, id))?.[1];
     if (!run) throw new UserError(t`No such failed run is at hand. Run the case again, then open it.`);
     run.kept = await this.show(run.result, where === 'debugger', run.kept);
   }

@@ -84,14 +84,16 @@ export const scenarios: Record<string, Scenario> = {
         ['DELETE FROM inscripciones WHERE socio_id =', 'DELETE FROM inscripciones WHERE socio_id <>'],
       ],
       'no cascade': ['execution', ['setup: gimnasio.sql', 'setup: gimnasio.sql\n  foreignKeys: false']],
+      'no approval needed': [
+        'authorization',
+        ['- name: cancelar_inscripcion', '- approval: never\n    name: cancelar_inscripcion'],
+      ],
       'never allowed': [
         'authorization',
         ['- name: cancelar_inscripcion', '- approval: deny\n    name: cancelar_inscripcion'],
       ],
     },
-    harmless: {
-      'no approval needed': ['- name: cancelar_inscripcion', '- approval: never\n    name: cancelar_inscripcion'],
-    },
+    harmless: { 'a longer limit': ['tools:', 'limits: { rows: 500 }\ntools:'] },
   },
   'an update of one row': {
     on: 'shop',

@@ -2,7 +2,7 @@
 spotter: 1
 case: el anexo vigente es el firmado
 now: 2026-12-31T12:57:14Z
-passedOn: f2918dbc297b
+passedOn: 4700853f9d0f
 model: scripted
 system: |
   Ayudas a un equipo jurídico a revisar los contratos de sus proveedores. Responde en español y con brevedad.
@@ -102,6 +102,7 @@ turns:
               DOC-019 | Anexo_Seguridad_ACME_2026_draft.pdf | borrador
               DOC-021 | Anexo_Seguridad_ACME_2026.pdf | firmado
             rows: { id: 60e5e048ff79, archivo: 0bb22ffa4c3e, estado: 25c11bb05b61 }
+            together: e8958b343ab6
         stopReason: tool_use
       - calls:
           - tool: obtener_documento

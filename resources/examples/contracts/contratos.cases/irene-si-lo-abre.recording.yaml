@@ -2,7 +2,7 @@
 spotter: 1
 case: Irene sí lo abre
 now: 2026-12-31T12:57:14Z
-passedOn: 130a4056db31
+passedOn: ce73356445e7
 model: scripted
 system: |
   Ayudas a un equipo jurídico a revisar los contratos de sus proveedores. Responde en español y con brevedad.

@@ -2,7 +2,7 @@
 spotter: 1
 case: la alerta aprobada queda en la bandeja
 now: 2026-12-31T12:57:14Z
-passedOn: f2918dbc297b
+passedOn: 4700853f9d0f
 model: scripted
 system: |
   Ayudas a un equipo jurídico a revisar los contratos de sus proveedores. Responde en español y con brevedad.
@@ -125,6 +125,7 @@ turns:
             outcome: ok
             result: "La alerta 1 para diego@despacho.example queda en la bandeja de salida, pendiente de envío. Asunto: Plazo de notificación de DOC-021."
             rows: { alerta: 43de3a417d75, destinatario: ac0ae353072d, estado: fac99ca9b077 }
+            asked: true
             wrote: 8b190cd3db31
         stopReason: tool_use
       - text: "La alerta 1 para diego@despacho.example queda en la bandeja de salida, pendiente de envío. Asunto: Plazo de notificación de DOC-021."

@@ -1,7 +1,7 @@
 # Written by Spotter. "spotter test --record" renews it.
 spotter: 1
 case: inscribir a Ana
-passedOn: 7828b462a52e
+passedOn: ec4ddf9f9300
 model: scripted
 system: |
   Eres el asistente de un gimnasio. Responde en español, de forma breve y amable.
@@ -79,6 +79,7 @@ turns:
             outcome: ok
             result: El socio S001 queda inscrito en la rutina R003 desde el 2026-03-02.
             rows: { fecha: 0193de47bcdb }
+            asked: true
             wrote: 1b79183d6c10
         stopReason: tool_use
       - text: El socio S001 queda inscrito en la rutina R003 desde el 2026-03-02.

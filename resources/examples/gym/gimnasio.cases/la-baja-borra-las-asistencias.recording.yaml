@@ -2,7 +2,7 @@
 spotter: 1
 case: la baja borra las asistencias
 now: 2026-12-31T12:57:13Z
-passedOn: dba2547a13a5
+passedOn: d5ada8ae98fc
 model: scripted
 system: |
   Eres el asistente de un gimnasio. Responde en español, de forma breve y amable.
@@ -80,6 +80,7 @@ turns:
             outcome: ok
             result: Cancelada la inscripción de S002 en la rutina R002.
             rows: {}
+            asked: true
             wrote: 14004b05acad
         stopReason: tool_use
       - text: Cancelada la inscripción de S002 en la rutina R002.

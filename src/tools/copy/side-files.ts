@@ -2,3 +2,8 @@
 export function traceFileOf(copy: string): string {
   return `${copy}.trace`;
 }
+
+/** In a case's run, it holds the time of the call under way. */
+export function clockFileOf(copy: string): string {
+  return `${copy}.now`;
+}
