@@ -51,7 +51,7 @@ export function planStatement(connection: Connection, text: string): StatementPl
     // IF EXISTS can make a statement do nothing today and write on another branch.
     writes: all('Transaction').some(({ p2 }) => p2 !== 0) || ['CREATE', 'DROP'].includes(parsed.verb),
     tables: tablesWrittenBy(connection, program),
-    reached: tablesReachedBy(connection, program),
+    reached: [...new Set(tablesReachedBy(connection, program))],
     changesSchema: all('SetCookie').length > 0,
     virtualTables: virtualTablesAt(connection, all('VUpdate')),
     defersForeignKeys: all('FkCounter').some(({ p1 }) => p1 !== 0),

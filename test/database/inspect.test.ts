@@ -18,14 +18,14 @@ test('gives result columns, whether a statement writes, and errors', async () =>
   ]);
   expect(facts).toEqual([
     [
-      { columns: ['first', 'a', 'b'], writes: false },
-      { columns: ['b'], writes: true },
+      { columns: ['first', 'a', 'b'], writes: false, reached: ['t'], written: [] },
+      { columns: ['b'], writes: true, reached: ['t'], written: ['t'] },
     ],
     [
       { error: 'no such column: c' },
-      { columns: ['x'], writes: false },
-      { columns: [], writes: true },
-      { columns: [], writes: true },
+      { columns: ['x'], writes: false, reached: ['s'], written: [] },
+      { columns: [], writes: true, reached: ['s'], written: [] },
+      { columns: [], writes: true, reached: [], written: [] },
     ],
   ]);
 });
@@ -39,8 +39,8 @@ test('later statements see the DDL of their own list only', async () => {
   ];
   for (const _ of ['first', 'cached']) {
     expect((await database.inspect(source, lists)).facts.map((list) => list.at(-1))).toEqual([
-      { columns: ['a', 'b'], writes: false },
-      { columns: ['a'], writes: false },
+      { columns: ['a', 'b'], writes: false, reached: ['u'], written: [] },
+      { columns: ['a'], writes: false, reached: ['t'], written: [] },
       { error: 'no such table: u' },
     ]);
   }
@@ -66,7 +66,7 @@ test("a collation that only the file's own program has does not spoil the rest",
     CREATE TABLE t(a COLLATE NOCASE UNIQUE); CREATE TABLE u(b); INSERT INTO t VALUES ('x'), ('y');
     PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, 'NOCASE', 'spanish')`);
   expect((await database.inspect(source, [['SELECT b FROM u', 'SELECT a FROM t ORDER BY a']])).facts).toEqual([
-    [{ columns: ['b'], writes: false }, { error: 'no such collation sequence: spanish' }],
+    [{ columns: ['b'], writes: false, reached: ['u'], written: [] }, { error: 'no such collation sequence: spanish' }],
   ]);
   expect(await database.takeImage(source)).toMatchObject({ bytes: 4 * 4096 });
 });

@@ -61,7 +61,7 @@ describe('the next call works', () => {
     const stop = new AbortController();
     const running = database.run(state, job, { seconds: 600, signal: stop.signal });
     expect((await database.inspect(undefined, [['SELECT 1 AS a']])).facts).toEqual([
-      [{ columns: ['a'], writes: false }],
+      [{ columns: ['a'], writes: false, reached: [], written: [] }],
     ]);
     stop.abort();
     expect(await running).toEqual({ kind: 'cancelled' });
