@@ -7,6 +7,7 @@ import {
   isSeq,
   type LineCounter,
   type Node,
+  type Pair,
   type YAMLError,
 } from 'yaml';
 import { atOnce } from '../core/at-once';
@@ -111,13 +112,26 @@ export class YamlSource {
     let found: { key?: Node; node?: Node } = { node: this.document.contents ?? undefined };
     for (const step of path) {
       const parent = isAlias(found.node) ? found.node.resolve(this.document) : found.node;
-      const pair = isMap(parent) ? parent.items.find(({ key }) => String(key) === String(step)) : undefined;
+      const pair = this.pairOf(parent, String(step));
       const item = isSeq(parent) ? parent.items[Number(step)] : undefined;
       if (pair && isNode(pair.key)) found = { key: pair.key, node: isNode(pair.value) ? pair.value : undefined };
       else if (isNode(item)) found = { node: item };
       else break;
     }
     return found;
+  }
+
+  /** A map's own, or else one that it merges in with `<<`. */
+  private pairOf(node: unknown, name: string): Pair | undefined {
+    const map = isAlias(node) ? node.resolve(this.document) : node;
+    if (!isMap(map)) return undefined;
+    const merged = map.items.flatMap(({ key, value }) =>
+      isScalar(key) && typeof key.value === 'symbol' ? (isSeq(value) ? value.items : [value]) : [],
+    );
+    return (
+      map.items.find(({ key }) => String(key) === name) ??
+      merged.flatMap((each) => (each === node ? [] : (this.pairOf(each, name) ?? [])))[0]
+    );
   }
 
   private versionedValue(): { value: JsonObject; flaw?: undefined } | { value?: undefined; flaw: Flaw } {

@@ -152,3 +152,24 @@ test('a script runs once on any data, and --case chooses the data', async () => 
   });
   expect(stored()).toEqual(once);
 });
+
+test.for(['\n', '\r\n', '\r'])('a file with anchors and %j at its line ends keeps its layout', async (end) => {
+  const { spotter, folder, migrateReal } = await savedShop();
+  const lines = (data: string, column: string) =>
+    [
+      'spotter: 1',
+      'agent: test.agent.yaml',
+      'cases:',
+      `  - &base { name: a, ask: a, data: ${data} } # Shared`,
+      '  - <<: *base',
+      '    name: b',
+      `    expect: { changes: { city: { inserted: [{ ${column}: "1" }] } } }`,
+    ].join(end);
+  const file = join(folder, 'own.cases.yaml');
+  writeFileSync(join(folder, 'seed.sql'), setup);
+  writeFileSync(file, lines('seed.sql', 'zip'));
+  await migrateReal('ALTER TABLE city RENAME zip TO code');
+  await spotter(file, '--migrate', 'up.sql');
+  const [data] = readdirSync(join(folder, 'own.cases'));
+  expect(readFileSync(file, 'utf8')).toBe(lines(`own.cases/${data}`, 'code'));
+});

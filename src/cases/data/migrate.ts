@@ -48,6 +48,7 @@ export async function migrateCases(workshop: Workshop, files: CasesFile[], scrip
     if (all.length === 0)
       throw new UserError(t`No case here has data of its own, so there is nothing to migrate. Leave out --migrate.`);
     const sql = await readTextFile(script, 'script', maxScriptBytes);
+    if (tokenize(sql).length === 0) throw new UserError(t`${script} holds no SQL. Give the migration's script.`);
     const migrated: Migrated[] = [];
     for (const each of await inNeed(all, sql)) migrated.push(await migrate(each, script, sql));
     await keep(migrated);

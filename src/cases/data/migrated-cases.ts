@@ -25,7 +25,9 @@ export async function migratedCases(
   moves: Moved[],
 ): Promise<{ file: string; bytes: Buffer; rowFiles: (NewFile & { from: string })[] }> {
   const old = await readFile(file);
-  const source = new YamlSource(file, decodeText(old));
+  const text = decodeText(old);
+  // The parser takes no lone CR for a line's end. Each place in the text stays where it is.
+  const source = new YamlSource(file, text.replace(/\r(?!\n)/g, '\n'));
   const entry: CasesEntry = source.document.toJS();
   const moveOf = (data: string | undefined): Moved | undefined =>
     moves.find(({ from }) => data && from === resolveBeside(file, data));
@@ -51,7 +53,7 @@ export async function migratedCases(
       }
     }
   }
-  return { file, bytes: encodedLike(old, withEdits(source.text, edits)), rowFiles };
+  return { file, bytes: encodedLike(old, withEdits(text, edits)), rowFiles };
 }
 
 function renamedRow(row: ListedRow, { columns }: Renamed): ListedRow {

@@ -4,7 +4,7 @@ import { statementsIn } from '../../core/bindings';
 import type { Database, DatabaseSource, Inspection, SchemaObject } from '../../core/database';
 import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
-import { nameOf, tokenize } from '../../core/sql-text';
+import { nameOf, sameName, tokenize } from '../../core/sql-text';
 import { CannotRun } from '../results';
 import { wordsOfCode } from './reach';
 
@@ -83,8 +83,7 @@ async function useOf(agent: Agent, then: Inspection, today: Inspection): Promise
 function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use): string[] {
   const changed = [...then, ...today].flatMap((object) => {
     const { type, name, sql } = object;
-    const isSame = (each: SchemaObject): boolean =>
-      each.type === type && each.name.toLowerCase() === name.toLowerCase();
+    const isSame = (each: SchemaObject): boolean => each.type === type && sameName(each.name, name);
     const other = (then.includes(object) ? today : then).find(isSame);
     const table = object.table.toLowerCase();
     if (!use.names.has(table) || (other && isSameSchema([object], [other]))) return [];
@@ -106,7 +105,10 @@ function changedParts(table: SchemaObject, other: SchemaObject, { names, written
     const isRequired = / not null/.test(part.join(' ')) && !part.includes('default');
     const canRefuse = isRequired || part.includes('check') || part.includes('unique');
     const counts = names.has(first) || (isWritten && (canRefuse || others.some(([name]) => name === first)));
-    return counts ? `${table.name}.${first}` : [];
+    const column = tokenize(table.sql)
+      .map(nameOf)
+      .find((name) => sameName(name, first));
+    return counts ? `${table.name}.${column}` : [];
   });
 }
 

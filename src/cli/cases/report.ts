@@ -4,6 +4,7 @@ import { standInNote } from '../../cases/recording/stand-ins';
 import { type CaseResult, headlineOf, placeOf, rateText, spendingIn, wilson } from '../../cases/results';
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
+import { callsIn } from '../../conversation/views/story';
 import type { Tone } from '../../conversation/views/wording';
 import { count, summarize } from '../../core/text';
 import { print } from '../terminal';
@@ -59,6 +60,9 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
     ...(errors ? [`${errors} unfinished`] : []),
   ];
   if (runs > 1 && spread.length > 0) print(`${margin}Failed runs: ${spread.join(', ')}.`);
+  const calls = callsIn(result.played?.turns ?? []);
+  const at = calls.findIndex(({ key }) => key === result.failure?.key);
+  if (calls[at]) print(`${margin}It first shows at call ${at + 1}, ${summarize(calls[at].call.name, 100)}.`);
   printDetails(result);
   print(`${margin}${nearPath(testCase.file)}:${placeOf(result).line}`, 'plain');
   if (branch) print(`${margin}spotter show ${quoted(nearPath(testCase.agent))} ${branch}`, 'held');
