@@ -10,7 +10,7 @@ import { modeForRowsOf } from '../../files/privacy';
 import { type Case, caseTime } from '../case';
 import { requireMatchableNevers } from '../file/case-problems';
 import { startDigestOf, steadyRecording } from '../recording/recording';
-import { Recordings } from '../recording/recording-files';
+import { Recordings, type StoredRecording } from '../recording/recording-files';
 import { CannotRun, type CaseResult, type RunResult, tally } from '../results';
 import type { Workshop } from '../workshop';
 import type { Bench, Start } from './bench';
@@ -105,7 +105,7 @@ class AgentRunner {
   }
 
   private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
-    const { mode, repeat = 1, signal } = this.plan;
+    const { mode, repeat = 1 } = this.plan;
     const testCase = result.case;
     // A live run can do without the recording, so one that is damaged must not stop it.
     const recorded = await this.recordings
@@ -116,11 +116,11 @@ class AgentRunner {
     await requireMatchableNevers(testCase, start.agent.setup, this.schemas);
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? recorded : undefined;
-    // Whoever names a script means that one, not what another model once said.
-    const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
     // A script can be edited, so it is played. What it recorded still goes stale.
     const isOwnRecording = isOwnScript && stored?.model === modelLabel(settings);
+    // Whoever names a script means that one, not what another model once said.
+    const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const isPlayed =
       isOtherScript || isOwnRecording || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
     const recording = isPlayed ? undefined : stored;
@@ -130,14 +130,10 @@ class AgentRunner {
       result.lacksRecording = true;
       return;
     }
-    if (recorded && !recording) {
-      const trial = { recording: recorded, isLastLook: mode === 'record' };
-      const itsStart = await this.startOf(testCase, recorded.now);
-      const replay = await this.whenFree(start, () => runTrial(this.bench, itsStart, testCase, trial, signal));
-      if (replay.hasBrokenTool || (isOwnRecording && replay.difference && !replay.needsOutside)) {
-        Object.assign(result, tally([replay]), { model: recorded.model, isReplay: true });
-        return;
-      }
+    const replay = recorded && !recording ? await this.replayFirst(testCase, recorded) : undefined;
+    if (replay && (replay.hasBrokenTool || (isOwnRecording && replay.difference && !replay.needsOutside))) {
+      Object.assign(result, tally([replay]), { model: recorded?.model, isReplay: true });
+      return;
     }
     if (!recording) await this.ready(start, model);
     const outside = this.plan.runsOutside || recorded;
@@ -149,6 +145,15 @@ class AgentRunner {
     const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
     if (mode === 'record') result.recorded = await this.whenFree(start, () => this.record(testCase, start, runs));
+  }
+
+  /** A model makes do with whatever a tool gives it, so only the recording can show that the tool is broken. */
+  private async replayFirst(testCase: Case, recording: StoredRecording): Promise<RunResult> {
+    const { mode, signal } = this.plan;
+    const start = await this.startOf(testCase, recording.now);
+    return this.whenFree(start, () =>
+      runTrial(this.bench, start, testCase, { recording, isLastLook: mode === 'record' }, signal),
+    );
   }
 
   private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<Start> {
