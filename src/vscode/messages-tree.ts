@@ -44,6 +44,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   /** The nodes that were selected from here. The news of it can come late, and must not pass for the user's choice. */
   private readonly revealed = new Set<string>();
   private lastSelected: string | undefined;
+  /** A click during a redraw is reported as no selection, since VS Code has forgotten the rows until it has them again. */
+  private isSelectionUnknown = false;
+  private readonly readSelectionAgain = coalesce(0, () => this.isSelectionUnknown && this.readSelection());
   private lastStop: string | undefined;
   private drawn: Pick<Focus, 'agent' | 'branch'> | undefined;
   private wanted: 'nothing' | 'if visible' | 'always' = 'nothing';
@@ -52,13 +55,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   constructor(
     private readonly agents: Agents,
     private readonly focus: Focus,
-    onChosen: () => void,
+    private readonly onChosen: () => void,
   ) {
-    const choose = (item: MessageItem | undefined): void => {
-      if (!item?.node.branch) return;
-      focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
-      onChosen();
-    };
     this.subscriptions = [
       this.view,
       vscode.window.registerFileDecorationProvider({
@@ -72,16 +70,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         if (origin !== 'tree') this.wanted = focus.key && origin !== 'debugger' ? 'always' : 'if visible';
         this.refresh();
       }),
-      this.view.onDidChangeSelection(({ selection: [item] }) => {
-        if (!item) return;
-        const { id } = item.node;
-        const isChoice = !this.revealed.delete(id) && id !== this.lastSelected;
-        this.lastSelected = id;
-        if (isChoice) choose(item);
-      }),
+      this.view.onDidChangeSelection(() => this.readSelection()),
       // A click on the row that is selected already changes no selection, though the other views may have moved on.
       vscode.commands.registerCommand(chooseCommand, async (item: MessageItem) => {
-        choose(item);
+        this.choose(item);
         await this.view.reveal(item, { expand: true });
       }),
     ];
@@ -106,6 +98,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
 
   getTreeItem(element: MessageItem): vscode.TreeItem {
     const { node } = element;
+    if (this.isSelectionUnknown) this.readSelectionAgain();
     // A row with a command is not folded by a click, which suits a step: the click is to look at it.
     const isStep = !node.children || node.tags.includes('call') || node.tags.includes('reply');
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
@@ -146,6 +139,22 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
 
   dispose(): void {
     for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private readSelection(): void {
+    const item = this.selection;
+    this.isSelectionUnknown = !item;
+    if (!item) return;
+    const { id } = item.node;
+    const isChoice = !this.revealed.delete(id) && id !== this.lastSelected;
+    this.lastSelected = id;
+    if (isChoice) this.choose(item);
+  }
+
+  private choose(item: MessageItem | undefined): void {
+    if (!item?.node.branch) return;
+    this.focus.move(item.agent, { branch: item.node.branch, key: item.node.key }, 'tree');
+    this.onChosen();
   }
 
   private async read({ controller }: AgentHandle, branch: string): Promise<void> {
