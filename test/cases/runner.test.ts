@@ -194,6 +194,16 @@ test('a turn with no call is need, a cut call is arguments, and an edited questi
   expect(verdicts(await runFile(writeCases(folder, [{ ...cases[5], ask: 'f' }])))).toEqual(['stale']);
 });
 
+test('cases begin in the order in which they are written, though one has more to read first', async () => {
+  const { folder, server } = await openGym();
+  const { runFile } = useWorkshop();
+  const cases = ['a', 'b', 'c'].map((ask) => ({ name: ask, ask, expect: { calls: [] } }));
+  server.reply(...Array(4).fill({ text: 'Hi.' }));
+  await runFile(writeCases(folder, cases.slice(0, 1)), { mode: 'record' });
+  await runFile(writeCases(folder, cases), { mode: 'live', concurrency: 1 });
+  expect(server.requests.slice(1).map(({ input }) => input.messages[0].content[0].text)).toEqual(['a', 'b', 'c']);
+});
+
 test("a broken query is the file's fault unless the schema changed", async () => {
   const { folder, server } = await openWith({ tools: [{ name: 'drop', sql: 'DROP TABLE notes' }] });
   const { runFile } = useWorkshop();

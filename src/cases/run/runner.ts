@@ -1,6 +1,5 @@
 import { needsAnotherModel } from '../../conversation/model-options';
 import { modelCallsIn } from '../../conversation/views/spending';
-import { isRewound } from '../../core/agent';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { type ModelChoice, modelLabel, withChoice } from '../../core/model-names';
@@ -56,10 +55,10 @@ export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan)
 }
 
 class AgentRunner {
-  private readonly inTurn: ReturnType<typeof limiter>;
+  /** A case takes its place before it reads any file, so that cases begin in the order in which they are written. */
+  private readonly caseInTurn: ReturnType<typeof limiter>;
+  private readonly runInTurn: ReturnType<typeof limiter>;
   private readonly asking = limiter(1);
-  /** For what may not overlap: tools that act outside the database share whatever they act on. */
-  private readonly alone = limiter(1);
   private readonly readied = new Map<string, Promise<void> | undefined>();
   /** Why a model cannot be used at all. It is not asked again. */
   private readonly unusable = new Map<string, string | undefined>();
@@ -73,7 +72,10 @@ class AgentRunner {
     private readonly schemas: Schemas,
     private readonly plan: RunPlan,
   ) {
-    this.inTurn = limiter(plan.concurrency ?? defaultConcurrency);
+    // Tools that act outside the database share whatever they act on.
+    const { concurrency = plan.runsOutside ? 1 : defaultConcurrency } = plan;
+    this.caseInTurn = limiter(concurrency);
+    this.runInTurn = limiter(concurrency);
   }
 
   async run(testCase: Case, model: ModelChoice | undefined, column: number): Promise<CaseResult | undefined> {
@@ -88,7 +90,7 @@ class AgentRunner {
       modelCalls: [],
     };
     try {
-      await this.fill(result, model);
+      await this.caseInTurn(() => this.fill(result, model));
     } catch (error) {
       if (this.plan.signal.aborted) return undefined;
       if (!(error instanceof UserError)) throw error;
@@ -105,7 +107,8 @@ class AgentRunner {
   }
 
   private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
-    const { mode, repeat = 1 } = this.plan;
+    const { mode, repeat = 1, signal } = this.plan;
+    signal.throwIfAborted();
     const testCase = result.case;
     // A live run can do without the recording, so one that is damaged must not stop it.
     const recorded = await this.recordings
@@ -138,32 +141,26 @@ class AgentRunner {
     if (!recording) await this.ready(start, model);
     const outside = this.plan.runsOutside || recorded;
     const once = (): Promise<RunResult> =>
-      this.whenFree(start, () => this.once(result, start, { recording, model, outside }));
+      this.runInTurn(() => this.once(result, start, { recording, model, outside }));
     const begun = Array.from({ length: repeat }, once);
     // None may still be running when the bench is closed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
     Object.assign(result, tally(runs));
-    if (mode === 'record') result.recorded = await this.whenFree(start, () => this.record(testCase, start, runs));
+    if (mode === 'record') result.recorded = await this.runInTurn(() => this.record(testCase, start, runs));
   }
 
   /** A model makes do with whatever a tool gives it, so only the recording can show that the tool is broken. */
   private async replayFirst(testCase: Case, recording: StoredRecording): Promise<RunResult> {
     const { mode, signal } = this.plan;
     const start = await this.startOf(testCase, recording.now);
-    return this.whenFree(start, () =>
+    return this.runInTurn(() =>
       runTrial(this.bench, start, testCase, { recording, isLastLook: mode === 'record' }, signal),
     );
   }
 
   private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<Start> {
-    return this.alone(() => this.bench.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal));
-  }
-
-  private whenFree<T>({ agent }: Start, run: () => Promise<T>): Promise<T> {
-    const actsOutside = this.plan.runsOutside && agent.setup.tools.some((tool) => tool.enabled && !isRewound(tool));
-    const { concurrency = actsOutside ? 1 : defaultConcurrency } = this.plan;
-    return concurrency === 1 ? this.alone(run) : this.inTurn(run);
+    return this.bench.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal);
   }
 
   private async scriptAnswers(id: string | undefined, { ask }: Case): Promise<boolean> {

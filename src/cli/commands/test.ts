@@ -64,7 +64,7 @@ export function addTestCommand(): void {
     .option('--model <provider[:id]>', "use this model in place of the file's (repeatable)", collect)
     .option(
       '--concurrency <n>',
-      `runs at a time (default: ${defaultConcurrency}, or 1 when a tool that acts outside the database runs)`,
+      `runs at a time (default: ${defaultConcurrency}, or 1 with --run-outside)`,
       wholeNumber(64),
     )
     .option('--case <name>', 'run only the cases whose name contains this (repeatable)', collect)
