@@ -20,6 +20,7 @@ export interface RemoteFile {
 
 export interface DownloadOptions {
   signal?: AbortSignal;
+  /** Called for each piece, so that a download which stalls still shows how far it got. */
   onProgress?(receivedBytes: number, totalBytes: number): void;
   /** How long the server may stay silent. */
   idleSeconds?: number;
@@ -33,7 +34,6 @@ class Disconnected extends UserError {}
 
 const defaultIdleSeconds = 60;
 const pollMs = 250;
-const progressEveryMs = 100;
 const elsewhere = t`or set SPOTTER_MODELS to another folder`;
 
 /** `destination` appears whole and verified, or not at all. */
@@ -121,15 +121,12 @@ async function receive(
     let failure: Disconnected | undefined;
     const chunks = async function* (body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
       let received = start;
-      let reportedAt = 0;
       try {
         for await (const chunk of body) {
           idleTimer.refresh();
           yield chunk;
           received += chunk.length;
           if (received > file.bytes) return;
-          if (Date.now() - reportedAt < progressEveryMs) continue;
-          reportedAt = Date.now();
           onProgress?.(received, file.bytes);
         }
       } catch (error) {

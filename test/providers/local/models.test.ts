@@ -81,6 +81,15 @@ test('a cancelled download leaves no model, and goes on from where it stopped', 
   expectOnlyTheModel(models);
 });
 
+test('a download that stalls has reported all that arrived', async () => {
+  const large = Buffer.alloc(2e6);
+  const { models } = await setUp([sending(large, 1e6)], { bytes: large.length });
+  const controller = new AbortController();
+  const onProgress = (received: number) => received === 1e6 && controller.abort();
+  const stalled = models.download('tiny', { signal: controller.signal, onProgress });
+  await expect(stalled).rejects.toMatchObject({ name: 'AbortError' });
+});
+
 test('a dropped connection is taken up again', async () => {
   let open: ServerResponse;
   const { models, starts } = await setUp([
