@@ -8,6 +8,7 @@ import { t } from '../core/l10n';
 import type { AgentHandle } from './agent-handle';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
+import { DrawnRows } from './drawn-rows';
 import type { Focus } from './focus';
 import { themeIcon } from './icons';
 import { readBranch } from './read-branch';
@@ -28,18 +29,36 @@ function isUnseen(item: MessageItem | undefined): boolean {
   return item !== undefined && (item.node.unseen === true || isUnseen(item.parent));
 }
 
+function treeItemOf(element: MessageItem): vscode.TreeItem {
+  const { node } = element;
+  const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+  const item = new vscode.TreeItem(node.label, node.children ? (node.expanded ? Expanded : Collapsed) : None);
+  return Object.assign(item, {
+    id: node.id,
+    description: node.description,
+    tooltip: node.tooltip ?? node.label,
+    iconPath: isUnseen(element)
+      ? new vscode.ThemeIcon(node.unseen ? 'eye-closed' : node.icon, dimmed)
+      : themeIcon(node.icon, node.tone),
+    resourceUri: isUnseen(element) ? vscode.Uri.from({ scheme: unseenScheme, path: '/' }) : undefined,
+    contextValue: `,${node.tags.join(',')},`,
+    accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },
+  });
+}
+
 function prefixOf(agent: AgentHandle): string {
   return encodeURIComponent(agent.file);
 }
 
 /** The Messages view: conversations, their turns, and each entry of agent.messages. */
 export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<MessageItem | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('spotter.messages', {
     treeDataProvider: this,
     showCollapseAll: true,
   });
+  private readonly rows = new DrawnRows<MessageItem>((parent) => this.rowsUnder(parent), treeItemOf);
   private readonly subscriptions: vscode.Disposable[];
   /** The nodes that were selected from here. The news of it can come late, and must not pass for the user's choice. */
   private readonly revealed = new Set<string>();
@@ -83,13 +102,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     return this.view.selection[0];
   }
 
-  async getChildren(parent?: MessageItem): Promise<MessageItem[]> {
-    if (parent?.node.branch && !parent.node.key) await this.read(parent.agent, parent.node.branch);
-    if (parent) return (parent.node.children?.() ?? []).map((node) => ({ agent: parent.agent, node, parent }));
-    await this.agents.ready;
-    const { all } = this.agents;
-    const roots = await Promise.all(all.map((agent) => this.rootsOf(agent)));
-    return roots.flat();
+  getChildren(parent?: MessageItem): Promise<MessageItem[]> {
+    return this.rows.draw(parent);
   }
 
   getParent(item: MessageItem): MessageItem | undefined {
@@ -101,20 +115,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     if (this.isSelectionUnknown) this.readSelectionAgain();
     // A row with a command is not folded by a click, which suits a step: the click is to look at it.
     const isStep = !node.children || node.tags.includes('call') || node.tags.includes('reply');
-    const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-    const item = new vscode.TreeItem(node.label, node.children ? (node.expanded ? Expanded : Collapsed) : None);
-    return Object.assign(item, {
-      id: node.id,
-      description: node.description,
-      tooltip: node.tooltip ?? node.label,
-      iconPath: isUnseen(element)
-        ? new vscode.ThemeIcon(node.unseen ? 'eye-closed' : node.icon, dimmed)
-        : themeIcon(node.icon, node.tone),
-      resourceUri: isUnseen(element) ? vscode.Uri.from({ scheme: unseenScheme, path: '/' }) : undefined,
-      command: isStep ? { command: chooseCommand, title: t`Select`, arguments: [element] } : undefined,
-      contextValue: `,${node.tags.join(',')},`,
-      accessibilityInformation: { label: [node.label, node.description].filter(Boolean).join(', ') },
-    });
+    const command = isStep ? { command: chooseCommand, title: t`Select`, arguments: [element] } : undefined;
+    return Object.assign(treeItemOf(element), { command });
   }
 
   async itemWithId(agent: AgentHandle, id: string): Promise<MessageItem | undefined> {
@@ -157,6 +159,15 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     this.onChosen();
   }
 
+  private async rowsUnder(parent?: MessageItem): Promise<MessageItem[]> {
+    if (parent?.node.branch && !parent.node.key) await this.read(parent.agent, parent.node.branch);
+    if (parent) return (parent.node.children?.() ?? []).map((node) => ({ agent: parent.agent, node, parent }));
+    await this.agents.ready;
+    const { all } = this.agents;
+    const roots = await Promise.all(all.map((agent) => this.rootsOf(agent)));
+    return roots.flat();
+  }
+
   private async read({ controller }: AgentHandle, branch: string): Promise<void> {
     const log = await controller.open(branch).catch(() => undefined);
     if (log) await readBranch(log.tree, branch);
@@ -196,9 +207,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   /** Follows the selection of the other views, and goes to each new stop. */
   private async redraw(): Promise<void> {
     this.drawn = { agent: this.focus.agent, branch: this.focus.branch };
-    this.changed.fire();
     const { wanted } = this;
     this.wanted = 'nothing';
+    const outdated = this.view.visible ? await this.rows.outdated() : this.rows.forget();
+    for (const row of outdated) this.changed.fire(row);
     const shown = await this.focus.shown();
     const isNewStop = shown?.stop !== undefined && shown.stop.hold.id !== this.lastStop;
     this.lastStop = shown?.stop?.hold.id;

@@ -1,0 +1,55 @@
+interface Drawn<Row> {
+  row: Row;
+  id: string | undefined;
+  look: string;
+}
+
+/**
+ * The rows that a tree view has been given. VS Code forgets the rows under one that it redraws until it has them
+ * again, and a click on them meanwhile comes with no row. So only what looks different is redrawn.
+ */
+export class DrawnRows<Row extends object> {
+  /** Promises, since rows that are still on their way can be out of date too. */
+  private readonly children = new WeakMap<object, Promise<Drawn<Row>[]>>();
+
+  constructor(
+    private readonly rowsUnder: (parent?: Row) => Promise<Row[]>,
+    private readonly lookOf: (row: Row) => { id?: string },
+  ) {}
+
+  async draw(parent?: Row): Promise<Row[]> {
+    const drawn = this.read(parent);
+    this.children.set(parent ?? this, drawn);
+    return (await drawn).map(({ row }) => row);
+  }
+
+  /** Brings the rows up to date in place, and gives those to redraw. Undefined stands for the whole tree. */
+  async outdated(parent?: Row): Promise<(Row | undefined)[]> {
+    const drawn = await this.children.get(parent ?? this)?.catch(() => []);
+    if (!drawn) return [];
+    const today = await this.read(parent);
+    if (today.length !== drawn.length || today.some(({ id }, at) => id !== drawn[at]?.id)) return this.forget(parent);
+    const found: (Row | undefined)[] = [];
+    for (const [at, { row, look }] of drawn.entries()) {
+      const updated = this.noted(Object.assign(row, today[at]?.row));
+      drawn[at] = updated;
+      found.push(...(updated.look === look ? await this.outdated(row) : this.forget(row)));
+    }
+    return found;
+  }
+
+  /** Gives the row to redraw, with no look at what is under it. */
+  forget(parent?: Row): (Row | undefined)[] {
+    this.children.delete(parent ?? this);
+    return [parent];
+  }
+
+  private async read(parent: Row | undefined): Promise<Drawn<Row>[]> {
+    return (await this.rowsUnder(parent)).map((row) => this.noted(row));
+  }
+
+  private noted(row: Row): Drawn<Row> {
+    const look = this.lookOf(row);
+    return { row, id: look.id, look: JSON.stringify(look) };
+  }
+}
