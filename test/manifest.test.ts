@@ -64,6 +64,11 @@ describe('its commands', () => {
     expect(declared.filter((command) => !isHandled(command))).toEqual([]);
   });
 
+  test('each one says when the palette lists it, since none can run in an untrusted workspace', () => {
+    const conditional = menus.commandPalette.filter(({ when }) => when).map(({ command }) => command);
+    expect(declared.filter((command) => !conditional.includes(command))).toEqual([]);
+  });
+
   test('each one in a menu is in the palette too, itself or under the same title', () => {
     const hidden = menus.commandPalette.filter(({ when }) => when === 'false').map(({ command }) => command);
     const titleOf = (id: string) => english[keyOf(commands.find(({ command }) => command === id).title) as string];
