@@ -9,6 +9,7 @@ import { spendingText } from '../../conversation/views/spending';
 import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { inert } from '../../core/plain-text';
+import { formatProblem } from '../../core/problems';
 import { readyModelIfAgreed } from '../model-download';
 import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
@@ -104,6 +105,7 @@ export class CaseRuns implements vscode.Disposable {
       for (const item of unfinished.values()) run.skipped(item);
       return results;
     } catch (error) {
+      run.appendOutput(outputLines(messageOf(error)));
       for (const item of unfinished.values()) run.errored(item, new vscode.TestMessage(messageOf(error)));
       return [];
     } finally {
@@ -127,6 +129,7 @@ export class CaseRuns implements vscode.Disposable {
       // None of its cases can run, so none may keep the mark of an earlier run.
       const unrun = found.problems.length > 0 ? [fileItem, ...[...fileItem.children].map(([, item]) => item)] : [];
       for (const item of unrun) run.errored(item, found.problems.map(problemMessage));
+      for (const problem of found.problems) run.appendOutput(outputLines(formatProblem(problem)));
       for (const testCase of found.cases) {
         const item = this.tree.itemOf(testCase);
         if (item && !exclude.includes(item) && (asked.includes(fileItem) || asked.includes(item)))
