@@ -23,25 +23,25 @@ export class DrawnRows<Row extends object> {
     return (await drawn).map(({ row }) => row);
   }
 
-  /** Brings the rows up to date in place, and gives those to redraw. Undefined stands for the whole tree. */
-  async outdated(parent?: Row): Promise<(Row | undefined)[]> {
+  /** Brings the rows up to date in place, and gives those to redraw. Undefined stands for all under the parent. */
+  async outdated(parent?: Row): Promise<Row[] | undefined> {
     const drawn = await this.children.get(parent ?? this)?.catch(() => []);
     if (!drawn) return [];
     const today = await this.read(parent);
     if (today.length !== drawn.length || today.some(({ id }, at) => id !== drawn[at]?.id)) return this.forget(parent);
-    const found: (Row | undefined)[] = [];
+    const found: Row[] = [];
     for (const [at, { row, look }] of drawn.entries()) {
       const updated = this.noted(Object.assign(row, today[at]?.row));
       drawn[at] = updated;
-      found.push(...(updated.look === look ? await this.outdated(row) : this.forget(row)));
+      const under = updated.look === look ? await this.outdated(row) : this.forget(row);
+      found.push(...(under ?? [row]));
     }
     return found;
   }
 
-  /** Gives the row to redraw, with no look at what is under it. */
-  forget(parent?: Row): (Row | undefined)[] {
+  /** For a parent that is redrawn with all that is under it. */
+  forget(parent?: Row): undefined {
     this.children.delete(parent ?? this);
-    return [parent];
   }
 
   private async read(parent: Row | undefined): Promise<Drawn<Row>[]> {

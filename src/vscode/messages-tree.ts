@@ -52,7 +52,7 @@ function prefixOf(agent: AgentHandle): string {
 
 /** The Messages view: conversations, their turns, and each entry of agent.messages. */
 export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<MessageItem | undefined>();
+  private readonly changed = new vscode.EventEmitter<MessageItem[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('spotter.messages', {
     treeDataProvider: this,
@@ -210,7 +210,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     const { wanted } = this;
     this.wanted = 'nothing';
     const outdated = this.view.visible ? await this.rows.outdated() : this.rows.forget();
-    for (const row of outdated) this.changed.fire(row);
+    // As one event, since a reveal waits only for the first of several.
+    if (outdated?.length !== 0) this.changed.fire(outdated);
     const shown = await this.focus.shown();
     const isNewStop = shown?.stop !== undefined && shown.stop.hold.id !== this.lastStop;
     this.lastStop = shown?.stop?.hold.id;

@@ -34,7 +34,7 @@ test('a changed row is redrawn alone and once, and a new row redraws its parent'
   data[0].children.push({ id: 'a/2', label: 'running' });
   expect(await rows.outdated()).toEqual([expect.toSatisfy((row) => row === first)]);
   data.reverse();
-  expect(await rows.outdated()).toEqual([undefined]);
+  expect(await rows.outdated()).toBeUndefined();
 });
 
 test('rows that were read before a change, and arrive after it, are redrawn', async () => {
