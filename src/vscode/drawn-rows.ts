@@ -6,7 +6,8 @@ interface Drawn<Row> {
 
 /**
  * The rows that a tree view has been given. VS Code forgets the rows under one that it redraws until it has them
- * again, and a click on them meanwhile comes with no row. So only what looks different is redrawn.
+ * again, so a click on them meanwhile comes with no row, and it can end a redraw by taking the keyboard back. So only
+ * what looks different is redrawn.
  */
 export class DrawnRows<Row extends object> {
   /** Promises, since rows that are still on their way can be out of date too. */
@@ -31,9 +32,9 @@ export class DrawnRows<Row extends object> {
     if (today.length !== drawn.length || today.some(({ id }, at) => id !== drawn[at]?.id)) return this.forget(parent);
     const found: Row[] = [];
     for (const [at, { row, look }] of drawn.entries()) {
-      const updated = this.noted(Object.assign(row, today[at]?.row));
-      drawn[at] = updated;
-      const under = updated.look === look ? await this.outdated(row) : this.forget(row);
+      const now = today[at] as Drawn<Row>;
+      drawn[at] = { ...now, row: Object.assign(row, now.row) };
+      const under = now.look === look ? await this.outdated(row) : this.forget(row);
       found.push(...(under ?? [row]));
     }
     return found;
@@ -45,11 +46,9 @@ export class DrawnRows<Row extends object> {
   }
 
   private async read(parent: Row | undefined): Promise<Drawn<Row>[]> {
-    return (await this.rowsUnder(parent)).map((row) => this.noted(row));
-  }
-
-  private noted(row: Row): Drawn<Row> {
-    const look = this.lookOf(row);
-    return { row, id: look.id, look: JSON.stringify(look) };
+    return (await this.rowsUnder(parent)).map((row) => {
+      const look = this.lookOf(row);
+      return { row, id: look.id, look: JSON.stringify(look) };
+    });
   }
 }

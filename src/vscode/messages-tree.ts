@@ -67,7 +67,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   private isSelectionUnknown = false;
   private readonly readSelectionAgain = coalesce(0, () => this.isSelectionUnknown && this.readSelection());
   private lastStop: string | undefined;
-  private drawn: Pick<Focus, 'agent' | 'branch'> | undefined;
   private wanted: 'nothing' | 'if visible' | 'always' = 'nothing';
   private readonly refresh = coalesce(40, () => this.redraw());
 
@@ -83,8 +82,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       }),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
       focus.onDidMove((origin) => {
-        // A click within a branch changes no row, and VS Code can end a redraw by taking the keyboard back.
-        if (origin === 'tree' && this.drawn?.agent === focus.agent && this.drawn?.branch === focus.branch) return;
         // The debugger's views are in the same sidebar, and must not be covered.
         if (origin !== 'tree') this.wanted = focus.key && origin !== 'debugger' ? 'always' : 'if visible';
         this.refresh();
@@ -206,7 +203,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
 
   /** Follows the selection of the other views, and goes to each new stop. */
   private async redraw(): Promise<void> {
-    this.drawn = { agent: this.focus.agent, branch: this.focus.branch };
     const { wanted } = this;
     this.wanted = 'nothing';
     const outdated = this.view.visible ? await this.rows.outdated() : this.rows.forget();
