@@ -92,7 +92,7 @@ export async function measureEditor(): Promise<Figure[]> {
     const [tiny, short, long] = [await make(3), await make(500), await make(5000)];
     const workspace = join(server.home, 'workspace');
     mkdirSync(workspace);
-    const page = await server.context.newPage();
+    const page = await server.newPage();
     await page.goto(`http://${server.address}/?folder=${encodeURIComponent(workspace)}`);
     await until(() => probe('longestBlock'));
     await sleep(4 * settleMs);

@@ -1,5 +1,8 @@
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { YamlSource } from '../agent-file/yaml-source';
+import { UserError } from '../core/errors';
+import { t } from '../core/l10n';
 import type { Path, Problem } from '../core/problems';
 import type { AgentHandle } from './agent-handle';
 
@@ -25,7 +28,19 @@ export async function openAgentFile(
   return vscode.window.showTextDocument(document, { viewColumn, selection, preview: false });
 }
 
-/** An action started from the file means the file as it is seen. */
-export async function saveAgentFile({ file }: AgentHandle): Promise<void> {
-  await vscode.workspace.textDocuments.find((document) => document.isDirty && document.uri.fsPath === file)?.save();
+/**
+ * What runs is what is on disk, so an action on these files first saves them, or does not begin. The editor is asked
+ * even when a file seems clean: the news that it is dirty can come after the edit.
+ */
+export async function saveEdits(files: string[]): Promise<void> {
+  const wanted = new Set(files.map((file) => vscode.Uri.file(file).toString()));
+  for (const document of vscode.workspace.textDocuments) {
+    if (!wanted.has(document.uri.toString()) || (await document.save()) || !document.isDirty) continue;
+    const name = basename(document.fileName);
+    throw new UserError(t`${name} could not be saved, so nothing was run. Save it or revert it, then try again.`);
+  }
+}
+
+export function saveAgentFile({ file }: AgentHandle): Promise<void> {
+  return saveEdits([file]);
 }

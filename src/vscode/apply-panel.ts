@@ -12,7 +12,7 @@ import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
 import { summarize } from '../core/text';
-import type { ApplyRequest, ApplyUpdate } from '../webview/protocol';
+import type { ApplyRequest, ApplyUpdate } from '../webview/apply/protocol';
 import type { AgentHandle } from './agent-handle';
 import { openAllChanges } from './all-changes';
 import { coalesce } from './coalesce';

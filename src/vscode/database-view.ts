@@ -3,7 +3,7 @@ import { type Moment, momentOf, type PageChoice, pageSize, tablesView } from '..
 import { userTables } from '../core/cells';
 import { messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
-import type { DatabaseRequest, DatabaseUpdate } from '../webview/protocol';
+import type { DatabaseRequest, DatabaseUpdate } from '../webview/database/protocol';
 import type { Actions } from './actions';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';

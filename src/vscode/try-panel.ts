@@ -5,7 +5,7 @@ import { outcomeState } from '../conversation/views/wording';
 import { findTool, isRewound, specOf } from '../core/agent';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
-import type { TryRequest, TryUpdate } from '../webview/protocol';
+import type { TryRequest, TryUpdate } from '../webview/try/protocol';
 import { saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
 import { WebPage } from './web-page';

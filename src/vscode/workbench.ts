@@ -42,7 +42,8 @@ export class Workbench {
     this.tryPanel = new TryPanel(host.root);
     this.applyPanel = new ApplyPanel(host.root, this);
 
-    const publish = coalesce(20, () => this.publishContext());
+    // Ahead of every view, so that a key or a menu already offers what a view shows.
+    const publish = coalesce(0, () => this.publishContext());
     context.subscriptions.push(
       ...[agents, this.chat, this.messages, this.json],
       new ToolsTree(agents, focus),

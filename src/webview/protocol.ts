@@ -1,13 +1,8 @@
 import type { Live } from '../conversation/ports';
 import type { ChatTurn, ResultView } from '../conversation/views/chat';
-import type { PageChoice, TablesView } from '../conversation/views/data';
-import type { RedoneView } from '../conversation/views/redone';
-import type { ChangesView } from '../conversation/views/row-changes';
-import type { RowVersions } from '../conversation/views/row-versions';
 import type { Staleness } from '../conversation/views/staleness';
 import type { Tone } from '../conversation/views/wording';
 import type { Answer } from '../core/gate';
-import type { JsonObject } from '../core/json';
 import type { ModelChoice } from '../core/model-names';
 
 export type { PlayableTool } from '../conversation/play';
@@ -17,7 +12,7 @@ export type { CellView, ChangesView, GridView } from '../conversation/views/row-
 export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
 export type { ValueView } from '../conversation/views/values';
-export type { ChatTurn, Live, RedoneView, ResultView, RowVersions, TablesView, Tone };
+export type { ChatTurn, Live, ResultView, Tone };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase';
 
@@ -100,31 +95,3 @@ export type ChatRequest =
   | { type: 'resample'; reply: string }
   | { type: 'compare'; shown: string; other: string }
   | { type: 'copy'; text: string };
-
-export type DatabaseUpdate =
-  { view: TablesView; pageSize: number; canWalk: boolean; unapplied?: string } | { message: string };
-
-export type DatabaseRequest = ({ type: 'page' } & PageChoice) | { type: 'apply' } | { type: 'walk'; by: 1 | -1 };
-
-export type TryUpdate =
-  | { type: 'tool'; name: string; description?: string; input: JsonObject; rewound: boolean }
-  | { type: 'result'; result: ResultView; state: { text: string; tone: Tone } };
-
-export type TryRequest = { type: 'run'; json: string } | { type: 'stop' };
-
-export interface ApplyUpdate {
-  file: string;
-  /** Comes back with each request. */
-  shown?: { branch: string; steps: string[] };
-  /** The branch's name. */
-  branch?: string;
-  hasRival?: boolean;
-  redone: RedoneView[];
-  changes?: ChangesView;
-  canApply: boolean;
-  caution?: string;
-  done?: string;
-  refusal?: { summary: string; conflicts: RowVersions[] };
-}
-
-export type ApplyRequest = Pick<ApplyUpdate, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };

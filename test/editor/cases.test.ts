@@ -44,9 +44,9 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
 
   const page = await editor.frame('saveCase');
   await page.getByRole('row', { name: 'asistencias 4' }).waitFor();
-  await editor.typeInto(page.getByLabel('Name'), 'inscribir a Ana');
+  await page.getByLabel('Name').fill('inscribir a Ana');
   await page.getByText('Another case has this name').waitFor();
-  await editor.typeInto(page.getByLabel('Name'), name);
+  await page.getByLabel('Name').fill(name);
   await page.locator('.case-yaml', { hasText: `name: ${name}` }).waitFor();
   expect(readFileSync(path('gimnasio.cases.yaml'), 'utf8')).toBe(before);
   expect(await accessibilityFindings(page)).toEqual([]);

@@ -10,6 +10,7 @@ import which from 'which';
 import { codeServerEnvironment, findCodeServer, freePort } from '../../scripts/start/editors';
 import { bestTarget, vsixFile } from '../../scripts/vsix';
 import { addLanguagePack } from './language-pack';
+import { patienceMs } from './pace.mts';
 
 const launcher = findCodeServer();
 const browserPath = ['chromium', 'chromium-browser', 'google-chrome']
@@ -57,8 +58,8 @@ export async function startCodeServer({
 }: Options = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'spotter-editor-')));
   const extensions = join(home, 'extensions');
-  mkdirSync(join(home, 'data', 'User'), { recursive: true });
-  writeFileSync(join(home, 'data', 'User', 'settings.json'), JSON.stringify(quietSettings));
+  const user = join(home, 'data', 'User');
+  mkdirSync(user, { recursive: true });
   const environment = {
     ...codeServerEnvironment(launcher as string),
     HOME: home,
@@ -105,17 +106,23 @@ export async function startCodeServer({
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     ],
   });
-  const context = await browser.newContext({
-    // Compressing the workbench costs more than sending it over loopback.
-    extraHTTPHeaders: { 'accept-encoding': 'identity' },
-    viewport: { width: 1500, height: 900 },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
-  context.setDefaultTimeout(30_000);
   return {
     home,
     address,
-    context,
+    /** A page as a new user has it: no setting, choice or key of an earlier one is left. */
+    async newPage(settings: object = {}) {
+      for (const folder of ['globalStorage', 'workspaceStorage', 'Backups', 'State'])
+        rmSync(join(user, folder), { recursive: true, force: true, maxRetries: 5 });
+      writeFileSync(join(user, 'settings.json'), JSON.stringify({ ...quietSettings, ...settings }));
+      const page = await browser.newPage({
+        // Compressing the workbench costs more than sending it over loopback.
+        extraHTTPHeaders: { 'accept-encoding': 'identity' },
+        viewport: { width: 1500, height: 900 },
+        permissions: ['clipboard-read', 'clipboard-write'],
+      });
+      page.setDefaultTimeout(patienceMs);
+      return page;
+    },
     installed: join(extensions, readdirSync(extensions).find((name) => name.startsWith('spotter.')) as string),
     async close() {
       await browser.close();

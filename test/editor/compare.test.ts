@@ -91,7 +91,7 @@ test('a decision is resampled before and after an edit, and can be stopped', asy
   await editor.screenshot('resample');
 
   model.reply(...Array(2).fill({ text: 'Casi', fault: 'stall' }));
-  await editor.typeInto(page.getByLabel('Times on each side'), '11');
+  await page.getByLabel('Times on each side').fill('11');
   await page.getByLabel('Times on each side').press('Enter');
   await expect.poll(() => model.pending).toBe(0);
   await page.getByRole('progressbar').waitFor();

@@ -74,7 +74,7 @@ test('"Try" runs a tool from a form, with no model', async () => {
   const form = await editor.frame('try');
   await form.getByRole('button', { name: 'Run' }).click();
   await form.getByText('rutina_id is required').waitFor();
-  await editor.typeInto(form.getByLabel('rutina_id'), 'R999');
+  await form.getByLabel('rutina_id').fill('R999');
   await form.getByLabel('rutina_id').press('Enter');
   await form.getByText(textR999).waitFor();
   expect(await accessibilityFindings(form)).toEqual([]);

@@ -46,7 +46,7 @@ test('the in-host suite passes on the installed package in code-server', async (
     ['extensionDevelopmentPath', remote(server.installed)],
     ['extensionTestsPath', remote(await buildSuite(server.installed))],
   ];
-  const page = await server.context.newPage();
+  const page = await server.newPage();
   const log: string[] = [];
   let status: number | undefined;
   await page.exposeFunction('codeAutomationLog', (_type: string, parts: unknown[]) => log.push(parts.join(' ')));

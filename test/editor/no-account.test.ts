@@ -139,7 +139,7 @@ test('playing the model takes a whole turn with no model', async () => {
   await editor.screenshot('played');
   await chat.getByRole('button', { name: 'Use this reply' }).click();
   await chat.locator('.card', { hasText: 'consultar_rutina' }).waitFor();
-  await editor.typeInto(chat.locator('fieldset textarea'), 'No la encuentro.');
+  await chat.locator('fieldset textarea').fill('No la encuentro.');
   await chat.getByRole('button', { name: 'Use this reply' }).click();
   await editor.row(/^4\. assistant, written by you · end_turn/).waitFor();
 });

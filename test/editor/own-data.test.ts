@@ -130,7 +130,7 @@ test('a TypeScript tool is marked as not rewound, asks before it runs, and a typ
   await editor.row(/^Printed, dialling/).waitFor();
   await editor.screenshot('code-rows');
   await chat.getByRole('button', { name: 'Deny with a reason' }).click();
-  await editor.typeInto(chat.getByRole('textbox', { name: 'Reason' }), 'Too formal');
+  await chat.getByRole('textbox', { name: 'Reason' }).fill('Too formal');
   await editor.command('File: New Untitled Text File');
   await editor.editor('Untitled').waitFor();
   await editor.command('View: Close Editor');

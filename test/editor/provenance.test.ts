@@ -62,13 +62,13 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   const [first, second] = [1, 2].map((number) => chat.getByRole('group', { name: `Call ${number}` }));
   await first.getByRole('combobox').selectOption('obtener_documento');
   await expect.poll(() => first.getByLabel('Arguments').inputValue()).toBe('{\n  "id": ""\n}');
-  await editor.typeInto(first.getByLabel('Arguments'), '{"id": 10}');
+  await first.getByLabel('Arguments').fill('{"id": 10}');
   await first.getByText('id must be a string').waitFor();
-  await editor.typeInto(first.getByLabel('Arguments'), '{"id": "DOC-010"}');
+  await first.getByLabel('Arguments').fill('{"id": "DOC-010"}');
   await first.getByText('id must be a string').waitFor({ state: 'detached' });
   await chat.getByRole('button', { name: 'Add a tool call' }).click();
   await second.getByRole('combobox').selectOption({ label: 'Another name…' });
-  await editor.typeInto(second.getByLabel('Name of the tool'), 'firmar');
+  await second.getByLabel('Name of the tool').fill('firmar');
   await second.getByText('The agent has no tool named "firmar".').waitFor();
   await editor.screenshot('play the model');
   expect(await accessibilityFindings(chat)).toEqual([]);
@@ -85,7 +85,7 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   }
 
   await editor.rowMenu(editor.row(/^Held before the model call/), "Write the Model's Reply");
-  await editor.typeInto(chat.getByRole('textbox', { name: 'Answer' }), 'DOC-010 cuesta 240.000 EUR al año.');
+  await chat.getByRole('textbox', { name: 'Answer' }).fill('DOC-010 cuesta 240.000 EUR al año.');
   await chat.getByRole('textbox', { name: 'Answer' }).press('Control+Enter');
   await chat.locator('.reply', { hasText: 'end_turn' }).getByText('written by you').waitFor();
   await editor.row(/^4\. assistant, written by you/).waitFor();

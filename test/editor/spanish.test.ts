@@ -37,7 +37,7 @@ async function show(name: string) {
 
 async function ask(question: string) {
   const box = (await show('chat')).getByRole('textbox', { name: 'Pregunta' });
-  await suite.editor.typeInto(box, question);
+  await box.fill(question);
   await box.press('Enter');
 }
 
@@ -67,14 +67,14 @@ test('every page opens from a Spanish control, with the keyboard', async () => {
     await editor.frame(name);
   }
   const resample = await editor.frame('resample');
-  await editor.typeInto(resample.getByLabel('Veces'), '3');
+  await resample.getByLabel('Veces').fill('3');
   await resample.getByLabel('Veces').press('Enter');
   await button(resample, 'Preguntar de nuevo').waitFor();
   await ask('Inscribe a Marta en R001.');
   await button(chat, 'Aprobar').waitFor();
   const tool = editor.page.getByRole('treeitem', { name: /^consultar_rutina, .*se ejecuta sin preguntar/ });
   await editor.rowAction(tool, 'Probar herramienta');
-  await editor.typeInto((await editor.frame('try')).getByLabel('rutina_id'), 'R002');
+  await (await editor.frame('try')).getByLabel('rutina_id').fill('R002');
   await editor.command('Spotter: Mostrar la base de datos');
   await button(await editor.frame('database'), 'Paso anterior').waitFor();
 });

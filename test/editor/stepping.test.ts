@@ -96,7 +96,7 @@ test('a cancelled enrolment is back on the rerun, still gone on the old branch, 
 
   await editor.rowAction(call, 'Rerun from Here');
   await chat.getByRole('button', { name: 'Deny with a reason' }).click();
-  await editor.typeInto(chat.getByRole('textbox', { name: 'Reason' }), 'Luis sigue viniendo');
+  await chat.getByRole('textbox', { name: 'Reason' }).fill('Luis sigue viniendo');
   await chat.getByRole('textbox', { name: 'Reason' }).press('Enter');
   await chat.locator('.reply', { hasText: 'La dejo como estaba.' }).waitFor();
   expect(lastResult()).toMatchObject({
@@ -148,7 +148,7 @@ test('step mode holds at each stop, from the keyboard, and a stop survives a rel
   chat = await editor.frame('chat');
   const result = chat.getByRole('textbox', { name: 'Result' });
   expect(await result.inputValue()).toContain('Fuerza full body');
-  await editor.typeInto(result, 'Rutina retirada.');
+  await result.fill('Rutina retirada.');
   await editor.screenshot('edit-result');
   await result.press('Control+Enter');
   await editor.row(/^Returned by the tool.*Fuerza/).waitFor();
@@ -180,7 +180,7 @@ test('a question can be edited and rerun from the chat', async () => {
   const chat = await editor.frame('chat');
   model.reply({ text: 'Nadie, de acuerdo.' });
   await chat.getByRole('button', { name: 'Edit and rerun this question' }).click();
-  await editor.typeInto(chat.locator('.inline-editor textarea'), 'No inscribas a nadie');
+  await chat.locator('.inline-editor textarea').fill('No inscribas a nadie');
   await chat.getByRole('button', { name: 'Rerun', exact: true }).click();
   await chat.locator('.reply', { hasText: 'Nadie, de acuerdo.' }).waitFor();
   expect(await chat.locator('.question-row').innerText()).toMatch(/2 \/ 2\s+No inscribas a nadie/);

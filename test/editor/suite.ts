@@ -1,3 +1,4 @@
+import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
 import { type BedrockServer, startBedrockServer } from '../support/bedrock-server';
@@ -10,6 +11,8 @@ interface Options {
   /** Whether the editor has (dummy) AWS credentials. Its endpoint is the loopback stand-in either way. */
   account?: boolean;
   env?(): Record<string, string>;
+  /** The user's settings. */
+  settings?: object;
   target?: string;
   askForTrust?: boolean;
   /** The folder of another extension to install. */
@@ -18,13 +21,11 @@ interface Options {
   language?: string;
 }
 
-/** One editor for a whole file, whose tests go on from one another as a person's work does. */
-export function useEditor({ prepare, account = true, env, ...options }: Options = {}) {
+/** One server for a whole file. Each test gets a window of its own on it, with a new folder and a new profile. */
+export function useEditor({ prepare, account = true, env, settings, ...options }: Options = {}) {
   const suite = {} as { model: BedrockServer; server: CodeServer; editor: Workbench; folder: string };
   beforeEach(({ skip }) => skip(noCodeServer !== undefined, noCodeServer));
   if (noCodeServer) return suite;
-  let failed: string | undefined;
-  beforeEach(({ skip }) => skip(failed !== undefined, `goes on from "${failed}", which failed`));
   beforeAll(async () => {
     suite.model = await startBedrockServer();
     const { AWS_ACCESS_KEY_ID: _id, AWS_SECRET_ACCESS_KEY: _key, ...anonymous } = suite.model.env;
@@ -32,15 +33,17 @@ export function useEditor({ prepare, account = true, env, ...options }: Options 
       ...options,
       env: { ...(account ? suite.model.env : anonymous), ...env?.() },
     });
-    suite.folder = join(suite.server.home, 'mi gimnasio ñ');
+  });
+  beforeEach(async () => {
+    suite.model.reset();
+    suite.folder = join(mkdtempSync(join(suite.server.home, 'work-')), 'mi gimnasio ñ');
     await prepare?.(suite.folder);
-    suite.editor = await Workbench.open(suite.server, suite.folder);
+    suite.editor = await Workbench.open(suite.server, suite.folder, settings);
   });
   afterEach(async ({ task }) => {
-    if (task.result?.state === 'fail') {
-      failed = task.name;
+    if (task.result?.state === 'fail')
       await suite.editor.screenshot(`failed ${task.name.replace(/\W+/g, ' ').slice(0, 40)}`);
-    }
+    await suite.editor.close();
     expect(suite.model.refusals).toEqual([]);
   });
   afterAll(async () => {

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { patienceMs } from './pace.mts';
 
 export default defineConfig({
   root: fileURLToPath(new URL('../..', import.meta.url)),
@@ -8,8 +9,10 @@ export default defineConfig({
     setupFiles: ['test/support/environment.ts'],
     // Each file starts heavy processes of its own.
     fileParallelism: false,
-    expect: { poll: { timeout: 30_000, interval: 100 } },
-    testTimeout: 300_000,
-    hookTimeout: 300_000,
+    expect: { poll: { timeout: patienceMs, interval: 100 } },
+    testTimeout: 10 * patienceMs,
+    hookTimeout: 10 * patienceMs,
+    // No test may depend on another. The seed is printed, and `--sequence.seed` repeats an order.
+    sequence: { shuffle: { tests: true } },
   },
 });

@@ -3,7 +3,9 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Frame, Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
+import type { PageName } from '../../src/webview/protocol';
 import type { CodeServer } from './code-server';
+import { patienceMs, throttle } from './pace.mts';
 
 const screenshots = join('.cache', 'screenshots');
 
@@ -11,12 +13,30 @@ const screenshots = join('.cache', 'screenshots');
 export class Workbench {
   constructor(readonly page: Page) {}
 
-  static async open(server: CodeServer, folder: string) {
+  static async open(server: CodeServer, folder: string, settings?: object) {
     mkdirSync(folder, { recursive: true });
-    const page = await server.context.newPage();
-    await page.goto(`http://${server.address}/?folder=${encodeURIComponent(folder)}`);
-    await page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 90_000 });
-    return new Workbench(page);
+    const editor = new Workbench(await server.newPage(settings));
+    await editor.page.goto(`http://${server.address}/?folder=${encodeURIComponent(folder)}`);
+    await editor.loaded();
+    if (throttle > 1) await editor.slowDown(throttle);
+    return editor;
+  }
+
+  /** Leaving the page ends its extension host, which would otherwise wait for hours for it to come back. */
+  async close() {
+    this.page.on('dialog', (dialog) => void dialog.accept());
+    await this.page.goto('about:blank');
+    await this.page.close();
+  }
+
+  /** Makes the browser's CPU so many times slower, which is where races show. */
+  async slowDown(rate: number) {
+    const session = await this.page.context().newCDPSession(this.page);
+    await session.send('Emulation.setCPUThrottlingRate', { rate });
+  }
+
+  private loaded() {
+    return this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 3 * patienceMs });
   }
 
   async showSidebar() {
@@ -24,18 +44,23 @@ export class Workbench {
     await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
   }
 
-  /** Runs a command from the palette. A command that has just become available can take a moment to be listed. */
+  /** The sidebar with its Tools view, which shows once Spotter has found the agent and offers its commands. */
+  async ready() {
+    await this.showSidebar();
+    await this.page.locator('.sidebar .pane').nth(1).waitFor();
+  }
+
+  /** Opens the sidebar and the chat, as they are when the work begins. */
+  async openChat() {
+    await this.ready();
+    await this.command('Spotter: Open Chat');
+    return this.frame('chat');
+  }
+
+  /** The palette lists what is available as it opens, so a test first waits for the state that the command needs. */
   async command(title: string) {
-    await expect
-      .poll(async () => {
-        if (await this.input.isVisible()) await this.page.keyboard.press('Escape');
-        await this.page.locator('.command-center-center').click();
-        await this.input.fill(`>${title}`);
-        return this.pickRow(title)
-          .waitFor({ timeout: 2000 })
-          .then(() => true);
-      })
-      .toBe(true);
+    await this.page.locator('.command-center-center').click();
+    await this.input.fill(`>${title}`);
     await this.pickRow(title).click();
   }
 
@@ -52,7 +77,7 @@ export class Workbench {
   }
 
   /** The document of one of Spotter's pages. It is a new one each time the page has been hidden. */
-  async frame(name: 'chat' | 'database' | 'try' | 'apply') {
+  async frame(name: PageName) {
     let found: Frame | undefined;
     await expect
       .poll(async () => {
@@ -68,24 +93,8 @@ export class Workbench {
 
   async ask(question: string) {
     const box = (await this.frame('chat')).getByRole('textbox', { name: 'Question' });
-    await this.typeInto(box, question);
+    await box.fill(question);
     await box.press('Enter');
-  }
-
-  /** Types into a field of a page. A tree that ends a redraw takes the keyboard back, until it has seen it leave. */
-  async typeInto(field: Locator, text: string) {
-    const staysInPage = async () => {
-      const before = document.activeElement;
-      await new Promise((resolve) => setTimeout(resolve));
-      return before?.tagName === 'IFRAME' && document.activeElement === before;
-    };
-    await expect
-      .poll(async () => {
-        await field.focus();
-        return this.page.evaluate(staysInPage);
-      })
-      .toBe(true);
-    await field.fill(text);
   }
 
   pane(title: string) {
@@ -113,17 +122,9 @@ export class Workbench {
   }
 
   async rowMenu(row: Locator, name: string) {
-    const item = this.page.getByRole('menuitem', { name });
-    // A menu that opens before the extension's entries are known stays without them.
-    await expect
-      .poll(async () => {
-        if (await this.page.getByRole('menu').first().isVisible()) await this.page.keyboard.press('Escape');
-        await row.click({ button: 'right' });
-        return item.waitFor({ timeout: 2000 }).then(() => true);
-      })
-      .toBe(true);
+    await row.click({ button: 'right' });
     // A menu ignores the mouse for its first moments, so that the click which opened it chooses nothing.
-    await item.click({ delay: 300 });
+    await this.page.getByRole('menuitem', { name }).click({ delay: 300 });
   }
 
   async titleAction(name: string | RegExp, pane = 'Messages') {
@@ -163,7 +164,7 @@ export class Workbench {
 
   async reload() {
     await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
-    await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 90_000 });
+    await this.loaded();
   }
 
   screenshot(name: string) {

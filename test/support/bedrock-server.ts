@@ -90,6 +90,13 @@ export class BedrockServer {
     for (const resume of this.stalls) resume();
   }
 
+  /** Forgets every request and every queued reply. */
+  reset(): void {
+    this.http.closeAllConnections();
+    for (const list of [this.requests, this.refusals, this.queue]) list.length = 0;
+    this.stalls.clear();
+  }
+
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.http.close(resolve));
     this.http.closeAllConnections();

@@ -85,6 +85,14 @@ export class OpenAiServer {
     for (const resume of this.stalls) resume();
   }
 
+  /** Forgets every request and every queued reply. */
+  reset(): void {
+    this.http.closeAllConnections();
+    for (const list of [this.requests, this.listings, this.refusals, this.queue]) list.length = 0;
+    this.stalls.clear();
+    this.models = ['test-model'];
+  }
+
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.http.close(resolve));
     this.http.closeAllConnections();

@@ -10,12 +10,13 @@ import { messageOf, UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { inert } from '../../core/plain-text';
 import { formatProblem } from '../../core/problems';
+import { saveEdits } from '../agent-document';
 import { readyModelIfAgreed } from '../model-download';
 import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
 import type { Workbench } from '../workbench';
 import { messagesOf, outputLines, problemMessage } from './case-messages';
-import { type CaseTree, saveIfDirty } from './case-tree';
+import type { CaseTree } from './case-tree';
 
 const repeatKey = 'liveRepeat';
 
@@ -78,7 +79,7 @@ export class CaseRuns implements vscode.Disposable {
       for (const [testCase, item] of await this.chosen(request, run)) unfinished.set(testCase, item);
       const cases = [...unfinished.keys()];
       for (const item of unfinished.values()) run.enqueued(item);
-      await saveIfDirty(cases.map(({ agent }) => agent));
+      await saveEdits(cases.map(({ agent }) => agent));
       const withItem = (testCase: Case, use: (item: vscode.TestItem) => void): void => {
         const item = unfinished.get(testCase);
         if (item) use(item);
@@ -123,7 +124,7 @@ export class CaseRuns implements vscode.Disposable {
     const cases = new Map<Case, vscode.TestItem>();
     for (const fileItem of new Set(asked.map((item) => item.parent ?? item))) {
       if (!fileItem.uri || exclude.includes(fileItem)) continue;
-      await saveIfDirty([fileItem.uri.fsPath]);
+      await saveEdits([fileItem.uri.fsPath]);
       const found = await this.tree.read(fileItem.uri);
       if (!found || (found.manual && !include)) continue;
       // None of its cases can run, so none may keep the mark of an earlier run.

@@ -17,13 +17,6 @@ import { readTextFile } from '../../files/text-file';
 import { rangeOf } from '../agent-document';
 import { coalesce } from '../coalesce';
 
-/** What is run is what is on disk, so it must be what the user sees. */
-export async function saveIfDirty(files: string[]): Promise<void> {
-  const wanted = new Set(files.map((file) => vscode.Uri.file(file).fsPath));
-  const dirty = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && wanted.has(uri.fsPath));
-  await Promise.all(dirty.map((document) => document.save()));
-}
-
 /** A test's label turns `$(name)` into an icon. */
 function labelOf(text: string): string {
   return summarize(text, 200).replaceAll('$(', '$\u200b(');

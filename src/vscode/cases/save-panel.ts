@@ -11,11 +11,11 @@ import { textDiff } from '../../conversation/text-diff';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { DraftView, SaveCaseRequest, SaveCaseUpdate } from '../../webview/save-case/protocol';
-import { rangeOf, saveAgentFile } from '../agent-document';
+import { rangeOf, saveAgentFile, saveEdits } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { WebPage } from '../web-page';
 import type { CaseRuns } from './case-runs';
-import { type CaseTree, saveIfDirty } from './case-tree';
+import type { CaseTree } from './case-tree';
 
 function viewOf(draft: Draft, name: string): DraftView {
   const { file, entry, data, recording, uncarried, notes, takenNames } = draft;
@@ -67,7 +67,7 @@ export class SavePanel {
     let saved: Case | undefined;
     const save = async (from: Draft, name: string): Promise<void> => {
       change({ isSaving: true, draft: viewOf(from, name) });
-      await saveIfDirty([file]);
+      await saveEdits([file]);
       saved = await saveCase(this.workshop, from, name);
       change({ done: await this.trial(saved, from) });
     };

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { ApplyRequest, ApplyUpdate, RedoneView, RowVersions } from '../protocol';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
 import { post, useHost } from '../shared/host';
+import type { ApplyRequest, ApplyUpdate, RedoneView, RowVersions } from './protocol';
 
 export function ApplyPage(): JSX.Element | null {
   const [update, setUpdate] = useState<ApplyUpdate>();

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { formatNumber, t } from '../../core/l10n';
-import type { DatabaseRequest, DatabaseUpdate } from '../protocol';
 import { Banner, Icon, IconButton } from '../shared/controls';
 import { Grid } from '../shared/grid';
 import { post, useHost } from '../shared/host';
+import type { DatabaseRequest, DatabaseUpdate } from './protocol';
 
 const send = post<DatabaseRequest>;
 

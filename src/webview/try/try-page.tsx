@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useCallback, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { TryRequest, TryUpdate } from '../protocol';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
 import { post, remember, remembered, useHost } from '../shared/host';
 import { ResultFields } from '../shared/result';
 import { argumentsJson, type FormField, formFields } from './form-fields';
+import type { TryRequest, TryUpdate } from './protocol';
 
 type Tool = Extract<TryUpdate, { type: 'tool' }>;
 type Result = Extract<TryUpdate, { type: 'result' }>;

@@ -1,0 +1,22 @@
+import type { RedoneView } from '../../conversation/views/redone';
+import type { ChangesView } from '../../conversation/views/row-changes';
+import type { RowVersions } from '../../conversation/views/row-versions';
+
+export type { RedoneView, RowVersions };
+
+export interface ApplyUpdate {
+  file: string;
+  /** Comes back with each request. */
+  shown?: { branch: string; steps: string[] };
+  /** The branch's name. */
+  branch?: string;
+  hasRival?: boolean;
+  redone: RedoneView[];
+  changes?: ChangesView;
+  canApply: boolean;
+  caution?: string;
+  done?: string;
+  refusal?: { summary: string; conflicts: RowVersions[] };
+}
+
+export type ApplyRequest = Pick<ApplyUpdate, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };
