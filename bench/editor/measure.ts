@@ -81,7 +81,7 @@ export async function measureEditor(): Promise<Figure[]> {
   if (noCodeServer) throw new Error(`The editor part ${noCodeServer}.`);
   const [model, port] = await Promise.all([startBedrockServer(), freePort()]);
   const env = { ...model.env, SPOTTER_PROBE_PORT: String(port) };
-  const server = await startCodeServer({ env, target: 'universal', companion: join('bench', 'editor', 'probe') });
+  const server = await startCodeServer({ env, companion: join('bench', 'editor', 'probe') });
   const probe: Probe = async (...question) => {
     const response = await fetch(`http://127.0.0.1:${port}`, { method: 'POST', body: JSON.stringify(question) });
     if (!response.ok) throw new Error(await response.text());

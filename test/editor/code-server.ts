@@ -8,7 +8,7 @@ import { createVSIX } from '@vscode/vsce';
 import { chromium } from 'playwright-core';
 import which from 'which';
 import { codeServerEnvironment, findCodeServer, freePort } from '../../scripts/start/editors';
-import { bestTarget, vsixFile } from '../../scripts/vsix';
+import { vsixFile } from '../../scripts/vsix';
 import { addLanguagePack } from './language-pack';
 import { patienceMs } from './pace.mts';
 
@@ -40,6 +40,7 @@ const quietSettings = {
 
 interface Options {
   env?: Record<string, string>;
+  /** Only the package for a platform has the local model. */
   target?: string;
   askForTrust?: boolean;
   /** The folder of another extension to install. */
@@ -51,7 +52,7 @@ interface Options {
 /** VS Code's own workbench and extension host, with the packaged extension installed, and a browser to show it. */
 export async function startCodeServer({
   env = {},
-  target = bestTarget(),
+  target = 'universal',
   askForTrust = false,
   companion,
   language,

@@ -5,7 +5,6 @@ import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
 const suite = useEditor({
-  target: 'universal',
   prepare: (folder) =>
     replaceIn(copyGym(folder), 'name: inscribir_socio\n', 'name: inscribir_socio\n    approval: never\n'),
 });

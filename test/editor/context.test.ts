@@ -4,7 +4,6 @@ import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
 const suite = useEditor({
-  target: 'universal',
   prepare(folder) {
     const file = copyGym(folder);
     replaceIn(file, 'tools:\n', 'conversationManager: { summary: 2 }\ntools:\n');

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { defaultModel } from '../../scripts/models/default-model';
+import { bestTarget } from '../../scripts/vsix';
 import { LocalModels } from '../../src/providers/local/models';
 import { askR002, askR999, copyGym, replaceIn, saysMissing } from '../support/gym';
 import { usersModels } from '../support/users-models';
@@ -8,6 +9,7 @@ import { useEditor } from './suite';
 const suite = useEditor({
   prepare: (folder) => replaceIn(copyGym(folder), 'temperature: 0.3', 'temperature: 0'),
   account: false,
+  target: bestTarget(),
   env: () => ({ SPOTTER_MODELS: usersModels }),
 });
 

@@ -6,7 +6,6 @@ import { useEditor } from './suite';
 
 let folder = '';
 const suite = useEditor({
-  target: 'universal',
   prepare(workspace) {
     folder = workspace;
     copyGym(folder);

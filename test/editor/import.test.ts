@@ -7,7 +7,6 @@ import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
 const suite = useEditor({
-  target: 'universal',
   prepare(folder) {
     replaceIn(copyGym(folder), 'empty: No hay rutinas de ese nivel.', 'empty: Nada.');
     writeFileSync(join(folder, 'abierta.json'), JSON.stringify(openAiTurn.slice(0, 2), null, 2));

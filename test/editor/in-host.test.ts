@@ -37,7 +37,7 @@ test('the in-host suite passes in desktop VS Code', { timeout: 600_000 }, async 
 
 test('the in-host suite passes on the installed package in code-server', async ({ skip }) => {
   skip(noCodeServer !== undefined, noCodeServer);
-  const server = await startCodeServer({ target: 'universal' });
+  const server = await startCodeServer();
   onTestFinished(server.close);
   const folder = join(server.home, 'workspace');
   mkdirSync(folder);

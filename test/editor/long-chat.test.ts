@@ -4,7 +4,6 @@ import { askR002, copyGym, enrol } from '../support/gym';
 import { useEditor } from './suite';
 
 const suite = useEditor({
-  target: 'universal',
   async prepare(folder) {
     const { controller, dispose } = openAgent(copyGym(folder), { kind: 'cli', root: process.cwd() });
     let branch: string | undefined;

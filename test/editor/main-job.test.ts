@@ -5,7 +5,7 @@ import { askR002, askR999, cancelLuis, lookUp, replaceIn, textR002, textR999 } f
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
-const suite = useEditor({ target: 'universal' });
+const suite = useEditor();
 const usage = { inputTokens: 1446, outputTokens: 55 };
 const agentFile = () => join(suite.folder, 'gimnasio.agent.yaml');
 

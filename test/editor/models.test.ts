@@ -20,7 +20,6 @@ afterAll(async () => {
 
 const suite = useEditor({
   prepare: copyGym,
-  target: 'universal',
   companion: resolve('test', 'editor', 'fake-provider'),
   env: () => ({ SCRIPTED_MODEL_LOG: log, ANTHROPIC_BASE_URL: anthropicUrl }),
 });

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { bestTarget } from '../../scripts/vsix';
 import { askR002, copyGym, textR002 } from '../support/gym';
 import { startOpenAiServer } from '../support/openai-server';
 import { useEditor } from './suite';
@@ -24,6 +25,7 @@ afterAll(() => local.close());
 const suite = useEditor({
   prepare: copyGym,
   account: false,
+  target: bestTarget(),
   env: () => ({ HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, SPOTTER_LOCAL_SERVERS: local.url }),
 });
 

@@ -14,7 +14,6 @@ INSERT INTO customer VALUES (1, 'Ana'), (2, 'Luis');
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 120) INSERT INTO product SELECT i, 'Item ' || i, 'red', 'M', 1.5 FROM n;
 INSERT INTO purchase VALUES (1, 7), (2, 9);`;
 const suite = useEditor({
-  target: 'universal',
   prepare(folder) {
     mkdirSync(folder);
     writeFileSync(join(folder, 'shop.sqlite'), bytesOf(shop));

@@ -26,7 +26,6 @@ const local = await startOpenAiServer();
 afterAll(() => local.close());
 
 const suite = useEditor({
-  target: 'universal',
   env: () => ({ SPOTTER_LOCAL_SERVERS: local.url }),
   prepare(folder) {
     mkdirSync(folder);

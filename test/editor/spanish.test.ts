@@ -4,7 +4,7 @@ import { askCancel, cancelLuis, copyGym, enrol, lookUp, replaceIn } from '../sup
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
-const suite = useEditor({ prepare: copyGym, language: 'es', target: 'universal' });
+const suite = useEditor({ prepare: copyGym, language: 'es' });
 
 test('a page is told the language, and is given its words as data', async () => {
   const { editor } = suite;

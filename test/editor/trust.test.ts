@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { copyGym } from '../support/gym';
 import { useEditor } from './suite';
 
-const suite = useEditor({ prepare: copyGym, askForTrust: true, target: 'universal' });
+const suite = useEditor({ prepare: copyGym, askForTrust: true });
 
 test('nothing runs in an untrusted workspace, and everything does once it is trusted', async () => {
   const { editor, folder, model } = suite;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useEditor } from './suite';
 
-const suite = useEditor({ account: false, target: 'universal' });
+const suite = useEditor({ account: false });
 
 const copy = 'data/User/globalStorage/spotter.spotter/walkthrough/gimnasio/gimnasio.agent.yaml';
 const agentText = () => readFileSync(join(suite.server.home, copy), 'utf8');

@@ -16,7 +16,6 @@ const settings = { 'spotter.model': 'script', 'window.title': 'gimnasio', 'workb
 
 const suite = useEditor({
   account: false,
-  target: 'universal',
   async prepare(folder) {
     await copyGym(folder);
     mkdirSync(join(folder, '.vscode'), { recursive: true });
