@@ -174,7 +174,7 @@ export class Controller {
     });
   }
 
-  /** Why a person's arguments for a tool would be refused as invalid, or undefined when they would not. */
+  /** Why a person's arguments for a tool would be refused as invalid, in words for them; undefined when they would not. */
   async inputProblem(call: Call): Promise<string | undefined> {
     const agent = await this.agent();
     const tool = findTool(agent.setup, call.name);

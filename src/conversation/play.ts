@@ -58,6 +58,5 @@ export async function playWarning(controller: Controller, name: string, json: st
   const tool = findTool((await controller.agent()).setup, name);
   if (!tool) return t`The agent has no tool named "${name}".`;
   if (!tool.enabled) return t`The tool ${name} is disabled.`;
-  // The last line tells a model how to call again.
-  return (await controller.inputProblem(typedCall(name, json)))?.replace(/\nCall it again .*$/, '');
+  return controller.inputProblem(typedCall(name, json));
 }

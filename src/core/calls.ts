@@ -91,7 +91,7 @@ export interface CallScope {
 }
 
 export interface Tools {
-  /** Why these arguments cannot be used, or undefined when they can. */
+  /** Why these arguments cannot be used, in words for a person, or undefined when they can. */
   inputProblem(tool: Tool, call: Call, setup: Setup): Promise<string | undefined>;
   /** The checks from `input` to `authorized`. */
   admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }>;

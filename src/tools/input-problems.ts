@@ -2,16 +2,19 @@ import { isCode, type Tool } from '../core/agent';
 import { propertiesOf, standsForInteger, typesOf } from '../core/bindings';
 import type { Call } from '../core/calls';
 import { isObject, type Json } from '../core/json';
+import { inEnglish, t } from '../core/l10n';
 import type { Flaw, SchemaLimits, Schemas } from '../core/problems';
-import { didYouMean } from '../core/suggest';
+import { suggestion } from '../core/suggest';
 import { summarize } from '../core/text';
 
 const maxListed = 10;
 
+type Arguments = Pick<Call, 'input' | 'broken'>;
+
 /** Why these arguments cannot be used, in words that a model can act on; undefined when they can. */
-export async function inputProblem(
+export async function problemForModel(
   tool: Tool,
-  call: Pick<Call, 'input' | 'broken'>,
+  call: Arguments,
   schemas: Schemas,
   limits: SchemaLimits,
 ): Promise<string | undefined> {
@@ -19,15 +22,42 @@ export async function inputProblem(
     const came = `They were: ${summarize(call.broken.json, 300)}`;
     return `The arguments for ${tool.name} are not valid JSON (${call.broken.error}). ${came}\n${usage(tool)}`;
   }
-  const input = asValidated(tool, call.input);
-  const found = [
-    ...roundedNumbers(tool, call.input),
-    ...(await schemas.validate(tool.input, input, 'The input', limits)),
-  ];
-  const flaws = found.length > 0 ? found : misnamedArguments(tool, input);
+  const flaws = await flawsIn(tool, call.input, 'The input', schemas, limits);
   return flaws.length > 0
     ? `The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\n${usage(tool)}`
     : undefined;
+}
+
+/** The same for a person who is typing them: in their language, and a line for each flaw. */
+export async function problemForPerson(
+  tool: Tool,
+  { input, broken }: Arguments,
+  schemas: Schemas,
+  limits: SchemaLimits,
+): Promise<string | undefined> {
+  if (broken) return t`The arguments are not valid JSON: ${broken.error}.`;
+  const flaws = await flawsIn(tool, input, t`The input`, schemas, limits);
+  const lines = flaws.slice(0, maxListed).map((flaw) => flaw.message + quotingAdvice(tool, input, flaw));
+  if (flaws.length > maxListed) lines.push(t`… and ${flaws.length - maxListed} more`);
+  return lines.join('\n') || undefined;
+}
+
+function quotingAdvice(tool: Tool, input: Json, { path: [name], onKey }: Flaw): string {
+  if (typeof name !== 'string' || onKey || !isObject(input)) return '';
+  const [value, types] = [input[name], typesOf(tool, name)];
+  const isBare = typeof value === 'number' || typeof value === 'boolean';
+  const wantsText = types.includes('string') && types.every((type) => type === 'string' || type === 'null');
+  return isBare && wantsText ? ` ${t`Put it in double quotes: "${String(value)}".`}` : '';
+}
+
+async function flawsIn(tool: Tool, given: Json, noun: string, schemas: Schemas, limits: SchemaLimits): Promise<Flaw[]> {
+  const input = asValidated(tool, given);
+  const found = [...roundedNumbers(tool, given), ...(await schemas.validate(tool.input, input, noun, limits))];
+  return found.length > 0 ? found : misnamedArguments(tool, input);
+}
+
+function flawAt(name: string, write: () => string): Flaw {
+  return { path: [name], message: write(), english: inEnglish(write) };
 }
 
 export function listFlaws(flaws: Flaw[]): string {
@@ -53,7 +83,7 @@ function roundedNumbers(tool: Tool, input: Json): Flaw[] {
       typeof value === 'number'
         ? Math.abs(value) > largest
         : isCode(tool) && standsForInteger(tool, name, value) && !types.includes('string');
-    return isRounded ? { path: [name], message: `${name} is too large to be passed exactly as a JSON number.` } : [];
+    return isRounded ? flawAt(name, () => t`${name} is too large to be passed exactly as a JSON number.`) : [];
   });
 }
 
@@ -67,11 +97,8 @@ function misnamedArguments(tool: Tool, input: Json): Flaw[] {
   const missing = known.filter((name) => !Object.hasOwn(input, name));
   const unknown = missing.length > 0 ? Object.keys(input).filter((name) => !known.includes(name)) : [];
   return unknown
-    .filter((name) => !isCode(tool) || didYouMean(name, missing))
-    .map((name) => ({
-      path: [name],
-      message: `${summarize(name, 80)} is not a known key.${didYouMean(name, missing)}`,
-    }));
+    .filter((name) => !isCode(tool) || suggestion(name, missing))
+    .map((name) => flawAt(name, () => t`${summarize(name, 80)} is not a known key.${suggestion(name, missing)}`));
 }
 
 function usage(tool: Tool): string {

@@ -29,7 +29,7 @@ import {
   whatIsLeft,
 } from './execution';
 import { noteWritten } from './hiding';
-import { inputProblem, listFlaws } from './input-problems';
+import { listFlaws, problemForModel, problemForPerson } from './input-problems';
 import { fillFromRows } from './result-text';
 import { runSqlTool } from './sql-tool';
 
@@ -53,12 +53,12 @@ export class Toolbox implements Tools {
   ) {}
 
   inputProblem(tool: Tool, call: Call, setup: Setup): Promise<string | undefined> {
-    return inputProblem(tool, call, this.parts.schemas, { seconds: setup.limits.toolSeconds });
+    return problemForPerson(tool, call, this.parts.schemas, { seconds: setup.limits.toolSeconds });
   }
 
   async admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }> {
     try {
-      const problem = await inputProblem(tool, call, this.parts.schemas, limitsOf(scope));
+      const problem = await problemForModel(tool, call, this.parts.schemas, limitsOf(scope));
       if (problem) return { refusal: failedCheck('input', 'invalid_input', problem) };
     } catch (error) {
       return {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { playWarning, skeletonOf } from '../../src/conversation/play';
+import { typedCall } from '../../src/conversation/typed-call';
 import { chatTurns } from '../../src/conversation/views/chat';
 import { modelCallsIn } from '../../src/conversation/views/spending';
 import { storyOf } from '../../src/conversation/views/story';
@@ -69,6 +70,16 @@ test('the form warns of a call that the loop would refuse', async () => {
   expect(await warning('{}')).toMatch(/rutina_id is required[^\n]*$/);
   expect(await warning('{')).toContain('not valid JSON');
   expect(await warning('{}', 'otra')).toBe('The agent has no tool named "otra".');
+});
+
+test('a person is told what is wrong with arguments, and not how a model should call again', async () => {
+  const { controller } = await openGym();
+  const problem = (json: string) => controller.inputProblem(typedCall('cancelar_inscripcion', json));
+  expect(await problem('{"socio_id": 123}')).toBe(
+    'rutina_id is required, but it is missing. It must be a string.\n' +
+      'socio_id must be a string, but it is the number 123. Put it in double quotes: "123".',
+  );
+  expect(await problem('{')).toMatch(/^The arguments are not valid JSON: [^\n]*$/);
 });
 
 test('arguments start from the shape of the schema, even one that refers to itself', () => {
