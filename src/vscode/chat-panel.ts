@@ -56,9 +56,9 @@ export class ChatPanel implements vscode.Disposable {
     if (!this.open) this.show({ takeFocus: false });
   }
 
-  show({ takeFocus }: { takeFocus: boolean }, then?: ChatUpdate): void {
+  show({ takeFocus, column }: { takeFocus: boolean; column?: vscode.ViewColumn }, then?: ChatUpdate): void {
     if (takeFocus) this.afterState.push(then ?? { type: 'focus' });
-    if (this.open) this.open.panel.reveal(undefined, !takeFocus);
+    if (this.open) this.open.panel.reveal(column, !takeFocus);
     else {
       // After a reload, a chat that has stayed hidden has a tab and no panel yet.
       const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
@@ -66,6 +66,7 @@ export class ChatPanel implements vscode.Disposable {
         ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType),
       );
       const viewColumn =
+        column ??
         dormant?.group.viewColumn ??
         (vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
       this.adopt(
