@@ -60,8 +60,15 @@ describe('its commands', () => {
     const source = readdirSync(folder)
       .map((file) => read(`${folder}/${file}`))
       .join('\n');
-    const isHandled = (command: string) => new RegExp(`^ {4}(async )?${command.split('.')[1]}[(:,]`, 'm').test(source);
+    const isHandled = (command: string) =>
+      new RegExp(`^ {4}(async )?${command.split('.').at(-1)}[(:,]`, 'm').test(source);
     expect(declared.filter((command) => !isHandled(command))).toEqual([]);
+  });
+
+  test("the Messages tree's rows offer only row commands, and no other menu does", () => {
+    const isOnRow = (entry) => menus['view/item/context'].includes(entry) && entry.when.includes('spotter.messages');
+    const offered = inMenus.filter(({ when }) => when !== 'false');
+    expect(offered.filter((entry) => entry.command.startsWith('spotter.row.') !== isOnRow(entry))).toEqual([]);
   });
 
   test('each one says when the palette lists it, since none can run in an untrusted workspace', () => {

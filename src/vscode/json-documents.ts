@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { t } from '../core/l10n';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
-import type { MessageItem, MessagesTree } from './messages-tree';
+import type { MessageItem, MessageRows } from './messages/rows';
 
 const scheme = 'spotter';
 
@@ -20,7 +20,7 @@ export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode
 
   constructor(
     private readonly agents: Agents,
-    private readonly tree: MessagesTree,
+    private readonly tree: MessageRows,
   ) {
     const refresh = coalesce(200, () => {
       for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === scheme) this.changed.fire(uri);

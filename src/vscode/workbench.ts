@@ -9,7 +9,8 @@ import { DatabaseView } from './database-view';
 import { Focus } from './focus';
 import { JsonDocuments } from './json-documents';
 import { offerMcpServers } from './mcp-offer';
-import { MessagesTree } from './messages-tree';
+import { MessageRows } from './messages/rows';
+import { MessagesTree } from './messages/tree';
 import { followOtherWriters } from './other-writers';
 import { ToolsTree } from './tools-tree';
 import { TryPanel } from './try-panel';
@@ -20,7 +21,7 @@ export class Workbench {
   readonly focus: Focus;
   readonly actions: Actions;
   readonly chat: ChatPanel;
-  readonly messages: MessagesTree;
+  readonly messages: MessageRows;
   readonly json: JsonDocuments;
   readonly tryPanel: TryPanel;
   readonly applyPanel: ApplyPanel;
@@ -37,7 +38,7 @@ export class Workbench {
     this.chat = new ChatPanel(agents, focus, async (request) =>
       (await import('./chat-requests')).handleChatRequest(request, this),
     );
-    this.messages = new MessagesTree(agents, focus, () => this.chat.showIfClosed());
+    this.messages = new MessageRows(agents, focus);
     this.json = new JsonDocuments(agents, this.messages);
     this.tryPanel = new TryPanel(host.root);
     this.applyPanel = new ApplyPanel(host.root, this);
@@ -45,7 +46,8 @@ export class Workbench {
     // Ahead of every view, so that a key or a menu already offers what a view shows.
     const publish = coalesce(0, () => this.publishContext());
     context.subscriptions.push(
-      ...[agents, this.chat, this.messages, this.json],
+      ...[agents, this.chat, this.json],
+      new MessagesTree(this.messages, agents, focus, () => this.chat.showIfClosed()),
       new ToolsTree(agents, focus),
       new DatabaseView(agents, focus, this.actions),
       followOtherWriters(agents, focus),

@@ -8,6 +8,7 @@ import { DatabasePage } from './database/database-page';
 import type { PageName } from './protocol';
 import { ResamplePage } from './resample/resample-page';
 import { SaveCasePage } from './save-case/save-case-page';
+import { keepKeyboardInClickedField } from './shared/keep-keyboard';
 import { TryPage } from './try/try-page';
 
 const pages: Record<PageName, FunctionComponent> = {
@@ -21,4 +22,5 @@ const pages: Record<PageName, FunctionComponent> = {
 };
 const Page = pages[document.body.dataset.page as PageName];
 
+keepKeyboardInClickedField();
 render(<Page />, document.body);

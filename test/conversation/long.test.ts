@@ -93,6 +93,6 @@ test('the tree groups early turns by the hundred, and finds a step inside a grou
     'Turns 101 to 200',
     'Turn 150',
     '598. assistant',
-    'toolUse look',
+    'look',
   ]);
 });

@@ -11,20 +11,16 @@ test('icons, markup and links from a question, a model or a result stay text in 
   await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
   model.reply({ calls: [lookUp(odd)] }, { text: `Fin ${odd}` });
   await editor.ask(odd);
-  await editor.row(/Fin \$\(bug\)/).waitFor();
+  // The last row is selected once the turn rests, after the redraw that would take a tooltip away.
+  await editor.selectedRow().filter({ hasText: 'Fin' }).waitFor();
   const drawn = 'a[href], a[data-href], b, strong, .codicon-bug';
   for (const row of [editor.row(/^\$\(bug\)/).first(), editor.row(/Fin \$\(bug\)/).first()]) {
     expect(await row.textContent()).toContain(odd);
     const tooltip = editor.page.locator('.workbench-hover');
-    // A redraw of the tree takes a tooltip away, and only a pointer that comes anew brings another.
-    await expect
-      .poll(async () => {
-        await editor.page.mouse.move(800, 500);
-        await tooltip.waitFor({ state: 'hidden' });
-        await row.locator('.label-name').hover();
-        return tooltip.textContent({ timeout: 5000 });
-      })
-      .toContain(odd);
+    await editor.page.mouse.move(800, 500);
+    await tooltip.waitFor({ state: 'hidden' });
+    await row.locator('.label-name').hover();
+    expect(await tooltip.textContent()).toContain(odd);
     expect(await tooltip.locator(drawn).count()).toBe(0);
   }
   expect(await editor.pane('Messages').getByRole('tree').locator(drawn).count()).toBe(0);

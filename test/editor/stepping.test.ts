@@ -8,14 +8,6 @@ import { accessibilityFindings } from './workbench';
 const suite = useEditor({ prepare: copyGym });
 const lastResult = () => suite.model.requests.at(-1)?.input.messages.at(-1).content[0].toolResult;
 
-async function newConversation() {
-  await suite.editor.command('Spotter: New Conversation');
-  await suite.editor.titleAction('Collapse All').catch(() => undefined);
-  const chat = await suite.editor.frame('chat');
-  await chat.locator('.welcome').waitFor();
-  return chat;
-}
-
 async function enrolments() {
   const database = await suite.editor.frame('database');
   await database.getByRole('button', { name: /^inscripciones/ }).click();
@@ -27,7 +19,7 @@ async function enrolments() {
 
 test('the whole trip: stop at the call, change it, continue, edit the SQL, save, rerun, and see both branches', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
+  await editor.ready();
   await editor.rowAction(editor.row(/^consultar_rutina/, 'Tools'), 'Toggle Breakpoint');
   await editor.row(/^consultar_rutina.*breakpoint/, 'Tools').waitFor();
   await editor.command('Spotter: Open Agent File');
@@ -37,7 +29,7 @@ test('the whole trip: stop at the call, change it, continue, edit the SQL, save,
   await editor.ask(askR002);
 
   const held = editor.row(/^toolUse consultar_rutina, held before it runs/);
-  await editor.rowAction(held, 'Edit Arguments');
+  await editor.rowMenu(held, 'Edit Arguments');
   await editor.input.fill('{"rutina_id":3}');
   await editor.page.getByText('rutina_id must be a string, but it is the number 3').waitFor();
   await editor.input.fill('{"rutina_id":"R003"}');
@@ -75,12 +67,12 @@ test('the whole trip: stop at the call, change it, continue, edit the SQL, save,
 
 test('a cancelled enrolment is back on the rerun, still gone on the old branch, and the file never changes', async () => {
   const { editor, model, folder } = suite;
-  const file = readFileSync(join(folder, 'gimnasio.db'));
-  const chat = await newConversation();
+  const chat = await editor.openChat();
   model.reply({ calls: [cancelLuis] }, { text: 'Cancelada.' }, { text: 'La dejo como estaba.' });
   await editor.ask(askCancel);
   await chat.getByText('If you approve: 3 rows deleted').waitFor();
   expect(await chat.locator('.table-name').allInnerTexts()).toEqual(['inscripciones', 'asistencias']);
+  const file = readFileSync(join(folder, 'gimnasio.db'));
   expect(await accessibilityFindings(chat)).toEqual([]);
   await editor.screenshot('approval');
   await chat.getByRole('button', { name: 'Approve', exact: true }).click();
@@ -111,8 +103,13 @@ test('a cancelled enrolment is back on the rerun, still gone on the old branch, 
 
 test('walking back moves the chat, the tree and the database together, with no model call', async () => {
   const { editor, model } = suite;
-  const sent = model.requests.length;
-  const chat = await editor.frame('chat');
+  const chat = await editor.openChat();
+  model.reply({ calls: [cancelLuis] }, { text: 'Cancelada.' });
+  await editor.ask(askCancel);
+  await chat.getByRole('button', { name: 'Approve', exact: true }).click();
+  await editor.row('text, Cancelada.').waitFor();
+  await editor.command('Spotter: Show Database');
+  await expect.poll(enrolments).toEqual(['S001', 'S003']);
   for (const step of [4, 3, 2]) {
     await editor.titleAction(/^Previous Step/);
     await chat.getByText(`Step ${step} of 4`).waitFor();
@@ -124,27 +121,25 @@ test('walking back moves the chat, the tree and the database together, with no m
   await editor.screenshot('walk');
   await chat.getByRole('button', { name: 'Next step' }).click();
   await expect.poll(enrolments).toEqual(['deleted S002', 'S001', 'S003']);
-  expect(model.requests).toHaveLength(sent);
-  await editor.command('View: Toggle Panel Visibility');
+  expect(model.requests).toHaveLength(2);
 });
 
 test('step mode holds at each stop, from the keyboard, and a stop survives a reload', async () => {
   const { editor, model } = suite;
-  let chat = await newConversation();
+  let chat = await editor.openChat();
   await chat.getByRole('button', { name: /^Step mode/ }).click();
   await chat.locator('[aria-pressed=true]').waitFor();
-  const sent = model.requests.length;
   model.reply({ calls: [lookUp('R001')] }, { text: 'Eso me dices.' });
   await editor.ask('¿Y la R001?');
-  await editor.row('Held before the model call').waitFor();
-  expect(model.requests).toHaveLength(sent);
+  await editor.row(/^Held before the model call/).waitFor();
+  expect(model.requests).toHaveLength(0);
   await editor.screenshot('held-model');
   await editor.page.keyboard.press('F10');
-  await editor.rowAction(editor.row(/held before it runs/), 'Step');
-  await editor.row(/held after it ran/).waitFor();
+  await editor.rowMenu(editor.row(/^toolUse.*held before it runs/), 'Step');
+  await editor.row(/^toolUse.*held after it ran/).waitFor();
 
   await editor.reload();
-  await editor.rowMenu(editor.row(/held after it ran/), 'Supply or Edit Result');
+  await editor.rowMenu(editor.row(/^toolUse.*held after it ran/), 'Supply or Edit Result');
   chat = await editor.frame('chat');
   const result = chat.getByRole('textbox', { name: 'Result' });
   expect(await result.inputValue()).toContain('Fuerza full body');
@@ -160,7 +155,7 @@ test('step mode holds at each stop, from the keyboard, and a stop survives a rel
 
 test('each call of one reply gets its own decision, from either view', async () => {
   const { editor, model } = suite;
-  const chat = await newConversation();
+  const chat = await editor.openChat();
   model.reply(
     { calls: [enrol('S001', 'R002'), enrol('S001', 'R003'), enrol('S002', 'R003')] },
     { text: 'Dos de tres.' },
@@ -177,8 +172,10 @@ test('each call of one reply gets its own decision, from either view', async () 
 
 test('a question can be edited and rerun from the chat', async () => {
   const { editor, model } = suite;
-  const chat = await editor.frame('chat');
-  model.reply({ text: 'Nadie, de acuerdo.' });
+  const chat = await editor.openChat();
+  model.reply({ text: '¿A quiénes?' }, { text: 'Nadie, de acuerdo.' });
+  await editor.ask('Inscríbelos');
+  await chat.locator('.reply', { hasText: '¿A quiénes?' }).waitFor();
   await chat.getByRole('button', { name: 'Edit and rerun this question' }).click();
   await chat.locator('.inline-editor textarea').fill('No inscribas a nadie');
   await chat.getByRole('button', { name: 'Rerun', exact: true }).click();

@@ -105,6 +105,10 @@ export class Workbench {
     return this.pane(pane).getByRole('treeitem', { name });
   }
 
+  selectedRow() {
+    return this.pane('Messages').getByRole('treeitem', { selected: true });
+  }
+
   /** The visible rows of a tree, in order. */
   rows(pane = 'Messages') {
     return this.pane(pane)
@@ -114,6 +118,25 @@ export class Workbench {
           .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
           .map((row) => row.getAttribute('aria-label')),
       );
+  }
+
+  /** What a row's text reads at the sidebar's width: each character that is wholly in sight. */
+  legible(row: Locator) {
+    return row.locator('.monaco-icon-label-container').evaluate((label) => {
+      const { right } = label.getBoundingClientRect();
+      const walker = document.createTreeWalker(label, NodeFilter.SHOW_TEXT);
+      const range = document.createRange();
+      const parts = [];
+      for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+        const letters = node.textContent.split('').filter((_, at) => {
+          range.setStart(node, at);
+          range.setEnd(node, at + 1);
+          return range.getBoundingClientRect().right <= right + 0.5;
+        });
+        parts.push(letters.join(''));
+      }
+      return parts.join(' ').trim();
+    });
   }
 
   async rowAction(row: Locator, name: string) {

@@ -1,15 +1,23 @@
-import type { CallRecord } from '../../core/calls';
+import type { Call, CallRecord } from '../../core/calls';
 import { rowCount } from '../../core/cells';
 import { answersAt } from '../../core/gate';
 import { t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
+import { callLabel } from './call-label';
 import { inputText, resultView } from './chat';
 import { changesView, rowText } from './row-changes';
 import type { CallStory } from './story';
-import { type TreeNode, tooltipOf } from './tree-node';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
 import { argumentSummary, type CheckView, callState, repeatWarning, type Tone } from './wording';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
+const outcomeIcons: Record<Tone, string> = {
+  good: 'pass',
+  plain: 'circle-slash',
+  warning: 'warning',
+  error: 'error',
+  held: 'debug-pause',
+};
 const maxRowsOpen = 8;
 const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
 
@@ -33,30 +41,50 @@ function textDetail(id: string, label: string, icon: string, text: string, value
   return { id, label, icon, description: summarize(text, 200), tooltip: tooltipOf(text), json: () => value };
 }
 
-export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boolean; breakpoint: boolean }): TreeNode {
+interface Surroundings {
+  /** The calls of its turn. */
+  calls: Call[];
+  stale: boolean;
+  breakpoint: boolean;
+}
+
+/** The icon has the state, so that the width is left to the tool and its arguments. */
+function callIcon(story: CallStory, { stale, breakpoint }: Surroundings): Pick<TreeNode, 'icon' | 'tone'> {
+  const { tone } = callState(story);
+  if (story.held) return { icon: 'debug-stackframe', tone };
+  if (stale) return { icon: 'history', tone: 'warning' };
+  if (!story.record && !story.skipped)
+    return breakpoint ? { icon: 'debug-breakpoint', tone: 'error' } : { icon: 'watch', tone };
+  if (tone === 'good' && story.repeats > 0) return { icon: 'sync', tone: 'warning' };
+  return { icon: story.record?.imported ? 'inbox' : outcomeIcons[tone], tone };
+}
+
+export function callNode(parent: TreeNode, story: CallStory, around: Surroundings): TreeNode {
   const { key, call, record, step, held } = story;
   const state = callState(story);
-  const isEdited = call.proposed !== undefined || record?.returned !== undefined;
-  const notes = [
-    state.text,
+  const marks = [
     repeatWarning(story),
-    isEdited && t`edited`,
+    call.proposed !== undefined && t`arguments edited`,
+    record?.returned !== undefined && t`result edited`,
     record?.notRewound && t`not rewound`,
-    marks.stale && t`tool changed since`,
-    marks.breakpoint && t`breakpoint`,
+    around.stale && t`tool changed since`,
+    around.breakpoint && t`breakpoint`,
   ];
-  const summary = notes.filter(Boolean).join(' · ');
+  const { name, values } = callLabel(call, around.calls);
+  const title = `toolUse ${summarize(call.name, 64)}`;
+  const summary = joined([state.text, ...marks]);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
-    label: `toolUse ${summarize(call.name, 64)}`,
-    description: [summary, argumentSummary(call)].filter(Boolean).join(' · '),
-    tooltip: tooltipOf(`${call.name}: ${summary}\n${inputText(call)}`),
-    icon: held ? 'debug-stackframe' : marks.stale ? 'history' : marks.breakpoint ? 'debug-breakpoint' : 'tools',
-    tone: marks.stale || (story.repeats > 0 && !held) ? 'warning' : marks.breakpoint && !held ? 'error' : state.tone,
+    label: name,
+    description: joined([values, state.text !== 'ok' && state.text, ...marks]),
+    spoken: `${title}, ${joined([summary, argumentSummary(call)])}`,
+    tooltip: tooltipOf(`${title}\n${summary}\n${inputText(call)}`),
+    ...callIcon(story, around),
+    held: held?.stop.at,
     tags: [
       'call',
       ...(step ? ['rerun'] : []),
-      ...(marks.stale ? ['stale'] : []),
+      ...(around.stale ? ['stale'] : []),
       ...(held ? answersAt(held.stop) : []),
     ],
     branch: parent.branch,
@@ -66,15 +94,17 @@ export function callNode(parent: TreeNode, story: CallStory, marks: { stale: boo
     tool: call.name,
     json: () => record ?? call,
     children: () => {
-      const details = [textDetail('arguments', t`Arguments`, 'json', inputText(call), call.broken?.json ?? call.input)];
-      if (call.proposed !== undefined) {
-        details.push(
-          textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(call.proposed), call.proposed),
-        );
-      }
+      const { proposed, broken, input } = call;
+      const details = [
+        held && { id: 'stop', label: state.text, icon: 'debug-pause', tone: state.tone, json: () => held },
+        textDetail('arguments', t`Arguments`, 'json', inputText(call), broken?.json ?? input),
+        proposed !== undefined &&
+          textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
+        ...(record ? recordDetails(record, held?.stop.at === 'approval', step) : []),
+      ];
       return attach(
         node,
-        record ? [...details, ...recordDetails(record, held?.stop.at === 'approval', step)] : details,
+        details.filter((detail) => typeof detail === 'object'),
       );
     },
   };
@@ -89,9 +119,7 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
     id: 'checks',
     label: t`Checks`,
     description: failed
-      ? failed.tone === 'held'
-        ? t`needs approval`
-        : `${failed.label}: ${failed.text}`
+      ? `${failed.label}: ${failed.text}`
       : record.outcome === 'cancelled'
         ? t`stopped`
         : t`all passed`,

@@ -1,3 +1,4 @@
+import type { Stop } from '../../core/events';
 import type { Tone } from './wording';
 
 /** A row of the Messages tree. Its id is a path, so a node can be found again after everything is rebuilt. */
@@ -5,6 +6,8 @@ export interface TreeNode {
   id: string;
   label: string;
   description?: string;
+  /** For a screen reader, which has no width to keep to. Absent, it is the label and the description. */
+  spoken?: string;
   /** Plain text. */
   tooltip?: string;
   /** A codicon's name. */
@@ -14,6 +17,8 @@ export interface TreeNode {
   tags: string[];
   /** It, and all below it, is no longer sent to the model. */
   unseen?: boolean;
+  /** The loop is held here, or somewhere below. */
+  held?: Stop['at'];
   expanded?: boolean;
   branch?: string;
   /** The place that selecting the node goes to. */
@@ -38,6 +43,16 @@ export function pathToNode(nodes: TreeNode[], id: string): TreeNode[] {
   if (!node || node.id === id) return node ? [node] : [];
   const rest = pathToNode(node.children?.() ?? [], id);
   return rest.length > 0 ? [node, ...rest] : [];
+}
+
+/** The last row that shows when a node is drawn as it asks to be. */
+export function lastRowOf(node: TreeNode): TreeNode {
+  const last = node.expanded ? node.children?.().at(-1) : undefined;
+  return last ? lastRowOf(last) : node;
+}
+
+export function joined(facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(' · ');
 }
 
 const maxTooltipLength = 1500;

@@ -8,9 +8,9 @@ import { shownModelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import { hasRequest } from '../inspect';
 import { isStale } from './staleness';
-import type { CallStory, NoteStory, ReplyStory, TurnStory } from './story';
+import { type CallStory, callsIn, type NoteStory, type ReplyStory, type TurnStory } from './story';
 import { callNode } from './tree-call';
-import { type TreeNode, tooltipOf } from './tree-node';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
 import { noteWording, replyFacts } from './wording';
 
 /** An entry of agent.messages, with its number in the whole list. */
@@ -49,7 +49,7 @@ export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbere
   const rest = turn.items.flatMap((item): TreeNode[] => {
     if (item.kind === 'note') return [noteNode(parent, item, scope)];
     const results = entryOf(item.key, 'user');
-    const reply = replyNode(parent, item, entryOf(item.key, 'assistant'), scope);
+    const reply = replyNode(parent, item, turn, entryOf(item.key, 'assistant'), scope);
     const lastCall = item.calls.findLast((call) => call.step)?.key ?? item.key;
     return results ? [reply, messageNode(parent, results, `${item.key}.results`, lastCall, item.calls)] : [reply];
   });
@@ -80,7 +80,13 @@ function messageNode(
   return node;
 }
 
-function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefined, scope: TreeScope): TreeNode {
+function replyNode(
+  parent: TreeNode,
+  story: ReplyStory,
+  turn: TurnStory,
+  entry: Numbered | undefined,
+  scope: TreeScope,
+): TreeNode {
   const { event, setup, calls, key } = story;
   const model = event.author ? undefined : setup?.model;
   const isScripted = model?.provider === 'script';
@@ -94,7 +100,7 @@ function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefi
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: entry ? `${entry.number}. assistant` : event.discarded ? t`Discarded reply` : 'assistant',
-    description: [isScripted && t`scripted`, replyFacts({ event, setup })].filter(Boolean).join(' · '),
+    description: joined([isScripted && t`scripted`, replyFacts({ event, setup })]),
     tooltip: [
       model && shownModelLabel(model),
       replyFacts({ event, setup }),
@@ -113,10 +119,12 @@ function replyNode(parent: TreeNode, story: ReplyStory, entry: Numbered | undefi
     request,
     children: () => {
       const waiting = [...calls];
+      const ofTurn = callsIn([turn]).map(({ call }) => call);
       return event.content.map((block, index) => {
         const call = 'toolUse' in block ? waiting.shift() : undefined;
         if (!call) return blockNode(node, block, index, calls);
         return callNode(node, call, {
+          calls: ofTurn,
           stale: isStale(call, scope.today),
           breakpoint: scope.breakpoints.has(call.call.name),
         });
@@ -167,7 +175,7 @@ function noteNode(parent: TreeNode, { key, event }: NoteStory, scope: TreeScope)
     tags: ['note', ...(hasRequest(event) ? ['request'] : []), ...(event.type === 'hold' ? answersAt(event.stop) : [])],
     branch: parent.branch,
     key,
-    stop: event.type === 'hold' ? event.id : undefined,
+    ...(event.type === 'hold' && { stop: event.id, held: event.stop.at }),
     json: () => event,
     request: () => scope.requestOf(event),
   };

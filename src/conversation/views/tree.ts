@@ -1,4 +1,5 @@
 import type { EventTree } from '../../core/event-tree';
+import type { Stop } from '../../core/events';
 import { fold, messagesOf } from '../../core/fold';
 import { turnsOf, visibleEntries } from '../../core/history';
 import { counted, t } from '../../core/l10n';
@@ -7,9 +8,9 @@ import { damageNotice, type Listed } from '../conversations';
 import { originOf } from './branch-origin';
 import { spendingInTurns, spendingText } from './spending';
 import { stopIn, storyOf, type TurnStory } from './story';
-import { type TreeNode, tooltipOf } from './tree-node';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
 import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
-import { statusLabels, statusTone } from './wording';
+import { statusLabels, statusTone, stopLabels } from './wording';
 
 export interface ConversationScope extends TreeScope {
   /** The branch that the chat shows. */
@@ -22,6 +23,20 @@ const groupSize = 100;
 /** How many of a long branch's first turns are folded into groups, so that a redraw costs the same at any length. */
 function groupedAmong(turns: TurnStory[]): number {
   return Math.max(Math.floor((turns.length - 10) / groupSize), 0) * groupSize;
+}
+
+/** Where the loop is held on any of these branches. An approval comes first, since it waits for a decision. */
+export function heldAt(
+  tree: EventTree,
+  branches: string[],
+  isRunning: (branch: string) => boolean,
+): Stop['at'] | undefined {
+  const stops = branches.flatMap((branch) => {
+    const head = tree.head(branch);
+    const last = head?.type === 'setup' ? tree.event(head.parent ?? '') : head;
+    return last?.type === 'hold' && !isRunning(branch) ? [last.stop.at] : [];
+  });
+  return stops.includes('approval') ? 'approval' : stops[0];
 }
 
 /** `prefix` keeps the ids of two agents apart. */
@@ -43,13 +58,20 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   const isCurrent = branches.includes(scope.current ?? '');
   const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
   const damage = damageNotice(log);
-  const when = localTime(latest?.at);
+  const held = heldAt(tree, branches, scope.isRunning);
+  const facts = joined([
+    held && stopLabels[held],
+    branches.length > 1 && counted(branches.length, 'branch', 'branches'),
+    localTime(latest?.at),
+  ]);
+  const resting = held ? 'debug-pause' : damage ? 'warning' : 'comment-discussion';
   return {
     ...base,
     label: summarize(tree.title, 100),
-    description: branches.length > 1 ? `${counted(branches.length, 'branch', 'branches')} · ${when}` : when,
-    tooltip: tooltipOf([tree.title, id, damage].filter(Boolean).join('\n')),
-    icon: branches.some(scope.isRunning) ? 'loading~spin' : damage ? 'warning' : 'comment-discussion',
+    description: facts,
+    tooltip: tooltipOf([tree.title, facts, id, damage].filter(Boolean).join('\n')),
+    icon: branches.some(scope.isRunning) ? 'loading~spin' : resting,
+    held,
     expanded: isCurrent,
     branch,
     json: () => messagesOf(fold(tree.path(branch))),
@@ -77,13 +99,15 @@ export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: s
 
 function branchNode(id: string, tree: EventTree, branch: string, index: number, scope: ConversationScope): TreeNode {
   const isCurrent = branch === scope.current;
+  const held = heldAt(tree, [branch], scope.isRunning);
   return {
     id,
     label: t`Branch ${index + 1}`,
-    description: [isCurrent && t`in the chat`, originOf(tree, branch)].filter(Boolean).join(' · '),
+    description: joined([isCurrent && t`in the chat`, held && stopLabels[held], originOf(tree, branch)]),
     tooltip: branch,
     icon: 'git-branch',
     tone: isCurrent ? 'held' : undefined,
+    held,
     tags: ['branch'],
     expanded: isCurrent,
     branch,
@@ -125,9 +149,7 @@ function turnRange(
     const node: TreeNode = {
       id: `${prefix}/${turn.key}`,
       label: t`Turn ${index + 1}`,
-      description: [state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]
-        .filter(Boolean)
-        .join(' · '),
+      description: joined([state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]),
       tooltip: tooltipOf(
         [counted(own.length, 'message'), spendingText(spendingInTurns([turn])), turn.event.text]
           .filter(Boolean)

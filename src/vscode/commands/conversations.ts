@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { UserError } from '../../core/errors';
 import { conversationOf } from '../../core/event-tree';
 import { t } from '../../core/l10n';
 import { parseModelChoice } from '../../core/model-names';
@@ -27,7 +28,8 @@ export function conversationCommands(workbench: Workbench): Commands {
     target: Target,
   ): Promise<{ id: string; title: string; agent: ReturnType<typeof agentOf> }> => {
     const { agent, node } = isMessageItem(target) ? target : await messages.itemAt(undefined);
-    const id = node.id.split('/')[1] ?? '';
+    const [, id] = node.id.split('/');
+    if (!id) throw new UserError(t`That row is an agent. Choose one of its conversations.`);
     const log = await agent.controller.open(id).catch(() => undefined);
     return { agent, id, title: log?.tree.title ?? id };
   };
@@ -54,12 +56,7 @@ export function conversationCommands(workbench: Workbench): Commands {
       chooseModel(actions.agent(), typeof model === 'string' ? parseModelChoice(model) : undefined),
     openAgentFile: (target: Target) => openAgentFile(agentOf(target, workbench), chat.otherColumn),
     openJson: async (target: Target) =>
-      json.open(
-        isMessageItem(target) ? target : (messages.selection ?? (await nodeOf(undefined, workbench))),
-        'json',
-        chat.otherColumn,
-      ),
-    openRequest: async (target: Target) => json.open(await nodeOf(target, workbench), 'request', chat.otherColumn),
+      json.open(isMessageItem(target) ? target : await messages.itemAt(focus.key), 'json', chat.otherColumn),
     async openMessages(target: Target) {
       if (isMessageItem(target)) await nodeOf(target, workbench);
       await json.open(await messages.itemAt(undefined), 'json', chat.otherColumn);

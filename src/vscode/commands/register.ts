@@ -1,11 +1,24 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
 import { noteCommandStart } from '../prompts';
+import { isMessageItem } from './targets';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
 
 const prefix = 'spotter.';
+const rowPrefix = 'row.';
+
+/**
+ * `spotter.row.NAME` is NAME on a row of the Messages tree, or on nothing: VS Code passes no row while it redraws one.
+ * Any other command is about what the chat shows, though the tree's title bar passes the row that has the keyboard.
+ */
+function meantFor(name: string, [target, ...rest]: unknown[]): unknown[] {
+  if (!name.startsWith(rowPrefix)) return isMessageItem(target) ? [] : [target, ...rest];
+  if (isMessageItem(target)) return [target];
+  throw new UserError(t`That row was just changing, so nothing was done. Choose it again.`);
+}
 
 /**
  * The manifest's commands exist at once, and wait for their code. A command that the user can put right is answered
@@ -16,9 +29,9 @@ export function registerCommands(context: vscode.ExtensionContext, commands: Pro
     const run = async (...parameters: unknown[]): Promise<unknown> => {
       noteCommandStart();
       try {
-        const command = (await commands)[name];
+        const command = (await commands)[name.replace(rowPrefix, '')];
         if (!command) throw new Error(`The command ${name} has no code.`);
-        return await command(...(parameters as never[]));
+        return await command(...(meantFor(name, parameters) as never[]));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         void vscode.window.showErrorMessage(withoutLinks(error.message));

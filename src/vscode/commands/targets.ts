@@ -3,15 +3,15 @@ import { isObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
-import type { MessageItem } from '../messages-tree';
+import type { MessageItem } from '../messages/rows';
 import { showQuickPick } from '../prompts';
 import type { ToolItem } from '../tools-tree';
 import type { Workbench } from '../workbench';
 
-/** What a menu passes to a command. The palette and the keys pass nothing, and an editor's title its own address. */
+/** What a row's menu passes to a command. The palette and the keys pass nothing, and an editor's title its address. */
 export type Target = MessageItem | ToolItem | vscode.Uri | undefined;
 
-export function isMessageItem(target: Target): target is MessageItem {
+export function isMessageItem(target: unknown): target is MessageItem {
   return isObject(target) && 'node' in target;
 }
 
