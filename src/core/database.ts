@@ -141,6 +141,8 @@ export interface RunLimits {
 export interface ApplyStep {
   step: string;
   tool: string;
+  /** As in `Conflict`. */
+  call?: string;
   /** Absent when it changed no row. */
   changes?: Changes;
   authorize?: Statement & { message?: string };
@@ -163,6 +165,8 @@ export type Presence = 'present' | 'changed' | 'undone';
 export interface Conflict {
   step?: string;
   tool?: string;
+  /** The tool with its arguments, by which the user knows the step. */
+  call?: string;
   /** Empty when it is about the step as a whole. */
   table: string;
   /** What happened to the row or the step, for the user, as in "was changed by another program". */

@@ -61,7 +61,7 @@ describe('apply', () => {
     replaceIn(file, 'foreignKeys: false', 'foreignKeys: true');
     expect(conflictText(await controller.apply(branch))).toContain("the branch's own rows break its rules");
     otherProgram("INSERT INTO socios VALUES ('S004', 'Inés')");
-    expect(conflictText(await controller.apply(branch))).toContain('Redo the branch');
+    expect(conflictText(await controller.apply(branch))).toMatch(/Redo the branch.*\n {2}baja\(\)/);
   });
 
   test('writes what is unapplied, once, and the branch goes on from there', async ({ skip }) => {

@@ -9,6 +9,7 @@ import { fold } from '../../core/fold';
 import { own } from '../../core/json';
 import type { Sealer } from '../../core/store';
 import { fillTemplate } from '../../core/template';
+import { argumentSummary } from '../views/wording';
 
 /** A call that was let write, whether or not it found a row to change. */
 export interface WriteStep {
@@ -50,7 +51,13 @@ export function planOf(tree: EventTree, branch: string, steps: WriteStep[], seal
 }
 
 function applyStepOf({ event: { id, call }, setup, tool }: WriteStep, sealer: Sealer): ApplyStep {
-  const step = { step: id, tool: call.name, changes: call.changes, isCode: !tool || isCode(tool) };
+  const step = {
+    step: id,
+    tool: call.name,
+    call: `${call.name}(${argumentSummary(call)})`,
+    changes: call.changes,
+    isCode: !tool || isCode(tool),
+  };
   const sealed: Sealed = JSON.parse((call.sealed && sealer.unseal(call.sealed)) || '{}');
   const context = { ...setup?.context, ...sealed.context };
   // Without a secret that it was given, the call cannot be tried.

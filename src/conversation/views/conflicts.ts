@@ -3,24 +3,15 @@ import { counted, t } from '../../core/l10n';
 import type { Cell } from '../../core/rows';
 import { type RowVersions, rowVersions, versionLines } from './row-versions';
 
-export function conflictView({
-  step = '',
-  tool = '',
-  table,
-  reason,
-  columns,
-  found,
-  wanted,
-  now,
-  instead,
-}: Conflict): RowVersions {
+export function conflictView(conflict: Conflict): RowVersions {
+  const { tool = '', call = tool, table, reason, columns, found, wanted, now, instead } = conflict;
   const all: [string, Cell[] | undefined][] = [
     [t`The branch found`, found],
     [t`The branch left`, wanted],
     [t`The file has`, now],
   ];
   if (instead) all.push([t`The step would now leave`, instead]);
-  const title = table ? t`${tool} [${step}]: a row of ${table} ${reason}` : `${tool} [${step}] ${reason}`;
+  const title = table ? t`${call}: a row of ${table} ${reason}` : `${call} ${reason}`;
   // What the other program did counts for more than what the step does.
   return rowVersions(title, columns, all, instead ? [wanted ?? now, instead] : [found ?? wanted, now]);
 }

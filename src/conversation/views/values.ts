@@ -13,6 +13,8 @@ export interface ValueView {
   whole?: string;
   /** It is text, and without quotes it could be taken for something else. */
   isAmbiguous?: true;
+  /** Present when the other version reads alike, and is of another type. */
+  type?: string;
 }
 
 const shortLength = 60;
@@ -31,6 +33,10 @@ export function valueView(cell: Cell, isWhole = false): ValueView {
 /** Two versions of a value, each with every part that differs and a little around it. */
 export function differingViews(first: Cell, second: Cell, isWhole = false): [ValueView, ValueView] {
   const [one, other] = [textOf(first), textOf(second)];
+  if (first !== null && second !== null && typeOf(first) !== typeOf(second) && readAlike(one, other)) {
+    const typed = (cell: Cell): ValueView => ({ ...valueView(cell, isWhole), type: typeOf(cell) });
+    return [typed(first), typed(second)];
+  }
   if (isWhole || first === null || second === null || Math.max(one.length, other.length) <= shortLength)
     return [valueView(first, isWhole), valueView(second, isWhole)];
   const runs = runsOf(one, other);
@@ -45,13 +51,37 @@ export function differingViews(first: Cell, second: Cell, isWhole = false): [Val
 }
 
 /** For plain text, where a value must keep to its line and pass for nothing else. */
-export function literalOf({ text, isAmbiguous }: ValueView): string {
+export function literalOf({ text, isAmbiguous, type }: ValueView): string {
+  if (type) return `${literalOf({ text, isAmbiguous })} (${type})`;
   if (text === null || !isAmbiguous) return text ?? 'NULL';
   return JSON.stringify(text).replace(unseen, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
+/** Two texts in full, each with what the other lacks marked. */
+export function markedTexts(one: string, other: string): [DiffPart[], DiffPart[]] {
+  const runs = runsOf(one, other);
+  const side = (left: 'added' | 'removed'): DiffPart[] =>
+    runs
+      .filter((run) => !run[left] && run.value)
+      .map(({ value, added, removed }) => ({ text: value, ...((added || removed) && { changed: true }) }));
+  return [side('added'), side('removed')];
+}
+
+export function typeOf(cell: Cell): 'NULL' | 'INTEGER' | 'REAL' | 'TEXT' | 'BLOB' {
+  if (cell === null) return 'NULL';
+  if (typeof cell === 'number') return Number.isInteger(cell) ? 'INTEGER' : 'REAL';
+  if (typeof cell === 'string' || 'text' in cell) return 'TEXT';
+  if ('blob' in cell) return 'BLOB';
+  return 'real' in cell ? 'REAL' : 'INTEGER';
+}
+
+function readAlike(one: string, other: string): boolean {
+  const plain = (text: string): string => text.trim().replace(/^(-?\d+)\.0$/, '$1');
+  return plain(one) === plain(other);
+}
+
 /** A whole REAL is told from an INTEGER. */
-function textOf(cell: Cell): string {
+export function textOf(cell: Cell): string {
   const text = cellText(cell);
   return typeof cell === 'object' && cell !== null && 'real' in cell && /^-?\d+$/.test(text) ? `${text}.0` : text;
 }

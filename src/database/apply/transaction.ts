@@ -73,7 +73,7 @@ function hasAllChanges(edits: TableEdit[], receipt: Receipt): boolean {
     );
 }
 
-function refusal({ step, tool }: ApplyStep, conflicts: Conflict[]): ApplyOutcome {
-  const listed = conflicts.slice(0, listedConflicts).map((conflict) => ({ step, tool, ...conflict }));
+function refusal({ step, tool, call }: ApplyStep, conflicts: Conflict[]): ApplyOutcome {
+  const listed = conflicts.slice(0, listedConflicts).map((conflict) => ({ step, tool, call, ...conflict }));
   return { kind: 'conflict', conflicts: listed, more: conflicts.length - listed.length };
 }

@@ -9,10 +9,8 @@ export function Cell({ cell }: { cell: CellView }): JSX.Element {
   const { before } = cell;
   const isCut = (cell.whole ?? before?.whole) !== undefined;
   const isLong = isCut || `${before?.text}${cell.text}`.length > 40;
-  // The text "1" beside the number 1, or "a " beside "a", would look like no change.
-  const looksAlike = before !== undefined && (before.text ?? 'NULL').trim() === (cell.text ?? 'NULL').trim();
   const show = (value: ValueView): JSX.Element => (
-    <Value value={value} isWhole={isWhole} isQuoted={looksAlike || cell.differs} />
+    <Value value={value} isWhole={isWhole} isQuoted={looksUnchanged(cell) || cell.differs} />
   );
   return (
     <td
@@ -35,11 +33,25 @@ export function Cell({ cell }: { cell: CellView }): JSX.Element {
   );
 }
 
+/** "a " beside "a", or the text "NULL" beside NULL, needs its quotes. */
+export function looksUnchanged({ text, before }: CellView): boolean {
+  return before !== undefined && (before.text ?? 'NULL').trim() === (text ?? 'NULL').trim();
+}
+
 function Value({ value, isWhole, isQuoted }: { value: ValueView; isWhole: boolean; isQuoted?: boolean }): JSX.Element {
-  const { text, parts, whole, isAmbiguous } = value;
+  const { text, parts, whole, isAmbiguous, type } = value;
   if (text === null) return <i class="muted">NULL</i>;
-  if (isWhole && whole !== undefined) return <span>{whole}</span>;
-  if (parts)
+  if (parts && !(isWhole && whole !== undefined))
     return <span>{parts.map((part, at) => (part.changed ? <mark key={at}>{part.text}</mark> : part.text))}</span>;
-  return <span>{isQuoted && isAmbiguous && text.length <= 60 ? JSON.stringify(text) : text}</span>;
+  const short = isQuoted && isAmbiguous && text.length <= 60 ? JSON.stringify(text) : text;
+  return (
+    <span>
+      {(isWhole && whole) || short}
+      <TypeName type={type} />
+    </span>
+  );
+}
+
+export function TypeName({ type }: Pick<ValueView, 'type'>): JSX.Element | null {
+  return type ? <small class="type-name"> {type}</small> : null;
 }
