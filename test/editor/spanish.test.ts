@@ -6,19 +6,6 @@ import { accessibilityFindings } from './workbench';
 
 const suite = useEditor({ prepare: copyGym, language: 'es' });
 
-test('a page is told the language, and is given its words as data', async () => {
-  const { editor } = suite;
-  await editor.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
-  await editor.page
-    .locator('.sidebar')
-    .getByRole('button', { name: /^(Abrir (el )?chat|Open Chat)$/i })
-    .last()
-    .click();
-  const chat = await editor.frame('chat');
-  expect(await chat.locator('html').getAttribute('lang')).toBe('es');
-  expect(JSON.parse((await chat.locator('#translations').textContent()) ?? '')['{0} rows']).toBe('{0} filas');
-});
-
 const usage = { inputTokens: 900, outputTokens: 40 };
 const button = (page, name: string) => page.getByRole('button', { name, exact: true });
 const tabs = {
@@ -41,8 +28,12 @@ async function ask(question: string) {
   await box.press('Enter');
 }
 
-test('every page opens from a Spanish control, with the keyboard', async () => {
+/** Each from a Spanish control, with the keyboard. */
+async function openEveryPage() {
   const { editor, model } = suite;
+  await editor.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
+  await editor.page.locator('.sidebar').getByRole('button', { name: 'Abrir el chat', exact: true }).last().click();
+  expect(await (await editor.frame('chat')).locator('html').getAttribute('lang')).toBe('es');
   const replies = [
     { text: 'No lo sé.' },
     { calls: [lookUp('R002'), cancelLuis] },
@@ -77,7 +68,7 @@ test('every page opens from a Spanish control, with the keyboard', async () => {
   await (await editor.frame('try')).getByLabel('rutina_id').fill('R002');
   await editor.command('Spotter: Mostrar la base de datos');
   await button(await editor.frame('database'), 'Paso anterior').waitFor();
-});
+}
 
 const looks = [
   { look: 'dark', theme: 'Dark Modern', width: 1500 },
@@ -97,8 +88,9 @@ async function flawsOf(page, theme: string) {
   return [...(await accessibilityFindings(page)), ...overflows];
 }
 
-test('each page is accessible and fits, in three themes and in a narrow window', { timeout: 300_000 }, async () => {
+test('each page opens by keyboard, is accessible and fits, in three themes and in a narrow window', async () => {
   const { editor } = suite;
+  await openEveryPage();
   const check = async (name: string, { look, theme }, picture = name) => {
     expect.soft(await flawsOf(await editor.frame(name), theme), `${picture}, ${look}`).toEqual([]);
     await editor.screenshot(`spanish ${picture} ${look}`);

@@ -1,5 +1,5 @@
 // npm run pictures: makes docs/images from the installed extension, with the scripted model.
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
@@ -14,14 +14,7 @@ if (!which.sync('ffmpeg', { nothrow: true })) throw new Error('npm run pictures 
 const images = join('docs', 'images');
 const settings = { 'spotter.model': 'script', 'window.title': 'gimnasio', 'workbench.statusBar.visible': false };
 
-const suite = useEditor({
-  account: false,
-  async prepare(folder) {
-    await copyGym(folder);
-    mkdirSync(join(folder, '.vscode'), { recursive: true });
-    writeFileSync(join(folder, '.vscode', 'settings.json'), JSON.stringify(settings));
-  },
-});
+const suite = useEditor({ account: false, prepare: copyGym, settings });
 
 test('the animation: ask, approve, see the row, go back, rerun', async () => {
   const { editor } = suite;
@@ -74,11 +67,7 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
 test('the picture: a deletion that waits for approval', async () => {
   const { editor } = suite;
   await editor.page.setViewportSize({ width: 1280, height: 880 });
-  await editor.command('Spotter: Delete Conversation');
-  await editor.dialogButton('Delete').click();
-  await editor.row(/^Branch 2/).waitFor({ state: 'detached' });
-  await editor.pane('Tools').locator('.pane-header').click();
-  const chat = await editor.frame('chat');
+  const chat = await editor.openChat();
   await chat.getByRole('button', { name: askCancel }).click();
   await editor.row(/^Rows, if approved/).waitFor();
   await chat.getByText('If you approve: 3 rows deleted').waitFor();
