@@ -13,6 +13,7 @@ import { BadFile, errorsAmong } from '../core/problems';
 import { maxQuestionLength, questionTooLong } from '../core/question';
 import type { ConversationLog } from '../core/store';
 import { applyBranch, conflictsNow, requireEarlierRows } from './apply/apply';
+import { heldWriteNotice } from './apply/obstacles';
 import { planRedo } from './apply/redo';
 import { fileHasMoved, isLive, unappliedOf } from './apply/unapplied';
 import {
@@ -32,6 +33,7 @@ import { givenIn, requireKnownNames, withContext, withSecretsNoted } from './giv
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
 import { runOnBranch } from './run-loop';
 import { type Run, Runs } from './runs';
+import { dataAfter } from './views/data';
 
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
 const patienceMs = 2000;
@@ -139,6 +141,8 @@ export class Controller {
     const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
     if (this.runs.in(log.tree.id)) throw stillRunning();
     return this.locked(log, async () => {
+      const held = heldWriteNotice(log.tree, branch);
+      if (held) throw new UserError(held);
       if (shown && !sameJson(shown, unappliedOf(log.tree, branch).steps)) {
         throw new UserError(
           t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
@@ -156,7 +160,7 @@ export class Controller {
   }
 
   async saveAs(branch: string, path: string): Promise<void> {
-    await this.ports.database.saveAs(stateOf(await this.open(branch), branch).data, path);
+    await this.ports.database.saveAs(dataAfter((await this.open(branch)).tree.path(branch)), path);
   }
 
   /** One call on the data of the user's file, with no model and no conversation. Its changes are reported, not kept. */

@@ -21,7 +21,9 @@ export function formatDuration(ms: number): string {
 
 /** In decimal units, as downloads are. */
 export function formatBytes(bytes: number): string {
-  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
+  if (bytes >= 999.5e6) return `${(bytes / 1e9).toFixed(1)} GB`;
+  if (bytes > 999e3) return `${Number((bytes / 1e6).toFixed(bytes < 10e6 ? 1 : 0))} MB`;
+  return `${Math.ceil(bytes / 1e3)} kB`;
 }
 
 /** As 2026-03-01 18:05, which reads alike in every language. The first use of Intl's dates would block the editor. */

@@ -1,144 +1,172 @@
-import { basename, dirname, join, parse } from 'node:path';
+import { basename, dirname, parse } from 'node:path';
 import * as vscode from 'vscode';
-import { applyObstacle, rivalNotice } from '../conversation/apply/obstacles';
+import { applyObstacle, heldWriteNotice, rivalNotice } from '../conversation/apply/obstacles';
 import { hasRivalRows, type Unapplied, unappliedOf } from '../conversation/apply/unapplied';
 import { originOf } from '../conversation/views/branch-origin';
 import { conflictSummary, conflictView } from '../conversation/views/conflicts';
+import { dataAfter } from '../conversation/views/data';
 import { redoneViews } from '../conversation/views/redone';
 import { changesView } from '../conversation/views/row-changes';
 import type { Refusal } from '../core/database';
 import { messageOf, UserError } from '../core/errors';
+import { conversationOf, type EventTree } from '../core/event-tree';
 import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
+import type { Changes } from '../core/rows';
+import type { ConversationLog } from '../core/store';
 import { summarize } from '../core/text';
-import type { ApplyRequest, ApplyUpdate } from '../webview/apply/protocol';
+import type { ApplyRequest, ApplyView } from '../webview/apply/protocol';
 import type { AgentHandle } from './agent-handle';
 import { openAllChanges } from './all-changes';
 import { coalesce } from './coalesce';
-import { showSaveDialog } from './prompts';
-import { showError } from './show-error';
-import { WebPage } from './web-page';
+import { askNewPath } from './new-path';
+import type { Page, Subject, Tab } from './pages/page';
+import { Pages } from './pages/pages';
 import type { Workbench } from './workbench';
 
 const maxRowsPerTable = 1000;
 
-/** Shows the rows that the branch in focus has not applied yet, and writes them when the user says so. */
+type Views = Pick<Workbench, 'agents' | 'focus' | 'actions' | 'context'>;
+
+/** Shows the rows that the branch in the chat has not applied yet, and writes them when the user says so. */
 export class ApplyPanel {
-  private panel: vscode.WebviewPanel | undefined;
+  private readonly pages: Pages<Subject, ApplyPage>;
 
-  constructor(
-    private readonly root: string,
-    private readonly workbench: Pick<Workbench, 'agents' | 'focus' | 'actions'>,
-  ) {}
-
-  show(viewColumn: vscode.ViewColumn): void {
-    const { agents, focus } = this.workbench;
-    this.panel?.dispose();
-    const panel = vscode.window.createWebviewPanel('spotter.apply', t`Apply`, viewColumn);
-    this.panel = panel;
-    /** What came of the last apply, for as long as the page shows the same steps. */
-    let last: { branch: string; pending: string[]; update: ApplyUpdate } | undefined;
-    const refresh = async (): Promise<void> => {
-      const update = await this.currentUpdate();
-      if (this.panel !== panel) return;
-      if (last && !(last.branch === update.shown?.branch && sameJson(last.pending, update.shown.steps)))
-        last = undefined;
-      panel.title = t`Apply to ${basename(update.file)}`;
-      page.update(last?.update ?? update);
-    };
-    const page: WebPage<ApplyRequest, ApplyUpdate> = new WebPage(panel.webview, this.root, 'apply', {
-      onReady: refresh,
-      onRequest: async (request) => {
-        const { agent, branch, unapplied } = await this.asShown(request.shown);
-        if (request.type === 'saveAs') return saveBranchAs(agent, branch);
-        if (request.type === 'showAll') return openAllChanges(unapplied.changes, viewColumn);
-        if (request.type === 'redo')
-          return (await this.workbench.actions.start({ kind: 'redo', branch }, false)).finished;
-        const update = {
-          ...(await this.currentUpdate()),
-          ...(await applyAndTell(agent, branch, unapplied, request.type === 'keepBoth')),
-        };
-        last = { branch, pending: update.done ? [] : unapplied.steps, update };
-        return refresh();
-      },
-    });
-    const follow = coalesce(50, () => refresh().catch(showError));
-    // Each look locks the file for a moment, so a busy one is not looked at after every write.
-    const recheck = coalesce(1000, async () => {
-      const shown = last;
-      if (!shown?.update.refusal?.conflicts.length) return;
-      const refusal = await focus.agent?.controller.conflictsNow(shown.branch);
-      shown.update.refusal = refusal && refusalView(refusal);
-      await refresh();
-    });
-    const subscriptions = [
-      agents.onDidChange(({ change }) => change || recheck()),
-      focus.onDidMove(follow),
-      agents.onDidChange(({ change }) => change?.kind !== 'delta' && follow()),
-    ];
-    panel.onDidDispose(() => {
-      if (this.panel === panel) this.panel = undefined;
-      for (const subscription of subscriptions) subscription.dispose();
+  constructor(private readonly workbench: Views) {
+    this.pages = new Pages(workbench, {
+      name: 'apply',
+      keyOf: () => '',
+      titleOf: async (agent) => t`Apply to ${basename(await databaseOf(agent))}`,
+      create: (tab) => new ApplyPage(tab, workbench),
     });
   }
 
-  private async currentUpdate(): Promise<ApplyUpdate> {
-    const shown = await this.workbench.focus.shown();
-    const agent = (await shown?.agent.checked())?.agent;
-    const file = agent?.database?.name ?? t`the database`;
-    if (!shown) return { file, canApply: false, redone: [] };
-    const { log, branch } = shown;
+  async show(column: vscode.ViewColumn): Promise<void> {
+    await this.pages.show({ agent: this.workbench.actions.agent().file }, { column });
+  }
+}
+
+class ApplyPage implements Page {
+  /** What came of the last apply, for as long as the branch has these steps pending. */
+  private last: { branch: string; pending: string[]; view: ApplyView; changes?: Changes } | undefined;
+
+  constructor(
+    private readonly tab: Tab<Subject>,
+    private readonly workbench: Views,
+  ) {
+    // Each look locks the file for a moment, so a busy one is not looked at after every write.
+    const recheck = coalesce(1000, () => this.recheck());
+    tab.own(workbench.agents.onDidChange(({ change }) => change || recheck()));
+    tab.own(workbench.focus.onDidMove(() => tab.redraw()));
+  }
+
+  follows(): boolean {
+    return true;
+  }
+
+  async view(): Promise<ApplyView> {
+    const view = await this.currentView();
+    if (!sameJson(view.shown, this.last && { branch: this.last.branch, steps: this.last.pending }))
+      this.last = undefined;
+    return this.last?.view ?? view;
+  }
+
+  /** A request acts on what its page showed, or not at all. */
+  async handle({ type, shown }: ApplyRequest): Promise<unknown> {
+    const { agent, column } = this.tab;
+    const { log, branch } = (await this.branch()) ?? {};
+    const unapplied = log && branch ? shownIn(log.tree, branch) : undefined;
+    if (
+      !branch ||
+      !unapplied ||
+      shown?.branch !== branch ||
+      (unapplied.changes && !sameJson(shown.steps, unapplied.steps))
+    ) {
+      throw new UserError(
+        t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
+      );
+    }
+    if (type === 'saveAs') return saveBranchAs(agent, branch);
+    if (type === 'showAll') return openAllChanges(unapplied.changes ?? this.last?.changes, column);
+    if (type === 'redo') {
+      this.workbench.focus.turnTo(agent);
+      return (await this.workbench.actions.start({ kind: 'redo', branch }, false)).finished;
+    }
+    const view = {
+      ...(await this.currentView()),
+      ...(await applyAndTell(agent, branch, unapplied.steps, type === 'keepBoth')),
+    };
+    this.last = { branch, pending: view.done ? [] : unapplied.steps, view, changes: unapplied.changes };
+    return undefined;
+  }
+
+  /** The one that the chat shows for this agent, so that the two never disagree. */
+  private async branch(): Promise<{ log: ConversationLog; branch: string } | undefined> {
+    const { agent } = this.tab;
+    const branch = this.workbench.focus.lastBranchOf(agent);
+    const log = branch === undefined ? undefined : await agent.controller.ports.store.open(conversationOf(branch));
+    return branch && log?.tree.head(branch) ? { log, branch } : undefined;
+  }
+
+  private async currentView(): Promise<ApplyView> {
+    const handle = this.tab.agent;
+    const [file, { agent }, place] = [await databaseOf(handle), await handle.checked(), await this.branch()];
+    if (!place) return { file, canApply: false, redone: [] };
+    const { log, branch } = place;
     const { tree } = log;
-    const { steps, changes } = unappliedOf(tree, branch);
-    const obstacle = agent && changes && applyObstacle(log, branch, agent);
-    const hasRival = changes !== undefined && hasRivalRows(tree, branch);
+    const { steps, changes } = shownIn(tree, branch);
+    const obstacle = (agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch);
+    const hasRival = changes !== undefined && !obstacle && hasRivalRows(tree, branch);
     return {
       file,
       shown: { branch, steps },
       branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${originOf(tree, branch)})`,
-      caution: obstacle ?? (hasRival ? rivalNotice : undefined),
-      canApply: changes !== undefined && !obstacle && !shown.isRunning,
+      caution: obstacle || (hasRival ? rivalNotice : undefined),
+      canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
       hasRival,
       changes: changes && changesView(changes, maxRowsPerTable),
       redone: redoneViews(tree, branch),
     };
   }
 
-  /** A request acts on what its page showed, or not at all. */
-  private async asShown(
-    shown: ApplyUpdate['shown'],
-  ): Promise<{ agent: AgentHandle; branch: string; unapplied: Unapplied }> {
-    const { agent, branch, log } = await this.workbench.actions.shown();
-    const unapplied = unappliedOf(log.tree, branch);
-    const isApplied = unapplied.steps.length === 0;
-    if (shown?.branch === branch && (isApplied || sameJson(shown.steps, unapplied.steps)))
-      return { agent, branch, unapplied };
-    throw new UserError(
-      t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
-    );
+  private async recheck(): Promise<void> {
+    const { last, tab } = this;
+    if (!last?.view.refusal?.conflicts.length) return;
+    const refusal = await tab.agent.controller.conflictsNow(last.branch);
+    last.view.refusal = refusal && refusalView(refusal);
+    tab.redraw();
   }
 }
 
-function refusalView(refusal: Refusal): ApplyUpdate['refusal'] {
+/** With the rows of a call that is held after it ran, as the Database view has them. */
+function shownIn(tree: EventTree, branch: string): Unapplied {
+  return unappliedOf(tree, branch, dataAfter(tree.path(branch)));
+}
+
+async function databaseOf(agent: AgentHandle): Promise<string> {
+  return (await agent.checked()).agent?.database?.name ?? t`the database`;
+}
+
+function refusalView(refusal: Refusal): ApplyView['refusal'] {
   return { summary: conflictSummary(refusal), conflicts: refusal.conflicts.map(conflictView) };
 }
 
 async function applyAndTell(
-  { controller }: AgentHandle,
+  agent: AgentHandle,
   branch: string,
-  { steps }: Unapplied,
+  steps: string[],
   keepBoth: boolean,
-): Promise<Partial<ApplyUpdate>> {
-  const file = (await controller.agent()).database?.name ?? t`the database`;
+): Promise<Partial<ApplyView>> {
+  const file = await databaseOf(agent);
   try {
-    const outcome = await controller.apply(branch, steps, keepBoth);
+    const outcome = await agent.controller.apply(branch, steps, keepBoth);
     if (outcome.kind === 'conflict') return { refusal: refusalView(outcome) };
     const done =
       outcome.rows > 0
         ? t`Applied ${counted(outcome.rows, 'row change')} to ${file}.`
         : t`${file} has these changes already.`;
-    return { done, caution: undefined };
+    return { done, canApply: false, hasRival: false, caution: undefined };
   } catch (error) {
     return { refusal: { summary: messageOf(error), conflicts: [] } };
   }
@@ -146,9 +174,13 @@ async function applyAndTell(
 
 export async function saveBranchAs(agent: AgentHandle, branch: string): Promise<void> {
   const { name, ext } = parse((await agent.checked()).agent?.database?.path ?? `${agent.name}.db`);
-  const defaultUri = vscode.Uri.file(join(dirname(agent.file), `${name}-${branch}${ext}`));
-  const target = await showSaveDialog({ title: t`Save the branch as a new database`, defaultUri });
-  if (!target) return;
-  await agent.controller.saveAs(branch, target.fsPath);
-  void vscode.window.showInformationMessage(withoutLinks(t`Saved ${target.fsPath}.`));
+  const path = await askNewPath({
+    title: t`Save the branch as a new database`,
+    folder: dirname(agent.file),
+    stem: `${name}-${branch}`,
+    ending: ext,
+  });
+  if (!path) return;
+  await agent.controller.saveAs(branch, path);
+  void vscode.window.showInformationMessage(withoutLinks(t`Saved ${path}.`));
 }

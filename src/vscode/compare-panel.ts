@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import {
   type Comparison,
   compareBranches,
@@ -8,119 +7,117 @@ import {
 } from '../conversation/compare/comparison';
 import { rowsView } from '../conversation/compare/rows-view';
 import { comparisonView } from '../conversation/compare/view';
+import type { Change } from '../conversation/ports';
 import { messageOf } from '../core/errors';
 import { conversationOf } from '../core/event-tree';
 import { t } from '../core/l10n';
-import type { CompareRequest, CompareUpdate } from '../webview/compare/protocol';
+import { summarize } from '../core/text';
+import type { CompareRequest, CompareView } from '../webview/compare/protocol';
 import type { AgentHandle } from './agent-handle';
 import { pickBranch } from './branch-picker';
-import { coalesce } from './coalesce';
-import { WebPage } from './web-page';
+import type { Page, Subject, Tab } from './pages/page';
+import { Pages } from './pages/pages';
 import type { Workbench } from './workbench';
 
-interface Subject {
-  agent: AgentHandle;
+interface CompareSubject extends Subject {
   branches: [string, string];
 }
 
-/** One page serves each comparison in turn, and follows its branches as they grow. */
-export class ComparePanel implements vscode.Disposable {
-  private open: { panel: vscode.WebviewPanel; page: WebPage<CompareRequest, CompareUpdate> } | undefined;
-  private subject: Subject | undefined;
-  private shown: CompareUpdate | undefined;
+/** Sets two branches side by side, and follows them as they grow. */
+export class ComparePanel {
+  private readonly pages: Pages<CompareSubject, ComparePage>;
+
+  constructor(private readonly workbench: Workbench) {
+    this.pages = new Pages(workbench, {
+      name: 'compare',
+      options: { enableFindWidget: true },
+      keyOf: ({ branches }) => branches.toSorted().join(),
+      titleOf,
+      create: (tab) => new ComparePage(tab, workbench),
+    });
+  }
+
+  /** Resolves to what `spotter diff --json` prints. */
+  async show(agent: AgentHandle, branches: [string, string]): Promise<object> {
+    const page = await this.pages.show({ agent: agent.file, branches }, { column: this.workbench.chat.otherColumn });
+    return page.compare(branches);
+  }
+}
+
+/** The same whichever is A. */
+async function titleOf({ controller }: AgentHandle, { branches }: CompareSubject): Promise<string> {
+  const sideOf = async (branch: string): Promise<{ id: string; title: string; number: number }> => {
+    const { tree } = await controller.open(branch);
+    return { id: tree.id, title: tree.title, number: tree.branches.indexOf(branch) + 1 };
+  };
+  const [first = '', second = ''] = branches.toSorted();
+  const [one, other] = [await sideOf(first), await sideOf(second)];
+  if (one.id !== other.id) return t`Compare “${summarize(one.title, 16)}” and “${summarize(other.title, 16)}”`;
+  return t`Compare ${one.number} and ${other.number}: ${summarize(one.title, 24)}`;
+}
+
+class ComparePage implements Page {
   /** The rows are compared again only when the data of a branch has moved. */
   private rows:
     | { states: string; abort: AbortController; outcome: Promise<DataOutcome>; known?: DataOutcome }
     | undefined;
-  private draws = 0;
 
-  constructor(private readonly workbench: Workbench) {}
-
-  /** Resolves to what `spotter diff --json` prints. */
-  async show(subject: Subject): Promise<object> {
-    const comparison = await compareBranches(subject.agent.controller, ...subject.branches);
-    this.subject = subject;
-    if (this.open) this.open.panel.reveal();
-    else this.create();
-    return comparisonReport(comparison, await this.draw(subject.agent, comparison));
+  constructor(
+    private readonly tab: Tab<CompareSubject>,
+    private readonly workbench: Workbench,
+  ) {
+    tab.own({ dispose: () => this.rows?.abort.abort() });
   }
 
-  dispose(): void {
-    this.open?.panel.dispose();
+  follows(change: Change): boolean {
+    const conversations = this.tab.subject.branches.map(conversationOf);
+    return change.kind !== 'event' || conversations.includes(conversationOf(change.event.id));
   }
 
-  private create(): void {
-    const { agents, chat, context } = this.workbench;
-    const panel = vscode.window.createWebviewPanel('spotter.compare', t`Compare Branches`, chat.otherColumn, {
-      enableFindWidget: true,
-    });
-    const page = new WebPage<CompareRequest, CompareUpdate>(panel.webview, context.extensionPath, 'compare', {
-      onReady: () => this.send(this.shown),
-      onRequest: (request) => this.handle(request),
-    });
-    this.open = { panel, page };
-    const refresh = coalesce(300, () => this.refresh());
-    const following = agents.onDidChange(({ change }) => {
-      const conversations = this.subject?.branches.map(conversationOf) ?? [];
-      if (change?.kind === 'event' ? conversations.includes(conversationOf(change.event.id)) : change?.kind !== 'delta')
-        refresh();
-    });
-    panel.onDidDispose(() => {
-      following.dispose();
-      this.rows?.abort.abort();
-      this.open = this.subject = this.shown = this.rows = undefined;
-    });
+  async compare(branches: [string, string]): Promise<object> {
+    this.tab.change({ branches });
+    const comparison = await compareBranches(this.tab.agent.controller, ...branches);
+    return comparisonReport(comparison, await this.rowsOf(comparison).outcome);
   }
 
-  private async handle(request: CompareRequest): Promise<void> {
-    if (!this.subject) return;
-    const { agent, branches } = this.subject;
-    const [first, second] = branches;
+  async view(): Promise<CompareView> {
+    const { agent, subject } = this.tab;
+    const comparison = await compareBranches(agent.controller, ...subject.branches).catch((error: unknown) => {
+      throw new Error(t`These branches can no longer be compared. ${messageOf(error)}`);
+    });
+    const { known } = this.rowsOf(comparison);
+    return { ...comparisonView(comparison), rows: known && rowsView(comparison, known) };
+  }
+
+  async handle(request: CompareRequest): Promise<void> {
+    const { agent, subject } = this.tab;
+    const [first, second] = subject.branches;
     if (request.type === 'open') {
       this.workbench.chat.show({ takeFocus: false });
       this.workbench.focus.move(agent, { branch: request.branch, key: request.key });
-    } else if (request.type === 'swap') await this.show({ agent, branches: [second, first] });
+    } else if (request.type === 'swap') this.tab.change({ branches: [second, first] });
     else {
       const picked = (await pickBranch(agent, request.letter === 'A' ? second : first))?.branch;
-      if (picked) await this.show({ agent, branches: request.letter === 'A' ? [picked, second] : [first, picked] });
+      if (picked) this.tab.change({ branches: request.letter === 'A' ? [picked, second] : [first, picked] });
     }
   }
 
-  private async refresh(): Promise<void> {
-    const { subject } = this;
-    if (!subject) return;
-    try {
-      const comparison = await compareBranches(subject.agent.controller, ...subject.branches);
-      if (this.subject === subject) void this.draw(subject.agent, comparison);
-    } catch (error) {
-      if (this.subject !== subject) return;
-      this.draws++;
-      this.send({ error: t`These branches can no longer be compared. ${messageOf(error)}` });
-    }
-  }
-
-  private async draw(agent: AgentHandle, comparison: Comparison): Promise<DataOutcome> {
-    const draw = ++this.draws;
+  private rowsOf(comparison: Comparison): { outcome: Promise<DataOutcome>; known?: DataOutcome } {
     const states = JSON.stringify(
       [comparison.first, comparison.second].map(({ data }) => [data.image, data.writes.at(-1)?.step]),
     );
-    if (this.rows?.states !== states) {
-      this.rows?.abort.abort();
-      const abort = new AbortController();
-      const outcome = compareData(agent.controller.ports.database, comparison, abort.signal);
-      this.rows = { states, abort, outcome: outcome.catch((error: unknown) => ({ error: messageOf(error) })) };
-    }
-    const { rows } = this;
-    const view = comparisonView(comparison);
-    if (!rows.known) this.send({ view });
-    rows.known = await rows.outcome;
-    if (draw === this.draws) this.send({ view, rows: rowsView(comparison, rows.known) });
-    return rows.known;
-  }
-
-  private send(update: CompareUpdate | undefined): void {
-    if (!this.open || !update) return;
-    this.shown = update;
-    this.open.page.update(update);
+    if (this.rows?.states === states) return this.rows;
+    this.rows?.abort.abort();
+    const abort = new AbortController();
+    const outcome = compareData(this.tab.agent.controller.ports.database, comparison, abort.signal).catch(
+      (error: unknown) => ({ error: messageOf(error) }),
+    );
+    const rows = { states, abort, outcome };
+    this.rows = rows;
+    void outcome.then((known) => {
+      Object.assign(rows, { known });
+      this.tab.redraw();
+    });
+    return rows;
   }
 }

@@ -1,62 +1,107 @@
 import * as vscode from 'vscode';
+import { shortDigest } from '../cases/digest';
 import { costOf } from '../conversation/model-facts';
 import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../conversation/resample/plan';
 import { findingsOf, resampleReport } from '../conversation/resample/report';
-import { sample, type Tallies } from '../conversation/resample/sampling';
-import { resampleView } from '../conversation/resample/view';
+import { sample, type Tallies, type Tally } from '../conversation/resample/sampling';
+import { resampleTitle, resampleView } from '../conversation/resample/view';
 import { messageOf, UserError } from '../core/errors';
 import { sameJson } from '../core/json';
 import { t } from '../core/l10n';
-import type { ResampleRequest, ResampleUpdate } from '../webview/resample/protocol';
+import { memoByObject } from '../core/memo';
+import type { ResampleRequest, ResampleSheet } from '../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
-import { coalesce } from './coalesce';
 import { readyModelIfAgreed } from './model-download';
-import { WebPage } from './web-page';
+import type { Page, Subject, Tab } from './pages/page';
+import { Pages } from './pages/pages';
+import { besideAgentFile } from './pages/tabs';
 import type { Workbench } from './workbench';
 
 const timesKey = 'resampleTimes';
 
-/** The page of one decision. It follows the agent file, and keeps the replies that it has paid for until it is closed. */
-export class ResamplePanel {
-  readonly panel: vscode.WebviewPanel;
-  private readonly page: WebPage<ResampleRequest, ResampleUpdate>;
-  private readonly tallies: Tallies = new Map();
-  private run: { abort: AbortController; done: number; total: number } | undefined;
-  private problem: string | undefined;
-  private readonly redraw = coalesce(50, () => this.draw());
+interface ResampleSubject extends Subject {
+  branch: string;
+  step: string;
+  /** The replies that have been paid for, by a digest of their request. */
+  tallies: Record<string, Tally>;
+}
 
-  constructor(
-    private readonly workbench: Workbench,
-    private readonly agent: AgentHandle,
-    private plan: Plan,
-  ) {
-    const { agents, chat, context } = workbench;
-    this.panel = vscode.window.createWebviewPanel('spotter.resample', t`Resample`, chat.otherColumn);
-    this.page = new WebPage(this.panel.webview, context.extensionPath, 'resample', {
-      onReady: () => this.draw(),
-      onRequest: (request) => this.handle(request),
-    });
-    let seen: { file: unknown; choice: unknown } | undefined;
-    // Most news is of a log that grew, which is no reason to load the agent again.
-    const follow = coalesce(200, async () => {
-      const [file, choice] = [await agent.checked(), agent.choice];
-      if (seen?.file === file && sameJson(seen.choice, choice)) return;
-      seen = { file, choice };
-      await this.follow();
-    });
-    const following = agents.onDidChange(({ change }) => change || follow());
-    this.panel.onDidDispose(() => {
-      following.dispose();
-      this.run?.abort.abort();
+/** Asks one decision many times. Its page follows the agent file, and keeps its replies until it is closed. */
+export class ResamplePanel {
+  private readonly pages: Pages<ResampleSubject, ResamplePage>;
+
+  constructor(private readonly workbench: Workbench) {
+    this.pages = new Pages(workbench, {
+      name: 'resample',
+      // Replies that arrive behind another tab must reach the webview's state too.
+      options: { retainContextWhenHidden: true },
+      keyOf: ({ step }) => step,
+      titleOf: async ({ controller }, { branch, step }) =>
+        resampleTitle((await controller.open(branch)).tree, branch, step),
+      create: (tab) => new ResamplePage(tab, workbench),
     });
   }
 
-  /** Resolves to what `spotter resample --json` prints. */
+  /** Given `times` it also asks, and resolves to what `spotter resample --json` prints. */
+  async show(agent: AgentHandle, key: string, times?: number): Promise<object | undefined> {
+    const { step } = await planResample(agent.controller, key, agent.runOptions().model);
+    const subject = { agent: agent.file, branch: step.branch, step: step.id, tallies: {} };
+    const page = await this.pages.show(subject, besideAgentFile(agent, this.workbench.chat));
+    return times === undefined ? undefined : page.ask(times, true);
+  }
+}
+
+const digestOf = memoByObject(({ identity }: Plan['arms'][number]) => shortDigest(identity));
+
+class ResamplePage implements Page {
+  private plan: Plan | undefined;
+  /** What the plan was last made from. */
+  private seen: { file: unknown; choice: unknown; problem?: string } | undefined;
+  private run: { abort: AbortController; done: number; total: number } | undefined;
+
+  constructor(
+    private readonly tab: Tab<ResampleSubject>,
+    private readonly workbench: Workbench,
+  ) {
+    tab.own({ dispose: () => this.run?.abort.abort() });
+  }
+
+  async view(): Promise<ResampleSheet> {
+    const plan = await this.currentPlan();
+    const { run } = this;
+    const findings = findingsOf(plan, this.talliesOf(plan));
+    const usage = findings.arms[0]?.replies[0]?.usage ?? (plan.step.type === 'reply' ? plan.step.usage : undefined);
+    const costs = plan.arms.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
+    return {
+      ...resampleView(plan, findings),
+      times: this.workbench.context.workspaceState.get(timesKey, defaultTimes),
+      maxTimes,
+      replies: findings.arms.map(({ replies }) => replies.length),
+      callCost: Math.max(...costs) || undefined,
+      progress: run && { done: run.done, total: run.total },
+      problem: this.seen?.problem,
+    };
+  }
+
+  async handle(request: ResampleRequest): Promise<void> {
+    const { chat, focus } = this.workbench;
+    const { agent, column, subject } = this.tab;
+    if (request.type === 'ask') await this.ask(request.times, request.afresh);
+    else if (request.type === 'stop') this.run?.abort.abort();
+    else if (request.type === 'openAgentFile')
+      await openAgentFile(agent, column === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
+    else {
+      chat.show({ takeFocus: false });
+      focus.move(agent, { branch: subject.branch, key: subject.step });
+    }
+  }
+
   async ask(amount: unknown, afresh: boolean): Promise<object> {
     const times = checkedTimes(amount);
     if (this.run) throw new UserError(t`This decision is being resampled already. Wait for it, or stop it first.`);
-    const { agent, tallies } = this;
+    const { tab } = this;
+    const { agent } = tab;
     const run = { abort: new AbortController(), done: 0, total: 0 };
     this.run = run;
     try {
@@ -64,66 +109,53 @@ export class ResamplePanel {
       await saveAgentFile(agent);
       const plan = await this.planAgain();
       this.plan = plan;
-      this.problem = undefined;
+      this.seen = undefined;
       await readyModelIfAgreed(agent, agent.choice);
-      if (afresh) tallies.clear();
+      if (afresh) tab.change({ tallies: {} });
       const onProgress = (done: number, total: number): void => {
         Object.assign(run, { done, total });
-        this.redraw();
+        tab.redraw();
       };
+      const tallies = this.talliesOf(plan);
       await sample(plan, tallies, agent.controller.ports, { times, signal: run.abort.signal, onProgress });
       return resampleReport(plan, findingsOf(plan, tallies), run.abort.signal.aborted);
     } finally {
       this.run = undefined;
-      await this.follow();
+      tab.redraw();
     }
   }
 
-  private async handle(request: ResampleRequest): Promise<void> {
-    const { chat, focus } = this.workbench;
-    const { id, branch } = this.plan.step;
-    if (request.type === 'ask') await this.ask(request.times, request.afresh);
-    else if (request.type === 'stop') this.run?.abort.abort();
-    else if (request.type === 'openAgentFile') {
-      await openAgentFile(
-        this.agent,
-        this.panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One,
-      );
-    } else {
-      chat.show({ takeFocus: false });
-      focus.move(this.agent, { branch, key: id });
-    }
+  /** The subject's own, so that it has each reply as it arrives. */
+  private talliesOf({ arms }: Plan): Tallies {
+    const { tallies } = this.tab.subject;
+    return new Map(
+      arms.map((arm) => {
+        const tally = tallies[digestOf(arm)] ?? { replies: [], failures: [] };
+        tallies[digestOf(arm)] = tally;
+        return [arm.identity, tally];
+      }),
+    );
   }
 
   private planAgain(): Promise<Plan> {
-    return planResample(this.agent.controller, this.plan.step.id, this.agent.runOptions().model);
+    const { agent, subject } = this.tab;
+    return planResample(agent.controller, subject.step, agent.runOptions().model);
   }
 
-  /** A run keeps the plan that it began with. */
-  private async follow(): Promise<void> {
+  /** A run keeps the plan that it began with, and a broken file leaves the last one in sight. */
+  private async currentPlan(): Promise<Plan> {
+    const { agent } = this.tab;
+    const [file, choice] = [await agent.checked(), agent.choice];
+    if (this.plan && (this.run || (this.seen?.file === file && sameJson(this.seen.choice, choice)))) return this.plan;
     try {
       const plan = await this.planAgain();
-      if (!this.run) this.plan = plan;
-      this.problem = undefined;
+      if (this.run) return this.plan ?? plan;
+      this.plan = plan;
+      this.seen = { file, choice };
     } catch (error) {
-      this.problem = messageOf(error);
+      if (!this.plan) throw error;
+      this.seen = { file, choice, problem: messageOf(error) };
     }
-    this.redraw();
-  }
-
-  private draw(): void {
-    const { plan, run, problem } = this;
-    const findings = findingsOf(plan, this.tallies);
-    const usage = findings.arms[0]?.replies[0]?.usage ?? (plan.step.type === 'reply' ? plan.step.usage : undefined);
-    const costs = plan.arms.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
-    this.page.update({
-      view: resampleView(plan, findings),
-      times: this.workbench.context.workspaceState.get(timesKey, defaultTimes),
-      maxTimes,
-      replies: findings.arms.map(({ replies }) => replies.length),
-      callCost: Math.max(...costs) || undefined,
-      progress: run && { done: run.done, total: run.total },
-      problem,
-    });
+    return this.plan;
   }
 }

@@ -1,61 +1,118 @@
-import * as vscode from 'vscode';
+import { argumentsJson, fitsForm, formFields, newNameOf } from '../conversation/try-form';
 import { typedCall } from '../conversation/typed-call';
 import { resultView } from '../conversation/views/chat';
-import { outcomeState } from '../conversation/views/wording';
-import { findTool, isRewound, specOf } from '../core/agent';
+import { argumentSummary, outcomeState } from '../conversation/views/wording';
+import { findTool, isRewound, type Setup, type Tool } from '../core/agent';
+import type { CallRecord } from '../core/calls';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
-import type { TryRequest, TryUpdate } from '../webview/try/protocol';
+import { BadFile, errorsAmong } from '../core/problems';
+import type { TryRequest, TryView } from '../webview/try/protocol';
 import { saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
-import { WebPage } from './web-page';
+import type { Page, Subject, Tab } from './pages/page';
+import { Pages } from './pages/pages';
+import { besideAgentFile } from './pages/tabs';
+import type { Workbench } from './workbench';
 
-/** A form that calls one tool with no model. One panel serves each tool in turn. */
+interface TrySubject extends Subject {
+  tool: string;
+}
+
+/** A form that calls one tool with no model. */
 export class TryPanel {
-  private open: { panel: vscode.WebviewPanel; page: WebPage<TryRequest, TryUpdate> } | undefined;
-  private target: { agent: AgentHandle; name: string } | undefined;
-  private abort = new AbortController();
+  private readonly pages: Pages<TrySubject, TryPage>;
 
-  constructor(private readonly root: string) {}
-
-  async show(agent: AgentHandle, name: string): Promise<void> {
-    this.target = { agent, name };
-    await this.describe();
-    if (this.open) this.open.panel.reveal();
-    else this.create();
-    if (this.open) this.open.panel.title = t`Try: ${name}`;
-  }
-
-  private create(): void {
-    const panel = vscode.window.createWebviewPanel('spotter.try', t`Try`, vscode.ViewColumn.Beside);
-    const page = new WebPage<TryRequest, TryUpdate>(panel.webview, this.root, 'try', {
-      onReady: () => this.describe(),
-      onRequest: (request) => (request.type === 'run' ? this.run(request.json) : this.abort.abort()),
-    });
-    this.open = { panel, page };
-    panel.onDidDispose(() => {
-      this.abort.abort();
-      this.open = undefined;
+  constructor(private readonly workbench: Pick<Workbench, 'agents' | 'chat' | 'context'>) {
+    this.pages = new Pages(workbench, {
+      name: 'try',
+      keyOf: ({ tool }) => tool,
+      titleOf: async (_agent, { tool }) => t`Try: ${tool}`,
+      create: (tab) => new TryPage(tab),
     });
   }
 
-  /** Sends the tool as the file has it now. */
-  private async describe(): Promise<void> {
-    if (!this.target) return;
-    const { agent, name } = this.target;
+  async show(agent: AgentHandle, tool: string): Promise<void> {
     await saveAgentFile(agent);
-    const tool = findTool((await agent.controller.agent()).setup, name);
-    if (!tool)
-      throw new UserError(t`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
-    this.open?.page.update({ type: 'tool', ...specOf(tool), rewound: isRewound(tool) });
+    agent.invalidate();
+    toolIn(await setupOf(agent), tool);
+    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.workbench.chat));
+  }
+}
+
+class TryPage implements Page {
+  private names: string[] = [];
+  private running: AbortController | undefined;
+  private last: { record: CallRecord; definition: string } | undefined;
+
+  constructor(private readonly tab: Tab<TrySubject>) {}
+
+  async view(): Promise<TryView> {
+    const { tool, definition } = await this.asSaved();
+    const { last } = this;
+    return {
+      name: tool.name,
+      description: tool.description,
+      fields: formFields(tool.input),
+      isRewound: isRewound(tool),
+      isRunning: this.running !== undefined,
+      last:
+        last?.record.name === tool.name
+          ? {
+              state: outcomeState(last.record),
+              arguments: argumentSummary(last.record),
+              result: resultView(last.record),
+              isOld: last.definition !== definition,
+            }
+          : undefined,
+    };
   }
 
-  private async run(json: string): Promise<void> {
-    if (!this.target) return;
-    const { agent, name } = this.target;
-    this.abort = new AbortController();
-    await this.describe();
-    const record = await agent.controller.tryCall(typedCall(name, json), { approvals: 'grant' }, this.abort.signal);
-    this.open?.page.update({ type: 'result', result: resultView(record), state: outcomeState(record) });
+  async handle(request: TryRequest): Promise<void> {
+    if (request.type === 'stop') return this.running?.abort();
+    if (this.running) return;
+    this.running = new AbortController();
+    this.last = undefined;
+    this.tab.redraw();
+    try {
+      await this.run(request.tool, new Map(request.values), AbortSignal.any([this.running.signal, this.tab.closed]));
+    } finally {
+      this.running = undefined;
+    }
   }
+
+  private async run(name: string, values: Map<string, string>, signal: AbortSignal): Promise<void> {
+    const { agent } = this.tab;
+    await saveAgentFile(agent);
+    agent.invalidate();
+    const { tool, definition } = await this.asSaved();
+    const fields = formFields(tool.input);
+    if (tool.name !== name || !fitsForm(fields, values))
+      throw new UserError(t`Your edit changed this form, so nothing was run. Check the arguments, and run it again.`);
+    const call = typedCall(name, argumentsJson(fields, values));
+    this.last = { record: await agent.controller.tryCall(call, { approvals: 'grant' }, signal), definition };
+  }
+
+  /** `definition` is all that a result depends on in the agent file. */
+  private async asSaved(): Promise<{ tool: Tool; definition: string }> {
+    const setup = await setupOf(this.tab.agent);
+    const names = setup.tools.map(({ name }) => name);
+    const newName = newNameOf(this.tab.subject.tool, this.names, names);
+    if (newName) this.tab.change({ tool: newName });
+    const tool = toolIn(setup, this.tab.subject.tool);
+    this.names = names;
+    return { tool, definition: JSON.stringify([tool, setup.context, setup.limits, setup.foreignKeys]) };
+  }
+}
+
+async function setupOf(handle: AgentHandle): Promise<Setup> {
+  const { agent, problems } = await handle.checked();
+  if (!agent) throw new BadFile(errorsAmong(problems));
+  return agent.setup;
+}
+
+function toolIn(setup: Setup, name: string): Tool {
+  const tool = findTool(setup, name);
+  if (tool) return tool;
+  throw new UserError(t`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
 }

@@ -62,3 +62,9 @@ export class WebPage<Request extends { type: string }, Update> {
     this.webview.postMessage(notice).then(undefined, () => undefined);
   }
 }
+
+export function spotterIcon(root: string): { light: vscode.Uri; dark: vscode.Uri } {
+  const icon = (theme: string): vscode.Uri =>
+    vscode.Uri.joinPath(vscode.Uri.file(root), 'media', `spotter-${theme}.svg`);
+  return { light: icon('light'), dark: icon('dark') };
+}

@@ -40,8 +40,8 @@ export class Workbench {
     );
     this.messages = new MessageRows(agents, focus);
     this.json = new JsonDocuments(agents, this.messages);
-    this.tryPanel = new TryPanel(host.root);
-    this.applyPanel = new ApplyPanel(host.root, this);
+    this.tryPanel = new TryPanel(this);
+    this.applyPanel = new ApplyPanel(this);
 
     // Ahead of every view, so that a key or a menu already offers what a view shows.
     const publish = coalesce(0, () => this.publishContext());

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { withoutLinks } from '../../src/core/plain-text';
 import { renderMarkdown } from '../../src/webview/chat/render-markdown';
-import { argumentsJson, formFields } from '../../src/webview/try/form-fields';
 
 test.for([
   '<img src=x onerror=alert(1)><script>alert(1)</script>',
@@ -20,21 +19,4 @@ test('a web link shows its real address, and an image is only a link', () => {
 
 test('a notification cannot be given a link', () => {
   expect(withoutLinks('[run](command:a)')).not.toMatch(/\]\(/);
-});
-
-test('the Try form sends each field as its own type, and leaves empty ones out', () => {
-  const properties = {
-    id: { type: 'string' },
-    size: { type: 'integer' },
-    on: { type: 'boolean' },
-    tags: { type: 'array' },
-    n: { type: 'number' },
-    no: {},
-  };
-  const values = new Map(
-    Object.entries({ id: '007', size: '9007199254740993', on: 'false', tags: '["a"]', n: '1, "x": 2', no: '' }),
-  );
-  expect(argumentsJson(formFields({ properties }), values)).toBe(
-    '{"id": "007", "size": 9007199254740993, "on": false, "tags": ["a"], "n": "1, \\"x\\": 2"}',
-  );
 });

@@ -12,7 +12,7 @@ import { t } from '../../core/l10n';
 import { BadFile } from '../../core/problems';
 import { looksSecret } from '../../core/secret-values';
 import { Secrets } from '../../core/secrets';
-import { formatBytes, summarize } from '../../core/text';
+import { summarize } from '../../core/text';
 import { modeForRowsOf } from '../../files/privacy';
 import type { Case, CaseEntry, Expectations } from '../case';
 import { notesFileFor } from '../data/data-notes';
@@ -50,7 +50,7 @@ export interface Draft {
 }
 
 /** The turn that a key lies in, or the branch's last, with the turns before it. */
-function turnsUpTo(tree: EventTree, branch: string, key: string | undefined): TurnStory[] {
+export function turnsUpTo(tree: EventTree, branch: string, key: string | undefined): TurnStory[] {
   const all = storyOf(tree, branch);
   const id = key?.split('.')[0];
   if (id && !tree.path(branch).some((event) => event.id === id))
@@ -189,8 +189,4 @@ function freeName(name: string, taken: string[]): string {
   let free = name;
   for (let number = 2; taken.includes(free); number++) free = `${name} (${number})`;
   return free;
-}
-
-export function sizeText(bytes: number): string {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1000)} kB` : formatBytes(bytes);
 }

@@ -1,11 +1,11 @@
 import { caseYaml } from '../../cases/file/append';
-import { type Draft, draftCase, sizeText } from '../../cases/save/draft';
+import { type Draft, draftCase } from '../../cases/save/draft';
 import { nameProblem, saveCase, trialText, tryCase } from '../../cases/save/save';
 import { secretWarning } from '../../cases/save/secrets';
 import type { Workshop } from '../../cases/workshop';
 import { type OpenAgent, openWorkshop } from '../../compose';
 import { UserError } from '../../core/errors';
-import { count } from '../../core/text';
+import { count, formatBytes } from '../../core/text';
 import { agentCommand, host, jsonFlag, withAgent } from '../program';
 import { askLine, canAsk, print, printJson, report } from '../terminal';
 import { jsonOf, nearPath, printDetails } from './report';
@@ -71,7 +71,9 @@ function show(draft: Draft, say: typeof print): void {
   const { file, entry, data, uncarried, notes } = draft;
   say(`For ${nearPath(file)}:\n\n${caseYaml(entry)}`);
   if (data) {
-    say(`Data: the tables that the agent can reach, as they were before the first question, ${sizeText(data.bytes)}.`);
+    say(
+      `Data: the tables that the agent can reach, as they were before the first question, ${formatBytes(data.bytes)}.`,
+    );
     say(
       `${data.isShared ? 'It is already in' : 'It goes to'} ${nearPath(data.file)}. Whoever gets that file can read every row.`,
     );

@@ -51,10 +51,8 @@ function printComparison(view: ComparisonView, data: RowsView): void {
       if (second) printStep('B', second);
     } else {
       const titles = [...new Set([first?.title, second?.title])].join(' / ');
-      print(
-        `${label} = ${summarize(`${titles}: ${first?.fields.map(({ parts }) => textOf(parts)).join(' · ')}`, 140)}`,
-        'plain',
-      );
+      const said = first?.isAnswer ? 'the answer' : first?.fields.map(({ parts }) => textOf(parts)).join(' · ');
+      print(`${label} = ${summarize(`${titles}: ${said}`, 140)}`, 'plain');
     }
   }
 
@@ -73,8 +71,9 @@ function printComparison(view: ComparisonView, data: RowsView): void {
   }
 }
 
-function printStep(letter: 'A' | 'B', { title, id, fields }: StepView): void {
+function printStep(letter: 'A' | 'B', { title, id, isAnswer, fields }: StepView): void {
   print(`       ${letter}  ${title}  [${id}]`, tones[letter]);
+  if (isAnswer) print('          The answer, shown below', 'plain');
   for (const { aspect, parts, differs } of fields) {
     print(indent(textOf(parts), aspect === 'calls' ? '          → ' : '          '), differs ? undefined : 'plain');
   }
@@ -84,7 +83,7 @@ function printData({ summary, notices, schema, tables }: RowsView): void {
   for (const notice of notices) print(`  ${notice}`, 'warning');
   printDiffs(schema);
   if (summary) print(`  ${summary}`, 'plain');
-  for (const { table, summary: counts, columns, rows, omitted } of tables) {
+  for (const { table, summary: counts, columns, rows, retyped, omitted } of tables) {
     print(`  ${table}: ${counts}`);
     for (const versions of rows) {
       for (const { letter, cells } of versions) {
@@ -97,6 +96,7 @@ function printData({ summary, notices, schema, tables }: RowsView): void {
         );
       }
     }
+    for (const note of retyped) print(`    ${note}`);
     if (omitted) print(`    ${omitted}`, 'plain');
   }
 }

@@ -1,10 +1,20 @@
 import type { Agent } from '../../core/agent';
-import { numberOf } from '../../core/event-tree';
+import { type EventTree, numberOf } from '../../core/event-tree';
+import { fold } from '../../core/fold';
 import { t } from '../../core/l10n';
 import type { ConversationLog } from '../../core/store';
+import { summarize } from '../../core/text';
 import { isTestRun, startOf, unappliedOf } from './unapplied';
 
 export const rivalNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
+
+/** A call that is held after it ran has rows that the user sees, and that are no step of the branch yet. */
+export function heldWriteNotice(tree: EventTree, branch: string): string | undefined {
+  const stop = fold(tree.path(branch)).held?.event.stop;
+  return stop?.at === 'result' && stop.call.changes
+    ? t`The turn is held after ${summarize(stop.call.name, 64)} ran. Step or continue first, then apply.`
+    : undefined;
+}
 
 /** Why a branch's calls can be neither applied nor redone, whatever the file holds. */
 export function branchObstacle(log: ConversationLog, branch: string, { database }: Agent): string | undefined {

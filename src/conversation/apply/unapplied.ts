@@ -20,9 +20,9 @@ export function startOf(tree: EventTree, branch: string): EventOf<'start'> | und
   return tree.path(branch).findLast((event) => event.type === 'start');
 }
 
-export function unappliedOf(tree: EventTree, branch: string): Unapplied {
+export function unappliedOf(tree: EventTree, branch: string, data = fold(tree.path(branch)).data): Unapplied {
   const applied = new Set(tree.applies.flatMap(({ steps }) => steps));
-  const writes = fold(tree.path(branch)).data.writes.filter(({ step }) => !applied.has(step));
+  const writes = data.writes.filter(({ step }) => !applied.has(step));
   return { steps: writes.map(({ step }) => step), changes: mergeChanges(writes.map(({ changes }) => changes)) };
 }
 

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import type { Setup } from '../../core/agent';
-import { textForModel } from '../../core/calls';
+import { type CallRecord, succeeded, textForModel } from '../../core/calls';
 import { describeChanges, userTables } from '../../core/cells';
 import type { EventTree } from '../../core/event-tree';
 import type { Reply } from '../../core/events';
@@ -30,7 +30,10 @@ export interface Step {
   outline: string;
   /** The tools that a reply calls. */
   asksFor?: string[];
-  changes?: Changes;
+  /** Of a call: its reply has no other and the user did not edit it, so the step before shows these arguments. */
+  isOnlyCall?: boolean;
+  /** Of a call that has its result. */
+  record?: CallRecord;
   setup?: Setup;
 }
 
@@ -71,11 +74,16 @@ function replySteps({ key, event, setup, calls }: ReplyStory): Step[] {
     kind: 'model',
     title: madeBy(event, setup),
     author: event.author,
-    fields: { text: textOf(event.content), calls: calls.map(({ call }) => callText(call)).join('\n'), outcome },
+    fields: {
+      text: textOf(event.content),
+      calls: calls.map(({ call }) => callText({ ...call, input: call.proposed ?? call.input })).join('\n'),
+      outcome,
+    },
     outline: ['model', ...asksFor].join(' '),
     asksFor,
   };
-  return [reply, ...calls.filter(({ step, held }) => step || held).map(callStep)];
+  const isOnlyCall = calls.length === 1 && calls[0]?.call.proposed === undefined;
+  return [reply, ...calls.filter(({ step, held }) => step || held).map((call) => ({ ...callStep(call), isOnlyCall }))];
 }
 
 function callStep(story: CallStory): Step {
@@ -97,7 +105,7 @@ function callStep(story: CallStory): Step {
       rows: record?.changes && describeChanges(record.changes),
     },
     outline: `tool ${call.name}`,
-    changes: record?.changes,
+    record,
   };
 }
 
@@ -143,12 +151,21 @@ function align<T>(first: T[], second: T[], [measure, ...looser]: ((item: T) => s
 function pairOf(first: Step | undefined, second: Step | undefined): StepPair {
   if (!first || !second || first.id === second.id)
     return { first, second, differences: [], isSame: !!(first && second) };
-  const differences = aspects.filter(
-    (aspect) =>
-      first.fields[aspect] !== second.fields[aspect] ||
-      (aspect === 'rows' && !sameWrites(first.changes, second.changes)),
-  );
+  const differences = aspects.filter((aspect) => !isAlike(aspect, first, second));
   return { first, second, differences, isSame: differences.length === 0 };
+}
+
+/** An imported call did not run here, so all that is known of it is its result, and whether that was an error. */
+function isAlike(aspect: Aspect, first: Step, second: Step): boolean {
+  const [one, other] = [first.record, second.record];
+  if (one && other && (one.imported || other.imported)) {
+    if (aspect === 'outcome') return succeeded(one.outcome) === succeeded(other.outcome);
+    if (aspect === 'rows') return true;
+  }
+  if (aspect === 'outcome' && one && other && (one.stoodIn || other.stoodIn)) return one.outcome === other.outcome;
+  return (
+    first.fields[aspect] === second.fields[aspect] && (aspect !== 'rows' || sameWrites(one?.changes, other?.changes))
+  );
 }
 
 function sameWrites(first: Changes | undefined, second: Changes | undefined): boolean {

@@ -3,6 +3,7 @@ import { conversationOf } from '../../core/event-tree';
 import { formatNumber, t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
 import { type DiffPart, markDifferences } from '../text-diff';
+import { changeLines, changesView } from '../views/row-changes';
 import { statusLabels, type Tone } from '../views/wording';
 import type { Comparison, Side } from './comparison';
 import type { SetupChange } from './setup-changes';
@@ -15,6 +16,8 @@ export interface StepView {
   title: string;
   tone?: Tone;
   isByHand: boolean;
+  /** Its words are its side's answer, and are not repeated among its fields. */
+  isAnswer: boolean;
   fields: { aspect: Aspect; parts: DiffPart[]; differs: boolean }[];
 }
 
@@ -53,14 +56,20 @@ const maxTextLength = 1200;
 const maxSameTextLength = 240;
 const maxAnswerLength = 20_000;
 const maxMarkedPairs = 50;
+const maxRowLines = 5;
 const shownAspects: Aspect[] = ['question', 'text', 'calls', 'arguments', 'outcome', 'result', 'rows'];
 
 export function comparisonView(comparison: Comparison): ComparisonView {
   const { first, second, agentFile, firstDifference, notices } = comparison;
   let marked = 0;
   let counted = 0;
+  const answerOf = (side: 'first' | 'second'): Step | undefined => {
+    const last = comparison.steps.findLast((pair) => pair[side]?.kind === 'model')?.[side];
+    return last?.fields.text === comparison[side].answer ? last : undefined;
+  };
+  const answering = [answerOf('first'), answerOf('second')];
   const steps = comparison.steps.map((pair, at) => ({
-    ...pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs),
+    ...pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs, answering),
     step: [pair.first, pair.second].some(isStep) ? ++counted : undefined,
   }));
   const stepsBefore = (index: number): number => steps.slice(0, index).filter(({ step }) => step).length;
@@ -103,7 +112,21 @@ function isStep(step: Step | undefined): boolean {
   return step !== undefined && (step.kind !== 'note' || step.tone === 'held');
 }
 
-function differenceOf({ first, second, differences }: StepPair): string | undefined {
+function areArgumentsShown({ first, second }: StepPair): boolean {
+  return [first, second].every((step) => !step || step.isOnlyCall);
+}
+
+/** How many rows a step changed, and the values of those that the other side did not change alike. */
+function rowsText(step: Step | undefined, other: Step | undefined): string {
+  const linesOf = (of: Step | undefined): string[] =>
+    changeLines(changesView(of?.record?.changes)).map(({ text }) => text);
+  const shared = new Set(linesOf(other));
+  const own = linesOf(step).filter((line) => !shared.has(line));
+  return [step?.fields.rows ?? '', ...own.slice(0, maxRowLines), ...(own.length > maxRowLines ? ['…'] : [])].join('\n');
+}
+
+function differenceOf(pair: StepPair): string | undefined {
+  const { first, second, differences } = pair;
   if (!first || !second) return first ? loneStep(first, 'A') : second && loneStep(second, 'B');
   const sentences: Record<Aspect, string> = {
     question: t`The questions differ.`,
@@ -116,7 +139,9 @@ function differenceOf({ first, second, differences }: StepPair): string | undefi
     result: t`The tool's results differ.`,
     rows: t`The tool changed other rows.`,
   };
-  return differences[0] && sentences[differences[0]];
+  // Of a call's arguments, the reply before it has told already.
+  const aspect = differences.find((each) => each !== 'arguments' || !areArgumentsShown(pair)) ?? differences[0];
+  return aspect && sentences[aspect];
 }
 
 function loneStep({ kind, asksFor = [] }: Step, letter: string): string {
@@ -126,18 +151,27 @@ function loneStep({ kind, asksFor = [] }: Step, letter: string): string {
   return tools ? t`Only ${letter} asks for ${tools} here.` : t`Only ${letter} has this step.`;
 }
 
-function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {
+function pairView(pair: StepPair, number: number, isMarked: boolean, answering: (Step | undefined)[]): PairView {
   const { first, second, differences } = pair;
-  const fields = shownAspects.map((aspect) => {
-    const differs = differences.includes(aspect);
-    const [one, other] = [first ?? second, second ?? first].map((step) => step?.fields[aspect] ?? '');
-    const texts = excerpts(one ?? '', other ?? '', pair.isSame ? maxSameTextLength : maxTextLength);
-    return {
-      aspect,
-      differs,
-      sides: differs && isMarked ? markDifferences(...texts) : texts.map((text) => [{ text }]),
-    };
-  });
+  const textOf = (aspect: Aspect, step: Step | undefined, other: Step | undefined): string =>
+    aspect === 'rows' && isMarked && differences.includes(aspect)
+      ? rowsText(step, other)
+      : (step?.fields[aspect] ?? '');
+  const fields = shownAspects
+    .filter((aspect) => aspect !== 'arguments' || !areArgumentsShown(pair))
+    .map((aspect) => {
+      const differs = differences.includes(aspect);
+      const [one, other] = [textOf(aspect, first ?? second, second), textOf(aspect, second ?? first, first)];
+      const texts = excerpts(one, other, pair.isSame ? maxSameTextLength : maxTextLength);
+      return {
+        aspect,
+        differs,
+        sides: differs && isMarked ? markDifferences(...texts) : texts.map((text) => [{ text }]),
+      };
+    });
+  // A step that is the same in both is drawn once, so it gives way to the answers only if it is both.
+  const isAnswer = (step: Step, side: 0 | 1): boolean =>
+    pair.isSame ? first === answering[0] && second === answering[1] : step === answering[side];
   const stepView = (step: Step, side: 0 | 1): StepView => ({
     id: step.id,
     key: step.key,
@@ -145,7 +179,9 @@ function pairView(pair: StepPair, number: number, isMarked: boolean): PairView {
     title: summarize(step.title, 100),
     tone: step.tone,
     isByHand: step.author !== undefined,
+    isAnswer: isAnswer(step, side),
     fields: fields
+      .filter(({ aspect }) => aspect !== 'text' || !isAnswer(step, side))
       .filter(({ aspect }) => step.fields[aspect] && step.fields[aspect] !== step.title)
       .map(({ aspect, differs, sides }) => ({ aspect, differs, parts: sides[side] ?? [] })),
   });

@@ -1,9 +1,11 @@
+import { type EventTree, numberOf } from '../../core/event-tree';
 import { counted, t } from '../../core/l10n';
 import { textOf } from '../../core/messages';
 import { shownModelLabel } from '../../core/model-names';
 import { summarize } from '../../core/text';
 import type { SetupChange } from '../compare/setup-changes';
 import { spendingText } from '../views/spending';
+import { placesIn, storyOf } from '../views/story';
 import type { Plan } from './plan';
 import type { Findings } from './report';
 import { type ChoiceGroup, type Share, shareOf, standApart } from './spread';
@@ -32,6 +34,14 @@ export interface ResampleView {
 }
 
 const maxVariants = { call: 10, answer: 4, unusable: 10 };
+
+/** For its tab. The step has the number that the chat gives it. */
+export function resampleTitle(tree: EventTree, branch: string, step: string): string {
+  const number = placesIn(storyOf(tree, branch)).filter(({ event }) => numberOf(event.id) < numberOf(step)).length + 1;
+  const title = summarize(tree.title, 24);
+  if (branch === tree.id) return t`Resample step ${number}: ${title}`;
+  return t`Resample step ${number}, branch ${tree.branches.indexOf(branch) + 1}: ${title}`;
+}
 
 export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Findings): ResampleView {
   const { entries, turn } = plan.state;

@@ -1,8 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stateOf } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
 import { damageNotice } from '../../conversation/conversations';
+import { dataAfter } from '../../conversation/views/data';
 import { inEnglish } from '../../core/l10n';
 import type { ModelChoice } from '../../core/model-names';
 import { declare } from './declarations';
@@ -37,7 +37,7 @@ export async function exportProject(
   refuseRepeatedSecrets(plan);
   const data =
     log && branch
-      ? stateOf(log, branch).data
+      ? dataAfter(log.tree.path(branch))
       : { image: (await controller.takeImage(agent))?.image ?? null, writes: [] };
   const notes = (): string[] => [...notCarried(plan), (log && damageNotice(log)) ?? []].flat();
   const declarations = declare(plan);

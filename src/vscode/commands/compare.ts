@@ -6,9 +6,8 @@ import type { Commands } from './register';
 import { isMessageItem, type Target } from './targets';
 
 export function compareCommands(workbench: Workbench): Commands {
-  const { actions, context } = workbench;
+  const { actions } = workbench;
   const panel = new ComparePanel(workbench);
-  context.subscriptions.push(panel);
   return {
     async compareBranches(target: Target | string, second?: unknown) {
       const { agent, branch } =
@@ -17,11 +16,11 @@ export function compareCommands(workbench: Workbench): Commands {
           : isMessageItem(target) && target.node.branch
             ? { agent: target.agent, branch: target.node.branch }
             : await actions.shown();
-      if (typeof second === 'string') return panel.show({ agent, branches: [branch, second] });
+      if (typeof second === 'string') return panel.show(agent, [branch, second]);
       const { tree } = await agent.controller.open(branch);
       const [only, ...more] = tree.branches.filter((other) => other !== branch);
       const other = only && more.length === 0 ? { tree, branch: only } : await pickBranch(agent, branch);
-      return other && panel.show({ agent, branches: olderFirst({ tree, branch }, other) });
+      return other && panel.show(agent, olderFirst({ tree, branch }, other));
     },
   };
 }

@@ -1,14 +1,14 @@
-import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { stateOf } from '../../conversation/begin';
+import { dataAfter } from '../../conversation/views/data';
 import { UserError } from '../../core/errors';
 import { isObject } from '../../core/json';
 import { counted, t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
 import { type Exported, type ExportRequest, exportAgent, type Format, formats } from '../../exchange/export/export';
 import type { AgentHandle } from '../agent-handle';
-import { showQuickPick, showSaveDialog } from '../prompts';
+import { askNewPath } from '../new-path';
+import { showQuickPick } from '../prompts';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { isMessageItem, nodeOf, pickAgent, type Target } from './targets';
@@ -54,15 +54,6 @@ function isRequest(target: Target | ExportRequest): target is ExportRequest {
   throw new UserError(t`An export takes a path as "out", and one of these as "format": ${formats.join(', ')}.`);
 }
 
-/** A name beside the agent file that nothing has yet. */
-function freePath(agent: AgentHandle, stem: string, ending = ''): vscode.Uri {
-  const pathOf = (number: number): string =>
-    join(dirname(agent.file), `${stem}${number > 1 ? `-${number}` : ''}${ending}`);
-  let number = 1;
-  while (existsSync(pathOf(number))) number++;
-  return vscode.Uri.file(pathOf(number));
-}
-
 async function askForProject(agent: AgentHandle, { focus }: Workbench): Promise<ExportRequest | undefined> {
   const choice = await showQuickPick<Choice>(
     [
@@ -73,18 +64,18 @@ async function askForProject(agent: AgentHandle, { focus }: Workbench): Promise<
   );
   const data = choice && (await askForData(agent, focus.agent === agent ? focus.branch : undefined));
   if (!choice || !data) return undefined;
-  const folder = await showSaveDialog({
+  const out = await askNewPath({
     title: t`New folder for the project`,
-    saveLabel: t`Export`,
-    defaultUri: freePath(agent, `${agent.name}-${choice.suffix}`),
+    folder: dirname(agent.file),
+    stem: `${agent.name}-${choice.suffix}`,
   });
-  return folder && { format: choice.format, out: folder.fsPath, branch: data.branch };
+  return out === undefined ? undefined : { format: choice.format, out, branch: data.branch };
 }
 
 /** Asks only when the branch in view has changed rows. */
 async function askForData(agent: AgentHandle, branch: string | undefined): Promise<{ branch?: string } | undefined> {
   const log = branch ? await agent.controller.open(branch).catch(() => undefined) : undefined;
-  const writes = log && branch ? stateOf(log, branch).data.writes.length : 0;
+  const writes = log && branch ? dataAfter(log.tree.path(branch)).writes.length : 0;
   if (writes === 0) return {};
   return showQuickPick(
     [
@@ -113,19 +104,23 @@ async function askForFile(agent: AgentHandle, branch: string): Promise<ExportReq
     ],
     { title: t`Export the branch as` },
   );
-  const file =
-    choice &&
-    (await showSaveDialog({
-      title: t`New file for the branch`,
-      saveLabel: t`Export`,
-      defaultUri: freePath(agent, `${agent.name}-${branch}`, `.${choice.suffix}.json`),
-    }));
-  return choice && file && { format: choice.format, out: file.fsPath, branch };
+  if (!choice) return undefined;
+  const out = await askNewPath({
+    title: t`New file for the branch`,
+    folder: dirname(agent.file),
+    stem: `${agent.name}-${branch}`,
+    ending: `.${choice.suffix}.json`,
+  });
+  return out === undefined ? undefined : { format: choice.format, out, branch };
 }
 
 async function showProject({ out, notes }: Exported, viewColumn: vscode.ViewColumn): Promise<void> {
-  const readme = await vscode.workspace.openTextDocument(join(out, 'README.md'));
-  await vscode.window.showTextDocument(readme, { viewColumn });
+  const readme = vscode.Uri.file(join(out, 'README.md'));
+  // The editor's Markdown extension can be turned off.
+  const editor = vscode.extensions.getExtension('vscode.markdown-language-features')
+    ? 'vscode.markdown.preview.editor'
+    : 'default';
+  await vscode.commands.executeCommand('vscode.openWith', readme, editor, viewColumn);
   const name = withoutLinks(basename(out));
   if (notes.length === 0) return void vscode.window.showInformationMessage(t`Exported to ${name}.`);
   const show = t`Show List`;

@@ -1,4 +1,3 @@
-import { planResample } from '../../conversation/resample/plan';
 import { repliesIn } from '../../conversation/views/story';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
@@ -9,13 +8,8 @@ import type { Commands } from './register';
 import { isMessageItem, type Target } from './targets';
 
 export function resampleCommands(workbench: Workbench): Commands {
-  const { actions, context, focus } = workbench;
-  const pages = new Map<string, ResamplePanel>();
-  context.subscriptions.push({
-    dispose() {
-      for (const { panel } of pages.values()) panel.dispose();
-    },
-  });
+  const { actions, focus } = workbench;
+  const panel = new ResamplePanel(workbench);
 
   /** With no target: the selected step, or a selected question's first reply, else the branch's last decision. */
   const placeOf = async (target: Target | string): Promise<{ agent: AgentHandle; key?: string }> => {
@@ -31,13 +25,7 @@ export function resampleCommands(workbench: Workbench): Commands {
     async resample(target: Target | string, times?: unknown) {
       const { agent, key } = await placeOf(target);
       if (!key) throw new UserError(t`This branch has no model step to resample yet. Ask a question first.`);
-      const plan = await planResample(agent.controller, key, agent.runOptions().model);
-      const name = JSON.stringify([agent.file, plan.step.id]);
-      const page = pages.get(name) ?? new ResamplePanel(workbench, agent, plan);
-      if (pages.has(name)) page.panel.reveal();
-      else page.panel.onDidDispose(() => pages.delete(name));
-      pages.set(name, page);
-      return typeof times === 'number' ? page.ask(times, true) : undefined;
+      return panel.show(agent, key, typeof times === 'number' ? times : undefined);
     },
   };
 }

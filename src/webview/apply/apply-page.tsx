@@ -1,75 +1,79 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
-import { post, useHost } from '../shared/host';
-import type { ApplyRequest, ApplyUpdate, RedoneView, RowVersions } from './protocol';
+import { EmptySheet, Section, Sheet } from '../shared/sheet';
+import { useSheet } from '../shared/use-sheet';
+import type { ApplyRequest, ApplyView, RowVersions } from './protocol';
 
-export function ApplyPage(): JSX.Element | null {
-  const [update, setUpdate] = useState<ApplyUpdate>();
-  const [error, setError] = useState<string>();
+export function ApplyPage(): JSX.Element {
+  const sheet = useSheet<ApplyView, ApplyRequest>();
   const [isBusy, setBusy] = useState(false);
-  useHost<ApplyUpdate>(setUpdate);
-  useEffect(() => setError(undefined), [update?.shown?.branch]);
-  if (!update) return null;
-  const { file, shown, branch, changes, canApply, hasRival, caution, done, refusal, redone } = update;
+  const { view } = sheet;
+  if (!view) return <EmptySheet {...sheet} />;
+  const { file, shown, branch, changes, canApply, hasRival, done, refusal, redone } = view;
   const send = (type: ApplyRequest['type']) => async (): Promise<void> => {
     setBusy(true);
-    setError(await post<ApplyRequest>({ type, shown }));
+    await sheet.send({ type, shown });
     setBusy(false);
   };
+  // Apply keeps its place, so that a second click on it lands on no other button.
+  const actions = (
+    <>
+      <Button
+        label={t`Apply`}
+        icon="check"
+        primary={!refusal}
+        busy={isBusy || !canApply || hasRival}
+        onClick={send('apply')}
+      />
+      <Button label={t`Save as a new file…`} icon="save-as" busy={isBusy} onClick={send('saveAs')} />
+      {refusal && (
+        <Button label={t`Redo on today's data`} icon="debug-rerun" primary busy={isBusy} onClick={send('redo')} />
+      )}
+      {canApply && hasRival && <Button label={t`Keep both`} busy={isBusy} onClick={send('keepBoth')} />}
+    </>
+  );
   return (
-    <main class="sheet">
-      <h1>{t`Apply to ${file}`}</h1>
-      {branch && <p class="muted">{branch}</p>}
-      <p>
-        {' '}
-        {changes ? `${changes.summary}.` : t`This branch has nothing to apply.`}
-        {changes && !done && ` ${t`Apply writes everything in one transaction, or nothing.`}`}
-      </p>
-      {caution && <Banner tone="warning">{caution}</Banner>}
-      <div class="buttons">
-        {canApply && !done && (
-          <Button
-            label={t`Apply`}
-            icon="check"
-            primary={!refusal}
-            disabled={isBusy || hasRival}
-            onClick={send('apply')}
-          />
-        )}
-        <Button label={t`Save as a new file…`} icon="save-as" disabled={isBusy} onClick={send('saveAs')} />
-        {refusal && (
-          <Button label={t`Redo on today's data`} icon="debug-rerun" primary disabled={isBusy} onClick={send('redo')} />
-        )}
-        {canApply && hasRival && !done && <Button label={t`Keep both`} disabled={isBusy} onClick={send('keepBoth')} />}
-      </div>
-      <div role="status">{done && <Banner tone="good">{done}</Banner>}</div>
-      {error && <Banner tone="error">{error}</Banner>}
-      {refusal && <Banner tone="error">{refusal.summary}</Banner>}
-      {refusal?.conflicts.map((conflict, index) => (
-        <Versions key={index} {...conflict} />
+    <Sheet
+      heading={t`Apply to ${file}`}
+      about={branch && <p class="muted">{branch}</p>}
+      refusal={sheet.refusal}
+      verdict={<Verdict {...view} />}
+      actions={shown && actions}
+    >
+      {refusal && refusal.conflicts.length > 0 && (
+        <Section title={t`Conflicts`}>
+          {refusal.conflicts.map((conflict, index) => (
+            <Versions key={index} {...conflict} />
+          ))}
+        </Section>
+      )}
+      {redone.map(({ call, verdict, rows }, index) => (
+        <Section key={index} title={`${call}: ${verdict}`}>
+          {rows.map((row, at) => (
+            <Versions key={at} {...row} />
+          ))}
+        </Section>
       ))}
-      {redone.map((call, index) => (
-        <Redone key={index} {...call} />
-      ))}
-      {changes && (refusal || redone.length > 0) && <h2>{t`The branch's changes`}</h2>}
-      {changes && <ChangedRows changes={changes} onShowAll={send('showAll')} />}
-    </main>
+      {changes && (
+        <Section title={done ? t`What was written` : t`The branch's changes`}>
+          <ChangedRows changes={changes} onShowAll={send('showAll')} />
+        </Section>
+      )}
+    </Sheet>
   );
 }
 
-function Redone({ call, verdict, rows }: RedoneView): JSX.Element {
+function Verdict({ changes, caution, done, refusal }: ApplyView): JSX.Element {
+  if (done) return <Banner tone="good">{done}</Banner>;
+  if (refusal) return <Banner tone="error">{refusal.summary}</Banner>;
+  if (!changes) return <Banner tone="plain" icon="info">{t`This branch has nothing to apply.`}</Banner>;
   return (
-    <>
-      <h2>
-        {call}: {verdict}
-      </h2>
-      {rows.map((row, index) => (
-        <Versions key={index} {...row} />
-      ))}
-    </>
+    <Banner tone={caution ? 'warning' : 'held'} icon={caution ? undefined : 'database'}>
+      <strong>{changes.summary}.</strong> {caution ?? t`Apply writes everything in one transaction, or nothing.`}
+    </Banner>
   );
 }
 
@@ -79,7 +83,6 @@ function Versions({ title, columns, versions }: RowVersions): JSX.Element {
   }));
   return (
     <div class="field changes">
-      {' '}
       <div class="table-name">{title}</div>
       {rows.length > 0 && <Grid grid={{ table: title, columns: [t`Version`, ...columns], rows, omitted: 0 }} />}
     </div>

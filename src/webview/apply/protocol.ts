@@ -4,7 +4,7 @@ import type { RowVersions } from '../../conversation/views/row-versions';
 
 export type { RedoneView, RowVersions };
 
-export interface ApplyUpdate {
+export interface ApplyView {
   file: string;
   /** Comes back with each request. */
   shown?: { branch: string; steps: string[] };
@@ -19,4 +19,4 @@ export interface ApplyUpdate {
   refusal?: { summary: string; conflicts: RowVersions[] };
 }
 
-export type ApplyRequest = Pick<ApplyUpdate, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };
+export type ApplyRequest = Pick<ApplyView, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };

@@ -1,106 +1,122 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import { Banner, Button, Icon, IconButton } from '../shared/controls';
-import { post, useHost } from '../shared/host';
-import { DiffBlock, Marked } from './diff-block';
-import type { CompareRequest, CompareUpdate, ComparisonView } from './protocol';
+import { Banner, IconButton } from '../shared/controls';
+import { DiffBlock, Marked } from '../shared/diff-block';
+import { Busy, EmptySheet, Section, Sheet } from '../shared/sheet';
+import { useSheet } from '../shared/use-sheet';
+import type { CompareRequest, CompareView, ComparisonView, SideView } from './protocol';
 import { Rows } from './rows';
-import { Steps } from './steps';
+import { Letter, Steps } from './steps';
 
-export function ComparePage(): JSX.Element | null {
-  const [update, setUpdate] = useState<CompareUpdate>();
-  const [refusal, setRefusal] = useState<string>();
-  useHost<CompareUpdate>(setUpdate);
-  if (!update) return null;
-  if ('error' in update) {
-    return (
-      <main class="sheet">
-        <Banner tone="error">{update.error}</Banner>
-      </main>
-    );
-  }
-  const { view, rows } = update;
-  const send = async (request: CompareRequest): Promise<void> => setRefusal(await post<CompareRequest>(request));
+type Send = (request: CompareRequest) => unknown;
+
+export function ComparePage(): JSX.Element {
+  const { view, refusal, send, ...sheet } = useSheet<CompareView, CompareRequest>();
+  if (!view) return <EmptySheet {...sheet} />;
   return (
-    <main class="sheet compare">
-      <div class="buttons">
-        <h1>{t`Compare branches`}</h1>
-        <span class="spacer" />
-        <Button label={t`Swap sides`} icon="arrow-swap" onClick={() => send({ type: 'swap' })} />
-      </div>
-      <div class="two-sides compare-head">
-        {view.sides.map(({ letter, branch, name, status }) => (
-          <div key={letter} class={`compared-title side-${letter}`}>
-            <span class="side-letter">{letter}</span>
-            <button
-              type="button"
-              class="link summary"
-              title={t`Open ${branch} in the chat`}
-              onClick={() => send({ type: 'open', branch })}
-            >
-              {name}
-            </button>
-            <span class="muted side-status">{status}</span>
-            <span class="spacer" />
-            <IconButton
-              icon="git-branch"
-              label={t`Choose another branch as ${letter}`}
-              onClick={() => send({ type: 'replace', letter })}
-            />
-          </div>
+    <Sheet
+      isWide
+      heading={t`Compare branches`}
+      about={<Sides view={view} send={send} />}
+      refusal={refusal}
+      verdict={<Verdict view={view} />}
+      result={<Answers view={view} />}
+    >
+      <Section title={t`Rows that ended up different`}>
+        {view.rows ? <Rows rows={view.rows} /> : <Busy>{t`Comparing the rows…`}</Busy>}
+      </Section>
+      <Section title={t`Agent file`}>
+        {view.agentFile.length === 0 && (
+          <p class="muted">{t`Both ran with the same prompt, model, limits and tools.`}</p>
+        )}
+        {view.agentFile.map((change, at) => (
+          <DiffBlock key={at} {...change} />
         ))}
-      </div>
-      {refusal && <Banner tone="error">{refusal}</Banner>}
-      {view.notices.map((notice) => (
-        <Banner key={notice} tone="warning">
-          {notice}
-        </Banner>
+      </Section>
+      <Section title={t`Steps`}>
+        <Steps
+          key={view.sides.map(({ branch }) => branch).join()}
+          view={view}
+          open={(branch, key) => send({ type: 'open', branch, key })}
+        />
+      </Section>
+      <Section title={t`Tokens, cost and time`}>
+        <Totals totals={view.totals} />
+      </Section>
+    </Sheet>
+  );
+}
+
+function Sides({ view, send }: { view: CompareView; send: Send }): JSX.Element {
+  return (
+    <div class="two-sides">
+      {view.sides.map(({ letter, branch, name, status }) => (
+        <div key={letter} class="compared-title">
+          <Letter letter={letter} />
+          <button
+            type="button"
+            class="link summary"
+            title={t`Open ${branch} in the chat`}
+            onClick={() => send({ type: 'open', branch })}
+          >
+            {name}
+          </button>
+          <span class="muted side-status">{status}</span>
+          <span class="spacer" />
+          <IconButton
+            icon="git-branch"
+            label={t`Choose another branch as ${letter}`}
+            onClick={() => send({ type: 'replace', letter })}
+          />
+          {letter === 'A' && (
+            <IconButton icon="arrow-swap" label={t`Swap sides`} onClick={() => send({ type: 'swap' })} />
+          )}
+        </div>
       ))}
-      <Banner tone={view.firstDifference ? 'warning' : 'good'} icon="git-compare">
-        {view.verdict}{' '}
-        {view.firstDifference && (
+    </div>
+  );
+}
+
+function Verdict({ view: { verdict, firstDifference, notices } }: { view: CompareView }): JSX.Element {
+  return (
+    <div class="stack">
+      <Banner tone={firstDifference ? 'warning' : 'good'} icon="git-compare">
+        {verdict}{' '}
+        {firstDifference && (
           <button type="button" class="link" onClick={() => document.getElementById('first-difference')?.focus()}>
             {t`Go to it`}
           </button>
         )}
       </Banner>
-
-      <h2>{t`Agent file`}</h2>
-      {view.agentFile.length === 0 && <p class="muted">{t`Both ran with the same prompt, model, limits and tools.`}</p>}
-      {view.agentFile.map((change, at) => (
-        <DiffBlock key={at} {...change} />
+      {notices.map((notice) => (
+        <Banner key={notice} tone="plain" icon="info">
+          {notice}
+        </Banner>
       ))}
+    </div>
+  );
+}
 
-      <h2>{t`Steps`}</h2>
-      <Steps
-        key={view.sides.map(({ branch }) => branch).join()}
-        view={view}
-        open={(branch, key) => send({ type: 'open', branch, key })}
-      />
-
-      <h2>{view.sameAnswer ? t`Answers: the same words` : t`Answers`}</h2>
-      <div class="two-sides">
-        {view.sides.map(({ letter, author, answer }) => (
-          <div key={letter} class={`compared-step compared-answer side-${letter}`}>
-            <div class="muted">{answer ? author : t`No answer.`}</div>
-            <div>{answer && <Marked parts={answer} />}</div>
-          </div>
-        ))}
-      </div>
-
-      <h2>{t`Rows that ended up different`}</h2>
-      {rows ? (
-        <Rows rows={rows} />
-      ) : (
-        <p class="state muted" role="status">
-          <Icon name="loading" spin /> {t`Comparing the rows…`}
-        </p>
-      )}
-
-      <h2>{t`Tokens, cost and time`}</h2>
-      <Totals totals={view.totals} />
-    </main>
+function Answers({ view: { sides, sameAnswer } }: { view: CompareView }): JSX.Element {
+  const authors = [...new Set(sides.flatMap(({ author }) => author ?? []))];
+  const card = ({ letter, answer }: SideView, title: JSX.Element | string): JSX.Element => (
+    <div key={letter} class={`compared-step compared-answer ${sameAnswer ? 'both' : `side-${letter}`}`}>
+      <div class="compared-title muted">{title}</div>
+      <div>{answer && <Marked parts={answer} />}</div>
+    </div>
+  );
+  const titleOf = ({ letter, answer, author }: SideView): JSX.Element => (
+    <>
+      <Letter letter={letter} />
+      {answer ? [t`The answer`, ...(authors.length > 1 ? [author] : [])].join(' · ') : t`No answer.`}
+    </>
+  );
+  return (
+    <div class="two-sides">
+      {sameAnswer
+        ? card(sides[0], [t`The same answer in both`, ...(authors.length > 1 ? authors : [])].join(' · '))
+        : sides.map((side) => card(side, titleOf(side)))}
+    </div>
   );
 }
 

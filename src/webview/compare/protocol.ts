@@ -4,8 +4,10 @@ import type { ComparisonView } from '../../conversation/compare/view';
 export type { RowsView, TableView } from '../../conversation/compare/rows-view';
 export type { ComparisonView, PairView, SideView, StepView } from '../../conversation/compare/view';
 
-/** `rows` is absent while they are being compared. */
-export type CompareUpdate = { view: ComparisonView; rows?: RowsView } | { error: string };
+export interface CompareView extends ComparisonView {
+  /** Absent while they are being compared. */
+  rows?: RowsView;
+}
 
 export type CompareRequest =
   { type: 'open'; branch: string; key?: string } | { type: 'swap' } | { type: 'replace'; letter: 'A' | 'B' };

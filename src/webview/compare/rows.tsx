@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
 import { Banner } from '../shared/controls';
+import { DiffBlock } from '../shared/diff-block';
 import { Cell } from '../shared/value';
-import { DiffBlock } from './diff-block';
 import type { RowsView, TableView } from './protocol';
 
 export function Rows({ rows: { summary, notices, schema, tables } }: { rows: RowsView }): JSX.Element {
@@ -24,9 +24,9 @@ export function Rows({ rows: { summary, notices, schema, tables } }: { rows: Row
   );
 }
 
-function Table({ table, summary, columns, rows, omitted }: TableView): JSX.Element {
+function Table({ table, summary, columns, rows, retyped, omitted }: TableView): JSX.Element {
   return (
-    <div class="field changes">
+    <div class="field changes compared-table">
       <h3>
         {table} <span class="muted">{summary}</span>
       </h3>
@@ -59,6 +59,9 @@ function Table({ table, summary, columns, rows, omitted }: TableView): JSX.Eleme
           ))}
         </table>
       </section>
+      {retyped.map((note) => (
+        <div key={note}>{note}</div>
+      ))}
       {omitted && <div class="muted">{omitted}</div>}
     </div>
   );

@@ -1,8 +1,8 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted, t } from '../../core/l10n';
 import { Icon, IconButton, toneIcons } from '../shared/controls';
-import { Marked } from './diff-block';
+import { Marked } from '../shared/diff-block';
 import type { ComparisonView, PairView, SideView, StepView } from './protocol';
 
 interface Props {
@@ -42,12 +42,26 @@ export function Steps({ view, open }: Props): JSX.Element {
   );
 }
 
-function Pair({
-  pair: { number, step, first, second, difference },
-  view,
-  open,
-}: Props & { pair: PairView }): JSX.Element {
+export function Letter({ letter }: Pick<SideView, 'letter'>): JSX.Element {
+  return <span class={`side-letter side-${letter}`}>{letter}</span>;
+}
+
+/** A step that is the same in both is drawn once, and the verdict has said what the first difference is. */
+function Pair({ pair, view, open }: Props & { pair: PairView }): JSX.Element {
+  const { number, step, first, second, difference } = pair;
   const isFirst = number === view.firstDifference;
+  const [a, b] = view.sides;
+  const opener = (side: SideView, own: StepView | undefined): JSX.Element | undefined =>
+    own && (
+      <IconButton
+        icon="go-to-file"
+        label={
+          step ? t`Open step ${step} of ${side.letter} in the chat` : t`Open this entry of ${side.letter} in the chat`
+        }
+        onClick={() => open(side.branch, own.key)}
+      />
+    );
+  const isOne = !difference && first?.title === second?.title;
   return (
     <li
       class={`pair${difference ? ' differs' : ''}`}
@@ -56,27 +70,35 @@ function Pair({
     >
       <span class="pair-number muted">{step}</span>
       {difference && (
-        <div class="pair-note">
-          {isFirst && <span class="badge">{t`First difference`}</span>} {difference}
-        </div>
+        <div class="pair-note">{isFirst ? <span class="badge">{t`First difference`}</span> : difference}</div>
       )}
-      <Step step={first} side={view.sides[0]} number={step} open={open} />
-      <Step step={second} side={view.sides[1]} number={step} open={open} />
+      <Step step={first} letter={isOne ? undefined : 'A'}>
+        {opener(a, first)}
+      </Step>
+      {!isOne && (
+        <Step step={second} letter="B">
+          {opener(b, second)}
+        </Step>
+      )}
     </li>
   );
 }
 
 function Step({
   step,
-  side,
-  number,
-  open,
-}: Pick<Props, 'open'> & { step?: StepView; side: SideView; number?: number }): JSX.Element {
-  if (!step) return <div class={`compared-step absent side-${side.letter}`} />;
+  letter,
+  children,
+}: {
+  step?: StepView;
+  letter?: SideView['letter'];
+  children: ComponentChildren;
+}): JSX.Element {
+  if (!step) return <div class="compared-step absent" />;
   const outcome = step.kind === 'tool' ? step.fields.find(({ aspect }) => aspect === 'outcome') : undefined;
   return (
-    <div class={`compared-step side-${side.letter}`}>
+    <div class={`compared-step ${letter ? `side-${letter}` : 'both'}`}>
       <div class="compared-title">
+        {letter && <Letter letter={letter} />}
         <Icon name={step.isByHand ? 'edit' : icons[step.kind]} />
         <span class={`summary ${step.kind === 'tool' ? 'tool-name' : 'muted'}`} title={step.title}>
           {step.title}
@@ -88,16 +110,9 @@ function Step({
           </span>
         )}
         <span class="spacer" />
-        <IconButton
-          icon="go-to-file"
-          label={
-            number
-              ? t`Open step ${number} of ${side.letter} in the chat`
-              : t`Open this entry of ${side.letter} in the chat`
-          }
-          onClick={() => open(side.branch, step.key)}
-        />
+        {children}
       </div>
+      {step.isAnswer && <i class="muted">{t`The answer, shown above`}</i>}
       {step.fields
         .filter((field) => field !== outcome)
         .map(({ aspect, parts, differs }) => (

@@ -2,8 +2,7 @@ import type { ResampleView } from '../../conversation/resample/view';
 
 export type { ChoiceRow, ResampleView } from '../../conversation/resample/view';
 
-export interface ResampleUpdate {
-  view: ResampleView;
+export interface ResampleSheet extends ResampleView {
   times: number;
   maxTimes: number;
   /** How many replies each side has. */

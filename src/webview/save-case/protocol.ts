@@ -15,11 +15,18 @@ export interface DraftView {
   notes: string[];
 }
 
-export interface SaveCaseUpdate {
+/** A case that has been written, and how its first run went. */
+export interface SavedView {
+  name: string;
+  tone: Tone;
+  text: string;
+  diff?: string;
+}
+
+export interface SaveCaseView {
   file: string;
-  /** Absent while it is being worked out, and when that failed. */
+  /** Absent while it is being worked out. */
   draft?: DraftView;
-  error?: string;
-  isSaving?: boolean;
-  done?: { tone: Tone; text: string; diff?: string };
+  isSaving: boolean;
+  saved?: SavedView;
 }

@@ -1,107 +1,114 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { formatNumber, t } from '../../core/l10n';
-import { Banner, Button, Icon } from '../shared/controls';
-import { post, useHost } from '../shared/host';
-import type { DraftView, SaveCaseRequest, SaveCaseUpdate } from './protocol';
+import { useEffect } from 'preact/hooks';
+import { counted, t } from '../../core/l10n';
+import { Banner, Button } from '../shared/controls';
+import { Busy, EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
+import { useRemembered } from '../shared/use-remembered';
+import { useSheet } from '../shared/use-sheet';
+import type { DraftView, SaveCaseRequest, SaveCaseView } from './protocol';
 
-export function SaveCasePage(): JSX.Element | null {
-  const [update, setUpdate] = useState<SaveCaseUpdate>();
-  const [typed, setTyped] = useState<string>();
-  const [refusal, setRefusal] = useState<string>();
-  useHost<SaveCaseUpdate>(setUpdate);
-  if (!update) return null;
-  const { file, draft, error = refusal, isSaving, done } = update;
-  const name = typed ?? draft?.name ?? '';
-  const send = async (request: SaveCaseRequest): Promise<void> => setRefusal(await post<SaveCaseRequest>(request));
-  const canSave = !isSaving && !done && !draft?.nameProblem;
-  const save = (): unknown => canSave && send({ type: 'save', name });
+type Send = (request: SaveCaseRequest) => unknown;
+
+export function SaveCasePage(): JSX.Element {
+  const { view, refusal, send, ...sheet } = useSheet<SaveCaseView, SaveCaseRequest>();
+  if (!view) return <EmptySheet {...sheet} />;
+  const { file, draft, isSaving, saved } = view;
+  const progress = isSaving ? t`Saving the case…` : draft ? undefined : t`Working out what to save…`;
   return (
-    <main class="sheet save-case">
-      <h1>{t`Save as test`}</h1>
-      {draft && (
-        <div class="field">
-          <label for="case-name">{t`Name`}</label>
-          <input
-            id="case-name"
-            value={name}
-            readOnly={isSaving || done !== undefined}
-            aria-invalid={draft.nameProblem !== undefined}
-            aria-describedby="name-problem"
-            onInput={({ currentTarget: { value } }) => {
-              setTyped(value);
-              void send({ type: 'rename', name: value });
-            }}
-            onKeyDown={(event) => event.key === 'Enter' && !event.isComposing && save()}
-          />
-          <div id="name-problem" aria-live="polite">
-            {draft.nameProblem}
-          </div>
-        </div>
-      )}
-      {draft?.caution && <Banner tone="warning">{draft.caution}</Banner>}
-      {draft && (
-        <div class="buttons">
-          {done ? (
-            <>
-              <Button label={t`Show in Testing`} icon="beaker" primary onClick={() => send({ type: 'showTests' })} />
-              <Button label={t`Open the Cases File`} icon="go-to-file" onClick={() => send({ type: 'openFile' })} />
-            </>
-          ) : (
-            <>
-              <Button
-                label={draft.model ? t`Save and Run` : t`Save`}
-                icon="save"
-                primary
-                disabled={!canSave}
-                onClick={save}
-              />
-              <Button label={t`Cancel`} disabled={isSaving} onClick={() => send({ type: 'cancel' })} />
-            </>
-          )}
-        </div>
-      )}
-      <div role="status">
-        {(isSaving || (!draft && !error)) && (
-          <p class="muted busy">
-            <Icon name="loading" spin />
-            {isSaving ? t`Saving the case…` : t`Working out what to save…`}
-          </p>
-        )}
-        {done && <Banner tone={done.tone}>{done.text}</Banner>}
-      </div>
-      {done?.diff && <pre>{done.diff}</pre>}
-      {error && <Banner tone="error">{error}</Banner>}
-      {draft && <Contents draft={draft} file={file} />}
-    </main>
+    <Sheet
+      heading={t`Save as test`}
+      about={<p class="muted">{saved ? t`“${saved.name}”, in ${file}` : t`Adds a case to ${file}.`}</p>}
+      form={draft && !saved && <Form draft={draft} isSaving={isSaving} send={send} />}
+      refusal={refusal}
+      verdict={saved ? <Banner tone={saved.tone}>{saved.text}</Banner> : progress && <Busy>{progress}</Busy>}
+      result={saved?.diff && <pre>{saved.diff}</pre>}
+      actions={saved && <Saved send={send} />}
+    >
+      {draft && <Contents draft={draft} />}
+    </Sheet>
   );
 }
 
-function Contents({ draft, file }: { draft: DraftView; file: string }): JSX.Element {
-  const { data, model, uncarried, notes, yaml } = draft;
+function Form({ draft, isSaving, send }: { draft: DraftView; isSaving: boolean; send: Send }): JSX.Element {
+  const [typed, setTyped] = useRemembered<string>('name');
+  const form = useFirstField<HTMLDivElement>();
+  const name = typed ?? draft.name;
+  // Also after a reload, when only the page knows what was typed.
+  useEffect(() => void (name === draft.name || send({ type: 'rename', name })), [name, draft.name]);
+  const canSave = !isSaving && !draft.nameProblem;
+  const save = (): unknown => canSave && send({ type: 'save', name });
   return (
     <>
-      <h2>{t`Starting data`}</h2>
-      {data ? <Data data={data} /> : <p>{t`This agent has no database, so no data is saved.`}</p>}
-      <h2>{t`The case, for ${file}`}</h2>
-      <pre class="case-yaml">{yaml.trimEnd()}</pre>
-      {notes.length > 0 && <List items={notes} />}
-      <h2>{t`Recording`}</h2>
-      {model ? (
-        <p>{t`The replies (${model}) and the tools' results are saved too, so the case runs with no model and no key.`}</p>
-      ) : (
+      <div class="field" ref={form}>
+        <label for="case-name">{t`Name`}</label>
+        <input
+          id="case-name"
+          value={name}
+          readOnly={isSaving}
+          aria-invalid={draft.nameProblem !== undefined}
+          aria-describedby="name-problem"
+          onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+          onKeyDown={(event) => event.key === 'Enter' && !event.isComposing && save()}
+        />
+        <div id="name-problem" class="input-problem" aria-live="polite">
+          {draft.nameProblem}
+        </div>
+      </div>
+      {draft.caution && <Banner tone="warning">{draft.caution}</Banner>}
+      {!draft.model && (
         <Banner tone="warning">
           {t`No recording can be saved. Record the case afterwards, or run it live.`}
-          <List items={uncarried} />
+          <Notes items={draft.uncarried} />
         </Banner>
       )}
+      <div class="buttons">
+        <Button label={draft.model ? t`Save and Run` : t`Save`} icon="save" primary busy={!canSave} onClick={save} />
+        <Button label={t`Cancel`} disabled={isSaving} onClick={() => send({ type: 'cancel' })} />
+      </div>
     </>
   );
 }
 
-function List({ items }: { items: string[] }): JSX.Element {
+function Saved({ send }: { send: Send }): JSX.Element {
+  const buttons = useFirstField<HTMLDivElement>();
   return (
-    <ul>
+    <div class="buttons" ref={buttons}>
+      <Button label={t`Show in Testing`} icon="beaker" primary onClick={() => send({ type: 'showTests' })} />
+      <Button label={t`Open the Cases File`} icon="go-to-file" onClick={() => send({ type: 'openFile' })} />
+    </div>
+  );
+}
+
+/** The files that are written come before the case, which can be long. */
+function Contents({ draft: { data, model, notes, yaml } }: { draft: DraftView }): JSX.Element {
+  return (
+    <>
+      <Section title={t`Saved with it`}>
+        <dl class="facts">
+          <dt>{t`Starting data`}</dt>
+          <dd>{data ? <Data data={data} /> : t`This agent has no database, so no data is saved.`}</dd>
+          {model && (
+            <>
+              <dt>{t`Recording`}</dt>
+              <dd>
+                {model}
+                <p class="muted">{t`Its replies and the tools' results, so that the case runs with no model and no key.`}</p>
+              </dd>
+            </>
+          )}
+        </dl>
+      </Section>
+      <Section title={t`The case`}>
+        <Notes items={notes} />
+        <pre class="case-yaml">{yaml.trimEnd()}</pre>
+      </Section>
+    </>
+  );
+}
+
+function Notes({ items }: { items: string[] }): JSX.Element {
+  return (
+    <ul class="notes">
       {items.map((item) => (
         <li key={item}>{item}</li>
       ))}
@@ -113,27 +120,24 @@ function Data({ data: { file, size, isShared, tables } }: { data: NonNullable<Dr
   return (
     <>
       <p>
+        {file} ({size})
+      </p>
+      <ul class="table-sizes">
+        {tables.map(({ name, rows }) => (
+          <li key={name}>
+            <span class="tool-name">{name}</span>{' '}
+            <span class="muted">{rows === null ? t`not counted` : counted(rows, 'row')}</span>
+          </li>
+        ))}
+      </ul>
+      <p class="muted">
         {isShared
-          ? t`Another case has saved the same data, so they share ${file} (${size}).`
-          : t`The data that the agent can reach, as it was before the first question, is copied to ${file} (${size}).`}{' '}
+          ? t`Another case has saved the same data, so they share the file.`
+          : t`What the agent can reach, as it was before the first question.`}
+      </p>
+      <p>
         <strong>{t`If you commit that file, whoever has the repository can read every row.`}</strong>
       </p>
-      <table>
-        <thead>
-          <tr>
-            <th scope="col">{t`Table`}</th>
-            <th scope="col">{t`Rows`}</th>
-          </tr>
-        </thead>
-        <tbody>
-          {tables.map(({ name, rows }) => (
-            <tr key={name}>
-              <td>{name}</td>
-              <td>{rows === null ? t`not counted` : formatNumber(rows)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
     </>
   );
 }

@@ -11,18 +11,21 @@ interface ButtonProps {
   title?: string;
   primary?: boolean;
   disabled?: boolean;
+  /** Like `disabled`, for a button that must keep the keyboard while its work is done. */
+  busy?: boolean;
   pressed?: boolean;
   onClick(): unknown;
 }
 
-export function Button({ label, icon, title, primary, disabled, onClick }: ButtonProps): JSX.Element {
+export function Button({ label, icon, title, primary, disabled, busy, onClick }: ButtonProps): JSX.Element {
   return (
     <button
       type="button"
       class={primary ? 'button primary' : 'button'}
       title={title}
       disabled={disabled}
-      onClick={onClick}
+      aria-disabled={busy || undefined}
+      onClick={busy ? undefined : onClick}
     >
       {icon && <Icon name={icon} />}
       {label}

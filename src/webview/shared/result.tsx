@@ -13,9 +13,59 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
-export function ResultFields({ result, onShowAll }: { result: ResultView; onShowAll?(): unknown }): JSX.Element {
+interface ResultProps {
+  result: ResultView;
+  onShowAll?(): unknown;
+}
+
+export function ResultFields(props: ResultProps): JSX.Element {
   return (
     <>
+      <ResultOutput {...props} />
+      <ResultOrigin {...props} />
+    </>
+  );
+}
+
+/** What came of a call. */
+export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
+  return (
+    <>
+      <Field label={t`Result, as the model gets it`}>
+        <pre>{result.text}</pre>
+      </Field>
+      {result.returned !== undefined && (
+        <Field label={t`Returned by the tool, before your edit`}>
+          <pre>{result.returned}</pre>
+        </Field>
+      )}
+      {result.cut && <Banner tone="warning">{result.cut}</Banner>}
+      {result.changes && (
+        <Field label={result.changes.summary}>
+          <ChangedRows changes={result.changes} onShowAll={onShowAll} />
+        </Field>
+      )}
+    </>
+  );
+}
+
+/** How it came about. */
+export function ResultOrigin({ result }: ResultProps): JSX.Element {
+  return (
+    <>
+      {result.log && (
+        <Field label={t`Printed by the tool`}>
+          <pre>{result.log}</pre>
+        </Field>
+      )}
+      {result.sql && (
+        <Field label="SQL">
+          <pre>
+            {result.sql}
+            {result.parameters && <span class="parameters">{result.parameters}</span>}
+          </pre>
+        </Field>
+      )}
       {result.checks.length > 0 && (
         <Field label={t`Checks`}>
           <ul class="checks">
@@ -27,33 +77,6 @@ export function ResultFields({ result, onShowAll }: { result: ResultView; onShow
               </li>
             ))}
           </ul>
-        </Field>
-      )}
-      {result.sql && (
-        <Field label="SQL">
-          <pre>
-            {result.sql}
-            {result.parameters && <span class="parameters">{result.parameters}</span>}
-          </pre>
-        </Field>
-      )}
-      <Field label={t`Result, as the model gets it`}>
-        <pre>{result.text}</pre>
-      </Field>
-      {result.returned !== undefined && (
-        <Field label={t`Returned by the tool, before your edit`}>
-          <pre>{result.returned}</pre>
-        </Field>
-      )}
-      {result.log && (
-        <Field label={t`Printed by the tool`}>
-          <pre>{result.log}</pre>
-        </Field>
-      )}
-      {result.cut && <Banner tone="warning">{result.cut}</Banner>}
-      {result.changes && (
-        <Field label={result.changes.summary}>
-          <ChangedRows changes={result.changes} onShowAll={onShowAll} />
         </Field>
       )}
     </>

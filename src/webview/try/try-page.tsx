@@ -1,64 +1,81 @@
 import type { JSX } from 'preact';
-import { useCallback, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
-import { post, remember, remembered, useHost } from '../shared/host';
-import { ResultFields } from '../shared/result';
-import { argumentsJson, type FormField, formFields } from './form-fields';
-import type { TryRequest, TryUpdate } from './protocol';
+import { ResultOrigin, ResultOutput } from '../shared/result';
+import { Busy, EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
+import { useRemembered } from '../shared/use-remembered';
+import { useSheet } from '../shared/use-sheet';
+import type { FormField, TryRequest, TryView } from './protocol';
 
-type Tool = Extract<TryUpdate, { type: 'tool' }>;
-type Result = Extract<TryUpdate, { type: 'result' }>;
-
-export function TryPage(): JSX.Element | null {
-  const [tool, setTool] = useState<Tool>();
-  const [values, setValues] = useState(() => new Map(remembered<[string, string][]>('values', [])));
-  const [result, setResult] = useState<Result>();
-  const [error, setError] = useState<string>();
-  const [isRunning, setRunning] = useState(false);
-  useHost<TryUpdate>(
-    useCallback((update) => {
-      if (update.type === 'tool') setTool(update);
-      setResult(update.type === 'result' ? update : undefined);
-    }, []),
+export function TryPage(): JSX.Element {
+  const { view, refusal, send, ...sheet } = useSheet<TryView, TryRequest>();
+  const last = view?.last;
+  const hasResult = last !== undefined;
+  // A long form would leave it out of sight.
+  useEffect(
+    () => document.querySelector('.sheet-result')?.firstElementChild?.scrollIntoView({ block: 'nearest' }),
+    [hasResult],
   );
-  if (!tool) return null;
-  const fields = formFields(tool.input);
-  const change = (name: string, value: string): void => {
-    const changed = new Map(values).set(name, value);
-    remember('values', [...changed]);
-    setValues(changed);
-  };
-  const run = async (): Promise<void> => {
-    if (isRunning) return;
-    setRunning(true);
-    setResult(undefined);
-    setError(await post<TryRequest>({ type: 'run', json: argumentsJson(fields, values) }));
-    setRunning(false);
-  };
+  if (!view) return <EmptySheet {...sheet} />;
   return (
-    <main class="sheet">
-      <h1>{tool.name}</h1>
-      {tool.description && <p>{tool.description}</p>}
+    <Sheet
+      heading={view.name}
+      about={view.description && <p class="muted">{view.description}</p>}
+      form={<Form view={view} send={send} />}
+      refusal={refusal}
+      verdict={view.isRunning ? <Busy>{t`Running…`}</Busy> : last && <Verdict {...last} />}
+      result={last && <ResultOutput result={last.result} />}
+    >
+      {last && (
+        <Section title={t`How it ran`}>
+          <ResultOrigin result={last.result} />
+        </Section>
+      )}
+    </Sheet>
+  );
+}
+
+function Verdict({ state, arguments: given, isOld }: NonNullable<TryView['last']>): JSX.Element {
+  return (
+    <div class="stack">
+      {isOld && <Banner tone="warning" icon="history">{t`This result is from before your edit. Run it again.`}</Banner>}
+      <div class={`state ${state.tone}`}>
+        <Icon name={toneIcons[state.tone]} />
+        <strong>{state.text}</strong>
+        <span class="summary muted tool-name">{given}</span>
+      </div>
+    </div>
+  );
+}
+
+function Form({ view, send }: { view: TryView; send(request: TryRequest): unknown }): JSX.Element {
+  const { name, fields, isRewound, isRunning } = view;
+  const [entries = [], setEntries] = useRemembered<[string, string][]>('values');
+  const form = useFirstField<HTMLDivElement>();
+  const typed = new Map(entries);
+  const shownIn = (field: FormField): string => {
+    const text = typed.get(field.name) ?? '';
+    return field.choices && !field.choices.includes(text) ? '' : text;
+  };
+  const change = (field: string, text: string): void => setEntries([...typed.set(field, text)]);
+  const run = (): unknown =>
+    send({ type: 'run', tool: name, values: fields.map((each) => [each.name, shownIn(each)]) });
+  return (
+    <div class="stack" ref={form}>
       {fields.map((field) => (
-        <Input key={field.name} field={field} value={values.get(field.name) ?? ''} onChange={change} onEnter={run} />
+        <Input key={field.name} field={field} value={shownIn(field)} onChange={change} onEnter={run} />
       ))}
       <div class="buttons">
-        <Button label={t`Run`} icon="play" primary disabled={isRunning} onClick={run} />
-        {isRunning && <Button label={t`Stop`} icon="debug-stop" onClick={() => post<TryRequest>({ type: 'stop' })} />}
+        <Button label={t`Run`} icon="play" primary busy={isRunning} onClick={run} />
+        {isRunning && <Button label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
         <span class="muted">
-          {tool.rewound
+          {isRewound
             ? t`No model is called, and no change is kept.`
             : t`The tool really runs. Only its changes to the database are dropped.`}
         </span>
       </div>
-      {error && <Banner tone="error">{error}</Banner>}
-      <div role="status" class={`state ${result?.state.tone}`}>
-        {result && <Icon name={toneIcons[result.state.tone]} />}
-        {result?.state.text}
-      </div>
-      {result && <ResultFields result={result.result} />}
-    </main>
+    </div>
   );
 }
 
@@ -99,7 +116,7 @@ function Input({ field, value, onChange, onEnter }: InputProps): JSX.Element {
           {...shared}
           type="text"
           placeholder={placeholder}
-          onKeyDown={(event) => event.key === 'Enter' && onEnter()}
+          onKeyDown={(event) => event.key === 'Enter' && !event.isComposing && onEnter()}
         />
       )}
     </div>

@@ -40,7 +40,7 @@ async function expectToEnd(pid: number) {
 describe('obstacles', () => {
   test.each([
     [undefined, { name: 'smollm3-3b', bytes: 3_275_574_624 }, '3.3 GB'],
-    ['qwen3-0.6b', { name: 'qwen3-0.6b', bytes: 639_446_688 }, '640 MB'],
+    ['qwen3-0.6b', { name: 'qwen3-0.6b', bytes: 639_446_688 }, '639 MB'],
   ])('the model %s needs a download, which a call does not start', async (id, download, size) => {
     const fetched = vi.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('no network'));
     onTestFinished(() => fetched.mockRestore());

@@ -1,5 +1,5 @@
-import { parseJson } from '../../core/json';
-import { t } from '../../core/l10n';
+import { parseJson } from '../core/json';
+import { t } from '../core/l10n';
 
 /** One argument of a tool, as a form shows it. */
 export interface FormField {
@@ -58,4 +58,21 @@ export function argumentsJson(fields: FormField[], values: ReadonlyMap<string, s
     return text ? [`${JSON.stringify(name)}: ${kind !== 'text' && isJson(text) ? text : JSON.stringify(text)}`] : [];
   });
   return `{${entries.join(', ')}}`;
+}
+
+/** Whether the form still has a place for each value that was filled in. */
+export function fitsForm(fields: FormField[], values: ReadonlyMap<string, string>): boolean {
+  return [...values].every(
+    ([name, text]) => !text || fields.some((field) => field.name === name && (field.choices?.includes(text) ?? true)),
+  );
+}
+
+/** What a tool is called after an edit that changed its name and left the others' alone. */
+export function newNameOf(name: string, before: string[], after: string[]): string | undefined {
+  const at = before.indexOf(name);
+  const isRenamed =
+    at >= 0 &&
+    before.length === after.length &&
+    after.every((each, index) => (each === before[index]) === (index !== at));
+  return isRenamed ? after[at] : undefined;
 }

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import * as vscode from 'vscode';
+import { t } from '../core/l10n';
+import { withoutLinks } from '../core/plain-text';
+import { refocused, showOpenDialog } from './prompts';
+
+interface Wanted {
+  title: string;
+  folder: string;
+  stem: string;
+  ending?: string;
+}
+
+/**
+ * Asks where a new file or folder should go. Spotter never replaces one, and the editor's save dialog always offers
+ * to, so this refuses a name that is taken as it is typed.
+ */
+export async function askNewPath({ title, folder, stem, ending = '' }: Wanted): Promise<string | undefined> {
+  let name = stem + ending;
+  for (let number = 2; existsSync(join(folder, name)); number++) name = `${stem}-${number}${ending}`;
+  return ask(title, folder, name);
+}
+
+async function ask(title: string, folder: string, name: string): Promise<string | undefined> {
+  await refocused();
+  const box = vscode.window.createInputBox();
+  const path = (): string => resolve(folder, box.value.trim().replace(/^~(?=[\\/])/, homedir()));
+  const check = (): boolean => {
+    const problem = box.value.trim() ? problemWith(path()) : t`Type a name.`;
+    box.validationMessage = problem && withoutLinks(problem);
+    return problem === undefined;
+  };
+  box.title = title;
+  box.value = name;
+  box.prompt = withoutLinks(t`A name in ${folder}, or a whole path`);
+  box.buttons = [{ iconPath: new vscode.ThemeIcon('folder-opened'), tooltip: t`Choose Another Folder` }];
+  box.ignoreFocusOut = true;
+  check();
+  const answer = await new Promise<'accept' | 'browse' | undefined>((settle) => {
+    box.onDidChangeValue(check);
+    box.onDidAccept(() => check() && settle('accept'));
+    box.onDidTriggerButton(() => settle('browse'));
+    box.onDidHide(() => settle(undefined));
+    box.show();
+  });
+  const typed = { path: path(), name: basename(box.value) };
+  box.dispose();
+  if (answer !== 'browse') return answer && typed.path;
+  const defaultUri = vscode.Uri.file(folder);
+  const picked = await showOpenDialog({ title, defaultUri, canSelectFolders: true, canSelectFiles: false });
+  return ask(title, picked?.[0]?.fsPath ?? folder, typed.name);
+}
+
+function problemWith(path: string): string | undefined {
+  if (existsSync(path)) return t`${basename(path)} already exists, and Spotter never replaces it. Choose another name.`;
+  return existsSync(dirname(path)) ? undefined : t`There is no folder ${dirname(path)}. Choose one that exists.`;
+}

@@ -1,0 +1,76 @@
+import type { ComponentChildren, JSX, RefObject } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import { Banner, Icon } from './controls';
+
+interface SheetProps {
+  heading: ComponentChildren;
+  /** What the page is about. */
+  about?: ComponentChildren;
+  /** What must be filled in for there to be a result. It stays put when one comes. */
+  form?: ComponentChildren;
+  refusal?: string;
+  /** The result in a few words, which a screen reader announces. */
+  verdict?: ComponentChildren;
+  result?: ComponentChildren;
+  actions?: ComponentChildren;
+  isWide?: boolean;
+  /** The details. */
+  children?: ComponentChildren;
+}
+
+/** The layout of Try, Apply, Compare, Resample and Save as Test. */
+export function Sheet(props: SheetProps): JSX.Element {
+  const { heading, about, form, refusal, verdict, result, actions, isWide, children } = props;
+  return (
+    <main class={isWide ? 'sheet wide' : 'sheet'}>
+      <header>
+        <h1>{heading}</h1>
+        {about}
+      </header>
+      {form && <div class="stack">{form}</div>}
+      {refusal && <Banner tone="error">{refusal}</Banner>}
+      <div role="status">{verdict}</div>
+      {result && <div class="stack sheet-result">{result}</div>}
+      {actions && <div class="buttons">{actions}</div>}
+      {children}
+    </main>
+  );
+}
+
+/** A page that has no view: not yet, or for a reason. */
+export function EmptySheet({ title, problem }: { title?: string; problem?: string }): JSX.Element | null {
+  return problem ? <Sheet heading={title} refusal={problem} /> : null;
+}
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="stack sheet-section">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export function Busy({ children }: { children: string }): JSX.Element {
+  return (
+    <p class="state muted">
+      <Icon name="loading" spin />
+      {children}
+    </p>
+  );
+}
+
+/** Puts the caret in a form's first field, if the page has the keyboard and nothing in it does. */
+export function useFirstField<Form extends HTMLElement>(): RefObject<Form> {
+  const form = useRef<Form>(null);
+  useEffect(() => {
+    const enter = (): void => {
+      if (document.hasFocus() && document.activeElement === document.body)
+        form.current?.querySelector<HTMLElement>('input, select, textarea, button')?.focus({ preventScroll: true });
+    };
+    enter();
+    window.addEventListener('focus', enter, { once: true });
+    return () => window.removeEventListener('focus', enter);
+  }, []);
+  return form;
+}

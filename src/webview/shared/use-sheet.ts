@@ -1,0 +1,35 @@
+import { useCallback, useState } from 'preact/hooks';
+import { post, remember, useHost } from './host';
+
+/** The whole of a page, each time. `problem` says why there is nothing to show. */
+export interface SheetUpdate<View> {
+  title: string;
+  subject: object;
+  view?: View;
+  problem?: string;
+}
+
+export interface SheetState<View, Request> extends Partial<SheetUpdate<View>> {
+  /** Why the last request was refused, until the page next changes. */
+  refusal?: string;
+  send(request: Request): Promise<void>;
+}
+
+/** Follows the host, and stores the page's subject, from which it is restored after a reload. */
+export function useSheet<View, Request>(): SheetState<View, Request> {
+  const [update, setUpdate] = useState<SheetUpdate<View>>();
+  const [refusal, setRefusal] = useState<string>();
+  useHost<SheetUpdate<View>>(
+    useCallback((next) => {
+      remember('subject', next.subject);
+      setUpdate(next);
+      setRefusal(undefined);
+    }, []),
+  );
+  const send = async (request: Request): Promise<void> => {
+    setRefusal(undefined);
+    const reason = await post<Request>(request);
+    if (reason) setRefusal(reason);
+  };
+  return { ...update, refusal, send };
+}
