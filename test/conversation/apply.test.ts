@@ -241,3 +241,15 @@ test('a branch can be saved as a new file, but never over one', async () => {
     3,
   ]);
 });
+
+test('a write that is held after it ran is in a saved file, and an apply says to step first', async () => {
+  const agent = await gym();
+  agent.server.reply({ calls: [enrol('S001', 'R003')] });
+  const { branch } = await agent.ask('Inscribe a Ana', undefined, { stepping: true });
+  for (const action of ['step', 'step']) await agent.answer(branch, { action });
+  expect((await agent.answer(branch, { action: 'approve' })).held).toBe('result');
+  const copy = join(agent.folder, 'copy.db');
+  await agent.controller.saveAs(branch, copy);
+  expect(agent.enrolled(copy)).toContain('S001R003');
+  await expect(agent.controller.apply(branch)).rejects.toThrow('Step or continue first');
+});

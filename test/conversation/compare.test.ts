@@ -6,6 +6,7 @@ import { compareBranches, compareData, comparisonReport } from '../../src/conver
 import { rowsView } from '../../src/conversation/compare/rows-view';
 import { reportedChange, setupChanges } from '../../src/conversation/compare/setup-changes';
 import { comparisonView } from '../../src/conversation/compare/view';
+import { reportOf } from '../../src/conversation/views/report';
 import { openGym, openWith } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';
@@ -196,4 +197,66 @@ test('a failure that was retried is no step, so steps have the numbers that the 
   const { view } = await compare(gym, branch, other.branch);
   expect(view.steps.map(({ step }) => step)).toEqual([1, undefined, 2, 3, 4]);
   expect(view.verdict).toContain('at step 4.');
+});
+
+test('an imported turn and its rerun do not differ, though only the rerun changed rows', async () => {
+  const agent = await openWith(
+    { tools: [{ name: 'add', description: 'Adds.', sql: 'INSERT INTO notes VALUES (1)', result: 'Added.' }] },
+    'CREATE TABLE notes(body);',
+  );
+  const history = join(agent.folder, 'history.json');
+  const messages = [
+    { role: 'user', content: [{ text: 'Add' }] },
+    { role: 'assistant', content: [{ toolUse: { toolUseId: 'a', name: 'add', input: {} } }] },
+    { role: 'user', content: [{ toolResult: { toolUseId: 'a', status: 'success', content: [{ text: 'Added.' }] } }] },
+    { role: 'assistant', content: [{ text: 'Done.' }] },
+  ];
+  writeFileSync(history, JSON.stringify(messages));
+  const { json: imported } = await start(
+    process.execPath,
+    [join(dist, 'cli.js'), 'import', agent.file, history, '--json'],
+    {
+      cwd: agent.folder,
+    },
+  ).result;
+  agent.server.reply({ calls: [{ name: 'add', input: {} }] }, { text: 'Done.' });
+  const { steps } = reportOf((await agent.controller.open(imported.branch)).tree, imported.branch);
+  const rerun = await agent.run({ kind: 'rerun', step: steps[0].id }, grant);
+  expect((await compare(agent, imported.branch, rerun.branch)).view.verdict).toBe(
+    'Both branches took the same steps, with the same results.',
+  );
+});
+
+test('two writes show their values and their types, and no step repeats the arguments or the answer', async () => {
+  const input = { type: 'object', properties: { body: {} } };
+  const agent = await openWith(
+    { tools: [{ name: 'set', description: 'Sets.', input, sql: 'UPDATE notes SET body = :body', result: 'Set.' }] },
+    'CREATE TABLE notes(id INTEGER PRIMARY KEY, body); INSERT INTO notes VALUES (7, 1);',
+  );
+  const set = async (body: unknown) => {
+    agent.server.reply({ calls: [{ name: 'set', input: { body } }] }, { text: 'Done.' });
+    return agent.ask('Set it', undefined, grant);
+  };
+  const texts = ({ fields }) => fields.map(({ parts }) => parts.map(({ text }) => text).join(''));
+  const [number, text] = [await set(2), await set('1')];
+  const { view, rows } = await compare(agent, number.branch, text.branch);
+  expect(view.steps.map(({ first, second }) => [texts(first), texts(second)]).slice(1)).toEqual([
+    [['set {"body":2}'], ['set {"body":"1"}']],
+    [
+      ['ok', 'Set.', '1 row changed\n~ notes: id: 7, body: 1 → 2'],
+      ['ok', 'Set.', '1 row changed\n~ notes: id: 7, body: 1 → "1"'],
+    ],
+    [[], []],
+  ]);
+  expect(view.steps[2].difference).toBe('The tool changed other rows.');
+  expect(rows.tables[0].retyped).toEqual(['body is INTEGER in A, and TEXT in B.']);
+
+  agent.server.reply({ text: 'Done.' });
+  const edited = await agent.run({ kind: 'rerun', step: number.steps[1].id, input: { body: 3 } }, grant);
+  const [, reply, call] = (await compare(agent, edited.branch, number.branch)).view.steps;
+  expect([texts(reply.first), texts(call.first)[0], texts(call.second)[0]]).toEqual([
+    ['set {"body":2}'],
+    '{"body":3}',
+    '{"body":2}',
+  ]);
 });

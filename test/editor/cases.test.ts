@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cancelLuis, copyGym, enrol, replaceIn } from '../support/gym';
+import { answered } from './pages';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
@@ -26,24 +27,38 @@ async function runWith(profile: string) {
   await suite.editor.pickRow(profile).click();
 }
 
-test('a turn is saved as a case, after its data has been shown, and runs green in the Testing view', async () => {
+async function enrolInChat() {
   const { editor, model } = suite;
-  await editor.command('Spotter: Open Chat');
+  const chat = await editor.openChat();
   model.reply(...enrolMarta);
   await editor.ask('Inscribe a S003 en R001');
-  const chat = await editor.frame('chat');
   // Two quicker clicks would count as a double click.
   for (const tool of ['inscribir_socio', 'cancelar_inscripcion'])
     await chat
       .locator('.card.held', { hasText: tool })
       .getByRole('button', { name: 'Approve', exact: true })
       .click({ delay: 700 });
-  await chat.locator('.reply', { hasText: 'Marta queda inscrita.' }).waitFor();
+  await answered(editor, 'Marta queda inscrita.');
+}
+
+async function saveAndShow() {
+  await enrolInChat();
+  await suite.editor.command('Spotter: Save as Test');
+  const page = await suite.editor.frame('saveCase');
+  await page.getByLabel('Name').fill(name);
+  await page.getByLabel('Name').press('Enter');
+  await page.getByRole('button', { name: 'Show in Testing' }).click();
+  await testRow(`${name} (Passed)`).waitFor();
+}
+
+test('a turn is saved as a case, after its data has been shown, and runs green in the Testing view', async () => {
+  const { editor, model } = suite;
+  await enrolInChat();
   const before = readFileSync(path('gimnasio.cases.yaml'), 'utf8');
   await editor.command('Spotter: Save as Test');
 
   const page = await editor.frame('saveCase');
-  await page.getByRole('row', { name: 'asistencias 4' }).waitFor();
+  await page.getByText('asistencias 4 rows').waitFor();
   await page.getByLabel('Name').fill('inscribir a Ana');
   await page.getByText('Another case has this name').waitFor();
   await page.getByLabel('Name').fill(name);
@@ -65,8 +80,27 @@ test('a turn is saved as a case, after its data has been shown, and runs green i
   expect(conversations()).toHaveLength(1);
 });
 
-test('with the SQL broken it is red, and its peek sets the values side by side at their line', async () => {
+test('a half-typed name outlasts a reload, and so does the news that the case is saved', async () => {
   const { editor } = suite;
+  await enrolInChat();
+  await editor.command('Spotter: Save as Test');
+  await (await editor.frame('saveCase')).getByLabel('Name').fill('Marta ent');
+  await editor.reload();
+  const page = await editor.frame('saveCase');
+  await page.locator('.case-yaml', { hasText: 'name: Marta ent' }).waitFor();
+  await page.getByLabel('Name').press('Enter');
+  await page.getByText('It was run once, and it passed.').waitFor();
+  await editor.screenshot('cases-saved');
+  await editor.reload();
+  const saved = await editor.frame('saveCase');
+  await saved.getByText('It was run once, and it passed.').waitFor();
+  await saved.getByRole('button', { name: 'Open the Cases File' }).click();
+  await expect.poll(() => editor.editorText('cases.yaml')).toContain('name: Marta ent');
+});
+
+test('with the SQL broken a case is red, and its run can be read and debugged, but not applied', async () => {
+  const { editor } = suite;
+  await saveAndShow();
   await editor.command('View: Close All Editors');
   replaceIn(path('gimnasio.agent.yaml'), goodSql, badSql);
   await editor.rowAction(testRow(name), 'Run Test');
@@ -79,19 +113,18 @@ test('with the SQL broken it is red, and its peek sets the values side by side a
     .findIndex((text) => text.includes('{ inscripcion_id: 4'));
   await editor.page.locator('.statusbar', { hasText: `Ln ${line + 1},` }).waitFor();
   await editor.screenshot('cases-red');
-});
 
-test('the failed run opens in the chat', async () => {
-  const { editor } = suite;
   await peek().getByText('Open Failed Run in Chat').click();
   await editor.row(/^Test: Marta entra/).waitFor();
   await (await editor.frame('chat')).getByText('Marta queda inscrita.').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
-});
+  await editor.command('Spotter: Apply');
+  const apply = await editor.frame('apply');
+  await apply.getByText('This is the run of a test, so it cannot be applied.').waitFor();
+  expect(await apply.getByRole('button', { name: 'Apply', exact: true }).isDisabled()).toBe(true);
 
-test('Debug Test stands at the faulty write, and not at the last', async () => {
-  const { editor } = suite;
+  // It stands at the faulty write, and not at the last.
   await editor.command('Testing: Focus on Test Explorer View');
   await editor.rowAction(testRow(name), 'Debug Test');
   await editor.page.locator('.debug-call-stack .stack-frame', { hasText: 'inscribir_socio' }).first().waitFor();
@@ -99,21 +132,16 @@ test('Debug Test stands at the faulty write, and not at the last', async () => {
   await editor.page.locator('.debug-variables .monaco-list-row', { hasText: 'S003' }).first().waitFor();
   await editor.screenshot('cases-debug');
   await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
-});
-
-test("a case's menu debugs the run that failed", async () => {
-  const { editor } = suite;
   await editor.page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
   await editor.command('Testing: Focus on Test Explorer View');
   await editor.rowMenu(testRow(name), 'Debug Failed Run');
   await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
 });
 
-test('a new description makes it stale, and the Record profile renews it', async () => {
+test('a new description makes a case stale, the Record profile renews it, and a live run can be cancelled', async () => {
   const { editor, model } = suite;
-  replaceIn(path('gimnasio.agent.yaml'), badSql, goodSql);
+  await saveAndShow();
   replaceIn(path('gimnasio.agent.yaml'), 'Inscribe a un socio', 'Apunta a un socio');
-  await editor.command('Testing: Focus on Test Explorer View');
   await editor.rowAction(testRow(name), 'Run Test');
   await resultRow('Stale. The description of inscribir_socio').waitFor();
   await editor.screenshot('cases-stale');
@@ -123,10 +151,7 @@ test('a new description makes it stale, and the Record profile renews it', async
   expect(readFileSync(path('gimnasio.cases', 'marta-entra-en-r001.recording.yaml'), 'utf8')).toContain(
     'Apunta a un socio',
   );
-});
 
-test('a live run can be cancelled', async () => {
-  const { editor, model } = suite;
   model.reply({ text: 'Un momento', fault: 'stall' });
   await runWith('Live');
   await model.stalled();
@@ -137,17 +162,24 @@ test('a live run can be cancelled', async () => {
 
 test('a case whose data is gone keeps no green tick', async () => {
   const { editor } = suite;
+  await editor.ready();
+  await editor.command('Testing: Focus on Test Explorer View');
+  await testRow(/^gimnasio\.cases\.yaml/)
+    .locator('.monaco-tl-twistie')
+    .click();
+  await editor.rowAction(testRow(/^gimnasio\.cases\.yaml/), 'Run Test');
+  await testRow(/^gimnasio\.cases\.yaml \(Passed/).waitFor();
   await testRow(/^una rutina que no existe \(Passed/).waitFor();
   renameSync(path('gimnasio.sql'), path('moved.sql'));
   await editor.rowAction(testRow(/^gimnasio\.cases\.yaml/), 'Run Test');
   await testRow(/^una rutina que no existe \(Errored/).waitFor();
   expect(await testRow(/\(Passed/).count()).toBe(0);
   await editor.screenshot('cases-not-run');
-  renameSync(path('moved.sql'), path('gimnasio.sql'));
 });
 
 test('a mistake in the cases file is marked on its line', async () => {
   const { editor } = suite;
+  await editor.ready();
   replaceIn(path('gimnasio.cases.yaml'), 'never:', 'nevr:');
   await editor.command('Problems: Focus on Problems View');
   await editor.page.getByRole('treeitem', { name: /nevr is not a known key.*line 30/ }).waitFor();

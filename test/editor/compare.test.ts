@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyGym, enrol, lookUp, replaceIn } from '../support/gym';
+import { answered, columnsOf, pageWith, tab } from './pages';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
@@ -10,13 +11,10 @@ const suite = useEditor({
 });
 const usage = { inputTokens: 900, outputTokens: 40 };
 const agentFile = () => join(suite.folder, 'gimnasio.agent.yaml');
-const pageOf = (name: string) => suite.editor.frame(name);
 
 test('two branches are compared with no question, and a step opens in the chat', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
-  await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
-  const chat = await editor.frame('chat');
+  const chat = await editor.openChat();
   const replies = [
     ...[{ calls: [enrol('S001', 'R003')] }, { text: 'Ana ya está en la rutina R003.' }],
     ...[
@@ -34,12 +32,15 @@ test('two branches are compared with no question, and a step opens in the chat',
   await chat.locator('.reply', { hasText: '<b>rutina</b>' }).waitFor();
 
   await editor.command('Spotter: Compare Branches');
-  const page = await pageOf('compare');
+  const page = await editor.frame('compare');
   await page.getByText('The first difference is at step 2.').waitFor();
   await page.locator('.diff-line.side-B', { hasText: 'Consulta la rutina antes' }).waitFor();
   await page.getByText('1 row with other values').waitFor();
   expect(await page.locator('.compared-answer').last().textContent()).toContain('<b>rutina</b> R002');
   expect(await accessibilityFindings(page)).toEqual([]);
+  const text = await page.locator('main').innerText();
+  const parts = ['Ana ya está en la rutina R003.', 'Inscribe a Ana en una', 'Only B asks for', '"rutina_id":"R003"'];
+  expect(parts.map((part) => text.split(part).length - 1)).toEqual([1, 1, 1, 1]);
   await page.getByRole('button', { name: 'Open step 5 of A in the chat' }).click();
   await chat.locator('.reply', { hasText: 'rutina R003.' }).waitFor();
   await editor.page.locator('.monaco-list-row.selected', { hasText: 'inscribir_socio' }).waitFor();
@@ -59,18 +60,23 @@ test('two branches are compared with no question, and a step opens in the chat',
   await editor.pickRow('Branch 2').click();
   await chat.getByRole('button', { name: /^Compare/ }).click();
   await page.locator('.compared-answer.side-A', { hasText: 'De nada.' }).waitFor();
+
+  await editor.reload();
+  await (await editor.frame('compare')).locator('.compared-answer.side-A', { hasText: 'De nada.' }).waitFor();
+  expect((await columnsOf(editor)).flat()).toEqual([
+    'Chat: gimnasio',
+    expect.stringMatching(/^Compare 1 and 2: Inscribe/),
+  ]);
 });
 
 test('a decision is resampled before and after an edit, and can be stopped', async () => {
   const { editor, model } = suite;
-  await editor.command('Spotter: New Conversation');
-  const chat = await editor.frame('chat');
-  await chat.locator('.welcome').waitFor();
+  const chat = await editor.openChat();
   model.reply({ text: 'Unas ocho semanas.', usage });
   await editor.ask('¿Cuánto dura la de hipertrofia?');
-  await chat.locator('.reply', { hasText: 'Unas ocho' }).getByRole('button', { name: 'Retry' }).waitFor();
+  await answered(editor, 'Unas ocho');
   await chat.getByRole('button', { name: /^Resample/ }).click();
-  const page = await pageOf('resample');
+  const page = await editor.frame('resample');
   await page.getByText('10 model calls, about $0.0121.').waitFor();
   const lookUps = (id: string, times: number) => Array(times).fill({ calls: [lookUp(id)], usage });
   model.reply(
@@ -80,7 +86,7 @@ test('a decision is resampled before and after an edit, and can be stopped', asy
   await page.getByRole('button', { name: 'Ask', exact: true }).click();
   await page.getByRole('button', { name: 'Ask afresh' }).waitFor();
 
-  replaceIn(agentFile(), 'antes de inscribir', 'siempre, antes de responder');
+  replaceIn(agentFile(), 'no inventes datos', 'consulta siempre antes de responder');
   await page.getByRole('heading', { name: "With today's file" }).waitFor();
   model.reply(...lookUps('R002', 9), ...lookUps('hipertrofia', 1));
   await page.getByRole('button', { name: 'Ask', exact: true }).click();
@@ -101,4 +107,40 @@ test('a decision is resampled before and after an edit, and can be stopped', asy
   await editor.command('Spotter: Resample This Decision');
   expect(await editor.page.getByRole('tab', { name: /^Resample/ }).count()).toBe(1);
   expect(await chat.locator('.reply').count()).toBe(1);
+});
+
+test('each decision has a tab of its own beside the agent file, whose replies outlast a reload', async () => {
+  const { editor, model } = suite;
+  await editor.ready();
+  await editor.command('Spotter: Open Agent File');
+  await editor.editor('.agent.').waitFor();
+  await editor.openChat();
+  model.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' });
+  await editor.ask('¿Y la R002?');
+  await answered(editor, 'Ocho.');
+  await editor.command('Spotter: Resample This Decision');
+  const last = await pageWith(editor, 'resample', 'after 1 tool result');
+  model.reply({ text: 'Ocho semanas.' }, { text: 'Dos meses.' });
+  await last.getByLabel('Times').fill('2');
+  await last.getByLabel('Times').press('Enter');
+  await last.getByText('2 of 2').waitFor();
+
+  await editor.row(/^toolUse consultar_rutina/).click();
+  await editor.page.locator('.monaco-list-row.selected', { hasText: 'consultar_rutina' }).waitFor();
+  await editor.command('Spotter: Resample This Decision');
+  await pageWith(editor, 'resample', 'first decision');
+  const [left, right] = await columnsOf(editor);
+  expect([left, right.toSorted()]).toEqual([
+    ['gimnasio.agent.yaml'],
+    ['Chat: gimnasio', 'Resample step 2: ¿Y la R002?', 'Resample step 4: ¿Y la R002?'],
+  ]);
+
+  await editor.reload();
+  await pageWith(editor, 'resample', 'first decision');
+  await tab(editor, 'Resample step 4').click();
+  const restored = await pageWith(editor, 'resample', 'after 1 tool result');
+  await restored.getByText('Dos meses.').waitFor();
+  await restored.getByLabel('Times').fill('3');
+  await restored.getByText('1 model call').waitFor();
+  expect(model.requests).toHaveLength(4);
 });

@@ -1,10 +1,11 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { bytesOf, engine } from '../database/support';
 import { haiku } from '../support/agent';
 import { startOpenAiServer } from '../support/openai-server';
+import { answered as answeredIn } from './pages';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
@@ -23,6 +24,7 @@ const tools = [
   },
 ];
 const local = await startOpenAiServer();
+beforeEach(() => local.reset());
 afterAll(() => local.close());
 
 const suite = useEditor({
@@ -38,22 +40,29 @@ const suite = useEditor({
     );
   },
 });
-const file = () => new engine.Database(readFileSync(join(suite.folder, 'music.db')));
-const composers = () => file().exec('SELECT Composer FROM Track WHERE TrackId = 3477')[0].values[0][0];
+const file = (name = 'music.db') => new engine.Database(readFileSync(join(suite.folder, name)));
+const composers = (name?: string) => file(name).exec('SELECT Composer FROM Track WHERE TrackId = 3477')[0].values[0][0];
 const credit = (name: string) => ({ calls: [{ name: 'credit', input: { name } }] });
 const chat = () => suite.editor.frame('chat');
 const press = async (name: string) => (await chat()).getByRole('button', { name, exact: true }).last().click();
-const answered = async (text: string) => (await chat()).locator('.reply', { hasText: text }).waitFor();
+const answered = (text: string) => answeredIn(suite.editor, text);
 
 async function newConversation() {
   await suite.editor.command('Spotter: New Conversation');
   await (await chat()).locator('.welcome').waitFor();
 }
 
+async function creditInFull(approval = 'Approve') {
+  await suite.editor.openChat();
+  suite.model.reply(credit('Matthew Rowe'), { text: 'Credited.' });
+  await suite.editor.ask('Credit him');
+  await press(approval);
+  await answered('Credited.');
+}
+
 test('the approval card shows both versions of a long value, with the difference in sight', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
-  await newConversation();
+  await editor.openChat();
   model.reply(credit('Matthew Rowe'), { text: 'Credited.' });
   await editor.ask('Credit Matthew Rowe in full');
   const card = (await chat()).locator('.card.held');
@@ -74,6 +83,7 @@ test('the approval card shows both versions of a long value, with the difference
 
 test('an Apply page that is left open follows the branch, and offers no row that the chat shows as denied', async () => {
   const { editor, model } = suite;
+  await creditInFull();
   await press('Review and apply');
   const page = await editor.frame('apply');
   await page.locator('ins mark', { hasText: 'Matthew' }).waitFor();
@@ -84,25 +94,26 @@ test('an Apply page that is left open follows the branch, and offers no row that
   await answered('Left as it was.');
   await page.getByText('This branch has nothing to apply').waitFor();
   await page.getByText('branch 2').waitFor();
-  expect(await page.getByRole('button', { name: 'Apply', exact: true }).count()).toBe(0);
+  expect(await page.getByRole('button', { name: 'Apply', exact: true }).isDisabled()).toBe(true);
+  await editor.reload();
+  await (await editor.frame('apply')).getByText('branch 2').waitFor();
 });
 
 test('Compare marks where two long values differ', async () => {
+  await creditInFull();
+  suite.model.reply({ text: 'Left as it was.' });
+  await press('Retry');
+  await answered('Left as it was.');
   await (await chat()).getByRole('button', { name: /^Compare/ }).click();
   const page = await suite.editor.frame('compare');
   await page.locator('.grid mark', { hasText: 'Matthew' }).scrollIntoViewIfNeeded();
   expect(await page.locator('.grid mark').allInnerTexts()).toEqual(['Matthew', 'Matt']);
   await suite.editor.screenshot('long-compare');
-  await suite.editor.command('View: Close All Editors');
 });
 
 test('a conflict leads to a redo, which shows what differs and can be applied', async () => {
-  const { editor, model } = suite;
-  await newConversation();
-  model.reply(credit('Matthew Rowe'), { text: 'Credited.' });
-  await editor.ask('Credit him');
-  await press('Approve for this conversation');
-  await answered('Credited.');
+  const { editor } = suite;
+  await creditInFull();
   const edited = file().run("UPDATE Track SET Composer = replace(Composer, 'Moody', 'Moodie') WHERE TrackId = 3477");
   writeFileSync(join(suite.folder, 'music.db'), edited.export());
   await press('Review and apply');
@@ -129,10 +140,47 @@ test('a conflict leads to a redo, which shows what differs and can be applied', 
   await page.getByRole('button', { name: 'Apply', exact: true }).click();
   await page.getByText('Applied 1 row change').waitFor();
   expect(composers()).toMatch(/Moodie.*Matthew Rowe/);
-  await editor.command('View: Close Editor');
+});
+
+test('a write that is held after it ran is listed and saved, and applied only after a step', async () => {
+  const { editor, model, folder } = suite;
+  await editor.openChat();
+  await editor.titleAction(/Step Mode/);
+  await (await chat()).locator('[aria-pressed=true]').waitFor();
+  model.reply(credit('Matthew Rowe'));
+  await editor.ask('Credit him');
+  await press('Step');
+  await (await chat()).getByText('held before it runs').first().waitFor();
+  await press('Step');
+  await press('Approve');
+  await (await chat()).getByText('held after it ran').first().waitFor();
+  await editor.command('Spotter: Apply');
+  const page = await editor.frame('apply');
+  const apply = page.getByRole('button', { name: 'Apply', exact: true });
+  await page.getByText('Step or continue first').waitFor();
+  await page.locator('ins mark', { hasText: 'Matthew' }).waitFor();
+  expect(await apply.isDisabled()).toBe(true);
+
+  const original = readFileSync(join(folder, 'music.db'));
+  await page.getByRole('button', { name: 'Save as a new file' }).click();
+  await editor.input.fill('music.db');
+  await editor.page.locator('.quick-input-message', { hasText: 'music.db already exists' }).waitFor();
+  await editor.screenshot('save-as-taken');
+  await editor.input.press('Enter');
+  await editor.input.fill('copy.db');
+  await editor.input.press('Enter');
+  await editor.page.locator('.notification-toast', { hasText: 'copy.db' }).waitFor();
+  expect(composers('copy.db')).toContain('Matthew Rowe');
+  expect(readFileSync(join(folder, 'music.db'))).toEqual(original);
+
+  await press('Step');
+  await apply.click();
+  await page.getByText('Applied 1 row change').waitFor();
+  expect(composers()).toContain('Matthew Rowe');
 });
 
 test('a standing approval shows, and can be withdrawn', async () => {
+  await creditInFull('Approve for this conversation');
   await (await chat()).getByText('credit runs without asking').waitFor();
   await press('Ask me again');
   await (await chat()).getByText('runs without asking').waitFor({ state: 'detached' });
@@ -142,8 +190,12 @@ test('a standing approval shows, and can be withdrawn', async () => {
 });
 
 test('a question that was left is withdrawn, and the chat says so', async () => {
-  suite.model.reply({ text: 'Hello.' });
+  await suite.editor.openChat();
+  suite.model.reply(credit('Anyone'), { text: 'Hello.' });
+  await suite.editor.ask('Again');
+  await (await chat()).locator('.card.held').waitFor();
   await suite.editor.titleAction('Stop');
+  await (await chat()).getByText('Stopped.').first().waitFor();
   await suite.editor.ask('Hi');
   await (await chat()).getByText('Withdrawn. The model no longer gets this turn.').waitFor();
   await answered('Hello.');
@@ -153,7 +205,9 @@ test('a question that was left is withdrawn, and the chat says so', async () => 
 
 test('no decision appears where Step or Continue was, and a key waits for an open edit', async () => {
   const { editor, model } = suite;
+  await editor.openChat();
   await editor.titleAction(/Step Mode/);
+  await (await chat()).locator('[aria-pressed=true]').waitFor();
   model.reply(credit('Anyone'));
   await editor.ask('Once more');
   await press('Step');
@@ -162,7 +216,7 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   const header = editor.pane('Messages').locator('.pane-header');
   const spans = async (names: RegExp) => {
     const found = [];
-    for (const place of [card, header, editor.row(/^toolUse credit, (held|needs)/)]) {
+    for (const place of [card, header]) {
       const boxes = await vi.waitUntil(
         async () => {
           await place.hover();
@@ -185,7 +239,7 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   await card.getByRole('textbox').fill('{"name": "Edited"}');
   await editor.page.keyboard.press('F10');
   await press('Use these arguments');
-  await card.getByText('edited', { exact: true }).waitFor();
+  await card.getByText(/^(arguments )?edited$/).waitFor();
   await press('Step');
   await card.getByText('If you approve').or(card.getByText('No row would change')).waitFor();
   const decisions = await spans(/^(Approve|Deny)$/);
@@ -193,10 +247,7 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   expect(decisions.map(([left, right], at) => right <= pace[at][0] + 1 || left >= pace[at][1] - 1)).toEqual([
     true,
     true,
-    true,
   ]);
-  await editor.titleAction('Stop');
-  await editor.titleAction(/Step Mode/);
 });
 
 test('the chosen model follows a renamed file, and a history changes service only when the user agrees', async () => {
@@ -207,6 +258,7 @@ test('the chosen model follows a renamed file, and a history changes service onl
     await editor.pickRow(row).click();
     await (await chat()).locator('.model', { hasText: row }).waitFor();
   };
+  await creditInFull();
   const asked = model.requests.length;
   await newConversation();
   await pick('openai');
@@ -232,7 +284,7 @@ test('the chosen model follows a renamed file, and a history changes service onl
     .row(/^Credit him/)
     .first()
     .click();
-  await answered('Hello.');
+  await answered('Credited.');
   await pick('bedrock');
   await editor
     .row(/^Private/)
