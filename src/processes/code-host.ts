@@ -4,8 +4,10 @@ import { t } from '../core/l10n';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../core/tool-host';
 import { Queue } from '../threads/queue';
 
-/** All that is kept for one source. Its methods are called one at a time. */
+/** All that is kept for one source. Its methods are called one at a time, except the first. */
 export interface Workplace {
+  /** The tools as last loaded, unless their code has changed. It touches nothing, so a call may be under way. */
+  unchangedTools(): Promise<FoundTool[] | undefined>;
   list(signal: AbortSignal): Promise<FoundTool[]>;
   call(name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
   letGoOfCopy(signal: AbortSignal): Promise<void>;
@@ -26,6 +28,7 @@ export const defaultPatience: Required<Patience> = { loadSeconds: 30, idleSecond
 interface Place {
   workplace: Workplace;
   queue: Queue;
+  isCalling?: boolean;
   idleTimer?: NodeJS.Timeout;
 }
 
@@ -39,7 +42,11 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
     private readonly idleSeconds = defaultPatience.idleSeconds,
   ) {}
 
-  list(source: Source): Promise<FoundTool[]> {
+  async list(source: Source): Promise<FoundTool[]> {
+    // Every load of the agent file asks, and would otherwise wait for a slow tool.
+    const place = this.placeOf(source);
+    const known = place.isCalling && (await place.workplace.unchangedTools());
+    if (known) return known;
     return this.inTurn(source, undefined, (workplace, signal) => workplace.list(signal)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new UserError(t`The tools could not be loaded: ${messageOf(error)}`);
     });
@@ -51,7 +58,10 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
         ? { kind: 'cancelled' }
         : { kind: 'error', message: englishOf(error) };
     return this.inTurn(source, scope.signal, async (workplace, signal) => {
+      const place = this.placeOf(source);
+      place.isCalling = true;
       const outcome = await workplace.call(name, input, { ...scope, signal }).catch(failure);
+      place.isCalling = false;
       const log = workplace.takeLog();
       return log ? { ...outcome, log } : outcome;
     }).catch(failure);

@@ -37,6 +37,12 @@ export class LoadedCode {
     return this.tools;
   }
 
+  /** The same, without ending a process whose code has changed. */
+  async unchangedTools(): Promise<FoundTool[] | undefined> {
+    const { tools, files } = this;
+    return tools && (await areCurrent(files)) ? tools : undefined;
+  }
+
   /** Starts a process, unless one is running the code as it is now. Rejects with a UserError. */
   async load({ launch, seconds, language, explainStart }: Loading, signal: AbortSignal): Promise<FoundTool[]> {
     const known = await this.knownTools();

@@ -239,17 +239,18 @@ test('two writes show their values and their types, and no step repeats the argu
   };
   const texts = ({ fields }) => fields.map(({ parts }) => parts.map(({ text }) => text).join(''));
   const [number, text] = [await set(2), await set('1')];
-  const { view, rows } = await compare(agent, number.branch, text.branch);
+  const { view } = await compare(agent, number.branch, text.branch);
   expect(view.steps.map(({ first, second }) => [texts(first), texts(second)]).slice(1)).toEqual([
     [['set {"body":2}'], ['set {"body":"1"}']],
     [
       ['ok', 'Set.', '1 row changed\n~ notes: id: 7, body: 1 → 2'],
-      ['ok', 'Set.', '1 row changed\n~ notes: id: 7, body: 1 → "1"'],
+      ['ok', 'Set.', '1 row changed\n~ notes: id: 7, body: 1 (INTEGER) → "1" (TEXT)'],
     ],
     [[], []],
   ]);
   expect(view.steps[2].difference).toBe('The tool changed other rows.');
-  expect(rows.tables[0].retyped).toEqual(['body is INTEGER in A, and TEXT in B.']);
+  const typed = (await compare(agent, (await set(1)).branch, text.branch)).rows.tables[0].rows.flat();
+  expect(typed.map(({ cells }) => cells[1].type)).toEqual(['INTEGER', 'TEXT']);
 
   agent.server.reply({ text: 'Done.' });
   const edited = await agent.run({ kind: 'rerun', step: number.steps[1].id, input: { body: 3 } }, grant);

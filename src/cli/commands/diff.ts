@@ -83,7 +83,7 @@ function printData({ summary, notices, schema, tables }: RowsView): void {
   for (const notice of notices) print(`  ${notice}`, 'warning');
   printDiffs(schema);
   if (summary) print(`  ${summary}`, 'plain');
-  for (const { table, summary: counts, columns, rows, retyped, omitted } of tables) {
+  for (const { table, summary: counts, columns, rows, omitted } of tables) {
     print(`  ${table}: ${counts}`);
     for (const versions of rows) {
       for (const { letter, cells } of versions) {
@@ -96,7 +96,6 @@ function printData({ summary, notices, schema, tables }: RowsView): void {
         );
       }
     }
-    for (const note of retyped) print(`    ${note}`);
     if (omitted) print(`    ${omitted}`, 'plain');
   }
 }

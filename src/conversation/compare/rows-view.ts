@@ -17,8 +17,6 @@ export interface TableView {
   summary: string;
   columns: string[];
   rows: RowVersion[][];
-  /** The columns whose values have another type in each branch. */
-  retyped: string[];
   omitted?: string;
 }
 
@@ -68,23 +66,8 @@ function tableView({ table, columns, onlyFirst, onlySecond, changed, rows }: Tab
       .join(' · '),
     columns: arranged(columns),
     rows: rows.map((row) => versionsOf(row, order)),
-    retyped: [...new Set(rows.flatMap((row) => retypedIn(row, columns)))],
     omitted: total > rows.length ? t`Not listed: ${counted(total - rows.length, 'row')}.` : undefined,
   };
-}
-
-function retypedIn({ first, second, differs = [] }: RowDifference, columns: string[]): string[] {
-  return differs.flatMap((at) => {
-    const [one, other] = [typeOf(first?.[at]), typeOf(second?.[at])];
-    return one && other && one !== other ? t`${columns[at] ?? ''} is ${one} in A, and ${other} in B.` : [];
-  });
-}
-
-/** NULL shows as itself. */
-function typeOf(cell: Cell | undefined): string | undefined {
-  if (cell === null || cell === undefined) return undefined;
-  if (typeof cell === 'number') return Number.isInteger(cell) ? 'INTEGER' : 'REAL';
-  return typeof cell === 'string' ? 'TEXT' : Object.keys(cell)[0]?.toUpperCase();
 }
 
 function versionsOf({ first, second, differs = [] }: RowDifference, order: number[]): RowVersion[] {

@@ -35,6 +35,10 @@ class ModuleWorkplace implements Workplace {
     this.code = new LoadedCode(source.file);
   }
 
+  unchangedTools(): Promise<FoundTool[] | undefined> {
+    return this.code.unchangedTools();
+  }
+
   async list(signal: AbortSignal): Promise<FoundTool[]> {
     return (await this.code.knownTools()) ?? this.load(signal);
   }

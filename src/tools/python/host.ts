@@ -44,6 +44,10 @@ class PythonWorkplace implements Workplace {
     this.code = new LoadedCode(source.file);
   }
 
+  unchangedTools(): Promise<FoundTool[] | undefined> {
+    return this.code.unchangedTools();
+  }
+
   async list(signal: AbortSignal): Promise<FoundTool[]> {
     await this.followInterpreter();
     return (await this.code.knownTools()) ?? this.load(signal);

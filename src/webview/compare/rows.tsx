@@ -24,7 +24,7 @@ export function Rows({ rows: { summary, notices, schema, tables } }: { rows: Row
   );
 }
 
-function Table({ table, summary, columns, rows, retyped, omitted }: TableView): JSX.Element {
+function Table({ table, summary, columns, rows, omitted }: TableView): JSX.Element {
   return (
     <div class="field changes compared-table">
       <h3>
@@ -59,9 +59,6 @@ function Table({ table, summary, columns, rows, retyped, omitted }: TableView): 
           ))}
         </table>
       </section>
-      {retyped.map((note) => (
-        <div key={note}>{note}</div>
-      ))}
       {omitted && <div class="muted">{omitted}</div>}
     </div>
   );
