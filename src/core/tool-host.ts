@@ -92,6 +92,8 @@ export type CodeOutcome = (
 export interface ToolHost<Source extends ToolSource> {
   /** The tools as the code is now. Quick when nothing has changed. Rejects with a UserError. */
   list(source: Source): Promise<FoundTool[]>;
+  /** The same, if a call is under way that `list` would wait for, and the code has not changed. */
+  listDuringCall?(source: Source): Promise<FoundTool[] | undefined>;
   /** The arguments have been validated. Never rejects, and never runs the tool twice. */
   call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
   /** Sees to it that no process goes on with the data that the source's copy has now. */

@@ -42,11 +42,12 @@ export class CodeHost<Source extends ToolSource> implements ToolHost<Source> {
     private readonly idleSeconds = defaultPatience.idleSeconds,
   ) {}
 
-  async list(source: Source): Promise<FoundTool[]> {
-    // Every load of the agent file asks, and would otherwise wait for a slow tool.
-    const place = this.placeOf(source);
-    const known = place.isCalling && (await place.workplace.unchangedTools());
-    if (known) return known;
+  async listDuringCall(source: Source): Promise<FoundTool[] | undefined> {
+    const { isCalling, workplace } = this.placeOf(source);
+    return isCalling ? workplace.unchangedTools() : undefined;
+  }
+
+  list(source: Source): Promise<FoundTool[]> {
     return this.inTurn(source, undefined, (workplace, signal) => workplace.list(signal)).catch((error: unknown) => {
       throw error instanceof UserError ? error : new UserError(t`The tools could not be loaded: ${messageOf(error)}`);
     });

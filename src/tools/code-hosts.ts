@@ -63,6 +63,9 @@ export class CodeHosts {
   private async listGuarded(source: ToolSource): Promise<FoundTool[]> {
     const host = this.hostOf(source);
     const { copy, queue } = this.copyFor(source) ?? {};
+    // Every load of the agent file asks, and would otherwise wait for a slow tool.
+    const known = await host.listDuringCall?.(copy?.source ?? source);
+    if (known) return known;
     if (!copy || !queue) return host.list(source);
     const { result, wroteFile } = await queue.run(() =>
       guardFile(this.parts.database, source.protects, () =>
