@@ -1,5 +1,6 @@
 import type { DataDifference } from './data-difference';
 import type { Cell, Changes, Rows } from './rows';
+import type { TableReader } from './table-reader';
 
 /** The `database` entry of an agent file, with absolute paths. */
 export interface DatabaseSource {
@@ -205,6 +206,7 @@ export interface Reach {
 
 /** A file that cannot be used is reported by a UserError. */
 export interface Database {
+  readonly reader: TableReader;
   /** Creates the user's file from its setup script when it is missing, and takes its image. */
   takeImage(source: DatabaseSource & SetupOptions, onProgress?: (fraction: number) => void): Promise<StartingImage>;
   /** Whether the data in the user's file may differ from an image that was taken of it. Quick, whatever its size. */

@@ -23,6 +23,7 @@ export class BranchCopy {
   constructor(
     private readonly engine: SqlJsStatic,
     private readonly images: ImageFolder,
+    private readonly onReplay?: (changes: TableChanges[]) => void,
   ) {}
 
   /** False when the move counts on steps that this copy lacks, as it does in a new worker. */
@@ -64,6 +65,7 @@ export class BranchCopy {
   private apply(connection: Connection, changes: TableChanges[]): void {
     try {
       replay(connection, changes);
+      this.onReplay?.(changes);
     } catch (error) {
       this.unload();
       throw new UserError(

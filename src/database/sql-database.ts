@@ -22,11 +22,13 @@ import { ApplyInDoubt, UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { rowsToReplay } from '../core/merge-changes';
 import { ProcessClient, ProcessLost } from '../threads/process-client';
-import { type Ask, Interrupted, WorkerClient } from '../threads/worker-client';
+import { Interrupted, WorkerClient } from '../threads/worker-client';
 import type { applyApi } from './apply/apply-to-file';
 import type { Replayed } from './compare/compare-states';
+import { CopyWorker, explainTimeout, fromLastImage, sharedLength, stepsOf } from './copy-worker';
 import { FileCheckout } from './file-checkout';
 import { requireNodeSqlite } from './live-file';
+import { WorkerTableReader } from './reader/worker-table-reader';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 export interface SqlDatabaseOptions {
@@ -40,7 +42,8 @@ const querySeconds = 20;
 
 /** Branches' copies of SQLite files, in sql.js, off the calling thread. */
 export class SqlDatabase implements Database {
-  private readonly branchWorker: WorkerClient<WorkerApi>;
+  readonly reader: WorkerTableReader;
+  private readonly branchWorker: CopyWorker;
   /** Reads the user's files, so that checking an agent file neither waits for a slow job nor ends with it. */
   private readonly fileWorker: WorkerClient<WorkerApi>;
   /** Compares states, which can take long and be cancelled, and must not hold up a turn. */
@@ -51,14 +54,13 @@ export class SqlDatabase implements Database {
    */
   private readonly writer: ProcessClient<typeof applyApi>;
   private readonly imageFolder: string;
-  /** What the branch worker had applied when it last answered. */
-  private applied: { image: string | null; steps: string[]; untouchedIn?: object } | undefined;
 
   constructor({ dist, imageFolder }: SqlDatabaseOptions) {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), imageFolder };
-    this.branchWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
+    this.branchWorker = new CopyWorker(join(dist, 'database-worker.js'), settings);
     this.fileWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
     this.compareWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
+    this.reader = new WorkerTableReader(() => new CopyWorker(join(dist, 'database-worker.js'), settings));
     this.writer = new ProcessClient(join(dist, 'database-worker.js'));
     this.imageFolder = imageFolder;
   }
@@ -113,13 +115,13 @@ export class SqlDatabase implements Database {
   }
 
   async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
-    await this.on(state, (ask) => ask('saveAs', { path, reach }));
+    await this.branchWorker.on(state, (ask) => ask('saveAs', { path, reach }));
   }
 
   checkout(name: string): Checkout {
     return new FileCheckout(name, {
-      write: (state, path) => this.on(state, (ask) => ask('checkOut', path)),
-      changesIn: (state, file, signal) => this.on(state, (ask) => ask('changesIn', file), signal),
+      write: (state, path) => this.branchWorker.on(state, (ask) => ask('checkOut', path)),
+      changesIn: (state, file, signal) => this.branchWorker.on(state, (ask) => ask('changesIn', file), signal),
     });
   }
 
@@ -135,13 +137,12 @@ export class SqlDatabase implements Database {
 
   async run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
     try {
-      return await this.on(
+      return await this.branchWorker.on(
         state,
         async (ask) => {
           limits.onBegin?.();
           const outcome = await ask('run', { ...job, now: state.now }, { seconds: limits.seconds });
-          if (job.readOnly && outcome.kind === 'done' && this.applied)
-            this.applied.untouchedIn = this.branchWorker.life;
+          if (job.readOnly && outcome.kind === 'done') this.branchWorker.noteUntouched();
           return outcome.kind === 'needs-image' ? ask('finishWithImage', undefined) : outcome;
         },
         limits.signal,
@@ -153,11 +154,11 @@ export class SqlDatabase implements Database {
   }
 
   tables(state: DataState): Promise<TableInfo[]> {
-    return this.on(state, (ask) => ask('tables', undefined));
+    return this.branchWorker.on(state, (ask) => ask('tables', undefined));
   }
 
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {
-    return this.on(state, (ask) =>
+    return this.branchWorker.on(state, (ask) =>
       explainTimeout(
         ask('page', { table, offset, limit, now: state.now }, { seconds: querySeconds }),
         t`Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
@@ -180,61 +181,12 @@ export class SqlDatabase implements Database {
 
   async dispose(): Promise<void> {
     await Promise.all(
-      [this.branchWorker, this.fileWorker, this.compareWorker, this.writer].map((part) => part.dispose()),
+      [this.branchWorker, this.reader, this.fileWorker, this.compareWorker, this.writer].map((part) => part.dispose()),
     );
   }
-
-  private on<T>(state: DataState, work: (ask: Ask<WorkerApi>) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.branchWorker.exclusive(async (ask) => {
-      await this.moveTo(state, ask);
-      return work(ask);
-    }, signal);
-  }
-
-  /** Sends only the steps that the worker lacks, counted from the state's last image. */
-  private async moveTo(state: DataState, ask: Ask<WorkerApi>): Promise<void> {
-    const { image, writes } = fromLastImage(state);
-    const steps = stepsOf({ image, writes });
-    const shared = this.applied?.image === image ? sharedLength(this.applied.steps, steps) : 0;
-    const move = (keep: number): Promise<boolean> =>
-      ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
-    const { life } = this.branchWorker;
-    const isThere =
-      life &&
-      this.applied?.untouchedIn === life &&
-      this.applied.image === image &&
-      [steps, this.applied.steps].every(({ length }) => length === shared);
-    this.applied = undefined;
-    // A worker that has started since then has nothing, and says so.
-    if (!isThere && !(await move(shared))) await move(0);
-    this.applied = { image, steps };
-  }
-}
-
-/** The same data, as the last image that a step left and the steps from that one on. */
-function fromLastImage({ image, writes }: DataState): DataState {
-  const last = writes.findLastIndex(({ changes }) => changes.image !== undefined);
-  return { image: writes[last]?.changes.image ?? image, writes: writes.slice(Math.max(last, 0)) };
-}
-
-function stepsOf({ writes }: DataState): string[] {
-  return writes.map(({ step }) => step);
-}
-
-function sharedLength(one: string[], other: string[]): number {
-  const firstDifference = one.findIndex((step, at) => step !== other[at]);
-  return firstDifference < 0 ? one.length : firstDifference;
 }
 
 function slowFile(source: Partial<DatabaseSource> | undefined): string {
   const advice = source?.setup ? t`Check that every statement of ${source.setup} ends.` : t`Copy it to a local disk.`;
   return t`Opening the database ${String(source?.path)} took more than ${fileSeconds} seconds. ${advice}`;
-}
-
-async function explainTimeout<T>(answer: Promise<T>, message: string): Promise<T> {
-  try {
-    return await answer;
-  } catch (error) {
-    throw error instanceof Interrupted && error.reason === 'timeout' ? new UserError(message) : error;
-  }
 }

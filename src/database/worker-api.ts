@@ -10,12 +10,15 @@ import type {
   StartingImage,
   TableInfo,
 } from '../core/database';
-import type { Changes } from '../core/rows';
+import type { Excerpt } from '../core/excerpt';
+import type { Changes, TableChanges } from '../core/rows';
+import type { CellAddress, Listing } from '../core/table-reader';
 import type { Move } from './branch-copy';
 import type { SavedFile } from './branch-file';
 import type { Replayed } from './compare/compare-states';
 import type { NeedsImage } from './job-run';
 import type { PageRequest } from './page';
+import type { ListRequest } from './reader/table-lister';
 
 export interface WorkerSettings {
   wasm: string;
@@ -34,6 +37,10 @@ export type WorkerApi = {
   finishWithImage(nothing: undefined): Promise<SqlOutcome>;
   tables(nothing: undefined): Promise<TableInfo[]>;
   page(request: PageRequest & { now?: string }): Promise<Page>;
+  /** The changes that later listings show. They can be large, and so are sent once. */
+  markChanges(changes: TableChanges | undefined): Promise<void>;
+  list(request: ListRequest): Promise<Listing | undefined>;
+  value(request: CellAddress & { most: number; now?: string }): Promise<Excerpt>;
   saveAs(file: { path: string; reach?: Reach }): Promise<string>;
   checkOut(path: string): Promise<string>;
   changesIn(file: SavedFile): Promise<Changes | undefined>;

@@ -3,6 +3,7 @@ import '../threads/worker-language';
 import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../core/errors';
+import { memoByObject } from '../core/memo';
 import { reportProgress, serve, serveParentProcess } from '../threads/worker-server';
 import { applyApi } from './apply/apply-to-file';
 import { BranchCopy } from './branch-copy';
@@ -14,6 +15,7 @@ import { ImageFolder } from './image-folder';
 import { Inspector } from './inspector';
 import { JobRun } from './job-run';
 import { readPage } from './page';
+import { TableLister } from './reader/table-lister';
 import { listTables } from './table-list';
 import { takeImage } from './user-file';
 import type { WorkerApi, WorkerSettings } from './worker-api';
@@ -23,7 +25,10 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
   const engine = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
   const images = new ImageFolder(imageFolder);
   const inspector = new Inspector(engine);
-  const copy = new BranchCopy(engine, images);
+  const copy = new BranchCopy(engine, images, (changes) => lister.noteReplayed(changes));
+  const lister: TableLister = new TableLister(() => copy.connection());
+  // A step that changes the schema leaves an image, which gets a new connection.
+  const tablesOf = memoByObject(listTables);
   let unfinished: JobRun | undefined;
 
   /** After an unforeseen failure nothing is known of the connection, so the next call loads it again. */
@@ -63,8 +68,11 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
         if (!run) throw new Error('No job is waiting for its image.');
         return run.finishWithImage();
       }),
-    tables: () => onCopy(() => listTables(copy.connection())),
+    tables: () => onCopy(() => tablesOf(copy.connection())),
     page: (request) => onCopy(() => atTime(request.now, () => readPage(copy.connection(), request))),
+    markChanges: async (changes) => lister.markChanges(changes),
+    list: (request) => onCopy(() => atTime(request.now, () => lister.list(request))),
+    value: (request) => onCopy(() => atTime(request.now, () => lister.value(request))),
     saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
     checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
     changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),

@@ -1,25 +1,45 @@
 import * as vscode from 'vscode';
-import { type Moment, momentOf, type PageChoice, pageSize, tablesView } from '../conversation/views/data';
-import { userTables } from '../core/cells';
+import { type Moment, momentOf, nearestWrite } from '../conversation/views/data';
+import { TableBrowser } from '../conversation/views/table-browser';
+import { wholeValues } from '../conversation/views/table-rows';
+import { longestWhole } from '../conversation/views/values';
+import { rowCount } from '../core/cells';
 import { messageOf, UserError } from '../core/errors';
 import { t } from '../core/l10n';
-import type { DatabaseRequest, DatabaseUpdate } from '../webview/database/protocol';
+import type { Changes } from '../core/rows';
+import type { TableReader } from '../core/table-reader';
+import { Queue } from '../threads/queue';
+import type { Answer, DatabaseRequest, DatabaseUpdate, Question } from '../webview/database/protocol';
 import type { Actions } from './actions';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import { type Focus, unappliedIn } from './focus';
+import { openValue, wholeText } from './value-documents';
 import { WebPage } from './web-page';
+
+/** What the selected step gives the view. It holds for every search, sort and page until something changes. */
+interface Subject extends Pick<Answer, 'canWalk' | 'canJump' | 'unapplied'> {
+  reader: TableReader;
+  moment: Moment;
+  /** At the end of a branch, the last changes that any step made. */
+  latest?: Changes;
+}
 
 /** The Database view: the tables as of the selected step. */
 export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposable {
   private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
-  private wanted: PageChoice = { offset: 0 };
-  private lastChanges: Moment['changes'];
+  private readonly browser = new TableBrowser();
+  private subject: Promise<Subject> | undefined;
+  private reader: TableReader | undefined;
+  private readonly questions = new Queue();
+  private serial = 0;
+  private answered: Answer | undefined;
   private readonly subscriptions: vscode.Disposable[];
-  private readonly refresh = coalesce(40, async () => {
+  private readonly refresh = coalesce(20, async () => {
     if (!this.open?.view.visible) return;
-    const update = await this.read().catch((error: unknown) => ({ message: messageOf(error) }));
-    this.open?.page.update(update);
+    const { signal } = this.browser;
+    const update = await this.read(signal).catch((error): DatabaseUpdate => ({ type: 'message', text: messageOf(error) }));
+    if (update && !signal.aborted) this.open?.page.update(update);
   });
 
   constructor(
@@ -29,24 +49,25 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   ) {
     this.subscriptions = [
       vscode.window.registerWebviewViewProvider('spotter.database', this),
-      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.refresh()),
-      focus.onDidMove(this.refresh),
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.readAfresh()),
+      focus.onDidMove(() => {
+        this.browser.leave();
+        this.open?.page.update({ type: 'moved' });
+        this.readAfresh();
+      }),
     ];
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
     const page = new WebPage<DatabaseRequest, DatabaseUpdate>(view.webview, this.agents.host.root, 'database', {
-      onReady: this.refresh,
-      onRequest: (request) => {
-        if (request.type === 'walk') return this.actions.walk(request.by);
-        if (request.type === 'apply') return vscode.commands.executeCommand('spotter.apply');
-        this.wanted = request;
-        return this.refresh();
-      },
+      onReady: () => undefined,
+      onRequest: (request) => this.take(request),
     });
     this.open = { view, page };
+    view.onDidChangeVisibility(() => (view.visible ? this.readAfresh() : this.rest()));
     view.onDidDispose(() => {
       this.open = undefined;
+      this.rest();
     });
   }
 
@@ -54,20 +75,89 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 
-  private async read(): Promise<DatabaseUpdate> {
-    await this.agents.ready;
-    const { controller } = this.actions.agent();
+  private async take(request: DatabaseRequest): Promise<unknown> {
+    if (request.type === 'walk') return this.actions.walk(request.by);
+    if (request.type === 'apply') return vscode.commands.executeCommand('spotter.apply');
+    if ('place' in request) return this.takeValue(request);
+    return this.questions.run(() => this.takeQuestion(request));
+  }
+
+  private async takeQuestion(question: Question & { serial: number }): Promise<void> {
+    try {
+      if (question.type === 'restore') this.browser.restore(question.choice);
+      else if (question.type === 'choose') this.browser.choose(question.choice);
+      else await this.jump(question.by);
+    } finally {
+      this.serial = question.serial;
+      this.refresh();
+    }
+  }
+
+  /** From a step that changed no row, the jump goes to the nearest one that did. */
+  private async jump(by: 1 | -1): Promise<void> {
     const shown = await this.focus.shown();
-    const moment = shown ? momentOf(shown.log.tree, shown.branch, this.focus.key) : await this.fileMoment();
-    // A step opens on the rows that it changed, and the end on the last that any did, unless their table is shown.
-    const changes = this.focus.key ? moment.changes : moment.data.writes.at(-1)?.changes;
-    const changed = userTables(changes).map(({ table }) => table);
-    if (changes !== this.lastChanges && changed.length > 0 && !changed.includes(this.wanted.table ?? ''))
-      this.wanted = { table: this.focus.key ? undefined : changed[0], offset: 0 };
-    this.lastChanges = changes;
-    const view = await tablesView(controller.ports.database, moment, this.wanted);
-    this.wanted = { table: view.grid?.table, offset: view.offset, changesOnly: view.changesOnly };
-    return { view, pageSize, canWalk: shown !== undefined, unapplied: unappliedIn(shown) };
+    if (shown && rowCount(momentOf(shown.log.tree, shown.branch, this.focus.key).changes) === 0) {
+      const key = nearestWrite(shown.turns, this.focus.key, by);
+      if (key) this.focus.move(shown.agent, { branch: shown.branch, key, walking: true });
+    }
+    this.browser.jump(by);
+  }
+
+  private async takeValue({ type, place }: Extract<DatabaseRequest, { place: unknown }>): Promise<void> {
+    const { answer, view } = this.answered ?? {};
+    if (answer !== place.answer) return;
+    const most = type === 'value' ? longestWhole : Number.POSITIVE_INFINITY;
+    const versions = await this.browser.versionsAt(place.row, place.column, most);
+    if (!versions) return;
+    const name = `${view?.choice.table}.${view?.page?.columns[place.column]}`;
+    if (type === 'value') this.open?.page.update({ type, place, name, ...wholeValues(versions) });
+    else if (type === 'copyValue') await vscode.env.clipboard.writeText(wholeText(versions.now.cell));
+    else await openValue(name, versions);
+  }
+
+  private readAfresh(): void {
+    this.subject = undefined;
+    this.refresh();
+  }
+
+  /** A hidden view keeps no copy of the database. */
+  private rest(): void {
+    this.browser.drop();
+    this.use(undefined);
+  }
+
+  private use(reader: TableReader | undefined): void {
+    if (reader !== this.reader) void this.reader?.release();
+    this.reader = reader;
+  }
+
+  private async read(signal: AbortSignal): Promise<Answer | undefined> {
+    const { serial } = this;
+    this.subject ??= this.readSubject();
+    const { reader, moment, latest, ...facts } = await this.subject;
+    if (signal.aborted) return undefined;
+    this.use(reader);
+    const view = await this.browser.read(reader, moment, latest);
+    if (!view) return undefined;
+    this.answered = { type: 'tables', answer: (this.answered?.answer ?? 0) + 1, serial, view, ...facts };
+    return this.answered;
+  }
+
+  private async readSubject(): Promise<Subject> {
+    await this.agents.ready;
+    const { reader } = this.actions.agent().controller.ports.database;
+    const shown = await this.focus.shown();
+    if (!shown) return { reader, moment: await this.fileMoment(), canWalk: false, canJump: false };
+    const { key } = this.focus;
+    const moment = momentOf(shown.log.tree, shown.branch, key);
+    return {
+      reader,
+      moment,
+      latest: key ? moment.changes : moment.data.writes.at(-1)?.changes,
+      canWalk: true,
+      canJump: nearestWrite(shown.turns, undefined, -1) !== undefined,
+      unapplied: unappliedIn(shown),
+    };
   }
 
   private async fileMoment(): Promise<Moment> {

@@ -1,8 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { momentOf, tablesView } from '../../src/conversation/views/data';
+import { momentOf, nearestWrite } from '../../src/conversation/views/data';
 import { placesIn, storyOf } from '../../src/conversation/views/story';
+import { type Choice, TableBrowser, type TablesView } from '../../src/conversation/views/table-browser';
+import { wholeValues } from '../../src/conversation/views/table-rows';
 import { openWith } from '../support/agent';
 
 const setup = (rows: number) => `
@@ -12,41 +14,123 @@ WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows}) IN
 const sql = ["UPDATE notes SET body = 'new' WHERE id IN (2, 70)", 'DELETE FROM notes WHERE id = 3'];
 const tools = [{ name: 'edit', sql, approval: 'never' }];
 
-test("the data is shown as of a step, paged, with that step's changes marked", async () => {
-  const { server, ask, controller } = await openWith({ tools }, setup(120));
+/** A browser on a turn whose one call edits `notes` and adds a row to `first`. */
+async function browsing() {
+  const edit = { ...tools[0], sql: [...sql, "INSERT INTO first VALUES ('added')"] };
+  const { server, ask, controller } = await openWith({ tools: [edit] }, setup(120));
   server.reply({ calls: [{ name: 'edit' }] }, { text: 'Done.' });
   const { branch } = await ask('Edit');
   const { tree } = await controller.open(branch);
-  const [, reply, call] = placesIn(storyOf(tree, branch));
-  const view = (key: string | undefined, wanted) =>
-    tablesView(controller.ports.database, momentOf(tree, branch, key), wanted);
-  const marked = ({ grid }) =>
-    grid.rows.flatMap(({ change, cells }, index) => (change ? [[index, change, cells[0].text]] : []));
+  const turns = storyOf(tree, branch);
+  const [, reply, call] = placesIn(turns).map(({ key }) => key);
+  const browser = new TableBrowser();
+  let key: string | undefined;
+  const read = () => browser.read(controller.ports.database.reader, momentOf(tree, branch, key));
+  const walkTo = (to: string | undefined) => {
+    key = to;
+    browser.leave();
+    return read();
+  };
+  const choose = (part: Partial<Choice>) => {
+    browser.choose({ table: 'notes', offset: 0, search: '', sorts: [], changesOnly: false, ...part });
+    return read();
+  };
+  const jumps = async (...list: (1 | -1)[]) => {
+    const places = [];
+    for (const by of list) {
+      browser.jump(by);
+      const { choice, page } = await read();
+      places.push(page.current && `${choice.table} ${page.rows[page.current.row].cells[0].text} on ${choice.offset}`);
+    }
+    return places;
+  };
+  return { browser, turns, reply, call, read, walkTo, choose, jumps };
+}
 
-  const first = await view(call.key, { offset: 0 });
+const marked = ({ page }: TablesView) =>
+  page.rows.flatMap(({ change, cells }, index) => (change ? [[index, change, cells[0].text]] : []));
+const descending = [{ table: 'notes', column: 'id', descending: true }];
+
+test("the data is shown as of a step, paged, with that step's changes marked where they stand", async () => {
+  const { reply, call, walkTo, choose } = await browsing();
+  await choose({ offset: 100 });
+  const first = await walkTo(call);
   expect(first).toMatchObject({
-    total: 119,
-    pinned: 2,
-    summary: '2 rows changed, 1 row deleted',
-    grid: { table: 'notes' },
+    summary: '1 row added, 2 rows changed, 1 row deleted',
+    choice: { table: 'notes', offset: 0 },
+    page: { total: 120, changes: { total: 3, deleted: 1 }, current: { change: 0, row: 1 } },
   });
-  expect(marked(first).sort()).toEqual([
-    [0, 'changed', '70'],
-    [1, 'deleted', '3'],
-    [3, 'changed', '2'],
+  expect(marked(first)).toEqual([
+    [1, 'changed', '2'],
+    [2, 'deleted', '3'],
   ]);
-  expect(first.grid.rows[3].cells).toEqual([{ text: '2' }, { text: 'new', before: { text: 'old' } }, { text: null }]);
-  expect(await view(call.key, { table: 'notes', offset: 500 })).toMatchObject({ offset: 100, pinned: 3 });
-
-  const only = await view(call.key, { table: 'notes', offset: 0, changesOnly: true });
-  expect([only.total, only.grid.rows.map(({ change }) => change).sort()]).toEqual([
-    3,
-    ['changed', 'changed', 'deleted'],
+  expect(first.page.rows[1].cells).toEqual([
+    { text: '2', isNumber: true },
+    { text: 'new', before: { text: 'old' } },
+    { text: null },
   ]);
+  expect((await choose({ offset: 500 })).choice.offset).toBe(100);
+  expect(marked(await choose({ changesOnly: true })).map(([, , id]) => id)).toEqual(['2', '3', '70']);
 
-  const earlier = await view(reply.key, { table: 'notes', offset: 0 });
-  expect([earlier.total, marked(earlier), earlier.grid.rows[1].cells[1].text]).toEqual([120, [], 'old']);
-  expect(await view(undefined, { table: 'notes', offset: 0 })).toMatchObject({ total: 119, pinned: 0 });
+  await choose({});
+  const earlier = await walkTo(reply);
+  expect([earlier.page.total, marked(earlier), earlier.page.rows[1].cells[1].text]).toEqual([120, [], 'old']);
+  expect((await walkTo(undefined)).page).toMatchObject({ total: 119, changes: { total: 0 } });
+});
+
+test('jumps go round the changes of every page and table, in the order and among the rows that are shown', async () => {
+  const { call, walkTo, choose, jumps, browser, read } = await browsing();
+  await walkTo(call);
+  await choose({});
+  const [two, three, seventy, added] = ['notes 2 on 0', 'notes 3 on 0', 'notes 70 on 50', 'first added on 0'];
+  expect(await jumps(1, 1, 1, 1, 1, -1, -1)).toEqual([two, three, seventy, added, two, added, seventy]);
+  await choose({ offset: 100 });
+  expect(await jumps(-1)).toEqual([seventy]);
+  await choose({ sorts: descending });
+  expect(await jumps(1, 1, 1)).toEqual([seventy, 'notes 3 on 100', 'notes 2 on 100']);
+  await choose({ search: 'NEW' });
+  expect(await jumps(1, 1, 1)).toEqual([two, 'notes 70 on 0', two]);
+  await choose({ search: '119' });
+  expect(await jumps(1)).toEqual([undefined]);
+
+  await choose({});
+  browser.jump(1);
+  const dropped = read();
+  expect([await jumps(1), await dropped]).toEqual([[three], undefined]);
+});
+
+test('a search or a sort holds the view still while the steps move, and a row is found by what it was', async () => {
+  const { reply, call, walkTo, choose } = await browsing();
+  await walkTo(reply);
+  await choose({ sorts: descending });
+  await walkTo(reply);
+  expect((await walkTo(call)).choice).toMatchObject({ offset: 0, sorts: descending });
+  expect((await choose({ search: 'old' })).page).toMatchObject({ total: 120, changes: { total: 3 } });
+  expect((await walkTo(undefined)).page.total).toBe(117);
+});
+
+test('only the newest request is answered', async () => {
+  const { choose } = await browsing();
+  const [older, newer] = await Promise.all([choose({ search: '1' }), choose({ table: 'first', search: 'a' })]);
+  expect([older, newer.page.rows]).toEqual([undefined, [{ cells: [{ text: 'added' }] }]]);
+});
+
+test('from a step that changed nothing, the nearest write is found in either direction', async () => {
+  const { turns, reply, call } = await browsing();
+  const from = [reply, undefined].flatMap((key) => [nearestWrite(turns, key, 1), nearestWrite(turns, key, -1)]);
+  expect(from).toEqual([call, call, call, call]);
+});
+
+test('a whole value has its type and size, the difference marked, and says when it is too long for the page', () => {
+  expect(wholeValues({ before: { cell: 'pays cash' }, now: { cell: 'pays late' } }).now).toEqual({
+    facts: 'TEXT, 9 characters',
+    parts: [{ text: 'pays ' }, { text: 'late', changed: true }],
+    isCut: false,
+  });
+  expect(wholeValues({ before: { cell: null }, now: { cell: { blob: 'AAAA'.repeat(10_000) } } })).toMatchObject({
+    before: { facts: 'NULL' },
+    now: { facts: 'BLOB, 30,000 bytes', isCut: true },
+  });
 });
 
 test('a write step and its rerun store what changed, whatever the size of the file', async () => {

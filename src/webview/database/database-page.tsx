@@ -1,107 +1,78 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { formatNumber, t } from '../../core/l10n';
-import { Banner, Icon, IconButton } from '../shared/controls';
-import { Grid } from '../shared/grid';
-import { post, useHost } from '../shared/host';
-import type { DatabaseRequest, DatabaseUpdate } from './protocol';
-
-const send = post<DatabaseRequest>;
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { t } from '../../core/l10n';
+import { Banner } from '../shared/controls';
+import { RowsBar, StepBar } from './bars';
+import { type Spot, TableGrid } from './table-grid';
+import { TableList } from './table-list';
+import { type Tables, useTables } from './use-tables';
+import { ValuePane } from './value-pane';
 
 export function DatabasePage(): JSX.Element | null {
-  const [update, setUpdate] = useState<DatabaseUpdate>();
-  useHost<DatabaseUpdate>(setUpdate);
-  const shownTable = update && 'view' in update ? update.view.grid?.table : undefined;
-  useEffect(() => document.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' }), [shownTable]);
-  if (!update) return null;
-  if ('message' in update) return <main class="database-message muted">{update.message}</main>;
-  const { view, pageSize, canWalk, unapplied } = update;
-  const { grid, offset, total, pinned, changesOnly } = view;
-  const chosen = view.tables.find(({ name }) => name === grid?.table);
-  const turnTo = (to: number) => () => grid && send({ type: 'page', table: grid.table, offset: to, changesOnly });
-  const range =
-    total === 0 ? t`No rows` : t`${offset + 1}–${Math.min(offset + pageSize, total)} of ${formatNumber(total)}`;
+  const tables = useTables();
+  if (!tables) return <div class="progress" />;
+  return 'message' in tables ? <main class="database-message muted">{tables.message}</main> : <Browser tables={tables} />;
+}
+
+function Browser({ tables }: { tables: Tables }): JSX.Element {
+  const { answer, choice, isStale, jump } = tables;
+  const { view } = answer;
+  const [wantedSpot, setSpot] = useState<Spot>({ row: 0, column: 0 });
+  const [isValueOpen, setValueOpen] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  const isAnswered = choice.table === view.choice.table;
+  const page = isAnswered ? view.page : undefined;
+  const spot = {
+    row: Math.min(wantedSpot.row, (page?.rows.length ?? 0) - 1),
+    column: Math.min(wantedSpot.column, (page?.columns.length ?? 1) - 1),
+  };
+  const focus = (selector: string): void => main.current?.querySelector<HTMLElement>(selector)?.focus();
+  const focusGrid = (): void => focus('.table-grid [tabindex="0"]');
+  const closeValue = (): void => {
+    setValueOpen(false);
+    focusGrid();
+  };
+
+  const onKey = (event: KeyboardEvent): void => {
+    const hasModifier = event.ctrlKey || event.metaKey;
+    if (event.key === 'f' && hasModifier && !event.altKey) focus('.search input');
+    else if (event.key === 'F7' && !hasModifier && answer.canJump) jump(event.shiftKey ? -1 : 1);
+    else if (event.key === 'Escape' && isValueOpen && !event.defaultPrevented) closeValue();
+    else return;
+    // The editor would otherwise act on the key too.
+    event.stopPropagation();
+    event.preventDefault();
+  };
+  useLayoutEffect(() => {
+    document.addEventListener('keydown', onKey);
+    return () => document.removeEventListener('keydown', onKey);
+  });
+
+  const note = view.tables.find(({ name }) => name === choice.table)?.note;
+  const error = isAnswered ? view.error : undefined;
   return (
-    <main class="database">
-      <div class="database-bar">
-        <IconButton
-          label={t`Previous step`}
-          icon="arrow-up"
-          disabled={!canWalk}
-          onClick={() => send({ type: 'walk', by: -1 })}
-        />
-        <IconButton
-          label={t`Next step`}
-          icon="arrow-down"
-          disabled={!canWalk}
-          onClick={() => send({ type: 'walk', by: 1 })}
-        />
-        <span class="summary as-of" role="status">
-          {view.asOf}
-          {view.summary && `: ${view.summary}`}
-        </span>
-        {unapplied && (
-          <button type="button" class="link range" onClick={() => send({ type: 'apply' })}>
-            {unapplied}
-          </button>
-        )}
-        <IconButton
-          label={t`Only the rows that this step changed`}
-          icon="diff"
-          pressed={changesOnly}
-          disabled={!chosen?.changes}
-          onClick={() => send({ type: 'page', table: grid?.table, offset: 0, changesOnly: !changesOnly })}
-        />
-        <span class="muted range">{range}</span>
-        <IconButton label={t`First page`} icon="debug-reverse-continue" disabled={offset === 0} onClick={turnTo(0)} />
-        <IconButton
-          label={t`Previous page`}
-          icon="chevron-left"
-          disabled={offset === 0}
-          onClick={turnTo(offset - pageSize)}
-        />
-        <IconButton
-          label={t`Next page`}
-          icon="chevron-right"
-          disabled={offset + pageSize >= total}
-          onClick={turnTo(offset + pageSize)}
-        />
-        <IconButton
-          label={t`Last page`}
-          icon="debug-continue"
-          disabled={offset + pageSize >= total}
-          onClick={turnTo(total)}
-        />
-      </div>
-      <nav class="table-list" aria-label={t`Tables`}>
-        {view.tables.map(({ name, changes, note }) => (
-          <button
-            type="button"
-            key={name}
-            aria-current={name === grid?.table}
-            onClick={() => send({ type: 'page', table: name, offset: 0 })}
-          >
-            <span class="summary">{name}</span>
-            {note && <Icon name="warning" />}
-            {changes > 0 && (
-              <span class="badge" title={t`Rows that this step changed`}>
-                {changes}
-              </span>
-            )}
-          </button>
-        ))}
-      </nav>
-      <div class="table-rows">
-        {(chosen?.note ?? view.error) && (
-          <Banner tone={view.error ? 'error' : 'warning'}>{chosen?.note ?? view.error}</Banner>
-        )}
-        {grid ? (
-          !view.error && <Grid key={`${grid.table} ${offset} ${changesOnly}`} grid={grid} pinned={pinned} />
-        ) : (
+    <main class={isStale ? 'database stale' : 'database'} ref={main}>
+      {isStale && <div class="progress" />}
+      <StepBar tables={tables} page={page} />
+      <TableList tables={tables} />
+      <div class="table-rows" aria-busy={isStale}>
+        {view.tables.length === 0 ? (
           <p class="muted">{t`The database has no tables.`}</p>
+        ) : (
+          <RowsBar
+            tables={tables}
+            page={page}
+            isValueOpen={isValueOpen}
+            onToggleValue={() => setValueOpen(!isValueOpen)}
+            onLeaveSearch={focusGrid}
+          />
         )}
-        {grid && grid.omitted > 0 && (
-          <p class="muted">{t`${grid.omitted} changed rows are deleted, or on other pages.`}</p>
+        {(note ?? error) && <Banner tone={error ? 'error' : 'warning'}>{note ?? error}</Banner>}
+        {page && (
+          <div class="table-body">
+            <TableGrid tables={tables} page={page} spot={spot} onMove={setSpot} onOpen={() => setValueOpen(true)} />
+            {isValueOpen && <ValuePane tables={tables} spot={spot} onClose={closeValue} />}
+          </div>
         )}
       </div>
     </main>

@@ -8,12 +8,10 @@ const changeNames = { added: t`added`, changed: t`changed`, deleted: t`deleted` 
 
 interface GridProps {
   grid: GridView;
-  /** So many rows are set apart from the rest. */
-  pinned?: number;
   marked?: { row: number; column: number };
 }
 
-export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
+export function Grid({ grid, marked }: GridProps): JSX.Element {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard
     <section class="grid" aria-label={t`Rows of ${grid.table}`} tabIndex={0}>
@@ -32,11 +30,8 @@ export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
         </thead>
         <tbody>
           {grid.rows.map(({ change, cells }, index) => (
-            <tr key={index} class={`${change ?? ''}${index === pinned - 1 ? ' last-pinned' : ''}`}>
-              <td class="mark" title={change && changeNames[change]}>
-                <span aria-hidden="true">{change && marks[change]}</span>
-                <span class="unseen">{change && changeNames[change]}</span>
-              </td>
+            <tr key={index} class={change}>
+              <ChangeMark change={change} />
               {cells.map((cell, column) =>
                 marked?.row === index && marked.column === column ? (
                   <td key={column}>
@@ -51,6 +46,15 @@ export function Grid({ grid, pinned = 0, marked }: GridProps): JSX.Element {
         </tbody>
       </table>
     </section>
+  );
+}
+
+export function ChangeMark({ change }: Pick<GridView['rows'][number], 'change'>): JSX.Element {
+  return (
+    <td class="mark" title={change && changeNames[change]}>
+      <span aria-hidden="true">{change && marks[change]}</span>
+      <span class="unseen">{change && changeNames[change]}</span>
+    </td>
   );
 }
 

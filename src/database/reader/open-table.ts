@@ -1,0 +1,144 @@
+import { searchPattern } from '../../core/letters';
+import type { Cell, RowChange, TableChanges } from '../../core/rows';
+import type { RowQuery } from '../../core/table-reader';
+import type { Connection } from '../connection';
+import { type Block, Blocks } from './blocks';
+import { keyOrder, type RowOrder, SortedOrder, type SortKey, sortKeyOf } from './row-order';
+import { openSource } from './row-source';
+
+/** Beyond so many characters, a table's text is read again for each search. */
+const mostKeptText = 200e6;
+
+export type Filter = Pick<RowQuery, 'search' | 'sort' | 'changesOnly'>;
+
+/** The rows that a filter lists, numbered in the order of their keys. */
+export interface Selection {
+  /** By row: its place among the table's rows, or the complement (~) of the index of its change. */
+  ids: Int32Array;
+  order: RowOrder;
+  /** The rows that have a change, in `order`. */
+  changed: number[];
+  deleted: number;
+}
+
+/** One table, with what has been read of it. That is kept by block, so a step costs only the blocks that it changed. */
+export class OpenTable {
+  readonly blocks: Blocks;
+  private readonly texts = new WeakMap<Block, string[]>();
+  private sortKeys = { column: -1, of: new WeakMap<Block, SortKey[]>() };
+  private replayed: RowChange[][] = [];
+  private marked: { changes?: TableChanges; slots: Map<Block, (number | null)[] | undefined> } | undefined;
+  private last: { filter: string; selection: Selection } | undefined;
+
+  constructor(
+    readonly connection: Connection,
+    readonly name: string,
+    readonly now: string | undefined,
+  ) {
+    this.blocks = new Blocks(connection, openSource(connection, name));
+  }
+
+  /** False when the table has to be opened again. */
+  follow(changes: TableChanges[]): boolean {
+    const { copiedFrom } = this.blocks.source;
+    if (copiedFrom) return !changes.some(({ table }) => copiedFrom.includes(table));
+    this.replayed.push(...changes.filter(({ table }) => table === this.name).map(({ rows }) => rows));
+    return true;
+  }
+
+  catchUp(): void {
+    if (this.replayed.length === 0) return;
+    this.blocks.renew(this.replayed.splice(0).flat());
+    this.marked = undefined;
+  }
+
+  /** Undefined when it was dropped. What it had read by then serves the next one. */
+  select(filter: Filter, changes: TableChanges | undefined, isDropped: () => boolean): Selection | undefined {
+    if (!this.marked || this.marked.changes !== changes) {
+      const holding = this.blocks.mark(this.blocks.source.copiedFrom ? [] : (changes?.rows ?? []));
+      this.marked = { changes, slots: new Map([...holding].map((block) => [block, undefined])) };
+      this.last = undefined;
+    }
+    const name = JSON.stringify([filter.search, filter.sort, filter.changesOnly]);
+    if (this.last?.filter === name) return this.last.selection;
+    const selection = this.scan(filter, changes, isDropped);
+    this.last = selection && { filter: name, selection };
+    return selection;
+  }
+
+  private scan(filter: Filter, changes: TableChanges | undefined, isDropped: () => boolean): Selection | undefined {
+    const { sort, changesOnly } = filter;
+    const pattern = searchPattern(filter.search);
+    const column = sort ? this.blocks.source.names.indexOf(sort.column) : -1;
+    const changedColumn = changes?.columns.indexOf(sort?.column ?? '') ?? -1;
+    const most = this.blocks.all.reduce((sum, { count }) => sum + count, changes?.rows.length ?? 0);
+    const ids = new Int32Array(most);
+    const keys: SortKey[] = [];
+    const changed: number[] = [];
+    let [listed, deleted, first, textLength] = [0, 0, 0, 0];
+    for (const block of this.blocks.all) {
+      if (isDropped()) return undefined;
+      const slots = this.slotsOf(block);
+      const texts = pattern && !changesOnly ? this.textsOf(block, textLength < mostKeptText) : undefined;
+      let blockKeys: SortKey[] | undefined;
+      for (let slot = 0, row = 0; slot < (slots?.length ?? block.count); slot++) {
+        const index = slots?.[slot] ?? -1;
+        const change = index < 0 ? undefined : changes?.rows[index];
+        if (change) {
+          if (change.after) row++;
+          if (pattern && !isFoundIn(change, pattern)) continue;
+          if (!change.after) deleted++;
+          if (column >= 0) keys.push(sortKeyOf((change.after ?? change.before)?.[changedColumn] ?? null));
+          changed.push(listed);
+          ids[listed++] = ~index;
+        } else {
+          const at = row++;
+          textLength += texts?.[at]?.length ?? 0;
+          if (changesOnly || (pattern && !pattern.test(texts?.[at] ?? ''))) continue;
+          if (column >= 0) {
+            blockKeys ??= this.sortKeysOf(block, column);
+            keys.push(blockKeys[at] as SortKey);
+          }
+          ids[listed++] = first + at;
+        }
+      }
+      first += block.count;
+    }
+    const order = column < 0 ? keyOrder : new SortedOrder(keys, sort?.descending ? -1 : 1);
+    changed.sort((one, other) => order.compare(one, other));
+    return { ids: ids.subarray(0, listed), order, changed, deleted };
+  }
+
+  /** Undefined for a block in which the step changed nothing. */
+  private slotsOf(block: Block): (number | null)[] | undefined {
+    const slots = this.marked?.slots;
+    if (slots?.has(block) && !slots.get(block)) slots.set(block, this.blocks.slotsOf(block));
+    return slots?.get(block);
+  }
+
+  private textsOf(block: Block, isKept: boolean): string[] {
+    const texts = this.texts.get(block) ?? this.blocks.textsOf(block);
+    if (isKept) this.texts.set(block, texts);
+    return texts;
+  }
+
+  private sortKeysOf(block: Block, column: number): SortKey[] {
+    if (this.sortKeys.column !== column) this.sortKeys = { column, of: new WeakMap() };
+    const keys = this.sortKeys.of.get(block) ?? this.blocks.cellsOf(block, column).map(sortKeyOf);
+    this.sortKeys.of.set(block, keys);
+    return keys;
+  }
+}
+
+function isFoundIn({ before = [], after = [] }: RowChange, pattern: RegExp): boolean {
+  return [...before, ...after].some((cell) => pattern.test(searchedText(cell)));
+}
+
+/** What `Blocks.textsOf` gives for a value. */
+function searchedText(cell: Cell): string {
+  if (cell === null) return '';
+  if (typeof cell !== 'object') return String(cell);
+  if ('blob' in cell) return '';
+  if ('text' in cell) return Buffer.from(cell.text, 'base64').toString();
+  return 'real' in cell ? cell.real.replace(/^-?\d+$/, '$&.0') : cell.integer;
+}

@@ -1,0 +1,48 @@
+import { messageOf, UserError } from '../../core/errors';
+import { t } from '../../core/l10n';
+import { quoteIdentifier } from '../../core/sql-text';
+import type { Connection } from '../connection';
+import { planStatement } from '../statement-plan';
+import { readShape, type UniqueKey } from '../table-shape';
+
+const copyMegabytes = 500;
+
+/** Where a table's rows can be read in the order of a key. */
+export interface RowSource {
+  /** For use in SQL, as are `columns`. */
+  quoted: string;
+  names: string[];
+  columns: string[];
+  key: UniqueKey['terms'];
+  /** Present when the rows are a copy: the tables that they came from. */
+  copiedFrom?: string[];
+}
+
+/** What has no key, such as a view, is copied once, so that its query runs once and its rows keep their order. */
+export function openSource(connection: Connection, table: string): RowSource {
+  const quoted = `main.${quoteIdentifier(table)}`;
+  const select = `SELECT * FROM ${quoted}`;
+  const names = connection.withStatement(select, (statement) => statement.getColumnNames());
+  connection.exec('DROP TABLE IF EXISTS temp.spotter_rows');
+  const shape = readShape(connection, table);
+  if (shape) return { quoted, names, columns: names.map(quoteIdentifier), key: shape.key.terms };
+  // Columns with no type take each value as it is.
+  const columns = names.map((_, at) => `c${at}`);
+  connection.exec(`CREATE TEMP TABLE spotter_rows(${columns.join()})`);
+  limitingTemp(connection, table, () => connection.exec(`INSERT INTO temp.spotter_rows ${select}`));
+  const key = [{ sql: 'rowid', isColumn: true, collation: 'BINARY' }];
+  return { quoted: 'temp.spotter_rows', names, columns, key, copiedFrom: planStatement(connection, select).reached };
+}
+
+function limitingTemp(connection: Connection, table: string, fill: () => void): void {
+  const pages = Math.floor((copyMegabytes * 1e6) / connection.number('PRAGMA temp.page_size'));
+  connection.exec(`PRAGMA temp.max_page_count = ${pages}`);
+  try {
+    fill();
+  } catch (error) {
+    if (!messageOf(error).includes('disk is full')) throw error;
+    throw new UserError(
+      t`The rows of ${table} take more than ${copyMegabytes} MB, which is too much to show. Look at its tables instead.`,
+    );
+  }
+}

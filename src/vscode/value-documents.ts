@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import { base64Of, type Versions } from '../conversation/views/table-rows';
+import { textOf } from '../conversation/views/values';
+import { t } from '../core/l10n';
+import type { Cell } from '../core/rows';
+
+const scheme = 'spotter-value';
+
+/** A value with nothing left out. Bytes are in hexadecimal, which `textOf` writes too slowly for megabytes of them. */
+export function wholeText(cell: Cell): string {
+  const bytes = base64Of(cell);
+  return bytes === undefined ? textOf(cell) : `x'${Buffer.from(bytes, 'base64').toString('hex')}'`;
+}
+
+/** Opens a value in a read-only editor, or its two versions in a diff. */
+export async function openValue(name: string, { before, now }: Versions): Promise<void> {
+  const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
+    provideTextDocumentContent: ({ fragment }) => wholeText((fragment === 'before' && before ? before : now).cell),
+  });
+  try {
+    const uri = vscode.Uri.from({ scheme, path: `/${name.replace(/[\\/]/g, ' ')}`, query: `${Date.now()}` });
+    if (!before) return void (await vscode.window.showTextDocument(uri, { preview: true }));
+    const title = t`${name} (before ↔ after)`;
+    await vscode.commands.executeCommand('vscode.diff', uri.with({ fragment: 'before' }), uri, title);
+  } finally {
+    provider.dispose();
+  }
+}

@@ -1,0 +1,196 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { t } from '../../core/l10n';
+import { searchPattern } from '../../core/letters';
+import type { ValueView } from '../protocol';
+import { Icon } from '../shared/controls';
+import { ChangeMark } from '../shared/grid';
+import { looksUnchanged, TypeName } from '../shared/value';
+import { MarkedText } from './marked-text';
+import type { Choice, TableCell, TablePage } from './protocol';
+import type { Tables } from './use-tables';
+
+/** The cell that has the keyboard, or gets it next. Row -1 is the header. */
+export interface Spot {
+  row: number;
+  column: number;
+}
+
+interface Props {
+  tables: Tables;
+  page: TablePage;
+  spot: Spot;
+  onMove(spot: Spot): void;
+  onOpen(): void;
+}
+
+export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMove, onOpen }: Props): JSX.Element {
+  const { columns, rows, current, size, total } = page;
+  const { table = '', offset, search, sorts, changesOnly } = answer.view.choice;
+  const region = useRef<HTMLElement>(null);
+  const cellAt = ({ row, column }: Spot): HTMLElement | undefined =>
+    region.current?.querySelector('table')?.rows[row + 1]?.cells[column + 1];
+  const moveTo = (to: Spot, takesFocus = true): void => {
+    onMove(to);
+    if (takesFocus) cellAt(to)?.focus({ preventScroll: true });
+    cellAt(to)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  };
+
+  // A cell that had the keyboard may be gone with the last answer, and the keyboard stays in the grid all the same.
+  const hadFocus = document.hasFocus() && region.current?.contains(document.activeElement) === true;
+  const listing = JSON.stringify([table, search, changesOnly, sorts, offset]);
+  const turnedTo = useRef<number>();
+  useLayoutEffect(() => {
+    region.current?.scrollTo({ top: 0 });
+    const row = Math.min(turnedTo.current ?? (hadFocus && spot.row < 0 ? -1 : 0), rows.length - 1);
+    turnedTo.current = undefined;
+    moveTo({ ...spot, row }, hadFocus);
+  }, [listing]);
+  useLayoutEffect(() => {
+    if (!current) return;
+    const column = rows[current.row]?.cells.findIndex(({ before }) => before) ?? -1;
+    const to = { row: current.row, column: column < 0 ? spot.column : column };
+    cellAt(to)?.scrollIntoView({ block: 'center', inline: 'nearest' });
+    moveTo(to, hadFocus);
+  }, [listing, current?.row, answer.serial, answer.view.asOf]);
+  useLayoutEffect(() => {
+    if (hadFocus && !region.current?.contains(document.activeElement)) moveTo(spot);
+  });
+
+  const turn = (to: number, row: number): void => {
+    if (to < 0 || to >= total) return;
+    turnedTo.current = row;
+    choose({ offset: to });
+  };
+  const activate = ({ row, column }: Spot): void =>
+    row < 0 ? choose({ sorts: nextSorts(choice, table, columns[column] ?? '') }) : onOpen();
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.altKey || event.shiftKey) return;
+    const from = spotOf(event) ?? spot;
+    const [lastRow, lastColumn, lastOffset] = [rows.length - 1, columns.length - 1, total - 1 - ((total - 1) % size)];
+    const toRow = (row: number): void => moveTo({ ...from, row: Math.max(Math.min(row, lastRow), -1) });
+    const toColumn = (column: number): void => moveTo({ ...from, column: Math.max(Math.min(column, lastColumn), 0) });
+    const plain: Record<string, () => void> = {
+      ArrowUp: () => toRow(from.row - 1),
+      ArrowDown: () => toRow(from.row + 1),
+      ArrowLeft: () => toColumn(from.column - 1),
+      ArrowRight: () => toColumn(from.column + 1),
+      Home: () => toColumn(0),
+      End: () => toColumn(lastColumn),
+      PageUp: () => (choice.offset > 0 ? turn(choice.offset - size, 0) : toRow(0)),
+      PageDown: () => (choice.offset < lastOffset ? turn(choice.offset + size, 0) : toRow(lastRow)),
+      Enter: () => activate(from),
+      ' ': () => activate(from),
+    };
+    const withControl: typeof plain = {
+      Home: () => (choice.offset > 0 ? turn(0, 0) : toRow(0)),
+      End: () => (choice.offset < lastOffset ? turn(lastOffset, size) : toRow(lastRow)),
+    };
+    const action = (event.ctrlKey || event.metaKey ? withControl : plain)[event.key];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  };
+  const onClick = (event: MouseEvent): void => {
+    const at = spotOf(event);
+    if (!at) return;
+    onMove(at);
+    if (at.row < 0 || event.detail > 1 || rows[at.row]?.cells[at.column]?.isLong) activate(at);
+  };
+
+  const sort = choice.sorts.find((each) => each.table === table);
+  const contents = useMemo(() => {
+    const pattern = searchPattern(search);
+    return rows.map(({ cells }) => cells.map((cell, at) => <CellContent key={at} cell={cell} pattern={pattern} />));
+  }, [rows, search]);
+  const tabIndex = (row: number, column: number): number => (row === spot.row && column === spot.column ? 0 : -1);
+  return (
+    <section class="table-grid" aria-label={t`Rows of ${table}`} ref={region}>
+      {/* biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: a table whose cells take the keyboard is a grid */}
+      <table role="grid" aria-label={table} aria-rowcount={total + 1} onKeyDown={onKeyDown} onClick={onClick}>
+        <thead>
+          <tr aria-rowindex={1}>
+            <th scope="col" class="mark">
+              <span class="unseen">{t`Change`}</span>
+            </th>
+            {columns.map((name, column) => {
+              const order = sort?.column === name ? (sort.descending ? 'descending' : 'ascending') : undefined;
+              return (
+                <th
+                  scope="col"
+                  key={column}
+                  class={holdsNumbers(page, column) ? 'number' : undefined}
+                  title={t`Sort by ${name}`}
+                  aria-sort={order}
+                  tabIndex={tabIndex(-1, column)}
+                >
+                  <div>
+                    <span class="summary">{name}</span>
+                    <Icon name={order === 'descending' ? 'arrow-down' : 'arrow-up'} />
+                  </div>
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody class="answered">
+          {rows.map(({ change, cells }, row) => (
+            <tr key={row} class={change} aria-rowindex={offset + row + 2} aria-current={row === current?.row || undefined}>
+              <ChangeMark change={change} />
+              {cells.map(({ isNumber, isLong }, column) => (
+                <td key={column} class={isNumber ? 'number' : isLong && 'long'} tabIndex={tabIndex(row, column)}>
+                  {contents[row]?.[column]}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {total === 0 && <p class="muted answered">{emptyNotice(answer.view.choice)}</p>}
+    </section>
+  );
+}
+
+function spotOf({ target }: Event): Spot | undefined {
+  const cell = (target as Element).closest<HTMLTableCellElement>('td, th');
+  const row = cell?.closest('tr');
+  return cell && row && cell.cellIndex > 0 ? { row: row.rowIndex - 1, column: cell.cellIndex - 1 } : undefined;
+}
+
+/** Ascending, descending, off. */
+function nextSorts({ sorts }: Choice, table: string, column: string): Choice['sorts'] {
+  const others = sorts.filter((sort) => sort.table !== table);
+  const old = sorts.find((sort) => sort.table === table && sort.column === column);
+  return old?.descending ? others : [...others, { table, column, descending: old !== undefined }];
+}
+
+function holdsNumbers({ rows }: TablePage, column: number): boolean {
+  const values = rows.flatMap(({ cells }) => (cells[column]?.text === null ? [] : [cells[column]]));
+  return values.length > 0 && values.every((cell) => cell?.isNumber);
+}
+
+function emptyNotice({ table = '', search, changesOnly }: Choice): string {
+  if (search)
+    return changesOnly ? t`No row that this step changed in ${table} has “${search}”.` : t`No row of ${table} has “${search}”.`;
+  return changesOnly ? t`Only changed rows are shown, and ${table} has none at this step.` : t`${table} has no rows.`;
+}
+
+function CellContent({ cell, pattern }: { cell: TableCell; pattern: RegExp | undefined }): JSX.Element {
+  const show = ({ text, parts, type, isAmbiguous }: ValueView): JSX.Element => {
+    if (text === null) return <i class="muted">NULL</i>;
+    const plain = isAmbiguous && looksUnchanged(cell) ? JSON.stringify(text) : text;
+    return (
+      <>
+        <MarkedText parts={parts ?? [{ text: plain }]} pattern={cell.isBytes ? undefined : pattern} isOneLine />
+        <TypeName type={type} />
+      </>
+    );
+  };
+  if (!cell.before) return show(cell);
+  return (
+    <>
+      <del>{show(cell.before)}</del> <ins>{show(cell)}</ins>
+    </>
+  );
+}
