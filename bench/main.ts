@@ -8,10 +8,12 @@ import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
 import { atMost, type Figure, figureText, profileFolder } from './figures';
 import { measureLargeDatabase } from './large-database';
+import { measureMillionRows } from './million-rows';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
   database: measureLargeDatabase,
+  view: measureMillionRows,
   editor: measureEditor,
   size: async () => [atMost('Universal VSIX', statSync(vsixFile('universal')).size / 1e6, 3, ' MB')],
 };

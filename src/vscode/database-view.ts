@@ -38,7 +38,9 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   private readonly refresh = coalesce(20, async () => {
     if (!this.open?.view.visible) return;
     const { signal } = this.browser;
-    const update = await this.read(signal).catch((error): DatabaseUpdate => ({ type: 'message', text: messageOf(error) }));
+    const update = await this.read(signal).catch(
+      (error): DatabaseUpdate => ({ type: 'message', text: messageOf(error) }),
+    );
     if (update && !signal.aborted) this.open?.page.update(update);
   });
 

@@ -24,33 +24,39 @@ const inFile = (sql: string) => new engine.Database(readFileSync(path('shop.sqli
 const lastResult = () => suite.model.requests.at(-1)?.input.messages.at(-1).content[0].toolResult.content[0].text;
 const reprice = (upTo: number) => ({ name: 'reprice', input: { upTo } });
 
-async function newConversation() {
-  await suite.editor.command('Spotter: New Conversation');
-  const chat = await suite.editor.frame('chat');
-  await chat.locator('.welcome').waitFor();
+/** Makes the shop's agent as a user does, and adds a tool to its file. */
+async function createAgent(tool?: string) {
+  const { editor } = suite;
+  await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
+  const chat = await editor.frame('chat');
+  await editor.row(/^get_customer, reads/, 'Tools').waitFor();
+  if (tool) replaceIn(path('shop.agent.yaml'), '  - builtin: schema\n', `  - ${tool}\n  - builtin: schema\n`);
+  return chat;
+}
+
+async function withReprice() {
+  const chat = await createAgent(
+    '{ name: reprice, input: { type: object, properties: { upTo: { type: integer } } }, sql: "UPDATE product SET price = price + 1 WHERE id <= :upTo" }',
+  );
+  await suite.editor.row(/^reprice/, 'Tools').waitFor();
   return chat;
 }
 
 test('from a right click on a database to a question over three tables, with no file edited', async () => {
   const { editor, model } = suite;
-  await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
+  const chat = await createAgent();
   const sql =
     "SELECT p.name FROM purchase JOIN customer c ON c.id = customer JOIN product p ON p.id = product WHERE c.name = 'Ana'";
   model.reply({ calls: [{ name: 'schema' }] }, { calls: [{ name: 'query', input: { sql } }] }, { text: 'Item 7.' });
   await editor.ask('What did Ana buy?');
-  await (await editor.frame('chat')).locator('.reply', { hasText: 'Item 7.' }).waitFor();
+  await chat.locator('.reply', { hasText: 'Item 7.' }).waitFor();
   expect(lastResult()).toBe('[{"name":"Item 7"}]');
-  await editor.row(/^get_customer, reads/, 'Tools').waitFor();
   await editor.screenshot('own-database');
 });
 
 test('a wide update shows its changed column, a double click approves one call, and Apply writes what it showed', async () => {
   const { editor, model } = suite;
-  const tool =
-    '{ name: reprice, input: { type: object, properties: { upTo: { type: integer } } }, sql: "UPDATE product SET price = price + 1 WHERE id <= :upTo" }';
-  replaceIn(path('shop.agent.yaml'), '  - builtin: query\n', `  - builtin: query\n  - ${tool}\n`);
-  await editor.row(/^reprice/, 'Tools').waitFor();
-  const chat = await newConversation();
+  const chat = await withReprice();
   model.reply({ calls: [reprice(60), reprice(2)] }, { text: 'Repriced.' });
   await editor.ask('Raise the prices');
   await chat.getByText('If you approve: 60 rows changed').waitFor();
@@ -84,29 +90,28 @@ test('a wide update shows its changed column, a double click approves one call, 
   expect(inFile('SELECT sum(price) FROM product')).toEqual([240]);
   await chat.getByText('not yet applied').waitFor({ state: 'detached' });
   expect(await chat.getByText('has changed since').count()).toBe(0);
-  await editor.command('View: Toggle Panel Visibility');
 });
 
 test("another program's change is announced, and its conflict is shown with nothing written", async () => {
   const { editor, model } = suite;
-  const chat = await editor.frame('chat');
-  model.reply({ calls: [reprice(2)] }, { text: 'Again.' });
-  await editor.ask('Once more');
+  const chat = await withReprice();
+  model.reply({ calls: [reprice(2)] }, { text: 'Repriced.' });
+  await editor.ask('Raise two prices');
   await chat.getByRole('button', { name: 'Approve', exact: true }).click();
-  await chat.locator('.reply', { hasText: 'Again.' }).waitFor();
+  await chat.locator('.reply', { hasText: 'Repriced.' }).waitFor();
   writeFileSync(
     path('shop.sqlite'),
     new engine.Database(readFileSync(path('shop.sqlite'))).run('UPDATE product SET price = 99 WHERE id = 2').export(),
   );
   await chat.getByText('The database file has changed since').waitFor();
   await chat.getByRole('button', { name: 'Review and apply' }).click();
-  await editor.page.waitForFunction(() => document.querySelectorAll('.tab[aria-label^="Apply"]').length === 1);
-  await expect.poll(async () => (await editor.frame('apply')).getByText('2 rows changed').count()).toBe(1);
   const sheet = await editor.frame('apply');
+  await sheet.getByText('2 rows changed').waitFor();
   await sheet.getByRole('button', { name: 'Apply', exact: true }).click();
   await sheet.getByText('Nothing was written: 1 conflict').waitFor();
+  await sheet.getByText('reprice(upTo: 2): a row of product was changed by another program').waitFor();
   await editor.screenshot('conflict');
-  expect(inFile('SELECT price FROM product WHERE id <= 2')).toEqual([2.5, 99]);
+  expect(inFile('SELECT price FROM product WHERE id <= 2')).toEqual([1.5, 99]);
   await chat.getByRole('button', { name: 'Start afresh' }).click();
   await chat.locator('.welcome').waitFor();
 });
@@ -116,7 +121,7 @@ test('a TypeScript tool is marked as not rewound, asks before it runs, and a typ
   const code =
     "export const greet = {\n  description: 'Greets a customer.',\n  async run(_: unknown, { db }) {\n    console.log('dialling');\n    await db.execute(\"UPDATE customer SET name = 'Dear Ana' WHERE id = 1\");\n    return 'Greeted.';\n  },\n};\n";
   writeFileSync(path('tools.ts'), code);
-  replaceIn(path('shop.agent.yaml'), '  - builtin: schema\n', '  - module: tools.ts\n  - builtin: schema\n');
+  await createAgent('module: tools.ts');
   await editor.row(/^greet, module, not rewound · asks first/, 'Tools').click();
   await editor.editor('tools.ts').waitFor();
   model.reply({ calls: [{ name: 'greet' }] }, { text: 'Not saved.' });
@@ -140,14 +145,17 @@ test('a TypeScript tool is marked as not rewound, asks before it runs, and a typ
 });
 
 test('with a second agent, each keeps its conversation, and commands follow the file being edited', async () => {
-  const { editor } = suite;
+  const { editor, model } = suite;
+  const chat = await createAgent();
+  model.reply({ text: 'The shop is open.' });
+  await editor.ask('Hello');
+  await chat.locator('.reply', { hasText: 'The shop is open.' }).waitFor();
   await editor.command('Spotter: Create the Contracts Example');
-  const chat = await editor.frame('chat');
   await chat.locator('.welcome h1', { hasText: 'contratos' }).waitFor();
   await editor.row(/^enviar_alerta, writes · asks first/, 'Tools').waitFor();
   await editor.screenshot('contracts');
   await editor.page.locator('.tab', { hasText: 'shop.agent.yaml' }).click();
-  await editor.row(/^greet/, 'Tools').waitFor();
+  await editor.row(/^get_customer/, 'Tools').waitFor();
   await editor.command('Spotter: Open Chat');
-  await chat.locator('.reply', { hasText: 'Not saved.' }).waitFor();
+  await chat.locator('.reply', { hasText: 'The shop is open.' }).waitFor();
 });

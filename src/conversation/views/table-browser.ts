@@ -144,7 +144,8 @@ export class TableBrowser {
     // Under a search or a sort the user is watching some rows, and those stay in sight.
     const follows = isNew && !this.isSteered && !this.choice.search && !this.sortOf(this.choice.table);
     const kept = tables.find(({ name }) => name === this.choice.table)?.name;
-    const table = (follows && !changed.includes(kept ?? '') ? changed[0] : undefined) ?? kept ?? changed[0] ?? tables[0]?.name;
+    const table =
+      (follows && !changed.includes(kept ?? '') ? changed[0] : undefined) ?? kept ?? changed[0] ?? tables[0]?.name;
     if (table === undefined) return undefined;
     if (table !== this.choice.table) this.choice = { ...this.choice, table, offset: 0 };
     if (isNew || !moment.changes) this.change = undefined;

@@ -45,7 +45,9 @@ export function tableRows({ rows, columns }: Listing, changes: TableChanges | un
     const { before, after } = changes?.rows[row.change] ?? {};
     const cells = columns
       .map((column) => versionsIn(changes, row.change, column))
-      .map(({ before, now }) => (before ? changedCell(before.cell, now.cell) : plainCell(glimpseOf(now.cell, pattern))));
+      .map(({ before, now }) =>
+        before ? changedCell(before.cell, now.cell) : plainCell(glimpseOf(now.cell, pattern)),
+      );
     return { change: before && after ? 'changed' : after ? 'added' : 'deleted', cells };
   });
 }

@@ -75,4 +75,3 @@ function offsetOf({ ids, order, changed }: Selection, { at, pageSize }: ListRequ
   const row = 'row' in at ? at.row : change === undefined ? 0 : order.placeOf(change);
   return Math.floor(Math.max(Math.min(row, ids.length - 1), 0) / pageSize) * pageSize;
 }
-

@@ -89,7 +89,14 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
           onKeyDown={onKeyDown}
         />
         {search && (
-          <button type="button" class="icon-button" tabIndex={-1} aria-label={t`Clear the search`} title={t`Clear the search`} onClick={() => choose({ search: '' })}>
+          <button
+            type="button"
+            class="icon-button"
+            tabIndex={-1}
+            aria-label={t`Clear the search`}
+            title={t`Clear the search`}
+            onClick={() => choose({ search: '' })}
+          >
             <Icon name="close" />
           </button>
         )}
@@ -105,14 +112,20 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
           <Action label={t`Last page`} icon="chevron-right" end="last" isOff={isLast} onClick={turn(total)} />
         </div>
       )}
-      <Action label={t`Show the whole value`} icon="layout-sidebar-right" isPressed={isValueOpen} onClick={onToggleValue} />
+      <Action
+        label={t`Show the whole value`}
+        icon="layout-sidebar-right"
+        isPressed={isValueOpen}
+        onClick={onToggleValue}
+      />
     </div>
   );
 }
 
 function rangeOf({ total, size, rows, changes }: TablePage, { offset, search }: Tables['choice']): string {
   const amount = search ? counted(total, 'matching row') : counted(total, 'row');
-  const range = total > size ? t`${formatNumber(offset + 1)}–${formatNumber(offset + rows.length)} of ${amount}` : amount;
+  const range =
+    total > size ? t`${formatNumber(offset + 1)}–${formatNumber(offset + rows.length)} of ${amount}` : amount;
   return changes.deleted > 0 ? t`${range} (deleted: ${formatNumber(changes.deleted)})` : range;
 }
 

@@ -11,7 +11,11 @@ import { ValuePane } from './value-pane';
 export function DatabasePage(): JSX.Element | null {
   const tables = useTables();
   if (!tables) return <div class="progress" />;
-  return 'message' in tables ? <main class="database-message muted">{tables.message}</main> : <Browser tables={tables} />;
+  return 'message' in tables ? (
+    <main class="database-message muted">{tables.message}</main>
+  ) : (
+    <Browser tables={tables} />
+  );
 }
 
 function Browser({ tables }: { tables: Tables }): JSX.Element {

@@ -40,7 +40,8 @@ export type DatabaseUpdate =
   | { type: 'message'; text: string };
 
 /** The requests that are answered with tables. The page begins with `restore`. */
-export type Question = { type: 'restore'; choice?: Choice } | { type: 'choose'; choice: Choice } | { type: 'jump'; by: 1 | -1 };
+export type Question =
+  { type: 'restore'; choice?: Choice } | { type: 'choose'; choice: Choice } | { type: 'jump'; by: 1 | -1 };
 
 export type DatabaseRequest =
   | (Question & { serial: number })

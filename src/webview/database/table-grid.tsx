@@ -136,7 +136,12 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
         </thead>
         <tbody class="answered">
           {rows.map(({ change, cells }, row) => (
-            <tr key={row} class={change} aria-rowindex={offset + row + 2} aria-current={row === current?.row || undefined}>
+            <tr
+              key={row}
+              class={change}
+              aria-rowindex={offset + row + 2}
+              aria-current={row === current?.row || undefined}
+            >
               <ChangeMark change={change} />
               {cells.map(({ isNumber, isLong }, column) => (
                 <td key={column} class={isNumber ? 'number' : isLong && 'long'} tabIndex={tabIndex(row, column)}>
@@ -172,7 +177,9 @@ function holdsNumbers({ rows }: TablePage, column: number): boolean {
 
 function emptyNotice({ table = '', search, changesOnly }: Choice): string {
   if (search)
-    return changesOnly ? t`No row that this step changed in ${table} has “${search}”.` : t`No row of ${table} has “${search}”.`;
+    return changesOnly
+      ? t`No row that this step changed in ${table} has “${search}”.`
+      : t`No row of ${table} has “${search}”.`;
   return changesOnly ? t`Only changed rows are shown, and ${table} has none at this step.` : t`${table} has no rows.`;
 }
 

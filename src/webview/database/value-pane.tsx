@@ -43,7 +43,11 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard */}
       <div class="value-text answered" tabIndex={0} key={`${row} ${column}`}>
         {value?.before && version(value.before, t`Before`, 'old')}
-        {value ? version(value.now, value.before && t`After`, value.before && 'new') : <p class="muted">{t`Select a cell.`}</p>}
+        {value ? (
+          version(value.now, value.before && t`After`, value.before && 'new')
+        ) : (
+          <p class="muted">{t`Select a cell.`}</p>
+        )}
       </div>
     </aside>
   );
