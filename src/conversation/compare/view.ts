@@ -46,6 +46,8 @@ export interface ComparisonView {
   verdict: string;
   firstDifference?: number;
   sameAnswer: boolean;
+  /** Who made the replies, if they all have one author. */
+  onlyAuthor?: string;
   agentFile: SetupChange[];
   steps: PairView[];
   totals: { label: string; first: string; second: string; change: string }[];
@@ -83,6 +85,8 @@ export function comparisonView(comparison: Comparison): ComparisonView {
     author: side.madeBy,
     answer: side.answer === null ? undefined : answer,
   });
+  const replies = steps.flatMap((pair) => [pair.first, pair.second]).filter((step) => step?.kind === 'model');
+  const authors = [...new Set(replies.map((step) => step?.title))];
   const parting = steps[firstDifference ?? -1];
   return {
     sides: [sideView(first, 'A', answers[0]), sideView(second, 'B', answers[1])],
@@ -93,6 +97,7 @@ export function comparisonView(comparison: Comparison): ComparisonView {
       : t`Both branches took the same steps, with the same results.`,
     firstDifference: parting?.number,
     sameAnswer: first.answer !== null && first.answer === second.answer,
+    onlyAuthor: authors.length === 1 ? authors[0] : undefined,
     agentFile: agentFile.map(({ from, ...change }) => ({
       ...change,
       title:

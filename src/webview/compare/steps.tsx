@@ -24,21 +24,24 @@ export function Steps({ view, open }: Props): JSX.Element {
     else runs.push({ canFold, pairs: [pair] });
   }
   return (
-    <ol class="pairs">
-      {runs.flatMap(({ canFold, pairs }) => {
-        const number = pairs[0]?.number ?? 0;
-        if (!canFold || pairs.length < shortestFold || unfolded.includes(number)) {
-          return pairs.map((pair) => <Pair key={pair.number} pair={pair} view={view} open={open} />);
-        }
-        return (
-          <li key={number} class="fold">
-            <button type="button" class="link" onClick={() => setUnfolded([...unfolded, number])}>
-              {t`Show ${counted(pairs.length, 'step')} that are the same in both`}
-            </button>
-          </li>
-        );
-      })}
-    </ol>
+    <>
+      {view.onlyAuthor && <p class="muted">{t`Every reply: ${view.onlyAuthor}`}</p>}
+      <ol class="pairs">
+        {runs.flatMap(({ canFold, pairs }) => {
+          const number = pairs[0]?.number ?? 0;
+          if (!canFold || pairs.length < shortestFold || unfolded.includes(number)) {
+            return pairs.map((pair) => <Pair key={pair.number} pair={pair} view={view} open={open} />);
+          }
+          return (
+            <li key={number} class="fold">
+              <button type="button" class="link" onClick={() => setUnfolded([...unfolded, number])}>
+                {t`Show ${counted(pairs.length, 'step')} that are the same in both`}
+              </button>
+            </li>
+          );
+        })}
+      </ol>
+    </>
   );
 }
 
@@ -61,6 +64,8 @@ function Pair({ pair, view, open }: Props & { pair: PairView }): JSX.Element {
         onClick={() => open(side.branch, own.key)}
       />
     );
+  const named = (own: StepView | undefined): StepView | undefined =>
+    own?.kind === 'model' && view.onlyAuthor ? { ...own, title: t`Reply` } : own;
   const isOne = !difference && first?.title === second?.title;
   return (
     <li
@@ -72,11 +77,11 @@ function Pair({ pair, view, open }: Props & { pair: PairView }): JSX.Element {
       {difference && (
         <div class="pair-note">{isFirst ? <span class="badge">{t`First difference`}</span> : difference}</div>
       )}
-      <Step step={first} letter={isOne ? undefined : 'A'}>
+      <Step step={named(first)} letter={isOne ? undefined : 'A'}>
         {opener(a, first)}
       </Step>
       {!isOne && (
-        <Step step={second} letter="B">
+        <Step step={named(second)} letter="B">
           {opener(b, second)}
         </Step>
       )}
@@ -98,18 +103,18 @@ function Step({
   return (
     <div class={`compared-step ${letter ? `side-${letter}` : 'both'}`}>
       <div class="compared-title">
-        {letter && <Letter letter={letter} />}
-        <Icon name={step.isByHand ? 'edit' : icons[step.kind]} />
-        <span class={`summary ${step.kind === 'tool' ? 'tool-name' : 'muted'}`} title={step.title}>
-          {step.title}
+        {letter ? <Letter letter={letter} /> : <Icon name={step.isByHand ? 'edit' : icons[step.kind]} />}
+        <span class="step-name">
+          <span class={step.kind === 'tool' ? 'tool-name' : 'muted'}>{step.title}</span>
+          {outcome && (
+            <span class={`state ${step.tone}`}>
+              <Icon name={toneIcons[step.tone ?? 'plain']} />
+              <span>
+                <Marked parts={outcome.parts} />
+              </span>
+            </span>
+          )}
         </span>
-        {outcome && (
-          <span class={`state ${step.tone}`}>
-            <Icon name={toneIcons[step.tone ?? 'plain']} />
-            <Marked parts={outcome.parts} />
-          </span>
-        )}
-        <span class="spacer" />
         {children}
       </div>
       {step.isAnswer && <i class="muted">{t`The answer, shown above`}</i>}

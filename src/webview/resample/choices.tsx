@@ -4,7 +4,7 @@ import type { ChoiceRow, ResampleView } from './protocol';
 
 export function Choices({ view: { arms, rows } }: { view: ResampleView }): JSX.Element {
   return (
-    <table class="choices">
+    <table class="spread">
       <thead>
         <tr>
           <th scope="col">{t`Choice`}</th>

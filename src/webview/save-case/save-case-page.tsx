@@ -84,7 +84,7 @@ function Contents({ draft: { data, model, notes, yaml } }: { draft: DraftView })
   return (
     <>
       <Section title={t`Saved with it`}>
-        <dl class="facts">
+        <dl class="saved-files">
           <dt>{t`Starting data`}</dt>
           <dd>{data ? <Data data={data} /> : t`This agent has no database, so no data is saved.`}</dd>
           {model && (
