@@ -3,10 +3,12 @@ import { retryOf } from '../conversation/retry';
 import { typedCall } from '../conversation/typed-call';
 import { callsIn, placesIn } from '../conversation/views/story';
 import { UserError } from '../core/errors';
+import { fold } from '../core/fold';
 import type { Answer } from '../core/gate';
 import type { Json } from '../core/json';
 import { t } from '../core/l10n';
 import type { AgentHandle } from './agent-handle';
+import type { Addressee, Progress } from './chat-drafts';
 import type { Focus, Shown } from './focus';
 import { readyModelIfAgreed } from './model-download';
 import { chooseIfNotSetUp } from './model-picker';
@@ -20,6 +22,7 @@ export class Actions {
   /** The stop whose call has an edit open in the chat, which going on would drop. */
   editedStop: string | undefined;
   private lastClick: { action: Answer['action']; at: number } | undefined;
+  private stopping: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly focus: Focus) {}
 
@@ -38,6 +41,25 @@ export class Actions {
 
   async ask(text: string): Promise<Started> {
     return this.start({ kind: 'ask', branch: (await this.focus.shown())?.branch, text });
+  }
+
+  /** For a question whose conversation may no longer be in focus when it is sent. The focus does not follow it then. */
+  addressee(agent: AgentHandle): Addressee {
+    return {
+      progress: async (branch) => {
+        // A question that is asked just after Stop is not behind the turn that was stopped.
+        await this.stopping;
+        return progressOn(agent, branch);
+      },
+      ask: async (text, branch, onBranch) => {
+        const from = this.focus.branch;
+        const isInFocus = this.focus.agent === agent && (await this.focus.shown())?.branch === branch;
+        return this.launch(agent, { kind: 'ask', branch, text }, undefined, (begun) => {
+          onBranch(begun);
+          if (isInFocus) this.follow(agent, from, begun);
+        });
+      },
+    };
   }
 
   async retry(): Promise<Started> {
@@ -67,8 +89,13 @@ export class Actions {
     return this.answer(stop, { action: 'editInput', input: await this.validInput(stop, json) });
   }
 
-  async stop(): Promise<void> {
-    await this.agent().controller.stop((await this.focus.shown())?.branch);
+  async stop({ onlyIfRunning = false } = {}): Promise<void> {
+    const { controller } = this.agent();
+    const stopped = this.focus.shown().then(async (shown) => {
+      if (!onlyIfRunning || controller.live(shown?.branch)) await controller.stop(shown?.branch);
+    });
+    this.stopping = stopped.catch(() => undefined);
+    await stopped;
   }
 
   /** Moves the selection through the branch. Past its last step is its end. */
@@ -94,8 +121,11 @@ export class Actions {
   }
 
   /** A question in step mode holds before its model call, where the user may write the reply and need no model. */
-  private async needsModel(command: Command, stepping = this.focus.stepMode): Promise<boolean> {
-    const { isPlaying } = this.agent();
+  private async needsModel(
+    { isPlaying }: AgentHandle,
+    command: Command,
+    stepping = this.focus.stepMode,
+  ): Promise<boolean> {
     if (command.kind === 'redo') return false;
     if (command.kind !== 'answer') return !isPlaying && (command.kind !== 'ask' || !stepping);
     const { action } = command.answer;
@@ -107,18 +137,31 @@ export class Actions {
 
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
-    const agent = this.agent();
+    const [agent, from] = [this.agent(), this.focus.branch];
+    return this.launch(agent, command, stepping, (branch) => this.follow(agent, from, branch));
+  }
+
+  /** The user may have gone elsewhere while a database or a server was being opened. */
+  private follow(agent: AgentHandle, from: string | undefined, branch: string): void {
+    if (this.focus.agent === agent && this.focus.branch === from) this.focus.move(agent, { branch });
+  }
+
+  private async launch(
+    agent: AgentHandle,
+    command: Command,
+    stepping: boolean | undefined,
+    onBranch: (branch: string) => void,
+  ): Promise<Started> {
     const goesOn = command.kind === 'answer' && ['step', 'continue', 'approve'].includes(command.answer.action);
     if (goesOn && command.stop === this.editedStop)
-      throw new UserError(t`This call has an edit open in the chat. Use it or cancel it first.`);
-    if ((await this.needsModel(command, stepping)) && (await agent.checked()).agent) {
+      throw new UserError(t`This step has an edit open in the chat. Use it or cancel it first.`);
+    if ((await this.needsModel(agent, command, stepping)) && (await agent.checked()).agent) {
       await chooseIfNotSetUp(agent, command.kind === 'ask' ? command.text : undefined);
-      if (await this.needsModel(command, stepping)) await readyModelIfAgreed(agent, agent.choice);
+      if (await this.needsModel(agent, command, stepping)) await readyModelIfAgreed(agent, agent.choice);
     }
     const model = await modelForHistory(agent, command);
     return new Promise((resolve, reject) => {
       let hasBegun = false;
-      const from = this.focus.branch;
       const finished = agent.controller.run(command, {
         ...agent.runOptions(),
         model,
@@ -126,8 +169,7 @@ export class Actions {
           stepping ?? this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
         onBranch: (branch) => {
           hasBegun = true;
-          // The user may have gone elsewhere while a database or a server was being opened.
-          if (this.focus.agent === agent && this.focus.branch === from) this.focus.move(agent, { branch });
+          onBranch(branch);
           resolve({ finished });
         },
       });
@@ -142,6 +184,15 @@ export class Actions {
       );
     });
   }
+}
+
+async function progressOn({ controller }: AgentHandle, branch: string | undefined): Promise<Progress> {
+  if (!branch) return 'answered';
+  const log = await controller.open(branch).catch(() => undefined);
+  if (!log) return 'unanswered';
+  const { held, turn } = fold(log.tree.path(branch));
+  if (held || controller.runningIn(log.tree.id)) return 'busy';
+  return turn?.ending?.status === 'answered' ? 'answered' : 'unanswered';
 }
 
 export interface Started {

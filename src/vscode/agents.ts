@@ -32,7 +32,7 @@ export class Agents implements vscode.Disposable {
 
   constructor(
     readonly host: Host,
-    private readonly memory: vscode.Memento,
+    readonly memory: vscode.Memento,
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher(agentFileGlob);
     const consider = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.consider(uri.fsPath));

@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
 import { t } from '../core/l10n';
-import type { ChatRequest, ChatUpdate } from '../webview/protocol';
+import type { ChatRequest, ChatState, ChatUpdate } from '../webview/protocol';
 import type { Agents } from './agents';
+import { Drafts } from './chat-drafts';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
 import { WebPage } from './web-page';
 
 const viewType = 'spotter.chat';
 
-/** The one chat, in the editor area. It holds nothing, so it can be hidden, closed or reloaded at any time. */
+/** The one chat, in the editor area. Its page holds nothing, so it can be hidden, closed or reloaded at any time. */
 export class ChatPanel implements vscode.Disposable {
+  readonly drafts: Drafts;
   private open: { panel: vscode.WebviewPanel; page: WebPage<ChatRequest, ChatUpdate> } | undefined;
   /** Each turn as the page has it, so that only those that changed are sent again. */
   private sent = new Map<string, string>();
@@ -18,6 +20,9 @@ export class ChatPanel implements vscode.Disposable {
   private isReady = false;
   /** A place that is drawn though it is not selected: the user is reading there. */
   private kept: string | undefined;
+  /** The draft that the page has in its box, and its text when the focus first moved after that. */
+  private draftShown: string | undefined;
+  private left: ChatState['left'];
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(15, () => this.sendState());
   private readonly stream = coalesce(40, () => {
@@ -30,12 +35,19 @@ export class ChatPanel implements vscode.Disposable {
     private readonly focus: Focus,
     private readonly onRequest: (request: ChatRequest) => unknown,
   ) {
+    this.drafts = new Drafts(agents.memory, this.refresh);
     this.subscriptions = [
       vscode.window.registerWebviewPanelSerializer(viewType, {
         deserializeWebviewPanel: async (panel) => this.adopt(panel),
       }),
-      agents.onDidChange(({ change }) => (change?.kind === 'delta' ? this.stream() : this.refresh())),
+      agents.onDidChange(({ change }) => {
+        if (change?.kind === 'delta') return this.stream();
+        void this.drafts.advanceAll();
+        this.refresh();
+      }),
+      agents.onDidRename(({ agent, oldFile }) => this.drafts.followRename(oldFile, agent.file)),
       focus.onDidMove((origin) => {
+        if (this.draftShown) this.left ??= { id: this.draftShown, text: this.drafts.textOf(this.draftShown) };
         if (focus.key && origin !== 'chat') this.afterState = [{ type: 'reveal', key: focus.key }];
         this.refresh();
       }),
@@ -120,16 +132,24 @@ export class ChatPanel implements vscode.Disposable {
     await this.agents.ready;
     if (!this.open) return;
     const { chatState } = await import('./chat-state');
-    const { agent } = this.focus;
+    const { agent, branch } = this.focus;
     if (!agent) return void this.open?.panel.dispose();
     if (!this.open || !this.isReady) return;
     const state = await chatState(agent, this.focus, this.kept);
+    // Another state follows, and this one would put the wrong draft in the box for a moment.
+    if (agent !== this.focus.agent || branch !== this.focus.branch) return this.refresh();
+    const draft = this.drafts.view(agent.file, state.branch);
+    const left = draft.id === this.left?.id ? undefined : this.left;
+    [this.draftShown, this.left] = [draft.id, undefined];
     const known = this.sent;
     this.sent = new Map(state.turns.map((turn) => [turn.key, JSON.stringify(turn)]));
     const turns = state.turns.map((turn) => (known.get(turn.key) === this.sent.get(turn.key) ? turn.key : turn));
     if (!this.open) return;
     this.open.panel.title = t`Chat: ${state.agent}`;
-    for (const update of [{ type: 'state', state: { ...state, turns } } as const, ...this.afterState.splice(0)])
+    for (const update of [
+      { type: 'state', state: { ...state, turns, draft, left } } as const,
+      ...this.afterState.splice(0),
+    ])
       this.open.page.update(update);
   }
 }

@@ -14,12 +14,24 @@ const byAge = (one: string, other: string): number => one.localeCompare(other, '
 /** What each control of the chat page does. */
 export async function handleChatRequest(
   request: ChatRequest,
-  { actions, focus, chat, messages, json, applyPanel }: Workbench,
+  { actions, agents, focus, chat, messages, json, applyPanel }: Workbench,
 ): Promise<unknown> {
   const agent = actions.agent();
   switch (request.type) {
+    case 'draft':
+      return chat.drafts.write(request.draft, request.text, request.includes);
     case 'ask':
-      return actions.ask(request.text);
+    case 'suggest': {
+      const to = actions.addressee(agents.open(chat.drafts.fileOf(request.draft)));
+      const way = request.type === 'ask' ? 'submit' : 'suggest';
+      return chat.drafts[way](request.draft, request.text, to, request.branch);
+    }
+    case 'takeBack':
+      return chat.drafts.takeBack(request.draft, request.question);
+    case 'sendNow':
+      return chat.drafts.sendNow(request.draft, request.question);
+    case 'interrupt':
+      return actions.stop({ onlyIfRunning: true });
     case 'stop':
       return actions.stop();
     case 'retry':

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
 import { fileHasMoved, isLive, movedNotice } from '../conversation/apply/unapplied';
 import { canResume } from '../conversation/begin';
@@ -22,8 +23,12 @@ import { modelState } from './models/chat-model-state';
 
 const maxProblems = 3;
 
-/** All that the chat draws. */
-export async function chatState(handle: AgentHandle, focus: Focus, kept?: string): Promise<WholeChatState> {
+/** All that the chat draws, but for what the user has typed. */
+export async function chatState(
+  handle: AgentHandle,
+  focus: Focus,
+  kept?: string,
+): Promise<Omit<WholeChatState, 'draft'>> {
   const { agent, problems } = await handle.checked();
   const before = await focus.shown();
   await inSlices(traceReplies(before?.turns ?? []));
@@ -32,7 +37,11 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;
+  const notices = noticesOf(handle, shown);
+  const ofModel = agent && modelState(handle, agent, shown);
+  const situation = [handle.file, shown?.branch, shown?.log.tree.size, agent?.setup, problems, notices, ofModel?.model];
   return {
+    situation: createHash('sha256').update(JSON.stringify(situation)).digest('hex'),
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
     turns: chatTurns(turns, agent?.setup, focus.key, kept),
@@ -42,7 +51,7 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
     problems: errorsAmong(problems)
       .slice(0, maxProblems)
       .map(({ message, line }) => ({ text: message, line })),
-    notices: noticesOf(handle, shown),
+    notices,
     stale: stalenessOf(turns, agent?.setup),
     stepMode: focus.stepMode,
     spending: shown && spendingIn(shown),
@@ -52,7 +61,7 @@ export async function chatState(handle: AgentHandle, focus: Focus, kept?: string
     runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
     questions: [],
-    ...(agent && modelState(handle, agent, shown)),
+    ...ofModel,
   };
 }
 

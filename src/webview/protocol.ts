@@ -31,9 +31,34 @@ export interface ModelOffer {
   choice: ModelChoice | 'play';
 }
 
+export interface Refusal {
+  text: string;
+  tone: Tone;
+}
+
+/** A question that was not sent after all, for the page to put back in its box. */
+export interface ReturnedQuestion {
+  id: string;
+  text: string;
+  why?: Refusal;
+}
+
+/** What has been typed for a conversation, and not asked yet. */
+export interface DraftView {
+  id: string;
+  text: string;
+  waiting: { id: string; text: string }[];
+  returned: ReturnedQuestion[];
+}
+
 export interface ChatState {
   agent: string;
   branch?: string;
+  draft: DraftView;
+  /** The draft that the page showed until now, as it was when the user went to another conversation. */
+  left?: { id: string; text: string };
+  /** Changes with all that a refusal can depend on. */
+  situation: string;
   /** A string stands for the turn with that key, as it was last sent. */
   turns: (ChatTurn | string)[];
   /** Present while the loop runs. */
@@ -74,7 +99,13 @@ export type ChatUpdate =
   | { type: 'focus' };
 
 export type ChatRequest =
-  | { type: 'ask'; text: string }
+  /** `includes` are the returned questions that the text now holds. */
+  | { type: 'draft'; draft: string; text: string; includes?: string[] }
+  /** For the draft and the branch that the page shows, wherever the other views have gone meanwhile. */
+  | { type: 'ask' | 'suggest'; draft: string; branch?: string; text: string }
+  | { type: 'takeBack' | 'sendNow'; draft: string; question: string }
+  /** Stops a turn that is running, and never one that has come to a stop meanwhile. */
+  | { type: 'interrupt' }
   | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' }
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
   | { type: 'editInput'; stop: string; json: string }

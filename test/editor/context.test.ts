@@ -14,7 +14,7 @@ const usage = (inputTokens: number) => ({ inputTokens, outputTokens: 40 });
 
 test('the chat charts the growing context and its cost, warns of a repeat, and the tree dims what is summarized', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
+  await editor.ready();
   await editor.page.getByRole('button', { name: 'Open Chat', exact: true }).click();
   const chat = await editor.frame('chat');
   const turns = [

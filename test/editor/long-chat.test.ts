@@ -18,22 +18,23 @@ async function fromEnd() {
   return list.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight);
 }
 
-test('hidden turns are named, and the keyboard goes on from those that it shows', async () => {
-  const { editor } = suite;
-  await editor.showSidebar();
-  await editor.row(/^¿Cuánto dura/).click();
-  await editor.command('Spotter: Open Chat');
-  const chat = await editor.frame('chat');
+async function openLongChat() {
+  await suite.editor.ready();
+  await suite.editor.row(/^¿Cuánto dura/).click();
+  const chat = await suite.editor.frame('chat');
   await chat.getByText('Turns 1 to 90 are hidden').waitFor();
+  return chat;
+}
+
+test('hidden turns are named, and the keyboard goes on from those that it shows, and back to the end', async () => {
+  const { editor } = suite;
+  const chat = await openLongChat();
   await chat.getByRole('button', { name: 'Show earlier turns' }).press('Enter');
   await chat.getByText('Turns 1 to 60 are hidden').waitFor();
   await chat.locator('.place:focus').waitFor();
-});
 
-test('Back to the end shows the last answer', async () => {
-  const { editor } = suite;
-  const chat = await editor.frame('chat');
   await chat.locator('.card-toggle').first().click();
+  await chat.locator('.place.selected').waitFor();
   await editor.command('Spotter: Previous Step');
   await chat.getByText('Turns 1 to 45 are hidden').scrollIntoViewIfNeeded();
   await editor.screenshot('hidden turns');
@@ -43,23 +44,17 @@ test('Back to the end shows the last answer', async () => {
 
 test('Pause says that it waits for the reply, and the Database view opens on the table that was written', async () => {
   const { editor, model } = suite;
-  const chat = await editor.frame('chat');
-  model.reply({ text: 'Un momento. '.repeat(20), calls: [enrol('S001', 'R003')], gapMs: 150 }, { text: 'Hecho.' });
+  const chat = await openLongChat();
+  model.reply({ text: 'Un momento. ', calls: [enrol('S001', 'R003')], fault: 'stall' }, { text: 'Hecho.' });
   await editor.ask('Inscribe a Ana');
   await chat.getByText('Un momento').waitFor();
   await editor.command('Spotter: Pause');
   await chat.getByText('Pausing after this step').waitFor();
   await editor.screenshot('pausing');
+  model.release();
   await chat.getByRole('button', { name: 'Continue' }).click();
   await chat.getByText('If you approve').waitFor();
-  // The row is below the fold, and the tree may still be revealing its call.
-  await expect
-    .poll(async () => {
-      await editor.pane('Messages').hover();
-      await editor.page.mouse.wheel(0, 500);
-      return editor.row(/^Checks, needs approval/).isVisible();
-    })
-    .toBe(true);
+  await editor.row(/^toolUse inscribir_socio, needs approval/).waitFor();
   await chat.getByRole('button', { name: 'Approve', exact: true }).click();
   await chat.locator('.reply', { hasText: 'Hecho.' }).waitFor();
   await editor.command('Spotter: Show Database');

@@ -8,9 +8,7 @@ const tries = 40;
 
 test('a picker that the palette opens from the chat stays open, and keeps the keyboard', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
-  await editor.command('Spotter: Open Chat');
-  const chat = await editor.frame('chat');
+  const chat = await editor.openChat();
   const lost: number[] = [];
   for (let attempt = 0; attempt < tries; attempt++) {
     model.reply({ text: `Respuesta n${attempt}.` });

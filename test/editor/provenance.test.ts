@@ -10,8 +10,7 @@ const suite = useEditor({
 
 test('an answer links to its rows, by mouse and by keyboard, and what no tool returned is marked', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
-  await editor.command('Spotter: Open Chat');
+  const chat = await editor.openChat();
   model.reply(
     { calls: [{ name: 'buscar_documentos', input: { proveedor: 'ACME', tipo_documento: 'anexo_seguridad' } }] },
     {
@@ -25,7 +24,6 @@ test('an answer links to its rows, by mouse and by keyboard, and what no tool re
     },
   );
   await editor.ask('¿Cuál es el anexo de seguridad vigente de ACME?');
-  const chat = await editor.frame('chat');
   await chat.getByText('2 calls made · 1 call refused · no row changed · 3 values not found').click();
   expect(await chat.locator('.from-none').allInnerTexts()).toEqual(['DOC-099', 'Pedro Ruiz', '3 de abril de 2026']);
 
@@ -50,10 +48,7 @@ test('an answer links to its rows, by mouse and by keyboard, and what no tool re
 
 test('the user plays the model: a good call, a bad one, and then the answer', async () => {
   const { editor, model } = suite;
-  const sent = model.requests.length;
-  await editor.command('Spotter: New Conversation');
-  const chat = await editor.frame('chat');
-  await chat.locator('.welcome').waitFor();
+  const chat = await editor.openChat();
   await chat.getByRole('button', { name: /step mode/i }).click();
   await chat.locator('[aria-pressed=true]').waitFor();
   await editor.ask('Abre el contrato.');
@@ -90,17 +85,16 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   await chat.locator('.reply', { hasText: 'end_turn' }).getByText('written by you').waitFor();
   await editor.row(/^4\. assistant, written by you/).waitFor();
   expect(await chat.locator('.from-result').allInnerTexts()).toEqual(['DOC-010', '240.000']);
-  expect([await chat.locator('.spending').count(), model.requests.length]).toEqual([0, sent]);
+  expect([await chat.locator('.spending').count(), model.requests.length]).toEqual([0, 0]);
   await chat.locator('.reply').last().hover();
   await editor.screenshot('played');
 });
 
 test('the quiet buttons open their pages', async () => {
   const { editor, model } = suite;
-  let chat = await editor.frame('chat');
-  await chat.getByRole('button', { name: /step mode/i }).click();
-  await chat.locator('[aria-pressed=false]').waitFor();
-  model.reply({ text: 'Son 20.000 EUR al mes.' });
+  let chat = await editor.openChat();
+  model.reply({ text: 'No lo sé.' }, { text: 'Son 20.000 EUR al mes.' });
+  await editor.ask('¿Cuánto cuesta?');
   await chat.getByRole('button', { name: 'Retry' }).click();
   await chat.locator('.from-none', { hasText: '20.000' }).waitFor();
   await chat.getByRole('button', { name: 'Retry' }).waitFor();

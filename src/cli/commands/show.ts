@@ -31,7 +31,7 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
     for (const item of turn.items) {
       if (item.kind === 'reply') printReply(item, provenance.get(item.key));
       else {
-        const { title, text, tone } = noteWording(item.event);
+        const { title, text, tone } = noteWording(item.event, item.isOver);
         print(`  ${[title, text].filter(Boolean).join(': ')}`, tone);
       }
     }

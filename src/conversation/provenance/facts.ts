@@ -1,13 +1,14 @@
 import type { CallRecord, Outcome } from '../../core/calls';
 import { unlistedIn, userTables } from '../../core/cells';
 import { t } from '../../core/l10n';
-import type { Taken } from './findings';
+import type { CallStory } from '../views/story';
 
-export type Fate = 'made' | 'refused' | 'failed' | 'supplied' | 'imported';
+export type Fate = 'made' | 'refused' | 'failed' | 'stopped' | 'supplied' | 'imported';
 
 /** What really happened in a turn, up to its answer. */
 export interface Facts {
-  calls: { key: string; step: string; tool: string; outcome: Outcome; fate: Fate }[];
+  /** A call that the turn was stopped before has no step. */
+  calls: { key: string; step: string | null; tool: string; outcome: Outcome; fate: Fate }[];
   /** Summed over the steps, so a row that two steps changed counts twice. */
   rows: { added: number; changed: number; deleted: number };
   schemaChanges: number;
@@ -26,7 +27,7 @@ const fates: Record<Outcome, Fate> = {
   denied: 'refused',
   failed: 'failed',
   timeout: 'failed',
-  cancelled: 'failed',
+  cancelled: 'stopped',
   invalid_output: 'failed',
 };
 
@@ -37,24 +38,26 @@ function fateOf({ supplied, imported, outcome, notRewound }: CallRecord): Fate {
   return supplied ? 'supplied' : fates[outcome];
 }
 
-export function factsOf(calls: Taken[]): Facts {
+/** Of the calls that were taken or skipped. */
+export function factsOf(calls: CallStory[]): Facts {
+  const records = calls.flatMap(({ record }) => record ?? []);
   const rows = { added: 0, changed: 0, deleted: 0 };
-  for (const table of calls.flatMap(({ record }) => userTables(record.changes))) {
+  for (const table of records.flatMap(({ changes }) => userTables(changes))) {
     for (const { before, after } of table.rows) rows[!before ? 'added' : after ? 'changed' : 'deleted'] += 1;
   }
-  const unlisted = calls.flatMap(({ record }) =>
+  const unlisted = records.flatMap((record) =>
     record.wroteFile ? t`the database file itself changed` : unlistedIn(record.changes),
   );
   return {
     ...(unlisted.length > 0 && { unlisted: [...new Set(unlisted)] }),
-    calls: calls.map(({ key, step, record }) => ({
+    calls: calls.map(({ key, step, call, record }) => ({
       key,
-      step,
-      tool: record.name,
-      outcome: record.outcome,
-      fate: fateOf(record),
+      step: step ?? null,
+      tool: call.name,
+      outcome: record?.outcome ?? 'cancelled',
+      fate: record ? fateOf(record) : 'stopped',
     })),
     rows,
-    schemaChanges: calls.reduce((sum, { record }) => sum + (record.changes?.schema?.length ?? 0), 0),
+    schemaChanges: records.reduce((sum, { changes }) => sum + (changes?.schema?.length ?? 0), 0),
   };
 }

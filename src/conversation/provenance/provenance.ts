@@ -1,9 +1,9 @@
 import { atOnce } from '../../core/at-once';
 import { textOf } from '../../core/messages';
-import type { TurnStory } from '../views/story';
+import type { CallStory, TurnStory } from '../views/story';
 import { Evidence } from './evidence';
 import { type Facts, factsOf } from './facts';
-import { type Findings, findingsInCall, findingsInSetup, findingsInText, type Taken } from './findings';
+import { type Findings, findingsInCall, findingsInSetup, findingsInText } from './findings';
 import { type Mention, mentionsIn } from './mentions';
 
 export interface Provenance {
@@ -94,7 +94,7 @@ export function* traceReplies(turns: TurnStory[]): Generator<void, Map<string, P
 function* traceTurn(turn: TurnStory, past: Past): Generator<void, TurnTrace> {
   const told: Told[] = [{ event: turn.event, read: () => findingsInText(turn.event.text, 'user') }];
   const trace: TurnTrace = { told, setup: past.setup, replies: [] };
-  const taken: Taken[] = [];
+  const settled: CallStory[] = [];
   for (const reply of turn.items) {
     if (reply.kind !== 'reply' || reply.event.discarded) continue;
     const { event, setup, calls } = reply;
@@ -105,15 +105,14 @@ function* traceTurn(turn: TurnStory, past: Past): Generator<void, TurnTrace> {
       yield* readAhead(told);
       const provenance = ofReply.get(event) ?? {
         mentions: mentionsIn(text, evidenceOf(past.told.concat(told), past.root)),
-        facts: calls.length === 0 ? factsOf(taken) : undefined,
+        facts: calls.length === 0 ? factsOf(settled) : undefined,
       };
       ofReply.set(event, provenance);
       trace.replies.push([reply.key, provenance]);
     }
+    settled.push(...calls.filter(({ step, skipped }) => step || skipped));
     for (const { key, step, record, event: result } of calls) {
-      if (!step || !record) continue;
-      taken.push({ key, step, record });
-      told.push({ event: result, read: () => findingsInCall({ key, step, record }) });
+      if (step && record) told.push({ event: result, read: () => findingsInCall({ key, step, record }) });
     }
   }
   return trace;

@@ -7,7 +7,7 @@ import { provenanceOf } from './provenance';
 /** One answer, in the JSON of `run`, `rerun` and `show`. Keys may be added, and none may change. */
 export interface ReportedProvenance extends Pick<Facts, 'rows' | 'schemaChanges'> {
   step: string;
-  calls: { step: string; tool: string; outcome: Outcome; fate: Fate }[];
+  calls: { step: string | null; tool: string; outcome: Outcome; fate: Fate }[];
   mentions: (Omit<Mention, 'source'> & {
     source: { step: string; tool: string; row: number | null; column: string | null } | null;
   })[];

@@ -8,11 +8,12 @@ export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts):
   if (calls.length === 0) return t`No tool was called in this turn`;
   const amount = (fate: Fate): number => calls.filter((call) => call.fate === fate).length;
   const [made, refused, failed, supplied] = [amount('made'), amount('refused'), amount('failed'), amount('supplied')];
-  const imported = amount('imported');
+  const [stopped, imported] = [amount('stopped'), amount('imported')];
   return [
     made > 0 && counted(made, 'call made', 'calls made'),
     refused > 0 && counted(refused, 'call refused', 'calls refused'),
     failed > 0 && counted(failed, 'call failed', 'calls failed'),
+    stopped > 0 && counted(stopped, 'call stopped', 'calls stopped'),
     supplied > 0 && counted(supplied, 'result written by you', 'results written by you'),
     imported > 0 && counted(imported, 'result imported', 'results imported'),
     ...changeAmounts(rows, schemaChanges, unlisted),

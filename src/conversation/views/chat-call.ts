@@ -9,6 +9,7 @@ import { type ChangesView, changesView, type GridView, plainRow } from './row-ch
 import { isStale } from './staleness';
 import type { CallStory, Variants } from './story';
 import {
+  approvalChange,
   argumentSummary,
   type CheckView,
   callState,
@@ -52,10 +53,15 @@ export interface ChatCall {
   result?: ResultView;
   /** The rows that it returned, when an answer links to one of them. */
   rows?: GridView;
-  edited: boolean;
+  /** What the user changed in it. */
+  edits: string[];
   notRewound: boolean;
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
+  /** Why its approval is asked for again, or will be. */
+  change?: string;
+  /** Said of a call that changes no row, where that is not plain from its result. */
+  noChange?: string;
   isWaiting: boolean;
   isImported: boolean;
   stale: boolean;
@@ -95,6 +101,17 @@ function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
   return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
 }
 
+function noChangeIn({ record, held, tool }: CallStory): string | undefined {
+  if (!record || record.changes || record.unrun) return undefined;
+  const isPreview = held?.stop.at === 'approval';
+  // SQLite counts a row as changed when it is set to the values that it has, and so does the result.
+  const isRewrite = tool?.kind === 'sql' && tool.writes && record.outcome === 'ok' && !record.rows?.rows.length;
+  if (!isRewrite) return isPreview ? t`No row would change.` : undefined;
+  return isPreview
+    ? t`If you approve, the data stays the same: what this call writes is there already.`
+    : t`The data stayed the same: what this call wrote was there already.`;
+}
+
 function returnedRows({ name, rows }: CallRecord): GridView | undefined {
   return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
 }
@@ -116,7 +133,12 @@ export function chatCall(story: CallStory, today: Setup | undefined, isCited = f
     rows: record && isCited ? returnedRows(record) : undefined,
     notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
-    edited: proposed !== undefined || record?.returned !== undefined,
+    change: approvalChange(story, today),
+    noChange: noChangeIn(story),
+    edits: [
+      ...(proposed === undefined ? [] : [t`arguments edited`]),
+      ...(record?.returned === undefined ? [] : [t`result edited`]),
+    ],
     isWaiting: !held && !record && !story.skipped,
     isImported: Boolean(record?.imported),
     stale: isStale(story, today),

@@ -1,9 +1,9 @@
 import { counted, t } from '../../core/l10n';
-import type { Fate } from '../provenance/facts';
 import type { Mention } from '../provenance/mentions';
 import type { Provenance } from '../provenance/provenance';
 import { factsText, originText, unfoundedIn } from '../provenance/wording';
-import type { Tone } from './wording';
+import type { CallStory } from './story';
+import { callState, type Tone } from './wording';
 
 export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'source'> {
   title: string;
@@ -12,17 +12,10 @@ export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'so
 /** What is listed under an answer. */
 export interface FactsView {
   summary: string;
-  calls: { key: string; tool: string; outcome: string; tone: Tone }[];
+  calls: { key: string; tool: string; state: { text: string; tone: Tone } }[];
   notFound?: { summary: string; list: string };
 }
 
-const fateTones: Record<Fate, Tone> = {
-  made: 'good',
-  refused: 'warning',
-  failed: 'error',
-  supplied: 'plain',
-  imported: 'plain',
-};
 const maxMarks = 2000;
 const maxListed = 30;
 
@@ -37,23 +30,17 @@ export function marksView({ mentions }: Provenance): MarkView[] {
     });
 }
 
-export function factsView({ facts, mentions }: Provenance): FactsView | undefined {
+/** `calls` are those of the answer's turn. */
+export function factsView({ facts, mentions }: Provenance, calls: CallStory[]): FactsView | undefined {
   if (!facts) return undefined;
+  const listedCalls = new Set(facts.calls.map(({ key }) => key));
   const values = unfoundedIn(mentions);
   const listed = values.slice(0, maxListed).join(' · ') + (values.length > maxListed ? ' …' : '');
   return {
     summary: factsText(facts),
-    calls: facts.calls.map(({ key, tool, outcome, fate }) => ({
-      key,
-      tool,
-      outcome:
-        fate === 'supplied'
-          ? t`result by you`
-          : fate === 'imported'
-            ? t`${outcome}, imported`
-            : outcome.replace('_', ' '),
-      tone: fateTones[fate],
-    })),
+    calls: calls
+      .filter(({ key }) => listedCalls.has(key))
+      .map((story) => ({ key: story.key, tool: story.call.name, state: callState(story) })),
     notFound:
       values.length > 0
         ? {

@@ -1,13 +1,14 @@
 import type { Setup } from '../../core/agent';
 import { t } from '../../core/l10n';
 import { reasoningTextOf, textOf } from '../../core/messages';
-import { shownModelLabel } from '../../core/model-names';
+import type { ModelSettings } from '../../core/model';
+import { sameService, shownModelLabel } from '../../core/model-names';
 import { type PlayableTool, playableTools } from '../play';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
 import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
-import { isLeftOut, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
+import { callsIn, isLeftOut, isTooLong, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
 import { authorLabel, noteWording, replyFacts, type Tone } from './wording';
 
@@ -20,6 +21,8 @@ export interface ChatReply {
   text: string;
   reasoning: string;
   model: string;
+  /** Present when another model wrote the reply before it. */
+  modelChange?: string;
   /** Who wrote it, when that was not a real model. */
   label?: string;
   stopReason: string;
@@ -59,14 +62,19 @@ export interface ChatTurn {
   question: string;
   /** Present when it was stopped or failed, and the user went on to another question. */
   withdrawn?: string;
+  /** The model call that failed, and is about to be sent again. */
+  retry?: string;
   spending: string;
   items: ChatItem[];
 }
 
-/** A branch's provenance, and the keys of the calls whose rows it links to. */
+/** What a turn's items need to know of the whole branch. */
 interface Traces {
   ofReplies: ReadonlyMap<string, Provenance>;
+  /** The keys of the calls whose rows an answer links to. */
   cited: ReadonlySet<string>;
+  /** The key of the first reply of each model but the first. */
+  switches: ReadonlySet<string>;
 }
 
 export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...around: (string | undefined)[]): ChatTurn[] {
@@ -74,41 +82,72 @@ export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...aroun
   const cited = new Set<string>();
   for (const { mentions } of ofReplies.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
+  const switches = modelSwitchesIn(turns);
   const withdrawers = new Map(
     turns.flatMap((next, at) => (next.event.withdraws ? [[turns[at - 1], next] as const] : [])),
   );
   return turnWindow(turns, around).map(({ turn, ...place }) => ({
-    ...chatTurn(turn, today, { ofReplies, cited }),
+    ...chatTurn(turn, today, { ofReplies, cited, switches }),
     ...place,
     ...(withdrawers.has(turn) && { withdrawn: withdrawalOf(turn, withdrawers.get(turn)) }),
   }));
 }
 
-export function chatTurn(turn: TurnStory, today: Setup | undefined, traces?: Traces): ChatTurn {
+function modelSwitchesIn(turns: TurnStory[]): Set<string> {
+  const switches = new Set<string>();
+  let before: ModelSettings | undefined;
+  for (const { items } of turns) {
+    for (const item of items) {
+      if (item.kind !== 'reply' || item.event.author || !item.setup) continue;
+      const { model } = item.setup;
+      if (before && (before.id !== model.id || !sameService(before, model))) switches.add(item.key);
+      before = model;
+    }
+  }
+  return switches;
+}
+
+function chatTurn(turn: TurnStory, today: Setup | undefined, traces: Traces): ChatTurn {
   const { key, variants, event, items } = turn;
+  const retry = items.findLast((item) => item.kind === 'note' && item.event.type === 'retry' && !item.isOver);
+  const wording = retry?.kind === 'note' ? noteWording(retry.event) : undefined;
   return {
     key,
     variants,
     question: event.text,
+    retry: wording && `${wording.title}: ${wording.text}`,
     spending: spendingText(spendingInTurns([turn])),
-    items: items.flatMap((item): ChatItem[] =>
+    items: itemsThatHold(turn).flatMap((item): ChatItem[] =>
       item.kind === 'note'
         ? [chatNote(item, today)]
         : [
-            chatReply(item, traces?.ofReplies.get(item.key)),
-            ...item.calls.map((call) => chatCall(call, today, traces?.cited.has(call.key))),
+            chatReply(item, turn, traces),
+            ...item.calls.map((call) => chatCall(call, today, traces.cited.has(call.key))),
           ],
     ),
   };
 }
 
+/** The tree has the whole log. The chat leaves out retries and the notes that are over, and keeps their branches. */
+function itemsThatHold({ items }: TurnStory): TurnStory['items'] {
+  let variants: Variants | undefined;
+  return items.flatMap((item) => {
+    variants = item.variants ?? variants;
+    if (item.kind === 'note' && (item.isOver || item.event.type === 'retry')) return [];
+    const shown = { ...item, variants };
+    variants = undefined;
+    return [shown];
+  });
+}
+
 function withdrawalOf(turn: TurnStory, next: TurnStory | undefined): string {
-  return isLeftOut(turn, next)
+  return isLeftOut(turn, next) || isTooLong(turn.ending)
     ? t`Withdrawn. The model no longer gets this turn.`
     : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;
 }
 
-function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Provenance | undefined): ChatReply {
+function chatReply({ key, variants, event, setup }: ReplyStory, turn: TurnStory, traces: Traces): ChatReply {
+  const provenance = traces.ofReplies.get(key);
   const model = event.author ? undefined : setup?.model;
   return {
     kind: 'reply',
@@ -117,6 +156,7 @@ function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Prov
     text: textOf(event.content),
     reasoning: reasoningTextOf(event.content),
     model: model ? shownModelLabel(model) : '',
+    modelChange: model && traces.switches.has(key) ? t`Model changed to ${shownModelLabel(model)}` : undefined,
     label: model?.provider === 'script' ? t`scripted` : authorLabel(event),
     stopReason: event.stopReason,
     facts: replyFacts({ event, setup }),
@@ -124,7 +164,7 @@ function chatReply({ key, variants, event, setup }: ReplyStory, provenance: Prov
     discarded: event.discarded,
     author: event.author,
     marks: provenance ? marksView(provenance) : [],
-    happened: provenance && factsView(provenance),
+    happened: provenance && factsView(provenance, callsIn([turn])),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
-import { formatNumber, t } from '../../core/l10n';
+import { counted, formatNumber, t } from '../../core/l10n';
 import { memoByObject } from '../../core/memo';
 import type { ModelSettings } from '../../core/model';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../../core/request-size';
@@ -22,6 +22,9 @@ export interface Spending {
   written: number;
   /** In US dollars. Null when any call's price or usage is unknown. */
   cost: number | null;
+  /** The cost of the other calls, and how many those leave out. */
+  knownCost: number;
+  unpriced: number;
   isEstimate: boolean;
 }
 
@@ -69,13 +72,24 @@ function priceCall(call: ModelCall): number | undefined {
 }
 
 function totalOf(parts: Spending[]): Spending {
-  const total: Spending = { read: 0, cached: 0, stored: 0, written: 0, cost: 0, isEstimate: false };
-  for (const { read, cached, stored, written, cost, isEstimate } of parts) {
+  const total: Spending = {
+    read: 0,
+    cached: 0,
+    stored: 0,
+    written: 0,
+    cost: 0,
+    knownCost: 0,
+    unpriced: 0,
+    isEstimate: false,
+  };
+  for (const { read, cached, stored, written, cost, knownCost, unpriced, isEstimate } of parts) {
     total.read += read;
     total.cached += cached;
     total.stored += stored;
     total.written += written;
     total.cost = total.cost === null || cost === null ? null : total.cost + cost;
+    total.knownCost += knownCost;
+    total.unpriced += unpriced;
     total.isEstimate ||= isEstimate;
   }
   return total;
@@ -84,13 +98,15 @@ function totalOf(parts: Spending[]): Spending {
 export function spendingOf(calls: ModelCall[]): Spending {
   return totalOf(
     calls.map((call) => {
-      const { usage } = call.event;
+      const [{ usage }, cost] = [call.event, costOfCall(call)];
       return {
         read: usage ? tokensRead(usage) : 0,
         cached: usage?.cacheReadTokens ?? 0,
         stored: usage?.cacheWriteTokens ?? 0,
         written: usage?.outputTokens ?? 0,
-        cost: costOfCall(call) ?? null,
+        cost: cost ?? null,
+        knownCost: cost ?? 0,
+        unpriced: cost === undefined ? 1 : 0,
         // A script reads and writes no tokens, so it has none to report.
         isEstimate: usage ? Boolean(usage.estimated) : call.model?.provider !== 'script',
       };
@@ -119,15 +135,16 @@ export function reportedSpending({ read, cached, stored, written, cost, isEstima
 }
 
 /** Empty for a script, which has neither tokens nor a cost. */
-export function spendingText({ read, cached, written, cost, isEstimate }: Spending): string {
-  if (read + written === 0) return cost === null ? t`tokens and cost unknown` : '';
+export function spendingText({ read, cached, written, knownCost, unpriced, isEstimate }: Spending): string {
+  if (read + written === 0) return unpriced > 0 ? t`tokens and cost unknown` : '';
   const about = isEstimate ? '~' : '';
   const [input, output] = [about + formatNumber(read), about + formatNumber(written)];
   const tokens =
     cached > 0 ? t`${input} in (${formatNumber(cached)} cached), ${output} out` : t`${input} in, ${output} out`;
-  if (cost === 0) return tokens;
-  if (cost === null) return `${tokens} · ${t`cost unknown`}`;
-  return `${tokens} · ${cost < 0.0001 ? t`under $0.0001` : `${about}$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
+  if (knownCost === 0) return unpriced > 0 ? `${tokens} · ${t`cost unknown`}` : tokens;
+  const sum = knownCost < 0.0001 ? t`under $0.0001` : `${about}$${knownCost.toFixed(knownCost < 1 ? 4 : 2)}`;
+  const rest = unpriced > 0 ? ` + ${counted(unpriced, 'call of unknown cost', 'calls of unknown cost')}` : '';
+  return `${tokens} · ${sum}${rest}`;
 }
 
 /** What one model call was sent. */

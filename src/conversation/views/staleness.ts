@@ -7,8 +7,13 @@ import { type CallStory, repliesIn, type TurnStory } from './story';
 const definitionOf = memoByObject((tool: Tool) => JSON.stringify(tool));
 
 /** Whether the call was taken with a definition of its tool that the agent file no longer has. */
-export function isStale({ step, tool, call }: CallStory, today: Setup | undefined): boolean {
-  if (step === undefined || today === undefined) return false;
+export function isStale(story: CallStory, today: Setup | undefined): boolean {
+  return story.step !== undefined && hasToolChanged(story, today);
+}
+
+/** The same, for any call that has reached its tool, such as one whose preview awaits approval. */
+export function hasToolChanged({ tool, call }: CallStory, today: Setup | undefined): boolean {
+  if (today === undefined) return false;
   const current = findTool(today, call.name);
   return (tool && definitionOf(tool)) !== (current && definitionOf(current));
 }

@@ -1,10 +1,10 @@
-import { findTool, type Setup, type Tool } from '../../core/agent';
+import { findTool, type Setup, sameContext, type Tool } from '../../core/agent';
 import { atOnce } from '../../core/at-once';
 import { type Call, type CallRecord, callOf, hasActed } from '../../core/calls';
 import type { EventTree } from '../../core/event-tree';
 import type { EventOf, LogEvent } from '../../core/events';
 import { callsOf, withInput } from '../../core/fold';
-import { isObject } from '../../core/json';
+import { isObject, sameJson } from '../../core/json';
 
 /** The branches that part ways at one step, and which of them this is. */
 export interface Variants {
@@ -29,6 +29,8 @@ export interface CallStory extends Place {
   /** The id of the step, once it has been taken. */
   step?: string;
   held?: EventOf<'hold'>;
+  /** It awaits approval a second time, since this changed while the first waited. */
+  askedAgain?: 'tool' | 'context';
   /** The turn ended before the call was reached. */
   skipped: boolean;
   /** How many times the model had already asked for this very call in the turn. */
@@ -47,6 +49,8 @@ export interface NoteStory extends Place {
   /** A hold is here only while it is the pending stop before a model call, and a request only if it left a setting out. */
   event: EventOf<'request' | 'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
   setup?: Setup;
+  /** What it says no longer holds: the retry was made, the ended turn went on, or the turns left out are back. */
+  isOver?: boolean;
 }
 
 /** A turn that goes on is told again as a new object, so what is read from one can be remembered. */
@@ -109,6 +113,7 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
   const skipOpenCalls = (): void => {
     for (const call of open.splice(0)) call.skipped = true;
   };
+  let lastApproval: { of: CallStory; setup: Setup | undefined } | undefined;
 
   for (const event of path) {
     const siblings = tree.siblings(event);
@@ -120,6 +125,11 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
     }
     const turn = turns.at(-1);
     const [next] = open;
+    if (turn) markNotesOver(turn, event);
+    if (event.type === 'hold' && event.stop.at === 'approval' && next) {
+      next.askedAgain = lastApproval?.of === next ? changeFor(next.call, lastApproval.setup, setup) : undefined;
+      lastApproval = { of: next, setup };
+    }
     if (event.type === 'setup') setup = event.setup;
     else if (event.type === 'question') {
       yield;
@@ -176,6 +186,25 @@ function* tell(tree: EventTree, branch: string, whole: LogEvent[], from?: TurnSt
     }
   }
   return turns;
+}
+
+function changeFor({ name }: Call, before: Setup | undefined, now: Setup | undefined): CallStory['askedAgain'] {
+  if (!sameJson(findTool(before, name), findTool(now, name))) return 'tool';
+  return sameContext(before, now) ? undefined : 'context';
+}
+
+function markNotesOver({ items }: TurnStory, event: LogEvent): void {
+  const mark = (type: LogEvent['type']): void => {
+    for (const item of items) if (item.kind === 'note' && item.event.type === type) item.isOver = true;
+  };
+  if (['retry', 'trim', 'summary', 'reply', 'ending'].includes(event.type)) mark('retry');
+  if (event.type === 'resume') mark('ending');
+  if (isTooLong(event)) mark('trim');
+}
+
+/** The ending of a turn that the model's window cannot hold even by itself. Later requests leave out that turn alone. */
+export function isTooLong(event: LogEvent | undefined): boolean {
+  return event?.type === 'ending' && event.failure === 'context_overflow';
 }
 
 /** Whether it tells of something that happened on the way to a reply. */

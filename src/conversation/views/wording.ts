@@ -1,10 +1,12 @@
+import type { Setup } from '../../core/agent';
 import { type Call, type CallRecord, type Check, type CheckName, type Outcome, succeeded } from '../../core/calls';
 import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
 import { counted, t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
 import { spendingOf, spendingText } from './spending';
-import type { CallStory, NoteStory, ReplyStory } from './story';
+import { hasToolChanged } from './staleness';
+import { type CallStory, isTooLong, type NoteStory, type ReplyStory } from './story';
 
 /** How much attention something deserves. Each view has its own colours for these. */
 export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
@@ -88,10 +90,20 @@ export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecor
 }
 
 export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
-  const hasFailed = held?.stop.at === 'result' && record && !succeeded(record.outcome);
-  if (hasFailed) return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
+  // "After it ran" would be false of a call that was refused, or whose result the user wrote.
+  if (held?.stop.at === 'result' && record && (record.supplied || !succeeded(record.outcome)))
+    return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
   if (held) return { text: stopLabels[held.stop.at], tone: 'held' };
   return record ? outcomeState(record) : { text: skipped ? t`not run` : t`waiting`, tone: 'plain' };
+}
+
+/** Why an approval will be asked for again, or is being. */
+export function approvalChange(story: CallStory, today: Setup | undefined): string | undefined {
+  if (story.held?.stop.at !== 'approval') return undefined;
+  if (hasToolChanged(story, today))
+    return t`The tool has changed since this was shown. Approve takes the call again, with the tool as it is now.`;
+  if (story.askedAgain === 'tool') return t`The tool changed, so you are asked again. This is what it would do now.`;
+  return story.askedAgain && t`The context changed, so you are asked again. This is what the tool would do now.`;
 }
 
 export function argumentSummary({ input, broken }: Call): string {
@@ -119,7 +131,8 @@ export function repeatWarning({ repeats }: CallStory): string | undefined {
   return repeats > 0 ? t`same call, ${repeats + 1} times` : undefined;
 }
 
-export function noteWording(event: NoteStory['event']): { title: string; text: string; tone: Tone } {
+/** `isOver` is the note's, where its story is at hand. */
+export function noteWording(event: NoteStory['event'], isOver = false): { title: string; text: string; tone: Tone } {
   switch (event.type) {
     case 'request': {
       const settings = (event.omitted ?? []).map((key) => `model.${key}`).join(', ');
@@ -127,9 +140,13 @@ export function noteWording(event: NoteStory['event']): { title: string; text: s
     }
     case 'retry': {
       const title = t`Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
-      return { title, text: event.message, tone: 'warning' };
+      return { title, text: event.message, tone: isOver ? 'plain' : 'warning' };
     }
     case 'trim': {
+      if (isOver) {
+        const text = t`Leaving out the oldest ${counted(event.turns, 'turn')} did not make room, so that was undone.`;
+        return { title: t`Tried with less history`, text, tone: 'plain' };
+      }
       const text = t`The model's context window is full, so requests now leave out the oldest ${counted(event.turns, 'turn')}.`;
       return { title: t`History shortened`, text, tone: 'warning' };
     }
@@ -148,7 +165,10 @@ export function noteWording(event: NoteStory['event']): { title: string; text: s
       return { title: t`Held before the model call`, text: '', tone: 'held' };
     case 'ending': {
       const text = event.status === 'cancelled' ? '' : (event.message ?? '');
-      return { title: statusLabels[event.status], text, tone: statusTone(event.status) };
+      const title = statusLabels[event.status];
+      if (isOver) return { title: t`${title}, then went on`, text, tone: 'plain' };
+      const sequel = isTooLong(event) ? ` ${t`Later requests leave out this turn, and keep the earlier ones.`}` : '';
+      return { title, text: text + sequel, tone: statusTone(event.status) };
     }
   }
 }

@@ -3,6 +3,7 @@ import { useContext, useMemo, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { FactsView, MarkView } from '../protocol';
 import { Icon, toneIcons } from '../shared/controls';
+import { moveKeyboard, placeNamed } from './keyboard';
 import { renderMarked } from './marked-markdown';
 import { send } from './send';
 import { Revealer, type Trace } from './use-chat';
@@ -12,6 +13,7 @@ function useGoToCall(): (key: string, trace?: Trace) => void {
   const reveal = useContext(Revealer);
   return (key, trace) => {
     reveal({ key, trace });
+    if (trace) moveKeyboard(() => placeNamed(key)?.querySelector('.traced'));
     void send({ type: 'select', key, keep: trace?.from.closest<HTMLElement>('[data-key]')?.dataset.key });
   };
 }
@@ -60,13 +62,13 @@ export function Happened({ facts: { summary, calls, notFound } }: { facts: Facts
       </summary>
       {isOpen && (
         <ul>
-          {calls.map(({ key, tool, outcome, tone }) => (
+          {calls.map(({ key, tool, state: { text, tone } }) => (
             <li key={key} class={`state ${tone}`}>
               <Icon name={toneIcons[tone]} />
               <button type="button" class="link tool-name" onClick={() => goToCall(key)}>
                 {tool}
               </button>
-              {outcome}
+              {text}
             </li>
           ))}
           {notFound && (

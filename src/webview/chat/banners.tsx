@@ -3,14 +3,19 @@ import { t } from '../../core/l10n';
 import type { WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton } from '../shared/controls';
 import { Spending } from './context-chart';
-import { send } from './send';
+import { send, useRefusal } from './send';
 
 /** What stands between the user and the next question. */
-export function Banners({ state, error }: { state: WholeChatState; error: string | undefined }): JSX.Element {
+export function Banners({ state }: { state: WholeChatState }): JSX.Element {
   const { problems, stale, walk, live, runningBranch, moved, unapplied } = state;
+  const refusal = useRefusal();
   return (
     <div class="banners">
-      {error && problems.length === 0 && <Banner tone="error">{error}</Banner>}
+      {refusal && problems.length === 0 && (
+        <Banner tone={refusal.tone} icon={refusal.tone === 'plain' ? 'info' : undefined}>
+          {refusal.text}
+        </Banner>
+      )}
       {problems.length > 0 && (
         <Banner tone="error">
           <strong>{t`The agent file has errors, so nothing can run.`}</strong>

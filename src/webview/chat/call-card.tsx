@@ -1,22 +1,20 @@
 import type { JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { ChatCall } from '../protocol';
+import type { ChatCall, ChatRequest } from '../protocol';
 import { Banner, Button, Icon, toneIcons } from '../shared/controls';
 import { ChangedRows } from '../shared/grid';
 import { Field, ResultFields } from '../shared/result';
 import { useRemembered } from '../shared/use-remembered';
 import { BranchSwitch, InlineEditor } from './parts';
-import { request, send } from './send';
+import { send } from './send';
 import { type Editing, StopControls } from './stop-controls';
 import { TracedValue } from './traced-value';
-import type { Trace } from './use-chat';
+import { type EditRequest, type Trace, useEditRequest } from './use-chat';
 
 interface Props {
   call: ChatCall;
   isRunning: boolean;
-  /** Changes each time another view asks for this call's result to be edited. */
-  editRequest?: number;
+  editRequest?: EditRequest;
   trace?: Trace;
 }
 
@@ -24,9 +22,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
   const [isExpanded = false, setExpanded] = useRemembered<boolean>(`expanded ${call.key}`);
   // An editor belongs to one stop, which another view may answer meanwhile.
   const [editing, setEditing] = useRemembered<Editing>(`editing ${call.stop?.id ?? call.step}`);
-  useEffect(() => {
-    if (editRequest) setEditing('result');
-  }, [editRequest]);
+  useEditRequest(editRequest, () => setEditing('result'));
   const { state, result, step, isWaiting } = call;
   const stop = isRunning ? undefined : call.stop;
   const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
@@ -42,7 +38,11 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />
           <span class="tool-name">{call.name}</span>
           <span class="summary">{call.summary}</span>
-          {call.edited && <span class="badge">{t`edited`}</span>}
+          {call.edits.map((edit) => (
+            <span key={edit} class="badge">
+              {edit}
+            </span>
+          ))}
           {call.notRewound && <span class="badge">{t`not rewound`}</span>}
           {call.repeated && <span class="badge">{call.repeated}</span>}
           {call.stale && <span class="badge">{t`tool changed`}</span>}
@@ -61,7 +61,17 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
       {trace && <TracedValue call={call} trace={trace} />}
       {(isExpanded || stop) && (
         <div class="card-body">
+          {stop && call.change && (
+            <Banner tone="warning" icon="history">
+              {call.change}
+            </Banner>
+          )}
           {(isExpanded || (stop && !result)) && <Arguments call={call} />}
+          {call.noChange && (
+            <Banner tone="plain" icon="info">
+              {call.noChange}
+            </Banner>
+          )}
           {result &&
             (isExpanded ? (
               <ResultFields result={result} onShowAll={showAll} />
@@ -69,7 +79,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
               stop && <Preview call={call} onShowAll={showAll} />
             ))}
           {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
-          {stop && <StopControls call={call} stop={stop} editing={editing} onEdit={setEditing} />}
+          {stop && <StopControls key={stop.id} call={call} stop={stop} editing={editing} onEdit={setEditing} />}
           {step && !isRunning && (
             <RerunControls call={call} step={step} isEditing={editing === 'rerun'} onEdit={setEditing} />
           )}
@@ -105,16 +115,9 @@ function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShow
     );
   }
   return (
-    <>
-      {stop?.at === 'approval' && (
-        <Banner tone="plain" icon="info">
-          {t`No row would change.`}
-        </Banner>
-      )}
-      <Field label={t`Result, as the model would get it`}>
-        <pre>{result.text}</pre>
-      </Field>
-    </>
+    <Field label={t`Result, as the model would get it`}>
+      <pre>{result.text}</pre>
+    </Field>
   );
 }
 
@@ -127,7 +130,7 @@ interface RerunProps {
 
 function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Element {
   if (isEditing) {
-    const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'rerun', step, json });
+    const requestFor = (json: string): ChatRequest => ({ type: 'rerun', step, json });
     return (
       <InlineEditor
         id={step}
@@ -135,7 +138,7 @@ function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Eleme
         initial={call.input}
         action={t`Rerun`}
         code
-        onSubmit={onSubmit}
+        requestFor={requestFor}
         onClose={() => onEdit(undefined)}
       />
     );

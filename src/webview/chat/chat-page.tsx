@@ -1,25 +1,22 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { ChatTurn, Live, WholeChatState } from '../protocol';
 import { Banner, Button, Icon } from '../shared/controls';
 import { Banners } from './banners';
 import { Composer } from './composer';
+import { watchKeyboard } from './keyboard';
 import { Markdown } from './parts';
-import { onRefusal, send } from './send';
+import { send } from './send';
 import { Reasoning, Turn } from './turn';
-import { Revealer, useChat, useFocusRecovery, useScroll } from './use-chat';
+import { Revealer, Situation, useChat, useScroll } from './use-chat';
+import { WaitingQuestions } from './waiting-questions';
 import { ModelChoice, Suggestions, Welcome } from './welcome';
 
 export function ChatPage(): JSX.Element | null {
-  const box = useRef<HTMLTextAreaElement>(null);
-  const { state, reveal, setReveal } = useChat(box);
+  const { state, reveal, setReveal } = useChat();
   const { list, onScroll } = useScroll(state, reveal);
-  useFocusRecovery(state, box);
-  const [error, setError] = useState<string>();
-  useEffect(() => onRefusal(setError), []);
-  // A refusal is about the branch and the file as they were.
-  useEffect(() => setError(undefined), [state?.agent, state?.branch, state?.problems.length, state?.runningBranch]);
+  useLayoutEffect(watchKeyboard, []);
   if (!state) return null;
   const { turns, live, selected, next } = state;
   const last = turns.at(-1);
@@ -28,24 +25,26 @@ export function ChatPage(): JSX.Element | null {
     turn.key === key || turn.items.some((item) => item.key === key);
   const isUnfinished = next === 'continue' && last?.items.at(-1)?.kind !== 'note';
   return (
-    <main class={state.walk ? 'chat walking' : 'chat'}>
+    <main class={['chat', state.walk && 'walking', live && 'running'].filter(Boolean).join(' ')}>
       <div class="turns" ref={list} onScroll={onScroll}>
         {turns.length === 0 && !live && <Welcome state={state} />}
         <Revealer.Provider value={setReveal}>
-          {turns.map((turn) => (
-            <Turn
-              key={turn.key}
-              turn={turn}
-              isRunning={live !== undefined}
-              isPlayed={state.model?.kind === 'played'}
-              selected={has(turn, selected) ? selected : undefined}
-              reveal={has(turn, reveal?.key) ? reveal : undefined}
-              next={turn === last ? next : undefined}
-            />
-          ))}
+          <Situation.Provider value={state.situation}>
+            {turns.map((turn) => (
+              <Turn
+                key={turn.key}
+                turn={turn}
+                isRunning={live !== undefined}
+                isPlayed={state.model?.kind === 'played'}
+                selected={has(turn, selected) ? selected : undefined}
+                reveal={has(turn, reveal?.key) ? reveal : undefined}
+                next={turn === last ? next : undefined}
+              />
+            ))}
+          </Situation.Provider>
         </Revealer.Provider>
-        {live && <Streaming live={live} />}
-        {state.isUnscripted && !live && <Suggestions questions={state.questions} />}
+        {live && <Streaming live={live} retry={last?.retry} />}
+        {state.isUnscripted && !live && <Suggestions key={last?.key} state={state} />}
         {state.offer && last && !live && !isHeld && <ModelChoice offer={state.offer} />}
         {isUnfinished && (
           <Banner tone="warning">
@@ -59,8 +58,9 @@ export function ChatPage(): JSX.Element | null {
       <div class="unseen" role="status">
         {announcement(state, isHeld)}
       </div>
-      <Banners state={state} error={error} />
-      <Composer state={state} isHeld={isHeld} box={box} />
+      <Banners state={state} />
+      <WaitingQuestions draft={state.draft} isHeld={isHeld} />
+      <Composer state={state} isHeld={isHeld} />
     </main>
   );
 }
@@ -74,13 +74,19 @@ function announcement({ turns, live }: WholeChatState, isHeld: boolean): string 
   return item?.kind === 'note' ? `${item.title}. ${item.text}` : (item?.text ?? '');
 }
 
-function Streaming({ live: { reasoning, text, isPausing, activity, done } }: { live: Live }): JSX.Element {
+function Streaming({ live, retry }: { live: Live; retry: string | undefined }): JSX.Element {
+  const { reasoning, text, isPausing, activity, done } = live;
+  // The first words that arrive show that the retry has worked.
+  const status = isPausing ? t`Pausing after this step` : (activity ?? (text || reasoning ? undefined : retry));
   return (
     <div class="streaming">
       <Reasoning text={reasoning} />
       {text && <Markdown text={text} />}
       <div class="facts">
-        <Icon name="loading" spin /> {isPausing ? t`Pausing after this step` : (activity ?? t`Working`)}
+        <Icon name="loading" spin />
+        <span class="summary" title={status}>
+          {status ?? t`Working`}
+        </span>
         {done !== undefined && <progress value={done} aria-label={activity} />}
         {done !== undefined && `${Math.round(done * 100)}%`}
       </div>

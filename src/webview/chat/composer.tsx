@@ -1,49 +1,37 @@
-import type { JSX, RefObject } from 'preact';
-import { useState } from 'preact/hooks';
+import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
 import type { ChatState } from '../protocol';
 import { Icon, IconButton } from '../shared/controls';
-import { remember, remembered } from '../shared/host';
 import { send } from './send';
+import { useDraft } from './use-draft';
+import { openModelPicker } from './welcome';
 
 const modelIcons = { real: 'sparkle', scripted: 'note', played: 'person' };
 
 interface Props {
   state: ChatState;
   isHeld: boolean;
-  box: RefObject<HTMLTextAreaElement>;
 }
 
-export function Composer({ state, isHeld, box }: Props): JSX.Element {
-  const [draft, setDraft] = useState(() => remembered('draft', ''));
+export function Composer({ state, isHeld }: Props): JSX.Element {
+  const { text, write, submit } = useDraft(state);
   const { model, live, agent } = state;
   const isBusy = live !== undefined || isHeld;
-  const write = (text: string): void => {
-    setDraft(text);
-    remember('draft', text);
-  };
-  const ask = async (): Promise<void> => {
-    const text = draft.trim();
-    if (!text || live) return;
-    write('');
-    // A question that was refused goes back into the box, in front of what has been typed since.
-    if (!(await send({ type: 'ask', text }))) write(text + (box.current?.value ? `\n${box.current.value}` : ''));
-  };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key === 'Escape' && isBusy) void send({ type: 'stop' });
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    if (event.isComposing) return;
+    if (event.key === 'Escape' && live) void send({ type: 'interrupt' });
+    if (event.key !== 'Enter' || event.shiftKey) return;
     event.preventDefault();
-    void ask();
+    submit();
   };
 
   return (
     <div class="composer">
       <textarea
-        ref={box}
         aria-label={t`Question`}
-        placeholder={isHeld ? t`A new question stops the held turn` : t`Ask ${agent}`}
+        placeholder={isBusy ? t`Ask the next question` : t`Ask ${agent}`}
         rows={1}
-        value={draft}
+        value={text}
         onInput={(event) => write(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
@@ -57,7 +45,7 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
                 ? t`Model: ${model.label}, in place of the agent file's ${model.replaces}. Click to change it.`
                 : t`Model: ${model.label}. Click to change it.`
             }
-            onClick={() => send({ type: 'chooseModel' })}
+            onClick={openModelPicker}
           >
             <Icon name={modelIcons[model.kind]} />
             <span class="unseen">{t`Model:`} </span>
@@ -66,14 +54,14 @@ export function Composer({ state, isHeld, box }: Props): JSX.Element {
           </button>
         )}
         <span class="spacer" />
+        {isBusy && <IconButton label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
         <IconButton
           label={t`Step mode: hold before each step`}
           icon="debug-alt-small"
           pressed={state.stepMode}
           onClick={() => send({ type: 'toggleStepMode' })}
         />
-        {isBusy && <IconButton label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
-        <IconButton label={t`Send`} icon="send" disabled={live !== undefined || !draft.trim()} onClick={ask} />
+        <IconButton label={t`Send`} icon="send" disabled={!text.trim()} onClick={submit} />
       </div>
     </div>
   );

@@ -1,5 +1,4 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { ChatNote, ChatState } from '../protocol';
 import { Banner, Button } from '../shared/controls';
@@ -8,6 +7,7 @@ import { BranchSwitch, Markdown } from './parts';
 import { PlayForm } from './play-form';
 import { send } from './send';
 import { StepButtons } from './stop-controls';
+import { type EditRequest, useEditRequest } from './use-chat';
 
 interface Props {
   note: ChatNote;
@@ -15,30 +15,22 @@ interface Props {
   /** The user writes every reply, so the form opens by itself and there is no model to step to. */
   isPlayed: boolean;
   next: ChatState['next'];
-  /** Changes each time another view asks for the reply to be written. */
-  editRequest?: number;
+  editRequest?: EditRequest;
 }
 
 export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): JSX.Element | null {
   const { key, stop, setting } = note;
   const [isPlaying = isPlayed && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
-  const buttons = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (editRequest) setPlaying(true);
-  }, [editRequest]);
-  const closeForm = (): void => {
-    setPlaying(false);
-    requestAnimationFrame(() => buttons.current?.querySelector('button')?.focus());
-  };
+  useEditRequest(editRequest, () => setPlaying(true));
   if (stop && isRunning) return null;
   return (
     <>
       {note.partial && <Markdown text={note.partial} />}
       <Banner tone={note.tone} icon={note.isSummary ? 'fold' : undefined}>
         <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
-        {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={closeForm} />}
+        {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={() => setPlaying(false)} />}
         {(stop || next) && !isPlaying && (
-          <div class="buttons" ref={buttons}>
+          <div class="buttons">
             {stop && !isPlayed && <StepButtons stop={stop} />}
             {stop && (
               <Button
@@ -68,20 +60,6 @@ export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): J
           </div>
         )}
       </Banner>
-    </>
-  );
-}
-
-/** The turn has gone on since, so the failure is folded away. */
-export function PastFailure({ note }: { note: ChatNote }): JSX.Element {
-  return (
-    <>
-      <details class="reasoning">
-        <summary>{t`Failed, and was retried`}</summary>
-        {note.partial && <Markdown text={note.partial} />}
-        {note.text}
-      </details>
-      <BranchSwitch variants={note.variants} />
     </>
   );
 }

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { Variants } from '../protocol';
+import type { ChatRequest, Variants } from '../protocol';
 import { Banner, Button, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { renderMarkdown } from './render-markdown';
-import { send } from './send';
+import { send, showRefusal, useRefusal } from './send';
 
 export function Markdown({ text }: { text: string }): JSX.Element {
   const html = useMemo(() => renderMarkdown(text), [text]);
@@ -53,24 +53,24 @@ interface EditorProps {
   initial: string;
   action: string;
   code?: boolean;
-  /** Resolves to why the text was refused. The editor stays open with it. */
-  onSubmit(text: string): Promise<string | undefined>;
+  /** If it is refused, the editor stays open and says why. */
+  requestFor(text: string): ChatRequest;
   onClose(): void;
 }
 
-export function InlineEditor({ id, label, initial, action, code, onSubmit, onClose }: EditorProps): JSX.Element {
+export function InlineEditor({ id, label, initial, action, code, requestFor, onClose }: EditorProps): JSX.Element {
   const [text = initial, setText] = useRemembered<string>(`text ${id}`);
+  const refusal = useRefusal(id);
+  const write = (typed: string | undefined): void => {
+    if (refusal) showRefusal(undefined);
+    setText(typed);
+  };
   const close = (): void => {
-    setText(undefined);
+    write(undefined);
     onClose();
   };
-  const [error, setError] = useState<string>();
-  const box = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => box.current?.focus(), []);
   const submit = async (): Promise<void> => {
-    const refusal = await onSubmit(text);
-    if (refusal) setError(refusal);
-    else close();
+    if (await send(requestFor(text), id)) close();
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const isSubmit =
@@ -86,15 +86,14 @@ export function InlineEditor({ id, label, initial, action, code, onSubmit, onClo
       <label>
         <span class="field-label">{label}</span>
         <textarea
-          ref={box}
           class={code ? 'code' : ''}
           spellcheck={!code}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => write(event.currentTarget.value)}
           onKeyDown={onKeyDown}
         />
       </label>
-      {error && <Banner tone="error">{error}</Banner>}
+      {refusal && <Banner tone="error">{refusal.text}</Banner>}
       <div class="buttons">
         <Button label={action} primary onClick={submit} />
         <Button label={t`Cancel`} onClick={close} />

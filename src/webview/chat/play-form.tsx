@@ -1,10 +1,13 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { PlayableTool } from '../protocol';
 import { Banner, Button, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
-import { request } from './send';
+import { moveKeyboard } from './keyboard';
+import { request, send, showRefusal, useRefusal } from './send';
+import { useOpenEdit } from './stop-controls';
+import { Situation } from './use-chat';
 
 interface DraftCall {
   id: number;
@@ -30,27 +33,22 @@ interface Props {
 /** The user writes the model's reply. The draft is kept while the form is closed or the page hidden. */
 export function PlayForm({ stop, tools, onClose }: Props): JSX.Element {
   const [draft = { text: '', calls: [] }, setDraft] = useRemembered<Draft>(`reply ${stop}`);
-  const [error, setError] = useState<string>();
+  const refusal = useRefusal(stop);
   const form = useRef<HTMLFieldSetElement>(null);
   const { text, calls } = draft;
-  useEffect(() => {
-    const lastPicker = [...(form.current?.querySelectorAll('select') ?? [])].at(-1);
-    (lastPicker ?? form.current?.querySelector('textarea'))?.focus({ preventScroll: true });
-    form.current?.scrollIntoView({ block: 'nearest' });
-  }, [calls.length]);
+  useOpenEdit(stop, text !== '' || calls.length > 0);
   const change = (part: Partial<Draft>): void => {
-    setError(undefined);
+    if (refusal) showRefusal(undefined);
     setDraft({ ...draft, ...part });
   };
   const addCall = (): void => {
     const [{ name, skeleton } = { name: '', skeleton: '{}' }] = tools;
     change({ calls: [...calls, { id: (calls.at(-1)?.id ?? 0) + 1, name, json: skeleton, isTyped: !name }] });
+    moveKeyboard(() => form.current?.querySelectorAll('select')[calls.length]);
   };
   const submit = async (): Promise<void> => {
     const answer = { action: 'playModel', text, calls: calls.map(({ name, json }) => ({ name, json })) } as const;
-    const refusal = await request({ type: 'answer', stop, answer });
-    setError(refusal);
-    if (!refusal) setDraft(undefined);
+    if (await send({ type: 'answer', stop, answer }, stop)) setDraft(undefined);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const isSubmit = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
@@ -79,7 +77,7 @@ export function PlayForm({ stop, tools, onClose }: Props): JSX.Element {
           onRemove={() => change({ calls: calls.toSpliced(index, 1) })}
         />
       ))}
-      {error && <Banner tone="error">{error}</Banner>}
+      {refusal && <Banner tone="error">{refusal.text}</Banner>}
       <div class="buttons">
         <Button label={t`Use this reply`} primary onClick={submit} />
         <Button label={t`Add a tool call`} icon="add" onClick={addCall} />
@@ -92,6 +90,7 @@ export function PlayForm({ stop, tools, onClose }: Props): JSX.Element {
 /** Why the loop would refuse the call, once the user has paused in typing it. */
 function useWarning({ name, json }: DraftCall): string | undefined {
   const [warning, setWarning] = useState<string>();
+  const situation = useContext(Situation);
   useEffect(() => {
     let isCurrent = true;
     const timer = setTimeout(async () => {
@@ -102,7 +101,7 @@ function useWarning({ name, json }: DraftCall): string | undefined {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [name, json]);
+  }, [name, json, situation]);
   return warning;
 }
 

@@ -1,21 +1,47 @@
-import type { ChatRequest } from '../protocol';
+import { useEffect, useState } from 'preact/hooks';
+import type { ChatRequest, Refusal } from '../protocol';
 import { post } from '../shared/host';
 
-let showError: (error: string | undefined) => void = () => undefined;
+/**
+ * The page shows one refusal at a time, above the question box or in the form that is named by `where`. It goes with
+ * the next request, and as soon as the situation in which it was given has changed.
+ */
+let shown: (Refusal & { where: string | undefined }) | undefined;
+let situation: string | undefined;
+const listeners = new Set<() => void>();
 
-export function onRefusal(listener: typeof showError): void {
-  showError = listener;
+export function showRefusal(refusal: Refusal | undefined, where?: string): void {
+  if (!refusal && !shown) return;
+  shown = refusal && { ...refusal, where };
+  for (const listener of listeners) listener();
 }
 
-/** For a caller that shows a refusal itself. */
+export function noteSituation(now: string): void {
+  if (now !== situation) showRefusal(undefined);
+  situation = now;
+}
+
+export function useRefusal(where?: string): Refusal | undefined {
+  const [, redraw] = useState({});
+  useEffect(() => {
+    const listener = (): void => redraw({});
+    listeners.add(listener);
+    // One may have come between the drawing and now.
+    listener();
+    return () => listeners.delete(listener);
+  }, []);
+  return shown?.where === where ? shown : undefined;
+}
+
+/** For what the user did not ask for. Resolves to why it was refused, which is not shown. */
 export function request(message: ChatRequest): Promise<string | undefined> {
   return post<ChatRequest>(message);
 }
 
-/** Resolves to whether the host accepted. A refusal is shown above the composer. */
-export async function send(message: ChatRequest): Promise<boolean> {
-  showError(undefined);
-  const error = await request(message);
-  showError(error);
-  return error === undefined;
+/** Resolves to whether the host accepted. */
+export async function send(message: ChatRequest, where?: string): Promise<boolean> {
+  showRefusal(undefined);
+  const text = await request(message);
+  if (text !== undefined) showRefusal({ text, tone: 'error' }, where);
+  return text === undefined;
 }

@@ -1,12 +1,20 @@
 import type { JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import type { ChatCall, StopView } from '../protocol';
+import type { ChatCall, ChatRequest, StopView } from '../protocol';
 import { Button } from '../shared/controls';
 import { InlineEditor } from './parts';
 import { request, send } from './send';
 
 export type Editing = 'input' | 'result' | 'deny' | 'rerun';
+
+/** Tells the host, so that a key which would go on from this stop does not drop what is being typed. */
+export function useOpenEdit(stop: string, isOpen: boolean): void {
+  useLayoutEffect(() => {
+    void request({ type: 'editing', stop, isOpen });
+    return isOpen ? () => void request({ type: 'editing', stop, isOpen: false }) : undefined;
+  }, [stop, isOpen]);
+}
 
 export function StepButtons({ stop }: { stop: StopView }): JSX.Element {
   const answer = (action: 'step' | 'continue') => () => send({ type: 'answer', stop: stop.id, answer: { action } });
@@ -29,9 +37,9 @@ interface Props {
 export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Element {
   const onClose = (): void => onEdit(undefined);
   const { id, at, answers } = stop;
-  useEffect(() => void request({ type: 'editing', stop: id, isOpen: editing !== undefined }), [id, editing]);
+  useOpenEdit(id, editing !== undefined);
   if (editing === 'input') {
-    const onSubmit = (json: string): Promise<string | undefined> => request({ type: 'editInput', stop: id, json });
+    const requestFor = (json: string): ChatRequest => ({ type: 'editInput', stop: id, json });
     return (
       <InlineEditor
         id={`${id} ${editing}`}
@@ -39,13 +47,16 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
         initial={call.input}
         action={t`Use these arguments`}
         code
-        {...{ onSubmit, onClose }}
+        {...{ requestFor, onClose }}
       />
     );
   }
   if (editing === 'result') {
-    const onSubmit = (text: string): Promise<string | undefined> =>
-      request({ type: 'answer', stop: id, answer: { action: 'setResult', text } });
+    const requestFor = (text: string): ChatRequest => ({
+      type: 'answer',
+      stop: id,
+      answer: { action: 'setResult', text },
+    });
     const [label, initial] =
       at === 'result' ? [t`Result`, call.result?.editable ?? ''] : [t`Result (the tool will not run)`, ''];
     return (
@@ -53,20 +64,23 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
         id={`${id} ${editing}`}
         action={t`Use this result`}
         code
-        {...{ label, initial, onSubmit, onClose }}
+        {...{ label, initial, requestFor, onClose }}
       />
     );
   }
   if (editing === 'deny') {
-    const onSubmit = (reason: string): Promise<string | undefined> =>
-      request({ type: 'answer', stop: id, answer: { action: 'deny', reason } });
+    const requestFor = (reason: string): ChatRequest => ({
+      type: 'answer',
+      stop: id,
+      answer: { action: 'deny', reason },
+    });
     return (
       <InlineEditor
         id={`${id} ${editing}`}
         label={t`Reason, for the model`}
         initial=""
         action={t`Deny`}
-        {...{ onSubmit, onClose }}
+        {...{ requestFor, onClose }}
       />
     );
   }
@@ -95,8 +109,8 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
       <div class="links">
         {answers.includes('editInput') && link(t`Edit arguments`, 'input')}
         {link(at === 'result' ? t`Edit result` : t`Supply result`, 'result')}
-        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}{' '}
-      </div>{' '}
+        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}
+      </div>
     </div>
   );
 }

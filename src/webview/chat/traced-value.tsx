@@ -1,20 +1,20 @@
 import type { JSX } from 'preact';
-import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
+import { useContext } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { ChatCall } from '../protocol';
 import { Grid } from '../shared/grid';
+import { moveKeyboard } from './keyboard';
 import { send } from './send';
 import { Revealer, type Trace } from './use-chat';
 
 /** Where a value of an answer came from: its cell, else its place in the result, else the call's arguments. */
 export function TracedValue({ call, trace }: { call: ChatCall; trace: Trace }): JSX.Element {
-  const panel = useRef<HTMLElement>(null);
   const reveal = useContext(Revealer);
-  useLayoutEffect(() => panel.current?.focus({ preventScroll: true }), [trace]);
   const goBack = (): void => {
     reveal(undefined);
     void send({ type: 'select' });
-    trace.from.focus();
+    moveKeyboard(() => trace.from);
+    trace.from.scrollIntoView({ block: 'nearest' });
   };
   const { cell, span } = trace.source;
   const text = call.result?.text ?? '';
@@ -23,7 +23,6 @@ export function TracedValue({ call, trace }: { call: ChatCall; trace: Trace }): 
       class="card-body traced"
       aria-label={trace.title}
       tabIndex={-1}
-      ref={panel}
       onKeyDown={(event) => event.key === 'Escape' && goBack()}
     >
       <div class="links">

@@ -1,16 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { useEffect } from 'preact/hooks';
 import { formatNumber, t } from '../../core/l10n';
-import type { ChatItem, ChatReply, ChatState, ChatTurn } from '../protocol';
+import type { ChatItem, ChatReply, ChatRequest, ChatState, ChatTurn } from '../protocol';
 import { Banner, Icon, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { Happened, MarkedText } from './answer';
 import { CallCard } from './call-card';
-import { Note, PastFailure } from './note';
+import { moveKeyboard, placeNamed } from './keyboard';
+import { Note } from './note';
 import { BranchSwitch, CopyButton, InlineEditor } from './parts';
-import { request, send } from './send';
-import type { Reveal } from './use-chat';
+import { send } from './send';
+import { type EditRequest, type Reveal, useEditRequest } from './use-chat';
 
 interface Props {
   turn: ChatTurn;
@@ -30,7 +30,6 @@ export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }:
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
-    if (item.kind === 'note' && item.tone === 'error' && item !== last) return <PastFailure note={item} />;
     if (item.kind === 'note')
       return <Note note={item} isRunning={isRunning} isPlayed={isPlayed} next={offered} editRequest={edit} />;
     return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
@@ -52,8 +51,12 @@ export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }:
 });
 
 function Gap({ gap: { count, first, last }, next }: { gap: NonNullable<ChatTurn['gap']>; next: number }): JSX.Element {
+  const show = (key: string): void => {
+    moveKeyboard(() => placeNamed(key));
+    void send({ type: 'showTurn', key });
+  };
   const button = (key: string, label: string): JSX.Element => (
-    <button type="button" class="link" onClick={() => send({ type: 'showTurn', key })}>
+    <button type="button" class="link" onClick={() => show(key)}>
       {label}
     </button>
   );
@@ -79,6 +82,7 @@ function Place({
     <div
       class={name === selected ? 'place selected' : 'place'}
       data-key={name}
+      tabIndex={-1}
       aria-current={name === selected ? 'step' : undefined}
     >
       {children}
@@ -93,22 +97,19 @@ function Question({
 }: {
   turn: ChatTurn;
   isRunning: boolean;
-  editRequest?: number;
+  editRequest?: EditRequest;
 }): JSX.Element {
   const [isEditing, setEditing] = useRemembered<boolean>(`editing ${turn.key}`);
-  useEffect(() => {
-    if (editRequest) setEditing(true);
-  }, [editRequest]);
+  useEditRequest(editRequest, () => setEditing(true));
   if (isEditing) {
-    const onSubmit = (question: string): Promise<string | undefined> =>
-      request({ type: 'rerun', step: turn.key, question });
+    const requestFor = (question: string): ChatRequest => ({ type: 'rerun', step: turn.key, question });
     return (
       <InlineEditor
         id={turn.key}
         label={t`Question`}
         initial={turn.question}
         action={t`Rerun`}
-        onSubmit={onSubmit}
+        requestFor={requestFor}
         onClose={() => setEditing(false)}
       />
     );
@@ -153,9 +154,10 @@ interface ReplyProps {
 
 function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
   const { key, text, discarded, author, label } = reply;
-  const isSilent = !(text || label || discarded || reply.reasoning || reply.variants || next);
+  const isSilent = !(text || reply.modelChange || label || discarded || reply.reasoning || reply.variants || next);
   return (
     <div class={discarded ? 'reply discarded' : isSilent ? 'reply silent' : 'reply'}>
+      {reply.modelChange && <div class="model-change">{reply.modelChange}</div>}
       <Reasoning text={reply.reasoning} />
       {text && <MarkedText text={text} marks={reply.marks} />}
       {reply.happened && <Happened facts={reply.happened} />}

@@ -2,6 +2,8 @@ import { createContext, type RefObject } from 'preact';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatState, ChatTurn, ChatUpdate, MarkView, WholeChatState } from '../protocol';
 import { useHost } from '../shared/host';
+import { editorIn, moveKeyboard, placeNamed, questionBox } from './keyboard';
+import { noteSituation } from './send';
 
 /** A value of an answer that the user followed to its call. */
 export interface Trace {
@@ -11,10 +13,14 @@ export interface Trace {
   from: HTMLElement;
 }
 
+/** From another view, to edit what is revealed: a question, a call's result, or the reply at a stop. */
+export interface EditRequest {
+  isDone: boolean;
+}
+
 export interface Reveal {
   key: string;
-  /** Counts the requests to edit what is revealed: a question, a call's result, or the reply at a stop. */
-  edit?: number;
+  edit?: EditRequest;
   trace?: Trace;
 }
 
@@ -22,26 +28,38 @@ type SetReveal = (reveal: Reveal | undefined) => void;
 
 export const Revealer = createContext<SetReveal>(() => undefined);
 
+export const Situation = createContext('');
+
 /** The chat's state, as the host sends it. */
-export function useChat(box: RefObject<HTMLTextAreaElement>): {
-  state?: WholeChatState;
-  reveal?: Reveal;
-  setReveal: SetReveal;
-} {
+export function useChat(): { state?: WholeChatState; reveal?: Reveal; setReveal: SetReveal } {
   const [state, setState] = useState<WholeChatState>();
   const [reveal, setReveal] = useState<Reveal>();
+  const branch = useRef<string>();
   useHost<ChatUpdate>(
-    useCallback(
-      (update) => {
-        if (update.type === 'focus') box.current?.focus();
-        else if (update.type === 'reveal') setReveal({ key: update.key, edit: update.edit ? Date.now() : undefined });
-        else if (update.type === 'live') setState((old) => (old?.live ? { ...old, live: update.live } : old));
-        else setState((old) => withTurns(update.state, old?.turns ?? []));
-      },
-      [box],
-    ),
+    useCallback((update) => {
+      if (update.type === 'focus') moveKeyboard(questionBox);
+      else if (update.type === 'reveal') {
+        setReveal({ key: update.key, edit: update.edit ? { isDone: false } : undefined });
+        if (update.edit) moveKeyboard(() => editorIn(update.key));
+      } else if (update.type === 'live') setState((old) => (old?.live ? { ...old, live: update.live } : old));
+      else {
+        if (update.state.branch !== branch.current) setReveal(undefined);
+        branch.current = update.state.branch;
+        noteSituation(update.state.situation);
+        setState((old) => withTurns(update.state, old?.turns ?? []));
+      }
+    }, []),
   );
   return { state, reveal, setReveal };
+}
+
+/** Opens an editor once for each request, however often its place is drawn anew. */
+export function useEditRequest(request: EditRequest | undefined, open: () => void): void {
+  useLayoutEffect(() => {
+    if (!request || request.isDone) return;
+    request.isDone = true;
+    open();
+  }, [request]);
 }
 
 function withTurns(state: ChatState, known: ChatTurn[]): WholeChatState {
@@ -93,44 +111,11 @@ export function useScroll(
   );
   useLayoutEffect(() => {
     if (!reveal) return;
-    const place = list.current?.querySelector<HTMLElement>(`[data-key="${CSS.escape(reveal.key)}"]`);
+    const place = placeNamed(reveal.key);
     place?.scrollIntoView({ block: 'nearest' });
     place?.querySelector('.traced mark')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
-    // The button that asked for hidden turns has gone, and the keyboard goes on from where it was.
-    if (place && document.hasFocus() && document.activeElement === document.body) {
-      place.tabIndex = -1;
-      place.focus({ preventScroll: true });
-    }
     isFollowing.current = false;
     onScroll();
   }, [reveal, isThere]);
   return { list, onScroll };
-}
-
-/**
- * A button that answers a stop vanishes with it, and takes the keyboard's focus along. The focus goes on to the next
- * stop, though never to Approve itself, which a held-down key would then press.
- */
-export function useFocusRecovery(state: WholeChatState | undefined, box: RefObject<HTMLTextAreaElement>): void {
-  const last = state?.turns.at(-1)?.items;
-  const stop = last?.map((item) => item.kind !== 'reply' && item.stop?.id).find(Boolean);
-  const restsAt = state?.live ? undefined : (stop ?? last?.at(-1)?.key);
-  const wasSwitching = useRef(false);
-  useLayoutEffect(() => {
-    const note = ({ target }: FocusEvent): void => {
-      wasSwitching.current = target instanceof Element && target.closest('.branch-switch') !== null;
-    };
-    document.addEventListener('focusin', note);
-    return () => document.removeEventListener('focusin', note);
-  }, []);
-  useLayoutEffect(() => {
-    if (!restsAt || !document.hasFocus() || document.activeElement !== document.body) return;
-    const find = (selector: string): HTMLElement | null => document.querySelector(selector);
-    (
-      (wasSwitching.current ? find('.branch-switch button:enabled') : null) ??
-      find('.stepping .primary') ??
-      find('.card.held .card-toggle') ??
-      box.current
-    )?.focus({ preventScroll: true });
-  }, [restsAt, state?.branch, box]);
 }

@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import type { ChatState } from '../protocol';
 import { Icon } from '../shared/controls';
+import { moveKeyboard, questionBox } from './keyboard';
 import { send } from './send';
 
 const introductions = {
@@ -11,7 +13,8 @@ const introductions = {
 };
 
 /** An empty chat. It asks one thing at a time: first a model, if one is needed, and then a question. */
-export function Welcome({ state: { agent, model, questions, offer } }: { state: ChatState }): JSX.Element {
+export function Welcome({ state }: { state: ChatState }): JSX.Element {
+  const { agent, model, offer, draft } = state;
   return (
     <div class="welcome">
       <h1>{agent}</h1>
@@ -20,23 +23,36 @@ export function Welcome({ state: { agent, model, questions, offer } }: { state: 
       ) : (
         <>
           <p class="muted">{introductions[model?.kind ?? 'real']}</p>
-          <Suggestions questions={questions} />
+          <Suggestions key={draft.id} state={state} />
         </>
       )}
     </div>
   );
 }
 
-export function Suggestions({ questions }: { questions: string[] }): JSX.Element {
+export function Suggestions({ state: { questions, draft, branch } }: { state: ChatState }): JSX.Element {
+  // The buttons stay until the turn is drawn, so a second click can still find them.
+  const isAsked = useRef(false);
+  const ask = async (text: string): Promise<void> => {
+    if (isAsked.current) return;
+    isAsked.current = true;
+    isAsked.current = await send({ type: 'suggest', draft: draft.id, branch, text });
+  };
   return (
     <div class="choices">
       {questions.map((text) => (
-        <button type="button" key={text} class="suggestion" onClick={() => send({ type: 'ask', text })}>
+        <button type="button" key={text} class="suggestion" onClick={() => ask(text)}>
           {text}
         </button>
       ))}
     </div>
   );
+}
+
+/** A model is chosen in order to ask it something, so the keyboard comes back to the question box. */
+export function openModelPicker(): void {
+  moveKeyboard(questionBox);
+  void send({ type: 'chooseModel' });
 }
 
 export function ModelChoice({
@@ -55,7 +71,7 @@ export function ModelChoice({
         </button>
       ))}
       <div class="links">
-        <button type="button" class="link" onClick={() => send({ type: 'chooseModel' })}>
+        <button type="button" class="link" onClick={openModelPicker}>
           {t`More models…`}
         </button>
         <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>

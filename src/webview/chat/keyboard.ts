@@ -1,0 +1,125 @@
+/**
+ * The only code in the chat that moves the keyboard. It stays where the user put it, and when what had it goes away,
+ * it goes to that control's heir. While another view has it, nothing here takes it.
+ */
+
+type Find = () => HTMLElement | null | undefined;
+
+/** What has the keyboard, and where it stood, which cannot be asked once it has gone. */
+interface Holder {
+  element: HTMLElement;
+  place?: string;
+  isAtStop: boolean;
+  /** Which of the branch switches it is in, or -1. */
+  branchSwitch: number;
+}
+
+const atStop = '.place :is(.card.held, .banner.held)';
+/** In order. Never Approve, which a key that is held down would then press. */
+const safeControls = ['textarea', '.stepping .primary', '.card-toggle', '.buttons button'];
+
+let holder: Holder | undefined;
+let wanted: Find | undefined;
+let isMouseDown = false;
+
+const find = (selector: string): HTMLElement | null => document.querySelector(selector);
+const branchSwitches = (): Element[] => [...document.querySelectorAll('.branch-switch')];
+
+export const questionBox: Find = () => find('.composer textarea');
+
+export function placeNamed(key: string): HTMLElement | null {
+  return find(`[data-key="${CSS.escape(key)}"]`);
+}
+
+export function editorIn(place: string): HTMLElement | null | undefined {
+  return placeNamed(place)?.querySelector('textarea');
+}
+
+/** For something that the user asked for. It need not be drawn yet, and their next key or click drops the wish. */
+export function moveKeyboard(to: Find): void {
+  wanted = to;
+  settle();
+}
+
+function hold(element: HTMLElement | null): void {
+  holder = element
+    ? {
+        element,
+        place: element.closest<HTMLElement>('[data-key]')?.dataset.key,
+        isAtStop: element.closest(atStop) !== null,
+        branchSwitch: branchSwitches().findIndex((each) => each.contains(element)),
+      }
+    : undefined;
+}
+
+function hasGone({ element }: Holder): boolean {
+  return !element.isConnected || element.matches(':disabled');
+}
+
+/** The editor that the control opened, its like on the other branch, the next stop, or else the question box. */
+function heirOf({ place, isAtStop, branchSwitch }: Holder): ReturnType<Find> {
+  const near =
+    branchSwitches()[branchSwitch]?.querySelector<HTMLElement>('button:enabled') ?? (place && editorIn(place));
+  if (near) return near;
+  if (!isAtStop) return questionBox();
+  // It waits for the next stop, so that one can step by keyboard. Typing goes to the box all the same.
+  if (find('.chat.running')) return undefined;
+  return safeControls.map((control) => find(`${atStop} ${control}`)).find(Boolean) ?? questionBox();
+}
+
+function focus(element: ReturnType<Find>): void {
+  element?.focus({ preventScroll: true });
+  element?.closest('.inline-editor')?.scrollIntoView({ block: 'nearest' });
+}
+
+function settle(): void {
+  if (!document.hasFocus()) return;
+  const asked = wanted?.();
+  if (asked) {
+    wanted = undefined;
+    focus(asked);
+  } else if (holder && hasGone(holder)) focus(heirOf(holder));
+}
+
+/** A page that is given the keyboard back, as when a picker closes, has forgotten which control had it. */
+function onReturn(): void {
+  if (isMouseDown) return;
+  if (document.activeElement === document.body) {
+    if (!holder) wanted ??= questionBox;
+    else if (!hasGone(holder)) holder.element.focus({ preventScroll: true });
+  }
+  settle();
+}
+
+/** A letter means nothing to a button, and the space after it would press that button. */
+function onKeyDown(event: KeyboardEvent): void {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  const isShortcut = (ctrlKey || metaKey || altKey) && !event.getModifierState('AltGraph');
+  const isText = (key === 'Dead' || /^\S$/u.test(key)) && !isShortcut;
+  wanted = undefined;
+  if (isText && target instanceof Element && !target.matches('textarea, input, select')) focus(questionBox());
+}
+
+function onMouseDown({ target }: MouseEvent): void {
+  isMouseDown = true;
+  wanted = undefined;
+  hold(target instanceof Element ? target.closest('button, textarea, input, select, summary, a, [tabindex]') : null);
+}
+
+export function watchKeyboard(): void {
+  const onMouseUp = (): void => {
+    isMouseDown = false;
+  };
+  document.addEventListener('focusin', ({ target }) => hold(target instanceof HTMLElement ? target : null));
+  document.addEventListener('keydown', onKeyDown, true);
+  document.addEventListener('mousedown', onMouseDown, true);
+  document.addEventListener('mouseup', onMouseUp, true);
+  window.addEventListener('blur', onMouseUp);
+  window.addEventListener('focus', onReturn);
+  new MutationObserver(settle).observe(document.body, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ['disabled'],
+  });
+  if (document.hasFocus()) onReturn();
+}
