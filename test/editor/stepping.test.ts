@@ -82,7 +82,7 @@ test('a cancelled enrolment is back on the rerun, still gone on the old branch, 
   await expect.poll(enrolments).toEqual(['S001', 'S003']);
   const call = editor.row(/^toolUse cancelar_inscripcion, ok/);
   await call.click();
-  await expect.poll(enrolments).toEqual(['deleted S002', 'S001', 'S003']);
+  await expect.poll(enrolments).toEqual(['S001', 'deleted S002', 'S003']);
   expect(await accessibilityFindings(await editor.frame('database'))).toEqual([]);
   await editor.screenshot('database');
 
@@ -120,7 +120,7 @@ test('walking back moves the chat, the tree and the database together, with no m
     .toMatch(/^2\. assistant/);
   await editor.screenshot('walk');
   await chat.getByRole('button', { name: 'Next step' }).click();
-  await expect.poll(enrolments).toEqual(['deleted S002', 'S001', 'S003']);
+  await expect.poll(enrolments).toEqual(['S001', 'deleted S002', 'S003']);
   expect(model.requests).toHaveLength(2);
 });
 

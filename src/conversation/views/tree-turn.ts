@@ -163,8 +163,8 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: CallSto
   return leaf('text', 'comment', textOf([block]));
 }
 
-function noteNode(parent: TreeNode, { key, event }: NoteStory, scope: TreeScope): TreeNode {
-  const { title, text, tone } = noteWording(event);
+function noteNode(parent: TreeNode, { key, event, isOver }: NoteStory, scope: TreeScope): TreeNode {
+  const { title, text, tone } = noteWording(event, isOver);
   return {
     id: `${parent.id}/${key}`,
     label: title,
