@@ -45,7 +45,7 @@ test('hidden turns are named, and the keyboard goes on from those that it shows,
 test('Pause says that it waits for the reply, and the Database view opens on the table that was written', async () => {
   const { editor, model } = suite;
   const chat = await openLongChat();
-  model.reply({ text: 'Un momento. ', calls: [enrol('S001', 'R003')], fault: 'stall' }, { text: 'Hecho.' });
+  model.reply({ text: ['Un momento.'], calls: [enrol('S001', 'R003')], fault: 'stall' }, { text: 'Hecho.' });
   await editor.ask('Inscribe a Ana');
   await chat.getByText('Un momento').waitFor();
   await editor.command('Spotter: Pause');

@@ -23,7 +23,7 @@ export interface ChatReply {
   model: string;
   /** Present when another model wrote the reply before it. */
   modelChange?: string;
-  /** Who wrote it, when that was not a real model. */
+  /** Who wrote it, when that was not a real model. A script is named under its words, and not again at each call. */
   label?: string;
   stopReason: string;
   facts: string;
@@ -148,16 +148,16 @@ function withdrawalOf(turn: TurnStory, next: TurnStory | undefined): string {
 
 function chatReply({ key, variants, event, setup }: ReplyStory, turn: TurnStory, traces: Traces): ChatReply {
   const provenance = traces.ofReplies.get(key);
-  const model = event.author ? undefined : setup?.model;
+  const [model, text] = [event.author ? undefined : setup?.model, textOf(event.content)];
   return {
     kind: 'reply',
     key,
     variants,
-    text: textOf(event.content),
+    text,
     reasoning: reasoningTextOf(event.content),
     model: model ? shownModelLabel(model) : '',
     modelChange: model && traces.switches.has(key) ? t`Model changed to ${shownModelLabel(model)}` : undefined,
-    label: model?.provider === 'script' ? t`scripted` : authorLabel(event),
+    label: model?.provider === 'script' && text ? t`scripted` : authorLabel(event),
     stopReason: event.stopReason,
     facts: replyFacts({ event, setup }),
     context: contextOf({ event, model }),

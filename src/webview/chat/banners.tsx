@@ -66,17 +66,18 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           </div>
         </Banner>
       )}
-      {state.trusted.map(({ tool, step }) => (
-        <Banner key={step} tone="plain" icon="unlock">
-          {t`${tool} runs without asking in this conversation.`}{' '}
-          <button
-            type="button"
-            class="link"
-            onClick={() => send({ type: 'withdrawApproval', step })}
-          >{t`Ask me again`}</button>
-        </Banner>
-      ))}
       {state.spending && <Spending spending={state.spending} turns={state.turns} />}
+      {state.trusted.map(({ tool, step }) => (
+        <div key={step} class="standing">
+          <Icon name="unlock" />
+          <span>
+            {t`${tool} runs without asking in this conversation.`}{' '}
+            <button type="button" class="link" onClick={() => send({ type: 'withdrawApproval', step })}>
+              {t`Ask me again`}
+            </button>
+          </span>
+        </div>
+      ))}
       {unapplied && (
         <div class="unapplied">
           <Icon name="database" />

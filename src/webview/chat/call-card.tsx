@@ -11,6 +11,9 @@ import { type Editing, StopControls } from './stop-controls';
 import { TracedValue } from './traced-value';
 import { type EditRequest, type Trace, useEditRequest } from './use-chat';
 
+/** Longer arguments get a line of their own in a narrow chat. */
+const shortSummary = 18;
+
 interface Props {
   call: ChatCall;
   isRunning: boolean;
@@ -37,7 +40,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
         <button type="button" class="card-toggle" aria-expanded={isExpanded} onClick={toggle}>
           <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />
           <span class="tool-name">{call.name}</span>
-          <span class="summary">{call.summary}</span>
+          <span class={call.summary.length > shortSummary ? 'summary long' : 'summary'}>{call.summary}</span>
           {call.edits.map((edit) => (
             <span key={edit} class="badge">
               {edit}

@@ -154,9 +154,9 @@ interface ReplyProps {
 
 function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
   const { key, text, discarded, author, label } = reply;
-  const isSilent = !(text || reply.modelChange || label || discarded || reply.reasoning || reply.variants || next);
+  const leadsToCalls = !(reply.happened || label || discarded || reply.variants || next);
   return (
-    <div class={discarded ? 'reply discarded' : isSilent ? 'reply silent' : 'reply'}>
+    <div class={discarded ? 'reply discarded' : leadsToCalls ? 'reply leading' : 'reply'}>
       {reply.modelChange && <div class="model-change">{reply.modelChange}</div>}
       <Reasoning text={reply.reasoning} />
       {text && <MarkedText text={text} marks={reply.marks} />}
