@@ -4,14 +4,12 @@ import { sqlName } from '../core/joins';
 import { type JsonObject, own } from '../core/json';
 import { t } from '../core/l10n';
 import { defaultBedrockModel } from '../core/model-names';
-import { legalName } from '../core/request';
 import { secretColumns } from '../core/secret-values';
 import { quoteIdentifier, sameName } from '../core/sql-text';
 import { summarize } from '../core/text';
 import { unusableNotes } from '../core/unusable';
+import { type Column, claimName, typeOf, word } from './column-inputs';
 import { qualifiedNames } from './hidden-columns';
-
-type Column = TableInfo['columns'][number];
 
 // More tools make the model's choice harder, and `query` can do the rest.
 const maxLookups = 3;
@@ -102,12 +100,7 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
     .slice(0, maxLookups);
   const byParent = byKey.flatMap(({ table: parent }) => childrenOf(parent, tables).slice(0, 1)).slice(0, maxListings);
   const taken = new Set<string>();
-  const unique = (wanted: string): string => {
-    let name = legalName(wanted);
-    for (let number = 2; taken.has(name); number++) name = `${legalName(wanted).slice(0, 60)}_${number}`;
-    taken.add(name);
-    return name;
-  };
+  const unique = (wanted: string): string => claimName(wanted, taken);
   return [
     ...byKey.map(({ table, column }) =>
       lookup(
@@ -137,23 +130,6 @@ function childrenOf(parent: TableInfo, tables: TableInfo[]): { table: TableInfo;
         : [];
     }),
   );
-}
-
-/** A name in ASCII snake case, or the fallback when it has no such letters. */
-function word(name: string, fallback: string): string {
-  const parts = name
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '')
-    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
-    .match(/[a-z\d]+/gi);
-  return parts?.join('_').toLowerCase() ?? fallback;
-}
-
-/** By SQLite's rules of affinity. A model cannot write a BLOB. */
-function typeOf({ type }: Column): string | string[] | undefined {
-  if (/int/i.test(type)) return 'integer';
-  if (/char|clob|text/i.test(type)) return 'string';
-  return /blob/i.test(type) ? undefined : ['string', 'number'];
 }
 
 function lookup(name: string, description: string, table: TableInfo, column: Column): JsonObject {

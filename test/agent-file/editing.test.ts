@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { complete } from '../../src/agent-file/completion';
 import { enabledEdit, newToolEdit } from '../../src/agent-file/edits';
 import { hover } from '../../src/agent-file/hover';
-import { toolSnippets } from '../../src/agent-file/snippets';
+import { sqlSnippets } from '../../src/agent-file/snippets';
 import { YamlSource } from '../../src/agent-file/yaml-source';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
@@ -66,7 +66,8 @@ test('each snippet makes a working tool, in any layout of the file', async () =>
     ...[{ ...rest, tools }, { ...rest, tools: [] }, rest].map((entry) => JSON.stringify(entry, null, 2)),
   ];
   for (const text of layouts) {
-    for (const { tool } of toolSnippets(tables)) {
+    for (const snippet of sqlSnippets) {
+      const tool = snippet.toolFor(tables[0], snippet.columnsOf(tables[0])[0], new Set());
       const edit = newToolEdit(source(text), tool);
       const edited = apply(text, { ...edit, text: edit.text.replace(/\$\{\d+:([^}]*)\}/g, '$1') });
       const { agent, problems } = await check(edited);

@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../agent-file/edits';
-import { sourceSnippets, toolSnippets } from '../../agent-file/snippets';
+import { exampleTable, type SqlSnippet, sourceSnippets, sqlSnippets } from '../../agent-file/snippets';
+import { UserError } from '../../core/errors';
+import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
@@ -16,6 +18,42 @@ async function toolOf(target: Target, agent: AgentHandle): Promise<string | unde
   if (named) return named;
   const names = (await agent.controller.agent()).setup.tools.map((tool) => tool.name);
   return showQuickPick(names, { title: t`Tool` });
+}
+
+/** With one to choose from, nothing is asked. */
+async function pickNamed<Named extends { name: string }>(
+  all: Named[],
+  describe: (each: Named) => string,
+  options: vscode.QuickPickOptions,
+): Promise<Named | undefined> {
+  if (all.length < 2) return all[0];
+  const items = all.map((each) => ({
+    label: each.name.replaceAll('$(', '$\u200b('),
+    description: describe(each),
+    each,
+  }));
+  return (await showQuickPick(items, options))?.each;
+}
+
+/** The snippet's tool, for the table and the column that the user picks. */
+async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonObject | undefined> {
+  const { tables = [], agent: saved } = await agent.checked();
+  const { label: title, columnPrompt } = snippet;
+  const suitable = (tables.length > 0 ? tables : [exampleTable]).filter((each) => snippet.columnsOf(each).length > 0);
+  if (suitable.length === 0)
+    throw new UserError(t`No table of this database suits "${title}". Write the tool's SQL in the agent file.`);
+  const table = await pickNamed(suitable, ({ columns }) => columns.map(({ name }) => name).join(', '), {
+    title,
+    placeHolder: t`The table`,
+  });
+  if (!table) return undefined;
+  const columns = snippet.columnsOf(table);
+  const column = columnPrompt
+    ? await pickNamed(columns, ({ type }) => type, { title, placeHolder: columnPrompt })
+    : columns[0];
+  const typed = toolPlaces(sourceOf(await vscode.workspace.openTextDocument(agent.uri)));
+  const taken = new Set([...typed, ...(saved?.setup.tools ?? [])].flatMap(({ name }) => name ?? []));
+  return column && snippet.toolFor(table, column, taken);
 }
 
 export function toolCommands(workbench: Workbench): Commands {
@@ -44,12 +82,11 @@ export function toolCommands(workbench: Workbench): Commands {
     }),
     async addTool(target: Target) {
       const agent = agentOf(target, workbench);
-      const picked = await showQuickPick([...toolSnippets((await agent.checked()).tables ?? []), ...sourceSnippets], {
-        title: t`Add a tool`,
-      });
-      if (!picked) return;
+      const picked = await showQuickPick([...sqlSnippets, ...sourceSnippets], { title: t`Add a tool` });
+      const tool = picked && ('tool' in picked ? picked.tool : await sqlToolOf(picked, agent));
+      if (!tool) return;
       const editor = await openAgentFile(agent, chat.otherColumn);
-      const { start, end, text } = newToolEdit(sourceOf(editor.document), picked.tool);
+      const { start, end, text } = newToolEdit(sourceOf(editor.document), tool);
       const range = new vscode.Range(editor.document.positionAt(start), editor.document.positionAt(end));
       await editor.insertSnippet(new vscode.SnippetString(text), range, {
         undoStopBefore: true,
