@@ -4,34 +4,15 @@ import { t } from '../core/l10n';
 import { sharedSourceOf } from './agent-source';
 import { isAgentDocument } from './agents';
 
-const reminderMs = 1000;
-const maxReminders = 10;
-
 /** The actions above the file and above each tool. */
 export function registerAgentLenses(selector: vscode.DocumentSelector): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
-  const served = new WeakSet<vscode.TextDocument>();
-  let timer: NodeJS.Timeout | undefined;
-  // An editor that loses the focus as it opens, as it does to the chat, forgets to ask for its lenses.
-  const remind = (left = maxReminders): void => {
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      const documents = vscode.window.visibleTextEditors.map(({ document }) => document);
-      if (left === 0 || !documents.some((document) => !served.has(document) && isAgentDocument(document))) return;
-      changed.fire();
-      remind(left - 1);
-    }, reminderMs);
-  };
-  remind();
   return vscode.Disposable.from(
-    { dispose: () => clearTimeout(timer) },
-    vscode.window.onDidChangeVisibleTextEditors(() => remind()),
+    // VS Code asks for lenses after a delay, and not at all if the editor loses the keyboard meanwhile.
+    vscode.window.onDidChangeActiveTextEditor(() => changed.fire()),
     vscode.languages.registerCodeLensProvider(selector, {
       onDidChangeCodeLenses: changed.event,
-      provideCodeLenses(document) {
-        served.add(document);
-        return lensesOf(document);
-      },
+      provideCodeLenses: lensesOf,
     }),
   );
 }

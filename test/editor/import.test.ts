@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { answer, oneTurn, openAiTurn } from '../exchange/import/samples';
 import { askR002, copyGym, replaceIn } from '../support/gym';
 import { useEditor } from './suite';
@@ -10,11 +10,11 @@ const suite = useEditor({
   prepare(folder) {
     replaceIn(copyGym(folder), 'empty: No hay rutinas de ese nivel.', 'empty: Nada.');
     writeFileSync(join(folder, 'abierta.json'), JSON.stringify(openAiTurn.slice(0, 2), null, 2));
-    // VS Code lists MCP servers only while its own chat is on, whose status would take the palette's place.
-    const settings = join(folder, '..', 'data', 'User', 'settings.json');
-    replaceIn(settings, '"chat.disableAIFeatures":true', '"chat.agentsControl.enabled":"hidden"');
   },
+  // VS Code lists MCP servers only while its own chat is on, whose status would take the palette's place.
+  settings: { 'chat.disableAIFeatures': false, 'chat.agentsControl.enabled': 'hidden' },
 });
+beforeEach(() => suite.editor.ready());
 
 async function importClipboard(text: string) {
   const { editor } = suite;
@@ -27,7 +27,6 @@ const problem = (text: string) => suite.editor.page.locator('.markers-panel .mon
 
 test('printed messages on the clipboard become a conversation that goes on', async () => {
   const { editor, model } = suite;
-  await editor.showSidebar();
   await importClipboard(`Tool #1: consultar_rutina\n${JSON.stringify(oneTurn).replaceAll('"', "'")}`);
   await toast('passed no check and changed no row here').waitFor();
   const chat = await editor.frame('chat');
@@ -78,6 +77,8 @@ test('a broken history is explained in Problems, and imports from its editor onc
 test('advice shows in the agent file, and its quick fix silences it', async () => {
   const { editor, folder } = suite;
   await editor.command('Spotter: Open Agent File');
+  await editor.editor('.agent.').waitFor();
+  await editor.command('View: Focus Problems');
   await problem('When buscar_rutinas finds nothing').dblclick();
   await expect.poll(() => editor.editor('.agent.').getAttribute('class')).toContain('focused');
   await editor.page.keyboard.press('Control+.');
