@@ -7,9 +7,9 @@ import { messageOf, UserError } from '../core/errors';
 import { own } from '../core/json';
 import { t } from '../core/l10n';
 import { inert, withoutLinks } from '../core/plain-text';
-import type { Debuggee, Launch } from './debuggee';
+import { type Debuggee, type Launch, threadId } from './debuggee';
 import { eventFilters } from './event-rules';
-import { Session, threadId } from './session';
+import { Session } from './session';
 
 type Handlers = Record<string, (parameters: never) => unknown>;
 
@@ -47,6 +47,11 @@ export class Adapter extends ProtocolServer {
       finishConfiguration = done;
     });
     const step = (): Promise<void> => session.move(() => motion.forward('step'));
+    const placed = async (placing: Promise<Dap.Breakpoint[]>): Promise<{ breakpoints: Dap.Breakpoint[] }> => {
+      const body = { breakpoints: await placing };
+      await session.tellBrokenBreakpoints();
+      return body;
+    };
     this.session = session;
     this.moves = {
       launch: (launch: Launch) => configured.then(() => session.begin(launch)),
@@ -68,7 +73,7 @@ export class Adapter extends ProtocolServer {
       disconnect: () => session.detach(),
       threads: () => ({ threads: [{ id: threadId, name: agentStem(debuggee.file) }] }),
       async stackTrace({ startFrame = 0, levels }: Dap.StackTraceArguments) {
-        const frames = await inspector.frames(session.showsSource);
+        const frames = await inspector.frames();
         return {
           stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
           totalFrames: frames.length,
@@ -83,25 +88,22 @@ export class Adapter extends ProtocolServer {
         return { exceptionId, description: description.join(': '), breakMode: 'always' };
       },
       async setBreakpoints({ source, breakpoints: wanted = [] }: Dap.SetBreakpointsArguments) {
-        if (isSameFile(source.path ?? '', debuggee.file)) return { breakpoints: await breakpoints.setLines(wanted) };
+        if (isSameFile(source.path ?? '', debuggee.file)) return placed(breakpoints.setLines(wanted));
         const message = t`Spotter stops at the tools of the agent file that it is debugging, and nowhere else.`;
         return { breakpoints: wanted.map(() => ({ verified: false, message })) };
       },
-      setFunctionBreakpoints: async (wanted: Dap.SetFunctionBreakpointsArguments) => ({
-        breakpoints: await breakpoints.setTools(wanted.breakpoints),
-      }),
-      setExceptionBreakpoints: async ({ filters, filterOptions = [] }: Dap.SetExceptionBreakpointsArguments) => ({
-        breakpoints: await breakpoints.setEvents([...filters.map((filterId) => ({ filterId })), ...filterOptions]),
-      }),
+      setFunctionBreakpoints: (wanted: Dap.SetFunctionBreakpointsArguments) =>
+        placed(breakpoints.setTools(wanted.breakpoints)),
+      setExceptionBreakpoints: ({ filters, filterOptions = [] }: Dap.SetExceptionBreakpointsArguments) =>
+        placed(breakpoints.setEvents([...filters.map((filterId) => ({ filterId })), ...filterOptions])),
       async dataBreakpointInfo({ variablesReference, name }: Dap.DataBreakpointInfoArguments) {
         const table = (await inspector.child(variablesReference, name))?.table;
         return table === undefined
           ? { dataId: null, description: t`Only a table can be watched.` }
           : { dataId: table, description: name, accessTypes: ['write'], canPersist: true };
       },
-      setDataBreakpoints: async (wanted: Dap.SetDataBreakpointsArguments) => ({
-        breakpoints: await breakpoints.setTables(wanted.breakpoints),
-      }),
+      setDataBreakpoints: (wanted: Dap.SetDataBreakpointsArguments) =>
+        placed(breakpoints.setTables(wanted.breakpoints)),
     };
   }
 

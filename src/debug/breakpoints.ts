@@ -22,6 +22,8 @@ export interface Hit {
 
 interface Breakpoint {
   id: number;
+  /** Where the user set it, if that was in the gutter. */
+  line?: number;
   make(scope: RuleScope): Rule | Promise<Rule>;
   /** A text says why it cannot work. */
   rule?: Promise<Rule | string>;
@@ -37,6 +39,7 @@ export class Breakpoints {
   private readonly byKind = new Map<Kind, Breakpoint[]>();
   private scope: Promise<RuleScope> | undefined;
   private lastId = 0;
+  private knownProblems = new Set<string>();
 
   constructor(
     private readonly debuggee: Debuggee,
@@ -79,6 +82,20 @@ export class Breakpoints {
     for (const breakpoint of [...this.byKind.values()].flat()) breakpoint.rule = undefined;
   }
 
+  /** Why breakpoints cannot work, leaving out what was so when this was last asked. */
+  async newProblems(): Promise<string[]> {
+    const problems = await Promise.all(
+      [...this.byKind.values()].flat().map(async (breakpoint) => {
+        const [rule, { line }] = [await this.ruleOf(breakpoint), breakpoint];
+        if (typeof rule !== 'string') return [];
+        return line ? t`The breakpoint on line ${line} will not hold. ${rule}` : t`A breakpoint will not hold. ${rule}`;
+      }),
+    );
+    const known = this.knownProblems;
+    this.knownProblems = new Set(problems.flat());
+    return [...this.knownProblems].filter((problem) => !known.has(problem));
+  }
+
   /** A breakpoint whose condition fails to run holds, and says why: passing it in silence would hide a hit. */
   async hitAt(point: Point): Promise<Hit | undefined> {
     let hit: Hit | undefined;
@@ -90,7 +107,13 @@ export class Breakpoints {
       try {
         const text = await rule.test(point);
         if (text !== undefined)
-          hit = { reason, text, ...(reason === 'data breakpoint' && { note: text }), ...hit, ids };
+          hit = {
+            reason,
+            text,
+            ...((reason === 'data breakpoint' || reason === 'exception') && { note: text }),
+            ...hit,
+            ids,
+          };
       } catch (error) {
         const text = t`The breakpoint's condition failed. ${messageOf(error)}`;
         hit = { reason, text, note: text, ids };
@@ -101,12 +124,18 @@ export class Breakpoints {
     return hit ?? (isInTree ? { reason: 'breakpoint', text: t`Before ${name}`, ids: [] } : undefined);
   }
 
-  private replace<Wanted>(
+  private replace<Wanted extends object>(
     kind: Kind,
     wanted: Wanted[],
     make: (each: Wanted, scope: RuleScope) => Rule | Promise<Rule>,
   ): Promise<DebugProtocol.Breakpoint[]> {
-    const breakpoints = wanted.map((each): Breakpoint => ({ id: ++this.lastId, make: (scope) => make(each, scope) }));
+    const breakpoints = wanted.map(
+      (each): Breakpoint => ({
+        id: ++this.lastId,
+        line: 'line' in each ? Number(each.line) : undefined,
+        make: (scope) => make(each, scope),
+      }),
+    );
     this.byKind.set(kind, breakpoints);
     this.scope = undefined;
     return Promise.all(

@@ -1,12 +1,13 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { cellJson, cellText } from '../core/cells';
 import type { Database } from '../core/database';
+import { messageOf, UserError } from '../core/errors';
 import { counted, t } from '../core/l10n';
 import { inert } from '../core/plain-text';
 import type { Cell, Rows } from '../core/rows';
 import { quoteIdentifier } from '../core/sql-text';
 import { summarize } from '../core/text';
-import { expressionJob, isStatement, type Names, statementJob } from './expression';
+import { expressionJob, isStatement, type Names, quotingAdvice, statementJob } from './expression';
 import type { Position } from './position';
 import { readRows } from './query';
 
@@ -20,7 +21,11 @@ export async function evaluate(text: string, position: Position, names: Names, d
   const isArgument = Object.keys(names.arguments).some((each) => each.toLowerCase() === name);
   const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
   const sql = table ? `SELECT * FROM ${quoteIdentifier(table.name)}` : text;
-  return readRows(database, data, isStatement(sql) ? statementJob(sql, names) : expressionJob(sql, names), maxRows);
+  if (isStatement(sql)) return readRows(database, data, statementJob(sql, names), maxRows);
+  return readRows(database, data, expressionJob(sql, names), maxRows).catch((error: unknown) => {
+    const advice = quotingAdvice(sql, messageOf(error));
+    throw advice ? new UserError(`${messageOf(error)} ${advice}`) : error;
+  });
 }
 
 /** The value, when the rows are just one. */
@@ -66,6 +71,7 @@ export async function completions(
       text: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) ? label : quoteIdentifier(label),
     });
   return [
+    { label: 'agent.messages', type: 'variable' },
     ...tables.map(({ name }) => name).map(item('class')),
     ...[...columns].map(item('field')),
     ...Object.keys(names.arguments)

@@ -2,6 +2,9 @@ import type { Controller } from '../conversation/controller';
 import type { Command, RunOptions } from '../conversation/ports';
 import type { Context } from '../core/agent';
 
+/** The loop is the only thread. */
+export const threadId = 1;
+
 /** A launch configuration, as in launch.json. */
 export interface Launch {
   agent: string;

@@ -74,6 +74,19 @@ export function conditionJob(condition: string, names: Names): Query {
   return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, names);
 }
 
+/** The remedy for SQLite's error, when a value that is compared was taken for a name because it has no quotes. */
+export function quotingAdvice(expression: string, error: string): string | undefined {
+  const name = /no such column: ([\p{L}\p{N}_]+)/u.exec(error)?.[1];
+  const tokens = joinSymbols(tokenize(expression));
+  const bare = tokens.find(
+    ({ text }, at) =>
+      text === name && /^([!=]*=|LIKE|GLOB|IS)$/.test(keywordOf(tokens[at - 1])) && tokens[at + 1]?.text !== '.',
+  );
+  if (!bare) return undefined;
+  const quoted = `${expression.slice(0, bare.offset)}"${bare.text}"${expression.slice(bare.offset + bare.text.length)}`;
+  return t`If ${bare.text} is a text, put it in quotes: ${quoted}`;
+}
+
 function asSql(expression: string, names: string[]): string {
   const tokens = withoutObjects(joinSymbols(tokenize(expression.replace(/;\s*$/, ''))), names);
   const isInQuery = subqueryTokens(tokens);

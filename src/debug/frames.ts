@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { argumentSummary, authorLabel, callState, statusLabels } from '../conversation/views/wording';
+import type { Call } from '../core/calls';
+import { isObject } from '../core/json';
 import { t } from '../core/l10n';
 import { summarize } from '../core/text';
 import type { AgentLines } from './agent-lines';
@@ -18,13 +20,14 @@ function isCut({ place: { event } }: Position): boolean {
   return event.type === 'reply' && event.stopReason === 'max_tokens';
 }
 
-/** The step, then its turn. With no file, they have no source. */
-export function framesOf(position: Position, lines: AgentLines, file: string | undefined): DebugProtocol.StackFrame[] {
+/** The step, then its turn. */
+export function framesOf(position: Position, lines: AgentLines, file: string): DebugProtocol.StackFrame[] {
   const { turn, turns, place } = position;
-  const at = (line: number): Omit<DebugProtocol.StackFrame, 'id' | 'name'> =>
-    file
-      ? { source: { name: basename(file), path: file }, line, column: 1 }
-      : { line: 0, column: 0, presentationHint: 'label' };
+  const at = (line: number): Omit<DebugProtocol.StackFrame, 'id' | 'name'> => ({
+    source: { name: basename(file), path: file },
+    line,
+    column: 1,
+  });
   const name = t`Turn ${turns.indexOf(turn) + 1}: ${summarize(turn.event.text, 80)}`;
   const frames = [{ id: turnFrame, name, ...at(lines.line(['system'])) }];
   return place === turn
@@ -32,7 +35,7 @@ export function framesOf(position: Position, lines: AgentLines, file: string | u
     : [{ id: stepFrame, name: stepName(position), ...at(stepLine(position, lines)) }, ...frames];
 }
 
-/** Why the loop stands here, when no breakpoint is the cause. */
+/** Where the loop stands, and why if no breakpoint is the cause. */
 export function standing(position: Position): { reason: string; description: string } {
   const { hold, call, turn, index, places } = position;
   if (isAtEnd(position) && turn.ending) return { reason: 'end', description: statusLabels[turn.ending.status] };
@@ -42,7 +45,7 @@ export function standing(position: Position): { reason: string; description: str
 }
 
 function stepName({ call, place, turn }: Position): string {
-  if (call) return `${summarize(call.call.name, 64)}(${argumentSummary(call.call)})`;
+  if (call) return `${summarize(call.call.name, 64)}(${argumentValues(call.call)})`;
   const calls = turn.items.filter(({ event }) => event.type === 'reply' || event.type === 'hold');
   const number = calls.findIndex(({ key }) => key === place.key) + 1;
   const { event, setup } = calls[number - 1] ?? {};
@@ -52,6 +55,13 @@ function stepName({ call, place, turn }: Position): string {
   return setup?.model.provider === 'script'
     ? t`Scripted reply ${number}: ${event.stopReason}`
     : t`Model reply ${number}: ${event.stopReason}`;
+}
+
+/** Without their names, which the Call Stack has no room for and Variables has. */
+function argumentValues(call: Call): string {
+  if (call.broken || !isObject(call.input)) return argumentSummary(call);
+  const values = Object.values(call.input).map((value) => JSON.stringify(value));
+  return summarize(values.join(', '), 120);
 }
 
 /** The line moves through the tool's entry as the call does: its name, its SQL, then what shaped its result. */

@@ -10,6 +10,7 @@ import type { Debuggee } from './debuggee';
 import { Edits } from './edits';
 import { argumentsOf, type Names } from './expression';
 import { framesOf, stepFrame } from './frames';
+import { agentValue } from './messages';
 import type { Motion } from './motion';
 import { type Position, positionOf, stoppedPosition } from './position';
 import { type Scope, scopesOf } from './scopes';
@@ -31,14 +32,14 @@ export class Inspector {
     this.handles = new Handles(this.nextHandle);
   }
 
-  async frames(withSource: boolean): Promise<DebugProtocol.StackFrame[]> {
+  async frames(): Promise<DebugProtocol.StackFrame[]> {
     const { file, controller } = this.debuggee;
     const [position, { agent }, text] = await Promise.all([
       positionOf(this.debuggee),
       controller.ports.load(),
       this.debuggee.text().catch(() => ''),
     ]);
-    return position ? framesOf(position, new AgentLines(file, text, agent), withSource ? file : undefined) : [];
+    return position ? framesOf(position, new AgentLines(file, text, agent), file) : [];
   }
 
   async scopes(frame: number): Promise<DebugProtocol.Scope[]> {
@@ -89,6 +90,8 @@ export class Inspector {
     context,
   }: DebugProtocol.EvaluateArguments): Promise<DebugProtocol.EvaluateResponse['body']> {
     const position = await stoppedPosition(this.debuggee);
+    const value = agentValue(expression, position);
+    if (value) return { result: value.text, variablesReference: this.handleOf(value), indexedVariables: value.length };
     const found = await evaluate(
       expression,
       position,

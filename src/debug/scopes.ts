@@ -5,15 +5,14 @@ import type { Database } from '../core/database';
 import { messageOf } from '../core/errors';
 import { numberOf } from '../core/event-tree';
 import type { Reply } from '../core/events';
-import { fold, messagesOf } from '../core/fold';
-import { isObject, type Json, own } from '../core/json';
+import { isObject, own } from '../core/json';
 import { counted, t } from '../core/l10n';
-import { type Message, textOf, toolUsesOf } from '../core/messages';
+import { textOf, toolUsesOf } from '../core/messages';
 import { inert } from '../core/plain-text';
 import type { Changes, RowChange } from '../core/rows';
-import { summarize } from '../core/text';
 import { rowsSummary } from './console';
 import type { Edits } from './edits';
+import { messagesValue } from './messages';
 import type { Position } from './position';
 import { jsonValue, rowValue, rowValues, type Value } from './values';
 
@@ -26,18 +25,12 @@ export interface Scope extends Omit<Value, 'text'> {
 
 /** What the Variables view shows for a step, or for its turn. */
 export function scopesOf(position: Position, isStep: boolean, edits: Edits, database: Database): Scope[] {
-  const { tree, place, turn } = position;
-  const messages = messagesOf(fold(tree.pathTo(place.event)));
+  const { turn } = position;
   return [
     ...(isStep
       ? stepScopes(position, edits)
       : [{ name: t`Turn`, children: () => [jsonValue('question', turn.event.text)] }]),
-    {
-      name: t`Messages`,
-      length: messages.length,
-      children: (start, count) =>
-        messages.slice(start, start + count).map((message, index) => messageValue(start + index, message)),
-    },
+    { ...messagesValue(position), name: t`Messages` },
     { name: t`Usage`, children: () => usageValues(position) },
     { name: t`Database`, expensive: true, children: () => tableValues(position, database) },
   ];
@@ -110,21 +103,6 @@ function changesValue(name: string, changes: Changes): Value {
 function replyValues({ content, stopReason }: Reply): Value[] {
   const calls = toolUsesOf(content).map(({ name, input }) => ({ name, input }));
   return [jsonValue('text', textOf(content)), jsonValue('calls', calls), jsonValue('stopReason', stopReason)];
-}
-
-function messageValue(index: number, message: Message): Value {
-  const blocks = message.content.map((block) => {
-    if ('toolUse' in block) return `toolUse ${block.toolUse.name}`;
-    return 'text' in block
-      ? block.text
-      : 'toolResult' in block
-        ? `toolResult ${block.toolResult.content[0]?.text ?? ''}`
-        : 'reasoning';
-  });
-  return {
-    ...jsonValue(String(index), message as unknown as Json),
-    text: summarize(inert(`${message.role}: ${blocks.join(', ')}`), 120),
-  };
 }
 
 /** Up to this step. */

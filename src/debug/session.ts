@@ -7,15 +7,13 @@ import type { BranchState } from '../core/fold';
 import { t } from '../core/l10n';
 import { inert } from '../core/plain-text';
 import { Breakpoints, type Hit } from './breakpoints';
-import type { Debuggee, Launch } from './debuggee';
+import { type Debuggee, type Launch, threadId } from './debuggee';
 import { isAtEnd, standing, turnFrame } from './frames';
 import { Inspector } from './inspector';
 import { Motion, type Moved } from './motion';
 import { narration } from './narration';
 import { pointsAt } from './points';
 import { type Position, positionOf, stoppedPosition } from './position';
-
-export const threadId = 1;
 
 /**
  * One debug session. It has no position of its own: whatever moves the loop or the selection, it reads where they
@@ -27,8 +25,6 @@ export class Session {
   readonly motion: Motion;
   /** The breakpoint that the editor is stopped at. */
   hit: Hit | undefined;
-  showsSource = true;
-  private isOwnMove = true;
   private nextHit: Hit | undefined;
   /** The stop that the editor shows. Undefined while it shows the loop as running. */
   private shown: string | undefined;
@@ -48,7 +44,7 @@ export class Session {
     const context = (): NonNullable<Launch['context']> => this.launch?.context ?? {};
     this.breakpoints = new Breakpoints(debuggee, context, (breakpoint) => {
       send(new Event('breakpoint', { reason: 'changed', breakpoint }));
-      if (breakpoint.message) this.say(t`A breakpoint no longer holds. ${breakpoint.message}`, 'stderr');
+      void this.tellBrokenBreakpoints();
     });
     this.motion = new Motion(debuggee, this.breakpoints);
     this.inspector = new Inspector(debuggee, this.motion, context);
@@ -81,17 +77,18 @@ export class Session {
     ];
     debuggee.select({ branch, key: step });
     this.breakpoints.forgetAgent();
+    await this.tellBrokenBreakpoints();
+    if (this.isDetached) return;
     if (question === undefined) return branch ? undefined : this.say(t`Ask a question in the chat.`);
     await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
     // Stop may have come while the database was being opened.
     if (this.isDetached) await debuggee.controller.stop(debuggee.selection().branch);
   }
 
-  /** The editor takes the loop for running once a move has been answered, so the stop is announced even if it is the same. */
+  /** The editor may take the loop for running once a move is answered, or may not, so it is told either way. */
   async move(move: () => Promise<Moved | undefined>, whenOver: 'stay' | 'end' = 'stay'): Promise<void> {
     const moved = await move();
-    this.shown = undefined;
-    this.isOwnMove = true;
+    this.shown = 'moved';
     if (moved !== 'over') this.nextHit = moved?.hit ?? this.nextHit;
     else if (whenOver === 'end') this.end();
     else this.say(t`The turn is over. Ask the next question in the chat, step back, or continue to end the session.`);
@@ -101,8 +98,6 @@ export class Session {
     if (frame === undefined || frame === turnFrame) {
       await this.motion.restartTurn(frame !== undefined || (this.launch?.stopOnEntry ?? false));
     } else await this.motion.restartStep(await stoppedPosition(this.debuggee));
-    // Unlike a step, a restart is not taken to mean that the loop runs.
-    this.send(new ContinuedEvent(threadId, true));
     return undefined;
   }
 
@@ -122,6 +117,12 @@ export class Session {
     for (const unsubscribe of this.subscriptions.splice(0)) unsubscribe();
     if (this.launch?.approve) for (const branch of this.branches) this.debuggee.controller.pause(branch);
     this.branches.clear();
+  }
+
+  /** A hollow dot is easy to miss. Nothing is said before the launch, whose context values a condition may name. */
+  async tellBrokenBreakpoints(): Promise<void> {
+    if (!this.launch || this.launch.noDebug) return;
+    for (const problem of await this.breakpoints.newProblems()) this.say(problem, 'stderr');
   }
 
   private async breaksAt(stop: Stop, state: BranchState): Promise<boolean> {
@@ -172,7 +173,9 @@ export class Session {
     this.shown = stop;
     this.inspector.forgetValues();
     if (!position && wasStopped && !this.debuggee.selection().branch) this.say(t`Ask a question in the chat.`);
-    if (!position) return wasStopped ? this.send(new ContinuedEvent(threadId, true)) : undefined;
+    // Also between two stops, or the editor would go on showing the first one's reason.
+    if (wasStopped) this.send(new ContinuedEvent(threadId, true));
+    if (!position) return;
     if (this.launch?.noDebug) return isAtEnd(position) ? this.end() : undefined;
     // A cut reply ends the turn, so no stop of the gate stands for it.
     const cut = isAtEnd(position)
@@ -181,11 +184,8 @@ export class Session {
     this.hit = this.nextHit ?? (cut && (await this.breakpoints.hitAt(cut)));
     this.nextHit = undefined;
     const { hit } = this;
-    // A frame with a source takes the keyboard to it. Someone who is chatting keeps it for the next question.
-    this.showsSource = this.isOwnMove || hit !== undefined || !isAtEnd(position);
-    this.isOwnMove = false;
     if (hit?.note) this.say(hit.note);
-    const why = hit ? { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids } : standing(position);
-    this.send(new Event('stopped', { ...why, threadId, allThreadsStopped: true }));
+    const why = hit && { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids };
+    this.send(new Event('stopped', { ...standing(position), ...why, threadId, allThreadsStopped: true }));
   }
 }

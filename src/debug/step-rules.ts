@@ -3,7 +3,7 @@ import type { Call } from '../core/calls';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { suggestion } from '../core/suggest';
-import { argumentsOf, conditionJob } from './expression';
+import { argumentsOf, conditionJob, quotingAdvice } from './expression';
 import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from './points';
 import { type Query, readRows } from './query';
 import type { Conditions, Rule, RuleScope } from './rules';
@@ -83,6 +83,8 @@ async function conditionTest(
   };
   const error = (await database.inspect(agent.database, [jobFor().statements])).facts[0]?.[0]?.error;
   if (error) {
+    const advice = quotingAdvice(condition, error);
+    if (advice) throw new UserError(t`The condition cannot be read: ${error}. ${advice}`);
     const names = Object.keys(blank);
     const example = `${names[0] ?? 'id'} == "R002"`;
     const known = names.length > 0 ? ` ${t`The arguments are: ${names.join(', ')}.`}` : '';

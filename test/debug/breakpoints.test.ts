@@ -80,7 +80,7 @@ test('the running loop stops where a walk does, and Reverse Continue finds the h
     { at: 'temperature', hitCondition: '3' },
   );
   expect(await stopsOf(session)).toMatchObject([
-    { reason: 'breakpoint', ids: [tool.id], name: 'consultar_rutina(rutina_id: "R002")' },
+    { reason: 'breakpoint', ids: [tool.id], name: 'consultar_rutina("R002")' },
     { reason: 'breakpoint', ids: [model.id], name: 'Model call 3' },
   ]);
   expect(await session.move('reverseContinue')).toMatchObject({ ids: [tool.id] });
@@ -121,6 +121,25 @@ test('a breakpoint that cannot work says why when it is set, and one that fails 
   gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ya.' });
   await session.breakAt({ at, condition: 'json(rutina_id)' });
   expect(await stopsOf(session)).toMatchObject([{ why: expect.stringMatching(/condition failed.*malformed JSON/) }]);
+});
+
+test('the Debug Console says once why a breakpoint will not hold, and how to quote a text', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ya.' });
+  replaceIn(gym.file, 'spotter: 1', 'spotter: 1\ncontext: { nivel: null }');
+  const unquoted = { at: 'name: consultar_rutina', condition: 'rutina_id == R002' };
+  const ofLaunch = { at: 'name: buscar_rutinas', condition: 'nivel == $nivel' };
+  await session.breakAt(unquoted, ofLaunch);
+  await session.launch({ question: 'Hola', context: { nivel: 'avanzado' } });
+  await session.breakAt(unquoted, ofLaunch, { at: 'temperature', hitCondition: 'twice' });
+  const remedy = 'If R002 is a text, put it in quotes: rutina_id == "R002"';
+  expect(session.output.filter((line) => line.includes('will not hold'))).toEqual([
+    `The breakpoint on line ${session.lineOf(unquoted.at)} will not hold. The condition cannot be read: no such column: R002. ${remedy}`,
+    expect.stringContaining('A hit count is a number'),
+  ]);
+  await session.move('stepBack');
+  await expect(session.evaluate(unquoted.condition)).rejects.toThrow(remedy);
 });
 
 test('each exception breakpoint holds for its own outcomes only', async () => {
@@ -253,5 +272,5 @@ test('a breakpoint outlives a broken agent file, and says so when an edit ends i
     replaceIn(gym.file, from, from.replace('rutina_id', 'id'));
   await session.move('continue');
   expect(changes).toEqual([true, false]);
-  expect(session.output).toContainEqual(expect.stringMatching(/no longer holds.*The arguments are: id/));
+  expect(session.output).toContainEqual(expect.stringMatching(/will not hold.*The arguments are: id/));
 });

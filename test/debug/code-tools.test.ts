@@ -29,7 +29,7 @@ test("a module's tool stops on its condition, takes an edited argument, and is s
   expect(await session.breakAt({ at: 'tools.ts', condition: 'body == "b"' })).toMatchObject([{ verified: true }]);
   expect(await session.launch({ question: 'Note' })).toMatchObject({
     reason: 'breakpoint',
-    name: 'note(body: "b")',
+    name: 'note("b")',
     line: expect.stringContaining('tools.ts'),
   });
   await session.stopAfter(() => session.set(['Arguments', 'body'], '"c"'));
@@ -54,7 +54,7 @@ test("an MCP server's tool stops before it runs, and its result can be set", asy
   const { server, session, report } = await withTools({ mcp, approval: 'never' });
   server.reply({ calls: [{ name: 'echo', input: { message: 'hi' } }] }, { text: 'Done.' });
   await session.breakAt({ at: 'mcp' });
-  expect(await session.launch({ question: 'Echo' })).toMatchObject({ name: 'echo(message: "hi")' });
+  expect(await session.launch({ question: 'Echo' })).toMatchObject({ name: 'echo("hi")' });
   await session.move('next');
   expect((await session.values('Result')).text).toContain('Echo: hi');
   await session.stopAfter(() => session.set(['Result', 'text'], '"Silence"'));

@@ -10,7 +10,7 @@ test('stepping over a write shows its row, and stepping back takes it away, with
   const gym = await openGym();
   const session = await debug(gym);
   gym.server.reply({ calls: [enrol('S001', 'R003')] }, { text: 'Hecho.' });
-  const call = 'inscribir_socio(socio_id: "S001", rutina_id: "R003")';
+  const call = 'inscribir_socio("S001", "R003")';
 
   expect(await session.launch({ question: 'Inscribe a Ana', stopOnEntry: true })).toMatchObject({
     name: 'Model call 1',
@@ -46,7 +46,7 @@ test('stepping over a write shows its row, and stepping back takes it away, with
   await Promise.all([session.client.waitForEvent('terminated'), session.send('continue')]);
   expect(session.output.slice(0, 3)).toEqual([
     'user: Inscribe a Ana',
-    expect.stringContaining(`${call} → ok, 1 row added: El socio S001 queda inscrito`),
+    expect.stringContaining('inscribir_socio(socio_id: "S001", rutina_id: "R003") → ok, 1 row added: El socio S001'),
     'assistant: Hecho.',
   ]);
 });
@@ -65,13 +65,13 @@ test('the debugger follows the selection and the questions of other views', asyn
   expect(await session.values('Usage', 'branch')).toMatchObject({ modelCalls: '1' });
   expect(await session.stopAfter(async () => session.debuggee.select({ branch }))).toMatchObject({
     reason: 'end',
-    line: undefined,
+    line: 'model:',
   });
   expect(await session.values('Usage', 'branch')).toMatchObject({ modelCalls: '2' });
 
   session.debuggee.toolBreakpoints.add('consultar_rutina');
   const asked = await session.stopAfter(() => session.debuggee.start({ kind: 'ask', branch, text: '¿Y R003?' }));
-  expect(asked).toMatchObject({ reason: 'breakpoint', name: 'consultar_rutina(rutina_id: "R003")' });
+  expect(asked).toMatchObject({ reason: 'breakpoint', name: 'consultar_rutina("R003")' });
   expect((await session.frames())[1].name).toBe('Turn 2: ¿Y R003?');
 });
 
@@ -82,7 +82,7 @@ test('Set Value edits arguments and results at a stop, checked as the model’s 
   await session.breakAt({ at: 'name: consultar_rutina' }, { at: 'name: buscar_rutinas' });
   await session.launch({ question: askR002 });
   await expect(session.set(['Arguments', 'rutina_id'], '3')).rejects.toThrow(
-    'must be a string, but it is the number 3',
+    /must be a string, but it is the number 3. Put it in double quotes: "3".$/,
   );
   await expect(session.set(['Messages', '0'], '3')).rejects.toThrow("Only a call's arguments");
   await session.stopAfter(() => session.set(['Arguments', 'rutina_id'], 'R003'));
@@ -203,12 +203,35 @@ test('the Debug Console reads tables, arguments and context, and never writes', 
   await expect(session.evaluate('SELECT * FROM notes')).rejects.toThrow('The tables are: my notes.');
   expect(await session.values('Database')).toEqual({ 'my notes': '2 rows' });
   expect(await session.values('Database', 'my notes', '1')).toEqual({ id: '2', body: 'NULL' });
-  expect((await session.send('completions', { text: '', column: 1 })).targets.map(({ text }) => text)).toEqual([
-    '"my notes"',
-    'id',
-    'body',
-    'order',
+  expect(
+    (await session.send('completions', { text: '', column: 1 })).targets.map(({ label, text = label }) => text),
+  ).toEqual(['agent.messages', '"my notes"', 'id', 'body', 'order']);
+});
+
+test('agent.messages, and a path into it, gives the messages as of the step', async () => {
+  const gym = await openGym();
+  const session = await debug(gym);
+  gym.server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' });
+  await session.launch({ question: askR002 });
+  const { result, variablesReference } = await session.send('evaluate', { expression: 'agent.messages' });
+  expect(result).toBe('4 messages');
+  expect((await session.send('variables', { variablesReference })).variables.map(({ value }) => value)).toEqual([
+    `user: ${askR002}`,
+    'assistant: toolUse consultar_rutina',
+    `user: toolResult ${textR002}`,
+    'assistant: Ocho.',
   ]);
+  for (const [expression, value] of [
+    ['agent.messages[0]', JSON.stringify({ role: 'user', content: [{ text: askR002 }] })],
+    ['agent.messages[-1].content[0].text', '"Ocho."'],
+    [`agent.messages[1]["content"][0]['toolUse'].input`, '{"rutina_id":"R002"}'],
+    ['len(agent.messages)', '4'],
+  ])
+    expect(await session.evaluate(expression)).toBe(value);
+  await expect(session.evaluate('agent.messages[0].constructor')).rejects.toThrow('has: role, content.');
+  await expect(session.evaluate('agent.messages.map(m => m.role)')).rejects.toThrow('only by a path');
+  await session.move('reverseContinue');
+  await expect(session.evaluate('agent.messages[1]')).rejects.toThrow('The length of agent.messages is 1.');
 });
 
 test('two wrong arguments are mended one at a time, and the call that ran is not taken further', async () => {

@@ -21,9 +21,10 @@ const suite = useEditor({
   },
 });
 
-test("the chat names a launch's context values, and never a secret's", async () => {
+test("the chat names a launch's context values, never a secret's, and says when the secret is gone", async () => {
   const { editor, model } = suite;
   model.reply({ calls: [lookUp('R002')] }, { text: 'Dura 8 semanas.' });
+  await editor.ready();
   await editor.selectInAgentFile('consultar_rutina');
   await editor.page.keyboard.press('F5');
   const chat = await editor.frame('chat');
@@ -33,10 +34,7 @@ test("the chat names a launch's context values, and never a secret's", async () 
   expect(shown).toContain('This branch has its own context: socio = "S002".');
   expect(shown).not.toContain('luis-own-key');
   expect(shown).not.toContain('no value for token');
-});
 
-test('once the launch has ended, the chat says that its secret is gone', async () => {
-  const { editor } = suite;
   await editor.page.locator('.debug-toolbar').getByRole('button', { name: /^Stop/ }).click();
   await (await editor.frame('chat')).getByText('This branch has no value for token.').waitFor();
   await editor.screenshot('launch-ended');

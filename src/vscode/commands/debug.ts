@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Configurations, configurationFor, debugType } from '../debug/configurations';
 import { editorDebuggee } from '../debug/editor-debuggee';
+import { QuietStops } from '../debug/quiet-stops';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { pickAgent, type Target } from './targets';
@@ -10,10 +11,10 @@ export function debugCommands(workbench: Workbench): Commands {
   workbench.context.subscriptions.push(
     vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
     vscode.debug.registerDebugAdapterDescriptorFactory(debugType, {
-      async createDebugAdapterDescriptor({ configuration }) {
+      async createDebugAdapterDescriptor(session) {
         const [{ Adapter }] = await Promise.all([import('../../debug/adapter'), workbench.agents.ready]);
-        const debuggee = editorDebuggee(workbench.agents.open(configuration.agent), workbench);
-        return new vscode.DebugAdapterInlineImplementation(new Adapter(debuggee));
+        const debuggee = editorDebuggee(workbench.agents.open(session.configuration.agent), workbench);
+        return new vscode.DebugAdapterInlineImplementation(new QuietStops(new Adapter(debuggee), session));
       },
     }),
   );

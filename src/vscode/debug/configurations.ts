@@ -55,7 +55,7 @@ export class Configurations implements vscode.DebugConfigurationProvider {
       checkTypes(given);
       const { agent: path = '' } = given;
       const file = isAbsolute(path) ? path : join(folder?.uri.fsPath ?? '', path);
-      const { agents, chat } = this.workbench;
+      const { agents } = this.workbench;
       await agents.ready;
       const isThere =
         agents.find(file) ?? (await vscode.workspace.openTextDocument(file).then(isAgentDocument, () => false));
@@ -66,9 +66,23 @@ export class Configurations implements vscode.DebugConfigurationProvider {
       await saveAgentFile(agent);
       await agent.controller.agent();
       const beginning = given.question === undefined && !given.branch ? await this.askBeginning(agent) : {};
-      if (beginning) chat.show({ takeFocus: false });
+      if (beginning) await this.arrange(agent, given);
       return beginning && { ...given, ...beginning, agent: agent.file };
     });
+  }
+
+  /** No stop opens anything, so what the user will look at is opened now, and without the keyboard. */
+  private async arrange(agent: AgentHandle, { noDebug }: Configuration): Promise<void> {
+    const { chat } = this.workbench;
+    if (noDebug) return chat.show({ takeFocus: false });
+    const file =
+      vscode.window.visibleTextEditors.find(({ document }) => document.uri.fsPath === agent.file) ??
+      (await vscode.window.showTextDocument(agent.uri, { viewColumn: chat.otherColumn, preserveFocus: true }));
+    // A chat in the file's own column would cover it.
+    if (file.viewColumn === chat.otherColumn) chat.show({ takeFocus: false });
+    else chat.showIfClosed();
+    if (vscode.workspace.getConfiguration('debug').get('openDebug') === 'openOnDebugBreak')
+      await vscode.commands.executeCommand('workbench.debug.action.focusVariablesView', { preserveFocus: true });
   }
 
   /** A question that was asked before, one of the file's, a new one, or the conversation that is open. */
