@@ -9,7 +9,7 @@ import { SqlDatabase } from '../src/database/sql-database';
 export interface Browsed {
   actions: { what: string; ms: number; cpuMs: number }[];
   addedBytes: number;
-  /** The most that any action kept the calling thread busy. */
+  /** The most CPU time that any action took on the calling thread. */
   hostMs: number;
 }
 
@@ -17,6 +17,12 @@ const edits = [
   'UPDATE customer SET balance = 0 WHERE id IN (7, 500000, 999990)',
   'DELETE FROM customer WHERE id = 750000',
 ];
+
+function hostCpuMs(): number {
+  // Node has it from 22.19.
+  const { user, system } = (process as unknown as { threadCpuUsage(): NodeJS.CpuUsage }).threadCpuUsage();
+  return (user + system) / 1000;
+}
 
 async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
   const run = (state: DataState, statements: string[]): Promise<SqlOutcome> => {
@@ -40,11 +46,11 @@ async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
   let moment = after;
   let choice: Choice = { table: 'customer', offset: 0, search: '', sorts: [], changesOnly: false };
   const timed = async (what: string, work: () => Promise<unknown>): Promise<void> => {
-    const [began, cpu, loop] = [performance.now(), process.cpuUsage(), performance.eventLoopUtilization()];
+    const [began, cpu, host] = [performance.now(), process.cpuUsage(), hostCpuMs()];
     await work();
     const { user, system } = process.cpuUsage(cpu);
     result.actions.push({ what, ms: performance.now() - began, cpuMs: (user + system) / 1000 });
-    result.hostMs = Math.max(result.hostMs, performance.eventLoopUtilization(loop).active);
+    result.hostMs = Math.max(result.hostMs, hostCpuMs() - host);
     result.addedBytes = Math.max(result.addedBytes, process.memoryUsage.rss() - restingBytes);
   };
   const read = async (): Promise<void> => {

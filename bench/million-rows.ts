@@ -44,7 +44,7 @@ export async function measureMillionRows(): Promise<Figure[]> {
       ...actions,
       { what: `Memory that the view adds, on ${Math.round(statSync(path).size / 1e6)} MB`, measured: memory },
       atMost(
-        "The host's thread, in the action that keeps it busiest",
+        "CPU time on the host's thread, in the action that takes most",
         middle((run) => run.hostMs),
         50,
         ' ms',

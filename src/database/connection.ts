@@ -45,6 +45,17 @@ export class Connection implements Sql {
     }
   }
 
+  /** The one BLOB that a statement of ours gives, without the cost of making a cell of it. */
+  bytes(sql: string, values: Cell[]): Buffer {
+    const statement = this.cached(sql);
+    try {
+      const [blob] = statement.get(values.map(bindable) as BindParams);
+      return blob instanceof Uint8Array ? Buffer.from(blob.buffer, blob.byteOffset, blob.length) : Buffer.alloc(0);
+    } finally {
+      statement.reset();
+    }
+  }
+
   number(sql: string): number {
     return Number(this.all(sql)[0]?.[0]);
   }

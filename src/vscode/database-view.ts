@@ -111,10 +111,10 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     const most = type === 'value' ? longestWhole : Number.POSITIVE_INFINITY;
     const versions = await this.browser.versionsAt(place.row, place.column, most);
     if (!versions) return;
-    const name = `${view?.choice.table}.${view?.page?.columns[place.column]}`;
+    const name = view?.page?.columns[place.column] ?? '';
     if (type === 'value') this.open?.page.update({ type, place, name, ...wholeValues(versions) });
     else if (type === 'copyValue') await vscode.env.clipboard.writeText(wholeText(versions.now.cell));
-    else await openValue(name, versions);
+    else await openValue(`${view?.choice.table}.${name}`, versions);
   }
 
   private readAfresh(): void {

@@ -27,7 +27,7 @@ test('a search takes every character as itself, and ignores case and accents, bu
     await startWith(`CREATE TABLE t(a, b); INSERT INTO t(a) VALUES ('100%'), ('a_b'), ('axb'), ('it''s "so"'),
     ('nul' || char(0) || 'after'), ('.*\\[('), ('José'), ('JOSE' || char(769)), ('pingüino'), ('AÑO'), ('ano'),
     ('an' || char(771) || 'os'), ('한국'), ('😀'), ('≠'), ('='), (12.5), (9007199254740993), (x'616263'), (CAST(x'ff7a7a' AS TEXT)), (NULL);
-    INSERT INTO t VALUES ('left', 'right')`);
+    INSERT INTO t VALUES ('left', 'right'), ('lines', char(10, 13, 13, 10)), ('', NULL), ('last', NULL)`);
   const expected: Record<string, Cell[]> = {
     '%': ['100%'],
     a_b: ['a_b'],
@@ -47,6 +47,7 @@ test('a search takes every character as itself, and ignores case and accents, bu
     740993: [{ integer: '9007199254740993' }],
     zz: [{ text: '/3p6' }],
     right: ['left'],
+    last: ['last'],
     abc: [],
     null: [],
     leftright: [],
@@ -55,6 +56,14 @@ test('a search takes every character as itself, and ignores case and accents, bu
   const found = {};
   for (const search of Object.keys(expected)) found[search] = await column(state, { search });
   expect(found).toEqual(expected);
+});
+
+test('rows with nothing to search keep their places', async () => {
+  const state = await startWith("CREATE TABLE t(a); INSERT INTO t VALUES (NULL), (''), (x'00'), ('a'), (NULL), ('ba')");
+  expect(await column(state, { search: 'a' })).toEqual(['a', 'ba']);
+  expect(
+    await column(await write(state, 'DELETE FROM t'), { search: 'b', sort: { column: 'a', descending: true } }),
+  ).toEqual(['ba']);
 });
 
 test('a sort puts NULL, numbers, text in alphabetical order and bytes, and ties keep their order both ways', async () => {
@@ -154,7 +163,7 @@ test.for([
     'rowid',
   ],
   ['a search index', `CREATE VIRTUAL TABLE t USING fts4(a); INSERT INTO t VALUES ('b2'), ('c'), ('b1')`, 't', 'a'],
-  ['UTF-16', `PRAGMA encoding = 'UTF-16'; CREATE TABLE t(a); INSERT INTO t VALUES ('b2'), ('c'), ('b1')`, 't', 'a'],
+  ['UTF-16', `PRAGMA encoding = 'UTF-16be'; CREATE TABLE t(a); INSERT INTO t VALUES ('b2'), ('c'), ('b1')`, 't', 'a'],
   [
     '2,000 columns',
     `CREATE TABLE t(${Array.from({ length: 2000 }, (_, at) => `c${at}`)}); INSERT INTO t(c0, c1999) VALUES ('b2', 2), ('c', 0), ('b1', 1)`,

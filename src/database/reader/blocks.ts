@@ -2,6 +2,7 @@ import type { Cell, RowChange } from '../../core/rows';
 import { quoteIdentifier } from '../../core/sql-text';
 import type { Connection } from '../connection';
 import { placeholder } from '../values';
+import { BlockText, rowBreak } from './block-text';
 import type { RowSource } from './row-source';
 
 const mostRows = 2048;
@@ -9,23 +10,35 @@ const blockBytes = 4e6;
 /** SQLite's functions take at most 1,000 arguments. */
 const mostArguments = 500;
 
-/** The rows from one key up to another. A block whose rows change is replaced, so what was read of one stays true. */
-export interface Block {
+/** The rows from one key up to another. */
+interface Range {
   from?: Cell[];
   until?: Cell[];
+}
+
+/** A block whose rows change is replaced, so what was read of one stays true. */
+export interface Block extends Range {
   count: number;
+}
+
+/** The index of a change, and how many of its block's rows come before it. */
+export interface PlacedChange {
+  change: number;
+  row: number;
 }
 
 /** A table in blocks of neighbouring rows, each of which is read in one short query. */
 export class Blocks {
   all: Block[] = [];
   private readonly order: string;
+  private readonly encoding: Cell | undefined;
 
   constructor(
     private readonly connection: Connection,
     readonly source: RowSource,
   ) {
     this.order = source.key.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`).join();
+    this.encoding = connection.all('PRAGMA encoding')[0]?.[0];
     const total = connection.number(`SELECT count(*) FROM ${source.quoted}`);
     const bytes = connection.number('PRAGMA page_count') * connection.number('PRAGMA page_size');
     const count = Math.max(Math.min(Math.floor((blockBytes * total) / bytes), mostRows), 16);
@@ -40,43 +53,38 @@ export class Blocks {
   /** Replaces the blocks that hold these rows. */
   renew(rows: RowChange[]): void {
     const touched = this.holding(rows, 'spotter_replayed');
-    this.all = this.all.map((block) => {
-      if (!touched.has(block)) return block;
-      const [where, keys] = this.range(block);
-      const [row] = this.connection.all<[number]>(`SELECT count(*) FROM ${this.source.quoted} WHERE ${where}`, keys);
-      return { ...block, count: row?.[0] ?? 0 };
-    });
+    this.all = this.all.map((block) => (touched.has(block) ? { ...block, count: this.count(block) } : block));
   }
 
-  /** The blocks that hold these changes. From now on they are the ones that `slotsOf` places. */
+  /** The blocks that hold these changes. From now on they are the ones that `changesIn` places. */
   mark(changes: RowChange[]): Set<Block> {
     return this.holding(changes, 'spotter_marked');
   }
 
-  /** For each row of a block, the deleted ones included: the index of its change, or null. */
-  slotsOf(block: Block): (number | null)[] {
-    const [marked, own] = [this.markColumns(), this.keyColumns()];
-    const [where, keys] = this.range(block);
-    // Without the plus, the column's affinity would keep the index from being used.
-    const isSame = marked.map((column, at) => `m.${column} = +t.${own[at]}`).join(' AND ');
-    const live = `SELECT ${own.map((column) => `t.${column}`).join()},
-      (SELECT change FROM temp.spotter_marked m WHERE ${isSame} AND NOT deleted) FROM ${this.source.quoted} t WHERE ${where}`;
-    const deleted = `SELECT ${marked.join()}, change FROM temp.spotter_marked WHERE deleted AND ${this.range(block, marked)[0]}`;
-    const order = this.source.key.map(({ collation }, at) => `${at + 1} COLLATE ${quoteIdentifier(collation)}`);
-    return this.json(
-      `WITH spotter_slots(${marked.join()}, change) AS (${live} UNION ALL ${deleted} ORDER BY ${order.join()})
-      SELECT json_group_array(change) FROM spotter_slots`,
-      [...keys, ...keys],
-    );
+  /** In the order of their keys. */
+  changesIn(block: Block): PlacedChange[] {
+    const columns = this.markColumns();
+    const [where, keys] = this.range(block, columns);
+    const sql = `SELECT change, ${columns.join()} FROM temp.spotter_marked WHERE ${where} ORDER BY ${columns.join()}, stays`;
+    let [from, row] = [block.from, 0];
+    return this.connection.all<[number, ...Cell[]]>(sql, keys).map(([change, ...until]) => {
+      row += this.count({ from, until });
+      from = until;
+      return { change, row };
+    });
   }
 
-  /** Each row's texts and numbers, a line for each. A search is one line, and so never matches across two values. */
-  textsOf(block: Block): string[] {
+  textOf(block: Block): BlockText {
     const values = this.source.columns.map((column) => `iif(typeof(${column}) = 'blob', NULL, ${column})`);
     const joined = (parts: string[]): string => `concat_ws(char(10), ${parts.join()})`;
     const groups: string[] = [];
     while (values.length > 0) groups.push(joined(values.splice(0, mostArguments)));
-    return this.valuesOf(block, groups.length > 1 ? joined(groups) : groups.join());
+    const row = groups.length > 1 ? joined(groups) : groups.join();
+    const read = (each: string): BlockText =>
+      new BlockText(this.gather(block, each, `group_concat(value, '${rowBreak}')`));
+    const text = read(row);
+    // Some value has what passes for the end of a row.
+    return text.rowCount > block.count ? read(`replace(${row}, char(13), char(10))`) : text;
   }
 
   cellsOf(block: Block, column: number): Cell[] {
@@ -84,7 +92,9 @@ export class Blocks {
     const isInexact = `CASE typeof(${name}) WHEN 'blob' THEN 1 WHEN 'integer' THEN
       ${name} NOT BETWEEN ${Number.MIN_SAFE_INTEGER} AND ${Number.MAX_SAFE_INTEGER} END`;
     // JSON is several times as fast as reading row by row, which is left for the values that it cannot hold.
-    const values = this.valuesOf<Cell>(block, `iif(${isInexact}, char(0), ${name})`);
+    const values: Cell[] = JSON.parse(
+      this.gather(block, `iif(${isInexact}, char(0), ${name})`, 'json_group_array(value)'),
+    );
     if (!values.includes('\0')) return values;
     return this.connection.all(...this.select(block, `${name}`)).map(([cell = null]) => cell);
   }
@@ -99,28 +109,30 @@ export class Blocks {
     return undefined;
   }
 
-  private rowIn(block: Omit<Block, 'count'>, skipped: number, columns: string): Cell[] | undefined {
+  private rowIn(block: Range, skipped: number, columns: string): Cell[] | undefined {
     const [sql, keys] = this.select(block, columns);
     return this.connection.all(`${sql} LIMIT 1 OFFSET ?`, [...keys, skipped])[0];
   }
 
-  private valuesOf<T>(block: Block, expression: string): T[] {
-    const [sql, keys] = this.select(block, `${expression} AS value`);
-    return this.json(`SELECT json_group_array(value) FROM (${sql})`, keys);
+  /** The text that an aggregate makes of each row's `value`. */
+  private gather(block: Block, value: string, aggregate: string): string {
+    const [sql, keys] = this.select(block, `${value} AS value`);
+    const bytes = this.connection.bytes(`SELECT CAST(${aggregate} AS BLOB) FROM (${sql})`, keys);
+    if (this.encoding === 'UTF-8') return bytes.toString();
+    return (this.encoding === 'UTF-16be' ? bytes.swap16() : bytes).toString('utf16le');
   }
 
-  private json<T>(sql: string, values: Cell[]): T[] {
-    const [row] = this.connection.all<[string | { text: string }]>(sql, values);
-    const [json = '[]'] = row ?? [];
-    return JSON.parse(typeof json === 'string' ? json : Buffer.from(json.text, 'base64').toString());
+  private count(range: Range): number {
+    const [where, keys] = this.range(range);
+    return Number(this.connection.all(`SELECT count(*) FROM ${this.source.quoted} WHERE ${where}`, keys)[0]?.[0]);
   }
 
-  private select(block: Omit<Block, 'count'>, columns: string): [string, Cell[]] {
+  private select(block: Range, columns: string): [string, Cell[]] {
     const [where, keys] = this.range(block);
     return [`SELECT ${columns} FROM ${this.source.quoted} WHERE ${where} ORDER BY ${this.order}`, keys];
   }
 
-  private range({ from, until }: Omit<Block, 'count'>, columns = this.keyColumns()): [string, Cell[]] {
+  private range({ from, until }: Range, columns = this.keyColumns()): [string, Cell[]] {
     const test = (operator: string, key: Cell[] | undefined): string => {
       if (!key) return '1';
       const values = this.source.key.map(
@@ -137,10 +149,10 @@ export class Blocks {
     const declared = this.source.key.map(({ collation }, at) => `${columns[at]} COLLATE ${quoteIdentifier(collation)}`);
     this.connection.exec(`
       DROP TABLE IF EXISTS temp.${table};
-      CREATE TEMP TABLE ${table}(${declared.join()}, change, deleted, PRIMARY KEY (${columns.join()}, change)) WITHOUT ROWID;
+      CREATE TEMP TABLE ${table}(${declared.join()}, stays, change, PRIMARY KEY (${columns.join()}, stays, change)) WITHOUT ROWID;
       BEGIN`);
     for (const [change, { key, after }] of rows.entries()) {
-      const values = [...key, change, Number(!after)];
+      const values = [...key, Number(after !== undefined), change];
       this.connection.all(
         `INSERT INTO temp.${table} VALUES (${values.map((cell) => placeholder(cell)).join()})`,
         values,

@@ -2,7 +2,8 @@ import { searchPattern } from '../../core/letters';
 import type { Cell, RowChange, TableChanges } from '../../core/rows';
 import type { RowQuery } from '../../core/table-reader';
 import type { Connection } from '../connection';
-import { type Block, Blocks } from './blocks';
+import type { BlockText } from './block-text';
+import { type Block, Blocks, type PlacedChange } from './blocks';
 import { keyOrder, type RowOrder, SortedOrder, type SortKey, sortKeyOf } from './row-order';
 import { openSource } from './row-source';
 
@@ -24,10 +25,10 @@ export interface Selection {
 /** One table, with what has been read of it. That is kept by block, so a step costs only the blocks that it changed. */
 export class OpenTable {
   readonly blocks: Blocks;
-  private readonly texts = new WeakMap<Block, string[]>();
+  private readonly texts = new WeakMap<Block, BlockText>();
   private sortKeys = { column: -1, of: new WeakMap<Block, SortKey[]>() };
   private replayed: RowChange[][] = [];
-  private marked: { changes?: TableChanges; slots: Map<Block, (number | null)[] | undefined> } | undefined;
+  private marked: { changes?: TableChanges; blocks: Set<Block>; placed: Map<Block, PlacedChange[]> } | undefined;
   private last: { filter: string; selection: Selection } | undefined;
 
   constructor(
@@ -55,8 +56,8 @@ export class OpenTable {
   /** Undefined when it was dropped. What it had read by then serves the next one. */
   select(filter: Filter, changes: TableChanges | undefined, isDropped: () => boolean): Selection | undefined {
     if (!this.marked || this.marked.changes !== changes) {
-      const holding = this.blocks.mark(this.blocks.source.copiedFrom ? [] : (changes?.rows ?? []));
-      this.marked = { changes, slots: new Map([...holding].map((block) => [block, undefined])) };
+      const blocks = this.blocks.mark(this.blocks.source.copiedFrom ? [] : (changes?.rows ?? []));
+      this.marked = { changes, blocks, placed: new Map() };
       this.last = undefined;
     }
     const name = JSON.stringify([filter.search, filter.sort, filter.changesOnly]);
@@ -78,48 +79,49 @@ export class OpenTable {
     let [listed, deleted, first, textLength] = [0, 0, 0, 0];
     for (const block of this.blocks.all) {
       if (isDropped()) return undefined;
-      const slots = this.slotsOf(block);
-      const texts = pattern && !changesOnly ? this.textsOf(block, textLength < mostKeptText) : undefined;
+      const text = pattern && !changesOnly ? this.textOf(block, textLength < mostKeptText) : undefined;
+      const found = pattern && text?.rowsWith(pattern);
+      let row = 0;
       let blockKeys: SortKey[] | undefined;
-      for (let slot = 0, row = 0; slot < (slots?.length ?? block.count); slot++) {
-        const index = slots?.[slot] ?? -1;
-        const change = index < 0 ? undefined : changes?.rows[index];
-        if (change) {
-          if (change.after) row++;
-          if (pattern && !isFoundIn(change, pattern)) continue;
-          if (!change.after) deleted++;
-          if (column >= 0) keys.push(sortKeyOf((change.after ?? change.before)?.[changedColumn] ?? null));
-          changed.push(listed);
-          ids[listed++] = ~index;
-        } else {
-          const at = row++;
-          textLength += texts?.[at]?.length ?? 0;
-          if (changesOnly || (pattern && !pattern.test(texts?.[at] ?? ''))) continue;
-          if (column >= 0) {
-            blockKeys ??= this.sortKeysOf(block, column);
-            keys.push(blockKeys[at] as SortKey);
-          }
-          ids[listed++] = first + at;
+      const listUnchanged = (until: number): void => {
+        for (; !changesOnly && row < until; row++) {
+          if (found && !found[row]) continue;
+          ids[listed++] = first + row;
+          if (column < 0) continue;
+          blockKeys ??= this.sortKeysOf(block, column);
+          keys.push(blockKeys[row] as SortKey);
         }
+      };
+      for (const placed of this.changesIn(block)) {
+        listUnchanged(placed.row);
+        const change = changes?.rows[placed.change] as RowChange;
+        if (change.after) row++;
+        if (pattern && !isFoundIn(change, pattern)) continue;
+        if (!change.after) deleted++;
+        if (column >= 0) keys.push(sortKeyOf((change.after ?? change.before)?.[changedColumn] ?? null));
+        changed.push(listed);
+        ids[listed++] = ~placed.change;
       }
+      listUnchanged(block.count);
       first += block.count;
+      textLength += text?.length ?? 0;
     }
     const order = column < 0 ? keyOrder : new SortedOrder(keys, sort?.descending ? -1 : 1);
     changed.sort((one, other) => order.compare(one, other));
     return { ids: ids.subarray(0, listed), order, changed, deleted };
   }
 
-  /** Undefined for a block in which the step changed nothing. */
-  private slotsOf(block: Block): (number | null)[] | undefined {
-    const slots = this.marked?.slots;
-    if (slots?.has(block) && !slots.get(block)) slots.set(block, this.blocks.slotsOf(block));
-    return slots?.get(block);
+  private changesIn(block: Block): PlacedChange[] {
+    if (!this.marked?.blocks.has(block)) return [];
+    const placed = this.marked.placed.get(block) ?? this.blocks.changesIn(block);
+    this.marked.placed.set(block, placed);
+    return placed;
   }
 
-  private textsOf(block: Block, isKept: boolean): string[] {
-    const texts = this.texts.get(block) ?? this.blocks.textsOf(block);
-    if (isKept) this.texts.set(block, texts);
-    return texts;
+  private textOf(block: Block, isKept: boolean): BlockText {
+    const text = this.texts.get(block) ?? this.blocks.textOf(block);
+    if (isKept) this.texts.set(block, text);
+    return text;
   }
 
   private sortKeysOf(block: Block, column: number): SortKey[] {
@@ -134,7 +136,7 @@ function isFoundIn({ before = [], after = [] }: RowChange, pattern: RegExp): boo
   return [...before, ...after].some((cell) => pattern.test(searchedText(cell)));
 }
 
-/** What `Blocks.textsOf` gives for a value. */
+/** What `Blocks.textOf` gives for a value. */
 function searchedText(cell: Cell): string {
   if (cell === null) return '';
   if (typeof cell !== 'object') return String(cell);

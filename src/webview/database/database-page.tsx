@@ -74,7 +74,14 @@ function Browser({ tables }: { tables: Tables }): JSX.Element {
         {(note ?? error) && <Banner tone={error ? 'error' : 'warning'}>{note ?? error}</Banner>}
         {page && (
           <div class="table-body">
-            <TableGrid tables={tables} page={page} spot={spot} onMove={setSpot} onOpen={() => setValueOpen(true)} />
+            <TableGrid
+              tables={tables}
+              page={page}
+              spot={spot}
+              isValueOpen={isValueOpen}
+              onMove={setSpot}
+              onOpen={() => setValueOpen(true)}
+            />
             {isValueOpen && <ValuePane tables={tables} spot={spot} onClose={closeValue} />}
           </div>
         )}

@@ -8,6 +8,7 @@ import { ChangeMark } from '../shared/grid';
 import { looksUnchanged, TypeName } from '../shared/value';
 import { MarkedText } from './marked-text';
 import type { Choice, TableCell, TablePage } from './protocol';
+import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
 /** The cell that has the keyboard, or gets it next. Row -1 is the header. */
@@ -20,11 +21,13 @@ interface Props {
   tables: Tables;
   page: TablePage;
   spot: Spot;
+  isValueOpen: boolean;
   onMove(spot: Spot): void;
   onOpen(): void;
 }
 
-export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMove, onOpen }: Props): JSX.Element {
+export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: Props): JSX.Element {
+  const { answer, choice, choose } = tables;
   const { columns, rows, current, size, total } = page;
   const { table = '', offset, search, sorts, changesOnly } = answer.view.choice;
   const region = useRef<HTMLElement>(null);
@@ -33,7 +36,7 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
   const moveTo = (to: Spot, takesFocus = true): void => {
     onMove(to);
     if (takesFocus) cellAt(to)?.focus({ preventScroll: true });
-    cellAt(to)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    reveal(region.current, cellAt(to));
   };
 
   // A cell that had the keyboard may be gone with the last answer, and the keyboard stays in the grid all the same.
@@ -47,12 +50,16 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
     moveTo({ ...spot, row }, hadFocus);
   }, [listing]);
   useLayoutEffect(() => {
+    moveTo(spotOf(region.current?.querySelector('.match')) ?? { row: 0, column: 0 }, hadFocus);
+  }, [table, search]);
+  useLayoutEffect(() => {
     if (!current) return;
     const column = rows[current.row]?.cells.findIndex(({ before }) => before) ?? -1;
     const to = { row: current.row, column: column < 0 ? spot.column : column };
-    cellAt(to)?.scrollIntoView({ block: 'center', inline: 'nearest' });
+    reveal(region.current, cellAt(to), true);
     moveTo(to, hadFocus);
   }, [listing, current?.row, answer.serial, answer.view.asOf]);
+  useLayoutEffect(() => reveal(region.current, cellAt(spot)), [isValueOpen]);
   useLayoutEffect(() => {
     if (hadFocus && !region.current?.contains(document.activeElement)) moveTo(spot);
   });
@@ -66,7 +73,7 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
     row < 0 ? choose({ sorts: nextSorts(choice, table, columns[column] ?? '') }) : onOpen();
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.altKey || event.shiftKey) return;
-    const from = spotOf(event) ?? spot;
+    const from = spotOf(event.target) ?? spot;
     const [lastRow, lastColumn, lastOffset] = [rows.length - 1, columns.length - 1, total - 1 - ((total - 1) % size)];
     const toRow = (row: number): void => moveTo({ ...from, row: Math.max(Math.min(row, lastRow), -1) });
     const toColumn = (column: number): void => moveTo({ ...from, column: Math.max(Math.min(column, lastColumn), 0) });
@@ -93,7 +100,7 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
     action();
   };
   const onClick = (event: MouseEvent): void => {
-    const at = spotOf(event);
+    const at = spotOf(event.target);
     if (!at) return;
     onMove(at);
     if (at.row < 0 || event.detail > 1 || rows[at.row]?.cells[at.column]?.isLong) activate(at);
@@ -157,8 +164,8 @@ export function TableGrid({ tables: { answer, choice, choose }, page, spot, onMo
   );
 }
 
-function spotOf({ target }: Event): Spot | undefined {
-  const cell = (target as Element).closest<HTMLTableCellElement>('td, th');
+function spotOf(target: EventTarget | null | undefined): Spot | undefined {
+  const cell = target instanceof Element ? target.closest<HTMLTableCellElement>('td, th') : null;
   const row = cell?.closest('tr');
   return cell && row && cell.cellIndex > 0 ? { row: row.rowIndex - 1, column: cell.cellIndex - 1 } : undefined;
 }

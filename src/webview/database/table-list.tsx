@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatNumber, t } from '../../core/l10n';
 import { Icon } from '../shared/controls';
+import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
 /** One stop for Tab, however many tables there are. The arrows move within it. */
@@ -9,7 +10,7 @@ export function TableList({ tables: { answer, choice, choose } }: { tables: Tabl
   const { tables } = answer.view;
   const list = useRef<HTMLElement>(null);
   const at = tables.findIndex(({ name }) => name === choice.table);
-  useLayoutEffect(() => list.current?.children[at]?.scrollIntoView({ block: 'nearest', inline: 'nearest' }), [at]);
+  useLayoutEffect(() => reveal(list.current, list.current?.children[at]), [at]);
   const onKeyDown = (event: KeyboardEvent): void => {
     const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: tables.length - 1 }[event.key];
     if (to === undefined || event.altKey) return;

@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import { searchPattern } from '../../core/letters';
 import { Action } from './bars';
 import { MarkedText } from './marked-text';
 import type { WholeValue } from './protocol';
+import { reveal } from './reveal';
 import type { Spot } from './table-grid';
 import { send, type Tables } from './use-tables';
 
@@ -18,6 +19,12 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
     if (row >= 0) void send({ type: 'value', place: { answer, row, column } });
   }, [answer, row, column]);
   const value = row < 0 ? undefined : tables.value;
+  const text = useRef<HTMLDivElement>(null);
+  const shownCell = `${value?.place.row} ${value?.name} ${value?.before?.facts} ${value?.now.facts}`;
+  useLayoutEffect(() => {
+    text.current?.scrollTo({ top: 0 });
+    reveal(text.current, text.current?.querySelector('.match') ?? text.current?.querySelector('.difference'), true);
+  }, [shownCell]);
   const isOff = tables.isStale || !sameJson(value?.place, place);
   const pattern = searchPattern(view.choice.search);
   const open = (): unknown => send({ type: 'openValue', place });
@@ -41,7 +48,7 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
         <Action label={t`Close`} icon="close" onClick={onClose} />
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard */}
-      <div class="value-text answered" tabIndex={0} key={`${row} ${column}`}>
+      <div class="value-text answered" tabIndex={0} ref={text}>
         {value?.before && version(value.before, t`Before`, 'old')}
         {value ? (
           version(value.now, value.before && t`After`, value.before && 'new')
