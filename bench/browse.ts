@@ -7,10 +7,9 @@ import type { DataState, SqlOutcome } from '../src/core/database';
 import { SqlDatabase } from '../src/database/sql-database';
 
 export interface Browsed {
-  actions: { what: string; ms: number; cpuMs: number }[];
+  /** `hostMs` is the part of the CPU time that was the calling thread's. */
+  actions: { what: string; ms: number; cpuMs: number; hostMs: number }[];
   addedBytes: number;
-  /** The most CPU time that any action took on the calling thread. */
-  hostMs: number;
 }
 
 const edits = [
@@ -19,8 +18,7 @@ const edits = [
 ];
 
 function hostCpuMs(): number {
-  // Node has it from 22.19.
-  const { user, system } = (process as unknown as { threadCpuUsage(): NodeJS.CpuUsage }).threadCpuUsage();
+  const { user, system } = process.threadCpuUsage();
   return (user + system) / 1000;
 }
 
@@ -41,7 +39,7 @@ async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
   const afterMany = await stepOf('many', ['UPDATE customer SET balance = -1 WHERE id % 100 = 0']);
 
   const browser = new TableBrowser();
-  const result: Browsed = { actions: [], addedBytes: 0, hostMs: 0 };
+  const result: Browsed = { actions: [], addedBytes: 0 };
   const restingBytes = process.memoryUsage.rss();
   let moment = after;
   let choice: Choice = { table: 'customer', offset: 0, search: '', sorts: [], changesOnly: false };
@@ -49,8 +47,12 @@ async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
     const [began, cpu, host] = [performance.now(), process.cpuUsage(), hostCpuMs()];
     await work();
     const { user, system } = process.cpuUsage(cpu);
-    result.actions.push({ what, ms: performance.now() - began, cpuMs: (user + system) / 1000 });
-    result.hostMs = Math.max(result.hostMs, hostCpuMs() - host);
+    result.actions.push({
+      what,
+      ms: performance.now() - began,
+      cpuMs: (user + system) / 1000,
+      hostMs: hostCpuMs() - host,
+    });
     result.addedBytes = Math.max(result.addedBytes, process.memoryUsage.rss() - restingBytes);
   };
   const read = async (): Promise<void> => {

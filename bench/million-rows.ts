@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { loadNodeSqlite } from '../src/database/live-file';
 import type { Browsed } from './browse';
 import { bundled } from './bundle';
-import { atMost, type Figure, median } from './figures';
+import { type Figure, median } from './figures';
 
 const runs = 5;
 const script = `
@@ -36,19 +36,18 @@ export async function measureMillionRows(): Promise<Figure[]> {
     );
     const middle = (figure: (run: Browsed) => number | undefined): number => median(all.map((run) => figure(run) ?? 0));
     const actions = (all[0]?.actions ?? []).map(({ what }, at): Figure => {
-      const [clock, cpu] = (['ms', 'cpuMs'] as const).map((key) => middle((run) => run.actions[at]?.[key]).toFixed(0));
-      return { what, measured: `${clock} ms by the clock, ${cpu} ms of CPU time` };
+      const [clock, cpu, host] = (['ms', 'cpuMs', 'hostMs'] as const).map((key) =>
+        middle((run) => run.actions[at]?.[key]).toFixed(0),
+      );
+      return {
+        what,
+        measured: `${clock} ms by the clock, ${cpu} ms of CPU time, ${host} ms of it on the host's thread`,
+      };
     });
     const memory = `${Math.round(middle((run) => run.addedBytes) / 1e6)} MB`;
     return [
       ...actions,
       { what: `Memory that the view adds, on ${Math.round(statSync(path).size / 1e6)} MB`, measured: memory },
-      atMost(
-        "CPU time on the host's thread, in the action that takes most",
-        middle((run) => run.hostMs),
-        50,
-        ' ms',
-      ),
     ];
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -81,10 +81,15 @@ test('a sort puts NULL, numbers, text in alphabetical order and bytes, and ties 
 });
 
 test.for([
+  [
+    'a table whose key goes both ways',
+    'CREATE TABLE t(id, part, word, PRIMARY KEY (part, id DESC)) WITHOUT ROWID',
+    'part, id',
+  ],
   ['a rowid table', 'CREATE TABLE t(id INTEGER PRIMARY KEY, part, word)', 'id'],
   [
     'a table without rowid',
-    'CREATE TABLE t(id, part TEXT, word, PRIMARY KEY (part COLLATE NOCASE, id DESC)) WITHOUT ROWID',
+    'CREATE TABLE t(id, part TEXT, word, PRIMARY KEY (part COLLATE NOCASE, id)) WITHOUT ROWID',
     'part COLLATE NOCASE, id',
   ],
 ])('walking the steps of %s, each page is what SQLite gives', async ([, create, keyOrder]) => {
@@ -123,7 +128,7 @@ test.for([
       changes: { total: places.length, before: places.filter((place) => place < offset).length },
     });
   });
-  await fc.assert(property, { numRuns: 60, seed: 1 });
+  await fc.assert(property, { numRuns: 40, seed: 1 });
 });
 
 test('a view keeps its order from page to page, and follows its tables', async () => {

@@ -3,7 +3,7 @@ import { quoteIdentifier } from '../../core/sql-text';
 import type { Connection } from '../connection';
 import { placeholder } from '../values';
 import { BlockText, rowBreak } from './block-text';
-import type { RowSource } from './row-source';
+import { orderOf, type RowSource } from './row-source';
 
 const mostRows = 2048;
 const blockBytes = 4e6;
@@ -37,7 +37,7 @@ export class Blocks {
     private readonly connection: Connection,
     readonly source: RowSource,
   ) {
-    this.order = source.key.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`).join();
+    this.order = orderOf(source.key);
     this.encoding = connection.all('PRAGMA encoding')[0]?.[0];
     const total = connection.number(`SELECT count(*) FROM ${source.quoted}`);
     const bytes = connection.number('PRAGMA page_count') * connection.number('PRAGMA page_size');
@@ -75,7 +75,9 @@ export class Blocks {
   }
 
   textOf(block: Block): BlockText {
-    const values = this.source.columns.map((column) => `iif(typeof(${column}) = 'blob', NULL, ${column})`);
+    const { columns, isForBytes } = this.source;
+    // Testing every value's type would take half as long again.
+    const values = columns.map((name, at) => (isForBytes[at] ? `iif(typeof(${name}) = 'blob', NULL, ${name})` : name));
     const joined = (parts: string[]): string => `concat_ws(char(10), ${parts.join()})`;
     const groups: string[] = [];
     while (values.length > 0) groups.push(joined(values.splice(0, mostArguments)));

@@ -3,7 +3,7 @@ import { t } from '../../core/l10n';
 import { quoteIdentifier } from '../../core/sql-text';
 import type { Connection } from '../connection';
 import { planStatement } from '../statement-plan';
-import { readShape, type UniqueKey } from '../table-shape';
+import { readShape, type TableShape, type UniqueKey } from '../table-shape';
 
 const copyMegabytes = 500;
 
@@ -13,6 +13,8 @@ export interface RowSource {
   quoted: string;
   names: string[];
   columns: string[];
+  /** By column: its declared type is no text, number or time. */
+  isForBytes: boolean[];
   key: UniqueKey['terms'];
   /** Present when the rows are a copy: the tables that they came from. */
   copiedFrom?: string[];
@@ -25,13 +27,38 @@ export function openSource(connection: Connection, table: string): RowSource {
   const names = connection.withStatement(select, (statement) => statement.getColumnNames());
   connection.exec('DROP TABLE IF EXISTS temp.spotter_rows');
   const shape = readShape(connection, table);
-  if (shape) return { quoted, names, columns: names.map(quoteIdentifier), key: shape.key.terms };
+  const isForBytes = connection
+    .all<[string]>("SELECT type FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1", [table])
+    .map(([type]) => !/int|char|clob|text|real|floa|doub|num|dec|bool|date|time/i.test(type));
+  if (shape) {
+    indexMixedKey(connection, shape);
+    return { quoted, names, columns: names.map(quoteIdentifier), isForBytes, key: shape.key.terms };
+  }
   // Columns with no type take each value as it is.
   const columns = names.map((_, at) => `c${at}`);
   connection.exec(`CREATE TEMP TABLE spotter_rows(${columns.join()})`);
   limitingTemp(connection, table, () => connection.exec(`INSERT INTO temp.spotter_rows ${select}`));
   const key = [{ sql: 'rowid', isColumn: true, collation: 'BINARY' }];
-  return { quoted: 'temp.spotter_rows', names, columns, key, copiedFrom: planStatement(connection, select).reached };
+  return {
+    quoted: 'temp.spotter_rows',
+    names,
+    columns,
+    isForBytes,
+    key,
+    copiedFrom: planStatement(connection, select).reached,
+  };
+}
+
+export function orderOf(key: RowSource['key']): string {
+  return key.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`).join();
+}
+
+/** A key such as (sensor, time DESC) serves no range of both columns. The index goes no further than the reader's copy. */
+function indexMixedKey(connection: Connection, { name, hasRowid, key }: TableShape): void {
+  const directions = connection.all(`SELECT DISTINCT "desc" FROM pragma_index_xinfo(?, 'main') WHERE key`, [name]);
+  if (hasRowid || directions.length < 2) return;
+  const index = quoteIdentifier(`spotter order of ${name}`);
+  connection.exec(`CREATE INDEX IF NOT EXISTS main.${index} ON ${quoteIdentifier(name)}(${orderOf(key.terms)})`);
 }
 
 function limitingTemp(connection: Connection, table: string, fill: () => void): void {
