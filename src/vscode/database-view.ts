@@ -33,6 +33,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   private reader: TableReader | undefined;
   private readonly questions = new Queue();
   private serial = 0;
+  private isPageEmpty = true;
   private answered: Answer | undefined;
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(20, async () => {
@@ -62,7 +63,9 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
 
   resolveWebviewView(view: vscode.WebviewView): void {
     const page = new WebPage<DatabaseRequest, DatabaseUpdate>(view.webview, this.agents.host.root, 'database', {
-      onReady: () => undefined,
+      onReady: () => {
+        this.isPageEmpty = true;
+      },
       onRequest: (request) => this.take(request),
     });
     this.open = { view, page };
@@ -139,9 +142,14 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     const { reader, moment, latest, ...facts } = await this.subject;
     if (signal.aborted) return undefined;
     this.use(reader);
-    const view = await this.browser.read(reader, moment, latest);
+    const answer = (this.answered?.answer ?? 0) + 1;
+    // A new page gets the list of tables at once, so that a slow view can be left for another.
+    const view = await this.browser.read(reader, moment, latest, (view) => {
+      if (this.isPageEmpty) this.open?.page.update({ type: 'tables', answer: 0, serial: 0, view, ...facts });
+      this.isPageEmpty = false;
+    });
     if (!view) return undefined;
-    this.answered = { type: 'tables', answer: (this.answered?.answer ?? 0) + 1, serial, view, ...facts };
+    this.answered = { type: 'tables', answer, serial, view, ...facts };
     return this.answered;
   }
 

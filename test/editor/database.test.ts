@@ -164,12 +164,15 @@ test('by keyboard alone: every change is reached, pages turn under the header, a
 
 test("a view that never ends shows no other table's rows, holds up no tool, and gives way to the next choice", async () => {
   await suite.editor.openChat();
-  const view = await showDatabase();
+  let view = await showDatabase();
   await view.getByRole('button', { name: /^member/ }).click();
   await says(view, '1–50 of 120 rows');
   await view.getByRole('button', { name: /^slow/ }).click();
   await view.locator('[aria-busy=true]').waitFor();
   expect(await view.getByRole('grid').count()).toBe(0);
+  await suite.editor.command('View: Toggle Panel Visibility');
+  view = await showDatabase();
+  await view.locator('.stale [aria-current=true]', { hasText: 'slow' }).waitFor();
   await review();
   await view.getByRole('button', { name: /^audit/ }).click();
   await view.getByRole('gridcell', { name: 'reviewed' }).waitFor();

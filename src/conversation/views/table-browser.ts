@@ -100,8 +100,16 @@ export class TableBrowser {
     return this.wanted.signal;
   }
 
-  /** Undefined when it has been dropped. `latest` are the changes whose table opens if the moment has none of its own. */
-  async read(reader: TableReader, moment: Moment, latest = moment.changes): Promise<TablesView | undefined> {
+  /**
+   * Undefined when it has been dropped. `latest` are the changes whose table opens if the moment has none of its own.
+   * `onTables` gets the view before its rows, which can take long.
+   */
+  async read(
+    reader: TableReader,
+    moment: Moment,
+    latest = moment.changes,
+    onTables?: (view: TablesView) => void,
+  ): Promise<TablesView | undefined> {
     const { signal } = this;
     let tables: TableInfo[] = [];
     const view = (): TablesView => ({
@@ -117,7 +125,11 @@ export class TableBrowser {
     try {
       tables = await reader.tables(moment.data);
       signal.throwIfAborted();
-      const page = await this.readPage({ reader, moment, tables, signal }, latest);
+      const follows = this.follows(latest);
+      const table = this.openTable(tables, changedTables(latest, tables), follows);
+      onTables?.(view());
+      if (table === undefined) return view();
+      const page = await this.readPage({ reader, moment, tables, signal }, table, latest, follows);
       return { ...view(), page };
     } catch (error) {
       if (signal.aborted) return undefined;
@@ -137,18 +149,26 @@ export class TableBrowser {
     return { now: await reader.value(moment.data, { table, id: listed.id, column }, most) };
   }
 
-  private async readPage(reading: Reading, latest: Changes | undefined): Promise<TablePage | undefined> {
-    const { moment, tables } = reading;
-    const isNew = latest !== this.followed;
-    const changed = changedTables(latest, tables);
-    // Under a search or a sort the user is watching some rows, and those stay in sight.
-    const follows = isNew && !this.isSteered && !this.choice.search && !this.sortOf(this.choice.table);
+  /** A step opens on what it changed, except under a search or a sort, where the user is watching some rows. */
+  private follows(latest: Changes | undefined): boolean {
+    return latest !== this.followed && !this.isSteered && !this.choice.search && !this.sortOf(this.choice.table);
+  }
+
+  private openTable(tables: TableInfo[], changed: string[], follows: boolean): string | undefined {
     const kept = tables.find(({ name }) => name === this.choice.table)?.name;
-    const table =
-      (follows && !changed.includes(kept ?? '') ? changed[0] : undefined) ?? kept ?? changed[0] ?? tables[0]?.name;
-    if (table === undefined) return undefined;
+    const isKept = kept !== undefined && (!follows || changed.includes(kept));
+    const table = isKept ? kept : (changed[0] ?? kept ?? tables[0]?.name);
     if (table !== this.choice.table) this.choice = { ...this.choice, table, offset: 0 };
-    if (isNew || !moment.changes) this.change = undefined;
+    return table;
+  }
+
+  private async readPage(
+    reading: Reading,
+    table: string,
+    latest: Changes | undefined,
+    follows: boolean,
+  ): Promise<TablePage> {
+    if (latest !== this.followed || !reading.moment.changes) this.change = undefined;
     let found: Found = { ...(await this.list(reading, table, { row: this.choice.offset })), change: this.change };
     if (follows && this.jumps.length === 0 && found.listing.changes.total > 0)
       found = await this.changeAt(reading, table, hasChange(found.listing) ? found.listing.changes.before : 0);

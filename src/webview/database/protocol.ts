@@ -15,7 +15,7 @@ export interface Answer {
   type: 'tables';
   /** Another for each answer. */
   answer: number;
-  /** That of the last request which it takes into account. */
+  /** That of the last request which it takes into account, or 0 while the rows are still being read. */
   serial: number;
   view: TablesView;
   canWalk: boolean;
