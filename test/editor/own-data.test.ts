@@ -27,6 +27,10 @@ const reprice = (upTo: number) => ({ name: 'reprice', input: { upTo } });
 /** Makes the shop's agent as a user does, and adds a tool to its file. */
 async function createAgent(tool?: string) {
   const { editor } = suite;
+  // A menu lists what is there as it opens, and the window has Spotter's commands once it shows the welcome.
+  await editor.showSidebar();
+  await editor.page.getByRole('button', { name: 'Create Agent from a Database' }).waitFor();
+  await editor.command('View: Show Explorer');
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
   const chat = await editor.frame('chat');
   await editor.row(/^get_customer, reads/, 'Tools').waitFor();

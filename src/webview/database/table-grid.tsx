@@ -1,13 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import { searchPattern } from '../../core/letters';
-import type { ValueView } from '../protocol';
-import { Icon } from '../shared/controls';
-import { ChangeMark } from '../shared/grid';
-import { looksUnchanged, TypeName } from '../shared/value';
-import { MarkedText } from './marked-text';
-import type { Choice, TableCell, TablePage } from './protocol';
+import { GridBody, GridHead } from './grid-rows';
+import type { Choice, TablePage } from './protocol';
 import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
@@ -43,6 +38,8 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
   const hadFocus = document.hasFocus() && region.current?.contains(document.activeElement) === true;
   const listing = JSON.stringify([table, search, changesOnly, sorts, offset]);
   const turnedTo = useRef<number>();
+  // Of these, the later ones win: the top of a new page, then its first match, then the change that was asked for.
+  useLayoutEffect(() => reveal(region.current, cellAt(spot)), [isValueOpen]);
   useLayoutEffect(() => {
     region.current?.scrollTo({ top: 0 });
     const row = Math.min(turnedTo.current ?? (hadFocus && spot.row < 0 ? -1 : 0), rows.length - 1);
@@ -59,7 +56,6 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
     reveal(region.current, cellAt(to), true);
     moveTo(to, hadFocus);
   }, [listing, current?.row, answer.serial, answer.view.asOf]);
-  useLayoutEffect(() => reveal(region.current, cellAt(spot)), [isValueOpen]);
   useLayoutEffect(() => {
     if (hadFocus && !region.current?.contains(document.activeElement)) moveTo(spot);
   });
@@ -106,58 +102,21 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
     if (at.row < 0 || event.detail > 1 || rows[at.row]?.cells[at.column]?.isLong) activate(at);
   };
 
+  // A wide table has thousands of cells, and a key or a typed letter must not draw them again.
   const sort = choice.sorts.find((each) => each.table === table);
-  const contents = useMemo(() => {
-    const pattern = searchPattern(search);
-    return rows.map(({ cells }) => cells.map((cell, at) => <CellContent key={at} cell={cell} pattern={pattern} />));
-  }, [rows, search]);
-  const tabIndex = (row: number, column: number): number => (row === spot.row && column === spot.column ? 0 : -1);
+  const head = useMemo(() => <GridHead page={page} sort={sort} />, [page, sort]);
+  const body = useMemo(() => <GridBody page={page} offset={offset} search={search} />, [page, offset, search]);
+  useLayoutEffect(() => {
+    const cell = cellAt(spot);
+    cell?.setAttribute('tabindex', '0');
+    return () => cell?.setAttribute('tabindex', '-1');
+  });
   return (
     <section class="table-grid" aria-label={t`Rows of ${table}`} ref={region}>
       {/* biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: a table whose cells take the keyboard is a grid */}
       <table role="grid" aria-label={table} aria-rowcount={total + 1} onKeyDown={onKeyDown} onClick={onClick}>
-        <thead>
-          <tr aria-rowindex={1}>
-            <th scope="col" class="mark">
-              <span class="unseen">{t`Change`}</span>
-            </th>
-            {columns.map((name, column) => {
-              const order = sort?.column === name ? (sort.descending ? 'descending' : 'ascending') : undefined;
-              return (
-                <th
-                  scope="col"
-                  key={column}
-                  class={holdsNumbers(page, column) ? 'number' : undefined}
-                  title={t`Sort by ${name}`}
-                  aria-sort={order}
-                  tabIndex={tabIndex(-1, column)}
-                >
-                  <div>
-                    <span class="summary">{name}</span>
-                    <Icon name={order === 'descending' ? 'arrow-down' : 'arrow-up'} />
-                  </div>
-                </th>
-              );
-            })}
-          </tr>
-        </thead>
-        <tbody class="answered">
-          {rows.map(({ change, cells }, row) => (
-            <tr
-              key={row}
-              class={change}
-              aria-rowindex={offset + row + 2}
-              aria-current={row === current?.row || undefined}
-            >
-              <ChangeMark change={change} />
-              {cells.map(({ isNumber, isLong }, column) => (
-                <td key={column} class={isNumber ? 'number' : isLong && 'long'} tabIndex={tabIndex(row, column)}>
-                  {contents[row]?.[column]}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
+        {head}
+        {body}
       </table>
       {total === 0 && <p class="muted answered">{emptyNotice(answer.view.choice)}</p>}
     </section>
@@ -177,34 +136,10 @@ function nextSorts({ sorts }: Choice, table: string, column: string): Choice['so
   return old?.descending ? others : [...others, { table, column, descending: old !== undefined }];
 }
 
-function holdsNumbers({ rows }: TablePage, column: number): boolean {
-  const values = rows.flatMap(({ cells }) => (cells[column]?.text === null ? [] : [cells[column]]));
-  return values.length > 0 && values.every((cell) => cell?.isNumber);
-}
-
 function emptyNotice({ table = '', search, changesOnly }: Choice): string {
   if (search)
     return changesOnly
       ? t`No row that this step changed in ${table} has “${search}”.`
       : t`No row of ${table} has “${search}”.`;
   return changesOnly ? t`Only changed rows are shown, and ${table} has none at this step.` : t`${table} has no rows.`;
-}
-
-function CellContent({ cell, pattern }: { cell: TableCell; pattern: RegExp | undefined }): JSX.Element {
-  const show = ({ text, parts, type, isAmbiguous }: ValueView): JSX.Element => {
-    if (text === null) return <i class="muted">NULL</i>;
-    const plain = isAmbiguous && looksUnchanged(cell) ? JSON.stringify(text) : text;
-    return (
-      <>
-        <MarkedText parts={parts ?? [{ text: plain }]} pattern={cell.isBytes ? undefined : pattern} isOneLine />
-        <TypeName type={type} />
-      </>
-    );
-  };
-  if (!cell.before) return show(cell);
-  return (
-    <>
-      <del>{show(cell.before)}</del> <ins>{show(cell)}</ins>
-    </>
-  );
 }

@@ -19,26 +19,9 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
     if (row >= 0) void send({ type: 'value', place: { answer, row, column } });
   }, [answer, row, column]);
   const value = row < 0 ? undefined : tables.value;
-  const text = useRef<HTMLDivElement>(null);
-  const shownCell = `${value?.place.row} ${value?.name} ${value?.before?.facts} ${value?.now.facts}`;
-  useLayoutEffect(() => {
-    text.current?.scrollTo({ top: 0 });
-    reveal(text.current, text.current?.querySelector('.match') ?? text.current?.querySelector('.difference'), true);
-  }, [shownCell]);
   const isOff = tables.isStale || !sameJson(value?.place, place);
   const pattern = searchPattern(view.choice.search);
   const open = (): unknown => send({ type: 'openValue', place });
-  const version = ({ facts, parts, isCut }: WholeValue, label: string | undefined, kind = ''): JSX.Element => (
-    <>
-      <div class="muted">{label ? `${label}: ${facts}` : facts}</div>
-      {parts && (
-        <pre class={kind}>
-          <MarkedText parts={parts} pattern={pattern} />
-        </pre>
-      )}
-      {isCut && <button type="button" class="link" onClick={open}>{t`Read the rest in an editor`}</button>}
-    </>
-  );
   return (
     <aside class={value && isOff ? 'value-pane stale' : 'value-pane'} aria-label={t`Whole value`}>
       <div class="database-bar">
@@ -47,15 +30,42 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
         <Action label={t`Open in an editor`} icon="go-to-file" isOff={isOff} onClick={open} />
         <Action label={t`Close`} icon="close" onClick={onClose} />
       </div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard */}
-      <div class="value-text answered" tabIndex={0} ref={text}>
-        {value?.before && version(value.before, t`Before`, 'old')}
-        {value ? (
-          version(value.now, value.before && t`After`, value.before && 'new')
-        ) : (
-          <p class="muted">{t`Select a cell.`}</p>
-        )}
+      <div class="value-versions answered" key={`${value?.place.row} ${value?.name}`}>
+        {value?.before && <Version value={value.before} kind="old" pattern={pattern} onOpen={open} />}
+        {value && <Version value={value.now} kind={value.before && 'new'} pattern={pattern} onOpen={open} />}
+        {row < 0 && <p class="muted">{t`Select a cell.`}</p>}
       </div>
     </aside>
+  );
+}
+
+interface VersionProps {
+  value: WholeValue;
+  /** Absent when the step left the value as it was. */
+  kind: 'old' | 'new' | undefined;
+  pattern: RegExp | undefined;
+  onOpen(): unknown;
+}
+
+/** Each version scrolls by itself, so that the difference is in sight in both. */
+function Version({ value: { facts, parts, isCut }, kind, pattern, onOpen }: VersionProps): JSX.Element {
+  const text = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => {
+    const box = text.current;
+    reveal(box, box?.querySelector('.difference') ?? box?.querySelector('.match'), true);
+  }, [facts, pattern?.source]);
+  return (
+    <>
+      <div class="value-facts muted">
+        {kind ? `${kind === 'old' ? t`Before` : t`After`}: ${facts}` : facts}
+        {isCut && <button type="button" class="link" onClick={onOpen}>{t`Read the rest in an editor`}</button>}
+      </div>
+      {parts && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard
+        <pre class={kind} tabIndex={0} ref={text}>
+          <MarkedText parts={parts} pattern={pattern} />
+        </pre>
+      )}
+    </>
   );
 }
