@@ -16,6 +16,7 @@ test('a picker that the palette opens from the chat stays open, and keeps the ke
     await chat.locator('.reply', { hasText: `n${attempt}.` }).waitFor();
     await editor.command('Spotter: Import Conversation');
     await editor.pickRow('The clipboard').waitFor({ state: 'attached' });
+    // Time for the keyboard to be taken, if it is going to be.
     await editor.page.waitForTimeout(300);
     if (!(await editor.input.evaluate((input) => input === document.activeElement))) lost.push(attempt);
     await editor.page.keyboard.press('Escape');

@@ -21,28 +21,42 @@ interface Props {
 export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): JSX.Element | null {
   const { key, stop, setting } = note;
   const [isPlaying = isPlayed && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
-  useEditRequest(editRequest, () => setPlaying(true));
+  const play = (): void => setPlaying(true);
+  useEditRequest(editRequest, play);
   if (stop && isRunning) return null;
   return (
     <>
-      {note.partial && <Markdown text={note.partial} />}
+      {note.partial && (
+        <div class="muted">
+          <Markdown text={note.partial} />
+        </div>
+      )}
       <Banner tone={note.tone} icon={note.isSummary ? 'fold' : undefined}>
         <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
         {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={() => setPlaying(false)} />}
-        {(stop || next) && !isPlaying && (
+        {stop && !isPlaying && (
+          <>
+            <div class="buttons">
+              {isPlayed ? (
+                <Button label={t`Write the reply`} icon="person" primary onClick={play} />
+              ) : (
+                <StepButtons stop={stop} />
+              )}
+            </div>
+            <div class="links">
+              {!isPlayed && (
+                <button type="button" class="link" title={t`Answer or call a tool in the model's place`} onClick={play}>
+                  {t`Write the reply`}
+                </button>
+              )}
+              <button type="button" class="link" onClick={() => send({ type: 'openRequest', key })}>
+                {t`Open the request`}
+              </button>
+            </div>
+          </>
+        )}
+        {next && (
           <div class="buttons">
-            {stop && !isPlayed && <StepButtons stop={stop} />}
-            {stop && (
-              <Button
-                label={t`Write the reply`}
-                icon="person"
-                title={t`Answer or call a tool in the model's place`}
-                onClick={() => setPlaying(true)}
-              />
-            )}
-            {stop && (
-              <Button label={t`Open the request`} icon="json" onClick={() => send({ type: 'openRequest', key })} />
-            )}
             {setting && (
               <Button
                 label={t`Edit ${setting.join('.')}`}
@@ -50,13 +64,11 @@ export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): J
                 onClick={() => send({ type: 'openAgentFile', setting })}
               />
             )}
-            {next && (
-              <Button
-                label={next === 'retry' ? t`Retry` : t`Continue`}
-                icon={next === 'retry' ? 'refresh' : 'debug-continue'}
-                onClick={() => send({ type: 'retry' })}
-              />
-            )}
+            <Button
+              label={next === 'retry' ? t`Retry` : t`Continue`}
+              icon={next === 'retry' ? 'refresh' : 'debug-continue'}
+              onClick={() => send({ type: 'retry' })}
+            />
           </div>
         )}
       </Banner>

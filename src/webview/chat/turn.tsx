@@ -45,7 +45,7 @@ export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }:
           {content(item)}
         </Place>
       ))}
-      {turn.withdrawn && <p class="muted">{turn.withdrawn}</p>}
+      {turn.withdrawn && <p class="withdrawal">{turn.withdrawn}</p>}
     </article>
   );
 });
