@@ -27,6 +27,11 @@ async function runWith(profile: string) {
   await suite.editor.pickRow(profile).click();
 }
 
+async function showTesting() {
+  await suite.editor.page.locator('.activitybar .action-label[aria-label^="Testing"]').click();
+  await testRow(/^gimnasio\.cases\.yaml/).waitFor();
+}
+
 async function enrolInChat() {
   const { editor, model } = suite;
   const chat = await editor.openChat();
@@ -115,7 +120,10 @@ test('with the SQL broken a case is red, and its run can be read and debugged, b
   await editor.screenshot('cases-red');
 
   await peek().getByText('Open Failed Run in Chat').click();
-  await editor.row(/^Test: Marta entra/).waitFor();
+  await editor
+    .row(/^Test: Marta entra/)
+    .first()
+    .waitFor();
   await (await editor.frame('chat')).getByText('Marta queda inscrita.').first().waitFor();
   await editor.screenshot('cases-opened');
   expect(conversations()).toHaveLength(2);
@@ -162,8 +170,7 @@ test('a new description makes a case stale, the Record profile renews it, and a 
 
 test('a case whose data is gone keeps no green tick', async () => {
   const { editor } = suite;
-  await editor.ready();
-  await editor.command('Testing: Focus on Test Explorer View');
+  await showTesting();
   await testRow(/^gimnasio\.cases\.yaml/)
     .locator('.monaco-tl-twistie')
     .click();
@@ -179,7 +186,7 @@ test('a case whose data is gone keeps no green tick', async () => {
 
 test('a mistake in the cases file is marked on its line', async () => {
   const { editor } = suite;
-  await editor.ready();
+  await showTesting();
   replaceIn(path('gimnasio.cases.yaml'), 'never:', 'nevr:');
   await editor.command('Problems: Focus on Problems View');
   await editor.page.getByRole('treeitem', { name: /nevr is not a known key.*line 30/ }).waitFor();

@@ -143,4 +143,12 @@ test('each decision has a tab of its own beside the agent file, whose replies ou
   await restored.getByLabel('Times').fill('3');
   await restored.getByText('1 model call').waitFor();
   expect(model.requests).toHaveLength(4);
+
+  await editor.command('Spotter: New Conversation');
+  await (await editor.frame('chat')).locator('.welcome').waitFor();
+  model.reply({ text: 'Nueve.' });
+  await editor.ask('¿Y la R002?');
+  await answered(editor, 'Nueve.');
+  await editor.command('Spotter: Resample This Decision');
+  await tab(editor, 'Resample step 2: ¿Y la R002? (2)').waitFor();
 });

@@ -108,7 +108,7 @@ class SavePage implements Page {
 
   view(): SaveCaseView {
     const { agent, saved } = this.tab.subject;
-    if (!this.drafting && !saved) void this.draft();
+    if (!this.drafting && !saved) void this.draft(this.tab.agent);
     const { draft, error } = this.drafting ?? {};
     if (error) throw error;
     return {
@@ -130,8 +130,8 @@ class SavePage implements Page {
     }
   }
 
-  private async draft(): Promise<void> {
-    const { agent, subject } = this.tab;
+  private async draft(agent: AgentHandle): Promise<void> {
+    const { subject } = this.tab;
     const drafting: NonNullable<typeof this.drafting> = { abort: new AbortController() };
     this.drafting = drafting;
     try {

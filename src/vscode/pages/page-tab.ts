@@ -9,7 +9,7 @@ import type { Agents } from '../agents';
 import { coalesce } from '../coalesce';
 import { spotterIcon, WebPage } from '../web-page';
 import type { Page, PageKind, Subject, Tab } from './page';
-import { freeTitle } from './tabs';
+import { freeTitle, hasTitle } from './tabs';
 
 const redrawMs = 100;
 
@@ -107,7 +107,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
   private async look(): Promise<{ view: unknown }> {
     const view = await this.page.view();
     const title = await this.kind.titleOf(this.agent, this.subject);
-    const isNamed = this.title === undefined ? this.panel.title.startsWith(title) : this.title === title;
+    const isNamed = this.title === undefined ? hasTitle(this.panel.title, title) : this.title === title;
     if (!isNamed) this.panel.title = freeTitle(this.panel.viewType, title);
     this.title = title;
     return { view };

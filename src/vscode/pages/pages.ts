@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Agents } from '../agents';
 import type { Page, PageKind, Subject } from './page';
 import { PageTab } from './page-tab';
-import { bringToFront, freeTitle, type Placement, tabsOf } from './tabs';
+import { bringToFront, freeTitle, hasTitle, type Placement, tabsOf } from './tabs';
 
 /** A tab that was open when the extension host restarted is never restored. */
 const restoreMs = 5000;
@@ -36,7 +36,7 @@ export class Pages<S extends Subject, P extends Page> {
   async show(subject: S, { column, spare }: Placement): Promise<P> {
     const title = await this.kind.titleOf(this.agents.open(subject.agent), subject);
     for (const tab of tabsOf(this.viewType))
-      if (!this.find(subject) && tab.label.startsWith(title)) await this.wake(tab);
+      if (!this.find(subject) && hasTitle(tab.label, title)) await this.wake(tab);
     const found = this.find(subject);
     if (found) {
       found.panel.reveal(found.column === spare ? column : found.column);

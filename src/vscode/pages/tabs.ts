@@ -34,6 +34,11 @@ export function freeTitle(viewType: string, title: string): string {
   return free;
 }
 
+/** Whether `freeTitle` could have made this label of that title. */
+export function hasTitle(label: string, title: string): boolean {
+  return label === title || label.replace(/ \(\d+\)$/, '') === title;
+}
+
 /** The API can close a tab, and has no way to show one. */
 export async function bringToFront(tab: vscode.Tab): Promise<void> {
   const { viewColumn, tabs } = tab.group;

@@ -100,9 +100,23 @@ function Contents({ draft: { data, model, notes, yaml } }: { draft: DraftView })
       </Section>
       <Section title={t`The case`}>
         <Notes items={notes} />
-        <pre class="case-yaml">{yaml.trimEnd()}</pre>
+        <Yaml text={yaml} />
       </Section>
     </>
+  );
+}
+
+/** A line that wraps goes on under its own indentation. */
+function Yaml({ text }: { text: string }): JSX.Element {
+  return (
+    <pre class="case-yaml">
+      {text
+        .trimEnd()
+        .split('\n')
+        .map((line, at) => (
+          <span key={at} style={{ '--hang': `${line.search(/\S|$/) + 4}ch` }}>{`${line}\n`}</span>
+        ))}
+    </pre>
   );
 }
 
