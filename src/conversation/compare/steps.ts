@@ -110,9 +110,9 @@ function callStep(story: CallStory): Step {
 }
 
 /** A failed attempt that was sent again, or a setting that was not sent, is no step of the conversation. */
-function noteSteps({ key, event }: NoteStory): Step[] {
+function noteSteps({ key, event, isOver }: NoteStory): Step[] {
   if (event.type === 'retry' || event.type === 'request') return [];
-  const { title, text, tone } = noteWording(event);
+  const { title, text, tone } = noteWording(event, isOver);
   return [{ id: key, key, kind: 'note', title, tone, fields: { outcome: title, text }, outline: `note ${event.type}` }];
 }
 

@@ -43,7 +43,7 @@ function Verdict({ state, arguments: given, isOld }: NonNullable<TryView['last']
       <div class={`state ${state.tone}`}>
         <Icon name={toneIcons[state.tone]} />
         <strong>{state.text}</strong>
-        <span class="summary muted tool-name">{given}</span>
+        <span class="summary muted">{given}</span>
       </div>
     </div>
   );
