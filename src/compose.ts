@@ -17,7 +17,7 @@ import { SqlDatabase } from './database/sql-database';
 import { anthropic } from './providers/anthropic/service';
 import { BedrockProvider } from './providers/bedrock/provider';
 import { Fitted } from './providers/fitted';
-import { HttpProvider } from './providers/http/provider';
+import { HttpProvider, type ServerCheck } from './providers/http/provider';
 import { LocalModels } from './providers/local/models';
 import { LocalProvider } from './providers/local/provider';
 import { runningModels } from './providers/openai/local-servers';
@@ -43,7 +43,7 @@ export interface Host {
   python?(): string | undefined;
   /** The `vscode` provider, which the host owns. */
   editorModels?: Provider;
-  /** The model last chosen in the editor, and the first of the editor's own. */
+  /** The models last chosen in the editor, and the first of the editor's own. */
   editorChoices?(): Promise<ModelChoice[]>;
   endpoints?: Endpoints;
   /** One validator for several agents, which then outlives each of them. */
@@ -70,8 +70,8 @@ export interface OpenAgent {
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
   /** The user's AWS profiles. */
   listProfiles(): Promise<string[]>;
-  /** The models of an `openai` or `anthropic` endpoint. */
-  listModels(model: ModelSettings): Promise<string[]>;
+  /** Tries a key on an `openai` or `anthropic` endpoint that the user is setting up. */
+  checkServer(model: ModelSettings, key: string | undefined): Promise<ServerCheck>;
   /** Keeps the conversations of a file that has been renamed to this one. */
   adopt(oldFile: string): Promise<void>;
   /** Conversations that may be this agent's, if its file was renamed outside the editor. */
@@ -182,7 +182,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
     listProfiles: () => bedrock.listProfiles(),
-    listModels: (model) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].listModels(model),
+    checkServer: (model, key) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].check(model, key),
     async modelOptions(fileModel) {
       const [editors = [], running] = await Promise.all([host.editorChoices?.(), runningModels()]);
       const others = await Promise.all(

@@ -52,6 +52,11 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   return { provider: choice.provider, ...(id && { id }), ...chosen, ...Object.fromEntries(shared) };
 }
 
+/** Which model it is and where it runs, apart from how it is set. */
+export function modelIdentity({ provider, id, profile, region, baseUrl }: ModelChoice): string {
+  return JSON.stringify([provider, id, profile, region, baseUrl]);
+}
+
 /** Whether both send a history to the same place. */
 export function sameService(one: ModelSettings, other: ModelSettings): boolean {
   return one.provider === other.provider && one.baseUrl === other.baseUrl;

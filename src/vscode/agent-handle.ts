@@ -10,8 +10,8 @@ import { messageOf, UserError } from '../core/errors';
 import { conversationOf } from '../core/event-tree';
 import { t } from '../core/l10n';
 import type { ModelFailure, ModelSettings } from '../core/model';
-import { type ModelChoice, parseModelChoice, withChoice } from '../core/model-names';
-import { fileProblem } from '../core/problems';
+import { type ModelChoice, modelIdentity, parseModelChoice, withChoice } from '../core/model-names';
+import { BadFile, errorsAmong, fileProblem } from '../core/problems';
 import { questionsOf } from '../core/script';
 
 interface Preferences {
@@ -21,6 +21,8 @@ interface Preferences {
   chosenOn?: string;
   /** The user writes every reply, and no model is called. */
   isPlaying?: boolean;
+  /** The identity of the file's own model, when the file was last read. */
+  fileModel?: string;
   breakpoints?: string[];
 }
 
@@ -42,6 +44,7 @@ export class AgentHandle {
   private checking: Promise<CheckedAgent> | undefined;
   private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
   private search: { options?: ModelOption[]; isOld?: boolean } | undefined;
+  private readings = { begun: 0, noted: 0 };
   private readonly key: string;
 
   constructor(
@@ -70,10 +73,20 @@ export class AgentHandle {
 
   /** The saved file, checked once for each change. */
   checked(): Promise<CheckedAgent> {
-    this.checking ??= this.controller.ports
-      .load()
-      .catch((error: unknown) => ({ problems: [fileProblem(this.file, messageOf(error))] }));
+    this.checking ??= this.read().catch((error: unknown) => ({ problems: [fileProblem(this.file, messageOf(error))] }));
     return this.checking;
+  }
+
+  /** The model that the file names now. After this, `choice` holds nothing that an edit has overruled. */
+  async fileModel(): Promise<ModelSettings> {
+    const { agent, problems } = await this.read();
+    if (!agent) throw new BadFile(errorsAmong(problems));
+    return agent.setup.model;
+  }
+
+  /** Drops a choice that the file has overruled, when it was saved too lately for the news to have come. */
+  async catchUp(): Promise<void> {
+    if (this.preferences.model || this.isPlaying) await this.read().catch(() => undefined);
   }
 
   /** The file, or something beside it, may have changed. */
@@ -123,7 +136,9 @@ export class AgentHandle {
     };
   }
 
-  choose(model: ModelChoice | null | 'play'): Promise<void> {
+  async choose(model: ModelChoice | null | 'play'): Promise<void> {
+    // An edit that has not been read yet came before this choice.
+    await this.read().catch(() => undefined);
     return this.save(
       model === 'play'
         ? { isPlaying: true }
@@ -174,6 +189,19 @@ export class AgentHandle {
       });
     }
     return this.search.options;
+  }
+
+  /** Naming another model in the file is a choice too, and the later one wins. */
+  private async read(): Promise<CheckedAgent> {
+    const reading = ++this.readings.begun;
+    const checked = await this.controller.ports.load();
+    if (!checked.agent || reading < this.readings.noted) return checked;
+    this.readings.noted = reading;
+    const fileModel = modelIdentity(checked.agent.setup.model);
+    const { fileModel: earlier, model, isPlaying } = this.preferences;
+    const isOverruled = earlier !== undefined && (model || isPlaying);
+    if (fileModel !== earlier) void this.save({ fileModel, ...(isOverruled && { model: null, isPlaying: false }) });
+    return checked;
   }
 
   private async findStatus(model: ModelSettings): Promise<ModelStatus> {

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import { isNotSetUp, isUsable, type ModelOption, optionDetail, optionFor } from '../conversation/model-options';
 import { UserError } from '../core/errors';
-import { sameJson } from '../core/json';
 import { counted, t } from '../core/l10n';
 import type { ModelSettings } from '../core/model';
-import { type ModelChoice, modelLabel, shownModelLabel, withChoice } from '../core/model-names';
+import { type ModelChoice, modelIdentity, modelLabel, shownModelLabel, withChoice } from '../core/model-names';
 import { repliesFor } from '../core/script';
 import { localAddresses } from '../providers/openai/local-servers';
 import type { ModelOffer } from '../webview/protocol';
@@ -31,7 +30,7 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice | 'pla
 
 /** When the model in use is not set up, asks which is to reply instead, so that the question waits rather than fails. */
 export async function chooseIfNotSetUp(agent: AgentHandle, question?: string): Promise<void> {
-  const fileModel = (await agent.controller.agent()).setup.model;
+  const fileModel = await agent.fileModel();
   const inUse = withChoice(fileModel, agent.choice);
   if (!isNotSetUp(await agent.controller.ports.providers[inUse.provider].obstacle(inUse))) return;
   const script = await agent.opened.script(undefined).catch(() => undefined);
@@ -70,7 +69,7 @@ function offerItem({ label, detail, icon, choice }: ModelOffer): Item {
 }
 
 async function itemsFor(agent: AgentHandle): Promise<Item[]> {
-  const fileModel = (await agent.controller.agent()).setup.model;
+  const fileModel = await agent.fileModel();
   const inUse = withChoice(fileModel, agent.choice);
   const { endpoints } = ModelServices.current;
   const [models, editorModels] = await Promise.all([modelItems(agent, fileModel, inUse), editorItems(inUse)]);
@@ -108,14 +107,11 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
   // It is listed even where it cannot run, to say how to get it.
   const embedded = others.find(({ choice }) => choice.provider === 'local');
   // Two options with one label can differ in their region, profile or address.
-  const identity = ({ choice }: Pick<ModelOption, 'choice'>): unknown[] => {
-    const { provider, id, profile, region, baseUrl } = withChoice(fileModel, choice);
-    return [provider, id, profile, region, baseUrl];
-  };
+  const identity = ({ choice }: ModelOption): string => modelIdentity(withChoice(fileModel, choice));
   return [own, ...(chosen ? [chosen] : []), ...others.filter((option) => isUsable(option) || option === embedded)]
-    .filter((option, index, all) => index === all.findIndex((other) => sameJson(identity(other), identity(option))))
+    .filter((option, index, all) => index === all.findIndex((other) => identity(other) === identity(option)))
     .map((option): Item => {
-      const isInUse = !agent.isPlaying && sameJson(identity(option), identity({ choice: inUse }));
+      const isInUse = !agent.isPlaying && identity(option) === modelIdentity(inUse);
       const place = [option.choice.profile, option.choice.region].filter(Boolean).join(' · ');
       return {
         label: shownModelLabel(withChoice(fileModel, option.choice)),

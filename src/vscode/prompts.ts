@@ -1,33 +1,96 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { isKeyboardInPage } from './page-echo';
+
+/** Resolves once no message that gives a page the keyboard is on its way. */
+export async function refocused(): Promise<void> {
+  await isKeyboardInPage();
+}
+
+/** Nothing depends on when a command began. */
+export function noteCommandStart(): void {}
 
 /**
- * When the palette closes, VS Code gives the focus back to a webview by a late message, which dismisses a prompt that
- * has opened meanwhile. So a command's first prompt waits until that is over.
+ * Shows a prompt until `accept` has an answer, or the user backs out.
+ *
+ * When the palette closes, VS Code gives the keyboard back to a webview by a late message, which would dismiss a prompt
+ * that has opened meanwhile. None is sent once that prompt has the keyboard. So it stays open until the pages have
+ * read their messages, and takes the keyboard back if one has it then.
  */
-const refocusMs = 200;
-let settledAt = 0;
-
-export function noteCommandStart(): void {
-  settledAt = performance.now() + refocusMs;
+export function ask<Answer>(
+  prompt: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
+  { ignoreFocusOut = false }: { ignoreFocusOut?: boolean },
+  accept: () => Answer | undefined | Promise<Answer | undefined>,
+): Promise<Answer | undefined> {
+  let state: 'open' | 'reopening' | 'over' = 'open';
+  return new Promise<Answer | undefined>((resolve, reject) => {
+    prompt.onDidAccept(() => {
+      (async () => accept())().then((answer) => answer !== undefined && resolve(answer), reject);
+    });
+    prompt.onDidHide(() => {
+      if (state === 'reopening') state = 'open';
+      else resolve(undefined);
+    });
+    prompt.ignoreFocusOut = true;
+    prompt.show();
+    void isKeyboardInPage().then((isTaken) => {
+      if (isTaken && state === 'open') {
+        // No command gives the keyboard to a prompt's text box.
+        state = 'reopening';
+        prompt.hide();
+        prompt.show();
+      }
+      prompt.ignoreFocusOut = ignoreFocusOut;
+    });
+  }).finally(() => {
+    state = 'over';
+    // A prompt that follows at once takes this one's place, and no key goes to the chat in between.
+    setImmediate(() => prompt.dispose());
+  });
 }
 
-export async function refocused(): Promise<void> {
-  const wait = settledAt - performance.now();
-  if (wait > 0) await sleep(wait);
-}
+type PickOptions = Omit<vscode.QuickPickOptions, 'canPickMany' | 'onDidSelectItem'>;
 
-function afterRefocus<Show extends (...parameters: never[]) => Thenable<unknown>>(show: Show): Show {
-  const waiting = async (...parameters: never[]): Promise<unknown> => {
-    await refocused();
-    return show(...parameters);
+export async function showQuickPick<Choice extends string | vscode.QuickPickItem>(
+  choices: readonly Choice[] | Thenable<readonly Choice[]>,
+  { placeHolder: placeholder, ...options }: PickOptions = {},
+): Promise<Choice | undefined> {
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { choice: Choice }>();
+  Object.assign(pick, options, { placeholder, busy: true });
+  const list = (all: readonly Choice[]): void => {
+    pick.items = all.map((choice) => ({ ...itemOf(choice), choice }));
+    pick.busy = false;
   };
-  // The cast keeps each function's overloads.
-  return waiting as unknown as Show;
+  // Rows that are known come with the prompt, so that an Enter finds them.
+  const listed = 'then' in choices ? Promise.resolve(choices).then(list) : Promise.resolve(list(choices));
+  const answer = ask(pick, options, () => pick.selectedItems[0]?.choice);
+  const failed = listed.catch((error: unknown) => {
+    pick.hide();
+    throw error;
+  });
+  return Promise.race([answer, failed.then(() => answer)]);
 }
 
-export const showQuickPick = afterRefocus(vscode.window.showQuickPick);
-export const showInputBox = afterRefocus(vscode.window.showInputBox);
-// In a remote window these two are quick picks as well.
-export const showOpenDialog = afterRefocus(vscode.window.showOpenDialog);
-export const showSaveDialog = afterRefocus(vscode.window.showSaveDialog);
+function itemOf(choice: string | vscode.QuickPickItem): vscode.QuickPickItem {
+  return typeof choice === 'string' ? { label: choice } : choice;
+}
+
+export function showInputBox({
+  placeHolder: placeholder,
+  validateInput,
+  ...options
+}: vscode.InputBoxOptions = {}): Promise<string | undefined> {
+  const box = Object.assign(vscode.window.createInputBox(), options, { placeholder });
+  const isValid = async (text: string): Promise<boolean> => {
+    const problem = (await validateInput?.(text)) || undefined;
+    if (text === box.value) box.validationMessage = problem;
+    return !problem || (typeof problem !== 'string' && problem.severity !== vscode.InputBoxValidationSeverity.Error);
+  };
+  box.onDidChangeValue(isValid);
+  return ask(box, options, async () => {
+    const text = box.value;
+    return (await isValid(text)) ? text : undefined;
+  });
+}
+
+// In a remote window these are prompts as well, but they stay open when they lose the keyboard.
+export const { showOpenDialog, showSaveDialog } = vscode.window;

@@ -38,6 +38,8 @@ export class OpenAiServer {
   readonly refusals: string[] = [];
   /** What GET /models answers. */
   models: string[] | ErrorReply | RawReply = ['test-model'];
+  /** When set, a call needs it. The list of models does not, as on llama.cpp. */
+  key: string | undefined;
   /** How many connections have been opened so far. */
   connections = 0;
   /** The base URL, which ends in /v1. */
@@ -91,6 +93,7 @@ export class OpenAiServer {
     for (const list of [this.requests, this.listings, this.refusals, this.queue]) list.length = 0;
     this.stalls.clear();
     this.models = ['test-model'];
+    this.key = undefined;
   }
 
   async close(): Promise<void> {
@@ -109,6 +112,10 @@ export class OpenAiServer {
     if (route !== 'POST /v1/chat/completions') return void response.writeHead(404).end('404 page not found');
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
     const received = { body: (await json(request)) as ChatBody, headers: request.headers, closed };
+    if (this.key && request.headers.authorization !== `Bearer ${this.key}`)
+      return sendWhole(response, { error: { status: 401, message: 'Invalid API Key' } });
+    // An empty call only tries the key.
+    if (Object.keys(received.body).length === 0) return sendWhole(response, invalid("'messages' is required"));
     this.requests.push(received);
     const reply = this.replyTo(received);
     return 'error' in reply || 'raw' in reply ? sendWhole(response, reply) : this.sendStream(response, reply);

@@ -14,6 +14,7 @@ const apiVersion = '2026-10-21';
 export const anthropic: Service = {
   maker: makers.anthropic,
   modelsPath: '/v1/models?limit=1000',
+  callPath: '/v1/messages',
   headers,
   check: (model) => checkBudget(model, versionOf(model)),
   fit: (model) => ({ ...fitClaude(model, versionOf(model)), temperature: undefined, topP: undefined }),

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Endpoints } from '../../core/endpoints';
-import { messageOf, UserError } from '../../core/errors';
+import { messageOf } from '../../core/errors';
 import { isObject, type Json, type JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
 import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
@@ -17,6 +17,14 @@ export interface HttpOptions {
   dist: string;
   /** Without it, only the environment's address can be called. */
   endpoints?: Endpoints;
+}
+
+export interface ServerCheck {
+  /** The ids that the server lists, sorted. One with no list can still be used. */
+  models: string[];
+  whyUnlisted?: string;
+  /** The server cannot be reached, or does not take the key. */
+  obstacle?: ModelFailure;
 }
 
 /** How far a request has got, which decides how its failure is worded. */
@@ -91,31 +99,51 @@ export class HttpProvider implements Provider {
     }
   }
 
-  /** The ids that the model's address serves, sorted. `model.id` is not needed. Rejects with a UserError. */
-  async listModels(model: ModelSettings): Promise<string[]> {
-    const watchdog = this.lookupWatchdog(model);
-    const progress: Progress = { started: false };
-    try {
-      return await watchdog.run(async () => {
-        const { maker, modelsPath, headers } = this.service;
-        progress.endpoint = await resolveEndpoint(model, maker, this.options.endpoints);
-        const { address, key } = progress.endpoint;
-        const response = await fetchOk(address + modelsPath, { headers: headers(key), signal: watchdog.signal });
-        progress.started = true;
-        return modelIds(await readJson(response));
-      });
-    } catch (error) {
-      if (watchdog.cancelled) throw new UserError(t`The list of models was cancelled.`);
-      if (watchdog.timedOut && progress.endpoint) {
-        const cause = t`${progress.endpoint.address} did not list its models within ${watchdog.seconds} s.`;
-        throw new UserError(t`${cause} Check the server, then retry.`);
-      }
-      throw new UserError(this.explain(error, model, watchdog, progress).message);
-    }
+  /** Tries an address that the user is setting up, with a key that is not stored yet. No model runs. */
+  async check(model: ModelSettings, key: string | undefined): Promise<ServerCheck> {
+    const { modelsPath, callPath } = this.service;
+    const listing = await this.lookUp(model, key, modelsPath, {}, async (response) =>
+      modelIds(await readJson(response)),
+    );
+    if (isObstacle(listing.failure)) return { models: [], obstacle: listing.failure };
+    // Some servers list their models to anyone. They look at a call's key before they find that it is empty.
+    const call = await this.lookUp(model, key, callPath, { method: 'POST', body: '{}' }, async ({ body }) =>
+      body?.cancel(),
+    );
+    const isRefused = isObstacle(call.failure) || call.failure?.kind === 'access_denied';
+    return {
+      models: listing.answer ?? [],
+      whyUnlisted: listing.failure?.message,
+      ...(isRefused && { obstacle: call.failure }),
+    };
   }
 
   async dispose(): Promise<void> {
     this.disposal.abort();
+  }
+
+  private async lookUp<Answer>(
+    model: ModelSettings,
+    key: string | undefined,
+    path: string,
+    init: RequestInit,
+    read: (response: Response) => Promise<Answer>,
+  ): Promise<{ answer?: Answer; failure?: ModelFailure }> {
+    const watchdog = this.lookupWatchdog(model);
+    const progress: Progress = { started: false };
+    try {
+      return await watchdog.run(async () => {
+        progress.endpoint = await resolveEndpoint(model, this.service.maker, { accepted: async () => ({ key }) });
+        const headers = this.service.headers(progress.endpoint.key);
+        const response = await fetchOk(progress.endpoint.address + path, { ...init, headers, signal: watchdog.signal });
+        progress.started = true;
+        return { answer: await read(response) };
+      });
+    } catch (error) {
+      if (!watchdog.timedOut) return { failure: this.explain(error, model, watchdog, progress) };
+      const cause = t`${this.addressOf(model)} did not answer within ${watchdog.seconds} s.`;
+      return { failure: { kind: 'unreachable', message: t`${cause} Check the server, then retry.`, retries: 0 } };
+    }
   }
 
   private async endpointToCall(model: ModelSettings): Promise<Endpoint> {
@@ -148,6 +176,10 @@ export class HttpProvider implements Provider {
     const context = { endpoint, started, model, service: this.service };
     return watchdog.timedOut ? stalled(watchdog.seconds, context) : callFailure(error, context);
   }
+}
+
+function isObstacle(failure: ModelFailure | undefined): boolean {
+  return failure !== undefined && ['no_credentials', 'bad_credentials', 'unreachable'].includes(failure.kind);
 }
 
 export function modelIds(listing: Json): string[] {

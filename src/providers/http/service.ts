@@ -19,6 +19,7 @@ export interface Exchange {
 export interface Service {
   maker: Maker;
   modelsPath: string;
+  callPath: string;
   /** Throws `Failed` for settings that cannot work together. */
   check?(model: ModelSettings): void;
   fit(model: ModelSettings, address: string): ModelSettings;

@@ -14,11 +14,13 @@ import { responsesRequest } from './responses/wire';
 import type * as Bundle from './sdk';
 import { fitSettings, offeredTools } from './settings';
 
+const callPath = '/chat/completions';
 const needsResponses = /\/responses\b|responses (api|endpoint)/i;
 
 export const openAi: Service = {
   maker: makers.openai,
   modelsPath: '/models',
+  callPath,
   headers,
   fit: fitSettings,
   wire: (request, address) =>
@@ -45,7 +47,7 @@ async function completeChat(
   const toolNames = offeredTools(request.tools, request.toolChoice).map(({ name }) => name);
   const reply = new ChatReply(toolNames, exchange.onDelta);
   const init = { method: 'POST', headers: headers(endpoint.key), body: JSON.stringify(body), signal };
-  const response = await fetchOk(`${endpoint.address}/chat/completions`, init);
+  const response = await fetchOk(endpoint.address + callPath, init);
   exchange.onStart();
   // Only chunks count as progress, or keep-alive comments could hold a dead call open for ever.
   for await (const chunk of chunksOf(response)) {

@@ -1,9 +1,11 @@
+import * as vscode from 'vscode';
 import { messageOf } from '../../core/errors';
 import { t } from '../../core/l10n';
 import type { ModelSettings } from '../../core/model';
 import { defaultBedrockModel, type ModelChoice } from '../../core/model-names';
+import { withoutLinks } from '../../core/plain-text';
 import type { AgentHandle } from '../agent-handle';
-import { pickOrType, rowsOf, type Suggestions } from './pick-or-type';
+import { pickOrType, rowsOf } from './pick-or-type';
 
 const noProfile = t`Default credentials`;
 const commonRegions = [
@@ -20,13 +22,14 @@ export async function askBedrockModel(
   const known = [inUse, fileModel].filter(({ provider }) => provider === 'bedrock');
   // A choice with no profile keeps the file's, so the default credentials cannot be offered in place of it.
   const named = [inUse.profile, fileModel.profile ?? noProfile];
+  const profiles = await agent.opened.listProfiles().catch((error: unknown) => {
+    void vscode.window.showWarningMessage(withoutLinks(messageOf(error)));
+    return [];
+  });
   const profile = await pickOrType({
     title: t`Bedrock (1/3): profile`,
     placeholder: t`Choose an AWS profile, or type its name`,
-    suggestions: agent.opened.listProfiles().then(
-      (profiles): Suggestions => ({ items: rowsOf([...named, ...profiles]) }),
-      (error: unknown): Suggestions => ({ items: rowsOf(named), note: messageOf(error) }),
-    ),
+    suggestions: { items: rowsOf([...named, ...profiles]) },
   });
   if (!profile) return undefined;
   const region = await pickOrType({

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
-import { showInputBox } from '../prompts';
 import type { EndpointStore } from './endpoint-store';
+import { askKey, isInTheClear } from './key-prompt';
 
 /** Asks about an address that an agent file names. Rejects unless the user accepts it. */
 export async function askToAccept(endpoints: EndpointStore, address: string, agentName: string): Promise<void> {
@@ -23,35 +23,7 @@ export async function askToAccept(endpoints: EndpointStore, address: string, age
     withKey,
   );
   if (answer === plain) return endpoints.accept(address);
-  if (answer === withKey && (await askKeyAndAccept(endpoints, address, t`Key for the endpoint`))) return;
+  const given = answer === withKey && (await askKey({ title: t`Key for the endpoint`, address, endpoints }));
+  if (given) return endpoints.accept(address, given.key);
   throw new UserError(t`Nothing was sent to ${address}. Ask again and accept the address, or choose another model.`);
-}
-
-/** Resolves to whether the user went through with it. */
-export async function askKeyAndAccept(endpoints: EndpointStore, address: string, title: string): Promise<boolean> {
-  const hasKey = (await endpoints.accepted(address))?.key !== undefined;
-  const warning = isInTheClear(address) ? ` ${t`It is not https, so none of this is encrypted.`}` : '';
-  const key = await showInputBox({
-    title,
-    prompt: withoutLinks(
-      t`${address} will be sent this key, the system prompt, the tool definitions, your questions and every tool's result.` +
-        warning,
-    ),
-    placeHolder: hasKey
-      ? t`API key. Leave it empty to keep the stored one`
-      : t`API key. Leave it empty if none is needed`,
-    password: true,
-    // The key is usually fetched from another window.
-    ignoreFocusOut: true,
-    validateInput: (text) =>
-      /^[!-~]*$/.test(text.trim()) ? undefined : t`A key has only ASCII characters, and no spaces.`,
-  });
-  if (key === undefined) return false;
-  await endpoints.accept(address, key.trim());
-  return true;
-}
-
-function isInTheClear(address: string): boolean {
-  const { protocol, hostname } = new URL(address);
-  return protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }

@@ -9,13 +9,14 @@ import type { AgentHandle } from '../agent-handle';
 
 /** The model for a command. A choice that was made elsewhere takes a history to another service only once the user agrees. */
 export async function modelForHistory(agent: AgentHandle, command: Command): Promise<ModelChoice | undefined> {
+  await agent.catchUp();
   const { model: choice } = agent.runOptions();
   const target = targetOf(command);
   const log = target === undefined ? undefined : await agent.controller.ports.store.open(conversationOf(target));
   const before = log && setupBefore(command, log);
   if (!before || !(before.chosen ?? choice)) return choice;
   if (command.kind === 'redo') return before.chosen;
-  const { model: inFile } = (await agent.controller.agent()).setup;
+  const inFile = await agent.fileModel();
   const [wanted, own] = [withChoice(inFile, choice), { provider: inFile.provider }];
   const staysHere = before.model.provider === 'script' || ['script', 'local'].includes(wanted.provider);
   if (staysHere || sameService(before.model, wanted) || agent.wasChosenIn(log.tree.id)) return choice ?? own;

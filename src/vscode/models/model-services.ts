@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Host } from '../../compose';
+import { sameJson } from '../../core/json';
 import type { ModelChoice } from '../../core/model-names';
 import { type ChatModel, nameOf } from '../../providers/vscode/chat-model';
 import { EditorProvider } from '../../providers/vscode/provider';
@@ -8,7 +9,8 @@ import { EndpointStore } from './endpoint-store';
 
 /** Copilot alone has dozens. The picker lists them all. */
 const mostOfferedInChat = 2;
-const lastChoiceKey = 'lastModel';
+const mostRemembered = 10;
+const choicesKey = 'chosenModels';
 
 let started: ModelServices | undefined;
 
@@ -38,7 +40,7 @@ export class ModelServices {
     return {
       editorModels: this.provider,
       editorChoices: async () => [
-        ...(this.lastChoice ? [this.lastChoice] : []),
+        ...this.choices,
         ...(await this.editorModels()).slice(0, mostOfferedInChat).map(({ choice }) => choice),
       ],
       endpoints: this.endpoints,
@@ -46,13 +48,15 @@ export class ModelServices {
     };
   }
 
-  /** The model that was last chosen for any agent, in any window. The next agent is offered it first. */
-  get lastChoice(): ModelChoice | undefined {
-    return this.memory.get(lastChoiceKey);
+  /** The models that were last chosen, for any agent and in any window. The newest is first. */
+  get choices(): ModelChoice[] {
+    return this.memory.get(choicesKey, []);
   }
 
   async remember(choice: ModelChoice): Promise<void> {
-    if (choice.provider !== 'script') await this.memory.update(lastChoiceKey, choice);
+    if (choice.provider === 'script') return;
+    const others = this.choices.filter((other) => !sameJson(other, choice));
+    await this.memory.update(choicesKey, [choice, ...others].slice(0, mostRemembered));
   }
 
   /** A list that fails is empty here, so that the other providers are still offered. `obstacle` gives the reason. */

@@ -26,7 +26,7 @@ export function playOffer(): ModelOffer {
 
 /** What is there for someone whose model cannot be used. The one that they chose last, for any agent, comes first. */
 export function offersFor(options: ModelOption[], fileModel: ModelSettings, inUse: ModelSettings): ModelOffer[] {
-  const isLast = ({ choice }: ModelOption): boolean => sameJson(choice, ModelServices.current.lastChoice);
+  const isLast = ({ choice }: ModelOption): boolean => sameJson(choice, ModelServices.current.choices[0]);
   const offers = offersAmong(options)
     .filter(
       ({ label, obstacle }, at, all) =>

@@ -1,56 +1,39 @@
 import * as vscode from 'vscode';
 import { t } from '../../core/l10n';
-import { refocused } from '../prompts';
+import { ask } from '../prompts';
 
 interface Question {
   title: string;
   placeholder: string;
-  /** The user can type before they arrive. */
-  suggestions: Suggestions | Promise<Suggestions>;
+  suggestions: { items: Suggestion[] };
 }
 
-export interface Suggestions {
-  items: vscode.QuickPickItem[];
-  /** Takes the place of the placeholder, to say why there are none. */
-  note?: string;
-}
+type Suggestion = vscode.QuickPickItem & { value?: string };
 
-/** Resolves to the label of a suggestion or to what was typed, and to undefined when the user backs out. */
-export async function pickOrType({ title, placeholder, suggestions }: Question): Promise<string | undefined> {
-  await refocused();
-  const pick = Object.assign(vscode.window.createQuickPick(), { title, placeholder, busy: true, ignoreFocusOut: true });
-  let listed: vscode.QuickPickItem[] = [];
-  let isOpen = true;
-  const draw = (): void => {
-    const label = pick.value.trim();
-    const isNew = label !== '' && !listed.some((item) => item.label === label);
-    pick.items = isNew ? [...listed, { label, description: t`as typed`, alwaysShow: true }] : listed;
+/**
+ * Resolves to a suggestion's value or label, or to what was typed, and to undefined when the user backs out. The rows never
+ * change: one that was redrawn for each key would still hold an earlier text when a quick Enter came.
+ */
+export function pickOrType({ title, placeholder, suggestions }: Question): Promise<string | undefined> {
+  // With no label it matches no text, so it stays below the suggestions that do.
+  const typed = {
+    label: '',
+    iconPath: new vscode.ThemeIcon('edit'),
+    description: t`Use the text as typed`,
+    alwaysShow: true,
   };
-  void Promise.resolve(suggestions).then(({ items, note = placeholder }) => {
-    if (!isOpen) return;
-    listed = items;
-    Object.assign(pick, { busy: false, placeholder: note });
-    draw();
+  const pick = Object.assign(vscode.window.createQuickPick<Suggestion>(), {
+    title,
+    placeholder,
+    items: [...suggestions.items, typed],
   });
-  return new Promise((resolve) => {
-    pick.onDidChangeValue(draw);
-    pick.onDidAccept(() => {
-      const answer = pick.selectedItems[0]?.label ?? pick.value.trim();
-      if (!answer) return;
-      resolve(answer);
-      pick.dispose();
-      isOpen = false;
-    });
-    pick.onDidHide(() => {
-      resolve(undefined);
-      pick.dispose();
-      isOpen = false;
-    });
-    pick.show();
+  return ask(pick, { ignoreFocusOut: true }, () => {
+    const [row] = pick.selectedItems;
+    return row?.value ?? (row?.label || pick.value.trim() || undefined);
   });
 }
 
 /** One row for each name, in the order given. */
-export function rowsOf(names: (string | undefined)[]): vscode.QuickPickItem[] {
+export function rowsOf(names: (string | undefined)[]): Suggestion[] {
   return [...new Set(names)].flatMap((label) => (label ? [{ label }] : []));
 }

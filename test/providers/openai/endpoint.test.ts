@@ -1,5 +1,4 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { UserError } from '../../../src/core/errors';
 import { makers, resolveEndpoint } from '../../../src/providers/http/endpoint';
 import { type OpenAiServer, startOpenAiServer } from '../../support/openai-server';
 import { Harness, key, requestFor } from './harness';
@@ -16,7 +15,6 @@ describe('an address', () => {
     const request = requestFor({ baseUrl: other.url });
     expect(await harness.call(request)).toHaveProperty('failure.kind', 'unaccepted_endpoint');
     expect(await harness.provider.obstacle(request.model)).toHaveProperty('kind', 'unaccepted_endpoint');
-    await expect(harness.provider.listModels(request.model)).rejects.toThrow(/model picker, or set OPENAI_BASE_URL/);
     expect(other.connections).toBe(0);
   });
 
@@ -36,7 +34,7 @@ describe('an address', () => {
     const redirect = { raw: { status: 307, headers: { location: `${other.url}/models` }, body: '' } };
     harness.server.models = redirect;
     expect((await harness.failureOf(redirect)).message).toContain('redirect');
-    await expect(harness.provider.listModels(requestFor().model)).rejects.toThrow('redirect');
+    expect((await harness.provider.check(requestFor().model, key)).whyUnlisted).toContain('redirect');
     expect(other.connections).toBe(0);
   });
 
@@ -57,16 +55,36 @@ describe('obstacle', () => {
   });
 });
 
-describe('listModels', () => {
-  it('lists each id once, in order', async () => {
-    harness.server.models = ['b', 'a', 'b'];
-    expect(await harness.provider.listModels({ provider: 'openai' })).toEqual(['a', 'b']);
-    expect(harness.server.listings[0]?.authorization).toBe(`Bearer ${key}`);
+describe('the check of a server that is being set up', () => {
+  const check = (typed?: string) => harness.provider.check({ provider: 'openai', baseUrl: other.url }, typed);
+
+  it('lists each id once, in order, with the typed key and no other', async () => {
+    other.models = ['b', 'a', 'b'];
+    harness.accepted.set(other.url, { key: 'dummy-stored' });
+    expect(await check('dummy-typed')).toEqual({ models: ['a', 'b'] });
+    await check();
+    expect(other.listings.map(({ authorization }) => authorization)).toEqual(['Bearer dummy-typed', undefined]);
+    expect(other.requests).toEqual([]);
   });
 
-  it('rejects with a UserError', async () => {
-    harness.server.models = { error: { status: 401, message: 'No' } };
-    await expect(harness.provider.listModels({ provider: 'openai' })).rejects.toBeInstanceOf(UserError);
+  it('finds a key that the list refuses', async () => {
+    other.models = { error: { status: 401, message: 'No' } };
+    expect(await check('dummy-wrong')).toHaveProperty('obstacle.kind', 'bad_credentials');
+  });
+
+  it.each([[['open-list']], [{ error: { status: 404, message: 'No list' } }]])(
+    'finds a key that only a call refuses, when the list is %j',
+    async (models) => {
+      Object.assign(other, { models, key: 'dummy-right' });
+      expect(await check('dummy-wrong')).toHaveProperty('obstacle.kind', 'bad_credentials');
+      expect(await check()).toHaveProperty('obstacle.kind', 'no_credentials');
+      expect(await check('dummy-right')).not.toHaveProperty('obstacle');
+    },
+  );
+
+  it('finds a server that is not running', async () => {
+    await other.close();
+    expect(await check()).toHaveProperty('obstacle.kind', 'unreachable');
   });
 });
 
