@@ -27,7 +27,7 @@ export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens 
   return inputTokens + cacheReadTokens + cacheWriteTokens;
 }
 
-const charactersPerToken = 4;
+export const charactersPerToken = 4;
 
 export function lengthOf({ prompt, tools, history, results }: RequestSize): number {
   return prompt + tools + history + results;

@@ -11,6 +11,7 @@ import type {
   Provider,
   RawBlock,
 } from '../../core/model';
+import { charactersPerToken } from '../../core/request-size';
 import { questionsOf, repliesFor, type Script } from '../../core/script';
 
 /** Plays replies from a file. It keeps no place in it: the request itself says which reply is next. */
@@ -41,8 +42,10 @@ export class ScriptProvider implements Provider {
     const reply = replies[position];
     if (!reply) return refused(t`The script has no reply number ${position + 1} for this question. Add one to it.`);
 
-    const text = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
+    const whole = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
+    const text = model.maxTokens ? [...whole].slice(0, model.maxTokens * charactersPerToken).join('') : whole;
     if (text) onDelta({ kind: 'text', text });
+    if (text.length < whole.length) return { reply: { blocks: [{ text }], stopReason: 'max_tokens' } };
     const calls = (reply.calls ?? []).map(
       ({ tool, input = {} }): RawBlock => ({
         toolCall: { id: '', name: tool, json: typeof input === 'string' ? input : JSON.stringify(input) },
