@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { readSteps } from '../src/vscode/walkthrough/steps';
 
 const read = (file: string) => readFileSync(file, 'utf8');
 const manifest = JSON.parse(read('package.json'));
@@ -98,15 +99,18 @@ describe('the walkthrough', () => {
     expect(files.filter((file) => !existsSync(file))).toEqual([]);
   });
 
-  test('each button runs a lesson that completes its own step, and each lesson has a button', () => {
-    const lessons = [...read('src/vscode/walkthrough/lessons.ts').matchAll(/^ {2}(\w+): \{\s+step: '(\w+)'/gm)];
-    const buttons = steps.flatMap(({ id, description, completionEvents }) =>
-      linksIn(english[keyOf(description) as string] as string)
-        .filter((link) => link.startsWith('spotter.runLesson?'))
-        .map((link) => [JSON.parse(decodeURIComponent(link.split('?')[1] as string)), id, completionEvents[0]]),
-    );
-    expect(buttons).toEqual(lessons.map(([, name, step]) => [name, step, `onContext:spotter.learned.${step}`]));
-  });
+  test.each(['en', 'es'])(
+    'in %s, each button runs a lesson of its own step, and each lesson has one',
+    async (language) => {
+      const lessons = [...read('src/vscode/walkthrough/lessons.ts').matchAll(/^ {2}(\w+): \{\s+step: '(\w+)'/gm)];
+      const buttons = (await readSteps('.', language)).flatMap(({ id, markdown }) =>
+        [...markdown.matchAll(/\]\((.+?)\)/g)].map(([, link]) => [link, id]),
+      );
+      expect(buttons.filter(([link]) => !['restore', 'createAgent'].includes(link))).toEqual(
+        lessons.map(([, name, step]) => [name, step]),
+      );
+    },
+  );
 });
 
 test('no npm script needs a POSIX shell', () => {

@@ -6,8 +6,8 @@ turns:
       - calls: [{ tool: contar_asistencias, input: { socio_id: S002 } }]
       - text: "{result}"
 
-  # Un guion no cuenta tokens: esta respuesta ya está escrita con el corte.
   - ask: Explícame con detalle cómo empezar a entrenar.
     replies:
-      - text: Empieza con tres sesiones de cuerpo completo a la semana, y antes de cada una dedica diez
-        stopReason: max_tokens
+      - text: >-
+          Empieza con tres sesiones de cuerpo completo a la semana, y antes de cada una dedica diez minutos a calentar.
+          Usa poco peso hasta dominar la técnica, y descansa un día entre sesiones. ¡Ánimo!

@@ -5,6 +5,7 @@ import { ApplyPage } from './apply/apply-page';
 import { ChatPage } from './chat/chat-page';
 import { ComparePage } from './compare/compare-page';
 import { DatabasePage } from './database/database-page';
+import { LessonPage } from './lesson/lesson-page';
 import type { PageName } from './protocol';
 import { ResamplePage } from './resample/resample-page';
 import { SaveCasePage } from './save-case/save-case-page';
@@ -19,6 +20,7 @@ const pages: Record<PageName, FunctionComponent> = {
   compare: ComparePage,
   resample: ResamplePage,
   saveCase: SaveCasePage,
+  lesson: LessonPage,
 };
 const Page = pages[document.body.dataset.page as PageName];
 

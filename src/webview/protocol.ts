@@ -14,7 +14,7 @@ export type { Variants } from '../conversation/views/story';
 export type { ValueView } from '../conversation/views/values';
 export type { ChatTurn, Live, ResultView, Tone };
 
-export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase';
+export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase' | 'lesson';
 
 /** A page's request. The host answers each with a receipt, which says why when it was refused. */
 export interface Envelope<Request> {

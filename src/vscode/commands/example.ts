@@ -62,7 +62,7 @@ export function exampleCommands(workbench: Workbench): Commands {
     async createAgentFromDatabase(target: unknown) {
       const database =
         target instanceof vscode.Uri ? target : (await showOpenDialog({ title: t`SQLite database` }))?.[0];
-      if (!database) return;
+      if (!database) return undefined;
       // A database outside the workspace gets its agent file inside it, where Spotter looks for them.
       const elsewhere = vscode.workspace.getWorkspaceFolder(database)
         ? undefined
@@ -77,6 +77,7 @@ export function exampleCommands(workbench: Workbench): Commands {
         }),
       );
       await showAgent(workbench, agents.open(agentFile));
+      return agentFile;
     },
   };
 }

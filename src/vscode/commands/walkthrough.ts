@@ -1,48 +1,54 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
+import { conversationOf } from '../../core/event-tree';
 import { own } from '../../core/json';
 import { t } from '../../core/l10n';
 import { saveAgentFile } from '../agent-document';
 import { coalesce } from '../coalesce';
-import { Desk, showWalkthrough } from '../walkthrough/desk';
+import { Desk } from '../walkthrough/desk';
 import { restoreLimit } from '../walkthrough/gym-edits';
-import { type Lesson, lessons } from '../walkthrough/lessons';
+import { LessonPanel } from '../walkthrough/lesson-panel';
+import { type Lesson, lessons, questions } from '../walkthrough/lessons';
 import { PracticeCopies } from '../walkthrough/practice-copies';
 import { Tutor } from '../walkthrough/tutor';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 
-function complete({ step }: Lesson): Thenable<unknown> {
-  return vscode.commands.executeCommand('setContext', `spotter.learned.${step}`, true);
-}
-
 export function walkthroughCommands(workbench: Workbench): Commands {
-  const { agents, context, focus } = workbench;
+  const { agents, chat, context, focus } = workbench;
   const copies = new PracticeCopies(workbench);
-  const desk = new Desk(workbench);
+  const panel = new LessonPanel(context, {
+    onPress: (link) => press(link),
+    onTurn: () => inTurn(() => desk.putDatabaseAway()),
+  });
+  const desk: Desk = new Desk(chat, panel);
   /** The lesson whose goal the learner has yet to reach, in the conversation that it began. */
-  let awaited: { lesson: Lesson; branch: string | undefined } | undefined;
+  let awaited: { lesson: Lesson; conversation: string } | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   const checkGoal = coalesce(50, async () => {
-    const { lesson, branch } = awaited ?? {};
+    const { lesson, conversation } = awaited ?? {};
     const shown = lesson && (await focus.shown());
-    if (!lesson || !shown || shown.branch !== branch || !lesson.goal?.(shown.turns, focus.key)) return;
-    await complete(lesson);
+    if (!lesson || !shown || shown.log.tree.id !== conversation || !lesson.goal?.(shown.turns, focus.key)) return;
+    if (awaited?.lesson === lesson) awaited = undefined;
+    await panel.tick(lesson.step);
   });
   const onChange = (): unknown => awaited && checkGoal();
-  context.subscriptions.push(agents.onDidChange(onChange), focus.onDidMove(onChange));
+  context.subscriptions.push(panel, agents.onDidChange(onChange), focus.onDidMove(onChange));
 
   const teach = async (lesson: Lesson): Promise<void> => {
     const agent = await copies.open(lesson.example ?? 'gym');
-    const tutor = new Tutor(workbench, agent);
+    const title = (await panel.steps).find(({ id }) => id === lesson.step)?.title ?? lesson.step;
+    const tutor = new Tutor(workbench, agent, title, (text) => Object.values(questions).includes(text));
     focus.turnTo(agent);
-    await desk.arrange(agent, lesson.step, lesson.emphasis ?? 'chat');
+    await desk.arrange(agent, lesson.emphasis ?? 'chat');
     await tutor.save();
-    await restoreLimit(tutor);
-    await lesson.run(tutor);
-    awaited = lesson.goal && { lesson, branch: tutor.branch };
-    await (awaited ? checkGoal() : complete(lesson));
+    if (lesson.step !== 'limit') await restoreLimit(tutor);
+    // What the learner does next in the chat, such as Retry or Continue, goes to the script too.
+    if (lesson.step !== 'own' || !agent.choice) await agent.choose({ provider: 'script' });
+    if ((await lesson.run(tutor)) === false) return;
+    awaited = lesson.goal && { lesson, conversation: conversationOf(tutor.branch ?? '') };
+    await (awaited ? checkGoal() : panel.tick(lesson.step));
   };
   /** Buttons can be pressed faster than lessons run. */
   const inTurn = (work: () => Promise<void>): Promise<void> => {
@@ -50,25 +56,34 @@ export function walkthroughCommands(workbench: Workbench): Commands {
     queue = done.catch(() => undefined);
     return done;
   };
+  const runLesson = (name: unknown): Promise<void> => {
+    const lesson = own(lessons, String(name));
+    if (!lesson) throw new UserError(t`The walkthrough has no lesson named "${String(name)}".`);
+    return inTurn(() => teach(lesson));
+  };
+  const press = async (link: string): Promise<void> => {
+    if (link === 'restore') return restorePracticeCopies();
+    if (link !== 'createAgent') return runLesson(link);
+    if (await vscode.commands.executeCommand('spotter.createAgentFromDatabase')) await panel.tick('own');
+  };
+  const restorePracticeCopies = async (): Promise<void> => {
+    const question = t`Restore the walkthrough's examples?`;
+    const detail = t`Your edits to their files are lost. Their conversations stay, and your workspace is not touched.`;
+    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, t`Restore`))) return;
+    await inTurn(async () => {
+      for (const example of copies.made) {
+        const agent = await copies.open(example);
+        // An editor with unsaved edits would go on showing them.
+        await saveAgentFile(agent);
+        await copies.write(example);
+        await agent.choose({ provider: 'script' });
+      }
+    });
+  };
 
   return {
-    openWalkthrough: () => showWalkthrough(context),
-    runLesson(name: unknown) {
-      const lesson = own(lessons, String(name));
-      if (!lesson) throw new UserError(t`The walkthrough has no lesson named "${String(name)}".`);
-      return inTurn(() => teach(lesson));
-    },
-    async restorePracticeCopies() {
-      const question = t`Restore the walkthrough's examples?`;
-      const detail = t`Your edits to their files are lost. Their conversations stay, and your workspace is not touched.`;
-      if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, t`Restore`))) return;
-      await inTurn(async () => {
-        for (const example of copies.made) {
-          // An editor with unsaved edits would go on showing them.
-          await saveAgentFile(await copies.open(example));
-          await copies.write(example);
-        }
-      });
-    },
+    openWalkthrough: () => panel.show(),
+    runLesson,
+    restorePracticeCopies,
   };
 }

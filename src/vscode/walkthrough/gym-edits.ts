@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../agent-file/edits';
 import type { YamlSource } from '../../agent-file/yaml-source';
-import { openAgentFile, rangeOf } from '../agent-document';
+import type { Path } from '../../core/problems';
+import { rangeOf } from '../agent-document';
 import { sourceOf } from '../agent-source';
-import type { Tutor } from './tutor';
+import { offScript, type Tutor } from './tutor';
 
-const limitPath = ['model', 'maxTokens'];
+export const limitPath = ['model', 'maxTokens'];
 const [usualLimit, lowLimit] = [1024, 20];
 
 const attendanceTool = {
@@ -25,23 +26,25 @@ function attendanceIndex(source: YamlSource): number | undefined {
 }
 
 export async function addAttendanceTool(tutor: Tutor): Promise<void> {
-  const editor = await openAgentFile(tutor.agent, tutor.workbench.chat.otherColumn);
-  const { document } = editor;
+  const document = await vscode.workspace.openTextDocument(tutor.agent.uri);
   if (attendanceIndex(sourceOf(document)) === undefined) {
-    const { start, text } = newToolEdit(sourceOf(document), attendanceTool);
-    await editor.edit((edit) => edit.insert(document.positionAt(start), text));
-    await tutor.save();
+    const { start, end, text } = newToolEdit(sourceOf(document), attendanceTool);
+    await replace(tutor, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
   }
-  const source = sourceOf(document);
-  const name = rangeOf(source.locate({ path: ['tools', attendanceIndex(source) ?? 0, 'name'], message: '' }));
-  editor.selection = new vscode.Selection(name.start, name.end);
-  editor.revealRange(name, vscode.TextEditorRevealType.AtTop);
+  await showKey(tutor, ['tools', attendanceIndex(sourceOf(document)) ?? 0, 'name']);
 }
 
 export async function lowerLimit(tutor: Tutor): Promise<void> {
   await changeLimit(tutor, lowLimit, (limit) => typeof limit === 'number' && limit !== lowLimit);
-  const editor = await openAgentFile(tutor.agent, tutor.workbench.chat.otherColumn, limitPath);
-  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
+  await showKey(tutor, limitPath);
+}
+
+/** The keyboard stays where it is: a second Enter on the button must not land in the file. */
+export async function showKey({ agent }: Tutor, path: Path): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(agent.uri);
+  const selection = rangeOf(sourceOf(document).locate({ path, message: '' }));
+  const options = { viewColumn: vscode.ViewColumn.Two, selection, preview: false, preserveFocus: true };
+  (await vscode.window.showTextDocument(document, options)).revealRange(selection, vscode.TextEditorRevealType.AtTop);
 }
 
 /** Left low, the limit would cut every reply of a real model. */
@@ -53,8 +56,13 @@ async function changeLimit(tutor: Tutor, to: number, isDue: (limit: unknown) => 
   const document = await vscode.workspace.openTextDocument(tutor.agent.uri);
   const source = sourceOf(document);
   if (!isDue(source.document.getIn(limitPath))) return;
+  await replace(tutor, rangeOf(source.locate({ path: limitPath, message: '' })), String(to));
+}
+
+/** The edit is on disk once this resolves. */
+async function replace(tutor: Tutor, range: vscode.Range, text: string): Promise<void> {
   const edit = new vscode.WorkspaceEdit();
-  edit.replace(document.uri, rangeOf(source.locate({ path: limitPath, message: '' })), String(to));
-  await vscode.workspace.applyEdit(edit);
+  edit.replace(tutor.agent.uri, range, text);
+  if (!(await vscode.workspace.applyEdit(edit))) throw offScript();
   await tutor.save();
 }

@@ -1,25 +1,25 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { callsIn, placesIn, repliesIn, type TurnStory } from '../../conversation/views/story';
-import { openAgentFile } from '../agent-document';
+import type { Outcome } from '../../core/calls';
 import type { Shown } from '../focus';
-import { type Emphasis, openWalkthrough } from './desk';
-import { addAttendanceTool, lowerLimit } from './gym-edits';
-import type { Example } from './practice-copies';
+import { chooseModel } from '../model-picker';
+import type { Emphasis } from './desk';
+import { addAttendanceTool, limitPath, lowerLimit, restoreLimit, showKey } from './gym-edits';
+import { type Example, restoreRows } from './practice-copies';
 import type { Goal, Tutor } from './tutor';
 
 /** What one button of the walkthrough does. */
 export interface Lesson {
-  /** The id of its step in package.json. */
   step: string;
   example?: Example;
   emphasis?: Emphasis;
+  /** Throws when it does not go as the step's text says, and resolves to false when the learner backs out. */
   run(tutor: Tutor): Promise<unknown>;
-  /** Without one, the step is complete once `run` is. */
+  /** What is left for the learner to do. Without it, the step is done once `run` is. */
   goal?: Goal;
 }
 
-const questions = {
+export const questions = {
   routine: '¿Cuánto dura la rutina R002 y qué nivel tiene?',
   missing: '¿Qué me puedes decir de la rutina R999?',
   enrol: 'Inscribe a Ana en la rutina R003.',
@@ -30,11 +30,12 @@ const questions = {
   misspelt: 'Busca los anexos de seguridad de ACNE.',
 };
 
-const timeToSeeMs = 2000;
 const run = vscode.commands.executeCommand;
 
 const lastCall = (turns: TurnStory[]): ReturnType<typeof callsIn>[number] | undefined => callsIn(turns).at(-1);
 const isAnswered: Goal = (turns) => turns.at(-1)?.ending?.status === 'answered';
+const isCut: Goal = (turns) => turns.at(-1)?.ending?.status === 'cut_off';
+const awaitsApproval: Goal = (turns) => lastCall(turns)?.held?.stop.at === 'approval';
 const isPlayed: Goal = (turns) => repliesIn(turns).some(({ event }) => event.author === 'user');
 const isDenied: Goal = (turns) => callsIn(turns).some(({ step, record }) => step && record?.outcome === 'denied');
 const isBeforeWrite: Goal = (turns, selected) => {
@@ -43,38 +44,43 @@ const isBeforeWrite: Goal = (turns, selected) => {
   return write?.step !== undefined && keys.slice(0, keys.indexOf(write.key)).includes(selected ?? '');
 };
 
-async function showCall(tutor: Tutor, question: string): Promise<void> {
-  const shown = await tutor.converse(question);
-  tutor.select(shown, lastCall(shown.turns)?.key);
-}
-
-/** The panel takes room from the walkthrough, whose step must be scrolled back into sight. */
-async function showDatabase({ workbench }: Tutor): Promise<void> {
-  await run('spotter.database.focus');
-  await run('workbench.action.focusThirdEditorGroup');
-  await openWalkthrough(workbench.context, 'rewind');
-}
-
-async function enrol(tutor: Tutor): Promise<Shown> {
-  const asked = await tutor.converse(questions.enrol);
-  const shown = asked.stop ? await tutor.answer({ action: 'approve' }) : asked;
-  tutor.select(shown, lastCall(shown.turns)?.key);
-  await showDatabase(tutor);
+/** Asks, and sees that the answer came from a call with this outcome. */
+async function askFor(tutor: Tutor, outcome: Outcome, first: string, ...others: string[]): Promise<Shown> {
+  const shown = await tutor.converse(first, ...others);
+  await tutor.expect((turns) => isAnswered(turns, undefined) && lastCall(turns)?.record?.outcome === outcome);
   return shown;
 }
 
+function selectCall(tutor: Tutor, shown: Shown): void {
+  tutor.select(shown, lastCall(shown.turns)?.key);
+}
+
+async function cutReply(tutor: Tutor): Promise<void> {
+  await lowerLimit(tutor);
+  await tutor.converse(questions.long);
+  await tutor.expect(isCut);
+}
+
+/** From the gym's first rows: after an Apply, the write would have nothing left to do. */
+async function propose(tutor: Tutor, question: string): Promise<void> {
+  await restoreRows(tutor.agent);
+  await tutor.converse(question);
+  await tutor.expect(awaitsApproval);
+}
+
+async function enrol(tutor: Tutor): Promise<Shown> {
+  await propose(tutor, questions.enrol);
+  return tutor.answer({ action: 'approve' });
+}
+
 export const lessons: Record<string, Lesson> = {
-  example: {
-    step: 'example',
-    emphasis: 'document',
-    run: ({ agent, workbench }) => openAgentFile(agent, workbench.chat.otherColumn, 1),
-  },
-  loop: { step: 'loop', run: (tutor) => tutor.converse(questions.routine) },
+  example: { step: 'example', emphasis: 'document', run: (tutor) => showKey(tutor, ['system']) },
+  loop: { step: 'loop', run: (tutor) => askFor(tutor, 'ok', questions.routine) },
   messages: {
     step: 'messages',
     emphasis: 'document',
     async run(tutor) {
-      if (!(await tutor.showing(questions.routine))) await tutor.converse(questions.routine);
+      await askFor(tutor, 'ok', questions.routine);
       await run('spotter.openMessages');
     },
   },
@@ -82,7 +88,7 @@ export const lessons: Record<string, Lesson> = {
     step: 'context',
     emphasis: 'document',
     async run(tutor) {
-      await tutor.converse(questions.routine, questions.missing);
+      await askFor(tutor, 'empty', questions.routine, questions.missing);
       await run('spotter.openSelectedRequest');
     },
   },
@@ -91,23 +97,28 @@ export const lessons: Record<string, Lesson> = {
     emphasis: 'document',
     async run(tutor) {
       await addAttendanceTool(tutor);
-      await tutor.converse(questions.attendance);
+      await askFor(tutor, 'ok', questions.attendance);
     },
   },
-  error: { step: 'error', run: (tutor) => showCall(tutor, questions.missing) },
-  limit: {
+  error: { step: 'error', run: async (tutor) => selectCall(tutor, await askFor(tutor, 'empty', questions.missing)) },
+  lower: { step: 'limit', emphasis: 'document', goal: isAnswered, run: cutReply },
+  raise: {
     step: 'limit',
     emphasis: 'document',
     async run(tutor) {
-      await lowerLimit(tutor);
-      await tutor.converse(questions.long);
+      const shown = await tutor.resume(questions.long);
+      if (!shown || !isCut(shown.turns, undefined)) await cutReply(tutor);
+      await restoreLimit(tutor);
+      await showKey(tutor, limitPath);
+      await tutor.retry();
+      await tutor.expect(isAnswered);
     },
   },
   cycle: {
     step: 'cycle',
     goal: isAnswered,
     async run(tutor) {
-      const shown = await tutor.showing(questions.routine);
+      const shown = await tutor.resume(questions.routine);
       await (shown?.stop ? tutor.answer({ action: 'step' }) : tutor.hold(questions.routine));
     },
   },
@@ -119,37 +130,48 @@ export const lessons: Record<string, Lesson> = {
       await run('spotter.playModel');
     },
   },
-  propose: { step: 'deny', goal: isDenied, run: (tutor) => tutor.converse(questions.cancel) },
+  propose: { step: 'deny', goal: isDenied, run: (tutor) => propose(tutor, questions.cancel) },
   deny: {
     step: 'deny',
     goal: isDenied,
     async run(tutor) {
-      const shown = await tutor.showing(questions.cancel);
-      if (shown?.stop?.hold.stop.at !== 'approval') await tutor.converse(questions.cancel);
+      const shown = await tutor.resume(questions.cancel);
+      if (!shown || !awaitsApproval(shown.turns, undefined)) await propose(tutor, questions.cancel);
       await tutor.answer({ action: 'deny' });
     },
   },
-  write: { step: 'rewind', goal: isBeforeWrite, run: enrol },
+  write: {
+    step: 'rewind',
+    emphasis: 'database',
+    goal: isBeforeWrite,
+    run: async (tutor) => selectCall(tutor, await enrol(tutor)),
+  },
   rewind: {
     step: 'rewind',
+    emphasis: 'database',
     goal: isBeforeWrite,
     async run(tutor) {
-      let shown = await tutor.showing(questions.enrol);
-      if (!shown || !isAnswered(shown.turns, undefined)) {
-        shown = await enrol(tutor);
-        await pause(timeToSeeMs);
-      }
-      await showDatabase(tutor);
-      tutor.select(shown, lastCall(shown.turns)?.key);
+      const shown = await tutor.resume(questions.enrol);
+      selectCall(tutor, shown && isAnswered(shown.turns, undefined) ? shown : await enrol(tutor));
       await tutor.workbench.actions.walk(-1);
     },
   },
-  refuse: { step: 'refuse', example: 'contracts', run: (tutor) => showCall(tutor, questions.reserved) },
+  refuse: {
+    step: 'refuse',
+    example: 'contracts',
+    run: async (tutor) => selectCall(tutor, await askFor(tutor, 'unauthorized', questions.reserved)),
+  },
   misspell: {
     step: 'refuse',
     example: 'contracts',
     goal: () => false,
-    run: (tutor) => showCall(tutor, questions.misspelt),
+    run: async (tutor) => selectCall(tutor, await askFor(tutor, 'empty', questions.misspelt)),
   },
-  model: { step: 'own', run: () => Promise.resolve(run('spotter.chooseModel')) },
+  model: {
+    step: 'own',
+    async run({ agent, workbench }) {
+      workbench.focus.move(agent, {});
+      return chooseModel(agent);
+    },
+  },
 };

@@ -1,6 +1,8 @@
 import type { Command } from '../../conversation/ports';
+import { retryOf } from '../../conversation/retry';
 import type { TurnStory } from '../../conversation/views/story';
 import { UserError } from '../../core/errors';
+import type { EventTree } from '../../core/event-tree';
 import type { Answer } from '../../core/gate';
 import { t } from '../../core/l10n';
 import { saveAgentFile } from '../agent-document';
@@ -8,48 +10,58 @@ import type { AgentHandle } from '../agent-handle';
 import type { Shown } from '../focus';
 import type { Workbench } from '../workbench';
 
-/** What lessons are made of: the product's own actions, on one practice copy. */
+/** What lessons are made of: the product's own actions, in one step's conversation on a practice copy. */
 export class Tutor {
   /** The lesson's own branch. The focus can move at any moment, even to a stop of the learner's own agent. */
   branch: string | undefined;
 
+  /** The conversation is known by the step's `title`. `isGiven` tells the lessons' questions from the learner's. */
   constructor(
     readonly workbench: Workbench,
     readonly agent: AgentHandle,
+    private readonly title: string,
+    private readonly isGiven: (question: string) => boolean,
   ) {}
 
-  /** Takes up the branch in focus, if this was its last question. */
-  async showing(question: string): Promise<Shown | undefined> {
-    const shown = await this.workbench.focus.shown();
-    if (shown?.agent !== this.agent || shown.turns.at(-1)?.event.text !== question) return undefined;
-    this.branch = shown.branch;
+  /** Takes up the conversation that an earlier press left, if this was its last question. */
+  async resume(question: string): Promise<Shown | undefined> {
+    const branches = (await this.earlier())?.branches;
+    this.branch = branches?.find((branch) => branch === this.workbench.focus.branch) ?? branches?.at(-1);
+    const shown = this.branch ? await this.shown() : undefined;
+    return shown?.turns.at(-1)?.event.text === question ? shown : undefined;
+  }
+
+  /** Begins afresh, and runs to the last answer or to an approval, whatever breakpoints are set. */
+  async converse(first: string, ...others: string[]): Promise<Shown> {
+    let shown = await this.goOn(await this.begin(first));
+    for (const text of others) shown = await this.goOn(await this.run({ kind: 'ask', branch: this.branch, text }));
     return shown;
   }
 
-  /** Asks in a new conversation, and runs to the last answer or to an approval, whatever breakpoints are set. */
-  async converse(...questions: string[]): Promise<Shown> {
-    this.branch = undefined;
-    for (const text of questions) {
-      let shown = await this.run({ kind: 'ask', branch: this.branch, text });
-      while (shown.stop && shown.stop.hold.stop.at !== 'approval') shown = await this.answer({ action: 'continue' });
-    }
-    return this.shown();
+  /** Begins afresh, held before the first model call. */
+  hold(text: string): Promise<Shown> {
+    return this.begin(text, true);
   }
 
-  /** Asks in a new conversation, which is held before its first model call. */
-  hold(text: string): Promise<Shown> {
-    return this.run({ kind: 'ask', text }, true);
+  async retry(): Promise<Shown> {
+    const { log, branch } = await this.shown();
+    return this.goOn(await this.run(retryOf(log.tree, branch)));
   }
 
   async answer(answer: Answer): Promise<Shown> {
     const { stop } = await this.shown();
-    if (!stop) throw this.offScript();
+    if (!stop) throw offScript();
     return this.run({ kind: 'answer', stop: stop.hold.id, answer });
   }
 
   select({ branch }: Shown, key: string | undefined): void {
-    if (!key) throw this.offScript();
+    if (!key) throw offScript();
     this.workbench.focus.move(this.agent, { branch, key });
+  }
+
+  /** Throws unless the conversation went as the step's text says. */
+  async expect(goal: Goal): Promise<void> {
+    if (!goal((await this.shown()).turns, this.workbench.focus.key)) throw offScript();
   }
 
   /** A lesson runs the file as the learner sees it. */
@@ -58,9 +70,39 @@ export class Tutor {
     this.agent.invalidate();
   }
 
+  private async begin(text: string, stepping = false): Promise<Shown> {
+    const earlier = await this.earlier();
+    const shown = await this.run({ kind: 'ask', text }, stepping);
+    if (earlier) await this.retire(earlier);
+    await this.agent.controller.rename(shown.log.tree.id, this.title);
+    return shown;
+  }
+
+  /** One in which the learner has asked something of their own is kept, under that question. */
+  private retire(tree: EventTree): Promise<void> {
+    const own = tree.branches
+      .flatMap((branch) => tree.path(branch))
+      .flatMap((event) => (event.type === 'question' && !this.isGiven(event.text) ? [event.text] : []));
+    return own[0] ? this.agent.controller.rename(tree.id, own[0]) : this.agent.controller.delete(tree.id);
+  }
+
+  private async earlier(): Promise<EventTree | undefined> {
+    const { store } = this.agent.controller.ports;
+    const logs = await Promise.all((await store.ids()).map((id) => store.open(id).catch(() => undefined)));
+    return logs.find((log) => log?.tree.title === this.title)?.tree;
+  }
+
+  private async goOn(from: Shown): Promise<Shown> {
+    let shown = from;
+    while (shown.stop && shown.stop.hold.stop.at !== 'approval') shown = await this.answer({ action: 'continue' });
+    return shown;
+  }
+
   private async run(command: Command, stepping = false): Promise<Shown> {
     this.branch = await this.agent.controller.run(command, {
       ...this.agent.runOptions(),
+      // Whatever has been chosen meanwhile: a lesson costs nothing.
+      model: { provider: 'script' },
       stepping,
       onBranch: (branch) => this.workbench.focus.move(this.agent, { branch }),
     });
@@ -72,13 +114,13 @@ export class Tutor {
     if (focus.agent !== this.agent || focus.branch !== this.branch) focus.move(this.agent, { branch: this.branch });
     return actions.shown();
   }
-
-  private offScript(): UserError {
-    return new UserError(
-      t`The example has been changed, so this step did not go as described. Restore it from the walkthrough's first step.`,
-    );
-  }
 }
 
-/** Whether the branch shows that the learner has done what a step is about, with whichever control. */
+export function offScript(): UserError {
+  return new UserError(
+    t`The example has been changed, so this step did not go as described. Restore it from the walkthrough's first step.`,
+  );
+}
+
+/** Whether the branch shows what a step is about, by whichever control it came there. */
 export type Goal = (turns: TurnStory[], selected: string | undefined) => boolean;
