@@ -50,7 +50,7 @@ const allowed: Record<string, string[]> = {
 };
 const typesFrom: Record<string, string[]> = {
   webview: ['conversation', 'cases'],
-  vscode: ['webview'],
+  vscode: ['webview', '@vscode'],
   cases: ['compose'],
   exchange: ['compose'],
 };

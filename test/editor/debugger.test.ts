@@ -3,7 +3,10 @@ import { askR002, copyGym, enrol, lookUp } from '../support/gym';
 import { useEditor } from './suite';
 
 const suite = useEditor({ prepare: copyGym });
-beforeEach(() => suite.editor.ready());
+beforeEach(async () => {
+  await suite.editor.ready();
+  await suite.editor.row(/^consultar_rutina/, 'Tools').waitFor();
+});
 
 const question = 'Inscribe a Ana en la rutina R003.';
 const toolbar = (name: RegExp) => suite.editor.page.locator('.debug-toolbar').getByRole('button', { name });

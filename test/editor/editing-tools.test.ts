@@ -12,7 +12,10 @@ const suite = useEditor({
   // So that a test can change the file behind the editor's back.
   settings: { 'files.watcherExclude': { '**/*.agent.yaml': true } },
 });
-beforeEach(() => suite.editor.ready());
+beforeEach(async () => {
+  await suite.editor.ready();
+  await suite.editor.row(/^consultar_rutina/, 'Tools').waitFor();
+});
 
 const agentFile = () => join(suite.folder, 'gimnasio.agent.yaml');
 const agentText = () => readFileSync(agentFile(), 'utf8');

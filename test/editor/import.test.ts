@@ -14,7 +14,10 @@ const suite = useEditor({
   // VS Code lists MCP servers only while its own chat is on, whose status would take the palette's place.
   settings: { 'chat.disableAIFeatures': false, 'chat.agentsControl.enabled': 'hidden' },
 });
-beforeEach(() => suite.editor.ready());
+beforeEach(async () => {
+  await suite.editor.ready();
+  await suite.editor.row(/^consultar_rutina/, 'Tools').waitFor();
+});
 
 async function importClipboard(text: string) {
   const { editor } = suite;

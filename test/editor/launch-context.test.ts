@@ -25,6 +25,7 @@ test("the chat names a launch's context values, never a secret's, and says when 
   const { editor, model } = suite;
   model.reply({ calls: [lookUp('R002')] }, { text: 'Dura 8 semanas.' });
   await editor.ready();
+  await editor.row(/^consultar_rutina/, 'Tools').waitFor();
   await editor.selectInAgentFile('consultar_rutina');
   await editor.page.keyboard.press('F5');
   const chat = await editor.frame('chat');
