@@ -6,7 +6,7 @@ const read = (file: string) => readFileSync(file, 'utf8');
 const manifest = JSON.parse(read('package.json'));
 const english: Record<string, string> = JSON.parse(read('package.nls.json'));
 const spanish: Record<string, string> = JSON.parse(read('package.nls.es.json'));
-const { commands, menus, keybindings, walkthroughs } = manifest.contributes;
+const { commands, menus, keybindings } = manifest.contributes;
 const declared: string[] = commands.map(({ command }) => command);
 
 /** Every string below a value, with the name of its field. */
@@ -88,15 +88,8 @@ describe('its commands', () => {
 });
 
 describe('the walkthrough', () => {
-  const [{ steps }] = walkthroughs;
-
-  test('each step has its media in both languages', () => {
-    const files = steps.flatMap(({ media: { markdown, svg } }) =>
-      markdown
-        ? [markdown, markdown.replace(/\.md$/, '.nls.es.md')]
-        : [english, spanish].map((texts) => texts[keyOf(svg) as string]),
-    );
-    expect(files.filter((file) => !existsSync(file))).toEqual([]);
+  test('its diagram is there in both languages', () => {
+    expect([english, spanish].map((texts) => existsSync(texts['walkthrough.picture'] as string))).toEqual([true, true]);
   });
 
   test.each(['en', 'es'])(

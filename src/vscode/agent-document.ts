@@ -41,6 +41,7 @@ export async function saveEdits(files: string[]): Promise<void> {
   }
 }
 
-export function saveAgentFile({ file }: AgentHandle): Promise<void> {
-  return saveEdits([file]);
+export async function saveAgentFile(agent: AgentHandle): Promise<void> {
+  await saveEdits([agent.file]);
+  await agent.catchUp();
 }

@@ -31,7 +31,7 @@ async function ask(question: string) {
 /** Each from a Spanish control, with the keyboard. */
 async function openEveryPage() {
   const { editor, model } = suite;
-  await editor.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
+  await editor.ready();
   await editor.page.locator('.sidebar').getByRole('button', { name: 'Abrir el chat', exact: true }).last().click();
   expect(await (await editor.frame('chat')).locator('html').getAttribute('lang')).toBe('es');
   const replies = [

@@ -39,15 +39,22 @@ export class Workbench {
     return this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 3 * patienceMs });
   }
 
+  get sidebar() {
+    return this.page.locator('.sidebar [id="workbench.view.extension.spotter"]');
+  }
+
   async showSidebar() {
-    if (await this.pane('Messages').isVisible()) return;
-    await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').click();
+    if (await this.sidebar.isVisible()) return;
+    await this.page
+      .locator('.activitybar')
+      .getByRole('tab', { name: /^Spotter/ })
+      .click();
   }
 
   /** The sidebar with its Tools view, which shows once Spotter has found the agent and offers its commands. */
   async ready() {
     await this.showSidebar();
-    await this.page.locator('.sidebar .pane').nth(1).waitFor();
+    await this.sidebar.locator('.pane').nth(1).waitFor();
   }
 
   /** Opens the sidebar and the chat, as they are when the work begins. */

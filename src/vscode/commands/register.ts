@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors';
 import { t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
-import { noteCommandStart } from '../prompts';
 import { isMessageItem } from './targets';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
@@ -27,7 +26,6 @@ function meantFor(name: string, [target, ...rest]: unknown[]): unknown[] {
 export function registerCommands(context: vscode.ExtensionContext, commands: Promise<Commands>): void {
   const register = (name: string): void => {
     const run = async (...parameters: unknown[]): Promise<unknown> => {
-      noteCommandStart();
       try {
         const command = (await commands)[name.replace(rowPrefix, '')];
         if (!command) throw new Error(`The command ${name} has no code.`);
