@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, afterEach, beforeEach, expect, test } from 'vitest';
@@ -236,7 +236,7 @@ test('the choice follows a file that is renamed', async () => {
   const name = editor.page.locator('.explorer-item input');
   await name.fill('club.agent.yaml');
   await name.press('Enter');
-  await editor.page.getByRole('treeitem', { name: 'club.agent.yaml' }).waitFor();
+  await expect.poll(() => readdirSync(suite.folder).filter((file) => file.includes('.agent.'))).toEqual(['club.agent.yaml']);
   await editor.showSidebar();
   await editor.pane('Tools').locator('.pane-header', { hasText: 'club' }).waitFor();
   await editor.command('Spotter: Open Chat');
