@@ -231,12 +231,16 @@ test('the choice follows a file that is renamed', async () => {
   await editor.ask('Buenas.');
   await answered('Hola.');
   await editor.command('View: Show Explorer');
+  // The rows move when the Explorer learns of the files that the turn made.
+  for (const name of ['.spotter', 'gimnasio.db']) await editor.page.getByRole('treeitem', { name }).waitFor();
   await editor.page.getByRole('treeitem', { name: 'gimnasio.agent.yaml' }).click({ button: 'right' });
   await editor.page.getByRole('menuitem', { name: 'Rename' }).click({ delay: 300 });
   const name = editor.page.locator('.explorer-item input');
   await name.fill('club.agent.yaml');
   await name.press('Enter');
-  await expect.poll(() => readdirSync(suite.folder).filter((file) => file.includes('.agent.'))).toEqual(['club.agent.yaml']);
+  await expect
+    .poll(() => readdirSync(suite.folder).filter((file) => file.includes('.agent.')))
+    .toEqual(['club.agent.yaml']);
   await editor.showSidebar();
   await editor.pane('Tools').locator('.pane-header', { hasText: 'club' }).waitFor();
   await editor.command('Spotter: Open Chat');

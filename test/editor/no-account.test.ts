@@ -84,7 +84,7 @@ test('a question waits for the choice, which leaves out a script that lacks it a
 test('the model that was chosen in the walkthrough is offered first to the next agent', async () => {
   const { editor } = suite;
   await editor.ready();
-  await editor.command('Spotter: Open the Walkthrough');
+  await editor.pane('Messages').getByRole('link', { name: 'walkthrough' }).click();
   const lesson = await editor.frame('lesson');
   await lesson.getByRole('button', { name: /^13\./ }).click();
   await lesson.getByRole('button', { name: 'Choose a Model' }).click();
@@ -104,7 +104,7 @@ test('Create Agent ends in a chat that offers models, also on a database that ha
     await editor.editor('shop.agent.yaml').waitFor();
     await expect.poll(async () => (await offers())[0]).toContain('test-model');
   };
-  await editor.ready();
+  await (await editor.openChat()).getByText('is not set up here').waitFor();
   await create();
   await editor.screenshot('created-agent');
   await editor.command('View: Close All Editors');

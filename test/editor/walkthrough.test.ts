@@ -268,17 +268,16 @@ describe('out of order', () => {
     const { editor } = suite;
     await open(11);
     await press('write');
-    await (await editor.frame('database')).getByRole('button', { name: /apply/i }).click();
+    const review = (await chat()).getByRole('button', { name: 'Review and apply' });
+    await review.click();
     const apply = await editor.frame('apply');
-    await apply.getByRole('button', { name: /^Apply/ }).click();
-    await apply
-      .getByText(/Applied|written/)
-      .first()
-      .waitFor();
+    await expect.poll(() => apply.evaluate(() => innerHeight)).toBeGreaterThan(200);
+    await apply.getByRole('button', { name: 'Apply', exact: true }).click();
+    await review.waitFor({ state: 'hidden' });
     await editor.screenshot('walkthrough applied');
     await press('write');
     const database = await editor.frame('database');
-    await database.getByRole('button', { name: /apply/i }).waitFor();
+    await review.waitFor();
     const row = database.getByRole('row', { name: /S001\s+R003/ });
     await row.waitFor();
     await press('rewind');

@@ -34,7 +34,14 @@ export function walkthroughCommands(workbench: Workbench): Commands {
     await panel.tick(lesson.step);
   });
   const onChange = (): unknown => awaited && checkGoal();
-  context.subscriptions.push(panel, agents.onDidChange(onChange), focus.onDidMove(onChange));
+  context.subscriptions.push(
+    panel,
+    agents.onDidChange(onChange),
+    focus.onDidMove(onChange),
+    vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+      for (const tab of opened) desk.makeRoomFor(tab);
+    }),
+  );
 
   const teach = async (lesson: Lesson): Promise<void> => {
     const agent = await copies.open(lesson.example ?? 'gym');

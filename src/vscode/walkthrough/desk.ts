@@ -47,6 +47,15 @@ export class Desk {
     await run('spotter.database.focus', { preserveFocus: true });
   }
 
+  /** A page or some JSON that the learner opens under the chat needs more than the strip that is left there. */
+  makeRoomFor(tab: vscode.Tab): void {
+    const isFile = tab.input instanceof vscode.TabInputText && tab.input.uri.scheme === 'file';
+    if (isFile || tab.group.viewColumn !== Two || this.lesson.column !== Three || this.share !== chatShares.chat)
+      return;
+    this.share = undefined;
+    void run('workbench.action.evenEditorWidths');
+  }
+
   /** The panel takes a third of the height, which only the step that opened it can spare. */
   async putDatabaseAway(): Promise<void> {
     if (!this.showsDatabase) return;

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
 import { Banner, Button, Icon } from '../shared/controls';
 import { post, useHost } from '../shared/host';
@@ -11,6 +11,7 @@ export function LessonPage(): JSX.Element | null {
   const [lesson, setLesson] = useState<LessonUpdate>();
   const [problem, setProblem] = useState<{ step: string; message: string }>();
   useHost(setLesson);
+  useEffect(returnToLastControl, []);
   const step = lesson?.steps[lesson.at];
   if (!lesson || !step) return null;
   const { steps, at } = lesson;
@@ -67,4 +68,13 @@ export function LessonPage(): JSX.Element | null {
       </footer>
     </main>
   );
+}
+
+/** A page that gets the keyboard back has forgotten where it was, and arranging the editor takes it for a moment. */
+function returnToLastControl(): void {
+  let last: HTMLElement | undefined;
+  addEventListener('focusin', ({ target }) => {
+    if (target instanceof HTMLButtonElement) last = target;
+  });
+  addEventListener('focus', () => document.activeElement === document.body && last?.focus({ preventScroll: true }));
 }
