@@ -11,7 +11,7 @@ const button = (page, name: string) => page.getByRole('button', { name, exact: t
 const tabs = {
   chat: 'Chat',
   apply: 'Aplicar a',
-  compare: 'Comparar ramas',
+  compare: 'Comparar',
   saveCase: 'Guardar como prueba',
   resample: 'Volver a muestrear',
   try: 'Probar',
@@ -99,7 +99,7 @@ test('each page opens by keyboard, is accessible and fits, in three themes and i
     await editor.setTheme(theme);
     await editor.page.setViewportSize({ width, height: 1100 });
   };
-  const drawn = { apply: '.grid', compare: '.grid', saveCase: '.case-yaml', resample: '.choices', try: '.checks' };
+  const drawn = { apply: '.grid', compare: '.grid', saveCase: '.case-yaml', resample: '.spread', try: '.checks' };
   for (const look of looks) {
     await wear(look);
     for (const [name, content] of Object.entries(drawn)) {

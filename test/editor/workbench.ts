@@ -35,8 +35,12 @@ export class Workbench {
     await session.send('Emulation.setCPUThrottlingRate', { rate });
   }
 
-  private loaded() {
-    return this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout: 3 * patienceMs });
+  /** VS Code sets some of its own context keys, such as that of trust, only when it is first idle. */
+  private async loaded() {
+    const timeout = 3 * patienceMs;
+    await this.page.locator('.activitybar .action-label[aria-label^="Spotter"]').waitFor({ timeout });
+    const hasStarted = () => performance.getEntriesByName('code/didCreateWorkbenchContributions/3').length > 0;
+    await this.page.waitForFunction(hasStarted, undefined, { timeout, polling: 100 });
   }
 
   get sidebar() {
