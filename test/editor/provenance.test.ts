@@ -80,6 +80,7 @@ test('the user plays the model: a good call, a bad one, and then the answer', as
   }
 
   await editor.rowMenu(editor.row(/^Held before the model call/), "Write the Model's Reply");
+  await chat.locator('.play textarea:focus').waitFor();
   await chat.getByRole('textbox', { name: 'Answer' }).fill('DOC-010 cuesta 240.000 EUR al año.');
   await chat.getByRole('textbox', { name: 'Answer' }).press('Control+Enter');
   await chat.locator('.reply', { hasText: 'end_turn' }).getByText('written by you').waitFor();
