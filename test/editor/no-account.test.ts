@@ -84,7 +84,7 @@ test('a question waits for the choice, which leaves out a script that lacks it a
 test('the model that was chosen in the walkthrough is offered first to the next agent', async () => {
   const { editor } = suite;
   await editor.ready();
-  await editor.pane('Messages').getByRole('link', { name: 'walkthrough' }).click();
+  await editor.page.locator('.sidebar a', { hasText: 'walkthrough' }).click();
   const lesson = await editor.frame('lesson');
   await lesson.getByRole('button', { name: /^13\./ }).click();
   await lesson.getByRole('button', { name: 'Choose a Model' }).click();

@@ -77,7 +77,8 @@ describe.each(['en', 'es'])('in %s', (language) => {
     await next('loop');
     await done(2);
     await says(/Duración: 8 semanas/);
-    for (const reason of ['tool_use', 'end_turn']) await editor.row(new RegExp(`assistant, .*${reason}`)).waitFor();
+    for (const reason of ['tool_use', 'end_turn'])
+      await editor.page.getByRole('treeitem', { name: new RegExp(`assistant, .*${reason}`) }).waitFor();
     await (await page()).locator('svg', { hasText: 'toolResult' }).waitFor();
     await look('02');
     expect(await accessibilityFindings(await page())).toEqual([]);
