@@ -28,6 +28,17 @@ function currentLine() {
   });
 }
 
+/** Read in one go, since the toolbar makes its buttons anew at each change. The first one is Continue or Pause. */
+function toolbarPlaces() {
+  return suite.editor.page
+    .locator('.debug-toolbar')
+    .evaluate((bar) =>
+      [...bar.querySelectorAll('.action-label[aria-label]')]
+        .slice(1)
+        .map((button) => `${button.ariaLabel} at ${button.getBoundingClientRect().x}`),
+    );
+}
+
 async function pressF5(asked: string) {
   await suite.editor.page.keyboard.press('F5');
   await suite.editor.pickRow(asked).click();
@@ -81,14 +92,14 @@ test('F5 stops at a conditional breakpoint; a variable is set, a write stepped o
   await page.keyboard.press('F10');
   await page.locator('.call-stack-state-message', { hasText: 'approval' }).waitFor();
   await editor.screenshot('debug-approval');
-  const place = await toolbar(/^Approve/).boundingBox();
+  const places = await toolbarPlaces();
   await toolbar(/^Approve/).click();
   await page.locator('.call-stack-state-message', { hasText: 'held after it ran' }).waitFor();
   // A second click finds the same button, and not Stop.
   await toolbar(/^Approve/)
     .and(page.locator('.disabled'))
     .waitFor();
-  expect(await toolbar(/^Approve/).boundingBox()).toEqual(place);
+  expect(await toolbarPlaces()).toEqual(places);
   const sql = "SELECT socio_id, rutina_id FROM inscripciones WHERE socio_id = 'S001';";
   expect(await inConsole(sql)).toMatch(/S001\s+R003/);
   await editor.screenshot('debug-console');
