@@ -7,6 +7,7 @@ import { fold } from '../core/fold';
 import type { Answer } from '../core/gate';
 import type { Json } from '../core/json';
 import { t } from '../core/l10n';
+import { saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
 import type { Addressee, Progress } from './chat-drafts';
 import type { Focus, Shown } from './focus';
@@ -45,6 +46,9 @@ export class Actions {
 
   /** For a question whose conversation may no longer be in focus when it is sent. The focus does not follow it then. */
   addressee(agent: AgentHandle): Addressee {
+    // As it is asked: by the time that it has waited its turn, the file may be half edited again.
+    const saved = saveAgentFile(agent);
+    saved.catch(() => undefined);
     return {
       progress: async (branch) => {
         // A question that is asked just after Stop is not behind the turn that was stopped.
@@ -53,6 +57,7 @@ export class Actions {
       },
       ask: async (text, branch, onBranch) => {
         const from = this.focus.branch;
+        await saved;
         const isInFocus = this.focus.agent === agent && (await this.focus.shown())?.branch === branch;
         return this.launch(agent, { kind: 'ask', branch, text }, undefined, (begun) => {
           onBranch(begun);
@@ -138,6 +143,8 @@ export class Actions {
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
     const [agent, from] = [this.agent(), this.focus.branch];
+    // An answer is about the stop as it is shown. All else begins from the file as it is seen.
+    if (command.kind !== 'answer') await saveAgentFile(agent);
     return this.launch(agent, command, stepping, (branch) => this.follow(agent, from, branch));
   }
 

@@ -100,7 +100,7 @@ function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
   );
   return [
     handle.settingProblem,
-    isUnsaved && t`The agent file has unsaved changes. They take effect when you save it.`,
+    isUnsaved && t`The agent file has unsaved changes. A question or a rerun saves them first.`,
     shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
     shown && damageNotice(shown.log),
     shown && contextNotice(shown),

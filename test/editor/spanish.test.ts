@@ -13,7 +13,7 @@ const tabs = {
   apply: 'Aplicar a',
   compare: 'Comparar',
   saveCase: 'Guardar como prueba',
-  resample: 'Volver a muestrear',
+  resample: 'Muestrear',
   try: 'Probar',
 };
 

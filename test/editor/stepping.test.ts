@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { askCancel, askR002, cancelLuis, copyGym, enrol, lookUp, textR003 } from '../support/gym';
+import { askCancel, askR002, cancelLuis, copyGym, enrol, lookUp, replaceIn, textR003 } from '../support/gym';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
@@ -184,4 +184,31 @@ test('a question can be edited and rerun from the chat', async () => {
   expect(model.requests.at(-1)?.input.messages).toEqual([
     { role: 'user', content: [{ text: 'No inscribas a nadie' }] },
   ]);
+});
+
+test('a run takes the agent file as it is seen, or does not begin', async () => {
+  const { editor, model, folder } = suite;
+  const chat = await editor.openChat();
+  const edit = async (from: string, to: string) => {
+    await editor.selectInAgentFile(from);
+    await editor.page.keyboard.insertText(to);
+    await editor.command('Spotter: Open Chat');
+    await chat.getByText('unsaved changes').waitFor();
+  };
+  await editor.command('View: New Editor Group to the Left');
+  model.reply({ text: 'Hola.' }, { text: 'Buenas.' });
+  await edit('temperature: 0.3', 'temperature: 0.5');
+  await editor.ask('Hola');
+  await editor.selectedRow().filter({ hasText: 'Hola.' }).waitFor();
+  await edit('temperature: 0.5', 'temperature: 0.7');
+  await editor.rowAction(editor.row(/^2\. assistant/), 'Rerun from Here');
+  await chat.locator('.reply', { hasText: 'Buenas.' }).waitFor();
+  expect(model.requests.map(({ input }) => input.inferenceConfig.temperature)).toEqual([0.5, 0.7]);
+
+  await edit('temperature: 0.7', 'temperature: 0.9');
+  replaceIn(join(folder, 'gimnasio.agent.yaml'), 'temperature: 0.7', 'temperature: 0.75');
+  await editor.ask('¿Sigues ahí?');
+  await chat.getByText('gimnasio.agent.yaml could not be saved').waitFor();
+  expect(await chat.getByRole('textbox', { name: 'Question' }).inputValue()).toBe('¿Sigues ahí?');
+  expect(model.requests).toHaveLength(2);
 });

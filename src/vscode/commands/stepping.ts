@@ -6,7 +6,6 @@ import { messageOf, UserError } from '../../core/errors';
 import { type Answer, answersAt } from '../../core/gate';
 import { t } from '../../core/l10n';
 import { withoutLinks } from '../../core/plain-text';
-import { saveAgentFile } from '../agent-document';
 import type { Shown } from '../focus';
 import { chooseModel } from '../model-picker';
 import { showInputBox } from '../prompts';
@@ -129,7 +128,6 @@ export function rerunCommands(workbench: Workbench): Commands {
     async rerunLastQuestion(target: Target) {
       const agent = agentOf(target, workbench);
       focus.turnTo(agent);
-      await saveAgentFile(agent);
       if (!(await focus.shown())) {
         const [latest] = await listConversations(agent.controller.ports.store);
         focus.move(agent, { branch: latest?.log?.tree.latest?.branch });
