@@ -65,6 +65,8 @@ export async function startCodeServer({
     ...codeServerEnvironment(launcher as string),
     HOME: home,
     EXTENSIONS_GALLERY: '{}',
+    // The stand-ins speak plain HTTP, so a test that strays to a real service ends on loopback.
+    HTTPS_PROXY: 'http://127.0.0.1:9',
     NODE_EXTRA_CA_CERTS: undefined,
     NODE_COMPILE_CACHE: resolve('.cache', 'compiled'),
     ...env,

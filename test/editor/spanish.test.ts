@@ -117,6 +117,7 @@ test('each page opens by keyboard, is accessible and fits, in three themes and i
   await button(chat, 'Modo paso a paso: detenerse antes de cada paso').press('Enter');
   await chat.locator('[aria-pressed=true]').waitFor();
   await ask('¿Y Ana?');
+  await button(chat, 'Enviar ahora').press('Enter');
   await button(chat, 'Escribir la respuesta').press('Enter');
   await button(chat, 'Agregar una llamada').press('Enter');
   await chat.locator('.spending summary').press('Enter');
