@@ -5,7 +5,7 @@ import type { Agents } from './agents';
 import { Drafts } from './chat-drafts';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
-import { WebPage } from './web-page';
+import { spotterIcon, WebPage } from './web-page';
 
 const viewType = 'spotter.chat';
 
@@ -107,9 +107,7 @@ export class ChatPanel implements vscode.Disposable {
   private adopt(panel: vscode.WebviewPanel): void {
     if (this.open) return void panel.dispose();
     const { root } = this.agents.host;
-    const icon = (theme: string): vscode.Uri =>
-      vscode.Uri.joinPath(vscode.Uri.file(root), 'media', `spotter-${theme}.svg`);
-    panel.iconPath = { light: icon('light'), dark: icon('dark') };
+    panel.iconPath = spotterIcon(root);
     const page = new WebPage<ChatRequest, ChatUpdate>(panel.webview, root, 'chat', {
       onReady: () => {
         this.sent.clear();

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
-import { refocused, showOpenDialog } from './prompts';
+import { ask, showOpenDialog } from './prompts';
 
 interface Wanted {
   title: string;
@@ -20,11 +20,10 @@ interface Wanted {
 export async function askNewPath({ title, folder, stem, ending = '' }: Wanted): Promise<string | undefined> {
   let name = stem + ending;
   for (let number = 2; existsSync(join(folder, name)); number++) name = `${stem}-${number}${ending}`;
-  return ask(title, folder, name);
+  return askIn(title, folder, name);
 }
 
-async function ask(title: string, folder: string, name: string): Promise<string | undefined> {
-  await refocused();
+async function askIn(title: string, folder: string, name: string): Promise<string | undefined> {
   const box = vscode.window.createInputBox();
   const path = (): string => resolve(folder, box.value.trim().replace(/^~(?=[\\/])/, homedir()));
   const check = (): boolean => {
@@ -36,21 +35,19 @@ async function ask(title: string, folder: string, name: string): Promise<string 
   box.value = name;
   box.prompt = withoutLinks(t`A name in ${folder}, or a whole path`);
   box.buttons = [{ iconPath: new vscode.ThemeIcon('folder-opened'), tooltip: t`Choose Another Folder` }];
-  box.ignoreFocusOut = true;
   check();
-  const answer = await new Promise<'accept' | 'browse' | undefined>((settle) => {
-    box.onDidChangeValue(check);
-    box.onDidAccept(() => check() && settle('accept'));
-    box.onDidTriggerButton(() => settle('browse'));
-    box.onDidHide(() => settle(undefined));
-    box.show();
+  box.onDidChangeValue(check);
+  let isBrowsing = false;
+  box.onDidTriggerButton(() => {
+    isBrowsing = true;
+    box.hide();
   });
-  const typed = { path: path(), name: basename(box.value) };
-  box.dispose();
-  if (answer !== 'browse') return answer && typed.path;
+  const answer = await ask(box, { ignoreFocusOut: true }, () => (check() ? path() : undefined));
+  if (!isBrowsing) return answer;
+  const typed = basename(box.value);
   const defaultUri = vscode.Uri.file(folder);
   const picked = await showOpenDialog({ title, defaultUri, canSelectFolders: true, canSelectFiles: false });
-  return ask(title, picked?.[0]?.fsPath ?? folder, typed.name);
+  return askIn(title, picked?.[0]?.fsPath ?? folder, typed);
 }
 
 function problemWith(path: string): string | undefined {

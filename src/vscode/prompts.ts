@@ -1,14 +1,6 @@
 import * as vscode from 'vscode';
 import { isKeyboardInPage } from './page-echo';
 
-/** Resolves once no message that gives a page the keyboard is on its way. */
-export async function refocused(): Promise<void> {
-  await isKeyboardInPage();
-}
-
-/** Nothing depends on when a command began. */
-export function noteCommandStart(): void {}
-
 /**
  * Shows a prompt until `accept` has an answer, or the user backs out.
  *

@@ -85,10 +85,10 @@ test('F2 and a menu act on their own row, and a click on the selected row goes b
   await converse('Primera', 'Uno');
   await newConversation();
   await converse('Segunda', 'Dos');
-  await editor.titleAction('Collapse All');
+  expect(await conversation('Primera').getAttribute('aria-expanded')).toBe('false');
   await conversation('Primera').click();
   await (await chat()).locator('.reply', { hasText: 'Uno' }).waitFor();
-  await keyboard.press('ArrowUp');
+  await keyboard.press('Home');
   await keyboard.press('F2');
   await editor.page.locator('.quick-input-title', { hasText: 'Rename' }).waitFor();
   expect(await editor.input.inputValue()).toBe('Segunda');

@@ -252,6 +252,7 @@ describe('out of order', () => {
     for (let mark = 5; mark <= 13; mark++) await keyboard.press('Tab');
     await keyboard.press('Enter');
     await done(5);
+    await (await chat()).locator('.reply', { hasText: 'Asistencias de S002' }).waitFor();
     await lesson.locator('[data-link=tool]:focus').waitFor();
     await keyboard.press('Tab');
     for (const key of ['Tab', 'Enter']) await keyboard.press(key);

@@ -4,6 +4,8 @@ import type { Tone } from './wording';
 /** A row of the Messages tree. Its id is a path, so a node can be found again after everything is rebuilt. */
 export interface TreeNode {
   id: string;
+  /** The view keeps a row folded or unfolded, as it is, until this changes. */
+  foldedFor?: number;
   label: string;
   description?: string;
   /** For a screen reader, which has no width to keep to. Absent, it is the label and the description. */

@@ -80,8 +80,10 @@ export class MessageRows {
     const listed = await listConversations(controller.ports.store);
     const isFocused = this.focus.agent === agent;
     const today = isFocused && listed.length > 0 ? (await agent.checked()).agent?.setup : undefined;
-    const nodes = listed.map((conversation) =>
-      conversationNode(prefixOf(agent), conversation, {
+    const nodes = listed.map((conversation) => ({
+      // A new conversation folds the others away.
+      foldedFor: listed.length,
+      ...conversationNode(prefixOf(agent), conversation, {
         today,
         breakpoints,
         current: isFocused ? this.focus.branch : undefined,
@@ -90,7 +92,7 @@ export class MessageRows {
           (conversation.log?.tree.latest?.branch === branch && conversation.log.isLockedElsewhere()),
         requestOf: (event) => conversation.log && requestOf(conversation.log.tree, event, controller.ports.providers),
       }),
-    );
+    }));
     if (this.agents.all.length === 1) return nodes.map((node) => ({ agent, node }));
     const { name, place, file } = agent;
     const json = (): unknown => ({ file, conversations: listed.map(({ id }) => id) });

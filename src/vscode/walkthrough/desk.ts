@@ -36,9 +36,9 @@ export class Desk {
       });
       this.share = share;
     }
-    // In this order, since a group closes when its last tab leaves.
-    await vscode.window.showTextDocument(agent.uri, { viewColumn: Two, preview: false, preserveFocus: true });
+    // In this order: a group closes when its last tab leaves, and a page that opens just as another leaves stays blank.
     this.chat.show({ takeFocus: false, column: One });
+    await vscode.window.showTextDocument(agent.uri, { viewColumn: Two, preview: false, preserveFocus: true });
     this.lesson.show(Three);
     // A tab that has been moved is a preview, which the next file would replace.
     if (!isArranged) await run('workbench.action.keepEditor');

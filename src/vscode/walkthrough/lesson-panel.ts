@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { currentLanguage, t } from '../../core/l10n';
 import type { LessonRequest, LessonUpdate } from '../../webview/lesson/protocol';
-import { WebPage } from '../web-page';
+import { spotterIcon, WebPage } from '../web-page';
 import { readSteps, type Step } from './steps';
 
 const viewType = 'spotter.lesson';
@@ -67,6 +67,7 @@ export class LessonPanel implements vscode.Disposable {
 
   private adopt(panel: vscode.WebviewPanel): void {
     if (this.open) return void panel.dispose();
+    panel.iconPath = spotterIcon(this.context.extensionPath);
     const page = new WebPage<LessonRequest, LessonUpdate>(panel.webview, this.context.extensionPath, 'lesson', {
       onReady: () => this.draw(),
       onRequest: (request) =>

@@ -1,6 +1,6 @@
 /**
  * Serves each recorded response in a folder on loopback, and compares what the provider makes of it with the
- * recording's `expect`. Usage: npx tsx scripts/decode-recorded.ts FOLDER
+ * recording's `expect`. Usage: npx tsx test/providers/decode-recorded.ts FOLDER
  */
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -8,14 +8,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf } from '../src/core/errors';
-import { type Json, own } from '../src/core/json';
-import type { FailureKind, ModelOutcome, ModelRequest, ModelSettings } from '../src/core/model';
-import { BedrockProvider } from '../src/providers/bedrock/provider';
-import { HttpProvider } from '../src/providers/http/provider';
-import { openAi } from '../src/providers/openai/service';
-import { startBedrockServer } from '../test/support/bedrock-server';
-import { startOpenAiServer } from '../test/support/openai-server';
+import { messageOf } from '../../src/core/errors';
+import { type Json, own } from '../../src/core/json';
+import type { FailureKind, ModelOutcome, ModelRequest, ModelSettings } from '../../src/core/model';
+import { BedrockProvider } from '../../src/providers/bedrock/provider';
+import { HttpProvider } from '../../src/providers/http/provider';
+import { openAi } from '../../src/providers/openai/service';
+import { startBedrockServer } from '../support/bedrock-server';
+import { startOpenAiServer } from '../support/openai-server';
 
 interface Decoded {
   stopReason: string | null;
@@ -129,7 +129,7 @@ function parseInput(json: string): Json {
 async function checkFolder(folder: string, scratch: string): Promise<boolean> {
   const files = readdirSync(folder).filter((name) => name.endsWith('.json'));
   const dist = join(scratch, 'dist');
-  execFileSync(process.execPath, [fileURLToPath(new URL('../esbuild.mjs', import.meta.url)), '--out', dist]);
+  execFileSync(process.execPath, [fileURLToPath(new URL('../../esbuild.mjs', import.meta.url)), '--out', dist]);
   for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) delete process.env[name];
   process.env.AWS_CONFIG_FILE = process.env.AWS_SHARED_CREDENTIALS_FILE = join(scratch, 'none');
 
@@ -152,7 +152,7 @@ async function checkFolder(folder: string, scratch: string): Promise<boolean> {
 }
 
 async function main(folder: string | undefined): Promise<void> {
-  if (!folder) throw new Error('Usage: npx tsx scripts/decode-recorded.ts FOLDER');
+  if (!folder) throw new Error('Usage: npx tsx test/providers/decode-recorded.ts FOLDER');
   const scratch = mkdtempSync(join(tmpdir(), 'spotter-recorded-'));
   try {
     process.exitCode = (await checkFolder(folder, scratch)) ? 0 : 1;
