@@ -101,7 +101,7 @@ describe.each(Object.entries(conflicts))('%s', (_, { setup, code, app, says, ...
     const before = shop.read('shop.db');
     const { exit, status, stderr } = await shop.apply(branch);
     expect([exit, status, stderr]).toEqual([1, 'conflict', expect.stringContaining(says)]);
-    expect(stderr).toContain(`act [${steps[1].id}]`);
+    expect(stderr).toContain(`act() [${steps[1].id}]`);
     expect(shop.read('shop.db') === before).toBe(true);
   });
 

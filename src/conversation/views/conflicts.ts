@@ -23,6 +23,10 @@ export function conflictSummary({ conflicts, more, isOwn }: Refusal): string {
   return t`Nothing was written: ${counted(conflicts.length + more, 'conflict')} with the database file. ${remedy}`;
 }
 
+/** For the command line, where a step is rerun by its id. */
 export function conflictText(outcome: Refusal): string {
-  return [conflictSummary(outcome), ...outcome.conflicts.map(conflictView).flatMap(versionLines)].join('\n');
+  const views = outcome.conflicts.map(({ tool, call = tool, step, ...rest }) =>
+    conflictView({ ...rest, call: step ? `${call} [${step}]` : call }),
+  );
+  return [conflictSummary(outcome), ...views.flatMap(versionLines)].join('\n');
 }
