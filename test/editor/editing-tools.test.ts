@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, linkSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { askR002, copyGym, lookUp, textR002 } from '../support/gym';
@@ -80,8 +80,10 @@ test('a box whose edit cannot be saved is put back, with the reason', async () =
   const { editor } = suite;
   await editor.command('Spotter: Open Agent File');
   await editor.editor('.agent.').waitFor();
-  // The editor does not hear of this change, and so refuses to save over it.
-  appendFileSync(agentFile(), '# changed elsewhere\n');
+  // The editor does not hear of a change through a link outside its folder, and so refuses to save over it.
+  const link = join(suite.folder, '..', 'link');
+  linkSync(agentFile(), link);
+  appendFileSync(link, '# changed elsewhere\n');
   await checkbox('buscar_socios').click();
   await toast('could not be saved, so buscar_socios is as it was').waitFor();
   await checkbox('buscar_socios').and(editor.page.locator('.checked')).waitFor();
@@ -185,6 +187,8 @@ test("another tool's agent file is left alone", async () => {
   await editor.pickRow('other.agent.yaml').click();
   await editor.editor('other.agent').waitFor();
   // The diagnostics of Spotter's own file are made after those of a file that was opened before the edit.
+  await editor.command('Spotter: Open Agent File');
+  await editor.editor('gimnasio.agent').waitFor();
   await editor.selectInAgentFile('maxTokens: 1024');
   await editor.page.keyboard.insertText('maxToken: 1024');
   await editor.page.locator('.statusbar').getByLabel('Errors: 1').first().waitFor();

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bytesOf, engine } from '../database/support';
@@ -31,6 +31,8 @@ async function createAgent(tool?: string) {
   await editor.showSidebar();
   await editor.page.getByRole('button', { name: 'Create Agent from a Database' }).waitFor();
   await editor.command('View: Show Explorer');
+  // The Explorer reuses its rows as it learns of files.
+  for (const name of readdirSync(suite.folder)) await editor.page.getByRole('treeitem', { name }).waitFor();
   await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
   const chat = await editor.frame('chat');
   await editor.row(/^get_customer, reads/, 'Tools').waitFor();
