@@ -31,7 +31,7 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
   const { y } = await page.locator('.part.panel').boundingBox();
   await page.mouse.move(700, y);
   await page.mouse.down();
-  await page.mouse.move(700, 590, { steps: 4 });
+  await page.mouse.move(700, 560, { steps: 4 });
   await page.mouse.up();
   const film = new Film(page);
 
@@ -53,7 +53,7 @@ test('the animation: ask, approve, see the row, go back, rerun', async () => {
   await film.shoot('Go back a step…', 1.5, back);
   await back.click();
   await row.waitFor({ state: 'detached' });
-  await film.shoot('…and the database goes back too', 3.5, database.getByRole('table'));
+  await film.shoot('…and the database goes back too', 3.5, database.getByRole('grid'));
 
   const rerun = editor.row(/^4\. assistant/).getByRole('button', { name: 'Rerun from Here' });
   await film.shoot('Rerun from any step', 2, rerun);
