@@ -4,6 +4,7 @@ import { listConversations } from '../conversation/conversations';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { textOf } from '../core/messages';
+import { withoutIcons } from '../core/plain-text';
 import { localTime, summarize } from '../core/text';
 import type { AgentHandle } from './agent-handle';
 import { showQuickPick } from './prompts';
@@ -35,8 +36,7 @@ function itemOf({ tree, branch, group }: Candidate): vscode.QuickPickItem {
   const path = tree.path(branch);
   const number = tree.branches.indexOf(branch) + 1;
   const when = localTime(path.at(-1)?.at);
-  // A list draws `$(name)` as an icon.
-  const plain = (text: string): string => summarize(text, 100).replaceAll('$(', '$\u200b(');
+  const plain = (text: string): string => withoutIcons(summarize(text, 100));
   const title = tree.branches.length > 1 ? t`${plain(tree.title)}, branch ${number}` : plain(tree.title);
   return {
     label: group === 'conversation' ? t`Branch ${number}` : title,

@@ -5,6 +5,7 @@ import type { Agents } from './agents';
 import { Drafts } from './chat-drafts';
 import { coalesce } from './coalesce';
 import type { Focus } from './focus';
+import { tabsOf } from './pages/tabs';
 import { spotterIcon, WebPage } from './web-page';
 
 const viewType = 'spotter.chat';
@@ -73,10 +74,7 @@ export class ChatPanel implements vscode.Disposable {
     if (this.open) this.open.panel.reveal(column, !takeFocus);
     else {
       // After a reload, a chat that has stayed hidden has a tab and no panel yet.
-      const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-      const dormant = tabs.find(
-        ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType),
-      );
+      const [dormant] = tabsOf(viewType);
       const viewColumn =
         column ??
         dormant?.group.viewColumn ??

@@ -11,15 +11,15 @@ import {
   loadCases,
 } from '../../cases/file/cases-file';
 import { t } from '../../core/l10n';
+import { withoutIcons } from '../../core/plain-text';
 import type { Problem, Schemas } from '../../core/problems';
 import { summarize } from '../../core/text';
 import { readTextFile } from '../../files/text-file';
 import { rangeOf } from '../agent-document';
 import { coalesce } from '../coalesce';
 
-/** A test's label turns `$(name)` into an icon. */
 function labelOf(text: string): string {
-  return summarize(text, 200).replaceAll('$(', '$\u200b(');
+  return withoutIcons(summarize(text, 200));
 }
 
 /** The workspace's cases as the Testing view lists them, and what is wrong in their files, as they are typed. */

@@ -4,6 +4,7 @@ import { exampleTable, type SqlSnippet, sourceSnippets, sqlSnippets } from '../.
 import { UserError } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import { t } from '../../core/l10n';
+import { withoutIcons } from '../../core/plain-text';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { sourceOf } from '../agent-source';
@@ -28,7 +29,7 @@ async function pickNamed<Named extends { name: string }>(
 ): Promise<Named | undefined> {
   if (all.length < 2) return all[0];
   const items = all.map((each) => ({
-    label: each.name.replaceAll('$(', '$\u200b('),
+    label: withoutIcons(each.name),
     description: describe(each),
     each,
   }));

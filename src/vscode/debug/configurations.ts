@@ -4,6 +4,7 @@ import { listConversations } from '../../conversation/conversations';
 import { UserError } from '../../core/errors';
 import { isObject } from '../../core/json';
 import { t } from '../../core/l10n';
+import { withoutIcons } from '../../core/plain-text';
 import { summarize } from '../../core/text';
 import type { Launch } from '../../debug/debuggee';
 import { saveAgentFile } from '../agent-document';
@@ -97,10 +98,7 @@ export class Configurations implements vscode.DebugConfigurationProvider {
     ]);
     const asked = recent.slice(0, 5).flatMap(({ log }) => log?.tree.firstQuestion ?? []);
     const questions = new Map(
-      [...asked, ...(checked?.questions ?? [])].map((text) => [
-        summarize(text, 200).replaceAll('$(', '$\u200b('),
-        text,
-      ]),
+      [...asked, ...(checked?.questions ?? [])].map((text) => [withoutIcons(summarize(text, 200)), text]),
     );
     const open = `$(history) ${t`Step through the open conversation`}`;
     const items = [...questions.keys(), ...(here ? [open] : [])].map((label) => ({ label }));
