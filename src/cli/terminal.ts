@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from 'node:readline';
 import { styleText } from 'node:util';
-import type { Tone } from '../conversation/views/wording';
 import { inert } from '../core/plain-text';
+import type { Tone } from '../core/tone';
 
 export { inert };
 

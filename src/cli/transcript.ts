@@ -3,9 +3,10 @@ import { isUnfounded } from '../conversation/provenance/mentions';
 import type { Provenance } from '../conversation/provenance/provenance';
 import { factsText, originText } from '../conversation/provenance/wording';
 import { type ChangesView, changeLines, changesView } from '../conversation/views/row-changes';
-import { argumentSummary, outcomeState, type Tone } from '../conversation/views/wording';
+import { argumentSummary, outcomeState } from '../conversation/views/wording';
 import { type CallRecord, textForModel } from '../core/calls';
 import type { ConversationLog } from '../core/store';
+import type { Tone } from '../core/tone';
 import { report } from './terminal';
 
 export type Printer = (text: string, tone?: Tone) => void;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Tone } from '../conversation/views/wording';
+import type { Tone } from '../core/tone';
 
 const colours: Partial<Record<Tone, string>> = {
   good: 'testing.iconPassed',

@@ -47,7 +47,7 @@ export class ResamplePanel {
   async show(agent: AgentHandle, key: string, times?: number): Promise<object | undefined> {
     const { step } = await planResample(agent.controller, key, agent.runOptions().model);
     const subject = { agent: agent.file, branch: step.branch, step: step.id, tallies: {} };
-    const page = await this.pages.show(subject, besideAgentFile(agent, this.workbench.chat));
+    const page = await this.pages.show(subject, besideAgentFile(agent, this.workbench.chat.otherColumn));
     return times === undefined ? undefined : page.ask(times, true);
   }
 }

@@ -1,13 +1,13 @@
+import { shortDigest } from '../cases/digest';
 import { argumentsJson, fitsForm, formFields, newNameOf } from '../conversation/try-form';
 import { typedCall } from '../conversation/typed-call';
 import { resultView } from '../conversation/views/chat';
 import { argumentSummary, outcomeState } from '../conversation/views/wording';
 import { findTool, isRewound, type Setup, type Tool } from '../core/agent';
-import type { CallRecord } from '../core/calls';
 import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import { BadFile, errorsAmong } from '../core/problems';
-import type { TryRequest, TryView } from '../webview/try/protocol';
+import type { TryRequest, TryResult, TryView } from '../webview/try/protocol';
 import { saveAgentFile } from './agent-document';
 import type { AgentHandle } from './agent-handle';
 import type { Page, Subject, Tab } from './pages/page';
@@ -17,6 +17,8 @@ import type { Workbench } from './workbench';
 
 interface TrySubject extends Subject {
   tool: string;
+  /** The last run's result, and the tool as it was then. */
+  last?: { name: string; definition: string; shown: TryResult };
 }
 
 /** A form that calls one tool with no model. */
@@ -36,35 +38,26 @@ export class TryPanel {
     await saveAgentFile(agent);
     agent.invalidate();
     toolIn(await setupOf(agent), tool);
-    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.workbench.chat));
+    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.workbench.chat.otherColumn));
   }
 }
 
 class TryPage implements Page {
   private names: string[] = [];
   private running: AbortController | undefined;
-  private last: { record: CallRecord; definition: string } | undefined;
 
   constructor(private readonly tab: Tab<TrySubject>) {}
 
   async view(): Promise<TryView> {
     const { tool, definition } = await this.asSaved();
-    const { last } = this;
+    const { last } = this.tab.subject;
     return {
       name: tool.name,
       description: tool.description,
       fields: formFields(tool.input),
       isRewound: isRewound(tool),
       isRunning: this.running !== undefined,
-      last:
-        last?.record.name === tool.name
-          ? {
-              state: outcomeState(last.record),
-              arguments: argumentSummary(last.record),
-              result: resultView(last.record),
-              isOld: last.definition !== definition,
-            }
-          : undefined,
+      last: last?.name === tool.name ? { ...last.shown, isOld: last.definition !== definition } : undefined,
     };
   }
 
@@ -72,8 +65,7 @@ class TryPage implements Page {
     if (request.type === 'stop') return this.running?.abort();
     if (this.running) return;
     this.running = new AbortController();
-    this.last = undefined;
-    this.tab.redraw();
+    this.tab.change({ last: undefined });
     try {
       await this.run(request.tool, new Map(request.values), AbortSignal.any([this.running.signal, this.tab.closed]));
     } finally {
@@ -90,10 +82,12 @@ class TryPage implements Page {
     if (tool.name !== name || !fitsForm(fields, values))
       throw new UserError(t`Your edit changed this form, so nothing was run. Check the arguments, and run it again.`);
     const call = typedCall(name, argumentsJson(fields, values));
-    this.last = { record: await agent.controller.tryCall(call, { approvals: 'grant' }, signal), definition };
+    const record = await agent.controller.tryCall(call, { approvals: 'grant' }, signal);
+    const shown = { state: outcomeState(record), arguments: argumentSummary(record), result: resultView(record) };
+    this.tab.change({ last: { name, definition, shown } });
   }
 
-  /** `definition` is all that a result depends on in the agent file. */
+  /** `definition` stands for all that a result depends on in the agent file. */
   private async asSaved(): Promise<{ tool: Tool; definition: string }> {
     const setup = await setupOf(this.tab.agent);
     const names = setup.tools.map(({ name }) => name);
@@ -101,7 +95,7 @@ class TryPage implements Page {
     if (newName) this.tab.change({ tool: newName });
     const tool = toolIn(setup, this.tab.subject.tool);
     this.names = names;
-    return { tool, definition: JSON.stringify([tool, setup.context, setup.limits, setup.foreignKeys]) };
+    return { tool, definition: shortDigest([tool, setup.context, setup.limits, setup.foreignKeys]) };
   }
 }
 

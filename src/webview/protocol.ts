@@ -1,9 +1,9 @@
 import type { Live } from '../conversation/ports';
 import type { ChatTurn, ResultView } from '../conversation/views/chat';
 import type { Staleness } from '../conversation/views/staleness';
-import type { Tone } from '../conversation/views/wording';
 import type { Answer } from '../core/gate';
 import type { ModelChoice } from '../core/model-names';
+import type { Tone } from '../core/tone';
 
 export type { PlayableTool } from '../conversation/play';
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../conversation/views/chat';
@@ -12,7 +12,7 @@ export type { CellView, ChangesView, GridView } from '../conversation/views/row-
 export type { ContextView } from '../conversation/views/spending';
 export type { Variants } from '../conversation/views/story';
 export type { ValueView } from '../conversation/views/values';
-export type { ChatTurn, Live, ResultView, Tone };
+export type { ChatTurn, Live, ResultView };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase' | 'lesson';
 

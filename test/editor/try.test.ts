@@ -101,14 +101,19 @@ test("a slow tool's result stands only on its own page", async () => {
   expect(await again.locator('pre').first().innerText()).toBe(textR002);
 });
 
-test('after a reload each tool has its one tab, with what was typed in it', async () => {
+test('after a reload each tool has its one tab, with what was typed in it and its result', async () => {
   const { editor } = suite;
   await editor.ready();
   await (await tryTool('consultar_rutina')).getByLabel('rutina_id').fill('R00');
-  await (await tryTool('buscar_socios')).getByLabel('nombre').fill('Lu');
+  const before = await tryTool('buscar_socios');
+  await before.getByLabel('nombre').fill('Ana');
+  await run(before);
+  await before.getByText('S001: Ana').waitFor();
+  await before.getByLabel('nombre').fill('Lu');
   await editor.reload();
   const shown = await pageWith(editor, 'try', 'buscar_socios');
   expect(await shown.getByLabel('nombre').inputValue()).toBe('Lu');
+  await shown.getByText('S001: Ana').waitFor();
   await run(shown);
   await shown.getByText('S002: Luis').waitFor();
   const hidden = await tryTool('consultar_rutina');

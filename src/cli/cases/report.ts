@@ -5,8 +5,8 @@ import { type CaseResult, headlineOf, placeOf, rateText, spendingIn, wilson } fr
 import { textDiff } from '../../conversation/text-diff';
 import { spendingText } from '../../conversation/views/spending';
 import { callsIn } from '../../conversation/views/story';
-import type { Tone } from '../../conversation/views/wording';
 import { count, summarize } from '../../core/text';
+import type { Tone } from '../../core/tone';
 import { print } from '../terminal';
 import { indent } from '../transcript';
 

@@ -8,8 +8,9 @@ import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import { textOf } from '../../core/messages';
 import type { Changes } from '../../core/rows';
+import type { Tone } from '../../core/tone';
 import { type CallStory, type NoteStory, type ReplyStory, storyOf } from '../views/story';
-import { callState, noteWording, type Tone } from '../views/wording';
+import { callState, noteWording } from '../views/wording';
 import { argumentsText, callText, madeBy } from './wording';
 
 export const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'rows'] as const;

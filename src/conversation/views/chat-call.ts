@@ -5,6 +5,7 @@ import type { EventOf, Stop } from '../../core/events';
 import { type Answer, answersAt } from '../../core/gate';
 import type { Json } from '../../core/json';
 import { t } from '../../core/l10n';
+import type { Tone } from '../../core/tone';
 import { type ChangesView, changesView, type GridView, plainRow } from './row-changes';
 import { isStale } from './staleness';
 import type { CallStory, Variants } from './story';
@@ -15,7 +16,6 @@ import {
   callState,
   checkViews,
   repeatWarning,
-  type Tone,
   unrunNotice,
 } from './wording';
 

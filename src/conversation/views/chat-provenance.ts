@@ -1,9 +1,10 @@
 import { counted, t } from '../../core/l10n';
+import type { Tone } from '../../core/tone';
 import type { Mention } from '../provenance/mentions';
 import type { Provenance } from '../provenance/provenance';
 import { factsText, originText, unfoundedIn } from '../provenance/wording';
 import type { CallStory } from './story';
-import { callState, type Tone } from './wording';
+import { callState } from './wording';
 
 export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'source'> {
   title: string;

@@ -3,6 +3,7 @@ import { t } from '../../core/l10n';
 import { reasoningTextOf, textOf } from '../../core/messages';
 import type { ModelSettings } from '../../core/model';
 import { sameService, shownModelLabel } from '../../core/model-names';
+import type { Tone } from '../../core/tone';
 import { type PlayableTool, playableTools } from '../play';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
@@ -10,7 +11,7 @@ import { type FactsView, factsView, type MarkView, marksView } from './chat-prov
 import { type ContextView, contextOf, spendingInTurns, spendingText } from './spending';
 import { callsIn, isLeftOut, isTooLong, type NoteStory, type ReplyStory, type TurnStory, type Variants } from './story';
 import { type Gap, turnWindow } from './turn-window';
-import { authorLabel, noteWording, replyFacts, type Tone } from './wording';
+import { authorLabel, noteWording, replyFacts } from './wording';
 
 export { type ChatCall, inputText, type ResultView, resultView, type StopView, stopView } from './chat-call';
 

@@ -3,21 +3,15 @@ import { rowCount } from '../../core/cells';
 import { answersAt } from '../../core/gate';
 import { t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
+import { type Tone, toneIcons } from '../../core/tone';
 import { callLabel } from './call-label';
 import { inputText, resultView } from './chat';
 import { changesView, rowText } from './row-changes';
 import type { CallStory } from './story';
 import { joined, type TreeNode, tooltipOf } from './tree-node';
-import { argumentSummary, type CheckView, callState, repeatWarning, type Tone } from './wording';
+import { argumentSummary, type CheckView, callState, repeatWarning } from './wording';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
-const outcomeIcons: Record<Tone, string> = {
-  good: 'pass',
-  plain: 'circle-slash',
-  warning: 'warning',
-  error: 'error',
-  held: 'debug-pause',
-};
 const maxRowsOpen = 8;
 const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
 
@@ -56,7 +50,7 @@ function callIcon(story: CallStory, { stale, breakpoint }: Surroundings): Pick<T
   if (!story.record && !story.skipped)
     return breakpoint ? { icon: 'debug-breakpoint', tone: 'error' } : { icon: 'watch', tone };
   if (tone === 'good' && story.repeats > 0) return { icon: 'sync', tone: 'warning' };
-  return { icon: story.record?.imported ? 'inbox' : outcomeIcons[tone], tone };
+  return { icon: story.record?.imported ? 'inbox' : toneIcons[tone], tone };
 }
 
 export function callNode(parent: TreeNode, story: CallStory, around: Surroundings): TreeNode {

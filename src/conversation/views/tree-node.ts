@@ -1,5 +1,5 @@
 import type { Stop } from '../../core/events';
-import type { Tone } from './wording';
+import type { Tone } from '../../core/tone';
 
 /** A row of the Messages tree. Its id is a path, so a node can be found again after everything is rebuilt. */
 export interface TreeNode {

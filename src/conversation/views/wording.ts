@@ -4,12 +4,12 @@ import type { Status, Stop } from '../../core/events';
 import { isObject } from '../../core/json';
 import { counted, t } from '../../core/l10n';
 import { formatDuration, summarize } from '../../core/text';
+import type { Tone } from '../../core/tone';
 import { spendingOf, spendingText } from './spending';
 import { hasToolChanged } from './staleness';
 import { type CallStory, isTooLong, type NoteStory, type ReplyStory } from './story';
 
 /** How much attention something deserves. Each view has its own colours for these. */
-export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
 
 const checkLabels: Record<CheckName, string> = {
   exists: t`Tool exists`,

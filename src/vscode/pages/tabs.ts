@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { AgentHandle } from '../agent-handle';
-import type { ChatPanel } from '../chat-panel';
 
 const { One, Two } = vscode.ViewColumn;
 const ordinals = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
@@ -12,12 +11,12 @@ export interface Placement {
 }
 
 /** For a page that is read while the agent file is edited. It takes the chat's group before it makes a third. */
-export function besideAgentFile({ file }: AgentHandle, chat: ChatPanel): Placement {
+export function besideAgentFile({ file }: AgentHandle, besideChat: vscode.ViewColumn): Placement {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   const spare = [activeTextEditor, ...visibleTextEditors].find(
     (editor) => editor?.document.uri.fsPath === file,
   )?.viewColumn;
-  return { column: spare === undefined ? chat.otherColumn : spare === One ? Two : One, spare };
+  return { column: spare === undefined ? besideChat : spare === One ? Two : One, spare };
 }
 
 export function tabsOf(viewType: string): vscode.Tab[] {

@@ -25,14 +25,14 @@ export function ApplyPage(): JSX.Element {
         label={t`Apply`}
         icon="check"
         primary={!refusal}
-        busy={isBusy || !canApply || hasRival}
+        inert={isBusy || !canApply || hasRival}
         onClick={send('apply')}
       />
-      <Button label={t`Save as a new file…`} icon="save-as" busy={isBusy} onClick={send('saveAs')} />
+      <Button label={t`Save as a new file…`} icon="save-as" inert={isBusy} onClick={send('saveAs')} />
       {refusal && (
-        <Button label={t`Redo on today's data`} icon="debug-rerun" primary busy={isBusy} onClick={send('redo')} />
+        <Button label={t`Redo on today's data`} icon="debug-rerun" primary inert={isBusy} onClick={send('redo')} />
       )}
-      {canApply && hasRival && <Button label={t`Keep both`} busy={isBusy} onClick={send('keepBoth')} />}
+      {canApply && hasRival && <Button label={t`Keep both`} inert={isBusy} onClick={send('keepBoth')} />}
     </>
   );
   return (

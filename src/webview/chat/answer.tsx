@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import { t } from '../../core/l10n';
+import { toneIcons } from '../../core/tone';
 import type { FactsView, MarkView } from '../protocol';
-import { Icon, toneIcons } from '../shared/controls';
+import { Icon } from '../shared/controls';
 import { moveKeyboard, placeNamed } from './keyboard';
 import { renderMarked } from './marked-markdown';
 import { send } from './send';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { t } from '../../core/l10n';
+import { toneIcons } from '../../core/tone';
 import type { ChatCall, ChatRequest } from '../protocol';
-import { Banner, Button, Icon, toneIcons } from '../shared/controls';
+import { Banner, Button, Icon } from '../shared/controls';
 import { ChangedRows } from '../shared/grid';
 import { Field, ResultFields } from '../shared/result';
 import { useRemembered } from '../shared/use-remembered';

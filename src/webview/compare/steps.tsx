@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted, t } from '../../core/l10n';
-import { Icon, IconButton, toneIcons } from '../shared/controls';
+import { toneIcons } from '../../core/tone';
+import { Icon, IconButton } from '../shared/controls';
 import { Marked } from '../shared/diff-block';
 import type { ComparisonView, PairView, SideView, StepView } from './protocol';
 

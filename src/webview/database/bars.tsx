@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { counted, formatNumber, t } from '../../core/l10n';
-import { Icon } from '../shared/controls';
+import { Icon, IconButton } from '../shared/controls';
 import type { TablePage } from './protocol';
 import { send, type Tables } from './use-tables';
 
@@ -18,8 +18,8 @@ export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarP
   const walk = (by: 1 | -1) => () => send({ type: 'walk', by });
   return (
     <div class="database-bar step-bar">
-      <Action label={t`Previous step`} icon="arrow-up" isOff={!canWalk} onClick={walk(-1)} />
-      <Action label={t`Next step`} icon="arrow-down" isOff={!canWalk} onClick={walk(1)} />
+      <IconButton label={t`Previous step`} icon="arrow-up" inert={!canWalk} onClick={walk(-1)} />
+      <IconButton label={t`Next step`} icon="arrow-down" inert={!canWalk} onClick={walk(1)} />
       <span class="summary as-of answered" role="status" title={asOf}>
         {asOf}
       </span>
@@ -33,12 +33,12 @@ export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarP
           <span class="muted answered change-count" role="status">
             {changeCount(page, view.tables.find(({ name }) => name === choice.table)?.changes ?? 0)}
           </span>
-          <Action label={t`Previous change`} keys={t`Shift+F7`} icon="chevron-up" onClick={() => jump(-1)} />
-          <Action label={t`Next change`} keys="F7" icon="chevron-down" onClick={() => jump(1)} />
-          <Action
+          <IconButton label={t`Previous change`} keys={t`Shift+F7`} icon="chevron-up" onClick={() => jump(-1)} />
+          <IconButton label={t`Next change`} keys="F7" icon="chevron-down" onClick={() => jump(1)} />
+          <IconButton
             label={t`Only the rows that this step changed`}
             icon="filter"
-            isPressed={choice.changesOnly}
+            pressed={choice.changesOnly}
             onClick={() => choose({ changesOnly: !choice.changesOnly })}
           />
         </div>
@@ -106,16 +106,16 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
       </span>
       {total > size && (
         <div class="pager">
-          <Action label={t`First page`} icon="chevron-left" end="first" isOff={isFirst} onClick={turn(0)} />
-          <Action label={t`Previous page`} icon="chevron-left" isOff={isFirst} onClick={turn(offset - size)} />
-          <Action label={t`Next page`} icon="chevron-right" isOff={isLast} onClick={turn(offset + size)} />
-          <Action label={t`Last page`} icon="chevron-right" end="last" isOff={isLast} onClick={turn(total)} />
+          <IconButton label={t`First page`} icon="chevron-left" end="first" inert={isFirst} onClick={turn(0)} />
+          <IconButton label={t`Previous page`} icon="chevron-left" inert={isFirst} onClick={turn(offset - size)} />
+          <IconButton label={t`Next page`} icon="chevron-right" inert={isLast} onClick={turn(offset + size)} />
+          <IconButton label={t`Last page`} icon="chevron-right" end="last" inert={isLast} onClick={turn(total)} />
         </div>
       )}
-      <Action
+      <IconButton
         label={t`Show the whole value`}
         icon="layout-sidebar-right"
-        isPressed={isValueOpen}
+        pressed={isValueOpen}
         onClick={onToggleValue}
       />
     </div>
@@ -127,32 +127,4 @@ function rangeOf({ total, size, rows, changes }: TablePage, { offset, search }: 
   const range =
     total > size ? t`${formatNumber(offset + 1)}–${formatNumber(offset + rows.length)} of ${amount}` : amount;
   return changes.deleted > 0 ? t`${range} (deleted: ${formatNumber(changes.deleted)})` : range;
-}
-
-interface ActionProps {
-  label: string;
-  icon: string;
-  keys?: string;
-  /** Draws a bar beside the icon. */
-  end?: 'first' | 'last';
-  isOff?: boolean;
-  isPressed?: boolean;
-  onClick(): unknown;
-}
-
-/** Unlike a disabled button, it keeps the keyboard when its own press turns it off. */
-export function Action({ label, icon, keys, end, isOff, isPressed, onClick }: ActionProps): JSX.Element {
-  return (
-    <button
-      type="button"
-      class={`icon-button ${end ?? ''}`}
-      title={keys ? `${label} (${keys})` : label}
-      aria-label={label}
-      aria-pressed={isPressed}
-      aria-disabled={isOff}
-      onClick={isOff ? undefined : onClick}
-    >
-      <Icon name={icon} />
-    </button>
-  );
 }

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { sameJson } from '../../core/json';
 import { t } from '../../core/l10n';
 import { searchPattern } from '../../core/letters';
-import { Action } from './bars';
+import { IconButton } from '../shared/controls';
 import { MarkedText } from './marked-text';
 import type { WholeValue } from './protocol';
 import { reveal } from './reveal';
@@ -26,9 +26,9 @@ export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spo
     <aside class={value && isOff ? 'value-pane stale' : 'value-pane'} aria-label={t`Whole value`}>
       <div class="database-bar">
         <b class="summary answered">{value?.name}</b>
-        <Action label={t`Copy`} icon="copy" isOff={isOff} onClick={() => send({ type: 'copyValue', place })} />
-        <Action label={t`Open in an editor`} icon="go-to-file" isOff={isOff} onClick={open} />
-        <Action label={t`Close`} icon="close" onClick={onClose} />
+        <IconButton label={t`Copy`} icon="copy" inert={isOff} onClick={() => send({ type: 'copyValue', place })} />
+        <IconButton label={t`Open in an editor`} icon="go-to-file" inert={isOff} onClick={open} />
+        <IconButton label={t`Close`} icon="close" onClick={onClose} />
       </div>
       <div class="value-versions answered" key={`${value?.place.row} ${value?.name}`}>
         {value?.before && <Version value={value.before} kind="old" pattern={pattern} onOpen={open} />}

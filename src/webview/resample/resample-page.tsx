@@ -119,7 +119,7 @@ function Controls({ view, send }: { view: ResampleSheet; send: Send }): JSX.Elem
           label={isValid && missing === 0 ? t`Ask afresh` : t`Ask`}
           icon="play"
           primary
-          busy={!isValid || progress !== undefined}
+          inert={!isValid || progress !== undefined}
           onClick={ask}
         />
         {progress && <Button label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}

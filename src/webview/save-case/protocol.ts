@@ -1,4 +1,4 @@
-import type { Tone } from '../protocol';
+import type { Tone } from '../../core/tone';
 
 export type SaveCaseRequest = { type: 'rename' | 'save'; name: string } | { type: 'cancel' | 'openFile' | 'showTests' };
 

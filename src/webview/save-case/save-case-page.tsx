@@ -62,7 +62,7 @@ function Form({ draft, isSaving, send }: { draft: DraftView; isSaving: boolean; 
         </Banner>
       )}
       <div class="buttons">
-        <Button label={draft.model ? t`Save and Run` : t`Save`} icon="save" primary busy={!canSave} onClick={save} />
+        <Button label={draft.model ? t`Save and Run` : t`Save`} icon="save" primary inert={!canSave} onClick={save} />
         <Button label={t`Cancel`} disabled={isSaving} onClick={() => send({ type: 'cancel' })} />
       </div>
     </>

@@ -1,31 +1,33 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Tone } from '../protocol';
+import { type Tone, toneIcons } from '../../core/tone';
 
 export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Element {
   return <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />;
 }
 
-interface ButtonProps {
+interface ControlProps {
   label: string;
-  icon?: string;
-  title?: string;
-  primary?: boolean;
   disabled?: boolean;
-  /** Like `disabled`, for a button that must keep the keyboard while its work is done. */
-  busy?: boolean;
-  pressed?: boolean;
+  /** Like `disabled`, but it keeps the keyboard when its own press turns it off. */
+  inert?: boolean;
   onClick(): unknown;
 }
 
-export function Button({ label, icon, title, primary, disabled, busy, onClick }: ButtonProps): JSX.Element {
+interface ButtonProps extends ControlProps {
+  icon?: string;
+  title?: string;
+  primary?: boolean;
+}
+
+export function Button({ label, icon, title, primary, disabled, inert, onClick }: ButtonProps): JSX.Element {
   return (
     <button
       type="button"
       class={primary ? 'button primary' : 'button'}
       title={title}
       disabled={disabled}
-      aria-disabled={busy || undefined}
-      onClick={busy ? undefined : onClick}
+      aria-disabled={inert || undefined}
+      onClick={inert ? undefined : onClick}
     >
       {icon && <Icon name={icon} />}
       {label}
@@ -33,29 +35,39 @@ export function Button({ label, icon, title, primary, disabled, busy, onClick }:
   );
 }
 
-export function IconButton({ label, icon, disabled, pressed, onClick }: ButtonProps & { icon: string }): JSX.Element {
+interface IconButtonProps extends ControlProps {
+  icon: string;
+  keys?: string;
+  pressed?: boolean;
+  /** Draws a bar beside the icon. */
+  end?: 'first' | 'last';
+}
+
+export function IconButton({
+  label,
+  icon,
+  keys,
+  end,
+  disabled,
+  inert,
+  pressed,
+  onClick,
+}: IconButtonProps): JSX.Element {
   return (
     <button
       type="button"
-      class="icon-button"
-      title={label}
+      class={end ? `icon-button ${end}` : 'icon-button'}
+      title={keys ? `${label} (${keys})` : label}
       aria-label={label}
       aria-pressed={pressed}
       disabled={disabled}
-      onClick={onClick}
+      aria-disabled={inert || undefined}
+      onClick={inert ? undefined : onClick}
     >
       <Icon name={icon} />
     </button>
   );
 }
-
-export const toneIcons: Record<Tone, string> = {
-  good: 'pass',
-  plain: 'circle-slash',
-  warning: 'warning',
-  error: 'error',
-  held: 'debug-pause',
-};
 
 export function Banner({
   tone,

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { t } from '../../core/l10n';
+import { toneIcons } from '../../core/tone';
 import type { ResultView } from '../protocol';
-import { Banner, Icon, toneIcons } from './controls';
+import { Banner, Icon } from './controls';
 import { ChangedRows } from './grid';
 
 export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {

@@ -1,7 +1,14 @@
 import type { FormField } from '../../conversation/try-form';
-import type { ResultView, Tone } from '../protocol';
+import type { Tone } from '../../core/tone';
+import type { ResultView } from '../protocol';
 
 export type { FormField };
+
+export interface TryResult {
+  state: { text: string; tone: Tone };
+  arguments: string;
+  result: ResultView;
+}
 
 export interface TryView {
   name: string;
@@ -10,7 +17,7 @@ export interface TryView {
   isRewound: boolean;
   isRunning: boolean;
   /** It is old once the tool has been edited. */
-  last?: { state: { text: string; tone: Tone }; arguments: string; result: ResultView; isOld: boolean };
+  last?: TryResult & { isOld: boolean };
 }
 
 export type TryRequest = { type: 'run'; tool: string; values: [name: string, text: string][] } | { type: 'stop' };

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { t } from '../../core/l10n';
-import { Banner, Button, Icon, toneIcons } from '../shared/controls';
+import { toneIcons } from '../../core/tone';
+import { Banner, Button, Icon } from '../shared/controls';
 import { ResultOrigin, ResultOutput } from '../shared/result';
 import { Busy, EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
 import { useRemembered } from '../shared/use-remembered';
@@ -67,7 +68,7 @@ function Form({ view, send }: { view: TryView; send(request: TryRequest): unknow
         <Input key={field.name} field={field} value={shownIn(field)} onChange={change} onEnter={run} />
       ))}
       <div class="buttons">
-        <Button label={t`Run`} icon="play" primary busy={isRunning} onClick={run} />
+        <Button label={t`Run`} icon="play" primary inert={isRunning} onClick={run} />
         {isRunning && <Button label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
         <span class="muted">
           {isRewound
