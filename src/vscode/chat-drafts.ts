@@ -117,6 +117,12 @@ export class Drafts {
     return Promise.all(this.drafts.filter(({ queue }) => queue.length > 0).map((draft) => this.advance(draft)));
   }
 
+  /** What was typed for a conversation is deleted with it. */
+  forget(file: string, conversation: string): void {
+    Object.assign(this.draft(this.view(file, conversation).id), { text: '', queue: [], returned: [] });
+    this.save();
+  }
+
   followRename(oldFile: string, file: string): void {
     const moved = this.drafts.filter((draft) => draft.file === oldFile);
     for (const draft of moved) draft.file = file;

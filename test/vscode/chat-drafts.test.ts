@@ -43,6 +43,13 @@ test('a draft belongs to a conversation, on any branch, or to the one that an ag
   ]);
 });
 
+test("a deleted conversation's draft is no longer stored, and the others are", () => {
+  const { drafts, restart } = setUp();
+  for (const branch of ['a', 'b']) drafts.write(drafts.view('gym', branch).id, `For ${branch}`);
+  drafts.forget('gym', 'a');
+  expect(texts(['a', 'b'].map((branch) => restart().view('gym', branch)))).toEqual(['', 'For b']);
+});
+
 test('drafts follow a renamed agent file', () => {
   const { drafts } = setUp();
   drafts.view('new', undefined);

@@ -97,6 +97,7 @@ export function conversationCommands(workbench: Workbench): Commands {
       )
         return;
       await agent.controller.delete(id);
+      chat.drafts.forget(agent.file, id);
       if (focus.agent === agent && conversationOf(focus.branch ?? '') === id) focus.move(agent, {});
     },
   };
