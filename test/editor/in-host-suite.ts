@@ -1,6 +1,6 @@
 // Runs inside the extension host, on the commands that other extensions and key bindings can call.
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { askCancel, askR002, textR002 } from '../support/gym';
@@ -39,4 +39,10 @@ export async function run() {
   const denied = await command('deny');
   assert.deepEqual(outcomes(denied), ['ok', 'ok', 'denied']);
   assert.notEqual(denied.branch, approved.branch);
+
+  // As a double click would.
+  const database = vscode.Uri.file(join(folder, 'shop.db'));
+  copyFileSync(join(folder, 'gimnasio.db'), database.fsPath);
+  const created = await Promise.all([1, 2].map(() => command('createAgentFromDatabase', database)));
+  assert.deepEqual(created, Array(2).fill(join(folder, 'shop.agent.yaml')));
 }

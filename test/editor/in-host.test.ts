@@ -5,6 +5,7 @@ import { runTests } from '@vscode/test-electron';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
 import { noCodeServer, startCodeServer } from './code-server';
+import { patienceMs } from './pace.mts';
 
 /** The suite must be inside the extension's folder for the host to give it the same `vscode` module. */
 async function buildSuite(extension: string) {
@@ -54,6 +55,6 @@ test('the in-host suite passes on the installed package in code-server', async (
     status = code;
   });
   await page.goto(`http://${server.address}/?${new URLSearchParams({ folder, payload: JSON.stringify(payload) })}`);
-  await expect.poll(() => status, { timeout: 100_000 }).toBeDefined();
+  await expect.poll(() => status, { timeout: 4 * patienceMs }).toBeDefined();
   expect(status, log.join('\n')).toBe(0);
 });

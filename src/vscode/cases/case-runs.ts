@@ -14,6 +14,7 @@ import { saveEdits } from '../agent-document';
 import { readyModelIfAgreed } from '../model-download';
 import { showInputBox } from '../prompts';
 import { showError } from '../show-error';
+import { showSidebar } from '../sidebar';
 import type { Workbench } from '../workbench';
 import { messagesOf, outputLines, problemMessage } from './case-messages';
 import type { CaseTree } from './case-tree';
@@ -191,7 +192,7 @@ export class CaseRuns implements vscode.Disposable {
       });
       vscode.debug.activeDebugConsole.appendLine(inert(headlineOf(result)));
     } else {
-      await vscode.commands.executeCommand('workbench.view.extension.spotter');
+      await showSidebar();
       chat.show({ takeFocus: true });
     }
     return kept;

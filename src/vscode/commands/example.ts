@@ -7,6 +7,7 @@ import { agentFileFor, createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { showOpenDialog } from '../prompts';
+import { showSidebar } from '../sidebar';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { requestCommands } from './request';
@@ -17,7 +18,7 @@ const pendingKey = 'exampleToShow';
 
 async function showAgent({ chat, focus }: Workbench, agent: AgentHandle): Promise<void> {
   focus.turnTo(agent);
-  await vscode.commands.executeCommand('workbench.view.extension.spotter');
+  await showSidebar();
   await openAgentFile(agent, chat.otherColumn);
   chat.show({ takeFocus: true });
 }

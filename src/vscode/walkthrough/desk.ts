@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { AgentHandle } from '../agent-handle';
 import type { ChatPanel } from '../chat-panel';
+import { showSidebar } from '../sidebar';
 import type { LessonPanel } from './lesson-panel';
 
 const { One, Two, Three } = vscode.ViewColumn;
@@ -27,7 +28,7 @@ export class Desk {
     if (emphasis !== 'database') await this.putDatabaseAway();
     const isArranged = this.lesson.column === Three;
     const share = chatShares[emphasis];
-    if (!isArranged) await run('workbench.view.extension.spotter');
+    if (!isArranged) await showSidebar();
     if (!isArranged || share !== this.share) {
       const stacked = [{ size: share }, { size: 1 - share }];
       await run('vscode.setEditorLayout', {
