@@ -235,6 +235,8 @@ describe('the keyboard', () => {
     await editor.page.keyboard.type('sigo aqui');
     await boxHolds(chat, 'sigo aqui');
 
+    // The tree is drawn after the chat, and until then the first conversation stands where the second will.
+    await editor.selectedRow().filter({ hasText: 'Held before the model call' }).waitFor();
     await editor.row(/^Primera/).click();
     await chat.locator('.inline-editor', { hasText: 'Rerun' }).waitFor();
     await editor.page.keyboard.type('x');

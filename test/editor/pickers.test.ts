@@ -22,4 +22,4 @@ test('a picker that the palette opens from the chat stays open, and keeps the ke
     await editor.page.keyboard.press('Escape');
   }
   expect(lost).toEqual([]);
-}, 240_000);
+});

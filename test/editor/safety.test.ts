@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import { bytesOf, engine } from '../database/support';
 import { haiku } from '../support/agent';
 import { startOpenAiServer } from '../support/openai-server';
+import { patienceMs } from './pace.mts';
 import { answered as answeredIn } from './pages';
 import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
@@ -216,17 +217,17 @@ test('no decision appears where Step or Continue was, and a key waits for an ope
   const header = editor.pane('Messages').locator('.pane-header');
   const spans = async (names: RegExp) => {
     const found = [];
+    await header.hover();
     for (const place of [card, header]) {
       const boxes = await vi.waitUntil(
         async () => {
-          await place.hover();
           // In one look, since a redraw replaces the buttons.
           const seen = await place
             .getByRole('button', { name: names })
             .evaluateAll((buttons) => buttons.map((button) => button.getBoundingClientRect().toJSON()));
           return seen.length > 0 && seen.every(({ width }) => width > 0) && seen;
         },
-        { timeout: 30_000 },
+        { timeout: patienceMs },
       );
       found.push([Math.min(...boxes.map(({ left }) => left)), Math.max(...boxes.map(({ right }) => right))]);
     }

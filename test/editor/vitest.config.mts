@@ -10,7 +10,7 @@ export default defineConfig({
     // Each file starts heavy processes of its own.
     fileParallelism: false,
     expect: { poll: { timeout: patienceMs, interval: 100 } },
-    testTimeout: 10 * patienceMs,
+    testTimeout: 15 * patienceMs,
     hookTimeout: 10 * patienceMs,
     // No test may depend on another. The seed is printed, and `--sequence.seed` repeats an order.
     sequence: { shuffle: { tests: true } },

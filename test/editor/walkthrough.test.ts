@@ -172,7 +172,7 @@ describe.each(['en', 'es'])('in %s', (language) => {
     await editor.pickRow(language === 'es' ? 'Hacer de modelo' : 'Play the model').click();
     await done(13);
     expect(model.requests).toEqual([]);
-  }, 400_000);
+  });
 });
 
 describe('out of order', () => {
@@ -218,7 +218,7 @@ describe('out of order', () => {
     await press('loop');
     await (await page()).getByRole('alert').getByText('did not go as described').waitFor();
     expect(await isDone(2)).toBe(false);
-  }, 240_000);
+  });
 
   test("raising the limit by hand gives a whole reply, and the copy's edits can be undone", async () => {
     const { editor } = suite;
