@@ -14,7 +14,7 @@ import { testConnection } from './models/connection-test';
 import { askAnthropicModel, askEndpointModel, askToForget } from './models/endpoint-steps';
 import { ModelServices } from './models/model-services';
 import { offersFor, playOffer } from './models/offers';
-import { showOpenDialog, showQuickPick } from './prompts';
+import { showQuickPick } from './prompts';
 
 /** Null is the agent file's own model; undefined means that none was chosen. */
 type Picked = ModelChoice | 'play' | null | undefined;
@@ -154,6 +154,6 @@ async function testModelInUse(agent: AgentHandle): Promise<void> {
 
 async function askGgufFile(): Promise<ModelChoice | undefined> {
   const kind = t`GGUF model`;
-  const [file] = (await showOpenDialog({ title: t`Local model`, filters: { [kind]: ['gguf'] } })) ?? [];
+  const [file] = (await vscode.window.showOpenDialog({ title: t`Local model`, filters: { [kind]: ['gguf'] } })) ?? [];
   return file && { provider: 'local', id: file.fsPath };
 }

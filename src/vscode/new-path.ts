@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { t } from '../core/l10n';
 import { withoutLinks } from '../core/plain-text';
-import { ask, showOpenDialog } from './prompts';
+import { ask } from './prompts';
 
 interface Wanted {
   title: string;
@@ -46,7 +46,12 @@ async function askIn(title: string, folder: string, name: string): Promise<strin
   if (!isBrowsing) return answer;
   const typed = basename(box.value);
   const defaultUri = vscode.Uri.file(folder);
-  const picked = await showOpenDialog({ title, defaultUri, canSelectFolders: true, canSelectFiles: false });
+  const picked = await vscode.window.showOpenDialog({
+    title,
+    defaultUri,
+    canSelectFolders: true,
+    canSelectFiles: false,
+  });
   return askIn(title, picked?.[0]?.fsPath ?? folder, typed);
 }
 

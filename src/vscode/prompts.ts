@@ -1,40 +1,19 @@
 import * as vscode from 'vscode';
-import { isKeyboardInPage } from './page-echo';
 
-/**
- * Shows a prompt until `accept` has an answer, or the user backs out.
- *
- * When the palette closes, VS Code gives the keyboard back to a webview by a late message, which would dismiss a prompt
- * that has opened meanwhile. None is sent once that prompt has the keyboard. So it stays open until the pages have
- * read their messages, and takes the keyboard back if one has it then.
- */
+/** Shows a prompt until `accept` has an answer, or the user backs out. */
 export function ask<Answer>(
   prompt: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
   { ignoreFocusOut = false }: { ignoreFocusOut?: boolean },
   accept: () => Answer | undefined | Promise<Answer | undefined>,
 ): Promise<Answer | undefined> {
-  let state: 'open' | 'reopening' | 'over' = 'open';
   return new Promise<Answer | undefined>((resolve, reject) => {
     prompt.onDidAccept(() => {
       (async () => accept())().then((answer) => answer !== undefined && resolve(answer), reject);
     });
-    prompt.onDidHide(() => {
-      if (state === 'reopening') state = 'open';
-      else resolve(undefined);
-    });
-    prompt.ignoreFocusOut = true;
+    prompt.onDidHide(() => resolve(undefined));
+    prompt.ignoreFocusOut = ignoreFocusOut;
     prompt.show();
-    void isKeyboardInPage().then((isTaken) => {
-      if (isTaken && state === 'open') {
-        // No command gives the keyboard to a prompt's text box.
-        state = 'reopening';
-        prompt.hide();
-        prompt.show();
-      }
-      prompt.ignoreFocusOut = ignoreFocusOut;
-    });
   }).finally(() => {
-    state = 'over';
     // A prompt that follows at once takes this one's place, and no key goes to the chat in between.
     setImmediate(() => prompt.dispose());
   });
@@ -83,6 +62,3 @@ export function showInputBox({
     return (await isValid(text)) ? text : undefined;
   });
 }
-
-// In a remote window these are prompts as well, but they stay open when they lose the keyboard.
-export const { showOpenDialog, showSaveDialog } = vscode.window;

@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { messageOf } from '../core/errors';
 import { currentLanguage } from '../core/l10n';
 import type { Envelope, Notice, PageName } from '../webview/protocol';
-import { addEchoingPage } from './page-echo';
 
 export interface PageHandlers<Request> {
   /** The page has loaded, and has nothing. It loads again each time it has been hidden. */
@@ -25,10 +24,7 @@ export class WebPage<Request extends { type: string }, Update> {
     const nonce = randomUUID();
     const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; font-src data:; base-uri 'none'; form-action 'none'`;
     webview.options = { enableScripts: true, enableForms: false, enableCommandUris: false, localResourceRoots: [dist] };
-    addEchoingPage(webview);
-    webview.onDidReceiveMessage(async (message: Envelope<Request> | { echo: number }) => {
-      if ('echo' in message) return;
-      const { ticket, request } = message;
+    webview.onDidReceiveMessage(async ({ ticket, request }: Envelope<Request>) => {
       try {
         await (request.type === 'ready' ? handlers.onReady() : handlers.onRequest(request as Request));
         this.post({ ticket });

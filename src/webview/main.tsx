@@ -9,7 +9,7 @@ import { LessonPage } from './lesson/lesson-page';
 import type { PageName } from './protocol';
 import { ResamplePage } from './resample/resample-page';
 import { SaveCasePage } from './save-case/save-case-page';
-import { keepKeyboardInClickedField } from './shared/keep-keyboard';
+import { ignoreLateFocus, keepKeyboardInClickedField } from './shared/keep-keyboard';
 import { TryPage } from './try/try-page';
 
 const pages: Record<PageName, FunctionComponent> = {
@@ -24,5 +24,6 @@ const pages: Record<PageName, FunctionComponent> = {
 };
 const Page = pages[document.body.dataset.page as PageName];
 
+ignoreLateFocus();
 keepKeyboardInClickedField();
 render(<Page />, document.body);

@@ -5,7 +5,7 @@ import type { Frame, Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import type { PageName } from '../../src/webview/protocol';
 import type { CodeServer } from './code-server';
-import { patienceMs, throttle } from './pace.mts';
+import { patienceAt, patienceMs, throttle } from './pace.mts';
 
 const screenshots = join('.cache', 'screenshots');
 
@@ -33,6 +33,7 @@ export class Workbench {
   async slowDown(rate: number) {
     const session = await this.page.context().newCDPSession(this.page);
     await session.send('Emulation.setCPUThrottlingRate', { rate });
+    this.page.setDefaultTimeout(patienceAt(rate));
   }
 
   /** VS Code sets some of its own context keys, such as that of trust, only when it is first idle. */

@@ -6,7 +6,6 @@ import { t } from '../../core/l10n';
 import { agentFileFor, createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
-import { showOpenDialog } from '../prompts';
 import { showSidebar } from '../sidebar';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -40,7 +39,7 @@ async function askFolder(): Promise<vscode.Uri | undefined> {
     title: t`Folder for the example`,
     openLabel: t`Create Here`,
   };
-  return (await showOpenDialog(options))?.[0];
+  return (await vscode.window.showOpenDialog(options))?.[0];
 }
 
 export function exampleCommands(workbench: Workbench): Commands {
@@ -62,7 +61,9 @@ export function exampleCommands(workbench: Workbench): Commands {
     createContractsExample: () => create('contracts', 'contratos'),
     async createAgentFromDatabase(target: unknown) {
       const database =
-        target instanceof vscode.Uri ? target : (await showOpenDialog({ title: t`SQLite database` }))?.[0];
+        target instanceof vscode.Uri
+          ? target
+          : (await vscode.window.showOpenDialog({ title: t`SQLite database` }))?.[0];
       if (!database) return undefined;
       // A database outside the workspace gets its agent file inside it, where Spotter looks for them.
       const elsewhere = vscode.workspace.getWorkspaceFolder(database)

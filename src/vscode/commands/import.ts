@@ -10,7 +10,7 @@ import { readHistoryInWorker } from '../../exchange/import/read-in-worker';
 import { rangeOf } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
-import { showOpenDialog, showQuickPick } from '../prompts';
+import { showQuickPick } from '../prompts';
 import { readReport } from '../read-branch';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -96,7 +96,7 @@ function fileSource(uri: vscode.Uri): Source {
 }
 
 async function chooseFile(): Promise<Source | undefined> {
-  const [uri] = (await showOpenDialog({ title: t`Import a conversation`, openLabel: t`Import` })) ?? [];
+  const [uri] = (await vscode.window.showOpenDialog({ title: t`Import a conversation`, openLabel: t`Import` })) ?? [];
   return uri && fileSource(uri);
 }
 

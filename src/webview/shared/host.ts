@@ -13,12 +13,6 @@ const editor = acquireVsCodeApi();
 const receipts = new Map<number, (error: string | undefined) => void>();
 let lastTicket = 0;
 
-// So the host knows that the page has had every message before this one.
-window.addEventListener(
-  'message',
-  ({ data }) => data?.echo && editor.postMessage({ echo: data.echo, hasKeyboard: document.hasFocus() }),
-);
-
 /** Resolves to why the request was refused, or to undefined. */
 export function post<Request>(request: Envelope<Request>['request']): Promise<string | undefined> {
   const ticket = ++lastTicket;

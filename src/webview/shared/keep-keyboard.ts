@@ -20,3 +20,21 @@ export function keepKeyboardInClickedField(): void {
     for (const soon of [queueMicrotask, setTimeout]) soon(() => field?.focus());
   });
 }
+
+/**
+ * VS Code gives a page the keyboard in two steps, as when the palette closes: at once to the frame around it, and by a
+ * message to the page. A picker or an editor that has opened in between would lose the keyboard to that message, so
+ * the page takes it only from that frame.
+ */
+export function ignoreLateFocus(): void {
+  const take = focus.bind(window);
+  // The editor's messages are the page's only way to the frame around it.
+  const learnFrame = ({ source }: MessageEvent): void => {
+    const frame = source as Window;
+    window.focus = (): void => {
+      if (frame.document.hasFocus()) take();
+      else frame.addEventListener('focus', take, { once: true });
+    };
+  };
+  addEventListener('message', learnFrame, { once: true });
+}
