@@ -118,10 +118,15 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     else if (place !== this.followed) await this.reveal(item, { select, expand: !!key && !this.focus.isWalking });
     if (chosen !== this.chosen || !this.view.visible) return;
     this.chosen = undefined;
-    this.followed = place;
+    // VS Code can pass over a row that it has yet to draw, and say nothing. The redraw that brings it tries again.
+    if (chosen || !select || this.isSelected(item)) this.followed = place;
+  }
+
+  private isSelected({ node }: MessageItem): boolean {
+    return node.id === this.view.selection[0]?.node.id;
   }
 
   private async reveal(item: MessageItem, { select, expand }: { select: boolean; expand: boolean }): Promise<void> {
-    await this.view.reveal(item, { select: select && item.node.id !== this.view.selection[0]?.node.id, expand });
+    await this.view.reveal(item, { select: select && !this.isSelected(item), expand });
   }
 }
