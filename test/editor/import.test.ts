@@ -31,13 +31,16 @@ const problem = (text: string) => suite.editor.page.locator('.markers-panel .mon
 test('printed messages on the clipboard become a conversation that goes on', async () => {
   const { editor, model } = suite;
   await importClipboard(`Tool #1: consultar_rutina\n${JSON.stringify(oneTurn).replaceAll('"', "'")}`);
-  await toast('passed no check and changed no row here').waitFor();
+  // First, since a notification hides itself after a while.
+  await toast('Imported 4 messages')
+    .filter({ hasText: 'passed no check and changed no row here' })
+    .getByRole('button', { name: 'OK' })
+    .click();
   const chat = await editor.frame('chat');
   await chat.locator('.reply', { hasText: answer }).waitFor();
   await editor.row(`Imported: ${askR002}`).waitFor();
   await editor.screenshot('import');
   expect(await accessibilityFindings(chat)).toEqual([]);
-  await toast('Imported 4 messages').getByRole('button', { name: 'OK' }).click();
   model.reply({ text: 'De nada.' });
   await editor.ask('Gracias');
   await chat.locator('.reply', { hasText: 'De nada.' }).waitFor();
@@ -49,9 +52,10 @@ test('a file that ends in mid-turn is continued from its call', async () => {
   await editor.command('Spotter: Import Conversation');
   await editor.pickRow('A file').click();
   await editor.pickRow('abierta.json').click();
-  await toast('The last turn is unfinished').waitFor();
-  await editor.screenshot('import unfinished');
-  await toast('Imported 2 messages').getByRole('button', { name: 'OK' }).click();
+  await toast('Imported 2 messages')
+    .filter({ hasText: 'The last turn is unfinished' })
+    .getByRole('button', { name: 'OK' })
+    .click();
   model.reply({ text: 'Son ocho.' });
   const chat = await editor.frame('chat');
   await chat.getByRole('button', { name: 'Continue' }).click();
