@@ -1,4 +1,4 @@
-/** How a state looks, in every view. */
+/** How much attention something deserves. Each view has its own colours for these. */
 export type Tone = 'good' | 'plain' | 'warning' | 'error' | 'held';
 
 export const toneIcons: Record<Tone, string> = {

@@ -9,8 +9,6 @@ import { spendingOf, spendingText } from './spending';
 import { hasToolChanged } from './staleness';
 import { type CallStory, isTooLong, type NoteStory, type ReplyStory } from './story';
 
-/** How much attention something deserves. Each view has its own colours for these. */
-
 const checkLabels: Record<CheckName, string> = {
   exists: t`Tool exists`,
   enabled: t`Enabled`,
