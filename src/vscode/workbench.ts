@@ -75,7 +75,8 @@ export class Workbench {
       // The debug toolbar's Approve acts on the agent in focus, so it is offered only for the one being debugged.
       debugsShownAgent: this.focus.agent?.file === vscode.debug.activeDebugSession?.configuration.agent,
       stepMode: this.focus.stepMode,
-      inShownAgentFile: document !== undefined && document.uri.fsPath === this.focus.agent?.file,
+      // VS Code compares these itself, so a key works as soon as the file is open. A remote window uses the second.
+      shownAgentPaths: this.focus.agent ? [this.focus.agent.uri.fsPath, this.focus.agent.uri.path] : [],
       showsAgentFile: vscode.window.visibleTextEditors.some((editor) => isAgentDocument(editor.document)),
       inAgentFile: document !== undefined && isAgentDocument(document),
     };
