@@ -5,6 +5,7 @@ import { UserError } from '../core/errors';
 import { t } from '../core/l10n';
 import type { Path, Problem } from '../core/problems';
 import type { AgentHandle } from './agent-handle';
+import { showText } from './show-text';
 
 export function rangeOf({ line, column, length }: Problem): vscode.Range {
   return new vscode.Range(line - 1, column - 1, line - 1, column - 1 + length);
@@ -25,7 +26,7 @@ export async function openAgentFile(
     const source = (await import('./agent-source')).sourceOf(document);
     selection = rangeOf(source.locate({ path: typeof at === 'function' ? at(source) : at, message: '' }));
   }
-  return vscode.window.showTextDocument(document, { viewColumn, selection, preview: false });
+  return showText(agent.uri, { viewColumn, selection, preview: false });
 }
 
 /**

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { changeLines, wholeChangesView } from '../conversation/views/row-changes';
 import { t } from '../core/l10n';
 import type { Changes } from '../core/rows';
+import { showText } from './show-text';
 
 const scheme = 'spotter-changes';
 
@@ -14,7 +15,7 @@ export async function openAllChanges(changes: Changes | undefined, viewColumn: v
   });
   try {
     const uri = vscode.Uri.from({ scheme, path: `/${t`All changes`}.diff`, query: `${Date.now()}` });
-    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(uri), { viewColumn, preview: true });
+    await showText(uri, { viewColumn, preview: true });
   } finally {
     provider.dispose();
   }

@@ -3,6 +3,7 @@ import { t } from '../core/l10n';
 import type { Agents } from './agents';
 import { coalesce } from './coalesce';
 import type { MessageItem, MessageRows } from './messages/rows';
+import { showText } from './show-text';
 
 const scheme = 'spotter';
 
@@ -38,7 +39,7 @@ export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode
     const id = node.tags.includes('conversation') ? `${node.id}/${node.branch}` : node.id;
     const query = JSON.stringify({ file: agent.file, node: id, part } satisfies Address);
     const uri = vscode.Uri.from({ scheme, path: `/${name.replace(/[\\/]/g, ' ')}.json`, query });
-    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument(uri), { viewColumn, preview: true });
+    await showText(uri, { viewColumn, preview: true });
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Frame } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { copyGym } from '../support/gym';
@@ -58,4 +60,34 @@ test('a file that the palette opens from the chat keeps the keyboard', async () 
   });
   await editor.page.keyboard.insertText('# Mine\n');
   await expect.poll(() => editor.editorText('.agent.')).toMatch(/^# Mine\n/);
+});
+
+test('Save goes to a file that opened while the report that the chat had the keyboard was on its way', async () => {
+  const { editor, folder } = suite;
+  await editor.page.evaluate(() => {
+    const { set } = Object.getOwnPropertyDescriptor(MessagePort.prototype, 'onmessage');
+    const held = [];
+    Object.defineProperty(MessagePort.prototype, 'onmessage', {
+      set(receive) {
+        set.call(this, (event) => {
+          window.reported = /^did-(focus|blur)$/.exec(event.data?.channel)?.[1] ?? window.reported;
+          return event.data?.channel === 'did-focus' ? held.push(() => receive(event)) : receive(event);
+        });
+      },
+    });
+    addEventListener('focusin', ({ target }) => {
+      if (target.closest('.monaco-editor')) for (const deliver of held.splice(0)) setTimeout(deliver);
+    });
+  });
+  const chat = await chatWithKeyboard();
+  await editor.page.locator('.command-center-center').click();
+  await editor.page.waitForFunction(() => window.reported === 'blur');
+  await chat.getByRole('textbox', { name: 'Question' }).click();
+  await editor.page.waitForFunction(() => window.reported === 'focus');
+  await editor.command('Spotter: Open Agent File');
+  await expect.poll(() => editor.editor('.agent.').getAttribute('class')).toContain('focused');
+  await editor.page.keyboard.insertText('# Mine\n');
+  await editor.page.locator('.editor-group-container.active .tab.dirty').waitFor();
+  await editor.page.keyboard.press('Control+s');
+  await expect.poll(() => readFileSync(join(folder, 'gimnasio.agent.yaml'), 'utf8')).toMatch(/^# Mine\n/);
 });

@@ -17,6 +17,7 @@ import { rangeOf, saveAgentFile, saveEdits } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
+import { showText } from '../show-text';
 import type { Workbench } from '../workbench';
 import type { CaseRuns } from './case-runs';
 import type { CaseTree } from './case-tree';
@@ -177,8 +178,7 @@ class SavePage implements Page {
     const uri = vscode.Uri.file(casesFileOf(subject.agent));
     const saved = (await casesIn(uri.fsPath, subject.agent, workshop)).find((each) => each.name === name);
     if (!saved) throw new UserError(t`${basename(uri.fsPath)} no longer has a case with this name.`);
-    if (how === 'openFile')
-      await vscode.window.showTextDocument(uri, { viewColumn: column, selection: rangeOf(saved.locate(['name'], '')) });
+    if (how === 'openFile') await showText(uri, { viewColumn: column, selection: rangeOf(saved.locate(['name'], '')) });
     else {
       await tree.read(uri);
       await vscode.commands.executeCommand('vscode.revealTestInExplorer', tree.itemOf(saved));

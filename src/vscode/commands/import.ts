@@ -12,6 +12,7 @@ import type { AgentHandle } from '../agent-handle';
 import { isAgentDocument } from '../agents';
 import { showQuickPick } from '../prompts';
 import { readReport } from '../read-branch';
+import { showText } from '../show-text';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { pickAgent } from './targets';
@@ -45,7 +46,7 @@ export function importCommands(workbench: Workbench): Commands {
     diagnostics.set(document.uri, found);
     const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
     const viewColumn = shown?.viewColumn ?? chat.otherColumn;
-    await vscode.window.showTextDocument(document, { viewColumn, selection: found[0]?.range, preview: false });
+    await showText(document.uri, { viewColumn, selection: found[0]?.range, preview: false });
     await vscode.commands.executeCommand('workbench.action.problems.focus');
   };
 

@@ -9,6 +9,7 @@ import { openAgentFile } from '../agent-document';
 import type { AgentHandle } from '../agent-handle';
 import { sourceOf } from '../agent-source';
 import { showQuickPick } from '../prompts';
+import { showText } from '../show-text';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
 import { agentOf, isMessageItem, type Target } from './targets';
@@ -73,7 +74,7 @@ export function toolCommands(workbench: Workbench): Commands {
       if (code && code.source.kind !== 'mcp') {
         const start = new vscode.Position((code.line ?? 1) - 1, 0);
         const options = { viewColumn: chat.otherColumn, selection: new vscode.Range(start, start) };
-        return vscode.window.showTextDocument(vscode.Uri.file(code.source.file), options);
+        return showText(vscode.Uri.file(code.source.file), options);
       }
       return openAgentFile(agent, chat.otherColumn, (source) => [
         'tools',
