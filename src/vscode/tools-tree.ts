@@ -98,7 +98,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
   private async redraw(): Promise<void> {
     const agent = this.focus.edited;
     if (agent) await moveBreakpointsWithTools(agent);
-    const outdated = this.view.visible ? await this.rows.outdated() : this.rows.forget();
+    const outdated = await this.rows.outdated();
     if (outdated?.length !== 0) this.changed.fire(outdated);
   }
 

@@ -65,10 +65,10 @@ test('the checkbox turns a tool off and on, and leaves the rest of the file as i
 test('boxes that are clicked in a row all reach the file, and no other row is redrawn', async () => {
   const { editor } = suite;
   // A redraw makes a row's buttons anew.
-  await tool('consultar_rutina').hover();
-  const button = await tool('consultar_rutina').getByRole('button', { name: 'Try Tool' }).elementHandle();
+  const button = await tool('consultar_rutina').getByLabel('Try Tool').elementHandle();
   const names = ['buscar_rutinas', 'buscar_socios', 'inscribir_socio'];
-  for (const name of names) await checkbox(name).click();
+  // Upwards, since a box's tooltip covers the box below.
+  for (const name of names.toReversed()) await checkbox(name).click();
   await expect.poll(() => agentText().match(/\w+(?=\n {4}enabled: false)/g)).toEqual(names);
   await editor.rowAction(tool('cancelar_inscripcion'), 'Toggle Breakpoint');
   await tool('cancelar_inscripcion.*breakpoint').waitFor();
