@@ -31,6 +31,8 @@ const quietSettings = {
   // With no GPU, whatever moves keeps a core busy.
   'workbench.reduceMotion': 'on',
   'editor.cursorBlinking': 'solid',
+  // A test's pointer rests where it last clicked, and a tooltip would cover the row that it clicks next.
+  'workbench.hover.delay': 3_600_000,
   'files.autoSave': 'off',
   'git.enabled': false,
   'json.schemaDownload.enable': false,

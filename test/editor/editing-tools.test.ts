@@ -67,8 +67,7 @@ test('boxes that are clicked in a row all reach the file, and no other row is re
   // A redraw makes a row's buttons anew.
   const button = await tool('consultar_rutina').getByLabel('Try Tool').elementHandle();
   const names = ['buscar_rutinas', 'buscar_socios', 'inscribir_socio'];
-  // Upwards, since a box's tooltip covers the box below.
-  for (const name of names.toReversed()) await checkbox(name).click();
+  for (const name of names) await checkbox(name).click();
   await expect.poll(() => agentText().match(/\w+(?=\n {4}enabled: false)/g)).toEqual(names);
   await editor.rowAction(tool('cancelar_inscripcion'), 'Toggle Breakpoint');
   await tool('cancelar_inscripcion.*breakpoint').waitFor();

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { copyGym, lookUp } from '../support/gym';
 import { useEditor } from './suite';
 
-const suite = useEditor({ prepare: (folder) => void copyGym(folder) });
+const suite = useEditor({ prepare: (folder) => void copyGym(folder), settings: { 'workbench.hover.delay': 500 } });
 const odd = '$(bug) **a** <b>b</b> [c](command:d)';
 
 test('icons, markup and links from a question, a model or a result stay text in the tree and its tooltips', async () => {
