@@ -30,6 +30,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   private followed: string | undefined;
   /** A hidden view reads no log, until a loop is held. */
   private hasHeld = false;
+  /** A view that is being restored seems hidden for a moment. A redraw then would leave its open rows empty. */
+  private wasVisible = false;
 
   constructor(
     private readonly rows: MessageRows,
@@ -88,7 +90,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   }
 
   private async redraw(): Promise<void> {
-    const outdated = this.view.visible ? await this.drawn.outdated() : this.drawn.forget();
+    const { wasVisible } = this;
+    this.wasVisible = this.view.visible;
+    const outdated = this.view.visible ? await this.drawn.outdated() : wasVisible ? this.drawn.forget() : [];
     // As one event, since a reveal waits only for the first of several.
     if (outdated?.length !== 0) this.changed.fire(outdated);
     if (this.view.visible || this.hasHeld || this.view.badge) await this.countWaiting();
