@@ -171,6 +171,20 @@ test('a recording holds no folder of this computer, replays summaries, and is th
   expect(verdicts(await runFile(file))).toEqual(['passed']);
 });
 
+test('a row that holds the marks of a recording replays as it was', async () => {
+  const tools = [{ name: 'template', sql: String.raw`SELECT 'Go {{home}} or to {{folder}}, not {{\home}}' AS body` }];
+  const { folder, server } = await openWith({ tools });
+  const { runFile } = useWorkshop();
+  const file = writeCases(
+    folder,
+    [{ name: 'marks', ask: 'a', expect: { answer: { contains: ['{{home}}'] } } }],
+    'test.agent.yaml',
+  );
+  server.reply({ calls: [{ name: 'template' }] }, { text: `{{home}} is not ${folder}.` });
+  expect(verdicts(await runFile(file, { mode: 'record' }))).toEqual(['passed']);
+  expect(verdicts(await runFile(file))).toEqual(['passed']);
+});
+
 test('a turn with no call is need, a cut call is arguments, and an edited question is stale', async () => {
   const { folder, server } = await openGym();
   const { runFile } = useWorkshop();

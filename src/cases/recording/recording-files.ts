@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import recordingSchema from '../../../resources/recording.schema.json';
 import { YamlSource } from '../../agent-file/yaml-source';
 import { UserError } from '../../core/errors';
@@ -13,6 +12,7 @@ import { type Case, questionsOf } from '../case';
 import { folderOf } from '../file/cases-file';
 import { writeWhole } from '../write-file';
 import { yamlText } from '../yaml-text';
+import { withMarks, withPaths } from './path-marks';
 import type { Recording } from './recording';
 
 const suffix = '.recording.yaml';
@@ -34,11 +34,7 @@ export class Recordings {
   async load(owner: Owner): Promise<StoredRecording | undefined> {
     const file = await this.fileOf(owner, 'read');
     if (!file) return undefined;
-    const marks = machinePaths(owner);
-    const recording = mapTexts(await this.readFile(file), (text) =>
-      marks.reduce((rest, [mark, path]) => rest.replaceAll(mark, () => path), text),
-    );
-    return { ...recording, file };
+    return { ...mapTexts(await this.readFile(file), (text) => withPaths(text, owner.agent)), file };
   }
 
   /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
@@ -63,8 +59,7 @@ export class Recordings {
   }
 
   private async write(owner: Owner, recording: Recording, mode: number | undefined): Promise<string> {
-    const marks = machinePaths(owner);
-    const { now, passedOn, ...portable } = mapTexts(recording, (text) => marks.reduce(withMark, text));
+    const { now, passedOn, ...portable } = mapTexts(recording, (text) => withMarks(text, owner.agent));
     const text = heading + yamlText({ spotter: 1, case: owner.name, now, passedOn, ...portable }, inlineKeys);
     if (Buffer.byteLength(text) > maxRecordingBytes) {
       throw new UserError(
@@ -152,20 +147,6 @@ function freeFile({ file, name }: Owner): string {
     const path = join(folderOf(file), `${slugOf(name)}${number > 1 ? `-${number}` : ''}${suffix}`);
     if (!existsSync(path)) return path;
   }
-}
-
-/** The folders of this computer that a result can name, each with what stands for it in a recording. */
-function machinePaths({ agent }: Owner): [mark: string, path: string][] {
-  const paths: [string, string][] = [
-    ['{{folder}}', dirname(agent)],
-    ['{{home}}', homedir()],
-  ];
-  return paths.filter(([, path]) => dirname(path) !== path);
-}
-
-function withMark(text: string, [mark, path]: [string, string]): string {
-  const escaped = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-  return text.replace(new RegExp(`(?<![\\w.])${escaped}(?![\\w-])`, 'g'), mark);
 }
 
 /** Questions, the prompt and descriptions stay as the user wrote them. */
