@@ -15,6 +15,7 @@ import { messageOf } from '../core/errors';
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json';
 import { t } from '../core/l10n';
 import type { Flaw, Path, Problem, Schemas } from '../core/problems';
+import { escapeRegExp } from '../core/text';
 import { inSlices } from '../threads/slices';
 import { maxDepth, overLimit, type ParsedYaml, parseYaml } from './yaml-document';
 
@@ -204,7 +205,6 @@ function dropEmptyKeys(value: Json | undefined, schema: Json | undefined, root: 
 
 /** Where a name stands on its own, rather than inside a longer one. */
 function findWord(text: string, word: string): number {
-  const escaped = word.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-  const whole = text.search(new RegExp(`(?<![\\w:$])${escaped}(?!\\w)`));
+  const whole = text.search(new RegExp(`(?<![\\w:$])${escapeRegExp(word)}(?!\\w)`));
   return whole >= 0 ? whole : text.indexOf(word);
 }

@@ -1,6 +1,7 @@
 import type { Context } from './agent';
 import { isObject, type Json } from './json';
 import { isKeyName, isSecret, isSecretName } from './secret-values';
+import { escapeRegExp } from './text';
 
 export const hiddenMark = '[hidden]';
 
@@ -96,6 +97,5 @@ function replaced(text: string, secrets: string[]): string {
 
 /** It may follow an escaped line break. */
 export function asWord(text: string): RegExp {
-  const escaped = text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-  return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escaped}(?![\\p{L}\\p{N}])`, 'gu');
+  return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escapeRegExp(text)}(?![\\p{L}\\p{N}])`, 'gu');
 }

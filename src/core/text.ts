@@ -38,3 +38,8 @@ export function localTime(at: string | undefined): string {
 export function byCodeUnit(one: string, other: string): number {
   return one < other ? -1 : Number(one > other);
 }
+
+/** A pattern that matches just this text. `RegExp.escape` needs Node 24. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+}

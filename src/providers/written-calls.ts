@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isObject, type Json, parseExactJson } from '../core/json';
+import { escapeRegExp } from '../core/text';
 
 /** How the chat templates of open models begin a call. A small model also takes the tag of the tools' list for one. */
 export const callTags: readonly string[] = [
@@ -25,7 +26,7 @@ export interface WrittenCalls {
 }
 
 const writtenPrefix = 'written_';
-const anyTag = callTags.map((tag) => tag.replace(/[|[\]]/g, '\\$&')).join('|');
+const anyTag = callTags.map(escapeRegExp).join('|');
 /** Code comes first, so that a call which is only quoted is passed over. */
 const codeOrCall = new RegExp(
   `\`\`\`[^]*?\`\`\`|\`[^\`\n]*\`|(?:${anyTag})([^]*?)(?:</tool_call>|</tools>|(?=<tool_call>)|$)`,

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
+import { escapeRegExp } from '../../core/text';
 
 /** A mark stands for a path. Text that only reads like one is stored with one more backslash before the name. */
 const markPattern = /\{\{(\\*)(folder|home)\}\}/g;
@@ -8,8 +9,7 @@ const markPattern = /\{\{(\\*)(folder|home)\}\}/g;
 export function withMarks(text: string, agentFile: string): string {
   let marked = text.replace(markPattern, '{{\\$1$2}}');
   for (const [mark, path] of pathsByMark(agentFile)) {
-    const escaped = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-    marked = marked.replace(new RegExp(`(?<![\\w.])${escaped}(?![\\w-])`, 'g'), mark);
+    marked = marked.replace(new RegExp(`(?<![\\w.])${escapeRegExp(path)}(?![\\w-])`, 'g'), mark);
   }
   return marked;
 }

@@ -1,5 +1,6 @@
 import { unescape as decodeLeniently } from 'node:querystring';
 import { t } from '../../core/l10n';
+import { escapeRegExp } from '../../core/text';
 import { Failed } from '../failed';
 
 /** The editor's http.proxy and http.noProxy. */
@@ -49,7 +50,7 @@ export class Route {
   hidePassword(text: string): string {
     let safe = text;
     for (const secret of this.secrets) {
-      const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+      const literal = escapeRegExp(secret);
       safe = safe.replace(new RegExp(secret.length < 8 ? `(?<!\\w)${literal}(?!\\w)` : literal, 'g'), '[hidden]');
     }
     return safe;

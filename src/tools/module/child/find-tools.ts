@@ -2,6 +2,7 @@ import type { Tool } from '../../../../resources/tool-module';
 import { UserError } from '../../../core/errors';
 import { isObject, type JsonObject } from '../../../core/json';
 import { t } from '../../../core/l10n';
+import { escapeRegExp } from '../../../core/text';
 import type { FoundTool } from '../../../core/tool-host';
 
 export interface ExportedTool {
@@ -67,11 +68,10 @@ function problemWith(tool: Tool<unknown>, name: unknown): string | undefined {
 
 /** Found in the text, since a value does not know where it was written. */
 function lineOf(source: string, name: unknown, exportName: string | undefined): number | undefined {
-  const literal = (text: string): string => text.replace(/[$^\\.*+?()[\]{}|]/g, '\\$&');
   const patterns = [
-    exportName && `(\\b(const|let|var) +|\\bexports\\.)${literal(exportName)}\\s*[:=]`,
-    typeof name === 'string' && `\\bname: *['"\`]${literal(name)}['"\`]`,
-    exportName && `\\b${literal(exportName)}\\b`,
+    exportName && `(\\b(const|let|var) +|\\bexports\\.)${escapeRegExp(exportName)}\\s*[:=]`,
+    typeof name === 'string' && `\\bname: *['"\`]${escapeRegExp(name)}['"\`]`,
+    exportName && `\\b${escapeRegExp(exportName)}\\b`,
   ];
   const offset = patterns.map((pattern) => (pattern ? source.search(pattern) : -1)).find((at) => at >= 0);
   return offset === undefined ? undefined : source.slice(0, offset).split('\n').length;
