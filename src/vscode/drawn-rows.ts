@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+
 interface Drawn<Row> {
   row: Row;
   id: string | undefined;
@@ -12,6 +14,7 @@ interface Drawn<Row> {
 export class DrawnRows<Row extends object> {
   /** Promises, since rows that are still on their way can be out of date too. */
   private readonly children = new WeakMap<object, Promise<Drawn<Row>[]>>();
+  private readonly onTheirWay = new Set<Promise<unknown>>();
 
   constructor(
     private readonly rowsUnder: (parent?: Row) => Promise<Row[]>,
@@ -21,7 +24,20 @@ export class DrawnRows<Row extends object> {
   async draw(parent?: Row): Promise<Row[]> {
     const drawn = this.read(parent);
     this.children.set(parent ?? this, drawn);
-    return (await drawn).map(({ row }) => row);
+    this.onTheirWay.add(drawn);
+    return (await drawn.finally(() => this.onTheirWay.delete(drawn))).map(({ row }) => row);
+  }
+
+  get isDrawing(): boolean {
+    return this.onTheirWay.size > 0;
+  }
+
+  /** Waits until no rows are on their way, and VS Code has had its turn to take the last of them. */
+  async settled(): Promise<void> {
+    do {
+      await Promise.allSettled(this.onTheirWay);
+      await setImmediate();
+    } while (this.isDrawing);
   }
 
   /** Brings the rows up to date in place, and gives those to redraw. Undefined stands for all under the parent. */

@@ -151,3 +151,19 @@ test('a question is typed into the box that was clicked, though the tree ends a 
   await page.keyboard.type('¿Y la R003?');
   await expect.poll(async () => (await box()).inputValue()).toBe('¿Y la R003?');
 });
+
+// At a reload the view and the reveal of the held row ask for the same rows. Their order varies, so it is done often.
+test('a held conversation has its rows, and its stop selected, after every reload', async () => {
+  const { editor, model } = suite;
+  await editor.openChat();
+  model.reply({ calls: [enrol('S001', 'R002')] });
+  await editor.ask('Inscribe a Ana');
+  const stop = editor.selectedRow().filter({ hasText: 'needs approval' });
+  await stop.waitFor();
+  for (let reloads = 0; reloads < 10; reloads++) {
+    await editor.reload();
+    await stop.waitFor();
+    await chat();
+    expect(await editor.rows()).toContainEqual(expect.stringMatching(/^toolUse.*S001.*R002/));
+  }
+});

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { DrawnRows } from '../../src/vscode/drawn-rows';
 
@@ -44,4 +45,23 @@ test('rows that were read before a change, and arrive after it, are redrawn', as
   const outdated = await rows.outdated();
   expect(outdated).toEqual([(await arriving)[1]]);
   expect(outdated[0].label).toBe('renamed');
+});
+
+test('the rows are settled only when all that were asked for, before or meanwhile, have arrived or failed', async () => {
+  const requests = [];
+  const rows = new DrawnRows(
+    () => new Promise((resolve, reject) => requests.push({ resolve, reject })),
+    () => ({}),
+  );
+  const order = [];
+  rows.draw().catch(() => order.push('failed'));
+  const settled = rows.settled().then(() => order.push('settled'));
+  rows.draw({}).then(() => order.push('arrived'));
+  requests[0].reject(new Error('unreadable'));
+  await setTimeout();
+  expect(rows.isDrawing).toBe(true);
+  requests[1].resolve([]);
+  await settled;
+  expect(order).toEqual(['failed', 'arrived', 'settled']);
+  expect(rows.isDrawing).toBe(false);
 });

@@ -30,7 +30,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   private followed: string | undefined;
   /** A hidden view reads no log, until a loop is held. */
   private hasHeld = false;
-  /** A view that is being restored seems hidden for a moment. A redraw then would leave its open rows empty. */
+  /** A view that is being restored seems hidden for a moment. A redraw then would lose a click on its rows. */
   private wasVisible = false;
 
   constructor(
@@ -56,11 +56,16 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   }
 
   getChildren(parent?: MessageItem): Promise<MessageItem[]> {
+    // The view's request may cut off that of a reveal, which then needs another turn.
+    if (this.drawn.isDrawing) this.refresh();
     return this.drawn.draw(parent);
   }
 
-  /** A reveal asks this once the redraw before it is over, and would open the view again if the user had left it. */
-  getParent(item: MessageItem): MessageItem | undefined {
+  /** A reveal asks this last before it requests rows, so here it can be held back or called off. */
+  async getParent(item: MessageItem): Promise<MessageItem | undefined> {
+    // Of two requests for the same rows VS Code answers only the later, and the view would show none.
+    await this.drawn.settled();
+    // The reveal would open a view that the user has left.
     if (!this.view.visible) throw new vscode.CancellationError();
     return item.parent;
   }
