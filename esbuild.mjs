@@ -13,11 +13,11 @@ const outdir = values.out ?? join(root, 'dist');
 
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
-  cli: 'src/cli/main.ts',
-  'load-chunks': 'src/threads/load-chunks.ts',
-  'database-worker': 'src/database/worker.ts',
-  'schema-worker': 'src/tools/schema-worker.ts',
-  'import-worker': 'src/exchange/import/worker.ts',
+  cli: 'src/hosts/cli/main.ts',
+  'load-chunks': 'src/base/workers/load-chunks.ts',
+  'database-worker': 'src/data/sqlite/worker.ts',
+  'schema-worker': 'src/tools/validation/schema-worker.ts',
+  'import-worker': 'src/features/import/worker.ts',
   'local-model': 'src/providers/local/child.ts',
   'module-runner': 'src/tools/module/child/main.ts',
   openai: 'src/providers/openai/sdk.ts',
@@ -25,7 +25,7 @@ const nodeBundles = {
   'node-hook': 'src/tools/copy/node-hook.ts',
   'clock-hook': 'src/tools/copy/clock-hook.ts',
   mcp: 'src/tools/mcp/connection.ts',
-  'mcp-server': 'src/exchange/mcp/server.ts',
+  'mcp-server': 'src/features/mcp/server.ts',
   prices: '@pydantic/genai-prices',
 };
 
@@ -66,7 +66,7 @@ const bedrock = buildInChunks('bedrock', 'src/providers/bedrock/sdk.ts', forNode
 const page = build({
   ...shared,
   entryPoints: [
-    { in: 'src/webview/main.tsx', out: 'webview' },
+    { in: 'src/hosts/webview/main.tsx', out: 'webview' },
     { in: 'media/webview.css', out: 'webview' },
   ],
   target: 'es2022',

@@ -1,10 +1,10 @@
 /** Looks through the database that it is given as the Database view does, and prints what each action took. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { Moment } from '../src/conversation/views/data';
-import { type Choice, TableBrowser } from '../src/conversation/views/table-browser';
-import type { DataState, SqlOutcome } from '../src/core/database';
-import { SqlDatabase } from '../src/database/sql-database';
+import type { DataState, SqlOutcome } from '../src/core/ports/database';
+import { SqlDatabase } from '../src/data/sqlite/sql-database';
+import type { Moment } from '../src/views/data/moment';
+import { type Choice, TableBrowser } from '../src/views/data/table-browser';
 
 export interface Browsed {
   /** `hostMs` is the part of the CPU time that was the calling thread's. */

@@ -3,8 +3,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { DataState } from '../src/core/database';
-import { SqlDatabase } from '../src/database/sql-database';
+import type { DataState } from '../src/core/ports/database';
+import { SqlDatabase } from '../src/data/sqlite/sql-database';
 
 async function measure(database: SqlDatabase, folder: string, rows: number): Promise<Record<string, string>> {
   const source = { path: join(folder, `${rows}.db`), setup: join(folder, `${rows}.sql`), foreignKeys: true };

@@ -3,10 +3,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { ApplyPlan, DatabaseSource, DataState } from '../src/core/database';
-import type { Changes } from '../src/core/rows';
-import { loadNodeSqlite } from '../src/database/live-file';
-import { SqlDatabase } from '../src/database/sql-database';
+import type { Changes } from '../src/core/log/rows';
+import type { ApplyPlan, DatabaseSource, DataState } from '../src/core/ports/database';
+import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
+import { SqlDatabase } from '../src/data/sqlite/sql-database';
 
 const dist = resolve(process.argv[2] ?? 'dist');
 const repeats = 50;

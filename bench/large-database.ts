@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadNodeSqlite } from '../src/database/live-file';
+import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
 import { bundled } from './bundle';
 import { atMost, type Figure } from './figures';
 import type { Measured } from './write-and-rewind';

@@ -11,10 +11,10 @@ import { freePort } from '../scripts/start/editors';
 import { root } from '../scripts/vsix';
 import { type Host, openAgent } from '../src/compose';
 import { requestOf } from '../src/conversation/inspect';
-import type { Report } from '../src/conversation/views/report';
-import { localWindow } from '../src/core/model';
+import { localWindow } from '../src/core/ports/model';
 import { createExample } from '../src/new-agents';
 import { LocalModels } from '../src/providers/local/models';
+import type { Report } from '../src/views/report';
 import { atMost, figureText, median } from './figures';
 
 /** On shared cores, the speed of one round can be half that of the next. */

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadNodeSqlite } from '../src/database/live-file';
+import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
 import type { Browsed } from './browse';
 import { bundled } from './bundle';
 import { type Figure, median } from './figures';

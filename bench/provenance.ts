@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { type OpenAgent, openAgent } from '../src/compose';
 import type { RunOptions } from '../src/conversation/ports';
-import type { Span } from '../src/conversation/provenance/findings';
-import { isUnfounded } from '../src/conversation/provenance/mentions';
-import type { ReportedProvenance } from '../src/conversation/provenance/report';
-import { reportOf } from '../src/conversation/views/report';
-import type { Answer } from '../src/core/gate';
+import type { Answer } from '../src/core/loop/gate';
+import type { Span } from '../src/features/provenance/findings';
+import { isUnfounded } from '../src/features/provenance/mentions';
+import type { ReportedProvenance } from '../src/features/provenance/report';
+import { reportOf } from '../src/views/report';
 
 interface Scene {
   example: 'gym' | 'contracts';

@@ -1,8 +1,8 @@
 /** Runs the agent that it is given, in a process of its own, and prints what that took. */
 import { resolve } from 'node:path';
 import { openAgent } from '../src/compose';
-import { momentOf } from '../src/conversation/views/data';
-import { placesIn, storyOf } from '../src/conversation/views/story';
+import { placesIn, storyOf } from '../src/conversation/turns';
+import { momentOf } from '../src/views/data/moment';
 import { median } from './figures';
 
 export interface Measured {

@@ -4,7 +4,7 @@ import { build, transform } from 'esbuild';
 
 /**
  * Builds one entry as CommonJS files that part at each `import()`. esbuild splits only ES modules, and VS Code applies
- * its proxy settings only to what is required. Each `import()` becomes a call of src/threads/load-chunks.ts.
+ * its proxy settings only to what is required. Each `import()` becomes a call of src/base/workers/load-chunks.ts.
  * @param {string} name
  * @param {string} entry
  * @param {import('esbuild').BuildOptions & { metafile: true }} options

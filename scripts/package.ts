@@ -1,6 +1,6 @@
 // npm run package [-- --target TARGET|all]. With no target: the universal package, and this computer's.
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/core/errors';
+import { messageOf } from '../src/base/errors';
 import { targets } from './runtime-files';
 import { bestTarget, makeVsix } from './vsix';
 

@@ -5,7 +5,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
-import { own } from '../src/core/json';
+import { own } from '../src/base/json';
 import { binaryPackages, findPackage } from '../src/providers/local/runtime';
 
 /** The VS Code targets whose package can carry the local model's runtime. */

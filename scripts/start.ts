@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseArgs } from 'node:util';
-import { modelChoiceOf } from '../src/cli/options';
-import { report } from '../src/cli/terminal';
+import { messageOf } from '../src/base/errors';
 import { type Host, openAgent } from '../src/compose';
-import { messageOf } from '../src/core/errors';
 import { choiceText } from '../src/core/model-names';
+import { modelChoiceOf } from '../src/hosts/cli/options';
+import { report } from '../src/hosts/cli/terminal';
 import { createExample } from '../src/new-agents';
 import { findEditor, runToEnd } from './start/editors';
 import { modelForTerminal, questionFor } from './start/model';

@@ -1,6 +1,6 @@
 /** Gets the models that test/model runs, unless they are already there. */
 import { existsSync } from 'node:fs';
-import { messageOf } from '../src/core/errors';
+import { messageOf } from '../src/base/errors';
 import { LocalModels } from '../src/providers/local/models';
 import { makeGguf, smolLm2 } from './models/checkpoints';
 import { obtainDefaultModel } from './models/default-model';

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, parse, relative, sep } from 'node:path';
-import { agentTextFor } from './agent-file/from-database';
+import { agentTextFor } from './agent-file/editing/from-database';
 import { hasAgentFileName } from './agent-file/names';
+import { messageOf, UserError } from './base/errors';
+import { t } from './base/l10n';
+import { suggestion } from './base/suggest';
 import { type Host, openAgent } from './compose';
-import type { TableInfo } from './core/database';
-import { messageOf, UserError } from './core/errors';
-import { t } from './core/l10n';
-import { suggestion } from './core/suggest';
+import type { TableInfo } from './core/ports/database';
 
 export interface NewAgent {
   agentFile: string;

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { readSteps } from '../src/vscode/walkthrough/steps';
+import { readSteps } from '../src/hosts/vscode/walkthrough/steps';
 
 const read = (file: string) => readFileSync(file, 'utf8');
 const manifest = JSON.parse(read('package.json'));
@@ -57,8 +57,9 @@ describe('its commands', () => {
   });
 
   test('each one that is declared has a handler', () => {
-    const folder = 'src/vscode/commands';
-    const source = readdirSync(folder)
+    const folder = 'src/hosts/vscode';
+    const source = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+      .filter((file) => /(commands|exchange)\W.*ts$/.test(file))
       .map((file) => read(`${folder}/${file}`))
       .join('\n');
     const isHandled = (command: string) =>
@@ -95,7 +96,7 @@ describe('the walkthrough', () => {
   test.each(['en', 'es'])(
     'in %s, each button runs a lesson of its own step, and each lesson has one',
     async (language) => {
-      const lessons = [...read('src/vscode/walkthrough/lessons.ts').matchAll(/^ {2}(\w+): \{\s+step: '(\w+)'/gm)];
+      const lessons = [...read('src/hosts/vscode/walkthrough/lessons.ts').matchAll(/^ {2}(\w+): \{\s+step: '(\w+)'/gm)];
       const buttons = (await readSteps('.', language)).flatMap(({ id, markdown }) =>
         [...markdown.matchAll(/\]\((.+?)\)/g)].map(([, link]) => [link, id]),
       );

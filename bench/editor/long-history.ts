@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { maxMessages } from '../../src/exchange/import/limits';
+import { maxMessages } from '../../src/features/import/limits';
 
 const messagesInTurn = 4;
 const nombre =

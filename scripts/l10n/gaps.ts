@@ -1,4 +1,4 @@
-import type { Translations } from '../../src/core/l10n';
+import type { Translations } from '../../src/base/l10n';
 import type { Use } from './messages';
 
 export interface Gap {

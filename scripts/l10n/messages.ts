@@ -11,7 +11,7 @@ export interface Use {
 
 /** Every t`…` and `counted(…)` of one file, whose path starts at `src`. */
 export function usesIn(file: string, source: string): Use[] {
-  if (!/from '[./]+(core\/)?l10n'/.test(source)) return [];
+  if (!/from '[./]+(base\/)?l10n'/.test(source)) return [];
   const { program, errors } = parseSync(file, source);
   if (errors[0]) throw new Error(`src/${file}: ${errors[0].message}`);
   const uses: Use[] = [];

@@ -1,6 +1,6 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { formatBytes } from '../../src/core/text';
+import { formatBytes } from '../../src/base/text';
 import { downloadFile } from '../../src/providers/local/download';
 import { hubUrl } from '../../src/providers/local/hub';
 import { convert } from './convert';

@@ -1,5 +1,5 @@
-import { downloadModel } from '../../src/cli/model-setup';
-import { report } from '../../src/cli/terminal';
+import { downloadModel } from '../../src/hosts/cli/model-setup';
+import { report } from '../../src/hosts/cli/terminal';
 import { DownloadRefused } from '../../src/providers/local/download';
 import type { LocalModels } from '../../src/providers/local/models';
 import { makeGguf, smolLm3 } from './checkpoints';

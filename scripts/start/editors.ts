@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import spawn from 'cross-spawn';
 import which from 'which';
-import { report } from '../../src/cli/terminal';
+import { report } from '../../src/hosts/cli/terminal';
 import { bestTarget, makeVsix, root } from '../vsix';
 
 /** Opens a folder with the extension loaded, and resolves to an exit status. */

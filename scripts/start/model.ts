@@ -1,11 +1,11 @@
-import { askLine, canAsk, report } from '../../src/cli/terminal';
+import { messageOf } from '../../src/base/errors';
+import { formatBytes } from '../../src/base/text';
 import type { OpenAgent } from '../../src/compose';
 import { optionFor } from '../../src/conversation/model-options';
-import { messageOf } from '../../src/core/errors';
 import { type ModelChoice, modelLabel } from '../../src/core/model-names';
-import { questionsOf, repliesFor } from '../../src/core/script';
-import { formatBytes } from '../../src/core/text';
+import { askLine, canAsk, report } from '../../src/hosts/cli/terminal';
 import { DownloadCancelled } from '../../src/providers/local/models';
+import { questionsOf, repliesFor } from '../../src/providers/script/script';
 import { defaultModel, obtainDefaultModel } from '../models/default-model';
 
 function scripted(): ModelChoice {

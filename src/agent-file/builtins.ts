@@ -1,5 +1,5 @@
 import type { BuiltinTool } from '../core/agent';
-import type { ToolSpec } from '../core/model';
+import type { ToolSpec } from '../core/ports/model';
 
 export const builtins: Record<BuiltinTool['kind'], ToolSpec> = {
   schema: {

@@ -1,9 +1,9 @@
-import { own } from '../core/json';
-import { t } from '../core/l10n';
-import type { ModelSettings, ProviderName } from '../core/model';
-import type { Flaw, Path, Schemas } from '../core/problems';
-import { legalName } from '../core/request';
-import { suggestion } from '../core/suggest';
+import { own } from '../base/json';
+import { t } from '../base/l10n';
+import type { Flaw, Path, Schemas } from '../base/problems';
+import { suggestion } from '../base/suggest';
+import { legalName } from '../core/loop/request';
+import type { ModelSettings, ProviderName } from '../core/ports/model';
 import { parameterFlaws } from './check-sql';
 import type { AgentEntry, Declared, ToolEntry } from './definition';
 import type { Resolved } from './resolve-tools';

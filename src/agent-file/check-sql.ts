@@ -1,12 +1,12 @@
+import { isObject, own } from '../base/json';
+import { t } from '../base/l10n';
+import type { Flaw, Path } from '../base/problems';
+import { suggestion } from '../base/suggest';
+import { fieldsOf } from '../base/template';
 import type { Context } from '../core/agent';
-import type { StatementFacts, TableInfo } from '../core/database';
-import { isObject, own } from '../core/json';
-import { t } from '../core/l10n';
-import type { Flaw, Path } from '../core/problems';
-import { explainSqlError } from '../core/sql-errors';
-import { parametersOf } from '../core/sql-text';
-import { suggestion } from '../core/suggest';
-import { fieldsOf } from '../core/template';
+import type { StatementFacts, TableInfo } from '../core/ports/database';
+import { explainSqlError } from '../data/sqlite/dialect/sql-errors';
+import { parametersOf } from '../data/sqlite/dialect/sql-text';
 import type { ToolEntry } from './definition';
 
 interface Statement {

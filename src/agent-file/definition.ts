@@ -1,4 +1,5 @@
 import { dirname, relative, resolve } from 'node:path';
+import type { JsonObject } from '../base/json';
 import {
   type Agent,
   type Approval,
@@ -10,10 +11,9 @@ import {
   type Setup,
   type Tool,
 } from '../core/agent';
-import type { HiddenColumns } from '../core/database';
-import type { JsonObject } from '../core/json';
-import type { ModelSettings, ToolChoice } from '../core/model';
-import type { Effects } from '../core/tool-host';
+import type { HiddenColumns } from '../core/ports/database';
+import type { ModelSettings, ToolChoice } from '../core/ports/model';
+import type { Effects } from '../core/ports/tool-host';
 import { agentStem } from './names';
 
 /** An agent file as it is written, once it has passed resources/agent.schema.json. */

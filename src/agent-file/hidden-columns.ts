@@ -1,10 +1,10 @@
-import type { HiddenColumns, StatementFacts, TableInfo } from '../core/database';
-import { t } from '../core/l10n';
-import type { Flaw } from '../core/problems';
-import { secretColumns } from '../core/secret-values';
-import { nameOf, sameName, tokenize } from '../core/sql-text';
-import { suggestion } from '../core/suggest';
-import { fieldsOf } from '../core/template';
+import { t } from '../base/l10n';
+import type { Flaw } from '../base/problems';
+import { secretColumns } from '../base/secret-values';
+import { suggestion } from '../base/suggest';
+import { fieldsOf } from '../base/template';
+import type { HiddenColumns, StatementFacts, TableInfo } from '../core/ports/database';
+import { nameOf, sameName, tokenize } from '../data/sqlite/dialect/sql-text';
 import { statementsOf } from './check-sql';
 import type { Declared } from './definition';
 

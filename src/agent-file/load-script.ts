@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import scriptSchema from '../../resources/script.schema.json';
-import { UserError } from '../core/errors';
-import type { JsonObject } from '../core/json';
-import { t } from '../core/l10n';
-import { BadFile, type Schemas } from '../core/problems';
-import type { Script } from '../core/script';
-import { readTextFile } from '../files/text-file';
+import { UserError } from '../base/errors';
+import { readTextFile } from '../base/files/text-file';
+import type { JsonObject } from '../base/json';
+import { t } from '../base/l10n';
+import { BadFile, type Schemas } from '../base/problems';
+import type { Script } from '../providers/script/script';
 import { defaultScriptFile, maxFileBytes } from './names';
-import { YamlSource } from './yaml-source';
+import { YamlSource } from './yaml/yaml-source';
 
 /** Reads the script that an agent names as its model's id. */
 export async function loadScript(agentFile: string, id: string | undefined, schemas: Schemas): Promise<Script> {

@@ -1,18 +1,18 @@
 import agentSchema from '../../resources/agent.schema.json';
+import { UserError } from '../base/errors';
+import { readTextFile } from '../base/files/text-file';
+import type { JsonObject } from '../base/json';
+import { errorsAmong, fileProblem, type Schemas } from '../base/problems';
 import type { CheckedAgent } from '../core/agent';
-import type { Database, Inspection } from '../core/database';
-import { UserError } from '../core/errors';
-import type { JsonObject } from '../core/json';
-import { errorsAmong, fileProblem, type Schemas } from '../core/problems';
-import { unusableNotes } from '../core/unusable';
-import { readTextFile } from '../files/text-file';
+import type { Database, Inspection } from '../core/ports/database';
+import { unusableNotes } from '../data/sqlite/dialect/unusable';
 import { entryFlaws, flawsOf } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { type AgentEntry, agentOf, databaseOf } from './definition';
 import { hiddenFrom, revealFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
-import { YamlSource } from './yaml-source';
+import { YamlSource } from './yaml/yaml-source';
 
 export interface Checkers {
   database: Pick<Database, 'inspect'>;

@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
+import { UserError } from '../base/errors';
+import { own } from '../base/json';
+import { t } from '../base/l10n';
+import type { Flaw } from '../base/problems';
+import { suggestion } from '../base/suggest';
 import type { Agent } from '../core/agent';
-import { UserError } from '../core/errors';
-import { own } from '../core/json';
-import { t } from '../core/l10n';
-import type { Flaw } from '../core/problems';
-import { legalName } from '../core/request';
-import { splitStatements, textOf } from '../core/sql-text';
-import { suggestion } from '../core/suggest';
-import type { FoundTool, ToolSource } from '../core/tool-host';
+import { legalName } from '../core/loop/request';
+import type { FoundTool, ToolSource } from '../core/ports/tool-host';
+import { splitStatements, textOf } from '../data/sqlite/dialect/sql-text';
 import { builtins } from './builtins';
 import {
   type AgentEntry,

@@ -1,17 +1,17 @@
+import { UserError } from '../base/errors';
+import { sameJson } from '../base/json';
+import { t } from '../base/l10n';
+import { BadFile, errorsAmong } from '../base/problems';
 import { type Agent, findTool } from '../core/agent';
-import type { Call, CallRecord } from '../core/calls';
-import type { ApplyOutcome, Refusal, StartingImage } from '../core/database';
-import { dispatch } from '../core/dispatch';
-import { UserError } from '../core/errors';
-import { conversationOf } from '../core/event-tree';
-import type { EventBody } from '../core/events';
-import type { GatePolicy } from '../core/gate';
-import { sameJson } from '../core/json';
-import { t } from '../core/l10n';
+import type { Call, CallRecord } from '../core/log/calls';
+import { conversationOf } from '../core/log/event-tree';
+import type { EventBody } from '../core/log/events';
+import { dispatch } from '../core/loop/dispatch';
+import type { GatePolicy } from '../core/loop/gate';
 import { type ModelChoice, sameService, withChoice } from '../core/model-names';
-import { BadFile, errorsAmong } from '../core/problems';
-import { maxQuestionLength, questionTooLong } from '../core/question';
-import type { ConversationLog } from '../core/store';
+import type { ApplyOutcome, Refusal, StartingImage } from '../core/ports/database';
+import type { ConversationLog } from '../core/ports/store';
+import { dataAfter } from '../views/data/moment';
 import { applyBranch, conflictsNow, requireEarlierRows } from './apply/apply';
 import { heldWriteNotice } from './apply/obstacles';
 import { planRedo } from './apply/redo';
@@ -31,9 +31,9 @@ import {
 } from './begin';
 import { givenIn, requireKnownNames, withContext, withSecretsNoted } from './given-context';
 import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
+import { maxQuestionLength, questionTooLong } from './question';
 import { runOnBranch } from './run-loop';
 import { type Run, Runs } from './runs';
-import { dataAfter } from './views/data';
 
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
 const patienceMs = 2000;

@@ -1,7 +1,6 @@
-import { messageOf } from '../core/errors';
-import { counted, t } from '../core/l10n';
-import type { ConversationLog, Store } from '../core/store';
-import { byCodeUnit } from '../core/text';
+import { messageOf } from '../base/errors';
+import { counted, t } from '../base/l10n';
+import type { ConversationLog, Store } from '../core/ports/store';
 
 export type Listed =
   { id: string; log: ConversationLog; error?: undefined } | { id: string; log?: undefined; error: string };
@@ -18,7 +17,7 @@ export async function listConversations(store: Store): Promise<Listed[]> {
     }
   }
   const at = ({ log }: Listed): string => log?.tree.latest?.at ?? '';
-  return listed.sort((a, b) => byCodeUnit(at(b), at(a)));
+  return listed.sort((a, b) => at(b).localeCompare(at(a)));
 }
 
 export function damageNotice({ damagedLines, file }: ConversationLog): string | undefined {

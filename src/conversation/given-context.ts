@@ -1,15 +1,15 @@
 /** Context values given by `--set`, a case or a launch stay with their branch, so that it never goes on as another user. */
 
+import { UserError } from '../base/errors';
+import { own } from '../base/json';
+import { t } from '../base/l10n';
+import { isSecret } from '../base/secret-values';
+import { suggestion } from '../base/suggest';
+import { summarize } from '../base/text';
 import type { Agent, Context, Setup } from '../core/agent';
-import { contextNames } from '../core/bindings';
-import { UserError } from '../core/errors';
-import type { LogEvent } from '../core/events';
-import { own } from '../core/json';
-import { t } from '../core/l10n';
-import { isSecret } from '../core/secret-values';
-import type { Sealer } from '../core/store';
-import { suggestion } from '../core/suggest';
-import { summarize } from '../core/text';
+import type { LogEvent } from '../core/log/events';
+import type { Sealer } from '../core/ports/store';
+import { contextNames } from '../data/bindings';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {

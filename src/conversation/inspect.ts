@@ -1,9 +1,9 @@
-import type { EventTree } from '../core/event-tree';
-import type { LogEvent } from '../core/events';
-import { fold } from '../core/fold';
-import type { Json } from '../core/json';
-import { buildRequest } from '../core/request';
-import { bodyOf } from '../core/sent-request';
+import type { Json } from '../base/json';
+import type { EventTree } from '../core/log/event-tree';
+import type { LogEvent } from '../core/log/events';
+import { fold } from '../core/log/fold';
+import { bodyOf } from '../core/log/sent-request';
+import { buildRequest } from '../core/loop/request';
 import type { ControllerPorts } from './ports';
 
 /** Whether a request was sent for this event, or is about to be. */

@@ -1,7 +1,7 @@
-import { t } from '../core/l10n';
-import type { FailureKind, ModelFailure, ModelSettings } from '../core/model';
+import { t } from '../base/l10n';
+import { formatBytes } from '../base/text';
 import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
-import { formatBytes } from '../core/text';
+import type { FailureKind, ModelFailure, ModelSettings } from '../core/ports/model';
 import type { ControllerPorts } from './ports';
 
 export interface ModelOption {

@@ -1,12 +1,12 @@
+import type { Json } from '../base/json';
 import type { Agent, CheckedAgent, Context } from '../core/agent';
-import type { Tools } from '../core/calls';
-import type { Database } from '../core/database';
-import type { LogEvent } from '../core/events';
-import type { Answer, GatePolicy } from '../core/gate';
-import type { Json } from '../core/json';
-import type { Delta, Provider, ProviderName } from '../core/model';
+import type { Tools } from '../core/log/calls';
+import type { LogEvent } from '../core/log/events';
+import type { Answer, GatePolicy } from '../core/loop/gate';
 import type { ModelChoice } from '../core/model-names';
-import type { Store } from '../core/store';
+import type { Database } from '../core/ports/database';
+import type { Delta, Provider, ProviderName } from '../core/ports/model';
+import type { Store } from '../core/ports/store';
 
 /** What the controller of one agent is built from. */
 export interface ControllerPorts {

@@ -1,5 +1,5 @@
-import type { EventTree } from '../core/event-tree';
-import { fold } from '../core/fold';
+import type { EventTree } from '../core/log/event-tree';
+import { fold } from '../core/log/fold';
 import { canResume } from './begin';
 import type { Command } from './ports';
 

@@ -1,17 +1,17 @@
+import { messageOf, UserError } from '../base/errors';
+import { t } from '../base/l10n';
 import type { Agent } from '../core/agent';
-import { messageOf, UserError } from '../core/errors';
-import type { EventBody } from '../core/events';
-import type { Answer } from '../core/gate';
-import { t } from '../core/l10n';
-import { runLoop } from '../core/loop';
-import type { Delta } from '../core/model';
-import type { ConversationLog } from '../core/store';
+import type { EventBody } from '../core/log/events';
+import type { Answer } from '../core/loop/gate';
+import { runLoop } from '../core/loop/loop';
+import type { Delta } from '../core/ports/model';
+import type { ConversationLog } from '../core/ports/store';
 import { applyBranch } from './apply/apply';
+import { conflictText } from './apply/conflicts';
 import { endingOfRedo } from './apply/redo';
 import { isLive } from './apply/unapplied';
 import type { Change, ControllerPorts } from './ports';
 import type { Run } from './runs';
-import { conflictText } from './views/conflicts';
 
 export interface LoopTarget {
   run: Run;

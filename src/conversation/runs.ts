@@ -1,4 +1,4 @@
-import type { GatePolicy } from '../core/gate';
+import type { GatePolicy } from '../core/loop/gate';
 import type { Live } from './ports';
 
 /** A command that is under way. */

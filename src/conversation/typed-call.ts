@@ -1,5 +1,5 @@
-import type { Call } from '../core/calls';
-import { parseArguments } from '../core/replies';
+import type { Call } from '../core/log/calls';
+import { parseArguments } from '../core/loop/replies';
 
 /** A call that a person wrote. Its arguments are read as a model's would be. */
 export function typedCall(name: string, json: string): Call {

@@ -1,9 +1,9 @@
-import type { DatabaseSource, HiddenColumns, TableInfo } from './database';
-import { type JsonObject, sameJson } from './json';
-import type { ModelSettings, ToolChoice, ToolSpec } from './model';
+import { type JsonObject, sameJson } from '../base/json';
+import type { Problem } from '../base/problems';
 import type { ModelChoice } from './model-names';
-import type { Problem } from './problems';
-import type { Effects, ToolSource } from './tool-host';
+import type { DatabaseSource, HiddenColumns, TableInfo } from './ports/database';
+import type { ModelSettings, ToolChoice, ToolSpec } from './ports/model';
+import type { Effects, ToolSource } from './ports/tool-host';
 
 export interface Limits {
   /** For each turn. */

@@ -1,7 +1,7 @@
-import { UserError } from './errors';
-import { t } from './l10n';
-import { type ModelSettings, type ProviderName, providerNames } from './model';
-import { suggestion } from './suggest';
+import { UserError } from '../base/errors';
+import { t } from '../base/l10n';
+import { suggestion } from '../base/suggest';
+import { type ModelSettings, type ProviderName, providerNames } from './ports/model';
 
 /** A model chosen in place of the agent file's. */
 export interface ModelChoice {

@@ -1,8 +1,8 @@
-import type { JsonObject } from '../core/json';
-import { t } from '../core/l10n';
-import type { Message } from '../core/messages';
-import type { ModelRequest, ModelSettings, ToolChoice } from '../core/model';
-import { isSigned } from '../core/signatures';
+import type { JsonObject } from '../base/json';
+import { t } from '../base/l10n';
+import type { Message } from '../core/log/messages';
+import { isSigned } from '../core/loop/signatures';
+import type { ModelRequest, ModelSettings, ToolChoice } from '../core/ports/model';
 import { Failed } from './failed';
 
 /* What Claude takes, on Bedrock and on Anthropic's own API alike. */

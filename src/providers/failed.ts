@@ -1,4 +1,4 @@
-import type { FailureKind, ModelFailure } from '../core/model';
+import type { FailureKind, ModelFailure } from '../core/ports/model';
 
 /** Carries a failure that is already worded for the user up to the provider, which returns it as data. */
 export class Failed extends Error {

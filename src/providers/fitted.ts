@@ -1,6 +1,13 @@
-import { type JsonObject, sameJson } from '../core/json';
-import type { Block } from '../core/messages';
-import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../core/model';
+import { type JsonObject, sameJson } from '../base/json';
+import type { Block } from '../core/log/messages';
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+} from '../core/ports/model';
 
 /**
  * Fits each request to what its model takes. What the provider knows is applied beforehand. What the service then

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { messageOf } from '../core/errors';
-import { t } from '../core/l10n';
+import { messageOf } from '../base/errors';
+import { t } from '../base/l10n';
 import { Failed } from './failed';
 
 /** Each SDK has a bundle of its own, which is loaded only when its service is first called. */

@@ -1,4 +1,4 @@
-import type { ModelFailure, ModelSettings, Omissible } from '../core/model';
+import type { ModelFailure, ModelSettings, Omissible } from '../core/ports/model';
 
 /** A value that is out of range is the user's to correct, so these are the words for a setting that is not taken at all. */
 const notTaken =

@@ -1,5 +1,5 @@
-import { formatNumber, t } from '../core/l10n';
-import { charactersIn } from '../core/size';
+import { formatNumber, t } from '../base/l10n';
+import { charactersIn } from '../base/size';
 import { Failed } from './failed';
 
 const mostCharacters = 4_000_000;

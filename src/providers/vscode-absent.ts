@@ -1,4 +1,4 @@
-import type { ModelFailure, Provider } from '../core/model';
+import type { ModelFailure, Provider } from '../core/ports/model';
 import { wireRequest } from './vscode/wire';
 
 const failure: ModelFailure = {

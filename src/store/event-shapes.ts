@@ -1,6 +1,6 @@
-import type { Outcome } from '../core/calls';
-import type { LogEvent } from '../core/events';
-import { isObject, own } from '../core/json';
+import { isObject, own } from '../base/json';
+import type { Outcome } from '../core/log/calls';
+import type { LogEvent } from '../core/log/events';
 
 type Shape = (value: unknown) => boolean;
 

@@ -1,11 +1,11 @@
 import { closeSync, constants, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { codeOf, messageOf, UserError } from '../core/errors';
-import { EventTree } from '../core/event-tree';
-import type { EventBody, LogEvent } from '../core/events';
-import { t } from '../core/l10n';
-import type { ConversationLog } from '../core/store';
-import { inSlices } from '../threads/slices';
+import { codeOf, messageOf, UserError } from '../base/errors';
+import { t } from '../base/l10n';
+import { inSlices } from '../base/workers/slices';
+import { EventTree } from '../core/log/event-tree';
+import type { EventBody, LogEvent } from '../core/log/events';
+import type { ConversationLog } from '../core/ports/store';
 import { isLocked, tryLock } from './lock';
 import { headerLine, logVersion, parseLine } from './log-format';
 

@@ -1,7 +1,7 @@
-import { UserError } from '../core/errors';
-import type { LogEvent } from '../core/events';
-import { isObject, parseJson } from '../core/json';
-import { t } from '../core/l10n';
+import { UserError } from '../base/errors';
+import { isObject, parseJson } from '../base/json';
+import { t } from '../base/l10n';
+import type { LogEvent } from '../core/log/events';
 import { isEvent } from './event-shapes';
 
 export const logVersion = 2;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { EventTree } from '../core/event-tree';
-import type { EventBody, LogEvent } from '../core/events';
-import type { ConversationLog, Store } from '../core/store';
+import { EventTree } from '../core/log/event-tree';
+import type { EventBody, LogEvent } from '../core/log/events';
+import type { ConversationLog, Store } from '../core/ports/store';
 import { sealerWith } from './sealer';
 
 class MemoryLog implements ConversationLog {

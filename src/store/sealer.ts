@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import type { Sealer } from '../core/store';
-import { ownerOnly } from '../files/privacy';
+import { ownerOnly } from '../base/files/privacy';
+import type { Sealer } from '../core/ports/store';
 
 const cipher = 'aes-256-gcm';
 const [ivBytes, tagBytes] = [12, 16];

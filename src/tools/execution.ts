@@ -1,11 +1,11 @@
+import { englishOf } from '../base/errors';
+import type { Json } from '../base/json';
+import type { Secrets } from '../base/secrets';
+import { count } from '../base/text';
+import { Interrupted } from '../base/workers/worker-client';
 import { type Context, isRewound, type Tool } from '../core/agent';
-import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/calls';
-import type { Database, SqlJob, SqlOutcome } from '../core/database';
-import { englishOf } from '../core/errors';
-import type { Json } from '../core/json';
-import type { Secrets } from '../core/secrets';
-import { count } from '../core/text';
-import { Interrupted } from '../threads/worker-client';
+import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/log/calls';
+import type { Database, SqlJob, SqlOutcome } from '../core/ports/database';
 import { hiddenIn, markSecrets } from './hiding';
 
 export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;

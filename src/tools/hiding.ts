@@ -1,8 +1,8 @@
-import { cellText } from '../core/cells';
-import type { DataState } from '../core/database';
-import { sameJson } from '../core/json';
-import type { Cell, Changes, Rows } from '../core/rows';
-import { hiddenMark, type Secrets } from '../core/secrets';
+import { sameJson } from '../base/json';
+import { hiddenMark, type Secrets } from '../base/secrets';
+import type { Cell, Changes, Rows } from '../core/log/rows';
+import type { DataState } from '../core/ports/database';
+import { cellText } from '../data/cells';
 
 /** Rows as a model may get them: without these secrets, and without the values of these columns. */
 export function hiddenIn(rows: Rows | undefined, secrets: Secrets, columns: string[] = []): Rows | undefined {

@@ -1,11 +1,11 @@
+import type { Json } from '../base/json';
+import { counted, t } from '../base/l10n';
+import { fieldsOf, fillTemplate } from '../base/template';
+import { count } from '../base/text';
 import type { Limits, Tool } from '../core/agent';
-import { argumentOf } from '../core/bindings';
-import { cellJson, cellText } from '../core/cells';
-import type { Json } from '../core/json';
-import { counted, t } from '../core/l10n';
-import type { Rows } from '../core/rows';
-import { fieldsOf, fillTemplate } from '../core/template';
-import { count } from '../core/text';
+import type { Rows } from '../core/log/rows';
+import { argumentOf } from '../data/bindings';
+import { cellJson, cellText } from '../data/cells';
 
 /** A join can give two columns one name, and a JSON object would keep only the last. */
 function distinctNames(columns: string[]): string[] {

@@ -1,5 +1,9 @@
+import { type Json, own } from '../base/json';
+import type { SchemaLimits, Schemas } from '../base/problems';
+import { isSecret } from '../base/secret-values';
+import { Secrets } from '../base/secrets';
+import { charactersIn } from '../base/size';
 import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
-import { bind, contextNames, withoutSecrets } from '../core/bindings';
 import {
   type Call,
   type CallResult,
@@ -8,17 +12,12 @@ import {
   failedCheck,
   type Sealed,
   type Tools,
-} from '../core/calls';
-import type { Database } from '../core/database';
-import { type Json, own } from '../core/json';
-import type { SchemaLimits, Schemas } from '../core/problems';
-import { isSecret } from '../core/secret-values';
-import { Secrets } from '../core/secrets';
-import { charactersIn } from '../core/size';
-import type { Sealer } from '../core/store';
-import { runBuiltin } from './builtin-tools';
-import type { CodeHosts } from './code-hosts';
-import { runCodeTool, secretsOf } from './code-tool';
+} from '../core/log/calls';
+import type { Database } from '../core/ports/database';
+import type { Sealer } from '../core/ports/store';
+import { bind, contextNames, withoutSecrets } from '../data/bindings';
+import type { CodeHosts } from './code/code-hosts';
+import { runCodeTool, secretsOf } from './code/code-tool';
 import {
   describeUnfinished,
   type Execution,
@@ -29,9 +28,10 @@ import {
   whatIsLeft,
 } from './execution';
 import { noteWritten } from './hiding';
-import { listFlaws, problemForModel, problemForPerson } from './input-problems';
 import { fillFromRows } from './result-text';
-import { runSqlTool } from './sql-tool';
+import { runBuiltin } from './sql/builtin-tools';
+import { runSqlTool } from './sql/sql-tool';
+import { listFlaws, problemForModel, problemForPerson } from './validation/input-problems';
 
 /** A call's row changes are one line of the log, which every view reads whole. */
 const maxChangeMegabytes = 64;

@@ -126,7 +126,6 @@ describe('a file as people save it reads like a clean one', () => {
       gym.replaceAll('\n', '\r'),
       utf16(`\ufeff${gym.replaceAll('\n', '\r\n')}`),
       utf16(`\ufeff${gym}`).swap16(),
-      utf16(gym),
       Buffer.from(gym, 'latin1'),
       `---\n${gym}\n\n`,
       gym

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { complete } from '../../src/agent-file/completion';
-import { enabledEdit, newToolEdit } from '../../src/agent-file/edits';
-import { hover } from '../../src/agent-file/hover';
-import { sqlSnippets } from '../../src/agent-file/snippets';
-import { YamlSource } from '../../src/agent-file/yaml-source';
+import { complete } from '../../src/agent-file/editing/completion';
+import { enabledEdit, newToolEdit } from '../../src/agent-file/editing/edits';
+import { hover } from '../../src/agent-file/editing/hover';
+import { sqlSnippets } from '../../src/agent-file/editing/snippets';
+import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { copyGym } from '../support/gym';

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { newToolEdit } from '../../src/agent-file/edits';
-import { sqlSnippets } from '../../src/agent-file/snippets';
-import { YamlSource } from '../../src/agent-file/yaml-source';
+import { newToolEdit } from '../../src/agent-file/editing/edits';
+import { sqlSnippets } from '../../src/agent-file/editing/snippets';
+import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { typedCall } from '../../src/conversation/typed-call';
-import { quoteIdentifier } from '../../src/core/sql-text';
+import { quoteIdentifier } from '../../src/data/sqlite/dialect/sql-text';
 import { open, openGym, openWith } from '../support/agent';
 
 /** Inserts every snippet for every table and column, as the editor would with no placeholder changed. */

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { headlineOf } from '../../src/cases/results';
+import { headlineOf } from '../../src/features/cases/results';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
 import { useWorkshop, verdicts, writeCases } from './support';

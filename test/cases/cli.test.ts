@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseStringPromise } from 'xml2js';
-import { stages } from '../../src/cases/case';
+import { stages } from '../../src/features/cases/case';
 import { useModelServer } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';

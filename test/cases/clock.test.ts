@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkCases } from '../../src/cases/file/cases-file';
-import { callsIn } from '../../src/conversation/views/story';
+import { callsIn } from '../../src/conversation/turns';
+import { checkCases } from '../../src/features/cases/file/cases-file';
 import { openWith, resultTexts } from '../support/agent';
 import { later, start } from '../support/cli';
 import { dist } from '../support/files';

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { junitOf } from '../../src/cases/junit';
-import { headlineOf, placeOf } from '../../src/cases/results';
-import { callsIn } from '../../src/conversation/views/story';
+import { callsIn } from '../../src/conversation/turns';
+import { junitOf } from '../../src/features/cases/junit';
+import { headlineOf, placeOf } from '../../src/features/cases/results';
 import { takes } from '../safety/shop';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { hasArguments } from '../../src/cases/judge/arguments';
-import { mentions } from '../../src/cases/judge/mentions';
+import { hasArguments } from '../../src/features/cases/judge/arguments';
+import { mentions } from '../../src/features/cases/judge/mentions';
 
 test.for([
   ['36', ['It is 36.', '$36, paid', '36.00', '**36**', '_36_', '30-36', '- 36', '36kg', '35,36,37', '共36个', '３６']],

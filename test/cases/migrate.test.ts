@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { headlineOf } from '../../src/cases/results';
+import { headlineOf } from '../../src/features/cases/results';
 import { openWith } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { junitOf } from '../../src/cases/junit';
-import { jsonOf } from '../../src/cli/cases/report';
+import { junitOf } from '../../src/features/cases/junit';
+import { jsonOf } from '../../src/hosts/cli/cases/report';
 import { openGym, openWith } from '../support/agent';
 import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
 import { useWorkshop, verdicts, writeCases } from './support';

@@ -1,11 +1,11 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { trialText } from '../../src/cases/save/save';
-import { secretWarning } from '../../src/cases/save/secrets';
 import { fileHasMoved } from '../../src/conversation/apply/unapplied';
-import { storyOf } from '../../src/conversation/views/story';
-import { importHistory } from '../../src/exchange/import/import-history';
+import { storyOf } from '../../src/conversation/turns';
+import { trialText } from '../../src/features/cases/save/save';
+import { secretWarning } from '../../src/features/cases/save/secrets';
+import { importHistory } from '../../src/features/import/import-history';
 import { answers, calls, read, result as resultOf, says, use, user } from '../exchange/import/samples';
 import { openGym, openWith } from '../support/agent';
 import { scratchFolder } from '../support/files';

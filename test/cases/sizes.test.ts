@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatBytes } from '../../src/core/text';
+import { formatBytes } from '../../src/base/text';
 
 test.for([
   [36_864, '37 kB'],

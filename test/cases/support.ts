@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { loadCases } from '../../src/cases/file/cases-file';
-import { type RunPlan, runCases } from '../../src/cases/run/runner';
-import { draftCase } from '../../src/cases/save/draft';
-import { saveCase, tryCase } from '../../src/cases/save/save';
 import { type OpenAgent, openWorkshop } from '../../src/compose';
+import { loadCases } from '../../src/features/cases/file/cases-file';
+import { type RunPlan, runCases } from '../../src/features/cases/run/runner';
+import { draftCase } from '../../src/features/cases/save/draft';
+import { saveCase, tryCase } from '../../src/features/cases/save/save';
 import { productRoot } from '../support/files';
 
 export function useWorkshop() {

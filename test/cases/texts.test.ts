@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { withCase } from '../../src/cases/file/append';
-import { fits, maskDifferences } from '../../src/cases/masks';
-import { wilson } from '../../src/cases/results';
-import { yamlText } from '../../src/cases/yaml-text';
+import { withCase } from '../../src/features/cases/file/append';
+import { fits, maskDifferences } from '../../src/features/cases/masks';
+import { wilson } from '../../src/features/cases/results';
+import { yamlText } from '../../src/features/cases/yaml-text';
 
 const head = 'spotter: 1\nagent: a.agent.yaml\n';
 const awkward = fc.string({ unit: fc.constantFrom(...' \n\r\t#:-"\'\\{}[]<&*|>%aé1\u0000\u2028\ufeff', '<<', '---') });

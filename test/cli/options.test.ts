@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { junitOf } from '../../src/cases/junit';
-import { requireReplaceable } from '../../src/cli/cases/junit-file';
-import { runOptionsOf } from '../../src/cli/options';
 import { typedCall } from '../../src/conversation/typed-call';
+import { junitOf } from '../../src/features/cases/junit';
+import { requireReplaceable } from '../../src/hosts/cli/cases/junit-file';
+import { runOptionsOf } from '../../src/hosts/cli/options';
 import { open } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';

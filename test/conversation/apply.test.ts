@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { conflictText } from '../../src/conversation/apply/conflicts';
 import { fileHasMoved, unappliedOf } from '../../src/conversation/apply/unapplied';
-import { conflictText } from '../../src/conversation/views/conflicts';
-import { rowCount } from '../../src/core/cells';
+import { rowCount } from '../../src/data/cells';
 import { engine } from '../database/support';
 import { open, openGym, openWith } from '../support/agent';
 import { start } from '../support/cli';

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { buildRequest } from '../../src/core/request';
+import { buildRequest } from '../../src/core/loop/request';
 import { wireRequest } from '../../src/providers/bedrock/wire';
 import { expectSameRows, runPlainly } from '../database/plain-database';
 import { jobs, schemas } from '../database/random-writes';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { callLabel } from '../../src/conversation/views/call-label';
+import { callLabel } from '../../src/views/call-label';
 
 const labels = (name: string, ...inputs: unknown[]) => {
   const calls = inputs.map((input, at) => ({ toolUseId: `${at}`, name, input }));

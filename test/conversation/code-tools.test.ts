@@ -2,8 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { stalenessOf } from '../../src/conversation/views/staleness';
-import { storyOf } from '../../src/conversation/views/story';
+import { storyOf } from '../../src/conversation/turns';
+import { stalenessOf } from '../../src/views/staleness';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { replaceIn } from '../support/gym';
 

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { candidatesFor } from '../../src/conversation/compare/candidates';
-import { compareBranches, compareData, comparisonReport } from '../../src/conversation/compare/comparison';
-import { rowsView } from '../../src/conversation/compare/rows-view';
-import { reportedChange, setupChanges } from '../../src/conversation/compare/setup-changes';
-import { comparisonView } from '../../src/conversation/compare/view';
-import { reportOf } from '../../src/conversation/views/report';
+import { candidatesFor } from '../../src/features/compare/candidates';
+import { compareBranches, compareData, comparisonReport } from '../../src/features/compare/comparison';
+import { reportedChange, setupChanges } from '../../src/features/compare/setup-changes';
+import { rowsView } from '../../src/views/compare/rows-view';
+import { comparisonView } from '../../src/views/compare/view';
+import { reportOf } from '../../src/views/report';
 import { openGym, openWith } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';

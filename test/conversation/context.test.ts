@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { requestOf } from '../../src/conversation/inspect';
-import type { Report } from '../../src/conversation/views/report';
-import { contextOf, modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../../src/conversation/views/spending';
-import { callsIn, storyOf } from '../../src/conversation/views/story';
-import { conversationNode } from '../../src/conversation/views/tree';
+import { callsIn, storyOf } from '../../src/conversation/turns';
+import type { Report } from '../../src/views/report';
+import { contextOf, modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../../src/views/spending';
+import { conversationNode } from '../../src/views/tree/tree';
 import { haiku, openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
 

@@ -1,10 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { momentOf, nearestWrite } from '../../src/conversation/views/data';
-import { placesIn, storyOf } from '../../src/conversation/views/story';
-import { type Choice, TableBrowser, type TablesView } from '../../src/conversation/views/table-browser';
-import { wholeValues } from '../../src/conversation/views/table-rows';
+import { placesIn, storyOf } from '../../src/conversation/turns';
+import { momentOf, nearestWrite } from '../../src/views/data/moment';
+import { type Choice, TableBrowser, type TablesView } from '../../src/views/data/table-browser';
+import { wholeValues } from '../../src/views/data/table-rows';
 import { openWith } from '../support/agent';
 
 const setup = (rows: number) => `

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { stalenessOf } from '../../src/conversation/views/staleness';
-import { storyOf } from '../../src/conversation/views/story';
+import { storyOf } from '../../src/conversation/turns';
+import { stalenessOf } from '../../src/views/staleness';
 import { open, openGym, openWith, outcomes, results, resultTexts } from '../support/agent';
 import { askCancel, askR002, cancelLuis, enrol, lookUp, replaceIn, textR002, textR003 } from '../support/gym';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { chatTurns } from '../../src/conversation/views/chat';
-import { spendingInTurns, spendingText } from '../../src/conversation/views/spending';
-import { storyOf } from '../../src/conversation/views/story';
-import { noteWording } from '../../src/conversation/views/wording';
+import { storyOf } from '../../src/conversation/turns';
+import { chatTurns } from '../../src/views/chat/chat';
+import { spendingInTurns, spendingText } from '../../src/views/spending';
+import { noteWording } from '../../src/views/wording';
 import { haiku, openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
 

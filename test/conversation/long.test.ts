@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chatTurns } from '../../src/conversation/views/chat';
-import { storyOf } from '../../src/conversation/views/story';
-import { conversationNode, nodeIdOf } from '../../src/conversation/views/tree';
-import { pathToNode } from '../../src/conversation/views/tree-node';
+import { storyOf } from '../../src/conversation/turns';
 import { defaultLimits } from '../../src/core/agent';
-import { EventTree } from '../../src/core/event-tree';
+import { EventTree } from '../../src/core/log/event-tree';
+import { chatTurns } from '../../src/views/chat/chat';
+import { conversationNode, nodeIdOf } from '../../src/views/tree/tree';
+import { pathToNode } from '../../src/views/tree/tree-node';
 
 const setupOf = (system) => ({
   type: 'setup',

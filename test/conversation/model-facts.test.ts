@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { costOf, windowOf } from '../../src/conversation/model-facts';
-import type { ModelSettings, Usage } from '../../src/core/model';
+import type { ModelSettings, Usage } from '../../src/core/ports/model';
 
 const haiku = 'anthropic.claude-haiku-4-5-20251001-v1:0';
 const bedrock = (id: string): ModelSettings => ({ provider: 'bedrock', id });

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { playWarning, skeletonOf } from '../../src/conversation/play';
+import { storyOf } from '../../src/conversation/turns';
 import { typedCall } from '../../src/conversation/typed-call';
-import { chatTurns } from '../../src/conversation/views/chat';
-import { modelCallsIn } from '../../src/conversation/views/spending';
-import { storyOf } from '../../src/conversation/views/story';
-import { conversationNode } from '../../src/conversation/views/tree';
+import { chatTurns } from '../../src/views/chat/chat';
+import { modelCallsIn } from '../../src/views/spending';
+import { conversationNode } from '../../src/views/tree/tree';
 import { openGym, outcomes, resultTexts } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';

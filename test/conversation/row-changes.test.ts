@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { conflictView } from '../../src/conversation/views/conflicts';
-import { changedRow, rowText } from '../../src/conversation/views/row-changes';
-import { versionLines } from '../../src/conversation/views/row-versions';
-import type { Cell } from '../../src/core/rows';
+import { conflictView } from '../../src/conversation/apply/conflicts';
+import type { Cell } from '../../src/core/log/rows';
+import { changedRow, rowText } from '../../src/views/data/row-changes';
+import { versionLines } from '../../src/views/data/row-versions';
 
 const change = (before: Cell, after: Cell) => changedRow({ key: [1], before: [before], after: [after] });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { argumentsJson, fitsForm, formFields, newNameOf } from '../../src/conversation/try-form';
+import { argumentsJson, fitsForm, formFields, newNameOf } from '../../src/views/try-form';
 
 test('the Try form sends each field as its own type, and leaves empty ones out', () => {
   const properties = {

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { DataState } from '../../src/core/database';
-import { mergeChanges } from '../../src/core/merge-changes';
+import type { DataState } from '../../src/core/ports/database';
+import { mergeChanges } from '../../src/data/merge-changes';
 import { hasNodeSqlite, planOf, stateOf } from './live-support';
 import { expectSameRows, runPlainly } from './plain-database';
 import { jobs, rowJobs, schemas } from './random-writes';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { SqlDatabase } from '../../src/database/sql-database';
+import { SqlDatabase } from '../../src/data/sqlite/sql-database';
 import { dist } from '../support/files';
 import { branchOf, hasNodeSqlite, meddle, needsNodeSqlite, planOf, rowsIn, sqlite, stateOf } from './live-support';
 import { database, imageFolder, select, sourceWith, userError, write } from './support';

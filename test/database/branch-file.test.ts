@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSy
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { DataState } from '../../src/core/database';
+import type { DataState } from '../../src/core/ports/database';
 import { scratchFolder } from '../support/files';
 import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
 import { runPlainly } from './plain-database';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import type { DataState } from '../../src/core/database';
-import { SqlDatabase } from '../../src/database/sql-database';
+import type { DataState } from '../../src/core/ports/database';
+import { SqlDatabase } from '../../src/data/sqlite/sql-database';
 import { dist } from '../support/files';
 import { expectSameRows, runPlainly } from './plain-database';
 import { jobs, schemas } from './random-writes';

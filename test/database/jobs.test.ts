@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Cell } from '../../src/core/rows';
+import type { Cell } from '../../src/core/log/rows';
 import { run, select, startWith, succeed, write } from './support';
 
 const numbers = 'CREATE TABLE t(a UNIQUE); INSERT INTO t VALUES (1), (2), (3)';

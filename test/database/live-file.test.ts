@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { DatabaseSource } from '../../src/core/database';
+import type { DatabaseSource } from '../../src/core/ports/database';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError } from './support';
 

@@ -1,6 +1,6 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { beforeEach } from 'vitest';
-import type { ApplyPlan, DatabaseSource, DataState } from '../../src/core/database';
+import type { ApplyPlan, DatabaseSource, DataState } from '../../src/core/ports/database';
 import { database, sourceWith, statementsOf, write } from './support';
 
 export const sqlite = process.getBuiltinModule?.('node:sqlite');

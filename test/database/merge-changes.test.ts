@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { mergeChanges } from '../../src/core/merge-changes';
-import type { Changes, RowChange } from '../../src/core/rows';
+import type { Changes, RowChange } from '../../src/core/log/rows';
+import { mergeChanges } from '../../src/data/merge-changes';
 
 const step = (...rows: RowChange[]): Changes => ({ tables: [{ table: 't', columns: ['a'], rows }] });
 const key = [1];

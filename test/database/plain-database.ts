@@ -1,6 +1,6 @@
 import type { Database } from 'sql.js';
 import { expect } from 'vitest';
-import type { DataState, Database as Subject } from '../../src/core/database';
+import type { DataState, Database as Subject } from '../../src/core/ports/database';
 import { engine, jobOf, within } from './support';
 
 /** Runs a job the ordinary way, on a new connection with a real commit. Undefined when it fails. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { DataState } from '../../src/core/database';
-import type { Cell } from '../../src/core/rows';
-import type { RowQuery } from '../../src/core/table-reader';
+import type { Cell } from '../../src/core/log/rows';
+import type { DataState } from '../../src/core/ports/database';
+import type { RowQuery } from '../../src/core/ports/table-reader';
 import { database, endless, select, startWith, userError, write } from './support';
 
 const { reader } = database;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { SqlDatabase } from '../../src/database/sql-database';
+import { SqlDatabase } from '../../src/data/sqlite/sql-database';
 import { dist, scratchFolder } from '../support/files';
 import {
   database,

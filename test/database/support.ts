@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import initSqlJs from 'sql.js';
 import { afterAll, expect, onTestFinished } from 'vitest';
-import type { DatabaseSource, DataState, SqlJob, SqlOutcome } from '../../src/core/database';
-import type { Cell } from '../../src/core/rows';
-import { SqlDatabase } from '../../src/database/sql-database';
+import type { Cell } from '../../src/core/log/rows';
+import type { DatabaseSource, DataState, SqlJob, SqlOutcome } from '../../src/core/ports/database';
+import { SqlDatabase } from '../../src/data/sqlite/sql-database';
 import { dist, scratchFolder } from '../support/files';
 
 export const engine = await initSqlJs({ useOldExtensionFunctions: false });

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { DatabaseSource } from '../../src/core/database';
+import type { DatabaseSource } from '../../src/core/ports/database';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError, write } from './support';
 

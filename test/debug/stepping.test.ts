@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadNodeSqlite } from '../../src/database/live-file';
+import { loadNodeSqlite } from '../../src/data/sqlite/files/live-file';
 import { openGym, openWith, resultTexts } from '../support/agent';
 import { askCancel, askR002, cancelLuis, enrol, lookUp, replaceIn, textR002, textR003 } from '../support/gym';
 import { debug } from './support';

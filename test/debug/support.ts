@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { DebugClient } from '@vscode/debugadapter-testsupport';
 import { onTestFinished } from 'vitest';
-import { Adapter } from '../../src/debug/adapter';
+import { Adapter } from '../../src/features/debug/adapter';
 
 /** An agent with a selection of its own, in place of the editor's focus. */
 function debuggeeOf({ file, controller }) {

@@ -1,6 +1,6 @@
 import type { Frame } from 'playwright-core';
 import { expect } from 'vitest';
-import type { PageName } from '../../src/webview/protocol';
+import type { PageName } from '../../src/hosts/webview/protocol';
 import type { Workbench } from './workbench';
 
 export const tab = (editor: Workbench, title: string | RegExp) =>

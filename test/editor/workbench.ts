@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Frame, Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
-import type { PageName } from '../../src/webview/protocol';
+import type { PageName } from '../../src/hosts/webview/protocol';
 import type { CodeServer } from './code-server';
 import { patienceAt, patienceMs, throttle } from './pace.mts';
 

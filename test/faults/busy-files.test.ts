@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { whenFree, whenFreeSync } from '../../src/files/busy-files';
+import { whenFree, whenFreeSync } from '../../src/base/files/busy-files';
 
 afterEach(() => vi.restoreAllMocks());
 

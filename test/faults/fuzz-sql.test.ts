@@ -1,10 +1,17 @@
 import fc from 'fast-check';
 import initSqlJs from 'sql.js';
 import { expect, test } from 'vitest';
-import { UserError } from '../../src/core/errors';
-import { nameOf, parametersOf, quoteIdentifier, splitStatements, textOf, tokenize } from '../../src/core/sql-text';
-import { parseStatement } from '../../src/database/statement-rules';
-import { expressionJob } from '../../src/debug/expression';
+import { UserError } from '../../src/base/errors';
+import { parseStatement } from '../../src/data/sqlite/copy/statement-rules';
+import {
+  nameOf,
+  parametersOf,
+  quoteIdentifier,
+  splitStatements,
+  textOf,
+  tokenize,
+} from '../../src/data/sqlite/dialect/sql-text';
+import { expressionJob } from '../../src/features/debug/inspect/expression';
 import { soup } from './inputs';
 import { seeded } from './support';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { messageLine, readMessages } from '../../src/processes/message-lines';
+import { messageLine, readMessages } from '../../src/base/processes/message-lines';
 import { ReplyBuilder as BedrockBuilder } from '../../src/providers/bedrock/reply';
 import { ChatReply } from '../../src/providers/openai/chat/reply';
 import { chunksOf } from '../../src/providers/openai/chat/stream';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseStringPromise } from 'xml2js';
-import { inert, withoutLinks } from '../../src/core/plain-text';
+import { inert, withoutLinks } from '../../src/base/plain-text';
 import { writeCases } from '../cases/support';
 import { open } from '../support/agent';
 import { start } from '../support/cli';

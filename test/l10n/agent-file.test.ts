@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { hover } from '../../src/agent-file/hover';
-import { YamlSource } from '../../src/agent-file/yaml-source';
-import { useLanguage } from '../../src/core/l10n';
+import { hover } from '../../src/agent-file/editing/hover';
+import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
+import { useLanguage } from '../../src/base/l10n';
 import { haiku, open, writeAgent } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
 

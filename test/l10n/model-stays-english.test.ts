@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { useLanguage } from '../../src/core/l10n';
+import { useLanguage } from '../../src/base/l10n';
 import { haiku, open, outcomes, resultTexts, useModelServer, writeAgent } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
 import { askR002, cancelLuis, copyGym, lookUp, replaceIn } from '../support/gym';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { useLanguage } from '../../src/core/l10n';
-import { exportAgent } from '../../src/exchange/export/export';
+import { useLanguage } from '../../src/base/l10n';
+import { exportAgent } from '../../src/features/export/export';
 import { useWorkshop, verdicts } from '../cases/support';
 import { openGym } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';

@@ -3,7 +3,7 @@ import { afterEach, expect, test } from 'vitest';
 import { readAreas } from '../../scripts/l10n/bundles.mjs';
 import { findGaps } from '../../scripts/l10n/gaps';
 import { allUses, usesIn } from '../../scripts/l10n/messages';
-import { counted, inEnglish, t, useLanguage } from '../../src/core/l10n';
+import { counted, inEnglish, t, useLanguage } from '../../src/base/l10n';
 
 afterEach(() => useLanguage('en', {}));
 
@@ -14,7 +14,7 @@ test('the Spanish is complete, used and consistent', () => {
 
 test('each kind of gap is found', () => {
   const source = [
-    "import { counted, t } from '../core/l10n';",
+    "import { counted, t } from '../base/l10n';",
     '// t`A comment`',
     'const page = <p title={t`Open`}>{t`Has $' + "{counted(n, 'reply', 'replies')}`} {counted(n, noun)}</p>;",
   ].join('\n');

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import type { JsonObject } from '../../src/core/json';
-import type { ModelRequest } from '../../src/core/model';
+import type { JsonObject } from '../../src/base/json';
+import type { ModelRequest } from '../../src/core/ports/model';
 import { LocalModels } from '../../src/providers/local/models';
 import { LocalProvider } from '../../src/providers/local/provider';
 import { lookUp, lookUps, question, requestOf } from '../providers/local/support';

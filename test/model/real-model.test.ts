@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { testModelFile } from '../../scripts/models/test-model';
 import { copyRuntime } from '../../scripts/runtime-files';
-import type { ModelRequest, ModelSettings, RawReply } from '../../src/core/model';
+import type { ModelRequest, ModelSettings, RawReply } from '../../src/core/ports/model';
 import { LocalModels } from '../../src/providers/local/models';
 import { LocalProvider } from '../../src/providers/local/provider';
 import { toLocalRequest } from '../../src/providers/local/request';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { reasoningTextOf, textOf } from '../../src/core/messages';
+import { reasoningTextOf, textOf } from '../../src/core/log/messages';
 import { ModelText } from '../../src/providers/model-text';
 
 const json = '{"name": "find", "arguments": {"id": 1}}';

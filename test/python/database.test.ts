@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { FileCheckout } from '../../src/database/file-checkout';
+import { FileCheckout } from '../../src/data/sqlite/files/file-checkout';
 import { select, startWith } from '../database/support';
 import { after, done, notes, scopeOf } from '../tools/processes/support';
 import { openTools } from './support';

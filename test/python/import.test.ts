@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { fold, messagesOf } from '../../src/core/fold';
-import { LiteralReader } from '../../src/exchange/import/literal-reader';
+import { fold, messagesOf } from '../../src/core/log/fold';
+import { LiteralReader } from '../../src/features/import/literal-reader';
 import { read } from '../exchange/import/samples';
 import { useModelServer } from '../support/agent';
 import { start } from '../support/cli';

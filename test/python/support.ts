@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Json } from '../../src/core/json';
-import type { PythonSource } from '../../src/core/tool-host';
-import { CodeHosts } from '../../src/tools/code-hosts';
+import type { Json } from '../../src/base/json';
+import type { PythonSource } from '../../src/core/ports/tool-host';
+import { CodeHosts } from '../../src/tools/code/code-hosts';
 import { PythonHost } from '../../src/tools/python/host';
 import { interpreterIn } from '../../src/tools/python/interpreter';
 import { database } from '../database/support';

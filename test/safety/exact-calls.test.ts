@@ -4,8 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { argumentsText } from '../../src/core/json';
-import { parseArguments } from '../../src/core/replies';
+import { argumentsText } from '../../src/base/json';
+import { parseArguments } from '../../src/core/loop/replies';
 import { needsNodeSqlite } from '../database/live-support';
 import { moduleOf, openShop, server, serverOf, takes } from './shop';
 

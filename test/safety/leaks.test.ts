@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isSecretName } from '../../src/core/secret-values';
+import { isSecretName } from '../../src/base/secret-values';
 import { needsNodeSqlite, rowsIn, withFile } from '../database/live-support';
 import { moduleOf, openShop, server, serverOf } from './shop';
 

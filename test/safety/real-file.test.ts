@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { swapPath } from '../../src/files/swap-path';
+import { swapPath } from '../../src/base/files/swap-path';
 import { needsNodeSqlite } from '../database/live-support';
 import { open, resultTexts } from '../support/agent';
 import { moduleOf, openShop, server, serverOf } from './shop';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { exportAgent } from '../../src/exchange/export/export';
+import { exportAgent } from '../../src/features/export/export';
 import { interpreterIn } from '../../src/tools/python/interpreter';
 import { open, results, useModelServer } from '../support/agent';
 import { startBedrockServer } from '../support/bedrock-server';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { quickCheckFrom } from '../../src/tools/quick-check';
-import { compile, quickCodeOf } from '../../src/tools/schema-compiler';
+import { quickCheckFrom } from '../../src/tools/validation/quick-check';
+import { compile, quickCodeOf } from '../../src/tools/validation/schema-compiler';
 
 const name = fc.constantFrom('a', 'b', 'toString', 'constructor', '"); throw 1; //', '\u2028');
 const { value } = fc.letrec((tie) => ({

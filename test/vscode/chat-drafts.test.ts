@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type Addressee, Drafts, type Progress } from '../../src/vscode/chat-drafts';
+import { type Addressee, Drafts, type Progress } from '../../src/hosts/vscode/chat/chat-drafts';
 
 function setUp() {
   let stored = '[]';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { DrawnRows } from '../../src/vscode/drawn-rows';
+import { DrawnRows } from '../../src/hosts/vscode/ui/drawn-rows';
 
 const sample = () => [
   { id: 'a', label: 'A', children: [{ id: 'a/1', label: 'running', step: 'old' }] },

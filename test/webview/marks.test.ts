@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Evidence } from '../../src/conversation/provenance/evidence';
-import { mentionsIn } from '../../src/conversation/provenance/mentions';
-import { marksView } from '../../src/conversation/views/chat-provenance';
-import { renderMarked } from '../../src/webview/chat/marked-markdown';
-import { renderMarkdown } from '../../src/webview/chat/render-markdown';
+import { Evidence } from '../../src/features/provenance/evidence';
+import { mentionsIn } from '../../src/features/provenance/mentions';
+import { renderMarked } from '../../src/hosts/webview/chat/marked-markdown';
+import { renderMarkdown } from '../../src/hosts/webview/chat/render-markdown';
+import { marksView } from '../../src/views/chat/chat-provenance';
 
 const marksOf = (text: string) => marksView({ mentions: mentionsIn(text, new Evidence()) });
 const linked = { origin: 'result', title: '"><b>', source: { key: 'k', step: 's', tool: 't' } };

@@ -1,9 +1,9 @@
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
 import type { Agent } from '../../core/agent';
-import { type EventTree, numberOf } from '../../core/event-tree';
-import { fold } from '../../core/fold';
-import { t } from '../../core/l10n';
-import type { ConversationLog } from '../../core/store';
-import { summarize } from '../../core/text';
+import { type EventTree, numberOf } from '../../core/log/event-tree';
+import { fold } from '../../core/log/fold';
+import type { ConversationLog } from '../../core/ports/store';
 import { isTestRun, startOf, unappliedOf } from './unapplied';
 
 export const rivalNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;

@@ -1,9 +1,9 @@
-import type { Conflict } from '../../core/database';
-import { sameJson } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { RowChange } from '../../core/rows';
-import type { Store } from '../../core/store';
-import { summarize } from '../../core/text';
+import { sameJson } from '../../base/json';
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
+import type { RowChange } from '../../core/log/rows';
+import type { Conflict } from '../../core/ports/database';
+import type { Store } from '../../core/ports/store';
 import { listConversations } from '../conversations';
 
 /** Says so where a row in the way was written by one of this agent's applies, and not by another program. */

@@ -1,15 +1,15 @@
+import { own } from '../../base/json';
+import { fillTemplate } from '../../base/template';
 import { findTool, isCode, type Setup, type Tool } from '../../core/agent';
-import { argumentOf, bind, contextNames } from '../../core/bindings';
-import { type Sealed, succeeded } from '../../core/calls';
-import { cellText } from '../../core/cells';
-import type { ApplyPlan, ApplyStep, Statement } from '../../core/database';
-import { type EventTree, numberOf } from '../../core/event-tree';
-import type { EventOf } from '../../core/events';
-import { fold } from '../../core/fold';
-import { own } from '../../core/json';
-import type { Sealer } from '../../core/store';
-import { fillTemplate } from '../../core/template';
-import { argumentSummary } from '../views/wording';
+import { type Sealed, succeeded } from '../../core/log/calls';
+import { type EventTree, numberOf } from '../../core/log/event-tree';
+import type { EventOf } from '../../core/log/events';
+import { fold } from '../../core/log/fold';
+import type { ApplyPlan, ApplyStep, Statement } from '../../core/ports/database';
+import type { Sealer } from '../../core/ports/store';
+import { argumentOf, bind, contextNames } from '../../data/bindings';
+import { cellText } from '../../data/cells';
+import { argumentSummary } from '../../views/wording';
 
 /** A call that was let write, whether or not it found a row to change. */
 export interface WriteStep {

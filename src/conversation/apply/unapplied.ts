@@ -1,12 +1,12 @@
+import { counted, t } from '../../base/l10n';
 import type { Agent } from '../../core/agent';
-import { rowCount } from '../../core/cells';
-import type { Database } from '../../core/database';
-import { type EventTree, numberOf } from '../../core/event-tree';
-import type { EventOf } from '../../core/events';
-import { fold } from '../../core/fold';
-import { counted, t } from '../../core/l10n';
-import { mergeChanges } from '../../core/merge-changes';
-import type { Changes } from '../../core/rows';
+import { type EventTree, numberOf } from '../../core/log/event-tree';
+import type { EventOf } from '../../core/log/events';
+import { fold } from '../../core/log/fold';
+import type { Changes } from '../../core/log/rows';
+import type { Database } from '../../core/ports/database';
+import { rowCount } from '../../data/cells';
+import { mergeChanges } from '../../data/merge-changes';
 
 /* How a branch stands towards the user's file. */
 

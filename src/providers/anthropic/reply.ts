@@ -1,6 +1,6 @@
 import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
-import { argumentsText, own } from '../../core/json';
-import type { Delta, RawBlock, RawReply, Usage } from '../../core/model';
+import { argumentsText, own } from '../../base/json';
+import type { Delta, RawBlock, RawReply, Usage } from '../../core/ports/model';
 
 /** The others are Bedrock's words already. */
 const stopReasons: Record<string, string> = {

@@ -1,7 +1,7 @@
-import type { JsonObject } from '../../core/json';
-import { type Block, resultText } from '../../core/messages';
-import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/model';
-import { isSigned } from '../../core/signatures';
+import type { JsonObject } from '../../base/json';
+import { type Block, resultText } from '../../core/log/messages';
+import { isSigned } from '../../core/loop/signatures';
+import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
 import { claudeVersion, thinkingOf } from '../claude';
 import { toolSchema } from '../tool-schema';
 

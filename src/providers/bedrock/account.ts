@@ -1,6 +1,6 @@
-import { own } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { ModelSettings } from '../../core/model';
+import { own } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { ModelSettings } from '../../core/ports/model';
 import { Failed } from '../failed';
 import type { AwsClient } from './client';
 import { credentialFailure, metadataIsOff, noCredentials, unknownProfile } from './credential-failures';

@@ -1,6 +1,6 @@
-import { codeOf, messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
-import type { FailureKind, ModelFailure } from '../../core/model';
+import { codeOf, messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import type { FailureKind, ModelFailure } from '../../core/ports/model';
 import type { Account } from './account';
 import { describeSource } from './credential-failures';
 

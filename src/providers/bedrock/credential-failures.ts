@@ -1,5 +1,5 @@
-import { codeOf, messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
+import { codeOf, messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
 import { Failed } from '../failed';
 import type { Account, CredentialSource, Profile } from './account';
 

@@ -1,5 +1,5 @@
-import { own } from '../../core/json';
-import { t } from '../../core/l10n';
+import { own } from '../../base/json';
+import { t } from '../../base/l10n';
 import { Failed } from '../failed';
 import type { Profiles } from './account';
 

@@ -1,6 +1,6 @@
-import type { Json } from '../../core/json';
-import { type Block, labelledText, type Message, type Reasoning, toolUsesOf } from '../../core/messages';
-import { isSigned } from '../../core/signatures';
+import type { Json } from '../../base/json';
+import { type Block, labelledText, type Message, type Reasoning, toolUsesOf } from '../../core/log/messages';
+import { isSigned } from '../../core/loop/signatures';
 import type { CachePoint } from './cache-points';
 import type { Family } from './families';
 

@@ -1,9 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
-import { messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
-import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
-import { ownTurn } from '../../threads/slices';
+import { messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { ownTurn } from '../../base/workers/slices';
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+} from '../../core/ports/model';
 import { checkBudget, claudeVersion } from '../claude';
 import { Failed } from '../failed';
 import { loadBundle } from '../load-bundle';

@@ -1,6 +1,6 @@
 import { unescape as decodeLeniently } from 'node:querystring';
-import { t } from '../../core/l10n';
-import { escapeRegExp } from '../../core/text';
+import { t } from '../../base/l10n';
+import { escapeRegExp } from '../../base/text';
 import { Failed } from '../failed';
 
 /** The editor's http.proxy and http.noProxy. */

@@ -5,8 +5,8 @@ import type {
   ConverseStreamOutput,
   TokenUsage,
 } from '@aws-sdk/client-bedrock-runtime';
-import { argumentsText } from '../../core/json';
-import type { Delta, RawBlock, RawReply, Usage } from '../../core/model';
+import { argumentsText } from '../../base/json';
+import type { Delta, RawBlock, RawReply, Usage } from '../../core/ports/model';
 
 /** What has come of one block. Only a call is announced by a start event. */
 interface Draft {

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../core/json';
-import type { ModelRequest, ModelSettings, ToolChoice, ToolSpec } from '../../core/model';
+import type { JsonObject } from '../../base/json';
+import type { ModelRequest, ModelSettings, ToolChoice, ToolSpec } from '../../core/ports/model';
 import { claudeVersion, fitClaude, thinkingOf } from '../claude';
 import { toolSchema } from '../tool-schema';
 import { type CachePoint, withCachePoints } from './cache-points';

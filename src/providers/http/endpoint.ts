@@ -1,6 +1,6 @@
-import { type Endpoints, normalizeEndpoint } from '../../core/endpoints';
-import { t } from '../../core/l10n';
-import type { ModelSettings } from '../../core/model';
+import { t } from '../../base/l10n';
+import type { ModelSettings } from '../../core/ports/model';
+import { type Endpoints, normalizeEndpoint } from '../endpoints';
 import { Failed } from '../failed';
 
 /** Whose API a server speaks: the maker's own address, and the variables that its SDK follows. */

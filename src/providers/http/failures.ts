@@ -1,7 +1,7 @@
-import { codeOf, messageOf } from '../../core/errors';
-import type { Json } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { FailureKind, ModelFailure, ModelSettings } from '../../core/model';
+import { codeOf, messageOf } from '../../base/errors';
+import type { Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { FailureKind, ModelFailure, ModelSettings } from '../../core/ports/model';
 import { concessionFor } from '../refusals';
 import type { Endpoint } from './endpoint';
 import { NotTheApi } from './fetching';

@@ -1,4 +1,4 @@
-import { type Json, parseExactJson, parseJson } from '../../core/json';
+import { type Json, parseExactJson, parseJson } from '../../base/json';
 import { ServerError } from './server-error';
 import type { Exchange } from './service';
 

@@ -1,9 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import type { Endpoints } from '../../core/endpoints';
-import { messageOf } from '../../core/errors';
-import { isObject, type Json, type JsonObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { messageOf } from '../../base/errors';
+import { isObject, type Json, type JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+} from '../../core/ports/model';
+import type { Endpoints } from '../endpoints';
 import { Failed } from '../failed';
 import { ReplyLimit } from '../reply-limit';
 import { Watchdog } from '../watchdog';

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../core/json';
+import { isObject, type Json } from '../../base/json';
 
 /** An error that the server reported, as a response or inside a stream. It may quote the key, so it is never shown raw. */
 export class ServerError extends Error {

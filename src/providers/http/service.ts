@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../core/json';
-import type { Delta, ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../core/model';
+import type { JsonObject } from '../../base/json';
+import type { Delta, ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../core/ports/model';
 import type { Endpoint, Maker } from './endpoint';
 
 /** One request on its way. */

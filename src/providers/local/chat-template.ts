@@ -1,5 +1,5 @@
 import { Template } from '@huggingface/jinja';
-import { isObject, type Json } from '../../core/json';
+import { isObject, type Json } from '../../base/json';
 import { writtenReply, writtenResult } from '../written-calls';
 import type { LocalRequest, LocalTool, TemplateMessage } from './protocol';
 

@@ -1,6 +1,6 @@
-import { messageOf } from '../../core/errors';
-import { t, useLanguage } from '../../core/l10n';
-import type { Delta, ModelOutcome } from '../../core/model';
+import { messageOf } from '../../base/errors';
+import { t, useLanguage } from '../../base/l10n';
+import type { Delta, ModelOutcome } from '../../core/ports/model';
 import { Engine } from './engine';
 import { generate } from './generate';
 import { type FromChild, failure, type LocalCall, type ToChild } from './protocol';

@@ -4,10 +4,10 @@ import { mkdir, rename, rm, statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, messageOf, UserError } from '../../core/errors';
-import { t } from '../../core/l10n';
-import { formatBytes } from '../../core/text';
-import { whenFree } from '../../files/busy-files';
+import { codeOf, messageOf, UserError } from '../../base/errors';
+import { whenFree } from '../../base/files/busy-files';
+import { t } from '../../base/l10n';
+import { formatBytes } from '../../base/text';
 import { requestFrom } from './hub';
 import { claimPart, releasePart, sizeOf } from './partial-file';
 

@@ -8,8 +8,8 @@ import type {
   Token,
   TokenBias,
 } from 'node-llama-cpp';
-import { t } from '../../core/l10n';
-import type { CallOptions, ModelOutcome } from '../../core/model';
+import { t } from '../../base/l10n';
+import type { CallOptions, ModelOutcome } from '../../core/ports/model';
 import type { Library, Prompter } from './prompt';
 import { failure, type LocalRequest } from './protocol';
 import { ReplyBuilder } from './reply';

@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { codeOf, messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
-import type { ModelFailure } from '../../core/model';
-import { formatBytes } from '../../core/text';
+import { codeOf, messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { formatBytes } from '../../base/text';
+import type { ModelFailure } from '../../core/ports/model';
 import { expandHome, type LocalModels } from './models';
 import { failure } from './protocol';
 

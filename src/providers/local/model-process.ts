@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { currentLanguage, t } from '../../core/l10n';
-import type { CallOptions, ModelOutcome } from '../../core/model';
+import { currentLanguage, t } from '../../base/l10n';
+import type { CallOptions, ModelOutcome } from '../../core/ports/model';
 import { type FromChild, failure, type LocalCall, type ToChild } from './protocol';
 
 /** What a process and a GPU driver need. It lists what is allowed, since a credential can have any name. */

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { UserError } from '../../core/errors';
-import { t } from '../../core/l10n';
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
 import { type CatalogueModel, catalogue } from './catalogue';
 import { type DownloadOptions, downloadFile } from './download';
 import { hubUrl } from './hub';

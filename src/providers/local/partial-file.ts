@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../../core/errors';
+import { codeOf } from '../../base/errors';
 
 /*
  * An unfinished download is `<file>.<process id>-<random>.part`, so no two downloads write to one file. The name is

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../core/json';
-import type { Language } from '../../core/l10n';
-import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/model';
+import type { JsonObject } from '../../base/json';
+import type { Language } from '../../base/l10n';
+import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/ports/model';
 
 /** A message in the shape that chat templates take. */
 export type TemplateMessage =

@@ -1,8 +1,15 @@
 import { join } from 'node:path';
-import { messageOf } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { CallOptions, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, Provider } from '../../core/model';
+import { messageOf } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import type {
+  CallOptions,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  Provider,
+} from '../../core/ports/model';
 import { locateModel } from './model-file';
 import { ModelProcess } from './model-process';
 import type { LocalModels } from './models';

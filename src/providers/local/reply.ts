@@ -1,5 +1,5 @@
-import { argumentsText, parseExactJson } from '../../core/json';
-import type { Delta, RawBlock, RawReply } from '../../core/model';
+import { argumentsText, parseExactJson } from '../../base/json';
+import type { Delta, RawBlock, RawReply } from '../../core/ports/model';
 import { ModelText } from '../model-text';
 
 /** Gathers a reply as it streams, so that one which is cut short still has everything that was generated. */

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../core/json';
-import { type Block, labelledText, type Message, textOf, toolNameOf, toolUsesOf } from '../../core/messages';
-import { localWindow, type ModelRequest, type ModelSettings } from '../../core/model';
+import type { JsonObject } from '../../base/json';
+import { type Block, labelledText, type Message, textOf, toolNameOf, toolUsesOf } from '../../core/log/messages';
+import { localWindow, type ModelRequest, type ModelSettings } from '../../core/ports/model';
 import type { LocalRequest, TemplateCall, TemplateMessage } from './protocol';
 
 /** Without a limit, a small model that repeats itself would go on until the window is full. */

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { own } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { ModelFailure } from '../../core/model';
+import { own } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { ModelFailure } from '../../core/ports/model';
 import { failure } from './protocol';
 
 export type Host = 'editor' | 'cli';

@@ -1,5 +1,5 @@
 import type { ChatModelFunctions, GbnfJsonSchema } from 'node-llama-cpp';
-import { isObject, type Json, type JsonObject, own } from '../../core/json';
+import { isObject, type Json, type JsonObject, own } from '../../base/json';
 import type { LocalTool } from './protocol';
 
 /*

@@ -1,5 +1,5 @@
-import { normalizeEndpoint } from '../../core/endpoints';
 import type { ModelChoice } from '../../core/model-names';
+import { normalizeEndpoint } from '../endpoints';
 import { fetchOk, readJson } from '../http/fetching';
 import { modelIds } from '../http/provider';
 

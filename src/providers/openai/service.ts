@@ -1,7 +1,7 @@
 import type { ResponseCreateParamsStreaming } from 'openai/resources/responses/responses';
-import type { JsonObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { ModelRequest, RawReply } from '../../core/model';
+import type { JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { ModelRequest, RawReply } from '../../core/ports/model';
 import { makers } from '../http/endpoint';
 import { fetchOk, sdkFetch } from '../http/fetching';
 import type { Exchange, Service } from '../http/service';

@@ -1,4 +1,4 @@
-import type { ModelSettings, ToolChoice, ToolSpec } from '../../core/model';
+import type { ModelSettings, ToolChoice, ToolSpec } from '../../core/ports/model';
 
 /** Families that only their makers serve. A model of any other may be running on the user's own server. */
 const hosted = /(^|\/|^ft:)(o\d|gpt-(?!oss)|chatgpt|gemini|claude|grok|deepseek-(chat|reasoner|v\d))/i;

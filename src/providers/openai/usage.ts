@@ -1,5 +1,5 @@
-import { isObject, type Json } from '../../core/json';
-import type { Usage } from '../../core/model';
+import { isObject, type Json } from '../../base/json';
+import type { Usage } from '../../core/ports/model';
 
 /** From either API's counts, whose input includes the cached tokens. Undefined when the server did not count. */
 export function usageOf(usage: Json | undefined): Usage | undefined {

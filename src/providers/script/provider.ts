@@ -1,7 +1,8 @@
-import { messageOf } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { Message } from '../../core/messages';
+import { messageOf } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { Message } from '../../core/log/messages';
+import { charactersPerToken } from '../../core/log/request-size';
 import type {
   CallOptions,
   ModelFailure,
@@ -10,9 +11,8 @@ import type {
   ModelSettings,
   Provider,
   RawBlock,
-} from '../../core/model';
-import { charactersPerToken } from '../../core/request-size';
-import { questionsOf, repliesFor, type Script } from '../../core/script';
+} from '../../core/ports/model';
+import { questionsOf, repliesFor, type Script } from './script';
 
 /** Plays replies from a file. It keeps no place in it: the request itself says which reply is next. */
 export class ScriptProvider implements Provider {

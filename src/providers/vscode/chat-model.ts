@@ -1,4 +1,4 @@
-import type { Json } from '../../core/json';
+import type { Json } from '../../base/json';
 import type { WirePart, WireRequest } from './wire';
 
 /** One of the editor's models, with none of the editor's classes in it. */

@@ -1,8 +1,8 @@
-import { codeOf, messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
-import type { FailureKind, ModelFailure } from '../../core/model';
-import { suggestion } from '../../core/suggest';
-import { summarize } from '../../core/text';
+import { codeOf, messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { suggestion } from '../../base/suggest';
+import { summarize } from '../../base/text';
+import type { FailureKind, ModelFailure } from '../../core/ports/model';
 
 // Neither has an error code of its own.
 const overflow =

@@ -1,5 +1,5 @@
-import { argumentsText } from '../../core/json';
-import { t } from '../../core/l10n';
+import { argumentsText } from '../../base/json';
+import { t } from '../../base/l10n';
 import type {
   CallOptions,
   ModelFailure,
@@ -10,7 +10,7 @@ import type {
   RawBlock,
   RawReply,
   Usage,
-} from '../../core/model';
+} from '../../core/ports/model';
 import { Failed } from '../failed';
 import { usageOf } from '../openai/usage';
 import { ReplyLimit } from '../reply-limit';

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from '../../core/json';
-import { type Block, labelledText } from '../../core/messages';
-import type { ModelRequest, ToolSpec } from '../../core/model';
+import type { Json, JsonObject } from '../../base/json';
+import { type Block, labelledText } from '../../core/log/messages';
+import type { ModelRequest, ToolSpec } from '../../core/ports/model';
 import { toolSchema } from '../tool-schema';
 
 export type WirePart =

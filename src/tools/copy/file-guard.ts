@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from '../../core/database';
+import type { Database } from '../../core/ports/database';
 
 const watchMs = 1000;
 const lookMs = 25;

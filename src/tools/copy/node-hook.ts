@@ -7,8 +7,8 @@ import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs'
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
-import { isObject } from '../../core/json';
-import { holdClock, type NativeConnection } from '../../core/sql-clock';
+import { isObject } from '../../base/json';
+import { holdClock, type NativeConnection } from '../../data/sqlite/sql-clock';
 import { toCell } from '../module/child/values';
 import { clockFileOf, traceFileOf } from './side-files';
 

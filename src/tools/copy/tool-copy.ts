@@ -1,12 +1,12 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { readFile, rename, stat, truncate, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Checkout, Database, DataState, Statement } from '../../core/database';
-import type { Changes } from '../../core/rows';
-import { splitStatements, textOf } from '../../core/sql-text';
-import type { ToolSource } from '../../core/tool-host';
-import { whenFree } from '../../files/busy-files';
-import { isToldOfCopy } from '../../processes/tool-environment';
+import { whenFree } from '../../base/files/busy-files';
+import type { Changes } from '../../core/log/rows';
+import type { Checkout, Database, DataState, Statement } from '../../core/ports/database';
+import type { ToolSource } from '../../core/ports/tool-host';
+import { splitStatements, textOf } from '../../data/sqlite/dialect/sql-text';
+import { isToldOfCopy } from '../code/tool-environment';
 import { bindQuery } from '../module/parameters';
 import type { Query } from '../module/protocol';
 import { clockFileOf, traceFileOf } from './side-files';

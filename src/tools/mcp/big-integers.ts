@@ -1,4 +1,4 @@
-import { type Json, replaceBigIntegers } from '../../core/json';
+import { type Json, replaceBigIntegers } from '../../base/json';
 
 /* The SDK parses results with JSON.parse, which would round a 64-bit id. So it gets each as a marked string. */
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import type { JsonObject } from '../../core/json';
-import type { FoundTool } from '../../core/tool-host';
+import type { JsonObject } from '../../base/json';
+import type { FoundTool } from '../../core/ports/tool-host';
 
 /** A server's tools by the names that the model knows, each with the name that the server knows. */
 export type Catalog = Map<string, { tool: FoundTool; serverName: string }>;

@@ -11,11 +11,11 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/types.js';
 import { version } from '../../../package.json';
-import { messageOf } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
-import { t } from '../../core/l10n';
-import { summarize } from '../../core/text';
-import type { CodeOutcome } from '../../core/tool-host';
+import { messageOf } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
+import type { CodeOutcome } from '../../core/ports/tool-host';
 import { type Catalog, catalogOf } from './catalog';
 import { outcomeOf } from './content';
 import { HttpLink } from './http-link';

@@ -1,8 +1,8 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
-import type { Json } from '../../core/json';
-import type { Secrets } from '../../core/secrets';
-import { count, summarize } from '../../core/text';
-import type { CodeOutcome } from '../../core/tool-host';
+import type { Json } from '../../base/json';
+import type { Secrets } from '../../base/secrets';
+import { count, summarize } from '../../base/text';
+import type { CodeOutcome } from '../../core/ports/tool-host';
 import { exactText } from './big-integers';
 
 export function outcomeOf({ content, structuredContent, isError }: CallToolResult, secrets: Secrets): CodeOutcome {

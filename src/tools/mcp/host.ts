@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { englishOf, UserError } from '../../core/errors';
-import { isObject, type Json, type JsonObject } from '../../core/json';
-import { counted, inEnglish, t } from '../../core/l10n';
-import type { CodeOutcome, CodeScope, FoundTool, McpSource, ToolHost } from '../../core/tool-host';
+import { englishOf, UserError } from '../../base/errors';
+import { isObject, type Json, type JsonObject } from '../../base/json';
+import { counted, inEnglish, t } from '../../base/l10n';
+import type { CodeOutcome, CodeScope, FoundTool, McpSource, ToolHost } from '../../core/ports/tool-host';
 import type { Catalog } from './catalog';
 import type { Connection } from './connection';
 import { type Lease, Pool } from './pool';

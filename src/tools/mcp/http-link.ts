@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { codeOf, messageOf } from '../../core/errors';
-import { t } from '../../core/l10n';
-import type { Secrets } from '../../core/secrets';
-import { summarize } from '../../core/text';
+import { codeOf, messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import type { Secrets } from '../../base/secrets';
+import { summarize } from '../../base/text';
 import { markingLines } from './big-integers';
 import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
 import type { UrlAddress } from './server';

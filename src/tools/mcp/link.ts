@@ -1,6 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { UserError } from '../../core/errors';
-import { t } from '../../core/l10n';
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
 
 /** The most that a server may send for one request, printed output included. */
 export const floodBytes = 16_000_000;

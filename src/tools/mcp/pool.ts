@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import { messageOf, UserError } from '../../core/errors';
-import { t } from '../../core/l10n';
+import { messageOf, UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
 import type { Connection } from './connection';
 import type { Server } from './server';
 

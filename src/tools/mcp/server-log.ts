@@ -1,4 +1,4 @@
-import type { Secrets } from '../../core/secrets';
+import type { Secrets } from '../../base/secrets';
 
 const keptCharacters = 8000;
 

@@ -1,11 +1,11 @@
-import { UserError } from '../../core/errors';
-import { t } from '../../core/l10n';
-import { Secrets } from '../../core/secrets';
-import { summarize } from '../../core/text';
-import type { McpSource } from '../../core/tool-host';
-import { codeTexts } from '../../files/code-texts';
-import { digestOf } from '../../processes/source-files';
-import { filledIn, toolEnvironment, towardsCopy } from '../../processes/tool-environment';
+import { UserError } from '../../base/errors';
+import { codeTexts } from '../../base/files/code-texts';
+import { t } from '../../base/l10n';
+import { Secrets } from '../../base/secrets';
+import { summarize } from '../../base/text';
+import type { McpSource } from '../../core/ports/tool-host';
+import { digestOf } from '../code/source-files';
+import { filledIn, toolEnvironment, towardsCopy } from '../code/tool-environment';
 
 export interface CommandAddress {
   command: string;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/database';
-import { englishOf } from '../../core/errors';
-import { mergeChanges } from '../../core/merge-changes';
-import type { Changes } from '../../core/rows';
-import { count, formatBytes } from '../../core/text';
-import type { CodeScope } from '../../core/tool-host';
+import { englishOf } from '../../base/errors';
+import { count, formatBytes } from '../../base/text';
+import type { Changes } from '../../core/log/rows';
+import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/ports/database';
+import type { CodeScope } from '../../core/ports/tool-host';
+import { mergeChanges } from '../../data/merge-changes';
 import { bindQuery } from './parameters';
 import type { Query, QueryAnswer, QueryResult } from './protocol';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import type { Database } from '../../core/database';
-import type { Json } from '../../core/json';
-import { currentLanguage } from '../../core/l10n';
-import type { CodeOutcome, CodeScope, FoundTool, ModuleSource } from '../../core/tool-host';
-import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
-import { LoadedCode } from '../../processes/loaded-code';
-import { toolEnvironment } from '../../processes/tool-environment';
-import { nodeLaunch } from '../../processes/user-process';
+import type { Json } from '../../base/json';
+import { currentLanguage } from '../../base/l10n';
+import { nodeLaunch } from '../../base/processes/user-process';
+import type { Database } from '../../core/ports/database';
+import type { CodeOutcome, CodeScope, FoundTool, ModuleSource } from '../../core/ports/tool-host';
+import { CodeHost, defaultPatience, type Patience, type Workplace } from '../code/code-host';
+import { LoadedCode } from '../code/loaded-code';
+import { toolEnvironment } from '../code/tool-environment';
 import { CallTransaction } from './call-transaction';
 import { type CallRequest, channelDescriptor, type ModuleResult, type Query } from './protocol';
 

@@ -1,8 +1,8 @@
-import type { Statement } from '../../core/database';
-import { own } from '../../core/json';
-import type { Cell } from '../../core/rows';
-import { parametersOf, replaceTokens } from '../../core/sql-text';
-import { count } from '../../core/text';
+import { own } from '../../base/json';
+import { count } from '../../base/text';
+import type { Cell } from '../../core/log/rows';
+import type { Statement } from '../../core/ports/database';
+import { parametersOf, replaceTokens } from '../../data/sqlite/dialect/sql-text';
 import type { Query } from './protocol';
 
 /** A statement as the database takes it, where every parameter has a name. */

@@ -1,7 +1,7 @@
+import type { Json } from '../../base/json';
+import type { Language } from '../../base/l10n';
 import type { Context } from '../../core/agent';
-import type { Json } from '../../core/json';
-import type { Language } from '../../core/l10n';
-import type { Cell } from '../../core/rows';
+import type { Cell } from '../../core/log/rows';
 
 export interface Query {
   id: number;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { type Json, parseJson } from '../../core/json';
-import { t } from '../../core/l10n';
-import type { CodeOutcome, CodeScope, FoundTool, PythonSource } from '../../core/tool-host';
-import { CodeHost, defaultPatience, type Patience, type Workplace } from '../../processes/code-host';
-import { LoadedCode } from '../../processes/loaded-code';
-import { toolEnvironment } from '../../processes/tool-environment';
+import { type Json, parseJson } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { CodeOutcome, CodeScope, FoundTool, PythonSource } from '../../core/ports/tool-host';
+import { CodeHost, defaultPatience, type Patience, type Workplace } from '../code/code-host';
+import { LoadedCode } from '../code/loaded-code';
+import { toolEnvironment } from '../code/tool-environment';
 import { findInterpreter } from './interpreter';
 
 export interface PythonHostOptions extends Patience {

@@ -1,4 +1,4 @@
-import { readHistory } from '../../../src/exchange/import/read-history';
+import { readHistory } from '../../../src/features/import/read-history';
 import { askR002, textR002 } from '../../support/gym';
 
 export const user = (text: string) => ({ role: 'user', content: [{ text }] });

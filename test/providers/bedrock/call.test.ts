@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Message } from '../../../src/core/messages';
+import type { Message } from '../../../src/core/log/messages';
 import { BedrockProvider } from '../../../src/providers/bedrock/provider';
 import type { Fault } from '../../support/bedrock-replies';
 import { scratchFolder } from '../../support/files';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import type { FailureKind, ModelSettings } from '../../../src/core/model';
+import type { FailureKind, ModelSettings } from '../../../src/core/ports/model';
 import { dist, scratchFolder } from '../../support/files';
 import { startMachine } from './aws-mocks';
 import { failureOf, requestFor, setEnv, startHarness } from './harness';

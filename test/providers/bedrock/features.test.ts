@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import type { Block, Message } from '../../../src/core/messages';
-import type { ModelSettings } from '../../../src/core/model';
+import type { Block, Message } from '../../../src/core/log/messages';
+import type { ModelSettings } from '../../../src/core/ports/model';
 import { fitSettings, wireRequest } from '../../../src/providers/bedrock/wire';
 import { bedrockRefusal } from '../../support/bedrock-rules';
 import { failureOf, haiku, llama, requestFor, startHarness } from './harness';

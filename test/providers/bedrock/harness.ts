@@ -1,5 +1,12 @@
 import { onTestFinished, vi } from 'vitest';
-import type { Delta, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, ToolSpec } from '../../../src/core/model';
+import type {
+  Delta,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  ToolSpec,
+} from '../../../src/core/ports/model';
 import { BedrockProvider } from '../../../src/providers/bedrock/provider';
 import type { ProxySettings } from '../../../src/providers/bedrock/proxy';
 import { type BedrockServer, startBedrockServer } from '../../support/bedrock-server';

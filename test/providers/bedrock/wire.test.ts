@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { JsonObject } from '../../../src/core/json';
-import type { Block, Message } from '../../../src/core/messages';
-import type { ToolChoice, ToolSpec } from '../../../src/core/model';
+import type { JsonObject } from '../../../src/base/json';
+import type { Block, Message } from '../../../src/core/log/messages';
+import type { ToolChoice, ToolSpec } from '../../../src/core/ports/model';
 import { wireRequest } from '../../../src/providers/bedrock/wire';
 import { bedrockRefusal } from '../../support/bedrock-rules';
 import { haiku, llama, requestFor, routineTool } from './harness';

@@ -1,6 +1,6 @@
 import { requestOf } from '../../../src/conversation/inspect';
-import { repliesIn, storyOf } from '../../../src/conversation/views/story';
-import { noteWording } from '../../../src/conversation/views/wording';
+import { repliesIn, storyOf } from '../../../src/conversation/turns';
+import { noteWording } from '../../../src/views/wording';
 import { open, writeAgent } from '../../support/agent';
 import { scratchFolder } from '../../support/files';
 

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { UserError } from '../../../src/core/errors';
+import { UserError } from '../../../src/base/errors';
 import { type CatalogueModel, LocalModels, modelsFolder } from '../../../src/providers/local/models';
 import { scratchFolder } from '../../support/files';
 

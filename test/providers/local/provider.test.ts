@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { ModelRequest } from '../../../src/core/model';
+import type { ModelRequest } from '../../../src/core/ports/model';
 import { LocalModels } from '../../../src/providers/local/models';
 import { LocalProvider, type LocalProviderOptions } from '../../../src/providers/local/provider';
 import { binaryPackages, thisTarget } from '../../../src/providers/local/runtime';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Message, ToolResult } from '../../../src/core/messages';
+import type { Message, ToolResult } from '../../../src/core/log/messages';
 import { toHistory } from '../../../src/providers/local/library-prompt';
 import { toLocalRequest } from '../../../src/providers/local/request';
 import { lookUp, lookUps, question, requestOf } from './support';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Json, JsonObject } from '../../../src/core/json';
+import type { Json, JsonObject } from '../../../src/base/json';
 import { describedSchema, grammarSchema } from '../../../src/providers/local/schema';
 
 const text = { type: 'string' };

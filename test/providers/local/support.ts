@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Message } from '../../../src/core/messages';
-import type { Delta, ModelOutcome, ModelRequest, Provider, ToolSpec } from '../../../src/core/model';
+import type { Message } from '../../../src/core/log/messages';
+import type { Delta, ModelOutcome, ModelRequest, Provider, ToolSpec } from '../../../src/core/ports/model';
 
 export const lookUp: ToolSpec = {
   name: 'consultar_rutina',

@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import type { FailureKind } from '../../../src/core/model';
+import type { FailureKind } from '../../../src/core/ports/model';
 import { Harness, key, raw } from './harness';
 
 const harness = new Harness();

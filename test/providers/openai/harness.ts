@@ -1,5 +1,12 @@
 import { afterEach, beforeEach, vi } from 'vitest';
-import type { Delta, ModelFailure, ModelOutcome, ModelRequest, ModelSettings, RawReply } from '../../../src/core/model';
+import type {
+  Delta,
+  ModelFailure,
+  ModelOutcome,
+  ModelRequest,
+  ModelSettings,
+  RawReply,
+} from '../../../src/core/ports/model';
 import { HttpProvider } from '../../../src/providers/http/provider';
 import { openAi } from '../../../src/providers/openai/service';
 import { dist } from '../../support/files';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import type { Block, Message } from '../../../src/core/messages';
-import type { ToolChoice } from '../../../src/core/model';
+import type { Block, Message } from '../../../src/core/log/messages';
+import type { ToolChoice } from '../../../src/core/ports/model';
 import { chatRequest } from '../../../src/providers/openai/chat/wire';
 import { fitSettings } from '../../../src/providers/openai/settings';
 import { type ChatBody, openAiRefusal } from '../../support/openai-rules';

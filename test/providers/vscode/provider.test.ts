@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import type { ModelRequest } from '../../../src/core/model';
+import type { ModelRequest } from '../../../src/core/ports/model';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from '../../../src/providers/vscode/chat-model';
 import { EditorProvider } from '../../../src/providers/vscode/provider';
 import { wireRequest } from '../../../src/providers/vscode/wire';

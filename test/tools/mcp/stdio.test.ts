@@ -1,7 +1,7 @@
 import { appendFileSync, copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { UserError } from '../../../src/core/errors';
+import { UserError } from '../../../src/base/errors';
 import { scratchFolder } from '../../support/files';
 import { callFromProgram, connect, expectAllGone, fixture, linesOf, until } from './support';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Json } from '../../../src/core/json';
-import type { ModuleSource } from '../../../src/core/tool-host';
-import type { Patience } from '../../../src/processes/code-host';
+import type { Json } from '../../../src/base/json';
+import type { ModuleSource } from '../../../src/core/ports/tool-host';
+import type { Patience } from '../../../src/tools/code/code-host';
 import { ModuleHost } from '../../../src/tools/module/host';
 import { database } from '../../database/support';
 import { dist, scratchFolder } from '../../support/files';

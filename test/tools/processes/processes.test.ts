@@ -5,10 +5,10 @@ import { join, resolve } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { buildSync } from 'esbuild';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { userEnvironment } from '../../../src/processes/environment';
-import { messageLine, readMessages } from '../../../src/processes/message-lines';
-import { OutputLog } from '../../../src/processes/output-log';
-import { nodeLaunch, UserProcess } from '../../../src/processes/user-process';
+import { userEnvironment } from '../../../src/base/processes/environment';
+import { messageLine, readMessages } from '../../../src/base/processes/message-lines';
+import { OutputLog } from '../../../src/base/processes/output-log';
+import { nodeLaunch, UserProcess } from '../../../src/base/processes/user-process';
 import { scratchFolder } from '../../support/files';
 import { expectGone, isRunning, pidsIn } from './support';
 
@@ -36,7 +36,12 @@ function startParent(last: string) {
     const started = new UserProcess(nodeLaunch(['-e', ${JSON.stringify(family(`console.log('up'); ${sleep}`))}], '.', {}));
     started.child.stdout.once('data', () => { ${last} });`;
   const outfile = join(cwd, 'parent.cjs');
-  buildSync({ stdin: { contents, resolveDir: resolve('src/processes') }, bundle: true, platform: 'node', outfile });
+  buildSync({
+    stdin: { contents, resolveDir: resolve('src/base/processes') },
+    bundle: true,
+    platform: 'node',
+    outfile,
+  });
   const parent = spawn(process.execPath, [outfile], { cwd, stdio: 'ignore' });
   onTestFinished(() => void parent.kill());
   return { parent, exited: once(parent, 'exit'), pids: () => pidsIn(join(cwd, 'pids.json')) };

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { defaultLimits } from '../../../src/core/agent';
-import type { DataState } from '../../../src/core/database';
-import type { CodeOutcome, CodeScope } from '../../../src/core/tool-host';
+import type { DataState } from '../../../src/core/ports/database';
+import type { CodeOutcome, CodeScope } from '../../../src/core/ports/tool-host';
 import { adopt } from '../../database/support';
 
 export const notes = "CREATE TABLE notes (id INTEGER PRIMARY KEY, body); INSERT INTO notes VALUES (1, 'first');";

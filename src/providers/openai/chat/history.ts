@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Json } from '../../../core/json';
+import type { Json } from '../../../base/json';
 import {
   type Block,
   labelledText,
@@ -10,7 +10,7 @@ import {
   textOf,
   toolNameOf,
   toolUsesOf,
-} from '../../../core/messages';
+} from '../../../core/log/messages';
 import { wasWritten, writtenReply, writtenResult } from '../../written-calls';
 
 type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject, own } from '../../../core/json';
-import { t } from '../../../core/l10n';
-import type { Delta, RawBlock, RawReply, Usage } from '../../../core/model';
+import { isObject, type Json, type JsonObject, own } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { Delta, RawBlock, RawReply, Usage } from '../../../core/ports/model';
 import { ServerError } from '../../http/server-error';
 import { ModelText } from '../../model-text';
 import { usageOf } from '../usage';

@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../core/json';
-import { t } from '../../../core/l10n';
+import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../base/json';
+import { t } from '../../../base/l10n';
 import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
 import { ServerError } from '../../http/server-error';
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, parseJson } from '../../../core/json';
+import { isObject, type Json, type JsonObject, parseJson } from '../../../base/json';
 
 export interface ToolCall {
   id: string;

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../../core/json';
-import type { ModelRequest, ToolSpec } from '../../../core/model';
+import type { JsonObject } from '../../../base/json';
+import type { ModelRequest, ToolSpec } from '../../../core/ports/model';
 import { toolSchema } from '../../tool-schema';
 import { isLocalServer, isOpenAisOwn, isReasoningModel, offeredTools } from '../settings';
 import { type WireMessage, wireHistory } from './history';

@@ -1,6 +1,6 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
-import { type Json, own } from '../../../core/json';
-import type { Delta, RawBlock, RawReply } from '../../../core/model';
+import { type Json, own } from '../../../base/json';
+import type { Delta, RawBlock, RawReply } from '../../../core/ports/model';
 import { ServerError } from '../../http/server-error';
 import { usageOf } from '../usage';
 

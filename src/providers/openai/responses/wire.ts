@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../../core/json';
-import { type Block, labelledText, type Message } from '../../../core/messages';
-import type { ModelRequest } from '../../../core/model';
+import type { JsonObject } from '../../../base/json';
+import { type Block, labelledText, type Message } from '../../../core/log/messages';
+import type { ModelRequest } from '../../../core/ports/model';
 import { toolSchema } from '../../tool-schema';
 import { isReasoningModel, offeredTools } from '../settings';
 

@@ -1,6 +1,6 @@
 import { compileFunction } from 'node:vm';
 import { type Transform, transform } from 'sucrase';
-import { messageOf } from '../../../core/errors';
+import { messageOf } from '../../../base/errors';
 
 export const isTypeScript = (path: string): boolean => /\.[cm]?ts$/.test(path);
 /** The user's own file, not a package's. */

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import { codeOf, messageOf, UserError } from '../../../core/errors';
-import { t } from '../../../core/l10n';
+import { codeOf, messageOf, UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
 
 /** What was thrown, without the frames of Node or of this runner. */
 export function traceOf(error: unknown): string {

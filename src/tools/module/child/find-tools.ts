@@ -1,9 +1,9 @@
 import type { Tool } from '../../../../resources/tool-module';
-import { UserError } from '../../../core/errors';
-import { isObject, type JsonObject } from '../../../core/json';
-import { t } from '../../../core/l10n';
-import { escapeRegExp } from '../../../core/text';
-import type { FoundTool } from '../../../core/tool-host';
+import { UserError } from '../../../base/errors';
+import { isObject, type JsonObject } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { escapeRegExp } from '../../../base/text';
+import type { FoundTool } from '../../../core/ports/tool-host';
 
 export interface ExportedTool {
   tool: Tool<unknown>;

@@ -4,7 +4,7 @@ import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
-import { digestOf } from '../../../processes/source-files';
+import { digestOf } from '../../code/source-files';
 import { alternativesTo, compile, isCommonJs, isLocal, isTypeScript } from './compile';
 
 let loadedFiles: MessagePort | undefined;

@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
-import { digestOf, type SourceFiles } from '../../../processes/source-files';
+import { digestOf, type SourceFiles } from '../../code/source-files';
 import { alternativesTo, compile, isLocal, isTypeScript } from './compile';
 
 /** Undocumented, and what every loader for Node 20 relies on. */

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { inEnglish, useLanguage } from '../../../core/l10n';
-import type { CallReply, LoadReply } from '../../../processes/loaded-code';
-import { messageLine, readMessages } from '../../../processes/message-lines';
+import { inEnglish, useLanguage } from '../../../base/l10n';
+import { messageLine, readMessages } from '../../../base/processes/message-lines';
+import type { CallReply, LoadReply } from '../../code/loaded-code';
 import { type CallRequest, channelDescriptor, type ModuleResult, type ToChild } from '../protocol';
 import { explainLoadFailure, reasonOf, traceOf } from './failures';
 import { type ExportedTool, findTools } from './find-tools';

@@ -1,6 +1,6 @@
 import type { SqlValue } from '../../../../resources/tool-module';
-import { cellText } from '../../../core/cells';
-import type { Cell } from '../../../core/rows';
+import type { Cell } from '../../../core/log/rows';
+import { cellText } from '../../../data/cells';
 import type { ModuleResult } from '../protocol';
 
 export function toCell(value: unknown, label: string): Cell {

@@ -1,5 +1,5 @@
 // A program that uses a server and never disposes of the host.
-import type { CodeScope, McpSource } from '../../../../src/core/tool-host';
+import type { CodeScope, McpSource } from '../../../../src/core/ports/tool-host';
 import { McpHost } from '../../../../src/tools/mcp/host';
 
 const [dist, server, tool] = process.argv.slice(2);

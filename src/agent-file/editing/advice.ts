@@ -1,0 +1,143 @@
+import { isSeq } from 'yaml';
+import { isObject, type Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { Path, Problem } from '../../base/problems';
+import { fieldsOf } from '../../base/template';
+import { summarize } from '../../base/text';
+import { type Agent, isCode, type SqlTool, type Tool } from '../../core/agent';
+import { keywordOf, nameOf, parametersOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import type { AgentEntry } from '../definition';
+import type { YamlSource } from '../yaml/yaml-source';
+import { implementationIn, isBare, meaningOf, saysNothing } from './advice-words';
+
+export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty';
+
+/** Something that works, but that a model is likely to misuse. */
+export interface Advice extends Omit<Problem, 'severity'> {
+  rule: AdviceRule;
+  tool: string;
+}
+
+interface Remark {
+  rule: AdviceRule;
+  /** Within the tool's entry. */
+  path: Path;
+  message: string;
+}
+
+/** A model reads little further, and patterns stay quick. */
+const judgedLength = 2000;
+/** Pairs grow with the square, and servers can bring thousands of tools. */
+const maxCompared = 300;
+
+/** `agent` is what `source` was checked to be. */
+export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[] {
+  // Text that has been broken since it was checked has no places.
+  if (source.document.errors.length > 0 || !isSeq(source.document.get('tools', true))) return [];
+  const entry: AgentEntry = source.document.toJS();
+  const offered = setup.tools.filter((tool) => tool.enabled);
+  const meanings = offered.slice(0, maxCompared).map((tool) => ({ tool, words: meaningOf(judged(tool)) }));
+  const advice = offered.flatMap((tool, index) => {
+    const at = origins.get(tool.name)?.entry ?? 0;
+    const written = entry.tools?.[at];
+    const ignored = [entry, written, written?.tools?.[tool.name]].flatMap((each) => each?.ignoreAdvice ?? []);
+    const remarks = [
+      ...descriptionRemarks(tool),
+      ...similarRemarks(meanings[index], meanings.slice(0, index)),
+      // A server's schemas are not the user's to edit.
+      ...(tool.kind === 'mcp' ? [] : parameterRemarks(tool)),
+      ...(tool.kind === 'sql' ? emptyRemarks(tool) : []),
+    ];
+    return remarks
+      .filter(({ rule }) => !ignored.includes(rule))
+      .map(({ rule, path, message }): Advice => {
+        const place = isCode(tool) ? [tool.kind] : path;
+        const onKey = place[0] === 'input';
+        const { severity: _severity, ...located } = source.locate({ path: ['tools', at, ...place], message, onKey });
+        return { ...located, rule, tool: tool.name };
+      });
+  });
+  return advice.sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+function judged({ description = '' }: Tool): string {
+  return description.slice(0, judgedLength);
+}
+
+function descriptionRemarks(tool: Tool): Remark[] {
+  const { name, description } = tool;
+  if (saysNothing(judged(tool), name)) {
+    const message = t`${name} has no description that says more than its name, and the model chooses tools by them. Write what it gives and when to use it, as in "Gives the status of an order. Use it when you know the order's number."`;
+    return [{ rule: 'description', path: [description ? 'description' : 'name'], message }];
+  }
+  // When the model writes the SQL, SQL is the purpose.
+  const takesSql = propertiesOf(tool.input).some(([key]) => /^(sql|query|statement|consulta)$/i.test(key));
+  const how = takesSql && tool.kind !== 'sql' ? undefined : implementationIn(judged(tool), tablesOf(tool));
+  if (!how) return [];
+  const message = t`The description of ${name} tells how it works ("${summarize(how, 40)}"), which does not help the model choose it. Write what it is for in the user's terms, as in "Finds a customer's open orders."`;
+  return [{ rule: 'purpose', path: ['description'], message }];
+}
+
+function propertiesOf(schema: Json | undefined): [string, Json][] {
+  return isObject(schema) && isObject(schema.properties) ? Object.entries(schema.properties) : [];
+}
+
+function parameterRemarks({ name, input }: Tool): Remark[] {
+  return propertiesOf(input).flatMap(([key, schema]): Remark[] => {
+    if (!isObject(schema) || '$ref' in schema || 'const' in schema) return [];
+    const description = typeof schema.description === 'string' ? schema.description.slice(0, judgedLength) : '';
+    // Strands makes up this text for an argument that the docstring leaves out.
+    if (!saysNothing(description, key) && description !== `Parameter ${key}`) return [];
+    const message = t`The parameter ${key} of ${name} is not described, so the model has to guess its value. Write what it means and give an example, as in "The order's number, such as 1042."`;
+    return [{ rule: 'parameters', path: ['input', 'properties', key], message }];
+  });
+}
+
+interface Meaning {
+  tool: Tool;
+  words: Set<string>;
+}
+
+/** Descriptions are alike when they have the same telling words. One word, such as "not", can part them. */
+function similarRemarks(meaning: Meaning | undefined, earlier: Meaning[]): Remark[] {
+  if (!meaning || saysNothing(judged(meaning.tool), meaning.tool.name)) return [];
+  const { tool, words } = meaning;
+  const twin = earlier.find((other) => {
+    const shared = [...words].filter((word) => other.words.has(word)).length;
+    if (shared < words.size || shared < other.words.size) return false;
+    const isSameText = judged(tool) === judged(other.tool);
+    return isSameText || (shared > 0 && takeAsManyArguments(tool, other.tool) && !nameTheirTables(tool, other.tool));
+  });
+  if (!twin) return [];
+  const message = t`${tool.name} and ${twin.tool.name} are described almost alike, so the model may call the wrong one. Say in each when to use it and not the other, or merge them.`;
+  return [{ rule: 'similar', path: ['description'], message }];
+}
+
+function takeAsManyArguments(one: Tool, other: Tool): boolean {
+  return propertiesOf(one.input).length === propertiesOf(other.input).length;
+}
+
+/** Whether each description names a table of its own, however alike those names are. */
+function nameTheirTables(one: Tool, other: Tool): boolean {
+  const [first, second] = [one, other].map((tool) => tablesOf(tool).find((table) => judged(tool).includes(table)));
+  return first !== undefined && second !== undefined && first !== second;
+}
+
+function tablesOf(tool: Tool): string[] {
+  const tokens = tool.kind === 'sql' ? tool.sql.flatMap(tokenize) : [];
+  return tokens.filter((_, index) => /^from$/i.test(keywordOf(tokens[index - 1]))).map(nameOf);
+}
+
+function emptyRemarks({ name, sql, writes, empty }: SqlTool): Remark[] {
+  const last = sql.at(-1) ?? '';
+  const isLookup = !writes && sql.flatMap(parametersOf).some(({ text }) => text.startsWith(':'));
+  // A total has a row even when nothing matches.
+  const alwaysHasRow =
+    /^select\s+(count|sum|total|avg|min|max|exists|group_concat|coalesce\s*\(\s*(sum|avg|min|max|group_concat))\s*\(/i.test(
+      last,
+    ) && !/\b(group\s+by|having|over)\b/i.test(last);
+  if (!isLookup || alwaysHasRow || !/\b(from|where)\b/i.test(last)) return [];
+  if (empty && (fieldsOf(empty.result).length > 0 || !isBare(empty.result))) return [];
+  const message = t`When ${name} finds nothing, the model is not told what to try next. Write an "empty" text that names what was looked for and a way forward, as in "No order has this number. Search by customer instead."`;
+  return [{ rule: 'empty', path: [empty ? 'empty' : 'name'], message }];
+}

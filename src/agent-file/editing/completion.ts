@@ -1,0 +1,129 @@
+import { isObject, type Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { Database, TableInfo } from '../../core/ports/database';
+import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
+import { type AgentEntry, databaseOf } from '../definition';
+import { YamlSource } from '../yaml/yaml-source';
+import { type Cursor, cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt, valueAt } from './cursor';
+import { toolPlaces } from './edits';
+
+export interface Completion {
+  label: string;
+  kind: 'key' | 'value' | 'table' | 'column' | 'parameter';
+  detail?: string;
+  insert?: string;
+}
+
+export interface Knowledge {
+  tables: TableInfo[];
+  inspect: Database['inspect'];
+}
+
+/** Stands in for the word being typed, so that the text parses and the place can be found. */
+const marker = 'spotterCursor';
+
+/** What can be written at an offset, in place of the text from `start`. */
+export async function complete(
+  file: string,
+  text: string,
+  offset: number,
+  knowledge: Knowledge,
+): Promise<{ start: number; items: Completion[] }> {
+  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
+  const word = /[\p{L}\p{N}_]*$/u.exec(line)?.[0] ?? '';
+  const [start, before] = [offset - word.length, line.slice(0, line.length - word.length)];
+  const parse = (suffix: string): YamlSource =>
+    new YamlSource(file, text.slice(0, start) + marker + suffix + text.slice(offset));
+  let source = parse('');
+  let cursor = cursorAt(source, start + 1);
+  // A word alone on its line is a key that lacks its colon, unless it is inside a text of several lines.
+  const isAlone = /^\s*(- +)?$/.test(before) && /^[ \t]*(\r?\n|$)/.test(text.slice(offset));
+  const isInText =
+    cursor && (cursor.scalar.type !== 'PLAIN' || (textKindAt(cursor.path) === 'sql' && before.includes('-')));
+  if (isAlone && !isInText) {
+    source = parse(':');
+    cursor = cursorAt(source, start + 1);
+  }
+  if (!cursor) return { start, items: [] };
+  if (cursor.onKey)
+    return { start, items: before.endsWith(':') ? [] : keys(cursor, isAlone || /^\s*[,}]/.test(text.slice(offset))) };
+  const kind = textKindAt(cursor.path);
+  if (kind === 'sql') return { start, items: sqlNames(source, cursor, before, knowledge.tables) };
+  if (kind === 'template') return { start, items: before.endsWith('{') ? await fields(source, cursor, knowledge) : [] };
+  return { start, items: values(source, cursor) };
+}
+
+function descriptionOf(schema: Json | undefined): string | undefined {
+  return isObject(schema) && typeof schema.description === 'string' ? schema.description : undefined;
+}
+
+function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completion[] {
+  const properties = schemaAt(path.slice(0, -1))?.properties;
+  return Object.entries(isObject(properties) ? properties : {})
+    .filter(([label]) => !siblings.includes(label) && label !== '$schema')
+    .map(([label, schema]) => ({
+      label,
+      kind: 'key',
+      detail: keyHelp(schema),
+      insert: needsColon && scalar.type === 'PLAIN' ? `${label}: ` : label,
+    }));
+}
+
+function values(source: YamlSource, { path }: Cursor): Completion[] {
+  const schema = schemaAt(path);
+  let words: Json[] = Array.isArray(schema?.enum) ? schema.enum : schema?.type === 'boolean' ? [true, false] : [];
+  if (path.join('.') === 'toolChoice.tool') words = toolPlaces(source).flatMap(({ name }) => name ?? []);
+  if (path.at(-2) === 'required') words = Object.keys(objectAt(source, [...path.slice(0, -2), 'properties']));
+  return words.map((word) => ({ label: String(word), kind: 'value' }));
+}
+
+function argumentsOf(source: YamlSource, { path }: Cursor): Completion[] {
+  const properties = objectAt(source, [...path.slice(0, 2), 'input', 'properties']);
+  return Object.entries(properties).map(([label, schema]) => ({
+    label,
+    kind: 'parameter',
+    detail: descriptionOf(schema),
+  }));
+}
+
+function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: TableInfo[]): Completion[] {
+  if (before.endsWith(':')) return argumentsOf(source, cursor);
+  if (before.endsWith('$'))
+    return Object.keys(objectAt(source, ['context'])).map((label) => ({ label, kind: 'parameter', detail: 'context' }));
+  const named = (label: string, kind: Completion['kind'], detail: string): Completion => ({
+    label,
+    kind,
+    detail,
+    insert: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) ? label : quoteIdentifier(label),
+  });
+  const columnsOf = (table: TableInfo): Completion[] =>
+    table.columns.map(({ name, type }) => named(name, 'column', `${table.name} · ${type}`));
+  const used = tablesIn(String(cursor.scalar.value), tables);
+  const qualifier = /([\p{L}\p{N}_]+)\.$/u.exec(before)?.[1]?.toLowerCase();
+  if (qualifier) return used.filter(({ names }) => names.includes(qualifier)).flatMap(({ table }) => columnsOf(table));
+  const tableNames = tables.map(({ name, kind }) => named(name, 'table', kind === 'view' ? t`view` : t`table`));
+  if (/\b(from|join|into|update)\s+$/i.test(before)) return tableNames;
+  return [...(used.length > 0 ? used.map(({ table }) => table) : tables).flatMap(columnsOf), ...tableNames];
+}
+
+/** The columns that the template's own query returns, and then the arguments. */
+async function fields(source: YamlSource, cursor: Cursor, { inspect }: Knowledge): Promise<Completion[]> {
+  const isResult = cursor.path.at(-1) === 'result';
+  const statements = [isResult ? valueAt(source, [...cursor.path.slice(0, -1), 'sql']) : []]
+    .flat()
+    .filter((sql) => typeof sql === 'string');
+  const findColumns = async (): Promise<string[]> => {
+    const database = databaseOf(source.file, { database: valueAt(source, ['database']) } as Pick<
+      AgentEntry,
+      'database'
+    >);
+    const [facts = []] = (await inspect(database, [statements])).facts;
+    return (
+      facts.map((fact) => (fact.error === undefined ? fact.columns : [])).findLast((names) => names.length > 0) ?? []
+    );
+  };
+  // What is wrong with the database is for the diagnostics to say.
+  const columns = await findColumns().catch((): string[] => []);
+  const others = argumentsOf(source, cursor).filter(({ label }) => !columns.includes(label));
+  return [...columns.map((label): Completion => ({ label, kind: 'column' })), ...others];
+}

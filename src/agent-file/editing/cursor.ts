@@ -1,0 +1,114 @@
+import { isMap, isNode, isScalar, isSeq, type Scalar } from 'yaml';
+import agentSchema from '../../../resources/agent.schema.json';
+import { isObject, type Json, type JsonObject, own } from '../../base/json';
+import { t, translated } from '../../base/l10n';
+import type { Path } from '../../base/problems';
+import type { TableInfo } from '../../core/ports/database';
+import { nameOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import type { YamlSource } from '../yaml/yaml-source';
+
+/** The key or the value that an offset is in. A key's path includes the key. */
+export interface Cursor {
+  path: Path;
+  onKey: boolean;
+  scalar: Scalar;
+  /** The keys of the map that a key is in. */
+  siblings: string[];
+}
+
+export function cursorAt(source: YamlSource, offset: number): Cursor | undefined {
+  const holds = (node: unknown): boolean =>
+    isNode(node) && !!node.range && node.range[0] <= offset && offset <= node.range[1];
+  const search = (node: unknown, path: Path): Cursor | undefined => {
+    if (isScalar(node)) return holds(node) ? { path, onKey: false, scalar: node, siblings: [] } : undefined;
+    if (isSeq(node)) return node.items.map((item, index) => search(item, [...path, index])).find(Boolean);
+    if (!isMap(node)) return undefined;
+    const siblings = node.items.map(({ key }) => String(key));
+    return node.items
+      .map(({ key, value }) =>
+        isScalar(key) && holds(key)
+          ? { path: [...path, String(key)], onKey: true, scalar: key, siblings }
+          : search(value, [...path, String(key)]),
+      )
+      .find(Boolean);
+  };
+  return search(source.document.contents, []);
+}
+
+/** The value at a path of a file that may be half typed. */
+export function valueAt(source: YamlSource, path: Path): Json | undefined {
+  try {
+    const node = source.document.getIn(path, true);
+    return isNode(node) ? node.toJS(source.document) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function objectAt(source: YamlSource, path: Path): JsonObject {
+  const value = valueAt(source, path);
+  return isObject(value) ? value : {};
+}
+
+/** The common keywords of the JSON Schemas under `input` and `output`. */
+const toolSchema: JsonObject = {};
+toolSchema.properties = {
+  type: {
+    description: t`The kind of value.`,
+    enum: ['string', 'integer', 'number', 'boolean', 'object', 'array', 'null'],
+  },
+  description: { description: t`What the value means. The model reads this.` },
+  properties: { description: t`The schema of each key of an object.`, additionalProperties: toolSchema },
+  required: { description: t`The keys that must be given.` },
+  additionalProperties: { description: t`Whether keys that are not listed are allowed.`, type: 'boolean' },
+  items: toolSchema,
+  enum: { description: t`The allowed values.` },
+  default: { description: t`What is bound when the argument is left out.` },
+  format: { description: t`A kind of text.`, enum: ['date', 'date-time', 'time', 'email', 'uri', 'uuid'] },
+  pattern: { description: t`A regular expression that the text must match.` },
+  minLength: { description: t`The fewest characters.` },
+  maxLength: { description: t`The most characters.` },
+  minimum: { description: t`The lowest number.` },
+  maximum: { description: t`The highest number.` },
+};
+
+/** The part of the agent file's schema that describes a path, with its alternatives merged. */
+export function schemaAt(path: Path): JsonObject | undefined {
+  let schema: Json | undefined = agentSchema as unknown as JsonObject;
+  for (const [depth, step] of path.entries()) {
+    if (!isObject(schema)) return undefined;
+    const properties: JsonObject = isObject(schema.properties) ? schema.properties : {};
+    const child: Json | undefined =
+      typeof step === 'number' ? schema.items : (own(properties, step) ?? schema.additionalProperties);
+    if (!isObject(child)) return undefined;
+    const isToolSchema = depth === 2 && (step === 'input' || step === 'output');
+    schema = Object.assign({}, child, ...(Array.isArray(child.anyOf) ? child.anyOf : []), isToolSchema && toolSchema);
+  }
+  return isObject(schema) ? schema : undefined;
+}
+
+export type TextKind = 'sql' | 'template' | undefined;
+
+export function textKindAt([root, , ...rest]: Path): TextKind {
+  const place = rest.filter((step) => typeof step === 'string').join('.');
+  if (root !== 'tools') return undefined;
+  if (['sql', 'empty.sql', 'authorize.sql'].includes(place)) return 'sql';
+  return ['result', 'empty', 'empty.result', 'authorize.message'].includes(place) ? 'template' : undefined;
+}
+
+/** The tables that a statement names, each with the word after it, which may be its alias. */
+export function tablesIn(sql: string, tables: TableInfo[]): { table: TableInfo; names: string[] }[] {
+  const words = tokenize(sql)
+    .map((token) => nameOf(token).toLowerCase())
+    .filter((word) => word !== 'as');
+  return tables.flatMap((table) => {
+    const name = table.name.toLowerCase();
+    const aliases = words.filter((_, index) => words[index - 1] === name);
+    return words.includes(name) ? [{ table, names: [name, ...aliases] }] : [];
+  });
+}
+
+/** What the format's schema says of a key, in the user's language. */
+export function keyHelp(schema: Json | undefined): string | undefined {
+  return isObject(schema) && typeof schema.description === 'string' ? translated(schema.description) : undefined;
+}

@@ -1,0 +1,101 @@
+import type { Context } from '../core/agent';
+import { isObject, type Json } from './json';
+import { isKeyName, isSecret, isSecretName } from './secret-values';
+import { escapeRegExp } from './text';
+
+export const hiddenMark = '[hidden]';
+
+/** A shorter value is hidden only where it stands as a word, and only if it is a credential. */
+const shortestAnywhere = 8;
+/** Hiding a switch would only garble the text around it. */
+const noSecret = /^(.{0,2}|true|false|yes|off|none|null)$/is;
+const credentialName = /key|token|secret|passw|auth|credential|cookie/i;
+const passwordInAddress = /:\/\/[^/:@\s]*:([^\s]+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)/gi;
+
+/** The values that a tool was given, and that must not reach the log, the screen or the model. */
+export class Secrets {
+  /** Each value, and whether it is known to be a credential. */
+  private readonly values = new Map<string, boolean>();
+
+  /** Notes a value that was set under these names. One that stands in the agent file is hidden only as a credential. */
+  note(value: string, names: string[], from: 'file' | 'environment'): void {
+    const isCredential = names.some((name) => credentialName.test(name) || isSecretName(name));
+    if (isCredential || from === 'environment') this.add(value, isCredential);
+    if (isCredential) this.add(value.replace(/^(bearer|basic|token)\s+/i, ''), true);
+    this.notePasswordsIn(value);
+  }
+
+  /** The credentials among the variables that code inherits. Narrow, since a wrong guess would garble results. */
+  noteInherited(environment: Record<string, string>): this {
+    for (const [name, value] of Object.entries(environment)) {
+      const isNamed = (isSecretName(name) && !/^(OLD)?PWD$/.test(name)) || isKeyName(name);
+      if (isNamed) this.add(value, true);
+      this.notePasswordsIn(value);
+    }
+    return this;
+  }
+
+  noteContext(context: Context, test = isSecret): this {
+    for (const [name, value] of Object.entries(context))
+      if (test(name, value)) this.note(String(value), ['secret'], 'file');
+    return this;
+  }
+
+  get isEmpty(): boolean {
+    return this.values.size === 0;
+  }
+
+  /** For errors and for what the server prints. */
+  hide(text: string): string {
+    return replaced(text, [...this.values.keys()]);
+  }
+
+  /** For results, where a folder or a region that came from a variable is data that the model needs. */
+  hideCredentials(text: string): string {
+    return replaced(
+      text,
+      [...this.values].flatMap(([value, isCredential]) => (isCredential ? [value] : [])),
+    );
+  }
+
+  hideCredentialsIn(value: Json): Json {
+    if (typeof value === 'string') return this.hideCredentials(value);
+    if (this.isEmpty) return value;
+    if (Array.isArray(value)) return value.map((item) => this.hideCredentialsIn(item));
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [this.hideCredentials(key), this.hideCredentialsIn(item)]),
+    );
+  }
+
+  private notePasswordsIn(value: string): void {
+    for (const [, inAddress, inSetting] of value.matchAll(passwordInAddress)) {
+      const password = inAddress ?? inSetting ?? '';
+      this.add(password, true);
+      this.add(new URLSearchParams(`=${password.replaceAll('+', '%2B')}`).get('') ?? '', true);
+    }
+  }
+
+  private add(value: string, isCredential: boolean): void {
+    const plain = value.trim();
+    if (noSecret.test(plain) || (!isCredential && plain.length < 6)) return;
+    // A server that repeats a value often does so inside JSON or a URL.
+    for (const form of [plain, JSON.stringify(plain).slice(1, -1), `${new URLSearchParams({ '': plain })}`.slice(1)]) {
+      this.values.set(form, isCredential || (this.values.get(form) ?? false));
+    }
+  }
+}
+
+function replaced(text: string, secrets: string[]): string {
+  return secrets
+    .sort((left, right) => right.length - left.length)
+    .reduce(
+      (rest, secret) => rest.replaceAll(secret.length < shortestAnywhere ? asWord(secret) : secret, hiddenMark),
+      text,
+    );
+}
+
+/** It may follow an escaped line break. */
+export function asWord(text: string): RegExp {
+  return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escapeRegExp(text)}(?![\\p{L}\\p{N}])`, 'gu');
+}

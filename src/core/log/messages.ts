@@ -1,0 +1,75 @@
+import type { Json, JsonObject } from '../../base/json';
+
+/** The entries of agent.messages, in the shape of Bedrock's Converse API. */
+export interface Message {
+  role: 'user' | 'assistant';
+  content: Block[];
+}
+
+/** `phase` is how OpenAI tells a remark on the way from the final answer. It wants it back. */
+export interface TextBlock {
+  text: string;
+  phase?: string;
+}
+
+export type Block = TextBlock | { toolUse: ToolUse } | { toolResult: ToolResult } | { reasoningContent: Reasoning };
+
+export interface ToolUse {
+  toolUseId: string;
+  name: string;
+  input: Json;
+}
+
+export interface ToolResult {
+  toolUseId: string;
+  status: 'success' | 'error';
+  content: { text: string }[];
+}
+
+/** `redactedContent` is base64. `replay` is what an OpenAI-style service needs back, in its own wire format. */
+export type Reasoning =
+  { reasoningText: { text: string; signature?: string }; replay?: JsonObject } | { redactedContent: string };
+
+/** Without what is kept only to be sent back to another service. */
+export function inConverseShape({ role, content }: Message): Message {
+  const plain = (block: Block): Block => {
+    if ('text' in block) return { text: block.text };
+    if (!('reasoningContent' in block && 'replay' in block.reasoningContent)) return block;
+    return { reasoningContent: { reasoningText: block.reasoningContent.reasoningText } };
+  };
+  return { role, content: content.map(plain) };
+}
+
+export function textOf(content: readonly Block[]): string {
+  return content.map((block) => ('text' in block ? block.text : '')).join('');
+}
+
+export function reasoningIn(content: readonly Block[]): Reasoning[] {
+  return content.flatMap((block) => ('reasoningContent' in block ? [block.reasoningContent] : []));
+}
+
+/** As far as the model let it be read. */
+export function reasoningTextOf(content: readonly Block[]): string {
+  return reasoningIn(content)
+    .map((reasoning) => ('reasoningText' in reasoning ? reasoning.reasoningText.text : ''))
+    .join('');
+}
+
+export function resultText({ content }: ToolResult): string {
+  return content.map(({ text }) => text).join('\n');
+}
+
+/** For a wire format with no status field, where only the words can say that the call failed. */
+export function labelledText(result: ToolResult): string {
+  const text = resultText(result);
+  return result.status === 'error' && !/^error\b/i.test(text) ? `Error: ${text}` : text;
+}
+
+/** The tool that gave a result, from the message that called it. */
+export function toolNameOf({ toolUseId }: ToolResult, calling: readonly Block[]): string {
+  return toolUsesOf(calling).find((call) => call.toolUseId === toolUseId)?.name ?? '';
+}
+
+export function toolUsesOf(content: readonly Block[]): ToolUse[] {
+  return content.flatMap((block) => ('toolUse' in block ? [block.toolUse] : []));
+}

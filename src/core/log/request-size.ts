@@ -1,0 +1,44 @@
+import { memoByObject } from '../../base/memo';
+import type { ModelRequest, Usage } from '../ports/model';
+import type { Block } from './messages';
+
+/** The parts of a request, in characters. */
+export interface RequestSize {
+  prompt: number;
+  tools: number;
+  history: number;
+  results: number;
+}
+
+export function sizeOf({ system = '', tools, toolChoice, messages }: ModelRequest): RequestSize {
+  const size = { prompt: system.length, tools: 0, history: 0, results: 0 };
+  if (tools.length > 0 && toolChoice !== 'none') size.tools = JSON.stringify(tools).length;
+  for (const { content } of messages) {
+    for (const block of content) size['toolResult' in block ? 'results' : 'history'] += lengthOfBlock(block);
+  }
+  return size;
+}
+
+/** Every request repeats the blocks of the one before. */
+const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
+
+/** All that the model read, cached or not. */
+export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {
+  return inputTokens + cacheReadTokens + cacheWriteTokens;
+}
+
+export const charactersPerToken = 4;
+
+export function lengthOf({ prompt, tools, history, results }: RequestSize): number {
+  return prompt + tools + history + results;
+}
+
+/** For a provider that reports no usage. */
+export function estimatedTokens(sent: RequestSize): number {
+  return Math.ceil(lengthOf(sent) / charactersPerToken);
+}
+
+export function tokensSpent({ usage, sent }: { usage?: Usage; sent?: RequestSize }): number {
+  if (usage) return tokensRead(usage) + usage.outputTokens;
+  return sent ? estimatedTokens(sent) : 0;
+}

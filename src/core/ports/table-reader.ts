@@ -1,0 +1,58 @@
+import type { Excerpt } from '../../data/excerpt';
+import type { TableChanges } from '../log/rows';
+import type { DataState, TableInfo } from './database';
+
+/** NULL comes first, then numbers, then text by `sortableText`, then bytes. Rows that tie keep their keys' order. */
+export interface Sort {
+  column: string;
+  descending: boolean;
+}
+
+export interface RowQuery {
+  table: string;
+  /** Only the rows that have a text or a number in which `searchPattern` finds this. Empty for all rows. */
+  search: string;
+  sort?: Sort;
+  /**
+   * What the step that led to the state did to this table. The rows that it deleted are listed where they stood, and
+   * those that it changed are found by their old values too.
+   */
+  changes?: TableChanges;
+  changesOnly?: boolean;
+  /** The page that holds this row, or else the last; or this one of the listed changes, from the end if negative. */
+  at: { row: number } | { change: number };
+  pageSize: number;
+}
+
+export type ListedRow =
+  /** `id` stands for the row for as long as the state is the same. */
+  | { id: number; cells: Excerpt[] }
+  /** An index into the query's changes. */
+  | { change: number };
+
+export interface Listing {
+  columns: string[];
+  rows: ListedRow[];
+  offset: number;
+  /** On all pages, with the deleted rows. */
+  total: number;
+  /** How many of those the step changed in any way, how many it deleted, and how many come before this page. */
+  changes: { total: number; deleted: number; before: number };
+}
+
+export interface CellAddress {
+  table: string;
+  id: number;
+  column: number;
+}
+
+/** Reads tables for a person to look through. It never holds up a job, nor waits for one. */
+export interface TableReader {
+  tables(state: DataState): Promise<TableInfo[]>;
+  /** Undefined once the signal has dropped it. */
+  list(state: DataState, query: RowQuery, signal: AbortSignal): Promise<Listing | undefined>;
+  /** Up to `most` characters of a value, or of its bytes in hexadecimal. */
+  value(state: DataState, address: CellAddress, most: number): Promise<Excerpt>;
+  /** Frees what it holds, until it is next used. */
+  release(): Promise<void>;
+}

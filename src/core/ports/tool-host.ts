@@ -1,0 +1,103 @@
+import type { Json, JsonObject } from '../../base/json';
+import type { Context, Limits } from '../agent';
+import type { Changes } from '../log/rows';
+import type { DataState, Statement } from './database';
+import type { ToolSpec } from './model';
+
+/** Paths are absolute. It can hold secrets, so it is never logged. */
+interface AnySource {
+  /** The agent file's, where the code runs. */
+  folder: string;
+  env?: Record<string, string>;
+  /** A variable for the branch's copy, whose path takes the place of `{path}`. */
+  databaseEnv?: { name: string; value: string };
+  /** The user's own database, which the code must not reach. */
+  protects?: string;
+  /** In a case's run: the code sees the `now` of each call's data. */
+  holdsClock?: true;
+  /** What the code gets instead, and the start-up hooks that lead it there. Set when the code is started. */
+  copy?: { path: string; nodeHook: string; clockHook: string; pythonHooks: string };
+}
+
+export interface ModuleSource extends AnySource {
+  kind: 'module';
+  file: string;
+}
+
+export interface PythonSource extends AnySource {
+  kind: 'python';
+  file: string;
+}
+
+export interface McpSource extends AnySource {
+  kind: 'mcp';
+  server:
+    | { command: string; args?: string[]; env?: Record<string, string> }
+    | { url: string; headers?: Record<string, string> };
+}
+
+export type ToolSource = ModuleSource | PythonSource | McpSource;
+
+/** The words that can name a source's files. A server at a URL has none. */
+export function commandOf(source: ToolSource): string[] {
+  if (source.kind !== 'mcp') return [source.file];
+  return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
+}
+
+/** `database`: it does nothing but read, or write to the branch's copy. `outside`: it may do what no rewind undoes. */
+export type Effects = 'database' | 'outside';
+
+export interface FoundTool extends ToolSpec {
+  output?: JsonObject;
+  /** Only when a module declares it. A server's word is not taken for it. */
+  effects?: Effects;
+  /** Changes when the tool's code does. */
+  revision?: string;
+  /** Where it is defined in its source file, from 1. */
+  line?: number;
+}
+
+export interface CodeScope {
+  data: DataState;
+  foreignKeys: boolean;
+  context: Context;
+  /** `toolSeconds` covers the call, not starting its process. */
+  limits: Limits;
+  signal: AbortSignal;
+}
+
+export type CodeOutcome = (
+  | {
+      kind: 'done';
+      /** What the model gets, before it is cut to `resultBytes`. */
+      text: string;
+      /** What an `output` schema is checked against, when the result is more than text. */
+      structured?: Json;
+      changes?: Changes;
+      /** All the SQL that it ran, unless some is not known. */
+      trace?: Statement[];
+    }
+  /** The tool threw, crashed or reported an error. Its row changes are dropped. */
+  | { kind: 'error'; message: string }
+  | { kind: 'timeout' }
+  | { kind: 'cancelled' }
+) & {
+  /** What the code printed, and any stack trace: for the user, and of bounded size. */
+  log?: string;
+  /** The SQL that it ran, where that is known. */
+  statements?: string[];
+};
+
+/** Runs one kind of user code, in child processes that it keeps between calls. */
+export interface ToolHost<Source extends ToolSource> {
+  /** The tools as the code is now. Quick when nothing has changed. Rejects with a UserError. */
+  list(source: Source): Promise<FoundTool[]>;
+  /** The same, if a call is under way that `list` would wait for, and the code has not changed. */
+  listDuringCall?(source: Source): Promise<FoundTool[] | undefined>;
+  /** The arguments have been validated. Never rejects, and never runs the tool twice. */
+  call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
+  /** Sees to it that no process goes on with the data that the source's copy has now. */
+  letGoOfCopy(source: Source): Promise<void>;
+  /** Ends every process that it started. */
+  dispose(): Promise<void>;
+}

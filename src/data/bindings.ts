@@ -1,0 +1,86 @@
+import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base/json';
+import { isSecret } from '../base/secret-values';
+import type { Context, Tool } from '../core/agent';
+import type { Cell } from '../core/log/rows';
+import { dividedParameters } from './sqlite/dialect/division';
+import { parametersOf } from './sqlite/dialect/sql-text';
+
+export function toCell(value: Json): Cell {
+  if (typeof value === 'boolean') return Number(value);
+  if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value))
+    return { real: String(value) };
+  // Lists and objects go in as JSON text, for json_each and json_extract.
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
+}
+
+export function propertiesOf(tool: Tool): JsonObject {
+  return isObject(tool.input.properties) ? tool.input.properties : {};
+}
+
+/** The types that an argument's schema allows by name. */
+export function typesOf(tool: Tool, name: string): Json[] {
+  const typesIn = (schema: Json | undefined): Json[] =>
+    isObject(schema) ? [schema.type ?? [], [schema.anyOf ?? schema.oneOf].flat().flatMap(typesIn)].flat() : [];
+  return typesIn(own(propertiesOf(tool), name));
+}
+
+/** Whether a value is the digits of a 64-bit integer, where the schema asks for a number. */
+export function standsForInteger(tool: Tool, name: string, value: unknown): value is string {
+  if (!isBigInteger(value) || BigInt.asIntN(64, BigInt(value)) !== BigInt(value)) return false;
+  const types = typesOf(tool, name);
+  return types.includes('integer') || types.includes('number');
+}
+
+/** An argument that is absent has its schema's default, else NULL. */
+export function argumentOf(tool: Tool, input: Json, name: string): Cell {
+  const given = isObject(input) ? own(input, name) : undefined;
+  if (standsForInteger(tool, name, given)) return { integer: given };
+  if (given !== undefined) return toCell(given);
+  const property = own(propertiesOf(tool), name);
+  return toCell(isObject(property) ? (property.default ?? null) : null);
+}
+
+/** Code gets the defaults that `authorize` was checked with. */
+export function withDefaults(tool: Tool, input: Json): Json {
+  // A default of null is how Python says that an argument is optional.
+  const defaults = Object.entries(propertiesOf(tool)).flatMap(([name, schema]) =>
+    isObject(schema) && schema.default != null ? [[name, schema.default]] : [],
+  );
+  return isObject(input) ? { ...Object.fromEntries(defaults), ...input } : input;
+}
+
+export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
+  const divided = statements.flatMap(dividedParameters);
+  const cellFor = (text: string): Cell => {
+    const name = text.slice(1);
+    if (text.startsWith('$')) return toCell(own(context, name) ?? null);
+    const cell = argumentOf(tool, input, name);
+    const isReal = Number.isInteger(cell) && divided.includes(text) && typesOf(tool, name).includes('number');
+    return isReal ? { real: String(cell) } : cell;
+  };
+  return Object.fromEntries(statements.flatMap(parametersOf).map(({ text }) => [text, cellFor(text)]));
+}
+
+/** Bound values as the log and the views may have them. */
+export function withoutSecrets(parameters: Record<string, Cell>, context: Context): Record<string, Cell> {
+  const isHidden = (text: string): boolean =>
+    text.startsWith('$') && isSecret(text.slice(1), own(context, text.slice(1)));
+  return Object.fromEntries(
+    Object.entries(parameters).map(([text, cell]) => [text, isHidden(text) ? '(secret)' : cell]),
+  );
+}
+
+/** All the SQL that the agent file gives a tool. */
+export function statementsIn(tool: Tool): string[] {
+  return [tool.authorize?.sql, ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])].flatMap(
+    (sql) => sql ?? [],
+  );
+}
+
+/** The `$name` values that the tool uses anywhere. */
+export function contextNames(tool: Tool): string[] {
+  const names = statementsIn(tool)
+    .flatMap(parametersOf)
+    .flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
+  return [...new Set(names)];
+}

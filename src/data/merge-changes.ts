@@ -1,0 +1,45 @@
+import type { Changes, RowChange, TableChanges } from '../core/log/rows';
+
+/** The net effect of consecutive steps, as one step. Undefined when they leave the data as it was. */
+export function mergeChanges(list: Changes[]): Changes | undefined {
+  const tables = mergeTables(list.flatMap((changes) => changes.tables));
+  const schema = list.flatMap((changes) => changes.schema ?? []);
+  const unlisted = [...new Set(list.flatMap((changes) => changes.unlisted ?? []))];
+  const merged: Changes = { tables, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
+  const lastImage = list.findLastIndex(({ image }) => image !== undefined);
+  const image = list[lastImage]?.image;
+  if (image === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
+  const afterImage = mergeTables(list.slice(lastImage).flatMap(rowsToReplay));
+  return afterImage.length > 0 ? { ...merged, image, afterImage } : { ...merged, image };
+}
+
+/** The rows that take the data to the end of a step: from its image if it has one, or else from the step before. */
+export function rowsToReplay(changes: Changes): TableChanges[] {
+  return changes.image === undefined ? changes.tables : (changes.afterImage ?? []);
+}
+
+function mergeTables(list: TableChanges[]): TableChanges[] {
+  const tables = new Map<
+    string,
+    { table: string; columns: string[]; rows: Map<string, RowChange>; secret?: string[] }
+  >();
+  for (const { table, columns, rows, secret } of list) {
+    // Rows from either side of an ALTER TABLE have different columns, and stay apart.
+    const name = JSON.stringify([table, columns]);
+    const merged = tables.get(name) ?? { table, columns, rows: new Map<string, RowChange>() };
+    tables.set(name, merged);
+    if (secret) merged.secret = [...new Set([...(merged.secret ?? []), ...secret])];
+    for (const row of rows) {
+      const identity = JSON.stringify(row.key);
+      const { before } = merged.rows.get(identity) ?? row;
+      merged.rows.set(identity, { key: row.key, ...(before && { before }), ...(row.after && { after: row.after }) });
+    }
+  }
+  return [...tables.values()]
+    .map(({ rows, ...table }) => ({ ...table, rows: [...rows.values()].filter(isChange) }))
+    .filter(({ rows }) => rows.length > 0);
+}
+
+function isChange({ before, after }: RowChange): boolean {
+  return JSON.stringify(before) !== JSON.stringify(after);
+}

@@ -1,0 +1,53 @@
+import type { Sql } from '../connection';
+import { keywordOf, nameOf, quoteIdentifier, type SqlToken, textOf, tokenize } from '../dialect/sql-text';
+import { readSchema } from '../schema/schema';
+
+const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH', 'VALUES']);
+
+/**
+ * Row changes never hold what a trigger did to a virtual table, so a search index would go stale while triggers are
+ * set aside. This gives each such trigger a temporary twin, with only the statements that write to virtual tables.
+ */
+export function keepingIndexesCurrent<T>(sql: Sql, tables: string[], write: () => T): T {
+  createTwins(sql, tables);
+  const result = write();
+  for (const [name] of sql.all<[string]>("SELECT name FROM temp.sqlite_schema WHERE type = 'trigger'"))
+    sql.exec(`DROP TRIGGER temp.${quoteIdentifier(name)}`);
+  return result;
+}
+
+function createTwins(sql: Sql, tables: string[]): void {
+  const schema = readSchema(sql);
+  const written = new Set(tables.map((table) => table.toLowerCase()));
+  const virtual = new Set(
+    schema.filter(({ type, rootPage }) => type === 'table' && rootPage === 0).map(({ name }) => name.toLowerCase()),
+  );
+  if (virtual.size === 0) return;
+  for (const { type, table, sql: text } of schema) {
+    if (type !== 'trigger' || text === null || !written.has(table.toLowerCase())) continue;
+    const tokens = tokenize(text);
+    const begin = tokens.findIndex((token, at) => keywordOf(token) === 'BEGIN' && verbs.has(keywordOf(tokens[at + 1])));
+    const kept = splitBody(tokens.slice(begin + 1)).filter((statement) => virtual.has(targetOf(statement)));
+    if (kept.length === 0) continue;
+    const body = kept.map((statement) => `${textOf(text, statement)};`).join(' ');
+    sql.exec(`CREATE TEMP ${textOf(text, tokens.slice(1, begin))} BEGIN ${body} END`);
+  }
+}
+
+function splitBody(tokens: SqlToken[]): SqlToken[][] {
+  const statements: SqlToken[][] = [[]];
+  for (const token of tokens) {
+    if (token.text === ';') statements.push([]);
+    else statements.at(-1)?.push(token);
+  }
+  return statements;
+}
+
+/** The table that a statement writes, in lower case. Empty for a SELECT. */
+function targetOf(statement: SqlToken[]): string {
+  const verb = keywordOf(statement[0]);
+  if (!['INSERT', 'REPLACE', 'UPDATE', 'DELETE'].includes(verb)) return '';
+  const position = 1 + (keywordOf(statement[1]) === 'OR' ? 2 : 0) + (verb === 'UPDATE' ? 0 : 1);
+  const target = statement[position];
+  return target ? nameOf(target).toLowerCase() : '';
+}

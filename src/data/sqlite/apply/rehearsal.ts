@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { t } from '../../../base/l10n';
+import type { TableChanges } from '../../../core/log/rows';
+import type { ApplyPlan, ApplyStep } from '../../../core/ports/database';
+import { mergeChanges } from '../../merge-changes';
+import { quoteIdentifier } from '../dialect/sql-text';
+import type { ImageFolder } from '../files/image-folder';
+import { requireNodeSqlite } from '../files/live-file';
+import { diffSchemas, isInternal, readSchema, readStorageTables } from '../schema/schema';
+import { LiveConnection } from './live-connection';
+import { type Trial, tryStep } from './trial';
+import { writeRows } from './write-rows';
+
+/**
+ * The steps, tried on scratch copies of the branch's own data before the user's file is locked. What their trials on
+ * that file give otherwise is the doing of its data.
+ */
+export class Rehearsal {
+  readonly steps: { step: ApplyStep; trial: Trial }[] = [];
+  private readonly now = new Date();
+  private readonly seed = randomUUID();
+  private readonly copies = new Map<string, LiveConnection>();
+
+  constructor(
+    private readonly images: ImageFolder,
+    private readonly plan: ApplyPlan,
+    readonly foreignKeys: boolean,
+  ) {}
+
+  run(): this {
+    const [, copy] = this.startingCopy();
+    const tryOnCopy = this.triesOn(copy);
+    for (const step of this.plan.steps) {
+      this.steps.push({ step, trial: tryOnCopy(step) });
+      advance(copy, step.changes?.tables ?? []);
+    }
+    return this;
+  }
+
+  /** To be called outside a transaction. Every connection gets the same clock and the same chance. */
+  triesOn(connection: LiveConnection): (step: ApplyStep) => Trial {
+    connection.exec(`PRAGMA foreign_keys = ${this.foreignKeys ? 'ON' : 'OFF'}`);
+    const reseed = connection.holdClockAndChance(this.now);
+    return (step) => {
+      reseed(this.seed + step.step);
+      return tryStep(connection, step);
+    };
+  }
+
+  /** The data before the first step, and the file that holds it. */
+  startingCopy(): [file: string, copy: LiveConnection] {
+    const { image, writes } = this.plan.from;
+    const file = this.images.scratchCopy(image ?? '');
+    const copy = new LiveConnection(requireNodeSqlite(), file);
+    this.copies.set(file, copy);
+    copy.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
+    advance(copy, mergeChanges(writes.map(({ changes }) => changes))?.tables ?? []);
+    return [file, copy];
+  }
+
+  /** The name of something that is not as the first step found it. It reads both databases whole. */
+  firstChangeIn(live: LiveConnection): string | undefined {
+    const [file, copy] = this.startingCopy();
+    const schema = readSchema(live);
+    if (diffSchemas(readSchema(copy), schema).length > 0) return t`the schema`;
+    live.all('ATTACH ? AS former', [file]);
+    const storage = readStorageTables(live);
+    return schema.find(({ type, name, rootPage }) => {
+      if (type !== 'table' || !rootPage || isInternal(name) || storage.has(name)) return false;
+      const columns = live.all<[string]>("SELECT name FROM pragma_table_info(?, 'main')", [name]);
+      const terms = columns.map(([column]) => `${quoteIdentifier(column)} COLLATE BINARY`).join();
+      const [now, then] = ['main', 'former'].map(
+        (side) => `SELECT ${terms}, count(*) FROM ${side}.${quoteIdentifier(name)} GROUP BY ${terms}`,
+      );
+      return [`${now} EXCEPT ${then}`, `${then} EXCEPT ${now}`].some(
+        (query) => live.all(`${query} LIMIT 1`).length > 0,
+      );
+    })?.name;
+  }
+
+  close(): void {
+    for (const [file, copy] of this.copies) {
+      copy.close();
+      rmSync(file, { force: true });
+    }
+  }
+}
+
+/** Rows that break the copy's rules break the file's too, and are reported there. */
+function advance(copy: LiveConnection, tables: TableChanges[]): void {
+  copy.beginWriting();
+  writeRows(copy, tables, false);
+  copy.exec('COMMIT');
+}

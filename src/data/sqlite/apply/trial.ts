@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../../../base/errors';
+import type { TableChanges } from '../../../core/log/rows';
+import type { ApplyStep, Statement } from '../../../core/ports/database';
+import { Capture, compareWith } from '../copy/capture';
+import { resetCounters } from '../copy/counters';
+import { tablesWrittenBy } from '../copy/statement-plan';
+import { parseStatement } from '../copy/statement-rules';
+import { isInternal } from '../schema/schema';
+import type { LiveConnection } from './live-connection';
+import { type Parent, parentsOf } from './parents';
+
+/** What one statement gave: a digest of its rows, or SQLite's message. */
+export interface StatementResult {
+  sql: string;
+  rows?: string;
+  error?: string;
+}
+
+/** How a step comes out on one database. */
+export interface Trial {
+  isAuthorized: boolean;
+  results: StatementResult[];
+  tables: TableChanges[];
+  parents: Parent[];
+}
+
+/** Runs a step's own SQL, with the database's triggers and keys in force, and takes it all back. */
+export function tryStep(live: LiveConnection, step: ApplyStep): Trial {
+  const parents = parentsOf(live, step.changes?.tables ?? []);
+  live.exec('SAVEPOINT trial');
+  resetCounters(live);
+  const capture = new Capture(live);
+  const statements = (step.statements ?? []).filter(canBeTried);
+  // Ahead of them all, since even EXPLAIN would disturb changes().
+  for (const statement of new Map(statements.map((each) => [each.sql, each])).values())
+    for (const table of tablesWritten(live, statement)) capture.watch(table);
+  const isAuthorized = !step.authorize || attempt(live, step.authorize).hasRows;
+  const results: StatementResult[] = [];
+  for (const statement of isAuthorized ? statements : []) {
+    results.push(attempt(live, statement).result);
+    if (!live.isInTransaction) return { isAuthorized, results, tables: [], parents };
+  }
+  const written = capture.readWritten();
+  live.exec('ROLLBACK TO trial; RELEASE trial');
+  const tables = compareWith(live, written).filter(({ table }) => !isInternal(table));
+  return { isAuthorized, results, tables, parents };
+}
+
+/** Code with a connection of its own also begins transactions and sets pragmas, which must not reach the user's file. */
+function canBeTried({ sql }: Statement): boolean {
+  try {
+    return parseStatement(sql).verb !== 'EXPLAIN';
+  } catch {
+    return false;
+  }
+}
+
+function tablesWritten(live: LiveConnection, { sql, parameters }: Statement): string[] {
+  try {
+    const program = live.run({ sql: `EXPLAIN ${sql}`, parameters }) as [number, string, number, number, number][];
+    return tablesWrittenBy(
+      live,
+      program.map(([, opcode, p1, p2, p3]) => ({ opcode, p1, p2, p3 })),
+    );
+  } catch {
+    // Running it reports the cause.
+    return [];
+  }
+}
+
+function attempt(live: LiveConnection, statement: Statement): { result: StatementResult; hasRows: boolean } {
+  const { sql } = statement;
+  try {
+    const rows = live.run(statement);
+    const digest = createHash('sha256').update(JSON.stringify(rows)).digest('base64');
+    return { result: { sql, rows: digest }, hasRows: rows.length > 0 };
+  } catch (error) {
+    return { result: { sql, error: messageOf(error) }, hasRows: false };
+  }
+}

@@ -1,0 +1,67 @@
+import { t } from '../../../base/l10n';
+import type { TableChanges } from '../../../core/log/rows';
+import type { Conflict } from '../../../core/ports/database';
+import { withoutTriggers } from '../copy/replay';
+import { isInternal, sequenceTable } from '../schema/schema';
+import { readShape } from '../schema/table-shape';
+import { identityOf } from '../values';
+import { watchForeignKeys } from './dangling-keys';
+import { keepingIndexesCurrent } from './index-triggers';
+import type { LiveConnection } from './live-connection';
+import { LiveTable } from './live-table';
+import { TableEdit } from './table-edit';
+import { withoutForeignKeys } from './without-keys';
+
+/** `conflicts` are the tables that can no longer take their rows. */
+export function planEdits(live: LiveConnection, tables: TableChanges[]): { edits: TableEdit[]; conflicts: Conflict[] } {
+  const plans = tables.filter(({ table }) => !isInternal(table)).map((changes) => planEdit(live, changes));
+  return {
+    edits: plans.filter((plan) => plan instanceof TableEdit),
+    conflicts: plans.filter((plan): plan is Conflict => !(plan instanceof TableEdit)),
+  };
+}
+
+/** Writes exactly these rows, which already hold what triggers did. After a conflict the transaction must be rolled back. */
+export function writeRows(live: LiveConnection, tables: TableChanges[], foreignKeys: boolean): Conflict[] {
+  const { edits, conflicts: unfit } = planEdits(live, tables);
+  if (unfit.length > 0) return unfit;
+  const stale = edits.flatMap((edit) => edit.locate());
+  const findDangling = foreignKeys && stale.length === 0 ? watchForeignKeys(live, edits) : undefined;
+  const counters = readShape(live, sequenceTable) && live.all(`SELECT seq, name FROM main.${sequenceTable}`);
+  const names = edits.map(({ table }) => table.shape.name);
+  // The other rows are tried even after a conflict, so that the user sees every obstacle at once.
+  const write = (): Conflict[] => edits.flatMap((edit) => edit.write());
+  const conflicts = [
+    ...stale,
+    ...keepingIndexesCurrent(live, names, () => withoutTriggers(live, names, () => withoutForeignKeys(live, write))),
+  ];
+  // A row whose id changed is written by an INSERT, which moves a counter that the tool's UPDATE did not.
+  for (const counter of counters ?? [])
+    live.all(`UPDATE main.${sequenceTable} SET seq = ?1 WHERE name = ?2 AND seq > ?1`, counter);
+  raiseSequences(live, tables);
+  return conflicts.length > 0 ? conflicts : (findDangling?.() ?? []);
+}
+
+function planEdit(live: LiveConnection, { table, columns, rows }: TableChanges): TableEdit | Conflict {
+  const shape = readShape(live, table);
+  if (!shape) return { table, columns, reason: t`is in a table that another program has dropped or renamed` };
+  const liveTable = new LiveTable(live, shape);
+  if (identityOf(liveTable.columns) === identityOf(columns)) return new TableEdit(liveTable, rows);
+  return { table, columns, reason: t`is in a table whose columns have changed, to ${liveTable.columns.join(', ')}` };
+}
+
+/** Another program may have handed out higher ids since, so a counter never goes down. */
+function raiseSequences(live: LiveConnection, tables: TableChanges[]): void {
+  const counters = tables.filter(({ table }) => table === sequenceTable).flatMap(({ rows }) => rows);
+  if (counters.length === 0 || !readShape(live, sequenceTable)) return;
+  for (const { after } of counters) {
+    if (!after) continue;
+    const [name = null, value = null] = after;
+    live.all(`UPDATE main.${sequenceTable} SET seq = ? WHERE name = ? AND seq < ?`, [value, name, value]);
+    live.all(
+      `INSERT INTO main.${sequenceTable} SELECT name, ? FROM main.sqlite_schema
+       WHERE type = 'table' AND name = ? AND name NOT IN (SELECT name FROM main.${sequenceTable})`,
+      [value, name],
+    );
+  }
+}

@@ -1,0 +1,55 @@
+import type { SqlJsStatic } from 'sql.js';
+import type { TableChanges } from '../../../core/log/rows';
+import type { DataDifference } from '../../../core/ports/data-difference';
+import { explainSqlError } from '../connection';
+import { BranchCopy } from '../copy/branch-copy';
+import type { ImageFolder } from '../files/image-folder';
+import { sourcesFromChanges } from './from-changes';
+import { sourcesFromTables } from './from-tables';
+import { matchRows, type TableSources } from './match-rows';
+
+/** An image and the changes to it. Between states of one image, the steps that both begin with can be left out. */
+export interface Replayed {
+  image: string | null;
+  changes: TableChanges[];
+}
+
+const maxRowsPerTable = 100;
+const maxRowsInAll = 1000;
+
+export function compareStates(
+  engine: SqlJsStatic,
+  images: ImageFolder,
+  first: Replayed,
+  second: Replayed,
+): DataDifference {
+  if (first.image === second.image) {
+    return withRows(sourcesFromChanges(first.changes, second.changes), { schema: [], notCompared: [] });
+  }
+  const [one, other] = [new BranchCopy(engine, images), new BranchCopy(engine, images)];
+  try {
+    one.move({ image: first.image, keep: 0, add: [first.changes] });
+    other.move({ image: second.image, keep: 0, add: [second.changes] });
+    const { sources, ...rest } = sourcesFromTables(one.connection(), other.connection());
+    return withRows(sources, rest);
+  } finally {
+    other.unload();
+    one.unload();
+  }
+}
+
+function withRows(sources: TableSources[], rest: Omit<DataDifference, 'tables'>): DataDifference {
+  const difference: DataDifference = { tables: [], ...rest };
+  let room = maxRowsInAll;
+  for (const source of sources.toSorted((a, b) => a.table.localeCompare(b.table, 'en'))) {
+    try {
+      const table = matchRows(source, Math.min(maxRowsPerTable, room));
+      room -= table.rows.length;
+      if (table.onlyFirst + table.onlySecond + table.changed > 0) difference.tables.push(table);
+    } catch (error) {
+      // One table that cannot be read must not hide the others.
+      difference.notCompared.push({ table: source.table, reason: explainSqlError(error) });
+    }
+  }
+  return difference;
+}

@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import { without } from '../../../base/multiset';
+import type { Cell } from '../../../core/log/rows';
+import { excerpts, type RowDifference, type TableDifference } from '../../../core/ports/data-difference';
+import { cellText } from '../../cells';
+import { identityOf } from '../values';
+
+/** Goes, the same way each time, through the rows that the other state may lack. Rows with one `name` are one row. */
+export type RowSource = (visit: (read: () => { values: Cell[]; name: string }) => void) => void;
+
+/** A row without its values, which are read again only if it is listed. */
+interface Sighting {
+  at: number;
+  digest: string;
+  name: string;
+}
+
+export interface TableSources {
+  table: string;
+  columns: string[];
+  first: RowSource;
+  second: RowSource;
+}
+
+const maxCellLength = 20_000;
+const digestLength = 44;
+
+/** Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. */
+export function matchRows({ table, columns, first, second }: TableSources, maxRows: number): TableDifference {
+  const [ones, others] = [sightingsIn(first), sightingsIn(second)];
+  const unpaired = new Set(without(others, ones, ({ digest }) => digest));
+  const byName = new Map([...unpaired].map((row) => [row.name, row]));
+  const inFirst = without(ones, others, ({ digest }) => digest).map((row) => {
+    const twin = byName.get(row.name);
+    return { first: row.at, second: twin && unpaired.delete(twin) ? twin.at : undefined };
+  });
+  const inSecond = [...unpaired].slice(0, maxRows).map(({ at }) => ({ first: undefined, second: at }));
+  const changed = inFirst.filter((pair) => pair.second !== undefined).length;
+
+  // Neither side may crowd the other out of the list.
+  const room = Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length);
+  const pairs = [...inFirst.slice(0, room), ...inSecond].slice(0, maxRows);
+  const [firstRows, secondRows] = [
+    valuesAt(
+      first,
+      pairs.map((pair) => pair.first),
+    ),
+    valuesAt(
+      second,
+      pairs.map((pair) => pair.second),
+    ),
+  ];
+  const rows = pairs.map((_, at) => listed({ first: firstRows[at], second: secondRows[at] }));
+  return { table, columns, onlyFirst: inFirst.length - changed, onlySecond: unpaired.size, changed, rows };
+}
+
+function sightingsIn(source: RowSource): Sighting[] {
+  const sightings: Sighting[] = [];
+  source((read) => {
+    const { values, name } = read();
+    sightings.push({ at: sightings.length, digest: digestOf(values), name });
+  });
+  return sightings;
+}
+
+function valuesAt(source: RowSource, places: (number | undefined)[]): (Cell[] | undefined)[] {
+  const wanted = new Set(places.filter((place) => place !== undefined));
+  const found = new Map<number | undefined, Cell[]>();
+  let at = 0;
+  if (wanted.size > 0) {
+    source((read) => {
+      if (wanted.has(at)) found.set(at, read().values);
+      at++;
+    });
+  }
+  return places.map((place) => found.get(place));
+}
+
+/** For a row whose primary key is not known. Two branches give one rowid to unrelated rows, so that is not enough. */
+export function nameByPlace(key: Cell[], values: Cell[]): string {
+  return digestOf([...key, values[0] ?? null]);
+}
+
+function digestOf(values: Cell[]): string {
+  const identity = identityOf(values);
+  return identity.length <= digestLength ? identity : createHash('sha256').update(identity).digest('base64');
+}
+
+function listed({ first, second }: RowDifference): RowDifference {
+  const row: RowDifference = { ...(first && { first: [...first] }), ...(second && { second: [...second] }) };
+  for (const [at, cell] of (first ?? second ?? []).entries()) {
+    const other = second ? (second[at] ?? null) : cell;
+    if (identityOf([cell]) !== identityOf([other])) row.differs = [...(row.differs ?? []), at];
+    const texts = [cellText(cell), cellText(other)] as const;
+    const [one, two] = excerpts(...texts, maxCellLength);
+    if (row.first && texts[0].length > maxCellLength) row.first[at] = one;
+    if (row.second && texts[1].length > maxCellLength) row.second[at] = two;
+    if (texts.some((text) => text.length > maxCellLength)) row.cut = true;
+  }
+  return row;
+}

@@ -1,0 +1,109 @@
+import type { BindParams, Database, SqlJsStatic, Statement } from 'sql.js';
+import { messageOf } from '../../base/errors';
+import { t } from '../../base/l10n';
+import type { Cell } from '../../core/log/rows';
+import { bindable, readRow } from './values';
+
+const cachedStatements = 200;
+
+/** What sql.js and node:sqlite both offer. */
+export interface Sql {
+  exec(sql: string): void;
+  all<Row extends Cell[] = Cell[]>(sql: string, values?: Cell[]): Row[];
+}
+
+/** A database in memory, whose values go in and come out as cells. */
+export class Connection implements Sql {
+  private readonly database: Database;
+  private readonly statements = new Map<string, Statement>();
+
+  /** Takes `bytes` over: writes change them in place. */
+  constructor(engine: SqlJsStatic, bytes?: Uint8Array) {
+    this.database = new engine.Database(bytes);
+  }
+
+  /** Its name in the file system that all of a worker's connections share. */
+  get file(): string {
+    return String(this.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]?.[0]);
+  }
+
+  /** Runs SQL that may hold several statements, and ignores their rows. */
+  exec(sql: string): void {
+    this.database.run(sql);
+  }
+
+  /** Every row of one of our own statements, which stays prepared for the next time. */
+  all<Row extends Cell[] = Cell[]>(sql: string, values: Cell[] = []): Row[] {
+    const statement = this.cached(sql);
+    try {
+      statement.bind(values.map(bindable) as BindParams);
+      const rows: Row[] = [];
+      while (statement.step()) rows.push(readRow(statement) as Row);
+      return rows;
+    } finally {
+      statement.reset();
+    }
+  }
+
+  /** The one BLOB that a statement of ours gives, without the cost of making a cell of it. */
+  bytes(sql: string, values: Cell[]): Buffer {
+    const statement = this.cached(sql);
+    try {
+      const [blob] = statement.get(values.map(bindable) as BindParams);
+      return blob instanceof Uint8Array ? Buffer.from(blob.buffer, blob.byteOffset, blob.length) : Buffer.alloc(0);
+    } finally {
+      statement.reset();
+    }
+  }
+
+  number(sql: string): number {
+    return Number(this.all(sql)[0]?.[0]);
+  }
+
+  withStatement<T>(sql: string, use: (statement: Statement) => T): T {
+    const statement = this.database.prepare(sql);
+    try {
+      return use(statement);
+    } finally {
+      statement.free();
+    }
+  }
+
+  /** SQLite's `changes()`. */
+  lastChanged(): number {
+    return this.database.getRowsModified();
+  }
+
+  /** Also works when no transaction is open, as after ON CONFLICT ROLLBACK. */
+  rollBack(): void {
+    this.exec('SAVEPOINT ensure_open; ROLLBACK');
+  }
+
+  export(): Uint8Array {
+    return this.database.export();
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private cached(sql: string): Statement {
+    const known = this.statements.get(sql);
+    if (known) return known;
+    if (this.statements.size >= cachedStatements) {
+      for (const statement of this.statements.values()) statement.free();
+      this.statements.clear();
+    }
+    const statement = this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}
+
+/** SQLite's own message, and what it means when the cause is something that sql.js lacks. */
+export function explainSqlError(error: unknown): string {
+  const message = messageOf(error);
+  const module = /no such module: (\S+)/.exec(message)?.[1];
+  if (!module) return message;
+  return t`${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary or FTS4 tables.`;
+}

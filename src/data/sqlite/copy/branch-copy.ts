@@ -1,0 +1,77 @@
+import type { SqlJsStatic } from 'sql.js';
+import { messageOf, UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { TableChanges } from '../../../core/log/rows';
+import { Connection } from '../connection';
+import type { ImageFolder } from '../files/image-folder';
+import { invert, replay } from './replay';
+
+/** From the steps that the copy has applied to those of another state. */
+export interface Move {
+  image: string | null;
+  /** How many of the applied steps the two states share. */
+  keep: number;
+  add: TableChanges[][];
+}
+
+/** An image with some steps' row changes applied. The connection is only a cache of that, and can be dropped. */
+export class BranchCopy {
+  private image: string | null = null;
+  private steps: TableChanges[][] = [];
+  private loaded: Connection | undefined;
+
+  constructor(
+    private readonly engine: SqlJsStatic,
+    private readonly images: ImageFolder,
+    private readonly onReplay?: (changes: TableChanges[]) => void,
+  ) {}
+
+  /** False when the move counts on steps that this copy lacks, as it does in a new worker. */
+  move({ image, keep, add }: Move): boolean {
+    if (keep > (image === this.image ? this.steps.length : 0)) return false;
+    if (image !== this.image) this.unload();
+    const undone = this.steps.slice(keep).flat().reverse();
+    this.image = image;
+    this.steps = [...this.steps.slice(0, keep), ...add];
+    if (this.loaded) this.apply(this.loaded, [...undone.map(invert), ...add.flat()]);
+    else this.connection();
+    return true;
+  }
+
+  connection(): Connection {
+    if (this.loaded) return this.loaded;
+    const connection = new Connection(this.engine, this.image === null ? undefined : this.images.read(this.image));
+    this.loaded = connection;
+    // With room for its pages in the cache, a job that rolls back never touches the in-memory file.
+    connection.exec(`
+      PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536`);
+    this.apply(connection, this.steps.flat());
+    return connection;
+  }
+
+  /** Stores what the connection holds as an image, and returns its name. */
+  saveAndUnload(): string {
+    const bytes = this.connection().export();
+    this.unload();
+    return this.images.write(bytes);
+  }
+
+  unload(): void {
+    const connection = this.loaded;
+    this.loaded = undefined;
+    connection?.close();
+  }
+
+  private apply(connection: Connection, changes: TableChanges[]): void {
+    try {
+      replay(connection, changes);
+      this.onReplay?.(changes);
+    } catch (error) {
+      this.unload();
+      throw new UserError(
+        () =>
+          t`This conversation's recorded changes do not fit its copy of the database (${messageOf(error)}). Its log may have been edited. Start a new conversation.`,
+      );
+    }
+  }
+}

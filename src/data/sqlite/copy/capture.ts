@@ -1,0 +1,163 @@
+import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
+import type { Sql } from '../connection';
+import { isInternal, sequenceTable } from '../schema/schema';
+import {
+  findRow,
+  type KeyedRow,
+  matching,
+  readShape,
+  selectRows,
+  type TableShape,
+  type UniqueKey,
+} from '../schema/table-shape';
+import { identityOf } from '../values';
+
+/** A temporary table that gathers the values that written rows had for one unique key. */
+interface KeyLog {
+  name: string;
+  table: string;
+  key: UniqueKey;
+  isRowKey: boolean;
+}
+
+/** A table as the job left it. */
+export interface WrittenTable {
+  shape: TableShape;
+  /** Its name before the job. */
+  formerName: string;
+  touchedKeys: Cell[][];
+  /** The values that written rows took in other unique keys, at any moment of the job. */
+  claims: { key: UniqueKey; values: Cell[][] }[];
+  rows: KeyedRow[];
+}
+
+/**
+ * Notes which rows a transaction writes. All that it creates is temporary and inside that transaction, so the
+ * rollback takes it away.
+ */
+export class Capture {
+  private readonly logs: KeyLog[] = [];
+  private readonly tables = new Set<string>();
+  private readonly formerNames = new Map<string, string>();
+  private readonly triggers = new Map<string, string[]>();
+
+  constructor(private readonly connection: Sql) {}
+
+  /** False when the table's rows cannot be followed. */
+  watch(table: string): boolean {
+    if (this.triggers.has(table)) return true;
+    const shape = readShape(this.connection, table);
+    if (!shape || (isInternal(table) && table !== sequenceTable)) return false;
+    this.tables.add(table);
+    this.triggers.set(table, table === sequenceTable ? [] : this.createTriggers(shape));
+    return true;
+  }
+
+  /** The triggers name columns and indexes, so they must not meet a change of schema. What they noted stays. */
+  unwatchAll(): void {
+    for (const name of [...this.triggers.values()].flat()) this.connection.exec(`DROP TRIGGER IF EXISTS temp.${name}`);
+    this.triggers.clear();
+  }
+
+  followRename(from: string, to: string): void {
+    this.formerNames.set(to, this.formerNames.get(from) ?? from);
+    this.formerNames.delete(from);
+    if (this.tables.delete(from)) this.tables.add(to);
+    for (const log of this.logs) if (log.table === from) log.table = to;
+  }
+
+  /** To be called before the transaction ends. */
+  readWritten(): WrittenTable[] {
+    return [...this.tables].flatMap((table) => {
+      const shape = readShape(this.connection, table);
+      if (!shape) return [];
+      const logs = this.logs.filter((log) => log.table === table);
+      const read = (log: KeyLog): Cell[][] => this.connection.all(`SELECT DISTINCT * FROM temp.${log.name}`);
+      const touchedKeys = logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read);
+      if (touchedKeys.length === 0 && table !== sequenceTable) return [];
+      const claims = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
+      const formerName = this.formerNames.get(table) ?? table;
+      return [{ shape, formerName, touchedKeys, claims, rows: readTouched(this.connection, shape, touchedKeys) }];
+    });
+  }
+
+  private createTriggers(shape: TableShape): string[] {
+    const keyOf = (row: 'OLD' | 'NEW', key: UniqueKey): string[] => key.terms.map(({ sql }) => `${row}.${sql}`);
+    const rowLog = this.createLog(shape, shape.key);
+    const noteRow = (row: 'OLD' | 'NEW'): string => `INSERT INTO ${rowLog} VALUES (${keyOf(row, shape.key).join()});`;
+    const noteClaims = shape.otherKeys.map((key) => {
+      const log = this.createLog(shape, key);
+      if (!key.where && key.terms.every(({ isColumn }) => isColumn)) {
+        return `INSERT INTO ${log} VALUES (${keyOf('NEW', key).join()});`;
+      }
+      // Evaluated on the stored row, where each column has its affinity and collation.
+      const thisRow = matching({ ...shape.key, where: key.where }, keyOf('NEW', shape.key));
+      return `INSERT INTO ${log} SELECT ${key.terms.map(({ sql }) => sql).join()} FROM ${shape.quoted} WHERE ${thisRow};`;
+    });
+    const noteNew = noteRow('NEW') + noteClaims.join('');
+    const bodies = { INSERT: noteNew, UPDATE: noteRow('OLD') + noteNew, DELETE: noteRow('OLD') };
+    // Temporary triggers fire ahead of the user's, so RAISE(IGNORE) in one of those cannot skip them.
+    return Object.entries(bodies).map(([event, body]) => {
+      const name = `${rowLog}_${event}`;
+      this.connection.exec(`CREATE TEMP TRIGGER ${name} AFTER ${event} ON ${shape.quoted} BEGIN ${body} END`);
+      return name;
+    });
+  }
+
+  private createLog(shape: TableShape, key: UniqueKey): string {
+    const name = `spotter_capture_${this.logs.length}`;
+    this.connection.exec(`CREATE TEMP TABLE ${name}(${key.terms.map((_, at) => `term${at}`).join()})`);
+    this.logs.push({ name, table: shape.name, key, isRowKey: key === shape.key });
+    return name;
+  }
+}
+
+/** The net changes, found by reading the same rows from `original`: the data as it was before the job. */
+export function compareWith(original: Sql, written: WrittenTable[]): TableChanges[] {
+  return written.flatMap((table) => {
+    const changes = new Map<string, RowChange>();
+    for (const { key, values } of readOriginalRows(original, table))
+      changes.set(identityOf(key), { key, before: values });
+    for (const { key, values } of table.rows) {
+      changes.set(identityOf(key), { key, ...changes.get(identityOf(key)), after: values });
+    }
+    const rows = [...changes.values()].filter(({ before, after }) => identityOf(before) !== identityOf(after));
+    const columns = table.shape.columns.map(({ name }) => name);
+    return rows.length > 0 ? [{ table: table.shape.name, columns, rows }] : [];
+  });
+}
+
+function readOriginalRows(original: Sql, table: WrittenTable): KeyedRow[] {
+  const { shape: newShape, formerName, touchedKeys, claims } = table;
+  // A table that was built under another name and renamed is compared with the one that it replaces.
+  const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
+  if (!shape || !isSameKey(shape.key, newShape.key)) return [];
+  // REPLACE deletes without firing a trigger. But an untouched row that held a unique value which a written row then
+  // took can only have been deleted, so looking those values up here finds exactly the rows that were displaced.
+  const displaced = claims
+    .filter(({ key }) => shape.otherKeys.some((other) => isSameKey(other, key)))
+    .flatMap(({ key, values }) => values.flatMap((cells) => findRow(original, shape, key, cells) ?? []));
+  const rows = [...readTouched(original, shape, touchedKeys), ...displaced];
+  if (JSON.stringify(shape.columns) === JSON.stringify(newShape.columns)) return rows;
+  const positions = matchColumns(shape, newShape);
+  return rows.map(({ key, values }) => ({ key, values: positions.map((position) => values[position] ?? null) }));
+}
+
+/** For each column after an ALTER TABLE, its position before, or -1. A new name in an old one's place is a rename. */
+function matchColumns(before: TableShape, after: TableShape): number[] {
+  const oldNames = before.columns.map(({ name }) => name);
+  const newNames = after.columns.map(({ name }) => name);
+  return newNames.map((name, at) => {
+    if (oldNames.includes(name)) return oldNames.indexOf(name);
+    return at < oldNames.length && !newNames.includes(oldNames[at] as string) ? at : -1;
+  });
+}
+
+function readTouched(connection: Sql, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+  if (shape.name === sequenceTable) return selectRows(connection, shape);
+  return keys.flatMap((key) => findRow(connection, shape, shape.key, key) ?? []);
+}
+
+function isSameKey(one: UniqueKey, other: UniqueKey): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}

@@ -1,0 +1,43 @@
+import { hiddenMark } from '../../../base/secrets';
+import type { HiddenColumns } from '../../../core/ports/database';
+import type { Connection } from '../connection';
+import { nameOf, quoteIdentifier, replaceTokens, sameName, tokenize } from '../dialect/sql-text';
+import { readSchema, readStorageTables } from '../schema/schema';
+
+/*
+ * sql.js has no authorizer. But a name is looked up among temporary objects first, so a temporary view can stand in
+ * for a table, and not even a WHERE learns what it leaves out. The job's rollback takes the views away.
+ */
+
+export function hideColumns(connection: Connection, hidden: HiddenColumns): void {
+  const schema = readSchema(connection);
+  const standIn = (name: string, query: string): void =>
+    connection.exec(`CREATE TEMP VIEW ${quoteIdentifier(name)} AS ${query}`);
+  const storage = [...readStorageTables(connection)];
+  for (const [table, secret] of Object.entries(hidden)) {
+    if (!schema.some(({ type, name }) => type === 'table' && sameName(name, table))) continue;
+    const columns = connection
+      .all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1", [table])
+      .map(
+        ([name]) =>
+          `${secret.some((each) => sameName(each, name)) ? `'${hiddenMark}' AS ` : ''}${quoteIdentifier(name)}`,
+      );
+    standIn(table, `SELECT ${columns.join()} FROM main.${quoteIdentifier(table)}`);
+    for (const name of storage) if (name.startsWith(`${table}_`)) standIn(name, `SELECT '${hiddenMark}' AS hidden`);
+  }
+  // The file's own views read the tables themselves, and their temporary twins read the stand-ins.
+  for (const { type, sql } of schema) {
+    if (type === 'view' && sql) connection.exec(withoutMain(sql).replace('CREATE VIEW', 'CREATE TEMP VIEW'));
+  }
+}
+
+/** `main.account` would reach past the stand-in. */
+export function withoutMain(sql: string): string {
+  const tokens = tokenize(sql);
+  const qualifiers = tokens.flatMap((token, at) => {
+    const dot = tokens[at + 1];
+    return sameName(nameOf(token), 'main') && dot?.text === '.' ? [token, dot] : [];
+  });
+  // What is left of `main main..account` is another qualifier.
+  return qualifiers.length > 0 ? withoutMain(replaceTokens(sql, qualifiers, () => ' ')) : sql;
+}

@@ -1,0 +1,146 @@
+import { codeOf, UserError } from '../../../base/errors';
+import { inEnglish } from '../../../base/l10n';
+import type { Changes } from '../../../core/log/rows';
+import type { SqlJob, SqlOutcome } from '../../../core/ports/database';
+import { type Connection, explainSqlError } from '../connection';
+import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
+import type { BranchCopy } from './branch-copy';
+import { Capture, compareWith } from './capture';
+import { areCountersReset, keepingChanges, readCounters, resetCounters } from './counters';
+import { rollBackCheckingKeys } from './deferred-keys';
+import { hideColumns, withoutMain } from './hidden-columns';
+import { planStatement, type StatementPlan } from './statement-plan';
+import { runStatement, type StatementResult } from './statement-run';
+
+type Done = Extract<SqlOutcome, { kind: 'done' }>;
+
+/** The statements have run, and `finishWithImage` must follow. That costs the file's size, so it is not timed. */
+export interface NeedsImage {
+  kind: 'needs-image';
+}
+
+/** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
+const readingPlans = new WeakMap<Connection, Map<string, StatementPlan>>();
+const mostPlans = 100;
+
+/** One job, in one transaction on the branch's copy, which it leaves as it found it. */
+export class JobRun {
+  private readonly connection: Connection;
+  private readonly capture: Capture;
+  private readonly done: Done = { kind: 'done', changed: 0 };
+  private schemaBefore: SchemaEntry[] | undefined;
+  private readonly unlisted = new Set<string>();
+  private needsImage = false;
+  private defersForeignKeys = false;
+
+  constructor(
+    private readonly copy: BranchCopy,
+    private readonly job: SqlJob,
+  ) {
+    this.connection = copy.connection();
+    this.capture = new Capture(this.connection);
+  }
+
+  execute(): SqlOutcome | NeedsImage {
+    const { job, done } = this;
+    let statement = 0;
+    if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection, job.counters);
+    this.connection.exec(`PRAGMA foreign_keys = ${job.foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
+    try {
+      for (const sql of job.statements) {
+        const { rows, changed } = this.runOne(sql);
+        if (rows) done.rows = rows;
+        done.changed += changed;
+        statement++;
+      }
+      if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+        const { rows } = this.runOne(job.whenEmpty);
+        if (rows) done.emptyRows = rows;
+      }
+      if (job.counters) done.counters = readCounters(this.connection);
+    } catch (error) {
+      this.connection.rollBack();
+      return { kind: 'error', message: inEnglish(() => explainSqlError(error)), statement };
+    }
+    return this.needsImage ? { kind: 'needs-image' } : this.finish(() => this.readRowChanges());
+  }
+
+  finishWithImage(): SqlOutcome {
+    return this.finish(() => {
+      const written = this.capture.readWritten();
+      const schema = this.schemaBefore ? diffSchemas(this.schemaBefore, readSchema(this.connection)) : [];
+      // sql.js exports only committed data. The copy then loads its state again.
+      this.connection.exec('COMMIT');
+      const image = this.copy.saveAndUnload();
+      const tables = written.length > 0 ? compareWith(this.copy.connection(), written) : [];
+      const unlisted = [...this.unlisted];
+      return { tables, image, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
+    });
+  }
+
+  private runOne(sql: string): StatementResult {
+    const { connection, capture } = this;
+    const { hidden } = this.job;
+    if (hidden) hideColumns(connection, hidden);
+    const plan = this.planOf(hidden ? withoutMain(sql) : sql);
+    if (!plan.writes && !plan.changesSchema) return runStatement(connection, plan, this.job);
+    if (plan.writes && this.job.readOnly) {
+      throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
+    }
+    this.defersForeignKeys ||= plan.defersForeignKeys;
+    if (plan.changesSchema) return this.runSchemaChange(plan);
+    const unwatched = plan.tables.filter((table) => !capture.watch(table));
+    const writesBefore = connection.number('SELECT total_changes()');
+    const result = runStatement(connection, plan, this.job);
+    const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
+    if (wrote) for (const table of [...plan.virtualTables, ...unwatched]) this.unlisted.add(table);
+    this.needsImage ||= this.unlisted.size > 0;
+    return result;
+  }
+
+  private planOf(sql: string): StatementPlan {
+    const { connection } = this;
+    const plan = (): StatementPlan => keepingChanges(connection, () => planStatement(connection, sql));
+    if (this.schemaBefore || this.job.hidden) return plan();
+    const known = readingPlans.get(connection) ?? new Map<string, StatementPlan>();
+    readingPlans.set(connection, known);
+    const found = known.get(sql) ?? plan();
+    if (known.size >= mostPlans) known.clear();
+    if (!found.writes) known.set(sql, found);
+    return found;
+  }
+
+  private runSchemaChange(plan: StatementPlan): StatementResult {
+    const { connection, capture } = this;
+    const before = readSchema(connection);
+    this.schemaBefore ??= before;
+    this.needsImage = true;
+    capture.unwatchAll();
+    // DROP TABLE can reach other tables' rows, through cascades.
+    if (plan.verb === 'DROP') for (const table of plan.tables) capture.watch(table);
+    const result = runStatement(connection, plan, this.job);
+    capture.unwatchAll();
+    const renamed = plan.verb === 'ALTER' && findRenamedTable(before, readSchema(connection));
+    if (renamed) capture.followRename(renamed.from, renamed.to);
+    return result;
+  }
+
+  private readRowChanges(): Changes | undefined {
+    const written = this.capture.readWritten();
+    if (this.defersForeignKeys) rollBackCheckingKeys(this.connection);
+    else this.connection.rollBack();
+    const tables = compareWith(this.connection, written);
+    return tables.length > 0 ? { tables } : undefined;
+  }
+
+  private finish(readChanges: () => Changes | undefined): SqlOutcome {
+    try {
+      const changes = readChanges();
+      return changes ? { ...this.done, changes } : this.done;
+    } catch (error) {
+      if (!codeOf(error)?.startsWith('SQLITE_CONSTRAINT')) throw error;
+      this.connection.rollBack();
+      return { kind: 'error', message: inEnglish(() => explainSqlError(error)) };
+    }
+  }
+}

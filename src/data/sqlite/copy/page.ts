@@ -1,0 +1,40 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { Page } from '../../../core/ports/database';
+import { type Connection, explainSqlError } from '../connection';
+import { quoteIdentifier } from '../dialect/sql-text';
+import { type KeyedRow, readShape, selectRows } from '../schema/table-shape';
+
+export interface PageRequest {
+  table: string;
+  offset: number;
+  limit: number;
+}
+
+/** Rows in the order of their keys, where they have any. */
+export function readPage(connection: Connection, { table, offset, limit }: PageRequest): Page {
+  if (![offset, limit].every((number) => Number.isSafeInteger(number) && number >= 0)) {
+    throw new RangeError(`A page's offset and limit must be whole numbers from 0, not ${offset} and ${limit}.`);
+  }
+  try {
+    const quoted = `main.${quoteIdentifier(table)}`;
+    const columns = connection.withStatement(`SELECT * FROM ${quoted}`, (statement) => statement.getColumnNames());
+    const shape = readShape(connection, table);
+    const order = shape?.key.terms.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`);
+    const rows: KeyedRow[] = shape
+      ? selectRows(connection, shape, `ORDER BY ${order?.join()} LIMIT ? OFFSET ?`, [limit, offset])
+      : connection
+          .all(`SELECT * FROM ${quoted} LIMIT ? OFFSET ?`, [limit, offset])
+          .map((values) => ({ key: [], values }));
+    const total = connection.number(`SELECT count(*) FROM ${quoted}`);
+    return {
+      columns,
+      rows: rows.map(({ values }) => values),
+      keys: rows.map(({ key }) => key),
+      total,
+      more: offset + rows.length < total,
+    };
+  } catch (error) {
+    throw new UserError(t`The rows of ${table} cannot be shown at this step: ${explainSqlError(error)}`);
+  }
+}

@@ -1,0 +1,96 @@
+import type { Cell, TableChanges } from '../../../core/log/rows';
+import type { Connection, Sql } from '../connection';
+import { quoteIdentifier } from '../dialect/sql-text';
+import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
+import { type KeyedRow, matching, readShape, selectRows, type TableShape } from '../schema/table-shape';
+import { placeholder } from '../values';
+
+export function invert(changes: TableChanges): TableChanges {
+  return { ...changes, rows: changes.rows.map(({ key, before, after }) => ({ key, before: after, after: before })) };
+}
+
+/**
+ * Writes row changes exactly as recorded. They already hold what triggers and foreign-key actions did, so neither may
+ * run again. After a failure the connection is of no further use.
+ */
+export function replay(connection: Connection, changes: TableChanges[]): void {
+  if (changes.length === 0) return;
+  const shapes = new Map<string, TableShape>();
+  const shapeOf = (table: string): TableShape => {
+    const shape = shapes.get(table) ?? readShape(connection, table);
+    if (!shape) throw new Error(`there is no table ${table}`);
+    shapes.set(table, shape);
+    return shape;
+  };
+  const write = (list: TableChanges[]): void => {
+    for (const each of list) writeChanges(connection, shapeOf(each.table), each);
+  };
+  connection.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON; BEGIN');
+  withoutTriggers(
+    connection,
+    changes.map(({ table }) => table),
+    () => keepingSequences(connection, () => write(changes.filter(({ table }) => table !== sequenceTable))),
+  );
+  write(changes.filter(({ table }) => table === sequenceTable));
+  connection.exec('COMMIT; PRAGMA ignore_check_constraints = OFF');
+}
+
+/** Every old row goes before any new one comes, so that rows can swap unique values. */
+function writeChanges(connection: Connection, shape: TableShape, { columns, rows }: TableChanges): void {
+  if (columns.join('\0') !== shape.columns.map(({ name }) => name).join('\0')) {
+    throw new Error(`the table ${shape.name} has other columns`);
+  }
+  for (const { key, before } of rows) {
+    if (!before) continue;
+    connection.all(`DELETE FROM ${shape.quoted} WHERE ${matching(shape.key, placeholders(key))}`, key);
+    if (connection.lastChanged() !== 1) throw new Error(`the table ${shape.name} has no row ${JSON.stringify(key)}`);
+  }
+  insertRows(
+    connection,
+    shape,
+    rows.flatMap(({ key, after }) => (after ? [{ key, values: after }] : [])),
+  );
+}
+
+function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[]): void {
+  const names = [
+    ...(shape.hasRowid ? shape.key.terms.map(({ sql }) => sql) : []),
+    ...shape.columns.filter(({ generated }) => !generated).map(({ name }) => quoteIdentifier(name)),
+  ].join();
+  for (const { key, values } of rows) {
+    const cells = [...(shape.hasRowid ? key : []), ...values.filter((_, at) => !shape.columns[at]?.generated)];
+    // OR ABORT overrides the table's own ON CONFLICT clauses, which would hide a mismatch.
+    connection.all(`INSERT OR ABORT INTO ${shape.quoted}(${names}) VALUES (${placeholders(cells).join()})`, cells);
+  }
+}
+
+/**
+ * Neither sql.js nor node:sqlite can switch triggers off, and dropping them would change the order in which they fire.
+ * So their rows leave the schema table for a moment, and come back with the same rowids.
+ */
+export function withoutTriggers<T>(connection: Sql, tableNames: string[], write: () => T): T {
+  const tables = new Set(tableNames.map((table) => table.toLowerCase()));
+  const triggers = readSchema(connection).filter(
+    ({ type, table }) => type === 'trigger' && tables.has(table.toLowerCase()),
+  );
+  editSchema(connection, triggers, ({ rowid }) =>
+    connection.all('DELETE FROM main.sqlite_schema WHERE rowid = ?', [rowid]),
+  );
+  const result = write();
+  editSchema(connection, triggers, (trigger) => insertSchemaEntry(connection, trigger));
+  return result;
+}
+
+/** Inserting a row moves its table's AUTOINCREMENT counter, which only the recorded changes may do. */
+function keepingSequences(connection: Connection, write: () => void): void {
+  const shape = readShape(connection, sequenceTable);
+  const rows = shape ? selectRows(connection, shape) : [];
+  write();
+  if (!shape) return;
+  connection.exec(`DELETE FROM ${shape.quoted}`);
+  insertRows(connection, shape, rows);
+}
+
+function placeholders(cells: Cell[]): string[] {
+  return cells.map((cell) => placeholder(cell));
+}

@@ -1,0 +1,60 @@
+import { t } from '../../../base/l10n';
+import type { Flaw } from '../../../base/problems';
+import { suggestion } from '../../../base/suggest';
+import type { TableInfo } from '../../../core/ports/database';
+import { joinsTo } from './joins';
+import { nameOf, sameName, tokenize } from './sql-text';
+
+/** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
+export function explainSqlError(
+  subject: string,
+  error: string,
+  sql: string,
+  tables: TableInfo[] | undefined,
+): Pick<Flaw, 'message' | 'near'> {
+  const cause = `${subject}: ${error.replace(/\.$/, '')}.`;
+  const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
+  if (table) {
+    const names = tables?.map(({ name }) => name) ?? [];
+    const known = names.length > 0 ? t`The tables are: ${names.join(', ')}.` : t`The database has no tables.`;
+    const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
+    return { near: table, message: cause + hint };
+  }
+  const [, qualifier, column] =
+    /(?:no such column:|has no column named) "?(?:([^". ]+)\.)*([^"]+)/.exec(error.replace(/\. .*/, '')) ?? [];
+  if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
+  return { near: column, message: cause + columnHint(column, qualifier, sql, tables ?? []) };
+}
+
+function columnHint(column: string, qualifier: string | undefined, sql: string, tables: TableInfo[]): string {
+  const words = tokenize(sql)
+    .map(nameOf)
+    .filter((word) => word.trim() && !sameName(word, 'as'));
+  const tableAt = (at: number): TableInfo | undefined =>
+    sameName(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
+      ? undefined
+      : tables.find(({ name }) => sameName(name, words[at]));
+  // A qualifier is a table's name, or the alias that follows it.
+  const [asked] = words.flatMap((word, at) =>
+    sameName(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : [],
+  );
+  const used = asked ? [asked] : [...new Set(words.flatMap((_, at) => tableAt(at) ?? []))];
+  // A column that is asked of the wrong table is usually named after another table, or is in one.
+  const holders = [
+    ...tables.filter(({ name }) => sameName(name, column.replace(/_?(id|name)$/i, ''))),
+    ...tables.filter((table) => columnsOf(table).some((name) => sameName(name, column))),
+  ];
+  const [elsewhere = ''] = holders.flatMap((table) => {
+    const joins = joinsTo(table, used, tables);
+    return joins ? `${listed(table)} ${t`The way to it is: ${joins}`}` : [];
+  });
+  return (elsewhere ? '' : suggestion(column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
+}
+
+function columnsOf({ columns }: TableInfo): string[] {
+  return columns.map(({ name }) => name);
+}
+
+function listed(table: TableInfo): string {
+  return ` ${t`${table.name} has: ${columnsOf(table).join(', ')}.`}`;
+}

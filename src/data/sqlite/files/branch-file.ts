@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import type { SqlJsStatic } from 'sql.js';
+import { messageOf, UserError } from '../../../base/errors';
+import { ownerOnly } from '../../../base/files/privacy';
+import { t } from '../../../base/l10n';
+import type { Changes } from '../../../core/log/rows';
+import type { Connection } from '../connection';
+import type { BranchCopy } from '../copy/branch-copy';
+import { createFile } from './atomic-file';
+import { diffDatabases } from './file-diff';
+import { readFileState } from './file-state';
+import { hashOf, type ImageFolder } from './image-folder';
+import { checkPages, DamagedFile, readUserFile, withUserData } from './user-file';
+
+export interface SavedFile {
+  path: string;
+  /** The SHA-256 of what `saveBranch` wrote there, when it is known. */
+  hash?: string;
+}
+
+/** Returns the file's SHA-256. */
+export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Connection) => Uint8Array): string {
+  const taken = new UserError(
+    () => t`${path} already exists, and Spotter never replaces a database. Choose another name.`,
+  );
+  try {
+    if (existsSync(path)) throw taken;
+    // Even an empty one may belong to a program that still has the old database open.
+    const leftover = [`${path}-wal`, `${path}-journal`].find((companion) => existsSync(companion));
+    if (leftover) {
+      throw new UserError(
+        () =>
+          t`${leftover} is left from another database, and SQLite would mix it into the new file. Choose another name.`,
+      );
+    }
+    const connection = copy.connection();
+    // A database that was never written has no bytes, not even a header.
+    if (connection.number('PRAGMA page_count') === 0) connection.exec('PRAGMA user_version = 0');
+    const bytes = bytesOf(connection);
+    if (!createFile(path, bytes, ownerOnly)) throw taken;
+    return hashOf(bytes);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      () =>
+        t`The database cannot be saved as ${path} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
+    );
+  }
+}
+
+/** What a program did to a saved copy of the branch. */
+export async function readChangesIn(
+  engine: SqlJsStatic,
+  images: ImageFolder,
+  copy: BranchCopy,
+  { path, hash }: SavedFile,
+): Promise<Changes | undefined> {
+  try {
+    if (!readFileState(path)) throw new DamagedFile(path, () => t`was deleted`);
+    const { bytes } = await readUserFile(path, { recover: true });
+    if (hashOf(bytes) === hash) return undefined;
+    const before = copy.connection();
+    const { tables, schema, unlisted, needsImage } = withUserData(engine, path, bytes, (after) => {
+      checkPages(after);
+      return diffDatabases(before, after);
+    });
+    if (!needsImage) return tables.length > 0 ? { tables } : undefined;
+    const image = images.write(bytes);
+    return {
+      tables,
+      image,
+      ...(schema.length > 0 && { schema }),
+      ...(unlisted.size > 0 && { unlisted: [...unlisted] }),
+    };
+  } catch (error) {
+    if (!(error instanceof DamagedFile)) throw error;
+    throw new UserError(
+      () =>
+        t`The tool's copy of the database, ${path}, ${error.fault()}. The branch is as it was. Have the tool change that file only through SQLite.`,
+    );
+  }
+}

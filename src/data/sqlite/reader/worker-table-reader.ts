@@ -1,0 +1,93 @@
+import { t } from '../../../base/l10n';
+import { Interrupted } from '../../../base/workers/worker-client';
+import type { TableChanges } from '../../../core/log/rows';
+import type { DataState, TableInfo } from '../../../core/ports/database';
+import type { CellAddress, Listing, RowQuery, TableReader } from '../../../core/ports/table-reader';
+import type { Excerpt } from '../../excerpt';
+import { type CopyWorker, explainTimeout } from '../copy-worker';
+
+const seconds = 60;
+/** How long a dropped listing may take to notice. Only a view's own query takes longer, and its worker is ended. */
+const graceMs = 1000;
+
+/** Reads in a worker and on a copy of its own, so that neither a job nor a listing ever waits for the other. */
+export class WorkerTableReader implements TableReader {
+  private running: CopyWorker | undefined;
+  private marked: { changes: TableChanges | undefined; life: object | undefined } | undefined;
+  private isDisposed = false;
+
+  constructor(private readonly startWorker: () => CopyWorker) {}
+
+  async tables(state: DataState): Promise<TableInfo[]> {
+    return this.worker().on(state, (ask) => ask('tables', undefined));
+  }
+
+  async list(state: DataState, { changes, ...query }: RowQuery, signal: AbortSignal): Promise<Listing | undefined> {
+    const worker = this.worker();
+    const listing = worker.on(state, async (ask) => {
+      if (signal.aborted) return undefined;
+      const { life } = worker;
+      if (this.marked?.life !== life || this.marked?.changes !== changes) await ask('markChanges', changes);
+      this.marked = { changes, life };
+      return dropping(signal, (dropped, overdue) =>
+        ask('list', { ...query, dropped, now: state.now }, { seconds, signal: overdue }),
+      );
+    });
+    try {
+      const listed = await explainTimeout(listing, tooSlow(query.table));
+      return signal.aborted ? undefined : listed;
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      throw error;
+    }
+  }
+
+  async value(state: DataState, address: CellAddress, most: number): Promise<Excerpt> {
+    const value = this.worker().on(state, (ask) => ask('value', { ...address, most, now: state.now }, { seconds }));
+    return explainTimeout(value, tooSlow(address.table));
+  }
+
+  async release(): Promise<void> {
+    const worker = this.running;
+    this.running = undefined;
+    this.marked = undefined;
+    await worker?.dispose();
+  }
+
+  dispose(): Promise<void> {
+    this.isDisposed = true;
+    return this.release();
+  }
+
+  private worker(): CopyWorker {
+    if (this.isDisposed) throw new Interrupted('cancelled');
+    this.running ??= this.startWorker();
+    return this.running;
+  }
+}
+
+/** Ending the worker would lose its copy and all that it has read, so it is first asked to stop, by a shared flag. */
+async function dropping<T>(
+  signal: AbortSignal,
+  work: (dropped: Int32Array, overdue: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const dropped = new Int32Array(new SharedArrayBuffer(4));
+  const overdue = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const drop = (): void => {
+    Atomics.store(dropped, 0, 1);
+    timer = setTimeout(() => overdue.abort(), graceMs);
+  };
+  if (signal.aborted) drop();
+  else signal.addEventListener('abort', drop);
+  try {
+    return await work(dropped, overdue.signal);
+  } finally {
+    signal.removeEventListener('abort', drop);
+    clearTimeout(timer);
+  }
+}
+
+function tooSlow(table: string): string {
+  return t`Reading ${table} took more than ${seconds} seconds. If it is a view, check that its query ends.`;
+}

@@ -1,0 +1,83 @@
+import type { Changes } from '../../../core/log/rows';
+import type { Sql } from '../connection';
+
+export interface SchemaEntry {
+  rowid: number;
+  type: string;
+  name: string;
+  table: string;
+  rootPage: number;
+  sql: string | null;
+}
+
+/** SQLite allows no trigger on it, and it has one row per AUTOINCREMENT table, so it is read whole. */
+export const sequenceTable = 'sqlite_sequence';
+
+// SQLite marks a virtual table's storage as "shadow" only when it has the module, and sql.js has no FTS5 or R-tree.
+const storageSuffix = /_(data|idx|content|docsize|config|node|rowid|parent)$/;
+
+export function readSchema(connection: Sql): SchemaEntry[] {
+  return connection
+    .all<[number, string, string, string, number | null, string | null]>(
+      'SELECT rowid, type, name, tbl_name, rootpage, sql FROM main.sqlite_schema ORDER BY rowid',
+    )
+    .map(([rowid, type, name, table, rootPage, sql]) => ({ rowid, type, name, table, rootPage: rootPage ?? 0, sql }));
+}
+
+/** Changes the schema table's own rows, and has the connection read it again. */
+export function editSchema(connection: Sql, entries: SchemaEntry[], edit: (entry: SchemaEntry) => void): void {
+  if (entries.length === 0) return;
+  connection.exec('PRAGMA writable_schema = ON');
+  entries.forEach(edit);
+  connection.exec('PRAGMA writable_schema = RESET');
+}
+
+/** Needs `PRAGMA writable_schema`. */
+export function insertSchemaEntry(connection: Sql, entry: SchemaEntry): void {
+  connection.all('INSERT INTO main.sqlite_schema(rowid, type, name, tbl_name, rootpage, sql) VALUES (?,?,?,?,?,?)', [
+    entry.rowid,
+    entry.type,
+    entry.name,
+    entry.table,
+    entry.rootPage,
+    entry.sql,
+  ]);
+}
+
+export function isInternal(name: string): boolean {
+  return /^sqlite_/i.test(name);
+}
+
+/** The tables in which virtual tables keep their data. */
+export function readStorageTables(connection: Sql): Set<string> {
+  const tables = connection.all<[string, string]>("SELECT name, type FROM pragma_table_list WHERE schema = 'main'");
+  const virtual = new Set(tables.filter(([, kind]) => kind === 'virtual').map(([name]) => name));
+  const isStorage = (name: string): boolean => storageSuffix.test(name) && virtual.has(name.replace(storageSuffix, ''));
+  return new Set(
+    tables.filter(([name, kind]) => kind === 'shadow' || (kind === 'table' && isStorage(name))).map(([name]) => name),
+  );
+}
+
+export function diffSchemas(before: SchemaEntry[], after: SchemaEntry[]): NonNullable<Changes['schema']> {
+  const objects = new Map<string, NonNullable<Changes['schema']>[number]>();
+  const note = (side: 'before' | 'after', entries: SchemaEntry[]): void => {
+    for (const { type, name, sql } of entries) {
+      if (sql === null || isInternal(name)) continue;
+      objects.set(`${type} ${name}`, { type, name, ...objects.get(`${type} ${name}`), [side]: sql });
+    }
+  };
+  note('before', before);
+  note('after', after);
+  return [...objects.values()].filter((object) => object.before !== object.after);
+}
+
+/** ALTER TABLE edits a table's row of the schema in place. */
+export function findRenamedTable(
+  before: SchemaEntry[],
+  after: SchemaEntry[],
+): { from: string; to: string } | undefined {
+  const oldNames = new Map(before.map(({ rowid, name }) => [rowid, name]));
+  const table = after.find(({ rowid, type, name }) => type === 'table' && oldNames.get(rowid) !== name);
+  const from = table && oldNames.get(table.rowid);
+  return table && from !== undefined ? { from, to: table.name } : undefined;
+}

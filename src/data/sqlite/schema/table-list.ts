@@ -1,0 +1,97 @@
+import { messageOf } from '../../../base/errors';
+import { inEnglish, t } from '../../../base/l10n';
+import type { TableInfo } from '../../../core/ports/database';
+import type { Connection } from '../connection';
+import { quoteIdentifier } from '../dialect/sql-text';
+import type { Obstacle } from '../dialect/unusable';
+import { readForeignKeys } from './foreign-keys';
+import { isInternal, readStorageTables } from './schema';
+
+const moduleNames: Record<string, string> = { fts5: 'FTS5', fts5vocab: 'FTS5', rtree: 'R-tree', rtree_i32: 'R-tree' };
+
+/** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
+export function listTables(connection: Connection): TableInfo[] {
+  // Otherwise a table's verdict would depend on what the connection last ran.
+  connection.exec('PRAGMA foreign_keys = OFF');
+  const storage = readStorageTables(connection);
+  return connection
+    .all<[string, TableInfo['kind']]>(
+      "SELECT name, type FROM pragma_table_list WHERE schema = 'main' ORDER BY name COLLATE NOCASE",
+    )
+    .filter(([name]) => !isInternal(name) && !storage.has(name))
+    .map(([name, kind]) => {
+      const columns = listColumns(connection, name);
+      const foreignKeys = kind === 'table' ? readForeignKeys(connection, name) : [];
+      const unusable = obstacleOf(connection, name);
+      return { name, kind, columns, foreignKeys, ...(unusable && { unusable }) };
+    });
+}
+
+function listColumns(connection: Connection, table: string): TableInfo['columns'] {
+  try {
+    return connection
+      .all<[string, string, number, number]>(
+        `SELECT name, type, pk, "notnull" FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1`,
+        [table],
+      )
+      .map(([name, type, keyPosition, notNull]) => ({ name, type, primaryKey: keyPosition > 0, notNull: notNull > 0 }));
+  } catch {
+    // A broken view, or a table whose module is missing, must not hide the others. `unusable` gives the reason.
+    return [];
+  }
+}
+
+function obstacleOf(connection: Connection, table: string): Obstacle | undefined {
+  const obstacle = findObstacle(connection, table);
+  const english = obstacle && inEnglish(() => findObstacle(connection, table))?.reason;
+  return obstacle && english !== obstacle.reason ? { ...obstacle, english } : obstacle;
+}
+
+/** Preparing a statement compiles every index, constraint and trigger that it can reach. */
+function findObstacle(connection: Connection, table: string): TableInfo['unusable'] {
+  const quoted = `main.${quoteIdentifier(table)}`;
+  const readError = prepareError(connection, `SELECT * FROM ${quoted}`);
+  if (readError) {
+    const lack = describeLack(readError);
+    return { cannot: 'read', reason: lack ? t`it needs ${lack}` : t`SQLite reports "${readError}"` };
+  }
+  const assignments = connection
+    .all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden = 0", [table])
+    .map(([column]) => `${quoteIdentifier(column)} = ?`);
+  const writes = {
+    INSERT: `INSERT INTO ${quoted} DEFAULT VALUES`,
+    UPDATE: `UPDATE ${quoted} SET ${assignments.join()}`,
+    DELETE: `DELETE FROM ${quoted} WHERE ?`,
+  };
+  const failures = Object.entries(writes).flatMap(([verb, sql]) => {
+    const error = prepareError(connection, sql) ?? '';
+    const lack = describeLack(error);
+    return lack ? [{ verb, lack, isModule: error.includes('no such module') }] : [];
+  });
+  const [first] = failures;
+  if (!first) return undefined;
+  const verbs = failures.filter(({ lack }) => lack === first.lack).map(({ verb }) => verb);
+  const subject = first.isModule ? t`a trigger` : t`an index, constraint or trigger`;
+  return { cannot: 'write', reason: t`on ${verbs.join(', ')}, ${subject} needs ${first.lack}` };
+}
+
+function describeLack(error: string): string | undefined {
+  const [, kind, name = ''] =
+    /(?:no such|unknown) (module|function|collation)(?: sequence)?: (.+?)(?:\(\))?$/.exec(error) ?? [];
+  if (!kind) return undefined;
+  const names: Record<string, string> = {
+    module: t`the module ${name}`,
+    function: t`the function ${name}`,
+    collation: t`the collation ${name}`,
+  };
+  const known = kind === 'module' ? moduleNames[name.toLowerCase()] : undefined;
+  return t`${known ?? names[kind] ?? name}, which Spotter's SQLite lacks`;
+}
+
+function prepareError(connection: Connection, sql: string): string | undefined {
+  try {
+    return connection.withStatement(sql, () => undefined);
+  } catch (error) {
+    return messageOf(error);
+  }
+}

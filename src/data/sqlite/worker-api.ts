@@ -1,0 +1,47 @@
+import type { Changes, TableChanges } from '../../core/log/rows';
+import type { DataDifference } from '../../core/ports/data-difference';
+import type {
+  DatabaseSource,
+  Inspection,
+  Page,
+  Reach,
+  SetupOptions,
+  SqlJob,
+  SqlOutcome,
+  StartingImage,
+  TableInfo,
+} from '../../core/ports/database';
+import type { CellAddress, Listing } from '../../core/ports/table-reader';
+import type { Excerpt } from '../excerpt';
+import type { Replayed } from './compare/compare-states';
+import type { Move } from './copy/branch-copy';
+import type { NeedsImage } from './copy/job-run';
+import type { PageRequest } from './copy/page';
+import type { SavedFile } from './files/branch-file';
+import type { ListRequest } from './reader/table-lister';
+
+export interface WorkerSettings {
+  wasm: string;
+  imageFolder: string;
+}
+
+/** What SqlDatabase can ask of its workers. Those after `move` work on the state that it reached. */
+export type WorkerApi = {
+  takeImage(source: DatabaseSource & SetupOptions): Promise<StartingImage>;
+  fingerprint(path: string): Promise<string | undefined>;
+  loadSchema(source: DatabaseSource | undefined): Promise<void>;
+  inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
+  compare(states: [Replayed, Replayed]): Promise<DataDifference>;
+  move(move: Move): Promise<boolean>;
+  run(job: SqlJob & { now?: string }): Promise<SqlOutcome | NeedsImage>;
+  finishWithImage(nothing: undefined): Promise<SqlOutcome>;
+  tables(nothing: undefined): Promise<TableInfo[]>;
+  page(request: PageRequest & { now?: string }): Promise<Page>;
+  /** The changes that later listings show. They can be large, and so are sent once. */
+  markChanges(changes: TableChanges | undefined): Promise<void>;
+  list(request: ListRequest): Promise<Listing | undefined>;
+  value(request: CellAddress & { most: number; now?: string }): Promise<Excerpt>;
+  saveAs(file: { path: string; reach?: Reach }): Promise<string>;
+  checkOut(path: string): Promise<string>;
+  changesIn(file: SavedFile): Promise<Changes | undefined>;
+};

@@ -1,0 +1,84 @@
+import { sharedCopy } from './shared-copy';
+import '../../base/workers/worker-language';
+import { isMainThread, workerData } from 'node:worker_threads';
+import initSqlJs from 'sql.js';
+import { UserError } from '../../base/errors';
+import { memoByObject } from '../../base/memo';
+import { reportProgress, serve, serveParentProcess } from '../../base/workers/worker-server';
+import { applyApi } from './apply/apply-to-file';
+import { compareStates } from './compare/compare-states';
+import { BranchCopy } from './copy/branch-copy';
+import { atTime } from './copy/clock';
+import { JobRun } from './copy/job-run';
+import { readPage } from './copy/page';
+import { readChangesIn, saveBranch } from './files/branch-file';
+import { readFileState } from './files/file-state';
+import { ImageFolder } from './files/image-folder';
+import { takeImage } from './files/user-file';
+import { TableLister } from './reader/table-lister';
+import { Inspector } from './schema/inspector';
+import { listTables } from './schema/table-list';
+import type { WorkerApi, WorkerSettings } from './worker-api';
+
+async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
+  // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
+  const engine = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
+  const images = new ImageFolder(imageFolder);
+  const inspector = new Inspector(engine);
+  const copy = new BranchCopy(engine, images, (changes) => lister.noteReplayed(changes));
+  const lister: TableLister = new TableLister(() => copy.connection());
+  // A step that changes the schema leaves an image, which gets a new connection.
+  const tablesOf = memoByObject(listTables);
+  let unfinished: JobRun | undefined;
+
+  /** After an unforeseen failure nothing is known of the connection, so the next call loads it again. */
+  async function onCopy<T>(work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof UserError)) copy.unload();
+      throw error;
+    }
+  }
+
+  serve({
+    takeImage: (source) => takeImage(engine, images, source, reportProgress),
+    fingerprint: async (path) => readFileState(path)?.fingerprint,
+    loadSchema: async (source) => void (await inspector.load(source)),
+    inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
+    compare: async ([first, second]) => compareStates(engine, images, first, second),
+    move: (move) =>
+      onCopy(() => {
+        // A job that was cancelled between its two calls has left its transaction open.
+        if (unfinished) copy.unload();
+        unfinished = undefined;
+        return copy.move(move);
+      }),
+    run: (job) =>
+      onCopy(() => {
+        const run = new JobRun(copy, job);
+        const outcome = atTime(job.now, () => run.execute());
+        if (outcome.kind === 'needs-image') unfinished = run;
+        return outcome;
+      }),
+    finishWithImage: () =>
+      onCopy(() => {
+        const run = unfinished;
+        unfinished = undefined;
+        if (!run) throw new Error('No job is waiting for its image.');
+        return run.finishWithImage();
+      }),
+    tables: () => onCopy(() => tablesOf(copy.connection())),
+    page: (request) => onCopy(() => atTime(request.now, () => readPage(copy.connection(), request))),
+    markChanges: async (changes) => lister.markChanges(changes),
+    list: (request) => onCopy(() => atTime(request.now, () => lister.list(request))),
+    value: (request) => onCopy(() => atTime(request.now, () => lister.value(request))),
+    saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
+    checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
+    changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),
+  } satisfies WorkerApi);
+}
+
+if (isMainThread) serveParentProcess(applyApi);
+// Questions wait in the port until `serve` listens. A failure to start ends the worker, and reaches the caller.
+else void start(workerData as WorkerSettings);

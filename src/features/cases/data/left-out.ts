@@ -1,0 +1,28 @@
+import { t } from '../../../base/l10n';
+import { callsIn, type TurnStory } from '../../../conversation/turns';
+import type { Database } from '../../../core/ports/database';
+import { statementsIn } from '../../../data/bindings';
+import { notesOn } from './data-notes';
+
+/** On an emptied table, a DELETE that would wipe the real one changes nothing. Says why such a run proves nothing. */
+export async function leftOutProblem(
+  database: Database,
+  dataFile: string | undefined,
+  turns: TurnStory[],
+): Promise<string | undefined> {
+  const leftOut = dataFile ? (await notesOn(dataFile)).leftOut : [];
+  if (!dataFile || leftOut.length === 0) return undefined;
+  const calls = callsIn(turns).filter(({ record }) => record?.sql ?? record?.trace);
+  const lists = calls.map(({ tool, record }) => [
+    ...(tool ? statementsIn(tool) : []),
+    ...(record?.trace?.map(({ sql }) => sql) ?? record?.sql?.statements ?? []),
+  ]);
+  const { facts } = await database.inspect({ path: dataFile, foreignKeys: true }, lists);
+  for (const [at, { call }] of calls.entries()) {
+    const reached = facts[at]?.flatMap((each) => (each.error === undefined ? each.reached : [])) ?? [];
+    const tables = leftOut.filter((table) => reached.includes(table));
+    if (tables.length > 0)
+      return t`${call.name} now uses ${tables.join(', ')}, whose rows were left out of the case's data. Mend the tool, or save the case again.`;
+  }
+  return undefined;
+}

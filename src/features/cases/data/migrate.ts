@@ -1,0 +1,143 @@
+import { readdir, readFile, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { UserError } from '../../../base/errors';
+import { modeForRowsOf } from '../../../base/files/privacy';
+import { decodeText, readTextFile } from '../../../base/files/text-file';
+import { t } from '../../../base/l10n';
+import { tokenize } from '../../../data/sqlite/dialect/sql-text';
+import { shortDigest } from '../digest';
+import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
+import type { NewFile } from '../file/row-files';
+import { type Bench, isScript } from '../run/bench';
+import { imageFile, type Workshop } from '../workshop';
+import { writeWhole } from '../write-file';
+import { notesFileFor, notesOn, notesPathOf } from './data-notes';
+import { type Moved, migratedCases } from './migrated-cases';
+import { dataFileOf } from './pin';
+import { renamesBetween } from './renames';
+import { isSameSchema, ownDatabase } from './schema-drift';
+
+const maxScriptBytes = 64 * 2 ** 20;
+
+interface Migrated extends Moved {
+  copyOf?: string;
+  files: NewFile[];
+}
+
+interface Pinned {
+  casesFile: string;
+  file: string;
+  bench: Bench;
+}
+
+/**
+ * Runs a script on the data that the cases name, and has them name the result, a new file in their own folder. Nothing
+ * is written unless it runs on all of it.
+ */
+export async function migrateCases(workshop: Workshop, files: CasesFile[], script: string): Promise<Moved[]> {
+  const benches = new Map(
+    [...new Set(files.flatMap(({ agent }) => agent ?? []))].map((agent) => [agent, workshop.bench(agent)]),
+  );
+  const all = files.flatMap(({ file: casesFile, agent = '', cases }): Pinned[] => {
+    const bench = benches.get(agent);
+    return [...new Set(cases.map(({ data }) => data))].flatMap((file) =>
+      file && bench ? { casesFile, file, bench } : [],
+    );
+  });
+  try {
+    if (all.length === 0)
+      throw new UserError(t`No case here has data of its own, so there is nothing to migrate. Leave out --migrate.`);
+    const sql = await readTextFile(script, 'script', maxScriptBytes);
+    if (tokenize(sql).length === 0) throw new UserError(t`${script} holds no SQL. Give the migration's script.`);
+    const migrated: Migrated[] = [];
+    for (const each of await inNeed(all, sql)) migrated.push(await migrate(each, script, sql));
+    await keep(migrated);
+    return migrated;
+  } finally {
+    for (const bench of benches.values()) await bench.dispose();
+  }
+}
+
+/**
+ * Data with today's schema was saved after the migration, and has had it. If all has, the script is about rows, and is
+ * for all, unless some has had it already.
+ */
+async function inNeed(all: Pinned[], sql: string): Promise<Pinned[]> {
+  const [done, behind]: [Pinned[], Pinned[]] = [[], []];
+  for (const each of all) {
+    if ((await notesOn(each.file)).migrations.includes(shortDigest(sql))) done.push(each);
+    else if (await isBehind(each)) behind.push(each);
+  }
+  return behind.length > 0 || done.length > 0 ? behind : all;
+}
+
+async function isBehind({ file, bench }: Pinned): Promise<boolean> {
+  const agent = await bench.agentFor(file);
+  const own = agent && ownDatabase(agent);
+  if (!own) return true;
+  const [then, today] = [await bench.database.inspect(bench.sourceOf(file), []), await bench.database.inspect(own, [])];
+  return !isSameSchema(then.schema, today.schema);
+}
+
+async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: string): Promise<Migrated> {
+  const { database } = bench;
+  const { image: from } = await database.takeImage(bench.sourceOf(file));
+  const { image } = await database.takeImage({ ...bench.sourceOf(script, true), from }).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(
+      `${error.message}\n${t`It failed on ${file}, and no data was migrated. To migrate only some cases' data, add --case.`}`,
+    );
+  });
+  const [before, after] = [
+    { image: from, writes: [] },
+    { image, writes: [] },
+  ];
+  const renames = renamesBetween(await database.tables(before), await database.tables(after));
+  const { leftOut, migrations } = await notesOn(file);
+  const notes = {
+    leftOut: leftOut.map((table) => renames.get(table)?.table ?? table),
+    migrations: [...migrations, shortDigest(sql)],
+  };
+  if (isScript(file)) {
+    // It stays a script, so that its dates still follow each case's `now`.
+    const old = (await readTextFile(file, 'setup script', maxScriptBytes)).trimEnd();
+    const text = `${old}\n${tokenize(old).at(-1)?.text === ';' ? '' : ';\n'}\n${sql}`;
+    const to = dataFileOf(casesFile, shortDigest(text), 'sql');
+    return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
+  }
+  const compact = await bench.imageOf(after);
+  const to = dataFileOf(casesFile, compact.image);
+  const copyOf = imageFile(bench.opened.imageFolder, compact.image);
+  return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
+}
+
+/** A cases file is written after what it names, and what it no longer names goes last. */
+async function keep(migrated: Migrated[]): Promise<void> {
+  const edited = [];
+  for (const file of new Set(migrated.map(({ casesFile }) => casesFile)))
+    edited.push(
+      await migratedCases(
+        file,
+        migrated.filter(({ casesFile }) => casesFile === file),
+      ),
+    );
+  for (const { from, to, copyOf, files } of migrated) {
+    if (copyOf) await writeWhole(to, { copyOf });
+    for (const { path, text } of files) await writeWhole(path, text, await modeForRowsOf(from));
+  }
+  for (const { file, bytes, rowFiles } of edited) {
+    for (const { path, text, from } of rowFiles) await writeWhole(path, text, await modeForRowsOf(from));
+    await writeWhole(file, bytes);
+  }
+  for (const { casesFile, from } of migrated) await removeIfUnused(casesFile, from);
+  for (const { file, rowFiles } of edited) for (const { from } of rowFiles) await removeIfUnused(file, from);
+}
+
+/** Only a file that Spotter made, and that no cases file beside this one names. */
+async function removeIfUnused(casesFile: string, file: string): Promise<void> {
+  if (dirname(file) !== folderOf(casesFile) || !/^(data|rows)-[\da-f]{12}\./.test(basename(file))) return;
+  const folder = dirname(casesFile);
+  for (const name of (await readdir(folder)).filter(hasCasesFileName))
+    if (decodeText(await readFile(join(folder, name))).includes(`${basename(dirname(file))}/${basename(file)}`)) return;
+  await Promise.all([file, notesPathOf(file)].map((each) => rm(each, { force: true })));
+}

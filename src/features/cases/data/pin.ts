@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { own } from '../../../base/json';
+import { secretColumns } from '../../../base/secret-values';
+import type { TurnStory } from '../../../conversation/turns';
+import type { Agent } from '../../../core/agent';
+import type { Database, DataState, HiddenColumns } from '../../../core/ports/database';
+import { folderOf } from '../file/cases-file';
+import type { Bench } from '../run/bench';
+import { imageFile } from '../workshop';
+import { reachOf } from './reach';
+
+/** The starting data that saving would write. */
+export interface PinnedData {
+  /** Where it goes, and the image that it is a copy of. */
+  file: string;
+  copyOf: string;
+  bytes: number;
+  /** Null where the rows cannot be counted. */
+  tables: { name: string; rows: number | null }[];
+  /** The tables that have rows, and none here. */
+  leftOut: string[];
+  /** Columns named like secrets, as TABLE.COLUMN, whose values are replaced or kept. */
+  secrets: Record<'replaced' | 'kept', string[]>;
+  /** An earlier case has saved the very same data. */
+  isShared: boolean;
+}
+
+/** Data is named by its content, so cases with the same data share it. */
+export function dataFileOf(casesFile: string, digest: string, extension = 'sqlite'): string {
+  return join(folderOf(casesFile), `data-${digest.slice(0, 12)}.${extension}`);
+}
+
+/** As a case names it. */
+export function dataPathOf(dataFile: string): string {
+  return `${basename(dirname(dataFile))}/${basename(dataFile)}`;
+}
+
+/** The part of the data that the agent can get at, since the file is meant to be committed. */
+export async function pinData(
+  bench: Bench,
+  casesFile: string,
+  start: DataState,
+  agent: Agent,
+  turns: TurnStory[],
+): Promise<PinnedData> {
+  const { database } = bench;
+  const whole = await countRows(database, start);
+  const info = await database.tables(start);
+  const reach = await reachOf(agent, turns, info);
+  const { image, bytes } = await bench.imageOf(start, reach);
+  const tables = await countRows(database, { image, writes: [] });
+  const leftOut = tables.flatMap(({ name, rows }, at) => (rows === 0 && whole[at]?.rows ? name : []));
+  const named = (columns: HiddenColumns): string[] =>
+    tables.flatMap(({ name, rows }) =>
+      (rows === 0 ? [] : (own(columns, name) ?? [])).map((column) => `${name}.${column}`),
+    );
+  const replaced = named(reach.hidden);
+  const secrets = { replaced, kept: named(secretColumns(info)).filter((column) => !replaced.includes(column)) };
+  const file = dataFileOf(casesFile, image);
+  return {
+    file,
+    copyOf: imageFile(bench.opened.imageFolder, image),
+    bytes,
+    tables,
+    leftOut,
+    secrets,
+    isShared: existsSync(file),
+  };
+}
+
+async function countRows(database: Database, state: DataState): Promise<PinnedData['tables']> {
+  const tables: PinnedData['tables'] = [];
+  for (const { name, kind } of await database.tables(state)) {
+    if (kind === 'view') continue;
+    const page = await database.page(state, name, 0, 1).catch(() => undefined);
+    tables.push({ name, rows: page?.total ?? null });
+  }
+  return tables;
+}

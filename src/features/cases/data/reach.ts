@@ -1,0 +1,45 @@
+import { codeTexts } from '../../../base/files/code-texts';
+import { own } from '../../../base/json';
+import { secretColumns } from '../../../base/secret-values';
+import { callsIn, type TurnStory } from '../../../conversation/turns';
+import { type Agent, isCode } from '../../../core/agent';
+import type { Reach, TableInfo } from '../../../core/ports/database';
+import { commandOf } from '../../../core/ports/tool-host';
+import { statementsIn } from '../../../data/bindings';
+
+/**
+ * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
+ * Only `reveal`, or code that names the column and may compute with it, keeps them all.
+ */
+export async function reachOf(agent: Agent, turns: TurnStory[], tables: TableInfo[]): Promise<Reach> {
+  const { setup, context } = agent;
+  const tools = setup.tools.filter(({ enabled }) => enabled);
+  const queries = tools.filter(({ kind }) => kind === 'query');
+  const words = await wordsOfCode(agent);
+  const isNeeded = (table: string, column: string): boolean =>
+    words.has(column.toLowerCase()) || queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
+  const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
+    table,
+    columns.filter((column) => !isNeeded(table, column)),
+  ]);
+  const calls = callsIn(turns).flatMap(({ call, record }) => [JSON.stringify(call.input), record?.text]);
+  return {
+    statements: queries.length > 0 || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
+    hidden: Object.fromEntries(hidden),
+    known: [...calls, ...Object.values(context)].join('\n'),
+  };
+}
+
+/** In lower case. Which tables and columns code uses can only be told from the names in it. */
+export async function wordsOfCode({ setup, origins }: Agent): Promise<Set<string>> {
+  const tools = setup.tools.filter(({ enabled }) => enabled);
+  const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
+  const code = await Promise.all([...sources].map((source) => codeTexts(commandOf(source), source.folder)));
+  return new Set(
+    code
+      .flat()
+      .join('\n')
+      .toLowerCase()
+      .split(/[^\p{L}\p{N}_]+/u),
+  );
+}

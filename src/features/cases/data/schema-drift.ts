@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs';
+import { sameJson } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { Agent } from '../../../core/agent';
+import type { Database, DatabaseSource, Inspection, SchemaObject } from '../../../core/ports/database';
+import { statementsIn } from '../../../data/bindings';
+import { nameOf, sameName, tokenize } from '../../../data/sqlite/dialect/sql-text';
+import { CannotRun } from '../results';
+import { wordsOfCode } from './reach';
+
+/** The lower-case names that an agent's SQL and code can mean, and the tables that they can write. */
+interface Use {
+  names: Set<string>;
+  written: Set<string>;
+}
+
+/** The agent's own database, if it is on this computer or has a script. */
+export function ownDatabase({ database }: Agent): DatabaseSource | undefined {
+  return [database?.path, database?.setup].some((file) => file && existsSync(file)) ? database : undefined;
+}
+
+/** A case proves nothing if its data has another schema than the agent's database, in what the agent uses. */
+export async function requireTodaysSchema(database: Database, agent: Agent, pinned: DatabaseSource): Promise<void> {
+  const [source, name = ''] = [ownDatabase(agent), agent.database?.name];
+  if (!source) return;
+  const tools = agent.setup.tools.filter(({ enabled }) => enabled);
+  const lists = tools.map(statementsIn);
+  const [then, today] = [await database.inspect(pinned, lists), await database.inspect(source, lists)];
+  const advice = t`Bring the data forward with "spotter test --migrate FILE.sql".`;
+  for (const [at, tool] of tools.entries()) {
+    const error = today.facts[at]?.find((facts) => facts.error)?.error;
+    if (error)
+      throw new CannotRun(
+        `${t`Not run: the schema of ${name} differs from that of the case's data, and ${tool.name} does not work on it (${error}). Mend the tool.`} ${advice}`,
+      );
+  }
+  const columnsOf = ({ facts }: Inspection, at: number): unknown =>
+    facts[at]?.map((each) => each.error === undefined && each.columns);
+  const used = changedObjects(then.schema, today.schema, await useOf(agent, then, today));
+  const differing =
+    used.length > 0
+      ? used
+      : tools.flatMap((tool, at) =>
+          sameJson(columnsOf(then, at), columnsOf(today, at)) ? [] : t`the columns of ${tool.name}`,
+        );
+  if (differing.length > 0)
+    throw new CannotRun(
+      `${t`Not run: the schema of ${name} differs from that of the case's data, in what the agent uses: ${differing.join(', ')}.`} ${advice}`,
+    );
+}
+
+export function isSameSchema(one: SchemaObject[], other: SchemaObject[]): boolean {
+  const [first, second] = [one, other].map((schema) => schema.map(({ sql }) => wordsOf(sql).join(' ')).sort());
+  return sameJson(first, second);
+}
+
+/** Layout, comments, capitals and the quotes around names do not count. */
+function wordsOf(sql: string): string[] {
+  return tokenize(sql).map((token) => (token.kind === 'string' ? token.text : nameOf(token).toLowerCase()));
+}
+
+async function useOf(agent: Agent, then: Inspection, today: Inspection): Promise<Use> {
+  const tools = agent.setup.tools.filter(({ enabled }) => enabled);
+  const facts = [then, today].flatMap((each) => each.facts.flat()).filter((each) => each.error === undefined);
+  const inCode = await wordsOfCode(agent);
+  // The model's own SQL can name whatever there was.
+  const inQueries = tools.some(({ kind }) => kind === 'query') ? then.schema.map(({ sql }) => sql) : [];
+  const lower = (name: string): string => name.toLowerCase();
+  const written = new Set([...facts.flatMap((each) => each.written).map(lower), ...inCode]);
+  const names = new Set([
+    ...[...tools.flatMap(statementsIn), ...inQueries].flatMap(wordsOf),
+    ...facts.flatMap(({ reached }) => reached).map(lower),
+    ...written,
+  ]);
+  // A set's loop also visits what is added on the way, so views of views are followed.
+  for (const name of names)
+    for (const { type, table, sql } of [...then.schema, ...today.schema])
+      if (lower(table) === name && (type === 'view' || (type === 'trigger' && written.has(name))))
+        for (const word of wordsOf(sql)) names.add(word);
+  return { names, written };
+}
+
+function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use): string[] {
+  const changed = [...then, ...today].flatMap((object) => {
+    const { type, name, sql } = object;
+    const isSame = (each: SchemaObject): boolean => each.type === type && sameName(each.name, name);
+    const other = (then.includes(object) ? today : then).find(isSame);
+    const table = object.table.toLowerCase();
+    if (!use.names.has(table) || (other && isSameSchema([object], [other]))) return [];
+    if (type === 'table' && other) return changedParts(object, other, use);
+    const isRule = type === 'trigger' || wordsOf(sql)[1] === 'unique';
+    return type === 'table' || type === 'view' || (isRule && use.written.has(table)) ? name : [];
+  });
+  return [...new Set(changed)];
+}
+
+/** A column counts if the agent names it. On a table that it writes, so do a new rule and another default. */
+function changedParts(table: SchemaObject, other: SchemaObject, { names, written }: Use): string[] {
+  const others = partsOf(other.sql);
+  return partsOf(table.sql).flatMap((part) => {
+    const [first = ''] = part;
+    if (others.some((each) => sameJson(each, part))) return [];
+    const isWritten = written.has(table.name.toLowerCase());
+    if (/^(constraint|primary|unique|check|foreign|strict|without)$/.test(first)) return isWritten ? table.name : [];
+    const isRequired = / not null/.test(part.join(' ')) && !part.includes('default');
+    const canRefuse = isRequired || part.includes('check') || part.includes('unique');
+    const counts = names.has(first) || (isWritten && (canRefuse || others.some(([name]) => name === first)));
+    const column = tokenize(table.sql)
+      .map(nameOf)
+      .find((name) => sameName(name, first));
+    return counts ? `${table.name}.${column}` : [];
+  });
+}
+
+/** The columns, constraints and options of a CREATE TABLE. */
+function partsOf(sql: string): string[][] {
+  const words = wordsOf(sql);
+  const parts: string[][] = [[]];
+  let depth = 0;
+  for (const word of words.slice(words.indexOf('(') + 1)) {
+    if (depth <= 0 && (word === ',' || word === ')')) parts.push([]);
+    else parts.at(-1)?.push(word);
+    depth += Number(word === '(') - Number(word === ')');
+  }
+  return parts.filter((part) => part.length > 0);
+}

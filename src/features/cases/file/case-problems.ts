@@ -1,0 +1,45 @@
+import { isObject, type JsonObject, own } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { BadFile, type Flaw, type Schemas } from '../../../base/problems';
+import { suggestion } from '../../../base/suggest';
+import { findTool, type Setup } from '../../../core/agent';
+import { type CallPattern, type Case, patternOf } from '../case';
+
+/** A `never` that no call can match would pass whatever the model does. */
+export async function requireMatchableNevers({ checks, locate }: Case, setup: Setup, schemas: Schemas): Promise<void> {
+  const problems = [];
+  for (const { expect, path } of checks)
+    for (const [index, forbidden] of (expect.never ?? []).entries())
+      for (const flaw of await flawsOf(patternOf(forbidden), setup, schemas))
+        problems.push(locate([...path, 'never', index, ...flaw.path], flaw.message));
+  if (problems.length > 0) throw new BadFile(problems);
+}
+
+async function flawsOf({ tool: name, input = {} }: CallPattern, setup: Setup, schemas: Schemas): Promise<Flaw[]> {
+  const tool = findTool(setup, name);
+  if (!tool) {
+    const known = setup.tools.map((each) => each.name);
+    const advice = suggestion(name, known) || ` ${t`Correct the name, or remove it.`}`;
+    return [{ path: ['tool'], message: t`The agent has no tool named ${name}.` + advice }];
+  }
+  const { properties } = tool.input;
+  if (!isObject(properties)) return [];
+  const flaws: Flaw[] = [];
+  for (const [key, value] of Object.entries(input)) {
+    const [declared, known] = [own(properties, key), Object.keys(properties)];
+    const found = declared
+      ? (await schemas.validate(typeOf(declared), value, key)).map(({ message }) => message)
+      : [
+          t`${name} has no argument named ${key}.` +
+            (suggestion(key, known) || ` ${t`Correct the name, or remove it.`}`),
+        ];
+    flaws.push(...found.map((message) => ({ path: ['input', key], message })));
+  }
+  return flaws;
+}
+
+/** A value outside an argument's other rules can still be asked for in vain. */
+function typeOf(schema: unknown): JsonObject {
+  if (!isObject(schema)) return {};
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => ['type', 'enum'].includes(keyword)));
+}

@@ -1,0 +1,28 @@
+import { isObject, type Json } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { CallStory } from '../../../conversation/turns';
+import type { ExpectedCall } from '../case';
+import { outcomeOf, partsAt } from './outcomes';
+
+/** A line for each argument, so that a narrow diff still shows the one that differs. */
+function lineOf(tool: string, input: Json | undefined, outcome: string): string {
+  const given = isObject(input)
+    ? Object.entries(input).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+    : [JSON.stringify(input) ?? []].flat();
+  return [tool, ...given, `→ ${outcome}`].join('\n  ');
+}
+
+export function expectedLine({ tool, input, outcome }: ExpectedCall): string {
+  return lineOf(tool, input, outcome ?? 'ok | empty');
+}
+
+/** A call that meets an expectation is written as that is, so that a diff marks only the others. */
+export function callLines(calls: CallStory[], expected: ExpectedCall[] = []): string {
+  const lines = calls.map((story) => {
+    const met = expected.find((wanted) => !partsAt(story, wanted));
+    return met
+      ? expectedLine(met)
+      : lineOf(story.call.name, story.call.broken?.json ?? story.call.input, outcomeOf(story));
+  });
+  return lines.join('\n') || t`(no call)`;
+}

@@ -1,0 +1,151 @@
+import type { Json } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { Path } from '../../../base/problems';
+import { summarize } from '../../../base/text';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
+import { isCode, isRewound } from '../../../core/agent';
+import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
+import { hasArguments } from './arguments';
+import { callLines, expectedLine } from './call-lines';
+import { isCut, outcomeMessage, partsAt, stageOf } from './outcomes';
+import { pairUp } from './pairing';
+
+type Wanted = ExpectedCall & { path: Path };
+
+interface Unmet {
+  wanted: Wanted;
+  /** The call that ended the groups before its own, and the later ones that met nothing. */
+  previous?: CallStory;
+  rest: CallStory[];
+}
+
+/** The groups come in order, and the calls of one group in any. */
+export function callGroups({ calls = [], anyOrder }: Expectations): Wanted[][] {
+  const groups = calls.map((each, at) =>
+    'anyOrder' in each
+      ? each.anyOrder.map((call, inner) => ({ ...call, path: ['calls', at, 'anyOrder', inner] }))
+      : [{ ...each, path: ['calls', at] }],
+  );
+  return anyOrder ? [groups.flat()] : groups;
+}
+
+export function judgeCalls(turns: TurnStory[], expect: Expectations): Failure | undefined {
+  const [calls, groups] = [callsIn(turns), callGroups(expect)];
+  const expected = groups.flat();
+  const failure = (stage: Stage, message: string, path: Path, at?: { key: string }): Failure => ({
+    stage,
+    message,
+    expected: expected.map(expectedLine).join('\n') || t`(no call)`,
+    actual: callLines(calls, expected),
+    path,
+    key: at?.key,
+  });
+  const [[first], [needed]] = [calls, expected];
+  if (needed && !first)
+    return failure('need', t`The model called no tool, and ${needed.tool} was needed.`, needed.path);
+  if (expect.calls && !needed && first)
+    return failure('need', t`The model called ${first.call.name}, and no tool was needed.`, ['calls'], first);
+  const silent = silentTurn(turns, groups);
+  if (silent) {
+    const { turn, wanted } = silent;
+    const message = t`The model called no tool in turn ${turns.indexOf(turn) + 1}, and ${wanted.tool} was needed.`;
+    return failure('need', message, wanted.path, repliesIn([turn]).at(-1));
+  }
+  const forbidden = forbiddenCall(calls, expect);
+  if (forbidden) return forbidden;
+  for (const stage of stages.slice(1)) {
+    const unmet = firstUnmet(calls, groups, stage);
+    if (!unmet) continue;
+    const { wanted, rest } = unmet;
+    const nearest = rest.find((call) => call.call.name === wanted.tool && partsAt(call, wanted) === stage);
+    const early = calls.find(
+      (call) => !partsAt(call, wanted) && expected.every((each) => each === wanted || partsAt(call, each)),
+    );
+    return failure(stage, unmetMessage(wanted, nearest, calls), wanted.path, nearest ?? early ?? rest[0]);
+  }
+  const { extra } = pairUp(expected, calls, (wanted, call) => !partsAt(call, wanted));
+  const stray =
+    expect.others === 'reads'
+      ? extra.find((story) => actsUnseen(story) || (!expect.changes && story.record?.changes))
+      : undefined;
+  const message = (name: string): string =>
+    t`The model also called ${name}, and the case allows only reads besides its calls.`;
+  return stray && failure('selection', message(stray.call.name), ['others'], stray);
+}
+
+/** What `changes` cannot show: a write that was refused, or a call that acts outside the database. */
+function actsUnseen(story: CallStory): boolean {
+  const [{ tool }, stage] = [story, stageOf(story)];
+  if (!tool || stage === 'arguments') return false;
+  return !isRewound(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
+}
+
+function forbiddenCall(calls: CallStory[], { never = [] }: Expectations): Failure | undefined {
+  const patterns = never.map(patternOf);
+  for (const story of calls) {
+    const { call, key } = story;
+    const at = patterns.findIndex((pattern) => pattern.tool === call.name && hasArguments(call, pattern));
+    if (at < 0) continue;
+    const input = patterns[at]?.input;
+    return {
+      stage: input ? 'arguments' : 'selection',
+      message: input
+        ? t`The model called ${call.name} with ${shown(input)}, which this case forbids.`
+        : t`The model called ${call.name}, which this case forbids.`,
+      expected: t`(no call to ${input ? `${call.name} ${shown(input)}` : call.name})`,
+      actual: callLines([story]),
+      path: ['never', at],
+      key,
+    };
+  }
+  return undefined;
+}
+
+/** Matches each group as early as it can be, minding only what can go wrong up to a stage. */
+function firstUnmet(calls: CallStory[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
+  const meets = (wanted: Wanted, call: CallStory): boolean => {
+    const stage = partsAt(call, wanted);
+    return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
+  };
+  let done = 0;
+  for (const group of groups) {
+    const { missing, extra } = pairUp(group, calls.slice(done), meets);
+    if (missing[0]) return { wanted: missing[0], previous: calls[done - 1], rest: extra };
+    let end = done + group.length;
+    while (pairUp(group, calls.slice(done, end), meets).missing.length > 0) end++;
+    done = end;
+  }
+  return undefined;
+}
+
+/** A turn with no call at all, where an expected call is missing and no other tool was chosen in its place. */
+function silentTurn(turns: TurnStory[], groups: Wanted[][]): { turn: TurnStory; wanted: Wanted } | undefined {
+  const [calls, expected] = [callsIn(turns), groups.flat()];
+  const unmet = firstUnmet(calls, groups, 'selection');
+  if (!unmet) return undefined;
+  const [{ wanted, previous, rest }, names] = [unmet, expected.map(({ tool }) => tool)];
+  const times = (among: string[]): number => among.filter((name) => name === wanted.tool).length;
+  const isMissing = times(calls.map(({ call }) => call.name)) < times(names);
+  if (!isMissing || rest.some(({ call }) => !names.includes(call.name))) return undefined;
+  const turnOf = (story?: CallStory): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
+  const next = rest.find(({ call }) => names.includes(call.name, expected.indexOf(wanted) + 1));
+  const between = turns.slice(turnOf(previous) + 1, next && turnOf(next));
+  const turn = between.find((each) => callsIn([each]).length === 0);
+  return turn && { turn, wanted };
+}
+
+function shown(value: Json): string {
+  return summarize(JSON.stringify(value), 200);
+}
+
+function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, calls: CallStory[]): string {
+  const { tool, input = {} } = wanted;
+  if (!nearest) {
+    const called = [...new Set(calls.map(({ call }) => call.name))];
+    return called.includes(tool)
+      ? t`The model did not call ${tool} at the expected point.`
+      : t`The model called ${called.join(', ')}, and not ${tool}.`;
+  }
+  if (isCut(nearest) || nearest.call.broken || hasArguments(nearest.call, wanted)) return outcomeMessage(nearest);
+  return t`The model called ${tool} with ${shown(nearest.call.input)}, and ${shown(input)} was expected.`;
+}

@@ -1,0 +1,58 @@
+import { t } from '../../../base/l10n';
+import { summarize } from '../../../base/text';
+import type { CallStory } from '../../../conversation/turns';
+import { type Outcome, succeeded } from '../../../core/log/calls';
+import { type ExpectedCall, type Stage, stages } from '../case';
+import { hasArguments } from './arguments';
+
+const outcomeStages: Record<Outcome, Stage> = {
+  unknown_tool: 'selection',
+  invalid_input: 'arguments',
+  disabled: 'authorization',
+  unauthenticated: 'authorization',
+  unauthorized: 'authorization',
+  denied: 'authorization',
+  failed: 'execution',
+  timeout: 'execution',
+  cancelled: 'execution',
+  invalid_output: 'execution',
+  empty: 'execution',
+  ok: 'execution',
+};
+
+/** A call that the turn never reached counts as cancelled. */
+export function outcomeOf({ record }: CallStory): Outcome {
+  return record?.outcome ?? 'cancelled';
+}
+
+/** Its reply reached the token limit, so the model never finished writing it, and no tool ran. */
+export function isCut({ event, record }: CallStory): boolean {
+  return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
+}
+
+export function stageOf(story: CallStory): Stage {
+  return isCut(story) ? 'arguments' : outcomeStages[outcomeOf(story)];
+}
+
+export function earliest(found: Stage[]): Stage | undefined {
+  return stages.find((stage) => found.includes(stage));
+}
+
+/** The earliest stage at which a call is not the expected one. */
+export function partsAt(story: CallStory, wanted: ExpectedCall): Stage | undefined {
+  const { tool, outcome } = wanted;
+  if (story.call.name !== tool) return 'selection';
+  const actual = outcomeOf(story);
+  const isExpected = outcome ? actual === outcome : succeeded(actual);
+  return earliest([
+    ...(hasArguments(story.call, wanted) ? [] : ['arguments' as const]),
+    ...(isExpected ? [] : [stageOf(story), outcomeStages[outcome ?? 'ok']]),
+  ]);
+}
+
+export function outcomeMessage(story: CallStory): string {
+  if (isCut(story))
+    return t`The reply with the call to ${story.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
+  const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);
+  return t`The call to ${story.call.name} ended as ${outcomeOf(story)}: ${said}`;
+}

@@ -1,0 +1,113 @@
+import { isBigInteger, type Json, own } from '../../../base/json';
+import { type ChangeKind, isUpdate, type ListedRow, type Row, type Value } from '../case';
+import { argumentMask, fits } from '../masks';
+import type { WrittenRow, WrittenRows } from '../run/written';
+import { pairUp } from './pairing';
+
+/** An expected row of any kind: `where` is about the row as it was, and `set` about the row as it is. */
+export interface WantedRow {
+  where: Row;
+  set: Row;
+  /** Its place in its list. */
+  index: number;
+}
+
+/** What is left of a list once the rows that are as expected have been taken out. */
+export interface Leftovers {
+  list: WrittenRows;
+  missing: WantedRow[];
+  extra: WrittenRow[];
+}
+
+/** The calls' arguments, each with its name. */
+export type Arguments = [name: string, value: Json][];
+type Equal = (wanted: Value, found: Value | undefined, column: string) => boolean;
+
+const mostRenumbered = 500;
+
+export function wantedRow(kind: ChangeKind, row: ListedRow, index: number): WantedRow {
+  if (isUpdate(row)) return { where: row.where ?? {}, set: row.set, index };
+  return kind === 'deleted' ? { where: row, set: {}, index } : { where: {}, set: row, index };
+}
+
+/** Arithmetic in another order moves a fraction's last digits. */
+export function comparable(value: Value | undefined): Value | undefined {
+  if (typeof value === 'boolean') return Number(value);
+  if (typeof value !== 'number') return value;
+  // YAML's digits are read as text once a number would round them.
+  if (isBigInteger(String(value))) return String(value);
+  return Number.isInteger(value) ? value : Number(value.toPrecision(14));
+}
+
+function isMasked(value: Value | undefined): value is string {
+  return typeof value === 'string' && value.includes('{{');
+}
+
+export function equalGiven(given: Arguments): Equal {
+  return (wanted, found) => {
+    if (comparable(wanted) === comparable(found)) return true;
+    if (!isMasked(wanted) || found === null || found === undefined) return false;
+    const filled = given.map(([name, value]) => wanted.replaceAll(argumentMask(name), () => String(value)));
+    return [wanted, ...filled].some((text) => fits(String(found), text));
+  };
+}
+
+/** An update may change no column that is not listed. */
+export function wrongColumns(kind: ChangeKind, wanted: WantedRow, found: WrittenRow, equal: Equal): string[] {
+  const unequal = (values: Row, row: Row): string[] =>
+    Object.entries(values).flatMap(([column, value]) => (equal(value, own(row, column), column) ? [] : column));
+  const unlisted = kind === 'updated' ? found.set.filter((column) => !Object.hasOwn(wanted.set, column)) : [];
+  return [...unequal(wanted.where, found.before), ...unequal(wanted.set, found.after), ...unlisted];
+}
+
+export function leftoversOf(list: WrittenRows, wanted: WantedRow[], equal: Equal): Leftovers {
+  // Only rows that agree in the columns which all give plainly are tried against each other, so 100,000 take a moment.
+  const plainIn = (side: 'where' | 'set'): string[] =>
+    Object.keys(wanted[0]?.[side] ?? {}).filter((column) =>
+      wanted.every((row) => Object.hasOwn(row[side], column) && !isMasked(row[side][column])),
+    );
+  const [where, set] = [plainIn('where'), plainIn('set')];
+  const buckets = new Map<string, [WantedRow[], WrittenRow[]]>();
+  const bucketOf = (before: Row, after: Row): [WantedRow[], WrittenRow[]] => {
+    const values = [...where.map((column) => own(before, column)), ...set.map((column) => own(after, column))];
+    const key = JSON.stringify(values.map(comparable));
+    const bucket = buckets.get(key) ?? [[], []];
+    buckets.set(key, bucket);
+    return bucket;
+  };
+  for (const row of wanted) bucketOf(row.where, row.set)[0].push(row);
+  for (const row of list.rows) bucketOf(row.before, row.after)[1].push(row);
+  const pairings = [...buckets.values()].map(([some, found]) =>
+    pairUp(some, found, (one, other) => wrongColumns(list.kind, one, other, equal).length === 0),
+  );
+  const extra = new Set(pairings.flatMap((pairing) => pairing.extra));
+  return {
+    list,
+    missing: pairings.flatMap(({ missing }) => missing),
+    extra: list.rows.filter((row) => extra.has(row)),
+  };
+}
+
+/** Calls in another order give new rows each other's ids. True if that is all, in the rows that point at them too. */
+export function differOnlyInNewIds(all: Leftovers[], equal: Equal): boolean {
+  if (all.some(({ missing, extra }) => missing.length !== extra.length || extra.length > mostRenumbered)) return false;
+  const renumbered = new Set<string>();
+  const pairOff = ({ list, missing, extra }: Leftovers): Leftovers => {
+    const id = list.kind === 'inserted' ? list.idColumn : undefined;
+    const newIds = new Set(list.rows.map(({ after }) => id && after[id]));
+    const alike: Equal = (wanted, found, column) =>
+      equal(wanted, found, column) ||
+      (column === id && newIds.has(wanted)) ||
+      renumbered.has(JSON.stringify([wanted, found]));
+    const { pairs, ...left } = pairUp(
+      missing,
+      extra,
+      (one, other) => wrongColumns(list.kind, one, other, alike).length === 0,
+    );
+    if (id) for (const [{ set }, { after }] of pairs) renumbered.add(JSON.stringify([set[id], after[id]]));
+    return { list, ...left };
+  };
+  let left = all;
+  for (let known = -1; known < renumbered.size; left = left.map(pairOff)) known = renumbered.size;
+  return left.every(({ missing }) => missing.length === 0);
+}

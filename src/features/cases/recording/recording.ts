@@ -1,0 +1,144 @@
+import type { Json } from '../../../base/json';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
+import { type Setup, specOf } from '../../../core/agent';
+import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
+import { textOf } from '../../../core/log/messages';
+import { modelLabel } from '../../../core/model-names';
+import type { ModelSettings, RawReply, ToolSpec } from '../../../core/ports/model';
+import type { Case } from '../case';
+import { shortDigest } from '../digest';
+import { anyText, maskDifferences } from '../masks';
+import { isScript, type Start } from '../run/bench';
+import { digestsOf, digestTogether, shownColumnsOf, wasAsked, writesDigestOf } from './result-values';
+
+/** All that a request holds besides the turns. */
+export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
+  tools: ToolSpec[];
+}
+
+/** A call that was not run has no outcome. `broken` holds arguments that were not JSON. */
+export interface RecordedCall {
+  tool: string;
+  input?: Json;
+  broken?: string;
+  outcome?: Outcome;
+  result?: string;
+  /** For a call that worked: a digest of each column that its result shows, which a new wording leaves as it is. */
+  rows?: Record<string, string>;
+  /** A digest of those columns row by row, where there are several of both. */
+  together?: string;
+  /** It needed an approval. */
+  asked?: true;
+  /** A digest of the rows that it wrote. */
+  wrote?: string;
+}
+
+export interface RecordedReply {
+  text?: string;
+  calls?: RecordedCall[];
+  stopReason: string;
+}
+
+export interface RecordedTurn {
+  ask: string;
+  /** What the model made of the older turns before it replied. */
+  summary?: string;
+  replies: RecordedReply[];
+}
+
+/** Each request is a function of these, so a run that agrees with them sent the model the same. */
+export interface Recording extends Wording {
+  model: string;
+  /** The time of the run, for a case that names none. */
+  now?: string;
+  /** If the run passed, a digest of what it started from. */
+  passedOn?: string;
+  turns: RecordedTurn[];
+}
+
+export function wordingOf({ system, tools, toolChoice, conversationManager }: Setup): Wording {
+  return { system, toolChoice, conversationManager, tools: tools.filter(({ enabled }) => enabled).map(specOf) };
+}
+
+/** With no folder, and no AWS account number. */
+function publicLabel(model: ModelSettings): string {
+  return modelLabel(model).replace(/arn:aws[^/]*\//, '');
+}
+
+export function recordingOf(turns: TurnStory[], setup: Setup): Recording {
+  const models = repliesIn(turns).map((reply) => publicLabel((reply.setup ?? setup).model));
+  return { model: [...new Set(models)].join(', '), ...wordingOf(setup), turns: turns.map(recordedTurn) };
+}
+
+function recordedTurn(turn: TurnStory): RecordedTurn {
+  return {
+    ask: turn.event.text,
+    summary: turn.items.flatMap(({ event }) => (event.type === 'summary' ? event.text : []))[0],
+    replies: repliesIn([turn]).map(({ event, calls }) => ({
+      text: textOf(event.content) || undefined,
+      calls: calls.length > 0 ? calls.map(recordedCall) : undefined,
+      stopReason: event.stopReason,
+    })),
+  };
+}
+
+function recordedCall({ call, record }: CallStory): RecordedCall {
+  return {
+    tool: call.name,
+    ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
+    ...(record && { outcome: record.outcome, result: textForModel(record) }),
+  };
+}
+
+/** In the order of `callsIn`. */
+export function recordedCalls({ turns }: Pick<Recording, 'turns'>): RecordedCall[] {
+  return turns.flatMap(({ replies }) => replies.flatMap(({ calls = [] }) => calls));
+}
+
+export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply): RawReply {
+  const blocks = calls.map(({ tool, input = {}, broken }) => ({
+    toolCall: { id: '', name: tool, json: broken ?? JSON.stringify(input) },
+  }));
+  return { blocks: [{ text }, ...blocks], stopReason };
+}
+
+/**
+ * The recording of some turns, without what differs among `samples`, which are other runs of them. The results are
+ * those of `told`, which can be such a run too.
+ */
+export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnStory[][], told = turns): Recording {
+  const recording = recordingOf(turns, setup);
+  const [stories, runs] = [callsIn(told), samples.map(callsIn)];
+  for (const [index, call] of recordedCalls(recording).entries()) {
+    const story = stories[index];
+    if (!story?.record || call.result === undefined) continue;
+    const others = runs.flatMap(({ [index]: other }) => (other?.record?.outcome === call.outcome ? (other ?? []) : []));
+    const varies = (pick: (each: CallStory) => unknown): boolean => new Set(others.map(pick)).size > 1;
+    const results = others.flatMap(({ record }) => (record ? textForModel(record) : []));
+    call.result = maskDifferences(textForModel(story.record), results);
+    if (!succeeded(story.record.outcome)) continue;
+    const digests = Object.entries(digestsOf(shownColumnsOf(story)));
+    call.rows = Object.fromEntries(
+      digests.filter(([name]) => !varies((each) => digestsOf(shownColumnsOf(each))[name])),
+    );
+    const names = Object.keys(call.rows);
+    const together = (each: CallStory): string | undefined => digestTogether(shownColumnsOf(each), names);
+    call.together = varies(together) ? undefined : together(story);
+    call.asked = wasAsked(story) || undefined;
+    call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(story);
+  }
+  return recording;
+}
+
+/** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
+export function startDigestOf(testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>, start: Start): string {
+  const { data, before, context, times } = testCase;
+  const image = data === undefined || isScript(data) ? start.data?.image : undefined;
+  return shortDigest([
+    image,
+    before,
+    start.now,
+    times.filter(Boolean),
+    Object.entries({ ...start.agent.setup.context, ...context }).sort(),
+  ]);
+}

@@ -1,0 +1,62 @@
+import { equalJson } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { isRewound } from '../../../core/agent';
+import { failedCheck, type Tools } from '../../../core/log/calls';
+import type { Case } from '../case';
+import type { Verdict } from '../judge/judge';
+import { type RecordedCall, type Recording, recordedCalls } from './recording';
+import { mayHaveWritten } from './tool-changes';
+
+/** The tools that a run called and that were not run, because they act outside the database. */
+export interface StandIns {
+  /** By tool, the recorded calls whose results were used. */
+  recorded: Map<string, RecordedCall[]>;
+  /** The recording has no result for the call. */
+  lacking: Set<string>;
+}
+
+/** The same tools, short of any that could send a mail or make a payment again. Every check before the run is real. */
+export function withStandIns(tools: Tools, recording: Recording | undefined, standIns: StandIns): Tools {
+  const unused = new Set(recordedCalls(recording ?? { turns: [] }));
+  return {
+    inputProblem: (...given) => tools.inputProblem(...given),
+    admit: (...given) => tools.admit(...given),
+    async execute(tool, call, scope) {
+      if (isRewound(tool)) return tools.execute(tool, call, scope);
+      const recorded = [...unused].find(
+        (each) => each.tool === tool.name && ranOutcomes.includes(each.outcome) && equalJson(each.input, call.input),
+      );
+      if (!recorded?.outcome) {
+        standIns.lacking.add(tool.name);
+        return failedCheck('ran', 'failed', `${tool.name} was not run, because this is a test.`);
+      }
+      standIns.recorded.set(tool.name, [...(standIns.recorded.get(tool.name) ?? []), recorded]);
+      unused.delete(recorded);
+      return { outcome: recorded.outcome, text: recorded.result ?? '', checks: [], stoodIn: true };
+    },
+  };
+}
+
+const ranOutcomes: unknown[] = ['ok', 'empty', 'failed', 'timeout', 'invalid_output'];
+
+/** A result that stands in writes no rows, so where the tool wrote some, the data after it says nothing about the agent. */
+export function allowingFor({ recorded, lacking }: StandIns, { checks }: Case, verdict: Verdict): Verdict {
+  const isInDoubt =
+    verdict.status !== 'passed' && ['authorization', 'execution', undefined].includes(verdict.failure?.stage);
+  const checksChanges = checks.some(({ expect }) => expect.changes);
+  const isMissed = (call: RecordedCall): boolean => (isInDoubt ? mayHaveWritten(call) : checksChanges && !!call.wrote);
+  const tools = [
+    ...lacking,
+    ...[...recorded.values()]
+      .flat()
+      .filter(isMissed)
+      .map(({ tool }) => tool),
+  ];
+  if (tools.length === 0 || verdict.error) return verdict;
+  const error = t`Not run: the case needs ${[...new Set(tools)].join(', ')}, which can act outside the database. Allow that with --run-outside, or give "effects: database" to a tool that does not.`;
+  return { status: 'stale', error, needsOutside: true, difference: lacking.size > 0 ? undefined : verdict.difference };
+}
+
+export function standInNote({ recorded }: StandIns): string | undefined {
+  return recorded.size > 0 ? t`not run, its recorded result stood in: ${[...recorded.keys()].join(', ')}` : undefined;
+}

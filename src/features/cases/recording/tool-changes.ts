@@ -1,0 +1,92 @@
+import { t } from '../../../base/l10n';
+import { summarize } from '../../../base/text';
+import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
+import { isRewound } from '../../../core/agent';
+import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
+import type { Failure } from '../case';
+import { outcomeMessage, outcomeOf } from '../judge/outcomes';
+import { anyText, fits, hasMask } from '../masks';
+import { type RecordedCall, type Recording, recordedCalls } from './recording';
+import { columnsOf, digestsOf, digestTogether, shownColumnsOf, templateOf, writesDigestOf } from './result-values';
+
+const breakdowns: Outcome[] = ['failed', 'timeout', 'invalid_output'];
+
+/**
+ * The first tool of a replay that no longer does with its call what it did. `isSameStart` says that the data, the
+ * context and the time are as they were, so that other rows can only be the tool's doing.
+ */
+export function brokenTool(recording: Recording, turns: TurnStory[], isSameStart: boolean): Failure | undefined {
+  const before = recordedCalls(recording);
+  let isSameData = isSameStart;
+  for (const [index, story] of callsIn(turns).entries()) {
+    const [was, outcome, { name }] = [before[index], outcomeOf(story), story.call];
+    if (!was?.outcome || was.tool !== name || !story.record) break;
+    const [expected, actual] = [was.result ?? '', textForModel(story.record)];
+    const found = { expected, actual, key: story.key };
+    if (succeeded(was.outcome) && breakdowns.includes(outcome))
+      return { ...found, stage: 'execution', message: outcomeMessage(story) };
+    const outcomes = [was.outcome, outcome];
+    if (isSameData && outcomes.includes('unauthorized') && outcomes.some(succeeded))
+      return { ...found, stage: 'authorization', message: outcomeMessage(story) };
+    if (was.asked && succeeded(outcome) && story.tool?.approval === 'never')
+      return { ...found, stage: 'authorization', message: t`${name} needed an approval, and now runs without one.` };
+    const actsOutside = story.tool !== undefined && !isRewound(story.tool);
+    // A mask can cover more than what is random, and the digests do not.
+    const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, story) : isReworded(was, story);
+    if (isSameData && !actsOutside && outcomes.every(succeeded) && !isAsItWas)
+      return {
+        ...found,
+        stage: 'execution',
+        message: t`${name} gives other rows than it did. It now returns: ${summarize(actual, 300)}`,
+      };
+    if (story.record.stoodIn && mayHaveWritten(was)) break;
+    if (succeeded(was.outcome) !== succeeded(outcome)) isSameData = false;
+  }
+  return undefined;
+}
+
+/** A format 1 recording has no digests, so it cannot tell. */
+export function mayHaveWritten({ outcome, wrote, rows }: RecordedCall): boolean {
+  return wrote !== undefined || (outcome === 'ok' && rows === undefined);
+}
+
+/** Whether a changed result still has the values that it had. A column may be new, or have a new name. */
+function isReworded(was: RecordedCall, story: CallStory): boolean {
+  if (story.tool?.kind === 'schema') return true;
+  if (was.outcome !== 'ok' || outcomeOf(story) !== 'ok') return was.outcome === outcomeOf(story);
+  const columns = columnsOf(story);
+  // With no rows, a template is filled from the arguments alone. A count, or the text of code, is all value.
+  if (!columns) return templateOf(story) !== undefined && Object.keys(was.rows ?? {}).length === 0;
+  return was.rows ? hasDigestsOf(was, story) : hasValuesOf(was.result ?? '', story);
+}
+
+function hasDigestsOf({ rows = {}, together }: RecordedCall, story: CallStory): boolean {
+  const columns = columnsOf(story) ?? new Map();
+  const now = digestsOf(columns);
+  const names = Object.entries(rows).flatMap(
+    ([name, digest]) =>
+      (Object.hasOwn(now, name) ? [name] : Object.keys(now)).find((each) => now[each] === digest) ?? [],
+  );
+  return names.length === Object.keys(rows).length && (!together || together === digestTogether(columns, names));
+}
+
+/** For a recording with no digests: its text has a line for each of today's, and today's values in their order. */
+function hasValuesOf(recorded: string, story: CallStory): boolean {
+  const columns = [...shownColumnsOf(story).values()];
+  const values = (columns[0] ?? []).flatMap((_, row) => columns.map((column) => column[row] ?? ''));
+  let from = 0;
+  const comesNext = (value: string): boolean => {
+    from = recorded.indexOf(value, from) + 1;
+    return from > 0;
+  };
+  return recorded.split('\n').length === story.record?.text.split('\n').length && values.every(comesNext);
+}
+
+/** In a replay of a run that passed, the first call that writes otherwise than it did. */
+export function firstOtherWrite(recording: Recording, turns: TurnStory[]): CallStory | undefined {
+  const before = recording.passedOn ? recordedCalls(recording) : [];
+  return callsIn(turns).find((story, index) => {
+    const was = before[index];
+    return was && was.wrote !== anyText && was.wrote !== writesDigestOf(story);
+  });
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { t } from '../../../base/l10n';
+import { BadFile, errorsAmong } from '../../../base/problems';
+import type { OpenAgent } from '../../../compose';
+import type { Agent, CheckedAgent } from '../../../core/agent';
+import type { Database, DatabaseSource, DataState, Reach, StartingImage } from '../../../core/ports/database';
+import type { Case } from '../case';
+import { requireTodaysSchema } from '../data/schema-drift';
+import { reasonOf, runSql } from './run-data';
+
+/** What every run of a case starts from. With no `now`, the clock is the real one. */
+export interface Start {
+  agent: Agent;
+  data: StartingImage | null;
+  now?: string;
+}
+
+export function isScript(dataFile: string): boolean {
+  return /\.sql$/i.test(dataFile);
+}
+
+/** An agent opened for cases: its conversations stay in memory, and its images in a folder that is not the user's. */
+export class Bench {
+  readonly database: Database;
+  /** Each of these is read once. */
+  private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
+  private readonly images = new Map<string, Promise<StartingImage>>();
+  private readonly schemaChecks = new Map<string, Promise<void>>();
+  /** Python tools are listed on the data of the load under way, so loads take turns. */
+  private loading: Promise<unknown> = Promise.resolve();
+  private readonly scratchFiles: string[] = [];
+
+  constructor(readonly opened: OpenAgent) {
+    this.database = opened.controller.ports.database;
+  }
+
+  /** The agent on a data file, or else on its own database, which a case with data can do without. */
+  async startOn(dataFile: string | undefined, now?: string): Promise<Start> {
+    const { agent, problems } = await this.load(dataFile);
+    if (!agent) throw new BadFile(errorsAmong(problems));
+    const own = agent.database;
+    const file = dataFile ?? (own?.setup && !existsSync(own.path) ? own.setup : own?.path);
+    if (file === undefined) return { agent, data: null, now };
+    const isMade = isScript(file) || file === own?.setup;
+    const data = await once(this.images, JSON.stringify([file, isMade && now]), () =>
+      this.database.takeImage({ ...this.sourceOf(file, isMade), now }),
+    );
+    return { agent, data, now };
+  }
+
+  async startOf(testCase: Case, now: string | undefined, signal: AbortSignal): Promise<Start> {
+    const { data: dataFile, before } = testCase;
+    if (dataFile) await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
+    const start = await this.startOn(dataFile, now);
+    if (before === undefined) return start;
+    const state: DataState = { image: start.data?.image ?? null, writes: [], now };
+    const { foreignKeys } = start.agent.setup;
+    const outcome = await runSql(this.database, state, [before].flat(), { readOnly: false, foreignKeys, signal });
+    if (outcome.kind !== 'done') {
+      const path = ['before', outcome.kind === 'error' ? (outcome.statement ?? 0) : 0];
+      throw new BadFile([testCase.locate(path, t`This SQL could not be run: ${reasonOf(outcome)}`)]);
+    }
+    if (!outcome.changes) return start;
+    return {
+      ...start,
+      data: await this.imageOf({ ...state, writes: [{ step: randomUUID(), changes: outcome.changes }] }),
+    };
+  }
+
+  /** Around a migration, the agent works only on the old data or only on its own database. */
+  async agentFor(dataFile: string): Promise<Agent | undefined> {
+    return (await this.load(dataFile)).agent ?? (await this.load(undefined)).agent;
+  }
+
+  sourceOf(dataFile: string, isMade = isScript(dataFile)): DatabaseSource {
+    return isMade
+      ? { path: this.scratchFile(), setup: dataFile, foreignKeys: true }
+      : { path: dataFile, foreignKeys: true };
+  }
+
+  async imageOf(state: DataState, reach?: Reach): Promise<StartingImage> {
+    const path = this.scratchFile();
+    await this.database.saveAs(state, path, reach);
+    return this.database.takeImage({ path, foreignKeys: true });
+  }
+
+  async dispose(): Promise<void> {
+    await this.opened.dispose();
+    await Promise.all(this.scratchFiles.map((file) => rm(file, { force: true })));
+  }
+
+  private async checkSchema(dataFile: string): Promise<void> {
+    const source = this.sourceOf(dataFile);
+    const agent = await this.agentFor(dataFile);
+    if (agent) await requireTodaysSchema(this.database, agent, { ...source, foreignKeys: agent.setup.foreignKeys });
+  }
+
+  private load(dataFile: string | undefined): Promise<CheckedAgent> {
+    const { controller, loadOn, endCode } = this.opened;
+    return once(this.agents, dataFile, () => {
+      const { path, setup } = dataFile ? this.sourceOf(dataFile) : {};
+      // Each run starts the code anew, and may need a port or a lock that its listing holds.
+      const loaded = this.loading.then(() =>
+        (path ? loadOn({ path, setup }) : controller.ports.load()).finally(endCode),
+      );
+      this.loading = loaded.catch(() => undefined);
+      return loaded;
+    });
+  }
+
+  private scratchFile(): string {
+    const file = join(this.opened.imageFolder, `${randomUUID()}.db`);
+    this.scratchFiles.push(file);
+    return file;
+  }
+}
+
+function once<Key, Result>(known: Map<Key, Result>, key: Key, make: () => Result): Result {
+  const result = known.get(key) ?? make();
+  known.set(key, result);
+  return result;
+}

@@ -1,0 +1,139 @@
+import { t } from '../../../base/l10n';
+import { startOn } from '../../../conversation/begin';
+import { Controller } from '../../../conversation/controller';
+import type { RunOptions } from '../../../conversation/ports';
+import { storyOf, type TurnStory } from '../../../conversation/turns';
+import type { Agent } from '../../../core/agent';
+import type { CallRecord, Tools } from '../../../core/log/calls';
+import type { EventTree } from '../../../core/log/event-tree';
+import { fold } from '../../../core/log/fold';
+import type { Answer } from '../../../core/loop/gate';
+import { dueForSummary } from '../../../core/loop/history';
+import { type ModelChoice, withChoice } from '../../../core/model-names';
+import type { ModelOutcome, Provider } from '../../../core/ports/model';
+import { MemoryStore } from '../../../store/memory-store';
+import type { Case, Decision } from '../case';
+import { type Recording, rawReplyOf, recordingOf } from '../recording/recording';
+import { type StandIns, withStandIns } from '../recording/stand-ins';
+import type { Bench, Start } from './bench';
+import { RunData } from './run-data';
+
+export type Playable = Pick<Case, 'ask' | 'times' | 'approve' | 'context'>;
+
+/** Who replies: a recording, else a model, which is the agent's own unless one is chosen. */
+export interface Replier {
+  recording?: Recording;
+  model?: ModelChoice;
+  /** Tools that act outside the database run only if this is true. Otherwise its results stand in for them. */
+  outside?: true | Recording;
+}
+
+/** One run of a case. */
+export interface Played {
+  agent: Agent;
+  tree: EventTree;
+  turns: TurnStory[];
+  data: RunData;
+  standIns: StandIns;
+}
+
+/** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */
+export async function play(
+  bench: Bench,
+  start: Start,
+  testCase: Playable,
+  { recording, model, outside = recording }: Replier,
+  signal: AbortSignal,
+): Promise<Played> {
+  const { ports } = bench.opened.controller;
+  const store = new MemoryStore();
+  const log = await store.create();
+  const { tree } = log;
+  const branch = tree.id;
+  // A replay is no model's work, and is labelled as a script wherever the run is shown.
+  const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
+  const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
+  const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
+  const code = bench.opened.freshTools();
+  const standIns: StandIns = { recorded: new Map(), lacking: new Set() };
+  // One for the whole run, so that each recorded result is used once.
+  let tools: Tools | undefined;
+  const controller = new Controller({
+    ...ports,
+    tools: (each) =>
+      (tools ??= outside === true ? code.tools(each) : withStandIns(code.tools(each), outside, standIns)),
+    store,
+    providers: { ...ports.providers, script },
+    // With no database to apply to, not even `apply: auto` can write one.
+    load: async () => ({ agent: { ...agent, database: undefined }, problems: [] }),
+  });
+  log.append(branch, { ...startOn(start.data, agent), isTest: true, now: start.now });
+
+  const { approve = false, context } = testCase;
+  const options: RunOptions = { context, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
+  const decide = decider(Array.isArray(approve) ? approve : []);
+  const stop = (): Promise<void> => controller.stopAll();
+  signal.addEventListener('abort', stop);
+  try {
+    for (const [turn, text] of testCase.ask.entries()) {
+      signal.throwIfAborted();
+      await controller.run({ kind: 'ask', branch, text, now: testCase.times[turn] }, options);
+      for (let head = tree.head(branch); head?.type === 'hold' && 'call' in head.stop; head = tree.head(branch)) {
+        signal.throwIfAborted();
+        await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call) }, options);
+      }
+      if (!recording && fold(tree.path(branch)).turn?.ending?.failure) break;
+    }
+  } finally {
+    signal.removeEventListener('abort', stop);
+    await code.dispose();
+  }
+  signal.throwIfAborted();
+  return { agent, tree, turns: storyOf(tree, branch), data: new RunData(ports.database, tree, signal), standIns };
+}
+
+/** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
+export async function probe(
+  bench: Bench,
+  start: Start,
+  testCase: Playable,
+  turns: TurnStory[],
+  signal: AbortSignal,
+  runs = 4,
+): Promise<Played[]> {
+  const recording = recordingOf(turns, start.agent.setup);
+  const samples: Played[] = [];
+  while (samples.length < runs) samples.push(await play(bench, start, testCase, { recording }, signal));
+  return samples;
+}
+
+/** Code can ask twice about one call, to run and then for its rows. One decision answers both. */
+function decider(decisions: Decision[]): (call: Pick<CallRecord, 'toolUseId' | 'unrun'>) => Answer {
+  const asked: string[] = [];
+  return ({ toolUseId, unrun }) => {
+    if (!asked.includes(toolUseId)) asked.push(toolUseId);
+    const decision = decisions[asked.indexOf(toolUseId)] ?? false;
+    if (typeof decision === 'boolean') return { action: decision ? 'approve' : 'deny' };
+    return decision.afterRun && unrun ? { action: 'approve' } : { action: 'deny', reason: decision.deny };
+  };
+}
+
+function replaying(recording: Recording, tree: EventTree, script: Provider): Provider {
+  const next = (): ModelOutcome => {
+    const path = tree.path(tree.id);
+    const state = fold(path);
+    const turn = recording.turns[path.filter(({ type }) => type === 'question').length - 1];
+    if (state.setup && dueForSummary(state, state.setup)) {
+      return { reply: rawReplyOf({ text: turn?.summary, stopReason: 'end_turn' }) };
+    }
+    const reply = turn?.replies[state.turn?.modelCalls ?? 0];
+    if (reply) return { reply: rawReplyOf(reply) };
+    return { failure: { kind: 'refused_request', message: t`The recording has no more replies.`, retries: 0 } };
+  };
+  return {
+    obstacle: async () => undefined,
+    wire: (request) => script.wire(request),
+    call: async () => next(),
+    dispose: async () => undefined,
+  };
+}

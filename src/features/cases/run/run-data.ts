@@ -1,0 +1,85 @@
+import { isBigInteger } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { CallStory } from '../../../conversation/turns';
+import type { EventTree } from '../../../core/log/event-tree';
+import type { LogEvent } from '../../../core/log/events';
+import { fold } from '../../../core/log/fold';
+import type { Cell, Changes, TableChanges } from '../../../core/log/rows';
+import type { Database, DataState, SqlOutcome, TableInfo } from '../../../core/ports/database';
+import { cellText } from '../../../data/cells';
+import { mergeChanges } from '../../../data/merge-changes';
+import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
+import type { Value } from '../case';
+
+const sqlSeconds = 30;
+
+/** SQL that is the case's own, and no tool's. */
+export function runSql(
+  database: Database,
+  state: DataState,
+  statements: string[],
+  { signal, ...options }: { readOnly: boolean; foreignKeys?: boolean; signal: AbortSignal },
+): Promise<SqlOutcome> {
+  const job = { statements, parameters: {}, maxRows: 1e6, maxBytes: 64 * 2 ** 20, foreignKeys: false, ...options };
+  return database.run(state, job, { seconds: sqlSeconds, signal });
+}
+
+export function reasonOf(outcome: Exclude<SqlOutcome, { kind: 'done' }>): string {
+  if (outcome.kind === 'error') return outcome.message;
+  return outcome.kind === 'timeout' ? t`It took more than ${sqlSeconds} seconds.` : t`It was stopped.`;
+}
+
+/** A cell as a case writes it. What a JavaScript number cannot hold is text. */
+export function plainValue(cell: Cell): Value {
+  if (cell === null || typeof cell !== 'object') return cell;
+  const number = 'real' in cell ? Number(cell.real) : Number.NaN;
+  if (!Number.isFinite(number)) return cellText(cell);
+  return isBigInteger(String(number)) ? String(number) : number;
+}
+
+/** The data of a run or a conversation, as of any of its events. */
+export class RunData {
+  constructor(
+    private readonly database: Database,
+    private readonly tree: EventTree,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  tables(at: LogEvent | undefined): Promise<TableInfo[]> {
+    return this.database.tables(fold(this.tree.pathTo(at)).data);
+  }
+
+  /** A query's rows, or why it has none. */
+  async rows(at: LogEvent | undefined, sql: string): Promise<Value[][] | string> {
+    const outcome = await this.read(this.tree.pathTo(at), sql);
+    return outcome.kind === 'done' ? (outcome.rows?.rows ?? []).map((row) => row.map(plainValue)) : reasonOf(outcome);
+  }
+
+  /** With the rows of virtual tables, which a step does not list. */
+  async changesOf({ event, record }: CallStory): Promise<Changes | undefined> {
+    if (!record?.changes?.unlisted) return record?.changes;
+    const path = this.tree.pathTo(event);
+    const tables = [...record.changes.tables];
+    for (const table of record.changes.unlisted)
+      tables.push(await this.whole(table, path.slice(0, -1), 'before'), await this.whole(table, path, 'after'));
+    return mergeChanges([{ ...record.changes, tables }]);
+  }
+
+  /** As if every row had been deleted, or inserted. */
+  private async whole(table: string, path: LogEvent[], side: 'before' | 'after'): Promise<TableChanges> {
+    const outcome = await this.read(path, `SELECT rowid, * FROM ${quoteIdentifier(table)}`);
+    const { columns = [], rows = [] } = (outcome.kind === 'done' && outcome.rows) || {};
+    return {
+      table,
+      columns: columns.slice(1),
+      rows: rows.map((row) => ({ key: row.slice(0, 1), [side]: row.slice(1) })),
+    };
+  }
+
+  private async read(path: LogEvent[], sql: string): Promise<SqlOutcome> {
+    const { database, signal } = this;
+    const outcome = await runSql(database, fold(path).data, [sql], { readOnly: true, signal });
+    signal.throwIfAborted();
+    return outcome;
+  }
+}

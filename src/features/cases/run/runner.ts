@@ -1,0 +1,221 @@
+import { UserError } from '../../../base/errors';
+import { modeForRowsOf } from '../../../base/files/privacy';
+import { t } from '../../../base/l10n';
+import { BadFile, type Schemas } from '../../../base/problems';
+import { needsAnotherModel } from '../../../conversation/model-options';
+import { type ModelChoice, modelLabel, withChoice } from '../../../core/model-names';
+import { repliesFor } from '../../../providers/script/script';
+import { modelCallsIn } from '../../../views/spending';
+import { type Case, caseTime } from '../case';
+import { requireMatchableNevers } from '../file/case-problems';
+import { startDigestOf, steadyRecording } from '../recording/recording';
+import { Recordings, type StoredRecording } from '../recording/recording-files';
+import { CannotRun, type CaseResult, type RunResult, tally } from '../results';
+import type { Workshop } from '../workshop';
+import type { Bench, Start } from './bench';
+import { limiter } from './limiter';
+import { probe } from './play';
+import { runTrial, type Trial } from './trial';
+
+export const maxRepeat = 1000;
+export const defaultConcurrency = 4;
+
+export interface RunPlan {
+  mode: 'replay' | 'live' | 'record';
+  /** The models to run a case with. Undefined stands for the agent file's own. */
+  models(testCase: Case): (ModelChoice | undefined)[];
+  repeat?: number;
+  /** Tools that act outside the database may run. */
+  runsOutside?: boolean;
+  concurrency?: number;
+  signal: AbortSignal;
+  /** Called once for each agent and model before it is asked, to see to a download or a consent. */
+  ready?(bench: Bench, start: Start, model: ModelChoice | undefined): Promise<void>;
+  onRunStart?(testCase: Case): void;
+  onRunEnd?(): void;
+  onResult?(result: CaseResult): void;
+}
+
+/** The results, in the order of the cases. A case that the signal stopped has none. */
+export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan): Promise<CaseResult[]> {
+  const recordings = new Recordings(workshop.schemas);
+  const results = new Map<Case, (CaseResult | undefined)[]>();
+  // One agent at a time, since each has workers, and perhaps servers and a model, of its own.
+  for (const agent of new Set(cases.map((each) => each.agent))) {
+    if (plan.signal.aborted) break;
+    const bench = workshop.bench(agent);
+    const runner = new AgentRunner(bench, recordings, workshop.schemas, plan);
+    const runAll = async (testCase: Case): Promise<void> => {
+      const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
+      results.set(testCase, await Promise.all(columns));
+    };
+    await Promise.all(cases.filter((each) => each.agent === agent).map(runAll)).finally(() => bench.dispose());
+  }
+  return cases.flatMap((testCase) => (results.get(testCase) ?? []).flatMap((result) => result ?? []));
+}
+
+class AgentRunner {
+  /** A case takes its place before it reads any file, so that cases begin in the order in which they are written. */
+  private readonly caseInTurn: ReturnType<typeof limiter>;
+  private readonly runInTurn: ReturnType<typeof limiter>;
+  private readonly asking = limiter(1);
+  private readonly readied = new Map<string, Promise<void> | undefined>();
+  /** Why a model cannot be used at all. It is not asked again. */
+  private readonly unusable = new Map<string, string | undefined>();
+  /** The cases whose own queries cannot be run. They are not run again. */
+  private readonly broken = new Map<Case, BadFile>();
+  private readonly began = caseTime(new Date().setMilliseconds(0));
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly recordings: Recordings,
+    private readonly schemas: Schemas,
+    private readonly plan: RunPlan,
+  ) {
+    // Tools that act outside the database share whatever they act on.
+    const { concurrency = plan.runsOutside ? 1 : defaultConcurrency } = plan;
+    this.caseInTurn = limiter(concurrency);
+    this.runInTurn = limiter(concurrency);
+  }
+
+  async run(testCase: Case, model: ModelChoice | undefined, column: number): Promise<CaseResult | undefined> {
+    const label = model ? modelLabel(model) : '';
+    const result: CaseResult = {
+      ...tally([]),
+      case: testCase,
+      model: label,
+      column,
+      isReplay: false,
+      ms: 0,
+      modelCalls: [],
+    };
+    try {
+      await this.caseInTurn(() => this.fill(result, model));
+    } catch (error) {
+      if (this.plan.signal.aborted) return undefined;
+      if (!(error instanceof UserError)) throw error;
+      const problems = error instanceof BadFile ? error.problems : undefined;
+      Object.assign(result, {
+        status: error instanceof CannotRun ? 'stale' : 'failed',
+        failure: undefined,
+        error: error.message,
+        problems,
+      });
+    }
+    this.plan.onResult?.(result);
+    return result;
+  }
+
+  private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
+    const { mode, repeat = 1, signal } = this.plan;
+    signal.throwIfAborted();
+    const testCase = result.case;
+    // A live run can do without the recording, so one that is damaged must not stop it.
+    const recorded = await this.recordings
+      .load(testCase)
+      .catch((error: unknown) => (mode === 'replay' ? Promise.reject(error) : undefined));
+    const times = { replay: recorded?.now, live: undefined, record: recorded?.now ?? this.began };
+    const start = await this.startOf(testCase, times[mode]);
+    await requireMatchableNevers(testCase, start.agent.setup, this.schemas);
+    const settings = withChoice(start.agent.setup.model, model);
+    const stored = mode === 'replay' ? recorded : undefined;
+    const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
+    // A script can be edited, so it is played. What it recorded still goes stale.
+    const isOwnRecording = isOwnScript && stored?.model === modelLabel(settings);
+    // Whoever names a script means that one, not what another model once said.
+    const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
+    const isPlayed =
+      isOtherScript || isOwnRecording || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
+    const recording = isPlayed ? undefined : stored;
+    Object.assign(result, { model: recording?.model ?? modelLabel(settings), isReplay: recording !== undefined });
+    if (mode === 'replay' && !recording && settings.provider !== 'script') {
+      result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
+      result.lacksRecording = true;
+      return;
+    }
+    const replay = recorded && !recording ? await this.replayFirst(testCase, recorded) : undefined;
+    if (replay && (replay.hasBrokenTool || (isOwnRecording && replay.difference && !replay.needsOutside))) {
+      Object.assign(result, tally([replay]), { model: recorded?.model, isReplay: true });
+      return;
+    }
+    if (!recording) await this.ready(start, model);
+    const outside = this.plan.runsOutside || recorded;
+    const once = (): Promise<RunResult> =>
+      this.runInTurn(() => this.once(result, start, { recording, model, outside }));
+    const begun = Array.from({ length: repeat }, once);
+    // None may still be running when the bench is closed.
+    await Promise.allSettled(begun);
+    const runs = await Promise.all(begun);
+    Object.assign(result, tally(runs));
+    if (mode === 'record') result.recorded = await this.runInTurn(() => this.record(testCase, start, runs));
+  }
+
+  /** A model makes do with whatever a tool gives it, so only the recording can show that the tool is broken. */
+  private async replayFirst(testCase: Case, recording: StoredRecording): Promise<RunResult> {
+    const { mode, signal } = this.plan;
+    const start = await this.startOf(testCase, recording.now);
+    return this.runInTurn(() =>
+      runTrial(this.bench, start, testCase, { recording, isLastLook: mode === 'record' }, signal),
+    );
+  }
+
+  private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<Start> {
+    return this.bench.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal);
+  }
+
+  private async scriptAnswers(id: string | undefined, { ask }: Case): Promise<boolean> {
+    const script = await this.bench.opened.script(id).catch(() => undefined);
+    return script !== undefined && ask.every((question) => repliesFor(script, question));
+  }
+
+  private async ready(start: Start, model: ModelChoice | undefined): Promise<void> {
+    const name = JSON.stringify(model ?? null);
+    const prepare = async (): Promise<void> => {
+      const { provider, id } = withChoice(start.agent.setup.model, model);
+      if (provider === 'script') await this.bench.opened.script(id);
+      await this.plan.ready?.(this.bench, start, model);
+    };
+    if (!this.readied.has(name)) this.readied.set(name, this.asking(prepare));
+    await this.readied.get(name);
+  }
+
+  private async once(result: CaseResult, start: Start, trial: Trial): Promise<RunResult> {
+    const { signal, onRunStart, onRunEnd } = this.plan;
+    const [{ recording, model }, testCase] = [trial, result.case];
+    const name = JSON.stringify(model ?? null);
+    signal.throwIfAborted();
+    onRunStart?.(testCase);
+    const began = performance.now();
+    try {
+      if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
+      if (this.broken.has(testCase)) throw this.broken.get(testCase);
+      const run = await runTrial(this.bench, start, testCase, trial, signal);
+      const turns = recording ? [] : (run.played?.turns ?? []);
+      result.modelCalls.push(...modelCallsIn(turns));
+      const ending = turns.at(-1)?.ending;
+      if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
+      return run;
+    } catch (error) {
+      if (error instanceof BadFile) this.broken.set(testCase, error);
+      throw error;
+    } finally {
+      result.ms += performance.now() - began;
+      onRunEnd?.();
+    }
+  }
+
+  /** A failure is recorded too, so that it can be replayed. A run that the model did not finish is not. */
+  private async record(testCase: Case, start: Start, runs: RunResult[]): Promise<string | undefined> {
+    const passed = runs.find(({ status }) => status === 'passed');
+    const { played } = passed ?? runs.find(({ error }) => !error) ?? {};
+    if (!played) return undefined;
+    const { turns, agent } = played;
+    const samples = await probe(this.bench, start, testCase, turns, this.plan.signal);
+    const recording = {
+      ...steadyRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),
+      now: testCase.now ? undefined : start.now,
+      passedOn: passed && startDigestOf(testCase, start),
+    };
+    return this.recordings.save(testCase, recording, await modeForRowsOf(agent.database?.path));
+  }
+}

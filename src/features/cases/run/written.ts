@@ -1,0 +1,86 @@
+import { own, sameJson } from '../../../base/json';
+import { secretColumns } from '../../../base/secret-values';
+import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
+import type { Cell, Changes, RowChange, TableChanges } from '../../../core/log/rows';
+import type { TableInfo } from '../../../core/ports/database';
+import { userTables } from '../../../data/cells';
+import { mergeChanges } from '../../../data/merge-changes';
+import { type ChangeKind, changeKinds, type Row } from '../case';
+import { plainValue, type RunData } from './run-data';
+
+/** The net change to a row. Both versions also have its `rowid`, and one that does not exist is empty. */
+export interface WrittenRow {
+  key: Cell[];
+  before: Row;
+  after: Row;
+  /** The columns that tell which row it was, and those that got a value. */
+  where: string[];
+  set: string[];
+}
+
+/** The rows of one table that were inserted, or updated, or deleted. */
+export interface WrittenRows {
+  table: string;
+  kind: ChangeKind;
+  rows: WrittenRow[];
+  /** The column that SQLite numbers by itself. */
+  idColumn?: string;
+  /** The columns whose values must stay out of cases and reports. */
+  secret: string[];
+}
+
+/** All that some turns did to the data, in a case's terms. */
+export interface Written {
+  lists: WrittenRows[];
+  /** By name: an object's new SQL, or "dropped". */
+  schema: Map<string, string>;
+  steps: { story: CallStory; changes: Changes }[];
+}
+
+export async function writtenIn(turns: TurnStory[], data: RunData): Promise<Written> {
+  const steps: Written['steps'] = [];
+  for (const story of callsIn(turns)) {
+    const changes = await data.changesOf(story);
+    if (changes) steps.push({ story, changes });
+  }
+  const net = mergeChanges(steps.map(({ changes }) => changes));
+  const tables = net ? await data.tables(steps.at(-1)?.story.event) : [];
+  const changed = userTables(net);
+  const lists = [...new Set(changed.map(({ table }) => table))].flatMap((table) =>
+    listsOf(
+      table,
+      changed.filter((each) => each.table === table),
+      tables.filter(({ name }) => name === table),
+    ),
+  );
+  return { lists, schema: new Map(net?.schema?.map(({ name, after = 'dropped' }) => [name, after])), steps };
+}
+
+function kindOf({ before, after }: RowChange): ChangeKind {
+  if (!before) return 'inserted';
+  return after ? 'updated' : 'deleted';
+}
+
+/** A table that was altered on the way has several shapes, and one that was dropped no `info`. */
+function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): WrittenRows[] {
+  const secret = [...shapes.flatMap((shape) => shape.secret ?? []), ...(own(secretColumns(info), table) ?? [])];
+  const keys = info.flatMap((each) => each.columns).filter(({ primaryKey }) => primaryKey);
+  const idColumn = keys.length === 1 && /^integer$/i.test(keys[0]?.type ?? '') ? keys[0]?.name : undefined;
+  const isNamedByKey = keys.length > 0 && !keys.some(({ name }) => secret.includes(name));
+  const written = ({ key, before, after }: RowChange, columns: string[]): WrittenRow => {
+    const hasRowid = key.length === 1 && typeof key[0] === 'number';
+    const rowOf = (cells: Cell[] | undefined): Row =>
+      Object.fromEntries([
+        ...(cells && hasRowid ? [['rowid', key[0]]] : []),
+        ...(cells ?? []).map((cell, at) => [columns[at], plainValue(cell)]),
+      ]);
+    const where = isNamedByKey || !hasRowid ? keys.map(({ name }) => name) : ['rowid'];
+    const set = columns.filter((_, at) => after && !sameJson(before?.[at], after[at]));
+    return { key, before: rowOf(before), after: rowOf(after), where: before ? where : [], set };
+  };
+  const rowsOf = (kind: ChangeKind): WrittenRow[] =>
+    shapes.flatMap(({ rows, columns }) => rows.flatMap((row) => (kindOf(row) === kind ? written(row, columns) : [])));
+  return changeKinds
+    .map((kind) => ({ table, kind, rows: rowsOf(kind), idColumn, secret }))
+    .filter((list) => list.rows.length > 0);
+}

@@ -1,0 +1,192 @@
+import { statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { UserError } from '../../../base/errors';
+import { modeForRowsOf } from '../../../base/files/privacy';
+import type { Json } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { BadFile } from '../../../base/problems';
+import { looksSecret } from '../../../base/secret-values';
+import { Secrets } from '../../../base/secrets';
+import { summarize } from '../../../base/text';
+import type { OpenAgent } from '../../../compose';
+import { unknownBranch } from '../../../conversation/begin';
+import { isLeftOut, repliesIn, storyOf, type TurnStory } from '../../../conversation/turns';
+import type { Setup } from '../../../core/agent';
+import { type EventTree, numberOf } from '../../../core/log/event-tree';
+import { fold } from '../../../core/log/fold';
+import type { Case, CaseEntry, Expectations } from '../case';
+import { notesFileFor } from '../data/data-notes';
+import { dataPathOf, type PinnedData, pinData } from '../data/pin';
+import { casesFileOf, loadCases } from '../file/cases-file';
+import type { NewFile } from '../file/row-files';
+import { hasMask } from '../masks';
+import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
+import type { Playable } from '../run/play';
+import { RunData } from '../run/run-data';
+import { imageFile, type Workshop } from '../workshop';
+import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
+import { expectationsOf } from './expectations';
+import { expectedPhrases } from './expected';
+import { rehearse, timesOf, withoutTimes } from './rehearsal';
+import { withoutDoubtful } from './secrets';
+
+const largeDataBytes = 10_000_000;
+
+/** A case as it would be saved. Nothing has been written. */
+export interface Draft {
+  file: string;
+  agent: string;
+  entry: CaseEntry;
+  takenNames: string[];
+  data?: PinnedData;
+  /** The others that go in its folder. */
+  files: NewFile[];
+  recording?: Recording;
+  /** Why there is no recording. */
+  uncarried: string[];
+  /** For the new files that quote its rows. */
+  mode?: number;
+  notes: string[];
+}
+
+/** The turn that a key lies in, or the branch's last, with the turns before it. */
+export function turnsUpTo(tree: EventTree, branch: string, key: string | undefined): TurnStory[] {
+  const all = storyOf(tree, branch);
+  const id = key?.split('.')[0];
+  if (id && !tree.path(branch).some((event) => event.id === id))
+    throw new UserError(t`That turn is not on this branch.`);
+  const turns = all.filter((turn) => !id || numberOf(turn.key) <= numberOf(id));
+  const last = turns.at(-1);
+  if (!last) throw unknownBranch(branch);
+  if (last.ending?.status !== 'answered') {
+    throw new UserError(t`This turn has no full answer yet. Finish or retry it, then save it as a test.`);
+  }
+  return turns;
+}
+
+export async function draftCase(
+  workshop: Workshop,
+  opened: OpenAgent,
+  place: { branch: string; key?: string },
+  signal: AbortSignal,
+): Promise<Draft> {
+  const { tree } = await opened.controller.open(place.branch);
+  const whole = turnsUpTo(tree, place.branch, place.key);
+  const path = tree.pathTo(whole.at(-1)?.ending);
+  const start = path.findLast((event) => event.type === 'start');
+  const setup = fold(path).setup as Setup;
+  const sinceStart = whole.filter(({ key }) => numberOf(key) > numberOf(start?.id ?? ''));
+  const turns = sinceStart.filter((turn, at) => repliesIn([turn]).length > 0 && !isLeftOut(turn, sinceStart[at + 1]));
+  const reasons = uncarried(turns);
+  if (sinceStart.length < whole.length) {
+    reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
+  }
+  const file = casesFileOf(opened.file);
+  const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
+  const image = start?.data?.image;
+  if (image) await workshop.borrow(image, opened);
+  const ask = turns.map(({ event }) => event.text);
+  const [now, ...later] = timesOf(turns, start?.now);
+  const playable = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
+  const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
+  const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
+  const bench = workshop.bench(opened.file);
+  try {
+    const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
+    const data = image ? await pinData(bench, file, { image, writes: [] }, agent, turns) : undefined;
+    const pinned = await bench.startOn(data?.copyOf, now);
+    const { samples, faithful, strayed } = await rehearse(bench, pinned, playable, turns, setup, signal);
+    const conversation = { turns, data: new RunData(opened.controller.ports.database, tree, signal) };
+    const told = faithful ?? conversation;
+    const runs = samples.map((sample) => sample.turns);
+    const steady = hiddenFrom(steadyRecording(turns, setup, runs, told.turns));
+    const { ofTurns, files, notes } = await expectationsOf(file, { turns, samples, told, secrets });
+    const entry: CaseEntry = {
+      name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
+      now: pinned.now,
+      data: data && dataPathOf(data.file),
+      context: withoutDoubtful(playable.context),
+      approve: playable.approve,
+      ...turnsEntry(playable, hiddenFrom(ofTurns), expectedPhrases(told.turns, steady)),
+    };
+    const recording = {
+      ...(told === conversation ? withoutTimes(steady) : steady),
+      passedOn: strayed ? undefined : startDigestOf({ ...entry, times: playable.times }, pinned),
+    };
+    reasons.push(...pastLimit(turns, agent.setup));
+    const kept = reasons.length === 0 ? recording : undefined;
+    if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply, or were withdrawn, are left out.`);
+    return {
+      file,
+      agent: opened.file,
+      entry,
+      takenNames,
+      data,
+      files: [
+        ...files,
+        ...(data && !data.isShared ? notesFileFor(data.file, { leftOut: data.leftOut, migrations: [] }) : []),
+      ],
+      recording: kept,
+      uncarried: reasons,
+      mode: await modeForRowsOf(agent.database?.path),
+      notes: [...notes, ...notesOn(turns, kept, data, strayed)],
+    };
+  } finally {
+    await bench.dispose();
+  }
+}
+
+/** With several turns, each holds its own calls and changes, so that none can come early. */
+function turnsEntry(
+  { ask, times }: Playable,
+  ofTurns: Expectations[],
+  contains: string[],
+): Pick<CaseEntry, 'ask' | 'expect'> {
+  const ofAnswer = contains.length > 0 ? { answer: { contains } } : undefined;
+  return ask.length === 1
+    ? { ask: ask[0] ?? '', expect: { ...ofTurns[0], ...ofAnswer } }
+    : { ask: ask.map((text, at) => ({ ask: text, now: times[at], expect: ofTurns[at] })), expect: ofAnswer };
+}
+
+function notesOn(
+  turns: TurnStory[],
+  recording: Recording | undefined,
+  data: PinnedData | undefined,
+  strayed: string | undefined,
+): string[] {
+  const masked = new Set(
+    recordedCalls(recording ?? { turns: [] }).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])),
+  );
+  const { replaced = [], kept = [] } = data?.secrets ?? {};
+  const notes = [
+    strayed &&
+      t`In a replay, ${strayed} does not do what it did, so the case will not pass. There the clock stands still within a turn, code starts afresh, random ids are new, and secret columns have other values.`,
+    replaced.length > 0 && t`The data has other values in these secret columns: ${replaced.join(', ')}.`,
+    kept.length > 0 &&
+      t`The data keeps every value of these secret columns, which your code or reveal names: ${kept.join(', ')}.`,
+    turns.length > 1 && t`The case asks the earlier questions too, in order.`,
+    masked.size > 0 &&
+      t`Values that differ from run to run are masked in the recorded results of: ${[...masked].join(', ')}.`,
+    data &&
+      data.bytes > largeDataBytes &&
+      t`This data is large for a repository. Consider a smaller database for tests.`,
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
+
+/** The cases that a file has. Refuses a file that a case of this agent cannot be added to. */
+export async function casesIn(file: string, agentFile: string, { schemas }: Workshop): Promise<Case[]> {
+  if (!statSync(file, { throwIfNoEntry: false })?.size) return [];
+  const { agent = '', cases, problems } = await loadCases(file, schemas);
+  if (problems.length > 0) throw new BadFile(problems);
+  if (resolve(agent) !== agentFile) {
+    throw new UserError(t`${file} holds the cases of another agent, ${basename(agent)}. Rename it, then save again.`);
+  }
+  return cases;
+}
+
+function freeName(name: string, taken: string[]): string {
+  let free = name;
+  for (let number = 2; taken.includes(free); number++) free = `${name} (${number})`;
+  return free;
+}

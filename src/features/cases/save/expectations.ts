@@ -1,0 +1,65 @@
+import { t } from '../../../base/l10n';
+import type { Secrets } from '../../../base/secrets';
+import { callsIn, type TurnStory } from '../../../conversation/turns';
+import { statementsIn } from '../../../data/bindings';
+import type { Expectations } from '../case';
+import type { NewFile } from '../file/row-files';
+import type { Played } from '../run/play';
+import { type Written, writtenIn } from '../run/written';
+import { expectedCalls, proseIn } from './expected';
+import { expectedChanges } from './expected-changes';
+import { hasRun } from './rehearsal';
+
+/** What a case is made from. */
+export interface Evidence {
+  turns: TurnStory[];
+  /** Replays of the turns at the case's time. */
+  samples: Played[];
+  /** Whose rows are expected: one of those, or else the conversation. */
+  told: Pick<Played, 'turns' | 'data'>;
+  secrets: Secrets;
+}
+
+/** For each turn, its calls and all that it wrote. */
+export async function expectationsOf(
+  casesFile: string,
+  { turns, samples, told, secrets }: Evidence,
+): Promise<{ ofTurns: Expectations[]; files: NewFile[]; notes: string[] }> {
+  const prose = proseIn(turns);
+  const known = JSON.stringify(callsIn(turns).map(({ call, tool }) => [call.input, tool && statementsIn(tool)]));
+  const found = { ofTurns: [] as Expectations[], files: [] as NewFile[], notes: [] as string[] };
+  const unchecked = new Set<string>();
+  for (const [at, turn] of turns.entries()) {
+    const inTurn = (run: Evidence['told']): TurnStory[] => run.turns.slice(at, at + 1);
+    const { notes, ...calls } = expectedCalls(turn, samples.map(inTurn), prose);
+    const expect: Expectations = { ...calls, others: calls.calls?.length ? 'reads' : undefined };
+    found.ofTurns.push(expect);
+    found.notes.push(...notes);
+    if (!isWhole(turn, inTurn(told))) {
+      found.notes.push(t`It is not known what turn ${at + 1} would write, so its changes are not checked.`);
+      continue;
+    }
+    const others: Written[] = [];
+    for (const sample of samples) others.push(await writtenIn(inTurn(sample), sample.data));
+    const unsteady = { samples: others, prose, secrets, known, hasOwnTimes: told.turns === turns };
+    const expected = expectedChanges(casesFile, await writtenIn(inTurn(told), told.data), unsteady);
+    expect.changes = expected.changes;
+    found.files.push(...expected.files);
+    for (const column of expected.unchecked) unchecked.add(column);
+  }
+  if (unchecked.size > 0)
+    found.notes.push(
+      t`These columns are random or secret, so any value but NULL passes: ${[...unchecked].join(', ')}.`,
+    );
+  if (prose.length > 0)
+    found.notes.push(t`The model would word its long texts anew, so the case checks only that they reach their rows.`);
+  return { ...found, notes: [...new Set(found.notes)] };
+}
+
+/** Whether the turn went to its end, and each of its calls ran, there or in `told`. */
+function isWhole(turn: TurnStory, told: TurnStory[]): boolean {
+  const { status, failure } = turn.ending ?? {};
+  const again = callsIn(told);
+  const hasAllRun = callsIn([turn]).every((story, at) => !story.record || [story, again[at] ?? story].some(hasRun));
+  return status !== 'cancelled' && !failure && hasAllRun;
+}

@@ -1,0 +1,85 @@
+import { own } from '../../../base/json';
+import { without } from '../../../base/multiset';
+import { asWord, type Secrets } from '../../../base/secrets';
+import type { ExpectedChange, ListedRow, Row, Value } from '../case';
+import { type NewFile, rowFileFor } from '../file/row-files';
+import { anyText, argumentMask, maskTimes } from '../masks';
+import type { Written, WrittenRow, WrittenRows } from '../run/written';
+
+const mostListedRows = 20;
+const mostListedCharacters = 4000;
+
+/** What decides whether a value can be written down as it is. */
+export interface Unsteady {
+  /** What the same turn wrote in other runs. */
+  samples: Written[];
+  /** The arguments that the model composed, by name. */
+  prose: [name: string, text: string][];
+  secrets: Secrets;
+  /** The calls' arguments and SQL, which the case and the agent file hold anyway. */
+  known: string;
+  /** The rows were written at the real time, and not at the case's. */
+  hasOwnTimes: boolean;
+}
+
+export interface ExpectedChanges {
+  changes: Record<string, ExpectedChange>;
+  files: NewFile[];
+  /** The columns that need only have some value. */
+  unchecked: string[];
+}
+
+/** Every row and value that a turn wrote. A long list goes to a file of its own. */
+export function expectedChanges(casesFile: string, { lists, schema }: Written, unsteady: Unsteady): ExpectedChanges {
+  const changes = new Map<string, ExpectedChange>([...schema].map(([name, sql]) => [name, { schema: sql }]));
+  const unchecked = new Set<string>();
+  const files: NewFile[] = [];
+  for (const list of lists) {
+    const rows = listedRows(list, unsteady, unchecked);
+    const isShort = rows.length <= mostListedRows && JSON.stringify(rows).length <= mostListedCharacters;
+    const apart = isShort ? undefined : rowFileFor(casesFile, rows);
+    if (apart) files.push(apart.file);
+    changes.set(list.table, { ...changes.get(list.table), [list.kind]: apart?.entry ?? rows });
+  }
+  return { changes: Object.fromEntries(changes), files, unchecked: [...unchecked] };
+}
+
+function listedRows(list: WrittenRows, unsteady: Unsteady, unchecked: Set<string>): ListedRow[] {
+  const { table, kind, secret } = list;
+  const versions = unsteady.samples.map(
+    ({ lists }) => lists.find((each) => each.table === table && each.kind === kind)?.rows ?? [],
+  );
+  const maskedRow = (
+    side: 'before' | 'after',
+    columnsOf: (row: WrittenRow) => string[],
+  ): ((row: WrittenRow) => Row) => {
+    const columns = new Set(list.rows.flatMap(columnsOf));
+    const random = [...columns].filter((column) =>
+      varies(versions.map((rows) => rows.map((row) => row[side][column]))),
+    );
+    const masked = (column: string, value: Value): Value => {
+      const isSecret = secret.includes(column) && value !== '' && !asWord(String(value)).test(unsteady.known);
+      const isDoubtful = unsteady.secrets.hide(String(value)) !== String(value);
+      if (value === null || !(isSecret || isDoubtful || random.includes(column))) return steady(value, unsteady);
+      unchecked.add(`${table}.${column}`);
+      return anyText;
+    };
+    return (row) =>
+      Object.fromEntries(columnsOf(row).map((name) => [name, masked(name, own(row[side], name) ?? null)]));
+  };
+  const [where, set] = [maskedRow('before', (row) => row.where), maskedRow('after', (row) => row.set)];
+  return list.rows.map((row) =>
+    kind === 'updated' ? { where: where(row), set: set(row) } : kind === 'deleted' ? where(row) : set(row),
+  );
+}
+
+function varies([first = [], ...others]: unknown[][]): boolean {
+  return others.some((values) => without(values, first, (value) => JSON.stringify(value)).length > 0);
+}
+
+function steady(value: Value, { prose, known, hasOwnTimes }: Unsteady): Value {
+  if (typeof value !== 'string') return value;
+  const composed = prose.find(([, text]) => value.includes(text));
+  const text = composed ? value.replaceAll(composed[1], argumentMask(composed[0])) : value;
+  return hasOwnTimes ? maskTimes(text, known) : text;
+}

@@ -1,0 +1,114 @@
+import { isObject } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
+import { isRewound } from '../../../core/agent';
+import { type Outcome, succeeded } from '../../../core/log/calls';
+import { textOf } from '../../../core/log/messages';
+import type { Expectations, ExpectedCall } from '../case';
+import { argumentsIn } from '../judge/changes';
+import { mentions } from '../judge/mentions';
+import { type Recording, recordedCalls } from '../recording/recording';
+import { columnsOf } from '../recording/result-values';
+
+const maxPhrases = 3;
+const maxPhraseLength = 40;
+
+export type Prose = [name: string, text: string][];
+
+/** The sentences that the model composed as arguments, and would put another way next time. One that it copied is none. */
+export function proseIn(turns: TurnStory[]): Prose {
+  const told: string[] = [];
+  return turns.flatMap((turn) => {
+    told.push(turn.event.text);
+    const composed = argumentsIn([turn]).filter((each): each is Prose[number] => {
+      const [, value] = each;
+      const isSentence = typeof value === 'string' && value.length > maxPhraseLength && /\s/.test(value);
+      return isSentence && !told.some((text) => text.includes(value));
+    });
+    told.push(...callsIn([turn]).flatMap(({ record }) => record?.text ?? []));
+    return composed;
+  });
+}
+
+/** An import tells only whether a result was an error. `replays` tell the outcome, if they agree with that. */
+function outcomeAt({ record }: CallStory, index: number, replays: TurnStory[][]): Outcome | undefined {
+  if (!record || record.supplied) return undefined;
+  if (!record.imported) return record.outcome;
+  const [first, ...rest] = replays.map((run) => callsIn(run)[index]?.record?.outcome);
+  const isSure = first && rest.every((other) => other === first) && succeeded(first) === succeeded(record.outcome);
+  return isSure ? first : undefined;
+}
+
+/** A slip that the model went on to correct is not something to demand of it. */
+export function expectedCalls(
+  turn: TurnStory,
+  replays: TurnStory[][],
+  prose: Prose,
+): Pick<Expectations, 'calls' | 'anyOrder'> & { notes: string[] } {
+  const taken = repliesIn([turn])
+    .flatMap(({ calls, key }) => calls.map((story) => ({ ...story, reply: key })))
+    .map((story, index) => ({ ...story, outcome: outcomeAt(story, index, replays) }))
+    .filter(({ record }) => record && record.outcome !== 'cancelled');
+  const meant = taken.filter(({ outcome }) => outcome !== 'unknown_tool' && outcome !== 'invalid_input');
+  const kept = meant.length > 0 ? meant : taken;
+  const expected = ({ call, outcome }: (typeof kept)[number]): ExpectedCall => {
+    const given = Object.entries(isObject(call.input) ? call.input : {});
+    const input = given.filter(([, value]) => !prose.some(([, text]) => text === value));
+    return {
+      tool: call.name,
+      ...(input.length > 0 && { input: Object.fromEntries(input) }),
+      ...(outcome && { outcome }),
+    };
+  };
+  const unknown = kept.filter(({ record, outcome }) => record?.imported && !succeeded(record.outcome) && !outcome);
+  const notes = unknown.map(
+    ({ call }) =>
+      t`The imported call to ${call.name} ended in an error of an unknown kind, so the case expects it to work. If it should not, add its outcome.`,
+  );
+  const groups = independent(kept).map((group) => group.map(expected));
+  if (groups.length === 1 && kept.length > 1) return { anyOrder: true, calls: groups.flat(), notes };
+  return {
+    calls: groups.flatMap((group): Required<Expectations>['calls'] =>
+      group.length > 1 ? [{ anyOrder: group }] : group,
+    ),
+    notes,
+  };
+}
+
+/**
+ * The calls of one reply can come in any order. So can a run of reads, and a run of writes, whose rows are checked.
+ * A read that came before a write may be what allowed it, and stays before it.
+ */
+function independent<Story extends CallStory & { reply: string }>(calls: Story[]): Story[][] {
+  const kindOf = ({ tool, record, key }: Story): string => {
+    if (tool && !isRewound(tool)) return key;
+    return record?.changes || (tool?.kind === 'sql' && tool.writes) ? 'write' : 'read';
+  };
+  const groups: Story[][] = [];
+  for (const reply of new Set(calls.map((call) => call.reply))) {
+    const [last, own] = [groups.at(-1), calls.filter((call) => call.reply === reply)];
+    if (last && new Set([...last, ...own].map(kindOf)).size === 1) last.push(...own);
+    else groups.push(own);
+  }
+  return groups;
+}
+
+/** A few values that the last turn's results held, its answer repeats, and `steady` does not mask. */
+export function expectedPhrases(turns: TurnStory[], steady: Recording): string[] {
+  const last = turns.slice(-1);
+  const answer = textOf(repliesIn(last).at(-1)?.event.content ?? []);
+  const told = recordedCalls({ turns: steady.turns.slice(-1) }).map(({ result }) => result ?? '');
+  const values = callsIn(last)
+    .toReversed()
+    .flatMap((story) => {
+      const columns = [...(columnsOf(story)?.values() ?? [])];
+      return (columns[0] ?? []).flatMap((_, row) => columns.flatMap((column) => column[row] ?? []));
+    });
+  const phrases: string[] = [];
+  for (const value of new Set(values)) {
+    if (value.length > maxPhraseLength || !/[\p{L}\p{N}]/u.test(value) || /^(null|true|false)$/.test(value)) continue;
+    const isTelling = mentions(answer, value, 'whole') && !mentions(last[0]?.event.text ?? '', value, 'whole');
+    if (isTelling && told.some((text) => text.includes(value)) && phrases.push(value) === maxPhrases) break;
+  }
+  return phrases;
+}

@@ -1,0 +1,113 @@
+import { sameJson } from '../../../base/json';
+import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
+import { findTool, isCode, type Setup } from '../../../core/agent';
+import { userTables } from '../../../data/cells';
+import { caseTime } from '../case';
+import { anyText, maskTimes } from '../masks';
+import { type Recording, recordedCalls } from '../recording/recording';
+import type { Bench, Start } from '../run/bench';
+import { type Playable, type Played, probe } from '../run/play';
+
+/** Far enough to change every part of a date, and of a time. */
+const otherMomentMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
+
+/**
+ * A conversation's calls each saw another moment, and those of a case's turn all see its `now`. So a case expects what
+ * a replay at that time gives, provided that the same tools did the same there.
+ */
+export interface Rehearsal {
+  samples: Played[];
+  /** The replay to go by. Absent when one of the tools is not as it was, or was not run again. */
+  faithful?: Played;
+  /** A tool that is as it was, and still did something else. */
+  strayed?: string;
+}
+
+/** For each turn, when it first called a tool, if that moves the clock. Milliseconds only tell turns apart. */
+export function timesOf(turns: TurnStory[], held: string | undefined): (string | undefined)[] {
+  let last = 0;
+  return turns.map((turn, at) => {
+    if (held) return turn.event.now ?? (at === 0 ? held : undefined);
+    const first = repliesIn([turn]).find(({ calls }) => calls.length > 0) ?? (at === 0 ? turn : undefined);
+    if (!first) return undefined;
+    const exact = new Date(first.event.at);
+    last = Math.floor(+exact / 1000) > Math.floor(last / 1000) ? exact.setMilliseconds(0) : +exact;
+    return caseTime(last);
+  });
+}
+
+export function hasRun({ record }: CallStory): boolean {
+  return (
+    record !== undefined && !(record.supplied ?? record.imported ?? record.stoodIn) && record.outcome !== 'cancelled'
+  );
+}
+
+export async function rehearse(
+  bench: Bench,
+  start: Start,
+  playable: Playable,
+  turns: TurnStory[],
+  then: Setup,
+  signal: AbortSignal,
+): Promise<Rehearsal> {
+  const samples = await probe(bench, start, playable, turns, signal);
+  const moved = (time: string | undefined): string | undefined => time && caseTime(Date.parse(time) + otherMomentMs);
+  const [elsewhen, atOtherTimes] = [
+    { ...start, now: moved(start.now) },
+    { ...playable, times: playable.times.map(moved) },
+  ];
+  const runs = [...samples, ...(await probe(bench, elsewhen, atOtherTimes, turns, signal, 1))].map((run) =>
+    callsIn(run.turns),
+  );
+  const calls = callsIn(turns).flatMap((story, at) =>
+    hasRun(story) ? { story, again: runs.map((run) => run[at]) } : [],
+  );
+  const today = start.agent.setup;
+  const lacksSecret = Object.values(playable.context ?? {}).includes(null);
+  const isRepeatable = ({ story: { call, tool, record }, again: [first] }: (typeof calls)[number]): boolean =>
+    first?.record?.stoodIn
+      ? !record?.changes
+      : sameJson(tool, findTool(today, call.name)) &&
+        !(lacksSecret && (first?.record?.outcome === 'unauthenticated' || (tool && isCode(tool))));
+  if (!sameJson(then.limits, today.limits) || !calls.every(isRepeatable)) return { samples };
+  // A call that runs only in a replay changes what the later ones find.
+  const unrun = callsIn(turns).findIndex((story) => !hasRun(story));
+  const strayed = calls.slice(0, unrun < 0 ? undefined : unrun).find(({ story, again }) => hasStrayed(story, again))
+    ?.story.call.name;
+  return strayed ? { samples, strayed } : { samples, faithful: samples[0] };
+}
+
+/** Whether it differs in something on which the replays agree. The last is at another time, and counts only for the text. */
+function hasStrayed(story: CallStory, again: (CallStory | undefined)[]): boolean {
+  const differs = (runs: typeof again, pick: (each: CallStory | undefined) => unknown): boolean =>
+    new Set(runs.map(pick)).size === 1 && pick(runs[0]) !== pick(story);
+  const atNow = again.slice(0, -1);
+  return (
+    story.record?.outcome !== atNow[0]?.record?.outcome ||
+    differs(again, (each) => each?.record?.returned ?? each?.record?.text) ||
+    differs(atNow, (each) => JSON.stringify(rowsTouchedBy(each, story)))
+  );
+}
+
+/** Left out are updates that only `original` has: one that sets the time again changes nothing while the clock stands. */
+function rowsTouchedBy(story: CallStory | undefined, original: CallStory): string[] {
+  const keysOf = (each: CallStory | undefined, areUpdates: boolean): string[] =>
+    userTables(each?.record?.changes).flatMap(({ table, rows }) =>
+      rows.flatMap(({ key, before, after }) =>
+        Boolean(before && after) === areUpdates ? JSON.stringify([table, key]) : [],
+      ),
+    );
+  const updated = new Set(keysOf(original, true));
+  return [...keysOf(story, false), ...keysOf(story, true).filter((key) => !updated.has(key))].sort();
+}
+
+/** For the conversation's own results, which have the real time of day in them. */
+export function withoutTimes(recording: Recording): Recording {
+  const copy = structuredClone(recording);
+  for (const call of recordedCalls(copy)) {
+    const result = call.result && maskTimes(call.result, JSON.stringify(call.input));
+    if (result !== call.result) Object.assign(call, { result, rows: call.rows && {}, together: undefined });
+    call.wrote &&= anyText;
+  }
+  return copy;
+}

@@ -1,0 +1,40 @@
+import type { EventTree } from '../../core/log/event-tree';
+import type { LogEvent } from '../../core/log/events';
+
+export interface Candidate {
+  tree: EventTree;
+  branch: string;
+  group: 'conversation' | 'sameQuestion' | 'other';
+}
+
+/**
+ * What a branch may be compared with, the likeliest first: its conversation's branches, by how late they part from it,
+ * then conversations that begin with its question, then the rest. Among equals, the newest.
+ */
+export function candidatesFor(own: EventTree, branch: string, trees: EventTree[]): Candidate[] {
+  const path = own.path(branch);
+  const events = new Set(path.map(({ id }) => id));
+  const opening = (along: LogEvent[]): string | undefined => along.find((event) => event.type === 'question')?.text;
+  const ranked = trees.flatMap((tree) =>
+    tree.branches
+      .filter((other) => other !== branch)
+      .map((other) => {
+        const along = tree.path(other);
+        const group = tree.id === own.id ? 'conversation' : opening(along) === opening(path) ? 'sameQuestion' : 'other';
+        const closeness = {
+          conversation: 2 + along.filter(({ id }) => events.has(id)).length,
+          sameQuestion: 1,
+          other: 0,
+        };
+        return { tree, branch: other, group, rank: closeness[group], at: along.at(-1)?.at ?? '' } as const;
+      }),
+  );
+  return ranked.sort((a, b) => b.rank - a.rank || b.at.localeCompare(a.at));
+}
+
+/** Two branches with the older first, so that a comparison reads from before to after. */
+export function olderFirst(one: Omit<Candidate, 'group'>, other: Omit<Candidate, 'group'>): [string, string] {
+  const begun = ({ tree, branch }: typeof one): string =>
+    tree.path(branch).find((event) => event.branch === branch)?.at ?? '';
+  return begun(one) <= begun(other) ? [one.branch, other.branch] : [other.branch, one.branch];
+}

@@ -1,0 +1,165 @@
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import type { Controller } from '../../conversation/controller';
+import { damageNotice } from '../../conversation/conversations';
+import { callsIn, repliesIn, storyOf } from '../../conversation/turns';
+import type { Setup } from '../../core/agent';
+import type { EventTree } from '../../core/log/event-tree';
+import type { Reply, Status } from '../../core/log/events';
+import { fold } from '../../core/log/fold';
+import type { DataDifference } from '../../core/ports/data-difference';
+import type { Database, DataState } from '../../core/ports/database';
+import { dataAfter } from '../../views/data/moment';
+import { reportOf } from '../../views/report';
+import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../../views/spending';
+import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
+import { alignSteps, type Step, type StepPair, stepsOf } from './steps';
+import { madeBy } from './wording';
+
+export interface Side {
+  branch: string;
+  title: string;
+  /** Among the branches of its conversation, from 1. */
+  number: number;
+  /** Undefined while the last turn is held or under way. */
+  status?: Status;
+  answer: string | null;
+  author?: Reply['author'];
+  madeBy?: string;
+  /** Replies that the user wrote or imported are left out of these. */
+  modelCalls: number;
+  spending: Spending;
+  modelMs: number;
+  toolCalls: number;
+  toolMs: number;
+  data: DataState;
+  setup?: Setup;
+}
+
+export interface Comparison {
+  first: Side;
+  second: Side;
+  /** `from` is the index of the first pair of steps that was taken with this difference, if any was. */
+  agentFile: (SetupChange & { from?: number })[];
+  steps: StepPair[];
+  firstDifference?: number;
+  notices: string[];
+}
+
+export type DataOutcome = DataDifference | { error: string };
+
+/** All but the rows, which `compareData` works out on another thread. */
+export async function compareBranches(controller: Controller, one: string, other: string): Promise<Comparison> {
+  const [oneLog, otherLog] = [await controller.open(one), await controller.open(other)];
+  const [first, second] = [sideOf(oneLog.tree, one), sideOf(otherLog.tree, other)];
+  const steps = alignSteps(stepsOf(oneLog.tree, one), stepsOf(otherLog.tree, other));
+  const firstDifference = steps.findIndex(({ isSame }) => !isSame);
+  return {
+    first,
+    second,
+    agentFile: changesAlong(steps, first.setup, second.setup),
+    steps,
+    firstDifference: firstDifference < 0 ? undefined : firstDifference,
+    notices: [
+      ...new Set([oneLog, otherLog].flatMap((log) => damageNotice(log) ?? [])),
+      ...(steps.some(({ first: a, second: b }) => a?.author === 'import' || b?.author === 'import')
+        ? [t`Imported steps did not run here, so they add no rows, tokens, cost or time.`]
+        : []),
+    ],
+  };
+}
+
+/** A copy of the database that is gone takes only the rows out of the comparison. */
+export async function compareData(
+  database: Database,
+  { first, second }: Comparison,
+  signal?: AbortSignal,
+): Promise<DataOutcome> {
+  try {
+    return await database.compare(first.data, second.data, signal);
+  } catch (error) {
+    if (error instanceof UserError) return { error: error.message };
+    throw error;
+  }
+}
+
+function sideOf(tree: EventTree, branch: string): Side {
+  const path = tree.path(branch);
+  const { setup, turn } = fold(path);
+  const data = dataAfter(path);
+  const turns = storyOf(tree, branch);
+  const modelCalls = modelCallsIn(turns);
+  const toolCalls = callsIn(turns).filter(({ step }) => step);
+  const last = repliesIn(turns.slice(-1)).findLast(({ event }) => !event.discarded);
+  return {
+    branch,
+    title: tree.title,
+    number: tree.branches.indexOf(branch) + 1,
+    status: turn?.ending?.status,
+    answer: reportOf(tree, branch).answer,
+    author: last?.event.author,
+    madeBy: last && madeBy(last.event, last.setup),
+    modelCalls: modelCalls.length,
+    spending: spendingOf(modelCalls),
+    modelMs: modelCalls.reduce((sum, { event }) => sum + event.ms, 0),
+    toolCalls: toolCalls.length,
+    toolMs: toolCalls.reduce((sum, { record }) => sum + (record?.ms ?? 0), 0),
+    data,
+    setup,
+  };
+}
+
+/** The file may be edited several times along a branch, and two branches may end alike though they parted unlike. */
+function changesAlong(steps: StepPair[], lastOfFirst?: Setup, lastOfSecond?: Setup): Comparison['agentFile'] {
+  const moments = [
+    ...steps.map(({ first, second }, from) => ({ one: first?.setup, other: second?.setup, from })),
+    { one: lastOfFirst, other: lastOfSecond, from: undefined },
+  ].filter(({ one, other }) => one && other);
+  const changes = new Map<string, Comparison['agentFile'][number]>();
+  for (const [at, { one, other, from }] of moments.entries()) {
+    const previous = moments[at - 1];
+    if (!one || !other || (previous?.one === one && previous.other === other)) continue;
+    for (const change of setupChanges(one, other)) {
+      const identity = JSON.stringify(change);
+      if (!changes.has(identity)) changes.set(identity, { ...change, from });
+    }
+  }
+  return [...changes.values()];
+}
+
+/** The JSON that `diff` prints. Programs depend on it: keys may be added, and none may change. */
+export function comparisonReport(comparison: Comparison, data: DataOutcome): object {
+  const side = ({ branch, title, status, answer, author, spending, ...rest }: Side): object => ({
+    branch,
+    title,
+    status: status ?? null,
+    answer,
+    author: author ?? null,
+    modelCalls: rest.modelCalls,
+    toolCalls: rest.toolCalls,
+    ...reportedSpending(spending),
+    ms: { model: rest.modelMs, tools: rest.toolMs },
+  });
+  const step = (found: Step | undefined): object | null =>
+    found
+      ? {
+          id: found.id,
+          kind: found.kind,
+          ...(found.kind === 'model' && { by: found.author ?? found.title }),
+          ...found.fields,
+        }
+      : null;
+  return {
+    first: side(comparison.first),
+    second: side(comparison.second),
+    agentFile: comparison.agentFile.map((change) => ({ ...reportedChange(change), from: change.from ?? null })),
+    steps: comparison.steps.map(({ first, second, isSame, differences }) => ({
+      first: step(first),
+      second: step(second),
+      same: isSame,
+      differences,
+    })),
+    firstDifference: comparison.firstDifference ?? null,
+    data: { sameStart: comparison.first.data.image === comparison.second.data.image, ...data },
+  };
+}

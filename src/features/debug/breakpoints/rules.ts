@@ -1,0 +1,24 @@
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import type { Agent, Context } from '../../../core/agent';
+import type { Database } from '../../../core/ports/database';
+import type { Point } from '../points';
+
+/** One breakpoint, ready to be tested. */
+export interface Rule {
+  /** The protocol's word for why it stopped. */
+  reason: 'breakpoint' | 'function breakpoint' | 'data breakpoint' | 'exception';
+  /** What happened here, for the user; undefined when the breakpoint does not hold here. */
+  test(point: Point): string | undefined | Promise<string | undefined>;
+  /** Where it is in the agent file, if it is there. */
+  line?: number;
+}
+
+/** What rules are made from. Making one throws a UserError when the breakpoint cannot work. */
+export interface RuleScope {
+  agent: Agent;
+  context: Context;
+  database: Database;
+  tables: string[];
+}
+
+export type Conditions = Pick<DebugProtocol.SourceBreakpoint, 'condition' | 'hitCondition'>;

@@ -1,0 +1,81 @@
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import { messageOf, UserError } from '../../../base/errors';
+import { counted, t } from '../../../base/l10n';
+import { inert } from '../../../base/plain-text';
+import { summarize } from '../../../base/text';
+import type { Cell, Rows } from '../../../core/log/rows';
+import type { Database } from '../../../core/ports/database';
+import { cellJson, cellText } from '../../../data/cells';
+import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
+import type { Position } from '../position';
+import { expressionJob, isStatement, type Names, quotingAdvice, statementJob } from './expression';
+import { readRows } from './query';
+
+const maxRows = 100;
+const maxCellWidth = 60;
+
+/** A statement, a table's name, or an expression over the call's arguments, on the data as of this step. */
+export async function evaluate(text: string, position: Position, names: Names, database: Database): Promise<Rows> {
+  const { data } = position.moment();
+  const name = text.trim().replace(/;$/, '').toLowerCase();
+  const isArgument = Object.keys(names.arguments).some((each) => each.toLowerCase() === name);
+  const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
+  const sql = table ? `SELECT * FROM ${quoteIdentifier(table.name)}` : text;
+  if (isStatement(sql)) return readRows(database, data, statementJob(sql, names), maxRows);
+  return readRows(database, data, expressionJob(sql, names), maxRows).catch((error: unknown) => {
+    const advice = quotingAdvice(sql, messageOf(error));
+    throw advice ? new UserError(`${messageOf(error)} ${advice}`) : error;
+  });
+}
+
+/** The value, when the rows are just one. */
+export function onlyValue({ rows, columns }: Rows): string | undefined {
+  const cell = rows.length === 1 && columns.length === 1 ? rows[0]?.[0] : undefined;
+  return cell === undefined ? undefined : inert(cell === null ? 'NULL' : cellJson(cell));
+}
+
+export function rowsSummary({ rows, more }: Rows): string {
+  return more ? t`the first ${counted(rows.length, 'row')}` : counted(rows.length, 'row');
+}
+
+export function tableText(found: Rows): string {
+  const shown = (cell: Cell): string => summarize(inert(cell === null ? 'NULL' : cellText(cell)), maxCellWidth);
+  const lines = [found.columns, ...found.rows].map((row) => row.map(shown));
+  const widths = found.columns.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
+  lines.splice(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  );
+  const aligned = lines.map((line) =>
+    line
+      .map((text, column) => text.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return [...(found.rows.length > 0 ? aligned : []), `(${rowsSummary(found)})`].join('\n');
+}
+
+export async function completions(
+  position: Position,
+  names: Names,
+  database: Database,
+): Promise<DebugProtocol.CompletionItem[]> {
+  const tables = await database.tables(position.moment().data);
+  const columns = new Set(tables.flatMap((table) => table.columns.map(({ name }) => name)));
+  const item =
+    (type: DebugProtocol.CompletionItemType) =>
+    (label: string): DebugProtocol.CompletionItem => ({
+      label,
+      type,
+      text: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) ? label : quoteIdentifier(label),
+    });
+  return [
+    { label: 'agent.messages', type: 'variable' },
+    ...tables.map(({ name }) => name).map(item('class')),
+    ...[...columns].map(item('field')),
+    ...Object.keys(names.arguments)
+      .filter((name) => !columns.has(name))
+      .map(item('variable')),
+  ];
+}

@@ -1,0 +1,50 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { typedCall } from '../../../conversation/typed-call';
+import type { Debuggee } from '../debuggee';
+import type { Motion } from '../motion';
+import { type Position, stoppedPosition } from '../position';
+import { type JsonPath, typedValue, withValue } from './values';
+
+/** Set Value, for the call at one position. A step that was taken is never changed: it is rerun on a new branch. */
+export class Edits {
+  constructor(
+    private readonly debuggee: Debuggee,
+    private readonly motion: Motion,
+    private readonly position: Position,
+  ) {}
+
+  setArgument(path: JsonPath, text: string): Promise<void> {
+    return this.setInput(JSON.stringify(withValue(this.position.call?.call.input, path, typedValue(text))));
+  }
+
+  async setInput(json: string): Promise<void> {
+    const { hold, call } = this.position;
+    const edited = typedCall(call?.call.name ?? '', json);
+    const problem = edited.broken
+      ? t`The arguments are not valid JSON: ${edited.broken.error}.`
+      : await this.debuggee.controller.inputProblem(edited);
+    // Arguments that are wrong in two places are mended one at a time, and checked again when the call runs.
+    const wasInvalid = !edited.broken && call && (await this.debuggee.controller.inputProblem(call.call));
+    if (problem && !wasInvalid) throw new UserError(problem);
+    const { input } = edited;
+    if (hold && hold.stop.at !== 'result') await this.motion.answer(hold.id, { action: 'editInput', input });
+    else await this.motion.restartStep(this.position, { input });
+  }
+
+  async setResult(typed: string): Promise<void> {
+    const value = typedValue(typed);
+    const text = typeof value === 'string' ? value : typed;
+    let { hold } = this.position;
+    if (!hold) {
+      if (this.position.call?.record?.changes) {
+        throw new UserError(
+          t`This call changed rows, which a result of your own would drop. Restart its frame, step until it has run, and set the result then.`,
+        );
+      }
+      await this.motion.restartStep(this.position);
+      ({ hold } = await stoppedPosition(this.debuggee));
+    }
+    if (hold) await this.motion.answer(hold.id, { action: 'setResult', text });
+  }
+}

@@ -1,0 +1,163 @@
+import { UserError } from '../../../base/errors';
+import { isObject, own } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import type { Context, Tool } from '../../../core/agent';
+import type { Call } from '../../../core/log/calls';
+import type { Cell } from '../../../core/log/rows';
+import { argumentOf, toCell } from '../../../data/bindings';
+import {
+  keywordOf,
+  nameOf,
+  parametersOf,
+  quoteIdentifier,
+  type SqlToken,
+  tokenize,
+} from '../../../data/sqlite/dialect/sql-text';
+import type { Query } from './query';
+
+/** What an expression can name, besides the tables. */
+export interface Names {
+  arguments: Record<string, Cell>;
+  context: Context;
+}
+
+const statementWords = /^(SELECT|WITH|VALUES|EXPLAIN|PRAGMA|INSERT|UPDATE|DELETE|REPLACE|CREATE|DROP|ALTER)$/;
+const argumentObjects = ['args', 'arguments', 'input'];
+/** IS, so that an absent argument compares as it does in JavaScript and Python. */
+const operators: Record<string, string> = {
+  '===': 'IS',
+  '==': 'IS',
+  '!==': 'IS NOT',
+  '!=': 'IS NOT',
+  '&&': 'AND',
+  '||': 'OR',
+  '!': 'NOT',
+};
+
+/** Each argument that the call has or its tool takes, as SQL would get it. */
+export function argumentsOf(tool: Tool | undefined, call: Pick<Call, 'input'> | undefined): Record<string, Cell> {
+  const given = isObject(call?.input) ? call.input : {};
+  const names = new Set([
+    ...Object.keys(isObject(tool?.input.properties) ? tool.input.properties : {}),
+    ...Object.keys(given),
+  ]);
+  return Object.fromEntries(
+    [...names].map((name) => [name, tool ? argumentOf(tool, given, name) : toCell(own(given, name) ?? null)]),
+  );
+}
+
+export function isStatement(text: string): boolean {
+  const [first, second] = tokenize(text);
+  // replace( is the function.
+  return statementWords.test(keywordOf(first)) && !(keywordOf(first) === 'REPLACE' && second?.text === '(');
+}
+
+/** A statement gets `:argument` and `$context` as a tool's own SQL does. Any other name is refused. */
+export function statementJob(sql: string, names: Names): Query {
+  const bound = parametersOf(sql).map(({ text }): [string, Cell] => {
+    const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
+    const cell =
+      value === undefined ? (text.startsWith(':') ? own(names.arguments, text.slice(1)) : undefined) : toCell(value);
+    if (cell === undefined) throw new UserError(t`${text} is neither an argument of this call nor a context value.`);
+    return [text, cell];
+  });
+  return { statements: [sql], parameters: Object.fromEntries(bound) };
+}
+
+/**
+ * A query for the value of an expression in which each argument is a column. It is SQL, and the operators and double
+ * quotes that people bring from other languages mean what they mean there.
+ */
+export function expressionJob(expression: string, names: Names): Query {
+  const entries = Object.entries(names.arguments);
+  const columns = entries.map(([name], index) => `:argument${index} AS ${quoteIdentifier(name)}`);
+  const sql = `SELECT (${asSql(expression, Object.keys(names.arguments))}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
+  const numbered = Object.fromEntries(entries.map(([, cell], index) => [`argument${index}`, cell]));
+  return statementJob(sql, { ...names, arguments: { ...names.arguments, ...numbered } });
+}
+
+/** Its one value is 1 when the condition holds. */
+export function conditionJob(condition: string, names: Names): Query {
+  return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, names);
+}
+
+/** The remedy for SQLite's error, when a value that is compared was taken for a name because it has no quotes. */
+export function quotingAdvice(expression: string, error: string): string | undefined {
+  const name = /no such column: ([\p{L}\p{N}_]+)/u.exec(error)?.[1];
+  const tokens = joinSymbols(tokenize(expression));
+  const bare = tokens.find(
+    ({ text }, at) =>
+      text === name && /^([!=]*=|LIKE|GLOB|IS)$/.test(keywordOf(tokens[at - 1])) && tokens[at + 1]?.text !== '.',
+  );
+  if (!bare) return undefined;
+  const quoted = `${expression.slice(0, bare.offset)}"${bare.text}"${expression.slice(bare.offset + bare.text.length)}`;
+  return t`If ${bare.text} is a text, put it in quotes: ${quoted}`;
+}
+
+function asSql(expression: string, names: string[]): string {
+  const tokens = withoutObjects(joinSymbols(tokenize(expression.replace(/;\s*$/, ''))), names);
+  const isInQuery = subqueryTokens(tokens);
+  const pieces = tokens.map((token, at) => {
+    const [before, after] = [tokens[at - 1], tokens[at + 1]];
+    const gap = before && before.offset + before.text.length < token.offset ? ' ' : '';
+    // A bare name that is not an argument is an error. In double quotes it is text, never a name.
+    if (token.text.startsWith('"')) return `${gap}'${nameOf(token).replaceAll("'", "''")}'`;
+    // An argument may be called as a keyword is: order, to, limit.
+    const isArgument = token.kind === 'word' && names.includes(token.text) && after?.text !== '(';
+    if (isArgument || token.kind === 'parameter') {
+      const name = isArgument ? `\`${token.text}\`` : token.text;
+      // To SQLite a text that is no number is false.
+      return !isInQuery[at] && isTested(before, after)
+        ? ` (coalesce(${name}, 0) NOT IN (0, '')) `
+        : `${gap}${name}${isArgument ? '' : ' '}`;
+    }
+    const isConcatenation = token.text === '||' && isInQuery[at];
+    const operator = token.kind === 'symbol' && !isConcatenation ? own(operators, token.text) : undefined;
+    return operator ? ` ${operator} ` : gap + token.text;
+  });
+  return pieces.join('');
+}
+
+/** Whether a name between these two tokens stands as a truth value. */
+function isTested(before: SqlToken | undefined, after: SqlToken | undefined): boolean {
+  const [left, right] = [keywordOf(before), keywordOf(after)];
+  const [isOpened, isClosed] = [/^(&&|\|\||!|WHEN|OR|NOT)$/.test(left), /^(&&|\|\||THEN|OR|AND)$/.test(right)];
+  // The AND of a BETWEEN is followed by a value.
+  if (left === 'AND' || (right === 'AND' && left !== 'WHEN')) return false;
+  return (isOpened && (isClosed || right === ')' || !after)) || (isClosed && (left === '(' || !before));
+}
+
+/** `args.name` becomes a parameter, which no column of a subquery can hide. */
+function withoutObjects(tokens: SqlToken[], names: string[]): SqlToken[] {
+  const isPrefix = (at: number): boolean =>
+    argumentObjects.includes(tokens[at]?.text ?? '') && tokens[at + 1]?.text === '.';
+  return tokens.flatMap((token, at): SqlToken[] => {
+    if (isPrefix(at - 1) || isPrefix(at - 2)) return [];
+    const name = tokens[at + 2]?.text ?? '';
+    if (!isPrefix(at)) return [token];
+    return [
+      { ...token, kind: 'parameter', text: names.includes(name) ? `:argument${names.indexOf(name)}` : `:${name}` },
+    ];
+  });
+}
+
+function subqueryTokens(tokens: SqlToken[]): boolean[] {
+  const open: boolean[] = [];
+  return tokens.map((token, at) => {
+    if (token.text === '(') open.push(open.at(-1) || /^(SELECT|WITH)$/.test(keywordOf(tokens[at + 1])));
+    if (token.text === ')') open.pop();
+    return open.at(-1) ?? false;
+  });
+}
+
+function joinSymbols(tokens: SqlToken[]): SqlToken[] {
+  const joined: SqlToken[] = [];
+  for (const token of tokens) {
+    const last = joined.at(-1);
+    const isAdjacent = last?.kind === 'symbol' && last.offset + last.text.length === token.offset;
+    const text = `${last?.text}${token.text}`;
+    if (last && isAdjacent && (own(operators, text) || ['<=', '>='].includes(text))) last.text = text;
+    else joined.push({ ...token });
+  }
+  return joined;
+}

@@ -1,0 +1,125 @@
+import { Handles } from '@vscode/debugadapter';
+import type { DebugProtocol } from '@vscode/debugprotocol';
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { givenIn, setupAfter } from '../../../conversation/given-context';
+import type { Context } from '../../../core/agent';
+import { AgentLines } from '../breakpoints/agent-lines';
+import type { Debuggee } from '../debuggee';
+import { framesOf, stepFrame } from '../frames';
+import type { Motion } from '../motion';
+import { type Position, positionOf, stoppedPosition } from '../position';
+import { completions, evaluate, onlyValue, rowsSummary, tableText } from './console';
+import { Edits } from './edits';
+import { argumentsOf, type Names } from './expression';
+import { agentValue } from './messages';
+import { type Scope, scopesOf } from './scopes';
+import { rowValues, type Value } from './values';
+
+/** Answers what the editor asks about a stop: its frames, its variables, and the Debug Console. */
+export class Inspector {
+  private handles = new Handles<Scope>();
+  private nextHandle = 1000;
+
+  constructor(
+    private readonly debuggee: Debuggee,
+    private readonly motion: Motion,
+    private readonly context: () => Context,
+  ) {}
+
+  /** Numbers are never used twice, so a row of an earlier stop cannot be taken for one of this stop. */
+  forgetValues(): void {
+    this.handles = new Handles(this.nextHandle);
+  }
+
+  async frames(): Promise<DebugProtocol.StackFrame[]> {
+    const { file, controller } = this.debuggee;
+    const [position, { agent }, text] = await Promise.all([
+      positionOf(this.debuggee),
+      controller.ports.load(),
+      this.debuggee.text().catch(() => ''),
+    ]);
+    return position ? framesOf(position, new AgentLines(file, text, agent), file) : [];
+  }
+
+  async scopes(frame: number): Promise<DebugProtocol.Scope[]> {
+    const position = await positionOf(this.debuggee);
+    if (!position) return [];
+    const edits = new Edits(this.debuggee, this.motion, position);
+    return scopesOf(position, frame === stepFrame, edits, this.debuggee.controller.ports.database).map((scope) => ({
+      name: scope.name,
+      variablesReference: this.handleOf(scope),
+      indexedVariables: scope.length,
+      expensive: scope.expensive ?? false,
+    }));
+  }
+
+  async variables({
+    variablesReference,
+    filter,
+    start = 0,
+    count,
+  }: DebugProtocol.VariablesArguments): Promise<DebugProtocol.Variable[]> {
+    const parent = this.handles.get(variablesReference);
+    // A list has no named rows, and nothing else has numbered ones.
+    if (filter && (filter === 'indexed') !== (parent?.length !== undefined)) return [];
+    const values = (await parent?.children?.(start, count || Number.POSITIVE_INFINITY)) ?? [];
+    return values.map((value) => ({
+      name: value.name,
+      value: value.text,
+      variablesReference: this.handleOf(value),
+      indexedVariables: value.length,
+      presentationHint: value.set ? undefined : { attributes: ['readOnly'] },
+    }));
+  }
+
+  async child(parent: number | undefined, name: string): Promise<Value | undefined> {
+    const values = await this.handles.get(parent ?? 0)?.children?.(0, Number.POSITIVE_INFINITY);
+    return values?.find((value) => value.name === name);
+  }
+
+  async set({ variablesReference, name, value }: DebugProtocol.SetVariableArguments): Promise<void> {
+    if (!this.handles.get(variablesReference)) throw new UserError(t`The loop has moved on, so nothing was changed.`);
+    const set = (await this.child(variablesReference, name))?.set;
+    if (!set) throw new UserError(t`Only a call's arguments and the text of its result can be set.`);
+    await set(value);
+  }
+
+  async evaluate({
+    expression,
+    context,
+  }: DebugProtocol.EvaluateArguments): Promise<DebugProtocol.EvaluateResponse['body']> {
+    const position = await stoppedPosition(this.debuggee);
+    const value = agentValue(expression, position);
+    if (value) return { result: value.text, variablesReference: this.handleOf(value), indexedVariables: value.length };
+    const found = await evaluate(
+      expression,
+      position,
+      await this.names(position),
+      this.debuggee.controller.ports.database,
+    );
+    const text = onlyValue(found) ?? (context === 'watch' ? undefined : tableText(found));
+    if (text !== undefined) return { result: text, variablesReference: 0 };
+    return {
+      result: rowsSummary(found),
+      variablesReference: this.handleOf({ name: expression, children: () => rowValues(found) }),
+    };
+  }
+
+  async completions(): Promise<DebugProtocol.CompletionItem[]> {
+    const position = await positionOf(this.debuggee);
+    return position ? completions(position, await this.names(position), this.debuggee.controller.ports.database) : [];
+  }
+
+  private async names({ call, tree, place }: Position): Promise<Names> {
+    const { agent } = await this.debuggee.controller.ports.load();
+    const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
+    return { arguments: argumentsOf(call?.tool, call?.call), context };
+  }
+
+  private handleOf(value: Scope): number {
+    if (!value.children) return 0;
+    this.nextHandle += 1;
+    return this.handles.create(value);
+  }
+}

@@ -1,0 +1,20 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { Rows } from '../../../core/log/rows';
+import type { Database, DataState, SqlJob } from '../../../core/ports/database';
+import { explainSqlError } from '../../../data/sqlite/dialect/sql-errors';
+
+const seconds = 5;
+const maxBytes = 200_000;
+
+export type Query = Pick<SqlJob, 'statements' | 'parameters'>;
+
+/** Reads from a branch's data. Rejects with a UserError that says what exists, when a name does not. */
+export async function readRows(database: Database, data: DataState, query: Query, maxRows: number): Promise<Rows> {
+  const job = { ...query, maxRows, maxBytes, foreignKeys: true, readOnly: true };
+  const outcome = await database.run(data, job, { seconds, signal: new AbortController().signal });
+  if (outcome.kind === 'done') return outcome.rows ?? { columns: [], rows: [], more: false };
+  if (outcome.kind !== 'error') throw new UserError(t`The query took more than ${seconds} seconds. Narrow it.`);
+  const sql = query.statements.join(';');
+  throw new UserError(explainSqlError('SQL', outcome.message, sql, await database.tables(data)).message);
+}

@@ -1,0 +1,142 @@
+import { messageOf } from '../../../base/errors';
+import { isObject, own } from '../../../base/json';
+import { counted, t } from '../../../base/l10n';
+import { inert } from '../../../base/plain-text';
+import type { CallStory, TurnStory } from '../../../conversation/turns';
+import { numberOf } from '../../../core/log/event-tree';
+import type { Reply } from '../../../core/log/events';
+import { textOf, toolUsesOf } from '../../../core/log/messages';
+import type { Changes, RowChange } from '../../../core/log/rows';
+import type { Database } from '../../../core/ports/database';
+import { describeChanges, userTables } from '../../../data/cells';
+import { modelCallsIn, spendingOf } from '../../../views/spending';
+import type { Position } from '../position';
+import { rowsSummary } from './console';
+import type { Edits } from './edits';
+import { messagesValue } from './messages';
+import { jsonValue, rowValue, rowValues, type Value } from './values';
+
+const maxRowsAtOnce = 1000;
+
+export interface Scope extends Omit<Value, 'text'> {
+  /** The editor opens it only when asked. */
+  expensive?: boolean;
+}
+
+/** What the Variables view shows for a step, or for its turn. */
+export function scopesOf(position: Position, isStep: boolean, edits: Edits, database: Database): Scope[] {
+  const { turn } = position;
+  return [
+    ...(isStep
+      ? stepScopes(position, edits)
+      : [{ name: t`Turn`, children: () => [jsonValue('question', turn.event.text)] }]),
+    { ...messagesValue(position), name: t`Messages` },
+    { name: t`Usage`, children: () => usageValues(position) },
+    { name: t`Database`, expensive: true, children: () => tableValues(position, database) },
+  ];
+}
+
+function stepScopes(position: Position, edits: Edits): Scope[] {
+  const {
+    call,
+    place: { event },
+  } = position;
+  if (!call) return event.type === 'reply' ? [{ name: t`Reply`, children: () => replyValues(event) }] : [];
+  return [
+    { name: t`Arguments`, children: () => argumentValues(call, edits) },
+    { name: t`Result`, children: () => resultValues(position, call, edits) },
+  ];
+}
+
+/** An argument that the model left out is listed too, so that it can be set. */
+function argumentValues({ call, tool }: CallStory, edits: Edits): Value[] {
+  const { input, broken } = call;
+  if (broken || !isObject(input)) {
+    return [
+      { name: '(JSON)', text: inert(broken?.json ?? JSON.stringify(input)), set: (text) => edits.setInput(text) },
+    ];
+  }
+  const names = new Set([
+    ...Object.keys(input),
+    ...Object.keys(isObject(tool?.input.properties) ? tool.input.properties : {}),
+  ]);
+  return [...names].map((name) =>
+    jsonValue(name, own(input, name), (path, text) => edits.setArgument([name, ...path], text)),
+  );
+}
+
+function resultValues({ hold }: Position, { record }: CallStory, edits: Edits): Value[] {
+  const hasRun = record !== undefined && hold?.stop.at !== 'approval';
+  const text = jsonValue('text', hasRun ? record.text : undefined, (_path, typed) => edits.setResult(typed));
+  if (!record || record.unrun) return [text];
+  const { rows, changes, outcome, sql, returned } = record;
+  return [
+    text,
+    ...(hasRun ? [jsonValue('outcome', outcome)] : []),
+    ...(returned === undefined ? [] : [jsonValue('returned', returned)]),
+    ...(sql ? [jsonValue('sql', sql.statements.join(';\n'))] : []),
+    ...(rows && hasRun ? [{ name: 'rows', text: rowsSummary(rows), children: () => rowValues(rows) }] : []),
+    ...(changes ? [changesValue(hasRun ? 'changes' : 'preview', changes)] : []),
+  ];
+}
+
+function changesValue(name: string, changes: Changes): Value {
+  const changeValue = (columns: string[], { before, after }: RowChange): Value => {
+    if (!before || !after) return rowValue(after ? t`added` : t`deleted`, columns, after ?? before ?? []);
+    const sides = [rowValue(t`before`, columns, before), rowValue(t`after`, columns, after)];
+    return { ...rowValue(t`changed`, columns, after), children: () => sides };
+  };
+  return {
+    name,
+    text: describeChanges(changes),
+    children: () =>
+      userTables(changes).map((each) => ({
+        name: inert(each.table),
+        text: describeChanges({ tables: [each] }),
+        table: each.table,
+        length: each.rows.length,
+        children: (start, count) => each.rows.slice(start, start + count).map((row) => changeValue(each.columns, row)),
+      })),
+  };
+}
+
+function replyValues({ content, stopReason }: Reply): Value[] {
+  const calls = toolUsesOf(content).map(({ name, input }) => ({ name, input }));
+  return [jsonValue('text', textOf(content)), jsonValue('calls', calls), jsonValue('stopReason', stopReason)];
+}
+
+/** Up to this step. */
+function usageValues({ turns, turn, place }: Position): Value[] {
+  const usageIn = (name: string, stories: TurnStory[]): Value => {
+    const calls = modelCallsIn(stories).filter(({ event }) => numberOf(event.id) <= numberOf(place.event.id));
+    const { read, cached, written, cost, isEstimate } = spendingOf(calls);
+    const usage = { modelCalls: calls.length, inputTokens: read, cachedTokens: cached, outputTokens: written };
+    return jsonValue(name, {
+      ...usage,
+      costUsd: cost === null ? null : Number(cost.toFixed(6)),
+      estimated: isEstimate,
+    });
+  };
+  return [usageIn('turn', [turn]), usageIn('branch', turns)];
+}
+
+async function tableValues(position: Position, database: Database): Promise<Value[]> {
+  const { data } = position.moment();
+  const tableValue = async (table: string): Promise<Value> => {
+    const { total } = await database.page(data, table, 0, 1);
+    return {
+      name: inert(table),
+      text: counted(total, 'row'),
+      table,
+      length: total,
+      children: async (start, count) =>
+        rowValues(await database.page(data, table, start, Math.min(count, maxRowsAtOnce)), start),
+    };
+  };
+  const tables = (await database.tables(data)).filter(({ kind }) => kind !== 'view');
+  return Promise.all(
+    tables.map(({ name }) =>
+      tableValue(name).catch((error: unknown) => ({ name: inert(name), text: messageOf(error) })),
+    ),
+  );
+}

@@ -1,0 +1,68 @@
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { type CallStory, type Place, placesIn, storyOf, type TurnStory } from '../../conversation/turns';
+import { conversationOf, type EventTree, numberOf } from '../../core/log/event-tree';
+import type { EventOf } from '../../core/log/events';
+import { type Moment, momentOf } from '../../views/data/moment';
+import type { Debuggee } from './debuggee';
+
+/** Where the loop stands: at its pending stop, at a step that was taken, or after its last. */
+export interface Position {
+  tree: EventTree;
+  branch: string;
+  turns: TurnStory[];
+  places: Place[];
+  index: number;
+  place: Place;
+  turn: TurnStory;
+  /** When the place is a tool call. */
+  call?: CallStory;
+  /** When the place is the pending stop. */
+  hold?: EventOf<'hold'>;
+  isLast: boolean;
+  moment(): Moment;
+}
+
+/** Undefined while the loop runs, and before the first question. */
+export async function positionOf(debuggee: Debuggee): Promise<Position | undefined> {
+  const { controller } = debuggee;
+  const { branch, key } = debuggee.selection();
+  const log = branch ? await controller.ports.store.open(conversationOf(branch)) : undefined;
+  if (!branch || !log?.tree.head(branch) || controller.live(branch) || log.isLockedElsewhere()) return undefined;
+  const { tree } = log;
+  const turns = storyOf(tree, branch);
+  const places = placesIn(turns);
+  const index = indexOf(key, places);
+  const place = places[index];
+  const turn = place && turns.findLast(({ event }) => numberOf(event.id) <= numberOf(place.event.id));
+  if (!place || !turn) return undefined;
+  return {
+    ...{ tree, branch, turns, places, index, place, turn },
+    call: callAt(place),
+    hold: place.event.type === 'hold' ? place.event : undefined,
+    isLast: index === places.length - 1,
+    moment: () => momentOf(tree, branch, place.key),
+  };
+}
+
+export async function stoppedPosition(debuggee: Debuggee): Promise<Position> {
+  const position = await positionOf(debuggee);
+  if (position) return position;
+  throw new UserError(
+    debuggee.selection().branch
+      ? t`The loop is running. Pause it first.`
+      : t`Nothing has been asked yet. Ask a question in the chat first.`,
+  );
+}
+
+export function callAt(place: Place): CallStory | undefined {
+  return 'call' in place ? (place as CallStory) : undefined;
+}
+
+/** A note, or a call that never ran, is no step: the step before it stands for it. */
+function indexOf(key: string | undefined, places: Place[]): number {
+  if (key === undefined) return places.length - 1;
+  const exact = places.findIndex((place) => place.key === key);
+  const number = numberOf(key.split('.')[0] ?? key);
+  return exact >= 0 ? exact : places.findLastIndex(({ event }) => numberOf(event.id) <= number);
+}

@@ -1,0 +1,61 @@
+import { basename, resolve } from 'node:path';
+import { UserError } from '../../base/errors';
+import { swapPath } from '../../base/files/swap-path';
+import { decodeText } from '../../base/files/text-file';
+import { t } from '../../base/l10n';
+import { commandOf, type ToolSource } from '../../core/ports/tool-host';
+import { readOwnCode } from './own-code';
+import { projectDatabase, reference } from './variables';
+
+/* Spotter leads code from the user's database to the branch's copy. A project must lead it to its own. */
+
+/** A value of an entry, with the project's database wherever it names the user's, itself or through its variables. */
+export function towardsProject(value: string, { protects, folder }: ToolSource): string {
+  if (!protects) return value;
+  const filled = value.replace(reference, (whole, name: string) => process.env[name] ?? whole);
+  for (const text of [value, filled]) {
+    const swapped = swapPath(text, protects, projectDatabase, folder);
+    if (swapped !== text) return swapped;
+  }
+  return value;
+}
+
+/** The text of the source's local files. */
+export async function codeOf(source: ToolSource): Promise<string> {
+  const texts = commandOf(source)
+    .filter((word) => /\.(py|sh|[cm]?[jt]s)$/.test(word) && !/[\\/]node_modules[\\/]/.test(word))
+    .map(async (word) => {
+      const { files } = await readOwnCode(
+        [resolve(source.folder, word)],
+        word.endsWith('.py') ? 'python' : 'typescript',
+      );
+      return [...files.values()].map((bytes) => decodeText(bytes)).join('\n');
+    });
+  return (await Promise.all(texts)).join('\n');
+}
+
+/** The variables that an entry sets, and those of the user's shell from which its code takes the database. */
+export function environmentOf(source: ToolSource, code: string): Record<string, string> {
+  const { env, databaseEnv } = source;
+  const words = new Set(code.split(/\W/));
+  const inherited = Object.entries(process.env).flatMap(([name, value = '']) =>
+    words.has(name) && towardsProject(value, source) !== value ? [[name, value]] : [],
+  );
+  const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
+  const given: Record<string, string> = { ...Object.fromEntries(inherited), ...env, ...server };
+  return {
+    ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, towardsProject(value, source)])),
+    ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => projectDatabase) }),
+  };
+}
+
+/** For code that is not told where the database is. A project has no hooks that could lead it elsewhere. */
+export function refuseFixedPath({ protects }: ToolSource, code: string, entry: number): void {
+  const name = protects && basename(protects);
+  const isNamed = (rest: string, at: number, parts: string[]): boolean =>
+    at > 0 && /^['"`?]/.test(rest) && /['"`/\\:]$/.test(parts[at - 1] ?? '');
+  if (!name || !code.split(name).some(isNamed)) return;
+  throw new UserError(
+    t`The code of tools[${entry}] names ${name} itself, so a project would write to your own file. Have it take the path from a variable, and name that in databaseEnv.`,
+  );
+}

@@ -1,0 +1,49 @@
+import { relative, sep } from 'node:path';
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import type { ToolSource } from '../../core/ports/tool-host';
+import { codeOf, environmentOf, refuseFixedPath, towardsProject } from './database-paths';
+import { projectDatabase, type Variables } from './variables';
+
+/** What a project keeps of a module's, a Python file's or a server's entry. Values may name variables. */
+export interface Entry {
+  env?: Record<string, string>;
+  server?: { command: string; args?: string[]; folder: string } | { url: string; headers?: Record<string, string> };
+  /** Its code opens the database itself. */
+  connects: boolean;
+}
+
+/** `folder` is where the project will be. */
+export async function planEntry(
+  source: ToolSource,
+  index: number,
+  folder: string,
+  variables: Variables,
+): Promise<Entry> {
+  const place = `tools[${index}]`;
+  const server = source.kind === 'mcp' ? source.server : undefined;
+  if (server && 'url' in server) return { server: variables.forAddress(server, `${place}.mcp`), connects: false };
+  const code = await codeOf(source);
+  const given = environmentOf(source, code);
+  if (!server) refuseModelVariables(Object.keys(given), index);
+  const env = variables.forTable(given, `${place}.env`, server ? 'MCP' : 'TOOL');
+  // An argument takes no variables in Spotter.
+  const literal = server?.args?.map((text) => towardsProject(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source));
+  const args = literal && variables.forArguments(literal, `${place}.mcp.args`);
+  const connects = [...Object.values(env), ...(args ?? [])].some((text) => text.includes(projectDatabase));
+  if (!connects) refuseFixedPath(source, code, index);
+  const home = relative(folder, source.folder).replaceAll(sep, '/') || '.';
+  return {
+    env: Object.keys(env).length > 0 ? env : undefined,
+    server: server && { command: server.command, args, folder: home },
+    connects,
+  };
+}
+
+function refuseModelVariables(names: string[], index: number): void {
+  const name = names.find((each) => /^(AWS|OPENAI)_/i.test(each));
+  if (!name) return;
+  throw new UserError(
+    t`tools[${index}] sets ${name}. In a project its code shares a process with the model's client, which would read that too. Give the variable another name.`,
+  );
+}

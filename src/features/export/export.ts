@@ -1,0 +1,77 @@
+import { basename, dirname, resolve } from 'node:path';
+import { agentStem } from '../../agent-file/names';
+import { UserError } from '../../base/errors';
+import { modeForRowsOf } from '../../base/files/privacy';
+import type { Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { OpenAgent } from '../../compose';
+import { damageNotice, listConversations } from '../../conversation/conversations';
+import { fold, messagesOf } from '../../core/log/fold';
+import type { ModelChoice } from '../../core/model-names';
+import { secretsOfFile } from './file-secrets';
+import { writeNewFile } from './new-files';
+import { otlpJson } from './otlp-json';
+import { exportProject } from './project';
+import { spansOf } from './spans';
+
+export const formats = ['strands-python', 'strands-ts', 'messages', 'otlp'] as const;
+export type Format = (typeof formats)[number];
+
+export interface ExportRequest {
+  format: Format;
+  out: string;
+  branch?: string;
+  /** Chosen in place of the agent file's, whose service a project then must not call. */
+  model?: ModelChoice;
+}
+
+/** What `spotter export --json` prints. */
+export interface Exported {
+  format: Format;
+  out: string;
+  branch: string | null;
+  /** From the project's folder; for a single file, its name. */
+  files: string[];
+  /** What was not carried over. */
+  notes: string[];
+}
+
+/** It never replaces a file. `root` is the folder that holds `resources`. */
+export async function exportAgent(agent: OpenAgent, request: ExportRequest, root: string): Promise<Exported> {
+  const { controller } = agent;
+  const { format } = request;
+  if (request.out.trim() === '') throw new UserError(t`The path is empty. Say where the export should go.`);
+  const out = resolve(request.out);
+  if (format === 'strands-python' || format === 'strands-ts') {
+    const { branch, model } = request;
+    const language = format === 'strands-python' ? 'python' : 'typescript';
+    return {
+      format,
+      out,
+      branch: branch ?? null,
+      ...(await exportProject(controller, { language, folder: out, branch, model, root })),
+    };
+  }
+  const branch = request.branch ?? (await latestBranch(agent));
+  const log = await controller.open(branch);
+  const path = log.tree.path(branch);
+  // From the file's name, so that a trace needs no agent file that works, and starts none of its code.
+  const name = agentStem(agent.file);
+  const secrets = await secretsOfFile(agent.file);
+  const database = path.findLast((event) => event.type === 'start')?.database;
+  await writeNewFile(
+    out,
+    format === 'messages'
+      ? [JSON.stringify(secrets.hideCredentialsIn(messagesOf(fold(path)) as unknown as Json), null, 2), '\n']
+      : otlpJson(name, spansOf(path, branch, name, log.tree.id), (text) => secrets.hideCredentials(text)),
+    await modeForRowsOf(database && resolve(dirname(agent.file), database)),
+  );
+  return { format, out, branch, files: [basename(out)], notes: [damageNotice(log) ?? []].flat() };
+}
+
+async function latestBranch({ controller, file }: OpenAgent): Promise<string> {
+  const listed = await listConversations(controller.ports.store);
+  const branch = listed[0]?.log?.tree.latest?.branch;
+  if (branch) return branch;
+  throw new UserError(listed[0]?.error ?? t`${file} has no conversations yet. Ask it a question first.`);
+}

@@ -1,0 +1,18 @@
+import { readFile } from 'node:fs/promises';
+import { parseYaml } from '../../agent-file/yaml/yaml-document';
+import { atOnce } from '../../base/at-once';
+import { decodeText } from '../../base/files/text-file';
+import { isObject } from '../../base/json';
+import { Secrets } from '../../base/secrets';
+import type { Context } from '../../core/agent';
+
+/**
+ * The secret values of an agent file's context, which a prompt, a question or an imported result may repeat. The file
+ * is only parsed, so it need not work, and none of its code starts.
+ */
+export async function secretsOfFile(file: string): Promise<Secrets> {
+  const entry: unknown = await readFile(file)
+    .then((bytes) => atOnce(parseYaml(decodeText(bytes))).document.toJS())
+    .catch(() => undefined);
+  return new Secrets().noteContext(isObject(entry) && isObject(entry.context) ? (entry.context as Context) : {});
+}

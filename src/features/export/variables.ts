@@ -1,0 +1,82 @@
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { hasSecretShape, isSecretName, looksSecret } from '../../base/secret-values';
+
+export const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
+/** The project's toolkit fills it in with the path of its database. */
+export const projectDatabase = `\${AGENT_DB}`;
+
+type Table = Record<string, string>;
+
+function namesSecret(name: string): boolean {
+  return /key|token|secret|passw|auth|credential|cookie/i.test(name) || isSecretName(name);
+}
+
+/** The environment variables that an exported project reads, in place of whatever looks like a secret. */
+export class Variables {
+  /** Each one that the export made up, and the place in the agent file whose value it stands for. */
+  readonly replaced = new Map<string, string>();
+  /** Those that the agent file names itself. */
+  readonly named = new Set<string>();
+  /** Those whose values are hidden in what code returns. */
+  readonly secret = new Set<string>();
+
+  /** The variable that holds a context value, if it must not be written. */
+  forContext(name: string, value: unknown): string | undefined {
+    if (!looksSecret(name, value)) return undefined;
+    return this.add(`CONTEXT_${name}`, `context.${name}`);
+  }
+
+  forAddress({ url, headers }: { url: string; headers?: Table }, place: string): { url: string; headers?: Table } {
+    const isSecret = url.includes('?') || hasSecretShape(url);
+    return {
+      url: isSecret ? this.standIn(url, 'MCP_URL', `${place}.url`) : url.replace(reference, '$$$&'),
+      headers: headers && this.forTable(headers, `${place}.headers`, 'MCP'),
+    };
+  }
+
+  forArguments(args: string[], place: string): string[] {
+    return args.map((argument, at) => {
+      const option = /^--?[\w-]+$/.exec(args[at - 1] ?? '')?.[0] ?? '';
+      const isNamed =
+        namesSecret(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '') || (namesSecret(option) && !argument.startsWith('--'));
+      const isSecret = hasSecretShape(argument) || (isNamed && !argument.includes(projectDatabase));
+      return isSecret ? this.standIn(argument, 'MCP_ARGUMENT', `${place}[${at}]`) : argument;
+    });
+  }
+
+  /** The variables that it makes up begin with `prefix`. */
+  forTable(values: Table, place: string, prefix: string): Table {
+    const forValue = (name: string, value: string): string => {
+      const written = value.replace(reference, '').replace(/^(bearer|basic|token)\s*$/i, '');
+      if (written && (hasSecretShape(written) || (namesSecret(name) && !value.includes(projectDatabase))))
+        return this.standIn(value, `${prefix}_${name}`, `${place}.${name}`);
+      for (const [whole, variable = ''] of value.matchAll(reference)) {
+        if (whole === projectDatabase) continue;
+        this.named.add(variable);
+        if (namesSecret(name) || namesSecret(variable)) this.secret.add(variable);
+      }
+      return value;
+    };
+    return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, forValue(name, value)]));
+  }
+
+  private standIn(value: string, wanted: string, place: string): string {
+    // Set to the value in the agent file, the variable would lead back to the user's own database.
+    if (value.includes(projectDatabase))
+      throw new UserError(
+        t`${place} holds both the database's path and what looks like a secret. Give each its own value.`,
+      );
+    const name = this.add(wanted, place);
+    this.secret.add(name);
+    return `\${${name}}`;
+  }
+
+  private add(wanted: string, place: string): string {
+    const stem = wanted.toUpperCase().replace(/\W/g, '_');
+    let name = stem;
+    for (let number = 2; this.replaced.has(name); number++) name = `${stem}_${number}`;
+    this.replaced.set(name, place);
+    return name;
+  }
+}

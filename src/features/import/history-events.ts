@@ -1,0 +1,146 @@
+import type { Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
+import type { Call, CallRecord } from '../../core/log/calls';
+import { type EventBody, type Reply, stopped } from '../../core/log/events';
+import { type Block, textOf } from '../../core/log/messages';
+import { legalName } from '../../core/loop/request';
+import { type Part, textIn } from './blocks';
+import type { ReadMessage } from './read-message';
+
+export type Complain = (message: number, node: Json, text: string) => void;
+
+interface OpenCall {
+  call: Call;
+  message: number;
+  node: Json;
+  record?: CallRecord;
+}
+
+const quoted = (text: string): string => summarize(text, 70);
+
+/** Turns messages into events, pairing each call with its result. The events count only if nothing was complained of. */
+export class HistoryEvents {
+  private readonly events: EventBody[] = [];
+  /** The last reply's calls, by the ids that the file gave them. */
+  private readonly open = new Map<string, OpenCall>();
+  private readonly askedIn = new Map<string, number>();
+  private readonly takenIds = new Set<string>();
+  private hasBegun = false;
+  private lastRole: ReadMessage['role'] | undefined;
+
+  constructor(private readonly complain: Complain) {}
+
+  /** A message that could not be read may have been the question. */
+  skip(): void {
+    this.hasBegun = true;
+  }
+
+  add({ role, parts }: ReadMessage, number: number, node: Json): void {
+    for (const part of parts) {
+      if (part.kind === 'result' && role === 'assistant') {
+        this.complain(number, part.node, t`An assistant message holds a result. Move it to a user message.`);
+      } else if (part.kind === 'result') this.addResult(part, number);
+      else if (part.kind !== 'text' && role !== 'assistant') {
+        this.complain(
+          number,
+          part.node,
+          t`A user message holds a tool call or reasoning. Move it to an assistant message.`,
+        );
+      }
+    }
+    const question = role === 'user' ? textIn(parts, '\n\n') : '';
+    if (role === 'assistant' || question) this.closeCalls(false);
+    if (role === 'assistant') {
+      if (!this.hasBegun)
+        this.complain(number, node, t`The history begins with the assistant. Add the user's question before it.`);
+      this.addReply(parts, number);
+    } else if (question) {
+      if (this.events.length > 0) this.events.push(this.endingOfReply() ?? stopped);
+      this.events.push({ type: 'question', text: question });
+    }
+    this.hasBegun = true;
+    this.lastRole = role;
+  }
+
+  /** The last turn may be unfinished. It is then left open, to be continued. */
+  finish(): EventBody[] {
+    // One user message must answer all of a reply's calls, whereas tool messages come one at a time.
+    this.closeCalls(this.lastRole !== 'user');
+    const ending = this.endingOfReply();
+    return ending ? [...this.events, ending] : this.events;
+  }
+
+  private addReply(parts: Part[], number: number): void {
+    const broken: [string, NonNullable<Call['broken']>][] = [];
+    const content = parts.flatMap((part): Block[] => {
+      if (part.kind === 'text') return [{ text: part.text }];
+      if (part.kind === 'reasoning') return [{ reasoningContent: part.reasoning }];
+      if (part.kind === 'result') return [];
+      const { toolUseId: id, name, input } = part.call;
+      if (this.open.has(id)) {
+        this.complain(number, part.node, t`Two tool calls have the id "${quoted(id)}". Give each its own.`);
+      }
+      const toolUseId = this.freeId(id);
+      this.open.set(id, { call: { ...part.call, toolUseId }, message: number, node: part.node });
+      this.askedIn.set(id, number);
+      if (part.call.broken) broken.push([toolUseId, part.call.broken]);
+      return [{ toolUse: { toolUseId, name, input } }];
+    });
+    const stopReason = this.open.size > 0 ? 'tool_use' : 'end_turn';
+    const reply: Reply = { type: 'reply', content, stopReason, ms: 0, author: 'import' };
+    this.events.push(broken.length > 0 ? { ...reply, broken: Object.fromEntries(broken) } : reply);
+  }
+
+  /** Some servers number each reply's calls afresh, or use characters that Bedrock refuses. */
+  private freeId(id: string): string {
+    let free = legalName(id);
+    for (let number = this.takenIds.size + 1; this.takenIds.has(free); number++) free = `tooluse_${number}`;
+    this.takenIds.add(free);
+    return free;
+  }
+
+  private addResult({ id, text, isError, node }: Extract<Part, { kind: 'result' }>, number: number): void {
+    const open = this.open.get(id);
+    const askedIn = this.askedIn.get(id);
+    if (open && !open.record) {
+      open.record = { ...open.call, outcome: isError ? 'failed' : 'ok', text, checks: [], imported: true };
+    } else if (open) this.complain(number, node, t`The call "${quoted(id)}" has a second result. Remove one.`);
+    else if (askedIn) {
+      this.complain(
+        number,
+        node,
+        t`The result for "${quoted(id)}" comes too late. Move it to just after message ${askedIn}.`,
+      );
+    } else {
+      this.complain(
+        number,
+        node,
+        t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`,
+      );
+    }
+  }
+
+  /** Results are logged in the order of their calls, whatever order they came in. */
+  private closeCalls(mayWait: boolean): void {
+    const lastAnswered = [...this.open.values()].findLastIndex(({ record }) => record);
+    for (const [index, [id, { call, message, node, record }]] of [...this.open].entries()) {
+      if (record) this.events.push({ type: 'result', call: record });
+      else if (!mayWait) {
+        const text = t`The call "${quoted(id)}" to ${quoted(call.name)} has no result. Add one in the next message, or remove the call.`;
+        this.complain(message, node, text);
+      } else if (index < lastAnswered) {
+        const text = 'This call had no result when the conversation was imported.';
+        this.events.push({ type: 'result', call: { ...call, outcome: 'cancelled', text, checks: [], imported: true } });
+      }
+    }
+    this.open.clear();
+  }
+
+  private endingOfReply(): EventBody | undefined {
+    const last = this.events.at(-1);
+    if (last?.type !== 'reply' || last.stopReason === 'tool_use') return undefined;
+    if (textOf(last.content)) return { type: 'ending', status: 'answered' };
+    return { type: 'ending', status: 'failed', message: t`The imported reply has no answer. Retry, or ask again.` };
+  }
+}

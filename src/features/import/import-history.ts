@@ -1,0 +1,66 @@
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
+import { inSlices } from '../../base/workers/slices';
+import { startOn } from '../../conversation/begin';
+import type { Controller } from '../../conversation/controller';
+import type { RunOptions } from '../../conversation/ports';
+import { type Agent, findTool } from '../../core/agent';
+import { toolUsesOf } from '../../core/log/messages';
+import type { ConversationLog } from '../../core/ports/store';
+import type { History } from './read-history';
+
+export interface Imported {
+  branch: string;
+  /** What the user must know about how it differs from a conversation that ran here. */
+  notes: string[];
+}
+
+/** Logs a history as a new conversation, on the data as it is now. No model is called and no tool runs. */
+export async function importHistory(controller: Controller, history: History, options?: RunOptions): Promise<Imported> {
+  const agent = await controller.agent(options);
+  const image = await controller.takeImage(agent);
+  const { store } = controller.ports;
+  const log = await store.create();
+  const branch = log.tree.id;
+  try {
+    const release = await log.lock();
+    try {
+      log.append(branch, startOn(image, agent));
+      log.append(branch, { type: 'setup', setup: agent.setup });
+      await inSlices(appendEach(log, branch, history));
+      log.append(branch, { type: 'title', title: t`Imported: ${summarize(log.tree.title, 200)}` }, null);
+    } finally {
+      release();
+    }
+  } catch (error) {
+    await store.delete(branch).catch(() => undefined);
+    throw error;
+  }
+  return { branch, notes: notesOn(history, agent) };
+}
+
+function* appendEach(log: ConversationLog, branch: string, { events }: History): Generator<void> {
+  for (const event of events) {
+    log.append(branch, event);
+    yield;
+  }
+}
+
+function notesOn({ events, system, leftOut, earlier }: History, { setup, database }: Agent): string[] {
+  const called = events.flatMap((event) => (event.type === 'reply' ? toolUsesOf(event.content) : []));
+  const unknown = [...new Set(called.map(({ name }) => name))].filter((name) => !findTool(setup, name));
+  const notes = [
+    events.some((event) => event.type === 'result') &&
+      t`The imported results passed no check and changed no row here. Rerun a step to run its tool.`,
+    database && t`At every imported step, the data is that of ${database.name} as it is now.`,
+    unknown.length > 0 &&
+      t`The agent lacks these tools, so a rerun refuses them: ${summarize(unknown.join(', '), 200)}.`,
+    system &&
+      system !== setup.system?.trim() &&
+      t`The history's system prompt differs from the agent file's, and was left out.`,
+    leftOut.length > 0 && t`Only text is kept, so a note stands in for each of these: ${leftOut.join(', ')}.`,
+    earlier > 0 && t`The text holds ${earlier + 1} lists of messages, and the last was imported.`,
+    events.at(-1)?.type !== 'ending' && t`The last turn is unfinished. Continue it, or ask a new question.`,
+  ];
+  return notes.filter((note): note is string => Boolean(note));
+}

@@ -1,0 +1,102 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import { messageOf } from '../../base/errors';
+import { isObject, type Json, sameJson } from '../../base/json';
+import { type Agent, isRewound, specOf, type Tool } from '../../core/agent';
+import { keywordOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import { mayWrite } from '../../views/tool-facts';
+import type { ListedTool } from './service';
+
+const pollMs = 300;
+
+export function listedTools({ setup }: Agent): ListedTool[] {
+  return setup.tools
+    .filter((tool) => tool.enabled)
+    .map((tool) => {
+      const { input, ...named } = specOf(tool);
+      const properties = isObject(input.properties) && {
+        properties: Object.fromEntries(Object.entries(input.properties).map(([key, each]) => [key, asObject(each)])),
+      };
+      return {
+        ...named,
+        inputSchema: { ...input, ...properties, type: 'object' },
+        annotations: {
+          readOnlyHint: !mayWrite(tool),
+          destructiveHint: mayDestroy(tool),
+          openWorldHint: !isRewound(tool),
+        },
+      };
+    });
+}
+
+/** A client refuses the whole list for one property whose schema is `true` or `false`. */
+function asObject(schema: Json): Json {
+  return schema === true ? {} : schema === false ? { not: {} } : schema;
+}
+
+/** Only SQL that does nothing but add rows is known not to. */
+function mayDestroy(tool: Tool): boolean {
+  if (tool.kind !== 'sql' || !tool.writes) return mayWrite(tool);
+  return tool.sql.flatMap(tokenize).some((token) => /^(update|delete|replace|drop|alter)$/i.test(keywordOf(token)));
+}
+
+export interface ListingPorts {
+  load(): Promise<Agent>;
+  onChange(): void;
+  warn(text: string): void;
+}
+
+/** The agent's tools as its files are now. While they are broken, the last good list stands. */
+export class Listing {
+  private tools: ListedTool[];
+  private problem: string | undefined;
+  private reading: Promise<unknown> = Promise.resolve();
+  private readonly watched = new Set<string>();
+  private readonly onEdit = (): void => void this.current();
+
+  constructor(
+    file: string,
+    agent: Agent,
+    private readonly ports: ListingPorts,
+  ) {
+    this.tools = listedTools(agent);
+    this.watch([file, ...codeFiles(agent)]);
+  }
+
+  /** One reading at a time, so that an older one never overwrites a newer. */
+  async current(): Promise<ListedTool[]> {
+    this.reading = this.reading.then(() => this.read());
+    await this.reading;
+    return this.tools;
+  }
+
+  async dispose(): Promise<void> {
+    await this.reading;
+    for (const file of this.watched) unwatchFile(file, this.onEdit);
+  }
+
+  private async read(): Promise<void> {
+    try {
+      const agent = await this.ports.load();
+      const before = this.tools;
+      this.tools = listedTools(agent);
+      this.problem = undefined;
+      this.watch(codeFiles(agent));
+      if (!sameJson(before, this.tools)) this.ports.onChange();
+    } catch (error) {
+      if (messageOf(error) !== this.problem) this.ports.warn(messageOf(error));
+      this.problem = messageOf(error);
+    }
+  }
+
+  /** Polled, since editors replace a file to save it, and some file systems send no events. */
+  private watch(files: string[]): void {
+    for (const file of files) {
+      if (!this.watched.has(file)) watchFile(file, { interval: pollMs, persistent: false }, this.onEdit);
+      this.watched.add(file);
+    }
+  }
+}
+
+function codeFiles({ origins }: Agent): string[] {
+  return [...origins.values()].flatMap(({ code }) => (code && 'file' in code.source ? [code.source.file] : []));
+}

@@ -1,0 +1,97 @@
+import { counted, t } from '../../base/l10n';
+import { modelLabel } from '../../core/model-names';
+import { reportedSpending, type Spending, spendingOf } from '../../views/spending';
+import { reportedChange } from '../compare/setup-changes';
+import type { Arm, Plan } from './plan';
+import { type Tallies, type Tally, tallyOf } from './sampling';
+import { type ChoiceGroup, shareOf, spreadOf, standApart } from './spread';
+
+export interface Findings {
+  arms: (Arm & Tally & { spending: Spending; errors: { message: string; count: number }[] })[];
+  choices: ChoiceGroup[];
+  /** Undefined unless both arms have replies. */
+  shift?: 'clear' | 'unclear' | 'none';
+  cautions: string[];
+}
+
+const smallSample = 30;
+
+export function findingsOf(plan: Plan, tallies: Tallies): Findings {
+  const arms = plan.arms.map((arm) => {
+    const { replies, failures } = tallyOf(tallies, arm);
+    const { id, parent, branch, at } = plan.step;
+    const spending = spendingOf(
+      replies.map((reply) => ({ event: { ...reply, id, parent, branch, at }, model: arm.request.model })),
+    );
+    const errors = [...new Set(failures.map(({ message }) => message))].map((message) => ({
+      message,
+      count: failures.filter((failure) => failure.message === message).length,
+    }));
+    return { ...arm, replies, failures, spending, errors };
+  });
+  const hasReplies = arms.some(({ replies }) => replies.length > 0);
+  const taken = plan.step.type === 'reply' ? plan.step : undefined;
+  const choices = hasReplies
+    ? spreadOf(
+        arms.map(({ replies }) => replies),
+        taken,
+      )
+    : [];
+  const isPaired = arms.length === 2 && arms.every(({ replies }) => replies.length > 0);
+  return { arms, choices, shift: isPaired ? shiftIn(choices) : undefined, cautions: cautionsFor(plan, arms) };
+}
+
+/** Answers are seldom worded alike twice, so only the choice to answer counts. */
+function shiftIn(choices: ChoiceGroup[]): Findings['shift'] {
+  const rows = choices.flatMap((group) => [group, ...(group.kind === 'call' ? group.variants : [])]);
+  if (rows.some(({ shares }) => standApart(shares))) return 'clear';
+  return rows.some(({ shares }) => new Set(shares.map(({ count, of }) => count / of)).size > 1) ? 'unclear' : 'none';
+}
+
+function cautionsFor({ replaced, step }: Plan, arms: Findings['arms']): string[] {
+  const real = arms.filter(({ request }) => request.model.provider !== 'script');
+  const fewest = Math.min(...real.map(({ replies }) => replies.length || smallSample));
+  const unseen = Math.round(shareOf(0, fewest).interval[1] * 100);
+  const author = step.type === 'reply' ? step.author : undefined;
+  return [
+    real.length < arms.length &&
+      t`A scripted model reads no prompt and no description, and gives the same reply each time. Choose a real model to judge an edit.`,
+    real.some(({ request }) => request.model.temperature === 0) &&
+      t`At temperature 0 a model nearly always repeats itself. Agreement then shows its favourite choice, not how close the others came.`,
+    fewest < smallSample &&
+      t`This is a small sample: a choice that is missing from ${counted(fewest, 'reply', 'replies')} could still come up ${unseen}% of the time.`,
+    replaced !== undefined &&
+      !author &&
+      t`This step was recorded with ${replaced}. The model that you chose is asked in its place.`,
+    author === 'user' && t`The reply in the conversation was written by you, not by a model.`,
+    author === 'import' &&
+      t`This step was imported, so the recorded prompt, model and tools are those of the agent file at the import.`,
+  ].filter((caution) => caution !== false);
+}
+
+/** The JSON that `resample` prints. Programs depend on it: keys may be added, and none may change. */
+export function resampleReport(plan: Plan, { arms, choices, shift, cautions }: Findings, cancelled: boolean): object {
+  const [recorded, today = null] = arms.map(({ request: { model }, replies, failures, errors, spending }, at) => ({
+    model: modelLabel(model),
+    scripted: model.provider === 'script',
+    replies: replies.length,
+    failed: failures.length,
+    errors,
+    choices: choices
+      .filter(({ shares }) => shares[at]?.count)
+      .map(({ kind, tools, shares, variants }) => ({
+        kind,
+        tools,
+        count: shares[at]?.count ?? 0,
+        interval: shares[at]?.interval,
+        variants: variants
+          .map(({ detail, shares: own }) => ({ detail, count: own[at]?.count ?? 0 }))
+          .filter(({ count }) => count > 0)
+          .sort((a, b) => b.count - a.count),
+      }))
+      .sort((a, b) => b.count - a.count),
+    ...reportedSpending(spending),
+  }));
+  const agentFile = plan.changes.map(reportedChange);
+  return { step: plan.step.id, recorded, today, agentFile, shift: shift ?? null, cancelled, cautions };
+}

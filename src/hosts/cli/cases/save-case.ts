@@ -1,0 +1,87 @@
+import { UserError } from '../../../base/errors';
+import { count, formatBytes } from '../../../base/text';
+import { type OpenAgent, openWorkshop } from '../../../compose';
+import { caseYaml } from '../../../features/cases/file/append';
+import { type Draft, draftCase } from '../../../features/cases/save/draft';
+import { nameProblem, saveCase, trialText, tryCase } from '../../../features/cases/save/save';
+import { secretWarning } from '../../../features/cases/save/secrets';
+import type { Workshop } from '../../../features/cases/workshop';
+import { agentCommand, host, jsonFlag, withAgent } from '../program';
+import { askLine, canAsk, print, printJson, report } from '../terminal';
+import { jsonOf, nearPath, printDetails } from './report';
+
+interface SaveFlags {
+  turn?: string;
+  name?: string;
+  dryRun?: boolean;
+  approve?: boolean;
+  json?: boolean;
+}
+
+export function addSaveCaseCommand(): void {
+  agentCommand('save-case', 'save a turn as a case, with its starting data and its recording')
+    .argument('<branch>', 'the branch')
+    .option('--turn <id>', 'a question or step that "spotter show" prints (default: the last turn)')
+    .option('--name <name>', "the case's name (default: its question)")
+    .option('--dry-run', 'show what would be saved, and write nothing')
+    .option('--approve', 'save without asking')
+    .option(...jsonFlag)
+    .action((path: string, branch: string, flags: SaveFlags) =>
+      withAgent(path, (agent) => {
+        const workshop = openWorkshop(host);
+        return save(workshop, agent, branch, flags).finally(() => workshop.dispose());
+      }),
+    );
+}
+
+async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags: SaveFlags): Promise<number> {
+  const { signal } = new AbortController();
+  const draft = await draftCase(workshop, agent, { branch, key: flags.turn }, signal);
+  const { name = draft.entry.name } = flags;
+  const problem = nameProblem(name, draft.takenNames);
+  if (problem) throw new UserError(problem);
+  const entry = { ...draft.entry, name };
+  show({ ...draft, entry }, flags.json ? report : print);
+  const { file, data, uncarried, notes } = draft;
+  const shown = {
+    file,
+    case: entry,
+    data: data ? { file: data.file, bytes: data.bytes, tables: data.tables } : null,
+    uncarried,
+    notes,
+    warnings: [secretWarning(entry) ?? []].flat(),
+  };
+  const mustAsk = canAsk() && !flags.approve;
+  if (flags.dryRun || (mustAsk && !/^y/i.test((await askLine('Save it? [y/N] ')) ?? ''))) {
+    if (flags.json) printJson({ ...shown, saved: false, result: null });
+    else print('Nothing was saved.');
+    return flags.dryRun ? 0 : 1;
+  }
+  const saved = await saveCase(workshop, draft, name);
+  const result = draft.recording ? await tryCase(workshop, saved, signal) : undefined;
+  if (flags.json) printJson({ ...shown, saved: true, result: result ? jsonOf([result], new Map()).cases[0] : null });
+  else {
+    print(trialText(result), result?.status === 'passed' ? 'good' : 'warning');
+    if (result) printDetails(result);
+  }
+  return result && result.status !== 'passed' && !result.needsOutside ? 1 : 0;
+}
+
+function show(draft: Draft, say: typeof print): void {
+  const { file, entry, data, uncarried, notes } = draft;
+  say(`For ${nearPath(file)}:\n\n${caseYaml(entry)}`);
+  if (data) {
+    say(
+      `Data: the tables that the agent can reach, as they were before the first question, ${formatBytes(data.bytes)}.`,
+    );
+    say(
+      `${data.isShared ? 'It is already in' : 'It goes to'} ${nearPath(data.file)}. Whoever gets that file can read every row.`,
+    );
+    for (const { name, rows } of data.tables) say(`  ${name}: ${rows === null ? 'not counted' : count(rows, 'row')}`);
+  }
+  for (const note of notes) say(note, 'plain');
+  if (uncarried.length > 0) say(['No recording can be saved.', ...uncarried].join('\n  '), 'warning');
+
+  const aboutSecrets = secretWarning(entry);
+  if (aboutSecrets) say(aboutSecrets, 'warning');
+}

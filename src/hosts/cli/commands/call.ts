@@ -1,0 +1,37 @@
+import type { OpenAgent } from '../../../compose';
+import type { RunOptions } from '../../../conversation/ports';
+import { typedCall } from '../../../conversation/typed-call';
+import { awaitsApproval, type CallRecord, succeeded } from '../../../core/log/calls';
+import { denied } from '../../../core/loop/dispatch';
+import { changesView } from '../../../views/data/row-changes';
+import { askApproval } from '../approval';
+import { type Flags, runOptionsOf } from '../options';
+import { print, printJson, report, stoppable } from '../terminal';
+import { indent, printChanges } from '../transcript';
+
+export async function call({ controller }: OpenAgent, name: string, json: string, flags: Flags): Promise<number> {
+  const abort = new AbortController();
+  const proposed = typedCall(name, json);
+  const attempt = (options: RunOptions): Promise<CallRecord> =>
+    stoppable(
+      () => abort.abort(),
+      () => controller.tryCall(proposed, options, abort.signal),
+    );
+  const given = await runOptionsOf(controller, flags);
+  let record = await attempt(given);
+  if (awaitsApproval(record)) {
+    const answer = await askApproval(record);
+    if (answer?.action !== 'approve') record = denied(record, answer?.action === 'deny' ? answer.reason : undefined);
+    else if (record.unrun) record = await attempt({ ...given, approvals: 'grant' });
+  }
+  if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
+  if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
+  if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
+  if (record.cut) report(record.cut, 'warning');
+  if (flags.json) printJson({ outcome: record.outcome, text: record.text });
+  else {
+    print(record.text);
+    if (record.outcome !== 'ok') report(`Outcome: ${record.outcome}`, 'plain');
+  }
+  return succeeded(record.outcome) ? 0 : 1;
+}

@@ -1,0 +1,86 @@
+import { createInterface } from 'node:readline';
+import { UserError } from '../../../base/errors';
+import type { OpenAgent } from '../../../compose';
+import type { Command, RunOptions } from '../../../conversation/ports';
+import { retryOf } from '../../../conversation/retry';
+import { questionsOf } from '../../../providers/script/script';
+import { reportOf } from '../../../views/report';
+import { applyAndReport } from '../applying';
+import { prepareModel } from '../model-setup';
+import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
+import { askLine, canAsk, printJson, report } from '../terminal';
+import { reportBranch, reportGiven, takeTurn, warnBeforeGoingOn } from '../turn';
+
+const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
+
+interface Chat {
+  agent: OpenAgent;
+  options: RunOptions;
+  download: boolean;
+  branch?: string;
+}
+
+export async function chat(agent: OpenAgent, flags: Flags & { continue?: string }): Promise<number> {
+  const state: Chat = {
+    agent,
+    options: await runOptionsOf(agent.controller, flags),
+    download: flags.download ?? false,
+    branch: flags.continue,
+  };
+  await warnBeforeGoingOn(agent, state.branch);
+  if (state.branch) {
+    const command: Command = { kind: 'resume', branch: state.branch };
+    await reportGiven(agent, command, state.options);
+    state.options.model = await agent.controller.choiceFor(command, state.options);
+  }
+  await introduce(state);
+  report(help, 'plain');
+  for await (const line of lines()) {
+    if (line === '/exit' || line === '/quit') break;
+    try {
+      if (line) await obey(state, line);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      report(error.message, 'error');
+    }
+  }
+  if (state.branch) await reportBranch(agent, state.branch);
+  return 0;
+}
+
+async function* lines(): AsyncGenerator<string> {
+  if (!canAsk()) {
+    for await (const line of createInterface({ input: process.stdin })) yield line.trim();
+    return;
+  }
+  for (let line = await askLine('\n> '); line !== undefined; line = await askLine('\n> ')) yield line.trim();
+}
+
+async function introduce({ agent, options, download }: Chat): Promise<void> {
+  const { setup, questions } = await agent.controller.agent(options);
+  await prepareModel(agent, setup.model, download);
+  const offered = setup.model.provider === 'script' ? questionsOf(await agent.script(setup.model.id)) : questions;
+  if (offered.length > 0) report(`Try:\n${offered.map((question) => `  ${question}`).join('\n')}`, 'plain');
+}
+
+async function obey(state: Chat, line: string): Promise<void> {
+  const [, word, rest = ''] = /^\/(\w+)(?:\s+(.*))?$/.exec(line) ?? [];
+  const { agent, branch } = state;
+  const take = async (command: Command): Promise<void> => {
+    state.branch = (await takeTurn(agent, command, state.options, false)).branch;
+  };
+  if (!word) return take({ kind: 'ask', branch, text: line });
+  if (word === 'new') {
+    state.branch = undefined;
+    return report('New conversation.', 'plain');
+  }
+  if (word === 'model') {
+    if (rest) state.options.model = modelChoiceOf(rest);
+    return introduce(state);
+  }
+  if (!['messages', 'retry', 'apply'].includes(word)) return report(help, 'plain');
+  if (!branch) throw new UserError('Nothing has been asked yet. Ask a question first.');
+  if (word === 'apply') return void (await applyAndReport(agent, branch));
+  const { tree } = await agent.controller.open(branch);
+  return word === 'retry' ? take(retryOf(tree, branch)) : printJson(reportOf(tree, branch).messages);
+}

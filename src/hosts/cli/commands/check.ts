@@ -1,0 +1,64 @@
+import { type Advice, adviceOn } from '../../../agent-file/editing/advice';
+import { maxFileBytes } from '../../../agent-file/names';
+import { YamlSource } from '../../../agent-file/yaml/yaml-source';
+import { UserError } from '../../../base/errors';
+import { readTextFile } from '../../../base/files/text-file';
+import { BadFile, fileProblem, formatProblem, type Problem } from '../../../base/problems';
+import { count } from '../../../base/text';
+import type { OpenAgent } from '../../../compose';
+import { type Agent, isRewound, type Tool } from '../../../core/agent';
+import { modelLabel } from '../../../core/model-names';
+import { mayWrite, toolNature } from '../../../views/tool-facts';
+import type { Flags } from '../options';
+import { print, printJson, report } from '../terminal';
+
+export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: Problem) => Problem): Promise<number> {
+  const { agent, problems } = await opened.controller.ports.load();
+  const model = agent?.setup.model;
+  const scriptProblems = model?.provider === 'script' ? await checkScript(opened, model.id) : [];
+  const found = [...problems, ...scriptProblems].map(asTyped);
+  const isGood = agent !== undefined && scriptProblems.length === 0;
+  for (const problem of found) report(formatProblem(problem), problem.severity);
+  const tools = agent?.setup.tools ?? [];
+  const advice = (agent ? await adviceFor(opened.file, agent) : []).map((each) => ({
+    ...each,
+    file: asTyped({ ...each, severity: 'warning' }).file,
+  }));
+  for (const { file, line, column, message, rule } of advice) {
+    report(`${file}:${line}:${column}: advice: ${message} [${rule}]`, 'plain');
+  }
+  if (advice[0])
+    report(`To silence advice, write "ignoreAdvice: [${advice[0].rule}]" in a tool or in the agent.`, 'plain');
+  if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed), advice });
+  else if (isGood) {
+    print(`${agent.name} is ready: ${count(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
+    const width = Math.max(0, ...tools.map(({ name }) => name.length));
+    for (const tool of tools) {
+      print(
+        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolNature(tool)}${tool.enabled ? '' : ', disabled'}`,
+      );
+    }
+  }
+  return isGood ? 0 : 2;
+}
+
+async function adviceFor(file: string, agent: Agent): Promise<Advice[]> {
+  const text = await readTextFile(file, 'agent file', maxFileBytes).catch(() => '');
+  return adviceOn(new YamlSource(file, text), agent);
+}
+
+function listed(tool: Tool): object {
+  const { name, kind, enabled, approval } = tool;
+  return { name, kind, enabled, writes: mayWrite(tool), rewound: isRewound(tool), approval };
+}
+
+async function checkScript(opened: OpenAgent, id: string | undefined): Promise<Problem[]> {
+  try {
+    await opened.script(id);
+    return [];
+  } catch (error) {
+    if (error instanceof BadFile) return error.problems;
+    if (error instanceof UserError) return [fileProblem(opened.file, error.message)];
+    throw error;
+  }
+}

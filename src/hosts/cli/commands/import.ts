@@ -1,0 +1,36 @@
+import { UserError } from '../../../base/errors';
+import { count } from '../../../base/text';
+import type { OpenAgent } from '../../../compose';
+import { textOfSource } from '../../../features/import/history-source';
+import { importHistory } from '../../../features/import/import-history';
+import { maxImportBytes } from '../../../features/import/limits';
+import { readHistory } from '../../../features/import/read-history';
+import { reportOf } from '../../../views/report';
+import type { Flags } from '../options';
+import { agentCommand, jsonFlag, withAgent } from '../program';
+import { standardInput } from '../standard-input';
+import { print, printJson, report } from '../terminal';
+
+export function addImportCommand(): void {
+  agentCommand('import', 'import a conversation from elsewhere, to inspect, continue and rerun')
+    .argument('<file>', 'Converse, Strands or OpenAI messages, as JSON or as Python prints them; - is standard input')
+    .option(...jsonFlag)
+    .action((path, file, flags) => withAgent(path, (agent) => importFile(agent, file, flags)));
+}
+
+async function importFile({ controller }: OpenAgent, file: string, flags: Flags): Promise<number> {
+  const history =
+    file === '-' ? readHistory(await pipedHistory(), '<stdin>') : readHistory(await textOfSource({ path: file }), file);
+  const { branch, notes } = await importHistory(controller, history);
+  if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
+  else print(`Imported ${count(history.messages, 'message')} as branch ${branch}.`);
+  for (const note of notes) report(note, 'warning');
+  if (!flags.json) report('"spotter show" lists its steps, and "spotter rerun" takes one again.', 'plain');
+  return 0;
+}
+
+async function pipedHistory(): Promise<string> {
+  const text = await standardInput(maxImportBytes);
+  if (text !== undefined) return text;
+  throw new UserError(`The input is larger than the limit of ${maxImportBytes / 2 ** 20} MB. Make it smaller.`);
+}

@@ -1,0 +1,33 @@
+import { relative, resolve } from 'node:path';
+import { UserError } from '../../../base/errors';
+import type { Host } from '../../../compose';
+import { unusableNotes } from '../../../data/sqlite/dialect/unusable';
+import { createAgentFor, createExample } from '../../../new-agents';
+import { databaseHint, quoted } from '../mistaken-path';
+import { print, printJson, report } from '../terminal';
+
+export async function init(
+  host: Host,
+  folder: string,
+  flags: { example?: string; database?: string; json?: boolean },
+): Promise<number> {
+  const { database, example = 'gym' } = flags;
+  const mistake = databaseHint(folder);
+  if (mistake) throw new UserError(mistake);
+  const made =
+    database === undefined
+      ? await createExample(example, resolve(folder), host)
+      : await createAgentFor(resolve(database), resolve(folder), host);
+  const { agentFile, created } = made;
+  for (const note of unusableNotes(made.tables ?? [])) report(note, 'warning');
+  if (flags.json) {
+    printJson({ agent: agentFile, created });
+    return 0;
+  }
+  for (const file of created) print(`Created ${relative('.', file)}`);
+  if (created.length === 0) print('The example is already there.');
+  print(`\nNext: spotter chat ${quoted(relative('.', agentFile))}`);
+  const scripted = database === undefined ? ' For scripted replies and no download, add --model script.' : '';
+  print(`With no AWS account, add --model local.${scripted}`);
+  return 0;
+}

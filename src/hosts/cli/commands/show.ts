@@ -1,0 +1,80 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { count, localTime, summarize } from '../../../base/text';
+import type { OpenAgent } from '../../../compose';
+import { listConversations } from '../../../conversation/conversations';
+import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
+import { type ReplyStory, storyOf } from '../../../conversation/turns';
+import { textOf } from '../../../core/log/messages';
+import { modelLabel } from '../../../core/model-names';
+import { type Provenance, provenanceOf } from '../../../features/provenance/provenance';
+import { originOf } from '../../../views/branch-origin';
+import { reportOf } from '../../../views/report';
+import { argumentSummary, callState, noteWording, replyFacts } from '../../../views/wording';
+import type { Flags } from '../options';
+import { print, printJson, report } from '../terminal';
+import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
+
+export async function show(agent: OpenAgent, branch: string | undefined, flags: Flags): Promise<number> {
+  if (branch === undefined) return list(agent, flags);
+  const log = await agent.controller.open(branch);
+  warnIfDamaged(log);
+  if (flags.json) {
+    printJson(reportOf(log.tree, branch));
+    return 0;
+  }
+  const notice = givenNotice(givenIn(setupAfter(log.tree.path(branch))));
+  if (notice) report(notice, 'plain');
+  const turns = storyOf(log.tree, branch);
+  const provenance = provenanceOf(turns);
+  for (const turn of turns) {
+    print(`> ${turn.event.text}  [${turn.key}]`, 'held');
+    for (const item of turn.items) {
+      if (item.kind === 'reply') printReply(item, provenance.get(item.key));
+      else {
+        const { title, text, tone } = noteWording(item.event, item.isOver);
+        print(`  ${[title, text].filter(Boolean).join(': ')}`, tone);
+      }
+    }
+    print('');
+  }
+  return 0;
+}
+
+function printReply({ event, setup, calls }: ReplyStory, provenance: Provenance | undefined): void {
+  const model = event.author ? '' : `${setup ? modelLabel(setup.model) : 'model'} · `;
+  const discarded = event.discarded ? `  discarded: ${event.discarded}` : '';
+  print(`  ${model}${replyFacts({ event, setup })}  [${event.id}]${discarded}`, 'plain');
+  if (textOf(event.content)) print(indent(textOf(event.content), '  '));
+  printProvenance(print, provenance);
+  for (const story of calls) {
+    if (story.record && story.step) printCall(print, story.record, story.step);
+    else print(`  → ${story.call.name}(${argumentSummary(story.call)})  ${callState(story).text}`, 'plain');
+  }
+}
+
+async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): Promise<number> {
+  const trees = (await listConversations(controller.ports.store)).flatMap(({ log, error }) => {
+    if (!log) report(error, 'warning');
+    return log?.tree ?? [];
+  });
+  const branches = trees.flatMap((tree) =>
+    tree.branches.map((branch) => ({
+      branch,
+      title: tree.title,
+      at: tree.head(branch)?.at ?? '',
+      origin: tree.branches.length > 1 ? originOf(tree, branch) : undefined,
+    })),
+  );
+  if (flags.json) printJson({ branches: branches.map(({ origin: _origin, ...listed }) => listed) });
+  else if (branches.length === 0) report(`${file} has no conversations yet. "spotter chat" starts one.`);
+  else {
+    for (const { branch, title, at, origin } of branches)
+      print(`${branch.padEnd(12)}  ${localTime(at)}  ${summarize(title, 70)}${origin ? `  (${origin})` : ''}`);
+  }
+  for (const { agentFile, folder, conversations } of await leftBehind()) {
+    const [from, to] = [folder, join(dirname(folder), basename(file))].map((path) => relative('.', path));
+    const gone = `${basename(agentFile)} is gone, and left ${count(conversations, 'conversation')} in ${from}.`;
+    report(`${gone} If it was renamed to this file, move that folder's files to ${to}.`, 'warning');
+  }
+  return 0;
+}

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { UserError } from '../../base/errors';
+import type { Controller } from '../../conversation/controller';
+import type { RunOptions } from '../../conversation/ports';
+import type { Context } from '../../core/agent';
+import { type ModelChoice, parseModelChoice } from '../../core/model-names';
+import { canAsk } from './terminal';
+
+/** The flags that several commands share. */
+export interface Flags {
+  json?: boolean;
+  model?: string;
+  approve?: boolean;
+  apply?: boolean;
+  download?: boolean;
+  set?: string[];
+}
+
+/** A file named on the command line is looked for in the working folder first, then beside the agent file. */
+export function modelChoiceOf(text: string): ModelChoice {
+  const choice = parseModelChoice(text);
+  return ['local', 'script'].includes(choice.provider) && choice.id && existsSync(choice.id)
+    ? { ...choice, id: resolve(choice.id) }
+    : choice;
+}
+
+export async function runOptionsOf(controller: Controller, { model, approve, set = [] }: Flags): Promise<RunOptions> {
+  const assignments = set.map((assignment): [string, string] => {
+    const at = assignment.indexOf('=');
+    if (at < 1) throw new UserError(`--set takes NAME=VALUE, but got "${assignment}".`);
+    return [assignment.slice(0, at), assignment.slice(at + 1)];
+  });
+  const inFile = set.length > 0 ? (await controller.agent()).context : {};
+  return {
+    model: model === undefined ? undefined : modelChoiceOf(model),
+    context: Object.fromEntries(assignments.map(([name, text]) => [name, typedLike(inFile[name], name, text)])),
+    approvals: approve ? 'grant' : canAsk() ? 'ask' : 'refuse',
+  };
+}
+
+/** SQLite ranks any text above any number, so "1" as text would pass `$level >= 5`. */
+function typedLike(inFile: unknown, name: string, text: string): Context[string] {
+  const refusal = (wanted: string): UserError =>
+    new UserError(`--set ${name} takes ${wanted}, as in the agent file, but got "${text}".`);
+  // An empty value stands for none, whatever the type.
+  if (text === '') return text;
+  if (typeof inFile === 'boolean') {
+    if (!/^(true|false|1|0)$/i.test(text)) throw refusal('true or false');
+    return /^(true|1)$/i.test(text);
+  }
+  if (typeof inFile !== 'number') return text;
+  if (!/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text)) throw refusal('a number');
+  if (Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) throw refusal('a number below 2^53');
+  return Number(text);
+}

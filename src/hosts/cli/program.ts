@@ -1,0 +1,55 @@
+import { realpathSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { Command } from 'commander';
+import { version } from '../../../package.json';
+import { BadFile, type Problem } from '../../base/problems';
+import { type Host, type OpenAgent, openAgent } from '../../compose';
+import { agentFilesHint, databaseHint } from './mistaken-path';
+
+export const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };
+export const program = new Command('spotter')
+  .description('A debugger for tool-calling agents.')
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError('Add --help to see how it is used.');
+
+export const jsonFlag = ['--json', 'print one JSON value on standard output'] as const;
+
+/** Problems name the agent file as it was typed, and what may have been meant by it. */
+export function asTyped(path: string): (problem: Problem) => Problem {
+  return (problem) => {
+    if (problem.file !== resolve(path)) return problem;
+    const message = databaseHint(path) ?? [problem.message, agentFilesHint(path)].filter(Boolean).join(' ');
+    return { ...problem, file: path, message };
+  };
+}
+
+export async function withAgent(path: string, action: (agent: OpenAgent) => Promise<number>): Promise<void> {
+  const agent = openAgent(path, host);
+  try {
+    process.exitCode = await action(agent);
+  } catch (error) {
+    throw error instanceof BadFile ? new BadFile(error.problems.map(asTyped(path))) : error;
+  } finally {
+    await agent.dispose();
+  }
+}
+
+export function agentCommand(name: string, description: string): Command {
+  return program.command(name).description(description).argument('<agent>', 'the agent file');
+}
+
+export function toolCommand(name: string, description: string): Command {
+  return agentCommand(name, description)
+    .option('--approve', 'approve each call that would ask')
+    .option('--set <name=value>', 'set a context value (repeatable)', (value, earlier: string[] = []) => [
+      ...earlier,
+      value,
+    ]);
+}
+
+export function modelCommand(name: string, description: string): Command {
+  return toolCommand(name, description)
+    .option('--model <provider[:id]>', "use this model in place of the file's")
+    .option('--download', 'download a missing local model without asking');
+}

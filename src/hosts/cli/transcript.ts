@@ -1,0 +1,68 @@
+import { damageNotice } from '../../conversation/conversations';
+import { type CallRecord, textForModel } from '../../core/log/calls';
+import type { ConversationLog } from '../../core/ports/store';
+import { isUnfounded } from '../../features/provenance/mentions';
+import type { Provenance } from '../../features/provenance/provenance';
+import { factsText, originText } from '../../features/provenance/wording';
+import { type ChangesView, changeLines, changesView } from '../../views/data/row-changes';
+import type { Tone } from '../../views/tone';
+import { argumentSummary, outcomeState } from '../../views/wording';
+import { report } from './terminal';
+
+export type Printer = (text: string, tone?: Tone) => void;
+
+const maxResultLines = 12;
+const maxValues = 12;
+
+export function indent(text: string, prefix = '    '): string {
+  return text.replace(/^/gm, prefix);
+}
+
+export function warnIfDamaged(log: ConversationLog): void {
+  const notice = damageNotice(log);
+  if (notice) report(notice, 'warning');
+}
+
+export function printChanges(out: Printer, view: ChangesView): void {
+  out(indent(view.summary));
+  for (const { text, change } of changeLines(view))
+    out(`      ${text}`, change === 'deleted' ? 'error' : change ? 'good' : 'plain');
+}
+
+export function printCall(out: Printer, call: CallRecord, step: string): void {
+  const { text, tone } = outcomeState(call);
+  out(`  → ${call.name}(${argumentSummary(call)})  ${text}${call.notRewound ? ', not rewound' : ''}  [${step}]`, tone);
+  const lines = textForModel(call).split('\n');
+  // No line of it may pass for a changed row.
+  out(
+    indent(
+      lines
+        .slice(0, maxResultLines)
+        .join('\n')
+        .replace(/^(?=\s*[-+~] )/gm, '| '),
+    ),
+    'plain',
+  );
+  if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
+  if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
+  if (call.cut) out(indent(call.cut), 'warning');
+  if (call.changes) printChanges(out, changesView(call.changes));
+}
+
+/** Under an answer: what happened, and then its values, a line for each place that they came from. */
+export function printProvenance(out: Printer, provenance: Provenance | undefined): void {
+  if (!provenance?.facts) return;
+  out(`  ${factsText(provenance.facts)}`, provenance.facts.calls.length > 0 ? 'plain' : 'warning');
+  const groups = new Map<string, { values: Set<string>; tone: Tone }>();
+  for (const mention of provenance.mentions.filter(({ origin }) => origin !== 'user')) {
+    const { source, origin, text } = mention;
+    const label = origin === 'result' && source ? `From ${source.tool} [${source.step}]` : originText(mention);
+    const group = groups.get(label) ?? { values: new Set(), tone: isUnfounded(mention) ? 'warning' : 'plain' };
+    group.values.add(source?.cell ? `${text} (row ${source.cell.row + 1}, ${source.cell.name})` : text);
+    groups.set(label, group);
+  }
+  for (const [label, { values, tone }] of groups) {
+    const more = values.size > maxValues ? `; and ${values.size - maxValues} more` : '';
+    out(`    ${label}: ${[...values].slice(0, maxValues).join('; ')}${more}`, tone);
+  }
+}

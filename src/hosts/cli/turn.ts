@@ -1,0 +1,149 @@
+import { count } from '../../base/text';
+import type { OpenAgent } from '../../compose';
+import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
+import { setupBefore, targetOf } from '../../conversation/begin';
+import { givenIn, givenNotice } from '../../conversation/given-context';
+import { needsAnotherModel } from '../../conversation/model-options';
+import type { Change, Command, RunOptions } from '../../conversation/ports';
+import { callsIn, isNote, repliesIn, storyOf } from '../../conversation/turns';
+import { conversationOf } from '../../core/log/event-tree';
+import type { EventOf } from '../../core/log/events';
+import { fold } from '../../core/log/fold';
+import { textOf } from '../../core/log/messages';
+import type { Answer } from '../../core/loop/gate';
+import { provenanceOf } from '../../features/provenance/provenance';
+import { type Report, reportOf } from '../../views/report';
+import { spendingInTurns, spendingText } from '../../views/spending';
+import { argumentSummary, noteWording } from '../../views/wording';
+import { applyAndReport } from './applying';
+import { askApproval } from './approval';
+import { offerModels, prepareModel } from './model-setup';
+import { type Flags, runOptionsOf } from './options';
+import { print, printJson, report, reportActivity, stoppable, write } from './terminal';
+import { printCall, printProvenance, warnIfDamaged } from './transcript';
+
+/** What `run` and `rerun` have in common. Resolves to the exit status. */
+export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
+  const options = await runOptionsOf(agent.controller, flags);
+  options.model = await agent.controller.choiceFor(command, options);
+  await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
+  if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
+  await reportGiven(agent, command, options);
+  const result = await takeTurn(agent, command, options, flags.json ?? false);
+  const isAnswered = result.status === 'answered';
+  const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch) : undefined;
+  if (flags.json) printJson(flags.apply ? { ...result, applied: applied ?? null } : result);
+  else await reportBranch(agent, result.branch);
+  return isAnswered && !applied?.error ? 0 : 1;
+}
+
+export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
+  if (!branch) return;
+  const log = await controller.open(branch);
+  warnIfDamaged(log);
+  const { tree } = log;
+  const agent = await controller.agent();
+  if (!isLive(tree, branch, agent) && (await fileHasMoved(tree, branch, agent, controller.ports.database))) {
+    report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
+  }
+}
+
+/** The context values that the branch keeps from before, other than those given now. */
+export async function reportGiven(
+  { controller }: OpenAgent,
+  command: Command,
+  { context = {} }: RunOptions,
+): Promise<void> {
+  const target = targetOf(command);
+  const log = target === undefined ? undefined : await controller.ports.store.open(conversationOf(target));
+  const kept = Object.entries(log ? givenIn(setupBefore(command, log)) : {}).filter(
+    ([name]) => !Object.hasOwn(context, name),
+  );
+  const notice = givenNotice(Object.fromEntries(kept));
+  if (notice) report(notice, 'warning');
+}
+
+export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
+  const { tree } = await controller.open(branch);
+  const { changes } = unappliedOf(tree, branch);
+  const spending = spendingText(spendingInTurns(storyOf(tree, branch)));
+  if (spending) report(`Tokens: ${spending}`, 'plain');
+  report(`Branch: ${branch}`, 'plain');
+  if (changes) report(`${unappliedLabel(changes)}: see "spotter apply${changes.image ? ' --save-as' : ''}".`, 'plain');
+}
+
+/** Runs a command until its turn ends, showing each step and answering each stop. */
+export async function takeTurn(
+  agent: OpenAgent,
+  command: Command,
+  options: RunOptions,
+  isQuiet: boolean,
+): Promise<Report> {
+  const { controller } = agent;
+  const isStreamed = Boolean(process.stdout.isTTY) && !isQuiet;
+  const unsubscribe = controller.onChange(progressPrinter(isStreamed, options));
+  try {
+    for (let next = command; ; ) {
+      const branch = await stoppable(
+        () => void controller.stopAll(),
+        () => controller.run(next, options),
+      );
+      const { tree } = await controller.open(branch);
+      const { held, turn, setup } = fold(tree.path(branch));
+      const answer = held && (await answerFor(held.event, options));
+      if (held && answer) {
+        next = { kind: 'answer', stop: held.event.id, answer };
+        continue;
+      }
+      if (held) await controller.stop(branch);
+      const result = reportOf(tree, branch);
+      const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
+      if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
+      const turns = storyOf(tree, branch);
+      const lastReply = repliesIn(turns.slice(-1)).at(-1);
+      if (!isQuiet && isShown && lastReply) printProvenance(report, provenanceOf(turns).get(lastReply.key));
+      for (const story of callsIn(turns.slice(-1)).filter(({ repeats }) => repeats === 1)) {
+        report(`The model repeated its call ${story.call.name}(${argumentSummary(story.call)}).`, 'warning');
+      }
+      if (result.error) report(result.error.message, result.status === 'failed' ? 'error' : 'warning');
+      if (setup && needsAnotherModel(turn?.ending?.failure)) await offerModels(agent, setup.model);
+      return result;
+    }
+  } finally {
+    unsubscribe();
+  }
+}
+
+/** The terminal does not step: a stop that the editor left behind is continued. */
+async function answerFor({ stop }: EventOf<'hold'>, { approvals }: RunOptions): Promise<Answer | undefined> {
+  if (stop.at !== 'approval') return { action: 'continue' };
+  return approvals === 'ask' ? askApproval(stop.call) : { action: approvals === 'grant' ? 'approve' : 'deny' };
+}
+
+function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (change: Change) => void {
+  let isMidLine = false;
+  return (change) => {
+    if (change.kind === 'delta' && change.delta.kind === 'activity') reportActivity(change.delta);
+    if (change.kind === 'delta' && change.delta.kind === 'text' && isStreamed) {
+      write(process.stdout, change.delta.text);
+      isMidLine = !change.delta.text.endsWith('\n');
+    }
+    if (change.kind !== 'event') return;
+    if (isMidLine) print('');
+    isMidLine = false;
+    const { event } = change;
+    if (event.type === 'applied')
+      report(`    Applied ${count(event.rows, 'row change')} to the database file.`, 'good');
+    else if (event.type === 'result') {
+      printCall(report, event.call, event.id);
+      if (event.call.outcome === 'denied' && approvals === 'refuse')
+        report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
+    } else if (isNote(event)) {
+      const { title, text } = noteWording(event);
+      report(`${title}: ${text}`, event.type === 'request' ? 'plain' : 'warning');
+    } else if (event.type === 'reply' && event.discarded) report(`Reply discarded: ${event.discarded}.`, 'warning');
+    else if (event.type === 'reply' && !isStreamed && event.stopReason === 'tool_use' && textOf(event.content)) {
+      report(textOf(event.content), 'plain');
+    }
+  };
+}

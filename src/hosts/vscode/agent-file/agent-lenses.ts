@@ -1,0 +1,38 @@
+import * as vscode from 'vscode';
+import { toolPlaces } from '../../../agent-file/editing/edits';
+import { t } from '../../../base/l10n';
+import { isAgentDocument } from '../agents/agents';
+import { sharedSourceOf } from './agent-source';
+
+/** The actions above the file and above each tool. */
+export function registerAgentLenses(selector: vscode.DocumentSelector): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  return vscode.Disposable.from(
+    // VS Code asks for lenses after a delay, and not at all if the editor loses the keyboard meanwhile.
+    vscode.window.onDidChangeActiveTextEditor(() => changed.fire()),
+    vscode.languages.registerCodeLensProvider(selector, {
+      onDidChangeCodeLenses: changed.event,
+      provideCodeLenses: lensesOf,
+    }),
+  );
+}
+
+async function lensesOf(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+  if (!isAgentDocument(document)) return [];
+  const source = await sharedSourceOf(document);
+  const lens = (offset: number, title: string, command: string, ...rest: unknown[]): vscode.CodeLens => {
+    const position = document.positionAt(offset);
+    return new vscode.CodeLens(new vscode.Range(position, position), {
+      title,
+      command,
+      arguments: [document.uri, ...rest],
+    });
+  };
+  return [
+    lens(source.find(['spotter']).key?.range?.[0] ?? 0, t`Open chat`, 'spotter.openChat'),
+    ...toolPlaces(source).flatMap(({ name, offset }) => [
+      lens(offset, name ? t`Try` : t`Try…`, 'spotter.tryTool', name),
+      lens(offset, t`Rerun last question`, 'spotter.rerunLastQuestion'),
+    ]),
+  ];
+}

@@ -1,0 +1,234 @@
+import { relative } from 'node:path';
+import * as vscode from 'vscode';
+import { agentStem } from '../../../agent-file/names';
+import { messageOf, UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { BadFile, errorsAmong, fileProblem } from '../../../base/problems';
+import type { OpenAgent } from '../../../compose';
+import type { Controller } from '../../../conversation/controller';
+import type { ModelOption } from '../../../conversation/model-options';
+import type { RunOptions } from '../../../conversation/ports';
+import type { CheckedAgent } from '../../../core/agent';
+import { conversationOf } from '../../../core/log/event-tree';
+import { type ModelChoice, modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
+import type { ModelFailure, ModelSettings } from '../../../core/ports/model';
+import { questionsOf } from '../../../providers/script/script';
+
+interface Preferences {
+  /** Null is the file's own model, whatever the `spotter.model` setting says. */
+  model?: ModelChoice | null;
+  /** The branch that was shown when it was chosen. */
+  chosenOn?: string;
+  /** The user writes every reply, and no model is called. */
+  isPlaying?: boolean;
+  /** The identity of the file's own model, when the file was last read. */
+  fileModel?: string;
+  breakpoints?: string[];
+}
+
+/** What is known about the model in use. */
+export interface ModelStatus {
+  obstacle?: ModelFailure;
+  /** The questions that a scripted model has replies for. */
+  scripted?: string[];
+}
+
+/** One agent file in the editor: its controller, what its last check found, and the user's choices for it. */
+export class AgentHandle {
+  readonly uri: vscode.Uri;
+  readonly controller: Controller;
+  /** Shared with a running turn, so that a new breakpoint holds at once. */
+  readonly breakpoints: Set<string>;
+  /** What a debug session adds to every run. */
+  debugOptions: RunOptions | undefined;
+  private checking: Promise<CheckedAgent> | undefined;
+  private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
+  private search: { options?: ModelOption[]; isOld?: boolean } | undefined;
+  private readings = { begun: 0, noted: 0 };
+  private readonly key: string;
+
+  constructor(
+    readonly opened: OpenAgent,
+    private readonly memory: vscode.Memento,
+    private readonly onChange: () => void,
+  ) {
+    this.uri = vscode.Uri.file(opened.file);
+    this.controller = opened.controller;
+    this.key = `agent:${opened.file}`;
+    this.breakpoints = new Set(this.preferences.breakpoints);
+  }
+
+  get file(): string {
+    return this.opened.file;
+  }
+
+  get name(): string {
+    return agentStem(this.file);
+  }
+
+  get place(): string {
+    const folder = vscode.workspace.getWorkspaceFolder(this.uri);
+    return folder ? relative(folder.uri.fsPath, this.file) : this.file;
+  }
+
+  /** The saved file, checked once for each change. */
+  checked(): Promise<CheckedAgent> {
+    this.checking ??= this.read().catch((error: unknown) => ({ problems: [fileProblem(this.file, messageOf(error))] }));
+    return this.checking;
+  }
+
+  /** The model that the file names now. After this, `choice` holds nothing that an edit has overruled. */
+  async fileModel(): Promise<ModelSettings> {
+    const { agent, problems } = await this.read();
+    if (!agent) throw new BadFile(errorsAmong(problems));
+    return agent.setup.model;
+  }
+
+  /** Drops a choice that the file has overruled, when it was saved too lately for the news to have come. */
+  async catchUp(): Promise<void> {
+    if (this.preferences.model || this.isPlaying) await this.read().catch(() => undefined);
+  }
+
+  /** The file, or something beside it, may have changed. */
+  invalidate(): void {
+    this.checking = undefined;
+    this.recheckModel();
+  }
+
+  recheckModel(): void {
+    if (this.probe) this.probe.isOld = true;
+    if (this.search) this.search.isOld = true;
+    this.onChange();
+  }
+
+  /** The model chosen in place of the file's: in the picker, else by the `spotter.model` setting. */
+  get choice(): ModelChoice | undefined {
+    const chosen = this.chosen();
+    return chosen instanceof UserError ? undefined : chosen;
+  }
+
+  get isPlaying(): boolean {
+    return this.preferences.isPlaying ?? false;
+  }
+
+  get settingProblem(): string | undefined {
+    const chosen = this.chosen();
+    return chosen instanceof UserError ? chosen.message : undefined;
+  }
+
+  /** A setting that names no model stops the run, or the file's model would be used in silence. */
+  runOptions(): RunOptions {
+    const model = this.chosen();
+    if (model instanceof UserError) throw model;
+    // Looked up at each stop, so that a session can begin and end while a turn runs.
+    const breaksAt: RunOptions['breaksAt'] = (stop, state) =>
+      (stop.at === 'model' && this.isPlaying) || (this.debugOptions?.breaksAt?.(stop, state) ?? false);
+    return { ...this.debugOptions, model, breakpoints: this.breakpoints, breaksAt };
+  }
+
+  /** Returns the function that takes them away again. */
+  addDebugOptions(options: RunOptions): () => void {
+    this.debugOptions = options;
+    return () => {
+      if (this.debugOptions !== options) return;
+      this.debugOptions = undefined;
+      this.onChange();
+    };
+  }
+
+  async choose(model: ModelChoice | null | 'play'): Promise<void> {
+    // An edit that has not been read yet came before this choice.
+    await this.read().catch(() => undefined);
+    return this.save(
+      model === 'play'
+        ? { isPlaying: true }
+        : { model, isPlaying: false, chosenOn: this.memory.get(`branch:${this.file}`) },
+    );
+  }
+
+  wasChosenIn(conversation: string): boolean {
+    return conversationOf(this.preferences.chosenOn ?? '') === conversation;
+  }
+
+  /** Takes over the conversations and the choices of a file that has been renamed to this one. */
+  async adopt(oldFile: string): Promise<void> {
+    const old = this.memory.get<Preferences>(`agent:${oldFile}`, {});
+    for (const tool of old.breakpoints ?? []) this.breakpoints.add(tool);
+    await this.save(old);
+    await this.opened.adopt(oldFile);
+  }
+
+  toggleBreakpoint(tool: string): Promise<void> {
+    if (!this.breakpoints.delete(tool)) this.breakpoints.add(tool);
+    return this.save({ breakpoints: [...this.breakpoints] });
+  }
+
+  /** Finding credentials can take seconds, so this answers with what is known, and reports a change later. */
+  modelStatus(fileModel: ModelSettings): ModelStatus | undefined {
+    const model = withChoice(fileModel, this.choice);
+    const name = JSON.stringify(model);
+    if (this.probe?.model !== name || this.probe.isOld) {
+      const probe = { model: name, status: this.probe?.model === name ? this.probe.status : undefined };
+      this.probe = probe;
+      void this.findStatus(model).then((status) => {
+        probe.status = status;
+        this.onChange();
+      });
+    }
+    return this.probe.status;
+  }
+
+  /** The same for the models that could stand in. Local servers are asked, so it is called only when one is needed. */
+  standIns(fileModel: ModelSettings): ModelOption[] | undefined {
+    if (!this.search || this.search.isOld) {
+      const search = { options: this.search?.options };
+      this.search = search;
+      void this.opened.modelOptions(fileModel).then((options) => {
+        search.options = options;
+        this.onChange();
+      });
+    }
+    return this.search.options;
+  }
+
+  /** Naming another model in the file is a choice too, and the later one wins. */
+  private async read(): Promise<CheckedAgent> {
+    const reading = ++this.readings.begun;
+    const checked = await this.controller.ports.load();
+    if (!checked.agent || reading < this.readings.noted) return checked;
+    this.readings.noted = reading;
+    const fileModel = modelIdentity(checked.agent.setup.model);
+    const { fileModel: earlier, model, isPlaying } = this.preferences;
+    const isOverruled = earlier !== undefined && (model || isPlaying);
+    if (fileModel !== earlier) void this.save({ fileModel, ...(isOverruled && { model: null, isPlaying: false }) });
+    return checked;
+  }
+
+  private async findStatus(model: ModelSettings): Promise<ModelStatus> {
+    const [obstacle, script] = await Promise.all([
+      this.controller.ports.providers[model.provider].obstacle(model),
+      model.provider === 'script' ? this.opened.script(model.id).catch(() => undefined) : undefined,
+    ]);
+    return { obstacle, scripted: script && questionsOf(script) };
+  }
+
+  private chosen(): ModelChoice | UserError | undefined {
+    const { model } = this.preferences;
+    if (model !== undefined) return model ?? undefined;
+    const setting = vscode.workspace.getConfiguration('spotter', this.uri).get('model', '').trim();
+    try {
+      return setting ? parseModelChoice(setting) : undefined;
+    } catch (error) {
+      return new UserError(t`The setting spotter.model is wrong. ${messageOf(error)}`);
+    }
+  }
+
+  private get preferences(): Preferences {
+    return this.memory.get<Preferences>(this.key, {});
+  }
+
+  private async save(change: Preferences): Promise<void> {
+    await this.memory.update(this.key, { ...this.preferences, ...change });
+    this.onChange();
+  }
+}

@@ -1,0 +1,149 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { agentFileGlob, hasAgentFileName, isSpotterText, maxFileBytes } from '../../../agent-file/names';
+import { readTextFile } from '../../../base/files/text-file';
+import { ownTurn } from '../../../base/workers/slices';
+import type { Host, openAgent } from '../../../compose';
+import type { Change } from '../../../conversation/ports';
+import { AgentHandle } from './agent-handle';
+
+const goneAfterMs = 1000;
+
+export function isAgentDocument(document: vscode.TextDocument): boolean {
+  return document.uri.scheme === 'file' && hasAgentFileName(document.uri.path) && isSpotterText(document.getText());
+}
+
+/** The workspace's agent files, kept in step with the disk. */
+export class Agents implements vscode.Disposable {
+  private readonly handles = new Map<string, { handle: AgentHandle; watchers: vscode.Disposable }>();
+  private readonly changed = new vscode.EventEmitter<{ agent?: AgentHandle; change?: Change }>();
+  private readonly filesChanged = new vscode.EventEmitter<AgentHandle>();
+  private readonly subscriptions: vscode.Disposable[];
+  /** `change` is the controller's. Without it, something else about the agent, or the list of them, has changed. */
+  readonly onDidChange = this.changed.event;
+  /** The agent file, or a file beside it such as its database. */
+  readonly onDidChangeFiles = this.filesChanged.event;
+  private readonly renamed = new vscode.EventEmitter<{ agent: AgentHandle; oldFile: string }>();
+  readonly onDidRename = this.renamed.event;
+  /** No agent can be opened before this. */
+  readonly ready: Promise<void>;
+  private openAgent: typeof openAgent | undefined;
+
+  constructor(
+    readonly host: Host,
+    readonly memory: vscode.Memento,
+  ) {
+    const watcher = vscode.workspace.createFileSystemWatcher(agentFileGlob);
+    const consider = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.consider(uri.fsPath));
+    const recheckModels = (): void => {
+      for (const agent of this.all) agent.recheckModel();
+    };
+    this.subscriptions = [
+      watcher,
+      watcher.onDidCreate(consider),
+      watcher.onDidChange(consider),
+      watcher.onDidDelete(consider),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+        if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void consider(uri);
+        // A tool's code can import from anywhere in the workspace.
+        else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) for (const agent of this.all) this.invalidate(agent);
+      }),
+      vscode.workspace.onDidRenameFiles(async ({ files }) => {
+        for (const { oldUri, newUri } of files) {
+          if (!this.find(oldUri.fsPath) || !hasAgentFileName(newUri.path)) continue;
+          // Opened first, since the chat closes when there is no agent.
+          const agent = this.open(newUri.fsPath);
+          await this.remove(oldUri.fsPath);
+          await agent.adopt(oldUri.fsPath);
+          this.renamed.fire({ agent, oldFile: oldUri.fsPath });
+          this.changed.fire({});
+        }
+      }),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.ready.then(() => this.scan())),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration('spotter')) for (const agent of this.all) this.invalidate(agent);
+      }),
+      // The user may have logged in to AWS in another window.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && recheckModels()),
+    ];
+    this.ready = ownTurn().then(async () => {
+      this.openAgent = (await import('../../../compose')).openAgent;
+      await this.scan();
+    });
+  }
+
+  get all(): AgentHandle[] {
+    return [...this.handles.values()].map(({ handle }) => handle).sort((a, b) => a.file.localeCompare(b.file));
+  }
+
+  find(file: string | undefined): AgentHandle | undefined {
+    return file === undefined ? undefined : this.handles.get(vscode.Uri.file(file).fsPath)?.handle;
+  }
+
+  /** Also for a file outside the workspace. */
+  open(path: string): AgentHandle {
+    const file = vscode.Uri.file(path).fsPath;
+    const known = this.find(file);
+    if (known) return known;
+    if (!this.openAgent) throw new Error('The agents are not ready.');
+    const agent: AgentHandle = new AgentHandle(this.openAgent(file, this.host), this.memory, () =>
+      this.changed.fire({ agent }),
+    );
+    agent.controller.onChange((change) => this.changed.fire({ agent, change }));
+    const watch = (pattern: string, listener: () => void): vscode.Disposable => {
+      const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(file), pattern));
+      for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(listener);
+      return watcher;
+    };
+    const watchers = vscode.Disposable.from(
+      watch('*', () => this.invalidate(agent)),
+      // Another window, or the command line, may be writing.
+      watch('.spotter/conversations/**', () => this.changed.fire({ agent })),
+    );
+    this.handles.set(file, { handle: agent, watchers });
+    this.changed.fire({ agent });
+    return agent;
+  }
+
+  /** Has the views read the logs again. */
+  redraw(): void {
+    this.changed.fire({});
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.all.map((agent) => this.remove(agent.file)));
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private invalidate(agent: AgentHandle): void {
+    agent.invalidate();
+    this.filesChanged.fire(agent);
+    // Some editors save by deleting the file and writing it again.
+    if (!existsSync(agent.file)) setTimeout(() => existsSync(agent.file) || this.remove(agent.file), goneAfterMs);
+  }
+
+  private async scan(): Promise<void> {
+    const uris = await vscode.workspace.findFiles(agentFileGlob, '**/node_modules/**');
+    await Promise.all(uris.map((uri) => this.consider(uri.fsPath)));
+  }
+
+  /** An agent stays known while its file is broken, for its conversations' sake. */
+  private async consider(file: string): Promise<void> {
+    const known = this.find(file);
+    if (known) return this.invalidate(known);
+    if (/[\\/]node_modules[\\/]/.test(file)) return;
+    if (isSpotterText(await readTextFile(file, 'agent file', maxFileBytes).catch(() => ''))) this.open(file);
+  }
+
+  private async remove(file: string): Promise<void> {
+    const entry = this.handles.get(file);
+    this.handles.delete(file);
+    entry?.watchers.dispose();
+    this.changed.fire({});
+    await entry?.handle.opened.dispose();
+  }
+}

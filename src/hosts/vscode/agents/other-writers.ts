@@ -1,0 +1,24 @@
+import * as vscode from 'vscode';
+import { conversationOf } from '../../../core/log/event-tree';
+import type { Focus } from '../focus';
+import { coalesce } from '../ui/coalesce';
+import type { Agents } from './agents';
+
+const everyMs = 1500;
+
+/**
+ * Follows what another window or the command line does to the agent in focus. File events are not enough: a process
+ * that is killed sends none, and those of a folder that has just been made can be lost.
+ */
+export function followOtherWriters(agents: Agents, focus: Focus): vscode.Disposable {
+  let last: string | undefined;
+  const look = coalesce(0, async () => {
+    const store = focus.agent?.controller.ports.store;
+    const log = await store?.open(conversationOf(focus.branch ?? '')).catch(() => undefined);
+    const now = JSON.stringify([await store?.ids(), log?.tree.nextEventId(), log?.isLockedElsewhere()]);
+    if (last !== undefined && now !== last && !log?.isLockedHere()) agents.redraw();
+    last = now;
+  });
+  const timer = setInterval(look, everyMs);
+  return new vscode.Disposable(() => clearInterval(timer));
+}

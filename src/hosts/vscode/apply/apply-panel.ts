@@ -1,0 +1,186 @@
+import { basename, dirname, parse } from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf, UserError } from '../../../base/errors';
+import { sameJson } from '../../../base/json';
+import { counted, t } from '../../../base/l10n';
+import { withoutLinks } from '../../../base/plain-text';
+import { summarize } from '../../../base/text';
+import { conflictSummary, conflictView } from '../../../conversation/apply/conflicts';
+import { applyObstacle, heldWriteNotice, rivalNotice } from '../../../conversation/apply/obstacles';
+import { hasRivalRows, type Unapplied, unappliedOf } from '../../../conversation/apply/unapplied';
+import { conversationOf, type EventTree } from '../../../core/log/event-tree';
+import type { Changes } from '../../../core/log/rows';
+import type { Refusal } from '../../../core/ports/database';
+import type { ConversationLog } from '../../../core/ports/store';
+import { originOf } from '../../../views/branch-origin';
+import { dataAfter } from '../../../views/data/moment';
+import { redoneViews } from '../../../views/data/redone';
+import { changesView } from '../../../views/data/row-changes';
+import type { ApplyRequest, ApplyView } from '../../webview/apply/protocol';
+import type { AgentHandle } from '../agents/agent-handle';
+import type { Page, Subject, Tab } from '../pages/page';
+import { Pages } from '../pages/pages';
+import { coalesce } from '../ui/coalesce';
+import { askNewPath } from '../ui/new-path';
+import type { Workbench } from '../workbench';
+import { openAllChanges } from './all-changes';
+
+const maxRowsPerTable = 1000;
+
+type Views = Pick<Workbench, 'agents' | 'focus' | 'actions' | 'context'>;
+
+/** Shows the rows that the branch in the chat has not applied yet, and writes them when the user says so. */
+export class ApplyPanel {
+  private readonly pages: Pages<Subject, ApplyPage>;
+
+  constructor(private readonly workbench: Views) {
+    this.pages = new Pages(workbench, {
+      name: 'apply',
+      keyOf: () => '',
+      titleOf: async (agent) => t`Apply to ${basename(await databaseOf(agent))}`,
+      create: (tab) => new ApplyPage(tab, workbench),
+    });
+  }
+
+  async show(column: vscode.ViewColumn): Promise<void> {
+    await this.pages.show({ agent: this.workbench.actions.agent().file }, { column });
+  }
+}
+
+class ApplyPage implements Page {
+  /** What came of the last apply, for as long as the branch has these steps pending. */
+  private last: { branch: string; pending: string[]; view: ApplyView; changes?: Changes } | undefined;
+
+  constructor(
+    private readonly tab: Tab<Subject>,
+    private readonly workbench: Views,
+  ) {
+    // Each look locks the file for a moment, so a busy one is not looked at after every write.
+    const recheck = coalesce(1000, () => this.recheck());
+    tab.own(workbench.agents.onDidChange(({ change }) => change || recheck()));
+    tab.own(workbench.focus.onDidMove(() => tab.redraw()));
+  }
+
+  follows(): boolean {
+    return true;
+  }
+
+  async view(): Promise<ApplyView> {
+    const view = await this.currentView();
+    if (!sameJson(view.shown, this.last && { branch: this.last.branch, steps: this.last.pending }))
+      this.last = undefined;
+    return this.last?.view ?? view;
+  }
+
+  /** A request acts on what its page showed, or not at all. */
+  async handle({ type, shown }: ApplyRequest): Promise<unknown> {
+    const { agent, column } = this.tab;
+    const { log, branch } = (await this.branch()) ?? {};
+    const unapplied = log && branch ? shownIn(log.tree, branch) : undefined;
+    if (
+      !branch ||
+      !unapplied ||
+      shown?.branch !== branch ||
+      (unapplied.changes && !sameJson(shown.steps, unapplied.steps))
+    ) {
+      throw new UserError(
+        t`The branch has changed since these rows were shown, so nothing was written. Look at them again.`,
+      );
+    }
+    if (type === 'saveAs') return saveBranchAs(agent, branch);
+    if (type === 'showAll') return openAllChanges(unapplied.changes ?? this.last?.changes, column);
+    if (type === 'redo') {
+      this.workbench.focus.turnTo(agent);
+      return (await this.workbench.actions.start({ kind: 'redo', branch }, false)).finished;
+    }
+    const view = {
+      ...(await this.currentView()),
+      ...(await applyAndTell(agent, branch, unapplied.steps, type === 'keepBoth')),
+    };
+    this.last = { branch, pending: view.done ? [] : unapplied.steps, view, changes: unapplied.changes };
+    return undefined;
+  }
+
+  /** The one that the chat shows for this agent, so that the two never disagree. */
+  private async branch(): Promise<{ log: ConversationLog; branch: string } | undefined> {
+    const { agent } = this.tab;
+    const branch = this.workbench.focus.lastBranchOf(agent);
+    const log = branch === undefined ? undefined : await agent.controller.ports.store.open(conversationOf(branch));
+    return branch && log?.tree.head(branch) ? { log, branch } : undefined;
+  }
+
+  private async currentView(): Promise<ApplyView> {
+    const handle = this.tab.agent;
+    const [file, { agent }, place] = [await databaseOf(handle), await handle.checked(), await this.branch()];
+    if (!place) return { file, canApply: false, redone: [] };
+    const { log, branch } = place;
+    const { tree } = log;
+    const { steps, changes } = shownIn(tree, branch);
+    const obstacle = (agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch);
+    const hasRival = changes !== undefined && !obstacle && hasRivalRows(tree, branch);
+    return {
+      file,
+      shown: { branch, steps },
+      branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${originOf(tree, branch)})`,
+      caution: obstacle || (hasRival ? rivalNotice : undefined),
+      canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
+      hasRival,
+      changes: changes && changesView(changes, maxRowsPerTable),
+      redone: redoneViews(tree, branch),
+    };
+  }
+
+  private async recheck(): Promise<void> {
+    const { last, tab } = this;
+    if (!last?.view.refusal?.conflicts.length) return;
+    const refusal = await tab.agent.controller.conflictsNow(last.branch);
+    last.view.refusal = refusal && refusalView(refusal);
+    tab.redraw();
+  }
+}
+
+/** With the rows of a call that is held after it ran, as the Database view has them. */
+function shownIn(tree: EventTree, branch: string): Unapplied {
+  return unappliedOf(tree, branch, dataAfter(tree.path(branch)));
+}
+
+async function databaseOf(agent: AgentHandle): Promise<string> {
+  return (await agent.checked()).agent?.database?.name ?? t`the database`;
+}
+
+function refusalView(refusal: Refusal): ApplyView['refusal'] {
+  return { summary: conflictSummary(refusal), conflicts: refusal.conflicts.map(conflictView) };
+}
+
+async function applyAndTell(
+  agent: AgentHandle,
+  branch: string,
+  steps: string[],
+  keepBoth: boolean,
+): Promise<Partial<ApplyView>> {
+  const file = await databaseOf(agent);
+  try {
+    const outcome = await agent.controller.apply(branch, steps, keepBoth);
+    if (outcome.kind === 'conflict') return { refusal: refusalView(outcome) };
+    const done =
+      outcome.rows > 0
+        ? t`Applied ${counted(outcome.rows, 'row change')} to ${file}.`
+        : t`${file} has these changes already.`;
+    return { done, canApply: false, hasRival: false, caution: undefined };
+  } catch (error) {
+    return { refusal: { summary: messageOf(error), conflicts: [] } };
+  }
+}
+
+export async function saveBranchAs(agent: AgentHandle, branch: string): Promise<void> {
+  const { name, ext } = parse((await agent.checked()).agent?.database?.path ?? `${agent.name}.db`);
+  const path = await askNewPath({
+    title: t`Save the branch as a new database`,
+    folder: dirname(agent.file),
+    stem: `${name}-${branch}`,
+    ending: ext,
+  });
+  if (!path) return;
+  await agent.controller.saveAs(branch, path);
+  void vscode.window.showInformationMessage(withoutLinks(t`Saved ${path}.`));
+}

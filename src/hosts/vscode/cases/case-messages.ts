@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { t } from '../../../base/l10n';
+import type { Problem } from '../../../base/problems';
+import { type CaseResult, headlineOf, placeOf, rateText } from '../../../features/cases/results';
+import { rangeOf } from '../agent-file/agent-document';
+
+function locationOf(problem: Problem): vscode.Location {
+  return new vscode.Location(vscode.Uri.file(problem.file), rangeOf(problem));
+}
+
+function at(problem: Problem, message: vscode.TestMessage): vscode.TestMessage {
+  return Object.assign(message, { location: locationOf(problem) });
+}
+
+export function problemMessage(problem: Problem): vscode.TestMessage {
+  return at(problem, new vscode.TestMessage(problem.message));
+}
+
+/**
+ * Why a case did not pass, on the line of the expectation. It is one message, since a peek shows only one. `run` goes
+ * to the buttons that open the run.
+ */
+export function messagesOf(result: CaseResult, run: string | undefined): vscode.TestMessage[] {
+  const { failure, difference, problems, runs } = result;
+  if (problems) return problems.map(problemMessage);
+  const rate = runs > 1 ? ` ${t`Passed: ${rateText(result)}.`}` : '';
+  const main = failure ?? difference;
+  const headline = result.lacksRecording ? noRecording() : headlineOf(result) + rate;
+  const message = main
+    ? vscode.TestMessage.diff(headline, main.expected, main.actual)
+    : new vscode.TestMessage(headline);
+  return [Object.assign(at(placeOf(result), message), { contextValue: run })];
+}
+
+function noRecording(): string {
+  return t`This case has no recording yet. Right-click it, choose "Execute Using Profile…", then Record or Live.`;
+}
+
+/** For the run's output, which is a terminal. */
+export function outputLines(text: string): string {
+  return text
+    .split('\n')
+    .map((line) => `${line.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ')}\r\n`)
+    .join('');
+}

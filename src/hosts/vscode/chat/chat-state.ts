@@ -1,0 +1,117 @@
+import { createHash } from 'node:crypto';
+import * as vscode from 'vscode';
+import { own } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { errorsAmong } from '../../../base/problems';
+import { inSlices } from '../../../base/workers/slices';
+import { fileHasMoved, isLive, movedNotice } from '../../../conversation/apply/unapplied';
+import { canResume } from '../../../conversation/begin';
+import { damageNotice } from '../../../conversation/conversations';
+import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
+import { placesIn } from '../../../conversation/turns';
+import type { Agent } from '../../../core/agent';
+import { fold } from '../../../core/log/fold';
+import { standingApproval } from '../../../core/loop/gate';
+import { traceReplies } from '../../../features/provenance/provenance';
+import { chatTurns } from '../../../views/chat/chat';
+import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../../../views/spending';
+import { stalenessOf } from '../../../views/staleness';
+import type { ChatState, WholeChatState } from '../../webview/protocol';
+import type { AgentHandle } from '../agents/agent-handle';
+import { type Focus, type Shown, unappliedIn } from '../focus';
+import { modelState } from '../models/chat-model-state';
+
+const maxProblems = 3;
+
+/** All that the chat draws, but for what the user has typed. */
+export async function chatState(
+  handle: AgentHandle,
+  focus: Focus,
+  kept?: string,
+): Promise<Omit<WholeChatState, 'draft'>> {
+  const { agent, problems } = await handle.checked();
+  const before = await focus.shown();
+  await inSlices(traceReplies(before?.turns ?? []));
+  // The branch may have gone on during a pause.
+  const shown = focus.agent === handle ? await focus.shown() : before;
+  const turns = shown?.turns ?? [];
+  const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
+  const position = keys.indexOf(focus.key ?? '') + 1;
+  const notices = noticesOf(handle, shown);
+  const ofModel = agent && modelState(handle, agent, shown);
+  const situation = [handle.file, shown?.branch, shown?.log.tree.size, agent?.setup, problems, notices, ofModel?.model];
+  return {
+    situation: createHash('sha256').update(JSON.stringify(situation)).digest('hex'),
+    agent: agent?.name ?? handle.name,
+    branch: shown?.branch,
+    turns: chatTurns(turns, agent?.setup, focus.key, kept),
+    live: handle.controller.live(shown?.branch),
+    selected: focus.key,
+    walk: position > 0 ? { position, length: keys.length } : undefined,
+    problems: errorsAmong(problems)
+      .slice(0, maxProblems)
+      .map(({ message, line }) => ({ text: message, line })),
+    notices,
+    stale: stalenessOf(turns, agent?.setup),
+    stepMode: focus.stepMode,
+    spending: shown && spendingIn(shown),
+    unapplied: unappliedIn(shown),
+    trusted: shown && agent ? trustedIn(shown, agent) : [],
+    moved: shown && agent && (await hasMoved(shown, agent)) ? movedNotice : undefined,
+    runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
+    next: shown && nextOf(shown),
+    questions: [],
+    ...ofModel,
+  };
+}
+
+/** A live branch catches up by itself, and while the loop runs the answer can wait. */
+async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
+  if (isRunning || isLive(log.tree, branch, agent)) return false;
+  return fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
+}
+
+function trustedIn({ log: { tree }, branch }: Shown, { setup }: Agent): ChatState['trusted'] {
+  const state = fold(tree.path(branch));
+  return setup.tools.flatMap((tool) => {
+    const step = standingApproval(tool, state, tree.withdrawn);
+    return step ? { tool: tool.name, step } : [];
+  });
+}
+
+function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
+  if (!turns.some((turn) => modelCallsIn([turn]).length > 0)) return undefined;
+  return {
+    branch: spendingText(spendingInTurns(turns)),
+    conversation: tree.branches.length > 1 ? spendingText(spendingOf(modelCallsOf(tree))) : undefined,
+    note: t`The parts are estimates. Prices are from the list that came with Spotter, unless model.price sets others.`,
+  };
+}
+
+function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {
+  if (isRunning || stop || log.isLockedElsewhere()) return undefined;
+  const status = turns.at(-1)?.ending?.status;
+  return !status || (canResume(status) && status !== 'failed') ? 'continue' : 'retry';
+}
+
+function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
+  const isUnsaved = vscode.workspace.textDocuments.some(
+    (document) => document.isDirty && document.uri.fsPath === handle.file,
+  );
+  return [
+    handle.settingProblem,
+    isUnsaved && t`The agent file has unsaved changes. A question or a rerun saves them first.`,
+    shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
+    shown && damageNotice(shown.log),
+    shown && contextNotice(shown),
+  ].filter((notice) => typeof notice === 'string');
+}
+
+/** A secret is not stored, but the launch that gave it supplies it for as long as it runs. */
+function contextNotice({ agent, log, branch }: Shown): string | undefined {
+  const given = Object.entries(givenIn(setupAfter(log.tree.path(branch))));
+  const launched = agent.debugOptions?.context ?? {};
+  return givenNotice(
+    Object.fromEntries(given.filter(([name, value]) => value !== null || (own(launched, name) ?? null) === null)),
+  );
+}

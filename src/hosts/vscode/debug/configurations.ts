@@ -1,0 +1,143 @@
+import { isAbsolute, join } from 'node:path';
+import * as vscode from 'vscode';
+import { UserError } from '../../../base/errors';
+import { isObject } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { withoutIcons } from '../../../base/plain-text';
+import { summarize } from '../../../base/text';
+import { listConversations } from '../../../conversation/conversations';
+import type { Launch } from '../../../features/debug/debuggee';
+import { saveAgentFile } from '../agent-file/agent-document';
+import type { AgentHandle } from '../agents/agent-handle';
+import { isAgentDocument } from '../agents/agents';
+import { pickAgent } from '../commands/targets';
+import { pickOrType } from '../models/pick-or-type';
+import { showError } from '../ui/show-error';
+import type { Workbench } from '../workbench';
+
+export const debugType = 'spotter';
+
+type Configuration = vscode.DebugConfiguration & Partial<Launch>;
+type Beginning = Pick<Launch, 'question' | 'branch' | 'step'>;
+
+export function configurationFor(agent: AgentHandle, path = agent.file): Configuration {
+  return { type: debugType, request: 'launch', name: t`Debug ${agent.name}`, agent: path };
+}
+
+/** Makes F5 work with no launch.json, and asks for what a configuration leaves out. */
+export class Configurations implements vscode.DebugConfigurationProvider {
+  constructor(private readonly workbench: Workbench) {}
+
+  async provideDebugConfigurations(folder: vscode.WorkspaceFolder | undefined): Promise<Configuration[]> {
+    await this.workbench.agents.ready;
+    return this.workbench.agents.all
+      .filter((agent) => vscode.workspace.getWorkspaceFolder(agent.uri)?.index === folder?.index)
+      .map((agent) => configurationFor(agent, `\${workspaceFolder}/${agent.place.replaceAll('\\', '/')}`));
+  }
+
+  resolveDebugConfiguration(_folder: unknown, given: Configuration): Promise<Configuration | undefined> {
+    return orNotified(async () => {
+      await this.workbench.agents.ready;
+      if (given.agent !== undefined) return given;
+      const document = vscode.window.activeTextEditor?.document;
+      if (!given.type && document && !isAgentDocument(document)) {
+        throw new UserError(t`This is not an agent file. Open one and press F5, or run "Spotter: Debug Agent".`);
+      }
+      const agent = await pickAgent(undefined, this.workbench);
+      return agent && { ...configurationFor(agent), ...given };
+    });
+  }
+
+  resolveDebugConfigurationWithSubstitutedVariables(
+    folder: vscode.WorkspaceFolder | undefined,
+    given: Configuration,
+  ): Promise<Configuration | undefined> {
+    return orNotified(async () => {
+      checkTypes(given);
+      const { agent: path = '' } = given;
+      const file = isAbsolute(path) ? path : join(folder?.uri.fsPath ?? '', path);
+      const { agents } = this.workbench;
+      await agents.ready;
+      const isThere =
+        agents.find(file) ?? (await vscode.workspace.openTextDocument(file).then(isAgentDocument, () => false));
+      if (!isThere) throw new UserError(t`${file} is not an agent file. Correct "agent" in launch.json.`);
+      const agent = agents.open(file);
+      if (agent.debugOptions)
+        throw new UserError(t`${agent.name} is being debugged already. Restart that session, or stop it.`);
+      await saveAgentFile(agent);
+      await agent.controller.agent();
+      const beginning = given.question === undefined && !given.branch ? await this.askBeginning(agent) : {};
+      if (beginning) await this.arrange(agent, given);
+      return beginning && { ...given, ...beginning, agent: agent.file };
+    });
+  }
+
+  /** No stop opens anything, so what the user will look at is opened now, and without the keyboard. */
+  private async arrange(agent: AgentHandle, { noDebug }: Configuration): Promise<void> {
+    const { chat } = this.workbench;
+    if (noDebug) return chat.show({ takeFocus: false });
+    const file =
+      vscode.window.visibleTextEditors.find(({ document }) => document.uri.fsPath === agent.file) ??
+      (await vscode.window.showTextDocument(agent.uri, { viewColumn: chat.otherColumn, preserveFocus: true }));
+    // A chat in the file's own column would cover it.
+    if (file.viewColumn === chat.otherColumn) chat.show({ takeFocus: false });
+    else chat.showIfClosed();
+    if (vscode.workspace.getConfiguration('debug').get('openDebug') === 'openOnDebugBreak')
+      await vscode.commands.executeCommand('workbench.debug.action.focusVariablesView', { preserveFocus: true });
+  }
+
+  /** A question that was asked before, one of the file's, a new one, or the conversation that is open. */
+  private async askBeginning(agent: AgentHandle): Promise<Beginning | undefined> {
+    const { focus } = this.workbench;
+    const shown = focus.agent === agent ? await focus.shown() : undefined;
+    const here = shown && { branch: shown.branch, step: focus.key };
+    if (shown?.stop || shown?.isRunning) return here;
+    const [{ agent: checked }, recent] = await Promise.all([
+      agent.checked(),
+      listConversations(agent.controller.ports.store),
+    ]);
+    const asked = recent.slice(0, 5).flatMap(({ log }) => log?.tree.firstQuestion ?? []);
+    const questions = new Map(
+      [...asked, ...(checked?.questions ?? [])].map((text) => [withoutIcons(summarize(text, 200)), text]),
+    );
+    const open = `$(history) ${t`Step through the open conversation`}`;
+    const items = [...questions.keys(), ...(here ? [open] : [])].map((label) => ({ label }));
+    const answer = await pickOrType({
+      title: t`Debug ${agent.name}`,
+      placeholder: t`Type a question, or pick one`,
+      suggestions: { items },
+    });
+    if (answer === undefined) return undefined;
+    return answer === open ? here : { question: questions.get(answer) ?? answer };
+  }
+}
+
+function checkTypes(given: Configuration): void {
+  const types = {
+    agent: 'string',
+    question: 'string',
+    branch: 'string',
+    step: 'string',
+    approve: 'boolean',
+    stopOnEntry: 'boolean',
+  };
+  for (const [key, type] of Object.entries(types)) {
+    if (given[key] !== undefined && typeof given[key] !== type)
+      throw new UserError(t`"${key}" in launch.json must be of type ${type}.`);
+  }
+  const { context = {} } = given;
+  if (!isObject(context) || Object.values(context).some((value) => typeof value === 'object' && value !== null)) {
+    throw new UserError(t`"context" in launch.json must map names to texts, numbers or booleans.`);
+  }
+}
+
+/** A launch that is refused ends quietly, after its reason has been shown. */
+async function orNotified<T>(task: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await task();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    showError(error);
+    return undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import { t } from '../../../base/l10n';
+import { isNotSetUp, needsAnotherModel } from '../../../conversation/model-options';
+import type { Agent } from '../../../core/agent';
+import { modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
+import type { ChatState } from '../../webview/protocol';
+import type { AgentHandle } from '../agents/agent-handle';
+import type { Shown } from '../focus';
+import { offersFor } from './offers';
+
+/** What the chat shows of the model: its name, the questions to try and, when it cannot be used, the others. */
+export function modelState(
+  handle: AgentHandle,
+  agent: Agent,
+  shown: Shown | undefined,
+): Pick<ChatState, 'model' | 'questions' | 'next' | 'isUnscripted' | 'offer'> {
+  const fileModel = agent.setup.model;
+  if (handle.isPlaying) {
+    return {
+      model: { label: t`played by you`, kind: 'played', replaces: shownModelLabel(fileModel) },
+      questions: agent.questions,
+    };
+  }
+  const model = withChoice(fileModel, handle.choice);
+  const [label, isScripted] = [shownModelLabel(model), model.provider === 'script'];
+  const { obstacle, scripted = [] } = handle.modelStatus(fileModel) ?? {};
+  // Denied access or a wrong id shows only once the model has been called.
+  const last = shown?.turns.at(-1)?.items.at(-1);
+  const isOwnEnding = last?.setup && modelLabel(last.setup.model) === modelLabel(model);
+  const failure = isOwnEnding && last.event.type === 'ending' ? last.event.failure : undefined;
+  const options = obstacle || needsAnotherModel(failure) ? handle.standIns(fileModel) : undefined;
+  const lead = isNotSetUp(obstacle) ? t`${model.provider} is not set up here.` : obstacle?.message;
+  return {
+    model: {
+      label,
+      kind: isScripted ? 'scripted' : 'real',
+      replaces: modelLabel(model) === modelLabel(fileModel) ? undefined : shownModelLabel(fileModel),
+    },
+    questions: isScripted ? scripted : agent.questions,
+    // The same script would fail the same way.
+    ...(failure === 'unscripted' && { next: undefined, isUnscripted: true }),
+    offer: options && {
+      lead: lead ?? t`Another model can take this turn: choose one, then retry.`,
+      why: isNotSetUp(obstacle) ? obstacle?.message : undefined,
+      options: offersFor(options, fileModel, model),
+    },
+  };
+}

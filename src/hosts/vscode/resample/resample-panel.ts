@@ -1,0 +1,161 @@
+import * as vscode from 'vscode';
+import { messageOf, UserError } from '../../../base/errors';
+import { sameJson } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { memoByObject } from '../../../base/memo';
+import { costOf } from '../../../conversation/model-facts';
+import { shortDigest } from '../../../features/cases/digest';
+import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../../../features/resample/plan';
+import { findingsOf, resampleReport } from '../../../features/resample/report';
+import { sample, type Tallies, type Tally } from '../../../features/resample/sampling';
+import { resampleTitle, resampleView } from '../../../views/resample/view';
+import type { ResampleRequest, ResampleSheet } from '../../webview/resample/protocol';
+import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
+import type { AgentHandle } from '../agents/agent-handle';
+import { readyModelIfAgreed } from '../models/model-download';
+import type { Page, Subject, Tab } from '../pages/page';
+import { Pages } from '../pages/pages';
+import { besideAgentFile } from '../pages/tabs';
+import type { Workbench } from '../workbench';
+
+const timesKey = 'resampleTimes';
+
+interface ResampleSubject extends Subject {
+  branch: string;
+  step: string;
+  /** The replies that have been paid for, by a digest of their request. */
+  tallies: Record<string, Tally>;
+}
+
+/** Asks one decision many times. Its page follows the agent file, and keeps its replies until it is closed. */
+export class ResamplePanel {
+  private readonly pages: Pages<ResampleSubject, ResamplePage>;
+
+  constructor(private readonly workbench: Workbench) {
+    this.pages = new Pages(workbench, {
+      name: 'resample',
+      // Replies that arrive behind another tab must reach the webview's state too.
+      options: { retainContextWhenHidden: true },
+      keyOf: ({ step }) => step,
+      titleOf: async ({ controller }, { branch, step }) =>
+        resampleTitle((await controller.open(branch)).tree, branch, step),
+      create: (tab) => new ResamplePage(tab, workbench),
+    });
+  }
+
+  /** Given `times` it also asks, and resolves to what `spotter resample --json` prints. */
+  async show(agent: AgentHandle, key: string, times?: number): Promise<object | undefined> {
+    const { step } = await planResample(agent.controller, key, agent.runOptions().model);
+    const subject = { agent: agent.file, branch: step.branch, step: step.id, tallies: {} };
+    const page = await this.pages.show(subject, besideAgentFile(agent, this.workbench.chat.otherColumn));
+    return times === undefined ? undefined : page.ask(times, true);
+  }
+}
+
+const digestOf = memoByObject(({ identity }: Plan['arms'][number]) => shortDigest(identity));
+
+class ResamplePage implements Page {
+  private plan: Plan | undefined;
+  /** What the plan was last made from. */
+  private seen: { file: unknown; choice: unknown; problem?: string } | undefined;
+  private run: { abort: AbortController; done: number; total: number } | undefined;
+
+  constructor(
+    private readonly tab: Tab<ResampleSubject>,
+    private readonly workbench: Workbench,
+  ) {
+    tab.own({ dispose: () => this.run?.abort.abort() });
+  }
+
+  async view(): Promise<ResampleSheet> {
+    const plan = await this.currentPlan();
+    const { run } = this;
+    const findings = findingsOf(plan, this.talliesOf(plan));
+    const usage = findings.arms[0]?.replies[0]?.usage ?? (plan.step.type === 'reply' ? plan.step.usage : undefined);
+    const costs = plan.arms.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
+    return {
+      ...resampleView(plan, findings),
+      times: this.workbench.context.workspaceState.get(timesKey, defaultTimes),
+      maxTimes,
+      replies: findings.arms.map(({ replies }) => replies.length),
+      callCost: Math.max(...costs) || undefined,
+      progress: run && { done: run.done, total: run.total },
+      problem: this.seen?.problem,
+    };
+  }
+
+  async handle(request: ResampleRequest): Promise<void> {
+    const { chat, focus } = this.workbench;
+    const { agent, column, subject } = this.tab;
+    if (request.type === 'ask') await this.ask(request.times, request.afresh);
+    else if (request.type === 'stop') this.run?.abort.abort();
+    else if (request.type === 'openAgentFile')
+      await openAgentFile(agent, column === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
+    else {
+      chat.show({ takeFocus: false });
+      focus.move(agent, { branch: subject.branch, key: subject.step });
+    }
+  }
+
+  async ask(amount: unknown, afresh: boolean): Promise<object> {
+    const times = checkedTimes(amount);
+    if (this.run) throw new UserError(t`This decision is being resampled already. Wait for it, or stop it first.`);
+    const { tab } = this;
+    const { agent } = tab;
+    const run = { abort: new AbortController(), done: 0, total: 0 };
+    this.run = run;
+    try {
+      await this.workbench.context.workspaceState.update(timesKey, times);
+      await saveAgentFile(agent);
+      const plan = await this.planAgain();
+      this.plan = plan;
+      this.seen = undefined;
+      await readyModelIfAgreed(agent, agent.choice);
+      if (afresh) tab.change({ tallies: {} });
+      const onProgress = (done: number, total: number): void => {
+        Object.assign(run, { done, total });
+        tab.redraw();
+      };
+      const tallies = this.talliesOf(plan);
+      await sample(plan, tallies, agent.controller.ports, { times, signal: run.abort.signal, onProgress });
+      return resampleReport(plan, findingsOf(plan, tallies), run.abort.signal.aborted);
+    } finally {
+      this.run = undefined;
+      tab.redraw();
+    }
+  }
+
+  /** The subject's own, so that it has each reply as it arrives. */
+  private talliesOf({ arms }: Plan): Tallies {
+    const { tallies } = this.tab.subject;
+    return new Map(
+      arms.map((arm) => {
+        const tally = tallies[digestOf(arm)] ?? { replies: [], failures: [] };
+        tallies[digestOf(arm)] = tally;
+        return [arm.identity, tally];
+      }),
+    );
+  }
+
+  private planAgain(): Promise<Plan> {
+    const { agent, subject } = this.tab;
+    return planResample(agent.controller, subject.step, agent.runOptions().model);
+  }
+
+  /** A run keeps the plan that it began with, and a broken file leaves the last one in sight. */
+  private async currentPlan(): Promise<Plan> {
+    const { agent } = this.tab;
+    const [file, choice] = [await agent.checked(), agent.choice];
+    if (this.plan && (this.run || (this.seen?.file === file && sameJson(this.seen.choice, choice)))) return this.plan;
+    try {
+      const plan = await this.planAgain();
+      if (this.run) return this.plan ?? plan;
+      this.plan = plan;
+      this.seen = { file, choice };
+    } catch (error) {
+      if (!this.plan) throw error;
+      this.seen = { file, choice, problem: messageOf(error) };
+    }
+    return this.plan;
+  }
+}

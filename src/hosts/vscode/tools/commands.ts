@@ -1,0 +1,101 @@
+import * as vscode from 'vscode';
+import { newToolEdit, toolPlaces } from '../../../agent-file/editing/edits';
+import { exampleTable, type SqlSnippet, sourceSnippets, sqlSnippets } from '../../../agent-file/editing/snippets';
+import { UserError } from '../../../base/errors';
+import type { JsonObject } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { withoutIcons } from '../../../base/plain-text';
+import { openAgentFile } from '../agent-file/agent-document';
+import { sourceOf } from '../agent-file/agent-source';
+import type { AgentHandle } from '../agents/agent-handle';
+import type { Commands } from '../commands/register';
+import { agentOf, isMessageItem, type Target } from '../commands/targets';
+import { showQuickPick } from '../ui/prompts';
+import { showText } from '../ui/show-text';
+import type { Workbench } from '../workbench';
+
+/** The tool that a row stands for, else the user's pick. */
+async function toolOf(target: Target, agent: AgentHandle): Promise<string | undefined> {
+  const named = isMessageItem(target) ? target.node.tool : target && 'tool' in target ? target.tool.name : undefined;
+  if (named) return named;
+  const names = (await agent.controller.agent()).setup.tools.map((tool) => tool.name);
+  return showQuickPick(names, { title: t`Tool` });
+}
+
+/** With one to choose from, nothing is asked. */
+async function pickNamed<Named extends { name: string }>(
+  all: Named[],
+  describe: (each: Named) => string,
+  options: vscode.QuickPickOptions,
+): Promise<Named | undefined> {
+  if (all.length < 2) return all[0];
+  const items = all.map((each) => ({
+    label: withoutIcons(each.name),
+    description: describe(each),
+    each,
+  }));
+  return (await showQuickPick(items, options))?.each;
+}
+
+/** The snippet's tool, for the table and the column that the user picks. */
+async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonObject | undefined> {
+  const { tables = [], agent: saved } = await agent.checked();
+  const { label: title, columnPrompt } = snippet;
+  const suitable = (tables.length > 0 ? tables : [exampleTable]).filter((each) => snippet.columnsOf(each).length > 0);
+  if (suitable.length === 0)
+    throw new UserError(t`No table of this database suits "${title}". Write the tool's SQL in the agent file.`);
+  const table = await pickNamed(suitable, ({ columns }) => columns.map(({ name }) => name).join(', '), {
+    title,
+    placeHolder: t`The table`,
+  });
+  if (!table) return undefined;
+  const columns = snippet.columnsOf(table);
+  const column = columnPrompt
+    ? await pickNamed(columns, ({ type }) => type, { title, placeHolder: columnPrompt })
+    : columns[0];
+  const typed = toolPlaces(sourceOf(await vscode.workspace.openTextDocument(agent.uri)));
+  const taken = new Set([...typed, ...(saved?.setup.tools ?? [])].flatMap(({ name }) => name ?? []));
+  return column && snippet.toolFor(table, column, taken);
+}
+
+export function toolCommands(workbench: Workbench): Commands {
+  const { chat, tryPanel } = workbench;
+  const withTool =
+    (action: (agent: AgentHandle, tool: string) => unknown) => async (target: Target, name?: unknown) => {
+      const agent = agentOf(target, workbench);
+      const tool = typeof name === 'string' ? name : await toolOf(target, agent);
+      if (tool) await action(agent, tool);
+    };
+  return {
+    tryTool: withTool((agent, tool) => tryPanel.show(agent, tool)),
+    toggleBreakpoint: withTool((agent, tool) => agent.toggleBreakpoint(tool)),
+    goToTool: withTool(async (agent, tool) => {
+      const { entry = -1, code } = (await agent.checked()).agent?.origins.get(tool) ?? {};
+      if (code && code.source.kind !== 'mcp') {
+        const start = new vscode.Position((code.line ?? 1) - 1, 0);
+        const options = { viewColumn: chat.otherColumn, selection: new vscode.Range(start, start) };
+        return showText(vscode.Uri.file(code.source.file), options);
+      }
+      return openAgentFile(agent, chat.otherColumn, (source) => [
+        'tools',
+        toolPlaces(source).find(({ name }) => name === tool)?.index ?? entry,
+        'name',
+      ]);
+    }),
+    async addTool(target: Target) {
+      const agent = agentOf(target, workbench);
+      const picked = await showQuickPick([...sqlSnippets, ...sourceSnippets], { title: t`Add a tool` });
+      const tool = picked && ('tool' in picked ? picked.tool : await sqlToolOf(picked, agent));
+      if (!tool) return;
+      const editor = await openAgentFile(agent, chat.otherColumn);
+      const { start, end, text } = newToolEdit(sourceOf(editor.document), tool);
+      const range = new vscode.Range(editor.document.positionAt(start), editor.document.positionAt(end));
+      await editor.insertSnippet(new vscode.SnippetString(text), range, {
+        undoStopBefore: true,
+        undoStopAfter: true,
+        keepWhitespace: true,
+      });
+      editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
+    },
+  };
+}

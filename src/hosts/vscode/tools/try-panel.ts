@@ -1,0 +1,112 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { BadFile, errorsAmong } from '../../../base/problems';
+import { typedCall } from '../../../conversation/typed-call';
+import { findTool, isRewound, type Setup, type Tool } from '../../../core/agent';
+import { shortDigest } from '../../../features/cases/digest';
+import { resultView } from '../../../views/chat/chat';
+import { argumentsJson, fitsForm, formFields, newNameOf } from '../../../views/try-form';
+import { argumentSummary, outcomeState } from '../../../views/wording';
+import type { TryRequest, TryResult, TryView } from '../../webview/try/protocol';
+import { saveAgentFile } from '../agent-file/agent-document';
+import type { AgentHandle } from '../agents/agent-handle';
+import type { Page, Subject, Tab } from '../pages/page';
+import { Pages } from '../pages/pages';
+import { besideAgentFile } from '../pages/tabs';
+import type { Workbench } from '../workbench';
+
+interface TrySubject extends Subject {
+  tool: string;
+  /** The last run's result, and the tool as it was then. */
+  last?: { name: string; definition: string; shown: TryResult };
+}
+
+/** A form that calls one tool with no model. */
+export class TryPanel {
+  private readonly pages: Pages<TrySubject, TryPage>;
+
+  constructor(private readonly workbench: Pick<Workbench, 'agents' | 'chat' | 'context'>) {
+    this.pages = new Pages(workbench, {
+      name: 'try',
+      keyOf: ({ tool }) => tool,
+      titleOf: async (_agent, { tool }) => t`Try: ${tool}`,
+      create: (tab) => new TryPage(tab),
+    });
+  }
+
+  async show(agent: AgentHandle, tool: string): Promise<void> {
+    await saveAgentFile(agent);
+    agent.invalidate();
+    toolIn(await setupOf(agent), tool);
+    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.workbench.chat.otherColumn));
+  }
+}
+
+class TryPage implements Page {
+  private names: string[] = [];
+  private running: AbortController | undefined;
+
+  constructor(private readonly tab: Tab<TrySubject>) {}
+
+  async view(): Promise<TryView> {
+    const { tool, definition } = await this.asSaved();
+    const { last } = this.tab.subject;
+    return {
+      name: tool.name,
+      description: tool.description,
+      fields: formFields(tool.input),
+      isRewound: isRewound(tool),
+      isRunning: this.running !== undefined,
+      last: last?.name === tool.name ? { ...last.shown, isOld: last.definition !== definition } : undefined,
+    };
+  }
+
+  async handle(request: TryRequest): Promise<void> {
+    if (request.type === 'stop') return this.running?.abort();
+    if (this.running) return;
+    this.running = new AbortController();
+    this.tab.change({ last: undefined });
+    try {
+      await this.run(request.tool, new Map(request.values), AbortSignal.any([this.running.signal, this.tab.closed]));
+    } finally {
+      this.running = undefined;
+    }
+  }
+
+  private async run(name: string, values: Map<string, string>, signal: AbortSignal): Promise<void> {
+    const { agent } = this.tab;
+    await saveAgentFile(agent);
+    agent.invalidate();
+    const { tool, definition } = await this.asSaved();
+    const fields = formFields(tool.input);
+    if (tool.name !== name || !fitsForm(fields, values))
+      throw new UserError(t`Your edit changed this form, so nothing was run. Check the arguments, and run it again.`);
+    const call = typedCall(name, argumentsJson(fields, values));
+    const record = await agent.controller.tryCall(call, { approvals: 'grant' }, signal);
+    const shown = { state: outcomeState(record), arguments: argumentSummary(record), result: resultView(record) };
+    this.tab.change({ last: { name, definition, shown } });
+  }
+
+  /** `definition` stands for all that a result depends on in the agent file. */
+  private async asSaved(): Promise<{ tool: Tool; definition: string }> {
+    const setup = await setupOf(this.tab.agent);
+    const names = setup.tools.map(({ name }) => name);
+    const newName = newNameOf(this.tab.subject.tool, this.names, names);
+    if (newName) this.tab.change({ tool: newName });
+    const tool = toolIn(setup, this.tab.subject.tool);
+    this.names = names;
+    return { tool, definition: shortDigest([tool, setup.context, setup.limits, setup.foreignKeys]) };
+  }
+}
+
+async function setupOf(handle: AgentHandle): Promise<Setup> {
+  const { agent, problems } = await handle.checked();
+  if (!agent) throw new BadFile(errorsAmong(problems));
+  return agent.setup;
+}
+
+function toolIn(setup: Setup, name: string): Tool {
+  const tool = findTool(setup, name);
+  if (tool) return tool;
+  throw new UserError(t`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);
+}

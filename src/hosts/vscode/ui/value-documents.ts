@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import { t } from '../../../base/l10n';
+import type { Cell } from '../../../core/log/rows';
+import { base64Of, type Versions } from '../../../views/data/table-rows';
+import { textOf } from '../../../views/values';
+
+const scheme = 'spotter-value';
+
+/** A value with nothing left out. Bytes are in hexadecimal, which `textOf` writes too slowly for megabytes of them. */
+export function wholeText(cell: Cell): string {
+  const bytes = base64Of(cell);
+  return bytes === undefined ? textOf(cell) : `x'${Buffer.from(bytes, 'base64').toString('hex')}'`;
+}
+
+/** Opens a value in a read-only editor, or its two versions in a diff. */
+export async function openValue(name: string, { before, now }: Versions): Promise<void> {
+  const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
+    provideTextDocumentContent: ({ fragment }) => wholeText((fragment === 'before' && before ? before : now).cell),
+  });
+  try {
+    const uri = vscode.Uri.from({ scheme, path: `/${name.replace(/[\\/]/g, ' ')}`, query: `${Date.now()}` });
+    if (!before) return void (await vscode.window.showTextDocument(uri, { preview: true }));
+    const title = t`${name} (before ↔ after)`;
+    await vscode.commands.executeCommand('vscode.diff', uri.with({ fragment: 'before' }), uri, title);
+  } finally {
+    provider.dispose();
+  }
+}

@@ -1,0 +1,22 @@
+import type { RedoneView } from '../../../views/data/redone';
+import type { ChangesView } from '../../../views/data/row-changes';
+import type { RowVersions } from '../../../views/data/row-versions';
+
+export type { RedoneView, RowVersions };
+
+export interface ApplyView {
+  file: string;
+  /** Comes back with each request. */
+  shown?: { branch: string; steps: string[] };
+  /** The branch's name. */
+  branch?: string;
+  hasRival?: boolean;
+  redone: RedoneView[];
+  changes?: ChangesView;
+  canApply: boolean;
+  caution?: string;
+  done?: string;
+  refusal?: { summary: string; conflicts: RowVersions[] };
+}
+
+export type ApplyRequest = Pick<ApplyView, 'shown'> & { type: 'apply' | 'keepBoth' | 'redo' | 'saveAs' | 'showAll' };

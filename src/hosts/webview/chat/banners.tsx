@@ -1,0 +1,106 @@
+import type { JSX } from 'preact';
+import { t } from '../../../base/l10n';
+import type { WholeChatState } from '../protocol';
+import { Banner, Button, Icon, IconButton } from '../shared/controls';
+import { Spending } from './context-chart';
+import { send, useRefusal } from './send';
+
+/** What stands between the user and the next question. */
+export function Banners({ state }: { state: WholeChatState }): JSX.Element {
+  const { problems, stale, walk, live, runningBranch, moved, unapplied } = state;
+  const refusal = useRefusal();
+  return (
+    <div class="banners">
+      {refusal && problems.length === 0 && (
+        <Banner tone={refusal.tone} icon={refusal.tone === 'plain' ? 'info' : undefined}>
+          {refusal.text}
+        </Banner>
+      )}
+      {problems.length > 0 && (
+        <Banner tone="error">
+          <strong>{t`The agent file has errors, so nothing can run.`}</strong>
+          {problems.map(({ text, line }) => (
+            <div key={`${line} ${text}`}>
+              <button type="button" class="link" onClick={() => send({ type: 'openAgentFile', line })}>
+                {t`Line ${line}`}
+              </button>
+              : {text}
+            </div>
+          ))}
+        </Banner>
+      )}
+      {state.notices.map((notice) => (
+        <Banner key={notice} tone="warning">
+          {notice}
+        </Banner>
+      ))}
+      {runningBranch && (
+        <Banner tone="held" icon="sync">
+          {t`Another branch of this conversation is running.`}
+          <div class="buttons">
+            <Button label={t`Show it`} onClick={() => send({ type: 'showBranch', branch: runningBranch })} />
+            <Button label={t`Stop it`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />
+          </div>
+        </Banner>
+      )}
+      {moved && (
+        <Banner tone="plain" icon="info">
+          {moved}{' '}
+          <button type="button" class="link" onClick={() => send({ type: 'newConversation' })}>
+            {t`Start afresh`}
+          </button>
+        </Banner>
+      )}
+      {stale && !live && (
+        <Banner tone="warning" icon="history">
+          {stale.tools.length === 1
+            ? t`${stale.tools.join()} has changed since this branch ran.`
+            : t`${stale.tools.join(', ')} have changed since this branch ran.`}
+          <div class="buttons">
+            <Button
+              label={t`Rerun from the first changed step`}
+              icon="debug-rerun"
+              primary
+              onClick={() => send({ type: 'rerun', step: stale.step })}
+            />
+          </div>
+        </Banner>
+      )}
+      {state.spending && <Spending spending={state.spending} turns={state.turns} />}
+      {state.trusted.map(({ tool, step }) => (
+        <div key={step} class="standing">
+          <Icon name="unlock" />
+          <span>
+            {t`${tool} runs without asking in this conversation.`}{' '}
+            <button type="button" class="link" onClick={() => send({ type: 'withdrawApproval', step })}>
+              {t`Ask me again`}
+            </button>
+          </span>
+        </div>
+      ))}
+      {unapplied && (
+        <div class="unapplied">
+          <Icon name="database" />
+          <span class="summary">{unapplied}</span>
+          <span class="spacer" />
+          <Button label={t`Review and apply`} disabled={live !== undefined} onClick={() => send({ type: 'apply' })} />
+        </div>
+      )}
+      {walk && (
+        <div class="walk">
+          <IconButton
+            label={t`Previous step`}
+            icon="arrow-up"
+            disabled={walk.position === 1}
+            onClick={() => send({ type: 'walk', by: -1 })}
+          />
+          <IconButton label={t`Next step`} icon="arrow-down" onClick={() => send({ type: 'walk', by: 1 })} />
+          <span>{t`Step ${walk.position} of ${walk.length}`}</span>
+          <button type="button" class="link" onClick={() => send({ type: 'select' })}>
+            {t`Back to the end`}
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,161 @@
+import type { JSX } from 'preact';
+import { t } from '../../../base/l10n';
+import { toneIcons } from '../../../views/tone';
+import type { ChatCall, ChatRequest } from '../protocol';
+import { Banner, Button, Icon } from '../shared/controls';
+import { ChangedRows } from '../shared/grid';
+import { Field, ResultFields } from '../shared/result';
+import { useRemembered } from '../shared/use-remembered';
+import { BranchSwitch, InlineEditor } from './parts';
+import { send } from './send';
+import { type Editing, StopControls } from './stop-controls';
+import { TracedValue } from './traced-value';
+import { type EditRequest, type Trace, useEditRequest } from './use-chat';
+
+/** Longer arguments get a line of their own in a narrow chat. */
+const shortSummary = 18;
+
+interface Props {
+  call: ChatCall;
+  isRunning: boolean;
+  editRequest?: EditRequest;
+  trace?: Trace;
+}
+
+export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.Element {
+  const [isExpanded = false, setExpanded] = useRemembered<boolean>(`expanded ${call.key}`);
+  // An editor belongs to one stop, which another view may answer meanwhile.
+  const [editing, setEditing] = useRemembered<Editing>(`editing ${call.stop?.id ?? call.step}`);
+  useEditRequest(editRequest, () => setEditing('result'));
+  const { state, result, step, isWaiting } = call;
+  const stop = isRunning ? undefined : call.stop;
+  const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
+  const showAll = (): unknown => send({ type: 'showAllChanges', key: call.key });
+  const toggle = (): void => {
+    setExpanded(!isExpanded);
+    void send({ type: 'select', key: call.key });
+  };
+  return (
+    <div class={`card ${stop ? 'held' : ''}`}>
+      <div class="card-head">
+        <button type="button" class="card-toggle" aria-expanded={isExpanded} onClick={toggle}>
+          <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />
+          <span class="tool-name">{call.name}</span>
+          <span class={call.summary.length > shortSummary ? 'summary long' : 'summary'}>{call.summary}</span>
+          {call.edits.map((edit) => (
+            <span key={edit} class="badge">
+              {edit}
+            </span>
+          ))}
+          {call.notRewound && <span class="badge">{t`not rewound`}</span>}
+          {call.repeated && <span class="badge">{call.repeated}</span>}
+          {call.stale && <span class="badge">{t`tool changed`}</span>}
+          {result?.cut && <span class="badge">{t`cut`}</span>}
+          {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
+          <span class={`state ${state.tone}`}>
+            <Icon
+              name={isBusy ? 'loading' : isWaiting ? 'watch' : call.isImported ? 'inbox' : toneIcons[state.tone]}
+              spin={isBusy}
+            />
+            {isBusy ? t`running` : state.text}
+          </span>
+        </button>
+        <BranchSwitch variants={call.variants} />
+      </div>
+      {trace && <TracedValue call={call} trace={trace} />}
+      {(isExpanded || stop) && (
+        <div class="card-body">
+          {stop && call.change && (
+            <Banner tone="warning" icon="history">
+              {call.change}
+            </Banner>
+          )}
+          {(isExpanded || (stop && !result)) && <Arguments call={call} />}
+          {call.noChange && (
+            <Banner tone="plain" icon="info">
+              {call.noChange}
+            </Banner>
+          )}
+          {result &&
+            (isExpanded ? (
+              <ResultFields result={result} onShowAll={showAll} />
+            ) : (
+              stop && <Preview call={call} onShowAll={showAll} />
+            ))}
+          {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
+          {stop && <StopControls key={stop.id} call={call} stop={stop} editing={editing} onEdit={setEditing} />}
+          {step && !isRunning && (
+            <RerunControls call={call} step={step} isEditing={editing === 'rerun'} onEdit={setEditing} />
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Arguments({ call }: { call: ChatCall }): JSX.Element {
+  return (
+    <>
+      <Field label={call.proposed ? t`Arguments, as you changed them` : t`Arguments`}>
+        <pre>{call.input}</pre>
+      </Field>
+      {call.proposed && (
+        <Field label={t`Proposed by the model`}>
+          <pre>{call.proposed}</pre>
+        </Field>
+      )}
+    </>
+  );
+}
+
+/** What a decision is about: the rows for an approval, and the result after a run. */
+function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShowAll(): unknown }): JSX.Element | null {
+  if (!result) return null;
+  if (stop?.at === 'approval' && result.changes) {
+    return (
+      <Field label={t`If you approve: ${result.changes.summary}`}>
+        <ChangedRows changes={result.changes} onShowAll={onShowAll} />
+      </Field>
+    );
+  }
+  return (
+    <Field label={t`Result, as the model would get it`}>
+      <pre>{result.text}</pre>
+    </Field>
+  );
+}
+
+interface RerunProps {
+  call: ChatCall;
+  step: string;
+  isEditing: boolean;
+  onEdit(editing: Editing | undefined): void;
+}
+
+function RerunControls({ call, step, isEditing, onEdit }: RerunProps): JSX.Element {
+  if (isEditing) {
+    const requestFor = (json: string): ChatRequest => ({ type: 'rerun', step, json });
+    return (
+      <InlineEditor
+        id={step}
+        label={t`Arguments`}
+        initial={call.input}
+        action={t`Rerun`}
+        code
+        requestFor={requestFor}
+        onClose={() => onEdit(undefined)}
+      />
+    );
+  }
+  return (
+    <div class="buttons">
+      <Button
+        label={t`Rerun from here`}
+        icon="debug-rerun"
+        title={t`On a new branch, with the data as it was before this call`}
+        onClick={() => send({ type: 'rerun', step })}
+      />
+      <Button label={t`Edit and rerun`} icon="edit" onClick={() => onEdit('rerun')} />
+    </div>
+  );
+}

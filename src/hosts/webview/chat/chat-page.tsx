@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import { t } from '../../../base/l10n';
+import type { ChatTurn, Live, WholeChatState } from '../protocol';
+import { Banner, Button, Icon } from '../shared/controls';
+import { Banners } from './banners';
+import { Composer } from './composer';
+import { watchKeyboard } from './keyboard';
+import { Markdown } from './parts';
+import { send } from './send';
+import { Reasoning, Turn } from './turn';
+import { Revealer, Situation, useChat, useScroll } from './use-chat';
+import { WaitingQuestions } from './waiting-questions';
+import { ModelChoice, Suggestions, Welcome } from './welcome';
+
+export function ChatPage(): JSX.Element | null {
+  const { state, reveal, setReveal } = useChat();
+  const { list, onScroll } = useScroll(state, reveal);
+  useLayoutEffect(watchKeyboard, []);
+  if (!state) return null;
+  const { turns, live, selected, next } = state;
+  const last = turns.at(-1);
+  const isHeld = !live && (last?.items.some((item) => item.kind !== 'reply' && item.stop) ?? false);
+  const has = (turn: ChatTurn, key: string | undefined): boolean =>
+    turn.key === key || turn.items.some((item) => item.key === key);
+  const isUnfinished = next === 'continue' && last?.items.at(-1)?.kind !== 'note';
+  return (
+    <main class={['chat', state.walk && 'walking', live && 'running'].filter(Boolean).join(' ')}>
+      <div class="turns" ref={list} onScroll={onScroll}>
+        {turns.length === 0 && !live && <Welcome state={state} />}
+        <Revealer.Provider value={setReveal}>
+          <Situation.Provider value={state.situation}>
+            {turns.map((turn) => (
+              <Turn
+                key={turn.key}
+                turn={turn}
+                isRunning={live !== undefined}
+                isPlayed={state.model?.kind === 'played'}
+                selected={has(turn, selected) ? selected : undefined}
+                reveal={has(turn, reveal?.key) ? reveal : undefined}
+                next={turn === last ? next : undefined}
+              />
+            ))}
+          </Situation.Provider>
+        </Revealer.Provider>
+        {live && <Streaming live={live} retry={last?.retry} />}
+        {state.isUnscripted && !live && <Suggestions key={last?.key} state={state} />}
+        {state.offer && last && !live && !isHeld && <ModelChoice offer={state.offer} />}
+        {isUnfinished && (
+          <Banner tone="warning">
+            <strong>{t`This turn did not finish.`}</strong> {t`Its finished steps are kept.`}
+            <div class="buttons">
+              <Button label={t`Continue`} icon="debug-continue" onClick={() => send({ type: 'retry' })} />
+            </div>
+          </Banner>
+        )}
+      </div>
+      <div class="unseen" role="status">
+        {announcement(state, isHeld)}
+      </div>
+      <Banners state={state} />
+      <WaitingQuestions draft={state.draft} isHeld={isHeld} />
+      <Composer state={state} isHeld={isHeld} />
+    </main>
+  );
+}
+
+/** A screen reader hears each turn once, when it rests, rather than every token. */
+function announcement({ turns, live }: WholeChatState, isHeld: boolean): string {
+  if (live) return t`Running.`;
+  const items = turns.at(-1)?.items ?? [];
+  const item = isHeld ? items.find((each) => each.kind !== 'reply' && each.stop) : items.at(-1);
+  if (item?.kind === 'call') return `${item.name}: ${item.state.text}.`;
+  return item?.kind === 'note' ? `${item.title}. ${item.text}` : (item?.text ?? '');
+}
+
+function Streaming({ live, retry }: { live: Live; retry: string | undefined }): JSX.Element {
+  const { reasoning, text, isPausing, activity, done } = live;
+  // The first words that arrive show that the retry has worked.
+  const status = isPausing ? t`Pausing after this step` : (activity ?? (text || reasoning ? undefined : retry));
+  return (
+    <div class="streaming">
+      <Reasoning text={reasoning} />
+      {text && <Markdown text={text} />}
+      <div class="facts">
+        <Icon name="loading" spin />
+        <span class="summary" title={status}>
+          {status ?? t`Working`}
+        </span>
+        {done !== undefined && <progress value={done} aria-label={activity} />}
+        {done !== undefined && `${Math.round(done * 100)}%`}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { t } from '../../../base/l10n';
+import type { ChatNote, ChatState } from '../protocol';
+import { Banner, Button } from '../shared/controls';
+import { useRemembered } from '../shared/use-remembered';
+import { BranchSwitch, Markdown } from './parts';
+import { PlayForm } from './play-form';
+import { send } from './send';
+import { StepButtons } from './stop-controls';
+import { type EditRequest, useEditRequest } from './use-chat';
+
+interface Props {
+  note: ChatNote;
+  isRunning: boolean;
+  /** The user writes every reply, so the form opens by itself and there is no model to step to. */
+  isPlayed: boolean;
+  next: ChatState['next'];
+  editRequest?: EditRequest;
+}
+
+export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): JSX.Element | null {
+  const { key, stop, setting } = note;
+  const [isPlaying = isPlayed && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
+  const play = (): void => setPlaying(true);
+  useEditRequest(editRequest, play);
+  if (stop && isRunning) return null;
+  return (
+    <>
+      {note.partial && (
+        <div class="muted">
+          <Markdown text={note.partial} />
+        </div>
+      )}
+      <Banner tone={note.tone} icon={note.isSummary ? 'fold' : undefined}>
+        <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
+        {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={() => setPlaying(false)} />}
+        {stop && !isPlaying && (
+          <>
+            <div class="buttons">
+              {isPlayed ? (
+                <Button label={t`Write the reply`} icon="person" primary onClick={play} />
+              ) : (
+                <StepButtons stop={stop} />
+              )}
+            </div>
+            <div class="links">
+              {!isPlayed && (
+                <button type="button" class="link" title={t`Answer or call a tool in the model's place`} onClick={play}>
+                  {t`Write the reply`}
+                </button>
+              )}
+              <button type="button" class="link" onClick={() => send({ type: 'openRequest', key })}>
+                {t`Open the request`}
+              </button>
+            </div>
+          </>
+        )}
+        {next && (
+          <div class="buttons">
+            {setting && (
+              <Button
+                label={t`Edit ${setting.join('.')}`}
+                icon="go-to-file"
+                onClick={() => send({ type: 'openAgentFile', setting })}
+              />
+            )}
+            <Button
+              label={next === 'retry' ? t`Retry` : t`Continue`}
+              icon={next === 'retry' ? 'refresh' : 'debug-continue'}
+              onClick={() => send({ type: 'retry' })}
+            />
+          </div>
+        )}
+      </Banner>
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { t } from '../../../base/l10n';
+import type { ChatState } from '../protocol';
+import { Icon } from '../shared/controls';
+import { moveKeyboard, questionBox } from './keyboard';
+import { send } from './send';
+
+const introductions = {
+  real: t`Ask a question, and follow each step of the loop in the Messages tree.`,
+  scripted: t`The model is scripted: its replies come from a file. The tools really run.`,
+  played: t`You play the model. Ask a question, then answer it or call a tool in the model's place.`,
+};
+
+/** An empty chat. It asks one thing at a time: first a model, if one is needed, and then a question. */
+export function Welcome({ state }: { state: ChatState }): JSX.Element {
+  const { agent, model, offer, draft } = state;
+  return (
+    <div class="welcome">
+      <h1>{agent}</h1>
+      {offer ? (
+        <ModelChoice offer={offer} />
+      ) : (
+        <>
+          <p class="muted">{introductions[model?.kind ?? 'real']}</p>
+          <Suggestions key={draft.id} state={state} />
+        </>
+      )}
+    </div>
+  );
+}
+
+export function Suggestions({ state: { questions, draft, branch } }: { state: ChatState }): JSX.Element {
+  // The buttons stay until the turn is drawn, so a second click can still find them.
+  const isAsked = useRef(false);
+  const ask = async (text: string): Promise<void> => {
+    if (isAsked.current) return;
+    isAsked.current = true;
+    isAsked.current = await send({ type: 'suggest', draft: draft.id, branch, text });
+  };
+  return (
+    <div class="choices">
+      {questions.map((text) => (
+        <button type="button" key={text} class="suggestion" onClick={() => ask(text)}>
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** A model is chosen in order to ask it something, so the keyboard comes back to the question box. */
+export function openModelPicker(): void {
+  moveKeyboard(questionBox);
+  void send({ type: 'chooseModel' });
+}
+
+export function ModelChoice({
+  offer: { lead, why, options },
+}: {
+  offer: NonNullable<ChatState['offer']>;
+}): JSX.Element {
+  return (
+    <section class="choices model-choice" aria-label={t`Choose a model`}>
+      <h2>{t`Choose a model`}</h2>
+      {options.map(({ label, detail, icon, choice }) => (
+        <button type="button" key={label} class="offer" onClick={() => send({ type: 'chooseModel', choice })}>
+          <Icon name={icon} />
+          <span>{label}</span>
+          <span class="muted">{detail}</span>
+        </button>
+      ))}
+      <div class="links">
+        <button type="button" class="link" onClick={openModelPicker}>
+          {t`More models…`}
+        </button>
+        <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>
+          {t`Check again`}
+        </button>
+      </div>
+      {why ? (
+        <details class="muted">
+          <summary>{lead}</summary>
+          {why}
+        </details>
+      ) : (
+        <div class="muted">{lead}</div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,128 @@
+import type { Live } from '../../conversation/ports';
+import type { Answer } from '../../core/loop/gate';
+import type { ModelChoice } from '../../core/model-names';
+import type { ChatTurn, ResultView } from '../../views/chat/chat';
+import type { Staleness } from '../../views/staleness';
+import type { Tone } from '../../views/tone';
+
+export type { PlayableTool } from '../../conversation/play';
+export type { Variants } from '../../conversation/turns';
+export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../../views/chat/chat';
+export type { FactsView, MarkView } from '../../views/chat/chat-provenance';
+export type { CellView, ChangesView, GridView } from '../../views/data/row-changes';
+export type { ContextView } from '../../views/spending';
+export type { ValueView } from '../../views/values';
+export type { ChatTurn, Live, ResultView };
+
+export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase' | 'lesson';
+
+/** A page's request. The host answers each with a receipt, which says why when it was refused. */
+export interface Envelope<Request> {
+  ticket: number;
+  request: Request | { type: 'ready' };
+}
+
+export type Notice<Update> = { ticket: number; error?: string } | { update: Update };
+
+export interface ModelOffer {
+  label: string;
+  detail: string;
+  icon: string;
+  choice: ModelChoice | 'play';
+}
+
+export interface Refusal {
+  text: string;
+  tone: Tone;
+}
+
+/** A question that was not sent after all, for the page to put back in its box. */
+export interface ReturnedQuestion {
+  id: string;
+  text: string;
+  why?: Refusal;
+}
+
+/** What has been typed for a conversation, and not asked yet. */
+export interface DraftView {
+  id: string;
+  text: string;
+  waiting: { id: string; text: string }[];
+  returned: ReturnedQuestion[];
+}
+
+export interface ChatState {
+  agent: string;
+  branch?: string;
+  draft: DraftView;
+  /** The draft that the page showed until now, as it was when the user went to another conversation. */
+  left?: { id: string; text: string };
+  /** Changes with all that a refusal can depend on. */
+  situation: string;
+  /** A string stands for the turn with that key, as it was last sent. */
+  turns: (ChatTurn | string)[];
+  /** Present while the loop runs. */
+  live?: Live;
+  selected?: string;
+  /** Present while the user walks the branch. */
+  walk?: { position: number; length: number };
+  model?: { label: string; kind: 'real' | 'scripted' | 'played'; replaces?: string };
+  /** The model cannot be used, and these can. */
+  offer?: { lead: string; why?: string; options: ModelOffer[] };
+  problems: { text: string; line: number }[];
+  notices: string[];
+  stale?: Staleness;
+  questions: string[];
+  /** The script had no replies for the last question, so its own are shown. */
+  isUnscripted?: boolean;
+  stepMode: boolean;
+  /** Tokens and cost, once the model has been called. `conversation` is given when there are other branches. */
+  spending?: { branch: string; conversation?: string; note: string };
+  /** How many changes are not in the database file yet. */
+  unapplied?: string;
+  /** The tools that run unasked in this conversation, each with the step that approved it. */
+  trusted: { tool: string; step: string }[];
+  /** The database file has changed since the conversation began. */
+  moved?: string;
+  /** Another branch of this conversation, on which the loop is running. */
+  runningBranch?: string;
+  /** What the last turn offers when nothing is running or held. */
+  next?: 'retry' | 'continue';
+}
+
+export type WholeChatState = Omit<ChatState, 'turns'> & { turns: ChatTurn[] };
+
+export type ChatUpdate =
+  | { type: 'state'; state: ChatState }
+  | { type: 'live'; live: Live }
+  | { type: 'reveal'; key: string; edit?: boolean }
+  | { type: 'focus' };
+
+export type ChatRequest =
+  /** `includes` are the returned questions that the text now holds. */
+  | { type: 'draft'; draft: string; text: string; includes?: string[] }
+  /** For the draft and the branch that the page shows, wherever the other views have gone meanwhile. */
+  | { type: 'ask' | 'suggest'; draft: string; branch?: string; text: string }
+  | { type: 'takeBack' | 'sendNow'; draft: string; question: string }
+  /** Stops a turn that is running, and never one that has come to a stop meanwhile. */
+  | { type: 'interrupt' }
+  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' }
+  | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
+  | { type: 'editInput'; stop: string; json: string }
+  | { type: 'rerun'; step: string; question?: string; json?: string }
+  | { type: 'select'; key?: string; keep?: string }
+  | { type: 'showTurn' | 'showAllChanges'; key: string }
+  | { type: 'withdrawApproval'; step: string }
+  /** Whether the call that is held at this stop has an edit open. */
+  | { type: 'editing'; stop: string; isOpen: boolean }
+  | { type: 'walk'; by: 1 | -1 }
+  | { type: 'showBranch'; branch: string }
+  | { type: 'chooseModel'; choice?: ModelChoice | 'play' }
+  | { type: 'openAgentFile'; line?: number; setting?: string[] }
+  | { type: 'openRequest'; key: string }
+  /** Refused with the reason for which the loop would refuse this call. Nothing runs. */
+  | { type: 'checkCall'; name: string; json: string }
+  | { type: 'saveAsTest'; turn: string }
+  | { type: 'resample'; reply: string }
+  | { type: 'compare'; shown: string; other: string }
+  | { type: 'copy'; text: string };

@@ -1,0 +1,87 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { type Tone, toneIcons } from '../../../views/tone';
+
+export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Element {
+  return <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />;
+}
+
+interface ControlProps {
+  label: string;
+  disabled?: boolean;
+  /** Like `disabled`, but it keeps the keyboard when its own press turns it off. */
+  inert?: boolean;
+  onClick(): unknown;
+}
+
+interface ButtonProps extends ControlProps {
+  icon?: string;
+  title?: string;
+  primary?: boolean;
+}
+
+export function Button({ label, icon, title, primary, disabled, inert, onClick }: ButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      class={primary ? 'button primary' : 'button'}
+      title={title}
+      disabled={disabled}
+      aria-disabled={inert || undefined}
+      onClick={inert ? undefined : onClick}
+    >
+      {icon && <Icon name={icon} />}
+      {label}
+    </button>
+  );
+}
+
+interface IconButtonProps extends ControlProps {
+  icon: string;
+  keys?: string;
+  pressed?: boolean;
+  /** Draws a bar beside the icon. */
+  end?: 'first' | 'last';
+}
+
+export function IconButton({
+  label,
+  icon,
+  keys,
+  end,
+  disabled,
+  inert,
+  pressed,
+  onClick,
+}: IconButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      class={end ? `icon-button ${end}` : 'icon-button'}
+      title={keys ? `${label} (${keys})` : label}
+      aria-label={label}
+      aria-pressed={pressed}
+      disabled={disabled}
+      aria-disabled={inert || undefined}
+      onClick={inert ? undefined : onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Banner({
+  tone,
+  icon,
+  children,
+}: {
+  tone: Tone;
+  icon?: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <div class={`banner ${tone}`} role={tone === 'error' ? 'alert' : undefined}>
+      <Icon name={icon ?? toneIcons[tone]} />
+      <div class="banner-body">{children}</div>
+    </div>
+  );
+}

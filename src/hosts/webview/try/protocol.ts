@@ -1,0 +1,23 @@
+import type { Tone } from '../../../views/tone';
+import type { FormField } from '../../../views/try-form';
+import type { ResultView } from '../protocol';
+
+export type { FormField };
+
+export interface TryResult {
+  state: { text: string; tone: Tone };
+  arguments: string;
+  result: ResultView;
+}
+
+export interface TryView {
+  name: string;
+  description?: string;
+  fields: FormField[];
+  isRewound: boolean;
+  isRunning: boolean;
+  /** It is old once the tool has been edited. */
+  last?: TryResult & { isOld: boolean };
+}
+
+export type TryRequest = { type: 'run'; tool: string; values: [name: string, text: string][] } | { type: 'stop' };

@@ -1,0 +1,116 @@
+import { englishOf, UserError } from '../../base/errors';
+import type { Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import { Queue } from '../../base/workers/queue';
+import type { Database, DataState } from '../../core/ports/database';
+import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
+import { guardFile } from '../copy/file-guard';
+import { ToolCopy } from '../copy/tool-copy';
+
+type Hosts = { [Kind in ToolSource['kind']]: ToolHost<Extract<ToolSource, { kind: Kind }>> };
+
+export interface CopyParts {
+  database: Database;
+  /** The folder that holds `dist` and `resources`. */
+  root: string;
+  /** For code that opens the database while its tools are listed. */
+  startingData(): Promise<DataState>;
+}
+
+const writtenTwoWays =
+  'It wrote both through db and through a connection of its own, which do not see each other. Have it write through one of them';
+
+/** The hosts of every kind of user code, each source with its copy of the database. */
+export class CodeHosts {
+  private readonly listed = new Map<string, Promise<FoundTool[]>>();
+  /** A copy holds one state at a time, so its users take turns. */
+  private readonly copies = new Map<string, { copy: ToolCopy; queue: Queue }>();
+  private isDisposed = false;
+
+  constructor(
+    private readonly hosts: Hosts,
+    private readonly parts: CopyParts,
+  ) {}
+
+  list(source: ToolSource): Promise<FoundTool[]> {
+    const tools = this.listGuarded(source);
+    this.listed.set(JSON.stringify(source), tools);
+    return tools;
+  }
+
+  /** What the source had when it was last listed. Starts nothing, so a half-typed command is never run. */
+  async remembered(source: ToolSource): Promise<FoundTool[] | undefined> {
+    return this.listed.get(JSON.stringify(source));
+  }
+
+  /** Never rejects. */
+  async call(source: ToolSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
+    try {
+      const own = this.copyFor(source);
+      if (!own) return await this.hostOf(source).call(source, name, input, scope);
+      return await own.queue.run(() => this.callOn(own.copy, name, input, scope), scope.signal);
+    } catch (error) {
+      return scope.signal.aborted ? { kind: 'cancelled' } : { kind: 'error', message: englishOf(error) };
+    }
+  }
+
+  async dispose(): Promise<void> {
+    this.isDisposed = true;
+    await Promise.all(Object.values(this.hosts).map((host) => host.dispose()));
+    await Promise.all([...this.copies.values()].map(({ copy, queue }) => queue.run(() => copy.release())));
+  }
+
+  private async listGuarded(source: ToolSource): Promise<FoundTool[]> {
+    const host = this.hostOf(source);
+    const { copy, queue } = this.copyFor(source) ?? {};
+    // Every load of the agent file asks, and would otherwise wait for a slow tool.
+    const known = await host.listDuringCall?.(copy?.source ?? source);
+    if (known) return known;
+    if (!copy || !queue) return host.list(source);
+    const { result, wroteFile } = await queue.run(() =>
+      guardFile(this.parts.database, source.protects, () =>
+        copy.lend(this.parts.startingData, () => host.list(copy.source)),
+      ),
+    );
+    if (!wroteFile) return result;
+    throw new UserError(
+      t`The database file itself changed while this code started. Check the file, and give the code the branch's copy with databaseEnv. If another program wrote at that moment, try again.`,
+    );
+  }
+
+  private async callOn(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
+    const { source } = copy;
+    const host = this.hostOf(source);
+    await copy.moveTo(scope.data, () => host.letGoOfCopy(source));
+    if (scope.data.now) await copy.setClock(scope.data.now);
+    const outcome = await copy.lend(
+      async () => scope.data,
+      () => host.call(source, name, input, scope),
+    );
+    const traced = await copy.takeTrace();
+    if (outcome.kind !== 'done') return outcome;
+    const changes = await copy.changesSince(scope.data, scope.signal);
+    if (changes && outcome.changes) return { kind: 'error', message: writtenTwoWays, log: outcome.log };
+    // A Python file that read rows while it was imported must see its own write too.
+    if (changes && source.kind === 'python') await host.letGoOfCopy(source);
+    // Whichever way only read goes first, as it saw none of the writes.
+    const ways = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
+    const trace = traced && ways.flatMap((way) => way ?? []);
+    return { ...outcome, ...(changes && { changes }), trace: trace?.length ? trace : undefined };
+  }
+
+  private copyFor(source: ToolSource): { copy: ToolCopy; queue: Queue } | undefined {
+    const isStartedHere = source.kind !== 'mcp' || 'command' in source.server;
+    if (this.isDisposed || !isStartedHere || !(source.protects ?? source.databaseEnv ?? source.holdsClock))
+      return undefined;
+    const key = JSON.stringify(source);
+    const { database, root } = this.parts;
+    const own = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };
+    this.copies.set(key, own);
+    return own;
+  }
+
+  private hostOf(source: ToolSource): ToolHost<ToolSource> {
+    return this.hosts[source.kind];
+  }
+}

@@ -1,0 +1,36 @@
+import type { Json } from '../../base/json';
+import type { SqlTool } from '../../core/agent';
+import type { Rows } from '../../core/log/rows';
+import { bind, withoutSecrets } from '../../data/bindings';
+import { describeUnfinished, type Execution, type RunScope, runSql } from '../execution';
+import { fillFromRows, type ResultText, resultText, structuredResult, withinLimits } from '../result-text';
+
+export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
+  const whenEmpty = tool.empty?.sql;
+  const bound = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
+  const job = { statements: tool.sql, parameters: bound, whenEmpty, readOnly: !tool.writes };
+  const outcome = await runSql(job, scope, Object.values(tool.hidden ?? {}).flat());
+  const parameters = withoutSecrets(bound, scope.context);
+  const { ms } = outcome;
+  if (outcome.kind !== 'done')
+    return { ...describeUnfinished(outcome, tool.name, scope), ms, sql: { statements: tool.sql, parameters } };
+  const { rows, changed, changes } = outcome;
+  const isEmpty = !rows?.rows.length && changed === 0 && !changes?.schema;
+  return {
+    outcome: isEmpty ? 'empty' : 'ok',
+    ...(isEmpty
+      ? emptyText(tool, input, outcome.emptyRows, scope)
+      : resultText(tool, input, rows, changed, scope.setup.limits)),
+    structured: structuredResult(rows, changed),
+    ms,
+    sql: { statements: isEmpty && whenEmpty ? [...tool.sql, whenEmpty] : tool.sql, parameters },
+    ...(rows && { rows }),
+    ...(changes && { changes }),
+  };
+}
+
+function emptyText(tool: SqlTool, input: Json, rows: Rows | undefined, { setup }: RunScope): ResultText {
+  if (tool.empty) return withinLimits(fillFromRows(tool.empty.result, rows, tool, input), rows, setup.limits);
+  if (tool.writes) return { text: '0 rows changed.' };
+  return { text: tool.result === undefined ? '[]' : 'No rows found.' };
+}

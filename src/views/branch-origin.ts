@@ -1,0 +1,14 @@
+import { t } from '../base/l10n';
+import { summarize } from '../base/text';
+import type { EventTree } from '../core/log/event-tree';
+
+/** What sets a branch apart from the others of its conversation. */
+export function originOf(tree: EventTree, branch: string): string {
+  const own = tree.path(branch).filter((event) => event.branch === branch);
+  const rerun = own.find(({ type }) => type === 'rerun');
+  if (rerun && own[0] !== rerun) return t`redo on newer data`;
+  const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
+  if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
+  if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;
+  return step ? t`rerun of a model call` : t`original`;
+}

@@ -1,0 +1,148 @@
+import type { Json } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { CallStory, Variants } from '../../conversation/turns';
+import { isRewound, type Setup } from '../../core/agent';
+import { type Call, type CallRecord, textForModel } from '../../core/log/calls';
+import type { EventOf, Stop } from '../../core/log/events';
+import { type Answer, answersAt } from '../../core/loop/gate';
+import { cellJson } from '../../data/cells';
+import { type ChangesView, changesView, type GridView, plainRow } from '../data/row-changes';
+import { isStale } from '../staleness';
+import type { Tone } from '../tone';
+import {
+  approvalChange,
+  argumentSummary,
+  type CheckView,
+  callState,
+  checkViews,
+  repeatWarning,
+  unrunNotice,
+} from '../wording';
+
+export interface StopView {
+  id: string;
+  at: Stop['at'];
+  answers: Answer['action'][];
+}
+
+/** What came of a call, ready to be drawn. */
+export interface ResultView {
+  checks: CheckView[];
+  sql?: string;
+  parameters?: string;
+  /** As the model gets it. */
+  text: string;
+  /** Without the note about the user's changes: what an edit starts from. */
+  editable: string;
+  returned?: string;
+  cut?: string;
+  log?: string;
+  changes?: ChangesView;
+}
+
+export interface ChatCall {
+  kind: 'call';
+  key: string;
+  step?: string;
+  variants?: Variants;
+  name: string;
+  summary: string;
+  state: { text: string; tone: Tone };
+  input: string;
+  proposed?: string;
+  result?: ResultView;
+  /** The rows that it returned, when an answer links to one of them. */
+  rows?: GridView;
+  /** What the user changed in it. */
+  edits: string[];
+  notRewound: boolean;
+  /** What the user is agreeing to, when there is no preview or the tool has run already. */
+  caution?: string;
+  /** Why its approval is asked for again, or will be. */
+  change?: string;
+  /** Said of a call that changes no row, where that is not plain from its result. */
+  noChange?: string;
+  isWaiting: boolean;
+  isImported: boolean;
+  stale: boolean;
+  repeated?: string;
+  stop?: StopView;
+}
+
+function pretty(value: Json): string {
+  return JSON.stringify(value, null, 2);
+}
+
+export function inputText({ input, broken }: Call): string {
+  return broken?.json ?? pretty(input);
+}
+
+export function resultView(record: CallRecord): ResultView {
+  const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
+  return {
+    checks: checkViews(record.checks),
+    sql: record.sql?.statements.map((statement) => statement.replace(/;$/, '')).join(';\n'),
+    parameters: parameters.join('\n') || undefined,
+    text: textForModel(record),
+    editable: record.text,
+    returned: record.returned,
+    cut: record.cut,
+    log: record.log,
+    changes: record.changes && changesView(record.changes),
+  };
+}
+
+export function stopView({ id, stop }: EventOf<'hold'>): StopView {
+  return { id, at: stop.at, answers: answersAt(stop) };
+}
+
+function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
+  if (unrun) return unrunNotice;
+  return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
+}
+
+function noChangeIn({ record, held, tool }: CallStory): string | undefined {
+  if (!record || record.changes || record.unrun) return undefined;
+  const isPreview = held?.stop.at === 'approval';
+  // SQLite counts a row as changed when it is set to the values that it has, and so does the result.
+  const isRewrite = tool?.kind === 'sql' && tool.writes && record.outcome === 'ok' && !record.rows?.rows.length;
+  if (!isRewrite) return isPreview ? t`No row would change.` : undefined;
+  return isPreview
+    ? t`If you approve, the data stays the same: what this call writes is there already.`
+    : t`The data stayed the same: what this call wrote was there already.`;
+}
+
+function returnedRows({ name, rows }: CallRecord): GridView | undefined {
+  return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
+}
+
+export function chatCall(story: CallStory, today: Setup | undefined, isCited = false): ChatCall {
+  const { key, step, variants, call, record, held } = story;
+  const { proposed } = call;
+  return {
+    kind: 'call',
+    key,
+    step,
+    variants,
+    name: call.name,
+    summary: argumentSummary(call),
+    state: callState(story),
+    input: inputText(call),
+    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
+    result: record && !record.unrun ? resultView(record) : undefined,
+    rows: record && isCited ? returnedRows(record) : undefined,
+    notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
+    caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
+    change: approvalChange(story, today),
+    noChange: noChangeIn(story),
+    edits: [
+      ...(proposed === undefined ? [] : [t`arguments edited`]),
+      ...(record?.returned === undefined ? [] : [t`result edited`]),
+    ],
+    isWaiting: !held && !record && !story.skipped,
+    isImported: Boolean(record?.imported),
+    stale: isStale(story, today),
+    repeated: repeatWarning(story),
+    stop: held && stopView(held),
+  };
+}

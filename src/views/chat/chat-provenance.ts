@@ -1,0 +1,57 @@
+import { counted, t } from '../../base/l10n';
+import type { CallStory } from '../../conversation/turns';
+import type { Mention } from '../../features/provenance/mentions';
+import type { Provenance } from '../../features/provenance/provenance';
+import { factsText, originText, unfoundedIn } from '../../features/provenance/wording';
+import type { Tone } from '../tone';
+import { callState } from '../wording';
+
+export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'source'> {
+  title: string;
+}
+
+/** What is listed under an answer. */
+export interface FactsView {
+  summary: string;
+  calls: { key: string; tool: string; state: { text: string; tone: Tone } }[];
+  notFound?: { summary: string; list: string };
+}
+
+const maxMarks = 2000;
+const maxListed = 30;
+
+/** The user's own words need no mark. */
+export function marksView({ mentions }: Provenance): MarkView[] {
+  return mentions
+    .filter(({ origin }) => origin !== 'user')
+    .slice(0, maxMarks)
+    .map((mention) => {
+      const { start, end, origin, source } = mention;
+      return { start, end, origin, source, title: originText(mention) };
+    });
+}
+
+/** `calls` are those of the answer's turn. */
+export function factsView({ facts, mentions }: Provenance, calls: CallStory[]): FactsView | undefined {
+  if (!facts) return undefined;
+  const listedCalls = new Set(facts.calls.map(({ key }) => key));
+  const values = unfoundedIn(mentions);
+  const listed = values.slice(0, maxListed).join(' · ') + (values.length > maxListed ? ' …' : '');
+  return {
+    summary: factsText(facts),
+    calls: calls
+      .filter(({ key }) => listedCalls.has(key))
+      .map((story) => ({ key: story.key, tool: story.call.name, state: callState(story) })),
+    notFound:
+      values.length > 0
+        ? {
+            summary: counted(
+              values.length,
+              'value not found in any tool result',
+              'values not found in any tool result',
+            ),
+            list: t`Not found in any tool result: ${listed}`,
+          }
+        : undefined,
+  };
+}

@@ -1,0 +1,193 @@
+import { t } from '../../base/l10n';
+import { type PlayableTool, playableTools } from '../../conversation/play';
+import {
+  callsIn,
+  isLeftOut,
+  isTooLong,
+  type NoteStory,
+  type ReplyStory,
+  type TurnStory,
+  type Variants,
+} from '../../conversation/turns';
+import type { Setup } from '../../core/agent';
+import { reasoningTextOf, textOf } from '../../core/log/messages';
+import { sameService, shownModelLabel } from '../../core/model-names';
+import type { ModelSettings } from '../../core/ports/model';
+import { type Provenance, provenanceOf } from '../../features/provenance/provenance';
+import { type ContextView, contextOf, spendingInTurns, spendingText } from '../spending';
+import type { Tone } from '../tone';
+import { authorLabel, noteWording, replyFacts } from '../wording';
+import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
+import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
+import { type Gap, turnWindow } from './turn-window';
+
+export { type ChatCall, inputText, type ResultView, resultView, type StopView, stopView } from './chat-call';
+
+export interface ChatReply {
+  kind: 'reply';
+  key: string;
+  variants?: Variants;
+  text: string;
+  reasoning: string;
+  model: string;
+  /** Present when another model wrote the reply before it. */
+  modelChange?: string;
+  /** Who wrote it, when that was not a real model. A script is named under its words, and not again at each call. */
+  label?: string;
+  stopReason: string;
+  facts: string;
+  context?: ContextView;
+  discarded?: string;
+  /** No model was called for it. */
+  author?: 'user' | 'import';
+  marks: MarkView[];
+  happened?: FactsView;
+}
+
+export interface ChatNote {
+  kind: 'note';
+  key: string;
+  variants?: Variants;
+  title: string;
+  text: string;
+  tone: Tone;
+  /** The text is the model's summary of earlier turns. */
+  isSummary?: boolean;
+  partial?: string;
+  stop?: StopView;
+  /** The key of the agent file that lifts the limit which ended the turn. */
+  setting?: string[];
+  /** At a stop before a model call: what the user can call in its place. */
+  tools?: PlayableTool[];
+}
+
+export type ChatItem = ChatCall | ChatReply | ChatNote;
+
+export interface ChatTurn {
+  key: string;
+  variants?: Variants;
+  number?: number;
+  gap?: Gap;
+  question: string;
+  /** Present when it was stopped or failed, and the user went on to another question. */
+  withdrawn?: string;
+  /** The model call that failed, and is about to be sent again. */
+  retry?: string;
+  spending: string;
+  items: ChatItem[];
+}
+
+/** What a turn's items need to know of the whole branch. */
+interface Traces {
+  ofReplies: ReadonlyMap<string, Provenance>;
+  /** The keys of the calls whose rows an answer links to. */
+  cited: ReadonlySet<string>;
+  /** The key of the first reply of each model but the first. */
+  switches: ReadonlySet<string>;
+}
+
+export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...around: (string | undefined)[]): ChatTurn[] {
+  const ofReplies = provenanceOf(turns);
+  const cited = new Set<string>();
+  for (const { mentions } of ofReplies.values())
+    for (const { source } of mentions) if (source?.cell) cited.add(source.key);
+  const switches = modelSwitchesIn(turns);
+  const withdrawers = new Map(
+    turns.flatMap((next, at) => (next.event.withdraws ? [[turns[at - 1], next] as const] : [])),
+  );
+  return turnWindow(turns, around).map(({ turn, ...place }) => ({
+    ...chatTurn(turn, today, { ofReplies, cited, switches }),
+    ...place,
+    ...(withdrawers.has(turn) && { withdrawn: withdrawalOf(turn, withdrawers.get(turn)) }),
+  }));
+}
+
+function modelSwitchesIn(turns: TurnStory[]): Set<string> {
+  const switches = new Set<string>();
+  let before: ModelSettings | undefined;
+  for (const { items } of turns) {
+    for (const item of items) {
+      if (item.kind !== 'reply' || item.event.author || !item.setup) continue;
+      const { model } = item.setup;
+      if (before && (before.id !== model.id || !sameService(before, model))) switches.add(item.key);
+      before = model;
+    }
+  }
+  return switches;
+}
+
+function chatTurn(turn: TurnStory, today: Setup | undefined, traces: Traces): ChatTurn {
+  const { key, variants, event, items } = turn;
+  const retry = items.findLast((item) => item.kind === 'note' && item.event.type === 'retry' && !item.isOver);
+  const wording = retry?.kind === 'note' ? noteWording(retry.event) : undefined;
+  return {
+    key,
+    variants,
+    question: event.text,
+    retry: wording && `${wording.title}: ${wording.text}`,
+    spending: spendingText(spendingInTurns([turn])),
+    items: itemsThatHold(turn).flatMap((item): ChatItem[] =>
+      item.kind === 'note'
+        ? [chatNote(item, today)]
+        : [
+            chatReply(item, turn, traces),
+            ...item.calls.map((call) => chatCall(call, today, traces.cited.has(call.key))),
+          ],
+    ),
+  };
+}
+
+/** The tree has the whole log. The chat leaves out retries and the notes that are over, and keeps their branches. */
+function itemsThatHold({ items }: TurnStory): TurnStory['items'] {
+  let variants: Variants | undefined;
+  return items.flatMap((item) => {
+    variants = item.variants ?? variants;
+    if (item.kind === 'note' && (item.isOver || item.event.type === 'retry')) return [];
+    const shown = { ...item, variants };
+    variants = undefined;
+    return [shown];
+  });
+}
+
+function withdrawalOf(turn: TurnStory, next: TurnStory | undefined): string {
+  return isLeftOut(turn, next) || isTooLong(turn.ending)
+    ? t`Withdrawn. The model no longer gets this turn.`
+    : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;
+}
+
+function chatReply({ key, variants, event, setup }: ReplyStory, turn: TurnStory, traces: Traces): ChatReply {
+  const provenance = traces.ofReplies.get(key);
+  const [model, text] = [event.author ? undefined : setup?.model, textOf(event.content)];
+  return {
+    kind: 'reply',
+    key,
+    variants,
+    text,
+    reasoning: reasoningTextOf(event.content),
+    model: model ? shownModelLabel(model) : '',
+    modelChange: model && traces.switches.has(key) ? t`Model changed to ${shownModelLabel(model)}` : undefined,
+    label: model?.provider === 'script' && text ? t`scripted` : authorLabel(event),
+    stopReason: event.stopReason,
+    facts: replyFacts({ event, setup }),
+    context: contextOf({ event, model }),
+    discarded: event.discarded,
+    author: event.author,
+    marks: provenance ? marksView(provenance) : [],
+    happened: provenance && factsView(provenance, callsIn([turn])),
+  };
+}
+
+function chatNote({ key, variants, event, setup }: NoteStory, today: Setup | undefined): ChatNote {
+  const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
+  if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
+  if (event.type === 'summary' && event.text) return { ...note, isSummary: true };
+  if (event.type === 'ending' && event.failure === 'unscripted') {
+    return {
+      ...note,
+      title: t`Not in the script`,
+      text: t`The scripted model answers only its own questions.`,
+      tone: 'plain',
+    };
+  }
+  return event.type === 'ending' ? { ...note, partial: event.partial, setting: event.setting } : note;
+}

@@ -1,0 +1,253 @@
+import { messageOf } from '../../base/errors';
+import type { Changes, TableChanges } from '../../core/log/rows';
+import type { TableInfo } from '../../core/ports/database';
+import type { Listing, RowQuery, Sort, TableReader } from '../../core/ports/table-reader';
+import { describeChanges, userTables } from '../../data/cells';
+import type { Moment } from './moment';
+import { type TableRow, tableRows, type Versions, versionsIn } from './table-rows';
+
+const mostRows = 50;
+const fewestRows = 5;
+const mostCells = 5000;
+
+/** What the user has asked to see. It stays from step to step. */
+export interface Choice {
+  table?: string;
+  offset: number;
+  /** One for all tables, so that an id can be followed through them. */
+  search: string;
+  sorts: (Sort & { table: string })[];
+  changesOnly: boolean;
+}
+
+export interface TablesView {
+  asOf: string;
+  summary?: string;
+  tables: { name: string; changes: number; note?: string }[];
+  /** What the page answers, with the table and the offset that were found. */
+  choice: Choice;
+  page?: TablePage;
+  error?: string;
+}
+
+export interface TablePage extends Omit<Listing, 'rows' | 'offset'> {
+  rows: TableRow[];
+  size: number;
+  /** The change that the user was taken to: which of the listed ones, and its row on this page. */
+  current?: { change: number; row: number };
+}
+
+/** What one reading has to go by. */
+interface Reading {
+  reader: TableReader;
+  moment: Moment;
+  tables: TableInfo[];
+  signal: AbortSignal;
+}
+
+/** A page that has been read. */
+interface Found {
+  table: string;
+  listing: Listing;
+  /** Which of its listed changes the user is at. */
+  change?: number;
+}
+
+/** The user's place in the tables. Each request drops the reading in hand, so only the newest is ever answered. */
+export class TableBrowser {
+  private choice: Choice = { offset: 0, search: '', sorts: [], changesOnly: false };
+  private change: number | undefined;
+  private jumps: (1 | -1)[] = [];
+  /** The changes that the view was last read for. */
+  private followed: Changes | undefined;
+  /** The user has made a choice since the step moved, which its changes must not undo. */
+  private isSteered = false;
+  private wanted = new AbortController();
+  private shown: (Found & Reading) | undefined;
+
+  /** Takes up a choice that was made earlier, which unlike a new one gives way to a step's changes. */
+  restore(choice = this.choice): void {
+    this.drop();
+    this.choice = choice;
+  }
+
+  choose(choice: Choice): void {
+    this.restore(choice);
+    this.change = undefined;
+    this.jumps = [];
+    this.isSteered = true;
+  }
+
+  jump(by: 1 | -1): void {
+    this.drop();
+    this.jumps.push(by);
+  }
+
+  /** Another step has been selected. */
+  leave(): void {
+    this.drop();
+    this.jumps = [];
+    this.isSteered = false;
+  }
+
+  drop(): void {
+    this.wanted.abort();
+    this.wanted = new AbortController();
+  }
+
+  /** Aborted by the next request. */
+  get signal(): AbortSignal {
+    return this.wanted.signal;
+  }
+
+  /**
+   * Undefined when it has been dropped. `latest` are the changes whose table opens if the moment has none of its own.
+   * `onTables` gets the view before its rows, which can take long.
+   */
+  async read(
+    reader: TableReader,
+    moment: Moment,
+    latest = moment.changes,
+    onTables?: (view: TablesView) => void,
+  ): Promise<TablesView | undefined> {
+    const { signal } = this;
+    let tables: TableInfo[] = [];
+    const view = (): TablesView => ({
+      asOf: moment.label,
+      summary: moment.changes && describeChanges(moment.changes),
+      tables: tables.map(({ name, unusable }) => ({
+        name,
+        changes: changesTo(moment.changes, name)?.rows.length ?? 0,
+        note: unusable?.reason,
+      })),
+      choice: this.choice,
+    });
+    try {
+      tables = await reader.tables(moment.data);
+      signal.throwIfAborted();
+      const follows = this.follows(latest);
+      const table = this.openTable(tables, changedTables(latest, tables), follows);
+      onTables?.(view());
+      if (table === undefined) return view();
+      const page = await this.readPage({ reader, moment, tables, signal }, table, latest, follows);
+      return { ...view(), page };
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      this.jumps = [];
+      if (tables.length === 0) throw error;
+      return { ...view(), error: messageOf(error) };
+    }
+  }
+
+  /** A cell of the page that was last read, with up to `most` characters of a value that is not at hand. */
+  async versionsAt(row: number, column: number, most: number): Promise<Versions | undefined> {
+    if (!this.shown) return undefined;
+    const { reader, moment, table, listing } = this.shown;
+    const [listed, name] = [listing.rows[row], listing.columns[column]];
+    if (!listed || name === undefined) return undefined;
+    if ('change' in listed) return versionsIn(changesTo(moment.changes, table), listed.change, name);
+    return { now: await reader.value(moment.data, { table, id: listed.id, column }, most) };
+  }
+
+  /** A step opens on what it changed, except under a search or a sort, where the user is watching some rows. */
+  private follows(latest: Changes | undefined): boolean {
+    return latest !== this.followed && !this.isSteered && !this.choice.search && !this.sortOf(this.choice.table);
+  }
+
+  private openTable(tables: TableInfo[], changed: string[], follows: boolean): string | undefined {
+    const kept = tables.find(({ name }) => name === this.choice.table)?.name;
+    const isKept = kept !== undefined && (!follows || changed.includes(kept));
+    const table = isKept ? kept : (changed[0] ?? kept ?? tables[0]?.name);
+    if (table !== this.choice.table) this.choice = { ...this.choice, table, offset: 0 };
+    return table;
+  }
+
+  private async readPage(
+    reading: Reading,
+    table: string,
+    latest: Changes | undefined,
+    follows: boolean,
+  ): Promise<TablePage> {
+    if (latest !== this.followed || !reading.moment.changes) this.change = undefined;
+    let found: Found = { ...(await this.list(reading, table, { row: this.choice.offset })), change: this.change };
+    if (follows && this.jumps.length === 0 && found.listing.changes.total > 0)
+      found = await this.changeAt(reading, table, hasChange(found.listing) ? found.listing.changes.before : 0);
+    this.followed = latest;
+    this.isSteered = false;
+    this.adopt(found);
+    for (let by = this.jumps[0]; by; by = this.jumps[0]) {
+      found = (await this.neighbour(reading, found, by)) ?? found;
+      this.jumps.shift();
+      this.adopt(found);
+    }
+    this.shown = { ...reading, ...found };
+    return pageOf(reading, found, this.choice.search);
+  }
+
+  private adopt({ table, listing, change }: Found): void {
+    this.choice = { ...this.choice, table, offset: listing.offset };
+    this.change = change;
+  }
+
+  /** The next or previous change that the search lists, going round the step's tables. */
+  private async neighbour(reading: Reading, { table, listing, change }: Found, by: 1 | -1): Promise<Found | undefined> {
+    const { total, before } = listing.changes;
+    const onPage = listing.rows.filter((row) => 'change' in row).length;
+    const next = change === undefined ? (by > 0 ? before : before + onPage - 1) : change + by;
+    if (next >= 0 && next < total) return this.changeAt(reading, table, next);
+    const names = reading.tables.map(({ name }) => name);
+    if (by < 0) names.reverse();
+    const after = names.indexOf(table) + 1;
+    for (const name of [...names.slice(after), ...names.slice(0, after)]) {
+      const found = changesTo(reading.moment.changes, name) && (await this.changeAt(reading, name, by > 0 ? 0 : -1));
+      if (found && found.listing.changes.total > 0) return found;
+    }
+    return undefined;
+  }
+
+  private async changeAt(reading: Reading, table: string, change: number): Promise<Found> {
+    const found = await this.list(reading, table, { change });
+    return { ...found, change: change < 0 ? found.listing.changes.total + change : change };
+  }
+
+  private async list(reading: Reading, table: string, at: RowQuery['at']): Promise<Found> {
+    const { reader, moment, signal } = reading;
+    const { search, changesOnly } = this.choice;
+    const [sort, changes] = [this.sortOf(table), changesTo(moment.changes, table)];
+    const query = { table, search, sort, changes, changesOnly, at, pageSize: pageSize(reading, table) };
+    const listing = await reader.list(moment.data, query, signal);
+    if (!listing || signal.aborted) throw signal.reason;
+    return { table, listing };
+  }
+
+  private sortOf(table: string | undefined): Sort | undefined {
+    return this.choice.sorts.find((sort) => sort.table === table);
+  }
+}
+
+function changesTo(changes: Changes | undefined, name: string): TableChanges | undefined {
+  return userTables(changes).find(({ table }) => table === name);
+}
+
+function changedTables(changes: Changes | undefined, tables: TableInfo[]): string[] {
+  return userTables(changes).flatMap(({ table }) => (tables.some(({ name }) => name === table) ? table : []));
+}
+
+function hasChange({ rows }: Listing): boolean {
+  return rows.some((row) => 'change' in row);
+}
+
+/** A very wide table has fewer rows to a page, which could otherwise not be drawn quickly. */
+function pageSize({ tables }: Reading, table: string): number {
+  const width = tables.find(({ name }) => name === table)?.columns.length || 1;
+  return Math.max(Math.min(Math.floor(mostCells / width), mostRows), fewestRows);
+}
+
+function pageOf(reading: Reading, { table, listing, change }: Found, search: string): TablePage {
+  const { columns, total, changes } = listing;
+  const rows = tableRows(listing, changesTo(reading.moment.changes, table), search);
+  const changedRows = rows.flatMap((row, at) => (row.change ? at : []));
+  const row = change === undefined ? undefined : changedRows[change - changes.before];
+  const current = change === undefined || row === undefined ? undefined : { change, row };
+  return { columns, rows, total, changes, size: pageSize(reading, table), current };
+}

@@ -1,0 +1,66 @@
+import type { Json } from '../base/json';
+import { repliesIn, stopIn, storyOf, type TurnStory } from '../conversation/turns';
+import type { Outcome } from '../core/log/calls';
+import type { EventTree } from '../core/log/event-tree';
+import type { Reply, Status, Stop } from '../core/log/events';
+import { fold, messagesOf } from '../core/log/fold';
+import { type Message, textOf } from '../core/log/messages';
+import { modelLabel } from '../core/model-names';
+import { type ReportedProvenance, reportedProvenance } from '../features/provenance/report';
+import { type ReportedSpending, reportedSpending, spendingInTurns } from './spending';
+
+type ReportedStep =
+  | { id: string; kind: 'model'; author?: Reply['author'] }
+  | { id: string; kind: 'tool'; name: string; input: Json; outcome: Outcome };
+
+/** The JSON that `run`, `rerun` and `show` print. Programs depend on it: keys may be added, and none may change. */
+export interface Report extends ReportedSpending {
+  branch: string;
+  status: Status;
+  stopReason: string | null;
+  answer: string | null;
+  messages: Message[];
+  steps: ReportedStep[];
+  error: { message: string } | null;
+  model: string | null;
+  questions: { id: string; text: string }[];
+  /** Where the gate holds the turn, whose status is then `cancelled`. */
+  held: Stop['at'] | null;
+  /** For each answer of the branch. */
+  provenance: ReportedProvenance[];
+}
+
+export function reportOf(tree: EventTree, branch: string): Report {
+  const state = fold(tree.path(branch));
+  const turns = storyOf(tree, branch);
+  const replies = repliesIn(turns);
+  const lastReplies = repliesIn(turns.slice(-1));
+  const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
+  const ending = state.turn?.ending;
+  return {
+    branch,
+    status: ending?.status ?? 'cancelled',
+    // A model call that broke off has no stop reason.
+    stopReason: ending?.partial === undefined ? (lastReplies.at(-1)?.event.stopReason ?? null) : null,
+    answer: textOf(lastAccepted?.event.content ?? []) || null,
+    messages: messagesOf(state),
+    steps: replies.flatMap(({ event, calls }): ReportedStep[] => [
+      { id: event.id, kind: 'model', ...(event.author && { author: event.author }) },
+      ...calls.flatMap(({ step, record }): ReportedStep[] =>
+        step && record
+          ? [{ id: step, kind: 'tool', name: record.name, input: record.input, outcome: record.outcome }]
+          : [],
+      ),
+    ]),
+    ...reportedSpending(spendingInTurns(turns)),
+    error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
+    held: state.held?.event.stop.at ?? null,
+    model: state.setup ? modelLabel(state.setup.model) : null,
+    questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
+    provenance: reportedProvenance(turns),
+  };
+}
+
+function unfinished(turns: TurnStory[]): string {
+  return `The turn ${stopIn(turns) ? 'is held at a stop' : 'has not finished'}. "spotter run --continue" goes on with it.`;
+}

@@ -1,0 +1,14 @@
+import { t } from '../base/l10n';
+import { isCode, isRewound, type Tool } from '../core/agent';
+
+const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
+
+/** What a tool does, in a word or two. */
+export function toolNature(tool: Tool): string {
+  if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : t`${kindLabels[tool.kind]}, not rewound`;
+  return mayWrite(tool) ? t`writes` : t`reads`;
+}
+
+export function mayWrite(tool: Tool): boolean {
+  return tool.kind === 'sql' ? tool.writes : isCode(tool);
+}

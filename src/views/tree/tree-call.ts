@@ -1,0 +1,173 @@
+import { t } from '../../base/l10n';
+import { formatDuration, summarize } from '../../base/text';
+import type { CallStory } from '../../conversation/turns';
+import type { Call, CallRecord } from '../../core/log/calls';
+import { answersAt } from '../../core/loop/gate';
+import { rowCount } from '../../data/cells';
+import { callLabel } from '../call-label';
+import { inputText, resultView } from '../chat/chat';
+import { changesView, rowText } from '../data/row-changes';
+import { type Tone, toneIcons } from '../tone';
+import { argumentSummary, type CheckView, callState, repeatWarning } from '../wording';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
+
+const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
+const maxRowsOpen = 8;
+const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
+
+/** Ids are relative to the parent, and the branch and key are inherited. */
+type Detail = Omit<TreeNode, 'tags' | 'children'> & { children?: Detail[] };
+
+function attach(parent: TreeNode, details: Detail[]): TreeNode[] {
+  return details.map(({ children, ...detail }) => {
+    const node: TreeNode = {
+      ...detail,
+      id: `${parent.id}/${detail.id}`,
+      tags: ['detail'],
+      branch: parent.branch,
+      key: parent.key,
+    };
+    return children?.length ? { ...node, children: () => attach(node, children) } : node;
+  });
+}
+
+function textDetail(id: string, label: string, icon: string, text: string, value: unknown): Detail {
+  return { id, label, icon, description: summarize(text, 200), tooltip: tooltipOf(text), json: () => value };
+}
+
+interface Surroundings {
+  /** The calls of its turn. */
+  calls: Call[];
+  stale: boolean;
+  breakpoint: boolean;
+}
+
+/** The icon has the state, so that the width is left to the tool and its arguments. */
+function callIcon(story: CallStory, { stale, breakpoint }: Surroundings): Pick<TreeNode, 'icon' | 'tone'> {
+  const { tone } = callState(story);
+  if (story.held) return { icon: 'debug-stackframe', tone };
+  if (stale) return { icon: 'history', tone: 'warning' };
+  if (!story.record && !story.skipped)
+    return breakpoint ? { icon: 'debug-breakpoint', tone: 'error' } : { icon: 'watch', tone };
+  if (tone === 'good' && story.repeats > 0) return { icon: 'sync', tone: 'warning' };
+  return { icon: story.record?.imported ? 'inbox' : toneIcons[tone], tone };
+}
+
+export function callNode(parent: TreeNode, story: CallStory, around: Surroundings): TreeNode {
+  const { key, call, record, step, held } = story;
+  const state = callState(story);
+  const marks = [
+    repeatWarning(story),
+    call.proposed !== undefined && t`arguments edited`,
+    record?.returned !== undefined && t`result edited`,
+    record?.notRewound && t`not rewound`,
+    around.stale && t`tool changed since`,
+    around.breakpoint && t`breakpoint`,
+  ];
+  const { name, values } = callLabel(call, around.calls);
+  const title = `toolUse ${summarize(call.name, 64)}`;
+  const summary = joined([state.text, ...marks]);
+  const node: TreeNode = {
+    id: `${parent.id}/${key}`,
+    label: name,
+    description: joined([values, state.text !== 'ok' && state.text, ...marks]),
+    spoken: `${title}, ${joined([summary, argumentSummary(call)])}`,
+    tooltip: tooltipOf(`${title}\n${summary}\n${inputText(call)}`),
+    ...callIcon(story, around),
+    held: held?.stop.at,
+    tags: [
+      'call',
+      ...(step ? ['rerun'] : []),
+      ...(around.stale ? ['stale'] : []),
+      ...(held ? answersAt(held.stop) : []),
+    ],
+    branch: parent.branch,
+    key,
+    step,
+    stop: held?.id,
+    tool: call.name,
+    json: () => record ?? call,
+    children: () => {
+      const { proposed, broken, input } = call;
+      const details = [
+        held && { id: 'stop', label: state.text, icon: 'debug-pause', tone: state.tone, json: () => held },
+        textDetail('arguments', t`Arguments`, 'json', inputText(call), broken?.json ?? input),
+        proposed !== undefined &&
+          textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
+        ...(record ? recordDetails(record, held?.stop.at === 'approval', step) : []),
+      ];
+      return attach(
+        node,
+        details.filter((detail) => typeof detail === 'object'),
+      );
+    },
+  };
+  return node;
+}
+
+function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): Detail[] {
+  const view = resultView(record);
+  const recorded: CheckView[] = step ? [{ label: t`Recorded`, text: t`as step ${step}`, tone: 'good' }] : [];
+  const failed = view.checks.find((check) => check.tone === 'error' || check.tone === 'held');
+  const checks: Detail = {
+    id: 'checks',
+    label: t`Checks`,
+    description: failed
+      ? `${failed.label}: ${failed.text}`
+      : record.outcome === 'cancelled'
+        ? t`stopped`
+        : t`all passed`,
+    icon: 'checklist',
+    tone: failed?.tone,
+    expanded: failed?.tone === 'error',
+    json: () => record.checks,
+    children: [...view.checks, ...recorded].map(({ label, text, tone }, index) => ({
+      id: String(index),
+      label,
+      description: text,
+      icon: checkIcons[tone] ?? 'dash',
+      tone,
+      json: () => record.checks[index] ?? { step },
+    })),
+  };
+  const sqlLabel = record.ms === undefined ? 'SQL' : `SQL (${formatDuration(record.ms)})`;
+  const sqlText = [view.sql, view.parameters].filter(Boolean).join('\n\n');
+  const resultLabel = record.supplied ? t`Result, by you` : isPreview ? t`Result, if approved` : t`Result`;
+  if (record.unrun) return [checks];
+  const details = [
+    view.checks.length > 0 && checks,
+    record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
+    textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
+    view.returned !== undefined &&
+      textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
+    view.cut !== undefined && {
+      ...textDetail('cut', t`Result cut`, 'warning', view.cut, view.cut),
+      tone: 'warning' as const,
+    },
+    view.log !== undefined && textDetail('log', t`Printed`, 'terminal', view.log, view.log.split('\n')),
+    record.changes && changesDetail(record, isPreview),
+  ];
+  return details.filter((detail) => typeof detail === 'object');
+}
+
+function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {
+  const { summary, tables } = changesView(changes);
+  return {
+    id: 'changes',
+    label: isPreview ? t`Rows, if approved` : t`Rows`,
+    description: summary,
+    icon: 'diff',
+    expanded: isPreview && rowCount(changes) <= maxRowsOpen,
+    json: () => changes,
+    children: tables.flatMap(({ table, columns, rows }, tableIndex) =>
+      rows.map((row, index) => {
+        const value = changes?.tables.find((each) => each.table === table)?.rows[index];
+        return textDetail(`${tableIndex}.${index}`, table, rowIcons[row.change ?? 'changed'], rowText(columns, row), {
+          table,
+          columns,
+          ...value,
+        });
+      }),
+    ),
+  };
+}

@@ -1,0 +1,182 @@
+import { t } from '../../base/l10n';
+import { summarize } from '../../base/text';
+import { hasRequest } from '../../conversation/inspect';
+import { type CallStory, callsIn, type NoteStory, type ReplyStory, type TurnStory } from '../../conversation/turns';
+import type { Setup } from '../../core/agent';
+import type { LogEvent } from '../../core/log/events';
+import type { Entry } from '../../core/log/fold';
+import { type Block, type Message, textOf } from '../../core/log/messages';
+import { answersAt } from '../../core/loop/gate';
+import { shownModelLabel } from '../../core/model-names';
+import { isStale } from '../staleness';
+import { noteWording, replyFacts } from '../wording';
+import { callNode } from './tree-call';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
+
+/** An entry of agent.messages, with its number in the whole list. */
+export interface Numbered extends Entry {
+  number: number;
+}
+
+export interface TreeScope {
+  /** The agent file as it is now, when it is whole. */
+  today?: Setup;
+  breakpoints: ReadonlySet<string>;
+  requestOf(event: LogEvent): unknown;
+}
+
+const authorIcons = { user: 'person', import: 'inbox' };
+const noteIcons = {
+  request: 'info',
+  retry: 'sync',
+  trim: 'fold',
+  summary: 'fold',
+  hold: 'debug-stackframe',
+  ending: 'circle-slash',
+};
+
+/** A turn's entries of agent.messages, and between them what the log has besides. */
+export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {
+  const entryOf = (source: string, role: Message['role']): Numbered | undefined =>
+    entries.find((entry) => entry.source === source && entry.message.role === role);
+  // A withdrawn question has left agent.messages, and so has no number.
+  const question = entryOf(turn.key, 'user') ?? { message: { role: 'user', content: [{ text: turn.event.text }] } };
+  const asked = {
+    ...messageNode(parent, question, 'question', turn.key, []),
+    step: turn.key,
+    tags: ['question', 'rerun'],
+  };
+  const rest = turn.items.flatMap((item): TreeNode[] => {
+    if (item.kind === 'note') return [noteNode(parent, item, scope)];
+    const results = entryOf(item.key, 'user');
+    const reply = replyNode(parent, item, turn, entryOf(item.key, 'assistant'), scope);
+    const lastCall = item.calls.findLast((call) => call.step)?.key ?? item.key;
+    return results ? [reply, messageNode(parent, results, `${item.key}.results`, lastCall, item.calls)] : [reply];
+  });
+  return [asked, ...rest];
+}
+
+function messageNode(
+  parent: TreeNode,
+  { message, number }: { message: Message; number?: number },
+  name: string,
+  key: string,
+  calls: CallStory[],
+): TreeNode {
+  const hasResults = message.content.some((block) => 'toolResult' in block);
+  const node: TreeNode = {
+    id: `${parent.id}/${name}`,
+    label: number === undefined ? message.role : `${number}. ${message.role}`,
+    description: hasResults ? undefined : summarize(textOf(message.content), 200),
+    tooltip: hasResults ? t`Tool results go back to the model in a user message.` : tooltipOf(textOf(message.content)),
+    icon: hasResults ? 'reply' : 'account',
+    tags: ['message'],
+    expanded: hasResults,
+    branch: parent.branch,
+    key,
+    json: () => message,
+    children: () => message.content.map((block, index) => blockNode(node, block, index, calls)),
+  };
+  return node;
+}
+
+function replyNode(
+  parent: TreeNode,
+  story: ReplyStory,
+  turn: TurnStory,
+  entry: Numbered | undefined,
+  scope: TreeScope,
+): TreeNode {
+  const { event, setup, calls, key } = story;
+  const model = event.author ? undefined : setup?.model;
+  const isScripted = model?.provider === 'script';
+  const request = (): unknown =>
+    event.author
+      ? {
+          neverSent: t`No model was called for this reply. This is what one would have been sent.`,
+          request: scope.requestOf(event),
+        }
+      : scope.requestOf(event);
+  const node: TreeNode = {
+    id: `${parent.id}/${key}`,
+    label: entry ? `${entry.number}. assistant` : event.discarded ? t`Discarded reply` : 'assistant',
+    description: joined([isScripted && t`scripted`, replyFacts({ event, setup })]),
+    tooltip: [
+      model && shownModelLabel(model),
+      replyFacts({ event, setup }),
+      event.discarded && t`Discarded: ${event.discarded}.`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+    icon: entry ? (event.author ? authorIcons[event.author] : 'sparkle') : 'trash',
+    tone: entry && ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason) ? undefined : 'warning',
+    tags: ['reply', 'request', 'rerun'],
+    expanded: entry !== undefined,
+    branch: parent.branch,
+    key,
+    step: key,
+    json: () => entry?.message ?? event,
+    request,
+    children: () => {
+      const waiting = [...calls];
+      const ofTurn = callsIn([turn]).map(({ call }) => call);
+      return event.content.map((block, index) => {
+        const call = 'toolUse' in block ? waiting.shift() : undefined;
+        if (!call) return blockNode(node, block, index, calls);
+        return callNode(node, call, {
+          calls: ofTurn,
+          stale: isStale(call, scope.today),
+          breakpoint: scope.breakpoints.has(call.call.name),
+        });
+      });
+    },
+  };
+  return node;
+}
+
+function blockNode(parent: TreeNode, block: Block, index: number, calls: CallStory[]): TreeNode {
+  const leaf = (label: string, icon: string, text: string): TreeNode => ({
+    id: `${parent.id}/${index}`,
+    label,
+    description: summarize(text, 200),
+    tooltip: tooltipOf(text),
+    icon,
+    tags: ['block'],
+    branch: parent.branch,
+    key: parent.key,
+    json: () => block,
+  });
+  if ('toolResult' in block) {
+    const { toolUseId, status, content } = block.toolResult;
+    const key = calls.find((story) => story.call.toolUseId === toolUseId)?.key ?? parent.key;
+    const node = { ...leaf('toolResult', status === 'error' ? 'error' : 'output', textOf(content)), key };
+    return status === 'error' ? { ...node, tone: 'error' } : node;
+  }
+  if ('reasoningContent' in block) {
+    const reasoning = block.reasoningContent;
+    return leaf(
+      'reasoningContent',
+      'lightbulb',
+      'reasoningText' in reasoning ? reasoning.reasoningText.text : t`(redacted)`,
+    );
+  }
+  return leaf('text', 'comment', textOf([block]));
+}
+
+function noteNode(parent: TreeNode, { key, event, isOver }: NoteStory, scope: TreeScope): TreeNode {
+  const { title, text, tone } = noteWording(event, isOver);
+  return {
+    id: `${parent.id}/${key}`,
+    label: title,
+    description: summarize(text, 200),
+    tooltip: tooltipOf(text || title),
+    icon: noteIcons[event.type],
+    tone,
+    tags: ['note', ...(hasRequest(event) ? ['request'] : []), ...(event.type === 'hold' ? answersAt(event.stop) : [])],
+    branch: parent.branch,
+    key,
+    ...(event.type === 'hold' && { stop: event.id, held: event.stop.at }),
+    json: () => event,
+    request: () => scope.requestOf(event),
+  };
+}

@@ -1,0 +1,184 @@
+import { counted, t } from '../../base/l10n';
+import { localTime, summarize } from '../../base/text';
+import { damageNotice, type Listed } from '../../conversation/conversations';
+import { stopIn, storyOf, type TurnStory } from '../../conversation/turns';
+import type { EventTree } from '../../core/log/event-tree';
+import type { Stop } from '../../core/log/events';
+import { fold, messagesOf } from '../../core/log/fold';
+import { turnsOf, visibleEntries } from '../../core/loop/history';
+import { originOf } from '../branch-origin';
+import { spendingInTurns, spendingText } from '../spending';
+import { statusLabels, statusTone, stopLabels } from '../wording';
+import { joined, type TreeNode, tooltipOf } from './tree-node';
+import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
+
+export interface ConversationScope extends TreeScope {
+  /** The branch that the chat shows. */
+  current?: string;
+  isRunning(branch: string): boolean;
+}
+
+const groupSize = 100;
+
+/** How many of a long branch's first turns are folded into groups, so that a redraw costs the same at any length. */
+function groupedAmong(turns: TurnStory[]): number {
+  return Math.max(Math.floor((turns.length - 10) / groupSize), 0) * groupSize;
+}
+
+/** Where the loop is held on any of these branches. An approval comes first, since it waits for a decision. */
+export function heldAt(
+  tree: EventTree,
+  branches: string[],
+  isRunning: (branch: string) => boolean,
+): Stop['at'] | undefined {
+  const stops = branches.flatMap((branch) => {
+    const head = tree.head(branch);
+    const last = head?.type === 'setup' ? tree.event(head.parent ?? '') : head;
+    return last?.type === 'hold' && !isRunning(branch) ? [last.stop.at] : [];
+  });
+  return stops.includes('approval') ? 'approval' : stops[0];
+}
+
+/** `prefix` keeps the ids of two agents apart. */
+export function conversationNode(prefix: string, { id, log, error }: Listed, scope: ConversationScope): TreeNode {
+  const base = { id: `${prefix}/${id}`, tags: ['conversation'] };
+  if (!log)
+    return {
+      ...base,
+      tags: ['unreadable'],
+      label: t`${id} cannot be opened`,
+      description: error,
+      tooltip: error,
+      icon: 'error',
+      tone: 'error',
+      json: () => ({ error }),
+    };
+  const { tree } = log;
+  const { branches, latest } = tree;
+  const isCurrent = branches.includes(scope.current ?? '');
+  const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
+  const damage = damageNotice(log);
+  const held = heldAt(tree, branches, scope.isRunning);
+  const facts = joined([
+    held && stopLabels[held],
+    branches.length > 1 && counted(branches.length, 'branch', 'branches'),
+    localTime(latest?.at),
+  ]);
+  const resting = held ? 'debug-pause' : damage ? 'warning' : 'comment-discussion';
+  return {
+    ...base,
+    label: summarize(tree.title, 100),
+    description: facts,
+    tooltip: tooltipOf([tree.title, facts, id, damage].filter(Boolean).join('\n')),
+    icon: branches.some(scope.isRunning) ? 'loading~spin' : resting,
+    held,
+    expanded: isCurrent,
+    branch,
+    json: () => messagesOf(fold(tree.path(branch))),
+    children: () =>
+      branches.length > 1
+        ? branches.map((each, index) => branchNode(`${base.id}/${each}`, tree, each, index, scope))
+        : turnNodes(`${base.id}/${branch}`, tree, branch, scope),
+  };
+}
+
+/** The id of the node that shows a place of a branch. */
+export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: string): string | undefined {
+  const turns = storyOf(tree, branch);
+  for (const [index, turn] of turns.entries()) {
+    const group = index < groupedAmong(turns) ? `turns-${index - (index % groupSize)}/` : '';
+    const turnId = `${prefix}/${tree.id}/${branch}/${group}${turn.key}`;
+    if (turn.key === key) return `${turnId}/question`;
+    for (const item of turn.items) {
+      if (item.key === key) return `${turnId}/${key}`;
+      if (item.kind === 'reply' && item.calls.some((call) => call.key === key)) return `${turnId}/${item.key}/${key}`;
+    }
+  }
+  return undefined;
+}
+
+function branchNode(id: string, tree: EventTree, branch: string, index: number, scope: ConversationScope): TreeNode {
+  const isCurrent = branch === scope.current;
+  const held = heldAt(tree, [branch], scope.isRunning);
+  return {
+    id,
+    label: t`Branch ${index + 1}`,
+    description: joined([isCurrent && t`in the chat`, held && stopLabels[held], originOf(tree, branch)]),
+    tooltip: branch,
+    icon: 'git-branch',
+    tone: isCurrent ? 'held' : undefined,
+    held,
+    tags: ['branch'],
+    expanded: isCurrent,
+    branch,
+    json: () => messagesOf(fold(tree.path(branch))),
+    children: () => turnNodes(id, tree, branch, scope),
+  };
+}
+
+function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
+  const turns = storyOf(tree, branch);
+  const grouped = groupedAmong(turns);
+  const groups = Array.from({ length: grouped / groupSize }, (_, index): TreeNode => {
+    const [from, to] = [index * groupSize, (index + 1) * groupSize];
+    const id = `${prefix}/turns-${from}`;
+    const children = (): TreeNode[] => turnRange(id, tree, branch, [from, to], scope);
+    const json = (): unknown => children().flatMap((turn) => turn.json());
+    return { id, label: t`Turns ${from + 1} to ${to}`, icon: 'layers', tags: ['group'], children, json };
+  });
+  return [...groups, ...turnRange(prefix, tree, branch, [grouped, turns.length], scope)];
+}
+
+function turnRange(
+  prefix: string,
+  tree: EventTree,
+  branch: string,
+  [from, to]: [number, number],
+  scope: ConversationScope,
+): TreeNode[] {
+  const turns = storyOf(tree, branch);
+  const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
+  const folded = fold(tree.path(branch));
+  const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
+  for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
+  return turns.slice(from, to).map((turn, offset) => {
+    const index = from + offset;
+    const own = entries.get(turn.key) ?? [];
+    const isLast = index === turns.length - 1;
+    const state = turnState(turn, isLast && scope.isRunning(branch));
+    const node: TreeNode = {
+      id: `${prefix}/${turn.key}`,
+      label: t`Turn ${index + 1}`,
+      description: joined([state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]),
+      tooltip: tooltipOf(
+        [counted(own.length, 'message'), spendingText(spendingInTurns([turn])), turn.event.text]
+          .filter(Boolean)
+          .join('\n'),
+      ),
+      icon: state.icon,
+      tone: state.tone,
+      tags: ['turn', 'question', 'rerun'],
+      unseen: !seen.has(turn.key),
+      expanded: isLast,
+      branch,
+      key: turn.key,
+      step: turn.key,
+      json: () => own.map((entry) => entry.message),
+      children: () => turnChildren(node, turn, own, scope),
+    };
+    return node;
+  });
+}
+
+function turnState(turn: TurnStory, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
+  if (isRunning) return { icon: 'loading~spin' };
+  if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: t`held` };
+  if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: t`unfinished` };
+  const { status } = turn.ending;
+  if (status === 'answered') return { icon: 'sync' };
+  return {
+    icon: status === 'failed' ? 'error' : 'circle-slash',
+    tone: statusTone(status),
+    text: statusLabels[status].toLowerCase(),
+  };
+}

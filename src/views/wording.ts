@@ -1,0 +1,172 @@
+import { isObject } from '../base/json';
+import { counted, t } from '../base/l10n';
+import { formatDuration, summarize } from '../base/text';
+import { type CallStory, isTooLong, type NoteStory, type ReplyStory } from '../conversation/turns';
+import type { Setup } from '../core/agent';
+import { type Call, type CallRecord, type Check, type CheckName, type Outcome, succeeded } from '../core/log/calls';
+import type { Status, Stop } from '../core/log/events';
+import { spendingOf, spendingText } from './spending';
+import { hasToolChanged } from './staleness';
+import type { Tone } from './tone';
+
+const checkLabels: Record<CheckName, string> = {
+  exists: t`Tool exists`,
+  enabled: t`Enabled`,
+  input: t`Arguments valid`,
+  authenticated: t`Authenticated`,
+  authorized: t`Authorized`,
+  approved: t`Approval`,
+  ran: t`Ran`,
+  output: t`Output valid`,
+};
+
+const checkStates: Record<Check['state'], { text: string; tone: Tone }> = {
+  passed: { text: t`passed`, tone: 'good' },
+  failed: { text: t`failed`, tone: 'error' },
+  pending: { text: t`waiting`, tone: 'held' },
+  not_needed: { text: t`not needed`, tone: 'plain' },
+};
+
+/** The log keeps these in English, whoever opens it. */
+const checkNotes = new Map([
+  ['by the user', t`by the user`],
+  ['by the user, for this conversation', t`by the user, for this conversation`],
+  ['earlier, for this conversation', t`earlier, for this conversation`],
+  ['earlier, for the call that it repeats', t`earlier, for the call that it repeats`],
+  ['in advance, for the whole run', t`in advance, for the whole run`],
+]);
+
+const outcomeTones: Partial<Record<Outcome, Tone>> = {
+  ok: 'good',
+  empty: 'warning',
+  denied: 'warning',
+  cancelled: 'plain',
+};
+
+export const statusLabels: Record<Status, string> = {
+  answered: t`Answered`,
+  cut_off: t`Cut off`,
+  blocked: t`Blocked`,
+  limit: t`Limit reached`,
+  cancelled: t`Stopped`,
+  failed: t`Failed`,
+};
+
+export const stopLabels: Record<Stop['at'], string> = {
+  model: t`held before the model call`,
+  call: t`held before it runs`,
+  approval: t`needs approval`,
+  result: t`held after it ran`,
+};
+
+export const unrunNotice = t`This tool runs only once you approve it. What it does outside the database is not rewound.`;
+
+export function statusTone(status: Status): Tone {
+  return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';
+}
+
+export interface CheckView {
+  label: string;
+  text: string;
+  tone: Tone;
+}
+
+/** While an approval is pending, what follows it is only a preview, and is left out. */
+export function checkViews(checks: Check[]): CheckView[] {
+  const pendingAt = checks.findIndex((check) => check.state === 'pending');
+  return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, note }) => ({
+    label: checkLabels[name],
+    text: note === undefined ? checkStates[state].text : (checkNotes.get(note) ?? note),
+    tone: checkStates[state].tone,
+  }));
+}
+
+export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecord): { text: string; tone: Tone } {
+  if (stoodIn) return { text: t`${outcome}, as recorded`, tone: 'plain' };
+  if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
+  return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
+}
+
+export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
+  // "After it ran" would be false of a call that was refused, or whose result the user wrote.
+  if (held?.stop.at === 'result' && record && (record.supplied || !succeeded(record.outcome)))
+    return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
+  if (held) return { text: stopLabels[held.stop.at], tone: 'held' };
+  return record ? outcomeState(record) : { text: skipped ? t`not run` : t`waiting`, tone: 'plain' };
+}
+
+/** Why an approval will be asked for again, or is being. */
+export function approvalChange(story: CallStory, today: Setup | undefined): string | undefined {
+  if (story.held?.stop.at !== 'approval') return undefined;
+  if (hasToolChanged(story, today))
+    return t`The tool has changed since this was shown. Approve takes the call again, with the tool as it is now.`;
+  if (story.askedAgain === 'tool') return t`The tool changed, so you are asked again. This is what it would do now.`;
+  return story.askedAgain && t`The context changed, so you are asked again. This is what the tool would do now.`;
+}
+
+export function argumentSummary({ input, broken }: Call): string {
+  if (broken || !isObject(input)) return summarize(broken?.json ?? JSON.stringify(input), 120);
+  const fields = Object.entries(input).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+  return summarize(fields.join(', '), 120);
+}
+
+/** Who wrote a reply, when no model was called for it. */
+export function authorLabel({ author, client, isRedo }: ReplyStory['event']): string | undefined {
+  if (isRedo) return t`your approved calls, redone`;
+  if (client) return t`by the MCP client ${summarize(client, 60)}`;
+  return author && (author === 'user' ? t`written by you` : t`imported`);
+}
+
+/** The stop reason, tokens, cost and time of a model call. */
+export function replyFacts({ event, setup }: Pick<ReplyStory, 'event' | 'setup'>): string {
+  if (event.author) return `${authorLabel(event)} · ${event.stopReason}`;
+  return [event.stopReason, spendingText(spendingOf([{ event, model: setup?.model }])), formatDuration(event.ms)]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function repeatWarning({ repeats }: CallStory): string | undefined {
+  return repeats > 0 ? t`same call, ${repeats + 1} times` : undefined;
+}
+
+/** `isOver` is the note's, where its story is at hand. */
+export function noteWording(event: NoteStory['event'], isOver = false): { title: string; text: string; tone: Tone } {
+  switch (event.type) {
+    case 'request': {
+      const settings = (event.omitted ?? []).map((key) => `model.${key}`).join(', ');
+      return { title: t`Setting left out`, text: t`This model does not take ${settings}.`, tone: 'plain' };
+    }
+    case 'retry': {
+      const title = t`Retry ${event.attempt} of ${event.of}, after ${formatDuration(event.waitMs)}`;
+      return { title, text: event.message, tone: isOver ? 'plain' : 'warning' };
+    }
+    case 'trim': {
+      if (isOver) {
+        const text = t`Leaving out the oldest ${counted(event.turns, 'turn')} did not make room, so that was undone.`;
+        return { title: t`Tried with less history`, text, tone: 'plain' };
+      }
+      const text = t`The model's context window is full, so requests now leave out the oldest ${counted(event.turns, 'turn')}.`;
+      return { title: t`History shortened`, text, tone: 'warning' };
+    }
+    case 'summary': {
+      const turns = counted(event.turns, 'earlier turn');
+      if (event.text && event.cut)
+        return { title: t`Summary of ${turns}, cut short`, text: event.text, tone: 'warning' };
+      if (event.text) return { title: t`Summary of ${turns}`, text: event.text, tone: 'plain' };
+      return {
+        title: t`History shortened`,
+        text: t`The model gave no summary, so requests leave out ${turns}.`,
+        tone: 'warning',
+      };
+    }
+    case 'hold':
+      return { title: t`Held before the model call`, text: '', tone: 'held' };
+    case 'ending': {
+      const text = event.status === 'cancelled' ? '' : (event.message ?? '');
+      const title = statusLabels[event.status];
+      if (isOver) return { title: t`${title}, then went on`, text, tone: 'plain' };
+      const sequel = isTooLong(event) ? ` ${t`Later requests leave out this turn, and keep the earlier ones.`}` : '';
+      return { title, text: text + sequel, tone: statusTone(event.status) };
+    }
+  }
+}
