@@ -204,8 +204,8 @@ function claimToDelete(log: LogFile): () => void {
   }
 }
 
-/** Read from the text, so that a damaged or newer log keeps its images too. */
+/** Any hash in the text counts, under whatever key, so that a damaged or newer log keeps its images too. */
 async function imagesIn(logFile: string): Promise<Set<string>> {
   const text = (await readFile(logFile, 'latin1').catch(ignore('ENOENT'))) ?? '';
-  return new Set(text.match(/(?<="image":")[0-9a-f]{64}/g));
+  return new Set(text.match(/\b[0-9a-f]{64}\b/g));
 }
