@@ -3,8 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { pythonPackages, strandsPython } from '../src/features/export/python-project';
-import { npmPackages } from '../src/features/export/typescript-project';
+import { pythonPackages, strandsPython } from '../src/features/export/project/files/python';
+import { npmPackages } from '../src/features/export/project/files/typescript';
 import { interpreterIn } from '../src/tools/python/interpreter';
 
 async function run(command: string, args: string[], cwd?: string): Promise<void> {

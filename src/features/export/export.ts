@@ -10,9 +10,9 @@ import { fold, messagesOf } from '../../core/log/fold';
 import type { ModelChoice } from '../../core/model-names';
 import { secretsOfFile } from './file-secrets';
 import { writeNewFile } from './new-files';
-import { otlpJson } from './otlp-json';
-import { exportProject } from './project';
-import { spansOf } from './spans';
+import { exportProject } from './project/project';
+import { otlpJson } from './traces/otlp-json';
+import { spansOf } from './traces/spans';
 
 export const formats = ['strands-python', 'strands-ts', 'messages', 'otlp'] as const;
 export type Format = (typeof formats)[number];

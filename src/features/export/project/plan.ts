@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
-import { UserError } from '../../base/errors';
-import type { JsonObject } from '../../base/json';
-import { t } from '../../base/l10n';
-import { type Agent, specOf, type Tool } from '../../core/agent';
-import { withChoice } from '../../core/model-names';
-import type { ModelSettings, Provider, ProviderName, ToolChoice } from '../../core/ports/model';
+import { UserError } from '../../../base/errors';
+import type { JsonObject } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { type Agent, specOf, type Tool } from '../../../core/agent';
+import { withChoice } from '../../../core/model-names';
+import type { ModelSettings, Provider, ProviderName, ToolChoice } from '../../../core/ports/model';
 import { type Entry, planEntry } from './entries';
+import type { Language } from './files/source-text';
 import { type OwnCode, readOwnCode } from './own-code';
-import type { Language } from './source-text';
 import { Variables } from './variables';
 
 /** The parts of a Converse request that depend on the model's family. */

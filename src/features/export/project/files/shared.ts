@@ -1,6 +1,6 @@
-import { inEnglish } from '../../base/l10n';
-import { shownModelLabel } from '../../core/model-names';
-import type { Plan } from './plan';
+import { inEnglish } from '../../../../base/l10n';
+import { shownModelLabel } from '../../../../core/model-names';
+import type { Plan } from '../plan';
 
 /* What the projects of both languages say in the same words. */
 

@@ -1,10 +1,10 @@
 import { readFile, stat } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { UserError } from '../../base/errors';
-import { decodeText } from '../../base/files/text-file';
-import { t } from '../../base/l10n';
-import type { Language } from './source-text';
+import { UserError } from '../../../base/errors';
+import { decodeText } from '../../../base/files/text-file';
+import { t } from '../../../base/l10n';
+import type { Language } from './files/source-text';
 
 export interface OwnCode {
   /** By their paths in the project. */

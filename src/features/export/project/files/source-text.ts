@@ -1,4 +1,4 @@
-import type { Json } from '../../base/json';
+import type { Json } from '../../../../base/json';
 
 export type Language = 'python' | 'typescript';
 

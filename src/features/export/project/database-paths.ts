@@ -1,9 +1,9 @@
 import { basename, resolve } from 'node:path';
-import { UserError } from '../../base/errors';
-import { swapPath } from '../../base/files/swap-path';
-import { decodeText } from '../../base/files/text-file';
-import { t } from '../../base/l10n';
-import { commandOf, type ToolSource } from '../../core/ports/tool-host';
+import { UserError } from '../../../base/errors';
+import { swapPath } from '../../../base/files/swap-path';
+import { decodeText } from '../../../base/files/text-file';
+import { t } from '../../../base/l10n';
+import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
 import { readOwnCode } from './own-code';
 import { projectDatabase, reference } from './variables';
 

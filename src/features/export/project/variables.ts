@@ -1,6 +1,6 @@
-import { UserError } from '../../base/errors';
-import { t } from '../../base/l10n';
-import { hasSecretShape, isSecretName, looksSecret } from '../../base/secret-values';
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { hasSecretShape, isSecretName, looksSecret } from '../../../base/secret-values';
 
 export const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 /** The project's toolkit fills it in with the path of its database. */

@@ -1,9 +1,9 @@
-import { findTool, type Setup } from '../../core/agent';
-import { succeeded, textForModel } from '../../core/log/calls';
-import type { EventOf, LogEvent } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
-import { settingsOf } from '../../core/log/sent-request';
-import { buildRequest } from '../../core/loop/request';
+import { findTool, type Setup } from '../../../core/agent';
+import { succeeded, textForModel } from '../../../core/log/calls';
+import type { EventOf, LogEvent } from '../../../core/log/events';
+import { fold } from '../../../core/log/fold';
+import { settingsOf } from '../../../core/log/sent-request';
+import { buildRequest } from '../../../core/loop/request';
 import {
   inputMessages,
   modelAttributes,

@@ -1,8 +1,8 @@
-import { sameJson } from '../../base/json';
-import { isCode, type Tool } from '../../core/agent';
-import { contextNames, typesOf } from '../../data/bindings';
-import { dividedParameters } from '../../data/sqlite/dialect/division';
-import type { Plan } from './plan';
+import { sameJson } from '../../../../base/json';
+import { isCode, type Tool } from '../../../../core/agent';
+import { contextNames, typesOf } from '../../../../data/bindings';
+import { dividedParameters } from '../../../../data/sqlite/dialect/division';
+import type { Plan } from '../plan';
 import { Code, Fields, type Source, sourceOf } from './source-text';
 
 /** Each kind of tool: what makes one, and the file of the toolkit that has it. */

@@ -1,6 +1,6 @@
 /** OTLP's JSON encoding of spans: ids in hex, enums as numbers, and 64-bit integers as text. */
 import { createHash } from 'node:crypto';
-import { version } from '../../../package.json';
+import { version } from '../../../../package.json';
 
 /** A number that is a double even when it is whole. */
 export class Double {

@@ -1,7 +1,7 @@
 /** Spotter's words in those of OpenTelemetry's GenAI conventions. */
-import type { Json } from '../../base/json';
-import { type Block, type Message, resultText } from '../../core/log/messages';
-import type { ModelRequest, ModelSettings, ProviderName, Usage } from '../../core/ports/model';
+import type { Json } from '../../../base/json';
+import { type Block, type Message, resultText } from '../../../core/log/messages';
+import type { ModelRequest, ModelSettings, ProviderName, Usage } from '../../../core/ports/model';
 import { type Attributes, Double } from './otlp-json';
 
 const providers: Record<ProviderName, string> = {

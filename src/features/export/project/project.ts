@@ -1,19 +1,19 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inEnglish } from '../../base/l10n';
-import type { Controller } from '../../conversation/controller';
-import { damageNotice } from '../../conversation/conversations';
-import type { ModelChoice } from '../../core/model-names';
-import { dataAfter } from '../../views/data/moment';
-import { declare } from './declarations';
-import { requireEmptyFolder, writeNewFolder } from './new-files';
-import { notCarried } from './not-carried';
+import { inEnglish } from '../../../base/l10n';
+import type { Controller } from '../../../conversation/controller';
+import { damageNotice } from '../../../conversation/conversations';
+import type { ModelChoice } from '../../../core/model-names';
+import { dataAfter } from '../../../views/data/moment';
+import { requireEmptyFolder, writeNewFolder } from '../new-files';
+import { pythonFiles } from './files/python';
+import { readmeOf } from './files/readme';
+import type { Language } from './files/source-text';
+import { declare } from './files/tool-code';
+import { typescriptFiles } from './files/typescript';
+import { notCarried } from './notes';
 import { planProject } from './plan';
-import { pythonFiles } from './python-project';
-import { readmeOf } from './readme';
 import { refuseRepeatedSecrets } from './repeated-secrets';
-import type { Language } from './source-text';
-import { typescriptFiles } from './typescript-project';
 
 export interface ProjectRequest {
   language: Language;

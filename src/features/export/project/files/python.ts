@@ -1,8 +1,8 @@
-import { contextOf, type Declarations, knownContext, secretNumbers } from './declarations';
-import { formatPatterns } from './formats';
-import type { Plan } from './plan';
-import { gitignoreOf, modelVariable, noAddress, noModel } from './project-text';
+import type { Plan } from '../plan';
+import { formatPatterns } from './format-patterns';
+import { gitignoreOf, modelVariable, noAddress, noModel } from './shared';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
+import { contextOf, type Declarations, knownContext, secretNumbers } from './tool-code';
 
 export const strandsPython = 'strands-agents==1.70.0';
 export const pythonPackages = ['pysqlite3==0.6.2', 'jsonschema==4.26.0'];

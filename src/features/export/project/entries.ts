@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
-import { UserError } from '../../base/errors';
-import { t } from '../../base/l10n';
-import type { ToolSource } from '../../core/ports/tool-host';
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { ToolSource } from '../../../core/ports/tool-host';
 import { codeOf, environmentOf, refuseFixedPath, towardsProject } from './database-paths';
 import { projectDatabase, type Variables } from './variables';
 

@@ -1,8 +1,8 @@
-import { t } from '../../base/l10n';
-import { isCode, type Tool } from '../../core/agent';
-import { shownModelLabel } from '../../core/model-names';
+import { t } from '../../../base/l10n';
+import { isCode, type Tool } from '../../../core/agent';
+import { shownModelLabel } from '../../../core/model-names';
+import { modelVariable } from './files/shared';
 import type { Plan } from './plan';
-import { modelVariable } from './project-text';
 
 /** What a regular expression in JavaScript can have, and one in Python cannot. */
 const foreignPattern = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;

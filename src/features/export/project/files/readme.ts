@@ -1,6 +1,6 @@
-import type { Plan } from './plan';
-import { modelVariable } from './project-text';
-import { secretRepeatedIn } from './repeated-secrets';
+import type { Plan } from '../plan';
+import { secretRepeatedIn } from '../repeated-secrets';
+import { modelVariable } from './shared';
 
 const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
 

@@ -1,6 +1,6 @@
-import { UserError } from '../../base/errors';
-import { decodeText } from '../../base/files/text-file';
-import { t } from '../../base/l10n';
+import { UserError } from '../../../base/errors';
+import { decodeText } from '../../../base/files/text-file';
+import { t } from '../../../base/l10n';
 import type { Plan } from './plan';
 
 /** A shorter value may stand in a text by chance. */

@@ -1,7 +1,7 @@
-import { contextOf, type Declarations, knownContext, secretNumbers } from './declarations';
-import type { Plan } from './plan';
-import { gitignoreOf, modelVariable, noAddress, noModel } from './project-text';
+import type { Plan } from '../plan';
+import { gitignoreOf, modelVariable, noAddress, noModel } from './shared';
 import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
+import { contextOf, type Declarations, knownContext, secretNumbers } from './tool-code';
 
 /** Every package that a project may need, by when it does. */
 export const npmPackages = {
