@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { reasoningTextOf, textOf } from '../../src/core/log/messages';
-import { ModelText } from '../../src/providers/model-text';
+import { ModelText } from '../../src/providers/shared/model-text';
 
 const json = '{"name": "find", "arguments": {"id": 1}}';
 const call = 'find{"id":1}';

@@ -1,9 +1,9 @@
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { checkBudget, fitClaude } from '../claude';
 import { makers } from '../http/endpoint';
-import { sdkFetch } from '../http/fetching';
 import type { Service } from '../http/service';
-import { loadBundle } from '../load-bundle';
+import { sdkFetch } from '../http/transport';
+import { checkBudget, fitClaude } from '../shared/claude';
+import { loadBundle } from '../shared/load-bundle';
 import { MessageReply } from './reply';
 import type * as Bundle from './sdk';
 import { messagesRequest, versionOf } from './wire';

@@ -2,8 +2,8 @@ import type { JsonObject } from '../../base/json';
 import { type Block, resultText } from '../../core/log/messages';
 import { isSigned } from '../../core/loop/signatures';
 import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
-import { claudeVersion, thinkingOf } from '../claude';
-import { toolSchema } from '../tool-schema';
+import { claudeVersion, thinkingOf } from '../shared/claude';
+import { toolSchema } from '../shared/tool-schema';
 
 /** A gateway can give Claude any name. It is taken for a new one. */
 export function versionOf({ id }: ModelSettings): number {

@@ -1,8 +1,5 @@
 import type { Family } from './families';
-import type { WireMessage } from './history';
-import type { WireRequest } from './wire';
-
-export type CachePoint = { cachePoint: { type: 'default' } };
+import type { CachePoint, WireMessage, WireRequest } from './wire-types';
 
 /** Marks the tools, the system prompt and two user messages, which makes the four points that Bedrock allows. */
 export function withCachePoints(request: WireRequest, places: Family['cachePoints']): WireRequest {
@@ -12,11 +9,12 @@ export function withCachePoints(request: WireRequest, places: Family['cachePoint
   const marked = messages.filter((message) => takesPoint(message, places)).slice(-2);
   return {
     ...request,
-    ...(system && places.includes('system') && { system: ended(system) }),
+    ...(system && places.includes('system') && { system: withPoint(system) }),
     messages: messages.map((message) =>
-      marked.includes(message) ? { ...message, content: ended(message.content) } : message,
+      marked.includes(message) ? { ...message, content: withPoint(message.content) } : message,
     ),
-    ...(toolConfig && places.includes('tools') && { toolConfig: { ...toolConfig, tools: ended(toolConfig.tools) } }),
+    ...(toolConfig &&
+      places.includes('tools') && { toolConfig: { ...toolConfig, tools: withPoint(toolConfig.tools) } }),
   };
 }
 
@@ -24,6 +22,6 @@ function takesPoint({ role, content }: WireMessage, places: Family['cachePoints'
   return role === 'user' && places.includes(content.some((block) => 'toolResult' in block) ? 'results' : 'prompts');
 }
 
-function ended<T>(list: T[]): (T | CachePoint)[] {
+function withPoint<T>(list: T[]): (T | CachePoint)[] {
   return [...list, { cachePoint: { type: 'default' } }];
 }

@@ -1,4 +1,4 @@
-import type { SchemaRoot } from '../tool-schema';
+import type { SchemaRoot } from '../shared/tool-schema';
 
 /** What Converse takes differs by model. */
 export interface Family {

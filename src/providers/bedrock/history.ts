@@ -1,16 +1,7 @@
-import type { Json } from '../../base/json';
-import { type Block, labelledText, type Message, type Reasoning, toolUsesOf } from '../../core/log/messages';
+import { type Block, labelledText, type Message, toolUsesOf } from '../../core/log/messages';
 import { isSigned } from '../../core/loop/signatures';
-import type { CachePoint } from './cache-points';
 import type { Family } from './families';
-
-export type WireBlock =
-  | { text: string }
-  | { toolUse: { toolUseId: string; name: string; input: Json } }
-  | { toolResult: { toolUseId: string; status?: 'success' | 'error'; content: { text: string }[] } }
-  | { reasoningContent: Reasoning }
-  | CachePoint;
-export type WireMessage = { role: 'user' | 'assistant'; content: WireBlock[] };
+import type { WireBlock, WireMessage } from './wire-types';
 
 /** Fills an assistant message that must exist and has nothing to say. */
 const noReply = { text: '(no reply)' };
@@ -18,33 +9,17 @@ const noReply = { text: '(no reply)' };
 /** The history in the form that this family takes. Without `withTools`, Bedrock refuses any tool block in it. */
 export function wireHistory(messages: Message[], family: Family, withTools: boolean): WireMessage[] {
   const history = withTools ? messages : toolBlocksAsText(messages);
-  const wire: WireMessage[] = [];
-  let previous: Message | undefined;
-  for (const message of history) {
-    wire.push(...wireMessages(message, previous, family));
-    previous = message;
-  }
-  return wire;
-}
-
-/** Every request repeats the messages of the one before. */
-const wireForms = new WeakMap<Message, { previous?: Message; family: Family; wire: WireMessage[] }>();
-
-function wireMessages(message: Message, previous: Message | undefined, family: Family): WireMessage[] {
-  const known = wireForms.get(message);
-  if (known?.family === family && known.previous === previous) return known.wire;
-  const wire =
-    message.role === 'assistant'
-      ? [assistantMessage(message.content, family)]
-      : userMessages(message.content, previous?.content ?? [], family);
-  wireForms.set(message, { previous, family, wire });
-  return wire;
+  return history.flatMap(({ role, content }, index) =>
+    role === 'assistant'
+      ? [assistantMessage(content, family)]
+      : userMessages(content, history[index - 1]?.content ?? [], family),
+  );
 }
 
 function assistantMessage(blocks: Block[], family: Family): WireMessage {
   const content: WireBlock[] = [];
   for (const block of blocks) {
-    if ('reasoningContent' in block && !replays(block, family)) continue;
+    if ('reasoningContent' in block && !isSentBack(block, family)) continue;
     // Text after a call is reported to hide the call from Bedrock's pairing check.
     const firstCall = 'text' in block ? content.findIndex((earlier) => 'toolUse' in earlier) : -1;
     content.splice(firstCall < 0 ? content.length : firstCall, 0, wireBlock(block, family));
@@ -84,7 +59,7 @@ function wireBlock(block: Block, family: Family): WireBlock {
   };
 }
 
-function replays(block: Block, family: Family): boolean {
+function isSentBack(block: Block, family: Family): boolean {
   return family.reasoning === 'signed' ? isSigned(block) : family.reasoning === 'all';
 }
 

@@ -1,8 +1,6 @@
-import { setMaxListeners } from 'node:events';
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
-import { ownTurn } from '../../base/workers/slices';
 import type {
   CallOptions,
   ModelFailure,
@@ -11,20 +9,22 @@ import type {
   ModelSettings,
   Provider,
 } from '../../core/ports/model';
-import { checkBudget, claudeVersion } from '../claude';
-import { Failed } from '../failed';
-import { loadBundle } from '../load-bundle';
-import { concessionFor } from '../refusals';
-import { ReplyLimit } from '../reply-limit';
-import { Watchdog } from '../watchdog';
-import { type Account, Accounts } from './account';
-import { brokenStream, callFailure, refusesStreamedTools } from './call-failures';
-import type { AwsClient } from './client';
-import { profileNames } from './profiles';
-import { type ProxySettings, Route } from './proxy';
+import { checkBudget, claudeVersion } from '../shared/claude';
+import { failure, ProviderError, stalled } from '../shared/failure';
+import { loadBundle } from '../shared/load-bundle';
+import { adjustmentFor } from '../shared/refusals';
+import { ReplyLimit } from '../shared/reply-limit';
+import { type Watchdog, Watchdogs } from '../shared/watchdog';
+import type { Account } from './aws/account';
+import { AccountResolver } from './aws/account-resolver';
+import type { AwsClient } from './aws/client';
+import { profileNames } from './aws/profiles';
+import { loginRefused, type ProxyRules, type ProxySettings, proxyFor } from './aws/proxy';
+import { brokenStream, callFailure, refusesStreamedTools } from './failures';
 import { eventsOf, ReplyBuilder } from './reply';
 import type * as Bundle from './sdk';
-import { fitSettings, type WireRequest, wireRequest } from './wire';
+import { fitSettings, wireRequest } from './wire';
+import type { WireRequest } from './wire-types';
 
 export interface BedrockOptions {
   /** The folder that holds bedrock.js. */
@@ -35,12 +35,9 @@ export interface BedrockOptions {
   proxy?: () => ProxySettings | undefined;
 }
 
-/** Past this many messages, building, converting and sending a request would add up to a block of the thread. */
-const longHistory = 1000;
-
 interface Sdk {
   aws: AwsClient;
-  accounts: Accounts;
+  accounts: AccountResolver;
 }
 
 /** How far a call has got, which decides how its failure is worded. */
@@ -49,26 +46,18 @@ interface Progress {
   started: boolean;
 }
 
-/** A model can think for minutes and send nothing. */
-const defaultIdleSeconds = 300;
-const longestObstacleSeconds = 10;
 const identityFailures: ModelFailure['kind'][] = ['expired_login', 'bad_credentials', 'access_denied'];
 
 export class BedrockProvider implements Provider {
   private sdk: Sdk | undefined;
-  private loading: Promise<AwsClient> | undefined;
-  private readonly disposal = new AbortController();
+  private readonly watchdogs = new Watchdogs();
   /** The models that have refused to stream a request with tools. */
   private readonly unstreamed = new Set<string>();
 
-  constructor(private readonly options: BedrockOptions) {
-    // Every running call listens, and Node would warn about the eleventh.
-    setMaxListeners(0, this.disposal.signal);
-  }
+  constructor(private readonly options: BedrockOptions) {}
 
   async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
-    const seconds = Math.min(model.idleSeconds ?? defaultIdleSeconds, longestObstacleSeconds);
-    const watchdog = new Watchdog(seconds, [this.disposal.signal]);
+    const watchdog = this.watchdogs.forLookup(model);
     try {
       await watchdog.run(() => this.account(model));
       return undefined;
@@ -86,18 +75,15 @@ export class BedrockProvider implements Provider {
   }
 
   async call(request: ModelRequest, { signal, onDelta, onSend }: CallOptions): Promise<ModelOutcome> {
-    const watchdog = new Watchdog(request.model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
+    const watchdog = this.watchdogs.forCall(request.model, signal);
     const builder = new ReplyBuilder(onDelta);
     const limit = new ReplyLimit();
     const progress: Progress = { started: false };
     try {
       await watchdog.run(async () => {
         progress.account = await this.account(request.model);
-        const isLong = request.messages.length > longHistory;
-        if (isLong) await ownTurn();
         const body = this.wire(request);
         onSend?.(body, request.model);
-        if (isLong) await ownTurn();
         for await (const event of this.events(progress.account, body, watchdog)) {
           watchdog.progress();
           progress.started = true;
@@ -116,7 +102,7 @@ export class BedrockProvider implements Provider {
   /** The profiles in the AWS config and credentials files, `default` first. Empty if the files or the SDK are missing. */
   async listProfiles(): Promise<string[]> {
     try {
-      return profileNames(await (await this.load()).aws.readProfiles());
+      return profileNames(await this.loadSdk().aws.readProfiles());
     } catch {
       // `obstacle` tells the user what is wrong.
       return [];
@@ -124,27 +110,23 @@ export class BedrockProvider implements Provider {
   }
 
   async dispose(): Promise<void> {
-    this.disposal.abort();
+    this.watchdogs.cancelAll();
     this.sdk?.aws.close();
   }
 
   private async account(model: ModelSettings): Promise<Account> {
     if (!model.id?.trim()) {
-      throw new Failed(
+      throw new ProviderError(
         'wrong_model',
         t`No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.`,
       );
     }
     checkBudget(model, claudeVersion(model.id));
-    const route = new Route(this.options.proxy?.(), process.env);
-    const account = await (await this.load()).accounts.resolve(model, route);
-    // A proxy that cannot be used is an obstacle, and is found before anything is sent.
-    route.proxyFor(new URL(account.endpoint ?? `https://bedrock-runtime.${account.region}.amazonaws.com`));
-    return account;
+    return this.loadSdk().accounts.resolve(model);
   }
 
   private async *events(account: Account, body: WireRequest, watchdog: Watchdog): AsyncIterable<ConverseStreamOutput> {
-    const { aws } = await this.load();
+    const { aws } = this.loadSdk();
     if (!body.toolConfig || !this.unstreamed.has(body.modelId)) {
       try {
         watchdog.progress();
@@ -160,38 +142,35 @@ export class BedrockProvider implements Provider {
 
   private explain(error: unknown, model: ModelSettings, watchdog: Watchdog, progress: Progress): ModelFailure {
     const { account, started } = progress;
-    if (watchdog.timedOut) return stalled(watchdog.seconds, progress);
-    if (error instanceof Failed) return error.failure;
+    if (watchdog.timedOut)
+      return account ? stalled('Bedrock', watchdog.seconds, started) : credentialsStalled(watchdog.seconds);
+    if (error instanceof ProviderError) return error.failure;
     if (!account) {
       const message = t`Your AWS settings could not be read: ${messageOf(error)}. Check them, then retry.`;
-      return { kind: 'provider_error', message, retries: 0 };
+      return failure('provider_error', message);
     }
-    const failure = callFailure(error, { modelId: model.id ?? '', account, started });
-    if (identityFailures.includes(failure.kind)) this.sdk?.accounts.forget(account);
-    return failure.kind === 'refused_request' ? { ...failure, ...concessionFor(messageOf(error), model) } : failure;
+    const found = callFailure(error, { modelId: model.id ?? '', account, started });
+    if (identityFailures.includes(found.kind)) this.sdk?.accounts.forget(account);
+    return found.kind === 'refused_request' ? { ...found, ...adjustmentFor(messageOf(error), model) } : found;
   }
 
-  private async load(): Promise<Sdk> {
+  private loadSdk(): Sdk {
     if (this.sdk) return this.sdk;
-    this.loading ??= loadBundle<typeof Bundle>(this.options.dist, 'bedrock.js')
-      .newAwsClient()
-      .finally(() => {
-        this.loading = undefined;
-      });
-    const aws = await this.loading;
-    this.sdk ??= { aws, accounts: new Accounts(aws, this.options.instanceMetadata) };
+    const { dist, instanceMetadata, proxy } = this.options;
+    const proxyRules: ProxyRules = {
+      proxyFor: (target) => proxyFor(target, proxy?.() ?? {}, process.env),
+      loginRefused,
+    };
+    const aws = new (loadBundle<typeof Bundle>(dist, 'bedrock.js').AwsClient)(proxyRules);
+    this.sdk = { aws, accounts: new AccountResolver(aws, instanceMetadata, proxyRules) };
     return this.sdk;
   }
 }
 
-function stalled(seconds: number, { account, started }: Progress): ModelFailure {
-  if (!account) {
-    // No retry: each one would start the credential helper, or its sign-in window, once more.
-    const message = t`Your AWS credentials did not come within ${seconds} s. Finish any sign-in that is waiting, check your network, then retry.`;
-    return { kind: 'stalled', message, retries: 0 };
-  }
-  const cause = started
-    ? t`Bedrock fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
-    : t`Bedrock did not answer within ${seconds} s.`;
-  return { kind: 'stalled', message: t`${cause} Retry, or raise model.idleSeconds in the agent file.`, retries: 1 };
+/** No retry: each one would start the credential helper, or its sign-in window, once more. */
+function credentialsStalled(seconds: number): ModelFailure {
+  return failure(
+    'stalled',
+    t`Your AWS credentials did not come within ${seconds} s. Finish any sign-in that is waiting, check your network, then retry.`,
+  );
 }

@@ -1,26 +1,10 @@
-import type { JsonObject } from '../../base/json';
 import type { ModelRequest, ModelSettings, ToolChoice, ToolSpec } from '../../core/ports/model';
-import { claudeVersion, fitClaude, thinkingOf } from '../claude';
-import { toolSchema } from '../tool-schema';
-import { type CachePoint, withCachePoints } from './cache-points';
+import { claudeVersion, fitClaude, thinkingOf } from '../shared/claude';
+import { toolSchema } from '../shared/tool-schema';
+import { withCachePoints } from './cache-points';
 import { type Family, familyOf } from './families';
-import { type WireMessage, wireHistory } from './history';
-
-type Empty = Record<string, never>;
-type WireToolChoice = { auto: Empty } | { any: Empty } | { tool: { name: string } };
-type WireTool = { toolSpec: { name: string; description?: string; inputSchema: { json: JsonObject } } };
-type InferenceConfig = { maxTokens?: number; temperature?: number; topP?: number; stopSequences?: string[] };
-
-/** The input of ConverseStream and Converse, with bytes as base64. */
-export type WireRequest = {
-  modelId: string;
-  system?: ({ text: string } | CachePoint)[];
-  messages: WireMessage[];
-  inferenceConfig?: InferenceConfig;
-  toolConfig?: { tools: (WireTool | CachePoint)[]; toolChoice?: WireToolChoice };
-  guardrailConfig?: { guardrailIdentifier: string; guardrailVersion: string };
-  additionalModelRequestFields?: JsonObject;
-};
+import { wireHistory } from './history';
+import type { InferenceConfig, WireRequest, WireTool, WireToolChoice } from './wire-types';
 
 export function fitSettings(model: ModelSettings): ModelSettings {
   const version = claudeVersion(model.id);

@@ -1,7 +1,7 @@
 import { t } from '../../base/l10n';
 import type { ModelSettings } from '../../core/ports/model';
 import { type Endpoints, normalizeEndpoint } from '../endpoints';
-import { Failed } from '../failed';
+import { ProviderError } from '../shared/failure';
 
 /** Whose API a server speaks: the maker's own address, and the variables that its SDK follows. */
 export interface Maker {
@@ -44,7 +44,7 @@ export function addressOf({ baseUrl }: ModelSettings, maker: Maker): string | un
   return normalizeEndpoint(baseUrl?.trim() || variable(maker.addressVariable) || maker.address);
 }
 
-/** Throws `Failed` unless the user chose the address: an agent file can name one, but never vouch for it. */
+/** Throws `ProviderError` unless the user chose the address: an agent file can name one, but never vouch for it. */
 export async function resolveEndpoint(
   model: ModelSettings,
   maker: Maker,
@@ -54,7 +54,7 @@ export async function resolveEndpoint(
   const address = addressOf(model, maker);
   if (!address) {
     // The value is not quoted: it may be refused for the password in it.
-    throw new Failed(
+    throw new ProviderError(
       'unaccepted_endpoint',
       t`${model.baseUrl?.trim() ? 'model.baseUrl' : addressVariable} is not an address that Spotter can call. Write an http or https address with no user name, password or query, such as ${maker.address}.`,
     );
@@ -67,20 +67,20 @@ export async function resolveEndpoint(
   const key = accepted?.key?.trim() || (isEnvironments ? environmentKey : undefined);
 
   if (address === maker.address && !key && (chosen || !environmentKey)) {
-    throw new Failed(
+    throw new ProviderError(
       'no_credentials',
       t`There is no key for ${name}. Enter one in the editor's model picker, or set ${keyVariable}. For another server, accept its address in the picker or set ${addressVariable} to it.`,
     );
   }
   if (!chosen) {
-    throw new Failed(
+    throw new ProviderError(
       'unaccepted_endpoint',
       t`You have not accepted ${address}, so nothing was sent to it. If you trust it, accept it in the editor's model picker, or set ${addressVariable} to it.`,
     );
   }
   // Otherwise fetch refuses the header, in an error that quotes it.
   if (key && /[^\x20-\x7e]/.test(key)) {
-    throw new Failed(
+    throw new ProviderError(
       'bad_credentials',
       t`The key for ${address} holds a character that cannot be sent. Copy it again.`,
     );

@@ -2,11 +2,12 @@ import { codeOf, messageOf } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { FailureKind, ModelFailure, ModelSettings } from '../../core/ports/model';
-import { concessionFor } from '../refusals';
+import { failure, quoteError } from '../shared/failure';
+import { adjustmentFor } from '../shared/refusals';
 import type { Endpoint } from './endpoint';
-import { NotTheApi } from './fetching';
 import { ServerError } from './server-error';
 import type { Service } from './service';
+import { NotTheApi } from './transport';
 
 export interface CallContext {
   endpoint: Endpoint;
@@ -24,9 +25,8 @@ const noTools = /does not support tools|tools? (use|calling) is not supported|su
 const toolsOff = /--jinja|--enable-auto-tool-choice/;
 const noModel =
   /model_not_found|not_found_error model:|invalid[ _]model|not a valid model|\bmodel\b.{0,200}(not found|does not exist)/i;
-const longestQuote = 600;
 
-/** Words whatever a request threw. */
+/** Classifies whatever a request threw, and words it for the user. */
 export function callFailure(thrown: unknown, context: CallContext): ModelFailure {
   const error = unwrap(thrown);
   if (error instanceof ServerError) return accessFailure(error, context) ?? serverFailure(error, context);
@@ -54,13 +54,6 @@ export function brokenStream({ address }: Endpoint): ModelFailure {
     t`The reply from ${address} broke off before its end, so none of it was used. Retry.`,
     2,
   );
-}
-
-export function stalled(seconds: number, { endpoint: { address }, started }: CallContext): ModelFailure {
-  const cause = started
-    ? t`${address} fell silent for ${seconds} s before its reply was complete, so none of it was used.`
-    : t`${address} did not answer within ${seconds} s.`;
-  return failure('stalled', t`${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
 }
 
 /** A server's text about a key repeats part of it, and a redirect can carry a token, so neither is quoted. */
@@ -91,7 +84,7 @@ function serverFailure(error: ServerError, context: CallContext): ModelFailure {
   const [{ address }, modelId] = [endpoint, model.id ?? ''];
   const { status } = error;
   const words = `${error.codes} ${error.message}`;
-  const said = quote(error.message, endpoint);
+  const said = quoteError(error.message, [endpoint.key]);
   const explain = (kind: FailureKind, advice: string, retries = 0): ModelFailure =>
     failure(kind, said ? t`${advice} The server said: ${said}` : advice, retries);
 
@@ -138,7 +131,7 @@ function serverFailure(error: ServerError, context: CallContext): ModelFailure {
     return explain('provider_error', t`${fault} Retry, or look at the server's log.`, 3);
   }
   const advice = t`${address} refused the request. Check the model settings and tools in the agent file.`;
-  return { ...explain('refused_request', advice), ...concessionFor(error.message, model) };
+  return { ...explain('refused_request', advice), ...adjustmentFor(error.message, model) };
 }
 
 function transportFailure(cause: unknown, { endpoint, started }: CallContext): ModelFailure {
@@ -148,21 +141,9 @@ function transportFailure(cause: unknown, { endpoint, started }: CallContext): M
     return failure('stalled', message, 1);
   }
   if (started) return brokenStream(endpoint);
-  const reached = t`${endpoint.address} could not be reached (${code || quote(messageOf(cause), endpoint)}).`;
+  const reached = t`${endpoint.address} could not be reached (${code || quoteError(messageOf(cause), [endpoint.key])}).`;
   if (/CERT|^UNABLE_TO_/.test(code)) {
     return failure('unreachable', t`${reached} If you trust its certificate, name it in NODE_EXTRA_CA_CERTS.`);
   }
   return failure('unreachable', t`${reached} Check that the server is running, and the address and your network.`, 2);
-}
-
-function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {
-  return { kind, message, retries };
-}
-
-/** One short line without the key: a gateway's error can repeat the request. */
-function quote(text: string, { key }: Endpoint): string {
-  const spellings = key ? [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)] : [];
-  const safe = [...new Set(spellings)].reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
-  const line = safe.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-  return line.length > longestQuote ? `${line.slice(0, longestQuote)}…` : line;
 }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, type JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
@@ -11,13 +10,13 @@ import type {
   Provider,
 } from '../../core/ports/model';
 import type { Endpoints } from '../endpoints';
-import { Failed } from '../failed';
-import { ReplyLimit } from '../reply-limit';
-import { Watchdog } from '../watchdog';
+import { failure, ProviderError, stalled } from '../shared/failure';
+import { ReplyLimit } from '../shared/reply-limit';
+import { type Watchdog, Watchdogs } from '../shared/watchdog';
 import { addressOf, type Endpoint, resolveEndpoint } from './endpoint';
-import { brokenStream, callFailure, stalled } from './failures';
-import { fetchOk, NotTheApi, readJson } from './fetching';
+import { brokenStream, callFailure } from './failures';
 import type { Service } from './service';
+import { fetchOk, NotTheApi, readJson } from './transport';
 
 export interface HttpOptions {
   /** The folder of the built bundles. */
@@ -40,24 +39,17 @@ interface Progress {
   started: boolean;
 }
 
-/** A hosted model can think for minutes and send nothing, and a local one reads its prompt in silence. */
-const defaultIdleSeconds = 300;
-const longestLookupSeconds = 10;
-
-/** All that the `openai` and `anthropic` providers share: whose address and key, how long to wait, and what went wrong. */
+/** The provider for any `Service`, which is a wire format over HTTP. It adds the address, key, timeouts and failures. */
 export class HttpProvider implements Provider {
-  private readonly disposal = new AbortController();
+  private readonly watchdogs = new Watchdogs();
 
   constructor(
     private readonly service: Service,
     private readonly options: HttpOptions,
-  ) {
-    // Every running call listens, and Node would warn about the eleventh.
-    setMaxListeners(0, this.disposal.signal);
-  }
+  ) {}
 
   async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
-    const watchdog = this.lookupWatchdog(model);
+    const watchdog = this.watchdogs.forLookup(model);
     try {
       await watchdog.run(() => this.endpointToCall(model));
       return undefined;
@@ -76,7 +68,7 @@ export class HttpProvider implements Provider {
 
   async call(request: ModelRequest, { signal, onDelta, onSend }: CallOptions): Promise<ModelOutcome> {
     const { model } = request;
-    const watchdog = new Watchdog(model.idleSeconds ?? defaultIdleSeconds, [signal, this.disposal.signal]);
+    const watchdog = this.watchdogs.forCall(model, signal);
     const limit = new ReplyLimit();
     const progress: Progress = { started: false };
     try {
@@ -126,7 +118,7 @@ export class HttpProvider implements Provider {
   }
 
   async dispose(): Promise<void> {
-    this.disposal.abort();
+    this.watchdogs.cancelAll();
   }
 
   private async lookUp<Answer>(
@@ -136,7 +128,7 @@ export class HttpProvider implements Provider {
     init: RequestInit,
     read: (response: Response) => Promise<Answer>,
   ): Promise<{ answer?: Answer; failure?: ModelFailure }> {
-    const watchdog = this.lookupWatchdog(model);
+    const watchdog = this.watchdogs.forLookup(model);
     const progress: Progress = { started: false };
     try {
       return await watchdog.run(async () => {
@@ -149,7 +141,7 @@ export class HttpProvider implements Provider {
     } catch (error) {
       if (!watchdog.timedOut) return { failure: this.explain(error, model, watchdog, progress) };
       const cause = t`${this.addressOf(model)} did not answer within ${watchdog.seconds} s.`;
-      return { failure: { kind: 'unreachable', message: t`${cause} Check the server, then retry.`, retries: 0 } };
+      return { failure: failure('unreachable', t`${cause} Check the server, then retry.`) };
     }
   }
 
@@ -157,11 +149,7 @@ export class HttpProvider implements Provider {
     this.service.check?.(model);
     const endpoint = await resolveEndpoint(model, this.service.maker, this.options.endpoints);
     if (model.id?.trim()) return endpoint;
-    throw new Failed('wrong_model', t`No model is named. Set model.id to one that ${endpoint.address} serves.`);
-  }
-
-  private lookupWatchdog({ idleSeconds = longestLookupSeconds }: ModelSettings): Watchdog {
-    return new Watchdog(Math.min(idleSeconds, longestLookupSeconds), [this.disposal.signal]);
+    throw new ProviderError('wrong_model', t`No model is named. Set model.id to one that ${endpoint.address} serves.`);
   }
 
   private addressOf(model: ModelSettings): string {
@@ -174,19 +162,19 @@ export class HttpProvider implements Provider {
     watchdog: Watchdog,
     { endpoint, started }: Progress,
   ): ModelFailure {
-    if (error instanceof Failed) return error.failure;
+    if (error instanceof ProviderError) return error.failure;
     if (!endpoint) {
       const cause = watchdog.timedOut ? t`no answer within ${watchdog.seconds} s` : messageOf(error);
       const message = t`Your accepted addresses could not be read (${cause}). Unlock your keychain, then retry.`;
-      return { kind: 'provider_error', message, retries: 0 };
+      return failure('provider_error', message);
     }
-    const context = { endpoint, started, model, service: this.service };
-    return watchdog.timedOut ? stalled(watchdog.seconds, context) : callFailure(error, context);
+    if (watchdog.timedOut) return stalled(endpoint.address, watchdog.seconds, started);
+    return callFailure(error, { endpoint, started, model, service: this.service });
   }
 }
 
-function isObstacle(failure: ModelFailure | undefined): boolean {
-  return failure !== undefined && ['no_credentials', 'bad_credentials', 'unreachable'].includes(failure.kind);
+function isObstacle(found: ModelFailure | undefined): boolean {
+  return found !== undefined && ['no_credentials', 'bad_credentials', 'unreachable'].includes(found.kind);
 }
 
 export function modelIds(listing: Json): string[] {

@@ -20,7 +20,7 @@ export interface Service {
   maker: Maker;
   modelsPath: string;
   callPath: string;
-  /** Throws `Failed` for settings that cannot work together. */
+  /** Throws `ProviderError` for settings that cannot work together. */
   check?(model: ModelSettings): void;
   fit(model: ModelSettings, address: string): ModelSettings;
   wire(request: ModelRequest, address: string): JsonObject;

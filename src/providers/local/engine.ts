@@ -5,11 +5,12 @@ import type { Llama, LlamaContextSequence, LlamaModel } from 'node-llama-cpp';
 import { messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { FailureKind, ModelFailure } from '../../core/ports/model';
-import { keepTextExact } from './exact-text';
+import { failure } from '../shared/failure';
 import type { LoadedModel } from './generate';
-import { type Library, prompterFor } from './prompt';
-import { failure, type LocalCall } from './protocol';
-import { SavedReading } from './saved-reading';
+import { keepTextExact } from './llama/exact-text';
+import { type Library, prompterFor } from './llama/prompt';
+import { SavedReading } from './llama/prompt-cache';
+import type { LocalCall } from './protocol';
 
 /** Keeps one model in memory, with what it has already read. */
 export class Engine {

@@ -10,10 +10,11 @@ import type {
 } from 'node-llama-cpp';
 import { t } from '../../base/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/ports/model';
-import type { Library, Prompter } from './prompt';
-import { failure, type LocalRequest } from './protocol';
-import { ReplyBuilder } from './reply';
-import { grammarSchema, toFunctions } from './schema';
+import { failure } from '../shared/failure';
+import type { Library, Prompter } from './llama/prompt';
+import { ReplyBuilder } from './llama/reply';
+import { grammarSchema, toFunctions } from './llama/schema';
+import type { LocalRequest } from './protocol';
 
 export interface LoadedModel {
   library: Library;

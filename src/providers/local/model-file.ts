@@ -4,8 +4,8 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { formatBytes } from '../../base/text';
 import type { ModelFailure } from '../../core/ports/model';
+import { failure } from '../shared/failure';
 import { expandHome, type LocalModels } from './models';
-import { failure } from './protocol';
 
 const magic = 'GGUF';
 

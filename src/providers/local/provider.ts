@@ -10,10 +10,10 @@ import type {
   ModelSettings,
   Provider,
 } from '../../core/ports/model';
+import { failure } from '../shared/failure';
 import { locateModel } from './model-file';
 import { ModelProcess } from './model-process';
 import type { LocalModels } from './models';
-import { failure } from './protocol';
 import { fitSettings, sentBody, toLocalRequest } from './request';
 import { type Host, missingRuntime } from './runtime';
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { own } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { ModelFailure } from '../../core/ports/model';
-import { failure } from './protocol';
+import { failure } from '../shared/failure';
 
 export type Host = 'editor' | 'cli';
 

@@ -1,7 +1,7 @@
 import type { ModelChoice } from '../../core/model-names';
 import { normalizeEndpoint } from '../endpoints';
-import { fetchOk, readJson } from '../http/fetching';
 import { modelIds } from '../http/provider';
+import { fetchOk, readJson } from '../http/transport';
 
 export const usualServers: readonly { label: string; address: string }[] = [
   { label: 'Ollama', address: 'http://localhost:11434/v1' },

@@ -12,6 +12,7 @@ import type {
   Provider,
   RawBlock,
 } from '../../core/ports/model';
+import { failure } from '../shared/failure';
 import { questionsOf, repliesFor, type Script } from './script';
 
 /** Plays replies from a file. It keeps no place in it: the request itself says which reply is next. */
@@ -36,11 +37,14 @@ export class ScriptProvider implements Provider {
     if (!replies) {
       const known = questionsOf(script).map((question) => `"${question}"`);
       const message = t`The scripted model has no replies for this question. Choose a real model, or ask one of: ${known.join(', ')}`;
-      return { failure: { kind: 'unscripted', message, retries: 0 } };
+      return { failure: failure('unscripted', message) };
     }
     const position = messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
     const reply = replies[position];
-    if (!reply) return refused(t`The script has no reply number ${position + 1} for this question. Add one to it.`);
+    if (!reply) {
+      const message = t`The script has no reply number ${position + 1} for this question. Add one to it.`;
+      return { failure: failure('refused_request', message) };
+    }
 
     const whole = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
     const text = model.maxTokens ? [...whole].slice(0, model.maxTokens * charactersPerToken).join('') : whole;
@@ -63,11 +67,7 @@ export class ScriptProvider implements Provider {
 }
 
 function unreadable(error: unknown): ModelFailure {
-  return { kind: 'wrong_model', message: messageOf(error), retries: 0 };
-}
-
-function refused(message: string): ModelOutcome {
-  return { failure: { kind: 'refused_request', message, retries: 0 } };
+  return failure('wrong_model', messageOf(error));
 }
 
 /** The last text: an earlier question that went unanswered shares the message. */

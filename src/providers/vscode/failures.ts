@@ -2,7 +2,8 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { suggestion } from '../../base/suggest';
 import { summarize } from '../../base/text';
-import type { FailureKind, ModelFailure } from '../../core/ports/model';
+import type { ModelFailure } from '../../core/ports/model';
+import { failure } from '../shared/failure';
 
 // Neither has an error code of its own.
 const overflow =
@@ -24,13 +25,6 @@ export function listingFailure(error: unknown): ModelFailure {
     'provider_error',
     t`The editor could not list its models: ${causeOf(error)}. Retry, or choose another model.`,
   );
-}
-
-export function stalled(who: string, seconds: number, hasStarted: boolean): ModelFailure {
-  const cause = hasStarted
-    ? t`${who} fell silent for ${seconds} s in the middle of its reply, so none of it was used.`
-    : t`${who} did not answer within ${seconds} s.`;
-  return failure('stalled', t`${cause} Retry, or raise model.idleSeconds in the agent file.`, 1);
 }
 
 export function tooLong(who: string, tokens: number, window: number): ModelFailure {
@@ -68,8 +62,4 @@ export function callFailure(error: unknown, who: string, hasStarted: boolean): M
 function causeOf(error: unknown): string {
   const reason = messageOf(error) || (error instanceof Error && error.cause ? messageOf(error.cause) : '');
   return summarize(reason, longestCause).replace(/\.$/, '') || t`no reason was given`;
-}
-
-function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {
-  return { kind, message, retries };
 }

@@ -11,21 +11,18 @@ import type {
   RawReply,
   Usage,
 } from '../../core/ports/model';
-import { Failed } from '../failed';
 import { usageOf } from '../openai/usage';
-import { ReplyLimit } from '../reply-limit';
-import { Watchdog } from '../watchdog';
+import { ProviderError, stalled } from '../shared/failure';
+import { ReplyLimit } from '../shared/reply-limit';
+import { defaultIdleSeconds, lookupSeconds, Watchdog } from '../shared/watchdog';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
-import { callFailure, listingFailure, missingModel, stalled, tooLong } from './failures';
+import { callFailure, listingFailure, missingModel, tooLong } from './failures';
 import { type WirePart, type WireRequest, wireRequest } from './wire';
 
 type Content = Exclude<ReplyPart, { type: 'usage' }>;
 
-/** A model can think for minutes and send nothing. */
-const defaultIdleSeconds = 300;
 /** An allowance for what the editor puts around each message and each tool. */
 const tokensPerItem = 8;
-const longestListingSeconds = 10;
 const longestCountSeconds = 5;
 
 export class EditorProvider implements Provider {
@@ -33,7 +30,7 @@ export class EditorProvider implements Provider {
 
   /** Listing asks for no consent. Rejects when an extension keeps the editor waiting. */
   async models(signals: AbortSignal[] = []): Promise<ChatModel[]> {
-    const watchdog = new Watchdog(longestListingSeconds, signals);
+    const watchdog = new Watchdog(lookupSeconds, signals);
     return watchdog.run(this.listModels).catch((error: unknown) => {
       throw watchdog.timedOut ? new Error(t`no answer came within ${watchdog.seconds} s`) : error;
     });
@@ -121,7 +118,7 @@ async function converse(
     });
   } catch (error) {
     abandon.abort();
-    if (error instanceof Failed) return { failure: error.failure };
+    if (error instanceof ProviderError) return { failure: error.failure };
     const hasStarted = parts.length > 0;
     return {
       failure: watchdog.timedOut

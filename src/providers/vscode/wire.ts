@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../base/json';
 import { type Block, labelledText } from '../../core/log/messages';
 import type { ModelRequest, ToolSpec } from '../../core/ports/model';
-import { toolSchema } from '../tool-schema';
+import { toolSchema } from '../shared/tool-schema';
 
 export type WirePart =
   | { type: 'text'; value: string }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { configuredEndpoint } from '../../../src/providers/bedrock/endpoint';
+import { configuredEndpoint } from '../../../src/providers/bedrock/aws/endpoint';
 import { inAnHour, type Machine, startMachine } from './aws-mocks';
 import { failureOf, requestFor, setEnv } from './harness';
 

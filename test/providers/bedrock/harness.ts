@@ -7,8 +7,8 @@ import type {
   ModelSettings,
   ToolSpec,
 } from '../../../src/core/ports/model';
+import type { ProxySettings } from '../../../src/providers/bedrock/aws/proxy';
 import { BedrockProvider } from '../../../src/providers/bedrock/provider';
-import type { ProxySettings } from '../../../src/providers/bedrock/proxy';
 import { type BedrockServer, startBedrockServer } from '../../support/bedrock-server';
 import { dist } from '../../support/files';
 

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
-import { type ProxySettings, Route } from '../../../src/providers/bedrock/proxy';
+import { type ProxySettings, proxyFor } from '../../../src/providers/bedrock/aws/proxy';
 import { inAnHour, startMachine } from './aws-mocks';
 import { failureOf, requestFor, setEnv, startHarness } from './harness';
 import { startProxy } from './loopback-proxy';
@@ -24,7 +24,7 @@ test.each<[string, ProxySettings, NodeJS.ProcessEnv, string | undefined]>([
   ['https://[::1]', {}, { HTTPS_PROXY: 'socks5://a.invalid' }, undefined],
   ['https://127.0.0.1.aws.invalid', {}, { HTTPS_PROXY: a }, a],
 ])('the proxy for %s with %j and %j is %s', (target, settings, env, origin) => {
-  expect(new Route(settings, env).proxyFor(new URL(target))?.origin).toBe(origin);
+  expect(proxyFor(new URL(target), settings, env)?.origin).toBe(origin);
 });
 
 test('calls share one connection to the proxy, and follow a change of the settings', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ChatTemplate } from '../../../src/providers/local/chat-template';
+import { ChatTemplate } from '../../../src/providers/local/llama/chat-template';
 import { toLocalRequest } from '../../../src/providers/local/request';
 import { lookUps, question, requestOf } from './support';
 

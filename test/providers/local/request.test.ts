@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Message, ToolResult } from '../../../src/core/log/messages';
-import { toHistory } from '../../../src/providers/local/library-prompt';
+import { toHistory } from '../../../src/providers/local/llama/library-prompt';
 import { toLocalRequest } from '../../../src/providers/local/request';
 import { lookUp, lookUps, question, requestOf } from './support';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Json, JsonObject } from '../../../src/base/json';
-import { describedSchema, grammarSchema } from '../../../src/providers/local/schema';
+import { describedSchema, grammarSchema } from '../../../src/providers/local/llama/schema';
 
 const text = { type: 'string' };
 const any = { $ref: '#/$defs/any' };

@@ -11,7 +11,7 @@ import {
   toolNameOf,
   toolUsesOf,
 } from '../../../core/log/messages';
-import { wasWritten, writtenReply, writtenResult } from '../../written-calls';
+import { wasWritten, writtenReply, writtenResult } from '../../shared/written-calls';
 
 type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };
 export type WireMessage =

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Delta, RawBlock, RawReply, Usage } from '../../../core/ports/model';
 import { ServerError } from '../../http/server-error';
-import { ModelText } from '../../model-text';
+import { ModelText } from '../../shared/model-text';
 import { usageOf } from '../usage';
 import { ToolCalls } from './tool-calls';
 

@@ -1,8 +1,8 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/fetching';
 import { ServerError } from '../../http/server-error';
+import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/transport';
 
 /* OpenAI's SDK is not used here: the servers that imitate this API frame their streams in ways that it refuses. */
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../base/json';
 import type { ModelRequest, ToolSpec } from '../../../core/ports/model';
-import { toolSchema } from '../../tool-schema';
+import { toolSchema } from '../../shared/tool-schema';
 import { isLocalServer, isOpenAisOwn, isReasoningModel, offeredTools } from '../settings';
 import { type WireMessage, wireHistory } from './history';
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../base/json';
 import { type Block, labelledText, type Message } from '../../../core/log/messages';
 import type { ModelRequest } from '../../../core/ports/model';
-import { toolSchema } from '../../tool-schema';
+import { toolSchema } from '../../shared/tool-schema';
 import { isReasoningModel, offeredTools } from '../settings';
 
 /** The API refuses a lower limit. */

@@ -1,7 +1,14 @@
+import { setMaxListeners } from 'node:events';
+import type { ModelSettings } from '../../core/ports/model';
+
+/** A hosted model can think for minutes and send nothing, and a local server reads its prompt in silence. */
+export const defaultIdleSeconds = 300;
+/** For a request that runs no model, such as one for credentials or for a list of models. */
+export const lookupSeconds = 10;
 /** The longest delay that a timer takes. */
 const longestDelayMs = 2 ** 31 - 1;
 
-/** Ends a piece of work when the caller cancels or it stays silent. The SDK can be relied on for neither. */
+/** Ends a piece of work when the caller cancels or it stays silent. The SDKs do not reliably do either. */
 export class Watchdog {
   private readonly controller = new AbortController();
   private readonly timer: NodeJS.Timeout;
@@ -29,7 +36,7 @@ export class Watchdog {
 
   readonly abort = (): void => this.controller.abort();
 
-  /** Starts the wait afresh. Throws if the work is no longer wanted, so that it goes no further. */
+  /** Restarts the idle timer. Throws if the work has been ended, so that it goes no further. */
   progress(): void {
     this.signal.throwIfAborted();
     this.timer.refresh();
@@ -51,5 +58,27 @@ export class Watchdog {
       clearTimeout(this.timer);
       for (const signal of this.cancellations) signal.removeEventListener('abort', this.abort);
     }
+  }
+}
+
+/** Starts a provider's watchdogs, and cancels those still running when the provider is disposed of. */
+export class Watchdogs {
+  private readonly disposal = new AbortController();
+
+  constructor() {
+    // Every running call listens, and Node would warn about the eleventh.
+    setMaxListeners(0, this.disposal.signal);
+  }
+
+  forCall({ idleSeconds = defaultIdleSeconds }: ModelSettings, signal: AbortSignal): Watchdog {
+    return new Watchdog(idleSeconds, [signal, this.disposal.signal]);
+  }
+
+  forLookup({ idleSeconds = lookupSeconds }: ModelSettings): Watchdog {
+    return new Watchdog(Math.min(idleSeconds, lookupSeconds), [this.disposal.signal]);
+  }
+
+  cancelAll(): void {
+    this.disposal.abort();
   }
 }

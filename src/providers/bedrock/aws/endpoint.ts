@@ -1,7 +1,7 @@
-import { own } from '../../base/json';
-import { t } from '../../base/l10n';
-import { Failed } from '../failed';
-import type { Profiles } from './account';
+import { own } from '../../../base/json';
+import { t } from '../../../base/l10n';
+import { ProviderError } from '../../shared/failure';
+import type { Profiles } from './profiles';
 
 /**
  * The address that the user has set in place of the region's own, if any. The SDK has the same order, but reads it from
@@ -23,5 +23,5 @@ export function configuredEndpoint(profile: string, profiles: Profiles, env: Nod
   ];
   const [place, url] = places.find(([, value]) => value) ?? [];
   if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url;
-  throw new Failed('unreachable', t`${String(place)} is not an http or https URL. Correct it or remove it.`);
+  throw new ProviderError('unreachable', t`${String(place)} is not an http or https URL. Correct it or remove it.`);
 }

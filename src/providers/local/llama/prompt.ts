@@ -1,8 +1,8 @@
 import type * as NodeLlamaCpp from 'node-llama-cpp';
 import type { ChatHistoryItem, ChatModelResponse, ChatWrapper, LlamaModel, LlamaText } from 'node-llama-cpp';
+import type { LocalRequest } from '../protocol';
 import { ChatTemplate } from './chat-template';
 import { libraryPrompt } from './library-prompt';
-import type { LocalRequest } from './protocol';
 
 /** Passed around rather than imported, since it is optional and only `import()` can load it. */
 export type Library = typeof NodeLlamaCpp;

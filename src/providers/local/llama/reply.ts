@@ -1,6 +1,6 @@
-import { argumentsText, parseExactJson } from '../../base/json';
-import type { Delta, RawBlock, RawReply } from '../../core/ports/model';
-import { ModelText } from '../model-text';
+import { argumentsText, parseExactJson } from '../../../base/json';
+import type { Delta, RawBlock, RawReply } from '../../../core/ports/model';
+import { ModelText } from '../../shared/model-text';
 
 /** Gathers a reply as it streams, so that one which is cut short still has everything that was generated. */
 export class ReplyBuilder {

@@ -1,9 +1,9 @@
-import type { JsonObject } from '../base/json';
-import { t } from '../base/l10n';
-import type { Message } from '../core/log/messages';
-import { isSigned } from '../core/loop/signatures';
-import type { ModelRequest, ModelSettings, ToolChoice } from '../core/ports/model';
-import { Failed } from './failed';
+import type { JsonObject } from '../../base/json';
+import { t } from '../../base/l10n';
+import type { Message } from '../../core/log/messages';
+import { isSigned } from '../../core/loop/signatures';
+import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
+import { ProviderError } from './failure';
 
 /* What Claude takes, on Bedrock and on Anthropic's own API alike. */
 
@@ -21,19 +21,19 @@ export function claudeVersion(id = ''): number | undefined {
 export function checkBudget({ id = '', reasoningTokens, maxTokens }: ModelSettings, version = 0): void {
   if (reasoningTokens === undefined) return;
   if (version < 3.7) {
-    throw new Failed(
+    throw new ProviderError(
       'refused_request',
       t`model.reasoningTokens is for Claude 3.7 and later, and ${id} does not name one of those. Remove the setting from the agent file, or change model.id.`,
     );
   }
   if (!Number.isInteger(reasoningTokens) || reasoningTokens < smallestBudget) {
-    throw new Failed(
+    throw new ProviderError(
       'refused_request',
       t`model.reasoningTokens is ${reasoningTokens}. Set it to a whole number of at least ${smallestBudget}, or remove it.`,
     );
   }
   if (version < 4.7 && maxTokens !== undefined && reasoningTokens >= maxTokens) {
-    throw new Failed(
+    throw new ProviderError(
       'refused_request',
       t`model.reasoningTokens (${reasoningTokens}) must be below model.maxTokens (${maxTokens}), which counts the thinking too. Raise model.maxTokens, or lower model.reasoningTokens.`,
     );

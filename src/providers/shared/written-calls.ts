@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type Json, parseExactJson } from '../base/json';
-import { escapeRegExp } from '../base/text';
+import { isObject, type Json, parseExactJson } from '../../base/json';
+import { escapeRegExp } from '../../base/text';
 
 /** How the chat templates of open models begin a call. A small model also takes the tag of the tools' list for one. */
 export const callTags: readonly string[] = [

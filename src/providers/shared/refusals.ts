@@ -1,4 +1,4 @@
-import type { ModelFailure, ModelSettings, Omissible } from '../core/ports/model';
+import type { ModelFailure, ModelSettings, Omissible } from '../../core/ports/model';
 
 /** A value that is out of range is the user's to correct, so these are the words for a setting that is not taken at all. */
 const notTaken =
@@ -15,7 +15,7 @@ const refusedReasoning =
 const outputLimit = /exceeds the model limit of (\d+)|max_tokens: \d+ > (\d+)/i;
 
 /** What a service would take instead, as far as the words of its refusal say. */
-export function concessionFor(said: string, sent: ModelSettings): Pick<ModelFailure, 'instead' | 'refusesReasoning'> {
+export function adjustmentFor(said: string, sent: ModelSettings): Pick<ModelFailure, 'instead' | 'refusesReasoning'> {
   if (refusedReasoning.test(said)) return { refusesReasoning: true };
   const limit = Number(outputLimit.exec(said)?.slice(1).join(''));
   // Bedrock's limit is exclusive.

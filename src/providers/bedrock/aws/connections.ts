@@ -5,9 +5,7 @@ import { Agent as HttpsAgent } from 'node:https';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
-import type { ProxyServer, Route } from './proxy';
-
-type Handle = NodeHttpHandler['handle'];
+import type { ProxyRules, ProxyServer } from './proxy';
 
 const ignore = (): void => {};
 /** Without a logger the SDK warns on the console. */
@@ -17,30 +15,29 @@ export const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore
 const pooling = { keepAlive: true, timeout: 120_000 };
 
 /**
- * The kept-alive connections, in one pool for each proxy. They are chosen by agent and not by opening sockets here, so
- * that VS Code, which patches http and https, can put in an agent of its own with the system's proxy and certificates.
+ * The SDK's request handler: kept-alive connections, in one pool for each proxy. It uses agents and opens no socket
+ * itself, so that VS Code, which patches http and https, can put in an agent with the system's proxy and certificates.
  */
-export class Connections {
+export class Connections extends NodeHttpHandler {
   private readonly pools = new Map<string, NodeHttpHandler>();
   private readonly closing = new AbortController();
 
-  constructor() {
+  constructor(private readonly rules: ProxyRules) {
+    super({ logger });
     // Every connection to a proxy listens, and Node would warn about the eleventh.
     setMaxListeners(0, this.closing.signal);
   }
 
   /** The proxy is chosen for each request, because Bedrock, STS and SSO are different hosts. */
-  handlerFor(routeOf: (call: object | undefined) => Route): NodeHttpHandler {
-    const handle: Handle = async (request, options) => {
-      const { protocol, hostname, port } = request;
-      const route = routeOf(options?.abortSignal);
-      const proxy = route.proxyFor(new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}`));
-      const result = await this.pool(proxy).handle(request, options);
-      if (!proxy || result.response.statusCode !== 407) return result;
-      result.response.body.destroy();
-      throw route.loginRefused(proxy);
-    };
-    return Object.assign(new NodeHttpHandler({ logger }), { handle });
+  override async handle(
+    ...[request, options]: Parameters<NodeHttpHandler['handle']>
+  ): ReturnType<NodeHttpHandler['handle']> {
+    const { protocol, hostname, port } = request;
+    const proxy = this.rules.proxyFor(new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}`));
+    const result = await this.pool(proxy).handle(request, options);
+    if (!proxy || result.response.statusCode !== 407) return result;
+    result.response.body.destroy();
+    throw this.rules.loginRefused(proxy);
   }
 
   close(): void {
@@ -50,7 +47,7 @@ export class Connections {
   }
 
   private pool(proxy: ProxyServer | undefined): NodeHttpHandler {
-    const key = JSON.stringify([proxy?.origin, proxy?.authorization]);
+    const key = JSON.stringify([proxy?.origin, proxy?.login]);
     const pool = this.pools.get(key) ?? new NodeHttpHandler({ ...this.agents(proxy), logger, socketTimeout: 0 });
     this.pools.set(key, pool);
     return pool;
@@ -59,7 +56,7 @@ export class Connections {
   private agents(proxy: ProxyServer | undefined): { httpAgent: HttpAgent; httpsAgent: HttpAgent } {
     if (!proxy) return { httpAgent: new HttpAgent(pooling), httpsAgent: new HttpsAgent(pooling) };
     // The password goes in a header, because the agents log their URL when DEBUG is set.
-    const headers = proxy.authorization ? { 'Proxy-Authorization': proxy.authorization } : {};
+    const headers = proxy.login ? { 'Proxy-Authorization': `Basic ${proxy.login.token}` } : {};
     const options = { ...pooling, headers };
     const httpAgent = new HttpProxyAgent(proxy.origin, options);
     const httpsAgent = new HttpsProxyAgent(proxy.origin, options);

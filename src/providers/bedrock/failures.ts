@@ -1,8 +1,9 @@
 import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { FailureKind, ModelFailure } from '../../core/ports/model';
-import type { Account } from './account';
-import { describeSource } from './credential-failures';
+import { failure, quoteError } from '../shared/failure';
+import type { Account } from './aws/account';
+import { describeSource } from './aws/credential-failures';
 
 export interface CallContext {
   modelId: string;
@@ -15,13 +16,12 @@ const overflow =
   /input is too long|prompt is too long|exceed context limit|too many total text bytes|input tokens exceeded|maximum context length/i;
 const refusedKeys = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|MissingAuthenticationToken)/;
 const networkCode = /^E(?!RR_)[A-Z_]+$|CERT|TLS|SSL|^UNABLE_TO_/;
-const longestQuote = 600;
 
 export function refusesStreamedTools(error: unknown): boolean {
   return /tool use in streaming mode/i.test(messageOf(error));
 }
 
-/** Words whatever the SDK threw. */
+/** Classifies whatever the SDK threw, and words it for the user. */
 export function callFailure(error: unknown, context: CallContext): ModelFailure {
   const name = error instanceof Error ? error.name : '';
   const said = quote(messageOf(error), context.account);
@@ -177,12 +177,8 @@ function transportFailure(error: unknown, said: string, { account, started }: Ca
   return failure('provider_error', t`The call to Bedrock failed: ${said}. Retry, and check your AWS settings.`);
 }
 
-function throughProxy({ route: { proxy } }: Account): string {
+function throughProxy({ proxy }: Account): string {
   return proxy ? t` through the proxy ${proxy.origin} from ${proxy.namedBy}` : '';
-}
-
-function failure(kind: FailureKind, message: string, retries = 0): ModelFailure {
-  return { kind, message, retries };
 }
 
 function statusOf(error: unknown): number | undefined {
@@ -193,16 +189,11 @@ function geographyOf(region: string): string {
   return /^(us-gov|us|eu)-/.exec(region)?.[1] ?? 'global';
 }
 
-/** One short line with no credential in it: a proxy's error can repeat the request. */
-function quote(text: string, { identity, route }: Account): string {
-  const secrets =
+function quote(text: string, { identity, proxy }: Account): string {
+  const keys =
     'apiKey' in identity ? [identity.apiKey] : [identity.sessionToken, identity.secretAccessKey, identity.accessKeyId];
-  let safe = route
-    .hidePassword(text)
-    .replace(/\s*Deserialization error:.*/s, '')
-    .replace(/Signature=[0-9a-f]+/g, 'Signature=[hidden]');
-  // A very short value is a placeholder, and hiding it would garble the words that the failure is told by.
-  for (const secret of secrets) if (secret && secret.length >= 8) safe = safe.replaceAll(secret, '[hidden]');
-  safe = safe.replace(/\s+/g, ' ').trim();
-  return safe.length > longestQuote ? `${safe.slice(0, longestQuote)}…` : safe;
+  // A very short key is a placeholder, and hiding it would garble the words that classify the failure.
+  const realKeys = keys.filter((key) => key && key.length >= 8);
+  const said = text.replace(/\s*Deserialization error:.*/s, '').replace(/Signature=[0-9a-f]+/g, 'Signature=[hidden]');
+  return quoteError(said, [...realKeys, proxy?.login?.token, proxy?.login?.password]);
 }

@@ -1,7 +1,7 @@
 import { Template } from '@huggingface/jinja';
-import { isObject, type Json } from '../../base/json';
-import { writtenReply, writtenResult } from '../written-calls';
-import type { LocalRequest, LocalTool, TemplateMessage } from './protocol';
+import { isObject, type Json } from '../../../base/json';
+import { writtenReply, writtenResult } from '../../shared/written-calls';
+import type { LocalRequest, LocalTool, TemplateMessage } from '../protocol';
 
 type Chat = Pick<LocalRequest, 'messages' | 'tools'>;
 

@@ -1,4 +1,4 @@
-import type { Delta, RawBlock, RawReply } from '../core/ports/model';
+import type { Delta, RawBlock, RawReply } from '../../core/ports/model';
 import { callsWrittenIn, callTags, newWrittenId } from './written-calls';
 
 const thought = { open: '<think>', close: '</think>' };

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from '../base/json';
+import { isObject, type Json, type JsonObject, own } from '../../base/json';
 
 /** What the root of a tool's schema may hold. `bare` is type, properties and required. */
 export type SchemaRoot = 'uncombined' | 'bare';

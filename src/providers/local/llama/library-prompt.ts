@@ -1,6 +1,6 @@
 import type { ChatHistoryItem, ChatModelResponse, ChatWrapper, LlamaModel } from 'node-llama-cpp';
+import type { TemplateMessage } from '../protocol';
 import type { Library, Prompter } from './prompt';
-import type { TemplateMessage } from './protocol';
 import { describedSchema, toFunctions } from './schema';
 
 /** Prompts by the library's wrapper for this model. Undefined when that has only the library's own call syntax. */

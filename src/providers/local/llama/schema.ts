@@ -1,6 +1,6 @@
 import type { ChatModelFunctions, GbnfJsonSchema } from 'node-llama-cpp';
-import { isObject, type Json, type JsonObject, own } from '../../base/json';
-import type { LocalTool } from './protocol';
+import { isObject, type Json, type JsonObject, own } from '../../../base/json';
+import type { LocalTool } from '../protocol';
 
 /*
  * node-llama-cpp understands a small dialect of JSON Schema, in which every property is required and what is unknown
