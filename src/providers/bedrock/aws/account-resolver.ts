@@ -31,6 +31,7 @@ export class AccountResolver {
 
   async resolve(model: ModelSettings): Promise<Account> {
     const profiles = await this.aws.readProfiles();
+    const fingerprint = JSON.stringify([awsVariables(), profiles]);
     const named = model.profile || process.env.AWS_PROFILE || undefined;
     const profile = named ?? 'default';
     const endpoint = configuredEndpoint(profile, profiles, process.env);
@@ -38,10 +39,11 @@ export class AccountResolver {
     // Before the region: someone with no AWS account should not be sent to choose one.
     const source = apiKey ? 'api-key' : this.source(named, profiles);
     const region = await this.region(model, profile, profiles);
-    const identity = source === 'api-key' ? { apiKey } : await this.keys(source, profile, region, profiles);
+    const identity =
+      source === 'api-key' ? { apiKey } : await this.keys(source, profile, region, profiles, fingerprint);
     // Throws for a proxy that cannot be used, so that this is reported before anything is sent.
     const proxy = this.proxyRules.proxyFor(new URL(endpoint ?? `https://bedrock-runtime.${region}.amazonaws.com`));
-    return { region, endpoint, proxy, profile, source, identity };
+    return { region, endpoint, proxy, profile, source, identity, fingerprint };
   }
 
   /** After AWS has refused these credentials, the next call asks their source again. */
@@ -78,8 +80,14 @@ export class AccountResolver {
   }
 
   /** A login or a helper program is asked again only when its keys run out or the user's settings change. */
-  private async keys(source: CredentialSource, profile: string, region: string, profiles: Profiles): Promise<Keys> {
-    const inputs = JSON.stringify([source, awsVariables(), profiles]);
+  private async keys(
+    source: CredentialSource,
+    profile: string,
+    region: string,
+    profiles: Profiles,
+    fingerprint: string,
+  ): Promise<Keys> {
+    const inputs = source + fingerprint;
     const last = this.remembered.get(profile);
     if (last?.inputs === inputs && !expiresSoon(last.keys)) return last.keys;
     try {
@@ -94,7 +102,9 @@ export class AccountResolver {
 }
 
 function awsVariables(): [string, string | undefined][] {
-  return Object.entries(process.env).filter(([name]) => name.startsWith('AWS_'));
+  return Object.keys(process.env)
+    .filter((name) => name.startsWith('AWS_'))
+    .map((name) => [name, process.env[name]]);
 }
 
 function expiresSoon({ expiration }: Keys): boolean {

@@ -18,4 +18,6 @@ export interface Account {
   profile: string;
   source: CredentialSource | 'api-key';
   identity: Keys | { apiKey: string };
+  /** Changes when the user's AWS variables or files do. It holds credentials. */
+  fingerprint: string;
 }

@@ -39,6 +39,7 @@ export class AwsClient {
   private readonly connections: Connections;
   /** What the SDK has learnt about this computer's clock from AWS's answers. */
   private clockOffset = 0;
+  private last: { settings: string; client: BedrockRuntimeClient } | undefined;
 
   constructor(proxyRules: ProxyRules) {
     this.connections = new Connections(proxyRules);
@@ -89,9 +90,11 @@ export class AwsClient {
     this.connections.close();
   }
 
-  /** A client keeps the settings that it first read, so each call gets a new one. */
+  /** A new client slows a cycle by about a tenth, so the last one is used again until the settings that it read change. */
   private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
-    const client = this.newClient(account);
+    const settings = JSON.stringify(account);
+    if (this.last?.settings !== settings) this.last = { settings, client: this.newClient(account) };
+    const { client } = this.last;
     try {
       return await use(client);
     } finally {
