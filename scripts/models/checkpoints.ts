@@ -1,8 +1,7 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { formatBytes } from '../../src/base/text';
-import { downloadFile } from '../../src/providers/local/download';
-import { hubUrl } from '../../src/providers/local/hub';
+import { downloadFile, hubUrl } from '../../src/providers/local/download';
 import { convert } from './convert';
 
 /** A model as its makers publish it. */

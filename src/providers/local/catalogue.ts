@@ -6,7 +6,7 @@ export interface CatalogueModel {
   repository: string;
   revision: string;
   file: string;
-  sha256?: string;
+  sha256: string;
 }
 
 /** The first is the default. Revisions are pinned so that sizes and hashes stay true. */

@@ -1,21 +1,24 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, rename, rm, statfs } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { mkdir, rename, rm, stat, statfs } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { basename, dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
+import type { ModelDownloaderOptions } from 'node-llama-cpp';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { whenFree } from '../../base/files/busy-files';
 import { t } from '../../base/l10n';
 import { formatBytes } from '../../base/text';
-import { requestFrom } from './hub';
-import { claimPart, releasePart, sizeOf } from './partial-file';
+import { Watchdog } from '../shared/watchdog';
+import { withDownloadLock } from './download-lock';
 
 export interface RemoteFile {
   label: string;
   url: string;
   bytes: number;
-  sha256?: string;
+  sha256: string;
 }
 
 export interface DownloadOptions {
@@ -29,119 +32,123 @@ export interface DownloadOptions {
 /** The hub answered, and did not send the file. */
 export class DownloadRefused extends UserError {}
 
-/** The connection failed, so that another attempt can go on from the same byte. */
-class Disconnected extends UserError {}
-
 const defaultIdleSeconds = 60;
-const pollMs = 250;
 const elsewhere = t`or set SPOTTER_MODELS to another folder`;
+
+/**
+ * The library runs in a worker, because importing it installs signal handlers, and because only terminating it stops
+ * its retries and closes all its connections. It is text so that it needs no bundle, which the scripts do not have.
+ */
+const downloadWorker = `
+  const { parentPort, workerData: { library, options } } = require('node:worker_threads');
+  const onProgress = ({ downloadedSize }) => parentPort.postMessage(downloadedSize);
+  import(library)
+    .then(({ createModelDownloader }) => createModelDownloader({ ...options, onProgress }))
+    .then((downloader) => downloader.download())
+    .then(() => process.exit());`;
+
+export function hubUrl(repository: string, revision: string, file: string): string {
+  const endpoint = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
+  return `${endpoint}/${repository}/resolve/${revision}/${file}`;
+}
+
+export async function sizeOf(path: string): Promise<number | undefined> {
+  return (await stat(path).catch(() => undefined))?.size;
+}
 
 /** `destination` appears whole and verified, or not at all. */
 export async function downloadFile(file: RemoteFile, destination: string, options: DownloadOptions): Promise<void> {
-  const folder = dirname(destination);
+  const { signal } = options;
+  const showProgress = (received: number): void => options.onProgress?.(received, file.bytes);
+  const [folder, unverified] = [dirname(destination), `${destination}.part`];
   try {
     await mkdir(folder, { recursive: true });
-    while ((await sizeOf(destination)) !== file.bytes) {
-      options.signal?.throwIfAborted();
-      const claim = await claimPart(destination);
-      if ('path' in claim) {
-        await complete(file, claim.path, destination, options).finally(() => releasePart(claim.path, destination));
-      } else {
-        options.onProgress?.(claim.receivedElsewhere, file.bytes);
-        await sleep(pollMs, undefined, { signal: options.signal });
-      }
-    }
-    options.onProgress?.(file.bytes, file.bytes);
+    await withDownloadLock(`${destination}.lock`, signal, showProgress, async (onProgress) => {
+      if ((await sizeOf(destination)) === file.bytes) return;
+      await checkSpace(file, unverified);
+      await checkServer(file, options);
+      await transfer(file, unverified, { ...options, onProgress });
+      await verify(file, unverified, signal);
+      await whenFree(() => rename(unverified, destination));
+    });
+    showProgress(file.bytes);
   } catch (error) {
-    options.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     if (error instanceof UserError) throw error;
-    if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') throw diskFull(file, folder);
+    if (isDiskFull(error)) throw diskFull(file, folder);
     throw new UserError(t`${file.label} cannot be saved in ${folder} (${messageOf(error)}). Fix that, ${elsewhere}.`);
   }
 }
 
-async function complete(file: RemoteFile, part: string, destination: string, options: DownloadOptions): Promise<void> {
-  // Another download may have finished just before the claim.
-  if ((await sizeOf(destination)) === file.bytes) return;
-  let received = (await sizeOf(part)) ?? 0;
-  const space = await statfs(dirname(part)).catch(() => undefined);
-  if (space?.blocks && space.bavail * space.bsize < file.bytes - received) throw diskFull(file, dirname(part));
-
-  const expected = { sha256: file.sha256 };
-  // With no hash of our own, even a whole part needs the hub's: asking for the last byte again brings it.
-  if (received === file.bytes && !file.sha256) received--;
-  while (received < file.bytes) {
-    const before = received;
-    const failure = await receive(file, part, received, expected, options).catch((error: unknown) => {
-      if (error instanceof Disconnected) return error;
-      throw error;
-    });
-    received = (await sizeOf(part)) ?? 0;
-    if (received <= before && failure) throw failure;
-    if (received <= before) break;
-  }
-
-  if (received !== file.bytes || (expected.sha256 && expected.sha256 !== (await hashOf(part, options.signal)))) {
-    await rm(part, { force: true });
-    throw wrongContent(file, received === file.bytes ? 'SHA-256' : 'size');
-  }
-  await whenFree(() => rename(part, destination));
+async function checkSpace(file: RemoteFile, path: string): Promise<void> {
+  // The library's unfinished file is sparse, so its blocks and not its size say how much it holds.
+  const unfinished = await stat(`${path}.ipull`).catch(() => stat(path).catch(() => undefined));
+  const needed = file.bytes - (unfinished?.blocks ?? 0) * 512;
+  const space = await statfs(dirname(path)).catch(() => undefined);
+  if (space?.blocks && space.bavail * space.bsize < needed) throw diskFull(file, dirname(path));
 }
 
-/** One request, for everything from `offset` on. Fills in the expected hash when only the hub knows it. */
-async function receive(
-  file: RemoteFile,
-  part: string,
-  offset: number,
-  expected: { sha256: string | undefined },
-  { signal, onProgress, idleSeconds = defaultIdleSeconds }: DownloadOptions,
-): Promise<void> {
-  signal?.throwIfAborted();
-  const request = new AbortController();
-  const stop = (): void => request.abort();
-  const idleTimer = setTimeout(() => request.abort(new Error(t`no data for ${idleSeconds} s`)), idleSeconds * 1000);
-  const disconnected = (error: unknown): Disconnected => {
-    const cause = messageOf((error as Error).cause ?? error) || codeOf((error as Error).cause);
-    return new Disconnected(
-      t`${file.label} could not be downloaded from ${hostOf(file)} (${String(cause)}). Check the network and try again: the download goes on from where it stopped.`,
-    );
-  };
-  signal?.addEventListener('abort', stop);
-  try {
-    const { response, sha256 } = await requestFrom(file.url, offset, request.signal).catch((error: unknown) => {
-      throw disconnected(error);
-    });
-    if (!response.ok || !response.body) throw refused(file, response.status);
-    expected.sha256 ??= sha256;
-    // A server that ignores the range sends the file from its start.
-    const start = response.status === 206 ? offset : 0;
-    const length = response.headers.get('content-length');
-    if (length !== null && start + Number(length) !== file.bytes) throw wrongContent(file, 'size');
+/** The library would retry an unreachable or failing server for over ten minutes, and report nothing meanwhile. */
+async function checkServer(file: RemoteFile, options: DownloadOptions): Promise<void> {
+  const { ok, status, headers } = await watchNetwork(file, options, async ({ signal }) => {
+    const response = await fetch(file.url, { headers: { 'accept-encoding': 'identity' }, signal });
+    await response.body?.cancel();
+    return response;
+  });
+  if (!ok) throw refused(file, status);
+  if (Number(headers.get('content-length') ?? file.bytes) !== file.bytes) throw wrongContent(file, 'size');
+}
 
-    let failure: Disconnected | undefined;
-    const chunks = async function* (body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-      let received = start;
-      try {
-        for await (const chunk of body) {
-          idleTimer.refresh();
-          yield chunk;
-          received += chunk.length;
-          if (received > file.bytes) return;
-          onProgress?.(received, file.bytes);
-        }
-      } catch (error) {
-        // Ending normally lets what has arrived reach the disk.
-        failure = disconnected(error);
-      }
-    };
-    const body = response.body as unknown as AsyncIterable<Uint8Array>;
-    await pipeline(chunks(body), createWriteStream(part, { flags: 'r+', start, flush: true }));
-    if (failure) throw failure;
-  } finally {
-    clearTimeout(idleTimer);
-    signal?.removeEventListener('abort', stop);
-    stop();
+/** Goes on from whatever an earlier attempt received. */
+async function transfer(file: RemoteFile, path: string, options: DownloadOptions): Promise<void> {
+  const library = pathToFileURL(createRequire(__filename).resolve('node-llama-cpp')).href;
+  const downloaderOptions: ModelDownloaderOptions = {
+    modelUri: file.url,
+    dirPath: dirname(path),
+    fileName: basename(path),
+    // Otherwise it reads the user's Hugging Face token, and sends it after a refusal.
+    tokens: { huggingFace: '' },
+  };
+  const worker = new Worker(downloadWorker, {
+    eval: true,
+    execArgv: [],
+    workerData: { library, options: downloaderOptions },
+  });
+  await watchNetwork(file, options, (watchdog) => {
+    worker.on('message', (received: number) => {
+      if (watchdog.signal.aborted) return;
+      if (received > file.bytes) return void worker.terminate();
+      watchdog.progress();
+      options.onProgress?.(received, file.bytes);
+    });
+    return once(worker, 'exit');
+  }).finally(() => worker.terminate());
+}
+
+/** Ends the work when it is cancelled or falls silent, and words its failure for the user. */
+async function watchNetwork<T>(
+  file: RemoteFile,
+  { signal, idleSeconds = defaultIdleSeconds }: DownloadOptions,
+  work: (watchdog: Watchdog) => Promise<T>,
+): Promise<T> {
+  const watchdog = new Watchdog(idleSeconds, signal ? [signal] : []);
+  try {
+    return await watchdog.run(() => work(watchdog));
+  } catch (error) {
+    if (isDiskFull(error)) throw error;
+    const cause = (error as Error).cause ?? error;
+    const reason = watchdog.timedOut ? t`no data for ${idleSeconds} s` : messageOf(cause) || String(codeOf(cause));
+    throw new UserError(
+      t`${file.label} could not be downloaded from ${hostOf(file)} (${reason}). Check the network and try again: the download goes on from where it stopped.`,
+    );
   }
+}
+
+async function verify(file: RemoteFile, path: string, signal: AbortSignal | undefined): Promise<void> {
+  const isWhole = (await sizeOf(path)) === file.bytes;
+  if (isWhole && (await hashOf(path, signal)) === file.sha256) return;
+  await Promise.all([path, `${path}.ipull`].map((each) => rm(each, { force: true })));
+  throw wrongContent(file, isWhole ? 'SHA-256' : 'size');
 }
 
 async function hashOf(path: string, signal: AbortSignal | undefined): Promise<string> {
@@ -172,4 +179,8 @@ function diskFull(file: RemoteFile, folder: string): UserError {
   return new UserError(
     t`The disk is too full for ${file.label}, which needs ${formatBytes(file.bytes)} in ${folder}. Free some space, ${elsewhere}.`,
   );
+}
+
+function isDiskFull(error: unknown): boolean {
+  return codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT';
 }

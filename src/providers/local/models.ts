@@ -3,12 +3,9 @@ import { join, resolve } from 'node:path';
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { type CatalogueModel, catalogue } from './catalogue';
-import { type DownloadOptions, downloadFile } from './download';
-import { hubUrl } from './hub';
-import { sizeOf } from './partial-file';
+import { type DownloadOptions, downloadFile, hubUrl, sizeOf } from './download';
 
 export type { CatalogueModel } from './catalogue';
-export type { DownloadOptions } from './download';
 
 export class DownloadCancelled extends UserError {
   constructor() {

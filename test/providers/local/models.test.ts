@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -10,34 +10,40 @@ import { buildSync } from 'esbuild';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { UserError } from '../../../src/base/errors';
 import { type CatalogueModel, LocalModels, modelsFolder } from '../../../src/providers/local/models';
-import { scratchFolder } from '../../support/files';
+import { dist, scratchFolder } from '../../support/files';
 
-const content = randomBytes(20_000);
+/** The library saves its progress at each 5 MB, and asks for up to three ranges at once. */
+const content = randomBytes(12 * 2 ** 20);
 const sha256 = createHash('sha256').update(content).digest('hex');
 const half = content.length / 2;
 
-type Serve = (response: ServerResponse, start: number) => void;
+type Serve = (response: ServerResponse, range?: [start: number, end: number]) => void;
 
-function sending(body: Buffer, upTo = body.length, then?: (response: ServerResponse) => void): Serve {
-  return (response, start) => {
-    response.writeHead(start ? 206 : 200, { 'content-length': body.length - start });
-    if (upTo === body.length) response.end(body.subarray(start));
-    else response.write(body.subarray(start, upTo), () => then?.(response));
+/** Sends what is asked for of `body`, as far as the byte `upTo`. The rest waits for `held`, or for ever. */
+function sending(body: Buffer, upTo = body.length, held?: Promise<unknown>): Serve {
+  return (response, range) => {
+    const [start, end] = range ?? [0, body.length];
+    response.writeHead(range ? 206 : 200, { 'content-length': end - start, 'accept-ranges': 'bytes' });
+    if (end <= upTo) return void response.end(body.subarray(start, end));
+    response.write(body.subarray(start, upTo));
+    void held?.then(() => response.end(body.subarray(Math.max(start, upTo), end)));
   };
 }
 
 afterEach(() => vi.unstubAllEnvs());
 
-/** A hub that redirects to its file, as the real one does. It answers in turn, and in full after that. */
-async function setUp(answers: Serve[] = [], overrides: Partial<CatalogueModel> = {}) {
-  const starts: number[] = [];
+/** A hub that redirects to its file, as the real one does. A test can replace `hub.serve` as it goes. */
+async function setUp(serve = sending(content), overrides: Partial<CatalogueModel> = {}) {
+  const hub = { serve, starts: [] as number[], requests: 0, open: new Set<ServerResponse>() };
   const server = createServer((request, response) => {
-    if (request.url === '/maker/tiny/resolve/abc/tiny.gguf') {
-      response.writeHead(302, { location: '/blob', 'x-linked-etag': `"${sha256}"` }).end();
-    } else {
-      const start = Number(request.headers.range?.match(/\d+/)?.[0] ?? 0);
-      (answers[starts.push(start) - 1] ?? sending(content))(response, start);
+    hub.requests++;
+    if (request.url?.startsWith('/maker/tiny/resolve/abc/tiny.gguf')) {
+      return void response.writeHead(302, { location: '/blob' }).end();
     }
+    hub.open.add(response.on('close', () => hub.open.delete(response)));
+    const [start, last] = request.headers.range?.match(/\d+/g)?.map(Number) ?? [];
+    if (start !== undefined) hub.starts.push(start);
+    hub.serve(response, start === undefined ? undefined : [start, last + 1]);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => server.close().closeAllConnections();
@@ -45,7 +51,7 @@ async function setUp(answers: Serve[] = [], overrides: Partial<CatalogueModel> =
   vi.stubEnv('HF_ENDPOINT', `http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
   const model = { name: 'tiny', label: 'Tiny', repository: 'maker/tiny', revision: 'abc', file: 'tiny.gguf' };
   const catalogue = [{ ...model, bytes: content.length, sha256, ...overrides }];
-  return { models: new LocalModels({ folder: scratchFolder(), catalogue }), starts, close };
+  return { models: new LocalModels({ folder: scratchFolder(), catalogue }), hub, close };
 }
 
 function expectOnlyTheModel(models: LocalModels) {
@@ -58,32 +64,39 @@ async function expectUserError(download: Promise<unknown>, message: RegExp) {
   await expect(download).rejects.toBeInstanceOf(UserError);
 }
 
-test('downloads once, with progress', async () => {
-  const { models, starts } = await setUp();
+test('downloads once, with progress, and loads no library into this thread', async () => {
+  const { models, hub } = await setUp();
   const onProgress = vi.fn();
+  const signalHandlers = process.listenerCount('SIGHUP');
   expect(await models.isDownloaded('tiny')).toBe(false);
   expect(await models.download('tiny', { onProgress })).toBe(join(models.folder, 'tiny.gguf'));
+  const { requests } = hub;
   await models.download('tiny');
   expect(await models.isDownloaded('tiny')).toBe(true);
   expect(onProgress).toHaveBeenLastCalledWith(content.length, content.length);
-  expect(starts).toEqual([0]);
+  expect([hub.requests, process.listenerCount('SIGHUP')]).toEqual([requests, signalHandlers]);
   expectOnlyTheModel(models);
 });
 
-test('a cancelled download leaves no model, and goes on from where it stopped', async () => {
-  const { models, starts } = await setUp([sending(content, half)]);
+test('a cancelled download leaves no model and no connection, and goes on from where it stopped', async () => {
+  const { models, hub } = await setUp(sending(content, half));
   const controller = new AbortController();
-  const cancelled = models.download('tiny', { signal: controller.signal, onProgress: () => controller.abort() });
+  const cancelled = models.download('tiny', { signal: controller.signal });
+  // The library writes its progress after the end of the file.
+  const unfinished = `${models.pathOf('tiny')}.part.ipull`;
+  await vi.waitFor(() => expect(statSync(unfinished).size).toBeGreaterThan(content.length), { timeout: 30_000 });
+  controller.abort();
   await expect(cancelled).rejects.toMatchObject({ name: 'AbortError' });
   expect(await models.isDownloaded('tiny')).toBe(false);
+  await vi.waitFor(() => expect(hub.open.size).toBe(0), { timeout: 30_000 });
+  Object.assign(hub, { serve: sending(content), starts: [] });
   await models.download('tiny');
-  expect(starts).toEqual([0, expect.toSatisfy((start: number) => start > 0)]);
+  expect(Math.min(...hub.starts)).toBe(5 * 2 ** 20);
   expectOnlyTheModel(models);
 });
 
 test('a download that stalls has reported all that arrived', async () => {
-  const large = Buffer.alloc(2e6);
-  const { models } = await setUp([sending(large, 1e6)], { bytes: large.length });
+  const { models } = await setUp(sending(content, 1e6));
   const controller = new AbortController();
   const onProgress = (received: number) => received === 1e6 && controller.abort();
   const stalled = models.download('tiny', { signal: controller.signal, onProgress });
@@ -91,42 +104,38 @@ test('a download that stalls has reported all that arrived', async () => {
 });
 
 test('a dropped connection is taken up again', async () => {
-  let open: ServerResponse;
-  const { models, starts } = await setUp([
-    (response, start) => {
-      open = response;
-      sending(content, half)(response, start);
-    },
-  ]);
-  await models.download('tiny', { onProgress: () => open.destroy() });
-  expect(starts).toEqual([0, expect.toSatisfy((start: number) => start > 0)]);
+  const { models, hub } = await setUp(sending(content, half));
+  const onProgress = vi.fn().mockImplementationOnce(() => {
+    hub.serve = sending(content);
+    for (const response of hub.open) response.destroy();
+  });
+  await models.download('tiny', { onProgress });
   expectOnlyTheModel(models);
 });
 
-test.each<[string, Serve, number]>([
-  ['sends the rest', sending(content), half],
-  ['ignores the range', (response) => response.end(content), half],
-])("a dead process's part is taken over, from a server that %s", async (_name, serve, start) => {
-  const { models, starts } = await setUp([serve]);
-  writeFileSync(join(models.folder, 'tiny.gguf.2147483646-ab.part'), content.subarray(0, half));
+test('a server that takes no ranges sends the whole file', async () => {
+  const { models } = await setUp((response) => response.end(content));
   await models.download('tiny');
-  expect(starts).toEqual([start]);
+  expectOnlyTheModel(models);
+});
+
+test("a dead process's lock is taken over", async () => {
+  const { models } = await setUp();
+  const lock = `${models.pathOf('tiny')}.lock`;
+  writeFileSync(lock, '100');
+  utimesSync(lock, 0, 0);
+  await models.download('tiny');
   expectOnlyTheModel(models);
 });
 
 test('a second download waits for the first, and shows its progress', async () => {
-  let open: ServerResponse;
-  const { models, starts } = await setUp([
-    (response, start) => {
-      open = response;
-      sending(content, half)(response, start);
-    },
-  ]);
+  const rest = new AbortController();
+  const { models, hub } = await setUp(sending(content, 1e6, once(rest.signal, 'abort')));
   const first = models.download('tiny');
-  await vi.waitFor(() => expect(starts).toEqual([0]), { timeout: 30_000 });
-  const onProgress = (received: number) => received === half && !open.writableEnded && open.end(content.subarray(half));
+  await vi.waitFor(() => expect(hub.starts).toContain(0), { timeout: 30_000 });
+  const onProgress = (received: number) => received === 1e6 && rest.abort();
   await Promise.all([first, models.download('tiny', { onProgress })]);
-  expect(starts).toEqual([0]);
+  expect(hub.starts.filter((start) => start === 0)).toEqual([0]);
   expectOnlyTheModel(models);
 });
 
@@ -139,30 +148,35 @@ test('downloads that start together all get the file', async () => {
 test('processes that start together all get the file', async () => {
   const { models } = await setUp();
   const contents = `import { LocalModels } from './models'; new LocalModels(${JSON.stringify(models)}).download('tiny');`;
-  const outfile = join(scratchFolder(), 'program.js');
+  const outfile = join(dist, 'download-program.js');
   buildSync({ stdin: { contents, resolveDir: 'src/providers/local' }, bundle: true, platform: 'node', outfile });
   await Promise.all(Array.from({ length: 3 }, () => promisify(execFile)(process.execPath, [outfile])));
   expectOnlyTheModel(models);
 });
 
-test.each<[string, Serve, Partial<CatalogueModel>, RegExp]>([
-  ['a refusal', (response) => response.writeHead(403).end(), {}, /refused to send Tiny \(HTTP 403\)\. Set HF_ENDPOINT/],
-  ['a busy server', (response) => response.writeHead(503).end(), {}, /HTTP 503\)\. Try again later/],
-  ['a login page', (response) => response.end('<html>'), {}, /size is wrong/],
-  ['too many bytes', (response) => response.write(content, () => response.end(content)), {}, /size is wrong/],
-  ['other bytes', sending(Buffer.alloc(content.length)), {}, /SHA-256 is wrong/],
-  ["other bytes than the hub's hash", sending(Buffer.alloc(content.length)), { sha256: undefined }, /SHA-256 is wrong/],
-])('%s leaves nothing behind, and the next download works', async (_name, serve, overrides, message) => {
-  const { models } = await setUp([serve], overrides);
+test.each<[string, Serve, RegExp]>([
+  ['a refusal', (response) => response.writeHead(403).end(), /refused to send Tiny \(HTTP 403\)\. Set HF_ENDPOINT/],
+  ['a busy server', (response) => response.writeHead(503).end(), /HTTP 503\)\. Try again later/],
+  ['a login page', (response) => response.end('<html>'), /size is wrong/],
+  ['too many bytes', (response) => response.write(content, () => response.end(content)), /size is wrong/],
+  ['other bytes', sending(Buffer.alloc(content.length)), /SHA-256 is wrong/],
+])('%s leaves nothing behind, and the next download works', async (_name, serve, message) => {
+  const { models, hub } = await setUp(serve);
   await expectUserError(models.download('tiny'), message);
   expect(readdirSync(models.folder)).toEqual([]);
+  hub.serve = sending(content);
   await models.download('tiny');
   expectOnlyTheModel(models);
 });
 
 test('a silent server is given up on', async () => {
-  const { models } = await setUp([() => undefined]);
+  const { models } = await setUp(() => undefined);
   await expectUserError(models.download('tiny', { idleSeconds: 0.05 }), /no data for 0.05 s/);
+});
+
+test('a server that falls silent in the middle is given up on', async () => {
+  const { models } = await setUp(sending(content, half));
+  await expectUserError(models.download('tiny', { idleSeconds: 3 }), /no data for 3 s/);
 });
 
 test('being offline says so', async () => {
@@ -172,9 +186,9 @@ test('being offline says so', async () => {
 });
 
 test('a disk without room says so before anything is requested', async () => {
-  const { models, starts } = await setUp([], { bytes: Number.MAX_SAFE_INTEGER });
+  const { models, hub } = await setUp(undefined, { bytes: Number.MAX_SAFE_INTEGER });
   await expectUserError(models.download('tiny'), /disk is too full/);
-  expect(starts).toEqual([]);
+  expect(hub.requests).toBe(0);
 });
 
 test('a folder that cannot be made, and an unknown name, say so', async () => {
