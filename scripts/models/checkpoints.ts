@@ -5,12 +5,12 @@ import { downloadFile, hubUrl } from '../../src/providers/local/download';
 import { convert } from './convert';
 
 /** A model as its makers publish it. */
-export interface Published {
+export interface PublishedModel {
   repository: string;
   weights: { file: string; bytes: number; sha256: string }[];
 }
 
-export const smolLm2: Published = {
+export const smolLm2: PublishedModel = {
   repository: 'HuggingFaceTB/SmolLM2-135M-Instruct',
   weights: [
     {
@@ -21,7 +21,7 @@ export const smolLm2: Published = {
   ],
 };
 
-export const smolLm3: Published = {
+export const smolLm3: PublishedModel = {
   repository: 'HuggingFaceTB/SmolLM3-3B',
   weights: [
     {
@@ -38,7 +38,7 @@ export const smolLm3: Published = {
 };
 
 /** Downloads the weights, writes them as a GGUF file, and deletes them. The file appears whole or not at all. */
-export async function makeGguf({ repository, weights }: Published, destination: string): Promise<void> {
+export async function makeGguf({ repository, weights }: PublishedModel, destination: string): Promise<void> {
   const urlOf = (file: string): string => hubUrl(repository, 'main', file);
   const fetchText = async (file: string): Promise<string> => {
     const response = await fetch(urlOf(file), { signal: AbortSignal.timeout(300_000) });

@@ -10,13 +10,13 @@ import type {
 } from '../core/ports/model';
 
 /**
- * Fits each request to what its model takes. What the provider knows is applied beforehand. What the service then
- * refuses is changed, the request goes again, and the change is remembered for that model.
+ * Wraps a provider so that each request has only settings that its model accepts. It applies the provider's own `fit`
+ * first. When the service still refuses a setting, it retries without it and remembers that for the model.
  */
 export class Fitted implements Provider {
   private readonly learned = new Map<string, Partial<ModelSettings>>();
+  /** Blocks that a service has refused, which are left out of later requests. */
   private readonly refusedReasoning = new WeakSet<Block>();
-  private hasRefusedReasoning = false;
 
   constructor(private readonly provider: Provider) {}
 
@@ -30,18 +30,18 @@ export class Fitted implements Provider {
     const changes = learned.filter(
       ([key, value]) => value === undefined || model[key as keyof ModelSettings] === undefined,
     );
-    // They come first, since the provider's defaults can depend on them, and last, since they replace those defaults.
+    // Applied before `fit`, whose defaults can depend on them, and again after it, to replace those defaults.
     const changed = { ...model, ...Object.fromEntries(changes) };
     return { ...(this.provider.fit?.(changed) ?? changed), ...Object.fromEntries(changes) };
   }
 
   wire(request: ModelRequest): JsonObject {
-    return this.provider.wire(this.fitted(request));
+    return this.provider.wire(this.adapt(request));
   }
 
   async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
     const key = keyOf(request.model);
-    for (let next = this.fitted(request); ; ) {
+    for (let next = this.adapt(request); ; ) {
       const sent = next;
       const outcome = await this.provider.call(sent, options);
       if (!('failure' in outcome)) return outcome;
@@ -49,7 +49,7 @@ export class Fitted implements Provider {
       if (!instead && !refusesReasoning) return outcome;
       this.learned.set(key, { ...this.learned.get(key), ...instead });
       if (refusesReasoning) this.refuseReasoningIn(sent);
-      next = this.fitted(request);
+      next = this.adapt(request);
       if (sameJson(next, sent)) return outcome;
     }
   }
@@ -59,18 +59,15 @@ export class Fitted implements Provider {
   }
 
   private refuseReasoningIn({ messages }: ModelRequest): void {
-    this.hasRefusedReasoning = true;
     for (const block of messages.flatMap(({ content }) => content))
       if ('reasoningContent' in block) this.refusedReasoning.add(block);
   }
 
-  private fitted(request: ModelRequest): ModelRequest {
-    const messages = this.hasRefusedReasoning
-      ? request.messages.map(({ role, content }) => ({
-          role,
-          content: content.filter((block) => !this.refusedReasoning.has(block)),
-        }))
-      : request.messages;
+  private adapt(request: ModelRequest): ModelRequest {
+    const messages = request.messages.map(({ role, content }) => ({
+      role,
+      content: content.filter((block) => !this.refusedReasoning.has(block)),
+    }));
     return { ...request, model: this.fit(request.model), messages };
   }
 }

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { reasoningTextOf, textOf } from '../../src/core/log/messages';
-import { ModelText } from '../../src/providers/shared/model-text';
+import { ReplyTextParser } from '../../src/providers/shared/model-text';
 
 const json = '{"name": "find", "arguments": {"id": 1}}';
 const call = 'find{"id":1}';
 
 function read(whole: string, pieceLength: number, stopReason = 'end_turn') {
   let shown = '';
-  const reader = new ModelText(['find'], (delta) => {
+  const reader = new ReplyTextParser(['find'], (delta) => {
     if (delta.kind === 'text') shown += delta.text;
   });
   for (let at = 0; at < whole.length; at += pieceLength) reader.add(whole.slice(at, at + pieceLength));

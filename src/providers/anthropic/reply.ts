@@ -20,7 +20,7 @@ interface Draft {
 }
 
 /** Gathers the events of a Messages stream into a reply. The SDK's own helper would guess at a call that was cut. */
-export class MessageReply {
+export class MessageReplyBuilder {
   private readonly drafts = new Map<number, Draft>();
   private counts: Counts = {};
   private stopReason: string | null = null;

@@ -2,9 +2,9 @@ import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/m
 import { makers } from '../http/endpoint';
 import type { Service } from '../http/service';
 import { sdkFetch } from '../http/transport';
-import { checkBudget, fitClaude } from '../shared/claude';
+import { checkThinkingBudget, fitClaude } from '../shared/claude';
 import { loadBundle } from '../shared/load-bundle';
-import { MessageReply } from './reply';
+import { MessageReplyBuilder } from './reply';
 import type * as Bundle from './sdk';
 import { messagesRequest, versionOf } from './wire';
 
@@ -16,27 +16,27 @@ export const anthropic: Service = {
   modelsPath: '/v1/models?limit=1000',
   callPath: '/v1/messages',
   headers,
-  check: (model) => checkBudget(model, versionOf(model)),
+  check: (model) => checkThinkingBudget(model, versionOf(model)),
   fit: (model) => ({ ...fitClaude(model, versionOf(model)), temperature: undefined, topP: undefined }),
   wire: messagesRequest,
-  async send(body, _request, exchange) {
-    const { endpoint, dist, signal } = exchange;
+  async send(body, _request, pending) {
+    const { endpoint, dist, signal } = pending;
     const { Anthropic } = loadBundle<typeof Bundle>(dist, 'anthropic.js');
     const client = new Anthropic({
       baseURL: endpoint.address,
       // With none, the SDK would look for the user's stored credentials.
       apiKey: 'set by the transport',
-      fetch: sdkFetch(headers(endpoint.key), exchange),
+      fetch: sdkFetch(headers(endpoint.key), pending),
       maxRetries: 0,
       streamIdleTimeout: null,
       logLevel: 'off',
       openTelemetry: false,
     });
-    const reply = new MessageReply(exchange.onDelta);
+    const reply = new MessageReplyBuilder(pending.onDelta);
     for await (const event of await client.messages.create(body as unknown as MessageCreateParamsStreaming, {
       signal,
     })) {
-      exchange.onPiece(event);
+      pending.onPiece(event);
       reply.add(event);
     }
     return reply.finish();

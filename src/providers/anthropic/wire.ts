@@ -2,8 +2,8 @@ import type { JsonObject } from '../../base/json';
 import { type Block, resultText } from '../../core/log/messages';
 import { isSigned } from '../../core/loop/signatures';
 import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
-import { claudeVersion, thinkingOf } from '../shared/claude';
-import { toolSchema } from '../shared/tool-schema';
+import { claudeVersion, planThinking } from '../shared/claude';
+import { fitToolSchema } from '../shared/tool-schema';
 
 /** A gateway can give Claude any name. It is taken for a new one. */
 export function versionOf({ id }: ModelSettings): number {
@@ -14,11 +14,11 @@ export function versionOf({ id }: ModelSettings): number {
 export function messagesRequest(request: ModelRequest): JsonObject {
   const { model, system, tools } = request;
   const { id = '', maxTokens, stopSequences, cache } = model;
-  const { fields, messages, toolChoice } = thinkingOf(request, versionOf(model));
+  const { fields, messages, toolChoice } = planThinking(request, versionOf(model));
   const wireTools = tools.map(({ name, description, input }) => ({
     name,
     ...(description && { description }),
-    input_schema: toolSchema(input),
+    input_schema: fitToolSchema(input),
   }));
   return {
     model: id,

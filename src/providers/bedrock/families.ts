@@ -15,7 +15,7 @@ export interface Family {
 }
 
 /** The form that every model takes. An application inference profile gets it too: its ARN names no model. */
-const cautious: Family = {
+const baseline: Family = {
   toolChoices: [],
   resultStatus: false,
   textBesideResults: false,
@@ -23,17 +23,17 @@ const cautious: Family = {
   schemaRoot: 'uncombined',
   cachePoints: [],
 };
-const documented: Family = {
-  ...cautious,
+const fullToolSupport: Family = {
+  ...baseline,
   toolChoices: ['auto', 'any', 'tool'],
   resultStatus: true,
   textBesideResults: true,
 };
-const earlyClaude: Family = { ...documented, reasoning: 'signed' };
+const earlyClaude: Family = { ...fullToolSupport, reasoning: 'signed' };
 const claude: Family = { ...earlyClaude, cachePoints: ['tools', 'system', 'prompts', 'results'] };
 /** Nova is reported to refuse some points in a conversation with tools, so it gets none beside a result. */
-const nova: Family = { ...documented, schemaRoot: 'bare', cachePoints: ['system', 'prompts'] };
-const unreasoning: Family = { ...cautious, reasoning: 'none' };
+const nova: Family = { ...fullToolSupport, schemaRoot: 'bare', cachePoints: ['system', 'prompts'] };
+const withoutReasoning: Family = { ...baseline, reasoning: 'none' };
 
 /** The first match wins. No pattern is anchored, because a profile's id and an ARN end in the model's id. */
 const families: [RegExp, Family][] = [
@@ -43,11 +43,11 @@ const families: [RegExp, Family][] = [
   [/anthropic\.claude/, claude],
   [/amazon\.nova-(micro|lite|pro|premier)/, { ...nova, reasoning: 'none' }],
   [/amazon\.nova/, nova],
-  [/mistral\.mistral-large/, { ...unreasoning, toolChoices: ['auto', 'any'] }],
-  [/meta\.llama/, { ...unreasoning, toolChoices: ['auto'] }],
-  [/mistral\.(?!magistral)|deepseek\.|writer\.|cohere\.|ai21\.|amazon\.titan/, unreasoning],
+  [/mistral\.mistral-large/, { ...withoutReasoning, toolChoices: ['auto', 'any'] }],
+  [/meta\.llama/, { ...withoutReasoning, toolChoices: ['auto'] }],
+  [/mistral\.(?!magistral)|deepseek\.|writer\.|cohere\.|ai21\.|amazon\.titan/, withoutReasoning],
 ];
 
 export function familyOf(modelId: string): Family {
-  return families.find(([pattern]) => pattern.test(modelId))?.[1] ?? cautious;
+  return families.find(([pattern]) => pattern.test(modelId))?.[1] ?? baseline;
 }

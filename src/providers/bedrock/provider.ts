@@ -9,7 +9,7 @@ import type {
   ModelSettings,
   Provider,
 } from '../../core/ports/model';
-import { checkBudget, claudeVersion } from '../shared/claude';
+import { checkThinkingBudget, claudeVersion } from '../shared/claude';
 import { failure, ProviderError, stalled } from '../shared/failure';
 import { loadBundle } from '../shared/load-bundle';
 import { adjustmentFor } from '../shared/refusals';
@@ -121,7 +121,7 @@ export class BedrockProvider implements Provider {
         t`No Bedrock model is named. Set model.id in the agent file to the id or ARN of a model or an inference profile.`,
       );
     }
-    checkBudget(model, claudeVersion(model.id));
+    checkThinkingBudget(model, claudeVersion(model.id));
     return this.loadSdk().accounts.resolve(model);
   }
 

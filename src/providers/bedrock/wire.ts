@@ -1,6 +1,6 @@
 import type { ModelRequest, ModelSettings, ToolChoice, ToolSpec } from '../../core/ports/model';
-import { claudeVersion, fitClaude, thinkingOf } from '../shared/claude';
-import { toolSchema } from '../shared/tool-schema';
+import { claudeVersion, fitClaude, planThinking } from '../shared/claude';
+import { fitToolSchema } from '../shared/tool-schema';
 import { withCachePoints } from './cache-points';
 import { type Family, familyOf } from './families';
 import { wireHistory } from './history';
@@ -15,7 +15,7 @@ export function wireRequest(request: ModelRequest): WireRequest {
   const { model, system, tools } = request;
   const { id: modelId = '', guardrail } = model;
   const family = familyOf(modelId);
-  const { fields, messages, toolChoice } = thinkingOf(request, claudeVersion(modelId) ?? 0);
+  const { fields, messages, toolChoice } = planThinking(request, claudeVersion(modelId) ?? 0);
   // Converse has no `none`: the only way to forbid calls is to offer no tools.
   const withTools = tools.length > 0 && toolChoice !== 'none';
   const inferenceConfig = inferenceConfigOf(model);
@@ -44,7 +44,7 @@ function inferenceConfigOf({ maxTokens, temperature, topP, stopSequences }: Mode
 }
 
 function wireTool({ name, description, input }: ToolSpec, family: Family): WireTool {
-  const inputSchema = { json: toolSchema(input, family.schemaRoot) };
+  const inputSchema = { json: fitToolSchema(input, family.schemaRoot) };
   return { toolSpec: { name, ...(description?.trim() ? { description } : {}), inputSchema } };
 }
 

@@ -39,12 +39,12 @@ export function environmentAddress(maker: Maker): string | undefined {
   return variable(maker.keyVariable) && maker.address;
 }
 
-/** Undefined when it is not one that can be called. */
+/** The address that the settings resolve to. Undefined when it is not a valid one. */
 export function addressOf({ baseUrl }: ModelSettings, maker: Maker): string | undefined {
   return normalizeEndpoint(baseUrl?.trim() || variable(maker.addressVariable) || maker.address);
 }
 
-/** Throws `ProviderError` unless the user chose the address: an agent file can name one, but never vouch for it. */
+/** Throws `ProviderError` unless the user chose the address: being named in an agent file is not enough. */
 export async function resolveEndpoint(
   model: ModelSettings,
   maker: Maker,
@@ -60,11 +60,11 @@ export async function resolveEndpoint(
     );
   }
   const environmentKey = variable(keyVariable);
-  const isEnvironments = address === environmentAddress(maker);
+  const isFromEnvironment = address === environmentAddress(maker);
   const accepted = await endpoints?.accepted(address);
-  const chosen = isEnvironments || accepted !== undefined;
+  const chosen = isFromEnvironment || accepted !== undefined;
   // The stored key comes first, because it can be replaced without a restart.
-  const key = accepted?.key?.trim() || (isEnvironments ? environmentKey : undefined);
+  const key = accepted?.key?.trim() || (isFromEnvironment ? environmentKey : undefined);
 
   if (address === maker.address && !key && (chosen || !environmentKey)) {
     throw new ProviderError(

@@ -7,7 +7,7 @@ import { adjustmentFor } from '../shared/refusals';
 import type { Endpoint } from './endpoint';
 import { ServerError } from './server-error';
 import type { Service } from './service';
-import { NotTheApi } from './transport';
+import { WrongFormatError } from './transport';
 
 export interface CallContext {
   endpoint: Endpoint;
@@ -20,7 +20,7 @@ export interface CallContext {
 const overflow =
   /context_length_exceeded|exceed_context_size|maximum (context|prompt) length|(prompt|input) (is )?too long|exceeds? the (available |model's )?context|context (size|length|window) (has been )?exceeded|greater than the context length|context length of only|context (the )?overflows|longer than the (context|maximum model) length|input token count.*exceeds/i;
 /** What Ollama says once it has cut the question off to fit its window. */
-const lostQuestion = /no user query found/i;
+const truncatedQuestion = /no user query found/i;
 const noTools = /does not support tools|tools? (use|calling) is not supported|support tool use/i;
 const toolsOff = /--jinja|--enable-auto-tool-choice/;
 const noModel =
@@ -30,7 +30,7 @@ const noModel =
 export function callFailure(thrown: unknown, context: CallContext): ModelFailure {
   const error = unwrap(thrown);
   if (error instanceof ServerError) return accessFailure(error, context) ?? serverFailure(error, context);
-  if (error instanceof NotTheApi) {
+  if (error instanceof WrongFormatError) {
     const cause = t`${context.endpoint.address} did not answer as an ${context.service.maker.name}-compatible server does.`;
     return failure('provider_error', `${cause} ${checkAddress(context)}`);
   }
@@ -98,7 +98,7 @@ function serverFailure(error: ServerError, context: CallContext): ModelFailure {
     const remedy = t`Start a new one, make the tools return less, or give the server a larger context.`;
     return explain('context_overflow', t`The conversation is too long for ${modelId}. ${remedy}`);
   }
-  if (lostQuestion.test(words)) {
+  if (truncatedQuestion.test(words)) {
     const remedy = t`Give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), or make the tools return less.`;
     return explain(
       'context_overflow',

@@ -16,7 +16,7 @@ import { type Watchdog, Watchdogs } from '../shared/watchdog';
 import { addressOf, type Endpoint, resolveEndpoint } from './endpoint';
 import { brokenStream, callFailure } from './failures';
 import type { Service } from './service';
-import { fetchOk, NotTheApi, readJson } from './transport';
+import { fetchOk, readJson, WrongFormatError } from './transport';
 
 export interface HttpOptions {
   /** The folder of the built bundles. */
@@ -39,7 +39,7 @@ interface Progress {
   started: boolean;
 }
 
-/** The provider for any `Service`, which is a wire format over HTTP. It adds the address, key, timeouts and failures. */
+/** The provider for any `Service`. It adds the address, key, timeouts and failures. */
 export class HttpProvider implements Provider {
   private readonly watchdogs = new Watchdogs();
 
@@ -180,7 +180,7 @@ function isObstacle(found: ModelFailure | undefined): boolean {
 export function modelIds(listing: Json): string[] {
   // Ollama with no models answers `data: null`, and some gateways a bare array.
   const entries = isObject(listing) && listing.data !== undefined ? (listing.data ?? []) : listing;
-  if (!Array.isArray(entries)) throw new NotTheApi();
+  if (!Array.isArray(entries)) throw new WrongFormatError();
   const ids = entries.flatMap((entry) => (isObject(entry) && typeof entry.id === 'string' ? [entry.id] : []));
   return [...new Set(ids)].sort();
 }

@@ -2,8 +2,8 @@ import type { JsonObject } from '../../base/json';
 import type { Delta, ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../core/ports/model';
 import type { Endpoint, Maker } from './endpoint';
 
-/** One request on its way. */
-export interface Exchange {
+/** What a service needs in order to send one request and report its progress. */
+export interface PendingRequest {
   endpoint: Endpoint;
   /** The folder of the built bundles. */
   dist: string;
@@ -11,13 +11,14 @@ export interface Exchange {
   onDelta(delta: Delta): void;
   /** The server has begun a successful response. */
   onStart(): void;
-  /** A sign of life, with whatever it brought. Throws when the reply is no longer wanted. */
+  /** Restarts the idle timer and counts the piece towards the limit on size. Throws once the call has been ended. */
   onPiece(piece?: unknown): void;
 }
 
-/** A kind of server that is called over HTTP with a key. `address` is the one that the settings resolve to. */
+/** A wire format that is called over HTTP with a key. `address` is the one that the settings resolve to. */
 export interface Service {
   maker: Maker;
+  /** These two are for checking an address and key that the user is setting up. */
   modelsPath: string;
   callPath: string;
   /** Throws `ProviderError` for settings that cannot work together. */
@@ -25,8 +26,8 @@ export interface Service {
   fit(model: ModelSettings, address: string): ModelSettings;
   wire(request: ModelRequest, address: string): JsonObject;
   /** Undefined when the stream ended before the reply did. */
-  send(body: JsonObject, request: ModelRequest, exchange: Exchange): Promise<RawReply | undefined>;
+  send(body: JsonObject, request: ModelRequest, exchange: PendingRequest): Promise<RawReply | undefined>;
   headers(key: string | undefined): Record<string, string>;
-  /** A refusal that only this service makes. */
+  /** Classifies an error that only this service gives. */
   refusal?(said: string, model: ModelSettings): ModelFailure | undefined;
 }

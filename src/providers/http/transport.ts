@@ -1,13 +1,13 @@
 import { type Json, parseExactJson, parseJson } from '../../base/json';
 import { ServerError } from './server-error';
-import type { Exchange } from './service';
+import type { PendingRequest } from './service';
 
 /** Bounds the memory that one event or one body can take. */
-export const mostCharacters: number = 32 * 2 ** 20;
-const mostErrorCharacters = 2 ** 16;
+export const maxCharacters: number = 32 * 2 ** 20;
+const maxErrorCharacters = 2 ** 16;
 
 /** The server answered, but not in this API's format. */
-export class NotTheApi extends Error {}
+export class WrongFormatError extends Error {}
 
 /** Throws a ServerError for any status but success. */
 export async function fetchOk(url: string | URL | Request, init: RequestInit | undefined): Promise<Response> {
@@ -15,18 +15,18 @@ export async function fetchOk(url: string | URL | Request, init: RequestInit | u
   const response = await fetch(url, { ...init, redirect: 'manual' });
   if (response.ok) return response;
   // The status is worth reporting even when the body breaks off.
-  const text = await readText(response, mostErrorCharacters).catch(() => '');
+  const text = await readText(response, maxErrorCharacters).catch(() => '');
   throw new ServerError(parseJson(text) ?? text, response.status);
 }
 
 /**
  * The transport for a maker's SDK. It sends these headers and no others, since an SDK adds whatever its environment
- * variables hold. Bytes count as a sign of life, since an SDK hides the pings that come during a long think.
+ * variables hold. Any bytes restart the idle timer, since an SDK hides the pings that come while a model thinks.
  */
-export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: Exchange): typeof fetch {
+export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: PendingRequest): typeof fetch {
   return async (url, init) => {
     const response = await fetchOk(url, { ...init, headers });
-    if (isWholeDocument(response)) throw new NotTheApi();
+    if (isWholeDocument(response)) throw new WrongFormatError();
     onStart();
     const watched = new TransformStream<Uint8Array, Uint8Array>({
       transform(bytes, stream) {
@@ -38,14 +38,14 @@ export function sdkFetch(headers: Record<string, string>, { onStart, onPiece }: 
   };
 }
 
-/** Rather than a stream of events. */
+/** Whether the body is JSON or HTML, and not a stream of events. */
 export function isWholeDocument({ headers }: Response): boolean {
   return /json|html/i.test(headers.get('content-type') ?? '');
 }
 
 export async function readJson(response: Response): Promise<Json> {
-  const json = parseExactJson(await readText(response, mostCharacters));
-  if (json === undefined) throw new NotTheApi();
+  const json = parseExactJson(await readText(response, maxCharacters));
+  if (json === undefined) throw new WrongFormatError();
   return json;
 }
 

@@ -7,15 +7,16 @@ import { t } from '../../base/l10n';
 import type { FailureKind, ModelFailure } from '../../core/ports/model';
 import { failure } from '../shared/failure';
 import type { LoadedModel } from './generate';
-import { keepTextExact } from './llama/exact-text';
-import { type Library, prompterFor } from './llama/prompt';
-import { SavedReading } from './llama/prompt-cache';
+import { useExactDetokenizer } from './llama/exact-text';
+import { promptBuilderFor } from './llama/prompt';
+import { PromptCache } from './llama/prompt-cache';
+import type { Library } from './llama/prompt-types';
 import type { LocalCall } from './protocol';
 
-/** Keeps one model in memory, with what it has already read. */
+/** Keeps one model in memory, with the prompt that it has already evaluated. */
 export class Engine {
   private runtime: { library: Library; llama: Llama } | undefined;
-  private current: { key: string; loaded: LoadedModel; reading?: SavedReading } | undefined;
+  private current: { key: string; loaded: LoadedModel; promptCache?: PromptCache } | undefined;
   private model: LlamaModel | undefined;
   private firstError: string | undefined;
 
@@ -43,7 +44,7 @@ export class Engine {
         ? this.failed('provider_error', t`${file} does not fit in memory`, error, useLess)
         : this.failed('wrong_model', t`${file} cannot be loaded`, error, t`Download it again, or use another model.`);
     }
-    keepTextExact(this.model);
+    useExactDetokenizer(this.model);
     const contextSize = Math.min(contextTokens, this.model.trainContextSize);
     let sequence: LlamaContextSequence;
     try {
@@ -51,14 +52,18 @@ export class Engine {
     } catch (error) {
       return this.failed('provider_error', t`A window of ${contextSize} tokens cannot be made`, error, useLess);
     }
-    const reading = readingFolder ? new SavedReading(readingFolder, key, sequence) : undefined;
-    await reading?.restore();
-    this.current = { key, reading, loaded: { library, sequence, prompter: prompterFor(library, this.model) } };
+    const promptCache = readingFolder ? new PromptCache(readingFolder, key, sequence) : undefined;
+    await promptCache?.restore();
+    this.current = {
+      key,
+      promptCache,
+      loaded: { library, sequence, buildPrompt: promptBuilderFor(library, this.model) },
+    };
     return this.current.loaded;
   }
 
   async saveReading(): Promise<void> {
-    await this.current?.reading?.save();
+    await this.current?.promptCache?.save();
   }
 
   async unload(): Promise<void> {

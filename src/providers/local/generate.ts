@@ -11,7 +11,7 @@ import type {
 import { t } from '../../base/l10n';
 import type { CallOptions, ModelOutcome } from '../../core/ports/model';
 import { failure } from '../shared/failure';
-import type { Library, Prompter } from './llama/prompt';
+import type { Library, PromptBuilder } from './llama/prompt-types';
 import { ReplyBuilder } from './llama/reply';
 import { grammarSchema, toFunctions } from './llama/schema';
 import type { LocalRequest } from './protocol';
@@ -19,7 +19,7 @@ import type { LocalRequest } from './protocol';
 export interface LoadedModel {
   library: Library;
   sequence: LlamaContextSequence;
-  prompter: Prompter;
+  buildPrompt: PromptBuilder;
 }
 
 const stopReasons: Record<LlamaChatResponse['metadata']['stopReason'], string> = {
@@ -31,9 +31,9 @@ const stopReasons: Record<LlamaChatResponse['metadata']['stopReason'], string> =
   abort: 'end_turn',
 };
 /** A prompt that leaves less room than this for its reply does not fit. */
-const leastRoom = 8;
-/** Reading in pieces of this many tokens is about as fast as at once, and can be shown and stopped. */
-const readingPiece = 64;
+const minimumReplyTokens = 8;
+/** Evaluating a prompt in batches of this size is about as fast as all at once, and can be shown and stopped. */
+const tokensPerBatch = 64;
 
 export interface GenerateOptions extends Pick<CallOptions, 'signal' | 'onDelta'> {
   onPrompt(text: string): void;
@@ -42,15 +42,15 @@ export interface GenerateOptions extends Pick<CallOptions, 'signal' | 'onDelta'>
 }
 
 export async function generate(
-  { library, sequence, prompter }: LoadedModel,
+  { library, sequence, buildPrompt }: LoadedModel,
   request: LocalRequest,
   options: GenerateOptions,
 ): Promise<ModelOutcome> {
   const { signal, onDelta, onPrompt, onWork } = options;
   const { model, contextSize, tokenMeter } = sequence;
-  const { wrapper, history } = prompter(request);
+  const { wrapper, history } = buildPrompt(request);
   const prompt = wrapper.generateContextState({ chatHistory: history }).contextText.tokenize(model.tokenizer);
-  if (prompt.length + leastRoom >= contextSize) return overflow(prompt.length, sequence);
+  if (prompt.length + minimumReplyTokens >= contextSize) return overflow(prompt.length, sequence);
   onPrompt(model.detokenize(prompt, true));
 
   const reply = new ReplyBuilder(
@@ -59,7 +59,7 @@ export async function generate(
   );
   const windowFull = new AbortController();
   const callable = request.tools.filter((tool) => request.callable.includes(tool.name));
-  const cacheReadTokens = await readPrompt(sequence, prompt, options);
+  const cacheReadTokens = await evaluatePrompt(sequence, prompt, options);
   if (signal.aborted) return { cancelled: true };
   const outputTokensBefore = tokenMeter.usedOutputTokens;
   const chat = new library.LlamaChat({ contextSequence: sequence, chatWrapper: wrapper });
@@ -68,11 +68,11 @@ export async function generate(
   try {
     const { metadata } = await chat.generateResponse(history, {
       signal: AbortSignal.any([signal, windowFull.signal]),
-      contextShift: stopInsteadOfForgetting(windowFull),
+      contextShift: abortWhenWindowIsFull(windowFull),
       functions: toFunctions(callable, grammarSchema),
       // A model that did not choose to call tends to repeat the call. It can ask for more in its next reply.
       maxParallelFunctionCalls: request.mustCall ? 1 : undefined,
-      tokenBias: callable.length === 0 ? withoutCalls(library, model, wrapper) : undefined,
+      tokenBias: callable.length === 0 ? biasAgainstCalls(library, model, wrapper) : undefined,
       maxTokens: request.maxTokens,
       budgets: {
         thoughtTokens: request.thoughtTokens || Math.ceil(request.maxTokens / 2),
@@ -112,8 +112,8 @@ export async function generate(
   };
 }
 
-/** Reads what is new in the prompt, but for the last piece, which generation reads. Resolves to how much was not new. */
-async function readPrompt(
+/** Evaluates the new tokens, except the last batch, which generation evaluates. Resolves to how many were cached. */
+async function evaluatePrompt(
   sequence: LlamaContextSequence,
   prompt: Token[],
   { signal, onDelta }: GenerateOptions,
@@ -121,18 +121,18 @@ async function readPrompt(
   // The last token is always read again, to get the next one.
   await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
   const known = sequence.nextTokenIndex;
-  for (let at = known; !signal.aborted; at += readingPiece) {
+  for (let at = known; !signal.aborted; at += tokensPerBatch) {
     onDelta({ kind: 'activity', text: t`Reading the prompt`, done: (at - known) / (prompt.length - known) });
-    if (at + readingPiece >= prompt.length) break;
-    await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(at, at + readingPiece));
+    if (at + tokensPerBatch >= prompt.length) break;
+    await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(at, at + tokensPerBatch));
   }
   return known;
 }
 
 /** When the window fills, the library drops old messages, and does so too if a strategy throws. An abort stops it. */
-function stopInsteadOfForgetting(windowFull: AbortController): LLamaChatContextShiftOptions {
+function abortWhenWindowIsFull(windowFull: AbortController): LLamaChatContextShiftOptions {
   return {
-    size: leastRoom,
+    size: minimumReplyTokens,
     strategy: () => {
       windowFull.abort();
       return { chatHistory: [] };
@@ -141,7 +141,7 @@ function stopInsteadOfForgetting(windowFull: AbortController): LLamaChatContextS
 }
 
 /** Earlier calls in the history tempt a model to write another. Where one token opens a call, it is ruled out. */
-function withoutCalls(library: Library, model: LlamaModel, wrapper: ChatWrapper): TokenBias | undefined {
+function biasAgainstCalls(library: Library, model: LlamaModel, wrapper: ChatWrapper): TokenBias | undefined {
   const [opening] = library.LlamaText(wrapper.settings.functions.call.prefix).tokenize(model.tokenizer);
   if (opening === undefined || !/tool|function/i.test(model.detokenize([opening], true))) return undefined;
   return new library.TokenBias(model.tokenizer).set(opening, 'never');

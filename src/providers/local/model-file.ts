@@ -18,17 +18,17 @@ export async function locateModel(
   const known = models.find(id);
   if (known) {
     const { name, label, bytes } = known;
-    if (await models.isDownloaded(name)) return checked(models.pathOf(name), t`Delete it, and download it again.`);
+    if (await models.isDownloaded(name)) return checkGguf(models.pathOf(name), t`Delete it, and download it again.`);
     const message = t`${label} is not on this computer yet. Download it once (${formatBytes(bytes)}) to use it.`;
     return { failure: { ...failure('needs_download', message), download: { name, bytes } } };
   }
   const names = models.catalogue.map((model) => model.name).join(', ');
   const nextStep = t`Set model.id to ${names} or the path of a .gguf file.`;
-  if (id && /\.gguf$|[\\/]/i.test(id)) return checked(resolve(baseFolder, expandHome(id)), nextStep);
+  if (id && /\.gguf$|[\\/]/i.test(id)) return checkGguf(resolve(baseFolder, expandHome(id)), nextStep);
   return { failure: failure('wrong_model', t`There is no local model named "${String(id)}". ${nextStep}`) };
 }
 
-async function checked(file: string, nextStep: string): Promise<{ file: string } | { failure: ModelFailure }> {
+async function checkGguf(file: string, nextStep: string): Promise<{ file: string } | { failure: ModelFailure }> {
   const problem = await firstBytes(file).then(
     (start) => (start === magic ? undefined : t`${file} is not a GGUF model.`),
     (error: unknown) =>

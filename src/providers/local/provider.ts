@@ -14,7 +14,7 @@ import { failure } from '../shared/failure';
 import { locateModel } from './model-file';
 import { ModelProcess } from './model-process';
 import type { LocalModels } from './models';
-import { fitSettings, sentBody, toLocalRequest } from './request';
+import { fitSettings, loggedBody, toLocalRequest } from './request';
 import { type Host, missingRuntime } from './runtime';
 
 export interface LocalProviderOptions {
@@ -23,7 +23,7 @@ export interface LocalProviderOptions {
   /** The agent file's folder. */
   baseFolder: string;
   models: LocalModels;
-  /** Where what the model has read is kept between processes. Its parent is never created. */
+  /** Where the evaluated prompt is cached between processes. Its parent is never created. */
   readingFolder?: string;
   /** Chooses the advice for a missing runtime. Without it, the advice covers both. */
   host?: Host;
@@ -53,7 +53,7 @@ export class LocalProvider implements Provider {
     return toLocalRequest(request);
   }
 
-  /** Calls take turns. An aborted one settles at once, while its turn lasts until the child has stopped. */
+  /** Calls run one at a time. An aborted one settles at once, but the next waits until the child has stopped. */
   call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
     const { signal } = options;
     if (signal.aborted) return Promise.resolve({ cancelled: true });
@@ -100,7 +100,7 @@ export class LocalProvider implements Provider {
       idleSeconds,
       {
         ...options,
-        onPrompt: (prompt) => options.onSend?.(sentBody(call, prompt), fitSettings(request.model)),
+        onPrompt: (prompt) => options.onSend?.(loggedBody(call, prompt), fitSettings(request.model)),
       },
     );
     const keepMs = (this.options.keepLoadedSeconds ?? defaultKeepLoadedSeconds) * 1000;

@@ -44,7 +44,7 @@ export function toLocalRequest({ model, system, messages, tools, toolChoice }: M
 }
 
 /** The request as the log keeps it: the prompt, line by line, in place of what it was made from. */
-export function sentBody(
+export function loggedBody(
   { messages: _messages, tools: _tools, ...settings }: LocalRequest,
   prompt: string,
 ): JsonObject {

@@ -9,8 +9,8 @@ export const usualServers: readonly { label: string; address: string }[] = [
   { label: 'llama.cpp', address: 'http://localhost:8080/v1' },
 ];
 
-const patienceMs = 1000;
-const mostPerServer = 3;
+const timeoutMs = 1000;
+const maxModelsPerServer = 3;
 
 /** Where a server may be running. SPOTTER_LOCAL_SERVERS replaces the usual places, and empty means none. */
 export function localAddresses(): string[] {
@@ -21,9 +21,9 @@ export function localAddresses(): string[] {
 /** The chat models of those that answer. Each is asked only for its list, with no key. */
 export async function runningModels(): Promise<ModelChoice[]> {
   const modelsAt = async (baseUrl: string): Promise<ModelChoice[]> => {
-    const listing = await readJson(await fetchOk(`${baseUrl}/models`, { signal: AbortSignal.timeout(patienceMs) }));
+    const listing = await readJson(await fetchOk(`${baseUrl}/models`, { signal: AbortSignal.timeout(timeoutMs) }));
     const ids = modelIds(listing).filter((id) => !/embed/i.test(id));
-    return ids.slice(0, mostPerServer).map((id) => ({ provider: 'openai', id, baseUrl }));
+    return ids.slice(0, maxModelsPerServer).map((id) => ({ provider: 'openai', id, baseUrl }));
   };
   return (await Promise.all(localAddresses().map((address) => modelsAt(address).catch(() => [])))).flat();
 }

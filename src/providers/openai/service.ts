@@ -3,13 +3,13 @@ import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { ModelRequest, RawReply } from '../../core/ports/model';
 import { makers } from '../http/endpoint';
-import type { Exchange, Service } from '../http/service';
+import type { PendingRequest, Service } from '../http/service';
 import { fetchOk, sdkFetch } from '../http/transport';
 import { loadBundle } from '../shared/load-bundle';
 import { ChatReply } from './chat/reply';
 import { chunksOf } from './chat/stream';
 import { chatRequest } from './chat/wire';
-import { ResponseReply } from './responses/reply';
+import { ResponseReplyBuilder } from './responses/reply';
 import { responsesRequest } from './responses/wire';
 import type * as Bundle from './sdk';
 import { fitSettings, offeredTools } from './settings';
@@ -25,8 +25,8 @@ export const openAi: Service = {
   fit: fitSettings,
   wire: (request, address) =>
     request.model.api === 'responses' ? responsesRequest(request) : chatRequest(request, address),
-  send: (body, request, exchange) =>
-    request.model.api === 'responses' ? createResponse(body, exchange) : completeChat(body, request, exchange),
+  send: (body, request, pending) =>
+    request.model.api === 'responses' ? createResponse(body, pending) : completeChat(body, request, pending),
   refusal(said, { api, id = '' }) {
     if (api === 'responses' || !needsResponses.test(said)) return undefined;
     const message = t`${id} takes this request only through the Responses API. Set model.api to responses.`;
@@ -41,37 +41,37 @@ function headers(key: string | undefined): Record<string, string> {
 async function completeChat(
   body: JsonObject,
   request: ModelRequest,
-  exchange: Exchange,
+  pending: PendingRequest,
 ): Promise<RawReply | undefined> {
-  const { endpoint, signal } = exchange;
+  const { endpoint, signal } = pending;
   const toolNames = offeredTools(request.tools, request.toolChoice).map(({ name }) => name);
-  const reply = new ChatReply(toolNames, exchange.onDelta);
+  const reply = new ChatReply(toolNames, pending.onDelta);
   const init = { method: 'POST', headers: headers(endpoint.key), body: JSON.stringify(body), signal };
   const response = await fetchOk(endpoint.address + callPath, init);
-  exchange.onStart();
+  pending.onStart();
   // Only chunks count as progress, or keep-alive comments could hold a dead call open for ever.
   for await (const chunk of chunksOf(response)) {
-    exchange.onPiece(chunk.choices);
+    pending.onPiece(chunk.choices);
     reply.add(chunk);
   }
   return reply.finish();
 }
 
-async function createResponse(body: JsonObject, exchange: Exchange): Promise<RawReply | undefined> {
-  const { endpoint, dist, signal } = exchange;
+async function createResponse(body: JsonObject, pending: PendingRequest): Promise<RawReply | undefined> {
+  const { endpoint, dist, signal } = pending;
   const { OpenAI } = loadBundle<typeof Bundle>(dist, 'openai.js');
   const client = new OpenAI({
     baseURL: endpoint.address,
     apiKey: 'set by the transport',
-    fetch: sdkFetch(headers(endpoint.key), exchange),
+    fetch: sdkFetch(headers(endpoint.key), pending),
     maxRetries: 0,
     logLevel: 'off',
   });
-  const reply = new ResponseReply(exchange.onDelta);
+  const reply = new ResponseReplyBuilder(pending.onDelta);
   for await (const event of await client.responses.create(body as unknown as ResponseCreateParamsStreaming, {
     signal,
   })) {
-    exchange.onPiece('delta' in event ? event.delta : undefined);
+    pending.onPiece('delta' in event ? event.delta : undefined);
     reply.add(event);
   }
   return reply.finish();

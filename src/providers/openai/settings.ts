@@ -1,9 +1,9 @@
 import type { ModelSettings, ToolChoice, ToolSpec } from '../../core/ports/model';
 
 /** Families that only their makers serve. A model of any other may be running on the user's own server. */
-const hosted = /(^|\/|^ft:)(o\d|gpt-(?!oss)|chatgpt|gemini|claude|grok|deepseek-(chat|reasoner|v\d))/i;
+const hostedFamilies = /(^|\/|^ft:)(o\d|gpt-(?!oss)|chatgpt|gemini|claude|grok|deepseek-(chat|reasoner|v\d))/i;
 
-export function isOpenAisOwn(address: string): boolean {
+export function isOpenAiHost(address: string): boolean {
   return /^https:\/\/([\w-]+\.)?api\.openai\.com(\/|$)/.test(address);
 }
 
@@ -13,11 +13,11 @@ export function isReasoningModel(id = ''): boolean {
 
 /** No hosted service is reached without TLS. */
 export function isLocalServer({ id = '' }: ModelSettings, address: string): boolean {
-  return address.startsWith('http:') && !hosted.test(id);
+  return address.startsWith('http:') && !hostedFamilies.test(id);
 }
 
 export function fitSettings(model: ModelSettings, address: string): ModelSettings {
-  const api = model.api ?? (isOpenAisOwn(address) ? 'responses' : 'chat');
+  const api = model.api ?? (isOpenAiHost(address) ? 'responses' : 'chat');
   const reasons = isReasoningModel(model.id) && model.reasoningEffort !== 'none';
   return {
     ...model,

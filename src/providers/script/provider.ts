@@ -15,7 +15,7 @@ import type {
 import { failure } from '../shared/failure';
 import { questionsOf, repliesFor, type Script } from './script';
 
-/** Plays replies from a file. It keeps no place in it: the request itself says which reply is next. */
+/** Plays replies from a file. It holds no state: the request says which reply is next. */
 export class ScriptProvider implements Provider {
   constructor(private readonly load: (id: string | undefined) => Promise<Script>) {}
 

@@ -11,12 +11,14 @@ export interface ScriptedReply {
   stopReason?: string;
 }
 
-function comparable(question: string): string {
+function normalizeQuestion(question: string): string {
   return question.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
 }
 
 export function repliesFor(script: Script, question: string): ScriptedReply[] | undefined {
-  const written = script.turns.find(({ ask }) => ask !== undefined && comparable(ask) === comparable(question));
+  const written = script.turns.find(
+    ({ ask }) => ask !== undefined && normalizeQuestion(ask) === normalizeQuestion(question),
+  );
   return (written ?? script.turns.find(({ ask }) => ask === undefined))?.replies;
 }
 

@@ -5,7 +5,7 @@ import { isSigned } from '../../core/loop/signatures';
 import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
 import { ProviderError } from './failure';
 
-/* What Claude takes, on Bedrock and on Anthropic's own API alike. */
+/* The settings that Claude accepts, on Bedrock and on Anthropic's own API alike. */
 
 const smallestBudget = 1024;
 
@@ -18,7 +18,7 @@ export function claudeVersion(id = ''): number | undefined {
 }
 
 /** Throws if the model would refuse `model.reasoningTokens`. */
-export function checkBudget({ id = '', reasoningTokens, maxTokens }: ModelSettings, version = 0): void {
+export function checkThinkingBudget({ id = '', reasoningTokens, maxTokens }: ModelSettings, version = 0): void {
   if (reasoningTokens === undefined) return;
   if (version < 3.7) {
     throw new ProviderError(
@@ -58,7 +58,7 @@ function thinkingMode(
   return version < 4.7 ? 'budget' : 'adaptive';
 }
 
-export interface Thinking {
+export interface ThinkingPlan {
   /** `thinking` and `output_config`, which both services spell alike. */
   fields?: JsonObject;
   messages: Message[];
@@ -66,7 +66,7 @@ export interface Thinking {
   toolChoice: ToolChoice;
 }
 
-export function thinkingOf({ model, messages, toolChoice }: ModelRequest, version: number): Thinking {
+export function planThinking({ model, messages, toolChoice }: ModelRequest, version: number): ThinkingPlan {
   const { reasoningTokens = 0, reasoningEffort: effort } = model;
   const mode = thinkingMode(model, version);
   // After Claude 5, a forced call is refused or not known to work.

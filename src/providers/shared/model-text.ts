@@ -1,14 +1,14 @@
 import type { Delta, RawBlock, RawReply } from '../../core/ports/model';
-import { callsWrittenIn, callTags, newWrittenId } from './written-calls';
+import { callTags, newWrittenId, parseWrittenCalls } from './written-calls';
 
 const thought = { open: '<think>', close: '</think>' };
-/** Only a result begins so. A model that writes one is making it up, or copying the last. */
+/** Opens a tool result. A model that writes one has invented it, or copied the last. */
 const resultTag = '<tool_response>';
 /** A template can open the thought itself, and the reply then only closes it, on a line of its own. */
-const closedOnly = /^(?![\s\S]*(?:<think>|```))([\s\S]*?\n)<\/think>\s*\n/;
+const thoughtWithoutOpening = /^(?![\s\S]*(?:<think>|```))([\s\S]*?\n)<\/think>\s*\n/;
 
-/** The text of an open model's reply, where thoughts and calls may still be in its template's syntax. */
-export class ModelText {
+/** Splits an open model's streamed text into reasoning, text and calls by the tags of its chat template. */
+export class ReplyTextParser {
   private whole = '';
   private unshown = '';
   private shown = '';
@@ -26,12 +26,12 @@ export class ModelText {
     this.stream();
   }
 
-  /** The text as blocks, and the reason for stopping as it is once they are known. */
+  /** The blocks, and the stop reason corrected for any calls that were found in the text. */
   finish(stopReason: string): Pick<RawReply, 'blocks' | 'stopReason'> {
     const { reasoning, rest } = splitThought(this.whole, stopReason !== 'end_turn');
     if (rest.startsWith(resultTag) && rest.includes('</tool_response>'))
       return { blocks: [], stopReason: 'malformed_model_output' };
-    const { text, calls, isUnreadable } = callsWrittenIn(rest, this.toolNames);
+    const { text, calls, isUnreadable } = parseWrittenCalls(rest, this.toolNames);
     if (text.length > this.shown.length && text.startsWith(this.shown)) {
       this.onDelta({ kind: 'text', text: text.slice(this.shown.length) });
     }
@@ -44,7 +44,7 @@ export class ModelText {
     return { blocks, stopReason: isUnreadable ? 'malformed_tool_use' : calls.length > 0 ? 'tool_use' : stopReason };
   }
 
-  /** Shows what cannot turn out to be syntax. From where a call may begin, the rest waits for the end. */
+  /** Emits the text that cannot be part of a tag. Once a call may have begun, the rest is held until `finish`. */
   private stream(): void {
     if (this.phase === 'start') {
       this.unshown = this.unshown.trimStart();
@@ -84,6 +84,6 @@ function splitThought(whole: string, wasCut: boolean): { reasoning: string; rest
     const reasoning = text.slice(thought.open.length, end < 0 ? undefined : end).trim();
     return { reasoning, rest: end < 0 ? '' : text.slice(end + thought.close.length).trimStart() };
   }
-  const [closed = '', reasoning = ''] = closedOnly.exec(text) ?? [];
+  const [closed = '', reasoning = ''] = thoughtWithoutOpening.exec(text) ?? [];
   return { reasoning: reasoning.trim(), rest: text.slice(closed.length) };
 }

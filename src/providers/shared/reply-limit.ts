@@ -2,21 +2,21 @@ import { formatNumber, t } from '../../base/l10n';
 import { charactersIn } from '../../base/size';
 import { ProviderError } from './failure';
 
-const mostCharacters = 4_000_000;
+const maxCharacters = 4_000_000;
 /** So that a stream of empty pieces ends too. */
-const leastPerPiece = 4;
+const minCharactersPerPiece = 4;
 
-/** Ends a stream that never falls silent, which no watchdog would. */
+/** Ends a stream that goes on for ever. A watchdog ends only one that falls silent. */
 export class ReplyLimit {
   private characters = 0;
 
-  /** Throws `ProviderError` once the pieces are too much. */
+  /** Throws `ProviderError` once the reply has passed the limit. */
   count(piece: unknown): void {
-    this.characters += Math.max(charactersIn(piece), leastPerPiece);
-    if (this.characters <= mostCharacters) return;
+    this.characters += Math.max(charactersIn(piece), minCharactersPerPiece);
+    if (this.characters <= maxCharacters) return;
     throw new ProviderError(
       'provider_error',
-      t`The model's reply passed the limit of ${formatNumber(mostCharacters)} characters, so none of it was used. Set model.maxTokens in the agent file, then retry.`,
+      t`The model's reply passed the limit of ${formatNumber(maxCharacters)} characters, so none of it was used. Set model.maxTokens in the agent file, then retry.`,
     );
   }
 }

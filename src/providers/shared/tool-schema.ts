@@ -4,15 +4,15 @@ import { isObject, type Json, type JsonObject, own } from '../../base/json';
 export type SchemaRoot = 'uncombined' | 'bare';
 
 /** Stops references that refer to each other many times over from growing without bound. */
-const mostExpansions = 200;
+const maxExpansions = 200;
 
-/** A tool's schema with a root that the model takes. It only guides the model: calls are checked against the original. */
-export function toolSchema(schema: JsonObject, root: SchemaRoot = 'uncombined'): JsonObject {
+/** A tool's schema with a root that the model takes. Calls are still checked against the original. */
+export function fitToolSchema(schema: JsonObject, root: SchemaRoot = 'uncombined'): JsonObject {
   const { enum: _values, const: _value, not: _not, ...merged } = mergeBranches(schema, schema, []);
   // OpenAI refuses a schema that does not say it is an object, or has no `properties`.
   if (root === 'uncombined') return { ...merged, type: 'object', properties: merged.properties ?? {} };
   // The definitions go with the rest of the root, so what refers to them is written out.
-  const properties = inlineReferences(merged.properties ?? {}, schema, [], { left: mostExpansions });
+  const properties = inlineReferences(merged.properties ?? {}, schema, [], { left: maxExpansions });
   return { type: 'object', properties, ...(merged.required !== undefined && { required: merged.required }) };
 }
 

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { isObject, type Json, parseExactJson } from '../../base/json';
 import { escapeRegExp } from '../../base/text';
 
-/** How the chat templates of open models begin a call. A small model also takes the tag of the tools' list for one. */
+/* A written call is a tool call that a model put in its text, and that its server did not turn into a real one. */
+
+/** How the chat templates of open models begin a call. Small models also misuse `<tools>` for that. */
 export const callTags: readonly string[] = [
   '<tool_call>',
   '<tools>',
@@ -18,7 +20,7 @@ export interface WrittenCall {
 }
 
 export interface WrittenCalls {
-  /** What is left for the reader. */
+  /** The text without the calls. */
   text: string;
   calls: WrittenCall[];
   /** It began a call to one of the tools, and none of what it wrote can be read. */
@@ -35,8 +37,8 @@ const codeOrCall = new RegExp(
 const calledName =
   /^\s*(?:<function=|\[?\s*\{[^\n]{0,50}?["']name["']\s*:\s*["'])?([\w-]+)(?:["'>]|\[ARGS\]|\s*[{(]|\s*<arg_key>)/;
 
-/** The calls that a model wrote as text, which its server should have read. Text that names none of the tools stays. */
-export function callsWrittenIn(text: string, toolNames: readonly string[]): WrittenCalls {
+/** Text that looks like a call but names none of the tools stays text. */
+export function parseWrittenCalls(text: string, toolNames: readonly string[]): WrittenCalls {
   const bare = callsIn(text.trim().replace(/^```(?:json)?\n([\s\S]*)```$/, '$1'), toolNames);
   if (bare) return { text: '', calls: bare, isUnreadable: false };
   const calls: WrittenCall[] = [];

@@ -47,7 +47,7 @@ export class EditorProvider implements Provider {
 
   async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
     const found = await this.find(request.model, [options.signal]);
-    const outcome = 'failure' in found ? found : await ask(found.model, request, options);
+    const outcome = 'failure' in found ? found : await callModel(found.model, request, options);
     return options.signal.aborted ? { cancelled: true } : outcome;
   }
 
@@ -69,16 +69,16 @@ export class EditorProvider implements Provider {
   }
 }
 
-async function ask(model: ChatModel, request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
+async function callModel(model: ChatModel, request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
   const body = wireRequest({ ...request, model: { ...request.model, id: model.id } });
   const window = model.maxInputTokens > 0 ? model.maxInputTokens : undefined;
   const inputTokens = await countTokens(model, promptText(body), options.signal);
-  // Copilot would drop the earliest messages without a word, and the system prompt with them.
+  // Copilot would drop the earliest messages silently, and the system prompt with them.
   const needed = inputTokens && inputTokens + tokensPerItem * (body.messages.length + (body.tools?.length ?? 0));
   if (window && needed && needed > window) return { failure: tooLong(model.name, needed, window) };
 
   options.onSend?.(body, request.model);
-  const outcome = await converse(model, body, request.model.idleSeconds ?? defaultIdleSeconds, options);
+  const outcome = await streamReply(model, body, request.model.idleSeconds ?? defaultIdleSeconds, options);
   if ('failure' in outcome) return outcome;
   const estimate = async (): Promise<Usage | undefined> => {
     const outputTokens = await countTokens(model, countedText(outcome.parts), options.signal);
@@ -89,7 +89,7 @@ async function ask(model: ChatModel, request: ModelRequest, options: CallOptions
   return { reply: { ...outcome.reply, usage: outcome.reply.usage ?? (await estimate()), window } };
 }
 
-async function converse(
+async function streamReply(
   model: ChatModel,
   request: WireRequest,
   idleSeconds: number,
@@ -143,7 +143,7 @@ function blocksOf(parts: Content[]): RawBlock[] {
   return blocks;
 }
 
-/** Undefined when the count fails or stalls: a reply is worth more than its count. */
+/** Undefined when the count fails or stalls: that must not fail the call. */
 function countTokens(model: ChatModel, text: string, signal: AbortSignal): Promise<number | undefined> {
   return new Watchdog(longestCountSeconds, [signal])
     .run(() => model.countTokens(text))

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../base/json';
 import { type Block, labelledText } from '../../core/log/messages';
 import type { ModelRequest, ToolSpec } from '../../core/ports/model';
-import { toolSchema } from '../shared/tool-schema';
+import { fitToolSchema } from '../shared/tool-schema';
 
 export type WirePart =
   | { type: 'text'; value: string }
@@ -53,5 +53,5 @@ function toolsOf({ tools, toolChoice, messages }: ModelRequest): Omit<WireReques
 }
 
 function wireTool({ name, description = '', input }: ToolSpec): WireTool {
-  return { name, description, inputSchema: toolSchema(input) };
+  return { name, description, inputSchema: fitToolSchema(input) };
 }

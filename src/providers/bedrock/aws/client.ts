@@ -90,7 +90,7 @@ export class AwsClient {
     this.connections.close();
   }
 
-  /** A new client slows a cycle by about a tenth, so the last one is used again until the settings that it read change. */
+  /** A new client slows each cycle measurably, so the last one is used again until its settings change. */
   private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
     const settings = JSON.stringify(account);
     if (this.last?.settings !== settings) this.last = { settings, client: this.newClient(account) };

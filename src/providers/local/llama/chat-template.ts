@@ -5,7 +5,7 @@ import type { LocalRequest, LocalTool, TemplateMessage } from '../protocol';
 
 type Chat = Pick<LocalRequest, 'messages' | 'tools'>;
 
-/** A word that no template holds, to see whether it shows what it is given. */
+/** Put into test messages, to find out which parts the template renders. */
 const probe = 'spotter_probe';
 const question: TemplateMessage = { role: 'user', content: '?' };
 
@@ -26,7 +26,7 @@ export class ChatTemplate {
     this.template = new Template(source);
     const tool = { name: probe, description: '', parameters: { type: 'object', properties: {} } };
     // A template that prints a tool with `| string` expects Python's form, which this engine lacks.
-    this.toolForm = [declared, (each: LocalTool) => toPython(declared(each))].find((form) =>
+    this.toolForm = [toolDeclaration, (each: LocalTool) => toPython(toolDeclaration(each))].find((form) =>
       this.showsProbe([question], [form(tool)]),
     );
     const call = (name: string): TemplateMessage => ({
@@ -34,7 +34,7 @@ export class ChatTemplate {
       content: '',
       tool_calls: [{ type: 'function', function: { name, arguments: {} } }],
     });
-    const after = (message: TemplateMessage): string => this.probed([question, call('tool'), message]);
+    const after = (message: TemplateMessage): string => this.renderProbe([question, call('tool'), message]);
     const withResult = after({ role: 'tool', name: 'tool', content: probe });
     this.shows = {
       system: this.showsProbe([{ role: 'system', content: probe }, question]),
@@ -46,13 +46,13 @@ export class ChatTemplate {
   /** The prompt, up to where the model's reply begins. */
   render({ messages, tools }: Chat, thinks: boolean): string {
     const described =
-      this.toolForm || tools.length === 0 ? [] : [{ role: 'system' as const, content: describe(tools) }];
+      this.toolForm || tools.length === 0 ? [] : [{ role: 'system' as const, content: describeTools(tools) }];
     const firstTurn = messages.findIndex(({ role }) => role !== 'system');
-    const shown = messages.toSpliced(firstTurn, 0, ...described).map((message) => this.showable(message));
-    return this.run(alternating(shown), this.toolForm && tools.map(this.toolForm), thinks);
+    const shown = messages.toSpliced(firstTurn, 0, ...described).map((message) => this.toSupportedForm(message));
+    return this.run(mergeSameRoles(shown), this.toolForm && tools.map(this.toolForm), thinks);
   }
 
-  private showable(message: TemplateMessage): TemplateMessage {
+  private toSupportedForm(message: TemplateMessage): TemplateMessage {
     const { role, content } = message;
     if (role === 'system' && !this.shows.system) return { role: 'user', content };
     if (role === 'tool' && !this.shows.results) return { role: 'user', content: writtenResult(message.name, content) };
@@ -62,10 +62,10 @@ export class ChatTemplate {
   }
 
   private showsProbe(messages: TemplateMessage[], tools?: unknown[]): boolean {
-    return this.probed(messages, tools).includes(probe);
+    return this.renderProbe(messages, tools).includes(probe);
   }
 
-  private probed(messages: TemplateMessage[], tools?: unknown[]): string {
+  private renderProbe(messages: TemplateMessage[], tools?: unknown[]): string {
     try {
       return this.run(messages, tools, false);
     } catch {
@@ -97,18 +97,18 @@ function toPython(value: Json): string {
   return value.includes("'") ? JSON.stringify(value) : `'${JSON.stringify(value).slice(1, -1).replaceAll('\\"', '"')}'`;
 }
 
-function declared(tool: LocalTool): Json {
+function toolDeclaration(tool: LocalTool): Json {
   return { type: 'function', function: tool };
 }
 
-function describe(tools: LocalTool[]): string {
+function describeTools(tools: LocalTool[]): string {
   const example = '<tool_call>\n{"name": <the name>, "arguments": <a JSON object>}\n</tool_call>';
-  const list = tools.map((tool) => JSON.stringify(declared(tool))).join('\n');
+  const list = tools.map((tool) => JSON.stringify(toolDeclaration(tool))).join('\n');
   return `You can call these tools:\n<tools>\n${list}\n</tools>\n\nTo call one, write:\n${example}`;
 }
 
 /** Many templates refuse two messages of one role in a row. */
-function alternating(messages: TemplateMessage[]): TemplateMessage[] {
+function mergeSameRoles(messages: TemplateMessage[]): TemplateMessage[] {
   const merged: TemplateMessage[] = [];
   for (const message of messages) {
     const last = merged.at(-1);

@@ -8,7 +8,7 @@ const unprintable = [...Array(256).keys()].filter((byte) => byte <= 32 || (byte 
  * llama.cpp tidies the spaces around punctuation for many byte-level vocabularies, SmolLM3's among them, and has no
  * switch for it. That turns a call's `a || ' ' || b` into `a ||'' || b`, so their tokens are spelt out here.
  */
-export function keepTextExact(model: LlamaModel): void {
+export function useExactDetokenizer(model: LlamaModel): void {
   const { model: vocabulary, tokens, token_type: types } = model.fileInfo.metadata.tokenizer.ggml;
   if (vocabulary !== 'gpt2') return;
   const tidied = model.detokenize;

@@ -1,10 +1,10 @@
 import type { ChatHistoryItem, ChatModelResponse, ChatWrapper, LlamaModel } from 'node-llama-cpp';
 import type { TemplateMessage } from '../protocol';
-import type { Library, Prompter } from './prompt';
+import type { Library, PromptBuilder } from './prompt-types';
 import { describedSchema, toFunctions } from './schema';
 
 /** Prompts by the library's wrapper for this model. Undefined when that has only the library's own call syntax. */
-export function libraryPrompt(library: Library, model: LlamaModel): Prompter | undefined {
+export function libraryPromptBuilder(library: Library, model: LlamaModel): PromptBuilder | undefined {
   const wrapperFor = (reasoning: boolean): ChatWrapper =>
     library.resolveChatWrapper(model, {
       warningLogs: false,

@@ -3,27 +3,27 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { LlamaContextSequence } from 'node-llama-cpp';
 
-/** What a model has read, kept in a file, so that the next process reads only what is new. Losing it costs only time. */
-export class SavedReading {
+/** The evaluated prompt, in a file, so that the next process evaluates only what is new. Losing it costs only time. */
+export class PromptCache {
   private readonly file: string;
-  private readonly aside: string;
+  private readonly temporary: string;
 
-  /** `model` tells this model from any other, whose state llama.cpp could not survive. */
+  /** `model` identifies the model: loading another model's state crashes llama.cpp. */
   constructor(
     private readonly folder: string,
     model: string,
     private readonly sequence: LlamaContextSequence,
   ) {
     this.file = join(folder, `${createHash('sha256').update(model).digest('hex').slice(0, 16)}.bin`);
-    this.aside = `${this.file}.${process.pid}`;
+    this.temporary = `${this.file}.${process.pid}`;
   }
 
-  /** A damaged file makes llama.cpp end the process, so it is put aside until it has loaded, and cannot do so twice. */
+  /** A damaged file crashes llama.cpp. It is renamed while it loads, so that it cannot crash the next process too. */
   async restore(): Promise<void> {
     try {
-      await rename(this.file, this.aside);
-      await this.sequence.loadStateFromFile(this.aside, { acceptRisk: true });
-      await rename(this.aside, this.file);
+      await rename(this.file, this.temporary);
+      await this.sequence.loadStateFromFile(this.temporary, { acceptRisk: true });
+      await rename(this.temporary, this.file);
     } catch {
       await this.sequence.clearHistory();
     }
@@ -34,10 +34,10 @@ export class SavedReading {
     try {
       await rm(this.folder, { recursive: true, force: true });
       await mkdir(this.folder);
-      await this.sequence.saveStateToFile(this.aside);
-      await rename(this.aside, this.file);
+      await this.sequence.saveStateToFile(this.temporary);
+      await rename(this.temporary, this.file);
     } catch {
-      await rm(this.aside, { force: true });
+      await rm(this.temporary, { force: true });
     }
   }
 }

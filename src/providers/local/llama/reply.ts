@@ -1,12 +1,12 @@
 import { argumentsText, parseExactJson } from '../../../base/json';
 import type { Delta, RawBlock, RawReply } from '../../../core/ports/model';
-import { ModelText } from '../../shared/model-text';
+import { ReplyTextParser } from '../../shared/model-text';
 
 /** Gathers a reply as it streams, so that one which is cut short still has everything that was generated. */
 export class ReplyBuilder {
   private reasoning = '';
   /** The library knows a call only by its exact syntax, and lets one with a space out of place through as text. */
-  private readonly text: ModelText;
+  private readonly text: ReplyTextParser;
   private readonly calls: { id: string; name: string; json: string }[] = [];
   private finishedCalls = 0;
 
@@ -14,7 +14,7 @@ export class ReplyBuilder {
     toolNames: readonly string[],
     private readonly onDelta: (delta: Delta) => void,
   ) {
-    this.text = new ModelText(toolNames, onDelta);
+    this.text = new ReplyTextParser(toolNames, onDelta);
   }
 
   addText(chunk: string): void {

@@ -10,12 +10,12 @@ import type { LocalTool } from '../protocol';
 
 /** Accepts the arguments that the schema accepts, with required and optional properties in the schema's order. */
 export function grammarSchema(input: JsonObject): GbnfJsonSchema {
-  return new Conversion(input, 'grammar').run();
+  return new SchemaConverter(input, 'grammar').run();
 }
 
 /** For prompts that show a tool as a TypeScript signature: each property once, and the optional ones marked. */
 export function describedSchema(input: JsonObject): GbnfJsonSchema {
-  return new Conversion(input, 'description').run();
+  return new SchemaConverter(input, 'description').run();
 }
 
 export function toFunctions(
@@ -27,11 +27,11 @@ export function toFunctions(
   );
 }
 
-/** An object is one alternative per subset of its optional properties. Nested objects share this allowance. */
-const mostAlternatives = 64;
+/** An object is one alternative per subset of its optional properties. Nested objects share this limit. */
+const maxAlternatives = 64;
 const scalarTypes = ['string', 'number', 'integer', 'boolean', 'null'];
 
-class Conversion {
+class SchemaConverter {
   private readonly definitions: JsonObject = {};
   private readonly names = new Map<string, string>();
 
@@ -41,23 +41,23 @@ class Conversion {
   ) {}
 
   run(): GbnfJsonSchema {
-    const converted = this.convert({ properties: {}, ...this.root, type: 'object' }, mostAlternatives);
+    const converted = this.convert({ properties: {}, ...this.root, type: 'object' }, maxAlternatives);
     return { ...converted, ...(this.names.size > 0 && { $defs: this.definitions }) } as GbnfJsonSchema;
   }
 
-  private convert(source: Json | undefined, allowance: number): JsonObject {
+  private convert(source: Json | undefined, budget: number): JsonObject {
     if (!isObject(source)) return this.anyValue();
     const { description } = source;
-    return { ...this.referenceOrShape(source, allowance), ...(typeof description === 'string' && { description }) };
+    return { ...this.referenceOrShape(source, budget), ...(typeof description === 'string' && { description }) };
   }
 
   /** Whatever holds a reference is converted once and named, so that a recursive schema ends. */
-  private referenceOrShape(source: JsonObject, allowance: number): JsonObject {
-    const shape = (): JsonObject => this.shapeOf(this.flatten(source, []), allowance);
+  private referenceOrShape(source: JsonObject, budget: number): JsonObject {
+    const shape = (): JsonObject => this.shapeOf(this.flatten(source, []), budget);
     return source.$ref || source.allOf ? this.define(JSON.stringify(source), shape) : shape();
   }
 
-  private shapeOf(schema: JsonObject, allowance: number): JsonObject {
+  private shapeOf(schema: JsonObject, budget: number): JsonObject {
     const values = 'const' in schema ? [schema.const] : schema.enum;
     if (Array.isArray(values) && values.length > 0 && values.every(isScalar)) return { enum: values };
 
@@ -65,33 +65,33 @@ class Conversion {
     const branches = [anyOf, oneOf].find(Array.isArray)?.filter(isObject);
     const types = typesOf(schema);
     const options = branches?.length
-      ? branches.map((branch) => this.convert(merge(shared, branch), allowance / branches.length))
-      : types.map((type) => this.ofType(type, schema, allowance));
+      ? branches.map((branch) => this.convert(merge(shared, branch), budget / branches.length))
+      : types.map((type) => this.ofType(type, schema, budget));
     if (options.length === 0) return this.anyValue();
     return options.length === 1 ? (options[0] as JsonObject) : { oneOf: options };
   }
 
-  private ofType(type: string, schema: JsonObject, allowance: number): JsonObject {
-    if (type === 'object') return this.objectOf(schema, allowance);
+  private ofType(type: string, schema: JsonObject, budget: number): JsonObject {
+    if (type === 'object') return this.objectOf(schema, budget);
     if (type !== 'array') return { type };
-    return { type, items: this.convert(schema.prefixItems ? true : schema.items, allowance) };
+    return { type, items: this.convert(schema.prefixItems ? true : schema.items, budget) };
   }
 
-  private objectOf(schema: JsonObject, allowance: number): JsonObject {
+  private objectOf(schema: JsonObject, budget: number): JsonObject {
     const declared = isObject(schema.properties) ? schema.properties : {};
     const required = listOf(schema.required).filter((name) => typeof name === 'string');
     const names = [...new Set([...Object.keys(declared), ...required])].filter((name) => own(declared, name) !== false);
     const optional = names.filter((name) => !required.includes(name));
     const alternatives = this.purpose === 'grammar' ? 2 ** optional.length : 1;
-    const fits = alternatives <= Math.max(1, allowance);
+    const fits = alternatives <= Math.max(1, budget);
     const converted = names.map(
-      (name) => [name, this.convert(own(declared, name), fits ? allowance / alternatives : allowance)] as const,
+      (name) => [name, this.convert(own(declared, name), fits ? budget / alternatives : budget)] as const,
     );
 
     // Undeclared properties are allowed only where the schema asks for them: a model should not invent any.
     const { additionalProperties: extra, patternProperties } = schema;
     const open = extra || patternProperties || (extra === undefined && !schema.properties);
-    const rest = open && { additionalProperties: this.convert(patternProperties ? true : extra, allowance) };
+    const rest = open && { additionalProperties: this.convert(patternProperties ? true : extra, budget) };
     const having = (chosen: readonly string[]): JsonObject => ({
       type: 'object',
       properties: Object.fromEntries(converted.filter(([name]) => required.includes(name) || chosen.includes(name))),

@@ -2,9 +2,9 @@ import { isObject, type Json, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Delta, RawBlock, RawReply, Usage } from '../../../core/ports/model';
 import { ServerError } from '../../http/server-error';
-import { ModelText } from '../../shared/model-text';
+import { ReplyTextParser } from '../../shared/model-text';
 import { usageOf } from '../usage';
-import { ToolCalls } from './tool-calls';
+import { ToolCallAssembler } from './tool-calls';
 
 const stopReasons: Record<string, string> = {
   stop: 'end_turn',
@@ -16,17 +16,17 @@ const stopReasons: Record<string, string> = {
 
 /** Folds the chunks of a stream, or one whole completion, into a reply. */
 export class ChatReply {
-  private readonly text: ModelText;
+  private readonly text: ReplyTextParser;
   private reasoning = '';
   private finishReason = '';
   private usage: Usage | undefined;
-  private readonly calls = new ToolCalls((name) => this.onDelta({ kind: 'call', name }));
+  private readonly calls = new ToolCallAssembler((name) => this.onDelta({ kind: 'call', name }));
 
   constructor(
     toolNames: readonly string[],
     private readonly onDelta: (delta: Delta) => void,
   ) {
-    this.text = new ModelText(toolNames, onDelta);
+    this.text = new ReplyTextParser(toolNames, onDelta);
   }
 
   /** Throws a ServerError if the chunk carries one. */
@@ -47,10 +47,10 @@ export class ChatReply {
   finish(): RawReply | undefined {
     if (!this.finishReason) return undefined;
     const calls = this.calls.all;
-    const said = own(stopReasons, this.finishReason) ?? this.finishReason;
+    const reported = own(stopReasons, this.finishReason) ?? this.finishReason;
     // The calls decide, since servers say `stop` after calls and `tool_calls` after a call that they left in the text.
-    const isFinished = said === 'end_turn' || said === 'tool_use';
-    const written = this.text.finish(isFinished ? 'end_turn' : said);
+    const isFinished = reported === 'end_turn' || reported === 'tool_use';
+    const written = this.text.finish(isFinished ? 'end_turn' : reported);
     const replay = calls.some(({ extra }) => extra) && { extra_content: calls.map(({ extra }) => extra ?? null) };
     const blocks: RawBlock[] = [
       ...(this.reasoning || replay
@@ -60,7 +60,7 @@ export class ChatReply {
       ...written.blocks.filter((block) => calls.length === 0 || !('toolCall' in block)),
       ...calls.map(({ id, name, json }) => ({ toolCall: { id, name, json } })),
     ];
-    const isToolUse = isFinished && (calls.length > 0 || said === 'tool_use');
+    const isToolUse = isFinished && (calls.length > 0 || reported === 'tool_use');
     return {
       blocks,
       stopReason: isToolUse ? 'tool_use' : written.stopReason,

@@ -2,7 +2,7 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { ServerError } from '../../http/server-error';
-import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '../../http/transport';
+import { isWholeDocument, maxCharacters, readJson, textsOf, WrongFormatError } from '../../http/transport';
 
 /* OpenAI's SDK is not used here: the servers that imitate this API frame their streams in ways that it refuses. */
 
@@ -10,7 +10,7 @@ import { isWholeDocument, mostCharacters, NotTheApi, readJson, textsOf } from '.
 export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
   if (isWholeDocument(response)) {
     const whole = await readJson(response);
-    if (!isObject(whole) || !(whole.choices || whole.error)) throw new NotTheApi();
+    if (!isObject(whole) || !(whole.choices || whole.error)) throw new WrongFormatError();
     return yield whole;
   }
   for await (const { event, data } of eventsOf(response)) {
@@ -27,7 +27,7 @@ export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
 async function* eventsOf(response: Response): AsyncIterable<EventSourceMessage> {
   const events: EventSourceMessage[] = [];
   const parser = createParser({
-    maxBufferSize: mostCharacters,
+    maxBufferSize: maxCharacters,
     onEvent: (event) => events.push(event),
     onError: ({ type, field, value = '' }) => {
       if (type === 'max-buffer-size-exceeded') throw new Error(t`An event of the stream is too long.`);

@@ -9,7 +9,7 @@ export interface ToolCall {
 }
 
 /** Puts tool calls together from their deltas, whichever of index, id and name a server leaves out or repeats. */
-export class ToolCalls {
+export class ToolCallAssembler {
   readonly all: ToolCall[] = [];
   private readonly latestAt = new Map<number, ToolCall>();
   private latest: ToolCall | undefined;

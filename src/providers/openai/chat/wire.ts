@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../base/json';
 import type { ModelRequest, ToolSpec } from '../../../core/ports/model';
-import { toolSchema } from '../../shared/tool-schema';
-import { isLocalServer, isOpenAisOwn, isReasoningModel, offeredTools } from '../settings';
+import { fitToolSchema } from '../../shared/tool-schema';
+import { isLocalServer, isOpenAiHost, isReasoningModel, offeredTools } from '../settings';
 import { type WireMessage, wireHistory } from './history';
 
 type WireTool = { type: 'function'; function: { name: string; description?: string; parameters: JsonObject } };
@@ -52,12 +52,12 @@ export function chatRequest(
 function wireTool({ name, description, input }: ToolSpec): WireTool {
   return {
     type: 'function',
-    function: { name, ...(description?.trim() ? { description } : {}), parameters: toolSchema(input) },
+    function: { name, ...(description?.trim() ? { description } : {}), parameters: fitToolSchema(input) },
   };
 }
 
-/** OpenAI's reasoning models refuse the old field, and Ollama ignores the new one without a word. */
+/** OpenAI's reasoning models refuse the old field, and Ollama ignores the new one silently. */
 function maxTokensField(id: string, address: string): 'max_tokens' | 'max_completion_tokens' {
   const isAzure = /^https:\/\/[\w-]+\.openai\.azure\.com(\/|$)/.test(address);
-  return isReasoningModel(id) || isOpenAisOwn(address) || isAzure ? 'max_completion_tokens' : 'max_tokens';
+  return isReasoningModel(id) || isOpenAiHost(address) || isAzure ? 'max_completion_tokens' : 'max_tokens';
 }

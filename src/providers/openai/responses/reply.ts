@@ -10,7 +10,7 @@ const incompleteReasons: Record<string, string> = {
 };
 
 /** Gathers the events of a Responses stream into a reply. Deltas are only shown: the finished items are the reply. */
-export class ResponseReply {
+export class ResponseReplyBuilder {
   private readonly items: ResponseOutputItem[] = [];
   private response: Response | undefined;
 

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../../../base/json';
 import { type Block, labelledText, type Message } from '../../../core/log/messages';
 import type { ModelRequest } from '../../../core/ports/model';
-import { toolSchema } from '../../shared/tool-schema';
+import { fitToolSchema } from '../../shared/tool-schema';
 import { isReasoningModel, offeredTools } from '../settings';
 
 /** The API refuses a lower limit. */
-const leastOutputTokens = 16;
+const minOutputTokens = 16;
 
 /** The body of POST /responses. The service keeps nothing, so the whole history goes each time. */
 export function responsesRequest({ model, system, messages, tools, toolChoice }: ModelRequest): JsonObject {
@@ -14,7 +14,7 @@ export function responsesRequest({ model, system, messages, tools, toolChoice }:
     type: 'function',
     name,
     ...(description && { description }),
-    parameters: toolSchema(input),
+    parameters: fitToolSchema(input),
     // Left out, it may turn itself on, and then every optional argument is demanded.
     strict: false,
   }));
@@ -23,7 +23,7 @@ export function responsesRequest({ model, system, messages, tools, toolChoice }:
     ...(system && { instructions: system }),
     input: messages.flatMap(itemsOf),
     ...(offered.length > 0 && { tools: offered, ...(toolChoice !== 'auto' && { tool_choice: 'required' }) }),
-    ...(maxTokens !== undefined && { max_output_tokens: Math.max(maxTokens, leastOutputTokens) }),
+    ...(maxTokens !== undefined && { max_output_tokens: Math.max(maxTokens, minOutputTokens) }),
     ...(temperature !== undefined && { temperature }),
     ...(topP !== undefined && { top_p: topP }),
     ...(effort && { reasoning: { effort, ...(effort !== 'none' && { summary: 'auto' }) } }),
