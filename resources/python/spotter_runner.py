@@ -3,6 +3,7 @@
 SPOTTER_COPY holds the path of the branch's copy, if there is one.
 The only argument, if any, is the name in databaseEnv.
 Requests and replies are lines of JSON, each after a record separator.
+Their shapes are in src/base/workers/protocol.ts and src/tools/code/runner-api.ts.
 """
 
 from __future__ import annotations
@@ -57,11 +58,12 @@ class Server:
     def __init__(self, copy: BranchCopy | None) -> None:
         self.copy = copy
 
-    def answer(self, request: dict[str, Any]) -> object:
-        if "isFreeOfCopy" in request:
-            return self.copy is None or self.copy.is_free()
-        reply = self.load(request["load"]) if "load" in request else self.call(request)
-        return {**reply, "files": loaded_files}
+    def reply_to(self, name: str, argument: Any) -> dict[str, object]:
+        if name == "load":
+            return self.load(argument)
+        if name == "call":
+            return {"value": self.call(argument)}
+        return {"value": self.copy is None or self.copy.is_free()}
 
     def load(self, file: str) -> dict[str, object]:
         try:
@@ -73,21 +75,25 @@ class Server:
             self.toolbox = Toolbox(import_file(file), file)
             if self.copy:
                 self.copy.end_import()
-            return {"tools": self.toolbox.describe()}
+            return {"value": {"tools": self.toolbox.describe(), "files": loaded_files}}
         except Exception as error:
-            return {"error": explain_failure(error, file)}
+            return {"error": explain_failure(error, file), "forUser": True}
 
     def call(self, request: dict[str, Any]) -> dict[str, object]:
-        result = self.toolbox.call(request["call"], request["input"], request["context"])
-        return {"result": {**result, "isStuck": self.copy is not None and not self.copy.settle()}}
+        result = self.toolbox.call(request["name"], request["input"], request["context"])
+        return {**result, "mustEnd": self.copy is not None and not self.copy.settle(), "files": loaded_files}
 
 
 def serve(copy: str | None, variable: str | None) -> None:
     requests, replies = take_channel()
     server = Server(BranchCopy(copy, variable) if copy else None)
     for line in requests:
-        reply = server.answer(json.loads(line.lstrip(RECORD_SEPARATOR)))
-        text = json.dumps({"reply": reply}, ensure_ascii=False, allow_nan=False, default=str)
+        message = json.loads(line.lstrip(RECORD_SEPARATOR))
+        if "name" not in message:
+            # The user's language, which this runner does not use.
+            continue
+        reply = server.reply_to(message["name"], message.get("argument"))
+        text = json.dumps(reply, ensure_ascii=False, allow_nan=False, default=str)
         # A lone surrogate comes out as the escape that JSON has for it.
         replies.write(RECORD_SEPARATOR + text.encode("utf-8", "backslashreplace") + b"\n")
         replies.flush()

@@ -2,7 +2,7 @@ import { englishOf } from '../base/errors';
 import type { Json } from '../base/json';
 import type { Secrets } from '../base/secrets';
 import { count } from '../base/text';
-import { Interrupted } from '../base/workers/worker-client';
+import { Interrupted } from '../base/workers/errors';
 import { type Context, isRewound, type Tool } from '../core/agent';
 import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/log/calls';
 import type { Database, SqlJob, SqlOutcome } from '../core/ports/database';

@@ -149,7 +149,10 @@ test('answers after a damaged file', async () => {
 test('the child ends when its parent goes, even while it works', async () => {
   const child = fork(join(dist, 'local-model.js'), { execArgv: [] });
   onTestFinished(() => void child.kill('SIGKILL'));
-  child.send({ file: testModelFile, call: toLocalRequest(asking({ messages: story })) });
+  child.send({
+    name: 'generate',
+    argument: { file: testModelFile, call: toLocalRequest(asking({ messages: story })) },
+  });
   await once(child, 'message');
   child.disconnect();
   await once(child, 'exit');

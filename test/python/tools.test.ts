@@ -97,7 +97,7 @@ test('whatever a tool does, the next call works', async () => {
     spin: 'while True: print("x" * 1000)',
     huge: 'return "x" * 17_000_000',
     ask: 'return input()',
-    noisy: 'print("año"); os.write(1, b\'\\x1e{"reply": 1}\\n\'); return "said"',
+    noisy: 'print("año"); os.write(1, b\'\\x1e{"value": 1}\\n\'); return "said"',
     family:
       'import subprocess; child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]); ' +
       'print([os.getpid(), child.pid], file=open("pids.json", "w"), flush=True); child.wait()',
@@ -114,5 +114,5 @@ test('whatever a tool does, the next call works', async () => {
   stop.abort();
   expect(await running).toEqual({ kind: 'cancelled' });
   await expectGone(pids);
-  expect(await call('noisy')).toEqual({ kind: 'done', text: 'said', log: expect.stringMatching(/^año\s+.\{"reply/) });
+  expect(await call('noisy')).toEqual({ kind: 'done', text: 'said', log: expect.stringMatching(/^año\s+.\{"value/) });
 });

@@ -67,14 +67,11 @@ describe('arguments', () => {
     ];
     for (const [x, valid, invalid, message] of rules) {
       const call = tool({ input: takes({ x }), sql: 'SELECT :x' });
-      // The second call of each kind takes the quick check.
-      for (const _ of [1, 2]) {
-        expect((await call({ x: valid })).outcome).toBe('ok');
-        expect(await call({ x: invalid })).toMatchObject({
-          outcome: 'invalid_input',
-          text: expect.stringContaining(message),
-        });
-      }
+      expect((await call({ x: valid })).outcome).toBe('ok');
+      expect(await call({ x: invalid })).toMatchObject({
+        outcome: 'invalid_input',
+        text: expect.stringContaining(message),
+      });
     }
   });
 

@@ -1,19 +1,20 @@
-/** Runs tasks one at a time, in the order in which they come. */
-export class Queue {
-  private last: Promise<unknown> = Promise.resolve();
+import pLimit from 'p-limit';
+import { Interrupted } from './errors';
 
-  /** Rejects with `left` at once when it is stopped while it waits. Once begun, the task itself answers the signal. */
-  run<T>(task: () => Promise<T>, signal?: AbortSignal, left = (): unknown => signal?.reason): Promise<T> {
+/** `pLimit(1)`, except that a task which is still waiting can be cancelled. */
+export class Queue {
+  private readonly limit = pLimit(1);
+
+  /** Rejects with `Interrupted` as soon as the signal fires. Once the task has begun, the signal is left to it. */
+  run<T>(task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return new Promise((resolve, reject) => {
-      const leave = (): void => reject(left());
-      signal?.addEventListener('abort', leave, { once: true });
-      this.last = this.last
-        .then(() => {
-          signal?.removeEventListener('abort', leave);
-          if (signal?.aborted) throw left();
-          return task();
-        })
-        .then(resolve, reject);
+      const cancel = (): void => reject(new Interrupted('cancelled'));
+      if (signal?.aborted) return cancel();
+      signal?.addEventListener('abort', cancel, { once: true });
+      this.limit(async () => {
+        signal?.removeEventListener('abort', cancel);
+        if (!signal?.aborted) resolve(await task());
+      }).catch(reject);
     });
   }
 }

@@ -1,21 +1,24 @@
 import { UserError } from '../../base/errors';
-import { type Ask, Interrupted, WorkerClient } from '../../base/workers/worker-client';
+import { threadChannel } from '../../base/workers/channels';
+import type { Ask } from '../../base/workers/client';
+import { Interrupted } from '../../base/workers/errors';
+import { RestartingClient } from '../../base/workers/restarting-client';
 import type { DataState } from '../../core/ports/database';
 import { rowsToReplay } from '../merge-changes';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 /** A worker that holds a copy of one state at a time. */
 export class CopyWorker {
-  private readonly client: WorkerClient<WorkerApi>;
+  private readonly client: RestartingClient<WorkerApi>;
   /** What the worker had applied when it last answered. */
   private applied: { image: string | null; steps: string[]; untouchedIn?: object } | undefined;
 
   constructor(file: string, settings: WorkerSettings) {
-    this.client = new WorkerClient(file, settings);
+    this.client = new RestartingClient(threadChannel(file, settings));
   }
 
   get life(): object | undefined {
-    return this.client.life;
+    return this.client.peer;
   }
 
   on<T>(state: DataState, work: (ask: Ask<WorkerApi>) => Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { ApplyInDoubt, UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
-import { ProcessClient, ProcessLost } from '../../base/workers/process-client';
-import { Interrupted, WorkerClient } from '../../base/workers/worker-client';
+import { processChannel, threadChannel } from '../../base/workers/channels';
+import { Interrupted, PeerLost } from '../../base/workers/errors';
+import { RestartingClient } from '../../base/workers/restarting-client';
 import type { DataDifference } from '../../core/ports/data-difference';
 import type {
   ApplyOutcome,
@@ -39,29 +40,31 @@ export interface SqlDatabaseOptions {
 
 const fileSeconds = 120;
 const querySeconds = 20;
+const writerIdleMs = 3000;
 
 /** Branches' copies of SQLite files, in sql.js, off the calling thread. */
 export class SqlDatabase implements Database {
   readonly reader: WorkerTableReader;
   private readonly branchWorker: CopyWorker;
   /** Reads the user's files, so that checking an agent file neither waits for a slow job nor ends with it. */
-  private readonly fileWorker: WorkerClient<WorkerApi>;
+  private readonly fileWorker: RestartingClient<WorkerApi>;
   /** Compares states, which can take long and be cancelled, and must not hold up a turn. */
-  private readonly compareWorker: WorkerClient<WorkerApi>;
+  private readonly compareWorker: RestartingClient<WorkerApi>;
   /**
    * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
    * when any of its threads closes that file, as a mere look at the header does.
    */
-  private readonly writer: ProcessClient<typeof applyApi>;
+  private readonly writer: RestartingClient<typeof applyApi>;
   private readonly imageFolder: string;
 
   constructor({ dist, imageFolder }: SqlDatabaseOptions) {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), imageFolder };
-    this.branchWorker = new CopyWorker(join(dist, 'database-worker.js'), settings);
-    this.fileWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
-    this.compareWorker = new WorkerClient(join(dist, 'database-worker.js'), settings);
-    this.reader = new WorkerTableReader(() => new CopyWorker(join(dist, 'database-worker.js'), settings));
-    this.writer = new ProcessClient(join(dist, 'database-worker.js'));
+    const script = join(dist, 'database-worker.js');
+    this.branchWorker = new CopyWorker(script, settings);
+    this.fileWorker = new RestartingClient(threadChannel(script, settings));
+    this.compareWorker = new RestartingClient(threadChannel(script, settings));
+    this.reader = new WorkerTableReader(() => new CopyWorker(script, settings));
+    this.writer = new RestartingClient(processChannel(script), writerIdleMs);
     this.imageFolder = imageFolder;
   }
 
@@ -97,21 +100,23 @@ export class SqlDatabase implements Database {
       );
     }
     try {
-      return await this.writer.ask('apply', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
+      return await this.writer.ask('apply', { source, plan, imageFolder: this.imageFolder }, { seconds: fileSeconds });
     } catch (error) {
-      if (!(error instanceof ProcessLost)) throw error;
+      const isTimeout = error instanceof Interrupted && error.reason === 'timeout';
+      if (!isTimeout && !(error instanceof PeerLost)) throw error;
+      const how = isTimeout ? t`it took more than ${fileSeconds} seconds` : error.message;
       throw new ApplyInDoubt(
-        t`The process that writes to ${source.path} ended early (${error.message}). The file has all of the changes or none. Apply again.`,
+        t`The process that writes to ${source.path} ended early (${how}). The file has all of the changes or none. Apply again.`,
       );
     }
   }
 
   conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
-    return this.writer.ask('conflictsOf', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
+    return this.writer.ask('conflictsOf', { source, plan, imageFolder: this.imageFolder }, { seconds: fileSeconds });
   }
 
   presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
-    return this.writer.ask('presenceOf', { source, plan, imageFolder: this.imageFolder }, fileSeconds);
+    return this.writer.ask('presenceOf', { source, plan, imageFolder: this.imageFolder }, { seconds: fileSeconds });
   }
 
   async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
@@ -180,9 +185,11 @@ export class SqlDatabase implements Database {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all(
-      [this.branchWorker, this.reader, this.fileWorker, this.compareWorker, this.writer].map((part) => part.dispose()),
-    );
+    await Promise.all([
+      ...[this.branchWorker, this.reader, this.fileWorker, this.compareWorker].map((part) => part.dispose()),
+      // An apply that has been asked for is never cut short.
+      this.writer.exclusive(() => this.writer.dispose()),
+    ]);
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Caller } from '../../base/workers/protocol';
 import type { Changes, TableChanges } from '../../core/log/rows';
 import type { DataDifference } from '../../core/ports/data-difference';
 import type {
@@ -27,7 +28,8 @@ export interface WorkerSettings {
 
 /** What SqlDatabase can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = {
-  takeImage(source: DatabaseSource & SetupOptions): Promise<StartingImage>;
+  /** Reports how far it has got, from 0 to 1. */
+  takeImage(source: DatabaseSource & SetupOptions, caller: Caller<number>): Promise<StartingImage>;
   fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;

@@ -1,10 +1,8 @@
-import { sharedCopy } from './shared-copy';
-import '../../base/workers/worker-language';
 import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../../base/errors';
 import { memoByObject } from '../../base/memo';
-import { reportProgress, serve, serveParentProcess } from '../../base/workers/worker-server';
+import { serveProcess, serveThread } from '../../base/workers/server';
 import { applyApi } from './apply/apply-to-file';
 import { compareStates } from './compare/compare-states';
 import { BranchCopy } from './copy/branch-copy';
@@ -18,6 +16,7 @@ import { takeImage } from './files/user-file';
 import { TableLister } from './reader/table-lister';
 import { Inspector } from './schema/inspector';
 import { listTables } from './schema/table-list';
+import { sharedCopy } from './shared-copy';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
@@ -41,8 +40,8 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
     }
   }
 
-  serve({
-    takeImage: (source) => takeImage(engine, images, source, reportProgress),
+  serveThread({
+    takeImage: (source, { report }) => takeImage(engine, images, source, report),
     fingerprint: async (path) => readFileState(path)?.fingerprint,
     loadSchema: async (source) => void (await inspector.load(source)),
     inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
@@ -79,6 +78,6 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
   } satisfies WorkerApi);
 }
 
-if (isMainThread) serveParentProcess(applyApi);
-// Questions wait in the port until `serve` listens. A failure to start ends the worker, and reaches the caller.
+if (isMainThread) serveProcess(applyApi);
+// Requests wait in the port until `serveThread` listens. A failure to start ends the worker, and reaches the caller.
 else void start(workerData as WorkerSettings);

@@ -1,29 +1,26 @@
 import { messageOf } from '../../base/errors';
-import { t, useLanguage } from '../../base/l10n';
+import { t } from '../../base/l10n';
+import type { Caller } from '../../base/workers/protocol';
+import { serveProcess } from '../../base/workers/server';
 import type { Delta, ModelOutcome } from '../../core/ports/model';
 import { Engine } from './engine';
 import { generate } from './generate';
-import { type FromChild, failure, type LocalCall, type ToChild } from './protocol';
+import { failure, type LocalCall, type ModelApi, type ModelProgress } from './protocol';
 
 const engine = new Engine();
-let currentCall = new AbortController();
 
-function send(message: FromChild): void {
-  process.send?.(message, () => undefined);
-}
-
-async function answer(request: LocalCall, signal: AbortSignal): Promise<ModelOutcome> {
-  const onDelta = (delta: Delta): void => send({ delta });
+async function answer(request: LocalCall, { signal, report }: Caller<ModelProgress>): Promise<ModelOutcome> {
+  const onDelta = (delta: Delta): void => report({ delta });
   try {
     const loaded = await engine.load(request, (text) => onDelta({ kind: 'activity', text }));
     if ('failure' in loaded) return loaded;
     const outcome = await generate(loaded, request.call, {
       signal,
       onDelta,
-      onPrompt: (prompt) => send({ prompt }),
-      onWork: () => send({ working: true }),
+      onPrompt: (prompt) => report({ prompt }),
+      onWork: () => report({ working: true }),
     });
-    // After a call, the same process goes on with the turn.
+    // After a tool call the same process continues the turn, so nothing needs saving.
     if ('reply' in outcome && outcome.reply.stopReason !== 'tool_use') await engine.saveReading();
     return outcome;
   } catch (error) {
@@ -33,13 +30,6 @@ async function answer(request: LocalCall, signal: AbortSignal): Promise<ModelOut
   }
 }
 
-process.on('message', async (message: ToChild) => {
-  if ('cancel' in message) return currentCall.abort();
-  if (message.language) useLanguage(message.language.tag, message.language.bundle);
-  currentCall = new AbortController();
-  send({ outcome: await answer(message, currentCall.signal) });
-});
+serveProcess({ generate: answer } satisfies ModelApi);
 // The parent has gone. process.exit would first wait for llama.cpp's threads.
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-// Ctrl+C in a terminal reaches this process too, but what it means is for the parent to decide.
-process.on('SIGINT', () => undefined);

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json';
-import type { Language } from '../../base/l10n';
+import type { Caller } from '../../base/workers/protocol';
 import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/ports/model';
 
 /** A message in the shape that chat templates take. */
@@ -31,15 +31,14 @@ export type LocalRequest = {
 export interface LocalCall {
   call: LocalRequest;
   file: string;
-  /** Where what the model has read is kept, for the next process. */
+  /** Where the evaluated prompt is saved, so that the next process need not read it again. */
   readingFolder?: string;
 }
 
-/** The child takes one call at a time, and answers each with exactly one outcome. */
-export type ToChild = (LocalCall & { language?: Language }) | { cancel: true };
+/** `prompt` is the text that the model is about to read. `working` restarts the time limit while nothing can be shown. */
+export type ModelProgress = { prompt: string } | { delta: Delta } | { working: true };
 
-/** `prompt` is the text that the model is about to read. `working` is a sign of life while there is nothing to show. */
-export type FromChild = { prompt: string } | { delta: Delta } | { working: true } | { outcome: ModelOutcome };
+export type ModelApi = { generate(request: LocalCall, caller: Caller<ModelProgress>): Promise<ModelOutcome> };
 
 export function failure(kind: FailureKind, message: string): ModelFailure {
   return { kind, message, retries: 0 };

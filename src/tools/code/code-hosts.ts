@@ -7,7 +7,12 @@ import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '..
 import { guardFile } from '../copy/file-guard';
 import { ToolCopy } from '../copy/tool-copy';
 
-type Hosts = { [Kind in ToolSource['kind']]: ToolHost<Extract<ToolSource, { kind: Kind }>> };
+interface Host<Source extends ToolSource> extends ToolHost<Source> {
+  /** Called after a call of the source's own has changed its copy. */
+  afterWriteToCopy?(source: Source): Promise<void>;
+}
+
+type Hosts = { [Kind in ToolSource['kind']]: Host<Extract<ToolSource, { kind: Kind }>> };
 
 export interface CopyParts {
   database: Database;
@@ -91,8 +96,7 @@ export class CodeHosts {
     if (outcome.kind !== 'done') return outcome;
     const changes = await copy.changesSince(scope.data, scope.signal);
     if (changes && outcome.changes) return { kind: 'error', message: writtenTwoWays, log: outcome.log };
-    // A Python file that read rows while it was imported must see its own write too.
-    if (changes && source.kind === 'python') await host.letGoOfCopy(source);
+    if (changes) await host.afterWriteToCopy?.(source);
     // Whichever way only read goes first, as it saw none of the writes.
     const ways = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
     const trace = traced && ways.flatMap((way) => way ?? []);
@@ -110,7 +114,7 @@ export class CodeHosts {
     return own;
   }
 
-  private hostOf(source: ToolSource): ToolHost<ToolSource> {
+  private hostOf(source: ToolSource): Host<ToolSource> {
     return this.hosts[source.kind];
   }
 }

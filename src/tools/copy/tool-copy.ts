@@ -6,9 +6,9 @@ import type { Changes } from '../../core/log/rows';
 import type { Checkout, Database, DataState, Statement } from '../../core/ports/database';
 import type { ToolSource } from '../../core/ports/tool-host';
 import { splitStatements, textOf } from '../../data/sqlite/dialect/sql-text';
+import type { Query } from '../code/runner-api';
 import { isToldOfCopy } from '../code/tool-environment';
 import { bindQuery } from '../module/parameters';
-import type { Query } from '../module/protocol';
 import { clockFileOf, traceFileOf } from './side-files';
 
 const pollMs = 10;

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import { englishOf } from '../../base/errors';
 import { count, formatBytes } from '../../base/text';
 import type { Changes } from '../../core/log/rows';
 import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/ports/database';
 import type { CodeScope } from '../../core/ports/tool-host';
 import { mergeChanges } from '../../data/merge-changes';
+import type { Query, QueryAnswer, QueryResult } from '../code/runner-api';
 import { bindQuery } from './parameters';
-import type { Query, QueryAnswer, QueryResult } from './protocol';
 
 const largestReadBytes = 64_000_000;
 const keptStatements = 100;
@@ -18,7 +19,7 @@ export class CallTransaction {
   private readonly trace: Statement[] = [];
   private counters: Counters | undefined = { rowid: 0, changes: 0 };
   private readonly closed = new AbortController();
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = pLimit(1);
 
   private constructor(
     private readonly database: Database,
@@ -34,20 +35,13 @@ export class CallTransaction {
 
   /** Never rejects. */
   answer(query: Query): Promise<QueryAnswer> {
-    const answer = this.last
-      .then(() => this.run(query))
-      .then(
-        (result) => ({ id: query.id, ...result }),
-        (error: unknown) => ({ id: query.id, error: englishOf(error) }),
-      );
-    this.last = answer;
-    return answer;
+    return this.inOrder(() => this.run(query)).catch((error: unknown) => ({ error: englishOf(error) }));
   }
 
   /** Stops any query that is still running. */
   async close(): Promise<{ changes: Changes | undefined; statements: string[]; trace: Statement[] }> {
     this.closed.abort();
-    await this.last;
+    await this.inOrder(() => undefined);
     const { trace } = this;
     const shown = trace.slice(0, keptStatements).map(({ sql }) => sql.slice(0, keptStatementCharacters));
     const more = trace.length - shown.length;

@@ -1,14 +1,9 @@
 import Ajv, { type Options, type ValidateFunction } from 'ajv';
 import Ajv2019 from 'ajv/dist/2019';
 import Ajv2020 from 'ajv/dist/2020';
-import standaloneCode from 'ajv/dist/standalone';
 import addFormats from 'ajv-formats';
-import { equalJson, type JsonObject } from '../../base/json';
-import { isPlain, longestQuickText } from './quick-check';
-
-// ajv's own comparison takes a key named toString, valueOf or constructor for the method, and has no option to change.
-const comparison: { default: { code: string } } = require('ajv/dist/runtime/equal');
-comparison.default = Object.assign(equalJson, { code: comparison.default.code });
+import type { JsonObject } from '../../base/json';
+import { equalityKeywords } from './equality-keywords';
 
 const options: Options = {
   allErrors: true,
@@ -21,10 +16,11 @@ const options: Options = {
   addUsedSchema: false,
   validateSchema: false,
   // A schema checks a handful of values, so compiling it is most of its cost.
-  code: { optimize: false, source: true },
+  code: { optimize: false },
 };
 
 const validators = new Map<unknown, Ajv>();
+/** By the schema's text. Compiling takes milliseconds, and every tool call is validated. */
 const compiled = new Map<string, ValidateFunction>();
 const maxCompiled = 500;
 /** Without an id, a schema that ajv does not keep cannot refer to its own root. */
@@ -34,8 +30,13 @@ const rootId = 'schema';
 export function ajvFor(schema: JsonObject): Ajv {
   const dialect = String(schema.$schema);
   const Dialect = /draft-0\d/.test(dialect) ? Ajv : /2019-09/.test(dialect) ? Ajv2019 : Ajv2020;
-  const ajv = validators.get(Dialect) ?? addFormats(new Dialect(options));
+  const ajv = validators.get(Dialect) ?? withOurKeywords(addFormats(new Dialect(options)));
   validators.set(Dialect, ajv);
+  return ajv;
+}
+
+function withOurKeywords(ajv: Ajv): Ajv {
+  for (const definition of equalityKeywords) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   return ajv;
 }
 
@@ -54,11 +55,4 @@ export function compile(schema: JsonObject): ValidateFunction {
     compiled.set(key, validate);
   }
   return validate;
-}
-
-export function quickCodeOf(schema: JsonObject): string | undefined {
-  const [validate, text] = [compile(schema), JSON.stringify(schema)];
-  // The code holds the schema as a literal, where that key would set a prototype.
-  const isQuick = text.length <= longestQuickText && !text.includes('__proto__') && isPlain(schema);
-  return isQuick ? standaloneCode(ajvFor(schema), validate) : undefined;
 }

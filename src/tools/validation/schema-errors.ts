@@ -10,7 +10,6 @@ const unions = ['anyOf', 'oneOf'];
 /** ajv's own text names neither the extra field nor the allowed values, so messages are built from its objects. */
 export function describeErrors(errors: ErrorObject[], noun: string): Flaw[] {
   const flaws = flawsOf(errors, noun);
-
   const english = currentLanguage().tag === 'en' ? [] : inEnglish(() => flawsOf(errors, noun));
   const both = flaws.map((flaw, at): Flaw => (english[at] ? { ...flaw, english: english[at].message } : flaw));
   return [...new Map(both.map((flaw) => [flaw.english ?? flaw.message, flaw])).values()];
@@ -61,8 +60,9 @@ function describeTypes(types: unknown): string {
     .join(t` or `);
 }
 
-function allowedValues({ keyword, params }: ErrorObject): unknown[] {
-  return keyword === 'const' ? [params.allowedValue] : (params.allowedValues ?? []);
+function allowedValues({ keyword, schema }: ErrorObject): unknown[] {
+  if (keyword === 'const') return [schema];
+  return keyword === 'enum' ? (schema as unknown[]) : [];
 }
 
 /** What kind of value was wanted, for the errors that are about that. */

@@ -1,4 +1,5 @@
 import type Ajv from 'ajv';
+import { formatNames } from 'ajv-formats/dist/formats';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, type JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
@@ -14,11 +15,20 @@ const schemaHolders = [
   ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
 ];
 
+/** What ajv and ajv-formats know in every dialect, whatever its meta-schema says. */
+const ajvKeywords = [
+  ...['$async', '$defs', '$vocabulary', 'id', 'nullable', 'deprecated', 'writeOnly', 'contentSchema'],
+  ...['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'],
+];
+
+type MetaSchema = { properties?: object; allOf?: { $ref: string }[] };
+
 /** Errors keep a schema from being used. Warnings are for what ajv would pass over in silence. */
 export function reviewSchema(schema: JsonObject): Flaw[] {
   const ajv = ajvFor(schema);
   if (!ajv.validateSchema(plainSchema(schema))) return describeErrors(ajv.errors ?? [], t`The schema`);
-  const flaws = [...subschemas(schema, [])].flatMap(([part, path]) => reviewPart(ajv, part, path));
+  const keywords = [...new Set([...keywordsIn(ajv, String(ajv.defaultMeta())), ...ajvKeywords])];
+  const flaws = [...subschemas(schema, [])].flatMap(([part, path]) => reviewPart(part, path, keywords));
   if (flaws.some((flaw) => !flaw.warning)) return flaws;
   try {
     compile(schema);
@@ -26,6 +36,12 @@ export function reviewSchema(schema: JsonObject): Flaw[] {
   } catch (error) {
     return [...flaws, { path: [], message: t`The schema cannot be used: ${messageOf(error)}.` }];
   }
+}
+
+/** The keywords that a meta-schema declares, with those of the vocabularies that it refers to. */
+function keywordsIn(ajv: Ajv, id: string): string[] {
+  const { properties = {}, allOf = [] } = (ajv.getSchema(id)?.schema ?? {}) as MetaSchema;
+  return [...Object.keys(properties), ...allOf.flatMap(({ $ref }) => keywordsIn(ajv, new URL($ref, id).href))];
 }
 
 function* subschemas(schema: Json | undefined, path: Path): Generator<[JsonObject, Path]> {
@@ -39,18 +55,17 @@ function* subschemas(schema: Json | undefined, path: Path): Generator<[JsonObjec
   }
 }
 
-function reviewPart(ajv: Ajv, schema: JsonObject, path: Path): Flaw[] {
+function reviewPart(schema: JsonObject, path: Path, keywords: string[]): Flaw[] {
   const flaws: Flaw[] = [];
   const warn = (at: Path, message: string, onKey = false): void =>
     void flaws.push({ path: [...path, ...at], message, onKey, warning: true });
-  const keywords = Object.keys(ajv.RULES.keywords);
   for (const key of Object.keys(schema)) {
     if (keywords.includes(key) || key.startsWith('x-')) continue;
     const hint = schema[key] === null ? t` If it is part of a text with a comma, put that text in quotes.` : '';
     warn([key], t`"${key}" is no JSON Schema keyword, so it has no effect.${hint || suggestion(key, keywords)}`, true);
   }
   const { format, pattern, properties, required } = schema;
-  const formats = Object.keys(ajv.formats);
+  const formats = formatNames as string[];
   if (typeof format === 'string' && !formats.includes(format)) {
     warn(['format'], t`The format "${format}" is unknown, so it is not checked.${suggestion(format, formats)}`);
   }

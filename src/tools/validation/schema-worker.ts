@@ -1,13 +1,12 @@
-import '../../base/workers/worker-language';
 import type { Json, JsonObject } from '../../base/json';
 import type { Flaw } from '../../base/problems';
-import { serve } from '../../base/workers/worker-server';
-import { compile, quickCodeOf } from './schema-compiler';
+import { serveThread } from '../../base/workers/server';
+import { compile } from './schema-compiler';
 import { describeErrors } from './schema-errors';
 import { reviewSchema } from './schema-review';
 
 const handlers = {
-  compile: quickCodeOf,
+  compile: (schema: JsonObject): void => void compile(schema),
   validate({ schema, value, noun }: { schema: JsonObject; value: Json; noun: string }): Flaw[] {
     const validate = compile(schema);
     return validate(value) ? [] : describeErrors(validate.errors ?? [], noun);
@@ -17,4 +16,4 @@ const handlers = {
 
 export type SchemaApi = typeof handlers;
 
-serve(handlers);
+serveThread(handlers);

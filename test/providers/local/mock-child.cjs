@@ -1,22 +1,24 @@
 // Speaks the child's protocol without a model. The last question says how to behave.
-const send = (message) => process.send(message);
-let onCancel = () => {};
+const report = (delta) => process.send({ progress: { delta } });
+const reply = (value) => process.send({ value });
+let onStop = () => {};
 
-process.on('message', (message) => {
-  if (message.cancel) return onCancel();
+process.on('message', ({ language, stop, argument: message }) => {
+  if (language) return;
+  if (stop) return onStop();
   const behaviour = message.call.messages.at(-1).content;
-  send({ delta: { kind: 'activity', text: String(process.pid) } });
+  report({ kind: 'activity', text: String(process.pid) });
   if (behaviour === 'crash') {
     process.stderr.write('ggml: out of memory\n', () => process.exit(3));
   } else if (behaviour === 'wait for cancel') {
-    onCancel = () => {
-      send({ delta: { kind: 'text', text: 'too late' } });
-      send({ outcome: { cancelled: true } });
+    onStop = () => {
+      report({ kind: 'text', text: 'too late' });
+      reply({ cancelled: true });
     };
   } else if (behaviour === 'hang') {
-    onCancel = () => {};
+    onStop = () => {};
   } else {
     const seen = { message, pid: process.pid, environment: process.env, execArgv: process.execArgv };
-    send({ outcome: { reply: { blocks: [{ text: JSON.stringify(seen) }], stopReason: 'end_turn' } } });
+    reply({ reply: { blocks: [{ text: JSON.stringify(seen) }], stopReason: 'end_turn' } });
   }
 });

@@ -42,11 +42,11 @@ test('output goes to the log of its own call, input is empty, and credentials ar
   vi.stubEnv('AWS_SECRET_ACCESS_KEY', 'dummy');
   onTestFinished(() => void vi.unstubAllEnvs());
   const { call } = openTools({
-    noisy: `fs.writeSync(1, '{"reply":1}\\n'); console.log('.'.repeat(2e6)); process.stdout.write('The end');
+    noisy: `fs.writeSync(1, '{"value":1}\\n'); console.log('.'.repeat(2e6)); process.stdout.write('The end');
       return [fs.readFileSync(0, 'utf8'), process.env.AWS_SECRET_ACCESS_KEY];`,
     quiet: '',
   });
-  const log = expect.stringMatching(/^\{"reply":1\}\n\.+\n\[\d+ characters left out\]\n\.+\nThe end$/);
+  const log = expect.stringMatching(/^\{"value":1\}\n\.+\n\[\d+ characters left out\]\n\.+\nThe end$/);
   expect(await call('noisy')).toMatchObject({ text: '["",null]', log });
   expect(await call('quiet')).toEqual({ kind: 'done', text: 'null', structured: null });
 });

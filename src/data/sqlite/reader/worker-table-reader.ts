@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { Interrupted } from '../../../base/workers/worker-client';
+import { Interrupted } from '../../../base/workers/errors';
 import type { TableChanges } from '../../../core/log/rows';
 import type { DataState, TableInfo } from '../../../core/ports/database';
 import type { CellAddress, Listing, RowQuery, TableReader } from '../../../core/ports/table-reader';

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 
 /** What was thrown, without the frames of Node or of this runner. */
-export function traceOf(error: unknown): string {
+export function stackTraceOf(error: unknown): string {
   return inspect(error)
     .replace(/file:\/\/\/[^\s)]+/g, (url) => fileURLToPath(url))
     .split('\n')
@@ -28,7 +28,7 @@ export function explainLoadFailure(error: unknown, file: string, loadedFiles: st
   const advice = codeOf(error)?.endsWith('MODULE_NOT_FOUND')
     ? t`Correct the import, or install the package with npm.`
     : t`Correct it, so that the module can be imported.`;
-  return `${placeIn(traceOf(error), loadedFiles) ?? file}: ${reason}. ${advice}`;
+  return `${placeIn(stackTraceOf(error), loadedFiles) ?? file}: ${reason}. ${advice}`;
 }
 
 function placeIn(trace: string, paths: string[]): string | undefined {

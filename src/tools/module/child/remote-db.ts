@@ -1,44 +1,38 @@
 import type { Db, SqlParameters } from '../../../../resources/tool-module';
-import type { Query, QueryAnswer, QueryResult } from '../protocol';
+import type { Query, QueryCaller, QueryResult } from '../../code/runner-api';
 import { fromCell, toCell } from './values';
-
-let queryCount = 0;
 
 /** One call's `db`. The host runs the queries. */
 export class RemoteDb {
-  private readonly waiting = new Map<number, (answer: QueryAnswer) => void>();
   private last: Promise<unknown> | undefined;
   private isOpen = true;
 
-  /** Plain functions, so that a tool can take them apart. */
+  /** Plain functions, so that a tool can destructure them. */
   readonly db: Db = {
     one: async <T>(sql: string, parameters?: SqlParameters) => rowsOf<T>(await this.ask('one', sql, parameters))[0],
     all: async <T>(sql: string, parameters?: SqlParameters) => rowsOf<T>(await this.ask('all', sql, parameters)),
     execute: async (sql, parameters) => (await this.ask('execute', sql, parameters)).changed,
   };
 
-  constructor(private readonly send: (message: { query: Query }) => void) {}
-
-  receive(answer: QueryAnswer): void {
-    this.waiting.get(answer.id)?.(answer);
-    this.waiting.delete(answer.id);
-  }
+  constructor(private readonly host: QueryCaller) {}
 
   /** Waits for queries that the tool did not await, so that neither their writes nor their failures are lost. */
-  async close(): Promise<void> {
+  async settle(): Promise<void> {
+    let awaited: unknown;
     do {
-      await this.last;
+      awaited = this.last;
+      await awaited;
       await new Promise(setImmediate);
-    } while (this.waiting.size > 0);
-    this.isOpen = false;
+    } while (awaited !== this.last);
   }
 
-  abandon(): void {
+  close(): void {
     this.isOpen = false;
   }
 
   private async ask(method: Query['method'], sql: string, given: SqlParameters = []): Promise<QueryResult> {
-    if (!this.isOpen) throw new Error('This db belongs to a call that has ended. Use the one that run() is given.');
+    if (!this.isOpen || this.host.signal.aborted)
+      throw new Error('This db belongs to a call that has ended. Use the one that run() is given.');
     if (typeof sql !== 'string') throw new TypeError(`db.${method} takes the SQL as a string.`);
     if (typeof given !== 'object' || given === null) {
       throw new TypeError(`db.${method} takes its parameters in an array or an object.`);
@@ -46,10 +40,8 @@ export class RemoteDb {
     const parameters = Array.isArray(given)
       ? Array.from(given, (value, at) => toCell(value, String(at + 1)))
       : Object.fromEntries(Object.entries(given).map(([name, value]) => [name, toCell(value, name)]));
-    const id = ++queryCount;
-    const answered = new Promise<QueryAnswer>((resolve) => this.waiting.set(id, resolve));
+    const answered = this.host.ask({ method, sql, parameters });
     this.last = answered;
-    this.send({ query: { id, method, sql, parameters } });
     const answer = await answered;
     if ('error' in answer) throw new Error(answer.error);
     return answer;

@@ -1,7 +1,7 @@
 import type { SqlValue } from '../../../../resources/tool-module';
 import type { Cell } from '../../../core/log/rows';
 import { cellText } from '../../../data/cells';
-import type { ModuleResult } from '../protocol';
+import type { CallReply } from '../../code/runner-api';
 
 export function toCell(value: unknown, label: string): Cell {
   if (value === null || value === undefined) return null;
@@ -27,9 +27,9 @@ export function fromCell(cell: Cell): SqlValue {
   return new Uint8Array(Buffer.from('blob' in cell ? cell.blob : cell.text, 'base64'));
 }
 
-export function resultOf(value: unknown): ModuleResult {
-  if (typeof value === 'string') return { text: value, isJson: false };
-  return { text: JSON.stringify(value, keepExact) ?? 'null', isJson: true };
+export function resultOf(value: unknown): Pick<CallReply, 'text' | 'mayBeJson'> {
+  if (typeof value === 'string') return { text: value };
+  return { text: JSON.stringify(value, keepExact) ?? 'null', mayBeJson: true };
 }
 
 /** Lets a tool return any row. It reads `this[key]` because a Buffer has been through `toJSON` by now. */
