@@ -2,10 +2,9 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, 
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { dedent } from '../../resources/export/typescript/toolkit/text';
 import { exportAgent } from '../../src/features/export/export';
 import { writeNewFolder } from '../../src/features/export/new-files';
-import { sourceOf } from '../../src/features/export/project/files/source-text';
+import { toSource } from '../../src/features/export/project/files/source-text';
 import { readOwnCode } from '../../src/features/export/project/own-code';
 import { Variables } from '../../src/features/export/project/variables';
 import { open, openGym, useModelServer, writeAgent } from '../support/agent';
@@ -62,6 +61,21 @@ test("a project gets the file's data, or a branch's", async () => {
   expect([await enrolments('file'), await enrolments('branch', branch)]).toEqual(['[{"n":1}]', '[{"n":0}]']);
 });
 
+test.each(['strands-python', 'strands-ts'])(
+  '%s: a project has only the helpers that its tools need',
+  async (format) => {
+    const folder = scratchFolder();
+    const { files } = await write(
+      open(writeAgent(folder, { tools: [{ builtin: 'schema' }] })),
+      format,
+      join(folder, 'p'),
+    );
+    expect(files.filter((name) => /\/(sql|query|schema|external|mcp.server|own.code)\./.test(name))).toEqual([
+      expect.stringMatching(/^toolkit\/schema\./),
+    ]);
+  },
+);
+
 test('a refused or failed export leaves things as they were', async () => {
   const folder = scratchFolder();
   const gym = open(copyGym(folder));
@@ -100,12 +114,17 @@ test('what is not carried is on the screen and in the README, and no secret is w
     toolChoice: 'required',
     conversationManager: { window: 2 },
     context: { author: 'ana', api_key: 'hush-hush' },
-    tools: [{ module: 'tools.js' }, { name: 'link', input, sql: 'INSERT INTO notes (body) VALUES (:a)' }],
+    tools: [
+      { module: 'tools.js' },
+      { name: 'link', input, sql: 'INSERT INTO notes (body) VALUES (:a)' },
+      { name: 'off', sql: 'SELECT 1', enabled: false },
+    ],
   });
   const { json, stderr } = await spotter(folder, 'export', file, '--format', 'strands-python', '--out', 'p', '--json');
   expect(json.notes).toEqual(
     [
       /^Left out, .*: greet\./,
+      /^Left out, because they are disabled: off\./,
       /^There are no branches/,
       /needs a description.*: link\./,
       /cannot read a pattern.*: link\./,
@@ -288,7 +307,7 @@ test('any value, written as TypeScript, reads back as itself', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(text, text)), (entries) => {
       const value = Object.fromEntries(entries);
-      const read = new Function('dedent', `return ${sourceOf(value, 'typescript')}`)(dedent);
+      const read = new Function(`return ${toSource(value, 'typescript')}`)();
       expect(Object.entries(read)).toEqual(Object.entries(value));
     }),
     { numRuns: 1000 },

@@ -2,7 +2,7 @@ import { formatNames } from 'ajv-formats/dist/formats';
 import { expect, test } from 'vitest';
 import { open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { calls, done, expectClean, expectSame, formats, project } from './support';
+import { calls, done, expectClean, expectSame, formats, invalid, project } from './support';
 
 const takes = (properties) => ({ type: 'object', properties });
 const tool = (name, properties, sql, rest = {}) => ({
@@ -25,32 +25,42 @@ test('misnamed arguments, divisions and quoted typos are as in Spotter', async (
   ];
   const setup = `CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO notes VALUES (1, 'a');
     CREATE VIEW old AS SELECT "text" AS word;`;
-  const { texts } = await expectSame(writeAgent(scratchFolder(), { tools }, setup), [
-    calls(
-      ['note', { id: 1, bodi: 'b' }],
-      ['schema', { tabel: 'notes' }],
-      ['note', { id: 1, body: 'b', more: 1 }],
-      ['half', { a: 7, b: 7, c: 7 }],
-      ['half', { a: 9, b: 7, c: 7 }],
-      ...[
-        'SELECT id FROM notes WHERE "bodi" > 1',
-        '/* a */ SELECT count("body"), "word" FROM notes, old',
-        'SELECT 1 FROM "nots"',
-      ].map((sql) => ['query', { sql }]),
-    ),
-    done,
-  ]);
+  const { texts } = await expectSame(
+    writeAgent(scratchFolder(), { tools }, setup),
+    [
+      calls(
+        ['note', { id: 1, bodi: 'b' }],
+        ['schema', { tabel: 'notes' }],
+        ['note', { id: 1, body: 'b', more: 1 }],
+        ['half', { a: 7, b: 7, c: 7 }],
+        ['half', { a: 9, b: 7, c: 7 }],
+        ...[
+          'SELECT id FROM notes WHERE "bodi" > 1',
+          '/* a */ SELECT count("body"), "word" FROM notes, old',
+          'SELECT 1 FROM "nots"',
+        ].map((sql) => ['query', { sql }]),
+      ),
+      done,
+    ],
+    { errors: [...invalid(2), /not authorized/, /no such column: bodi/, /no such table/] },
+  );
   expect(texts.map((each) => each[0]).join('')).toBe('eesseese');
   expect(texts[3]).toContain('{":a / 2":3.5,":b / 2":3,');
   expect(texts[5]).toContain('Double quotes name a column');
 });
 
 test.each(formats)('%s: a 64-bit id is exact or refused', async (format) => {
-  const properties = { a: { type: 'integer' }, b: { type: 'number' }, c: {}, d: { type: 'array' } };
-  const tools = [tool('id', properties, 'SELECT coalesce(:a, :b, :c, :d ->> 0) AS id')];
+  const properties = {
+    a: { type: 'integer' },
+    b: { type: 'number' },
+    c: {},
+    d: { type: 'array' },
+    e: { type: 'string' },
+  };
+  const tools = [tool('id', properties, 'SELECT coalesce(:a, :b, :c, :d ->> 0, :e + 0) AS id')];
   const exported = await project(open(writeAgent(scratchFolder(), { tools })), format);
   const id = '9007199254740993';
-  const inputs = [`{"a":"${id}"}`, `{"a":${id}}`, `{"b":${id}}`, `{"c":${id}}`, `{"d":[${id}]}`, `{"a":${id}0000}`];
+  const inputs = [`{"e":"${id}"}`, `{"a":${id}}`, `{"b":${id}}`, `{"c":${id}}`, `{"d":[${id}]}`, `{"a":${id}.0}`];
   const { results } = await exported.run([{ calls: inputs.map((json) => ({ name: 'id', json })) }, done]);
   const [exact, refused] = [`success: [{"id":${id}}]`, expect.stringContaining('too large to be passed exactly')];
   expect(results).toEqual([exact, ...Array(4).fill(format === 'strands-python' ? exact : refused), refused]);
@@ -93,7 +103,9 @@ test('every format that Spotter checks is checked', async () => {
     values.map((value, at) => ({ input: { [format]: value }, isGood: at === 0 })),
   );
   const file = writeAgent(scratchFolder(), { tools: [tool('check', properties, 'SELECT 1')] });
-  const { texts, projects } = await expectSame(file, [calls(...all.map(({ input }) => ['check', input])), done]);
+  const { texts, projects } = await expectSame(file, [calls(...all.map(({ input }) => ['check', input])), done], {
+    errors: invalid(all.filter(({ isGood }) => !isGood).length),
+  });
   expect(texts.map((text) => text.startsWith('success'))).toEqual(all.map(({ isGood }) => isGood));
   await expectClean(projects[0], { types: false });
 });

@@ -9,7 +9,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { haiku, open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { calls, done, expectClean, expectSame, folderWith, formats, project, python } from './support';
+import { calls, done, expectClean, expectSame, folderWith, formats, invalid, project, python } from './support';
 
 const secret = 'not-a-real-secret';
 const server = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
@@ -25,12 +25,14 @@ const otherCalls = [
   ['echo', { message: `hola ${secret}` }],
   ['get-sum', { a: 1, b: 2 }],
   ['get-sum', { a: 11, b: 2 }],
+  ['get-sum', { a: 1, b: 2 ** 53 + 2 }],
   ['get-env'],
   ['files_read'],
   ['a_b'],
   [`a_b_${createHash('sha256').update('a.b').digest('hex').slice(0, 8)}`],
   ['query', { sql: 'SELECT body FROM notes' }],
 ];
+const otherErrors = [/not authorized/, /too large/, /Unknown tool|not found/];
 const env = { MCP_SHOP_TOKEN: secret };
 
 async function listen(handler) {
@@ -85,7 +87,11 @@ def add_note(tool_context: ToolContext, body: str = "nada") -> str:
     reasoning: { text: 'Hm.', signature: 'abc' },
     ...calls(['add_note'], ['add_note', { body: 1 }], ...otherCalls),
   };
-  const { texts, projects, runs } = await expectSame(file, [reply, done], { only: ['strands-python'], env });
+  const { texts, projects, runs } = await expectSame(file, [reply, done], {
+    only: ['strands-python'],
+    env,
+    errors: [...invalid(), ...otherErrors],
+  });
   expect([texts[0], texts[2], texts.at(-1)]).toEqual([
     'success: 1 by ana',
     'success: Echo: hola [hidden]',
@@ -117,7 +123,11 @@ export default [{ name: 'fail', description: 'Fails.', async run(_, { db }) {
   const tools = [{ module: 'tools.ts' }, { module: 'old.js' }, ...others, await webServer()];
   const file = writeAgent(folder, { context: { user: 'ana' }, tools });
   const reply = calls(['add'], ['fail'], ['old'], ...otherCalls);
-  const { texts, projects, runs } = await expectSame(file, [reply, done], { only: ['strands-ts'], env });
+  const { texts, projects, runs } = await expectSame(file, [reply, done], {
+    only: ['strands-ts'],
+    env,
+    errors: [/No\.$/, ...otherErrors],
+  });
   expect([texts[0], texts.at(-1)]).toEqual([
     `success: {"n":1,"who":"ana","big":"9007199254740993","raw":"x'ff'"}`,
     'success: [{"body":"bien"}]',
@@ -182,6 +192,9 @@ test("a module's statements share a connection, and a quoted typo in one is an e
 export const typo = { description: 'Deletes.', effects: 'database', run: (_, { db }) => db.execute('DELETE FROM notes WHERE "bodi" > 1') };`,
   });
   const file = writeAgent(folder, { tools: [{ module: 'tools.mjs' }] });
-  const { texts } = await expectSame(file, [calls(['add'], ['typo']), done], { only: ['strands-ts'] });
+  const { texts } = await expectSame(file, [calls(['add'], ['typo']), done], {
+    only: ['strands-ts'],
+    errors: [/no such column: bodi/],
+  });
   expect(texts).toEqual(['success: {"id":2,"count":2}', expect.stringContaining('no such column: bodi')]);
 });

@@ -51,6 +51,12 @@ create_agent({"customer": 9007199254740993, "shop": "south"})("Hola")`,
   },
 );
 
+test.each(formats)('%s: an agent with no tools answers, and its code is clean', async (format) => {
+  const exported = await project(open(writeAgent(scratchFolder(), { tools: [] })), format);
+  expect((await exported.run([done])).stdout.trim()).toBe('Hecho.');
+  await expectClean(exported);
+});
+
 test.each([
   ['strands-python', { provider: 'local' }],
   ['strands-python', { provider: 'vscode' }],

@@ -6,30 +6,46 @@ import { startBedrockServer } from '../support/bedrock-server';
 import { start } from '../support/cli';
 import { scratchFolder } from '../support/files';
 import { cancelLuis, copyGym, enrol, lookUp, textR002, textR999 } from '../support/gym';
-import { calls, done, expectClean, expectSame, formats, importedAgain, project, python } from './support';
+import {
+  calls,
+  done,
+  expectClean,
+  expectSame,
+  formats,
+  importedAgain,
+  invalid,
+  project,
+  python,
+  withoutErrorTexts,
+} from './support';
 
 test('the gym gives the same results on real Strands, and what it prints imports again', async () => {
   const folder = scratchFolder();
   const file = copyGym(folder);
-  const { texts, runs, projects, report } = await expectSame(file, [
-    { text: 'Voy a mirarlo.', calls: [lookUp('R002'), lookUp('R999'), lookUp(2)] },
-    calls(
-      ['consultar_rutina'],
-      ['consultar_rutinas'],
-      ['buscar_rutinas'],
-      ['buscar_rutinas', { nivel: 'avansado' }],
-      ['buscar_socios', { nombre: '' }],
-      ['buscar_socios', { nombre: 'nadie' }],
-    ),
-    { calls: [enrol('S001', 'R003'), enrol('S001', 'R003'), cancelLuis, cancelLuis] },
-    calls(['buscar_socios', { nombre: 'a' }]),
-    done,
-  ]);
+  const { texts, runs, projects, report } = await expectSame(
+    file,
+    [
+      { text: 'Voy a mirarlo.', calls: [lookUp('R002'), lookUp('R999'), lookUp(2)] },
+      calls(
+        ['consultar_rutina'],
+        ['consultar_rutinas'],
+        ['buscar_rutinas'],
+        ['buscar_rutinas', { nivel: 'avansado' }],
+        ['buscar_socios', { nombre: '' }],
+        ['buscar_socios', { nombre: 'nadie' }],
+      ),
+      { calls: [enrol('S001', 'R003'), enrol('S001', 'R003'), cancelLuis, cancelLuis] },
+      calls(['buscar_socios', { nombre: 'a' }]),
+      done,
+    ],
+    { errors: [...invalid(2), /Unknown tool|not found/, ...invalid(2)] },
+  );
   expect(texts.slice(0, 2)).toEqual([`success: ${textR002}`, `success: ${textR999}`]);
   expect(texts).toHaveLength(14);
-  expect(runs.map(({ stderr }) => stderr)).toEqual(['', '']);
+  expect(runs.map(({ stderr }) => stderr)).toEqual([expect.stringMatching(/^tool_name=<consultar_rutinas>.*\s$/), '']);
   expect(runs[0].stdout).toMatch(/^\[\{'role': 'user'/);
-  for (const { stdout } of runs) expect(await importedAgain(file, stdout)).toEqual(report.messages);
+  for (const { stdout } of runs)
+    expect(withoutErrorTexts(await importedAgain(file, stdout))).toEqual(withoutErrorTexts(report.messages));
   for (const each of projects) {
     expect(readFileSync(join(each.folder, 'gimnasio.db'))).not.toEqual(readFileSync(join(folder, 'gimnasio.db')));
     await expectClean(each, { types: false });
@@ -53,7 +69,10 @@ test('the contracts example keeps every guard, and with no terminal a call that 
     ['enviar_alerta', alert],
     ['eliminar_documento', { id: 'DOC-021' }],
   );
-  const { texts, projects } = await expectSame(join(folder, 'contratos.agent.yaml'), [reply, done], { approve: false });
+  const { texts, projects } = await expectSame(join(folder, 'contratos.agent.yaml'), [reply, done], {
+    approve: false,
+    errors: [...invalid(), /Acceso no autorizado/, ...invalid(2), /needs the user's approval/, /NO AUTORIZADA/],
+  });
   expect(texts.map((text) => text[0]).join('')).toBe('ssesseeseee');
   expect(texts[9]).toContain("needs the user's approval");
   await Promise.all(
@@ -99,8 +118,8 @@ test.skipIf(process.platform === 'win32')('a terminal is asked: yes, no, or a re
       expect(stdout).toContain('Fin \\u001b[2J');
       expect(server.requests[1].input.messages.at(-1).content.map((block) => block.toolResult.content[0].text)).toEqual(
         [
-          'The user denied this call, so it was not run and nothing was changed.',
-          'The user denied this call, so it was not run and nothing was changed. Their reason: hoy no',
+          'Error: The user denied this call.',
+          'Error: The user denied this call. Their reason: hoy no',
           'Cancelada la inscripción de S002 en la rutina R002.',
         ],
       );

@@ -34,8 +34,9 @@ test('secret columns and secret context values reach no model through SQL', asyn
     'WITH x AS (SELECT 1) DELETE FROM seen',
   ];
   const reply = calls(['everything'], ['note'], ['broken'], ...queries.map((sql) => ['query', { sql }]));
-  const { texts, projects } = await expectSame(file, [reply, done], { context: { api_token: token } });
-  expect(texts.join()).not.toMatch(/HASH-OF-IDA|s3cr3t/);
+  const errors = [/\[hidden\]/, /readonly/];
+  const { texts, projects, runs } = await expectSame(file, [reply, done], { context: { api_token: token }, errors });
+  expect([texts, ...runs.map(({ results }) => results)].join()).not.toMatch(/HASH-OF-IDA|s3cr3t/);
   expect(texts.slice(3, 5)).toEqual([
     'success: [{"id":1,"email":"ida@example.com","password_hash":"[hidden]","api_token":"TOKEN-OF-IDA"}]',
     'success: []',
@@ -81,7 +82,7 @@ test.each([
   expect(texts).toEqual([`success: ${said}`]);
   const words = ['--approve', '--set', `session=${session}`];
   const failed = await projects[0].run([calls(['fail']), done], words, { TOOL_CRM_PASS: env.CRM_PASS });
-  expect(failed.results).toEqual([expect.stringContaining(`fail failed: ${said}.`)]);
+  expect(failed.results).toEqual([expect.stringContaining(said)]);
   const [{ folder }] = projects;
   const sources = readdirSync(folder).filter((each) => /\.(py|ts|md)$/.test(each));
   expect(sources.map((each) => readFileSync(join(folder, each), 'utf8')).join()).not.toContain(env.CRM_PASS);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { haiku, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
-import { calls, done, expectClean, expectSame, importedAgain } from './support';
+import { calls, done, expectClean, expectSame, importedAgain, invalid, withoutErrorTexts } from './support';
 
 const setup = `
   CREATE TABLE owners (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
@@ -85,37 +85,61 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
     'SELECT $user',
     ' ',
   ];
-  const { texts, projects } = await expectSame(file, [
-    calls(
-      ...[
-        'values',
-        'filled',
-        'bound',
-        'anonymous',
-        'many',
-        'endless',
-        'twice',
-        'orphan',
-        'orphans',
-        'unnamed',
-        'wrong',
-      ].map((name) => [name]),
-      ...[true, 1.5, null, [1, { a: 'ñ' }], 1e300, "'; DROP TABLE pets"].map((v) => ['bound', { v, user: 'eve' }]),
-      ...[80, 400].map((n) => ['wide', { n }]),
-      ...['off', 'never', 'barred', 'none'].map((name) => [name]),
-      ...[{ n: 6 }, { n: '1' }, { code: '1\n' }, { code: '٣' }, { code: '$1' }, { either: 1 }].map((input) => [
-        'shapes',
-        input,
-      ]),
-      ['shapes', { list: [{}, { at: 'ayer' }] }],
-      ...queries.map((sql) => ['query', { sql }]),
-      ...[{}, { table: 'PETS' }, { table: 'ownrs' }].map((input) => ['schema', input]),
-      ...['through_view', 'linked', 'cascade', 'cascade', 'create', 'create'].map((name) => [name]),
-      ['query', { sql: 'SELECT name, (SELECT count(*) FROM pets) pets FROM owners ORDER BY name' }],
-    ),
-    { calls: [{ name: 'bound', json: '{"v": 2.0}' }] },
-    done,
-  ]);
+  const { texts, projects } = await expectSame(
+    file,
+    [
+      calls(
+        ...[
+          'values',
+          'filled',
+          'bound',
+          'anonymous',
+          'many',
+          'endless',
+          'twice',
+          'orphan',
+          'orphans',
+          'unnamed',
+          'wrong',
+        ].map((name) => [name]),
+        ...[true, 1.5, null, [1, { a: 'ñ' }], 1e300, "'; DROP TABLE pets"].map((v) => ['bound', { v, user: 'eve' }]),
+        ...[80, 400].map((n) => ['wide', { n }]),
+        ...['off', 'never', 'barred', 'none'].map((name) => [name]),
+        ...[{ n: 6 }, { n: '1' }, { code: '1\n' }, { code: '٣' }, { code: '$1' }, { either: 1 }].map((input) => [
+          'shapes',
+          input,
+        ]),
+        ['shapes', { list: [{}, { at: 'ayer' }] }],
+        ...queries.map((sql) => ['query', { sql }]),
+        ...[{}, { table: 'PETS' }, { table: 'ownrs' }].map((input) => ['schema', input]),
+        ...['through_view', 'linked', 'cascade', 'cascade', 'create', 'create'].map((name) => [name]),
+        ['query', { sql: 'SELECT name, (SELECT count(*) FROM pets) pets FROM owners ORDER BY name' }],
+      ),
+      { calls: [{ name: 'bound', json: '{"v": 2.0}' }] },
+      done,
+    ],
+    {
+      errors: [
+        /must supply "tenant"/,
+        /interrupted/,
+        /UNIQUE/,
+        /FOREIGN KEY/,
+        /FOREIGN KEY/,
+        /output schema/,
+        /Unknown tool|not found/,
+        /never allowed/,
+        /not authorized/,
+        ...invalid(6),
+        /no such table/,
+        /no such column/,
+        /Only reading/,
+        /readonly/,
+        /one statement/,
+        /parameter|binding/,
+        /Only reading/,
+      ],
+    },
+  );
   expect(texts[0]).toContain('{"a":9223372036854775807,"a_2":8,"b":0.30000000000000004,');
   expect(texts[5]).toContain('took longer than the limit of 2 seconds');
   expect(texts.at(-2)).toBe('success: [{"name":"Iris","pets":1},\n{"name":"Luis","pets":1},\n{"name":"Noa","pets":1}]');
@@ -131,8 +155,8 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
     ),
   );
   for (const { results, status, stderr } of runs) {
-    expect(results).toEqual(refused.map(() => expect.stringContaining('only reading is allowed')));
-    expect([status, stderr]).toEqual([1, expect.stringContaining('The reply was cut off.')]);
+    expect(results).toEqual(refused.map(() => expect.stringContaining('Only reading is allowed')));
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/max.*token/i)]);
   }
   expect(existsSync(join(folder, 'x.db'))).toBe(false);
 });
@@ -170,9 +194,15 @@ test("users' text stays text, and the model's settings and a forced tool carry o
     })),
   });
   const all = calls(['import', { class: texts[2] }], ['a-b'], ['1'], ['None'], ['db']);
-  const { texts: sent, runs, projects, report } = await expectSame(file, [all, all, all]);
+  const {
+    texts: sent,
+    runs,
+    projects,
+    report,
+  } = await expectSame(file, [all, all, all], { errors: Array(4).fill(/Only import may be called/) });
   expect([sent[1], report.status]).toEqual([expect.stringContaining('Only import may be called'), 'limit']);
   expect(sent[6]).toContain(texts[1] + texts[1]);
-  for (const { stdout } of runs) expect(await importedAgain(file, stdout)).toEqual(report.messages);
+  for (const { stdout } of runs)
+    expect(withoutErrorTexts(await importedAgain(file, stdout))).toEqual(withoutErrorTexts(report.messages));
   for (const each of projects) await expectClean(each, { types: false });
 });

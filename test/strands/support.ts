@@ -94,8 +94,24 @@ function resultsIn(requests) {
   return results(requests.at(-1).messages).map(({ status, content }) => `${status}: ${content[0].text}`);
 }
 
-/** Gives the same replies to Spotter and to each project, and expects the same results, prompt, tools and settings. */
-export async function expectSame(file, replies, { approve = true, context = {}, env = {}, only = formats } = {}) {
+/** A project words its errors in its own way, and suggests no names. */
+const comparable = (result: string) =>
+  result.startsWith('error') ? 'error' : result.replace(/ Did you mean ".*?"\?/, '');
+
+export const withoutErrorTexts = (messages) =>
+  JSON.parse(JSON.stringify(messages), (_key, value) =>
+    value?.status === 'error' ? { ...value, content: [] } : value,
+  );
+
+/**
+ * Gives the same replies to Spotter and to each project, and expects the same results, prompt, tools and settings.
+ * `errors` has a pattern for each failed call, so that none passes by failing for another reason.
+ */
+export async function expectSame(
+  file,
+  replies,
+  { approve = true, context = {}, env = {}, only = formats, errors = [] } = {},
+) {
   const agent = open(file);
   const server = await useModelServer();
   server.reply(...replies);
@@ -125,7 +141,9 @@ export async function expectSame(file, replies, { approve = true, context = {}, 
     choice: toolConfig?.toolChoice ?? { auto: {} },
   });
   for (const [at, run] of runs.entries()) {
-    expect.soft(run.results, only[at]).toEqual(resultsIn(requests));
+    expect.soft(run.results.map(comparable), only[at]).toEqual(resultsIn(requests).map(comparable));
+    const failures = run.results.filter((result) => result.startsWith('error'));
+    expect.soft(failures, only[at]).toEqual(errors.map((pattern) => expect.stringMatching(pattern)));
     expect.soft(run.requests.map(settingsOf), only[at]).toEqual(requests.map(settingsOf));
     expect.soft(run.status, run.stderr).toBe(report.status === 'answered' ? 0 : 1);
   }
@@ -157,4 +175,5 @@ export async function expectClean({ format, folder }, { types = true } = {}) {
 export const calls = (...list: [string, unknown?][]) => ({
   calls: list.map(([name, input = {}]) => ({ name, input })),
 });
+export const invalid = (times = 1) => Array(times).fill(/arguments are not valid/);
 export const done = { text: 'Hecho.' };

@@ -83,7 +83,7 @@ create_agent({}, approve)("Hola")`,
           return true;
         }).invoke('Hola');`,
     });
-    expect(results).toEqual(['error: Sold out.']);
+    expect(results).toEqual(['error: Error: Sold out.']);
     expect(await rowsIn(exported.folder, 'SELECT buyer FROM sale')).toEqual([['app']]);
   },
 );
@@ -108,7 +108,7 @@ create_agent({}, approve)("Hola")`,
       }).invoke('Hola');`,
     };
     const runs = await Promise.all([1, 2].map(() => exported.embed([calls(['sell']), done], together)));
-    expect(runs.flatMap(({ results }) => results).sort()).toEqual(['error: Sold out.', 'success: Sold.']);
+    expect(runs.flatMap(({ results }) => results).sort()).toEqual(['error: Error: Sold out.', 'success: Sold.']);
     const counts = [exported.folder, exported.home].map((folder) => rowsIn(folder, 'SELECT count(*) FROM sale'));
     expect(await Promise.all(counts)).toEqual([[[1]], [[0]]]);
   },

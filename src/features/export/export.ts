@@ -8,11 +8,11 @@ import type { OpenAgent } from '../../compose';
 import { damageNotice, listConversations } from '../../conversation/conversations';
 import { fold, messagesOf } from '../../core/log/fold';
 import type { ModelChoice } from '../../core/model-names';
-import { secretsOfFile } from './file-secrets';
+import { readContextSecrets } from './context-secrets';
 import { writeNewFile } from './new-files';
 import { exportProject } from './project/project';
-import { otlpJson } from './traces/otlp-json';
-import { spansOf } from './traces/spans';
+import { encodeOtlpJson } from './traces/otlp-json';
+import { buildSpans } from './traces/spans';
 
 export const formats = ['strands-python', 'strands-ts', 'messages', 'otlp'] as const;
 export type Format = (typeof formats)[number];
@@ -21,7 +21,7 @@ export interface ExportRequest {
   format: Format;
   out: string;
   branch?: string;
-  /** Chosen in place of the agent file's, whose service a project then must not call. */
+  /** The model that the user chose in place of the agent file's. */
   model?: ModelChoice;
 }
 
@@ -30,7 +30,7 @@ export interface Exported {
   format: Format;
   out: string;
   branch: string | null;
-  /** From the project's folder; for a single file, its name. */
+  /** Paths within the project's folder, or the name of a single file. */
   files: string[];
   /** What was not carried over. */
   notes: string[];
@@ -57,13 +57,13 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
   const path = log.tree.path(branch);
   // From the file's name, so that a trace needs no agent file that works, and starts none of its code.
   const name = agentStem(agent.file);
-  const secrets = await secretsOfFile(agent.file);
+  const secrets = await readContextSecrets(agent.file);
   const database = path.findLast((event) => event.type === 'start')?.database;
   await writeNewFile(
     out,
     format === 'messages'
       ? [JSON.stringify(secrets.hideCredentialsIn(messagesOf(fold(path)) as unknown as Json), null, 2), '\n']
-      : otlpJson(name, spansOf(path, branch, name, log.tree.id), (text) => secrets.hideCredentials(text)),
+      : encodeOtlpJson(name, buildSpans(path, branch, name, log.tree.id), (text) => secrets.hideCredentials(text)),
     await modeForRowsOf(database && resolve(dirname(agent.file), database)),
   );
   return { format, out, branch, files: [basename(out)], notes: [damageNotice(log) ?? []].flat() };

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
 
-function unwritable(path: string, error: unknown): UserError {
+function cannotWrite(path: string, error: unknown): UserError {
   return new UserError(t`${path} cannot be written (${messageOf(error)}). Choose another place.`);
 }
 
@@ -12,29 +12,29 @@ export async function writeNewFile(path: string, pieces: Iterable<string>, mode?
   const file = await mkdir(dirname(path), { recursive: true }).then(
     () =>
       open(path, 'wx', mode).catch((error: unknown) =>
-        codeOf(error) === 'EEXIST' ? undefined : Promise.reject(unwritable(path, error)),
+        codeOf(error) === 'EEXIST' ? undefined : Promise.reject(cannotWrite(path, error)),
       ),
-    (error: unknown) => Promise.reject(unwritable(path, error)),
+    (error: unknown) => Promise.reject(cannotWrite(path, error)),
   );
   if (!file) throw new UserError(t`${path} already exists, and was left as it is. Choose another name.`);
   try {
     await writeFile(file, pieces).finally(() => file.close());
   } catch (error) {
     await rm(path, { force: true });
-    throw codeOf(error) ? unwritable(path, error) : error;
+    throw codeOf(error) ? cannotWrite(path, error) : error;
   }
 }
 
 export async function requireEmptyFolder(folder: string): Promise<void> {
   const entries = await readdir(folder).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return [];
-    throw unwritable(folder, error);
+    throw cannotWrite(folder, error);
   });
   if (entries.some((entry) => !['.git', '.DS_Store'].includes(entry)))
     throw new UserError(t`${folder} is not empty, and was left as it is. Choose a new folder.`);
 }
 
-/** Writes the files, and then runs `finish`. A failure takes away what was made here, and nothing else. */
+/** Writes the files, and then runs `finish`. A failure removes what was made here, and nothing else. */
 export async function writeNewFolder(
   folder: string,
   files: ReadonlyMap<string, string | Uint8Array>,
@@ -53,6 +53,6 @@ export async function writeNewFolder(
     await finish();
   } catch (error) {
     for (const path of made) await rm(path, { recursive: true, force: true });
-    throw error instanceof UserError ? error : unwritable(folder, error);
+    throw error instanceof UserError ? error : cannotWrite(folder, error);
   }
 }

@@ -1,1 +1,1 @@
-"""What the tools run on: the checks around each call, and the text that the model gets back."""
+"""What the tools in tools.py have in common."""

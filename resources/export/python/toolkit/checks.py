@@ -1,84 +1,138 @@
-"""The checks that a call passes before its tool runs. Each raises a Refusal."""
+"""The checks on a call. Each raises an error, which Strands gives to the model as the result."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema.protocols import Validator
+from strands import ToolContext
+from strands.hooks import AfterToolCallEvent
 
 import db
-from toolkit.authorize import authorize
-from toolkit.schemas import flaws_of, list_flaws, types_of
-from toolkit.text import did_you_mean, shorten
-from toolkit.tool import MAX_EXACT_INTEGER, Call, Refusal
+import settings
+from toolkit.hiding import hide
+from toolkit.results import fill, to_text, within_limits
+
+Context = Mapping[str, str | int | float | bool | None]
+Schema = dict[str, Any]
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict[str, Any]
+    context: Context
+    # The call runs only if its `sql` returns a row.
+    authorize: dict[str, Any] | None
+    output: Schema | None
+
+    def run(self, connection: db.Connection, sql: str, reals: Sequence[str] = ()) -> db.Rows:
+        """:name is an argument, and $name a value of the context. `reals` keep their fraction in a division."""
+        parameters = {}
+        for token in db.tokenize(sql):
+            name = token[1:]
+            if token[0] == ":":
+                parameters[token] = to_sql(self.arguments.get(name), name in reals)
+            elif token[0] == "$":
+                if self.context.get(name) in (None, ""):
+                    raise ValueError(f'The application must supply "{name}". You cannot set it. Tell the user.')
+                parameters[token] = to_sql(self.context[name])
+        return connection.run(sql, parameters)
+
+    def fill(self, template: str, rows: db.Rows) -> list[str]:
+        return fill(template, rows, {name: to_sql(value) for name, value in self.arguments.items()})
+
+    def check_authorized(self, connection: db.Connection) -> None:
+        if (rule := self.authorize) and not self.run(connection, rule["sql"], rule.get("reals", ())).values:
+            raise ValueError(self.fill(rule.get("message") or "This call is not authorized.", db.Rows())[0])
+
+    def check_output(self, value: object) -> None:
+        # An error's message can quote the whole value, so only its rule is told.
+        if rules := [f"{error.json_path} ({error.validator})" for error in find_errors(self.output or {}, value)]:
+            raise ValueError(f"The result does not meet its output schema, so it was withheld: {', '.join(rules)}")
+
 
 # True lets the call run. False denies it, and so does a text, which is the reason. None means that nobody was asked.
 Approver = Callable[[Call], bool | str | None]
 
 
-def admit(call: Call, approve: Approver) -> None:
-    _check_input(call)
-    _check_context(call)
-    _authorize(call)
-    if call.tool.approval == "deny":
-        raise Refusal(f"The tool {call.tool.name} is never allowed to run. Nothing was changed.")
-    if call.tool.approval == "ask":
-        _check_answer(call, approve(call))
-        # A permission can be withdrawn while a person makes up their mind.
-        _authorize(call)
+@dataclass
+class Checks:
+    context: Context
+    approve: Approver
+
+    def __post_init__(self) -> None:
+        self.context = dict(self.context)
+        if missing := [name for name in settings.CONTEXT_TYPES if name not in self.context]:
+            raise ValueError(f"The context lacks {', '.join(missing)}. Give the values of whoever is asking.")
+
+    def admit(
+        self,
+        use: ToolContext,
+        approval: Literal["never", "ask", "deny"],
+        authorize: dict[str, Any] | None = None,
+        output: Schema | None = None,
+        input: Schema | None = None,
+    ) -> Call:
+        """`input` is the whole schema, where the model can only be offered a simpler one."""
+        name, given = use.tool_use["name"], use.tool_use["input"]
+        schema = input or use.agent.tool_registry.registry[name].tool_spec["inputSchema"]["json"]
+        if errors := [f"{error.json_path}: {error.message}" for error in find_errors(schema, given)]:
+            raise ValueError(f"The arguments are not valid: {'; '.join(errors)}")
+        if any(isinstance(value, float) and 2**53 <= abs(value) <= 2**63 for value in given.values()):
+            raise ValueError("A number is too large to be passed exactly. Write it as a plain integer.")
+        known = schema.get("properties", {})
+        # An unknown argument beside a missing one is probably that one misnamed, and SQL would take NULL for it.
+        if given.keys() - known.keys() and known.keys() - given.keys():
+            raise ValueError(f"The arguments are not valid. The known keys are: {', '.join(known)}.")
+        defaults = {key: shape.get("default") for key, shape in known.items() if isinstance(shape, dict)}
+        arguments = {key: value for key, value in defaults.items() if value is not None} | given
+        call = Call(name, arguments, self.context, authorize, output)
+        if authorize:
+            # No lock is held while a person is asked, so each tool checks this again where it acts.
+            with db.transaction(writes=False) as connection:
+                call.check_authorized(connection)
+        if approval == "deny":
+            raise ValueError(f"The tool {name} is never allowed to run.")
+        answer = approval == "never" or self.approve(call)
+        if answer is None:
+            raise ValueError(f"The tool {name} needs the user's approval, and none was given.")
+        if answer is not True:
+            raise ValueError("The user denied this call." + (f" Their reason: {answer}" if answer else ""))
+        return call
+
+    def clean_result(self, event: AfterToolCallEvent) -> None:
+        """A hook. An error may quote a secret, and models refuse an empty result."""
+        for block in event.result["content"]:
+            if "text" in block and event.result["status"] == "error":
+                block["text"] = within_limits([hide(block["text"], self.context, environment=True)])
+            if "text" in block and not block["text"].strip():
+                block["text"] = "(no output)"
 
 
-def _check_input(call: Call) -> None:
-    schema = call.tool.input
-    types = {name: types_of(shape) for name, shape in schema.get("properties", {}).items()}
-    given = call.given if isinstance(call.given, dict) else {}
-    flaws = [
-        f"{name} is too large to be passed exactly as a JSON number."
-        for name, value in given.items()
-        if _may_be_rounded(value, "integer" in types.get(name, []), call.tool.is_code)
-    ]
-    flaws += flaws_of(schema, call.given, "The input")
-    missing = [name for name in types if name not in given]
-    if missing and not flaws:
-        # An unknown argument is most likely the missing one misnamed, and SQL would take NULL for that.
-        unknown = [name for name in given if name not in types]
-        # Code may want arguments that it does not declare, so there the names must be alike.
-        unknown = [name for name in unknown if not call.tool.is_code or did_you_mean(name, missing)]
-        flaws = [f"{shorten(name, 80)} is not a known key.{did_you_mean(name, missing)}" for name in unknown]
-    if flaws:
-        needs = {name: "required" if name in schema.get("required", []) else "optional" for name in types}
-        fields = [f"{name} ({', '.join(filter(None, [' or '.join(types[name]), needs[name]]))})" for name in types]
-        usage = f"a JSON object of: {', '.join(fields)}" if fields else "{}"
-        if "optional" in needs.values():
-            usage += ". Leave out an optional one that has no value"
-        raise Refusal(
-            f"The arguments for {call.tool.name} are not valid:\n{list_flaws(flaws)}\nCall it again with {usage}."
-        )
+def to_sql(value: object, is_real: bool = False) -> db.Value:
+    if isinstance(value, float) or (is_real and isinstance(value, int) and abs(value) < 2**53):
+        return int(value) if not is_real and value % 1 == 0 and abs(value) < 2**53 else float(value)
+    return int(value) if isinstance(value, int) else None if value is None else to_text(value)
 
 
-def _may_be_rounded(value: object, is_integer: bool, is_for_code: bool) -> bool:
-    """A rounded id could name another row. SQL takes all 64 bits, but what code hands a number to may not."""
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return any(_may_be_rounded(item, False, is_for_code) for item in items)
-    if isinstance(value, int):
-        return abs(value) > MAX_EXACT_INTEGER if is_for_code else is_integer and not -(2**63) <= value < 2**63
-    return is_integer and isinstance(value, float) and abs(value) > MAX_EXACT_INTEGER
+def find_errors(schema: Schema, value: object) -> list[ValidationError]:
+    dialect = validators.validator_for(schema, Draft202012Validator)
+    strict = validators.extend(dialect, {"pattern": check_pattern, "format": check_format})  # type: ignore[no-untyped-call]
+    return list(strict(schema).iter_errors(value))
 
 
-def _check_context(call: Call) -> None:
-    names = [name[1:] for sql in call.tool.statements() for name in db.parameters_of(sql) if name[0] == "$"]
-    if missing := [f'"{name}"' for name in dict.fromkeys(names) if call.context.get(name) in (None, "")]:
-        needs = f"{call.tool.name} needs the application to supply {', '.join(missing)}, and there is no value."
-        raise Refusal(f"{needs} You cannot set it. Tell the user.")
+def check_pattern(_validator: object, pattern: str, value: object, _schema: Schema) -> Iterator[ValidationError]:
+    r"""In a JSON Schema, \d and \w are ASCII, and $ does not match before a last line break."""
+    strict = re.sub(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$", lambda match: match[1] or r"\Z", pattern)
+    if isinstance(value, str) and not re.search(strict, value, re.ASCII):
+        yield ValidationError(f"does not match {pattern}")
 
 
-def _authorize(call: Call) -> None:
-    """No lock is held here, since a person may be asked next. A tool that can write checks again as it does."""
-    if call.tool.authorize:
-        with db.transaction(writes=False) as connection:
-            authorize(call, connection)
-
-
-def _check_answer(call: Call, answer: bool | str | None) -> None:
-    if answer is None:
-        raise Refusal(f"The tool {call.tool.name} needs the user's approval, and none was given. Nothing was changed.")
-    if answer is not True:
-        reason = f" Their reason: {answer}" if answer else ""
-        raise Refusal(f"The user denied this call, so it was not run and nothing was changed.{reason}")
+def check_format(validator: Validator, name: str, value: Any, _schema: Schema) -> Iterator[ValidationError]:
+    """jsonschema lacks some formats, and is loose with others: any text with an @ is an email to it."""
+    is_valid = validator.evolve(schema=settings.FORMATS.get(name, {})).is_valid(value)
+    if not is_valid or (name == "regex" and not FormatChecker().conforms(value, name)):
+        yield ValidationError(f"is not in the format {name}")

@@ -1,68 +1,66 @@
 """Turns rows into the text of a result."""
 
+import json
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import accumulate
 
 import settings
-from db import Rows, Value
-from toolkit.text import to_json, value_text
+from db import Rows
 
-_FIELD = re.compile(r"""\{\{([^{}\s"'][^{}"'\n]*)\}\}|\{([^{}\s"'][^{}"'\n]*)\}""")
-
-
-def uses_columns(template: str, rows: Rows) -> bool:
-    return any((escaped or name) in rows.columns for escaped, name in _FIELD.findall(template))
+FIELD = re.compile(r"""\{\{([^{}\s"'][^{}"'\n]*)\}\}|\{([^{}\s"'][^{}"'\n]*)\}""")
 
 
-def fill(template: str, rows: Rows, argument: Callable[[str], Value]) -> list[str]:
+def to_text(value: object) -> str:
+    if isinstance(value, float) and math.isfinite(value):
+        # 8.0 is 8, and only extremes have an exponent.
+        return format(Decimal(repr(value)).normalize(), "f" if value == 0 or 1e-6 <= abs(value) < 1e21 else "e")
+    if isinstance(value, bytes):
+        return f"x'{value.hex()}'"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def fill(template: str, rows: Rows, arguments: Mapping[str, object]) -> list[str]:
     """One line for each row, or one in all when there is none. {name} is a column, else an argument."""
 
-    def line(row: tuple[Value, ...]) -> str:
-        def field(match: re.Match[str]) -> str:
-            escaped, name = match.groups()
-            if escaped:
-                return "{" + escaped + "}"
-            return value_text(row[rows.columns.index(name)] if row and name in rows.columns else argument(name))
+    def line(values: Mapping[str, object]) -> str:
+        return FIELD.sub(lambda match: match[0][1:-1] if match[1] else to_text(values.get(match[2])), template)
 
-        return _FIELD.sub(field, template)
+    return [line({**arguments, **to_object(rows.columns, row)}) for row in rows.values or [()]]
 
-    return [line(row) for row in rows.values or [()]]
+
+def to_object(columns: list[str], row: tuple[object, ...]) -> dict[str, object]:
+    """A column's name that is taken gets a number."""
+    result: dict[str, object] = {}
+    for column, value in zip(columns, row, strict=False):
+        names = [column, *(f"{column}_{number}" for number in range(2, len(result) + 2))]
+        result[next(name for name in names if name not in result)] = value
+    return result
 
 
 def json_lines(rows: Rows) -> list[str]:
-    """An object for each row. A column's name that is taken gets a number."""
-    keys: list[str] = []
-    for column in rows.columns:
-        names = [column, *(f"{column}_{number}" for number in range(2, len(keys) + 2))]
-        keys.append(next(name for name in names if name not in keys))
-    return [to_json(dict(zip(keys, row, strict=True))) for row in rows.values]
+    def member(key: str, value: object) -> str:
+        is_text = isinstance(value, str | bytes) or value in (math.inf, -math.inf)
+        quoted = json.dumps(to_text(value), ensure_ascii=False) if is_text else to_text(value)
+        return f"{json.dumps(key, ensure_ascii=False)}:{quoted}"
+
+    return ["{" + ",".join(member(*item) for item in to_object(rows.columns, row).items()) + "}" for row in rows.values]
 
 
-def json_list(lines: list[str]) -> str:
-    return "[" + ",\n".join(lines) + "]"
-
-
-def fits(text: str) -> bool:
-    return len(_utf8(text)) <= settings.MAX_RESULT_BYTES
-
-
-def within_limits(lines: list[str], more: bool = False, join: Callable[[list[str]], str] = "\n".join) -> str:
+def within_limits(lines: list[str], more: bool = False, *, as_list: bool = False) -> str:
     """As many whole lines as fit, and a notice when anything is left out."""
-    if not more and fits(join(lines)):
+
+    def join(kept: list[str]) -> str:
+        return "[" + ",\n".join(kept) + "]" if as_list else "\n".join(kept)
+
+    whole = join(lines).encode(errors="replace")
+    if not more and len(whole) <= settings.MAX_RESULT_BYTES:
         return join(lines)
-    room = max(settings.MAX_RESULT_BYTES - len(_notice(f"the first {len(lines)} rows are shown, at least")), 0)
-    kept = used = 0
-    for line in lines:
-        used += len(_utf8(line)) + 2
-        kept += used <= room
+    notice = "\n[Result cut: only {}. Ask for less to see the rest.]".format
+    room = max(settings.MAX_RESULT_BYTES - len(notice(f"the first {len(lines)} rows are shown, at least")), 0)
+    kept = sum(size <= room for size in accumulate(len(line.encode(errors="replace")) + 2 for line in lines))
     if kept == 0:
-        return _utf8(join(lines))[:room].decode(errors="ignore") + _notice("its beginning is shown")
-    return join(lines[:kept]) + _notice("the first row is shown" if kept == 1 else f"the first {kept} rows are shown")
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _notice(shown: str) -> str:
-    return f"\n[Result cut: only {shown}. Ask for less to see the rest.]"
+        return whole[:room].decode(errors="ignore") + notice("its beginning is shown")
+    return join(lines[:kept]) + notice("the first row is shown" if kept == 1 else f"the first {kept} rows are shown")

@@ -4,58 +4,34 @@ import pickle
 import sys
 import time
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import sqlite3
-else:
-    # The same module with a recent SQLite. The one that comes with Python may be too old for the tools' SQL.
-    try:
-        import pysqlite3 as sqlite3
-    except ImportError:
-        import sqlite3
+import pysqlite3  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 
-def serve(address: str, seconds: float) -> None:
+def run(connection: Any, sql: str, values: object, max_rows: int, must_finish: bool) -> object:
+    before = connection.total_changes
+    with closing(connection.execute(sql, values)) as cursor:
+        columns = [column[0] for column in cursor.description or []]
+        rows = cursor.fetchall() if must_finish else cursor.fetchmany(max_rows + 1)
+    written = connection.total_changes - before
+    # SQLite counts no change to a view, so what its triggers wrote stands in.
+    changed = written and (connection.execute("SELECT changes()").fetchone()[0] or written)
+    return columns, rows[:max_rows], len(rows) > max_rows, changed
+
+
+def serve(file: str, seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    connection = None
-    while request := pickle.load(sys.stdin.buffer):
-        reply: object
-        try:
-            if connection is None:
-                connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=seconds)
-                connection.text_factory = _text
-                connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
-            with closing(connection.execute(request["sql"], request["values"])) as cursor:
-                reply = _read(cursor, request)
-        except Exception as error:
-            reply = str(error)
-        pickle.dump(reply, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    if connection:
-        connection.close()
-
-
-def _read(cursor: sqlite3.Cursor, request: dict[str, Any]) -> tuple[list[str], list[object], bool]:
-    columns = [column[0] for column in cursor.description or []]
-    max_rows, max_size = request["limits"]
-    rows: list[object] = []
-    size, more = 0, False
-    for row in cursor:
-        more = len(rows) >= max_rows or size > max_size
-        if not more:
-            rows.append(row)
-            size += len(repr(row))
-        elif not request["must_finish"]:
-            break
-    return columns, rows, more
-
-
-def _text(data: bytes) -> str | bytes:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data
+    with closing(pysqlite3.connect(file or ":memory:", isolation_level=None, timeout=seconds)) as connection:
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
+        while request := pickle.load(sys.stdin.buffer):
+            try:
+                reply = run(connection, *request)
+            except Exception as error:
+                reply = str(error)
+            pickle.dump(reply, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

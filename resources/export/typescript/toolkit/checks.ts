@@ -1,95 +1,136 @@
-/** The checks that a call passes before its tool runs. Each throws a Refusal. */
-import { parametersOf, transaction } from '../db.ts';
-import { authorize } from './authorize.ts';
-import { flawsOf, listFlaws, typesOf } from './schemas.ts';
-import { didYouMean, shorten } from './text.ts';
-import { type Call, mayBeRounded, Refusal } from './tool.ts';
+/** The checks on a call. Each throws an error, which Strands gives to the model as the result. */
+import { type AfterToolCallEvent, TextBlock, type ToolContext, ToolResultBlock } from '@strands-agents/sdk';
+import { Ajv } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { noRows, type Rows, type Transaction, tokenize, transaction, type Value } from '../db.ts';
+import { settings } from '../settings.ts';
+import { hide } from './hiding.ts';
+import { fill, withinLimits } from './results.ts';
 
+/** Values that the application knows and the model cannot set. */
+export type Context = Record<string, string | number | bigint | boolean | null>;
 /** True lets the call run. False denies it, and so does a text, which is the reason. Undefined: nobody was asked. */
 export type Approver = (call: Call) => Promise<boolean | string | undefined>;
+type Schema = Record<string, unknown>;
 
-export async function admit(call: Call, approve: Approver): Promise<void> {
-  const { name, approval } = call.tool;
-  checkInput(call);
-  checkContext(call);
-  await checkAuthorized(call);
-  if (approval === 'never') return;
-  if (approval === 'deny') throw new Refusal(`The tool ${name} is never allowed to run. Nothing was changed.`);
-  const answer = await approve(call);
-  if (answer === undefined)
-    throw new Refusal(`The tool ${name} needs the user's approval, and none was given. Nothing was changed.`);
-  if (answer !== true) {
-    const reason = answer ? ` Their reason: ${answer}` : '';
-    throw new Refusal(`The user denied this call, so it was not run and nothing was changed.${reason}`);
+interface Rules {
+  approval: 'never' | 'ask' | 'deny';
+  /** The call runs only if this query returns a row. */
+  authorize?: { sql: string; message?: string; reals?: string[] };
+  output?: Schema;
+  /** The whole schema, where the model can only be offered a simpler one. */
+  input?: Schema;
+}
+
+export interface Call extends Rules {
+  name: string;
+  arguments: Record<string, unknown>;
+  context: Context;
+}
+
+export class Checks {
+  private readonly context: Context;
+  private readonly approve: Approver;
+
+  constructor(context: Context, approve: Approver) {
+    const missing = Object.keys(settings.contextTypes).filter((name) => own(context, name) === undefined);
+    if (missing.length > 0)
+      throw new Error(`The context lacks ${missing.join(', ')}. Give the values of whoever is asking.`);
+    if (mayBeRounded(context)) throw new Error('The context has an integer beyond 2^53. Give it as a bigint.');
+    this.context = { ...context };
+    this.approve = approve;
   }
-  // A permission can be withdrawn while a person makes up their mind.
-  await checkAuthorized(call);
+
+  async admit({ agent, toolUse: { name, input } }: ToolContext, rules: Rules): Promise<Call> {
+    const schema = rules.input ?? (agent.toolRegistry.get(name)?.toolSpec.inputSchema as Schema);
+    validate(schema, input, 'The arguments are not valid');
+    if (mayBeRounded(input)) throw new Error('An integer beyond 2^53 is too large to be passed exactly.');
+    const properties = Object.entries<Schema>(Object(schema.properties));
+    const [known, given] = [new Set(properties.map(([key]) => key)), Object.keys(Object(input))];
+    // An unknown argument beside a missing one is probably that one misnamed, and SQL would take NULL for it.
+    if (given.some((key) => !known.has(key)) && [...known].some((key) => !given.includes(key)))
+      throw new Error(`The arguments are not valid. The known keys are: ${[...known].join(', ')}.`);
+    const defaults = properties.flatMap(([key, shape]) => (shape.default == null ? [] : [[key, shape.default]]));
+    const call = {
+      ...rules,
+      name,
+      arguments: { ...Object.fromEntries(defaults), ...Object(input) },
+      context: this.context,
+    };
+    // No lock is held while a person is asked, so each tool checks this again where it acts.
+    if (rules.authorize) await transaction('read', (db) => checkAuthorized(call, db));
+    if (rules.approval === 'deny') throw new Error(`The tool ${name} is never allowed to run.`);
+    const answer = rules.approval === 'never' || (await this.approve(call));
+    if (answer === undefined) throw new Error(`The tool ${name} needs the user's approval, and none was given.`);
+    if (answer !== true) throw new Error(`The user denied this call.${answer ? ` Their reason: ${answer}` : ''}`);
+    return call;
+  }
+
+  /** A hook. An error may quote a secret, and models refuse an empty result. */
+  readonly cleanResult = (event: AfterToolCallEvent): void => {
+    const { toolUseId, status, content } = event.result;
+    const clean = (text: string): string =>
+      status === 'error' ? withinLimits([hide(text, this.context, process.env)]) : text.trim() ? text : '(no output)';
+    const blocks = content.map((block) => (block.type === 'textBlock' ? new TextBlock(clean(block.text)) : block));
+    event.result = new ToolResultBlock({ toolUseId, status, content: blocks });
+  };
 }
 
-function checkInput({ tool, given, arguments: values }: Call): void {
-  const fields = Object.entries(tool.input.properties ?? {}).map(([name, shape]) => ({ name, types: typesOf(shape) }));
-  const isRounded = (name: string, value: unknown): boolean =>
-    mayBeRounded(value) ||
-    (typeof value === 'number' &&
-      Math.abs(value) > 2 ** 63 &&
-      typesOf(tool.input.properties?.[name]).includes('integer'));
-  // The schema's checks can do with the nearest number.
-  const checked = Object.keys(values).some((name) => typeof values[name] === 'bigint')
-    ? Object.fromEntries(
-        Object.entries(Object(given)).map(([name, value]) => [
-          name,
-          typeof values[name] === 'bigint' ? Number(value) : value,
-        ]),
-      )
-    : given;
-  const found = Object.entries(Object(given))
-    .filter(([name, value]) => isRounded(name, value))
-    .map(
-      ([name]) =>
-        `${name} is too large to be passed exactly as a JSON number.${tool.isCode ? '' : ' Send its digits as a string.'}`,
-    )
-    .concat(flawsOf(tool.input, checked, 'The input'));
-  const flaws =
-    found.length > 0
-      ? found
-      : misnamed(
-          Object.keys(Object(given)),
-          fields.map(({ name }) => name),
-          tool.isCode,
-        );
-  if (flaws.length === 0) return;
-  const described = fields.map(({ name, types }) => {
-    const need = tool.input.required?.includes(name) ? 'required' : 'optional';
-    return `${name} (${[types.join(' or '), need].filter(Boolean).join(', ')})`;
+/** :name is an argument, and $name a value of the context. `reals` keep their fraction in a division. */
+export function runStatement(call: Call, db: Transaction, sql: string, reals: string[] = []): Promise<Rows> {
+  const parameters: Record<string, Value> = {};
+  for (const token of tokenize(sql).filter((each) => /^[:$]/.test(each))) {
+    const name = token.slice(1);
+    const value = own(token.startsWith(':') ? call.arguments : call.context, name);
+    if (token.startsWith('$') && (value ?? '') === '')
+      throw new Error(`The application must supply "${name}". You cannot set it. Tell the user.`);
+    parameters[token] =
+      typeof value === 'number' && token.startsWith(':') && reals.includes(name) ? value : toSql(value);
+  }
+  return db.run(sql, parameters);
+}
+
+export function fillTemplate(call: Call, template: string, rows = noRows): string[] {
+  return fill(template, rows, (name) => toSql(own(call.arguments, name)));
+}
+
+export async function checkAuthorized(call: Call, db: Transaction): Promise<void> {
+  const rule = call.authorize;
+  if (rule && (await runStatement(call, db, rule.sql, rule.reals)).values.length === 0)
+    throw new Error(fillTemplate(call, rule.message || 'This call is not authorized.')[0]);
+}
+
+export function checkOutput({ output }: Call, value: unknown): void {
+  if (output) validate(output, value, 'The result does not meet its output schema, so it was withheld');
+}
+
+export function toSql(value: unknown): Value {
+  if (typeof value === 'boolean' || Number.isSafeInteger(value)) return BigInt(value as boolean | number);
+  return value && typeof value === 'object' && !(value instanceof Uint8Array)
+    ? JSON.stringify(value)
+    : ((value ?? null) as Value);
+}
+
+/** Whether it is, or holds, what JSON.parse makes of a 64-bit id. That could name another row. */
+export function mayBeRounded(value: unknown): boolean {
+  if (typeof value === 'object' && value !== null) return Object.values(value).some(mayBeRounded);
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 63;
+}
+
+function validate({ $schema = '', $async: _, ...schema }: Schema, value: unknown, heading: string): void {
+  const Dialect = `${$schema}`.includes('draft-0') ? Ajv : `${$schema}`.includes('2019-09') ? Ajv2019 : Ajv2020;
+  const ajv = new Dialect({
+    allErrors: true,
+    ownProperties: true,
+    strict: false,
+    validateSchema: false,
+    logger: false,
   });
-  const hasOptional = fields.some(({ name }) => !tool.input.required?.includes(name));
-  const leaveOut = hasOptional ? '. Leave out an optional one that has no value' : '';
-  const usage = fields.length > 0 ? `a JSON object of: ${described.join(', ')}${leaveOut}` : '{}';
-  throw new Refusal(`The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\nCall it again with ${usage}.`);
+  if (!formats.default(ajv).validate(schema, value)) throw new Error(`${heading}: ${ajv.errorsText()}`);
 }
 
-/** An unknown argument beside a missing one is most likely that one misnamed, and SQL would take NULL for it. */
-function misnamed(given: string[], known: string[], isCode?: boolean): string[] {
-  const missing = known.filter((name) => !given.includes(name));
-  const unknown = missing.length > 0 ? given.filter((name) => !known.includes(name)) : [];
-  // Code may want arguments that it does not declare, so there the names must be alike.
-  return unknown
-    .filter((name) => !isCode || didYouMean(name, missing))
-    .map((name) => `${shorten(name, 80)} is not a known key.${didYouMean(name, missing)}`);
-}
-
-function checkContext(call: Call): void {
-  const { name, authorize, statements = [] } = call.tool;
-  const names = new Set([authorize?.sql ?? '', ...statements].flatMap(parametersOf));
-  const missing = [...names].filter((each) => each.startsWith('$') && (call.bind(each)[each] ?? '') === '');
-  if (missing.length === 0) return;
-  const list = missing.map((each) => `"${each.slice(1)}"`).join(', ');
-  throw new Refusal(
-    `${name} needs the application to supply ${list}, and there is no value. You cannot set it. Tell the user.`,
-  );
-}
-
-/** No lock is held here, since a person may be asked next. A tool that can write checks again as it does. */
-async function checkAuthorized(call: Call): Promise<void> {
-  if (call.tool.authorize) await transaction('read', (db) => authorize(call, db));
+function own(values: Record<string, unknown>, name: string): unknown {
+  return Object.hasOwn(values, name) ? values[name] : undefined;
 }

@@ -1,27 +1,26 @@
 /** Turns rows into the text of a result. */
 import type { Rows, Value } from '../db.ts';
 import { settings } from '../settings.ts';
-import { valueJson, valueText } from './text.ts';
 
-const field = /\{\{([^{}\s"'][^{}"'\n]*)\}\}|\{([^{}\s"'][^{}"'\n]*)\}/g;
+export const field = /\{\{([^{}\s"'][^{}"'\n]*)\}\}|\{([^{}\s"'][^{}"'\n]*)\}/g;
 
-export function usesColumns(template: string, rows: Rows): boolean {
-  return [...template.matchAll(field)].some((match) => rows.columns.includes(match[1] ?? match[2] ?? ''));
+export function toText(value: Value): string {
+  if (value instanceof Uint8Array) return `x'${Buffer.from(value).toString('hex')}'`;
+  return Object.is(value, -0) ? '-0' : String(value);
 }
 
 /** One line for each row, or one in all when there is none. {name} is a column, else an argument. */
 export function fill(template: string, { columns, values }: Rows, argument: (name: string) => Value): string[] {
   return (values.length > 0 ? values : [[]]).map((row) =>
     template.replace(field, (_match, escaped: string | undefined, name: string) => {
-      if (escaped) return `{${escaped}}`;
       const value = row[columns.indexOf(name)];
-      return valueText(value === undefined ? argument(name) : value);
+      return escaped ? `{${escaped}}` : toText(value === undefined ? argument(name) : value);
     }),
   );
 }
 
-/** The columns' names. One that is taken gets a number. */
-export function keysOf({ columns }: Rows): string[] {
+/** A column's name that is taken gets a number. */
+export function uniqueNames(columns: string[]): string[] {
   const keys: string[] = [];
   for (const column of columns) {
     const names = [column, ...keys.map((_, at) => `${column}_${at + 2}`)];
@@ -30,24 +29,25 @@ export function keysOf({ columns }: Rows): string[] {
   return keys;
 }
 
-export function jsonLines(rows: Rows): string[] {
-  const keys = keysOf(rows);
-  return rows.values.map((row) => `{${row.map((value, at) => `${JSON.stringify(keys[at])}:${valueJson(value)}`)}}`);
-}
-
-export function jsonList(lines: string[]): string {
-  return `[${lines.join(',\n')}]`;
-}
-
-export function fits(text: string): boolean {
-  return Buffer.byteLength(text) <= settings.maxResultBytes;
+/** Unlike JSON.stringify, it keeps every digit of a 64-bit integer. */
+export function jsonLines({ columns, values }: Rows): string[] {
+  const keys = uniqueNames(columns).map((key) => JSON.stringify(key));
+  const json = (value: Value): string =>
+    value === null || typeof value === 'bigint' || Number.isFinite(value)
+      ? toText(value)
+      : JSON.stringify(toText(value));
+  return values.map((row) => `{${row.map((value, at) => `${keys[at]}:${json(value)}`)}}`);
 }
 
 /** As many whole lines as fit, and a notice when anything is left out. */
-export function withinLimits(lines: string[], more = false, join = (all: string[]) => all.join('\n')): string {
-  if (!more && fits(join(lines))) return join(lines);
-  const reserved = notice(`the first ${lines.length} rows are shown, at least`).length;
-  const room = Math.max(settings.maxResultBytes - reserved, 0);
+export function withinLimits(lines: string[], more = false, { asList = false } = {}): string {
+  const join = (kept: string[]): string => (asList ? `[${kept.join(',\n')}]` : kept.join('\n'));
+  if (!more && Buffer.byteLength(join(lines)) <= settings.maxResultBytes) return join(lines);
+  const notice = (shown: string): string => `\n[Result cut: only ${shown}. Ask for less to see the rest.]`;
+  const room = Math.max(
+    settings.maxResultBytes - notice(`the first ${lines.length} rows are shown, at least`).length,
+    0,
+  );
   let used = 0;
   const kept = lines.filter((line) => {
     used += Buffer.byteLength(line) + 2;
@@ -58,8 +58,4 @@ export function withinLimits(lines: string[], more = false, join = (all: string[
     return start.toString('utf8', 0, start.write(join(lines))) + notice('its beginning is shown');
   }
   return join(kept) + notice(kept.length === 1 ? 'the first row is shown' : `the first ${kept.length} rows are shown`);
-}
-
-function notice(shown: string): string {
-  return `\n[Result cut: only ${shown}. Ask for less to see the rest.]`;
 }

@@ -5,14 +5,14 @@ import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
 import { readOwnCode } from './own-code';
-import { projectDatabase, reference } from './variables';
+import { projectDatabase, variableReference } from './variables';
 
-/* Spotter leads code from the user's database to the branch's copy. A project must lead it to its own. */
+/* Code in a project must open the project's database, never the user's own file. */
 
-/** A value of an entry, with the project's database wherever it names the user's, itself or through its variables. */
-export function towardsProject(value: string, { protects, folder }: ToolSource): string {
+/** Puts the project's database wherever a value names the user's, directly or through a variable. */
+export function useProjectDatabase(value: string, { protects, folder }: ToolSource): string {
   if (!protects) return value;
-  const filled = value.replace(reference, (whole, name: string) => process.env[name] ?? whole);
+  const filled = value.replace(variableReference, (whole, name: string) => process.env[name] ?? whole);
   for (const text of [value, filled]) {
     const swapped = swapPath(text, protects, projectDatabase, folder);
     if (swapped !== text) return swapped;
@@ -21,7 +21,7 @@ export function towardsProject(value: string, { protects, folder }: ToolSource):
 }
 
 /** The text of the source's local files. */
-export async function codeOf(source: ToolSource): Promise<string> {
+export async function readLocalCode(source: ToolSource): Promise<string> {
   const texts = commandOf(source)
     .filter((word) => /\.(py|sh|[cm]?[jt]s)$/.test(word) && !/[\\/]node_modules[\\/]/.test(word))
     .map(async (word) => {
@@ -35,21 +35,21 @@ export async function codeOf(source: ToolSource): Promise<string> {
 }
 
 /** The variables that an entry sets, and those of the user's shell from which its code takes the database. */
-export function environmentOf(source: ToolSource, code: string): Record<string, string> {
+export function entryEnvironment(source: ToolSource, code: string): Record<string, string> {
   const { env, databaseEnv } = source;
   const words = new Set(code.split(/\W/));
   const inherited = Object.entries(process.env).flatMap(([name, value = '']) =>
-    words.has(name) && towardsProject(value, source) !== value ? [[name, value]] : [],
+    words.has(name) && useProjectDatabase(value, source) !== value ? [[name, value]] : [],
   );
   const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
   const given: Record<string, string> = { ...Object.fromEntries(inherited), ...env, ...server };
   return {
-    ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, towardsProject(value, source)])),
+    ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, useProjectDatabase(value, source)])),
     ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => projectDatabase) }),
   };
 }
 
-/** For code that is not told where the database is. A project has no hooks that could lead it elsewhere. */
+/** Refuses code that names the database's file, because a project cannot redirect it. */
 export function refuseFixedPath({ protects }: ToolSource, code: string, entry: number): void {
   const name = protects && basename(protects);
   const isNamed = (rest: string, at: number, parts: string[]): boolean =>

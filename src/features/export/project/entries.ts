@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { ToolSource } from '../../../core/ports/tool-host';
-import { codeOf, environmentOf, refuseFixedPath, towardsProject } from './database-paths';
+import { entryEnvironment, readLocalCode, refuseFixedPath, useProjectDatabase } from './database-paths';
 import { projectDatabase, type Variables } from './variables';
 
 /** What a project keeps of a module's, a Python file's or a server's entry. Values may name variables. */
@@ -23,19 +23,21 @@ export async function planEntry(
   const place = `tools[${index}]`;
   const server = source.kind === 'mcp' ? source.server : undefined;
   if (server && 'url' in server) return { server: variables.forAddress(server, `${place}.mcp`), connects: false };
-  const code = await codeOf(source);
-  const given = environmentOf(source, code);
+  const code = await readLocalCode(source);
+  const given = entryEnvironment(source, code);
   if (!server) refuseModelVariables(Object.keys(given), index);
   const env = variables.forTable(given, `${place}.env`, server ? 'MCP' : 'TOOL');
-  // An argument takes no variables in Spotter.
-  const literal = server?.args?.map((text) => towardsProject(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source));
+  // Spotter expands no variables in an argument, so any reference in one is escaped.
+  const literal = server?.args?.map((text) =>
+    useProjectDatabase(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source),
+  );
   const args = literal && variables.forArguments(literal, `${place}.mcp.args`);
   const connects = [...Object.values(env), ...(args ?? [])].some((text) => text.includes(projectDatabase));
   if (!connects) refuseFixedPath(source, code, index);
-  const home = relative(folder, source.folder).replaceAll(sep, '/') || '.';
+  const serverFolder = relative(folder, source.folder).replaceAll(sep, '/') || '.';
   return {
     env: Object.keys(env).length > 0 ? env : undefined,
-    server: server && { command: server.command, args, folder: home },
+    server: server && { command: server.command, args, folder: serverFolder },
     connects,
   };
 }

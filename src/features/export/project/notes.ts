@@ -5,11 +5,11 @@ import { modelVariable } from './files/shared';
 import type { Plan } from './plan';
 
 /** What a regular expression in JavaScript can have, and one in Python cannot. */
-const foreignPattern = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;
+const unsupportedInPython = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;
 
-/** Each thing that the project does otherwise than Spotter, as a sentence or two for the user. */
-export function notCarried(plan: Plan): string[] {
-  return [...aboutTools(plan), ...aboutCode(plan), ...aboutModel(plan), ...aboutVariables(plan)].filter(
+/** What the project does differently from Spotter, as notes for the user. */
+export function listDifferences(plan: Plan): string[] {
+  return [...toolNotes(plan), ...codeNotes(plan), ...modelNotes(plan), ...variableNotes(plan)].filter(
     (note): note is string => typeof note === 'string' && note !== '',
   );
 }
@@ -17,40 +17,54 @@ export function notCarried(plan: Plan): string[] {
 type Note = string | false | undefined;
 
 /** A note on the tools that pass a test, if any does. */
-function about(tools: Tool[], test: (tool: Tool) => unknown, note: (names: string) => string): Note {
+function noteOnTools(tools: Tool[], test: (tool: Tool) => unknown, note: (names: string) => string): Note {
   const names = tools.filter(test).map(({ name }) => name);
   return names.length > 0 && note(names.join(', '));
 }
 
-function aboutTools({ tools, leftOut, language }: Plan): Note[] {
+function toolNotes({ agent, tools, language }: Plan): Note[] {
+  const leftOut = agent.setup.tools.filter((tool) => !tools.includes(tool));
   const isPython = language === 'python';
   const schemasOf = (tool: Tool): string => JSON.stringify([tool.input, tool.output]);
   const writes = (tool: Tool): boolean => (tool.kind === 'sql' ? tool.writes : isCode(tool) && tool.kind !== 'mcp');
   return [
-    about(leftOut, Boolean, (names) =>
-      isPython
-        ? t`Left out, because they are written in TypeScript or JavaScript: ${names}. The strands-ts format carries them.`
-        : t`Left out, because they are written in Python: ${names}. The strands-python format carries them.`,
+    noteOnTools(
+      leftOut,
+      (tool) => tool.enabled,
+      (names) =>
+        isPython
+          ? t`Left out, because they are written in TypeScript or JavaScript: ${names}. The strands-ts format carries them.`
+          : t`Left out, because they are written in Python: ${names}. The strands-python format carries them.`,
     ),
-    tools.some((tool) => tool.enabled && tool.approval !== 'deny' && writes(tool)) &&
+    noteOnTools(
+      leftOut,
+      (tool) => !tool.enabled,
+      (names) => t`Left out, because they are disabled: ${names}.`,
+    ),
+    tools.some((tool) => tool.approval !== 'deny' && writes(tool)) &&
       t`There are no branches. A write goes straight into the project's database, and an approval shows the call's arguments, not its rows.`,
-    about(
+    noteOnTools(
+      tools,
+      (tool) => tool.kind === 'schema' && tool.output,
+      (names) => t`The output schema is not checked for: ${names}.`,
+    ),
+    noteOnTools(
       tools,
       (tool) => !tool.description,
       (names) => t`Strands needs a description, so the name stands in for it: ${names}.`,
     ),
-    about(
+    noteOnTools(
       tools,
-      (tool) => isPython && foreignPattern.test(schemasOf(tool)),
+      (tool) => isPython && unsupportedInPython.test(schemasOf(tool)),
       (names) =>
         t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${names}.`,
     ),
   ];
 }
 
-function aboutCode({ agent, tools, ownCode, entries }: Plan): Note[] {
+function codeNotes({ agent, tools, ownCode, entries }: Plan): Note[] {
   const ofKind = (kind: Tool['kind'], note: (names: string) => string): Note =>
-    about(tools, (tool) => tool.kind === kind, note);
+    noteOnTools(tools, (tool) => tool.kind === kind, note);
   return [
     ownCode.files.size > 0 &&
       t`Your code was copied as it is, with the local files that it imports. Other files that it reads were not. It runs in the agent's process, where it can read the model's credentials.`,
@@ -64,13 +78,13 @@ function aboutCode({ agent, tools, ownCode, entries }: Plan): Note[] {
       (names) => t`At the time limit, these tools lose their writes but are only asked to stop: ${names}.`,
     ),
     ownCode.packages.length > 0 && t`Your code imports packages that you must install: ${ownCode.packages.join(', ')}.`,
-    about(
+    noteOnTools(
       tools,
       (tool) => isCode(tool) && tool.kind !== 'mcp' && tool.effects === 'outside' && tool.approval === 'ask',
       (names) =>
         t`These tools are approved once, before they run, and not again for the rows that they change: ${names}.`,
     ),
-    about(
+    noteOnTools(
       tools,
       (tool) => tool.authorize && entries.get(agent.origins.get(tool.name)?.entry ?? -1)?.connects,
       (names) =>
@@ -81,7 +95,7 @@ function aboutCode({ agent, tools, ownCode, entries }: Plan): Note[] {
   ];
 }
 
-function aboutModel({ agent: { setup }, lacksModel, needsAddress, usesResponses, firstChoice }: Plan): Note[] {
+function modelNotes({ agent: { setup }, lacksModel, needsAddress, usesResponses, firstChoice }: Plan): Note[] {
   const isForced = setup.toolChoice === 'required' || typeof setup.toolChoice === 'object';
   return [
     lacksModel &&
@@ -99,7 +113,7 @@ function aboutModel({ agent: { setup }, lacksModel, needsAddress, usesResponses,
   ];
 }
 
-function aboutVariables({ variables: { replaced, named } }: Plan): Note[] {
+function variableNotes({ variables: { replaced, named } }: Plan): Note[] {
   return [
     ...[...replaced].map(
       ([name, place]) =>

@@ -58,7 +58,7 @@ function commonFolder(folder: string, file: string): string {
   return isAbove ? commonFolder(dirname(folder), file) : folder;
 }
 
-/** Every file that the statements could mean, packages on the way included. */
+/** Every file that the import statements could name, with the `__init__.py` of each package above it. */
 function pythonImports(text: string, file: string, root: string): string[] {
   const namesIn = (list: string): string[] =>
     list

@@ -26,7 +26,7 @@ export interface Plan {
   model: ModelSettings;
   /** The project cannot call the agent's own model. `model` holds the settings for one that the user may name. */
   lacksModel: boolean;
-  /** For `openai`: Spotter was given an address, so the project must not fall back on OpenAI's. */
+  /** For `openai`: the agent has an address of its own, so the project must not call OpenAI's. */
   needsAddress: boolean;
   /** For `openai`: Spotter calls the Responses API. */
   usesResponses: boolean;
@@ -36,17 +36,17 @@ export interface Plan {
   openAiParameters: JsonObject;
   /** What a turn's first request forces, where the model can be forced. */
   firstChoice?: JsonObject;
+  /** Those that are enabled, except code in the other language. */
   tools: Tool[];
-  /** Code in the other language. */
-  leftOut: Tool[];
   /** Each tool's schema, as the model is sent it. */
-  offered: Map<string, JsonObject>;
+  offeredSchemas: Map<string, JsonObject>;
   databaseFile?: string;
   ownCode: OwnCode;
-  /** Those with code, by their indexes under `tools`. */
+  /** The entries that have code or a server, by their indexes under `tools`. */
   entries: Map<number, Entry>;
   variables: Variables;
-  contextVariables: Map<string, string | undefined>;
+  /** For each secret context value, the variable that holds it. */
+  contextVariables: Map<string, string>;
 }
 
 /** `folder` is where the project will be. */
@@ -57,12 +57,11 @@ export async function planProject(
   providers: Record<ProviderName, Provider>,
 ): Promise<Plan> {
   const { setup, origins } = agent;
-  const foreign = language === 'python' ? 'module' : 'python';
-  const tools = setup.tools.filter(({ kind }) => kind !== foreign);
+  const otherLanguage = language === 'python' ? 'module' : 'python';
+  const tools = setup.tools.filter(({ kind, enabled }) => enabled && kind !== otherLanguage);
   requireDistinctNames(tools);
   const { toolChoice } = setup;
-  const enabled = tools.filter((tool) => tool.enabled);
-  if (typeof toolChoice === 'object' && !enabled.some(({ name }) => name === toolChoice.tool)) {
+  if (typeof toolChoice === 'object' && !tools.some(({ name }) => name === toolChoice.tool)) {
     throw new UserError(
       t`toolChoice forces ${toolChoice.tool}, which is written in the other language. Export to that language, or remove toolChoice.`,
     );
@@ -73,12 +72,12 @@ export async function planProject(
     ? withChoice({ ...setup.model, reasoningEffort: undefined }, { provider: 'bedrock' })
     : setup.model;
   const messages = [{ role: 'user' as const, content: [{ text: '?' }] }];
-  // Asking the provider keeps the project's requests the same as Spotter's.
+  // The settings are read from a sample request, so that the project sends what Spotter would.
   const wire = providers[model.provider].wire({
     // Strands is set up for chat completions.
     model: { ...model, ...(isOpenAi && { api: 'chat' }) },
     messages,
-    tools: enabled.map(specOf),
+    tools: tools.map(specOf),
     toolChoice,
   });
   const request = wire as BedrockRequest;
@@ -104,17 +103,19 @@ export async function planProject(
     inference: request.inferenceConfig ?? {},
     extraRequestFields: request.additionalModelRequestFields,
     openAiParameters: Object.fromEntries(Object.entries(wire).filter(([key]) => openAiSettings.includes(key))),
-    firstChoice: choice && !('auto' in choice) && enabled.length > 0 ? choice : undefined,
+    firstChoice: choice && !('auto' in choice) && tools.length > 0 ? choice : undefined,
     tools,
-    leftOut: setup.tools.filter(({ kind }) => kind === foreign),
-    offered: new Map(specs.map(({ name, inputSchema }) => [name, inputSchema.json])),
-    // With such an ending, it cannot take the name of another file in the project.
+    offeredSchemas: new Map(specs.map(({ name, inputSchema }) => [name, inputSchema.json])),
+    // The ending keeps its name apart from the project's other files.
     databaseFile: databaseName?.replace(/(?<!\.(db3?|sqlite3?))$/i, '.db'),
     ownCode: await readOwnCode(files, language),
     entries,
     variables,
     contextVariables: new Map(
-      Object.entries(agent.context).map(([name, value]) => [name, variables.forContext(name, value)]),
+      Object.entries(agent.context).flatMap(([name, value]) => {
+        const variable = variables.forContext(name, value);
+        return variable ? [[name, variable]] : [];
+      }),
     ),
   };
 }
@@ -126,7 +127,7 @@ function forcedChoice(choice: ToolChoice): JsonObject | undefined {
 
 function requireDistinctNames(tools: Tool[]): void {
   const seen = new Map<string, string>();
-  for (const { name } of tools.filter((tool) => tool.enabled)) {
+  for (const { name } of tools) {
     const other = seen.get(name.replaceAll('-', '_'));
     if (other) throw new UserError(t`Strands takes ${other} and ${name} for the same name. Rename one of them.`);
     seen.set(name.replaceAll('-', '_'), name);

@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inEnglish } from '../../../base/l10n';
 import type { Controller } from '../../../conversation/controller';
@@ -7,13 +7,19 @@ import type { ModelChoice } from '../../../core/model-names';
 import { dataAfter } from '../../../views/data/moment';
 import { requireEmptyFolder, writeNewFolder } from '../new-files';
 import { pythonFiles } from './files/python';
-import { readmeOf } from './files/readme';
+import { readmeText } from './files/readme';
 import type { Language } from './files/source-text';
-import { declare } from './files/tool-code';
+import { usedHelpers } from './files/tool-code';
 import { typescriptFiles } from './files/typescript';
-import { notCarried } from './notes';
-import { planProject } from './plan';
+import { listDifferences } from './notes';
+import { type Plan, planProject } from './plan';
 import { refuseRepeatedSecrets } from './repeated-secrets';
+
+const commonFiles = {
+  python: ['ruff.toml', 'db.py', 'toolkit/__init__.py', 'toolkit/sqlite_process.py'],
+  typescript: ['db.ts', 'toolkit/sqlite-process.ts'],
+};
+const commonModules = ['agent', 'checks', 'hiding', 'results', 'terminal'];
 
 export interface ProjectRequest {
   language: Language;
@@ -25,7 +31,7 @@ export interface ProjectRequest {
   root: string;
 }
 
-/** Writes today's agent file as a Strands project. `files` are named from the project's folder. */
+/** Writes the agent file as a Strands project. `files` are named from the project's folder. */
 export async function exportProject(
   controller: Controller,
   { language, folder, branch, model, root }: ProjectRequest,
@@ -39,15 +45,11 @@ export async function exportProject(
     log && branch
       ? dataAfter(log.tree.path(branch))
       : { image: (await controller.takeImage(agent))?.image ?? null, writes: [] };
-  const notes = (): string[] => [...notCarried(plan), (log && damageNotice(log)) ?? []].flat();
-  const declarations = declare(plan);
+  const notes = (): string[] => [...listDifferences(plan), (log && damageNotice(log)) ?? []].flat();
   const files = new Map<string, string | Uint8Array>([
-    ['README.md', inEnglish(() => readmeOf(plan, notes()))],
-    ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan, declarations)),
-    ...(await fixedFiles(
-      join(root, 'resources', 'export', language),
-      declarations.imports.map(([file]) => file),
-    )),
+    ['README.md', inEnglish(() => readmeText(plan, notes()))],
+    ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan)),
+    ...(await readHelperFiles(plan, root)),
     ...plan.ownCode.files,
   ]);
   const { databaseFile } = plan;
@@ -57,14 +59,15 @@ export async function exportProject(
   return { files: [...files.keys(), databaseFile ?? []].flat(), notes: notes() };
 }
 
-/** The files that every project has, without those for a kind of tool that this one lacks. */
-async function fixedFiles(source: string, used: string[]): Promise<[string, Uint8Array][]> {
-  const names = (await readdir(source, { recursive: true })).map((name) => name.replaceAll('\\', '/')).sort();
-  const isWanted = (name: string): boolean => {
-    const optional = /^toolkit\/((?:builtin|code|mcp)[_-]tools?)\./.exec(
-      name.replace(/hidden(.)columns/, 'builtin$1tools'),
-    )?.[1];
-    return /\.(py|ts|toml)$/.test(name) && (!optional || used.includes(optional));
-  };
-  return Promise.all(names.filter(isWanted).map(async (name) => [name, await readFile(join(source, name))]));
+/** The files that are copied from `resources`: those of every project, and those that this one's tools need. */
+function readHelperFiles(plan: Plan, root: string): Promise<[string, Uint8Array][]> {
+  const { language } = plan;
+  const toolkit = new Set([
+    ...commonModules.map((name) => `${name}.${language === 'python' ? 'py' : 'ts'}`),
+    ...usedHelpers(plan).flatMap(({ files }) => files),
+  ]);
+  const names = [...commonFiles[language], ...[...toolkit].map((name) => `toolkit/${name}`)];
+  const read = (name: string) =>
+    readFile(join(root, 'resources', 'export', name.endsWith('.sql') ? 'shared' : language, name));
+  return Promise.all(names.map(async (name) => [name, await read(name)]));
 }

@@ -1,20 +1,24 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { hasSecretShape, isSecretName, looksSecret } from '../../../base/secret-values';
+import { hasSecretShape, looksSecret } from '../../../base/secret-values';
+import { Secrets } from '../../../base/secrets';
 
-export const reference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
+export const variableReference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 /** The project's toolkit fills it in with the path of its database. */
 export const projectDatabase = `\${AGENT_DB}`;
 
 type Table = Record<string, string>;
 
-function namesSecret(name: string): boolean {
-  return /key|token|secret|passw|auth|credential|cookie/i.test(name) || isSecretName(name);
+/** Whether Spotter hides a value that is set under this name. */
+function isCredentialName(name: string): boolean {
+  const secrets = new Secrets();
+  secrets.note('any value', [name], 'file');
+  return !secrets.isEmpty;
 }
 
 /** The environment variables that an exported project reads, in place of whatever looks like a secret. */
 export class Variables {
-  /** Each one that the export made up, and the place in the agent file whose value it stands for. */
+  /** Each variable that the export added, and the place in the agent file whose value it replaces. */
   readonly replaced = new Map<string, string>();
   /** Those that the agent file names itself. */
   readonly named = new Set<string>();
@@ -30,7 +34,7 @@ export class Variables {
   forAddress({ url, headers }: { url: string; headers?: Table }, place: string): { url: string; headers?: Table } {
     const isSecret = url.includes('?') || hasSecretShape(url);
     return {
-      url: isSecret ? this.standIn(url, 'MCP_URL', `${place}.url`) : url.replace(reference, '$$$&'),
+      url: isSecret ? this.replaceWithVariable(url, 'MCP_URL', `${place}.url`) : url.replace(variableReference, '$$$&'),
       headers: headers && this.forTable(headers, `${place}.headers`, 'MCP'),
     };
   }
@@ -39,30 +43,31 @@ export class Variables {
     return args.map((argument, at) => {
       const option = /^--?[\w-]+$/.exec(args[at - 1] ?? '')?.[0] ?? '';
       const isNamed =
-        namesSecret(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '') || (namesSecret(option) && !argument.startsWith('--'));
+        isCredentialName(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '') ||
+        (isCredentialName(option) && !argument.startsWith('--'));
       const isSecret = hasSecretShape(argument) || (isNamed && !argument.includes(projectDatabase));
-      return isSecret ? this.standIn(argument, 'MCP_ARGUMENT', `${place}[${at}]`) : argument;
+      return isSecret ? this.replaceWithVariable(argument, 'MCP_ARGUMENT', `${place}[${at}]`) : argument;
     });
   }
 
-  /** The variables that it makes up begin with `prefix`. */
+  /** The names of added variables begin with `prefix`. */
   forTable(values: Table, place: string, prefix: string): Table {
     const forValue = (name: string, value: string): string => {
-      const written = value.replace(reference, '').replace(/^(bearer|basic|token)\s*$/i, '');
-      if (written && (hasSecretShape(written) || (namesSecret(name) && !value.includes(projectDatabase))))
-        return this.standIn(value, `${prefix}_${name}`, `${place}.${name}`);
-      for (const [whole, variable = ''] of value.matchAll(reference)) {
+      const written = value.replace(variableReference, '').replace(/^(bearer|basic|token)\s*$/i, '');
+      if (written && (hasSecretShape(written) || (isCredentialName(name) && !value.includes(projectDatabase))))
+        return this.replaceWithVariable(value, `${prefix}_${name}`, `${place}.${name}`);
+      for (const [whole, variable = ''] of value.matchAll(variableReference)) {
         if (whole === projectDatabase) continue;
         this.named.add(variable);
-        if (namesSecret(name) || namesSecret(variable)) this.secret.add(variable);
+        if (isCredentialName(name) || isCredentialName(variable)) this.secret.add(variable);
       }
       return value;
     };
     return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, forValue(name, value)]));
   }
 
-  private standIn(value: string, wanted: string, place: string): string {
-    // Set to the value in the agent file, the variable would lead back to the user's own database.
+  private replaceWithVariable(value: string, wanted: string, place: string): string {
+    // Set to the value in the agent file, the variable would name the user's own database.
     if (value.includes(projectDatabase))
       throw new UserError(
         t`${place} holds both the database's path and what looks like a secret. Give each its own value.`,

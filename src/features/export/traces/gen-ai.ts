@@ -1,4 +1,4 @@
-/** Spotter's words in those of OpenTelemetry's GenAI conventions. */
+/** Span attributes in OpenTelemetry's GenAI conventions. */
 import type { Json } from '../../../base/json';
 import { type Block, type Message, resultText } from '../../../core/log/messages';
 import type { ModelRequest, ModelSettings, ProviderName, Usage } from '../../../core/ports/model';
@@ -67,18 +67,18 @@ export function usageAttributes(usages: Usage[]): Attributes {
 /** Results go in a message of the role `tool`, apart from the user's words. */
 export function inputMessages(messages: Message[]): string {
   const split = messages.flatMap(({ role, content }) => [
-    { role: 'tool', parts: content.filter((block) => 'toolResult' in block).flatMap(partsOf) },
-    { role, parts: content.filter((block) => !('toolResult' in block)).flatMap(partsOf) },
+    { role: 'tool', parts: content.filter((block) => 'toolResult' in block).flatMap(toParts) },
+    { role, parts: content.filter((block) => !('toolResult' in block)).flatMap(toParts) },
   ]);
   return JSON.stringify(split.filter(({ parts }) => parts.length > 0));
 }
 
 export function outputMessages(content: Block[], stopReason: string): string {
   const finish_reason = finishReasons.get(stopReason) ?? 'error';
-  return JSON.stringify([{ role: 'assistant', parts: content.flatMap(partsOf), finish_reason }]);
+  return JSON.stringify([{ role: 'assistant', parts: content.flatMap(toParts), finish_reason }]);
 }
 
-function partsOf(block: Block): Json[] {
+function toParts(block: Block): Json[] {
   if ('text' in block) return [{ type: 'text', content: block.text }];
   if ('toolUse' in block) {
     const { toolUseId, name, input } = block.toolUse;

@@ -20,7 +20,7 @@ export interface SpanEvent {
 export interface Span {
   name: string;
   kind: 'internal' | 'client';
-  /** Any texts that are unique: the ids are their hashes. */
+  /** `trace`, `key` and `parent` are unique texts, which are hashed into ids. */
   trace: string;
   key: string;
   parent?: string;
@@ -32,10 +32,14 @@ export interface Span {
 }
 
 /** One ExportTraceServiceRequest on one line, in pieces, since each span holds a whole history. Texts pass through `hide`. */
-export function* otlpJson(service: string, spans: Iterable<Span>, hide: (text: string) => string): Generator<string> {
+export function* encodeOtlpJson(
+  service: string,
+  spans: Iterable<Span>,
+  hide: (text: string) => string,
+): Generator<string> {
   const hidden = (key: string, value: unknown): unknown =>
     typeof value === 'string' && (key === 'stringValue' || key === 'message') ? hide(value) : value;
-  const resource = JSON.stringify({ attributes: encodeAll({ 'service.name': service }) });
+  const resource = JSON.stringify({ attributes: encodeAttributes({ 'service.name': service }) });
   yield `{"resourceSpans":[{"resource":${resource},"scopeSpans":[{"scope":${JSON.stringify({ name: 'spotter', version })},"spans":[`;
   let separator = '';
   for (const span of spans) {
@@ -60,17 +64,17 @@ function encodeSpan({ name, kind, trace, key, parent, start, end, attributes, ev
     kind: kind === 'client' ? 3 : 1,
     startTimeUnixNano: nanoseconds(start),
     endTimeUnixNano: nanoseconds(end),
-    attributes: encodeAll({ ...attributes, 'error.type': error?.type }),
+    attributes: encodeAttributes({ ...attributes, 'error.type': error?.type }),
     events: events?.map((each) => ({
       timeUnixNano: nanoseconds(each.at),
       name: each.name,
-      attributes: encodeAll(each.attributes),
+      attributes: encodeAttributes(each.attributes),
     })),
     status: error ? { code: 2, message: error.message && wellFormed(error.message) } : {},
   };
 }
 
-function encodeAll(attributes: Attributes): object[] {
+function encodeAttributes(attributes: Attributes): object[] {
   return Object.entries(attributes).flatMap(([key, value]) =>
     value === undefined ? [] : { key, value: encode(value) },
   );

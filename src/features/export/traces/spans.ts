@@ -14,26 +14,31 @@ import {
 } from './gen-ai';
 import type { Attributes, Span, SpanEvent } from './otlp-json';
 
-type Step = Omit<Span, 'trace' | 'key' | 'parent'>;
+type StepSpan = Omit<Span, 'trace' | 'key' | 'parent'>;
 
 /** The events that take part in a turn. The others lie between turns, and would stretch its time. */
-const inTurn = new Set<LogEvent['type']>(['question', 'reply', 'result', 'summary', 'retry', 'hold', 'ending']);
+const turnEventTypes = new Set<LogEvent['type']>(['question', 'reply', 'result', 'summary', 'retry', 'hold', 'ending']);
 const timeOf = (event: LogEvent): number => Date.parse(event.at);
 
 /** One trace for each turn of a branch: an invoke_agent span, over a span for each model call and tool call. */
-export function* spansOf(path: LogEvent[], branch: string, agentName: string, conversation: string): Generator<Span> {
+export function* buildSpans(
+  path: LogEvent[],
+  branch: string,
+  agentName: string,
+  conversation: string,
+): Generator<Span> {
   const starts = path.flatMap((event, at) => (event.type === 'question' ? [at] : []));
   for (const [number, from] of starts.entries()) {
-    const turn = path.slice(from, starts[number + 1]).filter(({ type }) => inTurn.has(type));
+    const turn = path.slice(from, starts[number + 1]).filter(({ type }) => turnEventTypes.has(type));
     const question = path[from] as EventOf<'question'>;
     const trace = `${branch} ${question.id}`;
     const shared = { 'gen_ai.conversation.id': conversation, 'spotter.branch': branch };
     const events: SpanEvent[] = [];
     let [start, end] = [timeOf(question), timeOf(turn.at(-1) ?? question)];
     for (const event of turn) {
-      const note = noteOf(event);
-      if (note) events.push({ ...note, at: timeOf(event) });
-      const step = note ? undefined : stepOf(event, path);
+      const spanEvent = toSpanEvent(event);
+      if (spanEvent) events.push({ ...spanEvent, at: timeOf(event) });
+      const step = spanEvent ? undefined : toStepSpan(event, path);
       if (!step) continue;
       [start, end] = [Math.min(start, step.start), Math.max(end, step.end)];
       const attributes = { ...step.attributes, ...shared, 'spotter.step': event.id };
@@ -76,8 +81,8 @@ function turnAttributes(question: EventOf<'question'>, turn: LogEvent[], path: L
   };
 }
 
-/** What no model and no tool did here is an event of the turn, and never a span of its own. */
-function noteOf(event: LogEvent): Omit<SpanEvent, 'at'> | undefined {
+/** A retry, and a reply or result that the user wrote or imported, is an event of the turn's span. */
+function toSpanEvent(event: LogEvent): Omit<SpanEvent, 'at'> | undefined {
   if (event.type === 'retry')
     return {
       name: 'spotter.retry',
@@ -95,8 +100,8 @@ function noteOf(event: LogEvent): Omit<SpanEvent, 'at'> | undefined {
   return author && { name: 'spotter.result', attributes: { 'spotter.author': author, ...callAttributes(event) } };
 }
 
-function stepOf(event: LogEvent, path: LogEvent[]): Step | undefined {
-  if (event.type === 'result') return toolStep(event, path);
+function toStepSpan(event: LogEvent, path: LogEvent[]): StepSpan | undefined {
+  if (event.type === 'result') return toToolSpan(event, path);
   if (event.type !== 'reply' && event.type !== 'summary') return undefined;
   const state = fold(path.slice(0, path.indexOf(event)));
   if (!state.setup) return undefined;
@@ -121,9 +126,9 @@ function stepOf(event: LogEvent, path: LogEvent[]): Step | undefined {
   };
 }
 
-function toolStep(event: EventOf<'result'>, path: LogEvent[]): Step {
+function toToolSpan(event: EventOf<'result'>, path: LogEvent[]): StepSpan {
   const { call } = event;
-  // A previewed call ran before it was held, and the wait for a person is no part of it.
+  // A previewed call ran before it was held, and its span leaves out the wait.
   let ran: LogEvent = event;
   for (let at = path.indexOf(event) - 1; at > 0; at--) {
     const before = path[at];

@@ -1,33 +1,32 @@
 import type { Plan } from '../plan';
-import { secretRepeatedIn } from '../repeated-secrets';
+import { findRepeatedSecret } from '../repeated-secrets';
 import { modelVariable } from './shared';
 
 const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
 
-/** Text that Markdown shows as it is. */
-function plain(text: string): string {
+function escapeMarkdown(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>&#|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&');
 }
 
-function embedding({ agent, language }: Plan): string {
+function applicationExample({ agent, language }: Plan): string {
   const names = Object.keys(agent.context);
   const given = names.length > 0 ? 'context' : '';
   const code =
     language === 'python'
       ? `python\nfrom main import create_agent\n\nagent = create_agent(${given})\nprint(agent("Your question"))`
       : `ts\nimport { createAgent } from './main.ts';\n\nconst agent = createAgent(${given});\nconsole.log(String(await agent.invoke('Your question')));`;
-  const context = given && `\`context\` says who is asking, and must have: ${plain(names.join(', '))}. `;
+  const context = given && `\`context\` says who is asking, and must have: ${escapeMarkdown(names.join(', '))}. `;
   return `\`\`\`${code}\n\`\`\`\n\n${context}An approver of your own is the second argument. Each invocation keeps to the limits.`;
 }
 
-export function readmeOf(plan: Plan, notes: string[]): string {
+export function readmeText(plan: Plan, notes: string[]): string {
   const { agent, language, model, tools, databaseFile, ownCode } = plan;
   const isPython = language === 'python';
   const ending = isPython ? 'py' : 'ts';
-  // The line is pasted into a shell, so the question may hold nothing that one reads.
+  // The line is pasted into a shell, so the question must have no character that is special there.
   const question =
     agent.questions.find(
-      (each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each) && !secretRepeatedIn(each, plan),
+      (each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each) && !findRepeatedSecret(each, plan),
     ) ?? 'Your question';
   const commands = isPython
     ? [
@@ -47,20 +46,20 @@ export function readmeOf(plan: Plan, notes: string[]): string {
     [`\`tools.${ending}\``, 'The tools, with their schemas, SQL and guards'],
     [`\`settings.${ending}\``, 'The limits, and the names that a context must have'],
     [`\`db.${ending}\``, 'Connections and transactions'],
-    ['`toolkit/`', 'The checks on each call: input, context, authorization, approval and output'],
+    ['`toolkit/`', 'The checks on each call, the text of results, and the command line'],
     ...(ownCode.files.size > 0 ? [[isPython ? '`own_tools/`' : '`own-tools/`', 'A copy of your code']] : []),
     ...(databaseFile
       ? [
           [
-            plain(databaseFile),
+            escapeMarkdown(databaseFile),
             'A copy of the data, which only you can read and git ignores. `AGENT_DB` names another file',
           ],
         ]
       : []),
   ];
-  const guards = tools.map(({ name, enabled, approval, authorize }) => [
+  const guards = tools.map(({ name, approval, authorize }) => [
     `\`${name}\``,
-    enabled ? approvals[approval] : 'Disabled',
+    approvals[approval],
     authorize ? 'By a query' : 'None',
   ]);
   const table = (head: string[], rows: string[][]): string =>
@@ -74,15 +73,15 @@ export function readmeOf(plan: Plan, notes: string[]): string {
     ['`--messages`', 'Prints `agent.messages` in place of the answer. `spotter import` reads it'],
   ];
   return `${[
-    `# ${plain(agent.name)}`,
+    `# ${escapeMarkdown(agent.name)}`,
     `An agent on Strands Agents, exported from Spotter. It needs ${isPython ? 'Python 3.10' : 'Node.js 22.18'} or later, and ${access}.`,
     `\`\`\`sh\n${commands.join('\n')} "${question}"\n\`\`\``,
     table(['Option', 'Effect'], options),
     '## In an application',
-    embedding(plan),
+    applicationExample(plan),
     '## Files',
     table(['File', 'Holds'], files),
     ...(tools.length > 0 ? ['## Tools', table(['Tool', 'Approval', 'Authorization'], guards)] : []),
-    ...(notes.length > 0 ? ['## Not carried over', notes.map((note) => `- ${plain(note)}`).join('\n')] : []),
+    ...(notes.length > 0 ? ['## Not carried over', notes.map((note) => `- ${escapeMarkdown(note)}`).join('\n')] : []),
   ].join('\n\n')}\n`;
 }

@@ -1,23 +1,37 @@
 import { inEnglish } from '../../../../base/l10n';
 import { shownModelLabel } from '../../../../core/model-names';
+import { contextNames } from '../../../../data/bindings';
 import type { Plan } from '../plan';
 
-/* What the projects of both languages say in the same words. */
+/* What the files of both languages have in common. */
 
 /** Names the Bedrock model of a project that cannot call its agent's own. */
 export const modelVariable = 'AGENT_BEDROCK_MODEL';
 
-export const noAddress = 'Set OPENAI_BASE_URL to the address of the server that has the model.';
+export const missingAddressMessage = 'Set OPENAI_BASE_URL to the address of the server that has the model.';
 
-export function noModel({ agent, language }: Plan): string {
+export function missingModelMessage({ agent, language }: Plan): string {
   const label = inEnglish(() => shownModelLabel(agent.setup.model));
   const maker = language === 'python' ? 'create_model() in main.py' : 'createModel() in main.ts';
   return `No model is named: this project cannot call ${label}. Set ${modelVariable} to the id of a model on Amazon Bedrock, which will then get your data, or return any Strands model from ${maker}.`;
 }
 
 /** A .gitignore that also keeps out the database, and the files that lie beside it while it is in use. */
-export function gitignoreOf({ databaseFile }: Plan, folders: string[]): string {
+export function gitignoreText({ databaseFile }: Plan, folders: string[]): string {
   const name = databaseFile?.replace(/[\\*?[\]]/g, '\\$&').replace(/\p{Cc}/gu, '?');
   const data = name ? ['', '-wal', '-shm', '-journal', '-lock'].map((ending) => `/${name}${ending}`) : [];
   return `${[...folders, '.env', ...data].join('\n')}\n`;
+}
+
+/** What a project knows about the agent file's context. `trial` has null in place of each secret. */
+export function contextSettings({ agent, tools, contextVariables }: Plan) {
+  const entries = Object.entries(agent.context);
+  const hasCode = tools.some(({ kind }) => kind === 'module' || kind === 'python');
+  return {
+    types: Object.fromEntries(entries.map(([name, value]) => [name, typeof (value ?? '')])),
+    variables: Object.fromEntries(contextVariables),
+    /** The names that `--set` takes. Undefined when the user's code could read any. */
+    known: hasCode ? undefined : [...new Set([...Object.keys(agent.context), ...tools.flatMap(contextNames)])],
+    trial: Object.fromEntries(entries.map(([name, value]) => [name, contextVariables.has(name) ? null : value])),
+  };
 }

@@ -2,75 +2,76 @@ import type { Json } from '../../../../base/json';
 
 export type Language = 'python' | 'typescript';
 
-/** Code of our own, written as it is. Users' text never goes in here. */
+/** Code that is written as it is. It must never hold a user's text. */
 export class Code {
   constructor(readonly text: string) {}
 }
 
-/** Named fields: a call with keywords in Python, and in TypeScript an object, passed to `callee` if there is one. */
-export class Fields {
+/** A call whose named arguments are keywords in Python, and one object in TypeScript. `callee` and `first` are code. */
+export class FunctionCall {
   constructor(
     readonly callee: string,
-    readonly fields: Record<string, Source | undefined>,
+    readonly named: SourceObject,
+    readonly first?: string,
   ) {}
 }
 
-export type Source = Json | Code | Fields | Source[] | { [key: string]: Source };
+export type Source = Json | Code | FunctionCall | Source[] | SourceObject;
+/** A member that is undefined is not written. */
+export type SourceObject = { [key: string]: Source | undefined };
 
 const width = 100;
 const invisible = /[^\P{Cc}\n]|[\p{Cf}\p{Cs}\u2028\u2029]/gu;
 
-/** A value as code. Its first line goes on from wherever the caller is; the others begin with `margin`. */
-export function sourceOf(value: Source, language: Language, margin = ''): string {
+/** A value as code. Its first line is not indented, and the others begin with `margin`. */
+export function toSource(value: Source, language: Language, margin = ''): string {
   const isPython = language === 'python';
   const inner = margin + (isPython ? '    ' : '  ');
-  const of = (item: Source): string => sourceOf(item, language, inner);
+  const members = (object: SourceObject, label: (key: string) => string): string[] =>
+    Object.entries(object).flatMap(([key, item]) =>
+      item === undefined ? [] : label(key) + toSource(item, language, inner),
+    );
   const group = (open: string, items: string[], close: string, pad = ''): string => {
     const line = items.length > 0 ? `${open}${pad}${items.join(', ')}${pad}${close}` : open + close;
     const fits = !line.includes('\n') && inner.length + line.length <= width;
     return fits ? line : `${open}\n${items.map((item) => `${inner}${item},\n`).join('')}${margin}${close}`;
   };
   if (value instanceof Code) return value.text;
-  if (value instanceof Fields) {
-    const given = Object.entries(value.fields).filter((entry): entry is [string, Source] => entry[1] !== undefined);
-    const items = given.map(([key, item]) => {
-      if (isPython) return `${snakeCase(key)}=${of(item)}`;
-      return item instanceof Code && item.text === key ? key : `${key}: ${of(item)}`;
-    });
-    if (isPython) return group(`${value.callee}(`, items, ')');
-    return value.callee ? group(`${value.callee}({`, items, '})', ' ') : group('{', items, '}', ' ');
+  if (value instanceof FunctionCall) {
+    const { callee, named } = value;
+    const first = value.first ? [value.first] : [];
+    if (isPython) return group(`${callee}(`, [...first, ...members(named, (key) => `${key}=`)], ')');
+    const object = toSource(named, language, margin);
+    return `${callee}(${[...first, ...(object === '{}' ? [] : [object])].join(', ')})`;
   }
-  if (typeof value === 'string') return blockOf(value, language, margin, inner) ?? quoted(value, language);
-  if (Array.isArray(value)) return group('[', value.map(of), ']');
-  if (typeof value === 'object' && value !== null) {
-    const items = Object.entries(value).map(([key, item]) => `${keyOf(key, language)}: ${of(item)}`);
-    return group('{', items, '}', isPython ? '' : ' ');
-  }
+  if (typeof value === 'string') return isMultiline(value) ? multiline(value, language) : quote(value, language);
+  if (Array.isArray(value))
+    return group(
+      '[',
+      value.map((item) => toSource(item, language, inner)),
+      ']',
+    );
+  if (typeof value === 'object' && value !== null)
+    return group(
+      '{',
+      members(value, (key) => `${keySource(key, language)}: `),
+      '}',
+      isPython ? '' : ' ',
+    );
   if (!isPython) return String(value);
   if (typeof value === 'number') return Number.isFinite(value) ? String(value) : `float("${value}")`;
   return value === null ? 'None' : value ? 'True' : 'False';
 }
 
-/** Whether the code for this value calls `dedent`, which the file must then import. */
-export function needsDedent(value: Source): boolean {
-  if (typeof value === 'string') return isBlock(value);
-  if (typeof value !== 'object' || value === null || value instanceof Code) return false;
-  return Object.values(value instanceof Fields ? value.fields : value).some((item) => needsDedent(item ?? null));
-}
-
-function snakeCase(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-}
-
-function keyOf(key: string, language: Language): string {
-  if (language === 'python') return quoted(key, language);
+function keySource(key: string, language: Language): string {
+  if (language === 'python') return quote(key, language);
   // Any other way of writing it would set the object's prototype.
   if (key === '__proto__') return "['__proto__']";
-  return /^[A-Za-z_]\w*$/.test(key) ? key : quoted(key, language);
+  return /^[A-Za-z_]\w*$/.test(key) ? key : quote(key, language);
 }
 
 /** Backslashes, and whatever a reader of the code could not see. */
-function escaped(text: string, language: Language): string {
+function escapeText(text: string, language: Language): string {
   return text.replaceAll('\\', '\\\\').replace(invisible, (sign) => {
     const hex = (sign.codePointAt(0) ?? 0).toString(16);
     if (hex.length <= 4) return `\\u${hex.padStart(4, '0')}`;
@@ -78,21 +79,19 @@ function escaped(text: string, language: Language): string {
   });
 }
 
-function quoted(text: string, language: Language): string {
+function quote(text: string, language: Language): string {
   const [usual, other] = language === 'python' ? ['"', "'"] : ["'", '"'];
-  const quote = text.split(usual).length > text.split(other).length ? other : usual;
-  return quote + escaped(text, language).replaceAll(quote, `\\${quote}`).replaceAll('\n', '\\n') + quote;
+  const mark = text.split(usual).length > text.split(other).length ? other : usual;
+  return mark + escapeText(text, language).replaceAll(mark, `\\${mark}`).replaceAll('\n', '\\n') + mark;
 }
 
-/** Several lines that come back exactly after being indented and dedented. */
-function isBlock(text: string): boolean {
-  return /^\S[^\n]*\n/.test(text) && !/[^\S\n]$|[^\P{Cc}\n\t]/mu.test(text);
+/** An editor may trim the space at the end of a line, so a text with any is written on one line. */
+function isMultiline(text: string): boolean {
+  return text.includes('\n') && !/[^\S\n]$/m.test(text);
 }
 
-function blockOf(text: string, language: Language, margin: string, inner: string): string | undefined {
-  if (!isBlock(text)) return undefined;
-  const lines = escaped(text, language).replace(/(^|\n)(?=[^\n])/g, `$1${inner}`);
-  if (language === 'typescript') return `dedent(\`\n${lines.replace(/`|\$(?=\{)/g, '\\$&')}\`)`;
-  // Python's dedent empties a last line that holds only the margin.
-  return `dedent("""\\\n${lines.replace(/"(?=""|"?$)/g, '\\"')}${text.endsWith('\n') ? margin : ''}""")`;
+function multiline(text: string, language: Language): string {
+  const lines = escapeText(text, language);
+  if (language === 'typescript') return `\`\\\n${lines.replace(/`|\$(?=\{)/g, '\\$&')}\``;
+  return `"""\\\n${lines.replace(/"(?=""|"?$)/g, '\\"')}"""`;
 }

@@ -1,129 +1,84 @@
 import { sameJson } from '../../../../base/json';
-import { isCode, type Tool } from '../../../../core/agent';
-import { contextNames, typesOf } from '../../../../data/bindings';
+import type { Tool } from '../../../../core/agent';
+import { typesOf } from '../../../../data/bindings';
 import { dividedParameters } from '../../../../data/sqlite/dialect/division';
 import type { Plan } from '../plan';
-import { Code, Fields, type Source, sourceOf } from './source-text';
+import { FunctionCall, type SourceObject, toSource } from './source-text';
 
-/** Each kind of tool: what makes one, and the file of the toolkit that has it. */
-const kinds: Record<Tool['kind'], [maker: string, file: string]> = {
-  sql: ['SqlTool', 'sql_tool'],
-  schema: ['SchemaTool', 'builtin_tools'],
-  query: ['QueryTool', 'builtin_tools'],
-  module: ['CodeTool', 'code_tool'],
-  python: ['CodeTool', 'code_tool'],
-  mcp: ['McpTool', 'mcp_tool'],
-};
+/** What a kind of tool takes from the toolkit: the name that it imports, from the first of the files that it needs. */
+type Helper = { imported: string; files: [string, ...string[]] };
 
-export interface Declarations {
-  /** The statements that make the MCP servers. */
-  servers: string[];
-  tools: Source[];
-  /** What they need from the toolkit, as [file, names], both in order. */
-  imports: [string, string[]][];
+const helpers = {
+  python: {
+    sql: { imported: 'run_sql', files: ['sql.py'] },
+    query: { imported: 'run_query', files: ['query.py', 'sql.py'] },
+    schema: { imported: 'describe_tables', files: ['schema.py', 'describe.sql'] },
+    code: { imported: 'run_code', files: ['own_code.py', 'external.py'] },
+    mcp: { imported: 'McpServer', files: ['mcp_server.py', 'external.py'] },
+  },
+  typescript: {
+    sql: { imported: 'runSql', files: ['sql.ts'] },
+    query: { imported: 'runQuery', files: ['query.ts', 'sql.ts'] },
+    schema: { imported: 'describeTables', files: ['schema.ts', 'describe.sql'] },
+    code: { imported: 'runCode', files: ['own-code.ts', 'external.ts'] },
+    mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'external.ts'] },
+  },
+} satisfies Record<string, Record<string, Helper>>;
+
+function helperFor({ kind }: Tool, { language }: Plan): Helper {
+  return helpers[language][kind === 'module' || kind === 'python' ? 'code' : kind];
 }
 
-/** The tools as the project's tools file declares them. No name of the user's becomes an identifier. */
-export function declare(plan: Plan): Declarations {
-  const isPython = plan.language === 'python';
-  const imports = new Map<string, Set<string>>();
-  const use = (name: string, file: string): string => {
-    const path = isPython ? file : file.replace('_', '-');
-    imports.set(path, (imports.get(path) ?? new Set<string>()).add(name));
-    return name;
-  };
-  /** A class in Python, and a plain object in TypeScript. */
-  const part = (name: string, file: string, fields: Fields['fields'] | undefined): Fields | undefined =>
-    fields && new Fields(isPython ? use(name, file) : '', fields);
-  const servers = new Map([...plan.entries].filter(([, { server }]) => server));
-  const serverName = (entry: number): string =>
-    `${isPython ? 'SERVER_' : 'server'}${[...servers.keys()].indexOf(entry) + 1}`;
+/** Each once, in the order of their imports. */
+export function usedHelpers(plan: Plan): Helper[] {
+  const used = new Set(plan.tools.map((tool) => helperFor(tool, plan)));
+  return [...used].sort((one, other) => (one.files[0] < other.files[0] ? -1 : 1));
+}
 
-  const ownFields = (tool: Tool): Fields['fields'] => {
-    if (tool.kind === 'sql') {
-      const { sql, writes, result, empty } = tool;
-      return {
-        sql,
-        writes: writes || undefined,
-        result,
-        empty: part('Empty', 'sql_tool', empty),
-        reals: realsIn([...sql, empty?.sql ?? ''], tool),
-        hidden: tool.hidden && [...new Set(Object.values(tool.hidden).flat())],
-      };
-    }
-    const { entry = 0, code } = plan.agent.origins.get(tool.name) ?? {};
-    if (!code) return { hidden: tool.hidden };
-    const { source, name } = code;
-    const { env, connects } = plan.entries.get(entry) ?? {};
-    const effects = isPython
-      ? {}
-      : { actsOutside: (isCode(tool) && tool.effects === 'outside') || undefined, connects: connects || undefined };
-    if (source.kind === 'mcp') {
-      use('McpServer', 'mcp_tool');
-      return { server: new Code(serverName(entry)), remoteName: name, ...effects };
-    }
-    return { file: plan.ownCode.pathOf(source.file), [isPython ? 'function' : 'exported']: name, env, ...effects };
-  };
+/** For each MCP server, the assignment that makes it. */
+export function serverAssignments(plan: Plan): string[] {
+  const { imported } = helpers[plan.language].mcp;
+  return [...plan.entries].flatMap(([index, { server, env }]) =>
+    server ? `server${index} = ${toSource(new FunctionCall(imported, { ...server, env }), plan.language)}` : [],
+  );
+}
 
-  const tools = plan.tools.map((tool) => {
-    const [maker, file] = kinds[tool.kind];
-    const offered = plan.offered.get(tool.name) ?? tool.input;
-    return new Fields(use(isPython ? maker : maker.replace(/^./, (first) => first.toLowerCase()), file), {
-      name: tool.name,
-      description: tool.description || tool.name,
-      enabled: tool.enabled ? undefined : false,
-      input: tool.input,
-      offeredInput: sameJson(offered, tool.input) ? undefined : offered,
-      authorize: part(
-        'Authorize',
-        'tool',
-        tool.authorize && { ...tool.authorize, reals: realsIn([tool.authorize.sql], tool) },
-      ),
-      approval: tool.approval,
-      ...ownFields(tool),
-      output: tool.output,
-    });
-  });
-  if (isPython) use('Tool', 'tool');
+/** The parts of a Strands tool: what the model is told, the rules for `checks.admit`, and what runs after it. */
+export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: SourceObject; run: FunctionCall } {
+  const { name, description, input, approval, authorize, output } = tool;
+  const offered = plan.offeredSchemas.get(name) ?? input;
   return {
-    servers: [...servers].map(([entry, { server, env }]) => {
-      const value = new Fields(isPython ? 'McpServer' : 'new McpServer', { ...server, env });
-      return `${serverName(entry)} = ${sourceOf(value, plan.language)}`;
-    }),
-    tools,
-    imports: [...imports.keys()].sort().map((file) => [file, [...(imports.get(file) ?? [])].sort()]),
+    spec: { name, description: description || name, inputSchema: offered },
+    rules: {
+      approval,
+      authorize: authorize && { ...authorize, reals: realArguments([authorize.sql], tool) },
+      output,
+      input: sameJson(offered, input) ? undefined : input,
+    },
+    run: runCall(tool, plan),
   };
 }
 
-/** The arguments that are bound as REAL even when they are whole. */
-function realsIn(statements: string[], tool: Tool): string[] | undefined {
+function runCall(tool: Tool, plan: Plan): FunctionCall {
+  const callHelper = (named: SourceObject) => new FunctionCall(helperFor(tool, plan).imported, named, 'call');
+  if (tool.kind === 'sql') {
+    const { sql, writes, result, empty } = tool;
+    const reals = realArguments([...sql, empty?.sql ?? ''], tool);
+    const hidden = tool.hidden && [...new Set(Object.values(tool.hidden).flat())];
+    return callHelper({ sql, writes: writes || undefined, result, empty, reals, hidden });
+  }
+  const { entry = 0, code } = plan.agent.origins.get(tool.name) ?? {};
+  if (!code) return callHelper({ hidden: tool.hidden });
+  const { source, name } = code;
+  if (source.kind === 'mcp') return new FunctionCall(`server${entry}.run`, { name }, 'call');
+  const { env, connects } = plan.entries.get(entry) ?? {};
+  const file = plan.ownCode.pathOf(source.file);
+  return callHelper({ file, name, env, connects: (source.kind === 'module' && connects) || undefined });
+}
+
+/** The arguments that are bound as REAL even when they are whole, because the SQL divides them. */
+function realArguments(statements: string[], tool: Tool): string[] | undefined {
   const divided = statements.flatMap(dividedParameters).flatMap((text) => (text.startsWith(':') ? text.slice(1) : []));
   const reals = [...new Set(divided)].filter((name) => typesOf(tool, name).includes('number'));
   return reals.length > 0 ? reals : undefined;
-}
-
-/** The names that `--set` takes. Undefined when the user's code could read any. */
-export function knownContext({ agent, tools }: Plan): string[] | undefined {
-  if (tools.some(({ kind, enabled }) => enabled && (kind === 'module' || kind === 'python'))) return undefined;
-  return [...new Set([...Object.keys(agent.context), ...tools.flatMap(contextNames)])];
-}
-
-/** The agent file's context, with `read` giving the code for a value that comes from a variable. */
-export function contextOf(
-  { agent, contextVariables }: Plan,
-  read: (variable: string, isNumber: boolean) => string,
-): Source {
-  return Object.fromEntries(
-    Object.entries(agent.context).map(([name, value]) => {
-      const variable = contextVariables.get(name);
-      return [name, variable ? new Code(read(variable, typeof value === 'number')) : value];
-    }),
-  );
-}
-
-/** The names of the context's numbers that come from variables. */
-export function secretNumbers({ agent, contextVariables }: Plan): string[] {
-  return Object.keys(agent.context).filter(
-    (name) => typeof agent.context[name] === 'number' && contextVariables.get(name),
-  );
 }

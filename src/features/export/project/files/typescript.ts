@@ -1,11 +1,11 @@
 import type { Plan } from '../plan';
-import { gitignoreOf, modelVariable, noAddress, noModel } from './shared';
-import { Code, Fields, needsDedent, type Source, sourceOf } from './source-text';
-import { contextOf, type Declarations, knownContext, secretNumbers } from './tool-code';
+import { contextSettings, gitignoreText, missingAddressMessage, missingModelMessage, modelVariable } from './shared';
+import { Code, FunctionCall, type Source, toSource } from './source-text';
+import { serverAssignments, toolCode, usedHelpers } from './tool-code';
 
 /** Every package that a project may need, by when it does. */
 export const npmPackages = {
-  always: { '@strands-agents/sdk': '1.19.0', ajv: '8.20.0', 'ajv-formats': '3.0.1', 'fastest-levenshtein': '1.0.16' },
+  always: { '@strands-agents/sdk': '1.19.0', ajv: '8.20.0', 'ajv-formats': '3.0.1' },
   bedrock: { '@smithy/node-http-handler': '4.14.2' },
   openai: { openai: '6.49.0' },
   mcp: { '@modelcontextprotocol/sdk': '1.32.3' },
@@ -13,12 +13,11 @@ export const npmPackages = {
   development: { '@types/node': '22.20.8', typescript: '7.1.2' },
 };
 
-const typescript = (value: Source, margin = ''): string => sourceOf(value, 'typescript', margin);
+const typescript = (value: Source, margin = ''): string => toSource(value, 'typescript', margin);
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
-const dedentImport = "import { dedent } from './toolkit/text.ts';\n";
 
 /** The files of a TypeScript project that differ from agent to agent. */
-export function typescriptFiles(plan: Plan, declarations: Declarations): Record<string, string> {
+export function typescriptFiles(plan: Plan): Record<string, string> {
   const compilerOptions = {
     target: 'ES2023',
     module: 'NodeNext',
@@ -34,16 +33,16 @@ export function typescriptFiles(plan: Plan, declarations: Declarations): Record<
   const mayBeCommonJs = [...plan.ownCode.files.keys()].some((path) => path.endsWith('.js'));
   return {
     'main.ts': mainFile(plan),
-    'tools.ts': toolsFile(declarations),
+    'tools.ts': toolsFile(plan),
     'settings.ts': settingsFile(plan),
-    'package.json': json(manifestOf(plan)),
+    'package.json': json(packageManifest(plan)),
     'tsconfig.json': json({ compilerOptions, include: ['*.ts', 'toolkit'] }),
-    '.gitignore': gitignoreOf(plan, ['node_modules/']),
+    '.gitignore': gitignoreText(plan, ['node_modules/']),
     ...(mayBeCommonJs && { 'own-tools/package.json': json({ private: true }) }),
   };
 }
 
-function manifestOf({ agent, model, tools, ownCode }: Plan): object {
+function packageManifest({ agent, model, tools, ownCode }: Plan): object {
   const hasOwnCode = ownCode.files.size > 0;
   const words = agent.name
     .normalize('NFD')
@@ -70,18 +69,13 @@ function manifestOf({ agent, model, tools, ownCode }: Plan): object {
 function mainFile(plan: Plan): string {
   const system = plan.agent.setup.system ?? new Code('undefined');
   const { imports, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
-  const context = contextOf(plan, (variable, isNumber) =>
-    isNumber ? `numberIn('${variable}')` : `process.env.${variable} ?? null`,
-  );
-  const numberImport = secretNumbers(plan).length > 0 ? "import { numberIn } from './toolkit/context.ts';\n" : '';
   return `/** The agent: its prompt, its model and its tools. Run it with a question. */
 ${imports.join('\n')}
 import { settings } from './settings.ts';
-${numberImport}import { LimitedAgent } from './toolkit/limited-agent.ts';
+import { LimitedAgent } from './toolkit/agent.ts';
+import { Checks, type Context } from './toolkit/checks.ts';
 import { ask, run } from './toolkit/terminal.ts';
-${needsDedent([system, value, context]) ? dedentImport : ''}import type { Context } from './toolkit/tool.ts';
-import { addTools } from './toolkit/toolbox.ts';
-import { tools } from './tools.ts';
+import { createTools } from './tools.ts';
 
 const systemPrompt = ${typescript(system)};
 
@@ -89,25 +83,26 @@ export function createModel(): Model {
 ${before}  return ${typescript(value, '  ')};
 }
 
-/** \`context\` says who is asking, and must have each of settings.requiredContext. */
-export function createAgent(context?: Context, approve = ask): Agent {
+/** \`context\` says who is asking, and must have each of settings.contextTypes. */
+export function createAgent(context: Context = {}, approve = ask): Agent {
+  const checks = new Checks(context, approve);
   const agent = new LimitedAgent({
     name: settings.name,
     model: createModel(),
     systemPrompt,
+    tools: settings.useTools ? createTools(checks) : [],
     // A call may need the rows that the one before it wrote.
     toolExecutor: 'sequential',
     conversationManager: new NullConversationManager(),
     printer: false,
   });
-  addTools(agent, tools, context, approve);
+  agent.addHook(AfterToolCallEvent, checks.cleanResult);
   return agent;
 }
 
 if (import.meta.main) {
-  // For trying the agent from a terminal. An application gives its own.
-  const trialContext: Context = ${typescript(context, '  ')};
-  await run(createAgent, trialContext);
+  // This context is for trying the agent from a terminal. An application gives its own.
+  await run(createAgent, ${typescript(contextSettings(plan).trial, '  ')});
 }
 `;
 }
@@ -116,10 +111,10 @@ interface ModelCode {
   imports: string[];
   /** The lines that come before the model is made. */
   before: string;
-  value: Fields;
+  value: FunctionCall;
 }
 
-function requiring(variable: string, message: string): string {
+function requireVariable(variable: string, message: string): string {
   return `  if (!process.env.${variable}) throw new Error(${typescript(message)});\n`;
 }
 
@@ -129,18 +124,18 @@ function bedrockModel(plan: Plan): ModelCode {
   return {
     imports: [
       "import { NodeHttpHandler } from '@smithy/node-http-handler';",
-      "import { type Agent, BedrockModel, type Model, NullConversationManager } from '@strands-agents/sdk';",
+      "import { AfterToolCallEvent, type Agent, BedrockModel, type Model, NullConversationManager } from '@strands-agents/sdk';",
     ],
-    before: `${lacksModel ? requiring(modelVariable, noModel(plan)) : ''}  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
+    before: `${lacksModel ? requireVariable(modelVariable, missingModelMessage(plan)) : ''}  // The SDK would speak HTTP/2, which many proxies and local endpoints do not.
   const requestHandler = new NodeHttpHandler({ socketTimeout: ${Math.ceil(idleSeconds * 1000)} });\n`,
-    value: new Fields('new BedrockModel', {
+    value: new FunctionCall('new BedrockModel', {
       modelId: lacksModel ? new Code(`process.env.${modelVariable}`) : id,
       region,
       ...inference,
       additionalRequestFields: extraRequestFields,
       guardrailConfig: guardrail && { guardrailIdentifier: guardrail.id, guardrailVersion: guardrail.version },
       cacheConfig: cache ? { strategy: 'auto' } : undefined,
-      clientConfig: new Fields('', { profile, requestHandler: new Code('requestHandler') }),
+      clientConfig: { profile, requestHandler: new Code('requestHandler') },
     }),
   };
 }
@@ -148,11 +143,11 @@ function bedrockModel(plan: Plan): ModelCode {
 function openAiModel({ model: { id = '', idleSeconds }, needsAddress, openAiParameters }: Plan): ModelCode {
   return {
     imports: [
-      "import { type Agent, type Model, NullConversationManager } from '@strands-agents/sdk';",
+      "import { AfterToolCallEvent, type Agent, type Model, NullConversationManager } from '@strands-agents/sdk';",
       "import { OpenAIModel } from '@strands-agents/sdk/models/openai';",
     ],
-    before: needsAddress ? requiring('OPENAI_BASE_URL', noAddress) : '',
-    value: new Fields('new OpenAIModel', {
+    before: needsAddress ? requireVariable('OPENAI_BASE_URL', missingAddressMessage) : '',
+    value: new FunctionCall('new OpenAIModel', {
       api: 'chat',
       modelId: id,
       params: openAiParameters,
@@ -161,25 +156,40 @@ function openAiModel({ model: { id = '', idleSeconds }, needsAddress, openAiPara
   };
 }
 
-function toolsFile({ servers, tools, imports }: Declarations): string {
-  const usesDedent = needsDedent(tools) || servers.some((server) => server.includes('dedent(`\n'));
-  const makers = imports.map(([file, names]) => `import { ${names.join(', ')} } from './toolkit/${file}.ts';\n`);
+function toolsFile(plan: Plan): string {
+  const tools = plan.tools.map((tool) => {
+    const { spec, rules, run } = toolCode(tool, plan);
+    const inputSchema = new Code(`${typescript(spec.inputSchema ?? {}, '      ')} as JSONSchema`);
+    const callback = new Code(`async (_input, toolContext) => {
+        const call = await ${typescript(new FunctionCall('checks.admit', rules, 'toolContext'), '        ')};
+        return ${typescript(run, '        ')};
+      }`);
+    return new FunctionCall('tool', { ...spec, inputSchema, callback });
+  });
+  const imports = usedHelpers(plan).map(
+    ({ imported, files }) => `import { ${imported} } from './toolkit/${files[0]}';\n`,
+  );
+  const servers = serverAssignments(plan).map((server) => `const ${server};\n\n`);
   return `/** The tools. In SQL, :name is an argument and $name a value of the context. In a result, {name} is a column. */
-${makers.join('')}${usesDedent ? dedentImport : ''}import type { Tool } from './toolkit/tool.ts';
-
-${servers.map((server) => `const ${server};\n\n`).join('')}export const tools: Tool[] = ${typescript(tools)};
+import { ${tools.length > 0 ? 'type JSONSchema, type Tool, tool' : 'type Tool'} } from '@strands-agents/sdk';
+import type { Checks } from './toolkit/checks.ts';
+${imports.join('')}
+${servers.join('')}export function createTools(checks: Checks): Tool[] {
+  return ${typescript(tools, '  ')};
+}
 `;
 }
 
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const database = plan.databaseFile ? `resolve(import.meta.dirname, ${typescript(plan.databaseFile)})` : "':memory:'";
+  const database = plan.databaseFile ? `resolve(import.meta.dirname, ${typescript(plan.databaseFile)})` : "''";
+  const context = contextSettings(plan);
   const nothing = new Code('undefined');
-  const imports = ["import { resolve } from 'node:path';", "import type { ToolChoice } from '@strands-agents/sdk';"];
   return `/** Where the data is, what the context holds, and the limits. */
-${imports.join('\n')}
-${needsDedent(name) ? dedentImport : ''}
+import { resolve } from 'node:path';
+import type { ToolChoice } from '@strands-agents/sdk';
+
 export const settings = {
   name: ${typescript(name, '  ')},
   folder: import.meta.dirname,
@@ -187,14 +197,14 @@ export const settings = {
   foreignKeys: ${setup.foreignKeys},
 
   /** The context holds values that the application knows and the model cannot set. */
-  requiredContext: ${typescript(Object.keys(plan.agent.context), '  ')} as string[],
-  /** For --set: the names that it takes (undefined for any), and those that are numbers even with no variable set. */
-  knownContext: ${typescript(knownContext(plan) ?? nothing, '  ')} as string[] | undefined,
-  secretNumbers: ${typescript(secretNumbers(plan), '  ')} as string[],
+  contextTypes: ${typescript(context.types, '  ')} as Record<string, string>,
+  /** For the terminal: the variables that hold secret values, and the names that --set takes (undefined for any). */
+  contextVariables: ${typescript(context.variables, '  ')} as Record<string, string>,
+  knownContext: ${typescript(context.known ?? nothing, '  ')} as string[] | undefined,
   /** Hidden in what code returns, as are variables that are named like credentials. */
   secretVariables: ${typescript([...plan.variables.secret], '  ')} as string[],
 
-  turnLimits: ${typescript(new Fields('', { turns: limits.modelCalls, totalTokens: limits.turnTokens }))},
+  turnLimits: ${typescript({ turns: limits.modelCalls, totalTokens: limits.turnTokens })},
   toolSeconds: ${limits.toolSeconds},
   maxRows: ${limits.rows},
   maxResultBytes: ${limits.resultBytes},

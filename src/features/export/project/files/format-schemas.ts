@@ -1,4 +1,5 @@
 import { fullFormats } from 'ajv-formats/dist/formats';
+import type { JsonObject } from '../../../../base/json';
 import type { Tool } from '../../../../core/agent';
 
 const leapYear = String.raw`(?:\d\d(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)`;
@@ -8,8 +9,8 @@ const hour = String.raw`(?:[01]\d|2[0-3])`;
 const time = (zone: '' | '?'): string =>
   String.raw`(?:${hour}:[0-5]\d:[0-5]\d(?:\.\d+)?(?:z|[+-]${hour}(?::?[0-5]\d)?)${zone}|23:59:60(?:\.\d+)?z${zone})`;
 
-/** The formats of text that ajv-formats checks with code. */
-const coded: Record<string, string> = {
+/** For the formats that ajv-formats checks with a function, which Python cannot use. */
+const patterns: Record<string, string> = {
   date: `^${date}$`,
   time: `^${time('')}$`,
   'date-time': String.raw`^${date}[t\s]${time('')}$`,
@@ -19,18 +20,24 @@ const coded: Record<string, string> = {
   byte: '^(?=(?:.{4})*$)[a-z0-9+/]*={0,2}$',
 };
 
-/** A pattern in Python's syntax for each format of text that the tools' schemas name. schemas.py checks the others. */
-export function formatPatterns(tools: Tool[]): Record<string, string> {
+const integers: Record<string, JsonObject> = {
+  int32: { multipleOf: 1, minimum: -(2 ** 31), exclusiveMaximum: 2 ** 31 },
+  int64: { multipleOf: 1 },
+};
+
+/** For each format that the tools' schemas name, a schema that checks it in Python. */
+export function formatSchemas(tools: Tool[]): Record<string, JsonObject> {
   const schemas = JSON.stringify(tools.map(({ input, output }) => [input, output]));
+  const used = Object.entries(fullFormats).filter(([name]) => schemas.includes(`"format":"${name}"`));
   return Object.fromEntries(
-    Object.entries(fullFormats).flatMap(([name, format]) => {
-      const pattern = coded[name] ? new RegExp(coded[name], 'i') : format;
-      return pattern instanceof RegExp && schemas.includes(`"format":"${name}"`) ? [[name, inPython(pattern)]] : [];
+    used.map(([name, format]) => {
+      const pattern = patterns[name] ? new RegExp(patterns[name], 'i') : format;
+      return [name, pattern instanceof RegExp ? { pattern: toPythonPattern(pattern) } : (integers[name] ?? {})];
     }),
   );
 }
 
-function inPython({ source, ignoreCase }: RegExp): string {
+function toPythonPattern({ source, ignoreCase }: RegExp): string {
   const converted = source.replace(/\\u\{(\w+)\}/g, (_, code: string) => `\\U${code.padStart(8, '0')}`);
   return (ignoreCase ? '(?i)' : '') + converted.replace(/\\S|\[\^\\s\]/g, '(?u:\\S)');
 }

@@ -10,7 +10,7 @@ import type { Context } from '../../core/agent';
  * The secret values of an agent file's context, which a prompt, a question or an imported result may repeat. The file
  * is only parsed, so it need not work, and none of its code starts.
  */
-export async function secretsOfFile(file: string): Promise<Secrets> {
+export async function readContextSecrets(file: string): Promise<Secrets> {
   const entry: unknown = await readFile(file)
     .then((bytes) => atOnce(parseYaml(decodeText(bytes))).document.toJS())
     .catch(() => undefined);

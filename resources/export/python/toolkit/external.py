@@ -1,0 +1,48 @@
+"""What your own code and MCP servers have in common."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import db
+import settings
+from toolkit.checks import Call
+from toolkit.hiding import hide
+from toolkit.results import within_limits
+
+# A tool's `env` changes this process's variables, and must not feed on itself.
+AT_START = dict(os.environ)
+
+
+def expand(template: str) -> str:
+    """${NAME} takes a variable, ${AGENT_DB} is this project's database, and $${NAME} is that text itself."""
+    known = {**os.environ, **AT_START, "AGENT_DB": settings.DATABASE}
+    try:
+        return re.sub(
+            r"\$(\$?)\{([A-Za-z_]\w*)\}", lambda match: match[0][1:] if match[1] else known[match[2]], template
+        )
+    except KeyError as error:
+        raise ValueError(f"The tool needs the variable {error.args[0]}, which is not set.") from None
+
+
+def expand_all(templates: dict[str, str] | None) -> dict[str, str]:
+    return {name: expand(template) for name, template in (templates or {}).items()}
+
+
+@contextmanager
+def authorized(call: Call) -> Iterator[None]:
+    """Our write lock would shut out the code's own connection, so such calls take turns by locking another file."""
+    if not call.authorize:
+        yield
+        return
+    with db.transaction(writes=True, file=settings.DATABASE and f"{settings.DATABASE}-lock"):
+        with db.transaction(writes=True) as connection:
+            call.check_authorized(connection)
+        yield
+
+
+def finish(call: Call, text: str, structured: object = None) -> str:
+    text = hide(text, call.context, environment=True)
+    call.check_output(text if structured is None else structured)
+    return within_limits([text])

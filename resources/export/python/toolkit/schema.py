@@ -1,0 +1,33 @@
+"""Describes the tables to the model."""
+
+from contextlib import suppress
+
+import db
+import settings
+from toolkit.checks import Call
+from toolkit.results import within_limits
+
+TABLES = """SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TABLE'), name) FROM pragma_table_list
+    WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name COLLATE NOCASE"""
+PARTS = (settings.FOLDER / "toolkit/describe.sql").read_text()
+
+
+def describe_tables(call: Call) -> str:
+    wanted = call.arguments.get("table")
+    lines = []
+    with db.transaction(writes=False) as connection:
+        call.check_authorized(connection)
+        tables = dict(connection.all(TABLES))
+        for name in [name for name in tables if not wanted or name.lower() == wanted.lower()]:
+            parts = []
+            with suppress(ValueError):  # A broken view must not hide the other tables.
+                parts = [part for (part,) in connection.all(PARTS, table=name)]
+            lines.append(f"{tables[name]} ({', '.join(parts)})")
+    names = ", ".join(tables)
+    if not lines:
+        lines = [
+            f'There is no table named "{wanted}". The tables are: {names}.' if tables else "The database has no tables."
+        ]
+    elif len(lines) > 1 and len("\n".join(lines).encode()) > settings.MAX_RESULT_BYTES:
+        lines = [f"There are too many tables to describe at once. Call schema again with one of: {names}."]
+    return within_limits(lines)

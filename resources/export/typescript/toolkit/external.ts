@@ -1,0 +1,39 @@
+/** What your own code and MCP servers have in common. */
+import { transaction } from '../db.ts';
+import { settings } from '../settings.ts';
+import { type Call, checkAuthorized, checkOutput } from './checks.ts';
+import { hide } from './hiding.ts';
+import { withinLimits } from './results.ts';
+
+/** A tool's `env` changes this process's variables, and must not feed on itself. */
+const atStart = { ...process.env };
+
+/** A name in braces after $ takes that variable, and AGENT_DB is this project's database. $$ keeps the text. */
+export function expand(template: string): string {
+  return template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, isEscaped: string, name: string) => {
+    if (isEscaped) return whole.slice(1);
+    const value = name === 'AGENT_DB' ? settings.database : (atStart[name] ?? process.env[name]);
+    if (value === undefined) throw new Error(`The tool needs the variable ${name}, which is not set.`);
+    return value;
+  });
+}
+
+export function expandAll(templates: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(templates).map(([name, template]) => [name, expand(template)]));
+}
+
+/** Our write lock would shut out the code's own connection, so such calls take turns by locking another file. */
+export function whileAuthorized<T>(call: Call, work: () => Promise<T>): Promise<T> {
+  if (!call.authorize) return work();
+  return transaction('lock', async ({ signal }) => {
+    await transaction('write', (db) => checkAuthorized(call, db));
+    signal.throwIfAborted();
+    return work();
+  });
+}
+
+export function finish(call: Call, text: string, structured?: unknown): string {
+  const shown = hide(text, call.context, process.env);
+  checkOutput(call, structured === undefined ? shown : structured);
+  return withinLimits([shown]);
+}

@@ -1,0 +1,59 @@
+/** Calls a tool of an MCP server. */
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { McpClient } from '@strands-agents/sdk';
+import { settings } from '../settings.ts';
+import { type Call, mayBeRounded } from './checks.ts';
+import { expand, expandAll, finish, whileAuthorized } from './external.ts';
+
+type Values = Record<string, string>;
+type Address = { command: string; args?: string[]; env?: Values; folder: string } | { url: string; headers?: Values };
+
+/** A program or a URL, started on first use. */
+export function mcpServer(address: Address) {
+  let mcp: McpClient | undefined;
+  process.once('exit', () => void mcp?.disconnect());
+  return {
+    async run(call: Call, { name }: { name: string }): Promise<string> {
+      mcp ??= createClient(address);
+      const { client } = mcp;
+      const names = (await mcp.listTools()).map((tool) => tool.name);
+      const request = { name: findName(name, names), arguments: call.arguments };
+      const { content, structuredContent, isError } = (await whileAuthorized(call, () =>
+        client.callTool(request, undefined, { timeout: settings.toolSeconds * 1000 }),
+      )) as CallToolResult;
+      const parts = content
+        .map((block) => (block.type === 'resource' ? block.resource : block))
+        .map((block) => ('text' in block ? block.text : '[Left out: content that is not text.]'));
+      const text = parts.filter(Boolean).join('\n') || (JSON.stringify(structuredContent, unlessRounded) ?? '');
+      if (isError) throw new Error(text);
+      return finish(call, text, structuredContent);
+    },
+  };
+}
+
+function createClient(address: Address): McpClient {
+  if ('url' in address) return new McpClient({ url: expand(address.url), headers: expandAll(address.headers) });
+  const { command, args, env, folder } = address;
+  const cwd = resolve(settings.folder, folder);
+  return new McpClient({
+    transport: new StdioClientTransport({ command, args: args?.map(expand), env: expandAll(env), cwd }),
+  });
+}
+
+/** A model knows a tool by a name with no dots, and with a hash after a clash. */
+function findName(known: string, names: string[]): string {
+  const isMeant = (name: string): boolean => {
+    const plain = name.replace(/[^\w-]/g, '_');
+    return [plain, `${plain.slice(0, 55)}_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`].includes(
+      known,
+    );
+  };
+  return names.includes(known) ? known : (names.find(isMeant) ?? known);
+}
+
+function unlessRounded(_key: string, value: unknown): unknown {
+  return typeof value === 'number' && mayBeRounded(value) ? '[Left out: a number too large to read exactly.]' : value;
+}

@@ -1,0 +1,32 @@
+/** Describes the tables to the model. */
+import { readFileSync } from 'node:fs';
+import { noRows, transaction } from '../db.ts';
+import { settings } from '../settings.ts';
+import { type Call, checkAuthorized } from './checks.ts';
+import { withinLimits } from './results.ts';
+
+const tablesSql = `SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TABLE'), name) FROM pragma_table_list
+  WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name COLLATE NOCASE`;
+const partsSql = readFileSync(new URL('describe.sql', import.meta.url), 'utf8');
+
+export function describeTables(call: Call): Promise<string> {
+  const wanted = `${call.arguments.table ?? ''}`;
+  return transaction('read', async (db) => {
+    await checkAuthorized(call, db);
+    const tables = (await db.run(tablesSql, [], Infinity)).values;
+    const lines: string[] = [];
+    for (const [name, heading] of tables.filter(
+      ([name]) => !wanted || `${name}`.toLowerCase() === wanted.toLowerCase(),
+    )) {
+      // A broken view must not hide the other tables.
+      const parts = await db.run(partsSql, { ':table': name }, Infinity).catch(() => noRows);
+      lines.push(`${heading} (${parts.values.join(', ')})`);
+    }
+    const names = tables.map(([name]) => name).join(', ');
+    if (tables.length === 0) return 'The database has no tables.';
+    if (lines.length === 0) return withinLimits([`There is no table named "${wanted}". The tables are: ${names}.`]);
+    if (lines.length === 1 || Buffer.byteLength(lines.join('\n')) <= settings.maxResultBytes)
+      return withinLimits(lines);
+    return withinLimits([`There are too many tables to describe at once. Call schema again with one of: ${names}.`]);
+  });
+}

@@ -1,0 +1,57 @@
+/** Runs a tool's own SQL. */
+import { noRows, type Rows, transaction, type Value } from '../db.ts';
+import { type Call, checkAuthorized, checkOutput, fillTemplate, runStatement } from './checks.ts';
+import { hiddenMark, hide } from './hiding.ts';
+import { field, jsonLines, toText, withinLimits } from './results.ts';
+
+interface Statements {
+  sql: string[];
+  writes?: boolean;
+  /** Filled once for each row. Without it, the rows go as JSON. */
+  result?: string;
+  /** What to say when no row was found or changed. */
+  empty?: { sql?: string; result: string };
+  reals?: string[];
+  /** The columns whose values the model does not get. */
+  hidden?: string[];
+}
+
+export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }: Statements): Promise<string> {
+  return transaction(writes ? 'write' : 'read', async (db) => {
+    await checkAuthorized(call, db);
+    const schemaVersion = async (): Promise<string> => `${(await db.run('PRAGMA schema_version')).values}`;
+    const schemaBefore = await schemaVersion();
+    let rows = noRows;
+    for (const statement of sql) {
+      const next = hideRows(call, await runStatement(call, db, statement, reals), hidden);
+      rows = { ...(next.columns.length > 0 ? next : rows), changed: rows.changed + next.changed };
+    }
+    checkRows(call, rows);
+    const hasRows = rows.values.length > 0;
+    if (!hasRows && rows.changed === 0 && schemaBefore === (await schemaVersion())) {
+      if (!empty) return writes ? '0 rows changed.' : result === undefined ? '[]' : 'No rows found.';
+      const hints = empty.sql ? hideRows(call, await runStatement(call, db, empty.sql, reals), hidden) : noRows;
+      return withinLimits(fillTemplate(call, empty.result, hints), hints.more);
+    }
+    const needsRow = [...(result ?? '').matchAll(field)].some((match) => rows.columns.includes(match[1] ?? match[2]));
+    if (result !== undefined && (hasRows || !needsRow))
+      return withinLimits(fillTemplate(call, result, rows), rows.more);
+    if (hasRows) return withinLimits(jsonLines(rows), rows.more, { asList: true });
+    return `${rows.changed.toLocaleString('en-US')} ${rows.changed === 1 ? 'row' : 'rows'} changed.`;
+  });
+}
+
+export function hideRows(call: Call, rows: Rows, columns: string[] = []): Rows {
+  const shown = (value: Value, at: number): Value => {
+    const text = columns.includes(rows.columns[at]) ? hiddenMark : hide(toText(value), call.context);
+    return text === toText(value) ? value : text;
+  };
+  return { ...rows, values: rows.values.map((row) => row.map(shown)) };
+}
+
+/** An output schema for an object describes one row, and any other the whole list. */
+export function checkRows(call: Call, rows: Rows): void {
+  const items = jsonLines(rows).map((line) => JSON.parse(line));
+  const values = call.output?.type === 'object' ? items : [items];
+  for (const value of rows.columns.length > 0 ? values : [{ changed: rows.changed }]) checkOutput(call, value);
+}
