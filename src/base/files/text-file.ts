@@ -1,15 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, messageOf, UserError } from '../errors';
 import { t } from '../l10n';
 
 /** UTF-16 is known by its byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252');
+function encodingOf(bytes: Uint8Array): string {
+  return getBOMEncoding(bytes) ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252');
 }
 
-function nameOfKind(kind: string): string {
+/** Never throws: bytes that are not text give U+FFFD or NUL. `readTextFile` refuses those. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
+function translateKind(kind: string): string {
   const names: Record<string, string> = {
     'agent file': t`agent file`,
     'cases file': t`cases file`,
@@ -24,7 +29,24 @@ function nameOfKind(kind: string): string {
 
 /** The text of a file that a user wrote, with LF line endings. `kind` names it in errors, as in "agent file". */
 export async function readTextFile(path: string, kind: string, maxBytes: number): Promise<string> {
-  const what = nameOfKind(kind);
+  const what = translateKind(kind);
+  const bytes = await readBytes(path, what, maxBytes);
+  let text: string;
+  try {
+    // Fatal, since an edit would write replacement characters over the bytes that could not be read.
+    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    throw new UserError(
+      t`The ${what} ${path} has bytes that are not valid ${encodingOf(bytes).toUpperCase()}. Correct them in an editor, and save it as UTF-8.`,
+    );
+  }
+  if (!text.includes('\0')) return text.replace(/\r\n?/g, '\n');
+  throw new UserError(
+    t`The ${what} ${path} holds a NUL character, so it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`,
+  );
+}
+
+async function readBytes(path: string, what: string, maxBytes: number): Promise<Buffer> {
   try {
     const file = await stat(path);
     if (!file.isFile()) throw new UserError(t`${path} is not a file. Give the path of the ${what} itself.`);
@@ -33,7 +55,7 @@ export async function readTextFile(path: string, kind: string, maxBytes: number)
         t`The ${what} ${path} is larger than the limit of ${maxBytes / 2 ** 20} MB. Make it smaller.`,
       );
     }
-    return decodeText(await readFile(path)).replace(/\r\n?/g, '\n');
+    return await readFile(path);
   } catch (error) {
     if (error instanceof UserError) throw error;
     if (codeOf(error) === 'ENOENT') throw new UserError(t`The ${what} ${path} does not exist. Check the path.`);
