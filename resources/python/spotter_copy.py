@@ -1,4 +1,4 @@
-"""Watches over the branch's copy of the database, which the user's code opens by itself."""
+"""Tracks how the user's code uses the branch's copy of the database, and ends transactions that it leaves open."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class BranchCopy:
         """Whether the file can be replaced without this process going on with the old data."""
         return not (self.was_opened_by_import or open_connections() or self._has_descriptor())
 
-    def settle(self) -> bool:
+    def end_transactions(self) -> bool:
         """Leaves exactly what was committed in the main file. False if a transaction cannot be ended."""
         if not os.path.exists(self.path):
             return True
@@ -79,7 +79,7 @@ class BranchCopy:
 def open_connections() -> list[sqlite3.Connection]:
     # A connection that was dropped without being closed lingers until it is collected.
     gc.collect()
-    # isinstance would ask each object for its __class__, which wakes lazy proxies.
+    # isinstance would ask each object for its __class__, which makes lazy proxies load.
     return [item for item in gc.get_objects() if issubclass(type(item), sqlite3.Connection) and is_open(item)]
 
 

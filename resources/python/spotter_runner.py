@@ -21,12 +21,12 @@ from spotter_copy import BranchCopy  # noqa: E402
 from spotter_sources import LoadError, explain_failure, import_file, loaded_files  # noqa: E402
 
 if TYPE_CHECKING:
-    from spotter_tools import Toolbox
+    from spotter_tools import ToolModule
 
 RECORD_SEPARATOR = b"\x1e"
 
 
-def take_channel() -> tuple[BinaryIO, BinaryIO]:
+def reserve_stdio() -> tuple[BinaryIO, BinaryIO]:
     """Keeps standard input and output for ourselves: the user's code reads nothing, and prints to the log."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "rb") as nothing:
@@ -53,7 +53,7 @@ def import_strands() -> None:
 
 
 class Server:
-    toolbox: Toolbox
+    tools: ToolModule
 
     def __init__(self, copy: BranchCopy | None) -> None:
         self.copy = copy
@@ -68,24 +68,24 @@ class Server:
     def load(self, file: str) -> dict[str, object]:
         try:
             import_strands()
-            from spotter_tools import Toolbox
+            from spotter_tools import ToolModule
 
             if self.copy:
                 self.copy.begin_import()
-            self.toolbox = Toolbox(import_file(file), file)
+            self.tools = ToolModule(import_file(file), file)
             if self.copy:
                 self.copy.end_import()
-            return {"value": {"tools": self.toolbox.describe(), "files": loaded_files}}
+            return {"value": {"tools": self.tools.describe(), "files": loaded_files}}
         except Exception as error:
             return {"error": explain_failure(error, file), "forUser": True}
 
     def call(self, request: dict[str, Any]) -> dict[str, object]:
-        result = self.toolbox.call(request["name"], request["input"], request["context"])
-        return {**result, "mustEnd": self.copy is not None and not self.copy.settle(), "files": loaded_files}
+        result = self.tools.call(request["name"], request["input"], request["context"])
+        return {**result, "mustEnd": self.copy is not None and not self.copy.end_transactions(), "files": loaded_files}
 
 
 def serve(copy: str | None, variable: str | None) -> None:
-    requests, replies = take_channel()
+    requests, replies = reserve_stdio()
     server = Server(BranchCopy(copy, variable) if copy else None)
     for line in requests:
         message = json.loads(line.lstrip(RECORD_SEPARATOR))

@@ -1,4 +1,4 @@
-"""Imports the user's files from their source, and notes what was read."""
+"""Imports the user's files from their source, and records what was read."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class LoadError(Exception):
     """Its message is written for the user."""
 
 
-class FreshLoader(machinery.SourceFileLoader):
+class SourceOnlyLoader(machinery.SourceFileLoader):
     """Ignores .pyc files, which miss an edit that keeps the size and falls in the same second."""
 
     def get_code(self, fullname: str) -> CodeType:
@@ -37,7 +37,7 @@ def local_finder(folder: str) -> machinery.FileFinder:
     return machinery.FileFinder(
         folder,
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (FreshLoader, machinery.SOURCE_SUFFIXES),
+        (SourceOnlyLoader, machinery.SOURCE_SUFFIXES),
         (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
     )
 
@@ -61,7 +61,7 @@ def import_file(file: str) -> ModuleType:
 
     # A file named like a module that is loaded already must not take its place.
     name = f"spotter_user_{path.stem}" if path.stem in sys.modules else path.stem
-    loader = FreshLoader(name, file)
+    loader = SourceOnlyLoader(name, file)
     spec = machinery.ModuleSpec(name, loader, origin=file)
     spec.has_location = True
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

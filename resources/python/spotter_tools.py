@@ -19,7 +19,7 @@ from spotter_sources import LoadError, loaded_files
 Tool = DecoratedFunctionTool[..., Any]
 
 
-class Toolbox:
+class ToolModule:
     def __init__(self, module: ModuleType, file: str) -> None:
         self.file = file
         self.tools: dict[str, Tool] = {}

@@ -3,25 +3,28 @@ import type { Json } from '../base/json';
 import type { Secrets } from '../base/secrets';
 import { count } from '../base/text';
 import { Interrupted } from '../base/workers/errors';
-import { type Context, isRewound, type Tool } from '../core/agent';
+import { type Agent, type Context, isRewound, type Tool } from '../core/agent';
 import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/log/calls';
 import type { Database, SqlJob, SqlOutcome } from '../core/ports/database';
-import { hiddenIn, markSecrets } from './hiding';
+import type { CodeHosts } from './code/code-hosts';
+import { hideSecretsInRows, markSecrets } from './secret-rows';
 
 export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;
 
 /** What each kind of tool is run with. */
 export interface RunScope extends CallScope {
   database: Database;
+  codeHosts: CodeHosts;
+  origins: Agent['origins'];
   context: Context;
-  /** Those of the context. */
+  /** Those of the context, and those that earlier calls wrote to rows. */
   secrets: Secrets;
 }
 
 /** What running a tool gave, before its output is checked. `structured` is absent when it did not finish. */
 export type Execution = Omit<CallResult, 'checks'> & { structured?: Json };
 
-export function outcomeOf(error: unknown): Unfinished {
+export function outcomeOfError(error: unknown): Unfinished {
   return error instanceof Interrupted ? { kind: error.reason } : { kind: 'error', message: englishOf(error) };
 }
 
@@ -40,15 +43,18 @@ export async function runSql(
   };
   const outcome = await database
     .run(data, { ...defaults, ...job }, { seconds: limits.toolSeconds, signal, onBegin })
-    .catch(outcomeOf);
+    .catch(outcomeOfError);
   const ms = Math.round(performance.now() - began);
   if (outcome.kind === 'error') return { ...outcome, message: secrets.hide(outcome.message), ms };
   if (outcome.kind !== 'done') return { ...outcome, ms };
-  const [rows, emptyRows] = [outcome.rows, outcome.emptyRows].map((each) => hiddenIn(each, secrets, hiddenColumns));
+  const [rows, emptyRows] = [outcome.rows, outcome.emptyRows].map((each) =>
+    hideSecretsInRows(each, secrets, hiddenColumns),
+  );
   return { ...outcome, rows, emptyRows, changes: outcome.changes && markSecrets(outcome.changes, secrets), ms };
 }
 
-export function whatIsLeft(tool: Tool | undefined): string {
+/** What an unfinished call leaves behind. */
+export function describeEffects(tool: Tool | undefined): string {
   return tool && !isRewound(tool)
     ? 'The database was not changed, but what it did elsewhere stands.'
     : 'Nothing was changed.';
@@ -56,15 +62,15 @@ export function whatIsLeft(tool: Tool | undefined): string {
 
 /** `tool` is given once it has begun to run. */
 export function describeUnfinished(outcome: Unfinished, subject: string, { setup }: CallScope, tool?: Tool): Execution {
-  const left = whatIsLeft(tool);
+  const effects = describeEffects(tool);
   if (outcome.kind === 'error')
-    return { outcome: 'failed', text: `${subject} failed: ${outcome.message.replace(/\.$/, '')}. ${left}` };
+    return { outcome: 'failed', text: `${subject} failed: ${outcome.message.replace(/\.$/, '')}. ${effects}` };
   if (outcome.kind === 'cancelled')
-    return { outcome: 'cancelled', text: `${subject} was stopped by the user. ${left}` };
+    return { outcome: 'cancelled', text: `${subject} was stopped by the user. ${effects}` };
   const limit = count(setup.limits.toolSeconds, 'second');
   return {
     outcome: 'timeout',
-    text: `${subject} took longer than the limit of ${limit} and was stopped. ${left} Ask for less.`,
+    text: `${subject} took longer than the limit of ${limit} and was stopped. ${effects} Ask for less.`,
   };
 }
 

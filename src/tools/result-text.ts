@@ -52,16 +52,16 @@ export function resultText(
 ): ResultText {
   const needsRow = fieldsOf(tool.result ?? '').some((field) => rows?.columns.includes(field.name));
   if (tool.result !== undefined && (rows?.rows.length || !needsRow)) {
-    return withinLimits(fillFromRows(tool.result, rows, tool, input), rows, limits);
+    return cutToLimits(fillFromRows(tool.result, rows, tool, input), rows, limits);
   }
   if (!rows?.rows.length) return { text: `${count(changed, 'row')} changed.` };
-  return withinLimits(rowsAsJson(rows), rows, limits, (lines) => `[${lines.join(',\n')}]`);
+  return cutToLimits(rowsAsJson(rows), rows, limits, (lines) => `[${lines.join(',\n')}]`);
 }
 
 const utf8 = new TextEncoder();
 
 /** Keeps as many whole rows as fit, and says what was left out, both to the model and to the user. */
-export function withinLimits(
+export function cutToLimits(
   lines: string[],
   rows: Rows | undefined,
   limits: Limits,

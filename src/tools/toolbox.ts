@@ -17,20 +17,19 @@ import type { Database } from '../core/ports/database';
 import type { Sealer } from '../core/ports/store';
 import { bind, contextNames, withoutSecrets } from '../data/bindings';
 import type { CodeHosts } from './code/code-hosts';
-import { runCodeTool, secretsOf } from './code/code-tool';
+import { secretsOf } from './code/code-tool';
 import {
+  describeEffects,
   describeUnfinished,
   type Execution,
   failedAt,
-  outcomeOf,
+  outcomeOfError,
   type RunScope,
   runSql,
-  whatIsLeft,
 } from './execution';
-import { noteWritten } from './hiding';
+import { runTool } from './kinds';
 import { fillFromRows } from './result-text';
-import { runBuiltin } from './sql/builtin-tools';
-import { runSqlTool } from './sql/sql-tool';
+import { noteWrittenSecrets } from './secret-rows';
 import { listFlaws, problemForModel, problemForPerson } from './validation/input-problems';
 
 /** A call's row changes are one line of the log, which every view reads whole. */
@@ -64,7 +63,7 @@ export class Toolbox implements Tools {
       return {
         refusal: failedAt(
           'input',
-          describeUnfinished(outcomeOf(error), `Checking the arguments of ${tool.name}`, scope),
+          describeUnfinished(outcomeOfError(error), `Checking the arguments of ${tool.name}`, scope),
         ),
       };
     }
@@ -85,11 +84,11 @@ export class Toolbox implements Tools {
   }
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
-    const { structured, ...result } = this.sealSecrets(tool, await this.run(tool, call.input, this.runScope(scope)));
+    const { structured, ...result } = this.sealSecrets(tool, await runTool(tool, call.input, this.runScope(scope)));
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
     if (charactersIn(result.changes) > maxChangeMegabytes * 2 ** 20) {
-      const text = `The rows that ${tool.name} changed come to over ${maxChangeMegabytes} MB, the limit for one call. ${whatIsLeft(tool)} Change fewer rows at a time.`;
+      const text = `The rows that ${tool.name} changed come to over ${maxChangeMegabytes} MB, the limit for one call. ${describeEffects(tool)} Change fewer rows at a time.`;
       const { changes: _dropped, cut: _unsent, ...details } = result;
       return { ...details, ...failedCheck('ran', 'failed', text) };
     }
@@ -100,15 +99,7 @@ export class Toolbox implements Tools {
     return { ...details, ...failedAt('output', refusal, [ran]) };
   }
 
-  private run(tool: Tool, input: Json, scope: RunScope): Promise<Execution> {
-    if (tool.kind === 'sql') return runSqlTool(tool, input, scope);
-    if (!isCode(tool)) return runBuiltin(tool, input, scope);
-    const code = this.agent.origins.get(tool.name)?.code;
-    if (!code) throw new Error(`${tool.name} has no source.`);
-    return runCodeTool(tool, code, input, this.parts.code, scope);
-  }
-
-  /** Apply tries a write again, for which it needs the secrets that the write was given. */
+  /** Apply runs a write again and needs its secrets for that, so they are stored encrypted. */
   private sealSecrets(tool: Tool, execution: Execution): Execution {
     const { trace, ...rest } = execution;
     if (!trace && !execution.changes && !(tool.kind === 'sql' && tool.writes)) return execution;
@@ -116,8 +107,8 @@ export class Toolbox implements Tools {
     const bound = contextNames(tool).filter((name) => isSecret(name, context[name]));
     const source = origins.get(tool.name)?.code?.source;
     const text = JSON.stringify(trace ?? []);
-    const isPlain = bound.length === 0 && (!source || secretsOf(source).noteContext(context).hide(text) === text);
-    if (isPlain) return execution;
+    const hasNoSecret = bound.length === 0 && (!source || secretsOf(source).noteContext(context).hide(text) === text);
+    if (hasNoSecret) return execution;
     const sealed: Sealed = { trace, context: Object.fromEntries(bound.map((name) => [name, context[name] ?? null])) };
     return { ...rest, sealed: this.parts.sealer.seal(JSON.stringify(sealed)) };
   }
@@ -146,24 +137,26 @@ export class Toolbox implements Tools {
       for (const value of values) {
         const flaws = await this.parts.schemas.validate(tool.output, value, 'The result', limitsOf(scope));
         if (flaws.length === 0) continue;
-        const text = `The result of ${tool.name} does not meet its output schema, so it was withheld. ${whatIsLeft(tool)}\n${listFlaws(flaws)}`;
+        const text = `The result of ${tool.name} does not meet its output schema, so it was withheld. ${describeEffects(tool)}\n${listFlaws(flaws)}`;
         return { outcome: 'invalid_output', text };
       }
       return undefined;
     } catch (error) {
-      return describeUnfinished(outcomeOf(error), `Checking the result of ${tool.name}`, scope, tool);
+      return describeUnfinished(outcomeOfError(error), `Checking the result of ${tool.name}`, scope, tool);
     }
   }
 
   private runScope({ setup, data, signal }: CallScope): RunScope {
-    const { context } = this.agent;
+    const { context, origins } = this.agent;
     return {
       setup,
       data,
       signal,
       database: this.parts.database,
+      codeHosts: this.parts.code,
+      origins,
       context,
-      secrets: noteWritten(new Secrets().noteContext(context), data),
+      secrets: noteWrittenSecrets(new Secrets().noteContext(context), data),
     };
   }
 }

@@ -1,7 +1,7 @@
 """Run at the start of a tool's Python process, by being first on PYTHONPATH.
 
-sqlite3 opens the branch's copy in place of the user's database, and notes the SQL that it runs there.
-In a case's run it sets the clock too. src/tools/copy/node-hook.ts does the same for Node.
+sqlite3 opens the branch's copy in place of the user's database, and records the SQL that it runs there.
+In a case's run it sets the clock too. src/tools/code/copy/node-hook.ts does the same for Node.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ COPY = os.environ.get("SPOTTER_COPY", "")
 HOLDS_CLOCK = os.environ.get("SPOTTER_HOLDS_CLOCK", "")
 
 
-def names_file(location: str | os.PathLike[str], file: str) -> bool:
+def is_same_file(location: str | os.PathLike[str], file: str) -> bool:
     name = os.fsdecode(location)
     path = unquote(urlsplit(name).path) if name.startswith("file:") else name
     try:
@@ -33,7 +33,7 @@ def names_file(location: str | os.PathLike[str], file: str) -> bool:
         return os.path.realpath(path) == os.path.realpath(file)
 
 
-def note(line: str) -> None:
+def append_trace(line: str) -> None:
     with open(f"{COPY}.trace", "a", encoding="utf-8") as trace:
         trace.write(f"{line}\n")
 
@@ -42,14 +42,14 @@ def now() -> str:
     return Path(f"{COPY}.now").read_text(encoding="utf-8")
 
 
-def tracer() -> Callable[[str], None]:
+def make_tracer() -> Callable[[str], None]:
     last = ""
 
     def trace(sql: str) -> None:
         nonlocal last
         # SQLite reports a write again for each trigger that it fires.
         if sql != last or sql.lstrip()[:6].upper() == "SELECT":
-            note(json.dumps({"sql": sql, "parameters": []}))
+            append_trace(json.dumps({"sql": sql, "parameters": []}))
         last = sql
 
     return trace
@@ -61,10 +61,10 @@ def redirect_sqlite() -> None:
     real_connect: Callable[..., sqlite3.Connection] = sqlite3.connect
 
     def connect(database: str | os.PathLike[str], *arguments: object, **options: object) -> sqlite3.Connection:
-        if not (names_file(database, DATABASE) or names_file(database, COPY)):
+        if not (is_same_file(database, DATABASE) or is_same_file(database, COPY)):
             return real_connect(database, *arguments, **options)
-        # The copy is made only for code that asks for it, which a first line in the trace does.
-        note("")
+        # The host writes the copy when the trace file appears.
+        append_trace("")
         while not os.path.exists(COPY):
             time.sleep(0.005)
         name = os.fsdecode(database)
@@ -72,11 +72,11 @@ def redirect_sqlite() -> None:
         connection = real_connect(location, *arguments, **options)
         if HOLDS_CLOCK:
             hold_sql_clock(connection, real_connect, now)
-        connection.set_trace_callback(tracer())
+        connection.set_trace_callback(make_tracer())
         return connection
 
     def refuse_real_file(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "sqlite3.connect" and DATABASE != COPY and names_file(arguments[0], DATABASE):
+        if event == "sqlite3.connect" and DATABASE != COPY and is_same_file(arguments[0], DATABASE):
             raise RuntimeError(f"{DATABASE} is the real database. sqlite3.connect() gives the branch's copy of it")
 
     for module in (sqlite3, sqlite3.dbapi2):
@@ -86,7 +86,7 @@ def redirect_sqlite() -> None:
 
 def run_next_sitecustomize() -> None:
     """Python runs only the first on its path."""
-    others = [folder for folder in sys.path if not names_file(folder, os.path.dirname(__file__))]
+    others = [folder for folder in sys.path if not is_same_file(folder, os.path.dirname(__file__))]
     spec = PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))

@@ -2,8 +2,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
 const script = /\.([cm]?[jt]s|py|rb|php|sh|ps1)$/i;
-const largestReadBytes = 1_000_000;
-const mostFiles = 500;
+const maxFileBytes = 1_000_000;
+const maxFiles = 500;
 
 /** The text of the scripts that a command line names, and of the user's files that those import. */
 export async function codeTexts(words: string[], folder: string): Promise<string[]> {
@@ -14,12 +14,12 @@ export async function codeTexts(words: string[], folder: string): Promise<string
   const files = new Set(named.map((name) => resolve(folder, name)));
 
   for (const file of files) {
-    // A word may only look like a file, and of an import's spellings most are not there.
+    // Most candidates do not exist: each import is tried with several endings.
     const found = await stat(file).catch(() => undefined);
     if (!found?.isFile()) continue;
     const text =
-      found.size > largestReadBytes ? `${found.size} ${found.mtimeMs}` : await readFile(file, 'utf8').catch(String);
-    if (texts.push(text) < mostFiles) for (const each of importsOf(file, text, folder)) files.add(each);
+      found.size > maxFileBytes ? `${found.size} ${found.mtimeMs}` : await readFile(file, 'utf8').catch(String);
+    if (texts.push(text) < maxFiles) for (const each of importsOf(file, text, folder)) files.add(each);
   }
   return texts;
 }

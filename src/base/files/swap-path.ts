@@ -14,7 +14,7 @@ export function swapPath(text: string, file: string, copy: string, folder: strin
   for (let end = 1; end <= text.length; end++) {
     const name = names.find((each) => text.endsWith(each, end));
     if (!name || !afterPath.test(text.slice(end))) continue;
-    // The shortest spelling leaves the slashes of an address alone.
+    // The shortest match is taken, so that the slashes of a URL stay.
     for (let start = end - name.length; start >= 0; start--) {
       const [before, path] = [text.slice(0, start), text.slice(start, end)];
       if (!beforePath.test(before) || !(isFile(path) || isFile(percentDecoded(path)))) continue;

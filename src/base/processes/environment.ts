@@ -5,7 +5,7 @@ const modelCredentials = new RegExp(
     '(GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|MISTRAL|COHERE|CO|GROQ|OPENROUTER|TOGETHER|FIREWORKS|DEEPSEEK|XAI|OLLAMA|LITELLM)_API_KEY$)',
   'i',
 );
-/** The ways back into the editor, or into this process. */
+/** Variables through which a program could talk to the editor, or to this process. */
 const hostChannels = /^(VSCODE_|ELECTRON_|NODE_CHANNEL_|NODE_UNIQUE_ID$)/i;
 
 /**

@@ -17,21 +17,21 @@ export async function killTree(pid: number): Promise<void> {
     await run(taskkill, taskkillArguments(pid), { windowsHide: true }).catch(() => undefined);
     return;
   }
-  // Frozen first, so that none can start another while they are listed.
-  signal(-pid, 'SIGSTOP');
+  // Stopped first, so that none can start another while they are listed.
+  sendSignal(-pid, 'SIGSTOP');
   const parents = await parentsByPid().catch(() => new Map<number, number>());
-  const family = new Set([pid]);
-  for (const member of family) {
-    for (const [child, parent] of parents) if (parent === member) family.add(child);
+  const tree = new Set([pid]);
+  for (const member of tree) {
+    for (const [child, parent] of parents) if (parent === member) tree.add(child);
   }
-  for (const member of family) {
-    signal(-member, 'SIGKILL');
-    signal(member, 'SIGKILL');
+  for (const member of tree) {
+    sendSignal(-member, 'SIGKILL');
+    sendSignal(member, 'SIGKILL');
   }
 }
 
-/** Sees to it that a process's family does not outlive this one. Call the result once that process has exited. */
-export function guardFamily(pid: number): () => void {
+/** Has a process and its descendants killed when this one ends. Call the result once that process has exited. */
+export function killTreeWithParent(pid: number): () => void {
   if (!hasProcessGroups) {
     // If this process is killed instead, Windows ends the child through the job object that Node put it in.
     const onExit = (): void => void spawnSync(taskkill, taskkillArguments(pid), { windowsHide: true });
@@ -48,12 +48,12 @@ export function guardFamily(pid: number): () => void {
   watchdog.on('error', () => undefined).unref();
   (watchdog.stdin as Socket | null)?.on('error', () => undefined).unref();
   return () => {
-    signal(-pid, 'SIGKILL');
+    sendSignal(-pid, 'SIGKILL');
     watchdog.stdin?.end('\n');
   };
 }
 
-function signal(target: number, name: NodeJS.Signals): void {
+function sendSignal(target: number, name: NodeJS.Signals): void {
   try {
     process.kill(target, name);
   } catch {

@@ -1,4 +1,4 @@
-/** What a program printed. Of a flood, only the beginning and the end are kept. */
+/** What a program printed. Of a long output, only the beginning and the end are kept. */
 export class OutputLog {
   private head = '';
   private tail = '';

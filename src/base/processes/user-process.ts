@@ -1,7 +1,7 @@
 import type { ChildProcess, IOType } from 'node:child_process';
 import type { Socket } from 'node:net';
 import spawn from 'cross-spawn';
-import { guardFamily, hasProcessGroups, killTree } from './kill-tree';
+import { hasProcessGroups, killTree, killTreeWithParent } from './kill-tree';
 
 export interface Launch {
   command: string;
@@ -20,7 +20,7 @@ export interface Ending {
   error?: NodeJS.ErrnoException;
 }
 
-/** A descendant that got away can hold the pipes open for ever, so the last output is awaited only this long. */
+/** A descendant that survived can hold the pipes open for ever, so the last output is awaited only this long. */
 const lastOutputMs = 500;
 
 /** Runs a script on the Node that runs us. In VS Code that is Electron, and none of its own flags are passed on. */
@@ -33,20 +33,20 @@ export class UserProcess {
   readonly child: ChildProcess;
   /** Resolves once it has exited and its output has been read. Never rejects. */
   readonly ended: Promise<Ending>;
-  private exited = false;
-  private ending = false;
+  private hasExited = false;
+  private isEnding = false;
 
   constructor({ command, args, cwd, env, stdio = ['pipe', 'pipe', 'pipe'] }: Launch) {
     const child = spawn(command, args, { cwd, env, stdio, detached: hasProcessGroups, windowsHide: true });
     this.child = child;
-    const release = child.pid === undefined ? undefined : guardFamily(child.pid);
-    // A pipe fails only when the process is going, which `ended` reports.
+    const release = child.pid === undefined ? undefined : killTreeWithParent(child.pid);
+    // A pipe fails only when the process is exiting, which `ended` reports.
     for (const pipe of this.pipes) pipe.on('error', () => undefined);
     this.ended = new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;
       const onExit = (): void => {
-        if (this.exited) return;
-        this.exited = true;
+        if (this.hasExited) return;
+        this.hasExited = true;
         release?.();
         timer = setTimeout(() => {
           for (const pipe of this.pipes) pipe.destroy();
@@ -65,7 +65,7 @@ export class UserProcess {
   }
 
   get running(): boolean {
-    return !this.exited && !this.ending;
+    return !this.hasExited && !this.isEnding;
   }
 
   /** True at first. Turn it off while the child is idle, so that the command line can exit. */
@@ -77,13 +77,13 @@ export class UserProcess {
     }
   }
 
-  /** Kills it and all its descendants. With `graceMs`, its input is closed first, and it has that long to leave. */
+  /** Kills it and all its descendants. With `graceMs`, its input is closed first, and it has that long to exit. */
   async end(graceMs = 0): Promise<void> {
     if (this.running) {
-      this.ending = true;
+      this.isEnding = true;
       this.keepParentAlive(true);
-      if (graceMs > 0) await this.askToLeave(graceMs);
-      if (!this.exited && this.child.pid !== undefined) {
+      if (graceMs > 0) await this.closeInputAndWait(graceMs);
+      if (!this.hasExited && this.child.pid !== undefined) {
         await killTree(this.child.pid);
         this.child.kill('SIGKILL');
       }
@@ -91,7 +91,7 @@ export class UserProcess {
     await this.ended;
   }
 
-  private async askToLeave(graceMs: number): Promise<void> {
+  private async closeInputAndWait(graceMs: number): Promise<void> {
     this.child.stdin?.end();
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, graceMs);

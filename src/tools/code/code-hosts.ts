@@ -4,8 +4,8 @@ import { t } from '../../base/l10n';
 import { Queue } from '../../base/workers/queue';
 import type { Database, DataState } from '../../core/ports/database';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
-import { guardFile } from '../copy/file-guard';
-import { ToolCopy } from '../copy/tool-copy';
+import { ToolCopy } from './copy/tool-copy';
+import { watchUserFile } from './copy/watch-user-file';
 
 interface Host<Source extends ToolSource> extends ToolHost<Source> {
   /** Called after a call of the source's own has changed its copy. */
@@ -22,13 +22,13 @@ export interface CopyParts {
   startingData(): Promise<DataState>;
 }
 
-const writtenTwoWays =
+const twoConnectionsMessage =
   'It wrote both through db and through a connection of its own, which do not see each other. Have it write through one of them';
 
-/** The hosts of every kind of user code, each source with its copy of the database. */
+/** Routes each source to the host of its kind, and gives its code a copy of the branch's database. */
 export class CodeHosts {
   private readonly listed = new Map<string, Promise<FoundTool[]>>();
-  /** A copy holds one state at a time, so its users take turns. */
+  /** A copy holds one state at a time, so only one call or listing uses it at a time. */
   private readonly copies = new Map<string, { copy: ToolCopy; queue: Queue }>();
   private isDisposed = false;
 
@@ -38,7 +38,7 @@ export class CodeHosts {
   ) {}
 
   list(source: ToolSource): Promise<FoundTool[]> {
-    const tools = this.listGuarded(source);
+    const tools = this.listWithCopy(source);
     this.listed.set(JSON.stringify(source), tools);
     return tools;
   }
@@ -51,9 +51,9 @@ export class CodeHosts {
   /** Never rejects. */
   async call(source: ToolSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
     try {
-      const own = this.copyFor(source);
-      if (!own) return await this.hostOf(source).call(source, name, input, scope);
-      return await own.queue.run(() => this.callOn(own.copy, name, input, scope), scope.signal);
+      const entry = this.copyFor(source);
+      if (!entry) return await this.hostOf(source).call(source, name, input, scope);
+      return await entry.queue.run(() => this.callWithCopy(entry.copy, name, input, scope), scope.signal);
     } catch (error) {
       return scope.signal.aborted ? { kind: 'cancelled' } : { kind: 'error', message: englishOf(error) };
     }
@@ -65,7 +65,7 @@ export class CodeHosts {
     await Promise.all([...this.copies.values()].map(({ copy, queue }) => queue.run(() => copy.release())));
   }
 
-  private async listGuarded(source: ToolSource): Promise<FoundTool[]> {
+  private async listWithCopy(source: ToolSource): Promise<FoundTool[]> {
     const host = this.hostOf(source);
     const { copy, queue } = this.copyFor(source) ?? {};
     // Every load of the agent file asks, and would otherwise wait for a slow tool.
@@ -73,8 +73,8 @@ export class CodeHosts {
     if (known) return known;
     if (!copy || !queue) return host.list(source);
     const { result, wroteFile } = await queue.run(() =>
-      guardFile(this.parts.database, source.protects, () =>
-        copy.lend(this.parts.startingData, () => host.list(copy.source)),
+      watchUserFile(this.parts.database, source.protects, () =>
+        copy.fillOnDemand(this.parts.startingData, () => host.list(copy.source)),
       ),
     );
     if (!wroteFile) return result;
@@ -83,23 +83,23 @@ export class CodeHosts {
     );
   }
 
-  private async callOn(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
+  private async callWithCopy(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
     const { source } = copy;
     const host = this.hostOf(source);
     await copy.moveTo(scope.data, () => host.letGoOfCopy(source));
     if (scope.data.now) await copy.setClock(scope.data.now);
-    const outcome = await copy.lend(
+    const outcome = await copy.fillOnDemand(
       async () => scope.data,
       () => host.call(source, name, input, scope),
     );
     const traced = await copy.takeTrace();
     if (outcome.kind !== 'done') return outcome;
     const changes = await copy.changesSince(scope.data, scope.signal);
-    if (changes && outcome.changes) return { kind: 'error', message: writtenTwoWays, log: outcome.log };
+    if (changes && outcome.changes) return { kind: 'error', message: twoConnectionsMessage, log: outcome.log };
     if (changes) await host.afterWriteToCopy?.(source);
-    // Whichever way only read goes first, as it saw none of the writes.
-    const ways = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
-    const trace = traced && ways.flatMap((way) => way ?? []);
+    // The connection that only read goes first, since it saw none of the other's writes.
+    const traces = changes ? [outcome.trace ?? [], traced] : [traced, outcome.trace ?? []];
+    const trace = traced && traces.flatMap((each) => each ?? []);
     return { ...outcome, ...(changes && { changes }), trace: trace?.length ? trace : undefined };
   }
 
@@ -109,9 +109,9 @@ export class CodeHosts {
       return undefined;
     const key = JSON.stringify(source);
     const { database, root } = this.parts;
-    const own = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };
-    this.copies.set(key, own);
-    return own;
+    const entry = this.copies.get(key) ?? { copy: new ToolCopy(source, database, root), queue: new Queue() };
+    this.copies.set(key, entry);
+    return entry;
   }
 
   private hostOf(source: ToolSource): Host<ToolSource> {

@@ -1,36 +1,32 @@
 import type { Json } from '../../base/json';
 import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
-import type { CodeTool, Origin } from '../../core/agent';
+import type { CodeTool } from '../../core/agent';
 import type { Statement } from '../../core/ports/database';
 import type { ToolSource } from '../../core/ports/tool-host';
 import { withDefaults } from '../../data/bindings';
-import { guardFile } from '../copy/file-guard';
 import { describeUnfinished, type Execution, type RunScope } from '../execution';
-import { markSecrets, noteWritten } from '../hiding';
-import { type ResultText, withinLimits } from '../result-text';
-import type { CodeHosts } from './code-hosts';
+import { cutToLimits, type ResultText } from '../result-text';
+import { markSecrets, noteWrittenSecrets } from '../secret-rows';
+import { watchUserFile } from './copy/watch-user-file';
 import { toolEnvironment } from './tool-environment';
 
-const busyFile =
+const otherWriterNote =
   'The database file changed while this ran. It went on changing afterwards, so another program writes to it.';
 
-export async function runCodeTool(
-  tool: CodeTool,
-  { source, name }: NonNullable<Origin['code']>,
-  input: Json,
-  hosts: CodeHosts,
-  scope: RunScope,
-): Promise<Execution> {
+export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope): Promise<Execution> {
+  const origin = scope.origins.get(tool.name)?.code;
+  if (!origin) throw new Error(`${tool.name} has no source.`);
+  const { source, name } = origin;
   const { data, context, signal, setup } = scope;
   const { limits, foreignKeys } = setup;
   const began = performance.now();
   const {
     result: outcome,
     wroteFile,
-    isBusy,
-  } = await guardFile(scope.database, source.protects, () =>
-    hosts.call(data.now ? { ...source, holdsClock: true } : source, name, withDefaults(tool, input), {
+    hasOtherWriter,
+  } = await watchUserFile(scope.database, source.protects, () =>
+    scope.codeHosts.call(data.now ? { ...source, holdsClock: true } : source, name, withDefaults(tool, input), {
       data,
       context,
       signal,
@@ -38,25 +34,25 @@ export async function runCodeTool(
       foreignKeys,
     }),
   );
-  const secrets = noteWritten(secretsOf(source).noteContext(context), data);
+  const secrets = noteWrittenSecrets(secretsOf(source).noteContext(context), data);
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));
-  const log = [outcome.log && secrets.hide(outcome.log), isBusy && busyFile].filter(Boolean).join('\n');
+  const log = [outcome.log && secrets.hide(outcome.log), hasOtherWriter && otherWriterNote].filter(Boolean).join('\n');
   const details = {
     ms: Math.round(performance.now() - began),
     ...(log && { log }),
     ...(statements?.length && { sql: { statements, parameters: {} } }),
     ...((tool.effects === 'outside' || wroteFile) && { notRewound: true as const }),
   };
-  const sized = (text: string): ResultText => withinLimits([text], undefined, limits);
-  if (wroteFile) return { outcome: 'failed', text: fileWritten(tool), wroteFile, ...details };
+  const cut = (text: string): ResultText => cutToLimits([text], undefined, limits);
+  if (wroteFile) return { outcome: 'failed', text: explainFileWrite(tool), wroteFile, ...details };
   if (outcome.kind !== 'done') {
     const failure = describeUnfinished(outcome, tool.name, scope, tool);
-    return { ...failure, ...sized(secrets.hide(failure.text)), ...details };
+    return { ...failure, ...cut(secrets.hide(failure.text)), ...details };
   }
   const { text, structured = text, changes, trace } = outcome;
   return {
     outcome: 'ok',
-    ...sized(secrets.hideCredentials(text)),
+    ...cut(secrets.hideCredentials(text)),
     structured: secrets.hideCredentialsIn(structured),
     ...details,
     ...(changes && { changes: markSecrets(changes, secrets) }),
@@ -79,6 +75,6 @@ function mayWrite({ sql }: Statement): boolean {
   return /\b(insert|update|delete|replace)\s/i.test(sql);
 }
 
-function fileWritten({ name }: CodeTool): string {
+function explainFileWrite({ name }: CodeTool): string {
   return `${name} failed: the user's database file itself changed while it ran, and that cannot be undone here. Do not call it again. Tell the user to check the file, and to give the tool the branch's copy with databaseEnv. If another program wrote at that moment, they can rerun the call.`;
 }

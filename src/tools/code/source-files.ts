@@ -8,7 +8,7 @@ export function digestOf(content: string | Uint8Array): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
-/** Goes by content, since an edit can keep both a file's size and its time. */
+/** Compares content, since an edit can keep both a file's size and its time. */
 export async function areUnchanged(files: SourceFiles): Promise<boolean> {
   for (const [path, digest] of Object.entries(files)) {
     if ((await readFile(path).then(digestOf, () => undefined)) !== digest) return false;

@@ -6,17 +6,20 @@ import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
 import type { ToolSource } from '../../core/ports/tool-host';
 
-/** The whole environment of a source's process. Every way to the user's database leads to the branch's copy. */
+/** The whole environment of a source's process. Paths of the user's database are replaced by the copy's. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {
   const { copy, protects, databaseEnv } = source;
   const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
-  const given = { ...filledIn(source.env ?? {}, 'env', secrets), ...filledIn(server ?? {}, 'mcp.env', secrets) };
+  const given = {
+    ...expandVariables(source.env ?? {}, 'env', secrets),
+    ...expandVariables(server ?? {}, 'mcp.env', secrets),
+  };
   const environment = userEnvironment(given);
   if (!copy) return environment;
   const { NODE_OPTIONS = '', PYTHONPATH } = environment;
   const clock = source.holdsClock ? `--require ${JSON.stringify(copy.clockHook)}` : '';
   return {
-    ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, towardsCopy(value, source)])),
+    ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, redirectToCopy(value, source)])),
     ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => copy.path) }),
     NODE_OPTIONS: `--require ${JSON.stringify(copy.nodeHook)} ${NODE_OPTIONS} ${clock}`.trim(),
     PYTHONPATH: [copy.pythonHooks, PYTHONPATH].filter(Boolean).join(delimiter),
@@ -26,20 +29,20 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
   };
 }
 
-export function towardsCopy(text: string, { protects, copy, folder }: ToolSource): string {
+export function redirectToCopy(text: string, { protects, copy, folder }: ToolSource): string {
   return protects && copy ? swapPath(text, protects, copy.path, folder) : text;
 }
 
 /** Whether the process is told the copy's path, and so may open it with no hook in between. */
-export function isToldOfCopy(source: ToolSource): boolean {
+export function isGivenCopyPath(source: ToolSource): boolean {
   const { SPOTTER_COPY: path, SPOTTER_PROTECTS: _file, ...environment } = toolEnvironment(source);
   const args = source.kind === 'mcp' && 'command' in source.server ? (source.server.args ?? []) : [];
-  const texts = [...Object.values(environment), ...args.map((arg) => towardsCopy(arg, source))];
+  const texts = [...Object.values(environment), ...args.map((arg) => redirectToCopy(arg, source))];
   return path !== undefined && texts.some((text) => text.includes(path));
 }
 
 /** Puts each variable in place of its `${NAME}`. `key` is where the values stand in the agent file. */
-export function filledIn(values: Record<string, string>, key: string, secrets: Secrets): Record<string, string> {
+export function expandVariables(values: Record<string, string>, key: string, secrets: Secrets): Record<string, string> {
   const fill = ([name, template]: [string, string]): [string, string] => {
     const value = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (match, escaped: string, variable: string) => {
       if (escaped) return match.slice(1);

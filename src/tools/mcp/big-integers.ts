@@ -12,7 +12,7 @@ export function exactText(value: Json): string {
 }
 
 /** For a response's body, which is JSON or server-sent events. No JSON string spans two lines. */
-export function markingLines(): TransformStream<string, string> {
+export function markBigIntegersInStream(): TransformStream<string, string> {
   const marked = (line: string): string => (/^(id|retry):/.test(line) ? line : markBigIntegers(line));
   let unfinished = '';
   return new TransformStream({

@@ -21,7 +21,6 @@ export function catalogOf(tools: Tool[], revision: string): Catalog {
         ...(description && { description }),
         input: tool.inputSchema as JsonObject,
         ...(tool.outputSchema && { output: tool.outputSchema as JsonObject }),
-
         revision,
       };
       return [name, { tool: found, serverName: tool.name }];

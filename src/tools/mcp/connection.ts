@@ -17,16 +17,16 @@ import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
 import { type Catalog, catalogOf } from './catalog';
-import { outcomeOf } from './content';
+import { outcomeOfResult } from './content';
 import { HttpLink } from './http-link';
-import { ExpiredSession, Fault, type Link, type LinkEvents, Refusal } from './link';
+import { ExpiredSession, type Link, type LinkEvents, RequestRefused, ServerError } from './link';
 import type { Server } from './server';
 import { ServerLog } from './server-log';
 import { StdioLink } from './stdio-link';
 
-const mostTools = 2000;
-/** The host keeps the time, so the SDK's own limit of a minute is put out of reach. */
-const untimed: RequestOptions = { timeout: 2 ** 31 - 1 };
+const maxTools = 2000;
+/** The host enforces the time limits. The SDK's default would be one minute. */
+const noTimeout: RequestOptions = { timeout: 2 ** 31 - 1 };
 
 /** One session with one server, through the SDK. This is the entry of the bundle mcp.js. */
 export class Connection {
@@ -37,15 +37,15 @@ export class Connection {
     // Results are checked in a worker. Without this, the SDK would set up ajv on this thread.
     { jsonSchemaValidator: { getValidator: acceptAnything } },
   );
-  private readonly waiting = new Set<(fault: Fault) => void>();
+  private readonly waiting = new Set<(failure: ServerError) => void>();
   private connected: Promise<void> | undefined;
   private catalog: Promise<Catalog> | undefined;
-  private fault: Fault | undefined;
+  private failure: ServerError | undefined;
   private ended: Promise<void> | undefined;
 
   constructor(readonly server: Server) {
     const { address, secrets } = server;
-    const events: LinkEvents = { broke: (fault) => this.fail(fault) };
+    const events: LinkEvents = { onBroken: (failure) => this.fail(failure) };
     this.log = new ServerLog(secrets);
     this.link = 'url' in address ? new HttpLink(address, secrets, events) : new StdioLink(address, this.log, events);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
@@ -57,12 +57,12 @@ export class Connection {
   }
 
   get isUsable(): boolean {
-    return !this.fault;
+    return !this.failure;
   }
 
   /** Whether it failed only because the server has forgotten the session. */
   get hasExpired(): boolean {
-    return this.fault instanceof ExpiredSession;
+    return this.failure instanceof ExpiredSession;
   }
 
   setBusy(busy: boolean): void {
@@ -71,11 +71,11 @@ export class Connection {
 
   /** The tools as they are now. */
   currentTools(): Promise<Catalog> {
-    if (!this.link.hearsWhileIdle) this.catalog = undefined;
+    if (!this.link.notifiesWhileIdle) this.catalog = undefined;
     return this.knownTools();
   }
 
-  /** The tools as last heard of. Connects first, if need be. */
+  /** The tools as last listed. Connects first, if need be. */
   knownTools(): Promise<Catalog> {
     this.catalog ??= this.readCatalog().catch((error: unknown) => {
       this.catalog = undefined;
@@ -87,50 +87,52 @@ export class Connection {
   /** An abort tells the server to stop. */
   async call(name: string, input: JsonObject, signal: AbortSignal): Promise<CodeOutcome> {
     const request = { method: 'tools/call', params: { name, arguments: input } } as const;
-    const result = await this.answer(() => this.client.request(request, CallToolResultSchema, { ...untimed, signal }));
-    return outcomeOf(result, this.server.secrets);
+    const result = await this.request(() =>
+      this.client.request(request, CallToolResultSchema, { ...noTimeout, signal }),
+    );
+    return outcomeOfResult(result, this.server.secrets);
   }
 
   /** A whole sentence for an error of this connection's, with no secret in it. */
   explain(error: unknown): string {
     const { subject, secrets } = this.server;
-    return `${subject()} ${secrets.hide(error instanceof Fault ? messageOf(error) : this.unexpected(error))}`;
+    return `${subject()} ${secrets.hide(error instanceof ServerError ? messageOf(error) : this.explainUnexpected(error))}`;
   }
 
   /** Whether a call that ended in this error may have run all the same. */
-  leavesDoubt(error: unknown): boolean {
-    return !(error instanceof Refusal || error instanceof McpError);
+  mayHaveRun(error: unknown): boolean {
+    return !(error instanceof RequestRefused || error instanceof McpError);
   }
 
   /** Never rejects. */
   close(): Promise<void> {
-    this.fail(new Fault(() => t`was closed before it answered. Try again.`));
+    this.fail(new ServerError(() => t`was closed before it answered. Try again.`));
     return this.ended ?? Promise.resolve();
   }
 
   private async readCatalog(): Promise<Catalog> {
-    this.connected ??= this.answer(() => this.client.connect(this.link.transport, untimed));
+    this.connected ??= this.request(() => this.client.connect(this.link.transport, noTimeout));
     await this.connected;
     if (!this.client.getServerCapabilities()?.tools) return new Map();
     const tools: Tool[] = [];
     const cursors = new Set<string | undefined>();
     let cursor: string | undefined;
     do {
-      if (cursors.has(cursor) || Math.max(tools.length, cursors.size) > mostTools) {
-        throw new Fault(() => t`lists tools without end. Check how it pages tools/list.`);
+      if (cursors.has(cursor) || Math.max(tools.length, cursors.size) > maxTools) {
+        throw new ServerError(() => t`lists tools without end. Check how it pages tools/list.`);
       }
       cursors.add(cursor);
       const request = { method: 'tools/list', ...(cursor && { params: { cursor } }) } as const;
-      const page = await this.answer(() => this.client.request(request, ListToolsResultSchema, untimed));
+      const page = await this.request(() => this.client.request(request, ListToolsResultSchema, noTimeout));
       for (const tool of page.tools) tools.push(tool);
       cursor = page.nextCursor;
     } while (cursor);
-    return catalogOf(tools, `${this.client.getServerVersion()?.version} ${this.server.code}`.trim());
+    return catalogOf(tools, `${this.client.getServerVersion()?.version} ${this.server.codeDigest}`.trim());
   }
 
   /** Sends a request, and rejects with the reason as soon as the connection is lost. */
-  private answer<T>(send: () => Promise<T>): Promise<T> {
-    if (this.fault) return Promise.reject(this.fault);
+  private request<T>(send: () => Promise<T>): Promise<T> {
+    if (this.failure) return Promise.reject(this.failure);
     return new Promise<T>((resolve, reject) => {
       this.waiting.add(reject);
       send()
@@ -142,22 +144,22 @@ export class Connection {
     });
   }
 
-  private fail(fault: Fault): void {
-    if (this.fault) return;
-    this.fault = fault;
-    for (const reject of this.waiting) reject(fault);
+  private fail(failure: ServerError): void {
+    if (this.failure) return;
+    this.failure = failure;
+    for (const reject of this.waiting) reject(failure);
     this.ended = this.link.end();
   }
 
-  private unexpected(error: unknown): string {
+  private explainUnexpected(error: unknown): string {
     // The SDK's words quote the new address, whose path can hold a key.
     if (error instanceof StreamableHTTPError && error.code !== undefined && error.code >= 300 && error.code < 400) {
       return t`redirects elsewhere (HTTP ${error.code}), and was not followed. Put the final address in mcp.url.`;
     }
-    const said = summarize(this.server.secrets.hide(messageOf(error)), 1000).replace(/\.$/, '');
-    if (error instanceof McpError) return t`answered with an error: ${said.replace(/^(MCP error -?\d+: )\1/, '$1')}.`;
+    const text = summarize(this.server.secrets.hide(messageOf(error)), 1000).replace(/\.$/, '');
+    if (error instanceof McpError) return t`answered with an error: ${text.replace(/^(MCP error -?\d+: )\1/, '$1')}.`;
     const [issue] = (error as { issues?: { path: PropertyKey[]; message: string }[] } | null)?.issues ?? [];
-    const detail = issue ? `${issue.path.join('.') || 'message'}: ${issue.message}` : said;
+    const detail = issue ? `${issue.path.join('.') || 'message'}: ${issue.message}` : text;
     return t`gave an answer that is not valid MCP (${detail}). Check that it is an MCP server, and up to date.`;
   }
 }

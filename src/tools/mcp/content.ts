@@ -5,7 +5,10 @@ import { count, summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
 import { exactText } from './big-integers';
 
-export function outcomeOf({ content, structuredContent, isError }: CallToolResult, secrets: Secrets): CodeOutcome {
+export function outcomeOfResult(
+  { content, structuredContent, isError }: CallToolResult,
+  secrets: Secrets,
+): CodeOutcome {
   const structured = structuredContent && exactText(secrets.hideCredentialsIn(structuredContent as Json));
   const parts = content.map(textOf).filter((part) => part !== '');
   // The protocol only recommends repeating a structured result as text.
@@ -25,19 +28,19 @@ function textOf(block: ContentBlock): string {
     case 'text':
       return block.text;
     case 'image':
-      return leftOut('an image', block.mimeType, block.data);
+      return describeOmitted('an image', block.mimeType, block.data);
     case 'audio':
-      return leftOut('audio', block.mimeType, block.data);
+      return describeOmitted('audio', block.mimeType, block.data);
     case 'resource_link':
       return `[Link to "${block.name}": ${block.uri}]${block.description ? ` ${block.description}` : ''}`;
     case 'resource': {
       const { resource } = block;
       if ('text' in resource) return resource.text;
-      return leftOut(`the binary resource ${summarize(resource.uri, 200)}`, resource.mimeType, resource.blob);
+      return describeOmitted(`the binary resource ${summarize(resource.uri, 200)}`, resource.mimeType, resource.blob);
     }
   }
 }
 
-function leftOut(what: string, mimeType: string | undefined, base64: string): string {
+function describeOmitted(what: string, mimeType: string | undefined, base64: string): string {
   return `[Left out: ${what}, ${mimeType ? `${mimeType}, ` : ''}${count(Buffer.byteLength(base64, 'base64'), 'byte')}.]`;
 }

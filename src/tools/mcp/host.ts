@@ -2,6 +2,8 @@ import { resolve } from 'node:path';
 import { englishOf, UserError } from '../../base/errors';
 import { isObject, type Json, type JsonObject } from '../../base/json';
 import { counted, inEnglish, t } from '../../base/l10n';
+import { longestTimerMs } from '../../base/workers/client';
+import type { StopReason } from '../../base/workers/protocol';
 import type { CodeOutcome, CodeScope, FoundTool, McpSource, ToolHost } from '../../core/ports/tool-host';
 import type { Catalog } from './catalog';
 import type { Connection } from './connection';
@@ -17,8 +19,6 @@ export interface McpOptions {
   idleSeconds?: number;
 }
 
-type Interruption = 'timeout' | 'cancelled';
-
 const quotedLines = 12;
 
 /** The tools of MCP servers, over stdio and streamable HTTP. */
@@ -32,7 +32,7 @@ export class McpHost implements ToolHost<McpSource> {
   }
 
   async list(source: McpSource): Promise<FoundTool[]> {
-    return this.listOn(await resolveServer(source), true);
+    return this.listTools(await resolveServer(source), true);
   }
 
   async call(source: McpSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
@@ -45,7 +45,7 @@ export class McpHost implements ToolHost<McpSource> {
     } catch (error) {
       return { kind: 'error', message: englishOf(error) };
     }
-    const { outcome, keep } = await this.callOn(lease.connection, name, input, scope);
+    const { outcome, keep } = await this.callTool(lease.connection, name, input, scope);
     await lease.release(keep);
     const log = lease.connection.log.take();
     return { ...outcome, ...(log && { log }) };
@@ -59,35 +59,36 @@ export class McpHost implements ToolHost<McpSource> {
     return this.pool.dispose();
   }
 
-  private async listOn(server: Server, mayRenew: boolean): Promise<FoundTool[]> {
+  private async listTools(server: Server, mayRetry: boolean): Promise<FoundTool[]> {
     const { connection, release } = this.pool.lease(server);
-    const catalog = await within(this.startSeconds, undefined, () => connection.currentTools()).catch(
+    const catalog = await withTimeLimit(this.startSeconds, undefined, () => connection.currentTools()).catch(
       (error: unknown) => new UserError(connection.explain(error)),
     );
     await release(catalog instanceof Map);
     if (catalog instanceof Map) return [...catalog.values()].map(({ tool }) => tool);
     // Unlike a call, a listing is safe to send again.
-    if (connection.hasExpired && mayRenew) return this.listOn(server, false);
-    const message = catalog instanceof UserError ? catalog.message : this.silence(server);
+    if (connection.hasExpired && mayRetry) return this.listTools(server, false);
+    const message = catalog instanceof UserError ? catalog.message : this.explainListTimeout(server);
     const printed = connection.log.take().split('\n').slice(-quotedLines).join('\n').slice(-2000);
     throw new UserError(printed ? t`${message} It printed:\n${printed}` : message);
   }
 
-  private async callOn(
+  private async callTool(
     connection: Connection,
     name: string,
     input: JsonObject,
     { limits, signal }: CodeScope,
   ): Promise<{ outcome: CodeOutcome; keep: boolean }> {
     const failed = (write: () => string): CodeOutcome => ({ kind: 'error', message: inEnglish(write) });
-    let catalog: Catalog | Interruption;
+    let catalog: Catalog | StopReason;
     try {
-      catalog = await within(this.startSeconds, signal, () => connection.knownTools());
+      catalog = await withTimeLimit(this.startSeconds, signal, () => connection.knownTools());
     } catch (error) {
       return { outcome: failed(() => connection.explain(error)), keep: false };
     }
     if (catalog === 'cancelled') return { outcome: { kind: 'cancelled' }, keep: false };
-    if (catalog === 'timeout') return { outcome: failed(() => this.silence(connection.server)), keep: false };
+    if (catalog === 'timeout')
+      return { outcome: failed(() => this.explainListTimeout(connection.server)), keep: false };
     const known = catalog.get(name);
     if (!known) {
       return {
@@ -96,18 +97,18 @@ export class McpHost implements ToolHost<McpSource> {
       };
     }
     try {
-      const outcome = await within(limits.toolSeconds, signal, (stop) =>
+      const outcome = await withTimeLimit(limits.toolSeconds, signal, (stop) =>
         connection.call(known.serverName, input, stop),
       );
       // A server may ignore a cancellation, and only ending it is sure to stop the tool.
       return typeof outcome === 'string' ? { outcome: { kind: outcome }, keep: false } : { outcome, keep: true };
     } catch (error) {
-      const doubt = connection.leavesDoubt(error) ? ' The call may have taken effect.' : '';
-      return { outcome: failed(() => connection.explain(error) + doubt), keep: true };
+      const warning = connection.mayHaveRun(error) ? ' The call may have taken effect.' : '';
+      return { outcome: failed(() => connection.explain(error) + warning), keep: true };
     }
   }
 
-  private silence({ subject, address }: Server): string {
+  private explainListTimeout({ subject, address }: Server): string {
     const next =
       'url' in address
         ? t`Check that it is running, and that mcp.url is right.`
@@ -117,17 +118,17 @@ export class McpHost implements ToolHost<McpSource> {
 }
 
 /** Runs the work until it settles, the time is up or the signal fires. In the last two cases its own signal fires. */
-function within<T>(
+function withTimeLimit<T>(
   seconds: number,
   signal: AbortSignal | undefined,
   work: (stop: AbortSignal) => Promise<T>,
-): Promise<T | Interruption> {
+): Promise<T | StopReason> {
   if (signal?.aborted) return Promise.resolve('cancelled');
   const stop = new AbortController();
   const cancel = (): void => stop.abort('cancelled');
-  const timer = setTimeout(() => stop.abort('timeout'), Math.min(seconds * 1000, 2 ** 31 - 1));
+  const timer = setTimeout(() => stop.abort('timeout'), Math.min(seconds * 1000, longestTimerMs));
   signal?.addEventListener('abort', cancel);
-  return new Promise<T | Interruption>((settle, reject) => {
+  return new Promise<T | StopReason>((settle, reject) => {
     stop.signal.addEventListener('abort', () => settle(stop.signal.reason));
     work(stop.signal).then(settle, reject);
   }).finally(() => {

@@ -4,17 +4,25 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
-import { markingLines } from './big-integers';
-import { ExpiredSession, Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
+import { markBigIntegersInStream } from './big-integers';
+import {
+  ExpiredSession,
+  type Link,
+  type LinkEvents,
+  maxOutputBytes,
+  outputLimitError,
+  RequestRefused,
+  ServerError,
+} from './link';
 import type { UrlAddress } from './server';
 
-const farewellMs = 1000;
+const sessionEndMs = 1000;
 const neverConnected = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL/;
 
 /** The SDK's streamable HTTP transport, with bounded responses and no stream left open between requests. */
 export class HttpLink implements Link {
   readonly transport: StreamableHTTPClientTransport;
-  readonly hearsWhileIdle = false;
+  readonly notifiesWhileIdle = false;
   private streams: AbortController | undefined;
   private lastPost: Promise<unknown> = Promise.resolve();
 
@@ -36,11 +44,11 @@ export class HttpLink implements Link {
 
   async end(): Promise<void> {
     // A cancellation that is on its way must arrive before the session ends.
-    const farewell = sleep(0)
+    const sessionEnded = sleep(0)
       .then(() => this.lastPost)
       .then(() => this.transport.terminateSession())
       .catch(() => {});
-    await Promise.race([farewell, sleep(farewellMs, undefined, { ref: false })]);
+    await Promise.race([sessionEnded, sleep(sessionEndMs, undefined, { ref: false })]);
     this.setBusy(false);
     await this.transport.close();
   }
@@ -53,14 +61,14 @@ export class HttpLink implements Link {
 
     const sent = fetch(target, init);
     if (init.method === 'POST') this.lastPost = sent.catch(() => {});
-    const response = await sent.catch((error: unknown) => Promise.reject(networkFault(error)));
+    const response = await sent.catch((error: unknown) => Promise.reject(networkError(error)));
     if (!response.body) return response;
     const received = this.bounded(response.body, streams?.signal);
     const isResult = String(init.body).includes('"method":"tools/call"') || headers.has('last-event-id');
-    const bounded = new Response(isResult ? withMarks(received) : received, response);
+    const bounded = new Response(isResult ? withBigIntegersMarked(received) : received, response);
     if (response.status < 400 || init.method !== 'POST') return bounded;
     const body = this.secrets.hide(await bounded.text().catch(() => ''));
-    throw statusFault(response.status, body, headers.has('mcp-session-id'));
+    throw statusError(response.status, body, headers.has('mcp-session-id'));
   }
 
   private bounded(body: ReadableStream<Uint8Array>, signal: AbortSignal | undefined): ReadableStream<Uint8Array> {
@@ -68,34 +76,39 @@ export class HttpLink implements Link {
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, controller) => {
         bytes += chunk.length;
-        if (bytes <= floodBytes) return controller.enqueue(chunk);
-        this.events.broke(flooded());
-        controller.error(flooded());
+        if (bytes <= maxOutputBytes) return controller.enqueue(chunk);
+        this.events.onBroken(outputLimitError());
+        controller.error(outputLimitError());
       },
     });
     body.pipeTo(counter.writable, { signal }).catch((error: unknown) => {
       // fetch reports a lost connection as a TypeError, after which the SDK would wait out the time limit.
-      if (error instanceof TypeError && !signal?.aborted) this.events.broke(networkFault(error));
+      if (error instanceof TypeError && !signal?.aborted) this.events.onBroken(networkError(error));
     });
     return counter.readable;
   }
 }
 
-function withMarks(body: ReadableStream): ReadableStream<Uint8Array> {
-  return body.pipeThrough(new TextDecoderStream()).pipeThrough(markingLines()).pipeThrough(new TextEncoderStream());
+function withBigIntegersMarked(body: ReadableStream): ReadableStream<Uint8Array> {
+  return body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(markBigIntegersInStream())
+    .pipeThrough(new TextEncoderStream());
 }
 
-function networkFault(error: unknown): Fault {
+function networkError(error: unknown): ServerError {
   const cause = error instanceof Error ? (error.cause ?? error) : error;
   const reason = codeOf(cause) ?? messageOf(cause);
   return neverConnected.test(reason) || reason === 'bad port'
-    ? new Refusal(() => t`could not be reached (${reason}). Check that it is running, and that mcp.url is right.`)
-    : new Fault(() => t`dropped the connection before it answered (${reason}). Check that it is still running.`);
+    ? new RequestRefused(
+        () => t`could not be reached (${reason}). Check that it is running, and that mcp.url is right.`,
+      )
+    : new ServerError(() => t`dropped the connection before it answered (${reason}). Check that it is still running.`);
 }
 
-function statusFault(status: number, body: string, inSession: boolean): Fault {
+function statusError(status: number, body: string, inSession: boolean): ServerError {
   if (status === 401 || status === 403) {
-    return new Refusal(
+    return new RequestRefused(
       () =>
         t`refused access (HTTP ${status}). Put a valid token in mcp.headers, as in Authorization: Bearer \${MY_TOKEN}.`,
     );
@@ -105,12 +118,12 @@ function statusFault(status: number, body: string, inSession: boolean): Fault {
     return new ExpiredSession();
   }
   if (status === 404 || status === 405) {
-    return new Refusal(
+    return new RequestRefused(
       () =>
         t`has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp.`,
     );
   }
-  return new Fault(
+  return new ServerError(
     () => t`answered HTTP ${status}${body.trim() && ` (${summarize(body, 200)})`}. Look at its own log.`,
   );
 }

@@ -19,7 +19,7 @@ interface Entry {
 /** Keeps one connection to each server, for as long as it works and is used. */
 export class Pool {
   private readonly current = new Map<string, Entry>();
-  /** Also holds those that are on their way out. */
+  /** Also holds retired connections that are still in use or closing. */
   private readonly open = new Set<Entry>();
   private isDisposed = false;
 
@@ -53,7 +53,7 @@ export class Pool {
 
   private entryFor(key: string, server: Server): Entry {
     const known = this.current.get(key);
-    if (known?.connection.isUsable && known.connection.server.code === server.code) return known;
+    if (known?.connection.isUsable && known.connection.server.codeDigest === server.codeDigest) return known;
     if (known) void this.retire(key, known);
     const entry: Entry = { connection: new (this.load().Connection)(server), users: 0 };
     this.current.set(key, entry);

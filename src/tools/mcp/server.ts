@@ -5,7 +5,7 @@ import { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
 import type { McpSource } from '../../core/ports/tool-host';
 import { digestOf } from '../code/source-files';
-import { filledIn, toolEnvironment, towardsCopy } from '../code/tool-environment';
+import { expandVariables, redirectToCopy, toolEnvironment } from '../code/tool-environment';
 
 export interface CommandAddress {
   command: string;
@@ -26,7 +26,7 @@ export interface Server {
   subject(): string;
   secrets: Secrets;
   /** Changes when its code does. */
-  code: string;
+  codeDigest: string;
 }
 
 /** Rejects with a UserError. */
@@ -36,7 +36,7 @@ export async function resolveServer(source: McpSource): Promise<Server> {
   if ('command' in server) {
     const { command, args = [] } = server;
     const env = toolEnvironment(source, secrets);
-    // Later arguments and options often hold a connection string or a key.
+    // Messages name only the first plain operand, since other arguments often hold a key.
     const name = args.find((arg, index) => /^[@\w./\\-]+$/.test(arg) && isOperand(arg, args[index - 1]));
     for (const [index, arg] of args.entries()) {
       const [, option = '', value = arg] = /^(--[\w-]+)=(.*)$/s.exec(arg) ?? [];
@@ -44,18 +44,23 @@ export async function resolveServer(source: McpSource): Promise<Server> {
     }
     const subject = (): string => t`The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
     return {
-      address: { command, args: args.map((arg) => towardsCopy(arg, source)), env, folder },
+      address: { command, args: args.map((arg) => redirectToCopy(arg, source)), env, folder },
       subject,
       secrets,
-      code: digestOf((await codeTexts([command, ...args], folder)).join('')).slice(0, 16),
+      codeDigest: digestOf((await codeTexts([command, ...args], folder)).join('')).slice(0, 16),
     };
   }
   const url = parseUrl(server.url);
-  const headers = filledIn(server.headers ?? {}, 'mcp.headers', secrets);
+  const headers = expandVariables(server.headers ?? {}, 'mcp.headers', secrets);
   checkHeaders(headers);
   for (const [name, value] of url.searchParams) secrets.note(value, [name], 'file');
-  // Some services put the key in the path.
-  return { address: { url: url.href, headers }, subject: () => t`The MCP server at ${url.origin}`, secrets, code: '' };
+  // Messages name only the origin, since some services put the key in the path.
+  return {
+    address: { url: url.href, headers },
+    subject: () => t`The MCP server at ${url.origin}`,
+    secrets,
+    codeDigest: '',
+  };
 }
 
 function isOperand(arg: string, previous = ''): boolean {

@@ -6,17 +6,17 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { type Ending, UserProcess } from '../../base/processes/user-process';
 import { markBigIntegers } from './big-integers';
-import { Fault, floodBytes, flooded, type Link, type LinkEvents, Refusal } from './link';
+import { type Link, type LinkEvents, maxOutputBytes, outputLimitError, RequestRefused, ServerError } from './link';
 import type { CommandAddress } from './server';
 import type { ServerLog } from './server-log';
 
-/** How long an idle server has to leave by itself once its input is closed. */
+/** How long an idle server has to exit by itself once its input is closed. */
 const graceMs = 1000;
 
 /** A server in a child process. The SDK's own stdio transport ends only the child, and not what `npx` started. */
 export class StdioLink implements Link, Transport {
   readonly transport: Transport = this;
-  readonly hearsWhileIdle = true;
+  readonly notifiesWhileIdle = true;
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   private process: UserProcess | undefined;
@@ -40,17 +40,17 @@ export class StdioLink implements Link, Transport {
       throw this.notStarted(error);
     }
     const { child, ended } = this.process;
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => this.admit(text) && this.read(text));
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.admit(text) && this.log.write(text));
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => this.countOutput(text) && this.read(text));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.countOutput(text) && this.log.write(text));
     void ended.then((ending) => {
       if (this.unfinishedLine && !this.isEnding) this.log.line(this.unfinishedLine);
-      this.events.broke(this.faultOf(ending));
+      this.events.onBroken(this.explainEnding(ending));
       this.onclose?.();
     });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    // A write fails only when the process is going, and its exit says more.
+    // A write fails only when the process is exiting, which `ended` reports.
     this.process?.child.stdin?.write(serializeMessage(message));
   }
 
@@ -70,10 +70,11 @@ export class StdioLink implements Link, Transport {
     this.process?.child.stdin?.end();
   }
 
-  private admit(text: string): boolean {
+  /** False once the server has written too much. */
+  private countOutput(text: string): boolean {
     this.bytes += Buffer.byteLength(text);
-    if (this.bytes > floodBytes) this.events.broke(flooded());
-    return this.bytes <= floodBytes;
+    if (this.bytes > maxOutputBytes) this.events.onBroken(outputLimitError());
+    return this.bytes <= maxOutputBytes;
   }
 
   private read(text: string): void {
@@ -92,19 +93,19 @@ export class StdioLink implements Link, Transport {
     }
   }
 
-  private faultOf({ how, error }: Ending): Fault {
+  private explainEnding({ how, error }: Ending): ServerError {
     if (error) return this.notStarted(error);
-    return new Fault(
+    return new ServerError(
       () => t`exited (${how}) before it answered. Look at what it printed, or run its command in a terminal.`,
     );
   }
 
-  private notStarted(error: unknown): Fault {
+  private notStarted(error: unknown): ServerError {
     const { command, folder } = this.address;
     if (!existsSync(folder))
-      return new Refusal(() => t`could not start: the folder ${folder} is gone. Open the agent again.`);
+      return new RequestRefused(() => t`could not start: the folder ${folder} is gone. Open the agent again.`);
     if (codeOf(error) !== 'ENOENT') {
-      return new Refusal(
+      return new RequestRefused(
         () => t`could not start (${String(codeOf(error))}). Check that mcp.command is a program that you may run.`,
       );
     }
@@ -112,7 +113,7 @@ export class StdioLink implements Link, Transport {
       /\s/.test(command)
         ? t`Put only the program in mcp.command, and its arguments in mcp.args.`
         : t`Install it, or give its full path in mcp.command.`;
-    return new Refusal(() => t`could not start: the command was not found. ${next()}`);
+    return new RequestRefused(() => t`could not start: the command was not found. ${next()}`);
   }
 }
 

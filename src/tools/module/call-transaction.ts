@@ -6,10 +6,10 @@ import type { Changes } from '../../core/log/rows';
 import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/ports/database';
 import type { CodeScope } from '../../core/ports/tool-host';
 import { mergeChanges } from '../../data/merge-changes';
+import { bindQuery } from '../code/bind-query';
 import type { Query, QueryAnswer, QueryResult } from '../code/runner-api';
-import { bindQuery } from './parameters';
 
-const largestReadBytes = 64_000_000;
+const maxReadBytes = 64_000_000;
 const keptStatements = 100;
 const keptStatementCharacters = 4000;
 
@@ -60,7 +60,7 @@ export class CallTransaction {
     const outcome = await this.runJob({ statements: [sql], parameters, maxRows }, this.closed.signal);
     if (outcome.kind !== 'done') throw new Error(outcome.kind === 'error' ? outcome.message : 'The query was stopped.');
     if (query.method === 'all' && outcome.rows?.more) {
-      throw new Error(`The rows take more than ${formatBytes(largestReadBytes)}. Select fewer, or read them in pages.`);
+      throw new Error(`The rows take more than ${formatBytes(maxReadBytes)}. Select fewer, or read them in pages.`);
     }
     this.counters = outcome.counters;
     if (outcome.changes) this.writes.push({ step: `provisional ${randomUUID()}`, changes: outcome.changes });
@@ -71,8 +71,8 @@ export class CallTransaction {
     const { data, foreignKeys, limits } = this.scope;
     return this.database.run(
       { ...data, writes: [...data.writes, ...this.writes] },
-      { ...job, maxBytes: largestReadBytes, foreignKeys, readOnly: false, counters: this.counters },
-      // The call's own limit comes first, so that the tool cannot catch its timeout as an SQL error.
+      { ...job, maxBytes: maxReadBytes, foreignKeys, readOnly: false, counters: this.counters },
+      // A second longer than the call's own limit, so that the tool cannot catch its timeout as an SQL error.
       { seconds: limits.toolSeconds + 1, signal },
     );
   }

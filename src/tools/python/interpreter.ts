@@ -13,12 +13,12 @@ export function findInterpreter(folder: string, chosen?: string): string {
   // The child starts in another folder, where a relative path would mean something else.
   if (SPOTTER_PYTHON) return /[\\/]/.test(SPOTTER_PYTHON) ? resolve(SPOTTER_PYTHON) : SPOTTER_PYTHON;
   if (chosen) return chosen;
-  const nearby = andAbove(folder).flatMap((parent) => [join(parent, '.venv'), join(parent, 'venv')]);
+  const nearby = withAncestors(folder).flatMap((parent) => [join(parent, '.venv'), join(parent, 'venv')]);
   const environments = VIRTUAL_ENV ? [...nearby, resolve(VIRTUAL_ENV)] : nearby;
   return environments.map(interpreterIn).find((path) => existsSync(path)) ?? (isWindows ? 'python' : 'python3');
 }
 
-function andAbove(folder: string): string[] {
+function withAncestors(folder: string): string[] {
   const parent = dirname(folder);
-  return parent === folder ? [folder] : [folder, ...andAbove(parent)];
+  return parent === folder ? [folder] : [folder, ...withAncestors(parent)];
 }

@@ -3,7 +3,7 @@ import type { SqlTool } from '../../core/agent';
 import type { Rows } from '../../core/log/rows';
 import { bind, withoutSecrets } from '../../data/bindings';
 import { describeUnfinished, type Execution, type RunScope, runSql } from '../execution';
-import { fillFromRows, type ResultText, resultText, structuredResult, withinLimits } from '../result-text';
+import { cutToLimits, fillFromRows, type ResultText, resultText, structuredResult } from '../result-text';
 
 export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
   const whenEmpty = tool.empty?.sql;
@@ -30,7 +30,7 @@ export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): P
 }
 
 function emptyText(tool: SqlTool, input: Json, rows: Rows | undefined, { setup }: RunScope): ResultText {
-  if (tool.empty) return withinLimits(fillFromRows(tool.empty.result, rows, tool, input), rows, setup.limits);
+  if (tool.empty) return cutToLimits(fillFromRows(tool.empty.result, rows, tool, input), rows, setup.limits);
   if (tool.writes) return { text: '0 rows changed.' };
   return { text: tool.result === undefined ? '[]' : 'No rows found.' };
 }

@@ -19,12 +19,12 @@ export async function problemForModel(
   limits: SchemaLimits,
 ): Promise<string | undefined> {
   if (call.broken) {
-    const came = `They were: ${summarize(call.broken.json, 300)}`;
-    return `The arguments for ${tool.name} are not valid JSON (${call.broken.error}). ${came}\n${usage(tool)}`;
+    const received = `They were: ${summarize(call.broken.json, 300)}`;
+    return `The arguments for ${tool.name} are not valid JSON (${call.broken.error}). ${received}\n${describeUsage(tool)}`;
   }
-  const flaws = await flawsIn(tool, call.input, 'The input', schemas, limits);
+  const flaws = await findFlaws(tool, call.input, 'The input', schemas, limits);
   return flaws.length > 0
-    ? `The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\n${usage(tool)}`
+    ? `The arguments for ${tool.name} are not valid:\n${listFlaws(flaws)}\n${describeUsage(tool)}`
     : undefined;
 }
 
@@ -36,7 +36,7 @@ export async function problemForPerson(
   limits: SchemaLimits,
 ): Promise<string | undefined> {
   if (broken) return t`The arguments are not valid JSON: ${broken.error}.`;
-  const flaws = await flawsIn(tool, input, t`The input`, schemas, limits);
+  const flaws = await findFlaws(tool, input, t`The input`, schemas, limits);
   const lines = flaws.slice(0, maxListed).map((flaw) => flaw.message + quotingAdvice(tool, input, flaw));
   if (flaws.length > maxListed) lines.push(t`… and ${flaws.length - maxListed} more`);
   return lines.join('\n') || undefined;
@@ -50,8 +50,14 @@ function quotingAdvice(tool: Tool, input: Json, { path: [name], onKey }: Flaw): 
   return isBare && wantsText ? ` ${t`Put it in double quotes: "${String(value)}".`}` : '';
 }
 
-async function flawsIn(tool: Tool, given: Json, noun: string, schemas: Schemas, limits: SchemaLimits): Promise<Flaw[]> {
-  const input = asValidated(tool, given);
+async function findFlaws(
+  tool: Tool,
+  given: Json,
+  noun: string,
+  schemas: Schemas,
+  limits: SchemaLimits,
+): Promise<Flaw[]> {
+  const input = withIntegersAsNumbers(tool, given);
   const found = [...roundedNumbers(tool, given), ...(await schemas.validate(tool.input, input, noun, limits))];
   return found.length > 0 ? found : misnamedArguments(tool, input);
 }
@@ -66,8 +72,8 @@ export function listFlaws(flaws: Flaw[]): string {
   return lines.join('\n');
 }
 
-/** SQL is given every digit of a 64-bit integer. The schema's checks can do with the nearest number. */
-function asValidated(tool: Tool, input: Json): Json {
+/** SQL is given every digit of a 64-bit integer. Validation uses the nearest number. */
+function withIntegersAsNumbers(tool: Tool, input: Json): Json {
   if (!isObject(input)) return input;
   return Object.fromEntries(
     Object.entries(input).map(([name, value]) => [name, standsForInteger(tool, name, value) ? Number(value) : value]),
@@ -88,8 +94,8 @@ function roundedNumbers(tool: Tool, input: Json): Flaw[] {
 }
 
 /**
- * An unknown argument beside a missing one is most likely that one misnamed, and the tool would take NULL for it. Code
- * may want arguments that it does not declare, so there the names must be alike.
+ * An unknown argument beside a missing one is probably a misspelling, and the tool would get NULL in its place. Code
+ * may take arguments that it does not declare, so for code the two names must also be similar.
  */
 function misnamedArguments(tool: Tool, input: Json): Flaw[] {
   if (!isObject(input)) return [];
@@ -101,7 +107,7 @@ function misnamedArguments(tool: Tool, input: Json): Flaw[] {
     .map((name) => flawAt(name, () => t`${summarize(name, 80)} is not a known key.${suggestion(name, missing)}`));
 }
 
-function usage(tool: Tool): string {
+function describeUsage(tool: Tool): string {
   const required = Array.isArray(tool.input.required) ? tool.input.required : [];
   const fields = Object.entries(propertiesOf(tool)).map(([name, property]) => {
     const type = isObject(property) && property.type ? `${[property.type].flat().join(' or ')}, ` : '';

@@ -19,7 +19,7 @@ const options: Options = {
   code: { optimize: false },
 };
 
-const validators = new Map<unknown, Ajv>();
+const ajvByDialect = new Map<unknown, Ajv>();
 /** By the schema's text. Compiling takes milliseconds, and every tool call is validated. */
 const compiled = new Map<string, ValidateFunction>();
 const maxCompiled = 500;
@@ -30,18 +30,18 @@ const rootId = 'schema';
 export function ajvFor(schema: JsonObject): Ajv {
   const dialect = String(schema.$schema);
   const Dialect = /draft-0\d/.test(dialect) ? Ajv : /2019-09/.test(dialect) ? Ajv2019 : Ajv2020;
-  const ajv = validators.get(Dialect) ?? withOurKeywords(addFormats(new Dialect(options)));
-  validators.set(Dialect, ajv);
+  const ajv = ajvByDialect.get(Dialect) ?? withEqualityKeywords(addFormats(new Dialect(options)));
+  ajvByDialect.set(Dialect, ajv);
   return ajv;
 }
 
-function withOurKeywords(ajv: Ajv): Ajv {
+function withEqualityKeywords(ajv: Ajv): Ajv {
   for (const definition of equalityKeywords) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   return ajv;
 }
 
 /** ajv knows only one spelling of each $schema, and $async would make it return a promise, which is always truthy. */
-export function plainSchema({ $schema: _dialect, $async: _async, ...schema }: JsonObject): JsonObject {
+export function withoutMetaKeys({ $schema: _dialect, $async: _async, ...schema }: JsonObject): JsonObject {
   return schema;
 }
 
@@ -50,8 +50,8 @@ export function compile(schema: JsonObject): ValidateFunction {
   let validate = compiled.get(key);
   if (!validate) {
     // Every keystroke in an agent file can bring a new schema, and ajv keeps them all.
-    if (compiled.size >= maxCompiled) for (const cache of [compiled, validators]) cache.clear();
-    validate = ajvFor(schema).compile({ $id: rootId, ...plainSchema(schema) });
+    if (compiled.size >= maxCompiled) for (const cache of [compiled, ajvByDialect]) cache.clear();
+    validate = ajvFor(schema).compile({ $id: rootId, ...withoutMetaKeys(schema) });
     compiled.set(key, validate);
   }
   return validate;

@@ -9,13 +9,13 @@ const unions = ['anyOf', 'oneOf'];
 
 /** ajv's own text names neither the extra field nor the allowed values, so messages are built from its objects. */
 export function describeErrors(errors: ErrorObject[], noun: string): Flaw[] {
-  const flaws = flawsOf(errors, noun);
-  const english = currentLanguage().tag === 'en' ? [] : inEnglish(() => flawsOf(errors, noun));
+  const flaws = toFlaws(errors, noun);
+  const english = currentLanguage().tag === 'en' ? [] : inEnglish(() => toFlaws(errors, noun));
   const both = flaws.map((flaw, at): Flaw => (english[at] ? { ...flaw, english: english[at].message } : flaw));
   return [...new Map(both.map((flaw) => [flaw.english ?? flaw.message, flaw])).values()];
 }
 
-function flawsOf(errors: ErrorObject[], noun: string): Flaw[] {
+function toFlaws(errors: ErrorObject[], noun: string): Flaw[] {
   const unionPaths = new Set(
     errors.filter(({ keyword }) => unions.includes(keyword)).map((error) => error.instancePath),
   );
@@ -73,7 +73,7 @@ function expectation(error: ErrorObject): string | undefined {
   return values.length === 1 ? values[0] : t`one of ${summarize(values.join(', '), 1000)}`;
 }
 
-function mismatch(errors: ErrorObject[], at: ErrorObject, noun: string): Flaw {
+function describeMismatch(errors: ErrorObject[], at: ErrorObject, noun: string): Flaw {
   const path = pathOf(at);
   const expected = [...new Set(errors.map(expectation))].join(t`, or `);
   const words = errors.flatMap(allowedValues).filter((value) => typeof value === 'string');
@@ -84,18 +84,18 @@ function mismatch(errors: ErrorObject[], at: ErrorObject, noun: string): Flaw {
   };
 }
 
-/** When one alternative got past the value's kind, its errors say more than the union's. */
+/** When the value has the type of one alternative, that one's errors say more than the union's. */
 function describeUnion(union: ErrorObject, errors: ErrorObject[], noun: string): Flaw[] {
   const inside = errors.filter(
     (error) => `${error.instancePath}/`.startsWith(`${union.instancePath}/`) && !unions.includes(error.keyword),
   );
   const kinds = inside.filter((error) => error.instancePath === union.instancePath && expectation(error));
   if (inside.length === 0) return [describeError(union, noun)];
-  return kinds.length === inside.length ? [mismatch(kinds, union, noun)] : [];
+  return kinds.length === inside.length ? [describeMismatch(kinds, union, noun)] : [];
 }
 
 function describeError(error: ErrorObject, noun: string): Flaw {
-  if (expectation(error)) return mismatch([error], error, noun);
+  if (expectation(error)) return describeMismatch([error], error, noun);
   const path = pathOf(error);
   const properties = isObject(error.parentSchema?.properties) ? error.parentSchema.properties : {};
   if (error.keyword === 'required') {

@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { Flaw, Path } from '../../base/problems';
 import { suggestion } from '../../base/suggest';
-import { ajvFor, compile, plainSchema } from './schema-compiler';
+import { ajvFor, compile, withoutMetaKeys } from './schema-compiler';
 import { describeErrors } from './schema-errors';
 
 const schemaMaps = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
@@ -23,10 +23,10 @@ const ajvKeywords = [
 
 type MetaSchema = { properties?: object; allOf?: { $ref: string }[] };
 
-/** Errors keep a schema from being used. Warnings are for what ajv would pass over in silence. */
+/** Errors keep a schema from being used. Warnings are for what ajv would ignore. */
 export function reviewSchema(schema: JsonObject): Flaw[] {
   const ajv = ajvFor(schema);
-  if (!ajv.validateSchema(plainSchema(schema))) return describeErrors(ajv.errors ?? [], t`The schema`);
+  if (!ajv.validateSchema(withoutMetaKeys(schema))) return describeErrors(ajv.errors ?? [], t`The schema`);
   const keywords = [...new Set([...keywordsIn(ajv, String(ajv.defaultMeta())), ...ajvKeywords])];
   const flaws = [...subschemas(schema, [])].flatMap(([part, path]) => reviewPart(part, path, keywords));
   if (flaws.some((flaw) => !flaw.warning)) return flaws;

@@ -41,7 +41,7 @@ function asEsModule(path: string, source: string): string | undefined {
   if (path.endsWith('.json')) return `export default ${requireCall(path)};`;
   if (!isTypeScript(path)) return isCommonJs(path, source) ? undefined : source;
   const code = compile(path, source, ['typescript']);
-  return isCommonJs(path, code) ? facadeFor(path, source) : withCommonJsNames(path, code);
+  return isCommonJs(path, code) ? esWrapperFor(path, source) : withCommonJsNames(path, code);
 }
 
 function requireFor(path: string): string {
@@ -53,7 +53,7 @@ function requireCall(path: string): string {
 }
 
 /** Node cannot find the exports of CommonJS that still has its types. */
-function facadeFor(path: string, source: string): string {
+function esWrapperFor(path: string, source: string): string {
   const assigned = compile(path, source, ['typescript', 'imports']).matchAll(/\bexports\.([\p{ID_Continue}$]+) *=/gu);
   const names = [...new Set(Array.from(assigned, ([, name]) => name))].filter((name) => name !== 'default');
   return [
@@ -62,7 +62,7 @@ function facadeFor(path: string, source: string): string {
   ].join(' ');
 }
 
-/** TypeScript that is written with `import` and meant for CommonJS counts on these. */
+/** TypeScript that is written with `import` and meant for CommonJS can use these names. */
 function withCommonJsNames(path: string, code: string): string {
   const values = {
     __filename: JSON.stringify(path),

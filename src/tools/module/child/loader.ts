@@ -11,7 +11,7 @@ interface Internals {
   _extensions: Record<string, (module: { _compile(code: string, path: string): void }, path: string) => void>;
 }
 
-/** Teaches `import` and `require` TypeScript, and notes which of the user's files they read. */
+/** Makes `import` and `require` load TypeScript, and records which of the user's files they read. */
 export class Loader {
   private readonly loaded: SourceFiles = {};
   private readonly fromHooks = new MessageChannel();

@@ -1,6 +1,6 @@
 import type { Db, SqlParameters } from '../../../../resources/tool-module';
 import type { Query, QueryCaller, QueryResult } from '../../code/runner-api';
-import { fromCell, toCell } from './values';
+import { fromCell, toCell } from '../../code/values';
 
 /** One call's `db`. The host runs the queries. */
 export class RemoteDb {

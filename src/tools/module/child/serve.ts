@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { UserError } from '../../../base/errors';
 import { servePipe } from '../../../base/workers/server';
 import { nodeRunnerDescriptor, type RunnerApi } from '../../code/runner-api';
+import { resultOf } from '../../code/values';
 import { explainLoadFailure, reasonOf, stackTraceOf } from './failures';
 import { type ExportedTool, findTools } from './find-tools';
 import { Loader } from './loader';
 import { RemoteDb } from './remote-db';
-import { resultOf } from './values';
 
 export function serveModule(hooksFile: string): void {
   // Otherwise a busy loop's output piles up in memory, and what is printed just before a crash is lost.

@@ -6,11 +6,11 @@ import { readFileSync } from 'node:fs';
 import { clockFileOf } from './side-files';
 
 const clockFile = clockFileOf(process.env.SPOTTER_COPY ?? '');
-const held = (): number => Date.parse(readFileSync(clockFile, 'utf8'));
+const caseTime = (): number => Date.parse(readFileSync(clockFile, 'utf8'));
 
-Date.now = held;
+Date.now = caseTime;
 globalThis.Date = new Proxy(Date, {
-  construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [held()], kind),
-  apply: (date) => new date(held()).toString(),
+  construct: (date, args, kind) => Reflect.construct(date, args.length > 0 ? args : [caseTime()], kind),
+  apply: (date) => new date(caseTime()).toString(),
 });
 Date.prototype.constructor = Date;

@@ -1,4 +1,4 @@
-/** Where the hooks note the SQL that runs on a copy, as a line of JSON for each statement. */
+/** Where the hooks record the SQL that runs on a copy, as a line of JSON for each statement. */
 export function traceFileOf(copy: string): string {
   return `${copy}.trace`;
 }

@@ -6,18 +6,25 @@ import type { TableInfo } from '../../core/ports/database';
 import { explainSqlError } from '../../data/sqlite/dialect/sql-errors';
 import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
 import type { Obstacle } from '../../data/sqlite/dialect/unusable';
-import { describeUnfinished, type Execution, outcomeOf, type RunScope, runSql } from '../execution';
-import { resultText, structuredResult, withinLimits } from '../result-text';
+import { describeUnfinished, type Execution, outcomeOfError, type RunScope, runSql } from '../execution';
+import { cutToLimits, resultText, structuredResult } from '../result-text';
 
-export function runBuiltin(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
-  const { sql, table } = isObject(input) ? input : {};
-  const execution =
-    tool.kind === 'query' ? query(tool, String(sql), scope) : schema(table ? String(table) : undefined, scope);
-  return execution.catch((error: unknown) => describeUnfinished(outcomeOf(error), tool.name, scope));
+export function runQueryTool(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
+  const { sql } = isObject(input) ? input : {};
+  return runQuery(tool, String(sql), scope).catch((error: unknown) =>
+    describeUnfinished(outcomeOfError(error), tool.name, scope),
+  );
+}
+
+export function runSchemaTool(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
+  const { table } = isObject(input) ? input : {};
+  return describeSchema(table ? String(table) : undefined, scope).catch((error: unknown) =>
+    describeUnfinished(outcomeOfError(error), tool.name, scope),
+  );
 }
 
 /** The model's own SQL. The database layer refuses whatever writes, or would reach past the branch's copy. */
-async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<Execution> {
+async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promise<Execution> {
   const sql = { statements: [text], parameters: {} };
   const outcome = await runSql({ ...sql, readOnly: true, hidden: tool.hidden }, scope);
   const { ms } = outcome;
@@ -27,7 +34,7 @@ async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<
     const { message } = inEnglish(() => explainSqlError('The query failed', outcome.message, text, tables));
     // Without the last line, a small model reports the error and stops.
     const lines = [message, `Call ${tool.name} again with the corrected SQL.`];
-    return { outcome: 'failed', text: withinLimits(lines, undefined, limits).text, ms, sql };
+    return { outcome: 'failed', text: cutToLimits(lines, undefined, limits).text, ms, sql };
   }
   if (outcome.kind !== 'done') return { ...describeUnfinished(outcome, tool.name, scope), ms, sql };
   const { rows } = outcome;
@@ -37,20 +44,20 @@ async function query(tool: BuiltinTool, text: string, scope: RunScope): Promise<
     : { outcome: 'empty', text: '[]', ...details };
 }
 
-async function schema(wanted: string | undefined, { database, data, setup }: RunScope): Promise<Execution> {
+async function describeSchema(wanted: string | undefined, { database, data, setup }: RunScope): Promise<Execution> {
   const all = await database.tables(data);
   const tables = all.filter(({ name }) => wanted === undefined || name.toLowerCase() === wanted.toLowerCase());
   const names = all.map(({ name }) => name);
   const missing = `There is no table named "${wanted}".${didYouMean(wanted ?? '', names)} The tables are: ${names.join(', ')}.`;
   const lines =
     tables.length > 0 ? tables.map(describeTable) : [all.length > 0 ? missing : 'The database has no tables.'];
-  const whole = withinLimits(lines, undefined, setup.limits);
+  const whole = cutToLimits(lines, undefined, setup.limits);
   // When the columns do not fit, the names alone still let the model ask for what it needs.
   const overview = `There are too many tables to describe at once. Call schema again with one of: ${names.join(', ')}.`;
   return {
     outcome: tables.length > 0 ? 'ok' : 'empty',
     ...(whole.cut && tables.length > 1
-      ? { ...withinLimits([overview], undefined, setup.limits), cut: whole.cut }
+      ? { ...cutToLimits([overview], undefined, setup.limits), cut: whole.cut }
       : whole),
     structured: JSON.parse(JSON.stringify(tables)),
   };

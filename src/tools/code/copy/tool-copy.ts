@@ -1,20 +1,20 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { readFile, rename, stat, truncate, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { whenFree } from '../../base/files/busy-files';
-import type { Changes } from '../../core/log/rows';
-import type { Checkout, Database, DataState, Statement } from '../../core/ports/database';
-import type { ToolSource } from '../../core/ports/tool-host';
-import { splitStatements, textOf } from '../../data/sqlite/dialect/sql-text';
-import type { Query } from '../code/runner-api';
-import { isToldOfCopy } from '../code/tool-environment';
-import { bindQuery } from '../module/parameters';
+import { whenFree } from '../../../base/files/busy-files';
+import type { Changes } from '../../../core/log/rows';
+import type { Checkout, Database, DataState, Statement } from '../../../core/ports/database';
+import type { ToolSource } from '../../../core/ports/tool-host';
+import { splitStatements, textOf } from '../../../data/sqlite/dialect/sql-text';
+import { bindQuery } from '../bind-query';
+import type { Query } from '../runner-api';
+import { isGivenCopyPath } from '../tool-environment';
 import { clockFileOf, traceFileOf } from './side-files';
 
 const pollMs = 10;
-const largestTraceBytes = 8 * 2 ** 20;
+const maxTraceBytes = 8 * 2 ** 20;
 
-/** The copy of the database that one source's code opens by itself. It is written only once the code wants it. */
+/** The copy of the database that one source's code opens by itself. It is written only when first needed. */
 export class ToolCopy {
   /** The source as it is to be started. */
   readonly source: ToolSource;
@@ -26,7 +26,7 @@ export class ToolCopy {
   constructor(source: ToolSource, database: Database, root: string) {
     this.checkout = database.checkout(basename(source.protects ?? 'branch.sqlite'));
     const { address: path } = this.checkout;
-    // From here, so that Python leaves its cache of the hook here too.
+    // Python writes a cache beside the hooks, so they run from the copy's folder.
     for (const hook of ['sitecustomize.py', 'spotter_clock.py'])
       copyFileSync(join(root, 'resources', 'python', 'hooks', hook), join(dirname(path), hook));
     this.source = {
@@ -41,30 +41,30 @@ export class ToolCopy {
     this.traceFile = traceFileOf(path);
   }
 
-  /** Brings a copy that is in use to a state. `letGo` ends whatever has the old one open. */
-  async moveTo(state: DataState, letGo: () => Promise<void>): Promise<void> {
+  /** Brings a copy that is in use to a state. `closeOld` ends whatever has the old one open. */
+  async moveTo(state: DataState, closeOld: () => Promise<void>): Promise<void> {
     if (!this.isFilled || (await this.checkout.holds(state))) return;
-    await letGo();
+    await closeOld();
     await this.checkout.restore(state);
     await truncate(this.traceFile).catch(() => undefined);
   }
 
-  /** All at once, since the code can read it at any moment. */
+  /** Written by a rename, since the code can read the file at any moment. */
   async setClock(now: string): Promise<void> {
     const file = clockFileOf(this.checkout.address);
     await writeFile(`${file}.tmp`, now);
     await whenFree(() => rename(`${file}.tmp`, file));
   }
 
-  /** Runs work that may start the code. If that is the first to want the copy, it gets this data. */
-  async lend<T>(data: () => Promise<DataState>, work: () => Promise<T>): Promise<T> {
-    if (!this.isFilled && isToldOfCopy(this.source)) await this.fill(data);
+  /** Runs work that may start the code. An empty copy is filled with this data when the code first opens it. */
+  async fillOnDemand<T>(data: () => Promise<DataState>, work: () => Promise<T>): Promise<T> {
+    if (!this.isFilled && isGivenCopyPath(this.source)) await this.fill(data);
     if (this.isFilled) return work();
     let filling: Promise<void> | undefined;
     const timer = setInterval(() => {
       if (filling || !existsSync(this.traceFile)) return;
       filling = this.fill(data);
-      // The hook waits for a file, and the failure is reported once the work is over.
+      // An empty file ends the hook's wait. The failure is reported after the work.
       filling.catch(() => writeFileSync(this.checkout.address, ''));
     }, pollMs);
     try {
@@ -79,11 +79,11 @@ export class ToolCopy {
     return this.isFilled ? this.checkout.changes(state, signal) : undefined;
   }
 
-  /** The SQL that has run on the copy since the last time. Undefined when not all of it can be told. */
+  /** The SQL that has run on the copy since the last time. Undefined when some of it is unknown. */
   async takeTrace(): Promise<Statement[] | undefined> {
     const size = this.isFilled ? (await stat(this.traceFile).catch(() => undefined))?.size : 0;
     if (!size) return [];
-    const text = size > largestTraceBytes ? undefined : await readFile(this.traceFile, 'utf8');
+    const text = size > maxTraceBytes ? undefined : await readFile(this.traceFile, 'utf8');
     await truncate(this.traceFile);
     try {
       return text?.split('\n').flatMap((line) => (line ? statementsIn(JSON.parse(line)) : []));

@@ -1,15 +1,15 @@
 /**
  * Loaded at the start of a tool's Node process. Its SQLite drivers open the branch's copy in place of the user's
- * database, and note the SQL that they run there. In a case's run, that SQL sees the case's time.
+ * database, and record the SQL that they run there. In a case's run, that SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
 import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
-import { isObject } from '../../base/json';
-import { holdClock, type NativeConnection } from '../../data/sqlite/sql-clock';
-import { toCell } from '../module/child/values';
+import { isObject } from '../../../base/json';
+import { holdClock, type NativeConnection } from '../../../data/sqlite/sql-clock';
+import { toCell } from '../values';
 import { clockFileOf, traceFileOf } from './side-files';
 
 type Driver = new (...args: unknown[]) => object;
@@ -25,19 +25,19 @@ function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);
 }
 
-function isOurs(location: unknown): boolean {
+function isDatabaseOrCopy(location: unknown): boolean {
   const [, inAddress] = /^file:(?:\/\/(?:localhost)?(?:\/(?=[a-z]:))?)?([^?#]*)/i.exec(String(location)) ?? [];
   const path = realPathOf(inAddress === undefined ? String(location) : percentDecoded(inAddress));
   return [database, copy].some((each) => realPathOf(each) === path);
 }
 
-/** The copy is made only for code that asks for it, which a first line in the trace does. */
-function awaitCopy(): void {
+/** The host writes the copy when the trace file appears. */
+function waitForCopy(): void {
   appendFileSync(traceFileOf(copy), '\n');
   while (!existsSync(copy)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
 }
 
-function note(sql: unknown, given: unknown[]): void {
+function appendTrace(sql: unknown, given: unknown[]): void {
   const values = given.filter((value) => typeof value !== 'function').flat();
   const [named] = values;
   let line: unknown = null;
@@ -48,12 +48,12 @@ function note(sql: unknown, given: unknown[]): void {
         : values.map((value) => toCell(value, ''));
     line = { sql, parameters };
   } catch {
-    // Only the driver knows what such a value means, and the null says so.
+    // Only the driver can convert this value. A null line marks the trace as incomplete.
   }
   appendFileSync(traceFileOf(copy), `${JSON.stringify(line)}\n`);
 }
 
-/** Has `after` see each call of these methods that returns. */
+/** Calls `after` each time one of these methods returns. */
 function watch(target: object, names: string[], after: (args: unknown[], result: unknown) => void): void {
   for (const name of names) {
     const method = (target as Methods)[name];
@@ -66,26 +66,26 @@ function watch(target: object, names: string[], after: (args: unknown[], result:
   }
 }
 
-function traced(connection: object): object {
-  watch(connection, ['exec', ...runningMethods], ([sql, ...values]) => note(sql, values));
+function traceConnection(connection: object): object {
+  watch(connection, ['exec', ...runningMethods], ([sql, ...values]) => appendTrace(sql, values));
   watch(connection, ['prepare'], ([sql], statement) => {
     let bound: unknown[] = [];
     watch(statement as object, ['bind'], (values) => (bound = values));
-    watch(statement as object, runningMethods, (values) => note(sql, [...bound, ...values]));
+    watch(statement as object, runningMethods, (values) => appendTrace(sql, [...bound, ...values]));
   });
   return connection;
 }
 
-function redirected(driver: Driver, canDefineFunctions: boolean): Driver {
+function redirectDriver(driver: Driver, canDefineFunctions: boolean): Driver {
   const open = ([location, ...rest]: unknown[], kind: Driver): object => {
-    if (!isOurs(location)) return Reflect.construct(driver, [location, ...rest], kind);
-    awaitCopy();
+    if (!isDatabaseOrCopy(location)) return Reflect.construct(driver, [location, ...rest], kind);
+    waitForCopy();
     const connection = Reflect.construct(driver, [copy, ...rest], kind);
     if (holdsClock && canDefineFunctions)
       holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, () =>
         readFileSync(clockFileOf(copy), 'utf8'),
       );
-    return traced(connection);
+    return traceConnection(connection);
   };
   return new Proxy(driver, {
     construct: (_, args, kind) => open(args, kind as Driver),
@@ -100,7 +100,7 @@ function hookBuiltIn(): void {
   const sqlite = process.getBuiltinModule?.('node:sqlite') as { DatabaseSync: Driver } | undefined;
   process.emitWarning = emitWarning;
   if (!sqlite) return;
-  sqlite.DatabaseSync = redirected(sqlite.DatabaseSync, 'function' in sqlite.DatabaseSync.prototype);
+  sqlite.DatabaseSync = redirectDriver(sqlite.DatabaseSync, 'function' in sqlite.DatabaseSync.prototype);
   syncBuiltinESMExports();
 }
 
@@ -111,8 +111,8 @@ function hookPackages(extensions: Extensions): void {
     load?.(module, path);
     if (!driverEntry.test(path)) return;
     const exported = module.exports as Driver | { Database: Driver };
-    if (typeof exported === 'function') module.exports = redirected(exported, path.includes('better-sqlite3'));
-    else exported.Database = redirected(exported.Database, false);
+    if (typeof exported === 'function') module.exports = redirectDriver(exported, path.includes('better-sqlite3'));
+    else exported.Database = redirectDriver(exported.Database, false);
   };
 }
 

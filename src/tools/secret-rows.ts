@@ -5,39 +5,39 @@ import type { DataState } from '../core/ports/database';
 import { cellText } from '../data/cells';
 
 /** Rows as a model may get them: without these secrets, and without the values of these columns. */
-export function hiddenIn(rows: Rows | undefined, secrets: Secrets, columns: string[] = []): Rows | undefined {
+export function hideSecretsInRows(rows: Rows | undefined, secrets: Secrets, columns: string[] = []): Rows | undefined {
   if (!rows || (secrets.isEmpty && columns.length === 0)) return rows;
   const hide = (cell: Cell, at: number): Cell =>
-    columns.includes(rows.columns[at] ?? '') ? hiddenMark : hiddenCell(cell, secrets);
+    columns.includes(rows.columns[at] ?? '') ? hiddenMark : hideCell(cell, secrets);
   return { ...rows, rows: rows.rows.map((row) => row.map(hide)) };
 }
 
-/** The rows must keep a secret that was written to them, so its columns are only marked. */
+/** A secret that was written must stay in the rows, so its columns are marked for views to hide. */
 export function markSecrets(changes: Changes, secrets: Secrets): Changes {
   if (secrets.isEmpty) return changes;
   const tables = changes.tables.map((table) => {
     const versions = table.rows.flatMap(({ before, after }) => [before ?? [], after ?? []]);
     const secret = table.columns.filter((_, at) =>
-      versions.some(({ [at]: cell = null }) => hiddenCell(cell, secrets) !== cell),
+      versions.some(({ [at]: cell = null }) => hideCell(cell, secrets) !== cell),
     );
     return secret.length > 0 ? { ...table, secret } : table;
   });
   return { ...changes, tables };
 }
 
-/** A secret that was given to an earlier command is known only from the rows that got it. */
-export function noteWritten(secrets: Secrets, { writes }: DataState): Secrets {
+/** A secret from an earlier run may no longer be in the context, so it is read from the marked columns. */
+export function noteWrittenSecrets(secrets: Secrets, { writes }: DataState): Secrets {
   for (const { columns, rows, secret = [] } of writes.flatMap(({ changes }) => changes.tables))
     for (const at of secret.map((name) => columns.indexOf(name)))
       for (const { before, after } of rows) {
         const cell = after?.[at] ?? null;
-        const isUnknown = cell !== null && hiddenCell(cell, secrets) === cell;
+        const isUnknown = cell !== null && hideCell(cell, secrets) === cell;
         if (isUnknown && !sameJson(cell, before?.[at])) secrets.note(cellText(cell), ['secret'], 'file');
       }
   return secrets;
 }
 
-function hiddenCell(cell: Cell, secrets: Secrets): Cell {
+function hideCell(cell: Cell, secrets: Secrets): Cell {
   const text = cellText(cell);
   const hidden = secrets.hideCredentials(text);
   return hidden === text ? cell : hidden;

@@ -3,7 +3,7 @@ import { count } from '../../base/text';
 import type { Cell } from '../../core/log/rows';
 import type { Statement } from '../../core/ports/database';
 import { parametersOf, replaceTokens } from '../../data/sqlite/dialect/sql-text';
-import type { Query } from '../code/runner-api';
+import type { Query } from './runner-api';
 
 /** A statement as the database takes it, where every parameter has a name. */
 export function bindQuery({ sql, parameters }: Pick<Query, 'sql' | 'parameters'>): Statement {

@@ -1,7 +1,7 @@
-import type { SqlValue } from '../../../../resources/tool-module';
-import type { Cell } from '../../../core/log/rows';
-import { cellText } from '../../../data/cells';
-import type { CallReply } from '../../code/runner-api';
+import type { SqlValue } from '../../../resources/tool-module';
+import type { Cell } from '../../core/log/rows';
+import { cellText } from '../../data/cells';
+import type { CallReply } from './runner-api';
 
 export function toCell(value: unknown, label: string): Cell {
   if (value === null || value === undefined) return null;
@@ -29,11 +29,11 @@ export function fromCell(cell: Cell): SqlValue {
 
 export function resultOf(value: unknown): Pick<CallReply, 'text' | 'mayBeJson'> {
   if (typeof value === 'string') return { text: value };
-  return { text: JSON.stringify(value, keepExact) ?? 'null', mayBeJson: true };
+  return { text: JSON.stringify(value, replaceExactValues) ?? 'null', mayBeJson: true };
 }
 
-/** Lets a tool return any row. It reads `this[key]` because a Buffer has been through `toJSON` by now. */
-function keepExact(this: Record<string, unknown>, key: string, value: unknown): unknown {
+/** Keeps bigints and bytes exact, so that a tool can return any row. It reads `this[key]` because a Buffer has been through `toJSON` by now. */
+function replaceExactValues(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
   if (original instanceof Uint8Array) return cellText(toCell(original, key));
   if (typeof value !== 'bigint') return value;
