@@ -115,6 +115,10 @@ test('a file keeps its encoding and line ends, and a broken one is left alone', 
   writeFileSync(file, 'spotter: 1\ncases: [');
   await expect(saveAndTry(gym, branch)).rejects.toThrow('gimnasio.cases.yaml:2:');
   expect(readFileSync(file, 'utf8')).toBe('spotter: 1\ncases: [');
+  const damaged = Buffer.concat([Buffer.from(old), Buffer.from('# año\r\n', 'latin1')]);
+  writeFileSync(file, damaged);
+  await expect(saveAndTry(gym, branch)).rejects.toThrow('not valid UTF-8');
+  expect(readFileSync(file)).toEqual(damaged);
 });
 
 test('a tool that acts outside the database is not run to save a case, nor to try it', async () => {
