@@ -108,7 +108,7 @@ describe('a setup script', () => {
     ['.mode csv\nCREATE TABLE t(a);', /setup\.sql:1:1: .*dot commands/],
     ['BEGIN;\nCREATE TABLE t(a);\n', /setup\.sql:2:19: .*Add COMMIT/],
     ['-- later', /setup\.sql:1:9: .*creates no table/],
-    [bytesOf(schema), /setup\.sql:1:16: .*must be SQL text/],
+    [bytesOf(schema), /setup\.sql:1:16: .*it is binary/],
   ])('that is wrong names its line and creates nothing (%#)', async (script, message) => {
     const source = withSetup(script);
     await expect(database.takeImage(source)).rejects.toEqual(userError(message));

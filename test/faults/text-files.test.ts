@@ -24,7 +24,7 @@ test.for<[string, Buffer, RegExp]>([
 ])('%s is refused, with the cause and the next step', async ([, bytes, cause]) => {
   const message = await read(bytes).catch((error) => error.name === 'UserError' && error.message);
   expect(message).toMatch(cause);
-  expect(message).toMatch(/^The cases file .*a\.cases\.yaml .*save it as UTF-8\.$/);
+  expect(message).toMatch(/^The cases file .*a\.cases\.yaml.*save it as UTF-8\.$/);
 });
 
 test('Windows-1252 is not read as Latin-1, and a replacement character that was written stays', async () => {

@@ -40,9 +40,12 @@ export async function readTextFile(path: string, kind: string, maxBytes: number)
       t`The ${what} ${path} has bytes that are not valid ${encodingOf(bytes).toUpperCase()}. Correct them in an editor, and save it as UTF-8.`,
     );
   }
-  if (!text.includes('\0')) return text.replace(/\r\n?/g, '\n');
+  const nul = text.indexOf('\0');
+  if (nul < 0) return text.replace(/\r\n?/g, '\n');
+  const lines = text.slice(0, nul + 1).split(/\r\n?|\n/);
+  const place = `${path}:${lines.length}:${lines.at(-1)?.length}`;
   throw new UserError(
-    t`The ${what} ${path} holds a NUL character, so it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`,
+    t`The ${what} has a NUL character at ${place}: it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`,
   );
 }
 
