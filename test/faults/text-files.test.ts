@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readTextFile } from '../../src/base/files/text-file';
+import { BadFile } from '../../src/base/problems';
 import { scratchFolder } from '../support/files';
 import { seeded } from './support';
 
@@ -22,9 +23,9 @@ test.for<[string, Buffer, RegExp]>([
   ['UTF-16 that is cut short', wide('\ufeffaño').subarray(0, -1), /not valid UTF-16LE/],
   ['UTF-16 with half a pair', wide('\ufeff\ud83d!'), /not valid UTF-16LE/],
 ])('%s is refused, with the cause and the next step', async ([, bytes, cause]) => {
-  const message = await read(bytes).catch((error) => error.name === 'UserError' && error.message);
+  const message = await read(bytes).catch((error) => error instanceof BadFile && error.message);
   expect(message).toMatch(cause);
-  expect(message).toMatch(/^The cases file .*a\.cases\.yaml.*save it as UTF-8\.$/);
+  expect(message).toMatch(/a\.cases\.yaml:1:\d+: The cases file .*save it as UTF-8\.$/);
 });
 
 test('Windows-1252 is not read as Latin-1, and a replacement character that was written stays', async () => {

@@ -3,6 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, messageOf, UserError } from '../errors';
 import { t } from '../l10n';
+import { BadFile, fileProblem } from '../problems';
 
 /** UTF-16 is known by its byte order mark. */
 function encodingOf(bytes: Uint8Array): string {
@@ -34,19 +35,15 @@ export async function readTextFile(path: string, kind: string, maxBytes: number)
   let text: string;
   try {
     // Fatal, since an edit would write replacement characters over the bytes that could not be read.
-    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
   } catch {
-    throw new UserError(
-      t`The ${what} ${path} has bytes that are not valid ${encodingOf(bytes).toUpperCase()}. Correct them in an editor, and save it as UTF-8.`,
-    );
+    const message = t`The ${what} has bytes that are not valid ${encodingOf(bytes).toUpperCase()}. Correct them in an editor, and save it as UTF-8.`;
+    throw new BadFile([fileProblem(path, message)]);
   }
-  const nul = text.indexOf('\0');
-  if (nul < 0) return text.replace(/\r\n?/g, '\n');
-  const lines = text.slice(0, nul + 1).split(/\r\n?|\n/);
-  const place = `${path}:${lines.length}:${lines.at(-1)?.length}`;
-  throw new UserError(
-    t`The ${what} has a NUL character at ${place}: it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`,
-  );
+  if (!text.includes('\0')) return text;
+  const lines = text.slice(0, text.indexOf('\0')).split('\n');
+  const message = t`The ${what} has a NUL character: it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`;
+  throw new BadFile([{ ...fileProblem(path, message), line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }]);
 }
 
 async function readBytes(path: string, what: string, maxBytes: number): Promise<Buffer> {

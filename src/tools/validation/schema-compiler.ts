@@ -20,7 +20,7 @@ const options: Options = {
 };
 
 const ajvByDialect = new Map<unknown, Ajv>();
-/** By the schema's text. Compiling takes milliseconds, and every tool call is validated. */
+/** By the schema's text. A schema is compiled before the tool's time starts, and then used by many calls. */
 const compiled = new Map<string, ValidateFunction>();
 const maxCompiled = 500;
 /** Without an id, a schema that ajv does not keep cannot refer to its own root. */
