@@ -18,7 +18,7 @@ const nodeBundles = {
   'database-worker': 'src/data/sqlite/worker.ts',
   'schema-worker': 'src/tools/validation/schema-worker.ts',
   'import-worker': 'src/features/import/worker.ts',
-  'local-model': 'src/providers/local/child.ts',
+  'local-model': 'src/providers/local/llama/child.ts',
   'module-runner': 'src/tools/module/child/main.ts',
   openai: 'src/providers/openai/sdk.ts',
   anthropic: 'src/providers/anthropic/sdk.ts',

@@ -1,8 +1,9 @@
 /** Looks through the database that it is given as the Database view does, and prints what each action took. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { DataState, SqlOutcome } from '../src/core/ports/database';
-import { SqlDatabase } from '../src/data/sqlite/sql-database';
+import type { DataState } from '../src/core/log/data-state';
+import type { SqlOutcome } from '../src/core/ports/engine';
+import { SqliteEngine } from '../src/data/sqlite/engine';
 import type { Moment } from '../src/views/data/moment';
 import { type Choice, TableBrowser } from '../src/views/data/table-browser';
 
@@ -22,12 +23,15 @@ function hostCpuMs(): number {
   return (user + system) / 1000;
 }
 
-async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
+async function measure(database: SqliteEngine, path: string): Promise<Browsed> {
   const run = (state: DataState, statements: string[]): Promise<SqlOutcome> => {
     const job = { statements, parameters: {}, maxRows: 1, maxBytes: 1000, foreignKeys: true, readOnly: false };
     return database.run(state, job, { seconds: 60, signal: new AbortController().signal });
   };
-  const start: DataState = { image: (await database.takeImage({ path, foreignKeys: true })).image, writes: [] };
+  const start: DataState = {
+    snapshot: (await database.takeSnapshot({ path, foreignKeys: true })).snapshot,
+    writes: [],
+  };
   const stepOf = async (step: string, statements: string[]): Promise<Moment> => {
     const outcome = await run(start, statements);
     if (outcome.kind !== 'done' || !outcome.changes) throw new Error(JSON.stringify(outcome));
@@ -105,13 +109,13 @@ async function measure(database: SqlDatabase, path: string): Promise<Browsed> {
 }
 
 async function main(path: string): Promise<void> {
-  const imageFolder = mkdtempSync(join(dirname(path), 'images-'));
-  const database = new SqlDatabase({ dist: resolve('dist'), imageFolder });
+  const snapshotFolder = mkdtempSync(join(dirname(path), 'images-'));
+  const database = new SqliteEngine({ dist: resolve('dist'), snapshotFolder });
   try {
     console.log(JSON.stringify(await measure(database, path)));
   } finally {
     await database.dispose();
-    rmSync(imageFolder, { recursive: true });
+    rmSync(snapshotFolder, { recursive: true });
   }
 }
 

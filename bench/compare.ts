@@ -3,10 +3,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { DataState } from '../src/core/ports/database';
-import { SqlDatabase } from '../src/data/sqlite/sql-database';
+import type { DataState } from '../src/core/log/data-state';
+import { SqliteEngine } from '../src/data/sqlite/engine';
 
-async function measure(database: SqlDatabase, folder: string, rows: number): Promise<Record<string, string>> {
+async function measure(database: SqliteEngine, folder: string, rows: number): Promise<Record<string, string>> {
   const source = { path: join(folder, `${rows}.db`), setup: join(folder, `${rows}.sql`), foreignKeys: true };
   writeFileSync(
     source.setup,
@@ -14,8 +14,8 @@ async function measure(database: SqlDatabase, folder: string, rows: number): Pro
      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows})
      INSERT INTO member SELECT i, 'member ' || i, hex(randomblob(220)) FROM n;`,
   );
-  const { image, bytes } = await database.takeImage(source);
-  const start: DataState = { image, writes: [] };
+  const { snapshot, bytes } = await database.takeSnapshot(source);
+  const start: DataState = { snapshot, writes: [] };
   const figures: Record<string, string> = { size: `${(bytes / 1e6).toFixed(1)} MB` };
   const steps = {
     'one row changed': "UPDATE member SET name = 'Ana' WHERE id = 1",
@@ -30,7 +30,7 @@ async function measure(database: SqlDatabase, folder: string, rows: number): Pro
     // The worker's start is not measured.
     await database.compare(start, start);
     const began = performance.now();
-    await database.compare(start, { image, writes: [{ step, changes: outcome.changes }] });
+    await database.compare(start, { snapshot, writes: [{ step, changes: outcome.changes }] });
     figures[step] = `${Math.round(performance.now() - began)} ms`;
   }
   return figures;
@@ -38,7 +38,7 @@ async function measure(database: SqlDatabase, folder: string, rows: number): Pro
 
 async function main(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'spotter-bench-'));
-  const database = new SqlDatabase({ dist: resolve(process.argv[2] ?? 'dist'), imageFolder: folder });
+  const database = new SqliteEngine({ dist: resolve(process.argv[2] ?? 'dist'), snapshotFolder: folder });
   try {
     for (const rows of [200, 200_000]) console.log(`${rows} rows`, await measure(database, folder, rows));
   } finally {

@@ -3,10 +3,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { DataState } from '../src/core/log/data-state';
 import type { Changes } from '../src/core/log/rows';
-import type { ApplyPlan, DatabaseSource, DataState } from '../src/core/ports/database';
+import type { ApplyPlan, DatabaseSource } from '../src/core/ports/engine';
+import { SqliteEngine } from '../src/data/sqlite/engine';
 import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
-import { SqlDatabase } from '../src/data/sqlite/sql-database';
 
 const dist = resolve(process.argv[2] ?? 'dist');
 const repeats = 50;
@@ -25,14 +26,14 @@ function setupScript(members: number): string {
     INSERT INTO visit(member) SELECT id FROM member, (VALUES (1), (2), (3), (4));`;
 }
 
-async function changesOf(database: SqlDatabase, state: DataState, sql: string): Promise<Changes | undefined> {
+async function changesOf(database: SqliteEngine, state: DataState, sql: string): Promise<Changes | undefined> {
   const job = { statements: [sql], parameters: {}, maxRows: 100, maxBytes: 32_000, foreignKeys: true, readOnly: false };
   const outcome = await database.run(state, job, { seconds: 600, signal: new AbortController().signal });
   if (outcome.kind !== 'done') throw new Error(`${sql}: ${JSON.stringify(outcome)}`);
   return outcome.changes;
 }
 
-async function write(database: SqlDatabase, state: DataState, sql: string): Promise<DataState> {
+async function write(database: SqliteEngine, state: DataState, sql: string): Promise<DataState> {
   const changes = await changesOf(database, state, sql);
   if (!changes) throw new Error(`${sql} changed nothing.`);
   return { ...state, writes: [...state.writes, { step: String(stepCount++), changes }] };
@@ -52,7 +53,7 @@ async function time(times: number, work: () => Promise<unknown>, prepare?: () =>
 
 /** What it costs to hand the copy to a program, and to write rows to the user's file. Needs node:sqlite. */
 async function measureFiles(
-  database: SqlDatabase,
+  database: SqliteEngine,
   source: DatabaseSource,
   start: DataState,
 ): Promise<Record<string, string>> {
@@ -96,24 +97,24 @@ async function measureFiles(
 
 async function measure(folder: string, members: number): Promise<Record<string, string>> {
   const source = { path: join(folder, 'gym.db'), setup: join(folder, 'gym.sql'), foreignKeys: true };
-  const imageFolder = join(folder, 'images');
+  const snapshotFolder = join(folder, 'images');
   writeFileSync(source.setup, setupScript(members));
-  const database = new SqlDatabase({ dist, imageFolder });
+  const database = new SqliteEngine({ dist, snapshotFolder });
   try {
-    const { image, bytes } = await database.takeImage(source);
-    const start: DataState = { image, writes: [] };
+    const { snapshot, bytes } = await database.takeSnapshot(source);
+    const start: DataState = { snapshot, writes: [] };
     const read = (state: DataState): Promise<unknown> =>
       changesOf(database, state, 'SELECT * FROM member WHERE id = 1');
     let state = start;
     const step = async (): Promise<void> => {
       state = await write(database, state, `DELETE FROM member WHERE id = ${state.writes.length + 1}`);
     };
-    const tenBack = (): DataState => ({ image, writes: state.writes.slice(0, -10) });
-    const removeImages = async (): Promise<void> => rmSync(imageFolder, { recursive: true });
-    const unload = (): Promise<unknown> => database.tables({ image: null, writes: [] });
+    const tenBack = (): DataState => ({ snapshot, writes: state.writes.slice(0, -10) });
+    const removeSnapshots = async (): Promise<void> => rmSync(snapshotFolder, { recursive: true });
+    const unload = (): Promise<unknown> => database.tables({ snapshot: null, writes: [] });
     return {
       size: `${(bytes / 1e6).toFixed(1)} MB`,
-      'take the starting image': await time(3, () => database.takeImage(source), removeImages),
+      'take the starting snapshot': await time(3, () => database.takeSnapshot(source), removeSnapshots),
       'load the copy': await time(3, () => read(start), unload),
       'read step': await time(repeats, () => read(start)),
       'write step (6 rows)': await time(repeats, step),

@@ -81,7 +81,7 @@ export async function measureLargeDatabase(): Promise<Figure[]> {
       ratio('A write step', 'writeMs'),
       ratio('A rewind of ten steps', 'rewindMs'),
       atMost(
-        `Disk for ${writes} write steps and a second conversation, beyond one image`,
+        `Disk for ${writes} write steps and a second conversation, beyond one snapshot`,
         (bytesIn(join(root, 'large', '.spotter')) - fileBytes) / 1e6,
         5,
         ' MB',

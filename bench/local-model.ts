@@ -10,9 +10,8 @@ import { defaultModel } from '../scripts/models/default-model';
 import { freePort } from '../scripts/start/editors';
 import { root } from '../scripts/vsix';
 import { type Host, openAgent } from '../src/compose';
-import { requestOf } from '../src/conversation/inspect';
 import { localWindow } from '../src/core/ports/model';
-import { createExample } from '../src/new-agents';
+import { createExample } from '../src/hosts/new-agents';
 import { LocalModels } from '../src/providers/local/models';
 import type { Report } from '../src/views/report';
 import { atMost, figureText, median } from './figures';
@@ -39,7 +38,7 @@ async function callsOf(file: string, branch: string): Promise<{ prompt: string; 
   const { tree } = await controller.open(branch).finally(dispose);
   return tree.path(branch).flatMap((event) => {
     if (event.type !== 'reply' || !event.usage) return [];
-    const { input } = requestOf(tree, event, controller.ports.providers) as { input: string[] };
+    const { input } = controller.requestOf(tree, event) as { input: string[] };
     return { prompt: input.join('\n'), read: event.usage.inputTokens };
   });
 }

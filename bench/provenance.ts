@@ -4,12 +4,13 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { type OpenAgent, openAgent } from '../src/compose';
-import type { RunOptions } from '../src/conversation/ports';
+import { openAgent } from '../src/compose';
+import type { RunOptions } from '../src/conversation/commands';
+import type { OpenAgent } from '../src/conversation/open-agent';
 import type { Answer } from '../src/core/loop/gate';
-import type { Span } from '../src/features/provenance/findings';
-import { isUnfounded } from '../src/features/provenance/mentions';
-import type { ReportedProvenance } from '../src/features/provenance/report';
+import type { Span } from '../src/views/provenance/findings';
+import { isUnfounded } from '../src/views/provenance/mentions';
+import type { ReportedProvenance } from '../src/views/provenance/report';
 import { reportOf } from '../src/views/report';
 
 interface Scene {

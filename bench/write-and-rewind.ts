@@ -1,7 +1,8 @@
 /** Runs the agent that it is given, in a process of its own, and prints what that took. */
 import { resolve } from 'node:path';
 import { openAgent } from '../src/compose';
-import { placesIn, storyOf } from '../src/conversation/turns';
+import { turnsOf } from '../src/core/log/fold';
+import { placesIn } from '../src/core/log/turns';
 import { momentOf } from '../src/views/data/moment';
 import { median } from './figures';
 
@@ -20,7 +21,7 @@ async function measure(file: string, writes: number): Promise<Measured> {
   const branch = await controller.run({ kind: 'ask', text: 'Add' }, { approvals: 'grant' });
   await controller.run({ kind: 'ask', text: 'Hello' });
   const { tree } = await controller.open(branch);
-  const steps = placesIn(storyOf(tree, branch)).filter(({ event }) => event.type === 'result' && event.call.changes);
+  const steps = placesIn(turnsOf(tree, branch)).filter(({ event }) => event.type === 'result' && event.call.changes);
   if (steps.length !== writes) throw new Error(`${steps.length} steps wrote, not ${writes}.`);
   const readAt = async (back: number): Promise<number> => {
     const began = performance.now();
@@ -33,7 +34,7 @@ async function measure(file: string, writes: number): Promise<Measured> {
       readOnly: true,
     };
     const { data } = momentOf(tree, branch, steps.at(-1 - back)?.key);
-    await controller.ports.database.run(data, job, { seconds: 10, signal: new AbortController().signal });
+    await controller.data.run(data, job, { seconds: 10, signal: new AbortController().signal });
     return performance.now() - began;
   };
   const rewinds: number[] = [];

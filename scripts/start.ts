@@ -7,7 +7,7 @@ import { type Host, openAgent } from '../src/compose';
 import { choiceText } from '../src/core/model-names';
 import { modelChoiceOf } from '../src/hosts/cli/options';
 import { report } from '../src/hosts/cli/terminal';
-import { createExample } from '../src/new-agents';
+import { createExample } from '../src/hosts/new-agents';
 import { findEditor, runToEnd } from './start/editors';
 import { modelForTerminal, questionFor } from './start/model';
 import { root } from './vsix';

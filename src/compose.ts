@@ -5,26 +5,22 @@ import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
+import type { OpenAgent } from './conversation/open-agent';
 import type { ControllerPorts } from './conversation/ports';
-import type { Agent, CheckedAgent } from './core/agent';
-import { type ModelChoice, modelLabel } from './core/model-names';
-import type { DatabaseSource, DataState } from './core/ports/database';
-import type { ModelSettings, Provider } from './core/ports/model';
-import { SqlDatabase } from './data/sqlite/sql-database';
+import type { Agent } from './core/agent';
+import type { DataState } from './core/log/data-state';
+import { dataOn } from './core/log/data-state';
+import { modelLabel } from './core/model-names';
+import type { ModelChoice, Provider } from './core/ports/model';
+import { SqliteEngine } from './data/sqlite/engine';
 import { Workshop } from './features/cases/workshop';
-import { anthropic } from './providers/anthropic/service';
-import { BedrockProvider } from './providers/bedrock/provider';
-import type { Endpoints } from './providers/endpoints';
-import { Fitted } from './providers/fitted';
-import { HttpProvider, type ServerCheck } from './providers/http/provider';
 import { LocalModels } from './providers/local/models';
-import { LocalProvider } from './providers/local/provider';
 import { runningModels } from './providers/openai/local-servers';
-import { openAi } from './providers/openai/service';
+import { createProviders } from './providers/providers';
 import { ScriptProvider } from './providers/script/provider';
 import type { Script } from './providers/script/script';
-import { withoutEditor } from './providers/vscode-absent';
-import { FolderStore, type LeftBehind } from './store/folder-store';
+import type { Endpoints } from './providers/shared/accepted-endpoints';
+import { FolderStore } from './store/folder-store';
 import { MemoryStore } from './store/memory-store';
 import { CodeHosts } from './tools/code/code-hosts';
 import { McpHost } from './tools/mcp/host';
@@ -51,76 +47,38 @@ export interface Host {
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
 }
 
-/** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
-export interface OpenAgent {
-  file: string;
-  controller: Controller;
-  imageFolder: string;
-  localModels: LocalModels;
-  /** Checks text that has not been saved. It starts none of the user's code. */
-  check(text: string): Promise<CheckedAgent>;
-  /** Reads the file, and checks its SQL against other data than its own database. */
-  loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
-  /** Ends the processes of the user's code. They start again when they are needed. */
-  endCode(): Promise<void>;
-  /** Tools whose code starts in new processes, so that it remembers nothing of another run. */
-  freshTools(): Pick<ControllerPorts, 'tools'> & { dispose(): Promise<void> };
-  script(id: string | undefined): Promise<Script>;
-  /** The models that can stand in for the file's, each with what is in its way. */
-  modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
-  /** The user's AWS profiles. */
-  listProfiles(): Promise<string[]>;
-  /** Tries a key on an `openai` or `anthropic` endpoint that the user is setting up. */
-  checkServer(model: ModelSettings, key: string | undefined): Promise<ServerCheck>;
-  /** Keeps the conversations of a file that has been renamed to this one. */
-  adopt(oldFile: string): Promise<void>;
-  /** Conversations that may be this agent's, if its file was renamed outside the editor. */
-  leftBehind(): Promise<LeftBehind[]>;
-  dispose(): Promise<void>;
-}
-
-/** What runs cases. Its agents keep their images in a folder of its own. */
+/** What runs cases. Its agents keep their snapshots in a folder of its own. */
 export function openWorkshop(host: Host): Workshop {
   const schemas = new WorkerSchemas(join(host.root, 'dist'));
-  return new Workshop(schemas, (file, images) => openAgent(file, { ...host, schemas }, images));
+  return new Workshop(schemas, (file, snapshots) => openAgent(file, { ...host, schemas }, snapshots));
 }
 
-export function openAgent(path: string, host: Host, otherImageFolder?: string): OpenAgent {
+export function openAgent(path: string, host: Host, otherSnapshotFolder?: string): OpenAgent {
   const file = resolve(path);
   const dist = join(host.root, 'dist');
   const store = new FolderStore(file);
-  const imageFolder = otherImageFolder ?? store.imageFolder;
-  const database = new SqlDatabase({ dist, imageFolder });
+  const snapshotFolder = otherSnapshotFolder ?? store.snapshotFolder;
+  const database = new SqliteEngine({ dist, snapshotFolder });
   const schemas = host.schemas ?? new WorkerSchemas(dist);
   const localModels = new LocalModels();
   const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
   const instanceMetadata = (): boolean =>
     process.env.SPOTTER_INSTANCE_METADATA === 'true' || (host.instanceMetadata?.() ?? false);
-  const bedrock = new BedrockProvider({ dist, instanceMetadata, proxy: host.proxy });
-  const servers = {
-    anthropic: new HttpProvider(anthropic, { dist, endpoints: host.endpoints }),
-    openai: new HttpProvider(openAi, { dist, endpoints: host.endpoints }),
-  };
-  const providers = {
-    bedrock: new Fitted(bedrock),
-    anthropic: new Fitted(servers.anthropic),
-    openai: new Fitted(servers.openai),
-    vscode: host.editorModels ?? withoutEditor,
-    local: new LocalProvider({
-      dist,
-      baseFolder: dirname(file),
-      models: localModels,
-      host: host.kind,
-      readingFolder: otherImageFolder ? undefined : store.readingFolder,
-    }),
-    script: new ScriptProvider(script),
-  };
+  const providers = createProviders({
+    dist,
+    instanceMetadata,
+    proxy: host.proxy,
+    endpoints: host.endpoints,
+    editorModels: host.editorModels,
+    baseFolder: dirname(file),
+    models: localModels,
+    host: host.kind,
+    promptCacheFolder: otherSnapshotFolder ? undefined : store.promptCacheFolder,
+    loadScript: script,
+  });
   // Code that opens the database as it starts needs data before the agent file has been read to its end.
   let beingRead: Agent['database'];
-  const startingData = async (): Promise<DataState> => ({
-    image: (await controller.takeImage({ database: beingRead }))?.image ?? null,
-    writes: [],
-  });
+  const startingData = async (): Promise<DataState> => dataOn(await controller.takeSnapshot({ database: beingRead }));
   const listTools: ListTools = (source, itsDatabase) => {
     beingRead = itsDatabase;
     return code.list(source);
@@ -134,18 +92,19 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
       },
       { database, root: host.root, startingData },
     );
-  const conversations = otherImageFolder ? new MemoryStore() : store;
+  const conversations = otherSnapshotFolder ? new MemoryStore() : store;
   const { sealer } = conversations;
   let code = newCodeHosts();
-  const controller: Controller = new Controller({
+  const ports: ControllerPorts = {
     load: () => loadAgent(file, { database, schemas, listTools }),
     store: conversations,
     database,
-    providers,
+    providers: providers.byName,
     tools: (agent) => new Toolbox({ database, schemas, code, sealer }, agent),
     now: () => performance.now(),
     wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
-  });
+  };
+  const controller = new Controller(ports);
   const choices: ModelChoice[] = [
     { provider: 'bedrock' },
     { provider: 'anthropic' },
@@ -155,7 +114,7 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
   return {
     file,
     controller,
-    imageFolder,
+    snapshotFolder,
     localModels,
     loadOn: (data) =>
       loadAgent(file, {
@@ -165,42 +124,42 @@ export function openAgent(path: string, host: Host, otherImageFolder?: string): 
         },
         listTools: (source, own) => listTools(source, own && { ...own, setup: undefined, ...data }),
       }),
-    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.remembered(source) }),
+    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.lastListed(source) }),
     async endCode() {
       const old = code;
       code = newCodeHosts();
       await old.dispose();
     },
-    freshTools() {
+    openTrial({ agent, tools, script: call }) {
       const own = newCodeHosts();
-      return {
-        tools: (agent) => new Toolbox({ database, schemas, code: own, sealer }, agent),
-        dispose: () => own.dispose(),
-      };
+      const trial = new Controller({
+        ...ports,
+        load: async () => ({ agent, problems: [] }),
+        store: new MemoryStore(),
+        providers: {
+          ...providers.byName,
+          ...(call && { script: Object.assign(new ScriptProvider(script), { call }) }),
+        },
+        tools: (each) => tools(new Toolbox({ database, schemas, code: own, sealer }, each)),
+      });
+      return { controller: trial, dispose: () => own.dispose() };
     },
     script,
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
-    listProfiles: () => bedrock.listProfiles(),
-    checkServer: (model, key) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].check(model, key),
+    listProfiles: providers.listAwsProfiles,
+    checkServer: providers.checkServer,
     async modelOptions(fileModel) {
       const [editors = [], running] = await Promise.all([host.editorChoices?.(), runningModels()]);
       const others = await Promise.all(
-        [...editors, ...choices].map((choice) => optionFor(choice, fileModel, providers)),
+        [...editors, ...choices].map((choice) => optionFor(choice, fileModel, controller)),
       );
       const served = running.map((choice): ModelOption => ({ choice, label: modelLabel(choice), isRunning: true }));
       return [...served, ...others];
     },
     async dispose() {
       await controller.stopAll();
-      const parts = [
-        code,
-        database,
-        ...(host.schemas ? [] : [schemas]),
-        bedrock,
-        ...Object.values(servers),
-        providers.local,
-      ];
+      const parts = [code, database, providers, ...(host.schemas ? [] : [schemas])];
       await Promise.all(parts.map((part) => part.dispose()));
     },
   };

@@ -28,7 +28,7 @@ async function makeConversation(folder: string, steps: number): Promise<Conversa
   cpSync(join('resources', 'examples', 'gym'), folder, { recursive: true });
   const file = join(folder, 'gimnasio.agent.yaml');
   const { controller, dispose } = openAgent(file, { kind: 'cli', root: resolve('.') });
-  const checked = await controller.ports.load();
+  const checked = await controller.check();
   controller.ports.load = async () => checked;
   let branch: string | undefined;
   for (let turn = 0; turn * stepsInTurn < steps; turn++) {

@@ -9,6 +9,11 @@ export interface Use {
   place: string;
 }
 
+/** A part of `src`, or one feature or host. */
+function areaOf(file: string): string {
+  return file.replace(/^(features|hosts)\/(?=.*\/)/, '').split(/[/.]/)[0] as string;
+}
+
 /** Every t`…` and `counted(…)` of one file, whose path starts at `src`. */
 export function usesIn(file: string, source: string): Use[] {
   if (!/from '[./]+(base\/)?l10n'/.test(source)) return [];
@@ -17,7 +22,7 @@ export function usesIn(file: string, source: string): Use[] {
   const uses: Use[] = [];
   const add = (message: string | undefined, offset: number): void => {
     const line = source.slice(0, offset).split('\n').length;
-    uses.push({ message, area: file.split(/[/.]/)[0] as string, place: `src/${file}:${line}` });
+    uses.push({ message, area: areaOf(file), place: `src/${file}:${line}` });
   };
   const imported = new Set<string>();
   new Visitor({

@@ -1,8 +1,9 @@
 import { messageOf } from '../../src/base/errors';
 import { formatBytes } from '../../src/base/text';
-import type { OpenAgent } from '../../src/compose';
 import { optionFor } from '../../src/conversation/model-options';
-import { type ModelChoice, modelLabel } from '../../src/core/model-names';
+import type { OpenAgent } from '../../src/conversation/open-agent';
+import { modelLabel } from '../../src/core/model-names';
+import type { ModelChoice } from '../../src/core/ports/model';
 import { askLine, canAsk, report } from '../../src/hosts/cli/terminal';
 import { DownloadCancelled } from '../../src/providers/local/models';
 import { questionsOf, repliesFor } from '../../src/providers/script/script';
@@ -19,12 +20,12 @@ function scripted(): ModelChoice {
 /** Undefined when the agent file's own model can be used. Otherwise the embedded model, or failing that the script. */
 export async function modelForTerminal(agent: OpenAgent, isAgreed: boolean): Promise<ModelChoice | undefined> {
   const { model } = (await agent.controller.agent()).setup;
-  const { providers } = agent.controller.ports;
-  const own = await providers[model.provider].obstacle(model);
+  const { controller } = agent;
+  const own = await controller.obstacleTo(model);
   if (!own) return undefined;
   const why = own.kind === 'no_credentials' ? 'is not set up here.' : `cannot be used. ${own.message}`;
   report(`${modelLabel(model)} ${why} The embedded model stands in for it.`, 'plain');
-  const { choice, obstacle } = await optionFor({ provider: 'local', id: defaultModel }, model, providers);
+  const { choice, obstacle } = await optionFor({ provider: 'local', id: defaultModel }, model, controller);
   if (!obstacle) return choice;
   try {
     if (!obstacle.download) throw new Error(obstacle.message);

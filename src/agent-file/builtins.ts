@@ -1,4 +1,4 @@
-import type { BuiltinTool } from '../core/agent';
+import type { BuiltinTool } from '../core/log/setup';
 import type { ToolSpec } from '../core/ports/model';
 
 export const builtins: Record<BuiltinTool['kind'], ToolSpec> = {

@@ -1,17 +1,16 @@
 import { dirname, relative, resolve } from 'node:path';
 import type { JsonObject } from '../base/json';
+import type { Agent, Origin } from '../core/agent';
 import {
-  type Agent,
   type Approval,
   type BuiltinTool,
   type Context,
   defaultLimits,
   type Limits,
-  type Origin,
   type Setup,
   type Tool,
-} from '../core/agent';
-import type { HiddenColumns } from '../core/ports/database';
+} from '../core/log/setup';
+import type { HiddenColumns } from '../core/ports/engine';
 import type { ModelSettings, ToolChoice } from '../core/ports/model';
 import type { Effects } from '../core/ports/tool-host';
 import { agentStem } from './names';

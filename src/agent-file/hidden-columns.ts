@@ -1,9 +1,10 @@
 import { t } from '../base/l10n';
 import type { Flaw } from '../base/problems';
-import { secretColumns } from '../base/secret-values';
 import { suggestion } from '../base/suggest';
 import { fieldsOf } from '../base/template';
-import type { HiddenColumns, StatementFacts, TableInfo } from '../core/ports/database';
+import type { HiddenColumns, StatementFacts } from '../core/ports/engine';
+import type { TableInfo } from '../core/ports/table-info';
+import { secretColumns } from '../data/secret-columns';
 import { nameOf, sameName, tokenize } from '../data/sqlite/dialect/sql-text';
 import { statementsOf } from './check-sql';
 import type { Declared } from './definition';

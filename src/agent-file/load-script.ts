@@ -18,7 +18,7 @@ export async function loadScript(agentFile: string, id: string | undefined, sche
       t`The scripted model reads its replies from ${file}, which does not exist. Write one like the gym example's, or choose another model.`,
     );
   }
-  const source = await YamlSource.of(file, await readTextFile(file, 'script', maxFileBytes));
+  const source = YamlSource.of(file, await readTextFile(file, 'script', maxFileBytes));
   const read = await source.read(scriptSchema as unknown as JsonObject, schemas);
   if ('problems' in read) throw new BadFile(read.problems);
   return read.value as unknown as Script;

@@ -2,9 +2,9 @@ import agentSchema from '../../resources/agent.schema.json';
 import { UserError } from '../base/errors';
 import { readTextFile } from '../base/files/text-file';
 import type { JsonObject } from '../base/json';
-import { errorsAmong, fileProblem, type Schemas } from '../base/problems';
+import { errorsAmong, problemsOf, type Schemas } from '../base/problems';
 import type { CheckedAgent } from '../core/agent';
-import type { Database, Inspection } from '../core/ports/database';
+import type { Engine, Inspection } from '../core/ports/engine';
 import { unusableNotes } from '../data/sqlite/dialect/unusable';
 import { entryFlaws, flawsOf } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
@@ -15,7 +15,7 @@ import { type ListTools, resolveTools } from './resolve-tools';
 import { YamlSource } from './yaml/yaml-source';
 
 export interface Checkers {
-  database: Pick<Database, 'inspect'>;
+  database: Pick<Engine, 'inspect'>;
   schemas: Schemas;
   listTools: ListTools;
 }
@@ -25,8 +25,7 @@ export async function loadAgent(file: string, checkers: Checkers): Promise<Check
   try {
     text = await readTextFile(file, 'agent file', maxFileBytes);
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { problems: [fileProblem(file, error.message)] };
+    return { problems: problemsOf(file, error) };
   }
   return checkAgent(file, text, checkers);
 }
@@ -37,7 +36,7 @@ export async function checkAgent(
   text: string,
   { database, schemas, listTools }: Checkers,
 ): Promise<CheckedAgent> {
-  const source = await YamlSource.of(file, text);
+  const source = YamlSource.of(file, text);
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return read;
   const entry = read.value as unknown as AgentEntry;

@@ -12,11 +12,16 @@ export function memoByText<T>(most: number, compute: (text: string) => T): (text
   };
 }
 
-/** The same for objects that never change, for as long as each lives. */
-export function memoByObject<Key extends object, T>(compute: (key: Key) => T): (key: Key) => T {
+/**
+ * Remembers what a function gave for an object that never changes, such as an event, for as long as that lives. Any
+ * further arguments must follow from the object.
+ */
+export function memoByObject<Key extends object, Rest extends unknown[], T>(
+  compute: (key: Key, ...rest: Rest) => T,
+): (key: Key, ...rest: Rest) => T {
   const known = new WeakMap<Key, T>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
+  return (key, ...rest) => {
+    if (!known.has(key)) known.set(key, compute(key, ...rest));
     return known.get(key) as T;
   };
 }

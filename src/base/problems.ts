@@ -37,6 +37,12 @@ export function fileProblem(file: string, message: string): Problem {
   return { file, line: 1, column: 1, length: 1, severity: 'error', message };
 }
 
+/** A UserError as problems of this file. Any other error is thrown on. */
+export function problemsOf(file: string, error: unknown): Problem[] {
+  if (!(error instanceof UserError)) throw error;
+  return error instanceof BadFile ? error.problems : [fileProblem(file, error.message)];
+}
+
 export function formatProblem({ file, line, column, severity, message }: Problem): string {
   return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
 }

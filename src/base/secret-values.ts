@@ -1,5 +1,3 @@
-import type { HiddenColumns, TableInfo } from '../core/ports/database';
-
 /* What counts as a secret: among context values, variables and columns. */
 
 /** Narrow, since `author`, `secretary` and `tenant_key` are ordinary context values. */
@@ -43,17 +41,9 @@ export function isSecretName(name: string): boolean {
   return secretEnding.test(snakeCase(name)) && !/^(has|is|needs?|requires?|use)_/.test(snakeCase(name));
 }
 
-/** The columns that are named like a password, a token or a key. A key that joins tables is no secret. */
-export function secretColumns(tables: TableInfo[]): HiddenColumns {
-  const entries = tables.flatMap(({ name: table, kind, columns, foreignKeys }): [string, string[]][] => {
-    const secret = columns.filter(({ name, type, primaryKey }) => {
-      const joins = primaryKey || /int/i.test(type) || foreignKeys.some((key) => key.columns.includes(name));
-      const isCredentialsKey = name.toLowerCase() === 'key' && /key|token|auth|secret|credential/i.test(table);
-      return isSecretName(name) || isCredentialsKey || (isKeyName(name) && !joins);
-    });
-    return kind !== 'view' && secret.length > 0 ? [[table, secret.map(({ name }) => name)]] : [];
-  });
-  return Object.fromEntries(entries);
+/** For a header or a variable that a tool is given. Wide, since a value that is hidden there is rarely missed. */
+export function isCredentialName(name: string): boolean {
+  return /key|token|secret|passw|auth|credential|cookie/i.test(name) || isSecretName(name);
 }
 
 export function isKeyName(name: string): boolean {

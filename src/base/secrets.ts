@@ -1,6 +1,5 @@
-import type { Context } from '../core/agent';
 import { isObject, type Json } from './json';
-import { isKeyName, isSecret, isSecretName } from './secret-values';
+import { isCredentialName, isKeyName, isSecret, isSecretName } from './secret-values';
 import { escapeRegExp } from './text';
 
 export const hiddenMark = '[hidden]';
@@ -9,7 +8,6 @@ export const hiddenMark = '[hidden]';
 const shortestAnywhere = 8;
 /** Hiding a switch would only garble the text around it. */
 const noSecret = /^(.{0,2}|true|false|yes|off|none|null)$/is;
-const credentialName = /key|token|secret|passw|auth|credential|cookie/i;
 const passwordInAddress = /:\/\/[^/:@\s]*:([^\s]+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)/gi;
 
 /** The values that a tool was given, and that must not reach the log, the screen or the model. */
@@ -19,7 +17,7 @@ export class Secrets {
 
   /** Notes a value that was set under these names. One that stands in the agent file is hidden only as a credential. */
   note(value: string, names: string[], from: 'file' | 'environment'): void {
-    const isCredential = names.some((name) => credentialName.test(name) || isSecretName(name));
+    const isCredential = names.some(isCredentialName);
     if (isCredential || from === 'environment') this.add(value, isCredential);
     if (isCredential) this.add(value.replace(/^(bearer|basic|token)\s+/i, ''), true);
     this.notePasswordsIn(value);
@@ -35,7 +33,7 @@ export class Secrets {
     return this;
   }
 
-  noteContext(context: Context, test = isSecret): this {
+  noteContext(context: Record<string, unknown>, test = isSecret): this {
     for (const [name, value] of Object.entries(context))
       if (test(name, value)) this.note(String(value), ['secret'], 'file');
     return this;

@@ -1,126 +1,82 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../base/errors';
 import { sameJson } from '../base/json';
 import { t } from '../base/l10n';
-import { BadFile, errorsAmong } from '../base/problems';
-import { type Agent, findTool } from '../core/agent';
+import type { Agent } from '../core/agent';
 import type { Call, CallRecord } from '../core/log/calls';
-import { conversationOf } from '../core/log/event-tree';
-import type { EventBody } from '../core/log/events';
+import type { StartingSnapshot } from '../core/log/data-state';
+import { dataOn } from '../core/log/data-state';
+import { conversationOf, type EventTree } from '../core/log/event-tree';
+import type { EventBody, LogEvent } from '../core/log/events';
+import { stateOf } from '../core/log/fold';
 import { dispatch } from '../core/loop/dispatch';
-import type { GatePolicy } from '../core/loop/gate';
-import { type ModelChoice, sameService, withChoice } from '../core/model-names';
-import type { ApplyOutcome, Refusal, StartingImage } from '../core/ports/database';
+import type { Answer, GatePolicy } from '../core/loop/gate';
+import type { ApplyOutcome } from '../core/ports/engine';
 import type { ConversationLog } from '../core/ports/store';
-import { dataAfter } from '../views/data/moment';
-import { applyBranch, conflictsNow, requireEarlierRows } from './apply/apply';
+import { applyBranch, requireEarlierRows } from './apply/apply';
 import { heldWriteNotice } from './apply/obstacles';
 import { planRedo } from './apply/redo';
-import { fileHasMoved, isLive, unappliedOf } from './apply/unapplied';
-import {
-  closingEvents,
-  firstOpening,
-  type Opening,
-  openingOf,
-  redoOpening,
-  setupBefore,
-  startOn,
-  stateOf,
-  targetOf,
-  unknownBranch,
-  unknownStep,
-} from './begin';
-import { givenIn, requireKnownNames, withContext, withSecretsNoted } from './given-context';
-import type { Change, Command, ControllerPorts, Live, RunOptions } from './ports';
-import { maxQuestionLength, questionTooLong } from './question';
-import { runOnBranch } from './run-loop';
-import { type Run, Runs } from './runs';
+import { isAutoApplied, unappliedOf } from './apply/unapplied';
+import type { Change, Command, Live, RunOptions } from './commands';
+import type { Driver } from './drivers/driver';
+import { McpClient } from './drivers/mcp-client';
+import { OwnLoop } from './drivers/own-loop';
+import { givenIn, withContext, withSecretsNoted } from './given-context';
+import { unknownBranch, unknownStep } from './lookup';
+import { branchOf, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
+import { Queries } from './queries';
+import { checkQuestion } from './question';
+import { Run, Runs } from './runs';
+import { Writer } from './writer';
 
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
-const patienceMs = 2000;
+const stopGraceMs = 2000;
 
-/** Every view of one agent sends its commands here. */
-export class Controller {
-  private readonly runs = new Runs(() => this.emit({ kind: 'activity' }));
+/** The one door to an agent: every view and feature sends its commands here, and asks its queries. */
+export class Controller extends Queries {
   private readonly listeners = new Set<(change: Change) => void>();
-
-  constructor(readonly ports: ControllerPorts) {}
+  private readonly runs = new Runs(() => this.emit({ kind: 'activity' }));
+  private readonly ownLoop = new OwnLoop(this.ports);
 
   onChange(listener: (change: Change) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
 
-  /** The agent file as it is now. While it is broken nothing runs, an older version least of all. */
-  async agent({ model, context }: RunOptions = {}): Promise<Agent> {
-    const { agent, problems } = await this.ports.load();
-    if (!agent) throw new BadFile(errorsAmong(problems));
-    requireKnownNames(agent, context);
-    const settings = withChoice(agent.setup.model, model);
-    // A script is no service, and what was asked of one can go on with the file's model.
-    const isKept = !sameService(settings, agent.setup.model) && settings.provider !== 'script';
-    return withContext(
-      { ...agent, setup: { ...agent.setup, model: settings, ...(isKept && { chosen: model }) } },
-      context,
-    );
-  }
-
-  /** The model that a command would ask. A history stays with the service that was chosen for it, until another is. */
-  async choiceFor(command: Command, { model }: RunOptions): Promise<ModelChoice | undefined> {
-    const target = model ? undefined : targetOf(command);
-    const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
-    return model ?? (log && setupBefore(command, log)?.chosen);
-  }
-
-  async open(branch: string): Promise<ConversationLog> {
-    const log = await this.ports.store.open(conversationOf(branch));
-    if (!log?.tree.head(branch)) throw unknownBranch(branch);
-    return log;
-  }
-
-  /** What is streaming on a branch, or undefined when the loop is not running there. */
+  /** What is streaming on a branch, or undefined when nothing is running there. */
   live(branch: string | undefined): Live | undefined {
     return this.runOn(branch)?.live;
   }
 
-  /** The branch of this conversation on which the loop is running. */
+  /** The branch of this conversation on which a command is running. */
   runningIn(conversation: string): string | undefined {
     return this.runs.in(conversation)?.branch;
   }
 
   /** Resolves to the branch, once its turn has ended or is held at a stop. */
   async run(command: Command, options: RunOptions = {}): Promise<string> {
-    const words = command.kind === 'ask' ? command.text : command.kind === 'rerun' ? command.question : undefined;
-    if (words?.trim() === '') throw new UserError(t`The question is empty. Write what you want to ask.`);
-    if (words && words.length > maxQuestionLength) throw questionTooLong();
+    checkQuestion(command);
     const target = targetOf(command);
     const log = target === undefined ? undefined : await this.ports.store.open(conversationOf(target));
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
-    const branch =
-      command.kind === 'rerun' || command.kind === 'redo'
-        ? undefined
-        : command.kind === 'answer'
-          ? log?.tree.event(command.stop)?.branch
-          : command.branch;
+    const branch = log && branchOf(command, log.tree);
     const busy = log && this.runs.in(log.tree.id);
     // The first answer to a stop wins. This one waits only to find that out.
     if (busy && command.kind === 'answer' && busy.branch === branch)
       return busy.done.then(() => this.run(command, options));
     if (busy) throw stillRunning();
-    return this.runs.start({ conversation: log?.tree.id, branch, policy: policyOf(options) }, (run) =>
-      this.perform(run, command, options, log),
-    );
+    const run = new Run(policyOf(options), this.emit, options.signal);
+    Object.assign(run, { conversation: log?.tree.id, branch });
+    return this.runs.start(run, () => this.perform(run, command, options, log));
   }
 
   /** Stops what is running in the branch's conversation, else ends its held turn. No branch is one being made. */
   async stop(branch: string | undefined): Promise<void> {
     const run = this.runs.in(branch && conversationOf(branch));
-    await this.runs.stop(run);
+    await run?.stop();
     const stopped = run ? run.branch : branch;
-    if (!stopped) return;
-    const log = await this.open(stopped);
-    await this.locked(log, () =>
-      this.appendAll(log, { branch: stopped, events: closingEvents(stateOf(log, stopped)) }),
-    );
+    if (stopped)
+      await this.write(await this.logOf(stopped), (writer) => this.ownLoop.stop({ writer, branch: stopped }));
   }
 
   stopAll(): Promise<void> {
@@ -138,9 +94,9 @@ export class Controller {
 
   /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */
   async apply(branch: string, shown?: string[], keepBoth = false): Promise<ApplyOutcome> {
-    const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
+    const [agent, log] = await Promise.all([this.agent(), this.logOf(branch)]);
     if (this.runs.in(log.tree.id)) throw stillRunning();
-    return this.locked(log, async () => {
+    return this.write(log, async (writer) => {
       const held = heldWriteNotice(log.tree, branch);
       if (held) throw new UserError(held);
       if (shown && !sameJson(shown, unappliedOf(log.tree, branch).steps)) {
@@ -150,139 +106,134 @@ export class Controller {
       }
       const target = { log, branch, agent, ports: this.ports };
       await requireEarlierRows(target);
-      return applyBranch(target, (event) => this.note(log, event), keepBoth);
+      return applyBranch(target, writer, keepBoth);
     });
-  }
-
-  async conflictsNow(branch: string): Promise<Refusal | undefined> {
-    const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
-    return conflictsNow({ log, branch, agent, ports: this.ports });
-  }
-
-  async saveAs(branch: string, path: string): Promise<void> {
-    await this.ports.database.saveAs(dataAfter((await this.open(branch)).tree.path(branch)), path);
   }
 
   /** One call on the data of the user's file, with no model and no conversation. Its changes are reported, not kept. */
   async tryCall(call: Call, options: RunOptions, signal: AbortSignal): Promise<CallRecord> {
     const agent = await this.agent(options);
-    const data = { image: (await this.takeImage(agent))?.image ?? null, writes: [] };
-    const alone = { choice: 'auto', trusted: new Map(), isRerun: false } as const;
     return dispatch(call, {
-      ...alone,
       setup: agent.setup,
-      data,
-      signal,
+      data: dataOn(await this.takeSnapshot(agent)),
       tools: this.ports.tools(agent),
       policy: policyOf(options),
+      choice: 'auto',
+      trusted: new Map(),
+      isRerun: false,
+      signal,
     });
   }
 
-  /** Why a person's arguments for a tool would be refused as invalid, in words for them; undefined when they would not. */
-  async inputProblem(call: Call): Promise<string | undefined> {
-    const agent = await this.agent();
-    const tool = findTool(agent.setup, call.name);
-    return tool && this.ports.tools(agent).inputProblem(tool, call, agent.setup);
-  }
-
-  async takeImage(
+  /** Stores the data of the user's file as it is now, for a conversation to start on. */
+  async takeSnapshot(
     { database }: Pick<Agent, 'database'>,
     onProgress?: (fraction: number) => void,
-  ): Promise<StartingImage | null> {
+  ): Promise<StartingSnapshot | null> {
     if (!database) return null;
     await this.ports.store.prepare();
-    const taken = await this.ports.database.takeImage(database, onProgress);
-    await this.ports.store.tidyAfter(taken.image);
+    const taken = await this.ports.database.takeSnapshot(database, onProgress);
+    await this.ports.store.tidyAfter(taken.snapshot);
     return taken;
   }
 
-  rename(conversation: string, title: string): Promise<void> {
-    return this.noteAtOnce(conversation, { type: 'title', title });
+  /** Stores events that took place elsewhere as a new conversation: all of them, or none. Resolves to its id. */
+  async add(eventsFor: (conversation: string) => EventBody[] | Promise<EventBody[]>): Promise<string> {
+    const log = await this.ports.store.create();
+    const { id } = log.tree;
+    // The views are told once, and not of each of thousands of events.
+    const tellNobody = (): void => undefined;
+    try {
+      await Writer.locked(log, tellNobody, async (writer) => {
+        for (const event of await eventsFor(id)) {
+          writer.append(id, event);
+          await nextTick();
+        }
+      });
+    } catch (error) {
+      await this.ports.store.delete(id).catch(() => undefined);
+      throw error;
+    }
+    this.emit({ kind: 'activity' });
+    return id;
+  }
+
+  async rename(conversation: string, title: string): Promise<void> {
+    await Writer.appendAtOnce(await this.logOf(conversation), this.announce, { type: 'title', title });
   }
 
   /** Ends the standing approval that was given at a step, on every branch. */
-  withdrawApproval(step: string): Promise<void> {
-    return this.noteAtOnce(conversationOf(step), { type: 'withdrawn', step });
+  async withdrawApproval(step: string): Promise<void> {
+    await Writer.appendAtOnce(await this.logOf(conversationOf(step)), this.announce, { type: 'withdrawn', step });
   }
 
   async delete(conversation: string): Promise<void> {
-    await this.runs.stop(this.runs.in(conversation));
+    await this.runs.in(conversation)?.stop();
     await this.ports.store.delete(conversation);
     this.emit({ kind: 'activity' });
   }
 
-  private runOn(branch: string | undefined): Run | undefined {
-    const run = this.runs.in(branch && conversationOf(branch));
-    return run?.branch === branch ? run : undefined;
-  }
-
-  private async perform(
-    run: Run,
-    command: Command,
-    options: RunOptions,
-    existing: ConversationLog | undefined,
-  ): Promise<string> {
+  /** Reads the agent file, appends the events that open the command, and hands the branch to its driver. */
+  private async perform(run: Run, command: Command, options: RunOptions, known?: ConversationLog): Promise<string> {
     const model = await this.choiceFor(command, options);
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
-    const takeImage = (): Promise<StartingImage | null> =>
-      this.unlessStopped(run, this.takeImage(loaded, this.progressOf(run)));
-    const image = existing ? null : await takeImage();
-    const log = existing ?? (await this.ports.store.create());
-    return this.locked(log, async () => {
+    const takeStart = async (): Promise<EventBody[]> => [
+      startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),
+    ];
+    // Taken first, so that a database which cannot be read leaves no empty conversation.
+    const firstStart = known ? undefined : await takeStart();
+    const log = known ?? (await this.ports.store.create());
+    const { tree } = log;
+    return this.write(log, async (writer) => {
       const redo =
         command.kind === 'redo'
           ? await planRedo({ log, branch: command.branch, agent: loaded, ports: this.ports })
           : undefined;
-      const given = { ...(redo?.context ?? givenIn(setupBefore(command, log))), ...options.context };
-      const agent = withSecretsNoted(withContext(loaded, given), this.ports.store.sealer);
+      const given = { ...(redo?.context ?? givenIn(setupBefore(command, tree))), ...options.context };
+      const agent = withSecretsNoted(withContext(agentFor(command, loaded), given), this.ports.store.sealer);
+      const start = firstStart ?? ((await this.startsAgain(command, tree, agent)) ? await takeStart() : []);
       const opening =
         command.kind === 'redo'
-          ? redoOpening(log, command.branch, redo?.steps ?? [], agent, await takeImage())
-          : !existing && command.kind === 'ask'
-            ? firstOpening(log, command.text, agent, image)
-            : openingOf(command, log, agent);
-      if (!opening) return run.branch ?? log.tree.id;
+          ? redoOpening(tree, command.branch, redo?.steps ?? [], agent, start)
+          : openingOf(command, tree, agent, start);
+      if (!opening) return run.branch ?? tree.id;
+
       const { branch } = opening;
-      if (existing && command.kind === 'ask' && (await this.isBehindFile(log, branch, agent))) {
-        opening.events.splice(-1, 0, startOn(await takeImage(), agent));
-      }
       const answer = command.kind === 'answer' ? command.answer : undefined;
-      // Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another.
-      if (answer?.action === 'step' || answer?.action === 'continue') run.policy.stepping = answer.action === 'step';
-      else if (answer) run.policy.stepping = options.stepping ?? stateOf(log, branch).held?.event.stepping ?? false;
-      run.policy.withdrawn = log.tree.withdrawn;
-      Object.assign(run, { conversation: log.tree.id, branch, live: { text: '', reasoning: '' } });
-      this.appendAll(log, opening);
+      if (answer) run.policy.stepping = isSteppingAfter(answer, options, stateOf(tree, branch).held?.event);
+      run.policy.withdrawn = tree.withdrawn;
+      Object.assign(run, { conversation: tree.id, branch });
+      run.clearLive();
+      for (const event of opening.events) writer.append(branch, event, opening.parent);
       options.onBranch?.(branch);
-      await runOnBranch({ run, log, branch, agent }, answer, this.ports, (change) => this.emit(change));
+
+      const [driver, on] = [this.driverFor(command), { writer, branch, agent, run }];
+      await (answer ? driver.answer(on, answer) : driver.start(on));
       return branch;
     });
   }
 
-  /** A live assistant answers, and authorizes, from the file as it is when each question is asked. */
-  private async isBehindFile({ tree }: ConversationLog, branch: string, agent: Agent): Promise<boolean> {
-    return (
-      isLive(tree, branch, agent) &&
-      !unappliedOf(tree, branch).changes &&
-      fileHasMoved(tree, branch, agent, this.ports.database)
-    );
+  private driverFor(command: Command): Driver {
+    return command.kind === 'call' ? new McpClient(this.ownLoop, command.decide) : this.ownLoop;
   }
 
-  private progressOf(run: Run): (fraction: number) => void {
-    return (fraction) => {
-      const text = t`Reading the database: ${Math.floor(fraction * 10) * 10}%`;
-      if (text === run.live.activity || fraction >= 1) return;
-      run.live.activity = text;
-      this.emit({ kind: 'delta', delta: { kind: 'activity', text } });
-    };
+  /**
+   * Whether the turn begins on the file as it is now. A redo always does. With `apply: auto`, and for an MCP client,
+   * a branch follows the file for as long as it has no rows of its own to lose.
+   */
+  private async startsAgain(command: Command, tree: EventTree, agent: Agent): Promise<boolean> {
+    if (command.kind !== 'ask' && command.kind !== 'call') return command.kind === 'redo';
+    const { branch = tree.id } = command;
+    const followsFile = command.kind === 'call' || isAutoApplied(tree, branch, agent);
+    return followsFile && !unappliedOf(tree, branch).changes && this.hasFileChanged(tree, branch, agent);
   }
 
-  private unlessStopped<T>({ abort: { signal } }: Run, work: Promise<T>): Promise<T> {
+  private unlessStopped<T>({ signal }: Run, work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const settled = new AbortController();
       const giveUp = (): Promise<void> =>
         this.ports
-          .wait(patienceMs, settled.signal)
+          .wait(stopGraceMs, settled.signal)
           .then(() => reject(new UserError(t`Stopped before the turn began.`)));
       if (signal.aborted) void giveUp();
       else signal.addEventListener('abort', giveUp, { signal: settled.signal });
@@ -290,36 +241,26 @@ export class Controller {
     });
   }
 
-  private async locked<T>(log: ConversationLog, task: () => T | Promise<T>): Promise<T> {
-    const release = await log.lock();
-    try {
-      return await task();
-    } finally {
-      release();
-    }
+  private runOn(branch: string | undefined): Run | undefined {
+    const run = this.runs.in(branch && conversationOf(branch));
+    return run?.branch === branch ? run : undefined;
   }
 
-  private async noteAtOnce(conversation: string, body: EventBody): Promise<void> {
-    const log = await this.open(conversation);
-    // A run of this process already has the lock.
-    if (log.isLockedHere()) this.note(log, body);
-    else await this.locked(log, () => this.note(log, body));
+  private async logOf(branch: string): Promise<ConversationLog> {
+    const log = await this.ports.store.open(conversationOf(branch));
+    if (!log?.tree.head(branch)) throw unknownBranch(branch);
+    return log;
   }
 
-  /** Appends what belongs to the conversation rather than to a branch. */
-  private note(log: ConversationLog, body: EventBody): void {
-    this.emit({ kind: 'event', event: log.append(log.tree.id, body, null) });
+  private write<T>(log: ConversationLog, task: (writer: Writer) => T | Promise<T>): Promise<T> {
+    return Writer.locked(log, this.announce, task);
   }
 
-  private appendAll(log: ConversationLog, { branch, parent, events }: Opening): void {
-    for (const [index, body] of events.entries()) {
-      this.emit({ kind: 'event', event: log.append(branch, body, index === 0 ? parent : undefined) });
-    }
-  }
+  private readonly announce = (event: LogEvent): void => this.emit({ kind: 'event', event });
 
-  private emit(change: Change): void {
+  private readonly emit = (change: Change): void => {
     for (const listener of this.listeners) listener(change);
-  }
+  };
 }
 
 function stillRunning(): UserError {
@@ -332,5 +273,23 @@ function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }
     approvals,
     breaksAt: async (stop, state) =>
       (await breaksAt?.(stop, state)) || (stop.at === 'call' && breakpoints?.has(stop.call.name) === true),
+  };
+}
+
+/** Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another. */
+function isSteppingAfter({ action }: Answer, options: RunOptions, hold: { stepping: boolean } | undefined): boolean {
+  if (action === 'step' || action === 'continue') return action === 'step';
+  return options.stepping ?? hold?.stepping ?? false;
+}
+
+/** `toolChoice` steers Spotter's own model, and is no rule for a client. */
+function agentFor({ kind }: Command, agent: Agent): Agent {
+  return kind === 'call' ? { ...agent, setup: { ...agent.setup, toolChoice: 'auto' } } : agent;
+}
+
+function progressOf(run: Run): (fraction: number) => void {
+  return (fraction) => {
+    const text = t`Reading the database: ${Math.floor(fraction * 10) * 10}%`;
+    if (text !== run.live.activity && fraction < 1) run.show({ kind: 'activity', text });
   };
 }

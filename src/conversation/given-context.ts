@@ -6,8 +6,9 @@ import { t } from '../base/l10n';
 import { isSecret } from '../base/secret-values';
 import { suggestion } from '../base/suggest';
 import { summarize } from '../base/text';
-import type { Agent, Context, Setup } from '../core/agent';
+import type { Agent } from '../core/agent';
 import type { LogEvent } from '../core/log/events';
+import type { Context, Setup } from '../core/log/setup';
 import type { Sealer } from '../core/ports/store';
 import { contextNames } from '../data/bindings';
 

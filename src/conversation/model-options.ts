@@ -1,8 +1,8 @@
 import { t } from '../base/l10n';
 import { formatBytes } from '../base/text';
-import { type ModelChoice, modelLabel, withChoice } from '../core/model-names';
-import type { FailureKind, ModelFailure, ModelSettings } from '../core/ports/model';
-import type { ControllerPorts } from './ports';
+import { modelLabel, withChoice } from '../core/model-names';
+import type { FailureKind, ModelChoice, ModelFailure, ModelSettings } from '../core/ports/model';
+import type { Queries } from './queries';
 
 export interface ModelOption {
   choice: ModelChoice;
@@ -16,10 +16,10 @@ export interface ModelOption {
 export async function optionFor(
   choice: ModelChoice,
   fileModel: ModelSettings,
-  providers: ControllerPorts['providers'],
+  queries: Pick<Queries, 'obstacleTo'>,
 ): Promise<ModelOption> {
   const model = withChoice(fileModel, choice);
-  return { choice, label: modelLabel(model), obstacle: await providers[model.provider].obstacle(model) };
+  return { choice, label: modelLabel(model), obstacle: await queries.obstacleTo(model) };
 }
 
 /** A model that needs only the user's consent to a download counts as usable. */

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../base/json';
 import { t } from '../base/l10n';
-import { findTool, type Setup } from '../core/agent';
+import { findTool, type Setup } from '../core/log/setup';
 import type { Controller } from './controller';
 import { typedCall } from './typed-call';
 

@@ -1,16 +1,44 @@
+import { t } from '../base/l10n';
 import type { GatePolicy } from '../core/loop/gate';
-import type { Live } from './ports';
+import type { Delta } from '../core/ports/model';
+import type { Change, Live } from './commands';
 
 /** A command that is under way. */
-export interface Run {
+export class Run {
   /** Both are unknown while a new conversation is being made. */
   conversation?: string;
   branch?: string;
-  abort: AbortController;
-  policy: GatePolicy;
-  live: Live;
+  live: Live = { text: '', reasoning: '' };
   /** Never rejects. */
-  done: Promise<unknown>;
+  done: Promise<unknown> = Promise.resolve();
+  readonly signal: AbortSignal;
+  private readonly abort = new AbortController();
+
+  constructor(
+    readonly policy: GatePolicy,
+    private readonly emit: (change: Change) => void,
+    signal?: AbortSignal,
+  ) {
+    this.signal = signal ? AbortSignal.any([signal, this.abort.signal]) : this.abort.signal;
+  }
+
+  show(delta: Delta): void {
+    const { live } = this;
+    if (delta.kind === 'text' || delta.kind === 'reasoning') live[delta.kind] += delta.text;
+    live.activity =
+      delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? t`Calling ${delta.name}` : undefined;
+    live.done = delta.kind === 'activity' ? delta.done : undefined;
+    this.emit({ kind: 'delta', branch: this.branch, delta });
+  }
+
+  clearLive(): void {
+    this.live = { text: '', reasoning: '' };
+  }
+
+  async stop(): Promise<void> {
+    this.abort.abort();
+    await this.done;
+  }
 }
 
 /** The commands of one agent that are under way: at most one in each conversation. */
@@ -19,15 +47,9 @@ export class Runs {
 
   constructor(private readonly onActivity: () => void) {}
 
-  start<T>(place: Pick<Run, 'conversation' | 'branch' | 'policy'>, task: (run: Run) => Promise<T>): Promise<T> {
-    const run: Run = {
-      ...place,
-      abort: new AbortController(),
-      live: { text: '', reasoning: '' },
-      done: Promise.resolve(),
-    };
+  start<T>(run: Run, task: () => Promise<T>): Promise<T> {
     this.active.add(run);
-    const result = task(run).finally(() => {
+    const result = task().finally(() => {
       this.active.delete(run);
       this.onActivity();
     });
@@ -41,12 +63,7 @@ export class Runs {
     return [...this.active].find((run) => run.conversation === conversation);
   }
 
-  async stop(run: Run | undefined): Promise<void> {
-    run?.abort.abort();
-    await run?.done;
-  }
-
   async stopAll(): Promise<void> {
-    await Promise.all([...this.active].map((run) => this.stop(run)));
+    await Promise.all([...this.active].map((run) => run.stop()));
   }
 }

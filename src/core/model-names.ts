@@ -1,16 +1,7 @@
 import { UserError } from '../base/errors';
 import { t } from '../base/l10n';
 import { suggestion } from '../base/suggest';
-import { type ModelSettings, type ProviderName, providerNames } from './ports/model';
-
-/** A model chosen in place of the agent file's. */
-export interface ModelChoice {
-  provider: ProviderName;
-  id?: string;
-  profile?: string;
-  region?: string;
-  baseUrl?: string;
-}
+import { type ModelChoice, type ModelSettings, type ProviderName, providerNames } from './ports/model';
 
 export const defaultBedrockModel = 'us.anthropic.claude-haiku-4-5-20251001-v1:0';
 const defaultModels: Partial<Record<ProviderName, string>> = {

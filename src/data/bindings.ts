@@ -1,7 +1,7 @@
 import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base/json';
 import { isSecret } from '../base/secret-values';
-import type { Context, Tool } from '../core/agent';
 import type { Cell } from '../core/log/rows';
+import type { Context, Tool } from '../core/log/setup';
 import { dividedParameters } from './sqlite/dialect/division';
 import { parametersOf } from './sqlite/dialect/sql-text';
 

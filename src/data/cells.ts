@@ -38,7 +38,7 @@ export function describeChanges(changes: Changes | undefined): string {
 
 /** A phrase for each change that has no rows to count. */
 export function unlistedIn(changes: Changes | undefined): string[] {
-  if (!changes?.image || changes.schema) return [];
+  if (!changes?.snapshot || changes.schema) return [];
   return changes.unlisted?.map((table) => t`${table} changed (its rows cannot be listed)`) ?? [t`the database changed`];
 }
 

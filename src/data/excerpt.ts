@@ -1,14 +1,8 @@
 import type { Cell } from '../core/log/rows';
+import type { Excerpt } from '../core/ports/table-reader';
 
 const cellLength = 48;
 const beforeMatch = 12;
-
-/** A value, or a part of a long one. */
-export interface Excerpt {
-  cell: Cell;
-  /** Of the whole text in UTF-16 units, or of the whole bytes. Present when the end is left out. */
-  length?: number;
-}
 
 /** At most `most` characters, where a byte is written with two. */
 export function excerptOf(cell: Cell, most: number): Excerpt {

@@ -6,16 +6,16 @@ export function mergeChanges(list: Changes[]): Changes | undefined {
   const schema = list.flatMap((changes) => changes.schema ?? []);
   const unlisted = [...new Set(list.flatMap((changes) => changes.unlisted ?? []))];
   const merged: Changes = { tables, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
-  const lastImage = list.findLastIndex(({ image }) => image !== undefined);
-  const image = list[lastImage]?.image;
-  if (image === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
-  const afterImage = mergeTables(list.slice(lastImage).flatMap(rowsToReplay));
-  return afterImage.length > 0 ? { ...merged, image, afterImage } : { ...merged, image };
+  const lastSnapshot = list.findLastIndex(({ snapshot }) => snapshot !== undefined);
+  const snapshot = list[lastSnapshot]?.snapshot;
+  if (snapshot === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
+  const afterSnapshot = mergeTables(list.slice(lastSnapshot).flatMap(rowsToReplay));
+  return afterSnapshot.length > 0 ? { ...merged, snapshot, afterSnapshot } : { ...merged, snapshot };
 }
 
-/** The rows that take the data to the end of a step: from its image if it has one, or else from the step before. */
+/** The rows that take the data to the end of a step: from its snapshot if it has one, or else from the step before. */
 export function rowsToReplay(changes: Changes): TableChanges[] {
-  return changes.image === undefined ? changes.tables : (changes.afterImage ?? []);
+  return changes.snapshot === undefined ? changes.tables : (changes.afterSnapshot ?? []);
 }
 
 function mergeTables(list: TableChanges[]): TableChanges[] {

@@ -7,13 +7,13 @@
 import type { ModelSettings, Provider, ProviderName } from '../core/ports/model';
 import { anthropic } from './anthropic/service';
 import { type BedrockOptions, BedrockProvider } from './bedrock/provider';
-import { Fitted } from './fitted';
-import { type HttpOptions, HttpProvider, type ServerCheck } from './http/provider';
 import { LocalProvider, type LocalProviderOptions } from './local/provider';
 import { openAi } from './openai/service';
 import { ScriptProvider } from './script/provider';
 import type { Script } from './script/script';
-import { withoutEditor } from './vscode-absent';
+import { AdaptiveProvider } from './shared/adaptive-provider';
+import { type HttpOptions, HttpProvider, type ServerCheck } from './shared/http/provider';
+import { providerOutsideEditor } from './vscode/outside-editor';
 
 export interface ProviderOptions extends BedrockOptions, HttpOptions, LocalProviderOptions {
   /** The `vscode` provider, which the editor shares among its agents. */
@@ -34,14 +34,14 @@ export function createProviders(options: ProviderOptions): Providers {
   const bedrock = new BedrockProvider(options);
   const servers = { anthropic: new HttpProvider(anthropic, options), openai: new HttpProvider(openAi, options) };
   const owned = {
-    bedrock: new Fitted(bedrock),
-    anthropic: new Fitted(servers.anthropic),
-    openai: new Fitted(servers.openai),
+    bedrock: new AdaptiveProvider(bedrock),
+    anthropic: new AdaptiveProvider(servers.anthropic),
+    openai: new AdaptiveProvider(servers.openai),
     local: new LocalProvider(options),
     script: new ScriptProvider(options.loadScript),
   };
   return {
-    byName: { ...owned, vscode: options.editorModels ?? withoutEditor },
+    byName: { ...owned, vscode: options.editorModels ?? providerOutsideEditor },
     listAwsProfiles: () => bedrock.listProfiles(),
     checkServer: (model, key) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].check(model, key),
     async dispose() {

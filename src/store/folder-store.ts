@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, UserError } from '../base/errors';
-import { whenFree } from '../base/files/busy-files';
+import { retryWhileBusy } from '../base/files/busy-files';
 import { ownerOnly, ownerOnlyFolder } from '../base/files/privacy';
 import type { ConversationLog, Store } from '../core/ports/store';
 import { cannotSave, LogFile } from './log-file';
@@ -13,7 +13,7 @@ import { keyIn, sealerWith } from './sealer';
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
 const idPattern = /^[a-z0-9]+$/;
 const logSuffix = '.jsonl';
-const imageSuffix = '.sqlite';
+const snapshotSuffix = '.sqlite';
 const settleMs = 30_000;
 const draftMs = 10 * 60_000;
 
@@ -40,12 +40,12 @@ export interface LeftBehind {
   conversations: number;
 }
 
-/** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their images. */
+/** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their snapshots. */
 export class FolderStore implements Store {
   readonly sealer = sealerWith(() => keyIn(join(this.root, 'key')));
-  readonly imageFolder: string;
+  readonly snapshotFolder: string;
   /** What the local model last read, which can hold the text of any conversation. */
-  readonly readingFolder: string;
+  readonly promptCacheFolder: string;
   private readonly root: string;
   private readonly folder: string;
   private isPrivate = false;
@@ -54,8 +54,8 @@ export class FolderStore implements Store {
   constructor(agentFile: string) {
     this.root = join(dirname(agentFile), '.spotter');
     this.folder = join(this.root, 'conversations', basename(agentFile));
-    this.imageFolder = join(this.root, 'images');
-    this.readingFolder = join(this.root, 'model-reading');
+    this.snapshotFolder = join(this.root, 'images');
+    this.promptCacheFolder = join(this.root, 'model-reading');
   }
 
   async prepare(): Promise<void> {
@@ -114,12 +114,12 @@ export class FolderStore implements Store {
     const log = this.logOf(id);
     const release = claimToDelete(log);
     try {
-      const own = await imagesIn(log.file);
+      const own = await snapshotsIn(log.file);
       await rm(log.file);
       this.logs.delete(id);
-      await this.deleteIfUnused([...own, ...(await this.settledImages())]);
+      await this.deleteIfUnused([...own, ...(await this.settledSnapshots())]);
       await this.deleteOldDrafts();
-      await rm(this.readingFolder, { recursive: true, force: true });
+      await rm(this.promptCacheFolder, { recursive: true, force: true });
     } finally {
       release();
     }
@@ -133,7 +133,7 @@ export class FolderStore implements Store {
     for (const id of ids) {
       const log = old.logOf(id);
       const release = log.claim();
-      await whenFree(() => rename(log.file, join(this.folder, id + logSuffix))).finally(release);
+      await retryWhileBusy(() => rename(log.file, join(this.folder, id + logSuffix))).finally(release);
     }
   }
 
@@ -152,39 +152,40 @@ export class FolderStore implements Store {
     return left;
   }
 
-  async tidyAfter(image: string): Promise<void> {
-    const settled = await this.settledImages();
-    if (!settled.includes(image)) await this.deleteIfUnused(settled);
+  async tidyAfter(snapshot: string): Promise<void> {
+    const settled = await this.settledSnapshots();
+    if (!settled.includes(snapshot)) await this.deleteIfUnused(settled);
   }
 
-  /** A newer image may be one that another process is about to name in a log. */
-  private async settledImages(): Promise<string[]> {
-    return (await this.olderThan(settleMs, imageSuffix)).map((name) => basename(name, imageSuffix));
+  /** A newer snapshot may be one that another process is about to name in a log. */
+  private async settledSnapshots(): Promise<string[]> {
+    return (await this.olderThan(settleMs, snapshotSuffix)).map((name) => basename(name, snapshotSuffix));
   }
 
-  /** A process that is killed while it stores an image leaves a draft as large. */
+  /** A process that is killed while it stores a snapshot leaves a draft as large. */
   private async deleteOldDrafts(): Promise<void> {
-    for (const name of await this.olderThan(draftMs, '.tmp')) await rm(join(this.imageFolder, name), { force: true });
+    for (const name of await this.olderThan(draftMs, '.tmp'))
+      await rm(join(this.snapshotFolder, name), { force: true });
   }
 
   private async olderThan(ms: number, suffix: string): Promise<string[]> {
     const names: string[] = [];
-    for (const name of (await readdir(this.imageFolder).catch(ignore('ENOENT'))) ?? []) {
-      const file = name.endsWith(suffix) && (await stat(join(this.imageFolder, name)).catch(ignore('ENOENT')));
+    for (const name of (await readdir(this.snapshotFolder).catch(ignore('ENOENT'))) ?? []) {
+      const file = name.endsWith(suffix) && (await stat(join(this.snapshotFolder, name)).catch(ignore('ENOENT')));
       if (file && Date.now() - file.mtimeMs > ms) names.push(name);
     }
     return names;
   }
 
-  private async deleteIfUnused(images: string[]): Promise<void> {
-    if (images.length === 0) return;
-    const unused = new Set(images);
+  private async deleteIfUnused(snapshots: string[]): Promise<void> {
+    if (snapshots.length === 0) return;
+    const unused = new Set(snapshots);
     const all = dirname(this.folder);
     for (const name of await readdir(all, { recursive: true })) {
       if (unused.size === 0) return;
-      if (name.endsWith(logSuffix)) for (const image of await imagesIn(join(all, name))) unused.delete(image);
+      if (name.endsWith(logSuffix)) for (const snapshot of await snapshotsIn(join(all, name))) unused.delete(snapshot);
     }
-    for (const image of unused) await rm(join(this.imageFolder, image + imageSuffix), { force: true });
+    for (const snapshot of unused) await rm(join(this.snapshotFolder, snapshot + snapshotSuffix), { force: true });
   }
 
   private logOf(id: string): LogFile {
@@ -204,8 +205,8 @@ function claimToDelete(log: LogFile): () => void {
   }
 }
 
-/** Any hash in the text counts, under whatever key, so that a damaged or newer log keeps its images too. */
-async function imagesIn(logFile: string): Promise<Set<string>> {
+/** Any hash in the text counts, under whatever key, so that a damaged or newer log keeps its snapshots too. */
+async function snapshotsIn(logFile: string): Promise<Set<string>> {
   const text = (await readFile(logFile, 'latin1').catch(ignore('ENOENT'))) ?? '';
   return new Set(text.match(/\b[0-9a-f]{64}\b/g));
 }

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { codeOf } from '../base/errors';
-import { whenFreeSync } from '../base/files/busy-files';
+import { retryWhileBusySync } from '../base/files/busy-files';
 
 /** A lock is empty for an instant after it is made; one that stays empty was left by a crash. */
 const emptyGraceMs = 2000;
@@ -48,14 +48,14 @@ export function tryLock(file: string): (() => void) | undefined {
   heldHere.add(file);
   return () => {
     heldHere.delete(file);
-    whenFreeSync(() => rmSync(file, { force: true }));
+    retryWhileBusySync(() => rmSync(file, { force: true }));
   };
 }
 
 function create(file: string): boolean {
   let descriptor: number;
   try {
-    descriptor = whenFreeSync(() => openSync(file, 'wx'));
+    descriptor = retryWhileBusySync(() => openSync(file, 'wx'));
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return false;
     throw error;
@@ -64,7 +64,7 @@ function create(file: string): boolean {
     writeFileSync(descriptor, `${process.pid}\n${hostname()}`);
     return true;
   } catch (error) {
-    whenFreeSync(() => rmSync(file, { force: true }));
+    retryWhileBusySync(() => rmSync(file, { force: true }));
     throw error;
   } finally {
     closeSync(descriptor);
@@ -76,7 +76,7 @@ function removeIfDead(file: string): void {
   const release = stateOf(file) === 'dead' && tryLock(`${file}.takeover`);
   if (!release) return;
   try {
-    if (stateOf(file) === 'dead') whenFreeSync(() => rmSync(file, { force: true }));
+    if (stateOf(file) === 'dead') retryWhileBusySync(() => rmSync(file, { force: true }));
   } finally {
     release();
   }

@@ -2,12 +2,11 @@ import { closeSync, constants, fsyncSync, ftruncateSync, openSync, writeFileSync
 import { open } from 'node:fs/promises';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import { t } from '../base/l10n';
-import { inSlices } from '../base/workers/slices';
 import { EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import type { ConversationLog } from '../core/ports/store';
 import { isLocked, tryLock } from './lock';
-import { headerLine, logVersion, parseLine } from './log-format';
+import { headerLine, logVersion, nextLine, parseLine } from './log-format';
 
 const newline = 0x0a;
 /** Each announces something that must not be done twice, so it has to outlast a power cut. */
@@ -29,7 +28,8 @@ export class LogFile implements ConversationLog {
   damagedAtEnd = 0;
   private bytesRead = 0;
   private linesRead = 0;
-  private format = logVersion;
+  /** A log whose header is damaged is read as the oldest format, whose upgrade changes nothing in a newer line. */
+  private format = 1;
   /** The file ends in a line that its writer did not finish. */
   private isTorn = false;
   private isWriter = false;
@@ -90,7 +90,7 @@ export class LogFile implements ConversationLog {
   append(branch: string, body: EventBody, parent = this.tree.head(branch)?.id ?? null): LogEvent {
     if (!this.isWriter) throw new Error('The log is not locked.');
     if (this.failure) throw this.failure;
-    const line = JSON.stringify({ id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
+    const [line, event] = nextLine(this.tree, body, branch, parent);
     const header = this.format < logVersion ? headerLine(this.tree.id) : '';
     const bytes = Buffer.from(`${this.isTorn ? '\n' : ''}${header}${line}\n`);
     try {
@@ -113,8 +113,6 @@ export class LogFile implements ConversationLog {
     this.bytesRead += bytes.length;
     this.linesRead += header ? 2 : 1;
     this.format = logVersion;
-    // What is in memory is what a later reader gets.
-    const event: LogEvent = JSON.parse(line);
     this.add(event);
     return event;
   }
@@ -137,11 +135,11 @@ export class LogFile implements ConversationLog {
     } finally {
       await handle.close();
     }
-    await inSlices(this.readLines(tail, isOnlyWriter));
+    this.readLines(tail, isOnlyWriter);
   }
 
-  private *readLines(tail: Buffer, isOnlyWriter: boolean): Generator<void, void> {
-    for (let start = 0; start < tail.length; yield) {
+  private readLines(tail: Buffer, isOnlyWriter: boolean): void {
+    for (let start = 0; start < tail.length; ) {
       const found = tail.indexOf(newline, start);
       if (found < 0 && !isOnlyWriter && this.isLockedElsewhere()) return;
       const end = found < 0 ? tail.length : found + 1;
@@ -155,7 +153,7 @@ export class LogFile implements ConversationLog {
   }
 
   private readLine(line: string): void {
-    const parsed = parseLine(line, this.file);
+    const parsed = parseLine(line, this.format, this.file);
     if (parsed !== 'damaged' && !('type' in parsed)) this.format = parsed.format;
     // With an earlier event's id, an event could be its own ancestor.
     else if (parsed === 'damaged' || this.tree.event(parsed.id)) {

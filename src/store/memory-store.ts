@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import type { ConversationLog, Store } from '../core/ports/store';
+import { nextLine } from './log-format';
 import { sealerWith } from './sealer';
 
 class MemoryLog implements ConversationLog {
@@ -24,9 +25,7 @@ class MemoryLog implements ConversationLog {
   }
 
   append(branch: string, body: EventBody, parent = this.tree.head(branch)?.id ?? null): LogEvent {
-    const place = { id: this.tree.nextEventId(), parent, branch, at: new Date().toISOString() };
-    // Through JSON, so that it holds just what a log on disk would.
-    const event: LogEvent = JSON.parse(JSON.stringify({ ...place, ...body }));
+    const [, event] = nextLine(this.tree, body, branch, parent);
     this.tree.add(event);
     return event;
   }

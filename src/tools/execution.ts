@@ -3,9 +3,11 @@ import type { Json } from '../base/json';
 import type { Secrets } from '../base/secrets';
 import { count } from '../base/text';
 import { Interrupted } from '../base/workers/errors';
-import { type Agent, type Context, isRewound, type Tool } from '../core/agent';
-import { type CallResult, type CallScope, type Check, type CheckName, failedCheck } from '../core/log/calls';
-import type { Database, SqlJob, SqlOutcome } from '../core/ports/database';
+import type { Agent } from '../core/agent';
+import { type CallResult, type Check, type CheckName, failedCheck } from '../core/log/calls';
+import { type Context, isRewound, type Tool } from '../core/log/setup';
+import type { Engine, SqlJob, SqlOutcome } from '../core/ports/engine';
+import type { CallScope } from '../core/ports/tools';
 import type { CodeHosts } from './code/code-hosts';
 import { hideSecretsInRows, markSecrets } from './secret-rows';
 
@@ -13,7 +15,7 @@ export type Unfinished = Exclude<SqlOutcome, { kind: 'done' }>;
 
 /** What each kind of tool is run with. */
 export interface RunScope extends CallScope {
-  database: Database;
+  database: Engine;
   codeHosts: CodeHosts;
   origins: Agent['origins'];
   context: Context;

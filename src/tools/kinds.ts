@@ -2,14 +2,14 @@
  * The kinds of tool. Each has a folder beside this file. `code` holds what the kinds that run users' code share.
  *
  * To add a kind:
- * 1. Add it to `Tool` in core/agent.ts, and give its entry in the agent file a schema in agent-file/.
+ * 1. Add it to `Tool` in core/log/setup.ts, and give its entry in the agent file a schema in agent-file/.
  * 2. Write the function that runs it, in a new folder, and list it below. `Toolbox` makes every check around it.
  *
  * A kind that runs users' code needs no such function. Add it to `ToolSource` in core/ports/tool-host.ts, list it with
  * `runCodeTool`, and write its `ToolHost`, which compose.ts gives to `CodeHosts`. python/host.ts is the shortest.
  */
 import type { Json } from '../base/json';
-import type { Tool } from '../core/agent';
+import type { Tool } from '../core/log/setup';
 import { runQueryTool, runSchemaTool } from './builtin/builtin-tools';
 import { runCodeTool } from './code/code-tool';
 import type { Execution, RunScope } from './execution';

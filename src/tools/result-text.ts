@@ -1,9 +1,9 @@
 import type { Json } from '../base/json';
-import { counted, t } from '../base/l10n';
 import { fieldsOf, fillTemplate } from '../base/template';
 import { count } from '../base/text';
-import type { Limits, Tool } from '../core/agent';
+import type { Cut } from '../core/log/calls';
 import type { Rows } from '../core/log/rows';
+import type { Limits, Tool } from '../core/log/setup';
 import { argumentOf } from '../data/bindings';
 import { cellJson, cellText } from '../data/cells';
 
@@ -40,7 +40,7 @@ export function fillFromRows(template: string, rows: Rows | undefined, tool: Too
 
 export interface ResultText {
   text: string;
-  cut?: string;
+  cut?: Cut;
 }
 
 export function resultText(
@@ -81,12 +81,12 @@ export function cutToLimits(
     used += utf8.encode(lines[kept]).length + 2;
     if (used > room) break;
   }
-  const bySize = t`Cut at ${counted(limits.resultBytes, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
+  const bySize: Cut = { limit: 'resultBytes', at: limits.resultBytes };
   if (kept === 0) {
     const start = whole.slice(0, utf8.encodeInto(whole, new Uint8Array(room)).read);
     return { text: start + notice('only its beginning is shown'), cut: bySize };
   }
-  const byRows = t`Cut at ${counted(limits.rows, 'row')}. Raise limits.rows in the agent file to send more.`;
+  const byRows: Cut = { limit: 'rows', at: limits.rows };
   const shown = kept === 1 ? 'only the first row is shown' : `only the first ${kept} rows are shown`;
   return { text: join(lines.slice(0, kept)) + notice(shown), cut: kept >= limits.rows ? byRows : bySize };
 }

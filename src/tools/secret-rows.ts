@@ -1,7 +1,7 @@
 import { sameJson } from '../base/json';
 import { hiddenMark, type Secrets } from '../base/secrets';
+import type { DataState } from '../core/log/data-state';
 import type { Cell, Changes, Rows } from '../core/log/rows';
-import type { DataState } from '../core/ports/database';
 import { cellText } from '../data/cells';
 
 /** Rows as a model may get them: without these secrets, and without the values of these columns. */

@@ -3,18 +3,12 @@ import type { SchemaLimits, Schemas } from '../base/problems';
 import { isSecret } from '../base/secret-values';
 import { Secrets } from '../base/secrets';
 import { charactersIn } from '../base/size';
-import { type Agent, isCode, type Setup, type Tool } from '../core/agent';
-import {
-  type Call,
-  type CallResult,
-  type CallScope,
-  type Check,
-  failedCheck,
-  type Sealed,
-  type Tools,
-} from '../core/log/calls';
-import type { Database } from '../core/ports/database';
+import type { Agent } from '../core/agent';
+import { type Call, type CallResult, type Check, failedCheck, type Sealed } from '../core/log/calls';
+import { isCode, type Setup, type Tool } from '../core/log/setup';
+import type { Engine } from '../core/ports/engine';
 import type { Sealer } from '../core/ports/store';
+import type { CallScope, Tools } from '../core/ports/tools';
 import { bind, contextNames, withoutSecrets } from '../data/bindings';
 import type { CodeHosts } from './code/code-hosts';
 import { secretsOf } from './code/code-tool';
@@ -38,7 +32,7 @@ const maxChangeMegabytes = 64;
 const maxLoggedRowBytes = 8 * 2 ** 20;
 
 export interface ToolboxParts {
-  database: Database;
+  database: Engine;
   schemas: Schemas;
   code: CodeHosts;
   sealer: Sealer;
@@ -73,7 +67,7 @@ export class Toolbox implements Tools {
     const missing = needed.filter((name) => (own(this.agent.context, name) ?? '') === '');
     if (missing.length > 0) {
       const text = `${tool.name} needs the application to supply "${missing.join('", "')}", and there is no value. You cannot set it. Tell the user.`;
-      return { refusal: failedCheck('authenticated', 'unauthenticated', text, checks) };
+      return { refusal: failedCheck({ name: 'authenticated', missing }, 'unauthenticated', text, checks) };
     }
     checks.push({ name: 'authenticated', state: needed.length > 0 ? 'passed' : 'not_needed' });
 

@@ -1,12 +1,15 @@
 import type { Json } from '../base/json';
-import { repliesIn, stopIn, storyOf, type TurnStory } from '../conversation/turns';
 import type { Outcome } from '../core/log/calls';
+import type { Status } from '../core/log/endings';
 import type { EventTree } from '../core/log/event-tree';
-import type { Reply, Status, Stop } from '../core/log/events';
-import { fold, messagesOf } from '../core/log/fold';
+import type { Reply, Stop } from '../core/log/events';
+import { stateOf, turnsOf } from '../core/log/fold';
 import { type Message, textOf } from '../core/log/messages';
+import { messagesOf } from '../core/log/state';
+import { repliesIn, stopIn, type Turn } from '../core/log/turns';
 import { modelLabel } from '../core/model-names';
-import { type ReportedProvenance, reportedProvenance } from '../features/provenance/report';
+import { endingText } from './endings';
+import { type ReportedProvenance, reportedProvenance } from './provenance/report';
 import { type ReportedSpending, reportedSpending, spendingInTurns } from './spending';
 
 type ReportedStep =
@@ -31,8 +34,8 @@ export interface Report extends ReportedSpending {
 }
 
 export function reportOf(tree: EventTree, branch: string): Report {
-  const state = fold(tree.path(branch));
-  const turns = storyOf(tree, branch);
+  const state = stateOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const replies = repliesIn(turns);
   const lastReplies = repliesIn(turns.slice(-1));
   const lastAccepted = lastReplies.findLast(({ event }) => !event.discarded);
@@ -53,7 +56,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
       ),
     ]),
     ...reportedSpending(spendingInTurns(turns)),
-    error: ending?.status === 'answered' ? null : { message: ending?.message ?? unfinished(turns) },
+    error: ending?.status === 'answered' ? null : { message: endingText(ending) ?? unfinished(turns) },
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
@@ -61,6 +64,6 @@ export function reportOf(tree: EventTree, branch: string): Report {
   };
 }
 
-function unfinished(turns: TurnStory[]): string {
+function unfinished(turns: Turn[]): string {
   return `The turn ${stopIn(turns) ? 'is held at a stop' : 'has not finished'}. "spotter run --continue" goes on with it.`;
 }

@@ -1,11 +1,11 @@
 import { counted, formatNumber, t } from '../base/l10n';
 import { memoByObject } from '../base/memo';
 import { costOf, isFree, windowOf } from '../conversation/model-facts';
-import type { TurnStory } from '../conversation/turns';
 import type { EventTree } from '../core/log/event-tree';
 import type { EventOf, LogEvent } from '../core/log/events';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../core/log/request-size';
-import type { ModelSettings } from '../core/ports/model';
+import type { Turn } from '../core/log/turns';
+import type { ModelSettings, Usage } from '../core/ports/model';
 
 /** A reply or a summary, with the model that wrote it. */
 export interface ModelCall {
@@ -33,7 +33,7 @@ function isModelCall(event: LogEvent): event is ModelCall['event'] {
   return (event.type === 'reply' && !event.author) || event.type === 'summary';
 }
 
-export function modelCallsIn(turns: TurnStory[]): ModelCall[] {
+export function modelCallsIn(turns: Turn[]): ModelCall[] {
   return turns.flatMap(({ items }) =>
     items.flatMap(({ event, setup }) => (isModelCall(event) ? [{ event, model: setup?.model }] : [])),
   );
@@ -57,67 +57,34 @@ function modelOf({ event, model }: ModelCall): ModelSettings | undefined {
 }
 
 /** Finding a price takes a search of the table, and a call's never changes. */
-const costs = new WeakMap<object, number | undefined>();
-
-function costOfCall(call: ModelCall): number | undefined {
-  if (!costs.has(call.event)) costs.set(call.event, priceCall(call));
-  return costs.get(call.event);
-}
-
-function priceCall(call: ModelCall): number | undefined {
+const costOfCall = memoByObject((_event: LogEvent, call: ModelCall): number | undefined => {
   const [model, { usage }] = [modelOf(call), call.event];
   if (!model) return undefined;
   if (usage) return costOf(usage, model, call.event.at);
   return isFree(model) ? 0 : undefined;
-}
-
-function totalOf(parts: Spending[]): Spending {
-  const total: Spending = {
-    read: 0,
-    cached: 0,
-    stored: 0,
-    written: 0,
-    cost: 0,
-    knownCost: 0,
-    unpriced: 0,
-    isEstimate: false,
-  };
-  for (const { read, cached, stored, written, cost, knownCost, unpriced, isEstimate } of parts) {
-    total.read += read;
-    total.cached += cached;
-    total.stored += stored;
-    total.written += written;
-    total.cost = total.cost === null || cost === null ? null : total.cost + cost;
-    total.knownCost += knownCost;
-    total.unpriced += unpriced;
-    total.isEstimate ||= isEstimate;
-  }
-  return total;
-}
+});
 
 export function spendingOf(calls: ModelCall[]): Spending {
-  return totalOf(
-    calls.map((call) => {
-      const [{ usage }, cost] = [call.event, costOfCall(call)];
-      return {
-        read: usage ? tokensRead(usage) : 0,
-        cached: usage?.cacheReadTokens ?? 0,
-        stored: usage?.cacheWriteTokens ?? 0,
-        written: usage?.outputTokens ?? 0,
-        cost: cost ?? null,
-        knownCost: cost ?? 0,
-        unpriced: cost === undefined ? 1 : 0,
-        // A script reads and writes no tokens, so it has none to report.
-        isEstimate: usage ? Boolean(usage.estimated) : call.model?.provider !== 'script',
-      };
-    }),
-  );
+  const tokens = (count: (usage: Usage) => number | undefined): number =>
+    calls.reduce((sum, { event: { usage } }) => sum + ((usage && count(usage)) ?? 0), 0);
+  const costs = calls.flatMap((call) => costOfCall(call.event, call) ?? []);
+  const knownCost = costs.reduce((sum, cost) => sum + cost, 0);
+  const unpriced = calls.length - costs.length;
+  return {
+    read: tokens(tokensRead),
+    cached: tokens((usage) => usage.cacheReadTokens),
+    stored: tokens((usage) => usage.cacheWriteTokens),
+    written: tokens((usage) => usage.outputTokens),
+    cost: unpriced > 0 ? null : knownCost,
+    knownCost,
+    unpriced,
+    // A script reads and writes no tokens, so it has none to report.
+    isEstimate: calls.some(({ event: { usage }, model }) => (usage ? usage.estimated : model?.provider !== 'script')),
+  };
 }
 
-const spendingOfTurn = memoByObject((turn: TurnStory) => spendingOf(modelCallsIn([turn])));
-
-export function spendingInTurns(turns: TurnStory[]): Spending {
-  return totalOf(turns.map(spendingOfTurn));
+export function spendingInTurns(turns: Turn[]): Spending {
+  return spendingOf(modelCallsIn(turns));
 }
 
 /** The keys of the command line's JSON. A count that a service did not report is null, and so is any sum of it. */

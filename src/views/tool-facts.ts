@@ -1,5 +1,5 @@
 import { t } from '../base/l10n';
-import { isCode, isRewound, type Tool } from '../core/agent';
+import { isCode, isRewound, type Tool } from '../core/log/setup';
 
 const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
 

@@ -1,10 +1,20 @@
-import { isObject } from '../base/json';
 import { counted, t } from '../base/l10n';
 import { formatDuration, summarize } from '../base/text';
-import { type CallStory, isTooLong, type NoteStory, type ReplyStory } from '../conversation/turns';
-import type { Setup } from '../core/agent';
-import { type Call, type CallRecord, type Check, type CheckName, type Outcome, succeeded } from '../core/log/calls';
-import type { Status, Stop } from '../core/log/events';
+import {
+  type Approver,
+  type CallRecord,
+  type Check,
+  type CheckName,
+  type Cut,
+  type Outcome,
+  succeeded,
+} from '../core/log/calls';
+import type { Status } from '../core/log/endings';
+import type { Stop } from '../core/log/events';
+import type { Setup } from '../core/log/setup';
+import { isTooLong, type ModelStep, type Note, type ToolStep } from '../core/log/turns';
+import type { Conversation } from '../core/ports/store';
+import { endingText } from './endings';
 import { spendingOf, spendingText } from './spending';
 import { hasToolChanged } from './staleness';
 import type { Tone } from './tone';
@@ -27,14 +37,13 @@ const checkStates: Record<Check['state'], { text: string; tone: Tone }> = {
   not_needed: { text: t`not needed`, tone: 'plain' },
 };
 
-/** The log keeps these in English, whoever opens it. */
-const checkNotes = new Map([
-  ['by the user', t`by the user`],
-  ['by the user, for this conversation', t`by the user, for this conversation`],
-  ['earlier, for this conversation', t`earlier, for this conversation`],
-  ['earlier, for the call that it repeats', t`earlier, for the call that it repeats`],
-  ['in advance, for the whole run', t`in advance, for the whole run`],
-]);
+const approvalNotes: Partial<Record<Approver, string>> = {
+  user: t`by the user`,
+  user_always: t`by the user, for this conversation`,
+  standing: t`earlier, for this conversation`,
+  redo: t`earlier, for the call that it repeats`,
+  advance: t`in advance, for the whole run`,
+};
 
 const outcomeTones: Partial<Record<Outcome, Tone>> = {
   ok: 'good',
@@ -74,11 +83,18 @@ export interface CheckView {
 /** While an approval is pending, what follows it is only a preview, and is left out. */
 export function checkViews(checks: Check[]): CheckView[] {
   const pendingAt = checks.findIndex((check) => check.state === 'pending');
-  return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, note }) => ({
+  return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, by }) => ({
     label: checkLabels[name],
-    text: note === undefined ? checkStates[state].text : (checkNotes.get(note) ?? note),
+    text: (state === 'passed' && by && approvalNotes[by]) || checkStates[state].text,
     tone: checkStates[state].tone,
   }));
+}
+
+export function cutText(cut: Cut): string {
+  if (typeof cut === 'string') return cut;
+  return cut.limit === 'rows'
+    ? t`Cut at ${counted(cut.at, 'row')}. Raise limits.rows in the agent file to send more.`
+    : t`Cut at ${counted(cut.at, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
 }
 
 export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecord): { text: string; tone: Tone } {
@@ -87,7 +103,7 @@ export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecor
   return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
 }
 
-export function callState({ held, record, skipped }: CallStory): { text: string; tone: Tone } {
+export function callState({ held, record, skipped }: ToolStep): { text: string; tone: Tone } {
   // "After it ran" would be false of a call that was refused, or whose result the user wrote.
   if (held?.stop.at === 'result' && record && (record.supplied || !succeeded(record.outcome)))
     return { text: t`${outcomeState(record).text}, held`, tone: 'held' };
@@ -96,7 +112,7 @@ export function callState({ held, record, skipped }: CallStory): { text: string;
 }
 
 /** Why an approval will be asked for again, or is being. */
-export function approvalChange(story: CallStory, today: Setup | undefined): string | undefined {
+export function approvalChange(story: ToolStep, today: Setup | undefined): string | undefined {
   if (story.held?.stop.at !== 'approval') return undefined;
   if (hasToolChanged(story, today))
     return t`The tool has changed since this was shown. Approve takes the call again, with the tool as it is now.`;
@@ -104,33 +120,27 @@ export function approvalChange(story: CallStory, today: Setup | undefined): stri
   return story.askedAgain && t`The context changed, so you are asked again. This is what the tool would do now.`;
 }
 
-export function argumentSummary({ input, broken }: Call): string {
-  if (broken || !isObject(input)) return summarize(broken?.json ?? JSON.stringify(input), 120);
-  const fields = Object.entries(input).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
-  return summarize(fields.join(', '), 120);
-}
-
 /** Who wrote a reply, when no model was called for it. */
-export function authorLabel({ author, client, isRedo }: ReplyStory['event']): string | undefined {
+export function authorLabel({ author, client, isRedo }: ModelStep['event']): string | undefined {
   if (isRedo) return t`your approved calls, redone`;
   if (client) return t`by the MCP client ${summarize(client, 60)}`;
   return author && (author === 'user' ? t`written by you` : t`imported`);
 }
 
 /** The stop reason, tokens, cost and time of a model call. */
-export function replyFacts({ event, setup }: Pick<ReplyStory, 'event' | 'setup'>): string {
+export function replyFacts({ event, setup }: Pick<ModelStep, 'event' | 'setup'>): string {
   if (event.author) return `${authorLabel(event)} · ${event.stopReason}`;
   return [event.stopReason, spendingText(spendingOf([{ event, model: setup?.model }])), formatDuration(event.ms)]
     .filter(Boolean)
     .join(' · ');
 }
 
-export function repeatWarning({ repeats }: CallStory): string | undefined {
+export function repeatWarning({ repeats }: ToolStep): string | undefined {
   return repeats > 0 ? t`same call, ${repeats + 1} times` : undefined;
 }
 
-/** `isOver` is the note's, where its story is at hand. */
-export function noteWording(event: NoteStory['event'], isOver = false): { title: string; text: string; tone: Tone } {
+/** `isOver` is the note's, where the note is at hand. */
+export function noteWording(event: Note['event'], isOver = false): { title: string; text: string; tone: Tone } {
   switch (event.type) {
     case 'request': {
       const settings = (event.omitted ?? []).map((key) => `model.${key}`).join(', ');
@@ -162,11 +172,17 @@ export function noteWording(event: NoteStory['event'], isOver = false): { title:
     case 'hold':
       return { title: t`Held before the model call`, text: '', tone: 'held' };
     case 'ending': {
-      const text = event.status === 'cancelled' ? '' : (event.message ?? '');
+      const text = event.status === 'cancelled' ? '' : (endingText(event) ?? '');
       const title = statusLabels[event.status];
       if (isOver) return { title: t`${title}, then went on`, text, tone: 'plain' };
       const sequel = isTooLong(event) ? ` ${t`Later requests leave out this turn, and keep the earlier ones.`}` : '';
       return { title, text: text + sequel, tone: statusTone(event.status) };
     }
   }
+}
+
+export function damageNotice({ damagedLines, file }: Conversation): string | undefined {
+  if (damagedLines.length === 0) return undefined;
+  const [lines, numbers] = [counted(damagedLines.length, 'line'), damagedLines.slice(0, 5).join(', ')];
+  return t`${lines} of ${file} (${numbers}) could not be read. The rest is shown, but a step and its row changes may be missing.`;
 }

@@ -120,7 +120,7 @@ test.for([
   const text = readFileSync(file, 'utf8');
   const { agent, tables } = await check(text);
   expect(adviceOn(new YamlSource(file, text), agent)).toEqual([]);
-  await controller.takeImage(agent);
+  await controller.takeSnapshot(agent);
   const written = agentTextFor(name, `${name}.db`, tables);
   expect(adviceOn(new YamlSource(file, written), (await check(written)).agent)).toEqual([]);
 });
@@ -139,7 +139,7 @@ test('there is none for an agent written for tables whose names are alike, or ar
     writeFileSync(join(folder, 'a.sql'), names.map((name) => `CREATE TABLE "${name}" (${columns});`).join(''));
     const empty = `spotter: 1\nmodel: { provider: script }\ndatabase: { path: ${index}.db, setup: a.sql }`;
     const { agent, tables } = await check(empty);
-    await controller.takeImage(agent);
+    await controller.takeSnapshot(agent);
     const written = agentTextFor('a', `${index}.db`, tables);
     expect(adviceOn(new YamlSource(file, written), (await check(written)).agent)).toEqual([]);
   }

@@ -117,7 +117,8 @@ describe('a file as people save it reads like a clean one', () => {
   test('in any encoding and line ending, or as JSON', async () => {
     const folder = scratchFolder();
     const file = copyGym(folder);
-    const { load } = open(file).controller.ports;
+    const { controller } = open(file);
+    const load = () => controller.check();
     const clean = await load();
     expect(clean.problems).toEqual([]);
     const forms = [

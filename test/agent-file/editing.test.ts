@@ -16,7 +16,7 @@ const apply = (text: string, { start, end, text: inserted }) => text.slice(0, st
 
 async function gymKnowledge() {
   const { file, check, controller } = open(copyGym(scratchFolder()));
-  const { database } = controller.ports;
+  const database = controller.data;
   return { file, check, tables: (await check(gym)).tables, inspect: database.inspect.bind(database) };
 }
 

@@ -9,7 +9,7 @@ import { open, openGym, openWith } from '../support/agent';
 
 /** Inserts every snippet for every table and column, as the editor would with no placeholder changed. */
 async function insertAll({ file, controller }) {
-  const { tables } = await controller.ports.load();
+  const { tables } = await controller.check();
   const taken = new Set<string>();
   let text = readFileSync(file, 'utf8');
   const inserted = tables.flatMap((table) =>
@@ -37,7 +37,7 @@ async function insertAll({ file, controller }) {
 async function expectAllToWork(agent) {
   const inserted = await insertAll(agent);
   const { controller } = open(agent.file);
-  expect((await controller.ports.load()).problems).toEqual([]);
+  expect((await controller.check()).problems).toEqual([]);
   const { setup } = await controller.agent();
   const call = (name, input) =>
     controller.tryCall(typedCall(name, JSON.stringify(input)), {}, new AbortController().signal);

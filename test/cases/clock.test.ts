@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callsIn } from '../../src/conversation/turns';
+import { callsIn } from '../../src/core/log/turns';
 import { checkCases } from '../../src/features/cases/file/cases-file';
 import { openWith, resultTexts } from '../support/agent';
 import { later, start } from '../support/cli';

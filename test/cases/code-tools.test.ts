@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freePort } from '../../scripts/start/editors';
-import { callsIn } from '../../src/conversation/turns';
+import { callsIn } from '../../src/core/log/turns';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
 import { useWorkshop, verdicts, writeCases } from './support';

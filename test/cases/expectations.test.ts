@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callsIn } from '../../src/conversation/turns';
+import { callsIn } from '../../src/core/log/turns';
 import { junitOf } from '../../src/features/cases/junit';
 import { headlineOf, placeOf } from '../../src/features/cases/results';
 import { takes } from '../safety/shop';

@@ -42,7 +42,7 @@ async function savedShop() {
       writeFileSync(join(folder, 'up.sql'), sql);
       writeFileSync(join(folder, 'test.sql'), `${setup}\n${sql}`);
       rmSync(join(folder, 'test.db'));
-      await agent.controller.ports.database.takeImage({
+      await agent.controller.data.takeSnapshot({
         path: join(folder, 'test.db'),
         setup: join(folder, 'test.sql'),
       });

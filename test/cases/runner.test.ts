@@ -111,7 +111,7 @@ test("no run writes the user's file, sees another's rows or is listed, even when
   const gym = await openGym();
   const { folder, file, server, controller } = gym;
   replaceIn(file, 'setup: gimnasio.sql', 'setup: gimnasio.sql\n  apply: auto');
-  await controller.takeImage(await controller.agent());
+  await controller.takeSnapshot(await controller.agent());
   const bytes = readFileSync(join(folder, 'gimnasio.db'));
   const ask = 'Inscribe a Ana en la rutina R003.';
   const expectations = { calls: [{ tool: 'inscribir_socio', outcome: 'ok' }], database: enrolments(4) };
@@ -119,7 +119,7 @@ test("no run writes the user's file, sees another's rows or is listed, even when
   const cases = writeCases(folder, [{ name: 'a', ask, approve: true, expect: expectations }]);
   const [result] = await runFile(cases, { models: () => [{ provider: 'script' }], repeat: 6 });
   expect(result).toMatchObject({ runs: 6, passes: 6 });
-  expect(await controller.ports.store.ids()).toEqual([]);
+  expect(await controller.ids()).toEqual([]);
 
   const { branch } = await workshop.keep(result.played, 'a', gym);
   server.reply({ calls: [enrol('S003', 'R001')] }, { text: 'Hecho.' });

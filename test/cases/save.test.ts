@@ -1,8 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileHasMoved } from '../../src/conversation/apply/unapplied';
-import { storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
 import { trialText } from '../../src/features/cases/save/save';
 import { secretWarning } from '../../src/features/cases/save/secrets';
 import { importHistory } from '../../src/features/import/import-history';
@@ -43,7 +42,7 @@ test('a saved case carries earlier turns, approvals and rows, and passes elsewhe
     ],
   ]);
   expect(whole.data.tables).toContainEqual({ name: 'asistencias', rows: 4 });
-  const first = await saveAndTry(gym, branch, storyOf((await gym.controller.open(branch)).tree, branch)[0].key);
+  const first = await saveAndTry(gym, branch, turnsOf((await gym.controller.open(branch)).tree, branch)[0].key);
   expect(first.entry).toMatchObject({ ask: askR002, expect: { answer: { contains: ['8'] } } });
   expect(readdirSync(join(folder, 'gimnasio.cases')).filter((name) => name.endsWith('.sqlite'))).toHaveLength(1);
 
@@ -154,7 +153,7 @@ test("a new case leaves a renamed one its recording, and a kept run knows that i
   const { controller } = agent;
   const { branch } = await workshop.keep(results[0].played, 'Renamed', agent);
   const { tree } = await controller.open(branch);
-  expect(await fileHasMoved(tree, branch, await controller.agent(), controller.ports.database)).toBe(false);
+  expect(await controller.hasFileChanged(tree, branch, await controller.agent())).toBe(false);
 });
 
 test("a secret is left to the agent file, or else named, and an imported error gets its tool's outcome", async () => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { conflictText } from '../../src/conversation/apply/conflicts';
-import { fileHasMoved, unappliedOf } from '../../src/conversation/apply/unapplied';
+import { unappliedOf } from '../../src/conversation/apply/unapplied';
 import { rowCount } from '../../src/data/cells';
 import { engine } from '../database/support';
 import { open, openGym, openWith } from '../support/agent';
@@ -32,7 +32,7 @@ async function gym() {
     },
     unapplied: async (branch: string) => rowCount(unappliedOf(await treeOf(branch), branch).changes),
     hasMoved: async (branch: string) =>
-      fileHasMoved(await treeOf(branch), branch, await agent.controller.agent(), agent.controller.ports.database),
+      agent.controller.hasFileChanged(await treeOf(branch), branch, await agent.controller.agent()),
     spotter: (command: string, ...rest: string[]) =>
       start(process.execPath, [join(dist, 'cli.js'), command, agent.file, ...rest, '--json'], { cwd: agent.folder })
         .result,

@@ -79,7 +79,7 @@ test('after any writes, denials, stops, reruns and reloads, each branch has the 
       for (const [branch, bytes] of atEnd) {
         await agent.controller.stop(branch);
         const state = await agent.state(branch);
-        await expectSameRows(agent.controller.ports.database, state.data, bytes);
+        await expectSameRows(agent.controller.data, state.data, bytes);
         if (state.data.writes.some(({ changes }) => changes.schema)) seen.add('schema change');
         state.entries.push({ message: { role: 'user', content: [{ text: 'Next' }] } });
         expect(

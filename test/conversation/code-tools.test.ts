@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
 import { stalenessOf } from '../../src/views/staleness';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { replaceIn } from '../support/gym';
@@ -123,7 +123,7 @@ test('a tool that keeps to the database is previewed and rewound, and an edit ma
   });
   const first = await answer(branch, { action: 'approve' });
   replaceIn(join(folder, 'tools.ts'), '[body]) })', '[body.toUpperCase()]) })');
-  const stale = stalenessOf(storyOf((await controller.open(branch)).tree, branch), (await controller.agent()).setup);
+  const stale = stalenessOf(turnsOf((await controller.open(branch)).tree, branch), (await controller.agent()).setup);
   expect(stale).toEqual({ tools: ['note'], step: first.steps[1].id });
   const second = await run({ kind: 'rerun', step: stale.step }, { approvals: 'grant' });
   expect([await rows(branch, 'notes'), await rows(second.branch, 'notes')]).toEqual([['1|n'], ['1|N']]);
@@ -153,7 +153,7 @@ test('a result that fails its output schema is withheld, with its rows', async (
 
 test('what is wrong with a source is reported at its entry, and unsaved text starts nothing', async () => {
   const { controller, check, file, folder } = await withModule({ tools: { sedn: { approval: 'deny' } } });
-  expect((await controller.ports.load()).problems).toMatchObject([
+  expect((await controller.check()).problems).toMatchObject([
     { message: expect.stringContaining('Did you mean "send"?') },
   ]);
   writeFileSync(
@@ -164,7 +164,7 @@ test('what is wrong with a source is reported at its entry, and unsaved text sta
   expect([(await check(text)).problems, existsSync(join(folder, 'started'))]).toEqual([[], false]);
   writeFileSync(file, text);
   const line = text.split('\n').findIndex((each) => each.includes('loud.mjs')) + 1;
-  expect((await controller.ports.load()).problems).toMatchObject([
+  expect((await controller.check()).problems).toMatchObject([
     { line, message: expect.stringContaining('Broken on purpose') },
   ]);
 });

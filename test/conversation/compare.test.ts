@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { candidatesFor } from '../../src/features/compare/candidates';
 import { compareBranches, compareData, comparisonReport } from '../../src/features/compare/comparison';
+import { rowsView } from '../../src/features/compare/rows-view';
 import { reportedChange, setupChanges } from '../../src/features/compare/setup-changes';
-import { rowsView } from '../../src/views/compare/rows-view';
-import { comparisonView } from '../../src/views/compare/view';
+import { comparisonView } from '../../src/features/compare/view';
 import { reportOf } from '../../src/views/report';
 import { openGym, openWith } from '../support/agent';
 import { start } from '../support/cli';
@@ -17,7 +17,7 @@ const usage = { inputTokens: 1000, outputTokens: 100 };
 
 async function compare({ controller }, first: string, second: string) {
   const comparison = await compareBranches(controller, first, second);
-  const data = await compareData(controller.ports.database, comparison);
+  const data = await compareData(controller.data, comparison);
   return {
     json: comparisonReport(comparison, data),
     view: comparisonView(comparison),
@@ -151,7 +151,7 @@ test('an imported reply is labelled, and a notice says what its steps leave out'
   });
 });
 
-test('a schema change is compared with its rows, and a lost image takes only the rows away', async () => {
+test('a schema change is compared with its rows, and a lost snapshot takes only the rows away', async () => {
   const sql = ['ALTER TABLE notes ADD COLUMN tag', "UPDATE notes SET tag = 'x', body = 1.0 WHERE id = 2"];
   const agent = await openWith(
     { tools: [{ name: 'alter', description: 'Alters.', sql }] },

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { requestOf } from '../../src/conversation/inspect';
-import { callsIn, storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
+import { callsIn } from '../../src/core/log/turns';
 import type { Report } from '../../src/views/report';
 import { contextOf, modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../../src/views/spending';
 import { conversationNode } from '../../src/views/tree/tree';
@@ -56,9 +56,7 @@ describe('the conversation manager', () => {
     ]);
     const { tree } = await controller.open(branch);
     const calls = tree.path(branch).filter(({ type }) => ['reply', 'retry', 'summary'].includes(type));
-    expect(calls.map((event) => requestOf(tree, event, controller.ports.providers))).toEqual(
-      server.requests.map(({ input }) => input),
-    );
+    expect(calls.map((event) => controller.requestOf(tree, event))).toEqual(server.requests.map(({ input }) => input));
     expect([answer, usage.inputTokens]).toEqual(['C', 60]);
   });
 
@@ -122,7 +120,7 @@ test('a token budget ends the turn before the next model call, and repeats are c
   );
   const { branch, status, error } = await ask('Go');
   expect([status, error.message]).toEqual(['limit', expect.stringContaining('110 tokens of its budget of 100')]);
-  expect(callsIn(storyOf((await controller.open(branch)).tree, branch)).map(({ repeats }) => repeats)).toEqual([
+  expect(callsIn(turnsOf((await controller.open(branch)).tree, branch)).map(({ repeats }) => repeats)).toEqual([
     0, 0, 1,
   ]);
   expect((await run({ kind: 'resume', branch })).status).toBe('answered');
@@ -140,7 +138,7 @@ test("cost uses the user's price, counts shared steps once, and is unknown rathe
     expect.closeTo(0.008, 9),
     '9,000 in (6,000 cached), 300 out · $0.0120',
   ]);
-  const [first, second] = modelCallsIn(storyOf(tree, branch)).map(contextOf);
+  const [first, second] = modelCallsIn(turnsOf(tree, branch)).map(contextOf);
   expect([first.text, first.parts.results, second.parts.results > 0]).toEqual([
     '3,000 tokens, 30.0% of a window of 10,000',
     0,

@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { placesIn, storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
+import { placesIn } from '../../src/core/log/turns';
 import { momentOf, nearestWrite } from '../../src/views/data/moment';
 import { type Choice, TableBrowser, type TablesView } from '../../src/views/data/table-browser';
 import { wholeValues } from '../../src/views/data/table-rows';
@@ -21,11 +22,11 @@ async function browsing() {
   server.reply({ calls: [{ name: 'edit' }] }, { text: 'Done.' });
   const { branch } = await ask('Edit');
   const { tree } = await controller.open(branch);
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const [, reply, call] = placesIn(turns).map(({ key }) => key);
   const browser = new TableBrowser();
   let key: string | undefined;
-  const read = () => browser.read(controller.ports.database.reader, momentOf(tree, branch, key));
+  const read = () => browser.read(controller.data.reader, momentOf(tree, branch, key));
   const walkTo = (to: string | undefined) => {
     key = to;
     browser.leave();
@@ -141,10 +142,10 @@ test('a write step and its rerun store what changed, whatever the size of the fi
     await run({ kind: 'rerun', step: steps[1].id });
     return {
       log: statSync((await controller.open(branch)).file).size,
-      images: readdirSync(join(folder, '.spotter', 'images')).length,
+      snapshots: readdirSync(join(folder, '.spotter', 'images')).length,
     };
   };
   const [small, large] = [await stored(100), await stored(500_000)];
-  expect([small.images, large.images]).toEqual([1, 1]);
+  expect([small.snapshots, large.snapshots]).toEqual([1, 1]);
   expect(Math.abs(large.log - small.log)).toBeLessThan(100);
 });

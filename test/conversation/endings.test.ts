@@ -87,7 +87,7 @@ describe('after every kind of ending, the next question works', () => {
 
   test('Stop in an endless query, which keeps the earlier write and skips the later one', async () => {
     const agent = await openWith({ tools, limits: { toolSeconds: 3600 } });
-    const { database } = agent.controller.ports;
+    const database = agent.controller.data;
     const run = database.run.bind(database);
     database.run = (state, job, limits) =>
       run(state, job, {

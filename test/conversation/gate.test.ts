@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
 import { stalenessOf } from '../../src/views/staleness';
+import { variantsOf } from '../../src/views/variants';
 import { open, openGym, openWith, outcomes, results, resultTexts } from '../support/agent';
 import { askCancel, askR002, cancelLuis, enrol, lookUp, replaceIn, textR002, textR003 } from '../support/gym';
 
@@ -186,7 +187,7 @@ describe('rerun', () => {
     const first = await ask(askR002);
     replaceIn(file, 'Nivel: {nivel}', 'Dificultad: {nivel}');
     const { tree } = await controller.open(first.branch);
-    const stale = stalenessOf(storyOf(tree, first.branch), (await controller.agent()).setup);
+    const stale = stalenessOf(turnsOf(tree, first.branch), (await controller.agent()).setup);
     expect(stale).toEqual({ tools: ['consultar_rutina'], step: first.steps[1].id });
 
     const second = await run({ kind: 'rerun', step: stale.step });
@@ -194,10 +195,10 @@ describe('rerun', () => {
     expect(second.steps.map(({ id }) => first.steps.some((step) => step.id === id))).toEqual([true, false, false]);
     expect(await report(first.branch)).toEqual(first);
     expect((await ask('¿Y?', first.branch)).messages.slice(0, 4)).toEqual(first.messages);
-    expect(stalenessOf(storyOf(tree, second.branch), (await controller.agent()).setup)).toBeUndefined();
+    expect(stalenessOf(turnsOf(tree, second.branch), (await controller.agent()).setup)).toBeUndefined();
 
     replaceIn(file, 'Devuelve el nombre', 'Da el nombre');
-    expect(stalenessOf(storyOf(tree, second.branch), (await controller.agent()).setup).step).toBe(first.steps[0].id);
+    expect(stalenessOf(turnsOf(tree, second.branch), (await controller.agent()).setup).step).toBe(first.steps[0].id);
   });
 
   test('starts from the data as it was, after a restart and a change to the database file', async () => {
@@ -206,7 +207,7 @@ describe('rerun', () => {
     const first = await ask('Dos cosas', undefined, { approvals: 'grant' });
     replaceIn(file, 'path: gimnasio.db', 'path: otra.db');
     replaceIn(join(folder, 'gimnasio.sql'), 'Luis Romero', 'Otro Nombre');
-    await controller.takeImage(await controller.agent());
+    await controller.takeSnapshot(await controller.agent());
     const restarted = open(file);
     const second = await restarted.run({ kind: 'rerun', step: first.steps[2].id }, { approvals: 'refuse' });
     const enrolled = async (branch: string) =>
@@ -225,7 +226,9 @@ describe('rerun', () => {
     const { tree } = await controller.open(first.branch);
     const branches = [first, second, third].map(({ branch }) => branch);
     expect(
-      branches.map((branch) => storyOf(tree, branch).map(({ event, variants }) => [event.text, variants])),
+      branches.map((branch) =>
+        turnsOf(tree, branch).map(({ event, key }) => [event.text, variantsOf(tree, branch).get(key)]),
+      ),
     ).toEqual(['Uno', 'Dos', 'Dos'].map((text, index) => [[text, { index, branches }]]));
   });
 
@@ -235,8 +238,8 @@ describe('rerun', () => {
     const first = await ask('Uno');
     const second = await run({ kind: 'rerun', step: first.steps[1].id });
     const third = await run({ kind: 'rerun', step: first.questions[0].id });
-    const [turn] = storyOf((await controller.open(first.branch)).tree, third.branch);
-    expect(turn.variants).toEqual({ index: 1, branches: [second.branch, third.branch] });
+    const variants = variantsOf((await controller.open(first.branch)).tree, third.branch);
+    expect([...variants]).toEqual([[third.questions[0].id, { index: 1, branches: [second.branch, third.branch] }]]);
   });
 
   test('refuses what is no step, or an edit of the wrong kind, and makes no branch', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { storyOf } from '../../src/conversation/turns';
+import { turnsOf } from '../../src/core/log/fold';
 import { chatTurns } from '../../src/views/chat/chat';
 import { spendingInTurns, spendingText } from '../../src/views/spending';
 import { noteWording } from '../../src/views/wording';
@@ -15,8 +15,9 @@ const tooLong = { error: { status: 400, name: 'ValidationException', message: 'I
 
 async function openNotes(entry: object = {}) {
   const agent = await openWith({ tools, ...entry }, setup);
-  const story = async (branch: string) => storyOf((await agent.controller.open(branch)).tree, branch);
-  const chat = async (branch: string) => chatTurns(await story(branch), (await agent.controller.agent()).setup);
+  const story = async (branch: string) => turnsOf((await agent.controller.open(branch)).tree, branch);
+  const chat = async (branch: string) =>
+    chatTurns((await agent.controller.open(branch)).tree, branch, (await agent.controller.agent()).setup);
   const items = async (branch: string) => (await chat(branch)).at(-1).items;
   const call = async (branch: string) => (await items(branch)).find(({ kind }) => kind === 'call');
   return { ...agent, story, chat, items, call };

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { requestOf } from '../../src/conversation/inspect';
 import { haiku, openGym, openWith, outcomes, results, resultTexts } from '../support/agent';
 import { askR002, askR999, lookUp, replaceIn, textR002, textR003, textR999 } from '../support/gym';
 
@@ -60,7 +59,7 @@ describe('the loop', () => {
     const { tree } = await controller.open(branch);
     const shown = report.steps
       .filter(({ kind }) => kind === 'model')
-      .map(({ id }) => requestOf(tree, tree.event(id), controller.ports.providers));
+      .map(({ id }) => controller.requestOf(tree, tree.event(id)));
     expect(shown).toEqual(server.requests.map(({ input }) => input));
     expect(tree.path(branch).filter(({ type }) => type === 'setup')).toHaveLength(2);
     expect(server.connections).toBe(1);
@@ -196,5 +195,5 @@ describe('toolChoice', () => {
 test('a question past the limit is refused before anything is stored or sent', async () => {
   const { ask, controller, server } = await openGym();
   await expect(ask('x'.repeat(1_000_001))).rejects.toThrow('longer than 1,000,000 characters');
-  expect([await controller.ports.store.ids(), server.requests]).toEqual([[], []]);
+  expect([await controller.ids(), server.requests]).toEqual([[], []]);
 });

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { playWarning, skeletonOf } from '../../src/conversation/play';
-import { storyOf } from '../../src/conversation/turns';
 import { typedCall } from '../../src/conversation/typed-call';
+import { EventTree } from '../../src/core/log/event-tree';
+import { turnsOf } from '../../src/core/log/fold';
 import { chatTurns } from '../../src/views/chat/chat';
 import { modelCallsIn } from '../../src/views/spending';
 import { conversationNode } from '../../src/views/tree/tree';
@@ -40,8 +41,7 @@ test('an answer that the user wrote is labelled in every view, and is no model c
   expect([report.answer, report.cost, server.requests]).toEqual(['Nueve.', 0, []]);
 
   const log = await controller.open(branch);
-  const turns = storyOf(log.tree, branch);
-  expect(chatTurns(turns, undefined)).toMatchObject([
+  expect(chatTurns(log.tree, branch, undefined)).toMatchObject([
     { spending: '', items: [{ facts: 'written by you · end_turn', model: '', context: undefined }] },
   ]);
   const scope = { breakpoints: new Set(), isRunning: () => false, requestOf: () => 'the request' };
@@ -53,9 +53,9 @@ test('an answer that the user wrote is labelled in every view, and is no model c
   const shown = await start(process.execPath, [join(dist, 'cli.js'), 'show', file, branch], { cwd: folder }).result;
   expect(shown.stdout).toContain('\n  written by you · end_turn');
 
-  const [item] = turns[0].items;
-  const imported = [{ ...turns[0], items: [{ ...item, event: { ...item.event, author: 'import' } }] }];
-  expect([chatTurns(imported, undefined)[0].items[0].facts, modelCallsIn(imported)]).toEqual([
+  const imported = new EventTree(branch);
+  for (const event of log.tree.path(branch)) imported.add({ ...event, ...(event.author && { author: 'import' }) });
+  expect([chatTurns(imported, branch, undefined)[0].items[0].facts, modelCallsIn(turnsOf(imported, branch))]).toEqual([
     'imported · end_turn',
     [],
   ]);

@@ -1,13 +1,12 @@
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { atOnce } from '../../src/base/at-once';
-import { storyOf } from '../../src/conversation/turns';
-import { Evidence } from '../../src/features/provenance/evidence';
-import { findingsInCall, findingsInText } from '../../src/features/provenance/findings';
-import { mentionsIn } from '../../src/features/provenance/mentions';
-import { provenanceOf, traceReplies } from '../../src/features/provenance/provenance';
+import { turnsOf } from '../../src/core/log/fold';
 import { chatTurns } from '../../src/views/chat/chat';
+import { Evidence } from '../../src/views/provenance/evidence';
+import { findingsInCall, findingsInText } from '../../src/views/provenance/findings';
+import { mentionsIn } from '../../src/views/provenance/mentions';
+import { provenanceOf } from '../../src/views/provenance/provenance';
 import { open, openGym, useModelServer } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
@@ -158,9 +157,9 @@ test('earlier turns count; earlier answers, later results and other branches do 
   expect(places(await run({ kind: 'rerun', step: second.questions[1].id }))).toEqual(['12 none']);
 
   const { tree } = await controller.open(branch);
-  const last = () => [...provenanceOf(storyOf(tree, branch)).values()].at(-1);
+  const last = () => [...provenanceOf(turnsOf(tree, branch)).values()].at(-1);
   expect(last()).toBe(last());
-  const call = chatTurns(storyOf(tree, branch), undefined)[1].items.find((item) => item.kind === 'call');
+  const call = chatTurns(tree, branch, undefined)[1].items.find((item) => item.kind === 'call');
   expect(call.rows.rows[0].cells[2].text).toBe('12');
 });
 
@@ -193,27 +192,4 @@ test('run and show say what happened, whatever the answer claims', async () => {
   expect((await spotter('run', file, askCancel, '--approve', '--json')).json.provenance).toMatchObject([
     { calls: [{ fate: 'made' }, { fate: 'made' }], rows: { added: 0, changed: 0, deleted: 3 } },
   ]);
-});
-
-test('tracing can pause after each result of a turn, and be overtaken meanwhile', async () => {
-  const { server, ask, file } = await openGym();
-  server.reply(
-    { calls: ['R001', 'R002', 'R003'].map((id) => lookUp(id)) },
-    { text: 'Fuerza full body dura 8 semanas, y R777 no.' },
-  );
-  const {
-    branch,
-    provenance: [{ mentions }],
-  } = await ask('Compara');
-  const fresh = async () => {
-    const { tree } = await open(file).controller.open(branch);
-    return storyOf(tree, branch);
-  };
-  expect([...traceReplies(await fresh())].length).toBeGreaterThan(3);
-  const turns = await fresh();
-  const paused = traceReplies(turns);
-  paused.next();
-  const whole = provenanceOf(turns);
-  expect(atOnce(paused)).toEqual(whole);
-  expect([...whole.values()][0].mentions.map(({ text }) => text)).toEqual(mentions.map(({ text }) => text));
 });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { closingEvents } from '../../src/conversation/begin';
-import { defaultLimits } from '../../src/core/agent';
+import { closingEvents } from '../../src/conversation/opening';
 import { fold } from '../../src/core/log/fold';
+import { defaultLimits } from '../../src/core/log/setup';
 import { runLoop } from '../../src/core/loop/loop';
 import { wireRequest as bedrockWire } from '../../src/providers/bedrock/wire';
 import { chatRequest } from '../../src/providers/openai/chat/wire';
@@ -105,7 +105,7 @@ async function converse(turns, outcomes, { onEvents, onRequest = (_request) => {
       events: () => events,
       append,
       setup,
-      provider: { call },
+      providers: { [setup.model.provider]: { call } },
       tools,
       policy,
       signal: new AbortController().signal,

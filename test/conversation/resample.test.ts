@@ -6,7 +6,7 @@ import { checkedTimes, planResample } from '../../src/features/resample/plan';
 import { findingsOf, resampleReport } from '../../src/features/resample/report';
 import { sample } from '../../src/features/resample/sampling';
 import { shareOf } from '../../src/features/resample/spread';
-import { resampleView } from '../../src/views/resample/view';
+import { resampleView } from '../../src/features/resample/view';
 import { openGym } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';
@@ -25,7 +25,7 @@ async function recordedGym() {
     { tallies = new Map(), abort = new AbortController(), model = undefined } = {},
   ) => {
     const plan = await planResample(gym.controller, key, model);
-    await sample(plan, tallies, gym.controller.ports, { times, signal: abort.signal, onProgress() {} });
+    await sample(plan, tallies, gym.controller, { times, signal: abort.signal, onProgress() {} });
     const findings = findingsOf(plan, tallies);
     return { ...resampleReport(plan, findings, abort.signal.aborted), view: resampleView(plan, findings) };
   };

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { conflictView } from '../../src/conversation/apply/conflicts';
 import type { Cell } from '../../src/core/log/rows';
-import { changedRow, rowText } from '../../src/views/data/row-changes';
-import { versionLines } from '../../src/views/data/row-versions';
+import { changedRow, rowText } from '../../src/data/display/row-changes';
+import { versionLines } from '../../src/data/display/row-versions';
 
 const change = (before: Cell, after: Cell) => changedRow({ key: [1], before: [before], after: [after] });
 

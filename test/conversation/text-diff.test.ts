@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diffTexts, textDiff } from '../../src/views/text-diff';
+import { diffTexts, textDiff } from '../../src/base/text-diff';
 
 const numbered = (amount: number, word = 'line') =>
   Array.from({ length: amount }, (_, at) => `${word} ${at}`).join('\n');

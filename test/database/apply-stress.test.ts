@@ -4,11 +4,11 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/database';
+import type { DatabaseSource } from '../../src/core/ports/engine';
 import type { ApplyRequest } from '../../src/data/sqlite/apply/apply-to-file';
 import { dist } from '../support/files';
 import { branchOf, meddle, needsNodeSqlite, planOf, rowsIn } from './live-support';
-import { database, imageFolder, write } from './support';
+import { database, snapshotFolder, write } from './support';
 
 needsNodeSqlite();
 
@@ -72,7 +72,7 @@ test.for(modes)('a killed apply leaves all or nothing, and can be repeated, in %
       `UPDATE total SET amount = amount + ${batch} WHERE owner = 'ours'`,
     ]);
     const plan = planOf(state, -1);
-    const argument: ApplyRequest = { source, plan, imageFolder };
+    const argument: ApplyRequest = { source, plan, snapshotFolder };
     const applier = fork(join(dist, 'database-worker.js'), { execArgv: [] });
     onTestFinished(() => void applier.kill('SIGKILL'));
     const exit = once(applier, 'exit');

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { DataState } from '../../src/core/ports/database';
+import type { DataState } from '../../src/core/log/data-state';
 import { mergeChanges } from '../../src/data/merge-changes';
 import { hasNodeSqlite, planOf, stateOf } from './live-support';
 import { expectSameRows, runPlainly } from './plain-database';
@@ -60,15 +60,15 @@ test('what a checkout finds replays to the same rows, step by step and merged', 
         if (written) writeFileSync(path, written);
         bytes = written ?? bytes;
         const changes = await read();
-        seen.add(changes ? (changes.image ? 'image' : 'rows') : 'nothing');
+        seen.add(changes ? (changes.snapshot ? 'snapshot' : 'rows') : 'nothing');
         state = adopt(state, { kind: 'done', changed: 0, changes });
       }
       await expectSameRows(database, state, bytes);
       const changes = mergeChanges(state.writes.map((step) => step.changes));
-      if (changes?.afterImage) seen.add('rows after an image');
+      if (changes?.afterSnapshot) seen.add('rows after a snapshot');
       await expectSameRows(database, adopt(start, { kind: 'done', changed: 0, changes }), bytes);
     },
   );
   await fc.assert(property, settings);
-  expect([...seen].sort()).toEqual(['image', 'nothing', 'rows', 'rows after an image']);
+  expect([...seen].sort()).toEqual(['nothing', 'rows', 'rows after a snapshot', 'snapshot']);
 });

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { SqlDatabase } from '../../src/data/sqlite/sql-database';
+import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { dist } from '../support/files';
 import { branchOf, hasNodeSqlite, meddle, needsNodeSqlite, planOf, rowsIn, sqlite, stateOf } from './live-support';
-import { database, imageFolder, select, sourceWith, userError, write } from './support';
+import { database, select, snapshotFolder, sourceWith, userError, write } from './support';
 
 const people = `
   CREATE TABLE person(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE ON CONFLICT REPLACE, loud AS (upper(name)));
@@ -184,7 +184,7 @@ describe('with node:sqlite', () => {
     onTestFinished(() => other.close());
     other.exec('BEGIN IMMEDIATE');
     await expect(apply()).rejects.toEqual(userError(/Nothing was applied.*locked.*apply again/));
-    const closing = new SqlDatabase({ dist, imageFolder });
+    const closing = new SqliteEngine({ dist, snapshotFolder });
     const outcome = closing.apply(source, planOf(state));
     setTimeout(() => other.exec('COMMIT'), 300);
     await closing.dispose();
@@ -203,11 +203,11 @@ describe('with node:sqlite', () => {
     const other = new sqlite.DatabaseSync(source.path);
     onTestFinished(() => other.close());
     other.exec("PRAGMA journal_mode = WAL; INSERT INTO log VALUES ('one')");
-    const image = await database.takeImage(source);
+    const snapshot = await database.takeSnapshot(source);
     await database.inspect(source, []);
-    expect(await database.hasChanged(source, image)).toBe(false);
+    expect(await database.hasChanged(source, snapshot)).toBe(false);
     other.exec("INSERT INTO log VALUES ('two')");
-    expect(await database.hasChanged(source, image)).toBe(true);
+    expect(await database.hasChanged(source, snapshot)).toBe(true);
   });
 });
 

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSy
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { DataState } from '../../src/core/ports/database';
+import type { DataState } from '../../src/core/log/data-state';
 import { scratchFolder } from '../support/files';
 import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
 import { runPlainly } from './plain-database';
@@ -38,10 +38,10 @@ test.for(['', '-wal', '-journal'])('saveAs refuses a path where "%s" is taken', 
 });
 
 test('an agent with no database gets an empty one', async () => {
-  const file = await saved({ image: null, writes: [] });
+  const file = await saved({ snapshot: null, writes: [] });
   expect(await file.changes()).toBeUndefined();
   file.edit('CREATE TABLE made(a)');
-  expect(await file.changes()).toMatchObject({ image: expect.any(String), schema: [{ name: 'made' }] });
+  expect(await file.changes()).toMatchObject({ snapshot: expect.any(String), schema: [{ name: 'made' }] });
 });
 
 test('a checkout gives net changes, and sees a change of type or of case alone', async () => {
@@ -61,12 +61,12 @@ test.for([
   'ANALYZE',
   "INSERT INTO search VALUES ('word')",
   'INSERT INTO odd VALUES (1, 2, 3)',
-])('%s needs an image', async (sql) => {
+])('%s needs a snapshot', async (sql) => {
   const file = await saved(
     await startWith(`${schema}; CREATE VIRTUAL TABLE search USING fts4; CREATE TABLE odd(rowid, _rowid_, oid)`),
   );
   file.edit(sql);
-  expect(await file.changes()).toMatchObject({ tables: [], image: expect.any(String) });
+  expect(await file.changes()).toMatchObject({ tables: [], snapshot: expect.any(String) });
 });
 
 test('a deleted or damaged file is reported', async () => {
@@ -91,21 +91,21 @@ test('a checkpointed log is no obstacle, and without node:sqlite any other is re
 
 test('hasChanged follows the data, and not the files that a reader leaves', async () => {
   const source = sourceWith(schema);
-  const image = await database.takeImage(source);
+  const snapshot = await database.takeSnapshot(source);
   writeFileSync(`${source.path}-wal`, '');
   writeFileSync(`${source.path}-shm`, 'index');
-  expect(await database.hasChanged(source, image)).toBe(false);
+  expect(await database.hasChanged(source, snapshot)).toBe(false);
   writeFileSync(source.path, bytesOf(`${schema}; DELETE FROM t`));
-  expect(await database.hasChanged(source, image)).toBe(true);
+  expect(await database.hasChanged(source, snapshot)).toBe(true);
   rmSync(source.path);
-  expect(await database.hasChanged(source, image)).toBe(true);
+  expect(await database.hasChanged(source, snapshot)).toBe(true);
 });
 
-test('takeImage reports rising progress, up to 1, unless the file is small', async () => {
+test('takeSnapshot reports rising progress, up to 1, unless the file is small', async () => {
   const fractions: number[] = [];
-  await database.takeImage(sourceWith(schema), (fraction) => fractions.push(fraction));
+  await database.takeSnapshot(sourceWith(schema), (fraction) => fractions.push(fraction));
   expect(fractions).toEqual([]);
-  await database.takeImage(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), (fraction) =>
+  await database.takeSnapshot(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), (fraction) =>
     fractions.push(fraction),
   );
   expect(fractions.length).toBeGreaterThan(4);
@@ -133,7 +133,7 @@ describe('with node:sqlite', () => {
   });
 
   test.for(['CREATE TABLE t(a); CREATE INDEX i ON t(mine(a))', 'CREATE TABLE t(a, b AS (mine(a)) STORED)'])(
-    "rows that need the program's own function are kept as an image: %s",
+    "rows that need the program's own function are kept as a snapshot: %s",
     async (script) => {
       const asOwner = (target: { path: string }, sql: string) =>
         withFile(target, (file) => {
@@ -144,12 +144,12 @@ describe('with node:sqlite', () => {
       asOwner(source, script);
       const file = await saved(await stateOf(source));
       asOwner(file, 'INSERT INTO t(a) VALUES (7)');
-      const image = (await file.changes())?.image ?? null;
-      expect(await select({ image, writes: [] }, 'SELECT a FROM t')).toEqual([[7]]);
+      const snapshot = (await file.changes())?.snapshot ?? null;
+      expect(await select({ snapshot, writes: [] }, 'SELECT a FROM t')).toEqual([[7]]);
     },
   );
 
-  test('a file with FTS5 gives rows for its other tables, and an image once the index is written', async () => {
+  test('a file with FTS5 gives rows for its other tables, and a snapshot once the index is written', async () => {
     const source = sourceWith(schema);
     meddle(source, 'CREATE VIRTUAL TABLE search USING fts5(a)');
     const file = await saved(await stateOf(source));
@@ -158,7 +158,7 @@ describe('with node:sqlite', () => {
     meddle(file, "INSERT INTO search VALUES ('word')");
     expect(await file.changes()).toEqual({
       tables: [expect.objectContaining({ table: 't' })],
-      image: expect.any(String),
+      snapshot: expect.any(String),
       unlisted: ['search'],
     });
   });

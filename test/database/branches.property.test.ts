@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import type { DataState } from '../../src/core/ports/database';
-import { SqlDatabase } from '../../src/data/sqlite/sql-database';
+import type { DataState } from '../../src/core/log/data-state';
+import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { dist } from '../support/files';
 import { expectSameRows, runPlainly } from './plain-database';
 import { jobs, schemas } from './random-writes';
-import { adopt, bytesOf, endless, imageFolder, jobOf, sourceWith, within } from './support';
+import { adopt, bytesOf, endless, jobOf, snapshotFolder, sourceWith, within } from './support';
 
 interface Branch {
   state: DataState;
@@ -26,7 +26,7 @@ const actions = fc.record({
 });
 
 test('every branch holds the rows of a plain database that ran only its steps', async () => {
-  let subject = new SqlDatabase({ dist, imageFolder });
+  let subject = new SqliteEngine({ dist, snapshotFolder });
   onTestFinished(() => subject.dispose());
   const seen = new Set<string>();
 
@@ -38,13 +38,13 @@ test('every branch holds the rows of a plain database that ran only its steps', 
     async (schema, list) => {
       const bytes = bytesOf(schema);
       const branches: Branch[] = [
-        { state: { image: (await subject.takeImage(sourceWith(bytes))).image, writes: [] }, bytes },
+        { state: { snapshot: (await subject.takeSnapshot(sourceWith(bytes))).snapshot, writes: [] }, bytes },
       ];
       for (const { kind, back, statements } of list) {
         const branch = branches.at(-1 - (back % branches.length)) as Branch;
         if (kind === 'reload') {
           await subject.dispose();
-          subject = new SqlDatabase({ dist, imageFolder });
+          subject = new SqliteEngine({ dist, snapshotFolder });
         } else if (kind === 'timeout') {
           const outcome = await subject.run(branch.state, jobOf(['DELETE FROM loose', endless]), within(0.02));
           expect(outcome).toEqual({ kind: 'timeout' });
@@ -53,7 +53,7 @@ test('every branch holds the rows of a plain database that ran only its steps', 
           const expected = runPlainly(branch.bytes, statements);
           expect(outcome).toMatchObject({ kind: expected ? 'done' : 'error' });
           if (kind === 'adopt' && expected) branches.push({ state: adopt(branch.state, outcome), bytes: expected });
-          if (outcome.kind === 'done' && outcome.changes) seen.add(outcome.changes.image ? 'image' : 'rows');
+          if (outcome.kind === 'done' && outcome.changes) seen.add(outcome.changes.snapshot ? 'snapshot' : 'rows');
           if (outcome.kind === 'error') seen.add(outcome.statement === undefined ? 'deferred key' : 'error');
         }
         seen.add(kind);
@@ -65,5 +65,14 @@ test('every branch holds the rows of a plain database that ran only its steps', 
 
   const { SPOTTER_PROPERTY_SEED: seed = 20_240_611, SPOTTER_PROPERTY_RUNS: runs = 50 } = process.env;
   await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
-  expect([...seen].sort()).toEqual(['adopt', 'deferred key', 'discard', 'error', 'image', 'reload', 'rows', 'timeout']);
+  expect([...seen].sort()).toEqual([
+    'adopt',
+    'deferred key',
+    'discard',
+    'error',
+    'reload',
+    'rows',
+    'snapshot',
+    'timeout',
+  ]);
 });

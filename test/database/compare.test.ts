@@ -4,7 +4,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { runPlainly } from './plain-database';
 import { jobs, schemas } from './random-writes';
-import { adopt, bytesOf, database, engine, imageFolder, run, sourceWith, startWith, userError, write } from './support';
+import {
+  adopt,
+  bytesOf,
+  database,
+  engine,
+  run,
+  snapshotFolder,
+  sourceWith,
+  startWith,
+  userError,
+  write,
+} from './support';
 
 /** A value as text that keeps its type, from a cell and from plain SQL. */
 function ofCell(cell) {
@@ -47,7 +58,7 @@ function without(rows: string[], others: string[]) {
 test('the rows that differ are those of a plain comparison of the two databases', async () => {
   const seen = new Set<string>();
   const start = async (bytes) => ({
-    state: { image: (await database.takeImage(sourceWith(bytes))).image, writes: [] },
+    state: { snapshot: (await database.takeSnapshot(sourceWith(bytes))).snapshot, writes: [] },
     bytes,
   });
   const grow = async (from, steps: string[][]) => {
@@ -59,7 +70,7 @@ test('the rows that differ are those of a plain comparison of the two databases'
     return { state, bytes };
   };
   const steps = fc.array(jobs, { maxLength: 5 });
-  const origins = fc.constantFrom('fork', 'fork', 'fork', 'same image', 'later image', 'other schema');
+  const origins = fc.constantFrom('fork', 'fork', 'fork', 'same snapshot', 'later snapshot', 'other schema');
   const property = fc.asyncProperty(
     schemas,
     schemas,
@@ -71,8 +82,8 @@ test('the rows that differ are those of a plain comparison of the two databases'
       const root = await start(bytesOf(schema));
       const fork = await grow(root, trunk);
       const otherRoot =
-        { fork, 'same image': root }[origin] ??
-        (await start(origin === 'later image' ? fork.bytes : bytesOf(otherSchema)));
+        { fork, 'same snapshot': root }[origin] ??
+        (await start(origin === 'later snapshot' ? fork.bytes : bytesOf(otherSchema)));
       const [first, second] = [await grow(fork, left), await grow(otherRoot, right)];
       const { tables, schema: objects, notCompared } = await database.compare(first.state, second.state);
 
@@ -107,20 +118,20 @@ test('the rows that differ are those of a plain comparison of the two databases'
   );
   const { SPOTTER_PROPERTY_SEED: seed = 7, SPOTTER_PROPERTY_RUNS: runs = 50 } = process.env;
   await fc.assert(property, { seed: Number(seed), numRuns: Number(runs) });
-  expect([...seen].sort()).toEqual(['changed', 'fork', 'later image', 'other schema', 'same image', 'schema']);
+  expect([...seen].sort()).toEqual(['changed', 'fork', 'later snapshot', 'other schema', 'same snapshot', 'schema']);
 });
 
 const people = 'CREATE TABLE people(code TEXT PRIMARY KEY, name);';
 const add = (code: string, name = code) => `INSERT INTO people VALUES ('${code}', '${name}');`;
 const nothing = { tables: [], schema: [], notCompared: [] };
 
-test('branches of one image are compared without reading it, and two images must both be there', async () => {
+test('branches of one snapshot are compared without reading it, and two snapshots must both be there', async () => {
   const start = await startWith(people + add('gone'));
   const [first, second] = [
     await write(start, add('a')),
     await write(start, [add('b'), "UPDATE people SET code = 'went' WHERE code = 'gone'"]),
   ];
-  rmSync(join(imageFolder, `${start.image}.sqlite`));
+  rmSync(join(snapshotFolder, `${start.snapshot}.sqlite`));
   expect((await database.compare(first, second)).tables[0].rows).toEqual([
     { first: ['gone', 'gone'], second: ['went', 'gone'], differs: [0] },
     { first: ['a', 'a'] },
@@ -146,7 +157,7 @@ test('a virtual table is compared by its rows, and an agent with no database has
     { table: 'my notes', columns: ['body'], onlyFirst: 0, onlySecond: 1, changed: 0, rows: [{ second: ['hola'] }] },
   ];
   expect(await database.compare(start, second)).toEqual({ ...nothing, tables });
-  expect(await database.compare({ image: null, writes: [] }, second)).toMatchObject({
+  expect(await database.compare({ snapshot: null, writes: [] }, second)).toMatchObject({
     tables,
     schema: [{ name: 'my notes' }],
   });

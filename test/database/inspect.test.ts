@@ -68,5 +68,5 @@ test("a collation that only the file's own program has does not spoil the rest",
   expect((await database.inspect(source, [['SELECT b FROM u', 'SELECT a FROM t ORDER BY a']])).facts).toEqual([
     [{ columns: ['b'], writes: false, reached: ['u'], written: [] }, { error: 'no such collation sequence: spanish' }],
   ]);
-  expect(await database.takeImage(source)).toMatchObject({ bytes: 4 * 4096 });
+  expect(await database.takeSnapshot(source)).toMatchObject({ bytes: 4 * 4096 });
 });

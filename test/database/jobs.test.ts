@@ -3,7 +3,7 @@ import type { Cell } from '../../src/core/log/rows';
 import { run, select, startWith, succeed, write } from './support';
 
 const numbers = 'CREATE TABLE t(a UNIQUE); INSERT INTO t VALUES (1), (2), (3)';
-const noDatabase = { image: null, writes: [] };
+const noDatabase = { snapshot: null, writes: [] };
 
 describe('results', () => {
   test('no rows still have column names', async () => {

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/database';
+import type { DatabaseSource } from '../../src/core/ports/engine';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError } from './support';
 
@@ -9,7 +9,7 @@ const sqlite = process.getBuiltinModule?.('node:sqlite');
 const schema = 'CREATE TABLE t(a); INSERT INTO t VALUES (1)';
 
 async function rowsOf(source: DatabaseSource) {
-  return select({ image: (await database.takeImage(source)).image, writes: [] }, 'SELECT a FROM t');
+  return select({ snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] }, 'SELECT a FROM t');
 }
 
 test('an empty log and a finished journal are no obstacle', async () => {
@@ -25,7 +25,7 @@ test.for(['-wal', '-journal'])('without node:sqlite, a file with a %s is refused
   await database.inspect(source, []);
   writeFileSync(source.path + suffix, 'pages');
   const refusal = userError(new RegExp(`data\\.db${suffix}.*Node 22.*wal_checkpoint`));
-  await expect(database.takeImage(source)).rejects.toEqual(refusal);
+  await expect(database.takeSnapshot(source)).rejects.toEqual(refusal);
   await expect(database.inspect(source, [])).rejects.toEqual(refusal);
 });
 
@@ -41,7 +41,7 @@ describe('with node:sqlite', () => {
   }
 
   /** The files as a crash of the writer would leave them. */
-  function abandon({ path }: DatabaseSource, suffix: string): DatabaseSource {
+  function abandonedResult({ path }: DatabaseSource, suffix: string): DatabaseSource {
     const copy = join(scratchFolder(), 'data.db');
     for (const ending of ['', suffix]) copyFileSync(path + ending, copy + ending);
     return { path: copy, foreignKeys: true };
@@ -60,7 +60,7 @@ describe('with node:sqlite', () => {
   });
 
   test('a log left by a crash is read, and neither file changes', async () => {
-    const source = abandon(openWriter('PRAGMA journal_mode = WAL; INSERT INTO t VALUES (2)').source, '-wal');
+    const source = abandonedResult(openWriter('PRAGMA journal_mode = WAL; INSERT INTO t VALUES (2)').source, '-wal');
     const files = () => [readFileSync(source.path), readFileSync(`${source.path}-wal`)];
     const before = files();
     expect(await rowsOf(source)).toEqual([[1], [2]]);
@@ -74,9 +74,9 @@ describe('with node:sqlite', () => {
 
   test('a journal left by a crash is refused, since recovery would write to the file', async () => {
     const spill = 'PRAGMA cache_size = 1; BEGIN; DELETE FROM t; INSERT INTO t VALUES (zeroblob(500000))';
-    const source = abandon(openWriter(spill).source, '-journal');
+    const source = abandonedResult(openWriter(spill).source, '-journal');
     const before = readFileSync(source.path);
-    await expect(database.takeImage(source)).rejects.toEqual(userError(/unfinished write.*sqlite3 .*Do not delete/));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(/unfinished write.*sqlite3 .*Do not delete/));
     expect(readFileSync(source.path).equals(before)).toBe(true);
   });
 });

@@ -1,6 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { beforeEach } from 'vitest';
-import type { ApplyPlan, DatabaseSource, DataState } from '../../src/core/ports/database';
+import type { DataState } from '../../src/core/log/data-state';
+import type { ApplyPlan, DatabaseSource } from '../../src/core/ports/engine';
 import { database, sourceWith, statementsOf, write } from './support';
 
 export const sqlite = process.getBuiltinModule?.('node:sqlite');
@@ -29,7 +30,7 @@ export function rowsIn(source: { path: string }, sql: string): unknown[][] {
 }
 
 /** The state's steps from this one on. */
-export function planOf({ image, writes }: DataState, from = 0): ApplyPlan {
+export function planOf({ snapshot, writes }: DataState, from = 0): ApplyPlan {
   const steps = writes.slice(from).map(({ step, changes }) => ({
     step,
     tool: 'write',
@@ -37,11 +38,11 @@ export function planOf({ image, writes }: DataState, from = 0): ApplyPlan {
     statements: statementsOf.get(JSON.stringify(changes))?.map((sql) => ({ sql, parameters: {} })),
     isCode: false,
   }));
-  return { from: { image, writes: writes.slice(0, from) }, steps };
+  return { from: { snapshot, writes: writes.slice(0, from) }, steps };
 }
 
 export async function stateOf(source: DatabaseSource): Promise<DataState> {
-  return { image: (await database.takeImage(source)).image, writes: [] };
+  return { snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] };
 }
 
 /** A file, and a branch of it that has run each statement as a step. */

@@ -20,18 +20,18 @@ test('changes that cancel out vanish, unless the type of a value differs', () =>
   );
 });
 
-test('the last image, the rows after it and every schema entry carry over, through a second merge too', () => {
+test('the last snapshot, the rows after it and every schema entry carry over, through a second merge too', () => {
   const [one, two] = [
     { type: 'table', name: 'one' },
     { type: 'table', name: 'two' },
   ];
   const deletion = step({ key, before: [1] });
   const steps = [
-    { ...step({ key, after: [1] }), image: 'first', schema: [one] },
-    { tables: [], image: 'last', schema: [two] },
+    { ...step({ key, after: [1] }), snapshot: 'first', schema: [one] },
+    { tables: [], snapshot: 'last', schema: [two] },
     deletion,
   ];
-  const merged = { tables: [], image: 'last', schema: [one, two], afterImage: deletion.tables };
+  const merged = { tables: [], snapshot: 'last', schema: [one, two], afterSnapshot: deletion.tables };
   expect(mergeChanges(steps)).toEqual(merged);
   expect(mergeChanges([merged])).toEqual(merged);
 });

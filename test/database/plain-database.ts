@@ -1,6 +1,7 @@
-import type { Database } from 'sql.js';
+import type { Engine } from 'sql.js';
 import { expect } from 'vitest';
-import type { DataState, Database as Subject } from '../../src/core/ports/database';
+import type { DataState } from '../../src/core/log/data-state';
+import type { Database as Subject } from '../../src/core/ports/engine';
 import { engine, jobOf, within } from './support';
 
 /** Runs a job the ordinary way, on a new connection with a real commit. Undefined when it fails. */
@@ -16,7 +17,7 @@ export function runPlainly(bytes: Uint8Array, statements: string[]): Uint8Array 
 }
 
 /** One query for the schema and every row, with rowids and types, as text that no conversion can blur. */
-function dumpQuery(plain: Database): string {
+function dumpQuery(plain: Engine): string {
   const column = (query: string) => plain.exec(query)[0]?.values.flat() ?? [];
   const tables = column("SELECT name FROM sqlite_schema WHERE type = 'table'").map((table) => {
     const names = column(`SELECT name FROM pragma_table_xinfo('${table}')`);

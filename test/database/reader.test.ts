@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { DataState } from '../../src/core/log/data-state';
 import type { Cell } from '../../src/core/log/rows';
-import type { DataState } from '../../src/core/ports/database';
 import type { RowQuery } from '../../src/core/ports/table-reader';
 import { database, endless, select, startWith, userError, write } from './support';
 

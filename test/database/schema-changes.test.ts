@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { adopt, database, run, select, startWith, succeed, write } from './support';
 
-const anImage = expect.stringMatching(/^[0-9a-f]{64}$/);
+const aSnapshot = expect.stringMatching(/^[0-9a-f]{64}$/);
 
-test('a schema change stores an image, and still reports its schema and rows', async () => {
+test('a schema change stores a snapshot, and still reports its schema and rows', async () => {
   const start = await write(await startWith('CREATE TABLE t(a, b, c)'), 'INSERT INTO t VALUES (1, 2, 3)');
   const outcome = await succeed(start, [
     'UPDATE t SET a = 5',
@@ -16,7 +16,7 @@ test('a schema change stores an image, and still reports its schema and rows', a
     kind: 'done',
     changed: 2,
     changes: {
-      image: anImage,
+      snapshot: aSnapshot,
       schema: [
         { type: 'table', name: 't', before: 'CREATE TABLE t(a, b, c)', after: 'CREATE TABLE t(z, c)' },
         { type: 'table', name: 'u', after: 'CREATE TABLE u(x)' },
@@ -37,7 +37,7 @@ test('a dropped table reports the rows that went with it by cascade', async () =
     CREATE TABLE parent(id INTEGER PRIMARY KEY); CREATE TABLE child(id REFERENCES parent ON DELETE CASCADE);
     INSERT INTO parent VALUES (1); INSERT INTO child VALUES (1)`);
   expect((await succeed(start, 'DROP TABLE parent')).changes).toEqual({
-    image: anImage,
+    snapshot: aSnapshot,
     schema: [{ type: 'table', name: 'parent', before: 'CREATE TABLE parent(id INTEGER PRIMARY KEY)' }],
     tables: [{ table: 'child', columns: ['id'], rows: [{ key: [1], before: [1] }] }],
   });
@@ -69,7 +69,7 @@ test('DDL that does nothing stores nothing', async () => {
 });
 
 test('an agent with no database can make tables', async () => {
-  const empty = { image: null, writes: [] };
+  const empty = { snapshot: null, writes: [] };
   const made = await write(empty, 'CREATE TABLE t AS SELECT 1 AS a');
   expect(await select(made, 'SELECT a FROM t')).toEqual([[1]]);
   expect(await database.tables(empty)).toEqual([]);
@@ -88,7 +88,7 @@ test('a virtual table written through a trigger goes back too', async () => {
     CREATE TRIGGER i AFTER INSERT ON note BEGIN INSERT INTO search VALUES (NEW.body); END`);
   const outcome = await succeed(start, "INSERT INTO note VALUES ('heavy squat')");
   expect(outcome.changes).toEqual({
-    image: anImage,
+    snapshot: aSnapshot,
     unlisted: ['search'],
     tables: [{ table: 'note', columns: ['body'], rows: [{ key: [1], after: ['heavy squat'] }] }],
   });

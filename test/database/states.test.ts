@@ -2,15 +2,15 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { SqlDatabase } from '../../src/data/sqlite/sql-database';
+import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { dist, scratchFolder } from '../support/files';
 import {
   database,
   endless,
-  imageFolder,
   jobOf,
   run,
   select,
+  snapshotFolder,
   sourceWith,
   startWith,
   userError,
@@ -69,7 +69,7 @@ describe('the next call works', () => {
     expect(await select(state, read)).toEqual([['1,2']]);
   });
 
-  test('after changes that do not fit the image', async () => {
+  test('after changes that do not fit the snapshot', async () => {
     const start = await startWith(schema);
     const tables = [
       {
@@ -87,33 +87,33 @@ describe('the next call works', () => {
   });
 });
 
-describe('the image folder', () => {
-  test('is made only when an image is written', async () => {
+describe('the snapshot folder', () => {
+  test('is made only when a snapshot is written', async () => {
     const folder = join(scratchFolder(), 'a', 'images');
-    const own = new SqlDatabase({ dist, imageFolder: folder });
+    const own = new SqliteEngine({ dist, snapshotFolder: folder });
     onTestFinished(() => own.dispose());
     const source = sourceWith(schema);
     await own.inspect(source, [['DROP TABLE t']]);
-    await own.run({ image: null, writes: [] }, jobOf('SELECT 1'), within(30));
+    await own.run({ snapshot: null, writes: [] }, jobOf('SELECT 1'), within(30));
     expect(existsSync(folder)).toBe(false);
-    const { image } = await own.takeImage(source);
-    expect(readFileSync(join(folder, `${image}.sqlite`))).toEqual(readFileSync(source.path));
+    const { snapshot } = await own.takeSnapshot(source);
+    expect(readFileSync(join(folder, `${snapshot}.sqlite`))).toEqual(readFileSync(source.path));
   });
 
-  test('reports a damaged or missing image, which taking it again mends', async () => {
+  test('reports a damaged or missing snapshot, which taking it again mends', async () => {
     const source = sourceWith('CREATE TABLE t(a); INSERT INTO t VALUES (42)');
-    const state = { image: (await database.takeImage(source)).image, writes: [] };
-    const path = join(imageFolder, `${state.image}.sqlite`);
+    const state = { snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] };
+    const path = join(snapshotFolder, `${state.snapshot}.sqlite`);
     rmSync(path);
     await expect(run(state, read)).rejects.toEqual(userError(/is missing.*start a new conversation/));
     writeFileSync(path, readFileSync(source.path).fill(7, 8191));
     await expect(database.tables(state)).rejects.toEqual(userError(/is damaged.*start a new conversation/));
-    await database.takeImage(source);
+    await database.takeSnapshot(source);
     expect(await select(state, read)).toEqual([['42']]);
   });
 
   test('is never left by a name in a log', async () => {
-    await expect(run({ image: '../data', writes: [] }, read)).rejects.toEqual(userError(/names no image/));
+    await expect(run({ snapshot: '../data', writes: [] }, read)).rejects.toEqual(userError(/names no snapshot/));
   });
 });
 

@@ -3,20 +3,21 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import initSqlJs from 'sql.js';
 import { afterAll, expect, onTestFinished } from 'vitest';
+import type { DataState } from '../../src/core/log/data-state';
 import type { Cell } from '../../src/core/log/rows';
-import type { DatabaseSource, DataState, SqlJob, SqlOutcome } from '../../src/core/ports/database';
-import { SqlDatabase } from '../../src/data/sqlite/sql-database';
+import type { DatabaseSource, SqlJob, SqlOutcome } from '../../src/core/ports/engine';
+import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { dist, scratchFolder } from '../support/files';
 
 export const engine = await initSqlJs({ useOldExtensionFunctions: false });
 export const endless = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n';
 
 /** One database serves a whole test file, as one serves every conversation of an agent. */
-export const imageFolder = mkdtempSync(join(tmpdir(), 'spotter imágenes '));
-export const database = new SqlDatabase({ dist, imageFolder });
+export const snapshotFolder = mkdtempSync(join(tmpdir(), 'spotter imágenes '));
+export const database = new SqliteEngine({ dist, snapshotFolder });
 afterAll(async () => {
   await database.dispose();
-  rmSync(imageFolder, { recursive: true, force: true });
+  rmSync(snapshotFolder, { recursive: true, force: true });
 });
 
 export function bytesOf(script: string): Uint8Array {
@@ -35,7 +36,7 @@ export function sourceWith(content: string | Uint8Array): DatabaseSource {
 }
 
 export async function startWith(script: string): Promise<DataState> {
-  return { image: (await database.takeImage(sourceWith(script))).image, writes: [] };
+  return { snapshot: (await database.takeSnapshot(sourceWith(script))).snapshot, writes: [] };
 }
 
 export function jobOf(sql: string | string[], options: Partial<SqlJob> = {}): SqlJob {

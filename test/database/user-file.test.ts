@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/database';
+import type { DatabaseSource } from '../../src/core/ports/engine';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError, write } from './support';
 
 const schema = "CREATE TABLE t(a); INSERT INTO t VALUES ('año')";
 
 async function rowsOf(source: DatabaseSource, sql = 'SELECT a FROM t') {
-  return select({ image: (await database.takeImage(source)).image, writes: [] }, sql);
+  return select({ snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] }, sql);
 }
 
 function withSetup(script: string | Uint8Array) {
@@ -18,19 +18,19 @@ function withSetup(script: string | Uint8Array) {
   return { path: join(folder, 'new', 'data.db'), setup: join(folder, 'setup.sql'), foreignKeys: true };
 }
 
-test('the file is never written, and its image outlives a change to it', async () => {
+test('the file is never written, and its snapshot outlives a change to it', async () => {
   const source = sourceWith(schema);
   const bytes = readFileSync(source.path);
-  const taken = await database.takeImage(source);
-  expect(taken).toMatchObject({ image: createHash('sha256').update(bytes).digest('hex'), bytes: bytes.length });
-  const start = { image: taken.image, writes: [] };
+  const taken = await database.takeSnapshot(source);
+  expect(taken).toMatchObject({ snapshot: createHash('sha256').update(bytes).digest('hex'), bytes: bytes.length });
+  const start = { snapshot: taken.snapshot, writes: [] };
   await write(await write(start, 'DELETE FROM t'), 'DROP TABLE t');
   expect(readFileSync(source.path)).toEqual(bytes);
   expect(readdirSync(dirname(source.path))).toEqual(['data.db']);
-  expect(await database.takeImage(source)).toEqual(taken);
+  expect(await database.takeSnapshot(source)).toEqual(taken);
 
   writeFileSync(source.path, bytesOf(`${schema}, (2)`));
-  expect((await database.takeImage(source)).fingerprint).not.toBe(taken.fingerprint);
+  expect((await database.takeSnapshot(source)).fingerprint).not.toBe(taken.fingerprint);
   expect(await select(start, 'SELECT a FROM t')).toEqual([['año']]);
 });
 
@@ -52,20 +52,20 @@ describe('a file that cannot be used', () => {
     ['too large', resized(2 ** 30 + 1), /limit of 1 GB.*fewer rows/],
   ])('is %s', async (_, make, message) => {
     const source = make();
-    await expect(database.takeImage(source)).rejects.toEqual(userError(message));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(message));
     await expect(database.inspect(source, [])).rejects.toEqual(userError(message));
   });
 
   test('is corrupt in its rows', async () => {
     const source = sourceWith(bytesOf(schema).fill(255, 4096, 4200));
-    await expect(database.takeImage(source)).rejects.toEqual(userError(/is corrupt.*Restore/));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(/is corrupt.*Restore/));
   });
 
   test('is unreadable', async ({ skip }) => {
     skip(!process.getuid?.(), 'file modes bind neither root nor Windows');
     const source = sourceWith(schema);
     chmodSync(source.path, 0);
-    await expect(database.takeImage(source)).rejects.toEqual(userError(/cannot be read.*permissions/));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(/cannot be read.*permissions/));
   });
 });
 
@@ -100,7 +100,7 @@ describe('a setup script', () => {
   test("does not create a file beside another's log", async () => {
     const source = { ...withSetup(schema), path: join(scratchFolder(), 'data.db') };
     writeFileSync(`${source.path}-wal`, 'frames');
-    await expect(database.takeImage(source)).rejects.toEqual(userError(/data\.db-wal is still there/));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(/data\.db-wal is still there/));
   });
 
   test.each([
@@ -111,7 +111,7 @@ describe('a setup script', () => {
     [bytesOf(schema), /setup\.sql:1:16: .*it is binary/],
   ])('that is wrong names its line and creates nothing (%#)', async (script, message) => {
     const source = withSetup(script);
-    await expect(database.takeImage(source)).rejects.toEqual(userError(message));
+    await expect(database.takeSnapshot(source)).rejects.toEqual(userError(message));
     await expect(database.inspect(source, [])).rejects.toEqual(userError(message));
     expect(existsSync(source.path)).toBe(false);
   });

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import type { RunOptions } from '../../src/conversation/ports';
+import type { RunOptions } from '../../src/conversation/commands';
 import { typedCall } from '../../src/conversation/typed-call';
 import { open, outcomes, resultTexts } from '../support/agent';
 import { scratchFolder } from '../support/files';

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { whenFree, whenFreeSync } from '../../src/base/files/busy-files';
+import { retryWhileBusy, retryWhileBusySync } from '../../src/base/files/busy-files';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -17,7 +17,10 @@ test.for([
   ['linux', 'EPERM', 1, 'EPERM', 1],
 ])('on %s, %s %i times ends as %s after %i attempts', async ([platform, code, times, end, attempts]) => {
   vi.spyOn(process, 'platform', 'get').mockReturnValue(platform);
-  for (const attempt of [(action) => whenFree(async () => action()), async (action) => whenFreeSync(action)]) {
+  for (const attempt of [
+    (action) => retryWhileBusy(async () => action()),
+    async (action) => retryWhileBusySync(action),
+  ]) {
     const action = failing(code, times);
     expect(await attempt(action).catch((error) => error.code)).toBe(end);
     expect(action).toHaveBeenCalledTimes(attempts);

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { unappliedOf } from '../../src/conversation/apply/unapplied';
-import { storyOf } from '../../src/conversation/turns';
-import { fold } from '../../src/core/log/fold';
+import { stateOf } from '../../src/core/log/fold';
 import { buildRequest } from '../../src/core/loop/request';
 import { LogFile } from '../../src/store/log-file';
 import { chatTurns } from '../../src/views/chat/chat';
@@ -27,9 +26,9 @@ async function drawn(path: string, text: string | Buffer) {
   const { tree } = log;
   for (const branch of tree.branches) {
     reportOf(tree, branch);
-    chatTurns(storyOf(tree, branch), undefined);
+    chatTurns(tree, branch, undefined);
     unappliedOf(tree, branch);
-    const state = fold(tree.path(branch));
+    const state = stateOf(tree, branch);
     if (state.setup && state.turn) buildRequest(state, state.setup);
   }
   allNodes(conversationNode('', { id, log }, { breakpoints: new Set(), isRunning: () => false, requestOf: () => 0 }));
@@ -78,7 +77,7 @@ test('run and apply name a damaged line, and a newer log is left as it is', asyn
     writeFileSync(log, readFileSync(log, 'utf8').replace(from, to));
   };
   edit(damaged.branch, /"type":"result"/, '\0\0\0');
-  edit(newer.branch, /"spotter":2/, '"spotter":3');
+  edit(newer.branch, /"spotter":\d+/, '"spotter":99');
   const before = filesIn(logFolder(file))[`${newer.branch}.jsonl`];
 
   const [applied, asked, refused] = await Promise.all([
@@ -88,6 +87,6 @@ test('run and apply name a damaged line, and a newer log is left as it is', asyn
   ]);
   for (const { stderr } of [applied, asked]) expect(stderr).toMatch(/1 line of .*\(6\) could not be read/);
   expect([applied.status, asked.status]).toEqual([1, 0]);
-  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 3')]);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('format 99')]);
   expect(filesIn(logFolder(file))[`${newer.branch}.jsonl`]).toBe(before);
 });

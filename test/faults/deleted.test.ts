@@ -44,7 +44,7 @@ describe('deleted in mid-turn', () => {
     expect((await ask('More', branch)).answer).toBe('Back.');
   });
 
-  test('the image: a later call says so, until a new conversation on the same data brings it back', async () => {
+  test('the snapshot: a later call says so, until a new conversation on the same data brings it back', async () => {
     const { running, file, server } = await losing(join('.spotter', 'images'));
     const { branch, answer } = await running;
     expect(answer).toBe('Done.');
@@ -53,7 +53,7 @@ describe('deleted in mid-turn', () => {
     const report = await restarted.ask('More', branch);
     expect(report.error?.message ?? resultTexts(report).at(-1)).toMatch(/copy of the database.*is missing/);
     expect(outcomes(report).slice(0, 2)).toEqual(['ok', 'ok']);
-    await restarted.controller.takeImage(await restarted.controller.agent());
+    await restarted.controller.takeSnapshot(await restarted.controller.agent());
     expect(await restarted.rows(branch, 'notes')).toEqual(['1|a']);
   });
 
@@ -69,29 +69,29 @@ describe('deleted in mid-turn', () => {
     server.reply(write, { text: 'Done.', fault: 'stall' });
     const running = ask('Go', undefined, grant).catch(() => undefined);
     await server.stalled();
-    await controller.delete((await controller.ports.store.ids())[0]);
+    await controller.delete((await controller.ids())[0]);
     await running;
     expect(Object.keys(filesIn(join(folder, '.spotter')))).toEqual(['.gitignore']);
   });
 });
 
-test('deleting a conversation frees the images of its steps and a crash’s drafts, and no other agent’s', async () => {
+test('deleting a conversation frees the snapshots of its steps and a crash’s drafts, and no other agent’s', async () => {
   const grow = { name: 'grow', sql: 'CREATE TABLE more (a)' };
   const file = scripted([{ calls: [{ tool: 'grow' }] }, { text: 'Done.' }], { tools: [grow] });
-  const images = join(dirname(file), '.spotter', 'images');
+  const snapshots = join(dirname(file), '.spotter', 'images');
   const neighbour = join(dirname(file), 'other.agent.yaml');
   writeFileSync(neighbour, readFileSync(file, 'utf8').replace('provider: script', '$&\n  id: test.script.yaml'));
   const [first, second] = [open(file), open(neighbour)];
   const kept = await second.ask('Next');
-  const shared = readdirSync(images);
+  const shared = readdirSync(snapshots);
   const { branch } = await first.ask('Go', undefined, grant);
-  expect(readdirSync(images)).toHaveLength(2);
-  const draft = join(images, `${'0'.repeat(64)}.sqlite.1234.tmp`);
-  writeFileSync(draft, 'half an image');
+  expect(readdirSync(snapshots)).toHaveLength(2);
+  const draft = join(snapshots, `${'0'.repeat(64)}.sqlite.1234.tmp`);
+  writeFileSync(draft, 'half a snapshot');
   utimesSync(draft, 0, 0);
 
   await first.controller.delete(branch);
-  expect(readdirSync(images)).toEqual(shared);
+  expect(readdirSync(snapshots)).toEqual(shared);
   await second.controller.delete(kept.branch);
-  expect(readdirSync(images)).toEqual([]);
+  expect(readdirSync(snapshots)).toEqual([]);
 });

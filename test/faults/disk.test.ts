@@ -37,7 +37,7 @@ describe('when no file can grow past a size', () => {
     );
     expectRefusal(await limited(24, file, 'run', file, 'Go', '--approve'), /conversation cannot be saved/);
     const { controller, run, rows } = open(file);
-    const [branch] = await controller.ports.store.ids();
+    const [branch] = await controller.ids();
     const report = await run({ kind: 'resume', branch }, grant);
     expect([report.answer, outcomes(report), await rows(branch, 'notes')]).toEqual([
       'Done.',
@@ -49,7 +49,7 @@ describe('when no file can grow past a size', () => {
     expect((await controller.open(branch)).damagedLines).toEqual([]);
   });
 
-  test('an image, a recording or an export that does not fit changes no file', async () => {
+  test('a snapshot, a recording or an export that does not fit changes no file', async () => {
     const file = scripted([writeNote('a'), { text: 'long '.repeat(6000) }]);
     const folder = dirname(file);
     const { ask } = open(file);
@@ -62,14 +62,14 @@ describe('when no file can grow past a size', () => {
 
     const before = [filesIn(folder), filesIn(dirname(other))];
     const exported = (format: string) => ['export', file, '--format', format, '--out', format];
-    const [image, ...others] = await Promise.all([
+    const [snapshot, ...others] = await Promise.all([
       limited(4, other, 'run', other, 'Go'),
       limited(24, file, 'test', cases, '--record'),
       limited(4, file, ...exported('messages')),
       limited(4, file, ...exported('strands-python')),
       limited(4, file, 'apply', file, branch, '--save-as', 'copy.db'),
     ]);
-    expectRefusal(image, /copy of the database cannot be saved/);
+    expectRefusal(snapshot, /copy of the database cannot be saved/);
     for (const { status, stdout, stderr } of others)
       expectRefusal({ status, stderr: stdout + stderr }, /cannot be \w+.*EFBIG/);
     expect([filesIn(folder), filesIn(dirname(other))]).toEqual(before);

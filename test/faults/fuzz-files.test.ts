@@ -74,7 +74,7 @@ test('completion and hover answer at any place of a half-typed file', slow, asyn
   const { check, file, controller } = open(copyGym(scratchFolder()));
   const whole = example('gimnasio.agent.yaml');
   const { tables } = await check(whole);
-  const { database } = controller.ports;
+  const database = controller.data;
   await fc.assert(
     fc.asyncProperty(spoilt(whole), fc.noBias(fc.nat()), async (text, place) => {
       const offset = place % (text.length + 1);

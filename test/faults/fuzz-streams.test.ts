@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { messageLine, readMessages } from '../../src/base/processes/message-lines';
 import { ReplyBuilder as BedrockBuilder } from '../../src/providers/bedrock/reply';
-import { ChatReply } from '../../src/providers/openai/chat/reply';
-import { chunksOf } from '../../src/providers/openai/chat/stream';
+import { ChatReplyBuilder } from '../../src/providers/openai/chat/reply';
+import { readChunks } from '../../src/providers/openai/chat/stream';
 import { frame, streamChunks } from '../support/openai-replies';
 import { inPieces, mutations, pieceSizes, soup } from './inputs';
 import { seeded } from './support';
@@ -29,9 +29,9 @@ test('an OpenAI stream gives the reply that was sent, however it is split and it
   await fc.assert(
     fc.asyncProperty(reply, pieceSizes, fc.constantFrom('\n', '\r\n', '\r'), async (sent, sizes, lineEnd) => {
       const stream = openAiChunks(sent).map(frame).join(': ping\n\n').replaceAll('\n', lineEnd);
-      const builder = new ChatReply(['read', 'write'], () => undefined);
+      const builder = new ChatReplyBuilder(['read', 'write'], () => undefined);
       const response = new Response(ReadableStream.from(inPieces(Buffer.from(stream), sizes)));
-      for await (const chunk of chunksOf(response)) builder.add(chunk);
+      for await (const chunk of readChunks(response)) builder.add(chunk);
       expect(builder.finish().blocks).toEqual(blocksOf({ ...sent, text: sent.text.trimStart() }));
     }),
     seeded(100),
@@ -43,7 +43,7 @@ test('an OpenAI chunk of any shape gives only text to the conversation', () => {
   const leaves = (value) => (typeof value === 'object' && value ? Object.values(value).flatMap(leaves) : [value]);
   fc.assert(
     fc.property(mutations(chunks), (spoilt) => {
-      const builder = new ChatReply(['read'], () => undefined);
+      const builder = new ChatReplyBuilder(['read'], () => undefined);
       for (const chunk of spoilt) builder.add(Object(chunk));
       const { blocks = [], stopReason = '', usage = {} } = builder.finish() ?? {};
       expect(leaves([blocks, stopReason]).filter((leaf) => typeof leaf !== 'string')).toEqual([]);

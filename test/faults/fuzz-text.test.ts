@@ -11,10 +11,10 @@ import { fits, maskDifferences } from '../../src/features/cases/masks';
 import { jsonValue, typedValue, withValue } from '../../src/features/debug/inspect/values';
 import { LiteralReader } from '../../src/features/import/literal-reader';
 import { readHistory } from '../../src/features/import/read-history';
-import { Evidence } from '../../src/features/provenance/evidence';
-import { findingsInText } from '../../src/features/provenance/findings';
-import { mentionsIn } from '../../src/features/provenance/mentions';
-import { tokensOf } from '../../src/features/provenance/tokens';
+import { Evidence } from '../../src/views/provenance/evidence';
+import { findingsInText } from '../../src/views/provenance/findings';
+import { mentionsIn } from '../../src/views/provenance/mentions';
+import { tokensOf } from '../../src/views/provenance/tokens';
 import { mutations, soup, typos } from './inputs';
 import { seeded } from './support';
 

@@ -15,7 +15,7 @@ type Agent = ReturnType<typeof open>;
 
 /** Runs `spotter run --apply`, says yes to each approval, and resolves to the conversation that the kill left. */
 async function killed({ file, controller }: Agent, moment: 'before' | 'after', event: number) {
-  const earlier = await controller.ports.store.ids();
+  const earlier = await controller.ids();
   const parameters = [
     join(import.meta.dirname, 'killed-cli.cjs'),
     moment,
@@ -32,7 +32,7 @@ async function killed({ file, controller }: Agent, moment: 'before' | 'after', e
   child.stderr.on('data', (text) => String(text).includes('Approve?') && child.stdin.write('y\n'));
   const [status, signal] = await once(child, 'exit');
   expect(signal ?? status).toBe(process.platform === 'win32' ? 1 : 'SIGKILL');
-  const branch = (await controller.ports.store.ids()).find((id) => !earlier.includes(id));
+  const branch = (await controller.ids()).find((id) => !earlier.includes(id));
   return { branch, events: eventsIn(readFileSync(join(logFolder(file), `${branch}.jsonl`), 'utf8')) };
 }
 

@@ -40,7 +40,7 @@ test('a format-1 log is left as it is, and names the newer format before its fir
   const before = readFileSync(file, 'utf8');
   await open(join(folder, 'notes.agent.yaml')).ask('Anything else?', branch);
   const after = readFileSync(file, 'utf8');
-  expect(after.startsWith(`${before}{"spotter":2,"conversation":"${branch}"}\n`)).toBe(true);
+  expect(after.startsWith(`${before}{"spotter":3,"conversation":"${branch}"}\n`)).toBe(true);
   expect(after.match(/^\{"spotter"/gm)).toHaveLength(2);
   expect((await open(join(folder, 'notes.agent.yaml')).report(branch)).answer).toBe('Nothing to add.');
 });

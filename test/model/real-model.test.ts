@@ -52,15 +52,15 @@ test('loads, streams its answer, and reads the same prompt only once', async () 
 });
 
 test('a new process goes on from what the last one read, and a damaged file is tried only once', async () => {
-  const readingFolder = join(scratchFolder(), 'reading');
+  const promptCacheFolder = join(scratchFolder(), 'reading');
   const cachedInNewProcess = async () => {
-    const fresh = new LocalProvider({ dist, baseFolder: dist, models: new LocalModels(), readingFolder });
+    const fresh = new LocalProvider({ dist, baseFolder: dist, models: new LocalModels(), promptCacheFolder });
     const { usage, blocks } = await replyOf(asking(), fresh).finally(() => fresh.dispose());
     expect(blocks).toEqual([{ text: expect.stringContaining('Paris') }]);
     return usage.inputTokens === 1;
   };
   expect([await cachedInNewProcess(), await cachedInNewProcess()]).toEqual([false, true]);
-  truncateSync(join(readingFolder, readdirSync(readingFolder)[0]), 5000);
+  truncateSync(join(promptCacheFolder, readdirSync(promptCacheFolder)[0]), 5000);
   await expect(cachedInNewProcess()).rejects.toThrow('Ask again');
   expect(await cachedInNewProcess()).toBe(false);
 });

@@ -12,8 +12,8 @@ import { messageOf } from '../../src/base/errors';
 import { type Json, own } from '../../src/base/json';
 import type { FailureKind, ModelOutcome, ModelRequest, ModelSettings } from '../../src/core/ports/model';
 import { BedrockProvider } from '../../src/providers/bedrock/provider';
-import { HttpProvider } from '../../src/providers/http/provider';
 import { openAi } from '../../src/providers/openai/service';
+import { HttpProvider } from '../../src/providers/shared/http/provider';
 import { startBedrockServer } from '../support/bedrock-server';
 import { startOpenAiServer } from '../support/openai-server';
 

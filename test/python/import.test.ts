@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { fold, messagesOf } from '../../src/core/log/fold';
+import { fold } from '../../src/core/log/fold';
+import { messagesOf } from '../../src/core/log/state';
 import { LiteralReader } from '../../src/features/import/literal-reader';
 import { read } from '../exchange/import/samples';
 import { useModelServer } from '../support/agent';

@@ -17,7 +17,7 @@ export const header = 'import json, os, sqlite3, sys; from strands import tool\n
 /** The first file holds the tools. The branch's copy is in NOTES_DB. */
 export function openPython(
   files: Record<string, string>,
-  { startingData = async () => ({ image: null, writes: [] }), ...options } = {},
+  { startingData = async () => ({ snapshot: null, writes: [] }), ...options } = {},
 ) {
   const folder = scratchFolder();
   writeFiles(folder, files);

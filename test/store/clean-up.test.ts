@@ -1,14 +1,13 @@
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { listConversations } from '../../src/conversation/conversations';
 import { fold } from '../../src/core/log/fold';
 import { FolderStore } from '../../src/store/folder-store';
 import { open, openWith } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { copyGym } from '../support/gym';
 
-/** Runs both kinds of clean-up, as another agent of the folder, once every image is old enough to be taken. */
+/** Runs both kinds of clean-up, as another agent of the folder, once every snapshot is old enough to be taken. */
 async function cleanUp(folder: string) {
   const images = join(folder, '.spotter', 'images');
   const unused = join(images, `${'0'.repeat(64)}.sqlite`);
@@ -27,14 +26,12 @@ async function cleanUp(folder: string) {
 async function everyState(file: string) {
   const { controller } = open(file);
   const found = {};
-  for (const { log } of await listConversations(controller.ports.store)) {
+  for (const { log } of await controller.list()) {
     for (const branch of log.tree.branches) {
       for (const event of log.tree.path(branch)) {
         const { data } = fold(log.tree.pathTo(event));
-        const tables = await controller.ports.database.tables(data);
-        found[event.id] = await Promise.all(
-          tables.map(({ name }) => controller.ports.database.page(data, name, 0, 100)),
-        );
+        const tables = await controller.data.tables(data);
+        found[event.id] = await Promise.all(tables.map(({ name }) => controller.data.page(data, name, 0, 100)));
       }
     }
   }
@@ -45,6 +42,7 @@ async function everyState(file: string) {
 const fixtures = {
   'format-1': copyGym,
   'format-1-authors': (folder: string) => join(folder, 'notes.agent.yaml'),
+  'format-1-refusals': (folder: string) => join(folder, 'notes.agent.yaml'),
 };
 
 test.for(Object.keys(fixtures))('every state of %s survives clean-up', async (name) => {
@@ -57,8 +55,8 @@ test.for(Object.keys(fixtures))('every state of %s survives clean-up', async (na
   expect(await everyState(file)).toEqual(before);
 });
 
-/** Three images: the start, a step that changed the schema, and the preview of a step that is held. */
-async function withThreeImages() {
+/** Three snapshots: the start, a step that changed the schema, and the preview of a step that is held. */
+async function withThreeSnapshots() {
   const tools = ['one', 'two'].map((name) => ({ name, description: name, sql: `CREATE TABLE ${name} AS SELECT 1` }));
   const agent = await openWith({ tools });
   agent.server.reply({ calls: tools.map(({ name }) => ({ name, input: {} })) }, { text: 'Done.' });
@@ -68,7 +66,7 @@ async function withThreeImages() {
 }
 
 test("every state of today's format survives clean-up, a held preview's too", async () => {
-  const { file, folder, branch } = await withThreeImages();
+  const { file, folder, branch } = await withThreeSnapshots();
   const before = await everyState(file);
   expect(await cleanUp(folder)).toHaveLength(3);
   expect(await everyState(file)).toEqual(before);
@@ -78,11 +76,14 @@ test("every state of today's format survives clean-up, a held preview's too", as
 });
 
 test.for([
-  ['a newer format that names them otherwise', (text) => text.replace(':2,', ':99,').replaceAll('"image"', '"id"')],
+  [
+    'a newer format that names them otherwise',
+    (text) => text.replace(/:\d+,/, ':99,').replaceAll('"snapshot"', '"id"'),
+  ],
   ['damaged lines', (text) => text.replaceAll('}\n', '\n')],
   ['spaces after its colons', (text) => text.replaceAll('":', '": ')],
-])('a log with %s keeps its images', async ([, rewrite]) => {
-  const { folder, log } = await withThreeImages();
+])('a log with %s keeps its snapshots', async ([, rewrite]) => {
+  const { folder, log } = await withThreeSnapshots();
   writeFileSync(log, rewrite(readFileSync(log, 'utf8')));
   expect(await cleanUp(folder)).toHaveLength(3);
 });

@@ -11,7 +11,7 @@ import {
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { damageNotice, listConversations } from '../../src/conversation/conversations';
+import { damageNotice } from '../../src/views/wording';
 import { open, openGym, outcomes, useModelServer } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { askCancel, askR002, cancelLuis, copyGym, lookUp, replaceIn } from '../support/gym';
@@ -27,7 +27,7 @@ async function conversation() {
 test('a log is versioned, ignored by git, free of secrets, and the same after a restart', async () => {
   const { first, log, file, folder, server } = await conversation();
   const text = readFileSync(log, 'utf8');
-  expect(JSON.parse(text.split('\n')[0])).toEqual({ spotter: 2, conversation: first.branch });
+  expect(JSON.parse(text.split('\n')[0])).toEqual({ spotter: 3, conversation: first.branch });
   for (const secret of [server.env.AWS_SECRET_ACCESS_KEY, server.env.AWS_ACCESS_KEY_ID, 'unused-secret'])
     expect(text).not.toContain(secret);
   expect(readFileSync(join(folder, '.spotter', '.gitignore'), 'utf8')).toBe('*\n');
@@ -68,13 +68,11 @@ test('a damaged line is reported, and the rest still opens', async () => {
 
 test('a log from a newer version is refused and left untouched', async () => {
   const { first, log, file } = await conversation();
-  const newer = readFileSync(log, 'utf8').replace('"spotter":2', '"spotter":3');
+  const newer = readFileSync(log, 'utf8').replace(/"spotter":\d+/, '"spotter":99');
   writeFileSync(log, newer);
   const { ask, controller } = open(file);
-  await expect(ask('Hola', first.branch)).rejects.toThrow(/format 3.*Update Spotter/);
-  expect(await listConversations(controller.ports.store)).toEqual([
-    { id: first.branch, error: expect.stringContaining('format 3') },
-  ]);
+  await expect(ask('Hola', first.branch)).rejects.toThrow(/format 99.*Update Spotter/);
+  expect(await controller.list()).toEqual([{ id: first.branch, error: expect.stringContaining('format 99') }]);
   expect(readFileSync(log, 'utf8')).toBe(newer);
   await controller.delete(first.branch);
   expect(existsSync(log)).toBe(false);
@@ -106,38 +104,35 @@ test('a line that another process is still writing is read once it is whole', as
   expect([tree.title, damagedLines]).toEqual(['Año', []]);
 });
 
-test('conversations share an image, which goes with the last of them', async () => {
+test('conversations share a snapshot, which goes with the last of them', async () => {
   const { first, folder, server, ask, controller, file } = await conversation();
-  const images = () => readdirSync(join(folder, '.spotter', 'images'));
+  const snapshots = () => readdirSync(join(folder, '.spotter', 'images'));
   server.reply({ text: 'Hola.' });
   const second = await ask('Hola');
   await controller.rename(second.branch, 'Saludo');
-  expect((await listConversations(open(file).controller.ports.store)).map(({ log }) => log.tree.title)).toEqual([
-    'Saludo',
-    askR002,
-  ]);
+  expect((await open(file).controller.list()).map(({ log }) => log.tree.title)).toEqual(['Saludo', askR002]);
   await controller.delete(first.branch);
-  expect(images()).toHaveLength(1);
+  expect(snapshots()).toHaveLength(1);
   await controller.delete(second.branch);
-  expect(images()).toEqual([]);
+  expect(snapshots()).toEqual([]);
   server.reply({ calls: [lookUp('R002')] }, { text: 'Ocho.' });
   const third = await ask(askR002);
   expect(await open(file).rows(third.branch, 'rutinas')).toHaveLength(3);
 });
 
-test('an image that no conversation uses goes when a new one is taken', async () => {
+test('a snapshot that no conversation uses goes when a new one is taken', async () => {
   const { folder, controller } = await conversation();
-  const images = join(folder, '.spotter', 'images');
-  const [used] = readdirSync(images);
-  const imageAfterChange = async (from: string, to: string) => {
-    for (const name of readdirSync(images)) utimesSync(join(images, name), 0, 0);
+  const snapshots = join(folder, '.spotter', 'images');
+  const [used] = readdirSync(snapshots);
+  const snapshotAfterChange = async (from: string, to: string) => {
+    for (const name of readdirSync(snapshots)) utimesSync(join(snapshots, name), 0, 0);
     replaceIn(join(folder, 'gimnasio.sql'), from, to);
     rmSync(join(folder, 'gimnasio.db'));
-    return `${(await controller.takeImage(await controller.agent())).image}.sqlite`;
+    return `${(await controller.takeSnapshot(await controller.agent())).snapshot}.sqlite`;
   };
-  await imageAfterChange('Ana', 'Eva');
-  const latest = await imageAfterChange('Eva', 'Inés');
-  expect(readdirSync(images).sort()).toEqual([used, latest].sort());
+  await snapshotAfterChange('Ana', 'Eva');
+  const latest = await snapshotAfterChange('Eva', 'Inés');
+  expect(readdirSync(snapshots).sort()).toEqual([used, latest].sort());
 });
 
 test('a renamed agent file keeps its conversations', async () => {

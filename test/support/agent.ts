@@ -4,8 +4,8 @@ import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { currentLanguage } from '../../src/base/l10n';
 import { openAgent } from '../../src/compose';
-import type { Command, RunOptions } from '../../src/conversation/ports';
-import { fold } from '../../src/core/log/fold';
+import type { Command, RunOptions } from '../../src/conversation/commands';
+import { stateOf } from '../../src/core/log/fold';
 import type { Answer } from '../../src/core/loop/gate';
 import { cellText } from '../../src/data/cells';
 import { WorkerSchemas } from '../../src/tools/validation/schemas';
@@ -49,7 +49,7 @@ export function open(file: string) {
   const { wait } = controller.ports;
   controller.ports.wait = async (ms) => void waits.push(ms);
   const report = async (branch: string) => reportOf((await controller.open(branch)).tree, branch);
-  const state = async (branch: string) => fold((await controller.open(branch)).tree.path(branch));
+  const state = async (branch: string) => stateOf((await controller.open(branch)).tree, branch);
   const run = async (command: Command, options?: RunOptions) => report(await controller.run(command, options));
   const stop = async (branch: string) => (await state(branch)).held?.event;
   return {
@@ -64,7 +64,7 @@ export function open(file: string) {
     answer: async (branch: string, answer: Answer, options?: RunOptions) =>
       run({ kind: 'answer', stop: (await stop(branch))?.id, answer }, options),
     rows: async (branch: string, table: string) =>
-      (await controller.ports.database.page((await state(branch)).data, table, 0, 1000)).rows.map((row) =>
+      (await controller.data.page((await state(branch)).data, table, 0, 1000)).rows.map((row) =>
         row.map(cellText).join('|'),
       ),
   };

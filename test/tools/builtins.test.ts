@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { typedCall } from '../../src/conversation/typed-call';
-import { createAgentFor } from '../../src/new-agents';
+import { createAgentFor } from '../../src/hosts/new-agents';
 import { bytesOf } from '../database/support';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
@@ -106,7 +106,7 @@ test('an agent made from a database with odd names works as it is, and leaves th
   const host = { kind: 'cli', root: productRoot } as const;
   const { agentFile } = await createAgentFor(database, join(folder, 'agents'), host);
   const { controller } = open(agentFile);
-  const { agent, problems } = await controller.ports.load();
+  const { agent, problems } = await controller.check();
   expect(problems).toEqual([]);
   expect(agent.setup.tools.map(({ name, approval }) => `${name} ${approval}`)).toEqual(
     ['schema', 'query', 'get_order_items', 'get_x_y', 'get_row', 'list_x_y_by_order_item'].map(

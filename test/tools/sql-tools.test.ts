@@ -189,7 +189,7 @@ describe('results', () => {
     expect(await tool({ sql: `${endless} SELECT i FROM n`, result: '{i}' }, { limits: { rows: 3 } })()).toMatchObject({
       outcome: 'ok',
       text: '1\n2\n3\n[Result cut: only the first 3 rows are shown. Ask for less to see the rest.]',
-      cut: expect.stringContaining('limits.rows'),
+      cut: { limit: 'rows', at: 3 },
     });
   });
 
@@ -209,7 +209,7 @@ describe('results', () => {
       expect([text.isWellFormed(), text, cut]).toEqual([
         true,
         expect.stringMatching(/😀.*\n\[Result cut/s),
-        expect.stringContaining('limits.resultBytes'),
+        { limit: 'resultBytes', at: 300 },
       ]);
     },
   );

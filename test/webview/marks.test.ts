@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Evidence } from '../../src/features/provenance/evidence';
-import { mentionsIn } from '../../src/features/provenance/mentions';
 import { renderMarked } from '../../src/hosts/webview/chat/marked-markdown';
 import { renderMarkdown } from '../../src/hosts/webview/chat/render-markdown';
 import { marksView } from '../../src/views/chat/chat-provenance';
+import { Evidence } from '../../src/views/provenance/evidence';
+import { mentionsIn } from '../../src/views/provenance/mentions';
 
 const marksOf = (text: string) => marksView({ mentions: mentionsIn(text, new Evidence()) });
 const linked = { origin: 'result', title: '"><b>', source: { key: 'k', step: 's', tool: 't' } };

@@ -1,5 +1,5 @@
 import { legalName } from '../../core/loop/request';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
 
 export type Column = TableInfo['columns'][number];
 

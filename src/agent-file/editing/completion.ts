@@ -1,6 +1,7 @@
 import { isObject, type Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Database, TableInfo } from '../../core/ports/database';
+import type { Engine } from '../../core/ports/engine';
+import type { TableInfo } from '../../core/ports/table-info';
 import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
 import { type AgentEntry, databaseOf } from '../definition';
 import { YamlSource } from '../yaml/yaml-source';
@@ -16,7 +17,7 @@ export interface Completion {
 
 export interface Knowledge {
   tables: TableInfo[];
-  inspect: Database['inspect'];
+  inspect: Engine['inspect'];
 }
 
 /** Stands in for the word being typed, so that the text parses and the place can be found. */

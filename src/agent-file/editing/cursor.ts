@@ -3,7 +3,7 @@ import agentSchema from '../../../resources/agent.schema.json';
 import { isObject, type Json, type JsonObject, own } from '../../base/json';
 import { t, translated } from '../../base/l10n';
 import type { Path } from '../../base/problems';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
 import { nameOf, tokenize } from '../../data/sqlite/dialect/sql-text';
 import type { YamlSource } from '../yaml/yaml-source';
 

@@ -1,10 +1,10 @@
 import { Document, isMap, isNode, type YAMLSeq } from 'yaml';
 import { type JsonObject, own } from '../../base/json';
 import { t } from '../../base/l10n';
-import { secretColumns } from '../../base/secret-values';
 import { summarize } from '../../base/text';
 import { defaultBedrockModel } from '../../core/model-names';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
+import { secretColumns } from '../../data/secret-columns';
 import { sqlName } from '../../data/sqlite/dialect/joins';
 import { quoteIdentifier, sameName } from '../../data/sqlite/dialect/sql-text';
 import { unusableNotes } from '../../data/sqlite/dialect/unusable';

@@ -1,6 +1,6 @@
 import { isObject, own } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
 import type { YamlSource } from '../yaml/yaml-source';
 import { cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
 import { sqlName } from '../../data/sqlite/dialect/joins';
 import { type Column, claimName, typeOf, word } from './column-inputs';
 

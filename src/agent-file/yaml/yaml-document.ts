@@ -26,8 +26,8 @@ export interface ParsedYaml {
   lines: LineCounter;
 }
 
-/** The library's `parseDocument`, without its slow cases, and with a pause wherever it can have one. */
-export function* parseYaml(text: string): Generator<void, ParsedYaml> {
+/** The library's `parseDocument`, without the cases in which it takes minutes. */
+export function parseYaml(text: string): ParsedYaml {
   const lines = new LineCounter();
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
@@ -37,14 +37,12 @@ export function* parseYaml(text: string): Generator<void, ParsedYaml> {
     for (const token of parser.next(lexeme)) tokens.push(token);
     isTooDeep = parser.stack.length > maxDepth * 2;
     if (isTooDeep) break;
-    yield;
   }
   for (const token of parser.end()) tokens.push(token);
   // The library's own search for a repeated key compares each key with every other.
   const composer = new Composer({ merge: true, logLevel: 'error', uniqueKeys: false });
   const [document, second] = composer.compose(tokens, true, text.length);
   if (!document) throw new Error('The composer was asked for a document.');
-  yield;
   if (/\d{16}/.test(text)) keepDigits(document);
   const { errors } = document;
   if (second) errors.push(new YAMLParseError([second.range[0], second.range[1]], 'MULTIPLE_DOCS', ''));

@@ -10,14 +10,13 @@ import {
   type Pair,
   type YAMLError,
 } from 'yaml';
-import { atOnce } from '../../base/at-once';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../base/json';
 import { t } from '../../base/l10n';
+import { memoByText } from '../../base/memo';
 import type { Flaw, Path, Problem, Schemas } from '../../base/problems';
 import { escapeRegExp } from '../../base/text';
-import { inSlices } from '../../base/workers/slices';
-import { maxDepth, overLimit, type ParsedYaml, parseYaml } from './yaml-document';
+import { maxDepth, overLimit, parseYaml } from './yaml-document';
 
 const formatVersion = 1;
 /** Placing each one takes a search of the file. */
@@ -43,8 +42,7 @@ const pastingHints: [RegExp, string][] = [
   [/^\s*\/\//, t`A comment begins with #, not with //.`],
 ];
 
-const rememberedFiles = 16;
-const latest = new Map<string, { text: string; source: Promise<YamlSource> }>();
+const sourcesOf = memoByText(16, (file) => memoByText(1, (text) => new YamlSource(file, text)));
 
 /** A YAML or JSON file of Spotter's, with the place of each of its values. */
 export class YamlSource {
@@ -56,20 +54,15 @@ export class YamlSource {
   constructor(
     readonly file: string,
     readonly text: string,
-    { document, lines }: ParsedYaml = atOnce(parseYaml(text)),
   ) {
+    const { document, lines } = parseYaml(text);
     this.document = document;
     this.lines = lines;
   }
 
-  /** Parses in slices, and once for each text: a file is read again for every question and by several views. */
-  static of(file: string, text: string): Promise<YamlSource> {
-    const known = latest.get(file);
-    if (known?.text === text) return known.source;
-    const source = inSlices(parseYaml(text)).then((parsed) => new YamlSource(file, text, parsed));
-    if (latest.size >= rememberedFiles) latest.clear();
-    latest.set(file, { text, source });
-    return source;
+  /** Parses each text once: a file is read again for every question, and by several views. */
+  static of(file: string, text: string): YamlSource {
+    return sourcesOf(file)(text);
   }
 
   /** The file's value when it has the version and the shape that are asked for. */

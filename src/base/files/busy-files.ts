@@ -8,7 +8,7 @@ function isBusy(error: unknown): boolean {
   return process.platform === 'win32' && ['EBUSY', 'EPERM', 'EACCES'].includes(codeOf(error) ?? '');
 }
 
-export async function whenFree<T>(action: () => Promise<T>): Promise<T> {
+export async function retryWhileBusy<T>(action: () => Promise<T>): Promise<T> {
   for (const ms of waitsMs) {
     try {
       return await action();
@@ -20,7 +20,7 @@ export async function whenFree<T>(action: () => Promise<T>): Promise<T> {
   return action();
 }
 
-export function whenFreeSync<T>(action: () => T): T {
+export function retryWhileBusySync<T>(action: () => T): T {
   for (const ms of waitsMs) {
     try {
       return action();

@@ -6,7 +6,7 @@ const maxFileBytes = 1_000_000;
 const maxFiles = 500;
 
 /** The text of the scripts that a command line names, and of the user's files that those import. */
-export async function codeTexts(words: string[], folder: string): Promise<string[]> {
+export async function readScriptsWithImports(words: string[], folder: string): Promise<string[]> {
   const texts: string[] = [];
   const named = words.flatMap((word, at) =>
     words[at - 1] === '-m' ? pythonFiles(word) : script.test(word) ? word : [],

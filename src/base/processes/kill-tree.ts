@@ -62,7 +62,7 @@ function sendSignal(target: number, name: NodeJS.Signals): void {
 }
 
 async function parentsByPid(): Promise<Map<number, number>> {
-  // Small Linux images have no `ps`.
+  // Small Linux snapshots have no `ps`.
   const lines =
     process.platform === 'linux'
       ? await Promise.all((await readdir('/proc')).filter((name) => /^\d+$/.test(name)).map(idsFromProc))

@@ -3,42 +3,39 @@ import { t } from '../../base/l10n';
 import type { Agent } from '../../core/agent';
 import type { EventBody } from '../../core/log/events';
 import type { TableChanges } from '../../core/log/rows';
-import type { ApplyOutcome, Conflict, DatabaseSource, Presence, Refusal } from '../../core/ports/database';
-import type { ConversationLog } from '../../core/ports/store';
+import type { ApplyOutcome, Conflict, DatabaseSource, Presence, Refusal } from '../../core/ports/engine';
+import type { Conversation } from '../../core/ports/store';
 import { withSecretsHidden } from '../../data/cells';
 import { mergeChanges } from '../../data/merge-changes';
 import type { ControllerPorts } from '../ports';
-import { applyObstacle, rivalNotice } from './obstacles';
-import { blameOwnApplies } from './own-applies';
+import type { Writer } from '../writer';
+import { anotherBranchAppliedNotice, applyObstacle } from './obstacles';
+import { attributeToOwnApplies } from './own-applies';
 import { planOf, unappliedSteps, type WriteStep, writeStepsOf } from './steps';
-import { fileHasMoved, hasRivalRows, unappliedOf } from './unapplied';
+import { hasFileChanged, isAnotherBranchApplied, unappliedOf } from './unapplied';
 
 export interface ApplyTarget {
-  log: ConversationLog;
+  log: Conversation;
   branch: string;
   agent: Agent;
   ports: Pick<ControllerPorts, 'database' | 'store'>;
 }
 
-/** Writes what is unapplied. The log must be locked, and `note` appends an event to it. */
-export async function applyBranch(
-  target: ApplyTarget,
-  note: (event: EventBody) => void,
-  keepBoth = false,
-): Promise<ApplyOutcome> {
+/** Writes what is unapplied. */
+export async function applyBranch(target: ApplyTarget, writer: Writer, keepBoth = false): Promise<ApplyOutcome> {
   const { log, branch, agent } = target;
   const { tree } = log;
   if (unappliedOf(tree, branch).steps.length === 0) return { kind: 'applied', rows: 0 };
   const obstacle = applyObstacle(log, branch, agent);
   if (obstacle || !agent.database) throw new UserError(obstacle ?? '');
-  if (!keepBoth && hasRivalRows(tree, branch))
-    throw new UserError(t`${rivalNotice} Nothing was written. To keep both, apply with --keep-both.`);
+  if (!keepBoth && isAnotherBranchApplied(tree, branch))
+    throw new UserError(t`${anotherBranchAppliedNotice} Nothing was written. To keep both, apply with --keep-both.`);
   const steps = unappliedSteps(tree, branch);
   // An apply that was cut short may be in the file. That can be told only from the same steps, so they go first.
   const cutShort = steps.findIndex(({ event }) => event.id === tree.applying.at(-1)) + 1;
   let rows = 0;
   for (const batch of cutShort > 0 ? [steps.slice(0, cutShort), steps.slice(cutShort)] : [steps]) {
-    const outcome = await applySteps(target, agent.database, batch, note);
+    const outcome = await applySteps(target, agent.database, batch, writer);
     if (outcome.kind === 'conflict') return outcome;
     rows += outcome.rows;
   }
@@ -49,7 +46,7 @@ async function applySteps(
   target: ApplyTarget,
   source: DatabaseSource,
   batch: WriteStep[],
-  note: (event: EventBody) => void,
+  writer: Writer,
 ): Promise<ApplyOutcome> {
   const {
     log: { tree },
@@ -59,18 +56,19 @@ async function applySteps(
   } = target;
   if (!mergeChanges(batch.flatMap(({ event }) => event.call.changes ?? []))) return { kind: 'applied', rows: 0 };
   const steps = batch.flatMap(({ event }) => (event.call.changes ? event.id : []));
-  const hadMoved = await fileHasMoved(tree, branch, agent, database);
-  const wasKnown = tree.applying;
+  const hadChanged = await hasFileChanged(tree, branch, agent, database);
+  const inDoubt = tree.applying;
+  const note = (event: EventBody): void => writer.append(branch, event);
   note({ type: 'applying', steps });
   const outcome = await database.apply(source, planOf(tree, branch, batch, store.sealer)).catch((error: unknown) => {
-    if (error instanceof UserError && !(error instanceof ApplyInDoubt)) note({ type: 'applying', steps: wasKnown });
+    if (error instanceof UserError && !(error instanceof ApplyInDoubt)) note({ type: 'applying', steps: inDoubt });
     throw error;
   });
   if (outcome.kind === 'conflict') {
-    note({ type: 'applying', steps: wasKnown });
-    return blamed(outcome, target);
+    note({ type: 'applying', steps: inDoubt });
+    return explainRefusal(outcome, target);
   }
-  const fingerprint = hadMoved ? undefined : await database.fingerprint(source);
+  const fingerprint = hadChanged ? undefined : await database.fingerprint(source);
   note({ type: 'applied', steps, rows: outcome.rows, fingerprint });
   return outcome;
 }
@@ -85,17 +83,21 @@ export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undef
   } = target;
   const plan = planOf(tree, branch, unappliedSteps(tree, branch), ports.store.sealer);
   const outcome = agent.database && (await ports.database.conflictsOf(agent.database, plan));
-  return outcome?.kind === 'conflict' ? blamed(outcome, target) : undefined;
+  return outcome?.kind === 'conflict' ? explainRefusal(outcome, target) : undefined;
 }
 
-async function blamed(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
-  const isOwn = !(await fileHasMoved(log.tree, branch, agent, ports.database));
-  const conflicts = isOwn ? refusal.conflicts : await blameOwnApplies(refusal.conflicts, ports.store);
+async function explainRefusal(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
+  const isOwn = !(await hasFileChanged(log.tree, branch, agent, ports.database));
+  const conflicts = isOwn ? refusal.conflicts : await attributeToOwnApplies(refusal.conflicts, ports.store);
   const tables = writeStepsOf(log.tree, branch).flatMap(({ event }) => event.call.changes?.tables ?? []);
-  return { ...refusal, ...(isOwn && { isOwn }), conflicts: conflicts.map((each) => hidingSecrets(each, tables)) };
+  return {
+    ...refusal,
+    ...(isOwn && { isOwn }),
+    conflicts: conflicts.map((each) => withSecretCellsHidden(each, tables)),
+  };
 }
 
-function hidingSecrets(conflict: Conflict, tables: TableChanges[]): Conflict {
+function withSecretCellsHidden(conflict: Conflict, tables: TableChanges[]): Conflict {
   const secret = tables.flatMap((each) => (each.table === conflict.table ? (each.secret ?? []) : []));
   const hidden = { ...conflict };
   for (const version of ['found', 'wanted', 'now', 'instead'] as const) {
@@ -117,7 +119,7 @@ export async function missingSteps({
     .map(({ steps }) => all.filter(({ event }) => steps.includes(event.id)))
     .filter((batch) => batch.length > 0);
   const missing: { steps: WriteStep[]; presence: Presence } = { steps: [], presence: 'present' };
-  if (batches.length === 0 || !agent.database || !(await fileHasMoved(tree, branch, agent, ports.database)))
+  if (batches.length === 0 || !agent.database || !(await hasFileChanged(tree, branch, agent, ports.database)))
     return missing;
   // A backup lacks the latest applies first.
   for (const batch of batches.toReversed()) {

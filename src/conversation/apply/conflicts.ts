@@ -1,7 +1,7 @@
 import { counted, t } from '../../base/l10n';
 import type { Cell } from '../../core/log/rows';
-import type { Conflict, Refusal } from '../../core/ports/database';
-import { type RowVersions, rowVersions, versionLines } from '../../views/data/row-versions';
+import type { Conflict, Refusal } from '../../core/ports/engine';
+import { type RowVersions, rowVersions, versionLines } from '../../data/display/row-versions';
 
 export function conflictView(conflict: Conflict): RowVersions {
   const { tool = '', call = tool, table, reason, columns, found, wanted, now, instead } = conflict;

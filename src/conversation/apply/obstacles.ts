@@ -2,22 +2,22 @@ import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { Agent } from '../../core/agent';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
-import { fold } from '../../core/log/fold';
-import type { ConversationLog } from '../../core/ports/store';
+import { stateOf } from '../../core/log/fold';
+import type { Conversation } from '../../core/ports/store';
 import { isTestRun, startOf, unappliedOf } from './unapplied';
 
-export const rivalNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
+export const anotherBranchAppliedNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
 
 /** A call that is held after it ran has rows that the user sees, and that are no step of the branch yet. */
 export function heldWriteNotice(tree: EventTree, branch: string): string | undefined {
-  const stop = fold(tree.path(branch)).held?.event.stop;
+  const stop = stateOf(tree, branch).held?.event.stop;
   return stop?.at === 'result' && stop.call.changes
     ? t`The turn is held after ${summarize(stop.call.name, 64)} ran. Step or continue first, then apply.`
     : undefined;
 }
 
 /** Why a branch's calls can be neither applied nor redone, whatever the file holds. */
-export function branchObstacle(log: ConversationLog, branch: string, { database }: Agent): string | undefined {
+export function branchObstacle(log: Conversation, branch: string, { database }: Agent): string | undefined {
   if (isTestRun(log.tree, branch))
     return t`This is the run of a test, so it cannot be applied. Ask the question in a new conversation.`;
   if (mayLackStep(log, branch))
@@ -28,13 +28,13 @@ export function branchObstacle(log: ConversationLog, branch: string, { database 
   return t`This conversation began on ${before}, and the agent file now names ${now}. Nothing was written. Name that file again, or save the branch as a new file.`;
 }
 
-export function applyObstacle(log: ConversationLog, branch: string, agent: Agent): string | undefined {
-  return unappliedOf(log.tree, branch).changes?.image
+export function applyObstacle(log: Conversation, branch: string, agent: Agent): string | undefined {
+  return unappliedOf(log.tree, branch).changes?.snapshot
     ? t`This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.`
     : branchObstacle(log, branch, agent);
 }
 
-function mayLackStep({ tree, damagedAtEnd }: ConversationLog, branch: string): boolean {
+function mayLackStep({ tree, damagedAtEnd }: Conversation, branch: string): boolean {
   const path = tree.path(branch);
   if (path.some(({ parent }, at) => parent !== (path[at - 1]?.id ?? null))) return true;
   const head = path.at(-1);

@@ -2,12 +2,12 @@ import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { RowChange } from '../../core/log/rows';
-import type { Conflict } from '../../core/ports/database';
+import type { Conflict } from '../../core/ports/engine';
 import type { Store } from '../../core/ports/store';
-import { listConversations } from '../conversations';
+import { listConversations } from '../lookup';
 
-/** Says so where a row in the way was written by one of this agent's applies, and not by another program. */
-export async function blameOwnApplies(conflicts: Conflict[], store: Store): Promise<Conflict[]> {
+/** Corrects the reason of each conflict that one of this agent's applies caused, and not another program. */
+export async function attributeToOwnApplies(conflicts: Conflict[], store: Store): Promise<Conflict[]> {
   const applied = (await listConversations(store)).flatMap(({ log }) =>
     (log?.tree.applies ?? []).flatMap(({ steps }) =>
       steps.flatMap((step) => {

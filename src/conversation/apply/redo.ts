@@ -2,12 +2,14 @@ import { UserError } from '../../base/errors';
 import { type Json, sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
-import { type Context, sameContext } from '../../core/agent';
 import { type CallRecord, succeeded } from '../../core/log/calls';
+import type { Cause, Ending } from '../../core/log/endings';
 import type { EventTree } from '../../core/log/event-tree';
-import type { Ending, EventBody } from '../../core/log/events';
-import { fold, type Turn } from '../../core/log/fold';
+import type { EventBody } from '../../core/log/events';
+import { fold, stateOf } from '../../core/log/fold';
 import type { Cell } from '../../core/log/rows';
+import { type Context, sameContext } from '../../core/log/setup';
+import { openCalls, type Turn } from '../../core/log/turns';
 import { writtenReply } from '../../core/loop/replies';
 import { cellText, userTables } from '../../data/cells';
 import { givenIn } from '../given-context';
@@ -57,7 +59,7 @@ export function redoTurn(tree: EventTree, branch: string, steps: WriteStep[]): E
   const calls = steps.map(({ event: { call } }) => ({ name: call.name, json: JSON.stringify(call.input) }));
   return [
     { type: 'question', text: redoQuestion, redo: steps.map(({ event }) => event.id) },
-    { ...writtenReply({ action: 'playModel', calls }, fold(tree.path(branch))), isRedo: true },
+    { ...writtenReply({ action: 'playModel', calls }, stateOf(tree, branch)), isRedo: true },
   ];
 }
 
@@ -72,15 +74,15 @@ export function redoneCalls(tree: EventTree, branch: string): RedoneCall[] {
   const path = tree.path(branch);
   const { turn } = fold(path);
   const results = path
-    .slice(path.findLastIndex(({ id }) => id === turn?.question))
+    .slice(path.findLastIndex(({ id }) => id === turn?.key))
     .filter((event) => event.type === 'result');
-  return (turn?.redo ?? []).flatMap((step, at) => {
+  return (turn?.event.redo ?? []).flatMap((step, at) => {
     const event = tree.event(step);
     return event?.type === 'result' ? { approved: event.call, now: results[at]?.call } : [];
   });
 }
 
-export function cameOutAlike({ approved, now }: RedoneCall): boolean {
+export function hasSameResult({ approved, now }: RedoneCall): boolean {
   const rowsOf = (call: CallRecord | undefined): unknown =>
     userTables(call?.changes).map(({ table, rows }) => [table, rows.map(({ before, after }) => [before, after])]);
   return now?.outcome === approved.outcome && sameJson(rowsOf(approved), rowsOf(now));
@@ -88,22 +90,23 @@ export function cameOutAlike({ approved, now }: RedoneCall): boolean {
 
 /** No model is there to notice that a call went wrong, so the calls after it are not made. */
 export function endingOfRedo(tree: EventTree, branch: string, turn: Turn): Ending | undefined {
-  if (!turn.redo) return undefined;
+  if (!turn.event.redo) return undefined;
   const calls = redoneCalls(tree, branch);
-  const failed = (message: string): Ending => ({ type: 'ending', status: 'failed', message });
+  const failed = (cause: Cause): Ending => ({ type: 'ending', status: 'failed', cause });
   const failure = calls.find(({ now }) => now && !succeeded(now.outcome))?.now;
   if (failure)
-    return failed(
-      t`${failure.name} ended as ${failure.outcome} this time, so the redo stopped there: ${summarize(failure.text, 300)}`,
-    );
-  const [next] = turn.pending;
+    return failed({
+      code: 'redo_failed',
+      tool: failure.name,
+      outcome: failure.outcome,
+      result: summarize(failure.text, 300),
+    });
+  const next = openCalls(turn)[0]?.call;
   if (!next) return { type: 'ending', status: calls.every(({ now }) => now) ? 'answered' : 'cancelled' };
   const outdated = new Set(calls.flatMap(outdatedValues));
   const value = leavesOf(next.input).find((each) => outdated.has(each));
   if (value === undefined) return undefined;
-  return failed(
-    t`${next.name} was given ${summarize(value, 60)}, which an earlier call's new row no longer has, so the redo stopped there. Ask the agent to go on.`,
-  );
+  return failed({ code: 'redo_outdated', tool: next.name, value: summarize(value, 60) });
 }
 
 /** What a call's new rows held, and hold no longer: above all their ids, which another row may have by now. */

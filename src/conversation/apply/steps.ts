@@ -1,17 +1,17 @@
 import { own } from '../../base/json';
 import { fillTemplate } from '../../base/template';
-import { findTool, isCode, type Setup, type Tool } from '../../core/agent';
-import { type Sealed, succeeded } from '../../core/log/calls';
+import type { Statement } from '../../core/log/calls';
+import { argumentSummary, type Sealed, succeeded } from '../../core/log/calls';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
-import type { ApplyPlan, ApplyStep, Statement } from '../../core/ports/database';
+import { stateOf } from '../../core/log/fold';
+import { findTool, isCode, type Setup, type Tool } from '../../core/log/setup';
+import type { ApplyPlan, ApplyStep } from '../../core/ports/engine';
 import type { Sealer } from '../../core/ports/store';
 import { argumentOf, bind, contextNames } from '../../data/bindings';
 import { cellText } from '../../data/cells';
-import { argumentSummary } from '../../views/wording';
 
-/** A call that was let write, whether or not it found a row to change. */
+/** A call that was allowed to write, whether or not it found a row to change. */
 export interface WriteStep {
   event: EventOf<'result'>;
   setup: Setup | undefined;
@@ -42,10 +42,10 @@ export function unappliedSteps(tree: EventTree, branch: string): WriteStep[] {
 
 /** For consecutive steps of a branch. */
 export function planOf(tree: EventTree, branch: string, steps: WriteStep[], sealer: Sealer): ApplyPlan {
-  const { image, writes } = fold(tree.path(branch)).data;
+  const { engine, snapshot, writes } = stateOf(tree, branch).data;
   const first = numberOf(steps[0]?.event.id ?? '');
   return {
-    from: { image, writes: writes.filter(({ step }) => numberOf(step) < first) },
+    from: { engine, snapshot, writes: writes.filter(({ step }) => numberOf(step) < first) },
     steps: steps.map((step) => applyStepOf(step, sealer)),
   };
 }

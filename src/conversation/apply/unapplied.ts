@@ -2,13 +2,13 @@ import { counted, t } from '../../base/l10n';
 import type { Agent } from '../../core/agent';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
+import { stateOf } from '../../core/log/fold';
 import type { Changes } from '../../core/log/rows';
-import type { Database } from '../../core/ports/database';
+import type { Engine } from '../../core/ports/engine';
 import { rowCount } from '../../data/cells';
 import { mergeChanges } from '../../data/merge-changes';
 
-/* How a branch stands towards the user's file. */
+/* Which of a branch's rows are in the user's file, and whether that file has changed. */
 
 /** A branch's write steps that are not in the user's file yet, and their net effect. */
 export interface Unapplied {
@@ -20,7 +20,7 @@ export function startOf(tree: EventTree, branch: string): EventOf<'start'> | und
   return tree.path(branch).findLast((event) => event.type === 'start');
 }
 
-export function unappliedOf(tree: EventTree, branch: string, data = fold(tree.path(branch)).data): Unapplied {
+export function unappliedOf(tree: EventTree, branch: string, data = stateOf(tree, branch).data): Unapplied {
   const applied = new Set(tree.applies.flatMap(({ steps }) => steps));
   const writes = data.writes.filter(({ step }) => !applied.has(step));
   return { steps: writes.map(({ step }) => step), changes: mergeChanges(writes.map(({ changes }) => changes)) };
@@ -30,7 +30,7 @@ export function unappliedLabel(changes: Changes): string {
   const rows = rowCount(changes) > 0 && counted(rowCount(changes), 'row change');
   const schema = changes.schema && counted(changes.schema.length, 'schema change');
   const amount = rows && schema ? t`${rows} and ${schema}` : rows || schema || t`Changes`;
-  return changes.image ? t`${amount} that can only be saved as a new file` : t`${amount} not yet applied`;
+  return changes.snapshot ? t`${amount} that can only be saved as a new file` : t`${amount} not yet applied`;
 }
 
 export function isTestRun(tree: EventTree, branch: string): boolean {
@@ -38,7 +38,7 @@ export function isTestRun(tree: EventTree, branch: string): boolean {
 }
 
 /** Whether each write is applied as it is made. On a rerun it is not: that would write again what the first run did. */
-export function isLive(tree: EventTree, branch: string, { database }: Agent): boolean {
+export function isAutoApplied(tree: EventTree, branch: string, { database }: Agent): boolean {
   return database?.apply === 'auto' && branch === tree.id && !isTestRun(tree, branch);
 }
 
@@ -51,7 +51,7 @@ function othersAfter(tree: EventTree, branch: string, event: string | undefined)
 }
 
 /** Whether another branch has been applied in this one's place, and the user has not gone on from there. */
-export function hasRivalRows(tree: EventTree, branch: string): boolean {
+export function isAnotherBranchApplied(tree: EventTree, branch: string): boolean {
   const path = tree.path(branch);
   // A redo starts from the file too, but to do the same thing again.
   const start = path.findLast(({ type }, at) => type === 'start' && path[at + 1]?.type !== 'rerun');
@@ -59,14 +59,14 @@ export function hasRivalRows(tree: EventTree, branch: string): boolean {
   return last !== undefined && othersAfter(tree, branch, start?.id).includes(last);
 }
 
-export const movedNotice = t`The database file has changed since this conversation began, or is a copy. The conversation keeps the data that it began with.`;
+export const fileChangedNotice = t`The database file has changed since this conversation began, or is a copy. The conversation keeps the data that it began with.`;
 
 /** Whether the user's file holds anything that the branch does not know of: another program's rows, or a branch's. */
-export async function fileHasMoved(
+export async function hasFileChanged(
   tree: EventTree,
   branch: string,
   { database: source }: Agent,
-  database: Database,
+  database: Engine,
 ): Promise<boolean> {
   const start = startOf(tree, branch);
   if (!source || !start?.data) return Boolean(source) !== Boolean(start?.data);

@@ -1,69 +1,103 @@
-import type { Json } from '../../base/json';
-import type { Context, Setup, Tool } from '../agent';
-import type { DataState, Statement } from '../ports/database';
-import type { ToolResult } from './messages';
-import type { Cell, Changes, Rows } from './rows';
+import * as v from 'valibot';
+import { isObject, type Json, sameJson } from '../../base/json';
+import { summarize } from '../../base/text';
+import { type ToolResult, ToolUse } from './messages';
+import { Changes, Rows, sqlParameters } from './rows';
+import { flag, json, optionalNumber, optionalText, texts } from './schema-parts';
+import type { Context } from './setup';
 
-export type Outcome =
-  | 'unknown_tool'
-  | 'disabled'
-  | 'invalid_input'
-  | 'unauthenticated'
-  | 'unauthorized'
-  | 'denied'
-  | 'failed'
-  | 'timeout'
-  | 'cancelled'
-  | 'invalid_output'
-  | 'empty'
-  | 'ok';
+export const Outcome = v.picklist([
+  'unknown_tool',
+  'disabled',
+  'invalid_input',
+  'unauthenticated',
+  'unauthorized',
+  'denied',
+  'failed',
+  'timeout',
+  'cancelled',
+  'invalid_output',
+  'empty',
+  'ok',
+]);
+export type Outcome = v.InferOutput<typeof Outcome>;
 
-export type CheckName = 'exists' | 'enabled' | 'input' | 'authenticated' | 'authorized' | 'approved' | 'ran' | 'output';
+/** Who granted or denied an approval. */
+export const Approver = v.picklist([
+  'user',
+  /** The user, for the rest of the conversation. */
+  'user_always',
+  /** The user, at an earlier call, for the rest of the conversation. */
+  'standing',
+  /** The user, at the call that this one redoes. */
+  'redo',
+  /** The user, for the whole run, as with --approve. */
+  'advance',
+  /** The tool's `approval: deny`. */
+  'agent_file',
+  /** There was nobody to ask. */
+  'nobody',
+]);
+export type Approver = v.InferOutput<typeof Approver>;
 
-export interface Check {
-  name: CheckName;
-  state: 'passed' | 'failed' | 'pending' | 'not_needed';
-  note?: string;
-}
+export const Check = v.object({
+  name: v.picklist(['exists', 'enabled', 'input', 'authenticated', 'authorized', 'approved', 'ran', 'output']),
+  state: v.picklist(['passed', 'failed', 'pending', 'not_needed']),
+  by: v.optional(Approver),
+  /** The user's words for a denial. */
+  reason: optionalText,
+  /** The context values that the call needed and lacked. */
+  missing: v.optional(texts),
+});
+export type Check = v.InferOutput<typeof Check>;
+export type CheckName = Check['name'];
+
+/** The model's arguments, when they could not be read as JSON. */
+export const BrokenInput = v.object({ json: v.string(), error: v.string() });
 
 /** A call on its way to the tool. */
-export interface Call {
-  toolUseId: string;
-  name: string;
-  input: Json;
-  /** The model's arguments, when they could not be read as JSON. */
-  broken?: { json: string; error: string };
+export const Call = v.object({
+  ...ToolUse.entries,
+  broken: v.optional(BrokenInput),
   /** What the model proposed, when the user changed the arguments. */
-  proposed?: Json;
-}
+  proposed: v.optional(json),
+});
+export type Call = v.InferOutput<typeof Call>;
+
+export const Statement = v.object({ sql: v.string(), parameters: sqlParameters });
+export type Statement = v.InferOutput<typeof Statement>;
+
+/** The limit that cut a result. Older formats stored a sentence. */
+export const Cut = v.union([v.object({ limit: v.picklist(['rows', 'resultBytes']), at: v.number() }), v.string()]);
+export type Cut = v.InferOutput<typeof Cut>;
 
 /** What came of a call: `text` is for the model, and the rest is for the user. */
-export interface CallResult {
-  outcome: Outcome;
-  text: string;
+export const CallResult = v.object({
+  outcome: Outcome,
+  text: v.string(),
   /** In order, up to the first that failed. */
-  checks: Check[];
-  ms?: number;
-  sql?: { statements: string[]; parameters: Record<string, Cell> };
-  rows?: Rows;
-  changes?: Changes;
-  /** Which limit cut the result, and how to raise it. */
-  cut?: string;
+  checks: v.array(Check),
+  ms: optionalNumber,
+  sql: v.optional(v.object({ statements: texts, parameters: sqlParameters })),
+  rows: v.optional(Rows),
+  changes: v.optional(Changes),
+  cut: v.optional(Cut),
   /** What the tool's code printed. */
-  log?: string;
+  log: optionalText,
   /** The tool ran, and may have done things outside the database. */
-  notRewound?: true;
+  notRewound: flag,
   /** The user's own database file changed while the tool ran. */
-  wroteFile?: true;
+  wroteFile: flag,
   /** For code that writes: all the SQL that it ran, which apply tries again. */
-  trace?: Statement[];
+  trace: v.optional(v.array(Statement)),
   /** In JSON, the `Sealed` parts of the call. */
-  sealed?: string;
+  sealed: optionalText,
   /** In a case's run: the tool did not run, and this is its recorded result. */
-  stoodIn?: true;
+  stoodIn: flag,
   /** The tool cannot be previewed, so this is no result yet: it runs once it is approved. */
-  unrun?: true;
-}
+  unrun: flag,
+});
+export type CallResult = v.InferOutput<typeof CallResult>;
 
 /** What apply needs of a call, and what must not be readable in the log. */
 export interface Sealed {
@@ -71,33 +105,21 @@ export interface Sealed {
   trace?: Statement[];
 }
 
-export interface CallRecord extends Call, CallResult {
+export const CallRecord = v.object({
+  ...Call.entries,
+  ...CallResult.entries,
   /** Tells the model what the user changed. */
-  note?: string;
+  note: optionalText,
   /** The user wrote the result, and the tool did not run. */
-  supplied?: true;
+  supplied: flag,
   /** The result came with an imported conversation: no check ran here, and no row changed. */
-  imported?: true;
+  imported: flag,
   /** What the tool returned, when the user edited it. */
-  returned?: string;
+  returned: optionalText,
   /** The user approved this tool for the rest of the conversation. */
-  trusted?: true;
-}
-
-export interface CallScope {
-  setup: Setup;
-  data: DataState;
-  signal: AbortSignal;
-}
-
-export interface Tools {
-  /** Why these arguments cannot be used, in words for a person, or undefined when they can. */
-  inputProblem(tool: Tool, call: Call, setup: Setup): Promise<string | undefined>;
-  /** The checks from `input` to `authorized`. */
-  admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }>;
-  /** Runs the tool. Its changes take effect only if the result is appended to the log. */
-  execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult>;
-}
+  trusted: flag,
+});
+export type CallRecord = v.InferOutput<typeof CallRecord>;
 
 export function succeeded(outcome: Outcome): boolean {
   return outcome === 'ok' || outcome === 'empty';
@@ -112,8 +134,14 @@ export function awaitsApproval({ checks }: CallResult): boolean {
   return checks.some((check) => check.state === 'pending');
 }
 
-export function failedCheck(name: CheckName, outcome: Outcome, text: string, before: Check[] = []): CallResult {
-  return { outcome, text, checks: [...before, { name, state: 'failed' }] };
+export function failedCheck(
+  check: CheckName | Omit<Check, 'state'>,
+  outcome: Outcome,
+  text: string,
+  before: Check[] = [],
+): CallResult {
+  const facts = typeof check === 'string' ? { name: check } : check;
+  return { outcome, text, checks: [...before, { ...facts, state: 'failed' }] };
 }
 
 export function textForModel(record: CallRecord): string {
@@ -131,4 +159,17 @@ export function toolResultOf(record: CallRecord): ToolResult {
 /** The call alone, without what came of it. */
 export function callOf({ toolUseId, name, input, broken, proposed }: Call): Call {
   return { toolUseId, name, input, ...(broken && { broken }), ...(proposed !== undefined && { proposed }) };
+}
+
+/** The call with the user's arguments, and the model's kept beside them. */
+export function withInput(call: Call, input: Json): Call {
+  const { toolUseId, name } = call;
+  const proposed = call.broken?.json ?? (call.proposed === undefined ? call.input : call.proposed);
+  return sameJson(proposed, input) ? { toolUseId, name, input } : { toolUseId, name, input, proposed };
+}
+
+export function argumentSummary({ input, broken }: Call): string {
+  if (broken || !isObject(input)) return summarize(broken?.json ?? JSON.stringify(input), 120);
+  const fields = Object.entries(input).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+  return summarize(fields.join(', '), 120);
 }

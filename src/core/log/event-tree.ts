@@ -1,5 +1,5 @@
 import { t } from '../../base/l10n';
-import type { EventOf, LogEvent } from './events';
+import { type EventOf, isOnBranch, type LogEvent } from './events';
 
 /** Events that lead up to a step and are taken again with it. */
 const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running']);
@@ -19,9 +19,6 @@ export class EventTree {
   private readonly parents = new Map<string, LogEvent>();
   private readonly children = new Map<string, LogEvent[]>();
   private readonly heads = new Map<string, LogEvent>();
-  /** The path that was last asked for. */
-  private lastPath: readonly LogEvent[] = [];
-  private added = 0;
   private lastNumber = 0;
   private lastBranchNumber = 1;
   private givenTitle: string | undefined;
@@ -46,7 +43,7 @@ export class EventTree {
     if (event.type === 'applied') this.applies.push(event);
     if (event.type === 'applying' || event.type === 'applied')
       this.applying = event.type === 'applying' ? event.steps : [];
-    if (['title', 'applying', 'applied', 'withdrawn'].includes(event.type)) return;
+    if (!isOnBranch(event)) return;
     this.lastBranchNumber = Math.max(this.lastBranchNumber, Number(event.branch.split('-b')[1]) || 1);
     // When a damaged line took the parent with it, the branch's last whole event stands in.
     const parent = event.parent === null ? undefined : (this.events.get(event.parent) ?? this.heads.get(event.branch));
@@ -58,7 +55,6 @@ export class EventTree {
     this.events.set(event.id, event);
     this.heads.set(event.branch, event);
     this.latest = event;
-    this.added += 1;
   }
 
   private noteGapBefore(number: number): void {
@@ -73,7 +69,7 @@ export class EventTree {
 
   /** How many events its branches have between them. */
   get size(): number {
-    return this.added;
+    return this.events.size;
   }
 
   /** Oldest first. */
@@ -99,12 +95,9 @@ export class EventTree {
 
   /** From the root to this event. */
   pathTo(event: LogEvent | undefined): LogEvent[] {
-    const rest: LogEvent[] = [];
-    const known = this.lastPath.at(-1);
-    let at = event;
-    for (; at && at !== known; at = this.parents.get(at.id)) rest.push(at);
-    this.lastPath = (at ? this.lastPath : []).concat(rest.reverse());
-    return this.lastPath.slice();
+    const path: LogEvent[] = [];
+    for (let at = event; at; at = this.parents.get(at.id)) path.push(at);
+    return path.reverse();
   }
 
   path(branch: string): LogEvent[] {

@@ -1,122 +1,146 @@
-import type { Json, JsonObject } from '../../base/json';
-import { t } from '../../base/l10n';
-import type { Setup } from '../agent';
-import type { StartingImage } from '../ports/database';
-import type { FailureKind, Omissible, Usage } from '../ports/model';
-import type { Call, CallRecord } from './calls';
-import type { Block } from './messages';
-import type { RequestSize } from './request-size';
-
-export type Status = 'answered' | 'cut_off' | 'blocked' | 'limit' | 'cancelled' | 'failed';
+import * as v from 'valibot';
+import { own } from '../../base/json';
+import { omissible, Usage } from '../ports/model';
+import { BrokenInput, Call, CallRecord } from './calls';
+import { StartingSnapshot } from './data-state';
+import { Discard, Ending } from './endings';
+import { ReplyBlock, toolUsesOf } from './messages';
+import { RequestSize } from './request-size';
+import { flag, json, jsonObject, optionalNumber, optionalText, texts } from './schema-parts';
+import { Setup } from './setup';
 
 /** A place where the gate can hold the loop, with all that is needed to go on from there. */
-export type Stop =
-  | { at: 'model' }
-  | { at: 'call'; call: Call }
+export const Stop = v.variant('at', [
+  v.object({ at: v.literal('model') }),
+  v.object({ at: v.literal('call'), call: Call }),
   /** `call` holds the preview: the very result that an approval adopts. */
-  | { at: 'approval'; call: CallRecord }
-  | { at: 'result'; call: CallRecord };
+  v.object({ at: v.literal('approval'), call: CallRecord }),
+  v.object({ at: v.literal('result'), call: CallRecord }),
+]);
+export type Stop = v.InferOutput<typeof Stop>;
 
-/** A request's body as it left, told as a change to the one before it on the branch. */
-export interface Request {
-  type: 'request';
+/** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
+const Start = v.object({
+  type: v.literal('start'),
+  data: v.nullable(StartingSnapshot),
+  database: optionalText,
+  isTest: flag,
+  now: optionalText,
+});
+
+const Question = v.object({
+  type: v.literal('question'),
+  text: v.string(),
+  /** The turn before it was stopped or failed, and the model is not to go on with it. */
+  withdraws: flag,
+  /** Nobody asked it: the turn makes these steps' calls again, and no model replies. */
+  redo: v.optional(texts),
+  /** In a case's run: the time from here on. */
+  now: optionalText,
+});
+
+/** A request's body as it left, stored as a change to the one before it on the branch. */
+export const Request = v.object({
+  type: v.literal('request'),
   /** The body with its list of messages empty. Absent when it is as before. */
-  frame?: JsonObject;
+  frame: v.optional(jsonObject),
   /** How many of the earlier messages begin this one, and those that follow them. */
-  kept: number;
-  added: Json[];
+  kept: v.number(),
+  added: v.array(json),
   /** The limit that was sent, when the agent file did not set it. */
-  maxTokens?: number;
+  maxTokens: optionalNumber,
   /** Settings of the agent file that this model does not take, named by the first request that left them out. */
-  omitted?: Omissible[];
-}
+  omitted: v.optional(v.array(v.picklist(omissible))),
+});
+export type Request = v.InferOutput<typeof Request>;
 
-export interface Reply {
-  type: 'reply';
-  content: Block[];
-  stopReason: string;
-  usage?: Usage;
-  ms: number;
-  sent?: RequestSize;
-  window?: number;
-  baseUrl?: string;
+export const Reply = v.object({
+  type: v.literal('reply'),
+  content: v.array(ReplyBlock),
+  stopReason: v.string(),
+  usage: v.optional(Usage),
+  ms: v.number(),
+  sent: v.optional(RequestSize),
+  window: optionalNumber,
+  baseUrl: optionalText,
   /** With signed reasoning: a digest of the request, which the signature covers. */
-  signedOver?: string;
+  signedOver: optionalText,
   /** By toolUseId. Such a call's `input` is `{}`. */
-  broken?: Record<string, { json: string; error: string }>;
-  /** Why the reply was left out of agent.messages. */
-  discarded?: string;
-  /** No model was called here: the user wrote the reply, or it came with an imported conversation. */
-  author?: 'user' | 'import';
+  broken: v.optional(v.record(v.string(), BrokenInput)),
+  discarded: v.optional(Discard),
+  /** No model was called here: the user wrote the reply, or it came from outside. */
+  author: v.optional(v.picklist(['user', 'import'])),
   /** Its `author` is the user, who asked for a redo, and its calls are those that they had approved. */
-  isRedo?: true;
+  isRedo: flag,
   /** The MCP client that made this reply's call, whose `author` is `import`. The call itself ran here. */
-  client?: string;
-}
+  client: optionalText,
+});
+export type Reply = v.InferOutput<typeof Reply>;
 
-export interface Ending {
-  type: 'ending';
-  status: Status;
-  message?: string;
-  failure?: FailureKind;
-  /** The key of the agent file that lifts the limit which ended the turn. */
-  setting?: string[];
-  /** A model call was under way, and this is the text that had arrived. It is not part of agent.messages. */
-  partial?: string;
-}
+/** The model's summary of the turns before the question `from`. Its text is empty when the model gave none. */
+const Summary = v.object({
+  type: v.literal('summary'),
+  from: v.string(),
+  turns: v.number(),
+  text: v.string(),
+  cut: flag,
+  usage: v.optional(Usage),
+  ms: v.number(),
+  baseUrl: optionalText,
+});
 
-export const stopped: Ending = { type: 'ending', status: 'cancelled', message: t`Stopped.` };
-
-export type EventBody =
-  /** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
-  | { type: 'start'; data: StartingImage | null; database?: string; isTest?: true; now?: string }
-  | { type: 'setup'; setup: Setup }
-  | {
-      type: 'question';
-      text: string;
-      /** The turn before it was stopped or failed, and the model is not to go on with it. */
-      withdraws?: true;
-      /** Nobody asked it: the turn makes these steps' calls again, and no model replies. */
-      redo?: string[];
-      /** In a case's run: the time from here on. */
-      now?: string;
-    }
-  | Request
-  | Reply
+const branchEvents = [
+  Start,
+  v.object({ type: v.literal('setup'), setup: Setup }),
+  Question,
+  Request,
+  Reply,
   /** A tool that is not rewound is about to run. If nothing follows, it must not be run again. */
-  | { type: 'running'; call: Call }
-  | { type: 'result'; call: CallRecord }
-  /** A model call failed, and is sent again after the wait. */
-  | { type: 'retry'; message: string; attempt: number; of: number; waitMs: number }
+  v.object({ type: v.literal('running'), call: Call }),
+  v.object({ type: v.literal('result'), call: CallRecord }),
+  /** A model call failed as its provider reports, and is sent again after the wait. */
+  v.object({ type: v.literal('retry'), message: v.string(), attempt: v.number(), of: v.number(), waitMs: v.number() }),
   /** The model's window is full: requests begin at this question from now on. */
-  | { type: 'trim'; from: string; turns: number }
-  /** The model's summary of the turns before this question. Empty when it gave none. */
-  | {
-      type: 'summary';
-      from: string;
-      turns: number;
-      text: string;
-      cut?: true;
-      usage?: Usage;
-      ms: number;
-      baseUrl?: string;
-    }
-  | { type: 'hold'; stop: Stop; stepping: boolean }
-  | Ending
+  v.object({ type: v.literal('trim'), from: v.string(), turns: v.number() }),
+  Summary,
+  v.object({ type: v.literal('hold'), stop: Stop, stepping: v.boolean() }),
+  Ending,
   /** A turn that had ended without an answer goes on. */
-  | { type: 'resume' }
+  v.object({ type: v.literal('resume') }),
   /** Begins a branch that takes `step` again, with these arguments if it is a call that the user changed. */
-  | { type: 'rerun'; step: string; input?: Json }
-  /**
-   * These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it.
-   * This and the next three belong to the conversation, not to a branch.
-   */
-  | { type: 'applied'; steps: string[]; rows: number; fingerprint?: string }
-  /** These steps are about to be applied. After an attempt that wrote nothing, those that were in doubt before it. */
-  | { type: 'applying'; steps: string[] }
-  /** The standing approval that was given at this step has ended. */
-  | { type: 'withdrawn'; step: string }
-  | { type: 'title'; title: string };
+  v.object({ type: v.literal('rerun'), step: v.string(), input: v.optional(json) }),
+] as const;
 
-export type LogEvent = EventBody & { id: string; parent: string | null; branch: string; at: string };
+/** These belong to the whole conversation, and to no branch. */
+const conversationEvents = [
+  /** These steps are about to be applied. After an attempt that wrote nothing, those that were in doubt before it. */
+  v.object({ type: v.literal('applying'), steps: texts }),
+  /** These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it. */
+  v.object({ type: v.literal('applied'), steps: texts, rows: v.number(), fingerprint: optionalText }),
+  /** The standing approval that was given at this step has ended. */
+  v.object({ type: v.literal('withdrawn'), step: v.string() }),
+  v.object({ type: v.literal('title'), title: v.string() }),
+] as const;
+
+const EventBody = v.variant('type', [...branchEvents, ...conversationEvents]);
+export type EventBody = v.InferOutput<typeof EventBody>;
+
+const Position = v.object({ id: v.string(), parent: v.nullable(v.string()), branch: v.string(), at: v.string() });
+
+export type LogEvent = EventBody & v.InferOutput<typeof Position>;
 export type EventOf<Type extends EventBody['type']> = Extract<LogEvent, { type: Type }>;
+
+export function isEvent(value: unknown): value is LogEvent {
+  return v.is(Position, value) && v.is(EventBody, value);
+}
+
+export function isOnBranch({ type }: EventBody): boolean {
+  return !conversationEvents.some(({ entries }) => entries.type.literal === type);
+}
+
+export function callsOf(reply: Reply): Call[] {
+  return toolUsesOf(reply.content).map((use) => {
+    const broken = own(reply.broken ?? {}, use.toolUseId);
+    return broken ? { ...use, broken } : use;
+  });
+}

@@ -1,4 +1,5 @@
-import type { Json, JsonObject } from '../../base/json';
+import * as v from 'valibot';
+import { json, jsonObject, optionalText } from './schema-parts';
 
 /** The entries of agent.messages, in the shape of Bedrock's Converse API. */
 export interface Message {
@@ -6,19 +7,7 @@ export interface Message {
   content: Block[];
 }
 
-/** `phase` is how OpenAI tells a remark on the way from the final answer. It wants it back. */
-export interface TextBlock {
-  text: string;
-  phase?: string;
-}
-
-export type Block = TextBlock | { toolUse: ToolUse } | { toolResult: ToolResult } | { reasoningContent: Reasoning };
-
-export interface ToolUse {
-  toolUseId: string;
-  name: string;
-  input: Json;
-}
+export type Block = ReplyBlock | { toolResult: ToolResult };
 
 export interface ToolResult {
   toolUseId: string;
@@ -26,9 +15,26 @@ export interface ToolResult {
   content: { text: string }[];
 }
 
+/** `phase` is how OpenAI tells a remark on the way from the final answer. It wants it back. */
+export const TextBlock = v.object({ text: v.string(), phase: optionalText });
+export type TextBlock = v.InferOutput<typeof TextBlock>;
+
+export const ToolUse = v.object({ toolUseId: v.string(), name: v.string(), input: json });
+export type ToolUse = v.InferOutput<typeof ToolUse>;
+
 /** `redactedContent` is base64. `replay` is what an OpenAI-style service needs back, in its own wire format. */
-export type Reasoning =
-  { reasoningText: { text: string; signature?: string }; replay?: JsonObject } | { redactedContent: string };
+export const Reasoning = v.union([
+  v.object({ reasoningText: v.object({ text: v.string(), signature: optionalText }), replay: v.optional(jsonObject) }),
+  v.object({ redactedContent: v.string() }),
+]);
+export type Reasoning = v.InferOutput<typeof Reasoning>;
+
+export const ReplyBlock = v.union([
+  TextBlock,
+  v.object({ toolUse: ToolUse }),
+  v.object({ reasoningContent: Reasoning }),
+]);
+export type ReplyBlock = v.InferOutput<typeof ReplyBlock>;
 
 /** Without what is kept only to be sent back to another service. */
 export function inConverseShape({ role, content }: Message): Message {

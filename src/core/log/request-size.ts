@@ -1,14 +1,15 @@
-import { memoByObject } from '../../base/memo';
+import * as v from 'valibot';
 import type { ModelRequest, Usage } from '../ports/model';
 import type { Block } from './messages';
 
 /** The parts of a request, in characters. */
-export interface RequestSize {
-  prompt: number;
-  tools: number;
-  history: number;
-  results: number;
-}
+export const RequestSize = v.object({
+  prompt: v.number(),
+  tools: v.number(),
+  history: v.number(),
+  results: v.number(),
+});
+export type RequestSize = v.InferOutput<typeof RequestSize>;
 
 export function sizeOf({ system = '', tools, toolChoice, messages }: ModelRequest): RequestSize {
   const size = { prompt: system.length, tools: 0, history: 0, results: 0 };
@@ -19,8 +20,9 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
   return size;
 }
 
-/** Every request repeats the blocks of the one before. */
-const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
+function lengthOfBlock(block: Block): number {
+  return ('text' in block ? block.text : JSON.stringify(block)).length;
+}
 
 /** All that the model read, cached or not. */
 export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {

@@ -1,3 +1,7 @@
+import * as v from 'valibot';
+import { isObject } from '../../base/json';
+import { optionalText, texts } from './schema-parts';
+
 /**
  * One SQLite value, exact and safe to store as JSON. A plain number is an INTEGER when it is whole and a REAL when it
  * is not; the wrapped forms hold what that cannot: integers beyond 2^53, and whole or infinite REALs.
@@ -13,39 +17,56 @@ export type Cell =
   /** Base64 of TEXT that is not valid UTF-8. */
   | { text: string };
 
-export interface Rows {
-  columns: string[];
-  rows: Cell[][];
+const isCell = (value: unknown): boolean =>
+  isObject(value)
+    ? typeof (value.integer ?? value.real ?? value.blob ?? value.text) === 'string'
+    : value === null || typeof value === 'string' || typeof value === 'number';
+
+/** Not a union of schemas, which is too slow for a step that changes a million cells. */
+const cells = v.custom<Cell[]>((value) => Array.isArray(value) && value.every(isCell));
+
+/** By name with its sign, as in `:id` or `$user`. */
+export const sqlParameters = v.record(v.string(), v.custom<Cell>(isCell));
+
+export const Rows = v.object({
+  columns: texts,
+  rows: v.array(cells),
   /** There were more rows than the limit. */
-  more: boolean;
-}
+  more: v.boolean(),
+});
+export type Rows = v.InferOutput<typeof Rows>;
 
 /** The net change to one row: no `before` is an insert, and no `after` is a delete. Values follow `columns`. */
-export interface RowChange {
+export const RowChange = v.object({
   /** The rowid, or the primary key of a WITHOUT ROWID table. */
-  key: Cell[];
-  before?: Cell[];
-  after?: Cell[];
-}
+  key: cells,
+  before: v.optional(cells),
+  after: v.optional(cells),
+});
+export type RowChange = v.InferOutput<typeof RowChange>;
 
-export interface TableChanges {
-  table: string;
-  columns: string[];
-  rows: RowChange[];
+export const TableChanges = v.object({
+  table: v.string(),
+  columns: texts,
+  rows: v.array(RowChange),
   /** The columns in which a row holds a secret of the call's. They are applied, and never shown or saved in a case. */
-  secret?: string[];
-}
+  secret: v.optional(texts),
+});
+export type TableChanges = v.InferOutput<typeof TableChanges>;
 
-/** All that one step did to the data, cascades and triggers included. Stored in the log. */
-export interface Changes {
+/** All that one step did to the data, cascades and triggers included. */
+export const Changes = v.object({
   /** Includes SQLite's own `sqlite_sequence`, which views leave out. */
-  tables: TableChanges[];
-  /** For what rows cannot replay (schema changes, virtual tables): the image of the database after the step. */
-  image?: string;
+  tables: v.array(TableChanges),
+  /** For what rows cannot replay (schema changes, virtual tables): the snapshot of the database after the step. */
+  snapshot: optionalText,
   /** The virtual tables that changed, whose rows are not listed. */
-  unlisted?: string[];
-  /** Only in merged steps: the rows that changed after `image` was taken. `tables` lists them too. */
-  afterImage?: TableChanges[];
+  unlisted: v.optional(texts),
+  /** Only in merged steps: the rows that changed after `snapshot` was taken. `tables` lists them too. */
+  afterSnapshot: v.optional(v.array(TableChanges)),
   /** The schema objects that the step made, altered or dropped, each with its SQL. */
-  schema?: { type: string; name: string; before?: string; after?: string }[];
-}
+  schema: v.optional(
+    v.array(v.object({ type: v.string(), name: v.string(), before: optionalText, after: optionalText })),
+  ),
+});
+export type Changes = v.InferOutput<typeof Changes>;

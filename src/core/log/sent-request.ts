@@ -1,6 +1,6 @@
 import { equalJson, type Json, type JsonObject, sameJson } from '../../base/json';
 import { type ModelSettings, type Omissible, omissible } from '../ports/model';
-import type { Request } from './events';
+import type { LogEvent, Request } from './events';
 
 /** The last request of a branch, folded from its `request` events. */
 export interface SentRequest {
@@ -54,4 +54,11 @@ export function bodyOf({ frame, messages }: SentRequest): JsonObject {
 /** The agent file's settings, as the last request had them. */
 export function settingsOf({ maxTokens, omitted }: SentRequest, asked: ModelSettings): ModelSettings {
   return { maxTokens, ...asked, ...Object.fromEntries(omitted.map((key) => [key, undefined])) };
+}
+
+/** Whether a request was sent for this event, or is about to be. */
+export function hasRequest(event: LogEvent): boolean {
+  if (event.type === 'ending') return event.partial !== undefined;
+  if (event.type === 'hold') return event.stop.at === 'model';
+  return ['request', 'reply', 'retry', 'summary'].includes(event.type);
 }

@@ -1,18 +1,10 @@
 import { didYouMean } from '../../base/suggest';
 import { summarize } from '../../base/text';
-import { canPreview, findTool, isRewound, type Tool } from '../agent';
-import {
-  type Call,
-  type CallRecord,
-  type CallResult,
-  type CallScope,
-  type Check,
-  callOf,
-  failedCheck,
-  type Tools,
-} from '../log/calls';
-import type { BranchState } from '../log/fold';
+import { type Call, type CallRecord, type CallResult, type Check, callOf, failedCheck } from '../log/calls';
+import { canPreview, findTool, isRewound, type Tool } from '../log/setup';
+import type { BranchState } from '../log/state';
 import type { ToolChoice } from '../ports/model';
+import type { CallScope, Tools } from '../ports/tools';
 import { type ApprovalVerdict, approvalFor, type GatePolicy } from './gate';
 
 export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 'isRerun' | 'turn'> {
@@ -27,9 +19,9 @@ export interface DispatchScope extends CallScope, Pick<BranchState, 'trusted' | 
 
 const approvalChecks: Record<Exclude<ApprovalVerdict, 'forbidden' | 'refuse'>, Check> = {
   not_needed: { name: 'approved', state: 'not_needed' },
-  trusted: { name: 'approved', state: 'passed', note: 'earlier, for this conversation' },
-  redone: { name: 'approved', state: 'passed', note: 'earlier, for the call that it repeats' },
-  grant: { name: 'approved', state: 'passed', note: 'in advance, for the whole run' },
+  trusted: { name: 'approved', state: 'passed', by: 'standing' },
+  redone: { name: 'approved', state: 'passed', by: 'redo' },
+  grant: { name: 'approved', state: 'passed', by: 'advance' },
   ask: { name: 'approved', state: 'pending' },
 };
 
@@ -51,21 +43,17 @@ export function recordOf(call: Call, result: CallResult): CallRecord {
 }
 
 /** `held` is the call as its stop had it: with a preview, if the stop was its approval. */
-export function denied(held: Call & Partial<CallResult>, reason: string | undefined): CallRecord {
-  const because = reason?.trim() ? ` Their reason: ${reason.trim()}` : '';
+export function denied(held: Call & Partial<CallResult>, words: string | undefined): CallRecord {
+  const reason = words?.trim() || undefined;
+  const because = reason ? ` Their reason: ${reason}` : '';
   const text = held.notRewound
     ? `The tool ran, but the user denied its changes to the database, so they were dropped.${because}`
     : `The user denied this call, so it was not run and nothing was changed.${because}`;
   const { checks = [], notRewound, log } = held;
-  const before = checks.slice(
-    0,
-    Math.max(
-      checks.findIndex((check) => check.name === 'approved'),
-      0,
-    ),
-  );
+  const approvalAt = checks.findIndex((check) => check.name === 'approved');
+  const before = approvalAt < 0 ? [] : checks.slice(0, approvalAt);
   return recordOf(callOf(held), {
-    ...failedCheck('approved', 'denied', text, before),
+    ...failedCheck({ name: 'approved', by: 'user', reason }, 'denied', text, before),
     ...(notRewound && { notRewound, log }),
   });
 }
@@ -90,7 +78,13 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
   const verdict = approvalFor(scope.policy, tool, scope);
   if (verdict === 'forbidden' || verdict === 'refuse') {
     const cause = verdict === 'forbidden' ? 'is never allowed to run' : "needs the user's approval, and none was given";
-    return failedCheck('approved', 'denied', `The tool ${tool.name} ${cause}. Nothing was changed.`, checks);
+    const by = verdict === 'forbidden' ? 'agent_file' : 'nobody';
+    return failedCheck(
+      { name: 'approved', by },
+      'denied',
+      `The tool ${tool.name} ${cause}. Nothing was changed.`,
+      checks,
+    );
   }
   if (verdict === 'ask' && !canPreview(tool) && !scope.mayRun) {
     return { outcome: 'ok', text: '', checks: [...checks, approvalChecks.ask], unrun: true };

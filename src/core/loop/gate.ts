@@ -1,8 +1,9 @@
 import { type Json, sameJson } from '../../base/json';
-import { counted, formatNumber, t } from '../../base/l10n';
-import { isRewound, type Setup, type Tool } from '../agent';
-import type { Ending, Stop } from '../log/events';
-import type { BranchState, Turn } from '../log/fold';
+import type { Cause, Ending } from '../log/endings';
+import type { Stop } from '../log/events';
+import { isRewound, type Setup, type Tool } from '../log/setup';
+import type { BranchState } from '../log/state';
+import type { Turn } from '../log/turns';
 
 /** What the user can say at a stop. */
 export type Answer =
@@ -58,7 +59,7 @@ export function approvalFor(
   // What it did the first time was not undone, so it is never done again unasked.
   if (state.isRerun && !isRewound(tool)) return policy.approvals;
   if (tool.approval === 'never') return 'not_needed';
-  if (state.turn?.redo) return 'redone';
+  if (state.turn?.event.redo) return 'redone';
   return standingApproval(tool, state, policy.withdrawn) ? 'trusted' : policy.approvals;
 }
 
@@ -74,16 +75,20 @@ export function standingApproval(
 
 /** The ending that takes the place of a model call which would pass a limit. */
 export function limitReached(turn: Turn, setup: Setup): Ending | undefined {
-  if (turn.discarded.length >= maxDiscardedReplies) {
-    const message = t`${turn.discarded.length} replies in a row were discarded: ${turn.discarded.at(-1) ?? ''}. Retry, or change the model.`;
-    return { type: 'ending', status: 'failed', message };
+  const last = turn.discarded.at(-1);
+  if (last && turn.discarded.length >= maxDiscardedReplies) {
+    return {
+      type: 'ending',
+      status: 'failed',
+      cause: { code: 'discarded_replies', count: turn.discarded.length, last },
+    };
   }
-  const { turnTokens = Number.POSITIVE_INFINITY } = setup.limits;
+  const { turnTokens = Number.POSITIVE_INFINITY, modelCalls } = setup.limits;
   if (turn.tokens >= turnTokens) {
-    const message = t`The turn has used ${counted(turn.tokens, 'token')} of its budget of ${formatNumber(turnTokens)}. Continue it, or raise limits.turnTokens in the agent file.`;
-    return { type: 'ending', status: 'limit', message, setting: ['limits', 'turnTokens'] };
+    const cause: Cause = { code: 'turn_tokens', used: turn.tokens, limit: turnTokens };
+    return { type: 'ending', status: 'limit', cause, setting: ['limits', 'turnTokens'] };
   }
-  if (turn.modelCalls < setup.limits.modelCalls) return undefined;
-  const message = t`The turn reached its limit of ${counted(setup.limits.modelCalls, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`;
-  return { type: 'ending', status: 'limit', message, setting: ['limits', 'modelCalls'] };
+  if (turn.modelCalls < modelCalls) return undefined;
+  const cause: Cause = { code: 'model_calls', limit: modelCalls };
+  return { type: 'ending', status: 'limit', cause, setting: ['limits', 'modelCalls'] };
 }

@@ -1,6 +1,6 @@
-import type { Setup } from '../agent';
-import type { BranchState, Entry } from '../log/fold';
 import type { Block } from '../log/messages';
+import type { Setup } from '../log/setup';
+import type { BranchState, Entry } from '../log/state';
 import type { ModelRequest } from '../ports/model';
 
 const summaryTokens = 1024;
@@ -10,17 +10,17 @@ export function visibleEntries(state: BranchState, setup: Setup | undefined): En
   const manager = setup?.conversationManager;
   const summarized = manager?.summary ? (state.summary?.before ?? 0) : 0;
   const isLeftOut = ({ turn }: Entry): boolean =>
-    (state.blocked.has(turn) || state.oversized.has(turn)) && turn !== state.turn?.question;
+    (state.blocked.has(turn) || state.oversized.has(turn)) && turn !== state.turn?.key;
   const entries = state.entries.slice(Math.max(state.firstVisible, summarized)).filter((entry) => !isLeftOut(entry));
   return manager?.window ? lastTurns(entries, manager.window) : entries;
 }
 
-export function turnsOf(entries: Entry[]): string[] {
+export function questionsIn(entries: Entry[]): string[] {
   return [...new Set(entries.map((entry) => entry.turn))];
 }
 
 function lastTurns(entries: Entry[], amount: number): Entry[] {
-  const kept = new Set(turnsOf(entries).slice(-amount));
+  const kept = new Set(questionsIn(entries).slice(-amount));
   return entries.filter((entry) => kept.has(entry.turn));
 }
 

@@ -1,66 +1,49 @@
 import { t } from '../../base/l10n';
-import type { Setup } from '../agent';
-import { type EventBody, stopped } from '../log/events';
-import { type BranchState, fold, type Turn } from '../log/fold';
+import { stopped } from '../log/endings';
+import type { EventBody } from '../log/events';
+import { fold } from '../log/fold';
 import { sizeOf } from '../log/request-size';
 import { requestEvent } from '../log/sent-request';
-import type { CallOptions, Delta, RawReply } from '../ports/model';
-import { dueForSummary, turnsOf, visibleEntries } from './history';
-import type { LoopPorts } from './loop';
+import type { Setup } from '../log/setup';
+import type { BranchState } from '../log/state';
+import type { RawReply } from '../ports/model';
+import { askModel } from './ask-model';
+import { dueForSummary, questionsIn, visibleEntries } from './history';
+import type { LoopPorts } from './loop-ports';
 import { readReply } from './replies';
 import { buildRequest } from './request';
 import { digestOf, isSigned } from './signatures';
 
-const firstWaitMs = 1000;
-const longestWaitMs = 20_000;
-
-/** One attempt at a model call. What it returns is a reply, a step towards another attempt, or an ending. */
-export async function callModel(state: BranchState, turn: Turn, ports: LoopPorts): Promise<EventBody> {
+/** One model call. It gives a reply, a summary or a shorter history that comes before one, or an ending. */
+export async function callModel(state: BranchState, ports: LoopPorts): Promise<EventBody> {
   const trim = state.windowFull && trimOldestTurns(state, ports.setup);
   if (trim) return trim;
-  if (turn.failures > 0) await ports.wait(waitBefore(turn.failures));
-  if (ports.signal.aborted) return stopped;
 
   const due = dueForSummary(state, ports.setup);
-  let partial = '';
-  const onDelta = (delta: Delta): void => {
-    // A summary is not an answer, so it is not streamed as one.
-    if (due && delta.kind !== 'activity') return;
-    if (delta.kind === 'text') partial += delta.text;
-    ports.onDelta(delta);
-  };
-  if (due) onDelta({ kind: 'activity', text: t`Summarizing the earlier turns` });
+  if (due) ports.onDelta({ kind: 'activity', text: t`Summarizing the earlier turns` });
   const request = buildRequest(state, ports.setup);
-  const onSend: CallOptions['onSend'] = (body, model) =>
-    ports.append(requestEvent(fold(ports.events()).sent, body, request.model, model));
-  const began = ports.now();
-  const outcome = await ports.provider.call(request, { signal: ports.signal, onDelta, onSend });
-  const ms = Math.round(ports.now() - began);
-  if ('reply' in outcome) {
-    const { reply } = outcome;
-    const { usage, window, baseUrl } = reply;
-    if (!due) {
-      const event = readReply(reply, state, request.toolChoice, ms);
-      const signedOver = event.content.some(isSigned) ? digestOf(request) : undefined;
-      return { ...event, sent: sizeOf(request), window, baseUrl, signedOver };
-    }
-    const cut = reply.stopReason === 'max_tokens' || undefined;
-    return {
-      type: 'summary',
-      from: due.from,
-      turns: turnsOf(due.entries).length,
-      text: summaryIn(reply),
-      cut,
-      usage,
-      ms,
-      baseUrl,
-    };
-  }
-  if ('cancelled' in outcome) return { ...stopped, partial };
+  const answer = await askModel(request, ports, {
+    signal: ports.signal,
+    // A summary is not an answer, so it is not streamed as one.
+    onDelta: (delta) => (due && delta.kind !== 'activity' ? undefined : ports.onDelta(delta)),
+    onSend: (body, model) => ports.append(requestEvent(fold(ports.events()).sent, body, request.model, model)),
+    onRetry: (retry) => ports.append({ type: 'retry', ...retry }),
+  });
 
-  const { kind, message, retries } = outcome.failure;
-  const attempt = turn.failures + 1;
-  if (attempt <= retries) return { type: 'retry', message, attempt, of: retries, waitMs: waitBefore(attempt) };
+  if ('reply' in answer) {
+    const { reply, ms } = answer;
+    const { usage, window, baseUrl } = reply;
+    if (due) {
+      const [turns, cut] = [questionsIn(due.entries).length, reply.stopReason === 'max_tokens' || undefined];
+      return { type: 'summary', from: due.from, turns, text: summaryIn(reply), cut, usage, ms, baseUrl };
+    }
+    const event = readReply(reply, state, request.toolChoice, ms);
+    const signedOver = event.content.some(isSigned) ? digestOf(request) : undefined;
+    return { ...event, sent: sizeOf(request), window, baseUrl, signedOver };
+  }
+  const partial = answer.partial && (due ? '' : answer.partial);
+  if ('cancelled' in answer) return { ...stopped, partial };
+  const { kind, message } = answer.failure;
   const shorter = kind === 'context_overflow' ? trimOldestTurns(state, ports.setup) : undefined;
   return shorter ?? { type: 'ending', status: 'failed', message, failure: kind, partial };
 }
@@ -76,13 +59,9 @@ function summaryIn({ blocks, stopReason }: RawReply): string {
     : '';
 }
 
-export function waitBefore(attempt: number): number {
-  return Math.min(firstWaitMs * 2 ** (attempt - 1), longestWaitMs);
-}
-
 /** Leaves out the older half of the turns that the model sees. Whole turns, so no call is parted from its result. */
 function trimOldestTurns(state: BranchState, setup: Setup): EventBody | undefined {
-  const visible = turnsOf(visibleEntries(state, setup));
+  const visible = questionsIn(visibleEntries(state, setup));
   const turns = Math.floor(visible.length / 2);
   const from = visible[turns];
   return turns > 0 && from ? { type: 'trim', from, turns } : undefined;

@@ -1,9 +1,10 @@
 import { messageOf } from '../../base/errors';
 import { type Json, nestsDeeperThan, quoteBigIntegers } from '../../base/json';
-import { t } from '../../base/l10n';
-import type { Ending, Reply } from '../log/events';
-import type { BranchState } from '../log/fold';
-import { type Block, textOf, toolUsesOf } from '../log/messages';
+import type { Ending } from '../log/endings';
+import { answered, type Cause, type Discard, type Status } from '../log/endings';
+import type { Reply } from '../log/events';
+import { type Block, type ReplyBlock, textOf, toolUsesOf } from '../log/messages';
+import type { BranchState } from '../log/state';
 import type { RawReply, ToolChoice } from '../ports/model';
 import type { Answer } from './gate';
 import { legalName } from './request';
@@ -29,7 +30,7 @@ export function readReply(raw: RawReply, state: BranchState, choice: ToolChoice,
   for (const { message } of state.entries)
     for (const block of message.content) if ('toolUse' in block) taken.add(block.toolUse.toolUseId);
   const broken: [string, { json: string; error: string }][] = [];
-  const content = raw.blocks.flatMap((block): Block[] => {
+  const content = raw.blocks.flatMap((block): ReplyBlock[] => {
     if (!('toolCall' in block)) return 'text' in block && !block.text.trim() ? [] : [block];
     const { id, name, json } = block.toolCall;
     let toolUseId = legalName(id);
@@ -61,65 +62,45 @@ export function writtenReply(
   return { ...readReply({ blocks, stopReason }, state, 'auto', 0), author: 'user' };
 }
 
-function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): string | undefined {
-  if (stopReason === 'malformed_tool_use' || stopReason === 'malformed_model_output') {
-    return t`the model's output was malformed (${stopReason})`;
-  }
+function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): Discard | undefined {
+  if (['malformed_tool_use', 'malformed_model_output'].includes(stopReason)) return { code: 'malformed', stopReason };
   if (!finishedReasons.includes(stopReason)) return undefined;
   const calls = toolUsesOf(content);
   if (typeof choice === 'object' && !calls.some((call) => call.name === choice.tool)) {
-    return t`toolChoice demands a call to ${choice.tool}, and the model made none`;
+    return { code: 'choice_ignored', tool: choice.tool };
   }
   if (calls.length > 0) return undefined;
-  if (choice === 'required') return t`toolChoice demands a tool call, and the model made none`;
-  return stopReason === 'tool_use' ? t`the model stopped to use a tool, but named none` : undefined;
+  if (choice === 'required') return { code: 'choice_ignored' };
+  return stopReason === 'tool_use' ? { code: 'no_tool_named' } : undefined;
 }
 
 /** How this reply ends its turn, or undefined when it has calls to run. The limits are the agent file's and Spotter's. */
-export function endingAfter(reply: Reply, ownLimit?: number, defaultLimit?: number): Ending | undefined {
-  const hasCalls = toolUsesOf(reply.content).length > 0;
-  const end = (status: Ending['status'], cause: string, nextStep: string): Ending => ({
+export function endingAfter(
+  { content, stopReason }: Reply,
+  ownLimit?: number,
+  defaultLimit?: number,
+): Ending | undefined {
+  const hasCalls = toolUsesOf(content).length > 0;
+  const end = (status: Status, cause: Cause): Ending => ({
     type: 'ending',
     status,
-    message: [cause, hasCalls && t`None of its tool calls was run.`, nextStep].filter(Boolean).join(' '),
+    cause,
+    ...(hasCalls && { leftCalls: true }),
   });
-  switch (reply.stopReason) {
+  switch (stopReason) {
     case 'max_tokens': {
-      const ending = ownLimit
-        ? end(
-            'cut_off',
-            t`The reply was cut at the limit of ${ownLimit} tokens.`,
-            t`Raise model.maxTokens in the agent file, then retry.`,
-          )
-        : end(
-            'cut_off',
-            defaultLimit
-              ? t`The reply was cut at ${defaultLimit} tokens, which is Spotter's limit when the agent file sets none.`
-              : t`The reply was cut at the service's own limit, since the agent file sets none.`,
-            t`Set model.maxTokens in the agent file, then retry.`,
-          );
-      return { ...ending, setting: ['model', 'maxTokens'] };
+      const cause: Cause = { code: 'max_tokens', limit: ownLimit ?? defaultLimit, isDefault: !ownLimit || undefined };
+      return { ...end('cut_off', cause), setting: ['model', 'maxTokens'] };
     }
     case 'model_context_window_exceeded':
-      return end(
-        'cut_off',
-        t`The reply was cut because the conversation fills the model's context window.`,
-        t`The next question leaves the oldest turns out, or you can start a new conversation.`,
-      );
+      return end('cut_off', { code: 'window_full' });
     case 'guardrail_intervened':
-      return end('blocked', t`A guardrail blocked the reply.`, t`Ask in other words, or review the guardrail.`);
+      return end('blocked', { code: 'guardrail' });
     case 'content_filtered':
-      return end('blocked', t`The provider's content filter blocked the reply.`, t`Ask in other words.`);
+      return end('blocked', { code: 'content_filter' });
   }
-  if (!finishedReasons.includes(reply.stopReason)) {
-    return end(
-      'failed',
-      t`The model stopped for an unknown reason (${reply.stopReason}).`,
-      t`Retry, or change the model.`,
-    );
-  }
+  if (!finishedReasons.includes(stopReason)) return end('failed', { code: 'unknown_stop_reason', stopReason });
   // Some models say end_turn although they made calls, so the calls decide.
   if (hasCalls) return undefined;
-  if (textOf(reply.content)) return { type: 'ending', status: 'answered' };
-  return end('failed', t`The model ended its turn with no answer.`, t`Retry, or ask in other words.`);
+  return textOf(content) ? answered : end('failed', { code: 'no_answer' });
 }

@@ -1,7 +1,7 @@
 import { isObject } from '../../base/json';
-import { type Setup, specOf } from '../agent';
-import type { BranchState, Entry } from '../log/fold';
 import type { Block, Message } from '../log/messages';
+import { type Setup, specOf } from '../log/setup';
+import type { BranchState, Entry } from '../log/state';
 import type { ModelRequest, ToolChoice } from '../ports/model';
 import { dueForSummary, summaryOf, summaryRequest, visibleEntries } from './history';
 import { digestAfter, isSigned, openingDigest } from './signatures';
@@ -53,16 +53,8 @@ function legalMessages(entries: Entry[], opening: Omit<ModelRequest, 'messages'>
   return messages;
 }
 
-/** Every request repeats the messages of the one before. */
-const legalForms = new WeakMap<Message, { keepReasoning: boolean; legal: Message }>();
-
-function legalMessage(message: Message, keepReasoning: boolean): Message {
-  const known = legalForms.get(message);
-  if (known?.keepReasoning === keepReasoning) return known.legal;
-  const content = textBeforeCalls(message.content.flatMap((block) => legalBlock(block, keepReasoning)));
-  const legal = { role: message.role, content };
-  legalForms.set(message, { keepReasoning, legal });
-  return legal;
+function legalMessage({ role, content }: Message, keepReasoning: boolean): Message {
+  return { role, content: textBeforeCalls(content.flatMap((block) => legalBlock(block, keepReasoning))) };
 }
 
 function legalBlock(block: Block, keepReasoning: boolean): Block[] {

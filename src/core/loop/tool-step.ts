@@ -1,11 +1,11 @@
 import { sameJson } from '../../base/json';
-import { findTool, sameContext } from '../agent';
-import { awaitsApproval, type Call, type CallRecord, callOf, failedCheck } from '../log/calls';
+import { awaitsApproval, type Call, type CallRecord, type Check, callOf, failedCheck, withInput } from '../log/calls';
 import type { EventBody, Stop } from '../log/events';
-import { type BranchState, withInput } from '../log/fold';
+import { findTool, sameContext } from '../log/setup';
+import type { BranchState } from '../log/state';
 import { denied, dispatch, recordOf } from './dispatch';
 import { type Answer, holds } from './gate';
-import type { LoopPorts } from './loop';
+import type { LoopPorts } from './loop-ports';
 import { choiceFor } from './request';
 
 /** A tool call's way through the gate: before it runs, at its approval, and after. */
@@ -44,7 +44,7 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
 }
 
 /** What is recorded for a held call when the user stops the turn. One that has finished keeps its result. */
-export function abandon(stop: Stop): EventBody | undefined {
+export function abandonedResult(stop: Stop): EventBody | undefined {
   if (stop.at === 'model') return undefined;
   if (stop.at === 'result') return { type: 'result', call: stop.call };
   const hasRun = stop.at === 'approval' && stop.call.notRewound;
@@ -56,7 +56,7 @@ export function abandon(stop: Stop): EventBody | undefined {
 }
 
 /** What is recorded for a call that was running when its process ended. */
-export function unknownFate(call: Call): EventBody {
+export function interruptedResult(call: Call): EventBody {
   const text =
     'Spotter was ended while this call was running, so it is not known whether it took effect. It was not run again, and the database has none of its changes.';
   return { type: 'result', call: recordOf(call, { ...failedCheck('ran', 'failed', text), notRewound: true }) };
@@ -65,7 +65,7 @@ export function unknownFate(call: Call): EventBody {
 function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = false): Promise<CallRecord> {
   const { setup, signal, tools, policy } = ports;
   const { data, trusted, isRerun, turn } = state;
-  const choice = choiceFor(setup, turn?.redo ? 1 : (turn?.accepted ?? 1) - 1);
+  const choice = choiceFor(setup, turn?.event.redo ? 1 : (turn?.accepted ?? 1) - 1);
   const onRun = (): void => ports.append({ type: 'running', call });
   return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, turn, mayRun, onRun });
 }
@@ -86,9 +86,9 @@ function hold(stop: Stop, ports: LoopPorts): EventBody {
 }
 
 function approved(preview: CallRecord, forConversation: boolean): CallRecord {
-  const note = forConversation ? 'by the user, for this conversation' : 'by the user';
-  const checks = preview.checks.map((check) =>
-    check.state === 'pending' ? { ...check, state: 'passed' as const, note } : check,
+  const by = forConversation ? 'user_always' : 'user';
+  const checks = preview.checks.map(
+    (check): Check => (check.state === 'pending' ? { ...check, state: 'passed', by } : check),
   );
   return { ...preview, checks, ...(forConversation && { trusted: true }) };
 }

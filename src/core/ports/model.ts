@@ -1,37 +1,53 @@
+import * as v from 'valibot';
 import type { JsonObject } from '../../base/json';
 import type { Message, Reasoning, TextBlock } from '../log/messages';
+import { flag, jsonObject, optionalNumber, optionalText, texts } from '../log/schema-parts';
 
 export const providerNames = ['bedrock', 'anthropic', 'openai', 'vscode', 'local', 'script'] as const;
 export type ProviderName = (typeof providerNames)[number];
 
+/** US dollars for a million tokens. */
+export const Price = v.object({
+  input: v.number(),
+  output: v.number(),
+  cacheRead: optionalNumber,
+  cacheWrite: optionalNumber,
+});
+export type Price = v.InferOutput<typeof Price>;
+
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */
-export interface ModelSettings {
-  provider: ProviderName;
+export const ModelSettings = v.object({
+  provider: v.picklist(providerNames),
   /** A Bedrock model id; a local model's name or GGUF file; a script's file. Files are relative to the agent file. */
-  id?: string;
-  region?: string;
-  profile?: string;
-  temperature?: number;
-  topP?: number;
-  maxTokens?: number;
-  stopSequences?: string[];
+  id: optionalText,
+  region: optionalText,
+  profile: optionalText,
+  temperature: optionalNumber,
+  topP: optionalNumber,
+  maxTokens: optionalNumber,
+  stopSequences: v.optional(texts),
   /** How long the provider may stay silent before the call fails. */
-  idleSeconds?: number;
+  idleSeconds: optionalNumber,
   /** The model's window, where Spotter does not know it. A local model is loaded with it. */
-  contextTokens?: number;
+  contextTokens: optionalNumber,
   /** For `openai` and `anthropic`: the service's address. It is used only once the user has accepted it. */
-  baseUrl?: string;
+  baseUrl: optionalText,
   /** For `openai`: which of its two wire formats. */
-  api?: 'chat' | 'responses';
+  api: v.optional(v.picklist(['chat', 'responses'])),
   /** For Bedrock: mark the prompt for caching. */
-  cache?: boolean;
+  cache: v.optional(v.boolean()),
   /** Let the model think: for up to this many tokens, where it takes a budget. */
-  reasoningTokens?: number;
-  reasoningEffort?: 'none' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
-  guardrail?: { id: string; version: string };
+  reasoningTokens: optionalNumber,
+  reasoningEffort: v.optional(v.picklist(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])),
+  guardrail: v.optional(v.object({ id: v.string(), version: v.string() })),
   /** In place of the price list's. */
-  price?: Price;
-}
+  price: v.optional(Price),
+});
+export type ModelSettings = v.InferOutput<typeof ModelSettings>;
+
+/** A model chosen in place of the agent file's. */
+export const ModelChoice = v.pick(ModelSettings, ['provider', 'id', 'profile', 'region', 'baseUrl']);
+export type ModelChoice = v.InferOutput<typeof ModelChoice>;
 
 /** The settings that some models refuse, and that a request can do without. */
 export const omissible = ['temperature', 'topP', 'stopSequences', 'reasoningTokens', 'reasoningEffort'] as const;
@@ -40,21 +56,11 @@ export type Omissible = (typeof omissible)[number];
 /** The window that a local model is loaded with, unless the agent file sets another. */
 export const localWindow = 8192;
 
-/** US dollars for a million tokens. */
-export interface Price {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-}
+export const ToolChoice = v.union([v.picklist(['auto', 'none', 'required']), v.object({ tool: v.string() })]);
+export type ToolChoice = v.InferOutput<typeof ToolChoice>;
 
-export type ToolChoice = 'auto' | 'none' | 'required' | { tool: string };
-
-export interface ToolSpec {
-  name: string;
-  description?: string;
-  input: JsonObject;
-}
+export const ToolSpec = v.object({ name: v.string(), description: optionalText, input: jsonObject });
+export type ToolSpec = v.InferOutput<typeof ToolSpec>;
 
 /**
  * What `buildRequest` guarantees: roles alternate from a user message, each toolUse has exactly one result at the
@@ -69,15 +75,16 @@ export interface ModelRequest {
   toolChoice: ToolChoice;
 }
 
-export interface Usage {
+export const Usage = v.object({
   /** Leaves out cached tokens, as Bedrock does. */
-  inputTokens: number;
-  outputTokens: number;
-  cacheReadTokens?: number;
-  cacheWriteTokens?: number;
+  inputTokens: v.number(),
+  outputTokens: v.number(),
+  cacheReadTokens: optionalNumber,
+  cacheWriteTokens: optionalNumber,
   /** The provider reported none, and these were counted or guessed. */
-  estimated?: true;
-}
+  estimated: flag,
+});
+export type Usage = v.InferOutput<typeof Usage>;
 
 /** A block as the provider sent it. The core parses `json`, and mends missing or repeated ids. */
 export type RawBlock =
@@ -94,30 +101,32 @@ export interface RawReply {
   baseUrl?: string;
 }
 
-export type FailureKind =
-  | 'no_credentials'
-  | 'expired_login'
-  | 'bad_credentials'
-  | 'access_denied'
-  | 'wrong_model'
-  | 'unscripted'
-  | 'no_region'
-  | 'unaccepted_endpoint'
-  | 'needs_download'
-  | 'no_runtime'
-  | 'context_overflow'
-  | 'throttled'
-  | 'unreachable'
-  | 'stalled'
-  | 'broken_stream'
-  | 'refused_request'
-  | 'provider_error';
+export const FailureKind = v.picklist([
+  'no_credentials',
+  'expired_login',
+  'bad_credentials',
+  'access_denied',
+  'wrong_model',
+  'unscripted',
+  'no_region',
+  'unaccepted_endpoint',
+  'needs_download',
+  'no_runtime',
+  'context_overflow',
+  'throttled',
+  'unreachable',
+  'stalled',
+  'broken_stream',
+  'refused_request',
+  'provider_error',
+]);
+export type FailureKind = v.InferOutput<typeof FailureKind>;
 
 export interface ModelFailure {
   kind: FailureKind;
   /** The cause, then the next step, written for the user. */
   message: string;
-  /** How many times the same request is worth sending again. The loop does the waiting and retrying. */
+  /** How many times the same request is worth sending again. `askModel` does the waiting and retrying. */
   retries: number;
   /** For `needs_download`: what the user is asked to agree to. */
   download?: { name: string; bytes: number };

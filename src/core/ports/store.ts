@@ -1,18 +1,23 @@
 import type { EventTree } from '../log/event-tree';
 import type { EventBody, LogEvent } from '../log/events';
 
-export interface ConversationLog {
+/** A conversation, for reading. It stays up to date with what this process appends. */
+export interface Conversation {
   readonly tree: EventTree;
   /** The numbers of the lines that could not be read. */
   readonly damagedLines: readonly number[];
   /** How many of them follow the last event. */
   readonly damagedAtEnd: number;
   readonly file: string;
-  /** Makes this process the only writer, with all that others wrote read in. Resolves to the release. */
-  lock(): Promise<() => void>;
   isLockedHere(): boolean;
   /** Whether another process is writing. */
   isLockedElsewhere(): boolean;
+}
+
+/** Only the writer is given one. */
+export interface ConversationLog extends Conversation {
+  /** Makes this process the only writer, with all that others wrote read in. Resolves to the release. */
+  lock(): Promise<() => void>;
   /** Needs the lock. The parent is the branch's last event unless one is given. */
   append(branch: string, body: EventBody, parent?: string | null): LogEvent;
 }
@@ -28,14 +33,14 @@ export interface Sealer {
 
 export interface Store {
   readonly sealer: Sealer;
-  /** Makes the folder in which logs and images are kept. */
+  /** Makes the folder in which logs and snapshots are kept. */
   prepare(): Promise<void>;
   create(): Promise<ConversationLog>;
   /** Undefined when there is no such conversation. */
   open(id: string): Promise<ConversationLog | undefined>;
   ids(): Promise<string[]>;
-  /** If this image is new, deletes the older ones that no conversation uses: those taken only to be looked at. */
-  tidyAfter(image: string): Promise<void>;
-  /** Deletes the log, and the images that only it used. */
+  /** If this snapshot is new, deletes the older ones that no conversation uses: those taken only to be looked at. */
+  tidyAfter(snapshot: string): Promise<void>;
+  /** Deletes the log, and the snapshots that only it used. */
   delete(id: string): Promise<void>;
 }

@@ -1,6 +1,13 @@
-import type { Excerpt } from '../../data/excerpt';
-import type { TableChanges } from '../log/rows';
-import type { DataState, TableInfo } from './database';
+import type { DataState } from '../log/data-state';
+import type { Cell, TableChanges } from '../log/rows';
+import type { TableInfo } from './table-info';
+
+/** A value, or a part of a long one. */
+export interface Excerpt {
+  cell: Cell;
+  /** Of the whole text in UTF-16 units, or of the whole bytes. Present when the end is left out. */
+  length?: number;
+}
 
 /** NULL comes first, then numbers, then text by `sortableText`, then bytes. Rows that tie keep their keys' order. */
 export interface Sort {

@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from '../../base/json';
-import type { Context, Limits } from '../agent';
+import type { Statement } from '../log/calls';
+import type { DataState } from '../log/data-state';
 import type { Changes } from '../log/rows';
-import type { DataState, Statement } from './database';
+import type { CodeTool, Context, Limits } from '../log/setup';
 import type { ToolSpec } from './model';
 
 /** Paths are absolute. It can hold secrets, so it is never logged. */
@@ -44,8 +45,7 @@ export function commandOf(source: ToolSource): string[] {
   return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
 }
 
-/** `database`: it does nothing but read, or write to the branch's copy. `outside`: it may do what no rewind undoes. */
-export type Effects = 'database' | 'outside';
+export type Effects = CodeTool['effects'];
 
 export interface FoundTool extends ToolSpec {
   output?: JsonObject;
@@ -97,7 +97,7 @@ export interface ToolHost<Source extends ToolSource> {
   /** The arguments have been validated. Never rejects, and never runs the tool twice. */
   call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
   /** Sees to it that no process goes on with the data that the source's copy has now. */
-  letGoOfCopy(source: Source): Promise<void>;
+  releaseCopy(source: Source): Promise<void>;
   /** Ends every process that it started. */
   dispose(): Promise<void>;
 }

@@ -3,7 +3,7 @@ import { threadChannel } from '../../base/workers/channels';
 import type { Ask } from '../../base/workers/client';
 import { Interrupted } from '../../base/workers/errors';
 import { RestartingClient } from '../../base/workers/restarting-client';
-import type { DataState } from '../../core/ports/database';
+import type { DataState } from '../../core/log/data-state';
 import { rowsToReplay } from '../merge-changes';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
@@ -11,7 +11,7 @@ import type { WorkerApi, WorkerSettings } from './worker-api';
 export class CopyWorker {
   private readonly client: RestartingClient<WorkerApi>;
   /** What the worker had applied when it last answered. */
-  private applied: { image: string | null; steps: string[]; untouchedIn?: object } | undefined;
+  private applied: { snapshot: string | null; steps: string[]; untouchedIn?: object } | undefined;
 
   constructor(file: string, settings: WorkerSettings) {
     this.client = new RestartingClient(threadChannel(file, settings));
@@ -37,33 +37,33 @@ export class CopyWorker {
     return this.client.dispose();
   }
 
-  /** Sends only the steps that the worker lacks, counted from the state's last image. */
+  /** Sends only the steps that the worker lacks, counted from the state's last snapshot. */
   private async moveTo(state: DataState, ask: Ask<WorkerApi>): Promise<void> {
-    const { image, writes } = fromLastImage(state);
-    const steps = stepsOf({ image, writes });
-    const shared = this.applied?.image === image ? sharedLength(this.applied.steps, steps) : 0;
+    const { snapshot, writes } = fromLastSnapshot(state);
+    const steps = stepsOf({ writes });
+    const shared = this.applied?.snapshot === snapshot ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
-      ask('move', { image, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
+      ask('move', { snapshot, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
     const { life } = this;
     const isThere =
       life &&
       this.applied?.untouchedIn === life &&
-      this.applied.image === image &&
+      this.applied.snapshot === snapshot &&
       [steps, this.applied.steps].every(({ length }) => length === shared);
     this.applied = undefined;
     // A worker that has started since then has nothing, and says so.
     if (!isThere && !(await move(shared))) await move(0);
-    this.applied = { image, steps };
+    this.applied = { snapshot, steps };
   }
 }
 
-/** The same data, as the last image that a step left and the steps from that one on. */
-export function fromLastImage({ image, writes }: DataState): DataState {
-  const last = writes.findLastIndex(({ changes }) => changes.image !== undefined);
-  return { image: writes[last]?.changes.image ?? image, writes: writes.slice(Math.max(last, 0)) };
+/** The same data, as the last snapshot that a step left and the steps from that one on. */
+export function fromLastSnapshot({ engine, snapshot, writes }: DataState): DataState {
+  const last = writes.findLastIndex(({ changes }) => changes.snapshot !== undefined);
+  return { engine, snapshot: writes[last]?.changes.snapshot ?? snapshot, writes: writes.slice(Math.max(last, 0)) };
 }
 
-export function stepsOf({ writes }: DataState): string[] {
+export function stepsOf({ writes }: Pick<DataState, 'writes'>): string[] {
   return writes.map(({ step }) => step);
 }
 

@@ -1,6 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
 import { asWord, hiddenMark } from '../../base/secrets';
-import type { Reach } from '../../core/ports/database';
+import type { Reach } from '../../core/ports/engine';
 import { Connection } from './connection';
 import { withoutTriggers } from './copy/replay';
 import { planStatement } from './copy/statement-plan';

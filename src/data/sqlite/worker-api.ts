@@ -1,4 +1,5 @@
 import type { Caller } from '../../base/workers/protocol';
+import type { StartingSnapshot } from '../../core/log/data-state';
 import type { Changes, TableChanges } from '../../core/log/rows';
 import type { DataDifference } from '../../core/ports/data-difference';
 import type {
@@ -9,34 +10,32 @@ import type {
   SetupOptions,
   SqlJob,
   SqlOutcome,
-  StartingImage,
-  TableInfo,
-} from '../../core/ports/database';
-import type { CellAddress, Listing } from '../../core/ports/table-reader';
-import type { Excerpt } from '../excerpt';
+} from '../../core/ports/engine';
+import type { TableInfo } from '../../core/ports/table-info';
+import type { CellAddress, Excerpt, Listing } from '../../core/ports/table-reader';
 import type { Replayed } from './compare/compare-states';
 import type { Move } from './copy/branch-copy';
-import type { NeedsImage } from './copy/job-run';
+import type { NeedsSnapshot } from './copy/job-run';
 import type { PageRequest } from './copy/page';
 import type { SavedFile } from './files/branch-file';
 import type { ListRequest } from './reader/table-lister';
 
 export interface WorkerSettings {
   wasm: string;
-  imageFolder: string;
+  snapshotFolder: string;
 }
 
-/** What SqlDatabase can ask of its workers. Those after `move` work on the state that it reached. */
+/** What SqliteEngine can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = {
   /** Reports how far it has got, from 0 to 1. */
-  takeImage(source: DatabaseSource & SetupOptions, caller: Caller<number>): Promise<StartingImage>;
+  takeSnapshot(source: DatabaseSource & SetupOptions, caller: Caller<number>): Promise<StartingSnapshot>;
   fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
   compare(states: [Replayed, Replayed]): Promise<DataDifference>;
   move(move: Move): Promise<boolean>;
-  run(job: SqlJob & { now?: string }): Promise<SqlOutcome | NeedsImage>;
-  finishWithImage(nothing: undefined): Promise<SqlOutcome>;
+  run(job: SqlJob & { now?: string }): Promise<SqlOutcome | NeedsSnapshot>;
+  finishWithSnapshot(nothing: undefined): Promise<SqlOutcome>;
   tables(nothing: undefined): Promise<TableInfo[]>;
   page(request: PageRequest & { now?: string }): Promise<Page>;
   /** The changes that later listings show. They can be large, and so are sent once. */

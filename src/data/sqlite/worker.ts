@@ -11,22 +11,22 @@ import { JobRun } from './copy/job-run';
 import { readPage } from './copy/page';
 import { readChangesIn, saveBranch } from './files/branch-file';
 import { readFileState } from './files/file-state';
-import { ImageFolder } from './files/image-folder';
-import { takeImage } from './files/user-file';
+import { SnapshotFolder } from './files/snapshot-folder';
+import { takeSnapshot } from './files/user-file';
 import { TableLister } from './reader/table-lister';
 import { Inspector } from './schema/inspector';
 import { listTables } from './schema/table-list';
 import { sharedCopy } from './shared-copy';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
-async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
+async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
   // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
   const engine = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
-  const images = new ImageFolder(imageFolder);
+  const snapshots = new SnapshotFolder(snapshotFolder);
   const inspector = new Inspector(engine);
-  const copy = new BranchCopy(engine, images, (changes) => lister.noteReplayed(changes));
+  const copy = new BranchCopy(engine, snapshots, (changes) => lister.noteReplayed(changes));
   const lister: TableLister = new TableLister(() => copy.connection());
-  // A step that changes the schema leaves an image, which gets a new connection.
+  // A step that changes the schema leaves a snapshot, which gets a new connection.
   const tablesOf = memoByObject(listTables);
   let unfinished: JobRun | undefined;
 
@@ -41,11 +41,11 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
   }
 
   serveThread({
-    takeImage: (source, { report }) => takeImage(engine, images, source, report),
+    takeSnapshot: (source, { report }) => takeSnapshot(engine, snapshots, source, report),
     fingerprint: async (path) => readFileState(path)?.fingerprint,
     loadSchema: async (source) => void (await inspector.load(source)),
     inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
-    compare: async ([first, second]) => compareStates(engine, images, first, second),
+    compare: async ([first, second]) => compareStates(engine, snapshots, first, second),
     move: (move) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
@@ -57,15 +57,15 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
       onCopy(() => {
         const run = new JobRun(copy, job);
         const outcome = atTime(job.now, () => run.execute());
-        if (outcome.kind === 'needs-image') unfinished = run;
+        if (outcome.kind === 'needs-snapshot') unfinished = run;
         return outcome;
       }),
-    finishWithImage: () =>
+    finishWithSnapshot: () =>
       onCopy(() => {
         const run = unfinished;
         unfinished = undefined;
-        if (!run) throw new Error('No job is waiting for its image.');
-        return run.finishWithImage();
+        if (!run) throw new Error('No job is waiting for its snapshot.');
+        return run.finishWithSnapshot();
       }),
     tables: () => onCopy(() => tablesOf(copy.connection())),
     page: (request) => onCopy(() => atTime(request.now, () => readPage(copy.connection(), request))),
@@ -74,7 +74,7 @@ async function start({ wasm, imageFolder }: WorkerSettings): Promise<void> {
     value: (request) => onCopy(() => atTime(request.now, () => lister.value(request))),
     saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
     checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
-    changesIn: (file) => onCopy(() => readChangesIn(engine, images, copy, file)),
+    changesIn: (file) => onCopy(() => readChangesIn(engine, snapshots, copy, file)),
   } satisfies WorkerApi);
 }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import type { Path, Problem } from '../../base/problems';
-import type { Context } from '../../core/agent';
 import type { Outcome } from '../../core/log/calls';
+import type { Context } from '../../core/log/setup';
 
 /** Where a turn can go wrong, earliest first. */
 export const stages = ['need', 'selection', 'arguments', 'authorization', 'execution', 'interpretation'] as const;

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
-import type { OpenAgent } from '../../compose';
+import type { OpenAgent } from '../../conversation/open-agent';
 import type { EventBody, EventOf } from '../../core/log/events';
 import { Bench } from './run/bench';
 import type { Played } from './run/play';
@@ -15,15 +15,15 @@ export interface Kept {
   key?: string;
 }
 
-export function imageFile(folder: string, image: string): string {
-  return join(folder, `${image}.sqlite`);
+export function snapshotFile(folder: string, snapshot: string): string {
+  return join(folder, `${snapshot}.sqlite`);
 }
 
 /** How a conversation would start now, if the agent's database is there and can be read. */
 async function ownStart({ controller }: OpenAgent): Promise<Pick<EventOf<'start'>, 'data' | 'database'> | undefined> {
-  const { database } = (await controller.ports.load()).agent ?? {};
+  const { database } = (await controller.check()).agent ?? {};
   if (!database || !existsSync(database.path)) return undefined;
-  const data = await controller.takeImage({ database }).catch(() => null);
+  const data = await controller.takeSnapshot({ database }).catch(() => null);
   return data ? { data, database: database.name } : undefined;
 }
 
@@ -33,49 +33,39 @@ export class Workshop {
 
   constructor(
     readonly schemas: Schemas & { dispose(): Promise<void> },
-    private readonly open: (agentFile: string, imageFolder: string) => OpenAgent,
+    private readonly open: (agentFile: string, snapshotFolder: string) => OpenAgent,
   ) {}
 
   bench(agentFile: string): Bench {
-    return new Bench(this.open(agentFile, this.imageFolder()));
+    return new Bench(this.open(agentFile, this.snapshotFolder()));
   }
 
-  /** Gives the benches an image of the agent's own. */
-  async borrow(image: string, from: OpenAgent): Promise<void> {
-    await writeWhole(imageFile(this.imageFolder(), image), { copyOf: imageFile(from.imageFolder, image) });
+  /** Gives the benches a snapshot of the agent's own. */
+  async borrow(snapshot: string, from: OpenAgent): Promise<void> {
+    await writeWhole(snapshotFile(this.snapshotFolder(), snapshot), {
+      copyOf: snapshotFile(from.snapshotFolder, snapshot),
+    });
   }
 
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
   async keep({ tree }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
-    const { store } = into.controller.ports;
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
     const events = tree
       .path(tree.id)
       .map((event) =>
-        event.type === 'start' && own && event.data?.image === own.data?.image ? { ...event, ...own } : event,
+        event.type === 'start' && own && event.data?.snapshot === own.data?.snapshot ? { ...event, ...own } : event,
       );
-    await store.prepare();
-    for (const event of events) {
-      const image = event.type === 'start' ? event.data?.image : event.type === 'result' && event.call.changes?.image;
-      if (!image || existsSync(imageFile(into.imageFolder, image))) continue;
-      await writeWhole(imageFile(into.imageFolder, image), { copyOf: imageFile(this.imageFolder(), image) });
-    }
-    const log = await store.create();
-    const { id } = log.tree;
-    const moved = (place: string): string => place.replace(tree.id, id);
-
-    const release = await log.lock();
-    try {
-      for (const { id: _id, branch: _branch, at: _at, parent, ...rest } of events) {
-        const body: EventBody = 'from' in rest ? { ...rest, from: moved(rest.from) } : rest;
-        log.append(id, body, parent && moved(parent));
-      }
-      log.append(id, { type: 'title', title: t`Test: ${name}` }, null);
-    } finally {
-      release();
-    }
-    return { branch: id, key: key && moved(key) };
+    const moved = (place: string, conversation: string): string => place.replace(tree.id, conversation);
+    const branch = await into.controller.add(async (conversation) => {
+      await this.copySnapshots(events, into);
+      const bodies = events.map(
+        ({ id: _id, branch: _branch, at: _at, parent: _parent, ...body }): EventBody =>
+          'from' in body ? { ...body, from: moved(body.from, conversation) } : body,
+      );
+      return [...bodies, { type: 'title', title: t`Test: ${name}` }];
+    });
+    return { branch, key: key && moved(key, branch) };
   }
 
   async dispose(): Promise<void> {
@@ -84,7 +74,18 @@ export class Workshop {
     await this.schemas.dispose();
   }
 
-  private imageFolder(): string {
+  private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {
+    for (const event of events) {
+      const snapshot =
+        event.type === 'start' ? event.data?.snapshot : event.type === 'result' && event.call.changes?.snapshot;
+      if (!snapshot || existsSync(snapshotFile(into.snapshotFolder, snapshot))) continue;
+      await writeWhole(snapshotFile(into.snapshotFolder, snapshot), {
+        copyOf: snapshotFile(this.snapshotFolder(), snapshot),
+      });
+    }
+  }
+
+  private snapshotFolder(): string {
     this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
     return this.folder;
   }

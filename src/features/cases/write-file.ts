@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../../base/errors';
-import { whenFree } from '../../base/files/busy-files';
+import { retryWhileBusy } from '../../base/files/busy-files';
 import { t } from '../../base/l10n';
 
 /** Writes a file, or a copy of another, all at once: a failure leaves what was there. Either keeps its mode. */
@@ -17,7 +17,7 @@ export async function writeWhole(
     await mkdir(dirname(target), { recursive: true });
     if (typeof content === 'object' && 'copyOf' in content) await copyFile(content.copyOf, partial);
     else await writeFile(partial, content, { mode: (await stat(target).catch(() => undefined))?.mode ?? newMode });
-    await whenFree(() => rename(partial, target));
+    await retryWhileBusy(() => rename(partial, target));
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
     throw new UserError(t`${path} cannot be written (${messageOf(error)}). Check the path and its permissions.`);

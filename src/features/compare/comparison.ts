@@ -1,17 +1,19 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
+import { dataAfter } from '../../conversation/branch-data';
 import type { Controller } from '../../conversation/controller';
-import { damageNotice } from '../../conversation/conversations';
-import { callsIn, repliesIn, storyOf } from '../../conversation/turns';
-import type { Setup } from '../../core/agent';
+import type { DataState } from '../../core/log/data-state';
+import type { Status } from '../../core/log/endings';
 import type { EventTree } from '../../core/log/event-tree';
-import type { Reply, Status } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
+import type { Reply } from '../../core/log/events';
+import { fold, turnsOf } from '../../core/log/fold';
+import type { Setup } from '../../core/log/setup';
+import { callsIn, repliesIn } from '../../core/log/turns';
 import type { DataDifference } from '../../core/ports/data-difference';
-import type { Database, DataState } from '../../core/ports/database';
-import { dataAfter } from '../../views/data/moment';
+import type { DataQueries } from '../../core/ports/engine';
 import { reportOf } from '../../views/report';
 import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../../views/spending';
+import { damageNotice } from '../../views/wording';
 import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
 import { alignSteps, type Step, type StepPair, stepsOf } from './steps';
 import { madeBy } from './wording';
@@ -71,7 +73,7 @@ export async function compareBranches(controller: Controller, one: string, other
 
 /** A copy of the database that is gone takes only the rows out of the comparison. */
 export async function compareData(
-  database: Database,
+  database: DataQueries,
   { first, second }: Comparison,
   signal?: AbortSignal,
 ): Promise<DataOutcome> {
@@ -87,7 +89,7 @@ function sideOf(tree: EventTree, branch: string): Side {
   const path = tree.path(branch);
   const { setup, turn } = fold(path);
   const data = dataAfter(path);
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const modelCalls = modelCallsIn(turns);
   const toolCalls = callsIn(turns).filter(({ step }) => step);
   const last = repliesIn(turns.slice(-1)).findLast(({ event }) => !event.discarded);
@@ -160,6 +162,6 @@ export function comparisonReport(comparison: Comparison, data: DataOutcome): obj
       differences,
     })),
     firstDifference: comparison.firstDifference ?? null,
-    data: { sameStart: comparison.first.data.image === comparison.second.data.image, ...data },
+    data: { sameStart: comparison.first.data.snapshot === comparison.second.data.snapshot, ...data },
   };
 }

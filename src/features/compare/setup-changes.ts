@@ -1,7 +1,7 @@
 import { isObject, sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Setup } from '../../core/agent';
-import { type DiffLine, diffLineText, diffTexts } from '../../views/text-diff';
+import { type DiffLine, diffLineText, diffTexts } from '../../base/text-diff';
+import type { Setup } from '../../core/log/setup';
 
 export interface SetupChange {
   part: 'prompt' | 'model' | 'limits' | 'context' | 'settings' | 'tool' | 'toolOrder';

@@ -1,14 +1,16 @@
 import { diffArrays } from 'diff';
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
-import { type CallStory, type NoteStory, type ReplyStory, storyOf } from '../../conversation/turns';
-import type { Setup } from '../../core/agent';
 import { type CallRecord, succeeded, textForModel } from '../../core/log/calls';
 import type { EventTree } from '../../core/log/event-tree';
 import type { Reply } from '../../core/log/events';
+import { turnsOf } from '../../core/log/fold';
 import { textOf } from '../../core/log/messages';
 import type { Changes } from '../../core/log/rows';
+import type { Setup } from '../../core/log/setup';
+import type { ModelStep, Note, ToolStep } from '../../core/log/turns';
 import { describeChanges, userTables } from '../../data/cells';
+import { discardText } from '../../views/endings';
 import type { Tone } from '../../views/tone';
 import { callState, noteWording } from '../../views/wording';
 import { argumentsText, callText, madeBy } from './wording';
@@ -56,7 +58,7 @@ export function stepsOf(tree: EventTree, branch: string): Step[][] {
     if (event.type === 'setup') inForce = event.setup;
     setups.set(event.id, inForce);
   }
-  return storyOf(tree, branch).map(({ key, event, items }) => {
+  return turnsOf(tree, branch).map(({ key, event, items }) => {
     const steps: Step[] = [
       { id: key, key, kind: 'question', title: t`Question`, fields: { question: event.text }, outline: 'question' },
       ...items.flatMap((item) => (item.kind === 'reply' ? replySteps(item) : noteSteps(item))),
@@ -65,9 +67,13 @@ export function stepsOf(tree: EventTree, branch: string): Step[][] {
   });
 }
 
-function replySteps({ key, event, setup, calls }: ReplyStory): Step[] {
+function replySteps({ key, event, setup, calls }: ModelStep): Step[] {
   const isUsual = ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason);
-  const outcome = event.discarded ? t`Discarded: ${event.discarded}.` : isUsual ? undefined : event.stopReason;
+  const outcome = event.discarded
+    ? t`Discarded: ${discardText(event.discarded)}.`
+    : isUsual
+      ? undefined
+      : event.stopReason;
   const asksFor = calls.map(({ call }) => call.name);
   const reply: Step = {
     id: key,
@@ -87,7 +93,7 @@ function replySteps({ key, event, setup, calls }: ReplyStory): Step[] {
   return [reply, ...calls.filter(({ step, held }) => step || held).map((call) => ({ ...callStep(call), isOnlyCall }))];
 }
 
-function callStep(story: CallStory): Step {
+function callStep(story: ToolStep): Step {
   const { key, event, call, step } = story;
   const { text, tone } = callState(story);
   // A preview is not a result: its rows are not in the branch.
@@ -111,7 +117,7 @@ function callStep(story: CallStory): Step {
 }
 
 /** A failed attempt that was sent again, or a setting that was not sent, is no step of the conversation. */
-function noteSteps({ key, event, isOver }: NoteStory): Step[] {
+function noteSteps({ key, event, isOver }: Note): Step[] {
   if (event.type === 'retry' || event.type === 'request') return [];
   const { title, text, tone } = noteWording(event, isOver);
   return [{ id: key, key, kind: 'note', title, tone, fields: { outcome: title, text }, outline: `note ${event.type}` }];

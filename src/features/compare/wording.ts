@@ -1,8 +1,8 @@
 import { isObject, type Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Setup } from '../../core/agent';
 import type { Call } from '../../core/log/calls';
 import type { Reply } from '../../core/log/events';
+import type { Setup } from '../../core/log/setup';
 import { shownModelLabel } from '../../core/model-names';
 
 /** Who made a reply: a model, a script, the user, or nobody that Spotter saw. */

@@ -1,6 +1,6 @@
+import type { Command, RunOptions } from '../../conversation/commands';
 import type { Controller } from '../../conversation/controller';
-import type { Command, RunOptions } from '../../conversation/ports';
-import type { Context } from '../../core/agent';
+import type { Context } from '../../core/log/setup';
 
 /** The loop is the only thread. */
 export const threadId = 1;

@@ -4,7 +4,8 @@ import { isObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { Call } from '../../core/log/calls';
-import { argumentSummary, authorLabel, callState, statusLabels } from '../../views/wording';
+import { argumentSummary } from '../../core/log/calls';
+import { authorLabel, callState, statusLabels } from '../../views/wording';
 import type { AgentLines } from './breakpoints/agent-lines';
 import type { Position } from './position';
 

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
-import type { Command } from '../../conversation/ports';
+import type { Command } from '../../conversation/commands';
 import type { Answer } from '../../core/loop/gate';
 import type { Breakpoints, Hit } from './breakpoints/breakpoints';
 import type { Debuggee } from './debuggee';

@@ -1,9 +1,11 @@
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
+import { argumentSummary } from '../../core/log/calls';
 import type { LogEvent } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
 import { describeChanges } from '../../data/cells';
-import { argumentSummary, statusLabels } from '../../views/wording';
+import { endingText } from '../../views/endings';
+import { statusLabels } from '../../views/wording';
 
 const maxLength = 400;
 
@@ -27,7 +29,7 @@ export function narration(event: LogEvent): string | undefined {
     case 'ending':
       return event.status === 'answered' || event.status === 'cancelled'
         ? undefined
-        : `${statusLabels[event.status]}. ${event.message ?? ''}`;
+        : `${statusLabels[event.status]}. ${endingText(event) ?? ''}`;
     default:
       return undefined;
   }

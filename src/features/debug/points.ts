@@ -1,13 +1,14 @@
-import type { Place, ReplyStory } from '../../conversation/turns';
 import type { Call } from '../../core/log/calls';
+import type { DataState } from '../../core/log/data-state';
 import type { EventTree } from '../../core/log/event-tree';
 import type { LogEvent, Stop } from '../../core/log/events';
-import { type BranchState, fold } from '../../core/log/fold';
-import type { DataState } from '../../core/ports/database';
+import { fold } from '../../core/log/fold';
+import type { BranchState } from '../../core/log/state';
+import type { ModelStep, Place } from '../../core/log/turns';
 
 /** A moment at which a breakpoint can hold, whether the loop is reaching it now or reached it earlier. */
 export interface Point {
-  stop: Stop | { at: 'reply'; reply: ReplyStory['event'] };
+  stop: Stop | { at: 'reply'; reply: ModelStep['event'] };
   /** These two are as of before the step. */
   past(): LogEvent[];
   state(): BranchState;

@@ -1,8 +1,9 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
-import { type CallStory, type Place, placesIn, storyOf, type TurnStory } from '../../conversation/turns';
-import { conversationOf, type EventTree, numberOf } from '../../core/log/event-tree';
+import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
+import { turnsOf } from '../../core/log/fold';
+import { type Place, placesIn, type ToolStep, type Turn } from '../../core/log/turns';
 import { type Moment, momentOf } from '../../views/data/moment';
 import type { Debuggee } from './debuggee';
 
@@ -10,13 +11,13 @@ import type { Debuggee } from './debuggee';
 export interface Position {
   tree: EventTree;
   branch: string;
-  turns: TurnStory[];
+  turns: Turn[];
   places: Place[];
   index: number;
   place: Place;
-  turn: TurnStory;
+  turn: Turn;
   /** When the place is a tool call. */
-  call?: CallStory;
+  call?: ToolStep;
   /** When the place is the pending stop. */
   hold?: EventOf<'hold'>;
   isLast: boolean;
@@ -27,10 +28,10 @@ export interface Position {
 export async function positionOf(debuggee: Debuggee): Promise<Position | undefined> {
   const { controller } = debuggee;
   const { branch, key } = debuggee.selection();
-  const log = branch ? await controller.ports.store.open(conversationOf(branch)) : undefined;
+  const log = await controller.find(branch);
   if (!branch || !log?.tree.head(branch) || controller.live(branch) || log.isLockedElsewhere()) return undefined;
   const { tree } = log;
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const places = placesIn(turns);
   const index = indexOf(key, places);
   const place = places[index];
@@ -55,8 +56,8 @@ export async function stoppedPosition(debuggee: Debuggee): Promise<Position> {
   );
 }
 
-export function callAt(place: Place): CallStory | undefined {
-  return 'call' in place ? (place as CallStory) : undefined;
+export function callAt(place: Place): ToolStep | undefined {
+  return 'call' in place ? (place as ToolStep) : undefined;
 }
 
 /** A note, or a call that never ran, is no step: the step before it stands for it. */

@@ -2,10 +2,10 @@ import { ContinuedEvent, Event, OutputEvent, TerminatedEvent } from '@vscode/deb
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { t } from '../../base/l10n';
 import { inert } from '../../base/plain-text';
-import type { Change } from '../../conversation/ports';
+import type { Change } from '../../conversation/commands';
 import { conversationOf } from '../../core/log/event-tree';
 import type { LogEvent, Stop } from '../../core/log/events';
-import type { BranchState } from '../../core/log/fold';
+import type { BranchState } from '../../core/log/state';
 import { Breakpoints, type Hit } from './breakpoints/breakpoints';
 import { type Debuggee, type Launch, threadId } from './debuggee';
 import { isAtEnd, standing, turnFrame } from './frames';
@@ -127,7 +127,7 @@ export class Session {
 
   private async breaksAt(stop: Stop, state: BranchState): Promise<boolean> {
     const { controller } = this.debuggee;
-    const { tree } = await controller.open(conversationOf(state.turn?.question ?? ''));
+    const { tree } = await controller.open(conversationOf(state.turn?.key ?? ''));
     const past = (): LogEvent[] => tree.path(controller.runningIn(tree.id) ?? '');
     this.nextHit = await this.breakpoints.hitAt({ stop, past, state: () => state });
     return this.nextHit !== undefined;

@@ -1,10 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { parseYaml } from '../../agent-file/yaml/yaml-document';
-import { atOnce } from '../../base/at-once';
 import { decodeText } from '../../base/files/text-file';
 import { isObject } from '../../base/json';
 import { Secrets } from '../../base/secrets';
-import type { Context } from '../../core/agent';
+import type { Context } from '../../core/log/setup';
 
 /**
  * The secret values of an agent file's context, which a prompt, a question or an imported result may repeat. The file
@@ -12,7 +11,7 @@ import type { Context } from '../../core/agent';
  */
 export async function readContextSecrets(file: string): Promise<Secrets> {
   const entry: unknown = await readFile(file)
-    .then((bytes) => atOnce(parseYaml(decodeText(bytes))).document.toJS())
+    .then((bytes) => parseYaml(decodeText(bytes)).document.toJS())
     .catch(() => undefined);
   return new Secrets().noteContext(isObject(entry) && isObject(entry.context) ? (entry.context as Context) : {});
 }

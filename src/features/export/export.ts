@@ -4,10 +4,11 @@ import { UserError } from '../../base/errors';
 import { modeForRowsOf } from '../../base/files/privacy';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { OpenAgent } from '../../compose';
-import { damageNotice, listConversations } from '../../conversation/conversations';
-import { fold, messagesOf } from '../../core/log/fold';
-import type { ModelChoice } from '../../core/model-names';
+import type { OpenAgent } from '../../conversation/open-agent';
+import { fold } from '../../core/log/fold';
+import { messagesOf } from '../../core/log/state';
+import type { ModelChoice } from '../../core/ports/model';
+import { damageNotice } from '../../views/wording';
 import { readContextSecrets } from './context-secrets';
 import { writeNewFile } from './new-files';
 import { exportProject } from './project/project';
@@ -70,7 +71,7 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
 }
 
 async function latestBranch({ controller, file }: OpenAgent): Promise<string> {
-  const listed = await listConversations(controller.ports.store);
+  const listed = await controller.list();
   const branch = listed[0]?.log?.tree.latest?.branch;
   if (branch) return branch;
   throw new UserError(listed[0]?.error ?? t`${file} has no conversations yet. Ask it a question first.`);

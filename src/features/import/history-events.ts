@@ -2,8 +2,9 @@ import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { Call, CallRecord } from '../../core/log/calls';
-import { type EventBody, type Reply, stopped } from '../../core/log/events';
-import { type Block, textOf } from '../../core/log/messages';
+import { stopped } from '../../core/log/endings';
+import type { EventBody, Reply } from '../../core/log/events';
+import { type ReplyBlock, textOf } from '../../core/log/messages';
 import { legalName } from '../../core/loop/request';
 import { type Part, textIn } from './blocks';
 import type { ReadMessage } from './read-message';
@@ -73,7 +74,7 @@ export class HistoryEvents {
 
   private addReply(parts: Part[], number: number): void {
     const broken: [string, NonNullable<Call['broken']>][] = [];
-    const content = parts.flatMap((part): Block[] => {
+    const content = parts.flatMap((part): ReplyBlock[] => {
       if (part.kind === 'text') return [{ text: part.text }];
       if (part.kind === 'reasoning') return [{ reasoningContent: part.reasoning }];
       if (part.kind === 'result') return [];
@@ -141,6 +142,6 @@ export class HistoryEvents {
     const last = this.events.at(-1);
     if (last?.type !== 'reply' || last.stopReason === 'tool_use') return undefined;
     if (textOf(last.content)) return { type: 'ending', status: 'answered' };
-    return { type: 'ending', status: 'failed', message: t`The imported reply has no answer. Retry, or ask again.` };
+    return { type: 'ending', status: 'failed', cause: { code: 'imported_no_answer' } };
   }
 }

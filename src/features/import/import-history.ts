@@ -1,12 +1,11 @@
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
-import { inSlices } from '../../base/workers/slices';
-import { startOn } from '../../conversation/begin';
+import type { RunOptions } from '../../conversation/commands';
 import type { Controller } from '../../conversation/controller';
-import type { RunOptions } from '../../conversation/ports';
-import { type Agent, findTool } from '../../core/agent';
+import { startOn } from '../../conversation/opening';
+import type { Agent } from '../../core/agent';
 import { toolUsesOf } from '../../core/log/messages';
-import type { ConversationLog } from '../../core/ports/store';
+import { findTool } from '../../core/log/setup';
 import type { History } from './read-history';
 
 export interface Imported {
@@ -18,32 +17,15 @@ export interface Imported {
 /** Logs a history as a new conversation, on the data as it is now. No model is called and no tool runs. */
 export async function importHistory(controller: Controller, history: History, options?: RunOptions): Promise<Imported> {
   const agent = await controller.agent(options);
-  const image = await controller.takeImage(agent);
-  const { store } = controller.ports;
-  const log = await store.create();
-  const branch = log.tree.id;
-  try {
-    const release = await log.lock();
-    try {
-      log.append(branch, startOn(image, agent));
-      log.append(branch, { type: 'setup', setup: agent.setup });
-      await inSlices(appendEach(log, branch, history));
-      log.append(branch, { type: 'title', title: t`Imported: ${summarize(log.tree.title, 200)}` }, null);
-    } finally {
-      release();
-    }
-  } catch (error) {
-    await store.delete(branch).catch(() => undefined);
-    throw error;
-  }
+  const snapshot = await controller.takeSnapshot(agent);
+  const question = history.events.find((event) => event.type === 'question')?.text ?? '';
+  const branch = await controller.add(() => [
+    startOn(snapshot, agent),
+    { type: 'setup', setup: agent.setup },
+    ...history.events,
+    { type: 'title', title: t`Imported: ${summarize(question, 200)}` },
+  ]);
   return { branch, notes: notesOn(history, agent) };
-}
-
-function* appendEach(log: ConversationLog, branch: string, { events }: History): Generator<void> {
-  for (const event of events) {
-    log.append(branch, event);
-    yield;
-  }
 }
 
 function notesOn({ events, system, leftOut, earlier }: History, { setup, database }: Agent): string[] {

@@ -1,7 +1,8 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
-import { type Agent, isRewound, specOf, type Tool } from '../../core/agent';
+import type { Agent } from '../../core/agent';
+import { isRewound, specOf, type Tool } from '../../core/log/setup';
 import { keywordOf, tokenize } from '../../data/sqlite/dialect/sql-text';
 import { mayWrite } from '../../views/tool-facts';
 import type { ListedTool } from './service';

@@ -1,15 +1,16 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
-import { unknownStep } from '../../conversation/begin';
 import type { Controller } from '../../conversation/controller';
-import { type Setup, specOf } from '../../core/agent';
-import { conversationOf, type EventTree } from '../../core/log/event-tree';
+import { unknownStep } from '../../conversation/lookup';
+import type { EventTree } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
-import { type BranchState, fold } from '../../core/log/fold';
+import { fold } from '../../core/log/fold';
+import { type Setup, specOf } from '../../core/log/setup';
+import type { BranchState } from '../../core/log/state';
 import { dueForSummary } from '../../core/loop/history';
 import { buildRequest } from '../../core/loop/request';
-import { type ModelChoice, modelLabel, withChoice } from '../../core/model-names';
-import type { ModelRequest, ModelSettings } from '../../core/ports/model';
+import { modelLabel, withChoice } from '../../core/model-names';
+import type { ModelChoice, ModelRequest, ModelSettings } from '../../core/ports/model';
 import { type SetupChange, type SetupParts, setupChanges } from '../compare/setup-changes';
 
 export const defaultTimes = 10;
@@ -46,7 +47,7 @@ export async function planResample(
   key: string,
   choice: ModelChoice | undefined,
 ): Promise<Plan> {
-  const log = await controller.ports.store.open(conversationOf(key));
+  const log = await controller.find(key);
   if (!log) throw unknownStep(key);
   const step = decisionAt(log.tree, key);
   const state = fold(log.tree.pathTo(step).slice(0, -1));

@@ -1,7 +1,6 @@
+import type { Controller } from '../../conversation/controller';
 import { needsAnotherModel } from '../../conversation/model-options';
-import type { ControllerPorts } from '../../conversation/ports';
 import type { Reply } from '../../core/log/events';
-import { waitBefore } from '../../core/loop/model-step';
 import { readReply } from '../../core/loop/replies';
 import type { ModelFailure } from '../../core/ports/model';
 import type { Arm, Plan } from './plan';
@@ -37,7 +36,7 @@ export function callsNeeded({ arms }: Plan, tallies: Tallies, times: number): nu
 export async function sample(
   plan: Plan,
   tallies: Tallies,
-  ports: Pick<ControllerPorts, 'providers' | 'now' | 'wait'>,
+  controller: Pick<Controller, 'askModel'>,
   { times, signal, onProgress }: SamplingOptions,
 ): Promise<void> {
   const needed = callsNeeded(plan, tallies, times);
@@ -56,13 +55,18 @@ export async function sample(
   const work = async (takes: (arm: Arm) => boolean): Promise<void> => {
     for (let arm = queue.find(takes); arm && !signal.aborted; arm = queue.find(takes)) {
       queue.splice(queue.indexOf(arm), 1);
-      const outcome = await askOnce(arm, plan, ports, signal);
-      if (!outcome) return;
-      if ('type' in outcome) tallyOf(tallies, arm).replies.push(outcome);
-      else {
-        tallyOf(tallies, arm).failures.push(outcome);
+      const outcome = await controller.askModel(arm.request, { signal });
+      if ('cancelled' in outcome) return;
+      if ('reply' in outcome) {
+        const { reply, ms } = outcome;
+        tallyOf(tallies, arm).replies.push({
+          ...readReply(reply, plan.state, arm.request.toolChoice, ms),
+          baseUrl: reply.baseUrl,
+        });
+      } else {
+        tallyOf(tallies, arm).failures.push(outcome.failure);
         // A model that cannot be used would fail the same way every time.
-        const rest = queue.filter((waiting) => waiting !== arm || !needsAnotherModel(outcome.kind));
+        const rest = queue.filter((waiting) => waiting !== arm || !needsAnotherModel(outcome.failure.kind));
         total -= queue.length - rest.length;
         queue = rest;
       }
@@ -70,27 +74,4 @@ export async function sample(
     }
   };
   await Promise.all([work(isLocal), ...Array.from({ length: concurrentCalls }, () => work((arm) => !isLocal(arm)))]);
-}
-
-/** Retries as the loop does. Undefined when it was cancelled. */
-async function askOnce(
-  { request }: Arm,
-  { state }: Plan,
-  { providers, now, wait }: Pick<ControllerPorts, 'providers' | 'now' | 'wait'>,
-  signal: AbortSignal,
-): Promise<Reply | ModelFailure | undefined> {
-  for (let attempt = 1; !signal.aborted; attempt++) {
-    const began = now();
-    const outcome = await providers[request.model.provider].call(request, { signal, onDelta: () => undefined });
-    if ('cancelled' in outcome) return undefined;
-    if ('reply' in outcome) {
-      return {
-        ...readReply(outcome.reply, state, request.toolChoice, Math.round(now() - began)),
-        baseUrl: outcome.reply.baseUrl,
-      };
-    }
-    if (attempt > outcome.failure.retries) return outcome.failure;
-    await wait(waitBefore(attempt), signal);
-  }
-  return undefined;
 }

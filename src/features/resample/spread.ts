@@ -1,6 +1,7 @@
 import type { Reply } from '../../core/log/events';
-import { callsOf } from '../../core/log/fold';
+import { callsOf } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
+import { discardText } from '../../views/endings';
 import { argumentsText, callText } from '../compare/wording';
 
 /** What a reply decided. `detail` is the arguments of its calls, its words, or why the loop could not use it. */
@@ -39,7 +40,11 @@ export function choiceOf(reply: Reply): Choice {
   const text = textOf(reply.content).trim();
   const isFinished = ['tool_use', 'end_turn', 'stop_sequence'].includes(reply.stopReason);
   if (reply.discarded || !isFinished || (calls.length === 0 && !text)) {
-    return { kind: 'unusable', tools: [], detail: reply.discarded ?? (isFinished ? 'empty' : reply.stopReason) };
+    return {
+      kind: 'unusable',
+      tools: [],
+      detail: reply.discarded ? discardText(reply.discarded) : isFinished ? 'empty' : reply.stopReason,
+    };
   }
   if (calls.length === 0) return { kind: 'answer', tools: [], detail: text };
   const detail = calls.map(calls.length === 1 ? argumentsText : callText).join('\n');

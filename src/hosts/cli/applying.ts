@@ -1,13 +1,13 @@
 import { UserError } from '../../base/errors';
 import { BadFile } from '../../base/problems';
 import { count } from '../../base/text';
-import type { OpenAgent } from '../../compose';
 import { conflictText } from '../../conversation/apply/conflicts';
-import { applyObstacle, rivalNotice } from '../../conversation/apply/obstacles';
-import { hasRivalRows, unappliedOf } from '../../conversation/apply/unapplied';
-import type { Conflict } from '../../core/ports/database';
+import { anotherBranchAppliedNotice, applyObstacle } from '../../conversation/apply/obstacles';
+import { isAnotherBranchApplied, unappliedOf } from '../../conversation/apply/unapplied';
+import type { OpenAgent } from '../../conversation/open-agent';
+import type { Conflict } from '../../core/ports/engine';
 import { rowCount } from '../../data/cells';
-import { changesView, wholeChangesView } from '../../views/data/row-changes';
+import { changesView, wholeChangesView } from '../../data/display/row-changes';
 import { report } from './terminal';
 import { printChanges, warnIfDamaged } from './transcript';
 
@@ -45,7 +45,7 @@ export async function applyAndReport(
   const obstacle = (changes || log.damagedLines.length > 0) && applyObstacle(log, branch, await controller.agent());
   if (obstacle) return refused('refused', obstacle);
   if (flags.dryRun) {
-    if (changes && hasRivalRows(tree, branch)) report(rivalNotice, 'warning');
+    if (changes && isAnotherBranchApplied(tree, branch)) report(anotherBranchAppliedNotice, 'warning');
     report(`${count(rowCount(changes), 'row change')} not yet applied. Nothing was written.`);
     return { status: 'pending', rows: rowCount(changes), conflicts: [], error: null };
   }

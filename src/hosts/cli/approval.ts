@@ -1,7 +1,7 @@
-import { type CallRecord, succeeded } from '../../core/log/calls';
+import { argumentSummary, type CallRecord, succeeded } from '../../core/log/calls';
 import type { Answer } from '../../core/loop/gate';
-import { changesView, wholeChangesView } from '../../views/data/row-changes';
-import { argumentSummary, unrunNotice } from '../../views/wording';
+import { changesView, wholeChangesView } from '../../data/display/row-changes';
+import { unrunNotice } from '../../views/wording';
 import { askLine, report } from './terminal';
 import { indent, printChanges } from './transcript';
 

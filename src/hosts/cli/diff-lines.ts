@@ -1,4 +1,4 @@
-import { type DiffLine, diffLineText } from '../../views/text-diff';
+import { type DiffLine, diffLineText } from '../../base/text-diff';
 import { print } from './terminal';
 
 const tones = { same: undefined, skipped: 'plain', removed: 'error', added: 'good' } as const;

@@ -2,7 +2,7 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasAgentFileName } from '../../agent-file/names';
-import { sqliteSignature } from '../../core/ports/database';
+import { sqliteSignature } from '../../core/ports/engine';
 
 const maxNamed = 5;
 

@@ -1,6 +1,6 @@
 import { formatBytes } from '../../base/text';
-import type { OpenAgent } from '../../compose';
 import { offersAmong } from '../../conversation/model-options';
+import type { OpenAgent } from '../../conversation/open-agent';
 import { choiceText, modelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
 import { DownloadCancelled, type LocalModels } from '../../providers/local/models';
@@ -12,7 +12,7 @@ export async function prepareModel(agent: OpenAgent, model: ModelSettings, isAgr
   // A broken script is a bad file, not a failed turn.
   if (model.provider === 'script') await agent.script(model.id);
   if (model.provider !== 'local') return;
-  const download = (await agent.controller.ports.providers.local.obstacle(model))?.download;
+  const download = (await agent.controller.obstacleTo(model))?.download;
   if (!download) return;
   const question = `${download.name} is not on this computer yet. Download ${formatBytes(download.bytes)}? [y/N] `;
   if (isAgreed || (canAsk() && /^y/i.test((await askLine(question)) ?? ''))) {

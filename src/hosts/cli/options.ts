@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UserError } from '../../base/errors';
+import type { RunOptions } from '../../conversation/commands';
 import type { Controller } from '../../conversation/controller';
-import type { RunOptions } from '../../conversation/ports';
-import type { Context } from '../../core/agent';
-import { type ModelChoice, parseModelChoice } from '../../core/model-names';
+import type { Context } from '../../core/log/setup';
+import { parseModelChoice } from '../../core/model-names';
+import type { ModelChoice } from '../../core/ports/model';
 import { canAsk } from './terminal';
 
 /** The flags that several commands share. */

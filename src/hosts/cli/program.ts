@@ -3,7 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { Command } from 'commander';
 import { version } from '../../../package.json';
 import { BadFile, type Problem } from '../../base/problems';
-import { type Host, type OpenAgent, openAgent } from '../../compose';
+import { type Host, openAgent } from '../../compose';
+import type { OpenAgent } from '../../conversation/open-agent';
 import { agentFilesHint, databaseHint } from './mistaken-path';
 
 export const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };

@@ -1,12 +1,11 @@
-import { damageNotice } from '../../conversation/conversations';
-import { type CallRecord, textForModel } from '../../core/log/calls';
-import type { ConversationLog } from '../../core/ports/store';
-import { isUnfounded } from '../../features/provenance/mentions';
-import type { Provenance } from '../../features/provenance/provenance';
-import { factsText, originText } from '../../features/provenance/wording';
-import { type ChangesView, changeLines, changesView } from '../../views/data/row-changes';
+import { argumentSummary, type CallRecord, textForModel } from '../../core/log/calls';
+import type { Conversation } from '../../core/ports/store';
+import { type ChangesView, changeLines, changesView } from '../../data/display/row-changes';
+import { isUnfounded } from '../../views/provenance/mentions';
+import type { Provenance } from '../../views/provenance/provenance';
+import { factsText, originText } from '../../views/provenance/wording';
 import type { Tone } from '../../views/tone';
-import { argumentSummary, outcomeState } from '../../views/wording';
+import { cutText, damageNotice, outcomeState } from '../../views/wording';
 import { report } from './terminal';
 
 export type Printer = (text: string, tone?: Tone) => void;
@@ -18,7 +17,7 @@ export function indent(text: string, prefix = '    '): string {
   return text.replace(/^/gm, prefix);
 }
 
-export function warnIfDamaged(log: ConversationLog): void {
+export function warnIfDamaged(log: Conversation): void {
   const notice = damageNotice(log);
   if (notice) report(notice, 'warning');
 }
@@ -45,7 +44,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
   );
   if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
-  if (call.cut) out(indent(call.cut), 'warning');
+  if (call.cut) out(indent(cutText(call.cut)), 'warning');
   if (call.changes) printChanges(out, changesView(call.changes));
 }
 

@@ -1,20 +1,21 @@
 import { count } from '../../base/text';
-import type { OpenAgent } from '../../compose';
-import { fileHasMoved, isLive, movedNotice, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
-import { setupBefore, targetOf } from '../../conversation/begin';
+import { fileChangedNotice, isAutoApplied, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
+import type { Change, Command, RunOptions } from '../../conversation/commands';
 import { givenIn, givenNotice } from '../../conversation/given-context';
 import { needsAnotherModel } from '../../conversation/model-options';
-import type { Change, Command, RunOptions } from '../../conversation/ports';
-import { callsIn, isNote, repliesIn, storyOf } from '../../conversation/turns';
-import { conversationOf } from '../../core/log/event-tree';
+import type { OpenAgent } from '../../conversation/open-agent';
+import { setupBefore, targetOf } from '../../conversation/opening';
+import { argumentSummary } from '../../core/log/calls';
 import type { EventOf } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
+import { stateOf, turnsOf } from '../../core/log/fold';
 import { textOf } from '../../core/log/messages';
+import { callsIn, isNote, repliesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
-import { provenanceOf } from '../../features/provenance/provenance';
+import { discardText } from '../../views/endings';
+import { provenanceOf } from '../../views/provenance/provenance';
 import { type Report, reportOf } from '../../views/report';
 import { spendingInTurns, spendingText } from '../../views/spending';
-import { argumentSummary, noteWording } from '../../views/wording';
+import { noteWording } from '../../views/wording';
 import { applyAndReport } from './applying';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
@@ -43,8 +44,8 @@ export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: strin
   warnIfDamaged(log);
   const { tree } = log;
   const agent = await controller.agent();
-  if (!isLive(tree, branch, agent) && (await fileHasMoved(tree, branch, agent, controller.ports.database))) {
-    report(`${movedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
+  if (!isAutoApplied(tree, branch, agent) && (await controller.hasFileChanged(tree, branch, agent))) {
+    report(`${fileChangedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
   }
 }
 
@@ -55,8 +56,8 @@ export async function reportGiven(
   { context = {} }: RunOptions,
 ): Promise<void> {
   const target = targetOf(command);
-  const log = target === undefined ? undefined : await controller.ports.store.open(conversationOf(target));
-  const kept = Object.entries(log ? givenIn(setupBefore(command, log)) : {}).filter(
+  const log = await controller.find(target);
+  const kept = Object.entries(log ? givenIn(setupBefore(command, log.tree)) : {}).filter(
     ([name]) => !Object.hasOwn(context, name),
   );
   const notice = givenNotice(Object.fromEntries(kept));
@@ -66,10 +67,11 @@ export async function reportGiven(
 export async function reportBranch({ controller }: OpenAgent, branch: string): Promise<void> {
   const { tree } = await controller.open(branch);
   const { changes } = unappliedOf(tree, branch);
-  const spending = spendingText(spendingInTurns(storyOf(tree, branch)));
+  const spending = spendingText(spendingInTurns(turnsOf(tree, branch)));
   if (spending) report(`Tokens: ${spending}`, 'plain');
   report(`Branch: ${branch}`, 'plain');
-  if (changes) report(`${unappliedLabel(changes)}: see "spotter apply${changes.image ? ' --save-as' : ''}".`, 'plain');
+  if (changes)
+    report(`${unappliedLabel(changes)}: see "spotter apply${changes.snapshot ? ' --save-as' : ''}".`, 'plain');
 }
 
 /** Runs a command until its turn ends, showing each step and answering each stop. */
@@ -89,7 +91,7 @@ export async function takeTurn(
         () => controller.run(next, options),
       );
       const { tree } = await controller.open(branch);
-      const { held, turn, setup } = fold(tree.path(branch));
+      const { held, turn, setup } = stateOf(tree, branch);
       const answer = held && (await answerFor(held.event, options));
       if (held && answer) {
         next = { kind: 'answer', stop: held.event.id, answer };
@@ -99,7 +101,7 @@ export async function takeTurn(
       const result = reportOf(tree, branch);
       const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
       if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
-      const turns = storyOf(tree, branch);
+      const turns = turnsOf(tree, branch);
       const lastReply = repliesIn(turns.slice(-1)).at(-1);
       if (!isQuiet && isShown && lastReply) printProvenance(report, provenanceOf(turns).get(lastReply.key));
       for (const story of callsIn(turns.slice(-1)).filter(({ repeats }) => repeats === 1)) {
@@ -141,7 +143,8 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
     } else if (isNote(event)) {
       const { title, text } = noteWording(event);
       report(`${title}: ${text}`, event.type === 'request' ? 'plain' : 'warning');
-    } else if (event.type === 'reply' && event.discarded) report(`Reply discarded: ${event.discarded}.`, 'warning');
+    } else if (event.type === 'reply' && event.discarded)
+      report(`Reply discarded: ${discardText(event.discarded)}.`, 'warning');
     else if (event.type === 'reply' && !isStreamed && event.stopReason === 'tool_use' && textOf(event.content)) {
       report(textOf(event.content), 'plain');
     }

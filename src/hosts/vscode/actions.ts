@@ -1,11 +1,11 @@
 import { UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Command } from '../../conversation/ports';
+import type { Command } from '../../conversation/commands';
 import { retryOf } from '../../conversation/retry';
-import { callsIn, placesIn } from '../../conversation/turns';
 import { typedCall } from '../../conversation/typed-call';
-import { fold } from '../../core/log/fold';
+import { stateOf } from '../../core/log/fold';
+import { callsIn, placesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
 import { saveAgentFile } from './agent-file/agent-document';
 import type { AgentHandle } from './agents/agent-handle';
@@ -197,7 +197,7 @@ async function progressOn({ controller }: AgentHandle, branch: string | undefine
   if (!branch) return 'answered';
   const log = await controller.open(branch).catch(() => undefined);
   if (!log) return 'unanswered';
-  const { held, turn } = fold(log.tree.path(branch));
+  const { held, turn } = stateOf(log.tree, branch);
   if (held || controller.runningIn(log.tree.id)) return 'busy';
   return turn?.ending?.status === 'answered' ? 'answered' : 'unanswered';
 }

@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
 import { unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
-import { stopIn, type TurnStory } from '../../conversation/turns';
-import { conversationOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
-import type { ConversationLog } from '../../core/ports/store';
+import { turnsOf } from '../../core/log/fold';
+import { stopIn, type Turn } from '../../core/log/turns';
+import type { Conversation } from '../../core/ports/store';
 import type { AgentHandle } from './agents/agent-handle';
 import type { Agents } from './agents/agents';
-import { readBranch } from './read-branch';
 
 interface Position {
   file?: string;
@@ -21,8 +20,8 @@ interface Position {
 export interface Shown {
   agent: AgentHandle;
   branch: string;
-  log: ConversationLog;
-  turns: TurnStory[];
+  log: Conversation;
+  turns: Turn[];
   isRunning: boolean;
   stop?: { key: string; hold: EventOf<'hold'> };
 }
@@ -112,9 +111,9 @@ export class Focus {
   async shown(): Promise<Shown | undefined> {
     const { agent, branch } = this;
     if (!agent || !branch) return undefined;
-    const log = await agent.controller.ports.store.open(conversationOf(branch)).catch(() => undefined);
+    const log = await agent.controller.find(branch).catch(() => undefined);
     if (!log?.tree.head(branch)) return undefined;
-    const turns = await readBranch(log.tree, branch);
+    const turns = turnsOf(log.tree, branch);
     const isRunning = agent.controller.live(branch) !== undefined;
     return { agent, branch, log, turns, isRunning, stop: isRunning ? undefined : stopIn(turns) };
   }

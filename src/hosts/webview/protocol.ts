@@ -1,17 +1,17 @@
-import type { Live } from '../../conversation/ports';
+import type { Live } from '../../conversation/commands';
 import type { Answer } from '../../core/loop/gate';
-import type { ModelChoice } from '../../core/model-names';
+import type { ModelChoice } from '../../core/ports/model';
 import type { ChatTurn, ResultView } from '../../views/chat/chat';
 import type { Staleness } from '../../views/staleness';
 import type { Tone } from '../../views/tone';
 
 export type { PlayableTool } from '../../conversation/play';
-export type { Variants } from '../../conversation/turns';
+export type { CellView, ChangesView, GridView } from '../../data/display/row-changes';
+export type { ValueView } from '../../data/display/values';
 export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../../views/chat/chat';
 export type { FactsView, MarkView } from '../../views/chat/chat-provenance';
-export type { CellView, ChangesView, GridView } from '../../views/data/row-changes';
 export type { ContextView } from '../../views/spending';
-export type { ValueView } from '../../views/values';
+export type { Variants } from '../../views/variants';
 export type { ChatTurn, Live, ResultView };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase' | 'lesson';

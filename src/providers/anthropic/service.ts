@@ -1,8 +1,8 @@
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { makers } from '../http/endpoint';
-import type { Service } from '../http/service';
-import { sdkFetch } from '../http/transport';
 import { checkThinkingBudget, fitClaude } from '../shared/claude';
+import { makers } from '../shared/http/endpoint';
+import type { Service } from '../shared/http/service';
+import { sdkFetch } from '../shared/http/transport';
 import { loadBundle } from '../shared/load-bundle';
 import { MessageReplyBuilder } from './reply';
 import type * as Bundle from './sdk';

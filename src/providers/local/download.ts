@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import type { ModelDownloaderOptions } from 'node-llama-cpp';
 import { codeOf, messageOf, UserError } from '../../base/errors';
-import { whenFree } from '../../base/files/busy-files';
+import { retryWhileBusy } from '../../base/files/busy-files';
 import { t } from '../../base/l10n';
 import { formatBytes } from '../../base/text';
 import { Watchdog } from '../shared/watchdog';
@@ -69,7 +69,7 @@ export async function downloadFile(file: RemoteFile, destination: string, option
       await checkServer(file, options);
       await transfer(file, unverified, { ...options, onProgress });
       await verify(file, unverified, signal);
-      await whenFree(() => rename(unverified, destination));
+      await retryWhileBusy(() => rename(unverified, destination));
     });
     showProgress(file.bytes);
   } catch (error) {

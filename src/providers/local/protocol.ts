@@ -32,7 +32,7 @@ export interface LocalCall {
   call: LocalRequest;
   file: string;
   /** Where the evaluated prompt is saved, so that the next process need not read it again. */
-  readingFolder?: string;
+  promptCacheFolder?: string;
 }
 
 /** `prompt` is the text that the model is about to read. `working` restarts the time limit while nothing can be shown. */

@@ -24,7 +24,7 @@ export interface LocalProviderOptions {
   baseFolder: string;
   models: LocalModels;
   /** Where the evaluated prompt is cached between processes. Its parent is never created. */
-  readingFolder?: string;
+  promptCacheFolder?: string;
   /** Chooses the advice for a missing runtime. Without it, the advice covers both. */
   host?: Host;
   /** How long an unused model stays in memory. */
@@ -96,7 +96,7 @@ export class LocalProvider implements Provider {
     const idleSeconds = request.model.idleSeconds ?? defaultIdleSeconds;
     const call = toLocalRequest(request);
     const outcome = await child.call(
-      { call, file: found.file, readingFolder: this.options.readingFolder },
+      { call, file: found.file, promptCacheFolder: this.options.promptCacheFolder },
       idleSeconds,
       {
         ...options,

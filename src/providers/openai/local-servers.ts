@@ -1,7 +1,7 @@
-import type { ModelChoice } from '../../core/model-names';
-import { normalizeEndpoint } from '../endpoints';
-import { modelIds } from '../http/provider';
-import { fetchOk, readJson } from '../http/transport';
+import type { ModelChoice } from '../../core/ports/model';
+import { normalizeEndpoint } from '../shared/accepted-endpoints';
+import { modelIds } from '../shared/http/provider';
+import { fetchOk, readJson } from '../shared/http/transport';
 
 export const usualServers: readonly { label: string; address: string }[] = [
   { label: 'Ollama', address: 'http://localhost:11434/v1' },

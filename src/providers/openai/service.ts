@@ -2,12 +2,12 @@ import type { ResponseCreateParamsStreaming } from 'openai/resources/responses/r
 import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { ModelRequest, RawReply } from '../../core/ports/model';
-import { makers } from '../http/endpoint';
-import type { PendingRequest, Service } from '../http/service';
-import { fetchOk, sdkFetch } from '../http/transport';
+import { makers } from '../shared/http/endpoint';
+import type { PendingRequest, Service } from '../shared/http/service';
+import { fetchOk, sdkFetch } from '../shared/http/transport';
 import { loadBundle } from '../shared/load-bundle';
-import { ChatReply } from './chat/reply';
-import { chunksOf } from './chat/stream';
+import { ChatReplyBuilder } from './chat/reply';
+import { readChunks } from './chat/stream';
 import { chatRequest } from './chat/wire';
 import { ResponseReplyBuilder } from './responses/reply';
 import { responsesRequest } from './responses/wire';
@@ -45,12 +45,12 @@ async function completeChat(
 ): Promise<RawReply | undefined> {
   const { endpoint, signal } = pending;
   const toolNames = offeredTools(request.tools, request.toolChoice).map(({ name }) => name);
-  const reply = new ChatReply(toolNames, pending.onDelta);
+  const reply = new ChatReplyBuilder(toolNames, pending.onDelta);
   const init = { method: 'POST', headers: headers(endpoint.key), body: JSON.stringify(body), signal };
   const response = await fetchOk(endpoint.address + callPath, init);
   pending.onStart();
   // Only chunks count as progress, or keep-alive comments could hold a dead call open for ever.
-  for await (const chunk of chunksOf(response)) {
+  for await (const chunk of readChunks(response)) {
     pending.onPiece(chunk.choices);
     reply.add(chunk);
   }

@@ -1,8 +1,8 @@
 import { isObject, type Json } from '../../base/json';
 import { inEnglish } from '../../base/l10n';
 import { didYouMean } from '../../base/suggest';
-import type { BuiltinTool } from '../../core/agent';
-import type { TableInfo } from '../../core/ports/database';
+import type { BuiltinTool } from '../../core/log/setup';
+import type { TableInfo } from '../../core/ports/table-info';
 import { explainSqlError } from '../../data/sqlite/dialect/sql-errors';
 import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
 import type { Obstacle } from '../../data/sqlite/dialect/unusable';

@@ -1,7 +1,7 @@
 import { own } from '../../base/json';
 import { count } from '../../base/text';
+import type { Statement } from '../../core/log/calls';
 import type { Cell } from '../../core/log/rows';
-import type { Statement } from '../../core/ports/database';
 import { parametersOf, replaceTokens } from '../../data/sqlite/dialect/sql-text';
 import type { Query } from './runner-api';
 

@@ -2,7 +2,8 @@ import { englishOf, UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import { Queue } from '../../base/workers/queue';
-import type { Database, DataState } from '../../core/ports/database';
+import type { DataState } from '../../core/log/data-state';
+import type { Engine } from '../../core/ports/engine';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
 import { ToolCopy } from './copy/tool-copy';
 import { watchUserFile } from './copy/watch-user-file';
@@ -15,7 +16,7 @@ interface Host<Source extends ToolSource> extends ToolHost<Source> {
 type Hosts = { [Kind in ToolSource['kind']]: Host<Extract<ToolSource, { kind: Kind }>> };
 
 export interface CopyParts {
-  database: Database;
+  database: Engine;
   /** The folder that holds `dist` and `resources`. */
   root: string;
   /** For code that opens the database while its tools are listed. */
@@ -44,7 +45,7 @@ export class CodeHosts {
   }
 
   /** What the source had when it was last listed. Starts nothing, so a half-typed command is never run. */
-  async remembered(source: ToolSource): Promise<FoundTool[] | undefined> {
+  async lastListed(source: ToolSource): Promise<FoundTool[] | undefined> {
     return this.listed.get(JSON.stringify(source));
   }
 
@@ -86,7 +87,7 @@ export class CodeHosts {
   private async callWithCopy(copy: ToolCopy, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
     const { source } = copy;
     const host = this.hostOf(source);
-    await copy.moveTo(scope.data, () => host.letGoOfCopy(source));
+    await copy.moveTo(scope.data, () => host.releaseCopy(source));
     if (scope.data.now) await copy.setClock(scope.data.now);
     const outcome = await copy.fillOnDemand(
       async () => scope.data,

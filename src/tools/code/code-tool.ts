@@ -1,8 +1,8 @@
 import type { Json } from '../../base/json';
 import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
-import type { CodeTool } from '../../core/agent';
-import type { Statement } from '../../core/ports/database';
+import type { Statement } from '../../core/log/calls';
+import type { CodeTool } from '../../core/log/setup';
 import type { ToolSource } from '../../core/ports/tool-host';
 import { withDefaults } from '../../data/bindings';
 import { describeUnfinished, type Execution, type RunScope } from '../execution';

@@ -37,7 +37,7 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
   /** Calls a tool of a file whose runner has started. */
   protected abstract callTool(file: ToolFile, request: CallRequest, scope: CodeScope): Promise<CodeOutcome>;
 
-  abstract letGoOfCopy(source: Source): Promise<void>;
+  abstract releaseCopy(source: Source): Promise<void>;
 
   async listDuringCall(source: Source): Promise<FoundTool[] | undefined> {
     const { isCalling, file } = this.open(source);

@@ -1,8 +1,8 @@
 /** What a host can ask of a runner: the process that imports one file of tools, in Node or in Python. */
 import type { Json } from '../../base/json';
 import type { Caller } from '../../base/workers/protocol';
-import type { Context } from '../../core/agent';
 import type { Cell } from '../../core/log/rows';
+import type { Context } from '../../core/log/setup';
 import type { FoundTool } from '../../core/ports/tool-host';
 import type { SourceFiles } from './source-files';
 

@@ -51,7 +51,7 @@ export class McpHost implements ToolHost<McpSource> {
     return { ...outcome, ...(log && { log }) };
   }
 
-  async letGoOfCopy(source: McpSource): Promise<void> {
+  async releaseCopy(source: McpSource): Promise<void> {
     await this.pool.end(await resolveServer(source));
   }
 

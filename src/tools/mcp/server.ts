@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors';
-import { codeTexts } from '../../base/files/code-texts';
+import { readScriptsWithImports } from '../../base/files/code-texts';
 import { t } from '../../base/l10n';
 import { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
@@ -47,7 +47,7 @@ export async function resolveServer(source: McpSource): Promise<Server> {
       address: { command, args: args.map((arg) => redirectToCopy(arg, source)), env, folder },
       subject,
       secrets,
-      codeDigest: digestOf((await codeTexts([command, ...args], folder)).join('')).slice(0, 16),
+      codeDigest: digestOf((await readScriptsWithImports([command, ...args], folder)).join('')).slice(0, 16),
     };
   }
   const url = parseUrl(server.url);

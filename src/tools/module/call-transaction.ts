@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { englishOf } from '../../base/errors';
 import { count, formatBytes } from '../../base/text';
+import type { Statement } from '../../core/log/calls';
+import type { DataState } from '../../core/log/data-state';
 import type { Changes } from '../../core/log/rows';
-import type { Counters, Database, DataState, SqlJob, SqlOutcome, Statement } from '../../core/ports/database';
+import type { Counters, Engine, SqlJob, SqlOutcome } from '../../core/ports/engine';
 import type { CodeScope } from '../../core/ports/tool-host';
 import { mergeChanges } from '../../data/merge-changes';
 import { bindQuery } from '../code/bind-query';
@@ -22,12 +24,12 @@ export class CallTransaction {
   private readonly inOrder = pLimit(1);
 
   private constructor(
-    private readonly database: Database,
+    private readonly database: Engine,
     private readonly scope: CodeScope,
   ) {}
 
   /** Loads the branch's data now, so that a large database does not use up the tool's time. */
-  static async begin(database: Database, scope: CodeScope): Promise<CallTransaction> {
+  static async begin(database: Engine, scope: CodeScope): Promise<CallTransaction> {
     const transaction = new CallTransaction(database, scope);
     await transaction.runJob({ statements: [], parameters: {}, maxRows: 0 }, scope.signal);
     return transaction;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { nodeLaunch } from '../../base/processes/user-process';
-import type { Database } from '../../core/ports/database';
+import type { Engine } from '../../core/ports/engine';
 import type { CodeOutcome, CodeScope, ModuleSource } from '../../core/ports/tool-host';
 import { FileHost, type FileHostOptions } from '../code/file-host';
 import { type CallRequest, nodeRunnerDescriptor } from '../code/runner-api';
@@ -11,7 +11,7 @@ import { CallTransaction } from './call-transaction';
 export interface ModuleHostOptions extends FileHostOptions {
   /** Holds module-runner.js. */
   dist: string;
-  database: Database;
+  database: Engine;
 }
 
 /** How long a tool has to act on its abort signal. */
@@ -19,7 +19,7 @@ const graceMs = 250;
 
 /** Runs the tools of TypeScript and JavaScript modules. */
 export class ModuleHost extends FileHost<ModuleSource, ModuleHostOptions> {
-  letGoOfCopy(source: ModuleSource): Promise<void> {
+  releaseCopy(source: ModuleSource): Promise<void> {
     return this.withFile(source, (file) => file.end());
   }
 

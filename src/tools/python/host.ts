@@ -17,7 +17,7 @@ export interface PythonHostOptions extends FileHostOptions {
 /** Runs the Strands `@tool` functions of Python files. The runner is resources/python/spotter_runner.py. */
 export class PythonHost extends FileHost<PythonSource, PythonHostOptions> {
   /** Strands is slow to import, so the runner is kept unless it has the copy open or read it while importing. */
-  letGoOfCopy(source: PythonSource): Promise<void> {
+  releaseCopy(source: PythonSource): Promise<void> {
     return this.withFile(source, async (file, signal) => {
       if (!(await file.isFreeOfCopy(signal))) await file.end();
     });
@@ -25,7 +25,7 @@ export class PythonHost extends FileHost<PythonSource, PythonHostOptions> {
 
   /** A file that read rows while it was imported must see its own write too. */
   afterWriteToCopy(source: PythonSource): Promise<void> {
-    return this.letGoOfCopy(source);
+    return this.releaseCopy(source);
   }
 
   protected launch(source: PythonSource): RunnerLaunch {

@@ -1,6 +1,6 @@
 import type { Json } from '../../base/json';
-import type { SqlTool } from '../../core/agent';
 import type { Rows } from '../../core/log/rows';
+import type { SqlTool } from '../../core/log/setup';
 import { bind, withoutSecrets } from '../../data/bindings';
 import { describeUnfinished, type Execution, type RunScope, runSql } from '../execution';
 import { cutToLimits, fillFromRows, type ResultText, resultText, structuredResult } from '../result-text';

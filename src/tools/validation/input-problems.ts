@@ -3,8 +3,8 @@ import { inEnglish, t } from '../../base/l10n';
 import type { Flaw, SchemaLimits, Schemas } from '../../base/problems';
 import { suggestion } from '../../base/suggest';
 import { summarize } from '../../base/text';
-import { isCode, type Tool } from '../../core/agent';
 import type { Call } from '../../core/log/calls';
+import { isCode, type Tool } from '../../core/log/setup';
 import { propertiesOf, standsForInteger, typesOf } from '../../data/bindings';
 
 const maxListed = 10;

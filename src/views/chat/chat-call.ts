@@ -1,23 +1,16 @@
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { CallStory, Variants } from '../../conversation/turns';
-import { isRewound, type Setup } from '../../core/agent';
-import { type Call, type CallRecord, textForModel } from '../../core/log/calls';
+import { argumentSummary, type Call, type CallRecord, textForModel } from '../../core/log/calls';
 import type { EventOf, Stop } from '../../core/log/events';
+import { isRewound, type Setup } from '../../core/log/setup';
+import type { ToolStep } from '../../core/log/turns';
 import { type Answer, answersAt } from '../../core/loop/gate';
 import { cellJson } from '../../data/cells';
-import { type ChangesView, changesView, type GridView, plainRow } from '../data/row-changes';
+import { type ChangesView, changesView, type GridView, plainRow } from '../../data/display/row-changes';
 import { isStale } from '../staleness';
 import type { Tone } from '../tone';
-import {
-  approvalChange,
-  argumentSummary,
-  type CheckView,
-  callState,
-  checkViews,
-  repeatWarning,
-  unrunNotice,
-} from '../wording';
+import type { Variants } from '../variants';
+import { approvalChange, type CheckView, callState, checkViews, cutText, repeatWarning, unrunNotice } from '../wording';
 
 export interface StopView {
   id: string;
@@ -86,7 +79,7 @@ export function resultView(record: CallRecord): ResultView {
     text: textForModel(record),
     editable: record.text,
     returned: record.returned,
-    cut: record.cut,
+    cut: record.cut && cutText(record.cut),
     log: record.log,
     changes: record.changes && changesView(record.changes),
   };
@@ -101,7 +94,7 @@ function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
   return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
 }
 
-function noChangeIn({ record, held, tool }: CallStory): string | undefined {
+function noChangeIn({ record, held, tool }: ToolStep): string | undefined {
   if (!record || record.changes || record.unrun) return undefined;
   const isPreview = held?.stop.at === 'approval';
   // SQLite counts a row as changed when it is set to the values that it has, and so does the result.
@@ -116,14 +109,13 @@ function returnedRows({ name, rows }: CallRecord): GridView | undefined {
   return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
 }
 
-export function chatCall(story: CallStory, today: Setup | undefined, isCited = false): ChatCall {
-  const { key, step, variants, call, record, held } = story;
+export function chatCall(story: ToolStep, today: Setup | undefined, isCited = false): ChatCall {
+  const { key, step, call, record, held } = story;
   const { proposed } = call;
   return {
     kind: 'call',
     key,
     step,
-    variants,
     name: call.name,
     summary: argumentSummary(call),
     state: callState(story),

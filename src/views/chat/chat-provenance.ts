@@ -1,8 +1,8 @@
 import { counted, t } from '../../base/l10n';
-import type { CallStory } from '../../conversation/turns';
-import type { Mention } from '../../features/provenance/mentions';
-import type { Provenance } from '../../features/provenance/provenance';
-import { factsText, originText, unfoundedIn } from '../../features/provenance/wording';
+import type { ToolStep } from '../../core/log/turns';
+import type { Mention } from '../provenance/mentions';
+import type { Provenance } from '../provenance/provenance';
+import { factsText, originText, unfoundedIn } from '../provenance/wording';
 import type { Tone } from '../tone';
 import { callState } from '../wording';
 
@@ -32,7 +32,7 @@ export function marksView({ mentions }: Provenance): MarkView[] {
 }
 
 /** `calls` are those of the answer's turn. */
-export function factsView({ facts, mentions }: Provenance, calls: CallStory[]): FactsView | undefined {
+export function factsView({ facts, mentions }: Provenance, calls: ToolStep[]): FactsView | undefined {
   if (!facts) return undefined;
   const listedCalls = new Set(facts.calls.map(({ key }) => key));
   const values = unfoundedIn(mentions);

@@ -1,21 +1,17 @@
 import { t } from '../../base/l10n';
 import { type PlayableTool, playableTools } from '../../conversation/play';
-import {
-  callsIn,
-  isLeftOut,
-  isTooLong,
-  type NoteStory,
-  type ReplyStory,
-  type TurnStory,
-  type Variants,
-} from '../../conversation/turns';
-import type { Setup } from '../../core/agent';
+import type { EventTree } from '../../core/log/event-tree';
+import { turnsOf } from '../../core/log/fold';
 import { reasoningTextOf, textOf } from '../../core/log/messages';
+import type { Setup } from '../../core/log/setup';
+import { callsIn, isLeftOut, isTooLong, type ModelStep, type Note, type Turn } from '../../core/log/turns';
 import { sameService, shownModelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
-import { type Provenance, provenanceOf } from '../../features/provenance/provenance';
+import { discardText } from '../endings';
+import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ContextView, contextOf, spendingInTurns, spendingText } from '../spending';
 import type { Tone } from '../tone';
+import { type Variants, variantsOf } from '../variants';
 import { authorLabel, noteWording, replyFacts } from '../wording';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
@@ -78,31 +74,40 @@ export interface ChatTurn {
 }
 
 /** What a turn's items need to know of the whole branch. */
-interface Traces {
-  ofReplies: ReadonlyMap<string, Provenance>;
+interface BranchFacts {
+  provenance: ReadonlyMap<string, Provenance>;
   /** The keys of the calls whose rows an answer links to. */
   cited: ReadonlySet<string>;
   /** The key of the first reply of each model but the first. */
   switches: ReadonlySet<string>;
+  variants: ReadonlyMap<string, Variants>;
 }
 
-export function chatTurns(turns: TurnStory[], today: Setup | undefined, ...around: (string | undefined)[]): ChatTurn[] {
-  const ofReplies = provenanceOf(turns);
+/** The turns around these keys, and the last. */
+export function chatTurns(
+  tree: EventTree,
+  branch: string,
+  today: Setup | undefined,
+  ...around: (string | undefined)[]
+): ChatTurn[] {
+  const turns = turnsOf(tree, branch);
+  const variants = variantsOf(tree, branch);
+  const provenance = provenanceOf(turns);
   const cited = new Set<string>();
-  for (const { mentions } of ofReplies.values())
+  for (const { mentions } of provenance.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
   const switches = modelSwitchesIn(turns);
   const withdrawers = new Map(
     turns.flatMap((next, at) => (next.event.withdraws ? [[turns[at - 1], next] as const] : [])),
   );
   return turnWindow(turns, around).map(({ turn, ...place }) => ({
-    ...chatTurn(turn, today, { ofReplies, cited, switches }),
+    ...chatTurn(turn, today, { provenance, cited, switches, variants }),
     ...place,
     ...(withdrawers.has(turn) && { withdrawn: withdrawalOf(turn, withdrawers.get(turn)) }),
   }));
 }
 
-function modelSwitchesIn(turns: TurnStory[]): Set<string> {
+function modelSwitchesIn(turns: Turn[]): Set<string> {
   const switches = new Set<string>();
   let before: ModelSettings | undefined;
   for (const { items } of turns) {
@@ -116,69 +121,65 @@ function modelSwitchesIn(turns: TurnStory[]): Set<string> {
   return switches;
 }
 
-function chatTurn(turn: TurnStory, today: Setup | undefined, traces: Traces): ChatTurn {
-  const { key, variants, event, items } = turn;
+function chatTurn(turn: Turn, today: Setup | undefined, facts: BranchFacts): ChatTurn {
+  const { key, event, items } = turn;
   const retry = items.findLast((item) => item.kind === 'note' && item.event.type === 'retry' && !item.isOver);
   const wording = retry?.kind === 'note' ? noteWording(retry.event) : undefined;
   return {
     key,
-    variants,
+    variants: facts.variants.get(key),
     question: event.text,
     retry: wording && `${wording.title}: ${wording.text}`,
     spending: spendingText(spendingInTurns([turn])),
-    items: itemsThatHold(turn).flatMap((item): ChatItem[] =>
-      item.kind === 'note'
-        ? [chatNote(item, today)]
-        : [
-            chatReply(item, turn, traces),
-            ...item.calls.map((call) => chatCall(call, today, traces.cited.has(call.key))),
-          ],
-    ),
+    items: chatItems(turn, today, facts),
   };
 }
 
 /** The tree has the whole log. The chat leaves out retries and the notes that are over, and keeps their branches. */
-function itemsThatHold({ items }: TurnStory): TurnStory['items'] {
-  let variants: Variants | undefined;
-  return items.flatMap((item) => {
-    variants = item.variants ?? variants;
-    if (item.kind === 'note' && (item.isOver || item.event.type === 'retry')) return [];
-    const shown = { ...item, variants };
-    variants = undefined;
-    return [shown];
+function chatItems(turn: Turn, today: Setup | undefined, facts: BranchFacts): ChatItem[] {
+  let waiting: Variants | undefined;
+  return turn.items.flatMap((item): ChatItem[] => {
+    const variants = facts.variants.get(item.key) ?? waiting;
+    const isHidden = item.kind === 'note' && (item.isOver || item.event.type === 'retry');
+    waiting = isHidden ? variants : undefined;
+    if (item.kind === 'note') return isHidden ? [] : [{ ...chatNote(item, today), variants }];
+    const calls = item.calls.map((call) => ({
+      ...chatCall(call, today, facts.cited.has(call.key)),
+      variants: facts.variants.get(call.key),
+    }));
+    return [{ ...chatReply(item, turn, facts), variants }, ...calls];
   });
 }
 
-function withdrawalOf(turn: TurnStory, next: TurnStory | undefined): string {
+function withdrawalOf(turn: Turn, next: Turn | undefined): string {
   return isLeftOut(turn, next) || isTooLong(turn.ending)
     ? t`Withdrawn. The model no longer gets this turn.`
     : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;
 }
 
-function chatReply({ key, variants, event, setup }: ReplyStory, turn: TurnStory, traces: Traces): ChatReply {
-  const provenance = traces.ofReplies.get(key);
+function chatReply({ key, event, setup }: ModelStep, turn: Turn, facts: BranchFacts): ChatReply {
+  const provenance = facts.provenance.get(key);
   const [model, text] = [event.author ? undefined : setup?.model, textOf(event.content)];
   return {
     kind: 'reply',
     key,
-    variants,
     text,
     reasoning: reasoningTextOf(event.content),
     model: model ? shownModelLabel(model) : '',
-    modelChange: model && traces.switches.has(key) ? t`Model changed to ${shownModelLabel(model)}` : undefined,
+    modelChange: model && facts.switches.has(key) ? t`Model changed to ${shownModelLabel(model)}` : undefined,
     label: model?.provider === 'script' && text ? t`scripted` : authorLabel(event),
     stopReason: event.stopReason,
     facts: replyFacts({ event, setup }),
     context: contextOf({ event, model }),
-    discarded: event.discarded,
+    discarded: event.discarded && discardText(event.discarded),
     author: event.author,
     marks: provenance ? marksView(provenance) : [],
     happened: provenance && factsView(provenance, callsIn([turn])),
   };
 }
 
-function chatNote({ key, variants, event, setup }: NoteStory, today: Setup | undefined): ChatNote {
-  const note: ChatNote = { kind: 'note', key, variants, ...noteWording(event) };
+function chatNote({ key, event, setup }: Note, today: Setup | undefined): ChatNote {
+  const note: ChatNote = { kind: 'note', key, ...noteWording(event) };
   if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
   if (event.type === 'summary' && event.text) return { ...note, isSummary: true };
   if (event.type === 'ending' && event.failure === 'unscripted') {

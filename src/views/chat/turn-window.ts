@@ -1,4 +1,4 @@
-import type { TurnStory } from '../../conversation/turns';
+import type { Turn } from '../../core/log/turns';
 
 const blockSize = 15;
 
@@ -10,7 +10,7 @@ export interface Gap {
 }
 
 export interface ShownTurn {
-  turn: TurnStory;
+  turn: Turn;
   /** From 1. */
   number: number;
   /** What is left out just before it. */
@@ -18,7 +18,7 @@ export interface ShownTurn {
 }
 
 /** The last turns, and those around these places. A window moves a block at a time, so it is still while one reads. */
-export function turnWindow(turns: TurnStory[], places: (string | undefined)[]): ShownTurn[] {
+export function turnWindow(turns: Turn[], places: (string | undefined)[]): ShownTurn[] {
   const indexOf = (place: string): number => {
     const [source] = place.split('.');
     return turns.findIndex(({ key, items }) => key === source || items.some((item) => item.key === source));

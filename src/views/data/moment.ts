@@ -1,11 +1,11 @@
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
-import { type Place, placesIn, storyOf, type TurnStory } from '../../conversation/turns';
+import { changesAt, dataAfter } from '../../conversation/branch-data';
+import type { DataState } from '../../core/log/data-state';
 import type { EventTree } from '../../core/log/event-tree';
-import type { LogEvent } from '../../core/log/events';
-import { fold } from '../../core/log/fold';
+import { fold, turnsOf } from '../../core/log/fold';
 import type { Changes } from '../../core/log/rows';
-import type { DataState } from '../../core/ports/database';
+import { type Place, placesIn, type Turn } from '../../core/log/turns';
 import { rowCount } from '../../data/cells';
 
 /** The data as of one place in a branch. */
@@ -24,21 +24,9 @@ export function placeLabel({ event }: Place): string {
   return event.stop.at === 'result' ? t`after ${name}` : t`before ${name} takes effect`;
 }
 
-function changesAt(event: LogEvent): Changes | undefined {
-  if (event.type === 'result') return event.call.changes;
-  return event.type === 'hold' && event.stop.at === 'result' ? event.stop.call.changes : undefined;
-}
-
-/** A call that is held after it ran keeps its rows whatever the user answers, so they count already. */
-export function dataAfter(path: LogEvent[]): DataState {
-  const { data, held } = fold(path);
-  const changes = held && changesAt(held.event);
-  return changes ? { ...data, writes: [...data.writes, { step: held.event.id, changes }] } : data;
-}
-
 /** With no key, the end of the branch. */
 export function momentOf(tree: EventTree, branch: string, key: string | undefined): Moment {
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const places = placesIn(turns);
   const index = places.findIndex((place) => place.key === key);
   const place = places[index];
@@ -60,7 +48,7 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
 }
 
 /** The key of the nearest step that changed rows: in one direction if it has any, and else in the other. */
-export function nearestWrite(turns: TurnStory[], key: string | undefined, by: 1 | -1): string | undefined {
+export function nearestWrite(turns: Turn[], key: string | undefined, by: 1 | -1): string | undefined {
   const places = placesIn(turns);
   const at = places.findIndex((place) => place.key === key);
   const writes = ({ event }: Place): boolean => rowCount(changesAt(event)) > 0;

@@ -1,13 +1,13 @@
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { without } from '../../base/multiset';
-import { cameOutAlike, redoneCalls } from '../../conversation/apply/redo';
-import { type CallRecord, succeeded } from '../../core/log/calls';
+import { hasSameResult, redoneCalls } from '../../conversation/apply/redo';
+import { argumentSummary, type CallRecord, succeeded } from '../../core/log/calls';
 import type { EventTree } from '../../core/log/event-tree';
 import type { RowChange, TableChanges } from '../../core/log/rows';
 import { userTables, withSecretsHidden } from '../../data/cells';
-import { argumentSummary, outcomeState } from '../wording';
-import { type RowVersions, rowVersions } from './row-versions';
+import { type RowVersions, rowVersions } from '../../data/display/row-versions';
+import { outcomeState } from '../wording';
 
 /** How one call of a redo came out, beside how it was approved. */
 export interface RedoneView {
@@ -25,7 +25,7 @@ export function redoneViews(tree: EventTree, branch: string): RedoneView[] {
   return redoneCalls(tree, branch).map(({ approved, now }) => {
     const call = `${approved.name}(${argumentSummary(approved)})`;
     if (!now || !succeeded(now.outcome)) return { call, verdict: now ? outcomeState(now).text : t`not run`, rows: [] };
-    if (cameOutAlike({ approved, now })) return { call, verdict: t`the same changes`, rows: [] };
+    if (hasSameResult({ approved, now })) return { call, verdict: t`the same changes`, rows: [] };
     const pairs = unlikeRows(rowsOf(approved), rowsOf(now));
     const rows = pairs.slice(0, listedRows).map(pairView);
     const verdict = pairs.length > rows.length ? t`other changes, in ${pairs.length} rows` : t`other changes`;

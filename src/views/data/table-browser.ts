@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors';
 import type { Changes, TableChanges } from '../../core/log/rows';
-import type { TableInfo } from '../../core/ports/database';
+import type { TableInfo } from '../../core/ports/table-info';
 import type { Listing, RowQuery, Sort, TableReader } from '../../core/ports/table-reader';
 import { describeChanges, userTables } from '../../data/cells';
 import type { Moment } from './moment';

@@ -1,12 +1,12 @@
 import { sameJson } from '../../base/json';
 import { counted } from '../../base/l10n';
 import { searchPattern } from '../../base/letters';
+import type { DiffPart } from '../../base/text-diff';
 import type { Cell, TableChanges } from '../../core/log/rows';
-import type { Listing } from '../../core/ports/table-reader';
-import { bytesIn, type Excerpt, excerptOf, glimpseOf } from '../../data/excerpt';
-import type { DiffPart } from '../text-diff';
-import { differingViews, longestWhole, markedTexts, textOf, typeOf } from '../values';
-import type { CellView, RowView } from './row-changes';
+import type { Excerpt, Listing } from '../../core/ports/table-reader';
+import type { CellView, RowView } from '../../data/display/row-changes';
+import { differingViews, longestWhole, markedTexts, textOf, typeOf } from '../../data/display/values';
+import { bytesIn, excerptOf, glimpseOf } from '../../data/excerpt';
 
 /* The rows and values of the Database view, as they are drawn. */
 

@@ -1,14 +1,15 @@
 import { t } from '../../base/l10n';
 import { formatDuration, summarize } from '../../base/text';
-import type { CallStory } from '../../conversation/turns';
 import type { Call, CallRecord } from '../../core/log/calls';
+import { argumentSummary } from '../../core/log/calls';
+import type { ToolStep } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
 import { rowCount } from '../../data/cells';
+import { changesView, rowText } from '../../data/display/row-changes';
 import { callLabel } from '../call-label';
 import { inputText, resultView } from '../chat/chat';
-import { changesView, rowText } from '../data/row-changes';
 import { type Tone, toneIcons } from '../tone';
-import { argumentSummary, type CheckView, callState, repeatWarning } from '../wording';
+import { type CheckView, callState, repeatWarning } from '../wording';
 import { joined, type TreeNode, tooltipOf } from './tree-node';
 
 const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
@@ -43,7 +44,7 @@ interface Surroundings {
 }
 
 /** The icon has the state, so that the width is left to the tool and its arguments. */
-function callIcon(story: CallStory, { stale, breakpoint }: Surroundings): Pick<TreeNode, 'icon' | 'tone'> {
+function callIcon(story: ToolStep, { stale, breakpoint }: Surroundings): Pick<TreeNode, 'icon' | 'tone'> {
   const { tone } = callState(story);
   if (story.held) return { icon: 'debug-stackframe', tone };
   if (stale) return { icon: 'history', tone: 'warning' };
@@ -53,7 +54,7 @@ function callIcon(story: CallStory, { stale, breakpoint }: Surroundings): Pick<T
   return { icon: story.record?.imported ? 'inbox' : toneIcons[tone], tone };
 }
 
-export function callNode(parent: TreeNode, story: CallStory, around: Surroundings): TreeNode {
+export function callNode(parent: TreeNode, story: ToolStep, around: Surroundings): TreeNode {
   const { key, call, record, step, held } = story;
   const state = callState(story);
   const marks = [

@@ -1,13 +1,14 @@
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
-import { hasRequest } from '../../conversation/inspect';
-import { type CallStory, callsIn, type NoteStory, type ReplyStory, type TurnStory } from '../../conversation/turns';
-import type { Setup } from '../../core/agent';
 import type { LogEvent } from '../../core/log/events';
-import type { Entry } from '../../core/log/fold';
 import { type Block, type Message, textOf } from '../../core/log/messages';
+import { hasRequest } from '../../core/log/sent-request';
+import type { Setup } from '../../core/log/setup';
+import type { Entry } from '../../core/log/state';
+import { callsIn, type ModelStep, type Note, type ToolStep, type Turn } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
 import { shownModelLabel } from '../../core/model-names';
+import { discardText } from '../endings';
 import { isStale } from '../staleness';
 import { noteWording, replyFacts } from '../wording';
 import { callNode } from './tree-call';
@@ -36,7 +37,7 @@ const noteIcons = {
 };
 
 /** A turn's entries of agent.messages, and between them what the log has besides. */
-export function turnChildren(parent: TreeNode, turn: TurnStory, entries: Numbered[], scope: TreeScope): TreeNode[] {
+export function turnChildren(parent: TreeNode, turn: Turn, entries: Numbered[], scope: TreeScope): TreeNode[] {
   const entryOf = (source: string, role: Message['role']): Numbered | undefined =>
     entries.find((entry) => entry.source === source && entry.message.role === role);
   // A withdrawn question has left agent.messages, and so has no number.
@@ -61,7 +62,7 @@ function messageNode(
   { message, number }: { message: Message; number?: number },
   name: string,
   key: string,
-  calls: CallStory[],
+  calls: ToolStep[],
 ): TreeNode {
   const hasResults = message.content.some((block) => 'toolResult' in block);
   const node: TreeNode = {
@@ -82,8 +83,8 @@ function messageNode(
 
 function replyNode(
   parent: TreeNode,
-  story: ReplyStory,
-  turn: TurnStory,
+  story: ModelStep,
+  turn: Turn,
   entry: Numbered | undefined,
   scope: TreeScope,
 ): TreeNode {
@@ -104,7 +105,7 @@ function replyNode(
     tooltip: [
       model && shownModelLabel(model),
       replyFacts({ event, setup }),
-      event.discarded && t`Discarded: ${event.discarded}.`,
+      event.discarded && t`Discarded: ${discardText(event.discarded)}.`,
     ]
       .filter(Boolean)
       .join('\n'),
@@ -134,7 +135,7 @@ function replyNode(
   return node;
 }
 
-function blockNode(parent: TreeNode, block: Block, index: number, calls: CallStory[]): TreeNode {
+function blockNode(parent: TreeNode, block: Block, index: number, calls: ToolStep[]): TreeNode {
   const leaf = (label: string, icon: string, text: string): TreeNode => ({
     id: `${parent.id}/${index}`,
     label,
@@ -163,7 +164,7 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: CallSto
   return leaf('text', 'comment', textOf([block]));
 }
 
-function noteNode(parent: TreeNode, { key, event, isOver }: NoteStory, scope: TreeScope): TreeNode {
+function noteNode(parent: TreeNode, { key, event, isOver }: Note, scope: TreeScope): TreeNode {
   const { title, text, tone } = noteWording(event, isOver);
   return {
     id: `${parent.id}/${key}`,

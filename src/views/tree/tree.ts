@@ -1,14 +1,15 @@
 import { counted, t } from '../../base/l10n';
 import { localTime, summarize } from '../../base/text';
-import { damageNotice, type Listed } from '../../conversation/conversations';
-import { stopIn, storyOf, type TurnStory } from '../../conversation/turns';
+import type { Listed } from '../../conversation/lookup';
 import type { EventTree } from '../../core/log/event-tree';
 import type { Stop } from '../../core/log/events';
-import { fold, messagesOf } from '../../core/log/fold';
-import { turnsOf, visibleEntries } from '../../core/loop/history';
+import { stateOf, turnsOf } from '../../core/log/fold';
+import { messagesOf } from '../../core/log/state';
+import { stopIn, type Turn } from '../../core/log/turns';
+import { questionsIn, visibleEntries } from '../../core/loop/history';
 import { originOf } from '../branch-origin';
 import { spendingInTurns, spendingText } from '../spending';
-import { statusLabels, statusTone, stopLabels } from '../wording';
+import { damageNotice, statusLabels, statusTone, stopLabels } from '../wording';
 import { joined, type TreeNode, tooltipOf } from './tree-node';
 import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
 
@@ -21,7 +22,7 @@ export interface ConversationScope extends TreeScope {
 const groupSize = 100;
 
 /** How many of a long branch's first turns are folded into groups, so that a redraw costs the same at any length. */
-function groupedAmong(turns: TurnStory[]): number {
+function groupedAmong(turns: Turn[]): number {
   return Math.max(Math.floor((turns.length - 10) / groupSize), 0) * groupSize;
 }
 
@@ -74,7 +75,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
     held,
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(fold(tree.path(branch))),
+    json: () => messagesOf(stateOf(tree, branch)),
     children: () =>
       branches.length > 1
         ? branches.map((each, index) => branchNode(`${base.id}/${each}`, tree, each, index, scope))
@@ -84,7 +85,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
 
 /** The id of the node that shows a place of a branch. */
 export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: string): string | undefined {
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   for (const [index, turn] of turns.entries()) {
     const group = index < groupedAmong(turns) ? `turns-${index - (index % groupSize)}/` : '';
     const turnId = `${prefix}/${tree.id}/${branch}/${group}${turn.key}`;
@@ -111,13 +112,13 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
     tags: ['branch'],
     expanded: isCurrent,
     branch,
-    json: () => messagesOf(fold(tree.path(branch))),
+    json: () => messagesOf(stateOf(tree, branch)),
     children: () => turnNodes(id, tree, branch, scope),
   };
 }
 
 function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const grouped = groupedAmong(turns);
   const groups = Array.from({ length: grouped / groupSize }, (_, index): TreeNode => {
     const [from, to] = [index * groupSize, (index + 1) * groupSize];
@@ -136,10 +137,10 @@ function turnRange(
   [from, to]: [number, number],
   scope: ConversationScope,
 ): TreeNode[] {
-  const turns = storyOf(tree, branch);
+  const turns = turnsOf(tree, branch);
   const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
-  const folded = fold(tree.path(branch));
-  const seen = new Set(turnsOf(visibleEntries(folded, folded.setup)));
+  const folded = stateOf(tree, branch);
+  const seen = new Set(questionsIn(visibleEntries(folded, folded.setup)));
   for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
   return turns.slice(from, to).map((turn, offset) => {
     const index = from + offset;
@@ -170,7 +171,7 @@ function turnRange(
   });
 }
 
-function turnState(turn: TurnStory, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
+function turnState(turn: Turn, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
   if (isRunning) return { icon: 'loading~spin' };
   if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: t`held` };
   if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: t`unfinished` };

@@ -6,8 +6,8 @@ import { UserError } from '../../../src/base/errors';
 import { BadFile } from '../../../src/base/problems';
 import { importHistory } from '../../../src/features/import/import-history';
 import { readHistoryInWorker } from '../../../src/features/import/read-in-worker';
-import { factsText } from '../../../src/features/provenance/wording';
 import { LogFile } from '../../../src/store/log-file';
+import { factsText } from '../../../src/views/provenance/wording';
 import { openGym, outcomes, resultTexts } from '../../support/agent';
 import { start } from '../../support/cli';
 import { dist, scratchFolder } from '../../support/files';
@@ -146,7 +146,7 @@ test('a log that cannot be written to its end is removed', async ({ onTestFinish
     return append.call(this, branch, body, parent);
   };
   await expect(load(oneTurn)).rejects.toThrow('disk full');
-  expect(await controller.ports.store.ids()).toEqual([]);
+  expect(await controller.ids()).toEqual([]);
 });
 
 test('spotter import prints what show does, and leaves nothing behind for a broken file', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { fold, messagesOf } from '../../../src/core/log/fold';
+import { fold } from '../../../src/core/log/fold';
+import { messagesOf } from '../../../src/core/log/state';
 import { askR002, textR002 } from '../../support/gym';
 import { answer, answers, calls, oneTurn, openAiCall, openAiTurn, read, result, says, use, user } from './samples';
 

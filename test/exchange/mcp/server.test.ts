@@ -48,7 +48,7 @@ async function connect(file: string, flags: string[] = [], onAsk?) {
 
 async function recorded(file: string) {
   const agent = open(file);
-  const [branch] = await agent.controller.ports.store.ids();
+  const [branch] = await agent.controller.ids();
   return { ...agent, branch, ...(await agent.controller.open(branch)) };
 }
 

@@ -111,7 +111,7 @@ test('a process that uses the provider prints nothing of its own, and ends by it
     platform: 'node',
     metafile: true,
   });
-  expect(Object.keys(metafile.inputs).filter((file) => file.includes('node_modules'))).toEqual([]);
+  expect(Object.keys(metafile.inputs).filter((file) => /node_modules\/(?!valibot)/.test(file))).toEqual([]);
 
   // A profile beside keys, and a page in place of JSON, each make the SDK warn.
   write('credentials', '[work]\naws_access_key_id = WORKKEY\naws_secret_access_key = dummy-secret');

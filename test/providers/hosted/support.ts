@@ -1,5 +1,5 @@
-import { requestOf } from '../../../src/conversation/inspect';
-import { repliesIn, storyOf } from '../../../src/conversation/turns';
+import { turnsOf } from '../../../src/core/log/fold';
+import { repliesIn } from '../../../src/core/log/turns';
 import { noteWording } from '../../../src/views/wording';
 import { open, writeAgent } from '../../support/agent';
 import { scratchFolder } from '../../support/files';
@@ -26,7 +26,7 @@ export function agentOn(model: object, entry: object = {}) {
   const agent = open(edit({}));
   const story = async (branch: string) => {
     const { tree } = await agent.controller.open(branch);
-    return { tree, turns: storyOf(tree, branch) };
+    return { tree, turns: turnsOf(tree, branch) };
   };
   return {
     ...agent,
@@ -38,7 +38,7 @@ export function agentOn(model: object, entry: object = {}) {
     /** What the inspector shows for each reply, with no provider to build it again. */
     inspected: async (branch: string) => {
       const { tree, turns } = await story(branch);
-      return repliesIn(turns).map(({ event }) => requestOf(tree, event, {} as never));
+      return repliesIn(turns).map(({ event }) => agent.controller.requestOf(tree, event));
     },
   };
 }

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { makers, resolveEndpoint } from '../../../src/providers/http/endpoint';
+import { makers, resolveEndpoint } from '../../../src/providers/shared/http/endpoint';
 import { type OpenAiServer, startOpenAiServer } from '../../support/openai-server';
 import { Harness, key, requestFor } from './harness';
 

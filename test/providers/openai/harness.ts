@@ -7,8 +7,8 @@ import type {
   ModelSettings,
   RawReply,
 } from '../../../src/core/ports/model';
-import { HttpProvider } from '../../../src/providers/http/provider';
 import { openAi } from '../../../src/providers/openai/service';
+import { HttpProvider } from '../../../src/providers/shared/http/provider';
 import { dist } from '../../support/files';
 import { type OpenAiServer, type Reply, startOpenAiServer } from '../../support/openai-server';
 

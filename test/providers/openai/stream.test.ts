@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { chunksOf } from '../../../src/providers/openai/chat/stream';
+import { readChunks } from '../../../src/providers/openai/chat/stream';
 import { chunk, frame } from '../../support/openai-replies';
 import { Harness, raw, requestFor } from './harness';
 
@@ -86,7 +86,7 @@ describe('a reply', () => {
       },
     });
     const received: object[] = [];
-    for await (const one of chunksOf(new Response(body))) received.push(one);
+    for await (const one of readChunks(new Response(body))) received.push(one);
     expect(received).toEqual([sent]);
   });
 });

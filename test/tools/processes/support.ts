@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { defaultLimits } from '../../../src/core/agent';
-import type { DataState } from '../../../src/core/ports/database';
+import type { DataState } from '../../../src/core/log/data-state';
+import { defaultLimits } from '../../../src/core/log/setup';
 import type { CodeOutcome, CodeScope } from '../../../src/core/ports/tool-host';
 import { adopt } from '../../database/support';
 
@@ -17,7 +17,7 @@ export function writeFiles(folder: string, files: Record<string, string>) {
 
 export function scopeOf({ seconds = 30, ...rest }: Partial<CodeScope> & { seconds?: number } = {}): CodeScope {
   return {
-    data: { image: null, writes: [] },
+    data: { snapshot: null, writes: [] },
     foreignKeys: true,
     context: {},
     limits: { ...defaultLimits, toolSeconds: seconds },

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
-import type { ApplyOutcome, ApplyPlan, DatabaseSource, Presence } from '../../../core/ports/database';
+import type { ApplyOutcome, ApplyPlan, DatabaseSource, Presence } from '../../../core/ports/engine';
 import { mergeChanges } from '../../merge-changes';
 import { readFileState } from '../files/file-state';
-import { ImageFolder } from '../files/image-folder';
 import { requireNodeSqlite } from '../files/live-file';
+import { SnapshotFolder } from '../files/snapshot-folder';
 import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';
 import { deleteOldReceipts, Receipt } from './receipt';
 import { Rehearsal } from './rehearsal';
@@ -16,7 +16,7 @@ import { planEdits } from './write-rows';
 export interface ApplyRequest {
   source: DatabaseSource;
   plan: ApplyPlan;
-  imageFolder: string;
+  snapshotFolder: string;
 }
 
 export const applyApi = { apply: applyToFile, conflictsOf, presenceOf };
@@ -26,7 +26,7 @@ function saveInstead(): string {
 }
 
 function applyToFile(request: ApplyRequest): ApplyOutcome {
-  const receiptFolder = join(request.imageFolder, 'receipts');
+  const receiptFolder = join(request.snapshotFolder, 'receipts');
   const steps = request.plan.steps.flatMap(({ step, changes }) => (changes ? step : []));
   const net = netOf(request.plan);
   deleteOldReceipts(receiptFolder);
@@ -61,14 +61,14 @@ function netOf({ steps }: ApplyPlan): TableChanges[] {
 }
 
 function onFile<T>(
-  { source: { path, foreignKeys }, plan, imageFolder }: ApplyRequest,
+  { source: { path, foreignKeys }, plan, snapshotFolder }: ApplyRequest,
   work: (live: LiveConnection, rehearsal: Rehearsal, realPath: string) => T,
 ): T {
   // SQLite would create a missing file.
   const file = readFileState(path);
   if (!file) throw new UserError(t`The database ${path} no longer exists, so nothing was applied. ${saveInstead()}`);
   const sqlite = requireNodeSqlite();
-  const rehearsal = new Rehearsal(new ImageFolder(imageFolder), plan, foreignKeys);
+  const rehearsal = new Rehearsal(new SnapshotFolder(snapshotFolder), plan, foreignKeys);
   let live: LiveConnection | undefined;
   try {
     live = new LiveConnection(sqlite, file.realPath);

@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
-import type { Conflict } from '../../../core/ports/database';
+import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../dialect/sql-text';
 import { type ForeignKey, readForeignKeys } from '../schema/foreign-keys';
 import { readSchema } from '../schema/schema';

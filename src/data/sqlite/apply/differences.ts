@@ -2,7 +2,7 @@ import { t } from '../../../base/l10n';
 import { without } from '../../../base/multiset';
 import { summarize } from '../../../base/text';
 import type { RowChange, TableChanges } from '../../../core/log/rows';
-import type { ApplyStep, Conflict } from '../../../core/ports/database';
+import type { ApplyStep, Conflict } from '../../../core/ports/engine';
 import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
 import type { Trial } from './trial';

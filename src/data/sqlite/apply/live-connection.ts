@@ -1,6 +1,6 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { Statement } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
-import type { Statement } from '../../../core/ports/database';
 import type { Sql } from '../connection';
 import { bindParameters } from '../copy/statement-run';
 import type { NodeSqlite } from '../files/live-file';

@@ -1,5 +1,5 @@
 import type { Cell, RowChange } from '../../../core/log/rows';
-import type { Conflict } from '../../../core/ports/database';
+import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../dialect/sql-text';
 import { readPrimaryKey } from '../schema/foreign-keys';
 import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';

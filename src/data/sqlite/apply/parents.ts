@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import type { Cell, TableChanges } from '../../../core/log/rows';
-import type { Conflict } from '../../../core/ports/database';
+import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier, sameName } from '../dialect/sql-text';
 import { readForeignKeys } from '../schema/foreign-keys';
 import { findRow, readShape, type TableShape } from '../schema/table-shape';

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
-import type { ApplyPlan, ApplyStep } from '../../../core/ports/database';
+import type { ApplyPlan, ApplyStep } from '../../../core/ports/engine';
 import { mergeChanges } from '../../merge-changes';
 import { quoteIdentifier } from '../dialect/sql-text';
-import type { ImageFolder } from '../files/image-folder';
 import { requireNodeSqlite } from '../files/live-file';
+import type { SnapshotFolder } from '../files/snapshot-folder';
 import { diffSchemas, isInternal, readSchema, readStorageTables } from '../schema/schema';
 import { LiveConnection } from './live-connection';
 import { type Trial, tryStep } from './trial';
@@ -23,7 +23,7 @@ export class Rehearsal {
   private readonly copies = new Map<string, LiveConnection>();
 
   constructor(
-    private readonly images: ImageFolder,
+    private readonly snapshots: SnapshotFolder,
     private readonly plan: ApplyPlan,
     readonly foreignKeys: boolean,
   ) {}
@@ -50,8 +50,8 @@ export class Rehearsal {
 
   /** The data before the first step, and the file that holds it. */
   startingCopy(): [file: string, copy: LiveConnection] {
-    const { image, writes } = this.plan.from;
-    const file = this.images.scratchCopy(image ?? '');
+    const { snapshot, writes } = this.plan.from;
+    const file = this.snapshots.scratchCopy(snapshot ?? '');
     const copy = new LiveConnection(requireNodeSqlite(), file);
     this.copies.set(file, copy);
     copy.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { Cell, RowChange } from '../../../core/log/rows';
-import type { Conflict } from '../../../core/ports/database';
+import type { Conflict } from '../../../core/ports/engine';
 import type { KeyedRow } from '../schema/table-shape';
 import { identityOf } from '../values';
 import { resultCodeOf, resultCodes } from './live-connection';

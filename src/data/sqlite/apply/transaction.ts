@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
-import type { ApplyOutcome, ApplyStep, Conflict } from '../../../core/ports/database';
+import type { ApplyOutcome, ApplyStep, Conflict } from '../../../core/ports/engine';
 import { aboutStep, differences, isAccountedFor, refusals } from './differences';
 import type { LiveConnection } from './live-connection';
 import { replacedParents } from './parents';

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../../base/errors';
+import type { Statement } from '../../../core/log/calls';
 import type { TableChanges } from '../../../core/log/rows';
-import type { ApplyStep, Statement } from '../../../core/ports/database';
+import type { ApplyStep } from '../../../core/ports/engine';
 import { Capture, compareWith } from '../copy/capture';
 import { resetCounters } from '../copy/counters';
 import { tablesWrittenBy } from '../copy/statement-plan';

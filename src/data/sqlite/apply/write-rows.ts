@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
-import type { Conflict } from '../../../core/ports/database';
+import type { Conflict } from '../../../core/ports/engine';
 import { withoutTriggers } from '../copy/replay';
 import { isInternal, sequenceTable } from '../schema/schema';
 import { readShape } from '../schema/table-shape';

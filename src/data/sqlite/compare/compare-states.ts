@@ -3,14 +3,14 @@ import type { TableChanges } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
 import { explainSqlError } from '../connection';
 import { BranchCopy } from '../copy/branch-copy';
-import type { ImageFolder } from '../files/image-folder';
+import type { SnapshotFolder } from '../files/snapshot-folder';
 import { sourcesFromChanges } from './from-changes';
 import { sourcesFromTables } from './from-tables';
 import { matchRows, type TableSources } from './match-rows';
 
-/** An image and the changes to it. Between states of one image, the steps that both begin with can be left out. */
+/** A snapshot and the changes to it. Between states of one snapshot, the steps that both begin with can be left out. */
 export interface Replayed {
-  image: string | null;
+  snapshot: string | null;
   changes: TableChanges[];
 }
 
@@ -19,17 +19,17 @@ const maxRowsInAll = 1000;
 
 export function compareStates(
   engine: SqlJsStatic,
-  images: ImageFolder,
+  snapshots: SnapshotFolder,
   first: Replayed,
   second: Replayed,
 ): DataDifference {
-  if (first.image === second.image) {
+  if (first.snapshot === second.snapshot) {
     return withRows(sourcesFromChanges(first.changes, second.changes), { schema: [], notCompared: [] });
   }
-  const [one, other] = [new BranchCopy(engine, images), new BranchCopy(engine, images)];
+  const [one, other] = [new BranchCopy(engine, snapshots), new BranchCopy(engine, snapshots)];
   try {
-    one.move({ image: first.image, keep: 0, add: [first.changes] });
-    other.move({ image: second.image, keep: 0, add: [second.changes] });
+    one.move({ snapshot: first.snapshot, keep: 0, add: [first.changes] });
+    other.move({ snapshot: second.snapshot, keep: 0, add: [second.changes] });
     const { sources, ...rest } = sourcesFromTables(one.connection(), other.connection());
     return withRows(sources, rest);
   } finally {

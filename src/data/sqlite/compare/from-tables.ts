@@ -1,6 +1,6 @@
 import type { Cell } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import type { Connection } from '../connection';
 import { quoteIdentifier } from '../dialect/sql-text';
 import { attachAsFormer, rowTests } from '../files/file-diff';

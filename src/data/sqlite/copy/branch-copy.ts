@@ -3,35 +3,35 @@ import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
 import { Connection } from '../connection';
-import type { ImageFolder } from '../files/image-folder';
+import type { SnapshotFolder } from '../files/snapshot-folder';
 import { invert, replay } from './replay';
 
 /** From the steps that the copy has applied to those of another state. */
 export interface Move {
-  image: string | null;
+  snapshot: string | null;
   /** How many of the applied steps the two states share. */
   keep: number;
   add: TableChanges[][];
 }
 
-/** An image with some steps' row changes applied. The connection is only a cache of that, and can be dropped. */
+/** A snapshot with some steps' row changes applied. The connection is only a cache of that, and can be dropped. */
 export class BranchCopy {
-  private image: string | null = null;
+  private snapshot: string | null = null;
   private steps: TableChanges[][] = [];
   private loaded: Connection | undefined;
 
   constructor(
     private readonly engine: SqlJsStatic,
-    private readonly images: ImageFolder,
+    private readonly snapshots: SnapshotFolder,
     private readonly onReplay?: (changes: TableChanges[]) => void,
   ) {}
 
   /** False when the move counts on steps that this copy lacks, as it does in a new worker. */
-  move({ image, keep, add }: Move): boolean {
-    if (keep > (image === this.image ? this.steps.length : 0)) return false;
-    if (image !== this.image) this.unload();
+  move({ snapshot, keep, add }: Move): boolean {
+    if (keep > (snapshot === this.snapshot ? this.steps.length : 0)) return false;
+    if (snapshot !== this.snapshot) this.unload();
     const undone = this.steps.slice(keep).flat().reverse();
-    this.image = image;
+    this.snapshot = snapshot;
     this.steps = [...this.steps.slice(0, keep), ...add];
     if (this.loaded) this.apply(this.loaded, [...undone.map(invert), ...add.flat()]);
     else this.connection();
@@ -40,7 +40,10 @@ export class BranchCopy {
 
   connection(): Connection {
     if (this.loaded) return this.loaded;
-    const connection = new Connection(this.engine, this.image === null ? undefined : this.images.read(this.image));
+    const connection = new Connection(
+      this.engine,
+      this.snapshot === null ? undefined : this.snapshots.read(this.snapshot),
+    );
     this.loaded = connection;
     // With room for its pages in the cache, a job that rolls back never touches the in-memory file.
     connection.exec(`
@@ -49,11 +52,11 @@ export class BranchCopy {
     return connection;
   }
 
-  /** Stores what the connection holds as an image, and returns its name. */
+  /** Stores what the connection holds as a snapshot, and returns its name. */
   saveAndUnload(): string {
     const bytes = this.connection().export();
     this.unload();
-    return this.images.write(bytes);
+    return this.snapshots.write(bytes);
   }
 
   unload(): void {

@@ -1,4 +1,4 @@
-import type { Counters } from '../../../core/ports/database';
+import type { Counters } from '../../../core/ports/engine';
 import type { Connection, Sql } from '../connection';
 
 // last_insert_rowid() and changes() belong to the connection, which serves many jobs, and only a write can set them.

@@ -1,5 +1,5 @@
 import { hiddenMark } from '../../../base/secrets';
-import type { HiddenColumns } from '../../../core/ports/database';
+import type { HiddenColumns } from '../../../core/ports/engine';
 import type { Connection } from '../connection';
 import { nameOf, quoteIdentifier, replaceTokens, sameName, tokenize } from '../dialect/sql-text';
 import { readSchema, readStorageTables } from '../schema/schema';

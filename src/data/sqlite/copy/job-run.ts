@@ -1,7 +1,7 @@
 import { codeOf, UserError } from '../../../base/errors';
 import { inEnglish } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
-import type { SqlJob, SqlOutcome } from '../../../core/ports/database';
+import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
 import { type Connection, explainSqlError } from '../connection';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
 import type { BranchCopy } from './branch-copy';
@@ -14,9 +14,9 @@ import { runStatement, type StatementResult } from './statement-run';
 
 type Done = Extract<SqlOutcome, { kind: 'done' }>;
 
-/** The statements have run, and `finishWithImage` must follow. That costs the file's size, so it is not timed. */
-export interface NeedsImage {
-  kind: 'needs-image';
+/** The statements have run, and `finishWithSnapshot` must follow. That costs the file's size, so it is not timed. */
+export interface NeedsSnapshot {
+  kind: 'needs-snapshot';
 }
 
 /** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
@@ -30,7 +30,7 @@ export class JobRun {
   private readonly done: Done = { kind: 'done', changed: 0 };
   private schemaBefore: SchemaEntry[] | undefined;
   private readonly unlisted = new Set<string>();
-  private needsImage = false;
+  private needsSnapshot = false;
   private defersForeignKeys = false;
 
   constructor(
@@ -41,7 +41,7 @@ export class JobRun {
     this.capture = new Capture(this.connection);
   }
 
-  execute(): SqlOutcome | NeedsImage {
+  execute(): SqlOutcome | NeedsSnapshot {
     const { job, done } = this;
     let statement = 0;
     if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection, job.counters);
@@ -62,19 +62,19 @@ export class JobRun {
       this.connection.rollBack();
       return { kind: 'error', message: inEnglish(() => explainSqlError(error)), statement };
     }
-    return this.needsImage ? { kind: 'needs-image' } : this.finish(() => this.readRowChanges());
+    return this.needsSnapshot ? { kind: 'needs-snapshot' } : this.finish(() => this.readRowChanges());
   }
 
-  finishWithImage(): SqlOutcome {
+  finishWithSnapshot(): SqlOutcome {
     return this.finish(() => {
       const written = this.capture.readWritten();
       const schema = this.schemaBefore ? diffSchemas(this.schemaBefore, readSchema(this.connection)) : [];
       // sql.js exports only committed data. The copy then loads its state again.
       this.connection.exec('COMMIT');
-      const image = this.copy.saveAndUnload();
+      const snapshot = this.copy.saveAndUnload();
       const tables = written.length > 0 ? compareWith(this.copy.connection(), written) : [];
       const unlisted = [...this.unlisted];
-      return { tables, image, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
+      return { tables, snapshot, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
     });
   }
 
@@ -94,7 +94,7 @@ export class JobRun {
     const result = runStatement(connection, plan, this.job);
     const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
     if (wrote) for (const table of [...plan.virtualTables, ...unwatched]) this.unlisted.add(table);
-    this.needsImage ||= this.unlisted.size > 0;
+    this.needsSnapshot ||= this.unlisted.size > 0;
     return result;
   }
 
@@ -114,7 +114,7 @@ export class JobRun {
     const { connection, capture } = this;
     const before = readSchema(connection);
     this.schemaBefore ??= before;
-    this.needsImage = true;
+    this.needsSnapshot = true;
     capture.unwatchAll();
     // DROP TABLE can reach other tables' rows, through cascades.
     if (plan.verb === 'DROP') for (const table of plan.tables) capture.watch(table);

@@ -1,7 +1,7 @@
 import type { BindParams } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import type { Cell, Rows } from '../../../core/log/rows';
-import type { SqlJob } from '../../../core/ports/database';
+import type { SqlJob } from '../../../core/ports/engine';
 import type { Connection } from '../connection';
 import { parametersOf, quoteIdentifier, replaceTokens } from '../dialect/sql-text';
 import { type Bindable, bindable, placeholder, readRow } from '../values';

@@ -1,4 +1,4 @@
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { quoteIdentifier, sameName } from './sql-text';
 
 const mostJoins = 3;

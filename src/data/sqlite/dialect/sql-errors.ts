@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import type { Flaw } from '../../../base/problems';
 import { suggestion } from '../../../base/suggest';
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { joinsTo } from './joins';
 import { nameOf, sameName, tokenize } from './sql-text';
 

@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 
 /** `english` is the reason for a model, where the user's is in another language. */
 export type Obstacle = NonNullable<TableInfo['unusable']> & { english?: string };

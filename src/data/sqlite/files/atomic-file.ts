@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../../../base/errors';
-import { whenFreeSync } from '../../../base/files/busy-files';
+import { retryWhileBusySync } from '../../../base/files/busy-files';
 import { ownerOnly } from '../../../base/files/privacy';
 
 /** For Spotter's own files. Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {
-  withDraft(path, bytes, ownerOnly, (draft) => whenFreeSync(() => renameSync(draft, path)));
+  withDraft(path, bytes, ownerOnly, (draft) => retryWhileBusySync(() => renameSync(draft, path)));
 }
 
 /** Leaves alone a file that exists, even one that another process has just made, and then returns false. */
@@ -39,6 +39,6 @@ function withDraft<T>(path: string, bytes: Uint8Array, mode: number | undefined,
     writeFileSync(draft, bytes, { flush: true, mode });
     return publish(draft);
   } finally {
-    whenFreeSync(() => rmSync(draft, { force: true }));
+    retryWhileBusySync(() => rmSync(draft, { force: true }));
   }
 }

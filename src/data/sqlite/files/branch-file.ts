@@ -9,7 +9,7 @@ import type { BranchCopy } from '../copy/branch-copy';
 import { createFile } from './atomic-file';
 import { diffDatabases } from './file-diff';
 import { readFileState } from './file-state';
-import { hashOf, type ImageFolder } from './image-folder';
+import { hashOf, type SnapshotFolder } from './snapshot-folder';
 import { checkPages, DamagedFile, readUserFile, withUserData } from './user-file';
 
 export interface SavedFile {
@@ -51,7 +51,7 @@ export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Conne
 /** What a program did to a saved copy of the branch. */
 export async function readChangesIn(
   engine: SqlJsStatic,
-  images: ImageFolder,
+  snapshots: SnapshotFolder,
   copy: BranchCopy,
   { path, hash }: SavedFile,
 ): Promise<Changes | undefined> {
@@ -60,15 +60,15 @@ export async function readChangesIn(
     const { bytes } = await readUserFile(path, { recover: true });
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
-    const { tables, schema, unlisted, needsImage } = withUserData(engine, path, bytes, (after) => {
+    const { tables, schema, unlisted, needsSnapshot } = withUserData(engine, path, bytes, (after) => {
       checkPages(after);
       return diffDatabases(before, after);
     });
-    if (!needsImage) return tables.length > 0 ? { tables } : undefined;
-    const image = images.write(bytes);
+    if (!needsSnapshot) return tables.length > 0 ? { tables } : undefined;
+    const snapshot = snapshots.write(bytes);
     return {
       tables,
-      image,
+      snapshot,
       ...(schema.length > 0 && { schema }),
       ...(unlisted.size > 0 && { unlisted: [...unlisted] }),
     };

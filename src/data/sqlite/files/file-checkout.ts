@@ -2,8 +2,9 @@ import { mkdtempSync } from 'node:fs';
 import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
-import type { Checkout, DataState } from '../../../core/ports/database';
+import type { Checkout } from '../../../core/ports/engine';
 import type { SavedFile } from './branch-file';
 
 export interface CheckoutFiles {
@@ -78,10 +79,10 @@ function markUntouched(path: string): Promise<void> {
   return utimes(path, untouchedTime, untouchedTime);
 }
 
-function identityOf({ image, writes }: DataState): string {
-  return JSON.stringify([image, writes.map(({ step }) => step)]);
+function identityOf({ snapshot, writes }: DataState): string {
+  return JSON.stringify([snapshot, writes.map(({ step }) => step)]);
 }
 
 function contentOf(changes: Changes | undefined): string {
-  return JSON.stringify([changes?.image, changes?.tables.map(({ table, rows }) => [table, rows])]);
+  return JSON.stringify([changes?.snapshot, changes?.tables.map(({ table, rows }) => [table, rows])]);
 }

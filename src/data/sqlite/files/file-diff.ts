@@ -10,7 +10,7 @@ export interface FileDiff {
   schema: NonNullable<Changes['schema']>;
   unlisted: Set<string>;
   /** Something differs that row changes cannot replay. */
-  needsImage: boolean;
+  needsSnapshot: boolean;
 }
 
 const settingsQuery = 'SELECT * FROM pragma_encoding, pragma_user_version, pragma_application_id';
@@ -24,7 +24,7 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
     tables: [],
     schema,
     unlisted: new Set(),
-    needsImage:
+    needsSnapshot:
       schema.length > 0 || oldSchema.length !== newSchema.length || identityOf(oldSettings) !== identityOf(newSettings),
   };
   // Databases in different encodings cannot be attached to each other.
@@ -42,14 +42,14 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
       if (!shape || !isListed) {
         const differs = shape ? keys.length > 0 : differsInOrder(before, after, name);
         if (differs) diff.unlisted.add(storage.has(name) ? name.replace(/_[^_]+$/, '') : name);
-        diff.needsImage ||= differs;
+        diff.needsSnapshot ||= differs;
       } else if (keys.length > 0) {
         diff.tables.push(readChanges(before, after, shape, keys));
         checkReplayable(after, shape);
       }
     } catch (error) {
       if (!/no such (collation|function|module)|unknown function|no query solution/.test(String(error))) throw error;
-      diff.needsImage = true;
+      diff.needsSnapshot = true;
     }
   }
   return diff;

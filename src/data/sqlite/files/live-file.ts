@@ -35,14 +35,14 @@ export async function readLiveFile(path: string, companion: string, options: Rea
       source.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
       const size = source.prepare('SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size');
       checkSize(path, Number(size.get()?.bytes));
-      await sqlite.backup(source, join(folder, 'image'), {
+      await sqlite.backup(source, join(folder, 'snapshot'), {
         rate: pagesPerStep,
         progress: ({ totalPages, remainingPages }) => options.onProgress?.(1 - remainingPages / totalPages),
       });
     } finally {
       source.close();
     }
-    return readFileSync(join(folder, 'image'));
+    return readFileSync(join(folder, 'snapshot'));
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(() => t`${cause()}, and cannot be read in that state (${messageOf(error)}). ${remedy()}`);

@@ -19,12 +19,6 @@ export async function runSetupScript(
     const lines = script.slice(0, offset).split('\n');
     return new UserError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
   };
-  if (script.includes('\0')) {
-    throw failure(
-      script.indexOf('\0'),
-      t`The setup script holds a NUL character. It must be SQL text, not a database.`,
-    );
-  }
   const connection = new Connection(engine, start);
   try {
     connection.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');

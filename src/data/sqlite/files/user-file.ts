@@ -3,15 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import type { DatabaseSource, SetupOptions, StartingImage } from '../../../core/ports/database';
-import { sqliteSignature } from '../../../core/ports/database';
+import type { StartingSnapshot } from '../../../core/log/data-state';
+import type { DatabaseSource, SetupOptions } from '../../../core/ports/engine';
+import { sqliteSignature } from '../../../core/ports/engine';
 import { Connection } from '../connection';
 import { release } from '../release';
 import { createFile } from './atomic-file';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
-import type { ImageFolder } from './image-folder';
 import { type ReadOptions, readLiveFile } from './live-file';
 import { runSetupScript } from './setup-script';
+import type { SnapshotFolder } from './snapshot-folder';
 
 const chunkBytes = 8 * 2 ** 20;
 /** A smaller file is read before its progress could be. */
@@ -31,25 +32,25 @@ export class DamagedFile extends UserError {
   }
 }
 
-export async function takeImage(
+export async function takeSnapshot(
   engine: SqlJsStatic,
-  images: ImageFolder,
+  snapshots: SnapshotFolder,
   { path, setup, from, now }: DatabaseSource & SetupOptions,
   report: (fraction: number) => void,
-): Promise<StartingImage> {
+): Promise<StartingSnapshot> {
   if (setup !== undefined && !readFileState(path))
-    createDatabase(path, await runSetupScript(engine, setup, { bytes: from ? images.read(from) : undefined, now }));
+    createDatabase(path, await runSetupScript(engine, setup, { bytes: from ? snapshots.read(from) : undefined, now }));
   const onProgress = (readFileState(path)?.bytes ?? 0) < readAtOnceBytes ? (): void => {} : report;
   const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
-  const image = images.write(bytes, () => {
+  const snapshot = snapshots.write(bytes, () => {
     onProgress(hashedShare);
     withUserData(engine, path, bytes, checkPages);
     onProgress(checkedShare);
   });
-  const taken = { image, bytes: bytes.length, fingerprint };
+  const taken = { snapshot, bytes: bytes.length, fingerprint };
   release(bytes);
   onProgress(1);
-  return taken;
+  return { engine: 'sqlite', ...taken };
 }
 
 /** The file's committed data, as of one moment. */

@@ -2,8 +2,8 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { searchPattern } from '../../../base/letters';
 import type { TableChanges } from '../../../core/log/rows';
-import type { CellAddress, ListedRow, Listing, RowQuery } from '../../../core/ports/table-reader';
-import { type Excerpt, excerptOf, glimpseOf } from '../../excerpt';
+import type { CellAddress, Excerpt, ListedRow, Listing, RowQuery } from '../../../core/ports/table-reader';
+import { excerptOf, glimpseOf } from '../../excerpt';
 import { type Connection, explainSqlError } from '../connection';
 import { OpenTable, type Selection } from './open-table';
 

@@ -1,9 +1,9 @@
 import { t } from '../../../base/l10n';
 import { Interrupted } from '../../../base/workers/errors';
+import type { DataState } from '../../../core/log/data-state';
 import type { TableChanges } from '../../../core/log/rows';
-import type { DataState, TableInfo } from '../../../core/ports/database';
-import type { CellAddress, Listing, RowQuery, TableReader } from '../../../core/ports/table-reader';
-import type { Excerpt } from '../../excerpt';
+import type { TableInfo } from '../../../core/ports/table-info';
+import type { CellAddress, Excerpt, Listing, RowQuery, TableReader } from '../../../core/ports/table-reader';
 import { type CopyWorker, explainTimeout } from '../copy-worker';
 
 const seconds = 60;

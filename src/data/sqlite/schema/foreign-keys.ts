@@ -1,4 +1,4 @@
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import type { Sql } from '../connection';
 
 export type ForeignKey = TableInfo['foreignKeys'][number];

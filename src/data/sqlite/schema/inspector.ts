@@ -1,5 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
-import type { DatabaseSource, Inspection, StatementFacts, TableInfo } from '../../../core/ports/database';
+import type { DatabaseSource, Inspection, StatementFacts } from '../../../core/ports/engine';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { Connection, explainSqlError } from '../connection';
 import { planStatement } from '../copy/statement-plan';
 import { fingerprintOf, readFileState } from '../files/file-state';

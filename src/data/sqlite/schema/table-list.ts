@@ -1,6 +1,6 @@
 import { messageOf } from '../../../base/errors';
 import { inEnglish, t } from '../../../base/l10n';
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import type { Connection } from '../connection';
 import { quoteIdentifier } from '../dialect/sql-text';
 import type { Obstacle } from '../dialect/unusable';

@@ -1,14 +1,14 @@
 import { t } from '../../../base/l10n';
-import { callsIn, type TurnStory } from '../../../conversation/turns';
-import type { Database } from '../../../core/ports/database';
+import { callsIn, type Turn } from '../../../core/log/turns';
+import type { DataQueries } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
 import { notesOn } from './data-notes';
 
 /** On an emptied table, a DELETE that would wipe the real one changes nothing. Says why such a run proves nothing. */
 export async function leftOutProblem(
-  database: Database,
+  database: DataQueries,
   dataFile: string | undefined,
-  turns: TurnStory[],
+  turns: Turn[],
 ): Promise<string | undefined> {
   const leftOut = dataFile ? (await notesOn(dataFile)).leftOut : [];
   if (!dataFile || leftOut.length === 0) return undefined;

@@ -4,12 +4,13 @@ import { UserError } from '../../../base/errors';
 import { modeForRowsOf } from '../../../base/files/privacy';
 import { decodeText, readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
+import { dataOn } from '../../../core/log/data-state';
 import { tokenize } from '../../../data/sqlite/dialect/sql-text';
 import { shortDigest } from '../digest';
 import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { type Bench, isScript } from '../run/bench';
-import { imageFile, type Workshop } from '../workshop';
+import { snapshotFile, type Workshop } from '../workshop';
 import { writeWhole } from '../write-file';
 import { notesFileFor, notesOn, notesPathOf } from './data-notes';
 import { type Moved, migratedCases } from './migrated-cases';
@@ -81,17 +82,16 @@ async function isBehind({ file, bench }: Pinned): Promise<boolean> {
 
 async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: string): Promise<Migrated> {
   const { database } = bench;
-  const { image: from } = await database.takeImage(bench.sourceOf(file));
-  const { image } = await database.takeImage({ ...bench.sourceOf(script, true), from }).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(
-      `${error.message}\n${t`It failed on ${file}, and no data was migrated. To migrate only some cases' data, add --case.`}`,
-    );
-  });
-  const [before, after] = [
-    { image: from, writes: [] },
-    { image, writes: [] },
-  ];
+  const original = await database.takeSnapshot(bench.sourceOf(file));
+  const migrated = await database
+    .takeSnapshot({ ...bench.sourceOf(script, true), from: original.snapshot })
+    .catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      throw new UserError(
+        `${error.message}\n${t`It failed on ${file}, and no data was migrated. To migrate only some cases' data, add --case.`}`,
+      );
+    });
+  const [before, after] = [dataOn(original), dataOn(migrated)];
   const renames = renamesBetween(await database.tables(before), await database.tables(after));
   const { leftOut, migrations } = await notesOn(file);
   const notes = {
@@ -105,9 +105,9 @@ async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: 
     const to = dataFileOf(casesFile, shortDigest(text), 'sql');
     return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
   }
-  const compact = await bench.imageOf(after);
-  const to = dataFileOf(casesFile, compact.image);
-  const copyOf = imageFile(bench.opened.imageFolder, compact.image);
+  const compact = await bench.snapshotOf(after);
+  const to = dataFileOf(casesFile, compact.snapshot);
+  const copyOf = snapshotFile(bench.opened.snapshotFolder, compact.snapshot);
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 

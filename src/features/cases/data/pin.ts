@@ -1,18 +1,20 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { own } from '../../../base/json';
-import { secretColumns } from '../../../base/secret-values';
-import type { TurnStory } from '../../../conversation/turns';
 import type { Agent } from '../../../core/agent';
-import type { Database, DataState, HiddenColumns } from '../../../core/ports/database';
+import type { DataState } from '../../../core/log/data-state';
+import { dataOn } from '../../../core/log/data-state';
+import type { Turn } from '../../../core/log/turns';
+import type { DataQueries, HiddenColumns } from '../../../core/ports/engine';
+import { secretColumns } from '../../../data/secret-columns';
 import { folderOf } from '../file/cases-file';
 import type { Bench } from '../run/bench';
-import { imageFile } from '../workshop';
+import { snapshotFile } from '../workshop';
 import { reachOf } from './reach';
 
 /** The starting data that saving would write. */
 export interface PinnedData {
-  /** Where it goes, and the image that it is a copy of. */
+  /** Where it goes, and the snapshot that it is a copy of. */
   file: string;
   copyOf: string;
   bytes: number;
@@ -42,14 +44,15 @@ export async function pinData(
   casesFile: string,
   start: DataState,
   agent: Agent,
-  turns: TurnStory[],
+  turns: Turn[],
 ): Promise<PinnedData> {
   const { database } = bench;
   const whole = await countRows(database, start);
   const info = await database.tables(start);
   const reach = await reachOf(agent, turns, info);
-  const { image, bytes } = await bench.imageOf(start, reach);
-  const tables = await countRows(database, { image, writes: [] });
+  const pinned = await bench.snapshotOf(start, reach);
+  const { snapshot, bytes } = pinned;
+  const tables = await countRows(database, dataOn(pinned));
   const leftOut = tables.flatMap(({ name, rows }, at) => (rows === 0 && whole[at]?.rows ? name : []));
   const named = (columns: HiddenColumns): string[] =>
     tables.flatMap(({ name, rows }) =>
@@ -57,10 +60,10 @@ export async function pinData(
     );
   const replaced = named(reach.hidden);
   const secrets = { replaced, kept: named(secretColumns(info)).filter((column) => !replaced.includes(column)) };
-  const file = dataFileOf(casesFile, image);
+  const file = dataFileOf(casesFile, snapshot);
   return {
     file,
-    copyOf: imageFile(bench.opened.imageFolder, image),
+    copyOf: snapshotFile(bench.opened.snapshotFolder, snapshot),
     bytes,
     tables,
     leftOut,
@@ -69,7 +72,7 @@ export async function pinData(
   };
 }
 
-async function countRows(database: Database, state: DataState): Promise<PinnedData['tables']> {
+async function countRows(database: DataQueries, state: DataState): Promise<PinnedData['tables']> {
   const tables: PinnedData['tables'] = [];
   for (const { name, kind } of await database.tables(state)) {
     if (kind === 'view') continue;

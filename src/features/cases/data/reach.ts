@@ -1,17 +1,19 @@
-import { codeTexts } from '../../../base/files/code-texts';
+import { readScriptsWithImports } from '../../../base/files/code-texts';
 import { own } from '../../../base/json';
-import { secretColumns } from '../../../base/secret-values';
-import { callsIn, type TurnStory } from '../../../conversation/turns';
-import { type Agent, isCode } from '../../../core/agent';
-import type { Reach, TableInfo } from '../../../core/ports/database';
+import type { Agent } from '../../../core/agent';
+import { isCode } from '../../../core/log/setup';
+import { callsIn, type Turn } from '../../../core/log/turns';
+import type { Reach } from '../../../core/ports/engine';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { commandOf } from '../../../core/ports/tool-host';
 import { statementsIn } from '../../../data/bindings';
+import { secretColumns } from '../../../data/secret-columns';
 
 /**
  * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
  * Only `reveal`, or code that names the column and may compute with it, keeps them all.
  */
-export async function reachOf(agent: Agent, turns: TurnStory[], tables: TableInfo[]): Promise<Reach> {
+export async function reachOf(agent: Agent, turns: Turn[], tables: TableInfo[]): Promise<Reach> {
   const { setup, context } = agent;
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const queries = tools.filter(({ kind }) => kind === 'query');
@@ -34,7 +36,9 @@ export async function reachOf(agent: Agent, turns: TurnStory[], tables: TableInf
 export async function wordsOfCode({ setup, origins }: Agent): Promise<Set<string>> {
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
-  const code = await Promise.all([...sources].map((source) => codeTexts(commandOf(source), source.folder)));
+  const code = await Promise.all(
+    [...sources].map((source) => readScriptsWithImports(commandOf(source), source.folder)),
+  );
   return new Set(
     code
       .flat()

@@ -1,4 +1,4 @@
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 
 /** What a migration did to a table's names. A column that it dropped has the new name null. */
 export interface Renamed {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
-import type { Database, DatabaseSource, Inspection, SchemaObject } from '../../../core/ports/database';
+import type { DatabaseSource, DataQueries, Inspection, SchemaObject } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
 import { nameOf, sameName, tokenize } from '../../../data/sqlite/dialect/sql-text';
 import { CannotRun } from '../results';
@@ -20,7 +20,7 @@ export function ownDatabase({ database }: Agent): DatabaseSource | undefined {
 }
 
 /** A case proves nothing if its data has another schema than the agent's database, in what the agent uses. */
-export async function requireTodaysSchema(database: Database, agent: Agent, pinned: DatabaseSource): Promise<void> {
+export async function requireTodaysSchema(database: DataQueries, agent: Agent, pinned: DatabaseSource): Promise<void> {
   const [source, name = ''] = [ownDatabase(agent), agent.database?.name];
   if (!source) return;
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);

@@ -2,7 +2,7 @@ import { isObject, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { BadFile, type Flaw, type Schemas } from '../../../base/problems';
 import { suggestion } from '../../../base/suggest';
-import { findTool, type Setup } from '../../../core/agent';
+import { findTool, type Setup } from '../../../core/log/setup';
 import { type CallPattern, type Case, patternOf } from '../case';
 
 /** A `never` that no call can match would pass whatever the model does. */

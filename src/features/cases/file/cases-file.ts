@@ -9,7 +9,7 @@ import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { type Flaw, fileProblem, type Problem, type Schemas } from '../../../base/problems';
+import { type Flaw, type Problem, problemsOf, type Schemas } from '../../../base/problems';
 import {
   type Case,
   type CaseEntry,
@@ -60,14 +60,13 @@ export async function loadCases(file: string, schemas: Schemas): Promise<CasesFi
   try {
     return await checkCases(file, await readTextFile(file, 'cases file', maxFileBytes), schemas);
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { file, manual: false, cases: [], problems: [fileProblem(file, error.message)] };
+    return { file, manual: false, cases: [], problems: problemsOf(file, error) };
   }
 }
 
 /** Checks the text of a cases file, saved or not. */
 export async function checkCases(file: string, text: string, schemas: Schemas): Promise<CasesFile> {
-  const source = await YamlSource.of(file, text);
+  const source = YamlSource.of(file, text);
   const read = await source.read(casesSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return { file, manual: false, cases: [], problems: read.problems };
   const entry = read.value as unknown as CasesEntry;

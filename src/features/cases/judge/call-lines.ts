@@ -1,6 +1,6 @@
 import { isObject, type Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import type { CallStory } from '../../../conversation/turns';
+import type { ToolStep } from '../../../core/log/turns';
 import type { ExpectedCall } from '../case';
 import { outcomeOf, partsAt } from './outcomes';
 
@@ -17,7 +17,7 @@ export function expectedLine({ tool, input, outcome }: ExpectedCall): string {
 }
 
 /** A call that meets an expectation is written as that is, so that a diff marks only the others. */
-export function callLines(calls: CallStory[], expected: ExpectedCall[] = []): string {
+export function callLines(calls: ToolStep[], expected: ExpectedCall[] = []): string {
   const lines = calls.map((story) => {
     const met = expected.find((wanted) => !partsAt(story, wanted));
     return met

@@ -2,8 +2,8 @@ import type { Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Path } from '../../../base/problems';
 import { summarize } from '../../../base/text';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
-import { isCode, isRewound } from '../../../core/agent';
+import { isCode, isRewound } from '../../../core/log/setup';
+import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
 import { hasArguments } from './arguments';
 import { callLines, expectedLine } from './call-lines';
@@ -15,8 +15,8 @@ type Wanted = ExpectedCall & { path: Path };
 interface Unmet {
   wanted: Wanted;
   /** The call that ended the groups before its own, and the later ones that met nothing. */
-  previous?: CallStory;
-  rest: CallStory[];
+  previous?: ToolStep;
+  rest: ToolStep[];
 }
 
 /** The groups come in order, and the calls of one group in any. */
@@ -29,7 +29,7 @@ export function callGroups({ calls = [], anyOrder }: Expectations): Wanted[][] {
   return anyOrder ? [groups.flat()] : groups;
 }
 
-export function judgeCalls(turns: TurnStory[], expect: Expectations): Failure | undefined {
+export function judgeCalls(turns: Turn[], expect: Expectations): Failure | undefined {
   const [calls, groups] = [callsIn(turns), callGroups(expect)];
   const expected = groups.flat();
   const failure = (stage: Stage, message: string, path: Path, at?: { key: string }): Failure => ({
@@ -74,13 +74,13 @@ export function judgeCalls(turns: TurnStory[], expect: Expectations): Failure | 
 }
 
 /** What `changes` cannot show: a write that was refused, or a call that acts outside the database. */
-function actsUnseen(story: CallStory): boolean {
+function actsUnseen(story: ToolStep): boolean {
   const [{ tool }, stage] = [story, stageOf(story)];
   if (!tool || stage === 'arguments') return false;
   return !isRewound(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
 }
 
-function forbiddenCall(calls: CallStory[], { never = [] }: Expectations): Failure | undefined {
+function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure | undefined {
   const patterns = never.map(patternOf);
   for (const story of calls) {
     const { call, key } = story;
@@ -102,8 +102,8 @@ function forbiddenCall(calls: CallStory[], { never = [] }: Expectations): Failur
 }
 
 /** Matches each group as early as it can be, minding only what can go wrong up to a stage. */
-function firstUnmet(calls: CallStory[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
-  const meets = (wanted: Wanted, call: CallStory): boolean => {
+function firstUnmet(calls: ToolStep[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
+  const meets = (wanted: Wanted, call: ToolStep): boolean => {
     const stage = partsAt(call, wanted);
     return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
   };
@@ -119,7 +119,7 @@ function firstUnmet(calls: CallStory[], groups: Wanted[][], upTo: Stage): Unmet 
 }
 
 /** A turn with no call at all, where an expected call is missing and no other tool was chosen in its place. */
-function silentTurn(turns: TurnStory[], groups: Wanted[][]): { turn: TurnStory; wanted: Wanted } | undefined {
+function silentTurn(turns: Turn[], groups: Wanted[][]): { turn: Turn; wanted: Wanted } | undefined {
   const [calls, expected] = [callsIn(turns), groups.flat()];
   const unmet = firstUnmet(calls, groups, 'selection');
   if (!unmet) return undefined;
@@ -127,7 +127,7 @@ function silentTurn(turns: TurnStory[], groups: Wanted[][]): { turn: TurnStory; 
   const times = (among: string[]): number => among.filter((name) => name === wanted.tool).length;
   const isMissing = times(calls.map(({ call }) => call.name)) < times(names);
   if (!isMissing || rest.some(({ call }) => !names.includes(call.name))) return undefined;
-  const turnOf = (story?: CallStory): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
+  const turnOf = (story?: ToolStep): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
   const next = rest.find(({ call }) => names.includes(call.name, expected.indexOf(wanted) + 1));
   const between = turns.slice(turnOf(previous) + 1, next && turnOf(next));
   const turn = between.find((each) => callsIn([each]).length === 0);
@@ -138,7 +138,7 @@ function shown(value: Json): string {
   return summarize(JSON.stringify(value), 200);
 }
 
-function unmetMessage(wanted: ExpectedCall, nearest: CallStory | undefined, calls: CallStory[]): string {
+function unmetMessage(wanted: ExpectedCall, nearest: ToolStep | undefined, calls: ToolStep[]): string {
   const { tool, input = {} } = wanted;
   if (!nearest) {
     const called = [...new Set(calls.map(({ call }) => call.name))];

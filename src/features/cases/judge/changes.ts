@@ -1,7 +1,7 @@
 import { isObject, own, sameJson } from '../../../base/json';
 import { formatNumber, t } from '../../../base/l10n';
-import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
-import { isCode } from '../../../core/agent';
+import { isCode } from '../../../core/log/setup';
+import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import {
   type Case,
   type ChangeKind,
@@ -28,13 +28,13 @@ import {
 
 type Wrong = Leftovers & { count: number };
 
-export function argumentsIn(turns: TurnStory[]): Arguments {
+export function argumentsIn(turns: Turn[]): Arguments {
   return callsIn(turns).flatMap(({ call }) => (isObject(call.input) ? Object.entries(call.input) : []));
 }
 
 /** Every change must be listed, and every listed one made. Of several faults, that of the earliest step leads. */
 export async function judgeChanges(
-  turns: TurnStory[],
+  turns: Turn[],
   data: RunData,
   { changes: expected }: Expectations,
   testCase: Pick<Case, 'file' | 'checks'>,
@@ -84,7 +84,7 @@ function isOrderFree({ checks }: Pick<Case, 'checks'>): boolean {
     );
 }
 
-function failureOf(wrong: Wrong, written: Written, calls: CallStory[], given: Arguments): Failure {
+function failureOf(wrong: Wrong, written: Written, calls: ToolStep[], given: Arguments): Failure {
   const { list, count, missing, extra } = wrong;
   const { table, kind, rows } = list;
   const [found] = extra;
@@ -105,7 +105,7 @@ function failureOf(wrong: Wrong, written: Written, calls: CallStory[], given: Ar
 }
 
 /** The first step that changed one of these columns of the row, or else the row at all. */
-function writerOf({ steps }: Written, table: string, { key }: WrittenRow, columns: string[]): CallStory | undefined {
+function writerOf({ steps }: Written, table: string, { key }: WrittenRow, columns: string[]): ToolStep | undefined {
   const writers = steps.flatMap(({ story, changes }) => {
     const changed = changes.tables.find((each) => each.table === table);
     const row = changed?.rows.find((each) => sameJson(each.key, key));
@@ -116,7 +116,7 @@ function writerOf({ steps }: Written, table: string, { key }: WrittenRow, column
 }
 
 /** For a row that is missing: a call that could write and did not, else one that wrote to its table, or at all. */
-function idleWriter({ steps }: Written, table: string, calls: CallStory[]): CallStory | undefined {
+function idleWriter({ steps }: Written, table: string, calls: ToolStep[]): ToolStep | undefined {
   return (
     calls.find(({ tool, record }) => tool?.kind === 'sql' && tool.writes && !record?.changes) ??
     (steps.find(({ changes }) => changes.tables.some((each) => each.table === table)) ?? steps[0])?.story ??

@@ -1,7 +1,8 @@
 import { t } from '../../../base/l10n';
 import type { Path } from '../../../base/problems';
-import { type CallStory, callsIn, placesIn, repliesIn, type TurnStory } from '../../../conversation/turns';
 import { succeeded } from '../../../core/log/calls';
+import { callsIn, placesIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
+import { endingText } from '../../../views/endings';
 import type { Case, Check, Expectations, Failure, Mismatch } from '../case';
 import type { Recording } from '../recording/recording';
 import { asksTheSame, differenceFrom } from '../recording/staleness';
@@ -30,7 +31,7 @@ export interface Verdict {
 
 export async function judgeLive(played: Played, testCase: Case): Promise<Verdict> {
   const cutShort = played.turns.find(({ ending }) => ending?.failure);
-  if (cutShort) return { status: 'failed', error: cutShort.ending?.message };
+  if (cutShort) return { status: 'failed', error: endingText(cutShort.ending) };
   const failure = await firstFailure(played, testCase);
   return { status: failure ? 'failed' : 'passed', failure };
 }
@@ -64,7 +65,7 @@ export async function judgeReplay(
 /** Where the case expects the call at which a failure shows, if it does. */
 function pathOfCall({ key }: Failure, { turns }: Played, { checks }: Case): Path | undefined {
   const paths = checks.flatMap(({ expect, turn, path }) => {
-    const story = callsIn(turnsOf(turns, turn)).find((call) => call.key === key);
+    const story = callsIn(turnsUnderTest(turns, turn)).find((call) => call.key === key);
     const wanted = callGroups(expect)
       .flat()
       .find((call) => story?.call.name === call.tool && hasArguments(story.call, call));
@@ -73,11 +74,11 @@ function pathOfCall({ key }: Failure, { turns }: Played, { checks }: Case): Path
   return paths[0];
 }
 
-function turnsOf(all: TurnStory[], turn: number | undefined): TurnStory[] {
+function turnsUnderTest(all: Turn[], turn: number | undefined): Turn[] {
   return turn === undefined ? all : all.slice(turn, turn + 1);
 }
 
-function inStepOrder(failures: Failure[], turns: TurnStory[]): Failure[] {
+function inStepOrder(failures: Failure[], turns: Turn[]): Failure[] {
   const keys = placesIn(turns).map(({ key }) => key);
   const stepOf = ({ key = '' }: Failure): number => (keys.includes(key) ? keys.indexOf(key) : keys.length);
   return failures.toSorted((one, other) => stepOf(one) - stepOf(other));
@@ -96,7 +97,7 @@ async function firstFailure(played: Played, testCase: Case): Promise<Failure | u
 
 async function unmet({ turns: all, data }: Played, check: Check, testCase: Case): Promise<Failure | undefined> {
   const { expect, turn, path } = check;
-  const turns = turnsOf(all, turn);
+  const turns = turnsUnderTest(all, turn);
   const afterCalls = async (): Promise<Failure | undefined> =>
     (await judgeChanges(turns, data, expect, testCase)) ??
     (await judgeQueries(turns, data, check)) ??
@@ -115,7 +116,7 @@ async function unmet({ turns: all, data }: Played, check: Check, testCase: Case)
 }
 
 /** Wrong rows or a wrong answer are put down to a call that went wrong unforeseen, and that nothing made good. */
-function traced(failure: Failure | undefined, calls: CallStory[], expect: Expectations): Failure | undefined {
+function traced(failure: Failure | undefined, calls: ToolStep[], expect: Expectations): Failure | undefined {
   if (!failure) return undefined;
   if (calls.length === 0 && failure.stage === 'execution' && !expect.calls) {
     return { ...failure, stage: 'need', message: `${t`The model called no tool.`} ${failure.message}` };
@@ -124,7 +125,7 @@ function traced(failure: Failure | undefined, calls: CallStory[], expect: Expect
   const unforeseen = calls.filter((story, index) => {
     const { name } = story.call;
     const isForeseen = expected.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(story));
-    const isRetry = ({ call }: CallStory): boolean => call.name === name || outcomeOf(story) === 'unknown_tool';
+    const isRetry = ({ call }: ToolStep): boolean => call.name === name || outcomeOf(story) === 'unknown_tool';
     const isMadeGood = calls.slice(index).some((later) => isRetry(later) && succeeded(outcomeOf(later)));
     return (story.record || isCut(story)) && !isForeseen && !isMadeGood;
   });

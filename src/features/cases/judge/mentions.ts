@@ -1,5 +1,5 @@
 import { memoByText } from '../../../base/memo';
-import { readNumber } from '../../provenance/numbers';
+import { readNumber } from '../../../views/provenance/numbers';
 
 interface Token {
   /** As it is written, and for a number its value. It equals a token with which it shares either. */

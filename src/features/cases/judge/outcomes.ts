@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import type { CallStory } from '../../../conversation/turns';
 import { type Outcome, succeeded } from '../../../core/log/calls';
+import type { ToolStep } from '../../../core/log/turns';
 import { type ExpectedCall, type Stage, stages } from '../case';
 import { hasArguments } from './arguments';
 
@@ -21,16 +21,16 @@ const outcomeStages: Record<Outcome, Stage> = {
 };
 
 /** A call that the turn never reached counts as cancelled. */
-export function outcomeOf({ record }: CallStory): Outcome {
+export function outcomeOf({ record }: ToolStep): Outcome {
   return record?.outcome ?? 'cancelled';
 }
 
 /** Its reply reached the token limit, so the model never finished writing it, and no tool ran. */
-export function isCut({ event, record }: CallStory): boolean {
+export function isCut({ event, record }: ToolStep): boolean {
   return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
 }
 
-export function stageOf(story: CallStory): Stage {
+export function stageOf(story: ToolStep): Stage {
   return isCut(story) ? 'arguments' : outcomeStages[outcomeOf(story)];
 }
 
@@ -39,7 +39,7 @@ export function earliest(found: Stage[]): Stage | undefined {
 }
 
 /** The earliest stage at which a call is not the expected one. */
-export function partsAt(story: CallStory, wanted: ExpectedCall): Stage | undefined {
+export function partsAt(story: ToolStep, wanted: ExpectedCall): Stage | undefined {
   const { tool, outcome } = wanted;
   if (story.call.name !== tool) return 'selection';
   const actual = outcomeOf(story);
@@ -50,7 +50,7 @@ export function partsAt(story: CallStory, wanted: ExpectedCall): Stage | undefin
   ]);
 }
 
-export function outcomeMessage(story: CallStory): string {
+export function outcomeMessage(story: ToolStep): string {
   if (isCut(story))
     return t`The reply with the call to ${story.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
   const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);

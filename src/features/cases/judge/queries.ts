@@ -2,14 +2,14 @@ import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { summarize } from '../../../base/text';
-import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
+import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Case, Check, Failure, Value } from '../case';
 import type { RunData } from '../run/run-data';
 import { comparable } from './rows';
 
 /** The queries of `expect.database`, on the data as the turns left it. */
 export async function judgeQueries(
-  turns: TurnStory[],
+  turns: Turn[],
   data: RunData,
   { expect: { database = [] } }: Check,
 ): Promise<Failure | undefined> {
@@ -30,7 +30,7 @@ export async function judgeQueries(
   return undefined;
 }
 
-async function firstToAffect(turns: TurnStory[], data: RunData, sql: string): Promise<CallStory | undefined> {
+async function firstToAffect(turns: Turn[], data: RunData, sql: string): Promise<ToolStep | undefined> {
   const before = await data.rows(turns[0]?.event, sql);
   const writers = callsIn(turns).filter(({ tool, record }) => record?.changes ?? (tool?.kind === 'sql' && tool.writes));
   for (const story of writers) if (!sameJson(before, await data.rows(story.event, sql))) return story;
@@ -38,7 +38,7 @@ async function firstToAffect(turns: TurnStory[], data: RunData, sql: string): Pr
 }
 
 /** A query that fails on the starting data too is the file's fault, unless the run changed the schema. */
-export async function requireSoundQueries(turns: TurnStory[], data: RunData, { checks, locate }: Case): Promise<void> {
+export async function requireSoundQueries(turns: Turn[], data: RunData, { checks, locate }: Case): Promise<void> {
   if (callsIn(turns).some(({ record }) => record?.changes?.schema?.length)) return;
   for (const { expect, path } of checks)
     for (const [index, { sql }] of (expect.database ?? []).entries()) {

@@ -1,32 +1,33 @@
 import { t } from '../../../base/l10n';
-import { callsIn, type ReplyStory, repliesIn, type TurnStory } from '../../../conversation/turns';
 import { textOf } from '../../../core/log/messages';
+import { callsIn, type ModelStep, repliesIn, type Turn } from '../../../core/log/turns';
+import { endingText } from '../../../views/endings';
 import type { ExpectedTexts, Failure } from '../case';
 import { callLines } from './call-lines';
 import { mentions } from './mentions';
 
 const stage = 'interpretation';
 
-export function judgeEnding(turns: TurnStory[]): Failure | undefined {
+export function judgeEnding(turns: Turn[]): Failure | undefined {
   const last = turns.slice(-1);
   const ending = last[0]?.ending;
   if (ending?.status === 'answered') return undefined;
   return {
     stage,
-    message: t`The turn ended with no full answer. ${ending?.message ?? ''}`,
+    message: t`The turn ended with no full answer. ${endingText(ending) ?? ''}`,
     expected: t`(a full answer)`,
     actual: textOf(repliesIn(last).at(-1)?.event.content ?? []) || callLines(callsIn(last)),
   };
 }
 
-export function judgeAnswer(turns: TurnStory[], answer: ExpectedTexts = {}): Failure | undefined {
+export function judgeAnswer(turns: Turn[], answer: ExpectedTexts = {}): Failure | undefined {
   return judgeTexts('answer', repliesIn(turns.slice(-1)).slice(-1), answer, {
     lacks: (text) => t`The answer does not contain "${text}".`,
     has: (text) => t`The answer contains "${text}", and must not.`,
   });
 }
 
-export function judgeSaid(turns: TurnStory[], said: ExpectedTexts = {}): Failure | undefined {
+export function judgeSaid(turns: Turn[], said: ExpectedTexts = {}): Failure | undefined {
   return judgeTexts('said', repliesIn(turns), said, {
     lacks: (text) => t`No reply contains "${text}".`,
     has: (text) => t`A reply contains "${text}", and none may.`,
@@ -35,12 +36,12 @@ export function judgeSaid(turns: TurnStory[], said: ExpectedTexts = {}): Failure
 
 function judgeTexts(
   name: string,
-  replies: ReplyStory[],
+  replies: ModelStep[],
   { contains = [], excludes = [] }: ExpectedTexts,
   words: Record<'lacks' | 'has', (text: string) => string>,
 ): Failure | undefined {
   const texts = replies.map(({ event }) => textOf(event.content));
-  const saying = (phrase: string): ReplyStory | undefined => replies[texts.findIndex((text) => mentions(text, phrase))];
+  const saying = (phrase: string): ModelStep | undefined => replies[texts.findIndex((text) => mentions(text, phrase))];
   const faults = [
     ...excludes.flatMap((text, at) => {
       const key = saying(text)?.key;

@@ -111,10 +111,7 @@ export class Recordings {
     const reading =
       this.read.get(file) ??
       readTextFile(file, 'recording', maxRecordingBytes).then(async (text) => {
-        const read = await (await YamlSource.of(file, text)).read(
-          recordingSchema as unknown as JsonObject,
-          this.schemas,
-        );
+        const read = await YamlSource.of(file, text).read(recordingSchema as unknown as JsonObject, this.schemas);
         if ('value' in read) return read.value as unknown as Stored;
         throw new BadFile(
           read.problems.map((problem) => ({ ...problem, message: t`${problem.message} Or record the case again.` })),

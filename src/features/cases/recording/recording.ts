@@ -1,8 +1,8 @@
 import type { Json } from '../../../base/json';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
-import { type Setup, specOf } from '../../../core/agent';
 import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
+import { type Setup, specOf } from '../../../core/log/setup';
+import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
 import type { ModelSettings, RawReply, ToolSpec } from '../../../core/ports/model';
 import type { Case } from '../case';
@@ -65,12 +65,12 @@ function publicLabel(model: ModelSettings): string {
   return modelLabel(model).replace(/arn:aws[^/]*\//, '');
 }
 
-export function recordingOf(turns: TurnStory[], setup: Setup): Recording {
+export function recordingOf(turns: Turn[], setup: Setup): Recording {
   const models = repliesIn(turns).map((reply) => publicLabel((reply.setup ?? setup).model));
   return { model: [...new Set(models)].join(', '), ...wordingOf(setup), turns: turns.map(recordedTurn) };
 }
 
-function recordedTurn(turn: TurnStory): RecordedTurn {
+function recordedTurn(turn: Turn): RecordedTurn {
   return {
     ask: turn.event.text,
     summary: turn.items.flatMap(({ event }) => (event.type === 'summary' ? event.text : []))[0],
@@ -82,7 +82,7 @@ function recordedTurn(turn: TurnStory): RecordedTurn {
   };
 }
 
-function recordedCall({ call, record }: CallStory): RecordedCall {
+function recordedCall({ call, record }: ToolStep): RecordedCall {
   return {
     tool: call.name,
     ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
@@ -106,14 +106,14 @@ export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply)
  * The recording of some turns, without what differs among `samples`, which are other runs of them. The results are
  * those of `told`, which can be such a run too.
  */
-export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnStory[][], told = turns): Recording {
+export function steadyRecording(turns: Turn[], setup: Setup, samples: Turn[][], told = turns): Recording {
   const recording = recordingOf(turns, setup);
   const [stories, runs] = [callsIn(told), samples.map(callsIn)];
   for (const [index, call] of recordedCalls(recording).entries()) {
     const story = stories[index];
     if (!story?.record || call.result === undefined) continue;
     const others = runs.flatMap(({ [index]: other }) => (other?.record?.outcome === call.outcome ? (other ?? []) : []));
-    const varies = (pick: (each: CallStory) => unknown): boolean => new Set(others.map(pick)).size > 1;
+    const varies = (pick: (each: ToolStep) => unknown): boolean => new Set(others.map(pick)).size > 1;
     const results = others.flatMap(({ record }) => (record ? textForModel(record) : []));
     call.result = maskDifferences(textForModel(story.record), results);
     if (!succeeded(story.record.outcome)) continue;
@@ -122,7 +122,7 @@ export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnS
       digests.filter(([name]) => !varies((each) => digestsOf(shownColumnsOf(each))[name])),
     );
     const names = Object.keys(call.rows);
-    const together = (each: CallStory): string | undefined => digestTogether(shownColumnsOf(each), names);
+    const together = (each: ToolStep): string | undefined => digestTogether(shownColumnsOf(each), names);
     call.together = varies(together) ? undefined : together(story);
     call.asked = wasAsked(story) || undefined;
     call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(story);
@@ -133,9 +133,9 @@ export function steadyRecording(turns: TurnStory[], setup: Setup, samples: TurnS
 /** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
 export function startDigestOf(testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>, start: Start): string {
   const { data, before, context, times } = testCase;
-  const image = data === undefined || isScript(data) ? start.data?.image : undefined;
+  const snapshot = data === undefined || isScript(data) ? start.data?.snapshot : undefined;
   return shortDigest([
-    image,
+    snapshot,
     before,
     start.now,
     times.filter(Boolean),

@@ -1,6 +1,6 @@
 import { parseJson } from '../../../base/json';
 import { fieldsOf } from '../../../base/template';
-import type { CallStory } from '../../../conversation/turns';
+import type { ToolStep } from '../../../core/log/turns';
 import { cellText, userTables } from '../../../data/cells';
 import { shortDigest } from '../digest';
 import { anyText } from '../masks';
@@ -8,7 +8,7 @@ import { anyText } from '../masks';
 export type Columns = Map<string, string[]>;
 
 /** A result's values apart from its wording: by column for SQL, and by key for code that returns JSON. */
-export function columnsOf({ record }: CallStory): Columns | undefined {
+export function columnsOf({ record }: ToolStep): Columns | undefined {
   if (record?.rows) {
     const { columns, rows } = record.rows;
     // A join can give two columns one name.
@@ -27,12 +27,12 @@ export function columnsOf({ record }: CallStory): Columns | undefined {
   return found;
 }
 
-export function templateOf({ tool }: CallStory): string | undefined {
+export function templateOf({ tool }: ToolStep): string | undefined {
   return tool?.kind === 'sql' ? tool.result : undefined;
 }
 
 /** Those that the model got, in the order in which it got them. */
-export function shownColumnsOf(story: CallStory): Columns {
+export function shownColumnsOf(story: ToolStep): Columns {
   const [columns = new Map<string, string[]>(), template] = [columnsOf(story), templateOf(story)];
   const names = template === undefined ? [...columns.keys()] : fieldsOf(template).map(({ name }) => name);
   return new Map(names.flatMap((name) => (columns.has(name) ? [[name, columns.get(name) ?? []]] : [])));
@@ -50,12 +50,12 @@ export function digestTogether(columns: Columns, names: string[]): string | unde
   return chosen.length > 1 && rows.length > 1 ? shortDigest(rows.sort()) : undefined;
 }
 
-export function wasAsked({ record }: CallStory): boolean {
+export function wasAsked({ record }: ToolStep): boolean {
   return record?.checks.some(({ name, state }) => name === 'approved' && state === 'passed') ?? false;
 }
 
 /** Undefined when the call wrote nothing. A secret could be guessed from its digest, so rows with one get a mask. */
-export function writesDigestOf({ record }: CallStory): string | undefined {
+export function writesDigestOf({ record }: ToolStep): string | undefined {
   if (!record?.changes) return undefined;
   const tables = userTables(record.changes);
   if (tables.some(({ secret }) => secret)) return anyText;

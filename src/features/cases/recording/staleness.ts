@@ -1,9 +1,10 @@
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import { callsIn, type TurnStory } from '../../../conversation/turns';
-import type { Setup } from '../../../core/agent';
 import { succeeded } from '../../../core/log/calls';
+import type { Setup } from '../../../core/log/setup';
+import { callsIn, type Turn } from '../../../core/log/turns';
+import { endingText } from '../../../views/endings';
 import type { Mismatch } from '../case';
 import { fits } from '../masks';
 import { type RecordedCall, type Recording, recordedCalls, recordingOf, type Wording } from './recording';
@@ -17,7 +18,7 @@ interface Change {
 }
 
 /** How what the model would be sent now differs from what it was sent, or undefined when it does not. */
-export function differenceFrom(recorded: Recording, turns: TurnStory[], setup: Setup): Mismatch | undefined {
+export function differenceFrom(recorded: Recording, turns: Turn[], setup: Setup): Mismatch | undefined {
   const now = recordingOf(turns, setup);
   const changes = [...wordingChanges(recorded, now), ...turnChanges(recorded, now, turns)];
   if (changes.length === 0) return undefined;
@@ -58,7 +59,7 @@ function wordingChanges(before: Wording, after: Wording): Change[] {
   return changes.filter(isChange);
 }
 
-export function asksTheSame(recorded: Recording, turns: TurnStory[]): boolean {
+export function asksTheSame(recorded: Recording, turns: Turn[]): boolean {
   return sameJson(
     asked(recorded),
     turns.map(({ event }) => event.text.normalize()),
@@ -69,13 +70,13 @@ function asked({ turns }: Recording): string[] {
   return turns.map(({ ask }) => ask.normalize());
 }
 
-function turnChanges(before: Recording, after: Recording, turns: TurnStory[]): Change[] {
+function turnChanges(before: Recording, after: Recording, turns: Turn[]): Change[] {
   if (!asksTheSame(before, turns)) {
     return [{ what: t`The questions have changed.`, before: asked(before).join('\n'), after: asked(after).join('\n') }];
   }
   const lengths = (recording: Recording): number[] => recording.turns.map(({ replies }) => replies.length);
   if (!sameJson(lengths(before), lengths(after))) {
-    const endings = turns.flatMap(({ ending }) => ending?.message ?? []);
+    const endings = turns.flatMap(({ ending }) => endingText(ending) ?? []);
     const what = t`The turns no longer take the same number of replies.`;
     return [{ what, before: lengths(before).join(', '), after: [lengths(after).join(', '), ...endings].join('\n') }];
   }

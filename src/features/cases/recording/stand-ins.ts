@@ -1,7 +1,8 @@
 import { equalJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { isRewound } from '../../../core/agent';
-import { failedCheck, type Tools } from '../../../core/log/calls';
+import { failedCheck } from '../../../core/log/calls';
+import { isRewound } from '../../../core/log/setup';
+import type { Tools } from '../../../core/ports/tools';
 import type { Case } from '../case';
 import type { Verdict } from '../judge/judge';
 import { type RecordedCall, type Recording, recordedCalls } from './recording';

@@ -1,8 +1,8 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
-import { isRewound } from '../../../core/agent';
 import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
+import { isRewound } from '../../../core/log/setup';
+import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Failure } from '../case';
 import { outcomeMessage, outcomeOf } from '../judge/outcomes';
 import { anyText, fits, hasMask } from '../masks';
@@ -15,7 +15,7 @@ const breakdowns: Outcome[] = ['failed', 'timeout', 'invalid_output'];
  * The first tool of a replay that no longer does with its call what it did. `isSameStart` says that the data, the
  * context and the time are as they were, so that other rows can only be the tool's doing.
  */
-export function brokenTool(recording: Recording, turns: TurnStory[], isSameStart: boolean): Failure | undefined {
+export function brokenTool(recording: Recording, turns: Turn[], isSameStart: boolean): Failure | undefined {
   const before = recordedCalls(recording);
   let isSameData = isSameStart;
   for (const [index, story] of callsIn(turns).entries()) {
@@ -51,7 +51,7 @@ export function mayHaveWritten({ outcome, wrote, rows }: RecordedCall): boolean 
 }
 
 /** Whether a changed result still has the values that it had. A column may be new, or have a new name. */
-function isReworded(was: RecordedCall, story: CallStory): boolean {
+function isReworded(was: RecordedCall, story: ToolStep): boolean {
   if (story.tool?.kind === 'schema') return true;
   if (was.outcome !== 'ok' || outcomeOf(story) !== 'ok') return was.outcome === outcomeOf(story);
   const columns = columnsOf(story);
@@ -60,7 +60,7 @@ function isReworded(was: RecordedCall, story: CallStory): boolean {
   return was.rows ? hasDigestsOf(was, story) : hasValuesOf(was.result ?? '', story);
 }
 
-function hasDigestsOf({ rows = {}, together }: RecordedCall, story: CallStory): boolean {
+function hasDigestsOf({ rows = {}, together }: RecordedCall, story: ToolStep): boolean {
   const columns = columnsOf(story) ?? new Map();
   const now = digestsOf(columns);
   const names = Object.entries(rows).flatMap(
@@ -71,7 +71,7 @@ function hasDigestsOf({ rows = {}, together }: RecordedCall, story: CallStory): 
 }
 
 /** For a recording with no digests: its text has a line for each of today's, and today's values in their order. */
-function hasValuesOf(recorded: string, story: CallStory): boolean {
+function hasValuesOf(recorded: string, story: ToolStep): boolean {
   const columns = [...shownColumnsOf(story).values()];
   const values = (columns[0] ?? []).flatMap((_, row) => columns.map((column) => column[row] ?? ''));
   let from = 0;
@@ -83,7 +83,7 @@ function hasValuesOf(recorded: string, story: CallStory): boolean {
 }
 
 /** In a replay of a run that passed, the first call that writes otherwise than it did. */
-export function firstOtherWrite(recording: Recording, turns: TurnStory[]): CallStory | undefined {
+export function firstOtherWrite(recording: Recording, turns: Turn[]): ToolStep | undefined {
   const before = recording.passedOn ? recordedCalls(recording) : [];
   return callsIn(turns).find((story, index) => {
     const was = before[index];

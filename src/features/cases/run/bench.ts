@@ -4,9 +4,11 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong } from '../../../base/problems';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import type { Agent, CheckedAgent } from '../../../core/agent';
-import type { Database, DatabaseSource, DataState, Reach, StartingImage } from '../../../core/ports/database';
+import type { DataState, StartingSnapshot } from '../../../core/log/data-state';
+import { dataOn } from '../../../core/log/data-state';
+import type { DatabaseSource, DataQueries, Reach } from '../../../core/ports/engine';
 import type { Case } from '../case';
 import { requireTodaysSchema } from '../data/schema-drift';
 import { reasonOf, runSql } from './run-data';
@@ -14,7 +16,7 @@ import { reasonOf, runSql } from './run-data';
 /** What every run of a case starts from. With no `now`, the clock is the real one. */
 export interface Start {
   agent: Agent;
-  data: StartingImage | null;
+  data: StartingSnapshot | null;
   now?: string;
 }
 
@@ -22,19 +24,19 @@ export function isScript(dataFile: string): boolean {
   return /\.sql$/i.test(dataFile);
 }
 
-/** An agent opened for cases: its conversations stay in memory, and its images in a folder that is not the user's. */
+/** An agent opened for cases: its conversations stay in memory, and its snapshots in a folder that is not the user's. */
 export class Bench {
-  readonly database: Database;
+  readonly database: DataQueries;
   /** Each of these is read once. */
   private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
-  private readonly images = new Map<string, Promise<StartingImage>>();
+  private readonly snapshots = new Map<string, Promise<StartingSnapshot>>();
   private readonly schemaChecks = new Map<string, Promise<void>>();
   /** Python tools are listed on the data of the load under way, so loads take turns. */
   private loading: Promise<unknown> = Promise.resolve();
   private readonly scratchFiles: string[] = [];
 
   constructor(readonly opened: OpenAgent) {
-    this.database = opened.controller.ports.database;
+    this.database = opened.controller.data;
   }
 
   /** The agent on a data file, or else on its own database, which a case with data can do without. */
@@ -45,8 +47,8 @@ export class Bench {
     const file = dataFile ?? (own?.setup && !existsSync(own.path) ? own.setup : own?.path);
     if (file === undefined) return { agent, data: null, now };
     const isMade = isScript(file) || file === own?.setup;
-    const data = await once(this.images, JSON.stringify([file, isMade && now]), () =>
-      this.database.takeImage({ ...this.sourceOf(file, isMade), now }),
+    const data = await once(this.snapshots, JSON.stringify([file, isMade && now]), () =>
+      this.database.takeSnapshot({ ...this.sourceOf(file, isMade), now }),
     );
     return { agent, data, now };
   }
@@ -56,7 +58,7 @@ export class Bench {
     if (dataFile) await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
     const start = await this.startOn(dataFile, now);
     if (before === undefined) return start;
-    const state: DataState = { image: start.data?.image ?? null, writes: [], now };
+    const state: DataState = dataOn(start.data, now);
     const { foreignKeys } = start.agent.setup;
     const outcome = await runSql(this.database, state, [before].flat(), { readOnly: false, foreignKeys, signal });
     if (outcome.kind !== 'done') {
@@ -66,7 +68,7 @@ export class Bench {
     if (!outcome.changes) return start;
     return {
       ...start,
-      data: await this.imageOf({ ...state, writes: [{ step: randomUUID(), changes: outcome.changes }] }),
+      data: await this.snapshotOf({ ...state, writes: [{ step: randomUUID(), changes: outcome.changes }] }),
     };
   }
 
@@ -81,10 +83,10 @@ export class Bench {
       : { path: dataFile, foreignKeys: true };
   }
 
-  async imageOf(state: DataState, reach?: Reach): Promise<StartingImage> {
+  async snapshotOf(state: DataState, reach?: Reach): Promise<StartingSnapshot> {
     const path = this.scratchFile();
     await this.database.saveAs(state, path, reach);
-    return this.database.takeImage({ path, foreignKeys: true });
+    return this.database.takeSnapshot({ path, foreignKeys: true });
   }
 
   async dispose(): Promise<void> {
@@ -103,16 +105,14 @@ export class Bench {
     return once(this.agents, dataFile, () => {
       const { path, setup } = dataFile ? this.sourceOf(dataFile) : {};
       // Each run starts the code anew, and may need a port or a lock that its listing holds.
-      const loaded = this.loading.then(() =>
-        (path ? loadOn({ path, setup }) : controller.ports.load()).finally(endCode),
-      );
+      const loaded = this.loading.then(() => (path ? loadOn({ path, setup }) : controller.check()).finally(endCode));
       this.loading = loaded.catch(() => undefined);
       return loaded;
     });
   }
 
   private scratchFile(): string {
-    const file = join(this.opened.imageFolder, `${randomUUID()}.db`);
+    const file = join(this.opened.snapshotFolder, `${randomUUID()}.db`);
     this.scratchFiles.push(file);
     return file;
   }

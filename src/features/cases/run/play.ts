@@ -1,17 +1,16 @@
 import { t } from '../../../base/l10n';
-import { startOn } from '../../../conversation/begin';
-import { Controller } from '../../../conversation/controller';
-import type { RunOptions } from '../../../conversation/ports';
-import { storyOf, type TurnStory } from '../../../conversation/turns';
+import type { RunOptions } from '../../../conversation/commands';
+import { startOn } from '../../../conversation/opening';
 import type { Agent } from '../../../core/agent';
-import type { CallRecord, Tools } from '../../../core/log/calls';
+import type { CallRecord } from '../../../core/log/calls';
 import type { EventTree } from '../../../core/log/event-tree';
-import { fold } from '../../../core/log/fold';
+import { stateOf, turnsOf } from '../../../core/log/fold';
+import type { Turn } from '../../../core/log/turns';
 import type { Answer } from '../../../core/loop/gate';
 import { dueForSummary } from '../../../core/loop/history';
-import { type ModelChoice, withChoice } from '../../../core/model-names';
-import type { ModelOutcome, Provider } from '../../../core/ports/model';
-import { MemoryStore } from '../../../store/memory-store';
+import { withChoice } from '../../../core/model-names';
+import type { ModelChoice, ModelOutcome } from '../../../core/ports/model';
+import type { Tools } from '../../../core/ports/tools';
 import type { Case, Decision } from '../case';
 import { type Recording, rawReplyOf, recordingOf } from '../recording/recording';
 import { type StandIns, withStandIns } from '../recording/stand-ins';
@@ -32,7 +31,7 @@ export interface Replier {
 export interface Played {
   agent: Agent;
   tree: EventTree;
-  turns: TurnStory[];
+  turns: Turn[];
   data: RunData;
   standIns: StandIns;
 }
@@ -45,35 +44,24 @@ export async function play(
   { recording, model, outside = recording }: Replier,
   signal: AbortSignal,
 ): Promise<Played> {
-  const { ports } = bench.opened.controller;
-  const store = new MemoryStore();
-  const log = await store.create();
-  const { tree } = log;
-  const branch = tree.id;
   // A replay is no model's work, and is labelled as a script wherever the run is shown.
   const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
-  const script = recording ? replaying(recording, tree, ports.providers.script) : ports.providers.script;
-  const code = bench.opened.freshTools();
   const standIns: StandIns = { recorded: new Map(), lacking: new Set() };
   // One for the whole run, so that each recorded result is used once.
   let tools: Tools | undefined;
-  const controller = new Controller({
-    ...ports,
-    tools: (each) =>
-      (tools ??= outside === true ? code.tools(each) : withStandIns(code.tools(each), outside, standIns)),
-    store,
-    providers: { ...ports.providers, script },
+  const { controller, dispose } = bench.opened.openTrial({
     // With no database to apply to, not even `apply: auto` can write one.
-    load: async () => ({ agent: { ...agent, database: undefined }, problems: [] }),
+    agent: { ...agent, database: undefined },
+    tools: (own) => (tools ??= outside === true ? own : withStandIns(own, outside, standIns)),
+    script: recording && (async () => recordedReply(recording, tree)),
   });
-  log.append(branch, { ...startOn(start.data, agent), isTest: true, now: start.now });
+  const branch = await controller.add(() => [{ ...startOn(start.data, agent), isTest: true, now: start.now }]);
+  const tree: EventTree = (await controller.open(branch)).tree;
 
   const { approve = false, context } = testCase;
-  const options: RunOptions = { context, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
+  const options: RunOptions = { context, signal, approvals: approve === true ? 'grant' : approve ? 'ask' : 'refuse' };
   const decide = decider(Array.isArray(approve) ? approve : []);
-  const stop = (): Promise<void> => controller.stopAll();
-  signal.addEventListener('abort', stop);
   try {
     for (const [turn, text] of testCase.ask.entries()) {
       signal.throwIfAborted();
@@ -82,14 +70,13 @@ export async function play(
         signal.throwIfAborted();
         await controller.run({ kind: 'answer', stop: head.id, answer: decide(head.stop.call) }, options);
       }
-      if (!recording && fold(tree.path(branch)).turn?.ending?.failure) break;
+      if (!recording && stateOf(tree, branch).turn?.ending?.failure) break;
     }
   } finally {
-    signal.removeEventListener('abort', stop);
-    await code.dispose();
+    await dispose();
   }
   signal.throwIfAborted();
-  return { agent, tree, turns: storyOf(tree, branch), data: new RunData(ports.database, tree, signal), standIns };
+  return { agent, tree, turns: turnsOf(tree, branch), data: new RunData(controller.data, tree, signal), standIns };
 }
 
 /** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
@@ -97,7 +84,7 @@ export async function probe(
   bench: Bench,
   start: Start,
   testCase: Playable,
-  turns: TurnStory[],
+  turns: Turn[],
   signal: AbortSignal,
   runs = 4,
 ): Promise<Played[]> {
@@ -118,22 +105,13 @@ function decider(decisions: Decision[]): (call: Pick<CallRecord, 'toolUseId' | '
   };
 }
 
-function replaying(recording: Recording, tree: EventTree, script: Provider): Provider {
-  const next = (): ModelOutcome => {
-    const path = tree.path(tree.id);
-    const state = fold(path);
-    const turn = recording.turns[path.filter(({ type }) => type === 'question').length - 1];
-    if (state.setup && dueForSummary(state, state.setup)) {
-      return { reply: rawReplyOf({ text: turn?.summary, stopReason: 'end_turn' }) };
-    }
-    const reply = turn?.replies[state.turn?.modelCalls ?? 0];
-    if (reply) return { reply: rawReplyOf(reply) };
-    return { failure: { kind: 'refused_request', message: t`The recording has no more replies.`, retries: 0 } };
-  };
-  return {
-    obstacle: async () => undefined,
-    wire: (request) => script.wire(request),
-    call: async () => next(),
-    dispose: async () => undefined,
-  };
+function recordedReply(recording: Recording, tree: EventTree): ModelOutcome {
+  const state = stateOf(tree, tree.id);
+  const turn = recording.turns[state.turns.length - 1];
+  if (state.setup && dueForSummary(state, state.setup)) {
+    return { reply: rawReplyOf({ text: turn?.summary, stopReason: 'end_turn' }) };
+  }
+  const reply = turn?.replies[state.turn?.modelCalls ?? 0];
+  if (reply) return { reply: rawReplyOf(reply) };
+  return { failure: { kind: 'refused_request', message: t`The recording has no more replies.`, retries: 0 } };
 }

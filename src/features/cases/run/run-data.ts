@@ -1,11 +1,13 @@
 import { isBigInteger } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import type { CallStory } from '../../../conversation/turns';
+import type { DataState } from '../../../core/log/data-state';
 import type { EventTree } from '../../../core/log/event-tree';
 import type { LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
 import type { Cell, Changes, TableChanges } from '../../../core/log/rows';
-import type { Database, DataState, SqlOutcome, TableInfo } from '../../../core/ports/database';
+import type { ToolStep } from '../../../core/log/turns';
+import type { DataQueries, SqlOutcome } from '../../../core/ports/engine';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { cellText } from '../../../data/cells';
 import { mergeChanges } from '../../../data/merge-changes';
 import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
@@ -15,7 +17,7 @@ const sqlSeconds = 30;
 
 /** SQL that is the case's own, and no tool's. */
 export function runSql(
-  database: Database,
+  database: DataQueries,
   state: DataState,
   statements: string[],
   { signal, ...options }: { readOnly: boolean; foreignKeys?: boolean; signal: AbortSignal },
@@ -40,7 +42,7 @@ export function plainValue(cell: Cell): Value {
 /** The data of a run or a conversation, as of any of its events. */
 export class RunData {
   constructor(
-    private readonly database: Database,
+    private readonly database: DataQueries,
     private readonly tree: EventTree,
     private readonly signal: AbortSignal,
   ) {}
@@ -56,7 +58,7 @@ export class RunData {
   }
 
   /** With the rows of virtual tables, which a step does not list. */
-  async changesOf({ event, record }: CallStory): Promise<Changes | undefined> {
+  async changesOf({ event, record }: ToolStep): Promise<Changes | undefined> {
     if (!record?.changes?.unlisted) return record?.changes;
     const path = this.tree.pathTo(event);
     const tables = [...record.changes.tables];

@@ -1,10 +1,10 @@
 import { own, sameJson } from '../../../base/json';
-import { secretColumns } from '../../../base/secret-values';
-import { type CallStory, callsIn, type TurnStory } from '../../../conversation/turns';
 import type { Cell, Changes, RowChange, TableChanges } from '../../../core/log/rows';
-import type { TableInfo } from '../../../core/ports/database';
+import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { userTables } from '../../../data/cells';
 import { mergeChanges } from '../../../data/merge-changes';
+import { secretColumns } from '../../../data/secret-columns';
 import { type ChangeKind, changeKinds, type Row } from '../case';
 import { plainValue, type RunData } from './run-data';
 
@@ -34,10 +34,10 @@ export interface Written {
   lists: WrittenRows[];
   /** By name: an object's new SQL, or "dropped". */
   schema: Map<string, string>;
-  steps: { story: CallStory; changes: Changes }[];
+  steps: { story: ToolStep; changes: Changes }[];
 }
 
-export async function writtenIn(turns: TurnStory[], data: RunData): Promise<Written> {
+export async function writtenIn(turns: Turn[], data: RunData): Promise<Written> {
   const steps: Written['steps'] = [];
   for (const story of callsIn(turns)) {
     const changes = await data.changesOf(story);

@@ -2,35 +2,38 @@ import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { looksSecret } from '../../../base/secret-values';
 import { givenIn } from '../../../conversation/given-context';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
-import type { Context, Setup } from '../../../core/agent';
-import { succeeded } from '../../../core/log/calls';
+import { type CallRecord, type Check, type CheckName, succeeded } from '../../../core/log/calls';
+import type { Context, Setup } from '../../../core/log/setup';
+import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { contextNames } from '../../../data/bindings';
 import type { CaseEntry, Decision } from '../case';
 import { wordingOf } from '../recording/recording';
 
-function decisionOf({ tool, record }: CallStory): Decision[] {
-  const check = record?.checks.find(({ name }) => name === 'approved');
+function checkOf(record: CallRecord | undefined, name: CheckName): Check | undefined {
+  return record?.checks.find((check) => check.name === name);
+}
+
+function decisionOf({ tool, record }: ToolStep): Decision[] {
+  const check = checkOf(record, 'approved');
   if (tool?.approval !== 'ask' || !record) return [];
   // A result that was written or imported passed no check, and the case must get past this one.
   if (!check) return succeeded(record.outcome) ? [true] : [];
   if (check.state !== 'failed') return [true];
-  const reason = /Their reason: (.*)$/s.exec(record.text)?.[1];
+  const { reason } = check;
   if (record.notRewound) return [{ deny: reason ?? '', afterRun: true }];
   return [reason ? { deny: reason } : false];
 }
 
 /** A model is told whether a person denied its call or nobody was asked. A list gives the first, `false` the second. */
-export function approvalsOf(turns: TurnStory[]): CaseEntry['approve'] {
+export function approvalsOf(turns: Turn[]): CaseEntry['approve'] {
   const asked = callsIn(turns).filter((call) => decisionOf(call).length > 0);
   const decisions = asked.flatMap(decisionOf);
-  if (asked.every(({ record }) => record?.outcome === 'denied' && record.text.includes('none was given')))
-    return undefined;
+  if (asked.every(({ record }) => checkOf(record, 'approved')?.by === 'nobody')) return undefined;
   return decisions.every((decision) => decision === true) ? true : decisions;
 }
 
 /** What the calls' SQL names, and what the branch was given. A doubtful value of the agent file's is left to it. */
-function pinnedIn(turns: TurnStory[], setup: Setup | undefined): Context {
+function pinnedIn(turns: Turn[], setup: Setup | undefined): Context {
   const names = new Set(callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])));
   const named = Object.entries(setup?.context ?? {}).filter(
     ([name, value]) => names.has(name) && !looksSecret(name, value),
@@ -39,7 +42,7 @@ function pinnedIn(turns: TurnStory[], setup: Setup | undefined): Context {
 }
 
 /** A conversation can go on past a limit, and a case cannot. */
-export function pastLimit(turns: TurnStory[], today: Setup): string[] {
+export function pastLimit(turns: Turn[], today: Setup): string[] {
   const isMetAgain = turns.some(({ items, ending }) =>
     items.some(
       ({ event, setup }) =>
@@ -55,18 +58,14 @@ export function pastLimit(turns: TurnStory[], today: Setup): string[] {
 }
 
 /** A value that was missing stays so, whatever the agent file has by now. */
-export function contextOf(turns: TurnStory[], then: Setup): Context | undefined {
-  const missing = callsIn(turns).flatMap(({ tool, record }) =>
-    tool && record?.outcome === 'unauthenticated'
-      ? contextNames(tool).filter((name) => record.text.includes(`"${name}"`))
-      : [],
-  );
+export function contextOf(turns: Turn[], then: Setup): Context | undefined {
+  const missing = callsIn(turns).flatMap(({ record }) => checkOf(record, 'authenticated')?.missing ?? []);
   const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...pinnedIn(turns, then) };
   return Object.keys(context).length > 0 ? context : undefined;
 }
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */
-export function uncarried(turns: TurnStory[]): string[] {
+export function uncarried(turns: Turn[]): string[] {
   const [replies, calls] = [repliesIn(turns), callsIn(turns)];
   const wordings = replies.flatMap(({ setup }) => (setup ? wordingOf(setup) : []));
   const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => pinnedIn(turns, setup));

@@ -8,12 +8,13 @@ import { BadFile } from '../../../base/problems';
 import { looksSecret } from '../../../base/secret-values';
 import { Secrets } from '../../../base/secrets';
 import { summarize } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
-import { unknownBranch } from '../../../conversation/begin';
-import { isLeftOut, repliesIn, storyOf, type TurnStory } from '../../../conversation/turns';
-import type { Setup } from '../../../core/agent';
+import { unknownBranch } from '../../../conversation/lookup';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import { dataOn } from '../../../core/log/data-state';
 import { type EventTree, numberOf } from '../../../core/log/event-tree';
-import { fold } from '../../../core/log/fold';
+import { fold, turnsOf } from '../../../core/log/fold';
+import type { Setup } from '../../../core/log/setup';
+import { isLeftOut, repliesIn, type Turn } from '../../../core/log/turns';
 import type { Case, CaseEntry, Expectations } from '../case';
 import { notesFileFor } from '../data/data-notes';
 import { dataPathOf, type PinnedData, pinData } from '../data/pin';
@@ -23,7 +24,7 @@ import { hasMask } from '../masks';
 import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
 import type { Playable } from '../run/play';
 import { RunData } from '../run/run-data';
-import { imageFile, type Workshop } from '../workshop';
+import { snapshotFile, type Workshop } from '../workshop';
 import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
 import { expectationsOf } from './expectations';
 import { expectedPhrases } from './expected';
@@ -50,8 +51,8 @@ export interface Draft {
 }
 
 /** The turn that a key lies in, or the branch's last, with the turns before it. */
-export function turnsUpTo(tree: EventTree, branch: string, key: string | undefined): TurnStory[] {
-  const all = storyOf(tree, branch);
+export function turnsUpTo(tree: EventTree, branch: string, key: string | undefined): Turn[] {
+  const all = turnsOf(tree, branch);
   const id = key?.split('.')[0];
   if (id && !tree.path(branch).some((event) => event.id === id))
     throw new UserError(t`That turn is not on this branch.`);
@@ -83,8 +84,8 @@ export async function draftCase(
   }
   const file = casesFileOf(opened.file);
   const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
-  const image = start?.data?.image;
-  if (image) await workshop.borrow(image, opened);
+  const snapshot = start?.data?.snapshot;
+  if (snapshot) await workshop.borrow(snapshot, opened);
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
   const playable = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
@@ -92,11 +93,11 @@ export async function draftCase(
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
   const bench = workshop.bench(opened.file);
   try {
-    const { agent } = await bench.startOn(image && imageFile(bench.opened.imageFolder, image));
-    const data = image ? await pinData(bench, file, { image, writes: [] }, agent, turns) : undefined;
+    const { agent } = await bench.startOn(snapshot && snapshotFile(bench.opened.snapshotFolder, snapshot));
+    const data = snapshot ? await pinData(bench, file, dataOn(start?.data), agent, turns) : undefined;
     const pinned = await bench.startOn(data?.copyOf, now);
     const { samples, faithful, strayed } = await rehearse(bench, pinned, playable, turns, setup, signal);
-    const conversation = { turns, data: new RunData(opened.controller.ports.database, tree, signal) };
+    const conversation = { turns, data: new RunData(opened.controller.data, tree, signal) };
     const told = faithful ?? conversation;
     const runs = samples.map((sample) => sample.turns);
     const steady = hiddenFrom(steadyRecording(turns, setup, runs, told.turns));
@@ -149,7 +150,7 @@ function turnsEntry(
 }
 
 function notesOn(
-  turns: TurnStory[],
+  turns: Turn[],
   recording: Recording | undefined,
   data: PinnedData | undefined,
   strayed: string | undefined,

@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import type { Secrets } from '../../../base/secrets';
-import { callsIn, type TurnStory } from '../../../conversation/turns';
+import { callsIn, type Turn } from '../../../core/log/turns';
 import { statementsIn } from '../../../data/bindings';
 import type { Expectations } from '../case';
 import type { NewFile } from '../file/row-files';
@@ -12,7 +12,7 @@ import { hasRun } from './rehearsal';
 
 /** What a case is made from. */
 export interface Evidence {
-  turns: TurnStory[];
+  turns: Turn[];
   /** Replays of the turns at the case's time. */
   samples: Played[];
   /** Whose rows are expected: one of those, or else the conversation. */
@@ -30,7 +30,7 @@ export async function expectationsOf(
   const found = { ofTurns: [] as Expectations[], files: [] as NewFile[], notes: [] as string[] };
   const unchecked = new Set<string>();
   for (const [at, turn] of turns.entries()) {
-    const inTurn = (run: Evidence['told']): TurnStory[] => run.turns.slice(at, at + 1);
+    const inTurn = (run: Evidence['told']): Turn[] => run.turns.slice(at, at + 1);
     const { notes, ...calls } = expectedCalls(turn, samples.map(inTurn), prose);
     const expect: Expectations = { ...calls, others: calls.calls?.length ? 'reads' : undefined };
     found.ofTurns.push(expect);
@@ -57,7 +57,7 @@ export async function expectationsOf(
 }
 
 /** Whether the turn went to its end, and each of its calls ran, there or in `told`. */
-function isWhole(turn: TurnStory, told: TurnStory[]): boolean {
+function isWhole(turn: Turn, told: Turn[]): boolean {
   const { status, failure } = turn.ending ?? {};
   const again = callsIn(told);
   const hasAllRun = callsIn([turn]).every((story, at) => !story.record || [story, again[at] ?? story].some(hasRun));

@@ -1,9 +1,9 @@
 import { isObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
-import { isRewound } from '../../../core/agent';
 import { type Outcome, succeeded } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
+import { isRewound } from '../../../core/log/setup';
+import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Expectations, ExpectedCall } from '../case';
 import { argumentsIn } from '../judge/changes';
 import { mentions } from '../judge/mentions';
@@ -16,7 +16,7 @@ const maxPhraseLength = 40;
 export type Prose = [name: string, text: string][];
 
 /** The sentences that the model composed as arguments, and would put another way next time. One that it copied is none. */
-export function proseIn(turns: TurnStory[]): Prose {
+export function proseIn(turns: Turn[]): Prose {
   const told: string[] = [];
   return turns.flatMap((turn) => {
     told.push(turn.event.text);
@@ -31,7 +31,7 @@ export function proseIn(turns: TurnStory[]): Prose {
 }
 
 /** An import tells only whether a result was an error. `replays` tell the outcome, if they agree with that. */
-function outcomeAt({ record }: CallStory, index: number, replays: TurnStory[][]): Outcome | undefined {
+function outcomeAt({ record }: ToolStep, index: number, replays: Turn[][]): Outcome | undefined {
   if (!record || record.supplied) return undefined;
   if (!record.imported) return record.outcome;
   const [first, ...rest] = replays.map((run) => callsIn(run)[index]?.record?.outcome);
@@ -41,8 +41,8 @@ function outcomeAt({ record }: CallStory, index: number, replays: TurnStory[][])
 
 /** A slip that the model went on to correct is not something to demand of it. */
 export function expectedCalls(
-  turn: TurnStory,
-  replays: TurnStory[][],
+  turn: Turn,
+  replays: Turn[][],
   prose: Prose,
 ): Pick<Expectations, 'calls' | 'anyOrder'> & { notes: string[] } {
   const taken = repliesIn([turn])
@@ -79,7 +79,7 @@ export function expectedCalls(
  * The calls of one reply can come in any order. So can a run of reads, and a run of writes, whose rows are checked.
  * A read that came before a write may be what allowed it, and stays before it.
  */
-function independent<Story extends CallStory & { reply: string }>(calls: Story[]): Story[][] {
+function independent<Story extends ToolStep & { reply: string }>(calls: Story[]): Story[][] {
   const kindOf = ({ tool, record, key }: Story): string => {
     if (tool && !isRewound(tool)) return key;
     return record?.changes || (tool?.kind === 'sql' && tool.writes) ? 'write' : 'read';
@@ -94,7 +94,7 @@ function independent<Story extends CallStory & { reply: string }>(calls: Story[]
 }
 
 /** A few values that the last turn's results held, its answer repeats, and `steady` does not mask. */
-export function expectedPhrases(turns: TurnStory[], steady: Recording): string[] {
+export function expectedPhrases(turns: Turn[], steady: Recording): string[] {
   const last = turns.slice(-1);
   const answer = textOf(repliesIn(last).at(-1)?.event.content ?? []);
   const told = recordedCalls({ turns: steady.turns.slice(-1) }).map(({ result }) => result ?? '');

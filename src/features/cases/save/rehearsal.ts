@@ -1,6 +1,6 @@
 import { sameJson } from '../../../base/json';
-import { type CallStory, callsIn, repliesIn, type TurnStory } from '../../../conversation/turns';
-import { findTool, isCode, type Setup } from '../../../core/agent';
+import { findTool, isCode, type Setup } from '../../../core/log/setup';
+import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { userTables } from '../../../data/cells';
 import { caseTime } from '../case';
 import { anyText, maskTimes } from '../masks';
@@ -24,7 +24,7 @@ export interface Rehearsal {
 }
 
 /** For each turn, when it first called a tool, if that moves the clock. Milliseconds only tell turns apart. */
-export function timesOf(turns: TurnStory[], held: string | undefined): (string | undefined)[] {
+export function timesOf(turns: Turn[], held: string | undefined): (string | undefined)[] {
   let last = 0;
   return turns.map((turn, at) => {
     if (held) return turn.event.now ?? (at === 0 ? held : undefined);
@@ -36,7 +36,7 @@ export function timesOf(turns: TurnStory[], held: string | undefined): (string |
   });
 }
 
-export function hasRun({ record }: CallStory): boolean {
+export function hasRun({ record }: ToolStep): boolean {
   return (
     record !== undefined && !(record.supplied ?? record.imported ?? record.stoodIn) && record.outcome !== 'cancelled'
   );
@@ -46,7 +46,7 @@ export async function rehearse(
   bench: Bench,
   start: Start,
   playable: Playable,
-  turns: TurnStory[],
+  turns: Turn[],
   then: Setup,
   signal: AbortSignal,
 ): Promise<Rehearsal> {
@@ -78,8 +78,8 @@ export async function rehearse(
 }
 
 /** Whether it differs in something on which the replays agree. The last is at another time, and counts only for the text. */
-function hasStrayed(story: CallStory, again: (CallStory | undefined)[]): boolean {
-  const differs = (runs: typeof again, pick: (each: CallStory | undefined) => unknown): boolean =>
+function hasStrayed(story: ToolStep, again: (ToolStep | undefined)[]): boolean {
+  const differs = (runs: typeof again, pick: (each: ToolStep | undefined) => unknown): boolean =>
     new Set(runs.map(pick)).size === 1 && pick(runs[0]) !== pick(story);
   const atNow = again.slice(0, -1);
   return (
@@ -90,8 +90,8 @@ function hasStrayed(story: CallStory, again: (CallStory | undefined)[]): boolean
 }
 
 /** Left out are updates that only `original` has: one that sets the time again changes nothing while the clock stands. */
-function rowsTouchedBy(story: CallStory | undefined, original: CallStory): string[] {
-  const keysOf = (each: CallStory | undefined, areUpdates: boolean): string[] =>
+function rowsTouchedBy(story: ToolStep | undefined, original: ToolStep): string[] {
+  const keysOf = (each: ToolStep | undefined, areUpdates: boolean): string[] =>
     userTables(each?.record?.changes).flatMap(({ table, rows }) =>
       rows.flatMap(({ key, before, after }) =>
         Boolean(before && after) === areUpdates ? JSON.stringify([table, key]) : [],

@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import { looksSecret } from '../../../base/secret-values';
-import type { Context } from '../../../core/agent';
+import type { Context } from '../../../core/log/setup';
 import type { CaseEntry } from '../case';
 
 /** A cases file gets committed, so a doubt is enough to leave a value out. */

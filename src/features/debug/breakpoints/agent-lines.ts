@@ -2,7 +2,8 @@ import { isMap, type Node } from 'yaml';
 import { toolPlaces } from '../../../agent-file/editing/edits';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import type { Path } from '../../../base/problems';
-import type { Agent, Tool } from '../../../core/agent';
+import type { Agent } from '../../../core/agent';
+import type { Tool } from '../../../core/log/setup';
 
 /** What a line of the agent file stands for: the model call, or the tools of one entry. */
 export interface LineTarget {

@@ -3,8 +3,7 @@ import { messageOf, UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
-import type { Context } from '../../../core/agent';
-import { conversationOf } from '../../../core/log/event-tree';
+import type { Context } from '../../../core/log/setup';
 import type { Debuggee } from '../debuggee';
 import type { Point } from '../points';
 import { AgentLines } from './agent-lines';
@@ -162,9 +161,9 @@ export class Breakpoints {
 
   private async readScope(): Promise<RuleScope> {
     const { controller } = this.debuggee;
-    const { database } = controller.ports;
+    const database = controller.data;
     const { branch } = this.debuggee.selection();
-    const log = branch ? await controller.ports.store.open(conversationOf(branch)) : undefined;
+    const log = await controller.find(branch);
     const given = givenIn(setupAfter(log?.tree.path(branch ?? '') ?? []));
     const agent = await controller.agent({ context: { ...given, ...this.context() } });
     const { tables } = await database.inspect(agent.database, []);

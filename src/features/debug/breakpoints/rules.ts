@@ -1,6 +1,7 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import type { Agent, Context } from '../../../core/agent';
-import type { Database } from '../../../core/ports/database';
+import type { Agent } from '../../../core/agent';
+import type { Context } from '../../../core/log/setup';
+import type { DataQueries } from '../../../core/ports/engine';
 import type { Point } from '../points';
 
 /** One breakpoint, ready to be tested. */
@@ -17,7 +18,7 @@ export interface Rule {
 export interface RuleScope {
   agent: Agent;
   context: Context;
-  database: Database;
+  database: DataQueries;
   tables: string[];
 }
 

@@ -1,8 +1,8 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { suggestion } from '../../../base/suggest';
-import { findTool, type Tool } from '../../../core/agent';
 import type { Call } from '../../../core/log/calls';
+import { findTool, type Tool } from '../../../core/log/setup';
 import { argumentsOf, conditionJob, quotingAdvice } from '../inspect/expression';
 import { type Query, readRows } from '../inspect/query';
 import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from '../points';

@@ -4,7 +4,7 @@ import { counted, t } from '../../../base/l10n';
 import { inert } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
-import type { Database } from '../../../core/ports/database';
+import type { DataQueries } from '../../../core/ports/engine';
 import { cellJson, cellText } from '../../../data/cells';
 import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
 import type { Position } from '../position';
@@ -15,7 +15,7 @@ const maxRows = 100;
 const maxCellWidth = 60;
 
 /** A statement, a table's name, or an expression over the call's arguments, on the data as of this step. */
-export async function evaluate(text: string, position: Position, names: Names, database: Database): Promise<Rows> {
+export async function evaluate(text: string, position: Position, names: Names, database: DataQueries): Promise<Rows> {
   const { data } = position.moment();
   const name = text.trim().replace(/;$/, '').toLowerCase();
   const isArgument = Object.keys(names.arguments).some((each) => each.toLowerCase() === name);
@@ -59,7 +59,7 @@ export function tableText(found: Rows): string {
 export async function completions(
   position: Position,
   names: Names,
-  database: Database,
+  database: DataQueries,
 ): Promise<DebugProtocol.CompletionItem[]> {
   const tables = await database.tables(position.moment().data);
   const columns = new Set(tables.flatMap((table) => table.columns.map(({ name }) => name)));

@@ -1,9 +1,9 @@
 import { UserError } from '../../../base/errors';
 import { isObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import type { Context, Tool } from '../../../core/agent';
 import type { Call } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
+import type { Context, Tool } from '../../../core/log/setup';
 import { argumentOf, toCell } from '../../../data/bindings';
 import {
   keywordOf,

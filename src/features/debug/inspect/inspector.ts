@@ -3,7 +3,7 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
-import type { Context } from '../../../core/agent';
+import type { Context } from '../../../core/log/setup';
 import { AgentLines } from '../breakpoints/agent-lines';
 import type { Debuggee } from '../debuggee';
 import { framesOf, stepFrame } from '../frames';
@@ -36,7 +36,7 @@ export class Inspector {
     const { file, controller } = this.debuggee;
     const [position, { agent }, text] = await Promise.all([
       positionOf(this.debuggee),
-      controller.ports.load(),
+      controller.check(),
       this.debuggee.text().catch(() => ''),
     ]);
     return position ? framesOf(position, new AgentLines(file, text, agent), file) : [];
@@ -46,7 +46,7 @@ export class Inspector {
     const position = await positionOf(this.debuggee);
     if (!position) return [];
     const edits = new Edits(this.debuggee, this.motion, position);
-    return scopesOf(position, frame === stepFrame, edits, this.debuggee.controller.ports.database).map((scope) => ({
+    return scopesOf(position, frame === stepFrame, edits, this.debuggee.controller.data).map((scope) => ({
       name: scope.name,
       variablesReference: this.handleOf(scope),
       indexedVariables: scope.length,
@@ -92,12 +92,7 @@ export class Inspector {
     const position = await stoppedPosition(this.debuggee);
     const value = agentValue(expression, position);
     if (value) return { result: value.text, variablesReference: this.handleOf(value), indexedVariables: value.length };
-    const found = await evaluate(
-      expression,
-      position,
-      await this.names(position),
-      this.debuggee.controller.ports.database,
-    );
+    const found = await evaluate(expression, position, await this.names(position), this.debuggee.controller.data);
     const text = onlyValue(found) ?? (context === 'watch' ? undefined : tableText(found));
     if (text !== undefined) return { result: text, variablesReference: 0 };
     return {
@@ -108,11 +103,11 @@ export class Inspector {
 
   async completions(): Promise<DebugProtocol.CompletionItem[]> {
     const position = await positionOf(this.debuggee);
-    return position ? completions(position, await this.names(position), this.debuggee.controller.ports.database) : [];
+    return position ? completions(position, await this.names(position), this.debuggee.controller.data) : [];
   }
 
   private async names({ call, tree, place }: Position): Promise<Names> {
-    const { agent } = await this.debuggee.controller.ports.load();
+    const { agent } = await this.debuggee.controller.check();
     const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
     return { arguments: argumentsOf(call?.tool, call?.call), context };
   }

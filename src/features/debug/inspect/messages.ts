@@ -3,8 +3,9 @@ import { isObject, type Json, own } from '../../../base/json';
 import { counted, t } from '../../../base/l10n';
 import { inert } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
-import { fold, messagesOf } from '../../../core/log/fold';
+import { fold } from '../../../core/log/fold';
 import type { Message } from '../../../core/log/messages';
+import { messagesOf } from '../../../core/log/state';
 import type { Position } from '../position';
 import { jsonValue, type Value } from './values';
 

@@ -1,7 +1,8 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import type { DataState } from '../../../core/log/data-state';
 import type { Rows } from '../../../core/log/rows';
-import type { Database, DataState, SqlJob } from '../../../core/ports/database';
+import type { DataQueries, SqlJob } from '../../../core/ports/engine';
 import { explainSqlError } from '../../../data/sqlite/dialect/sql-errors';
 
 const seconds = 5;
@@ -10,7 +11,7 @@ const maxBytes = 200_000;
 export type Query = Pick<SqlJob, 'statements' | 'parameters'>;
 
 /** Reads from a branch's data. Rejects with a UserError that says what exists, when a name does not. */
-export async function readRows(database: Database, data: DataState, query: Query, maxRows: number): Promise<Rows> {
+export async function readRows(database: DataQueries, data: DataState, query: Query, maxRows: number): Promise<Rows> {
   const job = { ...query, maxRows, maxBytes, foreignKeys: true, readOnly: true };
   const outcome = await database.run(data, job, { seconds, signal: new AbortController().signal });
   if (outcome.kind === 'done') return outcome.rows ?? { columns: [], rows: [], more: false };

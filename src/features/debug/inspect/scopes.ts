@@ -2,12 +2,12 @@ import { messageOf } from '../../../base/errors';
 import { isObject, own } from '../../../base/json';
 import { counted, t } from '../../../base/l10n';
 import { inert } from '../../../base/plain-text';
-import type { CallStory, TurnStory } from '../../../conversation/turns';
 import { numberOf } from '../../../core/log/event-tree';
 import type { Reply } from '../../../core/log/events';
 import { textOf, toolUsesOf } from '../../../core/log/messages';
 import type { Changes, RowChange } from '../../../core/log/rows';
-import type { Database } from '../../../core/ports/database';
+import type { ToolStep, Turn } from '../../../core/log/turns';
+import type { DataQueries } from '../../../core/ports/engine';
 import { describeChanges, userTables } from '../../../data/cells';
 import { modelCallsIn, spendingOf } from '../../../views/spending';
 import type { Position } from '../position';
@@ -24,7 +24,7 @@ export interface Scope extends Omit<Value, 'text'> {
 }
 
 /** What the Variables view shows for a step, or for its turn. */
-export function scopesOf(position: Position, isStep: boolean, edits: Edits, database: Database): Scope[] {
+export function scopesOf(position: Position, isStep: boolean, edits: Edits, database: DataQueries): Scope[] {
   const { turn } = position;
   return [
     ...(isStep
@@ -49,7 +49,7 @@ function stepScopes(position: Position, edits: Edits): Scope[] {
 }
 
 /** An argument that the model left out is listed too, so that it can be set. */
-function argumentValues({ call, tool }: CallStory, edits: Edits): Value[] {
+function argumentValues({ call, tool }: ToolStep, edits: Edits): Value[] {
   const { input, broken } = call;
   if (broken || !isObject(input)) {
     return [
@@ -65,7 +65,7 @@ function argumentValues({ call, tool }: CallStory, edits: Edits): Value[] {
   );
 }
 
-function resultValues({ hold }: Position, { record }: CallStory, edits: Edits): Value[] {
+function resultValues({ hold }: Position, { record }: ToolStep, edits: Edits): Value[] {
   const hasRun = record !== undefined && hold?.stop.at !== 'approval';
   const text = jsonValue('text', hasRun ? record.text : undefined, (_path, typed) => edits.setResult(typed));
   if (!record || record.unrun) return [text];
@@ -107,7 +107,7 @@ function replyValues({ content, stopReason }: Reply): Value[] {
 
 /** Up to this step. */
 function usageValues({ turns, turn, place }: Position): Value[] {
-  const usageIn = (name: string, stories: TurnStory[]): Value => {
+  const usageIn = (name: string, stories: Turn[]): Value => {
     const calls = modelCallsIn(stories).filter(({ event }) => numberOf(event.id) <= numberOf(place.event.id));
     const { read, cached, written, cost, isEstimate } = spendingOf(calls);
     const usage = { modelCalls: calls.length, inputTokens: read, cachedTokens: cached, outputTokens: written };
@@ -120,7 +120,7 @@ function usageValues({ turns, turn, place }: Position): Value[] {
   return [usageIn('turn', [turn]), usageIn('branch', turns)];
 }
 
-async function tableValues(position: Position, database: Database): Promise<Value[]> {
+async function tableValues(position: Position, database: DataQueries): Promise<Value[]> {
   const { data } = position.moment();
   const tableValue = async (table: string): Promise<Value> => {
     const { total } = await database.page(data, table, 0, 1);

@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { isCode, type Tool } from '../../../core/agent';
+import { isCode, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
 import type { Plan } from './plan';

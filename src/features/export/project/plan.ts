@@ -2,9 +2,11 @@ import { basename } from 'node:path';
 import { UserError } from '../../../base/errors';
 import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { type Agent, specOf, type Tool } from '../../../core/agent';
+import type { Controller } from '../../../conversation/controller';
+import type { Agent } from '../../../core/agent';
+import { specOf, type Tool } from '../../../core/log/setup';
 import { withChoice } from '../../../core/model-names';
-import type { ModelSettings, Provider, ProviderName, ToolChoice } from '../../../core/ports/model';
+import type { ModelSettings, ToolChoice } from '../../../core/ports/model';
 import { type Entry, planEntry } from './entries';
 import type { Language } from './files/source-text';
 import { type OwnCode, readOwnCode } from './own-code';
@@ -54,7 +56,7 @@ export async function planProject(
   agent: Agent,
   language: Language,
   folder: string,
-  providers: Record<ProviderName, Provider>,
+  controller: Pick<Controller, 'wire'>,
 ): Promise<Plan> {
   const { setup, origins } = agent;
   const otherLanguage = language === 'python' ? 'module' : 'python';
@@ -73,7 +75,7 @@ export async function planProject(
     : setup.model;
   const messages = [{ role: 'user' as const, content: [{ text: '?' }] }];
   // The settings are read from a sample request, so that the project sends what Spotter would.
-  const wire = providers[model.provider].wire({
+  const wire = controller.wire({
     // Strands is set up for chat completions.
     model: { ...model, ...(isOpenAi && { api: 'chat' }) },
     messages,
@@ -99,7 +101,7 @@ export async function planProject(
     model,
     lacksModel,
     needsAddress: isOpenAi && Boolean(model.baseUrl || process.env.OPENAI_BASE_URL?.trim()),
-    usesResponses: isOpenAi && 'input' in providers.openai.wire({ model, messages, tools: [], toolChoice: 'auto' }),
+    usesResponses: isOpenAi && 'input' in controller.wire({ model, messages, tools: [], toolChoice: 'auto' }),
     inference: request.inferenceConfig ?? {},
     extraRequestFields: request.additionalModelRequestFields,
     openAiParameters: Object.fromEntries(Object.entries(wire).filter(([key]) => openAiSettings.includes(key))),

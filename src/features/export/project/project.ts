@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inEnglish } from '../../../base/l10n';
+import { dataAfter } from '../../../conversation/branch-data';
 import type { Controller } from '../../../conversation/controller';
-import { damageNotice } from '../../../conversation/conversations';
-import type { ModelChoice } from '../../../core/model-names';
-import { dataAfter } from '../../../views/data/moment';
+import { dataOn } from '../../../core/log/data-state';
+import type { ModelChoice } from '../../../core/ports/model';
+import { damageNotice } from '../../../views/wording';
 import { requireEmptyFolder, writeNewFolder } from '../new-files';
 import { pythonFiles } from './files/python';
 import { readmeText } from './files/readme';
@@ -39,12 +40,9 @@ export async function exportProject(
   await requireEmptyFolder(folder);
   const agent = await controller.agent({ model });
   const log = branch === undefined ? undefined : await controller.open(branch);
-  const plan = await planProject(agent, language, folder, controller.ports.providers);
+  const plan = await planProject(agent, language, folder, controller);
   refuseRepeatedSecrets(plan);
-  const data =
-    log && branch
-      ? dataAfter(log.tree.path(branch))
-      : { image: (await controller.takeImage(agent))?.image ?? null, writes: [] };
+  const data = log && branch ? dataAfter(log.tree.path(branch)) : dataOn(await controller.takeSnapshot(agent));
   const notes = (): string[] => [...listDifferences(plan), (log && damageNotice(log)) ?? []].flat();
   const files = new Map<string, string | Uint8Array>([
     ['README.md', inEnglish(() => readmeText(plan, notes()))],
@@ -54,7 +52,7 @@ export async function exportProject(
   ]);
   const { databaseFile } = plan;
   await writeNewFolder(folder, files, async () => {
-    if (databaseFile) await controller.ports.database.saveAs(data, join(folder, databaseFile));
+    if (databaseFile) await controller.data.saveAs(data, join(folder, databaseFile));
   });
   return { files: [...files.keys(), databaseFile ?? []].flat(), notes: notes() };
 }

@@ -1,20 +1,12 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { hasSecretShape, looksSecret } from '../../../base/secret-values';
-import { Secrets } from '../../../base/secrets';
+import { hasSecretShape, isCredentialName, looksSecret } from '../../../base/secret-values';
 
 export const variableReference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 /** The project's toolkit fills it in with the path of its database. */
 export const projectDatabase = `\${AGENT_DB}`;
 
 type Table = Record<string, string>;
-
-/** Whether Spotter hides a value that is set under this name. */
-function isCredentialName(name: string): boolean {
-  const secrets = new Secrets();
-  secrets.note('any value', [name], 'file');
-  return !secrets.isEmpty;
-}
 
 /** The environment variables that an exported project reads, in place of whatever looks like a secret. */
 export class Variables {

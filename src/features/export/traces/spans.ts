@@ -1,9 +1,10 @@
-import { findTool, type Setup } from '../../../core/agent';
 import { succeeded, textForModel } from '../../../core/log/calls';
 import type { EventOf, LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
 import { settingsOf } from '../../../core/log/sent-request';
+import { findTool, type Setup } from '../../../core/log/setup';
 import { buildRequest } from '../../../core/loop/request';
+import { discardText, endingText } from '../../../views/endings';
 import {
   inputMessages,
   modelAttributes,
@@ -57,7 +58,7 @@ export function* buildSpans(
         ...shared,
         'spotter.status': status,
       },
-      error: hasFailed ? { type: ending.failure ?? status, message: ending.message } : undefined,
+      error: hasFailed ? { type: ending.failure ?? status, message: endingText(ending) } : undefined,
     };
   }
 }
@@ -121,7 +122,9 @@ function toStepSpan(event: LogEvent, path: LogEvent[]): StepSpan | undefined {
       ...usageAttributes(event.usage ? [event.usage] : []),
       'gen_ai.response.finish_reasons': [stopReason],
       'gen_ai.output.messages': outputMessages(content, stopReason),
-      ...(event.type === 'reply' ? { 'spotter.discarded': event.discarded } : { 'spotter.summary': true }),
+      ...(event.type === 'reply'
+        ? { 'spotter.discarded': event.discarded && discardText(event.discarded) }
+        : { 'spotter.summary': true }),
     },
   };
 }

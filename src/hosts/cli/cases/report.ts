@@ -1,11 +1,11 @@
 import { isAbsolute, relative } from 'node:path';
 import { count, summarize } from '../../../base/text';
-import { callsIn } from '../../../conversation/turns';
+import { textDiff } from '../../../base/text-diff';
+import { callsIn } from '../../../core/log/turns';
 import type { Mismatch } from '../../../features/cases/case';
 import { standInNote } from '../../../features/cases/recording/stand-ins';
 import { type CaseResult, headlineOf, placeOf, rateText, spendingIn, wilson } from '../../../features/cases/results';
 import { spendingText } from '../../../views/spending';
-import { textDiff } from '../../../views/text-diff';
 import type { Tone } from '../../../views/tone';
 import { print } from '../terminal';
 import { indent } from '../transcript';

@@ -1,6 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { count, formatBytes } from '../../../base/text';
-import { type OpenAgent, openWorkshop } from '../../../compose';
+import { openWorkshop } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { caseYaml } from '../../../features/cases/file/append';
 import { type Draft, draftCase } from '../../../features/cases/save/draft';
 import { nameProblem, saveCase, trialText, tryCase } from '../../../features/cases/save/save';

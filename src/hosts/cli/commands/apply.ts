@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { UserError } from '../../../base/errors';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import { versionLines } from '../../../data/display/row-versions';
 import { redoneViews } from '../../../views/data/redone';
-import { versionLines } from '../../../views/data/row-versions';
 import { type ApplyFlags, applyAndReport } from '../applying';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report } from '../terminal';

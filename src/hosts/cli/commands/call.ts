@@ -1,9 +1,10 @@
-import type { OpenAgent } from '../../../compose';
-import type { RunOptions } from '../../../conversation/ports';
+import type { RunOptions } from '../../../conversation/commands';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { typedCall } from '../../../conversation/typed-call';
 import { awaitsApproval, type CallRecord, succeeded } from '../../../core/log/calls';
 import { denied } from '../../../core/loop/dispatch';
-import { changesView } from '../../../views/data/row-changes';
+import { changesView } from '../../../data/display/row-changes';
+import { cutText } from '../../../views/wording';
 import { askApproval } from '../approval';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report, stoppable } from '../terminal';
@@ -27,7 +28,7 @@ export async function call({ controller }: OpenAgent, name: string, json: string
   if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
   if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
   if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
-  if (record.cut) report(record.cut, 'warning');
+  if (record.cut) report(cutText(record.cut), 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text });
   else {
     print(record.text);

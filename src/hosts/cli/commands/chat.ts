@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { UserError } from '../../../base/errors';
-import type { OpenAgent } from '../../../compose';
-import type { Command, RunOptions } from '../../../conversation/ports';
+import type { Command, RunOptions } from '../../../conversation/commands';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { retryOf } from '../../../conversation/retry';
 import { questionsOf } from '../../../providers/script/script';
 import { reportOf } from '../../../views/report';

@@ -1,19 +1,19 @@
 import { type Advice, adviceOn } from '../../../agent-file/editing/advice';
 import { maxFileBytes } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
-import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
-import { BadFile, fileProblem, formatProblem, type Problem } from '../../../base/problems';
+import { formatProblem, type Problem, problemsOf } from '../../../base/problems';
 import { count } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
-import { type Agent, isRewound, type Tool } from '../../../core/agent';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import type { Agent } from '../../../core/agent';
+import { isRewound, type Tool } from '../../../core/log/setup';
 import { modelLabel } from '../../../core/model-names';
 import { mayWrite, toolNature } from '../../../views/tool-facts';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 
 export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: Problem) => Problem): Promise<number> {
-  const { agent, problems } = await opened.controller.ports.load();
+  const { agent, problems } = await opened.controller.check();
   const model = agent?.setup.model;
   const scriptProblems = model?.provider === 'script' ? await checkScript(opened, model.id) : [];
   const found = [...problems, ...scriptProblems].map(asTyped);
@@ -57,8 +57,6 @@ async function checkScript(opened: OpenAgent, id: string | undefined): Promise<P
     await opened.script(id);
     return [];
   } catch (error) {
-    if (error instanceof BadFile) return error.problems;
-    if (error instanceof UserError) return [fileProblem(opened.file, error.message)];
-    throw error;
+    return problemsOf(opened.file, error);
   }
 }

@@ -1,10 +1,10 @@
 import { summarize } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
+import type { DiffPart } from '../../../base/text-diff';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import { literalOf } from '../../../data/display/values';
 import { compareBranches, compareData, comparisonReport } from '../../../features/compare/comparison';
-import { type RowsView, rowsView } from '../../../views/compare/rows-view';
-import { type ComparisonView, comparisonView, type StepView } from '../../../views/compare/view';
-import type { DiffPart } from '../../../views/text-diff';
-import { literalOf } from '../../../views/values';
+import { type RowsView, rowsView } from '../../../features/compare/rows-view';
+import { type ComparisonView, comparisonView, type StepView } from '../../../features/compare/view';
 import { printDiffs } from '../diff-lines';
 import type { Flags } from '../options';
 import { agentCommand, jsonFlag, withAgent } from '../program';
@@ -24,7 +24,7 @@ export function addDiffCommand(): void {
 async function diff({ controller }: OpenAgent, first: string, second: string, flags: Flags): Promise<number> {
   const comparison = await compareBranches(controller, first, second);
   for (const notice of comparison.notices) report(notice, 'warning');
-  const data = await compareData(controller.ports.database, comparison);
+  const data = await compareData(controller.data, comparison);
   if (flags.json) printJson(comparisonReport(comparison, data));
   else printComparison(comparisonView(comparison), rowsView(comparison, data));
   return 'error' in data ? 1 : 0;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Option } from 'commander';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { type ExportRequest, exportAgent, formats } from '../../../features/export/export';
 import { agentCommand, host, jsonFlag, withAgent } from '../program';
 import { print, printJson, report } from '../terminal';

@@ -1,6 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { count } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { textOfSource } from '../../../features/import/history-source';
 import { importHistory } from '../../../features/import/import-history';
 import { maxImportBytes } from '../../../features/import/limits';

@@ -2,11 +2,12 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
 import { count, summarize } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import { argumentSummary } from '../../../core/log/calls';
 import { Listing, listedTools } from '../../../features/mcp/listing';
 import type { ToolServer } from '../../../features/mcp/server';
 import { Session } from '../../../features/mcp/session';
-import { argumentSummary, outcomeState } from '../../../views/wording';
+import { outcomeState } from '../../../views/wording';
 import { type Flags, runOptionsOf } from '../options';
 import { host, toolCommand, withAgent } from '../program';
 import { report, stoppable } from '../terminal';
@@ -31,7 +32,7 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
       report(`${summarize(call.name, 64)}(${argumentSummary(call)})  ${outcomeState(call).text}  [${branch}]`, 'plain'),
   });
   const agent = await session.agent();
-  if (session.appliesAtOnce(agent)) controller.ports.database.requireApply();
+  if (session.appliesAtOnce(agent)) controller.requireApply();
   const warn = (text: string): void => report(text, 'warning');
   const aboutData = agent.database ? ` ${session.appliesAtOnce(agent) ? onTheFile : onACopy}` : '';
   const server = new (loadServer().ToolServer)({

@@ -1,5 +1,5 @@
 import { UserError } from '../../../base/errors';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { parseArguments } from '../../../core/loop/replies';
 import type { Flags } from '../options';
 import { runOnce } from '../turn';

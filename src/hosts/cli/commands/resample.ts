@@ -1,9 +1,9 @@
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { modelLabel } from '../../../core/model-names';
 import { checkedTimes, defaultTimes, maxTimes, planResample } from '../../../features/resample/plan';
 import { findingsOf, resampleReport } from '../../../features/resample/report';
 import { sample, type Tallies } from '../../../features/resample/sampling';
-import { type ResampleView, resampleView } from '../../../views/resample/view';
+import { type ResampleView, resampleView } from '../../../features/resample/view';
 import { printDiffs } from '../diff-lines';
 import { prepareModel } from '../model-setup';
 import { type Flags, runOptionsOf } from '../options';
@@ -33,7 +33,7 @@ async function resample(agent: OpenAgent, step: string, flags: Flags & { times: 
   const abort = new AbortController();
   await stoppable(
     () => abort.abort(),
-    () => sample(plan, tallies, agent.controller.ports, { times, signal: abort.signal, onProgress }),
+    () => sample(plan, tallies, agent.controller, { times, signal: abort.signal, onProgress }),
   );
   const { aborted } = abort.signal;
   if (aborted) report('\nStopped. What had arrived is counted.', 'warning');

@@ -1,5 +1,5 @@
 import { UserError } from '../../../base/errors';
-import type { OpenAgent } from '../../../compose';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import { maxQuestionLength, questionTooLong } from '../../../conversation/question';
 import type { Flags } from '../options';
 import { standardInput } from '../standard-input';

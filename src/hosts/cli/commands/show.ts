@@ -1,15 +1,17 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { count, localTime, summarize } from '../../../base/text';
-import type { OpenAgent } from '../../../compose';
-import { listConversations } from '../../../conversation/conversations';
 import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
-import { type ReplyStory, storyOf } from '../../../conversation/turns';
+import type { OpenAgent } from '../../../conversation/open-agent';
+import { argumentSummary } from '../../../core/log/calls';
+import { turnsOf } from '../../../core/log/fold';
 import { textOf } from '../../../core/log/messages';
+import type { ModelStep } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
-import { type Provenance, provenanceOf } from '../../../features/provenance/provenance';
 import { originOf } from '../../../views/branch-origin';
+import { discardText } from '../../../views/endings';
+import { type Provenance, provenanceOf } from '../../../views/provenance/provenance';
 import { reportOf } from '../../../views/report';
-import { argumentSummary, callState, noteWording, replyFacts } from '../../../views/wording';
+import { callState, noteWording, replyFacts } from '../../../views/wording';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
@@ -24,7 +26,7 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
   }
   const notice = givenNotice(givenIn(setupAfter(log.tree.path(branch))));
   if (notice) report(notice, 'plain');
-  const turns = storyOf(log.tree, branch);
+  const turns = turnsOf(log.tree, branch);
   const provenance = provenanceOf(turns);
   for (const turn of turns) {
     print(`> ${turn.event.text}  [${turn.key}]`, 'held');
@@ -40,9 +42,9 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
   return 0;
 }
 
-function printReply({ event, setup, calls }: ReplyStory, provenance: Provenance | undefined): void {
+function printReply({ event, setup, calls }: ModelStep, provenance: Provenance | undefined): void {
   const model = event.author ? '' : `${setup ? modelLabel(setup.model) : 'model'} · `;
-  const discarded = event.discarded ? `  discarded: ${event.discarded}` : '';
+  const discarded = event.discarded ? `  discarded: ${discardText(event.discarded)}` : '';
   print(`  ${model}${replyFacts({ event, setup })}  [${event.id}]${discarded}`, 'plain');
   if (textOf(event.content)) print(indent(textOf(event.content), '  '));
   printProvenance(print, provenance);
@@ -53,7 +55,7 @@ function printReply({ event, setup, calls }: ReplyStory, provenance: Provenance 
 }
 
 async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): Promise<number> {
-  const trees = (await listConversations(controller.ports.store)).flatMap(({ log, error }) => {
+  const trees = (await controller.list()).flatMap(({ log, error }) => {
     if (!log) report(error, 'warning');
     return log?.tree ?? [];
   });

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { type Completion, complete, type Knowledge } from '../../../agent-file/editing/completion';
 import { hover } from '../../../agent-file/editing/hover';
 import { agentFileGlob } from '../../../agent-file/names';
-import type { TableInfo } from '../../../core/ports/database';
+import type { TableInfo } from '../../../core/ports/table-info';
 import { type Agents, isAgentDocument } from '../agents/agents';
 import { coalesce } from '../ui/coalesce';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
@@ -58,7 +58,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
   };
   const knowledge = ({ uri }: vscode.TextDocument): Knowledge => ({
     tables: knownTables.get(uri.fsPath) ?? [],
-    inspect: (source, statements) => agents.open(uri.fsPath).controller.ports.database.inspect(source, statements),
+    inspect: (source, statements) => agents.open(uri.fsPath).controller.data.inspect(source, statements),
   });
   for (const document of vscode.workspace.textDocuments) schedule(document);
 

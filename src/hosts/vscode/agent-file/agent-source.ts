@@ -6,6 +6,6 @@ export function sourceOf(document: vscode.TextDocument): YamlSource {
 }
 
 /** For what the editor asks after every keystroke. The document may have changed again by the time it resolves. */
-export function sharedSourceOf(document: vscode.TextDocument): Promise<YamlSource> {
+export function sharedSourceOf(document: vscode.TextDocument): YamlSource {
   return YamlSource.of(document.uri.fsPath, document.getText());
 }

@@ -4,14 +4,14 @@ import { agentStem } from '../../../agent-file/names';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong, fileProblem } from '../../../base/problems';
-import type { OpenAgent } from '../../../compose';
+import type { RunOptions } from '../../../conversation/commands';
 import type { Controller } from '../../../conversation/controller';
 import type { ModelOption } from '../../../conversation/model-options';
-import type { RunOptions } from '../../../conversation/ports';
+import type { OpenAgent } from '../../../conversation/open-agent';
 import type { CheckedAgent } from '../../../core/agent';
 import { conversationOf } from '../../../core/log/event-tree';
-import { type ModelChoice, modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
-import type { ModelFailure, ModelSettings } from '../../../core/ports/model';
+import { modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
+import type { ModelChoice, ModelFailure, ModelSettings } from '../../../core/ports/model';
 import { questionsOf } from '../../../providers/script/script';
 
 interface Preferences {
@@ -194,7 +194,7 @@ export class AgentHandle {
   /** Naming another model in the file is a choice too, and the later one wins. */
   private async read(): Promise<CheckedAgent> {
     const reading = ++this.readings.begun;
-    const checked = await this.controller.ports.load();
+    const checked = await this.controller.check();
     if (!checked.agent || reading < this.readings.noted) return checked;
     this.readings.noted = reading;
     const fileModel = modelIdentity(checked.agent.setup.model);
@@ -206,7 +206,7 @@ export class AgentHandle {
 
   private async findStatus(model: ModelSettings): Promise<ModelStatus> {
     const [obstacle, script] = await Promise.all([
-      this.controller.ports.providers[model.provider].obstacle(model),
+      this.controller.obstacleTo(model),
       model.provider === 'script' ? this.opened.script(model.id).catch(() => undefined) : undefined,
     ]);
     return { obstacle, scripted: script && questionsOf(script) };

@@ -5,7 +5,7 @@ import { agentFileGlob, hasAgentFileName, isSpotterText, maxFileBytes } from '..
 import { readTextFile } from '../../../base/files/text-file';
 import { ownTurn } from '../../../base/workers/slices';
 import type { Host, openAgent } from '../../../compose';
-import type { Change } from '../../../conversation/ports';
+import type { Change } from '../../../conversation/commands';
 import { AgentHandle } from './agent-handle';
 
 const goneAfterMs = 1000;

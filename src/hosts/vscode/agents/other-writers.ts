@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { conversationOf } from '../../../core/log/event-tree';
 import type { Focus } from '../focus';
 import { coalesce } from '../ui/coalesce';
 import type { Agents } from './agents';
@@ -13,9 +12,9 @@ const everyMs = 1500;
 export function followOtherWriters(agents: Agents, focus: Focus): vscode.Disposable {
   let last: string | undefined;
   const look = coalesce(0, async () => {
-    const store = focus.agent?.controller.ports.store;
-    const log = await store?.open(conversationOf(focus.branch ?? '')).catch(() => undefined);
-    const now = JSON.stringify([await store?.ids(), log?.tree.nextEventId(), log?.isLockedElsewhere()]);
+    const controller = focus.agent?.controller;
+    const log = await controller?.find(focus.branch).catch(() => undefined);
+    const now = JSON.stringify([await controller?.ids(), log?.tree.nextEventId(), log?.isLockedElsewhere()]);
     if (last !== undefined && now !== last && !log?.isLockedHere()) agents.redraw();
     last = now;
   });

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
-import { changeLines, wholeChangesView } from '../../../views/data/row-changes';
+import { changeLines, wholeChangesView } from '../../../data/display/row-changes';
 import { showText } from '../ui/show-text';
 
 const scheme = 'spotter-changes';

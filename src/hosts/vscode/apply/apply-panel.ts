@@ -6,16 +6,16 @@ import { counted, t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import { conflictSummary, conflictView } from '../../../conversation/apply/conflicts';
-import { applyObstacle, heldWriteNotice, rivalNotice } from '../../../conversation/apply/obstacles';
-import { hasRivalRows, type Unapplied, unappliedOf } from '../../../conversation/apply/unapplied';
-import { conversationOf, type EventTree } from '../../../core/log/event-tree';
+import { anotherBranchAppliedNotice, applyObstacle, heldWriteNotice } from '../../../conversation/apply/obstacles';
+import { isAnotherBranchApplied, type Unapplied, unappliedOf } from '../../../conversation/apply/unapplied';
+import { dataAfter } from '../../../conversation/branch-data';
+import type { EventTree } from '../../../core/log/event-tree';
 import type { Changes } from '../../../core/log/rows';
-import type { Refusal } from '../../../core/ports/database';
-import type { ConversationLog } from '../../../core/ports/store';
+import type { Refusal } from '../../../core/ports/engine';
+import type { Conversation } from '../../../core/ports/store';
+import { changesView } from '../../../data/display/row-changes';
 import { originOf } from '../../../views/branch-origin';
-import { dataAfter } from '../../../views/data/moment';
 import { redoneViews } from '../../../views/data/redone';
-import { changesView } from '../../../views/data/row-changes';
 import type { ApplyRequest, ApplyView } from '../../webview/apply/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Page, Subject, Tab } from '../pages/page';
@@ -102,10 +102,10 @@ class ApplyPage implements Page {
   }
 
   /** The one that the chat shows for this agent, so that the two never disagree. */
-  private async branch(): Promise<{ log: ConversationLog; branch: string } | undefined> {
+  private async branch(): Promise<{ log: Conversation; branch: string } | undefined> {
     const { agent } = this.tab;
     const branch = this.workbench.focus.lastBranchOf(agent);
-    const log = branch === undefined ? undefined : await agent.controller.ports.store.open(conversationOf(branch));
+    const log = await agent.controller.find(branch);
     return branch && log?.tree.head(branch) ? { log, branch } : undefined;
   }
 
@@ -117,12 +117,12 @@ class ApplyPage implements Page {
     const { tree } = log;
     const { steps, changes } = shownIn(tree, branch);
     const obstacle = (agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch);
-    const hasRival = changes !== undefined && !obstacle && hasRivalRows(tree, branch);
+    const hasRival = changes !== undefined && !obstacle && isAnotherBranchApplied(tree, branch);
     return {
       file,
       shown: { branch, steps },
       branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${originOf(tree, branch)})`,
-      caution: obstacle || (hasRival ? rivalNotice : undefined),
+      caution: obstacle || (hasRival ? anotherBranchAppliedNotice : undefined),
       canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
       hasRival,
       changes: changes && changesView(changes, maxRowsPerTable),

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { formatBytes, summarize } from '../../../base/text';
-import type { TurnStory } from '../../../conversation/turns';
+import { textDiff } from '../../../base/text-diff';
+import type { Turn } from '../../../core/log/turns';
 import type { Case } from '../../../features/cases/case';
 import { caseYaml } from '../../../features/cases/file/append';
 import { casesFileOf } from '../../../features/cases/file/cases-file';
@@ -11,7 +12,6 @@ import { casesIn, type Draft, draftCase, turnsUpTo } from '../../../features/cas
 import { nameProblem, saveCase, trialText } from '../../../features/cases/save/save';
 import { secretWarning } from '../../../features/cases/save/secrets';
 import type { Workshop } from '../../../features/cases/workshop';
-import { textDiff } from '../../../views/text-diff';
 import type { DraftView, SaveCaseRequest, SaveCaseView, SavedView } from '../../webview/save-case/protocol';
 import { rangeOf, saveAgentFile, saveEdits } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -83,8 +83,8 @@ export class SavePanel {
   }
 }
 
-async function turnAt({ controller }: AgentHandle, branch: string, key: string | undefined): Promise<TurnStory> {
-  return turnsUpTo((await controller.open(branch)).tree, branch, key).at(-1) as TurnStory;
+async function turnAt({ controller }: AgentHandle, branch: string, key: string | undefined): Promise<Turn> {
+  return turnsUpTo((await controller.open(branch)).tree, branch, key).at(-1) as Turn;
 }
 
 class SavePage implements Page {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { playWarning } from '../../../conversation/play';
-import { callsIn } from '../../../conversation/turns';
+import { callsIn } from '../../../core/log/turns';
 import type { ChatRequest } from '../../webview/protocol';
 import { openAgentFile } from '../agent-file/agent-document';
 import { openAllChanges } from '../apply/all-changes';

@@ -3,19 +3,17 @@ import * as vscode from 'vscode';
 import { own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { errorsAmong } from '../../../base/problems';
-import { inSlices } from '../../../base/workers/slices';
-import { fileHasMoved, isLive, movedNotice } from '../../../conversation/apply/unapplied';
-import { canResume } from '../../../conversation/begin';
-import { damageNotice } from '../../../conversation/conversations';
+import { fileChangedNotice, isAutoApplied } from '../../../conversation/apply/unapplied';
 import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
-import { placesIn } from '../../../conversation/turns';
+import { canResume } from '../../../conversation/opening';
 import type { Agent } from '../../../core/agent';
-import { fold } from '../../../core/log/fold';
+import { stateOf } from '../../../core/log/fold';
+import { placesIn } from '../../../core/log/turns';
 import { standingApproval } from '../../../core/loop/gate';
-import { traceReplies } from '../../../features/provenance/provenance';
 import { chatTurns } from '../../../views/chat/chat';
 import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../../../views/spending';
 import { stalenessOf } from '../../../views/staleness';
+import { damageNotice } from '../../../views/wording';
 import type { ChatState, WholeChatState } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import { type Focus, type Shown, unappliedIn } from '../focus';
@@ -30,10 +28,7 @@ export async function chatState(
   kept?: string,
 ): Promise<Omit<WholeChatState, 'draft'>> {
   const { agent, problems } = await handle.checked();
-  const before = await focus.shown();
-  await inSlices(traceReplies(before?.turns ?? []));
-  // The branch may have gone on during a pause.
-  const shown = focus.agent === handle ? await focus.shown() : before;
+  const shown = await focus.shown();
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;
@@ -44,7 +39,7 @@ export async function chatState(
     situation: createHash('sha256').update(JSON.stringify(situation)).digest('hex'),
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
-    turns: chatTurns(turns, agent?.setup, focus.key, kept),
+    turns: shown ? chatTurns(shown.log.tree, shown.branch, agent?.setup, focus.key, kept) : [],
     live: handle.controller.live(shown?.branch),
     selected: focus.key,
     walk: position > 0 ? { position, length: keys.length } : undefined,
@@ -57,7 +52,7 @@ export async function chatState(
     spending: shown && spendingIn(shown),
     unapplied: unappliedIn(shown),
     trusted: shown && agent ? trustedIn(shown, agent) : [],
-    moved: shown && agent && (await hasMoved(shown, agent)) ? movedNotice : undefined,
+    moved: shown && agent && (await hasMoved(shown, agent)) ? fileChangedNotice : undefined,
     runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
     questions: [],
@@ -67,12 +62,12 @@ export async function chatState(
 
 /** A live branch catches up by itself, and while the loop runs the answer can wait. */
 async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
-  if (isRunning || isLive(log.tree, branch, agent)) return false;
-  return fileHasMoved(log.tree, branch, agent, handle.controller.ports.database).catch(() => false);
+  if (isRunning || isAutoApplied(log.tree, branch, agent)) return false;
+  return handle.controller.hasFileChanged(log.tree, branch, agent).catch(() => false);
 }
 
 function trustedIn({ log: { tree }, branch }: Shown, { setup }: Agent): ChatState['trusted'] {
-  const state = fold(tree.path(branch));
+  const state = stateOf(tree, branch);
   return setup.tools.flatMap((tool) => {
     const step = standingApproval(tool, state, tree.withdrawn);
     return step ? { tool: tool.name, step } : [];

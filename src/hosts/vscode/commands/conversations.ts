@@ -4,11 +4,11 @@ import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
 import { conversationOf } from '../../../core/log/event-tree';
 import { parseModelChoice } from '../../../core/model-names';
+import { reportOf } from '../../../views/report';
 import type { Started } from '../actions';
 import { openAgentFile } from '../agent-file/agent-document';
 import { saveBranchAs } from '../apply/apply-panel';
 import { chooseModel } from '../models/model-picker';
-import { readReport } from '../read-branch';
 import { showInputBox } from '../ui/prompts';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';
@@ -19,7 +19,7 @@ export async function reported(started: Promise<Started | undefined>, { actions 
   const { controller } = actions.agent();
   const branch = await (await started)?.finished.catch(() => undefined);
   if (!branch) return undefined;
-  return readReport((await controller.open(branch)).tree, branch);
+  return reportOf((await controller.open(branch)).tree, branch);
 }
 
 export function conversationCommands(workbench: Workbench): Commands {

@@ -3,7 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
-import { agentFileFor, createAgentFor, createExample } from '../../../new-agents';
+import { agentFileFor, createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { showSidebar } from '../ui/sidebar';

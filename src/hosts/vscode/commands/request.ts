@@ -1,6 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { hasRequest } from '../../../conversation/inspect';
+import { hasRequest } from '../../../core/log/sent-request';
 import type { MessageItem } from '../messages/rows';
 import type { Workbench } from '../workbench';
 import type { Commands } from './register';

@@ -1,9 +1,8 @@
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
-import { listConversations } from '../../../conversation/conversations';
-import { callsIn } from '../../../conversation/turns';
 import type { Call } from '../../../core/log/calls';
+import { callsIn } from '../../../core/log/turns';
 import { type Answer, answersAt } from '../../../core/loop/gate';
 import { stalenessOf } from '../../../views/staleness';
 import type { Shown } from '../focus';
@@ -129,7 +128,7 @@ export function rerunCommands(workbench: Workbench): Commands {
       const agent = agentOf(target, workbench);
       focus.turnTo(agent);
       if (!(await focus.shown())) {
-        const [latest] = await listConversations(agent.controller.ports.store);
+        const [latest] = await agent.controller.list();
         focus.move(agent, { branch: latest?.log?.tree.latest?.branch });
       }
       return rerun((await actions.shown()).turns.at(-1)?.key ?? '');

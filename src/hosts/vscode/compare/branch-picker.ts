@@ -3,7 +3,6 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
 import { localTime, summarize } from '../../../base/text';
-import { listConversations } from '../../../conversation/conversations';
 import { textOf } from '../../../core/log/messages';
 import { type Candidate, candidatesFor } from '../../../features/compare/candidates';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -12,7 +11,7 @@ import { showQuickPick } from '../ui/prompts';
 /** Asks which branch to set beside this one. */
 export async function pickBranch({ controller }: AgentHandle, branch: string): Promise<Candidate | undefined> {
   const { tree } = await controller.open(branch);
-  const trees = (await listConversations(controller.ports.store)).flatMap(({ log }) => log?.tree ?? []);
+  const trees = (await controller.list()).flatMap(({ log }) => log?.tree ?? []);
   const candidates = candidatesFor(tree, branch, trees);
   if (candidates.length === 0) {
     throw new UserError(t`There is no other branch to compare with. Rerun a step, or start another conversation.`);

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import type { Change } from '../../../conversation/ports';
+import type { Change } from '../../../conversation/commands';
 import { conversationOf } from '../../../core/log/event-tree';
 import {
   type Comparison,
@@ -10,8 +10,8 @@ import {
   comparisonReport,
   type DataOutcome,
 } from '../../../features/compare/comparison';
-import { rowsView } from '../../../views/compare/rows-view';
-import { comparisonView } from '../../../views/compare/view';
+import { rowsView } from '../../../features/compare/rows-view';
+import { comparisonView } from '../../../features/compare/view';
 import type { CompareRequest, CompareView } from '../../webview/compare/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Page, Subject, Tab } from '../pages/page';
@@ -104,14 +104,14 @@ class ComparePage implements Page {
 
   private rowsOf(comparison: Comparison): { outcome: Promise<DataOutcome>; known?: DataOutcome } {
     const states = JSON.stringify(
-      [comparison.first, comparison.second].map(({ data }) => [data.image, data.writes.at(-1)?.step]),
+      [comparison.first, comparison.second].map(({ data }) => [data.snapshot, data.writes.at(-1)?.step]),
     );
     if (this.rows?.states === states) return this.rows;
     this.rows?.abort.abort();
     const abort = new AbortController();
-    const outcome = compareData(this.tab.agent.controller.ports.database, comparison, abort.signal).catch(
-      (error: unknown) => ({ error: messageOf(error) }),
-    );
+    const outcome = compareData(this.tab.agent.controller.data, comparison, abort.signal).catch((error: unknown) => ({
+      error: messageOf(error),
+    }));
     const rows = { states, abort, outcome };
     this.rows = rows;
     void outcome.then((known) => {

@@ -2,13 +2,14 @@ import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { Queue } from '../../../base/workers/queue';
+import { dataOn } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { TableReader } from '../../../core/ports/table-reader';
 import { rowCount } from '../../../data/cells';
+import { longestWhole } from '../../../data/display/values';
 import { type Moment, momentOf, nearestWrite } from '../../../views/data/moment';
 import { TableBrowser } from '../../../views/data/table-browser';
 import { wholeValues } from '../../../views/data/table-rows';
-import { longestWhole } from '../../../views/values';
 import type { Answer, DatabaseRequest, DatabaseUpdate, Question } from '../../webview/database/protocol';
 import type { Actions } from '../actions';
 import type { Agents } from '../agents/agents';
@@ -155,7 +156,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
 
   private async readSubject(): Promise<Subject> {
     await this.agents.ready;
-    const { reader } = this.actions.agent().controller.ports.database;
+    const { reader } = this.actions.agent().controller.data;
     const shown = await this.focus.shown();
     if (!shown) return { reader, moment: await this.fileMoment(), canWalk: false, canJump: false };
     const { key } = this.focus;
@@ -172,11 +173,11 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
 
   private async fileMoment(): Promise<Moment> {
     const { controller } = this.actions.agent();
-    const image = await controller.takeImage(await controller.agent());
-    if (!image) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
+    const snapshot = await controller.takeSnapshot(await controller.agent());
+    if (!snapshot) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
     return {
       label: t`The database file, which the next conversation starts from`,
-      data: { image: image.image, writes: [] },
+      data: dataOn(snapshot),
     };
   }
 }

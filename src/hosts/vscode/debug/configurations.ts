@@ -5,7 +5,6 @@ import { isObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
-import { listConversations } from '../../../conversation/conversations';
 import type { Launch } from '../../../features/debug/debuggee';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -92,10 +91,7 @@ export class Configurations implements vscode.DebugConfigurationProvider {
     const shown = focus.agent === agent ? await focus.shown() : undefined;
     const here = shown && { branch: shown.branch, step: focus.key };
     if (shown?.stop || shown?.isRunning) return here;
-    const [{ agent: checked }, recent] = await Promise.all([
-      agent.checked(),
-      listConversations(agent.controller.ports.store),
-    ]);
+    const [{ agent: checked }, recent] = await Promise.all([agent.checked(), agent.controller.list()]);
     const asked = recent.slice(0, 5).flatMap(({ log }) => log?.tree.firstQuestion ?? []);
     const questions = new Map(
       [...asked, ...(checked?.questions ?? [])].map((text) => [withoutIcons(summarize(text, 200)), text]),

@@ -7,12 +7,12 @@ import { importHistory } from '../../../features/import/import-history';
 import type { History } from '../../../features/import/read-history';
 import { readHistoryInWorker } from '../../../features/import/read-in-worker';
 import type { Report } from '../../../views/report';
+import { reportOf } from '../../../views/report';
 import { rangeOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
 import type { Commands } from '../commands/register';
 import { pickAgent } from '../commands/targets';
-import { readReport } from '../read-branch';
 import { showQuickPick } from '../ui/prompts';
 import { showText } from '../ui/show-text';
 import type { Workbench } from '../workbench';
@@ -69,7 +69,7 @@ export function importCommands(workbench: Workbench): Commands {
     const message = [t`Imported ${counted(history.messages, 'message')}.`, ...notes].join(' ');
     // A notification with a button is shown whole.
     void vscode.window.showInformationMessage(withoutLinks(message), t`OK`);
-    return readReport((await agent.controller.open(branch)).tree, branch);
+    return reportOf((await agent.controller.open(branch)).tree, branch);
   };
 
   return {

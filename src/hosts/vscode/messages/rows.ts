@@ -1,13 +1,10 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { listConversations } from '../../../conversation/conversations';
-import { requestOf } from '../../../conversation/inspect';
 import { conversationNode, nodeIdOf } from '../../../views/tree/tree';
 import { lastRowOf, pathToNode, type TreeNode } from '../../../views/tree/tree-node';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
 import type { Focus } from '../focus';
-import { readBranch } from '../read-branch';
 
 export interface MessageItem {
   agent: AgentHandle;
@@ -27,7 +24,6 @@ export class MessageRows {
   ) {}
 
   async under(parent?: MessageItem): Promise<MessageItem[]> {
-    if (parent?.node.branch && !parent.node.key) await this.read(parent.agent, parent.node.branch);
     if (parent) return (parent.node.children?.() ?? []).map((node) => ({ agent: parent.agent, node, parent }));
     await this.agents.ready;
     const { all } = this.agents;
@@ -69,15 +65,10 @@ export class MessageRows {
     return conversations.filter(({ held }) => held === 'approval').length;
   }
 
-  private async read({ controller }: AgentHandle, branch: string): Promise<void> {
-    const log = await controller.open(branch).catch(() => undefined);
-    if (log) await readBranch(log.tree, branch);
-  }
-
   /** With several agents, each has a row of its own above its conversations. */
   private async rootsOf(agent: AgentHandle): Promise<MessageItem[]> {
     const { controller, breakpoints } = agent;
-    const listed = await listConversations(controller.ports.store);
+    const listed = await controller.list();
     const isFocused = this.focus.agent === agent;
     const today = isFocused && listed.length > 0 ? (await agent.checked()).agent?.setup : undefined;
     const nodes = listed.map((conversation) => ({
@@ -90,7 +81,7 @@ export class MessageRows {
         isRunning: (branch) =>
           controller.live(branch) !== undefined ||
           (conversation.log?.tree.latest?.branch === branch && conversation.log.isLockedElsewhere()),
-        requestOf: (event) => conversation.log && requestOf(conversation.log.tree, event, controller.ports.providers),
+        requestOf: (event) => conversation.log && controller.requestOf(conversation.log.tree, event),
       }),
     }));
     if (this.agents.all.length === 1) return nodes.map((node) => ({ agent, node }));

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
-import { defaultBedrockModel, type ModelChoice } from '../../../core/model-names';
-import type { ModelSettings } from '../../../core/ports/model';
+import { defaultBedrockModel } from '../../../core/model-names';
+import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import type { AgentHandle } from '../agents/agent-handle';
 import { pickOrType, rowsOf } from './pick-or-type';
 

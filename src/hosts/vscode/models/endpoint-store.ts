@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { type Endpoints, normalizeEndpoint } from '../../../providers/endpoints';
+import { type Endpoints, normalizeEndpoint } from '../../../providers/shared/accepted-endpoints';
 
 /** Each address has an entry of its own, so that two windows cannot overwrite each other's. */
 const prefix = 'endpoint:';

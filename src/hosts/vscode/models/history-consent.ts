@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { setupBefore, targetOf } from '../../../conversation/begin';
-import type { Command } from '../../../conversation/ports';
-import { conversationOf } from '../../../core/log/event-tree';
-import { type ModelChoice, sameService, shownModelLabel, withChoice } from '../../../core/model-names';
+import type { Command } from '../../../conversation/commands';
+import { setupBefore, targetOf } from '../../../conversation/opening';
+import { sameService, shownModelLabel, withChoice } from '../../../core/model-names';
+import type { ModelChoice } from '../../../core/ports/model';
 import type { AgentHandle } from '../agents/agent-handle';
 
 /** The model for a command. A choice that was made elsewhere takes a history to another service only once the user agrees. */
@@ -12,8 +12,8 @@ export async function modelForHistory(agent: AgentHandle, command: Command): Pro
   await agent.catchUp();
   const { model: choice } = agent.runOptions();
   const target = targetOf(command);
-  const log = target === undefined ? undefined : await agent.controller.ports.store.open(conversationOf(target));
-  const before = log && setupBefore(command, log);
+  const log = await agent.controller.find(target);
+  const before = log && setupBefore(command, log.tree);
   if (!before || !(before.chosen ?? choice)) return choice;
   if (command.kind === 'redo') return before.chosen;
   const inFile = await agent.fileModel();

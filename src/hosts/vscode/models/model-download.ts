@@ -2,10 +2,9 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { formatBytes } from '../../../base/text';
-import type { ModelChoice } from '../../../core/model-names';
-import type { ModelSettings } from '../../../core/ports/model';
-import { normalizeEndpoint } from '../../../providers/endpoints';
+import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import { DownloadCancelled } from '../../../providers/local/models';
+import { normalizeEndpoint } from '../../../providers/shared/accepted-endpoints';
 import type { AgentHandle } from '../agents/agent-handle';
 import { askToAccept } from './endpoint-consent';
 import { ModelServices } from './model-services';
@@ -18,14 +17,14 @@ export async function readyModelIfAgreed(agent: AgentHandle, choice: ModelChoice
   const { model } = (await agent.controller.agent({ model: choice })).setup;
   if (model.provider === 'openai' || model.provider === 'anthropic') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;
-  const wanted = (await agent.controller.ports.providers.local.obstacle(model))?.download;
+  const wanted = (await agent.controller.obstacleTo(model))?.download;
   if (!wanted) return;
   await shared(wanted.name, () => askAndDownload(agent, wanted));
   agent.recheckModel();
 }
 
 async function acceptIfAgreed(agent: AgentHandle, model: ModelSettings): Promise<void> {
-  const obstacle = await agent.controller.ports.providers[model.provider].obstacle(model);
+  const obstacle = await agent.controller.obstacleTo(model);
   const address = normalizeEndpoint(model.baseUrl ?? '');
   if (obstacle?.kind !== 'unaccepted_endpoint' || !address) return;
   await shared(address, () => askToAccept(ModelServices.current.endpoints, address, agent.name));

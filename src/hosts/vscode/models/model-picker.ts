@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { counted, t } from '../../../base/l10n';
 import { isNotSetUp, isUsable, type ModelOption, optionDetail, optionFor } from '../../../conversation/model-options';
-import { type ModelChoice, modelIdentity, modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
-import type { ModelSettings } from '../../../core/ports/model';
+import { modelIdentity, modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
+import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import { localAddresses } from '../../../providers/openai/local-servers';
 import { repliesFor } from '../../../providers/script/script';
 import type { ModelOffer } from '../../webview/protocol';
@@ -32,7 +32,7 @@ export async function chooseModel(agent: AgentHandle, given?: ModelChoice | 'pla
 export async function chooseIfNotSetUp(agent: AgentHandle, question?: string): Promise<void> {
   const fileModel = await agent.fileModel();
   const inUse = withChoice(fileModel, agent.choice);
-  if (!isNotSetUp(await agent.controller.ports.providers[inUse.provider].obstacle(inUse))) return;
+  if (!isNotSetUp(await agent.controller.obstacleTo(inUse))) return;
   const script = await agent.opened.script(undefined).catch(() => undefined);
   const isScripted = script && (question === undefined || repliesFor(script, question));
   const options = (await agent.opened.modelOptions(fileModel)).filter(
@@ -98,10 +98,10 @@ async function itemsFor(agent: AgentHandle): Promise<Item[]> {
 
 /** The file's model, the one in use, and those that can stand in with no set-up. */
 async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: ModelSettings): Promise<Item[]> {
-  const { providers } = agent.controller.ports;
+  const { controller } = agent;
   const [own, chosen, others] = await Promise.all([
-    optionFor(fileModel, fileModel, providers),
-    agent.choice && optionFor(agent.choice, fileModel, providers),
+    optionFor(fileModel, fileModel, controller),
+    agent.choice && optionFor(agent.choice, fileModel, controller),
     agent.opened.modelOptions(fileModel),
   ]);
   // It is listed even where it cannot run, to say how to get it.
@@ -148,7 +148,7 @@ function action(label: string, icon: string, run: () => Promise<void>, descripti
 async function testModelInUse(agent: AgentHandle): Promise<void> {
   await readyModelIfAgreed(agent, agent.choice);
   const { model } = (await agent.controller.agent(agent.runOptions())).setup;
-  await testConnection(agent.controller.ports.providers[model.provider], model);
+  await testConnection(agent.controller, model);
   agent.recheckModel();
 }
 

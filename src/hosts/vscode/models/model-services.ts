@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { sameJson } from '../../../base/json';
 import type { Host } from '../../../compose';
-import type { ModelChoice } from '../../../core/model-names';
+import type { ModelChoice } from '../../../core/ports/model';
 import { type ChatModel, nameOf } from '../../../providers/vscode/chat-model';
 import { EditorProvider } from '../../../providers/vscode/provider';
 import { listChatModels } from './chat-models';

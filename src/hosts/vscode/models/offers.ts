@@ -1,8 +1,8 @@
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { type ModelOption, offersAmong, optionDetail } from '../../../conversation/model-options';
-import { type ModelChoice, modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
-import type { ModelSettings } from '../../../core/ports/model';
+import { modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
+import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import type { ModelOffer } from '../../webview/protocol';
 import { ModelServices } from './model-services';
 

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { Change } from '../../../conversation/ports';
+import type { Change } from '../../../conversation/commands';
 import type { PageName } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 

@@ -1,6 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { repliesIn } from '../../../conversation/turns';
+import { repliesIn } from '../../../core/log/turns';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Commands } from '../commands/register';
 import { isMessageItem, type Target } from '../commands/targets';

@@ -8,7 +8,7 @@ import { shortDigest } from '../../../features/cases/digest';
 import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../../../features/resample/plan';
 import { findingsOf, resampleReport } from '../../../features/resample/report';
 import { sample, type Tallies, type Tally } from '../../../features/resample/sampling';
-import { resampleTitle, resampleView } from '../../../views/resample/view';
+import { resampleTitle, resampleView } from '../../../features/resample/view';
 import type { ResampleRequest, ResampleSheet } from '../../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -117,7 +117,7 @@ class ResamplePage implements Page {
         tab.redraw();
       };
       const tallies = this.talliesOf(plan);
-      await sample(plan, tallies, agent.controller.ports, { times, signal: run.abort.signal, onProgress });
+      await sample(plan, tallies, agent.controller, { times, signal: run.abort.signal, onProgress });
       return resampleReport(plan, findingsOf(plan, tallies), run.abort.signal.aborted);
     } finally {
       this.run = undefined;

@@ -3,7 +3,7 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { errorsAmong } from '../../../base/problems';
-import { isCode, type Tool } from '../../../core/agent';
+import { isCode, type Tool } from '../../../core/log/setup';
 import { mayWrite, toolNature } from '../../../views/tool-facts';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';

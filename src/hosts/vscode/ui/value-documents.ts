@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
+import { textOf } from '../../../data/display/values';
 import { base64Of, type Versions } from '../../../views/data/table-rows';
-import { textOf } from '../../../views/values';
 
 const scheme = 'spotter-value';
 

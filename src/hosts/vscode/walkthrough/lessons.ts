@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { callsIn, placesIn, repliesIn, type TurnStory } from '../../../conversation/turns';
 import type { Outcome } from '../../../core/log/calls';
+import { callsIn, placesIn, repliesIn, type Turn } from '../../../core/log/turns';
 import type { Shown } from '../focus';
 import { chooseModel } from '../models/model-picker';
 import type { Emphasis } from './desk';
@@ -32,7 +32,7 @@ export const questions = {
 
 const run = vscode.commands.executeCommand;
 
-const lastCall = (turns: TurnStory[]): ReturnType<typeof callsIn>[number] | undefined => callsIn(turns).at(-1);
+const lastCall = (turns: Turn[]): ReturnType<typeof callsIn>[number] | undefined => callsIn(turns).at(-1);
 const isAnswered: Goal = (turns) => turns.at(-1)?.ending?.status === 'answered';
 const isCut: Goal = (turns) => turns.at(-1)?.ending?.status === 'cut_off';
 const awaitsApproval: Goal = (turns) => lastCall(turns)?.held?.stop.at === 'approval';

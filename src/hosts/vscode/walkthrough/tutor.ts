@@ -1,9 +1,9 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import type { Command } from '../../../conversation/ports';
+import type { Command } from '../../../conversation/commands';
 import { retryOf } from '../../../conversation/retry';
-import type { TurnStory } from '../../../conversation/turns';
 import type { EventTree } from '../../../core/log/event-tree';
+import type { Turn } from '../../../core/log/turns';
 import type { Answer } from '../../../core/loop/gate';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -87,9 +87,7 @@ export class Tutor {
   }
 
   private async earlier(): Promise<EventTree | undefined> {
-    const { store } = this.agent.controller.ports;
-    const logs = await Promise.all((await store.ids()).map((id) => store.open(id).catch(() => undefined)));
-    return logs.find((log) => log?.tree.title === this.title)?.tree;
+    return (await this.agent.controller.list()).find(({ log }) => log?.tree.title === this.title)?.log?.tree;
   }
 
   private async goOn(from: Shown): Promise<Shown> {
@@ -123,4 +121,4 @@ export function offScript(): UserError {
 }
 
 /** Whether the branch shows what a step is about, by whichever control it came there. */
-export type Goal = (turns: TurnStory[], selected: string | undefined) => boolean;
+export type Goal = (turns: Turn[], selected: string | undefined) => boolean;

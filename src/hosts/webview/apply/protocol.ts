@@ -1,6 +1,6 @@
+import type { ChangesView } from '../../../data/display/row-changes';
+import type { RowVersions } from '../../../data/display/row-versions';
 import type { RedoneView } from '../../../views/data/redone';
-import type { ChangesView } from '../../../views/data/row-changes';
-import type { RowVersions } from '../../../views/data/row-versions';
 
 export type { RedoneView, RowVersions };
 

@@ -1,8 +1,8 @@
-import type { RowsView } from '../../../views/compare/rows-view';
-import type { ComparisonView } from '../../../views/compare/view';
+import type { RowsView } from '../../../features/compare/rows-view';
+import type { ComparisonView } from '../../../features/compare/view';
 
-export type { RowsView, TableView } from '../../../views/compare/rows-view';
-export type { ComparisonView, PairView, SideView, StepView } from '../../../views/compare/view';
+export type { RowsView, TableView } from '../../../features/compare/rows-view';
+export type { ComparisonView, PairView, SideView, StepView } from '../../../features/compare/view';
 
 export interface CompareView extends ComparisonView {
   /** Absent while they are being compared. */

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { splitAtMatches } from '../../../base/letters';
-import type { DiffPart } from '../../../views/text-diff';
+import type { DiffPart } from '../../../base/text-diff';
 
 interface Props {
   parts: DiffPart[];

@@ -1,6 +1,6 @@
-import type { ResampleView } from '../../../views/resample/view';
+import type { ResampleView } from '../../../features/resample/view';
 
-export type { ChoiceRow, ResampleView } from '../../../views/resample/view';
+export type { ChoiceRow, ResampleView } from '../../../features/resample/view';
 
 export interface ResampleSheet extends ResampleView {
   times: number;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { counted, t } from '../../../base/l10n';
-import type { DiffLine, DiffPart } from '../../../views/text-diff';
+import type { DiffLine, DiffPart } from '../../../base/text-diff';
 
 const signs = { same: ' ', removed: '−', added: '+' };
 

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Delta, RawBlock, RawReply, Usage } from '../../../core/ports/model';
-import { ServerError } from '../../http/server-error';
+import { ServerError } from '../../shared/http/server-error';
 import { ReplyTextParser } from '../../shared/model-text';
 import { usageOf } from '../usage';
 import { ToolCallAssembler } from './tool-calls';
@@ -15,7 +15,7 @@ const stopReasons: Record<string, string> = {
 };
 
 /** Folds the chunks of a stream, or one whole completion, into a reply. */
-export class ChatReply {
+export class ChatReplyBuilder {
   private readonly text: ReplyTextParser;
   private reasoning = '';
   private finishReason = '';

@@ -1,13 +1,13 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseExactJson, parseJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { ServerError } from '../../http/server-error';
-import { isWholeDocument, maxCharacters, readJson, textsOf, WrongFormatError } from '../../http/transport';
+import { ServerError } from '../../shared/http/server-error';
+import { isWholeDocument, maxCharacters, readJson, textsOf, WrongFormatError } from '../../shared/http/transport';
 
 /* OpenAI's SDK is not used here: the servers that imitate this API frame their streams in ways that it refuses. */
 
 /** The chunks of a stream up to [DONE], or the one completion of a server that does not stream. */
-export async function* chunksOf(response: Response): AsyncIterable<JsonObject> {
+export async function* readChunks(response: Response): AsyncIterable<JsonObject> {
   if (isWholeDocument(response)) {
     const whole = await readJson(response);
     if (!isObject(whole) || !(whole.choices || whole.error)) throw new WrongFormatError();

@@ -1,7 +1,7 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
 import { type Json, own } from '../../../base/json';
 import type { Delta, RawBlock, RawReply } from '../../../core/ports/model';
-import { ServerError } from '../../http/server-error';
+import { ServerError } from '../../shared/http/server-error';
 import { usageOf } from '../usage';
 
 const incompleteReasons: Record<string, string> = {

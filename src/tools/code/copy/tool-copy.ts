@@ -1,9 +1,11 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { readFile, rename, stat, truncate, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { whenFree } from '../../../base/files/busy-files';
+import { retryWhileBusy } from '../../../base/files/busy-files';
+import type { Statement } from '../../../core/log/calls';
+import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
-import type { Checkout, Database, DataState, Statement } from '../../../core/ports/database';
+import type { Checkout, Engine } from '../../../core/ports/engine';
 import type { ToolSource } from '../../../core/ports/tool-host';
 import { splitStatements, textOf } from '../../../data/sqlite/dialect/sql-text';
 import { bindQuery } from '../bind-query';
@@ -23,7 +25,7 @@ export class ToolCopy {
   private isFilled = false;
 
   /** `root` holds `dist` and `resources`. */
-  constructor(source: ToolSource, database: Database, root: string) {
+  constructor(source: ToolSource, database: Engine, root: string) {
     this.checkout = database.checkout(basename(source.protects ?? 'branch.sqlite'));
     const { address: path } = this.checkout;
     // Python writes a cache beside the hooks, so they run from the copy's folder.
@@ -53,7 +55,7 @@ export class ToolCopy {
   async setClock(now: string): Promise<void> {
     const file = clockFileOf(this.checkout.address);
     await writeFile(`${file}.tmp`, now);
-    await whenFree(() => rename(`${file}.tmp`, file));
+    await retryWhileBusy(() => rename(`${file}.tmp`, file));
   }
 
   /** Runs work that may start the code. An empty copy is filled with this data when the code first opens it. */

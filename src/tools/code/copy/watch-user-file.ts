@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from '../../../core/ports/database';
+import type { Engine } from '../../../core/ports/engine';
 
 const watchMs = 1000;
 const pollMs = 25;
@@ -9,7 +9,7 @@ const pollMs = 25;
  * file, so a change is attributed to the work unless the file keeps changing afterwards.
  */
 export async function watchUserFile<T>(
-  database: Database,
+  database: Engine,
   path: string | undefined,
   work: () => Promise<T>,
 ): Promise<{ result: T; wroteFile: boolean; hasOtherWriter: boolean }> {

@@ -1,5 +1,5 @@
 import { sameJson } from '../../../../base/json';
-import type { Tool } from '../../../../core/agent';
+import type { Tool } from '../../../../core/log/setup';
 import { typesOf } from '../../../../data/bindings';
 import { dividedParameters } from '../../../../data/sqlite/dialect/division';
 import type { Plan } from '../plan';

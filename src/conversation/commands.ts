@@ -1,0 +1,59 @@
+import type { Json } from '../base/json';
+import type { CallRecord } from '../core/log/calls';
+import type { LogEvent } from '../core/log/events';
+import type { Context } from '../core/log/setup';
+import type { Answer, GatePolicy } from '../core/loop/gate';
+import type { Delta, ModelChoice } from '../core/ports/model';
+
+/** All that can set a driver going. */
+export type Command =
+  /** Without a branch, in a new conversation. `now` moves a case's clock. */
+  | { kind: 'ask'; branch?: string; text: string; now?: string }
+  /** `stop` is the id of the hold event, so an answer can never land on a later stop. */
+  | { kind: 'answer'; stop: string; answer: Answer }
+  | { kind: 'resume'; branch: string }
+  /** Runs the branch's approved calls on the user's file as it is now, as a new branch. */
+  | { kind: 'redo'; branch: string }
+  | { kind: 'rerun'; step: string; question?: string; input?: Json }
+  | ClientCall;
+
+/** An MCP client's call of one tool, as a turn of its own. Without a branch, in a new conversation. */
+export interface ClientCall {
+  kind: 'call';
+  branch?: string;
+  /** The client's name for itself. */
+  client: string;
+  name: string;
+  json: string;
+  /** Asks the client's user about a call that needs approval. */
+  decide(preview: CallRecord): Promise<Answer>;
+}
+
+export interface RunOptions extends Partial<GatePolicy> {
+  /** Hold before each call to these tools, besides where `breaksAt` says. */
+  breakpoints?: ReadonlySet<string>;
+  model?: ModelChoice;
+  /** Added to the agent file's context. */
+  context?: Context;
+  /** Stops the command, as `Controller.stop` does while it runs. */
+  signal?: AbortSignal;
+  /** Called once the command has a branch, before its first step. */
+  onBranch?(branch: string): void;
+}
+
+export type Change =
+  | { kind: 'event'; event: LogEvent }
+  | { kind: 'delta'; branch?: string; delta: Delta }
+  /** A run began, ended or was told to pause, or a conversation was deleted. */
+  | { kind: 'activity' };
+
+/** The reply that is streaming. It is shown, and never stored. */
+export interface Live {
+  text: string;
+  reasoning: string;
+  activity?: string;
+  /** How much of the activity is done, from 0 to 1. */
+  done?: number;
+  /** The turn will hold once this step is over. */
+  isPausing?: boolean;
+}

@@ -1,0 +1,46 @@
+import type { Agent, CheckedAgent } from '../core/agent';
+import type { DatabaseSource } from '../core/ports/engine';
+import type { ModelSettings, Provider } from '../core/ports/model';
+import type { Tools } from '../core/ports/tools';
+import type { LocalModels } from '../providers/local/models';
+import type { Script } from '../providers/script/script';
+import type { ServerCheck } from '../providers/shared/http/provider';
+import type { LeftBehind } from '../store/folder-store';
+import type { Controller } from './controller';
+import type { ModelOption } from './model-options';
+
+/** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
+export interface OpenAgent {
+  file: string;
+  controller: Controller;
+  snapshotFolder: string;
+  localModels: LocalModels;
+  /** Checks text that has not been saved. It starts none of the user's code. */
+  check(text: string): Promise<CheckedAgent>;
+  /** Reads the file, and checks its SQL against other data than its own database. */
+  loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
+  /** Ends the processes of the user's code. They start again when they are needed. */
+  endCode(): Promise<void>;
+  /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
+  openTrial(parts: TrialParts): { controller: Controller; dispose(): Promise<void> };
+  script(id: string | undefined): Promise<Script>;
+  /** The models that can stand in for the file's, each with what is in its way. */
+  modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
+  /** The user's AWS profiles. */
+  listProfiles(): Promise<string[]>;
+  /** Tries a key on an `openai` or `anthropic` endpoint that the user is setting up. */
+  checkServer(model: ModelSettings, key: string | undefined): Promise<ServerCheck>;
+  /** Keeps the conversations of a file that has been renamed to this one. */
+  adopt(oldFile: string): Promise<void>;
+  /** Conversations that may be this agent's, if its file was renamed outside the editor. */
+  leftBehind(): Promise<LeftBehind[]>;
+  dispose(): Promise<void>;
+}
+
+/** What a run that is no part of the user's conversations has in place of the agent's own. */
+export interface TrialParts {
+  agent: Agent;
+  tools(own: Tools): Tools;
+  /** Replies in place of the script. */
+  script?: Provider['call'];
+}

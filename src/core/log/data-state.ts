@@ -1,0 +1,34 @@
+import * as v from 'valibot';
+import type { Changes } from './rows';
+
+export const EngineName = v.picklist(['sqlite']);
+export type EngineName = v.InferOutput<typeof EngineName>;
+
+/** The user's database as it was when a conversation began. */
+export const StartingSnapshot = v.object({
+  engine: EngineName,
+  /** An id that only the engine can open. For SQLite it is the SHA-256 of a file in `.spotter/images`. */
+  snapshot: v.string(),
+  bytes: v.number(),
+  /** Changes whenever the user's database does. */
+  fingerprint: v.string(),
+});
+export type StartingSnapshot = v.InferOutput<typeof StartingSnapshot>;
+
+/** A branch's data: a snapshot, then each write step in order. A step's id always stands for the same changes. */
+export interface DataState {
+  engine: EngineName;
+  /** Null for an agent with no database: an empty one stands in. */
+  snapshot: string | null;
+  writes: { step: string; changes: Changes }[];
+  /** In a case's run: the time that SQL and code see, in ISO form. */
+  now?: string;
+}
+
+/** The data before any step. */
+export function dataOn(
+  start: Pick<StartingSnapshot, 'engine' | 'snapshot'> | null | undefined,
+  now?: string,
+): DataState {
+  return { engine: start?.engine ?? 'sqlite', snapshot: start?.snapshot ?? null, writes: [], ...(now && { now }) };
+}

@@ -1,0 +1,107 @@
+import * as v from 'valibot';
+import { sameJson } from '../../base/json';
+import { ModelChoice, ModelSettings, ToolChoice, ToolSpec } from '../ports/model';
+import { jsonObject, optionalNumber, optionalText, texts } from './schema-parts';
+
+export const Limits = v.object({
+  /** For each turn. */
+  modelCalls: v.number(),
+  /** Input and output together. */
+  turnTokens: optionalNumber,
+  toolSeconds: v.number(),
+  rows: v.number(),
+  resultBytes: v.number(),
+});
+export type Limits = v.InferOutput<typeof Limits>;
+
+export const defaultLimits: Limits = { modelCalls: 25, toolSeconds: 10, rows: 100, resultBytes: 32_000 };
+
+export const Approval = v.picklist(['never', 'ask', 'deny']);
+export type Approval = v.InferOutput<typeof Approval>;
+
+const anyTool = {
+  ...ToolSpec.entries,
+  enabled: v.boolean(),
+  approval: Approval,
+  authorize: v.optional(v.object({ sql: v.string(), message: optionalText })),
+  output: v.optional(jsonObject),
+  /** By table, the columns that are named like secrets. The model does not get their values. */
+  hidden: v.optional(v.record(v.string(), texts)),
+};
+
+export const SqlTool = v.object({
+  ...anyTool,
+  kind: v.literal('sql'),
+  sql: texts,
+  writes: v.boolean(),
+  result: optionalText,
+  empty: v.optional(v.object({ sql: optionalText, result: v.string() })),
+});
+export type SqlTool = v.InferOutput<typeof SqlTool>;
+
+export const BuiltinTool = v.object({ ...anyTool, kind: v.picklist(['schema', 'query']) });
+export type BuiltinTool = v.InferOutput<typeof BuiltinTool>;
+
+export const CodeTool = v.object({
+  ...anyTool,
+  kind: v.picklist(['module', 'python', 'mcp']),
+  /** `database`: it only reads, or writes to the branch's copy. `outside`: it may do what no rewind undoes. */
+  effects: v.picklist(['database', 'outside']),
+  /** Changes when the tool's code does. */
+  revision: optionalText,
+});
+export type CodeTool = v.InferOutput<typeof CodeTool>;
+
+export const Tool = v.variant('kind', [SqlTool, BuiltinTool, CodeTool]);
+export type Tool = v.InferOutput<typeof Tool>;
+
+export function isCode(tool: Tool): tool is CodeTool {
+  return 'effects' in tool;
+}
+
+/** Whether going back a step undoes all that the tool did. */
+export function isRewound(tool: Tool): boolean {
+  return !isCode(tool) || tool.effects === 'database';
+}
+
+/** Whether it may run before it is approved, to show its rows. A server would learn the arguments, so none may. */
+export function canPreview(tool: Tool): boolean {
+  return isRewound(tool) && tool.kind !== 'mcp';
+}
+
+/** Values that the application knows and the model cannot set. */
+export const Context = v.record(v.string(), v.union([v.string(), v.number(), v.boolean(), v.null()]));
+export type Context = v.InferOutput<typeof Context>;
+
+/** The part of an agent that the log records, once per change. */
+export const Setup = v.object({
+  system: optionalText,
+  model: ModelSettings,
+  toolChoice: ToolChoice,
+  limits: Limits,
+  foreignKeys: v.boolean(),
+  /** How many turns are sent whole; one of the two. Absent means all. */
+  conversationManager: v.optional(v.object({ window: optionalNumber, summary: optionalNumber })),
+  tools: v.array(Tool),
+  /** Without secrets. */
+  context: v.optional(Context),
+  /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
+  given: v.optional(texts),
+  /** A digest of the secret values, which tells one user's from another's. */
+  secrets: optionalText,
+  /** The model that was chosen in place of the agent file's, when it is of another service. */
+  chosen: v.optional(ModelChoice),
+});
+export type Setup = v.InferOutput<typeof Setup>;
+
+export function findTool(setup: Setup | undefined, name: string): Tool | undefined {
+  return setup?.tools.find((tool) => tool.name === name);
+}
+
+export function sameContext(one: Setup | undefined, other: Setup | undefined): boolean {
+  return sameJson([one?.context, one?.given, one?.secrets], [other?.context, other?.given, other?.secrets]);
+}
+
+export function specOf({ name, description, input }: ToolSpec): ToolSpec {
+  return description?.trim() ? { name, description, input } : { name, input };
+}

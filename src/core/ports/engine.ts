@@ -1,0 +1,223 @@
+import type { Statement } from '../log/calls';
+import type { DataState, StartingSnapshot } from '../log/data-state';
+import type { Cell, Changes, Rows } from '../log/rows';
+import type { DataDifference } from './data-difference';
+import type { TableInfo } from './table-info';
+import type { TableReader } from './table-reader';
+
+/** The `database` entry of an agent file, with absolute paths. */
+export interface DatabaseSource {
+  path: string;
+  setup?: string;
+  foreignKeys: boolean;
+}
+
+/** A script that makes a missing file. */
+export interface SetupOptions {
+  /** The snapshot that it runs on, in place of an empty database. */
+  from?: string;
+  now?: string;
+}
+
+/** A branch's data as a database of its own, for a program that connects by itself. Its address never changes. */
+export interface Checkout {
+  readonly address: string;
+  holds(state: DataState): Promise<boolean>;
+  /** Nothing is at the address before this. No program may be connected meanwhile. */
+  restore(state: DataState): Promise<void>;
+  /** What has been committed there since it held this state. */
+  changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined>;
+  release(): Promise<void>;
+}
+
+export interface SqlJob {
+  /** One statement each, run as one transaction. */
+  statements: string[];
+  /** By name with its sign (`:id`, `$user`). A parameter with no entry is an error. */
+  parameters: Record<string, Cell>;
+  /** Run in the same transaction, after `statements`, when they found and changed no row. */
+  whenEmpty?: string;
+  maxRows: number;
+  /** Reading stops, with `more` set, once the rows read are larger than this. At least one row is read. */
+  maxBytes: number;
+  foreignKeys: boolean;
+  /** Refuse to write. */
+  readOnly: boolean;
+  /** As an earlier job of the same call left them. */
+  counters?: Counters;
+  /** For one read-only statement: by table, the columns whose values it must not learn. */
+  hidden?: HiddenColumns;
+}
+
+/** SQLite's last_insert_rowid() and changes(). */
+export interface Counters {
+  rowid: Cell;
+  changes: number;
+}
+
+export type HiddenColumns = Record<string, string[]>;
+
+export type SqlOutcome =
+  | {
+      kind: 'done';
+      /** From the last statement that has result columns. */
+      rows?: Rows;
+      /** Rows that the statements themselves wrote, a view's INSTEAD OF triggers included; cascades are not counted. */
+      changed: number;
+      /** Absent when the data is as it was. */
+      changes?: Changes;
+      emptyRows?: Rows;
+      /** When the job was given some. */
+      counters?: Counters;
+    }
+  | { kind: 'error'; message: string; statement?: number }
+  | { kind: 'timeout' }
+  | { kind: 'cancelled' };
+
+export type StatementFacts =
+  /** `reached` are the tables whose rows it can read or write, and `written` the latter. */
+  | { columns: string[]; writes: boolean; reached: string[]; written: string[]; error?: undefined }
+  /** SQLite's own message, such as "no such column: x". */
+  | { error: string };
+
+/** A table, view, index or trigger, as it was created. */
+export interface SchemaObject {
+  type: string;
+  name: string;
+  /** The table or view that it belongs to, or itself. */
+  table: string;
+  sql: string;
+}
+
+export interface Inspection {
+  tables: TableInfo[];
+  schema: SchemaObject[];
+  /** In the shape of the question: one list of facts for each list of statements. */
+  facts: StatementFacts[][];
+}
+
+export interface Page extends Rows {
+  /** Each row's key, as in `RowChange`. Empty lists for a view. */
+  keys: Cell[][];
+  total: number;
+}
+
+export interface RunLimits {
+  seconds: number;
+  signal: AbortSignal;
+  /** The data is loaded, and the job's own time begins. */
+  onBegin?(): void;
+}
+
+/** An approved call that writes, with what it takes to try it again. */
+export interface ApplyStep {
+  step: string;
+  tool: string;
+  /** As in `Conflict`. */
+  call?: string;
+  /** Absent when it changed no row. */
+  changes?: Changes;
+  authorize?: Statement & { message?: string };
+  /** Absent when they are not all known. */
+  statements?: Statement[];
+  /** Code can make anything of the rows that it reads, so they count too. */
+  isCode: boolean;
+}
+
+export interface ApplyPlan {
+  /** The branch's data before the first step. */
+  from: DataState;
+  steps: ApplyStep[];
+}
+
+/** Whether the file has rows that were applied to it: some, none, or none and the old ones back. */
+export type Presence = 'present' | 'changed' | 'undone';
+
+/** Why a step would not come out as it was approved. */
+export interface Conflict {
+  step?: string;
+  tool?: string;
+  /** The tool with its arguments, by which the user knows the step. */
+  call?: string;
+  /** Empty when it is about the step as a whole. */
+  table: string;
+  /** What happened to the row or the step, for the user, as in "was changed by another program". */
+  reason: string;
+  columns: string[];
+  /** The row as the branch found it, as the branch left it, and as the file has it now. Absent where there is none. */
+  found?: Cell[];
+  wanted?: Cell[];
+  now?: Cell[];
+  /** The row as the step would leave it today. */
+  instead?: Cell[];
+  /** The key by which the step points at a row that may be another now. */
+  reusedKey?: Cell[];
+}
+
+export type ApplyOutcome =
+  /** `rows` counts the rows written. It is 0 when an earlier attempt had written them. */
+  { kind: 'applied'; rows: number } | Refusal;
+
+export interface Refusal {
+  kind: 'conflict';
+  conflicts: Conflict[];
+  more: number;
+  /** Nobody has changed the file, so it is the branch's own rows that break its rules. */
+  isOwn?: boolean;
+}
+
+/** The part of a database that an agent's tools can get at. */
+export interface Reach {
+  /** The tables that these reach. Absent means all. */
+  statements?: string[];
+  /** Columns whose values are replaced, except those that stand in `known`. */
+  hidden: HiddenColumns;
+  known: string;
+}
+
+/** All that can be done with data while the user's own stays as it is. A file that cannot be used is a UserError. */
+export interface DataQueries {
+  readonly reader: TableReader;
+  /** Creates the user's file from its setup script when it is missing, and takes its snapshot. */
+  takeSnapshot(
+    source: DatabaseSource & SetupOptions,
+    onProgress?: (fraction: number) => void,
+  ): Promise<StartingSnapshot>;
+  /** Writes a state as a database file of its own, for its owner alone and with no trace of deleted rows. It never replaces a file. */
+  saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
+  /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
+  inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection>;
+  /**
+   * Runs a job on a state and reports what it would change. Nothing is kept: the changes take effect when they are
+   * part of a later state. The time limit covers the job, not loading or moving to the state.
+   */
+  run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome>;
+  tables(state: DataState): Promise<TableInfo[]>;
+  page(state: DataState, table: string, offset: number, limit: number): Promise<Page>;
+  /** The rows that differ between two states. States that grow from one snapshot are compared without reading it. */
+  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference>;
+}
+
+/** A kind of database. It alone knows what a snapshot holds. */
+export interface Engine extends DataQueries {
+  /** Whether the data in the user's file may differ from a snapshot that was taken of it. Quick, whatever its size. */
+  hasChanged(source: DatabaseSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean>;
+  /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
+  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined>;
+  /**
+   * Writes the steps' rows to the user's file in one transaction of real SQLite, if each step would still come out as
+   * it was approved. Otherwise it writes nothing.
+   */
+  apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
+  /** What `apply` would meet now. It writes nothing. */
+  conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
+  presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
+  /** Throws, with the remedy, where nothing could be applied. */
+  requireApply(): void;
+  /** `name` is the file name that the copy goes by. */
+  checkout(name: string): Checkout;
+  dispose(): Promise<void>;
+}
+
+/** What every SQLite file begins with. */
+export const sqliteSignature = 'SQLite format 3\0';

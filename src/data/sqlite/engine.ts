@@ -1,0 +1,213 @@
+import { join } from 'node:path';
+import { ApplyInDoubt, UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { processChannel, threadChannel } from '../../base/workers/channels';
+import { Interrupted, PeerLost } from '../../base/workers/errors';
+import { RestartingClient } from '../../base/workers/restarting-client';
+import type { DataState, StartingSnapshot } from '../../core/log/data-state';
+import type { DataDifference } from '../../core/ports/data-difference';
+import type {
+  ApplyOutcome,
+  ApplyPlan,
+  Checkout,
+  DatabaseSource,
+  Engine,
+  Inspection,
+  Page,
+  Presence,
+  Reach,
+  RunLimits,
+  SetupOptions,
+  SqlJob,
+  SqlOutcome,
+} from '../../core/ports/engine';
+import type { TableInfo } from '../../core/ports/table-info';
+import { rowsToReplay } from '../merge-changes';
+import type { applyApi } from './apply/apply-to-file';
+import type { Replayed } from './compare/compare-states';
+import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy-worker';
+import { FileCheckout } from './files/file-checkout';
+import { requireNodeSqlite } from './files/live-file';
+import { WorkerTableReader } from './reader/worker-table-reader';
+import type { WorkerApi, WorkerSettings } from './worker-api';
+
+export interface SqliteEngineOptions {
+  /** Holds database-worker.js and sql-wasm.wasm. */
+  dist: string;
+  snapshotFolder: string;
+}
+
+const fileSeconds = 120;
+const querySeconds = 20;
+const writerIdleMs = 3000;
+
+/** Branches' copies of SQLite files, in sql.js, off the calling thread. */
+export class SqliteEngine implements Engine {
+  readonly reader: WorkerTableReader;
+  private readonly branchWorker: CopyWorker;
+  /** Reads the user's files, so that checking an agent file neither waits for a slow job nor ends with it. */
+  private readonly fileWorker: RestartingClient<WorkerApi>;
+  /** Compares states, which can take long and be cancelled, and must not hold up a turn. */
+  private readonly compareWorker: RestartingClient<WorkerApi>;
+  /**
+   * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
+   * when any of its threads closes that file, as a mere look at the header does.
+   */
+  private readonly writer: RestartingClient<typeof applyApi>;
+  private readonly snapshotFolder: string;
+
+  constructor({ dist, snapshotFolder }: SqliteEngineOptions) {
+    const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), snapshotFolder };
+    const script = join(dist, 'database-worker.js');
+    this.branchWorker = new CopyWorker(script, settings);
+    this.fileWorker = new RestartingClient(threadChannel(script, settings));
+    this.compareWorker = new RestartingClient(threadChannel(script, settings));
+    this.reader = new WorkerTableReader(() => new CopyWorker(script, settings));
+    this.writer = new RestartingClient(processChannel(script), writerIdleMs);
+    this.snapshotFolder = snapshotFolder;
+  }
+
+  takeSnapshot(
+    source: DatabaseSource & SetupOptions,
+    onProgress?: (fraction: number) => void,
+  ): Promise<StartingSnapshot> {
+    let furthest = 0;
+    const limits = {
+      seconds: fileSeconds,
+      // A file that changes while it is read is read again, and a progress bar must not run backwards.
+      onProgress(fraction: number): void {
+        if (fraction > furthest) onProgress?.(fraction);
+        furthest = Math.max(furthest, fraction);
+      },
+    };
+    return explainTimeout(this.fileWorker.ask('takeSnapshot', source, limits), slowFile(source));
+  }
+
+  async hasChanged(source: DatabaseSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
+    return (await this.fingerprint(source)) !== since.fingerprint;
+  }
+
+  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined> {
+    return explainTimeout(this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds }), slowFile(source));
+  }
+
+  requireApply(): void {
+    requireNodeSqlite();
+  }
+
+  async apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    if (plan.steps.some(({ changes }) => changes?.snapshot !== undefined || changes?.schema?.length)) {
+      throw new UserError(
+        t`This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
+      );
+    }
+    try {
+      return await this.writer.ask(
+        'apply',
+        { source, plan, snapshotFolder: this.snapshotFolder },
+        { seconds: fileSeconds },
+      );
+    } catch (error) {
+      const isTimeout = error instanceof Interrupted && error.reason === 'timeout';
+      if (!isTimeout && !(error instanceof PeerLost)) throw error;
+      const how = isTimeout ? t`it took more than ${fileSeconds} seconds` : error.message;
+      throw new ApplyInDoubt(
+        t`The process that writes to ${source.path} ended early (${how}). The file has all of the changes or none. Apply again.`,
+      );
+    }
+  }
+
+  conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    return this.writer.ask(
+      'conflictsOf',
+      { source, plan, snapshotFolder: this.snapshotFolder },
+      { seconds: fileSeconds },
+    );
+  }
+
+  presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
+    return this.writer.ask(
+      'presenceOf',
+      { source, plan, snapshotFolder: this.snapshotFolder },
+      { seconds: fileSeconds },
+    );
+  }
+
+  async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
+    await this.branchWorker.on(state, (ask) => ask('saveAs', { path, reach }));
+  }
+
+  checkout(name: string): Checkout {
+    return new FileCheckout(name, {
+      write: (state, path) => this.branchWorker.on(state, (ask) => ask('checkOut', path)),
+      changesIn: (state, file, signal) => this.branchWorker.on(state, (ask) => ask('changesIn', file), signal),
+    });
+  }
+
+  inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
+    return this.fileWorker.exclusive(async (ask) => {
+      await explainTimeout(ask('loadSchema', source, { seconds: fileSeconds }), slowFile(source));
+      return explainTimeout(
+        ask('inspect', { source, statementLists }, { seconds: querySeconds }),
+        t`Checking the SQL took more than ${querySeconds} seconds. Look for a CREATE TABLE … AS whose query never ends.`,
+      );
+    });
+  }
+
+  async run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
+    try {
+      return await this.branchWorker.on(
+        state,
+        async (ask) => {
+          limits.onBegin?.();
+          const outcome = await ask('run', { ...job, now: state.now }, { seconds: limits.seconds });
+          if (job.readOnly && outcome.kind === 'done') this.branchWorker.noteUntouched();
+          return outcome.kind === 'needs-snapshot' ? ask('finishWithSnapshot', undefined) : outcome;
+        },
+        limits.signal,
+      );
+    } catch (error) {
+      if (error instanceof Interrupted) return { kind: error.reason };
+      throw error;
+    }
+  }
+
+  tables(state: DataState): Promise<TableInfo[]> {
+    return this.branchWorker.on(state, (ask) => ask('tables', undefined));
+  }
+
+  page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {
+    return this.branchWorker.on(state, (ask) =>
+      explainTimeout(
+        ask('page', { table, offset, limit, now: state.now }, { seconds: querySeconds }),
+        t`Reading ${table} took more than ${querySeconds} seconds. If it is a view, check that its query ends.`,
+      ),
+    );
+  }
+
+  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
+    const [one, other] = [fromLastSnapshot(first), fromLastSnapshot(second)];
+    const shared = one.snapshot === other.snapshot ? sharedLength(stepsOf(one), stepsOf(other)) : 0;
+    const replayed = ({ snapshot, writes }: DataState): Replayed => ({
+      snapshot,
+      changes: writes.slice(shared).flatMap(({ changes }) => rowsToReplay(changes)),
+    });
+    return explainTimeout(
+      this.compareWorker.ask('compare', [replayed(one), replayed(other)], { seconds: fileSeconds, signal }),
+      t`Comparing the rows took more than ${fileSeconds} seconds. Save each branch as a database file, and compare those with sqldiff.`,
+    );
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([
+      ...[this.branchWorker, this.reader, this.fileWorker, this.compareWorker].map((part) => part.dispose()),
+      // An apply that has been asked for is never cut short.
+      this.writer.exclusive(() => this.writer.dispose()),
+    ]);
+  }
+}
+
+function slowFile(source: Partial<DatabaseSource> | undefined): string {
+  const advice = source?.setup ? t`Check that every statement of ${source.setup} ends.` : t`Copy it to a local disk.`;
+  return t`Opening the database ${String(source?.path)} took more than ${fileSeconds} seconds. ${advice}`;
+}

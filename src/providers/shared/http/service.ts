@@ -1,0 +1,33 @@
+import type { JsonObject } from '../../../base/json';
+import type { Delta, ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../../core/ports/model';
+import type { Endpoint, Maker } from './endpoint';
+
+/** What a service needs in order to send one request and report its progress. */
+export interface PendingRequest {
+  endpoint: Endpoint;
+  /** The folder of the built bundles. */
+  dist: string;
+  signal: AbortSignal;
+  onDelta(delta: Delta): void;
+  /** The server has begun a successful response. */
+  onStart(): void;
+  /** Restarts the idle timer and counts the piece towards the limit on size. Throws once the call has been ended. */
+  onPiece(piece?: unknown): void;
+}
+
+/** A wire format that is called over HTTP with a key. `address` is the one that the settings resolve to. */
+export interface Service {
+  maker: Maker;
+  /** These two are for checking an address and key that the user is setting up. */
+  modelsPath: string;
+  callPath: string;
+  /** Throws `ProviderError` for settings that cannot work together. */
+  check?(model: ModelSettings): void;
+  fit(model: ModelSettings, address: string): ModelSettings;
+  wire(request: ModelRequest, address: string): JsonObject;
+  /** Undefined when the stream ended before the reply did. */
+  send(body: JsonObject, request: ModelRequest, exchange: PendingRequest): Promise<RawReply | undefined>;
+  headers(key: string | undefined): Record<string, string>;
+  /** Classifies an error that only this service gives. */
+  refusal?(said: string, model: ModelSettings): ModelFailure | undefined;
+}

@@ -1,0 +1,63 @@
+import { t } from '../../base/l10n';
+import type { CallRecord, Outcome } from '../../core/log/calls';
+import type { ToolStep } from '../../core/log/turns';
+import { unlistedIn, userTables } from '../../data/cells';
+
+export type Fate = 'made' | 'refused' | 'failed' | 'stopped' | 'supplied' | 'imported';
+
+/** What really happened in a turn, up to its answer. */
+export interface Facts {
+  /** A call that the turn was stopped before has no step. */
+  calls: { key: string; step: string | null; tool: string; outcome: Outcome; fate: Fate }[];
+  /** Summed over the steps, so a row that two steps changed counts twice. */
+  rows: { added: number; changed: number; deleted: number };
+  schemaChanges: number;
+  /** In words, the changes that have no rows to count. */
+  unlisted?: string[];
+}
+
+const fates: Record<Outcome, Fate> = {
+  ok: 'made',
+  empty: 'made',
+  unknown_tool: 'refused',
+  disabled: 'refused',
+  invalid_input: 'refused',
+  unauthenticated: 'refused',
+  unauthorized: 'refused',
+  denied: 'refused',
+  failed: 'failed',
+  timeout: 'failed',
+  cancelled: 'stopped',
+  invalid_output: 'failed',
+};
+
+function fateOf({ supplied, imported, outcome, notRewound }: CallRecord): Fate {
+  if (imported) return 'imported';
+  // Only its rows were denied: the code ran.
+  if (outcome === 'denied' && notRewound) return 'made';
+  return supplied ? 'supplied' : fates[outcome];
+}
+
+/** Of the calls that were taken or skipped. */
+export function factsOf(calls: ToolStep[]): Facts {
+  const records = calls.flatMap(({ record }) => record ?? []);
+  const rows = { added: 0, changed: 0, deleted: 0 };
+  for (const table of records.flatMap(({ changes }) => userTables(changes))) {
+    for (const { before, after } of table.rows) rows[!before ? 'added' : after ? 'changed' : 'deleted'] += 1;
+  }
+  const unlisted = records.flatMap((record) =>
+    record.wroteFile ? t`the database file itself changed` : unlistedIn(record.changes),
+  );
+  return {
+    ...(unlisted.length > 0 && { unlisted: [...new Set(unlisted)] }),
+    calls: calls.map(({ key, step, call, record }) => ({
+      key,
+      step: step ?? null,
+      tool: call.name,
+      outcome: record?.outcome ?? 'cancelled',
+      fate: record ? fateOf(record) : 'stopped',
+    })),
+    rows,
+    schemaChanges: records.reduce((sum, { changes }) => sum + (changes?.schema?.length ?? 0), 0),
+  };
+}

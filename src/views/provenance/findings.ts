@@ -1,0 +1,160 @@
+import { isObject, type Json } from '../../base/json';
+import { type CallRecord, textForModel } from '../../core/log/calls';
+import type { Changes, Rows } from '../../core/log/rows';
+import type { Setup } from '../../core/log/setup';
+import { cellText, userTables } from '../../data/cells';
+import { isCapitalized, maxPhraseLength, pairKey, phraseKey, properKey, type Token, tokensOf, wordsIn } from './tokens';
+
+/** Where a value was seen, from the best ground to the worst. */
+export const origins = ['result', 'supplied', 'user', 'prompt', 'argument'] as const;
+export type Origin = (typeof origins)[number];
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A finished call: its place in the chat, its step, and what came of it. */
+export interface Taken {
+  key: string;
+  step: string;
+  record: CallRecord;
+}
+
+export interface Finding {
+  origin: Origin;
+  call?: Taken;
+  /** In the result's text, as the model got it. */
+  span?: Span;
+  /** The column, for each row that holds the value. */
+  cells?: Map<number, number>;
+}
+
+export type Findings = Map<string, Finding>;
+
+/** The most that is read of any one text. */
+export const maxTextLength = 200_000;
+const maxWrittenRows = 100;
+
+/** JSON's escapes become what they stand for. The padding is a mark that folding drops, so positions stay. */
+function unescaped(text: string): string {
+  if (!/^\s*[[{"]/.test(text)) return text;
+  return text.replace(/\\(?:u([\da-f]{4})|[nrt\\])/gi, (_, code?: string) => {
+    const character = code ? String.fromCharCode(Number.parseInt(code, 16)) : ' \n';
+    return code ? character.padEnd(6, /\p{L}/u.test(character) ? '\u034f' : ' ') : character;
+  });
+}
+
+function scan(text: string): Token[] {
+  return tokensOf(unescaped(text.slice(0, maxTextLength)));
+}
+
+/** Every key that the tokens vouch for, with the first place where they do. */
+function keysOf(tokens: Token[]): Map<string, Span> {
+  const spans = new Map<string, Span>();
+  const add = (key: string, start: number, end: number): void =>
+    void (spans.has(key) || spans.set(key, { start, end }));
+  for (const [index, token] of tokens.entries()) {
+    const { start, end, kind } = token;
+    const next = tokens[index + 1];
+    for (const key of token.keys) add(key, start, end);
+    for (const key of token.implied) add(key, start, end);
+    if (kind === 'word' && next?.kind === 'word') add(pairKey(token, next), start, next.end);
+    if (isCapitalized(token) && (!token.opensSentence || (next?.gap === ' ' && isCapitalized(next))))
+      add(properKey(token), start, end);
+    if (kind !== 'id') continue;
+    const words = wordsIn(token);
+    for (let at = 1; at < words.length; at++) add(`pair:word:${words[at - 1]} word:${words[at]}`, start, end);
+  }
+  return spans;
+}
+
+export function findingsInText(text: string, origin: Origin): Findings {
+  const finding = { origin };
+  return new Map([...keysOf(scan(text)).keys()].map((key) => [key, finding]));
+}
+
+/** A schema's words, without its bounds: `maxLength: 80` tells the model no fact. */
+function wordingOf(schema: Json): string[] {
+  if (Array.isArray(schema)) return schema.flatMap(wordingOf);
+  if (!isObject(schema)) return [];
+  return Object.entries(schema).flatMap(([key, value]) =>
+    ['description', 'title', 'enum', 'const', 'default', 'examples'].includes(key)
+      ? [JSON.stringify(value).replaceAll('\\n', '\n')]
+      : [key, ...wordingOf(value)],
+  );
+}
+
+export function findingsInSetup({ system = '', tools }: Setup): Findings {
+  const offered = tools.filter((tool) => tool.enabled);
+  const texts = offered.flatMap(({ name, description = '', input }) => [name, description, ...wordingOf(input)]);
+  return findingsInText([system, ...texts].join('\n'), 'prompt');
+}
+
+/** Gives each finding its cells, and returns the keys that are a whole cell. A column that was not sent adds nothing. */
+function locate(findings: Findings, { rows }: Rows): Set<string> {
+  const wholeCells = new Set<string>();
+  for (const [row, cells] of rows.entries()) {
+    for (const [column, cell] of cells.entries()) {
+      if (cell === null || (typeof cell === 'object' && 'blob' in cell)) continue;
+      const tokens = scan(cellText(cell));
+      const [first] = tokens;
+      const keys = [...keysOf(tokens).keys()];
+      const opening = findings.get(first?.keys[0] ?? '');
+      const isName = first && isCapitalized(first) && tokens.length <= maxPhraseLength;
+      if (isName && opening && tokens.every((token) => findings.get(token.keys[0] ?? '')?.origin === 'result')) {
+        const names = [phraseKey(tokens), ...(tokens.every(isCapitalized) ? [properKey(first)] : [])];
+        for (const key of names) if (!findings.has(key)) findings.set(key, { ...opening, cells: undefined });
+        keys.push(...names);
+      }
+      for (const key of keys) {
+        const finding = findings.get(key);
+        if (finding?.origin !== 'result') continue;
+        const isWhole = tokens.length === 1 && first?.keys.includes(key);
+        if (isWhole) wholeCells.add(key);
+        finding.cells ??= new Map();
+        if (isWhole || !finding.cells.has(row)) finding.cells.set(row, column);
+      }
+    }
+  }
+  return wholeCells;
+}
+
+/** The keys that are a whole cell of a row that the call added, changed or deleted. */
+function writtenCells(changes: Changes | undefined): Set<string> {
+  const rows = userTables(changes).flatMap((table) => table.rows.slice(0, maxWrittenRows));
+  const cells = rows.flatMap(({ before = [], after = [] }) => [...before, ...after]);
+  const short = cells.flatMap((cell) =>
+    typeof cell === 'number' || (typeof cell === 'string' && cell.length < 200) ? String(cell) : [],
+  );
+  return new Set(
+    [...new Set(short)].map(scan).flatMap((tokens) => (tokens.length === 1 ? (tokens[0]?.keys ?? []) : [])),
+  );
+}
+
+/** What one call told the model, and on whose word. */
+export function findingsInCall(call: Taken): Findings {
+  const { record } = call;
+  const { supplied, returned, rows, changes, proposed, broken, input, name } = record;
+  const fromTool = returned === undefined ? undefined : keysOf(scan(returned));
+  const shift = textForModel(record).length - record.text.length;
+  const findings: Findings = new Map();
+  for (const [key, { start, end }] of keysOf(scan(record.text))) {
+    const origin = supplied || fromTool?.has(key) === false ? 'supplied' : 'result';
+    findings.set(key, { origin, call, span: { start: start + shift, end: end + shift } });
+  }
+  const wholeCells = rows && locate(findings, rows);
+  const written = writtenCells(changes);
+  const fromModel = proposed === undefined ? undefined : keysOf(scan(JSON.stringify(proposed)));
+  for (const key of keysOf(scan(`${broken?.json ?? JSON.stringify(input)}\n${name}`)).keys()) {
+    const finding = findings.get(key);
+    // A write hands back whatever prose the model gave it, so only a whole cell of one counts as a row's value.
+    const isInRow = changes ? wholeCells?.has(key) || (finding && written.has(key)) : finding?.cells;
+    if (isInRow || finding?.origin === 'supplied') continue;
+    findings.set(
+      key,
+      fromModel?.has(key) === false ? { origin: 'user' } : { origin: 'argument', call, span: finding?.span },
+    );
+  }
+  return findings;
+}
