@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
-import { buildInChunks } from './scripts/chunks.mjs';
 import { writeBundles } from './scripts/l10n/bundles.mjs';
 import { noticesFor } from './scripts/notices.mjs';
 
@@ -14,7 +13,7 @@ const outdir = values.out ?? join(root, 'dist');
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
   cli: 'src/hosts/cli/main.ts',
-  'load-chunks': 'src/base/workers/load-chunks.ts',
+  bedrock: 'src/providers/bedrock/sdk.ts',
   'database-worker': 'src/data/sqlite/worker.ts',
   'schema-worker': 'src/tools/validation/schema-worker.ts',
   'import-worker': 'src/features/import/worker.ts',
@@ -60,9 +59,8 @@ const forNode = {
   plugins: [pricesApart],
 };
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
-// These two load on the editor's thread, so they come in pieces. `keepNames` would slow each closure that they make.
-const extension = buildInChunks('extension', 'src/extension.ts', forNode);
-const bedrock = buildInChunks('bedrock', 'src/providers/bedrock/sdk.ts', forNode);
+// No `keepNames` here, since it slows each closure that the editor's thread makes.
+const extension = build({ ...forNode, entryPoints: { extension: 'src/extension.ts' } });
 const page = build({
   ...shared,
   entryPoints: [
@@ -72,9 +70,7 @@ const page = build({
   target: 'es2022',
   loader: { '.ttf': 'dataurl' },
 });
-const inputs = (await Promise.all([node, bedrock, extension, page])).flatMap(({ metafile }) =>
-  Object.keys(metafile.inputs),
-);
+const inputs = (await Promise.all([node, extension, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
 await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
 writeBundles(root, join(outdir, 'l10n'));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));

@@ -5,6 +5,7 @@ import { Agents, isAgentDocument } from './agents/agents';
 import { followOtherWriters } from './agents/other-writers';
 import { ApplyPanel } from './apply/apply-panel';
 import { ChatPanel } from './chat/chat-panel';
+import { handleChatRequest } from './chat/chat-requests';
 import { DatabaseView } from './database/database-view';
 import { offerMcpServers } from './exchange/mcp-offer';
 import { Focus } from './focus';
@@ -35,9 +36,7 @@ export class Workbench {
     this.agents = agents;
     this.focus = focus;
     this.actions = new Actions(focus);
-    this.chat = new ChatPanel(agents, focus, async (request) =>
-      (await import('./chat/chat-requests')).handleChatRequest(request, this),
-    );
+    this.chat = new ChatPanel(agents, focus, (request) => handleChatRequest(request, this));
     this.messages = new MessageRows(agents, focus);
     this.json = new JsonDocuments(agents, this.messages);
     this.tryPanel = new TryPanel(this);

@@ -3,13 +3,12 @@ import { adviceOn } from '../../../agent-file/editing/advice';
 import { ignoreAdviceEdit } from '../../../agent-file/editing/edits';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
-import { rangeOf } from './agent-document';
-import { sharedSourceOf, sourceOf } from './agent-source';
+import { rangeOf, sourceOf } from './agent-document';
 
 const { Information } = vscode.DiagnosticSeverity;
 
-export async function adviceDiagnostics(document: vscode.TextDocument, agent: Agent): Promise<vscode.Diagnostic[]> {
-  return adviceOn(await sharedSourceOf(document), agent).map((advice) =>
+export function adviceDiagnostics(document: vscode.TextDocument, agent: Agent): vscode.Diagnostic[] {
+  return adviceOn(sourceOf(document), agent).map((advice) =>
     Object.assign(new vscode.Diagnostic(rangeOf({ ...advice, severity: 'warning' }), advice.message, Information), {
       source: 'Spotter',
       code: advice.rule,

@@ -1,11 +1,15 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { YamlSource } from '../../../agent-file/yaml/yaml-source';
+import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { Path, Problem } from '../../../base/problems';
 import type { AgentHandle } from '../agents/agent-handle';
 import { showText } from '../ui/show-text';
+
+export function sourceOf(document: vscode.TextDocument): YamlSource {
+  return YamlSource.of(document.uri.fsPath, document.getText());
+}
 
 export function rangeOf({ line, column, length }: Problem): vscode.Range {
   return new vscode.Range(line - 1, column - 1, line - 1, column - 1 + length);
@@ -23,7 +27,7 @@ export async function openAgentFile(
   let selection: vscode.Range | undefined;
   if (typeof at === 'number') selection = new vscode.Range(at - 1, 0, at - 1, 0);
   else if (at) {
-    const source = (await import('./agent-source')).sourceOf(document);
+    const source = sourceOf(document);
     selection = rangeOf(source.locate({ path: typeof at === 'function' ? at(source) : at, message: '' }));
   }
   return showText(agent.uri, { viewColumn, selection, preview: false });

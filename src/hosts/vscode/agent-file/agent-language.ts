@@ -6,9 +6,8 @@ import type { TableInfo } from '../../../core/ports/table-info';
 import { type Agents, isAgentDocument } from '../agents/agents';
 import { coalesce } from '../ui/coalesce';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
-import { rangeOf } from './agent-document';
+import { rangeOf, sourceOf } from './agent-document';
 import { registerAgentLenses } from './agent-lenses';
-import { sourceOf } from './agent-source';
 
 const selector: vscode.DocumentSelector = { scheme: 'file', pattern: agentFileGlob };
 const kinds: Record<Completion['kind'], vscode.CompletionItemKind> = {
@@ -34,7 +33,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     const result = await (document.isDirty ? agent.opened.check(document.getText()) : agent.checked());
     const { problems, tables } = result;
     if (tables) knownTables.set(document.uri.fsPath, tables);
-    const advice = result.agent ? await adviceDiagnostics(document, result.agent) : [];
+    const advice = result.agent ? adviceDiagnostics(document, result.agent) : [];
     if (document.version !== version) return;
     const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
     const found = problems.map((problem) =>

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { toolPlaces } from '../../../agent-file/editing/edits';
 import { t } from '../../../base/l10n';
 import { isAgentDocument } from '../agents/agents';
-import { sharedSourceOf } from './agent-source';
+import { sourceOf } from './agent-document';
 
 /** The actions above the file and above each tool. */
 export function registerAgentLenses(selector: vscode.DocumentSelector): vscode.Disposable {
@@ -17,9 +17,9 @@ export function registerAgentLenses(selector: vscode.DocumentSelector): vscode.D
   );
 }
 
-async function lensesOf(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
   if (!isAgentDocument(document)) return [];
-  const source = await sharedSourceOf(document);
+  const source = sourceOf(document);
   const lens = (offset: number, title: string, command: string, ...rest: unknown[]): vscode.CodeLens => {
     const position = document.positionAt(offset);
     return new vscode.CodeLens(new vscode.Range(position, position), {

@@ -3,8 +3,7 @@ import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { agentFileGlob, hasAgentFileName, isSpotterText, maxFileBytes } from '../../../agent-file/names';
 import { readTextFile } from '../../../base/files/text-file';
-import { ownTurn } from '../../../base/workers/slices';
-import type { Host, openAgent } from '../../../compose';
+import { type Host, openAgent } from '../../../compose';
 import type { Change } from '../../../conversation/commands';
 import { AgentHandle } from './agent-handle';
 
@@ -26,9 +25,8 @@ export class Agents implements vscode.Disposable {
   readonly onDidChangeFiles = this.filesChanged.event;
   private readonly renamed = new vscode.EventEmitter<{ agent: AgentHandle; oldFile: string }>();
   readonly onDidRename = this.renamed.event;
-  /** No agent can be opened before this. */
+  /** Resolves once the workspace has been searched for agent files. */
   readonly ready: Promise<void>;
-  private openAgent: typeof openAgent | undefined;
 
   constructor(
     readonly host: Host,
@@ -67,10 +65,7 @@ export class Agents implements vscode.Disposable {
       // The user may have logged in to AWS in another window.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && recheckModels()),
     ];
-    this.ready = ownTurn().then(async () => {
-      this.openAgent = (await import('../../../compose')).openAgent;
-      await this.scan();
-    });
+    this.ready = this.scan();
   }
 
   get all(): AgentHandle[] {
@@ -86,8 +81,7 @@ export class Agents implements vscode.Disposable {
     const file = vscode.Uri.file(path).fsPath;
     const known = this.find(file);
     if (known) return known;
-    if (!this.openAgent) throw new Error('The agents are not ready.');
-    const agent: AgentHandle = new AgentHandle(this.openAgent(file, this.host), this.memory, () =>
+    const agent: AgentHandle = new AgentHandle(openAgent(file, this.host), this.memory, () =>
       this.changed.fire({ agent }),
     );
     agent.controller.onChange((change) => this.changed.fire({ agent, change }));

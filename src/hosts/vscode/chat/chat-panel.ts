@@ -7,6 +7,7 @@ import { tabsOf } from '../pages/tabs';
 import { spotterIcon, WebPage } from '../pages/web-page';
 import { coalesce } from '../ui/coalesce';
 import { Drafts } from './chat-drafts';
+import { chatState } from './chat-state';
 
 const viewType = 'spotter.chat';
 
@@ -127,10 +128,9 @@ export class ChatPanel implements vscode.Disposable {
   private async sendState(): Promise<void> {
     await this.agents.ready;
     if (!this.open) return;
-    const { chatState } = await import('./chat-state');
     const { agent, branch } = this.focus;
-    if (!agent) return void this.open?.panel.dispose();
-    if (!this.open || !this.isReady) return;
+    if (!agent) return void this.open.panel.dispose();
+    if (!this.isReady) return;
     const state = await chatState(agent, this.focus, this.kept);
     // Another state follows, and this one would put the wrong draft in the box for a moment.
     if (agent !== this.focus.agent || branch !== this.focus.branch) return this.refresh();

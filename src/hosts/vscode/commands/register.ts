@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { withoutLinks } from '../../../base/plain-text';
+import { showError } from '../ui/show-error';
 import { isMessageItem } from './targets';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
@@ -19,29 +19,23 @@ function meantFor(name: string, [target, ...rest]: unknown[]): unknown[] {
   throw new UserError(t`That row was just changing, so nothing was done. Choose it again.`);
 }
 
-/**
- * The manifest's commands exist at once, and wait for their code. A command that the user can put right is answered
- * with a notification, and resolves to undefined.
- */
-export function registerCommands(context: vscode.ExtensionContext, commands: Promise<Commands>): void {
-  const register = (name: string): void => {
+/** Each command waits for `ready`. A `UserError` is shown as a notification, and the command resolves to undefined. */
+export function registerCommands(context: vscode.ExtensionContext, commands: Commands, ready: Promise<void>): void {
+  const contributed: { command: string }[] = context.extension.packageJSON.contributes.commands;
+  const names = new Set([...contributed.map(({ command }) => command.slice(prefix.length)), ...Object.keys(commands)]);
+  for (const name of names) {
+    const command = commands[name.replace(rowPrefix, '')];
+    if (!command) throw new Error(`The command ${name} has no code.`);
     const run = async (...parameters: unknown[]): Promise<unknown> => {
       try {
-        const command = (await commands)[name.replace(rowPrefix, '')];
-        if (!command) throw new Error(`The command ${name} has no code.`);
+        await ready;
         return await command(...(meantFor(name, parameters) as never[]));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        void vscode.window.showErrorMessage(withoutLinks(error.message));
+        showError(error);
         return undefined;
       }
     };
     context.subscriptions.push(vscode.commands.registerCommand(prefix + name, run));
-  };
-  const contributed: { command: string }[] = context.extension.packageJSON.contributes.commands;
-  const names = contributed.map(({ command }) => command.slice(prefix.length));
-  names.forEach(register);
-  void commands.then((all) => {
-    for (const name of Object.keys(all)) if (!names.includes(name)) register(name);
-  });
+  }
 }

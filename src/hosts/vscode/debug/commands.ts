@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { Adapter } from '../../../features/debug/adapter';
 import type { Commands } from '../commands/register';
 import { pickAgent, type Target } from '../commands/targets';
 import type { Workbench } from '../workbench';
@@ -12,7 +13,7 @@ export function debugCommands(workbench: Workbench): Commands {
     vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
     vscode.debug.registerDebugAdapterDescriptorFactory(debugType, {
       async createDebugAdapterDescriptor(session) {
-        const [{ Adapter }] = await Promise.all([import('../../../features/debug/adapter'), workbench.agents.ready]);
+        await workbench.agents.ready;
         const debuggee = editorDebuggee(workbench.agents.open(session.configuration.agent), workbench);
         return new vscode.DebugAdapterInlineImplementation(new QuietStops(new Adapter(debuggee), session));
       },

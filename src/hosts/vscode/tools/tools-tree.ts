@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { enabledEdit } from '../../../agent-file/editing/edits';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { errorsAmong } from '../../../base/problems';
 import { isCode, type Tool } from '../../../core/log/setup';
 import { mayWrite, toolNature } from '../../../views/tool-facts';
-import { saveAgentFile } from '../agent-file/agent-document';
+import { saveAgentFile, sourceOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
 import type { Focus } from '../focus';
@@ -111,10 +112,6 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
 
 /** Edits the text in place. The file is saved only if that saves nothing else of the user's: the result says so. */
 async function setEnabled({ agent, tool }: ToolItem, isEnabled: boolean): Promise<boolean> {
-  const [{ enabledEdit }, { sourceOf }] = await Promise.all([
-    import('../../../agent-file/editing/edits'),
-    import('../agent-file/agent-source'),
-  ]);
   const origin = (await agent.checked()).agent?.origins.get(tool.name);
   const document = await vscode.workspace.openTextDocument(agent.uri);
   const wasSaved = !document.isDirty;

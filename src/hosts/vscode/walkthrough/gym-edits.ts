@@ -2,8 +2,7 @@ import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../../agent-file/editing/edits';
 import type { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import type { Path } from '../../../base/problems';
-import { rangeOf } from '../agent-file/agent-document';
-import { sourceOf } from '../agent-file/agent-source';
+import { rangeOf, sourceOf } from '../agent-file/agent-document';
 import { offScript, type Tutor } from './tutor';
 
 export const limitPath = ['model', 'maxTokens'];
