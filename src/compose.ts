@@ -5,13 +5,14 @@ import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/model-options';
-import type { OpenAgent } from './conversation/open-agent';
+import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
 import type { ControllerPorts } from './conversation/ports';
 import type { Agent } from './core/agent';
 import type { DataState } from './core/log/data-state';
 import { dataOn } from './core/log/data-state';
 import { modelLabel } from './core/model-names';
 import type { ModelChoice, Provider } from './core/ports/model';
+import type { Store } from './core/ports/store';
 import { SqliteEngine } from './data/sqlite/engine';
 import { Workshop } from './features/cases/workshop';
 import { LocalModels } from './providers/local/models';
@@ -22,10 +23,8 @@ import type { Script } from './providers/script/script';
 import type { Endpoints } from './providers/shared/accepted-endpoints';
 import { FolderStore } from './store/folder-store';
 import { MemoryStore } from './store/memory-store';
-import { CodeHosts } from './tools/code/code-hosts';
-import { McpHost } from './tools/mcp/host';
-import { ModuleHost } from './tools/module/host';
-import { PythonHost } from './tools/python/host';
+import type { CodeHosts } from './tools/code/code-hosts';
+import { openCodeHosts } from './tools/kinds';
 import { Toolbox } from './tools/toolbox';
 import { WorkerSchemas } from './tools/validation/schemas';
 
@@ -47,17 +46,36 @@ export interface Host {
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
 }
 
-/** What runs cases. Its agents keep their snapshots in a folder of its own. */
-export function openWorkshop(host: Host): Workshop {
-  const schemas = new WorkerSchemas(join(host.root, 'dist'));
-  return new Workshop(schemas, (file, snapshots) => openAgent(file, { ...host, schemas }, snapshots));
+/** Where an open agent keeps what it writes. */
+interface Storage {
+  conversations: Store;
+  snapshotFolder: string;
+  promptCacheFolder?: string;
 }
 
-export function openAgent(path: string, host: Host, otherSnapshotFolder?: string): OpenAgent {
+/** An agent whose conversations and snapshots are kept in the .spotter folder beside its file. */
+export function openAgent(path: string, host: Host): OpenAgent {
   const file = resolve(path);
-  const dist = join(host.root, 'dist');
   const store = new FolderStore(file);
-  const snapshotFolder = otherSnapshotFolder ?? store.snapshotFolder;
+  const { snapshotFolder, promptCacheFolder } = store;
+  return {
+    ...assembleAgent(file, host, { conversations: store, snapshotFolder, promptCacheFolder }),
+    adopt: (oldFile) => store.adopt(oldFile),
+    leftBehind: () => store.leftBehind(),
+  };
+}
+
+/** What runs cases. Its agents keep their conversations in memory, and their snapshots in a folder of its own. */
+export function openWorkshop(host: Host): Workshop {
+  const schemas = new WorkerSchemas(join(host.root, 'dist'));
+  return new Workshop(schemas, (path, snapshotFolder) =>
+    assembleAgent(resolve(path), { ...host, schemas }, { conversations: new MemoryStore(), snapshotFolder }),
+  );
+}
+
+function assembleAgent(file: string, host: Host, storage: Storage): AssembledAgent {
+  const { conversations, snapshotFolder, promptCacheFolder } = storage;
+  const dist = join(host.root, 'dist');
   const database = new SqliteEngine({ dist, snapshotFolder });
   const schemas = host.schemas ?? new WorkerSchemas(dist);
   const localModels = new LocalModels();
@@ -73,28 +91,16 @@ export function openAgent(path: string, host: Host, otherSnapshotFolder?: string
     baseFolder: dirname(file),
     models: localModels,
     host: host.kind,
-    promptCacheFolder: otherSnapshotFolder ? undefined : store.promptCacheFolder,
+    promptCacheFolder,
     loadScript: script,
   });
-  // Code that opens the database as it starts needs data before the agent file has been read to its end.
-  let beingRead: Agent['database'];
-  const startingData = async (): Promise<DataState> => dataOn(await controller.takeSnapshot({ database: beingRead }));
-  const listTools: ListTools = (source, itsDatabase) => {
-    beingRead = itsDatabase;
-    return code.list(source);
-  };
-  const newCodeHosts = (): CodeHosts =>
-    new CodeHosts(
-      {
-        module: new ModuleHost({ dist, database }),
-        python: new PythonHost({ resources: join(host.root, 'resources'), interpreter: host.python }),
-        mcp: new McpHost({ dist }),
-      },
-      { database, root: host.root, startingData },
-    );
-  const conversations = otherSnapshotFolder ? new MemoryStore() : store;
+  const newCodeHosts = (): CodeHosts => openCodeHosts({ database, root: host.root, python: host.python });
+  const code = newCodeHosts();
+  const loadsUnderWay = new Set<CodeHosts>();
+  const startingData = (source: Agent['database']) => async (): Promise<DataState> =>
+    dataOn(await controller.takeSnapshot({ database: source }));
+  const listTools: ListTools = (source, own) => code.list(source, startingData(own));
   const { sealer } = conversations;
-  let code = newCodeHosts();
   const ports: ControllerPorts = {
     load: () => loadAgent(file, { database, schemas, listTools }),
     store: conversations,
@@ -114,22 +120,26 @@ export function openAgent(path: string, host: Host, otherSnapshotFolder?: string
   return {
     file,
     controller,
-    snapshotFolder,
     localModels,
-    loadOn: (data) =>
-      loadAgent(file, {
-        schemas,
-        database: {
-          inspect: (own, lists) => database.inspect({ foreignKeys: own?.foreignKeys ?? true, ...data }, lists),
-        },
-        listTools: (source, own) => listTools(source, own && { ...own, setup: undefined, ...data }),
-      }),
-    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.lastListed(source) }),
-    async endCode() {
-      const old = code;
-      code = newCodeHosts();
-      await old.dispose();
+    async loadOnce(data) {
+      const ownCode = newCodeHosts();
+      loadsUnderWay.add(ownCode);
+      try {
+        return await loadAgent(file, {
+          schemas,
+          database: {
+            inspect: (own, lists) =>
+              database.inspect(data ? { foreignKeys: own?.foreignKeys ?? true, ...data } : own, lists),
+          },
+          listTools: (source, own) =>
+            ownCode.list(source, startingData(own && data ? { ...own, setup: undefined, ...data } : own)),
+        });
+      } finally {
+        loadsUnderWay.delete(ownCode);
+        await ownCode.dispose();
+      }
     },
+    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.lastListed(source) }),
     openTrial({ agent, tools, script: call }) {
       const own = newCodeHosts();
       const trial = new Controller({
@@ -145,8 +155,6 @@ export function openAgent(path: string, host: Host, otherSnapshotFolder?: string
       return { controller: trial, dispose: () => own.dispose() };
     },
     script,
-    adopt: (oldFile) => store.adopt(oldFile),
-    leftBehind: () => store.leftBehind(),
     listProfiles: providers.listAwsProfiles,
     checkServer: providers.checkServer,
     async modelOptions(fileModel) {
@@ -159,7 +167,7 @@ export function openAgent(path: string, host: Host, otherSnapshotFolder?: string
     },
     async dispose() {
       await controller.stopAll();
-      const parts = [code, database, providers, ...(host.schemas ? [] : [schemas])];
+      const parts = [code, ...loadsUnderWay, database, providers, ...(host.schemas ? [] : [schemas])];
       await Promise.all(parts.map((part) => part.dispose()));
     },
   };

@@ -75,6 +75,16 @@ test.for([
   expect(named(found.filter(({ to }) => barred.test(to)))).toEqual([]);
 });
 
+test('only the tables of engines, compose.ts and the hook for SQLite drivers know SQLite', () => {
+  const found = ownImports.filter(({ from, to }) => to.startsWith('data/sqlite/') && !from.startsWith('data/sqlite/'));
+  expect([...new Set(found.map(({ from }) => from))].sort()).toEqual([
+    'compose.ts',
+    'data/dialects.ts',
+    'data/engines.ts',
+    'tools/code/copy/node-hook.ts',
+  ]);
+});
+
 test('a log that can be appended to gets no further than the controller, and only the writer appends', () => {
   const outsideStore = (pattern: RegExp) =>
     [...sources].flatMap(([file, text]) => (pattern.test(text) && !file.startsWith('store/') ? file : [])).sort();

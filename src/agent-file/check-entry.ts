@@ -4,6 +4,7 @@ import type { Flaw, Path, Schemas } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import { legalName } from '../core/loop/request';
 import type { ModelSettings, ProviderName } from '../core/ports/model';
+import type { Dialect } from '../data/sql/dialect';
 import { parameterFlaws } from './check-sql';
 import type { AgentEntry, Declared, ToolEntry } from './definition';
 import type { Resolved } from './resolve-tools';
@@ -23,7 +24,12 @@ export function flawsOf({ name, origin }: Declared, entry: AgentEntry, flaws: Fl
 }
 
 /** The rules of an agent file that its JSON Schema cannot state, short of those that need the database. */
-export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved, schemas: Schemas): Promise<Flaw[]> {
+export async function entryFlaws(
+  entry: AgentEntry,
+  { tools, isWhole }: Resolved,
+  schemas: Schemas,
+  dialect: Dialect,
+): Promise<Flaw[]> {
   const used = tools.filter((tool) => !tool.origin.code || tool.enabled !== false);
   const written = used.flatMap((tool) =>
     (['input', 'output'] as const).flatMap((key) => (tool[key] ? [{ tool, key, schema: tool[key] }] : [])),
@@ -41,7 +47,10 @@ export async function entryFlaws(entry: AgentEntry, { tools, isWhole }: Resolved
       ),
     ),
     ...used.flatMap((tool, index) =>
-      flawsOf(tool, entry, [...toolFlaws(tool, used.slice(0, index)), ...parameterFlaws(tool, entry.context ?? {})]),
+      flawsOf(tool, entry, [
+        ...toolFlaws(tool, used.slice(0, index)),
+        ...parameterFlaws(tool, entry.context ?? {}, dialect),
+      ]),
     ),
   ];
 }

@@ -6,8 +6,8 @@ import { fieldsOf } from '../base/template';
 import type { Context } from '../core/log/setup';
 import type { StatementFacts } from '../core/ports/engine';
 import type { TableInfo } from '../core/ports/table-info';
-import { explainSqlError } from '../data/sqlite/dialect/sql-errors';
-import { parametersOf } from '../data/sqlite/dialect/sql-text';
+import type { Dialect } from '../data/sql/dialect';
+import { explainSqlError } from '../data/sql/sql-errors';
 import type { ToolEntry } from './definition';
 
 interface Statement {
@@ -37,12 +37,12 @@ export function toolWrites(facts: StatementFacts[]): boolean {
 }
 
 /** What can be told without the database. Paths are within the tool. */
-export function parameterFlaws(tool: ToolEntry, context: Context): Flaw[] {
+export function parameterFlaws(tool: ToolEntry, context: Context, dialect: Dialect): Flaw[] {
   const names = argumentNames(tool);
   const declared =
     names.length > 0 ? t`The arguments are: ${names.join(', ')}.` : t`Declare it under input.properties.`;
   return statementsOf(tool).flatMap(({ sql, path }) =>
-    [...new Set(parametersOf(sql).map((token) => token.text))].flatMap((text): Flaw[] => {
+    [...new Set(dialect.parametersOf(sql).map((token) => token.text))].flatMap((text): Flaw[] => {
       const name = text.slice(1);
       const at = { path, near: text };
       if (text.startsWith(':')) {
@@ -65,14 +65,19 @@ export function parameterFlaws(tool: ToolEntry, context: Context): Flaw[] {
 }
 
 /** What preparing the tool's SQL showed. Paths are within the tool. */
-export function sqlFlaws(tool: ToolEntry, facts: StatementFacts[], tables: TableInfo[] | undefined): Flaw[] {
+export function sqlFlaws(
+  tool: ToolEntry,
+  facts: StatementFacts[],
+  tables: TableInfo[] | undefined,
+  dialect: Dialect,
+): Flaw[] {
   const flaws: Flaw[] = [];
   const columns: Partial<Record<Statement['role'], string[]>> = {};
   for (const [index, { sql, path, role }] of statementsOf(tool).entries()) {
     const fact = facts[index];
     if (!fact) continue;
     if (fact.error !== undefined)
-      flaws.push({ path, ...explainSqlError(t`The SQL cannot be prepared`, fact.error, sql, tables) });
+      flaws.push({ path, ...explainSqlError(dialect, t`The SQL cannot be prepared`, fact.error, sql, tables) });
     else if (role !== 'main' && fact.writes)
       flaws.push({ path, message: t`${role}.sql may only read. Write it as a SELECT.` });
     else if (fact.columns.length > 0) columns[role] = fact.columns;

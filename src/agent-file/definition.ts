@@ -1,6 +1,7 @@
 import { dirname, relative, resolve } from 'node:path';
 import type { JsonObject } from '../base/json';
 import type { Agent, Origin } from '../core/agent';
+import type { EngineName } from '../core/log/data-state';
 import {
   type Approval,
   type BuiltinTool,
@@ -100,13 +101,14 @@ function template(text: string): string {
   return text.replace(/\n$/, '');
 }
 
-function toolOf(declared: Declared, writes: boolean): Tool {
+function toolOf(declared: Declared, writes: boolean, engine: EngineName | undefined): Tool {
   const { kind, name, description, result, authorize, output, effects = 'outside', revision, hidden } = declared;
   const empty = typeof declared.empty === 'string' ? { result: declared.empty } : declared.empty;
   const head = {
     name,
     ...(description && { description: description.trim() }),
     input: declared.input ?? noArguments,
+    ...(engine && { engine }),
     enabled: declared.enabled ?? true,
     approval: declared.approval ?? (writes || declared.origin.code ? 'ask' : 'never'),
   };
@@ -140,7 +142,7 @@ export function agentOf(file: string, entry: AgentEntry, tools: Declared[], writ
       limits: { ...defaultLimits, ...entry.limits },
       foreignKeys: database?.foreignKeys ?? true,
       ...(typeof entry.conversationManager === 'object' && { conversationManager: entry.conversationManager }),
-      tools: tools.map((tool, index) => toolOf(tool, writes[index] ?? true)),
+      tools: tools.map((tool, index) => toolOf(tool, writes[index] ?? true, database?.engine)),
     },
   };
 }

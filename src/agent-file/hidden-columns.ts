@@ -5,7 +5,8 @@ import { fieldsOf } from '../base/template';
 import type { HiddenColumns, StatementFacts } from '../core/ports/engine';
 import type { TableInfo } from '../core/ports/table-info';
 import { secretColumns } from '../data/secret-columns';
-import { nameOf, sameName, tokenize } from '../data/sqlite/dialect/sql-text';
+import type { Dialect } from '../data/sql/dialect';
+import { nameOf, sameName } from '../data/sql/tokens';
 import { statementsOf } from './check-sql';
 import type { Declared } from './definition';
 
@@ -13,13 +14,18 @@ import type { Declared } from './definition';
  * The secret columns that a tool could hand to a model, and that the agent file has not let through. `query` lets one
  * through by `reveal`, and a SQL tool by naming it.
  */
-export function hiddenFrom(tool: Declared, facts: StatementFacts[], tables: TableInfo[]): HiddenColumns | undefined {
+export function hiddenFrom(
+  tool: Declared,
+  facts: StatementFacts[],
+  tables: TableInfo[],
+  dialect: Dialect,
+): HiddenColumns | undefined {
   if (tool.kind !== 'query' && tool.kind !== 'sql') return undefined;
   const returned = facts.flatMap((fact) => (fact.error === undefined ? fact.columns : []));
   const isHidden = (table: string, column: string): boolean =>
     tool.kind === 'query'
       ? !tool.reveal?.some((name) => sameName(name, `${table}.${column}`))
-      : returned.includes(column) && !namesIn(tool).some((name) => sameName(name, column));
+      : returned.includes(column) && !namesIn(tool, dialect).some((name) => sameName(name, column));
   const entries = Object.entries(secretColumns(tables))
     .map(([table, columns]) => [table, columns.filter((column) => isHidden(table, column))] as const)
     .filter(([, columns]) => columns.length > 0);
@@ -27,9 +33,9 @@ export function hiddenFrom(tool: Declared, facts: StatementFacts[], tables: Tabl
 }
 
 /** What the tool's templates name, and its SQL where there is no `*` to bring a column in unasked. */
-function namesIn(tool: Declared): string[] {
+function namesIn(tool: Declared, dialect: Dialect): string[] {
   const templates = [tool.result ?? '', typeof tool.empty === 'object' ? tool.empty.result : ''];
-  const tokens = statementsOf(tool).flatMap(({ sql }) => tokenize(sql));
+  const tokens = statementsOf(tool).flatMap(({ sql }) => dialect.tokenize(sql));
   const hasStar = tokens.some(
     ({ text }, at) => text === '*' && /^(select|returning|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? ''),
   );

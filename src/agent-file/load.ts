@@ -5,7 +5,8 @@ import type { JsonObject } from '../base/json';
 import { errorsAmong, problemsOf, type Schemas } from '../base/problems';
 import type { CheckedAgent } from '../core/agent';
 import type { Engine, Inspection } from '../core/ports/engine';
-import { unusableNotes } from '../data/sqlite/dialect/unusable';
+import { dialectOf } from '../data/dialects';
+import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, flawsOf } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { type AgentEntry, agentOf, databaseOf } from './definition';
@@ -43,9 +44,10 @@ export async function checkAgent(
   const resolved = await resolveTools(file, entry, listTools);
   const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
+  const dialect = dialectOf(databaseSource?.engine);
   const statements = tools.map((tool) => statementsOf(tool).map(({ sql }) => sql));
   const [flaws, inspection] = await Promise.all([
-    entryFlaws(entry, resolved, schemas).then((found) => [...resolved.flaws, ...found]),
+    entryFlaws(entry, resolved, schemas, dialect).then((found) => [...resolved.flaws, ...found]),
     database.inspect(databaseSource, statements).catch((error: unknown): Inspection | UserError => {
       if (error instanceof UserError) return error;
       throw error;
@@ -56,12 +58,18 @@ export async function checkAgent(
   }
   const { tables, facts } = inspection;
   for (const [index, tool] of tools.entries()) {
-    const found = [...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables), ...revealFlaws(tool, tables)];
+    const found = [
+      ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
+      ...revealFlaws(tool, tables),
+    ];
     flaws.push(...flawsOf(tool, entry, found));
   }
   flaws.push(...unusableNotes(tables).map((message) => ({ path: ['database', 'path'], message, warning: true })));
   const problems = source.locateAll(flaws);
   if (errorsAmong(problems).length > 0 || !resolved.isWhole) return { problems, tables };
-  const guarded = tools.map((tool, index) => ({ ...tool, hidden: hiddenFrom(tool, facts[index] ?? [], tables) }));
+  const guarded = tools.map((tool, index) => ({
+    ...tool,
+    hidden: hiddenFrom(tool, facts[index] ?? [], tables, dialect),
+  }));
   return { agent: agentOf(file, entry, guarded, facts.map(toolWrites)), problems, tables };
 }

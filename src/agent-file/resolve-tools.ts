@@ -7,7 +7,9 @@ import { suggestion } from '../base/suggest';
 import type { Agent } from '../core/agent';
 import { legalName } from '../core/loop/request';
 import type { FoundTool, ToolSource } from '../core/ports/tool-host';
-import { splitStatements, textOf } from '../data/sqlite/dialect/sql-text';
+import { dialectOf } from '../data/dialects';
+import type { Dialect } from '../data/sql/dialect';
+import { textOf } from '../data/sql/tokens';
 import { builtins } from './builtins';
 import {
   type AgentEntry,
@@ -86,7 +88,7 @@ async function resolveEntry(
     return { tools: [], flaws, isWhole: true };
   try {
     const found = await list(source, database);
-    const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
+    const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry, dialectOf(database?.engine)));
     return { tools, flaws: found ? unknownNames(written, tools) : [], isWhole: found !== undefined };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -109,7 +111,13 @@ function sourceOf(
     : undefined;
 }
 
-function codeTool({ line, ...found }: FoundTool, source: ToolSource, written: WrittenTool, entry: number): Declared {
+function codeTool(
+  { line, ...found }: FoundTool,
+  source: ToolSource,
+  written: WrittenTool,
+  entry: number,
+  dialect: Dialect,
+): Declared {
   // Python and MCP allow names that providers do not.
   const name = legalName(found.name.normalize('NFD').replace(/\p{M}/gu, ''));
   const shared: Rules = Object.fromEntries(
@@ -117,14 +125,14 @@ function codeTool({ line, ...found }: FoundTool, source: ToolSource, written: Wr
   );
   const origin = { entry, code: { source, name: found.name, line } };
   const particular = own(written.tools ?? {}, name);
-  const authorize = bothRules(shared.authorize, particular?.authorize);
+  const authorize = bothRules(shared.authorize, particular?.authorize, dialect);
   return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, authorize, origin };
 }
 
 /** A tool's own rule must not lift its entry's. */
-function bothRules(shared: Rules['authorize'], particular: Rules['authorize']): Rules['authorize'] {
+function bothRules(shared: Rules['authorize'], particular: Rules['authorize'], dialect: Dialect): Rules['authorize'] {
   if (!shared || !particular) return particular ?? shared;
-  const tests = [shared, particular].map(({ sql }) => `EXISTS (${textOf(sql, splitStatements(sql).flat())})`);
+  const tests = [shared, particular].map(({ sql }) => `EXISTS (${textOf(sql, dialect.splitStatements(sql).flat())})`);
   return { sql: `SELECT 1 WHERE ${tests.join(' AND ')}`, message: particular.message ?? shared.message };
 }
 

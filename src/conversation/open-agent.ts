@@ -10,17 +10,17 @@ import type { Controller } from './controller';
 import type { ModelOption } from './model-options';
 
 /** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
-export interface OpenAgent {
+export interface AssembledAgent {
   file: string;
   controller: Controller;
-  snapshotFolder: string;
   localModels: LocalModels;
   /** Checks text that has not been saved. It starts none of the user's code. */
   check(text: string): Promise<CheckedAgent>;
-  /** Reads the file, and checks its SQL against other data than its own database. */
-  loadOn(data: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
-  /** Ends the processes of the user's code. They start again when they are needed. */
-  endCode(): Promise<void>;
+  /**
+   * Reads the file, and checks its SQL against `data`, or else its own database. The code that it starts to list its
+   * tools has ended by the time it resolves.
+   */
+  loadOnce(data?: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
   openTrial(parts: TrialParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;
@@ -30,11 +30,15 @@ export interface OpenAgent {
   listProfiles(): Promise<string[]>;
   /** Tries a key on an `openai` or `anthropic` endpoint that the user is setting up. */
   checkServer(model: ModelSettings, key: string | undefined): Promise<ServerCheck>;
+  dispose(): Promise<void>;
+}
+
+/** An agent whose conversations are the user's, and are kept on disk. */
+export interface OpenAgent extends AssembledAgent {
   /** Keeps the conversations of a file that has been renamed to this one. */
   adopt(oldFile: string): Promise<void>;
   /** Conversations that may be this agent's, if its file was renamed outside the editor. */
   leftBehind(): Promise<LeftBehind[]>;
-  dispose(): Promise<void>;
 }
 
 /** What a run that is no part of the user's conversations has in place of the agent's own. */

@@ -2,16 +2,7 @@ import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base
 import { isSecret } from '../base/secret-values';
 import type { Cell } from '../core/log/rows';
 import type { Context, Tool } from '../core/log/setup';
-import { dividedParameters } from './sqlite/dialect/division';
-import { parametersOf } from './sqlite/dialect/sql-text';
-
-export function toCell(value: Json): Cell {
-  if (typeof value === 'boolean') return Number(value);
-  if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value))
-    return { real: String(value) };
-  // Lists and objects go in as JSON text, for json_each and json_extract.
-  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
-}
+import { dialectOf } from './dialects';
 
 export function propertiesOf(tool: Tool): JsonObject {
   return isObject(tool.input.properties) ? tool.input.properties : {};
@@ -33,6 +24,7 @@ export function standsForInteger(tool: Tool, name: string, value: unknown): valu
 
 /** An argument that is absent has its schema's default, else NULL. */
 export function argumentOf(tool: Tool, input: Json, name: string): Cell {
+  const { toCell } = dialectOf(tool.engine);
   const given = isObject(input) ? own(input, name) : undefined;
   if (standsForInteger(tool, name, given)) return { integer: given };
   if (given !== undefined) return toCell(given);
@@ -50,12 +42,13 @@ export function withDefaults(tool: Tool, input: Json): Json {
 }
 
 export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
-  const divided = statements.flatMap(dividedParameters);
+  const { parametersOf, realParameters, toCell } = dialectOf(tool.engine);
+  const reals = statements.flatMap(realParameters);
   const cellFor = (text: string): Cell => {
     const name = text.slice(1);
     if (text.startsWith('$')) return toCell(own(context, name) ?? null);
     const cell = argumentOf(tool, input, name);
-    const isReal = Number.isInteger(cell) && divided.includes(text) && typesOf(tool, name).includes('number');
+    const isReal = Number.isInteger(cell) && reals.includes(text) && typesOf(tool, name).includes('number');
     return isReal ? { real: String(cell) } : cell;
   };
   return Object.fromEntries(statements.flatMap(parametersOf).map(({ text }) => [text, cellFor(text)]));
@@ -80,7 +73,7 @@ export function statementsIn(tool: Tool): string[] {
 /** The `$name` values that the tool uses anywhere. */
 export function contextNames(tool: Tool): string[] {
   const names = statementsIn(tool)
-    .flatMap(parametersOf)
+    .flatMap(dialectOf(tool.engine).parametersOf)
     .flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
   return [...new Set(names)];
 }

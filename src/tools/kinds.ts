@@ -6,13 +6,18 @@
  * 2. Write the function that runs it, in a new folder, and list it below. `Toolbox` makes every check around it.
  *
  * A kind that runs users' code needs no such function. Add it to `ToolSource` in core/ports/tool-host.ts, list it with
- * `runCodeTool`, and write its `ToolHost`, which compose.ts gives to `CodeHosts`. python/host.ts is the shortest.
+ * `runCodeTool`, and add its `ToolHost` to `openCodeHosts`. python/host.ts is the shortest.
  */
+import { join } from 'node:path';
 import type { Json } from '../base/json';
 import type { Tool } from '../core/log/setup';
 import { runQueryTool, runSchemaTool } from './builtin/builtin-tools';
+import { CodeHosts, type CopyParts } from './code/code-hosts';
 import { runCodeTool } from './code/code-tool';
 import type { Execution, RunScope } from './execution';
+import { McpHost } from './mcp/host';
+import { ModuleHost } from './module/host';
+import { PythonHost } from './python/host';
 import { runSqlTool } from './sql/sql-tool';
 
 type RunTool<T extends Tool> = (tool: T, input: Json, scope: RunScope) => Promise<Execution>;
@@ -27,3 +32,20 @@ const kinds: { [Kind in Tool['kind']]: RunTool<Tool & { kind: Kind }> } = {
 };
 
 export const runTool: RunTool<Tool> = (tool, input, scope) => (kinds[tool.kind] as RunTool<Tool>)(tool, input, scope);
+
+export interface CodeHostParts extends CopyParts {
+  /** The interpreter for Python tools, when the user has chosen one. */
+  python?(): string | undefined;
+}
+
+/** A host for each kind that runs users' code. None starts a process before it is used. */
+export function openCodeHosts(parts: CodeHostParts): CodeHosts {
+  const { database, root, python } = parts;
+  const dist = join(root, 'dist');
+  const hosts = {
+    module: new ModuleHost({ dist, database }),
+    python: new PythonHost({ resources: join(root, 'resources'), interpreter: python }),
+    mcp: new McpHost({ dist }),
+  };
+  return new CodeHosts(hosts, parts);
+}

@@ -4,7 +4,7 @@ import { newToolEdit } from '../../src/agent-file/editing/edits';
 import { sqlSnippets } from '../../src/agent-file/editing/snippets';
 import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { typedCall } from '../../src/conversation/typed-call';
-import { quoteIdentifier } from '../../src/data/sqlite/dialect/sql-text';
+import { quoteIdentifier } from '../../src/data/sql/tokens';
 import { open, openGym, openWith } from '../support/agent';
 
 /** Inserts every snippet for every table and column, as the editor would with no placeholder changed. */

@@ -2,15 +2,10 @@ import fc from 'fast-check';
 import initSqlJs from 'sql.js';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/base/errors';
+import { nameOf, quoteIdentifier, textOf } from '../../src/data/sql/tokens';
 import { parseStatement } from '../../src/data/sqlite/copy/statement-rules';
-import {
-  nameOf,
-  parametersOf,
-  quoteIdentifier,
-  splitStatements,
-  textOf,
-  tokenize,
-} from '../../src/data/sqlite/dialect/sql-text';
+import { sqliteDialect } from '../../src/data/sqlite/dialect/dialect';
+import { parametersOf, splitStatements, tokenize } from '../../src/data/sqlite/dialect/tokenizer';
 import { expressionJob } from '../../src/features/debug/inspect/expression';
 import { soup } from './inputs';
 import { seeded } from './support';
@@ -173,7 +168,11 @@ test('a breakpoint’s condition means what it does in JavaScript', () => {
   fc.assert(
     fc.property(condition, fc.integer({ min: -2, max: 2 }), text, (typed, order, año) => {
       const values = { order, año };
-      const { statements, parameters } = expressionJob(typed, { arguments: values, context: {} });
+      const { statements, parameters } = expressionJob(typed, {
+        arguments: values,
+        context: {},
+        dialect: sqliteDialect,
+      });
       const expected = new Function('order', 'año', 'args', 'input', `return ${typed}`)(order, año, values, values);
       expect(sqlite.exec(statements[0], parameters)[0].values).toEqual([[Number(expected)]]);
     }),

@@ -25,13 +25,13 @@ export function openPython(
   const source: PythonSource = { kind: 'python', file, folder, databaseEnv: { name: 'NOTES_DB', value: '{path}' } };
   const resources = join(productRoot, 'resources');
   const hosts = { python: new PythonHost({ resources, interpreter: () => python, ...options }) };
-  const host = new CodeHosts(hosts, { database, root: productRoot, startingData });
+  const host = new CodeHosts(hosts, { database, root: productRoot });
   onTestFinished(() => host.dispose());
   return {
     host,
     source,
     folder,
-    list: () => host.list(source),
+    list: () => host.list(source, startingData),
     call: (name: string, input: Json = {}, scope?: Parameters<typeof scopeOf>[0]) =>
       host.call(source, name, input, scopeOf(scope)),
   };

@@ -6,7 +6,8 @@ import { fieldsOf } from '../../base/template';
 import { summarize } from '../../base/text';
 import type { Agent } from '../../core/agent';
 import { isCode, type SqlTool, type Tool } from '../../core/log/setup';
-import { keywordOf, nameOf, parametersOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import { dialectOf } from '../../data/dialects';
+import { keywordOf, nameOf } from '../../data/sql/tokens';
 import type { AgentEntry } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
 import { implementationIn, isBare, meaningOf, saysNothing } from './advice-words';
@@ -125,13 +126,13 @@ function nameTheirTables(one: Tool, other: Tool): boolean {
 }
 
 function tablesOf(tool: Tool): string[] {
-  const tokens = tool.kind === 'sql' ? tool.sql.flatMap(tokenize) : [];
+  const tokens = tool.kind === 'sql' ? tool.sql.flatMap(dialectOf(tool.engine).tokenize) : [];
   return tokens.filter((_, index) => /^from$/i.test(keywordOf(tokens[index - 1]))).map(nameOf);
 }
 
-function emptyRemarks({ name, sql, writes, empty }: SqlTool): Remark[] {
+function emptyRemarks({ name, engine, sql, writes, empty }: SqlTool): Remark[] {
   const last = sql.at(-1) ?? '';
-  const isLookup = !writes && sql.flatMap(parametersOf).some(({ text }) => text.startsWith(':'));
+  const isLookup = !writes && sql.flatMap(dialectOf(engine).parametersOf).some(({ text }) => text.startsWith(':'));
   // A total has a row even when nothing matches.
   const alwaysHasRow =
     /^select\s+(count|sum|total|avg|min|max|exists|group_concat|coalesce\s*\(\s*(sum|avg|min|max|group_concat))\s*\(/i.test(

@@ -2,10 +2,19 @@ import { isObject, type Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { Engine } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
-import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
-import { type AgentEntry, databaseOf } from '../definition';
+import { quoteIdentifier } from '../../data/sql/tokens';
 import { YamlSource } from '../yaml/yaml-source';
-import { type Cursor, cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt, valueAt } from './cursor';
+import {
+  type Cursor,
+  cursorAt,
+  databaseIn,
+  keyHelp,
+  objectAt,
+  schemaAt,
+  tablesIn,
+  textKindAt,
+  valueAt,
+} from './cursor';
 import { toolPlaces } from './edits';
 
 export interface Completion {
@@ -99,7 +108,7 @@ function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: Ta
   });
   const columnsOf = (table: TableInfo): Completion[] =>
     table.columns.map(({ name, type }) => named(name, 'column', `${table.name} · ${type}`));
-  const used = tablesIn(String(cursor.scalar.value), tables);
+  const used = tablesIn(source, cursor, tables);
   const qualifier = /([\p{L}\p{N}_]+)\.$/u.exec(before)?.[1]?.toLowerCase();
   if (qualifier) return used.filter(({ names }) => names.includes(qualifier)).flatMap(({ table }) => columnsOf(table));
   const tableNames = tables.map(({ name, kind }) => named(name, 'table', kind === 'view' ? t`view` : t`table`));
@@ -114,11 +123,7 @@ async function fields(source: YamlSource, cursor: Cursor, { inspect }: Knowledge
     .flat()
     .filter((sql) => typeof sql === 'string');
   const findColumns = async (): Promise<string[]> => {
-    const database = databaseOf(source.file, { database: valueAt(source, ['database']) } as Pick<
-      AgentEntry,
-      'database'
-    >);
-    const [facts = []] = (await inspect(database, [statements])).facts;
+    const [facts = []] = (await inspect(databaseIn(source), [statements])).facts;
     return (
       facts.map((fact) => (fact.error === undefined ? fact.columns : [])).findLast((names) => names.length > 0) ?? []
     );

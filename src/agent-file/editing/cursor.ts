@@ -3,8 +3,12 @@ import agentSchema from '../../../resources/agent.schema.json';
 import { isObject, type Json, type JsonObject, own } from '../../base/json';
 import { t, translated } from '../../base/l10n';
 import type { Path } from '../../base/problems';
+import type { Agent } from '../../core/agent';
 import type { TableInfo } from '../../core/ports/table-info';
-import { nameOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import { dialectOf } from '../../data/dialects';
+import type { Dialect } from '../../data/sql/dialect';
+import { nameOf } from '../../data/sql/tokens';
+import { type AgentEntry, databaseOf } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
 
 /** The key or the value that an offset is in. A key's path includes the key. */
@@ -96,9 +100,27 @@ export function textKindAt([root, , ...rest]: Path): TextKind {
   return ['result', 'empty', 'empty.result', 'authorize.message'].includes(place) ? 'template' : undefined;
 }
 
-/** The tables that a statement names, each with the word after it, which may be its alias. */
-export function tablesIn(sql: string, tables: TableInfo[]): { table: TableInfo; names: string[] }[] {
-  const words = tokenize(sql)
+/** Throws when the entry is half typed. */
+export function databaseIn(source: YamlSource): Agent['database'] {
+  return databaseOf(source.file, { database: valueAt(source, ['database']) as AgentEntry['database'] });
+}
+
+function dialectIn(source: YamlSource): Dialect {
+  try {
+    return dialectOf(databaseIn(source)?.engine);
+  } catch {
+    return dialectOf(undefined);
+  }
+}
+
+/** The tables that the statement at the cursor names, each with the word after it, which may be its alias. */
+export function tablesIn(
+  source: YamlSource,
+  { scalar }: Cursor,
+  tables: TableInfo[],
+): { table: TableInfo; names: string[] }[] {
+  const words = dialectIn(source)
+    .tokenize(String(scalar.value))
     .map((token) => nameOf(token).toLowerCase())
     .filter((word) => word !== 'as');
   return tables.flatMap((table) => {

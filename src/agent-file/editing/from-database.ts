@@ -5,9 +5,9 @@ import { summarize } from '../../base/text';
 import { defaultBedrockModel } from '../../core/model-names';
 import type { TableInfo } from '../../core/ports/table-info';
 import { secretColumns } from '../../data/secret-columns';
-import { sqlName } from '../../data/sqlite/dialect/joins';
-import { quoteIdentifier, sameName } from '../../data/sqlite/dialect/sql-text';
-import { unusableNotes } from '../../data/sqlite/dialect/unusable';
+import { sqlName } from '../../data/sql/joins';
+import { quoteIdentifier, sameName } from '../../data/sql/tokens';
+import { unusableNotes } from '../../data/sql/unusable';
 import { qualifiedNames } from '../hidden-columns';
 import { type Column, claimName, typeOf, word } from './column-inputs';
 

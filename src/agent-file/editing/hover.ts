@@ -33,7 +33,7 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
       table.kind === 'view' ? t`View ${table.name}` : t`Table ${table.name}`,
       ...table.columns.map(describeColumn),
     ].join('\n');
-  const columns = tablesIn(String(cursor.scalar.value), tables).flatMap((used) =>
+  const columns = tablesIn(source, cursor, tables).flatMap((used) =>
     used.table.columns.filter(isNamed).map((column) => `${used.table.name}.${describeColumn(column)}`),
   );
   return columns.join('\n') || undefined;

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { TableInfo } from '../../core/ports/table-info';
-import { sqlName } from '../../data/sqlite/dialect/joins';
+import { sqlName } from '../../data/sql/joins';
 import { type Column, claimName, typeOf, word } from './column-inputs';
 
 interface Labelled {

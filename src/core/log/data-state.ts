@@ -4,10 +4,13 @@ import type { Changes } from './rows';
 export const EngineName = v.picklist(['sqlite']);
 export type EngineName = v.InferOutput<typeof EngineName>;
 
+/** The engine of an agent with no database, and of a database or a tool that names none. */
+export const defaultEngine: EngineName = 'sqlite';
+
 /** The user's database as it was when a conversation began. */
 export const StartingSnapshot = v.object({
   engine: EngineName,
-  /** An id that only the engine can open. For SQLite it is the SHA-256 of a file in `.spotter/images`. */
+  /** An id that only the engine can open. */
   snapshot: v.string(),
   bytes: v.number(),
   /** Changes whenever the user's database does. */
@@ -30,5 +33,5 @@ export function dataOn(
   start: Pick<StartingSnapshot, 'engine' | 'snapshot'> | null | undefined,
   now?: string,
 ): DataState {
-  return { engine: start?.engine ?? 'sqlite', snapshot: start?.snapshot ?? null, writes: [], ...(now && { now }) };
+  return { engine: start?.engine ?? defaultEngine, snapshot: start?.snapshot ?? null, writes: [], ...(now && { now }) };
 }

@@ -3,7 +3,7 @@ import { isObject } from '../../base/json';
 import { optionalText, texts } from './schema-parts';
 
 /**
- * One SQLite value, exact and safe to store as JSON. A plain number is an INTEGER when it is whole and a REAL when it
+ * One database value, exact and safe to store as JSON. A plain number is an INTEGER when it is whole and a REAL when it
  * is not; the wrapped forms hold what that cannot: integers beyond 2^53, and whole or infinite REALs.
  */
 export type Cell =
@@ -56,7 +56,7 @@ export type TableChanges = v.InferOutput<typeof TableChanges>;
 
 /** All that one step did to the data, cascades and triggers included. */
 export const Changes = v.object({
-  /** Includes SQLite's own `sqlite_sequence`, which views leave out. */
+  /** Includes the engine's own tables, which views leave out. */
   tables: v.array(TableChanges),
   /** For what rows cannot replay (schema changes, virtual tables): the snapshot of the database after the step. */
   snapshot: optionalText,

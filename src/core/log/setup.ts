@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { sameJson } from '../../base/json';
 import { ModelChoice, ModelSettings, ToolChoice, ToolSpec } from '../ports/model';
+import { EngineName } from './data-state';
 import { jsonObject, optionalNumber, optionalText, texts } from './schema-parts';
 
 export const Limits = v.object({
@@ -21,6 +22,8 @@ export type Approval = v.InferOutput<typeof Approval>;
 
 const anyTool = {
   ...ToolSpec.entries,
+  /** Whose dialect its SQL is in. Absent for the default engine. */
+  engine: v.optional(EngineName),
   enabled: v.boolean(),
   approval: Approval,
   authorize: v.optional(v.object({ sql: v.string(), message: optionalText })),

@@ -1,5 +1,5 @@
 import type { Statement } from '../log/calls';
-import type { DataState, StartingSnapshot } from '../log/data-state';
+import type { DataState, EngineName, StartingSnapshot } from '../log/data-state';
 import type { Cell, Changes, Rows } from '../log/rows';
 import type { DataDifference } from './data-difference';
 import type { TableInfo } from './table-info';
@@ -7,6 +7,8 @@ import type { TableReader } from './table-reader';
 
 /** The `database` entry of an agent file, with absolute paths. */
 export interface DatabaseSource {
+  /** Absent for the default engine. */
+  engine?: EngineName;
   path: string;
   setup?: string;
   foreignKeys: boolean;
@@ -49,7 +51,7 @@ export interface SqlJob {
   hidden?: HiddenColumns;
 }
 
-/** SQLite's last_insert_rowid() and changes(). */
+/** What SQL can ask about the last write: the id that it inserted, and how many rows it changed. */
 export interface Counters {
   rowid: Cell;
   changes: number;
@@ -77,7 +79,7 @@ export type SqlOutcome =
 export type StatementFacts =
   /** `reached` are the tables whose rows it can read or write, and `written` the latter. */
   | { columns: string[]; writes: boolean; reached: string[]; written: string[]; error?: undefined }
-  /** SQLite's own message, such as "no such column: x". */
+  /** The engine's own message, such as "no such column: x". */
   | { error: string };
 
 /** A table, view, index or trigger, as it was created. */
@@ -183,6 +185,10 @@ export interface DataQueries {
     source: DatabaseSource & SetupOptions,
     onProgress?: (fraction: number) => void,
   ): Promise<StartingSnapshot>;
+  /** The path of a database file that holds the snapshot. It is the engine's own: read or copy it, and never change it. */
+  exportSnapshot(snapshot: string): Promise<string>;
+  /** Takes over a snapshot from another instance of the same engine, unless it has it already. */
+  importSnapshot(snapshot: string, from: Pick<DataQueries, 'exportSnapshot'>): Promise<void>;
   /** Writes a state as a database file of its own, for its owner alone and with no trace of deleted rows. It never replaces a file. */
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
@@ -205,7 +211,7 @@ export interface Engine extends DataQueries {
   /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
   fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined>;
   /**
-   * Writes the steps' rows to the user's file in one transaction of real SQLite, if each step would still come out as
+   * Writes the steps' rows to the user's file in one transaction, if each step would still come out as
    * it was approved. Otherwise it writes nothing.
    */
   apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
@@ -218,6 +224,3 @@ export interface Engine extends DataQueries {
   checkout(name: string): Checkout;
   dispose(): Promise<void>;
 }
-
-/** What every SQLite file begins with. */
-export const sqliteSignature = 'SQLite format 3\0';

@@ -3,6 +3,6 @@ export interface TableInfo {
   kind: 'table' | 'view' | 'virtual';
   columns: { name: string; type: string; primaryKey: boolean; notNull: boolean }[];
   foreignKeys: { columns: string[]; table: string; references: string[] }[];
-  /** Why sql.js cannot read this table, or cannot write to it. */
-  unusable?: { cannot: 'read' | 'write'; reason: string };
+  /** Why the engine cannot read this table, or cannot write to it. `english` is the reason as a model is told it. */
+  unusable?: { cannot: 'read' | 'write'; reason: string; english?: string };
 }

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApplyInDoubt, UserError } from '../../base/errors';
+import { writeWhole } from '../../base/files/write-whole';
 import { t } from '../../base/l10n';
 import { processChannel, threadChannel } from '../../base/workers/channels';
 import { Interrupted, PeerLost } from '../../base/workers/errors';
@@ -28,6 +30,7 @@ import type { Replayed } from './compare/compare-states';
 import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy-worker';
 import { FileCheckout } from './files/file-checkout';
 import { requireNodeSqlite } from './files/live-file';
+import { snapshotFile } from './files/snapshot-folder';
 import { WorkerTableReader } from './reader/worker-table-reader';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
@@ -81,6 +84,15 @@ export class SqliteEngine implements Engine {
       },
     };
     return explainTimeout(this.fileWorker.ask('takeSnapshot', source, limits), slowFile(source));
+  }
+
+  async exportSnapshot(snapshot: string): Promise<string> {
+    return snapshotFile(this.snapshotFolder, snapshot);
+  }
+
+  async importSnapshot(snapshot: string, from: Pick<Engine, 'exportSnapshot'>): Promise<void> {
+    const file = snapshotFile(this.snapshotFolder, snapshot);
+    if (!existsSync(file)) await writeWhole(file, { copyOf: await from.exportSnapshot(snapshot) });
   }
 
   async hasChanged(source: DatabaseSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {

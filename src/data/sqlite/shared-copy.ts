@@ -1,10 +1,11 @@
 import type { SqlJsStatic } from 'sql.js';
 import { asWord, hiddenMark } from '../../base/secrets';
 import type { Reach } from '../../core/ports/engine';
+import { nameOf, quoteIdentifier, sameName } from '../sql/tokens';
 import { Connection } from './connection';
 import { withoutTriggers } from './copy/replay';
 import { planStatement } from './copy/statement-plan';
-import { nameOf, quoteIdentifier, sameName, tokenize } from './dialect/sql-text';
+import { tokenize } from './dialect/tokenizer';
 import { zeroFreeSpace } from './files/free-space';
 import { isInternal, readSchema, readStorageTables } from './schema/schema';
 

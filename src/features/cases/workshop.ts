@@ -3,20 +3,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
-import type { OpenAgent } from '../../conversation/open-agent';
+import type { AssembledAgent, OpenAgent } from '../../conversation/open-agent';
 import type { EventBody, EventOf } from '../../core/log/events';
 import { Bench } from './run/bench';
 import type { Played } from './run/play';
-import { writeWhole } from './write-file';
 
 /** A run that has become one of the agent's conversations. */
 export interface Kept {
   branch: string;
   key?: string;
-}
-
-export function snapshotFile(folder: string, snapshot: string): string {
-  return join(folder, `${snapshot}.sqlite`);
 }
 
 /** How a conversation would start now, if the agent's database is there and can be read. */
@@ -33,18 +28,12 @@ export class Workshop {
 
   constructor(
     readonly schemas: Schemas & { dispose(): Promise<void> },
-    private readonly open: (agentFile: string, snapshotFolder: string) => OpenAgent,
+    private readonly open: (agentFile: string, snapshotFolder: string) => AssembledAgent,
   ) {}
 
   bench(agentFile: string): Bench {
-    return new Bench(this.open(agentFile, this.snapshotFolder()));
-  }
-
-  /** Gives the benches a snapshot of the agent's own. */
-  async borrow(snapshot: string, from: OpenAgent): Promise<void> {
-    await writeWhole(snapshotFile(this.snapshotFolder(), snapshot), {
-      copyOf: snapshotFile(from.snapshotFolder, snapshot),
-    });
+    this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
+    return new Bench(this.open(agentFile, this.folder), this.folder);
   }
 
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
@@ -75,18 +64,15 @@ export class Workshop {
   }
 
   private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {
-    for (const event of events) {
-      const snapshot =
-        event.type === 'start' ? event.data?.snapshot : event.type === 'result' && event.call.changes?.snapshot;
-      if (!snapshot || existsSync(snapshotFile(into.snapshotFolder, snapshot))) continue;
-      await writeWhole(snapshotFile(into.snapshotFolder, snapshot), {
-        copyOf: snapshotFile(this.snapshotFolder(), snapshot),
-      });
+    const bench = this.bench(into.file);
+    try {
+      for (const event of events) {
+        const snapshot =
+          event.type === 'start' ? event.data?.snapshot : event.type === 'result' && event.call.changes?.snapshot;
+        if (snapshot) await into.controller.data.importSnapshot(snapshot, bench.database);
+      }
+    } finally {
+      await bench.dispose();
     }
-  }
-
-  private snapshotFolder(): string {
-    this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
-    return this.folder;
   }
 }

@@ -3,7 +3,8 @@ import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
 import type { Agent } from '../../core/agent';
 import { isRewound, specOf, type Tool } from '../../core/log/setup';
-import { keywordOf, tokenize } from '../../data/sqlite/dialect/sql-text';
+import { dialectOf } from '../../data/dialects';
+import { keywordOf } from '../../data/sql/tokens';
 import { mayWrite } from '../../views/tool-facts';
 import type { ListedTool } from './service';
 
@@ -37,7 +38,9 @@ function asObject(schema: Json): Json {
 /** Only SQL that does nothing but add rows is known not to. */
 function mayDestroy(tool: Tool): boolean {
   if (tool.kind !== 'sql' || !tool.writes) return mayWrite(tool);
-  return tool.sql.flatMap(tokenize).some((token) => /^(update|delete|replace|drop|alter)$/i.test(keywordOf(token)));
+  return tool.sql
+    .flatMap(dialectOf(tool.engine).tokenize)
+    .some((token) => /^(update|delete|replace|drop|alter)$/i.test(keywordOf(token)));
 }
 
 export interface ListingPorts {

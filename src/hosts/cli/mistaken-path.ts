@@ -1,8 +1,8 @@
 /** What to say when a path on the command line is some other thing than was asked for. */
-import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasAgentFileName } from '../../agent-file/names';
-import { sqliteSignature } from '../../core/ports/engine';
+import { engineOfFile } from '../../data/engines';
 
 const maxNamed = 5;
 
@@ -10,21 +10,10 @@ export function quoted(path: string): string {
   return /\s/.test(path) ? `"${path}"` : path;
 }
 
-function isSqlite(path: string): boolean {
-  const start = Buffer.alloc(sqliteSignature.length);
-  const file = openSync(path, 'r');
-  try {
-    readSync(file, start);
-  } finally {
-    closeSync(file);
-  }
-  return start.toString('latin1') === sqliteSignature;
-}
-
 /** Undefined unless the path is a database. */
 export function databaseHint(path: string): string | undefined {
   try {
-    if (!statSync(path).isFile() || !isSqlite(path)) return undefined;
+    if (!statSync(path).isFile() || engineOfFile(path) !== 'sqlite') return undefined;
   } catch {
     return undefined;
   }

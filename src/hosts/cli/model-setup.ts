@@ -1,13 +1,13 @@
 import { formatBytes } from '../../base/text';
 import { offersAmong } from '../../conversation/model-options';
-import type { OpenAgent } from '../../conversation/open-agent';
+import type { AssembledAgent } from '../../conversation/open-agent';
 import { choiceText, modelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
 import { DownloadCancelled, type LocalModels } from '../../providers/local/models';
 import { askLine, canAsk, report, stoppable } from './terminal';
 
 /** Says which model is in use, and downloads it if it is missing and the user agrees. */
-export async function prepareModel(agent: OpenAgent, model: ModelSettings, isAgreed: boolean): Promise<void> {
+export async function prepareModel(agent: AssembledAgent, model: ModelSettings, isAgreed: boolean): Promise<void> {
   report(`Model: ${modelLabel(model)}`, 'plain');
   // A broken script is a bad file, not a failed turn.
   if (model.provider === 'script') await agent.script(model.id);
@@ -44,7 +44,7 @@ export async function downloadModel(
 }
 
 /** After a model has failed: the ones that would work. Nothing is switched. */
-export async function offerModels(agent: OpenAgent, failed: ModelSettings): Promise<void> {
+export async function offerModels(agent: AssembledAgent, failed: ModelSettings): Promise<void> {
   const options = await agent.modelOptions(failed);
   const usable = offersAmong(options).filter(({ label }) => label !== modelLabel(failed));
   if (usable.length > 0) report('Models that can be used now:', 'plain');

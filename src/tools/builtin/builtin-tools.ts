@@ -3,9 +3,9 @@ import { inEnglish } from '../../base/l10n';
 import { didYouMean } from '../../base/suggest';
 import type { BuiltinTool } from '../../core/log/setup';
 import type { TableInfo } from '../../core/ports/table-info';
-import { explainSqlError } from '../../data/sqlite/dialect/sql-errors';
-import { quoteIdentifier } from '../../data/sqlite/dialect/sql-text';
-import type { Obstacle } from '../../data/sqlite/dialect/unusable';
+import { dialectOf } from '../../data/dialects';
+import { explainSqlError } from '../../data/sql/sql-errors';
+import { quoteIdentifier } from '../../data/sql/tokens';
 import { describeUnfinished, type Execution, outcomeOfError, type RunScope, runSql } from '../execution';
 import { cutToLimits, resultText, structuredResult } from '../result-text';
 
@@ -31,7 +31,8 @@ async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promi
   const { limits } = scope.setup;
   if (outcome.kind === 'error') {
     const tables = await scope.database.tables(scope.data);
-    const { message } = inEnglish(() => explainSqlError('The query failed', outcome.message, text, tables));
+    const dialect = dialectOf(scope.data.engine);
+    const { message } = inEnglish(() => explainSqlError(dialect, 'The query failed', outcome.message, text, tables));
     // Without the last line, a small model reports the error and stops.
     const lines = [message, `Call ${tool.name} again with the corrected SQL.`];
     return { outcome: 'failed', text: cutToLimits(lines, undefined, limits).text, ms, sql };
@@ -77,7 +78,6 @@ function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo
         `FOREIGN KEY (${list(each.columns)}) REFERENCES ${quoteIdentifier(each.table)} (${list(each.references)})`,
     ),
   ];
-  const note =
-    unusable?.cannot === 'read' ? ` -- cannot be read: ${(unusable as Obstacle).english ?? unusable.reason}` : '';
+  const note = unusable?.cannot === 'read' ? ` -- cannot be read: ${unusable.english ?? unusable.reason}` : '';
   return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${quoteIdentifier(name)} (${parts.join(', ')})${note}`;
 }

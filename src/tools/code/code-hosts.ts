@@ -5,6 +5,7 @@ import { Queue } from '../../base/workers/queue';
 import type { DataState } from '../../core/log/data-state';
 import type { Engine } from '../../core/ports/engine';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
+import { dialectOf } from '../../data/dialects';
 import { ToolCopy } from './copy/tool-copy';
 import { watchUserFile } from './copy/watch-user-file';
 
@@ -19,8 +20,6 @@ export interface CopyParts {
   database: Engine;
   /** The folder that holds `dist` and `resources`. */
   root: string;
-  /** For code that opens the database while its tools are listed. */
-  startingData(): Promise<DataState>;
 }
 
 const twoConnectionsMessage =
@@ -38,8 +37,9 @@ export class CodeHosts {
     private readonly parts: CopyParts,
   ) {}
 
-  list(source: ToolSource): Promise<FoundTool[]> {
-    const tools = this.listWithCopy(source);
+  /** `startingData` is for code that opens the database while its tools are listed. */
+  list(source: ToolSource, startingData: () => Promise<DataState>): Promise<FoundTool[]> {
+    const tools = this.listWithCopy(source, startingData);
     this.listed.set(JSON.stringify(source), tools);
     return tools;
   }
@@ -66,7 +66,7 @@ export class CodeHosts {
     await Promise.all([...this.copies.values()].map(({ copy, queue }) => queue.run(() => copy.release())));
   }
 
-  private async listWithCopy(source: ToolSource): Promise<FoundTool[]> {
+  private async listWithCopy(source: ToolSource, startingData: () => Promise<DataState>): Promise<FoundTool[]> {
     const host = this.hostOf(source);
     const { copy, queue } = this.copyFor(source) ?? {};
     // Every load of the agent file asks, and would otherwise wait for a slow tool.
@@ -75,7 +75,7 @@ export class CodeHosts {
     if (!copy || !queue) return host.list(source);
     const { result, wroteFile } = await queue.run(() =>
       watchUserFile(this.parts.database, source.protects, () =>
-        copy.fillOnDemand(this.parts.startingData, () => host.list(copy.source)),
+        copy.fillOnDemand(startingData, () => host.list(copy.source)),
       ),
     );
     if (!wroteFile) return result;
@@ -93,7 +93,7 @@ export class CodeHosts {
       async () => scope.data,
       () => host.call(source, name, input, scope),
     );
-    const traced = await copy.takeTrace();
+    const traced = await copy.takeTrace(dialectOf(scope.data.engine));
     if (outcome.kind !== 'done') return outcome;
     const changes = await copy.changesSince(scope.data, scope.signal);
     if (changes && outcome.changes) return { kind: 'error', message: twoConnectionsMessage, log: outcome.log };

@@ -7,6 +7,7 @@ import type { DataState } from '../../core/log/data-state';
 import type { Changes } from '../../core/log/rows';
 import type { Counters, Engine, SqlJob, SqlOutcome } from '../../core/ports/engine';
 import type { CodeScope } from '../../core/ports/tool-host';
+import { dialectOf } from '../../data/dialects';
 import { mergeChanges } from '../../data/merge-changes';
 import { bindQuery } from '../code/bind-query';
 import type { Query, QueryAnswer, QueryResult } from '../code/runner-api';
@@ -56,7 +57,7 @@ export class CallTransaction {
 
   private async run(query: Query): Promise<QueryResult> {
     this.closed.signal.throwIfAborted();
-    const { sql, parameters } = bindQuery(query);
+    const { sql, parameters } = bindQuery(dialectOf(this.scope.data.engine), query);
     this.trace.push({ sql, parameters });
     const maxRows = query.method === 'all' ? Number.MAX_SAFE_INTEGER : 1;
     const outcome = await this.runJob({ statements: [sql], parameters, maxRows }, this.closed.signal);

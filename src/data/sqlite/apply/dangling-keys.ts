@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
-import { quoteIdentifier } from '../dialect/sql-text';
+import { quoteIdentifier } from '../../sql/tokens';
 import { type ForeignKey, readForeignKeys } from '../schema/foreign-keys';
 import { readSchema } from '../schema/schema';
 import { identityOf, placeholder } from '../values';

@@ -1,5 +1,6 @@
+import { keywordOf, nameOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
 import type { Sql } from '../connection';
-import { keywordOf, nameOf, quoteIdentifier, type SqlToken, textOf, tokenize } from '../dialect/sql-text';
+import { tokenize } from '../dialect/tokenizer';
 import { readSchema } from '../schema/schema';
 
 const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH', 'VALUES']);

@@ -1,6 +1,6 @@
 import type { Cell, RowChange } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
-import { quoteIdentifier } from '../dialect/sql-text';
+import { quoteIdentifier } from '../../sql/tokens';
 import { readPrimaryKey } from '../schema/foreign-keys';
 import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';
 import { identityOf, placeholder } from '../values';

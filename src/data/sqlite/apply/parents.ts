@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import type { Cell, TableChanges } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
-import { quoteIdentifier, sameName } from '../dialect/sql-text';
+import { quoteIdentifier, sameName } from '../../sql/tokens';
 import { readForeignKeys } from '../schema/foreign-keys';
 import { findRow, readShape, type TableShape } from '../schema/table-shape';
 import { identityOf } from '../values';

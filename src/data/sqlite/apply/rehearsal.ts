@@ -4,7 +4,7 @@ import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
 import type { ApplyPlan, ApplyStep } from '../../../core/ports/engine';
 import { mergeChanges } from '../../merge-changes';
-import { quoteIdentifier } from '../dialect/sql-text';
+import { quoteIdentifier } from '../../sql/tokens';
 import { requireNodeSqlite } from '../files/live-file';
 import type { SnapshotFolder } from '../files/snapshot-folder';
 import { diffSchemas, isInternal, readSchema, readStorageTables } from '../schema/schema';

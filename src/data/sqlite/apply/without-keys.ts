@@ -1,5 +1,6 @@
+import { keywordOf, textOf } from '../../sql/tokens';
 import type { Sql } from '../connection';
-import { keywordOf, textOf, tokenize } from '../dialect/sql-text';
+import { tokenize } from '../dialect/tokenizer';
 import { editSchema, readSchema } from '../schema/schema';
 
 /** Over a table's tokens, each as one word. */

@@ -1,8 +1,8 @@
 import type { Cell } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
 import type { TableInfo } from '../../../core/ports/table-info';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { attachAsFormer, rowTests } from '../files/file-diff';
 import { diffSchemas, readSchema, readStorageTables } from '../schema/schema';
 import { listTables } from '../schema/table-list';

@@ -1,7 +1,8 @@
 import { hiddenMark } from '../../../base/secrets';
 import type { HiddenColumns } from '../../../core/ports/engine';
+import { nameOf, quoteIdentifier, replaceTokens, sameName } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { nameOf, quoteIdentifier, replaceTokens, sameName, tokenize } from '../dialect/sql-text';
+import { tokenize } from '../dialect/tokenizer';
 import { readSchema, readStorageTables } from '../schema/schema';
 
 /*

@@ -1,8 +1,8 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { Page } from '../../../core/ports/engine';
+import { quoteIdentifier } from '../../sql/tokens';
 import { type Connection, explainSqlError } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { type KeyedRow, readShape, selectRows } from '../schema/table-shape';
 
 export interface PageRequest {

@@ -1,6 +1,6 @@
 import type { Cell, TableChanges } from '../../../core/log/rows';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection, Sql } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
 import { type KeyedRow, matching, readShape, selectRows, type TableShape } from '../schema/table-shape';
 import { placeholder } from '../values';

@@ -1,7 +1,8 @@
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { nameOf, quoteIdentifier, replaceTokens } from '../../sql/tokens';
 import type { Connection, Sql } from '../connection';
-import { nameOf, quoteIdentifier, replaceTokens, tokenize } from '../dialect/sql-text';
+import { tokenize } from '../dialect/tokenizer';
 import { type ParsedStatement, parseStatement } from './statement-rules';
 
 /** What a statement can do, its triggers and foreign-key actions included. */

@@ -1,6 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { keywordOf, nameOf, type SqlToken, splitStatements, textOf } from '../dialect/sql-text';
+import { keywordOf, nameOf, type SqlToken, textOf } from '../../sql/tokens';
+import { splitStatements } from '../dialect/tokenizer';
 
 export interface ParsedStatement {
   /** Without the comments and semicolons around it. */

@@ -2,8 +2,9 @@ import type { BindParams } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import type { Cell, Rows } from '../../../core/log/rows';
 import type { SqlJob } from '../../../core/ports/engine';
+import { quoteIdentifier, replaceTokens } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { parametersOf, quoteIdentifier, replaceTokens } from '../dialect/sql-text';
+import { parametersOf } from '../dialect/tokenizer';
 import { type Bindable, bindable, placeholder, readRow } from '../values';
 import type { StatementPlan } from './statement-plan';
 

@@ -1,4 +1,5 @@
-import { keywordOf, type SqlToken, tokenize } from './sql-text';
+import { keywordOf, type SqlToken } from '../../sql/tokens';
+import { tokenize } from './tokenizer';
 
 const endsExpression = /^([,=<>|]|AND|OR|AS|SELECT|FROM|WHERE|SET|ON|BY|HAVING|LIMIT|LIKE|IN|BETWEEN|RETURNING)$/;
 

@@ -1,6 +1,6 @@
 import type { Cell, Changes, RowChange, TableChanges } from '../../../core/log/rows';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { diffSchemas, isInternal, readSchema, readStorageTables, sequenceTable } from '../schema/schema';
 import { findRow, matching, readShape, type TableShape } from '../schema/table-shape';
 import { identityOf } from '../values';

@@ -2,9 +2,10 @@ import type { SqlJsStatic } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
+import { textOf } from '../../sql/tokens';
 import { Connection, explainSqlError } from '../connection';
 import { atTime } from '../copy/clock';
-import { splitStatements, textOf } from '../dialect/sql-text';
+import { splitStatements } from '../dialect/tokenizer';
 
 const maxScriptBytes = 64 * 2 ** 20;
 

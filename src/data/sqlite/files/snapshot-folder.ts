@@ -72,8 +72,12 @@ export class SnapshotFolder {
   }
 
   private pathOf(snapshot: string): string {
-    return join(this.folder, `${snapshot}.sqlite`);
+    return snapshotFile(this.folder, snapshot);
   }
+}
+
+export function snapshotFile(folder: string, snapshot: string): string {
+  return join(folder, `${snapshot}.sqlite`);
 }
 
 export function hashOf(bytes: Uint8Array): string {

@@ -5,13 +5,13 @@ import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { DatabaseSource, SetupOptions } from '../../../core/ports/engine';
-import { sqliteSignature } from '../../../core/ports/engine';
 import { Connection } from '../connection';
 import { release } from '../release';
 import { createFile } from './atomic-file';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
 import { type ReadOptions, readLiveFile } from './live-file';
 import { runSetupScript } from './setup-script';
+import { sqliteSignature } from './signature';
 import type { SnapshotFolder } from './snapshot-folder';
 
 const chunkBytes = 8 * 2 ** 20;

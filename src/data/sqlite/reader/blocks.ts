@@ -1,6 +1,6 @@
 import type { Cell, RowChange } from '../../../core/log/rows';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { placeholder } from '../values';
 import { BlockText, rowBreak } from './block-text';
 import { orderOf, type RowSource } from './row-source';

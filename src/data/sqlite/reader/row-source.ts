@@ -1,8 +1,8 @@
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { planStatement } from '../copy/statement-plan';
-import { quoteIdentifier } from '../dialect/sql-text';
 import { readShape, type TableShape, type UniqueKey } from '../schema/table-shape';
 
 const copyMegabytes = 500;

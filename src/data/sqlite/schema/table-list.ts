@@ -1,9 +1,8 @@
 import { messageOf } from '../../../base/errors';
 import { inEnglish, t } from '../../../base/l10n';
 import type { TableInfo } from '../../../core/ports/table-info';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { quoteIdentifier } from '../dialect/sql-text';
-import type { Obstacle } from '../dialect/unusable';
 import { readForeignKeys } from './foreign-keys';
 import { isInternal, readStorageTables } from './schema';
 
@@ -41,7 +40,7 @@ function listColumns(connection: Connection, table: string): TableInfo['columns'
   }
 }
 
-function obstacleOf(connection: Connection, table: string): Obstacle | undefined {
+function obstacleOf(connection: Connection, table: string): TableInfo['unusable'] {
   const obstacle = findObstacle(connection, table);
   const english = obstacle && inEnglish(() => findObstacle(connection, table))?.reason;
   return obstacle && english !== obstacle.reason ? { ...obstacle, english } : obstacle;

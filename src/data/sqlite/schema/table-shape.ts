@@ -1,6 +1,7 @@
 import type { Cell } from '../../../core/log/rows';
+import { keywordOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
 import type { Sql } from '../connection';
-import { keywordOf, quoteIdentifier, type SqlToken, textOf, tokenize } from '../dialect/sql-text';
+import { tokenize } from '../dialect/tokenizer';
 import { placeholder } from '../values';
 
 /** A way to find at most one row: by rowid, by primary key or through a unique index. */

@@ -3,15 +3,15 @@ import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { modeForRowsOf } from '../../../base/files/privacy';
 import { decodeText, readTextFile } from '../../../base/files/text-file';
+import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
-import { dataOn } from '../../../core/log/data-state';
-import { tokenize } from '../../../data/sqlite/dialect/sql-text';
+import { dataOn, defaultEngine } from '../../../core/log/data-state';
+import { dialectOf } from '../../../data/dialects';
 import { shortDigest } from '../digest';
 import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { type Bench, isScript } from '../run/bench';
-import { snapshotFile, type Workshop } from '../workshop';
-import { writeWhole } from '../write-file';
+import type { Workshop } from '../workshop';
 import { notesFileFor, notesOn, notesPathOf } from './data-notes';
 import { type Moved, migratedCases } from './migrated-cases';
 import { dataFileOf } from './pin';
@@ -49,7 +49,8 @@ export async function migrateCases(workshop: Workshop, files: CasesFile[], scrip
     if (all.length === 0)
       throw new UserError(t`No case here has data of its own, so there is nothing to migrate. Leave out --migrate.`);
     const sql = await readTextFile(script, 'script', maxScriptBytes);
-    if (tokenize(sql).length === 0) throw new UserError(t`${script} holds no SQL. Give the migration's script.`);
+    if (dialectOf(defaultEngine).tokenize(sql).length === 0)
+      throw new UserError(t`${script} holds no SQL. Give the migration's script.`);
     const migrated: Migrated[] = [];
     for (const each of await inNeed(all, sql)) migrated.push(await migrate(each, script, sql));
     await keep(migrated);
@@ -77,7 +78,7 @@ async function isBehind({ file, bench }: Pinned): Promise<boolean> {
   const own = agent && ownDatabase(agent);
   if (!own) return true;
   const [then, today] = [await bench.database.inspect(bench.sourceOf(file), []), await bench.database.inspect(own, [])];
-  return !isSameSchema(then.schema, today.schema);
+  return !isSameSchema(then.schema, today.schema, dialectOf(own.engine));
 }
 
 async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: string): Promise<Migrated> {
@@ -101,13 +102,13 @@ async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: 
   if (isScript(file)) {
     // It stays a script, so that its dates still follow each case's `now`.
     const old = (await readTextFile(file, 'setup script', maxScriptBytes)).trimEnd();
-    const text = `${old}\n${tokenize(old).at(-1)?.text === ';' ? '' : ';\n'}\n${sql}`;
+    const text = `${old}\n${dialectOf(original.engine).tokenize(old).at(-1)?.text === ';' ? '' : ';\n'}\n${sql}`;
     const to = dataFileOf(casesFile, shortDigest(text), 'sql');
     return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
   }
   const compact = await bench.snapshotOf(after);
   const to = dataFileOf(casesFile, compact.snapshot);
-  const copyOf = snapshotFile(bench.opened.snapshotFolder, compact.snapshot);
+  const copyOf = await database.exportSnapshot(compact.snapshot);
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 

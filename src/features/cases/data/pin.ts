@@ -9,7 +9,6 @@ import type { DataQueries, HiddenColumns } from '../../../core/ports/engine';
 import { secretColumns } from '../../../data/secret-columns';
 import { folderOf } from '../file/cases-file';
 import type { Bench } from '../run/bench';
-import { snapshotFile } from '../workshop';
 import { reachOf } from './reach';
 
 /** The starting data that saving would write. */
@@ -63,7 +62,7 @@ export async function pinData(
   const file = dataFileOf(casesFile, snapshot);
   return {
     file,
-    copyOf: snapshotFile(bench.opened.snapshotFolder, snapshot),
+    copyOf: await database.exportSnapshot(snapshot),
     bytes,
     tables,
     leftOut,

@@ -4,7 +4,9 @@ import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
 import type { DatabaseSource, DataQueries, Inspection, SchemaObject } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
-import { nameOf, sameName, tokenize } from '../../../data/sqlite/dialect/sql-text';
+import { dialectOf } from '../../../data/dialects';
+import type { Dialect } from '../../../data/sql/dialect';
+import { nameOf, sameName } from '../../../data/sql/tokens';
 import { CannotRun } from '../results';
 import { wordsOfCode } from './reach';
 
@@ -36,7 +38,8 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
   }
   const columnsOf = ({ facts }: Inspection, at: number): unknown =>
     facts[at]?.map((each) => each.error === undefined && each.columns);
-  const used = changedObjects(then.schema, today.schema, await useOf(agent, then, today));
+  const dialect = dialectOf(source.engine);
+  const used = changedObjects(then.schema, today.schema, await useOf(agent, then, today, dialect), dialect);
   const differing =
     used.length > 0
       ? used
@@ -49,17 +52,17 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
     );
 }
 
-export function isSameSchema(one: SchemaObject[], other: SchemaObject[]): boolean {
-  const [first, second] = [one, other].map((schema) => schema.map(({ sql }) => wordsOf(sql).join(' ')).sort());
+export function isSameSchema(one: SchemaObject[], other: SchemaObject[], dialect: Dialect): boolean {
+  const [first, second] = [one, other].map((schema) => schema.map(({ sql }) => wordsOf(sql, dialect).join(' ')).sort());
   return sameJson(first, second);
 }
 
 /** Layout, comments, capitals and the quotes around names do not count. */
-function wordsOf(sql: string): string[] {
-  return tokenize(sql).map((token) => (token.kind === 'string' ? token.text : nameOf(token).toLowerCase()));
+function wordsOf(sql: string, dialect: Dialect): string[] {
+  return dialect.tokenize(sql).map((token) => (token.kind === 'string' ? token.text : nameOf(token).toLowerCase()));
 }
 
-async function useOf(agent: Agent, then: Inspection, today: Inspection): Promise<Use> {
+async function useOf(agent: Agent, then: Inspection, today: Inspection, dialect: Dialect): Promise<Use> {
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);
   const facts = [then, today].flatMap((each) => each.facts.flat()).filter((each) => each.error === undefined);
   const inCode = await wordsOfCode(agent);
@@ -68,7 +71,7 @@ async function useOf(agent: Agent, then: Inspection, today: Inspection): Promise
   const lower = (name: string): string => name.toLowerCase();
   const written = new Set([...facts.flatMap((each) => each.written).map(lower), ...inCode]);
   const names = new Set([
-    ...[...tools.flatMap(statementsIn), ...inQueries].flatMap(wordsOf),
+    ...[...tools.flatMap(statementsIn), ...inQueries].flatMap((sql) => wordsOf(sql, dialect)),
     ...facts.flatMap(({ reached }) => reached).map(lower),
     ...written,
   ]);
@@ -76,28 +79,28 @@ async function useOf(agent: Agent, then: Inspection, today: Inspection): Promise
   for (const name of names)
     for (const { type, table, sql } of [...then.schema, ...today.schema])
       if (lower(table) === name && (type === 'view' || (type === 'trigger' && written.has(name))))
-        for (const word of wordsOf(sql)) names.add(word);
+        for (const word of wordsOf(sql, dialect)) names.add(word);
   return { names, written };
 }
 
-function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use): string[] {
+function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use, dialect: Dialect): string[] {
   const changed = [...then, ...today].flatMap((object) => {
     const { type, name, sql } = object;
     const isSame = (each: SchemaObject): boolean => each.type === type && sameName(each.name, name);
     const other = (then.includes(object) ? today : then).find(isSame);
     const table = object.table.toLowerCase();
-    if (!use.names.has(table) || (other && isSameSchema([object], [other]))) return [];
-    if (type === 'table' && other) return changedParts(object, other, use);
-    const isRule = type === 'trigger' || wordsOf(sql)[1] === 'unique';
+    if (!use.names.has(table) || (other && isSameSchema([object], [other], dialect))) return [];
+    if (type === 'table' && other) return changedParts(object, other, use, dialect);
+    const isRule = type === 'trigger' || wordsOf(sql, dialect)[1] === 'unique';
     return type === 'table' || type === 'view' || (isRule && use.written.has(table)) ? name : [];
   });
   return [...new Set(changed)];
 }
 
 /** A column counts if the agent names it. On a table that it writes, so do a new rule and another default. */
-function changedParts(table: SchemaObject, other: SchemaObject, { names, written }: Use): string[] {
-  const others = partsOf(other.sql);
-  return partsOf(table.sql).flatMap((part) => {
+function changedParts(table: SchemaObject, other: SchemaObject, { names, written }: Use, dialect: Dialect): string[] {
+  const others = partsOf(other.sql, dialect);
+  return partsOf(table.sql, dialect).flatMap((part) => {
     const [first = ''] = part;
     if (others.some((each) => sameJson(each, part))) return [];
     const isWritten = written.has(table.name.toLowerCase());
@@ -105,7 +108,8 @@ function changedParts(table: SchemaObject, other: SchemaObject, { names, written
     const isRequired = / not null/.test(part.join(' ')) && !part.includes('default');
     const canRefuse = isRequired || part.includes('check') || part.includes('unique');
     const counts = names.has(first) || (isWritten && (canRefuse || others.some(([name]) => name === first)));
-    const column = tokenize(table.sql)
+    const column = dialect
+      .tokenize(table.sql)
       .map(nameOf)
       .find((name) => sameName(name, first));
     return counts ? `${table.name}.${column}` : [];
@@ -113,8 +117,8 @@ function changedParts(table: SchemaObject, other: SchemaObject, { names, written
 }
 
 /** The columns, constraints and options of a CREATE TABLE. */
-function partsOf(sql: string): string[][] {
-  const words = wordsOf(sql);
+function partsOf(sql: string, dialect: Dialect): string[][] {
+  const words = wordsOf(sql, dialect);
   const parts: string[][] = [[]];
   let depth = 0;
   for (const word of words.slice(words.indexOf('(') + 1)) {

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong } from '../../../base/problems';
-import type { OpenAgent } from '../../../conversation/open-agent';
+import type { AssembledAgent } from '../../../conversation/open-agent';
 import type { Agent, CheckedAgent } from '../../../core/agent';
 import type { DataState, StartingSnapshot } from '../../../core/log/data-state';
 import { dataOn } from '../../../core/log/data-state';
@@ -31,11 +31,14 @@ export class Bench {
   private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
   private readonly snapshots = new Map<string, Promise<StartingSnapshot>>();
   private readonly schemaChecks = new Map<string, Promise<void>>();
-  /** Python tools are listed on the data of the load under way, so loads take turns. */
+  /** Each load starts the tools' code, which may need a port or a lock, so loads take turns. */
   private loading: Promise<unknown> = Promise.resolve();
   private readonly scratchFiles: string[] = [];
 
-  constructor(readonly opened: OpenAgent) {
+  constructor(
+    readonly opened: AssembledAgent,
+    private readonly scratchFolder: string,
+  ) {
     this.database = opened.controller.data;
   }
 
@@ -101,18 +104,16 @@ export class Bench {
   }
 
   private load(dataFile: string | undefined): Promise<CheckedAgent> {
-    const { controller, loadOn, endCode } = this.opened;
     return once(this.agents, dataFile, () => {
       const { path, setup } = dataFile ? this.sourceOf(dataFile) : {};
-      // Each run starts the code anew, and may need a port or a lock that its listing holds.
-      const loaded = this.loading.then(() => (path ? loadOn({ path, setup }) : controller.check()).finally(endCode));
+      const loaded = this.loading.then(() => this.opened.loadOnce(path ? { path, setup } : undefined));
       this.loading = loaded.catch(() => undefined);
       return loaded;
     });
   }
 
   private scratchFile(): string {
-    const file = join(this.opened.snapshotFolder, `${randomUUID()}.db`);
+    const file = join(this.scratchFolder, `${randomUUID()}.db`);
     this.scratchFiles.push(file);
     return file;
   }

@@ -10,7 +10,7 @@ import type { DataQueries, SqlOutcome } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
 import { cellText } from '../../../data/cells';
 import { mergeChanges } from '../../../data/merge-changes';
-import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
+import { quoteIdentifier } from '../../../data/sql/tokens';
 import type { Value } from '../case';
 
 const sqlSeconds = 30;

@@ -24,7 +24,7 @@ import { hasMask } from '../masks';
 import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
 import type { Playable } from '../run/play';
 import { RunData } from '../run/run-data';
-import { snapshotFile, type Workshop } from '../workshop';
+import type { Workshop } from '../workshop';
 import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
 import { expectationsOf } from './expectations';
 import { expectedPhrases } from './expected';
@@ -85,7 +85,6 @@ export async function draftCase(
   const file = casesFileOf(opened.file);
   const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
   const snapshot = start?.data?.snapshot;
-  if (snapshot) await workshop.borrow(snapshot, opened);
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
   const playable = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
@@ -93,7 +92,8 @@ export async function draftCase(
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
   const bench = workshop.bench(opened.file);
   try {
-    const { agent } = await bench.startOn(snapshot && snapshotFile(bench.opened.snapshotFolder, snapshot));
+    if (snapshot) await bench.database.importSnapshot(snapshot, opened.controller.data);
+    const { agent } = await bench.startOn(snapshot && (await bench.database.exportSnapshot(snapshot)));
     const data = snapshot ? await pinData(bench, file, dataOn(start?.data), agent, turns) : undefined;
     const pinned = await bench.startOn(data?.copyOf, now);
     const { samples, faithful, strayed } = await rehearse(bench, pinned, playable, turns, setup, signal);

@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { maxFileBytes } from '../../../agent-file/names';
 import { codeOf, UserError } from '../../../base/errors';
 import { decodeText } from '../../../base/files/text-file';
+import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { type Case, questionsOf } from '../case';
@@ -14,7 +15,6 @@ import { standInNote } from '../recording/stand-ins';
 import { type CaseResult, headlineOf } from '../results';
 import { runCases } from '../run/runner';
 import type { Workshop } from '../workshop';
-import { writeWhole } from '../write-file';
 import { casesIn, type Draft } from './draft';
 
 const maxNameLength = 200;

@@ -6,6 +6,7 @@ import { suggestion } from '../../../base/suggest';
 import type { Outcome } from '../../../core/log/calls';
 import type { Changes } from '../../../core/log/rows';
 import { describeChanges, rowCount, userTables } from '../../../data/cells';
+import { dialectOf } from '../../../data/dialects';
 import { onlyValue, tableText } from '../inspect/console';
 import { statementJob } from '../inspect/expression';
 import { readRows } from '../inspect/query';
@@ -127,7 +128,7 @@ async function queryRule(sql: string, { agent, context, database }: RuleScope): 
   const facts = (await database.inspect(agent.database, [[sql]])).facts[0]?.[0];
   if (facts?.error !== undefined) throw new UserError(t`The query cannot be read: ${facts.error}.`);
   if (facts?.writes) throw new UserError(t`The query writes. Use a SELECT.`);
-  const query = statementJob(sql, { context, arguments: {} });
+  const query = statementJob(sql, { context, arguments: {}, dialect: dialectOf(agent.database?.engine) });
   return {
     reason: 'data breakpoint',
     async test(point) {

@@ -3,6 +3,7 @@ import { t } from '../../../base/l10n';
 import { suggestion } from '../../../base/suggest';
 import type { Call } from '../../../core/log/calls';
 import { findTool, type Tool } from '../../../core/log/setup';
+import { dialectOf } from '../../../data/dialects';
 import { argumentsOf, conditionJob, quotingAdvice } from '../inspect/expression';
 import { type Query, readRows } from '../inspect/query';
 import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from '../points';
@@ -70,20 +71,22 @@ async function conditionTest(
   { agent, context, database }: RuleScope,
 ): Promise<(point: Point, call?: Call) => Promise<boolean>> {
   if (!condition?.trim()) return async () => true;
+  const dialect = dialectOf(agent.database?.engine);
   // One entry can stand for several tools, and an argument of another is NULL.
   const blank = Object.fromEntries(
-    tools.flatMap((tool) => Object.keys(argumentsOf(tool, undefined)).map((name) => [name, null])),
+    tools.flatMap((tool) => Object.keys(argumentsOf(tool, undefined, dialect)).map((name) => [name, null])),
   );
   const jobFor = (call?: Call): Query => {
     const tool = tools.find(({ name }) => name === call?.name);
     return conditionJob(condition, {
       context,
-      arguments: { ...blank, ...argumentsOf(tool, call) },
+      dialect,
+      arguments: { ...blank, ...argumentsOf(tool, call, dialect) },
     });
   };
   const error = (await database.inspect(agent.database, [jobFor().statements])).facts[0]?.[0]?.error;
   if (error) {
-    const advice = quotingAdvice(condition, error);
+    const advice = quotingAdvice(condition, error, dialect);
     if (advice) throw new UserError(t`The condition cannot be read: ${error}. ${advice}`);
     const names = Object.keys(blank);
     const example = `${names[0] ?? 'id'} == "R002"`;

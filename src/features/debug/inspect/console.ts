@@ -6,7 +6,7 @@ import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
 import type { DataQueries } from '../../../core/ports/engine';
 import { cellJson, cellText } from '../../../data/cells';
-import { quoteIdentifier } from '../../../data/sqlite/dialect/sql-text';
+import { quoteIdentifier } from '../../../data/sql/tokens';
 import type { Position } from '../position';
 import { expressionJob, isStatement, type Names, quotingAdvice, statementJob } from './expression';
 import { readRows } from './query';
@@ -21,9 +21,9 @@ export async function evaluate(text: string, position: Position, names: Names, d
   const isArgument = Object.keys(names.arguments).some((each) => each.toLowerCase() === name);
   const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
   const sql = table ? `SELECT * FROM ${quoteIdentifier(table.name)}` : text;
-  if (isStatement(sql)) return readRows(database, data, statementJob(sql, names), maxRows);
+  if (isStatement(sql, names.dialect)) return readRows(database, data, statementJob(sql, names), maxRows);
   return readRows(database, data, expressionJob(sql, names), maxRows).catch((error: unknown) => {
-    const advice = quotingAdvice(sql, messageOf(error));
+    const advice = quotingAdvice(sql, messageOf(error), names.dialect);
     throw advice ? new UserError(`${messageOf(error)} ${advice}`) : error;
   });
 }

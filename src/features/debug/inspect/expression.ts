@@ -4,19 +4,14 @@ import { t } from '../../../base/l10n';
 import type { Call } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
 import type { Context, Tool } from '../../../core/log/setup';
-import { argumentOf, toCell } from '../../../data/bindings';
-import {
-  keywordOf,
-  nameOf,
-  parametersOf,
-  quoteIdentifier,
-  type SqlToken,
-  tokenize,
-} from '../../../data/sqlite/dialect/sql-text';
+import { argumentOf } from '../../../data/bindings';
+import type { Dialect } from '../../../data/sql/dialect';
+import { keywordOf, nameOf, quoteIdentifier, type SqlToken } from '../../../data/sql/tokens';
 import type { Query } from './query';
 
-/** What an expression can name, besides the tables. */
+/** What an expression can name besides the tables, and the dialect that it is read in. */
 export interface Names {
+  dialect: Dialect;
   arguments: Record<string, Cell>;
   context: Context;
 }
@@ -35,29 +30,37 @@ const operators: Record<string, string> = {
 };
 
 /** Each argument that the call has or its tool takes, as SQL would get it. */
-export function argumentsOf(tool: Tool | undefined, call: Pick<Call, 'input'> | undefined): Record<string, Cell> {
+export function argumentsOf(
+  tool: Tool | undefined,
+  call: Pick<Call, 'input'> | undefined,
+  dialect: Dialect,
+): Record<string, Cell> {
   const given = isObject(call?.input) ? call.input : {};
   const names = new Set([
     ...Object.keys(isObject(tool?.input.properties) ? tool.input.properties : {}),
     ...Object.keys(given),
   ]);
   return Object.fromEntries(
-    [...names].map((name) => [name, tool ? argumentOf(tool, given, name) : toCell(own(given, name) ?? null)]),
+    [...names].map((name) => [name, tool ? argumentOf(tool, given, name) : dialect.toCell(own(given, name) ?? null)]),
   );
 }
 
-export function isStatement(text: string): boolean {
-  const [first, second] = tokenize(text);
+export function isStatement(text: string, dialect: Dialect): boolean {
+  const [first, second] = dialect.tokenize(text);
   // replace( is the function.
   return statementWords.test(keywordOf(first)) && !(keywordOf(first) === 'REPLACE' && second?.text === '(');
 }
 
 /** A statement gets `:argument` and `$context` as a tool's own SQL does. Any other name is refused. */
 export function statementJob(sql: string, names: Names): Query {
-  const bound = parametersOf(sql).map(({ text }): [string, Cell] => {
+  const bound = names.dialect.parametersOf(sql).map(({ text }): [string, Cell] => {
     const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
     const cell =
-      value === undefined ? (text.startsWith(':') ? own(names.arguments, text.slice(1)) : undefined) : toCell(value);
+      value === undefined
+        ? text.startsWith(':')
+          ? own(names.arguments, text.slice(1))
+          : undefined
+        : names.dialect.toCell(value);
     if (cell === undefined) throw new UserError(t`${text} is neither an argument of this call nor a context value.`);
     return [text, cell];
   });
@@ -71,7 +74,7 @@ export function statementJob(sql: string, names: Names): Query {
 export function expressionJob(expression: string, names: Names): Query {
   const entries = Object.entries(names.arguments);
   const columns = entries.map(([name], index) => `:argument${index} AS ${quoteIdentifier(name)}`);
-  const sql = `SELECT (${asSql(expression, Object.keys(names.arguments))}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
+  const sql = `SELECT (${asSql(expression, Object.keys(names.arguments), names.dialect)}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
   const numbered = Object.fromEntries(entries.map(([, cell], index) => [`argument${index}`, cell]));
   return statementJob(sql, { ...names, arguments: { ...names.arguments, ...numbered } });
 }
@@ -82,9 +85,9 @@ export function conditionJob(condition: string, names: Names): Query {
 }
 
 /** The remedy for SQLite's error, when a value that is compared was taken for a name because it has no quotes. */
-export function quotingAdvice(expression: string, error: string): string | undefined {
+export function quotingAdvice(expression: string, error: string, dialect: Dialect): string | undefined {
   const name = /no such column: ([\p{L}\p{N}_]+)/u.exec(error)?.[1];
-  const tokens = joinSymbols(tokenize(expression));
+  const tokens = joinSymbols(dialect.tokenize(expression));
   const bare = tokens.find(
     ({ text }, at) =>
       text === name && /^([!=]*=|LIKE|GLOB|IS)$/.test(keywordOf(tokens[at - 1])) && tokens[at + 1]?.text !== '.',
@@ -94,8 +97,8 @@ export function quotingAdvice(expression: string, error: string): string | undef
   return t`If ${bare.text} is a text, put it in quotes: ${quoted}`;
 }
 
-function asSql(expression: string, names: string[]): string {
-  const tokens = withoutObjects(joinSymbols(tokenize(expression.replace(/;\s*$/, ''))), names);
+function asSql(expression: string, names: string[], dialect: Dialect): string {
+  const tokens = withoutObjects(joinSymbols(dialect.tokenize(expression.replace(/;\s*$/, ''))), names);
   const isInQuery = subqueryTokens(tokens);
   const pieces = tokens.map((token, at) => {
     const [before, after] = [tokens[at - 1], tokens[at + 1]];

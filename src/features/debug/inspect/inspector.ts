@@ -4,6 +4,7 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
 import type { Context } from '../../../core/log/setup';
+import { dialectOf } from '../../../data/dialects';
 import { AgentLines } from '../breakpoints/agent-lines';
 import type { Debuggee } from '../debuggee';
 import { framesOf, stepFrame } from '../frames';
@@ -109,7 +110,8 @@ export class Inspector {
   private async names({ call, tree, place }: Position): Promise<Names> {
     const { agent } = await this.debuggee.controller.check();
     const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
-    return { arguments: argumentsOf(call?.tool, call?.call), context };
+    const dialect = dialectOf(agent?.database?.engine);
+    return { arguments: argumentsOf(call?.tool, call?.call, dialect), context, dialect };
   }
 
   private handleOf(value: Scope): number {

@@ -3,7 +3,8 @@ import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Rows } from '../../../core/log/rows';
 import type { DataQueries, SqlJob } from '../../../core/ports/engine';
-import { explainSqlError } from '../../../data/sqlite/dialect/sql-errors';
+import { dialectOf } from '../../../data/dialects';
+import { explainSqlError } from '../../../data/sql/sql-errors';
 
 const seconds = 5;
 const maxBytes = 200_000;
@@ -17,5 +18,7 @@ export async function readRows(database: DataQueries, data: DataState, query: Qu
   if (outcome.kind === 'done') return outcome.rows ?? { columns: [], rows: [], more: false };
   if (outcome.kind !== 'error') throw new UserError(t`The query took more than ${seconds} seconds. Narrow it.`);
   const sql = query.statements.join(';');
-  throw new UserError(explainSqlError('SQL', outcome.message, sql, await database.tables(data)).message);
+  throw new UserError(
+    explainSqlError(dialectOf(data.engine), 'SQL', outcome.message, sql, await database.tables(data)).message,
+  );
 }

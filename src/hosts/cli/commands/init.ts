@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { UserError } from '../../../base/errors';
 import type { Host } from '../../../compose';
-import { unusableNotes } from '../../../data/sqlite/dialect/unusable';
+import { unusableNotes } from '../../../data/sql/unusable';
 import { createAgentFor, createExample } from '../../new-agents';
 import { databaseHint, quoted } from '../mistaken-path';
 import { print, printJson, report } from '../terminal';

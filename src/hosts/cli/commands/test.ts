@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 import { UserError } from '../../../base/errors';
+import { writeWhole } from '../../../base/files/write-whole';
 import { BadFile, formatProblem } from '../../../base/problems';
 import { count } from '../../../base/text';
 import { openAgent, openWorkshop } from '../../../compose';
@@ -12,7 +13,6 @@ import { junitOf } from '../../../features/cases/junit';
 import type { CaseResult } from '../../../features/cases/results';
 import { defaultConcurrency, maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/runner';
 import type { Workshop } from '../../../features/cases/workshop';
-import { writeWhole } from '../../../features/cases/write-file';
 import { requireReplaceable } from '../cases/junit-file';
 import { jsonOf, nearPath, printResult, printSummary, quoted } from '../cases/report';
 import { addSaveCaseCommand } from '../cases/save-case';

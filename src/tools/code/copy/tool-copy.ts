@@ -7,7 +7,8 @@ import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { Checkout, Engine } from '../../../core/ports/engine';
 import type { ToolSource } from '../../../core/ports/tool-host';
-import { splitStatements, textOf } from '../../../data/sqlite/dialect/sql-text';
+import type { Dialect } from '../../../data/sql/dialect';
+import { textOf } from '../../../data/sql/tokens';
 import { bindQuery } from '../bind-query';
 import type { Query } from '../runner-api';
 import { isGivenCopyPath } from '../tool-environment';
@@ -82,13 +83,13 @@ export class ToolCopy {
   }
 
   /** The SQL that has run on the copy since the last time. Undefined when some of it is unknown. */
-  async takeTrace(): Promise<Statement[] | undefined> {
+  async takeTrace(dialect: Dialect): Promise<Statement[] | undefined> {
     const size = this.isFilled ? (await stat(this.traceFile).catch(() => undefined))?.size : 0;
     if (!size) return [];
     const text = size > maxTraceBytes ? undefined : await readFile(this.traceFile, 'utf8');
     await truncate(this.traceFile);
     try {
-      return text?.split('\n').flatMap((line) => (line ? statementsIn(JSON.parse(line)) : []));
+      return text?.split('\n').flatMap((line) => (line ? statementsIn(dialect, JSON.parse(line)) : []));
     } catch {
       return undefined;
     }
@@ -104,6 +105,6 @@ export class ToolCopy {
   }
 }
 
-function statementsIn({ sql, parameters }: Pick<Query, 'sql' | 'parameters'>): Statement[] {
-  return splitStatements(sql).map((tokens) => bindQuery({ sql: textOf(sql, tokens), parameters }));
+function statementsIn(dialect: Dialect, { sql, parameters }: Pick<Query, 'sql' | 'parameters'>): Statement[] {
+  return dialect.splitStatements(sql).map((tokens) => bindQuery(dialect, { sql: textOf(sql, tokens), parameters }));
 }

@@ -1,7 +1,7 @@
 import { sameJson } from '../../../../base/json';
 import type { Tool } from '../../../../core/log/setup';
 import { typesOf } from '../../../../data/bindings';
-import { dividedParameters } from '../../../../data/sqlite/dialect/division';
+import { dialectOf } from '../../../../data/dialects';
 import type { Plan } from '../plan';
 import { FunctionCall, type SourceObject, toSource } from './source-text';
 
@@ -78,7 +78,9 @@ function runCall(tool: Tool, plan: Plan): FunctionCall {
 
 /** The arguments that are bound as REAL even when they are whole, because the SQL divides them. */
 function realArguments(statements: string[], tool: Tool): string[] | undefined {
-  const divided = statements.flatMap(dividedParameters).flatMap((text) => (text.startsWith(':') ? text.slice(1) : []));
+  const divided = statements
+    .flatMap(dialectOf(tool.engine).realParameters)
+    .flatMap((text) => (text.startsWith(':') ? text.slice(1) : []));
   const reals = [...new Set(divided)].filter((name) => typesOf(tool, name).includes('number'));
   return reals.length > 0 ? reals : undefined;
 }

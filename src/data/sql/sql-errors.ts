@@ -1,35 +1,33 @@
-import { t } from '../../../base/l10n';
-import type { Flaw } from '../../../base/problems';
-import { suggestion } from '../../../base/suggest';
-import type { TableInfo } from '../../../core/ports/table-info';
+import { t } from '../../base/l10n';
+import type { Flaw } from '../../base/problems';
+import { suggestion } from '../../base/suggest';
+import type { TableInfo } from '../../core/ports/table-info';
+import type { Dialect } from './dialect';
 import { joinsTo } from './joins';
-import { nameOf, sameName, tokenize } from './sql-text';
+import { nameOf, type SqlToken, sameName } from './tokens';
 
-/** Adds to SQLite's message what does exist. `tables` is undefined when the agent has no database. */
+/** Adds to the engine's message what does exist. `tables` is undefined when the agent has no database. */
 export function explainSqlError(
+  dialect: Dialect,
   subject: string,
   error: string,
   sql: string,
   tables: TableInfo[] | undefined,
 ): Pick<Flaw, 'message' | 'near'> {
   const cause = `${subject}: ${error.replace(/\.$/, '')}.`;
-  const table = /no such table: (?:main\.)?(.+)/.exec(error)?.[1];
+  const { missingTable: table, missingColumn: column, qualifier, near } = dialect.parseError(error);
   if (table) {
     const names = tables?.map(({ name }) => name) ?? [];
     const known = names.length > 0 ? t`The tables are: ${names.join(', ')}.` : t`The database has no tables.`;
     const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
-  const [, qualifier, column] =
-    /(?:no such column:|has no column named) "?(?:([^". ]+)\.)*([^"]+)/.exec(error.replace(/\. .*/, '')) ?? [];
-  if (!column) return { near: /near "(.+)": syntax error/.exec(error)?.[1], message: cause };
-  return { near: column, message: cause + columnHint(column, qualifier, sql, tables ?? []) };
+  if (!column) return { near, message: cause };
+  return { near: column, message: cause + columnHint(column, qualifier, dialect.tokenize(sql), tables ?? []) };
 }
 
-function columnHint(column: string, qualifier: string | undefined, sql: string, tables: TableInfo[]): string {
-  const words = tokenize(sql)
-    .map(nameOf)
-    .filter((word) => word.trim() && !sameName(word, 'as'));
+function columnHint(column: string, qualifier: string | undefined, tokens: SqlToken[], tables: TableInfo[]): string {
+  const words = tokens.map(nameOf).filter((word) => word.trim() && !sameName(word, 'as'));
   const tableAt = (at: number): TableInfo | undefined =>
     sameName(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
       ? undefined

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, UserError } from '../../base/errors';
-import { retryWhileBusy } from '../../base/files/busy-files';
-import { t } from '../../base/l10n';
+import { messageOf, UserError } from '../errors';
+import { t } from '../l10n';
+import { retryWhileBusy } from './busy-files';
 
 /** Writes a file, or a copy of another, all at once: a failure leaves what was there. Either keeps its mode. */
 export async function writeWhole(

@@ -1,5 +1,5 @@
-import type { TableInfo } from '../../../core/ports/table-info';
-import { quoteIdentifier, sameName } from './sql-text';
+import type { TableInfo } from '../../core/ports/table-info';
+import { quoteIdentifier, sameName } from './tokens';
 
 const mostJoins = 3;
 
@@ -29,6 +29,6 @@ export function sqlName(name: string): string {
   return /^[a-z_]\w*$/i.test(name) && !reserved.test(name) ? name : quoteIdentifier(name);
 }
 
-/** SQLite's reserved words that people give to tables and columns. */
+/** Reserved words that people give to tables and columns. */
 const reserved =
   /^(order|group|index|table|values|from|to|default|check|references|transaction|limit|set|case|when|where|select|update|delete|primary|unique|in|is|on|all|add|commit|collate|constraint)$/i;

@@ -1,10 +1,5 @@
 import { memoByText } from '../../../base/memo';
-
-export interface SqlToken {
-  kind: 'word' | 'string' | 'identifier' | 'parameter' | 'symbol';
-  text: string;
-  offset: number;
-}
+import { keywordOf, type SqlToken } from '../../sql/tokens';
 
 const wordCharacter = String.raw`[\w$\u0080-\uffff]`;
 // An unclosed quote or comment runs to the end of the text, as it does for SQLite.
@@ -21,7 +16,6 @@ const tokenPattern = new RegExp(
 );
 const tokenKinds = ['string', 'identifier', 'parameter', 'word', 'symbol'] as const;
 
-/** Splits SQL the way SQLite does, leaving out white space and comments. */
 export function tokenize(sql: string): SqlToken[] {
   const tokens: SqlToken[] = [];
   for (const match of sql.matchAll(tokenPattern)) {
@@ -35,44 +29,6 @@ export const parametersOf = memoByText(200, (sql): readonly SqlToken[] =>
   tokenize(sql).filter((token) => token.kind === 'parameter'),
 );
 
-/** SQL names ignore case. */
-export function sameName(name: string | undefined, other: string | undefined): boolean {
-  return name !== undefined && name.toLowerCase() === other?.toLowerCase();
-}
-
-export function quoteIdentifier(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
-
-/** A keyword or bare name in upper case, or a symbol. Quoted text has no such form. */
-export function keywordOf(token: SqlToken | undefined): string {
-  return token?.kind === 'word' || token?.kind === 'symbol' ? token.text.toUpperCase() : '';
-}
-
-/** The name that a token spells, without its quotes. */
-export function nameOf({ kind, text }: SqlToken): string {
-  if (kind !== 'identifier' && kind !== 'string') return text;
-  const quote = text.charAt(0);
-  return quote === '[' ? text.slice(1, -1) : text.slice(1, -1).replaceAll(quote + quote, quote);
-}
-
-/** The text from the first of these tokens to the last. */
-export function textOf(sql: string, tokens: SqlToken[]): string {
-  const [first, last] = [tokens[0], tokens.at(-1)];
-  return first && last ? sql.slice(first.offset, last.offset + last.text.length) : '';
-}
-
-/** The text with some of its tokens, given in order, rewritten. */
-export function replaceTokens(sql: string, tokens: readonly SqlToken[], replace: (token: SqlToken) => string): string {
-  let [result, copied] = ['', 0];
-  for (const token of tokens) {
-    result += sql.slice(copied, token.offset) + replace(token);
-    copied = token.offset + token.text.length;
-  }
-  return result + sql.slice(copied);
-}
-
-/** The tokens of each statement, without its closing semicolon. */
 export function splitStatements(sql: string): SqlToken[][] {
   const statements: SqlToken[][] = [];
   let current: SqlToken[] = [];

@@ -1,0 +1,7 @@
+import type { EngineName } from '../core/log/data-state';
+import { isSqliteFile } from './sqlite/files/signature';
+
+/** The engine whose database this file is, by its first bytes. */
+export function engineOfFile(path: string): EngineName | undefined {
+  return isSqliteFile(path) ? 'sqlite' : undefined;
+}

@@ -1,0 +1,27 @@
+import type { Json } from '../../base/json';
+import type { Cell } from '../../core/log/rows';
+import type { SqlToken } from './tokens';
+
+/** How one engine reads SQL. Every function is pure. data/dialects.ts has the dialect of each engine. */
+export interface Dialect {
+  /** Leaves out white space and comments. */
+  tokenize(sql: string): SqlToken[];
+  /** The tokens of each statement, without its closing semicolon. */
+  splitStatements(sql: string): SqlToken[][];
+  parametersOf(sql: string): readonly SqlToken[];
+  /** The parameters that must be bound as real numbers even when they are whole. */
+  realParameters(sql: string): string[];
+  /** A JSON value as it is bound to a parameter. */
+  toCell(value: Json): Cell;
+  /** What one of the engine's error messages is about. */
+  parseError(message: string): SqlErrorSubject;
+}
+
+export interface SqlErrorSubject {
+  missingTable?: string;
+  missingColumn?: string;
+  /** The table or alias that stands before the missing column. */
+  qualifier?: string;
+  /** The text at a syntax error. */
+  near?: string;
+}
