@@ -9,6 +9,12 @@ export function summarize(text: string, length: number): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
 }
 
+/** Short facts on one line, without those that are absent. */
+export function joinFacts(facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(' · ');
+}
+
+/** In English. `counted` in l10n.ts is the translated one. */
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }

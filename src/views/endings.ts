@@ -1,5 +1,6 @@
 import { counted, formatNumber, t } from '../base/l10n';
 import type { Cause, Discard, Ending } from '../core/log/endings';
+import type { Reply } from '../core/log/events';
 
 /** What happened and what to do next. Undefined for a turn that was answered. */
 export function endingText(ending: Ending | undefined): string | undefined {
@@ -72,4 +73,9 @@ export function discardText(discard: Discard): string {
     case 'text':
       return discard.text;
   }
+}
+
+/** Whether the model finished its reply, as opposed to being cut off or blocked. */
+export function isFinishedReply({ stopReason }: Reply): boolean {
+  return ['end_turn', 'tool_use', 'stop_sequence'].includes(stopReason);
 }

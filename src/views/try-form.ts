@@ -47,15 +47,13 @@ function anyOf([first = '', ...others]: string[]): string {
   return others.reduce((list, type) => t`${list} or ${type}`, first);
 }
 
-function isJson(text: string): boolean {
-  return parseJson(text) !== undefined;
-}
-
 /** An empty field is left out. One that is not the JSON it should be goes as text, for the schema to refuse. */
 export function argumentsJson(fields: FormField[], values: ReadonlyMap<string, string>): string {
   const entries = fields.flatMap(({ name, kind }) => {
     const text = values.get(name);
-    return text ? [`${JSON.stringify(name)}: ${kind !== 'text' && isJson(text) ? text : JSON.stringify(text)}`] : [];
+    return text
+      ? [`${JSON.stringify(name)}: ${kind !== 'text' && parseJson(text) !== undefined ? text : JSON.stringify(text)}`]
+      : [];
   });
   return `{${entries.join(', ')}}`;
 }

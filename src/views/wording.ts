@@ -1,14 +1,6 @@
 import { counted, t } from '../base/l10n';
-import { formatDuration, summarize } from '../base/text';
-import {
-  type Approver,
-  type CallRecord,
-  type Check,
-  type CheckName,
-  type Cut,
-  type Outcome,
-  succeeded,
-} from '../core/log/calls';
+import { formatDuration, joinFacts, summarize } from '../base/text';
+import { type CallRecord, type Cut, type Outcome, succeeded } from '../core/log/calls';
 import type { Status } from '../core/log/endings';
 import type { Stop } from '../core/log/events';
 import type { Setup } from '../core/log/setup';
@@ -18,32 +10,6 @@ import { endingText } from './endings';
 import { spendingOf, spendingText } from './spending';
 import { hasToolChanged } from './staleness';
 import type { Tone } from './tone';
-
-const checkLabels: Record<CheckName, string> = {
-  exists: t`Tool exists`,
-  enabled: t`Enabled`,
-  input: t`Arguments valid`,
-  authenticated: t`Authenticated`,
-  authorized: t`Authorized`,
-  approved: t`Approval`,
-  ran: t`Ran`,
-  output: t`Output valid`,
-};
-
-const checkStates: Record<Check['state'], { text: string; tone: Tone }> = {
-  passed: { text: t`passed`, tone: 'good' },
-  failed: { text: t`failed`, tone: 'error' },
-  pending: { text: t`waiting`, tone: 'held' },
-  not_needed: { text: t`not needed`, tone: 'plain' },
-};
-
-const approvalNotes: Partial<Record<Approver, string>> = {
-  user: t`by the user`,
-  user_always: t`by the user, for this conversation`,
-  standing: t`earlier, for this conversation`,
-  redo: t`earlier, for the call that it repeats`,
-  advance: t`in advance, for the whole run`,
-};
 
 const outcomeTones: Partial<Record<Outcome, Tone>> = {
   ok: 'good',
@@ -72,22 +38,6 @@ export const unrunNotice = t`This tool runs only once you approve it. What it do
 
 export function statusTone(status: Status): Tone {
   return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';
-}
-
-export interface CheckView {
-  label: string;
-  text: string;
-  tone: Tone;
-}
-
-/** While an approval is pending, what follows it is only a preview, and is left out. */
-export function checkViews(checks: Check[]): CheckView[] {
-  const pendingAt = checks.findIndex((check) => check.state === 'pending');
-  return checks.slice(0, pendingAt < 0 ? undefined : pendingAt + 1).map(({ name, state, by }) => ({
-    label: checkLabels[name],
-    text: (state === 'passed' && by && approvalNotes[by]) || checkStates[state].text,
-    tone: checkStates[state].tone,
-  }));
 }
 
 export function cutText(cut: Cut): string {
@@ -130,9 +80,11 @@ export function authorLabel({ author, client, isRedo }: ModelStep['event']): str
 /** The stop reason, tokens, cost and time of a model call. */
 export function replyFacts({ event, setup }: Pick<ModelStep, 'event' | 'setup'>): string {
   if (event.author) return `${authorLabel(event)} · ${event.stopReason}`;
-  return [event.stopReason, spendingText(spendingOf([{ event, model: setup?.model }])), formatDuration(event.ms)]
-    .filter(Boolean)
-    .join(' · ');
+  return joinFacts([
+    event.stopReason,
+    spendingText(spendingOf([{ event, model: setup?.model }])),
+    formatDuration(event.ms),
+  ]);
 }
 
 export function repeatWarning({ repeats }: ToolStep): string | undefined {

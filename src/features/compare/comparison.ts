@@ -7,11 +7,11 @@ import type { Status } from '../../core/log/endings';
 import type { EventTree } from '../../core/log/event-tree';
 import type { Reply } from '../../core/log/events';
 import { fold, turnsOf } from '../../core/log/fold';
+import { textOf } from '../../core/log/messages';
 import type { Setup } from '../../core/log/setup';
 import { callsIn, repliesIn } from '../../core/log/turns';
 import type { DataDifference } from '../../core/ports/data-difference';
 import type { DataQueries } from '../../core/ports/engine';
-import { reportOf } from '../../views/report';
 import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../../views/spending';
 import { damageNotice } from '../../views/wording';
 import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
@@ -98,7 +98,7 @@ function sideOf(tree: EventTree, branch: string): Side {
     title: tree.title,
     number: tree.branches.indexOf(branch) + 1,
     status: turn?.ending?.status,
-    answer: reportOf(tree, branch).answer,
+    answer: textOf(last?.event.content ?? []) || null,
     author: last?.event.author,
     madeBy: last && madeBy(last.event, last.setup),
     modelCalls: modelCalls.length,

@@ -1,4 +1,5 @@
 import { counted, t } from '../../base/l10n';
+import { joinFacts } from '../../base/text';
 import { type DiffLine, diffTexts } from '../../base/text-diff';
 import type { Cell } from '../../core/log/rows';
 import type { RowDifference, TableDifference } from '../../core/ports/data-difference';
@@ -7,7 +8,7 @@ import { differingViews, valueView } from '../../data/display/values';
 import type { Comparison, DataOutcome } from './comparison';
 
 /** One branch's version of a row. */
-export interface RowVersion {
+interface RowVersion {
   letter: 'A' | 'B';
   cells: CellView[];
 }
@@ -57,13 +58,11 @@ function tableView({ table, columns, onlyFirst, onlySecond, changed, rows }: Tab
   const order = arranged([...columns.keys()]);
   return {
     table,
-    summary: [
+    summary: joinFacts([
       changed > 0 && t`${counted(changed, 'row')} with other values`,
       onlyFirst > 0 && t`${counted(onlyFirst, 'row')} only in A`,
       onlySecond > 0 && t`${counted(onlySecond, 'row')} only in B`,
-    ]
-      .filter(Boolean)
-      .join(' · '),
+    ]),
     columns: arranged(columns),
     rows: rows.map((row) => versionsOf(row, order)),
     omitted: total > rows.length ? t`Not listed: ${counted(total - rows.length, 'row')}.` : undefined,

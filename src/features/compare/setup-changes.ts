@@ -2,6 +2,7 @@ import { isObject, sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { type DiffLine, diffLineText, diffTexts } from '../../base/text-diff';
 import type { Setup } from '../../core/log/setup';
+import { withSortedKeys } from './wording';
 
 export interface SetupChange {
   part: 'prompt' | 'model' | 'limits' | 'context' | 'settings' | 'tool' | 'toolOrder';
@@ -26,10 +27,10 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
     !oldNames.has(name) ? t`Tool ${name}, added` : newNames.has(name) ? t`Tool ${name}` : t`Tool ${name}, removed`;
   return [
     ...change('prompt', t`Prompt`, ({ system }) => system),
-    ...change('model', t`Model`, ({ model }) => sorted(model)),
-    ...change('limits', t`Limits`, ({ limits }) => sorted(limits)),
+    ...change('model', t`Model`, ({ model }) => withSortedKeys(model)),
+    ...change('limits', t`Limits`, ({ limits }) => withSortedKeys(limits)),
     ...change('context', t`Context values`, ({ context, given = [] }) =>
-      sorted(
+      withSortedKeys(
         context || given.length > 0
           ? { ...Object.fromEntries(given.map((name) => [name, '(not stored)'])), ...context }
           : undefined,
@@ -39,7 +40,7 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
       'settings',
       t`Other settings`,
       ({ system: _s, model: _m, limits: _l, tools: _t, context: _c, given: _g, secrets: _d, chosen: _h, ...rest }) =>
-        sorted(rest),
+        withSortedKeys(rest),
     ),
     ...[...new Set([...oldNames, ...newNames])].flatMap((tool) =>
       change('tool', toolTitle(tool), ({ tools }) => tools.find(({ name }) => name === tool)).map((found) => ({
@@ -56,10 +57,6 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
 /** A change as `--json` gives it. */
 export function reportedChange({ part, tool, lines }: SetupChange): { part: string; tool?: string; diff: string } {
   return { part, tool, diff: lines.map(diffLineText).join('\n') };
-}
-
-function sorted(record: object | undefined): object | undefined {
-  return record && Object.fromEntries(Object.entries(record).sort(([a], [b]) => a.localeCompare(b)));
 }
 
 /** In the manner of YAML, with long texts as their own lines, so that a diff falls on what was edited. */

@@ -10,12 +10,12 @@ import type { Changes } from '../../core/log/rows';
 import type { Setup } from '../../core/log/setup';
 import type { ModelStep, Note, ToolStep } from '../../core/log/turns';
 import { describeChanges, userTables } from '../../data/cells';
-import { discardText } from '../../views/endings';
+import { discardText, isFinishedReply } from '../../views/endings';
 import type { Tone } from '../../views/tone';
 import { callState, noteWording } from '../../views/wording';
 import { argumentsText, callText, madeBy } from './wording';
 
-export const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'rows'] as const;
+const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'rows'] as const;
 export type Aspect = (typeof aspects)[number];
 
 export interface Step {
@@ -68,12 +68,8 @@ export function stepsOf(tree: EventTree, branch: string): Step[][] {
 }
 
 function replySteps({ key, event, setup, calls }: ModelStep): Step[] {
-  const isUsual = ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason);
-  const outcome = event.discarded
-    ? t`Discarded: ${discardText(event.discarded)}.`
-    : isUsual
-      ? undefined
-      : event.stopReason;
+  const unusualStop = isFinishedReply(event) ? undefined : event.stopReason;
+  const outcome = event.discarded ? t`Discarded: ${discardText(event.discarded)}.` : unusualStop;
   const asksFor = calls.map(({ call }) => call.name);
   const reply: Step = {
     id: key,

@@ -11,12 +11,14 @@ export function madeBy({ author }: Reply, setup: Setup | undefined): string {
   return setup ? shownModelLabel(setup.model) : t`Model`;
 }
 
+export function withSortedKeys(record: object | undefined): object | undefined {
+  return record && Object.fromEntries(Object.entries(record).sort(([a], [b]) => a.localeCompare(b)));
+}
+
 /** Arguments as text that is equal for equal values, whatever the order of their keys. */
 export function argumentsText({ input, broken }: Pick<Call, 'input' | 'broken'>): string {
   if (broken) return broken.json;
-  return JSON.stringify(input, (_key, value: Json) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b))) : value,
-  );
+  return JSON.stringify(input, (_key, value: Json) => (isObject(value) ? withSortedKeys(value) : value));
 }
 
 export function callText(call: Pick<Call, 'name' | 'input' | 'broken'>): string {

@@ -19,10 +19,6 @@ const simple: Record<string, string> = {
  * it. An unknown escape keeps its backslash, as in Python. Undefined when a numbered escape is incomplete.
  */
 export function unescaped(body: string): string | undefined {
-  if (!body.includes('\\')) return body;
-  // Most escapes are JSON's own, which the engine reads many times faster.
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON refuses these
-  if (!/\\[^\\nrt]|["\u0000-\u001f]/.test(body)) return JSON.parse(`"${body}"`);
   let isWhole = true;
   const text = body.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[0-7]{1,3}|.)/gs, (all, code: string) => {
     if (/^[0-7]/.test(code)) return String.fromCharCode(Number.parseInt(code, 8));

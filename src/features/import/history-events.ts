@@ -9,7 +9,7 @@ import { legalName } from '../../core/loop/request';
 import { type Part, textIn } from './blocks';
 import type { ReadMessage } from './read-message';
 
-export type Complain = (message: number, node: Json, text: string) => void;
+type Complain = (message: number, node: Json, text: string) => void;
 
 interface OpenCall {
   call: Call;

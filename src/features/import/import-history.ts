@@ -8,7 +8,7 @@ import { toolUsesOf } from '../../core/log/messages';
 import { findTool } from '../../core/log/setup';
 import type { History } from './read-history';
 
-export interface Imported {
+interface Imported {
   branch: string;
   /** What the user must know about how it differs from a conversation that ran here. */
   notes: string[];

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Controller } from '../../conversation/controller';
 import { needsAnotherModel } from '../../conversation/model-options';
 import type { Reply } from '../../core/log/events';
@@ -14,7 +15,7 @@ export interface Tally {
 /** By the identity of an arm, so that the replies to the recorded request outlast an edit to the file. */
 export type Tallies = Map<string, Tally>;
 
-export interface SamplingOptions {
+interface SamplingOptions {
   times: number;
   signal: AbortSignal;
   onProgress(done: number, total: number): void;
@@ -28,50 +29,50 @@ export function tallyOf(tallies: Tallies, { identity }: Arm): Tally {
   return tally;
 }
 
-export function callsNeeded({ arms }: Plan, tallies: Tallies, times: number): number[] {
-  return arms.map((arm) => Math.max(times - tallyOf(tallies, arm).replies.length, 0));
-}
-
-/** Asks until each arm has been asked `times` times. It has no tools to run and no log to write to. */
+/** Asks until each request has `times` replies, or has been tried for them. It runs no tool and writes no log. */
 export async function sample(
   plan: Plan,
   tallies: Tallies,
   controller: Pick<Controller, 'askModel'>,
   { times, signal, onProgress }: SamplingOptions,
 ): Promise<void> {
-  const needed = callsNeeded(plan, tallies, times);
-  const isLocal = ({ request }: Arm): boolean => request.model.provider === 'local';
-  // The arms take turns, so that a run that is stopped early is still even. A local model would load anew each time.
-  let queue = plan.arms
-    .flatMap((arm, at) =>
-      Array.from({ length: needed[at] ?? 0 }, (_, round) => ({ arm, order: isLocal(arm) ? at : round })),
-    )
-    .sort((a, b) => a.order - b.order)
-    .map(({ arm }) => arm);
-  for (const arm of plan.arms) tallyOf(tallies, arm).failures = [];
-  let [done, total] = [0, queue.length];
+  const jobs = plan.arms.map((arm) => {
+    const tally = tallyOf(tallies, arm);
+    tally.failures = [];
+    return { request: arm.request, tally, unsent: Math.max(times - tally.replies.length, 0) };
+  });
+  let [done, total] = [0, jobs.reduce((sum, { unsent }) => sum + unsent, 0)];
   onProgress(done, total);
 
-  const work = async (takes: (arm: Arm) => boolean): Promise<void> => {
-    for (let arm = queue.find(takes); arm && !signal.aborted; arm = queue.find(takes)) {
-      queue.splice(queue.indexOf(arm), 1);
-      const outcome = await controller.askModel(arm.request, { signal });
-      if ('cancelled' in outcome) return;
-      if ('reply' in outcome) {
-        const { reply, ms } = outcome;
-        tallyOf(tallies, arm).replies.push({
-          ...readReply(reply, plan.state, arm.request.toolChoice, ms),
-          baseUrl: reply.baseUrl,
-        });
-      } else {
-        tallyOf(tallies, arm).failures.push(outcome.failure);
-        // A model that cannot be used would fail the same way every time.
-        const rest = queue.filter((waiting) => waiting !== arm || !needsAnotherModel(outcome.failure.kind));
-        total -= queue.length - rest.length;
-        queue = rest;
-      }
-      onProgress(++done, total);
+  const askOnce = async (job: (typeof jobs)[number]): Promise<void> => {
+    if (signal.aborted || job.unsent === 0) return;
+    job.unsent -= 1;
+    const outcome = await controller.askModel(job.request, { signal });
+    if ('cancelled' in outcome) return;
+    if ('reply' in outcome) {
+      const { reply, ms } = outcome;
+      job.tally.replies.push({ ...readReply(reply, plan.state, job.request.toolChoice, ms), baseUrl: reply.baseUrl });
+    } else {
+      job.tally.failures.push(outcome.failure);
+      // A model that cannot be used would fail the same way every time.
+      if (needsAnotherModel(outcome.failure.kind)) [total, job.unsent] = [total - job.unsent, 0];
     }
+    onProgress(++done, total);
   };
-  await Promise.all([work(isLocal), ...Array.from({ length: concurrentCalls }, () => work((arm) => !isLocal(arm)))]);
+
+  const local = jobs.filter(({ request }) => request.model.provider === 'local');
+  const hosted = jobs.filter((job) => !local.includes(job));
+  const rounds = Array.from({ length: times });
+  await Promise.all([
+    // Alternating two local models would load one anew for each call.
+    pLimit(1).map(
+      local.flatMap((job) => rounds.map(() => job)),
+      askOnce,
+    ),
+    // Hosted requests alternate, so that a run that is stopped early has about as many replies to each.
+    pLimit(concurrentCalls).map(
+      rounds.flatMap(() => hosted),
+      askOnce,
+    ),
+  ]);
 }

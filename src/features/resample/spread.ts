@@ -1,11 +1,10 @@
-import type { Reply } from '../../core/log/events';
-import { callsOf } from '../../core/log/events';
+import { callsOf, type Reply } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
-import { discardText } from '../../views/endings';
+import { discardText, isFinishedReply } from '../../views/endings';
 import { argumentsText, callText } from '../compare/wording';
 
 /** What a reply decided. `detail` is the arguments of its calls, its words, or why the loop could not use it. */
-export interface Choice {
+interface Choice {
   kind: 'call' | 'answer' | 'unusable';
   tools: string[];
   detail: string;
@@ -35,10 +34,10 @@ export function shareOf(count: number, of: number): Share {
   return { count, of, interval: [count === 0 ? 0 : centre - reach, count === of ? 1 : centre + reach] };
 }
 
-export function choiceOf(reply: Reply): Choice {
+function choiceOf(reply: Reply): Choice {
   const calls = callsOf(reply);
   const text = textOf(reply.content).trim();
-  const isFinished = ['tool_use', 'end_turn', 'stop_sequence'].includes(reply.stopReason);
+  const isFinished = isFinishedReply(reply);
   if (reply.discarded || !isFinished || (calls.length === 0 && !text)) {
     return {
       kind: 'unusable',

@@ -1,5 +1,5 @@
 import { counted, t } from '../../base/l10n';
-import { summarize } from '../../base/text';
+import { joinFacts, summarize } from '../../base/text';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import { turnsOf } from '../../core/log/fold';
 import { textOf } from '../../core/log/messages';
@@ -67,13 +67,11 @@ export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Fin
         model.temperature === undefined || model.provider === 'script'
           ? shownModelLabel(model)
           : t`${shownModelLabel(model)} · temperature ${model.temperature}`,
-      facts: [
+      facts: joinFacts([
         counted(replies.length, 'reply', 'replies'),
         failures.length > 0 && counted(failures.length, 'failed call'),
         spendingText(spending),
-      ]
-        .filter(Boolean)
-        .join(' · '),
+      ]),
       errors: errors.map(({ message, count }) => t`${counted(count, 'call')} failed: ${message}`),
     })),
     changes: plan.changes,

@@ -1,36 +1,20 @@
-import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import { argumentSummary, type Call, type CallRecord, textForModel } from '../../core/log/calls';
+import { argumentSummary, type CallRecord } from '../../core/log/calls';
 import type { EventOf, Stop } from '../../core/log/events';
 import { isRewound, type Setup } from '../../core/log/setup';
 import type { ToolStep } from '../../core/log/turns';
 import { type Answer, answersAt } from '../../core/loop/gate';
-import { cellJson } from '../../data/cells';
-import { type ChangesView, changesView, type GridView, plainRow } from '../../data/display/row-changes';
+import { type GridView, plainRow } from '../../data/display/row-changes';
+import { editLabels, inputText, prettyJson, type ResultView, resultView } from '../call-details';
 import { isStale } from '../staleness';
 import type { Tone } from '../tone';
 import type { Variants } from '../variants';
-import { approvalChange, type CheckView, callState, checkViews, cutText, repeatWarning, unrunNotice } from '../wording';
+import { approvalChange, callState, repeatWarning, unrunNotice } from '../wording';
 
 export interface StopView {
   id: string;
   at: Stop['at'];
   answers: Answer['action'][];
-}
-
-/** What came of a call, ready to be drawn. */
-export interface ResultView {
-  checks: CheckView[];
-  sql?: string;
-  parameters?: string;
-  /** As the model gets it. */
-  text: string;
-  /** Without the note about the user's changes: what an edit starts from. */
-  editable: string;
-  returned?: string;
-  cut?: string;
-  log?: string;
-  changes?: ChangesView;
 }
 
 export interface ChatCall {
@@ -44,7 +28,7 @@ export interface ChatCall {
   input: string;
   proposed?: string;
   result?: ResultView;
-  /** The rows that it returned, when an answer links to one of them. */
+  /** The rows that it returned, when it is selected or a shown answer links to one of them. */
   rows?: GridView;
   /** What the user changed in it. */
   edits: string[];
@@ -60,29 +44,6 @@ export interface ChatCall {
   stale: boolean;
   repeated?: string;
   stop?: StopView;
-}
-
-function pretty(value: Json): string {
-  return JSON.stringify(value, null, 2);
-}
-
-export function inputText({ input, broken }: Call): string {
-  return broken?.json ?? pretty(input);
-}
-
-export function resultView(record: CallRecord): ResultView {
-  const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
-  return {
-    checks: checkViews(record.checks),
-    sql: record.sql?.statements.map((statement) => statement.replace(/;$/, '')).join(';\n'),
-    parameters: parameters.join('\n') || undefined,
-    text: textForModel(record),
-    editable: record.text,
-    returned: record.returned,
-    cut: record.cut && cutText(record.cut),
-    log: record.log,
-    changes: record.changes && changesView(record.changes),
-  };
 }
 
 export function stopView({ id, stop }: EventOf<'hold'>): StopView {
@@ -120,17 +81,14 @@ export function chatCall(story: ToolStep, today: Setup | undefined, isCited = fa
     summary: argumentSummary(call),
     state: callState(story),
     input: inputText(call),
-    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : pretty(proposed),
+    proposed: proposed === undefined || typeof proposed === 'string' ? proposed : prettyJson(proposed),
     result: record && !record.unrun ? resultView(record) : undefined,
     rows: record && isCited ? returnedRows(record) : undefined,
     notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
     caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
     change: approvalChange(story, today),
     noChange: noChangeIn(story),
-    edits: [
-      ...(proposed === undefined ? [] : [t`arguments edited`]),
-      ...(record?.returned === undefined ? [] : [t`result edited`]),
-    ],
+    edits: editLabels(story),
     isWaiting: !held && !record && !story.skipped,
     isImported: Boolean(record?.imported),
     stale: isStale(story, today),

@@ -17,7 +17,8 @@ import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
 import { type Gap, turnWindow } from './turn-window';
 
-export { type ChatCall, inputText, type ResultView, resultView, type StopView, stopView } from './chat-call';
+export { type ResultView, resultView } from '../call-details';
+export type { ChatCall, StopView } from './chat-call';
 
 export interface ChatReply {
   kind: 'reply';
@@ -76,8 +77,8 @@ export interface ChatTurn {
 /** What a turn's items need to know of the whole branch. */
 interface BranchFacts {
   provenance: ReadonlyMap<string, Provenance>;
-  /** The keys of the calls whose rows an answer links to. */
-  cited: ReadonlySet<string>;
+  /** The keys of the calls whose rows the chat may be asked to show. */
+  cited: ReadonlySet<string | undefined>;
   /** The key of the first reply of each model but the first. */
   switches: ReadonlySet<string>;
   variants: ReadonlyMap<string, Variants>;
@@ -92,19 +93,22 @@ export function chatTurns(
 ): ChatTurn[] {
   const turns = turnsOf(tree, branch);
   const variants = variantsOf(tree, branch);
-  const provenance = provenanceOf(turns);
-  const cited = new Set<string>();
+  const shown = turnWindow(turns, around);
+  const provenance = provenanceOf(turns, new Set(shown.map(({ turn }) => turn)));
+  // Following a link selects its call, which can take the answer that has the link out of the window.
+  const cited = new Set(around);
   for (const { mentions } of provenance.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
   const switches = modelSwitchesIn(turns);
-  const withdrawers = new Map(
-    turns.flatMap((next, at) => (next.event.withdraws ? [[turns[at - 1], next] as const] : [])),
-  );
-  return turnWindow(turns, around).map(({ turn, ...place }) => ({
-    ...chatTurn(turn, today, { provenance, cited, switches, variants }),
-    ...place,
-    ...(withdrawers.has(turn) && { withdrawn: withdrawalOf(turn, withdrawers.get(turn)) }),
-  }));
+  return shown.map(({ turn, number, gap }) => {
+    const next = turns[number];
+    return {
+      ...chatTurn(turn, today, { provenance, cited, switches, variants }),
+      number,
+      gap,
+      ...(next?.event.withdraws && { withdrawn: withdrawalOf(turn, next) }),
+    };
+  });
 }
 
 function modelSwitchesIn(turns: Turn[]): Set<string> {
@@ -151,7 +155,7 @@ function chatItems(turn: Turn, today: Setup | undefined, facts: BranchFacts): Ch
   });
 }
 
-function withdrawalOf(turn: Turn, next: Turn | undefined): string {
+function withdrawalOf(turn: Turn, next: Turn): string {
   return isLeftOut(turn, next) || isTooLong(turn.ending)
     ? t`Withdrawn. The model no longer gets this turn.`
     : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;

@@ -9,7 +9,7 @@ export interface Gap {
   last: string;
 }
 
-export interface ShownTurn {
+interface ShownTurn {
   turn: Turn;
   /** From 1. */
   number: number;

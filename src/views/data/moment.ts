@@ -15,7 +15,7 @@ export interface Moment {
   changes?: Changes;
 }
 
-export function placeLabel({ event }: Place): string {
+function placeLabel({ event }: Place): string {
   if (event.type === 'question') return t`at the question “${summarize(event.text, 50)}”`;
   if (event.type === 'result') return t`after ${summarize(event.call.name, 64)}`;
   if (event.type !== 'hold') return t`at the model's reply`;

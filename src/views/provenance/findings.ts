@@ -15,7 +15,7 @@ export interface Span {
 }
 
 /** A finished call: its place in the chat, its step, and what came of it. */
-export interface Taken {
+interface Taken {
   key: string;
   step: string;
   record: CallRecord;

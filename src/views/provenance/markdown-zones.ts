@@ -9,7 +9,7 @@ const heading = /^ {0,3}#{1,6} |^\*\*[^*]{1,200}\*\*:?\s?$/;
 const counterHeading = /^ {0,3}\| {0,9}(?:#|n\.?[º°o]\.?) {0,9}\|/i;
 
 /** In a title, capitals say nothing about names. In a block of code, numbers are the model's own as well. */
-export type Zone = 'prose' | 'title' | 'code';
+type Zone = 'prose' | 'title' | 'code';
 
 export interface Line {
   start: number;

@@ -2,8 +2,7 @@ import { memoByObject } from '../../base/memo';
 import type { EventOf, LogEvent } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
 import type { Setup } from '../../core/log/setup';
-import type { ToolStep, Turn } from '../../core/log/turns';
-import { repliesIn } from '../../core/log/turns';
+import { repliesIn, type ToolStep, type Turn } from '../../core/log/turns';
 import { Evidence } from './evidence';
 import { type Facts, factsOf } from './facts';
 import { type Findings, findingsInCall, findingsInSetup, findingsInText } from './findings';
@@ -25,8 +24,8 @@ const traceReply = memoByObject(
   }),
 );
 
-/** By the key of each reply that has text. `turns` are a branch's, from its first. */
-export function provenanceOf(turns: Turn[]): Map<string, Provenance> {
+/** By the key of each reply with text in the `wanted` turns. `turns` are a branch's, from its first. */
+export function provenanceOf(turns: Turn[], wanted: ReadonlySet<Turn> = new Set(turns)): Map<string, Provenance> {
   const traced = new Map<string, Provenance>();
   const evidence = new Evidence();
   // What the model was told is read only once a reply needs it, and most replies have been traced before.
@@ -43,7 +42,7 @@ export function provenanceOf(turns: Turn[]): Map<string, Provenance> {
       if (event.discarded) continue;
       if (setup && setup !== lastSetup) unread.push([setup, () => findingsInSetup(setup)]);
       lastSetup = setup;
-      if (textOf(event.content)) traced.set(key, traceReply(event, evidenceSoFar, earlierCalls));
+      if (wanted.has(turn) && textOf(event.content)) traced.set(key, traceReply(event, evidenceSoFar, earlierCalls));
       earlierCalls.push(...calls.filter(({ step, skipped }) => step || skipped));
       for (const { key, step, record, event } of calls) {
         if (step && record) unread.push([event, () => findingsInCall({ key, step, record })]);

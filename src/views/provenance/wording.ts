@@ -1,4 +1,5 @@
 import { counted, t } from '../../base/l10n';
+import { joinFacts } from '../../base/text';
 import { changeAmounts } from '../../data/cells';
 import type { Facts, Fate } from './facts';
 import { isUnfounded, type Mention, type Source } from './mentions';
@@ -9,7 +10,7 @@ export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts):
   const amount = (fate: Fate): number => calls.filter((call) => call.fate === fate).length;
   const [made, refused, failed, supplied] = [amount('made'), amount('refused'), amount('failed'), amount('supplied')];
   const [stopped, imported] = [amount('stopped'), amount('imported')];
-  return [
+  return joinFacts([
     made > 0 && counted(made, 'call made', 'calls made'),
     refused > 0 && counted(refused, 'call refused', 'calls refused'),
     failed > 0 && counted(failed, 'call failed', 'calls failed'),
@@ -17,9 +18,7 @@ export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts):
     supplied > 0 && counted(supplied, 'result written by you', 'results written by you'),
     imported > 0 && counted(imported, 'result imported', 'results imported'),
     ...changeAmounts(rows, schemaChanges, unlisted),
-  ]
-    .filter(Boolean)
-    .join(' · ');
+  ]);
 }
 
 function placeText({ tool, cell }: Source): string {

@@ -1,18 +1,17 @@
 import { t } from '../../base/l10n';
-import { formatDuration, summarize } from '../../base/text';
-import type { Call, CallRecord } from '../../core/log/calls';
-import { argumentSummary } from '../../core/log/calls';
+import { formatDuration, joinFacts, summarize } from '../../base/text';
+import { argumentSummary, type Call, type CallRecord } from '../../core/log/calls';
 import type { ToolStep } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
 import { rowCount } from '../../data/cells';
 import { changesView, rowText } from '../../data/display/row-changes';
+import { type CheckView, editLabels, inputText, resultView } from '../call-details';
 import { callLabel } from '../call-label';
-import { inputText, resultView } from '../chat/chat';
-import { type Tone, toneIcons } from '../tone';
-import { type CheckView, callState, repeatWarning } from '../wording';
-import { joined, type TreeNode, tooltipOf } from './tree-node';
+import { toneIcons } from '../tone';
+import { callState, repeatWarning } from '../wording';
+import { type TreeNode, tooltipOf } from './tree-node';
 
-const checkIcons: Partial<Record<Tone, string>> = { good: 'pass', error: 'error', held: 'debug-pause' };
+const checkIcons = { ...toneIcons, plain: 'dash' };
 const maxRowsOpen = 8;
 const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
 
@@ -59,20 +58,20 @@ export function callNode(parent: TreeNode, story: ToolStep, around: Surroundings
   const state = callState(story);
   const marks = [
     repeatWarning(story),
-    call.proposed !== undefined && t`arguments edited`,
-    record?.returned !== undefined && t`result edited`,
+    ...editLabels(story),
     record?.notRewound && t`not rewound`,
     around.stale && t`tool changed since`,
     around.breakpoint && t`breakpoint`,
   ];
   const { name, values } = callLabel(call, around.calls);
   const title = `toolUse ${summarize(call.name, 64)}`;
-  const summary = joined([state.text, ...marks]);
+  const summary = joinFacts([state.text, ...marks]);
+  const isPlainSuccess = record?.outcome === 'ok' && !(held || record.supplied || record.imported || record.stoodIn);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: name,
-    description: joined([values, state.text !== 'ok' && state.text, ...marks]),
-    spoken: `${title}, ${joined([summary, argumentSummary(call)])}`,
+    description: joinFacts([values, !isPlainSuccess && state.text, ...marks]),
+    spoken: `${title}, ${joinFacts([summary, argumentSummary(call)])}`,
     tooltip: tooltipOf(`${title}\n${summary}\n${inputText(call)}`),
     ...callIcon(story, around),
     held: held?.stop.at,
@@ -126,7 +125,7 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
       id: String(index),
       label,
       description: text,
-      icon: checkIcons[tone] ?? 'dash',
+      icon: checkIcons[tone],
       tone,
       json: () => record.checks[index] ?? { step },
     })),

@@ -35,7 +35,7 @@ export interface TreeNode {
   request?(): unknown;
 }
 
-export function isWithin(id: string, ancestor: string): boolean {
+function isWithin(id: string, ancestor: string): boolean {
   return id === ancestor || id.startsWith(`${ancestor}/`);
 }
 
@@ -51,10 +51,6 @@ export function pathToNode(nodes: TreeNode[], id: string): TreeNode[] {
 export function lastRowOf(node: TreeNode): TreeNode {
   const last = node.expanded ? node.children?.().at(-1) : undefined;
   return last ? lastRowOf(last) : node;
-}
-
-export function joined(facts: (string | false | undefined)[]): string {
-  return facts.filter(Boolean).join(' · ');
 }
 
 const maxTooltipLength = 1500;

@@ -1,5 +1,5 @@
 import { t } from '../../base/l10n';
-import { summarize } from '../../base/text';
+import { joinFacts, summarize } from '../../base/text';
 import type { LogEvent } from '../../core/log/events';
 import { type Block, type Message, textOf } from '../../core/log/messages';
 import { hasRequest } from '../../core/log/sent-request';
@@ -8,11 +8,11 @@ import type { Entry } from '../../core/log/state';
 import { callsIn, type ModelStep, type Note, type ToolStep, type Turn } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
 import { shownModelLabel } from '../../core/model-names';
-import { discardText } from '../endings';
+import { discardText, isFinishedReply } from '../endings';
 import { isStale } from '../staleness';
 import { noteWording, replyFacts } from '../wording';
 import { callNode } from './tree-call';
-import { joined, type TreeNode, tooltipOf } from './tree-node';
+import { type TreeNode, tooltipOf } from './tree-node';
 
 /** An entry of agent.messages, with its number in the whole list. */
 export interface Numbered extends Entry {
@@ -90,6 +90,7 @@ function replyNode(
 ): TreeNode {
   const { event, setup, calls, key } = story;
   const model = event.author ? undefined : setup?.model;
+  const facts = replyFacts({ event, setup });
   const isScripted = model?.provider === 'script';
   const request = (): unknown =>
     event.author
@@ -101,16 +102,12 @@ function replyNode(
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: entry ? `${entry.number}. assistant` : event.discarded ? t`Discarded reply` : 'assistant',
-    description: joined([isScripted && t`scripted`, replyFacts({ event, setup })]),
-    tooltip: [
-      model && shownModelLabel(model),
-      replyFacts({ event, setup }),
-      event.discarded && t`Discarded: ${discardText(event.discarded)}.`,
-    ]
+    description: joinFacts([isScripted && t`scripted`, facts]),
+    tooltip: [model && shownModelLabel(model), facts, event.discarded && t`Discarded: ${discardText(event.discarded)}.`]
       .filter(Boolean)
       .join('\n'),
     icon: entry ? (event.author ? authorIcons[event.author] : 'sparkle') : 'trash',
-    tone: entry && ['end_turn', 'tool_use', 'stop_sequence'].includes(event.stopReason) ? undefined : 'warning',
+    tone: entry && isFinishedReply(event) ? undefined : 'warning',
     tags: ['reply', 'request', 'rerun'],
     expanded: entry !== undefined,
     branch: parent.branch,

@@ -1,5 +1,5 @@
 import { counted, t } from '../../base/l10n';
-import { localTime, summarize } from '../../base/text';
+import { joinFacts, localTime, summarize } from '../../base/text';
 import type { Listed } from '../../conversation/lookup';
 import type { EventTree } from '../../core/log/event-tree';
 import type { Stop } from '../../core/log/events';
@@ -10,10 +10,10 @@ import { questionsIn, visibleEntries } from '../../core/loop/history';
 import { originOf } from '../branch-origin';
 import { spendingInTurns, spendingText } from '../spending';
 import { damageNotice, statusLabels, statusTone, stopLabels } from '../wording';
-import { joined, type TreeNode, tooltipOf } from './tree-node';
+import { type TreeNode, tooltipOf } from './tree-node';
 import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
 
-export interface ConversationScope extends TreeScope {
+interface ConversationScope extends TreeScope {
   /** The branch that the chat shows. */
   current?: string;
   isRunning(branch: string): boolean;
@@ -27,11 +27,7 @@ function groupedAmong(turns: Turn[]): number {
 }
 
 /** Where the loop is held on any of these branches. An approval comes first, since it waits for a decision. */
-export function heldAt(
-  tree: EventTree,
-  branches: string[],
-  isRunning: (branch: string) => boolean,
-): Stop['at'] | undefined {
+function heldAt(tree: EventTree, branches: string[], isRunning: (branch: string) => boolean): Stop['at'] | undefined {
   const stops = branches.flatMap((branch) => {
     const head = tree.head(branch);
     const last = head?.type === 'setup' ? tree.event(head.parent ?? '') : head;
@@ -60,7 +56,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
   const branch = (isCurrent ? scope.current : latest?.branch) ?? id;
   const damage = damageNotice(log);
   const held = heldAt(tree, branches, scope.isRunning);
-  const facts = joined([
+  const facts = joinFacts([
     held && stopLabels[held],
     branches.length > 1 && counted(branches.length, 'branch', 'branches'),
     localTime(latest?.at),
@@ -104,7 +100,7 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
   return {
     id,
     label: t`Branch ${index + 1}`,
-    description: joined([isCurrent && t`in the chat`, held && stopLabels[held], originOf(tree, branch)]),
+    description: joinFacts([isCurrent && t`in the chat`, held && stopLabels[held], originOf(tree, branch)]),
     tooltip: branch,
     icon: 'git-branch',
     tone: isCurrent ? 'held' : undefined,
@@ -150,7 +146,7 @@ function turnRange(
     const node: TreeNode = {
       id: `${prefix}/${turn.key}`,
       label: t`Turn ${index + 1}`,
-      description: joined([state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]),
+      description: joinFacts([state.text, !seen.has(turn.key) && t`no longer sent`, summarize(turn.event.text, 120)]),
       tooltip: tooltipOf(
         [counted(own.length, 'message'), spendingText(spendingInTurns([turn])), turn.event.text]
           .filter(Boolean)
