@@ -61,7 +61,7 @@ export function parseExactJson(text: string): Json | undefined {
   return parseJson(quoteBigIntegers(text));
 }
 
-/** Arguments that a library has parsed for us. What it rounded is lost, so the call is made unreadable, and says why. */
+/** Arguments that a library has parsed, as text. A big integer was rounded, so it becomes a note that is not JSON. */
 export function argumentsText(parsed: unknown): string {
   return replaceBigIntegers(JSON.stringify(parsed ?? {}), () => '<too large for a number: send it as a string>');
 }

@@ -21,7 +21,7 @@ export function currentLanguage(): Language {
   return shared[slot] ?? english;
 }
 
-/** Has code that writes for the user write for a model, or for a stored file. `write` must be synchronous. */
+/** Runs `write` with translation off, for text that goes to a model or a stored file. `write` must be synchronous. */
 export function inEnglish<T>(write: () => T): T {
   const language = shared[slot];
   shared[slot] = english;

@@ -1,7 +1,7 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being kept out
 const controls = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Escapes from a model or a row are shown, never obeyed. The result is valid inside JSON too. */
+/** Writes control characters as escapes, so that a terminal does not act on them. The result is valid in JSON too. */
 export function inert(text: string): string {
   return text
     .replaceAll('\r\n', '\n')

@@ -14,7 +14,7 @@ const shapes = [
   // How well-known services begin their keys, and a JSON Web Token.
   /\b([sr]k[-_](live|test|proj|ant)[-_]|whsec_|gh[pousr]_|github_pat_|xox[abp]-|AKIA[A-Z\d]{16}|eyJ[\w-]{8})/,
 ];
-/** A key, or just as well an id. */
+/** Could be a key or an id. */
 const longRun = /(?<![\w-])(?=[\w-]*\d)[\w-]{24}/;
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -31,7 +31,7 @@ export function isSecret(name: string, value: unknown): boolean {
   return secretName.test(name) || shapes.some((shape) => shape.test(value)) || (isKeyName(name) && isOpaque(value));
 }
 
-/** Whether a context value should stay out of files that get shared, for which a doubt is enough. */
+/** Whether a context value should stay out of files that get shared, where a suspicion is enough. */
 export function looksSecret(name: string, value: unknown): boolean {
   return isSecret(name, value) || (typeof value === 'string' && isOpaque(value));
 }

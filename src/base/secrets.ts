@@ -6,8 +6,8 @@ export const hiddenMark = '[hidden]';
 
 /** A shorter value is hidden only where it stands as a word, and only if it is a credential. */
 const shortestAnywhere = 8;
-/** Hiding a switch would only garble the text around it. */
-const noSecret = /^(.{0,2}|true|false|yes|off|none|null)$/is;
+/** Hiding a value such as `true` would only garble the text around it. */
+const tooCommon = /^(.{0,2}|true|false|yes|off|none|null)$/is;
 const passwordInAddress = /:\/\/[^/:@\s]*:([^\s]+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)/gi;
 
 /** The values that a tool was given, and that must not reach the log, the screen or the model. */
@@ -45,12 +45,12 @@ export class Secrets {
 
   /** For errors and for what the server prints. */
   hide(text: string): string {
-    return replaced(text, [...this.values.keys()]);
+    return hideAll(text, [...this.values.keys()]);
   }
 
   /** For results, where a folder or a region that came from a variable is data that the model needs. */
   hideCredentials(text: string): string {
-    return replaced(
+    return hideAll(
       text,
       [...this.values].flatMap(([value, isCredential]) => (isCredential ? [value] : [])),
     );
@@ -76,7 +76,7 @@ export class Secrets {
 
   private add(value: string, isCredential: boolean): void {
     const plain = value.trim();
-    if (noSecret.test(plain) || (!isCredential && plain.length < 6)) return;
+    if (tooCommon.test(plain) || (!isCredential && plain.length < 6)) return;
     // A server that repeats a value often does so inside JSON or a URL.
     for (const form of [plain, JSON.stringify(plain).slice(1, -1), `${new URLSearchParams({ '': plain })}`.slice(1)]) {
       this.values.set(form, isCredential || (this.values.get(form) ?? false));
@@ -84,7 +84,7 @@ export class Secrets {
   }
 }
 
-function replaced(text: string, secrets: string[]): string {
+function hideAll(text: string, secrets: string[]): string {
   return secrets
     .sort((left, right) => right.length - left.length)
     .reduce(
@@ -93,7 +93,7 @@ function replaced(text: string, secrets: string[]): string {
     );
 }
 
-/** It may follow an escaped line break. */
+/** Matches the text as a whole word, also after an escaped line break. */
 export function asWord(text: string): RegExp {
   return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escapeRegExp(text)}(?![\\p{L}\\p{N}])`, 'gu');
 }

@@ -9,7 +9,7 @@ import { cutText } from './wording';
 
 /* A call's arguments, checks and result, as the chat, the tree and the form that tries a tool all show them. */
 
-/** What came of a call, ready to be drawn. */
+/** A call's result, ready to be drawn. */
 export interface ResultView {
   checks: CheckView[];
   sql?: string;

@@ -6,7 +6,7 @@ import type { Call } from '../core/log/calls';
 const maxSharedName = 20;
 const maxSharedStart = 6;
 
-/** A call in few characters, with what tells it from the other calls of its tool first. */
+/** A call in few characters, beginning with the arguments that differ from other calls of its tool. */
 export function callLabel(call: Call, calls: Call[]): { name: string; values: string } {
   const others = calls.filter((other) => other.name === call.name && !sameJson(other.input, call.input));
   const name = summarize(call.name, others.length > 0 ? maxSharedName : 64);
@@ -14,12 +14,12 @@ export function callLabel(call: Call, calls: Call[]): { name: string; values: st
   if (broken || !isObject(input)) return { name, values: summarize(broken?.json ?? JSON.stringify(input), 120) };
   const values = Object.entries(input).map(([key, value]) => {
     const text = textOf(value);
-    const rivals = others
+    const otherValues = others
       .map((other) => textOf(isObject(other.input) ? own(other.input, key) : undefined))
-      .filter((rival) => rival !== text);
-    return { text: withoutSharedStart(text, rivals), rivals: rivals.length };
+      .filter((otherValue) => otherValue !== text);
+    return { text: withoutSharedStart(text, otherValues), differsFrom: otherValues.length };
   });
-  const texts = values.sort((a, b) => b.rivals - a.rivals).map(({ text }) => text);
+  const texts = values.sort((a, b) => b.differsFrom - a.differsFrom).map(({ text }) => text);
   return { name, values: summarize(texts.join(', '), 120) };
 }
 
@@ -27,9 +27,9 @@ function textOf(value: unknown): string {
   return summarize(typeof value === 'string' && value.trim() ? value : (JSON.stringify(value) ?? ''), 500);
 }
 
-/** From the word in which it parts from the rival that is most like it. */
-function withoutSharedStart(text: string, rivals: string[]): string {
-  const shared = rivals.reduce((most, rival) => Math.max(most, sharedLength(text, rival)), 0);
+/** Drops the words at its start that it shares with the most similar of the other values. */
+function withoutSharedStart(text: string, otherValues: string[]): string {
+  const shared = otherValues.reduce((most, otherValue) => Math.max(most, sharedLength(text, otherValue)), 0);
   if (shared <= maxSharedStart) return text;
   const letters = [...text];
   const at = Math.min(shared, letters.length - 1);

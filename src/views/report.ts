@@ -56,7 +56,7 @@ export function reportOf(tree: EventTree, branch: string): Report {
       ),
     ]),
     ...reportedSpending(spendingInTurns(turns)),
-    error: ending?.status === 'answered' ? null : { message: endingText(ending) ?? unfinished(turns) },
+    error: ending?.status === 'answered' ? null : { message: endingText(ending) ?? unfinishedText(turns) },
     held: state.held?.event.stop.at ?? null,
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
@@ -64,6 +64,6 @@ export function reportOf(tree: EventTree, branch: string): Report {
   };
 }
 
-function unfinished(turns: Turn[]): string {
+function unfinishedText(turns: Turn[]): string {
   return `The turn ${stopIn(turns) ? 'is held at a stop' : 'has not finished'}. "spotter run --continue" goes on with it.`;
 }

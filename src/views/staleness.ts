@@ -1,21 +1,15 @@
 import { sameJson } from '../base/json';
-import { memoByObject } from '../base/memo';
-import { findTool, type Setup, specOf, type Tool } from '../core/log/setup';
+import { findTool, type Setup, specOf } from '../core/log/setup';
 import { repliesIn, type ToolStep, type Turn } from '../core/log/turns';
 
-/** A long conversation compares the same few tools thousands of times. */
-const definitionOf = memoByObject((tool: Tool) => JSON.stringify(tool));
-
 /** Whether the call was taken with a definition of its tool that the agent file no longer has. */
-export function isStale(story: ToolStep, today: Setup | undefined): boolean {
-  return story.step !== undefined && hasToolChanged(story, today);
+export function isStale(toolStep: ToolStep, today: Setup | undefined): boolean {
+  return toolStep.step !== undefined && hasToolChanged(toolStep, today);
 }
 
 /** The same, for any call that has reached its tool, such as one whose preview awaits approval. */
 export function hasToolChanged({ tool, call }: ToolStep, today: Setup | undefined): boolean {
-  if (today === undefined) return false;
-  const current = findTool(today, call.name);
-  return (tool && definitionOf(tool)) !== (current && definitionOf(current));
+  return today !== undefined && !sameJson(tool, findTool(today, call.name));
 }
 
 export interface Staleness {

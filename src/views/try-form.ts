@@ -38,12 +38,12 @@ export function formFields(schema: { properties?: unknown; required?: unknown })
       required: Array.isArray(schema.required) && schema.required.includes(name),
       kind,
       choices: values?.map((value) => JSON.stringify(value)),
-      placeholder: property.default === undefined ? anyOf(types) : t`default: ${JSON.stringify(property.default)}`,
+      placeholder: property.default === undefined ? typesText(types) : t`default: ${JSON.stringify(property.default)}`,
     };
   });
 }
 
-function anyOf([first = '', ...others]: string[]): string {
+function typesText([first = '', ...others]: string[]): string {
   return others.reduce((list, type) => t`${list} or ${type}`, first);
 }
 

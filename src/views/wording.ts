@@ -62,12 +62,12 @@ export function callState({ held, record, skipped }: ToolStep): { text: string; 
 }
 
 /** Why an approval will be asked for again, or is being. */
-export function approvalChange(story: ToolStep, today: Setup | undefined): string | undefined {
-  if (story.held?.stop.at !== 'approval') return undefined;
-  if (hasToolChanged(story, today))
+export function reapprovalReason(toolStep: ToolStep, today: Setup | undefined): string | undefined {
+  if (toolStep.held?.stop.at !== 'approval') return undefined;
+  if (hasToolChanged(toolStep, today))
     return t`The tool has changed since this was shown. Approve takes the call again, with the tool as it is now.`;
-  if (story.askedAgain === 'tool') return t`The tool changed, so you are asked again. This is what it would do now.`;
-  return story.askedAgain && t`The context changed, so you are asked again. This is what the tool would do now.`;
+  if (toolStep.askedAgain === 'tool') return t`The tool changed, so you are asked again. This is what it would do now.`;
+  return toolStep.askedAgain && t`The context changed, so you are asked again. This is what the tool would do now.`;
 }
 
 /** Who wrote a reply, when no model was called for it. */
@@ -91,7 +91,7 @@ export function repeatWarning({ repeats }: ToolStep): string | undefined {
   return repeats > 0 ? t`same call, ${repeats + 1} times` : undefined;
 }
 
-/** `isOver` is the note's, where the note is at hand. */
+/** `isOver` is the field of `Note`: what the note says no longer holds. */
 export function noteWording(event: Note['event'], isOver = false): { title: string; text: string; tone: Tone } {
   switch (event.type) {
     case 'request': {
@@ -127,8 +127,10 @@ export function noteWording(event: Note['event'], isOver = false): { title: stri
       const text = event.status === 'cancelled' ? '' : (endingText(event) ?? '');
       const title = statusLabels[event.status];
       if (isOver) return { title: t`${title}, then went on`, text, tone: 'plain' };
-      const sequel = isTooLong(event) ? ` ${t`Later requests leave out this turn, and keep the earlier ones.`}` : '';
-      return { title, text: text + sequel, tone: statusTone(event.status) };
+      const consequence = isTooLong(event)
+        ? ` ${t`Later requests leave out this turn, and keep the earlier ones.`}`
+        : '';
+      return { title, text: text + consequence, tone: statusTone(event.status) };
     }
   }
 }

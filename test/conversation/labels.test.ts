@@ -15,12 +15,12 @@ const tooLong = { error: { status: 400, name: 'ValidationException', message: 'I
 
 async function openNotes(entry: object = {}) {
   const agent = await openWith({ tools, ...entry }, setup);
-  const story = async (branch: string) => turnsOf((await agent.controller.open(branch)).tree, branch);
+  const turns = async (branch: string) => turnsOf((await agent.controller.open(branch)).tree, branch);
   const chat = async (branch: string) =>
     chatTurns((await agent.controller.open(branch)).tree, branch, (await agent.controller.agent()).setup);
   const items = async (branch: string) => (await chat(branch)).at(-1).items;
   const call = async (branch: string) => (await items(branch)).find(({ kind }) => kind === 'call');
-  return { ...agent, story, chat, items, call };
+  return { ...agent, turns, chat, items, call };
 }
 
 test('a call whose result the user wrote is not said to have run', async () => {
@@ -93,21 +93,21 @@ test('retries are one line while they last, and a branch that began with one can
 });
 
 test('a question that is too long by itself is said to be the one left out, as it is', async () => {
-  const { server, ask, items, story } = await openNotes();
+  const { server, ask, items, turns } = await openNotes();
   server.reply({ text: 'A' }, tooLong, tooLong, { text: 'B' });
   const { branch } = await ask('First');
   await ask('Long', branch);
   expect(await items(branch)).toMatchObject([
     { title: 'Failed', text: expect.stringContaining('leave out this turn, and keep the earlier ones') },
   ]);
-  const [trim] = (await story(branch))[1].items;
+  const [trim] = (await turns(branch))[1].items;
   expect(noteWording(trim.event, trim.isOver).text).toContain('that was undone');
   await ask('Next', branch);
   expect(server.requests.at(-1).input.messages.map(({ content }) => content[0].text)).toEqual(['First', 'A', 'Next']);
 });
 
 test('a change of model is marked, and a call with no price keeps the known sum', async () => {
-  const { server, ask, chat, story } = await openNotes({ model: { ...haiku, price: { input: 2, output: 10 } } });
+  const { server, ask, chat, turns } = await openNotes({ model: { ...haiku, price: { input: 2, output: 10 } } });
   const reply = { text: 'A', usage: { inputTokens: 1000, outputTokens: 100 } };
   server.reply(reply, reply, reply, reply);
   const { branch } = await ask('1');
@@ -120,7 +120,7 @@ test('a change of model is marked, and a call with no price keeps the known sum'
     'Model changed to bedrock · acme.unheard-of-v1:0',
     `Model changed to bedrock · ${haiku.id}`,
   ]);
-  expect(spendingText(spendingInTurns(await story(branch)))).toBe(
+  expect(spendingText(spendingInTurns(await turns(branch)))).toBe(
     '4,000 in, 400 out · $0.0090 + 1 call of unknown cost',
   );
 });

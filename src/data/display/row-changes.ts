@@ -54,7 +54,7 @@ export function changedRow({ before, after }: RowChange, isWhole = false): RowVi
   return { change: 'changed', cells };
 }
 
-/** What differs must not be out of sight in a wide table. The first column still says which row it is. */
+/** Moves the columns that differ to the front, where a wide table shows them. The first stays, to identify the row. */
 export function differingFirst(columns: string[], differs: (at: number) => boolean): <T>(values: T[]) => T[] {
   const rank = (at: number): number => (at === 0 ? 0 : differs(at) ? 1 : 2);
   const order = [...columns.keys()].sort((a, b) => rank(a) - rank(b));
@@ -67,11 +67,11 @@ function gridOf({ table, columns, rows: all, secret = [] }: TableChanges, maxRow
       ? { text: hiddenMark, ...(cell.before && { before: { text: hiddenMark } }) }
       : cell;
   const rows = all.slice(0, maxRows).map((row) => changedRow(row, maxRows === Number.POSITIVE_INFINITY));
-  const arranged = differingFirst(columns, (at) => rows.some(({ cells }) => cells[at]?.before));
+  const reorder = differingFirst(columns, (at) => rows.some(({ cells }) => cells[at]?.before));
   return {
     table,
-    columns: arranged(columns),
-    rows: rows.map((row) => ({ ...row, cells: arranged(row.cells.map(hide)) })),
+    columns: reorder(columns),
+    rows: rows.map((row) => ({ ...row, cells: reorder(row.cells.map(hide)) })),
     omitted: all.length - rows.length,
   };
 }

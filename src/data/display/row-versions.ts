@@ -22,15 +22,15 @@ export function rowVersions(
   [ours, theirs]: [Row, Row],
 ): RowVersions {
   const rows = all.flatMap(([, cells]) => (cells ? [cells] : []));
-  const isCause = (at: number): boolean =>
+  const differsAt = (at: number): boolean =>
     ours !== undefined && theirs !== undefined && !sameJson(ours[at], theirs[at]);
-  const arranged = differingFirst(columns, isCause);
+  const reorder = differingFirst(columns, differsAt);
   const cellView = (cell: Cell, at: number): CellView => {
     const other = [theirs, ...rows].map((row) => row?.[at]).find((each) => each !== undefined && !sameJson(each, cell));
-    return { ...(other === undefined ? valueView(cell) : differingViews(cell, other)[0]), differs: isCause(at) };
+    return { ...(other === undefined ? valueView(cell) : differingViews(cell, other)[0]), differs: differsAt(at) };
   };
-  const versions = all.map(([label, cells]) => ({ label, row: cells && { cells: arranged(cells.map(cellView)) } }));
-  return { title, columns: arranged(columns), versions: rows.length > 0 ? versions : [] };
+  const versions = all.map(([label, cells]) => ({ label, row: cells && { cells: reorder(cells.map(cellView)) } }));
+  return { title, columns: reorder(columns), versions: rows.length > 0 ? versions : [] };
 }
 
 export function versionLines({ title, columns, versions }: RowVersions): string[] {

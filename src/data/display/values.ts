@@ -19,15 +19,15 @@ export interface ValueView {
 
 const shortLength = 60;
 const contextLength = 30;
-const longestRun = 300;
+const maxRunLength = 300;
 export const longestWhole = 20_000;
 
 // An accent that stands apart from its letter looks just like one that does not.
-const unseen = /[\p{C}\p{Zl}\p{Zp}]|[\u0300-\u036f]|[^\S ]/gu;
-const ambiguous = new RegExp(String.raw`^(null|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${unseen.source}`, 'iu');
+const invisible = /[\p{C}\p{Zl}\p{Zp}]|[\u0300-\u036f]|[^\S ]/gu;
+const ambiguous = new RegExp(String.raw`^(null|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${invisible.source}`, 'iu');
 
 export function valueView(cell: Cell, isWhole = false): ValueView {
-  return viewOf(cell, [{ text: isWhole ? textOf(cell) : shortened(textOf(cell), longestRun - 40, 40) }]);
+  return viewOf(cell, [{ text: isWhole ? textOf(cell) : shortened(textOf(cell), maxRunLength - 40, 40) }]);
 }
 
 /** Two versions of a value, each with every part that differs and a little around it. */
@@ -39,27 +39,27 @@ export function differingViews(first: Cell, second: Cell, isWhole = false): [Val
   }
   if (isWhole || first === null || second === null || Math.max(one.length, other.length) <= shortLength)
     return [valueView(first, isWhole), valueView(second, isWhole)];
-  const runs = runsOf(one, other);
+  const runs = diffRuns(one, other);
   const side = (left: 'added' | 'removed'): DiffPart[] =>
     runs.flatMap((run, at): DiffPart[] => {
       if (run[left] || !run.value) return [];
       if (run.added || run.removed)
-        return [{ text: shortened(run.value, longestRun / 2, longestRun / 2), changed: true }];
+        return [{ text: shortened(run.value, maxRunLength / 2, maxRunLength / 2), changed: true }];
       return [{ text: shortened(run.value, at === 0 ? 0 : contextLength, at === runs.length - 1 ? 0 : contextLength) }];
     });
   return [viewOf(first, side('added')), viewOf(second, side('removed'))];
 }
 
-/** For plain text, where a value must keep to its line and pass for nothing else. */
+/** For plain text, where a value must stay on one line and be quoted if it could be misread. */
 export function literalOf({ text, isAmbiguous, type }: ValueView): string {
   if (type) return `${literalOf({ text, isAmbiguous })} (${type})`;
   if (text === null || !isAmbiguous) return text ?? 'NULL';
-  return JSON.stringify(text).replace(unseen, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  return JSON.stringify(text).replace(invisible, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
 /** Two texts in full, each with what the other lacks marked. */
 export function markedTexts(one: string, other: string): [DiffPart[], DiffPart[]] {
-  const runs = runsOf(one, other);
+  const runs = diffRuns(one, other);
   const side = (left: 'added' | 'removed'): DiffPart[] =>
     runs
       .filter((run) => !run[left] && run.value)
@@ -80,7 +80,7 @@ function readAlike(one: string, other: string): boolean {
   return plain(one) === plain(other);
 }
 
-/** A whole REAL is told from an INTEGER. */
+/** A whole REAL gets ".0", to tell it from an INTEGER. */
 export function textOf(cell: Cell): string {
   const text = cellText(cell);
   return typeof cell === 'object' && cell !== null && 'real' in cell && /^-?\d+$/.test(text) ? `${text}.0` : text;
@@ -97,7 +97,7 @@ function viewOf(cell: Cell, parts: DiffPart[]): ValueView {
   };
 }
 
-function runsOf(one: string, other: string): { value: string; added?: boolean; removed?: boolean }[] {
+function diffRuns(one: string, other: string): { value: string; added?: boolean; removed?: boolean }[] {
   const shortest = Math.min(one.length, other.length);
   let [start, end] = [0, 0];
   while (start < shortest && one[start] === other[start]) start++;

@@ -8,25 +8,31 @@ export interface Candidate {
 }
 
 /**
- * What a branch may be compared with, the likeliest first: its conversation's branches, by how late they part from it,
+ * What a branch may be compared with, the likeliest first: its conversation's branches, by how late they diverge,
  * then conversations that begin with its question, then the rest. Among equals, the newest.
  */
 export function candidatesFor(own: EventTree, branch: string, trees: EventTree[]): Candidate[] {
   const path = own.path(branch);
-  const events = new Set(path.map(({ id }) => id));
-  const opening = (along: LogEvent[]): string | undefined => along.find((event) => event.type === 'question')?.text;
+  const sharedIds = new Set(path.map(({ id }) => id));
+  const firstQuestion = (events: LogEvent[]): string | undefined =>
+    events.find((event) => event.type === 'question')?.text;
   const ranked = trees.flatMap((tree) =>
     tree.branches
       .filter((other) => other !== branch)
       .map((other) => {
-        const along = tree.path(other);
-        const group = tree.id === own.id ? 'conversation' : opening(along) === opening(path) ? 'sameQuestion' : 'other';
+        const events = tree.path(other);
+        const group =
+          tree.id === own.id
+            ? 'conversation'
+            : firstQuestion(events) === firstQuestion(path)
+              ? 'sameQuestion'
+              : 'other';
         const closeness = {
-          conversation: 2 + along.filter(({ id }) => events.has(id)).length,
+          conversation: 2 + events.filter(({ id }) => sharedIds.has(id)).length,
           sameQuestion: 1,
           other: 0,
         };
-        return { tree, branch: other, group, rank: closeness[group], at: along.at(-1)?.at ?? '' } as const;
+        return { tree, branch: other, group, rank: closeness[group], at: events.at(-1)?.at ?? '' } as const;
       }),
   );
   return ranked.sort((a, b) => b.rank - a.rank || b.at.localeCompare(a.at));
@@ -34,7 +40,7 @@ export function candidatesFor(own: EventTree, branch: string, trees: EventTree[]
 
 /** Two branches with the older first, so that a comparison reads from before to after. */
 export function olderFirst(one: Omit<Candidate, 'group'>, other: Omit<Candidate, 'group'>): [string, string] {
-  const begun = ({ tree, branch }: typeof one): string =>
+  const startTime = ({ tree, branch }: typeof one): string =>
     tree.path(branch).find((event) => event.branch === branch)?.at ?? '';
-  return begun(one) <= begun(other) ? [one.branch, other.branch] : [other.branch, one.branch];
+  return startTime(one) <= startTime(other) ? [one.branch, other.branch] : [other.branch, one.branch];
 }

@@ -59,7 +59,7 @@ export async function compareBranches(controller: Controller, one: string, other
   return {
     first,
     second,
-    agentFile: changesAlong(steps, first.setup, second.setup),
+    agentFile: setupChangesAlong(steps, first.setup, second.setup),
     steps,
     firstDifference: firstDifference < 0 ? undefined : firstDifference,
     notices: [
@@ -71,7 +71,7 @@ export async function compareBranches(controller: Controller, one: string, other
   };
 }
 
-/** A copy of the database that is gone takes only the rows out of the comparison. */
+/** If a snapshot is missing, only the rows are left out of the comparison. */
 export async function compareData(
   database: DataQueries,
   { first, second }: Comparison,
@@ -111,15 +111,15 @@ function sideOf(tree: EventTree, branch: string): Side {
   };
 }
 
-/** The file may be edited several times along a branch, and two branches may end alike though they parted unlike. */
-function changesAlong(steps: StepPair[], lastOfFirst?: Setup, lastOfSecond?: Setup): Comparison['agentFile'] {
-  const moments = [
+/** The file may be edited along a branch, so two branches can end with one setup after using different ones. */
+function setupChangesAlong(steps: StepPair[], lastOfFirst?: Setup, lastOfSecond?: Setup): Comparison['agentFile'] {
+  const setups = [
     ...steps.map(({ first, second }, from) => ({ one: first?.setup, other: second?.setup, from })),
     { one: lastOfFirst, other: lastOfSecond, from: undefined },
   ].filter(({ one, other }) => one && other);
   const changes = new Map<string, Comparison['agentFile'][number]>();
-  for (const [at, { one, other, from }] of moments.entries()) {
-    const previous = moments[at - 1];
+  for (const [at, { one, other, from }] of setups.entries()) {
+    const previous = setups[at - 1];
     if (!one || !other || (previous?.one === one && previous.other === other)) continue;
     for (const change of setupChanges(one, other)) {
       const identity = JSON.stringify(change);

@@ -18,7 +18,7 @@ export type SetupParts = Partial<Omit<Setup, 'tools'>> & { tools: { name: string
 export function setupChanges(first: SetupParts, second: SetupParts): SetupChange[] {
   const change = (part: SetupChange['part'], title: string, of: (setup: SetupParts) => unknown): SetupChange[] => {
     const [one, other] = [of(first), of(second)];
-    const lines = sameJson(one, other) ? [] : diffTexts(outline(one), outline(other));
+    const lines = sameJson(one, other) ? [] : diffTexts(yamlLike(one), yamlLike(other));
     return lines.length > 0 ? [{ part, title, lines }] : [];
   };
   const namesIn = ({ tools }: SetupParts): string[] => tools.map(({ name }) => name);
@@ -60,7 +60,7 @@ export function reportedChange({ part, tool, lines }: SetupChange): { part: stri
 }
 
 /** In the manner of YAML, with long texts as their own lines, so that a diff falls on what was edited. */
-function outline(value: unknown): string {
+function yamlLike(value: unknown): string {
   if (value === undefined) return '';
   if (typeof value === 'string') return value;
   const entries = Array.isArray(value)
@@ -73,7 +73,7 @@ function outline(value: unknown): string {
     .filter(([, item]) => item !== undefined)
     .map(([label, item]) => {
       const isAmbiguous = typeof item === 'string' && /^(|true|false|null|-?[\d.]+|\[\]|\{\})$/.test(item);
-      const text = isAmbiguous ? JSON.stringify(item) : outline(item);
+      const text = isAmbiguous ? JSON.stringify(item) : yamlLike(item);
       const isNested = typeof item === 'object' && item !== null && Object.keys(item).length > 0;
       if (label === '-') return `- ${text.replaceAll('\n', '\n  ')}`;
       return isNested || text.includes('\n') ? `${label}\n  ${text.replaceAll('\n', '\n  ')}` : `${label} ${text}`;

@@ -29,7 +29,7 @@ export interface Step {
   author?: Reply['author'];
   /** What is compared. Ids, tokens and times differ in every run, and are not. */
   fields: Partial<Record<Aspect, string>>;
-  /** Steps with one outline stand for each other. */
+  /** Its kind and its tools. Steps with the same outline are paired. */
   outline: string;
   /** The tools that a reply calls. */
   asksFor?: string[];
@@ -89,11 +89,11 @@ function replySteps({ key, event, setup, calls }: ModelStep): Step[] {
   return [reply, ...calls.filter(({ step, held }) => step || held).map((call) => ({ ...callStep(call), isOnlyCall }))];
 }
 
-function callStep(story: ToolStep): Step {
-  const { key, event, call, step } = story;
-  const { text, tone } = callState(story);
+function callStep(toolStep: ToolStep): Step {
+  const { key, event, call, step } = toolStep;
+  const { text, tone } = callState(toolStep);
   // A preview is not a result: its rows are not in the branch.
-  const record = step || story.held?.stop.at === 'result' ? story.record : undefined;
+  const record = step || toolStep.held?.stop.at === 'result' ? toolStep.record : undefined;
   return {
     id: event.id,
     key,
@@ -123,11 +123,11 @@ function noteSteps({ key, event, isOver }: Note): Step[] {
 export function alignSteps(first: Step[][], second: Step[][]): StepPair[] {
   const question = ([step]: Step[]): string => step?.fields.question ?? '';
   return align(first, second, [question, () => '']).flatMap(([one = [], other = []]) =>
-    align(one, other, [exactly, (step) => step.outline, (step) => step.kind]).map(([a, b]) => pairOf(a, b)),
+    align(one, other, [exactKey, (step) => step.outline, (step) => step.kind]).map(([a, b]) => pairOf(a, b)),
   );
 }
 
-function exactly({ outline, fields }: Step): string {
+function exactKey({ outline, fields }: Step): string {
   return JSON.stringify([outline, fields.calls, fields.arguments]);
 }
 
@@ -177,10 +177,10 @@ function sameWrites(first: Changes | undefined, second: Changes | undefined): bo
     sameJson(first?.schema, second?.schema) &&
     ones.length === others.length &&
     ones.every(({ table, rows }) => {
-      const twins = others.find((other) => other.table === table)?.rows ?? [];
+      const otherRows = others.find((other) => other.table === table)?.rows ?? [];
       return (
-        rows.length === twins.length &&
-        rows.every(({ before, after }, at) => sameJson([before, after], [twins[at]?.before, twins[at]?.after]))
+        rows.length === otherRows.length &&
+        rows.every(({ before, after }, at) => sameJson([before, after], [otherRows[at]?.before, otherRows[at]?.after]))
       );
     })
   );

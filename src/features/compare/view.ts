@@ -70,9 +70,9 @@ export function comparisonView(comparison: Comparison): ComparisonView {
     const last = comparison.steps.findLast((pair) => pair[side]?.kind === 'model')?.[side];
     return last?.fields.text === comparison[side].answer ? last : undefined;
   };
-  const answering = [answerOf('first'), answerOf('second')];
+  const answerSteps = [answerOf('first'), answerOf('second')];
   const steps = comparison.steps.map((pair, at) => ({
-    ...pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs, answering),
+    ...pairView(pair, at + 1, !pair.isSame && marked++ < maxMarkedPairs, answerSteps),
     step: [pair.first, pair.second].some(isStep) ? ++counted : undefined,
   }));
   const stepsBefore = (index: number): number => steps.slice(0, index).filter(({ step }) => step).length;
@@ -88,15 +88,15 @@ export function comparisonView(comparison: Comparison): ComparisonView {
   });
   const replies = steps.flatMap((pair) => [pair.first, pair.second]).filter((step) => step?.kind === 'model');
   const authors = [...new Set(replies.map((step) => step?.title))];
-  const parting = steps[firstDifference ?? -1];
+  const firstDiffering = steps[firstDifference ?? -1];
   return {
     sides: [sideView(first, 'A', answers[0]), sideView(second, 'B', answers[1])],
-    verdict: parting
-      ? parting.step
-        ? t`The first difference is at step ${parting.step}. ${parting.difference ?? ''}`
-        : t`The first difference is after step ${stepsBefore(parting.number)}. ${parting.difference ?? ''}`
+    verdict: firstDiffering
+      ? firstDiffering.step
+        ? t`The first difference is at step ${firstDiffering.step}. ${firstDiffering.difference ?? ''}`
+        : t`The first difference is after step ${stepsBefore(firstDiffering.number)}. ${firstDiffering.difference ?? ''}`
       : t`Both branches took the same steps, with the same results.`,
-    firstDifference: parting?.number,
+    firstDifference: firstDiffering?.number,
     sameAnswer: first.answer !== null && first.answer === second.answer,
     onlyAuthor: authors.length === 1 ? authors[0] : undefined,
     agentFile: agentFile.map(({ from, ...change }) => ({
@@ -133,7 +133,7 @@ function rowsText(step: Step | undefined, other: Step | undefined): string {
 
 function differenceOf(pair: StepPair): string | undefined {
   const { first, second, differences } = pair;
-  if (!first || !second) return first ? loneStep(first, 'A') : second && loneStep(second, 'B');
+  if (!first || !second) return first ? unpairedStepText(first, 'A') : second && unpairedStepText(second, 'B');
   const sentences: Record<Aspect, string> = {
     question: t`The questions differ.`,
     calls:
@@ -145,19 +145,19 @@ function differenceOf(pair: StepPair): string | undefined {
     result: t`The tool's results differ.`,
     rows: t`The tool changed other rows.`,
   };
-  // Of a call's arguments, the reply before it has told already.
+  // The reply before a call already reports that its arguments differ.
   const aspect = differences.find((each) => each !== 'arguments' || !areArgumentsShown(pair)) ?? differences[0];
   return aspect && sentences[aspect];
 }
 
-function loneStep({ kind, asksFor = [] }: Step, letter: string): string {
+function unpairedStepText({ kind, asksFor = [] }: Step, letter: string): string {
   if (kind === 'question') return t`Only ${letter} has this question.`;
   if (kind === 'tool') return t`Only ${letter} makes this call.`;
   const tools = summarize([...new Set(asksFor)].join(', '), 100);
   return tools ? t`Only ${letter} asks for ${tools} here.` : t`Only ${letter} has this step.`;
 }
 
-function pairView(pair: StepPair, number: number, isMarked: boolean, answering: (Step | undefined)[]): PairView {
+function pairView(pair: StepPair, number: number, isMarked: boolean, answerSteps: (Step | undefined)[]): PairView {
   const { first, second, differences } = pair;
   const textOf = (aspect: Aspect, step: Step | undefined, other: Step | undefined): string =>
     aspect === 'rows' && isMarked && differences.includes(aspect)
@@ -175,9 +175,9 @@ function pairView(pair: StepPair, number: number, isMarked: boolean, answering: 
         sides: differs && isMarked ? markDifferences(...texts) : texts.map((text) => [{ text }]),
       };
     });
-  // A step that is the same in both is drawn once, so it gives way to the answers only if it is both.
+  // A step that is the same in both is drawn once, so its text is left out only if it is the answer of both.
   const isAnswer = (step: Step, side: 0 | 1): boolean =>
-    pair.isSame ? first === answering[0] && second === answering[1] : step === answering[side];
+    pair.isSame ? first === answerSteps[0] && second === answerSteps[1] : step === answerSteps[side];
   const stepView = (step: Step, side: 0 | 1): StepView => ({
     id: step.id,
     key: step.key,

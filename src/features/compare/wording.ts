@@ -5,7 +5,7 @@ import type { Reply } from '../../core/log/events';
 import type { Setup } from '../../core/log/setup';
 import { shownModelLabel } from '../../core/model-names';
 
-/** Who made a reply: a model, a script, the user, or nobody that Spotter saw. */
+/** Who made a reply: a model, a script or the user, or that it was imported. */
 export function madeBy({ author }: Reply, setup: Setup | undefined): string {
   if (author) return author === 'user' ? t`Written by you, not by a model` : t`Imported, not made by a model here`;
   return setup ? shownModelLabel(setup.model) : t`Model`;

@@ -13,7 +13,7 @@ export type Part = { node: Json } & (
   | { kind: 'result'; id: string; text: string; isError: boolean }
 );
 
-export interface Remarks {
+export interface Reporter {
   problem(node: Json | undefined, message: string): void;
   /** Content that a conversation cannot hold, such as an image. */
   leftOut(kind: string): void;
@@ -39,17 +39,17 @@ const kindByName = Object.fromEntries(
 );
 
 /** The parts of a `content`, which is a text or a list of blocks. */
-export function partsOf(content: Json | undefined, parent: Json, remarks: Remarks): Part[] {
+export function partsOf(content: Json | undefined, parent: Json, reporter: Reporter): Part[] {
   if (content === undefined || content === null) return [];
   if (typeof content === 'string') return [{ node: parent, kind: 'text', text: content }];
-  if (Array.isArray(content)) return content.flatMap((block) => partOf(block, content, remarks) ?? []);
-  remarks.problem(parent, t`"content" must be a text or a list of blocks. Put it between [ and ].`);
+  if (Array.isArray(content)) return content.flatMap((block) => partOf(block, content, reporter) ?? []);
+  reporter.problem(parent, t`"content" must be a text or a list of blocks. Put it between [ and ].`);
   return [];
 }
 
-function partOf(node: Json, parent: Json, remarks: Remarks): Part | undefined {
+function partOf(node: Json, parent: Json, reporter: Reporter): Part | undefined {
   if (typeof node === 'string') return { node: parent, kind: 'text', text: node };
-  const refuse = (message: string): undefined => void remarks.problem(isObject(node) ? node : parent, message);
+  const refuse = (message: string): undefined => void reporter.problem(isObject(node) ? node : parent, message);
   if (!isObject(node)) return refuse(t`A block must be an object, such as {"text": "…"}. Correct or remove it.`);
   const isTyped = typeof node.type === 'string';
   const names = isTyped ? [String(node.type)] : Object.keys(node).filter((key) => node[key] !== null);
@@ -75,7 +75,7 @@ function partOf(node: Json, parent: Json, remarks: Remarks): Part | undefined {
     case 'wrappedText':
       return fields.text ? text(isObject(fields.text) ? fields.text.text : fields.text) : undefined;
     case 'cited':
-      return text(textIn(partsOf(fields.content, node, remarks), ''));
+      return text(textIn(partsOf(fields.content, node, reporter), ''));
     case 'reasoning':
       return reasoningOf(node, fields);
     case 'call':
@@ -84,12 +84,12 @@ function partOf(node: Json, parent: Json, remarks: Remarks): Part | undefined {
         fields.toolUseId ?? fields.id,
         fields.name,
         JSON.stringify(fields.input === undefined ? {} : fields.input),
-        remarks,
+        reporter,
       );
     case 'result':
-      return resultOf(node, fields.toolUseId ?? fields.tool_use_id, fields, remarks);
+      return resultOf(node, fields.toolUseId ?? fields.tool_use_id, fields, reporter);
     default:
-      remarks.leftOut(kind);
+      reporter.leftOut(kind);
       return text(`[Left out: ${kind}]`);
   }
 }
@@ -108,25 +108,25 @@ export function callOf(
   id: Json | undefined,
   name: Json | undefined,
   json: string,
-  remarks: Remarks,
+  reporter: Reporter,
 ): Part | undefined {
-  if (typeof name !== 'string') remarks.problem(node, t`A tool call has no "name". Add the tool's name.`);
-  if (!isName(id)) return void remarks.problem(node, t`A tool call has no id. Give it the id that its result has.`);
+  if (typeof name !== 'string') reporter.problem(node, t`A tool call has no "name". Add the tool's name.`);
+  if (!isName(id)) return void reporter.problem(node, t`A tool call has no id. Give it the id that its result has.`);
   const parsed = parseArguments(json);
   const input = 'input' in parsed ? parsed : { input: {}, broken: { json: json.slice(0, 2000), error: parsed.error } };
   return { node, kind: 'call', call: { toolUseId: id, name: typeof name === 'string' ? name : '', ...input } };
 }
 
-export function resultOf(node: Json, id: Json | undefined, fields: JsonObject, remarks: Remarks): Part | undefined {
+export function resultOf(node: Json, id: Json | undefined, fields: JsonObject, reporter: Reporter): Part | undefined {
   const { content, status } = fields;
   if (status && status !== 'success' && status !== 'error') {
-    remarks.problem(node, t`A result's "status" must be "success" or "error". Correct it.`);
+    reporter.problem(node, t`A result's "status" must be "success" or "error". Correct it.`);
   }
-  const parts = partsOf(isObject(content) ? JSON.stringify(content) : content, node, remarks);
+  const parts = partsOf(isObject(content) ? JSON.stringify(content) : content, node, reporter);
   if (parts.some((part) => part.kind !== 'text')) {
-    remarks.problem(node, t`A result holds a call, a result or reasoning. Move that out of it.`);
+    reporter.problem(node, t`A result holds a call, a result or reasoning. Move that out of it.`);
   }
-  if (!isName(id)) return void remarks.problem(node, t`A result has no id. Give it the id of its tool call.`);
+  if (!isName(id)) return void reporter.problem(node, t`A result has no id. Give it the id of its tool call.`);
   return {
     node,
     kind: 'result',

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
-import { maxStrays } from './limits';
-import { LiteralReader, Unreadable } from './literal-reader';
+import { maxFalseStarts } from './limits';
+import { LiteralReader, ReadFailure } from './literal-reader';
 
 export interface FoundHistory {
   messages: Json[];
@@ -13,7 +13,7 @@ export interface FoundHistory {
   offsetOf(value: Json | undefined): number | undefined;
 }
 
-type Held = Pick<FoundHistory, 'messages' | 'holder'>;
+type MessageList = Pick<FoundHistory, 'messages' | 'holder'>;
 
 const maxHolderDepth = 4;
 const historyKeys = ['role', 'content', 'messages'];
@@ -22,35 +22,35 @@ const historyKeys = ['role', 'content', 'messages'];
  * Finds the messages among whatever else a program printed: the last list of them, else those printed one by one.
  * A list that cannot be read to its end is refused, since its readable messages would pass for the whole.
  */
-export function findHistory(text: string): FoundHistory | Unreadable {
+export function findHistory(text: string): FoundHistory | ReadFailure {
   const reader = new LiteralReader(text);
-  const lists: Held[] = [];
+  const lists: MessageList[] = [];
   const loose: Json[] = [];
-  let broken: Unreadable | undefined;
-  let atStart: Unreadable | undefined;
+  let broken: ReadFailure | undefined;
+  let atStart: ReadFailure | undefined;
   const firstCharacter = text.search(/\S/);
   // A bracket as in "[INFO]" or "[12:00]" begins no history.
   const opener = /\{|\[(?=\s*(?:[[{#/'"]|[A-Z]\w*(?:\(| \{)))/g;
-  let strays = 0;
+  let falseStarts = 0;
   for (let match = opener.exec(text); match; match = opener.exec(text)) {
     try {
       const value = reader.read(match.index);
       opener.lastIndex = reader.at;
-      const held = heldIn(value, 0);
-      if (held) {
-        lists.push(held);
+      const list = messageListIn(value, 0);
+      if (list) {
+        lists.push(list);
         broken = undefined;
       } else if (isMessage(value)) {
         loose.push(value);
         if (/^ *[,\]]/.test(text.slice(reader.at, reader.at + 20))) {
-          broken ??= new Unreadable(match.index, t`This message is in a list whose "[" is missing. Copy all of it.`);
+          broken ??= new ReadFailure(match.index, t`This message is in a list whose "[" is missing. Copy all of it.`);
         }
       }
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
+      if (!(error instanceof ReadFailure)) throw error;
       if (error.isOverLimit) return error;
-      if (++strays > maxStrays) {
-        return new Unreadable(match.index, t`There is too much other text around the messages. Remove it.`);
+      if (++falseStarts > maxFalseStarts) {
+        return new ReadFailure(match.index, t`There is too much other text around the messages. Remove it.`);
       }
       if (historyKeys.some((key) => reader.keys.has(key))) broken ??= error;
       if (match.index === firstCharacter) atStart = error;
@@ -64,7 +64,7 @@ export function findHistory(text: string): FoundHistory | Unreadable {
   if (broken) return (!last && atStart) || broken;
   if (loose.length > 0) return { messages: unwrapped(loose), earlier: 0, offsetOf };
   const none = t`No messages were found. Give a list of messages that each have "role" and "content", as JSON or as Python prints it.`;
-  return (/^\s*(\[\s*)?\{/.test(text) && atStart) || new Unreadable(0, none);
+  return (/^\s*(\[\s*)?\{/.test(text) && atStart) || new ReadFailure(0, none);
 }
 
 function hasRole(value: Json | undefined): boolean {
@@ -81,13 +81,13 @@ function isWholeMessage(value: Json): boolean {
   return isObject(message) && hasRole(message) && ['content', 'tool_calls'].some((key) => key in message);
 }
 
-function heldIn(value: Json | undefined, depth: number): Held | undefined {
+function messageListIn(value: Json | undefined, depth: number): MessageList | undefined {
   if (Array.isArray(value)) return value.some(isWholeMessage) ? { messages: value } : undefined;
   if (!isObject(value) || isMessage(value) || depth === maxHolderDepth) return undefined;
   if (Array.isArray(value.messages) && value.messages.length > 0) return { messages: value.messages, holder: value };
   for (const child of Object.values(value)) {
-    const held = heldIn(child, depth + 1);
-    if (held) return { holder: value, ...held };
+    const list = messageListIn(child, depth + 1);
+    if (list) return { holder: value, ...list };
   }
   return undefined;
 }

@@ -7,9 +7,9 @@ import type { EventBody, Reply } from '../../core/log/events';
 import { type ReplyBlock, textOf } from '../../core/log/messages';
 import { legalName } from '../../core/loop/request';
 import { type Part, textIn } from './blocks';
-import type { ReadMessage } from './read-message';
+import type { ParsedMessage } from './read-message';
 
-type Complain = (message: number, node: Json, text: string) => void;
+type ReportProblem = (message: number, node: Json, text: string) => void;
 
 interface OpenCall {
   call: Call;
@@ -20,30 +20,30 @@ interface OpenCall {
 
 const quoted = (text: string): string => summarize(text, 70);
 
-/** Turns messages into events, pairing each call with its result. The events count only if nothing was complained of. */
-export class HistoryEvents {
+/** Turns messages into events, pairing each call with its result. They are valid only if no problem is reported. */
+export class HistoryEventBuilder {
   private readonly events: EventBody[] = [];
   /** The last reply's calls, by the ids that the file gave them. */
   private readonly open = new Map<string, OpenCall>();
   private readonly askedIn = new Map<string, number>();
   private readonly takenIds = new Set<string>();
   private hasBegun = false;
-  private lastRole: ReadMessage['role'] | undefined;
+  private lastRole: ParsedMessage['role'] | undefined;
 
-  constructor(private readonly complain: Complain) {}
+  constructor(private readonly report: ReportProblem) {}
 
   /** A message that could not be read may have been the question. */
   skip(): void {
     this.hasBegun = true;
   }
 
-  add({ role, parts }: ReadMessage, number: number, node: Json): void {
+  add({ role, parts }: ParsedMessage, number: number, node: Json): void {
     for (const part of parts) {
       if (part.kind === 'result' && role === 'assistant') {
-        this.complain(number, part.node, t`An assistant message holds a result. Move it to a user message.`);
+        this.report(number, part.node, t`An assistant message holds a result. Move it to a user message.`);
       } else if (part.kind === 'result') this.addResult(part, number);
       else if (part.kind !== 'text' && role !== 'assistant') {
-        this.complain(
+        this.report(
           number,
           part.node,
           t`A user message holds a tool call or reasoning. Move it to an assistant message.`,
@@ -54,7 +54,7 @@ export class HistoryEvents {
     if (role === 'assistant' || question) this.closeCalls(false);
     if (role === 'assistant') {
       if (!this.hasBegun)
-        this.complain(number, node, t`The history begins with the assistant. Add the user's question before it.`);
+        this.report(number, node, t`The history begins with the assistant. Add the user's question before it.`);
       this.addReply(parts, number);
     } else if (question) {
       if (this.events.length > 0) this.events.push(this.endingOfReply() ?? stopped);
@@ -80,7 +80,7 @@ export class HistoryEvents {
       if (part.kind === 'result') return [];
       const { toolUseId: id, name, input } = part.call;
       if (this.open.has(id)) {
-        this.complain(number, part.node, t`Two tool calls have the id "${quoted(id)}". Give each its own.`);
+        this.report(number, part.node, t`Two tool calls have the id "${quoted(id)}". Give each its own.`);
       }
       const toolUseId = this.freeId(id);
       this.open.set(id, { call: { ...part.call, toolUseId }, message: number, node: part.node });
@@ -106,19 +106,15 @@ export class HistoryEvents {
     const askedIn = this.askedIn.get(id);
     if (open && !open.record) {
       open.record = { ...open.call, outcome: isError ? 'failed' : 'ok', text, checks: [], imported: true };
-    } else if (open) this.complain(number, node, t`The call "${quoted(id)}" has a second result. Remove one.`);
+    } else if (open) this.report(number, node, t`The call "${quoted(id)}" has a second result. Remove one.`);
     else if (askedIn) {
-      this.complain(
+      this.report(
         number,
         node,
         t`The result for "${quoted(id)}" comes too late. Move it to just after message ${askedIn}.`,
       );
     } else {
-      this.complain(
-        number,
-        node,
-        t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`,
-      );
+      this.report(number, node, t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`);
     }
   }
 
@@ -129,7 +125,7 @@ export class HistoryEvents {
       if (record) this.events.push({ type: 'result', call: record });
       else if (!mayWait) {
         const text = t`The call "${quoted(id)}" to ${quoted(call.name)} has no result. Add one in the next message, or remove the call.`;
-        this.complain(message, node, text);
+        this.report(message, node, text);
       } else if (index < lastAnswered) {
         const text = 'This call had no result when the conversation was imported.';
         this.events.push({ type: 'result', call: { ...call, outcome: 'cancelled', text, checks: [], imported: true } });

@@ -4,7 +4,7 @@ import { unescaped } from './escapes';
 import { maxNesting, maxValues } from './limits';
 
 /** Why the text at an offset is not a value. It is no Error: most are only printed lines, and a stack costs time. */
-export class Unreadable {
+export class ReadFailure {
   constructor(
     readonly offset: number,
     readonly message: string,
@@ -47,7 +47,7 @@ export class LiteralReader {
 
   constructor(private readonly text: string) {}
 
-  /** Throws an Unreadable. Afterwards `at` is past the value, or where reading stopped. */
+  /** Throws a ReadFailure. Afterwards `at` is past the value, or where reading stopped. */
   read(offset: number): Json {
     this.at = offset;
     this.keys.clear();
@@ -63,9 +63,9 @@ export class LiteralReader {
   private value(depth: number): Json {
     const first = this.peek();
     const start = this.at;
-    this.requireRoom(depth);
-    if (first === '[') return this.placed(this.items(']', depth), start);
-    if (first === '{') return this.placed(this.fields('}', ':', depth), start);
+    this.checkLimits(depth);
+    if (first === '[') return this.recordOffset(this.items(']', depth), start);
+    if (first === '{') return this.recordOffset(this.fields('}', ':', depth), start);
     if (first === '(') {
       // pprint wraps a long string in brackets. Only a comma makes a tuple of one.
       const items = this.items(')', depth);
@@ -75,7 +75,7 @@ export class LiteralReader {
           .slice(start, this.at - 1)
           .trimEnd()
           .endsWith(',');
-      return isGroup ? (items[0] ?? null) : this.placed(items, start);
+      return isGroup ? (items[0] ?? null) : this.recordOffset(items, start);
     }
     if (this.sees(quotePattern)) return this.strings();
     const digits = this.match(numberPattern);
@@ -96,8 +96,8 @@ export class LiteralReader {
       return this.text.slice(start, this.at);
     }
     // An instance prints as its class and its fields: Name(field=…) in Python, and Name { field: … } in Node.
-    if (/^[A-Z]/.test(name) && this.sees(/\(\s*\w+=/y)) return this.placed(this.fields(')', '=', depth), start);
-    if (/^[A-Z]/.test(name) && this.match(/ (?=\{)/y)) return this.placed(this.fields('}', ':', depth), start);
+    if (/^[A-Z]/.test(name) && this.sees(/\(\s*\w+=/y)) return this.recordOffset(this.fields(')', '=', depth), start);
+    if (/^[A-Z]/.test(name) && this.match(/ (?=\{)/y)) return this.recordOffset(this.fields('}', ':', depth), start);
     this.at = start;
     throw this.unexpected(
       name
@@ -149,7 +149,7 @@ export class LiteralReader {
       this.peek();
       this.match(/\+\s*(?=['"`])/y);
       if (!this.sees(quotePattern)) break;
-      this.requireRoom(0);
+      this.checkLimits(0);
     }
     return isBytes ? Buffer.from(whole, 'latin1').toString('base64') : whole;
   }
@@ -161,7 +161,7 @@ export class LiteralReader {
     for (; this.text[this.at] !== quote; this.at += this.text[this.at] === '\\' ? 2 : 1) {
       if (this.at >= this.text.length) throw this.unexpected('');
       if (this.text[this.at] === '\n') {
-        throw new Unreadable(
+        throw new ReadFailure(
           start,
           t`This text is not closed on its line. Add its quote, or join the lines that a terminal broke.`,
         );
@@ -169,29 +169,29 @@ export class LiteralReader {
     }
     const text = unescaped(this.text.slice(from, this.at++));
     if (text === undefined)
-      throw new Unreadable(start, t`This text has an incomplete \\x or \\u escape. Double its backslash.`);
+      throw new ReadFailure(start, t`This text has an incomplete \\x or \\u escape. Double its backslash.`);
     return text;
   }
 
-  private requireRoom(depth: number): void {
+  private checkLimits(depth: number): void {
     if (depth >= maxNesting) {
-      throw new Unreadable(this.at, t`The text nests over ${maxNesting} deep. Flatten it.`, true);
+      throw new ReadFailure(this.at, t`The text nests over ${maxNesting} deep. Flatten it.`, true);
     }
     if (++this.values > maxValues) {
       const message = t`The text holds over ${formatNumber(maxValues)} values. Import a shorter history.`;
-      throw new Unreadable(this.at, message, true);
+      throw new ReadFailure(this.at, message, true);
     }
   }
 
-  private unexpected(message: string): Unreadable {
+  private unexpected(message: string): ReadFailure {
     if (this.at >= this.text.length) {
-      return new Unreadable(this.text.trimEnd().length, t`The text ends before the history does. Copy all of it.`);
+      return new ReadFailure(this.text.trimEnd().length, t`The text ends before the history does. Copy all of it.`);
     }
     const ahead = this.text.slice(this.at, this.at + 40);
-    return new Unreadable(this.at, pastingHints.find(([pattern]) => pattern.test(ahead))?.[1]() ?? message);
+    return new ReadFailure(this.at, pastingHints.find(([pattern]) => pattern.test(ahead))?.[1]() ?? message);
   }
 
-  private placed<T extends object>(value: T, offset: number): T {
+  private recordOffset<T extends object>(value: T, offset: number): T {
     this.offsets.set(value, offset);
     return value;
   }

@@ -2,24 +2,25 @@ import type { Json, JsonObject } from '../../base/json';
 import { formatNumber, t } from '../../base/l10n';
 import { BadFile, fileProblem, type Problem } from '../../base/problems';
 import type { EventBody } from '../../core/log/events';
-import { partsOf, type Remarks, textIn } from './blocks';
+import { partsOf, type Reporter, textIn } from './blocks';
 import { type FoundHistory, findHistory } from './find-history';
-import { HistoryEvents } from './history-events';
+import { HistoryEventBuilder } from './history-events';
 import { maxCalls, maxImportBytes, maxMessages, maxProblems } from './limits';
-import { Unreadable } from './literal-reader';
+import { ReadFailure } from './literal-reader';
 import { readMessage } from './read-message';
 
-/** A conversation from elsewhere, found whole and ready to be logged. */
+/** A conversation from elsewhere, checked and ready to be logged. */
 export interface History {
   events: EventBody[];
   messages: number;
   system: string;
   /** The kinds of content that a note stands in for. */
   leftOut: string[];
+  /** How many lists of messages came before the one that was read. */
   earlier: number;
 }
 
-type Complaint = Pick<Unreadable, 'offset' | 'message'>;
+type OffsetProblem = Pick<ReadFailure, 'offset' | 'message'>;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours, which no printed value holds unescaped
 const colours = /\u001b\[[\d;]*m/g;
@@ -32,13 +33,13 @@ export function readHistory(source: string, file: string): History {
   }
   const text = source.replace(/\r\n?/g, '\n').replace(colours, '');
   const found = findHistory(text);
-  if (found instanceof Unreadable) throw new BadFile(located([found], text, file));
+  if (found instanceof ReadFailure) throw new BadFile(withPositions([found], text, file));
   if (found.messages.length > maxMessages) {
     throw refuse(t`The history has over ${formatNumber(maxMessages)} messages. Import its last turns.`);
   }
-  const complaints: Complaint[] = [];
-  const history = historyOf(found, complaints);
-  if (complaints.length > 0) throw new BadFile(located(complaints, text, file));
+  const problems: OffsetProblem[] = [];
+  const history = historyOf(found, problems);
+  if (problems.length > 0) throw new BadFile(withPositions(problems, text, file));
   if (history.events.length === 0) throw refuse(t`The history has no question. Add a user message.`);
   const calls = history.events.flatMap((event) =>
     event.type === 'reply' ? event.content.filter((block) => 'toolUse' in block) : [],
@@ -49,22 +50,22 @@ export function readHistory(source: string, file: string): History {
   return history;
 }
 
-function historyOf({ messages, holder, earlier, offsetOf }: FoundHistory, complaints: Complaint[]): History {
-  const complain = (number: number, node: Json | undefined, text: string): void => {
+function historyOf({ messages, holder, earlier, offsetOf }: FoundHistory, problems: OffsetProblem[]): History {
+  const report = (number: number, node: Json | undefined, text: string): void => {
     const offset = offsetOf(node) ?? offsetOf(messages[number - 1]) ?? offsetOf(messages[number - 2]) ?? 0;
-    complaints.push({ offset, message: t`Message ${number}: ${text}` });
+    problems.push({ offset, message: t`Message ${number}: ${text}` });
   };
-  const events = new HistoryEvents(complain);
+  const events = new HistoryEventBuilder(report);
   const leftOut = new Set<string>();
   const prompts = [promptIn(holder)];
   for (const [index, node] of messages.entries()) {
-    const before = complaints.length;
+    const before = problems.length;
     const message = readMessage(node, {
-      problem: (at, text) => complain(index + 1, at, text),
+      problem: (at, text) => report(index + 1, at, text),
       leftOut: (kind) => leftOut.add(kind),
     });
-    if (message?.role === 'user' && message.parts.length === 0 && complaints.length === before) {
-      complain(index + 1, node, t`It is empty. Write the user's words, or remove it.`);
+    if (message?.role === 'user' && message.parts.length === 0 && problems.length === before) {
+      report(index + 1, node, t`It is empty. Write the user's words, or remove it.`);
     }
     if (!message) events.skip();
     else if (message.role === 'system') prompts.push(textIn(message.parts, '\n'));
@@ -76,13 +77,13 @@ function historyOf({ messages, holder, earlier, offsetOf }: FoundHistory, compla
 
 /** The prompt is only compared with the agent's, so what is wrong with it does not matter. */
 function promptIn(holder: JsonObject = {}): string {
-  const unheard: Remarks = { problem: () => undefined, leftOut: () => undefined };
-  return textIn(partsOf(holder.system ?? holder.system_prompt ?? holder.systemPrompt, holder, unheard), '\n');
+  const silent: Reporter = { problem: () => undefined, leftOut: () => undefined };
+  return textIn(partsOf(holder.system ?? holder.system_prompt ?? holder.systemPrompt, holder, silent), '\n');
 }
 
-function located(complaints: Complaint[], text: string, file: string): Problem[] {
+function withPositions(problems: OffsetProblem[], text: string, file: string): Problem[] {
   let [line, lineStart, lineEnd] = [1, 0, text.indexOf('\n')];
-  const sorted = complaints.toSorted((a, b) => a.offset - b.offset);
+  const sorted = problems.toSorted((a, b) => a.offset - b.offset);
   return sorted.slice(0, maxProblems + 1).map(({ offset, message }, index) => {
     for (; lineEnd >= 0 && lineEnd < offset; lineEnd = text.indexOf('\n', lineStart)) {
       line += 1;

@@ -16,8 +16,8 @@ import { type SetupChange, type SetupParts, setupChanges } from '../compare/setu
 export const defaultTimes = 10;
 export const maxTimes = 100;
 
-/** One request, to be sent many times. */
-export interface Arm {
+/** One side of the comparison: a request that is sent many times. */
+export interface ResampleSide {
   name: 'recorded' | 'today';
   request: ModelRequest;
   /** Equal for requests whose replies can be counted together. */
@@ -29,7 +29,7 @@ export interface Plan {
   /** The conversation as the model saw it. */
   state: BranchState;
   /** The recorded request, and today's unless it is the same. */
-  arms: Arm[];
+  arms: ResampleSide[];
   changes: SetupChange[];
   /** The recorded model, when another was chosen in its place. */
   replaced?: string;
@@ -64,7 +64,7 @@ export async function planResample(
     ...(await controller.agent({ model: choice })).setup,
     conversationManager: recorded.conversationManager,
   };
-  const [before, after] = [armOf('recorded', state, recorded), armOf('today', state, today)];
+  const [before, after] = [sideOf('recorded', state, recorded), sideOf('today', state, today)];
   const isSame = before.identity === after.identity;
   return {
     step,
@@ -88,7 +88,7 @@ function decisionAt(tree: EventTree, key: string): Plan['step'] {
   );
 }
 
-function armOf(name: Arm['name'], state: BranchState, setup: Setup): Arm {
+function sideOf(name: ResampleSide['name'], state: BranchState, setup: Setup): ResampleSide {
   const request = buildRequest(state, setup);
   const model = Object.entries(sentSettings(request.model)).sort();
   return { name, request, identity: JSON.stringify({ ...request, model }) };

@@ -2,37 +2,37 @@ import { counted, t } from '../../base/l10n';
 import { modelLabel } from '../../core/model-names';
 import { reportedSpending, type Spending, spendingOf } from '../../views/spending';
 import { reportedChange } from '../compare/setup-changes';
-import type { Arm, Plan } from './plan';
-import { type Tallies, type Tally, tallyOf } from './sampling';
-import { type ChoiceGroup, shareOf, spreadOf, standApart } from './spread';
+import type { Plan, ResampleSide } from './plan';
+import { samplesOf, type Tallies, type Tally } from './sampling';
+import { type ChoiceGroup, differClearly, groupChoices, shareOf } from './spread';
 
 export interface Findings {
-  arms: (Arm & Tally & { spending: Spending; errors: { message: string; count: number }[] })[];
+  arms: (ResampleSide & Tally & { spending: Spending; errors: { message: string; count: number }[] })[];
   choices: ChoiceGroup[];
-  /** Undefined unless both arms have replies. */
+  /** Undefined unless both sides have replies. */
   shift?: 'clear' | 'unclear' | 'none';
   cautions: string[];
 }
 
 const smallSample = 30;
 
-export function findingsOf(plan: Plan, tallies: Tallies): Findings {
-  const arms = plan.arms.map((arm) => {
-    const { replies, failures } = tallyOf(tallies, arm);
+export function findingsOf(plan: Plan, samplesByRequest: Tallies): Findings {
+  const arms = plan.arms.map((side) => {
+    const { replies, failures } = samplesOf(samplesByRequest, side);
     const { id, parent, branch, at } = plan.step;
     const spending = spendingOf(
-      replies.map((reply) => ({ event: { ...reply, id, parent, branch, at }, model: arm.request.model })),
+      replies.map((reply) => ({ event: { ...reply, id, parent, branch, at }, model: side.request.model })),
     );
     const errors = [...new Set(failures.map(({ message }) => message))].map((message) => ({
       message,
       count: failures.filter((failure) => failure.message === message).length,
     }));
-    return { ...arm, replies, failures, spending, errors };
+    return { ...side, replies, failures, spending, errors };
   });
   const hasReplies = arms.some(({ replies }) => replies.length > 0);
   const taken = plan.step.type === 'reply' ? plan.step : undefined;
   const choices = hasReplies
-    ? spreadOf(
+    ? groupChoices(
         arms.map(({ replies }) => replies),
         taken,
       )
@@ -44,7 +44,7 @@ export function findingsOf(plan: Plan, tallies: Tallies): Findings {
 /** Answers are seldom worded alike twice, so only the choice to answer counts. */
 function shiftIn(choices: ChoiceGroup[]): Findings['shift'] {
   const rows = choices.flatMap((group) => [group, ...(group.kind === 'call' ? group.variants : [])]);
-  if (rows.some(({ shares }) => standApart(shares))) return 'clear';
+  if (rows.some(({ shares }) => differClearly(shares))) return 'clear';
   return rows.some(({ shares }) => new Set(shares.map(({ count, of }) => count / of)).size > 1) ? 'unclear' : 'none';
 }
 

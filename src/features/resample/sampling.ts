@@ -4,7 +4,7 @@ import { needsAnotherModel } from '../../conversation/model-options';
 import type { Reply } from '../../core/log/events';
 import { readReply } from '../../core/loop/replies';
 import type { ModelFailure } from '../../core/ports/model';
-import type { Arm, Plan } from './plan';
+import type { Plan, ResampleSide } from './plan';
 
 export interface Tally {
   replies: Reply[];
@@ -12,7 +12,7 @@ export interface Tally {
   failures: ModelFailure[];
 }
 
-/** By the identity of an arm, so that the replies to the recorded request outlast an edit to the file. */
+/** By the identity of a request, so that the replies to the recorded request outlast an edit to the file. */
 export type Tallies = Map<string, Tally>;
 
 interface SamplingOptions {
@@ -23,23 +23,23 @@ interface SamplingOptions {
 
 const concurrentCalls = 4;
 
-export function tallyOf(tallies: Tallies, { identity }: Arm): Tally {
-  const tally = tallies.get(identity) ?? { replies: [], failures: [] };
-  tallies.set(identity, tally);
-  return tally;
+export function samplesOf(samplesByRequest: Tallies, { identity }: ResampleSide): Tally {
+  const samples = samplesByRequest.get(identity) ?? { replies: [], failures: [] };
+  samplesByRequest.set(identity, samples);
+  return samples;
 }
 
 /** Asks until each request has `times` replies, or has been tried for them. It runs no tool and writes no log. */
 export async function sample(
   plan: Plan,
-  tallies: Tallies,
+  samplesByRequest: Tallies,
   controller: Pick<Controller, 'askModel'>,
   { times, signal, onProgress }: SamplingOptions,
 ): Promise<void> {
-  const jobs = plan.arms.map((arm) => {
-    const tally = tallyOf(tallies, arm);
-    tally.failures = [];
-    return { request: arm.request, tally, unsent: Math.max(times - tally.replies.length, 0) };
+  const jobs = plan.arms.map((side) => {
+    const samples = samplesOf(samplesByRequest, side);
+    samples.failures = [];
+    return { request: side.request, samples, unsent: Math.max(times - samples.replies.length, 0) };
   });
   let [done, total] = [0, jobs.reduce((sum, { unsent }) => sum + unsent, 0)];
   onProgress(done, total);
@@ -51,9 +51,9 @@ export async function sample(
     if ('cancelled' in outcome) return;
     if ('reply' in outcome) {
       const { reply, ms } = outcome;
-      job.tally.replies.push({ ...readReply(reply, plan.state, job.request.toolChoice, ms), baseUrl: reply.baseUrl });
+      job.samples.replies.push({ ...readReply(reply, plan.state, job.request.toolChoice, ms), baseUrl: reply.baseUrl });
     } else {
-      job.tally.failures.push(outcome.failure);
+      job.samples.failures.push(outcome.failure);
       // A model that cannot be used would fail the same way every time.
       if (needsAnotherModel(outcome.failure.kind)) [total, job.unsent] = [total - job.unsent, 0];
     }

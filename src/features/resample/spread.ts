@@ -17,7 +17,7 @@ export interface Share {
   interval: [number, number];
 }
 
-/** The replies that chose the same tools, or none. There is one share for each arm. */
+/** The replies that chose the same tools, or none. There is one share for each side. */
 export interface ChoiceGroup extends Omit<Choice, 'detail'> {
   shares: Share[];
   /** The conversation went this way. */
@@ -30,8 +30,8 @@ const z = 1.959964;
 export function shareOf(count: number, of: number): Share {
   if (of === 0) return { count, of, interval: [0, 1] };
   const centre = (count + z ** 2 / 2) / (of + z ** 2);
-  const reach = (z * Math.sqrt((count * (of - count)) / of + z ** 2 / 4)) / (of + z ** 2);
-  return { count, of, interval: [count === 0 ? 0 : centre - reach, count === of ? 1 : centre + reach] };
+  const margin = (z * Math.sqrt((count * (of - count)) / of + z ** 2 / 4)) / (of + z ** 2);
+  return { count, of, interval: [count === 0 ? 0 : centre - margin, count === of ? 1 : centre + margin] };
 }
 
 function choiceOf(reply: Reply): Choice {
@@ -51,7 +51,7 @@ function choiceOf(reply: Reply): Choice {
 }
 
 /** The commonest first. What the conversation did is listed even if no sample repeats it, except for its very words. */
-export function spreadOf(arms: Reply[][], taken: Reply | undefined): ChoiceGroup[] {
+export function groupChoices(arms: Reply[][], taken: Reply | undefined): ChoiceGroup[] {
   const choices = arms.map((replies) => replies.map(choiceOf));
   const own = taken && choiceOf(taken);
   const nameOf = ({ kind, tools }: Choice): string => JSON.stringify([kind, tools]);
@@ -71,7 +71,7 @@ export function spreadOf(arms: Reply[][], taken: Reply | undefined): ChoiceGroup
 }
 
 /** Whether two shares differ by more than chance readily explains: their intervals do not meet. */
-export function standApart([one, other]: Share[]): boolean {
+export function differClearly([one, other]: Share[]): boolean {
   return !!one && !!other && (one.interval[1] < other.interval[0] || other.interval[1] < one.interval[0]);
 }
 

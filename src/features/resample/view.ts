@@ -9,7 +9,7 @@ import { spendingText } from '../../views/spending';
 import type { SetupChange } from '../compare/setup-changes';
 import type { Plan } from './plan';
 import type { Findings } from './report';
-import { type ChoiceGroup, type Share, shareOf, standApart } from './spread';
+import { type ChoiceGroup, differClearly, type Share, shareOf } from './spread';
 
 export interface ChoiceRow {
   label: string;
@@ -17,7 +17,7 @@ export interface ChoiceRow {
   /** A variant is one set of arguments, or one wording, of the choice above it. */
   isVariant: boolean;
   badges: string[];
-  /** One for each arm. */
+  /** One for each side. */
   shares: (Share & { text: string; range: string })[];
 }
 
@@ -27,7 +27,7 @@ export interface ResampleView {
   moment: string;
   arms: { title: string; model: string; facts: string; errors: string[] }[];
   changes: SetupChange[];
-  /** Present when there is one arm. */
+  /** Present when there is one side. */
   unchanged?: string;
   rows: ChoiceRow[];
   verdict?: string;
@@ -100,7 +100,7 @@ function rowsOf(group: ChoiceGroup, { arms }: Plan): ChoiceRow[] {
     badges: [
       taken && isVariant === (kind !== 'answer') && t`in the conversation`,
       !isVariant && !tools.every(isOffered) && t`no such tool`,
-      (kind === 'call' || !isVariant) && standApart(shares) && t`shifted`,
+      (kind === 'call' || !isVariant) && differClearly(shares) && t`shifted`,
     ].filter((badge) => badge !== false),
     shares: shares.map(shareView),
   });

@@ -9,7 +9,7 @@ import { editLabels, inputText, prettyJson, type ResultView, resultView } from '
 import { isStale } from '../staleness';
 import type { Tone } from '../tone';
 import type { Variants } from '../variants';
-import { approvalChange, callState, repeatWarning, unrunNotice } from '../wording';
+import { callState, reapprovalReason, repeatWarning, unrunNotice } from '../wording';
 
 export interface StopView {
   id: string;
@@ -35,9 +35,9 @@ export interface ChatCall {
   notRewound: boolean;
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
-  /** Why its approval is asked for again, or will be. */
+  /** Why its approval is, or will be, asked for again. */
   change?: string;
-  /** Said of a call that changes no row, where that is not plain from its result. */
+  /** Says that the call changes no row, when its result does not make that clear. */
   noChange?: string;
   isWaiting: boolean;
   isImported: boolean;
@@ -50,12 +50,12 @@ export function stopView({ id, stop }: EventOf<'hold'>): StopView {
   return { id, at: stop.at, answers: answersAt(stop) };
 }
 
-function cautionAbout({ unrun, notRewound }: CallRecord): string | undefined {
+function approvalCaution({ unrun, notRewound }: CallRecord): string | undefined {
   if (unrun) return unrunNotice;
   return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
 }
 
-function noChangeIn({ record, held, tool }: ToolStep): string | undefined {
+function noChangeText({ record, held, tool }: ToolStep): string | undefined {
   if (!record || record.changes || record.unrun) return undefined;
   const isPreview = held?.stop.at === 'approval';
   // SQLite counts a row as changed when it is set to the values that it has, and so does the result.
@@ -70,8 +70,8 @@ function returnedRows({ name, rows }: CallRecord): GridView | undefined {
   return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
 }
 
-export function chatCall(story: ToolStep, today: Setup | undefined, isCited = false): ChatCall {
-  const { key, step, call, record, held } = story;
+export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited = false): ChatCall {
+  const { key, step, call, record, held } = toolStep;
   const { proposed } = call;
   return {
     kind: 'call',
@@ -79,20 +79,21 @@ export function chatCall(story: ToolStep, today: Setup | undefined, isCited = fa
     step,
     name: call.name,
     summary: argumentSummary(call),
-    state: callState(story),
+    state: callState(toolStep),
     input: inputText(call),
     proposed: proposed === undefined || typeof proposed === 'string' ? proposed : prettyJson(proposed),
     result: record && !record.unrun ? resultView(record) : undefined,
     rows: record && isCited ? returnedRows(record) : undefined,
-    notRewound: record?.notRewound ?? (!step && !story.skipped && story.tool !== undefined && !isRewound(story.tool)),
-    caution: held?.stop.at === 'approval' ? cautionAbout(held.stop.call) : undefined,
-    change: approvalChange(story, today),
-    noChange: noChangeIn(story),
-    edits: editLabels(story),
-    isWaiting: !held && !record && !story.skipped,
+    notRewound:
+      record?.notRewound ?? (!step && !toolStep.skipped && toolStep.tool !== undefined && !isRewound(toolStep.tool)),
+    caution: held?.stop.at === 'approval' ? approvalCaution(held.stop.call) : undefined,
+    change: reapprovalReason(toolStep, today),
+    noChange: noChangeText(toolStep),
+    edits: editLabels(toolStep),
+    isWaiting: !held && !record && !toolStep.skipped,
     isImported: Boolean(record?.imported),
-    stale: isStale(story, today),
-    repeated: repeatWarning(story),
+    stale: isStale(toolStep, today),
+    repeated: repeatWarning(toolStep),
     stop: held && stopView(held),
   };
 }

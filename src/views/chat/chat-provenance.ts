@@ -2,7 +2,7 @@ import { counted, t } from '../../base/l10n';
 import type { ToolStep } from '../../core/log/turns';
 import type { Mention } from '../provenance/mentions';
 import type { Provenance } from '../provenance/provenance';
-import { factsText, originText, unfoundedIn } from '../provenance/wording';
+import { factsText, originText, unsourcedValues } from '../provenance/wording';
 import type { Tone } from '../tone';
 import { callState } from '../wording';
 
@@ -35,13 +35,13 @@ export function marksView({ mentions }: Provenance): MarkView[] {
 export function factsView({ facts, mentions }: Provenance, calls: ToolStep[]): FactsView | undefined {
   if (!facts) return undefined;
   const listedCalls = new Set(facts.calls.map(({ key }) => key));
-  const values = unfoundedIn(mentions);
+  const values = unsourcedValues(mentions);
   const listed = values.slice(0, maxListed).join(' · ') + (values.length > maxListed ? ' …' : '');
   return {
     summary: factsText(facts),
     calls: calls
       .filter(({ key }) => listedCalls.has(key))
-      .map((story) => ({ key: story.key, tool: story.call.name, state: callState(story) })),
+      .map((step) => ({ key: step.key, tool: step.call.name, state: callState(step) })),
     notFound:
       values.length > 0
         ? {

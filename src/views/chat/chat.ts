@@ -29,7 +29,7 @@ export interface ChatReply {
   model: string;
   /** Present when another model wrote the reply before it. */
   modelChange?: string;
-  /** Who wrote it, when that was not a real model. A script is named under its words, and not again at each call. */
+  /** Who wrote it, when that was not a real model. A scripted reply is labelled only if it has text. */
   label?: string;
   stopReason: string;
   facts: string;
@@ -84,7 +84,7 @@ interface BranchFacts {
   variants: ReadonlyMap<string, Variants>;
 }
 
-/** The turns around these keys, and the last. */
+/** The last turns of a branch, and those near the keys in `around`. */
 export function chatTurns(
   tree: EventTree,
   branch: string,
@@ -106,7 +106,7 @@ export function chatTurns(
       ...chatTurn(turn, today, { provenance, cited, switches, variants }),
       number,
       gap,
-      ...(next?.event.withdraws && { withdrawn: withdrawalOf(turn, next) }),
+      ...(next?.event.withdraws && { withdrawn: withdrawalText(turn, next) }),
     };
   });
 }
@@ -139,13 +139,13 @@ function chatTurn(turn: Turn, today: Setup | undefined, facts: BranchFacts): Cha
   };
 }
 
-/** The tree has the whole log. The chat leaves out retries and the notes that are over, and keeps their branches. */
+/** The tree has the whole log. The chat hides retries and outdated notes, and puts their variants on the next item. */
 function chatItems(turn: Turn, today: Setup | undefined, facts: BranchFacts): ChatItem[] {
-  let waiting: Variants | undefined;
+  let inherited: Variants | undefined;
   return turn.items.flatMap((item): ChatItem[] => {
-    const variants = facts.variants.get(item.key) ?? waiting;
+    const variants = facts.variants.get(item.key) ?? inherited;
     const isHidden = item.kind === 'note' && (item.isOver || item.event.type === 'retry');
-    waiting = isHidden ? variants : undefined;
+    inherited = isHidden ? variants : undefined;
     if (item.kind === 'note') return isHidden ? [] : [{ ...chatNote(item, today), variants }];
     const calls = item.calls.map((call) => ({
       ...chatCall(call, today, facts.cited.has(call.key)),
@@ -155,7 +155,7 @@ function chatItems(turn: Turn, today: Setup | undefined, facts: BranchFacts): Ch
   });
 }
 
-function withdrawalOf(turn: Turn, next: Turn): string {
+function withdrawalText(turn: Turn, next: Turn): string {
   return isLeftOut(turn, next) || isTooLong(turn.ending)
     ? t`Withdrawn. The model no longer gets this turn.`
     : t`Withdrawn. What its calls did stands, and the model is told not to go on with it.`;

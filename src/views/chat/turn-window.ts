@@ -17,7 +17,7 @@ interface ShownTurn {
   gap?: Gap;
 }
 
-/** The last turns, and those around these places. A window moves a block at a time, so it is still while one reads. */
+/** The last turns, and those around these places. It moves by whole blocks, so that scrolling rarely shifts it. */
 export function turnWindow(turns: Turn[], places: (string | undefined)[]): ShownTurn[] {
   const indexOf = (place: string): number => {
     const [source] = place.split('.');

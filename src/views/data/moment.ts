@@ -38,7 +38,7 @@ export function momentOf(tree: EventTree, branch: string, key: string | undefine
       changes: changesAt(event),
     };
   }
-  // A note, or a call that never ran, is no step of the walk, and still has its moment.
+  // A note, or a call that never ran, has no step number, but can still be selected.
   const others = turns.flatMap((turn) =>
     turn.items.flatMap((item): Place[] => (item.kind === 'reply' ? item.calls : [item])),
   );

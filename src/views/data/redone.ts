@@ -9,25 +9,25 @@ import { userTables, withSecretsHidden } from '../../data/cells';
 import { type RowVersions, rowVersions } from '../../data/display/row-versions';
 import { outcomeState } from '../wording';
 
-/** How one call of a redo came out, beside how it was approved. */
+/** The result of one call of a redo, compared with what was approved. */
 export interface RedoneView {
   call: string;
   verdict: string;
-  /** The rows that it writes otherwise now. */
+  /** The rows that it now writes differently. */
   rows: RowVersions[];
 }
 
 type Row = RowChange & Omit<TableChanges, 'rows'>;
 
-const listedRows = 20;
+const maxListedRows = 20;
 
 export function redoneViews(tree: EventTree, branch: string): RedoneView[] {
   return redoneCalls(tree, branch).map(({ approved, now }) => {
     const call = `${approved.name}(${argumentSummary(approved)})`;
     if (!now || !succeeded(now.outcome)) return { call, verdict: now ? outcomeState(now).text : t`not run`, rows: [] };
     if (hasSameResult({ approved, now })) return { call, verdict: t`the same changes`, rows: [] };
-    const pairs = unlikeRows(rowsOf(approved), rowsOf(now));
-    const rows = pairs.slice(0, listedRows).map(pairView);
+    const pairs = differingRows(rowsOf(approved), rowsOf(now));
+    const rows = pairs.slice(0, maxListedRows).map(pairView);
     const verdict = pairs.length > rows.length ? t`other changes, in ${pairs.length} rows` : t`other changes`;
     return { call, verdict, rows };
   });
@@ -38,7 +38,7 @@ function rowsOf({ changes }: CallRecord): Row[] {
 }
 
 /** Rows that were there pair by their key, and new ones by their order. */
-function unlikeRows(approved: Row[], now: Row[]): { former?: Row; present?: Row }[] {
+function differingRows(approved: Row[], now: Row[]): { former?: Row; present?: Row }[] {
   const contentOf = ({ table, before, after }: Row): string => JSON.stringify([table, before, after]);
   const pairs = new Map<string, { former?: Row; present?: Row }>();
   const place = (side: 'former' | 'present', rows: Row[]): void => {
@@ -56,14 +56,14 @@ function unlikeRows(approved: Row[], now: Row[]): { former?: Row; present?: Row 
 
 function pairView({ former, present }: { former?: Row; present?: Row }): RowVersions {
   const { table, columns, secret, before } = (former ?? present) as Row;
-  const isLeftAlike = former && present && sameJson(former.after, present.after);
+  const endsAlike = former && present && sameJson(former.after, present.after);
   // A call that does not touch the row leaves it as the other one found it.
   const [ours, theirs] = [former, present].map((row) => {
-    const cells = isLeftAlike ? row?.before : row ? row.after : before;
+    const cells = endsAlike ? row?.before : row ? row.after : before;
     return cells && withSecretsHidden(cells, columns, secret);
   });
   return rowVersions(
-    isLeftAlike ? t`A row of ${table}, before the call` : t`A row of ${table}, after the call`,
+    endsAlike ? t`A row of ${table}, before the call` : t`A row of ${table}, after the call`,
     columns,
     [
       [t`As approved`, ours],

@@ -6,9 +6,9 @@ import { describeChanges, userTables } from '../../data/cells';
 import type { Moment } from './moment';
 import { type TableRow, tableRows, type Versions, versionsIn } from './table-rows';
 
-const mostRows = 50;
-const fewestRows = 5;
-const mostCells = 5000;
+const maxRows = 50;
+const minRows = 5;
+const maxCells = 5000;
 
 /** What the user has asked to see. It stays from step to step. */
 export interface Choice {
@@ -24,7 +24,7 @@ export interface TablesView {
   asOf: string;
   summary?: string;
   tables: { name: string; changes: number; note?: string }[];
-  /** What the page answers, with the table and the offset that were found. */
+  /** The choice that this page shows, with the table and the offset that were actually used. */
   choice: Choice;
   page?: TablePage;
   error?: string;
@@ -37,8 +37,8 @@ export interface TablePage extends Omit<Listing, 'rows' | 'offset'> {
   current?: { change: number; row: number };
 }
 
-/** What one reading has to go by. */
-interface Reading {
+/** The inputs of one call of `read`. */
+interface ReadContext {
   reader: TableReader;
   moment: Moment;
   tables: TableInfo[];
@@ -46,26 +46,26 @@ interface Reading {
 }
 
 /** A page that has been read. */
-interface Found {
+interface ListedPage {
   table: string;
   listing: Listing;
   /** Which of its listed changes the user is at. */
   change?: number;
 }
 
-/** The user's place in the tables. Each request drops the reading in hand, so only the newest is ever answered. */
+/** The user's place in the tables. Each request cancels the read in progress, so only the newest is answered. */
 export class TableBrowser {
   private choice: Choice = { offset: 0, search: '', sorts: [], changesOnly: false };
   private change: number | undefined;
   private jumps: (1 | -1)[] = [];
   /** The changes that the view was last read for. */
   private followed: Changes | undefined;
-  /** The user has made a choice since the step moved, which its changes must not undo. */
-  private isSteered = false;
-  private wanted = new AbortController();
-  private shown: (Found & Reading) | undefined;
+  /** The user has made a choice since the step was selected, so the view must not move to the step's changes. */
+  private hasUserChosen = false;
+  private abort = new AbortController();
+  private shown: (ListedPage & ReadContext) | undefined;
 
-  /** Takes up a choice that was made earlier, which unlike a new one gives way to a step's changes. */
+  /** Restores an earlier choice. Unlike after `choose`, the view still moves to a step's changes. */
   restore(choice = this.choice): void {
     this.drop();
     this.choice = choice;
@@ -75,7 +75,7 @@ export class TableBrowser {
     this.restore(choice);
     this.change = undefined;
     this.jumps = [];
-    this.isSteered = true;
+    this.hasUserChosen = true;
   }
 
   jump(by: 1 | -1): void {
@@ -87,22 +87,22 @@ export class TableBrowser {
   leave(): void {
     this.drop();
     this.jumps = [];
-    this.isSteered = false;
+    this.hasUserChosen = false;
   }
 
   drop(): void {
-    this.wanted.abort();
-    this.wanted = new AbortController();
+    this.abort.abort();
+    this.abort = new AbortController();
   }
 
   /** Aborted by the next request. */
   get signal(): AbortSignal {
-    return this.wanted.signal;
+    return this.abort.signal;
   }
 
   /**
-   * Undefined when it has been dropped. `latest` are the changes whose table opens if the moment has none of its own.
-   * `onTables` gets the view before its rows, which can take long.
+   * Undefined when a later request cancelled it. `latest` are the changes whose table opens if the moment has
+   * none of its own. `onTables` gets the view before its rows, which can take long.
    */
   async read(
     reader: TableReader,
@@ -125,7 +125,7 @@ export class TableBrowser {
     try {
       tables = await reader.tables(moment.data);
       signal.throwIfAborted();
-      const follows = this.follows(latest);
+      const follows = this.shouldFollow(latest);
       const table = this.openTable(tables, changedTables(latest, tables), follows);
       onTables?.(view());
       if (table === undefined) return view();
@@ -139,7 +139,7 @@ export class TableBrowser {
     }
   }
 
-  /** A cell of the page that was last read, with up to `most` characters of a value that is not at hand. */
+  /** A cell of the page that was last read, with up to `most` characters of a value that has to be fetched. */
   async versionsAt(row: number, column: number, most: number): Promise<Versions | undefined> {
     if (!this.shown) return undefined;
     const { reader, moment, table, listing } = this.shown;
@@ -150,8 +150,8 @@ export class TableBrowser {
   }
 
   /** A step opens on what it changed, except under a search or a sort, where the user is watching some rows. */
-  private follows(latest: Changes | undefined): boolean {
-    return latest !== this.followed && !this.isSteered && !this.choice.search && !this.sortOf(this.choice.table);
+  private shouldFollow(latest: Changes | undefined): boolean {
+    return latest !== this.followed && !this.hasUserChosen && !this.choice.search && !this.sortOf(this.choice.table);
   }
 
   private openTable(tables: TableInfo[], changed: string[], follows: boolean): string | undefined {
@@ -163,58 +163,62 @@ export class TableBrowser {
   }
 
   private async readPage(
-    reading: Reading,
+    context: ReadContext,
     table: string,
     latest: Changes | undefined,
     follows: boolean,
   ): Promise<TablePage> {
-    if (latest !== this.followed || !reading.moment.changes) this.change = undefined;
-    let found: Found = { ...(await this.list(reading, table, { row: this.choice.offset })), change: this.change };
+    if (latest !== this.followed || !context.moment.changes) this.change = undefined;
+    let found: ListedPage = { ...(await this.list(context, table, { row: this.choice.offset })), change: this.change };
     if (follows && this.jumps.length === 0 && found.listing.changes.total > 0)
-      found = await this.changeAt(reading, table, hasChange(found.listing) ? found.listing.changes.before : 0);
+      found = await this.changeAt(context, table, hasChange(found.listing) ? found.listing.changes.before : 0);
     this.followed = latest;
-    this.isSteered = false;
-    this.adopt(found);
+    this.hasUserChosen = false;
+    this.moveTo(found);
     for (let by = this.jumps[0]; by; by = this.jumps[0]) {
-      found = (await this.neighbour(reading, found, by)) ?? found;
+      found = (await this.adjacentChange(context, found, by)) ?? found;
       this.jumps.shift();
-      this.adopt(found);
+      this.moveTo(found);
     }
-    this.shown = { ...reading, ...found };
-    return pageOf(reading, found, this.choice.search);
+    this.shown = { ...context, ...found };
+    return pageOf(context, found, this.choice.search);
   }
 
-  private adopt({ table, listing, change }: Found): void {
+  private moveTo({ table, listing, change }: ListedPage): void {
     this.choice = { ...this.choice, table, offset: listing.offset };
     this.change = change;
   }
 
   /** The next or previous change that the search lists, going round the step's tables. */
-  private async neighbour(reading: Reading, { table, listing, change }: Found, by: 1 | -1): Promise<Found | undefined> {
+  private async adjacentChange(
+    context: ReadContext,
+    { table, listing, change }: ListedPage,
+    by: 1 | -1,
+  ): Promise<ListedPage | undefined> {
     const { total, before } = listing.changes;
     const onPage = listing.rows.filter((row) => 'change' in row).length;
     const next = change === undefined ? (by > 0 ? before : before + onPage - 1) : change + by;
-    if (next >= 0 && next < total) return this.changeAt(reading, table, next);
-    const names = reading.tables.map(({ name }) => name);
+    if (next >= 0 && next < total) return this.changeAt(context, table, next);
+    const names = context.tables.map(({ name }) => name);
     if (by < 0) names.reverse();
     const after = names.indexOf(table) + 1;
     for (const name of [...names.slice(after), ...names.slice(0, after)]) {
-      const found = changesTo(reading.moment.changes, name) && (await this.changeAt(reading, name, by > 0 ? 0 : -1));
+      const found = changesTo(context.moment.changes, name) && (await this.changeAt(context, name, by > 0 ? 0 : -1));
       if (found && found.listing.changes.total > 0) return found;
     }
     return undefined;
   }
 
-  private async changeAt(reading: Reading, table: string, change: number): Promise<Found> {
-    const found = await this.list(reading, table, { change });
+  private async changeAt(context: ReadContext, table: string, change: number): Promise<ListedPage> {
+    const found = await this.list(context, table, { change });
     return { ...found, change: change < 0 ? found.listing.changes.total + change : change };
   }
 
-  private async list(reading: Reading, table: string, at: RowQuery['at']): Promise<Found> {
-    const { reader, moment, signal } = reading;
+  private async list(context: ReadContext, table: string, at: RowQuery['at']): Promise<ListedPage> {
+    const { reader, moment, signal } = context;
     const { search, changesOnly } = this.choice;
     const [sort, changes] = [this.sortOf(table), changesTo(moment.changes, table)];
-    const query = { table, search, sort, changes, changesOnly, at, pageSize: pageSize(reading, table) };
+    const query = { table, search, sort, changes, changesOnly, at, pageSize: pageSize(context, table) };
     const listing = await reader.list(moment.data, query, signal);
     if (!listing || signal.aborted) throw signal.reason;
     return { table, listing };
@@ -238,16 +242,16 @@ function hasChange({ rows }: Listing): boolean {
 }
 
 /** A very wide table has fewer rows to a page, which could otherwise not be drawn quickly. */
-function pageSize({ tables }: Reading, table: string): number {
+function pageSize({ tables }: ReadContext, table: string): number {
   const width = tables.find(({ name }) => name === table)?.columns.length || 1;
-  return Math.max(Math.min(Math.floor(mostCells / width), mostRows), fewestRows);
+  return Math.max(Math.min(Math.floor(maxCells / width), maxRows), minRows);
 }
 
-function pageOf(reading: Reading, { table, listing, change }: Found, search: string): TablePage {
+function pageOf(context: ReadContext, { table, listing, change }: ListedPage, search: string): TablePage {
   const { columns, total, changes } = listing;
-  const rows = tableRows(listing, changesTo(reading.moment.changes, table), search);
+  const rows = tableRows(listing, changesTo(context.moment.changes, table), search);
   const changedRows = rows.flatMap((row, at) => (row.change ? at : []));
   const row = change === undefined ? undefined : changedRows[change - changes.before];
   const current = change === undefined || row === undefined ? undefined : { change, row };
-  return { columns, rows, total, changes, size: pageSize(reading, table), current };
+  return { columns, rows, total, changes, size: pageSize(context, table), current };
 }

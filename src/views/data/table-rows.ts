@@ -85,7 +85,7 @@ export function wholeValues({ before, now }: Versions): { before?: WholeValue; n
   const areBoth = was && was.cell !== null && is.cell !== null;
   const [oldParts, newParts] = areBoth ? markedTexts(excerptText(was), excerptText(is)) : [];
   const whole = (value: Excerpt, parts: DiffPart[] = [{ text: excerptText(value) }]): WholeValue => ({
-    facts: factsOf(value),
+    facts: typeAndSize(value),
     ...(value.cell !== null && { parts }),
     isCut: value.length !== undefined,
   });
@@ -101,7 +101,7 @@ function excerptText({ cell, length }: Excerpt): string {
   return `${typeof cell === 'string' ? cell : textOf(cell).slice(0, -1)}…`;
 }
 
-function factsOf({ cell, length }: Excerpt): string {
+function typeAndSize({ cell, length }: Excerpt): string {
   if (typeof cell === 'string') return `TEXT, ${counted(length ?? cell.length, 'character')}`;
   const bytes = base64Of(cell);
   return bytes === undefined ? typeOf(cell) : `${typeOf(cell)}, ${counted(length ?? bytesIn(bytes), 'byte')}`;

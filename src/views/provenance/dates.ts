@@ -1,5 +1,3 @@
-import { alphanumeric, letter } from './outline';
-
 const months = [
   'enero january ene jan',
   'febrero february feb',
@@ -18,7 +16,7 @@ const months = [
 const month = `(?:${months.flat().join('|')})`;
 const day = String.raw`\d{1,2}(?:st|nd|rd|th|\.?[º°])?`;
 const year = String.raw`\.?,? (?:del? |of )?\d{4}`;
-const end = String.raw`(?![${alphanumeric}]|[-.,/]\d)`;
+const end = String.raw`(?![\p{L}\p{N}]|[-.,/]\d)`;
 
 /** Every form has a bounded length, so trying them at each word keeps the scan linear. */
 export const datePattern = [
@@ -31,10 +29,13 @@ export const datePattern = [
   String.raw`${month}\.? ${day}(?:${year})?${end}`,
 ].join('|');
 
-export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z| ?[ap]\.? ?m(?![${letter}]))?(?!\d)`;
+export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z| ?[ap]\.? ?m(?!\p{L}))?(?!\d)`;
 
-/** `keys` are the ways to read a value. `implied` are the vaguer values that it also vouches for. */
-export interface Readings {
+/**
+ * Values match when they share a key. `keys` has one for each way to read the value, and `implied` those of the
+ * less exact values that it is also a source for, such as a date's year.
+ */
+export interface ValueKeys {
   keys: string[];
   implied: string[];
 }
@@ -59,7 +60,7 @@ function partsOf(text: string): Parts[] {
   ];
 }
 
-export function readDate(text: string): Readings {
+export function readDate(text: string): ValueKeys {
   const key = (...parts: Parts): string => `date:${parts.join('-')}`;
   const readings = partsOf(text);
   return {
@@ -71,7 +72,7 @@ export function readDate(text: string): Readings {
   };
 }
 
-export function readTime(text: string): Readings {
+export function readTime(text: string): ValueKeys {
   const [hour = 0, minute] = (text.match(/\d+/g) ?? []).map(Number);
   const half = /[ap]/i.exec(text)?.[0].toLowerCase();
   return { keys: [`time:${half ? (hour % 12) + (half === 'p' ? 12 : 0) : hour}:${minute}`], implied: [] };

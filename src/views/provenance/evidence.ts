@@ -1,13 +1,14 @@
 import { type Finding, type Findings, origins } from './findings';
 
-/** A value that every result repeats must not cost a look at each of them. */
+/** Only the latest are considered, since a value can be in every result of a long conversation. */
 const maxCandidates = 16;
 
+/** Lower is more trusted. */
 export function rankOf(finding: Finding | undefined): number {
   return finding ? origins.indexOf(finding.origin) : origins.length;
 }
 
-/** All that the model has been told so far, by key. */
+/** Every value that the model has been sent so far, by its key. */
 export class Evidence {
   private readonly index = new Map<string, Finding[]>();
 
@@ -16,16 +17,17 @@ export class Evidence {
       const known = this.index.get(key);
       const gain = rankOf(known?.[0]) - rankOf(finding);
       if (gain > 0) this.index.set(key, [finding]);
-      else if (gain === 0 && finding.call && known && known.unshift(finding) > maxCandidates) known.pop();
+      else if (gain === 0 && finding.call) known?.push(finding);
     }
   }
 
-  /** The findings with the best ground for any of the keys, the latest first. */
+  /** The findings with the most trusted origin for any of the keys, the latest first. */
   find(...keys: string[]): Finding[] {
-    return keys.reduce((best: Finding[], key) => {
+    const findings = keys.reduce((best: Finding[], key) => {
       const found = this.index.get(key) ?? [];
       return rankOf(found[0]) < rankOf(best[0]) ? found : best;
     }, []);
+    return findings.slice(-maxCandidates).reverse();
   }
 
   has(...keys: string[]): boolean {

@@ -3,12 +3,13 @@ import type { CallRecord, Outcome } from '../../core/log/calls';
 import type { ToolStep } from '../../core/log/turns';
 import { unlistedIn, userTables } from '../../data/cells';
 
-export type Fate = 'made' | 'refused' | 'failed' | 'stopped' | 'supplied' | 'imported';
+/** An outcome, grouped for counting. The command line's JSON calls it `fate`. */
+export type CallStatus = 'made' | 'refused' | 'failed' | 'stopped' | 'supplied' | 'imported';
 
-/** What really happened in a turn, up to its answer. */
-export interface Facts {
+/** The calls and row changes of a turn up to its answer, as the log has them. */
+export interface TurnFacts {
   /** A call that the turn was stopped before has no step. */
-  calls: { key: string; step: string | null; tool: string; outcome: Outcome; fate: Fate }[];
+  calls: { key: string; step: string | null; tool: string; outcome: Outcome; fate: CallStatus }[];
   /** Summed over the steps, so a row that two steps changed counts twice. */
   rows: { added: number; changed: number; deleted: number };
   schemaChanges: number;
@@ -16,7 +17,7 @@ export interface Facts {
   unlisted?: string[];
 }
 
-const fates: Record<Outcome, Fate> = {
+const statusByOutcome: Record<Outcome, CallStatus> = {
   ok: 'made',
   empty: 'made',
   unknown_tool: 'refused',
@@ -31,15 +32,15 @@ const fates: Record<Outcome, Fate> = {
   invalid_output: 'failed',
 };
 
-function fateOf({ supplied, imported, outcome, notRewound }: CallRecord): Fate {
+function callStatus({ supplied, imported, outcome, notRewound }: CallRecord): CallStatus {
   if (imported) return 'imported';
   // Only its rows were denied: the code ran.
   if (outcome === 'denied' && notRewound) return 'made';
-  return supplied ? 'supplied' : fates[outcome];
+  return supplied ? 'supplied' : statusByOutcome[outcome];
 }
 
-/** Of the calls that were taken or skipped. */
-export function factsOf(calls: ToolStep[]): Facts {
+/** `calls` are those that were taken or skipped. */
+export function turnFacts(calls: ToolStep[]): TurnFacts {
   const records = calls.flatMap(({ record }) => record ?? []);
   const rows = { added: 0, changed: 0, deleted: 0 };
   for (const table of records.flatMap(({ changes }) => userTables(changes))) {
@@ -55,7 +56,7 @@ export function factsOf(calls: ToolStep[]): Facts {
       step: step ?? null,
       tool: call.name,
       outcome: record?.outcome ?? 'cancelled',
-      fate: record ? fateOf(record) : 'stopped',
+      fate: record ? callStatus(record) : 'stopped',
     })),
     rows,
     schemaChanges: records.reduce((sum, { changes }) => sum + (changes?.schema?.length ?? 0), 0),

@@ -3,9 +3,18 @@ import { type CallRecord, textForModel } from '../../core/log/calls';
 import type { Changes, Rows } from '../../core/log/rows';
 import type { Setup } from '../../core/log/setup';
 import { cellText, userTables } from '../../data/cells';
-import { isCapitalized, maxPhraseLength, pairKey, phraseKey, properKey, type Token, tokensOf, wordsIn } from './tokens';
+import {
+  isCapitalized,
+  maxPhraseLength,
+  pairKey,
+  phraseKey,
+  properNounKey,
+  type Token,
+  tokensOf,
+  wordsIn,
+} from './tokens';
 
-/** Where a value was seen, from the best ground to the worst. */
+/** Where a value was seen, from the most trusted origin to the least. */
 export const origins = ['result', 'supplied', 'user', 'prompt', 'argument'] as const;
 export type Origin = (typeof origins)[number];
 
@@ -14,16 +23,17 @@ export interface Span {
   end: number;
 }
 
-/** A finished call: its place in the chat, its step, and what came of it. */
-interface Taken {
+/** A finished call: its place in the chat, its step and its result. */
+interface FinishedCall {
   key: string;
   step: string;
   record: CallRecord;
 }
 
+/** One place where a value was seen. */
 export interface Finding {
   origin: Origin;
-  call?: Taken;
+  call?: FinishedCall;
   /** In the result's text, as the model got it. */
   span?: Span;
   /** The column, for each row that holds the value. */
@@ -36,7 +46,7 @@ export type Findings = Map<string, Finding>;
 export const maxTextLength = 200_000;
 const maxWrittenRows = 100;
 
-/** JSON's escapes become what they stand for. The padding is a mark that folding drops, so positions stay. */
+/** JSON's escapes become what they stand for. The padding, which keys ignore, keeps the positions. */
 function unescaped(text: string): string {
   if (!/^\s*[[{"]/.test(text)) return text;
   return text.replace(/\\(?:u([\da-f]{4})|[nrt\\])/gi, (_, code?: string) => {
@@ -49,7 +59,7 @@ function scan(text: string): Token[] {
   return tokensOf(unescaped(text.slice(0, maxTextLength)));
 }
 
-/** Every key that the tokens vouch for, with the first place where they do. */
+/** Every key that the tokens are a source for, with its first place. */
 function keysOf(tokens: Token[]): Map<string, Span> {
   const spans = new Map<string, Span>();
   const add = (key: string, start: number, end: number): void =>
@@ -61,7 +71,7 @@ function keysOf(tokens: Token[]): Map<string, Span> {
     for (const key of token.implied) add(key, start, end);
     if (kind === 'word' && next?.kind === 'word') add(pairKey(token, next), start, next.end);
     if (isCapitalized(token) && (!token.opensSentence || (next?.gap === ' ' && isCapitalized(next))))
-      add(properKey(token), start, end);
+      add(properNounKey(token), start, end);
     if (kind !== 'id') continue;
     const words = wordsIn(token);
     for (let at = 1; at < words.length; at++) add(`pair:word:${words[at - 1]} word:${words[at]}`, start, end);
@@ -75,24 +85,24 @@ export function findingsInText(text: string, origin: Origin): Findings {
 }
 
 /** A schema's words, without its bounds: `maxLength: 80` tells the model no fact. */
-function wordingOf(schema: Json): string[] {
-  if (Array.isArray(schema)) return schema.flatMap(wordingOf);
+function schemaWords(schema: Json): string[] {
+  if (Array.isArray(schema)) return schema.flatMap(schemaWords);
   if (!isObject(schema)) return [];
   return Object.entries(schema).flatMap(([key, value]) =>
     ['description', 'title', 'enum', 'const', 'default', 'examples'].includes(key)
       ? [JSON.stringify(value).replaceAll('\\n', '\n')]
-      : [key, ...wordingOf(value)],
+      : [key, ...schemaWords(value)],
   );
 }
 
 export function findingsInSetup({ system = '', tools }: Setup): Findings {
   const offered = tools.filter((tool) => tool.enabled);
-  const texts = offered.flatMap(({ name, description = '', input }) => [name, description, ...wordingOf(input)]);
+  const texts = offered.flatMap(({ name, description = '', input }) => [name, description, ...schemaWords(input)]);
   return findingsInText([system, ...texts].join('\n'), 'prompt');
 }
 
 /** Gives each finding its cells, and returns the keys that are a whole cell. A column that was not sent adds nothing. */
-function locate(findings: Findings, { rows }: Rows): Set<string> {
+function addCellPositions(findings: Findings, { rows }: Rows): Set<string> {
   const wholeCells = new Set<string>();
   for (const [row, cells] of rows.entries()) {
     for (const [column, cell] of cells.entries()) {
@@ -103,7 +113,7 @@ function locate(findings: Findings, { rows }: Rows): Set<string> {
       const opening = findings.get(first?.keys[0] ?? '');
       const isName = first && isCapitalized(first) && tokens.length <= maxPhraseLength;
       if (isName && opening && tokens.every((token) => findings.get(token.keys[0] ?? '')?.origin === 'result')) {
-        const names = [phraseKey(tokens), ...(tokens.every(isCapitalized) ? [properKey(first)] : [])];
+        const names = [phraseKey(tokens), ...(tokens.every(isCapitalized) ? [properNounKey(first)] : [])];
         for (const key of names) if (!findings.has(key)) findings.set(key, { ...opening, cells: undefined });
         keys.push(...names);
       }
@@ -132,8 +142,8 @@ function writtenCells(changes: Changes | undefined): Set<string> {
   );
 }
 
-/** What one call told the model, and on whose word. */
-export function findingsInCall(call: Taken): Findings {
+/** The values in a call's result and arguments, each with its origin. */
+export function findingsInCall(call: FinishedCall): Findings {
   const { record } = call;
   const { supplied, returned, rows, changes, proposed, broken, input, name } = record;
   const fromTool = returned === undefined ? undefined : keysOf(scan(returned));
@@ -143,12 +153,12 @@ export function findingsInCall(call: Taken): Findings {
     const origin = supplied || fromTool?.has(key) === false ? 'supplied' : 'result';
     findings.set(key, { origin, call, span: { start: start + shift, end: end + shift } });
   }
-  const wholeCells = rows && locate(findings, rows);
+  const wholeCells = rows && addCellPositions(findings, rows);
   const written = writtenCells(changes);
   const fromModel = proposed === undefined ? undefined : keysOf(scan(JSON.stringify(proposed)));
   for (const key of keysOf(scan(`${broken?.json ?? JSON.stringify(input)}\n${name}`)).keys()) {
     const finding = findings.get(key);
-    // A write hands back whatever prose the model gave it, so only a whole cell of one counts as a row's value.
+    // A write returns whatever text the model gave it, so only a whole cell counts as coming from a row.
     const isInRow = changes ? wholeCells?.has(key) || (finding && written.has(key)) : finding?.cells;
     if (isInRow || finding?.origin === 'supplied') continue;
     findings.set(

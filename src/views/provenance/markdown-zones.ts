@@ -9,13 +9,13 @@ const heading = /^ {0,3}#{1,6} |^\*\*[^*]{1,200}\*\*:?\s?$/;
 const counterHeading = /^ {0,3}\| {0,9}(?:#|n\.?[º°o]\.?) {0,9}\|/i;
 
 /** In a title, capitals say nothing about names. In a block of code, numbers are the model's own as well. */
-type Zone = 'prose' | 'title' | 'code';
+type LineKind = 'prose' | 'title' | 'code';
 
 export interface Line {
   start: number;
   /** With the markup blanked out, at its own length. */
   text: string;
-  zone: Zone;
+  kind: LineKind;
 }
 
 function blank(text: string): string {
@@ -37,16 +37,16 @@ export function linesOf(markdown: string): Line[] {
     const mark = fenceMark.exec(line)?.[1];
     if (mark && (fence ? mark.startsWith(fence) : line.lastIndexOf(mark) === line.indexOf(mark))) {
       fence = fence ? undefined : mark;
-      return { start, text: '', zone: 'code' };
+      return { start, text: '', kind: 'code' };
     }
-    if (fence) return { start, text: line, zone: 'code' };
+    if (fence) return { start, text: line, kind: 'code' };
     const isHeader = isTableRule(lines[index + 1]);
     countsRows = isHeader ? counterHeading.test(line) : countsRows && line.includes('|');
     const text = definition.test(line) ? '' : line.replace(listNumber, blank).replace(markup, blank);
     return {
       start,
       text: countsRows ? text.replace(/^ {0,3}\| {0,9}\d{1,4}/, blank) : text,
-      zone: isHeader || heading.test(line) ? 'title' : 'prose',
+      kind: isHeader || heading.test(line) ? 'title' : 'prose',
     };
   });
 }

@@ -1,7 +1,7 @@
 import type { Evidence } from './evidence';
 import { type Finding, maxTextLength, type Origin, type Span } from './findings';
 import { type Line, linesOf } from './markdown-zones';
-import { type Match, nameAt } from './names';
+import { type NameMatch, nameAt } from './names';
 import { maxPhraseLength, type Token, tokensOf } from './tokens';
 
 export interface Source {
@@ -28,7 +28,7 @@ export function isUnfounded({ origin }: Pick<Mention, 'origin'>): boolean {
 }
 
 /** A value that several rows hold is taken from the row that the answer was last speaking of. */
-function sourceAmong(findings: Finding[], kind: Mention['kind'], subject: Source | undefined): Source | undefined {
+function chooseSource(findings: Finding[], kind: Mention['kind'], subject: Source | undefined): Source | undefined {
   const subjectRow = subject?.cell?.row ?? -1;
   const inSubject = findings.find(
     ({ call, cells }) => call?.step === subject?.step && (!cells || cells.has(subjectRow)),
@@ -43,12 +43,12 @@ function sourceAmong(findings: Finding[], kind: Mention['kind'], subject: Source
   return { key: call.key, step: call.step, tool: call.record.name, span, cell };
 }
 
-/** Whether the capitals or the digits here are likelier a matter of form than a claim. */
-function isFormal({ zone, text }: Line, first: Token, end: number): boolean {
-  if (first.kind !== 'word') return first.kind === 'number' && zone === 'code';
+/** Whether the capitals or digits here belong to a title, a label or code, and so state no fact. */
+function isFormatting({ kind, text }: Line, first: Token, end: number): boolean {
+  if (first.kind !== 'word') return first.kind === 'number' && kind === 'code';
   const isLabel =
     /^[*_]{0,3}:/.test(text.slice(end, end + 4)) && (first.opensSentence || /^[*_:]{3}/.test(text.slice(end, end + 3)));
-  return zone !== 'prose' || isLabel || first.gap.endsWith('`');
+  return kind !== 'prose' || isLabel || first.gap.endsWith('`');
 }
 
 export function mentionsIn(answer: string, evidence: Evidence): Mention[] {
@@ -59,7 +59,7 @@ export function mentionsIn(answer: string, evidence: Evidence): Mention[] {
     let next = 0;
     for (const [index, first] of tokens.entries()) {
       if (index < next) continue;
-      const match: Match | undefined =
+      const match: NameMatch | undefined =
         first.kind === 'word'
           ? nameAt(tokens.slice(index, index + maxPhraseLength + 1), evidence)
           : { length: 1, findings: evidence.find(...first.keys) };
@@ -67,9 +67,9 @@ export function mentionsIn(answer: string, evidence: Evidence): Mention[] {
       next = index + match.length;
       const lastEnd = tokens[next - 1]?.end ?? first.end;
       const origin = match.findings[0]?.origin ?? 'none';
-      if (isUnfounded({ origin }) && isFormal(line, first, lastEnd)) continue;
+      if (isUnfounded({ origin }) && isFormatting(line, first, lastEnd)) continue;
       const kind = first.kind === 'word' ? 'name' : first.kind;
-      const source = sourceAmong(match.findings, kind, subject);
+      const source = chooseSource(match.findings, kind, subject);
       if (source && origin === 'result' && (kind === 'id' || kind === 'name')) subject = source;
       const [start, end] = [line.start + first.start, line.start + lastEnd];
       mentions.push({ text: answer.slice(start, end), start, end, kind, origin, source });

@@ -1,9 +1,17 @@
 import { type Evidence, rankOf } from './evidence';
 import type { Finding } from './findings';
-import { folded, isCapitalized, maxPhraseLength, pairKey, phraseKey, properKey, type Token } from './tokens';
+import {
+  isCapitalized,
+  maxPhraseLength,
+  pairKey,
+  phraseKey,
+  properNounKey,
+  type Token,
+  withoutCaseOrAccents,
+} from './tokens';
 
 /** Words that take a capital without being anybody's name. */
-const common = new Set(
+const commonWords = new Set(
   `el la los las un una de del al en con por para sin sobre y o no ni si se su sus tu lo es hay este esta segun hola
   the an of in on at to for with from by and or but not is are if it its this that yes hi hello dear please
   sr sra srta dr dra don dona mr mrs ms usted ud id ids ok eur usd gbp mxn iva vat pdf sql json csv url api faq utc am pm
@@ -15,14 +23,19 @@ const common = new Set(
   ),
 );
 
-/** So many tokens, and where they were seen: nowhere, when there is no finding. */
-export interface Match {
+/** How many tokens a name has, and where it was seen. `findings` is empty if it was seen nowhere. */
+export interface NameMatch {
   length: number;
   findings: Finding[];
 }
 
 function isNameWord(token: Token | undefined): token is Token {
-  return token !== undefined && isCapitalized(token) && token.text.length > 1 && !common.has(folded(token.text));
+  return (
+    token !== undefined &&
+    isCapitalized(token) &&
+    token.text.length > 1 &&
+    !commonWords.has(withoutCaseOrAccents(token.text))
+  );
 }
 
 function continuesName(token: Token | undefined): boolean {
@@ -30,7 +43,7 @@ function continuesName(token: Token | undefined): boolean {
 }
 
 /** The longest whole cell that begins here, in any case, unless the name goes on past it. */
-function cellAt(tokens: Token[], evidence: Evidence): Match | undefined {
+function cellAt(tokens: Token[], evidence: Evidence): NameMatch | undefined {
   const broken = tokens.findIndex(({ gap }, index) => index > 0 && gap !== ' ' && gap !== '/');
   for (let length = Math.min(broken < 0 ? tokens.length : broken, maxPhraseLength); length > 0; length--) {
     const findings = evidence.find(phraseKey(tokens.slice(0, length)));
@@ -39,7 +52,7 @@ function cellAt(tokens: Token[], evidence: Evidence): Match | undefined {
   return undefined;
 }
 
-/** A name of several words is as well grounded as its weakest pair. */
+/** A name of several words has the origin of its least trusted pair of words. */
 function findRun(run: Token[], evidence: Evidence): Finding[] {
   const pairs = run.slice(1).map((token, index) => evidence.find(pairKey(run[index] ?? token, token)));
   if (pairs.length === 0) return evidence.find(...(run[0]?.keys ?? []));
@@ -47,17 +60,18 @@ function findRun(run: Token[], evidence: Evidence): Finding[] {
 }
 
 /** The name that the first of these tokens begins, if it begins one. */
-export function nameAt(tokens: Token[], evidence: Evidence): Match | undefined {
+export function nameAt(tokens: Token[], evidence: Evidence): NameMatch | undefined {
   const [first] = tokens;
   if (!first) return undefined;
   const isKnown = evidence.has(...first.keys);
-  const cell = isKnown && (isCapitalized(first) || !common.has(folded(first.text))) && cellAt(tokens, evidence);
+  const cell =
+    isKnown && (isCapitalized(first) || !commonWords.has(withoutCaseOrAccents(first.text))) && cellAt(tokens, evidence);
   if (cell) return cell;
   if (!isNameWord(first)) return undefined;
   const stop = tokens.findIndex((token, index) => index > 0 && !continuesName(token));
   const run = stop < 0 ? tokens : tokens.slice(0, stop);
   const match = { length: run.length, findings: findRun(run, evidence) };
-  const isProper = evidence.has(properKey(first));
+  const isProper = evidence.has(properNounKey(first));
   if (run.length === 1) {
     // Any word takes a capital at the start of a sentence.
     const isAcronym = /^\p{Lu}{3,}$/u.test(first.text);

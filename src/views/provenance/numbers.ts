@@ -1,4 +1,4 @@
-import type { Readings } from './dates';
+import type { ValueKeys } from './dates';
 
 const notations = [/^(\d+|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:\.(\d+))?$/, /^(\d+|[1-9]\d{0,2}(?:[. ]\d{3})+)(?:,(\d+))?$/];
 
@@ -31,7 +31,7 @@ function rounded(whole: string, fraction: string): string[] {
 }
 
 /** 1.234 has two readings, and 1,2,3 has none. */
-export function readNumber(digits: string, scale = ''): Readings {
+export function readNumber(digits: string, scale = ''): ValueKeys {
   const zeros = zerosOf.get(scale.toLowerCase()) ?? 0;
   const readings = notations.flatMap((notation) => {
     const [, whole, fraction = ''] = notation.exec(digits) ?? [];
@@ -47,7 +47,7 @@ export function readNumber(digits: string, scale = ''): Readings {
   };
 }
 
-/** A result that says "dos años" vouches for an answer's "2 años". */
+/** A result that says "dos años" is a source for an answer's "2 años". */
 export function spelledNumber(word: string): string[] {
   return spelled.has(word) ? [`number:${spelled.get(word)}`] : [];
 }

@@ -4,14 +4,14 @@ import { textOf } from '../../core/log/messages';
 import type { Setup } from '../../core/log/setup';
 import { repliesIn, type ToolStep, type Turn } from '../../core/log/turns';
 import { Evidence } from './evidence';
-import { type Facts, factsOf } from './facts';
+import { type TurnFacts, turnFacts } from './facts';
 import { type Findings, findingsInCall, findingsInSetup, findingsInText } from './findings';
 import { type Mention, mentionsIn } from './mentions';
 
 export interface Provenance {
   mentions: Mention[];
   /** Only for an answer, which is a reply with no call. */
-  facts?: Facts;
+  facts?: TurnFacts;
 }
 
 // An event has one past, so what is computed from it holds on every branch.
@@ -20,7 +20,7 @@ const findingsOf = memoByObject((_source: LogEvent | Setup, find: () => Findings
 const traceReply = memoByObject(
   (reply: EventOf<'reply'>, evidence: () => Evidence, earlierCalls: ToolStep[]): Provenance => ({
     mentions: mentionsIn(textOf(reply.content), evidence()),
-    facts: reply.content.some((block) => 'toolUse' in block) ? undefined : factsOf(earlierCalls),
+    facts: reply.content.some((block) => 'toolUse' in block) ? undefined : turnFacts(earlierCalls),
   }),
 );
 
@@ -28,7 +28,7 @@ const traceReply = memoByObject(
 export function provenanceOf(turns: Turn[], wanted: ReadonlySet<Turn> = new Set(turns)): Map<string, Provenance> {
   const traced = new Map<string, Provenance>();
   const evidence = new Evidence();
-  // What the model was told is read only once a reply needs it, and most replies have been traced before.
+  // Building the evidence is the slow part, so it waits for a reply that has not been traced before.
   const unread: Parameters<typeof findingsOf>[] = [];
   const evidenceSoFar = (): Evidence => {
     for (const [source, find] of unread.splice(0)) evidence.add(findingsOf(source, find));

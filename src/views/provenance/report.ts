@@ -1,13 +1,13 @@
 import type { Outcome } from '../../core/log/calls';
 import type { Turn } from '../../core/log/turns';
-import type { Facts, Fate } from './facts';
+import type { CallStatus, TurnFacts } from './facts';
 import type { Mention } from './mentions';
 import { provenanceOf } from './provenance';
 
 /** One answer, in the JSON of `run`, `rerun` and `show`. Keys may be added, and none may change. */
-export interface ReportedProvenance extends Pick<Facts, 'rows' | 'schemaChanges'> {
+export interface ReportedProvenance extends Pick<TurnFacts, 'rows' | 'schemaChanges'> {
   step: string;
-  calls: { step: string | null; tool: string; outcome: Outcome; fate: Fate }[];
+  calls: { step: string | null; tool: string; outcome: Outcome; fate: CallStatus }[];
   mentions: (Omit<Mention, 'source'> & {
     source: { step: string; tool: string; row: number | null; column: string | null } | null;
   })[];

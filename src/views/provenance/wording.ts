@@ -1,13 +1,13 @@
 import { counted, t } from '../../base/l10n';
 import { joinFacts } from '../../base/text';
 import { changeAmounts } from '../../data/cells';
-import type { Facts, Fate } from './facts';
+import type { CallStatus, TurnFacts } from './facts';
 import { isUnfounded, type Mention, type Source } from './mentions';
 
 /** One line: the calls, and the rows. */
-export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts): string {
+export function factsText({ calls, rows, schemaChanges, unlisted = [] }: TurnFacts): string {
   if (calls.length === 0) return t`No tool was called in this turn`;
-  const amount = (fate: Fate): number => calls.filter((call) => call.fate === fate).length;
+  const amount = (fate: CallStatus): number => calls.filter((call) => call.fate === fate).length;
   const [made, refused, failed, supplied] = [amount('made'), amount('refused'), amount('failed'), amount('supplied')];
   const [stopped, imported] = [amount('stopped'), amount('imported')];
   return joinFacts([
@@ -21,7 +21,7 @@ export function factsText({ calls, rows, schemaChanges, unlisted = [] }: Facts):
   ]);
 }
 
-function placeText({ tool, cell }: Source): string {
+function sourceText({ tool, cell }: Source): string {
   return cell ? t`From ${tool}, row ${cell.row + 1}, column ${cell.name}` : t`From the result of ${tool}`;
 }
 
@@ -32,10 +32,10 @@ export function originText({ origin, source }: Mention): string {
   if (!source) return t`Not found in any tool result`;
   if (origin === 'argument')
     return t`Not found in any tool result, except as the model's own argument to ${source.tool}`;
-  return origin === 'supplied' ? t`From what you wrote as the result of ${source.tool}` : placeText(source);
+  return origin === 'supplied' ? t`From what you wrote as the result of ${source.tool}` : sourceText(source);
 }
 
 /** Each value once. */
-export function unfoundedIn(mentions: Mention[]): string[] {
+export function unsourcedValues(mentions: Mention[]): string[] {
   return [...new Set(mentions.filter(isUnfounded).map(({ text }) => text))];
 }

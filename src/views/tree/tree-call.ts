@@ -18,7 +18,7 @@ const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff
 /** Ids are relative to the parent, and the branch and key are inherited. */
 type Detail = Omit<TreeNode, 'tags' | 'children'> & { children?: Detail[] };
 
-function attach(parent: TreeNode, details: Detail[]): TreeNode[] {
+function detailNodes(parent: TreeNode, details: Detail[]): TreeNode[] {
   return details.map(({ children, ...detail }) => {
     const node: TreeNode = {
       ...detail,
@@ -27,7 +27,7 @@ function attach(parent: TreeNode, details: Detail[]): TreeNode[] {
       branch: parent.branch,
       key: parent.key,
     };
-    return children?.length ? { ...node, children: () => attach(node, children) } : node;
+    return children?.length ? { ...node, children: () => detailNodes(node, children) } : node;
   });
 }
 
@@ -35,7 +35,7 @@ function textDetail(id: string, label: string, icon: string, text: string, value
   return { id, label, icon, description: summarize(text, 200), tooltip: tooltipOf(text), json: () => value };
 }
 
-interface Surroundings {
+interface CallContext {
   /** The calls of its turn. */
   calls: Call[];
   stale: boolean;
@@ -43,27 +43,27 @@ interface Surroundings {
 }
 
 /** The icon has the state, so that the width is left to the tool and its arguments. */
-function callIcon(story: ToolStep, { stale, breakpoint }: Surroundings): Pick<TreeNode, 'icon' | 'tone'> {
-  const { tone } = callState(story);
-  if (story.held) return { icon: 'debug-stackframe', tone };
+function callIcon(toolStep: ToolStep, { stale, breakpoint }: CallContext): Pick<TreeNode, 'icon' | 'tone'> {
+  const { tone } = callState(toolStep);
+  if (toolStep.held) return { icon: 'debug-stackframe', tone };
   if (stale) return { icon: 'history', tone: 'warning' };
-  if (!story.record && !story.skipped)
+  if (!toolStep.record && !toolStep.skipped)
     return breakpoint ? { icon: 'debug-breakpoint', tone: 'error' } : { icon: 'watch', tone };
-  if (tone === 'good' && story.repeats > 0) return { icon: 'sync', tone: 'warning' };
-  return { icon: story.record?.imported ? 'inbox' : toneIcons[tone], tone };
+  if (tone === 'good' && toolStep.repeats > 0) return { icon: 'sync', tone: 'warning' };
+  return { icon: toolStep.record?.imported ? 'inbox' : toneIcons[tone], tone };
 }
 
-export function callNode(parent: TreeNode, story: ToolStep, around: Surroundings): TreeNode {
-  const { key, call, record, step, held } = story;
-  const state = callState(story);
+export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallContext): TreeNode {
+  const { key, call, record, step, held } = toolStep;
+  const state = callState(toolStep);
   const marks = [
-    repeatWarning(story),
-    ...editLabels(story),
+    repeatWarning(toolStep),
+    ...editLabels(toolStep),
     record?.notRewound && t`not rewound`,
-    around.stale && t`tool changed since`,
-    around.breakpoint && t`breakpoint`,
+    context.stale && t`tool changed since`,
+    context.breakpoint && t`breakpoint`,
   ];
-  const { name, values } = callLabel(call, around.calls);
+  const { name, values } = callLabel(call, context.calls);
   const title = `toolUse ${summarize(call.name, 64)}`;
   const summary = joinFacts([state.text, ...marks]);
   const isPlainSuccess = record?.outcome === 'ok' && !(held || record.supplied || record.imported || record.stoodIn);
@@ -73,12 +73,12 @@ export function callNode(parent: TreeNode, story: ToolStep, around: Surroundings
     description: joinFacts([values, !isPlainSuccess && state.text, ...marks]),
     spoken: `${title}, ${joinFacts([summary, argumentSummary(call)])}`,
     tooltip: tooltipOf(`${title}\n${summary}\n${inputText(call)}`),
-    ...callIcon(story, around),
+    ...callIcon(toolStep, context),
     held: held?.stop.at,
     tags: [
       'call',
       ...(step ? ['rerun'] : []),
-      ...(around.stale ? ['stale'] : []),
+      ...(context.stale ? ['stale'] : []),
       ...(held ? answersAt(held.stop) : []),
     ],
     branch: parent.branch,
@@ -96,7 +96,7 @@ export function callNode(parent: TreeNode, story: ToolStep, around: Surroundings
           textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
         ...(record ? recordDetails(record, held?.stop.at === 'approval', step) : []),
       ];
-      return attach(
+      return detailNodes(
         node,
         details.filter((detail) => typeof detail === 'object'),
       );

@@ -15,12 +15,12 @@ import { callNode } from './tree-call';
 import { type TreeNode, tooltipOf } from './tree-node';
 
 /** An entry of agent.messages, with its number in the whole list. */
-export interface Numbered extends Entry {
+export interface NumberedEntry extends Entry {
   number: number;
 }
 
 export interface TreeScope {
-  /** The agent file as it is now, when it is whole. */
+  /** The agent file as it is now, unless it has errors. */
   today?: Setup;
   breakpoints: ReadonlySet<string>;
   requestOf(event: LogEvent): unknown;
@@ -36,9 +36,9 @@ const noteIcons = {
   ending: 'circle-slash',
 };
 
-/** A turn's entries of agent.messages, and between them what the log has besides. */
-export function turnChildren(parent: TreeNode, turn: Turn, entries: Numbered[], scope: TreeScope): TreeNode[] {
-  const entryOf = (source: string, role: Message['role']): Numbered | undefined =>
+/** A turn's entries of agent.messages, with its notes and discarded replies between them. */
+export function turnChildren(parent: TreeNode, turn: Turn, entries: NumberedEntry[], scope: TreeScope): TreeNode[] {
+  const entryOf = (source: string, role: Message['role']): NumberedEntry | undefined =>
     entries.find((entry) => entry.source === source && entry.message.role === role);
   // A withdrawn question has left agent.messages, and so has no number.
   const question = entryOf(turn.key, 'user') ?? { message: { role: 'user', content: [{ text: turn.event.text }] } };
@@ -83,12 +83,12 @@ function messageNode(
 
 function replyNode(
   parent: TreeNode,
-  story: ModelStep,
+  modelStep: ModelStep,
   turn: Turn,
-  entry: Numbered | undefined,
+  entry: NumberedEntry | undefined,
   scope: TreeScope,
 ): TreeNode {
-  const { event, setup, calls, key } = story;
+  const { event, setup, calls, key } = modelStep;
   const model = event.author ? undefined : setup?.model;
   const facts = replyFacts({ event, setup });
   const isScripted = model?.provider === 'script';
@@ -116,13 +116,13 @@ function replyNode(
     json: () => entry?.message ?? event,
     request,
     children: () => {
-      const waiting = [...calls];
-      const ofTurn = callsIn([turn]).map(({ call }) => call);
+      const remaining = [...calls];
+      const turnCalls = callsIn([turn]).map(({ call }) => call);
       return event.content.map((block, index) => {
-        const call = 'toolUse' in block ? waiting.shift() : undefined;
+        const call = 'toolUse' in block ? remaining.shift() : undefined;
         if (!call) return blockNode(node, block, index, calls);
         return callNode(node, call, {
-          calls: ofTurn,
+          calls: turnCalls,
           stale: isStale(call, scope.today),
           breakpoint: scope.breakpoints.has(call.call.name),
         });
@@ -146,7 +146,7 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: ToolSte
   });
   if ('toolResult' in block) {
     const { toolUseId, status, content } = block.toolResult;
-    const key = calls.find((story) => story.call.toolUseId === toolUseId)?.key ?? parent.key;
+    const key = calls.find(({ call }) => call.toolUseId === toolUseId)?.key ?? parent.key;
     const node = { ...leaf('toolResult', status === 'error' ? 'error' : 'output', textOf(content)), key };
     return status === 'error' ? { ...node, tone: 'error' } : node;
   }

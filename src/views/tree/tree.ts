@@ -11,7 +11,7 @@ import { originOf } from '../branch-origin';
 import { spendingInTurns, spendingText } from '../spending';
 import { damageNotice, statusLabels, statusTone, stopLabels } from '../wording';
 import { type TreeNode, tooltipOf } from './tree-node';
-import { type Numbered, type TreeScope, turnChildren } from './tree-turn';
+import { type NumberedEntry, type TreeScope, turnChildren } from './tree-turn';
 
 interface ConversationScope extends TreeScope {
   /** The branch that the chat shows. */
@@ -22,7 +22,7 @@ interface ConversationScope extends TreeScope {
 const groupSize = 100;
 
 /** How many of a long branch's first turns are folded into groups, so that a redraw costs the same at any length. */
-function groupedAmong(turns: Turn[]): number {
+function countGroupedTurns(turns: Turn[]): number {
   return Math.max(Math.floor((turns.length - 10) / groupSize), 0) * groupSize;
 }
 
@@ -61,13 +61,13 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
     branches.length > 1 && counted(branches.length, 'branch', 'branches'),
     localTime(latest?.at),
   ]);
-  const resting = held ? 'debug-pause' : damage ? 'warning' : 'comment-discussion';
+  const idleIcon = held ? 'debug-pause' : damage ? 'warning' : 'comment-discussion';
   return {
     ...base,
     label: summarize(tree.title, 100),
     description: facts,
     tooltip: tooltipOf([tree.title, facts, id, damage].filter(Boolean).join('\n')),
-    icon: branches.some(scope.isRunning) ? 'loading~spin' : resting,
+    icon: branches.some(scope.isRunning) ? 'loading~spin' : idleIcon,
     held,
     expanded: isCurrent,
     branch,
@@ -83,7 +83,7 @@ export function conversationNode(prefix: string, { id, log, error }: Listed, sco
 export function nodeIdOf(prefix: string, tree: EventTree, branch: string, key: string): string | undefined {
   const turns = turnsOf(tree, branch);
   for (const [index, turn] of turns.entries()) {
-    const group = index < groupedAmong(turns) ? `turns-${index - (index % groupSize)}/` : '';
+    const group = index < countGroupedTurns(turns) ? `turns-${index - (index % groupSize)}/` : '';
     const turnId = `${prefix}/${tree.id}/${branch}/${group}${turn.key}`;
     if (turn.key === key) return `${turnId}/question`;
     for (const item of turn.items) {
@@ -115,7 +115,7 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
 
 function turnNodes(prefix: string, tree: EventTree, branch: string, scope: ConversationScope): TreeNode[] {
   const turns = turnsOf(tree, branch);
-  const grouped = groupedAmong(turns);
+  const grouped = countGroupedTurns(turns);
   const groups = Array.from({ length: grouped / groupSize }, (_, index): TreeNode => {
     const [from, to] = [index * groupSize, (index + 1) * groupSize];
     const id = `${prefix}/turns-${from}`;
@@ -133,9 +133,9 @@ function turnRange(
   [from, to]: [number, number],
   scope: ConversationScope,
 ): TreeNode[] {
-  const turns = turnsOf(tree, branch);
-  const entries = new Map(turns.slice(from, to).map(({ key }): [string, Numbered[]] => [key, []]));
   const folded = stateOf(tree, branch);
+  const { turns } = folded;
+  const entries = new Map(turns.slice(from, to).map(({ key }): [string, NumberedEntry[]] => [key, []]));
   const seen = new Set(questionsIn(visibleEntries(folded, folded.setup)));
   for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
   return turns.slice(from, to).map((turn, offset) => {
