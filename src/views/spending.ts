@@ -56,7 +56,7 @@ function modelOf({ event, model }: ModelCall): ModelSettings | undefined {
   return model && event.baseUrl ? { ...model, baseUrl: event.baseUrl } : model;
 }
 
-/** Finding a price takes a search of the table, and a call's never changes. */
+/** Each redraw adds up every call of the branch, and looking up 3,000 prices takes about 70 ms. */
 const costOfCall = memoByObject((_event: LogEvent, call: ModelCall): number | undefined => {
   const [model, { usage }] = [modelOf(call), call.event];
   if (!model) return undefined;

@@ -1,6 +1,6 @@
 import { sameJson } from '../base/json';
-import { findTool, type Setup, specOf } from '../core/log/setup';
-import { repliesIn, type ToolStep, type Turn } from '../core/log/turns';
+import { findTool, type Setup, specOf, type Tool } from '../core/log/setup';
+import { type ModelStep, repliesIn, type ToolStep, type Turn } from '../core/log/turns';
 
 /** Whether the call was taken with a definition of its tool that the agent file no longer has. */
 export function isStale(toolStep: ToolStep, today: Setup | undefined): boolean {
@@ -19,9 +19,7 @@ export interface Staleness {
 }
 
 export function stalenessOf(turns: Turn[], today: Setup | undefined): Staleness | undefined {
-  const stale = repliesIn(turns).flatMap((reply) =>
-    reply.calls.filter((call) => isStale(call, today)).map((call) => ({ reply, call })),
-  );
+  const stale = firstUses(turns).filter(({ call }) => isStale(call, today));
   const [first] = stale;
   if (!first?.call.step) return undefined;
   // When what the model reads about the tool has changed, its choice is in question too.
@@ -33,4 +31,16 @@ export function stalenessOf(turns: Turn[], today: Setup | undefined): Staleness 
     tools: [...new Set(stale.map(({ call }) => call.call.name))],
     step: sameJson(offered(first.reply.setup), offered(today)) ? first.call.step : first.reply.event.id,
   };
+}
+
+/** The first call that was taken with each definition of a tool. A long branch has thousands that share one. */
+function firstUses(turns: Turn[]): { reply: ModelStep; call: ToolStep }[] {
+  const uses = new Map<Tool | string, { reply: ModelStep; call: ToolStep }>();
+  for (const reply of repliesIn(turns)) {
+    for (const call of reply.calls) {
+      const definition = call.tool ?? call.call.name;
+      if (call.step && !uses.has(definition)) uses.set(definition, { reply, call });
+    }
+  }
+  return [...uses.values()];
 }
