@@ -1,14 +1,14 @@
 // First, since other modules build their labels as they load.
 import './hosts/vscode/language';
 import * as vscode from 'vscode';
+import type { Agents } from './hosts/vscode/agents/agents';
 import { start } from './hosts/vscode/start';
-import type { Workbench } from './hosts/vscode/workbench';
 
-let workbench: Workbench | undefined;
+let agents: Agents | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const begin = (): void => {
-    workbench = start(context);
+    agents = start(context);
   };
   if (vscode.workspace.isTrusted) {
     begin();
@@ -20,5 +20,5 @@ export function activate(context: vscode.ExtensionContext): void {
 }
 
 export async function deactivate(): Promise<void> {
-  await workbench?.agents.close();
+  await agents?.close();
 }

@@ -59,7 +59,7 @@ describe('its commands', () => {
   test('each one that is declared has a handler', () => {
     const folder = 'src/hosts/vscode';
     const source = readdirSync(folder, { recursive: true, encoding: 'utf8' })
-      .filter((file) => /(commands|exchange)\W.*ts$/.test(file))
+      .filter((file) => /commands\W.*ts$/.test(file))
       .map((file) => read(`${folder}/${file}`))
       .join('\n');
     const isHandled = (command: string) =>

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { type Addressee, Drafts, type Progress } from '../../src/hosts/vscode/chat/chat-drafts';
+import type { Progress, QuestionSender } from '../../src/hosts/vscode/actions';
+import { Drafts } from '../../src/hosts/vscode/chat/chat-drafts';
 
 function setUp() {
   let stored = '[]';
@@ -12,7 +13,7 @@ function setUp() {
   const restart = () => new Drafts(memory, () => undefined);
   const drafts = restart();
   const agent = { progress: 'answered' as Progress, refusal: '', asked: [] as unknown[] };
-  const to: Addressee = {
+  const to: QuestionSender = {
     progress: async () => agent.progress,
     async ask(text, branch, onBranch) {
       if (agent.refusal) throw new Error(agent.refusal);

@@ -17,7 +17,7 @@ interface Position {
 }
 
 /** The branch in focus, read from its log. */
-export interface Shown {
+export interface ShownBranch {
   agent: AgentHandle;
   branch: string;
   log: Conversation;
@@ -26,18 +26,18 @@ export interface Shown {
   stop?: { key: string; hold: EventOf<'hold'> };
 }
 
-export function unappliedIn(shown: Shown | undefined): string | undefined {
+export function unappliedIn(shown: ShownBranch | undefined): string | undefined {
   const changes = shown && unappliedOf(shown.log.tree, shown.branch).changes;
   return changes && unappliedLabel(changes);
 }
 
-export type Origin = 'tree' | 'chat' | 'debugger' | 'command';
+export type MoveOrigin = 'tree' | 'chat' | 'debugger' | 'command';
 
 /** Which agent, branch and step every view shows. It is remembered across restarts. */
 export class Focus {
   private position: Position;
   private isStepModeNew = false;
-  private readonly moved = new vscode.EventEmitter<Origin>();
+  private readonly moved = new vscode.EventEmitter<MoveOrigin>();
   readonly onDidMove = this.moved.event;
 
   constructor(
@@ -68,7 +68,7 @@ export class Focus {
   }
 
   /** The agent whose file is being edited, else the one in focus. */
-  get edited(): AgentHandle | undefined {
+  get editedAgent(): AgentHandle | undefined {
     const uri = vscode.window.activeTextEditor?.document.uri;
     return (uri?.scheme === 'file' ? this.agents.find(uri.fsPath) : undefined) ?? this.agent;
   }
@@ -91,7 +91,7 @@ export class Focus {
     this.moved.fire('chat');
   }
 
-  move(agent: AgentHandle, to: Omit<Position, 'file'>, origin: Origin = 'command'): void {
+  move(agent: AgentHandle, to: Omit<Position, 'file'>, origin: MoveOrigin = 'command'): void {
     this.position = { file: agent.file, ...to };
     void this.memory.update('focus', this.position);
     void this.memory.update(`branch:${agent.file}`, to.branch);
@@ -99,7 +99,7 @@ export class Focus {
   }
 
   /** Goes back to the conversation that was last shown for an agent. */
-  turnTo(agent: AgentHandle): void {
+  switchTo(agent: AgentHandle): void {
     if (agent !== this.agent) this.move(agent, { branch: this.lastBranchOf(agent) });
   }
 
@@ -108,7 +108,7 @@ export class Focus {
   }
 
   /** Undefined before the first question, and for a conversation that is gone or cannot be read. */
-  async shown(): Promise<Shown | undefined> {
+  async shownBranch(): Promise<ShownBranch | undefined> {
     const { agent, branch } = this;
     if (!agent || !branch) return undefined;
     const log = await agent.controller.find(branch).catch(() => undefined);

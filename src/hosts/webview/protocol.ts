@@ -16,15 +16,15 @@ export type { ChatTurn, Live, ResultView };
 
 export type PageName = 'chat' | 'database' | 'try' | 'apply' | 'compare' | 'resample' | 'saveCase' | 'lesson';
 
-/** A page's request. The host answers each with a receipt, which says why when it was refused. */
-export interface Envelope<Request> {
+/** A page's request. The host answers each with the same ticket, and an error if it was refused. */
+export interface PageMessage<Request> {
   ticket: number;
   request: Request | { type: 'ready' };
 }
 
-export type Notice<Update> = { ticket: number; error?: string } | { update: Update };
+export type HostMessage<Update> = { ticket: number; error?: string } | { update: Update };
 
-export interface ModelOffer {
+export interface ModelAlternative {
   label: string;
   detail: string;
   icon: string;
@@ -57,7 +57,7 @@ export interface ChatState {
   draft: DraftView;
   /** The draft that the page showed until now, as it was when the user went to another conversation. */
   left?: { id: string; text: string };
-  /** Changes with all that a refusal can depend on. */
+  /** A digest of all that a refusal can depend on. The page clears its refusal when this changes. */
   situation: string;
   /** A string stands for the turn with that key, as it was last sent. */
   turns: (ChatTurn | string)[];
@@ -68,7 +68,7 @@ export interface ChatState {
   walk?: { position: number; length: number };
   model?: { label: string; kind: 'real' | 'scripted' | 'played'; replaces?: string };
   /** The model cannot be used, and these can. */
-  offer?: { lead: string; why?: string; options: ModelOffer[] };
+  alternatives?: { lead: string; why?: string; options: ModelAlternative[] };
   problems: { text: string; line: number }[];
   notices: string[];
   stale?: Staleness;
@@ -83,7 +83,7 @@ export interface ChatState {
   /** The tools that run unasked in this conversation, each with the step that approved it. */
   trusted: { tool: string; step: string }[];
   /** The database file has changed since the conversation began. */
-  moved?: string;
+  databaseChanged?: string;
   /** Another branch of this conversation, on which the loop is running. */
   runningBranch?: string;
   /** What the last turn offers when nothing is running or held. */

@@ -48,5 +48,5 @@ export async function saveEdits(files: string[]): Promise<void> {
 
 export async function saveAgentFile(agent: AgentHandle): Promise<void> {
   await saveEdits([agent.file]);
-  await agent.catchUp();
+  await agent.dropOverruledChoice();
 }

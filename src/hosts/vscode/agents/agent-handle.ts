@@ -13,6 +13,7 @@ import { conversationOf } from '../../../core/log/event-tree';
 import { modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
 import type { ModelChoice, ModelFailure, ModelSettings } from '../../../core/ports/model';
 import { questionsOf } from '../../../providers/script/script';
+import { BackgroundLookup } from './background-lookup';
 
 interface Preferences {
   /** Null is the file's own model, whatever the `spotter.model` setting says. */
@@ -42,9 +43,9 @@ export class AgentHandle {
   /** What a debug session adds to every run. */
   debugOptions: RunOptions | undefined;
   private checking: Promise<CheckedAgent> | undefined;
-  private probe: { model: string; status?: ModelStatus; isOld?: boolean } | undefined;
-  private search: { options?: ModelOption[]; isOld?: boolean } | undefined;
-  private readings = { begun: 0, noted: 0 };
+  private readonly statusLookup = new BackgroundLookup<ModelStatus>(() => this.onChange());
+  private readonly optionsLookup = new BackgroundLookup<ModelOption[]>(() => this.onChange());
+  private readings = { started: 0, applied: 0 };
   private readonly key: string;
 
   constructor(
@@ -84,8 +85,8 @@ export class AgentHandle {
     return agent.setup.model;
   }
 
-  /** Drops a choice that the file has overruled, when it was saved too lately for the news to have come. */
-  async catchUp(): Promise<void> {
+  /** Drops a choice that the file has overruled, in case the file watcher has not reported the edit yet. */
+  async dropOverruledChoice(): Promise<void> {
     if (this.preferences.model || this.isPlaying) await this.read().catch(() => undefined);
   }
 
@@ -96,8 +97,8 @@ export class AgentHandle {
   }
 
   recheckModel(): void {
-    if (this.probe) this.probe.isOld = true;
-    if (this.search) this.search.isOld = true;
+    this.statusLookup.markStale();
+    this.optionsLookup.markStale();
     this.onChange();
   }
 
@@ -137,7 +138,7 @@ export class AgentHandle {
   }
 
   async choose(model: ModelChoice | null | 'play'): Promise<void> {
-    // An edit that has not been read yet came before this choice.
+    // Read first, so that an earlier edit of the file's model does not overrule this choice.
     await this.read().catch(() => undefined);
     return this.save(
       model === 'play'
@@ -166,37 +167,20 @@ export class AgentHandle {
   /** Finding credentials can take seconds, so this answers with what is known, and reports a change later. */
   modelStatus(fileModel: ModelSettings): ModelStatus | undefined {
     const model = withChoice(fileModel, this.choice);
-    const name = JSON.stringify(model);
-    if (this.probe?.model !== name || this.probe.isOld) {
-      const probe = { model: name, status: this.probe?.model === name ? this.probe.status : undefined };
-      this.probe = probe;
-      void this.findStatus(model).then((status) => {
-        probe.status = status;
-        this.onChange();
-      });
-    }
-    return this.probe.status;
+    return this.statusLookup.get(() => this.findStatus(model), JSON.stringify(model));
   }
 
-  /** The same for the models that could stand in. Local servers are asked, so it is called only when one is needed. */
-  standIns(fileModel: ModelSettings): ModelOption[] | undefined {
-    if (!this.search || this.search.isOld) {
-      const search = { options: this.search?.options };
-      this.search = search;
-      void this.opened.modelOptions(fileModel).then((options) => {
-        search.options = options;
-        this.onChange();
-      });
-    }
-    return this.search.options;
+  /** The models that could be used instead. Local servers are asked, so it is called only when one is needed. */
+  otherModels(fileModel: ModelSettings): ModelOption[] | undefined {
+    return this.optionsLookup.get(() => this.opened.modelOptions(fileModel));
   }
 
   /** Naming another model in the file is a choice too, and the later one wins. */
   private async read(): Promise<CheckedAgent> {
-    const reading = ++this.readings.begun;
+    const reading = ++this.readings.started;
     const checked = await this.controller.check();
-    if (!checked.agent || reading < this.readings.noted) return checked;
-    this.readings.noted = reading;
+    if (!checked.agent || reading < this.readings.applied) return checked;
+    this.readings.applied = reading;
     const fileModel = modelIdentity(checked.agent.setup.model);
     const { fileModel: earlier, model, isPlaying } = this.preferences;
     const isOverruled = earlier !== undefined && (model || isPlaying);

@@ -33,17 +33,14 @@ export class Agents implements vscode.Disposable {
     readonly memory: vscode.Memento,
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher(agentFileGlob);
-    const consider = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.consider(uri.fsPath));
-    const recheckModels = (): void => {
-      for (const agent of this.all) agent.recheckModel();
-    };
+    const noticeFile = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.noticeFile(uri.fsPath));
     this.subscriptions = [
       watcher,
-      watcher.onDidCreate(consider),
-      watcher.onDidChange(consider),
-      watcher.onDidDelete(consider),
+      watcher.onDidCreate(noticeFile),
+      watcher.onDidChange(noticeFile),
+      watcher.onDidDelete(noticeFile),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-        if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void consider(uri);
+        if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void noticeFile(uri);
         // A tool's code can import from anywhere in the workspace.
         else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) for (const agent of this.all) this.invalidate(agent);
       }),
@@ -63,7 +60,7 @@ export class Agents implements vscode.Disposable {
         if (event.affectsConfiguration('spotter')) for (const agent of this.all) this.invalidate(agent);
       }),
       // The user may have logged in to AWS in another window.
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && recheckModels()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.recheckModels()),
     ];
     this.ready = this.scan();
   }
@@ -100,7 +97,11 @@ export class Agents implements vscode.Disposable {
     return agent;
   }
 
-  /** Has the views read the logs again. */
+  recheckModels(): void {
+    for (const agent of this.all) agent.recheckModel();
+  }
+
+  /** Makes the views read the logs again. */
   redraw(): void {
     this.changed.fire({});
   }
@@ -122,11 +123,11 @@ export class Agents implements vscode.Disposable {
 
   private async scan(): Promise<void> {
     const uris = await vscode.workspace.findFiles(agentFileGlob, '**/node_modules/**');
-    await Promise.all(uris.map((uri) => this.consider(uri.fsPath)));
+    await Promise.all(uris.map((uri) => this.noticeFile(uri.fsPath)));
   }
 
-  /** An agent stays known while its file is broken, for its conversations' sake. */
-  private async consider(file: string): Promise<void> {
+  /** An agent stays known while its file is broken, so that its conversations can still be opened. */
+  private async noticeFile(file: string): Promise<void> {
     const known = this.find(file);
     if (known) return this.invalidate(known);
     if (/[\\/]node_modules[\\/]/.test(file)) return;

@@ -3,7 +3,7 @@ import type { Focus } from '../focus';
 import { coalesce } from '../ui/coalesce';
 import type { Agents } from './agents';
 
-const everyMs = 1500;
+const pollMs = 1500;
 
 /**
  * Follows what another window or the command line does to the agent in focus. File events are not enough: a process
@@ -11,13 +11,13 @@ const everyMs = 1500;
  */
 export function followOtherWriters(agents: Agents, focus: Focus): vscode.Disposable {
   let last: string | undefined;
-  const look = coalesce(0, async () => {
+  const poll = coalesce(0, async () => {
     const controller = focus.agent?.controller;
     const log = await controller?.find(focus.branch).catch(() => undefined);
     const now = JSON.stringify([await controller?.ids(), log?.tree.nextEventId(), log?.isLockedElsewhere()]);
     if (last !== undefined && now !== last && !log?.isLockedHere()) agents.redraw();
     last = now;
   });
-  const timer = setInterval(look, everyMs);
+  const timer = setInterval(poll, pollMs);
   return new vscode.Disposable(() => clearInterval(timer));
 }

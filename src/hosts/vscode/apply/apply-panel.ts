@@ -20,30 +20,28 @@ import type { ApplyRequest, ApplyView } from '../../webview/apply/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
+import type { Services } from '../services';
 import { coalesce } from '../ui/coalesce';
 import { askNewPath } from '../ui/new-path';
-import type { Workbench } from '../workbench';
 import { openAllChanges } from './all-changes';
 
 const maxRowsPerTable = 1000;
-
-type Views = Pick<Workbench, 'agents' | 'focus' | 'actions' | 'context'>;
 
 /** Shows the rows that the branch in the chat has not applied yet, and writes them when the user says so. */
 export class ApplyPanel {
   private readonly pages: Pages<Subject, ApplyPage>;
 
-  constructor(private readonly workbench: Views) {
-    this.pages = new Pages(workbench, {
+  constructor(private readonly services: Services) {
+    this.pages = new Pages(services, {
       name: 'apply',
       keyOf: () => '',
       titleOf: async (agent) => t`Apply to ${basename(await databaseOf(agent))}`,
-      create: (tab) => new ApplyPage(tab, workbench),
+      create: (tab) => new ApplyPage(tab, services),
     });
   }
 
   async show(column: vscode.ViewColumn): Promise<void> {
-    await this.pages.show({ agent: this.workbench.actions.agent().file }, { column });
+    await this.pages.show({ agent: this.services.actions.requireAgent().file }, { column });
   }
 }
 
@@ -53,12 +51,12 @@ class ApplyPage implements Page {
 
   constructor(
     private readonly tab: Tab<Subject>,
-    private readonly workbench: Views,
+    private readonly services: Services,
   ) {
-    // Each look locks the file for a moment, so a busy one is not looked at after every write.
+    // Checking for conflicts locks the file for a moment, so it is done at most once a second.
     const recheck = coalesce(1000, () => this.recheck());
-    tab.own(workbench.agents.onDidChange(({ change }) => change || recheck()));
-    tab.own(workbench.focus.onDidMove(() => tab.redraw()));
+    tab.own(services.agents.onDidChange(({ change }) => change || recheck()));
+    tab.own(services.focus.onDidMove(() => tab.redraw()));
   }
 
   follows(): boolean {
@@ -76,7 +74,7 @@ class ApplyPage implements Page {
   async handle({ type, shown }: ApplyRequest): Promise<unknown> {
     const { agent, column } = this.tab;
     const { log, branch } = (await this.branch()) ?? {};
-    const unapplied = log && branch ? shownIn(log.tree, branch) : undefined;
+    const unapplied = log && branch ? pendingChanges(log.tree, branch) : undefined;
     if (
       !branch ||
       !unapplied ||
@@ -90,12 +88,12 @@ class ApplyPage implements Page {
     if (type === 'saveAs') return saveBranchAs(agent, branch);
     if (type === 'showAll') return openAllChanges(unapplied.changes ?? this.last?.changes, column);
     if (type === 'redo') {
-      this.workbench.focus.turnTo(agent);
-      return (await this.workbench.actions.start({ kind: 'redo', branch }, false)).finished;
+      this.services.focus.switchTo(agent);
+      return (await this.services.actions.start({ kind: 'redo', branch }, false)).finished;
     }
     const view = {
       ...(await this.currentView()),
-      ...(await applyAndTell(agent, branch, unapplied.steps, type === 'keepBoth')),
+      ...(await applyAndDescribe(agent, branch, unapplied.steps, type === 'keepBoth')),
     };
     this.last = { branch, pending: view.done ? [] : unapplied.steps, view, changes: unapplied.changes };
     return undefined;
@@ -104,7 +102,7 @@ class ApplyPage implements Page {
   /** The one that the chat shows for this agent, so that the two never disagree. */
   private async branch(): Promise<{ log: Conversation; branch: string } | undefined> {
     const { agent } = this.tab;
-    const branch = this.workbench.focus.lastBranchOf(agent);
+    const branch = this.services.focus.lastBranchOf(agent);
     const log = await agent.controller.find(branch);
     return branch && log?.tree.head(branch) ? { log, branch } : undefined;
   }
@@ -115,16 +113,16 @@ class ApplyPage implements Page {
     if (!place) return { file, canApply: false, redone: [] };
     const { log, branch } = place;
     const { tree } = log;
-    const { steps, changes } = shownIn(tree, branch);
+    const { steps, changes } = pendingChanges(tree, branch);
     const obstacle = (agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch);
-    const hasRival = changes !== undefined && !obstacle && isAnotherBranchApplied(tree, branch);
+    const isOtherBranchApplied = changes !== undefined && !obstacle && isAnotherBranchApplied(tree, branch);
     return {
       file,
       shown: { branch, steps },
       branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${originOf(tree, branch)})`,
-      caution: obstacle || (hasRival ? anotherBranchAppliedNotice : undefined),
+      caution: obstacle || (isOtherBranchApplied ? anotherBranchAppliedNotice : undefined),
       canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
-      hasRival,
+      isOtherBranchApplied,
       changes: changes && changesView(changes, maxRowsPerTable),
       redone: redoneViews(tree, branch),
     };
@@ -140,7 +138,7 @@ class ApplyPage implements Page {
 }
 
 /** With the rows of a call that is held after it ran, as the Database view has them. */
-function shownIn(tree: EventTree, branch: string): Unapplied {
+function pendingChanges(tree: EventTree, branch: string): Unapplied {
   return unappliedOf(tree, branch, dataAfter(tree.path(branch)));
 }
 
@@ -152,7 +150,7 @@ function refusalView(refusal: Refusal): ApplyView['refusal'] {
   return { summary: conflictSummary(refusal), conflicts: refusal.conflicts.map(conflictView) };
 }
 
-async function applyAndTell(
+async function applyAndDescribe(
   agent: AgentHandle,
   branch: string,
   steps: string[],
@@ -166,7 +164,7 @@ async function applyAndTell(
       outcome.rows > 0
         ? t`Applied ${counted(outcome.rows, 'row change')} to ${file}.`
         : t`${file} has these changes already.`;
-    return { done, canApply: false, hasRival: false, caution: undefined };
+    return { done, canApply: false, isOtherBranchApplied: false, caution: undefined };
   } catch (error) {
     return { refusal: { summary: messageOf(error), conflicts: [] } };
   }

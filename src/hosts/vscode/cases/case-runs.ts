@@ -11,11 +11,12 @@ import { maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/r
 import type { Kept, Workshop } from '../../../features/cases/workshop';
 import { spendingText } from '../../../views/spending';
 import { saveEdits } from '../agent-file/agent-document';
-import { readyModelIfAgreed } from '../models/model-download';
+import type { ChatPanel } from '../chat/chat-panel';
+import { prepareModel } from '../models/prepare-model';
+import type { Services } from '../services';
 import { showInputBox } from '../ui/prompts';
 import { showError } from '../ui/show-error';
 import { showSidebar } from '../ui/sidebar';
-import type { Workbench } from '../workbench';
 import { messagesOf, outputLines, problemMessage } from './case-messages';
 import type { CaseTree } from './case-tree';
 
@@ -32,7 +33,8 @@ export class CaseRuns implements vscode.Disposable {
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly services: Services,
+    private readonly chat: ChatPanel,
     private readonly workshop: Workshop,
     private readonly tree: CaseTree,
   ) {
@@ -57,11 +59,11 @@ export class CaseRuns implements vscode.Disposable {
   }
 
   async open(target: RunTarget, where: 'chat' | 'debugger'): Promise<void> {
-    const isMeant = (item: vscode.TestItem, id: string): boolean =>
+    const isTarget = (item: vscode.TestItem, id: string): boolean =>
       target && 'message' in target
         ? target.message.contextValue === id
         : [undefined, item, item.parent].includes(target);
-    const run = [...this.last].findLast(([item, { id }]) => isMeant(item, id))?.[1];
+    const run = [...this.last].findLast(([item, { id }]) => isTarget(item, id))?.[1];
     if (!run) throw new UserError(t`No such failed run is at hand. Run the case again, then open it.`);
     run.kept = await this.show(run.result, where === 'debugger', run.kept);
   }
@@ -71,13 +73,13 @@ export class CaseRuns implements vscode.Disposable {
   }
 
   private async run(request: vscode.TestRunRequest, mode: RunPlan['mode'], runsOutside = false): Promise<CaseResult[]> {
-    const { agents, context } = this.workbench;
+    const { agents, context } = this.services;
     const run = this.tree.tests.createTestRun(request);
     const abort = new AbortController();
     run.token.onCancellationRequested(() => abort.abort());
     const unfinished = new Map<Case, vscode.TestItem>();
     try {
-      for (const [testCase, item] of await this.chosen(request, run)) unfinished.set(testCase, item);
+      for (const [testCase, item] of await this.requestedCases(request, run)) unfinished.set(testCase, item);
       const cases = [...unfinished.keys()];
       for (const item of unfinished.values()) run.enqueued(item);
       await saveEdits(cases.map(({ agent }) => agent));
@@ -94,7 +96,7 @@ export class CaseRuns implements vscode.Disposable {
         ready: async ({ opened }, _start, model) => {
           // A case with its own data runs even where the agent's database is missing.
           const agent = agents.open(opened.file);
-          if ((await agent.checked()).agent) await readyModelIfAgreed(agent, model);
+          if ((await agent.checked()).agent) await prepareModel(agent, model);
         },
         onRunStart: (testCase) => withItem(testCase, (item) => run.started(item)),
         onResult: (result) => {
@@ -116,7 +118,7 @@ export class CaseRuns implements vscode.Disposable {
   }
 
   /** The cases that a request stands for, as their files are now. */
-  private async chosen(
+  private async requestedCases(
     { include, exclude = [] }: vscode.TestRunRequest,
     run: vscode.TestRun,
   ): Promise<Map<Case, vscode.TestItem>> {
@@ -165,7 +167,7 @@ export class CaseRuns implements vscode.Disposable {
     run[failure || difference ? 'failed' : 'errored'](item, messagesOf(result, id), ms);
   }
 
-  /** Replays the cases, and stands in the first that does not pass, where it goes wrong. */
+  /** Replays the cases, and opens the debugger at the step where the first failing one goes wrong. */
   private async debug(request: vscode.TestRunRequest): Promise<void> {
     const results = (await this.run(request, 'replay')).filter(({ played }) => played);
     const result = results.find(({ status }) => status !== 'passed') ?? results[0];
@@ -176,7 +178,7 @@ export class CaseRuns implements vscode.Disposable {
   private async show(result: CaseResult, isDebugged: boolean, earlier?: Kept): Promise<Kept | undefined> {
     const { played, failure, difference, case: testCase } = result;
     if (!played) return undefined;
-    const { agents, focus, chat } = this.workbench;
+    const { agents, focus } = this.services;
     const agent = agents.open(testCase.agent);
     const isStillThere = earlier && (await agent.controller.open(earlier.branch).catch(() => undefined));
     const place = failure?.key ?? difference?.key ?? played.turns[0]?.key;
@@ -193,13 +195,13 @@ export class CaseRuns implements vscode.Disposable {
       vscode.debug.activeDebugConsole.appendLine(inert(headlineOf(result)));
     } else {
       await showSidebar();
-      chat.show({ takeFocus: true });
+      this.chat.show({ takeFocus: true });
     }
     return kept;
   }
 
   private async askRepeat(): Promise<void> {
-    const { workspaceState } = this.workbench.context;
+    const { workspaceState } = this.services.context;
     const answer = await showInputBox({
       title: t`Runs of each case in a live test`,
       prompt: t`With more than one, each case shows its pass rate. Each run asks the model.`,

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { agentFileGlob, maxFileBytes } from '../../../agent-file/names';
 import { readTextFile } from '../../../base/files/text-file';
@@ -28,7 +29,7 @@ export class CaseTree implements vscode.Disposable {
   private readonly diagnostics = vscode.languages.createDiagnosticCollection('spotter-cases');
   private readonly files = new Map<string, CasesFile>();
   private readonly subscriptions: vscode.Disposable[];
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(private readonly schemas: Schemas) {
     const waiting = new Map<string, vscode.Uri>();
@@ -56,7 +57,7 @@ export class CaseTree implements vscode.Disposable {
     const agentChanges = vscode.workspace.createFileSystemWatcher(agentFileGlob);
     this.subscriptions = [
       ...[this.tests, this.diagnostics, changes, anyFile, agentChanges],
-      agentChanges.onDidChange((uri) => this.outdate(uri)),
+      agentChanges.onDidChange((uri) => this.markResultsOutdated(uri)),
       changes.onDidChange(schedule),
       anyFile.onDidCreate(recheck),
       anyFile.onDidDelete(recheck),
@@ -70,15 +71,13 @@ export class CaseTree implements vscode.Disposable {
     this.tests.resolveHandler = async (item) => void (item || (await this.scan()));
   }
 
-  /** Reads in turn, so that an older text never overtakes a newer. */
+  /** One file at a time, so that the result for an older text never replaces that for a newer one. */
   read(uri: vscode.Uri): Promise<CasesFile | undefined> {
-    const read = this.reading.then(async () => {
+    return this.oneAtATime(async () => {
       const found = await this.check(uri);
       this.show(uri, found);
       return found;
     });
-    this.reading = read.catch(() => undefined);
-    return read;
   }
 
   itemOf({ file, name }: Case): vscode.TestItem | undefined {
@@ -99,7 +98,7 @@ export class CaseTree implements vscode.Disposable {
   }
 
   /** The marks of an edited agent's cases fade until they are run again. */
-  private outdate({ fsPath }: vscode.Uri): void {
+  private markResultsOutdated({ fsPath }: vscode.Uri): void {
     const files = [...this.files.values()].filter(({ agent }) => agent === fsPath);
     const items = files.flatMap(({ file }) => this.tests.items.get(file) ?? []);
     if (items.length > 0) this.tests.invalidateTestResults(items);

@@ -15,10 +15,11 @@ import type { Workshop } from '../../../features/cases/workshop';
 import type { DraftView, SaveCaseRequest, SaveCaseView, SavedView } from '../../webview/save-case/protocol';
 import { rangeOf, saveAgentFile, saveEdits } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
+import type { Services } from '../services';
 import { showText } from '../ui/show-text';
-import type { Workbench } from '../workbench';
 import type { CaseRuns } from './case-runs';
 import type { CaseTree } from './case-tree';
 
@@ -59,10 +60,11 @@ export class SavePanel {
   private readonly pages: Pages<SaveSubject, SavePage>;
 
   constructor(
-    private readonly workbench: Workbench,
+    services: Services,
+    private readonly chat: ChatPanel,
     testing: Testing,
   ) {
-    this.pages = new Pages(workbench, {
+    this.pages = new Pages(services, {
       name: 'saveCase',
       keyOf: ({ branch, turn }) => `${branch} ${turn}`,
       titleOf: async (agent, { branch, turn }) =>
@@ -75,11 +77,8 @@ export class SavePanel {
   async show(agent: AgentHandle, branch: string, key: string | undefined): Promise<void> {
     const turn = (await turnAt(agent, branch, key)).key;
     await saveAgentFile(agent);
-    const page = await this.pages.show(
-      { agent: agent.file, branch, turn },
-      { column: this.workbench.chat.otherColumn },
-    );
-    page.beginAgain();
+    const page = await this.pages.show({ agent: agent.file, branch, turn }, { column: this.chat.otherColumn });
+    page.resetDraft();
   }
 }
 
@@ -100,7 +99,7 @@ class SavePage implements Page {
   }
 
   /** The agent file or the cases may have changed since the page was opened. */
-  beginAgain(): void {
+  resetDraft(): void {
     if (this.isSaving) return;
     this.drafting?.abort.abort();
     this.drafting = undefined;
@@ -150,14 +149,14 @@ class SavePage implements Page {
     try {
       await saveEdits([draft.file]);
       const saved = await saveCase(this.testing.workshop, draft, name);
-      this.tab.change({ saved: await this.trial(saved, draft) });
+      this.tab.change({ saved: await this.runOnce(saved, draft) });
     } finally {
       this.isSaving = false;
     }
   }
 
   /** The first run is one of the Testing view's, so the case has its mark there from the start. */
-  private async trial(saved: Case, { recording }: Draft): Promise<SavedView> {
+  private async runOnce(saved: Case, { recording }: Draft): Promise<SavedView> {
     const { tree, runs } = this.testing;
     await tree.read(vscode.Uri.file(saved.file));
     const item = tree.itemOf(saved);

@@ -1,24 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Memento } from 'vscode';
 import { messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { conversationOf } from '../../../core/log/event-tree';
 import type { DraftView, ReturnedQuestion } from '../../webview/protocol';
-
-/** Where a branch's last turn stands. It is busy while it runs or is held. */
-export type Progress = 'busy' | 'answered' | 'unanswered';
-
-/** The agent that a question is for. No branch is a conversation that has not begun. */
-export interface Addressee {
-  progress(branch: string | undefined): Promise<Progress>;
-  /** Resolves once the turn has begun, and rejects if it was refused. */
-  ask(text: string, branch: string | undefined, onBranch: (branch: string) => void): Promise<unknown>;
-}
+import type { QuestionSender } from '../actions';
 
 interface Queued {
   id: string;
   text: string;
-  to: Addressee;
+  sender: QuestionSender;
   branch: string | undefined;
   stage: 'new' | 'waiting' | 'sending';
 }
@@ -32,11 +24,10 @@ interface Draft {
   queue: Queued[];
   /** Kept until the page has put them back in its box, since it may be closed, or being typed in. */
   returned: ReturnedQuestion[];
-  /** One question is dealt with at a time. */
-  work: Promise<unknown>;
+  oneAtATime: LimitFunction;
 }
 
-type Stored = Omit<Draft, 'queue' | 'work'>;
+type Stored = Omit<Draft, 'queue' | 'oneAtATime'>;
 
 /**
  * Every question passes through here, and leaves in one of two ways: it begins a turn, or it goes back to the box. One
@@ -49,14 +40,14 @@ export class Drafts {
     private readonly memory: Pick<Memento, 'get' | 'update'>,
     private readonly onChange: () => void,
   ) {
-    this.drafts = memory.get<Stored[]>('drafts', []).map((each) => ({ ...each, queue: [], work: Promise.resolve() }));
+    this.drafts = memory.get<Stored[]>('drafts', []).map((each) => ({ ...each, queue: [], oneAtATime: pLimit(1) }));
   }
 
   view(file: string, branch: string | undefined): DraftView {
     const conversation = branch && conversationOf(branch);
-    let draft = this.drafts.find((each) => each.file === file && each.conversation === conversation);
+    let draft = this.find(file, conversation);
     if (!draft) {
-      draft = { id: randomUUID(), file, conversation, text: '', queue: [], returned: [], work: Promise.resolve() };
+      draft = { id: randomUUID(), file, conversation, text: '', queue: [], returned: [], oneAtATime: pLimit(1) };
       this.drafts.push(draft);
     }
     const waiting = draft.queue.filter(({ stage }) => stage === 'waiting').map(({ id, text }) => ({ id, text }));
@@ -79,34 +70,36 @@ export class Drafts {
     this.save();
   }
 
-  /** Takes a question out of the box, and sends it as soon as its turn has come. */
-  submit(id: string, text: string, to: Addressee, branch: string | undefined): Promise<unknown> {
+  /** Takes a question out of the box, and sends it once the questions before it have been answered. */
+  submit(id: string, text: string, sender: QuestionSender, branch: string | undefined): Promise<unknown> {
     const draft = this.draft(id);
     draft.text = '';
-    draft.queue.push({ id: randomUUID(), text, to, branch, stage: draft.queue.length > 0 ? 'waiting' : 'new' });
+    draft.queue.push({ id: randomUUID(), text, sender, branch, stage: draft.queue.length > 0 ? 'waiting' : 'new' });
     this.changed();
     return this.advance(draft);
   }
 
   /** A question that was not typed leaves the box alone, and rejects if it is refused. */
-  suggest(id: string, text: string, to: Addressee, branch: string | undefined): Promise<unknown> {
+  suggest(id: string, text: string, sender: QuestionSender, branch: string | undefined): Promise<unknown> {
     const draft = this.draft(id);
-    return this.inTurn(draft, () => to.ask(text, branch ?? draft.conversation, (begun) => this.begin(draft, begun)));
+    return draft.oneAtATime(() =>
+      sender.ask(text, branch ?? draft.conversation, (begun) => this.setConversation(draft, begun)),
+    );
   }
 
-  /** Has the first waiting question sent even though the turn before it is held, which ends that turn. */
+  /** Sends the first waiting question even though the turn before it is held, which ends that turn. */
   sendNow(id: string, question: string): Promise<unknown> {
     const draft = this.draft(id);
-    return this.inTurn(draft, async () => {
+    return draft.oneAtATime(async () => {
       const [first] = draft.queue;
       if (first?.id === question) await this.send(draft, first);
     });
   }
 
-  /** Too late for one that is being sent. */
+  /** Returns a waiting question to the box, unless it is already being sent. */
   takeBack(id: string, question: string): void {
     const draft = this.draft(id);
-    this.giveBack(
+    this.returnToBox(
       draft,
       draft.queue.filter((each) => each.id === question && each.stage !== 'sending'),
     );
@@ -119,7 +112,8 @@ export class Drafts {
 
   /** What was typed for a conversation is deleted with it. */
   forget(file: string, conversation: string): void {
-    Object.assign(this.draft(this.view(file, conversation).id), { text: '', queue: [], returned: [] });
+    const draft = this.find(file, conversation);
+    if (draft) Object.assign(draft, { text: '', queue: [], returned: [] });
     this.save();
   }
 
@@ -131,29 +125,27 @@ export class Drafts {
     this.changed();
   }
 
+  private find(file: string, conversation: string | undefined): Draft | undefined {
+    return this.drafts.find((each) => each.file === file && each.conversation === conversation);
+  }
+
   private draft(id: string): Draft {
     const draft = this.drafts.find((each) => each.id === id);
     if (!draft) throw new Error(`There is no draft ${id}.`);
     return draft;
   }
 
-  private inTurn(draft: Draft, task: () => Promise<unknown>): Promise<unknown> {
-    const done = draft.work.then(task);
-    draft.work = done.catch(() => undefined);
-    return done;
-  }
-
   private advance(draft: Draft): Promise<unknown> {
-    return this.inTurn(draft, async () => {
+    return draft.oneAtATime(async () => {
       const [first] = draft.queue;
-      const progress = await first?.to.progress(first.branch ?? draft.conversation);
+      const progress = await first?.sender.progress(first.branch ?? draft.conversation);
       // It may have been taken back meanwhile.
       if (!first || first !== draft.queue[0]) return;
       if (progress === 'answered' || (progress === 'unanswered' && first.stage === 'new'))
         await this.send(draft, first);
       else if (progress === 'unanswered') {
         const text = t`The turn ended without an answer, so the question that waited is back in the box.`;
-        this.giveBack(draft, draft.queue, { text, tone: 'plain' });
+        this.returnToBox(draft, draft.queue, { text, tone: 'plain' });
       } else if (first.stage === 'new') {
         first.stage = 'waiting';
         this.onChange();
@@ -165,20 +157,22 @@ export class Drafts {
     question.stage = 'sending';
     this.onChange();
     try {
-      await question.to.ask(question.text, question.branch ?? draft.conversation, (begun) => this.begin(draft, begun));
+      await question.sender.ask(question.text, question.branch ?? draft.conversation, (begun) =>
+        this.setConversation(draft, begun),
+      );
       draft.queue = draft.queue.filter((each) => each !== question);
       this.changed();
     } catch (error) {
-      this.giveBack(draft, draft.queue, { text: messageOf(error), tone: 'error' });
+      this.returnToBox(draft, draft.queue, { text: messageOf(error), tone: 'error' });
     }
   }
 
-  private begin(draft: Draft, branch: string): void {
+  private setConversation(draft: Draft, branch: string): void {
     draft.conversation = conversationOf(branch);
     this.save();
   }
 
-  private giveBack(draft: Draft, questions: Queued[], why?: ReturnedQuestion['why']): void {
+  private returnToBox(draft: Draft, questions: Queued[], why?: ReturnedQuestion['why']): void {
     draft.returned = [...draft.returned, ...questions.map(({ id, text }) => ({ id, text, why }))];
     draft.queue = draft.queue.filter((each) => !questions.includes(each));
     this.changed();
@@ -192,7 +186,7 @@ export class Drafts {
   /** Nothing is sent by itself after a restart, so what waits is stored as returned. */
   private save(): void {
     const stored = this.drafts.map(
-      ({ queue, work: _work, returned, ...draft }): Stored => ({
+      ({ queue, oneAtATime: _oneAtATime, returned, ...draft }): Stored => ({
         ...draft,
         returned: [...returned, ...queue].map(({ id, text }) => ({ id, text })),
       }),

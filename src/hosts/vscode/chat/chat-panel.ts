@@ -75,10 +75,10 @@ export class ChatPanel implements vscode.Disposable {
     if (this.open) this.open.panel.reveal(column, !takeFocus);
     else {
       // After a reload, a chat that has stayed hidden has a tab and no panel yet.
-      const [dormant] = tabsOf(viewType);
+      const [unrestored] = tabsOf(viewType);
       const viewColumn =
         column ??
-        dormant?.group.viewColumn ??
+        unrestored?.group.viewColumn ??
         (vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
       this.adopt(
         vscode.window.createWebviewPanel(
@@ -88,7 +88,7 @@ export class ChatPanel implements vscode.Disposable {
           { enableFindWidget: true },
         ),
       );
-      if (dormant) void vscode.window.tabGroups.close(dormant, true);
+      if (unrestored) void vscode.window.tabGroups.close(unrestored, true);
     }
     this.refresh();
   }

@@ -3,10 +3,22 @@ import { UserError } from '../../../base/errors';
 import { playWarning } from '../../../conversation/play';
 import { callsIn } from '../../../core/log/turns';
 import type { ChatRequest } from '../../webview/protocol';
+import type { QuestionSender } from '../actions';
 import { openAgentFile } from '../agent-file/agent-document';
 import { openAllChanges } from '../apply/all-changes';
+import type { ApplyPanel } from '../apply/apply-panel';
+import type { JsonDocuments } from '../messages/json-documents';
+import type { MessageRows } from '../messages/rows';
 import { chooseModel } from '../models/model-picker';
-import type { Workbench } from '../workbench';
+import type { Services } from '../services';
+import type { ChatPanel } from './chat-panel';
+
+interface Screens {
+  chat: ChatPanel;
+  rows: MessageRows;
+  json: JsonDocuments;
+  applyPanel: ApplyPanel;
+}
 
 /** A conversation's first branch has its id, and the later ones add a rising number. */
 const byAge = (one: string, other: string): number => one.localeCompare(other, 'en', { numeric: true });
@@ -14,18 +26,19 @@ const byAge = (one: string, other: string): number => one.localeCompare(other, '
 /** What each control of the chat page does. */
 export async function handleChatRequest(
   request: ChatRequest,
-  { actions, agents, focus, chat, messages, json, applyPanel }: Workbench,
+  { actions, agents, focus }: Services,
+  { chat, rows, json, applyPanel }: Screens,
 ): Promise<unknown> {
-  const agent = actions.agent();
+  const agent = actions.requireAgent();
+  const senderFor = (draft: string): QuestionSender => actions.questionSender(agents.open(chat.drafts.fileOf(draft)));
   switch (request.type) {
     case 'draft':
       return chat.drafts.write(request.draft, request.text, request.includes);
+    // A question is queued in chat-drafts.ts, which sends it through actions.ts to the controller.
     case 'ask':
-    case 'suggest': {
-      const to = actions.addressee(agents.open(chat.drafts.fileOf(request.draft)));
-      const way = request.type === 'ask' ? 'submit' : 'suggest';
-      return chat.drafts[way](request.draft, request.text, to, request.branch);
-    }
+      return chat.drafts.submit(request.draft, request.text, senderFor(request.draft), request.branch);
+    case 'suggest':
+      return chat.drafts.suggest(request.draft, request.text, senderFor(request.draft), request.branch);
     case 'takeBack':
       return chat.drafts.takeBack(request.draft, request.question);
     case 'sendNow':
@@ -60,7 +73,7 @@ export async function handleChatRequest(
     case 'apply':
       return applyPanel.show(chat.otherColumn);
     case 'showAllChanges': {
-      const call = callsIn((await actions.shown()).turns).find(({ key }) => key === request.key);
+      const call = callsIn((await actions.requireBranch()).turns).find(({ key }) => key === request.key);
       return openAllChanges(call?.record?.changes, chat.otherColumn);
     }
     case 'withdrawApproval':
@@ -73,7 +86,7 @@ export async function handleChatRequest(
     case 'openAgentFile':
       return openAgentFile(agent, chat.otherColumn, request.line ?? request.setting);
     case 'openRequest':
-      return json.open(await messages.itemAt(request.key), 'request', chat.otherColumn);
+      return json.open(await rows.itemAt(request.key), 'request', chat.otherColumn);
     case 'checkCall': {
       const warning = await playWarning(agent.controller, request.name, request.json);
       if (warning) throw new UserError(warning);

@@ -16,7 +16,7 @@ import { stalenessOf } from '../../../views/staleness';
 import { damageNotice } from '../../../views/wording';
 import type { ChatState, WholeChatState } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
-import { type Focus, type Shown, unappliedIn } from '../focus';
+import { type Focus, type ShownBranch, unappliedIn } from '../focus';
 import { modelState } from '../models/chat-model-state';
 
 const maxProblems = 3;
@@ -28,7 +28,7 @@ export async function chatState(
   kept?: string,
 ): Promise<Omit<WholeChatState, 'draft'>> {
   const { agent, problems } = await handle.checked();
-  const shown = await focus.shown();
+  const shown = await focus.shownBranch();
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;
@@ -52,7 +52,7 @@ export async function chatState(
     spending: shown && spendingIn(shown),
     unapplied: unappliedIn(shown),
     trusted: shown && agent ? trustedIn(shown, agent) : [],
-    moved: shown && agent && (await hasMoved(shown, agent)) ? fileChangedNotice : undefined,
+    databaseChanged: shown && agent && (await hasDatabaseChanged(shown, agent)) ? fileChangedNotice : undefined,
     runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
     questions: [],
@@ -60,13 +60,16 @@ export async function chatState(
   };
 }
 
-/** A live branch catches up by itself, and while the loop runs the answer can wait. */
-async function hasMoved({ log, branch, isRunning, agent: handle }: Shown, agent: Agent): Promise<boolean> {
+/** Not checked while the loop runs, nor for a branch that is applied automatically, which follows the file. */
+async function hasDatabaseChanged(
+  { log, branch, isRunning, agent: handle }: ShownBranch,
+  agent: Agent,
+): Promise<boolean> {
   if (isRunning || isAutoApplied(log.tree, branch, agent)) return false;
   return handle.controller.hasFileChanged(log.tree, branch, agent).catch(() => false);
 }
 
-function trustedIn({ log: { tree }, branch }: Shown, { setup }: Agent): ChatState['trusted'] {
+function trustedIn({ log: { tree }, branch }: ShownBranch, { setup }: Agent): ChatState['trusted'] {
   const state = stateOf(tree, branch);
   return setup.tools.flatMap((tool) => {
     const step = standingApproval(tool, state, tree.withdrawn);
@@ -74,7 +77,7 @@ function trustedIn({ log: { tree }, branch }: Shown, { setup }: Agent): ChatStat
   });
 }
 
-function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
+function spendingIn({ turns, log: { tree } }: ShownBranch): ChatState['spending'] {
   if (!turns.some((turn) => modelCallsIn([turn]).length > 0)) return undefined;
   return {
     branch: spendingText(spendingInTurns(turns)),
@@ -83,13 +86,13 @@ function spendingIn({ turns, log: { tree } }: Shown): ChatState['spending'] {
   };
 }
 
-function nextOf({ turns, isRunning, stop, log }: Shown): ChatState['next'] {
+function nextOf({ turns, isRunning, stop, log }: ShownBranch): ChatState['next'] {
   if (isRunning || stop || log.isLockedElsewhere()) return undefined;
   const status = turns.at(-1)?.ending?.status;
   return !status || (canResume(status) && status !== 'failed') ? 'continue' : 'retry';
 }
 
-function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
+function noticesOf(handle: AgentHandle, shown: ShownBranch | undefined): string[] {
   const isUnsaved = vscode.workspace.textDocuments.some(
     (document) => document.isDirty && document.uri.fsPath === handle.file,
   );
@@ -103,7 +106,7 @@ function noticesOf(handle: AgentHandle, shown: Shown | undefined): string[] {
 }
 
 /** A secret is not stored, but the launch that gave it supplies it for as long as it runs. */
-function contextNotice({ agent, log, branch }: Shown): string | undefined {
+function contextNotice({ agent, log, branch }: ShownBranch): string | undefined {
   const given = Object.entries(givenIn(setupAfter(log.tree.path(branch))));
   const launched = agent.debugOptions?.context ?? {};
   return givenNotice(

@@ -13,7 +13,7 @@ const rowPrefix = 'row.';
  * `spotter.row.NAME` is NAME on a row of the Messages tree, or on nothing: VS Code passes no row while it redraws one.
  * Any other command is about what the chat shows, though the tree's title bar passes the row that has the keyboard.
  */
-function meantFor(name: string, [target, ...rest]: unknown[]): unknown[] {
+function parametersFor(name: string, [target, ...rest]: unknown[]): unknown[] {
   if (!name.startsWith(rowPrefix)) return isMessageItem(target) ? [] : [target, ...rest];
   if (isMessageItem(target)) return [target];
   throw new UserError(t`That row was just changing, so nothing was done. Choose it again.`);
@@ -29,7 +29,7 @@ export function registerCommands(context: vscode.ExtensionContext, commands: Com
     const run = async (...parameters: unknown[]): Promise<unknown> => {
       try {
         await ready;
-        return await command(...(meantFor(name, parameters) as never[]));
+        return await command(...(parametersFor(name, parameters) as never[]));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         showError(error);

@@ -14,9 +14,11 @@ import { rowsView } from '../../../features/compare/rows-view';
 import { comparisonView } from '../../../features/compare/view';
 import type { CompareRequest, CompareView } from '../../webview/compare/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
+import type { Focus } from '../focus';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
-import type { Workbench } from '../workbench';
+import type { Services } from '../services';
 import { pickBranch } from './branch-picker';
 
 interface CompareSubject extends Subject {
@@ -27,19 +29,22 @@ interface CompareSubject extends Subject {
 export class ComparePanel {
   private readonly pages: Pages<CompareSubject, ComparePage>;
 
-  constructor(private readonly workbench: Workbench) {
-    this.pages = new Pages(workbench, {
+  constructor(
+    services: Services,
+    private readonly chat: ChatPanel,
+  ) {
+    this.pages = new Pages(services, {
       name: 'compare',
       options: { enableFindWidget: true },
       keyOf: ({ branches }) => branches.toSorted().join(),
       titleOf,
-      create: (tab) => new ComparePage(tab, workbench),
+      create: (tab) => new ComparePage(tab, services.focus, chat),
     });
   }
 
   /** Resolves to what `spotter diff --json` prints. */
   async show(agent: AgentHandle, branches: [string, string]): Promise<object> {
-    const page = await this.pages.show({ agent: agent.file, branches }, { column: this.workbench.chat.otherColumn });
+    const page = await this.pages.show({ agent: agent.file, branches }, { column: this.chat.otherColumn });
     return page.compare(branches);
   }
 }
@@ -57,14 +62,15 @@ async function titleOf({ controller }: AgentHandle, { branches }: CompareSubject
 }
 
 class ComparePage implements Page {
-  /** The rows are compared again only when the data of a branch has moved. */
+  /** The rows are compared again only when the data of a branch has changed. */
   private rows:
     | { states: string; abort: AbortController; outcome: Promise<DataOutcome>; known?: DataOutcome }
     | undefined;
 
   constructor(
     private readonly tab: Tab<CompareSubject>,
-    private readonly workbench: Workbench,
+    private readonly focus: Focus,
+    private readonly chat: ChatPanel,
   ) {
     tab.own({ dispose: () => this.rows?.abort.abort() });
   }
@@ -93,8 +99,8 @@ class ComparePage implements Page {
     const { agent, subject } = this.tab;
     const [first, second] = subject.branches;
     if (request.type === 'open') {
-      this.workbench.chat.show({ takeFocus: false });
-      this.workbench.focus.move(agent, { branch: request.branch, key: request.key });
+      this.chat.show({ takeFocus: false });
+      this.focus.move(agent, { branch: request.branch, key: request.key });
     } else if (request.type === 'swap') this.tab.change({ branches: [second, first] });
     else {
       const picked = (await pickBranch(agent, request.letter === 'A' ? second : first))?.branch;

@@ -10,16 +10,16 @@ import { longestWhole } from '../../../data/display/values';
 import { type Moment, momentOf, nearestWrite } from '../../../views/data/moment';
 import { TableBrowser } from '../../../views/data/table-browser';
 import { wholeValues } from '../../../views/data/table-rows';
-import type { Answer, DatabaseRequest, DatabaseUpdate, Question } from '../../webview/database/protocol';
+import type { DatabaseRequest, DatabaseUpdate, TablesAnswer, TablesRequest } from '../../webview/database/protocol';
 import type { Actions } from '../actions';
 import type { Agents } from '../agents/agents';
 import { type Focus, unappliedIn } from '../focus';
 import { WebPage } from '../pages/web-page';
 import { coalesce } from '../ui/coalesce';
-import { openValue, wholeText } from '../ui/value-documents';
+import { openValue, wholeText } from './value-documents';
 
 /** What the selected step gives the view. It holds for every search, sort and page until something changes. */
-interface Subject extends Pick<Answer, 'canWalk' | 'canJump' | 'unapplied'> {
+interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied'> {
   reader: TableReader;
   moment: Moment;
   /** At the end of a branch, the last changes that any step made. */
@@ -30,12 +30,12 @@ interface Subject extends Pick<Answer, 'canWalk' | 'canJump' | 'unapplied'> {
 export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposable {
   private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
   private readonly browser = new TableBrowser();
-  private subject: Promise<Subject> | undefined;
+  private stepData: Promise<StepData> | undefined;
   private reader: TableReader | undefined;
-  private readonly questions = new Queue();
+  private readonly tablesRequests = new Queue();
   private serial = 0;
   private isPageEmpty = true;
-  private answered: Answer | undefined;
+  private answered: TablesAnswer | undefined;
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(20, async () => {
     if (!this.open?.view.visible) return;
@@ -53,11 +53,11 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   ) {
     this.subscriptions = [
       vscode.window.registerWebviewViewProvider('spotter.database', this),
-      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.readAfresh()),
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.reload()),
       focus.onDidMove(() => {
         this.browser.leave();
         this.open?.page.update({ type: 'moved' });
-        this.readAfresh();
+        this.reload();
       }),
     ];
   }
@@ -67,13 +67,13 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
       onReady: () => {
         this.isPageEmpty = true;
       },
-      onRequest: (request) => this.take(request),
+      onRequest: (request) => this.handle(request),
     });
     this.open = { view, page };
-    view.onDidChangeVisibility(() => (view.visible ? this.readAfresh() : this.rest()));
+    view.onDidChangeVisibility(() => (view.visible ? this.reload() : this.releaseData()));
     view.onDidDispose(() => {
       this.open = undefined;
-      this.rest();
+      this.releaseData();
     });
   }
 
@@ -81,27 +81,27 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 
-  private async take(request: DatabaseRequest): Promise<unknown> {
+  private async handle(request: DatabaseRequest): Promise<unknown> {
     if (request.type === 'walk') return this.actions.walk(request.by);
     if (request.type === 'apply') return vscode.commands.executeCommand('spotter.apply');
-    if ('place' in request) return this.takeValue(request);
-    return this.questions.run(() => this.takeQuestion(request));
+    if ('place' in request) return this.handleValueRequest(request);
+    return this.tablesRequests.run(() => this.handleTablesRequest(request));
   }
 
-  private async takeQuestion(question: Question & { serial: number }): Promise<void> {
+  private async handleTablesRequest(request: TablesRequest & { serial: number }): Promise<void> {
     try {
-      if (question.type === 'restore') this.browser.restore(question.choice);
-      else if (question.type === 'choose') this.browser.choose(question.choice);
-      else await this.jump(question.by);
+      if (request.type === 'restore') this.browser.restore(request.choice);
+      else if (request.type === 'choose') this.browser.choose(request.choice);
+      else await this.jump(request.by);
     } finally {
-      this.serial = question.serial;
+      this.serial = request.serial;
       this.refresh();
     }
   }
 
   /** From a step that changed no row, the jump goes to the nearest one that did. */
   private async jump(by: 1 | -1): Promise<void> {
-    const shown = await this.focus.shown();
+    const shown = await this.focus.shownBranch();
     if (shown && rowCount(momentOf(shown.log.tree, shown.branch, this.focus.key).changes) === 0) {
       const key = nearestWrite(shown.turns, this.focus.key, by);
       if (key) this.focus.move(shown.agent, { branch: shown.branch, key, walking: true });
@@ -109,7 +109,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     this.browser.jump(by);
   }
 
-  private async takeValue({ type, place }: Extract<DatabaseRequest, { place: unknown }>): Promise<void> {
+  private async handleValueRequest({ type, place }: Extract<DatabaseRequest, { place: unknown }>): Promise<void> {
     const { answer, view } = this.answered ?? {};
     if (answer !== place.answer) return;
     const most = type === 'value' ? longestWhole : Number.POSITIVE_INFINITY;
@@ -121,28 +121,28 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     else await openValue(`${view?.choice.table}.${name}`, versions);
   }
 
-  private readAfresh(): void {
-    this.subject = undefined;
+  private reload(): void {
+    this.stepData = undefined;
     this.refresh();
   }
 
   /** A hidden view keeps no copy of the database. */
-  private rest(): void {
+  private releaseData(): void {
     this.browser.drop();
-    this.use(undefined);
+    this.switchReader(undefined);
   }
 
-  private use(reader: TableReader | undefined): void {
+  private switchReader(reader: TableReader | undefined): void {
     if (reader !== this.reader) void this.reader?.release();
     this.reader = reader;
   }
 
-  private async read(signal: AbortSignal): Promise<Answer | undefined> {
+  private async read(signal: AbortSignal): Promise<TablesAnswer | undefined> {
     const { serial } = this;
-    this.subject ??= this.readSubject();
-    const { reader, moment, latest, ...facts } = await this.subject;
+    this.stepData ??= this.readStepData();
+    const { reader, moment, latest, ...facts } = await this.stepData;
     if (signal.aborted) return undefined;
-    this.use(reader);
+    this.switchReader(reader);
     const answer = (this.answered?.answer ?? 0) + 1;
     // A new page gets the list of tables at once, so that a slow view can be left for another.
     const view = await this.browser.read(reader, moment, latest, (view) => {
@@ -154,10 +154,10 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     return this.answered;
   }
 
-  private async readSubject(): Promise<Subject> {
+  private async readStepData(): Promise<StepData> {
     await this.agents.ready;
-    const { reader } = this.actions.agent().controller.data;
-    const shown = await this.focus.shown();
+    const { reader } = this.actions.requireAgent().controller.data;
+    const shown = await this.focus.shownBranch();
     if (!shown) return { reader, moment: await this.fileMoment(), canWalk: false, canJump: false };
     const { key } = this.focus;
     const moment = momentOf(shown.log.tree, shown.branch, key);
@@ -172,7 +172,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   }
 
   private async fileMoment(): Promise<Moment> {
-    const { controller } = this.actions.agent();
+    const { controller } = this.actions.requireAgent();
     const snapshot = await controller.takeSnapshot(await controller.agent());
     if (!snapshot) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
     return {

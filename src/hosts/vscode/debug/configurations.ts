@@ -9,15 +9,16 @@ import type { Launch } from '../../../features/debug/debuggee';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
+import type { ChatPanel } from '../chat/chat-panel';
 import { pickAgent } from '../commands/targets';
-import { pickOrType } from '../models/pick-or-type';
+import type { Services } from '../services';
+import { pickOrType } from '../ui/pick-or-type';
 import { showError } from '../ui/show-error';
-import type { Workbench } from '../workbench';
 
 export const debugType = 'spotter';
 
 type Configuration = vscode.DebugConfiguration & Partial<Launch>;
-type Beginning = Pick<Launch, 'question' | 'branch' | 'step'>;
+type StartingPoint = Pick<Launch, 'question' | 'branch' | 'step'>;
 
 export function configurationFor(agent: AgentHandle, path = agent.file): Configuration {
   return { type: debugType, request: 'launch', name: t`Debug ${agent.name}`, agent: path };
@@ -25,24 +26,27 @@ export function configurationFor(agent: AgentHandle, path = agent.file): Configu
 
 /** Makes F5 work with no launch.json, and asks for what a configuration leaves out. */
 export class Configurations implements vscode.DebugConfigurationProvider {
-  constructor(private readonly workbench: Workbench) {}
+  constructor(
+    private readonly services: Services,
+    private readonly chat: ChatPanel,
+  ) {}
 
   async provideDebugConfigurations(folder: vscode.WorkspaceFolder | undefined): Promise<Configuration[]> {
-    await this.workbench.agents.ready;
-    return this.workbench.agents.all
+    await this.services.agents.ready;
+    return this.services.agents.all
       .filter((agent) => vscode.workspace.getWorkspaceFolder(agent.uri)?.index === folder?.index)
       .map((agent) => configurationFor(agent, `\${workspaceFolder}/${agent.place.replaceAll('\\', '/')}`));
   }
 
   resolveDebugConfiguration(_folder: unknown, given: Configuration): Promise<Configuration | undefined> {
-    return orNotified(async () => {
-      await this.workbench.agents.ready;
+    return showingUserErrors(async () => {
+      await this.services.agents.ready;
       if (given.agent !== undefined) return given;
       const document = vscode.window.activeTextEditor?.document;
       if (!given.type && document && !isAgentDocument(document)) {
         throw new UserError(t`This is not an agent file. Open one and press F5, or run "Spotter: Debug Agent".`);
       }
-      const agent = await pickAgent(undefined, this.workbench);
+      const agent = await pickAgent(undefined, this.services);
       return agent && { ...configurationFor(agent), ...given };
     });
   }
@@ -51,11 +55,11 @@ export class Configurations implements vscode.DebugConfigurationProvider {
     folder: vscode.WorkspaceFolder | undefined,
     given: Configuration,
   ): Promise<Configuration | undefined> {
-    return orNotified(async () => {
+    return showingUserErrors(async () => {
       checkTypes(given);
       const { agent: path = '' } = given;
       const file = isAbsolute(path) ? path : join(folder?.uri.fsPath ?? '', path);
-      const { agents } = this.workbench;
+      const { agents } = this.services;
       await agents.ready;
       const isThere =
         agents.find(file) ?? (await vscode.workspace.openTextDocument(file).then(isAgentDocument, () => false));
@@ -65,15 +69,15 @@ export class Configurations implements vscode.DebugConfigurationProvider {
         throw new UserError(t`${agent.name} is being debugged already. Restart that session, or stop it.`);
       await saveAgentFile(agent);
       await agent.controller.agent();
-      const beginning = given.question === undefined && !given.branch ? await this.askBeginning(agent) : {};
-      if (beginning) await this.arrange(agent, given);
-      return beginning && { ...given, ...beginning, agent: agent.file };
+      const startingPoint = given.question === undefined && !given.branch ? await this.askStartingPoint(agent) : {};
+      if (startingPoint) await this.openFileAndChat(agent, given);
+      return startingPoint && { ...given, ...startingPoint, agent: agent.file };
     });
   }
 
-  /** No stop opens anything, so what the user will look at is opened now, and without the keyboard. */
-  private async arrange(agent: AgentHandle, { noDebug }: Configuration): Promise<void> {
-    const { chat } = this.workbench;
+  /** A stop opens no editor, so the agent file and the chat are opened at launch, without taking the keyboard. */
+  private async openFileAndChat(agent: AgentHandle, { noDebug }: Configuration): Promise<void> {
+    const { chat } = this;
     if (noDebug) return chat.show({ takeFocus: false });
     const file =
       vscode.window.visibleTextEditors.find(({ document }) => document.uri.fsPath === agent.file) ??
@@ -86,9 +90,9 @@ export class Configurations implements vscode.DebugConfigurationProvider {
   }
 
   /** A question that was asked before, one of the file's, a new one, or the conversation that is open. */
-  private async askBeginning(agent: AgentHandle): Promise<Beginning | undefined> {
-    const { focus } = this.workbench;
-    const shown = focus.agent === agent ? await focus.shown() : undefined;
+  private async askStartingPoint(agent: AgentHandle): Promise<StartingPoint | undefined> {
+    const { focus } = this.services;
+    const shown = focus.agent === agent ? await focus.shownBranch() : undefined;
     const here = shown && { branch: shown.branch, step: focus.key };
     if (shown?.stop || shown?.isRunning) return here;
     const [{ agent: checked }, recent] = await Promise.all([agent.checked(), agent.controller.list()]);
@@ -101,7 +105,7 @@ export class Configurations implements vscode.DebugConfigurationProvider {
     const answer = await pickOrType({
       title: t`Debug ${agent.name}`,
       placeholder: t`Type a question, or pick one`,
-      suggestions: { items },
+      suggestions: items,
     });
     if (answer === undefined) return undefined;
     return answer === open ? here : { question: questions.get(answer) ?? answer };
@@ -128,7 +132,7 @@ function checkTypes(given: Configuration): void {
 }
 
 /** A launch that is refused ends quietly, after its reason has been shown. */
-async function orNotified<T>(task: () => Promise<T>): Promise<T | undefined> {
+async function showingUserErrors<T>(task: () => Promise<T>): Promise<T | undefined> {
   try {
     return await task();
   } catch (error) {

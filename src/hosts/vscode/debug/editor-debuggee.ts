@@ -2,10 +2,11 @@ import { maxFileBytes } from '../../../agent-file/names';
 import { readTextFile } from '../../../base/files/text-file';
 import type { Debuggee } from '../../../features/debug/debuggee';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { Workbench } from '../workbench';
+import type { ChatPanel } from '../chat/chat-panel';
+import type { Services } from '../services';
 
 /** The debugger's selection is the editor's focus, which the chat, the tree and the Database view show too. */
-export function editorDebuggee(agent: AgentHandle, { agents, focus, actions, chat }: Workbench): Debuggee {
+export function editorDebuggee(agent: AgentHandle, { agents, focus, actions }: Services, chat: ChatPanel): Debuggee {
   return {
     file: agent.file,
     controller: agent.controller,
@@ -22,7 +23,7 @@ export function editorDebuggee(agent: AgentHandle, { agents, focus, actions, cha
     },
     addOptions: (options) => agent.addDebugOptions(options),
     start(command, stepping) {
-      focus.turnTo(agent);
+      focus.switchTo(agent);
       return actions.start(command, stepping);
     },
     showApproval: (key) => chat.show({ takeFocus: true }, { type: 'reveal', key }),

@@ -16,6 +16,13 @@ function prefixOf(agent: AgentHandle): string {
   return encodeURIComponent(agent.file);
 }
 
+/** `parent` is the row that `nodes` are under. */
+function itemAmong(agent: AgentHandle, nodes: TreeNode[], id: string, parent?: MessageItem): MessageItem | undefined {
+  const path = pathToNode(nodes, id);
+  if (path.length === 0) return undefined;
+  return path.reduce<MessageItem | undefined>((above, node) => ({ agent, node, parent: above }), parent);
+}
+
 /** The rows of the Messages view: conversations, their turns, and each entry of agent.messages. */
 export class MessageRows {
   constructor(
@@ -33,15 +40,12 @@ export class MessageRows {
 
   async itemWithId(agent: AgentHandle, id: string): Promise<MessageItem | undefined> {
     const roots = (await this.rootsOf(agent)).map((item) => item.node);
-    return pathToNode(roots, id).reduce<MessageItem | undefined>(
-      (parent, node) => ({ agent, node, parent }),
-      undefined,
-    );
+    return itemAmong(agent, roots, id);
   }
 
   /** The node of a place in the branch in focus; with no key, that of the branch. */
   async itemAt(key: string | undefined): Promise<MessageItem> {
-    const shown = await this.focus.shown();
+    const shown = await this.focus.shownBranch();
     if (!shown) throw new UserError(t`No conversation is selected. Ask a question in the chat first.`);
     const { agent, branch, log } = shown;
     const conversation = `${prefixOf(agent)}/${log.tree.id}`;
@@ -53,9 +57,9 @@ export class MessageRows {
 
   /** The newest row of the branch in focus. */
   async last(): Promise<MessageItem> {
-    const question = await this.itemAt((await this.focus.shown())?.turns.at(-1)?.key);
-    const { agent, node } = question.parent ?? question;
-    return (await this.itemWithId(agent, lastRowOf(node).id)) ?? question;
+    const question = await this.itemAt((await this.focus.shownBranch())?.turns.at(-1)?.key);
+    const { agent, node, parent } = question.parent ?? question;
+    return itemAmong(agent, [node], lastRowOf(node).id, parent) ?? question;
   }
 
   /** How many conversations wait for an approval. */

@@ -4,8 +4,8 @@ import type { Agents } from '../agents/agents';
 import type { Focus } from '../focus';
 import { coalesce } from '../ui/coalesce';
 import { DrawnRows } from '../ui/drawn-rows';
-import { lookOf, rowDecorations } from './look';
 import type { MessageItem, MessageRows } from './rows';
+import { rowDecorations, treeItemOf } from './tree-item';
 
 /** It takes no row, since VS Code forgets a command's arguments while it redraws. The selection says which. */
 const chooseCommand = '_spotter.chooseRow';
@@ -18,7 +18,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     treeDataProvider: this,
     showCollapseAll: true,
   });
-  private readonly drawn = new DrawnRows<MessageItem>((parent) => this.rows.under(parent), lookOf);
+  private readonly drawn = new DrawnRows<MessageItem>((parent) => this.rows.under(parent), treeItemOf);
   private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(40, () => this.redraw());
   /** The user has chosen a row that VS Code cannot name until it has been drawn again. */
@@ -27,10 +27,10 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   /** The row that the user chose, until it has been unfolded. */
   private chosen: MessageItem | undefined;
   /** The place that was last brought into sight. The user may scroll away from it. */
-  private followed: string | undefined;
+  private lastRevealed: string | undefined;
   /** A hidden view reads no log, until a loop is held. */
   private hasHeld = false;
-  /** A view that is being restored seems hidden for a moment. A redraw then would lose a click on its rows. */
+  /** A view is reset once as it is hidden, so that VS Code asks for all of its rows when it is shown again. */
   private wasVisible = false;
 
   constructor(
@@ -49,7 +49,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         if (change?.kind !== 'delta') this.refresh();
       }),
       focus.onDidMove((origin) => {
-        if (origin !== 'tree') this.chosen = this.followed = undefined;
+        if (origin !== 'tree') this.chosen = this.lastRevealed = undefined;
         this.refresh();
       }),
     ];
@@ -75,7 +75,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     const { children, expanded, branch } = item.node;
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     return {
-      ...lookOf(item),
+      ...treeItemOf(item),
       collapsibleState: children ? (expanded ? Expanded : Collapsed) : None,
       command: branch ? { command: chooseCommand, title: t`Select` } : undefined,
     };
@@ -102,7 +102,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     if (outdated?.length !== 0) this.changed.fire(outdated);
     if (this.view.visible || this.hasHeld || this.view.badge) await this.countWaiting();
     // A row that is newer than the tree cannot be revealed yet, and brings another redraw.
-    if (this.view.visible) await this.follow().catch(() => undefined);
+    if (this.view.visible) await this.revealFocus().catch(() => undefined);
   }
 
   private async countWaiting(): Promise<void> {
@@ -113,8 +113,8 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
   }
 
   /** Keeps the selected step in sight, else the stop, else the newest row. */
-  private async follow(): Promise<void> {
-    const shown = await this.focus.shown();
+  private async revealFocus(): Promise<void> {
+    const shown = await this.focus.shownBranch();
     if (!shown) return;
     const { chosen } = this;
     const key = this.focus.key ?? shown.stop?.key;
@@ -124,11 +124,11 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     const place = JSON.stringify([item.node.id, item.node.stop, select]);
     if (chosen !== this.chosen) return;
     if (chosen) await this.reveal(chosen, { select: true, expand: true });
-    else if (place !== this.followed) await this.reveal(item, { select, expand: !!key && !this.focus.isWalking });
+    else if (place !== this.lastRevealed) await this.reveal(item, { select, expand: !!key && !this.focus.isWalking });
     if (chosen !== this.chosen || !this.view.visible) return;
     this.chosen = undefined;
     // VS Code can pass over a row that it has yet to draw, and say nothing. The redraw that brings it tries again.
-    if (chosen || !select || this.isSelected(item)) this.followed = place;
+    if (chosen || !select || this.isSelected(item)) this.lastRevealed = place;
   }
 
   private isSelected({ node }: MessageItem): boolean {

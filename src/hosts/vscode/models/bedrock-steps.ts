@@ -5,7 +5,7 @@ import { withoutLinks } from '../../../base/plain-text';
 import { defaultBedrockModel } from '../../../core/model-names';
 import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import type { AgentHandle } from '../agents/agent-handle';
-import { pickOrType, rowsOf } from './pick-or-type';
+import { pickOrType, rowsOf } from '../ui/pick-or-type';
 
 const noProfile = t`Default credentials`;
 const commonRegions = [
@@ -29,20 +29,20 @@ export async function askBedrockModel(
   const profile = await pickOrType({
     title: t`Bedrock (1/3): profile`,
     placeholder: t`Choose an AWS profile, or type its name`,
-    suggestions: { items: rowsOf([...named, ...profiles]) },
+    suggestions: rowsOf([...named, ...profiles]),
   });
   if (!profile) return undefined;
   const region = await pickOrType({
     title: t`Bedrock (2/3): region`,
     placeholder: t`Choose a region, or type another`,
-    suggestions: { items: rowsOf([...known.map((model) => model.region), ...commonRegions]) },
+    suggestions: rowsOf([...known.map((model) => model.region), ...commonRegions]),
   });
   if (!region) return undefined;
   const ids = [...known.map((model) => model.id), defaultBedrockModel].map((id) => id && reachableFrom(region, id));
   const id = await pickOrType({
     title: t`Bedrock (3/3): model`,
     placeholder: t`Choose a model, or type a model id, an inference profile or an ARN`,
-    suggestions: { items: rowsOf(ids) },
+    suggestions: rowsOf(ids),
   });
   return id ? { provider: 'bedrock', id, region, ...(profile !== noProfile && { profile }) } : undefined;
 }

@@ -4,15 +4,15 @@ import type { Agent } from '../../../core/agent';
 import { modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
 import type { ChatState } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { Shown } from '../focus';
-import { offersFor } from './offers';
+import type { ShownBranch } from '../focus';
+import { alternativeModels } from './alternatives';
 
 /** What the chat shows of the model: its name, the questions to try and, when it cannot be used, the others. */
 export function modelState(
   handle: AgentHandle,
   agent: Agent,
-  shown: Shown | undefined,
-): Pick<ChatState, 'model' | 'questions' | 'next' | 'isUnscripted' | 'offer'> {
+  shown: ShownBranch | undefined,
+): Pick<ChatState, 'model' | 'questions' | 'next' | 'isUnscripted' | 'alternatives'> {
   const fileModel = agent.setup.model;
   if (handle.isPlaying) {
     return {
@@ -27,7 +27,7 @@ export function modelState(
   const last = shown?.turns.at(-1)?.items.at(-1);
   const isOwnEnding = last?.setup && modelLabel(last.setup.model) === modelLabel(model);
   const failure = isOwnEnding && last.event.type === 'ending' ? last.event.failure : undefined;
-  const options = obstacle || needsAnotherModel(failure) ? handle.standIns(fileModel) : undefined;
+  const options = obstacle || needsAnotherModel(failure) ? handle.otherModels(fileModel) : undefined;
   const lead = isNotSetUp(obstacle) ? t`${model.provider} is not set up here.` : obstacle?.message;
   return {
     model: {
@@ -38,10 +38,10 @@ export function modelState(
     questions: isScripted ? scripted : agent.questions,
     // The same script would fail the same way.
     ...(failure === 'unscripted' && { next: undefined, isUnscripted: true }),
-    offer: options && {
+    alternatives: options && {
       lead: lead ?? t`Another model can take this turn: choose one, then retry.`,
       why: isNotSetUp(obstacle) ? obstacle?.message : undefined,
-      options: offersFor(options, fileModel, model),
+      options: alternativeModels(options, fileModel, model),
     },
   };
 }

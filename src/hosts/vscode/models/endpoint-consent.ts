@@ -3,7 +3,7 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import type { EndpointStore } from './endpoint-store';
-import { askKey, isInTheClear } from './key-prompt';
+import { askKey, isUnencrypted } from './key-prompt';
 
 /** Asks about an address that an agent file names. Rejects unless the user accepts it. */
 export async function askToAccept(endpoints: EndpointStore, address: string, agentName: string): Promise<void> {
@@ -11,7 +11,7 @@ export async function askToAccept(endpoints: EndpointStore, address: string, age
   const detail = [
     address,
     t`Spotter would send it the system prompt, the tool definitions, your questions and every tool's result, which can hold rows of your database. No key of another address is sent.`,
-    ...(isInTheClear(address) ? [t`The address is not https, so others on the network can read all of it.`] : []),
+    ...(isUnencrypted(address) ? [t`The address is not https, so others on the network can read all of it.`] : []),
     t`Accepting holds for every agent, until you forget the address in the model picker.`,
   ];
   const answer = await vscode.window.showWarningMessage(

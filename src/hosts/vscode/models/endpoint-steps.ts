@@ -8,10 +8,10 @@ import { normalizeEndpoint } from '../../../providers/shared/accepted-endpoints'
 import { environmentAddress, makers } from '../../../providers/shared/http/endpoint';
 import type { ServerCheck } from '../../../providers/shared/http/provider';
 import type { AgentHandle } from '../agents/agent-handle';
+import { pickOrType, rowsOf } from '../ui/pick-or-type';
 import { ask, showQuickPick } from '../ui/prompts';
 import type { EndpointStore } from './endpoint-store';
 import { askKey } from './key-prompt';
-import { pickOrType, rowsOf } from './pick-or-type';
 
 const presets = [{ label: makers.openai.name, address: makers.openai.address }, ...usualServers];
 
@@ -60,7 +60,7 @@ function askModel(title: string, { models, whyUnlisted }: ServerCheck): Promise<
     return pickOrType({
       title,
       placeholder: t`Choose a model, or type its name`,
-      suggestions: { items: rowsOf(models) },
+      suggestions: rowsOf(models),
     });
   const message = withoutLinks([t`The server lists no models, so type the name of one.`, whyUnlisted].join(' ').trim());
   const box = Object.assign(vscode.window.createInputBox(), {
@@ -92,7 +92,7 @@ async function askAddress(accepted: string[]): Promise<string | undefined> {
   const answer = await pickOrType({
     title: t`Endpoint (1/3): address`,
     placeholder: t`Choose a server, or type the address that ends before /chat/completions`,
-    suggestions: { items: known.map(({ label, address }) => ({ label, description: address, value: address })) },
+    suggestions: known.map(({ label, address }) => ({ label, description: address, value: address })),
   });
   if (!answer) return undefined;
   const address = normalizeEndpoint(answer.replace(/\/(chat\/completions|responses)\/?$/, ''));

@@ -7,9 +7,9 @@ import { sameService, shownModelLabel, withChoice } from '../../../core/model-na
 import type { ModelChoice } from '../../../core/ports/model';
 import type { AgentHandle } from '../agents/agent-handle';
 
-/** The model for a command. A choice that was made elsewhere takes a history to another service only once the user agrees. */
-export async function modelForHistory(agent: AgentHandle, command: Command): Promise<ModelChoice | undefined> {
-  await agent.catchUp();
+/** The model for a command. Asks first if a choice made elsewhere would send this conversation to a new service. */
+export async function confirmModelForHistory(agent: AgentHandle, command: Command): Promise<ModelChoice | undefined> {
+  await agent.dropOverruledChoice();
   const { model: choice } = agent.runOptions();
   const target = targetOf(command);
   const log = await agent.controller.find(target);

@@ -14,7 +14,7 @@ interface KeyQuestion {
 
 /** Stores nothing. An empty answer stands for the stored key, or for none. Undefined when the user backs out. */
 export function askKey({ title, address, endpoints, problemWith }: KeyQuestion): Promise<{ key?: string } | undefined> {
-  const warning = isInTheClear(address) ? ` ${t`It is not https, so none of this is encrypted.`}` : '';
+  const warning = isUnencrypted(address) ? ` ${t`It is not https, so none of this is encrypted.`}` : '';
   const box = Object.assign(vscode.window.createInputBox(), {
     title,
     prompt: withoutLinks(
@@ -29,14 +29,14 @@ export function askKey({ title, address, endpoints, problemWith }: KeyQuestion):
     if (accepted?.key) box.placeholder = t`API key. Leave it empty to keep the stored one`;
     return accepted?.key;
   });
-  const misspelling = (): string | undefined =>
+  const formatProblem = (): string | undefined =>
     /^[!-~]*$/.test(box.value.trim()) ? undefined : t`A key has only ASCII characters, and no spaces.`;
   box.onDidChangeValue(() => {
-    box.validationMessage = misspelling();
+    box.validationMessage = formatProblem();
   });
   // The key is usually fetched from another window.
   return ask(box, { ignoreFocusOut: true }, async () => {
-    if (misspelling()) return undefined;
+    if (formatProblem()) return undefined;
     const text = box.value;
     Object.assign(box, { busy: true, validationMessage: undefined });
     const key = text.trim() || (await stored);
@@ -48,7 +48,7 @@ export function askKey({ title, address, endpoints, problemWith }: KeyQuestion):
   });
 }
 
-export function isInTheClear(address: string): boolean {
+export function isUnencrypted(address: string): boolean {
   const { protocol, hostname } = new URL(address);
   return protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }

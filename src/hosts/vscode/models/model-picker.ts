@@ -6,15 +6,15 @@ import { modelIdentity, modelLabel, shownModelLabel, withChoice } from '../../..
 import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import { localAddresses } from '../../../providers/openai/local-servers';
 import { repliesFor } from '../../../providers/script/script';
-import type { ModelOffer } from '../../webview/protocol';
+import type { ModelAlternative } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import { showQuickPick } from '../ui/prompts';
+import { alternativeModels, playAlternative } from './alternatives';
 import { askBedrockModel } from './bedrock-steps';
 import { testConnection } from './connection-test';
 import { askAnthropicModel, askEndpointModel, askToForget } from './endpoint-steps';
-import { readyModelIfAgreed } from './model-download';
 import { ModelServices } from './model-services';
-import { offersFor, playOffer } from './offers';
+import { prepareModel } from './prepare-model';
 
 /** Null is the agent file's own model; undefined means that none was chosen. */
 type Picked = ModelChoice | 'play' | null | undefined;
@@ -25,10 +25,10 @@ interface Item extends vscode.QuickPickItem {
 
 /** Resolves to whether a model was chosen. The agent file is not changed. */
 export async function chooseModel(agent: AgentHandle, given?: ModelChoice | 'play'): Promise<boolean> {
-  return adopt(agent, given ?? (await pickAmong(itemsFor(agent), t`Model for ${agent.name}`)));
+  return applyChoice(agent, given ?? (await pickAmong(itemsFor(agent), t`Model for ${agent.name}`)));
 }
 
-/** When the model in use is not set up, asks which is to reply instead, so that the question waits rather than fails. */
+/** When the model in use is not set up, asks for another, so that the question waits rather than fails. */
 export async function chooseIfNotSetUp(agent: AgentHandle, question?: string): Promise<void> {
   const fileModel = await agent.fileModel();
   const inUse = withChoice(fileModel, agent.choice);
@@ -39,10 +39,10 @@ export async function chooseIfNotSetUp(agent: AgentHandle, question?: string): P
     ({ choice }) => choice.provider !== 'script' || isScripted,
   );
   const items = [
-    ...offersFor(options, fileModel, inUse).map(offerItem),
-    step(t`More models…`, 'ellipsis', () => pickAmong(itemsFor(agent), t`Model for ${agent.name}`)),
+    ...alternativeModels(options, fileModel, inUse).map(alternativeItem),
+    choiceItem(t`More models…`, 'ellipsis', () => pickAmong(itemsFor(agent), t`Model for ${agent.name}`)),
   ];
-  if (!(await adopt(agent, await pickAmong(items, t`Choose a model`))))
+  if (!(await applyChoice(agent, await pickAmong(items, t`Choose a model`))))
     throw new UserError(t`Choose a model, then ask again.`);
 }
 
@@ -51,21 +51,21 @@ async function pickAmong(items: Item[] | Promise<Item[]>, title: string): Promis
   return (await showQuickPick(items, { title, placeHolder }))?.pick?.();
 }
 
-async function adopt(agent: AgentHandle, choice: Picked): Promise<boolean> {
+async function applyChoice(agent: AgentHandle, choice: Picked): Promise<boolean> {
   if (choice === undefined) return false;
   if (choice !== 'play') {
     const services = ModelServices.current;
     // The row named the address, and it is one on this computer.
     if (choice?.baseUrl && localAddresses().includes(choice.baseUrl)) await services.endpoints.accept(choice.baseUrl);
-    await readyModelIfAgreed(agent, choice ?? undefined);
+    await prepareModel(agent, choice ?? undefined);
     if (choice) await services.remember(choice);
   }
   await agent.choose(choice);
   return true;
 }
 
-function offerItem({ label, detail, icon, choice }: ModelOffer): Item {
-  return { ...step(label, icon, async () => choice), detail };
+function alternativeItem({ label, detail, icon, choice }: ModelAlternative): Item {
+  return { ...choiceItem(label, icon, async () => choice), detail };
 }
 
 async function itemsFor(agent: AgentHandle): Promise<Item[]> {
@@ -73,21 +73,21 @@ async function itemsFor(agent: AgentHandle): Promise<Item[]> {
   const inUse = withChoice(fileModel, agent.choice);
   const { endpoints } = ModelServices.current;
   const [models, editorModels] = await Promise.all([modelItems(agent, fileModel, inUse), editorItems(inUse)]);
-  const upkeep = [
+  const connectionItems = [
     inUse.provider !== 'script' &&
-      action(t`Test the connection`, 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
-    endpoints.addresses.length > 0 && action(t`Forget an endpoint…`, 'trash', () => askToForget(endpoints)),
+      actionItem(t`Test the connection`, 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
+    endpoints.addresses.length > 0 && actionItem(t`Forget an endpoint…`, 'trash', () => askToForget(endpoints)),
   ].filter((item) => item !== false);
   return [
     ...models,
-    { ...offerItem(playOffer()), iconPath: new vscode.ThemeIcon(agent.isPlaying ? 'check' : 'blank') },
+    { ...alternativeItem(playAlternative()), iconPath: new vscode.ThemeIcon(agent.isPlaying ? 'check' : 'blank') },
     ...section(t`Set up`, [
-      step(t`Another Bedrock model…`, 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
-      step(t`Anthropic…`, 'cloud', () => askAnthropicModel(agent, endpoints)),
-      step(t`An OpenAI-compatible endpoint…`, 'plug', () => askEndpointModel(agent, endpoints)),
-      step(t`A GGUF file on this computer…`, 'file', askGgufFile),
+      choiceItem(t`Another Bedrock model…`, 'cloud', () => askBedrockModel(agent, fileModel, inUse)),
+      choiceItem(t`Anthropic…`, 'cloud', () => askAnthropicModel(agent, endpoints)),
+      choiceItem(t`An OpenAI-compatible endpoint…`, 'plug', () => askEndpointModel(agent, endpoints)),
+      choiceItem(t`A GGUF file on this computer…`, 'file', askGgufFile),
     ]),
-    ...section(t`Connection`, upkeep),
+    ...section(t`Connection`, connectionItems),
     // Last, because there can be dozens.
     ...section(
       t`The editor's models`,
@@ -136,17 +136,17 @@ function section(label: string, items: Item[]): Item[] {
   return items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
 }
 
-function step(label: string, icon: string, pick: () => Promise<Picked>): Item {
+function choiceItem(label: string, icon: string, pick: () => Promise<Picked>): Item {
   return { label, iconPath: new vscode.ThemeIcon(icon), pick };
 }
 
 /** A row that chooses no model. */
-function action(label: string, icon: string, run: () => Promise<void>, description?: string): Item {
-  return { ...step(label, icon, () => run().then(() => undefined)), description };
+function actionItem(label: string, icon: string, run: () => Promise<void>, description?: string): Item {
+  return { ...choiceItem(label, icon, () => run().then(() => undefined)), description };
 }
 
 async function testModelInUse(agent: AgentHandle): Promise<void> {
-  await readyModelIfAgreed(agent, agent.choice);
+  await prepareModel(agent, agent.choice);
   const { model } = (await agent.controller.agent(agent.runOptions())).setup;
   await testConnection(agent.controller, model);
   agent.recheckModel();

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import type { SheetUpdate } from '../../webview/shared/use-sheet';
+import type { PageUpdate } from '../../webview/shared/use-page';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
 import { coalesce } from '../ui/coalesce';
@@ -17,11 +17,11 @@ const redrawMs = 100;
 export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
   readonly page: P;
   readonly redraw = coalesce(redrawMs, () => this.draw());
-  private readonly webPage: WebPage<{ type: string }, SheetUpdate<unknown>>;
+  private readonly webPage: WebPage<{ type: string }, PageUpdate<unknown>>;
   private readonly closing = new AbortController();
   private drawing = Promise.resolve();
   private drawn: string | undefined;
-  /** Without the number that sets it apart from a namesake. */
+  /** Without the number that `freeTitle` may have added. */
   private title: string | undefined;
 
   constructor(
@@ -43,7 +43,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
         try {
           await this.page.handle(request);
         } finally {
-          // Before the receipt, so that a button comes back only with what it has done in sight.
+          // Before the reply to the request, so that a button is enabled again only once its result is drawn.
           await this.draw();
         }
       },
@@ -94,7 +94,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
     this.drawing = this.drawing.then(async () => {
       await this.agents.ready;
       if (this.closed.aborted || !(this.panel.visible || this.kind.options?.retainContextWhenHidden)) return;
-      const shown = await this.look().catch((error: unknown) => ({ problem: messageOf(error) }));
+      const shown = await this.readView().catch((error: unknown) => ({ problem: messageOf(error) }));
       if (this.closed.aborted) return;
       const update = { ...shown, title: this.panel.title, subject: this.subject };
       const text = JSON.stringify(update);
@@ -104,7 +104,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
     return this.drawing;
   }
 
-  private async look(): Promise<{ view: unknown }> {
+  private async readView(): Promise<{ view: unknown }> {
     const view = await this.page.view();
     const title = await this.kind.titleOf(this.agent, this.subject);
     const isNamed = this.title === undefined ? hasTitle(this.panel.title, title) : this.title === title;

@@ -15,7 +15,7 @@ export interface Page {
   view(): unknown;
   /** What it throws is shown as the reason for a refusal. */
   handle(request: { type: string }): unknown;
-  /** Whether news of a conversation can change the view. Without it, none can. */
+  /** Whether this change to a conversation can affect the view. By default, none can. */
   follows?(change: Change): boolean;
 }
 

@@ -11,7 +11,7 @@ const restoreMs = 5000;
 /** The pages of one kind, with a tab for each subject. They come back after a reload. */
 export class Pages<S extends Subject, P extends Page> {
   private readonly open = new Set<PageTab<S, P>>();
-  private readonly news = new EventEmitter();
+  private readonly events = new EventEmitter();
   private readonly viewType: string;
   private readonly agents: Agents;
 
@@ -27,19 +27,19 @@ export class Pages<S extends Subject, P extends Page> {
           // It has none if it was hidden before it was ever drawn.
           if (state?.subject) this.adopt(panel, state.subject);
           else panel.dispose();
-          this.news.emit('restored');
+          this.events.emit('restored');
         },
       }),
     );
   }
 
-  async show(subject: S, { column, spare }: Placement): Promise<P> {
+  async show(subject: S, { column, avoid }: Placement): Promise<P> {
     const title = await this.kind.titleOf(this.agents.open(subject.agent), subject);
     for (const tab of tabsOf(this.viewType))
-      if (!this.find(subject) && hasTitle(tab.label, title)) await this.wake(tab);
+      if (!this.find(subject) && hasTitle(tab.label, title)) await this.restore(tab);
     const found = this.find(subject);
     if (found) {
-      found.panel.reveal(found.column === spare ? column : found.column);
+      found.panel.reveal(found.column === avoid ? column : found.column);
       return found.page;
     }
     const { viewType, kind } = this;
@@ -60,9 +60,9 @@ export class Pages<S extends Subject, P extends Page> {
   }
 
   /** After a reload, a tab is restored only once it is shown. Until then, its title is all that is known of it. */
-  private async wake(tab: vscode.Tab): Promise<void> {
+  private async restore(tab: vscode.Tab): Promise<void> {
     if ([...this.open].some(({ panel }) => panel.title === tab.label)) return;
-    const restored = once(this.news, 'restored', { signal: AbortSignal.timeout(restoreMs) }).catch(() => undefined);
+    const restored = once(this.events, 'restored', { signal: AbortSignal.timeout(restoreMs) }).catch(() => undefined);
     await bringToFront(tab);
     if (!(await restored)) await vscode.window.tabGroups.close(tab, true);
   }

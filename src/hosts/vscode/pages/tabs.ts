@@ -4,19 +4,19 @@ import type { AgentHandle } from '../agents/agent-handle';
 const { One, Two } = vscode.ViewColumn;
 const ordinals = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
 
-/** Where a page opens. One that is open already stays where it is, unless that is the column to `spare`. */
+/** Where a page opens. One that is open already stays where it is, unless that is the column to `avoid`. */
 export interface Placement {
   column: vscode.ViewColumn;
-  spare?: vscode.ViewColumn;
+  avoid?: vscode.ViewColumn;
 }
 
 /** For a page that is read while the agent file is edited. It takes the chat's group before it makes a third. */
 export function besideAgentFile({ file }: AgentHandle, besideChat: vscode.ViewColumn): Placement {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
-  const spare = [activeTextEditor, ...visibleTextEditors].find(
+  const avoid = [activeTextEditor, ...visibleTextEditors].find(
     (editor) => editor?.document.uri.fsPath === file,
   )?.viewColumn;
-  return { column: spare === undefined ? besideChat : spare === One ? Two : One, spare };
+  return { column: avoid === undefined ? besideChat : avoid === One ? Two : One, avoid };
 }
 
 export function tabsOf(viewType: string): vscode.Tab[] {

@@ -2,16 +2,16 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { messageOf } from '../../../base/errors';
 import { currentLanguage } from '../../../base/l10n';
-import type { Envelope, Notice, PageName } from '../../webview/protocol';
+import type { HostMessage, PageMessage, PageName } from '../../webview/protocol';
 
 export interface PageHandlers<Request> {
-  /** The page has loaded, and has nothing. It loads again each time it has been hidden. */
+  /** The page has loaded, and needs its whole state. It loads again each time it has been hidden. */
   onReady(): void;
   /** What it throws goes back to the page as the reason for a refusal. */
   onRequest(request: Request): unknown;
 }
 
-/** One of the pages of src/webview, in a webview that can load Spotter's own files and nothing else. */
+/** One of the pages of hosts/webview, in a webview that can load Spotter's own files and nothing else. */
 export class WebPage<Request extends { type: string }, Update> {
   constructor(
     private readonly webview: vscode.Webview,
@@ -24,7 +24,7 @@ export class WebPage<Request extends { type: string }, Update> {
     const nonce = randomUUID();
     const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; font-src data:; base-uri 'none'; form-action 'none'`;
     webview.options = { enableScripts: true, enableForms: false, enableCommandUris: false, localResourceRoots: [dist] };
-    webview.onDidReceiveMessage(async ({ ticket, request }: Envelope<Request>) => {
+    webview.onDidReceiveMessage(async ({ ticket, request }: PageMessage<Request>) => {
       try {
         await (request.type === 'ready' ? handlers.onReady() : handlers.onRequest(request as Request));
         this.post({ ticket });
@@ -53,7 +53,7 @@ export class WebPage<Request extends { type: string }, Update> {
     this.post({ update });
   }
 
-  private post(notice: Notice<Update>): void {
+  private post(notice: HostMessage<Update>): void {
     // A page that has been closed needs no answer.
     this.webview.postMessage(notice).then(undefined, () => undefined);
   }

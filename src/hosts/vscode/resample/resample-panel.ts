@@ -9,14 +9,15 @@ import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '.
 import { findingsOf, resampleReport } from '../../../features/resample/report';
 import { sample, type Tallies, type Tally } from '../../../features/resample/sampling';
 import { resampleTitle, resampleView } from '../../../features/resample/view';
-import type { ResampleRequest, ResampleSheet } from '../../webview/resample/protocol';
+import type { ResamplePageView, ResampleRequest } from '../../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
-import { readyModelIfAgreed } from '../models/model-download';
+import type { ChatPanel } from '../chat/chat-panel';
+import { prepareModel } from '../models/prepare-model';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
 import { besideAgentFile } from '../pages/tabs';
-import type { Workbench } from '../workbench';
+import type { Services } from '../services';
 
 const timesKey = 'resampleTimes';
 
@@ -31,15 +32,18 @@ interface ResampleSubject extends Subject {
 export class ResamplePanel {
   private readonly pages: Pages<ResampleSubject, ResamplePage>;
 
-  constructor(private readonly workbench: Workbench) {
-    this.pages = new Pages(workbench, {
+  constructor(
+    services: Services,
+    private readonly chat: ChatPanel,
+  ) {
+    this.pages = new Pages(services, {
       name: 'resample',
       // Replies that arrive behind another tab must reach the webview's state too.
       options: { retainContextWhenHidden: true },
       keyOf: ({ step }) => step,
       titleOf: async ({ controller }, { branch, step }) =>
         resampleTitle((await controller.open(branch)).tree, branch, step),
-      create: (tab) => new ResamplePage(tab, workbench),
+      create: (tab) => new ResamplePage(tab, services, chat),
     });
   }
 
@@ -47,7 +51,7 @@ export class ResamplePanel {
   async show(agent: AgentHandle, key: string, times?: number): Promise<object | undefined> {
     const { step } = await planResample(agent.controller, key, agent.runOptions().model);
     const subject = { agent: agent.file, branch: step.branch, step: step.id, tallies: {} };
-    const page = await this.pages.show(subject, besideAgentFile(agent, this.workbench.chat.otherColumn));
+    const page = await this.pages.show(subject, besideAgentFile(agent, this.chat.otherColumn));
     return times === undefined ? undefined : page.ask(times, true);
   }
 }
@@ -57,17 +61,18 @@ const digestOf = memoByObject(({ identity }: Plan['arms'][number]) => shortDiges
 class ResamplePage implements Page {
   private plan: Plan | undefined;
   /** What the plan was last made from. */
-  private seen: { file: unknown; choice: unknown; problem?: string } | undefined;
+  private plannedFrom: { file: unknown; choice: unknown; problem?: string } | undefined;
   private run: { abort: AbortController; done: number; total: number } | undefined;
 
   constructor(
     private readonly tab: Tab<ResampleSubject>,
-    private readonly workbench: Workbench,
+    private readonly services: Services,
+    private readonly chat: ChatPanel,
   ) {
     tab.own({ dispose: () => this.run?.abort.abort() });
   }
 
-  async view(): Promise<ResampleSheet> {
+  async view(): Promise<ResamplePageView> {
     const plan = await this.currentPlan();
     const { run } = this;
     const findings = findingsOf(plan, this.talliesOf(plan));
@@ -75,25 +80,24 @@ class ResamplePage implements Page {
     const costs = plan.arms.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
     return {
       ...resampleView(plan, findings),
-      times: this.workbench.context.workspaceState.get(timesKey, defaultTimes),
+      times: this.services.context.workspaceState.get(timesKey, defaultTimes),
       maxTimes,
       replies: findings.arms.map(({ replies }) => replies.length),
       callCost: Math.max(...costs) || undefined,
       progress: run && { done: run.done, total: run.total },
-      problem: this.seen?.problem,
+      problem: this.plannedFrom?.problem,
     };
   }
 
   async handle(request: ResampleRequest): Promise<void> {
-    const { chat, focus } = this.workbench;
     const { agent, column, subject } = this.tab;
     if (request.type === 'ask') await this.ask(request.times, request.afresh);
     else if (request.type === 'stop') this.run?.abort.abort();
     else if (request.type === 'openAgentFile')
       await openAgentFile(agent, column === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
     else {
-      chat.show({ takeFocus: false });
-      focus.move(agent, { branch: subject.branch, key: subject.step });
+      this.chat.show({ takeFocus: false });
+      this.services.focus.move(agent, { branch: subject.branch, key: subject.step });
     }
   }
 
@@ -105,12 +109,12 @@ class ResamplePage implements Page {
     const run = { abort: new AbortController(), done: 0, total: 0 };
     this.run = run;
     try {
-      await this.workbench.context.workspaceState.update(timesKey, times);
+      await this.services.context.workspaceState.update(timesKey, times);
       await saveAgentFile(agent);
       const plan = await this.planAgain();
       this.plan = plan;
-      this.seen = undefined;
-      await readyModelIfAgreed(agent, agent.choice);
+      this.plannedFrom = undefined;
+      await prepareModel(agent, agent.choice);
       if (afresh) tab.change({ tallies: {} });
       const onProgress = (done: number, total: number): void => {
         Object.assign(run, { done, total });
@@ -125,7 +129,7 @@ class ResamplePage implements Page {
     }
   }
 
-  /** The subject's own, so that it has each reply as it arrives. */
+  /** The tallies are the subject's own objects, so each reply is stored with the tab as it arrives. */
   private talliesOf({ arms }: Plan): Tallies {
     const { tallies } = this.tab.subject;
     return new Map(
@@ -146,15 +150,16 @@ class ResamplePage implements Page {
   private async currentPlan(): Promise<Plan> {
     const { agent } = this.tab;
     const [file, choice] = [await agent.checked(), agent.choice];
-    if (this.plan && (this.run || (this.seen?.file === file && sameJson(this.seen.choice, choice)))) return this.plan;
+    if (this.plan && (this.run || (this.plannedFrom?.file === file && sameJson(this.plannedFrom.choice, choice))))
+      return this.plan;
     try {
       const plan = await this.planAgain();
       if (this.run) return this.plan ?? plan;
       this.plan = plan;
-      this.seen = { file, choice };
+      this.plannedFrom = { file, choice };
     } catch (error) {
       if (!this.plan) throw error;
-      this.seen = { file, choice, problem: messageOf(error) };
+      this.plannedFrom = { file, choice, problem: messageOf(error) };
     }
     return this.plan;
   }

@@ -7,11 +7,14 @@ import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
 import { openAgentFile, sourceOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { agentOf, isMessageItem, type Target } from '../commands/targets';
+import type { Services } from '../services';
 import { showQuickPick } from '../ui/prompts';
 import { showText } from '../ui/show-text';
-import type { Workbench } from '../workbench';
+import { ToolsTree } from './tools-tree';
+import { TryPanel } from './try-panel';
 
 /** The tool that a row stands for, else the user's pick. */
 async function toolOf(target: Target, agent: AgentHandle): Promise<string | undefined> {
@@ -57,11 +60,12 @@ async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonO
   return column && snippet.toolFor(table, column, taken);
 }
 
-export function toolCommands(workbench: Workbench): Commands {
-  const { chat, tryPanel } = workbench;
+export function registerTools(services: Services, chat: ChatPanel): Commands {
+  services.context.subscriptions.push(new ToolsTree(services.agents, services.focus));
+  const tryPanel = new TryPanel(services, chat);
   const withTool =
     (action: (agent: AgentHandle, tool: string) => unknown) => async (target: Target, name?: unknown) => {
-      const agent = agentOf(target, workbench);
+      const agent = agentOf(target, services);
       const tool = typeof name === 'string' ? name : await toolOf(target, agent);
       if (tool) await action(agent, tool);
     };
@@ -82,7 +86,7 @@ export function toolCommands(workbench: Workbench): Commands {
       ]);
     }),
     async addTool(target: Target) {
-      const agent = agentOf(target, workbench);
+      const agent = agentOf(target, services);
       const picked = await showQuickPick([...sqlSnippets, ...sourceSnippets], { title: t`Add a tool` });
       const tool = picked && ('tool' in picked ? picked.tool : await sqlToolOf(picked, agent));
       if (!tool) return;

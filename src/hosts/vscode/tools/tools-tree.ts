@@ -84,7 +84,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
 
   private async readRows(): Promise<ToolItem[]> {
     await this.agents.ready;
-    const agent = this.focus.edited;
+    const agent = this.focus.editedAgent;
     const checked = await agent?.checked();
     const [problem] = errorsAmong(checked?.problems ?? []);
     const tools = checked?.agent?.setup.tools ?? [];
@@ -97,7 +97,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
   }
 
   private async redraw(): Promise<void> {
-    const agent = this.focus.edited;
+    const agent = this.focus.editedAgent;
     if (agent) await moveBreakpointsWithTools(agent);
     const outdated = await this.rows.outdated();
     if (outdated?.length !== 0) this.changed.fire(outdated);

@@ -11,10 +11,11 @@ import { outcomeState } from '../../../views/wording';
 import type { TryRequest, TryResult, TryView } from '../../webview/try/protocol';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
 import type { Page, Subject, Tab } from '../pages/page';
 import { Pages } from '../pages/pages';
 import { besideAgentFile } from '../pages/tabs';
-import type { Workbench } from '../workbench';
+import type { Services } from '../services';
 
 interface TrySubject extends Subject {
   tool: string;
@@ -26,8 +27,11 @@ interface TrySubject extends Subject {
 export class TryPanel {
   private readonly pages: Pages<TrySubject, TryPage>;
 
-  constructor(private readonly workbench: Pick<Workbench, 'agents' | 'chat' | 'context'>) {
-    this.pages = new Pages(workbench, {
+  constructor(
+    services: Services,
+    private readonly chat: ChatPanel,
+  ) {
+    this.pages = new Pages(services, {
       name: 'try',
       keyOf: ({ tool }) => tool,
       titleOf: async (_agent, { tool }) => t`Try: ${tool}`,
@@ -39,7 +43,7 @@ export class TryPanel {
     await saveAgentFile(agent);
     agent.invalidate();
     toolIn(await setupOf(agent), tool);
-    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.workbench.chat.otherColumn));
+    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.chat.otherColumn));
   }
 }
 

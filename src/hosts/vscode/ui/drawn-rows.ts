@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 interface Drawn<Row> {
   row: Row;
   id: string | undefined;
-  look: string;
+  appearance: string;
 }
 
 /**
@@ -12,30 +12,30 @@ interface Drawn<Row> {
  * what looks different is redrawn.
  */
 export class DrawnRows<Row extends object> {
-  /** Promises, since rows that are still on their way can be out of date too. */
+  /** Promises, since rows that are still loading can be out of date too. */
   private readonly children = new WeakMap<object, Promise<Drawn<Row>[]>>();
-  private readonly onTheirWay = new Set<Promise<unknown>>();
+  private readonly loading = new Set<Promise<unknown>>();
 
   constructor(
     private readonly rowsUnder: (parent?: Row) => Promise<Row[]>,
-    private readonly lookOf: (row: Row) => { id?: string },
+    private readonly treeItemOf: (row: Row) => { id?: string },
   ) {}
 
   async draw(parent?: Row): Promise<Row[]> {
     const drawn = this.read(parent);
     this.children.set(parent ?? this, drawn);
-    this.onTheirWay.add(drawn);
-    return (await drawn.finally(() => this.onTheirWay.delete(drawn))).map(({ row }) => row);
+    this.loading.add(drawn);
+    return (await drawn.finally(() => this.loading.delete(drawn))).map(({ row }) => row);
   }
 
   get isDrawing(): boolean {
-    return this.onTheirWay.size > 0;
+    return this.loading.size > 0;
   }
 
-  /** Waits until no rows are on their way, and VS Code has had its turn to take the last of them. */
+  /** Waits until no rows are loading, and VS Code has had its turn to take the last of them. */
   async settled(): Promise<void> {
     do {
-      await Promise.allSettled(this.onTheirWay);
+      await Promise.allSettled(this.loading);
       await setImmediate();
     } while (this.isDrawing);
   }
@@ -44,13 +44,14 @@ export class DrawnRows<Row extends object> {
   async outdated(parent?: Row): Promise<Row[] | undefined> {
     const drawn = await this.children.get(parent ?? this)?.catch(() => []);
     if (!drawn) return [];
-    const today = await this.read(parent);
-    if (today.length !== drawn.length || today.some(({ id }, at) => id !== drawn[at]?.id)) return this.forget(parent);
+    const current = await this.read(parent);
+    if (current.length !== drawn.length || current.some(({ id }, at) => id !== drawn[at]?.id))
+      return this.forget(parent);
     const found: Row[] = [];
-    for (const [at, { row, look }] of drawn.entries()) {
-      const now = today[at] as Drawn<Row>;
+    for (const [at, { row, appearance }] of drawn.entries()) {
+      const now = current[at] as Drawn<Row>;
       drawn[at] = { ...now, row: Object.assign(row, now.row) };
-      const under = now.look === look ? await this.outdated(row) : this.forget(row);
+      const under = now.appearance === appearance ? await this.outdated(row) : this.forget(row);
       found.push(...(under ?? [row]));
     }
     return found;
@@ -63,8 +64,8 @@ export class DrawnRows<Row extends object> {
 
   private async read(parent: Row | undefined): Promise<Drawn<Row>[]> {
     return (await this.rowsUnder(parent)).map((row) => {
-      const look = this.lookOf(row);
-      return { row, id: look.id, look: JSON.stringify(look) };
+      const item = this.treeItemOf(row);
+      return { row, id: item.id, appearance: JSON.stringify(item) };
     });
   }
 }

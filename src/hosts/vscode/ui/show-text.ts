@@ -9,6 +9,6 @@ export async function showText(uri: vscode.Uri, options: vscode.TextDocumentShow
   // The editor reads its messages in order, so it has read that report once it has answered this.
   await vscode.commands.executeCommand('noop');
   const { activeTextEditor, tabGroups } = vscode.window;
-  const isMisled = activeTextEditor === editor && tabGroups.activeTabGroup.viewColumn !== editor.viewColumn;
-  return isMisled ? vscode.window.showTextDocument(uri, { ...options, selection: undefined }) : editor;
+  const isWrongGroupActive = activeTextEditor === editor && tabGroups.activeTabGroup.viewColumn !== editor.viewColumn;
+  return isWrongGroupActive ? vscode.window.showTextDocument(uri, { ...options, selection: undefined }) : editor;
 }

@@ -3,7 +3,7 @@ import { newToolEdit, toolPlaces } from '../../../agent-file/editing/edits';
 import type { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import type { Path } from '../../../base/problems';
 import { rangeOf, sourceOf } from '../agent-file/agent-document';
-import { offScript, type Tutor } from './tutor';
+import { exampleChangedError, type LessonRunner } from './lesson-runner';
 
 export const limitPath = ['model', 'maxTokens'];
 const [usualLimit, lowLimit] = [1024, 20];
@@ -24,22 +24,22 @@ function attendanceIndex(source: YamlSource): number | undefined {
   return toolPlaces(source).find(({ name }) => name === attendanceTool.name)?.index;
 }
 
-export async function addAttendanceTool(tutor: Tutor): Promise<void> {
-  const document = await vscode.workspace.openTextDocument(tutor.agent.uri);
+export async function addAttendanceTool(runner: LessonRunner): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(runner.agent.uri);
   if (attendanceIndex(sourceOf(document)) === undefined) {
     const { start, end, text } = newToolEdit(sourceOf(document), attendanceTool);
-    await replace(tutor, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+    await replace(runner, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
   }
-  await showKey(tutor, ['tools', attendanceIndex(sourceOf(document)) ?? 0, 'name']);
+  await showKey(runner, ['tools', attendanceIndex(sourceOf(document)) ?? 0, 'name']);
 }
 
-export async function lowerLimit(tutor: Tutor): Promise<void> {
-  await changeLimit(tutor, lowLimit, (limit) => typeof limit === 'number' && limit !== lowLimit);
-  await showKey(tutor, limitPath);
+export async function lowerLimit(runner: LessonRunner): Promise<void> {
+  await changeLimit(runner, lowLimit, (limit) => typeof limit === 'number' && limit !== lowLimit);
+  await showKey(runner, limitPath);
 }
 
 /** The keyboard stays where it is: a second Enter on the button must not land in the file. */
-export async function showKey({ agent }: Tutor, path: Path): Promise<void> {
+export async function showKey({ agent }: LessonRunner, path: Path): Promise<void> {
   const document = await vscode.workspace.openTextDocument(agent.uri);
   const selection = rangeOf(sourceOf(document).locate({ path, message: '' }));
   const options = { viewColumn: vscode.ViewColumn.Two, selection, preview: false, preserveFocus: true };
@@ -47,21 +47,21 @@ export async function showKey({ agent }: Tutor, path: Path): Promise<void> {
 }
 
 /** Left low, the limit would cut every reply of a real model. */
-export function restoreLimit(tutor: Tutor): Promise<void> {
-  return changeLimit(tutor, usualLimit, (limit) => limit === lowLimit);
+export function restoreLimit(runner: LessonRunner): Promise<void> {
+  return changeLimit(runner, usualLimit, (limit) => limit === lowLimit);
 }
 
-async function changeLimit(tutor: Tutor, to: number, isDue: (limit: unknown) => boolean): Promise<void> {
-  const document = await vscode.workspace.openTextDocument(tutor.agent.uri);
+async function changeLimit(runner: LessonRunner, to: number, shouldChange: (limit: unknown) => boolean): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(runner.agent.uri);
   const source = sourceOf(document);
-  if (!isDue(source.document.getIn(limitPath))) return;
-  await replace(tutor, rangeOf(source.locate({ path: limitPath, message: '' })), String(to));
+  if (!shouldChange(source.document.getIn(limitPath))) return;
+  await replace(runner, rangeOf(source.locate({ path: limitPath, message: '' })), String(to));
 }
 
 /** The edit is on disk once this resolves. */
-async function replace(tutor: Tutor, range: vscode.Range, text: string): Promise<void> {
+async function replace(runner: LessonRunner, range: vscode.Range, text: string): Promise<void> {
   const edit = new vscode.WorkspaceEdit();
-  edit.replace(tutor.agent.uri, range, text);
-  if (!(await vscode.workspace.applyEdit(edit))) throw offScript();
-  await tutor.save();
+  edit.replace(runner.agent.uri, range, text);
+  if (!(await vscode.workspace.applyEdit(edit))) throw exampleChangedError();
+  await runner.save();
 }

@@ -14,7 +14,7 @@ interface Progress {
 
 interface Handlers {
   onPress(link: string): Promise<unknown>;
-  onTurn(): unknown;
+  onStepChange(): unknown;
 }
 
 /**
@@ -57,8 +57,8 @@ export class LessonPanel implements vscode.Disposable {
     }
   }
 
-  tick(step: string): Promise<void> {
-    return this.note({ done: [...new Set(this.progress.done).add(step)] });
+  markDone(step: string): Promise<void> {
+    return this.saveProgress({ done: [...new Set(this.progress.done).add(step)] });
   }
 
   dispose(): void {
@@ -73,7 +73,7 @@ export class LessonPanel implements vscode.Disposable {
       onRequest: (request) =>
         request.type === 'press'
           ? this.handlers.onPress(request.link)
-          : Promise.all([this.note({ shown: request.step }), this.handlers.onTurn()]),
+          : Promise.all([this.saveProgress({ shown: request.step }), this.handlers.onStepChange()]),
     });
     this.open = { panel, page };
     panel.onDidDispose(() => {
@@ -81,7 +81,7 @@ export class LessonPanel implements vscode.Disposable {
     });
   }
 
-  private async note(change: Partial<Progress>): Promise<void> {
+  private async saveProgress(change: Partial<Progress>): Promise<void> {
     this.progress = { ...this.progress, ...change };
     await Promise.all([this.draw(), this.context.globalState.update(progressKey, this.progress)]);
   }

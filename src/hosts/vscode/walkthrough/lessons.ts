@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import type { Outcome } from '../../../core/log/calls';
 import { callsIn, placesIn, repliesIn, type Turn } from '../../../core/log/turns';
-import type { Shown } from '../focus';
+import type { ShownBranch } from '../focus';
 import { chooseModel } from '../models/model-picker';
-import type { Emphasis } from './desk';
 import { addAttendanceTool, limitPath, lowerLimit, restoreLimit, showKey } from './gym-edits';
+import type { Emphasis } from './layout';
+import type { Goal, LessonRunner } from './lesson-runner';
 import { type Example, restoreRows } from './practice-copies';
-import type { Goal, Tutor } from './tutor';
 
 /** What one button of the walkthrough does. */
 export interface Lesson {
@@ -14,7 +14,7 @@ export interface Lesson {
   example?: Example;
   emphasis?: Emphasis;
   /** Throws when it does not go as the step's text says, and resolves to false when the learner backs out. */
-  run(tutor: Tutor): Promise<unknown>;
+  run(runner: LessonRunner): Promise<unknown>;
   /** What is left for the learner to do. Without it, the step is done once `run` is. */
   goal?: Goal;
 }
@@ -45,132 +45,137 @@ const isBeforeWrite: Goal = (turns, selected) => {
 };
 
 /** Asks, and sees that the answer came from a call with this outcome. */
-async function askFor(tutor: Tutor, outcome: Outcome, first: string, ...others: string[]): Promise<Shown> {
-  const shown = await tutor.converse(first, ...others);
-  await tutor.expect((turns) => isAnswered(turns, undefined) && lastCall(turns)?.record?.outcome === outcome);
+async function askFor(
+  runner: LessonRunner,
+  outcome: Outcome,
+  first: string,
+  ...others: string[]
+): Promise<ShownBranch> {
+  const shown = await runner.askAll(first, ...others);
+  await runner.expect((turns) => isAnswered(turns, undefined) && lastCall(turns)?.record?.outcome === outcome);
   return shown;
 }
 
-function selectCall(tutor: Tutor, shown: Shown): void {
-  tutor.select(shown, lastCall(shown.turns)?.key);
+function selectCall(runner: LessonRunner, shown: ShownBranch): void {
+  runner.select(shown, lastCall(shown.turns)?.key);
 }
 
-async function cutReply(tutor: Tutor): Promise<void> {
-  await lowerLimit(tutor);
-  await tutor.converse(questions.long);
-  await tutor.expect(isCut);
+async function cutReply(runner: LessonRunner): Promise<void> {
+  await lowerLimit(runner);
+  await runner.askAll(questions.long);
+  await runner.expect(isCut);
 }
 
 /** From the gym's first rows: after an Apply, the write would have nothing left to do. */
-async function propose(tutor: Tutor, question: string): Promise<void> {
-  await restoreRows(tutor.agent);
-  await tutor.converse(question);
-  await tutor.expect(awaitsApproval);
+async function propose(runner: LessonRunner, question: string): Promise<void> {
+  await restoreRows(runner.agent);
+  await runner.askAll(question);
+  await runner.expect(awaitsApproval);
 }
 
-async function enrol(tutor: Tutor): Promise<Shown> {
-  await propose(tutor, questions.enrol);
-  return tutor.answer({ action: 'approve' });
+async function enrol(runner: LessonRunner): Promise<ShownBranch> {
+  await propose(runner, questions.enrol);
+  return runner.answer({ action: 'approve' });
 }
 
 export const lessons: Record<string, Lesson> = {
-  example: { step: 'example', emphasis: 'document', run: (tutor) => showKey(tutor, ['system']) },
-  loop: { step: 'loop', run: (tutor) => askFor(tutor, 'ok', questions.routine) },
+  example: { step: 'example', emphasis: 'document', run: (runner) => showKey(runner, ['system']) },
+  loop: { step: 'loop', run: (runner) => askFor(runner, 'ok', questions.routine) },
   messages: {
     step: 'messages',
     emphasis: 'document',
-    async run(tutor) {
-      await askFor(tutor, 'ok', questions.routine);
+    async run(runner) {
+      await askFor(runner, 'ok', questions.routine);
       await run('spotter.openMessages');
     },
   },
   context: {
     step: 'context',
     emphasis: 'document',
-    async run(tutor) {
-      await askFor(tutor, 'empty', questions.routine, questions.missing);
+    async run(runner) {
+      await askFor(runner, 'empty', questions.routine, questions.missing);
       await run('spotter.openSelectedRequest');
     },
   },
   tool: {
     step: 'tool',
     emphasis: 'document',
-    async run(tutor) {
-      await addAttendanceTool(tutor);
-      await askFor(tutor, 'ok', questions.attendance);
+    async run(runner) {
+      await addAttendanceTool(runner);
+      await askFor(runner, 'ok', questions.attendance);
     },
   },
-  error: { step: 'error', run: async (tutor) => selectCall(tutor, await askFor(tutor, 'empty', questions.missing)) },
+  error: { step: 'error', run: async (runner) => selectCall(runner, await askFor(runner, 'empty', questions.missing)) },
   lower: { step: 'limit', emphasis: 'document', goal: isAnswered, run: cutReply },
   raise: {
     step: 'limit',
     emphasis: 'document',
-    async run(tutor) {
-      const shown = await tutor.resume(questions.long);
-      if (!shown || !isCut(shown.turns, undefined)) await cutReply(tutor);
-      await restoreLimit(tutor);
-      await showKey(tutor, limitPath);
-      await tutor.retry();
-      await tutor.expect(isAnswered);
+    async run(runner) {
+      const shown = await runner.resume(questions.long);
+      if (!shown || !isCut(shown.turns, undefined)) await cutReply(runner);
+      await restoreLimit(runner);
+      await showKey(runner, limitPath);
+      await runner.retry();
+      await runner.expect(isAnswered);
     },
   },
   cycle: {
     step: 'cycle',
     goal: isAnswered,
-    async run(tutor) {
-      const shown = await tutor.resume(questions.routine);
-      await (shown?.stop ? tutor.answer({ action: 'step' }) : tutor.hold(questions.routine));
+    async run(runner) {
+      const shown = await runner.resume(questions.routine);
+      await (shown?.stop ? runner.answer({ action: 'step' }) : runner.askAndHold(questions.routine));
     },
   },
   play: {
     step: 'play',
     goal: isPlayed,
-    async run(tutor) {
-      await tutor.hold(questions.routine);
+    async run(runner) {
+      await runner.askAndHold(questions.routine);
       await run('spotter.playModel');
     },
   },
-  propose: { step: 'deny', goal: isDenied, run: (tutor) => propose(tutor, questions.cancel) },
+  propose: { step: 'deny', goal: isDenied, run: (runner) => propose(runner, questions.cancel) },
   deny: {
     step: 'deny',
     goal: isDenied,
-    async run(tutor) {
-      const shown = await tutor.resume(questions.cancel);
-      if (!shown || !awaitsApproval(shown.turns, undefined)) await propose(tutor, questions.cancel);
-      await tutor.answer({ action: 'deny' });
+    async run(runner) {
+      const shown = await runner.resume(questions.cancel);
+      if (!shown || !awaitsApproval(shown.turns, undefined)) await propose(runner, questions.cancel);
+      await runner.answer({ action: 'deny' });
     },
   },
   write: {
     step: 'rewind',
     emphasis: 'database',
     goal: isBeforeWrite,
-    run: async (tutor) => selectCall(tutor, await enrol(tutor)),
+    run: async (runner) => selectCall(runner, await enrol(runner)),
   },
   rewind: {
     step: 'rewind',
     emphasis: 'database',
     goal: isBeforeWrite,
-    async run(tutor) {
-      const shown = await tutor.resume(questions.enrol);
-      selectCall(tutor, shown && isAnswered(shown.turns, undefined) ? shown : await enrol(tutor));
-      await tutor.workbench.actions.walk(-1);
+    async run(runner) {
+      const shown = await runner.resume(questions.enrol);
+      selectCall(runner, shown && isAnswered(shown.turns, undefined) ? shown : await enrol(runner));
+      await runner.services.actions.walk(-1);
     },
   },
   refuse: {
     step: 'refuse',
     example: 'contracts',
-    run: async (tutor) => selectCall(tutor, await askFor(tutor, 'unauthorized', questions.reserved)),
+    run: async (runner) => selectCall(runner, await askFor(runner, 'unauthorized', questions.reserved)),
   },
   misspell: {
     step: 'refuse',
     example: 'contracts',
     goal: () => false,
-    run: async (tutor) => selectCall(tutor, await askFor(tutor, 'empty', questions.misspelt)),
+    run: async (runner) => selectCall(runner, await askFor(runner, 'empty', questions.misspelt)),
   },
   model: {
     step: 'own',
-    async run({ agent, workbench }) {
-      workbench.focus.move(agent, {});
+    async run({ agent, services }) {
+      services.focus.move(agent, {});
       return chooseModel(agent);
     },
   },

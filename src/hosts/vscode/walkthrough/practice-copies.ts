@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { Workbench } from '../workbench';
+import type { Services } from '../services';
 
 const stems = { gym: 'gimnasio', contracts: 'contratos' };
 export type Example = keyof typeof stems;
@@ -16,8 +16,8 @@ const lastShownKey = 'practiceCopyShown';
 
 /** The walkthrough's examples. They live in the extension's storage, so it needs no folder and touches no project. */
 export class PracticeCopies {
-  constructor(private readonly workbench: Workbench) {
-    const { agents, context, focus } = workbench;
+  constructor(private readonly services: Services) {
+    const { agents, context, focus } = services;
     // No search of the workspace finds a copy, so the one that a reload interrupted is opened here.
     const interrupted = context.workspaceState.get<Example>(lastShownKey);
     if (interrupted && existsSync(this.fileOf(interrupted))) agents.open(this.fileOf(interrupted));
@@ -37,7 +37,7 @@ export class PracticeCopies {
   async open(example: Example): Promise<AgentHandle> {
     const isNew = !existsSync(this.fileOf(example));
     if (isNew) await this.write(example);
-    const agent = this.workbench.agents.open(this.fileOf(example));
+    const agent = this.services.agents.open(this.fileOf(example));
     if (isNew) await agent.choose({ provider: 'script' });
     return agent;
   }
@@ -46,7 +46,7 @@ export class PracticeCopies {
   async write(example: Example): Promise<void> {
     const [folder, stem, name] = [this.folderOf(example), stems[example], nameOf(example)];
     const read = (...path: string[]): Promise<string> =>
-      readFile(join(this.workbench.agents.host.root, 'resources', ...path), 'utf8');
+      readFile(join(this.services.agents.host.root, 'resources', ...path), 'utf8');
     const agentText = (await read('examples', example, `${stem}.agent.yaml`))
       .replace(`name: ${stem}`, `name: ${name}`)
       .replaceAll(`${stem}.db`, `${name}.db`);
@@ -63,11 +63,11 @@ export class PracticeCopies {
     for (const file of await readdir(folder)) {
       if (file !== '.spotter' && !(file in files)) await rm(join(folder, file), { recursive: true, force: true });
     }
-    this.workbench.agents.find(this.fileOf(example))?.invalidate();
+    this.services.agents.find(this.fileOf(example))?.invalidate();
   }
 
   private folderOf(example: Example): string {
-    return vscode.Uri.joinPath(this.workbench.context.globalStorageUri, 'walkthrough', nameOf(example)).fsPath;
+    return vscode.Uri.joinPath(this.services.context.globalStorageUri, 'walkthrough', nameOf(example)).fsPath;
   }
 
   private fileOf(example: Example): string {

@@ -3,19 +3,19 @@ import { useState } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import { Banner, Button } from '../shared/controls';
 import { ChangedRows, Grid } from '../shared/grid';
-import { EmptySheet, Section, Sheet } from '../shared/sheet';
-import { useSheet } from '../shared/use-sheet';
+import { EmptyPage, PageLayout, Section } from '../shared/page-layout';
+import { usePage } from '../shared/use-page';
 import type { ApplyRequest, ApplyView, RowVersions } from './protocol';
 
 export function ApplyPage(): JSX.Element {
-  const sheet = useSheet<ApplyView, ApplyRequest>();
+  const page = usePage<ApplyView, ApplyRequest>();
   const [isBusy, setBusy] = useState(false);
-  const { view } = sheet;
-  if (!view) return <EmptySheet {...sheet} />;
-  const { file, shown, branch, changes, canApply, hasRival, done, refusal, redone } = view;
+  const { view } = page;
+  if (!view) return <EmptyPage {...page} />;
+  const { file, shown, branch, changes, canApply, isOtherBranchApplied, done, refusal, redone } = view;
   const send = (type: ApplyRequest['type']) => async (): Promise<void> => {
     setBusy(true);
-    await sheet.send({ type, shown });
+    await page.send({ type, shown });
     setBusy(false);
   };
   // Apply keeps its place, so that a second click on it lands on no other button.
@@ -25,21 +25,29 @@ export function ApplyPage(): JSX.Element {
         label={t`Apply`}
         icon="check"
         primary={!refusal}
-        inert={isBusy || !canApply || hasRival}
+        ariaDisabled={isBusy || !canApply || isOtherBranchApplied}
         onClick={send('apply')}
       />
-      <Button label={t`Save as a new file…`} icon="save-as" inert={isBusy} onClick={send('saveAs')} />
+      <Button label={t`Save as a new file…`} icon="save-as" ariaDisabled={isBusy} onClick={send('saveAs')} />
       {refusal && (
-        <Button label={t`Redo on today's data`} icon="debug-rerun" primary inert={isBusy} onClick={send('redo')} />
+        <Button
+          label={t`Redo on today's data`}
+          icon="debug-rerun"
+          primary
+          ariaDisabled={isBusy}
+          onClick={send('redo')}
+        />
       )}
-      {canApply && hasRival && <Button label={t`Keep both`} inert={isBusy} onClick={send('keepBoth')} />}
+      {canApply && isOtherBranchApplied && (
+        <Button label={t`Keep both`} ariaDisabled={isBusy} onClick={send('keepBoth')} />
+      )}
     </>
   );
   return (
-    <Sheet
+    <PageLayout
       heading={t`Apply to ${file}`}
       about={branch && <p class="muted">{branch}</p>}
-      refusal={sheet.refusal}
+      refusal={page.refusal}
       verdict={<Verdict {...view} />}
       actions={shown && actions}
     >
@@ -62,7 +70,7 @@ export function ApplyPage(): JSX.Element {
           <ChangedRows changes={changes} onShowAll={send('showAll')} />
         </Section>
       )}
-    </Sheet>
+    </PageLayout>
   );
 }
 

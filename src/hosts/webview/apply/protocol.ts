@@ -10,7 +10,7 @@ export interface ApplyView {
   shown?: { branch: string; steps: string[] };
   /** The branch's name. */
   branch?: string;
-  hasRival?: boolean;
+  isOtherBranchApplied?: boolean;
   redone: RedoneView[];
   changes?: ChangesView;
   canApply: boolean;

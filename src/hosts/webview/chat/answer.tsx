@@ -7,11 +7,11 @@ import { Icon } from '../shared/controls';
 import { moveKeyboard, placeNamed } from './keyboard';
 import { renderMarked } from './marked-markdown';
 import { send } from './send';
-import { Revealer, type Trace } from './use-chat';
+import { RevealContext, type Trace } from './use-chat';
 
 /** Selects a call, here and in every other view. */
 function useGoToCall(): (key: string, trace?: Trace) => void {
-  const reveal = useContext(Revealer);
+  const reveal = useContext(RevealContext);
   return (key, trace) => {
     reveal({ key, trace });
     if (trace) moveKeyboard(() => placeNamed(key)?.querySelector('.traced'));
@@ -43,7 +43,7 @@ export function MarkedText({ text, marks }: { text: string; marks: MarkView[] })
 }
 
 /** What really happened in the turn, whatever the answer says. */
-export function Happened({ facts: { summary, calls, notFound } }: { facts: FactsView }): JSX.Element {
+export function TurnFacts({ facts: { summary, calls, notFound } }: { facts: FactsView }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const goToCall = useGoToCall();
   const lead =

@@ -5,9 +5,9 @@ import { Banner, Button, Icon, IconButton } from '../shared/controls';
 import { Spending } from './context-chart';
 import { send, useRefusal } from './send';
 
-/** What stands between the user and the next question. */
+/** The problems and notices above the question box. */
 export function Banners({ state }: { state: WholeChatState }): JSX.Element {
-  const { problems, stale, walk, live, runningBranch, moved, unapplied } = state;
+  const { problems, stale, walk, live, runningBranch, databaseChanged, unapplied } = state;
   const refusal = useRefusal();
   return (
     <div class="banners">
@@ -43,9 +43,9 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           </div>
         </Banner>
       )}
-      {moved && (
+      {databaseChanged && (
         <Banner tone="plain" icon="info">
-          {moved}{' '}
+          {databaseChanged}{' '}
           <button type="button" class="link" onClick={() => send({ type: 'newConversation' })}>
             {t`Start afresh`}
           </button>

@@ -9,9 +9,9 @@ import { watchKeyboard } from './keyboard';
 import { Markdown } from './parts';
 import { send } from './send';
 import { Reasoning, Turn } from './turn';
-import { Revealer, Situation, useChat, useScroll } from './use-chat';
+import { RevealContext, SituationContext, useChat, useScroll } from './use-chat';
 import { WaitingQuestions } from './waiting-questions';
-import { ModelChoice, Suggestions, Welcome } from './welcome';
+import { ModelAlternatives, Suggestions, Welcome } from './welcome';
 
 export function ChatPage(): JSX.Element | null {
   const { state, reveal, setReveal } = useChat();
@@ -28,24 +28,24 @@ export function ChatPage(): JSX.Element | null {
     <main class={['chat', state.walk && 'walking', live && 'running'].filter(Boolean).join(' ')}>
       <div class="turns" ref={list} onScroll={onScroll}>
         {turns.length === 0 && !live && <Welcome state={state} />}
-        <Revealer.Provider value={setReveal}>
-          <Situation.Provider value={state.situation}>
+        <RevealContext.Provider value={setReveal}>
+          <SituationContext.Provider value={state.situation}>
             {turns.map((turn) => (
               <Turn
                 key={turn.key}
                 turn={turn}
                 isRunning={live !== undefined}
-                isPlayed={state.model?.kind === 'played'}
+                userPlaysModel={state.model?.kind === 'played'}
                 selected={has(turn, selected) ? selected : undefined}
                 reveal={has(turn, reveal?.key) ? reveal : undefined}
                 next={turn === last ? next : undefined}
               />
             ))}
-          </Situation.Provider>
-        </Revealer.Provider>
+          </SituationContext.Provider>
+        </RevealContext.Provider>
         {live && <Streaming live={live} retry={last?.retry} />}
         {state.isUnscripted && !live && <Suggestions key={last?.key} state={state} />}
-        {state.offer && last && !live && !isHeld && <ModelChoice offer={state.offer} />}
+        {state.alternatives && last && !live && !isHeld && <ModelAlternatives alternatives={state.alternatives} />}
         {isUnfinished && (
           <Banner tone="warning">
             <strong>{t`This turn did not finish.`}</strong> {t`Its finished steps are kept.`}
@@ -65,7 +65,7 @@ export function ChatPage(): JSX.Element | null {
   );
 }
 
-/** A screen reader hears each turn once, when it rests, rather than every token. */
+/** A screen reader hears each turn once, when it ends or is held, rather than every token. */
 function announcement({ turns, live }: WholeChatState, isHeld: boolean): string {
   if (live) return t`Running.`;
   const items = turns.at(-1)?.items ?? [];

@@ -1,12 +1,12 @@
 /**
  * The only code in the chat that moves the keyboard. It stays where the user put it, and when what had it goes away,
- * it goes to that control's heir. While another view has it, nothing here takes it.
+ * it goes to `replacementFor` that control. While another view has it, nothing here takes it.
  */
 
 type Find = () => HTMLElement | null | undefined;
 
 /** What has the keyboard, and where it stood, which cannot be asked once it has gone. */
-interface Holder {
+interface FocusedControl {
   element: HTMLElement;
   place?: string;
   isAtStop: boolean;
@@ -18,8 +18,8 @@ const atStop = '.place :is(.card.held, .banner.held)';
 /** In order. Never Approve, which a key that is held down would then press. */
 const safeControls = ['textarea', '.stepping .primary', '.card-toggle', '.buttons button'];
 
-let holder: Holder | undefined;
-let wanted: Find | undefined;
+let focused: FocusedControl | undefined;
+let requested: Find | undefined;
 let isMouseDown = false;
 
 const find = (selector: string): HTMLElement | null => document.querySelector(selector);
@@ -35,14 +35,14 @@ export function editorIn(place: string): HTMLElement | null | undefined {
   return placeNamed(place)?.querySelector('textarea');
 }
 
-/** For something that the user asked for. It need not be drawn yet, and their next key or click drops the wish. */
+/** For something that the user asked for. It need not be drawn yet, and their next key or click cancels the move. */
 export function moveKeyboard(to: Find): void {
-  wanted = to;
-  settle();
+  requested = to;
+  restoreFocus();
 }
 
-function hold(element: HTMLElement | null): void {
-  holder = element
+function rememberFocused(element: HTMLElement | null): void {
+  focused = element
     ? {
         element,
         place: element.closest<HTMLElement>('[data-key]')?.dataset.key,
@@ -52,12 +52,12 @@ function hold(element: HTMLElement | null): void {
     : undefined;
 }
 
-function hasGone({ element }: Holder): boolean {
+function hasGone({ element }: FocusedControl): boolean {
   return !element.isConnected || element.matches(':disabled');
 }
 
-/** The editor that the control opened, its like on the other branch, the next stop, or else the question box. */
-function heirOf({ place, isAtStop, branchSwitch }: Holder): ReturnType<Find> {
+/** The editor that the control opened, the other branch's switch, the next stop, or else the question box. */
+function replacementFor({ place, isAtStop, branchSwitch }: FocusedControl): ReturnType<Find> {
   const near =
     branchSwitches()[branchSwitch]?.querySelector<HTMLElement>('button:enabled') ?? (place && editorIn(place));
   if (near) return near;
@@ -72,23 +72,23 @@ function focus(element: ReturnType<Find>): void {
   element?.closest('.inline-editor')?.scrollIntoView({ block: 'nearest' });
 }
 
-function settle(): void {
+function restoreFocus(): void {
   if (!document.hasFocus()) return;
-  const asked = wanted?.();
+  const asked = requested?.();
   if (asked) {
-    wanted = undefined;
+    requested = undefined;
     focus(asked);
-  } else if (holder && hasGone(holder)) focus(heirOf(holder));
+  } else if (focused && hasGone(focused)) focus(replacementFor(focused));
 }
 
 /** A page that is given the keyboard back, as when a picker closes, has forgotten which control had it. */
-function onReturn(): void {
+function onWindowFocus(): void {
   if (isMouseDown) return;
   if (document.activeElement === document.body) {
-    if (!holder) wanted ??= questionBox;
-    else if (!hasGone(holder)) holder.element.focus({ preventScroll: true });
+    if (!focused) requested ??= questionBox;
+    else if (!hasGone(focused)) focused.element.focus({ preventScroll: true });
   }
-  settle();
+  restoreFocus();
 }
 
 /** A letter means nothing to a button, and the space after it would press that button. */
@@ -96,30 +96,32 @@ function onKeyDown(event: KeyboardEvent): void {
   const { key, target, ctrlKey, metaKey, altKey } = event;
   const isShortcut = (ctrlKey || metaKey || altKey) && !event.getModifierState('AltGraph');
   const isText = (key === 'Dead' || /^\S$/u.test(key)) && !isShortcut;
-  wanted = undefined;
+  requested = undefined;
   if (isText && target instanceof Element && !target.matches('textarea, input, select')) focus(questionBox());
 }
 
 function onMouseDown({ target }: MouseEvent): void {
   isMouseDown = true;
-  wanted = undefined;
-  hold(target instanceof Element ? target.closest('button, textarea, input, select, summary, a, [tabindex]') : null);
+  requested = undefined;
+  rememberFocused(
+    target instanceof Element ? target.closest('button, textarea, input, select, summary, a, [tabindex]') : null,
+  );
 }
 
 export function watchKeyboard(): void {
   const onMouseUp = (): void => {
     isMouseDown = false;
   };
-  document.addEventListener('focusin', ({ target }) => hold(target instanceof HTMLElement ? target : null));
+  document.addEventListener('focusin', ({ target }) => rememberFocused(target instanceof HTMLElement ? target : null));
   document.addEventListener('keydown', onKeyDown, true);
   document.addEventListener('mousedown', onMouseDown, true);
   document.addEventListener('mouseup', onMouseUp, true);
   window.addEventListener('blur', onMouseUp);
-  window.addEventListener('focus', onReturn);
-  new MutationObserver(settle).observe(document.body, {
+  window.addEventListener('focus', onWindowFocus);
+  new MutationObserver(restoreFocus).observe(document.body, {
     subtree: true,
     childList: true,
     attributeFilter: ['disabled'],
   });
-  if (document.hasFocus()) onReturn();
+  if (document.hasFocus()) onWindowFocus();
 }

@@ -13,14 +13,14 @@ interface Props {
   note: ChatNote;
   isRunning: boolean;
   /** The user writes every reply, so the form opens by itself and there is no model to step to. */
-  isPlayed: boolean;
+  userPlaysModel: boolean;
   next: ChatState['next'];
   editRequest?: EditRequest;
 }
 
-export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): JSX.Element | null {
+export function Note({ note, isRunning, userPlaysModel, next, editRequest }: Props): JSX.Element | null {
   const { key, stop, setting } = note;
-  const [isPlaying = isPlayed && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
+  const [isPlaying = userPlaysModel && stop !== undefined, setPlaying] = useRemembered<boolean>(`playing ${key}`);
   const play = (): void => setPlaying(true);
   useEditRequest(editRequest, play);
   if (stop && isRunning) return null;
@@ -37,14 +37,14 @@ export function Note({ note, isRunning, isPlayed, next, editRequest }: Props): J
         {stop && !isPlaying && (
           <>
             <div class="buttons">
-              {isPlayed ? (
+              {userPlaysModel ? (
                 <Button label={t`Write the reply`} icon="person" primary onClick={play} />
               ) : (
                 <StepButtons stop={stop} />
               )}
             </div>
             <div class="links">
-              {!isPlayed && (
+              {!userPlaysModel && (
                 <button type="button" class="link" title={t`Answer or call a tool in the model's place`} onClick={play}>
                   {t`Write the reply`}
                 </button>

@@ -47,7 +47,7 @@ export function CopyButton({ text }: { text: string }): JSX.Element {
 }
 
 interface EditorProps {
-  /** What has been typed is kept under this while the page is hidden. */
+  /** What has been typed is kept under this key while the page is hidden. */
   id: string;
   label: string;
   initial: string;

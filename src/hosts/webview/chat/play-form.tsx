@@ -7,7 +7,7 @@ import { useRemembered } from '../shared/use-remembered';
 import { moveKeyboard } from './keyboard';
 import { request, send, showRefusal, useRefusal } from './send';
 import { useOpenEdit } from './stop-controls';
-import { Situation } from './use-chat';
+import { SituationContext } from './use-chat';
 
 interface DraftCall {
   id: number;
@@ -90,7 +90,7 @@ export function PlayForm({ stop, tools, onClose }: Props): JSX.Element {
 /** Why the loop would refuse the call, once the user has paused in typing it. */
 function useWarning({ name, json }: DraftCall): string | undefined {
   const [warning, setWarning] = useState<string>();
-  const situation = useContext(Situation);
+  const situation = useContext(SituationContext);
   useEffect(() => {
     let isCurrent = true;
     const timer = setTimeout(async () => {

@@ -33,7 +33,7 @@ export function useRefusal(where?: string): Refusal | undefined {
   return shown?.where === where ? shown : undefined;
 }
 
-/** For what the user did not ask for. Resolves to why it was refused, which is not shown. */
+/** For requests that the page makes by itself. Resolves to why it was refused, which is not shown. */
 export function request(message: ChatRequest): Promise<string | undefined> {
   return post<ChatRequest>(message);
 }

@@ -5,11 +5,11 @@ import type { ChatCall } from '../protocol';
 import { Grid } from '../shared/grid';
 import { moveKeyboard } from './keyboard';
 import { send } from './send';
-import { Revealer, type Trace } from './use-chat';
+import { RevealContext, type Trace } from './use-chat';
 
 /** Where a value of an answer came from: its cell, else its place in the result, else the call's arguments. */
 export function TracedValue({ call, trace }: { call: ChatCall; trace: Trace }): JSX.Element {
-  const reveal = useContext(Revealer);
+  const reveal = useContext(RevealContext);
   const goBack = (): void => {
     reveal(undefined);
     void send({ type: 'select' });

@@ -4,7 +4,7 @@ import { formatNumber, t } from '../../../base/l10n';
 import type { ChatItem, ChatReply, ChatRequest, ChatState, ChatTurn } from '../protocol';
 import { Banner, Icon, IconButton } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
-import { Happened, MarkedText } from './answer';
+import { MarkedText, TurnFacts } from './answer';
 import { CallCard } from './call-card';
 import { moveKeyboard, placeNamed } from './keyboard';
 import { Note } from './note';
@@ -16,22 +16,24 @@ interface Props {
   turn: ChatTurn;
   isRunning: boolean;
   /** The user writes every reply. */
-  isPlayed: boolean;
-  /** These two only when they are within this turn, so that the others need no drawing. */
+  userPlaysModel: boolean;
+  /** `selected` and `reveal` are given only when they are in this turn, so that other turns are not redrawn. */
   selected?: string;
   reveal?: Reveal;
   /** Only for the last turn. */
   next?: ChatState['next'];
 }
 
-export const Turn = memo(({ turn, isRunning, isPlayed, selected, reveal, next }: Props): JSX.Element => {
+export const Turn = memo(({ turn, isRunning, userPlaysModel, selected, reveal, next }: Props): JSX.Element => {
   const last = turn.items.at(-1);
   const content = (item: ChatItem): JSX.Element => {
     const offered = item === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
     if (item.kind === 'note')
-      return <Note note={item} isRunning={isRunning} isPlayed={isPlayed} next={offered} editRequest={edit} />;
+      return (
+        <Note note={item} isRunning={isRunning} userPlaysModel={userPlaysModel} next={offered} editRequest={edit} />
+      );
     return <CallCard call={item} isRunning={isRunning} editRequest={edit} trace={trace} />;
   };
   return (
@@ -160,7 +162,7 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
       {reply.modelChange && <div class="model-change">{reply.modelChange}</div>}
       <Reasoning text={reply.reasoning} />
       {text && <MarkedText text={text} marks={reply.marks} />}
-      {reply.happened && <Happened facts={reply.happened} />}
+      {reply.happened && <TurnFacts facts={reply.happened} />}
       {discarded && <Banner tone="warning">{t`This reply was discarded: ${discarded}.`}</Banner>}
       <div class="facts">
         {author && <Icon name={author === 'user' ? 'person' : 'inbox'} />}

@@ -26,9 +26,9 @@ export interface Reveal {
 
 type SetReveal = (reveal: Reveal | undefined) => void;
 
-export const Revealer = createContext<SetReveal>(() => undefined);
+export const RevealContext = createContext<SetReveal>(() => undefined);
 
-export const Situation = createContext('');
+export const SituationContext = createContext('');
 
 /** The chat's state, as the host sends it. */
 export function useChat(): { state?: WholeChatState; reveal?: Reveal; setReveal: SetReveal } {

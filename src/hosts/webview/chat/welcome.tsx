@@ -14,12 +14,12 @@ const introductions = {
 
 /** An empty chat. It asks one thing at a time: first a model, if one is needed, and then a question. */
 export function Welcome({ state }: { state: ChatState }): JSX.Element {
-  const { agent, model, offer, draft } = state;
+  const { agent, model, alternatives, draft } = state;
   return (
     <div class="welcome">
       <h1>{agent}</h1>
-      {offer ? (
-        <ModelChoice offer={offer} />
+      {alternatives ? (
+        <ModelAlternatives alternatives={alternatives} />
       ) : (
         <>
           <p class="muted">{introductions[model?.kind ?? 'real']}</p>
@@ -55,10 +55,10 @@ export function openModelPicker(): void {
   void send({ type: 'chooseModel' });
 }
 
-export function ModelChoice({
-  offer: { lead, why, options },
+export function ModelAlternatives({
+  alternatives: { lead, why, options },
 }: {
-  offer: NonNullable<ChatState['offer']>;
+  alternatives: NonNullable<ChatState['alternatives']>;
 }): JSX.Element {
   return (
     <section class="choices model-choice" aria-label={t`Choose a model`}>

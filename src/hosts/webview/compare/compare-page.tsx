@@ -2,8 +2,8 @@ import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
 import { Banner, IconButton } from '../shared/controls';
 import { DiffBlock, Marked } from '../shared/diff-block';
-import { Busy, EmptySheet, Section, Sheet } from '../shared/sheet';
-import { useSheet } from '../shared/use-sheet';
+import { Busy, EmptyPage, PageLayout, Section } from '../shared/page-layout';
+import { usePage } from '../shared/use-page';
 import type { CompareRequest, CompareView, ComparisonView, SideView } from './protocol';
 import { Rows } from './rows';
 import { Letter, Steps } from './steps';
@@ -11,10 +11,10 @@ import { Letter, Steps } from './steps';
 type Send = (request: CompareRequest) => unknown;
 
 export function ComparePage(): JSX.Element {
-  const { view, refusal, send, ...sheet } = useSheet<CompareView, CompareRequest>();
-  if (!view) return <EmptySheet {...sheet} />;
+  const { view, refusal, send, ...page } = usePage<CompareView, CompareRequest>();
+  if (!view) return <EmptyPage {...page} />;
   return (
-    <Sheet
+    <PageLayout
       isWide
       heading={t`Compare branches`}
       about={<Sides view={view} send={send} />}
@@ -43,7 +43,7 @@ export function ComparePage(): JSX.Element {
       <Section title={t`Tokens, cost and time`}>
         <Totals totals={view.totals} />
       </Section>
-    </Sheet>
+    </PageLayout>
   );
 }
 

@@ -11,15 +11,15 @@ interface BarProps {
   page: TablePage | undefined;
 }
 
-/** Which step is shown, and the way to what it changed. */
+/** Which step is shown, and buttons that go to the rows that it changed. */
 export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarProps): JSX.Element {
   const { view, canWalk, canJump, unapplied } = answer;
   const asOf = view.summary ? `${view.asOf}: ${view.summary}` : view.asOf;
   const walk = (by: 1 | -1) => () => send({ type: 'walk', by });
   return (
     <div class="database-bar step-bar">
-      <IconButton label={t`Previous step`} icon="arrow-up" inert={!canWalk} onClick={walk(-1)} />
-      <IconButton label={t`Next step`} icon="arrow-down" inert={!canWalk} onClick={walk(1)} />
+      <IconButton label={t`Previous step`} icon="arrow-up" ariaDisabled={!canWalk} onClick={walk(-1)} />
+      <IconButton label={t`Next step`} icon="arrow-down" ariaDisabled={!canWalk} onClick={walk(1)} />
       <span class="summary as-of answered" role="status" title={asOf}>
         {asOf}
       </span>
@@ -66,7 +66,7 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
   const { offset, search } = choice;
   const { total = 0, size = 0 } = page ?? {};
   const [isFirst, isLast] = [offset === 0, offset + size >= total];
-  const turn = (to: number) => () => choose({ offset: to });
+  const goToPage = (to: number) => () => choose({ offset: to });
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing || event.altKey) return;
     if (event.key === 'Escape' && search) choose({ search: '' });
@@ -106,10 +106,32 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
       </span>
       {total > size && (
         <div class="pager">
-          <IconButton label={t`First page`} icon="chevron-left" end="first" inert={isFirst} onClick={turn(0)} />
-          <IconButton label={t`Previous page`} icon="chevron-left" inert={isFirst} onClick={turn(offset - size)} />
-          <IconButton label={t`Next page`} icon="chevron-right" inert={isLast} onClick={turn(offset + size)} />
-          <IconButton label={t`Last page`} icon="chevron-right" end="last" inert={isLast} onClick={turn(total)} />
+          <IconButton
+            label={t`First page`}
+            icon="chevron-left"
+            end="first"
+            ariaDisabled={isFirst}
+            onClick={goToPage(0)}
+          />
+          <IconButton
+            label={t`Previous page`}
+            icon="chevron-left"
+            ariaDisabled={isFirst}
+            onClick={goToPage(offset - size)}
+          />
+          <IconButton
+            label={t`Next page`}
+            icon="chevron-right"
+            ariaDisabled={isLast}
+            onClick={goToPage(offset + size)}
+          />
+          <IconButton
+            label={t`Last page`}
+            icon="chevron-right"
+            end="last"
+            ariaDisabled={isLast}
+            onClick={goToPage(total)}
+          />
         </div>
       )}
       <IconButton

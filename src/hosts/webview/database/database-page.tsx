@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import { Banner } from '../shared/controls';
 import { RowsBar, StepBar } from './bars';
-import { type Spot, TableGrid } from './table-grid';
+import { type CellPosition, TableGrid } from './table-grid';
 import { TableList } from './table-list';
 import { type Tables, useTables } from './use-tables';
 import { ValuePane } from './value-pane';
@@ -21,14 +21,14 @@ export function DatabasePage(): JSX.Element | null {
 function Browser({ tables }: { tables: Tables }): JSX.Element {
   const { answer, choice, isStale, jump } = tables;
   const { view } = answer;
-  const [wantedSpot, setSpot] = useState<Spot>({ row: 0, column: 0 });
+  const [wantedPosition, setPosition] = useState<CellPosition>({ row: 0, column: 0 });
   const [isValueOpen, setValueOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   const isAnswered = choice.table === view.choice.table;
   const page = isAnswered ? view.page : undefined;
-  const spot = {
-    row: Math.min(wantedSpot.row, (page?.rows.length ?? 0) - 1),
-    column: Math.min(wantedSpot.column, (page?.columns.length ?? 1) - 1),
+  const position = {
+    row: Math.min(wantedPosition.row, (page?.rows.length ?? 0) - 1),
+    column: Math.min(wantedPosition.column, (page?.columns.length ?? 1) - 1),
   };
   const focus = (selector: string): void => main.current?.querySelector<HTMLElement>(selector)?.focus();
   const focusGrid = (): void => focus('.table-grid [tabindex="0"]');
@@ -77,12 +77,12 @@ function Browser({ tables }: { tables: Tables }): JSX.Element {
             <TableGrid
               tables={tables}
               page={page}
-              spot={spot}
+              position={position}
               isValueOpen={isValueOpen}
-              onMove={setSpot}
+              onMove={setPosition}
               onOpen={() => setValueOpen(true)}
             />
-            {isValueOpen && <ValuePane tables={tables} spot={spot} onClose={closeValue} />}
+            {isValueOpen && <ValuePane tables={tables} position={position} onClose={closeValue} />}
           </div>
         )}
       </div>

@@ -11,11 +11,11 @@ export interface CellPlace {
   column: number;
 }
 
-export interface Answer {
+export interface TablesAnswer {
   type: 'tables';
-  /** Another for each answer. */
+  /** Rises with each answer. */
   answer: number;
-  /** That of the last request which it takes into account, or 0 while the rows are still being read. */
+  /** The serial of the last request that it reflects, or 0 while the rows are still being read. */
   serial: number;
   view: TablesView;
   canWalk: boolean;
@@ -33,18 +33,18 @@ export interface OpenValue {
 }
 
 export type DatabaseUpdate =
-  | Answer
+  | TablesAnswer
   | OpenValue
   /** Another step has been selected, and its answer is on the way. */
   | { type: 'moved' }
   | { type: 'message'; text: string };
 
 /** The requests that are answered with tables. The page begins with `restore`. */
-export type Question =
+export type TablesRequest =
   { type: 'restore'; choice?: Choice } | { type: 'choose'; choice: Choice } | { type: 'jump'; by: 1 | -1 };
 
 export type DatabaseRequest =
-  | (Question & { serial: number })
+  | (TablesRequest & { serial: number })
   | { type: 'value' | 'openValue' | 'copyValue'; place: CellPlace }
   | { type: 'apply' }
   | { type: 'walk'; by: 1 | -1 };

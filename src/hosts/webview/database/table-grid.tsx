@@ -7,7 +7,7 @@ import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
 /** The cell that has the keyboard, or gets it next. Row -1 is the header. */
-export interface Spot {
+export interface CellPosition {
   row: number;
   column: number;
 }
@@ -15,20 +15,20 @@ export interface Spot {
 interface Props {
   tables: Tables;
   page: TablePage;
-  spot: Spot;
+  position: CellPosition;
   isValueOpen: boolean;
-  onMove(spot: Spot): void;
+  onMove(position: CellPosition): void;
   onOpen(): void;
 }
 
-export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: Props): JSX.Element {
+export function TableGrid({ tables, page, position, isValueOpen, onMove, onOpen }: Props): JSX.Element {
   const { answer, choice, choose } = tables;
   const { columns, rows, current, size, total } = page;
   const { table = '', offset, search, sorts, changesOnly } = answer.view.choice;
   const region = useRef<HTMLElement>(null);
-  const cellAt = ({ row, column }: Spot): HTMLElement | undefined =>
+  const cellAt = ({ row, column }: CellPosition): HTMLElement | undefined =>
     region.current?.querySelector('table')?.rows[row + 1]?.cells[column + 1];
-  const moveTo = (to: Spot, takesFocus = true): void => {
+  const moveTo = (to: CellPosition, takesFocus = true): void => {
     onMove(to);
     if (takesFocus) cellAt(to)?.focus({ preventScroll: true });
     reveal(region.current, cellAt(to));
@@ -37,39 +37,39 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
   // A cell that had the keyboard may be gone with the last answer, and the keyboard stays in the grid all the same.
   const hadFocus = document.hasFocus() && region.current?.contains(document.activeElement) === true;
   const listing = JSON.stringify([table, search, changesOnly, sorts, offset]);
-  const turnedTo = useRef<number>();
-  // Of these, the later ones win: the top of a new page, then its first match, then the change that was asked for.
-  useLayoutEffect(() => reveal(region.current, cellAt(spot)), [isValueOpen]);
+  const rowOnNextPage = useRef<number>();
+  // Later effects win: the top of a new page, then its first match, then the change that was asked for.
+  useLayoutEffect(() => reveal(region.current, cellAt(position)), [isValueOpen]);
   useLayoutEffect(() => {
     region.current?.scrollTo({ top: 0 });
-    const row = Math.min(turnedTo.current ?? (hadFocus && spot.row < 0 ? -1 : 0), rows.length - 1);
-    turnedTo.current = undefined;
-    moveTo({ ...spot, row }, hadFocus);
+    const row = Math.min(rowOnNextPage.current ?? (hadFocus && position.row < 0 ? -1 : 0), rows.length - 1);
+    rowOnNextPage.current = undefined;
+    moveTo({ ...position, row }, hadFocus);
   }, [listing]);
   useLayoutEffect(() => {
-    moveTo(spotOf(region.current?.querySelector('.match')) ?? { row: 0, column: 0 }, hadFocus);
+    moveTo(cellPositionOf(region.current?.querySelector('.match')) ?? { row: 0, column: 0 }, hadFocus);
   }, [table, search]);
   useLayoutEffect(() => {
     if (!current) return;
     const column = rows[current.row]?.cells.findIndex(({ before }) => before) ?? -1;
-    const to = { row: current.row, column: column < 0 ? spot.column : column };
+    const to = { row: current.row, column: column < 0 ? position.column : column };
     reveal(region.current, cellAt(to), true);
     moveTo(to, hadFocus);
   }, [listing, current?.row, answer.serial, answer.view.asOf]);
   useLayoutEffect(() => {
-    if (hadFocus && !region.current?.contains(document.activeElement)) moveTo(spot);
+    if (hadFocus && !region.current?.contains(document.activeElement)) moveTo(position);
   });
 
-  const turn = (to: number, row: number): void => {
+  const goToPage = (to: number, row: number): void => {
     if (to < 0 || to >= total) return;
-    turnedTo.current = row;
+    rowOnNextPage.current = row;
     choose({ offset: to });
   };
-  const activate = ({ row, column }: Spot): void =>
+  const activate = ({ row, column }: CellPosition): void =>
     row < 0 ? choose({ sorts: nextSorts(choice, table, columns[column] ?? '') }) : onOpen();
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.altKey || event.shiftKey) return;
-    const from = spotOf(event.target) ?? spot;
+    const from = cellPositionOf(event.target) ?? position;
     const [lastRow, lastColumn, lastOffset] = [rows.length - 1, columns.length - 1, total - 1 - ((total - 1) % size)];
     const toRow = (row: number): void => moveTo({ ...from, row: Math.max(Math.min(row, lastRow), -1) });
     const toColumn = (column: number): void => moveTo({ ...from, column: Math.max(Math.min(column, lastColumn), 0) });
@@ -80,14 +80,14 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
       ArrowRight: () => toColumn(from.column + 1),
       Home: () => toColumn(0),
       End: () => toColumn(lastColumn),
-      PageUp: () => (choice.offset > 0 ? turn(choice.offset - size, 0) : toRow(0)),
-      PageDown: () => (choice.offset < lastOffset ? turn(choice.offset + size, 0) : toRow(lastRow)),
+      PageUp: () => (choice.offset > 0 ? goToPage(choice.offset - size, 0) : toRow(0)),
+      PageDown: () => (choice.offset < lastOffset ? goToPage(choice.offset + size, 0) : toRow(lastRow)),
       Enter: () => activate(from),
       ' ': () => activate(from),
     };
     const withControl: typeof plain = {
-      Home: () => (choice.offset > 0 ? turn(0, 0) : toRow(0)),
-      End: () => (choice.offset < lastOffset ? turn(lastOffset, size) : toRow(lastRow)),
+      Home: () => (choice.offset > 0 ? goToPage(0, 0) : toRow(0)),
+      End: () => (choice.offset < lastOffset ? goToPage(lastOffset, size) : toRow(lastRow)),
     };
     const action = (event.ctrlKey || event.metaKey ? withControl : plain)[event.key];
     if (!action) return;
@@ -96,7 +96,7 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
     action();
   };
   const onClick = (event: MouseEvent): void => {
-    const at = spotOf(event.target);
+    const at = cellPositionOf(event.target);
     if (!at) return;
     onMove(at);
     if (at.row < 0 || event.detail > 1 || rows[at.row]?.cells[at.column]?.isLong) activate(at);
@@ -107,7 +107,7 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
   const head = useMemo(() => <GridHead page={page} sort={sort} />, [page, sort]);
   const body = useMemo(() => <GridBody page={page} offset={offset} search={search} />, [page, offset, search]);
   useLayoutEffect(() => {
-    const cell = cellAt(spot);
+    const cell = cellAt(position);
     cell?.setAttribute('tabindex', '0');
     return () => cell?.setAttribute('tabindex', '-1');
   });
@@ -123,7 +123,7 @@ export function TableGrid({ tables, page, spot, isValueOpen, onMove, onOpen }: P
   );
 }
 
-function spotOf(target: EventTarget | null | undefined): Spot | undefined {
+function cellPositionOf(target: EventTarget | null | undefined): CellPosition | undefined {
   const cell = target instanceof Element ? target.closest<HTMLTableCellElement>('td, th') : null;
   const row = cell?.closest('tr');
   return cell && row && cell.cellIndex > 0 ? { row: row.rowIndex - 1, column: cell.cellIndex - 1 } : undefined;

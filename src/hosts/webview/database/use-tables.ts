@@ -1,20 +1,20 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import { post, remember, remembered, useHost } from '../shared/host';
-import type { Answer, Choice, DatabaseRequest, DatabaseUpdate, OpenValue, Question } from './protocol';
+import type { Choice, DatabaseRequest, DatabaseUpdate, OpenValue, TablesAnswer, TablesRequest } from './protocol';
 
 export const send = post<DatabaseRequest>;
 
 interface State {
-  answer?: Answer;
+  answer?: TablesAnswer;
   message?: string;
   value?: OpenValue;
-  /** The last question, and the choice that the controls show until it is answered. */
+  /** The last request, and the choice that the controls show until it is answered. */
   asked: { serial: number; choice?: Choice };
-  hasMoved?: boolean;
+  hasStepChanged?: boolean;
 }
 
 export interface Tables {
-  answer: Answer;
+  answer: TablesAnswer;
   choice: Choice;
   /** The answer is to an earlier request, or for another step. */
   isStale: boolean;
@@ -25,7 +25,7 @@ export interface Tables {
 
 /** What the host has answered, beside what the user has asked since. */
 export function useTables(): Tables | { message: string } | undefined {
-  // A page that has loaded again must not take an answer to its earlier self for its own.
+  // After a reload, an answer to a request from before it must not match a new request.
   const state = useRef<State>({ asked: { serial: Date.now(), choice: remembered('choice', undefined) } });
   const [, redraw] = useState({});
   const change = useCallback((part: Partial<State>): void => {
@@ -36,11 +36,11 @@ export function useTables(): Tables | { message: string } | undefined {
   useHost<DatabaseUpdate>(useCallback((update) => change(stateAfter(update)), [change]));
   useEffect(() => void send({ type: 'restore', ...state.current.asked }), []);
 
-  const { answer, message, value, asked, hasMoved = false } = state.current;
+  const { answer, message, value, asked, hasStepChanged = false } = state.current;
   if (message !== undefined) return { message };
   if (!answer) return undefined;
   const latest = (): Choice => choiceIn(state.current) ?? answer.view.choice;
-  const ask = (question: Question, choice: Choice): void => {
+  const ask = (question: TablesRequest, choice: Choice): void => {
     const serial = state.current.asked.serial + 1;
     change({ asked: { serial, choice } });
     void send({ ...question, serial });
@@ -48,7 +48,7 @@ export function useTables(): Tables | { message: string } | undefined {
   return {
     answer,
     choice: latest(),
-    isStale: hasMoved || answer.serial !== asked.serial,
+    isStale: hasStepChanged || answer.serial !== asked.serial,
     value,
     choose(part) {
       const choice = { ...latest(), offset: 0, ...part };
@@ -63,7 +63,7 @@ function choiceIn({ answer, asked }: State): Choice | undefined {
 }
 
 function stateAfter(update: DatabaseUpdate): Partial<State> {
-  if (update.type === 'tables') return { answer: update, message: undefined, hasMoved: false };
+  if (update.type === 'tables') return { answer: update, message: undefined, hasStepChanged: false };
   if (update.type === 'value') return { value: update };
-  return update.type === 'moved' ? { hasMoved: true } : { message: update.text };
+  return update.type === 'moved' ? { hasStepChanged: true } : { message: update.text };
 }

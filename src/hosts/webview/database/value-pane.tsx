@@ -7,27 +7,40 @@ import { IconButton } from '../shared/controls';
 import { MarkedText } from './marked-text';
 import type { WholeValue } from './protocol';
 import { reveal } from './reveal';
-import type { Spot } from './table-grid';
+import type { CellPosition } from './table-grid';
 import { send, type Tables } from './use-tables';
 
 /** The whole value of the cell that has the keyboard. */
-export function ValuePane({ tables, spot, onClose }: { tables: Tables; spot: Spot; onClose(): void }): JSX.Element {
+export function ValuePane({
+  tables,
+  position,
+  onClose,
+}: {
+  tables: Tables;
+  position: CellPosition;
+  onClose(): void;
+}): JSX.Element {
   const { answer, view } = tables.answer;
-  const { row, column } = spot;
+  const { row, column } = position;
   const place = { answer, row, column };
   useEffect(() => {
     if (row >= 0) void send({ type: 'value', place: { answer, row, column } });
   }, [answer, row, column]);
   const value = row < 0 ? undefined : tables.value;
-  const isOff = tables.isStale || !sameJson(value?.place, place);
+  const isOutdated = tables.isStale || !sameJson(value?.place, place);
   const pattern = searchPattern(view.choice.search);
   const open = (): unknown => send({ type: 'openValue', place });
   return (
-    <aside class={value && isOff ? 'value-pane stale' : 'value-pane'} aria-label={t`Whole value`}>
+    <aside class={value && isOutdated ? 'value-pane stale' : 'value-pane'} aria-label={t`Whole value`}>
       <div class="database-bar">
         <b class="summary answered">{value?.name}</b>
-        <IconButton label={t`Copy`} icon="copy" inert={isOff} onClick={() => send({ type: 'copyValue', place })} />
-        <IconButton label={t`Open in an editor`} icon="go-to-file" inert={isOff} onClick={open} />
+        <IconButton
+          label={t`Copy`}
+          icon="copy"
+          ariaDisabled={isOutdated}
+          onClick={() => send({ type: 'copyValue', place })}
+        />
+        <IconButton label={t`Open in an editor`} icon="go-to-file" ariaDisabled={isOutdated} onClick={open} />
         <IconButton label={t`Close`} icon="close" onClick={onClose} />
       </div>
       <div class="value-versions answered" key={`${value?.place.row} ${value?.name}`}>

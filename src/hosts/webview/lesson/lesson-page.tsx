@@ -16,7 +16,8 @@ export function LessonPage(): JSX.Element | null {
   if (!lesson || !step) return null;
   const { steps, at } = lesson;
 
-  const turnTo = (index: number): unknown => post<LessonRequest>({ type: 'turnTo', step: steps[index]?.id ?? step.id });
+  const showStep = (index: number): unknown =>
+    post<LessonRequest>({ type: 'turnTo', step: steps[index]?.id ?? step.id });
   const press = async ({ target, detail }: MouseEvent): Promise<void> => {
     const link = target instanceof Element && target.closest<HTMLElement>('[data-link]')?.dataset.link;
     if (!link || detail > 1) return;
@@ -36,7 +37,7 @@ export function LessonPage(): JSX.Element | null {
             title={title}
             aria-label={isDone ? t`${title}, done` : title}
             aria-current={index === at ? 'step' : undefined}
-            onClick={() => turnTo(index)}
+            onClick={() => showStep(index)}
           >
             {isDone ? <Icon name="check" /> : index + 1}
           </button>
@@ -49,7 +50,7 @@ export function LessonPage(): JSX.Element | null {
         <div class="lesson-text" onClick={press} dangerouslySetInnerHTML={{ __html: renderStep(lesson.markdown) }} />
       </article>
       <footer>
-        <Button label={t`Previous`} icon="arrow-left" disabled={at === 0} onClick={() => turnTo(at - 1)} />
+        <Button label={t`Previous`} icon="arrow-left" disabled={at === 0} onClick={() => showStep(at - 1)} />
         <span class="spacer" role="status">
           <span class="unseen">{step.title} </span>
           {step.isDone && (
@@ -63,7 +64,7 @@ export function LessonPage(): JSX.Element | null {
           icon="arrow-right"
           primary={step.isDone}
           disabled={at === steps.length - 1}
-          onClick={() => turnTo(at + 1)}
+          onClick={() => showStep(at + 1)}
         />
       </footer>
     </main>

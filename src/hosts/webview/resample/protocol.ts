@@ -2,7 +2,7 @@ import type { ResampleView } from '../../../features/resample/view';
 
 export type { ChoiceRow, ResampleView } from '../../../features/resample/view';
 
-export interface ResampleSheet extends ResampleView {
+export interface ResamplePageView extends ResampleView {
   times: number;
   maxTimes: number;
   /** How many replies each side has. */

@@ -2,19 +2,19 @@ import type { JSX } from 'preact';
 import { counted, t } from '../../../base/l10n';
 import { Banner, Button } from '../shared/controls';
 import { DiffBlock } from '../shared/diff-block';
-import { EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
+import { EmptyPage, PageLayout, Section, useFirstField } from '../shared/page-layout';
+import { usePage } from '../shared/use-page';
 import { useRemembered } from '../shared/use-remembered';
-import { useSheet } from '../shared/use-sheet';
 import { Choices } from './choices';
-import type { ResampleRequest, ResampleSheet } from './protocol';
+import type { ResamplePageView, ResampleRequest } from './protocol';
 
 type Send = (request: ResampleRequest) => Promise<void>;
 
 export function ResamplePage(): JSX.Element {
-  const { view, refusal, send, ...sheet } = useSheet<ResampleSheet, ResampleRequest>();
-  if (!view) return <EmptySheet {...sheet} />;
+  const { view, refusal, send, ...page } = usePage<ResamplePageView, ResampleRequest>();
+  if (!view) return <EmptyPage {...page} />;
   return (
-    <Sheet
+    <PageLayout
       heading={t`Resample a decision`}
       about={<Decision view={view} send={send} />}
       form={<Controls view={view} send={send} />}
@@ -46,11 +46,11 @@ export function ResamplePage(): JSX.Element {
           ))}
         </div>
       </Section>
-    </Sheet>
+    </PageLayout>
   );
 }
 
-function Decision({ view, send }: { view: ResampleSheet; send: Send }): JSX.Element {
+function Decision({ view, send }: { view: ResamplePageView; send: Send }): JSX.Element {
   return (
     <>
       <blockquote>{view.question}</blockquote>
@@ -67,7 +67,7 @@ function Decision({ view, send }: { view: ResampleSheet; send: Send }): JSX.Elem
   );
 }
 
-function Findings({ view }: { view: ResampleSheet }): JSX.Element {
+function Findings({ view }: { view: ResamplePageView }): JSX.Element {
   const { arms, rows, cautions } = view;
   return (
     <>
@@ -89,7 +89,7 @@ function Findings({ view }: { view: ResampleSheet }): JSX.Element {
   );
 }
 
-function Controls({ view, send }: { view: ResampleSheet; send: Send }): JSX.Element {
+function Controls({ view, send }: { view: ResamplePageView; send: Send }): JSX.Element {
   const { maxTimes, replies, callCost, progress } = view;
   const [typed, setTyped] = useRemembered<string>('times');
   const form = useFirstField<HTMLDivElement>();
@@ -119,7 +119,7 @@ function Controls({ view, send }: { view: ResampleSheet; send: Send }): JSX.Elem
           label={isValid && missing === 0 ? t`Ask afresh` : t`Ask`}
           icon="play"
           primary
-          inert={!isValid || progress !== undefined}
+          ariaDisabled={!isValid || progress !== undefined}
           onClick={ask}
         />
         {progress && <Button label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}

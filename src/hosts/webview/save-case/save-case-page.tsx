@@ -2,20 +2,20 @@ import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { counted, t } from '../../../base/l10n';
 import { Banner, Button } from '../shared/controls';
-import { Busy, EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
+import { Busy, EmptyPage, PageLayout, Section, useFirstField } from '../shared/page-layout';
+import { usePage } from '../shared/use-page';
 import { useRemembered } from '../shared/use-remembered';
-import { useSheet } from '../shared/use-sheet';
 import type { DraftView, SaveCaseRequest, SaveCaseView } from './protocol';
 
 type Send = (request: SaveCaseRequest) => unknown;
 
 export function SaveCasePage(): JSX.Element {
-  const { view, refusal, send, ...sheet } = useSheet<SaveCaseView, SaveCaseRequest>();
-  if (!view) return <EmptySheet {...sheet} />;
+  const { view, refusal, send, ...page } = usePage<SaveCaseView, SaveCaseRequest>();
+  if (!view) return <EmptyPage {...page} />;
   const { file, draft, isSaving, saved } = view;
   const progress = isSaving ? t`Saving the case…` : draft ? undefined : t`Working out what to save…`;
   return (
-    <Sheet
+    <PageLayout
       heading={t`Save as test`}
       about={<p class="muted">{saved ? t`“${saved.name}”, in ${file}` : t`Adds a case to ${file}.`}</p>}
       form={draft && !saved && <Form draft={draft} isSaving={isSaving} send={send} />}
@@ -25,7 +25,7 @@ export function SaveCasePage(): JSX.Element {
       actions={saved && <Saved send={send} />}
     >
       {draft && <Contents draft={draft} />}
-    </Sheet>
+    </PageLayout>
   );
 }
 
@@ -62,7 +62,13 @@ function Form({ draft, isSaving, send }: { draft: DraftView; isSaving: boolean; 
         </Banner>
       )}
       <div class="buttons">
-        <Button label={draft.model ? t`Save and Run` : t`Save`} icon="save" primary inert={!canSave} onClick={save} />
+        <Button
+          label={draft.model ? t`Save and Run` : t`Save`}
+          icon="save"
+          primary
+          ariaDisabled={!canSave}
+          onClick={save}
+        />
         <Button label={t`Cancel`} disabled={isSaving} onClick={() => send({ type: 'cancel' })} />
       </div>
     </>

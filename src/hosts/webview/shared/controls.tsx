@@ -9,7 +9,7 @@ interface ControlProps {
   label: string;
   disabled?: boolean;
   /** Like `disabled`, but it keeps the keyboard when its own press turns it off. */
-  inert?: boolean;
+  ariaDisabled?: boolean;
   onClick(): unknown;
 }
 
@@ -19,15 +19,15 @@ interface ButtonProps extends ControlProps {
   primary?: boolean;
 }
 
-export function Button({ label, icon, title, primary, disabled, inert, onClick }: ButtonProps): JSX.Element {
+export function Button({ label, icon, title, primary, disabled, ariaDisabled, onClick }: ButtonProps): JSX.Element {
   return (
     <button
       type="button"
       class={primary ? 'button primary' : 'button'}
       title={title}
       disabled={disabled}
-      aria-disabled={inert || undefined}
-      onClick={inert ? undefined : onClick}
+      aria-disabled={ariaDisabled || undefined}
+      onClick={ariaDisabled ? undefined : onClick}
     >
       {icon && <Icon name={icon} />}
       {label}
@@ -49,7 +49,7 @@ export function IconButton({
   keys,
   end,
   disabled,
-  inert,
+  ariaDisabled,
   pressed,
   onClick,
 }: IconButtonProps): JSX.Element {
@@ -61,8 +61,8 @@ export function IconButton({
       aria-label={label}
       aria-pressed={pressed}
       disabled={disabled}
-      aria-disabled={inert || undefined}
-      onClick={inert ? undefined : onClick}
+      aria-disabled={ariaDisabled || undefined}
+      onClick={ariaDisabled ? undefined : onClick}
     >
       <Icon name={icon} />
     </button>

@@ -1,33 +1,33 @@
 import { useEffect } from 'preact/hooks';
-import type { Envelope, Notice } from '../protocol';
+import type { HostMessage, PageMessage } from '../protocol';
 
-interface Editor {
+interface VsCodeApi {
   postMessage(message: unknown): void;
   getState(): Record<string, unknown> | undefined;
   setState(state: Record<string, unknown>): void;
 }
 
-declare function acquireVsCodeApi(): Editor;
+declare function acquireVsCodeApi(): VsCodeApi;
 
 const editor = acquireVsCodeApi();
-const receipts = new Map<number, (error: string | undefined) => void>();
+const pendingRequests = new Map<number, (error: string | undefined) => void>();
 let lastTicket = 0;
 
 /** Resolves to why the request was refused, or to undefined. */
-export function post<Request>(request: Envelope<Request>['request']): Promise<string | undefined> {
+export function post<Request>(request: PageMessage<Request>['request']): Promise<string | undefined> {
   const ticket = ++lastTicket;
-  editor.postMessage({ ticket, request } satisfies Envelope<Request>);
-  return new Promise((resolve) => receipts.set(ticket, resolve));
+  editor.postMessage({ ticket, request } satisfies PageMessage<Request>);
+  return new Promise((resolve) => pendingRequests.set(ticket, resolve));
 }
 
 /** Listens to the host, and tells it that the page is ready. `onUpdate` must not change between renders. */
 export function useHost<Update>(onUpdate: (update: Update) => void): void {
   useEffect(() => {
-    const listen = ({ data }: MessageEvent<Notice<Update>>): void => {
+    const listen = ({ data }: MessageEvent<HostMessage<Update>>): void => {
       if ('update' in data) onUpdate(data.update);
       else {
-        receipts.get(data.ticket)?.(data.error);
-        receipts.delete(data.ticket);
+        pendingRequests.get(data.ticket)?.(data.error);
+        pendingRequests.delete(data.ticket);
       }
     };
     window.addEventListener('message', listen);

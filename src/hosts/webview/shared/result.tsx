@@ -28,7 +28,7 @@ export function ResultFields(props: ResultProps): JSX.Element {
   );
 }
 
-/** What came of a call. */
+/** A call's result and its changed rows. */
 export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
   return (
     <>
@@ -50,7 +50,7 @@ export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
   );
 }
 
-/** How it came about. */
+/** What the tool printed, its SQL and its checks. */
 export function ResultOrigin({ result }: ResultProps): JSX.Element {
   return (
     <>

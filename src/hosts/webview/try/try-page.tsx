@@ -3,24 +3,24 @@ import { useEffect } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import { toneIcons } from '../../../views/tone';
 import { Banner, Button, Icon } from '../shared/controls';
+import { Busy, EmptyPage, PageLayout, Section, useFirstField } from '../shared/page-layout';
 import { ResultOrigin, ResultOutput } from '../shared/result';
-import { Busy, EmptySheet, Section, Sheet, useFirstField } from '../shared/sheet';
+import { usePage } from '../shared/use-page';
 import { useRemembered } from '../shared/use-remembered';
-import { useSheet } from '../shared/use-sheet';
 import type { FormField, TryRequest, TryView } from './protocol';
 
 export function TryPage(): JSX.Element {
-  const { view, refusal, send, ...sheet } = useSheet<TryView, TryRequest>();
+  const { view, refusal, send, ...page } = usePage<TryView, TryRequest>();
   const last = view?.last;
   const hasResult = last !== undefined;
-  // A long form would leave it out of sight.
+  // A long form would leave the result out of sight.
   useEffect(
     () => document.querySelector('.sheet-result')?.firstElementChild?.scrollIntoView({ block: 'nearest' }),
     [hasResult],
   );
-  if (!view) return <EmptySheet {...sheet} />;
+  if (!view) return <EmptyPage {...page} />;
   return (
-    <Sheet
+    <PageLayout
       heading={view.name}
       about={view.description && <p class="muted">{view.description}</p>}
       form={<Form view={view} send={send} />}
@@ -33,7 +33,7 @@ export function TryPage(): JSX.Element {
           <ResultOrigin result={last.result} />
         </Section>
       )}
-    </Sheet>
+    </PageLayout>
   );
 }
 
@@ -68,7 +68,7 @@ function Form({ view, send }: { view: TryView; send(request: TryRequest): unknow
         <Input key={field.name} field={field} value={shownIn(field)} onChange={change} onEnter={run} />
       ))}
       <div class="buttons">
-        <Button label={t`Run`} icon="play" primary inert={isRunning} onClick={run} />
+        <Button label={t`Run`} icon="play" primary ariaDisabled={isRunning} onClick={run} />
         {isRunning && <Button label={t`Stop`} icon="debug-stop" onClick={() => send({ type: 'stop' })} />}
         <span class="muted">
           {isRewound

@@ -11,11 +11,12 @@ import { reportOf } from '../../../views/report';
 import { rangeOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
+import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { pickAgent } from '../commands/targets';
+import type { Services } from '../services';
 import { showQuickPick } from '../ui/prompts';
 import { showText } from '../ui/show-text';
-import type { Workbench } from '../workbench';
 
 /** What to import, and the document that it is the whole of, if any. */
 interface Source {
@@ -23,15 +24,15 @@ interface Source {
   uri?: vscode.Uri;
 }
 
-export function importCommands(workbench: Workbench): Commands {
-  const { agents, chat, context, focus } = workbench;
+export function registerImport(services: Services, chat: ChatPanel): Commands {
+  const { agents, context, focus } = services;
   const diagnostics = vscode.languages.createDiagnosticCollection('spotter-import');
   context.subscriptions.push(
     diagnostics,
     vscode.workspace.onDidCloseTextDocument(({ uri }) => diagnostics.delete(uri)),
   );
 
-  const explain = async ({ from, uri }: Source, problems: Problem[]): Promise<void> => {
+  const showProblems = async ({ from, uri }: Source, problems: Problem[]): Promise<void> => {
     const first = problems[0]?.message ?? '';
     const message = t`Nothing was imported: ${counted(problems.length, 'problem')}. ${first}`;
     void vscode.window.showErrorMessage(withoutLinks(message), t`OK`);
@@ -56,7 +57,7 @@ export function importCommands(workbench: Workbench): Commands {
       return await withProgress(() => readHistoryInWorker(context.asAbsolutePath('dist'), source.from, ''));
     } catch (error) {
       if (!(error instanceof BadFile)) throw error;
-      await explain(source, error.problems);
+      await showProblems(source, error.problems);
       return undefined;
     }
   };
@@ -78,7 +79,7 @@ export function importCommands(workbench: Workbench): Commands {
       const uri = typeof file === 'string' ? vscode.Uri.file(file) : file;
       const source = uri instanceof vscode.Uri ? fileSource(uri) : await pickSource();
       const history = source && (await read(source));
-      const agent = history && (await pickAgent(undefined, workbench));
+      const agent = history && (await pickAgent(undefined, services));
       return history && agent && record(agent, history);
     },
   };

@@ -15,7 +15,7 @@ export type Emphasis = keyof typeof chatShares;
  * The chat above the documents, and the walkthrough beside both. Spotter opens everything in the first two groups,
  * so nothing covers the third.
  */
-export class Desk {
+export class WalkthroughLayout {
   private share: number | undefined;
   private showsDatabase = false;
 
@@ -25,7 +25,7 @@ export class Desk {
   ) {}
 
   async arrange(agent: AgentHandle, emphasis: Emphasis): Promise<void> {
-    if (emphasis !== 'database') await this.putDatabaseAway();
+    if (emphasis !== 'database') await this.closeDatabasePanel();
     const isArranged = this.lesson.column === Three;
     const share = chatShares[emphasis];
     if (!isArranged) await showSidebar();
@@ -57,8 +57,8 @@ export class Desk {
     void run('workbench.action.evenEditorWidths');
   }
 
-  /** The panel takes a third of the height, which only the step that opened it can spare. */
-  async putDatabaseAway(): Promise<void> {
+  /** The panel takes a third of the height, which the other steps need. */
+  async closeDatabasePanel(): Promise<void> {
     if (!this.showsDatabase) return;
     this.showsDatabase = false;
     await run('workbench.action.closePanel');

@@ -7,40 +7,42 @@ import { withoutLinks } from '../../../base/plain-text';
 import { dataAfter } from '../../../conversation/branch-data';
 import { type Exported, type ExportRequest, exportAgent, type Format, formats } from '../../../features/export/export';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
-import { isMessageItem, nodeOf, pickAgent, type Target } from '../commands/targets';
+import { focusRow, pickAgent, type Target } from '../commands/targets';
+import type { Services } from '../services';
 import { askNewPath } from '../ui/new-path';
 import { showQuickPick } from '../ui/prompts';
-import type { Workbench } from '../workbench';
 
 type Choice = vscode.QuickPickItem & { format: Format; suffix: string };
 
 /** Given `{ format, out, branch }`, both commands ask nothing. They resolve to what `spotter export --json` prints. */
-export function exportCommands(workbench: Workbench): Commands {
+export function registerExport(services: Services, chat: ChatPanel): Commands {
   const run = (agent: AgentHandle, request: ExportRequest): Thenable<Exported> =>
     vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: t`Exporting` }, () =>
-      exportAgent(agent.opened, { ...request, model: agent.choice }, workbench.agents.host.root),
+      exportAgent(agent.opened, { ...request, model: agent.choice }, services.agents.host.root),
     );
   return {
     async exportAgent(target: Target | ExportRequest) {
-      if (isRequest(target)) return run(workbench.actions.agent(), target);
-      const agent = await pickAgent(target, workbench);
+      if (isRequest(target)) return run(services.actions.requireAgent(), target);
+      const agent = await pickAgent(target, services);
       // A broken agent file is reported before any question is asked.
       await agent?.controller.agent();
-      const request = agent && (await askForProject(agent, workbench));
+      const request = agent && (await askForProject(agent, services));
       if (!agent || !request) return undefined;
       const exported = await run(agent, request);
-      await showProject(exported, workbench.chat.otherColumn);
+      await showProject(exported, chat.otherColumn);
       return exported;
     },
     async exportBranch(target: Target | ExportRequest) {
-      if (isRequest(target)) return run(workbench.actions.agent(), { branch: workbench.focus.branch, ...target });
-      if (isMessageItem(target)) await nodeOf(target, workbench);
-      const { agent, branch } = await workbench.actions.shown();
+      if (isRequest(target)) return run(services.actions.requireAgent(), { branch: services.focus.branch, ...target });
+      focusRow(target, services.focus);
+      const { agent, branch } = await services.actions.requireBranch();
       const request = await askForFile(agent, branch);
       if (!request) return undefined;
       const exported = await run(agent, request);
-      await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(exported.out), workbench.chat.otherColumn);
+      // Not `showText`: VS Code refuses to give an extension a very large document.
+      await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(exported.out), chat.otherColumn);
       for (const note of exported.notes) void vscode.window.showWarningMessage(withoutLinks(note));
       return exported;
     },
@@ -54,7 +56,7 @@ function isRequest(target: Target | ExportRequest): target is ExportRequest {
   throw new UserError(t`An export takes a path as "out", and one of these as "format": ${formats.join(', ')}.`);
 }
 
-async function askForProject(agent: AgentHandle, { focus }: Workbench): Promise<ExportRequest | undefined> {
+async function askForProject(agent: AgentHandle, { focus }: Services): Promise<ExportRequest | undefined> {
   const choice = await showQuickPick<Choice>(
     [
       { label: 'Python', description: 'strands-agents', format: 'strands-python', suffix: 'python' },

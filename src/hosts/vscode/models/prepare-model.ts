@@ -13,13 +13,13 @@ import { ModelServices } from './model-services';
 const pending = new Map<string, Promise<void>>();
 
 /** Asks for what the chosen model needs first: a download, or an accepted address. Rejects if the user declines. */
-export async function readyModelIfAgreed(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
+export async function prepareModel(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
   const { model } = (await agent.controller.agent({ model: choice })).setup;
   if (model.provider === 'openai' || model.provider === 'anthropic') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;
   const wanted = (await agent.controller.obstacleTo(model))?.download;
   if (!wanted) return;
-  await shared(wanted.name, () => askAndDownload(agent, wanted));
+  await shareDialog(wanted.name, () => askAndDownload(agent, wanted));
   agent.recheckModel();
 }
 
@@ -27,10 +27,10 @@ async function acceptIfAgreed(agent: AgentHandle, model: ModelSettings): Promise
   const obstacle = await agent.controller.obstacleTo(model);
   const address = normalizeEndpoint(model.baseUrl ?? '');
   if (obstacle?.kind !== 'unaccepted_endpoint' || !address) return;
-  await shared(address, () => askToAccept(ModelServices.current.endpoints, address, agent.name));
+  await shareDialog(address, () => askToAccept(ModelServices.current.endpoints, address, agent.name));
 }
 
-function shared(subject: string, work: () => Promise<void>): Promise<void> {
+function shareDialog(subject: string, work: () => Promise<void>): Promise<void> {
   const running = pending.get(subject) ?? work().finally(() => pending.delete(subject));
   pending.set(subject, running);
   return running;

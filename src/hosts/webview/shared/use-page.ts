@@ -2,24 +2,24 @@ import { useCallback, useState } from 'preact/hooks';
 import { post, remember, useHost } from './host';
 
 /** The whole of a page, each time. `problem` says why there is nothing to show. */
-export interface SheetUpdate<View> {
+export interface PageUpdate<View> {
   title: string;
   subject: object;
   view?: View;
   problem?: string;
 }
 
-export interface SheetState<View, Request> extends Partial<SheetUpdate<View>> {
+export interface PageState<View, Request> extends Partial<PageUpdate<View>> {
   /** Why the last request was refused, until the page next changes. */
   refusal?: string;
   send(request: Request): Promise<void>;
 }
 
 /** Follows the host, and stores the page's subject, from which it is restored after a reload. */
-export function useSheet<View, Request>(): SheetState<View, Request> {
-  const [update, setUpdate] = useState<SheetUpdate<View>>();
+export function usePage<View, Request>(): PageState<View, Request> {
+  const [update, setUpdate] = useState<PageUpdate<View>>();
   const [refusal, setRefusal] = useState<string>();
-  useHost<SheetUpdate<View>>(
+  useHost<PageUpdate<View>>(
     useCallback((next) => {
       remember('subject', next.subject);
       setUpdate(next);

@@ -35,7 +35,7 @@ function iconOf(item: MessageItem): vscode.ThemeIcon {
 }
 
 /** All that shows of a row, but for whether it is folded: once it has been drawn, that is the user's. */
-export function lookOf(item: MessageItem): vscode.TreeItem {
+export function treeItemOf(item: MessageItem): vscode.TreeItem {
   const { id, foldedFor = '', label, description, tooltip = label, spoken, tags } = item.node;
   const path = decorationOf(item);
   return {

@@ -10,10 +10,10 @@ import type { Agents } from './agents';
 const settleMs = 2000;
 
 /** A rename by git or in a terminal looks like one file gone and another new, so the user is asked. */
-export function offerLeftBehind(agents: Agents, memory: vscode.Memento): vscode.Disposable {
+export function askAboutRenamedAgents(agents: Agents, memory: vscode.Memento): vscode.Disposable {
   const seen = new WeakSet<AgentHandle>();
 
-  const offer = async (agent: AgentHandle): Promise<void> => {
+  const ask = async (agent: AgentHandle): Promise<void> => {
     if (agents.find(agent.file) !== agent) return;
     for (const { agentFile, conversations } of await agent.opened.leftBehind()) {
       const declined = `notRenamed:${agentFile}:${agent.file}`;
@@ -27,13 +27,13 @@ export function offerLeftBehind(agents: Agents, memory: vscode.Memento): vscode.
     }
   };
 
-  const look = (): void => {
+  const checkNewAgents = (): void => {
     for (const agent of agents.all) {
       if (seen.has(agent)) continue;
       seen.add(agent);
-      setTimeout(() => offer(agent).catch(showError), settleMs);
+      setTimeout(() => ask(agent).catch(showError), settleMs);
     }
   };
-  look();
-  return agents.onDidChange(({ change }) => change || look());
+  checkNewAgents();
+  return agents.onDidChange(({ change }) => change || checkNewAgents());
 }

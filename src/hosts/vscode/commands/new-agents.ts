@@ -6,30 +6,29 @@ import { t } from '../../../base/l10n';
 import { agentFileFor, createAgentFor, createExample } from '../../new-agents';
 import { openAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
+import type { ChatPanel } from '../chat/chat-panel';
+import type { Services } from '../services';
 import { showSidebar } from '../ui/sidebar';
-import { walkthroughCommands } from '../walkthrough/commands';
-import type { Workbench } from '../workbench';
 import type { Commands } from './register';
-import { requestCommands } from './request';
 
 /** Opening a folder restarts the extension, so the example to show is left for its next start. */
 const pendingKey = 'exampleToShow';
 
-async function showAgent({ chat, focus }: Workbench, agent: AgentHandle): Promise<void> {
-  focus.turnTo(agent);
+async function showAgent({ focus }: Services, chat: ChatPanel, agent: AgentHandle): Promise<void> {
+  focus.switchTo(agent);
   await showSidebar();
   await openAgentFile(agent, chat.otherColumn);
   chat.show({ takeFocus: true });
 }
 
-export async function showOnStartup(workbench: Workbench): Promise<void> {
-  const { agents, context, focus } = workbench;
+async function showOnStartup(services: Services, chat: ChatPanel): Promise<void> {
+  const { agents, context, focus } = services;
   await agents.ready;
   const pending = agents.find(context.globalState.get<string>(pendingKey));
   if (pending) await context.globalState.update(pendingKey, undefined);
   const agent =
     pending ?? (vscode.workspace.getConfiguration('spotter').get('openOnStartup') ? focus.agent : undefined);
-  if (agent) await showAgent(workbench, agent);
+  if (agent) await showAgent(services, chat, agent);
 }
 
 async function askFolder(): Promise<vscode.Uri | undefined> {
@@ -42,21 +41,20 @@ async function askFolder(): Promise<vscode.Uri | undefined> {
   return (await vscode.window.showOpenDialog(options))?.[0];
 }
 
-export function exampleCommands(workbench: Workbench): Commands {
-  const { agents, context } = workbench;
+export function registerNewAgents(services: Services, chat: ChatPanel): Commands {
+  const { agents, context } = services;
+  void showOnStartup(services, chat);
   const create = async (name: string, subfolder: string): Promise<void> => {
     const open = vscode.workspace.workspaceFolders?.[0]?.uri;
     const parent = (open ?? (await askFolder()))?.fsPath;
     if (!parent) return;
     const isEmpty = (await readdir(parent)).every((entry) => entry.startsWith('.'));
     const { agentFile } = await createExample(name, isEmpty ? parent : join(parent, subfolder), agents.host);
-    if (open) return showAgent(workbench, agents.open(agentFile));
+    if (open) return showAgent(services, chat, agents.open(agentFile));
     await context.globalState.update(pendingKey, agentFile);
     await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(dirname(agentFile)));
   };
   return {
-    ...walkthroughCommands(workbench),
-    ...requestCommands(workbench),
     createExample: () => create('gym', 'gimnasio'),
     createContractsExample: () => create('contracts', 'contratos'),
     async createAgentFromDatabase(target: unknown) {
@@ -78,7 +76,7 @@ export function exampleCommands(workbench: Workbench): Commands {
           if (!existsSync(agentFile)) throw error;
         }),
       );
-      await showAgent(workbench, agents.open(agentFile));
+      await showAgent(services, chat, agents.open(agentFile));
       return agentFile;
     },
   };

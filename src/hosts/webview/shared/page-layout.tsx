@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { Banner, Icon } from './controls';
 
-interface SheetProps {
+interface PageLayoutProps {
   heading: ComponentChildren;
   /** What the page is about. */
   about?: ComponentChildren;
@@ -19,7 +19,7 @@ interface SheetProps {
 }
 
 /** The layout of Try, Apply, Compare, Resample and Save as Test. */
-export function Sheet(props: SheetProps): JSX.Element {
+export function PageLayout(props: PageLayoutProps): JSX.Element {
   const { heading, about, form, refusal, verdict, result, actions, isWide, children } = props;
   return (
     <main class={isWide ? 'sheet wide' : 'sheet'}>
@@ -38,8 +38,8 @@ export function Sheet(props: SheetProps): JSX.Element {
 }
 
 /** A page that has no view: not yet, or for a reason. */
-export function EmptySheet({ title, problem }: { title?: string; problem?: string }): JSX.Element | null {
-  return problem ? <Sheet heading={title} refusal={problem} /> : null;
+export function EmptyPage({ title, problem }: { title?: string; problem?: string }): JSX.Element | null {
+  return problem ? <PageLayout heading={title} refusal={problem} /> : null;
 }
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {

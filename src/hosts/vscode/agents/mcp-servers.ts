@@ -1,10 +1,10 @@
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentHandle } from '../agents/agent-handle';
-import type { Agents } from '../agents/agents';
+import type { AgentHandle } from './agent-handle';
+import type { Agents } from './agents';
 
 /** Offers `spotter mcp` to VS Code's own chat, one server for each agent. VS Code starts it when it is needed. */
-export function offerMcpServers(agents: Agents): vscode.Disposable {
+export function registerMcpServers(agents: Agents): vscode.Disposable {
   // Some editors built on VS Code lack this.
   if (!vscode.lm?.registerMcpServerDefinitionProvider) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();

@@ -3,6 +3,7 @@ import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
 import { textOf } from '../../../data/display/values';
 import { base64Of, type Versions } from '../../../views/data/table-rows';
+import { showText } from '../ui/show-text';
 
 const scheme = 'spotter-value';
 
@@ -19,7 +20,7 @@ export async function openValue(name: string, { before, now }: Versions): Promis
   });
   try {
     const uri = vscode.Uri.from({ scheme, path: `/${name.replace(/[\\/]/g, ' ')}`, query: `${Date.now()}` });
-    if (!before) return void (await vscode.window.showTextDocument(uri, { preview: true }));
+    if (!before) return void (await showText(uri, { preview: true }));
     const title = t`${name} (before ↔ after)`;
     await vscode.commands.executeCommand('vscode.diff', uri.with({ fragment: 'before' }), uri, title);
   } finally {

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
 import type { Agents } from '../agents/agents';
-import type { MessageItem, MessageRows } from '../messages/rows';
-import { coalesce } from './coalesce';
-import { showText } from './show-text';
+import { coalesce } from '../ui/coalesce';
+import { showText } from '../ui/show-text';
+import type { MessageItem, MessageRows } from './rows';
 
 const scheme = 'spotter';
 

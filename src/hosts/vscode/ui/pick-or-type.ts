@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
-import { ask } from '../ui/prompts';
+import { ask } from './prompts';
 
 interface Question {
   title: string;
   placeholder: string;
-  suggestions: { items: Suggestion[] };
+  suggestions: Suggestion[];
 }
 
 type Suggestion = vscode.QuickPickItem & { value?: string };
 
 /**
- * Resolves to a suggestion's value or label, or to what was typed, and to undefined when the user backs out. The rows never
- * change: one that was redrawn for each key would still hold an earlier text when a quick Enter came.
+ * Resolves to a suggestion's value or label, or to what was typed, and to undefined when the user backs out. The rows
+ * never change: a row that was redrawn for each key could still hold an earlier text when Enter is pressed.
  */
 export function pickOrType({ title, placeholder, suggestions }: Question): Promise<string | undefined> {
   // With no label it matches no text, so it stays below the suggestions that do.
@@ -25,7 +25,7 @@ export function pickOrType({ title, placeholder, suggestions }: Question): Promi
   const pick = Object.assign(vscode.window.createQuickPick<Suggestion>(), {
     title,
     placeholder,
-    items: [...suggestions.items, typed],
+    items: [...suggestions, typed],
   });
   return ask(pick, { ignoreFocusOut: true }, () => {
     const [row] = pick.selectedItems;
