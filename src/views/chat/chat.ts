@@ -95,7 +95,7 @@ export function chatTurns(
   const variants = variantsOf(tree, branch);
   const shown = turnWindow(turns, around);
   const provenance = provenanceOf(turns, new Set(shown.map(({ turn }) => turn)));
-  // Following a link selects its call, which can take the answer that has the link out of the window.
+  // The selected call keeps its rows even after the answer that links to it has left the window.
   const cited = new Set(around);
   for (const { mentions } of provenance.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
