@@ -6,11 +6,12 @@ import { legalName } from '../core/loop/request';
 import type { ModelSettings, ProviderName } from '../core/ports/model';
 import type { Dialect } from '../data/sql/dialect';
 import { parameterFlaws } from './check-sql';
-import type { AgentEntry, Declared, ToolEntry } from './definition';
-import type { Resolved } from './resolve-tools';
+import type { AgentEntry, DeclaredTool, ToolEntry } from './definition';
+import { withoutAccents } from './names';
+import type { ResolvedTools } from './resolve-tools';
 
 /** Places a tool's flaws in the file. What its code declares has no place there, so its entry stands in. */
-export function flawsOf({ name, origin }: Declared, entry: AgentEntry, flaws: Flaw[]): Flaw[] {
+export function placeToolFlaws({ name, origin }: DeclaredTool, entry: AgentEntry, flaws: Flaw[]): Flaw[] {
   const base: Path = ['tools', origin.entry];
   const written = entry.tools?.[origin.entry] ?? {};
   return flaws.flatMap((flaw): Flaw[] => {
@@ -26,7 +27,7 @@ export function flawsOf({ name, origin }: Declared, entry: AgentEntry, flaws: Fl
 /** The rules of an agent file that its JSON Schema cannot state, short of those that need the database. */
 export async function entryFlaws(
   entry: AgentEntry,
-  { tools, isWhole }: Resolved,
+  { tools, isComplete }: ResolvedTools,
   schemas: Schemas,
   dialect: Dialect,
 ): Promise<Flaw[]> {
@@ -37,17 +38,17 @@ export async function entryFlaws(
   const reviews = await schemas.review(written.map(({ schema }) => schema));
   return [
     ...modelFlaws(entry),
-    ...(isWhole ? choiceFlaws(entry, tools) : []),
+    ...(isComplete ? choiceFlaws(entry, tools) : []),
 
     ...written.flatMap(({ tool, key }, index) =>
-      flawsOf(
+      placeToolFlaws(
         tool,
         entry,
         (reviews[index] ?? []).map((flaw) => ({ ...flaw, path: [key, ...flaw.path] })),
       ),
     ),
     ...used.flatMap((tool, index) =>
-      flawsOf(tool, entry, [
+      placeToolFlaws(tool, entry, [
         ...toolFlaws(tool, used.slice(0, index)),
         ...parameterFlaws(tool, entry.context ?? {}, dialect),
       ]),
@@ -101,7 +102,7 @@ function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
 function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
   const flaws: Flaw[] = [];
   if (!name || legalName(name) !== name) {
-    const fixed = legalName(name.normalize('NFD').replace(/\p{M}/gu, '')) || 'my_tool';
+    const fixed = legalName(withoutAccents(name)) || 'my_tool';
     const message = t`"${name}" cannot be a tool name: providers accept 1 to 64 ASCII letters, digits, _ and -. Try "${fixed}".`;
     flaws.push({ path: ['name'], message });
   } else if (earlier.some((tool) => tool.name === name)) {

@@ -32,7 +32,7 @@ export interface AgentEntry {
 }
 
 /** What any tool can be given. */
-export interface Rules {
+export interface ToolRules {
   description?: string;
   enabled?: boolean;
   approval?: Approval;
@@ -56,10 +56,10 @@ export interface WrittenTool extends Partial<ToolEntry> {
     url?: string;
     headers?: Record<string, string>;
   };
-  tools?: Record<string, Rules>;
+  tools?: Record<string, ToolRules>;
 }
 
-export interface ToolEntry extends Rules {
+export interface ToolEntry extends ToolRules {
   name: string;
   reveal?: string[];
   input?: JsonObject;
@@ -69,7 +69,7 @@ export interface ToolEntry extends Rules {
 }
 
 /** One tool of any kind, with all that its entry and its code say about it. Only a SQL tool has statements. */
-export interface Declared extends ToolEntry {
+export interface DeclaredTool extends ToolEntry {
   kind: Tool['kind'];
   origin: Origin;
   revision?: string;
@@ -101,7 +101,7 @@ function template(text: string): string {
   return text.replace(/\n$/, '');
 }
 
-function toolOf(declared: Declared, writes: boolean, engine: EngineName | undefined): Tool {
+function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | undefined): Tool {
   const { kind, name, description, result, authorize, output, effects = 'outside', revision, hidden } = declared;
   const empty = typeof declared.empty === 'string' ? { result: declared.empty } : declared.empty;
   const head = {
@@ -127,7 +127,7 @@ function toolOf(declared: Declared, writes: boolean, engine: EngineName | undefi
 }
 
 /** Fills in the defaults. `writes` says, for each tool, whether its SQL does. */
-export function agentOf(file: string, entry: AgentEntry, tools: Declared[], writes: boolean[]): Agent {
+export function agentOf(file: string, entry: AgentEntry, tools: DeclaredTool[], writes: boolean[]): Agent {
   const database = databaseOf(file, entry);
   return {
     name: entry.name?.trim() || agentStem(file),

@@ -8,14 +8,14 @@ import { secretColumns } from '../data/secret-columns';
 import type { Dialect } from '../data/sql/dialect';
 import { nameOf, sameName } from '../data/sql/tokens';
 import { statementsOf } from './check-sql';
-import type { Declared } from './definition';
+import type { DeclaredTool } from './definition';
 
 /**
  * The secret columns that a tool could hand to a model, and that the agent file has not let through. `query` lets one
  * through by `reveal`, and a SQL tool by naming it.
  */
-export function hiddenFrom(
-  tool: Declared,
+export function hiddenColumnsOf(
+  tool: DeclaredTool,
   facts: StatementFacts[],
   tables: TableInfo[],
   dialect: Dialect,
@@ -32,8 +32,8 @@ export function hiddenFrom(
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** What the tool's templates name, and its SQL where there is no `*` to bring a column in unasked. */
-function namesIn(tool: Declared, dialect: Dialect): string[] {
+/** What the tool's templates name, and its SQL unless a `*` selects columns without naming them. */
+function namesIn(tool: DeclaredTool, dialect: Dialect): string[] {
   const templates = [tool.result ?? '', typeof tool.empty === 'object' ? tool.empty.result : ''];
   const tokens = statementsOf(tool).flatMap(({ sql }) => dialect.tokenize(sql));
   const hasStar = tokens.some(
@@ -47,7 +47,7 @@ export function qualifiedNames(columns: HiddenColumns): string[] {
 }
 
 /** Paths are within the tool. */
-export function revealFlaws({ reveal = [] }: Declared, tables: TableInfo[]): Flaw[] {
+export function revealFlaws({ reveal = [] }: DeclaredTool, tables: TableInfo[]): Flaw[] {
   const all = tables.flatMap(({ name, columns }) => columns.map((column) => `${name}.${column.name}`));
   return reveal.flatMap((name, index) =>
     all.some((each) => sameName(each, name))

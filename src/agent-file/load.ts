@@ -7,10 +7,10 @@ import type { CheckedAgent } from '../core/agent';
 import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
-import { entryFlaws, flawsOf } from './check-entry';
+import { entryFlaws, placeToolFlaws } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { type AgentEntry, agentOf, databaseOf } from './definition';
-import { hiddenFrom, revealFlaws } from './hidden-columns';
+import { hiddenColumnsOf, revealFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
 import { YamlSource } from './yaml/yaml-source';
@@ -62,14 +62,14 @@ export async function checkAgent(
       ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
       ...revealFlaws(tool, tables),
     ];
-    flaws.push(...flawsOf(tool, entry, found));
+    flaws.push(...placeToolFlaws(tool, entry, found));
   }
   flaws.push(...unusableNotes(tables).map((message) => ({ path: ['database', 'path'], message, warning: true })));
   const problems = source.locateAll(flaws);
-  if (errorsAmong(problems).length > 0 || !resolved.isWhole) return { problems, tables };
+  if (errorsAmong(problems).length > 0 || !resolved.isComplete) return { problems, tables };
   const guarded = tools.map((tool, index) => ({
     ...tool,
-    hidden: hiddenFrom(tool, facts[index] ?? [], tables, dialect),
+    hidden: hiddenColumnsOf(tool, facts[index] ?? [], tables, dialect),
   }));
   return { agent: agentOf(file, entry, guarded, facts.map(toolWrites)), problems, tables };
 }

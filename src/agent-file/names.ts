@@ -24,3 +24,7 @@ export function agentStem(file: string): string {
 export function defaultScriptFile(agentFile: string): string {
   return join(dirname(agentFile), `${agentStem(agentFile)}.script.yaml`);
 }
+
+export function withoutAccents(text: string): string {
+  return text.normalize('NFD').replace(/\p{M}/gu, '');
+}

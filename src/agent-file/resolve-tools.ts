@@ -13,22 +13,23 @@ import { textOf } from '../data/sql/tokens';
 import { builtins } from './builtins';
 import {
   type AgentEntry,
-  type Declared,
+  type DeclaredTool,
   databaseOf,
-  type Rules,
   resolveBeside,
   type ToolEntry,
+  type ToolRules,
   type WrittenTool,
 } from './definition';
+import { withoutAccents } from './names';
 
 /** Undefined when the source may not be started to find out, as for text that has not been saved. */
 export type ListTools = (source: ToolSource, database: Agent['database']) => Promise<FoundTool[] | undefined>;
 
-export interface Resolved {
-  tools: Declared[];
+export interface ResolvedTools {
+  tools: DeclaredTool[];
   flaws: Flaw[];
   /** False when some source's tools are not known. */
-  isWhole: boolean;
+  isComplete: boolean;
 }
 
 const rules = ['enabled', 'approval', 'authorize', 'output', 'ignoreAdvice'];
@@ -45,14 +46,14 @@ const keysByKind = {
 const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
 
 /** Turns each entry under `tools` into the tools that it stands for. */
-export async function resolveTools(file: string, entry: AgentEntry, listTools: ListTools): Promise<Resolved> {
+export async function resolveTools(file: string, entry: AgentEntry, listTools: ListTools): Promise<ResolvedTools> {
   const database = databaseOf(file, entry);
   const parts = await Promise.all(
     (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, database, listTools)),
   );
   const all = parts.flatMap((part) => part.tools);
   // A server's tool that is turned off must not hide another of the same name.
-  const isShadowed = (tool: Declared): boolean =>
+  const isShadowed = (tool: DeclaredTool): boolean =>
     tool.enabled === false &&
     !!tool.origin.code &&
     all.some((other) => other.name === tool.name && other.enabled !== false);
@@ -61,7 +62,7 @@ export async function resolveTools(file: string, entry: AgentEntry, listTools: L
     flaws: parts.flatMap((part, index) =>
       part.flaws.map((flaw) => ({ ...flaw, path: ['tools', index, ...flaw.path] })),
     ),
-    isWhole: parts.every((part) => part.isWhole),
+    isComplete: parts.every((part) => part.isComplete),
   };
 }
 
@@ -71,28 +72,28 @@ async function resolveEntry(
   entry: number,
   database: Agent['database'],
   list: ListTools,
-): Promise<Resolved> {
+): Promise<ResolvedTools> {
   const kind = kinds.find((key) => key in written) ?? 'sql';
   const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
-  if (flaws.length > 0) return { tools: [], flaws, isWhole: false };
-  const one = (tool: Omit<Declared, 'origin'>): Resolved => ({
+  if (flaws.length > 0) return { tools: [], flaws, isComplete: false };
+  const one = (tool: Omit<DeclaredTool, 'origin'>): ResolvedTools => ({
     tools: [{ ...tool, origin: { entry } }],
     flaws,
-    isWhole: true,
+    isComplete: true,
   });
   if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
   const source = sourceOf(file, written, database);
   if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });
   // A source that is turned off as a whole is not even started.
   if (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled))
-    return { tools: [], flaws, isWhole: true };
+    return { tools: [], flaws, isComplete: true };
   try {
     const found = await list(source, database);
     const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry, dialectOf(database?.engine)));
-    return { tools, flaws: found ? unknownNames(written, tools) : [], isWhole: found !== undefined };
+    return { tools, flaws: found ? unknownNames(written, tools) : [], isComplete: found !== undefined };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { tools: [], flaws: [{ path: [kind], message: error.message }], isWhole: false };
+    return { tools: [], flaws: [{ path: [kind], message: error.message }], isComplete: false };
   }
 }
 
@@ -117,20 +118,24 @@ function codeTool(
   written: WrittenTool,
   entry: number,
   dialect: Dialect,
-): Declared {
+): DeclaredTool {
   // Python and MCP allow names that providers do not.
-  const name = legalName(found.name.normalize('NFD').replace(/\p{M}/gu, ''));
-  const shared: Rules = Object.fromEntries(
+  const name = legalName(withoutAccents(found.name));
+  const shared: ToolRules = Object.fromEntries(
     Object.entries(written).filter(([key]) => key !== 'tools' && codeRules.includes(key)),
   );
   const origin = { entry, code: { source, name: found.name, line } };
   const particular = own(written.tools ?? {}, name);
-  const authorize = bothRules(shared.authorize, particular?.authorize, dialect);
+  const authorize = combineAuthorize(shared.authorize, particular?.authorize, dialect);
   return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, authorize, origin };
 }
 
 /** A tool's own rule must not lift its entry's. */
-function bothRules(shared: Rules['authorize'], particular: Rules['authorize'], dialect: Dialect): Rules['authorize'] {
+function combineAuthorize(
+  shared: ToolRules['authorize'],
+  particular: ToolRules['authorize'],
+  dialect: Dialect,
+): ToolRules['authorize'] {
   if (!shared || !particular) return particular ?? shared;
   const tests = [shared, particular].map(({ sql }) => `EXISTS (${textOf(sql, dialect.splitStatements(sql).flat())})`);
   return { sql: `SELECT 1 WHERE ${tests.join(' AND ')}`, message: particular.message ?? shared.message };
@@ -153,12 +158,14 @@ function serverFlaws({ mcp, env, databaseEnv }: WrittenTool): Flaw[] {
     return [{ path: [env ? 'env' : 'databaseEnv'], onKey: true, message }];
   }
   const allowed = mcp?.url ? ['url', 'headers'] : ['command', 'args', 'env'];
-  const isWhole = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
-  return isWhole ? [] : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];
+  const isComplete = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
+  return isComplete
+    ? []
+    : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];
 }
 
 /** A rule for a tool that is not there protects nothing, so a slip in its name is an error. */
-function unknownNames(written: WrittenTool, tools: Declared[]): Flaw[] {
+function unknownNames(written: WrittenTool, tools: DeclaredTool[]): Flaw[] {
   const names = tools.map(({ name }) => name);
   return Object.keys(written.tools ?? {})
     .filter((name) => !names.includes(name))

@@ -19,7 +19,7 @@ export function excerptOf(cell: Cell, most: number): Excerpt {
   return { cell: 'blob' in cell ? { blob: start } : { text: start }, length };
 }
 
-/** As much of a value as a cell of the grid shows, with its first match in sight. */
+/** As much of a value as a cell of the grid shows, including its first match. */
 export function glimpseOf(cell: Cell, pattern: RegExp | undefined): Excerpt {
   if (typeof cell !== 'string') return excerptOf(cell, cellLength);
   const match = cell.length > cellLength ? pattern?.exec(cell) : undefined;

@@ -1,4 +1,5 @@
 /** What descriptions are judged by. Every pattern is for English and Spanish text, without accents. */
+import { withoutAccents } from '../names';
 
 const implementation = [
   /\bselect\s+(?:\*|distinct\b|count\(|\w+(?:\s*,\s*\w+)+\s+from\b)/i,
@@ -29,10 +30,6 @@ const readingVerb =
 const bareWord =
   /^(?:no|not|none|nothing|null|nil|empty|error|err|fail(?:ed)?|found|results?|rows?|records?|match(?:es)?|data|there|was|were|does|exists?|n|nada|ningun[ao]?|vacio|sin|hay|existen?|encontr\w+|resultados?|filas?|registros?|datos|han?|fallo|\d+)$/;
 
-function withoutAccents(text: string): string {
-  return text.normalize('NFD').replace(/\p{M}/gu, '');
-}
-
 function wordsOf(text: string): string[] {
   return (
     withoutAccents(text)
@@ -46,7 +43,7 @@ function nameWords(name: string): string[] {
 }
 
 /** Whether the text is blank, a placeholder or only the name again. */
-export function saysNothing(description: string, name: string): boolean {
+export function isUninformative(description: string, name: string): boolean {
   const said = wordsOf(description).join(' ');
   return placeholder.test(said) || /^(?:TODO\b|FIXME\b)/.test(description) || said === nameWords(name).join(' ');
 }
@@ -65,12 +62,12 @@ export function implementationIn(description: string, tables: string[]): string 
 }
 
 /** The words that a model could choose a tool by. */
-export function meaningOf(description: string): Set<string> {
+export function keywordsOf(description: string): Set<string> {
   const words = wordsOf(description).filter((word) => !filler.has(word) && !readingVerb.test(word));
   return new Set(words.map((word) => word.replace(/(?<=\p{L}{3})(?:es|s|e)$/u, '')));
 }
 
 /** Whether an `empty` text says only that there was nothing. */
-export function isBare(text: string): boolean {
+export function isGenericEmptyText(text: string): boolean {
   return wordsOf(text).every((word) => filler.has(word) || bareWord.test(word));
 }

@@ -10,7 +10,7 @@ import { dialectOf } from '../../data/dialects';
 import { keywordOf, nameOf } from '../../data/sql/tokens';
 import type { AgentEntry } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
-import { implementationIn, isBare, meaningOf, saysNothing } from './advice-words';
+import { implementationIn, isGenericEmptyText, isUninformative, keywordsOf } from './advice-words';
 
 export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty';
 
@@ -20,15 +20,15 @@ export interface Advice extends Omit<Problem, 'severity'> {
   tool: string;
 }
 
-interface Remark {
+interface Finding {
   rule: AdviceRule;
   /** Within the tool's entry. */
   path: Path;
   message: string;
 }
 
-/** A model reads little further, and patterns stay quick. */
-const judgedLength = 2000;
+/** Only the start of a description is checked, which keeps the patterns quick. */
+const maxCheckedLength = 2000;
 /** Pairs grow with the square, and servers can bring thousands of tools. */
 const maxCompared = 300;
 
@@ -38,19 +38,19 @@ export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[
   if (source.document.errors.length > 0 || !isSeq(source.document.get('tools', true))) return [];
   const entry: AgentEntry = source.document.toJS();
   const offered = setup.tools.filter((tool) => tool.enabled);
-  const meanings = offered.slice(0, maxCompared).map((tool) => ({ tool, words: meaningOf(judged(tool)) }));
+  const keywords = offered.slice(0, maxCompared).map((tool) => ({ tool, words: keywordsOf(descriptionStart(tool)) }));
   const advice = offered.flatMap((tool, index) => {
     const at = origins.get(tool.name)?.entry ?? 0;
     const written = entry.tools?.[at];
     const ignored = [entry, written, written?.tools?.[tool.name]].flatMap((each) => each?.ignoreAdvice ?? []);
-    const remarks = [
-      ...descriptionRemarks(tool),
-      ...similarRemarks(meanings[index], meanings.slice(0, index)),
+    const findings = [
+      ...descriptionFindings(tool),
+      ...similarFindings(keywords[index], keywords.slice(0, index)),
       // A server's schemas are not the user's to edit.
-      ...(tool.kind === 'mcp' ? [] : parameterRemarks(tool)),
-      ...(tool.kind === 'sql' ? emptyRemarks(tool) : []),
+      ...(tool.kind === 'mcp' ? [] : parameterFindings(tool)),
+      ...(tool.kind === 'sql' ? emptyFindings(tool) : []),
     ];
-    return remarks
+    return findings
       .filter(({ rule }) => !ignored.includes(rule))
       .map(({ rule, path, message }): Advice => {
         const place = isCode(tool) ? [tool.kind] : path;
@@ -62,19 +62,19 @@ export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[
   return advice.sort((a, b) => a.line - b.line || a.column - b.column);
 }
 
-function judged({ description = '' }: Tool): string {
-  return description.slice(0, judgedLength);
+function descriptionStart({ description = '' }: Tool): string {
+  return description.slice(0, maxCheckedLength);
 }
 
-function descriptionRemarks(tool: Tool): Remark[] {
+function descriptionFindings(tool: Tool): Finding[] {
   const { name, description } = tool;
-  if (saysNothing(judged(tool), name)) {
+  if (isUninformative(descriptionStart(tool), name)) {
     const message = t`${name} has no description that says more than its name, and the model chooses tools by them. Write what it gives and when to use it, as in "Gives the status of an order. Use it when you know the order's number."`;
     return [{ rule: 'description', path: [description ? 'description' : 'name'], message }];
   }
   // When the model writes the SQL, SQL is the purpose.
   const takesSql = propertiesOf(tool.input).some(([key]) => /^(sql|query|statement|consulta)$/i.test(key));
-  const how = takesSql && tool.kind !== 'sql' ? undefined : implementationIn(judged(tool), tablesOf(tool));
+  const how = takesSql && tool.kind !== 'sql' ? undefined : implementationIn(descriptionStart(tool), tablesOf(tool));
   if (!how) return [];
   const message = t`The description of ${name} tells how it works ("${summarize(how, 40)}"), which does not help the model choose it. Write what it is for in the user's terms, as in "Finds a customer's open orders."`;
   return [{ rule: 'purpose', path: ['description'], message }];
@@ -84,34 +84,34 @@ function propertiesOf(schema: Json | undefined): [string, Json][] {
   return isObject(schema) && isObject(schema.properties) ? Object.entries(schema.properties) : [];
 }
 
-function parameterRemarks({ name, input }: Tool): Remark[] {
-  return propertiesOf(input).flatMap(([key, schema]): Remark[] => {
+function parameterFindings({ name, input }: Tool): Finding[] {
+  return propertiesOf(input).flatMap(([key, schema]): Finding[] => {
     if (!isObject(schema) || '$ref' in schema || 'const' in schema) return [];
-    const description = typeof schema.description === 'string' ? schema.description.slice(0, judgedLength) : '';
+    const description = typeof schema.description === 'string' ? schema.description.slice(0, maxCheckedLength) : '';
     // Strands makes up this text for an argument that the docstring leaves out.
-    if (!saysNothing(description, key) && description !== `Parameter ${key}`) return [];
+    if (!isUninformative(description, key) && description !== `Parameter ${key}`) return [];
     const message = t`The parameter ${key} of ${name} is not described, so the model has to guess its value. Write what it means and give an example, as in "The order's number, such as 1042."`;
     return [{ rule: 'parameters', path: ['input', 'properties', key], message }];
   });
 }
 
-interface Meaning {
+interface ToolKeywords {
   tool: Tool;
   words: Set<string>;
 }
 
-/** Descriptions are alike when they have the same telling words. One word, such as "not", can part them. */
-function similarRemarks(meaning: Meaning | undefined, earlier: Meaning[]): Remark[] {
-  if (!meaning || saysNothing(judged(meaning.tool), meaning.tool.name)) return [];
-  const { tool, words } = meaning;
-  const twin = earlier.find((other) => {
+/** Descriptions are alike when they have the same keywords. One word, such as "not", can tell them apart. */
+function similarFindings(described: ToolKeywords | undefined, earlier: ToolKeywords[]): Finding[] {
+  if (!described || isUninformative(descriptionStart(described.tool), described.tool.name)) return [];
+  const { tool, words } = described;
+  const alike = earlier.find((other) => {
     const shared = [...words].filter((word) => other.words.has(word)).length;
     if (shared < words.size || shared < other.words.size) return false;
-    const isSameText = judged(tool) === judged(other.tool);
+    const isSameText = descriptionStart(tool) === descriptionStart(other.tool);
     return isSameText || (shared > 0 && takeAsManyArguments(tool, other.tool) && !nameTheirTables(tool, other.tool));
   });
-  if (!twin) return [];
-  const message = t`${tool.name} and ${twin.tool.name} are described almost alike, so the model may call the wrong one. Say in each when to use it and not the other, or merge them.`;
+  if (!alike) return [];
+  const message = t`${tool.name} and ${alike.tool.name} are described almost alike, so the model may call the wrong one. Say in each when to use it and not the other, or merge them.`;
   return [{ rule: 'similar', path: ['description'], message }];
 }
 
@@ -121,7 +121,9 @@ function takeAsManyArguments(one: Tool, other: Tool): boolean {
 
 /** Whether each description names a table of its own, however alike those names are. */
 function nameTheirTables(one: Tool, other: Tool): boolean {
-  const [first, second] = [one, other].map((tool) => tablesOf(tool).find((table) => judged(tool).includes(table)));
+  const [first, second] = [one, other].map((tool) =>
+    tablesOf(tool).find((table) => descriptionStart(tool).includes(table)),
+  );
   return first !== undefined && second !== undefined && first !== second;
 }
 
@@ -130,7 +132,7 @@ function tablesOf(tool: Tool): string[] {
   return tokens.filter((_, index) => /^from$/i.test(keywordOf(tokens[index - 1]))).map(nameOf);
 }
 
-function emptyRemarks({ name, engine, sql, writes, empty }: SqlTool): Remark[] {
+function emptyFindings({ name, engine, sql, writes, empty }: SqlTool): Finding[] {
   const last = sql.at(-1) ?? '';
   const isLookup = !writes && sql.flatMap(dialectOf(engine).parametersOf).some(({ text }) => text.startsWith(':'));
   // A total has a row even when nothing matches.
@@ -139,7 +141,7 @@ function emptyRemarks({ name, engine, sql, writes, empty }: SqlTool): Remark[] {
       last,
     ) && !/\b(group\s+by|having|over)\b/i.test(last);
   if (!isLookup || alwaysHasRow || !/\b(from|where)\b/i.test(last)) return [];
-  if (empty && (fieldsOf(empty.result).length > 0 || !isBare(empty.result))) return [];
+  if (empty && (fieldsOf(empty.result).length > 0 || !isGenericEmptyText(empty.result))) return [];
   const message = t`When ${name} finds nothing, the model is not told what to try next. Write an "empty" text that names what was looked for and a way forward, as in "No order has this number. Search by customer instead."`;
   return [{ rule: 'empty', path: [empty ? 'empty' : 'name'], message }];
 }

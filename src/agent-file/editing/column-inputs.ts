@@ -1,27 +1,26 @@
 import { legalName } from '../../core/loop/request';
 import type { TableInfo } from '../../core/ports/table-info';
+import { withoutAccents } from '../names';
 
 export type Column = TableInfo['columns'][number];
 
 /** A name in ASCII snake case, or the fallback when it has no such letters. */
-export function word(name: string, fallback: string): string {
-  const parts = name
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '')
+export function snakeCase(name: string, fallback: string): string {
+  const parts = withoutAccents(name)
     .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .match(/[a-z\d]+/gi);
   return parts?.join('_').toLowerCase() ?? fallback;
 }
 
 /** By SQLite's rules of affinity. A model cannot write a BLOB. */
-export function typeOf({ type }: Column): string | string[] | undefined {
+export function jsonTypeOf({ type }: Column): string | string[] | undefined {
   if (/int/i.test(type)) return 'integer';
   if (/char|clob|text/i.test(type)) return 'string';
   return /blob/i.test(type) ? undefined : ['string', 'number'];
 }
 
 /** A legal name for a tool or an argument, numbered if it is taken. It is taken from then on. */
-export function claimName(wanted: string, taken: Set<string>): string {
+export function reserveName(wanted: string, taken: Set<string>): string {
   let name = legalName(wanted);
   for (let number = 2; taken.has(name); number++) name = `${legalName(wanted).slice(0, 60)}_${number}`;
   taken.add(name);

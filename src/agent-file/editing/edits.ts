@@ -51,13 +51,13 @@ function startsLine(text: string, node: unknown): boolean {
   return text.slice(lineStart(text, start), start).trim() === '';
 }
 
-function requireWhole(source: YamlSource): void {
+function requireValidSyntax(source: YamlSource): void {
   if (source.document.errors.length > 0) throw new UserError(t`The agent file has a syntax error. Correct it first.`);
 }
 
 /** `entry` is the index under `tools` of the code that the tool comes from, if it does. */
 export function enabledEdit(source: YamlSource, tool: string, isEnabled: boolean, entry?: number): TextEdit {
-  requireWhole(source);
+  requireValidSyntax(source);
   const { text, document } = source;
   const node =
     entry === undefined
@@ -118,7 +118,7 @@ function setValue(
 
 /** The edit's text is a snippet, with a tab stop at each `«placeholder»` of the tool. */
 export function newToolEdit(source: YamlSource, tool: JsonObject): TextEdit {
-  requireWhole(source);
+  requireValidSyntax(source);
   const edit = placeTool(source, tool);
   return { ...edit, text: asSnippet(edit.text) };
 }

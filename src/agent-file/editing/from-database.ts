@@ -9,7 +9,7 @@ import { sqlName } from '../../data/sql/joins';
 import { quoteIdentifier, sameName } from '../../data/sql/tokens';
 import { unusableNotes } from '../../data/sql/unusable';
 import { qualifiedNames } from '../hidden-columns';
-import { type Column, claimName, typeOf, word } from './column-inputs';
+import { type Column, jsonTypeOf, reserveName, snakeCase } from './column-inputs';
 
 // More tools make the model's choice harder, and `query` can do the rest.
 const maxLookups = 3;
@@ -71,7 +71,7 @@ function systemFor(outline: string | undefined): string {
     : `${opening}\nCall schema to see its tables, then query to read them.\n`;
 }
 
-/** A small model does not think of calling `schema`, and makes the columns up. So where they are few, it is told them. */
+/** A small model makes columns up instead of calling `schema`, so a short outline goes in the prompt. */
 function outlineOf(tables: TableInfo[]): string | undefined {
   const outline = tables
     .filter((table) => table.unusable?.cannot !== 'read')
@@ -95,16 +95,16 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
     .toSorted((a, b) => referrers(b) - referrers(a))
     .flatMap((table) => {
       const [key, ...others] = table.columns.filter((column) => column.primaryKey);
-      return key && others.length === 0 && typeOf(key) ? [{ table, column: key }] : [];
+      return key && others.length === 0 && jsonTypeOf(key) ? [{ table, column: key }] : [];
     })
     .slice(0, maxLookups);
   const byParent = byKey.flatMap(({ table: parent }) => childrenOf(parent, tables).slice(0, 1)).slice(0, maxListings);
   const taken = new Set<string>();
-  const unique = (wanted: string): string => claimName(wanted, taken);
+  const unique = (wanted: string): string => reserveName(wanted, taken);
   return [
     ...byKey.map(({ table, column }) =>
       lookup(
-        unique(`get_${word(table.name, 'row')}`),
+        unique(`get_${snakeCase(table.name, 'row')}`),
         `Returns one row of ${table.name}. Only for when the question gives its ${column.name}.`,
         table,
         column,
@@ -112,7 +112,7 @@ function lookupsFor(tables: TableInfo[]): JsonObject[] {
     ),
     ...byParent.map(({ table, column }) =>
       lookup(
-        unique(`list_${word(table.name, 'rows')}_by_${word(column.name, 'key')}`),
+        unique(`list_${snakeCase(table.name, 'rows')}_by_${snakeCase(column.name, 'key')}`),
         `Lists rows of ${table.name}. Only for when the question gives their ${column.name}.`,
         table,
         column,
@@ -125,7 +125,7 @@ function childrenOf(parent: TableInfo, tables: TableInfo[]): { table: TableInfo;
   return tables.flatMap((table) =>
     table.foreignKeys.flatMap((key) => {
       const column = table.columns.find((each) => key.columns.length === 1 && sameName(each.name, key.columns[0]));
-      return column && typeOf(column) && table !== parent && sameName(parent.name, key.table)
+      return column && jsonTypeOf(column) && table !== parent && sameName(parent.name, key.table)
         ? [{ table, column }]
         : [];
     }),
@@ -133,17 +133,19 @@ function childrenOf(parent: TableInfo, tables: TableInfo[]): { table: TableInfo;
 }
 
 function lookup(name: string, description: string, table: TableInfo, column: Column): JsonObject {
-  const parameter = word(column.name, 'key');
-  const sayable = (text: string): string => text.replace(/[{}]/g, '');
+  const parameter = snakeCase(column.name, 'key');
+  const withoutBraces = (text: string): string => text.replace(/[{}]/g, '');
   return {
     name,
     description,
     input: {
       type: 'object',
-      properties: { [parameter]: { type: typeOf(column) ?? 'string', description: `The ${column.name} to look for.` } },
+      properties: {
+        [parameter]: { type: jsonTypeOf(column) ?? 'string', description: `The ${column.name} to look for.` },
+      },
       required: [parameter],
     },
     sql: `SELECT * FROM ${quoteIdentifier(table.name)} WHERE ${quoteIdentifier(column.name)} = :${parameter}`,
-    empty: `${sayable(table.name)} has no row with ${sayable(column.name)} {${parameter}}. Use query to search it.`,
+    empty: `${withoutBraces(table.name)} has no row with ${withoutBraces(column.name)} {${parameter}}. Use query to search it.`,
   };
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { TableInfo } from '../../core/ports/table-info';
 import { sqlName } from '../../data/sql/joins';
-import { type Column, claimName, typeOf, word } from './column-inputs';
+import { type Column, jsonTypeOf, reserveName, snakeCase } from './column-inputs';
 
 interface Labelled {
   label: string;
@@ -52,12 +52,12 @@ const rowid: Column = { name: 'rowid', type: 'INTEGER', primaryKey: true, notNul
 /** The columns that name one row. None when a model could not write them, or there is no such thing. */
 function keyOf({ kind, columns }: TableInfo): Column[] {
   const key = columns.filter(({ primaryKey }) => primaryKey);
-  if (kind !== 'table' || !key.every(typeOf)) return [];
+  if (kind !== 'table' || !key.every(jsonTypeOf)) return [];
   return key.length > 0 ? key : [rowid];
 }
 
 function readableColumns({ columns, unusable }: TableInfo): Column[] {
-  return unusable?.cannot === 'read' ? [] : columns.filter(typeOf);
+  return unusable?.cannot === 'read' ? [] : columns.filter(jsonTypeOf);
 }
 
 /** A row's key is changed only where the row has nothing else. */
@@ -74,7 +74,7 @@ function inputOf(properties: JsonObject): JsonObject {
 /** The parts of a tool that is about one row, with an argument for each column of the key. */
 function byKey(table: TableInfo): { properties: JsonObject; where: string; empty: string } {
   const taken = new Set<string>();
-  const key = keyOf(table).map((column) => ({ column, name: claimName(argumentName(column), taken) }));
+  const key = keyOf(table).map((column) => ({ column, name: reserveName(argumentName(column), taken) }));
   return {
     properties: Object.fromEntries(
       key.map(({ column, name }) => [name, property(column, `The row's ${column.name}.`)]),
@@ -85,11 +85,11 @@ function byKey(table: TableInfo): { properties: JsonObject; where: string; empty
 }
 
 function argumentName({ name }: Column): string {
-  return word(name, 'key').replace(/^\d/, '_$&');
+  return snakeCase(name, 'key').replace(/^\d/, '_$&');
 }
 
 function property(column: Column, description: string): JsonObject {
-  return { type: typeOf(column) ?? 'string', description: `«${description}»` };
+  return { type: jsonTypeOf(column) ?? 'string', description: `«${description}»` };
 }
 
 function select(table: TableInfo): string {
@@ -104,7 +104,7 @@ export const sqlSnippets: SqlSnippet[] = [
     toolFor(table, _column, taken) {
       const { properties, where, empty } = byKey(table);
       return {
-        name: `«${claimName(`get_${word(table.name, 'row')}`, taken)}»`,
+        name: `«${reserveName(`get_${snakeCase(table.name, 'row')}`, taken)}»`,
         description: `«Returns one row of ${table.name}.»`,
         input: inputOf(properties),
         sql: `${select(table)} WHERE ${where}`,
@@ -118,7 +118,7 @@ export const sqlSnippets: SqlSnippet[] = [
     columnsOf: (table) => readableColumns(table).toSorted((a, b) => Number(isPlainText(b)) - Number(isPlainText(a))),
     columnPrompt: t`The column to search`,
     toolFor: (table, column, taken) => ({
-      name: `«${claimName(`search_${word(table.name, 'rows')}`, taken)}»`,
+      name: `«${reserveName(`search_${snakeCase(table.name, 'rows')}`, taken)}»`,
       description: `«Finds the rows of ${table.name} whose ${column.name} contains a text.»`,
       input: inputOf({ text: { type: 'string', description: '«The text to look for.»' } }),
       sql: `${select(table)} WHERE ${sqlName(column.name)} LIKE '%' || :text || '%'`,
@@ -132,9 +132,9 @@ export const sqlSnippets: SqlSnippet[] = [
     columnPrompt: t`The column to change`,
     toolFor(table, column, taken) {
       const { properties, where, empty } = byKey(table);
-      const value = claimName(`new_${word(column.name, 'value')}`, new Set(Object.keys(properties)));
+      const value = reserveName(`new_${snakeCase(column.name, 'value')}`, new Set(Object.keys(properties)));
       return {
-        name: `«${claimName(`set_${word(table.name, 'row')}_${word(column.name, 'value')}`, taken)}»`,
+        name: `«${reserveName(`set_${snakeCase(table.name, 'row')}_${snakeCase(column.name, 'value')}`, taken)}»`,
         description: `«Changes the ${column.name} of one row of ${table.name}.»`,
         input: inputOf({ ...properties, [value]: property(column, `The new ${column.name}.`) }),
         sql: `UPDATE ${sqlName(table.name)} SET ${sqlName(column.name)} = :${value} WHERE ${where}`,
@@ -145,7 +145,7 @@ export const sqlSnippets: SqlSnippet[] = [
 ];
 
 function isPlainText(column: Column): boolean {
-  return typeOf(column) === 'string' && !column.primaryKey;
+  return jsonTypeOf(column) === 'string' && !column.primaryKey;
 }
 
 /** Entries for tools that exist elsewhere. They work once the user has named their file or server. */

@@ -68,7 +68,7 @@ export class YamlSource {
   /** The file's value when it has the version and the shape that are asked for. */
   async read(schema: JsonObject, schemas: Schemas): Promise<{ value: JsonObject } | { problems: Problem[] }> {
     if (this.passed?.schema === schema) return { value: JSON.parse(this.passed.json) };
-    // Later syntax errors are mostly echoes of the first.
+    // Later syntax errors are mostly caused by the first.
     const [error] = this.document.errors;
     if (error?.code === overLimit) return { problems: [this.problemAt(error.pos[0], 1, error.message)] };
     if (error) {

@@ -7,19 +7,19 @@ import { bindable, readRow } from './values';
 const cachedStatements = 200;
 
 /** What sql.js and node:sqlite both offer. */
-export interface Sql {
+export interface SqlConnection {
   exec(sql: string): void;
   all<Row extends Cell[] = Cell[]>(sql: string, values?: Cell[]): Row[];
 }
 
 /** A database in memory, whose values go in and come out as cells. */
-export class Connection implements Sql {
+export class Connection implements SqlConnection {
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
 
   /** Takes `bytes` over: writes change them in place. */
-  constructor(engine: SqlJsStatic, bytes?: Uint8Array) {
-    this.database = new engine.Database(bytes);
+  constructor(sqlJs: SqlJsStatic, bytes?: Uint8Array) {
+    this.database = new sqlJs.Database(bytes);
   }
 
   /** Its name in the file system that all of a worker's connections share. */
@@ -101,7 +101,7 @@ export class Connection implements Sql {
 }
 
 /** SQLite's own message, and what it means when the cause is something that sql.js lacks. */
-export function explainSqlError(error: unknown): string {
+export function sqliteErrorText(error: unknown): string {
   const message = messageOf(error);
   const module = /no such module: (\S+)/.exec(message)?.[1];
   if (!module) return message;

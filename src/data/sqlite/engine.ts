@@ -26,8 +26,8 @@ import type {
 import type { TableInfo } from '../../core/ports/table-info';
 import { rowsToReplay } from '../merge-changes';
 import type { applyApi } from './apply/apply-to-file';
-import type { Replayed } from './compare/compare-states';
-import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy-worker';
+import type { SnapshotWithChanges } from './compare/compare-states';
+import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy/copy-worker';
 import { FileCheckout } from './files/file-checkout';
 import { requireNodeSqlite } from './files/live-file';
 import { snapshotFile } from './files/snapshot-folder';
@@ -200,7 +200,7 @@ export class SqliteEngine implements Engine {
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
     const [one, other] = [fromLastSnapshot(first), fromLastSnapshot(second)];
     const shared = one.snapshot === other.snapshot ? sharedLength(stepsOf(one), stepsOf(other)) : 0;
-    const replayed = ({ snapshot, writes }: DataState): Replayed => ({
+    const replayed = ({ snapshot, writes }: DataState): SnapshotWithChanges => ({
       snapshot,
       changes: writes.slice(shared).flatMap(({ changes }) => rowsToReplay(changes)),
     });

@@ -48,6 +48,10 @@ export function placeholder(cell: Cell, parameter = '?'): string {
   return 'text' in cell ? `(+CAST(${parameter} AS TEXT))` : parameter;
 }
 
+export function placeholders(cells: Cell[]): string[] {
+  return cells.map((cell) => placeholder(cell));
+}
+
 /** Equal for rows with the same values of the same types. */
 export function identityOf(cells: Cell[] | undefined): string {
   return JSON.stringify(cells ?? null);

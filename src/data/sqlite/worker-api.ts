@@ -13,7 +13,7 @@ import type {
 } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { CellAddress, Excerpt, Listing } from '../../core/ports/table-reader';
-import type { Replayed } from './compare/compare-states';
+import type { SnapshotWithChanges } from './compare/compare-states';
 import type { Move } from './copy/branch-copy';
 import type { NeedsSnapshot } from './copy/job-run';
 import type { PageRequest } from './copy/page';
@@ -32,7 +32,7 @@ export type WorkerApi = {
   fingerprint(path: string): Promise<string | undefined>;
   loadSchema(source: DatabaseSource | undefined): Promise<void>;
   inspect(question: { source: DatabaseSource | undefined; statementLists: string[][] }): Promise<Inspection>;
-  compare(states: [Replayed, Replayed]): Promise<DataDifference>;
+  compare(states: [SnapshotWithChanges, SnapshotWithChanges]): Promise<DataDifference>;
   move(move: Move): Promise<boolean>;
   run(job: SqlJob & { now?: string }): Promise<SqlOutcome | NeedsSnapshot>;
   finishWithSnapshot(nothing: undefined): Promise<SqlOutcome>;

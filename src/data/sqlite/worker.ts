@@ -6,31 +6,31 @@ import { serveProcess, serveThread } from '../../base/workers/server';
 import { applyApi } from './apply/apply-to-file';
 import { compareStates } from './compare/compare-states';
 import { BranchCopy } from './copy/branch-copy';
-import { atTime } from './copy/clock';
+import { withFixedClock } from './copy/clock';
 import { JobRun } from './copy/job-run';
 import { readPage } from './copy/page';
 import { readChangesIn, saveBranch } from './files/branch-file';
+import { bytesToShare } from './files/bytes-to-share';
 import { readFileState } from './files/file-state';
 import { SnapshotFolder } from './files/snapshot-folder';
 import { takeSnapshot } from './files/user-file';
 import { TableLister } from './reader/table-lister';
-import { Inspector } from './schema/inspector';
+import { SchemaInspector } from './schema/schema-inspector';
 import { listTables } from './schema/table-list';
-import { sharedCopy } from './shared-copy';
 import type { WorkerApi, WorkerSettings } from './worker-api';
 
 async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
   // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
-  const engine = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
+  const sqlJs = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
   const snapshots = new SnapshotFolder(snapshotFolder);
-  const inspector = new Inspector(engine);
-  const copy = new BranchCopy(engine, snapshots, (changes) => lister.noteReplayed(changes));
+  const inspector = new SchemaInspector(sqlJs);
+  const copy = new BranchCopy(sqlJs, snapshots, (changes) => lister.noteReplayed(changes));
   const lister: TableLister = new TableLister(() => copy.connection());
   // A step that changes the schema leaves a snapshot, which gets a new connection.
   const tablesOf = memoByObject(listTables);
   let unfinished: JobRun | undefined;
 
-  /** After an unforeseen failure nothing is known of the connection, so the next call loads it again. */
+  /** After an unexpected failure the connection's state is unknown, so the next call loads it again. */
   async function onCopy<T>(work: () => T | Promise<T>): Promise<T> {
     try {
       return await work();
@@ -41,11 +41,11 @@ async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
   }
 
   serveThread({
-    takeSnapshot: (source, { report }) => takeSnapshot(engine, snapshots, source, report),
+    takeSnapshot: (source, { report }) => takeSnapshot(sqlJs, snapshots, source, report),
     fingerprint: async (path) => readFileState(path)?.fingerprint,
     loadSchema: async (source) => void (await inspector.load(source)),
     inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
-    compare: async ([first, second]) => compareStates(engine, snapshots, first, second),
+    compare: async ([first, second]) => compareStates(sqlJs, snapshots, first, second),
     move: (move) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
@@ -56,7 +56,7 @@ async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
     run: (job) =>
       onCopy(() => {
         const run = new JobRun(copy, job);
-        const outcome = atTime(job.now, () => run.execute());
+        const outcome = withFixedClock(job.now, () => run.execute());
         if (outcome.kind === 'needs-snapshot') unfinished = run;
         return outcome;
       }),
@@ -68,13 +68,13 @@ async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
         return run.finishWithSnapshot();
       }),
     tables: () => onCopy(() => tablesOf(copy.connection())),
-    page: (request) => onCopy(() => atTime(request.now, () => readPage(copy.connection(), request))),
+    page: (request) => onCopy(() => withFixedClock(request.now, () => readPage(copy.connection(), request))),
     markChanges: async (changes) => lister.markChanges(changes),
-    list: (request) => onCopy(() => atTime(request.now, () => lister.list(request))),
-    value: (request) => onCopy(() => atTime(request.now, () => lister.value(request))),
-    saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => sharedCopy(engine, data, reach))),
+    list: (request) => onCopy(() => withFixedClock(request.now, () => lister.list(request))),
+    value: (request) => onCopy(() => withFixedClock(request.now, () => lister.value(request))),
+    saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => bytesToShare(sqlJs, data, reach))),
     checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
-    changesIn: (file) => onCopy(() => readChangesIn(engine, snapshots, copy, file)),
+    changesIn: (file) => onCopy(() => readChangesIn(sqlJs, snapshots, copy, file)),
   } satisfies WorkerApi);
 }
 

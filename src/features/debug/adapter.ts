@@ -9,7 +9,7 @@ import { t } from '../../base/l10n';
 import { inert, withoutLinks } from '../../base/plain-text';
 import { eventFilters } from './breakpoints/event-rules';
 import { type Debuggee, type Launch, threadId } from './debuggee';
-import { Session } from './session';
+import { DebugSession } from './session';
 
 type Handlers = Record<string, (parameters: never) => unknown>;
 
@@ -34,38 +34,39 @@ function capabilities(): Dap.Capabilities {
 
 /** Translates the Debug Adapter Protocol, and does nothing else. */
 export class Adapter extends ProtocolServer {
-  private readonly session: Session;
-  private readonly moves: Handlers;
-  private readonly questions: Handlers;
+  private readonly session: DebugSession;
+  private readonly orderedHandlers: Handlers;
+  private readonly immediateHandlers: Handlers;
 
   constructor(debuggee: Debuggee) {
     super();
-    const session = new Session(debuggee, (event) => this.sendEvent(event));
-    const { breakpoints, inspector, motion } = session;
+    const session = new DebugSession(debuggee, (event) => this.sendEvent(event));
+    const { breakpoints, inspector, stepper } = session;
     let finishConfiguration = (): void => undefined;
     const configured = new Promise<void>((done) => {
       finishConfiguration = done;
     });
-    const step = (): Promise<void> => session.move(() => motion.forward('step'));
+    const step = (): Promise<void> => session.move(() => stepper.forward('step'));
     const placed = async (placing: Promise<Dap.Breakpoint[]>): Promise<{ breakpoints: Dap.Breakpoint[] }> => {
       const body = { breakpoints: await placing };
-      await session.tellBrokenBreakpoints();
+      await session.reportBrokenBreakpoints();
       return body;
     };
     this.session = session;
-    this.moves = {
+    this.orderedHandlers = {
       launch: (launch: Launch) => configured.then(() => session.begin(launch)),
       next: step,
       stepIn: step,
-      stepOut: () => session.move(() => motion.forward('continue')),
-      continue: () => session.move(() => motion.forward('continue'), 'end').then(() => ({ allThreadsContinued: true })),
-      stepBack: () => session.move(() => motion.back('step')),
-      reverseContinue: () => session.move(() => motion.back('continue')),
+      stepOut: () => session.move(() => stepper.forward('continue')),
+      continue: () =>
+        session.move(() => stepper.forward('continue'), 'end').then(() => ({ allThreadsContinued: true })),
+      stepBack: () => session.move(() => stepper.back('step')),
+      reverseContinue: () => session.move(() => stepper.back('continue')),
       restart: () => session.move(() => session.restart()),
       restartFrame: ({ frameId }: Dap.RestartFrameArguments) => session.move(() => session.restart(frameId)),
       setVariable: (wanted: Dap.SetVariableArguments) => inspector.set(wanted).then(() => ({ value: wanted.value })),
     };
-    this.questions = {
+    this.immediateHandlers = {
       initialize: capabilities,
       configurationDone: () => finishConfiguration(),
       pause: () => debuggee.controller.pause(debuggee.selection().branch),
@@ -112,9 +113,9 @@ export class Adapter extends ProtocolServer {
   }
 
   protected override dispatchRequest(request: Dap.Request): void {
-    const move = own(this.moves, request.command);
+    const move = own(this.orderedHandlers, request.command);
     if (move) void this.session.inOrder(() => this.respond(request, move));
-    else void this.respond(request, own(this.questions, request.command));
+    else void this.respond(request, own(this.immediateHandlers, request.command));
   }
 
   private async respond(request: Dap.Request, handler: Handlers[string] | undefined): Promise<void> {

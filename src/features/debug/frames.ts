@@ -36,8 +36,8 @@ export function framesOf(position: Position, lines: AgentLines, file: string): D
     : [{ id: stepFrame, name: stepName(position), ...at(stepLine(position, lines)) }, ...frames];
 }
 
-/** Where the loop stands, and why if no breakpoint is the cause. */
-export function standing(position: Position): { reason: string; description: string } {
+/** The reason and description of a stop that no breakpoint caused. */
+export function describeStop(position: Position): { reason: string; description: string } {
   const { hold, call, turn, index, places } = position;
   if (isAtEnd(position) && turn.ending) return { reason: 'end', description: statusLabels[turn.ending.status] };
   if (!hold) return { reason: 'step', description: t`Step ${index + 1} of ${places.length}` };

@@ -60,7 +60,7 @@ export function callAt(place: Place): ToolStep | undefined {
   return 'call' in place ? (place as ToolStep) : undefined;
 }
 
-/** A note, or a call that never ran, is no step: the step before it stands for it. */
+/** A note, or a call that never ran, is not a step, so its key gives the step before it. */
 function indexOf(key: string | undefined, places: Place[]): number {
   if (key === undefined) return places.length - 1;
   const exact = places.findIndex((place) => place.key === key);

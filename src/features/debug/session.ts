@@ -7,22 +7,22 @@ import { conversationOf } from '../../core/log/event-tree';
 import type { LogEvent, Stop } from '../../core/log/events';
 import type { BranchState } from '../../core/log/state';
 import { Breakpoints, type Hit } from './breakpoints/breakpoints';
+import { consoleLine } from './console-line';
 import { type Debuggee, type Launch, threadId } from './debuggee';
-import { isAtEnd, standing, turnFrame } from './frames';
-import { Inspector } from './inspect/inspector';
-import { Motion, type Moved } from './motion';
-import { narration } from './narration';
+import { describeStop, isAtEnd, turnFrame } from './frames';
+import { StopInspector } from './inspect/stop-inspector';
 import { pointsAt } from './points';
 import { type Position, positionOf, stoppedPosition } from './position';
+import { type MoveResult, Stepper } from './stepper';
 
 /**
  * One debug session. It has no position of its own: whatever moves the loop or the selection, it reads where they
  * stand and tells the editor, so it cannot disagree with the chat or the tree.
  */
-export class Session {
+export class DebugSession {
   readonly breakpoints: Breakpoints;
-  readonly inspector: Inspector;
-  readonly motion: Motion;
+  readonly inspector: StopInspector;
+  readonly stepper: Stepper;
   /** The breakpoint that the editor is stopped at. */
   hit: Hit | undefined;
   private nextHit: Hit | undefined;
@@ -34,7 +34,7 @@ export class Session {
   private launch: Launch | undefined;
   private isDetached = false;
   private appliesAtOnce = false;
-  /** The one that the session began in, and those that have run since. */
+  /** The branch that the session began in, and those that have run since. */
   private readonly branches = new Set<string>();
 
   constructor(
@@ -44,13 +44,13 @@ export class Session {
     const context = (): NonNullable<Launch['context']> => this.launch?.context ?? {};
     this.breakpoints = new Breakpoints(debuggee, context, (breakpoint) => {
       send(new Event('breakpoint', { reason: 'changed', breakpoint }));
-      void this.tellBrokenBreakpoints();
+      void this.reportBrokenBreakpoints();
     });
-    this.motion = new Motion(debuggee, this.breakpoints);
-    this.inspector = new Inspector(debuggee, this.motion, context);
+    this.stepper = new Stepper(debuggee, this.breakpoints);
+    this.inspector = new StopInspector(debuggee, this.stepper, context);
   }
 
-  /** What moves the loop takes its turn, and the editor hears of the new stop only after the response. */
+  /** Requests that move the loop run one at a time, and the new stop is announced only after the response. */
   inOrder<T>(task: () => Promise<T>): Promise<T> {
     const result = this.queue.then(task);
     this.queue = result.catch(() => undefined);
@@ -77,31 +77,31 @@ export class Session {
     ];
     debuggee.select({ branch, key: step });
     this.breakpoints.forgetAgent();
-    await this.tellBrokenBreakpoints();
+    await this.reportBrokenBreakpoints();
     if (this.isDetached) return;
-    if (question === undefined) return branch ? undefined : this.say(t`Ask a question in the chat.`);
+    if (question === undefined) return branch ? undefined : this.print(t`Ask a question in the chat.`);
     await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
     // Stop may have come while the database was being opened.
     if (this.isDetached) await debuggee.controller.stop(debuggee.selection().branch);
   }
 
-  /** The editor may take the loop for running once a move is answered, or may not, so it is told either way. */
-  async move(move: () => Promise<Moved | undefined>, whenOver: 'stay' | 'end' = 'stay'): Promise<void> {
+  /** After a move the editor may or may not show the loop as running, so the state is always announced again. */
+  async move(move: () => Promise<MoveResult | undefined>, whenOver: 'stay' | 'end' = 'stay'): Promise<void> {
     const moved = await move();
     this.shown = 'moved';
     if (moved !== 'over') this.nextHit = moved?.hit ?? this.nextHit;
     else if (whenOver === 'end') this.end();
-    else this.say(t`The turn is over. Ask the next question in the chat, step back, or continue to end the session.`);
+    else this.print(t`The turn is over. Ask the next question in the chat, step back, or continue to end the session.`);
   }
 
   async restart(frame?: number): Promise<undefined> {
     if (frame === undefined || frame === turnFrame) {
-      await this.motion.restartTurn(frame !== undefined || (this.launch?.stopOnEntry ?? false));
-    } else await this.motion.restartStep(await stoppedPosition(this.debuggee));
+      await this.stepper.restartTurn(frame !== undefined || (this.launch?.stopOnEntry ?? false));
+    } else await this.stepper.restartStep(await stoppedPosition(this.debuggee));
     return undefined;
   }
 
-  /** Stop ends the session's turns as it does in the chat, and none that the user only looked at. */
+  /** Ends the session's turns as Stop does in the chat. Turns that the user only viewed are left alone. */
   async terminate(): Promise<void> {
     const { controller } = this.debuggee;
     const selected = this.debuggee.selection().branch;
@@ -119,10 +119,10 @@ export class Session {
     this.branches.clear();
   }
 
-  /** A hollow dot is easy to miss. Nothing is said before the launch, whose context values a condition may name. */
-  async tellBrokenBreakpoints(): Promise<void> {
+  /** The editor's mark for a broken breakpoint is easy to miss. Nothing is printed before the launch, whose context values a condition may name. */
+  async reportBrokenBreakpoints(): Promise<void> {
     if (!this.launch || this.launch.noDebug) return;
-    for (const problem of await this.breakpoints.newProblems()) this.say(problem, 'stderr');
+    for (const problem of await this.breakpoints.newProblems()) this.print(problem, 'stderr');
   }
 
   private async breaksAt(stop: Stop, state: BranchState): Promise<boolean> {
@@ -138,7 +138,7 @@ export class Session {
     this.send(new TerminatedEvent());
   }
 
-  private say(text: string, category = 'console'): void {
+  private print(text: string, category = 'console'): void {
     this.send(new OutputEvent(`${inert(text)}\n`, category));
   }
 
@@ -149,10 +149,10 @@ export class Session {
     if (event.parent !== null) this.branches.add(event.branch);
     if (event.type === 'setup') this.breakpoints.forgetAgent();
     const { branch } = this.debuggee.selection();
-    const line = !branch || conversationOf(branch) === conversationOf(event.branch) ? narration(event) : undefined;
-    if (line) this.say(line, event.type === 'ending' ? 'stderr' : 'stdout');
+    const line = !branch || conversationOf(branch) === conversationOf(event.branch) ? consoleLine(event) : undefined;
+    if (line) this.print(line, event.type === 'ending' ? 'stderr' : 'stdout');
     if (event.type === 'rerun' && this.appliesAtOnce)
-      this.say(t`The rows of a rerun are not applied automatically. Apply them from the chat.`);
+      this.print(t`The rows of a rerun are not applied automatically. Apply them from the chat.`);
   }
 
   private sync(): void {
@@ -163,7 +163,7 @@ export class Session {
       const position = await positionOf(this.debuggee);
       if (this.subscriptions.length > 0) await this.announce(position);
     };
-    this.queue = this.queue.then(announce).catch((error: unknown) => this.say(String(error), 'stderr'));
+    this.queue = this.queue.then(announce).catch((error: unknown) => this.print(String(error), 'stderr'));
   }
 
   private async announce(position: Position | undefined): Promise<void> {
@@ -172,7 +172,7 @@ export class Session {
     const wasStopped = this.shown !== undefined;
     this.shown = stop;
     this.inspector.forgetValues();
-    if (!position && wasStopped && !this.debuggee.selection().branch) this.say(t`Ask a question in the chat.`);
+    if (!position && wasStopped && !this.debuggee.selection().branch) this.print(t`Ask a question in the chat.`);
     // Also between two stops, or the editor would go on showing the first one's reason.
     if (wasStopped) this.send(new ContinuedEvent(threadId, true));
     if (!position) return;
@@ -184,8 +184,8 @@ export class Session {
     this.hit = this.nextHit ?? (cut && (await this.breakpoints.hitAt(cut)));
     this.nextHit = undefined;
     const { hit } = this;
-    if (hit?.note) this.say(hit.note);
+    if (hit?.note) this.print(hit.note);
     const why = hit && { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids };
-    this.send(new Event('stopped', { ...standing(position), ...why, threadId, allThreadsStopped: true }));
+    this.send(new Event('stopped', { ...describeStop(position), ...why, threadId, allThreadsStopped: true }));
   }
 }

@@ -3,13 +3,13 @@ import { type CallRecord, succeeded } from '../../core/log/calls';
 import type { Answer } from '../../core/loop/gate';
 import { changeLines, changesView } from '../../data/display/row-changes';
 import { unrunNotice } from '../../views/wording';
-import type { Caller } from './service';
+import type { ClientRequest } from './service';
 
 const maxShownLength = 2000;
 const maxShownRows = 20;
 
 /** Puts a call to the client's user. */
-export async function askApproval(preview: CallRecord, { confirm }: Caller): Promise<Answer> {
+export async function askApproval(preview: CallRecord, { confirm }: ClientRequest): Promise<Answer> {
   try {
     return { action: (await confirm?.(questionAbout(preview))) ? 'approve' : 'deny' };
   } catch {

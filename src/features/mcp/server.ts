@@ -7,8 +7,8 @@ import type { Json } from '../../base/json';
 import { summarize } from '../../base/text';
 import type { ToolService } from './service';
 
-/** A person decides, so the SDK's limit of a minute is put out of reach. */
-const untimed = 2 ** 31 - 1;
+/** The longest timeout there is: a person may take longer than the SDK's default of a minute. */
+const noTimeoutMs = 2 ** 31 - 1;
 /** Requests that were piped in still get their answers after the input has ended, if they are quick. */
 const lastAnswersMs = 5000;
 
@@ -80,7 +80,7 @@ export class ToolServer {
     try {
       const { action } = await this.server.elicitInput(
         { message, requestedSchema: { type: 'object', properties: {} } },
-        { signal: asking.signal, timeout: untimed },
+        { signal: asking.signal, timeout: noTimeoutMs },
       );
       return action === 'accept';
     } finally {

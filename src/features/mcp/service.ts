@@ -6,7 +6,7 @@ export interface ToolService {
   instructions: string;
   list(): Promise<ListedTool[]>;
   /** Never rejects. */
-  call(name: string, input: Json, caller: Caller): Promise<Served>;
+  call(name: string, input: Json, caller: ClientRequest): Promise<CallReply>;
   /** Reports a fault in the protocol, anywhere but on standard output. */
   warn(text: string): void;
 }
@@ -18,7 +18,7 @@ export interface ListedTool {
   annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
 }
 
-export interface Caller {
+export interface ClientRequest {
   /** The client's name for itself. */
   client: string;
   signal: AbortSignal;
@@ -26,7 +26,7 @@ export interface Caller {
   confirm?(question: string): Promise<boolean>;
 }
 
-export interface Served {
+export interface CallReply {
   /** What a model of Spotter's would get. */
   text: string;
   isError: boolean;

@@ -11,9 +11,9 @@ import { type CallRecord, succeeded } from '../../core/log/calls';
 import { turnsOf } from '../../core/log/fold';
 import { callsIn } from '../../core/log/turns';
 import { askApproval } from './approval';
-import type { Caller, Served } from './service';
+import type { CallReply, ClientRequest } from './service';
 
-export interface SessionOptions extends Pick<RunOptions, 'context'> {
+export interface ClientSessionOptions extends Pick<RunOptions, 'context'> {
   /** The agent file, for the command that a notice suggests. */
   file: string;
   approve: boolean;
@@ -25,14 +25,14 @@ export interface SessionOptions extends Pick<RunOptions, 'context'> {
  * One client's calls, as one conversation with a turn for each. It is locked only during a call, so between calls the
  * editor can apply it, and a server that is killed leaves it whole.
  */
-export class Session {
+export class ClientSession {
   /** Undefined until the first call. */
   branch: string | undefined;
   private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly controller: Controller,
-    private readonly options: SessionOptions,
+    private readonly options: ClientSessionOptions,
   ) {}
 
   agent(): Promise<Agent> {
@@ -44,7 +44,7 @@ export class Session {
   }
 
   /** Calls run one at a time, in the order they came, so each sees the writes of those before it. */
-  call(name: string, input: Json, caller: Caller): Promise<Served> {
+  call(name: string, input: Json, caller: ClientRequest): Promise<CallReply> {
     return this.oneAtATime(() => this.serve(name, input, caller)).catch((error: unknown) => ({
       text: messageOf(error),
       isError: true,
@@ -60,7 +60,7 @@ export class Session {
     return `[For the user] The database file does not have this session's writes: ${unappliedLabel(changes)}. Review them in Spotter's editor, or run: ${command}`;
   }
 
-  private async serve(name: string, input: Json, caller: Caller): Promise<Served> {
+  private async serve(name: string, input: Json, caller: ClientRequest): Promise<CallReply> {
     const { controller, options } = this;
     const cancelled = new UserError('The call was cancelled.');
     if (caller.signal.aborted) throw cancelled;

@@ -7,9 +7,9 @@ import { mergeChanges } from '../../merge-changes';
 import { readFileState } from '../files/file-state';
 import { requireNodeSqlite } from '../files/live-file';
 import { SnapshotFolder } from '../files/snapshot-folder';
+import { Baseline } from './baseline';
+import { CommitRecord, deleteOldRecords } from './commit-record';
 import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';
-import { deleteOldReceipts, Receipt } from './receipt';
-import { Rehearsal } from './rehearsal';
 import { writeSteps } from './transaction';
 import { planEdits } from './write-rows';
 
@@ -26,29 +26,29 @@ function saveInstead(): string {
 }
 
 function applyToFile(request: ApplyRequest): ApplyOutcome {
-  const receiptFolder = join(request.snapshotFolder, 'receipts');
+  const recordFolder = join(request.snapshotFolder, 'receipts');
   const steps = request.plan.steps.flatMap(({ step, changes }) => (changes ? step : []));
-  const net = netOf(request.plan);
-  deleteOldReceipts(receiptFolder);
-  return onFile(request, (live, rehearsal, path) =>
-    writeSteps(live, rehearsal.run(), net, new Receipt(receiptFolder, [path, steps, net])),
+  const net = netChangesOf(request.plan);
+  deleteOldRecords(recordFolder);
+  return withUserFile(request, (live, baseline, path) =>
+    writeSteps(live, baseline.run(), net, new CommitRecord(recordFolder, [path, steps, net])),
   );
 }
 
 function conflictsOf(request: ApplyRequest): ApplyOutcome {
-  return onFile(request, (live, rehearsal) => writeSteps(live, rehearsal.run(), netOf(request.plan)));
+  return withUserFile(request, (live, baseline) => writeSteps(live, baseline.run(), netChangesOf(request.plan)));
 }
 
 function presenceOf(request: ApplyRequest): Presence {
-  return onFile(request, (live, rehearsal) => {
-    const net = netOf(request.plan);
+  return withUserFile(request, (live, baseline) => {
+    const net = netChangesOf(request.plan);
     live.beginWriting();
     const { edits, conflicts } = planEdits(live, net);
     if (conflicts.length > 0) return 'changed';
     // A row with no key is there if the file has more of it than the branch began with.
-    const before = planEdits(rehearsal.startingCopy()[1], net).edits.flatMap((edit) => edit.tallies());
+    const before = planEdits(baseline.startingCopy()[1], net).edits.flatMap((edit) => edit.keylessCounts());
     const keyless = edits
-      .flatMap((edit) => edit.tallies())
+      .flatMap((edit) => edit.keylessCounts())
       .map(({ copies, amount }, at) => ((copies - (before[at]?.copies ?? 0)) * amount > 0 ? 'left' : 'found'));
     const versions = [...edits.flatMap((edit) => edit.versions()), ...keyless];
     if (versions.length === 0 || versions.includes('left')) return 'present';
@@ -56,33 +56,33 @@ function presenceOf(request: ApplyRequest): Presence {
   });
 }
 
-function netOf({ steps }: ApplyPlan): TableChanges[] {
+function netChangesOf({ steps }: ApplyPlan): TableChanges[] {
   return mergeChanges(steps.flatMap(({ changes }) => changes ?? []))?.tables ?? [];
 }
 
-function onFile<T>(
+function withUserFile<T>(
   { source: { path, foreignKeys }, plan, snapshotFolder }: ApplyRequest,
-  work: (live: LiveConnection, rehearsal: Rehearsal, realPath: string) => T,
+  work: (live: LiveConnection, baseline: Baseline, realPath: string) => T,
 ): T {
   // SQLite would create a missing file.
   const file = readFileState(path);
   if (!file) throw new UserError(t`The database ${path} no longer exists, so nothing was applied. ${saveInstead()}`);
   const sqlite = requireNodeSqlite();
-  const rehearsal = new Rehearsal(new SnapshotFolder(snapshotFolder), plan, foreignKeys);
+  const baseline = new Baseline(new SnapshotFolder(snapshotFolder), plan, foreignKeys);
   let live: LiveConnection | undefined;
   try {
     live = new LiveConnection(sqlite, file.realPath);
-    return work(live, rehearsal, file.realPath);
+    return work(live, baseline, file.realPath);
   } catch (error) {
     if (resultCodeOf(error) === undefined) throw error;
-    throw new UserError(t`Nothing was applied to ${path}: ${explain(error)}`);
+    throw new UserError(t`Nothing was applied to ${path}: ${explainApplyError(error)}`);
   } finally {
     live?.close();
-    rehearsal.close();
+    baseline.close();
   }
 }
 
-function explain(error: unknown): string {
+function explainApplyError(error: unknown): string {
   const message = messageOf(error);
   switch (resultCodeOf(error)) {
     case resultCodes.busy:

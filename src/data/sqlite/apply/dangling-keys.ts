@@ -6,11 +6,11 @@ import { type ForeignKey, readForeignKeys } from '../schema/foreign-keys';
 import { readSchema } from '../schema/schema';
 import { identityOf, placeholder } from '../values';
 import type { LiveConnection } from './live-connection';
-import { surpluses, type TableEdit } from './table-edit';
+import { netCounts, type TableEdit } from './table-edit';
 
 /**
  * To be called before the rows are written; the function that it returns, after. Only the references that the changes
- * add or undercut are followed, since `foreign_key_check` reads whole tables and blames old violations too.
+ * add or break are followed, since `foreign_key_check` reads whole tables and blames old violations too.
  */
 export function watchForeignKeys(live: LiveConnection, edits: TableEdit[]): () => Conflict[] {
   const tables = new Set(
@@ -78,8 +78,8 @@ function changedValues(
     table.columns.findIndex((column) => column.toLowerCase() === name.toLowerCase()),
   );
   const pick = (values: Cell[]): Cell[] => positions.map((position) => values[position] ?? null);
-  return [...surpluses(rows, (values) => identityOf(pick(values))).values()]
-    .map((surplus) => ({ ...surplus, cells: pick(surplus.values) }))
+  return [...netCounts(rows, (values) => identityOf(pick(values))).values()]
+    .map((net) => ({ ...net, cells: pick(net.values) }))
     .filter(({ cells }) => !cells.includes(null));
 }
 

@@ -1,5 +1,6 @@
-import { keywordOf, nameOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
-import type { Sql } from '../connection';
+import { keywordOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
+import type { SqlConnection } from '../connection';
+import { targetOf } from '../copy/statement-rules';
 import { tokenize } from '../dialect/tokenizer';
 import { readSchema } from '../schema/schema';
 
@@ -7,17 +8,17 @@ const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH'
 
 /**
  * Row changes never hold what a trigger did to a virtual table, so a search index would go stale while triggers are
- * set aside. This gives each such trigger a temporary twin, with only the statements that write to virtual tables.
+ * turned off. This gives each such trigger a temporary copy, with only the statements that write to virtual tables.
  */
-export function keepingIndexesCurrent<T>(sql: Sql, tables: string[], write: () => T): T {
-  createTwins(sql, tables);
+export function keepingIndexesCurrent<T>(sql: SqlConnection, tables: string[], write: () => T): T {
+  createTempCopies(sql, tables);
   const result = write();
   for (const [name] of sql.all<[string]>("SELECT name FROM temp.sqlite_schema WHERE type = 'trigger'"))
     sql.exec(`DROP TRIGGER temp.${quoteIdentifier(name)}`);
   return result;
 }
 
-function createTwins(sql: Sql, tables: string[]): void {
+function createTempCopies(sql: SqlConnection, tables: string[]): void {
   const schema = readSchema(sql);
   const written = new Set(tables.map((table) => table.toLowerCase()));
   const virtual = new Set(
@@ -28,7 +29,9 @@ function createTwins(sql: Sql, tables: string[]): void {
     if (type !== 'trigger' || text === null || !written.has(table.toLowerCase())) continue;
     const tokens = tokenize(text);
     const begin = tokens.findIndex((token, at) => keywordOf(token) === 'BEGIN' && verbs.has(keywordOf(tokens[at + 1])));
-    const kept = splitBody(tokens.slice(begin + 1)).filter((statement) => virtual.has(targetOf(statement)));
+    const kept = splitBody(tokens.slice(begin + 1)).filter((statement) =>
+      virtual.has(targetOf(statement)?.toLowerCase() ?? ''),
+    );
     if (kept.length === 0) continue;
     const body = kept.map((statement) => `${textOf(text, statement)};`).join(' ');
     sql.exec(`CREATE TEMP ${textOf(text, tokens.slice(1, begin))} BEGIN ${body} END`);
@@ -42,13 +45,4 @@ function splitBody(tokens: SqlToken[]): SqlToken[][] {
     else statements.at(-1)?.push(token);
   }
   return statements;
-}
-
-/** The table that a statement writes, in lower case. Empty for a SELECT. */
-function targetOf(statement: SqlToken[]): string {
-  const verb = keywordOf(statement[0]);
-  if (!['INSERT', 'REPLACE', 'UPDATE', 'DELETE'].includes(verb)) return '';
-  const position = 1 + (keywordOf(statement[1]) === 'OR' ? 2 : 0) + (verb === 'UPDATE' ? 0 : 1);
-  const target = statement[position];
-  return target ? nameOf(target).toLowerCase() : '';
 }

@@ -1,12 +1,12 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import type { Statement } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 import { bindParameters } from '../copy/statement-run';
 import type { NodeSqlite } from '../files/live-file';
-import { holdClock } from '../sql-clock';
+import { holdClock } from '../native-clock';
 import { type Bindable, bindable, cellOf, textCell } from '../values';
-import { holdChance } from './chance';
+import { seedRandomFunctions } from './seeded-random';
 
 export const lockWaitSeconds = 5;
 const lockPollMs = 5;
@@ -20,7 +20,7 @@ export function resultCodeOf(error: unknown): number | undefined {
 }
 
 /** The user's own file, or a copy of the branch, through real SQLite, with values going in and coming out as cells. */
-export class LiveConnection implements Sql {
+export class LiveConnection implements SqlConnection {
   private readonly database: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
   private encoding?: string;
@@ -29,7 +29,7 @@ export class LiveConnection implements Sql {
     private readonly sqlite: NodeSqlite,
     path: string,
   ) {
-    // Later versions of Node turn `defensive` on, which forbids setting triggers aside.
+    // Later versions of Node turn `defensive` on, which forbids the schema edits that turn triggers off.
     const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true, defensive: false };
     this.database = new sqlite.DatabaseSync(path, options);
   }
@@ -46,7 +46,7 @@ export class LiveConnection implements Sql {
         if (resultCodeOf(error) !== resultCodes.busy || performance.now() > deadline) throw error;
       }
     }
-    // Spilling needs the readers gone too, and would wait for them again at every page.
+    // A cache spill needs an exclusive lock, and would wait for readers again at every page.
     this.exec(`PRAGMA busy_timeout = ${lockWaitSeconds * 1000}; PRAGMA cache_spill = ${2 ** 31 - 1}`);
   }
 
@@ -78,10 +78,10 @@ export class LiveConnection implements Sql {
     return this.database.isTransaction;
   }
 
-  /** Makes the clock stand still at `now`. The result starts chance again from a seed. */
-  holdClockAndChance(now: Date): (seed: string) => void {
+  /** Fixes the clock at `now`. The result sets the seed of the random functions. */
+  fixClockAndRandom(now: Date): (seed: string) => void {
     holdClock(this.database, new this.sqlite.DatabaseSync(':memory:'), () => now.toISOString());
-    return holdChance(this.database);
+    return seedRandomFunctions(this.database);
   }
 
   /** Rolls back whatever is not committed. */

@@ -3,7 +3,7 @@ import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../../sql/tokens';
 import { readPrimaryKey } from '../schema/foreign-keys';
 import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';
-import { identityOf, placeholder } from '../values';
+import { identityOf, placeholder, placeholders } from '../values';
 import type { LiveConnection } from './live-connection';
 
 /** Enough to narrow a scan, and few enough for SQLite's limit on the depth of an expression. */
@@ -46,7 +46,7 @@ export class LiveTable {
   }
 
   /** A row that holds one of the unique values in `values`. Indexes on expressions are not searched. */
-  findRival(values: Cell[]): KeyedRow | undefined {
+  findByUniqueValue(values: Cell[]): KeyedRow | undefined {
     return this.shape.otherKeys
       .filter(({ terms }) => terms.every(({ isColumn }) => isColumn))
       .map((key) => this.find(key, this.cellsOf(key, values)))
@@ -62,7 +62,7 @@ export class LiveTable {
     this.live.exec(`CREATE TEMP TABLE spotter_probe(${terms}, UNIQUE (${terms}))`);
     for (const values of wanted) {
       const cells = this.stored(values).slice(0, probedColumns);
-      this.live.all(`INSERT OR IGNORE INTO temp.spotter_probe VALUES (${parameters(cells).join()})`, cells);
+      this.live.all(`INSERT OR IGNORE INTO temp.spotter_probe VALUES (${placeholders(cells).join()})`, cells);
     }
     const tests = columns.map((name, at) => `probe.term${at} IS +candidate.${quoteIdentifier(name)}`).join(' AND ');
     for (const row of this.select(
@@ -79,7 +79,7 @@ export class LiveTable {
   }
 
   delete(key: Cell[]): void {
-    this.live.all(`DELETE FROM ${this.shape.quoted} WHERE ${matching(this.shape.key, parameters(key))}`, key);
+    this.live.all(`DELETE FROM ${this.shape.quoted} WHERE ${matching(this.shape.key, placeholders(key))}`, key);
   }
 
   /** Sets only the columns that differ. OR ABORT overrides an ON CONFLICT REPLACE, which would delete another's row. */
@@ -90,7 +90,7 @@ export class LiveTable {
     if (changed.length === 0) return;
     const assignments = changed.map(({ name, cell }) => `${quoteIdentifier(name)} = ${placeholder(cell)}`).join();
     this.live.all(
-      `UPDATE OR ABORT ${this.shape.quoted} SET ${assignments} WHERE ${matching(this.shape.key, parameters(key))}`,
+      `UPDATE OR ABORT ${this.shape.quoted} SET ${assignments} WHERE ${matching(this.shape.key, placeholders(key))}`,
       [...changed.map(({ cell }) => cell), ...key],
     );
   }
@@ -101,7 +101,7 @@ export class LiveTable {
     const names = [...rowid.map(() => this.shape.key.terms[0]?.sql), ...this.stored(this.columns).map(quoteIdentifier)];
     const cells = [...rowid, ...this.stored(values)];
     this.live.all(
-      `INSERT OR ABORT INTO ${this.shape.quoted}(${names.join()}) VALUES (${parameters(cells).join()})`,
+      `INSERT OR ABORT INTO ${this.shape.quoted}(${names.join()}) VALUES (${placeholders(cells).join()})`,
       cells,
     );
   }
@@ -127,7 +127,7 @@ export class LiveTable {
   }
 
   private find(key: UniqueKey, cells: Cell[]): KeyedRow | undefined {
-    return this.select(`WHERE ${matching(key, parameters(cells))}`, cells)[0];
+    return this.select(`WHERE ${matching(key, placeholders(cells))}`, cells)[0];
   }
 
   private select(clauses: string, cells: Cell[] = []): KeyedRow[] {
@@ -139,8 +139,4 @@ export class LiveTable {
       )
       .map((row) => ({ key: row.slice(0, key.length), values: row.slice(key.length) }));
   }
-}
-
-function parameters(cells: Cell[]): string[] {
-  return cells.map((cell) => placeholder(cell));
 }

@@ -15,12 +15,12 @@ export interface Parent {
   columns: string[];
   values: Cell[];
   key: Cell[];
-  /** What tells it from a row that took its id: its label, and its unique values. */
+  /** What distinguishes it from a row that reused its id: its label, and its unique values. */
   identity: string;
 }
 
-const naming = /name|title|label|subject|e_?mail|sku|nombre|titulo/i;
-const passing = /status|state|stage|kind|type|role|note|_at$|date|estado|tipo|fecha/i;
+const labelColumn = /name|title|label|subject|e_?mail|sku|nombre|titulo/i;
+const changingColumn = /status|state|stage|kind|type|role|note|_at$|date|estado|tipo|fecha/i;
 
 export function parentsOf(live: LiveConnection, tables: TableChanges[]): Parent[] {
   return tables.flatMap(({ table, columns, rows }) =>
@@ -57,7 +57,7 @@ function parentOf(shape: TableShape, name: string, values: Cell[], key: string[]
   const unique = shape.otherKeys.flatMap(({ terms }) => terms.map(({ sql }) => sql));
   const texts = columns.filter((_, at) => typeof values[at] === 'string' && !isKey[at]);
   const label = columns.indexOf(
-    texts.find((each) => naming.test(each)) ?? texts.find((each) => !passing.test(each)) ?? '',
+    texts.find((each) => labelColumn.test(each)) ?? texts.find((each) => !changingColumn.test(each)) ?? '',
   );
   const identity = identityOf(
     values.filter((_, at) => at === label || unique.includes(quoteIdentifier(columns[at] ?? ''))),

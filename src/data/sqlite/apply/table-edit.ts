@@ -8,14 +8,14 @@ import { resultCodeOf, resultCodes } from './live-connection';
 import type { LiveTable } from './live-table';
 
 /** How many more rows have these values after the changes than before. */
-export interface Surplus {
+export interface NetCount {
   values: Cell[];
   amount: number;
 }
 
 /** By the identity of what `pick` takes from each row. Values that are only moved between rows are left out. */
-export function surpluses(rows: RowChange[], pick: (values: Cell[]) => string): Map<string, Surplus> {
-  const totals = new Map<string, Surplus>();
+export function netCounts(rows: RowChange[], pick: (values: Cell[]) => string): Map<string, NetCount> {
+  const totals = new Map<string, NetCount>();
   const add = (values: Cell[], amount: number): void => {
     const identity = pick(values);
     totals.set(identity, { values, amount: (totals.get(identity)?.amount ?? 0) + amount });
@@ -28,14 +28,14 @@ export function surpluses(rows: RowChange[], pick: (values: Cell[]) => string): 
 }
 
 /** A keyless row's content: how many copies of it the file has, and how many the changes add or take away. */
-export interface Tally {
+export interface KeylessCount {
   copies: number;
   amount: number;
 }
 
-/** One table's changes, set against the rows that the file has now. */
+/** One table's changes, compared with the rows that the file has now. */
 export class TableEdit {
-  private readonly net: Map<string, Surplus>;
+  private readonly net: Map<string, NetCount>;
   private readonly keyless: Map<string, KeyedRow[]>;
   private readonly targets = new Map<RowChange, KeyedRow>();
 
@@ -43,7 +43,7 @@ export class TableEdit {
     readonly table: LiveTable,
     readonly rows: RowChange[],
   ) {
-    this.net = surpluses(rows, (values) => table.contentOf(values));
+    this.net = netCounts(rows, (values) => table.contentOf(values));
     const sides = rows.flatMap(({ before, after }) => [before, after]).filter((values) => values !== undefined);
     this.keyless = table.findByContent(sides.filter((values) => !table.hasKey(values)));
   }
@@ -71,7 +71,7 @@ export class TableEdit {
     });
   }
 
-  tallies(): Tally[] {
+  keylessCounts(): KeylessCount[] {
     return [...this.net].flatMap(([content, { amount }]) => {
       const rows = this.keyless.get(content);
       return rows ? [{ copies: rows.length, amount }] : [];
@@ -85,10 +85,10 @@ export class TableEdit {
       [...this.keyless].map(([content, rows]) => [content, new Map(rows.map((row) => [identityOf(row.key), row]))]),
     );
     const claim = (change: RowChange, before: Cell[], anyRowid: boolean): boolean => {
-      const twins = unclaimed.get(table.contentOf(before));
-      const row = anyRowid ? twins?.values().next().value : twins?.get(identityOf(change.key));
+      const identical = unclaimed.get(table.contentOf(before));
+      const row = anyRowid ? identical?.values().next().value : identical?.get(identityOf(change.key));
       if (row) targets.set(change, row);
-      return row !== undefined && twins?.delete(identityOf(row.key)) === true;
+      return row !== undefined && identical?.delete(identityOf(row.key)) === true;
     };
     // Among identical rows, the one that still has the branch's rowid is the likeliest to be the same row.
     for (const change of this.rows) if (change.before) claim(change, change.before, false);
@@ -113,8 +113,8 @@ export class TableEdit {
     for (const [{ after }, { key }] of targets) if (!after) table.delete(key);
     for (const [change, target] of targets) {
       const { after } = change;
-      if (!after || brokenRule(() => table.update(target, after)) === undefined) continue;
-      // Rows that swap unique values block each other, so this one steps out until the rest have moved.
+      if (!after || constraintError(() => table.update(target, after)) === undefined) continue;
+      // Rows that swap unique values block each other, so this one is deleted now and inserted after the rest.
       table.delete(target.key);
       inserts.push({ ...change, key: target.key });
     }
@@ -130,18 +130,18 @@ export class TableEdit {
   private insert(change: RowChange, key?: Cell[]): Conflict[] {
     const { table } = this;
     const { after } = change;
-    const rule = after && brokenRule(() => table.insert(after, key));
+    const rule = after && constraintError(() => table.insert(after, key));
     if (!after || rule === undefined) return [];
     if (!rule.startsWith('UNIQUE')) return [table.conflict(t`would break a rule of the file (${rule})`, change)];
     const holder = table.findByKey(after);
     if (holder) return [table.conflict(t`has a key that a row of the file has taken`, change, holder.values)];
     const reason = t`has a unique value that a row of the file has taken (${rule.replace(/^[^:]*: /, '')})`;
-    return [table.conflict(reason, change, table.findRival(after)?.values)];
+    return [table.conflict(reason, change, table.findByUniqueValue(after)?.values)];
   }
 }
 
 /** SQLite's message when a constraint stops the write. Only that statement is undone. */
-function brokenRule(write: () => void): string | undefined {
+function constraintError(write: () => void): string | undefined {
   try {
     write();
     return undefined;

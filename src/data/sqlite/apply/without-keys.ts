@@ -1,17 +1,17 @@
 import { keywordOf, textOf } from '../../sql/tokens';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
 import { editSchema, readSchema } from '../schema/schema';
 
-/** Over a table's tokens, each as one word. */
+/** Matches in a CREATE TABLE whose tokens are joined by spaces. */
 const foreignKey =
   /(?<=^| )(FOREIGN KEY \([^)]*\) )?REFERENCES \S+( \([^)]*\))?( ON \w+ (SET \w+|NO ACTION|\w+)| MATCH \S+)*( (NOT )?DEFERRABLE( INITIALLY \w+)?)?/g;
 
 /**
  * A step is tried with foreign keys in force, and its approved rows, which already hold what cascades did, are written
- * without. The pragma cannot change within a transaction, so the keys leave the schema table for a moment.
+ * without. The pragma cannot change within a transaction, so the keys are taken out of the schema table meanwhile.
  */
-export function withoutForeignKeys<T>(connection: Sql, write: () => T): T {
+export function withoutForeignKeys<T>(connection: SqlConnection, write: () => T): T {
   const tables = readSchema(connection).filter(
     ({ type, rootPage, sql }) => type === 'table' && rootPage && /references/i.test(sql ?? ''),
   );
@@ -25,7 +25,7 @@ export function withoutForeignKeys<T>(connection: Sql, write: () => T): T {
   return result;
 }
 
-/** A CHECK can stand wherever a key can. */
+/** Each key becomes `CHECK (1)`, which is valid wherever a key is. */
 function withoutKeyClauses(sql: string): string {
   const tokens = tokenize(sql);
   const words = tokens.map((token) => keywordOf(token) || '_').join(' ');

@@ -23,13 +23,13 @@ export function planEdits(live: LiveConnection, tables: TableChanges[]): { edits
 
 /** Writes exactly these rows, which already hold what triggers did. After a conflict the transaction must be rolled back. */
 export function writeRows(live: LiveConnection, tables: TableChanges[], foreignKeys: boolean): Conflict[] {
-  const { edits, conflicts: unfit } = planEdits(live, tables);
-  if (unfit.length > 0) return unfit;
+  const { edits, conflicts: tableConflicts } = planEdits(live, tables);
+  if (tableConflicts.length > 0) return tableConflicts;
   const stale = edits.flatMap((edit) => edit.locate());
   const findDangling = foreignKeys && stale.length === 0 ? watchForeignKeys(live, edits) : undefined;
   const counters = readShape(live, sequenceTable) && live.all(`SELECT seq, name FROM main.${sequenceTable}`);
   const names = edits.map(({ table }) => table.shape.name);
-  // The other rows are tried even after a conflict, so that the user sees every obstacle at once.
+  // The other rows are tried even after a conflict, so that the user sees every conflict at once.
   const write = (): Conflict[] => edits.flatMap((edit) => edit.write());
   const conflicts = [
     ...stale,

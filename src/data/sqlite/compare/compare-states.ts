@@ -1,7 +1,7 @@
 import type { SqlJsStatic } from 'sql.js';
 import type { TableChanges } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
-import { explainSqlError } from '../connection';
+import { sqliteErrorText } from '../connection';
 import { BranchCopy } from '../copy/branch-copy';
 import type { SnapshotFolder } from '../files/snapshot-folder';
 import { sourcesFromChanges } from './from-changes';
@@ -9,7 +9,7 @@ import { sourcesFromTables } from './from-tables';
 import { matchRows, type TableSources } from './match-rows';
 
 /** A snapshot and the changes to it. Between states of one snapshot, the steps that both begin with can be left out. */
-export interface Replayed {
+export interface SnapshotWithChanges {
   snapshot: string | null;
   changes: TableChanges[];
 }
@@ -18,15 +18,15 @@ const maxRowsPerTable = 100;
 const maxRowsInAll = 1000;
 
 export function compareStates(
-  engine: SqlJsStatic,
+  sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
-  first: Replayed,
-  second: Replayed,
+  first: SnapshotWithChanges,
+  second: SnapshotWithChanges,
 ): DataDifference {
   if (first.snapshot === second.snapshot) {
     return withRows(sourcesFromChanges(first.changes, second.changes), { schema: [], notCompared: [] });
   }
-  const [one, other] = [new BranchCopy(engine, snapshots), new BranchCopy(engine, snapshots)];
+  const [one, other] = [new BranchCopy(sqlJs, snapshots), new BranchCopy(sqlJs, snapshots)];
   try {
     one.move({ snapshot: first.snapshot, keep: 0, add: [first.changes] });
     other.move({ snapshot: second.snapshot, keep: 0, add: [second.changes] });
@@ -48,7 +48,7 @@ function withRows(sources: TableSources[], rest: Omit<DataDifference, 'tables'>)
       if (table.onlyFirst + table.onlySecond + table.changed > 0) difference.tables.push(table);
     } catch (error) {
       // One table that cannot be read must not hide the others.
-      difference.notCompared.push({ table: source.table, reason: explainSqlError(error) });
+      difference.notCompared.push({ table: source.table, reason: sqliteErrorText(error) });
     }
   }
   return difference;

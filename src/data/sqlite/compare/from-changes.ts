@@ -3,9 +3,9 @@ import { mergeChanges } from '../../merge-changes';
 import { invert } from '../copy/replay';
 import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
-import { nameByPlace, type RowSource, type TableSources } from './match-rows';
+import { nameByPlace, type RowScan, type TableSources } from './match-rows';
 
-/** For two lists of changes to the same data: the way from one end to the other is back through the first. */
+/** For two lists of changes to the same data. The difference is the first list undone, then the second. */
 export function sourcesFromChanges(first: TableChanges[], second: TableChanges[]): TableSources[] {
   const between = mergeChanges([{ tables: first.toReversed().map(invert) }, { tables: second }])?.tables ?? [];
   const added = new Set(
@@ -17,7 +17,7 @@ export function sourcesFromChanges(first: TableChanges[], second: TableChanges[]
     .filter(({ table }) => !isInternal(table))
     .map(({ table, columns, rows }) => {
       const source =
-        (side: 'before' | 'after'): RowSource =>
+        (side: 'before' | 'after'): RowScan =>
         (visit) => {
           for (const { key, [side]: values } of rows) {
             const place = identityOf([table, ...key]);

@@ -8,7 +8,7 @@ import { diffSchemas, readSchema, readStorageTables } from '../schema/schema';
 import { listTables } from '../schema/table-list';
 import { readShape } from '../schema/table-shape';
 import { identityOf, readRow } from '../values';
-import { nameByPlace, type RowSource, type TableSources } from './match-rows';
+import { nameByPlace, type RowScan, type TableSources } from './match-rows';
 
 interface Side {
   connection: Connection;
@@ -29,9 +29,9 @@ export function sourcesFromTables(
   const notCompared: DataDifference['notCompared'] = [];
   for (const table of new Set([...ones.keys(), ...others.keys()])) {
     const [one, other] = [ones.get(table), others.get(table)];
-    const obstacle = [one?.unusable, other?.unusable].find((unusable) => unusable?.cannot === 'read');
+    const unreadable = [one?.unusable, other?.unusable].find((unusable) => unusable?.cannot === 'read');
     const isAlike = canJoin && !schema.some(({ type, name }) => type === 'table' && name === table);
-    if (obstacle) notCompared.push({ table, reason: obstacle.reason });
+    if (unreadable) notCompared.push({ table, reason: unreadable.reason });
     else sources.push(sourcesOf(table, { connection: first, info: one }, { connection: second, info: other }, isAlike));
   }
   return { sources, schema, notCompared };
@@ -49,7 +49,7 @@ function sourcesOf(table: string, first: Side, second: Side, isAlike: boolean): 
   const primaryKey = hasOneKey ? namesIn(first, true).map((name) => columns.indexOf(name)) : [];
   const quoted = quoteIdentifier(table);
 
-  const source = (side: Side, here: string, there: string): RowSource => {
+  const source = (side: Side, here: string, there: string): RowScan => {
     if (!side.info) return () => undefined;
     const shape = readShape(side.connection, table);
     const tests = shape && rowTests(shape);

@@ -5,11 +5,11 @@ import { excerpts, type RowDifference, type TableDifference } from '../../../cor
 import { cellText } from '../../cells';
 import { identityOf } from '../values';
 
-/** Goes, the same way each time, through the rows that the other state may lack. Rows with one `name` are one row. */
-export type RowSource = (visit: (read: () => { values: Cell[]; name: string }) => void) => void;
+/** Visits the rows that the other state may lack, always in the same order. Rows with one `name` are one row. */
+export type RowScan = (visit: (read: () => { values: Cell[]; name: string }) => void) => void;
 
 /** A row without its values, which are read again only if it is listed. */
-interface Sighting {
+interface RowDigest {
   at: number;
   digest: string;
   name: string;
@@ -18,8 +18,8 @@ interface Sighting {
 export interface TableSources {
   table: string;
   columns: string[];
-  first: RowSource;
-  second: RowSource;
+  first: RowScan;
+  second: RowScan;
 }
 
 const maxCellLength = 20_000;
@@ -27,12 +27,12 @@ const digestLength = 44;
 
 /** Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. */
 export function matchRows({ table, columns, first, second }: TableSources, maxRows: number): TableDifference {
-  const [ones, others] = [sightingsIn(first), sightingsIn(second)];
+  const [ones, others] = [digestsIn(first), digestsIn(second)];
   const unpaired = new Set(without(others, ones, ({ digest }) => digest));
   const byName = new Map([...unpaired].map((row) => [row.name, row]));
   const inFirst = without(ones, others, ({ digest }) => digest).map((row) => {
-    const twin = byName.get(row.name);
-    return { first: row.at, second: twin && unpaired.delete(twin) ? twin.at : undefined };
+    const counterpart = byName.get(row.name);
+    return { first: row.at, second: counterpart && unpaired.delete(counterpart) ? counterpart.at : undefined };
   });
   const inSecond = [...unpaired].slice(0, maxRows).map(({ at }) => ({ first: undefined, second: at }));
   const changed = inFirst.filter((pair) => pair.second !== undefined).length;
@@ -54,16 +54,16 @@ export function matchRows({ table, columns, first, second }: TableSources, maxRo
   return { table, columns, onlyFirst: inFirst.length - changed, onlySecond: unpaired.size, changed, rows };
 }
 
-function sightingsIn(source: RowSource): Sighting[] {
-  const sightings: Sighting[] = [];
+function digestsIn(source: RowScan): RowDigest[] {
+  const digests: RowDigest[] = [];
   source((read) => {
     const { values, name } = read();
-    sightings.push({ at: sightings.length, digest: digestOf(values), name });
+    digests.push({ at: digests.length, digest: digestOf(values), name });
   });
-  return sightings;
+  return digests;
 }
 
-function valuesAt(source: RowSource, places: (number | undefined)[]): (Cell[] | undefined)[] {
+function valuesAt(source: RowScan, places: (number | undefined)[]): (Cell[] | undefined)[] {
   const wanted = new Set(places.filter((place) => place !== undefined));
   const found = new Map<number | undefined, Cell[]>();
   let at = 0;

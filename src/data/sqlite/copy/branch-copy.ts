@@ -21,7 +21,7 @@ export class BranchCopy {
   private loaded: Connection | undefined;
 
   constructor(
-    private readonly engine: SqlJsStatic,
+    private readonly sqlJs: SqlJsStatic,
     private readonly snapshots: SnapshotFolder,
     private readonly onReplay?: (changes: TableChanges[]) => void,
   ) {}
@@ -41,7 +41,7 @@ export class BranchCopy {
   connection(): Connection {
     if (this.loaded) return this.loaded;
     const connection = new Connection(
-      this.engine,
+      this.sqlJs,
       this.snapshot === null ? undefined : this.snapshots.read(this.snapshot),
     );
     this.loaded = connection;

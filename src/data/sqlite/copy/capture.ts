@@ -1,5 +1,5 @@
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 import { isInternal, sequenceTable } from '../schema/schema';
 import {
   findRow,
@@ -27,7 +27,7 @@ export interface WrittenTable {
   formerName: string;
   touchedKeys: Cell[][];
   /** The values that written rows took in other unique keys, at any moment of the job. */
-  claims: { key: UniqueKey; values: Cell[][] }[];
+  uniqueValues: { key: UniqueKey; values: Cell[][] }[];
   rows: KeyedRow[];
 }
 
@@ -41,7 +41,7 @@ export class Capture {
   private readonly formerNames = new Map<string, string>();
   private readonly triggers = new Map<string, string[]>();
 
-  constructor(private readonly connection: Sql) {}
+  constructor(private readonly connection: SqlConnection) {}
 
   /** False when the table's rows cannot be followed. */
   watch(table: string): boolean {
@@ -53,7 +53,7 @@ export class Capture {
     return true;
   }
 
-  /** The triggers name columns and indexes, so they must not meet a change of schema. What they noted stays. */
+  /** The triggers name columns and indexes, so they are dropped before a change of schema. Their logs stay. */
   unwatchAll(): void {
     for (const name of [...this.triggers.values()].flat()) this.connection.exec(`DROP TRIGGER IF EXISTS temp.${name}`);
     this.triggers.clear();
@@ -75,9 +75,9 @@ export class Capture {
       const read = (log: KeyLog): Cell[][] => this.connection.all(`SELECT DISTINCT * FROM temp.${log.name}`);
       const touchedKeys = logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read);
       if (touchedKeys.length === 0 && table !== sequenceTable) return [];
-      const claims = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
+      const uniqueValues = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
       const formerName = this.formerNames.get(table) ?? table;
-      return [{ shape, formerName, touchedKeys, claims, rows: readTouched(this.connection, shape, touchedKeys) }];
+      return [{ shape, formerName, touchedKeys, uniqueValues, rows: readTouched(this.connection, shape, touchedKeys) }];
     });
   }
 
@@ -85,7 +85,7 @@ export class Capture {
     const keyOf = (row: 'OLD' | 'NEW', key: UniqueKey): string[] => key.terms.map(({ sql }) => `${row}.${sql}`);
     const rowLog = this.createLog(shape, shape.key);
     const noteRow = (row: 'OLD' | 'NEW'): string => `INSERT INTO ${rowLog} VALUES (${keyOf(row, shape.key).join()});`;
-    const noteClaims = shape.otherKeys.map((key) => {
+    const noteUniqueValues = shape.otherKeys.map((key) => {
       const log = this.createLog(shape, key);
       if (!key.where && key.terms.every(({ isColumn }) => isColumn)) {
         return `INSERT INTO ${log} VALUES (${keyOf('NEW', key).join()});`;
@@ -94,7 +94,7 @@ export class Capture {
       const thisRow = matching({ ...shape.key, where: key.where }, keyOf('NEW', shape.key));
       return `INSERT INTO ${log} SELECT ${key.terms.map(({ sql }) => sql).join()} FROM ${shape.quoted} WHERE ${thisRow};`;
     });
-    const noteNew = noteRow('NEW') + noteClaims.join('');
+    const noteNew = noteRow('NEW') + noteUniqueValues.join('');
     const bodies = { INSERT: noteNew, UPDATE: noteRow('OLD') + noteNew, DELETE: noteRow('OLD') };
     // Temporary triggers fire ahead of the user's, so RAISE(IGNORE) in one of those cannot skip them.
     return Object.entries(bodies).map(([event, body]) => {
@@ -113,7 +113,7 @@ export class Capture {
 }
 
 /** The net changes, found by reading the same rows from `original`: the data as it was before the job. */
-export function compareWith(original: Sql, written: WrittenTable[]): TableChanges[] {
+export function compareWith(original: SqlConnection, written: WrittenTable[]): TableChanges[] {
   return written.flatMap((table) => {
     const changes = new Map<string, RowChange>();
     for (const { key, values } of readOriginalRows(original, table))
@@ -127,14 +127,14 @@ export function compareWith(original: Sql, written: WrittenTable[]): TableChange
   });
 }
 
-function readOriginalRows(original: Sql, table: WrittenTable): KeyedRow[] {
-  const { shape: newShape, formerName, touchedKeys, claims } = table;
+function readOriginalRows(original: SqlConnection, table: WrittenTable): KeyedRow[] {
+  const { shape: newShape, formerName, touchedKeys, uniqueValues } = table;
   // A table that was built under another name and renamed is compared with the one that it replaces.
   const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
   if (!shape || !isSameKey(shape.key, newShape.key)) return [];
   // REPLACE deletes without firing a trigger. But an untouched row that held a unique value which a written row then
   // took can only have been deleted, so looking those values up here finds exactly the rows that were displaced.
-  const displaced = claims
+  const displaced = uniqueValues
     .filter(({ key }) => shape.otherKeys.some((other) => isSameKey(other, key)))
     .flatMap(({ key, values }) => values.flatMap((cells) => findRow(original, shape, key, cells) ?? []));
   const rows = [...readTouched(original, shape, touchedKeys), ...displaced];
@@ -153,7 +153,7 @@ function matchColumns(before: TableShape, after: TableShape): number[] {
   });
 }
 
-function readTouched(connection: Sql, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+function readTouched(connection: SqlConnection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
   if (shape.name === sequenceTable) return selectRows(connection, shape);
   return keys.flatMap((key) => findRow(connection, shape, shape.key, key) ?? []);
 }

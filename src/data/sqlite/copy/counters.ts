@@ -1,10 +1,13 @@
 import type { Counters } from '../../../core/ports/engine';
-import type { Connection, Sql } from '../connection';
+import type { Connection, SqlConnection } from '../connection';
 
 // last_insert_rowid() and changes() belong to the connection, which serves many jobs, and only a write can set them.
 
 /** By default to 0, as on a new connection. */
-export function resetCounters(connection: Sql, { rowid, changes }: Counters = { rowid: 0, changes: 0 }): void {
+export function resetCounters(
+  connection: SqlConnection,
+  { rowid, changes }: Counters = { rowid: 0, changes: 0 },
+): void {
   connection.exec(`
     CREATE TEMP TABLE IF NOT EXISTS spotter_rowid(unused);
     CREATE TEMP TABLE IF NOT EXISTS spotter_changes(id PRIMARY KEY) WITHOUT ROWID;
@@ -13,7 +16,7 @@ export function resetCounters(connection: Sql, { rowid, changes }: Counters = { 
   setChanges(connection, changes);
 }
 
-export function readCounters(connection: Sql): Counters {
+export function readCounters(connection: SqlConnection): Counters {
   const [rowid = 0, changes] = connection.all('SELECT last_insert_rowid(), changes()')[0] ?? [];
   return { rowid, changes: Number(changes) };
 }
@@ -31,7 +34,7 @@ export function keepingChanges<T>(connection: Connection, work: () => T): T {
 }
 
 /** Writes one row `count` times. The table has no rowid, so last_insert_rowid() stays. */
-function setChanges(connection: Sql, count: number): void {
+function setChanges(connection: SqlConnection, count: number): void {
   connection.all(
     `WITH RECURSIVE times(id) AS (SELECT 0 UNION ALL SELECT 0 FROM times LIMIT ?)
      REPLACE INTO temp.spotter_changes SELECT id FROM times`,

@@ -12,7 +12,7 @@ export function rollBackCheckingKeys(connection: Connection): void {
   connection.exec("ATTACH 'commit-blocker' AS blocker_reader; ATTACH 'commit-blocker' AS blocker_writer");
   try {
     connection.exec('SELECT * FROM blocker_reader.sqlite_schema; PRAGMA blocker_writer.user_version = 1; COMMIT');
-    throw new Error('A trial commit went through.');
+    throw new Error('A commit that was meant to fail succeeded.');
   } catch (error) {
     if (codeOf(error) !== 'SQLITE_BUSY') throw error;
   } finally {

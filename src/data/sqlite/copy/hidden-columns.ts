@@ -12,7 +12,7 @@ import { readSchema, readStorageTables } from '../schema/schema';
 
 export function hideColumns(connection: Connection, hidden: HiddenColumns): void {
   const schema = readSchema(connection);
-  const standIn = (name: string, query: string): void =>
+  const createMaskingView = (name: string, query: string): void =>
     connection.exec(`CREATE TEMP VIEW ${quoteIdentifier(name)} AS ${query}`);
   const storage = [...readStorageTables(connection)];
   for (const [table, secret] of Object.entries(hidden)) {
@@ -23,16 +23,17 @@ export function hideColumns(connection: Connection, hidden: HiddenColumns): void
         ([name]) =>
           `${secret.some((each) => sameName(each, name)) ? `'${hiddenMark}' AS ` : ''}${quoteIdentifier(name)}`,
       );
-    standIn(table, `SELECT ${columns.join()} FROM main.${quoteIdentifier(table)}`);
-    for (const name of storage) if (name.startsWith(`${table}_`)) standIn(name, `SELECT '${hiddenMark}' AS hidden`);
+    createMaskingView(table, `SELECT ${columns.join()} FROM main.${quoteIdentifier(table)}`);
+    for (const name of storage)
+      if (name.startsWith(`${table}_`)) createMaskingView(name, `SELECT '${hiddenMark}' AS hidden`);
   }
-  // The file's own views read the tables themselves, and their temporary twins read the stand-ins.
+  // The file's own views read the tables themselves, and their temporary copies read the masking views.
   for (const { type, sql } of schema) {
     if (type === 'view' && sql) connection.exec(withoutMain(sql).replace('CREATE VIEW', 'CREATE TEMP VIEW'));
   }
 }
 
-/** `main.account` would reach past the stand-in. */
+/** `main.account` would bypass the masking view. */
 export function withoutMain(sql: string): string {
   const tokens = tokenize(sql);
   const qualifiers = tokens.flatMap((token, at) => {

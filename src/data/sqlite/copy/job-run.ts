@@ -2,7 +2,7 @@ import { codeOf, UserError } from '../../../base/errors';
 import { inEnglish } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
 import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
-import { type Connection, explainSqlError } from '../connection';
+import { type Connection, sqliteErrorText } from '../connection';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
@@ -60,7 +60,7 @@ export class JobRun {
       if (job.counters) done.counters = readCounters(this.connection);
     } catch (error) {
       this.connection.rollBack();
-      return { kind: 'error', message: inEnglish(() => explainSqlError(error)), statement };
+      return { kind: 'error', message: inEnglish(() => sqliteErrorText(error)), statement };
     }
     return this.needsSnapshot ? { kind: 'needs-snapshot' } : this.finish(() => this.readRowChanges());
   }
@@ -140,7 +140,7 @@ export class JobRun {
     } catch (error) {
       if (!codeOf(error)?.startsWith('SQLITE_CONSTRAINT')) throw error;
       this.connection.rollBack();
-      return { kind: 'error', message: inEnglish(() => explainSqlError(error)) };
+      return { kind: 'error', message: inEnglish(() => sqliteErrorText(error)) };
     }
   }
 }

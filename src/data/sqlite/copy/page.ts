@@ -2,7 +2,7 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { Page } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../../sql/tokens';
-import { type Connection, explainSqlError } from '../connection';
+import { type Connection, sqliteErrorText } from '../connection';
 import { type KeyedRow, readShape, selectRows } from '../schema/table-shape';
 
 export interface PageRequest {
@@ -35,6 +35,6 @@ export function readPage(connection: Connection, { table, offset, limit }: PageR
       more: offset + rows.length < total,
     };
   } catch (error) {
-    throw new UserError(t`The rows of ${table} cannot be shown at this step: ${explainSqlError(error)}`);
+    throw new UserError(t`The rows of ${table} cannot be shown at this step: ${sqliteErrorText(error)}`);
   }
 }

@@ -1,9 +1,9 @@
-import type { Cell, TableChanges } from '../../../core/log/rows';
+import type { TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
-import type { Connection, Sql } from '../connection';
+import type { Connection, SqlConnection } from '../connection';
 import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
 import { type KeyedRow, matching, readShape, selectRows, type TableShape } from '../schema/table-shape';
-import { placeholder } from '../values';
+import { placeholders } from '../values';
 
 export function invert(changes: TableChanges): TableChanges {
   return { ...changes, rows: changes.rows.map(({ key, before, after }) => ({ key, before: after, after: before })) };
@@ -66,9 +66,9 @@ function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[])
 
 /**
  * Neither sql.js nor node:sqlite can switch triggers off, and dropping them would change the order in which they fire.
- * So their rows leave the schema table for a moment, and come back with the same rowids.
+ * So their rows are deleted from the schema table, and inserted again afterwards with the same rowids.
  */
-export function withoutTriggers<T>(connection: Sql, tableNames: string[], write: () => T): T {
+export function withoutTriggers<T>(connection: SqlConnection, tableNames: string[], write: () => T): T {
   const tables = new Set(tableNames.map((table) => table.toLowerCase()));
   const triggers = readSchema(connection).filter(
     ({ type, table }) => type === 'trigger' && tables.has(table.toLowerCase()),
@@ -89,8 +89,4 @@ function keepingSequences(connection: Connection, write: () => void): void {
   if (!shape) return;
   connection.exec(`DELETE FROM ${shape.quoted}`);
   insertRows(connection, shape, rows);
-}
-
-function placeholders(cells: Cell[]): string[] {
-  return cells.map((cell) => placeholder(cell));
 }

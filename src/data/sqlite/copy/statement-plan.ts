@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { nameOf, quoteIdentifier, replaceTokens } from '../../sql/tokens';
-import type { Connection, Sql } from '../connection';
+import type { Connection, SqlConnection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
 import { type ParsedStatement, parseStatement } from './statement-rules';
 
@@ -81,7 +81,7 @@ function tablesReachedBy(connection: Connection, program: Instruction[]): string
   ];
 }
 
-export function tablesWrittenBy(connection: Sql, program: Instruction[]): string[] {
+export function tablesWrittenBy(connection: SqlConnection, program: Instruction[]): string[] {
   const rootPages = program.flatMap(({ opcode, p1, p2, p3 }) => {
     if (opcode === 'OpenWrite' && p3 === mainDatabase) return p2;
     return opcode === 'Clear' && p2 === mainDatabase ? p1 : [];
@@ -114,7 +114,7 @@ function readProgram(connection: Connection, sql: string): Instruction[] {
   });
 }
 
-function tablesAt(connection: Sql, rootPages: number[]): string[] {
+function tablesAt(connection: SqlConnection, rootPages: number[]): string[] {
   if (rootPages.length === 0) return [];
   return connection
     .all<[string]>(`SELECT DISTINCT tbl_name FROM main.sqlite_schema WHERE rootpage IN (${rootPages.join()})`)

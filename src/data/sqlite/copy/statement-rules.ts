@@ -8,7 +8,7 @@ export interface ParsedStatement {
   sql: string;
   /** In upper case, past any WITH clause. */
   verb: string;
-  /** The table or view that an INSERT, UPDATE or DELETE names. */
+  /** The table or view that it writes. */
   target?: string;
 }
 
@@ -67,7 +67,8 @@ function skipWithClause(tokens: SqlToken[]): SqlToken[] {
   return tokens;
 }
 
-function targetOf(tokens: SqlToken[]): string | undefined {
+/** The table or view that an INSERT, UPDATE or DELETE names. */
+export function targetOf(tokens: SqlToken[]): string | undefined {
   const verb = keywordOf(tokens[0]);
   if (!['INSERT', 'REPLACE', 'UPDATE', 'DELETE'].includes(verb)) return undefined;
   // verb [OR action] [INTO | FROM] [schema .] name

@@ -50,7 +50,7 @@ export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Conne
 
 /** What a program did to a saved copy of the branch. */
 export async function readChangesIn(
-  engine: SqlJsStatic,
+  sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
   copy: BranchCopy,
   { path, hash }: SavedFile,
@@ -60,7 +60,7 @@ export async function readChangesIn(
     const { bytes } = await readUserFile(path, { recover: true });
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
-    const { tables, schema, unlisted, needsSnapshot } = withUserData(engine, path, bytes, (after) => {
+    const { tables, schema, unlisted, needsSnapshot } = withUserData(sqlJs, path, bytes, (after) => {
       checkPages(after);
       return diffDatabases(before, after);
     });

@@ -13,14 +13,14 @@ export interface CheckoutFiles {
   changesIn(state: DataState, file: SavedFile, signal: AbortSignal): Promise<Changes | undefined>;
 }
 
-/** The files are dated long ago, so that any write shows, however coarse the file system's clock. */
+/** The files get a modification time long ago, so that any write shows, however coarse the file system's clock. */
 const untouchedTime = new Date('2001-01-01T00:00:00Z');
 const removal = { recursive: true, force: true, maxRetries: 5 };
 
 /** A branch's data as a real file, in a private folder. */
 export class FileCheckout implements Checkout {
   readonly address: string;
-  /** What the file held when it was last dated: a state, and the changes of a step that has no id yet. */
+  /** What the file held when its time was last set: a state, and the changes of a step that has no id yet. */
   private held: { state: string; next?: string } | undefined;
   private hash: string | undefined;
 
@@ -34,20 +34,20 @@ export class FileCheckout implements Checkout {
   async holds(state: DataState): Promise<boolean> {
     const { held } = this;
     if (!held || !(await this.isUntouched())) return false;
-    if (held.next === undefined) return held.state === identityOf(state);
+    if (held.next === undefined) return held.state === stateId(state);
     const before = { ...state, writes: state.writes.slice(0, -1) };
-    return held.state === identityOf(before) && held.next === contentOf(state.writes.at(-1)?.changes);
+    return held.state === stateId(before) && held.next === contentOf(state.writes.at(-1)?.changes);
   }
 
   async restore(state: DataState): Promise<void> {
     this.held = undefined;
     for (const ending of ['', '-wal', '-shm', '-journal', '.new']) await rm(this.address + ending, removal);
-    // Dated under another name, since waiting code writes as soon as the file is there.
+    // Its time is set under another name, since waiting code writes as soon as the file is there.
     const unseen = `${this.address}.new`;
     this.hash = await this.files.write(state, unseen);
     await markUntouched(unseen);
     await rename(unseen, this.address);
-    this.held = { state: identityOf(state) };
+    this.held = { state: stateId(state) };
   }
 
   async changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined> {
@@ -57,7 +57,7 @@ export class FileCheckout implements Checkout {
     for (const ending of ['', '-wal']) await markUntouched(this.address + ending).catch(() => undefined);
     const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
     if (changes) this.hash = undefined;
-    this.held = { state: identityOf(since), next: changes && contentOf(changes) };
+    this.held = { state: stateId(since), next: changes && contentOf(changes) };
     return changes;
   }
 
@@ -79,7 +79,7 @@ function markUntouched(path: string): Promise<void> {
   return utimes(path, untouchedTime, untouchedTime);
 }
 
-function identityOf({ snapshot, writes }: DataState): string {
+function stateId({ snapshot, writes }: DataState): string {
   return JSON.stringify([snapshot, writes.map(({ step }) => step)]);
 }
 

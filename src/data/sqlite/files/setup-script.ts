@@ -3,15 +3,15 @@ import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import { textOf } from '../../sql/tokens';
-import { Connection, explainSqlError } from '../connection';
-import { atTime } from '../copy/clock';
+import { Connection, sqliteErrorText } from '../connection';
+import { withFixedClock } from '../copy/clock';
 import { splitStatements } from '../dialect/tokenizer';
 
 const maxScriptBytes = 64 * 2 ** 20;
 
 /** The bytes of the database that a script makes. As in the sqlite3 shell, foreign keys are off unless it says so. */
 export async function runSetupScript(
-  engine: SqlJsStatic,
+  sqlJs: SqlJsStatic,
   path: string,
   { bytes: start, now }: { bytes?: Uint8Array; now?: string } = {},
 ): Promise<Buffer> {
@@ -20,7 +20,7 @@ export async function runSetupScript(
     const lines = script.slice(0, offset).split('\n');
     return new UserError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
   };
-  const connection = new Connection(engine, start);
+  const connection = new Connection(sqlJs, start);
   try {
     connection.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
     // What stands in for a secret in a case's data need not meet its column's CHECK.
@@ -28,12 +28,12 @@ export async function runSetupScript(
     for (const tokens of splitStatements(script)) {
       const sql = textOf(script, tokens);
       try {
-        atTime(now, () => connection.exec(sql));
+        withFixedClock(now, () => connection.exec(sql));
       } catch (error) {
         const advice = sql.startsWith('.')
           ? t`Remove this line: only the sqlite3 shell knows dot commands.`
           : t`Correct this statement of the script.`;
-        throw failure(tokens[0]?.offset ?? 0, `${explainSqlError(error).replace(/\.$/, '')}. ${advice}`);
+        throw failure(tokens[0]?.offset ?? 0, `${sqliteErrorText(error).replace(/\.$/, '')}. ${advice}`);
       }
     }
     const end = script.trimEnd().length;

@@ -6,10 +6,10 @@ import { t } from '../../../base/l10n';
 import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { DatabaseSource, SetupOptions } from '../../../core/ports/engine';
 import { Connection } from '../connection';
-import { release } from '../release';
 import { createFile } from './atomic-file';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
 import { type ReadOptions, readLiveFile } from './live-file';
+import { releaseBytes } from './release-bytes';
 import { runSetupScript } from './setup-script';
 import { sqliteSignature } from './signature';
 import type { SnapshotFolder } from './snapshot-folder';
@@ -33,22 +33,22 @@ export class DamagedFile extends UserError {
 }
 
 export async function takeSnapshot(
-  engine: SqlJsStatic,
+  sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
   { path, setup, from, now }: DatabaseSource & SetupOptions,
   report: (fraction: number) => void,
 ): Promise<StartingSnapshot> {
   if (setup !== undefined && !readFileState(path))
-    createDatabase(path, await runSetupScript(engine, setup, { bytes: from ? snapshots.read(from) : undefined, now }));
+    createDatabase(path, await runSetupScript(sqlJs, setup, { bytes: from ? snapshots.read(from) : undefined, now }));
   const onProgress = (readFileState(path)?.bytes ?? 0) < readAtOnceBytes ? (): void => {} : report;
   const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
   const snapshot = snapshots.write(bytes, () => {
     onProgress(hashedShare);
-    withUserData(engine, path, bytes, checkPages);
+    withUserData(sqlJs, path, bytes, checkPages);
     onProgress(checkedShare);
   });
   const taken = { snapshot, bytes: bytes.length, fingerprint };
-  release(bytes);
+  releaseBytes(bytes);
   onProgress(1);
   return { engine: 'sqlite', ...taken };
 }
@@ -70,7 +70,7 @@ export async function readUserFile(
     const { realPath, companion, fingerprint } = state;
     const bytes = companion
       ? await readLiveFile(realPath, companion, options)
-      : readQuietFile(path, state.bytes, options);
+      : readPlainFile(path, state.bytes, options);
     // A plain read takes no lock, so it counts only if nothing wrote meanwhile.
     if (companion || readFileState(path)?.fingerprint === fingerprint) {
       checkHeader(path, bytes);
@@ -85,8 +85,8 @@ export async function readUserFile(
 }
 
 /** Opens the file's bytes for reading, and reports any failure as damage to the file. */
-export function withUserData<T>(engine: SqlJsStatic, path: string, bytes: Buffer, read: (data: Connection) => T): T {
-  const connection = new Connection(engine, bytes);
+export function withUserData<T>(sqlJs: SqlJsStatic, path: string, bytes: Buffer, read: (data: Connection) => T): T {
+  const connection = new Connection(sqlJs, bytes);
   try {
     return read(connection);
   } catch (error) {
@@ -114,7 +114,7 @@ function createDatabase(path: string, bytes: Uint8Array): void {
   }
 }
 
-function readQuietFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
+function readPlainFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
   let file: number | undefined;
   try {
     file = openSync(path, 'r');

@@ -1,4 +1,4 @@
-/** Between rows, and as a line feed is between values, so that a search of one line never matches across either. */
+/** Separates rows, as a line feed separates values, so that a one-line search never matches across either. */
 export const rowBreak = '\n\r\r\n';
 
 /** The texts and numbers of a block's rows in one string, which is quicker to read and to search than one for each. */

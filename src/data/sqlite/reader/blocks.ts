@@ -1,7 +1,7 @@
 import type { Cell, RowChange } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { placeholder } from '../values';
+import { placeholder, placeholders } from '../values';
 import { BlockText, rowBreak } from './block-text';
 import { orderOf, type RowSource } from './row-source';
 
@@ -85,7 +85,7 @@ export class Blocks {
     const read = (each: string): BlockText =>
       new BlockText(this.gather(block, each, `group_concat(value, '${rowBreak}')`));
     const text = read(row);
-    // Some value has what passes for the end of a row.
+    // Some value contains the row separator.
     return text.rowCount > block.count ? read(`replace(${row}, char(13), char(10))`) : text;
   }
 
@@ -155,10 +155,7 @@ export class Blocks {
       BEGIN`);
     for (const [change, { key, after }] of rows.entries()) {
       const values = [...key, Number(after !== undefined), change];
-      this.connection.all(
-        `INSERT INTO temp.${table} VALUES (${values.map((cell) => placeholder(cell)).join()})`,
-        values,
-      );
+      this.connection.all(`INSERT INTO temp.${table} VALUES (${placeholders(values).join()})`, values);
     }
     this.connection.exec('COMMIT');
     const isHolding = (block: Block): boolean => {

@@ -13,7 +13,7 @@ const mostKeptText = 200e6;
 export type Filter = Pick<RowQuery, 'search' | 'sort' | 'changesOnly'>;
 
 /** The rows that a filter lists, numbered in the order of their keys. */
-export interface Selection {
+export interface RowSelection {
   /** By row: its place among the table's rows, or the complement (~) of the index of its change. */
   ids: Int32Array;
   order: RowOrder;
@@ -29,7 +29,7 @@ export class OpenTable {
   private sortKeys = { column: -1, of: new WeakMap<Block, SortKey[]>() };
   private replayed: RowChange[][] = [];
   private marked: { changes?: TableChanges; blocks: Set<Block>; placed: Map<Block, PlacedChange[]> } | undefined;
-  private last: { filter: string; selection: Selection } | undefined;
+  private last: { filter: string; selection: RowSelection } | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -53,8 +53,8 @@ export class OpenTable {
     this.marked = undefined;
   }
 
-  /** Undefined when it was dropped. What it had read by then serves the next one. */
-  select(filter: Filter, changes: TableChanges | undefined, isDropped: () => boolean): Selection | undefined {
+  /** Undefined when it was cancelled. The blocks that it had read by then are kept. */
+  select(filter: Filter, changes: TableChanges | undefined, isCancelled: () => boolean): RowSelection | undefined {
     if (!this.marked || this.marked.changes !== changes) {
       const blocks = this.blocks.mark(this.blocks.source.copiedFrom ? [] : (changes?.rows ?? []));
       this.marked = { changes, blocks, placed: new Map() };
@@ -62,12 +62,16 @@ export class OpenTable {
     }
     const name = JSON.stringify([filter.search, filter.sort, filter.changesOnly]);
     if (this.last?.filter === name) return this.last.selection;
-    const selection = this.scan(filter, changes, isDropped);
+    const selection = this.scan(filter, changes, isCancelled);
     this.last = selection && { filter: name, selection };
     return selection;
   }
 
-  private scan(filter: Filter, changes: TableChanges | undefined, isDropped: () => boolean): Selection | undefined {
+  private scan(
+    filter: Filter,
+    changes: TableChanges | undefined,
+    isCancelled: () => boolean,
+  ): RowSelection | undefined {
     const { sort, changesOnly } = filter;
     const pattern = searchPattern(filter.search);
     const column = sort ? this.blocks.source.names.indexOf(sort.column) : -1;
@@ -78,7 +82,7 @@ export class OpenTable {
     const changed: number[] = [];
     let [listed, deleted, first, textLength] = [0, 0, 0, 0];
     for (const block of this.blocks.all) {
-      if (isDropped()) return undefined;
+      if (isCancelled()) return undefined;
       const text = pattern && !changesOnly ? this.textOf(block, textLength < mostKeptText) : undefined;
       const found = pattern && text?.rowsWith(pattern);
       let row = 0;

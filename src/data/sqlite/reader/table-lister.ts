@@ -4,12 +4,12 @@ import { searchPattern } from '../../../base/letters';
 import type { TableChanges } from '../../../core/log/rows';
 import type { CellAddress, Excerpt, ListedRow, Listing, RowQuery } from '../../../core/ports/table-reader';
 import { excerptOf, glimpseOf } from '../../excerpt';
-import { type Connection, explainSqlError } from '../connection';
-import { OpenTable, type Selection } from './open-table';
+import { type Connection, sqliteErrorText } from '../connection';
+import { OpenTable, type RowSelection } from './open-table';
 
 export type ListRequest = Omit<RowQuery, 'changes'> & {
   /** In shared memory. Anything but 0 says that nobody waits for the answer any more. */
-  dropped: Int32Array;
+  cancelled: Int32Array;
   now?: string;
 };
 
@@ -30,7 +30,7 @@ export class TableLister {
 
   list(request: ListRequest): Listing | undefined {
     return this.reading(request, (open) => {
-      const selection = open.select(request, this.changes, () => Atomics.load(request.dropped, 0) !== 0);
+      const selection = open.select(request, this.changes, () => Atomics.load(request.cancelled, 0) !== 0);
       if (!selection) return undefined;
       const { ids, order, changed, deleted } = selection;
       const offset = offsetOf(selection, request);
@@ -65,12 +65,12 @@ export class TableLister {
       this.open = undefined;
       connection.rollBack();
       if (error instanceof UserError) throw error;
-      throw new UserError(t`The rows of ${table} cannot be shown at this step: ${explainSqlError(error)}`);
+      throw new UserError(t`The rows of ${table} cannot be shown at this step: ${sqliteErrorText(error)}`);
     }
   }
 }
 
-function offsetOf({ ids, order, changed }: Selection, { at, pageSize }: ListRequest): number {
+function offsetOf({ ids, order, changed }: RowSelection, { at, pageSize }: ListRequest): number {
   const change = 'change' in at ? changed.at(at.change) : undefined;
   const row = 'row' in at ? at.row : change === undefined ? 0 : order.placeOf(change);
   return Math.floor(Math.max(Math.min(row, ids.length - 1), 0) / pageSize) * pageSize;

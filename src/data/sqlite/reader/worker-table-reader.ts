@@ -4,16 +4,16 @@ import type { DataState } from '../../../core/log/data-state';
 import type { TableChanges } from '../../../core/log/rows';
 import type { TableInfo } from '../../../core/ports/table-info';
 import type { CellAddress, Excerpt, Listing, RowQuery, TableReader } from '../../../core/ports/table-reader';
-import { type CopyWorker, explainTimeout } from '../copy-worker';
+import { type CopyWorker, explainTimeout } from '../copy/copy-worker';
 
 const seconds = 60;
-/** How long a dropped listing may take to notice. Only a view's own query takes longer, and its worker is ended. */
+/** How long a cancelled listing may take to notice. Only a view's own query takes longer, and its worker is ended. */
 const graceMs = 1000;
 
 /** Reads in a worker and on a copy of its own, so that neither a job nor a listing ever waits for the other. */
 export class WorkerTableReader implements TableReader {
   private running: CopyWorker | undefined;
-  private marked: { changes: TableChanges | undefined; life: object | undefined } | undefined;
+  private marked: { changes: TableChanges | undefined; thread: object | undefined } | undefined;
   private isDisposed = false;
 
   constructor(private readonly startWorker: () => CopyWorker) {}
@@ -26,11 +26,11 @@ export class WorkerTableReader implements TableReader {
     const worker = this.worker();
     const listing = worker.on(state, async (ask) => {
       if (signal.aborted) return undefined;
-      const { life } = worker;
-      if (this.marked?.life !== life || this.marked?.changes !== changes) await ask('markChanges', changes);
-      this.marked = { changes, life };
-      return dropping(signal, (dropped, overdue) =>
-        ask('list', { ...query, dropped, now: state.now }, { seconds, signal: overdue }),
+      const { thread } = worker;
+      if (this.marked?.thread !== thread || this.marked?.changes !== changes) await ask('markChanges', changes);
+      this.marked = { changes, thread };
+      return withCancelFlag(signal, (cancelled, overdue) =>
+        ask('list', { ...query, cancelled, now: state.now }, { seconds, signal: overdue }),
       );
     });
     try {
@@ -67,23 +67,23 @@ export class WorkerTableReader implements TableReader {
 }
 
 /** Ending the worker would lose its copy and all that it has read, so it is first asked to stop, by a shared flag. */
-async function dropping<T>(
+async function withCancelFlag<T>(
   signal: AbortSignal,
-  work: (dropped: Int32Array, overdue: AbortSignal) => Promise<T>,
+  work: (cancelled: Int32Array, overdue: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const dropped = new Int32Array(new SharedArrayBuffer(4));
+  const cancelled = new Int32Array(new SharedArrayBuffer(4));
   const overdue = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const drop = (): void => {
-    Atomics.store(dropped, 0, 1);
+  const cancel = (): void => {
+    Atomics.store(cancelled, 0, 1);
     timer = setTimeout(() => overdue.abort(), graceMs);
   };
-  if (signal.aborted) drop();
-  else signal.addEventListener('abort', drop);
+  if (signal.aborted) cancel();
+  else signal.addEventListener('abort', cancel);
   try {
-    return await work(dropped, overdue.signal);
+    return await work(cancelled, overdue.signal);
   } finally {
-    signal.removeEventListener('abort', drop);
+    signal.removeEventListener('abort', cancel);
     clearTimeout(timer);
   }
 }

@@ -1,10 +1,10 @@
 import type { TableInfo } from '../../../core/ports/table-info';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 
 export type ForeignKey = TableInfo['foreignKeys'][number];
 
 /** In the order of their declaration, with the parent's name as the parent spells it. */
-export function readForeignKeys(sql: Sql, table: string): ForeignKey[] {
+export function readForeignKeys(sql: SqlConnection, table: string): ForeignKey[] {
   const keys = new Map<number, ForeignKey>();
   const parts = sql.all<[number, string, string, string | null]>(
     `SELECT id, ifnull(parent.name, part."table"), "from", "to" FROM pragma_foreign_key_list(?, 'main') AS part
@@ -23,7 +23,7 @@ export function readForeignKeys(sql: Sql, table: string): ForeignKey[] {
 }
 
 /** Empty for a table that has none, and for anything but an ordinary table. */
-export function readPrimaryKey(sql: Sql, table: string): string[] {
+export function readPrimaryKey(sql: SqlConnection, table: string): string[] {
   const isOrdinary = sql.all("SELECT 1 FROM main.sqlite_schema WHERE name = ? AND type = 'table' AND rootpage", [
     table,
   ]);

@@ -1,5 +1,5 @@
 import type { Changes } from '../../../core/log/rows';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 
 export interface SchemaEntry {
   rowid: number;
@@ -16,7 +16,7 @@ export const sequenceTable = 'sqlite_sequence';
 // SQLite marks a virtual table's storage as "shadow" only when it has the module, and sql.js has no FTS5 or R-tree.
 const storageSuffix = /_(data|idx|content|docsize|config|node|rowid|parent)$/;
 
-export function readSchema(connection: Sql): SchemaEntry[] {
+export function readSchema(connection: SqlConnection): SchemaEntry[] {
   return connection
     .all<[number, string, string, string, number | null, string | null]>(
       'SELECT rowid, type, name, tbl_name, rootpage, sql FROM main.sqlite_schema ORDER BY rowid',
@@ -25,7 +25,11 @@ export function readSchema(connection: Sql): SchemaEntry[] {
 }
 
 /** Changes the schema table's own rows, and has the connection read it again. */
-export function editSchema(connection: Sql, entries: SchemaEntry[], edit: (entry: SchemaEntry) => void): void {
+export function editSchema(
+  connection: SqlConnection,
+  entries: SchemaEntry[],
+  edit: (entry: SchemaEntry) => void,
+): void {
   if (entries.length === 0) return;
   connection.exec('PRAGMA writable_schema = ON');
   entries.forEach(edit);
@@ -33,7 +37,7 @@ export function editSchema(connection: Sql, entries: SchemaEntry[], edit: (entry
 }
 
 /** Needs `PRAGMA writable_schema`. */
-export function insertSchemaEntry(connection: Sql, entry: SchemaEntry): void {
+export function insertSchemaEntry(connection: SqlConnection, entry: SchemaEntry): void {
   connection.all('INSERT INTO main.sqlite_schema(rowid, type, name, tbl_name, rootpage, sql) VALUES (?,?,?,?,?,?)', [
     entry.rowid,
     entry.type,
@@ -49,7 +53,7 @@ export function isInternal(name: string): boolean {
 }
 
 /** The tables in which virtual tables keep their data. */
-export function readStorageTables(connection: Sql): Set<string> {
+export function readStorageTables(connection: SqlConnection): Set<string> {
   const tables = connection.all<[string, string]>("SELECT name, type FROM pragma_table_list WHERE schema = 'main'");
   const virtual = new Set(tables.filter(([, kind]) => kind === 'virtual').map(([name]) => name));
   const isStorage = (name: string): boolean => storageSuffix.test(name) && virtual.has(name.replace(storageSuffix, ''));

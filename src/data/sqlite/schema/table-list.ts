@@ -10,7 +10,7 @@ const moduleNames: Record<string, string> = { fts5: 'FTS5', fts5vocab: 'FTS5', r
 
 /** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
 export function listTables(connection: Connection): TableInfo[] {
-  // Otherwise a table's verdict would depend on what the connection last ran.
+  // Otherwise the result would depend on what the connection last ran.
   connection.exec('PRAGMA foreign_keys = OFF');
   const storage = readStorageTables(connection);
   return connection
@@ -21,7 +21,7 @@ export function listTables(connection: Connection): TableInfo[] {
     .map(([name, kind]) => {
       const columns = listColumns(connection, name);
       const foreignKeys = kind === 'table' ? readForeignKeys(connection, name) : [];
-      const unusable = obstacleOf(connection, name);
+      const unusable = unusableOf(connection, name);
       return { name, kind, columns, foreignKeys, ...(unusable && { unusable }) };
     });
 }
@@ -40,19 +40,19 @@ function listColumns(connection: Connection, table: string): TableInfo['columns'
   }
 }
 
-function obstacleOf(connection: Connection, table: string): TableInfo['unusable'] {
-  const obstacle = findObstacle(connection, table);
-  const english = obstacle && inEnglish(() => findObstacle(connection, table))?.reason;
-  return obstacle && english !== obstacle.reason ? { ...obstacle, english } : obstacle;
+function unusableOf(connection: Connection, table: string): TableInfo['unusable'] {
+  const unusable = findUnusable(connection, table);
+  const english = unusable && inEnglish(() => findUnusable(connection, table))?.reason;
+  return unusable && english !== unusable.reason ? { ...unusable, english } : unusable;
 }
 
 /** Preparing a statement compiles every index, constraint and trigger that it can reach. */
-function findObstacle(connection: Connection, table: string): TableInfo['unusable'] {
+function findUnusable(connection: Connection, table: string): TableInfo['unusable'] {
   const quoted = `main.${quoteIdentifier(table)}`;
   const readError = prepareError(connection, `SELECT * FROM ${quoted}`);
   if (readError) {
-    const lack = describeLack(readError);
-    return { cannot: 'read', reason: lack ? t`it needs ${lack}` : t`SQLite reports "${readError}"` };
+    const feature = describeMissingFeature(readError);
+    return { cannot: 'read', reason: feature ? t`it needs ${feature}` : t`SQLite reports "${readError}"` };
   }
   const assignments = connection
     .all<[string]>("SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden = 0", [table])
@@ -64,17 +64,17 @@ function findObstacle(connection: Connection, table: string): TableInfo['unusabl
   };
   const failures = Object.entries(writes).flatMap(([verb, sql]) => {
     const error = prepareError(connection, sql) ?? '';
-    const lack = describeLack(error);
-    return lack ? [{ verb, lack, isModule: error.includes('no such module') }] : [];
+    const feature = describeMissingFeature(error);
+    return feature ? [{ verb, feature, isModule: error.includes('no such module') }] : [];
   });
   const [first] = failures;
   if (!first) return undefined;
-  const verbs = failures.filter(({ lack }) => lack === first.lack).map(({ verb }) => verb);
+  const verbs = failures.filter(({ feature }) => feature === first.feature).map(({ verb }) => verb);
   const subject = first.isModule ? t`a trigger` : t`an index, constraint or trigger`;
-  return { cannot: 'write', reason: t`on ${verbs.join(', ')}, ${subject} needs ${first.lack}` };
+  return { cannot: 'write', reason: t`on ${verbs.join(', ')}, ${subject} needs ${first.feature}` };
 }
 
-function describeLack(error: string): string | undefined {
+function describeMissingFeature(error: string): string | undefined {
   const [, kind, name = ''] =
     /(?:no such|unknown) (module|function|collation)(?: sequence)?: (.+?)(?:\(\))?$/.exec(error) ?? [];
   if (!kind) return undefined;

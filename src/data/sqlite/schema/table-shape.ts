@@ -1,8 +1,8 @@
 import type { Cell } from '../../../core/log/rows';
 import { keywordOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
-import type { Sql } from '../connection';
+import type { SqlConnection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
-import { placeholder } from '../values';
+import { placeholders } from '../values';
 
 /** A way to find at most one row: by rowid, by primary key or through a unique index. */
 export interface UniqueKey {
@@ -30,7 +30,7 @@ export interface KeyedRow {
 }
 
 /** Undefined when there is no such ordinary table, or when its columns hide all three names of its rowid. */
-export function readShape(connection: Sql, table: string): TableShape | undefined {
+export function readShape(connection: SqlConnection, table: string): TableShape | undefined {
   const [found] = connection.all<[string, number]>(
     "SELECT name, wr FROM pragma_table_list(?) WHERE schema = 'main' AND type IN ('table', 'shadow')",
     [table],
@@ -65,16 +65,25 @@ export function matching({ terms, where }: UniqueKey, values: string[]): string 
 }
 
 /** `clauses` is what follows the table's name. */
-export function selectRows(connection: Sql, shape: TableShape, clauses = '', values: Cell[] = []): KeyedRow[] {
+export function selectRows(
+  connection: SqlConnection,
+  shape: TableShape,
+  clauses = '',
+  values: Cell[] = [],
+): KeyedRow[] {
   const keyTerms = shape.key.terms.map(({ sql }) => sql);
   return connection
     .all(`SELECT ${keyTerms.join(', ')}, * FROM ${shape.quoted} ${clauses}`, values)
     .map((row) => ({ key: row.slice(0, keyTerms.length), values: row.slice(keyTerms.length) }));
 }
 
-export function findRow(connection: Sql, shape: TableShape, key: UniqueKey, cells: Cell[]): KeyedRow | undefined {
-  const placeholders = cells.map((cell) => placeholder(cell));
-  return selectRows(connection, shape, `WHERE ${matching(key, placeholders)}`, cells)[0];
+export function findRow(
+  connection: SqlConnection,
+  shape: TableShape,
+  key: UniqueKey,
+  cells: Cell[],
+): KeyedRow | undefined {
+  return selectRows(connection, shape, `WHERE ${matching(key, placeholders(cells))}`, cells)[0];
 }
 
 function rowidKey(columns: TableShape['columns']): UniqueKey | undefined {
@@ -82,7 +91,7 @@ function rowidKey(columns: TableShape['columns']): UniqueKey | undefined {
   return alias ? { terms: [{ sql: alias, isColumn: true, collation: 'BINARY' }] } : undefined;
 }
 
-function readIndexKey(connection: Sql, index: string): UniqueKey {
+function readIndexKey(connection: SqlConnection, index: string): UniqueKey {
   const [definition] = connection.all<[string | null]>(
     "SELECT sql FROM main.sqlite_schema WHERE type = 'index' AND name = ?",
     [index],

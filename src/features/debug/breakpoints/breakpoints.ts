@@ -5,7 +5,7 @@ import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
 import type { Context } from '../../../core/log/setup';
 import type { Debuggee } from '../debuggee';
-import type { Point } from '../points';
+import type { LoopPoint } from '../points';
 import { AgentLines } from './agent-lines';
 import { eventRule, writeRule } from './event-rules';
 import type { Rule, RuleScope } from './rules';
@@ -15,7 +15,7 @@ export interface Hit {
   reason: Rule['reason'];
   text: string;
   ids: number[];
-  /** For the Debug Console, when the stop does not speak for itself. */
+  /** For the Debug Console, when the stop needs explaining. */
   note?: string;
 }
 
@@ -24,7 +24,7 @@ interface Breakpoint {
   /** Where the user set it, if that was in the gutter. */
   line?: number;
   make(scope: RuleScope): Rule | Promise<Rule>;
-  /** A text says why it cannot work. */
+  /** A string is the reason why it cannot work. */
   rule?: Promise<Rule | string>;
   /** What the editor was last told. */
   shown?: DebugProtocol.Breakpoint;
@@ -81,7 +81,7 @@ export class Breakpoints {
     for (const breakpoint of [...this.byKind.values()].flat()) breakpoint.rule = undefined;
   }
 
-  /** Why breakpoints cannot work, leaving out what was so when this was last asked. */
+  /** Why breakpoints cannot work, without the problems that the last call returned. */
   async newProblems(): Promise<string[]> {
     const problems = await Promise.all(
       [...this.byKind.values()].flat().map(async (breakpoint) => {
@@ -95,8 +95,8 @@ export class Breakpoints {
     return [...this.knownProblems].filter((problem) => !known.has(problem));
   }
 
-  /** A breakpoint whose condition fails to run holds, and says why: passing it in silence would hide a hit. */
-  async hitAt(point: Point): Promise<Hit | undefined> {
+  /** A breakpoint whose condition fails to run holds, and says why: skipping it silently would hide a hit. */
+  async hitAt(point: LoopPoint): Promise<Hit | undefined> {
     let hit: Hit | undefined;
     for (const breakpoint of [...this.byKind.values()].flat()) {
       const rule = await this.ruleOf(breakpoint);
@@ -138,7 +138,7 @@ export class Breakpoints {
     this.byKind.set(kind, breakpoints);
     this.scope = undefined;
     return Promise.all(
-      breakpoints.map((breakpoint) => this.ruleOf(breakpoint).then((rule) => shownAs(breakpoint, rule))),
+      breakpoints.map((breakpoint) => this.ruleOf(breakpoint).then((rule) => toProtocol(breakpoint, rule))),
     );
   }
 
@@ -153,7 +153,7 @@ export class Breakpoints {
     // A broken agent file is read again next time: mending it may change nothing that is logged.
     scope.catch(() => scope === this.scope && this.forgetAgent());
     const rule = await scope.then(breakpoint.make).catch(messageOf);
-    const [before, now] = [breakpoint.shown, shownAs(breakpoint, rule)];
+    const [before, now] = [breakpoint.shown, toProtocol(breakpoint, rule)];
     breakpoint.shown = now;
     if (before && !sameJson(before, now)) this.onChange(now);
     return rule;
@@ -171,6 +171,6 @@ export class Breakpoints {
   }
 }
 
-function shownAs({ id }: Breakpoint, rule: Rule | string): DebugProtocol.Breakpoint {
+function toProtocol({ id }: Breakpoint, rule: Rule | string): DebugProtocol.Breakpoint {
   return typeof rule === 'string' ? { id, verified: false, message: rule } : { id, verified: true, line: rule.line };
 }

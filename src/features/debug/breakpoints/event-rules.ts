@@ -10,7 +10,7 @@ import { dialectOf } from '../../../data/dialects';
 import { onlyValue, tableText } from '../inspect/console';
 import { statementJob } from '../inspect/expression';
 import { readRows } from '../inspect/query';
-import { dataAt, type Point } from '../points';
+import { dataAt, type LoopPoint } from '../points';
 import type { Rule, RuleScope } from './rules';
 
 const defaultRowLimit = 10;
@@ -92,7 +92,7 @@ export async function eventRule(filter: string, condition: string, scope: RuleSc
   throw new UserError(t`Spotter has no breakpoint of this kind.`);
 }
 
-function changesAt({ stop }: Point): Changes | undefined {
+function changesAt({ stop }: LoopPoint): Changes | undefined {
   return stop.at === 'result' ? stop.call.changes : undefined;
 }
 

@@ -2,14 +2,14 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Agent } from '../../../core/agent';
 import type { Context } from '../../../core/log/setup';
 import type { DataQueries } from '../../../core/ports/engine';
-import type { Point } from '../points';
+import type { LoopPoint } from '../points';
 
 /** One breakpoint, ready to be tested. */
 export interface Rule {
   /** The protocol's word for why it stopped. */
   reason: 'breakpoint' | 'function breakpoint' | 'data breakpoint' | 'exception';
   /** What happened here, for the user; undefined when the breakpoint does not hold here. */
-  test(point: Point): string | undefined | Promise<string | undefined>;
+  test(point: LoopPoint): string | undefined | Promise<string | undefined>;
   /** Where it is in the agent file, if it is there. */
   line?: number;
 }

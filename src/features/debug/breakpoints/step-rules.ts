@@ -1,12 +1,14 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { memoByObject } from '../../../base/memo';
 import { suggestion } from '../../../base/suggest';
 import type { Call } from '../../../core/log/calls';
+import type { LogEvent } from '../../../core/log/events';
 import { findTool, type Tool } from '../../../core/log/setup';
 import { dialectOf } from '../../../data/dialects';
 import { argumentsOf, conditionJob, quotingAdvice } from '../inspect/expression';
 import { type Query, readRows } from '../inspect/query';
-import { callAtPoint, callsBefore, dataAt, type Point, repliesBefore } from '../points';
+import { callAtPoint, callsBefore, dataAt, type LoopPoint, repliesBefore } from '../points';
 import type { Conditions, Rule, RuleScope } from './rules';
 
 type Test = Rule['test'];
@@ -14,19 +16,16 @@ type Test = Rule['test'];
 /** Holds before each call to one of these tools. A hit count counts the branch's calls, so it rewinds with it. */
 export async function toolTest(tools: Tool[], conditions: Conditions, scope: RuleScope): Promise<Test> {
   const isHit = hitTest(conditions.hitCondition);
-  const meets = await conditionTest(conditions.condition, tools, scope);
-  const matches = async (point: Point): Promise<boolean> => {
+  const meetsCondition = await conditionTest(conditions.condition, tools, scope);
+  const matches = async (point: LoopPoint): Promise<boolean> => {
     const call = callAtPoint(point);
-    return tools.some(({ name }) => name === call?.name) && meets(point, call);
+    return tools.some(({ name }) => name === call?.name) && meetsCondition(point, call);
   };
-  const known = new WeakMap<object, boolean>();
+  const matchedAt = memoByObject((_event: LogEvent, earlier: LoopPoint) => matches(earlier));
   return async (point) => {
     if (point.stop.at !== 'call' || !(await matches(point))) return undefined;
     let hits = 1;
-    for (const [event, earlier] of isHit ? callsBefore(point) : []) {
-      known.set(event, known.get(event) ?? (await matches(earlier)));
-      hits += Number(known.get(event));
-    }
+    for (const [event, earlier] of isHit ? callsBefore(point) : []) hits += Number(await matchedAt(event, earlier));
     return !isHit || isHit(hits) ? t`Before ${point.stop.call.name}` : undefined;
   };
 }
@@ -34,10 +33,10 @@ export async function toolTest(tools: Tool[], conditions: Conditions, scope: Rul
 /** Holds before each model call. A hit count is the number of the reply in the branch. */
 export async function modelTest(conditions: Conditions, scope: RuleScope): Promise<Test> {
   const isHit = hitTest(conditions.hitCondition);
-  const meets = await conditionTest(conditions.condition, [], scope);
+  const meetsCondition = await conditionTest(conditions.condition, [], scope);
   return async (point) => {
     const isDue = point.stop.at === 'model' && (!isHit || isHit(repliesBefore(point) + 1));
-    return isDue && (await meets(point)) ? t`Before the model call` : undefined;
+    return isDue && (await meetsCondition(point)) ? t`Before the model call` : undefined;
   };
 }
 
@@ -69,7 +68,7 @@ async function conditionTest(
   condition: string | undefined,
   tools: Tool[],
   { agent, context, database }: RuleScope,
-): Promise<(point: Point, call?: Call) => Promise<boolean>> {
+): Promise<(point: LoopPoint, call?: Call) => Promise<boolean>> {
   if (!condition?.trim()) return async () => true;
   const dialect = dialectOf(agent.database?.engine);
   // One entry can stand for several tools, and an argument of another is NULL.

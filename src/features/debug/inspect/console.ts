@@ -8,22 +8,27 @@ import type { DataQueries } from '../../../core/ports/engine';
 import { cellJson, cellText } from '../../../data/cells';
 import { quoteIdentifier } from '../../../data/sql/tokens';
 import type { Position } from '../position';
-import { expressionJob, isStatement, type Names, quotingAdvice, statementJob } from './expression';
+import { type ExpressionScope, expressionJob, isStatement, quotingAdvice, statementJob } from './expression';
 import { readRows } from './query';
 
 const maxRows = 100;
 const maxCellWidth = 60;
 
 /** A statement, a table's name, or an expression over the call's arguments, on the data as of this step. */
-export async function evaluate(text: string, position: Position, names: Names, database: DataQueries): Promise<Rows> {
+export async function evaluate(
+  text: string,
+  position: Position,
+  scope: ExpressionScope,
+  database: DataQueries,
+): Promise<Rows> {
   const { data } = position.moment();
   const name = text.trim().replace(/;$/, '').toLowerCase();
-  const isArgument = Object.keys(names.arguments).some((each) => each.toLowerCase() === name);
+  const isArgument = Object.keys(scope.arguments).some((each) => each.toLowerCase() === name);
   const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
   const sql = table ? `SELECT * FROM ${quoteIdentifier(table.name)}` : text;
-  if (isStatement(sql, names.dialect)) return readRows(database, data, statementJob(sql, names), maxRows);
-  return readRows(database, data, expressionJob(sql, names), maxRows).catch((error: unknown) => {
-    const advice = quotingAdvice(sql, messageOf(error), names.dialect);
+  if (isStatement(sql, scope.dialect)) return readRows(database, data, statementJob(sql, scope), maxRows);
+  return readRows(database, data, expressionJob(sql, scope), maxRows).catch((error: unknown) => {
+    const advice = quotingAdvice(sql, messageOf(error), scope.dialect);
     throw advice ? new UserError(`${messageOf(error)} ${advice}`) : error;
   });
 }
@@ -58,7 +63,7 @@ export function tableText(found: Rows): string {
 
 export async function completions(
   position: Position,
-  names: Names,
+  scope: ExpressionScope,
   database: DataQueries,
 ): Promise<DebugProtocol.CompletionItem[]> {
   const tables = await database.tables(position.moment().data);
@@ -74,7 +79,7 @@ export async function completions(
     { label: 'agent.messages', type: 'variable' },
     ...tables.map(({ name }) => name).map(item('class')),
     ...[...columns].map(item('field')),
-    ...Object.keys(names.arguments)
+    ...Object.keys(scope.arguments)
       .filter((name) => !columns.has(name))
       .map(item('variable')),
   ];

@@ -10,7 +10,7 @@ import { keywordOf, nameOf, quoteIdentifier, type SqlToken } from '../../../data
 import type { Query } from './query';
 
 /** What an expression can name besides the tables, and the dialect that it is read in. */
-export interface Names {
+export interface ExpressionScope {
   dialect: Dialect;
   arguments: Record<string, Cell>;
   context: Context;
@@ -52,7 +52,7 @@ export function isStatement(text: string, dialect: Dialect): boolean {
 }
 
 /** A statement gets `:argument` and `$context` as a tool's own SQL does. Any other name is refused. */
-export function statementJob(sql: string, names: Names): Query {
+export function statementJob(sql: string, names: ExpressionScope): Query {
   const bound = names.dialect.parametersOf(sql).map(({ text }): [string, Cell] => {
     const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
     const cell =
@@ -71,7 +71,7 @@ export function statementJob(sql: string, names: Names): Query {
  * A query for the value of an expression in which each argument is a column. It is SQL, and the operators and double
  * quotes that people bring from other languages mean what they mean there.
  */
-export function expressionJob(expression: string, names: Names): Query {
+export function expressionJob(expression: string, names: ExpressionScope): Query {
   const entries = Object.entries(names.arguments);
   const columns = entries.map(([name], index) => `:argument${index} AS ${quoteIdentifier(name)}`);
   const sql = `SELECT (${asSql(expression, Object.keys(names.arguments), names.dialect)}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
@@ -80,7 +80,7 @@ export function expressionJob(expression: string, names: Names): Query {
 }
 
 /** Its one value is 1 when the condition holds. */
-export function conditionJob(condition: string, names: Names): Query {
+export function conditionJob(condition: string, names: ExpressionScope): Query {
   return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, names);
 }
 

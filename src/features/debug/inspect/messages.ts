@@ -41,21 +41,21 @@ export function agentValue(expression: string, position: Position): Value | unde
     throw new UserError(t`agent.messages can be followed only by a path, as in agent.messages[-1].content[0].`);
   let [reached, json] = ['agent.messages', messagesAt(position) as unknown as Json];
   for (const [step, name, index, quoted] of path.matchAll(pathStep)) {
-    const inner = within(json, index === undefined ? (name ?? quoted ?? '') : Number(index));
-    if (inner === undefined) throw new UserError(nothingAt(reached, step, json));
+    const inner = childOf(json, index === undefined ? (name ?? quoted ?? '') : Number(index));
+    if (inner === undefined) throw new UserError(missingPathMessage(reached, step, json));
     [reached, json] = [reached + step, inner];
   }
   return jsonValue(text, json);
 }
 
-function within(json: Json, key: string | number): Json | undefined {
+function childOf(json: Json, key: string | number): Json | undefined {
   if (isObject(json)) return own(json, String(key));
   if (!Array.isArray(json) && typeof json !== 'string') return undefined;
   if (typeof key === 'number') return json.at(key);
   return key === 'length' ? json.length : undefined;
 }
 
-function nothingAt(reached: string, step: string, json: Json): string {
+function missingPathMessage(reached: string, step: string, json: Json): string {
   const missing = t`There is no ${reached + step} at this step.`;
   if (Array.isArray(json)) return `${missing} ${t`The length of ${reached} is ${json.length}.`}`;
   return isObject(json) ? `${missing} ${t`${reached} has: ${Object.keys(json).join(', ')}.`}` : missing;

@@ -11,8 +11,8 @@ import type { DataQueries } from '../../../core/ports/engine';
 import { describeChanges, userTables } from '../../../data/cells';
 import { modelCallsIn, spendingOf } from '../../../views/spending';
 import type { Position } from '../position';
+import type { CallEditor } from './call-editor';
 import { rowsSummary } from './console';
-import type { Edits } from './edits';
 import { messagesValue } from './messages';
 import { jsonValue, rowValue, rowValues, type Value } from './values';
 
@@ -24,11 +24,11 @@ export interface Scope extends Omit<Value, 'text'> {
 }
 
 /** What the Variables view shows for a step, or for its turn. */
-export function scopesOf(position: Position, isStep: boolean, edits: Edits, database: DataQueries): Scope[] {
+export function scopesOf(position: Position, isStep: boolean, editor: CallEditor, database: DataQueries): Scope[] {
   const { turn } = position;
   return [
     ...(isStep
-      ? stepScopes(position, edits)
+      ? stepScopes(position, editor)
       : [{ name: t`Turn`, children: () => [jsonValue('question', turn.event.text)] }]),
     { ...messagesValue(position), name: t`Messages` },
     { name: t`Usage`, children: () => usageValues(position) },
@@ -36,24 +36,24 @@ export function scopesOf(position: Position, isStep: boolean, edits: Edits, data
   ];
 }
 
-function stepScopes(position: Position, edits: Edits): Scope[] {
+function stepScopes(position: Position, editor: CallEditor): Scope[] {
   const {
     call,
     place: { event },
   } = position;
   if (!call) return event.type === 'reply' ? [{ name: t`Reply`, children: () => replyValues(event) }] : [];
   return [
-    { name: t`Arguments`, children: () => argumentValues(call, edits) },
-    { name: t`Result`, children: () => resultValues(position, call, edits) },
+    { name: t`Arguments`, children: () => argumentValues(call, editor) },
+    { name: t`Result`, children: () => resultValues(position, call, editor) },
   ];
 }
 
 /** An argument that the model left out is listed too, so that it can be set. */
-function argumentValues({ call, tool }: ToolStep, edits: Edits): Value[] {
+function argumentValues({ call, tool }: ToolStep, editor: CallEditor): Value[] {
   const { input, broken } = call;
   if (broken || !isObject(input)) {
     return [
-      { name: '(JSON)', text: inert(broken?.json ?? JSON.stringify(input)), set: (text) => edits.setInput(text) },
+      { name: '(JSON)', text: inert(broken?.json ?? JSON.stringify(input)), set: (text) => editor.setInput(text) },
     ];
   }
   const names = new Set([
@@ -61,13 +61,13 @@ function argumentValues({ call, tool }: ToolStep, edits: Edits): Value[] {
     ...Object.keys(isObject(tool?.input.properties) ? tool.input.properties : {}),
   ]);
   return [...names].map((name) =>
-    jsonValue(name, own(input, name), (path, text) => edits.setArgument([name, ...path], text)),
+    jsonValue(name, own(input, name), (path, text) => editor.setArgument([name, ...path], text)),
   );
 }
 
-function resultValues({ hold }: Position, { record }: ToolStep, edits: Edits): Value[] {
+function resultValues({ hold }: Position, { record }: ToolStep, editor: CallEditor): Value[] {
   const hasRun = record !== undefined && hold?.stop.at !== 'approval';
-  const text = jsonValue('text', hasRun ? record.text : undefined, (_path, typed) => edits.setResult(typed));
+  const text = jsonValue('text', hasRun ? record.text : undefined, (_path, typed) => editor.setResult(typed));
   if (!record || record.unrun) return [text];
   const { rows, changes, outcome, sql, returned } = record;
   return [
@@ -107,8 +107,8 @@ function replyValues({ content, stopReason }: Reply): Value[] {
 
 /** Up to this step. */
 function usageValues({ turns, turn, place }: Position): Value[] {
-  const usageIn = (name: string, stories: Turn[]): Value => {
-    const calls = modelCallsIn(stories).filter(({ event }) => numberOf(event.id) <= numberOf(place.event.id));
+  const usageIn = (name: string, included: Turn[]): Value => {
+    const calls = modelCallsIn(included).filter(({ event }) => numberOf(event.id) <= numberOf(place.event.id));
     const { read, cached, written, cost, isEstimate } = spendingOf(calls);
     const usage = { modelCalls: calls.length, inputTokens: read, cachedTokens: cached, outputTokens: written };
     return jsonValue(name, {

@@ -4,9 +4,9 @@ import { messageOf, UserError } from '../../../base/errors';
 import { count, summarize } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
-import { Listing, listedTools } from '../../../features/mcp/listing';
 import type { ToolServer } from '../../../features/mcp/server';
-import { Session } from '../../../features/mcp/session';
+import { ClientSession } from '../../../features/mcp/session';
+import { listedTools, ToolList } from '../../../features/mcp/tool-list';
 import { outcomeState } from '../../../views/wording';
 import { type Flags, runOptionsOf } from '../options';
 import { host, toolCommand, withAgent } from '../program';
@@ -23,7 +23,7 @@ export function addMcpCommand(): void {
 }
 
 async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<number> {
-  const session = new Session(controller, {
+  const session = new ClientSession(controller, {
     file,
     context: (await runOptionsOf(controller, flags)).context,
     approve: flags.approve ?? false,
@@ -38,11 +38,11 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
   const server = new (loadServer().ToolServer)({
     name: agent.name,
     instructions: `The tools of the agent ${agent.name}, served by Spotter.${aboutData}`,
-    list: () => listing.current(),
+    list: () => toolList.current(),
     call: (name, input, caller) => session.call(name, input, caller),
     warn,
   });
-  const listing: Listing = new Listing(file, agent, {
+  const toolList: ToolList = new ToolList(file, agent, {
     load: () => session.agent(),
     onChange: () => server.toolsChanged(),
     warn,
@@ -55,7 +55,7 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
     () => server.stop(),
     () => server.serve(),
   );
-  await listing.dispose();
+  await toolList.dispose();
   const notice = await session.unappliedNotice();
   if (notice) warn(notice);
   return 0;

@@ -8,7 +8,7 @@ import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { isObject } from '../../../base/json';
-import { holdClock, type NativeConnection } from '../../../data/sqlite/sql-clock';
+import { holdClock, type NativeConnection } from '../../../data/sqlite/native-clock';
 import { toCell } from '../values';
 import { clockFileOf, traceFileOf } from './side-files';
 

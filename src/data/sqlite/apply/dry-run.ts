@@ -12,44 +12,44 @@ import type { LiveConnection } from './live-connection';
 import { type Parent, parentsOf } from './parents';
 
 /** What one statement gave: a digest of its rows, or SQLite's message. */
-export interface StatementResult {
+export interface StatementDigest {
   sql: string;
   rows?: string;
   error?: string;
 }
 
 /** How a step comes out on one database. */
-export interface Trial {
+export interface DryRun {
   isAuthorized: boolean;
-  results: StatementResult[];
+  results: StatementDigest[];
   tables: TableChanges[];
   parents: Parent[];
 }
 
-/** Runs a step's own SQL, with the database's triggers and keys in force, and takes it all back. */
-export function tryStep(live: LiveConnection, step: ApplyStep): Trial {
+/** Runs a step's own SQL, with the database's triggers and keys in force, and rolls it back. */
+export function dryRunStep(live: LiveConnection, step: ApplyStep): DryRun {
   const parents = parentsOf(live, step.changes?.tables ?? []);
-  live.exec('SAVEPOINT trial');
+  live.exec('SAVEPOINT dry_run');
   resetCounters(live);
   const capture = new Capture(live);
-  const statements = (step.statements ?? []).filter(canBeTried);
+  const statements = (step.statements ?? []).filter(isSafeToRun);
   // Ahead of them all, since even EXPLAIN would disturb changes().
   for (const statement of new Map(statements.map((each) => [each.sql, each])).values())
     for (const table of tablesWritten(live, statement)) capture.watch(table);
-  const isAuthorized = !step.authorize || attempt(live, step.authorize).hasRows;
-  const results: StatementResult[] = [];
+  const isAuthorized = !step.authorize || tryStatement(live, step.authorize).hasRows;
+  const results: StatementDigest[] = [];
   for (const statement of isAuthorized ? statements : []) {
-    results.push(attempt(live, statement).result);
+    results.push(tryStatement(live, statement).result);
     if (!live.isInTransaction) return { isAuthorized, results, tables: [], parents };
   }
   const written = capture.readWritten();
-  live.exec('ROLLBACK TO trial; RELEASE trial');
+  live.exec('ROLLBACK TO dry_run; RELEASE dry_run');
   const tables = compareWith(live, written).filter(({ table }) => !isInternal(table));
   return { isAuthorized, results, tables, parents };
 }
 
 /** Code with a connection of its own also begins transactions and sets pragmas, which must not reach the user's file. */
-function canBeTried({ sql }: Statement): boolean {
+function isSafeToRun({ sql }: Statement): boolean {
   try {
     return parseStatement(sql).verb !== 'EXPLAIN';
   } catch {
@@ -70,7 +70,7 @@ function tablesWritten(live: LiveConnection, { sql, parameters }: Statement): st
   }
 }
 
-function attempt(live: LiveConnection, statement: Statement): { result: StatementResult; hasRows: boolean } {
+function tryStatement(live: LiveConnection, statement: Statement): { result: StatementDigest; hasRows: boolean } {
   const { sql } = statement;
   try {
     const rows = live.run(statement);

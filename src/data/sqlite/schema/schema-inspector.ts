@@ -1,12 +1,12 @@
 import type { SqlJsStatic } from 'sql.js';
 import type { DatabaseSource, Inspection, StatementFacts } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
-import { Connection, explainSqlError } from '../connection';
+import { Connection, sqliteErrorText } from '../connection';
 import { planStatement } from '../copy/statement-plan';
 import { fingerprintOf, readFileState } from '../files/file-state';
+import { releaseBytes } from '../files/release-bytes';
 import { runSetupScript } from '../files/setup-script';
 import { readUserFile, withUserData } from '../files/user-file';
-import { release } from '../release';
 import { insertSchemaEntry, isInternal, readSchema } from './schema';
 import { listTables } from './table-list';
 
@@ -19,11 +19,11 @@ interface EmptyCopy {
 const cachedSchemas = 8;
 
 /** Prepares statements on a copy of the user's database that has its schema and none of its rows. */
-export class Inspector {
+export class SchemaInspector {
   /** By path, the least recently used first. */
   private readonly copies = new Map<string, EmptyCopy>();
 
-  constructor(private readonly engine: SqlJsStatic) {}
+  constructor(private readonly sqlJs: SqlJsStatic) {}
 
   async inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
     const { connection, tables } = await this.load(source);
@@ -49,7 +49,7 @@ export class Inspector {
     this.copies.delete(path);
     if (copy?.fingerprint !== fingerprint) {
       copy?.connection.close();
-      const connection = source ? await this.readEmptyCopy(path, script) : new Connection(this.engine);
+      const connection = source ? await this.readEmptyCopy(path, script) : new Connection(this.sqlJs);
       copy = { fingerprint, connection, tables: listTables(connection) };
     }
     this.copies.set(path, copy);
@@ -61,9 +61,9 @@ export class Inspector {
   }
 
   private async readEmptyCopy(path: string, script: string | undefined): Promise<Connection> {
-    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.engine, script);
-    const copy = withUserData(this.engine, path, bytes, (data) => copySchema(data, new Connection(this.engine)));
-    release(bytes);
+    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.sqlJs, script);
+    const copy = withUserData(this.sqlJs, path, bytes, (data) => copySchema(data, new Connection(this.sqlJs)));
+    releaseBytes(bytes);
     return copy;
   }
 }
@@ -83,7 +83,7 @@ function factsOf(connection: Connection, sql: string): StatementFacts {
     if (plan.changesSchema) connection.exec(plan.sql);
     return { columns: plan.columns, writes: plan.writes, reached: plan.reached, written: plan.tables };
   } catch (error) {
-    return { error: explainSqlError(error) };
+    return { error: sqliteErrorText(error) };
   }
 }
 

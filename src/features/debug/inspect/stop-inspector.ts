@@ -8,23 +8,23 @@ import { dialectOf } from '../../../data/dialects';
 import { AgentLines } from '../breakpoints/agent-lines';
 import type { Debuggee } from '../debuggee';
 import { framesOf, stepFrame } from '../frames';
-import type { Motion } from '../motion';
 import { type Position, positionOf, stoppedPosition } from '../position';
+import type { Stepper } from '../stepper';
+import { CallEditor } from './call-editor';
 import { completions, evaluate, onlyValue, rowsSummary, tableText } from './console';
-import { Edits } from './edits';
-import { argumentsOf, type Names } from './expression';
+import { argumentsOf, type ExpressionScope } from './expression';
 import { agentValue } from './messages';
 import { type Scope, scopesOf } from './scopes';
 import { rowValues, type Value } from './values';
 
 /** Answers what the editor asks about a stop: its frames, its variables, and the Debug Console. */
-export class Inspector {
+export class StopInspector {
   private handles = new Handles<Scope>();
   private nextHandle = 1000;
 
   constructor(
     private readonly debuggee: Debuggee,
-    private readonly motion: Motion,
+    private readonly stepper: Stepper,
     private readonly context: () => Context,
   ) {}
 
@@ -46,8 +46,8 @@ export class Inspector {
   async scopes(frame: number): Promise<DebugProtocol.Scope[]> {
     const position = await positionOf(this.debuggee);
     if (!position) return [];
-    const edits = new Edits(this.debuggee, this.motion, position);
-    return scopesOf(position, frame === stepFrame, edits, this.debuggee.controller.data).map((scope) => ({
+    const editor = new CallEditor(this.debuggee, this.stepper, position);
+    return scopesOf(position, frame === stepFrame, editor, this.debuggee.controller.data).map((scope) => ({
       name: scope.name,
       variablesReference: this.handleOf(scope),
       indexedVariables: scope.length,
@@ -93,7 +93,12 @@ export class Inspector {
     const position = await stoppedPosition(this.debuggee);
     const value = agentValue(expression, position);
     if (value) return { result: value.text, variablesReference: this.handleOf(value), indexedVariables: value.length };
-    const found = await evaluate(expression, position, await this.names(position), this.debuggee.controller.data);
+    const found = await evaluate(
+      expression,
+      position,
+      await this.expressionScope(position),
+      this.debuggee.controller.data,
+    );
     const text = onlyValue(found) ?? (context === 'watch' ? undefined : tableText(found));
     if (text !== undefined) return { result: text, variablesReference: 0 };
     return {
@@ -104,10 +109,10 @@ export class Inspector {
 
   async completions(): Promise<DebugProtocol.CompletionItem[]> {
     const position = await positionOf(this.debuggee);
-    return position ? completions(position, await this.names(position), this.debuggee.controller.data) : [];
+    return position ? completions(position, await this.expressionScope(position), this.debuggee.controller.data) : [];
   }
 
-  private async names({ call, tree, place }: Position): Promise<Names> {
+  private async expressionScope({ call, tree, place }: Position): Promise<ExpressionScope> {
     const { agent } = await this.debuggee.controller.check();
     const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
     const dialect = dialectOf(agent?.database?.engine);

@@ -2,15 +2,15 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { typedCall } from '../../../conversation/typed-call';
 import type { Debuggee } from '../debuggee';
-import type { Motion } from '../motion';
 import { type Position, stoppedPosition } from '../position';
+import type { Stepper } from '../stepper';
 import { type JsonPath, typedValue, withValue } from './values';
 
 /** Set Value, for the call at one position. A step that was taken is never changed: it is rerun on a new branch. */
-export class Edits {
+export class CallEditor {
   constructor(
     private readonly debuggee: Debuggee,
-    private readonly motion: Motion,
+    private readonly stepper: Stepper,
     private readonly position: Position,
   ) {}
 
@@ -28,8 +28,8 @@ export class Edits {
     const wasInvalid = !edited.broken && call && (await this.debuggee.controller.inputProblem(call.call));
     if (problem && !wasInvalid) throw new UserError(problem);
     const { input } = edited;
-    if (hold && hold.stop.at !== 'result') await this.motion.answer(hold.id, { action: 'editInput', input });
-    else await this.motion.restartStep(this.position, { input });
+    if (hold && hold.stop.at !== 'result') await this.stepper.answer(hold.id, { action: 'editInput', input });
+    else await this.stepper.restartStep(this.position, { input });
   }
 
   async setResult(typed: string): Promise<void> {
@@ -42,9 +42,9 @@ export class Edits {
           t`This call changed rows, which a result of your own would drop. Restart its frame, step until it has run, and set the result then.`,
         );
       }
-      await this.motion.restartStep(this.position);
+      await this.stepper.restartStep(this.position);
       ({ hold } = await stoppedPosition(this.debuggee));
     }
-    if (hold) await this.motion.answer(hold.id, { action: 'setResult', text });
+    if (hold) await this.stepper.answer(hold.id, { action: 'setResult', text });
   }
 }

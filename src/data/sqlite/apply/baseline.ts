@@ -8,16 +8,16 @@ import { quoteIdentifier } from '../../sql/tokens';
 import { requireNodeSqlite } from '../files/live-file';
 import type { SnapshotFolder } from '../files/snapshot-folder';
 import { diffSchemas, isInternal, readSchema, readStorageTables } from '../schema/schema';
+import { type DryRun, dryRunStep } from './dry-run';
 import { LiveConnection } from './live-connection';
-import { type Trial, tryStep } from './trial';
 import { writeRows } from './write-rows';
 
 /**
- * The steps, tried on scratch copies of the branch's own data before the user's file is locked. What their trials on
- * that file give otherwise is the doing of its data.
+ * A dry run of each step on a scratch copy of the branch's own data, made before the user's file is locked. If a dry
+ * run on that file comes out differently, the file's data is the cause.
  */
-export class Rehearsal {
-  readonly steps: { step: ApplyStep; trial: Trial }[] = [];
+export class Baseline {
+  readonly steps: { step: ApplyStep; expected: DryRun }[] = [];
   private readonly now = new Date();
   private readonly seed = randomUUID();
   private readonly copies = new Map<string, LiveConnection>();
@@ -30,21 +30,21 @@ export class Rehearsal {
 
   run(): this {
     const [, copy] = this.startingCopy();
-    const tryOnCopy = this.triesOn(copy);
+    const dryRunOnCopy = this.dryRunnerOn(copy);
     for (const step of this.plan.steps) {
-      this.steps.push({ step, trial: tryOnCopy(step) });
-      advance(copy, step.changes?.tables ?? []);
+      this.steps.push({ step, expected: dryRunOnCopy(step) });
+      commitRows(copy, step.changes?.tables ?? []);
     }
     return this;
   }
 
-  /** To be called outside a transaction. Every connection gets the same clock and the same chance. */
-  triesOn(connection: LiveConnection): (step: ApplyStep) => Trial {
+  /** To be called outside a transaction. Every connection gets the same clock and the same random values. */
+  dryRunnerOn(connection: LiveConnection): (step: ApplyStep) => DryRun {
     connection.exec(`PRAGMA foreign_keys = ${this.foreignKeys ? 'ON' : 'OFF'}`);
-    const reseed = connection.holdClockAndChance(this.now);
+    const reseed = connection.fixClockAndRandom(this.now);
     return (step) => {
       reseed(this.seed + step.step);
-      return tryStep(connection, step);
+      return dryRunStep(connection, step);
     };
   }
 
@@ -55,7 +55,7 @@ export class Rehearsal {
     const copy = new LiveConnection(requireNodeSqlite(), file);
     this.copies.set(file, copy);
     copy.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
-    advance(copy, mergeChanges(writes.map(({ changes }) => changes))?.tables ?? []);
+    commitRows(copy, mergeChanges(writes.map(({ changes }) => changes))?.tables ?? []);
     return [file, copy];
   }
 
@@ -88,7 +88,7 @@ export class Rehearsal {
 }
 
 /** Rows that break the copy's rules break the file's too, and are reported there. */
-function advance(copy: LiveConnection, tables: TableChanges[]): void {
+function commitRows(copy: LiveConnection, tables: TableChanges[]): void {
   copy.beginWriting();
   writeRows(copy, tables, false);
   copy.exec('COMMIT');

@@ -35,7 +35,7 @@ function asObject(schema: Json): Json {
   return schema === true ? {} : schema === false ? { not: {} } : schema;
 }
 
-/** Only SQL that does nothing but add rows is known not to. */
+/** Only SQL that does nothing but insert is known to be harmless. */
 function mayDestroy(tool: Tool): boolean {
   if (tool.kind !== 'sql' || !tool.writes) return mayWrite(tool);
   return tool.sql
@@ -43,14 +43,14 @@ function mayDestroy(tool: Tool): boolean {
     .some((token) => /^(update|delete|replace|drop|alter)$/i.test(keywordOf(token)));
 }
 
-export interface ListingPorts {
+export interface ToolListPorts {
   load(): Promise<Agent>;
   onChange(): void;
   warn(text: string): void;
 }
 
-/** The agent's tools as its files are now. While they are broken, the last good list stands. */
-export class Listing {
+/** The agent's tools as its files are now. While they are broken, the last good list is served. */
+export class ToolList {
   private tools: ListedTool[];
   private problem: string | undefined;
   private reading: Promise<unknown> = Promise.resolve();
@@ -60,7 +60,7 @@ export class Listing {
   constructor(
     file: string,
     agent: Agent,
-    private readonly ports: ListingPorts,
+    private readonly ports: ToolListPorts,
   ) {
     this.tools = listedTools(agent);
     this.watch([file, ...codeFiles(agent)]);

@@ -8,23 +8,24 @@ import { pointsAt } from './points';
 import { type Position, stoppedPosition } from './position';
 
 /** `over` means that there is nothing left to run. */
-export type Moved = { hit?: Hit } | 'over';
+export type MoveResult = { hit?: Hit } | 'over';
 
 /**
- * The debugger's buttons. At the pending stop they answer the gate. Among the steps that were taken they move the
+ * Carries out the debugger's step and restart commands. At the pending stop they answer the gate. Among the steps that were taken they move the
  * selection, so no model is called and no tool runs again.
  */
-export class Motion {
+export class Stepper {
   constructor(
     private readonly debuggee: Debuggee,
     private readonly breakpoints: Breakpoints,
   ) {}
 
-  async forward(action: 'step' | 'continue'): Promise<Moved> {
+  async forward(action: 'step' | 'continue'): Promise<MoveResult> {
     if (this.isRunning) return {};
     const position = await stoppedPosition(this.debuggee);
     const { branch, hold, turn, place } = position;
-    if (!position.isLast) return action === 'step' ? this.go(position, position.index + 1) : this.seek(position, 1);
+    if (!position.isLast)
+      return action === 'step' ? this.selectStep(position, position.index + 1) : this.seekBreakpoint(position, 1);
     if (hold?.stop.at === 'approval') {
       this.debuggee.showApproval(place.key);
       throw new UserError(t`This call needs your decision. Approve or deny it, in the chat or the debug toolbar.`);
@@ -36,10 +37,12 @@ export class Motion {
     return {};
   }
 
-  async back(action: 'step' | 'continue'): Promise<Moved> {
+  async back(action: 'step' | 'continue'): Promise<MoveResult> {
     if (this.isRunning) return {};
     const position = await stoppedPosition(this.debuggee);
-    return action === 'step' ? this.go(position, Math.max(position.index - 1, 0)) : this.seek(position, -1);
+    return action === 'step'
+      ? this.selectStep(position, Math.max(position.index - 1, 0))
+      : this.seekBreakpoint(position, -1);
   }
 
   /** Takes the turn again on a new branch, with today's agent file. */
@@ -64,26 +67,26 @@ export class Motion {
     await (await this.debuggee.start({ kind: 'answer', stop, answer })).finished;
   }
 
-  /** A key that is pressed again before the editor has heard that the loop runs is dropped. */
+  /** A second key press can arrive before the editor knows that the loop runs. It is ignored. */
   private get isRunning(): boolean {
     return this.debuggee.controller.live(this.debuggee.selection().branch) !== undefined;
   }
 
   /** To the nearest step at which a breakpoint would have held, else to that end of the branch. */
-  private async seek(position: Position, by: 1 | -1): Promise<Moved> {
+  private async seekBreakpoint(position: Position, by: 1 | -1): Promise<MoveResult> {
     const { places, tree } = position;
     for (let index = position.index + by, place = places[index]; place; index += by, place = places[index]) {
       for (const point of pointsAt(place, tree)) {
         const hit = await this.breakpoints.hitAt(point);
         const name = point.stop.at === 'call' ? point.stop.call.name : undefined;
         const note = name && t`${name} has run at this step. Step Back shows the data before it.`;
-        if (hit) return { ...this.go(position, index), hit: { note, ...hit } };
+        if (hit) return { ...this.selectStep(position, index), hit: { note, ...hit } };
       }
     }
-    return this.go(position, by > 0 ? places.length - 1 : 0);
+    return this.selectStep(position, by > 0 ? places.length - 1 : 0);
   }
 
-  private go({ branch, places }: Position, index: number): { hit?: Hit } {
+  private selectStep({ branch, places }: Position, index: number): { hit?: Hit } {
     this.debuggee.select({ branch, key: index < places.length - 1 ? places[index]?.key : undefined });
     return {};
   }

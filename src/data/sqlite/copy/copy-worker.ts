@@ -1,11 +1,11 @@
-import { UserError } from '../../base/errors';
-import { threadChannel } from '../../base/workers/channels';
-import type { Ask } from '../../base/workers/client';
-import { Interrupted } from '../../base/workers/errors';
-import { RestartingClient } from '../../base/workers/restarting-client';
-import type { DataState } from '../../core/log/data-state';
-import { rowsToReplay } from '../merge-changes';
-import type { WorkerApi, WorkerSettings } from './worker-api';
+import { UserError } from '../../../base/errors';
+import { threadChannel } from '../../../base/workers/channels';
+import type { Ask } from '../../../base/workers/client';
+import { Interrupted } from '../../../base/workers/errors';
+import { RestartingClient } from '../../../base/workers/restarting-client';
+import type { DataState } from '../../../core/log/data-state';
+import { rowsToReplay } from '../../merge-changes';
+import type { WorkerApi, WorkerSettings } from '../worker-api';
 
 /** A worker that holds a copy of one state at a time. */
 export class CopyWorker {
@@ -17,7 +17,8 @@ export class CopyWorker {
     this.client = new RestartingClient(threadChannel(file, settings));
   }
 
-  get life(): object | undefined {
+  /** Another object each time that the worker restarts. */
+  get thread(): object | undefined {
     return this.client.peer;
   }
 
@@ -28,9 +29,9 @@ export class CopyWorker {
     }, signal);
   }
 
-  /** The work in hand has only read, so more on the same state needs no move. */
+  /** The current request has only read, so the next one on the same state needs no move. */
   noteUntouched(): void {
-    if (this.applied) this.applied.untouchedIn = this.life;
+    if (this.applied) this.applied.untouchedIn = this.thread;
   }
 
   dispose(): Promise<void> {
@@ -44,14 +45,14 @@ export class CopyWorker {
     const shared = this.applied?.snapshot === snapshot ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
       ask('move', { snapshot, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
-    const { life } = this;
+    const { thread } = this;
     const isThere =
-      life &&
-      this.applied?.untouchedIn === life &&
+      thread &&
+      this.applied?.untouchedIn === thread &&
       this.applied.snapshot === snapshot &&
       [steps, this.applied.steps].every(({ length }) => length === shared);
     this.applied = undefined;
-    // A worker that has started since then has nothing, and says so.
+    // A worker that has restarted has no steps, and refuses the first move.
     if (!isThere && !(await move(shared))) await move(0);
     this.applied = { snapshot, steps };
   }

@@ -10,7 +10,7 @@ import { statusLabels } from '../../views/wording';
 const maxLength = 400;
 
 /** The Debug Console's line for an event, if it has one. */
-export function narration(event: LogEvent): string | undefined {
+export function consoleLine(event: LogEvent): string | undefined {
   switch (event.type) {
     case 'question':
       return `user: ${summarize(event.text, maxLength)}`;

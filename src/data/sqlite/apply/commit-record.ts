@@ -8,10 +8,10 @@ import { replaceFile } from '../files/atomic-file';
 const keptDays = 30;
 
 /**
- * Rows cannot tell whether they are ours or someone else's identical write. So an attempt is noted outside the database
- * just before its commit, with the number of copies that each keyless row will have, and a second attempt looks for that.
+ * Rows that Spotter wrote look the same as an identical write by another program. So an apply is recorded outside the
+ * database just before its commit, with the number of copies that each keyless row will have, for a retry to find.
  */
-export class Receipt {
+export class CommitRecord {
   private readonly path: string;
 
   constructor(
@@ -47,7 +47,7 @@ export class Receipt {
   }
 }
 
-export function deleteOldReceipts(folder: string): void {
+export function deleteOldRecords(folder: string): void {
   const oldest = Date.now() - keptDays * 24 * 3600 * 1000;
   try {
     for (const name of readdirSync(folder)) {

@@ -12,7 +12,7 @@ export interface NativeConnection {
   };
 }
 
-/** Has a connection's SQL take `now` for the time. `plain` is any other, which still has SQLite's own functions. */
+/** Makes a connection's SQL use `now` as the time. `plain` is another connection, which still has SQLite's own functions. */
 export function holdClock(connection: NativeConnection, plain: NativeConnection, now: () => string): void {
   const options = { varargs: true, deterministic: true, useBigIntArguments: true };
   const define = (name: string, original: string, timeAt: number): void =>

@@ -1,30 +1,30 @@
 import type { SqlJsStatic } from 'sql.js';
-import { asWord, hiddenMark } from '../../base/secrets';
-import type { Reach } from '../../core/ports/engine';
-import { nameOf, quoteIdentifier, sameName } from '../sql/tokens';
-import { Connection } from './connection';
-import { withoutTriggers } from './copy/replay';
-import { planStatement } from './copy/statement-plan';
-import { tokenize } from './dialect/tokenizer';
-import { zeroFreeSpace } from './files/free-space';
-import { isInternal, readSchema, readStorageTables } from './schema/schema';
+import { asWord, hiddenMark } from '../../../base/secrets';
+import type { Reach } from '../../../core/ports/engine';
+import { nameOf, quoteIdentifier, sameName } from '../../sql/tokens';
+import { Connection } from '../connection';
+import { withoutTriggers } from '../copy/replay';
+import { planStatement } from '../copy/statement-plan';
+import { tokenize } from '../dialect/tokenizer';
+import { isInternal, readSchema, readStorageTables } from '../schema/schema';
+import { zeroFreeSpace } from './free-space';
 
-/** A database's bytes as others may get them: nothing is left of deleted rows, nor of what is out of reach. */
-export function sharedCopy(engine: SqlJsStatic, data: Connection, reach: Reach | undefined): Uint8Array {
-  const bytes = compacted(engine, data);
+/** A database's bytes with no trace of deleted rows, nor of what lies outside `reach`. */
+export function bytesToShare(sqlJs: SqlJsStatic, data: Connection, reach: Reach | undefined): Uint8Array {
+  const bytes = compacted(sqlJs, data);
   const indexes = readSchema(data).filter(({ sql }) => /^CREATE VIRTUAL TABLE .* USING fts[34]\b/is.test(sql ?? ''));
   if (!reach && indexes.length === 0) return bytes;
-  const copy = new Connection(engine, bytes);
+  const copy = new Connection(sqlJs, bytes);
   try {
-    if (reach) trim(copy, reach);
+    if (reach) removeUnreached(copy, reach);
     for (const { name } of indexes) dropDeletedWords(copy, quoteIdentifier(name));
-    return compacted(engine, copy);
+    return compacted(sqlJs, copy);
   } finally {
     copy.close();
   }
 }
 
-function trim(copy: Connection, reach: Reach): void {
+function removeUnreached(copy: Connection, reach: Reach): void {
   const reached = reach.statements && reachedTables(copy, reach.statements);
   const stored = readSchema(copy).flatMap(({ type, name, rootPage }) => (type === 'table' && rootPage ? name : []));
   // SQLite's statistics can hold samples of any index.
@@ -34,7 +34,7 @@ function trim(copy: Connection, reach: Reach): void {
   copy.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON');
   withoutTriggers(copy, stored, () => {
     for (const name of unreached) copy.exec(`DELETE FROM main.${quoteIdentifier(name)}`);
-    blank(copy, reach, stored);
+    replaceSecrets(copy, reach, stored);
   });
 }
 
@@ -48,8 +48,8 @@ function dropDeletedWords(copy: Connection, index: string): void {
 }
 
 /** Unlike a plain VACUUM, this keeps every rowid. */
-function compacted(engine: SqlJsStatic, data: Connection): Uint8Array {
-  const target = new Connection(engine);
+function compacted(sqlJs: SqlJsStatic, data: Connection): Uint8Array {
+  const target = new Connection(sqlJs);
   try {
     data.all('VACUUM INTO ?', [target.file]);
     return target.export();
@@ -85,8 +85,8 @@ function reachedTables(connection: Connection, statements: string[]): Set<string
   return new Set([...reached, ...behindVirtual]);
 }
 
-/** Each value becomes another, so that a unique column stays so. */
-function blank(connection: Connection, { hidden, known }: Reach, tables: string[]): void {
+/** Distinct values get distinct replacements, so that a unique column stays unique. */
+function replaceSecrets(connection: Connection, { hidden, known }: Reach, tables: string[]): void {
   for (const [table, columns] of Object.entries(hidden).filter(([name]) => tables.includes(name))) {
     const present = connection.all<[string, string]>("SELECT name, type FROM pragma_table_info(?, 'main')", [table]);
     for (const [name, type] of present.filter(([each]) => columns.includes(each))) {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { DatabaseSync, SQLOutputValue } from 'node:sqlite';
 
-/** A step is tried on two databases. With the same clock and the same chance, only their data can make it differ. */
-export function holdChance(database: DatabaseSync): (seed: string) => void {
+/** Replaces SQL's random functions, so that a step gives the same values on two databases. The result sets the seed. */
+export function seedRandomFunctions(database: DatabaseSync): (seed: string) => void {
   let [seed, draws] = ['', 0];
   const draw = (bytes: number): Buffer =>
     Buffer.alloc(bytes, createHash('sha512').update(`${seed} ${draws++}`).digest());
