@@ -7,7 +7,7 @@ import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
 import type { DryRun } from './dry-run';
 
-/* Compares a step's dry run on the user's file (`actual`) with its dry run on the branch's own data (`expectedRows`). */
+/* Compares a step's dry run on the user's file (`actual`) with its dry run on the branch's own data (`expected`). */
 
 type Row = RowChange & Pick<TableChanges, 'table' | 'columns'>;
 

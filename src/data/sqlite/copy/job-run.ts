@@ -1,5 +1,6 @@
 import { codeOf, UserError } from '../../../base/errors';
 import { inEnglish } from '../../../base/l10n';
+import { memoByObject } from '../../../base/memo';
 import type { Changes } from '../../../core/log/rows';
 import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
 import { type Connection, sqliteErrorText } from '../connection';
@@ -20,7 +21,7 @@ export interface NeedsSnapshot {
 }
 
 /** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
-const readingPlans = new WeakMap<Connection, Map<string, StatementPlan>>();
+const queryPlansOf = memoByObject((_connection: Connection) => new Map<string, StatementPlan>());
 const mostPlans = 100;
 
 /** One job, in one transaction on the branch's copy, which it leaves as it found it. */
@@ -102,8 +103,7 @@ export class JobRun {
     const { connection } = this;
     const plan = (): StatementPlan => keepingChanges(connection, () => planStatement(connection, sql));
     if (this.schemaBefore || this.job.hidden) return plan();
-    const known = readingPlans.get(connection) ?? new Map<string, StatementPlan>();
-    readingPlans.set(connection, known);
+    const known = queryPlansOf(connection);
     const found = known.get(sql) ?? plan();
     if (known.size >= mostPlans) known.clear();
     if (!found.writes) known.set(sql, found);
