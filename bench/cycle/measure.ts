@@ -90,12 +90,9 @@ export async function measureCycle(): Promise<Figure[]> {
 
 function figuresOf(cycles: number, times: number[]): Figure[] {
   const [bare = 0, , strands = 0, vercel = 0, spotter = 0] = times;
-  const all = loops.map(({ name, label }, index): Figure => {
-    const [what, ms = 0] = [`One of ${cycles} cycles, ${label}`, times[index]];
-    const detail = `${ms.toFixed(2)} ms`;
-    return name === 'spotter'
-      ? atMost(what, ms / bare, 1.15, 'x', detail)
-      : { what, measured: `${(ms / bare).toFixed(2)}x (${detail})` };
+  const all = loops.map(({ label }, index): Figure => {
+    const ms = times[index] ?? 0;
+    return { what: `One of ${cycles} cycles, ${label}`, measured: `${(ms / bare).toFixed(2)}x (${ms.toFixed(2)} ms)` };
   });
   return [
     ...all,

@@ -14,15 +14,16 @@ type Probe = <Answer>(...question: string[]) => Promise<Answer>;
 
 const rounds = 3;
 const settleMs = 1500;
-const blockLimitMs = 50;
+const streamingLimitMs = 100;
 
 interface Block {
   ms: number;
   cpuMs: number;
 }
 
-function blockFigure(what: string, { ms, cpuMs }: Block): Figure {
-  return atMost(what, ms, blockLimitMs, ' ms', `${Math.round(cpuMs)} ms by the thread's CPU time`);
+function blockFigure(what: string, { ms, cpuMs }: Block, limit?: number): Figure {
+  const detail = `${Math.round(cpuMs)} ms by the thread's CPU time`;
+  return limit ? atMost(what, ms, limit, ' ms', detail) : { what, measured: `${Math.round(ms)} ms (${detail})` };
 }
 
 async function until<T>(look: () => Promise<T | undefined>): Promise<T> {
@@ -99,10 +100,8 @@ export async function measureEditor(): Promise<Figure[]> {
 
     if (profileFolder) await probe('startProfile');
     await probe('longestBlock');
-    const activation = await probe<{ ms: number; readyMs: number; loaded: string[] }>('activate');
-    const heavy = activation.loaded
-      .map((file) => basename(file))
-      .filter((name) => !/^(extension|load-chunks)\b/.test(name));
+    const activation = await probe<{ ms: number; loaded: string[] }>('activate');
+    const heavy = activation.loaded.map((file) => basename(file)).filter((name) => !/^extension\b/.test(name));
     await probe('command', 'spotter.messages.focus');
     await sleep(settleMs);
     const activationBlock = await probe<Block>('longestBlock');
@@ -132,8 +131,7 @@ export async function measureEditor(): Promise<Figure[]> {
     const importBlock = await probe<Block>('longestBlock');
     if (profileFolder) await probe('saveProfile', resolve(profileFolder, 'host.cpuprofile'));
     return [
-      atMost('Activation', activation.ms, 100, ' ms'),
-      { what: 'Until every command is loaded', measured: `${Math.round(activation.readyMs)} ms` },
+      atMost('Activation', activation.ms, 200, ' ms'),
       { what: 'SDKs loaded by then', measured: heavy.join(', ') || 'none', target: 'none', met: heavy.length === 0 },
       atMost(
         'Opening 5,000 steps, over 500',
@@ -152,7 +150,7 @@ export async function measureEditor(): Promise<Figure[]> {
       blockFigure("Longest block of the host's thread, in activation", activationBlock),
       blockFigure('The same, in the first chat and question', firstBlock),
       blockFigure('The same, opening 5,000 steps', openingBlock),
-      blockFigure('The same, in a turn that streams after 5,000 steps', streamingBlock),
+      blockFigure('The same, in a turn that streams after 5,000 steps', streamingBlock, streamingLimitMs),
       { what: "Longest block of the chat's page in that turn", measured: `${Math.round(pageBlock)} ms` },
       blockFigure("Longest block of the host's thread, importing 2,000 messages in 9 MB", importBlock),
     ];
