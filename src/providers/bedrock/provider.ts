@@ -1,20 +1,12 @@
 import type { ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
 import { messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
-import type {
-  CallOptions,
-  ModelFailure,
-  ModelOutcome,
-  ModelRequest,
-  ModelSettings,
-  Provider,
-} from '../../core/ports/model';
+import type { ModelFailure, ModelOutcome, ModelRequest, ModelSettings } from '../../core/ports/model';
 import { checkThinkingBudget, claudeVersion } from '../shared/claude';
 import { failure, ProviderError, stalled } from '../shared/failure';
 import { loadBundle } from '../shared/load-bundle';
 import { adjustmentFor } from '../shared/refusals';
-import { ReplyLimit } from '../shared/reply-limit';
-import { type Watchdog, Watchdogs } from '../shared/watchdog';
+import { type Attempt, type Exchange, RemoteProvider } from '../shared/remote-provider';
 import type { Account } from './aws/account';
 import { AccountResolver } from './aws/account-resolver';
 import type { AwsClient } from './aws/client';
@@ -40,63 +32,17 @@ interface Sdk {
   accounts: AccountResolver;
 }
 
-/** How far a call has got, which decides how its failure is worded. */
-interface Progress {
-  account?: Account;
-  started: boolean;
-}
-
 const identityFailures: ModelFailure['kind'][] = ['expired_login', 'bad_credentials', 'access_denied'];
 
-export class BedrockProvider implements Provider {
+export class BedrockProvider extends RemoteProvider<Account, WireRequest> {
   private sdk: Sdk | undefined;
-  private readonly watchdogs = new Watchdogs();
   /** The models that have refused to stream a request with tools. */
   private readonly unstreamed = new Set<string>();
+  readonly fit = fitSettings;
+  readonly wire = wireRequest;
 
-  constructor(private readonly options: BedrockOptions) {}
-
-  async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
-    const watchdog = this.watchdogs.forLookup(model);
-    try {
-      await watchdog.run(() => this.account(model));
-      return undefined;
-    } catch (error) {
-      return this.explain(error, model, watchdog, { started: false });
-    }
-  }
-
-  fit(model: ModelSettings): ModelSettings {
-    return fitSettings(model);
-  }
-
-  wire(request: ModelRequest): WireRequest {
-    return wireRequest(request);
-  }
-
-  async call(request: ModelRequest, { signal, onDelta, onSend }: CallOptions): Promise<ModelOutcome> {
-    const watchdog = this.watchdogs.forCall(request.model, signal);
-    const builder = new ReplyBuilder(onDelta);
-    const limit = new ReplyLimit();
-    const progress: Progress = { started: false };
-    try {
-      await watchdog.run(async () => {
-        progress.account = await this.account(request.model);
-        const body = this.wire(request);
-        onSend?.(body, request.model);
-        for await (const event of this.events(progress.account, body, watchdog)) {
-          watchdog.progress();
-          progress.started = true;
-          limit.count(event);
-          builder.add(event);
-        }
-      });
-    } catch (error) {
-      if (watchdog.cancelled) return { cancelled: true };
-      return { failure: this.explain(error, request.model, watchdog, progress) };
-    }
-    const reply = builder.reply();
-    return reply ? { reply } : { failure: brokenStream() };
+  constructor(private readonly options: BedrockOptions) {
+    super();
   }
 
   /** The profiles in the AWS config and credentials files, `default` first. Empty if the files or the SDK are missing. */
@@ -109,12 +55,12 @@ export class BedrockProvider implements Provider {
     }
   }
 
-  async dispose(): Promise<void> {
-    this.watchdogs.cancelAll();
+  override async dispose(): Promise<void> {
+    await super.dispose();
     this.sdk?.aws.close();
   }
 
-  private async account(model: ModelSettings): Promise<Account> {
+  protected async resolve(model: ModelSettings): Promise<Account> {
     if (!model.id?.trim()) {
       throw new ProviderError(
         'wrong_model',
@@ -125,26 +71,39 @@ export class BedrockProvider implements Provider {
     return this.loadSdk().accounts.resolve(model);
   }
 
-  private async *events(account: Account, body: WireRequest, watchdog: Watchdog): AsyncIterable<ConverseStreamOutput> {
+  protected async send(
+    account: Account,
+    body: WireRequest,
+    _request: ModelRequest,
+    exchange: Exchange,
+  ): Promise<ModelOutcome> {
+    const builder = new ReplyBuilder(exchange.onDelta);
+    for await (const event of this.events(account, body, exchange)) {
+      exchange.onPiece(event);
+      exchange.onStart();
+      builder.add(event);
+    }
+    const reply = builder.reply();
+    return reply ? { reply } : { failure: brokenStream() };
+  }
+
+  private async *events(account: Account, body: WireRequest, exchange: Exchange): AsyncIterable<ConverseStreamOutput> {
     const { aws } = this.loadSdk();
     if (!body.toolConfig || !this.unstreamed.has(body.modelId)) {
       try {
-        watchdog.progress();
-        return yield* aws.stream(account, body, watchdog.signal);
+        return yield* aws.stream(account, body, exchange.signal);
       } catch (error) {
         if (!refusesStreamedTools(error)) throw error;
         this.unstreamed.add(body.modelId);
       }
     }
-    watchdog.progress();
-    yield* eventsOf(await aws.converse(account, body, watchdog.signal));
+    exchange.onPiece();
+    yield* eventsOf(await aws.converse(account, body, exchange.signal));
   }
 
-  private explain(error: unknown, model: ModelSettings, watchdog: Watchdog, progress: Progress): ModelFailure {
-    const { account, started } = progress;
+  protected explain(error: unknown, { model, watchdog, target: account, started }: Attempt<Account>): ModelFailure {
     if (watchdog.timedOut)
       return account ? stalled('Bedrock', watchdog.seconds, started) : credentialsStalled(watchdog.seconds);
-    if (error instanceof ProviderError) return error.failure;
     if (!account) {
       const message = t`Your AWS settings could not be read: ${messageOf(error)}. Check them, then retry.`;
       return failure('provider_error', message);

@@ -11,7 +11,7 @@ import { codeOf, messageOf, UserError } from '../../base/errors';
 import { retryWhileBusy } from '../../base/files/busy-files';
 import { t } from '../../base/l10n';
 import { formatBytes } from '../../base/text';
-import { Watchdog } from '../shared/watchdog';
+import { Watchdog } from '../../base/workers/watchdog';
 import { withDownloadLock } from './download-lock';
 
 export interface RemoteFile {

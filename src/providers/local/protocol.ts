@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/json';
 import type { Caller } from '../../base/workers/protocol';
-import type { Delta, FailureKind, ModelFailure, ModelOutcome } from '../../core/ports/model';
+import type { Delta, ModelOutcome } from '../../core/ports/model';
 
 /** A message in the shape that chat templates take. */
 export type TemplateMessage =
@@ -39,7 +39,3 @@ export interface LocalCall {
 export type ModelProgress = { prompt: string } | { delta: Delta } | { working: true };
 
 export type ModelApi = { generate(request: LocalCall, caller: Caller<ModelProgress>): Promise<ModelOutcome> };
-
-export function failure(kind: FailureKind, message: string): ModelFailure {
-  return { kind, message, retries: 0 };
-}

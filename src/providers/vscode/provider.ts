@@ -1,5 +1,6 @@
 import { argumentsText } from '../../base/json';
 import { t } from '../../base/l10n';
+import { Watchdog } from '../../base/workers/watchdog';
 import type {
   CallOptions,
   ModelFailure,
@@ -13,8 +14,8 @@ import type {
 } from '../../core/ports/model';
 import { usageOf } from '../openai/usage';
 import { ProviderError, stalled } from '../shared/failure';
+import { defaultIdleSeconds, lookupSeconds } from '../shared/remote-provider';
 import { ReplyLimit } from '../shared/reply-limit';
-import { defaultIdleSeconds, lookupSeconds, Watchdog } from '../shared/watchdog';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
 import { callFailure, listingFailure, missingModel, tooLong } from './failures';
 import { type WirePart, type WireRequest, wireRequest } from './wire';
@@ -26,6 +27,8 @@ const tokensPerItem = 8;
 const longestCountSeconds = 5;
 
 export class EditorProvider implements Provider {
+  readonly wire = wireRequest;
+
   constructor(private readonly listModels: () => Promise<ChatModel[]>) {}
 
   /** Listing asks for no consent. Rejects when an extension keeps the editor waiting. */
@@ -39,10 +42,6 @@ export class EditorProvider implements Provider {
   async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
     const found = await this.find(model, []);
     return 'failure' in found ? found.failure : undefined;
-  }
-
-  wire(request: ModelRequest): WireRequest {
-    return wireRequest(request);
   }
 
   async call(request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {

@@ -19,7 +19,7 @@ import type { CodeOutcome } from '../../core/ports/tool-host';
 import { type Catalog, catalogOf } from './catalog';
 import { outcomeOfResult } from './content';
 import { HttpLink } from './http-link';
-import { ExpiredSession, type Link, type LinkEvents, RequestRefused, ServerError } from './link';
+import { ExpiredSession, type Link, RequestRefused, ServerError } from './link';
 import type { Server } from './server';
 import { ServerLog } from './server-log';
 import { StdioLink } from './stdio-link';
@@ -45,9 +45,9 @@ export class Connection {
 
   constructor(readonly server: Server) {
     const { address, secrets } = server;
-    const events: LinkEvents = { onBroken: (failure) => this.fail(failure) };
+    const fail = (failure: ServerError): void => this.fail(failure);
     this.log = new ServerLog(secrets);
-    this.link = 'url' in address ? new HttpLink(address, secrets, events) : new StdioLink(address, this.log, events);
+    this.link = 'url' in address ? new HttpLink(address, secrets, fail) : new StdioLink(address, this.log, fail);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
       this.catalog = undefined;
     });

@@ -8,8 +8,8 @@ import { markBigIntegersInStream } from './big-integers';
 import {
   ExpiredSession,
   type Link,
-  type LinkEvents,
   maxOutputBytes,
+  type OnBroken,
   outputLimitError,
   RequestRefused,
   ServerError,
@@ -29,7 +29,7 @@ export class HttpLink implements Link {
   constructor(
     { url, headers }: UrlAddress,
     private readonly secrets: Secrets,
-    private readonly events: LinkEvents,
+    private readonly onBroken: OnBroken,
   ) {
     this.transport = new StreamableHTTPClientTransport(new URL(url), {
       requestInit: { headers },
@@ -77,13 +77,13 @@ export class HttpLink implements Link {
       transform: (chunk, controller) => {
         bytes += chunk.length;
         if (bytes <= maxOutputBytes) return controller.enqueue(chunk);
-        this.events.onBroken(outputLimitError());
+        this.onBroken(outputLimitError());
         controller.error(outputLimitError());
       },
     });
     body.pipeTo(counter.writable, { signal }).catch((error: unknown) => {
       // fetch reports a lost connection as a TypeError, after which the SDK would wait out the time limit.
-      if (error instanceof TypeError && !signal?.aborted) this.events.onBroken(networkError(error));
+      if (error instanceof TypeError && !signal?.aborted) this.onBroken(networkError(error));
     });
     return counter.readable;
   }

@@ -35,7 +35,5 @@ export interface Link {
   end(): Promise<void>;
 }
 
-export interface LinkEvents {
-  /** The link can no longer be used. */
-  onBroken(error: ServerError): void;
-}
+/** Called when the link can no longer be used. */
+export type OnBroken = (error: ServerError) => void;

@@ -6,7 +6,7 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { type Ending, UserProcess } from '../../base/processes/user-process';
 import { markBigIntegers } from './big-integers';
-import { type Link, type LinkEvents, maxOutputBytes, outputLimitError, RequestRefused, ServerError } from './link';
+import { type Link, maxOutputBytes, type OnBroken, outputLimitError, RequestRefused, ServerError } from './link';
 import type { CommandAddress } from './server';
 import type { ServerLog } from './server-log';
 
@@ -29,7 +29,7 @@ export class StdioLink implements Link, Transport {
   constructor(
     private readonly address: CommandAddress,
     private readonly log: ServerLog,
-    private readonly events: LinkEvents,
+    private readonly onBroken: OnBroken,
   ) {}
 
   async start(): Promise<void> {
@@ -44,7 +44,7 @@ export class StdioLink implements Link, Transport {
     child.stderr?.setEncoding('utf8').on('data', (text: string) => this.countOutput(text) && this.log.write(text));
     void ended.then((ending) => {
       if (this.unfinishedLine && !this.isEnding) this.log.line(this.unfinishedLine);
-      this.events.onBroken(this.explainEnding(ending));
+      this.onBroken(this.explainEnding(ending));
       this.onclose?.();
     });
   }
@@ -73,7 +73,7 @@ export class StdioLink implements Link, Transport {
   /** False once the server has written too much. */
   private countOutput(text: string): boolean {
     this.bytes += Buffer.byteLength(text);
-    if (this.bytes > maxOutputBytes) this.events.onBroken(outputLimitError());
+    if (this.bytes > maxOutputBytes) this.onBroken(outputLimitError());
     return this.bytes <= maxOutputBytes;
   }
 

@@ -3,7 +3,8 @@ import { t } from '../../../base/l10n';
 import type { Caller } from '../../../base/workers/protocol';
 import { serveProcess } from '../../../base/workers/server';
 import type { Delta, ModelOutcome } from '../../../core/ports/model';
-import { failure, type LocalCall, type ModelApi, type ModelProgress } from '../protocol';
+import { failure } from '../../shared/failure';
+import type { LocalCall, ModelApi, ModelProgress } from '../protocol';
 import { Engine } from './engine';
 import { generate } from './generate';
 

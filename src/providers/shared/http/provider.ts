@@ -1,18 +1,10 @@
 import { messageOf } from '../../../base/errors';
 import { isObject, type Json, type JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import type {
-  CallOptions,
-  ModelFailure,
-  ModelOutcome,
-  ModelRequest,
-  ModelSettings,
-  Provider,
-} from '../../../core/ports/model';
+import type { ModelFailure, ModelOutcome, ModelRequest, ModelSettings } from '../../../core/ports/model';
 import type { Endpoints } from '../accepted-endpoints';
 import { failure, ProviderError, stalled } from '../failure';
-import { ReplyLimit } from '../reply-limit';
-import { type Watchdog, Watchdogs } from '../watchdog';
+import { type Attempt, type Exchange, RemoteProvider } from '../remote-provider';
 import { addressOf, type Endpoint, resolveEndpoint } from './endpoint';
 import { brokenStream, callFailure } from './failures';
 import type { Service } from './service';
@@ -33,29 +25,13 @@ export interface ServerCheck {
   obstacle?: ModelFailure;
 }
 
-/** How far a request has got, which decides how its failure is worded. */
-interface Progress {
-  endpoint?: Endpoint;
-  started: boolean;
-}
-
-/** The provider for any `Service`. It adds the address, key, timeouts and failures. */
-export class HttpProvider implements Provider {
-  private readonly watchdogs = new Watchdogs();
-
+/** The provider for any `Service`. It adds the address, key and failures. */
+export class HttpProvider extends RemoteProvider<Endpoint> {
   constructor(
     private readonly service: Service,
     private readonly options: HttpOptions,
-  ) {}
-
-  async obstacle(model: ModelSettings): Promise<ModelFailure | undefined> {
-    const watchdog = this.watchdogs.forLookup(model);
-    try {
-      await watchdog.run(() => this.endpointToCall(model));
-      return undefined;
-    } catch (error) {
-      return this.explain(error, model, watchdog, { started: false });
-    }
+  ) {
+    super();
   }
 
   fit(model: ModelSettings): ModelSettings {
@@ -64,38 +40,6 @@ export class HttpProvider implements Provider {
 
   wire(request: ModelRequest): JsonObject {
     return this.service.wire(request, this.addressOf(request.model));
-  }
-
-  async call(request: ModelRequest, { signal, onDelta, onSend }: CallOptions): Promise<ModelOutcome> {
-    const { model } = request;
-    const watchdog = this.watchdogs.forCall(model, signal);
-    const limit = new ReplyLimit();
-    const progress: Progress = { started: false };
-    try {
-      return await watchdog.run(async (): Promise<ModelOutcome> => {
-        const endpoint = await this.endpointToCall(model);
-        progress.endpoint = endpoint;
-        watchdog.progress();
-        const body = this.wire(request);
-        onSend?.(body, model);
-        const reply = await this.service.send(body, request, {
-          endpoint,
-          dist: this.options.dist,
-          signal: watchdog.signal,
-          onDelta,
-          onStart: () => Object.assign(progress, { started: true }),
-          onPiece(piece) {
-            watchdog.progress();
-            limit.count(piece);
-          },
-        });
-        if (!reply) return { failure: brokenStream(endpoint) };
-        return { reply: model.baseUrl ? reply : { ...reply, baseUrl: endpoint.address } };
-      });
-    } catch (error) {
-      if (watchdog.cancelled) return { cancelled: true };
-      return { failure: this.explain(error, model, watchdog, progress) };
-    }
   }
 
   /** Tries an address that the user is setting up, with a key that is not stored yet. No model runs. */
@@ -117,8 +61,32 @@ export class HttpProvider implements Provider {
     };
   }
 
-  async dispose(): Promise<void> {
-    this.watchdogs.cancelAll();
+  protected async resolve(model: ModelSettings): Promise<Endpoint> {
+    this.service.check?.(model);
+    const endpoint = await resolveEndpoint(model, this.service.maker, this.options.endpoints);
+    if (model.id?.trim()) return endpoint;
+    throw new ProviderError('wrong_model', t`No model is named. Set model.id to one that ${endpoint.address} serves.`);
+  }
+
+  protected async send(
+    endpoint: Endpoint,
+    body: JsonObject,
+    request: ModelRequest,
+    exchange: Exchange,
+  ): Promise<ModelOutcome> {
+    const reply = await this.service.send(body, request, { ...exchange, endpoint, dist: this.options.dist });
+    if (!reply) return { failure: brokenStream(endpoint) };
+    return { reply: request.model.baseUrl ? reply : { ...reply, baseUrl: endpoint.address } };
+  }
+
+  protected explain(error: unknown, { model, watchdog, target: endpoint, started }: Attempt<Endpoint>): ModelFailure {
+    if (!endpoint) {
+      const cause = watchdog.timedOut ? t`no answer within ${watchdog.seconds} s` : messageOf(error);
+      const message = t`Your accepted addresses could not be read (${cause}). Unlock your keychain, then retry.`;
+      return failure('provider_error', message);
+    }
+    if (watchdog.timedOut) return stalled(endpoint.address, watchdog.seconds, started);
+    return callFailure(error, { endpoint, started, model, service: this.service });
   }
 
   private async lookUp<Answer>(
@@ -128,48 +96,25 @@ export class HttpProvider implements Provider {
     init: RequestInit,
     read: (response: Response) => Promise<Answer>,
   ): Promise<{ answer?: Answer; failure?: ModelFailure }> {
-    const watchdog = this.watchdogs.forLookup(model);
-    const progress: Progress = { started: false };
+    const attempt = this.startLookup(model);
+    const { watchdog } = attempt;
     try {
       return await watchdog.run(async () => {
-        progress.endpoint = await resolveEndpoint(model, this.service.maker, { accepted: async () => ({ key }) });
-        const headers = this.service.headers(progress.endpoint.key);
-        const response = await fetchOk(progress.endpoint.address + path, { ...init, headers, signal: watchdog.signal });
-        progress.started = true;
+        attempt.target = await resolveEndpoint(model, this.service.maker, { accepted: async () => ({ key }) });
+        const headers = this.service.headers(attempt.target.key);
+        const response = await fetchOk(attempt.target.address + path, { ...init, headers, signal: watchdog.signal });
+        attempt.started = true;
         return { answer: await read(response) };
       });
     } catch (error) {
-      if (!watchdog.timedOut) return { failure: this.explain(error, model, watchdog, progress) };
+      if (!watchdog.timedOut) return { failure: this.failureOf(error, attempt) };
       const cause = t`${this.addressOf(model)} did not answer within ${watchdog.seconds} s.`;
       return { failure: failure('unreachable', t`${cause} Check the server, then retry.`) };
     }
   }
 
-  private async endpointToCall(model: ModelSettings): Promise<Endpoint> {
-    this.service.check?.(model);
-    const endpoint = await resolveEndpoint(model, this.service.maker, this.options.endpoints);
-    if (model.id?.trim()) return endpoint;
-    throw new ProviderError('wrong_model', t`No model is named. Set model.id to one that ${endpoint.address} serves.`);
-  }
-
   private addressOf(model: ModelSettings): string {
     return addressOf(model, this.service.maker) ?? '';
-  }
-
-  private explain(
-    error: unknown,
-    model: ModelSettings,
-    watchdog: Watchdog,
-    { endpoint, started }: Progress,
-  ): ModelFailure {
-    if (error instanceof ProviderError) return error.failure;
-    if (!endpoint) {
-      const cause = watchdog.timedOut ? t`no answer within ${watchdog.seconds} s` : messageOf(error);
-      const message = t`Your accepted addresses could not be read (${cause}). Unlock your keychain, then retry.`;
-      return failure('provider_error', message);
-    }
-    if (watchdog.timedOut) return stalled(endpoint.address, watchdog.seconds, started);
-    return callFailure(error, { endpoint, started, model, service: this.service });
   }
 }
 

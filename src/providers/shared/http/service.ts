@@ -1,18 +1,12 @@
 import type { JsonObject } from '../../../base/json';
-import type { Delta, ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../../core/ports/model';
+import type { ModelFailure, ModelRequest, ModelSettings, RawReply } from '../../../core/ports/model';
+import type { Exchange } from '../remote-provider';
 import type { Endpoint, Maker } from './endpoint';
 
-/** What a service needs in order to send one request and report its progress. */
-export interface PendingRequest {
+export interface PendingRequest extends Exchange {
   endpoint: Endpoint;
   /** The folder of the built bundles. */
   dist: string;
-  signal: AbortSignal;
-  onDelta(delta: Delta): void;
-  /** The server has begun a successful response. */
-  onStart(): void;
-  /** Restarts the idle timer and counts the piece towards the limit on size. Throws once the call has been ended. */
-  onPiece(piece?: unknown): void;
 }
 
 /** A wire format that is called over HTTP with a key. `address` is the one that the settings resolve to. */
