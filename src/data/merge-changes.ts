@@ -19,10 +19,7 @@ export function rowsToReplay(changes: Changes): TableChanges[] {
 }
 
 function mergeTables(list: TableChanges[]): TableChanges[] {
-  const tables = new Map<
-    string,
-    { table: string; columns: string[]; rows: Map<string, RowChange>; secret?: string[] }
-  >();
+  const tables = new Map<string, Omit<TableChanges, 'rows'> & { rows: Map<string, RowChange> }>();
   for (const { table, columns, rows, secret } of list) {
     // Rows from either side of an ALTER TABLE have different columns, and stay apart.
     const name = JSON.stringify([table, columns]);

@@ -32,7 +32,7 @@ import { FileCheckout } from './files/file-checkout';
 import { requireNodeSqlite } from './files/live-file';
 import { snapshotFile } from './files/snapshot-folder';
 import { WorkerTableReader } from './reader/worker-table-reader';
-import type { WorkerApi, WorkerSettings } from './worker-api';
+import type { WorkerApi, WorkerSettings } from './worker';
 
 export interface SqliteEngineOptions {
   /** Holds database-worker.js and sql-wasm.wasm. */
@@ -41,6 +41,7 @@ export interface SqliteEngineOptions {
 }
 
 const fileSeconds = 120;
+const fileLimit = { seconds: fileSeconds };
 const querySeconds = 20;
 const writerIdleMs = 3000;
 
@@ -100,7 +101,7 @@ export class SqliteEngine implements Engine {
   }
 
   fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined> {
-    return explainTimeout(this.fileWorker.ask('fingerprint', source.path, { seconds: fileSeconds }), slowFile(source));
+    return explainTimeout(this.fileWorker.ask('fingerprint', source.path, fileLimit), slowFile(source));
   }
 
   requireApply(): void {
@@ -114,11 +115,7 @@ export class SqliteEngine implements Engine {
       );
     }
     try {
-      return await this.writer.ask(
-        'apply',
-        { source, plan, snapshotFolder: this.snapshotFolder },
-        { seconds: fileSeconds },
-      );
+      return await this.writer.ask('apply', { source, plan, snapshotFolder: this.snapshotFolder }, fileLimit);
     } catch (error) {
       const isTimeout = error instanceof Interrupted && error.reason === 'timeout';
       if (!isTimeout && !(error instanceof PeerLost)) throw error;
@@ -130,19 +127,11 @@ export class SqliteEngine implements Engine {
   }
 
   conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
-    return this.writer.ask(
-      'conflictsOf',
-      { source, plan, snapshotFolder: this.snapshotFolder },
-      { seconds: fileSeconds },
-    );
+    return this.writer.ask('conflictsOf', { source, plan, snapshotFolder: this.snapshotFolder }, fileLimit);
   }
 
   presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
-    return this.writer.ask(
-      'presenceOf',
-      { source, plan, snapshotFolder: this.snapshotFolder },
-      { seconds: fileSeconds },
-    );
+    return this.writer.ask('presenceOf', { source, plan, snapshotFolder: this.snapshotFolder }, fileLimit);
   }
 
   async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
@@ -158,9 +147,9 @@ export class SqliteEngine implements Engine {
 
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
     return this.fileWorker.exclusive(async (ask) => {
-      await explainTimeout(ask('loadSchema', source, { seconds: fileSeconds }), slowFile(source));
+      await explainTimeout(ask('loadSchema', source, fileLimit), slowFile(source));
       return explainTimeout(
-        ask('inspect', { source, statementLists }, { seconds: querySeconds }),
+        ask('inspect', [source, statementLists], { seconds: querySeconds }),
         t`Checking the SQL took more than ${querySeconds} seconds. Look for a CREATE TABLE … AS whose query never ends.`,
       );
     });

@@ -2,24 +2,34 @@ import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../../base/errors';
 import { memoByObject } from '../../base/memo';
+import type { Caller } from '../../base/workers/protocol';
 import { serveProcess, serveThread } from '../../base/workers/server';
+import type { TableChanges } from '../../core/log/rows';
+import type { DatabaseSource, Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
 import { applyApi } from './apply/apply-to-file';
-import { compareStates } from './compare/compare-states';
-import { BranchCopy } from './copy/branch-copy';
+import { compareStates, type SnapshotWithChanges } from './compare/compare-states';
+import { BranchCopy, type Move } from './copy/branch-copy';
 import { withFixedClock } from './copy/clock';
 import { JobRun } from './copy/job-run';
-import { readPage } from './copy/page';
-import { readChangesIn, saveBranch } from './files/branch-file';
+import { type PageRequest, readPage } from './copy/page';
+import { readChangesIn, type SavedFile, saveBranch } from './files/branch-file';
 import { bytesToShare } from './files/bytes-to-share';
 import { readFileState } from './files/file-state';
 import { SnapshotFolder } from './files/snapshot-folder';
 import { takeSnapshot } from './files/user-file';
-import { TableLister } from './reader/table-lister';
+import { type ListRequest, TableLister, type ValueRequest } from './reader/table-lister';
 import { SchemaInspector } from './schema/schema-inspector';
 import { listTables } from './schema/table-list';
-import type { WorkerApi, WorkerSettings } from './worker-api';
 
-async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
+export interface WorkerSettings {
+  wasm: string;
+  snapshotFolder: string;
+}
+
+/** What SqliteEngine can ask of its workers. Those after `move` work on the state that it reached. */
+export type WorkerApi = Awaited<ReturnType<typeof createHandlers>>;
+
+async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
   // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
   const sqlJs = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
   const snapshots = new SnapshotFolder(snapshotFolder);
@@ -40,20 +50,22 @@ async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
     }
   }
 
-  serveThread({
-    takeSnapshot: (source, { report }) => takeSnapshot(sqlJs, snapshots, source, report),
-    fingerprint: async (path) => readFileState(path)?.fingerprint,
-    loadSchema: async (source) => void (await inspector.load(source)),
-    inspect: ({ source, statementLists }) => inspector.inspect(source, statementLists),
-    compare: async ([first, second]) => compareStates(sqlJs, snapshots, first, second),
-    move: (move) =>
+  return {
+    /** Reports how far it has got, from 0 to 1. */
+    takeSnapshot: (source: DatabaseSource & SetupOptions, { report }: Caller<number>) =>
+      takeSnapshot(sqlJs, snapshots, source, report),
+    fingerprint: (path: string) => readFileState(path)?.fingerprint,
+    loadSchema: async (source: DatabaseSource | undefined) => void (await inspector.load(source)),
+    inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),
+    compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(sqlJs, snapshots, ...states),
+    move: (move: Move) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
         if (unfinished) copy.unload();
         unfinished = undefined;
         return copy.move(move);
       }),
-    run: (job) =>
+    run: (job: SqlJob & { now?: string }) =>
       onCopy(() => {
         const run = new JobRun(copy, job);
         const outcome = withFixedClock(job.now, () => run.execute());
@@ -68,16 +80,19 @@ async function start({ wasm, snapshotFolder }: WorkerSettings): Promise<void> {
         return run.finishWithSnapshot();
       }),
     tables: () => onCopy(() => tablesOf(copy.connection())),
-    page: (request) => onCopy(() => withFixedClock(request.now, () => readPage(copy.connection(), request))),
-    markChanges: async (changes) => lister.markChanges(changes),
-    list: (request) => onCopy(() => withFixedClock(request.now, () => lister.list(request))),
-    value: (request) => onCopy(() => withFixedClock(request.now, () => lister.value(request))),
-    saveAs: ({ path, reach }) => onCopy(() => saveBranch(copy, path, (data) => bytesToShare(sqlJs, data, reach))),
-    checkOut: (path) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
-    changesIn: (file) => onCopy(() => readChangesIn(sqlJs, snapshots, copy, file)),
-  } satisfies WorkerApi);
+    page: (request: PageRequest) =>
+      onCopy(() => withFixedClock(request.now, () => readPage(copy.connection(), request))),
+    /** The changes that later listings show. They can be large, and so are sent once. */
+    markChanges: (changes: TableChanges | undefined) => lister.markChanges(changes),
+    list: (request: ListRequest) => onCopy(() => withFixedClock(request.now, () => lister.list(request))),
+    value: (request: ValueRequest) => onCopy(() => withFixedClock(request.now, () => lister.value(request))),
+    saveAs: ({ path, reach }: { path: string; reach?: Reach }) =>
+      onCopy(() => saveBranch(copy, path, (data) => bytesToShare(sqlJs, data, reach))),
+    checkOut: (path: string) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
+    changesIn: (file: SavedFile) => onCopy(() => readChangesIn(sqlJs, snapshots, copy, file)),
+  };
 }
 
 if (isMainThread) serveProcess(applyApi);
 // Requests wait in the port until `serveThread` listens. A failure to start ends the worker, and reaches the caller.
-else void start(workerData as WorkerSettings);
+else void createHandlers(workerData as WorkerSettings).then(serveThread);

@@ -38,31 +38,18 @@ export function findDifferences(step: ApplyStep, expected: DryRun, actual: DryRu
   const [missing, extra] = [without(expectedRows, actualRows, contentOf), without(actualRows, expectedRows, contentOf)];
   const gone = missing.length + extra.length > 0 ? missing : lostRows(step, expected);
   const others = new Map(extra.toReversed().map((row) => [originOf(row), row]));
-  const paired = new Set<Row>();
+  const unpaired = new Set(extra);
   const conflicts = gone.map((row): Conflict => {
     const { table, columns, before, after } = row;
+    const versions = { table, columns, found: before, wanted: after, now: before };
     const other = others.get(originOf(row));
-    if (!other || paired.has(other))
-      return { table, columns, reason: missingReason(row), found: before, wanted: after, now: before };
-    paired.add(other);
-    return {
-      table,
-      columns,
-      reason: t`would now get other values`,
-      found: before,
-      wanted: after,
-      now: before,
-      instead: other.after,
-    };
+    if (!other || !unpaired.delete(other)) return { ...versions, reason: missingReason(row) };
+    return { ...versions, reason: t`would now get other values`, instead: other.after };
   });
-  for (const row of extra.filter((each) => !paired.has(each)))
-    conflicts.push({
-      table: row.table,
-      columns: row.columns,
-      reason: extraReason(row),
-      now: row.before,
-      instead: row.after,
-    });
+  for (const row of unpaired) {
+    const { table, columns, before, after } = row;
+    conflicts.push({ table, columns, reason: extraReason(row), now: before, instead: after });
+  }
   const read = step.isCode && actual.results.find(({ rows }, at) => rows !== expected.results[at]?.rows);
   if (conflicts.length === 0 && read)
     return [stepConflict(t`would now read other rows, in: ${summarize(read.sql, 200)}`)];

@@ -1,7 +1,7 @@
-import { keywordOf, quoteIdentifier, type SqlToken, textOf } from '../../sql/tokens';
+import { keywordOf, quoteIdentifier, textOf } from '../../sql/tokens';
 import type { SqlConnection } from '../connection';
 import { targetOf } from '../copy/statement-rules';
-import { tokenize } from '../dialect/tokenizer';
+import { splitStatements, tokenize } from '../dialect/tokenizer';
 import { readSchema } from '../schema/schema';
 
 const verbs = new Set(['INSERT', 'REPLACE', 'UPDATE', 'DELETE', 'SELECT', 'WITH', 'VALUES']);
@@ -29,20 +29,10 @@ function createTempCopies(sql: SqlConnection, tables: string[]): void {
     if (type !== 'trigger' || text === null || !written.has(table.toLowerCase())) continue;
     const tokens = tokenize(text);
     const begin = tokens.findIndex((token, at) => keywordOf(token) === 'BEGIN' && verbs.has(keywordOf(tokens[at + 1])));
-    const kept = splitBody(tokens.slice(begin + 1)).filter((statement) =>
-      virtual.has(targetOf(statement)?.toLowerCase() ?? ''),
-    );
+    const statements = textOf(text, tokens.slice(begin + 1));
+    const kept = splitStatements(statements).filter((each) => virtual.has(targetOf(each)?.toLowerCase() ?? ''));
     if (kept.length === 0) continue;
-    const body = kept.map((statement) => `${textOf(text, statement)};`).join(' ');
+    const body = kept.map((each) => `${textOf(statements, each)};`).join(' ');
     sql.exec(`CREATE TEMP ${textOf(text, tokens.slice(1, begin))} BEGIN ${body} END`);
   }
-}
-
-function splitBody(tokens: SqlToken[]): SqlToken[][] {
-  const statements: SqlToken[][] = [[]];
-  for (const token of tokens) {
-    if (token.text === ';') statements.push([]);
-    else statements.at(-1)?.push(token);
-  }
-  return statements;
 }

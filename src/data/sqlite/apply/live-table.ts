@@ -2,7 +2,7 @@ import type { Cell, RowChange } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../../sql/tokens';
 import { readPrimaryKey } from '../schema/foreign-keys';
-import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';
+import { findRow, type KeyedRow, matching, selectRows, type TableShape, type UniqueKey } from '../schema/table-shape';
 import { identityOf, placeholder, placeholders } from '../values';
 import type { LiveConnection } from './live-connection';
 
@@ -42,14 +42,14 @@ export class LiveTable {
 
   /** The row that has the same primary key as `values`. */
   findByKey(values: Cell[]): KeyedRow | undefined {
-    return this.primaryKey && this.find(this.primaryKey, this.cellsOf(this.primaryKey, values));
+    return this.primaryKey && this.findHolder(this.primaryKey, values);
   }
 
   /** A row that holds one of the unique values in `values`. Indexes on expressions are not searched. */
   findByUniqueValue(values: Cell[]): KeyedRow | undefined {
     return this.shape.otherKeys
       .filter(({ terms }) => terms.every(({ isColumn }) => isColumn))
-      .map((key) => this.find(key, this.cellsOf(key, values)))
+      .map((key) => this.findHolder(key, values))
       .find((row) => row !== undefined);
   }
 
@@ -65,17 +65,14 @@ export class LiveTable {
       this.live.all(`INSERT OR IGNORE INTO temp.spotter_probe VALUES (${placeholders(cells).join()})`, cells);
     }
     const tests = columns.map((name, at) => `probe.term${at} IS +candidate.${quoteIdentifier(name)}`).join(' AND ');
-    for (const row of this.select(
-      `AS candidate WHERE EXISTS (SELECT 1 FROM temp.spotter_probe AS probe WHERE ${tests})`,
-    )) {
-      found.get(this.contentOf(row.values))?.push(row);
-    }
+    const isProbed = `AS candidate WHERE EXISTS (SELECT 1 FROM temp.spotter_probe AS probe WHERE ${tests})`;
+    for (const row of selectRows(this.live, this.shape, isProbed)) found.get(this.contentOf(row.values))?.push(row);
     this.live.exec('DROP TABLE temp.spotter_probe');
     return found;
   }
 
   isFree(key: Cell[]): boolean {
-    return this.find(this.shape.key, key) === undefined;
+    return findRow(this.live, this.shape, this.shape.key, key) === undefined;
   }
 
   delete(key: Cell[]): void {
@@ -126,17 +123,7 @@ export class LiveTable {
     return key.terms.map(({ sql }) => values[this.columns.findIndex((name) => quoteIdentifier(name) === sql)] ?? null);
   }
 
-  private find(key: UniqueKey, cells: Cell[]): KeyedRow | undefined {
-    return this.select(`WHERE ${matching(key, placeholders(cells))}`, cells)[0];
-  }
-
-  private select(clauses: string, cells: Cell[] = []): KeyedRow[] {
-    const key = this.shape.key.terms.map(({ sql }) => sql);
-    return this.live
-      .all(
-        `SELECT ${[...key, ...this.columns.map(quoteIdentifier)].join()} FROM ${this.shape.quoted} ${clauses}`,
-        cells,
-      )
-      .map((row) => ({ key: row.slice(0, key.length), values: row.slice(key.length) }));
+  private findHolder(key: UniqueKey, values: Cell[]): KeyedRow | undefined {
+    return findRow(this.live, this.shape, key, this.cellsOf(key, values));
   }
 }

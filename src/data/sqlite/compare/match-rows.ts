@@ -40,17 +40,9 @@ export function matchRows({ table, columns, first, second }: TableSources, maxRo
   // Neither side may crowd the other out of the list.
   const room = Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length);
   const pairs = [...inFirst.slice(0, room), ...inSecond].slice(0, maxRows);
-  const [firstRows, secondRows] = [
-    valuesAt(
-      first,
-      pairs.map((pair) => pair.first),
-    ),
-    valuesAt(
-      second,
-      pairs.map((pair) => pair.second),
-    ),
-  ];
-  const rows = pairs.map((_, at) => listed({ first: firstRows[at], second: secondRows[at] }));
+  const firstRows = valuesAt(first, new Set(pairs.flatMap((pair) => pair.first ?? [])));
+  const secondRows = valuesAt(second, new Set(pairs.flatMap((pair) => pair.second ?? [])));
+  const rows = pairs.map((pair) => listed({ first: firstRows.get(pair.first), second: secondRows.get(pair.second) }));
   return { table, columns, onlyFirst: inFirst.length - changed, onlySecond: unpaired.size, changed, rows };
 }
 
@@ -63,8 +55,7 @@ function digestsIn(source: RowScan): RowDigest[] {
   return digests;
 }
 
-function valuesAt(source: RowScan, places: (number | undefined)[]): (Cell[] | undefined)[] {
-  const wanted = new Set(places.filter((place) => place !== undefined));
+function valuesAt(source: RowScan, wanted: Set<number>): Map<number | undefined, Cell[]> {
   const found = new Map<number | undefined, Cell[]>();
   let at = 0;
   if (wanted.size > 0) {
@@ -73,7 +64,7 @@ function valuesAt(source: RowScan, places: (number | undefined)[]): (Cell[] | un
       at++;
     });
   }
-  return places.map((place) => found.get(place));
+  return found;
 }
 
 /** For a row whose primary key is not known. Two branches give one rowid to unrelated rows, so that is not enough. */

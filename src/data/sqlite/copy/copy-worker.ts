@@ -5,7 +5,7 @@ import { Interrupted } from '../../../base/workers/errors';
 import { RestartingClient } from '../../../base/workers/restarting-client';
 import type { DataState } from '../../../core/log/data-state';
 import { rowsToReplay } from '../../merge-changes';
-import type { WorkerApi, WorkerSettings } from '../worker-api';
+import type { WorkerApi, WorkerSettings } from '../worker';
 
 /** A worker that holds a copy of one state at a time. */
 export class CopyWorker {

@@ -15,11 +15,6 @@ import { runStatement, type StatementResult } from './statement-run';
 
 type Done = Extract<SqlOutcome, { kind: 'done' }>;
 
-/** The statements have run, and `finishWithSnapshot` must follow. That costs the file's size, so it is not timed. */
-export interface NeedsSnapshot {
-  kind: 'needs-snapshot';
-}
-
 /** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
 const queryPlansOf = memoByObject((_connection: Connection) => new Map<string, StatementPlan>());
 const mostPlans = 100;
@@ -42,7 +37,8 @@ export class JobRun {
     this.capture = new Capture(this.connection);
   }
 
-  execute(): SqlOutcome | NeedsSnapshot {
+  /** After `needs-snapshot`, `finishWithSnapshot` must follow. That costs the file's size, so it is not timed. */
+  execute(): SqlOutcome | { kind: 'needs-snapshot' } {
     const { job, done } = this;
     let statement = 0;
     if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection, job.counters);

@@ -9,6 +9,7 @@ export interface PageRequest {
   table: string;
   offset: number;
   limit: number;
+  now?: string;
 }
 
 /** Rows in the order of their keys, where they have any. */

@@ -30,13 +30,13 @@ export class SnapshotFolder {
   /** Returns the snapshot's name. `check` runs only on bytes that the folder does not hold yet, and may refuse them. */
   write(bytes: Uint8Array, check?: () => void): string {
     const snapshot = hashOf(bytes);
-    if (this.holds(snapshot, bytes)) return snapshot;
+    if (hasBytes(this.pathOf(snapshot), bytes)) return snapshot;
     check?.();
     try {
       replaceFile(this.pathOf(snapshot), bytes);
     } catch (error) {
       // On Windows the rename fails when another process has just stored the same snapshot and is reading it.
-      if (this.holds(snapshot, bytes)) return snapshot;
+      if (hasBytes(this.pathOf(snapshot), bytes)) return snapshot;
       throw new UserError(
         () =>
           t`A copy of the database cannot be saved in ${this.folder} (${messageOf(error)}). Check the folder's permissions and the free disk space.`,
@@ -63,14 +63,6 @@ export class SnapshotFolder {
     }
   }
 
-  private holds(snapshot: string, bytes: Uint8Array): boolean {
-    try {
-      return hasBytes(this.pathOf(snapshot), bytes);
-    } catch {
-      return false;
-    }
-  }
-
   private pathOf(snapshot: string): string {
     return snapshotFile(this.folder, snapshot);
   }
@@ -86,8 +78,9 @@ export function hashOf(bytes: Uint8Array): string {
 
 /** Compared in pieces, so that a large snapshot is not in memory twice. */
 function hasBytes(path: string, bytes: Uint8Array): boolean {
-  const descriptor = openSync(path, 'r');
+  let descriptor: number | undefined;
   try {
+    descriptor = openSync(path, 'r');
     const piece = Buffer.allocUnsafe(2 ** 20);
     for (let at = 0; ; ) {
       const length = readSync(descriptor, piece, 0, piece.length, at);
@@ -95,7 +88,9 @@ function hasBytes(path: string, bytes: Uint8Array): boolean {
       if (!piece.subarray(0, length).equals(bytes.subarray(at, at + length))) return false;
       at += length;
     }
+  } catch {
+    return false;
   } finally {
-    closeSync(descriptor);
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }

@@ -13,6 +13,8 @@ export type ListRequest = Omit<RowQuery, 'changes'> & {
   now?: string;
 };
 
+export type ValueRequest = CellAddress & { most: number; now?: string };
+
 /** The reader's side in the worker. It keeps the table that was last asked for open. */
 export class TableLister {
   private open: OpenTable | undefined;
@@ -48,7 +50,7 @@ export class TableLister {
     });
   }
 
-  value(request: CellAddress & { most: number; now?: string }): Excerpt {
+  value(request: ValueRequest): Excerpt {
     const cell = this.reading(request, ({ blocks }) => blocks.row(request.id)?.[request.column]);
     return excerptOf(cell ?? null, request.most);
   }
