@@ -3,7 +3,7 @@ import { t } from '../../../base/l10n';
 import type { Page } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../../sql/tokens';
 import { type Connection, sqliteErrorText } from '../connection';
-import { type KeyedRow, readShape, selectRows } from '../schema/table-shape';
+import { type KeyedRow, orderOf, readShape, selectRows } from '../schema/table-shape';
 
 export interface PageRequest {
   table: string;
@@ -21,9 +21,8 @@ export function readPage(connection: Connection, { table, offset, limit }: PageR
     const quoted = `main.${quoteIdentifier(table)}`;
     const columns = connection.withStatement(`SELECT * FROM ${quoted}`, (statement) => statement.getColumnNames());
     const shape = readShape(connection, table);
-    const order = shape?.key.terms.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`);
     const rows: KeyedRow[] = shape
-      ? selectRows(connection, shape, `ORDER BY ${order?.join()} LIMIT ? OFFSET ?`, [limit, offset])
+      ? selectRows(connection, shape, `ORDER BY ${orderOf(shape.key.terms)} LIMIT ? OFFSET ?`, [limit, offset])
       : connection
           .all(`SELECT * FROM ${quoted} LIMIT ? OFFSET ?`, [limit, offset])
           .map((values) => ({ key: [], values }));

@@ -1,3 +1,4 @@
+import { memoByText } from '../../../base/memo';
 import type { TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection, SqlConnection } from '../connection';
@@ -15,13 +16,7 @@ export function invert(changes: TableChanges): TableChanges {
  */
 export function replay(connection: Connection, changes: TableChanges[]): void {
   if (changes.length === 0) return;
-  const shapes = new Map<string, TableShape>();
-  const shapeOf = (table: string): TableShape => {
-    const shape = shapes.get(table) ?? readShape(connection, table);
-    if (!shape) throw new Error(`there is no table ${table}`);
-    shapes.set(table, shape);
-    return shape;
-  };
+  const shapeOf = memoByText(changes.length, (table) => readShape(connection, table));
   const write = (list: TableChanges[]): void => {
     for (const each of list) writeChanges(connection, shapeOf(each.table), each);
   };
@@ -36,7 +31,9 @@ export function replay(connection: Connection, changes: TableChanges[]): void {
 }
 
 /** Every old row goes before any new one comes, so that rows can swap unique values. */
-function writeChanges(connection: Connection, shape: TableShape, { columns, rows }: TableChanges): void {
+function writeChanges(connection: Connection, shape: TableShape | undefined, changes: TableChanges): void {
+  const { table, columns, rows } = changes;
+  if (!shape) throw new Error(`there is no table ${table}`);
   if (columns.join('\0') !== shape.columns.map(({ name }) => name).join('\0')) {
     throw new Error(`the table ${shape.name} has other columns`);
   }

@@ -12,6 +12,8 @@ export interface FileState {
   companion?: string;
 }
 
+/** What every SQLite file begins with. */
+export const sqliteSignature = 'SQLite format 3\0';
 const headerBytes = 100;
 const maxBytes = 2 ** 30;
 
@@ -34,6 +36,10 @@ export function readFileState(path: string): FileState | undefined {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error instanceof UserError ? error : unreadable(path, error);
   }
+}
+
+export function isSqliteFile(path: string): boolean {
+  return readHeader(path).toString('latin1').startsWith(sqliteSignature);
 }
 
 export function findCompanion(path: string): string | undefined {

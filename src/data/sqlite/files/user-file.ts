@@ -7,11 +7,10 @@ import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { DatabaseSource, SetupOptions } from '../../../core/ports/engine';
 import { Connection } from '../connection';
 import { createFile } from './atomic-file';
-import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
+import { checkSize, findCompanion, readFileState, sqliteSignature, unreadable } from './file-state';
 import { type ReadOptions, readLiveFile } from './live-file';
 import { releaseBytes } from './release-bytes';
 import { runSetupScript } from './setup-script';
-import { sqliteSignature } from './signature';
 import type { SnapshotFolder } from './snapshot-folder';
 
 const chunkBytes = 8 * 2 ** 20;

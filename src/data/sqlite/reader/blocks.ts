@@ -1,9 +1,10 @@
 import type { Cell, RowChange } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
+import { orderOf } from '../schema/table-shape';
 import { placeholder, placeholders } from '../values';
 import { BlockText, rowBreak } from './block-text';
-import { orderOf, type RowSource } from './row-source';
+import type { RowSource } from './row-source';
 
 const mostRows = 2048;
 const blockBytes = 4e6;

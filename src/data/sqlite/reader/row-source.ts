@@ -3,7 +3,7 @@ import { t } from '../../../base/l10n';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { planStatement } from '../copy/statement-plan';
-import { readShape, type TableShape, type UniqueKey } from '../schema/table-shape';
+import { orderOf, readShape, type TableShape, type UniqueKey } from '../schema/table-shape';
 
 const copyMegabytes = 500;
 
@@ -47,10 +47,6 @@ export function openSource(connection: Connection, table: string): RowSource {
     key,
     copiedFrom: planStatement(connection, select).reached,
   };
-}
-
-export function orderOf(key: RowSource['key']): string {
-  return key.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`).join();
 }
 
 /** A key such as (sensor, time DESC) serves no range of both columns. The index goes no further than the reader's copy. */

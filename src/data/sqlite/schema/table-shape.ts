@@ -64,6 +64,10 @@ export function matching({ terms, where }: UniqueKey, values: string[]): string 
   return [...tests, ...(where ? [`(${where})`] : [])].join(' AND ');
 }
 
+export function orderOf(terms: UniqueKey['terms']): string {
+  return terms.map(({ sql, collation }) => `${sql} COLLATE ${quoteIdentifier(collation)}`).join();
+}
+
 /** `clauses` is what follows the table's name. */
 export function selectRows(
   connection: SqlConnection,
