@@ -1,7 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
+import { importsOf } from '../../../base/files/code-texts';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import type { Language } from './files/source-text';
@@ -16,7 +17,6 @@ export interface OwnCode {
 
 const maxFiles = 500;
 const maxBytes = 20 * 2 ** 20;
-const scriptEndings = ['', '.ts', '.mts', '.cts', '.js', '.mjs', '.cjs', '.json', '/index.ts', '/index.js'];
 
 /** The files of a user's tools, with the local files that their import statements name. Nothing is run. */
 export async function readOwnCode(entries: string[], language: Language): Promise<OwnCode> {
@@ -35,8 +35,8 @@ export async function readOwnCode(entries: string[], language: Language): Promis
     const content = await readFile(file);
     found.set(file, content);
     const text = decodeText(content);
-    const imported = language === 'python' ? pythonImports(text, file, root) : scriptImports(text, file, packages);
-    for (const next of imported) await visit(next, root);
+    if (language === 'typescript') for (const name of packagesIn(text)) packages.add(name);
+    for (const next of importsOf(file, text, [root])) await visit(next, root);
   };
   for (const file of entries) await visit(file, dirname(file));
   const base = [...found.keys()].reduce(commonFolder, dirname(entries[0] ?? ''));
@@ -58,34 +58,11 @@ function commonFolder(folder: string, file: string): string {
   return isAbove ? commonFolder(dirname(folder), file) : folder;
 }
 
-/** Every file that the import statements could name, with the `__init__.py` of each package above it. */
-function pythonImports(text: string, file: string, root: string): string[] {
-  const namesIn = (list: string): string[] =>
-    list
-      .replace(/#.*|[()\\]/g, '')
-      .split(',')
-      .map((part) => part.trim().split(/\s/)[0] ?? '');
-  const statements = /(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)(\S*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^;\r\n])*)/gm;
-  return [...text.matchAll(statements)].flatMap(([, dots, from, list = '']) => {
-    const start = dots ? resolve(file, ...Array.from(dots, () => '..')) : root;
-    return namesIn(list).flatMap((name) => {
-      const parts = `${from ?? ''}.${name}`.split('.').filter((part) => /^[\p{L}\p{N}_]+$/u.test(part));
-      const paths = parts.map((_, at) => join(start, ...parts.slice(0, at + 1)));
-      return paths.flatMap((path) => [`${path}.py`, join(path, '__init__.py')]);
-    });
-  });
-}
-
-function scriptImports(text: string, file: string, packages: Set<string>): string[] {
+function packagesIn(text: string): string[] {
   return [...text.matchAll(/\b(?:from\s*|import\s*\(?\s*|require\(\s*)(['"])([^'"\n]+)\1/g)].flatMap(
     ([, , name = '']) => {
-      if (/^\.\.?(\/|$)/.test(name)) {
-        const path = resolve(dirname(file), name);
-        return [...scriptEndings.map((ending) => resolve(path + ending)), path.replace(/\.([cm]?)js$/, '.$1ts')];
-      }
-      const packageName = /^(@[\w.-]+\/)?[\w.-]+(?=\/|$)/.exec(name)?.[0];
-      if (packageName && packageName !== 'spotter' && !isBuiltin(name)) packages.add(packageName);
-      return [];
+      const packageName = /^(?!\.\.?(\/|$))(@[\w.-]+\/)?[\w.-]+(?=\/|$)/.exec(name)?.[0];
+      return packageName && packageName !== 'spotter' && !isBuiltin(name) ? packageName : [];
     },
   );
 }
