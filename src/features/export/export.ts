@@ -46,12 +46,8 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
   if (format === 'strands-python' || format === 'strands-ts') {
     const { branch, model } = request;
     const language = format === 'strands-python' ? 'python' : 'typescript';
-    return {
-      format,
-      out,
-      branch: branch ?? null,
-      ...(await exportProject(controller, { language, folder: out, branch, model, root })),
-    };
+    const project = await exportProject(controller, { language, folder: out, branch, model, root });
+    return { format, out, branch: branch ?? null, ...project };
   }
   const branch = request.branch ?? (await latestBranch(agent));
   const log = await controller.open(branch);

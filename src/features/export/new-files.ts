@@ -9,13 +9,9 @@ function cannotWrite(path: string, error: unknown): UserError {
 
 /** Writes a file that is not there yet, piece by piece. A failure leaves none of it. */
 export async function writeNewFile(path: string, pieces: Iterable<string>, mode?: number): Promise<void> {
-  const file = await mkdir(dirname(path), { recursive: true }).then(
-    () =>
-      open(path, 'wx', mode).catch((error: unknown) =>
-        codeOf(error) === 'EEXIST' ? undefined : Promise.reject(cannotWrite(path, error)),
-      ),
-    (error: unknown) => Promise.reject(cannotWrite(path, error)),
-  );
+  const fail = (error: unknown) => Promise.reject(cannotWrite(path, error));
+  await mkdir(dirname(path), { recursive: true }).catch(fail);
+  const file = await open(path, 'wx', mode).catch((error) => (codeOf(error) === 'EEXIST' ? undefined : fail(error)));
   if (!file) throw new UserError(t`${path} already exists, and was left as it is. Choose another name.`);
   try {
     await writeFile(file, pieces).finally(() => file.close());

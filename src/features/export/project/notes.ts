@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { isCode, type Tool } from '../../../core/log/setup';
+import { isRewound, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
 import type { Plan } from './plan';
@@ -16,80 +16,55 @@ export function listDifferences(plan: Plan): string[] {
 
 type Note = string | false | undefined;
 
-/** A note on the tools that pass a test, if any does. */
-function noteOnTools(tools: Tool[], test: (tool: Tool) => unknown, note: (names: string) => string): Note {
-  const names = tools.filter(test).map(({ name }) => name);
-  return names.length > 0 && note(names.join(', '));
+/** Empty when no tool passes the test. */
+function namesOf(tools: Tool[], test: (tool: Tool) => unknown): string {
+  return tools.flatMap((tool) => (test(tool) ? tool.name : [])).join(', ');
+}
+
+function isOwnCode({ kind }: Tool): boolean {
+  return kind === 'module' || kind === 'python';
 }
 
 function toolNotes({ agent, tools, language }: Plan): Note[] {
-  const leftOut = agent.setup.tools.filter((tool) => !tools.includes(tool));
   const isPython = language === 'python';
-  const schemasOf = (tool: Tool): string => JSON.stringify([tool.input, tool.output]);
-  const writes = (tool: Tool): boolean => (tool.kind === 'sql' ? tool.writes : isCode(tool) && tool.kind !== 'mcp');
+  const foreign = namesOf(agent.setup.tools, (tool) => tool.enabled && !tools.includes(tool));
+  const disabled = namesOf(agent.setup.tools, (tool) => !tool.enabled);
+  const unchecked = namesOf(tools, (tool) => tool.kind === 'schema' && tool.output);
+  const undescribed = namesOf(tools, (tool) => !tool.description);
+  const unreadable = namesOf(tools, ({ input, output }) => unsupportedInPython.test(JSON.stringify([input, output])));
   return [
-    noteOnTools(
-      leftOut,
-      (tool) => tool.enabled,
-      (names) =>
-        isPython
-          ? t`Left out, because they are written in TypeScript or JavaScript: ${names}. The strands-ts format carries them.`
-          : t`Left out, because they are written in Python: ${names}. The strands-python format carries them.`,
-    ),
-    noteOnTools(
-      leftOut,
-      (tool) => !tool.enabled,
-      (names) => t`Left out, because they are disabled: ${names}.`,
-    ),
-    tools.some((tool) => tool.approval !== 'deny' && writes(tool)) &&
+    foreign &&
+      (isPython
+        ? t`Left out, because they are written in TypeScript or JavaScript: ${foreign}. The strands-ts format carries them.`
+        : t`Left out, because they are written in Python: ${foreign}. The strands-python format carries them.`),
+    disabled && t`Left out, because they are disabled: ${disabled}.`,
+    tools.some((tool) => tool.approval !== 'deny' && (tool.kind === 'sql' ? tool.writes : isOwnCode(tool))) &&
       t`There are no branches. A write goes straight into the project's database, and an approval shows the call's arguments, not its rows.`,
-    noteOnTools(
-      tools,
-      (tool) => tool.kind === 'schema' && tool.output,
-      (names) => t`The output schema is not checked for: ${names}.`,
-    ),
-    noteOnTools(
-      tools,
-      (tool) => !tool.description,
-      (names) => t`Strands needs a description, so the name stands in for it: ${names}.`,
-    ),
-    noteOnTools(
-      tools,
-      (tool) => isPython && unsupportedInPython.test(schemasOf(tool)),
-      (names) =>
-        t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${names}.`,
-    ),
+    unchecked && t`The output schema is not checked for: ${unchecked}.`,
+    undescribed && t`Strands needs a description, so the name stands in for it: ${undescribed}.`,
+    isPython &&
+      unreadable &&
+      t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${unreadable}.`,
   ];
 }
 
 function codeNotes({ agent, tools, ownCode, entries }: Plan): Note[] {
-  const ofKind = (kind: Tool['kind'], note: (names: string) => string): Note =>
-    noteOnTools(tools, (tool) => tool.kind === kind, note);
+  const python = namesOf(tools, (tool) => tool.kind === 'python');
+  const modules = namesOf(tools, (tool) => tool.kind === 'module');
+  const approvedOnce = namesOf(tools, (tool) => isOwnCode(tool) && !isRewound(tool) && tool.approval === 'ask');
+  const connects = ({ name }: Tool) => entries.get(agent.origins.get(name)?.entry ?? -1)?.connects;
+  const unguarded = namesOf(tools, (tool) => tool.authorize && connects(tool));
   return [
     ownCode.files.size > 0 &&
       t`Your code was copied as it is, with the local files that it imports. Other files that it reads were not. It runs in the agent's process, where it can read the model's credentials.`,
-    ofKind(
-      'python',
-      (names) =>
-        t`These tools are not stopped at the time limit, and what they commit stays even if they then fail: ${names}. Add the packages that they import to requirements.txt.`,
-    ),
-    ofKind(
-      'module',
-      (names) => t`At the time limit, these tools lose their writes but are only asked to stop: ${names}.`,
-    ),
+    python &&
+      t`These tools are not stopped at the time limit, and what they commit stays even if they then fail: ${python}. Add the packages that they import to requirements.txt.`,
+    modules && t`At the time limit, these tools lose their writes but are only asked to stop: ${modules}.`,
     ownCode.packages.length > 0 && t`Your code imports packages that you must install: ${ownCode.packages.join(', ')}.`,
-    noteOnTools(
-      tools,
-      (tool) => isCode(tool) && tool.kind !== 'mcp' && tool.effects === 'outside' && tool.approval === 'ask',
-      (names) =>
-        t`These tools are approved once, before they run, and not again for the rows that they change: ${names}.`,
-    ),
-    noteOnTools(
-      tools,
-      (tool) => tool.authorize && entries.get(agent.origins.get(tool.name)?.entry ?? -1)?.connects,
-      (names) =>
-        t`These tools write on a connection of their own, so another program can write between their authorize query and their write: ${names}. Repeat the rule in their SQL, or in a constraint.`,
-    ),
+    approvedOnce &&
+      t`These tools are approved once, before they run, and not again for the rows that they change: ${approvedOnce}.`,
+    unguarded &&
+      t`These tools write on a connection of their own, so another program can write between their authorize query and their write: ${unguarded}. Repeat the rule in their SQL, or in a constraint.`,
     tools.some(({ kind }) => kind === 'mcp') &&
       t`MCP servers were not copied. A program starts in the agent file's folder, with its env and only basic variables such as PATH. The list of its tools is fixed as it is today, and only text is passed on.`,
   ];

@@ -47,8 +47,6 @@ export interface Plan {
   /** The entries that have code or a server, by their indexes under `tools`. */
   entries: Map<number, Entry>;
   variables: Variables;
-  /** For each secret context value, the variable that holds it. */
-  contextVariables: Map<string, string>;
 }
 
 /** `folder` is where the project will be. */
@@ -94,6 +92,7 @@ export async function planProject(
     if (code && code.source.kind !== 'mcp') files.push(code.source.file);
     if (code && !entries.has(entry)) entries.set(entry, await planEntry(code.source, entry, folder, variables));
   }
+  for (const [name, value] of Object.entries(agent.context)) variables.forContext(name, value);
   const databaseName = agent.database && basename(agent.database.path);
   return {
     language,
@@ -113,12 +112,6 @@ export async function planProject(
     ownCode: await readOwnCode(files, language),
     entries,
     variables,
-    contextVariables: new Map(
-      Object.entries(agent.context).flatMap(([name, value]) => {
-        const variable = variables.forContext(name, value);
-        return variable ? [[name, variable]] : [];
-      }),
-    ),
   };
 }
 

@@ -7,11 +7,11 @@ import type { Plan } from './plan';
 const minimumLength = 8;
 
 /** The name of a context value that looks like a secret, and that the text repeats. */
-export function findRepeatedSecret(text: string, { agent, contextVariables }: Plan): string | undefined {
+export function findRepeatedSecret(text: string, { agent, variables }: Plan): string | undefined {
   return Object.keys(agent.context).find((name) => {
     const value = String(agent.context[name]);
     const forms = [value, JSON.stringify(value).slice(1, -1)];
-    return contextVariables.has(name) && value.length >= minimumLength && forms.some((form) => text.includes(form));
+    return variables.context.has(name) && value.length >= minimumLength && forms.some((form) => text.includes(form));
   });
 }
 

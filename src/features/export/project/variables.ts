@@ -16,11 +16,11 @@ export class Variables {
   readonly named = new Set<string>();
   /** Those whose values are hidden in what code returns. */
   readonly secret = new Set<string>();
+  /** For each secret context value, the variable that holds it. */
+  readonly context = new Map<string, string>();
 
-  /** The variable that holds a context value, if it must not be written. */
-  forContext(name: string, value: unknown): string | undefined {
-    if (!looksSecret(name, value)) return undefined;
-    return this.add(`CONTEXT_${name}`, `context.${name}`);
+  forContext(name: string, value: unknown): void {
+    if (looksSecret(name, value)) this.context.set(name, this.add(`CONTEXT_${name}`, `context.${name}`));
   }
 
   forAddress({ url, headers }: { url: string; headers?: Table }, place: string): { url: string; headers?: Table } {

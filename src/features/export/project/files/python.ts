@@ -79,10 +79,7 @@ if __name__ == "__main__":
 `;
 }
 
-function bedrockModel({ model, lacksModel, inference, extraRequestFields }: Plan): {
-  imports: string;
-  value: FunctionCall;
-} {
+function bedrockModel({ model, lacksModel, inference, extraRequestFields }: Plan) {
   const { id, region, profile, idleSeconds, guardrail, cache } = model;
   const value = new FunctionCall('BedrockModel', {
     model_id: lacksModel ? new Code(`os.environ["${modelVariable}"]`) : id,
@@ -105,7 +102,7 @@ function bedrockModel({ model, lacksModel, inference, extraRequestFields }: Plan
   return { imports: `from strands.models import BedrockModel${cache ? ', CacheConfig' : ''}, Model`, value };
 }
 
-function openAiModel(plan: Plan): { imports: string; value: FunctionCall } {
+function openAiModel(plan: Plan) {
   const { id, idleSeconds } = plan.model;
   const clientArgs = {
     ...(plan.needsAddress && { base_url: new Code('os.environ["OPENAI_BASE_URL"]') }),

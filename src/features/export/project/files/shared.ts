@@ -24,14 +24,14 @@ export function gitignoreText({ databaseFile }: Plan, folders: string[]): string
 }
 
 /** What a project knows about the agent file's context. `trial` has null in place of each secret. */
-export function contextSettings({ agent, tools, contextVariables }: Plan) {
+export function contextSettings({ agent, tools, variables }: Plan) {
   const entries = Object.entries(agent.context);
   const hasCode = tools.some(({ kind }) => kind === 'module' || kind === 'python');
   return {
     types: Object.fromEntries(entries.map(([name, value]) => [name, typeof (value ?? '')])),
-    variables: Object.fromEntries(contextVariables),
+    variables: Object.fromEntries(variables.context),
     /** The names that `--set` takes. Undefined when the user's code could read any. */
     known: hasCode ? undefined : [...new Set([...Object.keys(agent.context), ...tools.flatMap(contextNames)])],
-    trial: Object.fromEntries(entries.map(([name, value]) => [name, contextVariables.has(name) ? null : value])),
+    trial: Object.fromEntries(entries.map(([name, value]) => [name, variables.context.has(name) ? null : value])),
   };
 }

@@ -27,10 +27,9 @@ const invisible = /[^\P{Cc}\n]|[\p{Cf}\p{Cs}\u2028\u2029]/gu;
 export function toSource(value: Source, language: Language, margin = ''): string {
   const isPython = language === 'python';
   const inner = margin + (isPython ? '    ' : '  ');
+  const nested = (item: Source): string => toSource(item, language, inner);
   const members = (object: SourceObject, label: (key: string) => string): string[] =>
-    Object.entries(object).flatMap(([key, item]) =>
-      item === undefined ? [] : label(key) + toSource(item, language, inner),
-    );
+    Object.entries(object).flatMap(([key, item]) => (item === undefined ? [] : label(key) + nested(item)));
   const group = (open: string, items: string[], close: string, pad = ''): string => {
     const line = items.length > 0 ? `${open}${pad}${items.join(', ')}${pad}${close}` : open + close;
     const fits = !line.includes('\n') && inner.length + line.length <= width;
@@ -45,19 +44,11 @@ export function toSource(value: Source, language: Language, margin = ''): string
     return `${callee}(${[...first, ...(object === '{}' ? [] : [object])].join(', ')})`;
   }
   if (typeof value === 'string') return isMultiline(value) ? multiline(value, language) : quote(value, language);
-  if (Array.isArray(value))
-    return group(
-      '[',
-      value.map((item) => toSource(item, language, inner)),
-      ']',
-    );
-  if (typeof value === 'object' && value !== null)
-    return group(
-      '{',
-      members(value, (key) => `${keySource(key, language)}: `),
-      '}',
-      isPython ? '' : ' ',
-    );
+  if (Array.isArray(value)) return group('[', value.map(nested), ']');
+  if (typeof value === 'object' && value !== null) {
+    const pairs = members(value, (key) => `${keySource(key, language)}: `);
+    return group('{', pairs, '}', isPython ? '' : ' ');
+  }
   if (!isPython) return String(value);
   if (typeof value === 'number') return Number.isFinite(value) ? String(value) : `float("${value}")`;
   return value === null ? 'None' : value ? 'True' : 'False';
