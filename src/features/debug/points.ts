@@ -17,8 +17,7 @@ export interface LoopPoint {
 let unloggedWrites = 0;
 
 function pointAfter(past: LoopPoint['past'], stop: LoopPoint['stop']): LoopPoint {
-  let folded: BranchState | undefined;
-  return { stop, past, state: () => (folded ??= fold(past())) };
+  return { stop, past, state: () => fold(past()) };
 }
 
 /** The points that the loop passed at a step of the log, in order. */

@@ -1,10 +1,11 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
+import { dataAfter } from '../../conversation/branch-data';
+import type { DataState } from '../../core/log/data-state';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { turnsOf } from '../../core/log/fold';
 import { type Place, placesIn, type ToolStep, type Turn } from '../../core/log/turns';
-import { type Moment, momentOf } from '../../views/data/moment';
 import type { Debuggee } from './debuggee';
 
 /** Where the loop stands: at its pending stop, at a step that was taken, or after its last. */
@@ -21,7 +22,7 @@ export interface Position {
   /** When the place is the pending stop. */
   hold?: EventOf<'hold'>;
   isLast: boolean;
-  moment(): Moment;
+  data(): DataState;
 }
 
 /** Undefined while the loop runs, and before the first question. */
@@ -39,10 +40,10 @@ export async function positionOf(debuggee: Debuggee): Promise<Position | undefin
   if (!place || !turn) return undefined;
   return {
     ...{ tree, branch, turns, places, index, place, turn },
-    call: callAt(place),
+    call: 'call' in place ? (place as ToolStep) : undefined,
     hold: place.event.type === 'hold' ? place.event : undefined,
     isLast: index === places.length - 1,
-    moment: () => momentOf(tree, branch, place.key),
+    data: () => dataAfter(tree.pathTo(place.event)),
   };
 }
 
@@ -54,10 +55,6 @@ export async function stoppedPosition(debuggee: Debuggee): Promise<Position> {
       ? t`The loop is running. Pause it first.`
       : t`Nothing has been asked yet. Ask a question in the chat first.`,
   );
-}
-
-export function callAt(place: Place): ToolStep | undefined {
-  return 'call' in place ? (place as ToolStep) : undefined;
 }
 
 /** A note, or a call that never ran, is not a step, so its key gives the step before it. */

@@ -1,5 +1,6 @@
 import { ContinuedEvent, Event, OutputEvent, TerminatedEvent } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import pLimit from 'p-limit';
 import { t } from '../../base/l10n';
 import { inert } from '../../base/plain-text';
 import type { Change } from '../../conversation/commands';
@@ -28,7 +29,7 @@ export class DebugSession {
   private nextHit: Hit | undefined;
   /** The stop that the editor shows. Undefined while it shows the loop as running. */
   private shown: string | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = pLimit(1);
   private isSyncQueued = false;
   private subscriptions: (() => void)[] = [];
   private launch: Launch | undefined;
@@ -52,8 +53,7 @@ export class DebugSession {
 
   /** Requests that move the loop run one at a time, and the new stop is announced only after the response. */
   inOrder<T>(task: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(task);
-    this.queue = result.catch(() => undefined);
+    const result = this.queue(task);
     this.sync();
     return result;
   }
@@ -163,7 +163,7 @@ export class DebugSession {
       const position = await positionOf(this.debuggee);
       if (this.subscriptions.length > 0) await this.announce(position);
     };
-    this.queue = this.queue.then(announce).catch((error: unknown) => this.print(String(error), 'stderr'));
+    this.queue(announce).catch((error: unknown) => this.print(String(error), 'stderr'));
   }
 
   private async announce(position: Position | undefined): Promise<void> {

@@ -1,4 +1,5 @@
 import { unwatchFile, watchFile } from 'node:fs';
+import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
 import type { Agent } from '../../core/agent';
@@ -53,7 +54,7 @@ export interface ToolListPorts {
 export class ToolList {
   private tools: ListedTool[];
   private problem: string | undefined;
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private readonly watched = new Set<string>();
   private readonly onEdit = (): void => void this.current();
 
@@ -68,13 +69,12 @@ export class ToolList {
 
   /** One reading at a time, so that an older one never overwrites a newer. */
   async current(): Promise<ListedTool[]> {
-    this.reading = this.reading.then(() => this.read());
-    await this.reading;
+    await this.oneAtATime(() => this.read());
     return this.tools;
   }
 
   async dispose(): Promise<void> {
-    await this.reading;
+    await this.oneAtATime(() => undefined);
     for (const file of this.watched) unwatchFile(file, this.onEdit);
   }
 

@@ -105,14 +105,8 @@ export class Breakpoints {
       const ids = [...(hit?.ids ?? []), breakpoint.id];
       try {
         const text = await rule.test(point);
-        if (text !== undefined)
-          hit = {
-            reason,
-            text,
-            ...((reason === 'data breakpoint' || reason === 'exception') && { note: text }),
-            ...hit,
-            ids,
-          };
+        const needsNote = reason === 'data breakpoint' || reason === 'exception';
+        if (text !== undefined) hit = { reason, text, ...(needsNote && { note: text }), ...hit, ids };
       } catch (error) {
         const text = t`The breakpoint's condition failed. ${messageOf(error)}`;
         hit = { reason, text, note: text, ids };

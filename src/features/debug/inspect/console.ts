@@ -5,11 +5,12 @@ import { inert } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
 import type { DataQueries } from '../../../core/ports/engine';
-import { cellJson, cellText } from '../../../data/cells';
+import { cellText } from '../../../data/cells';
 import { quoteIdentifier } from '../../../data/sql/tokens';
 import type { Position } from '../position';
 import { type ExpressionScope, expressionJob, isStatement, quotingAdvice, statementJob } from './expression';
 import { readRows } from './query';
+import { cellLiteral } from './values';
 
 const maxRows = 100;
 const maxCellWidth = 60;
@@ -21,7 +22,7 @@ export async function evaluate(
   scope: ExpressionScope,
   database: DataQueries,
 ): Promise<Rows> {
-  const { data } = position.moment();
+  const data = position.data();
   const name = text.trim().replace(/;$/, '').toLowerCase();
   const isArgument = Object.keys(scope.arguments).some((each) => each.toLowerCase() === name);
   const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
@@ -36,7 +37,7 @@ export async function evaluate(
 /** The value, when the rows are just one. */
 export function onlyValue({ rows, columns }: Rows): string | undefined {
   const cell = rows.length === 1 && columns.length === 1 ? rows[0]?.[0] : undefined;
-  return cell === undefined ? undefined : inert(cell === null ? 'NULL' : cellJson(cell));
+  return cell === undefined ? undefined : cellLiteral(cell);
 }
 
 export function rowsSummary({ rows, more }: Rows): string {
@@ -47,12 +48,8 @@ export function tableText(found: Rows): string {
   const shown = (cell: Cell): string => summarize(inert(cell === null ? 'NULL' : cellText(cell)), maxCellWidth);
   const lines = [found.columns, ...found.rows].map((row) => row.map(shown));
   const widths = found.columns.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
-  lines.splice(
-    1,
-    0,
-    widths.map((width) => '-'.repeat(width)),
-  );
-  const aligned = lines.map((line) =>
+  const rule = widths.map((width) => '-'.repeat(width));
+  const aligned = lines.toSpliced(1, 0, rule).map((line) =>
     line
       .map((text, column) => text.padEnd(widths[column] ?? 0))
       .join('  ')
@@ -66,7 +63,7 @@ export async function completions(
   scope: ExpressionScope,
   database: DataQueries,
 ): Promise<DebugProtocol.CompletionItem[]> {
-  const tables = await database.tables(position.moment().data);
+  const tables = await database.tables(position.data());
   const columns = new Set(tables.flatMap((table) => table.columns.map(({ name }) => name)));
   const item =
     (type: DebugProtocol.CompletionItemType) =>

@@ -55,12 +55,8 @@ export function isStatement(text: string, dialect: Dialect): boolean {
 export function statementJob(sql: string, names: ExpressionScope): Query {
   const bound = names.dialect.parametersOf(sql).map(({ text }): [string, Cell] => {
     const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
-    const cell =
-      value === undefined
-        ? text.startsWith(':')
-          ? own(names.arguments, text.slice(1))
-          : undefined
-        : names.dialect.toCell(value);
+    const argument = text.startsWith(':') ? own(names.arguments, text.slice(1)) : undefined;
+    const cell = value === undefined ? argument : names.dialect.toCell(value);
     if (cell === undefined) throw new UserError(t`${text} is neither an argument of this call nor a context value.`);
     return [text, cell];
   });

@@ -121,7 +121,7 @@ function usageValues({ turns, turn, place }: Position): Value[] {
 }
 
 async function tableValues(position: Position, database: DataQueries): Promise<Value[]> {
-  const { data } = position.moment();
+  const data = position.data();
   const tableValue = async (table: string): Promise<Value> => {
     const { total } = await database.page(data, table, 0, 1);
     return {

@@ -1,4 +1,3 @@
-import { Handles } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
@@ -19,7 +18,7 @@ import { rowValues, type Value } from './values';
 
 /** Answers what the editor asks about a stop: its frames, its variables, and the Debug Console. */
 export class StopInspector {
-  private handles = new Handles<Scope>();
+  private readonly handles = new Map<number, Scope>();
   private nextHandle = 1000;
 
   constructor(
@@ -30,7 +29,7 @@ export class StopInspector {
 
   /** Numbers are never used twice, so a row of an earlier stop cannot be taken for one of this stop. */
   forgetValues(): void {
-    this.handles = new Handles(this.nextHandle);
+    this.handles.clear();
   }
 
   async frames(): Promise<DebugProtocol.StackFrame[]> {
@@ -55,12 +54,8 @@ export class StopInspector {
     }));
   }
 
-  async variables({
-    variablesReference,
-    filter,
-    start = 0,
-    count,
-  }: DebugProtocol.VariablesArguments): Promise<DebugProtocol.Variable[]> {
+  async variables(wanted: DebugProtocol.VariablesArguments): Promise<DebugProtocol.Variable[]> {
+    const { variablesReference, filter, start = 0, count } = wanted;
     const parent = this.handles.get(variablesReference);
     // A list has no named rows, and nothing else has numbered ones.
     if (filter && (filter === 'indexed') !== (parent?.length !== undefined)) return [];
@@ -93,12 +88,8 @@ export class StopInspector {
     const position = await stoppedPosition(this.debuggee);
     const value = agentValue(expression, position);
     if (value) return { result: value.text, variablesReference: this.handleOf(value), indexedVariables: value.length };
-    const found = await evaluate(
-      expression,
-      position,
-      await this.expressionScope(position),
-      this.debuggee.controller.data,
-    );
+    const scope = await this.expressionScope(position);
+    const found = await evaluate(expression, position, scope, this.debuggee.controller.data);
     const text = onlyValue(found) ?? (context === 'watch' ? undefined : tableText(found));
     if (text !== undefined) return { result: text, variablesReference: 0 };
     return {
@@ -121,7 +112,7 @@ export class StopInspector {
 
   private handleOf(value: Scope): number {
     if (!value.children) return 0;
-    this.nextHandle += 1;
-    return this.handles.create(value);
+    this.handles.set(this.nextHandle, value);
+    return this.nextHandle++;
   }
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json, quoteBigIntegers } from '../../../base/json';
+import { isObject, type Json, parseExactJson } from '../../../base/json';
 import { inert } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
@@ -28,11 +28,7 @@ export function jsonValue(
 ): Value {
   const text = inert(JSON.stringify(json) ?? 'undefined');
   const value: Value = { name: inert(name), text, set: set && ((typed) => set([], typed)) };
-  const entries: [string | number, Json][] = Array.isArray(json)
-    ? [...json.entries()]
-    : isObject(json)
-      ? Object.entries(json)
-      : [];
+  const entries = entriesOf(json);
   if (entries.length === 0) return value;
   const child = ([key, item]: [string | number, Json]): Value =>
     jsonValue(String(key), item, set && ((path, typed) => set([key, ...path], typed)));
@@ -45,12 +41,16 @@ export function jsonValue(
   };
 }
 
-export function cellValue(name: string, cell: Cell | undefined): Value {
-  return { name: inert(name), text: cell === undefined || cell === null ? 'NULL' : inert(cellJson(cell)) };
+function entriesOf(json: Json | undefined): [string | number, Json][] {
+  return Array.isArray(json) ? [...json.entries()] : Object.entries(isObject(json) ? json : {});
+}
+
+export function cellLiteral(cell: Cell): string {
+  return cell === null ? 'NULL' : inert(cellJson(cell));
 }
 
 export function rowValue(name: string, columns: string[], row: Cell[]): Value {
-  const cells = columns.map((column, index) => cellValue(column, row[index]));
+  const cells = columns.map((column, index) => ({ name: inert(column), text: cellLiteral(row[index] ?? null) }));
   return { name, text: summarize(cells.map(({ text }) => text).join(', '), previewLength), children: () => cells };
 }
 
@@ -61,19 +61,13 @@ export function rowValues({ columns, rows }: Pick<Rows, 'columns' | 'rows'>, fir
 /** What was typed: JSON, or else text, with or without single quotes. `undefined` takes an argument away. */
 export function typedValue(text: string): Json | undefined {
   if (text.trim() === 'undefined') return undefined;
-  try {
-    return JSON.parse(quoteBigIntegers(text));
-  } catch {
-    return /^'(.*)'$/s.exec(text.trim())?.[1] ?? text;
-  }
+  const json = parseExactJson(text);
+  return json === undefined ? (/^'(.*)'$/s.exec(text.trim())?.[1] ?? text) : json;
 }
 
 export function withValue(json: Json | undefined, [key, ...rest]: JsonPath, value: Json | undefined): Json | undefined {
   if (key === undefined) return value;
-  const entries: [string | number, Json | undefined][] = Array.isArray(json)
-    ? [...json.entries()]
-    : Object.entries(isObject(json) ? json : {});
-  const changed = new Map(entries);
+  const changed = new Map<string | number, Json | undefined>(entriesOf(json));
   changed.set(key, withValue(changed.get(key), rest, value));
   const kept = [...changed].filter((entry): entry is [string | number, Json] => entry[1] !== undefined);
   return Array.isArray(json) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
