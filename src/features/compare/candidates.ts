@@ -16,24 +16,17 @@ export function candidatesFor(own: EventTree, branch: string, trees: EventTree[]
   const sharedIds = new Set(path.map(({ id }) => id));
   const firstQuestion = (events: LogEvent[]): string | undefined =>
     events.find((event) => event.type === 'question')?.text;
+  const rankOf = (tree: EventTree, events: LogEvent[]): { group: Candidate['group']; rank: number } => {
+    if (tree.id === own.id)
+      return { group: 'conversation', rank: 2 + events.filter(({ id }) => sharedIds.has(id)).length };
+    return firstQuestion(events) === firstQuestion(path)
+      ? { group: 'sameQuestion', rank: 1 }
+      : { group: 'other', rank: 0 };
+  };
   const ranked = trees.flatMap((tree) =>
     tree.branches
       .filter((other) => other !== branch)
-      .map((other) => {
-        const events = tree.path(other);
-        const group =
-          tree.id === own.id
-            ? 'conversation'
-            : firstQuestion(events) === firstQuestion(path)
-              ? 'sameQuestion'
-              : 'other';
-        const closeness = {
-          conversation: 2 + events.filter(({ id }) => sharedIds.has(id)).length,
-          sameQuestion: 1,
-          other: 0,
-        };
-        return { tree, branch: other, group, rank: closeness[group], at: events.at(-1)?.at ?? '' } as const;
-      }),
+      .map((other) => ({ tree, branch: other, ...rankOf(tree, tree.path(other)), at: tree.head(other)?.at ?? '' })),
   );
   return ranked.sort((a, b) => b.rank - a.rank || b.at.localeCompare(a.at));
 }

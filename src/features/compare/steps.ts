@@ -172,16 +172,9 @@ function isAlike(aspect: Aspect, first: Step, second: Step): boolean {
 }
 
 function sameWrites(first: Changes | undefined, second: Changes | undefined): boolean {
-  const [ones, others] = [userTables(first), userTables(second)];
-  return (
-    sameJson(first?.schema, second?.schema) &&
-    ones.length === others.length &&
-    ones.every(({ table, rows }) => {
-      const otherRows = others.find((other) => other.table === table)?.rows ?? [];
-      return (
-        rows.length === otherRows.length &&
-        rows.every(({ before, after }, at) => sameJson([before, after], [otherRows[at]?.before, otherRows[at]?.after]))
-      );
-    })
-  );
+  const writesOf = (changes: Changes | undefined): unknown =>
+    userTables(changes)
+      .toSorted((a, b) => (a.table < b.table ? -1 : 1))
+      .map(({ table, rows }) => [table, rows.map(({ before, after }) => [before, after])]);
+  return sameJson(first?.schema, second?.schema) && sameJson(writesOf(first), writesOf(second));
 }

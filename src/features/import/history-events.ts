@@ -39,16 +39,8 @@ export class HistoryEventBuilder {
 
   add({ role, parts }: ParsedMessage, number: number, node: Json): void {
     for (const part of parts) {
-      if (part.kind === 'result' && role === 'assistant') {
-        this.report(number, part.node, t`An assistant message holds a result. Move it to a user message.`);
-      } else if (part.kind === 'result') this.addResult(part, number);
-      else if (part.kind !== 'text' && role !== 'assistant') {
-        this.report(
-          number,
-          part.node,
-          t`A user message holds a tool call or reasoning. Move it to an assistant message.`,
-        );
-      }
+      const problem = this.takePart(part, role);
+      if (problem) this.report(number, part.node, problem);
     }
     const question = role === 'user' ? textIn(parts, '\n\n') : '';
     if (role === 'assistant' || question) this.closeCalls(false);
@@ -101,21 +93,24 @@ export class HistoryEventBuilder {
     return free;
   }
 
-  private addResult({ id, text, isError, node }: Extract<Part, { kind: 'result' }>, number: number): void {
+  /** Pairs a result with its call. Returns the problem with a part that is out of place. */
+  private takePart(part: Part, role: ParsedMessage['role']): string | undefined {
+    if (role === 'assistant')
+      return part.kind === 'result' ? t`An assistant message holds a result. Move it to a user message.` : undefined;
+    if (part.kind === 'text') return undefined;
+    if (part.kind !== 'result')
+      return t`A user message holds a tool call or reasoning. Move it to an assistant message.`;
+    const { id, text, isError } = part;
     const open = this.open.get(id);
-    const askedIn = this.askedIn.get(id);
-    if (open && !open.record) {
-      open.record = { ...open.call, outcome: isError ? 'failed' : 'ok', text, checks: [], imported: true };
-    } else if (open) this.report(number, node, t`The call "${quoted(id)}" has a second result. Remove one.`);
-    else if (askedIn) {
-      this.report(
-        number,
-        node,
-        t`The result for "${quoted(id)}" comes too late. Move it to just after message ${askedIn}.`,
-      );
-    } else {
-      this.report(number, node, t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`);
+    if (!open) {
+      const askedIn = this.askedIn.get(id);
+      return askedIn
+        ? t`The result for "${quoted(id)}" comes too late. Move it to just after message ${askedIn}.`
+        : t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`;
     }
+    if (open.record) return t`The call "${quoted(id)}" has a second result. Remove one.`;
+    open.record = { ...open.call, outcome: isError ? 'failed' : 'ok', text, checks: [], imported: true };
+    return undefined;
   }
 
   /** Results are logged in the order of their calls, whatever order they came in. */

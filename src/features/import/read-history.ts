@@ -2,6 +2,7 @@ import type { Json, JsonObject } from '../../base/json';
 import { formatNumber, t } from '../../base/l10n';
 import { BadFile, fileProblem, type Problem } from '../../base/problems';
 import type { EventBody } from '../../core/log/events';
+import { toolUsesOf } from '../../core/log/messages';
 import { partsOf, type Reporter, textIn } from './blocks';
 import { type FoundHistory, findHistory } from './find-history';
 import { HistoryEventBuilder } from './history-events';
@@ -41,9 +42,7 @@ export function readHistory(source: string, file: string): History {
   const history = historyOf(found, problems);
   if (problems.length > 0) throw new BadFile(withPositions(problems, text, file));
   if (history.events.length === 0) throw refuse(t`The history has no question. Add a user message.`);
-  const calls = history.events.flatMap((event) =>
-    event.type === 'reply' ? event.content.filter((block) => 'toolUse' in block) : [],
-  );
+  const calls = history.events.flatMap((event) => (event.type === 'reply' ? toolUsesOf(event.content) : []));
   if (calls.length > maxCalls) {
     throw refuse(t`The history has over ${formatNumber(maxCalls)} tool calls. Import its last turns.`);
   }

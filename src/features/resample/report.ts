@@ -29,16 +29,10 @@ export function findingsOf(plan: Plan, samplesByRequest: Tallies): Findings {
     }));
     return { ...side, replies, failures, spending, errors };
   });
-  const hasReplies = arms.some(({ replies }) => replies.length > 0);
-  const taken = plan.step.type === 'reply' ? plan.step : undefined;
-  const choices = hasReplies
-    ? groupChoices(
-        arms.map(({ replies }) => replies),
-        taken,
-      )
-    : [];
-  const isPaired = arms.length === 2 && arms.every(({ replies }) => replies.length > 0);
-  return { arms, choices, shift: isPaired ? shiftIn(choices) : undefined, cautions: cautionsFor(plan, arms) };
+  const samples = arms.map(({ replies }) => replies);
+  const answered = samples.filter((replies) => replies.length > 0).length;
+  const choices = answered > 0 ? groupChoices(samples, plan.step.type === 'reply' ? plan.step : undefined) : [];
+  return { arms, choices, shift: answered === 2 ? shiftIn(choices) : undefined, cautions: cautionsFor(plan, arms) };
 }
 
 /** Answers are seldom worded alike twice, so only the choice to answer counts. */

@@ -106,21 +106,16 @@ function rowsOf(group: ChoiceGroup, { arms }: Plan): ChoiceRow[] {
   });
   const labels = { call: tools.join(' + '), answer: t`Answers with no tool`, unusable: t`Gives no usable reply` };
   const rest = variants.slice(maxVariants[kind]);
-  const restShares = group.shares.map((share, at) => ({
-    ...share,
-    count: rest.reduce((sum, { shares }) => sum + (shares[at]?.count ?? 0), 0),
-  }));
+  const restShares = group.shares.map(({ of }, at) => {
+    const count = rest.reduce((sum, { shares }) => sum + (shares[at]?.count ?? 0), 0);
+    return shareView(shareOf(count, of));
+  });
   const restRow = { label: counted(rest.length, 'other variant'), isCode: false, isVariant: true, badges: [] };
+  const labelOf = (detail: string): string => (kind === 'unusable' && detail === 'empty' ? t`empty` : detail);
   return [
     row(labels[kind], group, false),
-    ...variants
-      .slice(0, maxVariants[kind])
-      .map((variant) =>
-        row(kind === 'unusable' && variant.detail === 'empty' ? t`empty` : variant.detail, variant, true),
-      ),
-    ...(rest.length > 0
-      ? [{ ...restRow, shares: restShares.map(({ count, of }) => shareView(shareOf(count, of))) }]
-      : []),
+    ...variants.slice(0, maxVariants[kind]).map((variant) => row(labelOf(variant.detail), variant, true)),
+    ...(rest.length > 0 ? [{ ...restRow, shares: restShares }] : []),
   ];
 }
 

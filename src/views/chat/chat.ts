@@ -4,7 +4,7 @@ import type { EventTree } from '../../core/log/event-tree';
 import { turnsOf } from '../../core/log/fold';
 import { reasoningTextOf, textOf } from '../../core/log/messages';
 import type { Setup } from '../../core/log/setup';
-import { callsIn, isLeftOut, isTooLong, type ModelStep, type Note, type Turn } from '../../core/log/turns';
+import { callsIn, isLeftOut, isTooLong, type ModelStep, type Note, repliesIn, type Turn } from '../../core/log/turns';
 import { sameService, shownModelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
 import { discardText } from '../endings';
@@ -114,13 +114,10 @@ export function chatTurns(
 function modelSwitchesIn(turns: Turn[]): Set<string> {
   const switches = new Set<string>();
   let before: ModelSettings | undefined;
-  for (const { items } of turns) {
-    for (const item of items) {
-      if (item.kind !== 'reply' || item.event.author || !item.setup) continue;
-      const { model } = item.setup;
-      if (before && (before.id !== model.id || !sameService(before, model))) switches.add(item.key);
-      before = model;
-    }
+  for (const { key, event, setup } of repliesIn(turns)) {
+    if (event.author || !setup) continue;
+    if (before && (before.id !== setup.model.id || !sameService(before, setup.model))) switches.add(key);
+    before = setup.model;
   }
   return switches;
 }

@@ -17,9 +17,11 @@ const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff
 
 /** Ids are relative to the parent, and the branch and key are inherited. */
 type Detail = Omit<TreeNode, 'tags' | 'children'> & { children?: Detail[] };
+type OptionalDetail = Detail | false | undefined;
 
-function detailNodes(parent: TreeNode, details: Detail[]): TreeNode[] {
-  return details.map(({ children, ...detail }) => {
+function detailNodes(parent: TreeNode, details: OptionalDetail[]): TreeNode[] {
+  const present = details.filter((detail) => typeof detail === 'object');
+  return present.map(({ children, ...detail }) => {
     const node: TreeNode = {
       ...detail,
       id: `${parent.id}/${detail.id}`,
@@ -89,23 +91,19 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
     json: () => record ?? call,
     children: () => {
       const { proposed, broken, input } = call;
-      const details = [
+      return detailNodes(node, [
         held && { id: 'stop', label: state.text, icon: 'debug-pause', tone: state.tone, json: () => held },
         textDetail('arguments', t`Arguments`, 'json', inputText(call), broken?.json ?? input),
         proposed !== undefined &&
           textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
         ...(record ? recordDetails(record, held?.stop.at === 'approval', step) : []),
-      ];
-      return detailNodes(
-        node,
-        details.filter((detail) => typeof detail === 'object'),
-      );
+      ]);
     },
   };
   return node;
 }
 
-function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): Detail[] {
+function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): OptionalDetail[] {
   const view = resultView(record);
   const recorded: CheckView[] = step ? [{ label: t`Recorded`, text: t`as step ${step}`, tone: 'good' }] : [];
   const failed = view.checks.find((check) => check.tone === 'error' || check.tone === 'held');
@@ -134,7 +132,7 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
   const sqlText = [view.sql, view.parameters].filter(Boolean).join('\n\n');
   const resultLabel = record.supplied ? t`Result, by you` : isPreview ? t`Result, if approved` : t`Result`;
   if (record.unrun) return [checks];
-  const details = [
+  return [
     view.checks.length > 0 && checks,
     record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
     textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
@@ -142,12 +140,11 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
       textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
     view.cut !== undefined && {
       ...textDetail('cut', t`Result cut`, 'warning', view.cut, view.cut),
-      tone: 'warning' as const,
+      tone: 'warning',
     },
     view.log !== undefined && textDetail('log', t`Printed`, 'terminal', view.log, view.log.split('\n')),
     record.changes && changesDetail(record, isPreview),
   ];
-  return details.filter((detail) => typeof detail === 'object');
 }
 
 function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {

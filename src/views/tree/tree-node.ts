@@ -35,13 +35,9 @@ export interface TreeNode {
   request?(): unknown;
 }
 
-function isWithin(id: string, ancestor: string): boolean {
-  return id === ancestor || id.startsWith(`${ancestor}/`);
-}
-
 /** From a root down to the node with this id; empty when there is none. */
 export function pathToNode(nodes: TreeNode[], id: string): TreeNode[] {
-  const node = nodes.find((candidate) => isWithin(id, candidate.id));
+  const node = nodes.find((candidate) => `${id}/`.startsWith(`${candidate.id}/`));
   if (!node || node.id === id) return node ? [node] : [];
   const rest = pathToNode(node.children?.() ?? [], id);
   return rest.length > 0 ? [node, ...rest] : [];
