@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 const script = /\.([cm]?[jt]s|py|rb|php|sh|ps1)$/i;
 const maxFileBytes = 1_000_000;
 const maxFiles = 500;
-const scriptEndings = ['', '.ts', '.mts', '.cts', '.js', '.mjs', '.cjs', '.json', '.rb', '/index.ts', '/index.js'];
+const scriptEndings = ['', '.ts', '.mts', '.cts', '.js', '.mjs', '.cjs', '.json', '/index.ts', '/index.js'];
 
 /** The text of the scripts that a command line names, and of the user's files that those import. */
 export async function readScriptsWithImports(words: string[], folder: string): Promise<string[]> {
@@ -32,9 +32,10 @@ export function importsOf(file: string, text: string, roots: string[]): string[]
   const statements = /\.(rb|php)$/.test(file)
     ? /\b(?:require|include)\w*\s*\(?\s*['"](\.\.?\/[^'"\n]*)['"]/g
     : /\b(?:from|import|require)\s*\(?\s*['"](\.\.?(?:\/[^'"\n]*)?)['"]/g;
+  const endings = file.endsWith('.rb') ? ['', '.rb'] : scriptEndings;
   return [...text.matchAll(statements)].flatMap(([, name = '']) => {
     const path = resolve(dirname(file), name);
-    return [path.replace(/\.([cm]?)js$/, '.$1ts'), ...scriptEndings.map((ending) => resolve(path + ending))];
+    return [path.replace(/\.([cm]?)js$/, '.$1ts'), ...endings.map((ending) => resolve(path + ending))];
   });
 }
 
