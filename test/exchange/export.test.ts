@@ -229,7 +229,9 @@ test('a context value is a secret by its name or its shape', () => {
     has_password: true,
     tenant: '123e4567-e89b-12d3-a456-426614174000',
   };
-  const hidden = Object.entries({ ...secrets, ...plain }).filter((entry) => new Variables().forContext(...entry));
+  const variables = new Variables();
+  for (const entry of Object.entries({ ...secrets, ...plain })) variables.forContext(...entry);
+  const hidden = Object.entries({ ...secrets, ...plain }).filter(([name]) => variables.context.has(name));
   expect(Object.fromEntries(hidden)).toEqual(secrets);
 });
 
