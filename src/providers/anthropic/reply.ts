@@ -1,6 +1,7 @@
 import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
 import { argumentsText, own } from '../../base/json';
 import type { Delta, RawBlock, RawReply, Usage } from '../../core/ports/model';
+import type { Exchange } from '../shared/remote-provider';
 
 /** The others are Bedrock's words already. */
 const stopReasons: Record<string, string> = {
@@ -20,62 +21,54 @@ interface Draft {
 }
 
 /** Gathers the events of a Messages stream into a reply. The SDK's own helper would guess at a call that was cut. */
-export class MessageReplyBuilder {
-  private readonly drafts = new Map<number, Draft>();
-  private counts: Counts = {};
-  private stopReason: string | null = null;
-  private hasEnded = false;
-
-  constructor(private readonly onDelta: (delta: Delta) => void) {}
-
-  add(event: RawMessageStreamEvent): void {
+export async function readMessage(
+  events: AsyncIterable<RawMessageStreamEvent>,
+  { onDelta, onPiece }: Exchange,
+): Promise<RawReply | undefined> {
+  const drafts = new Map<number, Draft>();
+  const counts: Counts = {};
+  let stopReason: string | null = null;
+  let hasEnded = false;
+  for await (const event of events) {
+    onPiece(event);
     switch (event.type) {
       case 'message_start':
-        this.count(event.message.usage);
+        updateCounts(counts, event.message.usage);
         break;
       case 'content_block_start':
-        this.drafts.set(event.index, { start: event.content_block, text: '', signature: '' });
-        if (event.content_block.type === 'tool_use') this.onDelta({ kind: 'call', name: event.content_block.name });
+        drafts.set(event.index, { start: event.content_block, text: '', signature: '' });
+        if (event.content_block.type === 'tool_use') onDelta({ kind: 'call', name: event.content_block.name });
         break;
       case 'content_block_delta':
-        this.extend(this.drafts.get(event.index), event.delta);
+        extend(drafts.get(event.index), event.delta, onDelta);
         break;
       case 'message_delta':
-        this.stopReason = event.delta.stop_reason ?? this.stopReason;
-        this.count(event.usage);
+        stopReason = event.delta.stop_reason ?? stopReason;
+        updateCounts(counts, event.usage);
         break;
       case 'message_stop':
-        this.hasEnded = true;
+        hasEnded = true;
     }
   }
+  if (!hasEnded || !stopReason) return undefined;
+  const blocks = [...drafts.values()].flatMap(blocksOf);
+  const usage = usageOf(counts);
+  return { blocks, stopReason: own(stopReasons, stopReason) ?? stopReason, ...(usage && { usage }) };
+}
 
-  finish(): RawReply | undefined {
-    if (!this.hasEnded || !this.stopReason) return undefined;
-    const usage = usageOf(this.counts);
-    return {
-      blocks: [...this.drafts.values()].flatMap(blocksOf),
-      stopReason: own(stopReasons, this.stopReason) ?? this.stopReason,
-      ...(usage && { usage }),
-    };
-  }
+/** Counts are totals so far, and one that has not changed is null. */
+function updateCounts(counts: Counts, latest: Counts = {}): void {
+  Object.assign(counts, Object.fromEntries(Object.entries(latest).filter(([, count]) => count !== null)));
+}
 
-  /** Counts are totals so far, and one that has not changed is null. */
-  private count(counts: Counts = {}): void {
-    this.counts = {
-      ...this.counts,
-      ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count !== null)),
-    };
-  }
-
-  private extend(draft: Draft | undefined, delta: RawContentBlockDelta): void {
-    if (!draft) return;
-    if (delta.type === 'signature_delta') draft.signature += delta.signature;
-    if (delta.type === 'input_json_delta') draft.text += delta.partial_json;
-    if (delta.type !== 'text_delta' && delta.type !== 'thinking_delta') return;
-    const text = delta.type === 'text_delta' ? delta.text : delta.thinking;
-    draft.text += text;
-    if (text) this.onDelta({ kind: delta.type === 'text_delta' ? 'text' : 'reasoning', text });
-  }
+function extend(draft: Draft | undefined, delta: RawContentBlockDelta, onDelta: (delta: Delta) => void): void {
+  if (!draft) return;
+  if (delta.type === 'signature_delta') draft.signature += delta.signature;
+  if (delta.type === 'input_json_delta') draft.text += delta.partial_json;
+  if (delta.type !== 'text_delta' && delta.type !== 'thinking_delta') return;
+  const text = delta.type === 'text_delta' ? delta.text : delta.thinking;
+  draft.text += text;
+  if (text) onDelta({ kind: delta.type === 'text_delta' ? 'text' : 'reasoning', text });
 }
 
 function blocksOf({ start, text, signature }: Draft): RawBlock[] {

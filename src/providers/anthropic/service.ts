@@ -4,7 +4,7 @@ import { makers } from '../shared/http/endpoint';
 import type { Service } from '../shared/http/service';
 import { sdkFetch } from '../shared/http/transport';
 import { loadBundle } from '../shared/load-bundle';
-import { MessageReplyBuilder } from './reply';
+import { readMessage } from './reply';
 import type * as Bundle from './sdk';
 import { messagesRequest, versionOf } from './wire';
 
@@ -32,14 +32,8 @@ export const anthropic: Service = {
       logLevel: 'off',
       openTelemetry: false,
     });
-    const reply = new MessageReplyBuilder(pending.onDelta);
-    for await (const event of await client.messages.create(body as unknown as MessageCreateParamsStreaming, {
-      signal,
-    })) {
-      pending.onPiece(event);
-      reply.add(event);
-    }
-    return reply.finish();
+    const events = await client.messages.create(body as unknown as MessageCreateParamsStreaming, { signal });
+    return readMessage(events, pending);
   },
 };
 

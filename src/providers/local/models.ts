@@ -5,8 +5,6 @@ import { t } from '../../base/l10n';
 import { type CatalogueModel, catalogue } from './catalogue';
 import { type DownloadOptions, downloadFile, hubUrl, sizeOf } from './download';
 
-export type { CatalogueModel } from './catalogue';
-
 export class DownloadCancelled extends UserError {
   constructor() {
     super(t`The download was cancelled. It goes on from here next time.`);

@@ -9,7 +9,7 @@ import { loadBundle } from '../shared/load-bundle';
 import { ChatReplyBuilder } from './chat/reply';
 import { readChunks } from './chat/stream';
 import { chatRequest } from './chat/wire';
-import { ResponseReplyBuilder } from './responses/reply';
+import { readResponse } from './responses/reply';
 import { responsesRequest } from './responses/wire';
 import type * as Bundle from './sdk';
 import { fitSettings, offeredTools } from './settings';
@@ -67,12 +67,6 @@ async function createResponse(body: JsonObject, pending: PendingRequest): Promis
     maxRetries: 0,
     logLevel: 'off',
   });
-  const reply = new ResponseReplyBuilder(pending.onDelta);
-  for await (const event of await client.responses.create(body as unknown as ResponseCreateParamsStreaming, {
-    signal,
-  })) {
-    pending.onPiece('delta' in event ? event.delta : undefined);
-    reply.add(event);
-  }
-  return reply.finish();
+  const events = await client.responses.create(body as unknown as ResponseCreateParamsStreaming, { signal });
+  return readResponse(events, pending);
 }

@@ -9,7 +9,8 @@ import { promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { UserError } from '../../../src/base/errors';
-import { type CatalogueModel, LocalModels, modelsFolder } from '../../../src/providers/local/models';
+import type { CatalogueModel } from '../../../src/providers/local/catalogue';
+import { LocalModels, modelsFolder } from '../../../src/providers/local/models';
 import { dist, scratchFolder } from '../../support/files';
 
 /** The library saves its progress at each 5 MB, and asks for up to three ranges at once. */

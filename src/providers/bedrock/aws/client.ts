@@ -37,8 +37,6 @@ const credentialProviders = {
 
 export class AwsClient {
   private readonly connections: Connections;
-  /** What the SDK has learnt about this computer's clock from AWS's answers. */
-  private clockOffset = 0;
   private last: { settings: string; client: BedrockRuntimeClient } | undefined;
 
   constructor(proxyRules: ProxyRules) {
@@ -76,14 +74,14 @@ export class AwsClient {
   async *stream(account: Account, request: WireRequest, abortSignal: AbortSignal): AsyncIterable<ConverseStreamOutput> {
     const command = new ConverseStreamCommand({ modelId: request.modelId });
     command.middlewareStack.add(withBody(request), beforeSigning);
-    const response = await this.withClient(account, (client) => client.send(command, { abortSignal }));
+    const response = await this.clientFor(account).send(command, { abortSignal });
     yield* response.stream ?? [];
   }
 
   converse(account: Account, request: WireRequest, abortSignal: AbortSignal): Promise<ConverseResponse> {
     const command = new ConverseCommand({ modelId: request.modelId });
     command.middlewareStack.add(withBody(request), beforeSigning);
-    return this.withClient(account, (client) => client.send(command, { abortSignal }));
+    return this.clientFor(account).send(command, { abortSignal });
   }
 
   close(): void {
@@ -91,15 +89,10 @@ export class AwsClient {
   }
 
   /** A new client slows each cycle measurably, so the last one is used again until its settings change. */
-  private async withClient<T>(account: Account, use: (client: BedrockRuntimeClient) => Promise<T>): Promise<T> {
+  private clientFor(account: Account): BedrockRuntimeClient {
     const settings = JSON.stringify(account);
     if (this.last?.settings !== settings) this.last = { settings, client: this.newClient(account) };
-    const { client } = this.last;
-    try {
-      return await use(client);
-    } finally {
-      this.clockOffset = client.config.systemClockOffset;
-    }
+    return this.last.client;
   }
 
   private newClient({ region, endpoint, profile, identity }: Account): BedrockRuntimeClient {
@@ -110,7 +103,8 @@ export class AwsClient {
       endpoint,
       ignoreConfiguredEndpointUrls: true,
       profile,
-      systemClockOffset: this.clockOffset,
+      // What the SDK has learnt about this computer's clock from AWS's answers.
+      systemClockOffset: this.last?.client.config.systemClockOffset ?? 0,
       ...('apiKey' in identity
         ? { token: { token: identity.apiKey }, authSchemePreference: ['httpBearerAuth'] }
         : { credentials: { ...identity }, authSchemePreference: ['sigv4'] }),

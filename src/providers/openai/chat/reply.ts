@@ -76,7 +76,8 @@ export class ChatReplyBuilder {
       this.text.add(textIn(piece));
     }
     this.text.add(stringOf(part.refusal));
-    if (Array.isArray(part.tool_calls)) this.calls.add(part.tool_calls, whole);
+    if (Array.isArray(part.tool_calls))
+      for (const call of part.tool_calls.filter(isObject)) this.calls.add(call, whole);
   }
 
   private addReasoning(text: string): void {

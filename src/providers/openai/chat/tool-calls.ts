@@ -16,12 +16,8 @@ export class ToolCallAssembler {
 
   constructor(private readonly onName: (name: string) => void) {}
 
-  /** The deltas of one chunk. In a response that was not streamed, each is a `whole` call. */
-  add(deltas: Json[], whole: boolean): void {
-    for (const delta of deltas) if (isObject(delta)) this.addOne(delta, whole);
-  }
-
-  private addOne(delta: JsonObject, whole: boolean): void {
+  /** In a response that was not streamed, each delta is a `whole` call. */
+  add(delta: JsonObject, whole: boolean): void {
     const { name, arguments: input } = isObject(delta.function) ? delta.function : ({} as JsonObject);
     const index = typeof delta.index === 'number' ? delta.index : undefined;
     const piece: ToolCall = {

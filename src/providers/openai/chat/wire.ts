@@ -4,29 +4,8 @@ import { fitToolSchema } from '../../shared/tool-schema';
 import { isLocalServer, isOpenAiHost, isReasoningModel, offeredTools } from '../settings';
 import { type WireMessage, wireHistory } from './history';
 
-type WireTool = { type: 'function'; function: { name: string; description?: string; parameters: JsonObject } };
-
 /** The body of POST /chat/completions. */
-export type ChatRequest = {
-  model: string;
-  messages: WireMessage[];
-  tools?: WireTool[];
-  tool_choice?: 'required';
-  max_tokens?: number;
-  max_completion_tokens?: number;
-  temperature?: number;
-  top_p?: number;
-  stop?: string[];
-  reasoning_effort?: string;
-  chat_template_kwargs?: { enable_thinking: boolean };
-  stream: true;
-  stream_options: { include_usage: true };
-};
-
-export function chatRequest(
-  { model, system, messages, tools, toolChoice }: ModelRequest,
-  address: string,
-): ChatRequest {
+export function chatRequest({ model, system, messages, tools, toolChoice }: ModelRequest, address: string): JsonObject {
   const { id = '', maxTokens, temperature, topP, stopSequences, reasoningEffort: effort } = model;
   const offered = offeredTools(tools, toolChoice);
   const instructions: WireMessage[] = system?.trim() ? [{ role: 'system', content: system }] : [];
@@ -49,7 +28,7 @@ export function chatRequest(
   };
 }
 
-function wireTool({ name, description, input }: ToolSpec): WireTool {
+function wireTool({ name, description, input }: ToolSpec): JsonObject {
   return {
     type: 'function',
     function: { name, ...(description?.trim() ? { description } : {}), parameters: fitToolSchema(input) },

@@ -1,7 +1,8 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
 import { type Json, own } from '../../../base/json';
-import type { Delta, RawBlock, RawReply } from '../../../core/ports/model';
+import type { RawBlock, RawReply } from '../../../core/ports/model';
 import { ServerError } from '../../shared/http/server-error';
+import type { Exchange } from '../../shared/remote-provider';
 import { usageOf } from '../usage';
 
 const incompleteReasons: Record<string, string> = {
@@ -10,32 +11,32 @@ const incompleteReasons: Record<string, string> = {
 };
 
 /** Gathers the events of a Responses stream into a reply. Deltas are only shown: the finished items are the reply. */
-export class ResponseReplyBuilder {
-  private readonly items: ResponseOutputItem[] = [];
-  private response: Response | undefined;
-
-  constructor(private readonly onDelta: (delta: Delta) => void) {}
-
-  /** Throws a ServerError if the event carries one. */
-  add(event: ResponseStreamEvent): void {
+export async function readResponse(
+  events: AsyncIterable<ResponseStreamEvent>,
+  { onDelta, onPiece }: Exchange,
+): Promise<RawReply | undefined> {
+  const items: ResponseOutputItem[] = [];
+  let response: Response | undefined;
+  for await (const event of events) {
+    onPiece('delta' in event ? event.delta : undefined);
     switch (event.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
-        this.onDelta({ kind: 'text', text: event.delta });
+        onDelta({ kind: 'text', text: event.delta });
         break;
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
-        this.onDelta({ kind: 'reasoning', text: event.delta });
+        onDelta({ kind: 'reasoning', text: event.delta });
         break;
       case 'response.output_item.added':
-        if (event.item.type === 'function_call') this.onDelta({ kind: 'call', name: event.item.name });
+        if (event.item.type === 'function_call') onDelta({ kind: 'call', name: event.item.name });
         break;
       case 'response.output_item.done':
-        this.items.push(event.item);
+        items.push(event.item);
         break;
       case 'response.completed':
       case 'response.incomplete':
-        this.response = event.response;
+        response = event.response;
         break;
       case 'response.failed':
         throw new ServerError({ ...event.response.error });
@@ -43,17 +44,14 @@ export class ResponseReplyBuilder {
         throw new ServerError({ code: event.code, message: event.message });
     }
   }
-
-  /** Undefined until the stream has said how the response ended. The SDK raises nothing when it does not. */
-  finish(): RawReply | undefined {
-    if (!this.response) return undefined;
-    const { output = [], incomplete_details: incomplete, status } = this.response;
-    const blocks = (this.items.length > 0 ? this.items : output).flatMap(blocksOf);
-    const usage = usageOf(this.response.usage as Json | undefined);
-    const finished = blocks.some((block) => 'toolCall' in block) ? 'tool_use' : 'end_turn';
-    const cut = incomplete?.reason ?? (status === 'incomplete' ? status : undefined);
-    return { blocks, stopReason: cut ? (own(incompleteReasons, cut) ?? cut) : finished, ...(usage && { usage }) };
-  }
+  // The SDK raises nothing when the stream does not say how the response ended.
+  if (!response) return undefined;
+  const { output = [], incomplete_details: incomplete, status } = response;
+  const blocks = (items.length > 0 ? items : output).flatMap(blocksOf);
+  const usage = usageOf(response.usage as Json | undefined);
+  const finished = blocks.some((block) => 'toolCall' in block) ? 'tool_use' : 'end_turn';
+  const cut = incomplete?.reason ?? (status === 'incomplete' ? status : undefined);
+  return { blocks, stopReason: cut ? (own(incompleteReasons, cut) ?? cut) : finished, ...(usage && { usage }) };
 }
 
 function blocksOf(item: ResponseOutputItem): RawBlock[] {
