@@ -11,7 +11,7 @@
 import { join } from 'node:path';
 import type { Json } from '../base/json';
 import type { Tool } from '../core/log/setup';
-import { runQueryTool, runSchemaTool } from './builtin/builtin-tools';
+import { runBuiltinTool } from './builtin/builtin-tools';
 import { CodeHosts, type CopyParts } from './code/code-hosts';
 import { runCodeTool } from './code/code-tool';
 import type { Execution, RunScope } from './execution';
@@ -24,8 +24,8 @@ type RunTool<T extends Tool> = (tool: T, input: Json, scope: RunScope) => Promis
 
 const kinds: { [Kind in Tool['kind']]: RunTool<Tool & { kind: Kind }> } = {
   sql: runSqlTool,
-  query: runQueryTool,
-  schema: runSchemaTool,
+  query: runBuiltinTool,
+  schema: runBuiltinTool,
   module: runCodeTool,
   python: runCodeTool,
   mcp: runCodeTool,

@@ -54,12 +54,8 @@ export class Toolbox implements Tools {
       const problem = await problemForModel(tool, call, this.parts.schemas, limitsOf(scope));
       if (problem) return { refusal: failedCheck('input', 'invalid_input', problem) };
     } catch (error) {
-      return {
-        refusal: failedAt(
-          'input',
-          describeUnfinished(outcomeOfError(error), `Checking the arguments of ${tool.name}`, scope),
-        ),
-      };
+      const unfinished = describeUnfinished(outcomeOfError(error), `Checking the arguments of ${tool.name}`, scope);
+      return { refusal: failedAt('input', unfinished) };
     }
     const checks: Check[] = [{ name: 'input', state: 'passed' }];
 
@@ -81,15 +77,14 @@ export class Toolbox implements Tools {
     const { structured, ...result } = this.sealSecrets(tool, await runTool(tool, call.input, this.runScope(scope)));
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
+    const { changes: _dropped, cut: _unsent, ...details } = result;
     if (charactersIn(result.changes) > maxChangeMegabytes * 2 ** 20) {
       const text = `The rows that ${tool.name} changed come to over ${maxChangeMegabytes} MB, the limit for one call. ${describeEffects(tool)} Change fewer rows at a time.`;
-      const { changes: _dropped, cut: _unsent, ...details } = result;
       return { ...details, ...failedCheck('ran', 'failed', text) };
     }
     const ran: Check = { name: 'ran', state: 'passed' };
     const refusal = await this.checkOutput(tool, structured, scope);
     if (!refusal) return { ...result, checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }] };
-    const { changes: _dropped, cut: _unsent, ...details } = result;
     return { ...details, ...failedAt('output', refusal, [ran]) };
   }
 
@@ -140,17 +135,15 @@ export class Toolbox implements Tools {
     }
   }
 
-  private runScope({ setup, data, signal }: CallScope): RunScope {
+  private runScope(scope: CallScope): RunScope {
     const { context, origins } = this.agent;
     return {
-      setup,
-      data,
-      signal,
+      ...scope,
       database: this.parts.database,
       codeHosts: this.parts.code,
       origins,
       context,
-      secrets: noteWrittenSecrets(new Secrets().noteContext(context), data),
+      secrets: noteWrittenSecrets(new Secrets().noteContext(context), scope.data),
     };
   }
 }

@@ -35,12 +35,8 @@ export function readMessages(stream: Readable, listener: MessageListener): void 
 
 function deliver(line: string, { onMessage, onNoise }: MessageListener): void {
   const start = line.lastIndexOf(recordSeparator);
-  const message = start < 0 ? undefined : parseObject(line.slice(start + 1));
+  const message = start >= 0 && line[start + 1] === '{' && (parseJson(line.slice(start + 1)) as object | undefined);
   const noise = message ? line.slice(0, start) : line;
   if (noise) onNoise?.(`${noise}\n`);
   if (message) onMessage(message);
-}
-
-function parseObject(text: string): object | undefined {
-  return text.startsWith('{') ? (parseJson(text) as object | undefined) : undefined;
 }

@@ -1,5 +1,6 @@
 import type { ChildProcess, IOType } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { hasProcessGroups, killTree, killTreeWithParent } from './kill-tree';
 
@@ -82,24 +83,16 @@ export class UserProcess {
     if (this.running) {
       this.isEnding = true;
       this.keepParentAlive(true);
-      if (graceMs > 0) await this.closeInputAndWait(graceMs);
+      if (graceMs > 0) {
+        this.child.stdin?.end();
+        await Promise.race([this.ended, sleep(graceMs, undefined, { ref: false })]);
+      }
       if (!this.hasExited && this.child.pid !== undefined) {
         await killTree(this.child.pid);
         this.child.kill('SIGKILL');
       }
     }
     await this.ended;
-  }
-
-  private async closeInputAndWait(graceMs: number): Promise<void> {
-    this.child.stdin?.end();
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, graceMs);
-      void this.ended.then(() => {
-        clearTimeout(timer);
-        resolve();
-      });
-    });
   }
 
   private get pipes(): Socket[] {

@@ -9,18 +9,13 @@ import { quoteIdentifier } from '../../data/sql/tokens';
 import { describeUnfinished, type Execution, outcomeOfError, type RunScope, runSql } from '../execution';
 import { cutToLimits, resultText, structuredResult } from '../result-text';
 
-export function runQueryTool(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
-  const { sql } = isObject(input) ? input : {};
-  return runQuery(tool, String(sql), scope).catch((error: unknown) =>
-    describeUnfinished(outcomeOfError(error), tool.name, scope),
-  );
-}
-
-export function runSchemaTool(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
-  const { table } = isObject(input) ? input : {};
-  return describeSchema(table ? String(table) : undefined, scope).catch((error: unknown) =>
-    describeUnfinished(outcomeOfError(error), tool.name, scope),
-  );
+export function runBuiltinTool(tool: BuiltinTool, input: Json, scope: RunScope): Promise<Execution> {
+  const { sql, table } = isObject(input) ? input : {};
+  const running =
+    tool.kind === 'query'
+      ? runQuery(tool, String(sql), scope)
+      : describeSchema(table ? String(table) : undefined, scope);
+  return running.catch((error: unknown) => describeUnfinished(outcomeOfError(error), tool.name, scope));
 }
 
 /** The model's own SQL. The database layer refuses whatever writes, or would reach past the branch's copy. */

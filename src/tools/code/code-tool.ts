@@ -18,22 +18,12 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
   const origin = scope.origins.get(tool.name)?.code;
   if (!origin) throw new Error(`${tool.name} has no source.`);
   const { source, name } = origin;
-  const { data, context, signal, setup } = scope;
+  const { data, context, setup } = scope;
   const { limits, foreignKeys } = setup;
   const began = performance.now();
-  const {
-    result: outcome,
-    wroteFile,
-    hasOtherWriter,
-  } = await watchUserFile(scope.database, source.protects, () =>
-    scope.codeHosts.call(data.now ? { ...source, holdsClock: true } : source, name, withDefaults(tool, input), {
-      data,
-      context,
-      signal,
-      limits,
-      foreignKeys,
-    }),
-  );
+  const started: ToolSource = data.now ? { ...source, holdsClock: true } : source;
+  const call = () => scope.codeHosts.call(started, name, withDefaults(tool, input), { ...scope, limits, foreignKeys });
+  const { result: outcome, wroteFile, hasOtherWriter } = await watchUserFile(scope.database, source.protects, call);
   const secrets = noteWrittenSecrets(secretsOf(source).noteContext(context), data);
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));
   const log = [outcome.log && secrets.hide(outcome.log), hasOtherWriter && otherWriterNote].filter(Boolean).join('\n');

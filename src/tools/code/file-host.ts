@@ -1,32 +1,15 @@
 import { englishOf, messageOf, UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import { Queue } from '../../base/workers/queue';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
 import type { CallRequest } from './runner-api';
-import { type RunnerLaunch, ToolFile } from './tool-file';
-
-export interface FileHostOptions {
-  /** For starting a runner and importing the code. */
-  loadSeconds?: number;
-  /** How long an unused runner is kept. */
-  idleSeconds?: number;
-}
-
-interface OpenFile {
-  file: ToolFile;
-  queue: Queue;
-  isCalling?: boolean;
-  idleTimer?: NodeJS.Timeout;
-}
-
-const defaultIdleSeconds = 300;
+import { type FileHostOptions, type RunnerLaunch, ToolFile } from './tool-file';
 
 /** The base of hosts whose tools are defined in a file. Each file has one runner, which takes one call at a time. */
 export abstract class FileHost<Source extends ToolSource & { file: string }, Options extends FileHostOptions>
   implements ToolHost<Source>
 {
-  private readonly files = new Map<string, OpenFile>();
+  private readonly files = new Map<string, ToolFile>();
   private readonly disposal = new AbortController();
 
   constructor(protected readonly options: Options) {}
@@ -40,8 +23,8 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
   abstract releaseCopy(source: Source): Promise<void>;
 
   async listDuringCall(source: Source): Promise<FoundTool[] | undefined> {
-    const { isCalling, file } = this.open(source);
-    return isCalling ? file.unchangedTools() : undefined;
+    const file = this.open(source);
+    return file.isCalling ? file.unchangedTools() : undefined;
   }
 
   list(source: Source): Promise<FoundTool[]> {
@@ -55,16 +38,17 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
       scope.signal.aborted || this.disposal.signal.aborted
         ? { kind: 'cancelled' }
         : { kind: 'error', message: englishOf(error) };
-    const startAndCall = async (file: ToolFile, signal: AbortSignal): Promise<CodeOutcome> => {
-      await file.start(this.launch(source), signal);
-      return this.callTool(file, { name, input, context: scope.context }, { ...scope, signal });
-    };
     const callWithLog = async (file: ToolFile, signal: AbortSignal): Promise<CodeOutcome> => {
-      const opened = this.open(source);
-      opened.isCalling = true;
-      const outcome = await startAndCall(file, signal).catch(toOutcome);
+      file.isCalling = true;
+      let outcome: CodeOutcome;
+      try {
+        await file.start(this.launch(source), signal);
+        outcome = await this.callTool(file, { name, input, context: scope.context }, { ...scope, signal });
+      } catch (error) {
+        outcome = toOutcome(error);
+      }
       const log = await file.takeLog();
-      opened.isCalling = false;
+      file.isCalling = false;
       return log ? { ...outcome, log } : outcome;
     };
     return this.withFile(source, callWithLog, scope.signal).catch(toOutcome);
@@ -72,14 +56,7 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
 
   async dispose(): Promise<void> {
     this.disposal.abort();
-    await Promise.all(
-      [...this.files.values()].map((opened) =>
-        opened.queue.run(() => {
-          clearTimeout(opened.idleTimer);
-          return opened.file.end();
-        }),
-      ),
-    );
+    await Promise.all([...this.files.values()].map((file) => file.exclusive(() => file.end())));
   }
 
   /** Runs work when no other is using the source's file. Its signal also fires when the host is disposed of. */
@@ -89,27 +66,15 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
     stop?: AbortSignal,
   ): Promise<T> {
     const signal = AbortSignal.any([this.disposal.signal, ...(stop ? [stop] : [])]);
-    const opened = this.open(source);
-    const { queue, file } = opened;
-    const { idleSeconds = defaultIdleSeconds } = this.options;
-    return queue.run(async () => {
-      clearTimeout(opened.idleTimer);
-      try {
-        return await work(file, signal);
-      } finally {
-        opened.idleTimer = setTimeout(() => void queue.run(() => file.end()), idleSeconds * 1000).unref();
-      }
-    }, signal);
+    const file = this.open(source);
+    return file.exclusive(() => work(file, signal), signal);
   }
 
-  private open(source: Source): OpenFile {
+  private open(source: Source): ToolFile {
     const entries = Object.entries(source).filter(([, value]) => value !== undefined);
     const key = JSON.stringify(entries.sort());
-    const opened = this.files.get(key) ?? {
-      file: new ToolFile(source.file, this.options.loadSeconds),
-      queue: new Queue(),
-    };
-    this.files.set(key, opened);
-    return opened;
+    const file = this.files.get(key) ?? new ToolFile(source.file, this.options);
+    this.files.set(key, file);
+    return file;
   }
 }

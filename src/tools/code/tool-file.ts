@@ -8,6 +8,7 @@ import { count } from '../../base/text';
 import { type PipeLaunch, pipeChannel } from '../../base/workers/channels';
 import { type AskOptions, Client } from '../../base/workers/client';
 import { Interrupted, MessageTooLarge, PeerLost } from '../../base/workers/errors';
+import { Queue } from '../../base/workers/queue';
 import type { CodeOutcome, FoundTool } from '../../core/ports/tool-host';
 import type { CallRequest, Query, QueryAnswer, RunnerApi } from './runner-api';
 import { areUnchanged, revisionOf, type SourceFiles } from './source-files';
@@ -17,11 +18,20 @@ export interface RunnerLaunch extends PipeLaunch {
   explainStart?(error: NodeJS.ErrnoException): string;
 }
 
-const loadSeconds = 30;
+export interface FileHostOptions {
+  /** For starting a runner and importing the code. */
+  loadSeconds?: number;
+  /** How long an unused runner is kept. */
+  idleSeconds?: number;
+}
+
 const freeOfCopySeconds = 5;
 
 /** One file of tools, and the runner that has imported it. An edit ends the runner: nothing is reloaded in place. */
 export class ToolFile {
+  isCalling = false;
+  private readonly queue = new Queue();
+  private idleTimer: NodeJS.Timeout | undefined;
   private runner: Client<RunnerApi> | undefined;
   private log = new OutputLog();
   /** Outlasts an idle runner, so that listing the tools need not start one. */
@@ -29,8 +39,19 @@ export class ToolFile {
 
   constructor(
     private readonly path: string,
-    private readonly seconds = loadSeconds,
+    private readonly options: FileHostOptions,
   ) {}
+
+  /** Runs work when no other is using the file. The runner is ended once it has been idle. */
+  exclusive<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const { idleSeconds = 300 } = this.options;
+    return this.queue.run(() => {
+      clearTimeout(this.idleTimer);
+      return work().finally(() => {
+        this.idleTimer = setTimeout(() => void this.queue.run(() => this.end()), idleSeconds * 1000).unref();
+      });
+    }, signal);
+  }
 
   /** The tools as last loaded, unless their code has changed. Safe during a call. */
   async unchangedTools(): Promise<FoundTool[] | undefined> {
@@ -96,9 +117,10 @@ export class ToolFile {
       throw new UserError(() => t`There is no file ${this.path}. Create it, or correct the path in the agent file.`);
     }
     signal.throwIfAborted();
+    const seconds = this.options.loadSeconds ?? 30;
     this.runner = new Client(pipeChannel(launch, (text) => this.log.add(text)));
     try {
-      const { tools, files } = await this.runner.ask('load', this.path, { seconds: this.seconds, signal });
+      const { tools, files } = await this.runner.ask('load', this.path, { seconds, signal });
       const revision = revisionOf(files);
       this.loaded = { tools: tools.map((tool) => ({ ...tool, revision })), files, command: launch.command };
       return this.loaded.tools;
@@ -109,7 +131,7 @@ export class ToolFile {
       const cause = error instanceof PeerLost && error.ending.error;
       if (cause && explainStart) throw new UserError(() => explainStart(cause));
       const lastLines = (await this.takeLog()).split(/\r?\n/).slice(-5).join('\n').slice(-1000);
-      throw new UserError(() => `${explainLostLoad(error, this.path, this.seconds)}\n${lastLines}`.trim());
+      throw new UserError(() => `${explainLostLoad(error, this.path, seconds)}\n${lastLines}`.trim());
     }
   }
 }

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { nodeLaunch } from '../../base/processes/user-process';
 import type { Engine } from '../../core/ports/engine';
 import type { CodeOutcome, CodeScope, ModuleSource } from '../../core/ports/tool-host';
-import { FileHost, type FileHostOptions } from '../code/file-host';
+import { FileHost } from '../code/file-host';
 import { type CallRequest, nodeRunnerDescriptor } from '../code/runner-api';
 import { toolEnvironment } from '../code/tool-environment';
-import type { RunnerLaunch, ToolFile } from '../code/tool-file';
+import type { FileHostOptions, RunnerLaunch, ToolFile } from '../code/tool-file';
 import { CallTransaction } from './call-transaction';
 
 export interface ModuleHostOptions extends FileHostOptions {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { t } from '../../base/l10n';
 import type { CodeOutcome, CodeScope, PythonSource } from '../../core/ports/tool-host';
-import { FileHost, type FileHostOptions } from '../code/file-host';
+import { FileHost } from '../code/file-host';
 import type { CallRequest } from '../code/runner-api';
 import { toolEnvironment } from '../code/tool-environment';
-import type { RunnerLaunch, ToolFile } from '../code/tool-file';
+import type { FileHostOptions, RunnerLaunch, ToolFile } from '../code/tool-file';
 import { findInterpreter } from './interpreter';
 
 export interface PythonHostOptions extends FileHostOptions {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Json } from '../../../src/base/json';
 import type { ModuleSource } from '../../../src/core/ports/tool-host';
-import type { FileHostOptions } from '../../../src/tools/code/file-host';
+import type { FileHostOptions } from '../../../src/tools/code/tool-file';
 import { ModuleHost } from '../../../src/tools/module/host';
 import { database } from '../../database/support';
 import { dist, scratchFolder } from '../../support/files';
