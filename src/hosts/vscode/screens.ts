@@ -1,5 +1,4 @@
 import { registerAgentFile } from './agent-file/commands';
-import { ApplyPanel } from './apply/apply-panel';
 import { registerApply } from './apply/commands';
 import { registerCases } from './cases/commands';
 import { ChatPanel } from './chat/chat-panel';
@@ -36,9 +35,8 @@ export function registerScreens(services: Services): Commands {
   // These are used by more than one screen.
   const rows = new MessageRows(agents, focus);
   const json = new JsonDocuments(agents, rows);
-  const applyPanel = new ApplyPanel(services);
   const chat: ChatPanel = new ChatPanel(agents, focus, (request) =>
-    handleChatRequest(request, services, { chat, rows, json, applyPanel }),
+    handleChatRequest(request, services, { chat, rows, json }),
   );
   context.subscriptions.push(json, chat);
   return {
@@ -46,7 +44,7 @@ export function registerScreens(services: Services): Commands {
     ...registerMessages(services, { chat, rows, json }),
     ...registerTools(services, chat),
     ...registerDatabase(services),
-    ...registerApply(services, { chat, applyPanel }),
+    ...registerApply(services, chat),
     ...registerCompare(services, chat),
     ...registerResample(services, chat),
     ...registerCases(services, chat),

@@ -1,18 +1,28 @@
+import { t } from '../../../base/l10n';
+import { summarize } from '../../../base/text';
 import { openWorkshop } from '../../../compose';
+import { saveAgentFile } from '../agent-file/agent-document';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { focusRow, isMessageItem, type Target } from '../commands/targets';
+import { Pages } from '../pages/pages';
 import type { Services } from '../services';
 import { CaseRuns, type RunTarget } from './case-runs';
 import { CaseTree } from './case-tree';
-import { SavePanel } from './save-panel';
+import { SavePage, type SaveSubject, turnAt } from './save-page';
 
 export function registerCases(services: Services, chat: ChatPanel): Commands {
   const { actions, agents, context, focus } = services;
   const workshop = openWorkshop(agents.host);
   const tree = new CaseTree(workshop.schemas);
   const runs = new CaseRuns(services, chat, workshop, tree);
-  const panel = new SavePanel(services, chat, { workshop, tree, runs });
+  const pages = new Pages<SaveSubject, SavePage>(services, {
+    name: 'saveCase',
+    keyOf: ({ branch, turn }) => `${branch} ${turn}`,
+    titleOf: async (agent, { branch, turn }) =>
+      t`Save as test: ${summarize((await turnAt(agent, branch, turn)).event.text, 24)}`,
+    create: (tab) => new SavePage(tab, { workshop, tree, runs }),
+  });
   context.subscriptions.push(tree, runs, workshop);
   return {
     /** From a turn's node, with a turn's key, or for the selected turn, which is the last when none is. */
@@ -21,7 +31,10 @@ export function registerCases(services: Services, chat: ChatPanel): Commands {
       const node = isMessageItem(target) ? target.node : undefined;
       const { agent, branch } = await actions.requireBranch();
       const key = typeof target === 'string' ? target : (node?.key ?? node?.step ?? focus.key);
-      await panel.show(agent, branch, key);
+      const turn = (await turnAt(agent, branch, key)).key;
+      await saveAgentFile(agent);
+      const page = await pages.show({ agent: agent.file, branch, turn }, { column: chat.otherColumn });
+      page.resetDraft();
     },
     openTestRun: (target: RunTarget) => runs.open(target, 'chat'),
     debugTestRun: (target: RunTarget) => runs.open(target, 'debugger'),

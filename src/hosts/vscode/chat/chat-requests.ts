@@ -6,7 +6,6 @@ import type { ChatRequest } from '../../webview/protocol';
 import type { QuestionSender } from '../actions';
 import { openAgentFile } from '../agent-file/agent-document';
 import { openAllChanges } from '../apply/all-changes';
-import type { ApplyPanel } from '../apply/apply-panel';
 import type { JsonDocuments } from '../messages/json-documents';
 import type { MessageRows } from '../messages/rows';
 import { chooseModel } from '../models/model-picker';
@@ -17,7 +16,6 @@ interface Screens {
   chat: ChatPanel;
   rows: MessageRows;
   json: JsonDocuments;
-  applyPanel: ApplyPanel;
 }
 
 /** A conversation's first branch has its id, and the later ones add a rising number. */
@@ -27,7 +25,7 @@ const byAge = (one: string, other: string): number => one.localeCompare(other, '
 export async function handleChatRequest(
   request: ChatRequest,
   { actions, agents, focus }: Services,
-  { chat, rows, json, applyPanel }: Screens,
+  { chat, rows, json }: Screens,
 ): Promise<unknown> {
   const agent = actions.requireAgent();
   const senderFor = (draft: string): QuestionSender => actions.questionSender(agents.open(chat.drafts.fileOf(draft)));
@@ -71,7 +69,7 @@ export async function handleChatRequest(
     case 'newConversation':
       return focus.move(agent, {});
     case 'apply':
-      return applyPanel.show(chat.otherColumn);
+      return vscode.commands.executeCommand('spotter.apply');
     case 'showAllChanges': {
       const call = callsIn((await actions.requireBranch()).turns).find(({ key }) => key === request.key);
       return openAllChanges(call?.record?.changes, chat.otherColumn);

@@ -1,14 +1,24 @@
 import { olderFirst } from '../../../features/compare/candidates';
+import type { AgentHandle } from '../agents/agent-handle';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { isMessageItem, type Target } from '../commands/targets';
+import { Pages } from '../pages/pages';
 import type { Services } from '../services';
 import { pickBranch } from './branch-picker';
-import { ComparePanel } from './compare-panel';
+import { ComparePage, type CompareSubject, titleOf } from './compare-page';
 
 export function registerCompare(services: Services, chat: ChatPanel): Commands {
   const { actions } = services;
-  const panel = new ComparePanel(services, chat);
+  const pages = new Pages<CompareSubject, ComparePage>(services, {
+    name: 'compare',
+    options: { enableFindWidget: true },
+    keyOf: ({ branches }) => branches.toSorted().join(),
+    titleOf,
+    create: (tab) => new ComparePage(tab, services.focus, chat),
+  });
+  const show = async (agent: AgentHandle, branches: [string, string]): Promise<object> =>
+    (await pages.show({ agent: agent.file, branches }, { column: chat.otherColumn })).compare(branches);
   return {
     async compareBranches(target: Target | string, second?: unknown) {
       const { agent, branch } =
@@ -17,11 +27,11 @@ export function registerCompare(services: Services, chat: ChatPanel): Commands {
           : isMessageItem(target) && target.node.branch
             ? { agent: target.agent, branch: target.node.branch }
             : await actions.requireBranch();
-      if (typeof second === 'string') return panel.show(agent, [branch, second]);
+      if (typeof second === 'string') return show(agent, [branch, second]);
       const { tree } = await agent.controller.open(branch);
       const [only, ...more] = tree.branches.filter((other) => other !== branch);
       const other = only && more.length === 0 ? { tree, branch: only } : await pickBranch(agent, branch);
-      return other && panel.show(agent, olderFirst({ tree, branch }, other));
+      return other && show(agent, olderFirst({ tree, branch }, other));
     },
   };
 }

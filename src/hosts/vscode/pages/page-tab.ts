@@ -3,18 +3,45 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import type { Change } from '../../../conversation/commands';
+import type { PageName } from '../../webview/protocol';
 import type { PageUpdate } from '../../webview/shared/use-page';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
 import { coalesce } from '../ui/coalesce';
-import type { Page, PageKind, Subject, Tab } from './page';
 import { freeTitle, hasTitle } from './tabs';
 import { spotterIcon, WebPage } from './web-page';
 
 const redrawMs = 100;
 
+/** What a page is about, as plain data. Its webview keeps it, and after a reload the page is made from it again. */
+export interface Subject {
+  /** The agent file's path. */
+  agent: string;
+}
+
+/** What a page shows, and what its buttons do. */
+export interface Page {
+  /** Asked whenever its agent has changed, and after each request. What it throws is shown in its place. */
+  view(): unknown;
+  /** What it throws is shown as the reason for a refusal. */
+  handle(request: { type: string }): unknown;
+  /** Whether this change to a conversation can affect the view. By default, none can. */
+  follows?(change: Change): boolean;
+}
+
+export interface PageKind<S extends Subject, P extends Page> {
+  name: PageName;
+  options?: vscode.WebviewPanelOptions;
+  /** Of one agent's subjects, those with the same key share a tab. */
+  keyOf(subject: S): string;
+  /** Throws when there is no such subject. */
+  titleOf(agent: AgentHandle, subject: S): Promise<string>;
+  create(tab: PageTab<S>): P;
+}
+
 /** One open page: it keeps the webview, the title and the stored subject in step with the page. */
-export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
+export class PageTab<S extends Subject, P extends Page = Page> {
   readonly page: P;
   readonly redraw = coalesce(redrawMs, () => this.draw());
   private readonly webPage: WebPage<{ type: string }, PageUpdate<unknown>>;
@@ -61,6 +88,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
     );
   }
 
+  /** Throws when its file is gone. */
   get agent(): AgentHandle {
     const file = this.subject.agent;
     const agent = this.agents.find(file) ?? (existsSync(file) && this.agents.open(file));
@@ -81,10 +109,7 @@ export class PageTab<S extends Subject, P extends Page> implements Tab<S> {
     this.redraw();
   }
 
-  close(): void {
-    this.panel.dispose();
-  }
-
+  /** Disposes of it when the tab closes. */
   own(subscription: vscode.Disposable): void {
     this.closed.addEventListener('abort', () => subscription.dispose());
   }

@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import * as vscode from 'vscode';
 import type { Agents } from '../agents/agents';
-import type { Page, PageKind, Subject } from './page';
-import { PageTab } from './page-tab';
+import type { Services } from '../services';
+import { type Page, type PageKind, PageTab, type Subject } from './page-tab';
 import { bringToFront, freeTitle, hasTitle, type Placement, tabsOf } from './tabs';
 
 /** A tab that was open when the extension host restarted is never restored. */
@@ -16,7 +16,7 @@ export class Pages<S extends Subject, P extends Page> {
   private readonly agents: Agents;
 
   constructor(
-    { agents, context }: { agents: Agents; context: vscode.ExtensionContext },
+    { agents, context }: Services,
     private readonly kind: PageKind<S, P>,
   ) {
     this.agents = agents;

@@ -5,16 +5,18 @@ import { UserError } from '../../../base/errors';
 import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
-import { openAgentFile, sourceOf } from '../agent-file/agent-document';
+import { openAgentFile, saveAgentFile, sourceOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { agentOf, isMessageItem, type Target } from '../commands/targets';
+import { Pages } from '../pages/pages';
+import { besideAgentFile } from '../pages/tabs';
 import type { Services } from '../services';
 import { showQuickPick } from '../ui/prompts';
 import { showText } from '../ui/show-text';
 import { ToolsTree } from './tools-tree';
-import { TryPanel } from './try-panel';
+import { setupOf, TryPage, type TrySubject, toolIn } from './try-page';
 
 /** The tool that a row stands for, else the user's pick. */
 async function toolOf(target: Target, agent: AgentHandle): Promise<string | undefined> {
@@ -62,7 +64,12 @@ async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonO
 
 export function registerTools(services: Services, chat: ChatPanel): Commands {
   services.context.subscriptions.push(new ToolsTree(services.agents, services.focus));
-  const tryPanel = new TryPanel(services, chat);
+  const pages = new Pages<TrySubject, TryPage>(services, {
+    name: 'try',
+    keyOf: ({ tool }) => tool,
+    titleOf: async (_agent, { tool }) => t`Try: ${tool}`,
+    create: (tab) => new TryPage(tab),
+  });
   const withTool =
     (action: (agent: AgentHandle, tool: string) => unknown) => async (target: Target, name?: unknown) => {
       const agent = agentOf(target, services);
@@ -70,7 +77,12 @@ export function registerTools(services: Services, chat: ChatPanel): Commands {
       if (tool) await action(agent, tool);
     };
   return {
-    tryTool: withTool((agent, tool) => tryPanel.show(agent, tool)),
+    tryTool: withTool(async (agent, tool) => {
+      await saveAgentFile(agent);
+      agent.invalidate();
+      toolIn(await setupOf(agent), tool);
+      await pages.show({ agent: agent.file, tool }, besideAgentFile(agent, chat.otherColumn));
+    }),
     toggleBreakpoint: withTool((agent, tool) => agent.toggleBreakpoint(tool)),
     goToTool: withTool(async (agent, tool) => {
       const { entry = -1, code } = (await agent.checked()).agent?.origins.get(tool) ?? {};

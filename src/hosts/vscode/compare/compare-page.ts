@@ -16,41 +16,15 @@ import type { CompareRequest, CompareView } from '../../webview/compare/protocol
 import type { AgentHandle } from '../agents/agent-handle';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Focus } from '../focus';
-import type { Page, Subject, Tab } from '../pages/page';
-import { Pages } from '../pages/pages';
-import type { Services } from '../services';
+import type { Page, PageTab, Subject } from '../pages/page-tab';
 import { pickBranch } from './branch-picker';
 
-interface CompareSubject extends Subject {
+export interface CompareSubject extends Subject {
   branches: [string, string];
 }
 
-/** Sets two branches side by side, and follows them as they grow. */
-export class ComparePanel {
-  private readonly pages: Pages<CompareSubject, ComparePage>;
-
-  constructor(
-    services: Services,
-    private readonly chat: ChatPanel,
-  ) {
-    this.pages = new Pages(services, {
-      name: 'compare',
-      options: { enableFindWidget: true },
-      keyOf: ({ branches }) => branches.toSorted().join(),
-      titleOf,
-      create: (tab) => new ComparePage(tab, services.focus, chat),
-    });
-  }
-
-  /** Resolves to what `spotter diff --json` prints. */
-  async show(agent: AgentHandle, branches: [string, string]): Promise<object> {
-    const page = await this.pages.show({ agent: agent.file, branches }, { column: this.chat.otherColumn });
-    return page.compare(branches);
-  }
-}
-
 /** The same whichever is A. */
-async function titleOf({ controller }: AgentHandle, { branches }: CompareSubject): Promise<string> {
+export async function titleOf({ controller }: AgentHandle, { branches }: CompareSubject): Promise<string> {
   const sideOf = async (branch: string): Promise<{ id: string; title: string; number: number }> => {
     const { tree } = await controller.open(branch);
     return { id: tree.id, title: tree.title, number: tree.branches.indexOf(branch) + 1 };
@@ -61,25 +35,25 @@ async function titleOf({ controller }: AgentHandle, { branches }: CompareSubject
   return t`Compare ${one.number} and ${other.number}: ${summarize(one.title, 24)}`;
 }
 
-class ComparePage implements Page {
+/** Sets two branches side by side, and follows them as they grow. */
+export class ComparePage implements Page {
   /** The rows are compared again only when the data of a branch has changed. */
   private rows:
     | { states: string; abort: AbortController; outcome: Promise<DataOutcome>; known?: DataOutcome }
     | undefined;
 
   constructor(
-    private readonly tab: Tab<CompareSubject>,
+    private readonly tab: PageTab<CompareSubject>,
     private readonly focus: Focus,
     private readonly chat: ChatPanel,
-  ) {
-    tab.own({ dispose: () => this.rows?.abort.abort() });
-  }
+  ) {}
 
   follows(change: Change): boolean {
     const conversations = this.tab.subject.branches.map(conversationOf);
     return change.kind !== 'event' || conversations.includes(conversationOf(change.event.id));
   }
 
+  /** Resolves to what `spotter diff --json` prints. */
   async compare(branches: [string, string]): Promise<object> {
     this.tab.change({ branches });
     const comparison = await compareBranches(this.tab.agent.controller, ...branches);
@@ -115,7 +89,8 @@ class ComparePage implements Page {
     if (this.rows?.states === states) return this.rows;
     this.rows?.abort.abort();
     const abort = new AbortController();
-    const outcome = compareData(this.tab.agent.controller.data, comparison, abort.signal).catch((error: unknown) => ({
+    const signal = AbortSignal.any([abort.signal, this.tab.closed]);
+    const outcome = compareData(this.tab.agent.controller.data, comparison, signal).catch((error: unknown) => ({
       error: messageOf(error),
     }));
     const rows = { states, abort, outcome };

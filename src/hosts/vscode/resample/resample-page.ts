@@ -8,64 +8,34 @@ import { shortDigest } from '../../../features/cases/digest';
 import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../../../features/resample/plan';
 import { findingsOf, resampleReport } from '../../../features/resample/report';
 import { sample, type Tallies, type Tally } from '../../../features/resample/sampling';
-import { resampleTitle, resampleView } from '../../../features/resample/view';
+import { resampleView } from '../../../features/resample/view';
 import type { ResamplePageView, ResampleRequest } from '../../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
-import type { AgentHandle } from '../agents/agent-handle';
 import type { ChatPanel } from '../chat/chat-panel';
 import { prepareModel } from '../models/prepare-model';
-import type { Page, Subject, Tab } from '../pages/page';
-import { Pages } from '../pages/pages';
-import { besideAgentFile } from '../pages/tabs';
+import type { Page, PageTab, Subject } from '../pages/page-tab';
 import type { Services } from '../services';
 
 const timesKey = 'resampleTimes';
 
-interface ResampleSubject extends Subject {
+export interface ResampleSubject extends Subject {
   branch: string;
   step: string;
   /** The replies that have been paid for, by a digest of their request. */
   tallies: Record<string, Tally>;
 }
 
-/** Asks one decision many times. Its page follows the agent file, and keeps its replies until it is closed. */
-export class ResamplePanel {
-  private readonly pages: Pages<ResampleSubject, ResamplePage>;
-
-  constructor(
-    services: Services,
-    private readonly chat: ChatPanel,
-  ) {
-    this.pages = new Pages(services, {
-      name: 'resample',
-      // Replies that arrive behind another tab must reach the webview's state too.
-      options: { retainContextWhenHidden: true },
-      keyOf: ({ step }) => step,
-      titleOf: async ({ controller }, { branch, step }) =>
-        resampleTitle((await controller.open(branch)).tree, branch, step),
-      create: (tab) => new ResamplePage(tab, services, chat),
-    });
-  }
-
-  /** Given `times` it also asks, and resolves to what `spotter resample --json` prints. */
-  async show(agent: AgentHandle, key: string, times?: number): Promise<object | undefined> {
-    const { step } = await planResample(agent.controller, key, agent.runOptions().model);
-    const subject = { agent: agent.file, branch: step.branch, step: step.id, tallies: {} };
-    const page = await this.pages.show(subject, besideAgentFile(agent, this.chat.otherColumn));
-    return times === undefined ? undefined : page.ask(times, true);
-  }
-}
-
 const digestOf = memoByObject(({ identity }: Plan['arms'][number]) => shortDigest(identity));
 
-class ResamplePage implements Page {
+/** Asks one decision many times. It follows the agent file, and keeps its replies until it is closed. */
+export class ResamplePage implements Page {
   private plan: Plan | undefined;
   /** What the plan was last made from. */
   private plannedFrom: { file: unknown; choice: unknown; problem?: string } | undefined;
   private run: { abort: AbortController; done: number; total: number } | undefined;
 
   constructor(
-    private readonly tab: Tab<ResampleSubject>,
+    private readonly tab: PageTab<ResampleSubject>,
     private readonly services: Services,
     private readonly chat: ChatPanel,
   ) {
@@ -101,6 +71,7 @@ class ResamplePage implements Page {
     }
   }
 
+  /** Resolves to what `spotter resample --json` prints. */
   async ask(amount: unknown, afresh: boolean): Promise<object> {
     const times = checkedTimes(amount);
     if (this.run) throw new UserError(t`This decision is being resampled already. Wait for it, or stop it first.`);

@@ -2,7 +2,7 @@ import { basename, dirname, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { formatBytes, summarize } from '../../../base/text';
+import { formatBytes } from '../../../base/text';
 import { textDiff } from '../../../base/text-diff';
 import type { Turn } from '../../../core/log/turns';
 import type { Case } from '../../../features/cases/case';
@@ -13,12 +13,9 @@ import { nameProblem, saveCase, trialText } from '../../../features/cases/save/s
 import { secretWarning } from '../../../features/cases/save/secrets';
 import type { Workshop } from '../../../features/cases/workshop';
 import type { DraftView, SaveCaseRequest, SaveCaseView, SavedView } from '../../webview/save-case/protocol';
-import { rangeOf, saveAgentFile, saveEdits } from '../agent-file/agent-document';
+import { rangeOf, saveEdits } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { ChatPanel } from '../chat/chat-panel';
-import type { Page, Subject, Tab } from '../pages/page';
-import { Pages } from '../pages/pages';
-import type { Services } from '../services';
+import type { Page, PageTab, Subject } from '../pages/page-tab';
 import { showText } from '../ui/show-text';
 import type { CaseRuns } from './case-runs';
 import type { CaseTree } from './case-tree';
@@ -48,51 +45,26 @@ interface Testing {
   runs: CaseRuns;
 }
 
-interface SaveSubject extends Subject {
+export interface SaveSubject extends Subject {
   branch: string;
   turn: string;
   /** So that a reload does not offer to save it twice. */
   saved?: SavedView;
 }
 
-/** Shows what saving a turn as a case would write, and writes it when the user says so. */
-export class SavePanel {
-  private readonly pages: Pages<SaveSubject, SavePage>;
-
-  constructor(
-    services: Services,
-    private readonly chat: ChatPanel,
-    testing: Testing,
-  ) {
-    this.pages = new Pages(services, {
-      name: 'saveCase',
-      keyOf: ({ branch, turn }) => `${branch} ${turn}`,
-      titleOf: async (agent, { branch, turn }) =>
-        t`Save as test: ${summarize((await turnAt(agent, branch, turn)).event.text, 24)}`,
-      create: (tab) => new SavePage(tab, testing),
-    });
-  }
-
-  /** With no key, the branch's last turn. */
-  async show(agent: AgentHandle, branch: string, key: string | undefined): Promise<void> {
-    const turn = (await turnAt(agent, branch, key)).key;
-    await saveAgentFile(agent);
-    const page = await this.pages.show({ agent: agent.file, branch, turn }, { column: this.chat.otherColumn });
-    page.resetDraft();
-  }
-}
-
-async function turnAt({ controller }: AgentHandle, branch: string, key: string | undefined): Promise<Turn> {
+/** With no key, the branch's last turn. */
+export async function turnAt({ controller }: AgentHandle, branch: string, key: string | undefined): Promise<Turn> {
   return turnsUpTo((await controller.open(branch)).tree, branch, key).at(-1) as Turn;
 }
 
-class SavePage implements Page {
+/** Shows what saving a turn as a case would write, and writes it when the user says so. */
+export class SavePage implements Page {
   private drafting: { abort: AbortController; draft?: Draft; error?: unknown } | undefined;
   private name: string | undefined;
   private isSaving = false;
 
   constructor(
-    private readonly tab: Tab<SaveSubject>,
+    private readonly tab: PageTab<SaveSubject>,
     private readonly testing: Testing,
   ) {
     tab.own({ dispose: () => this.drafting?.abort.abort() });
@@ -122,7 +94,7 @@ class SavePage implements Page {
   async handle(request: SaveCaseRequest): Promise<void> {
     const { saved } = this.tab.subject;
     const draft = this.drafting?.draft;
-    if (request.type === 'cancel') this.tab.close();
+    if (request.type === 'cancel') this.tab.panel.dispose();
     else if (saved) await this.reveal(saved.name, request.type);
     else if ('name' in request && !this.isSaving) {
       this.name = request.name;

@@ -11,47 +11,20 @@ import { outcomeState } from '../../../views/wording';
 import type { TryRequest, TryResult, TryView } from '../../webview/try/protocol';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { ChatPanel } from '../chat/chat-panel';
-import type { Page, Subject, Tab } from '../pages/page';
-import { Pages } from '../pages/pages';
-import { besideAgentFile } from '../pages/tabs';
-import type { Services } from '../services';
+import type { Page, PageTab, Subject } from '../pages/page-tab';
 
-interface TrySubject extends Subject {
+export interface TrySubject extends Subject {
   tool: string;
   /** The last run's result, and the tool as it was then. */
   last?: { name: string; definition: string; shown: TryResult };
 }
 
 /** A form that calls one tool with no model. */
-export class TryPanel {
-  private readonly pages: Pages<TrySubject, TryPage>;
-
-  constructor(
-    services: Services,
-    private readonly chat: ChatPanel,
-  ) {
-    this.pages = new Pages(services, {
-      name: 'try',
-      keyOf: ({ tool }) => tool,
-      titleOf: async (_agent, { tool }) => t`Try: ${tool}`,
-      create: (tab) => new TryPage(tab),
-    });
-  }
-
-  async show(agent: AgentHandle, tool: string): Promise<void> {
-    await saveAgentFile(agent);
-    agent.invalidate();
-    toolIn(await setupOf(agent), tool);
-    await this.pages.show({ agent: agent.file, tool }, besideAgentFile(agent, this.chat.otherColumn));
-  }
-}
-
-class TryPage implements Page {
+export class TryPage implements Page {
   private names: string[] = [];
   private running: AbortController | undefined;
 
-  constructor(private readonly tab: Tab<TrySubject>) {}
+  constructor(private readonly tab: PageTab<TrySubject>) {}
 
   async view(): Promise<TryView> {
     const { tool, definition } = await this.asSaved();
@@ -104,13 +77,13 @@ class TryPage implements Page {
   }
 }
 
-async function setupOf(handle: AgentHandle): Promise<Setup> {
+export async function setupOf(handle: AgentHandle): Promise<Setup> {
   const { agent, problems } = await handle.checked();
   if (!agent) throw new BadFile(errorsAmong(problems));
   return agent.setup;
 }
 
-function toolIn(setup: Setup, name: string): Tool {
+export function toolIn(setup: Setup, name: string): Tool {
   const tool = findTool(setup, name);
   if (tool) return tool;
   throw new UserError(t`The agent file no longer has a tool named ${name}. Choose Try above one of its tools.`);

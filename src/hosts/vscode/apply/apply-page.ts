@@ -1,4 +1,4 @@
-import { basename, dirname, parse } from 'node:path';
+import { dirname, parse } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
@@ -18,8 +18,7 @@ import { originOf } from '../../../views/branch-origin';
 import { redoneViews } from '../../../views/data/redone';
 import type { ApplyRequest, ApplyView } from '../../webview/apply/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
-import type { Page, Subject, Tab } from '../pages/page';
-import { Pages } from '../pages/pages';
+import type { Page, PageTab, Subject } from '../pages/page-tab';
 import type { Services } from '../services';
 import { coalesce } from '../ui/coalesce';
 import { askNewPath } from '../ui/new-path';
@@ -28,29 +27,12 @@ import { openAllChanges } from './all-changes';
 const maxRowsPerTable = 1000;
 
 /** Shows the rows that the branch in the chat has not applied yet, and writes them when the user says so. */
-export class ApplyPanel {
-  private readonly pages: Pages<Subject, ApplyPage>;
-
-  constructor(private readonly services: Services) {
-    this.pages = new Pages(services, {
-      name: 'apply',
-      keyOf: () => '',
-      titleOf: async (agent) => t`Apply to ${basename(await databaseOf(agent))}`,
-      create: (tab) => new ApplyPage(tab, services),
-    });
-  }
-
-  async show(column: vscode.ViewColumn): Promise<void> {
-    await this.pages.show({ agent: this.services.actions.requireAgent().file }, { column });
-  }
-}
-
-class ApplyPage implements Page {
+export class ApplyPage implements Page {
   /** What came of the last apply, for as long as the branch has these steps pending. */
   private last: { branch: string; pending: string[]; view: ApplyView; changes?: Changes } | undefined;
 
   constructor(
-    private readonly tab: Tab<Subject>,
+    private readonly tab: PageTab<Subject>,
     private readonly services: Services,
   ) {
     // Checking for conflicts locks the file for a moment, so it is done at most once a second.
@@ -142,7 +124,7 @@ function pendingChanges(tree: EventTree, branch: string): Unapplied {
   return unappliedOf(tree, branch, dataAfter(tree.path(branch)));
 }
 
-async function databaseOf(agent: AgentHandle): Promise<string> {
+export async function databaseOf(agent: AgentHandle): Promise<string> {
   return (await agent.checked()).agent?.database?.name ?? t`the database`;
 }
 
