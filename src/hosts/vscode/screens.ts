@@ -1,3 +1,4 @@
+import type { ChatRequest } from '../webview/protocol';
 import { registerAgentFile } from './agent-file/commands';
 import { registerApply } from './apply/commands';
 import { registerCases } from './cases/commands';
@@ -34,11 +35,9 @@ export function registerScreens(services: Services): Commands {
   const { agents, context, focus } = services;
   // These are used by more than one screen.
   const rows = new MessageRows(agents, focus);
-  const json = new JsonDocuments(agents, rows);
-  const chat: ChatPanel = new ChatPanel(agents, focus, (request) =>
-    handleChatRequest(request, services, { chat, rows, json }),
-  );
-  context.subscriptions.push(json, chat);
+  const json = new JsonDocuments(agents, rows, context.subscriptions);
+  const onRequest = (request: ChatRequest): unknown => handleChatRequest(request, services, { chat, rows, json });
+  const chat = new ChatPanel(agents, focus, onRequest, context.subscriptions);
   return {
     ...registerChat(services, chat),
     ...registerMessages(services, { chat, rows, json }),

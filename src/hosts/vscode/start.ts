@@ -22,11 +22,11 @@ export function start(context: vscode.ExtensionContext): Agents {
       python: () => vscode.workspace.getConfiguration('spotter').get<string>('python') || undefined,
     },
     context.workspaceState,
+    context.subscriptions,
   );
   const focus = new Focus(agents, context.workspaceState);
   registerCommands(context, registerScreens({ context, agents, focus, actions: new Actions(focus) }), agents.ready);
   context.subscriptions.push(
-    agents,
     models.onDidChange(() => agents.recheckModels()),
     publishContextKeys(agents, focus),
     followOtherWriters(agents, focus),

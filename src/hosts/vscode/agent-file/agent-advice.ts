@@ -3,16 +3,13 @@ import { adviceOn } from '../../../agent-file/editing/advice';
 import { ignoreAdviceEdit } from '../../../agent-file/editing/edits';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
-import { rangeOf, sourceOf } from './agent-document';
+import { diagnosticOf, sourceOf } from './agent-document';
 
 const { Information } = vscode.DiagnosticSeverity;
 
 export function adviceDiagnostics(document: vscode.TextDocument, agent: Agent): vscode.Diagnostic[] {
   return adviceOn(sourceOf(document), agent).map((advice) =>
-    Object.assign(new vscode.Diagnostic(rangeOf({ ...advice, severity: 'warning' }), advice.message, Information), {
-      source: 'Spotter',
-      code: advice.rule,
-    }),
+    Object.assign(diagnosticOf({ ...advice, severity: 'warning' }, Information), { code: advice.rule }),
   );
 }
 

@@ -15,6 +15,10 @@ export function rangeOf({ line, column, length }: Problem): vscode.Range {
   return new vscode.Range(line - 1, column - 1, line - 1, column - 1 + length);
 }
 
+export function diagnosticOf(problem: Problem, severity?: vscode.DiagnosticSeverity): vscode.Diagnostic {
+  return Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message, severity), { source: 'Spotter' });
+}
+
 /** Shows the agent file where it is already open, at a line or at the value with this path. */
 export async function openAgentFile(
   agent: AgentHandle,

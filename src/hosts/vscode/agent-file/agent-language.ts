@@ -6,7 +6,7 @@ import type { TableInfo } from '../../../core/ports/table-info';
 import { type Agents, isAgentDocument } from '../agents/agents';
 import { coalesce } from '../ui/coalesce';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
-import { rangeOf, sourceOf } from './agent-document';
+import { diagnosticOf, sourceOf } from './agent-document';
 import { registerAgentLenses } from './agent-lenses';
 
 const selector: vscode.DocumentSelector = { scheme: 'file', pattern: agentFileGlob };
@@ -36,12 +36,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     const advice = result.agent ? adviceDiagnostics(document, result.agent) : [];
     if (document.version !== version) return;
     const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
-    const found = problems.map((problem) =>
-      Object.assign(
-        new vscode.Diagnostic(rangeOf(problem), problem.message, problem.severity === 'error' ? error : warning),
-        { source: 'Spotter' },
-      ),
-    );
+    const found = problems.map((problem) => diagnosticOf(problem, problem.severity === 'error' ? error : warning));
     diagnostics.set(document.uri, [...found, ...advice]);
   };
   const checkWaiting = coalesce(200, async () => {

@@ -14,11 +14,10 @@ export function isAgentDocument(document: vscode.TextDocument): boolean {
 }
 
 /** The workspace's agent files, kept in step with the disk. */
-export class Agents implements vscode.Disposable {
+export class Agents {
   private readonly handles = new Map<string, { handle: AgentHandle; watchers: vscode.Disposable }>();
   private readonly changed = new vscode.EventEmitter<{ agent?: AgentHandle; change?: Change }>();
   private readonly filesChanged = new vscode.EventEmitter<AgentHandle>();
-  private readonly subscriptions: vscode.Disposable[];
   /** `change` is the controller's. Without it, something else about the agent, or the list of them, has changed. */
   readonly onDidChange = this.changed.event;
   /** The agent file, or a file beside it such as its database. */
@@ -31,10 +30,11 @@ export class Agents implements vscode.Disposable {
   constructor(
     readonly host: Host,
     readonly memory: vscode.Memento,
+    subscriptions: vscode.Disposable[],
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher(agentFileGlob);
     const noticeFile = (uri: vscode.Uri): Promise<void> => this.ready.then(() => this.noticeFile(uri.fsPath));
-    this.subscriptions = [
+    subscriptions.push(
       watcher,
       watcher.onDidCreate(noticeFile),
       watcher.onDidChange(noticeFile),
@@ -61,7 +61,7 @@ export class Agents implements vscode.Disposable {
       }),
       // The user may have logged in to AWS in another window.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.recheckModels()),
-    ];
+    );
     this.ready = this.scan();
   }
 
@@ -108,10 +108,6 @@ export class Agents implements vscode.Disposable {
 
   async close(): Promise<void> {
     await Promise.all(this.all.map((agent) => this.remove(agent.file)));
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   private invalidate(agent: AgentHandle): void {

@@ -5,7 +5,7 @@ import { agentFileGlob, maxFileBytes } from '../../../agent-file/names';
 import { readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
-import type { Problem, Schemas } from '../../../base/problems';
+import type { Schemas } from '../../../base/problems';
 import { summarize } from '../../../base/text';
 import type { Case } from '../../../features/cases/case';
 import {
@@ -16,7 +16,7 @@ import {
   isCasesText,
   loadCases,
 } from '../../../features/cases/file/cases-file';
-import { rangeOf } from '../agent-file/agent-document';
+import { diagnosticOf, rangeOf } from '../agent-file/agent-document';
 import { coalesce } from '../ui/coalesce';
 
 function labelOf(text: string): string {
@@ -24,14 +24,16 @@ function labelOf(text: string): string {
 }
 
 /** The workspace's cases as the Testing view lists them, and what is wrong in their files, as they are typed. */
-export class CaseTree implements vscode.Disposable {
+export class CaseTree {
   readonly tests = vscode.tests.createTestController('spotter', 'Spotter');
   private readonly diagnostics = vscode.languages.createDiagnosticCollection('spotter-cases');
   private readonly files = new Map<string, CasesFile>();
-  private readonly subscriptions: vscode.Disposable[];
   private readonly oneAtATime = pLimit(1);
 
-  constructor(private readonly schemas: Schemas) {
+  constructor(
+    private readonly schemas: Schemas,
+    subscriptions: vscode.Disposable[],
+  ) {
     const waiting = new Map<string, vscode.Uri>();
     const readWaiting = coalesce(200, async () => {
       for (const [key, uri] of waiting) {
@@ -55,7 +57,7 @@ export class CaseTree implements vscode.Disposable {
     const changes = vscode.workspace.createFileSystemWatcher(casesFileGlob);
     const anyFile = vscode.workspace.createFileSystemWatcher('**/*', false, true, false);
     const agentChanges = vscode.workspace.createFileSystemWatcher(agentFileGlob);
-    this.subscriptions = [
+    subscriptions.push(
       ...[this.tests, this.diagnostics, changes, anyFile, agentChanges],
       agentChanges.onDidChange((uri) => this.markResultsOutdated(uri)),
       changes.onDidChange(schedule),
@@ -65,7 +67,7 @@ export class CaseTree implements vscode.Disposable {
       vscode.workspace.onDidChangeTextDocument(({ document }) => schedule(document.uri)),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => schedule(uri)),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.scan()),
-    ];
+    );
     for (const { uri } of vscode.workspace.textDocuments) schedule(uri);
     this.tests.refreshHandler = () => this.scan();
     this.tests.resolveHandler = async (item) => void (item || (await this.scan()));
@@ -83,10 +85,6 @@ export class CaseTree implements vscode.Disposable {
   itemOf({ file, name }: Case): vscode.TestItem | undefined {
     const id = vscode.Uri.file(file).fsPath;
     return this.tests.items.get(id)?.children.get(caseId(name));
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   async scan(): Promise<void> {
@@ -114,7 +112,10 @@ export class CaseTree implements vscode.Disposable {
 
   private show(uri: vscode.Uri, found: CasesFile | undefined): void {
     const { fsPath: file } = uri;
-    this.diagnostics.set(uri, found?.problems.map(diagnosticOf));
+    this.diagnostics.set(
+      uri,
+      found?.problems.map((problem) => diagnosticOf(problem)),
+    );
     if (!found) {
       this.files.delete(file);
       this.tests.items.delete(file);
@@ -140,8 +141,4 @@ export class CaseTree implements vscode.Disposable {
 /** An id may not hold a NUL. */
 function caseId(name: string): string {
   return JSON.stringify(name);
-}
-
-function diagnosticOf(problem: Problem): vscode.Diagnostic {
-  return Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' });
 }

@@ -14,7 +14,7 @@ import { SavePage, type SaveSubject, turnAt } from './save-page';
 export function registerCases(services: Services, chat: ChatPanel): Commands {
   const { actions, agents, context, focus } = services;
   const workshop = openWorkshop(agents.host);
-  const tree = new CaseTree(workshop.schemas);
+  const tree = new CaseTree(workshop.schemas, context.subscriptions);
   const runs = new CaseRuns(services, chat, workshop, tree);
   const pages = new Pages<SaveSubject, SavePage>(services, {
     name: 'saveCase',
@@ -23,7 +23,7 @@ export function registerCases(services: Services, chat: ChatPanel): Commands {
       t`Save as test: ${summarize((await turnAt(agent, branch, turn)).event.text, 24)}`,
     create: (tab) => new SavePage(tab, { workshop, tree, runs }),
   });
-  context.subscriptions.push(tree, runs, workshop);
+  context.subscriptions.push(runs, workshop);
   return {
     /** From a turn's node, with a turn's key, or for the selected turn, which is the last when none is. */
     async saveAsTest(target: Target | string) {

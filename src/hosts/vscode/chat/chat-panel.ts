@@ -12,7 +12,7 @@ import { chatState } from './chat-state';
 const viewType = 'spotter.chat';
 
 /** The one chat, in the editor area. Its page holds nothing, so it can be hidden, closed or reloaded at any time. */
-export class ChatPanel implements vscode.Disposable {
+export class ChatPanel {
   readonly drafts: Drafts;
   private open: { panel: vscode.WebviewPanel; page: WebPage<ChatRequest, ChatUpdate> } | undefined;
   /** Each turn as the page has it, so that only those that changed are sent again. */
@@ -25,7 +25,6 @@ export class ChatPanel implements vscode.Disposable {
   /** The draft that the page has in its box, and its text when the focus first moved after that. */
   private draftShown: string | undefined;
   private left: ChatState['left'];
-  private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(15, () => this.sendState());
   private readonly stream = coalesce(40, () => {
     const live = this.focus.agent?.controller.live(this.focus.branch);
@@ -36,9 +35,10 @@ export class ChatPanel implements vscode.Disposable {
     private readonly agents: Agents,
     private readonly focus: Focus,
     private readonly onRequest: (request: ChatRequest) => unknown,
+    subscriptions: vscode.Disposable[],
   ) {
     this.drafts = new Drafts(agents.memory, this.refresh);
-    this.subscriptions = [
+    subscriptions.push(
       vscode.window.registerWebviewPanelSerializer(viewType, {
         deserializeWebviewPanel: async (panel) => this.adopt(panel),
       }),
@@ -57,7 +57,7 @@ export class ChatPanel implements vscode.Disposable {
         // An event with no edit is the one that says the file became dirty, or clean.
         if (contentChanges.length === 0 && document.uri.fsPath === focus.agent?.file) this.refresh();
       }),
-    ];
+    );
   }
 
   /** The column beside which files and JSON open, so that they do not cover the chat. */
@@ -97,10 +97,6 @@ export class ChatPanel implements vscode.Disposable {
     this.kept = key;
     if (reveal) this.afterState.push({ type: 'reveal', key });
     this.refresh();
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   private adopt(panel: vscode.WebviewPanel): void {

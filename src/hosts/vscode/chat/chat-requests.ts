@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
+import { own } from '../../../base/json';
 import { playWarning } from '../../../conversation/play';
 import { callsIn } from '../../../core/log/turns';
 import type { ChatRequest } from '../../webview/protocol';
@@ -18,6 +19,8 @@ interface Screens {
   json: JsonDocuments;
 }
 
+type Handlers = { [Request in ChatRequest as Request['type']]: (request: Request) => unknown };
+
 /** A conversation's first branch has its id, and the later ones add a rising number. */
 const byAge = (one: string, other: string): number => one.localeCompare(other, 'en', { numeric: true });
 
@@ -29,78 +32,51 @@ export async function handleChatRequest(
 ): Promise<unknown> {
   const agent = actions.requireAgent();
   const senderFor = (draft: string): QuestionSender => actions.questionSender(agents.open(chat.drafts.fileOf(draft)));
-  switch (request.type) {
-    case 'draft':
-      return chat.drafts.write(request.draft, request.text, request.includes);
+  const handlers: Handlers = {
+    draft: ({ draft, text, includes }) => chat.drafts.write(draft, text, includes),
     // A question is queued in chat-drafts.ts, which sends it through actions.ts to the controller.
-    case 'ask':
-      return chat.drafts.submit(request.draft, request.text, senderFor(request.draft), request.branch);
-    case 'suggest':
-      return chat.drafts.suggest(request.draft, request.text, senderFor(request.draft), request.branch);
-    case 'takeBack':
-      return chat.drafts.takeBack(request.draft, request.question);
-    case 'sendNow':
-      return chat.drafts.sendNow(request.draft, request.question);
-    case 'interrupt':
-      return actions.stop({ onlyIfRunning: true });
-    case 'stop':
-      return actions.stop();
-    case 'retry':
-      return actions.retry();
-    case 'answer':
-      return actions.answerByClick(request.stop, request.answer);
-    case 'editInput':
-      return actions.editInput(request.stop, request.json);
-    case 'rerun':
-      return actions.rerun(request.step, request);
-    case 'walk':
-      return actions.walk(request.by);
-    case 'select':
-      if (request.keep) chat.keep(request.keep, { reveal: false });
-      return focus.move(agent, { branch: focus.branch, key: request.key }, 'chat');
-    case 'showTurn':
-      return chat.keep(request.key, { reveal: true });
-    case 'showBranch':
-      return focus.move(agent, { branch: request.branch });
-    case 'toggleStepMode':
-      return focus.setStepMode(!focus.stepMode);
-    case 'chooseModel':
-      return chooseModel(agent, request.choice);
-    case 'newConversation':
-      return focus.move(agent, {});
-    case 'apply':
-      return vscode.commands.executeCommand('spotter.apply');
-    case 'showAllChanges': {
-      const call = callsIn((await actions.requireBranch()).turns).find(({ key }) => key === request.key);
+    ask: ({ draft, text, branch }) => chat.drafts.submit(draft, text, senderFor(draft), branch),
+    suggest: ({ draft, text, branch }) => chat.drafts.suggest(draft, text, senderFor(draft), branch),
+    takeBack: ({ draft, question }) => chat.drafts.takeBack(draft, question),
+    sendNow: ({ draft, question }) => chat.drafts.sendNow(draft, question),
+    interrupt: () => actions.stop({ onlyIfRunning: true }),
+    stop: () => actions.stop(),
+    retry: () => actions.retry(),
+    answer: ({ stop, answer }) => actions.answerByClick(stop, answer),
+    editInput: ({ stop, json }) => actions.editInput(stop, json),
+    rerun: (request) => actions.rerun(request.step, request),
+    walk: ({ by }) => actions.walk(by),
+    select({ keep, key }) {
+      if (keep) chat.keep(keep, { reveal: false });
+      return focus.move(agent, { branch: focus.branch, key }, 'chat');
+    },
+    showTurn: ({ key }) => chat.keep(key, { reveal: true }),
+    showBranch: ({ branch }) => focus.move(agent, { branch }),
+    toggleStepMode: () => focus.setStepMode(!focus.stepMode),
+    chooseModel: ({ choice }) => chooseModel(agent, choice),
+    newConversation: () => focus.move(agent, {}),
+    apply: () => vscode.commands.executeCommand('spotter.apply'),
+    async showAllChanges({ key }) {
+      const call = callsIn((await actions.requireBranch()).turns).find((each) => each.key === key);
       return openAllChanges(call?.record?.changes, chat.otherColumn);
-    }
-    case 'withdrawApproval':
-      return agent.controller.withdrawApproval(request.step);
-    case 'editing':
-      actions.editedStop = request.isOpen ? request.stop : undefined;
-      return undefined;
-    case 'checkModel':
-      return agent.invalidate();
-    case 'openAgentFile':
-      return openAgentFile(agent, chat.otherColumn, request.line ?? request.setting);
-    case 'openRequest':
-      return json.open(await rows.itemAt(request.key), 'request', chat.otherColumn);
-    case 'checkCall': {
-      const warning = await playWarning(agent.controller, request.name, request.json);
+    },
+    withdrawApproval: ({ step }) => agent.controller.withdrawApproval(step),
+    editing({ isOpen, stop }) {
+      actions.editedStop = isOpen ? stop : undefined;
+    },
+    checkModel: () => agent.invalidate(),
+    openAgentFile: ({ line, setting }) => openAgentFile(agent, chat.otherColumn, line ?? setting),
+    openRequest: async ({ key }) => json.open(await rows.itemAt(key), 'request', chat.otherColumn),
+    async checkCall({ name, json }) {
+      const warning = await playWarning(agent.controller, name, json);
       if (warning) throw new UserError(warning);
-      return undefined;
-    }
+    },
     // The page never names a command, and passes only text to these.
-    case 'saveAsTest':
-      return vscode.commands.executeCommand('spotter.saveAsTest', String(request.turn));
-    case 'resample':
-      return vscode.commands.executeCommand('spotter.resample', String(request.reply));
-    case 'compare':
-      return vscode.commands.executeCommand(
-        'spotter.compareBranches',
-        ...[String(request.shown), String(request.other)].sort(byAge),
-      );
-    case 'copy':
-      return vscode.env.clipboard.writeText(request.text);
-  }
+    saveAsTest: ({ turn }) => vscode.commands.executeCommand('spotter.saveAsTest', String(turn)),
+    resample: ({ reply }) => vscode.commands.executeCommand('spotter.resample', String(reply)),
+    compare: ({ shown, other }) =>
+      vscode.commands.executeCommand('spotter.compareBranches', ...[String(shown), String(other)].sort(byAge)),
+    copy: ({ text }) => vscode.env.clipboard.writeText(text),
+  };
+  return own(handlers, request.type)?.(request as never);
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { showError } from '../ui/show-error';
+import { showingUserErrors } from '../ui/show-error';
 import { isMessageItem } from './targets';
 
 export type Commands = Record<string, (...parameters: never[]) => unknown>;
@@ -26,16 +26,11 @@ export function registerCommands(context: vscode.ExtensionContext, commands: Com
   for (const name of names) {
     const command = commands[name.replace(rowPrefix, '')];
     if (!command) throw new Error(`The command ${name} has no code.`);
-    const run = async (...parameters: unknown[]): Promise<unknown> => {
-      try {
+    const run = (...parameters: unknown[]): Promise<unknown> =>
+      showingUserErrors(async () => {
         await ready;
-        return await command(...(parametersFor(name, parameters) as never[]));
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        showError(error);
-        return undefined;
-      }
-    };
+        return command(...(parametersFor(name, parameters) as never[]));
+      });
     context.subscriptions.push(vscode.commands.registerCommand(prefix + name, run));
   }
 }

@@ -5,7 +5,7 @@ import type { Services } from '../services';
 import { DatabaseView } from './database-view';
 
 export function registerDatabase({ actions, agents, context, focus }: Services): Commands {
-  context.subscriptions.push(new DatabaseView(agents, focus, actions));
+  new DatabaseView(agents, focus, actions, context.subscriptions);
   return {
     async showDatabase(target: Target) {
       if (isMessageItem(target)) focus.move(target.agent, { branch: target.node.branch, key: target.node.key });

@@ -27,7 +27,7 @@ interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied
 }
 
 /** The Database view: the tables as of the selected step. */
-export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposable {
+export class DatabaseView implements vscode.WebviewViewProvider {
   private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
   private readonly browser = new TableBrowser();
   private stepData: Promise<StepData> | undefined;
@@ -36,7 +36,6 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
   private serial = 0;
   private isPageEmpty = true;
   private answered: TablesAnswer | undefined;
-  private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(20, async () => {
     if (!this.open?.view.visible) return;
     const { signal } = this.browser;
@@ -50,8 +49,9 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
     private readonly agents: Agents,
     private readonly focus: Focus,
     private readonly actions: Actions,
+    subscriptions: vscode.Disposable[],
   ) {
-    this.subscriptions = [
+    subscriptions.push(
       vscode.window.registerWebviewViewProvider('spotter.database', this),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.reload()),
       focus.onDidMove(() => {
@@ -59,7 +59,7 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
         this.open?.page.update({ type: 'moved' });
         this.reload();
       }),
-    ];
+    );
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -75,10 +75,6 @@ export class DatabaseView implements vscode.WebviewViewProvider, vscode.Disposab
       this.open = undefined;
       this.releaseData();
     });
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   private async handle(request: DatabaseRequest): Promise<unknown> {

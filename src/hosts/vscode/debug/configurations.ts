@@ -13,7 +13,7 @@ import type { ChatPanel } from '../chat/chat-panel';
 import { pickAgent } from '../commands/targets';
 import type { Services } from '../services';
 import { pickOrType } from '../ui/pick-or-type';
-import { showError } from '../ui/show-error';
+import { showingUserErrors } from '../ui/show-error';
 
 export const debugType = 'spotter';
 
@@ -128,16 +128,5 @@ function checkTypes(given: Configuration): void {
   const { context = {} } = given;
   if (!isObject(context) || Object.values(context).some((value) => typeof value === 'object' && value !== null)) {
     throw new UserError(t`"context" in launch.json must map names to texts, numbers or booleans.`);
-  }
-}
-
-/** A launch that is refused ends quietly, after its reason has been shown. */
-async function showingUserErrors<T>(task: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await task();
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    showError(error);
-    return undefined;
   }
 }

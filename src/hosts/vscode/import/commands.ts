@@ -8,7 +8,7 @@ import type { History } from '../../../features/import/read-history';
 import { readHistoryInWorker } from '../../../features/import/read-in-worker';
 import type { Report } from '../../../views/report';
 import { reportOf } from '../../../views/report';
-import { rangeOf } from '../agent-file/agent-document';
+import { diagnosticOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
 import type { ChatPanel } from '../chat/chat-panel';
@@ -41,9 +41,7 @@ export function registerImport(services: Services, chat: ChatPanel): Commands {
     const document = await (uri
       ? vscode.workspace.openTextDocument(uri)
       : vscode.workspace.openTextDocument({ content: await textOfSource(from), language: 'plaintext' }));
-    const found = problems.map((problem) =>
-      Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message), { source: 'Spotter' }),
-    );
+    const found = problems.map((problem) => diagnosticOf(problem));
     diagnostics.set(document.uri, found);
     const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
     const viewColumn = shown?.viewColumn ?? chat.otherColumn;

@@ -18,7 +18,7 @@ export function registerMessages(
   { actions, agents, context, focus }: Services,
   { chat, rows, json }: { chat: ChatPanel; rows: MessageRows; json: JsonDocuments },
 ): Commands {
-  context.subscriptions.push(new MessagesTree(rows, agents, focus, () => chat.showIfClosed()));
+  new MessagesTree(rows, agents, focus, () => chat.showIfClosed(), context.subscriptions);
 
   const conversationFor = async (target: Target): Promise<{ id: string; title: string; agent: AgentHandle }> => {
     const { agent, node } = isMessageItem(target) ? target : await rows.itemAt(undefined);

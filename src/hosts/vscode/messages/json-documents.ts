@@ -14,22 +14,22 @@ interface Address {
 }
 
 /** Read-only JSON for any node of the Messages tree. An open document follows the conversation as it grows. */
-export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode.Disposable {
+export class JsonDocuments implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  private readonly subscriptions: vscode.Disposable[];
 
   constructor(
     private readonly agents: Agents,
     private readonly tree: MessageRows,
+    subscriptions: vscode.Disposable[],
   ) {
     const refresh = coalesce(200, () => {
       for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === scheme) this.changed.fire(uri);
     });
-    this.subscriptions = [
+    subscriptions.push(
       vscode.workspace.registerTextDocumentContentProvider(scheme, this),
       agents.onDidChange(({ change }) => change?.kind !== 'delta' && refresh()),
-    ];
+    );
   }
 
   async open({ agent, node }: MessageItem, part: Address['part'], viewColumn: vscode.ViewColumn): Promise<void> {
@@ -53,9 +53,5 @@ export class JsonDocuments implements vscode.TextDocumentContentProvider, vscode
       (parent?.node.tags.includes('conversation') ? parent : undefined);
     const value = item ? item.node[part]?.() : t`This is no longer part of a conversation.`;
     return `${JSON.stringify(value ?? null, null, 2)}\n`;
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 }

@@ -11,7 +11,7 @@ import { rowDecorations, treeItemOf } from './tree-item';
 const chooseCommand = '_spotter.chooseRow';
 
 /** The Messages view. It follows the other views while it is visible, and never opens or takes the keyboard. */
-export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscode.Disposable {
+export class MessagesTree implements vscode.TreeDataProvider<MessageItem> {
   private readonly changed = new vscode.EventEmitter<MessageItem[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('spotter.messages', {
@@ -19,7 +19,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     showCollapseAll: true,
   });
   private readonly drawn = new DrawnRows<MessageItem>((parent) => this.rows.under(parent), treeItemOf);
-  private readonly subscriptions: vscode.Disposable[];
   private readonly refresh = coalesce(40, () => this.redraw());
   /** The user has chosen a row that VS Code cannot name until it has been drawn again. */
   private isChoosing = false;
@@ -38,8 +37,9 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
     agents: Agents,
     private readonly focus: Focus,
     private readonly onChosen: () => void,
+    subscriptions: vscode.Disposable[],
   ) {
-    this.subscriptions = [
+    subscriptions.push(
       this.view,
       vscode.window.registerFileDecorationProvider(rowDecorations),
       vscode.commands.registerCommand(chooseCommand, () => this.choose()),
@@ -52,7 +52,7 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
         if (origin !== 'tree') this.chosen = this.lastRevealed = undefined;
         this.refresh();
       }),
-    ];
+    );
   }
 
   getChildren(parent?: MessageItem): Promise<MessageItem[]> {
@@ -79,10 +79,6 @@ export class MessagesTree implements vscode.TreeDataProvider<MessageItem>, vscod
       collapsibleState: children ? (expanded ? Expanded : Collapsed) : None,
       command: branch ? { command: chooseCommand, title: t`Select` } : undefined,
     };
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   private choose(): void {

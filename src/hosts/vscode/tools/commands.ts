@@ -63,7 +63,7 @@ async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonO
 }
 
 export function registerTools(services: Services, chat: ChatPanel): Commands {
-  services.context.subscriptions.push(new ToolsTree(services.agents, services.focus));
+  new ToolsTree(services.agents, services.focus, services.context.subscriptions);
   const pages = new Pages<TrySubject, TryPage>(services, {
     name: 'try',
     keyOf: ({ tool }) => tool,

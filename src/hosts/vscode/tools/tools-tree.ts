@@ -43,21 +43,21 @@ function treeItemOf({ agent, tool }: ToolItem): vscode.TreeItem {
 }
 
 /** The Tools view: the tools of the agent in focus, as its saved file has them. */
-export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disposable {
+export class ToolsTree implements vscode.TreeDataProvider<ToolItem> {
   private readonly changed = new vscode.EventEmitter<ToolItem[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('spotter.tools', { treeDataProvider: this });
   private readonly rows = new DrawnRows<ToolItem>(async (parent) => (parent ? [] : this.readRows()), treeItemOf);
-  private readonly subscriptions: vscode.Disposable[];
   /** One at a time, or an edit would take the one before it, not yet saved, for the user's own. */
   private edits: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly agents: Agents,
     private readonly focus: Focus,
+    subscriptions: vscode.Disposable[],
   ) {
     const refresh = coalesce(60, () => this.redraw());
-    this.subscriptions = [
+    subscriptions.push(
       this.view,
       agents.onDidChange(({ change }) => change || refresh()),
       focus.onDidMove(refresh),
@@ -66,7 +66,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
         for (const [item, state] of items)
           this.edits = this.edits.then(() => this.check(item, state === vscode.TreeItemCheckboxState.Checked));
       }),
-    ];
+    );
   }
 
   getChildren(): Promise<ToolItem[]> {
@@ -76,10 +76,6 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem>, vscode.Disp
   getTreeItem(element: ToolItem): vscode.TreeItem {
     const command = { command: 'spotter.goToTool', title: t`Go to Definition`, arguments: [element] };
     return Object.assign(treeItemOf(element), { command });
-  }
-
-  dispose(): void {
-    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   private async readRows(): Promise<ToolItem[]> {

@@ -45,19 +45,19 @@ function itemOf(choice: string | vscode.QuickPickItem): vscode.QuickPickItem {
   return typeof choice === 'string' ? { label: choice } : choice;
 }
 
-export function showInputBox({
-  placeHolder: placeholder,
-  validateInput,
-  ...options
-}: vscode.InputBoxOptions = {}): Promise<string | undefined> {
-  const box = Object.assign(vscode.window.createInputBox(), options, { placeholder });
+interface InputOptions extends Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value'> {
+  validateInput?(text: string): string | undefined | Promise<string | undefined>;
+}
+
+export function showInputBox({ validateInput, ...options }: InputOptions): Promise<string | undefined> {
+  const box = Object.assign(vscode.window.createInputBox(), options);
   const isValid = async (text: string): Promise<boolean> => {
-    const problem = (await validateInput?.(text)) || undefined;
+    const problem = await validateInput?.(text);
     if (text === box.value) box.validationMessage = problem;
-    return !problem || (typeof problem !== 'string' && problem.severity !== vscode.InputBoxValidationSeverity.Error);
+    return !problem;
   };
   box.onDidChangeValue(isValid);
-  return ask(box, options, async () => {
+  return ask(box, {}, async () => {
     const text = box.value;
     return (await isValid(text)) ? text : undefined;
   });

@@ -38,7 +38,6 @@ export function registerWalkthrough(services: Services, chat: ChatPanel): Comman
   });
   const onChange = (): unknown => awaited && checkGoal();
   context.subscriptions.push(
-    panel,
     agents.onDidChange(onChange),
     focus.onDidMove(onChange),
     vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {

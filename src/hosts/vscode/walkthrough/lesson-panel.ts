@@ -21,20 +21,20 @@ interface Handlers {
  * The walkthrough's page, and how far the learner has got. VS Code's own page for walkthroughs hides their diagrams and
  * tables in any column that leaves room for the chat.
  */
-export class LessonPanel implements vscode.Disposable {
+export class LessonPanel {
   private open: { panel: vscode.WebviewPanel; page: WebPage<LessonRequest, LessonUpdate> } | undefined;
   private reading: Promise<Step[]> | undefined;
   private progress: Progress;
-  private readonly serializer: vscode.Disposable;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly handlers: Handlers,
   ) {
     this.progress = context.globalState.get(progressKey, { done: [] });
-    this.serializer = vscode.window.registerWebviewPanelSerializer(viewType, {
+    const serializer = vscode.window.registerWebviewPanelSerializer(viewType, {
       deserializeWebviewPanel: async (panel) => this.adopt(panel),
     });
+    context.subscriptions.push(serializer);
   }
 
   get steps(): Promise<Step[]> {
@@ -59,10 +59,6 @@ export class LessonPanel implements vscode.Disposable {
 
   markDone(step: string): Promise<void> {
     return this.saveProgress({ done: [...new Set(this.progress.done).add(step)] });
-  }
-
-  dispose(): void {
-    this.serializer.dispose();
   }
 
   private adopt(panel: vscode.WebviewPanel): void {
