@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
 import type { WholeChatState } from '../protocol';
-import { Banner, Button, Icon, IconButton } from '../shared/controls';
+import { Banner, Button, Icon, IconButton, Link } from '../shared/controls';
 import { Spending } from './context-chart';
 import { send, useRefusal } from './send';
 
@@ -21,10 +21,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           <strong>{t`The agent file has errors, so nothing can run.`}</strong>
           {problems.map(({ text, line }) => (
             <div key={`${line} ${text}`}>
-              <button type="button" class="link" onClick={() => send({ type: 'openAgentFile', line })}>
-                {t`Line ${line}`}
-              </button>
-              : {text}
+              <Link label={t`Line ${line}`} onClick={() => send({ type: 'openAgentFile', line })} />: {text}
             </div>
           ))}
         </Banner>
@@ -45,10 +42,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
       )}
       {databaseChanged && (
         <Banner tone="plain" icon="info">
-          {databaseChanged}{' '}
-          <button type="button" class="link" onClick={() => send({ type: 'newConversation' })}>
-            {t`Start afresh`}
-          </button>
+          {databaseChanged} <Link label={t`Start afresh`} onClick={() => send({ type: 'newConversation' })} />
         </Banner>
       )}
       {stale && !live && (
@@ -72,9 +66,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           <Icon name="unlock" />
           <span>
             {t`${tool} runs without asking in this conversation.`}{' '}
-            <button type="button" class="link" onClick={() => send({ type: 'withdrawApproval', step })}>
-              {t`Ask me again`}
-            </button>
+            <Link label={t`Ask me again`} onClick={() => send({ type: 'withdrawApproval', step })} />
           </span>
         </div>
       ))}
@@ -96,9 +88,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           />
           <IconButton label={t`Next step`} icon="arrow-down" onClick={() => send({ type: 'walk', by: 1 })} />
           <span>{t`Step ${walk.position} of ${walk.length}`}</span>
-          <button type="button" class="link" onClick={() => send({ type: 'select' })}>
-            {t`Back to the end`}
-          </button>
+          <Link label={t`Back to the end`} onClick={() => send({ type: 'select' })} />
         </div>
       )}
     </div>

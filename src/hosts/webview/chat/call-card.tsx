@@ -4,7 +4,7 @@ import { toneIcons } from '../../../views/tone';
 import type { ChatCall, ChatRequest } from '../protocol';
 import { Banner, Button, Icon } from '../shared/controls';
 import { ChangedRows } from '../shared/grid';
-import { Field, ResultFields } from '../shared/result';
+import { Field, ResultOrigin, ResultOutput, TextField } from '../shared/result';
 import { useRemembered } from '../shared/use-remembered';
 import { BranchSwitch, InlineEditor } from './parts';
 import { send } from './send';
@@ -76,12 +76,9 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
               {call.noChange}
             </Banner>
           )}
-          {result &&
-            (isExpanded ? (
-              <ResultFields result={result} onShowAll={showAll} />
-            ) : (
-              stop && <Preview call={call} onShowAll={showAll} />
-            ))}
+          {result && isExpanded && <ResultOutput result={result} onShowAll={showAll} />}
+          {result && isExpanded && <ResultOrigin result={result} />}
+          {!isExpanded && <Preview call={call} onShowAll={showAll} />}
           {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
           {stop && <StopControls key={stop.id} call={call} stop={stop} editing={editing} onEdit={setEditing} />}
           {step && !isRunning && (
@@ -96,14 +93,8 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
 function Arguments({ call }: { call: ChatCall }): JSX.Element {
   return (
     <>
-      <Field label={call.proposed ? t`Arguments, as you changed them` : t`Arguments`}>
-        <pre>{call.input}</pre>
-      </Field>
-      {call.proposed && (
-        <Field label={t`Proposed by the model`}>
-          <pre>{call.proposed}</pre>
-        </Field>
-      )}
+      <TextField label={call.proposed ? t`Arguments, as you changed them` : t`Arguments`} text={call.input} />
+      {call.proposed && <TextField label={t`Proposed by the model`} text={call.proposed} />}
     </>
   );
 }
@@ -118,11 +109,7 @@ function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShow
       </Field>
     );
   }
-  return (
-    <Field label={t`Result, as the model would get it`}>
-      <pre>{result.text}</pre>
-    </Field>
-  );
+  return <TextField label={t`Result, as the model would get it`} text={result.text} />;
 }
 
 interface RerunProps {

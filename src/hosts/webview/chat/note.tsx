@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
 import type { ChatNote, ChatState } from '../protocol';
-import { Banner, Button } from '../shared/controls';
+import { Banner, Button, Link } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { BranchSwitch, Markdown } from './parts';
 import { PlayForm } from './play-form';
@@ -45,13 +45,9 @@ export function Note({ note, isRunning, userPlaysModel, next, editRequest }: Pro
             </div>
             <div class="links">
               {!userPlaysModel && (
-                <button type="button" class="link" title={t`Answer or call a tool in the model's place`} onClick={play}>
-                  {t`Write the reply`}
-                </button>
+                <Link label={t`Write the reply`} title={t`Answer or call a tool in the model's place`} onClick={play} />
               )}
-              <button type="button" class="link" onClick={() => send({ type: 'openRequest', key })}>
-                {t`Open the request`}
-              </button>
+              <Link label={t`Open the request`} onClick={() => send({ type: 'openRequest', key })} />
             </div>
           </>
         )}

@@ -46,7 +46,7 @@ export function CopyButton({ text }: { text: string }): JSX.Element {
   return <IconButton label={isCopied ? t`Copied` : t`Copy`} icon={isCopied ? 'check' : 'copy'} onClick={copy} />;
 }
 
-interface EditorProps {
+export interface EditorProps {
   /** What has been typed is kept under this key while the page is hidden. */
   id: string;
   label: string;

@@ -34,9 +34,7 @@ export function useRefusal(where?: string): Refusal | undefined {
 }
 
 /** For requests that the page makes by itself. Resolves to why it was refused, which is not shown. */
-export function request(message: ChatRequest): Promise<string | undefined> {
-  return post<ChatRequest>(message);
-}
+export const request = post<ChatRequest>;
 
 /** Resolves to whether the host accepted. */
 export async function send(message: ChatRequest, where?: string): Promise<boolean> {

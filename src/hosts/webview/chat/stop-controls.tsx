@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import { t } from '../../../base/l10n';
-import type { ChatCall, ChatRequest, StopView } from '../protocol';
-import { Button } from '../shared/controls';
-import { InlineEditor } from './parts';
+import type { ChatCall, StopView } from '../protocol';
+import { Button, Link } from '../shared/controls';
+import { type EditorProps, InlineEditor } from './parts';
 import { request, send } from './send';
 
 export type Editing = 'input' | 'result' | 'deny' | 'rerun';
@@ -35,62 +35,34 @@ interface Props {
 
 /** What the user can do with a call that the gate holds. */
 export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Element {
-  const onClose = (): void => onEdit(undefined);
   const { id, at, answers } = stop;
   useOpenEdit(id, editing !== undefined);
-  if (editing === 'input') {
-    const requestFor = (json: string): ChatRequest => ({ type: 'editInput', stop: id, json });
-    return (
-      <InlineEditor
-        id={`${id} ${editing}`}
-        label={t`Arguments`}
-        initial={call.input}
-        action={t`Use these arguments`}
-        code
-        {...{ requestFor, onClose }}
-      />
-    );
-  }
-  if (editing === 'result') {
-    const requestFor = (text: string): ChatRequest => ({
-      type: 'answer',
-      stop: id,
-      answer: { action: 'setResult', text },
-    });
-    const [label, initial] =
-      at === 'result' ? [t`Result`, call.result?.editable ?? ''] : [t`Result (the tool will not run)`, ''];
-    return (
-      <InlineEditor
-        id={`${id} ${editing}`}
-        action={t`Use this result`}
-        code
-        {...{ label, initial, requestFor, onClose }}
-      />
-    );
-  }
-  if (editing === 'deny') {
-    const requestFor = (reason: string): ChatRequest => ({
-      type: 'answer',
-      stop: id,
-      answer: { action: 'deny', reason },
-    });
-    return (
-      <InlineEditor
-        id={`${id} ${editing}`}
-        label={t`Reason, for the model`}
-        initial=""
-        action={t`Deny`}
-        {...{ requestFor, onClose }}
-      />
-    );
-  }
+  const editors = {
+    input: {
+      label: t`Arguments`,
+      initial: call.input,
+      action: t`Use these arguments`,
+      code: true,
+      requestFor: (json) => ({ type: 'editInput', stop: id, json }),
+    },
+    result: {
+      label: at === 'result' ? t`Result` : t`Result (the tool will not run)`,
+      initial: at === 'result' ? (call.result?.editable ?? '') : '',
+      action: t`Use this result`,
+      code: true,
+      requestFor: (text) => ({ type: 'answer', stop: id, answer: { action: 'setResult', text } }),
+    },
+    deny: {
+      label: t`Reason, for the model`,
+      initial: '',
+      action: t`Deny`,
+      requestFor: (reason) => ({ type: 'answer', stop: id, answer: { action: 'deny', reason } }),
+    },
+  } satisfies Record<string, Omit<EditorProps, 'id' | 'onClose'>>;
+  if (editing && editing !== 'rerun')
+    return <InlineEditor id={`${id} ${editing}`} {...editors[editing]} onClose={() => onEdit(undefined)} />;
   const approve = (forConversation: boolean) => () =>
     send({ type: 'answer', stop: id, answer: { action: 'approve', forConversation } });
-  const link = (label: string, to: Editing): JSX.Element => (
-    <button type="button" class="link" onClick={() => onEdit(to)}>
-      {label}
-    </button>
-  );
   return (
     <div class="stop-controls">
       {at === 'approval' ? (
@@ -107,9 +79,9 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
         <StepButtons stop={stop} />
       )}
       <div class="links">
-        {answers.includes('editInput') && link(t`Edit arguments`, 'input')}
-        {link(at === 'result' ? t`Edit result` : t`Supply result`, 'result')}
-        {answers.includes('deny') && link(t`Deny with a reason`, 'deny')}
+        {answers.includes('editInput') && <Link label={t`Edit arguments`} onClick={() => onEdit('input')} />}
+        <Link label={at === 'result' ? t`Edit result` : t`Supply result`} onClick={() => onEdit('result')} />
+        {answers.includes('deny') && <Link label={t`Deny with a reason`} onClick={() => onEdit('deny')} />}
       </div>
     </div>
   );

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import type { ChatCall } from '../protocol';
+import { Link } from '../shared/controls';
 import { Grid } from '../shared/grid';
 import { moveKeyboard } from './keyboard';
 import { send } from './send';
@@ -28,9 +29,7 @@ export function TracedValue({ call, trace }: { call: ChatCall; trace: Trace }): 
       <div class="links">
         <span class="field-label">{trace.title}</span>
         <span class="spacer" />
-        <button type="button" class="link" onClick={goBack}>
-          {t`Back to the answer`}
-        </button>
+        <Link label={t`Back to the answer`} onClick={goBack} />
       </div>
       {cell && call.rows ? (
         <Grid grid={call.rows} marked={cell} />

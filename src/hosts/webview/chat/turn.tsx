@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { formatNumber, t } from '../../../base/l10n';
 import type { ChatItem, ChatReply, ChatRequest, ChatState, ChatTurn } from '../protocol';
-import { Banner, Icon, IconButton } from '../shared/controls';
+import { Banner, Icon, IconButton, Link } from '../shared/controls';
 import { useRemembered } from '../shared/use-remembered';
 import { MarkedText, TurnFacts } from './answer';
 import { CallCard } from './call-card';
@@ -57,16 +57,11 @@ function Gap({ gap: { count, first, last }, next }: { gap: NonNullable<ChatTurn[
     moveKeyboard(() => placeNamed(key));
     void send({ type: 'showTurn', key });
   };
-  const button = (key: string, label: string): JSX.Element => (
-    <button type="button" class="link" onClick={() => show(key)}>
-      {label}
-    </button>
-  );
   return (
     <div class="gap">
-      {first && button(first, t`Show later turns`)}
+      {first && <Link label={t`Show later turns`} onClick={() => show(first)} />}
       <span>{t`Turns ${formatNumber(next - count)} to ${formatNumber(next - 1)} are hidden`}</span>
-      {button(last, t`Show earlier turns`)}
+      <Link label={t`Show earlier turns`} onClick={() => show(last)} />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import type { ChatState } from '../protocol';
-import { Icon } from '../shared/controls';
+import { Icon, Link } from '../shared/controls';
 import { moveKeyboard, questionBox } from './keyboard';
 import { send } from './send';
 
@@ -71,12 +71,8 @@ export function ModelAlternatives({
         </button>
       ))}
       <div class="links">
-        <button type="button" class="link" onClick={openModelPicker}>
-          {t`More models…`}
-        </button>
-        <button type="button" class="link" onClick={() => send({ type: 'checkModel' })}>
-          {t`Check again`}
-        </button>
+        <Link label={t`More models…`} onClick={openModelPicker} />
+        <Link label={t`Check again`} onClick={() => send({ type: 'checkModel' })} />
       </div>
       {why ? (
         <details class="muted">

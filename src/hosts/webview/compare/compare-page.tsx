@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
-import { Banner, IconButton } from '../shared/controls';
+import { Banner, IconButton, Link } from '../shared/controls';
 import { DiffBlock, Marked } from '../shared/diff-block';
 import { Busy, EmptyPage, PageLayout, Section } from '../shared/page-layout';
 import { usePage } from '../shared/use-page';
@@ -83,9 +83,7 @@ function Verdict({ view: { verdict, firstDifference, notices } }: { view: Compar
       <Banner tone={firstDifference ? 'warning' : 'good'} icon="git-compare">
         {verdict}{' '}
         {firstDifference && (
-          <button type="button" class="link" onClick={() => document.getElementById('first-difference')?.focus()}>
-            {t`Go to it`}
-          </button>
+          <Link label={t`Go to it`} onClick={() => document.getElementById('first-difference')?.focus()} />
         )}
       </Banner>
       {notices.map((notice) => (

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted, t } from '../../../base/l10n';
 import { toneIcons } from '../../../views/tone';
-import { Icon, IconButton } from '../shared/controls';
+import { Icon, IconButton, Link } from '../shared/controls';
 import { Marked } from '../shared/diff-block';
 import type { ComparisonView, PairView, SideView, StepView } from './protocol';
 
@@ -35,9 +35,10 @@ export function Steps({ view, open }: Props): JSX.Element {
           }
           return (
             <li key={number} class="fold">
-              <button type="button" class="link" onClick={() => setUnfolded([...unfolded, number])}>
-                {t`Show ${counted(pairs.length, 'step')} that are the same in both`}
-              </button>
+              <Link
+                label={t`Show ${counted(pairs.length, 'step')} that are the same in both`}
+                onClick={() => setUnfolded([...unfolded, number])}
+              />
             </li>
           );
         })}

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { searchPattern } from '../../../base/letters';
-import { IconButton } from '../shared/controls';
+import { IconButton, Link } from '../shared/controls';
 import { MarkedText } from './marked-text';
 import type { WholeValue } from './protocol';
 import { reveal } from './reveal';
@@ -71,7 +71,7 @@ function Version({ value: { facts, parts, isCut }, kind, pattern, onOpen }: Vers
     <>
       <div class="value-facts muted">
         {kind ? `${kind === 'old' ? t`Before` : t`After`}: ${facts}` : facts}
-        {isCut && <button type="button" class="link" onClick={onOpen}>{t`Read the rest in an editor`}</button>}
+        {isCut && <Link label={t`Read the rest in an editor`} onClick={onOpen} />}
       </div>
       {parts && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable from the keyboard

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { counted, t } from '../../../base/l10n';
-import { Banner, Button } from '../shared/controls';
+import { Banner, Button, Link } from '../shared/controls';
 import { DiffBlock } from '../shared/diff-block';
 import { EmptyPage, PageLayout, Section, useFirstField } from '../shared/page-layout';
 import { usePage } from '../shared/use-page';
@@ -56,12 +56,8 @@ function Decision({ view, send }: { view: ResamplePageView; send: Send }): JSX.E
       <blockquote>{view.question}</blockquote>
       <div class="links">
         <span class="muted">{view.moment}</span>
-        <button type="button" class="link" onClick={() => send({ type: 'openStep' })}>{t`Open in the chat`}</button>
-        <button
-          type="button"
-          class="link"
-          onClick={() => send({ type: 'openAgentFile' })}
-        >{t`Open the agent file`}</button>
+        <Link label={t`Open in the chat`} onClick={() => send({ type: 'openStep' })} />
+        <Link label={t`Open the agent file`} onClick={() => send({ type: 'openAgentFile' })} />
       </div>
     </>
   );

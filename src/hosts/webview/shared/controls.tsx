@@ -35,6 +35,14 @@ export function Button({ label, icon, title, primary, disabled, ariaDisabled, on
   );
 }
 
+export function Link({ label, title, onClick }: Pick<ButtonProps, 'label' | 'title' | 'onClick'>): JSX.Element {
+  return (
+    <button type="button" class="link" title={title} onClick={onClick}>
+      {label}
+    </button>
+  );
+}
+
 interface IconButtonProps extends ControlProps {
   icon: string;
   keys?: string;

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
 import type { ChangesView, GridView } from '../protocol';
+import { Link } from './controls';
 import { Cell } from './value';
 
 const marks = { added: '+', changed: '~', deleted: '−' };
@@ -73,7 +74,7 @@ export function ChangedRows({ changes, onShowAll }: { changes: ChangesView; onSh
       ))}
       {changes.isPartial && onShowAll && (
         <div>
-          <button type="button" class="link" onClick={onShowAll}>{t`Open every row and value`}</button>
+          <Link label={t`Open every row and value`} onClick={onShowAll} />
         </div>
       )}
     </div>

@@ -14,32 +14,27 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
+/** Nothing is drawn for a text that is absent. */
+export function TextField({ label, text }: { label: string; text: string | undefined }): JSX.Element | null {
+  if (text === undefined) return null;
+  return (
+    <Field label={label}>
+      <pre>{text}</pre>
+    </Field>
+  );
+}
+
 interface ResultProps {
   result: ResultView;
   onShowAll?(): unknown;
-}
-
-export function ResultFields(props: ResultProps): JSX.Element {
-  return (
-    <>
-      <ResultOutput {...props} />
-      <ResultOrigin {...props} />
-    </>
-  );
 }
 
 /** A call's result and its changed rows. */
 export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
   return (
     <>
-      <Field label={t`Result, as the model gets it`}>
-        <pre>{result.text}</pre>
-      </Field>
-      {result.returned !== undefined && (
-        <Field label={t`Returned by the tool, before your edit`}>
-          <pre>{result.returned}</pre>
-        </Field>
-      )}
+      <TextField label={t`Result, as the model gets it`} text={result.text} />
+      <TextField label={t`Returned by the tool, before your edit`} text={result.returned} />
       {result.cut && <Banner tone="warning">{result.cut}</Banner>}
       {result.changes && (
         <Field label={result.changes.summary}>
@@ -54,11 +49,7 @@ export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
 export function ResultOrigin({ result }: ResultProps): JSX.Element {
   return (
     <>
-      {result.log && (
-        <Field label={t`Printed by the tool`}>
-          <pre>{result.log}</pre>
-        </Field>
-      )}
+      {result.log && <TextField label={t`Printed by the tool`} text={result.log} />}
       {result.sql && (
         <Field label="SQL">
           <pre>
