@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { renderMarked } from '../../src/hosts/webview/chat/marked-markdown';
-import { renderMarkdown } from '../../src/hosts/webview/chat/render-markdown';
+import { renderMarked } from '../../src/hosts/webview/chat/turn/marked-markdown';
+import { renderMarkdown } from '../../src/hosts/webview/chat/turn/render-markdown';
 import { marksView } from '../../src/views/chat/chat-provenance';
 import { Evidence } from '../../src/views/provenance/evidence';
 import { mentionsIn } from '../../src/views/provenance/mentions';

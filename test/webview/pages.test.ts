@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withoutLinks } from '../../src/base/plain-text';
-import { renderMarkdown } from '../../src/hosts/webview/chat/render-markdown';
+import { renderMarkdown } from '../../src/hosts/webview/chat/turn/render-markdown';
 
 test.for([
   '<img src=x onerror=alert(1)><script>alert(1)</script>',

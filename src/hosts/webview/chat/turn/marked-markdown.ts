@@ -1,4 +1,4 @@
-import type { MarkView } from '../protocol';
+import type { MarkView } from '../../protocol';
 import { escapeHtml, renderMarkdown, unescapeAll } from './render-markdown';
 
 function markHtml({ origin, source, title }: MarkView, index: number, label: string, isInLink: boolean): string {

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
-import { t } from '../../../base/l10n';
-import { toneIcons } from '../../../views/tone';
-import type { FactsView, MarkView } from '../protocol';
-import { Icon } from '../shared/controls';
-import { moveKeyboard, placeNamed } from './keyboard';
+import { t } from '../../../../base/l10n';
+import { toneIcons } from '../../../../views/tone';
+import type { FactsView, MarkView } from '../../protocol';
+import { Icon } from '../../shared/controls';
+import { moveKeyboard, placeNamed } from '../keyboard';
+import { send } from '../send';
+import { RevealContext, type Trace } from '../use-chat';
 import { renderMarked } from './marked-markdown';
-import { send } from './send';
-import { RevealContext, type Trace } from './use-chat';
 
 /** Selects a call, here and in every other view. */
 function useGoToCall(): (key: string, trace?: Trace) => void {

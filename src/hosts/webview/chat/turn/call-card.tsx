@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
-import { t } from '../../../base/l10n';
-import { toneIcons } from '../../../views/tone';
-import type { ChatCall, ChatRequest } from '../protocol';
-import { Banner, Button, Icon } from '../shared/controls';
-import { ChangedRows } from '../shared/grid';
-import { Field, ResultOrigin, ResultOutput, TextField } from '../shared/result';
-import { useRemembered } from '../shared/use-remembered';
+import { t } from '../../../../base/l10n';
+import { toneIcons } from '../../../../views/tone';
+import type { ChatCall, ChatRequest } from '../../protocol';
+import { Banner, Button, Icon } from '../../shared/controls';
+import { ChangedRows } from '../../shared/grid';
+import { Field, ResultOrigin, ResultOutput, TextField } from '../../shared/result';
+import { useRemembered } from '../../shared/use-remembered';
+import { send } from '../send';
+import { type EditRequest, type Trace, useEditRequest } from '../use-chat';
 import { BranchSwitch, InlineEditor } from './parts';
-import { send } from './send';
 import { type Editing, StopControls } from './stop-controls';
 import { TracedValue } from './traced-value';
-import { type EditRequest, type Trace, useEditRequest } from './use-chat';
 
 /** Longer arguments get a line of their own in a narrow chat. */
 const shortSummary = 18;

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
-import { t } from '../../../base/l10n';
-import type { PlayableTool } from '../protocol';
-import { Banner, Button, IconButton } from '../shared/controls';
-import { useRemembered } from '../shared/use-remembered';
-import { moveKeyboard } from './keyboard';
-import { request, send, showRefusal, useRefusal } from './send';
+import { t } from '../../../../base/l10n';
+import type { PlayableTool } from '../../protocol';
+import { Banner, Button, IconButton } from '../../shared/controls';
+import { useRemembered } from '../../shared/use-remembered';
+import { moveKeyboard } from '../keyboard';
+import { request, send, showRefusal, useRefusal } from '../send';
+import { SituationContext } from '../use-chat';
 import { useOpenEdit } from './stop-controls';
-import { SituationContext } from './use-chat';
 
 interface DraftCall {
   id: number;

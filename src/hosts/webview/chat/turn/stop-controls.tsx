@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { t } from '../../../base/l10n';
-import type { ChatCall, StopView } from '../protocol';
-import { Button, Link } from '../shared/controls';
+import { t } from '../../../../base/l10n';
+import type { ChatCall, StopView } from '../../protocol';
+import { Button, Link } from '../../shared/controls';
+import { request, send } from '../send';
 import { type EditorProps, InlineEditor } from './parts';
-import { request, send } from './send';
 
 export type Editing = 'input' | 'result' | 'deny' | 'rerun';
 

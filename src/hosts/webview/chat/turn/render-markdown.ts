@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { t } from '../../../base/l10n';
+import { t } from '../../../../base/l10n';
 
 const markdown = new MarkdownIt({ html: false, linkify: false, breaks: true });
 export const { escapeHtml, unescapeAll } = markdown.utils;

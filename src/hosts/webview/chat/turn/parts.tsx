@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { t } from '../../../base/l10n';
-import type { ChatRequest, Variants } from '../protocol';
-import { Banner, Button, IconButton } from '../shared/controls';
-import { useRemembered } from '../shared/use-remembered';
+import { t } from '../../../../base/l10n';
+import type { ChatRequest, Variants } from '../../protocol';
+import { Banner, Button, IconButton } from '../../shared/controls';
+import { useRemembered } from '../../shared/use-remembered';
+import { send, showRefusal, useRefusal } from '../send';
 import { renderMarkdown } from './render-markdown';
-import { send, showRefusal, useRefusal } from './send';
 
 export function Markdown({ text }: { text: string }): JSX.Element {
   const html = useMemo(() => renderMarkdown(text), [text]);

@@ -1,16 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { formatNumber, t } from '../../../base/l10n';
-import type { ChatItem, ChatReply, ChatRequest, ChatState, ChatTurn } from '../protocol';
-import { Banner, Icon, IconButton, Link } from '../shared/controls';
-import { useRemembered } from '../shared/use-remembered';
+import { formatNumber, t } from '../../../../base/l10n';
+import type { ChatItem, ChatReply, ChatRequest, ChatState, ChatTurn } from '../../protocol';
+import { Banner, Icon, IconButton, Link } from '../../shared/controls';
+import { useRemembered } from '../../shared/use-remembered';
+import { moveKeyboard, placeNamed } from '../keyboard';
+import { send } from '../send';
+import { type EditRequest, type Reveal, useEditRequest } from '../use-chat';
 import { MarkedText, TurnFacts } from './answer';
 import { CallCard } from './call-card';
-import { moveKeyboard, placeNamed } from './keyboard';
 import { Note } from './note';
 import { BranchSwitch, CopyButton, InlineEditor } from './parts';
-import { send } from './send';
-import { type EditRequest, type Reveal, useEditRequest } from './use-chat';
 
 interface Props {
   turn: ChatTurn;

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
-import { t } from '../../../base/l10n';
-import type { ChatCall } from '../protocol';
-import { Link } from '../shared/controls';
-import { Grid } from '../shared/grid';
-import { moveKeyboard } from './keyboard';
-import { send } from './send';
-import { RevealContext, type Trace } from './use-chat';
+import { t } from '../../../../base/l10n';
+import type { ChatCall } from '../../protocol';
+import { Link } from '../../shared/controls';
+import { Grid } from '../../shared/grid';
+import { moveKeyboard } from '../keyboard';
+import { send } from '../send';
+import { RevealContext, type Trace } from '../use-chat';
 
 /** Where a value of an answer came from: its cell, else its place in the result, else the call's arguments. */
 export function TracedValue({ call, trace }: { call: ChatCall; trace: Trace }): JSX.Element {

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
-import { t } from '../../../base/l10n';
-import type { ChatNote, ChatState } from '../protocol';
-import { Banner, Button, Link } from '../shared/controls';
-import { useRemembered } from '../shared/use-remembered';
+import { t } from '../../../../base/l10n';
+import type { ChatNote, ChatState } from '../../protocol';
+import { Banner, Button, Link } from '../../shared/controls';
+import { useRemembered } from '../../shared/use-remembered';
+import { send } from '../send';
+import { type EditRequest, useEditRequest } from '../use-chat';
 import { BranchSwitch, Markdown } from './parts';
 import { PlayForm } from './play-form';
-import { send } from './send';
 import { StepButtons } from './stop-controls';
-import { type EditRequest, useEditRequest } from './use-chat';
 
 interface Props {
   note: ChatNote;
