@@ -9,7 +9,7 @@ import { suggestion } from '../base/suggest';
 import { type Host, openAgent } from '../compose';
 import type { TableInfo } from '../core/ports/table-info';
 
-export interface NewAgent {
+interface NewAgent {
   agentFile: string;
   /** The files that were written. Those that were already there, as the example has them, are not among them. */
   created: string[];

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { junitOf } from '../../src/features/cases/junit';
-import { jsonOf } from '../../src/hosts/cli/cases/report';
+import { resultsJson } from '../../src/hosts/cli/cases/report';
 import { openGym, openWith } from '../support/agent';
 import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
 import { useWorkshop, verdicts, writeCases } from './support';
@@ -237,7 +237,7 @@ test("a broken query is the file's fault unless the schema changed", async () =>
   expect(verdicts(results.slice(3))).toEqual(['execution', 'passed']);
 
   const repeated = await runFile(writeCases(folder, cases.slice(4), 'test.agent.yaml'), { repeat: 2 });
-  expect(jsonOf(repeated, new Map()).cases).toMatchObject([{ passes: 2, interval: null }]);
+  expect(resultsJson(repeated, new Map()).cases).toMatchObject([{ passes: 2, interval: null }]);
   expect(junitOf(repeated, [], String)).toContain('Passed: 2/2</system-out>');
 });
 

@@ -7,7 +7,7 @@ import type { OpenAgent } from '../../src/conversation/open-agent';
 import { loadCases } from '../../src/features/cases/file/cases-file';
 import { type RunPlan, runCases } from '../../src/features/cases/run/runner';
 import { draftCase } from '../../src/features/cases/save/draft';
-import { saveCase, tryCase } from '../../src/features/cases/save/save';
+import { replaySavedCase, saveCase } from '../../src/features/cases/save/save';
 import { productRoot } from '../support/files';
 
 export function useWorkshop() {
@@ -25,7 +25,7 @@ export function useWorkshop() {
     async saveAndTry(agent: OpenAgent, branch: string, key?: string) {
       const draft = await draftCase(workshop, agent, { branch, key }, signal);
       const saved = await saveCase(workshop, draft, draft.entry.name);
-      return { ...draft, result: await tryCase(workshop, saved, signal) };
+      return { ...draft, result: await replaySavedCase(workshop, saved, signal) };
     },
   };
 }

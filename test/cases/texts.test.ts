@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { withCase } from '../../src/features/cases/file/append';
 import { fits, maskDifferences } from '../../src/features/cases/masks';
-import { wilson } from '../../src/features/cases/results';
+import { wilsonInterval } from '../../src/features/cases/results';
 import { yamlText } from '../../src/features/cases/yaml-text';
 
 const head = 'spotter: 1\nagent: a.agent.yaml\n';
@@ -52,5 +52,5 @@ test.for([
   [0, 20, '0.0000', '0.1611'],
   [1, 29, '0.0061', '0.1718'],
 ])('the interval of %i in %i', ([passes, runs, ...bounds]) => {
-  expect(wilson(passes, runs).map((bound) => bound.toFixed(4))).toEqual(bounds);
+  expect(wilsonInterval(passes, runs).map((bound) => bound.toFixed(4))).toEqual(bounds);
 });

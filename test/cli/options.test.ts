@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { typedCall } from '../../src/conversation/typed-call';
 import { junitOf } from '../../src/features/cases/junit';
-import { requireReplaceable } from '../../src/hosts/cli/cases/junit-file';
+import { requireJunitTarget } from '../../src/hosts/cli/cases/junit-file';
 import { runOptionsOf } from '../../src/hosts/cli/options';
 import { open } from '../support/agent';
 import { start } from '../support/cli';
@@ -38,9 +38,9 @@ test('--junit replaces only a report or an empty file', async () => {
   const file = join(cwd, 'own.cases.yaml');
   for (const text of ['', junitOf([], [], String), '\ufeff<!-- old -->\r\n<testsuite name="a"/>']) {
     writeFileSync(file, text);
-    await expect(requireReplaceable(file)).resolves.toBeUndefined();
+    await expect(requireJunitTarget(file)).resolves.toBeUndefined();
   }
-  await expect(requireReplaceable(cwd)).rejects.toThrow('not a JUnit report');
+  await expect(requireJunitTarget(cwd)).rejects.toThrow('not a JUnit report');
   writeFileSync(file, '# <testsuites>');
   const { status, stderr } = await start(process.execPath, [join(dist, 'cli.js'), 'test', '--junit', file], { cwd })
     .result;

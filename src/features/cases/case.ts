@@ -22,7 +22,7 @@ export interface ExpectedCall extends CallPattern {
   outcome?: Outcome;
 }
 
-export interface ExpectedRows {
+interface ExpectedRows {
   sql: string;
   rows: Value[][];
 }
@@ -36,7 +36,7 @@ export const changeKinds = ['inserted', 'updated', 'deleted'] as const;
 export type ChangeKind = (typeof changeKinds)[number];
 
 export type Row = Record<string, Value>;
-export type UpdatedRow = { where?: Row; set: Row };
+type UpdatedRow = { where?: Row; set: Row };
 export type ListedRow = Row | UpdatedRow;
 
 /** Rows that are too many for the cases file, from which `file` is a path. */
@@ -62,7 +62,7 @@ export interface Expectations {
   answer?: ExpectedTexts;
 }
 
-export type TurnEntry = string | { now?: string; ask: string; expect?: Expectations };
+type TurnEntry = string | { now?: string; ask: string; expect?: Expectations };
 
 /** A case as it is written, once it has passed resources/cases.schema.json. */
 export interface CaseEntry {

@@ -1,22 +1,18 @@
-import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Problem } from '../../base/problems';
 import { type ModelCall, type Spending, spendingOf } from '../../views/spending';
 import { shareOf } from '../resample/spread';
 import type { Case, Stage } from './case';
-import type { Verdict } from './judge/judge';
 import { earliest } from './judge/outcomes';
-import type { Played } from './run/play';
-
-/** The case cannot be run as it is, through no fault of its file. */
-export class CannotRun extends UserError {}
+import type { Verdict } from './judge/verdict';
+import type { CaseRun } from './run/run-turns';
 
 export interface RunResult extends Verdict {
   /** Absent when the run never began. */
-  played?: Played;
+  played?: CaseRun;
 }
 
-/** All the runs of one case with one model. The verdict is that of the run which tells the most. */
+/** All the runs of one case with one model. The verdict is that of the run that failed at the earliest stage. */
 export interface CaseResult extends RunResult {
   case: Case;
   /** Who replied. For a replay, the model that made the recording. */
@@ -39,15 +35,17 @@ export interface CaseResult extends RunResult {
   recorded?: string;
 }
 
-export function tally(runs: RunResult[]): RunResult & Pick<CaseResult, 'runs' | 'passes' | 'stages' | 'errors'> {
+export function summarizeRuns(
+  runs: RunResult[],
+): RunResult & Pick<CaseResult, 'runs' | 'passes' | 'stages' | 'errors'> {
   const failedAt = runs.flatMap(({ failure }) => failure?.stage ?? []);
   const stage = earliest(failedAt);
-  const telling =
+  const representative =
     runs.find(({ failure }) => stage && failure?.stage === stage) ??
     runs.find(({ status }) => status !== 'passed') ??
     runs[0];
   return {
-    ...(telling ?? { status: 'stale' }),
+    ...(representative ?? { status: 'stale' }),
     runs: runs.length,
     passes: runs.filter(({ status }) => status === 'passed').length,
     stages: Object.fromEntries(failedAt.map((each) => [each, failedAt.filter((other) => other === each).length])),
@@ -56,14 +54,14 @@ export function tally(runs: RunResult[]): RunResult & Pick<CaseResult, 'runs' | 
 }
 
 /** Wilson's score interval at 95%, which stays honest with few runs and at rates of 0 and 1. */
-export function wilson(passes: number, runs: number): [low: number, high: number] {
+export function wilsonInterval(passes: number, runs: number): [low: number, high: number] {
   return shareOf(passes, runs).interval;
 }
 
 /** As in "8/10 80% (49–94%)". Replays are no sample of what a model does, so they are only counted. */
 export function rateText({ passes, runs, isReplay }: Pick<CaseResult, 'passes' | 'runs' | 'isReplay'>): string {
   if (runs === 0 || isReplay) return `${passes}/${runs}`;
-  const [rate, low, high] = [passes / runs, ...wilson(passes, runs)].map((share) => Math.round(share * 100));
+  const [rate, low, high] = [passes / runs, ...wilsonInterval(passes, runs)].map((share) => Math.round(share * 100));
   return `${passes}/${runs} ${rate}% (${low}–${high}%)`;
 }
 

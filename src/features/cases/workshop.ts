@@ -5,8 +5,8 @@ import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
 import type { AssembledAgent, OpenAgent } from '../../conversation/open-agent';
 import type { EventBody, EventOf } from '../../core/log/events';
-import { Bench } from './run/bench';
-import type { Played } from './run/play';
+import { CaseAgent } from './run/case-agent';
+import type { CaseRun } from './run/run-turns';
 
 /** A run that has become one of the agent's conversations. */
 export interface Kept {
@@ -31,13 +31,13 @@ export class Workshop {
     private readonly open: (agentFile: string, snapshotFolder: string) => AssembledAgent,
   ) {}
 
-  bench(agentFile: string): Bench {
+  openAgent(agentFile: string): CaseAgent {
     this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
-    return new Bench(this.open(agentFile, this.folder), this.folder);
+    return new CaseAgent(this.open(agentFile, this.folder), this.folder);
   }
 
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
-  async keep({ tree }: Played, name: string, into: OpenAgent, key?: string): Promise<Kept> {
+  async keep({ tree }: CaseRun, name: string, into: OpenAgent, key?: string): Promise<Kept> {
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
     const events = tree
@@ -64,15 +64,15 @@ export class Workshop {
   }
 
   private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {
-    const bench = this.bench(into.file);
+    const caseAgent = this.openAgent(into.file);
     try {
       for (const event of events) {
         const snapshot =
           event.type === 'start' ? event.data?.snapshot : event.type === 'result' && event.call.changes?.snapshot;
-        if (snapshot) await into.controller.data.importSnapshot(snapshot, bench.database);
+        if (snapshot) await into.controller.data.importSnapshot(snapshot, caseAgent.database);
       }
     } finally {
-      await bench.dispose();
+      await caseAgent.dispose();
     }
   }
 }

@@ -1,7 +1,7 @@
 import { decodeText } from '../../base/files/text-file';
 
 /** The text that is piped in, or undefined as soon as it is over the limit. */
-export async function standardInput(maxBytes: number): Promise<string | undefined> {
+export async function readStandardInput(maxBytes: number): Promise<string | undefined> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of process.stdin) {

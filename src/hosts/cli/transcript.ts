@@ -8,7 +8,7 @@ import type { Tone } from '../../views/tone';
 import { cutText, damageNotice, outcomeState } from '../../views/wording';
 import { report } from './terminal';
 
-export type Printer = (text: string, tone?: Tone) => void;
+type Printer = (text: string, tone?: Tone) => void;
 
 const maxResultLines = 12;
 const maxValues = 12;

@@ -16,7 +16,7 @@ import { provenanceOf } from '../../views/provenance/provenance';
 import { type Report, reportOf } from '../../views/report';
 import { spendingInTurns, spendingText } from '../../views/spending';
 import { noteWording } from '../../views/wording';
-import { applyAndReport } from './applying';
+import { applyAndReport } from './apply-branch';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
@@ -30,7 +30,7 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
   await reportGiven(agent, command, options);
-  const result = await takeTurn(agent, command, options, flags.json ?? false);
+  const result = await runTurn(agent, command, options, flags.json ?? false);
   const isAnswered = result.status === 'answered';
   const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch) : undefined;
   if (flags.json) printJson(flags.apply ? { ...result, applied: applied ?? null } : result);
@@ -75,7 +75,7 @@ export async function reportBranch({ controller }: OpenAgent, branch: string): P
 }
 
 /** Runs a command until its turn ends, showing each step and answering each stop. */
-export async function takeTurn(
+export async function runTurn(
   agent: OpenAgent,
   command: Command,
   options: RunOptions,
@@ -104,8 +104,8 @@ export async function takeTurn(
       const turns = turnsOf(tree, branch);
       const lastReply = repliesIn(turns.slice(-1)).at(-1);
       if (!isQuiet && isShown && lastReply) printProvenance(report, provenanceOf(turns).get(lastReply.key));
-      for (const story of callsIn(turns.slice(-1)).filter(({ repeats }) => repeats === 1)) {
-        report(`The model repeated its call ${story.call.name}(${argumentSummary(story.call)}).`, 'warning');
+      for (const step of callsIn(turns.slice(-1)).filter(({ repeats }) => repeats === 1)) {
+        report(`The model repeated its call ${step.call.name}(${argumentSummary(step.call)}).`, 'warning');
       }
       if (result.error) report(result.error.message, result.status === 'failed' ? 'error' : 'warning');
       if (setup && needsAnotherModel(turn?.ending?.failure)) await offerModels(agent, setup.model);

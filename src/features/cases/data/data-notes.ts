@@ -6,7 +6,7 @@ import { t } from '../../../base/l10n';
 import type { NewFile } from '../file/row-files';
 
 /** What pinned data cannot tell of itself. It is in a file beside it. */
-export interface DataNotes {
+interface DataNotes {
   /** The tables that were emptied, since the agent could not reach them. */
   leftOut: string[];
   /** A digest of each script that has been run on it. */

@@ -10,17 +10,17 @@ import { dialectOf } from '../../../data/dialects';
 import { shortDigest } from '../digest';
 import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
-import { type Bench, isScript } from '../run/bench';
+import { type CaseAgent, isScript } from '../run/case-agent';
 import type { Workshop } from '../workshop';
 import { notesFileFor, notesOn, notesPathOf } from './data-notes';
-import { type Moved, migratedCases } from './migrated-cases';
+import { type MigratedData, migratedCases } from './migrated-cases';
 import { dataFileOf } from './pin';
 import { renamesBetween } from './renames';
 import { isSameSchema, ownDatabase } from './schema-drift';
 
 const maxScriptBytes = 64 * 2 ** 20;
 
-interface Migrated extends Moved {
+interface PendingMigration extends MigratedData {
   copyOf?: string;
   files: NewFile[];
 }
@@ -28,21 +28,21 @@ interface Migrated extends Moved {
 interface Pinned {
   casesFile: string;
   file: string;
-  bench: Bench;
+  caseAgent: CaseAgent;
 }
 
 /**
  * Runs a script on the data that the cases name, and has them name the result, a new file in their own folder. Nothing
  * is written unless it runs on all of it.
  */
-export async function migrateCases(workshop: Workshop, files: CasesFile[], script: string): Promise<Moved[]> {
-  const benches = new Map(
-    [...new Set(files.flatMap(({ agent }) => agent ?? []))].map((agent) => [agent, workshop.bench(agent)]),
+export async function migrateCases(workshop: Workshop, files: CasesFile[], script: string): Promise<MigratedData[]> {
+  const caseAgents = new Map(
+    [...new Set(files.flatMap(({ agent }) => agent ?? []))].map((agent) => [agent, workshop.openAgent(agent)]),
   );
   const all = files.flatMap(({ file: casesFile, agent = '', cases }): Pinned[] => {
-    const bench = benches.get(agent);
+    const caseAgent = caseAgents.get(agent);
     return [...new Set(cases.map(({ data }) => data))].flatMap((file) =>
-      file && bench ? { casesFile, file, bench } : [],
+      file && caseAgent ? { casesFile, file, caseAgent } : [],
     );
   });
   try {
@@ -51,20 +51,20 @@ export async function migrateCases(workshop: Workshop, files: CasesFile[], scrip
     const sql = await readTextFile(script, 'script', maxScriptBytes);
     if (dialectOf(defaultEngine).tokenize(sql).length === 0)
       throw new UserError(t`${script} holds no SQL. Give the migration's script.`);
-    const migrated: Migrated[] = [];
-    for (const each of await inNeed(all, sql)) migrated.push(await migrate(each, script, sql));
-    await keep(migrated);
+    const migrated: PendingMigration[] = [];
+    for (const each of await dataToMigrate(all, sql)) migrated.push(await migrate(each, script, sql));
+    await writeMigrated(migrated);
     return migrated;
   } finally {
-    for (const bench of benches.values()) await bench.dispose();
+    for (const caseAgent of caseAgents.values()) await caseAgent.dispose();
   }
 }
 
 /**
- * Data with today's schema was saved after the migration, and has had it. If all has, the script is about rows, and is
- * for all, unless some has had it already.
+ * Data with today's schema was saved after the migration, and is skipped. If all the data has that schema, the script
+ * changes only rows and runs on all of it, unless it has already run on some.
  */
-async function inNeed(all: Pinned[], sql: string): Promise<Pinned[]> {
+async function dataToMigrate(all: Pinned[], sql: string): Promise<Pinned[]> {
   const [done, behind]: [Pinned[], Pinned[]] = [[], []];
   for (const each of all) {
     if ((await notesOn(each.file)).migrations.includes(shortDigest(sql))) done.push(each);
@@ -73,19 +73,22 @@ async function inNeed(all: Pinned[], sql: string): Promise<Pinned[]> {
   return behind.length > 0 || done.length > 0 ? behind : all;
 }
 
-async function isBehind({ file, bench }: Pinned): Promise<boolean> {
-  const agent = await bench.agentFor(file);
+async function isBehind({ file, caseAgent }: Pinned): Promise<boolean> {
+  const agent = await caseAgent.agentFor(file);
   const own = agent && ownDatabase(agent);
   if (!own) return true;
-  const [then, today] = [await bench.database.inspect(bench.sourceOf(file), []), await bench.database.inspect(own, [])];
+  const [then, today] = [
+    await caseAgent.database.inspect(caseAgent.sourceOf(file), []),
+    await caseAgent.database.inspect(own, []),
+  ];
   return !isSameSchema(then.schema, today.schema, dialectOf(own.engine));
 }
 
-async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: string): Promise<Migrated> {
-  const { database } = bench;
-  const original = await database.takeSnapshot(bench.sourceOf(file));
+async function migrate({ casesFile, file, caseAgent }: Pinned, script: string, sql: string): Promise<PendingMigration> {
+  const { database } = caseAgent;
+  const original = await database.takeSnapshot(caseAgent.sourceOf(file));
   const migrated = await database
-    .takeSnapshot({ ...bench.sourceOf(script, true), from: original.snapshot })
+    .takeSnapshot({ ...caseAgent.sourceOf(script, true), from: original.snapshot })
     .catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(
@@ -106,14 +109,14 @@ async function migrate({ casesFile, file, bench }: Pinned, script: string, sql: 
     const to = dataFileOf(casesFile, shortDigest(text), 'sql');
     return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
   }
-  const compact = await bench.snapshotOf(after);
+  const compact = await caseAgent.snapshotOf(after);
   const to = dataFileOf(casesFile, compact.snapshot);
   const copyOf = await database.exportSnapshot(compact.snapshot);
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 
 /** A cases file is written after what it names, and what it no longer names goes last. */
-async function keep(migrated: Migrated[]): Promise<void> {
+async function writeMigrated(migrated: PendingMigration[]): Promise<void> {
   const edited = [];
   for (const file of new Set(migrated.map(({ casesFile }) => casesFile)))
     edited.push(

@@ -6,13 +6,13 @@ import { decodeText } from '../../../base/files/text-file';
 import { changeListsOf, isRowFile, isUpdate, type ListedRow, type Row } from '../case';
 import { encodedLike } from '../file/append';
 import type { CasesEntry } from '../file/cases-file';
-import { rekeyed, replacement, withEdits } from '../file/edits';
+import { renameKeys, replacement, withEdits } from '../file/edits';
 import { type NewFile, readRowFile, rowFileFor } from '../file/row-files';
 import { dataPathOf } from './pin';
 import type { Renamed } from './renames';
 
 /** Data of a cases file that has been migrated. */
-export interface Moved {
+export interface MigratedData {
   casesFile: string;
   from: string;
   to: string;
@@ -22,14 +22,14 @@ export interface Moved {
 /** A cases file that names the new data, and has the new names of tables and columns in its `changes`. */
 export async function migratedCases(
   file: string,
-  moves: Moved[],
+  moves: MigratedData[],
 ): Promise<{ file: string; bytes: Buffer; rowFiles: (NewFile & { from: string })[] }> {
   const old = await readFile(file);
   const text = decodeText(old);
   // The parser takes no lone CR for a line's end. Each place in the text stays where it is.
   const source = new YamlSource(file, text.replace(/\r(?!\n)/g, '\n'));
   const entry: CasesEntry = source.document.toJS();
-  const moveOf = (data: string | undefined): Moved | undefined =>
+  const moveOf = (data: string | undefined): MigratedData | undefined =>
     moves.find(({ from }) => data && from === resolveBeside(file, data));
   const edits: TextEdit[] = [];
   const rowFiles: (NewFile & { from: string })[] = [];
@@ -49,7 +49,7 @@ export async function migratedCases(
         edits.push(replacement(source, [...path, 'file'], 'node', apart.entry.file));
       } else {
         const maps = list.flatMap((row, at) => (isUpdate(row) ? Object.keys(row).map((side) => [at, side]) : [[at]]));
-        edits.push(...maps.flatMap((place) => rekeyed(source, [...path, ...place], renamed.columns)));
+        edits.push(...maps.flatMap((place) => renameKeys(source, [...path, ...place], renamed.columns)));
       }
     }
   }

@@ -8,8 +8,8 @@ import type { Turn } from '../../../core/log/turns';
 import type { DataQueries, HiddenColumns } from '../../../core/ports/engine';
 import { secretColumns } from '../../../data/secret-columns';
 import { folderOf } from '../file/cases-file';
-import type { Bench } from '../run/bench';
-import { reachOf } from './reach';
+import type { CaseAgent } from '../run/case-agent';
+import { dataNeededBy } from './needed-data';
 
 /** The starting data that saving would write. */
 export interface PinnedData {
@@ -39,17 +39,17 @@ export function dataPathOf(dataFile: string): string {
 
 /** The part of the data that the agent can get at, since the file is meant to be committed. */
 export async function pinData(
-  bench: Bench,
+  caseAgent: CaseAgent,
   casesFile: string,
   start: DataState,
   agent: Agent,
   turns: Turn[],
 ): Promise<PinnedData> {
-  const { database } = bench;
+  const { database } = caseAgent;
   const whole = await countRows(database, start);
   const info = await database.tables(start);
-  const reach = await reachOf(agent, turns, info);
-  const pinned = await bench.snapshotOf(start, reach);
+  const reach = await dataNeededBy(agent, turns, info);
+  const pinned = await caseAgent.snapshotOf(start, reach);
   const { snapshot, bytes } = pinned;
   const tables = await countRows(database, dataOn(pinned));
   const leftOut = tables.flatMap(({ name, rows }, at) => (rows === 0 && whole[at]?.rows ? name : []));

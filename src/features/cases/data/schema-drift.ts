@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
@@ -7,8 +8,10 @@ import { statementsIn } from '../../../data/bindings';
 import { dialectOf } from '../../../data/dialects';
 import type { Dialect } from '../../../data/sql/dialect';
 import { nameOf, sameName } from '../../../data/sql/tokens';
-import { CannotRun } from '../results';
-import { wordsOfCode } from './reach';
+import { identifiersInCode } from './needed-data';
+
+/** The case's data has an outdated schema, so the case is stale. */
+export class SchemaDrift extends UserError {}
 
 /** The lower-case names that an agent's SQL and code can mean, and the tables that they can write. */
 interface Use {
@@ -32,7 +35,7 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
   for (const [at, tool] of tools.entries()) {
     const error = today.facts[at]?.find((facts) => facts.error)?.error;
     if (error)
-      throw new CannotRun(
+      throw new SchemaDrift(
         `${t`Not run: the schema of ${name} differs from that of the case's data, and ${tool.name} does not work on it (${error}). Mend the tool.`} ${advice}`,
       );
   }
@@ -47,7 +50,7 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
           sameJson(columnsOf(then, at), columnsOf(today, at)) ? [] : t`the columns of ${tool.name}`,
         );
   if (differing.length > 0)
-    throw new CannotRun(
+    throw new SchemaDrift(
       `${t`Not run: the schema of ${name} differs from that of the case's data, in what the agent uses: ${differing.join(', ')}.`} ${advice}`,
     );
 }
@@ -65,7 +68,7 @@ function wordsOf(sql: string, dialect: Dialect): string[] {
 async function useOf(agent: Agent, then: Inspection, today: Inspection, dialect: Dialect): Promise<Use> {
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);
   const facts = [then, today].flatMap((each) => each.facts.flat()).filter((each) => each.error === undefined);
-  const inCode = await wordsOfCode(agent);
+  const inCode = await identifiersInCode(agent);
   // The model's own SQL can name whatever there was.
   const inQueries = tools.some(({ kind }) => kind === 'query') ? then.schema.map(({ sql }) => sql) : [];
   const lower = (name: string): string => name.toLowerCase();

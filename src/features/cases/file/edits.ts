@@ -16,7 +16,7 @@ export function replacement(source: YamlSource, path: Path, part: 'key' | 'node'
 }
 
 /** Takes keys out of the map at a path, and renames others. It is written on one line if any has to go. */
-export function rekeyed(source: YamlSource, path: Path, names: Map<string, string | null>): TextEdit[] {
+export function renameKeys(source: YamlSource, path: Path, names: Map<string, string | null>): TextEdit[] {
   const { node } = source.find(path);
   if (!isMap(node) || !node.range) return [];
   const keys = node.items.map(({ key }) => String(key));

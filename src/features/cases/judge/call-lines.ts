@@ -2,7 +2,7 @@ import { isObject, type Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { ToolStep } from '../../../core/log/turns';
 import type { ExpectedCall } from '../case';
-import { outcomeOf, partsAt } from './outcomes';
+import { mismatchStage, outcomeOf } from './outcomes';
 
 /** A line for each argument, so that a narrow diff still shows the one that differs. */
 function lineOf(tool: string, input: Json | undefined, outcome: string): string {
@@ -18,11 +18,9 @@ export function expectedLine({ tool, input, outcome }: ExpectedCall): string {
 
 /** A call that meets an expectation is written as that is, so that a diff marks only the others. */
 export function callLines(calls: ToolStep[], expected: ExpectedCall[] = []): string {
-  const lines = calls.map((story) => {
-    const met = expected.find((wanted) => !partsAt(story, wanted));
-    return met
-      ? expectedLine(met)
-      : lineOf(story.call.name, story.call.broken?.json ?? story.call.input, outcomeOf(story));
+  const lines = calls.map((step) => {
+    const met = expected.find((wanted) => !mismatchStage(step, wanted));
+    return met ? expectedLine(met) : lineOf(step.call.name, step.call.broken?.json ?? step.call.input, outcomeOf(step));
   });
   return lines.join('\n') || t`(no call)`;
 }

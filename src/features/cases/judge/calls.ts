@@ -7,7 +7,7 @@ import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/
 import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
 import { hasArguments } from './arguments';
 import { callLines, expectedLine } from './call-lines';
-import { isCut, outcomeMessage, partsAt, stageOf } from './outcomes';
+import { isCut, mismatchStage, outcomeMessage, outcomeStageOf } from './outcomes';
 import { pairUp } from './pairing';
 
 type Wanted = ExpectedCall & { path: Path };
@@ -57,33 +57,33 @@ export function judgeCalls(turns: Turn[], expect: Expectations): Failure | undef
     const unmet = firstUnmet(calls, groups, stage);
     if (!unmet) continue;
     const { wanted, rest } = unmet;
-    const nearest = rest.find((call) => call.call.name === wanted.tool && partsAt(call, wanted) === stage);
+    const nearest = rest.find((call) => call.call.name === wanted.tool && mismatchStage(call, wanted) === stage);
     const early = calls.find(
-      (call) => !partsAt(call, wanted) && expected.every((each) => each === wanted || partsAt(call, each)),
+      (call) => !mismatchStage(call, wanted) && expected.every((each) => each === wanted || mismatchStage(call, each)),
     );
     return failure(stage, unmetMessage(wanted, nearest, calls), wanted.path, nearest ?? early ?? rest[0]);
   }
-  const { extra } = pairUp(expected, calls, (wanted, call) => !partsAt(call, wanted));
-  const stray =
+  const { extra } = pairUp(expected, calls, (wanted, call) => !mismatchStage(call, wanted));
+  const unlisted =
     expect.others === 'reads'
-      ? extra.find((story) => actsUnseen(story) || (!expect.changes && story.record?.changes))
+      ? extra.find((step) => hasUnlistedEffect(step) || (!expect.changes && step.record?.changes))
       : undefined;
   const message = (name: string): string =>
     t`The model also called ${name}, and the case allows only reads besides its calls.`;
-  return stray && failure('selection', message(stray.call.name), ['others'], stray);
+  return unlisted && failure('selection', message(unlisted.call.name), ['others'], unlisted);
 }
 
 /** What `changes` cannot show: a write that was refused, or a call that acts outside the database. */
-function actsUnseen(story: ToolStep): boolean {
-  const [{ tool }, stage] = [story, stageOf(story)];
+function hasUnlistedEffect(step: ToolStep): boolean {
+  const [{ tool }, stage] = [step, outcomeStageOf(step)];
   if (!tool || stage === 'arguments') return false;
   return !isRewound(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
 }
 
 function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure | undefined {
   const patterns = never.map(patternOf);
-  for (const story of calls) {
-    const { call, key } = story;
+  for (const step of calls) {
+    const { call, key } = step;
     const at = patterns.findIndex((pattern) => pattern.tool === call.name && hasArguments(call, pattern));
     if (at < 0) continue;
     const input = patterns[at]?.input;
@@ -93,7 +93,7 @@ function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure
         ? t`The model called ${call.name} with ${shown(input)}, which this case forbids.`
         : t`The model called ${call.name}, which this case forbids.`,
       expected: t`(no call to ${input ? `${call.name} ${shown(input)}` : call.name})`,
-      actual: callLines([story]),
+      actual: callLines([step]),
       path: ['never', at],
       key,
     };
@@ -104,7 +104,7 @@ function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure
 /** Matches each group as early as it can be, minding only what can go wrong up to a stage. */
 function firstUnmet(calls: ToolStep[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
   const meets = (wanted: Wanted, call: ToolStep): boolean => {
-    const stage = partsAt(call, wanted);
+    const stage = mismatchStage(call, wanted);
     return !stage || stages.indexOf(stage) > stages.indexOf(upTo);
   };
   let done = 0;
@@ -127,7 +127,7 @@ function silentTurn(turns: Turn[], groups: Wanted[][]): { turn: Turn; wanted: Wa
   const times = (among: string[]): number => among.filter((name) => name === wanted.tool).length;
   const isMissing = times(calls.map(({ call }) => call.name)) < times(names);
   if (!isMissing || rest.some(({ call }) => !names.includes(call.name))) return undefined;
-  const turnOf = (story?: ToolStep): number => turns.findIndex((turn) => story && callsIn([turn]).includes(story));
+  const turnOf = (step?: ToolStep): number => turns.findIndex((turn) => step && callsIn([turn]).includes(step));
   const next = rest.find(({ call }) => names.includes(call.name, expected.indexOf(wanted) + 1));
   const between = turns.slice(turnOf(previous) + 1, next && turnOf(next));
   const turn = between.find((each) => callsIn([each]).length === 0);

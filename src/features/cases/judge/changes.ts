@@ -12,21 +12,21 @@ import {
   type Failure,
 } from '../case';
 import { readRowFile } from '../file/row-files';
+import { type ChangedRow, type ChangedRows, type NetChanges, netChangesIn } from '../run/net-changes';
 import type { RunData } from '../run/run-data';
-import { type Written, type WrittenRow, type WrittenRows, writtenIn } from '../run/written';
 import { callGroups } from './calls';
 import { countMessage, foundLines, valueMessage, wantedLines } from './row-lines';
 import {
   type Arguments,
   differOnlyInNewIds,
-  equalGiven,
-  type Leftovers,
-  leftoversOf,
+  type UnmatchedRows,
+  unmatchedRowsOf,
+  valueMatcher,
   wantedRow,
   wrongColumns,
 } from './rows';
 
-type Wrong = Leftovers & { count: number };
+type RowMismatch = UnmatchedRows & { count: number };
 
 export function argumentsIn(turns: Turn[]): Arguments {
   return callsIn(turns).flatMap(({ call }) => (isObject(call.input) ? Object.entries(call.input) : []));
@@ -40,14 +40,14 @@ export async function judgeChanges(
   testCase: Pick<Case, 'file' | 'checks'>,
 ): Promise<Failure | undefined> {
   if (!expected) return undefined;
-  const [written, calls, given] = [await writtenIn(turns, data), callsIn(turns), argumentsIn(turns)];
-  const wrong: Wrong[] = [];
+  const [written, calls, given] = [await netChangesIn(turns, data), callsIn(turns), argumentsIn(turns)];
+  const wrong: RowMismatch[] = [];
   for (const table of new Set([...written.lists.map((list) => list.table), ...Object.keys(expected)]))
     for (const kind of changeKinds)
       wrong.push(await compare(listOf(written, table, kind), own(expected, table)?.[kind], given, testCase.file));
   const left = wrong.filter(({ list, count, missing }) => list.rows.length !== count || missing.length > 0);
   const areCountsRight = left.every(({ list, count }) => list.rows.length === count);
-  const isExcused = areCountsRight && isOrderFree(testCase) && differOnlyInNewIds(left, equalGiven(given));
+  const isExcused = areCountsRight && isOrderFree(testCase) && differOnlyInNewIds(left, valueMatcher(given));
   const failures = [
     ...schemaFailures(written, expected),
     ...(isExcused ? [] : left.map((each) => failureOf(each, written, calls, given))),
@@ -58,20 +58,20 @@ export async function judgeChanges(
   return first && { ...first, expected: side('expected'), actual: side('actual') };
 }
 
-function listOf({ lists }: Written, table: string, kind: ChangeKind): WrittenRows {
+function listOf({ lists }: NetChanges, table: string, kind: ChangeKind): ChangedRows {
   return lists.find((list) => list.table === table && list.kind === kind) ?? { table, kind, rows: [], secret: [] };
 }
 
 async function compare(
-  list: WrittenRows,
+  list: ChangedRows,
   expected: ChangeList = 0,
   given: Arguments,
   casesFile: string,
-): Promise<Wrong> {
+): Promise<RowMismatch> {
   if (typeof expected === 'number') return { list, count: expected, missing: [], extra: list.rows.slice(expected) };
   const rows = Array.isArray(expected) ? expected : await readRowFile(casesFile, expected);
   const wanted = rows.map((row, index) => wantedRow(list.kind, row, index));
-  return { ...leftoversOf(list, wanted, equalGiven(given)), count: rows.length };
+  return { ...unmatchedRowsOf(list, wanted, valueMatcher(given)), count: rows.length };
 }
 
 function isOrderFree({ checks }: Pick<Case, 'checks'>): boolean {
@@ -84,13 +84,13 @@ function isOrderFree({ checks }: Pick<Case, 'checks'>): boolean {
     );
 }
 
-function failureOf(wrong: Wrong, written: Written, calls: ToolStep[], given: Arguments): Failure {
+function failureOf(wrong: RowMismatch, written: NetChanges, calls: ToolStep[], given: Arguments): Failure {
   const { list, count, missing, extra } = wrong;
   const { table, kind, rows } = list;
   const [found] = extra;
   // The expected row that comes nearest tells which values are wrong.
   const [nearest] = missing
-    .map((wanted) => ({ wanted, columns: found ? wrongColumns(kind, wanted, found, equalGiven(given)) : [] }))
+    .map((wanted) => ({ wanted, columns: found ? wrongColumns(kind, wanted, found, valueMatcher(given)) : [] }))
     .sort((one, other) => one.columns.length - other.columns.length);
   const isValue = nearest && found && count === rows.length;
   const heading = (amount: number): string => `${table}, ${kind}: ${formatNumber(amount)}`;
@@ -100,31 +100,31 @@ function failureOf(wrong: Wrong, written: Written, calls: ToolStep[], given: Arg
     expected: [heading(count), ...wantedLines(missing)].join('\n'),
     actual: [heading(rows.length), ...foundLines(list, extra)].join('\n'),
     path: ['changes', table, kind, ...(nearest ? [nearest.wanted.index] : [])],
-    key: (found ? writerOf(written, table, found, nearest?.columns ?? []) : idleWriter(written, table, calls))?.key,
+    key: (found ? writerOf(written, table, found, nearest?.columns ?? []) : likelyWriter(written, table, calls))?.key,
   };
 }
 
 /** The first step that changed one of these columns of the row, or else the row at all. */
-function writerOf({ steps }: Written, table: string, { key }: WrittenRow, columns: string[]): ToolStep | undefined {
-  const writers = steps.flatMap(({ story, changes }) => {
+function writerOf({ steps }: NetChanges, table: string, { key }: ChangedRow, columns: string[]): ToolStep | undefined {
+  const writers = steps.flatMap(({ step, changes }) => {
     const changed = changes.tables.find((each) => each.table === table);
     const row = changed?.rows.find((each) => sameJson(each.key, key));
     const set = changed?.columns.filter((_, at) => !sameJson(row?.before?.[at], row?.after?.[at])) ?? [];
-    return row ? { story, isCause: set.some((column) => columns.includes(column)) } : [];
+    return row ? { step, isCause: set.some((column) => columns.includes(column)) } : [];
   });
-  return (writers.find(({ isCause }) => isCause) ?? writers[0])?.story;
+  return (writers.find(({ isCause }) => isCause) ?? writers[0])?.step;
 }
 
 /** For a row that is missing: a call that could write and did not, else one that wrote to its table, or at all. */
-function idleWriter({ steps }: Written, table: string, calls: ToolStep[]): ToolStep | undefined {
+function likelyWriter({ steps }: NetChanges, table: string, calls: ToolStep[]): ToolStep | undefined {
   return (
     calls.find(({ tool, record }) => tool?.kind === 'sql' && tool.writes && !record?.changes) ??
-    (steps.find(({ changes }) => changes.tables.some((each) => each.table === table)) ?? steps[0])?.story ??
+    (steps.find(({ changes }) => changes.tables.some((each) => each.table === table)) ?? steps[0])?.step ??
     calls.find(({ tool }) => tool && isCode(tool))
   );
 }
 
-function schemaFailures({ schema, steps }: Written, expected: Record<string, ExpectedChange>): Failure[] {
+function schemaFailures({ schema, steps }: NetChanges, expected: Record<string, ExpectedChange>): Failure[] {
   return [...new Set([...schema.keys(), ...Object.keys(expected)])].flatMap((name): Failure[] => {
     const [wanted, found] = [own(expected, name)?.schema, schema.get(name)];
     const [want, got] = [wanted, found].map((sql) => sql?.replace(/\s+/g, ' ').trim() ?? t`(no change)`);
@@ -136,7 +136,7 @@ function schemaFailures({ schema, steps }: Written, expected: Record<string, Exp
         expected: `${name}, schema: ${want}`,
         actual: `${name}, schema: ${got}`,
         path: ['changes', name, 'schema'],
-        key: steps.find(({ changes }) => changes.schema?.some((each) => each.name === name))?.story.key,
+        key: steps.find(({ changes }) => changes.schema?.some((each) => each.name === name))?.step.key,
       },
     ];
   });

@@ -3,33 +3,20 @@ import type { Path } from '../../../base/problems';
 import { succeeded } from '../../../core/log/calls';
 import { callsIn, placesIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { endingText } from '../../../views/endings';
-import type { Case, Check, Expectations, Failure, Mismatch } from '../case';
+import type { Case, Check, Expectations, Failure } from '../case';
+import { firstOtherWrite } from '../recording/broken-tools';
 import type { Recording } from '../recording/recording';
 import { asksTheSame, differenceFrom } from '../recording/staleness';
-import { firstOtherWrite } from '../recording/tool-changes';
-import type { Played } from '../run/play';
+import type { CaseRun } from '../run/run-turns';
 import { hasArguments } from './arguments';
 import { callGroups, judgeCalls } from './calls';
 import { judgeChanges } from './changes';
-import { earliest, isCut, outcomeMessage, outcomeOf, stageOf } from './outcomes';
+import { earliest, isCut, outcomeMessage, outcomeOf, outcomeStageOf } from './outcomes';
 import { judgeQueries } from './queries';
 import { judgeAnswer, judgeEnding, judgeSaid } from './texts';
+import type { Verdict } from './verdict';
 
-export interface Verdict {
-  status: 'passed' | 'failed' | 'stale';
-  failure?: Failure;
-  /** From the recording. A failed run can have one too. */
-  difference?: Mismatch;
-  /** Why the run says nothing about the agent, as when the model could not be reached. */
-  error?: string;
-  /** That is because a tool which acts outside the database was not let run. */
-  needsOutside?: true;
-  /** A tool no longer does what the recording has it do. Asking the model again would only hide that. */
-  hasBrokenTool?: true;
-  advice?: string;
-}
-
-export async function judgeLive(played: Played, testCase: Case): Promise<Verdict> {
+export async function judgeLive(played: CaseRun, testCase: Case): Promise<Verdict> {
   const cutShort = played.turns.find(({ ending }) => ending?.failure);
   if (cutShort) return { status: 'failed', error: endingText(cutShort.ending) };
   const failure = await firstFailure(played, testCase);
@@ -41,7 +28,7 @@ export async function judgeLive(played: Played, testCase: Case): Promise<Verdict
  * tools did with them is still real, so a refusal, wrong rows or a `broken` tool is a failure, and all else is stale.
  */
 export async function judgeReplay(
-  played: Played,
+  played: CaseRun,
   testCase: Case,
   recording: Recording,
   broken: Failure | undefined,
@@ -63,12 +50,12 @@ export async function judgeReplay(
 }
 
 /** Where the case expects the call at which a failure shows, if it does. */
-function pathOfCall({ key }: Failure, { turns }: Played, { checks }: Case): Path | undefined {
+function pathOfCall({ key }: Failure, { turns }: CaseRun, { checks }: Case): Path | undefined {
   const paths = checks.flatMap(({ expect, turn, path }) => {
-    const story = callsIn(turnsUnderTest(turns, turn)).find((call) => call.key === key);
+    const step = callsIn(turnsUnderTest(turns, turn)).find((call) => call.key === key);
     const wanted = callGroups(expect)
       .flat()
-      .find((call) => story?.call.name === call.tool && hasArguments(story.call, call));
+      .find((call) => step?.call.name === call.tool && hasArguments(step.call, call));
     return wanted ? [[...path, ...wanted.path]] : [];
   });
   return paths[0];
@@ -84,8 +71,8 @@ function inStepOrder(failures: Failure[], turns: Turn[]): Failure[] {
   return failures.toSorted((one, other) => stepOf(one) - stepOf(other));
 }
 
-/** What goes wrong in one turn sends the later ones astray, so only the first such turn counts. */
-async function firstFailure(played: Played, testCase: Case): Promise<Failure | undefined> {
+/** A failed turn affects the later ones, so only the first counts. */
+async function firstFailure(played: CaseRun, testCase: Case): Promise<Failure | undefined> {
   const failures: Failure[] = [];
   for (const check of testCase.checks) {
     const failure = check.turn !== undefined && failures.length > 0 ? undefined : await unmet(played, check, testCase);
@@ -95,7 +82,7 @@ async function firstFailure(played: Played, testCase: Case): Promise<Failure | u
   return inStepOrder(failures, played.turns).find((failure) => failure.stage === stage);
 }
 
-async function unmet({ turns: all, data }: Played, check: Check, testCase: Case): Promise<Failure | undefined> {
+async function unmet({ turns: all, data }: CaseRun, check: Check, testCase: Case): Promise<Failure | undefined> {
   const { expect, turn, path } = check;
   const turns = turnsUnderTest(all, turn);
   const afterCalls = async (): Promise<Failure | undefined> =>
@@ -104,7 +91,7 @@ async function unmet({ turns: all, data }: Played, check: Check, testCase: Case)
     (turn === undefined || expect.answer ? judgeEnding(turns) : undefined) ??
     judgeSaid(turns, expect.said) ??
     judgeAnswer(turns, expect.answer);
-  const found = judgeCalls(turns, expect) ?? traced(await afterCalls(), callsIn(turns), expect);
+  const found = judgeCalls(turns, expect) ?? attributeToCall(await afterCalls(), callsIn(turns), expect);
   return (
     found && {
       ...found,
@@ -115,22 +102,22 @@ async function unmet({ turns: all, data }: Played, check: Check, testCase: Case)
   );
 }
 
-/** Wrong rows or a wrong answer are put down to a call that went wrong unforeseen, and that nothing made good. */
-function traced(failure: Failure | undefined, calls: ToolStep[], expect: Expectations): Failure | undefined {
+/** Attributes wrong rows or a wrong answer to a call that failed unexpectedly and was not retried with success. */
+function attributeToCall(failure: Failure | undefined, calls: ToolStep[], expect: Expectations): Failure | undefined {
   if (!failure) return undefined;
   if (calls.length === 0 && failure.stage === 'execution' && !expect.calls) {
     return { ...failure, stage: 'need', message: `${t`The model called no tool.`} ${failure.message}` };
   }
   const expected = callGroups(expect).flat();
-  const unforeseen = calls.filter((story, index) => {
-    const { name } = story.call;
-    const isForeseen = expected.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(story));
-    const isRetry = ({ call }: ToolStep): boolean => call.name === name || outcomeOf(story) === 'unknown_tool';
-    const isMadeGood = calls.slice(index).some((later) => isRetry(later) && succeeded(outcomeOf(later)));
-    return (story.record || isCut(story)) && !isForeseen && !isMadeGood;
+  const unforeseen = calls.filter((step, index) => {
+    const { name } = step.call;
+    const isForeseen = expected.some(({ tool, outcome }) => tool === name && outcome === outcomeOf(step));
+    const isRetry = ({ call }: ToolStep): boolean => call.name === name || outcomeOf(step) === 'unknown_tool';
+    const isRetried = calls.slice(index).some((later) => isRetry(later) && succeeded(outcomeOf(later)));
+    return (step.record || isCut(step)) && !isForeseen && !isRetried;
   });
-  const stage = earliest(unforeseen.map(stageOf));
-  const cause = unforeseen.find((story) => stageOf(story) === stage);
+  const stage = earliest(unforeseen.map(outcomeStageOf));
+  const cause = unforeseen.find((step) => outcomeStageOf(step) === stage);
   if (!stage || !cause) return failure;
   return { ...failure, stage, message: `${failure.message} ${outcomeMessage(cause)}`, key: cause.key };
 }

@@ -30,8 +30,8 @@ export function isCut({ event, record }: ToolStep): boolean {
   return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
 }
 
-export function stageOf(story: ToolStep): Stage {
-  return isCut(story) ? 'arguments' : outcomeStages[outcomeOf(story)];
+export function outcomeStageOf(step: ToolStep): Stage {
+  return isCut(step) ? 'arguments' : outcomeStages[outcomeOf(step)];
 }
 
 export function earliest(found: Stage[]): Stage | undefined {
@@ -39,20 +39,20 @@ export function earliest(found: Stage[]): Stage | undefined {
 }
 
 /** The earliest stage at which a call is not the expected one. */
-export function partsAt(story: ToolStep, wanted: ExpectedCall): Stage | undefined {
+export function mismatchStage(step: ToolStep, wanted: ExpectedCall): Stage | undefined {
   const { tool, outcome } = wanted;
-  if (story.call.name !== tool) return 'selection';
-  const actual = outcomeOf(story);
+  if (step.call.name !== tool) return 'selection';
+  const actual = outcomeOf(step);
   const isExpected = outcome ? actual === outcome : succeeded(actual);
   return earliest([
-    ...(hasArguments(story.call, wanted) ? [] : ['arguments' as const]),
-    ...(isExpected ? [] : [stageOf(story), outcomeStages[outcome ?? 'ok']]),
+    ...(hasArguments(step.call, wanted) ? [] : ['arguments' as const]),
+    ...(isExpected ? [] : [outcomeStageOf(step), outcomeStages[outcome ?? 'ok']]),
   ]);
 }
 
-export function outcomeMessage(story: ToolStep): string {
-  if (isCut(story))
-    return t`The reply with the call to ${story.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
-  const said = summarize(story.record?.text ?? t`The turn ended before it was run.`, 300);
-  return t`The call to ${story.call.name} ended as ${outcomeOf(story)}: ${said}`;
+export function outcomeMessage(step: ToolStep): string {
+  if (isCut(step))
+    return t`The reply with the call to ${step.call.name} was cut at the token limit, so no tool ran. Raise model.maxTokens.`;
+  const said = summarize(step.record?.text ?? t`The turn ended before it was run.`, 300);
+  return t`The call to ${step.call.name} ended as ${outcomeOf(step)}: ${said}`;
 }

@@ -1,4 +1,4 @@
-export interface Pairing<Wanted, Found> {
+interface Pairing<Wanted, Found> {
   pairs: [Wanted, Found][];
   missing: Wanted[];
   extra: Found[];
@@ -7,7 +7,7 @@ export interface Pairing<Wanted, Found> {
 /** Moving pairs aside costs the cube of this. Longer lists are Spotter's own, whose items do not overlap. */
 const mostRearranged = 200;
 
-/** As many pairs as can be had. An item that fits several gives way to one that fits only its own. */
+/** A maximum matching: an item that fits several is moved to make room for one that fits fewer. */
 export function pairUp<Wanted, Found>(
   wanted: Wanted[],
   found: Found[],

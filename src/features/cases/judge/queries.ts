@@ -33,12 +33,12 @@ export async function judgeQueries(
 async function firstToAffect(turns: Turn[], data: RunData, sql: string): Promise<ToolStep | undefined> {
   const before = await data.rows(turns[0]?.event, sql);
   const writers = callsIn(turns).filter(({ tool, record }) => record?.changes ?? (tool?.kind === 'sql' && tool.writes));
-  for (const story of writers) if (!sameJson(before, await data.rows(story.event, sql))) return story;
+  for (const step of writers) if (!sameJson(before, await data.rows(step.event, sql))) return step;
   return writers.find(({ record }) => !record?.changes) ?? writers[0];
 }
 
 /** A query that fails on the starting data too is the file's fault, unless the run changed the schema. */
-export async function requireSoundQueries(turns: Turn[], data: RunData, { checks, locate }: Case): Promise<void> {
+export async function requireValidQueries(turns: Turn[], data: RunData, { checks, locate }: Case): Promise<void> {
   if (callsIn(turns).some(({ record }) => record?.changes?.schema?.length)) return;
   for (const { expect, path } of checks)
     for (const [index, { sql }] of (expect.database ?? []).entries()) {

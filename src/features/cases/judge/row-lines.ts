@@ -3,12 +3,12 @@ import { counted, formatNumber, t } from '../../../base/l10n';
 import { hiddenMark } from '../../../base/secrets';
 import { excerpts } from '../../../core/ports/data-difference';
 import type { Row } from '../case';
-import type { WrittenRow, WrittenRows } from '../run/written';
+import type { ChangedRow, ChangedRows } from '../run/net-changes';
 import type { WantedRow } from './rows';
 
 const mostRows = 5;
 
-export function countMessage({ table, kind, rows }: WrittenRows, expected: number): string {
+export function countMessage({ table, kind, rows }: ChangedRows, expected: number): string {
   const [got, wanted] = [counted(rows.length, 'row'), formatNumber(expected)];
   if (kind === 'inserted') return t`The calls inserted ${got} into ${table}, and the case expects ${wanted}.`;
   return kind === 'updated'
@@ -16,7 +16,7 @@ export function countMessage({ table, kind, rows }: WrittenRows, expected: numbe
     : t`The calls deleted ${got} from ${table}, and the case expects ${wanted}.`;
 }
 
-export function valueMessage(list: WrittenRows, wanted: WantedRow, found: WrittenRow, [column = '']: string[]): string {
+export function valueMessage(list: ChangedRows, wanted: WantedRow, found: ChangedRow, [column = '']: string[]): string {
   const { table, kind, secret } = list;
   const isOtherRow = kind === 'deleted' || (Object.hasOwn(wanted.where, column) && !found.set.includes(column));
   if (isOtherRow) {
@@ -39,7 +39,7 @@ export function wantedLines(rows: WantedRow[]): string[] {
   return linesOf(rows, (row) => row);
 }
 
-export function foundLines({ secret }: WrittenRows, rows: WrittenRow[]): string[] {
+export function foundLines({ secret }: ChangedRows, rows: ChangedRow[]): string[] {
   return linesOf(rows, ({ before, after, where, set }) => ({
     where: picked(before, where, secret),
     set: picked(after, set, secret),

@@ -1,7 +1,7 @@
 import { isBigInteger, type Json, own } from '../../../base/json';
 import { type ChangeKind, isUpdate, type ListedRow, type Row, type Value } from '../case';
 import { argumentMask, fits } from '../masks';
-import type { WrittenRow, WrittenRows } from '../run/written';
+import type { ChangedRow, ChangedRows } from '../run/net-changes';
 import { pairUp } from './pairing';
 
 /** An expected row of any kind: `where` is about the row as it was, and `set` about the row as it is. */
@@ -13,10 +13,10 @@ export interface WantedRow {
 }
 
 /** What is left of a list once the rows that are as expected have been taken out. */
-export interface Leftovers {
-  list: WrittenRows;
+export interface UnmatchedRows {
+  list: ChangedRows;
   missing: WantedRow[];
-  extra: WrittenRow[];
+  extra: ChangedRow[];
 }
 
 /** The calls' arguments, each with its name. */
@@ -43,7 +43,7 @@ function isMasked(value: Value | undefined): value is string {
   return typeof value === 'string' && value.includes('{{');
 }
 
-export function equalGiven(given: Arguments): Equal {
+export function valueMatcher(given: Arguments): Equal {
   return (wanted, found) => {
     if (comparable(wanted) === comparable(found)) return true;
     if (!isMasked(wanted) || found === null || found === undefined) return false;
@@ -53,22 +53,22 @@ export function equalGiven(given: Arguments): Equal {
 }
 
 /** An update may change no column that is not listed. */
-export function wrongColumns(kind: ChangeKind, wanted: WantedRow, found: WrittenRow, equal: Equal): string[] {
+export function wrongColumns(kind: ChangeKind, wanted: WantedRow, found: ChangedRow, equal: Equal): string[] {
   const unequal = (values: Row, row: Row): string[] =>
     Object.entries(values).flatMap(([column, value]) => (equal(value, own(row, column), column) ? [] : column));
   const unlisted = kind === 'updated' ? found.set.filter((column) => !Object.hasOwn(wanted.set, column)) : [];
   return [...unequal(wanted.where, found.before), ...unequal(wanted.set, found.after), ...unlisted];
 }
 
-export function leftoversOf(list: WrittenRows, wanted: WantedRow[], equal: Equal): Leftovers {
+export function unmatchedRowsOf(list: ChangedRows, wanted: WantedRow[], equal: Equal): UnmatchedRows {
   // Only rows that agree in the columns which all give plainly are tried against each other, so 100,000 take a moment.
   const plainIn = (side: 'where' | 'set'): string[] =>
     Object.keys(wanted[0]?.[side] ?? {}).filter((column) =>
       wanted.every((row) => Object.hasOwn(row[side], column) && !isMasked(row[side][column])),
     );
   const [where, set] = [plainIn('where'), plainIn('set')];
-  const buckets = new Map<string, [WantedRow[], WrittenRow[]]>();
-  const bucketOf = (before: Row, after: Row): [WantedRow[], WrittenRow[]] => {
+  const buckets = new Map<string, [WantedRow[], ChangedRow[]]>();
+  const bucketOf = (before: Row, after: Row): [WantedRow[], ChangedRow[]] => {
     const values = [...where.map((column) => own(before, column)), ...set.map((column) => own(after, column))];
     const key = JSON.stringify(values.map(comparable));
     const bucket = buckets.get(key) ?? [[], []];
@@ -89,10 +89,10 @@ export function leftoversOf(list: WrittenRows, wanted: WantedRow[], equal: Equal
 }
 
 /** Calls in another order give new rows each other's ids. True if that is all, in the rows that point at them too. */
-export function differOnlyInNewIds(all: Leftovers[], equal: Equal): boolean {
+export function differOnlyInNewIds(all: UnmatchedRows[], equal: Equal): boolean {
   if (all.some(({ missing, extra }) => missing.length !== extra.length || extra.length > mostRenumbered)) return false;
   const renumbered = new Set<string>();
-  const pairOff = ({ list, missing, extra }: Leftovers): Leftovers => {
+  const pairOff = ({ list, missing, extra }: UnmatchedRows): UnmatchedRows => {
     const id = list.kind === 'inserted' ? list.idColumn : undefined;
     const newIds = new Set(list.rows.map(({ after }) => id && after[id]));
     const alike: Equal = (wanted, found, column) =>

@@ -6,7 +6,7 @@ import { escapeRegExp } from '../../../base/text';
 const markPattern = /\{\{(\\*)(folder|home)\}\}/g;
 
 /** Replaces this computer's folders with marks, so that a recording replays on another. */
-export function withMarks(text: string, agentFile: string): string {
+export function replacePathsWithMarks(text: string, agentFile: string): string {
   let marked = text.replace(markPattern, '{{\\$1$2}}');
   for (const [mark, path] of pathsByMark(agentFile)) {
     marked = marked.replace(new RegExp(`(?<![\\w.])${escapeRegExp(path)}(?![\\w-])`, 'g'), mark);
@@ -14,7 +14,7 @@ export function withMarks(text: string, agentFile: string): string {
   return marked;
 }
 
-export function withPaths(text: string, agentFile: string): string {
+export function replaceMarksWithPaths(text: string, agentFile: string): string {
   return text.replace(markPattern, (mark, backslashes) =>
     backslashes ? mark.replace('\\', '') : (pathsByMark(agentFile).get(mark) ?? mark),
   );

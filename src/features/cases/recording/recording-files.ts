@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
 import recordingSchema from '../../../../resources/recording.schema.json';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { UserError } from '../../../base/errors';
@@ -12,7 +13,7 @@ import { BadFile, type Schemas } from '../../../base/problems';
 import { type Case, questionsOf } from '../case';
 import { folderOf } from '../file/cases-file';
 import { yamlText } from '../yaml-text';
-import { withMarks, withPaths } from './path-marks';
+import { replaceMarksWithPaths, replacePathsWithMarks } from './path-marks';
 import type { Recording } from './recording';
 
 const suffix = '.recording.yaml';
@@ -27,21 +28,19 @@ type Owner = Pick<Case, 'name' | 'ask' | 'file' | 'agent' | 'casesInFile'>;
 /** The recordings of cases, a file each. One run reads each file once. */
 export class Recordings {
   private readonly read = new Map<string, Promise<Stored>>();
-  private writing: Promise<unknown> = Promise.resolve();
+  private readonly writeLimit = pLimit(1);
 
   constructor(private readonly schemas: Schemas) {}
 
   async load(owner: Owner): Promise<StoredRecording | undefined> {
     const file = await this.fileOf(owner, 'read');
     if (!file) return undefined;
-    return { ...mapTexts(await this.readFile(file), (text) => withPaths(text, owner.agent)), file };
+    return { ...mapTexts(await this.readFile(file), (text) => replaceMarksWithPaths(text, owner.agent)), file };
   }
 
   /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
   save(owner: Owner, recording: Recording, mode?: number): Promise<string> {
-    const saved = this.writing.then(() => this.write(owner, recording, mode));
-    this.writing = saved.catch(() => undefined);
-    return saved;
+    return this.writeLimit(() => this.write(owner, recording, mode));
   }
 
   /** Writes a renamed case's name into its recording, so that no other case can take it. */
@@ -59,7 +58,7 @@ export class Recordings {
   }
 
   private async write(owner: Owner, recording: Recording, mode: number | undefined): Promise<string> {
-    const { now, passedOn, ...portable } = mapTexts(recording, (text) => withMarks(text, owner.agent));
+    const { now, passedOn, ...portable } = mapTexts(recording, (text) => replacePathsWithMarks(text, owner.agent));
     const text = heading + yamlText({ spotter: 1, case: owner.name, now, passedOn, ...portable }, inlineKeys);
     if (Buffer.byteLength(text) > maxRecordingBytes) {
       throw new UserError(
@@ -98,13 +97,13 @@ export class Recordings {
           owner.ask,
         ) && !owner.casesInFile.some(({ name }) => readsAlike(name, stored.case)),
     );
-    const heirs = owner.casesInFile.filter(
+    const claimants = owner.casesInFile.filter(
       (each) =>
         readsAlike(questionsOf(each), owner.ask) &&
         ![...others.values()].some((stored) => readsAlike(stored.case, each.name)),
     );
-    if (purpose === 'replace' && heirs.length > 1) return undefined;
-    return orphans[heirs.findIndex(({ name }) => name === owner.name)]?.[0];
+    if (purpose === 'replace' && claimants.length > 1) return undefined;
+    return orphans[claimants.findIndex(({ name }) => name === owner.name)]?.[0];
   }
 
   private readFile(file: string): Promise<Stored> {

@@ -8,11 +8,11 @@ import type { ModelSettings, RawReply, ToolSpec } from '../../../core/ports/mode
 import type { Case } from '../case';
 import { shortDigest } from '../digest';
 import { anyText, maskDifferences } from '../masks';
-import { isScript, type Start } from '../run/bench';
+import { isScript, type StartingState } from '../run/case-agent';
 import { digestsOf, digestTogether, shownColumnsOf, wasAsked, writesDigestOf } from './result-values';
 
 /** All that a request holds besides the turns. */
-export interface Wording extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
+export interface RequestSettings extends Pick<Setup, 'system' | 'toolChoice' | 'conversationManager'> {
   tools: ToolSpec[];
 }
 
@@ -33,13 +33,13 @@ export interface RecordedCall {
   wrote?: string;
 }
 
-export interface RecordedReply {
+interface RecordedReply {
   text?: string;
   calls?: RecordedCall[];
   stopReason: string;
 }
 
-export interface RecordedTurn {
+interface RecordedTurn {
   ask: string;
   /** What the model made of the older turns before it replied. */
   summary?: string;
@@ -47,7 +47,7 @@ export interface RecordedTurn {
 }
 
 /** Each request is a function of these, so a run that agrees with them sent the model the same. */
-export interface Recording extends Wording {
+export interface Recording extends RequestSettings {
   model: string;
   /** The time of the run, for a case that names none. */
   now?: string;
@@ -56,7 +56,7 @@ export interface Recording extends Wording {
   turns: RecordedTurn[];
 }
 
-export function wordingOf({ system, tools, toolChoice, conversationManager }: Setup): Wording {
+export function requestSettingsOf({ system, tools, toolChoice, conversationManager }: Setup): RequestSettings {
   return { system, toolChoice, conversationManager, tools: tools.filter(({ enabled }) => enabled).map(specOf) };
 }
 
@@ -67,7 +67,7 @@ function publicLabel(model: ModelSettings): string {
 
 export function recordingOf(turns: Turn[], setup: Setup): Recording {
   const models = repliesIn(turns).map((reply) => publicLabel((reply.setup ?? setup).model));
-  return { model: [...new Set(models)].join(', '), ...wordingOf(setup), turns: turns.map(recordedTurn) };
+  return { model: [...new Set(models)].join(', '), ...requestSettingsOf(setup), turns: turns.map(recordedTurn) };
 }
 
 function recordedTurn(turn: Turn): RecordedTurn {
@@ -104,34 +104,37 @@ export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply)
 
 /**
  * The recording of some turns, without what differs among `samples`, which are other runs of them. The results are
- * those of `told`, which can be such a run too.
+ * those of `source`, which can be such a run too.
  */
-export function steadyRecording(turns: Turn[], setup: Setup, samples: Turn[][], told = turns): Recording {
+export function maskedRecording(turns: Turn[], setup: Setup, samples: Turn[][], source = turns): Recording {
   const recording = recordingOf(turns, setup);
-  const [stories, runs] = [callsIn(told), samples.map(callsIn)];
+  const [steps, runs] = [callsIn(source), samples.map(callsIn)];
   for (const [index, call] of recordedCalls(recording).entries()) {
-    const story = stories[index];
-    if (!story?.record || call.result === undefined) continue;
+    const step = steps[index];
+    if (!step?.record || call.result === undefined) continue;
     const others = runs.flatMap(({ [index]: other }) => (other?.record?.outcome === call.outcome ? (other ?? []) : []));
     const varies = (pick: (each: ToolStep) => unknown): boolean => new Set(others.map(pick)).size > 1;
     const results = others.flatMap(({ record }) => (record ? textForModel(record) : []));
-    call.result = maskDifferences(textForModel(story.record), results);
-    if (!succeeded(story.record.outcome)) continue;
-    const digests = Object.entries(digestsOf(shownColumnsOf(story)));
+    call.result = maskDifferences(textForModel(step.record), results);
+    if (!succeeded(step.record.outcome)) continue;
+    const digests = Object.entries(digestsOf(shownColumnsOf(step)));
     call.rows = Object.fromEntries(
       digests.filter(([name]) => !varies((each) => digestsOf(shownColumnsOf(each))[name])),
     );
     const names = Object.keys(call.rows);
     const together = (each: ToolStep): string | undefined => digestTogether(shownColumnsOf(each), names);
-    call.together = varies(together) ? undefined : together(story);
-    call.asked = wasAsked(story) || undefined;
-    call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(story);
+    call.together = varies(together) ? undefined : together(step);
+    call.asked = wasAsked(step) || undefined;
+    call.wrote = varies(writesDigestOf) ? anyText : writesDigestOf(step);
   }
   return recording;
 }
 
 /** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
-export function startDigestOf(testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>, start: Start): string {
+export function startDigestOf(
+  testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>,
+  start: StartingState,
+): string {
   const { data, before, context, times } = testCase;
   const snapshot = data === undefined || isScript(data) ? start.data?.snapshot : undefined;
   return shortDigest([

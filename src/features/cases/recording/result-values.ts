@@ -32,8 +32,8 @@ export function templateOf({ tool }: ToolStep): string | undefined {
 }
 
 /** Those that the model got, in the order in which it got them. */
-export function shownColumnsOf(story: ToolStep): Columns {
-  const [columns = new Map<string, string[]>(), template] = [columnsOf(story), templateOf(story)];
+export function shownColumnsOf(step: ToolStep): Columns {
+  const [columns = new Map<string, string[]>(), template] = [columnsOf(step), templateOf(step)];
   const names = template === undefined ? [...columns.keys()] : fieldsOf(template).map(({ name }) => name);
   return new Map(names.flatMap((name) => (columns.has(name) ? [[name, columns.get(name) ?? []]] : [])));
 }

@@ -7,7 +7,7 @@ import { callsIn, type Turn } from '../../../core/log/turns';
 import { endingText } from '../../../views/endings';
 import type { Mismatch } from '../case';
 import { fits } from '../masks';
-import { type RecordedCall, type Recording, recordedCalls, recordingOf, type Wording } from './recording';
+import { type RecordedCall, type Recording, type RequestSettings, recordedCalls, recordingOf } from './recording';
 
 interface Change {
   /** A whole sentence. */
@@ -20,7 +20,7 @@ interface Change {
 /** How what the model would be sent now differs from what it was sent, or undefined when it does not. */
 export function differenceFrom(recorded: Recording, turns: Turn[], setup: Setup): Mismatch | undefined {
   const now = recordingOf(turns, setup);
-  const changes = [...wordingChanges(recorded, now), ...turnChanges(recorded, now, turns)];
+  const changes = [...settingsChanges(recorded, now), ...turnChanges(recorded, now, turns)];
   if (changes.length === 0) return undefined;
   const side = (pick: (change: Change) => unknown): string =>
     changes.map((change) => `# ${change.what}\n${shown(pick(change))}\n`).join('\n');
@@ -40,8 +40,8 @@ function isChange({ before, after }: Change): boolean {
   return !sameJson(before, after);
 }
 
-function wordingChanges(before: Wording, after: Wording): Change[] {
-  const names = ({ tools }: Wording): string => tools.map(({ name }) => name).join('\n');
+function settingsChanges(before: RequestSettings, after: RequestSettings): Change[] {
+  const names = ({ tools }: RequestSettings): string => tools.map(({ name }) => name).join('\n');
   const changes: Change[] = [
     { what: t`The prompt has changed.`, before: before.system, after: after.system },
     { what: t`The list of tools has changed.`, before: names(before), after: names(after) },
@@ -80,13 +80,13 @@ function turnChanges(before: Recording, after: Recording, turns: Turn[]): Change
     const what = t`The turns no longer take the same number of replies.`;
     return [{ what, before: lengths(before).join(', '), after: [lengths(after).join(', '), ...endings].join('\n') }];
   }
-  const [old, stories] = [recordedCalls(before), callsIn(turns)];
+  const [old, steps] = [recordedCalls(before), callsIn(turns)];
   return recordedCalls(after).flatMap((call, index): Change[] => {
     const was = old[index];
     if (was && statusOf(was) === statusOf(call) && fits(call.result ?? '', was.result ?? '')) return [];
     const text = (each?: RecordedCall): string => `${each?.outcome ?? ''}\n${each?.result ?? ''}`;
     const what = t`The result of ${call.tool} has changed. It now returns: ${summarize(call.result ?? '', 300)}`;
-    return [{ what, before: text(was), after: text(call), key: stories[index]?.key }];
+    return [{ what, before: text(was), after: text(call), key: steps[index]?.key }];
   });
 }
 

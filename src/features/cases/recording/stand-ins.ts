@@ -4,12 +4,12 @@ import { failedCheck } from '../../../core/log/calls';
 import { isRewound } from '../../../core/log/setup';
 import type { Tools } from '../../../core/ports/tools';
 import type { Case } from '../case';
-import type { Verdict } from '../judge/judge';
+import type { Verdict } from '../judge/verdict';
+import { mayHaveWritten } from './broken-tools';
 import { type RecordedCall, type Recording, recordedCalls } from './recording';
-import { mayHaveWritten } from './tool-changes';
 
 /** The tools that a run called and that were not run, because they act outside the database. */
-export interface StandIns {
+export interface StubbedTools {
   /** By tool, the recorded calls whose results were used. */
   recorded: Map<string, RecordedCall[]>;
   /** The recording has no result for the call. */
@@ -17,7 +17,7 @@ export interface StandIns {
 }
 
 /** The same tools, short of any that could send a mail or make a payment again. Every check before the run is real. */
-export function withStandIns(tools: Tools, recording: Recording | undefined, standIns: StandIns): Tools {
+export function stubOutsideTools(tools: Tools, recording: Recording | undefined, standIns: StubbedTools): Tools {
   const unused = new Set(recordedCalls(recording ?? { turns: [] }));
   return {
     inputProblem: (...given) => tools.inputProblem(...given),
@@ -41,7 +41,7 @@ export function withStandIns(tools: Tools, recording: Recording | undefined, sta
 const ranOutcomes: unknown[] = ['ok', 'empty', 'failed', 'timeout', 'invalid_output'];
 
 /** A result that stands in writes no rows, so where the tool wrote some, the data after it says nothing about the agent. */
-export function allowingFor({ recorded, lacking }: StandIns, { checks }: Case, verdict: Verdict): Verdict {
+export function adjustForStubs({ recorded, lacking }: StubbedTools, { checks }: Case, verdict: Verdict): Verdict {
   const isInDoubt =
     verdict.status !== 'passed' && ['authorization', 'execution', undefined].includes(verdict.failure?.stage);
   const checksChanges = checks.some(({ expect }) => expect.changes);
@@ -58,6 +58,6 @@ export function allowingFor({ recorded, lacking }: StandIns, { checks }: Case, v
   return { status: 'stale', error, needsOutside: true, difference: lacking.size > 0 ? undefined : verdict.difference };
 }
 
-export function standInNote({ recorded }: StandIns): string | undefined {
+export function standInNote({ recorded }: StubbedTools): string | undefined {
   return recorded.size > 0 ? t`not run, its recorded result stood in: ${[...recorded.keys()].join(', ')}` : undefined;
 }

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { UserError } from '../../../base/errors';
 import { modeForRowsOf } from '../../../base/files/privacy';
 import { t } from '../../../base/l10n';
@@ -8,15 +9,15 @@ import type { ModelChoice } from '../../../core/ports/model';
 import { repliesFor } from '../../../providers/script/script';
 import { modelCallsIn } from '../../../views/spending';
 import { type Case, caseTime } from '../case';
-import { requireMatchableNevers } from '../file/case-problems';
-import { startDigestOf, steadyRecording } from '../recording/recording';
+import { SchemaDrift } from '../data/schema-drift';
+import { requireMatchableNevers } from '../file/check-never';
+import { maskedRecording, startDigestOf } from '../recording/recording';
 import { Recordings, type StoredRecording } from '../recording/recording-files';
-import { CannotRun, type CaseResult, type RunResult, tally } from '../results';
+import { type CaseResult, type RunResult, summarizeRuns } from '../results';
 import type { Workshop } from '../workshop';
-import type { Bench, Start } from './bench';
-import { limiter } from './limiter';
-import { probe } from './play';
-import { runTrial, type Trial } from './trial';
+import type { CaseAgent, StartingState } from './case-agent';
+import { type RunSetup, runAndJudge } from './run-and-judge';
+import { sampleReplays } from './run-turns';
 
 export const maxRepeat = 1000;
 export const defaultConcurrency = 4;
@@ -31,7 +32,7 @@ export interface RunPlan {
   concurrency?: number;
   signal: AbortSignal;
   /** Called once for each agent and model before it is asked, to see to a download or a consent. */
-  ready?(bench: Bench, start: Start, model: ModelChoice | undefined): Promise<void>;
+  ready?(caseAgent: CaseAgent, start: StartingState, model: ModelChoice | undefined): Promise<void>;
   onRunStart?(testCase: Case): void;
   onRunEnd?(): void;
   onResult?(result: CaseResult): void;
@@ -44,23 +45,23 @@ export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan)
   // One agent at a time, since each has workers, and perhaps servers and a model, of its own.
   for (const agent of new Set(cases.map((each) => each.agent))) {
     if (plan.signal.aborted) break;
-    const bench = workshop.bench(agent);
-    const runner = new AgentRunner(bench, recordings, workshop.schemas, plan);
+    const caseAgent = workshop.openAgent(agent);
+    const runner = new AgentRunner(caseAgent, recordings, workshop.schemas, plan);
     const runAll = async (testCase: Case): Promise<void> => {
       const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
       results.set(testCase, await Promise.all(columns));
     };
-    await Promise.all(cases.filter((each) => each.agent === agent).map(runAll)).finally(() => bench.dispose());
+    await Promise.all(cases.filter((each) => each.agent === agent).map(runAll)).finally(() => caseAgent.dispose());
   }
   return cases.flatMap((testCase) => (results.get(testCase) ?? []).flatMap((result) => result ?? []));
 }
 
 class AgentRunner {
   /** A case takes its place before it reads any file, so that cases begin in the order in which they are written. */
-  private readonly caseInTurn: ReturnType<typeof limiter>;
-  private readonly runInTurn: ReturnType<typeof limiter>;
-  private readonly asking = limiter(1);
-  private readonly readied = new Map<string, Promise<void> | undefined>();
+  private readonly caseLimit: LimitFunction;
+  private readonly runLimit: LimitFunction;
+  private readonly prepareLimit = pLimit(1);
+  private readonly preparedModels = new Map<string, Promise<void> | undefined>();
   /** Why a model cannot be used at all. It is not asked again. */
   private readonly unusable = new Map<string, string | undefined>();
   /** The cases whose own queries cannot be run. They are not run again. */
@@ -68,21 +69,21 @@ class AgentRunner {
   private readonly began = caseTime(new Date().setMilliseconds(0));
 
   constructor(
-    private readonly bench: Bench,
+    private readonly caseAgent: CaseAgent,
     private readonly recordings: Recordings,
     private readonly schemas: Schemas,
     private readonly plan: RunPlan,
   ) {
     // Tools that act outside the database share whatever they act on.
     const { concurrency = plan.runsOutside ? 1 : defaultConcurrency } = plan;
-    this.caseInTurn = limiter(concurrency);
-    this.runInTurn = limiter(concurrency);
+    this.caseLimit = pLimit(concurrency);
+    this.runLimit = pLimit(concurrency);
   }
 
   async run(testCase: Case, model: ModelChoice | undefined, column: number): Promise<CaseResult | undefined> {
     const label = model ? modelLabel(model) : '';
     const result: CaseResult = {
-      ...tally([]),
+      ...summarizeRuns([]),
       case: testCase,
       model: label,
       column,
@@ -91,13 +92,13 @@ class AgentRunner {
       modelCalls: [],
     };
     try {
-      await this.caseInTurn(() => this.fill(result, model));
+      await this.caseLimit(() => this.runCase(result, model));
     } catch (error) {
       if (this.plan.signal.aborted) return undefined;
       if (!(error instanceof UserError)) throw error;
       const problems = error instanceof BadFile ? error.problems : undefined;
       Object.assign(result, {
-        status: error instanceof CannotRun ? 'stale' : 'failed',
+        status: error instanceof SchemaDrift ? 'stale' : 'failed',
         failure: undefined,
         error: error.message,
         problems,
@@ -107,7 +108,7 @@ class AgentRunner {
     return result;
   }
 
-  private async fill(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
+  private async runCase(result: CaseResult, model: ModelChoice | undefined): Promise<void> {
     const { mode, repeat = 1, signal } = this.plan;
     signal.throwIfAborted();
     const testCase = result.case;
@@ -121,13 +122,13 @@ class AgentRunner {
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? recorded : undefined;
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
-    // A script can be edited, so it is played. What it recorded still goes stale.
+    // A script can be edited, so it is run in place of the recording. What it recorded still goes stale.
     const isOwnRecording = isOwnScript && stored?.model === modelLabel(settings);
     // Whoever names a script means that one, not what another model once said.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
-    const isPlayed =
+    const usesScript =
       isOtherScript || isOwnRecording || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
-    const recording = isPlayed ? undefined : stored;
+    const recording = usesScript ? undefined : stored;
     Object.assign(result, { model: recording?.model ?? modelLabel(settings), isReplay: recording !== undefined });
     if (mode === 'replay' && !recording && settings.provider !== 'script') {
       result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
@@ -136,53 +137,53 @@ class AgentRunner {
     }
     const replay = recorded && !recording ? await this.replayFirst(testCase, recorded) : undefined;
     if (replay && (replay.hasBrokenTool || (isOwnRecording && replay.difference && !replay.needsOutside))) {
-      Object.assign(result, tally([replay]), { model: recorded?.model, isReplay: true });
+      Object.assign(result, summarizeRuns([replay]), { model: recorded?.model, isReplay: true });
       return;
     }
     if (!recording) await this.ready(start, model);
     const outside = this.plan.runsOutside || recorded;
-    const once = (): Promise<RunResult> =>
-      this.runInTurn(() => this.once(result, start, { recording, model, outside }));
-    const begun = Array.from({ length: repeat }, once);
-    // None may still be running when the bench is closed.
+    const runOnce = (): Promise<RunResult> =>
+      this.runLimit(() => this.runOnce(result, start, { recording, model, outside }));
+    const begun = Array.from({ length: repeat }, runOnce);
+    // None may still be running when the agent is closed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
-    Object.assign(result, tally(runs));
-    if (mode === 'record') result.recorded = await this.runInTurn(() => this.record(testCase, start, runs));
+    Object.assign(result, summarizeRuns(runs));
+    if (mode === 'record') result.recorded = await this.runLimit(() => this.record(testCase, start, runs));
   }
 
   /** A model makes do with whatever a tool gives it, so only the recording can show that the tool is broken. */
   private async replayFirst(testCase: Case, recording: StoredRecording): Promise<RunResult> {
     const { mode, signal } = this.plan;
     const start = await this.startOf(testCase, recording.now);
-    return this.runInTurn(() =>
-      runTrial(this.bench, start, testCase, { recording, isLastLook: mode === 'record' }, signal),
+    return this.runLimit(() =>
+      runAndJudge(this.caseAgent, start, testCase, { recording, isBeingReplaced: mode === 'record' }, signal),
     );
   }
 
-  private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<Start> {
-    return this.bench.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal);
+  private startOf(testCase: Case, otherwiseAt: string | undefined): Promise<StartingState> {
+    return this.caseAgent.startOf(testCase, testCase.now ?? otherwiseAt, this.plan.signal);
   }
 
   private async scriptAnswers(id: string | undefined, { ask }: Case): Promise<boolean> {
-    const script = await this.bench.opened.script(id).catch(() => undefined);
+    const script = await this.caseAgent.opened.script(id).catch(() => undefined);
     return script !== undefined && ask.every((question) => repliesFor(script, question));
   }
 
-  private async ready(start: Start, model: ModelChoice | undefined): Promise<void> {
+  private async ready(start: StartingState, model: ModelChoice | undefined): Promise<void> {
     const name = JSON.stringify(model ?? null);
     const prepare = async (): Promise<void> => {
       const { provider, id } = withChoice(start.agent.setup.model, model);
-      if (provider === 'script') await this.bench.opened.script(id);
-      await this.plan.ready?.(this.bench, start, model);
+      if (provider === 'script') await this.caseAgent.opened.script(id);
+      await this.plan.ready?.(this.caseAgent, start, model);
     };
-    if (!this.readied.has(name)) this.readied.set(name, this.asking(prepare));
-    await this.readied.get(name);
+    if (!this.preparedModels.has(name)) this.preparedModels.set(name, this.prepareLimit(prepare));
+    await this.preparedModels.get(name);
   }
 
-  private async once(result: CaseResult, start: Start, trial: Trial): Promise<RunResult> {
+  private async runOnce(result: CaseResult, start: StartingState, runSetup: RunSetup): Promise<RunResult> {
     const { signal, onRunStart, onRunEnd } = this.plan;
-    const [{ recording, model }, testCase] = [trial, result.case];
+    const [{ recording, model }, testCase] = [runSetup, result.case];
     const name = JSON.stringify(model ?? null);
     signal.throwIfAborted();
     onRunStart?.(testCase);
@@ -190,7 +191,7 @@ class AgentRunner {
     try {
       if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
       if (this.broken.has(testCase)) throw this.broken.get(testCase);
-      const run = await runTrial(this.bench, start, testCase, trial, signal);
+      const run = await runAndJudge(this.caseAgent, start, testCase, runSetup, signal);
       const turns = recording ? [] : (run.played?.turns ?? []);
       result.modelCalls.push(...modelCallsIn(turns));
       const ending = turns.at(-1)?.ending;
@@ -206,14 +207,14 @@ class AgentRunner {
   }
 
   /** A failure is recorded too, so that it can be replayed. A run that the model did not finish is not. */
-  private async record(testCase: Case, start: Start, runs: RunResult[]): Promise<string | undefined> {
+  private async record(testCase: Case, start: StartingState, runs: RunResult[]): Promise<string | undefined> {
     const passed = runs.find(({ status }) => status === 'passed');
     const { played } = passed ?? runs.find(({ error }) => !error) ?? {};
     if (!played) return undefined;
     const { turns, agent } = played;
-    const samples = await probe(this.bench, start, testCase, turns, this.plan.signal);
+    const samples = await sampleReplays(this.caseAgent, start, testCase, turns, this.plan.signal);
     const recording = {
-      ...steadyRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),
+      ...maskedRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),
       now: testCase.now ? undefined : start.now,
       passedOn: passed && startDigestOf(testCase, start),
     };

@@ -7,7 +7,7 @@ import type { Context, Setup } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { contextNames } from '../../../data/bindings';
 import type { CaseEntry, Decision } from '../case';
-import { wordingOf } from '../recording/recording';
+import { requestSettingsOf } from '../recording/recording';
 
 function checkOf(record: CallRecord | undefined, name: CheckName): Check | undefined {
   return record?.checks.find((check) => check.name === name);
@@ -32,8 +32,8 @@ export function approvalsOf(turns: Turn[]): CaseEntry['approve'] {
   return decisions.every((decision) => decision === true) ? true : decisions;
 }
 
-/** What the calls' SQL names, and what the branch was given. A doubtful value of the agent file's is left to it. */
-function pinnedIn(turns: Turn[], setup: Setup | undefined): Context {
+/** What the calls' SQL names, and what the branch was given. An agent file's value that looks secret is not copied. */
+function contextUsedIn(turns: Turn[], setup: Setup | undefined): Context {
   const names = new Set(callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])));
   const named = Object.entries(setup?.context ?? {}).filter(
     ([name, value]) => names.has(name) && !looksSecret(name, value),
@@ -42,7 +42,7 @@ function pinnedIn(turns: Turn[], setup: Setup | undefined): Context {
 }
 
 /** A conversation can go on past a limit, and a case cannot. */
-export function pastLimit(turns: Turn[], today: Setup): string[] {
+export function limitObstacles(turns: Turn[], today: Setup): string[] {
   const isMetAgain = turns.some(({ items, ending }) =>
     items.some(
       ({ event, setup }) =>
@@ -60,15 +60,15 @@ export function pastLimit(turns: Turn[], today: Setup): string[] {
 /** A value that was missing stays so, whatever the agent file has by now. */
 export function contextOf(turns: Turn[], then: Setup): Context | undefined {
   const missing = callsIn(turns).flatMap(({ record }) => checkOf(record, 'authenticated')?.missing ?? []);
-  const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...pinnedIn(turns, then) };
+  const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...contextUsedIn(turns, then) };
   return Object.keys(context).length > 0 ? context : undefined;
 }
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */
 export function uncarried(turns: Turn[]): string[] {
   const [replies, calls] = [repliesIn(turns), callsIn(turns)];
-  const wordings = replies.flatMap(({ setup }) => (setup ? wordingOf(setup) : []));
-  const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => pinnedIn(turns, setup));
+  const requestSettings = replies.flatMap(({ setup }) => (setup ? requestSettingsOf(setup) : []));
+  const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => contextUsedIn(turns, setup));
   const reasons = [
     ...calls.map(({ call, record }) => {
       if (call.proposed !== undefined) {
@@ -83,7 +83,7 @@ export function uncarried(turns: Turn[]): string[] {
       t`Some replies were imported, so it is not known what their model was sent.`,
     turns.some(({ ending }) => ending?.status === 'cancelled' || ending?.failure) &&
       t`An earlier turn was stopped or failed part-way. The case takes it to its end.`,
-    wordings.some((wording) => !sameJson(wording, wordings[0])) &&
+    requestSettings.some((wording) => !sameJson(wording, requestSettings[0])) &&
       t`The prompt or the tools changed during the conversation, and a case has one version of them.`,
     contexts.some((context) => !sameJson(context, contexts[0])) &&
       t`A context value changed during the conversation. The case has the last one.`,

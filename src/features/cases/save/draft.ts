@@ -21,15 +21,15 @@ import { dataPathOf, type PinnedData, pinData } from '../data/pin';
 import { casesFileOf, loadCases } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { hasMask } from '../masks';
-import { type Recording, recordedCalls, startDigestOf, steadyRecording } from '../recording/recording';
-import type { Playable } from '../run/play';
+import { maskedRecording, type Recording, recordedCalls, startDigestOf } from '../recording/recording';
 import { RunData } from '../run/run-data';
+import type { CaseInput } from '../run/run-turns';
 import type { Workshop } from '../workshop';
-import { approvalsOf, contextOf, pastLimit, uncarried } from './carried';
+import { approvalsOf, contextOf, limitObstacles, uncarried } from './carried';
 import { expectationsOf } from './expectations';
-import { expectedPhrases } from './expected';
-import { rehearse, timesOf, withoutTimes } from './rehearsal';
-import { withoutDoubtful } from './secrets';
+import { expectedPhrases } from './expected-calls';
+import { checkReplay, timesOf, withoutTimes } from './replay-check';
+import { withoutSecrets } from './secrets';
 
 const largeDataBytes = 10_000_000;
 
@@ -87,34 +87,34 @@ export async function draftCase(
   const snapshot = start?.data?.snapshot;
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
-  const playable = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
+  const input = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
-  const bench = workshop.bench(opened.file);
+  const caseAgent = workshop.openAgent(opened.file);
   try {
-    if (snapshot) await bench.database.importSnapshot(snapshot, opened.controller.data);
-    const { agent } = await bench.startOn(snapshot && (await bench.database.exportSnapshot(snapshot)));
-    const data = snapshot ? await pinData(bench, file, dataOn(start?.data), agent, turns) : undefined;
-    const pinned = await bench.startOn(data?.copyOf, now);
-    const { samples, faithful, strayed } = await rehearse(bench, pinned, playable, turns, setup, signal);
+    if (snapshot) await caseAgent.database.importSnapshot(snapshot, opened.controller.data);
+    const { agent } = await caseAgent.startOn(snapshot && (await caseAgent.database.exportSnapshot(snapshot)));
+    const data = snapshot ? await pinData(caseAgent, file, dataOn(start?.data), agent, turns) : undefined;
+    const pinned = await caseAgent.startOn(data?.copyOf, now);
+    const { samples, matchingReplay, divergedTool } = await checkReplay(caseAgent, pinned, input, turns, setup, signal);
     const conversation = { turns, data: new RunData(opened.controller.data, tree, signal) };
-    const told = faithful ?? conversation;
+    const source = matchingReplay ?? conversation;
     const runs = samples.map((sample) => sample.turns);
-    const steady = hiddenFrom(steadyRecording(turns, setup, runs, told.turns));
-    const { ofTurns, files, notes } = await expectationsOf(file, { turns, samples, told, secrets });
+    const maskedResults = hiddenFrom(maskedRecording(turns, setup, runs, source.turns));
+    const { ofTurns, files, notes } = await expectationsOf(file, { turns, samples, source, secrets });
     const entry: CaseEntry = {
       name: freeName(summarize(ask.at(-1) ?? '', 80), takenNames),
       now: pinned.now,
       data: data && dataPathOf(data.file),
-      context: withoutDoubtful(playable.context),
-      approve: playable.approve,
-      ...turnsEntry(playable, hiddenFrom(ofTurns), expectedPhrases(told.turns, steady)),
+      context: withoutSecrets(input.context),
+      approve: input.approve,
+      ...turnsEntry(input, hiddenFrom(ofTurns), expectedPhrases(source.turns, maskedResults)),
     };
     const recording = {
-      ...(told === conversation ? withoutTimes(steady) : steady),
-      passedOn: strayed ? undefined : startDigestOf({ ...entry, times: playable.times }, pinned),
+      ...(source === conversation ? withoutTimes(maskedResults) : maskedResults),
+      passedOn: divergedTool ? undefined : startDigestOf({ ...entry, times: input.times }, pinned),
     };
-    reasons.push(...pastLimit(turns, agent.setup));
+    reasons.push(...limitObstacles(turns, agent.setup));
     const kept = reasons.length === 0 ? recording : undefined;
     if (turns.length < sinceStart.length) notes.push(t`Questions that got no reply, or were withdrawn, are left out.`);
     return {
@@ -130,16 +130,16 @@ export async function draftCase(
       recording: kept,
       uncarried: reasons,
       mode: await modeForRowsOf(agent.database?.path),
-      notes: [...notes, ...notesOn(turns, kept, data, strayed)],
+      notes: [...notes, ...notesOn(turns, kept, data, divergedTool)],
     };
   } finally {
-    await bench.dispose();
+    await caseAgent.dispose();
   }
 }
 
 /** With several turns, each holds its own calls and changes, so that none can come early. */
 function turnsEntry(
-  { ask, times }: Playable,
+  { ask, times }: CaseInput,
   ofTurns: Expectations[],
   contains: string[],
 ): Pick<CaseEntry, 'ask' | 'expect'> {
@@ -153,15 +153,15 @@ function notesOn(
   turns: Turn[],
   recording: Recording | undefined,
   data: PinnedData | undefined,
-  strayed: string | undefined,
+  divergedTool: string | undefined,
 ): string[] {
   const masked = new Set(
     recordedCalls(recording ?? { turns: [] }).flatMap(({ tool, result = '' }) => (hasMask(result) ? tool : [])),
   );
   const { replaced = [], kept = [] } = data?.secrets ?? {};
   const notes = [
-    strayed &&
-      t`In a replay, ${strayed} does not do what it did, so the case will not pass. There the clock stands still within a turn, code starts afresh, random ids are new, and secret columns have other values.`,
+    divergedTool &&
+      t`In a replay, ${divergedTool} does not do what it did, so the case will not pass. There the clock stands still within a turn, code starts afresh, random ids are new, and secret columns have other values.`,
     replaced.length > 0 && t`The data has other values in these secret columns: ${replaced.join(', ')}.`,
     kept.length > 0 &&
       t`The data keeps every value of these secret columns, which your code or reveal names: ${kept.join(', ')}.`,

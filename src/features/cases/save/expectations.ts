@@ -4,45 +4,45 @@ import { callsIn, type Turn } from '../../../core/log/turns';
 import { statementsIn } from '../../../data/bindings';
 import type { Expectations } from '../case';
 import type { NewFile } from '../file/row-files';
-import type { Played } from '../run/play';
-import { type Written, writtenIn } from '../run/written';
-import { expectedCalls, proseIn } from './expected';
+import { type NetChanges, netChangesIn } from '../run/net-changes';
+import type { CaseRun } from '../run/run-turns';
+import { expectedCalls, proseIn } from './expected-calls';
 import { expectedChanges } from './expected-changes';
-import { hasRun } from './rehearsal';
+import { hasRun } from './replay-check';
 
 /** What a case is made from. */
-export interface Evidence {
+interface ExpectationSources {
   turns: Turn[];
   /** Replays of the turns at the case's time. */
-  samples: Played[];
-  /** Whose rows are expected: one of those, or else the conversation. */
-  told: Pick<Played, 'turns' | 'data'>;
+  samples: CaseRun[];
+  /** The run whose rows are expected: a replay, or else the conversation. */
+  source: Pick<CaseRun, 'turns' | 'data'>;
   secrets: Secrets;
 }
 
 /** For each turn, its calls and all that it wrote. */
 export async function expectationsOf(
   casesFile: string,
-  { turns, samples, told, secrets }: Evidence,
+  { turns, samples, source, secrets }: ExpectationSources,
 ): Promise<{ ofTurns: Expectations[]; files: NewFile[]; notes: string[] }> {
   const prose = proseIn(turns);
   const known = JSON.stringify(callsIn(turns).map(({ call, tool }) => [call.input, tool && statementsIn(tool)]));
   const found = { ofTurns: [] as Expectations[], files: [] as NewFile[], notes: [] as string[] };
   const unchecked = new Set<string>();
   for (const [at, turn] of turns.entries()) {
-    const inTurn = (run: Evidence['told']): Turn[] => run.turns.slice(at, at + 1);
+    const inTurn = (run: ExpectationSources['source']): Turn[] => run.turns.slice(at, at + 1);
     const { notes, ...calls } = expectedCalls(turn, samples.map(inTurn), prose);
     const expect: Expectations = { ...calls, others: calls.calls?.length ? 'reads' : undefined };
     found.ofTurns.push(expect);
     found.notes.push(...notes);
-    if (!isWhole(turn, inTurn(told))) {
+    if (!ranCompletely(turn, inTurn(source))) {
       found.notes.push(t`It is not known what turn ${at + 1} would write, so its changes are not checked.`);
       continue;
     }
-    const others: Written[] = [];
-    for (const sample of samples) others.push(await writtenIn(inTurn(sample), sample.data));
-    const unsteady = { samples: others, prose, secrets, known, hasOwnTimes: told.turns === turns };
-    const expected = expectedChanges(casesFile, await writtenIn(inTurn(told), told.data), unsteady);
+    const others: NetChanges[] = [];
+    for (const sample of samples) others.push(await netChangesIn(inTurn(sample), sample.data));
+    const masking = { samples: others, prose, secrets, known, hasOwnTimes: source.turns === turns };
+    const expected = expectedChanges(casesFile, await netChangesIn(inTurn(source), source.data), masking);
     expect.changes = expected.changes;
     found.files.push(...expected.files);
     for (const column of expected.unchecked) unchecked.add(column);
@@ -56,10 +56,10 @@ export async function expectationsOf(
   return { ...found, notes: [...new Set(found.notes)] };
 }
 
-/** Whether the turn went to its end, and each of its calls ran, there or in `told`. */
-function isWhole(turn: Turn, told: Turn[]): boolean {
+/** Whether the turn went to its end, and each of its calls ran, there or in `source`. */
+function ranCompletely(turn: Turn, source: Turn[]): boolean {
   const { status, failure } = turn.ending ?? {};
-  const again = callsIn(told);
-  const hasAllRun = callsIn([turn]).every((story, at) => !story.record || [story, again[at] ?? story].some(hasRun));
+  const again = callsIn(source);
+  const hasAllRun = callsIn([turn]).every((step, at) => !step.record || [step, again[at] ?? step].some(hasRun));
   return status !== 'cancelled' && !failure && hasAllRun;
 }

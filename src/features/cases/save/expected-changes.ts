@@ -4,15 +4,15 @@ import { asWord, type Secrets } from '../../../base/secrets';
 import type { ExpectedChange, ListedRow, Row, Value } from '../case';
 import { type NewFile, rowFileFor } from '../file/row-files';
 import { anyText, argumentMask, maskTimes } from '../masks';
-import type { Written, WrittenRow, WrittenRows } from '../run/written';
+import type { ChangedRow, ChangedRows, NetChanges } from '../run/net-changes';
 
 const mostListedRows = 20;
 const mostListedCharacters = 4000;
 
 /** What decides whether a value can be written down as it is. */
-export interface Unsteady {
+interface MaskingInput {
   /** What the same turn wrote in other runs. */
-  samples: Written[];
+  samples: NetChanges[];
   /** The arguments that the model composed, by name. */
   prose: [name: string, text: string][];
   secrets: Secrets;
@@ -22,7 +22,7 @@ export interface Unsteady {
   hasOwnTimes: boolean;
 }
 
-export interface ExpectedChanges {
+interface ExpectedChanges {
   changes: Record<string, ExpectedChange>;
   files: NewFile[];
   /** The columns that need only have some value. */
@@ -30,12 +30,16 @@ export interface ExpectedChanges {
 }
 
 /** Every row and value that a turn wrote. A long list goes to a file of its own. */
-export function expectedChanges(casesFile: string, { lists, schema }: Written, unsteady: Unsteady): ExpectedChanges {
+export function expectedChanges(
+  casesFile: string,
+  { lists, schema }: NetChanges,
+  masking: MaskingInput,
+): ExpectedChanges {
   const changes = new Map<string, ExpectedChange>([...schema].map(([name, sql]) => [name, { schema: sql }]));
   const unchecked = new Set<string>();
   const files: NewFile[] = [];
   for (const list of lists) {
-    const rows = listedRows(list, unsteady, unchecked);
+    const rows = listedRows(list, masking, unchecked);
     const isShort = rows.length <= mostListedRows && JSON.stringify(rows).length <= mostListedCharacters;
     const apart = isShort ? undefined : rowFileFor(casesFile, rows);
     if (apart) files.push(apart.file);
@@ -44,23 +48,23 @@ export function expectedChanges(casesFile: string, { lists, schema }: Written, u
   return { changes: Object.fromEntries(changes), files, unchecked: [...unchecked] };
 }
 
-function listedRows(list: WrittenRows, unsteady: Unsteady, unchecked: Set<string>): ListedRow[] {
+function listedRows(list: ChangedRows, masking: MaskingInput, unchecked: Set<string>): ListedRow[] {
   const { table, kind, secret } = list;
-  const versions = unsteady.samples.map(
+  const versions = masking.samples.map(
     ({ lists }) => lists.find((each) => each.table === table && each.kind === kind)?.rows ?? [],
   );
   const maskedRow = (
     side: 'before' | 'after',
-    columnsOf: (row: WrittenRow) => string[],
-  ): ((row: WrittenRow) => Row) => {
+    columnsOf: (row: ChangedRow) => string[],
+  ): ((row: ChangedRow) => Row) => {
     const columns = new Set(list.rows.flatMap(columnsOf));
     const random = [...columns].filter((column) =>
       varies(versions.map((rows) => rows.map((row) => row[side][column]))),
     );
     const masked = (column: string, value: Value): Value => {
-      const isSecret = secret.includes(column) && value !== '' && !asWord(String(value)).test(unsteady.known);
-      const isDoubtful = unsteady.secrets.hide(String(value)) !== String(value);
-      if (value === null || !(isSecret || isDoubtful || random.includes(column))) return steady(value, unsteady);
+      const isSecret = secret.includes(column) && value !== '' && !asWord(String(value)).test(masking.known);
+      const holdsSecret = masking.secrets.hide(String(value)) !== String(value);
+      if (value === null || !(isSecret || holdsSecret || random.includes(column))) return maskText(value, masking);
       unchecked.add(`${table}.${column}`);
       return anyText;
     };
@@ -77,7 +81,7 @@ function varies([first = [], ...others]: unknown[][]): boolean {
   return others.some((values) => without(values, first, (value) => JSON.stringify(value)).length > 0);
 }
 
-function steady(value: Value, { prose, known, hasOwnTimes }: Unsteady): Value {
+function maskText(value: Value, { prose, known, hasOwnTimes }: MaskingInput): Value {
   if (typeof value !== 'string') return value;
   const composed = prose.find(([, text]) => value.includes(text));
   const text = composed ? value.replaceAll(composed[1], argumentMask(composed[0])) : value;

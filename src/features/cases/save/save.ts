@@ -63,7 +63,11 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
 }
 
 /** Replays a case that has just been saved. */
-export async function tryCase(workshop: Workshop, saved: Case, signal: AbortSignal): Promise<CaseResult | undefined> {
+export async function replaySavedCase(
+  workshop: Workshop,
+  saved: Case,
+  signal: AbortSignal,
+): Promise<CaseResult | undefined> {
   return (await runCases(workshop, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
 }
 

@@ -3,8 +3,8 @@ import { looksSecret } from '../../../base/secret-values';
 import type { Context } from '../../../core/log/setup';
 import type { CaseEntry } from '../case';
 
-/** A cases file gets committed, so a doubt is enough to leave a value out. */
-export function withoutDoubtful(context: Context | undefined): Context | undefined {
+/** A cases file gets committed, so any value that looks secret is left out. */
+export function withoutSecrets(context: Context | undefined): Context | undefined {
   return (
     context &&
     Object.fromEntries(Object.entries(context).map(([name, value]) => [name, looksSecret(name, value) ? null : value]))

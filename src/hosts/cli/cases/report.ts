@@ -4,7 +4,14 @@ import { textDiff } from '../../../base/text-diff';
 import { callsIn } from '../../../core/log/turns';
 import type { Mismatch } from '../../../features/cases/case';
 import { standInNote } from '../../../features/cases/recording/stand-ins';
-import { type CaseResult, headlineOf, placeOf, rateText, spendingIn, wilson } from '../../../features/cases/results';
+import {
+  type CaseResult,
+  headlineOf,
+  placeOf,
+  rateText,
+  spendingIn,
+  wilsonInterval,
+} from '../../../features/cases/results';
 import { spendingText } from '../../../views/spending';
 import type { Tone } from '../../../views/tone';
 import { print } from '../terminal';
@@ -18,7 +25,7 @@ const marks: Record<CaseResult['status'], [string, Tone]> = {
 const margin = '      ';
 
 /** From the working folder, for a file below it. */
-export function nearPath(file: string): string {
+export function displayPath(file: string): string {
   const path = relative('.', file);
   return path.startsWith('..') || isAbsolute(path) ? file : path;
 }
@@ -44,7 +51,7 @@ export function printDetails({ failure, difference, hasBrokenTool }: CaseResult)
 
 export function printResult(result: CaseResult, previous: CaseResult | undefined, branch: string | undefined): void {
   const { case: testCase, status, model, runs, stages, errors } = result;
-  if (previous?.case.file !== testCase.file) print(nearPath(testCase.file));
+  if (previous?.case.file !== testCase.file) print(displayPath(testCase.file));
   const [mark, tone] = marks[status];
   const facts = [
     runs > 0 && (result.isReplay ? `replayed: ${model}` : model),
@@ -64,8 +71,8 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
   const at = calls.findIndex(({ key }) => key === result.failure?.key);
   if (calls[at]) print(`${margin}It first shows at call ${at + 1}, ${summarize(calls[at].call.name, 100)}.`);
   printDetails(result);
-  print(`${margin}${nearPath(testCase.file)}:${placeOf(result).line}`, 'plain');
-  if (branch) print(`${margin}spotter show ${quoted(nearPath(testCase.agent))} ${branch}`, 'held');
+  print(`${margin}${displayPath(testCase.file)}:${placeOf(result).line}`, 'plain');
+  if (branch) print(`${margin}spotter show ${quoted(displayPath(testCase.agent))} ${branch}`, 'held');
 }
 
 function totalOf(results: CaseResult[]): Pick<CaseResult, 'passes' | 'runs' | 'isReplay'> {
@@ -112,7 +119,7 @@ export function printSummary(results: CaseResult[], isKept: boolean): void {
   }
 }
 
-export function jsonOf(
+export function resultsJson(
   results: CaseResult[],
   kept: ReadonlyMap<CaseResult, string>,
 ): { cases: object[]; usage: object; cost: number | null } {
@@ -128,12 +135,12 @@ export function jsonOf(
       runs,
       passes,
       stage: failure?.stage ?? null,
-      file: nearPath(testCase.file),
+      file: displayPath(testCase.file),
       line: placeOf(result).line,
       model: result.model,
       replayed: result.isReplay,
       stoodIn: [...(result.played?.standIns.recorded.keys() ?? [])],
-      interval: runs > 0 && !result.isReplay ? wilson(passes, runs) : null,
+      interval: runs > 0 && !result.isReplay ? wilsonInterval(passes, runs) : null,
       stages: result.stages,
       errors: result.errors,
       message: status === 'passed' ? null : headlineOf(result),

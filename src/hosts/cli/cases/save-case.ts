@@ -4,12 +4,12 @@ import { openWorkshop } from '../../../compose';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { caseYaml } from '../../../features/cases/file/append';
 import { type Draft, draftCase } from '../../../features/cases/save/draft';
-import { nameProblem, saveCase, trialText, tryCase } from '../../../features/cases/save/save';
+import { nameProblem, replaySavedCase, saveCase, trialText } from '../../../features/cases/save/save';
 import { secretWarning } from '../../../features/cases/save/secrets';
 import type { Workshop } from '../../../features/cases/workshop';
 import { agentCommand, host, jsonFlag, withAgent } from '../program';
 import { askLine, canAsk, print, printJson, report } from '../terminal';
-import { jsonOf, nearPath, printDetails } from './report';
+import { displayPath, printDetails, resultsJson } from './report';
 
 interface SaveFlags {
   turn?: string;
@@ -59,8 +59,9 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
     return flags.dryRun ? 0 : 1;
   }
   const saved = await saveCase(workshop, draft, name);
-  const result = draft.recording ? await tryCase(workshop, saved, signal) : undefined;
-  if (flags.json) printJson({ ...shown, saved: true, result: result ? jsonOf([result], new Map()).cases[0] : null });
+  const result = draft.recording ? await replaySavedCase(workshop, saved, signal) : undefined;
+  if (flags.json)
+    printJson({ ...shown, saved: true, result: result ? resultsJson([result], new Map()).cases[0] : null });
   else {
     print(trialText(result), result?.status === 'passed' ? 'good' : 'warning');
     if (result) printDetails(result);
@@ -70,13 +71,13 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
 
 function show(draft: Draft, say: typeof print): void {
   const { file, entry, data, uncarried, notes } = draft;
-  say(`For ${nearPath(file)}:\n\n${caseYaml(entry)}`);
+  say(`For ${displayPath(file)}:\n\n${caseYaml(entry)}`);
   if (data) {
     say(
       `Data: the tables that the agent can reach, as they were before the first question, ${formatBytes(data.bytes)}.`,
     );
     say(
-      `${data.isShared ? 'It is already in' : 'It goes to'} ${nearPath(data.file)}. Whoever gets that file can read every row.`,
+      `${data.isShared ? 'It is already in' : 'It goes to'} ${displayPath(data.file)}. Whoever gets that file can read every row.`,
     );
     for (const { name, rows } of data.tables) say(`  ${name}: ${rows === null ? 'not counted' : count(rows, 'row')}`);
   }

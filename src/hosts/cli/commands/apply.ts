@@ -3,10 +3,10 @@ import { UserError } from '../../../base/errors';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { versionLines } from '../../../data/display/row-versions';
 import { redoneViews } from '../../../views/data/redone';
-import { type ApplyFlags, applyAndReport } from '../applying';
+import { type ApplyFlags, applyAndReport } from '../apply-branch';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report } from '../terminal';
-import { reportBranch, takeTurn } from '../turn';
+import { reportBranch, runTurn } from '../turn';
 
 export async function apply(
   agent: OpenAgent,
@@ -29,7 +29,7 @@ export async function apply(
 
 async function redo(agent: OpenAgent, branch: string, flags: Flags): Promise<number> {
   const { controller } = agent;
-  const result = await takeTurn(agent, { kind: 'redo', branch }, await runOptionsOf(controller, flags), true);
+  const result = await runTurn(agent, { kind: 'redo', branch }, await runOptionsOf(controller, flags), true);
   const out = flags.json ? report : print;
   for (const { call, verdict, rows } of redoneViews((await controller.open(branch)).tree, result.branch)) {
     out(`${call}: ${verdict}`, rows.length > 0 ? 'warning' : undefined);

@@ -5,11 +5,11 @@ import type { OpenAgent } from '../../../conversation/open-agent';
 import { retryOf } from '../../../conversation/retry';
 import { questionsOf } from '../../../providers/script/script';
 import { reportOf } from '../../../views/report';
-import { applyAndReport } from '../applying';
+import { applyAndReport } from '../apply-branch';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
 import { askLine, canAsk, printJson, report } from '../terminal';
-import { reportBranch, reportGiven, takeTurn, warnBeforeGoingOn } from '../turn';
+import { reportBranch, reportGiven, runTurn, warnBeforeGoingOn } from '../turn';
 
 const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
 
@@ -33,12 +33,12 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     await reportGiven(agent, command, state.options);
     state.options.model = await agent.controller.choiceFor(command, state.options);
   }
-  await introduce(state);
+  await announceModel(state);
   report(help, 'plain');
   for await (const line of lines()) {
     if (line === '/exit' || line === '/quit') break;
     try {
-      if (line) await obey(state, line);
+      if (line) await handleLine(state, line);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       report(error.message, 'error');
@@ -56,18 +56,18 @@ async function* lines(): AsyncGenerator<string> {
   for (let line = await askLine('\n> '); line !== undefined; line = await askLine('\n> ')) yield line.trim();
 }
 
-async function introduce({ agent, options, download }: Chat): Promise<void> {
+async function announceModel({ agent, options, download }: Chat): Promise<void> {
   const { setup, questions } = await agent.controller.agent(options);
   await prepareModel(agent, setup.model, download);
   const offered = setup.model.provider === 'script' ? questionsOf(await agent.script(setup.model.id)) : questions;
   if (offered.length > 0) report(`Try:\n${offered.map((question) => `  ${question}`).join('\n')}`, 'plain');
 }
 
-async function obey(state: Chat, line: string): Promise<void> {
+async function handleLine(state: Chat, line: string): Promise<void> {
   const [, word, rest = ''] = /^\/(\w+)(?:\s+(.*))?$/.exec(line) ?? [];
   const { agent, branch } = state;
   const take = async (command: Command): Promise<void> => {
-    state.branch = (await takeTurn(agent, command, state.options, false)).branch;
+    state.branch = (await runTurn(agent, command, state.options, false)).branch;
   };
   if (!word) return take({ kind: 'ask', branch, text: line });
   if (word === 'new') {
@@ -76,7 +76,7 @@ async function obey(state: Chat, line: string): Promise<void> {
   }
   if (word === 'model') {
     if (rest) state.options.model = modelChoiceOf(rest);
-    return introduce(state);
+    return announceModel(state);
   }
   if (!['messages', 'retry', 'apply'].includes(word)) return report(help, 'plain');
   if (!branch) throw new UserError('Nothing has been asked yet. Ask a question first.');

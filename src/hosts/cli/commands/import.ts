@@ -8,7 +8,7 @@ import { readHistory } from '../../../features/import/read-history';
 import { reportOf } from '../../../views/report';
 import type { Flags } from '../options';
 import { agentCommand, jsonFlag, withAgent } from '../program';
-import { standardInput } from '../standard-input';
+import { readStandardInput } from '../standard-input';
 import { print, printJson, report } from '../terminal';
 
 export function addImportCommand(): void {
@@ -30,7 +30,7 @@ async function importFile({ controller }: OpenAgent, file: string, flags: Flags)
 }
 
 async function pipedHistory(): Promise<string> {
-  const text = await standardInput(maxImportBytes);
+  const text = await readStandardInput(maxImportBytes);
   if (text !== undefined) return text;
   throw new UserError(`The input is larger than the limit of ${maxImportBytes / 2 ** 20} MB. Make it smaller.`);
 }

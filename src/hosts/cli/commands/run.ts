@@ -2,7 +2,7 @@ import { UserError } from '../../../base/errors';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { maxQuestionLength, questionTooLong } from '../../../conversation/question';
 import type { Flags } from '../options';
-import { standardInput } from '../standard-input';
+import { readStandardInput } from '../standard-input';
 import { runOnce } from '../turn';
 
 export async function run(
@@ -13,7 +13,7 @@ export async function run(
   const branch = flags.continue;
   if (question === undefined && branch !== undefined) return runOnce(agent, { kind: 'resume', branch }, flags);
   // A character takes at most four bytes.
-  const text = question === '-' ? (await standardInput(maxQuestionLength * 4))?.trim() : (question ?? '');
+  const text = question === '-' ? (await readStandardInput(maxQuestionLength * 4))?.trim() : (question ?? '');
   if (text === undefined || text.length > maxQuestionLength) throw questionTooLong();
   if (!text.trim())
     throw new UserError('There is no question. Give it after the agent file, or give "-" to pipe it in.');

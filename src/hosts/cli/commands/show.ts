@@ -48,9 +48,9 @@ function printReply({ event, setup, calls }: ModelStep, provenance: Provenance |
   print(`  ${model}${replyFacts({ event, setup })}  [${event.id}]${discarded}`, 'plain');
   if (textOf(event.content)) print(indent(textOf(event.content), '  '));
   printProvenance(print, provenance);
-  for (const story of calls) {
-    if (story.record && story.step) printCall(print, story.record, story.step);
-    else print(`  → ${story.call.name}(${argumentSummary(story.call)})  ${callState(story).text}`, 'plain');
+  for (const step of calls) {
+    if (step.record && step.step) printCall(print, step.record, step.step);
+    else print(`  → ${step.call.name}(${argumentSummary(step.call)})  ${callState(step).text}`, 'plain');
   }
 }
 

@@ -13,8 +13,8 @@ import { junitOf } from '../../../features/cases/junit';
 import type { CaseResult } from '../../../features/cases/results';
 import { defaultConcurrency, maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/runner';
 import type { Workshop } from '../../../features/cases/workshop';
-import { requireReplaceable } from '../cases/junit-file';
-import { jsonOf, nearPath, printResult, printSummary, quoted } from '../cases/report';
+import { requireJunitTarget } from '../cases/junit-file';
+import { displayPath, printResult, printSummary, quoted, resultsJson } from '../cases/report';
 import { addSaveCaseCommand } from '../cases/save-case';
 import { prepareModel } from '../model-setup';
 import { modelChoiceOf } from '../options';
@@ -111,11 +111,11 @@ function namedAmong(cases: Case[], flags: TestFlags): Case[] {
 
 async function test(workshop: Workshop, path: string, flags: TestFlags): Promise<number> {
   const { columns, ...plan } = planOf(flags);
-  if (flags.junit) await requireReplaceable(flags.junit);
+  if (flags.junit) await requireJunitTarget(flags.junit);
   if (flags.migrate) await migrate(workshop, path, flags.migrate, flags);
   const { chosen, left } = await filesAt(path, workshop);
   const unread = chosen.flatMap(({ problems }) => problems);
-  const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(nearPath(file))}`);
+  const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(displayPath(file))}`);
   const named = namedAmong(
     chosen.flatMap(({ cases }) => cases),
     flags,
@@ -141,8 +141,8 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
         runsOutside: flags.runOutside,
         concurrency: flags.concurrency,
         signal: abort.signal,
-        ready: (bench, { agent }, model) =>
-          prepareModel(bench.opened, withChoice(agent.setup.model, model), flags.download ?? false),
+        ready: (caseAgent, { agent }, model) =>
+          prepareModel(caseAgent.opened, withChoice(agent.setup.model, model), flags.download ?? false),
         onRunEnd: progress.step,
       }),
   ).finally(progress.end);
@@ -150,12 +150,12 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   for (const result of flags.keep ? results : []) await keep(workshop, result, kept);
 
   const found = [...unread, ...results.flatMap(({ problems = [] }) => problems)];
-  const lines = [...new Set(found.map((problem) => formatProblem({ ...problem, file: nearPath(problem.file) })))];
+  const lines = [...new Set(found.map((problem) => formatProblem({ ...problem, file: displayPath(problem.file) })))];
   const isBadFile = found.length > 0;
   const stopped = cases.length * columns - results.length;
   if (flags.json) {
     const message = isBadFile ? lines.join('\n') : stopped > 0 ? 'Stopped.' : undefined;
-    printJson({ ...jsonOf(results, kept), error: message ? { message } : null });
+    printJson({ ...resultsJson(results, kept), error: message ? { message } : null });
   } else {
     for (const [at, result] of results.entries()) printResult(result, results[at - 1], kept.get(result));
     printSummary(results, flags.keep ?? false);
@@ -169,7 +169,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   if (flags.junit)
     await writeWhole(
       resolve(flags.junit),
-      junitOf(results, unread, (file) => nearPath(file).replaceAll('\\', '/')),
+      junitOf(results, unread, (file) => displayPath(file).replaceAll('\\', '/')),
     );
   if (isBadFile) return 2;
   return stopped === 0 && results.every(({ status }) => status === 'passed') ? 0 : 1;
@@ -182,7 +182,7 @@ async function migrate(workshop: Workshop, path: string, script: string, flags: 
   if (problems.length > 0) throw new BadFile(problems);
   const named = files.map((file) => ({ ...file, cases: namedAmong(file.cases, flags) }));
   const moves = await migrateCases(workshop, named, resolve(script));
-  for (const { from, to } of moves) report(`Migrated ${nearPath(from)} to ${nearPath(to)}.`);
+  for (const { from, to } of moves) report(`Migrated ${displayPath(from)} to ${displayPath(to)}.`);
   if (moves.length === 0) report(`The cases' data has had ${script} already.`);
 }
 

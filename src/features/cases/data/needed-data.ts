@@ -13,11 +13,11 @@ import { secretColumns } from '../../../data/secret-columns';
  * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
  * Only `reveal`, or code that names the column and may compute with it, keeps them all.
  */
-export async function reachOf(agent: Agent, turns: Turn[], tables: TableInfo[]): Promise<Reach> {
+export async function dataNeededBy(agent: Agent, turns: Turn[], tables: TableInfo[]): Promise<Reach> {
   const { setup, context } = agent;
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const queries = tools.filter(({ kind }) => kind === 'query');
-  const words = await wordsOfCode(agent);
+  const words = await identifiersInCode(agent);
   const isNeeded = (table: string, column: string): boolean =>
     words.has(column.toLowerCase()) || queries.some(({ hidden = {} }) => !own(hidden, table)?.includes(column));
   const hidden = Object.entries(secretColumns(tables)).map(([table, columns]) => [
@@ -33,7 +33,7 @@ export async function reachOf(agent: Agent, turns: Turn[], tables: TableInfo[]):
 }
 
 /** In lower case. Which tables and columns code uses can only be told from the names in it. */
-export async function wordsOfCode({ setup, origins }: Agent): Promise<Set<string>> {
+export async function identifiersInCode({ setup, origins }: Agent): Promise<Set<string>> {
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
   const code = await Promise.all(

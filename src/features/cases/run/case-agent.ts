@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong } from '../../../base/problems';
 import type { AssembledAgent } from '../../../conversation/open-agent';
@@ -14,7 +15,7 @@ import { requireTodaysSchema } from '../data/schema-drift';
 import { reasonOf, runSql } from './run-data';
 
 /** What every run of a case starts from. With no `now`, the clock is the real one. */
-export interface Start {
+export interface StartingState {
   agent: Agent;
   data: StartingSnapshot | null;
   now?: string;
@@ -25,14 +26,14 @@ export function isScript(dataFile: string): boolean {
 }
 
 /** An agent opened for cases: its conversations stay in memory, and its snapshots in a folder that is not the user's. */
-export class Bench {
+export class CaseAgent {
   readonly database: DataQueries;
-  /** Each of these is read once. */
+  /** Read once, so that every run of a case starts from the same agent and data. */
   private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
   private readonly snapshots = new Map<string, Promise<StartingSnapshot>>();
   private readonly schemaChecks = new Map<string, Promise<void>>();
   /** Each load starts the tools' code, which may need a port or a lock, so loads take turns. */
-  private loading: Promise<unknown> = Promise.resolve();
+  private readonly loadLimit = pLimit(1);
   private readonly scratchFiles: string[] = [];
 
   constructor(
@@ -43,7 +44,7 @@ export class Bench {
   }
 
   /** The agent on a data file, or else on its own database, which a case with data can do without. */
-  async startOn(dataFile: string | undefined, now?: string): Promise<Start> {
+  async startOn(dataFile: string | undefined, now?: string): Promise<StartingState> {
     const { agent, problems } = await this.load(dataFile);
     if (!agent) throw new BadFile(errorsAmong(problems));
     const own = agent.database;
@@ -56,7 +57,7 @@ export class Bench {
     return { agent, data, now };
   }
 
-  async startOf(testCase: Case, now: string | undefined, signal: AbortSignal): Promise<Start> {
+  async startOf(testCase: Case, now: string | undefined, signal: AbortSignal): Promise<StartingState> {
     const { data: dataFile, before } = testCase;
     if (dataFile) await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
     const start = await this.startOn(dataFile, now);
@@ -106,9 +107,7 @@ export class Bench {
   private load(dataFile: string | undefined): Promise<CheckedAgent> {
     return once(this.agents, dataFile, () => {
       const { path, setup } = dataFile ? this.sourceOf(dataFile) : {};
-      const loaded = this.loading.then(() => this.opened.loadOnce(path ? { path, setup } : undefined));
-      this.loading = loaded.catch(() => undefined);
-      return loaded;
+      return this.loadLimit(() => this.opened.loadOnce(path ? { path, setup } : undefined));
     });
   }
 

@@ -13,19 +13,19 @@ import { columnsOf } from '../recording/result-values';
 const maxPhrases = 3;
 const maxPhraseLength = 40;
 
-export type Prose = [name: string, text: string][];
+type Prose = [name: string, text: string][];
 
 /** The sentences that the model composed as arguments, and would put another way next time. One that it copied is none. */
 export function proseIn(turns: Turn[]): Prose {
-  const told: string[] = [];
+  const knownTexts: string[] = [];
   return turns.flatMap((turn) => {
-    told.push(turn.event.text);
+    knownTexts.push(turn.event.text);
     const composed = argumentsIn([turn]).filter((each): each is Prose[number] => {
       const [, value] = each;
       const isSentence = typeof value === 'string' && value.length > maxPhraseLength && /\s/.test(value);
-      return isSentence && !told.some((text) => text.includes(value));
+      return isSentence && !knownTexts.some((text) => text.includes(value));
     });
-    told.push(...callsIn([turn]).flatMap(({ record }) => record?.text ?? []));
+    knownTexts.push(...callsIn([turn]).flatMap(({ record }) => record?.text ?? []));
     return composed;
   });
 }
@@ -46,8 +46,8 @@ export function expectedCalls(
   prose: Prose,
 ): Pick<Expectations, 'calls' | 'anyOrder'> & { notes: string[] } {
   const taken = repliesIn([turn])
-    .flatMap(({ calls, key }) => calls.map((story) => ({ ...story, reply: key })))
-    .map((story, index) => ({ ...story, outcome: outcomeAt(story, index, replays) }))
+    .flatMap(({ calls, key }) => calls.map((step) => ({ ...step, reply: key })))
+    .map((step, index) => ({ ...step, outcome: outcomeAt(step, index, replays) }))
     .filter(({ record }) => record && record.outcome !== 'cancelled');
   const meant = taken.filter(({ outcome }) => outcome !== 'unknown_tool' && outcome !== 'invalid_input');
   const kept = meant.length > 0 ? meant : taken;
@@ -79,12 +79,12 @@ export function expectedCalls(
  * The calls of one reply can come in any order. So can a run of reads, and a run of writes, whose rows are checked.
  * A read that came before a write may be what allowed it, and stays before it.
  */
-function independent<Story extends ToolStep & { reply: string }>(calls: Story[]): Story[][] {
-  const kindOf = ({ tool, record, key }: Story): string => {
+function independent<Step extends ToolStep & { reply: string }>(calls: Step[]): Step[][] {
+  const kindOf = ({ tool, record, key }: Step): string => {
     if (tool && !isRewound(tool)) return key;
     return record?.changes || (tool?.kind === 'sql' && tool.writes) ? 'write' : 'read';
   };
-  const groups: Story[][] = [];
+  const groups: Step[][] = [];
   for (const reply of new Set(calls.map((call) => call.reply))) {
     const [last, own] = [groups.at(-1), calls.filter((call) => call.reply === reply)];
     if (last && new Set([...last, ...own].map(kindOf)).size === 1) last.push(...own);
@@ -93,22 +93,22 @@ function independent<Story extends ToolStep & { reply: string }>(calls: Story[])
   return groups;
 }
 
-/** A few values that the last turn's results held, its answer repeats, and `steady` does not mask. */
-export function expectedPhrases(turns: Turn[], steady: Recording): string[] {
+/** A few values that the last turn's results held, its answer repeats, and `recording` does not mask. */
+export function expectedPhrases(turns: Turn[], recording: Recording): string[] {
   const last = turns.slice(-1);
   const answer = textOf(repliesIn(last).at(-1)?.event.content ?? []);
-  const told = recordedCalls({ turns: steady.turns.slice(-1) }).map(({ result }) => result ?? '');
+  const knownTexts = recordedCalls({ turns: recording.turns.slice(-1) }).map(({ result }) => result ?? '');
   const values = callsIn(last)
     .toReversed()
-    .flatMap((story) => {
-      const columns = [...(columnsOf(story)?.values() ?? [])];
+    .flatMap((step) => {
+      const columns = [...(columnsOf(step)?.values() ?? [])];
       return (columns[0] ?? []).flatMap((_, row) => columns.flatMap((column) => column[row] ?? []));
     });
   const phrases: string[] = [];
   for (const value of new Set(values)) {
     if (value.length > maxPhraseLength || !/[\p{L}\p{N}]/u.test(value) || /^(null|true|false)$/.test(value)) continue;
-    const isTelling = mentions(answer, value, 'whole') && !mentions(last[0]?.event.text ?? '', value, 'whole');
-    if (isTelling && told.some((text) => text.includes(value)) && phrases.push(value) === maxPhrases) break;
+    const isFromResult = mentions(answer, value, 'whole') && !mentions(last[0]?.event.text ?? '', value, 'whole');
+    if (isFromResult && knownTexts.some((text) => text.includes(value)) && phrases.push(value) === maxPhrases) break;
   }
   return phrases;
 }

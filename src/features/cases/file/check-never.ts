@@ -38,7 +38,7 @@ async function flawsOf({ tool: name, input = {} }: CallPattern, setup: Setup, sc
   return flaws;
 }
 
-/** A value outside an argument's other rules can still be asked for in vain. */
+/** Only `type` and `enum` are checked, since a model can still send a value that breaks the other rules. */
 function typeOf(schema: unknown): JsonObject {
   if (!isObject(schema)) return {};
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => ['type', 'enum'].includes(keyword)));

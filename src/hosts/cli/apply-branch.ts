@@ -12,7 +12,7 @@ import { report } from './terminal';
 import { printChanges, warnIfDamaged } from './transcript';
 
 /** The JSON that `apply` prints. Programs depend on it. */
-export interface ApplyReport {
+interface ApplyReport {
   status: 'applied' | 'pending' | 'conflict' | 'refused';
   rows: number;
   conflicts: Conflict[];

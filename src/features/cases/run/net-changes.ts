@@ -9,7 +9,7 @@ import { type ChangeKind, changeKinds, type Row } from '../case';
 import { plainValue, type RunData } from './run-data';
 
 /** The net change to a row. Both versions also have its `rowid`, and one that does not exist is empty. */
-export interface WrittenRow {
+export interface ChangedRow {
   key: Cell[];
   before: Row;
   after: Row;
@@ -19,10 +19,10 @@ export interface WrittenRow {
 }
 
 /** The rows of one table that were inserted, or updated, or deleted. */
-export interface WrittenRows {
+export interface ChangedRows {
   table: string;
   kind: ChangeKind;
-  rows: WrittenRow[];
+  rows: ChangedRow[];
   /** The column that SQLite numbers by itself. */
   idColumn?: string;
   /** The columns whose values must stay out of cases and reports. */
@@ -30,21 +30,21 @@ export interface WrittenRows {
 }
 
 /** All that some turns did to the data, in a case's terms. */
-export interface Written {
-  lists: WrittenRows[];
+export interface NetChanges {
+  lists: ChangedRows[];
   /** By name: an object's new SQL, or "dropped". */
   schema: Map<string, string>;
-  steps: { story: ToolStep; changes: Changes }[];
+  steps: { step: ToolStep; changes: Changes }[];
 }
 
-export async function writtenIn(turns: Turn[], data: RunData): Promise<Written> {
-  const steps: Written['steps'] = [];
-  for (const story of callsIn(turns)) {
-    const changes = await data.changesOf(story);
-    if (changes) steps.push({ story, changes });
+export async function netChangesIn(turns: Turn[], data: RunData): Promise<NetChanges> {
+  const steps: NetChanges['steps'] = [];
+  for (const step of callsIn(turns)) {
+    const changes = await data.changesOf(step);
+    if (changes) steps.push({ step, changes });
   }
   const net = mergeChanges(steps.map(({ changes }) => changes));
-  const tables = net ? await data.tables(steps.at(-1)?.story.event) : [];
+  const tables = net ? await data.tables(steps.at(-1)?.step.event) : [];
   const changed = userTables(net);
   const lists = [...new Set(changed.map(({ table }) => table))].flatMap((table) =>
     listsOf(
@@ -62,12 +62,12 @@ function kindOf({ before, after }: RowChange): ChangeKind {
 }
 
 /** A table that was altered on the way has several shapes, and one that was dropped no `info`. */
-function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): WrittenRows[] {
+function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): ChangedRows[] {
   const secret = [...shapes.flatMap((shape) => shape.secret ?? []), ...(own(secretColumns(info), table) ?? [])];
   const keys = info.flatMap((each) => each.columns).filter(({ primaryKey }) => primaryKey);
   const idColumn = keys.length === 1 && /^integer$/i.test(keys[0]?.type ?? '') ? keys[0]?.name : undefined;
   const isNamedByKey = keys.length > 0 && !keys.some(({ name }) => secret.includes(name));
-  const written = ({ key, before, after }: RowChange, columns: string[]): WrittenRow => {
+  const written = ({ key, before, after }: RowChange, columns: string[]): ChangedRow => {
     const hasRowid = key.length === 1 && typeof key[0] === 'number';
     const rowOf = (cells: Cell[] | undefined): Row =>
       Object.fromEntries([
@@ -78,7 +78,7 @@ function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): Writ
     const set = columns.filter((_, at) => after && !sameJson(before?.[at], after[at]));
     return { key, before: rowOf(before), after: rowOf(after), where: before ? where : [], set };
   };
-  const rowsOf = (kind: ChangeKind): WrittenRow[] =>
+  const rowsOf = (kind: ChangeKind): ChangedRow[] =>
     shapes.flatMap(({ rows, columns }) => rows.flatMap((row) => (kindOf(row) === kind ? written(row, columns) : [])));
   return changeKinds
     .map((kind) => ({ table, kind, rows: rowsOf(kind), idColumn, secret }))

@@ -13,14 +13,14 @@ import type { ModelChoice, ModelOutcome } from '../../../core/ports/model';
 import type { Tools } from '../../../core/ports/tools';
 import type { Case, Decision } from '../case';
 import { type Recording, rawReplyOf, recordingOf } from '../recording/recording';
-import { type StandIns, withStandIns } from '../recording/stand-ins';
-import type { Bench, Start } from './bench';
+import { type StubbedTools, stubOutsideTools } from '../recording/stand-ins';
+import type { CaseAgent, StartingState } from './case-agent';
 import { RunData } from './run-data';
 
-export type Playable = Pick<Case, 'ask' | 'times' | 'approve' | 'context'>;
+export type CaseInput = Pick<Case, 'ask' | 'times' | 'approve' | 'context'>;
 
 /** Who replies: a recording, else a model, which is the agent's own unless one is chosen. */
-export interface Replier {
+export interface ReplySource {
   recording?: Recording;
   model?: ModelChoice;
   /** Tools that act outside the database run only if this is true. Otherwise its results stand in for them. */
@@ -28,32 +28,32 @@ export interface Replier {
 }
 
 /** One run of a case. */
-export interface Played {
+export interface CaseRun {
   agent: Agent;
   tree: EventTree;
   turns: Turn[];
   data: RunData;
-  standIns: StandIns;
+  standIns: StubbedTools;
 }
 
 /** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */
-export async function play(
-  bench: Bench,
-  start: Start,
-  testCase: Playable,
-  { recording, model, outside = recording }: Replier,
+export async function runTurns(
+  caseAgent: CaseAgent,
+  start: StartingState,
+  testCase: CaseInput,
+  { recording, model, outside = recording }: ReplySource,
   signal: AbortSignal,
-): Promise<Played> {
+): Promise<CaseRun> {
   // A replay is no model's work, and is labelled as a script wherever the run is shown.
   const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
-  const standIns: StandIns = { recorded: new Map(), lacking: new Set() };
+  const standIns: StubbedTools = { recorded: new Map(), lacking: new Set() };
   // One for the whole run, so that each recorded result is used once.
   let tools: Tools | undefined;
-  const { controller, dispose } = bench.opened.openTrial({
+  const { controller, dispose } = caseAgent.opened.openTrial({
     // With no database to apply to, not even `apply: auto` can write one.
     agent: { ...agent, database: undefined },
-    tools: (own) => (tools ??= outside === true ? own : withStandIns(own, outside, standIns)),
+    tools: (own) => (tools ??= outside === true ? own : stubOutsideTools(own, outside, standIns)),
     script: recording && (async () => recordedReply(recording, tree)),
   });
   const branch = await controller.add(() => [{ ...startOn(start.data, agent), isTest: true, now: start.now }]);
@@ -80,17 +80,17 @@ export async function play(
 }
 
 /** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
-export async function probe(
-  bench: Bench,
-  start: Start,
-  testCase: Playable,
+export async function sampleReplays(
+  caseAgent: CaseAgent,
+  start: StartingState,
+  testCase: CaseInput,
   turns: Turn[],
   signal: AbortSignal,
   runs = 4,
-): Promise<Played[]> {
+): Promise<CaseRun[]> {
   const recording = recordingOf(turns, start.agent.setup);
-  const samples: Played[] = [];
-  while (samples.length < runs) samples.push(await play(bench, start, testCase, { recording }, signal));
+  const samples: CaseRun[] = [];
+  while (samples.length < runs) samples.push(await runTurns(caseAgent, start, testCase, { recording }, signal));
   return samples;
 }
 

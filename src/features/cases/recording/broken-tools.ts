@@ -9,37 +9,37 @@ import { anyText, fits, hasMask } from '../masks';
 import { type RecordedCall, type Recording, recordedCalls } from './recording';
 import { columnsOf, digestsOf, digestTogether, shownColumnsOf, templateOf, writesDigestOf } from './result-values';
 
-const breakdowns: Outcome[] = ['failed', 'timeout', 'invalid_output'];
+const errorOutcomes: Outcome[] = ['failed', 'timeout', 'invalid_output'];
 
 /**
  * The first tool of a replay that no longer does with its call what it did. `isSameStart` says that the data, the
  * context and the time are as they were, so that other rows can only be the tool's doing.
  */
-export function brokenTool(recording: Recording, turns: Turn[], isSameStart: boolean): Failure | undefined {
+export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart: boolean): Failure | undefined {
   const before = recordedCalls(recording);
   let isSameData = isSameStart;
-  for (const [index, story] of callsIn(turns).entries()) {
-    const [was, outcome, { name }] = [before[index], outcomeOf(story), story.call];
-    if (!was?.outcome || was.tool !== name || !story.record) break;
-    const [expected, actual] = [was.result ?? '', textForModel(story.record)];
-    const found = { expected, actual, key: story.key };
-    if (succeeded(was.outcome) && breakdowns.includes(outcome))
-      return { ...found, stage: 'execution', message: outcomeMessage(story) };
+  for (const [index, step] of callsIn(turns).entries()) {
+    const [was, outcome, { name }] = [before[index], outcomeOf(step), step.call];
+    if (!was?.outcome || was.tool !== name || !step.record) break;
+    const [expected, actual] = [was.result ?? '', textForModel(step.record)];
+    const found = { expected, actual, key: step.key };
+    if (succeeded(was.outcome) && errorOutcomes.includes(outcome))
+      return { ...found, stage: 'execution', message: outcomeMessage(step) };
     const outcomes = [was.outcome, outcome];
     if (isSameData && outcomes.includes('unauthorized') && outcomes.some(succeeded))
-      return { ...found, stage: 'authorization', message: outcomeMessage(story) };
-    if (was.asked && succeeded(outcome) && story.tool?.approval === 'never')
+      return { ...found, stage: 'authorization', message: outcomeMessage(step) };
+    if (was.asked && succeeded(outcome) && step.tool?.approval === 'never')
       return { ...found, stage: 'authorization', message: t`${name} needed an approval, and now runs without one.` };
-    const actsOutside = story.tool !== undefined && !isRewound(story.tool);
+    const actsOutside = step.tool !== undefined && !isRewound(step.tool);
     // A mask can cover more than what is random, and the digests do not.
-    const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, story) : isReworded(was, story);
+    const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, step) : isReworded(was, step);
     if (isSameData && !actsOutside && outcomes.every(succeeded) && !isAsItWas)
       return {
         ...found,
         stage: 'execution',
         message: t`${name} gives other rows than it did. It now returns: ${summarize(actual, 300)}`,
       };
-    if (story.record.stoodIn && mayHaveWritten(was)) break;
+    if (step.record.stoodIn && mayHaveWritten(was)) break;
     if (succeeded(was.outcome) !== succeeded(outcome)) isSameData = false;
   }
   return undefined;
@@ -51,17 +51,17 @@ export function mayHaveWritten({ outcome, wrote, rows }: RecordedCall): boolean 
 }
 
 /** Whether a changed result still has the values that it had. A column may be new, or have a new name. */
-function isReworded(was: RecordedCall, story: ToolStep): boolean {
-  if (story.tool?.kind === 'schema') return true;
-  if (was.outcome !== 'ok' || outcomeOf(story) !== 'ok') return was.outcome === outcomeOf(story);
-  const columns = columnsOf(story);
+function isReworded(was: RecordedCall, step: ToolStep): boolean {
+  if (step.tool?.kind === 'schema') return true;
+  if (was.outcome !== 'ok' || outcomeOf(step) !== 'ok') return was.outcome === outcomeOf(step);
+  const columns = columnsOf(step);
   // With no rows, a template is filled from the arguments alone. A count, or the text of code, is all value.
-  if (!columns) return templateOf(story) !== undefined && Object.keys(was.rows ?? {}).length === 0;
-  return was.rows ? hasDigestsOf(was, story) : hasValuesOf(was.result ?? '', story);
+  if (!columns) return templateOf(step) !== undefined && Object.keys(was.rows ?? {}).length === 0;
+  return was.rows ? hasDigestsOf(was, step) : hasValuesOf(was.result ?? '', step);
 }
 
-function hasDigestsOf({ rows = {}, together }: RecordedCall, story: ToolStep): boolean {
-  const columns = columnsOf(story) ?? new Map();
+function hasDigestsOf({ rows = {}, together }: RecordedCall, step: ToolStep): boolean {
+  const columns = columnsOf(step) ?? new Map();
   const now = digestsOf(columns);
   const names = Object.entries(rows).flatMap(
     ([name, digest]) =>
@@ -71,22 +71,22 @@ function hasDigestsOf({ rows = {}, together }: RecordedCall, story: ToolStep): b
 }
 
 /** For a recording with no digests: its text has a line for each of today's, and today's values in their order. */
-function hasValuesOf(recorded: string, story: ToolStep): boolean {
-  const columns = [...shownColumnsOf(story).values()];
+function hasValuesOf(recorded: string, step: ToolStep): boolean {
+  const columns = [...shownColumnsOf(step).values()];
   const values = (columns[0] ?? []).flatMap((_, row) => columns.map((column) => column[row] ?? ''));
   let from = 0;
   const comesNext = (value: string): boolean => {
     from = recorded.indexOf(value, from) + 1;
     return from > 0;
   };
-  return recorded.split('\n').length === story.record?.text.split('\n').length && values.every(comesNext);
+  return recorded.split('\n').length === step.record?.text.split('\n').length && values.every(comesNext);
 }
 
 /** In a replay of a run that passed, the first call that writes otherwise than it did. */
 export function firstOtherWrite(recording: Recording, turns: Turn[]): ToolStep | undefined {
   const before = recording.passedOn ? recordedCalls(recording) : [];
-  return callsIn(turns).find((story, index) => {
+  return callsIn(turns).find((step, index) => {
     const was = before[index];
-    return was && was.wrote !== anyText && was.wrote !== writesDigestOf(story);
+    return was && was.wrote !== anyText && was.wrote !== writesDigestOf(step);
   });
 }

@@ -5,22 +5,22 @@ import { userTables } from '../../../data/cells';
 import { caseTime } from '../case';
 import { anyText, maskTimes } from '../masks';
 import { type Recording, recordedCalls } from '../recording/recording';
-import type { Bench, Start } from '../run/bench';
-import { type Playable, type Played, probe } from '../run/play';
+import type { CaseAgent, StartingState } from '../run/case-agent';
+import { type CaseInput, type CaseRun, sampleReplays } from '../run/run-turns';
 
 /** Far enough to change every part of a date, and of a time. */
-const otherMomentMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
+const timeShiftMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
 
 /**
  * A conversation's calls each saw another moment, and those of a case's turn all see its `now`. So a case expects what
  * a replay at that time gives, provided that the same tools did the same there.
  */
-export interface Rehearsal {
-  samples: Played[];
-  /** The replay to go by. Absent when one of the tools is not as it was, or was not run again. */
-  faithful?: Played;
-  /** A tool that is as it was, and still did something else. */
-  strayed?: string;
+interface ReplayCheck {
+  samples: CaseRun[];
+  /** The replay whose results the case expects. Absent when one of the tools is not as it was, or was not run again. */
+  matchingReplay?: CaseRun;
+  /** A tool whose definition is unchanged, but whose replay gave another result. */
+  divergedTool?: string;
 }
 
 /** For each turn, when it first called a tool, if that moves the clock. Milliseconds only tell turns apart. */
@@ -42,55 +42,53 @@ export function hasRun({ record }: ToolStep): boolean {
   );
 }
 
-export async function rehearse(
-  bench: Bench,
-  start: Start,
-  playable: Playable,
+export async function checkReplay(
+  caseAgent: CaseAgent,
+  start: StartingState,
+  input: CaseInput,
   turns: Turn[],
   then: Setup,
   signal: AbortSignal,
-): Promise<Rehearsal> {
-  const samples = await probe(bench, start, playable, turns, signal);
-  const moved = (time: string | undefined): string | undefined => time && caseTime(Date.parse(time) + otherMomentMs);
-  const [elsewhen, atOtherTimes] = [
+): Promise<ReplayCheck> {
+  const samples = await sampleReplays(caseAgent, start, input, turns, signal);
+  const moved = (time: string | undefined): string | undefined => time && caseTime(Date.parse(time) + timeShiftMs);
+  const [shiftedStart, atOtherTimes] = [
     { ...start, now: moved(start.now) },
-    { ...playable, times: playable.times.map(moved) },
+    { ...input, times: input.times.map(moved) },
   ];
-  const runs = [...samples, ...(await probe(bench, elsewhen, atOtherTimes, turns, signal, 1))].map((run) =>
-    callsIn(run.turns),
+  const runs = [...samples, ...(await sampleReplays(caseAgent, shiftedStart, atOtherTimes, turns, signal, 1))].map(
+    (run) => callsIn(run.turns),
   );
-  const calls = callsIn(turns).flatMap((story, at) =>
-    hasRun(story) ? { story, again: runs.map((run) => run[at]) } : [],
-  );
+  const calls = callsIn(turns).flatMap((step, at) => (hasRun(step) ? { step, again: runs.map((run) => run[at]) } : []));
   const today = start.agent.setup;
-  const lacksSecret = Object.values(playable.context ?? {}).includes(null);
-  const isRepeatable = ({ story: { call, tool, record }, again: [first] }: (typeof calls)[number]): boolean =>
+  const lacksSecret = Object.values(input.context ?? {}).includes(null);
+  const isRepeatable = ({ step: { call, tool, record }, again: [first] }: (typeof calls)[number]): boolean =>
     first?.record?.stoodIn
       ? !record?.changes
       : sameJson(tool, findTool(today, call.name)) &&
         !(lacksSecret && (first?.record?.outcome === 'unauthenticated' || (tool && isCode(tool))));
   if (!sameJson(then.limits, today.limits) || !calls.every(isRepeatable)) return { samples };
   // A call that runs only in a replay changes what the later ones find.
-  const unrun = callsIn(turns).findIndex((story) => !hasRun(story));
-  const strayed = calls.slice(0, unrun < 0 ? undefined : unrun).find(({ story, again }) => hasStrayed(story, again))
-    ?.story.call.name;
-  return strayed ? { samples, strayed } : { samples, faithful: samples[0] };
+  const unrun = callsIn(turns).findIndex((step) => !hasRun(step));
+  const divergedTool = calls.slice(0, unrun < 0 ? undefined : unrun).find(({ step, again }) => hasDiverged(step, again))
+    ?.step.call.name;
+  return divergedTool ? { samples, divergedTool } : { samples, matchingReplay: samples[0] };
 }
 
 /** Whether it differs in something on which the replays agree. The last is at another time, and counts only for the text. */
-function hasStrayed(story: ToolStep, again: (ToolStep | undefined)[]): boolean {
+function hasDiverged(step: ToolStep, again: (ToolStep | undefined)[]): boolean {
   const differs = (runs: typeof again, pick: (each: ToolStep | undefined) => unknown): boolean =>
-    new Set(runs.map(pick)).size === 1 && pick(runs[0]) !== pick(story);
+    new Set(runs.map(pick)).size === 1 && pick(runs[0]) !== pick(step);
   const atNow = again.slice(0, -1);
   return (
-    story.record?.outcome !== atNow[0]?.record?.outcome ||
+    step.record?.outcome !== atNow[0]?.record?.outcome ||
     differs(again, (each) => each?.record?.returned ?? each?.record?.text) ||
-    differs(atNow, (each) => JSON.stringify(rowsTouchedBy(each, story)))
+    differs(atNow, (each) => JSON.stringify(rowsTouchedBy(each, step)))
   );
 }
 
 /** Left out are updates that only `original` has: one that sets the time again changes nothing while the clock stands. */
-function rowsTouchedBy(story: ToolStep | undefined, original: ToolStep): string[] {
+function rowsTouchedBy(step: ToolStep | undefined, original: ToolStep): string[] {
   const keysOf = (each: ToolStep | undefined, areUpdates: boolean): string[] =>
     userTables(each?.record?.changes).flatMap(({ table, rows }) =>
       rows.flatMap(({ key, before, after }) =>
@@ -98,7 +96,7 @@ function rowsTouchedBy(story: ToolStep | undefined, original: ToolStep): string[
       ),
     );
   const updated = new Set(keysOf(original, true));
-  return [...keysOf(story, false), ...keysOf(story, true).filter((key) => !updated.has(key))].sort();
+  return [...keysOf(step, false), ...keysOf(step, true).filter((key) => !updated.has(key))].sort();
 }
 
 /** For the conversation's own results, which have the real time of day in them. */
