@@ -4,7 +4,7 @@ import type { RowQuery } from '../../../core/ports/table-reader';
 import type { Connection } from '../connection';
 import type { BlockText } from './block-text';
 import { type Block, Blocks, type PlacedChange } from './blocks';
-import { type SortKey, sortIds, sortKeyOf } from './row-order';
+import { keyOrder, type RowOrder, SortedOrder, type SortKey, sortKeyOf } from './row-order';
 import { openSource } from './row-source';
 
 /** Beyond so many characters, a table's text is read again for each search. */
@@ -12,8 +12,15 @@ const mostKeptText = 200e6;
 
 export type Filter = Pick<RowQuery, 'search' | 'sort' | 'changesOnly'>;
 
-/** The rows that a filter lists, in order: each one's place in the table, or the complement (~) of its change's index. */
-export type RowSelection = number[];
+/** The rows that a filter lists, numbered in the order of their keys. */
+export interface RowSelection {
+  /** By row: its place among the table's rows, or the complement (~) of the index of its change. */
+  ids: Int32Array;
+  order: RowOrder;
+  /** The rows that have a change, in `order`. */
+  changed: number[];
+  deleted: number;
+}
 
 /** One table, with what has been read of it. That is kept by block, so a step costs only the blocks that it changed. */
 export class OpenTable {
@@ -69,9 +76,11 @@ export class OpenTable {
     const pattern = searchPattern(filter.search);
     const column = sort ? this.blocks.source.names.indexOf(sort.column) : -1;
     const changedColumn = changes?.columns.indexOf(sort?.column ?? '') ?? -1;
-    const ids: number[] = [];
+    const most = this.blocks.all.reduce((sum, { count }) => sum + count, changes?.rows.length ?? 0);
+    const ids = new Int32Array(most);
     const keys: SortKey[] = [];
-    let [first, textLength] = [0, 0];
+    const changed: number[] = [];
+    let [listed, deleted, first, textLength] = [0, 0, 0, 0];
     for (const block of this.blocks.all) {
       if (isCancelled()) return undefined;
       const text = pattern && !changesOnly ? this.textOf(block, textLength < mostKeptText) : undefined;
@@ -81,7 +90,7 @@ export class OpenTable {
       const listUnchanged = (until: number): void => {
         for (; !changesOnly && row < until; row++) {
           if (found && !found[row]) continue;
-          ids.push(first + row);
+          ids[listed++] = first + row;
           if (column < 0) continue;
           blockKeys ??= this.sortKeysOf(block, column);
           keys.push(blockKeys[row] as SortKey);
@@ -92,14 +101,18 @@ export class OpenTable {
         const change = changes?.rows[placed.change] as RowChange;
         if (change.after) row++;
         if (pattern && !isFoundIn(change, pattern)) continue;
+        if (!change.after) deleted++;
         if (column >= 0) keys.push(sortKeyOf((change.after ?? change.before)?.[changedColumn] ?? null));
-        ids.push(~placed.change);
+        changed.push(listed);
+        ids[listed++] = ~placed.change;
       }
       listUnchanged(block.count);
       first += block.count;
       textLength += text?.length ?? 0;
     }
-    return column < 0 ? ids : sortIds(ids, keys, sort?.descending === true);
+    const order = column < 0 ? keyOrder : new SortedOrder(keys, sort?.descending ? -1 : 1);
+    changed.sort((one, other) => order.compare(one, other));
+    return { ids: ids.subarray(0, listed), order, changed, deleted };
   }
 
   private changesIn(block: Block): PlacedChange[] {

@@ -32,16 +32,20 @@ export class TableLister {
 
   list(request: ListRequest): Listing | undefined {
     return this.reading(request, (open) => {
-      const ids = open.select(request, this.changes, () => Atomics.load(request.cancelled, 0) !== 0);
-      if (!ids) return undefined;
-      const offset = offsetOf(ids, request);
+      const selection = open.select(request, this.changes, () => Atomics.load(request.cancelled, 0) !== 0);
+      if (!selection) return undefined;
+      const { ids, order, changed, deleted } = selection;
+      const offset = offsetOf(selection, request);
+      const page = order.slice(offset, Math.min(offset + request.pageSize, ids.length));
       const pattern = searchPattern(request.search);
-      const listRow = (id: number): ListedRow =>
-        id < 0 ? { change: ~id } : { id, cells: (open.blocks.row(id) ?? []).map((cell) => glimpseOf(cell, pattern)) };
-      const rows = ids.slice(offset, offset + request.pageSize).map(listRow);
-      const changed = ids.filter((id) => id < 0);
-      const deleted = changed.filter((id) => !this.changes?.rows[~id]?.after).length;
-      const changes = { total: changed.length, deleted, before: ids.filter((id, at) => id < 0 && at < offset).length };
+      const rows = page.map((row): ListedRow => {
+        const id = ids[row] as number;
+        return id < 0
+          ? { change: ~id }
+          : { id, cells: (open.blocks.row(id) ?? []).map((cell) => glimpseOf(cell, pattern)) };
+      });
+      const before = changed.filter((row) => order.compare(row, page[0] ?? 0) < 0).length;
+      const changes = { total: changed.length, deleted, before };
       return { columns: open.blocks.source.names, rows, offset, total: ids.length, changes };
     });
   }
@@ -68,8 +72,8 @@ export class TableLister {
   }
 }
 
-function offsetOf(ids: RowSelection, { at, pageSize }: ListRequest): number {
-  const change = 'change' in at ? ids.filter((id) => id < 0).at(at.change) : undefined;
-  const row = 'row' in at ? at.row : change === undefined ? 0 : ids.indexOf(change);
+function offsetOf({ ids, order, changed }: RowSelection, { at, pageSize }: ListRequest): number {
+  const change = 'change' in at ? changed.at(at.change) : undefined;
+  const row = 'row' in at ? at.row : change === undefined ? 0 : order.placeOf(change);
   return Math.floor(Math.max(Math.min(row, ids.length - 1), 0) / pageSize) * pageSize;
 }

@@ -7,7 +7,7 @@ import type { CellAddress, Excerpt, Listing, RowQuery, TableReader } from '../..
 import { type CopyWorker, explainTimeout } from '../copy/copy-worker';
 
 const seconds = 60;
-/** How long a cancelled listing may take to notice. A view's query or a huge sort takes longer, and its worker is ended. */
+/** How long a cancelled listing may take to notice. Only a view's own query takes longer, and its worker is ended. */
 const graceMs = 1000;
 
 /** Reads in a worker and on a copy of its own, so that neither a job nor a listing ever waits for the other. */
