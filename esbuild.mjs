@@ -13,7 +13,6 @@ const outdir = values.out ?? join(root, 'dist');
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
   cli: 'src/hosts/cli/main.ts',
-  bedrock: 'src/providers/bedrock/sdk.ts',
   'database-worker': 'src/data/sqlite/worker.ts',
   'schema-worker': 'src/tools/validation/schema-worker.ts',
   'import-worker': 'src/features/import/worker.ts',
@@ -60,7 +59,12 @@ const forNode = {
 };
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
 // No `keepNames` here, since it slows each closure that the editor's thread makes.
-const extension = build({ ...forNode, entryPoints: { extension: 'src/extension.ts' } });
+const extension = build({
+  ...forNode,
+  entryPoints: { extension: 'src/extension.ts', bedrock: 'src/providers/bedrock/sdk.ts' },
+  // VS Code applies its proxy and certificate settings only to modules that are required.
+  supported: { 'dynamic-import': false },
+});
 const page = build({
   ...shared,
   entryPoints: [

@@ -4,8 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import type { DataState } from '../src/core/log/data-state';
 import type { SqlOutcome } from '../src/core/ports/engine';
 import { SqliteEngine } from '../src/data/sqlite/engine';
-import type { Moment } from '../src/views/data/moment';
-import { type Choice, TableBrowser } from '../src/views/data/table-browser';
+import type { DataAtPlace } from '../src/views/data/data-at-place';
+import { TableBrowser, type TableChoice } from '../src/views/data/table-browser';
 
 export interface Browsed {
   /** `hostMs` is the part of the CPU time that was the calling thread's. */
@@ -32,13 +32,13 @@ async function measure(database: SqliteEngine, path: string): Promise<Browsed> {
     snapshot: (await database.takeSnapshot({ path, foreignKeys: true })).snapshot,
     writes: [],
   };
-  const stepOf = async (step: string, statements: string[]): Promise<Moment> => {
+  const stepOf = async (step: string, statements: string[]): Promise<DataAtPlace> => {
     const outcome = await run(start, statements);
     if (outcome.kind !== 'done' || !outcome.changes) throw new Error(JSON.stringify(outcome));
     const { changes } = outcome;
     return { label: step, changes, data: { ...start, writes: [{ step, changes }] } };
   };
-  const before: Moment = { label: 'before', data: start };
+  const before: DataAtPlace = { label: 'before', data: start };
   const after = await stepOf('few', edits);
   const afterMany = await stepOf('many', ['UPDATE customer SET balance = -1 WHERE id % 100 = 0']);
 
@@ -46,7 +46,7 @@ async function measure(database: SqliteEngine, path: string): Promise<Browsed> {
   const result: Browsed = { actions: [], addedBytes: 0 };
   const restingBytes = process.memoryUsage.rss();
   let moment = after;
-  let choice: Choice = { table: 'customer', offset: 0, search: '', sorts: [], changesOnly: false };
+  let choice: TableChoice = { table: 'customer', offset: 0, search: '', sorts: [], changesOnly: false };
   const timed = async (what: string, work: () => Promise<unknown>): Promise<void> => {
     const [began, cpu, host] = [performance.now(), process.cpuUsage(), hostCpuMs()];
     await work();
@@ -64,11 +64,11 @@ async function measure(database: SqliteEngine, path: string): Promise<Browsed> {
     if (view && !view.page?.rows.length) throw new Error(view.error ?? 'No row was listed.');
     choice = view?.choice ?? choice;
   };
-  const choose = (part: Partial<Choice>) => (): Promise<void> => {
+  const choose = (part: Partial<TableChoice>) => (): Promise<void> => {
     browser.choose({ ...choice, offset: 0, ...part });
     return read();
   };
-  const walk = (to: Moment) => (): Promise<void> => {
+  const walk = (to: DataAtPlace) => (): Promise<void> => {
     moment = to;
     browser.leave();
     return read();
@@ -77,7 +77,7 @@ async function measure(database: SqliteEngine, path: string): Promise<Browsed> {
     browser.jump(1);
     return read();
   };
-  const sortBy = (column: string, descending = false): Partial<Choice> => ({
+  const sortBy = (column: string, descending = false): Partial<TableChoice> => ({
     sorts: [{ table: 'customer', column, descending }],
   });
 

@@ -1,4 +1,5 @@
 // npm run bench:model -- LLAMA_SERVER. Sets a turn of the embedded model beside the same prompts on llama-server.
+// Its source is in node_modules/node-llama-cpp/llama/gitRelease.bundle.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';

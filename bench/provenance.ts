@@ -9,7 +9,7 @@ import type { RunOptions } from '../src/conversation/commands';
 import type { OpenAgent } from '../src/conversation/open-agent';
 import type { Answer } from '../src/core/loop/gate';
 import type { Span } from '../src/views/provenance/findings';
-import { isUnfounded } from '../src/views/provenance/mentions';
+import { isUnsourced } from '../src/views/provenance/mentions';
 import type { ReportedProvenance } from '../src/views/provenance/report';
 import { reportOf } from '../src/views/report';
 
@@ -75,7 +75,7 @@ async function measure(set: string, agents: Record<Scene['example'], OpenAgent>)
     for (const language of ['es', 'en'] as const) {
       for (const { text, labels } of (scene[language] ?? []).map(readLabels)) {
         const mentions = await play(agents[scene.example], scene, text);
-        const marks = mentions.filter(isUnfounded);
+        const marks = mentions.filter(isUnsourced);
         const links = mentions.filter(({ origin }) => origin === 'result');
         note(`answers (${language})`);
         for (const label of labels) {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { openAgent } from '../src/compose';
 import { turnsOf } from '../src/core/log/fold';
 import { placesIn } from '../src/core/log/turns';
-import { momentOf } from '../src/views/data/moment';
+import { dataAtPlace } from '../src/views/data/data-at-place';
 import { median } from './figures';
 
 export interface Measured {
@@ -33,7 +33,7 @@ async function measure(file: string, writes: number): Promise<Measured> {
       foreignKeys: true,
       readOnly: true,
     };
-    const { data } = momentOf(tree, branch, steps.at(-1 - back)?.key);
+    const { data } = dataAtPlace(tree, branch, steps.at(-1 - back)?.key);
     await controller.data.run(data, job, { seconds: 10, signal: new AbortController().signal });
     return performance.now() - began;
   };

@@ -4,7 +4,7 @@ import { checkAgent, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { Controller } from './conversation/controller';
-import { type ModelOption, optionFor } from './conversation/model-options';
+import { type ModelOption, optionFor } from './conversation/models/model-options';
 import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
 import type { ControllerPorts } from './conversation/ports';
 import type { Agent } from './core/agent';
@@ -14,7 +14,7 @@ import { modelLabel } from './core/model-names';
 import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';
 import { SqliteEngine } from './data/sqlite/engine';
-import { Workshop } from './features/cases/workshop';
+import { CaseEnvironment } from './features/cases/environment';
 import { LocalModels } from './providers/local/models';
 import { runningModels } from './providers/openai/local-servers';
 import { createProviders } from './providers/providers';
@@ -66,9 +66,9 @@ export function openAgent(path: string, host: Host): OpenAgent {
 }
 
 /** What runs cases. Its agents keep their conversations in memory, and their snapshots in a folder of its own. */
-export function openWorkshop(host: Host): Workshop {
+export function openCaseEnvironment(host: Host): CaseEnvironment {
   const schemas = new WorkerSchemas(join(host.root, 'dist'));
-  return new Workshop(schemas, (path, snapshotFolder) =>
+  return new CaseEnvironment(schemas, (path, snapshotFolder) =>
     assembleAgent(resolve(path), { ...host, schemas }, { conversations: new MemoryStore(), snapshotFolder }),
   );
 }
@@ -140,7 +140,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
       }
     },
     check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.lastListed(source) }),
-    openTrial({ agent, tools, script: call }) {
+    openCaseRun({ agent, tools, script: call }) {
       const own = newCodeHosts();
       const trial = new Controller({
         ...ports,

@@ -1,4 +1,4 @@
-# With gym.cases.yaml, the ten questions of docs/local-model.md. They have no recordings: run them with --live.
+# With gym.cases.yaml, the ten questions of docs/models.md. They have no recordings: run them with --live.
 spotter: 1
 agent: ../../resources/examples/contracts/contratos.agent.yaml
 data: ../../resources/examples/contracts/contratos.sql

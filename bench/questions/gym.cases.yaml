@@ -1,4 +1,5 @@
-# With contracts.cases.yaml, the ten questions of docs/local-model.md. They have no recordings: run them with --live.
+# With contracts.cases.yaml, the ten questions of docs/models.md. They have no recordings: run them with --live.
+# The local model's prompt holds the date, so its words vary from day to day even at temperature 0.
 spotter: 1
 agent: ../../resources/examples/gym/gimnasio.agent.yaml
 data: ../../resources/examples/gym/gimnasio.sql

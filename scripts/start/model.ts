@@ -1,6 +1,6 @@
 import { messageOf } from '../../src/base/errors';
 import { formatBytes } from '../../src/base/text';
-import { optionFor } from '../../src/conversation/model-options';
+import { optionFor } from '../../src/conversation/models/model-options';
 import type { OpenAgent } from '../../src/conversation/open-agent';
 import { modelLabel } from '../../src/core/model-names';
 import type { ModelChoice } from '../../src/core/ports/model';

@@ -10,7 +10,7 @@ export function hasAgentFileName(path: string): boolean {
 }
 
 /** A file without the `spotter` key is another tool's. Told from the text, since the file may not parse. */
-export function isSpotterText(text: string): boolean {
+export function hasSpotterKey(text: string): boolean {
   const indent = /^ *(?=[^\s#%-])/m.exec(text)?.[0] ?? '';
   const isJson = /^\s*\{/.test(text);
   return isJson ? /["']?\bspotter["']?\s*:/.test(text) : new RegExp(`^${indent}["']?spotter["']?\\s*:`, 'm').test(text);

@@ -20,7 +20,7 @@ export interface SentError {
   english?: string;
 }
 
-export function relayed({ error, english = error }: SentError): UserError {
+export function receivedError({ error, english = error }: SentError): UserError {
   return new UserError(() => (currentLanguage().tag === 'en' ? english : error));
 }
 

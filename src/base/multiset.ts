@@ -1,5 +1,5 @@
 /** Multiset difference: each of `others` removes one row with the same key. */
-export function without<T>(rows: T[], others: T[], keyOf: (row: T) => string): T[] {
+export function multisetDifference<T>(rows: T[], others: T[], keyOf: (row: T) => string): T[] {
   const amounts = new Map<string, number>();
   for (const key of others.map(keyOf)) amounts.set(key, (amounts.get(key) ?? 0) + 1);
   return rows.filter((row) => {

@@ -88,12 +88,13 @@ function hideAll(text: string, secrets: string[]): string {
   return secrets
     .sort((left, right) => right.length - left.length)
     .reduce(
-      (rest, secret) => rest.replaceAll(secret.length < shortestAnywhere ? asWord(secret) : secret, hiddenMark),
+      (rest, secret) =>
+        rest.replaceAll(secret.length < shortestAnywhere ? wholeWordPattern(secret) : secret, hiddenMark),
       text,
     );
 }
 
 /** Matches the text as a whole word, also after an escaped line break. */
-export function asWord(text: string): RegExp {
+export function wholeWordPattern(text: string): RegExp {
   return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escapeRegExp(text)}(?![\\p{L}\\p{N}])`, 'gu');
 }

@@ -15,6 +15,6 @@ export function suggestion(word: string, candidates: readonly string[]): string 
 }
 
 /** The suggestion for a model, or for the command line. */
-export function didYouMean(word: string, candidates: readonly string[]): string {
+export function suggestionInEnglish(word: string, candidates: readonly string[]): string {
   return inEnglish(() => suggestion(word, candidates));
 }

@@ -15,7 +15,7 @@ export function joinFacts(facts: (string | false | undefined)[]): string {
 }
 
 /** In English. `counted` in l10n.ts is the translated one. */
-export function count(amount: number, noun: string): string {
+export function countedInEnglish(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 

@@ -7,7 +7,7 @@ import type { Script } from '../providers/script/script';
 import type { ServerCheck } from '../providers/shared/http/provider';
 import type { LeftBehind } from '../store/folder-store';
 import type { Controller } from './controller';
-import type { ModelOption } from './model-options';
+import type { ModelOption } from './models/model-options';
 
 /** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
 export interface AssembledAgent {
@@ -22,7 +22,7 @@ export interface AssembledAgent {
    */
   loadOnce(data?: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
-  openTrial(parts: TrialParts): { controller: Controller; dispose(): Promise<void> };
+  openCaseRun(parts: CaseRunParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;
   /** The models that can stand in for the file's, each with what is in its way. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
@@ -42,7 +42,7 @@ export interface OpenAgent extends AssembledAgent {
 }
 
 /** What a run that is no part of the user's conversations has in place of the agent's own. */
-export interface TrialParts {
+export interface CaseRunParts {
   agent: Agent;
   tools(own: Tools): Tools;
   /** Replies in place of the script. */

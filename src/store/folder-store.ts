@@ -4,7 +4,7 @@ import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'no
 import { basename, dirname, join } from 'node:path';
 import { codeOf, UserError } from '../base/errors';
 import { retryWhileBusy } from '../base/files/busy-files';
-import { ownerOnly, ownerOnlyFolder } from '../base/files/privacy';
+import { ownerOnly, ownerOnlyFolder } from '../base/files/file-modes';
 import type { ConversationLog, Store } from '../core/ports/store';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { ownerOnly } from '../base/files/privacy';
+import { ownerOnly } from '../base/files/file-modes';
 import type { Sealer } from '../core/ports/store';
 
 const cipher = 'aes-256-gcm';

@@ -1,7 +1,7 @@
 import { englishOf } from '../base/errors';
 import type { Json } from '../base/json';
 import type { Secrets } from '../base/secrets';
-import { count } from '../base/text';
+import { countedInEnglish } from '../base/text';
 import { Interrupted } from '../base/workers/errors';
 import type { Agent } from '../core/agent';
 import { type CallResult, type Check, type CheckName, failedCheck } from '../core/log/calls';
@@ -69,7 +69,7 @@ export function describeUnfinished(outcome: Unfinished, subject: string, { setup
     return { outcome: 'failed', text: `${subject} failed: ${outcome.message.replace(/\.$/, '')}. ${effects}` };
   if (outcome.kind === 'cancelled')
     return { outcome: 'cancelled', text: `${subject} was stopped by the user. ${effects}` };
-  const limit = count(setup.limits.toolSeconds, 'second');
+  const limit = countedInEnglish(setup.limits.toolSeconds, 'second');
   return {
     outcome: 'timeout',
     text: `${subject} took longer than the limit of ${limit} and was stopped. ${effects} Ask for less.`,

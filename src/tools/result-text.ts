@@ -1,6 +1,6 @@
 import type { Json } from '../base/json';
 import { fieldsOf, fillTemplate } from '../base/template';
-import { count } from '../base/text';
+import { countedInEnglish } from '../base/text';
 import type { Cut } from '../core/log/calls';
 import type { Rows } from '../core/log/rows';
 import type { Limits, Tool } from '../core/log/setup';
@@ -54,7 +54,7 @@ export function resultText(
   if (tool.result !== undefined && (rows?.rows.length || !needsRow)) {
     return cutToLimits(fillFromRows(tool.result, rows, tool, input), rows, limits);
   }
-  if (!rows?.rows.length) return { text: `${count(changed, 'row')} changed.` };
+  if (!rows?.rows.length) return { text: `${countedInEnglish(changed, 'row')} changed.` };
   return cutToLimits(rowsAsJson(rows), rows, limits, (lines) => `[${lines.join(',\n')}]`);
 }
 

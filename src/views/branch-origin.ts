@@ -3,7 +3,7 @@ import { summarize } from '../base/text';
 import type { EventTree } from '../core/log/event-tree';
 
 /** What sets a branch apart from the others of its conversation. */
-export function originOf(tree: EventTree, branch: string): string {
+export function branchOriginText(tree: EventTree, branch: string): string {
   const own = tree.path(branch).filter((event) => event.branch === branch);
   const rerun = own.find(({ type }) => type === 'rerun');
   if (rerun && own[0] !== rerun) return t`redo on newer data`;

@@ -4,8 +4,8 @@ import { type Approver, type Call, type CallRecord, type Check, type CheckName, 
 import type { ToolStep } from '../core/log/turns';
 import { cellJson } from '../data/cells';
 import { type ChangesView, changesView } from '../data/display/row-changes';
+import { cutText } from './labels';
 import type { Tone } from './tone';
-import { cutText } from './wording';
 
 /* A call's arguments, checks and result, as the chat, the tree and the form that tries a tool all show them. */
 

@@ -1,6 +1,6 @@
 import { counted, formatNumber, t } from '../base/l10n';
 import { memoByObject } from '../base/memo';
-import { costOf, isFree, windowOf } from '../conversation/model-facts';
+import { costOf, isFree, windowOf } from '../conversation/models/model-facts';
 import type { EventTree } from '../core/log/event-tree';
 import type { EventOf, LogEvent } from '../core/log/events';
 import { estimatedTokens, lengthOf, type RequestSize, tokensRead } from '../core/log/request-size';
@@ -123,7 +123,7 @@ export interface ContextView {
   text: string;
 }
 
-export function contextOf(call: ModelCall): ContextView | undefined {
+export function contextView(call: ModelCall): ContextView | undefined {
   const [model, { event }] = [modelOf(call), call];
   if (event.type !== 'reply' || event.author || !event.sent) return undefined;
   const { sent, usage } = event;

@@ -4,7 +4,7 @@ import { isCode, isRewound, type Tool } from '../core/log/setup';
 const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
 
 /** What a tool does, in a word or two. */
-export function toolNature(tool: Tool): string {
+export function toolKindLabel(tool: Tool): string {
   if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : t`${kindLabels[tool.kind]}, not rewound`;
   return mayWrite(tool) ? t`writes` : t`reads`;
 }

@@ -66,7 +66,7 @@ export function fitsForm(fields: FormField[], values: ReadonlyMap<string, string
 }
 
 /** What a tool is called after an edit that changed its name and left the others' alone. */
-export function newNameOf(name: string, before: string[], after: string[]): string | undefined {
+export function renamedToolName(name: string, before: string[], after: string[]): string | undefined {
   const at = before.indexOf(name);
   const isRenamed =
     at >= 0 &&

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { isSpotterText } from '../../src/agent-file/names';
+import { hasSpotterKey } from '../../src/agent-file/names';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { copyGym } from '../support/gym';
@@ -153,5 +153,5 @@ test.for([
   ['name: other\ntools:\n  spotter: yes', false],
   ['name: spotter\n# spotter: 1', false],
 ])("%j is Spotter's: %s", ([text, expected]) => {
-  expect(isSpotterText(text)).toBe(expected);
+  expect(hasSpotterKey(text)).toBe(expected);
 });

@@ -1,10 +1,10 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { headlineOf } from '../../src/features/cases/results';
+import { verdictMessage } from '../../src/features/cases/results';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const setup = `CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT, tag TEXT);
   INSERT INTO notes VALUES (1, 'Rice', 'food'), (2, 'Milk', 'drink');`;
@@ -21,7 +21,7 @@ async function recorded(entry = {}, isCode = false) {
   const agent = await openWith({ tools: isCode ? [{ module: 'tools.mjs' }] : tools }, setup);
   const calls = isCode ? [{ name: 'total' }] : tools.map(({ name }) => ({ name }));
   writeFileSync(join(agent.folder, 'tools.mjs'), code);
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const file = writeCases(agent.folder, [{ name: 'all', ask: 'Go', approve: true, ...entry }], agent.file);
   const run = async (mode: string) => {
     if (mode !== 'replay') agent.server.reply({ calls }, { text: 'Done.' });
@@ -41,7 +41,7 @@ test.for([
   const { file, folder, run } = await recorded({}, isCode);
   replaceIn(isCode ? join(folder, 'tools.mjs') : file, from, to);
   const stale = await run('replay');
-  expect(headlineOf(stale)).toContain('It now returns: ');
+  expect(verdictMessage(stale)).toContain('It now returns: ');
   expect(verdicts([stale, await run('record'), await run('replay')])).toEqual(['stale', 'passed', 'passed']);
 });
 
@@ -62,8 +62,8 @@ test.for([
   replaceIn(isCode ? join(folder, 'tools.mjs') : file, from, to);
   for (const mode of ['replay', 'live', 'record']) {
     const result = await run(mode);
-    expect([result.status, headlineOf(result)]).toEqual(['failed', expect.stringContaining(said)]);
-    expect(headlineOf(result)).toMatch(/Mend the tool\..* delete own\.cases.all\.recording\.yaml/);
+    expect([result.status, verdictMessage(result)]).toEqual(['failed', expect.stringContaining(said)]);
+    expect(verdictMessage(result)).toMatch(/Mend the tool\..* delete own\.cases.all\.recording\.yaml/);
   }
   expect([readFileSync(recording, 'utf8'), server.requests.length]).toEqual([before, 2]);
   rmSync(recording);
@@ -90,7 +90,7 @@ test('a random part of a result hides nothing else of it', async () => {
     export const json = tool(() => ({ a: noise(), balance: 120, z: noise() }));
     export const text = tool(() => 'Owes 35. Trace ' + noise());`,
   );
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   server.reply({ calls: [{ name: 'json' }, { name: 'text' }] }, { text: 'Done.' });
   const saved = await saveAndTry({ ...agent, file }, (await agent.ask('Go', undefined, { approvals: 'grant' })).branch);
   const results = [saved.result];

@@ -7,7 +7,7 @@ import { openWith, resultTexts } from '../support/agent';
 import { later, start } from '../support/cli';
 import { dist } from '../support/files';
 import { replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const setup = `CREATE TABLE loan (id INTEGER PRIMARY KEY, due, made DEFAULT CURRENT_TIMESTAMP);
   CREATE TABLE log (at);
@@ -42,22 +42,22 @@ async function openLibrary(sql = setup) {
     start(process.execPath, [join(dist, 'cli.js'), ...words, '--json'], { cwd: agent.folder, env: later }).result;
   const cases = (entry: object) =>
     writeCases(agent.folder, [{ name: 'a', ask: 'a', approve: true, ...entry }], agent.file);
-  return { ...agent, ...useWorkshop(), onALaterDay: spotter, cases };
+  return { ...agent, ...useCaseEnvironment(), onALaterDay: spotter, cases };
 }
 
 test('the data script, before, tools, views, triggers, defaults, code and queries all see now', async () => {
-  const { server, runFile, cases, workshop, ...agent } = await openLibrary();
+  const { server, runFile, cases, environment, ...agent } = await openLibrary();
   server.reply(...calling('late', 'stamp', 'viaDb'));
   const database = [{ sql: 'SELECT date()', rows: [['2026-03-01']] }];
   const before = "INSERT INTO loan (due) VALUES (datetime('now'))";
   const [result] = await runFile(cases({ now, before, expect: { changes: lent, database } }), { mode: 'live' });
-  const [late, stamp] = callsIn(result.played.turns);
+  const [late, stamp] = callsIn(result.caseRun.turns);
   expect([result.status, late.record.text, stamp.record.text]).toEqual([
     'passed',
     '[{"days":3.375},\n{"days":0}]',
     '2026-03-01T09:00:00.000Z1772355600000',
   ]);
-  const { branch } = await workshop.keep(result.played, 'a', agent);
+  const { branch } = await environment.keep(result.caseRun, 'a', agent);
   const step = (await agent.report(branch)).steps[1].id;
   server.reply({ text: 'Done.' });
   const again = await agent.run({ kind: 'rerun', step }, { approvals: 'grant' });
@@ -114,21 +114,21 @@ test.for([
   ['""', undefined],
 ])('now: %s is %s', async ([written, time]) => {
   const text = `spotter: 1\nagent: package.json\ncases:\n  - name: a\n    ask: a\n    now: ${written}\n`;
-  const { cases, problems } = await checkCases('a.cases.yaml', text, useWorkshop().workshop.schemas);
+  const { cases, problems } = await checkCases('a.cases.yaml', text, useCaseEnvironment().environment.schemas);
   expect([cases[0]?.now, problems.map(({ line }) => line)]).toEqual([time, time ? [] : [6]]);
 });
 
 test('a turn can move the clock, also for code that is already running', async () => {
   const { server, runFile, cases } = await openLibrary();
   server.reply(...[1, 2, 3].flatMap(() => calling('stamp', 'late')));
-  const [{ played }] = await runFile(cases({ now, ask: ['a', { ask: 'b', now: '2026-03-05' }, 'c'] }), {
+  const [{ caseRun }] = await runFile(cases({ now, ask: ['a', { ask: 'b', now: '2026-03-05' }, 'c'] }), {
     mode: 'live',
   });
   const [first, later] = [
     ['2026-03-01', '[{"days":3'],
     ['2026-03-05', '[{"days":7'],
   ];
-  expect(callsIn(played.turns).map(({ record }) => record.text.slice(0, 10))).toEqual([...first, ...later, ...later]);
+  expect(callsIn(caseRun.turns).map(({ record }) => record.text.slice(0, 10))).toEqual([...first, ...later, ...later]);
 });
 
 test('saved turns keep their order in time, and a replay that goes otherwise is never taken for right', async () => {
@@ -137,7 +137,7 @@ test('saved turns keep their order in time, and a replay that goes otherwise is 
     { name: 'undo', sql: 'DELETE FROM notes WHERE id = (SELECT id FROM notes ORDER BY at DESC LIMIT 1)' },
   ];
   const agent = await openWith({ tools: notes }, 'CREATE TABLE notes (id INTEGER PRIMARY KEY, at)');
-  const { saveAndTry } = useWorkshop();
+  const { saveAndTry } = useCaseEnvironment();
   const converse = async (...turns: string[][]) => {
     let branch: string | undefined;
     for (const names of turns) {

@@ -5,7 +5,7 @@ import { freePort } from '../../scripts/start/editors';
 import { callsIn } from '../../src/core/log/turns';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const module = `
 const basket = [];
@@ -26,7 +26,7 @@ const granted = { approvals: 'grant' };
 async function withModule() {
   const agent = await openWith({ tools: [{ module: 'tools.ts' }], context: { user: 'mia' } });
   writeFileSync(join(agent.folder, 'tools.ts'), module);
-  return { ...agent, ...useWorkshop() };
+  return { ...agent, ...useCaseEnvironment() };
 }
 
 test("a module's variables last through one run, and reach no other", async () => {
@@ -34,7 +34,7 @@ test("a module's variables last through one run, and reach no other", async () =
   server.reply(add, add, done, add, done);
   const entries = ['twice', 'once'].map((name) => ({ name, ask: name, approve: true }));
   const results = await runFile(writeCases(folder, entries, file), { mode: 'live', concurrency: 1 });
-  const texts = results.map(({ played }) => callsIn(played.turns).map(({ record }) => record.text));
+  const texts = results.map(({ caseRun }) => callsIn(caseRun.turns).map(({ record }) => record.text));
   expect(texts).toEqual([['Items: 1', 'Items: 2'], ['Items: 1']]);
 });
 
@@ -59,7 +59,7 @@ test('a saved case keeps a given value that only code reads, and has no value fo
 test('a saved case fails when what acts outside the database is called twice', async () => {
   const { server, folder, file, ...agent } = await openWith({ tools: [{ module: 'tools.ts' }] });
   writeFileSync(join(folder, 'tools.ts'), "export const sign = { description: 'Mails.', run: () => 'Sent.' };");
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   server.reply(sign, done, sign, sign, done);
   const saved = await saveAndTry({ ...agent, file }, (await agent.ask('Sign', undefined, granted)).branch);
   const twice = await runFile(saved.file, { mode: 'live', runsOutside: true });
@@ -94,7 +94,7 @@ test.for([
     [{ name: 'add', ask: 'Add', approve: true, expect: { calls: [{ tool: 'add' }] } }],
     file,
   );
-  expect(await useWorkshop().runFile(cases, { mode: 'live', repeat: 2, concurrency, runsOutside: true })).toMatchObject(
-    [{ passes: 2 }],
-  );
+  expect(
+    await useCaseEnvironment().runFile(cases, { mode: 'live', repeat: 2, concurrency, runsOutside: true }),
+  ).toMatchObject([{ passes: 2 }]);
 });

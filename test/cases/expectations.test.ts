@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { callsIn } from '../../src/core/log/turns';
 import { junitOf } from '../../src/features/cases/junit';
-import { headlineOf, placeOf } from '../../src/features/cases/results';
+import { placeOf, verdictMessage } from '../../src/features/cases/results';
 import { takes } from '../safety/shop';
 import { openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const tools = [
   { name: 'add', input: takes({ body: { type: 'string' } }), sql: 'INSERT INTO notes (body) VALUES (:body)' },
@@ -25,16 +25,16 @@ const done = { text: 'Done.' };
 
 async function openTill() {
   const agent = await openWith({ tools }, setup);
-  const workshop = useWorkshop();
+  const environment = useCaseEnvironment();
   const run = (entries: object[], mode = 'live') => {
     const cases = entries.map((entry, at) => ({ name: `${at}`, ask: '?', approve: true, ...entry }));
-    return workshop.runFile(writeCases(agent.folder, cases, agent.file), { mode, concurrency: 1 });
+    return environment.runFile(writeCases(agent.folder, cases, agent.file), { mode, concurrency: 1 });
   };
-  return { ...agent, ...workshop, run };
+  return { ...agent, ...environment, run };
 }
 
 const lineOf = (result) => readFileSync(result.case.file, 'utf8').split('\n')[placeOf(result).line - 1].trim();
-const stepOf = ({ played, failure }) => callsIn(played.turns).findIndex(({ key }) => key === failure.key);
+const stepOf = ({ caseRun, failure }) => callsIn(caseRun.turns).findIndex(({ key }) => key === failure.key);
 
 test('expectations written by hand hold, and fail at their own line', async () => {
   const { server, run } = await openTill();
@@ -72,7 +72,7 @@ test("a turn's expectations are about that turn alone", async () => {
   server.reply(sure, { calls: [pay] }, done, { calls: [pay] }, sure, done, done, { calls: [pay] }, sure);
   const results = await run(Array(3).fill({ ask: [first, second], expect: { changes: { till: { updated: 1 } } } }));
   expect(verdicts(results)).toEqual(['passed', 'need', 'interpretation']);
-  expect(headlineOf(results[1])).toBe('Failed at need. Turn 1: The model called pay, and no tool was needed.');
+  expect(verdictMessage(results[1])).toBe('Failed at need. Turn 1: The model called pay, and no tool was needed.');
 });
 
 test('a never that nothing can match is an error at its place, and no model is asked', async () => {
@@ -139,7 +139,7 @@ test('many rows go to a file of their own, which must be whole', async () => {
   const sql = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
     INSERT INTO notes (body) SELECT 'note ' || i FROM n`;
   const agent = await openWith({ tools: [{ name: 'fill', sql }] });
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   agent.server.reply({ calls: [{ name: 'fill' }] }, done);
   const { file, entry, result } = await saveAndTry(
     agent,
@@ -165,7 +165,7 @@ test('odd values and keys are saved exactly', async () => {
     `CREATE TABLE "a b" (id INTEGER PRIMARY KEY, "set", "where" REAL, count, constructor);
     CREATE TABLE pair (a, b, c, PRIMARY KEY (a, b)) WITHOUT ROWID; INSERT INTO pair VALUES ('k', 1, 'old');`,
   );
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   agent.server.reply({ calls: [{ name: 'put' }] }, done);
   const { file, result } = await saveAndTry(agent, (await agent.ask('Go', undefined, { approvals: 'grant' })).branch);
   replaceIn(agent.file, '9007199254740993', '9007199254740992');
@@ -178,7 +178,7 @@ test('saving names the secret columns that it replaces, and keeps none for being
     "CREATE TABLE account (pin TEXT); INSERT INTO account VALUES ('9377')",
   );
   agent.server.reply({ calls: [{ name: 'sum' }] }, done);
-  const { data, notes, result } = await useWorkshop().saveAndTry(agent, (await agent.ask('Go')).branch);
+  const { data, notes, result } = await useCaseEnvironment().saveAndTry(agent, (await agent.ask('Go')).branch);
   expect(readFileSync(data.file, 'latin1')).not.toContain('9377');
   expect([result.status, notes.join()]).toEqual([
     'stale',

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { headlineOf } from '../../src/features/cases/results';
+import { verdictMessage } from '../../src/features/cases/results';
 import { openWith } from '../support/agent';
 import { start } from '../support/cli';
 import { dist } from '../support/files';
 import { replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const setup = `CREATE TABLE customer (id INTEGER PRIMARY KEY, mail TEXT, fax TEXT, tier TEXT DEFAULT 'basic');
   CREATE TABLE city (name TEXT, zip TEXT);
@@ -25,18 +25,18 @@ const tools = [
 
 async function savedShop() {
   const agent = await openWith({ tools }, setup);
-  const workshop = useWorkshop();
+  const environment = useCaseEnvironment();
   const { folder, server } = agent;
   const save = async (...names: string[]) => {
     server.reply({ calls: names.map((name) => ({ name })) }, { text: 'Done.' });
-    return workshop.saveAndTry(agent, (await agent.ask(names.join(), undefined, { approvals: 'grant' })).branch);
+    return environment.saveAndTry(agent, (await agent.ask(names.join(), undefined, { approvals: 'grant' })).branch);
   };
   const { file } = await save('first', 'tidy', 'join');
   return {
     ...agent,
     save,
     cases: file,
-    run: () => workshop.runFile(file),
+    run: () => environment.runFile(file),
     /** As if the app had run it. */
     async migrateReal(sql: string) {
       writeFileSync(join(folder, 'up.sql'), sql);
@@ -80,7 +80,7 @@ test('a migration is noticed if it touches what the agent uses, and only then', 
   ];
   for (const [sql, said] of table) {
     await migrateReal(sql);
-    expect.soft(headlineOf((await run())[0]), sql).toContain(said);
+    expect.soft(verdictMessage((await run())[0]), sql).toContain(said);
   }
 });
 

@@ -5,7 +5,7 @@ import { junitOf } from '../../src/features/cases/junit';
 import { resultsJson } from '../../src/hosts/cli/cases/report';
 import { openGym, openWith } from '../support/agent';
 import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
-import { useWorkshop, verdicts, writeCases } from './support';
+import { useCaseEnvironment, verdicts, writeCases } from './support';
 
 const r002 = { tool: 'consultar_rutina', input: { rutina_id: 'R002' } };
 const cancel = { tool: 'cancelar_inscripcion' };
@@ -44,7 +44,7 @@ test('a failure names its earliest stage', async () => {
     folder,
     table.map(([, , expect], at) => ({ name: `${at}`, ask: '?', expect })),
   );
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const wanted = table.map(([stage]) => stage);
   expect(verdicts(await runFile(file, { mode: 'record', concurrency: 1 }))).toEqual(wanted);
   const asked = server.requests.length;
@@ -69,7 +69,7 @@ test.for([
 ])('after "%s" becomes "%s", a replay is %s', async ([from, to, verdict, difference]) => {
   const { folder, file } = await openGym();
   replaceIn(file, from, to);
-  const [result] = await useWorkshop().runFile(join(folder, 'gimnasio.cases.yaml'));
+  const [result] = await useCaseEnvironment().runFile(join(folder, 'gimnasio.cases.yaml'));
   expect(verdicts([result])).toEqual([verdict]);
   expect(result.difference.message).toContain(difference);
   expect(result.difference.actual).not.toBe(result.difference.expected);
@@ -77,7 +77,7 @@ test.for([
 
 test('a recording follows a renamed case, and notices a broken tool that no expectation names', async () => {
   const { folder, file, server } = await openGym();
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   server.reply({ calls: [lookUp('R002')] }, { text: '8' });
   await runFile(writeCases(folder, [{ name: 'old', ask: askR002 }]), { mode: 'record' });
   const cases = writeCases(folder, [{ name: 'new', ask: askR002.normalize('NFD') }]);
@@ -95,7 +95,7 @@ test('a recording follows a renamed case, and notices a broken tool that no expe
 test('cases with one question that are all renamed keep their own recordings', async () => {
   const who = { name: 'who', description: 'Names the user.', sql: 'SELECT $user AS user' };
   const { folder, file, server } = await openWith({ tools: [who], context: { user: 'mia' } });
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const named = (...names: string[]) =>
     writeCases(
       folder,
@@ -115,13 +115,13 @@ test("no run writes the user's file, sees another's rows or is listed, even when
   const bytes = readFileSync(join(folder, 'gimnasio.db'));
   const ask = 'Inscribe a Ana en la rutina R003.';
   const expectations = { calls: [{ tool: 'inscribir_socio', outcome: 'ok' }], database: enrolments(4) };
-  const { runFile, workshop } = useWorkshop();
+  const { runFile, environment } = useCaseEnvironment();
   const cases = writeCases(folder, [{ name: 'a', ask, approve: true, expect: expectations }]);
   const [result] = await runFile(cases, { models: () => [{ provider: 'script' }], repeat: 6 });
   expect(result).toMatchObject({ runs: 6, passes: 6 });
   expect(await controller.ids()).toEqual([]);
 
-  const { branch } = await workshop.keep(result.played, 'a', gym);
+  const { branch } = await environment.keep(result.caseRun, 'a', gym);
   server.reply({ calls: [enrol('S003', 'R001')] }, { text: 'Hecho.' });
   await gym.ask('Y a Marta', branch, { approvals: 'grant' });
   expect(await gym.rows(branch, 'inscripciones')).toHaveLength(5);
@@ -130,7 +130,7 @@ test("no run writes the user's file, sees another's rows or is listed, even when
 
 test('a model that fails leaves the old recording, and a cancelled run has no result', async () => {
   const { folder, server } = await openGym();
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const file = writeCases(folder, [{ name: 'a', ask: 'Hola' }]);
   server.reply({ text: 'Hola.' }, { error: { status: 403, name: 'AccessDeniedException', message: 'No.' } });
   await runFile(file, { mode: 'record' });
@@ -150,7 +150,7 @@ test('a model that fails leaves the old recording, and a cancelled run has no re
 test('a recording holds no folder of this computer, replays summaries, and is the same when made again', async () => {
   const tools = [{ name: 'where', sql: 'SELECT $root AS root' }];
   const { folder, server } = await openWith({ tools, conversationManager: { summary: 1 } });
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const context = { root: join(folder, 'notes') };
   const file = writeCases(folder, [{ name: 'CON', ask: ['a', 'b'], context }], 'test.agent.yaml');
   const record = async () => {
@@ -174,7 +174,7 @@ test('a recording holds no folder of this computer, replays summaries, and is th
 test('a row that holds the marks of a recording replays as it was', async () => {
   const tools = [{ name: 'template', sql: String.raw`SELECT 'Go {{home}} or to {{folder}}, not {{\home}}' AS body` }];
   const { folder, server } = await openWith({ tools });
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const file = writeCases(
     folder,
     [{ name: 'marks', ask: 'a', expect: { answer: { contains: ['{{home}}'] } } }],
@@ -187,7 +187,7 @@ test('a row that holds the marks of a recording replays as it was', async () => 
 
 test('a turn with no call is need, a cut call is arguments, and an edited question is stale', async () => {
   const { folder, server } = await openGym();
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const [looks, done] = [{ calls: [lookUp('R002')] }, { text: 'Ya.' }];
   const cut = { ...looks, stopReason: 'max_tokens' };
   const both = { ask: ['a', 'b'], expect: { calls: [r002, cancel] } };
@@ -210,7 +210,7 @@ test('a turn with no call is need, a cut call is arguments, and an edited questi
 
 test('cases begin in the order in which they are written, though one has more to read first', async () => {
   const { folder, server } = await openGym();
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const cases = ['a', 'b', 'c'].map((ask) => ({ name: ask, ask, expect: { calls: [] } }));
   server.reply(...Array(4).fill({ text: 'Hi.' }));
   await runFile(writeCases(folder, cases.slice(0, 1)), { mode: 'record' });
@@ -220,7 +220,7 @@ test('cases begin in the order in which they are written, though one has more to
 
 test("a broken query is the file's fault unless the schema changed", async () => {
   const { folder, server } = await openWith({ tools: [{ name: 'drop', sql: 'DROP TABLE notes' }] });
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const queries = ['SELECT 1 FROM notez', 'SELEC 1', 'DELETE FROM notes', 'SELECT 1 FROM notez', 'SELECT 1 FROM notes'];
   server.reply(...Array(3).fill({ text: 'Hi.' }), { calls: [{ name: 'drop' }] }, { text: 'Hi.' }, { text: 'Hi.' });
   const cases = queries.map((sql, at) => ({
@@ -243,7 +243,7 @@ test("a broken query is the file's fault unless the schema changed", async () =>
 
 test("an agent's own script is played, and its recording still shows a changed result", async () => {
   const { folder, file } = await openWith({ model: { provider: 'script' }, tools: [{ name: 'n', sql: 'SELECT 8' }] });
-  const { runFile } = useWorkshop();
+  const { runFile } = useCaseEnvironment();
   const script = join(folder, 'test.script.yaml');
   writeFileSync(script, 'spotter: 1\nturns: [{ ask: a, replies: [{ calls: [{ tool: n }] }, { text: eight }] }]');
   const cases = writeCases(folder, [{ name: 'a', ask: 'a', expect: { answer: { contains: ['eight'] } } }], file);

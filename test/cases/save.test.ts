@@ -2,14 +2,14 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { turnsOf } from '../../src/core/log/fold';
-import { trialText } from '../../src/features/cases/save/save';
+import { savedCaseMessage } from '../../src/features/cases/save/save';
 import { secretWarning } from '../../src/features/cases/save/secrets';
 import { importHistory } from '../../src/features/import/import-history';
 import { answers, calls, read, result as resultOf, says, use, user } from '../exchange/import/samples';
 import { openGym, openWith } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { askR002, cancelLuis, enrol, lookUp, replaceIn } from '../support/gym';
-import { useWorkshop, verdicts } from './support';
+import { useCaseEnvironment, verdicts } from './support';
 
 test('a saved case carries earlier turns, approvals and rows, and passes elsewhere with no database', async () => {
   const gym = await openGym();
@@ -23,7 +23,7 @@ test('a saved case carries earlier turns, approvals and rows, and passes elsewhe
   await gym.answer(branch, { action: 'deny', reason: 'Marta no.' });
   await gym.answer(branch, { action: 'approve' });
 
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   const whole = await saveAndTry(gym, branch);
   expect(whole.result.status).toBe('passed');
   expect(whole.entry.approve).toEqual([true, { deny: 'Marta no.' }, true]);
@@ -61,7 +61,7 @@ test('random values are masked and named, and context is carried without secrets
   );
   agent.server.reply({ calls: [{ name: 'buy' }] }, { text: 'Bought.' });
   const { branch } = await agent.ask('Buy', undefined, { approvals: 'grant', context: { user: "o'neil" } });
-  const { entry, notes, recording, result } = await useWorkshop().saveAndTry(agent, branch);
+  const { entry, notes, recording, result } = await useCaseEnvironment().saveAndTry(agent, branch);
   expect(result.status).toBe('passed');
   expect(entry.context).toEqual({ user: "o'neil" });
   const [due, at] = [entry.now.slice(0, 10), Date.parse(entry.now) / 1000];
@@ -76,7 +76,7 @@ test('random values are masked and named, and context is carried without secrets
 
 test('what a person did in the turn becomes an expectation, and is never recorded as the model', async () => {
   const gym = await openGym();
-  const { draftOf, saveAndTry } = useWorkshop();
+  const { draftOf, saveAndTry } = useCaseEnvironment();
   gym.server.reply({ calls: [lookUp('R001'), lookUp('R003')] });
   const { branch } = await gym.ask(askR002, undefined, { stepping: true });
   await gym.answer(branch, { action: 'step' });
@@ -106,7 +106,7 @@ test('a file keeps its encoding and line ends, and a broken one is left alone', 
   const old = `\ufeff${readFileSync(file, 'utf8').replaceAll('\n', '\r\n')}`;
   writeFileSync(file, old, 'utf16le');
   const { branch } = await gym.ask(askR002, undefined, { model: { provider: 'script' } });
-  const { saveAndTry } = useWorkshop();
+  const { saveAndTry } = useCaseEnvironment();
   expect((await saveAndTry(gym, branch)).result).toMatchObject({ status: 'passed', model: 'scripted' });
   const text = readFileSync(file, 'utf16le');
   expect(text.startsWith(`${old}\r\n  - name: ${askR002}\r\n`)).toBe(true);
@@ -130,13 +130,15 @@ test('a tool that acts outside the database is not run to save a case, nor to tr
   );
   agent.server.reply({ calls: [{ name: 'send' }] }, { text: 'Done.' });
   const { branch } = await agent.ask('Send it');
-  expect(trialText((await useWorkshop().saveAndTry(agent, branch)).result)).toMatch(/passed.*stood in: send/);
+  expect(savedCaseMessage((await useCaseEnvironment().saveAndTry(agent, branch)).result)).toMatch(
+    /passed.*stood in: send/,
+  );
   expect(readFileSync(sent, 'utf8')).toBe('x');
 });
 
 test("a new case leaves a renamed one its recording, and a kept run knows that its data is the file's", async () => {
   const agent = await openWith({});
-  const { saveAndTry, runFile, workshop } = useWorkshop();
+  const { saveAndTry, runFile, environment } = useCaseEnvironment();
   agent.server.reply({ text: 'First.' }, { text: 'Second.' });
   const { file } = await saveAndTry(agent, (await agent.ask('Hi')).branch);
   replaceIn(file, 'name: Hi', 'name: Renamed');
@@ -144,14 +146,14 @@ test("a new case leaves a renamed one its recording, and a kept run knows that i
   replaceIn(file, 'name: Hi', 'name: Also renamed');
   await saveAndTry(agent, (await importHistory(agent.controller, read([user('Hi'), says('Third.')]))).branch);
   const results = await runFile(file);
-  expect(results.map(({ played }) => played?.turns[0].items[0].event.content[0].text)).toEqual([
+  expect(results.map(({ caseRun }) => caseRun?.turns[0].items[0].event.content[0].text)).toEqual([
     'First.',
     'Second.',
     undefined,
   ]);
 
   const { controller } = agent;
-  const { branch } = await workshop.keep(results[0].played, 'Renamed', agent);
+  const { branch } = await environment.keep(results[0].caseRun, 'Renamed', agent);
   const { tree } = await controller.open(branch);
   expect(await controller.hasFileChanged(tree, branch, await controller.agent())).toBe(false);
 });
@@ -165,7 +167,7 @@ test("a secret is left to the agent file, or else named, and an imported error g
       { name: 'none', sql: 'SELECT id FROM notes' },
     ],
   });
-  const { draftOf, runFile, saveAndTry } = useWorkshop();
+  const { draftOf, runFile, saveAndTry } = useCaseEnvironment();
   agent.server.reply({ calls: [{ name: 'guarded' }] }, { text: 'Yes.' });
   const { branch } = await agent.ask('Go', undefined, { context: { api_token: 'right' } });
   const draft = await draftOf(agent, branch);
@@ -196,7 +198,7 @@ test('a given value that may be a secret is in neither the case nor its recordin
   const user = '507f1f77bcf86cd799439011';
   agent.server.reply({ calls: [{ name: 'who' }] }, { text: `You are ${user}.` });
   const { branch } = await agent.ask('Who', undefined, { context: { user } });
-  const { entry, recording } = await useWorkshop().saveAndTry(agent, branch);
+  const { entry, recording } = await useCaseEnvironment().saveAndTry(agent, branch);
   expect(entry.context).toEqual({ user: null });
   expect(JSON.stringify([entry, recording])).not.toContain(user);
   expect(secretWarning(entry)).toMatch(/no value for: user\./);
@@ -204,7 +206,7 @@ test('a given value that may be a secret is in neither the case nor its recordin
 
 test('a turn that went on past a limit is recorded only once the limit is raised', async () => {
   const agent = await openWith({ limits: { modelCalls: 1 }, tools: [{ name: 'one', sql: 'SELECT 1' }] });
-  const { draftOf, saveAndTry } = useWorkshop();
+  const { draftOf, saveAndTry } = useCaseEnvironment();
   agent.server.reply({ calls: [{ name: 'one' }] }, { text: 'One.' });
   const { branch } = await agent.ask('One');
   await agent.run({ kind: 'resume', branch });

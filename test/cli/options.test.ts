@@ -47,3 +47,12 @@ test('--junit replaces only a report or an empty file', async () => {
   expect([status, readFileSync(file, 'utf8')]).toEqual([2, '# <testsuites>']);
   expect(stderr).toContain('not a JUnit report');
 });
+
+test('piped UTF-16 with no byte order mark is refused', async () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'own.agent.yaml'), 'spotter: 1\nname: own\nmodel: { provider: script }\n');
+  const input = Buffer.from('Hello', 'utf16le').toString();
+  const words = [join(dist, 'cli.js'), 'run', 'own.agent.yaml', '-'];
+  const { status, stderr } = await start(process.execPath, words, { cwd, input }).result;
+  expect([status, stderr]).toEqual([2, expect.stringContaining('UTF-16 with no byte order mark')]);
+});

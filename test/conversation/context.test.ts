@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { turnsOf } from '../../src/core/log/fold';
 import { callsIn } from '../../src/core/log/turns';
 import type { Report } from '../../src/views/report';
-import { contextOf, modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../../src/views/spending';
+import { contextView, modelCallsIn, modelCallsOf, spendingOf, spendingText } from '../../src/views/spending';
 import { conversationNode } from '../../src/views/tree/tree';
 import { haiku, openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
@@ -138,7 +138,7 @@ test("cost uses the user's price, counts shared steps once, and is unknown rathe
     expect.closeTo(0.008, 9),
     '9,000 in (6,000 cached), 300 out · $0.0120',
   ]);
-  const [first, second] = modelCallsIn(turnsOf(tree, branch)).map(contextOf);
+  const [first, second] = modelCallsIn(turnsOf(tree, branch)).map(contextView);
   expect([first.text, first.parts.results, second.parts.results > 0]).toEqual([
     '3,000 tokens, 30.0% of a window of 10,000',
     0,

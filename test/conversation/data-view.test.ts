@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { turnsOf } from '../../src/core/log/fold';
 import { placesIn } from '../../src/core/log/turns';
-import { momentOf, nearestWrite } from '../../src/views/data/moment';
-import { type Choice, TableBrowser, type TablesView } from '../../src/views/data/table-browser';
+import { dataAtPlace, nearestWrite } from '../../src/views/data/data-at-place';
+import { TableBrowser, type TableChoice, type TablesView } from '../../src/views/data/table-browser';
 import { wholeValues } from '../../src/views/data/table-rows';
 import { openWith } from '../support/agent';
 
@@ -26,13 +26,13 @@ async function browsing() {
   const [, reply, call] = placesIn(turns).map(({ key }) => key);
   const browser = new TableBrowser();
   let key: string | undefined;
-  const read = () => browser.read(controller.data.reader, momentOf(tree, branch, key));
+  const read = () => browser.read(controller.data.reader, dataAtPlace(tree, branch, key));
   const walkTo = (to: string | undefined) => {
     key = to;
     browser.leave();
     return read();
   };
-  const choose = (part: Partial<Choice>) => {
+  const choose = (part: Partial<TableChoice>) => {
     browser.choose({ table: 'notes', offset: 0, search: '', sorts: [], changesOnly: false, ...part });
     return read();
   };

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { turnsOf } from '../../src/core/log/fold';
 import { chatTurns } from '../../src/views/chat/chat';
+import { noteWording } from '../../src/views/labels';
 import { spendingInTurns, spendingText } from '../../src/views/spending';
-import { noteWording } from '../../src/views/wording';
 import { haiku, openWith } from '../support/agent';
 import { replaceIn } from '../support/gym';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { costOf, windowOf } from '../../src/conversation/model-facts';
+import { costOf, windowOf } from '../../src/conversation/models/model-facts';
 import type { ModelSettings, Usage } from '../../src/core/ports/model';
 
 const haiku = 'anthropic.claude-haiku-4-5-20251001-v1:0';

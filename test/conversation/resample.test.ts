@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { shareOf } from '../../src/features/resample/choices';
 import { checkedTimes, planResample } from '../../src/features/resample/plan';
-import { findingsOf, resampleReport } from '../../src/features/resample/report';
+import { resampleReport, resampleResult } from '../../src/features/resample/report';
 import { sample } from '../../src/features/resample/sampling';
-import { shareOf } from '../../src/features/resample/spread';
 import { resampleView } from '../../src/features/resample/view';
 import { openGym } from '../support/agent';
 import { start } from '../support/cli';
@@ -26,7 +26,7 @@ async function recordedGym() {
   ) => {
     const plan = await planResample(gym.controller, key, model);
     await sample(plan, tallies, gym.controller, { times, signal: abort.signal, onProgress() {} });
-    const findings = findingsOf(plan, tallies);
+    const findings = resampleResult(plan, tallies);
     return { ...resampleReport(plan, findings, abort.signal.aborted), view: resampleView(plan, findings) };
   };
   return { ...gym, steps, branch, resample, log: (await gym.controller.open(branch)).file };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { argumentsJson, fitsForm, formFields, newNameOf } from '../../src/views/try-form';
+import { argumentsJson, fitsForm, formFields, renamedToolName } from '../../src/views/try-form';
 
 test('the Try form sends each field as its own type, and leaves empty ones out', () => {
   const properties = {
@@ -35,5 +35,5 @@ test.for([
   { after: 'a c z', name: undefined },
   { after: 'b a c', name: undefined },
 ])('the new name of b, once "a b c" has become $after, is $name', ({ after, name }) => {
-  expect(newNameOf('b', ['a', 'b', 'c'], after.split(' '))).toBe(name);
+  expect(renamedToolName('b', ['a', 'b', 'c'], after.split(' '))).toBe(name);
 });

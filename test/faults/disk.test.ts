@@ -3,7 +3,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeF
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { FolderStore } from '../../src/store/folder-store';
-import { useWorkshop, verdicts, writeCases } from '../cases/support';
+import { useCaseEnvironment, verdicts, writeCases } from '../cases/support';
 import { open, outcomes, resultTexts } from '../support/agent';
 import { start } from '../support/cli';
 import { productRoot, scratchFolder } from '../support/files';
@@ -55,7 +55,7 @@ describe('when no file can grow past a size', () => {
     const { ask } = open(file);
     const { branch } = await ask('Go', undefined, grant);
     const cases = writeCases(folder, [{ name: 'long', ask: 'Go', approve: true }], 'test.agent.yaml');
-    expect(verdicts(await useWorkshop().runFile(cases, { mode: 'record' }))).toEqual(['passed']);
+    expect(verdicts(await useCaseEnvironment().runFile(cases, { mode: 'record' }))).toEqual(['passed']);
     const other = scripted(oneWrite, { database: 'test.db' });
     cpSync(join(folder, 'test.db'), join(dirname(other), 'test.db'));
     await new FolderStore(other).prepare();

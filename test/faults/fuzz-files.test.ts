@@ -11,7 +11,7 @@ import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { BadFile } from '../../src/base/problems';
 import { checkCases, loadCases } from '../../src/features/cases/file/cases-file';
 import { Recordings } from '../../src/features/cases/recording/recording-files';
-import { useWorkshop } from '../cases/support';
+import { useCaseEnvironment } from '../cases/support';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { askR002, copyGym } from '../support/gym';
@@ -106,7 +106,7 @@ test('a spoilt script plays, or ends the turn with a place in the file', slow, a
 test('a spoilt cases file has cases or problems, and a spoilt recording is read or is a BadFile', slow, async () => {
   const folder = scratchFolder();
   copyGym(folder);
-  const { schemas } = useWorkshop().workshop;
+  const { schemas } = useCaseEnvironment().environment;
   const file = join(folder, 'gimnasio.cases.yaml');
   await fc.assert(
     fc.asyncProperty(spoilt(example('gimnasio.cases.yaml')), async (text) => {

@@ -8,7 +8,7 @@ import { loadCases } from '../../src/features/cases/file/cases-file';
 import { Recordings } from '../../src/features/cases/recording/recording-files';
 import { readHistory } from '../../src/features/import/read-history';
 import { EditorProvider } from '../../src/providers/vscode/provider';
-import { useWorkshop, writeCases } from '../cases/support';
+import { useCaseEnvironment, writeCases } from '../cases/support';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { start } from '../support/cli';
 import { chunk, frame } from '../support/openai-replies';
@@ -23,7 +23,7 @@ test('an agent file, a script, a cases file and a recording are refused past eac
   const file = scripted([{ text: 'Hi.' }]);
   const folder = dirname(file);
   const agent = open(file);
-  const { schemas } = useWorkshop().workshop;
+  const { schemas } = useCaseEnvironment().environment;
   const cases = writeCases(folder, [{ name: 'one', ask: 'Go' }], 'test.agent.yaml');
   const [owner] = (await loadCases(cases, schemas)).cases;
   mkdirSync(join(folder, 'own.cases'));

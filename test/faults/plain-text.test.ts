@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseStringPromise } from 'xml2js';
-import { inert, withoutLinks } from '../../src/base/plain-text';
+import { escapeControls, withoutLinks } from '../../src/base/plain-text';
 import { writeCases } from '../cases/support';
 import { open } from '../support/agent';
 import { start } from '../support/cli';
@@ -62,8 +62,8 @@ test('each command shows the escapes of a model or a row, and the JUnit file hol
 test('no text keeps a control character for the terminal, and JSON keeps its value', () => {
   fc.assert(
     fc.property(fc.oneof(soup([...odd, '\r\n', '\\']), fc.string({ unit: 'binary' })), (text) => {
-      expect(inert(text)).not.toMatch(obeyed);
-      expect(JSON.parse(inert(JSON.stringify(text)))).toBe(text);
+      expect(escapeControls(text)).not.toMatch(obeyed);
+      expect(JSON.parse(escapeControls(JSON.stringify(text)))).toBe(text);
     }),
     seeded(300),
   );

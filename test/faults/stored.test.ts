@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useWorkshop, verdicts } from '../cases/support';
+import { useCaseEnvironment, verdicts } from '../cases/support';
 import { open } from '../support/agent';
 import { later, start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
@@ -50,7 +50,7 @@ test('a format-1 case replays from its recording on its pinned data', async () =
   // A script would be played. This model has no account, so only the recording can answer.
   replaceIn(join(folder, 'notes.agent.yaml'), 'provider: script', 'provider: bedrock, id: absent');
   writeFileSync(join(folder, 'notes.sql'), 'CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT);');
-  const results = await useWorkshop().runFile(join(folder, 'notes.cases.yaml'));
+  const results = await useCaseEnvironment().runFile(join(folder, 'notes.cases.yaml'));
   expect([verdicts(results), results[0].isReplay]).toEqual([['passed'], true]);
 });
 
@@ -68,7 +68,7 @@ test('format-1 cases with masked dates replay on a later day, and recording them
   expect(await onALaterDay()).toEqual(['passed', 'passed']);
 
   const record = async () =>
-    verdicts(await useWorkshop().runFile(cases, { mode: 'record', models: () => [{ provider: 'script' }] }));
+    verdicts(await useCaseEnvironment().runFile(cases, { mode: 'record', models: () => [{ provider: 'script' }] }));
   replaceIn(agent, 'SELECT id, title,', 'SELECT id, upper(title) AS title,');
   expect([await onALaterDay(), await record()]).toEqual([
     ['stale', 'stale'],

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { useLanguage } from '../../src/base/l10n';
 import { exportAgent } from '../../src/features/export/export';
-import { useWorkshop, verdicts } from '../cases/support';
+import { useCaseEnvironment, verdicts } from '../cases/support';
 import { openGym } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
 import { cancelLuis, enrol, lookUp } from '../support/gym';
@@ -24,7 +24,7 @@ async function saveIn(tag, bundle) {
   await gym.ask('Dos cambios', branch);
   await gym.answer(branch, { action: 'approve' });
   await gym.answer(branch, { action: 'deny', reason: 'Luis sigue.' });
-  const { notes, entry, result } = await useWorkshop().saveAndTry(gym, branch);
+  const { notes, entry, result } = await useCaseEnvironment().saveAndTry(gym, branch);
   expect(result.status).toBe('passed');
   const recordings = readdirSync(folder)
     .filter((name) => name.endsWith('.yaml'))
@@ -40,7 +40,7 @@ test('a case saved in Spanish has the same recording, and replays in English', a
   // They were saved at different times.
   const timeless = ({ stored }) => JSON.stringify(stored).replace(/\d{4}-\d\d-\d\d(T[\d:.]+Z)?|passedOn: \S+/g, '');
   expect(timeless(inSpanish)).toBe(timeless(inEnglish));
-  expect(verdicts(await useWorkshop().runFile(inSpanish.file))).toEqual(['passed']);
+  expect(verdicts(await useCaseEnvironment().runFile(inSpanish.file))).toEqual(['passed']);
 });
 
 test('a project exported in Spanish has the same README, and only its notes are translated', async () => {

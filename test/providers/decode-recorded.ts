@@ -1,6 +1,8 @@
 /**
  * Serves each recorded response in a folder on loopback, and compares what the provider makes of it with the
  * recording's `expect`. Usage: npx tsx test/providers/decode-recorded.ts FOLDER
+ * A Bedrock recording is JSON with `api` (`converse` or `converse-stream`), `status`, `headers`, `body_base64` and
+ * `expect: { stopReason, text, toolUses, error }`. The project ships none.
  */
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';

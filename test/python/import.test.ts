@@ -65,7 +65,7 @@ result = agent("${askR002}")
 ${statement}
 print(result)
 `);
-    const messages = messagesOf(fold(read(printed).events));
+    const messages = messagesOf(fold(read(printed).events.map((event, at) => ({ ...event, id: `c-${at}` }))));
     const { toolUseId } = messages[1].content[1].toolUse;
     expect(messages).toEqual([
       { role: 'user', content: [{ text: askR002 }] },

@@ -4,7 +4,7 @@ import { afterEach, expect, test } from 'vitest';
 import { useLanguage } from '../../src/base/l10n';
 import { turnsOf } from '../../src/core/log/fold';
 import { callsIn } from '../../src/core/log/turns';
-import { approvalsOf, contextOf } from '../../src/features/cases/save/carried';
+import { approvalsOf, contextOf } from '../../src/features/cases/save/from-conversation';
 import { open } from '../support/agent';
 import { productRoot, scratchFolder } from '../support/files';
 

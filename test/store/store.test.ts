@@ -11,7 +11,7 @@ import {
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { damageNotice } from '../../src/views/wording';
+import { damageNotice } from '../../src/views/labels';
 import { open, openGym, outcomes, useModelServer } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { askCancel, askR002, cancelLuis, copyGym, lookUp, replaceIn } from '../support/gym';

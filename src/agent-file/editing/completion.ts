@@ -24,7 +24,7 @@ export interface Completion {
   insert?: string;
 }
 
-export interface Knowledge {
+export interface DatabaseFacts {
   tables: TableInfo[];
   inspect: Engine['inspect'];
 }
@@ -37,7 +37,7 @@ export async function complete(
   file: string,
   text: string,
   offset: number,
-  knowledge: Knowledge,
+  knowledge: DatabaseFacts,
 ): Promise<{ start: number; items: Completion[] }> {
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
   const word = /[\p{L}\p{N}_]*$/u.exec(line)?.[0] ?? '';
@@ -117,7 +117,7 @@ function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: Ta
 }
 
 /** The columns that the template's own query returns, and then the arguments. */
-async function fields(source: YamlSource, cursor: Cursor, { inspect }: Knowledge): Promise<Completion[]> {
+async function fields(source: YamlSource, cursor: Cursor, { inspect }: DatabaseFacts): Promise<Completion[]> {
   const isResult = cursor.path.at(-1) === 'result';
   const statements = [isResult ? valueAt(source, [...cursor.path.slice(0, -1), 'sql']) : []]
     .flat()

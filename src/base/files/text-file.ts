@@ -31,17 +31,21 @@ function translateKind(kind: string): string {
 /** The text of a file that a user wrote, with LF line endings. `kind` names it in errors, as in "agent file". */
 export async function readTextFile(path: string, kind: string, maxBytes: number): Promise<string> {
   const what = translateKind(kind);
-  const bytes = await readBytes(path, what, maxBytes);
+  return decodeValidText(await readBytes(path, what, maxBytes), path, what).replace(/\r\n?/g, '\n');
+}
+
+/** Refuses bytes that are not text. `path` and `what` name their source in the error. */
+export function decodeValidText(bytes: Uint8Array, path: string, what: string): string {
   let text: string;
   try {
     // Fatal, since an edit would write replacement characters over the bytes that could not be read.
-    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     const message = t`The ${what} has bytes that are not valid ${encodingOf(bytes).toUpperCase()}. Correct them in an editor, and save it as UTF-8.`;
     throw new BadFile([fileProblem(path, message)]);
   }
   if (!text.includes('\0')) return text;
-  const lines = text.slice(0, text.indexOf('\0')).split('\n');
+  const lines = text.slice(0, text.indexOf('\0')).split(/\r\n?|\n/);
   const message = t`The ${what} has a NUL character: it is binary, or UTF-16 with no byte order mark. Check the path, or save it as UTF-8.`;
   throw new BadFile([{ ...fileProblem(path, message), line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }]);
 }

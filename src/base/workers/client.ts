@@ -1,4 +1,4 @@
-import { relayed } from '../errors';
+import { receivedError } from '../errors';
 import { currentLanguage } from '../l10n';
 import type { Channel, OpenChannel } from './channels';
 import { Interrupted } from './errors';
@@ -52,7 +52,7 @@ export class Client<Api extends Handlers> {
     if (this.failure) throw this.failure;
     this.channel.send({ name, argument });
     const reply = await this.awaitReply(options);
-    if ('error' in reply) throw reply.forUser ? relayed(reply) : new Error(reply.error);
+    if ('error' in reply) throw reply.forUser ? receivedError(reply) : new Error(reply.error);
     return reply.value;
   }) as Ask<Api>;
 

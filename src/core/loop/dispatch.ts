@@ -1,4 +1,4 @@
-import { didYouMean } from '../../base/suggest';
+import { suggestionInEnglish } from '../../base/suggest';
 import { summarize } from '../../base/text';
 import { type Call, type CallRecord, type CallResult, type Check, callOf, failedCheck } from '../log/calls';
 import { canPreview, findTool, isRewound, type Tool } from '../log/setup';
@@ -63,7 +63,7 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
   const others = offered.length > 0 ? `The available tools are: ${offered.join(', ')}.` : 'No tool is available.';
   const tool = findTool(scope.setup, call.name);
   if (!tool) {
-    const text = `There is no tool named "${summarize(call.name, 100)}".${didYouMean(call.name, offered)} ${others}`;
+    const text = `There is no tool named "${summarize(call.name, 100)}".${suggestionInEnglish(call.name, offered)} ${others}`;
     return failedCheck('exists', 'unknown_tool', text);
   }
   const checks: Check[] = [{ name: 'exists', state: 'passed' }];

@@ -20,19 +20,19 @@ export interface ValueView {
 const shortLength = 60;
 const contextLength = 30;
 const maxRunLength = 300;
-export const longestWhole = 20_000;
+export const maxWholeLength = 20_000;
 
 // An accent that stands apart from its letter looks just like one that does not.
 const invisible = /[\p{C}\p{Zl}\p{Zp}]|[\u0300-\u036f]|[^\S ]/gu;
 const ambiguous = new RegExp(String.raw`^(null|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${invisible.source}`, 'iu');
 
 export function valueView(cell: Cell, isWhole = false): ValueView {
-  return viewOf(cell, [{ text: isWhole ? textOf(cell) : shortened(textOf(cell), maxRunLength - 40, 40) }]);
+  return viewOf(cell, [{ text: isWhole ? valueText(cell) : shortened(valueText(cell), maxRunLength - 40, 40) }]);
 }
 
 /** Two versions of a value, each with every part that differs and a little around it. */
 export function differingViews(first: Cell, second: Cell, isWhole = false): [ValueView, ValueView] {
-  const [one, other] = [textOf(first), textOf(second)];
+  const [one, other] = [valueText(first), valueText(second)];
   if (first !== null && second !== null && typeOf(first) !== typeOf(second) && readAlike(one, other)) {
     const typed = (cell: Cell): ValueView => ({ ...valueView(cell, isWhole), type: typeOf(cell) });
     return [typed(first), typed(second)];
@@ -81,18 +81,18 @@ function readAlike(one: string, other: string): boolean {
 }
 
 /** A whole REAL gets ".0", to tell it from an INTEGER. */
-export function textOf(cell: Cell): string {
+export function valueText(cell: Cell): string {
   const text = cellText(cell);
   return typeof cell === 'object' && cell !== null && 'real' in cell && /^-?\d+$/.test(text) ? `${text}.0` : text;
 }
 
 function viewOf(cell: Cell, parts: DiffPart[]): ValueView {
   if (cell === null) return { text: null };
-  const [text, whole] = [parts.map((part) => part.text).join(''), textOf(cell)];
+  const [text, whole] = [parts.map((part) => part.text).join(''), valueText(cell)];
   return {
     text,
     ...(parts.some(({ changed }) => changed) && { parts }),
-    ...(text !== whole && { whole: shortened(whole, longestWhole, 0) }),
+    ...(text !== whole && { whole: shortened(whole, maxWholeLength, 0) }),
     ...(typeof cell === 'string' && ambiguous.test(text) && !/^\d{4}-\d\d-\d\d$/.test(text) && { isAmbiguous: true }),
   };
 }
@@ -107,7 +107,7 @@ function diffRuns(one: string, other: string): { value: string; added?: boolean;
   end -= /^[\p{L}\p{N}\p{Cs}]{0,20}/u.exec(one.slice(one.length - end, one.length - end + 20))?.[0].length ?? 0;
   const [old, now] = [one.slice(start, one.length - end), other.slice(start, other.length - end)];
   const words =
-    old.length + now.length <= 10 * longestWhole ? diffWordsWithSpace(old, now, { maxEditLength: 60 }) : undefined;
+    old.length + now.length <= 10 * maxWholeLength ? diffWordsWithSpace(old, now, { maxEditLength: 60 }) : undefined;
   const middle = words ?? [
     { value: old, removed: true },
     { value: now, added: true },

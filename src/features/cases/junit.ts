@@ -1,6 +1,6 @@
 import { formatProblem, type Problem } from '../../base/problems';
-import { standInNote } from './recording/stand-ins';
-import { type CaseResult, headlineOf, placeOf, rateText } from './results';
+import { stubbedToolsNote } from './recording/stubbed-tools';
+import { type CaseResult, placeOf, rateText, verdictMessage } from './results';
 
 /** XML 1.0 cannot hold these, even as references. */
 const illegal = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -34,8 +34,8 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
   const fault: Row['fault'] = {
     kind: failure || status === 'stale' ? 'failure' : 'error',
     type: failure?.stage ?? (status === 'stale' ? 'stale' : 'error'),
-    message: headlineOf(result),
-    detail: [headlineOf(result), ...detail].filter(Boolean).join('\n\n'),
+    message: verdictMessage(result),
+    detail: [verdictMessage(result), ...detail].filter(Boolean).join('\n\n'),
   };
   return {
     file: testCase.file,
@@ -48,7 +48,7 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
         ? [
             `${result.isReplay ? 'Recording of' : 'Model'}: ${model}`,
             `Passed: ${rateText(result)}`,
-            result.played && standInNote(result.played.standIns),
+            result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools),
           ]
             .filter(Boolean)
             .join('\n')

@@ -1,7 +1,7 @@
 import { t } from '../../base/l10n';
 import type { Problem } from '../../base/problems';
 import { type ModelCall, type Spending, spendingOf } from '../../views/spending';
-import { shareOf } from '../resample/spread';
+import { shareOf } from '../resample/choices';
 import type { Case, Stage } from './case';
 import { earliest } from './judge/outcomes';
 import type { Verdict } from './judge/verdict';
@@ -9,7 +9,7 @@ import type { CaseRun } from './run/run-turns';
 
 export interface RunResult extends Verdict {
   /** Absent when the run never began. */
-  played?: CaseRun;
+  caseRun?: CaseRun;
 }
 
 /** All the runs of one case with one model. The verdict is that of the run that failed at the earliest stage. */
@@ -75,7 +75,7 @@ export function placeOf({ case: testCase, failure }: CaseResult): Problem {
 }
 
 /** One line or so on why a case did not pass. */
-export function headlineOf({ failure, difference, error, advice, status }: Verdict): string {
+export function verdictMessage({ failure, difference, error, advice, status }: Verdict): string {
   if (error) return error;
   if (failure) return [t`Failed at ${failure.stage}. ${failure.message}`, advice].filter(Boolean).join('\n');
   if (difference)

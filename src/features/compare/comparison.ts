@@ -12,11 +12,11 @@ import type { Setup } from '../../core/log/setup';
 import { callsIn, repliesIn } from '../../core/log/turns';
 import type { DataDifference } from '../../core/ports/data-difference';
 import type { DataQueries } from '../../core/ports/engine';
+import { damageNotice } from '../../views/labels';
 import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../../views/spending';
-import { damageNotice } from '../../views/wording';
 import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
+import { madeBy } from './step-text';
 import { alignSteps, type Step, type StepPair, stepsOf } from './steps';
-import { madeBy } from './wording';
 
 export interface Side {
   branch: string;

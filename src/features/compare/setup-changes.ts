@@ -2,7 +2,7 @@ import { isObject, sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { type DiffLine, diffLineText, diffTexts } from '../../base/text-diff';
 import type { Setup } from '../../core/log/setup';
-import { withSortedKeys } from './wording';
+import { withSortedKeys } from './step-text';
 
 export interface SetupChange {
   part: 'prompt' | 'model' | 'limits' | 'context' | 'settings' | 'tool' | 'toolOrder';

@@ -11,9 +11,9 @@ import type { Setup } from '../../core/log/setup';
 import type { ModelStep, Note, ToolStep } from '../../core/log/turns';
 import { describeChanges, userTables } from '../../data/cells';
 import { discardText, isFinishedReply } from '../../views/endings';
+import { callState, noteWording } from '../../views/labels';
 import type { Tone } from '../../views/tone';
-import { callState, noteWording } from '../../views/wording';
-import { argumentsText, callText, madeBy } from './wording';
+import { argumentsText, callText, madeBy } from './step-text';
 
 const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'rows'] as const;
 export type Aspect = (typeof aspects)[number];

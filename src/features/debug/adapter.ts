@@ -6,7 +6,7 @@ import { agentStem } from '../../agent-file/names';
 import { messageOf, UserError } from '../../base/errors';
 import { own } from '../../base/json';
 import { t } from '../../base/l10n';
-import { inert, withoutLinks } from '../../base/plain-text';
+import { escapeControls, withoutLinks } from '../../base/plain-text';
 import { eventFilters } from './breakpoints/event-rules';
 import { type Debuggee, type Launch, threadId } from './debuggee';
 import { DebugSession } from './session';
@@ -85,7 +85,7 @@ export class Adapter extends ProtocolServer {
       evaluate: (wanted: Dap.EvaluateArguments) => inspector.evaluate(wanted),
       completions: async () => ({ targets: await inspector.completions() }),
       exceptionInfo() {
-        const [exceptionId, ...description] = inert(session.hit?.text ?? '').split(': ');
+        const [exceptionId, ...description] = escapeControls(session.hit?.text ?? '').split(': ');
         return { exceptionId, description: description.join(': '), breakMode: 'always' };
       },
       async setBreakpoints({ source, breakpoints: wanted = [] }: Dap.SetBreakpointsArguments) {
@@ -124,7 +124,7 @@ export class Adapter extends ProtocolServer {
       if (!handler) throw new UserError(t`Spotter's debugger does not support ${request.command}.`);
       response.body = await handler((request.arguments ?? {}) as never);
     } catch (error) {
-      const format = withoutLinks(inert(messageOf(error)));
+      const format = withoutLinks(escapeControls(messageOf(error)));
       // The editor shows these three in place; a notification would say it twice.
       const showUser = !['evaluate', 'setVariable', 'launch'].includes(request.command);
       Object.assign(response, { success: false, message: format, body: { error: { id: 1, format, showUser } } });

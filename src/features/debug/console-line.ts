@@ -5,7 +5,7 @@ import type { LogEvent } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
 import { describeChanges } from '../../data/cells';
 import { endingText } from '../../views/endings';
-import { statusLabels } from '../../views/wording';
+import { statusLabels } from '../../views/labels';
 
 const maxLength = 400;
 

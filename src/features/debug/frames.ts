@@ -5,7 +5,7 @@ import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { Call } from '../../core/log/calls';
 import { argumentSummary } from '../../core/log/calls';
-import { authorLabel, callState, statusLabels } from '../../views/wording';
+import { authorLabel, callState, statusLabels } from '../../views/labels';
 import type { AgentLines } from './breakpoints/agent-lines';
 import type { Position } from './position';
 

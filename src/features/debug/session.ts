@@ -2,7 +2,7 @@ import { ContinuedEvent, Event, OutputEvent, TerminatedEvent } from '@vscode/deb
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import pLimit from 'p-limit';
 import { t } from '../../base/l10n';
-import { inert } from '../../base/plain-text';
+import { escapeControls } from '../../base/plain-text';
 import type { Change } from '../../conversation/commands';
 import { conversationOf } from '../../core/log/event-tree';
 import type { LogEvent, Stop } from '../../core/log/events';
@@ -139,7 +139,7 @@ export class DebugSession {
   }
 
   private print(text: string, category = 'console'): void {
-    this.send(new OutputEvent(`${inert(text)}\n`, category));
+    this.send(new OutputEvent(`${escapeControls(text)}\n`, category));
   }
 
   private follow(change: Change): void {
@@ -185,7 +185,7 @@ export class DebugSession {
     this.nextHit = undefined;
     const { hit } = this;
     if (hit?.note) this.print(hit.note);
-    const why = hit && { reason: hit.reason, text: inert(hit.text), hitBreakpointIds: hit.ids };
+    const why = hit && { reason: hit.reason, text: escapeControls(hit.text), hitBreakpointIds: hit.ids };
     this.send(new Event('stopped', { ...describeStop(position), ...why, threadId, allThreadsStopped: true }));
   }
 }

@@ -1,14 +1,14 @@
 import { basename, dirname, resolve } from 'node:path';
 import { agentStem } from '../../agent-file/names';
 import { UserError } from '../../base/errors';
-import { modeForRowsOf } from '../../base/files/privacy';
+import { modeForRowsOf } from '../../base/files/file-modes';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { OpenAgent } from '../../conversation/open-agent';
 import { fold } from '../../core/log/fold';
 import { messagesOf } from '../../core/log/state';
 import type { ModelChoice } from '../../core/ports/model';
-import { damageNotice } from '../../views/wording';
+import { damageNotice } from '../../views/labels';
 import { readContextSecrets } from './context-secrets';
 import { writeNewFile } from './new-files';
 import { exportProject } from './project/project';

@@ -2,7 +2,7 @@ import { summarize } from '../../base/text';
 import { type CallRecord, succeeded } from '../../core/log/calls';
 import type { Answer } from '../../core/loop/gate';
 import { changeLines, changesView } from '../../data/display/row-changes';
-import { unrunNotice } from '../../views/wording';
+import { notYetRunNotice } from '../../views/labels';
 import type { ClientRequest } from './service';
 
 const maxShownLength = 2000;
@@ -26,7 +26,7 @@ function questionAbout(preview: CallRecord): string {
     `Approve this call to ${preview.name}?`,
     // With no rows to show, the arguments are all that the user has to go by.
     preview.unrun ? JSON.stringify(preview.input) : summarize(JSON.stringify(preview.input), maxShownLength),
-    ...(preview.unrun ? [unrunNotice] : effect),
+    ...(preview.unrun ? [notYetRunNotice] : effect),
   ];
   // Clients may draw this as Markdown, where a row's text must not become a link.
   return lines.join('\n').replaceAll('](', ']\u200b(');

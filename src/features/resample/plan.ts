@@ -24,12 +24,12 @@ export interface ResampleSide {
   identity: string;
 }
 
-export interface Plan {
+export interface ResamplePlan {
   step: EventOf<'reply' | 'hold'>;
   /** The conversation as the model saw it. */
   state: BranchState;
   /** The recorded request, and today's unless it is the same. */
-  arms: ResampleSide[];
+  sides: ResampleSide[];
   changes: SetupChange[];
   /** The recorded model, when another was chosen in its place. */
   replaced?: string;
@@ -46,7 +46,7 @@ export async function planResample(
   controller: Controller,
   key: string,
   choice: ModelChoice | undefined,
-): Promise<Plan> {
+): Promise<ResamplePlan> {
   const log = await controller.find(key);
   if (!log) throw unknownStep(key);
   const step = decisionAt(log.tree, key);
@@ -69,14 +69,14 @@ export async function planResample(
   return {
     step,
     state,
-    arms: isSame ? [before] : [before, after],
+    sides: isSame ? [before] : [before, after],
     changes: isSame ? [] : setupChanges(seenByModel(recorded), seenByModel(today)),
     replaced: modelLabel(recorded.model) === modelLabel(state.setup.model) ? undefined : modelLabel(state.setup.model),
   };
 }
 
 /** A call's key begins with the reply that asked for it, and that is the decision. */
-function decisionAt(tree: EventTree, key: string): Plan['step'] {
+function decisionAt(tree: EventTree, key: string): ResamplePlan['step'] {
   const event = tree.event(key.replace(/\.\d+$/, ''));
   if (!event) throw unknownStep(key);
   if (event.type === 'reply' || (event.type === 'hold' && event.stop.at === 'model')) return event;

@@ -2,12 +2,12 @@ import { counted, t } from '../../base/l10n';
 import { modelLabel } from '../../core/model-names';
 import { reportedSpending, type Spending, spendingOf } from '../../views/spending';
 import { reportedChange } from '../compare/setup-changes';
-import type { Plan, ResampleSide } from './plan';
-import { samplesOf, type Tallies, type Tally } from './sampling';
-import { type ChoiceGroup, differClearly, groupChoices, shareOf } from './spread';
+import { type ChoiceGroup, differClearly, groupChoices, shareOf } from './choices';
+import type { ResamplePlan, ResampleSide } from './plan';
+import { type Samples, type SamplesByRequest, samplesOf } from './sampling';
 
-export interface Findings {
-  arms: (ResampleSide & Tally & { spending: Spending; errors: { message: string; count: number }[] })[];
+export interface ResampleResult {
+  sides: (ResampleSide & Samples & { spending: Spending; errors: { message: string; count: number }[] })[];
   choices: ChoiceGroup[];
   /** Undefined unless both sides have replies. */
   shift?: 'clear' | 'unclear' | 'none';
@@ -16,8 +16,8 @@ export interface Findings {
 
 const smallSample = 30;
 
-export function findingsOf(plan: Plan, samplesByRequest: Tallies): Findings {
-  const arms = plan.arms.map((side) => {
+export function resampleResult(plan: ResamplePlan, samplesByRequest: SamplesByRequest): ResampleResult {
+  const sides = plan.sides.map((side) => {
     const { replies, failures } = samplesOf(samplesByRequest, side);
     const { id, parent, branch, at } = plan.step;
     const spending = spendingOf(
@@ -29,26 +29,26 @@ export function findingsOf(plan: Plan, samplesByRequest: Tallies): Findings {
     }));
     return { ...side, replies, failures, spending, errors };
   });
-  const samples = arms.map(({ replies }) => replies);
+  const samples = sides.map(({ replies }) => replies);
   const answered = samples.filter((replies) => replies.length > 0).length;
   const choices = answered > 0 ? groupChoices(samples, plan.step.type === 'reply' ? plan.step : undefined) : [];
-  return { arms, choices, shift: answered === 2 ? shiftIn(choices) : undefined, cautions: cautionsFor(plan, arms) };
+  return { sides, choices, shift: answered === 2 ? shiftIn(choices) : undefined, cautions: cautionsFor(plan, sides) };
 }
 
 /** Answers are seldom worded alike twice, so only the choice to answer counts. */
-function shiftIn(choices: ChoiceGroup[]): Findings['shift'] {
+function shiftIn(choices: ChoiceGroup[]): ResampleResult['shift'] {
   const rows = choices.flatMap((group) => [group, ...(group.kind === 'call' ? group.variants : [])]);
   if (rows.some(({ shares }) => differClearly(shares))) return 'clear';
   return rows.some(({ shares }) => new Set(shares.map(({ count, of }) => count / of)).size > 1) ? 'unclear' : 'none';
 }
 
-function cautionsFor({ replaced, step }: Plan, arms: Findings['arms']): string[] {
-  const real = arms.filter(({ request }) => request.model.provider !== 'script');
+function cautionsFor({ replaced, step }: ResamplePlan, sides: ResampleResult['sides']): string[] {
+  const real = sides.filter(({ request }) => request.model.provider !== 'script');
   const fewest = Math.min(...real.map(({ replies }) => replies.length || smallSample));
   const unseen = Math.round(shareOf(0, fewest).interval[1] * 100);
   const author = step.type === 'reply' ? step.author : undefined;
   return [
-    real.length < arms.length &&
+    real.length < sides.length &&
       t`A scripted model reads no prompt and no description, and gives the same reply each time. Choose a real model to judge an edit.`,
     real.some(({ request }) => request.model.temperature === 0) &&
       t`At temperature 0 a model nearly always repeats itself. Agreement then shows its favourite choice, not how close the others came.`,
@@ -64,8 +64,12 @@ function cautionsFor({ replaced, step }: Plan, arms: Findings['arms']): string[]
 }
 
 /** The JSON that `resample` prints. Programs depend on it: keys may be added, and none may change. */
-export function resampleReport(plan: Plan, { arms, choices, shift, cautions }: Findings, cancelled: boolean): object {
-  const [recorded, today = null] = arms.map(({ request: { model }, replies, failures, errors, spending }, at) => ({
+export function resampleReport(
+  plan: ResamplePlan,
+  { sides, choices, shift, cautions }: ResampleResult,
+  cancelled: boolean,
+): object {
+  const [recorded, today = null] = sides.map(({ request: { model }, replies, failures, errors, spending }, at) => ({
     model: modelLabel(model),
     scripted: model.provider === 'script',
     replies: replies.length,

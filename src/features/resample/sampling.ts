@@ -1,19 +1,19 @@
 import pLimit from 'p-limit';
 import type { Controller } from '../../conversation/controller';
-import { needsAnotherModel } from '../../conversation/model-options';
+import { needsAnotherModel } from '../../conversation/models/model-options';
 import type { Reply } from '../../core/log/events';
 import { readReply } from '../../core/loop/replies';
 import type { ModelFailure } from '../../core/ports/model';
-import type { Plan, ResampleSide } from './plan';
+import type { ResamplePlan, ResampleSide } from './plan';
 
-export interface Tally {
+export interface Samples {
   replies: Reply[];
   /** Calls that brought no reply. They are not choices, and are in no share. */
   failures: ModelFailure[];
 }
 
 /** By the identity of a request, so that the replies to the recorded request outlast an edit to the file. */
-export type Tallies = Map<string, Tally>;
+export type SamplesByRequest = Map<string, Samples>;
 
 interface SamplingOptions {
   times: number;
@@ -23,7 +23,7 @@ interface SamplingOptions {
 
 const concurrentCalls = 4;
 
-export function samplesOf(samplesByRequest: Tallies, { identity }: ResampleSide): Tally {
+export function samplesOf(samplesByRequest: SamplesByRequest, { identity }: ResampleSide): Samples {
   const samples = samplesByRequest.get(identity) ?? { replies: [], failures: [] };
   samplesByRequest.set(identity, samples);
   return samples;
@@ -31,12 +31,12 @@ export function samplesOf(samplesByRequest: Tallies, { identity }: ResampleSide)
 
 /** Asks until each request has `times` replies, or has been tried for them. It runs no tool and writes no log. */
 export async function sample(
-  plan: Plan,
-  samplesByRequest: Tallies,
+  plan: ResamplePlan,
+  samplesByRequest: SamplesByRequest,
   controller: Pick<Controller, 'askModel'>,
   { times, signal, onProgress }: SamplingOptions,
 ): Promise<void> {
-  const jobs = plan.arms.map((side) => {
+  const jobs = plan.sides.map((side) => {
     const samples = samplesOf(samplesByRequest, side);
     samples.failures = [];
     return { request: side.request, samples, unsent: Math.max(times - samples.replies.length, 0) };

@@ -7,9 +7,9 @@ import { placesIn } from '../../core/log/turns';
 import { shownModelLabel } from '../../core/model-names';
 import { spendingText } from '../../views/spending';
 import type { SetupChange } from '../compare/setup-changes';
-import type { Plan } from './plan';
-import type { Findings } from './report';
-import { type ChoiceGroup, differClearly, type Share, shareOf } from './spread';
+import { type ChoiceGroup, differClearly, type Share, shareOf } from './choices';
+import type { ResamplePlan } from './plan';
+import type { ResampleResult } from './report';
 
 export interface ChoiceRow {
   label: string;
@@ -25,7 +25,7 @@ export interface ResampleView {
   question: string;
   /** Where in the turn the decision falls. */
   moment: string;
-  arms: { title: string; model: string; facts: string; errors: string[] }[];
+  sides: { title: string; model: string; facts: string; errors: string[] }[];
   changes: SetupChange[];
   /** Present when there is one side. */
   unchanged?: string;
@@ -44,7 +44,7 @@ export function resampleTitle(tree: EventTree, branch: string, step: string): st
   return t`Resample step ${number}, branch ${tree.branches.indexOf(branch) + 1}: ${title}`;
 }
 
-export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Findings): ResampleView {
+export function resampleView(plan: ResamplePlan, { sides, choices, shift, cautions }: ResampleResult): ResampleView {
   const { entries, turn } = plan.state;
   const results = entries
     .filter((entry) => entry.turn === turn?.key)
@@ -61,7 +61,7 @@ export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Fin
       results.length === 0
         ? t`The model's first decision for this question.`
         : t`The model's decision after ${counted(results.length, 'tool result')}.`,
-    arms: arms.map(({ name, request: { model }, replies, failures, errors, spending }) => ({
+    sides: sides.map(({ name, request: { model }, replies, failures, errors, spending }) => ({
       title: name === 'today' ? t`With today's file` : t`As recorded`,
       model:
         model.temperature === undefined || model.provider === 'script'
@@ -76,7 +76,7 @@ export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Fin
     })),
     changes: plan.changes,
     unchanged:
-      arms.length === 1
+      sides.length === 1
         ? t`Today's agent file sends the very same request. Edit the prompt or a tool's description and save, to see both side by side.`
         : undefined,
     rows: choices.flatMap((group) => rowsOf(group, plan)),
@@ -85,10 +85,10 @@ export function resampleView(plan: Plan, { arms, choices, shift, cautions }: Fin
   };
 }
 
-function rowsOf(group: ChoiceGroup, { arms }: Plan): ChoiceRow[] {
+function rowsOf(group: ChoiceGroup, { sides }: ResamplePlan): ChoiceRow[] {
   const { kind, tools, variants } = group;
   const isOffered = (tool: string): boolean =>
-    arms.some(({ request }) => request.tools.some(({ name }) => name === tool));
+    sides.some(({ request }) => request.tools.some(({ name }) => name === tool));
   const row = (
     label: string,
     { shares, taken }: Pick<ChoiceGroup, 'shares' | 'taken'>,

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors';
 import { BadFile } from '../../base/problems';
-import { count } from '../../base/text';
+import { countedInEnglish } from '../../base/text';
 import { conflictText } from '../../conversation/apply/conflicts';
 import { anotherBranchAppliedNotice, applyObstacle } from '../../conversation/apply/obstacles';
 import { isAnotherBranchApplied, unappliedOf } from '../../conversation/apply/unapplied';
@@ -46,7 +46,7 @@ export async function applyAndReport(
   if (obstacle) return refused('refused', obstacle);
   if (flags.dryRun) {
     if (changes && isAnotherBranchApplied(tree, branch)) report(anotherBranchAppliedNotice, 'warning');
-    report(`${count(rowCount(changes), 'row change')} not yet applied. Nothing was written.`);
+    report(`${countedInEnglish(rowCount(changes), 'row change')} not yet applied. Nothing was written.`);
     return { status: 'pending', rows: rowCount(changes), conflicts: [], error: null };
   }
   try {
@@ -57,7 +57,10 @@ export async function applyAndReport(
         : '\n"spotter apply --redo" runs its approved calls again, as a new branch.';
       return refused('conflict', conflictText(outcome) + flagsToUse, outcome.conflicts);
     }
-    report(outcome.rows > 0 ? `Applied ${count(outcome.rows, 'row change')}.` : 'There is nothing to apply.', 'good');
+    report(
+      outcome.rows > 0 ? `Applied ${countedInEnglish(outcome.rows, 'row change')}.` : 'There is nothing to apply.',
+      'good',
+    );
 
     return { status: 'applied', rows: outcome.rows, conflicts: [], error: null };
   } catch (error) {

@@ -1,7 +1,7 @@
 import { argumentSummary, type CallRecord, succeeded } from '../../core/log/calls';
 import type { Answer } from '../../core/loop/gate';
 import { changesView, wholeChangesView } from '../../data/display/row-changes';
-import { unrunNotice } from '../../views/wording';
+import { notYetRunNotice } from '../../views/labels';
 import { askLine, report } from './terminal';
 import { indent, printChanges } from './transcript';
 
@@ -12,7 +12,7 @@ export async function askApproval(preview: CallRecord): Promise<Answer | undefin
   const isCut = argumentSummary(preview).endsWith('…');
   report(`  ${preview.name}(${argumentSummary(preview)}) needs your approval:`, 'held');
   // With no rows to show, the arguments are all that the user has to go by.
-  if (preview.unrun) report(indent(isCut ? `${input}\n${unrunNotice}` : unrunNotice));
+  if (preview.unrun) report(indent(isCut ? `${input}\n${notYetRunNotice}` : notYetRunNotice));
   else if (succeeded(preview.outcome)) printChanges(report, view);
   else report(indent(preview.text, '    | '), 'error');
   const more = view.isPartial || isCut ? ', [v]iew all' : '';

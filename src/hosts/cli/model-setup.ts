@@ -1,5 +1,5 @@
 import { formatBytes } from '../../base/text';
-import { offersAmong } from '../../conversation/model-options';
+import { offersAmong } from '../../conversation/models/model-options';
 import type { AssembledAgent } from '../../conversation/open-agent';
 import { choiceText, modelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';

@@ -1,4 +1,4 @@
-import { decodeText } from '../../base/files/text-file';
+import { decodeValidText } from '../../base/files/text-file';
 
 /** The text that is piped in, or undefined as soon as it is over the limit. */
 export async function readStandardInput(maxBytes: number): Promise<string | undefined> {
@@ -9,5 +9,5 @@ export async function readStandardInput(maxBytes: number): Promise<string | unde
     if (bytes > maxBytes) return undefined;
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks));
+  return decodeValidText(Buffer.concat(chunks), '<stdin>', 'input');
 }

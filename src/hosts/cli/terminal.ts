@@ -1,9 +1,9 @@
 import { createInterface, type Interface } from 'node:readline';
 import { styleText } from 'node:util';
-import { inert } from '../../base/plain-text';
+import { escapeControls } from '../../base/plain-text';
 import type { Tone } from '../../views/tone';
 
-export { inert };
+export { escapeControls };
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -15,7 +15,7 @@ export function write(stream: NodeJS.WriteStream, text: string, tone?: Tone): vo
   if (hasProgressLine) process.stderr.write('\r\x1b[K');
   hasProgressLine = false;
   const isColoured = tone && stream.isTTY && !process.env.NO_COLOR && typeof styleText === 'function';
-  stream.write(isColoured ? styleText(toneStyles[tone], inert(text)) : inert(text));
+  stream.write(isColoured ? styleText(toneStyles[tone], escapeControls(text)) : escapeControls(text));
 }
 
 export function print(text: string, tone?: Tone): void {
@@ -55,7 +55,7 @@ export function askLine(prompt: string): Promise<string | undefined> {
       resolve(undefined);
     };
     lines.once('close', giveUp).once('SIGINT', () => lines.close());
-    lines.question(inert(prompt), (line) => {
+    lines.question(escapeControls(prompt), (line) => {
       lines.off('close', giveUp).close();
       resolve(line);
     });

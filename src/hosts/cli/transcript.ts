@@ -1,11 +1,11 @@
 import { argumentSummary, type CallRecord, textForModel } from '../../core/log/calls';
 import type { Conversation } from '../../core/ports/store';
 import { type ChangesView, changeLines, changesView } from '../../data/display/row-changes';
-import { isUnfounded } from '../../views/provenance/mentions';
+import { cutText, damageNotice, outcomeState } from '../../views/labels';
+import { isUnsourced } from '../../views/provenance/mentions';
 import type { Provenance } from '../../views/provenance/provenance';
-import { factsText, originText } from '../../views/provenance/wording';
+import { factsText, originText } from '../../views/provenance/provenance-text';
 import type { Tone } from '../../views/tone';
-import { cutText, damageNotice, outcomeState } from '../../views/wording';
 import { report } from './terminal';
 
 type Printer = (text: string, tone?: Tone) => void;
@@ -56,7 +56,7 @@ export function printProvenance(out: Printer, provenance: Provenance | undefined
   for (const mention of provenance.mentions.filter(({ origin }) => origin !== 'user')) {
     const { source, origin, text } = mention;
     const label = origin === 'result' && source ? `From ${source.tool} [${source.step}]` : originText(mention);
-    const group = groups.get(label) ?? { values: new Set(), tone: isUnfounded(mention) ? 'warning' : 'plain' };
+    const group = groups.get(label) ?? { values: new Set(), tone: isUnsourced(mention) ? 'warning' : 'plain' };
     group.values.add(source?.cell ? `${text} (row ${source.cell.row + 1}, ${source.cell.name})` : text);
     groups.set(label, group);
   }

@@ -1,8 +1,8 @@
-import { count } from '../../base/text';
+import { countedInEnglish } from '../../base/text';
 import { fileChangedNotice, isAutoApplied, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
 import type { Change, Command, RunOptions } from '../../conversation/commands';
 import { givenIn, givenNotice } from '../../conversation/given-context';
-import { needsAnotherModel } from '../../conversation/model-options';
+import { needsAnotherModel } from '../../conversation/models/model-options';
 import type { OpenAgent } from '../../conversation/open-agent';
 import { setupBefore, targetOf } from '../../conversation/opening';
 import { argumentSummary } from '../../core/log/calls';
@@ -12,10 +12,10 @@ import { textOf } from '../../core/log/messages';
 import { callsIn, isNote, repliesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
 import { discardText } from '../../views/endings';
+import { noteWording } from '../../views/labels';
 import { provenanceOf } from '../../views/provenance/provenance';
 import { type Report, reportOf } from '../../views/report';
 import { spendingInTurns, spendingText } from '../../views/spending';
-import { noteWording } from '../../views/wording';
 import { applyAndReport } from './apply-branch';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
@@ -135,7 +135,7 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
     isMidLine = false;
     const { event } = change;
     if (event.type === 'applied')
-      report(`    Applied ${count(event.rows, 'row change')} to the database file.`, 'good');
+      report(`    Applied ${countedInEnglish(event.rows, 'row change')} to the database file.`, 'good');
     else if (event.type === 'result') {
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')

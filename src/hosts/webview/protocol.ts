@@ -1,14 +1,16 @@
 import type { Live } from '../../conversation/commands';
 import type { Answer } from '../../core/loop/gate';
 import type { ModelChoice } from '../../core/ports/model';
-import type { ChatTurn, ResultView } from '../../views/chat/chat';
+import type { ResultView } from '../../views/call-details';
+import type { ChatTurn } from '../../views/chat/chat';
 import type { Staleness } from '../../views/staleness';
 import type { Tone } from '../../views/tone';
 
 export type { PlayableTool } from '../../conversation/play';
 export type { CellView, ChangesView, GridView } from '../../data/display/row-changes';
 export type { ValueView } from '../../data/display/values';
-export type { ChatCall, ChatItem, ChatNote, ChatReply, StopView } from '../../views/chat/chat';
+export type { ChatItem, ChatNote, ChatReply } from '../../views/chat/chat';
+export type { ChatCall, StopView } from '../../views/chat/chat-call';
 export type { FactsView, MarkView } from '../../views/chat/chat-provenance';
 export type { ContextView } from '../../views/spending';
 export type { Variants } from '../../views/variants';

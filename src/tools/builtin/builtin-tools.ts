@@ -1,6 +1,6 @@
 import { isObject, type Json } from '../../base/json';
 import { inEnglish } from '../../base/l10n';
-import { didYouMean } from '../../base/suggest';
+import { suggestionInEnglish } from '../../base/suggest';
 import type { BuiltinTool } from '../../core/log/setup';
 import type { TableInfo } from '../../core/ports/table-info';
 import { dialectOf } from '../../data/dialects';
@@ -44,7 +44,7 @@ async function describeSchema(wanted: string | undefined, { database, data, setu
   const all = await database.tables(data);
   const tables = all.filter(({ name }) => wanted === undefined || name.toLowerCase() === wanted.toLowerCase());
   const names = all.map(({ name }) => name);
-  const missing = `There is no table named "${wanted}".${didYouMean(wanted ?? '', names)} The tables are: ${names.join(', ')}.`;
+  const missing = `There is no table named "${wanted}".${suggestionInEnglish(wanted ?? '', names)} The tables are: ${names.join(', ')}.`;
   const lines =
     tables.length > 0 ? tables.map(describeTable) : [all.length > 0 ? missing : 'The database has no tables.'];
   const whole = cutToLimits(lines, undefined, setup.limits);

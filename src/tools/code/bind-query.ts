@@ -1,5 +1,5 @@
 import { own } from '../../base/json';
-import { count } from '../../base/text';
+import { countedInEnglish } from '../../base/text';
 import type { Statement } from '../../core/log/calls';
 import type { Cell } from '../../core/log/rows';
 import type { Dialect } from '../../data/sql/dialect';
@@ -22,7 +22,9 @@ function bindInOrder(text: string, tokens: readonly SqlToken[], values: Cell[]):
     return `?${number}`;
   });
   if (highest !== values.length) {
-    throw new Error(`The SQL has ${count(highest, 'parameter')}, and was given ${count(values.length, 'value')}.`);
+    throw new Error(
+      `The SQL has ${countedInEnglish(highest, 'parameter')}, and was given ${countedInEnglish(values.length, 'value')}.`,
+    );
   }
   const parameters = Object.fromEntries(values.map((value, at) => [`?${at + 1}`, value]));
   return { sql, parameters };

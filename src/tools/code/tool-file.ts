@@ -4,7 +4,7 @@ import { englishOf, UserError } from '../../base/errors';
 import { parseJson } from '../../base/json';
 import { counted, t } from '../../base/l10n';
 import { OutputLog } from '../../base/processes/output-log';
-import { count } from '../../base/text';
+import { countedInEnglish } from '../../base/text';
 import { type PipeLaunch, pipeChannel } from '../../base/workers/channels';
 import { type AskOptions, Client } from '../../base/workers/client';
 import { Interrupted, MessageTooLarge, PeerLost } from '../../base/workers/errors';
@@ -149,7 +149,7 @@ function outcomeOfLostCall(error: unknown): CodeOutcome {
   if (error instanceof Interrupted) return { kind: error.reason };
   const message =
     error instanceof MessageTooLarge
-      ? `The tool gave more than ${count(error.maxCharacters, 'character')} at once. Ask for less.`
+      ? `The tool gave more than ${countedInEnglish(error.maxCharacters, 'character')} at once. Ask for less.`
       : `The tool's process ended before it gave a result (${englishOf(error)}).`;
   return { kind: 'error', message };
 }

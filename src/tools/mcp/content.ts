@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import type { Json } from '../../base/json';
 import type { Secrets } from '../../base/secrets';
-import { count, summarize } from '../../base/text';
+import { countedInEnglish, summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
 import { exactText } from './big-integers';
 
@@ -42,5 +42,5 @@ function textOf(block: ContentBlock): string {
 }
 
 function describeOmitted(what: string, mimeType: string | undefined, base64: string): string {
-  return `[Left out: ${what}, ${mimeType ? `${mimeType}, ` : ''}${count(Buffer.byteLength(base64, 'base64'), 'byte')}.]`;
+  return `[Left out: ${what}, ${mimeType ? `${mimeType}, ` : ''}${countedInEnglish(Buffer.byteLength(base64, 'base64'), 'byte')}.]`;
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors';
-import { readScriptsWithImports } from '../../base/files/code-texts';
+import { readScriptsWithImports } from '../../base/files/script-imports';
 import { t } from '../../base/l10n';
 import { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';

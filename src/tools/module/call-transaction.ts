@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { englishOf } from '../../base/errors';
-import { count, formatBytes } from '../../base/text';
+import { countedInEnglish, formatBytes } from '../../base/text';
 import type { Statement } from '../../core/log/calls';
 import type { DataState } from '../../core/log/data-state';
 import type { Changes } from '../../core/log/rows';
@@ -50,7 +50,7 @@ export class CallTransaction {
     const more = trace.length - shown.length;
     return {
       changes: mergeChanges(this.writes.map(({ changes }) => changes)),
-      statements: more > 0 ? [...shown, `-- and ${count(more, 'more statement')}`] : shown,
+      statements: more > 0 ? [...shown, `-- and ${countedInEnglish(more, 'more statement')}`] : shown,
       trace,
     };
   }

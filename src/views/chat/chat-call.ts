@@ -6,10 +6,10 @@ import type { ToolStep } from '../../core/log/turns';
 import { type Answer, answersAt } from '../../core/loop/gate';
 import { type GridView, plainRow } from '../../data/display/row-changes';
 import { editLabels, inputText, prettyJson, type ResultView, resultView } from '../call-details';
+import { callState, notYetRunNotice, reapprovalReason, repeatWarning } from '../labels';
 import { isStale } from '../staleness';
 import type { Tone } from '../tone';
 import type { Variants } from '../variants';
-import { callState, reapprovalReason, repeatWarning, unrunNotice } from '../wording';
 
 export interface StopView {
   id: string;
@@ -51,7 +51,7 @@ export function stopView({ id, stop }: EventOf<'hold'>): StopView {
 }
 
 function approvalCaution({ unrun, notRewound }: CallRecord): string | undefined {
-  if (unrun) return unrunNotice;
+  if (unrun) return notYetRunNotice;
   return notRewound && t`The tool has run. Denying drops these rows, and undoes nothing else.`;
 }
 

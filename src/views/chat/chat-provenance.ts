@@ -1,10 +1,10 @@
 import { counted, t } from '../../base/l10n';
 import type { ToolStep } from '../../core/log/turns';
+import { callState } from '../labels';
 import type { Mention } from '../provenance/mentions';
 import type { Provenance } from '../provenance/provenance';
-import { factsText, originText, unsourcedValues } from '../provenance/wording';
+import { factsText, originText, unsourcedValues } from '../provenance/provenance-text';
 import type { Tone } from '../tone';
-import { callState } from '../wording';
 
 export interface MarkView extends Pick<Mention, 'start' | 'end' | 'origin' | 'source'> {
   title: string;

@@ -8,17 +8,14 @@ import { callsIn, isLeftOut, isTooLong, type ModelStep, type Note, repliesIn, ty
 import { sameService, shownModelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
 import { discardText } from '../endings';
+import { authorLabel, noteWording, replyFacts } from '../labels';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
-import { type ContextView, contextOf, spendingInTurns, spendingText } from '../spending';
+import { type ContextView, contextView, spendingInTurns, spendingText } from '../spending';
 import type { Tone } from '../tone';
 import { type Variants, variantsOf } from '../variants';
-import { authorLabel, noteWording, replyFacts } from '../wording';
 import { type ChatCall, chatCall, type StopView, stopView } from './chat-call';
 import { type FactsView, factsView, type MarkView, marksView } from './chat-provenance';
 import { type Gap, turnWindow } from './turn-window';
-
-export { type ResultView, resultView } from '../call-details';
-export type { ChatCall, StopView } from './chat-call';
 
 export interface ChatReply {
   kind: 'reply';
@@ -171,7 +168,7 @@ function chatReply({ key, event, setup }: ModelStep, turn: Turn, facts: BranchFa
     label: model?.provider === 'script' && text ? t`scripted` : authorLabel(event),
     stopReason: event.stopReason,
     facts: replyFacts({ event, setup }),
-    context: contextOf({ event, model }),
+    context: contextView({ event, model }),
     discarded: event.discarded && discardText(event.discarded),
     author: event.author,
     marks: provenance ? marksView(provenance) : [],

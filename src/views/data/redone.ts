@@ -1,13 +1,13 @@
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
-import { without } from '../../base/multiset';
+import { multisetDifference } from '../../base/multiset';
 import { hasSameResult, redoneCalls } from '../../conversation/apply/redo';
 import { argumentSummary, type CallRecord, succeeded } from '../../core/log/calls';
 import type { EventTree } from '../../core/log/event-tree';
 import type { RowChange, TableChanges } from '../../core/log/rows';
 import { userTables, withSecretsHidden } from '../../data/cells';
 import { type RowVersions, rowVersions } from '../../data/display/row-versions';
-import { outcomeState } from '../wording';
+import { outcomeState } from '../labels';
 
 /** The result of one call of a redo, compared with what was approved. */
 export interface RedoneView {
@@ -49,8 +49,8 @@ function differingRows(approved: Row[], now: Row[]): { former?: Row; present?: R
       pairs.set(name, { ...pairs.get(name), [side]: row });
     }
   };
-  place('former', without(approved, now, contentOf));
-  place('present', without(now, approved, contentOf));
+  place('former', multisetDifference(approved, now, contentOf));
+  place('present', multisetDifference(now, approved, contentOf));
   return [...pairs.values()];
 }
 

@@ -3,15 +3,15 @@ import type { Changes, TableChanges } from '../../core/log/rows';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { Listing, RowQuery, Sort, TableReader } from '../../core/ports/table-reader';
 import { describeChanges, userTables } from '../../data/cells';
-import type { Moment } from './moment';
-import { type TableRow, tableRows, type Versions, versionsIn } from './table-rows';
+import type { DataAtPlace } from './data-at-place';
+import { type CellVersions, type TableRow, tableRows, versionsIn } from './table-rows';
 
 const maxRows = 50;
 const minRows = 5;
 const maxCells = 5000;
 
 /** What the user has asked to see. It stays from step to step. */
-export interface Choice {
+export interface TableChoice {
   table?: string;
   offset: number;
   /** One for all tables, so that an id can be followed through them. */
@@ -25,7 +25,7 @@ export interface TablesView {
   summary?: string;
   tables: { name: string; changes: number; note?: string }[];
   /** The choice that this page shows, with the table and the offset that were actually used. */
-  choice: Choice;
+  choice: TableChoice;
   page?: TablePage;
   error?: string;
 }
@@ -40,7 +40,7 @@ export interface TablePage extends Omit<Listing, 'rows' | 'offset'> {
 /** The inputs of one call of `read`. */
 interface ReadContext {
   reader: TableReader;
-  moment: Moment;
+  moment: DataAtPlace;
   tables: TableInfo[];
   signal: AbortSignal;
 }
@@ -55,7 +55,7 @@ interface ListedPage {
 
 /** The user's place in the tables. Each request cancels the read in progress, so only the newest is answered. */
 export class TableBrowser {
-  private choice: Choice = { offset: 0, search: '', sorts: [], changesOnly: false };
+  private choice: TableChoice = { offset: 0, search: '', sorts: [], changesOnly: false };
   private change: number | undefined;
   private jumps: (1 | -1)[] = [];
   /** The changes that the view was last read for. */
@@ -71,7 +71,7 @@ export class TableBrowser {
     this.choice = choice;
   }
 
-  choose(choice: Choice): void {
+  choose(choice: TableChoice): void {
     this.restore(choice);
     this.change = undefined;
     this.jumps = [];
@@ -106,7 +106,7 @@ export class TableBrowser {
    */
   async read(
     reader: TableReader,
-    moment: Moment,
+    moment: DataAtPlace,
     latest = moment.changes,
     onTables?: (view: TablesView) => void,
   ): Promise<TablesView | undefined> {
@@ -140,7 +140,7 @@ export class TableBrowser {
   }
 
   /** A cell of the page that was last read, with up to `most` characters of a value that has to be fetched. */
-  async versionsAt(row: number, column: number, most: number): Promise<Versions | undefined> {
+  async versionsAt(row: number, column: number, most: number): Promise<CellVersions | undefined> {
     if (!this.shown) return undefined;
     const { reader, moment, table, listing } = this.shown;
     const [listed, name] = [listing.rows[row], listing.columns[column]];

@@ -1,12 +1,12 @@
 import { sameJson } from '../../base/json';
 import { counted } from '../../base/l10n';
-import { searchPattern } from '../../base/letters';
 import type { DiffPart } from '../../base/text-diff';
+import { searchPattern } from '../../base/text-search';
 import type { Cell, TableChanges } from '../../core/log/rows';
 import type { Excerpt, Listing } from '../../core/ports/table-reader';
 import type { CellView, RowView } from '../../data/display/row-changes';
-import { differingViews, longestWhole, markedTexts, textOf, typeOf } from '../../data/display/values';
-import { bytesIn, excerptOf, glimpseOf } from '../../data/excerpt';
+import { differingViews, markedTexts, maxWholeLength, typeOf, valueText } from '../../data/display/values';
+import { bytesIn, excerptOf, gridExcerptOf } from '../../data/excerpt';
 
 /* The rows and values of the Database view, as they are drawn. */
 
@@ -33,7 +33,7 @@ export interface WholeValue {
 }
 
 /** What a row holds in one column, and what it held before a step that changed that. */
-export interface Versions {
+export interface CellVersions {
   before?: Excerpt;
   now: Excerpt;
 }
@@ -46,14 +46,14 @@ export function tableRows({ rows, columns }: Listing, changes: TableChanges | un
     const cells = columns
       .map((column) => versionsIn(changes, row.change, column))
       .map(({ before, now }) =>
-        before ? changedCell(before.cell, now.cell) : plainCell(glimpseOf(now.cell, pattern)),
+        before ? changedCell(before.cell, now.cell) : plainCell(gridExcerptOf(now.cell, pattern)),
       );
     return { change: before && after ? 'changed' : after ? 'added' : 'deleted', cells };
   });
 }
 
 /** Columns go by name, since a step that also alters the table lists its rows with others. */
-export function versionsIn(changes: TableChanges | undefined, change: number, column: string): Versions {
+export function versionsIn(changes: TableChanges | undefined, change: number, column: string): CellVersions {
   const { before, after } = changes?.rows[change] ?? {};
   const at = changes?.columns.indexOf(column) ?? -1;
   const [old = null, cell = null] = [before?.[at], (after ?? before)?.[at]];
@@ -72,7 +72,7 @@ function plainCell(value: Excerpt): TableCell {
 function changedCell(old: Cell, cell: Cell): TableCell {
   // The whole of each is asked for when it is opened.
   const [{ whole: _old, ...before }, { whole: _new, ...now }] = differingViews(old, cell);
-  const isLong = [old, cell].some((each) => glimpseOf(each, undefined).length !== undefined);
+  const isLong = [old, cell].some((each) => gridExcerptOf(each, undefined).length !== undefined);
   return { ...now, before, ...(isNumber(cell) && { isNumber: true }), ...(isLong && { isLong }) };
 }
 
@@ -80,8 +80,8 @@ function isNumber(cell: Cell): boolean {
   return ['INTEGER', 'REAL'].includes(typeOf(cell));
 }
 
-export function wholeValues({ before, now }: Versions): { before?: WholeValue; now: WholeValue } {
-  const [was, is] = [before && shorter(before, longestWhole), shorter(now, longestWhole)];
+export function wholeValues({ before, now }: CellVersions): { before?: WholeValue; now: WholeValue } {
+  const [was, is] = [before && shorter(before, maxWholeLength), shorter(now, maxWholeLength)];
   const areBoth = was && was.cell !== null && is.cell !== null;
   const [oldParts, newParts] = areBoth ? markedTexts(excerptText(was), excerptText(is)) : [];
   const whole = (value: Excerpt, parts: DiffPart[] = [{ text: excerptText(value) }]): WholeValue => ({
@@ -97,8 +97,8 @@ function shorter(excerpt: Excerpt, most: number): Excerpt {
 }
 
 function excerptText({ cell, length }: Excerpt): string {
-  if (length === undefined) return textOf(cell);
-  return `${typeof cell === 'string' ? cell : textOf(cell).slice(0, -1)}…`;
+  if (length === undefined) return valueText(cell);
+  return `${typeof cell === 'string' ? cell : valueText(cell).slice(0, -1)}…`;
 }
 
 function typeAndSize({ cell, length }: Excerpt): string {

@@ -1,6 +1,6 @@
 import type { Evidence } from './evidence';
 import { type Finding, maxTextLength, type Origin, type Span } from './findings';
-import { type Line, linesOf } from './markdown-zones';
+import { type Line, linesOf } from './markdown-lines';
 import { type NameMatch, nameAt } from './names';
 import { maxPhraseLength, type Token, tokensOf } from './tokens';
 
@@ -23,7 +23,7 @@ export interface Mention extends Span {
 }
 
 /** No result holds it, and nobody but the model said it. */
-export function isUnfounded({ origin }: Pick<Mention, 'origin'>): boolean {
+export function isUnsourced({ origin }: Pick<Mention, 'origin'>): boolean {
   return origin === 'none' || origin === 'argument';
 }
 
@@ -67,7 +67,7 @@ export function mentionsIn(answer: string, evidence: Evidence): Mention[] {
       next = index + match.length;
       const lastEnd = tokens[next - 1]?.end ?? first.end;
       const origin = match.findings[0]?.origin ?? 'none';
-      if (isUnfounded({ origin }) && isFormatting(line, first, lastEnd)) continue;
+      if (isUnsourced({ origin }) && isFormatting(line, first, lastEnd)) continue;
       const kind = first.kind === 'word' ? 'name' : first.kind;
       const source = chooseSource(match.findings, kind, subject);
       if (source && origin === 'result' && (kind === 'id' || kind === 'name')) subject = source;

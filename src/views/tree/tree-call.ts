@@ -7,8 +7,8 @@ import { rowCount } from '../../data/cells';
 import { changesView, rowText } from '../../data/display/row-changes';
 import { type CheckView, editLabels, inputText, resultView } from '../call-details';
 import { callLabel } from '../call-label';
+import { callState, repeatWarning } from '../labels';
 import { toneIcons } from '../tone';
-import { callState, repeatWarning } from '../wording';
 import { type TreeNode, tooltipOf } from './tree-node';
 
 const checkIcons = { ...toneIcons, plain: 'dash' };

@@ -9,8 +9,8 @@ import { callsIn, type ModelStep, type Note, type ToolStep, type Turn } from '..
 import { answersAt } from '../../core/loop/gate';
 import { shownModelLabel } from '../../core/model-names';
 import { discardText, isFinishedReply } from '../endings';
+import { noteWording, replyFacts } from '../labels';
 import { isStale } from '../staleness';
-import { noteWording, replyFacts } from '../wording';
 import { callNode } from './tree-call';
 import { type TreeNode, tooltipOf } from './tree-node';
 

@@ -7,9 +7,9 @@ import { stateOf, turnsOf } from '../../core/log/fold';
 import { messagesOf } from '../../core/log/state';
 import { stopIn, type Turn } from '../../core/log/turns';
 import { questionsIn, visibleEntries } from '../../core/loop/history';
-import { originOf } from '../branch-origin';
+import { branchOriginText } from '../branch-origin';
+import { damageNotice, statusLabels, statusTone, stopLabels } from '../labels';
 import { spendingInTurns, spendingText } from '../spending';
-import { damageNotice, statusLabels, statusTone, stopLabels } from '../wording';
 import { type TreeNode, tooltipOf } from './tree-node';
 import { type NumberedEntry, type TreeScope, turnChildren } from './tree-turn';
 
@@ -100,7 +100,7 @@ function branchNode(id: string, tree: EventTree, branch: string, index: number, 
   return {
     id,
     label: t`Branch ${index + 1}`,
-    description: joinFacts([isCurrent && t`in the chat`, held && stopLabels[held], originOf(tree, branch)]),
+    description: joinFacts([isCurrent && t`in the chat`, held && stopLabels[held], branchOriginText(tree, branch)]),
     tooltip: branch,
     icon: 'git-branch',
     tone: isCurrent ? 'held' : undefined,

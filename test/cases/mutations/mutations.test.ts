@@ -1,3 +1,4 @@
+// The edits were model-written alongside the checks, so they are no held-out test.
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -5,7 +6,7 @@ import { parse, stringify } from 'yaml';
 import { openGym, openWith, useModelServer } from '../../support/agent';
 import { scratchFolder } from '../../support/files';
 import { replaceIn } from '../../support/gym';
-import { useWorkshop, verdicts } from '../support';
+import { useCaseEnvironment, verdicts } from '../support';
 import { type Edit, type Scenario, scenarios } from './scenarios';
 import { shopSql, shopTools } from './shop';
 
@@ -24,7 +25,7 @@ async function agentFor({ on }: Scenario) {
 
 test.for(Object.entries(scenarios))('the saved case of %s', async ([, scenario]) => {
   const agent = await agentFor(scenario);
-  const { saveAndTry, runFile } = useWorkshop();
+  const { saveAndTry, runFile } = useCaseEnvironment();
   agent.server.reply(...scenario.replies);
   let branch: string | undefined;
   for (const text of scenario.ask) ({ branch } = await agent.ask(text, branch, { approvals: 'grant' }));

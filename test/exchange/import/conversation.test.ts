@@ -7,7 +7,7 @@ import { BadFile } from '../../../src/base/problems';
 import { importHistory } from '../../../src/features/import/import-history';
 import { readHistoryInWorker } from '../../../src/features/import/read-in-worker';
 import { LogFile } from '../../../src/store/log-file';
-import { factsText } from '../../../src/views/provenance/wording';
+import { factsText } from '../../../src/views/provenance/provenance-text';
 import { openGym, outcomes, resultTexts } from '../../support/agent';
 import { start } from '../../support/cli';
 import { dist, scratchFolder } from '../../support/files';

@@ -1,6 +1,6 @@
 import { turnsOf } from '../../../src/core/log/fold';
 import { repliesIn } from '../../../src/core/log/turns';
-import { noteWording } from '../../../src/views/wording';
+import { noteWording } from '../../../src/views/labels';
 import { open, writeAgent } from '../../support/agent';
 import { scratchFolder } from '../../support/files';
 

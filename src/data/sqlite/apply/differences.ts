@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { without } from '../../../base/multiset';
+import { multisetDifference } from '../../../base/multiset';
 import { summarize } from '../../../base/text';
 import type { RowChange, TableChanges } from '../../../core/log/rows';
 import type { ApplyStep, Conflict } from '../../../core/ports/engine';
@@ -35,7 +35,10 @@ export function findRefusals(step: ApplyStep, expected: DryRun, actual: DryRun):
 
 export function findDifferences(step: ApplyStep, expected: DryRun, actual: DryRun): Conflict[] {
   const [expectedRows, actualRows] = [rowsOf(expected.tables), rowsOf(actual.tables)];
-  const [missing, extra] = [without(expectedRows, actualRows, contentOf), without(actualRows, expectedRows, contentOf)];
+  const [missing, extra] = [
+    multisetDifference(expectedRows, actualRows, contentOf),
+    multisetDifference(actualRows, expectedRows, contentOf),
+  ];
   const gone = missing.length + extra.length > 0 ? missing : lostRows(step, expected);
   const others = new Map(extra.toReversed().map((row) => [originOf(row), row]));
   const unpaired = new Set(extra);
@@ -59,7 +62,7 @@ export function findDifferences(step: ApplyStep, expected: DryRun, actual: DryRu
 /** Approved rows that the step no longer writes even on its own data, as when a deadline has passed. */
 function lostRows({ changes }: ApplyStep, expected: DryRun): Row[] {
   const kindOf = ({ table, before, after }: Row): string => identityOf([table, Number(!before), Number(!after)]);
-  return without(rowsOf(changes?.tables ?? []), rowsOf(expected.tables), kindOf);
+  return multisetDifference(rowsOf(changes?.tables ?? []), rowsOf(expected.tables), kindOf);
 }
 
 function rowsOf(tables: TableChanges[]): Row[] {

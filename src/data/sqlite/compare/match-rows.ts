@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { without } from '../../../base/multiset';
+import { multisetDifference } from '../../../base/multiset';
 import type { Cell } from '../../../core/log/rows';
 import { excerpts, type RowDifference, type TableDifference } from '../../../core/ports/data-difference';
 import { cellText } from '../../cells';
@@ -28,9 +28,9 @@ const digestLength = 44;
 /** Rows with equal values cancel out, wherever they are stored, so the order of two inserts makes no difference. */
 export function matchRows({ table, columns, first, second }: TableSources, maxRows: number): TableDifference {
   const [ones, others] = [digestsIn(first), digestsIn(second)];
-  const unpaired = new Set(without(others, ones, ({ digest }) => digest));
+  const unpaired = new Set(multisetDifference(others, ones, ({ digest }) => digest));
   const byName = new Map([...unpaired].map((row) => [row.name, row]));
-  const inFirst = without(ones, others, ({ digest }) => digest).map((row) => {
+  const inFirst = multisetDifference(ones, others, ({ digest }) => digest).map((row) => {
     const counterpart = byName.get(row.name);
     return { first: row.at, second: counterpart && unpaired.delete(counterpart) ? counterpart.at : undefined };
   });

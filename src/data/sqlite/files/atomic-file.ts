@@ -3,7 +3,7 @@ import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, write
 import { dirname } from 'node:path';
 import { codeOf } from '../../../base/errors';
 import { retryWhileBusySync } from '../../../base/files/busy-files';
-import { ownerOnly } from '../../../base/files/privacy';
+import { ownerOnly } from '../../../base/files/file-modes';
 
 /** For Spotter's own files. Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../../../base/errors';
-import { ownerOnly } from '../../../base/files/privacy';
+import { ownerOnly } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
 import type { Connection } from '../connection';

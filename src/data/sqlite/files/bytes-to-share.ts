@@ -1,5 +1,5 @@
 import type { SqlJsStatic } from 'sql.js';
-import { asWord, hiddenMark } from '../../../base/secrets';
+import { hiddenMark, wholeWordPattern } from '../../../base/secrets';
 import type { Reach } from '../../../core/ports/engine';
 import { nameOf, quoteIdentifier, sameName } from '../../sql/tokens';
 import { Connection } from '../connection';
@@ -95,7 +95,7 @@ function replaceSecrets(connection: Connection, { hidden, known }: Reach, tables
       const prefix = /int|real/i.test(type) ? '' : `'${hiddenMark} ' || `;
       const kept = connection
         .all<[string]>(`SELECT DISTINCT CAST(${column} AS TEXT) AS text FROM ${quoted} WHERE instr(?, text)`, [known])
-        .flatMap(([text]) => (text === '' || asWord(text).test(known) ? text : []));
+        .flatMap(([text]) => (text === '' || wholeWordPattern(text).test(known) ? text : []));
       connection.all(
         `
         UPDATE OR ABORT ${quoted} SET ${column} = CAST(${prefix}-spotter_number AS ${/blob/i.test(type) ? 'BLOB' : 'TEXT'})

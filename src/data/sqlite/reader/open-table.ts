@@ -1,4 +1,4 @@
-import { searchPattern } from '../../../base/letters';
+import { searchPattern } from '../../../base/text-search';
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
 import type { RowQuery } from '../../../core/ports/table-reader';
 import type { Connection } from '../connection';

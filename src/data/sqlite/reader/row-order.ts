@@ -1,4 +1,4 @@
-import { sortableText } from '../../../base/letters';
+import { sortableText } from '../../../base/text-search';
 import type { Cell } from '../../../core/log/rows';
 
 export type SortKey = null | number | bigint | string;

@@ -1,9 +1,9 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { searchPattern } from '../../../base/letters';
+import { searchPattern } from '../../../base/text-search';
 import type { TableChanges } from '../../../core/log/rows';
 import type { CellAddress, Excerpt, ListedRow, Listing, RowQuery } from '../../../core/ports/table-reader';
-import { excerptOf, glimpseOf } from '../../excerpt';
+import { excerptOf, gridExcerptOf } from '../../excerpt';
 import { type Connection, sqliteErrorText } from '../connection';
 import { OpenTable, type RowSelection } from './open-table';
 
@@ -42,7 +42,7 @@ export class TableLister {
         const id = ids[row] as number;
         return id < 0
           ? { change: ~id }
-          : { id, cells: (open.blocks.row(id) ?? []).map((cell) => glimpseOf(cell, pattern)) };
+          : { id, cells: (open.blocks.row(id) ?? []).map((cell) => gridExcerptOf(cell, pattern)) };
       });
       const before = changed.filter((row) => order.compare(row, page[0] ?? 0) < 0).length;
       const changes = { total: changed.length, deleted, before };

@@ -1,17 +1,17 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../../base/errors';
-import { modeForRowsOf } from '../../../base/files/privacy';
+import { modeForRowsOf } from '../../../base/files/file-modes';
 import { decodeText, readTextFile } from '../../../base/files/text-file';
 import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
 import { dataOn, defaultEngine } from '../../../core/log/data-state';
 import { dialectOf } from '../../../data/dialects';
 import { shortDigest } from '../digest';
+import type { CaseEnvironment } from '../environment';
 import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { type CaseAgent, isScript } from '../run/case-agent';
-import type { Workshop } from '../workshop';
 import { notesFileFor, notesOn, notesPathOf } from './data-notes';
 import { type MigratedData, migratedCases } from './migrated-cases';
 import { dataFileOf } from './pin';
@@ -35,9 +35,13 @@ interface Pinned {
  * Runs a script on the data that the cases name, and has them name the result, a new file in their own folder. Nothing
  * is written unless it runs on all of it.
  */
-export async function migrateCases(workshop: Workshop, files: CasesFile[], script: string): Promise<MigratedData[]> {
+export async function migrateCases(
+  environment: CaseEnvironment,
+  files: CasesFile[],
+  script: string,
+): Promise<MigratedData[]> {
   const caseAgents = new Map(
-    [...new Set(files.flatMap(({ agent }) => agent ?? []))].map((agent) => [agent, workshop.openAgent(agent)]),
+    [...new Set(files.flatMap(({ agent }) => agent ?? []))].map((agent) => [agent, environment.openAgent(agent)]),
   );
   const all = files.flatMap(({ file: casesFile, agent = '', cases }): Pinned[] => {
     const caseAgent = caseAgents.get(agent);

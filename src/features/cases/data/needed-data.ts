@@ -1,4 +1,4 @@
-import { readScriptsWithImports } from '../../../base/files/code-texts';
+import { readScriptsWithImports } from '../../../base/files/script-imports';
 import { own } from '../../../base/json';
 import type { Agent } from '../../../core/agent';
 import { isCode } from '../../../core/log/setup';

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import casesSchema from '../../../../resources/cases.schema.json';
 import { resolveBeside } from '../../../agent-file/definition';
-import { agentStem, hasAgentFileName, isSpotterText, maxFileBytes } from '../../../agent-file/names';
+import { agentStem, hasAgentFileName, hasSpotterKey, maxFileBytes } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
@@ -148,7 +148,7 @@ async function filesBelow(folder: string): Promise<string[]> {
 
 /** A file that names an agent file is ours even without its version line, and must not be passed over in silence. */
 export function isCasesText(text: string): boolean {
-  return isSpotterText(text) || /^agent:.*\.agent\./m.test(text);
+  return hasSpotterKey(text) || /^agent:.*\.agent\./m.test(text);
 }
 
 async function isAnotherTools(file: string): Promise<boolean> {

@@ -16,10 +16,10 @@ import { judgeQueries } from './queries';
 import { judgeAnswer, judgeEnding, judgeSaid } from './texts';
 import type { Verdict } from './verdict';
 
-export async function judgeLive(played: CaseRun, testCase: Case): Promise<Verdict> {
-  const cutShort = played.turns.find(({ ending }) => ending?.failure);
+export async function judgeLive(caseRun: CaseRun, testCase: Case): Promise<Verdict> {
+  const cutShort = caseRun.turns.find(({ ending }) => ending?.failure);
   if (cutShort) return { status: 'failed', error: endingText(cutShort.ending) };
-  const failure = await firstFailure(played, testCase);
+  const failure = await firstFailure(caseRun, testCase);
   return { status: failure ? 'failed' : 'passed', failure };
 }
 
@@ -28,22 +28,22 @@ export async function judgeLive(played: CaseRun, testCase: Case): Promise<Verdic
  * tools did with them is still real, so a refusal, wrong rows or a `broken` tool is a failure, and all else is stale.
  */
 export async function judgeReplay(
-  played: CaseRun,
+  caseRun: CaseRun,
   testCase: Case,
   recording: Recording,
   broken: Failure | undefined,
 ): Promise<Verdict> {
-  const { turns, agent } = played;
+  const { turns, agent } = caseRun;
   const difference = differenceFrom(recording, turns, agent.setup);
   // The calls were meant for another question, so not even what the tools did with them says anything.
   if (!asksTheSame(recording, turns)) return { status: 'stale', difference };
-  const found = await firstFailure(played, testCase);
+  const found = await firstFailure(caseRun, testCase);
   const aboutRows = found?.stage === 'execution' && found.path?.some((key) => key === 'changes' || key === 'database');
   const placed = found && { ...found, key: (aboutRows && firstOtherWrite(recording, turns)?.key) || found.key };
   if (!difference && !broken) return { status: placed ? 'failed' : 'passed', failure: placed };
   const ofTools = placed && ['authorization', 'execution'].includes(placed.stage) ? placed : undefined;
   const [failure] = inStepOrder(
-    [ofTools ?? [], broken ? { ...broken, path: pathOfCall(broken, played, testCase) } : []].flat(),
+    [ofTools ?? [], broken ? { ...broken, path: pathOfCall(broken, caseRun, testCase) } : []].flat(),
     turns,
   );
   return { status: failure ? 'failed' : 'stale', failure, difference };
@@ -72,14 +72,14 @@ function inStepOrder(failures: Failure[], turns: Turn[]): Failure[] {
 }
 
 /** A failed turn affects the later ones, so only the first counts. */
-async function firstFailure(played: CaseRun, testCase: Case): Promise<Failure | undefined> {
+async function firstFailure(caseRun: CaseRun, testCase: Case): Promise<Failure | undefined> {
   const failures: Failure[] = [];
   for (const check of testCase.checks) {
-    const failure = check.turn !== undefined && failures.length > 0 ? undefined : await unmet(played, check, testCase);
+    const failure = check.turn !== undefined && failures.length > 0 ? undefined : await unmet(caseRun, check, testCase);
     if (failure) failures.push(failure);
   }
   const stage = earliest(failures.map((failure) => failure.stage));
-  return inStepOrder(failures, played.turns).find((failure) => failure.stage === stage);
+  return inStepOrder(failures, caseRun.turns).find((failure) => failure.stage === stage);
 }
 
 async function unmet({ turns: all, data }: CaseRun, check: Check, testCase: Case): Promise<Failure | undefined> {

@@ -8,7 +8,7 @@ import type { Verdict } from '../judge/verdict';
 import { findBrokenTool } from '../recording/broken-tools';
 import { recordedCalls, startDigestOf } from '../recording/recording';
 import type { StoredRecording } from '../recording/recording-files';
-import { adjustForStubs } from '../recording/stand-ins';
+import { adjustForStubs } from '../recording/stubbed-tools';
 import type { RunResult } from '../results';
 import type { CaseAgent, StartingState } from './case-agent';
 import { type CaseRun, type ReplySource, runTurns } from './run-turns';
@@ -27,25 +27,25 @@ export async function runAndJudge(
   runSetup: RunSetup,
   signal: AbortSignal,
 ): Promise<RunResult> {
-  const played = await runTurns(caseAgent, start, testCase, runSetup, signal);
-  await requireValidQueries(played.turns, played.data, testCase);
-  const verdict = await verdictOf(played, start, testCase, runSetup);
-  const leftOut = await leftOutProblem(caseAgent.database, testCase.data, played.turns);
-  if (!leftOut || verdict.error) return { ...verdict, played };
-  return verdict.failure ? { ...verdict, advice: leftOut, played } : { status: 'stale', error: leftOut, played };
+  const caseRun = await runTurns(caseAgent, start, testCase, runSetup, signal);
+  await requireValidQueries(caseRun.turns, caseRun.data, testCase);
+  const verdict = await verdictOf(caseRun, start, testCase, runSetup);
+  const leftOut = await leftOutProblem(caseAgent.database, testCase.data, caseRun.turns);
+  if (!leftOut || verdict.error) return { ...verdict, caseRun };
+  return verdict.failure ? { ...verdict, advice: leftOut, caseRun } : { status: 'stale', error: leftOut, caseRun };
 }
 
-async function verdictOf(played: CaseRun, start: StartingState, testCase: Case, runSetup: RunSetup): Promise<Verdict> {
+async function verdictOf(caseRun: CaseRun, start: StartingState, testCase: Case, runSetup: RunSetup): Promise<Verdict> {
   const { recording, isBeingReplaced = false } = runSetup;
-  if (!recording) return adjustForStubs(played.standIns, testCase, await judgeLive(played, testCase));
+  if (!recording) return adjustForStubs(caseRun.stubbedTools, testCase, await judgeLive(caseRun, testCase));
   // Format 1 noted neither its start nor its time, so only a case with data of its own is held to its results.
   const isFormat1 = !recording.passedOn && !recordedCalls(recording).some(({ rows }) => rows);
   const isSameStart = isFormat1
     ? isBeingReplaced && testCase.data !== undefined
     : recording.passedOn === startDigestOf(testCase, start);
-  const broken = findBrokenTool(recording, played.turns, isSameStart);
-  const verdict = await judgeReplay(played, testCase, recording, broken);
-  if (!broken || !verdict.failure) return adjustForStubs(played.standIns, testCase, verdict);
+  const broken = findBrokenTool(recording, caseRun.turns, isSameStart);
+  const verdict = await judgeReplay(caseRun, testCase, recording, broken);
+  if (!broken || !verdict.failure) return adjustForStubs(caseRun.stubbedTools, testCase, verdict);
   const file = relative(dirname(testCase.file), recording.file);
   const advice = t`Mend the tool. If it is right as it is now, delete ${file}, then record the case.`;
   return { ...verdict, hasBrokenTool: true, advice };

@@ -13,7 +13,7 @@ import type { ModelChoice, ModelOutcome } from '../../../core/ports/model';
 import type { Tools } from '../../../core/ports/tools';
 import type { Case, Decision } from '../case';
 import { type Recording, rawReplyOf, recordingOf } from '../recording/recording';
-import { type StubbedTools, stubOutsideTools } from '../recording/stand-ins';
+import { type StubbedTools, stubOutsideTools } from '../recording/stubbed-tools';
 import type { CaseAgent, StartingState } from './case-agent';
 import { RunData } from './run-data';
 
@@ -33,7 +33,7 @@ export interface CaseRun {
   tree: EventTree;
   turns: Turn[];
   data: RunData;
-  standIns: StubbedTools;
+  stubbedTools: StubbedTools;
 }
 
 /** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */
@@ -47,13 +47,13 @@ export async function runTurns(
   // A replay is no model's work, and is labelled as a script wherever the run is shown.
   const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
-  const standIns: StubbedTools = { recorded: new Map(), lacking: new Set() };
+  const stubbedTools: StubbedTools = { recorded: new Map(), lacking: new Set() };
   // One for the whole run, so that each recorded result is used once.
   let tools: Tools | undefined;
-  const { controller, dispose } = caseAgent.opened.openTrial({
+  const { controller, dispose } = caseAgent.opened.openCaseRun({
     // With no database to apply to, not even `apply: auto` can write one.
     agent: { ...agent, database: undefined },
-    tools: (own) => (tools ??= outside === true ? own : stubOutsideTools(own, outside, standIns)),
+    tools: (own) => (tools ??= outside === true ? own : stubOutsideTools(own, outside, stubbedTools)),
     script: recording && (async () => recordedReply(recording, tree)),
   });
   const branch = await controller.add(() => [{ ...startOn(start.data, agent), isTest: true, now: start.now }]);
@@ -76,7 +76,7 @@ export async function runTurns(
     await dispose();
   }
   signal.throwIfAborted();
-  return { agent, tree, turns: turnsOf(tree, branch), data: new RunData(controller.data, tree, signal), standIns };
+  return { agent, tree, turns: turnsOf(tree, branch), data: new RunData(controller.data, tree, signal), stubbedTools };
 }
 
 /** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */

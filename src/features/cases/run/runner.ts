@@ -1,20 +1,20 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { UserError } from '../../../base/errors';
-import { modeForRowsOf } from '../../../base/files/privacy';
+import { modeForRowsOf } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import { BadFile, type Schemas } from '../../../base/problems';
-import { needsAnotherModel } from '../../../conversation/model-options';
+import { needsAnotherModel } from '../../../conversation/models/model-options';
 import { modelLabel, withChoice } from '../../../core/model-names';
 import type { ModelChoice } from '../../../core/ports/model';
 import { repliesFor } from '../../../providers/script/script';
 import { modelCallsIn } from '../../../views/spending';
 import { type Case, caseTime } from '../case';
 import { SchemaDrift } from '../data/schema-drift';
+import type { CaseEnvironment } from '../environment';
 import { requireMatchableNevers } from '../file/check-never';
 import { maskedRecording, startDigestOf } from '../recording/recording';
 import { Recordings, type StoredRecording } from '../recording/recording-files';
 import { type CaseResult, type RunResult, summarizeRuns } from '../results';
-import type { Workshop } from '../workshop';
 import type { CaseAgent, StartingState } from './case-agent';
 import { type RunSetup, runAndJudge } from './run-and-judge';
 import { sampleReplays } from './run-turns';
@@ -39,14 +39,14 @@ export interface RunPlan {
 }
 
 /** The results, in the order of the cases. A case that the signal stopped has none. */
-export async function runCases(workshop: Workshop, cases: Case[], plan: RunPlan): Promise<CaseResult[]> {
-  const recordings = new Recordings(workshop.schemas);
+export async function runCases(environment: CaseEnvironment, cases: Case[], plan: RunPlan): Promise<CaseResult[]> {
+  const recordings = new Recordings(environment.schemas);
   const results = new Map<Case, (CaseResult | undefined)[]>();
   // One agent at a time, since each has workers, and perhaps servers and a model, of its own.
   for (const agent of new Set(cases.map((each) => each.agent))) {
     if (plan.signal.aborted) break;
-    const caseAgent = workshop.openAgent(agent);
-    const runner = new AgentRunner(caseAgent, recordings, workshop.schemas, plan);
+    const caseAgent = environment.openAgent(agent);
+    const runner = new AgentRunner(caseAgent, recordings, environment.schemas, plan);
     const runAll = async (testCase: Case): Promise<void> => {
       const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
       results.set(testCase, await Promise.all(columns));
@@ -192,7 +192,7 @@ class AgentRunner {
       if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
       if (this.broken.has(testCase)) throw this.broken.get(testCase);
       const run = await runAndJudge(this.caseAgent, start, testCase, runSetup, signal);
-      const turns = recording ? [] : (run.played?.turns ?? []);
+      const turns = recording ? [] : (run.caseRun?.turns ?? []);
       result.modelCalls.push(...modelCallsIn(turns));
       const ending = turns.at(-1)?.ending;
       if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
@@ -209,9 +209,9 @@ class AgentRunner {
   /** A failure is recorded too, so that it can be replayed. A run that the model did not finish is not. */
   private async record(testCase: Case, start: StartingState, runs: RunResult[]): Promise<string | undefined> {
     const passed = runs.find(({ status }) => status === 'passed');
-    const { played } = passed ?? runs.find(({ error }) => !error) ?? {};
-    if (!played) return undefined;
-    const { turns, agent } = played;
+    const { caseRun } = passed ?? runs.find(({ error }) => !error) ?? {};
+    if (!caseRun) return undefined;
+    const { turns, agent } = caseRun;
     const samples = await sampleReplays(this.caseAgent, start, testCase, turns, this.plan.signal);
     const recording = {
       ...maskedRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),

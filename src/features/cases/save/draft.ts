@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { UserError } from '../../../base/errors';
-import { modeForRowsOf } from '../../../base/files/privacy';
+import { modeForRowsOf } from '../../../base/files/file-modes';
 import type { Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
@@ -18,16 +18,16 @@ import { isLeftOut, repliesIn, type Turn } from '../../../core/log/turns';
 import type { Case, CaseEntry, Expectations } from '../case';
 import { notesFileFor } from '../data/data-notes';
 import { dataPathOf, type PinnedData, pinData } from '../data/pin';
+import type { CaseEnvironment } from '../environment';
 import { casesFileOf, loadCases } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { hasMask } from '../masks';
 import { maskedRecording, type Recording, recordedCalls, startDigestOf } from '../recording/recording';
 import { RunData } from '../run/run-data';
 import type { CaseInput } from '../run/run-turns';
-import type { Workshop } from '../workshop';
-import { approvalsOf, contextOf, limitObstacles, uncarried } from './carried';
 import { expectationsOf } from './expectations';
 import { expectedPhrases } from './expected-calls';
+import { approvalsOf, contextOf, limitObstacles, unrecordableReasons } from './from-conversation';
 import { checkReplay, timesOf, withoutTimes } from './replay-check';
 import { withoutSecrets } from './secrets';
 
@@ -66,7 +66,7 @@ export function turnsUpTo(tree: EventTree, branch: string, key: string | undefin
 }
 
 export async function draftCase(
-  workshop: Workshop,
+  environment: CaseEnvironment,
   opened: OpenAgent,
   place: { branch: string; key?: string },
   signal: AbortSignal,
@@ -78,19 +78,19 @@ export async function draftCase(
   const setup = fold(path).setup as Setup;
   const sinceStart = whole.filter(({ key }) => numberOf(key) > numberOf(start?.id ?? ''));
   const turns = sinceStart.filter((turn, at) => repliesIn([turn]).length > 0 && !isLeftOut(turn, sinceStart[at + 1]));
-  const reasons = uncarried(turns);
+  const reasons = unrecordableReasons(turns);
   if (sinceStart.length < whole.length) {
     reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
   }
   const file = casesFileOf(opened.file);
-  const takenNames = (await casesIn(file, opened.file, workshop)).map(({ name }) => name);
+  const takenNames = (await casesIn(file, opened.file, environment)).map(({ name }) => name);
   const snapshot = start?.data?.snapshot;
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
   const input = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
-  const caseAgent = workshop.openAgent(opened.file);
+  const caseAgent = environment.openAgent(opened.file);
   try {
     if (snapshot) await caseAgent.database.importSnapshot(snapshot, opened.controller.data);
     const { agent } = await caseAgent.startOn(snapshot && (await caseAgent.database.exportSnapshot(snapshot)));
@@ -176,7 +176,7 @@ function notesOn(
 }
 
 /** The cases that a file has. Refuses a file that a case of this agent cannot be added to. */
-export async function casesIn(file: string, agentFile: string, { schemas }: Workshop): Promise<Case[]> {
+export async function casesIn(file: string, agentFile: string, { schemas }: CaseEnvironment): Promise<Case[]> {
   if (!statSync(file, { throwIfNoEntry: false })?.size) return [];
   const { agent = '', cases, problems } = await loadCases(file, schemas);
   if (problems.length > 0) throw new BadFile(problems);

@@ -1,6 +1,6 @@
 import { own } from '../../../base/json';
-import { without } from '../../../base/multiset';
-import { asWord, type Secrets } from '../../../base/secrets';
+import { multisetDifference } from '../../../base/multiset';
+import { type Secrets, wholeWordPattern } from '../../../base/secrets';
 import type { ExpectedChange, ListedRow, Row, Value } from '../case';
 import { type NewFile, rowFileFor } from '../file/row-files';
 import { anyText, argumentMask, maskTimes } from '../masks';
@@ -62,7 +62,7 @@ function listedRows(list: ChangedRows, masking: MaskingInput, unchecked: Set<str
       varies(versions.map((rows) => rows.map((row) => row[side][column]))),
     );
     const masked = (column: string, value: Value): Value => {
-      const isSecret = secret.includes(column) && value !== '' && !asWord(String(value)).test(masking.known);
+      const isSecret = secret.includes(column) && value !== '' && !wholeWordPattern(String(value)).test(masking.known);
       const holdsSecret = masking.secrets.hide(String(value)) !== String(value);
       if (value === null || !(isSecret || holdsSecret || random.includes(column))) return maskText(value, masking);
       unchecked.add(`${table}.${column}`);
@@ -78,7 +78,7 @@ function listedRows(list: ChangedRows, masking: MaskingInput, unchecked: Set<str
 }
 
 function varies([first = [], ...others]: unknown[][]): boolean {
-  return others.some((values) => without(values, first, (value) => JSON.stringify(value)).length > 0);
+  return others.some((values) => multisetDifference(values, first, (value) => JSON.stringify(value)).length > 0);
 }
 
 function maskText(value: Value, { prose, known, hasOwnTimes }: MaskingInput): Value {

@@ -8,13 +8,13 @@ import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { type Case, questionsOf } from '../case';
+import type { CaseEnvironment } from '../environment';
 import { emptyCasesText, encodedLike, withCase } from '../file/append';
 import { loadCases } from '../file/cases-file';
 import { Recordings } from '../recording/recording-files';
-import { standInNote } from '../recording/stand-ins';
-import { type CaseResult, headlineOf } from '../results';
+import { stubbedToolsNote } from '../recording/stubbed-tools';
+import { type CaseResult, verdictMessage } from '../results';
 import { runCases } from '../run/runner';
-import type { Workshop } from '../workshop';
 import { casesIn, type Draft } from './draft';
 
 const maxNameLength = 200;
@@ -28,9 +28,9 @@ export function nameProblem(name: string, taken: string[]): string | undefined {
 }
 
 /** Writes the data, the recording, and last the case, so that a case never names a file that is missing. */
-export async function saveCase(workshop: Workshop, draft: Draft, typedName: string): Promise<Case> {
+export async function saveCase(environment: CaseEnvironment, draft: Draft, typedName: string): Promise<Case> {
   const { file, agent, data, files, recording, mode } = draft;
-  const others = await casesIn(file, agent, workshop);
+  const others = await casesIn(file, agent, environment);
   const problem = nameProblem(
     typedName,
     others.map(({ name }) => name),
@@ -48,7 +48,7 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
   if (data && !existsSync(data.file)) await writeWhole(data.file, { copyOf: data.copyOf });
   for (const { path, text } of files) await writeWhole(path, text, mode);
   const [recordings, owner] = [
-    new Recordings(workshop.schemas),
+    new Recordings(environment.schemas),
     { ...entry, ask: questionsOf(entry), file, agent, casesInFile: [...others, entry] },
   ];
   // The new case may have the question of a renamed one, and its old name too.
@@ -56,7 +56,7 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
   // A case that was deleted may have left its recording, which is not this one's.
   await (recording ? recordings.save(owner, recording, mode) : recordings.delete(owner));
   await writeWhole(file, bytes, mode);
-  const { cases, problems } = await loadCases(file, workshop.schemas);
+  const { cases, problems } = await loadCases(file, environment.schemas);
   const saved = cases.find(({ name }) => name === entry.name);
   if (!saved) throw new BadFile(problems);
   return saved;
@@ -64,17 +64,17 @@ export async function saveCase(workshop: Workshop, draft: Draft, typedName: stri
 
 /** Replays a case that has just been saved. */
 export async function replaySavedCase(
-  workshop: Workshop,
+  environment: CaseEnvironment,
   saved: Case,
   signal: AbortSignal,
 ): Promise<CaseResult | undefined> {
-  return (await runCases(workshop, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
+  return (await runCases(environment, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
 }
 
-export function trialText(result: CaseResult | undefined): string {
+export function savedCaseMessage(result: CaseResult | undefined): string {
   if (!result || result.lacksRecording) return t`Saved, with no recording. Record the case, or run it live.`;
-  if (result.needsOutside) return t`Saved. ${headlineOf(result)}`;
-  if (result.status !== 'passed') return t`Saved, but it does not pass. ${headlineOf(result)}`;
-  const note = result.played && standInNote(result.played.standIns);
+  if (result.needsOutside) return t`Saved. ${verdictMessage(result)}`;
+  if (result.status !== 'passed') return t`Saved, but it does not pass. ${verdictMessage(result)}`;
+  const note = result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools);
   return note ? t`Saved. It was run once, and it passed (${note}).` : t`Saved. It was run once, and it passed.`;
 }

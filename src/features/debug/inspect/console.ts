@@ -1,7 +1,7 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { messageOf, UserError } from '../../../base/errors';
 import { counted, t } from '../../../base/l10n';
-import { inert } from '../../../base/plain-text';
+import { escapeControls } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
 import type { DataQueries } from '../../../core/ports/engine';
@@ -45,7 +45,8 @@ export function rowsSummary({ rows, more }: Rows): string {
 }
 
 export function tableText(found: Rows): string {
-  const shown = (cell: Cell): string => summarize(inert(cell === null ? 'NULL' : cellText(cell)), maxCellWidth);
+  const shown = (cell: Cell): string =>
+    summarize(escapeControls(cell === null ? 'NULL' : cellText(cell)), maxCellWidth);
   const lines = [found.columns, ...found.rows].map((row) => row.map(shown));
   const widths = found.columns.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
   const rule = widths.map((width) => '-'.repeat(width));

@@ -1,7 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { isObject, type Json, own } from '../../../base/json';
 import { counted, t } from '../../../base/l10n';
-import { inert } from '../../../base/plain-text';
+import { escapeControls } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import { fold } from '../../../core/log/fold';
 import type { Message } from '../../../core/log/messages';
@@ -64,7 +64,7 @@ function missingPathMessage(reached: string, step: string, json: Json): string {
 function messageValue(index: number, message: Message): Value {
   return {
     ...jsonValue(String(index), message as unknown as Json),
-    text: summarize(inert(`${message.role}: ${message.content.map(blockSummary).join(', ')}`), 120),
+    text: summarize(escapeControls(`${message.role}: ${message.content.map(blockSummary).join(', ')}`), 120),
   };
 }
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/errors';
 import { isObject, own } from '../../../base/json';
 import { counted, t } from '../../../base/l10n';
-import { inert } from '../../../base/plain-text';
+import { escapeControls } from '../../../base/plain-text';
 import { numberOf } from '../../../core/log/event-tree';
 import type { Reply } from '../../../core/log/events';
 import { textOf, toolUsesOf } from '../../../core/log/messages';
@@ -53,7 +53,11 @@ function argumentValues({ call, tool }: ToolStep, editor: CallEditor): Value[] {
   const { input, broken } = call;
   if (broken || !isObject(input)) {
     return [
-      { name: '(JSON)', text: inert(broken?.json ?? JSON.stringify(input)), set: (text) => editor.setInput(text) },
+      {
+        name: '(JSON)',
+        text: escapeControls(broken?.json ?? JSON.stringify(input)),
+        set: (text) => editor.setInput(text),
+      },
     ];
   }
   const names = new Set([
@@ -91,7 +95,7 @@ function changesValue(name: string, changes: Changes): Value {
     text: describeChanges(changes),
     children: () =>
       userTables(changes).map((each) => ({
-        name: inert(each.table),
+        name: escapeControls(each.table),
         text: describeChanges({ tables: [each] }),
         table: each.table,
         length: each.rows.length,
@@ -125,7 +129,7 @@ async function tableValues(position: Position, database: DataQueries): Promise<V
   const tableValue = async (table: string): Promise<Value> => {
     const { total } = await database.page(data, table, 0, 1);
     return {
-      name: inert(table),
+      name: escapeControls(table),
       text: counted(total, 'row'),
       table,
       length: total,
@@ -136,7 +140,7 @@ async function tableValues(position: Position, database: DataQueries): Promise<V
   const tables = (await database.tables(data)).filter(({ kind }) => kind !== 'view');
   return Promise.all(
     tables.map(({ name }) =>
-      tableValue(name).catch((error: unknown) => ({ name: inert(name), text: messageOf(error) })),
+      tableValue(name).catch((error: unknown) => ({ name: escapeControls(name), text: messageOf(error) })),
     ),
   );
 }

@@ -1,5 +1,5 @@
 import { isObject, type Json, parseExactJson } from '../../../base/json';
-import { inert } from '../../../base/plain-text';
+import { escapeControls } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import type { Cell, Rows } from '../../../core/log/rows';
 import { cellJson } from '../../../data/cells';
@@ -26,8 +26,8 @@ export function jsonValue(
   json: Json | undefined,
   set?: (path: JsonPath, text: string) => Promise<void>,
 ): Value {
-  const text = inert(JSON.stringify(json) ?? 'undefined');
-  const value: Value = { name: inert(name), text, set: set && ((typed) => set([], typed)) };
+  const text = escapeControls(JSON.stringify(json) ?? 'undefined');
+  const value: Value = { name: escapeControls(name), text, set: set && ((typed) => set([], typed)) };
   const entries = entriesOf(json);
   if (entries.length === 0) return value;
   const child = ([key, item]: [string | number, Json]): Value =>
@@ -46,11 +46,14 @@ function entriesOf(json: Json | undefined): [string | number, Json][] {
 }
 
 export function cellLiteral(cell: Cell): string {
-  return cell === null ? 'NULL' : inert(cellJson(cell));
+  return cell === null ? 'NULL' : escapeControls(cellJson(cell));
 }
 
 export function rowValue(name: string, columns: string[], row: Cell[]): Value {
-  const cells = columns.map((column, index) => ({ name: inert(column), text: cellLiteral(row[index] ?? null) }));
+  const cells = columns.map((column, index) => ({
+    name: escapeControls(column),
+    text: cellLiteral(row[index] ?? null),
+  }));
   return { name, text: summarize(cells.map(({ text }) => text).join(', '), previewLength), children: () => cells };
 }
 

@@ -2,7 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { dirname, relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
-import { importsOf } from '../../../base/files/code-texts';
+import { importsOf } from '../../../base/files/script-imports';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import type { Language } from './files/source-text';

@@ -5,7 +5,7 @@ import { dataAfter } from '../../../conversation/branch-data';
 import type { Controller } from '../../../conversation/controller';
 import { dataOn } from '../../../core/log/data-state';
 import type { ModelChoice } from '../../../core/ports/model';
-import { damageNotice } from '../../../views/wording';
+import { damageNotice } from '../../../views/labels';
 import { requireEmptyFolder, writeNewFolder } from '../new-files';
 import { pythonFiles } from './files/python';
 import { readmeText } from './files/readme';

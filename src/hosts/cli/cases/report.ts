@@ -1,15 +1,15 @@
 import { isAbsolute, relative } from 'node:path';
-import { count, summarize } from '../../../base/text';
+import { countedInEnglish, summarize } from '../../../base/text';
 import { textDiff } from '../../../base/text-diff';
 import { callsIn } from '../../../core/log/turns';
 import type { Mismatch } from '../../../features/cases/case';
-import { standInNote } from '../../../features/cases/recording/stand-ins';
+import { stubbedToolsNote } from '../../../features/cases/recording/stubbed-tools';
 import {
   type CaseResult,
-  headlineOf,
   placeOf,
   rateText,
   spendingIn,
+  verdictMessage,
   wilsonInterval,
 } from '../../../features/cases/results';
 import { spendingText } from '../../../views/spending';
@@ -57,17 +57,17 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
     runs > 0 && (result.isReplay ? `replayed: ${model}` : model),
     runs > 1 && rateText(result),
     result.recorded && 'recorded',
-    result.played && standInNote(result.played.standIns),
+    result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools),
   ].filter(Boolean);
   print(`  ${mark} ${summarize(testCase.name, 200)}${facts.length > 0 ? `  [${facts.join('; ')}]` : ''}`, tone);
   if (status === 'passed') return;
-  print(indent(result.problems ? 'It was not run, because of the error below.' : headlineOf(result), margin));
+  print(indent(result.problems ? 'It was not run, because of the error below.' : verdictMessage(result), margin));
   const spread = [
     ...Object.entries(stages).map(([stage, n]) => `${n} at ${stage}`),
     ...(errors ? [`${errors} unfinished`] : []),
   ];
   if (runs > 1 && spread.length > 0) print(`${margin}Failed runs: ${spread.join(', ')}.`);
-  const calls = callsIn(result.played?.turns ?? []);
+  const calls = callsIn(result.caseRun?.turns ?? []);
   const at = calls.findIndex(({ key }) => key === result.failure?.key);
   if (calls[at]) print(`${margin}It first shows at call ${at + 1}, ${summarize(calls[at].call.name, 100)}.`);
   printDetails(result);
@@ -111,10 +111,10 @@ export function printSummary(results: CaseResult[], isKept: boolean): void {
     return amount > 0 ? `${amount} ${status}` : [];
   });
   const noun = results.some(({ column }) => column > 0) ? 'result' : 'case';
-  print(`\n${count(results.length, noun)}${amounts.length > 0 ? `: ${amounts.join(', ')}` : ''}.`);
+  print(`\n${countedInEnglish(results.length, noun)}${amounts.length > 0 ? `: ${amounts.join(', ')}` : ''}.`);
   const spending = spendingText(spendingIn(results));
   if (spending) print(`Tokens: ${spending}`, 'plain');
-  if (!isKept && results.some(({ status, played }) => played && status !== 'passed')) {
+  if (!isKept && results.some(({ status, caseRun }) => caseRun && status !== 'passed')) {
     print('To look at a run step by step, add --keep.', 'plain');
   }
 }
@@ -139,15 +139,15 @@ export function resultsJson(
       line: placeOf(result).line,
       model: result.model,
       replayed: result.isReplay,
-      stoodIn: [...(result.played?.standIns.recorded.keys() ?? [])],
+      stoodIn: [...(result.caseRun?.stubbedTools.recorded.keys() ?? [])],
       interval: runs > 0 && !result.isReplay ? wilsonInterval(passes, runs) : null,
       stages: result.stages,
       errors: result.errors,
-      message: status === 'passed' ? null : headlineOf(result),
+      message: status === 'passed' ? null : verdictMessage(result),
       expected: failure?.expected ?? null,
       actual: failure?.actual ?? null,
       difference: difference ? textDiff(difference.expected.trimEnd(), difference.actual.trimEnd()) : null,
-      warnings: [(result.played && standInNote(result.played.standIns)) ?? []].flat(),
+      warnings: [(result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools)) ?? []].flat(),
       branch: kept.get(result) ?? null,
       ...spent([result]),
     };

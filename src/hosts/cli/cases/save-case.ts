@@ -1,12 +1,12 @@
 import { UserError } from '../../../base/errors';
-import { count, formatBytes } from '../../../base/text';
-import { openWorkshop } from '../../../compose';
+import { countedInEnglish, formatBytes } from '../../../base/text';
+import { openCaseEnvironment } from '../../../compose';
 import type { OpenAgent } from '../../../conversation/open-agent';
+import type { CaseEnvironment } from '../../../features/cases/environment';
 import { caseYaml } from '../../../features/cases/file/append';
 import { type Draft, draftCase } from '../../../features/cases/save/draft';
-import { nameProblem, replaySavedCase, saveCase, trialText } from '../../../features/cases/save/save';
+import { nameProblem, replaySavedCase, saveCase, savedCaseMessage } from '../../../features/cases/save/save';
 import { secretWarning } from '../../../features/cases/save/secrets';
-import type { Workshop } from '../../../features/cases/workshop';
 import { agentCommand, host, jsonFlag, withAgent } from '../program';
 import { askLine, canAsk, print, printJson, report } from '../terminal';
 import { displayPath, printDetails, resultsJson } from './report';
@@ -29,15 +29,15 @@ export function addSaveCaseCommand(): void {
     .option(...jsonFlag)
     .action((path: string, branch: string, flags: SaveFlags) =>
       withAgent(path, (agent) => {
-        const workshop = openWorkshop(host);
-        return save(workshop, agent, branch, flags).finally(() => workshop.dispose());
+        const environment = openCaseEnvironment(host);
+        return save(environment, agent, branch, flags).finally(() => environment.dispose());
       }),
     );
 }
 
-async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags: SaveFlags): Promise<number> {
+async function save(environment: CaseEnvironment, agent: OpenAgent, branch: string, flags: SaveFlags): Promise<number> {
   const { signal } = new AbortController();
-  const draft = await draftCase(workshop, agent, { branch, key: flags.turn }, signal);
+  const draft = await draftCase(environment, agent, { branch, key: flags.turn }, signal);
   const { name = draft.entry.name } = flags;
   const problem = nameProblem(name, draft.takenNames);
   if (problem) throw new UserError(problem);
@@ -58,12 +58,12 @@ async function save(workshop: Workshop, agent: OpenAgent, branch: string, flags:
     else print('Nothing was saved.');
     return flags.dryRun ? 0 : 1;
   }
-  const saved = await saveCase(workshop, draft, name);
-  const result = draft.recording ? await replaySavedCase(workshop, saved, signal) : undefined;
+  const saved = await saveCase(environment, draft, name);
+  const result = draft.recording ? await replaySavedCase(environment, saved, signal) : undefined;
   if (flags.json)
     printJson({ ...shown, saved: true, result: result ? resultsJson([result], new Map()).cases[0] : null });
   else {
-    print(trialText(result), result?.status === 'passed' ? 'good' : 'warning');
+    print(savedCaseMessage(result), result?.status === 'passed' ? 'good' : 'warning');
     if (result) printDetails(result);
   }
   return result && result.status !== 'passed' && !result.needsOutside ? 1 : 0;
@@ -79,7 +79,8 @@ function show(draft: Draft, say: typeof print): void {
     say(
       `${data.isShared ? 'It is already in' : 'It goes to'} ${displayPath(data.file)}. Whoever gets that file can read every row.`,
     );
-    for (const { name, rows } of data.tables) say(`  ${name}: ${rows === null ? 'not counted' : count(rows, 'row')}`);
+    for (const { name, rows } of data.tables)
+      say(`  ${name}: ${rows === null ? 'not counted' : countedInEnglish(rows, 'row')}`);
   }
   for (const note of notes) say(note, 'plain');
   if (uncarried.length > 0) say(['No recording can be saved.', ...uncarried].join('\n  '), 'warning');

@@ -4,7 +4,7 @@ import { typedCall } from '../../../conversation/typed-call';
 import { awaitsApproval, type CallRecord, succeeded } from '../../../core/log/calls';
 import { denied } from '../../../core/loop/dispatch';
 import { changesView } from '../../../data/display/row-changes';
-import { cutText } from '../../../views/wording';
+import { cutText } from '../../../views/labels';
 import { askApproval } from '../approval';
 import { type Flags, runOptionsOf } from '../options';
 import { print, printJson, report, stoppable } from '../terminal';

@@ -3,12 +3,12 @@ import { maxFileBytes } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { readTextFile } from '../../../base/files/text-file';
 import { formatProblem, type Problem, problemsOf } from '../../../base/problems';
-import { count } from '../../../base/text';
+import { countedInEnglish } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import type { Agent } from '../../../core/agent';
 import { isRewound, type Tool } from '../../../core/log/setup';
 import { modelLabel } from '../../../core/model-names';
-import { mayWrite, toolNature } from '../../../views/tool-facts';
+import { mayWrite, toolKindLabel } from '../../../views/tool-facts';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 
@@ -31,11 +31,11 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
     report(`To silence advice, write "ignoreAdvice: [${advice[0].rule}]" in a tool or in the agent.`, 'plain');
   if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed), advice });
   else if (isGood) {
-    print(`${agent.name} is ready: ${count(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
+    print(`${agent.name} is ready: ${countedInEnglish(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
     const width = Math.max(0, ...tools.map(({ name }) => name.length));
     for (const tool of tools) {
       print(
-        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolNature(tool)}${tool.enabled ? '' : ', disabled'}`,
+        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolKindLabel(tool)}${tool.enabled ? '' : ', disabled'}`,
       );
     }
   }

@@ -1,5 +1,5 @@
 import { UserError } from '../../../base/errors';
-import { count } from '../../../base/text';
+import { countedInEnglish } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { textOfSource } from '../../../features/import/history-source';
 import { importHistory } from '../../../features/import/import-history';
@@ -23,7 +23,7 @@ async function importFile({ controller }: OpenAgent, file: string, flags: Flags)
     file === '-' ? readHistory(await pipedHistory(), '<stdin>') : readHistory(await textOfSource({ path: file }), file);
   const { branch, notes } = await importHistory(controller, history);
   if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
-  else print(`Imported ${count(history.messages, 'message')} as branch ${branch}.`);
+  else print(`Imported ${countedInEnglish(history.messages, 'message')} as branch ${branch}.`);
   for (const note of notes) report(note, 'warning');
   if (!flags.json) report('"spotter show" lists its steps, and "spotter rerun" takes one again.', 'plain');
   return 0;

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
-import { count, summarize } from '../../../base/text';
+import { countedInEnglish, summarize } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
 import type { ToolServer } from '../../../features/mcp/server';
 import { ClientSession } from '../../../features/mcp/session';
 import { listedTools, ToolList } from '../../../features/mcp/tool-list';
-import { outcomeState } from '../../../views/wording';
+import { outcomeState } from '../../../views/labels';
 import { type Flags, runOptionsOf } from '../options';
 import { host, toolCommand, withAgent } from '../program';
 import { report, stoppable } from '../terminal';
@@ -48,7 +48,7 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
     warn,
   });
   report(
-    `Serving ${count(listedTools(agent).length, 'tool')} of ${agent.name} over standard input and output.`,
+    `Serving ${countedInEnglish(listedTools(agent).length, 'tool')} of ${agent.name} over standard input and output.`,
     'plain',
   );
   await stoppable(

@@ -1,8 +1,8 @@
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { modelLabel } from '../../../core/model-names';
 import { checkedTimes, defaultTimes, maxTimes, planResample } from '../../../features/resample/plan';
-import { findingsOf, resampleReport } from '../../../features/resample/report';
-import { sample, type Tallies } from '../../../features/resample/sampling';
+import { resampleReport, resampleResult } from '../../../features/resample/report';
+import { type SamplesByRequest, sample } from '../../../features/resample/sampling';
 import { type ResampleView, resampleView } from '../../../features/resample/view';
 import { printDiffs } from '../diff-lines';
 import { prepareModel } from '../model-setup';
@@ -26,10 +26,10 @@ async function resample(agent: OpenAgent, step: string, flags: Flags & { times: 
   const times = checkedTimes(flags.times);
   const { model: chosen } = await runOptionsOf(agent.controller, flags);
   const plan = await planResample(agent.controller, step, chosen);
-  for (const model of new Map(plan.arms.map(({ request }) => [modelLabel(request.model), request.model])).values()) {
+  for (const model of new Map(plan.sides.map(({ request }) => [modelLabel(request.model), request.model])).values()) {
     await prepareModel(agent, model, flags.download ?? false);
   }
-  const tallies: Tallies = new Map();
+  const tallies: SamplesByRequest = new Map();
   const abort = new AbortController();
   await stoppable(
     () => abort.abort(),
@@ -37,10 +37,10 @@ async function resample(agent: OpenAgent, step: string, flags: Flags & { times: 
   );
   const { aborted } = abort.signal;
   if (aborted) report('\nStopped. What had arrived is counted.', 'warning');
-  const findings = findingsOf(plan, tallies);
+  const findings = resampleResult(plan, tallies);
   if (flags.json) printJson(resampleReport(plan, findings, aborted));
-  else printFindings(resampleView(plan, findings));
-  return findings.arms.every(({ replies }) => replies.length === times) ? 0 : 1;
+  else printResult(resampleView(plan, findings));
+  return findings.sides.every(({ replies }) => replies.length === times) ? 0 : 1;
 }
 
 function onProgress(done: number, total: number): void {
@@ -48,13 +48,13 @@ function onProgress(done: number, total: number): void {
   else if (done % 10 === 0 || done === total) report(`Asked ${done} of ${total}`);
 }
 
-function printFindings({ question, moment, arms, changes, unchanged, rows, verdict, cautions }: ResampleView): void {
+function printResult({ question, moment, sides, changes, unchanged, rows, verdict, cautions }: ResampleView): void {
   print(`> ${question}`, 'held');
   print(`${moment}\n`, 'plain');
   print(unchanged ?? 'What the model reads differently (- as recorded, + today)');
   printDiffs(changes);
   const columns = (cells: string[]): string => cells.map((cell) => cell.padEnd(columnWidth)).join('');
-  if (rows.length > 0) print(`\n${columns(arms.map(({ title }) => title))}Choice`, 'held');
+  if (rows.length > 0) print(`\n${columns(sides.map(({ title }) => title))}Choice`, 'held');
   for (const { label, isVariant, badges, shares } of rows) {
     const cells = shares.map(({ text, range }) => (isVariant || !text ? `  ${text}` : `${text} (${range})`));
     const notes = badges.map((badge) => `  [${badge}]`).join('');
@@ -63,7 +63,7 @@ function printFindings({ question, moment, arms, changes, unchanged, rows, verdi
   print('');
   if (verdict) print(verdict);
   for (const caution of cautions) print(caution, 'warning');
-  for (const { title, model, facts, errors } of arms) {
+  for (const { title, model, facts, errors } of sides) {
     print(`${title}: ${model} · ${facts}`, 'plain');
     for (const error of errors) print(`  ${error}`, 'error');
   }

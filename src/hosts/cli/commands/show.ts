@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { count, localTime, summarize } from '../../../base/text';
+import { countedInEnglish, localTime, summarize } from '../../../base/text';
 import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
@@ -7,11 +7,11 @@ import { turnsOf } from '../../../core/log/fold';
 import { textOf } from '../../../core/log/messages';
 import type { ModelStep } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
-import { originOf } from '../../../views/branch-origin';
+import { branchOriginText } from '../../../views/branch-origin';
 import { discardText } from '../../../views/endings';
+import { callState, noteWording, replyFacts } from '../../../views/labels';
 import { type Provenance, provenanceOf } from '../../../views/provenance/provenance';
 import { reportOf } from '../../../views/report';
-import { callState, noteWording, replyFacts } from '../../../views/wording';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
@@ -64,7 +64,7 @@ async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): 
       branch,
       title: tree.title,
       at: tree.head(branch)?.at ?? '',
-      origin: tree.branches.length > 1 ? originOf(tree, branch) : undefined,
+      origin: tree.branches.length > 1 ? branchOriginText(tree, branch) : undefined,
     })),
   );
   if (flags.json) printJson({ branches: branches.map(({ origin: _origin, ...listed }) => listed) });
@@ -75,7 +75,7 @@ async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): 
   }
   for (const { agentFile, folder, conversations } of await leftBehind()) {
     const [from, to] = [folder, join(dirname(folder), basename(file))].map((path) => relative('.', path));
-    const gone = `${basename(agentFile)} is gone, and left ${count(conversations, 'conversation')} in ${from}.`;
+    const gone = `${basename(agentFile)} is gone, and left ${countedInEnglish(conversations, 'conversation')} in ${from}.`;
     report(`${gone} If it was renamed to this file, move that folder's files to ${to}.`, 'warning');
   }
   return 0;

@@ -3,16 +3,16 @@ import { InvalidArgumentError } from 'commander';
 import { UserError } from '../../../base/errors';
 import { writeWhole } from '../../../base/files/write-whole';
 import { BadFile, formatProblem } from '../../../base/problems';
-import { count } from '../../../base/text';
-import { openAgent, openWorkshop } from '../../../compose';
+import { countedInEnglish } from '../../../base/text';
+import { openAgent, openCaseEnvironment } from '../../../compose';
 import { withChoice } from '../../../core/model-names';
 import type { Case } from '../../../features/cases/case';
 import { migrateCases } from '../../../features/cases/data/migrate';
+import type { CaseEnvironment } from '../../../features/cases/environment';
 import { type CasesFile, findCasesFiles, loadCases } from '../../../features/cases/file/cases-file';
 import { junitOf } from '../../../features/cases/junit';
 import type { CaseResult } from '../../../features/cases/results';
 import { defaultConcurrency, maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/runner';
-import type { Workshop } from '../../../features/cases/workshop';
 import { requireJunitTarget } from '../cases/junit-file';
 import { displayPath, printResult, printSummary, quoted, resultsJson } from '../cases/report';
 import { addSaveCaseCommand } from '../cases/save-case';
@@ -74,8 +74,8 @@ export function addTestCommand(): void {
     .option('--download', 'download a missing local model without asking')
     .option(...jsonFlag)
     .action(async (path: string, flags: TestFlags) => {
-      const workshop = openWorkshop(host);
-      process.exitCode = await test(workshop, path, flags).finally(() => workshop.dispose());
+      const environment = openCaseEnvironment(host);
+      process.exitCode = await test(environment, path, flags).finally(() => environment.dispose());
     });
   addSaveCaseCommand();
 }
@@ -94,9 +94,12 @@ function planOf({ live, record, model = [] }: TestFlags): Pick<RunPlan, 'mode' |
   };
 }
 
-async function filesAt(path: string, workshop: Workshop): Promise<{ chosen: CasesFile[]; left: CasesFile[] }> {
+async function filesAt(
+  path: string,
+  environment: CaseEnvironment,
+): Promise<{ chosen: CasesFile[]; left: CasesFile[] }> {
   const { files, isFolder } = await findCasesFiles(resolve(path));
-  const loaded = await Promise.all(files.map((file) => loadCases(file, workshop.schemas)));
+  const loaded = await Promise.all(files.map((file) => loadCases(file, environment.schemas)));
   const left = loaded.filter(({ manual, problems }) => manual && isFolder && problems.length === 0);
   return { chosen: loaded.filter((file) => !left.includes(file)), left };
 }
@@ -109,11 +112,11 @@ function namedAmong(cases: Case[], flags: TestFlags): Case[] {
   return cases.filter((each) => flags.case?.some((part) => hasPart(each, part)) ?? true);
 }
 
-async function test(workshop: Workshop, path: string, flags: TestFlags): Promise<number> {
+async function test(environment: CaseEnvironment, path: string, flags: TestFlags): Promise<number> {
   const { columns, ...plan } = planOf(flags);
   if (flags.junit) await requireJunitTarget(flags.junit);
-  if (flags.migrate) await migrate(workshop, path, flags.migrate, flags);
-  const { chosen, left } = await filesAt(path, workshop);
+  if (flags.migrate) await migrate(environment, path, flags.migrate, flags);
+  const { chosen, left } = await filesAt(path, environment);
   const unread = chosen.flatMap(({ problems }) => problems);
   const hints = left.map(({ file }) => `Left out, as it is marked manual: spotter test ${quoted(displayPath(file))}`);
   const named = namedAmong(
@@ -135,7 +138,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   const results = await stoppable(
     () => abort.abort(),
     () =>
-      runCases(workshop, cases, {
+      runCases(environment, cases, {
         ...plan,
         repeat: flags.repeat,
         runsOutside: flags.runOutside,
@@ -147,7 +150,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
       }),
   ).finally(progress.end);
   const kept = new Map<CaseResult, string>();
-  for (const result of flags.keep ? results : []) await keep(workshop, result, kept);
+  for (const result of flags.keep ? results : []) await keep(environment, result, kept);
 
   const found = [...unread, ...results.flatMap(({ problems = [] }) => problems)];
   const lines = [...new Set(found.map((problem) => formatProblem({ ...problem, file: displayPath(problem.file) })))];
@@ -165,7 +168,7 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
   if (results.some(({ isReplay, runs }) => isReplay && runs > 1)) {
     report('A replay gives the same replies every time. For a pass rate of the model, add --live.', 'warning');
   }
-  if (stopped > 0) report(`Stopped, with ${count(stopped, 'case')} unfinished.`, 'warning');
+  if (stopped > 0) report(`Stopped, with ${countedInEnglish(stopped, 'case')} unfinished.`, 'warning');
   if (flags.junit)
     await writeWhole(
       resolve(flags.junit),
@@ -176,20 +179,20 @@ async function test(workshop: Workshop, path: string, flags: TestFlags): Promise
 }
 
 /** A manual file's data needs it as much as the others'. */
-async function migrate(workshop: Workshop, path: string, script: string, flags: TestFlags): Promise<void> {
-  const files = Object.values(await filesAt(path, workshop)).flat();
+async function migrate(environment: CaseEnvironment, path: string, script: string, flags: TestFlags): Promise<void> {
+  const files = Object.values(await filesAt(path, environment)).flat();
   const problems = files.flatMap((file) => file.problems);
   if (problems.length > 0) throw new BadFile(problems);
   const named = files.map((file) => ({ ...file, cases: namedAmong(file.cases, flags) }));
-  const moves = await migrateCases(workshop, named, resolve(script));
+  const moves = await migrateCases(environment, named, resolve(script));
   for (const { from, to } of moves) report(`Migrated ${displayPath(from)} to ${displayPath(to)}.`);
   if (moves.length === 0) report(`The cases' data has had ${script} already.`);
 }
 
-async function keep(workshop: Workshop, result: CaseResult, kept: Map<CaseResult, string>): Promise<void> {
-  if (result.status === 'passed' || !result.played) return;
+async function keep(environment: CaseEnvironment, result: CaseResult, kept: Map<CaseResult, string>): Promise<void> {
+  if (result.status === 'passed' || !result.caseRun) return;
   const agent = openAgent(result.case.agent, host);
-  kept.set(result, (await workshop.keep(result.played, result.case.name, agent).finally(agent.dispose)).branch);
+  kept.set(result, (await environment.keep(result.caseRun, result.case.name, agent).finally(agent.dispose)).branch);
 }
 
 /** One line that a terminal keeps rewriting. A log gets a line for each tenth, and only of runs that ask a model. */
@@ -200,7 +203,7 @@ function progressOf(total: number, isSlow: boolean): { step(): void; end(): void
   return {
     step() {
       const before = tenth();
-      const text = `${++done} of ${count(total, 'run')} done`;
+      const text = `${++done} of ${countedInEnglish(total, 'run')} done`;
       if (isTTY) process.stderr.write(`${text}\r`);
       else if (isSlow && tenth() > before) report(text);
     },

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { type Completion, complete, type Knowledge } from '../../../agent-file/editing/completion';
+import { type Completion, complete, type DatabaseFacts } from '../../../agent-file/editing/completion';
 import { hover } from '../../../agent-file/editing/hover';
 import { agentFileGlob } from '../../../agent-file/names';
 import type { TableInfo } from '../../../core/ports/table-info';
@@ -50,7 +50,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     waiting.add(document);
     checkWaiting();
   };
-  const knowledge = ({ uri }: vscode.TextDocument): Knowledge => ({
+  const knowledge = ({ uri }: vscode.TextDocument): DatabaseFacts => ({
     tables: knownTables.get(uri.fsPath) ?? [],
     inspect: (source, statements) => agents.open(uri.fsPath).controller.data.inspect(source, statements),
   });

@@ -6,7 +6,7 @@ import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong, fileProblem } from '../../../base/problems';
 import type { RunOptions } from '../../../conversation/commands';
 import type { Controller } from '../../../conversation/controller';
-import type { ModelOption } from '../../../conversation/model-options';
+import type { ModelOption } from '../../../conversation/models/model-options';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import type { CheckedAgent } from '../../../core/agent';
 import { conversationOf } from '../../../core/log/event-tree';

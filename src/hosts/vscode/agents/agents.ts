@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { agentFileGlob, hasAgentFileName, isSpotterText, maxFileBytes } from '../../../agent-file/names';
+import { agentFileGlob, hasAgentFileName, hasSpotterKey, maxFileBytes } from '../../../agent-file/names';
 import { readTextFile } from '../../../base/files/text-file';
 import { type Host, openAgent } from '../../../compose';
 import type { Change } from '../../../conversation/commands';
@@ -10,7 +10,7 @@ import { AgentHandle } from './agent-handle';
 const goneAfterMs = 1000;
 
 export function isAgentDocument(document: vscode.TextDocument): boolean {
-  return document.uri.scheme === 'file' && hasAgentFileName(document.uri.path) && isSpotterText(document.getText());
+  return document.uri.scheme === 'file' && hasAgentFileName(document.uri.path) && hasSpotterKey(document.getText());
 }
 
 /** The workspace's agent files, kept in step with the disk. */
@@ -127,7 +127,7 @@ export class Agents {
     const known = this.find(file);
     if (known) return this.invalidate(known);
     if (/[\\/]node_modules[\\/]/.test(file)) return;
-    if (isSpotterText(await readTextFile(file, 'agent file', maxFileBytes).catch(() => ''))) this.open(file);
+    if (hasSpotterKey(await readTextFile(file, 'agent file', maxFileBytes).catch(() => ''))) this.open(file);
   }
 
   private async remove(file: string): Promise<void> {

@@ -14,7 +14,7 @@ import type { Changes } from '../../../core/log/rows';
 import type { Refusal } from '../../../core/ports/engine';
 import type { Conversation } from '../../../core/ports/store';
 import { changesView } from '../../../data/display/row-changes';
-import { originOf } from '../../../views/branch-origin';
+import { branchOriginText } from '../../../views/branch-origin';
 import { redoneViews } from '../../../views/data/redone';
 import type { ApplyRequest, ApplyView } from '../../webview/apply/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -101,7 +101,7 @@ export class ApplyPage implements Page {
     return {
       file,
       shown: { branch, steps },
-      branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${originOf(tree, branch)})`,
+      branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${branchOriginText(tree, branch)})`,
       caution: obstacle || (isOtherBranchApplied ? anotherBranchAppliedNotice : undefined),
       canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
       isOtherBranchApplied,

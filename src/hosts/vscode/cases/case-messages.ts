@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
 import type { Problem } from '../../../base/problems';
-import { type CaseResult, headlineOf, placeOf, rateText } from '../../../features/cases/results';
+import { type CaseResult, placeOf, rateText, verdictMessage } from '../../../features/cases/results';
 import { rangeOf } from '../agent-file/agent-document';
 
 function locationOf(problem: Problem): vscode.Location {
@@ -25,7 +25,7 @@ export function messagesOf(result: CaseResult, run: string | undefined): vscode.
   if (problems) return problems.map(problemMessage);
   const rate = runs > 1 ? ` ${t`Passed: ${rateText(result)}.`}` : '';
   const main = failure ?? difference;
-  const headline = result.lacksRecording ? noRecording() : headlineOf(result) + rate;
+  const headline = result.lacksRecording ? noRecording() : verdictMessage(result) + rate;
   const message = main
     ? vscode.TestMessage.diff(headline, main.expected, main.actual)
     : new vscode.TestMessage(headline);

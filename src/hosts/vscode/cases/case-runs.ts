@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { inert } from '../../../base/plain-text';
+import { escapeControls } from '../../../base/plain-text';
 import { formatProblem } from '../../../base/problems';
 import type { Case } from '../../../features/cases/case';
-import { standInNote } from '../../../features/cases/recording/stand-ins';
-import { type CaseResult, headlineOf, rateText, spendingIn } from '../../../features/cases/results';
+import type { CaseEnvironment, KeptRun } from '../../../features/cases/environment';
+import { stubbedToolsNote } from '../../../features/cases/recording/stubbed-tools';
+import { type CaseResult, rateText, spendingIn, verdictMessage } from '../../../features/cases/results';
 import { maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/runner';
-import type { Kept, Workshop } from '../../../features/cases/workshop';
 import { spendingText } from '../../../views/spending';
 import { saveEdits } from '../agent-file/agent-document';
 import type { ChatPanel } from '../chat/chat-panel';
@@ -28,14 +28,14 @@ export type RunTarget = { message: vscode.TestMessage } | vscode.TestItem | unde
 /** The Testing view's profiles, on the runner that the command line uses. */
 export class CaseRuns implements vscode.Disposable {
   /** The last run of each case that did not pass, until the user asks to open it. */
-  private readonly last = new Map<vscode.TestItem, { id: string; result: CaseResult; kept?: Kept }>();
+  private readonly last = new Map<vscode.TestItem, { id: string; result: CaseResult; kept?: KeptRun }>();
   private readonly replayProfile: vscode.TestRunProfile;
   private readonly closing = new AbortController();
 
   constructor(
     private readonly services: Services,
     private readonly chat: ChatPanel,
-    private readonly workshop: Workshop,
+    private readonly environment: CaseEnvironment,
     private readonly tree: CaseTree,
   ) {
     const { Run, Debug } = vscode.TestRunProfileKind;
@@ -87,7 +87,7 @@ export class CaseRuns implements vscode.Disposable {
         const item = unfinished.get(testCase);
         if (item) use(item);
       };
-      const results = await runCases(this.workshop, cases, {
+      const results = await runCases(this.environment, cases, {
         mode,
         runsOutside,
         models: ({ agent }) => [mode === 'replay' ? agents.open(agent).choice : agents.open(agent).runOptions().model],
@@ -144,16 +144,16 @@ export class CaseRuns implements vscode.Disposable {
   }
 
   private report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
-    const { status, played, failure, difference, model, isReplay, runs, recorded, ms } = result;
+    const { status, caseRun, failure, difference, model, isReplay, runs, recorded, ms } = result;
     const facts = [
       isReplay ? t`replayed: ${model}` : model,
       runs > 1 && rateText(result),
       recorded && t`recorded`,
-      played && standInNote(played.standIns),
+      caseRun && stubbedToolsNote(caseRun.stubbedTools),
     ];
     const about = facts.filter(Boolean).join('; ');
     run.appendOutput(
-      outputLines(`${result.case.name}${about && ` [${about}]`}\n${headlineOf(result)}`),
+      outputLines(`${result.case.name}${about && ` [${about}]`}\n${verdictMessage(result)}`),
       undefined,
       item,
     );
@@ -162,27 +162,27 @@ export class CaseRuns implements vscode.Disposable {
       run.passed(item, ms);
       return;
     }
-    const id = played && `spotter.run ${randomUUID()}`;
+    const id = caseRun && `spotter.run ${randomUUID()}`;
     if (id) this.last.set(item, { id, result });
     run[failure || difference ? 'failed' : 'errored'](item, messagesOf(result, id), ms);
   }
 
   /** Replays the cases, and opens the debugger at the step where the first failing one goes wrong. */
   private async debug(request: vscode.TestRunRequest): Promise<void> {
-    const results = (await this.run(request, 'replay')).filter(({ played }) => played);
+    const results = (await this.run(request, 'replay')).filter(({ caseRun }) => caseRun);
     const result = results.find(({ status }) => status !== 'passed') ?? results[0];
     if (!result) return;
     await this.show(result, true).catch(showError);
   }
 
-  private async show(result: CaseResult, isDebugged: boolean, earlier?: Kept): Promise<Kept | undefined> {
-    const { played, failure, difference, case: testCase } = result;
-    if (!played) return undefined;
+  private async show(result: CaseResult, isDebugged: boolean, earlier?: KeptRun): Promise<KeptRun | undefined> {
+    const { caseRun, failure, difference, case: testCase } = result;
+    if (!caseRun) return undefined;
     const { agents, focus } = this.services;
     const agent = agents.open(testCase.agent);
     const isStillThere = earlier && (await agent.controller.open(earlier.branch).catch(() => undefined));
-    const place = failure?.key ?? difference?.key ?? played.turns[0]?.key;
-    const kept = isStillThere ? earlier : await this.workshop.keep(played, testCase.name, agent.opened, place);
+    const place = failure?.key ?? difference?.key ?? caseRun.turns[0]?.key;
+    const kept = isStillThere ? earlier : await this.environment.keep(caseRun, testCase.name, agent.opened, place);
     agents.redraw();
     focus.move(agent, kept, isDebugged ? 'debugger' : 'command');
     if (isDebugged) {
@@ -192,7 +192,7 @@ export class CaseRuns implements vscode.Disposable {
         branch: kept.branch,
         step: kept.key,
       });
-      vscode.debug.activeDebugConsole.appendLine(inert(headlineOf(result)));
+      vscode.debug.activeDebugConsole.appendLine(escapeControls(verdictMessage(result)));
     } else {
       await showSidebar();
       this.chat.show({ takeFocus: true });

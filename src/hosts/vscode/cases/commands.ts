@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import { openWorkshop } from '../../../compose';
+import { openCaseEnvironment } from '../../../compose';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
@@ -13,17 +13,17 @@ import { SavePage, type SaveSubject, turnAt } from './save-page';
 
 export function registerCases(services: Services, chat: ChatPanel): Commands {
   const { actions, agents, context, focus } = services;
-  const workshop = openWorkshop(agents.host);
-  const tree = new CaseTree(workshop.schemas, context.subscriptions);
-  const runs = new CaseRuns(services, chat, workshop, tree);
+  const environment = openCaseEnvironment(agents.host);
+  const tree = new CaseTree(environment.schemas, context.subscriptions);
+  const runs = new CaseRuns(services, chat, environment, tree);
   const pages = new Pages<SaveSubject, SavePage>(services, {
     name: 'saveCase',
     keyOf: ({ branch, turn }) => `${branch} ${turn}`,
     titleOf: async (agent, { branch, turn }) =>
       t`Save as test: ${summarize((await turnAt(agent, branch, turn)).event.text, 24)}`,
-    create: (tab) => new SavePage(tab, { workshop, tree, runs }),
+    create: (tab) => new SavePage(tab, { environment, tree, runs }),
   });
-  context.subscriptions.push(runs, workshop);
+  context.subscriptions.push(runs, environment);
   return {
     /** From a turn's node, with a turn's key, or for the selected turn, which is the last when none is. */
     async saveAsTest(target: Target | string) {

@@ -6,12 +6,12 @@ import { formatBytes } from '../../../base/text';
 import { textDiff } from '../../../base/text-diff';
 import type { Turn } from '../../../core/log/turns';
 import type { Case } from '../../../features/cases/case';
+import type { CaseEnvironment } from '../../../features/cases/environment';
 import { caseYaml } from '../../../features/cases/file/append';
 import { casesFileOf } from '../../../features/cases/file/cases-file';
 import { casesIn, type Draft, draftCase, turnsUpTo } from '../../../features/cases/save/draft';
-import { nameProblem, saveCase, trialText } from '../../../features/cases/save/save';
+import { nameProblem, saveCase, savedCaseMessage } from '../../../features/cases/save/save';
 import { secretWarning } from '../../../features/cases/save/secrets';
-import type { Workshop } from '../../../features/cases/workshop';
 import type { DraftView, SaveCaseRequest, SaveCaseView, SavedView } from '../../webview/save-case/protocol';
 import { rangeOf, saveEdits } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -40,7 +40,7 @@ function viewOf(draft: Draft, name: string): DraftView {
 }
 
 interface Testing {
-  workshop: Workshop;
+  environment: CaseEnvironment;
   tree: CaseTree;
   runs: CaseRuns;
 }
@@ -108,7 +108,7 @@ export class SavePage implements Page {
     this.drafting = drafting;
     try {
       const place = { branch: subject.branch, key: subject.turn };
-      drafting.draft = await draftCase(this.testing.workshop, agent.opened, place, drafting.abort.signal);
+      drafting.draft = await draftCase(this.testing.environment, agent.opened, place, drafting.abort.signal);
     } catch (error) {
       drafting.error = error;
     }
@@ -120,7 +120,7 @@ export class SavePage implements Page {
     this.tab.redraw();
     try {
       await saveEdits([draft.file]);
-      const saved = await saveCase(this.testing.workshop, draft, name);
+      const saved = await saveCase(this.testing.environment, draft, name);
       this.tab.change({ saved: await this.runOnce(saved, draft) });
     } finally {
       this.isSaving = false;
@@ -137,17 +137,17 @@ export class SavePage implements Page {
     return {
       name: saved.name,
       tone: result?.status === 'passed' ? 'good' : 'warning',
-      text: recording && !result ? t`Saved. Its first run was stopped.` : trialText(result),
+      text: recording && !result ? t`Saved. Its first run was stopped.` : savedCaseMessage(result),
       diff: mismatch && textDiff(mismatch.expected.trimEnd(), mismatch.actual.trimEnd()),
     };
   }
 
   private async reveal(name: string, how: SaveCaseRequest['type']): Promise<void> {
     if (how !== 'showTests' && how !== 'openFile') return;
-    const { tree, workshop } = this.testing;
+    const { tree, environment } = this.testing;
     const { subject, column } = this.tab;
     const uri = vscode.Uri.file(casesFileOf(subject.agent));
-    const saved = (await casesIn(uri.fsPath, subject.agent, workshop)).find((each) => each.name === name);
+    const saved = (await casesIn(uri.fsPath, subject.agent, environment)).find((each) => each.name === name);
     if (!saved) throw new UserError(t`${basename(uri.fsPath)} no longer has a case with this name.`);
     if (how === 'openFile') await showText(uri, { viewColumn: column, selection: rangeOf(saved.locate(['name'], '')) });
     else {

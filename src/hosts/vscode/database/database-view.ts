@@ -6,8 +6,8 @@ import { dataOn } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { TableReader } from '../../../core/ports/table-reader';
 import { rowCount } from '../../../data/cells';
-import { longestWhole } from '../../../data/display/values';
-import { type Moment, momentOf, nearestWrite } from '../../../views/data/moment';
+import { maxWholeLength } from '../../../data/display/values';
+import { type DataAtPlace, dataAtPlace, nearestWrite } from '../../../views/data/data-at-place';
 import { TableBrowser } from '../../../views/data/table-browser';
 import { wholeValues } from '../../../views/data/table-rows';
 import type { DatabaseRequest, DatabaseUpdate, TablesAnswer, TablesRequest } from '../../webview/database/protocol';
@@ -21,7 +21,7 @@ import { openValue, wholeText } from './value-documents';
 /** What the selected step gives the view. It holds for every search, sort and page until something changes. */
 interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied'> {
   reader: TableReader;
-  moment: Moment;
+  moment: DataAtPlace;
   /** At the end of a branch, the last changes that any step made. */
   latest?: Changes;
 }
@@ -98,7 +98,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
   /** From a step that changed no row, the jump goes to the nearest one that did. */
   private async jump(by: 1 | -1): Promise<void> {
     const shown = await this.focus.shownBranch();
-    if (shown && rowCount(momentOf(shown.log.tree, shown.branch, this.focus.key).changes) === 0) {
+    if (shown && rowCount(dataAtPlace(shown.log.tree, shown.branch, this.focus.key).changes) === 0) {
       const key = nearestWrite(shown.turns, this.focus.key, by);
       if (key) this.focus.move(shown.agent, { branch: shown.branch, key, walking: true });
     }
@@ -108,7 +108,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
   private async handleValueRequest({ type, place }: Extract<DatabaseRequest, { place: unknown }>): Promise<void> {
     const { answer, view } = this.answered ?? {};
     if (answer !== place.answer) return;
-    const most = type === 'value' ? longestWhole : Number.POSITIVE_INFINITY;
+    const most = type === 'value' ? maxWholeLength : Number.POSITIVE_INFINITY;
     const versions = await this.browser.versionsAt(place.row, place.column, most);
     if (!versions) return;
     const name = view?.page?.columns[place.column] ?? '';
@@ -156,7 +156,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
     const shown = await this.focus.shownBranch();
     if (!shown) return { reader, moment: await this.fileMoment(), canWalk: false, canJump: false };
     const { key } = this.focus;
-    const moment = momentOf(shown.log.tree, shown.branch, key);
+    const moment = dataAtPlace(shown.log.tree, shown.branch, key);
     return {
       reader,
       moment,
@@ -167,7 +167,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
     };
   }
 
-  private async fileMoment(): Promise<Moment> {
+  private async fileMoment(): Promise<DataAtPlace> {
     const { controller } = this.actions.requireAgent();
     const snapshot = await controller.takeSnapshot(await controller.agent());
     if (!snapshot) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);

@@ -1,20 +1,20 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
-import { textOf } from '../../../data/display/values';
-import { base64Of, type Versions } from '../../../views/data/table-rows';
+import { valueText } from '../../../data/display/values';
+import { base64Of, type CellVersions } from '../../../views/data/table-rows';
 import { showText } from '../ui/show-text';
 
 const scheme = 'spotter-value';
 
-/** A value with nothing left out. Bytes are in hexadecimal, which `textOf` writes too slowly for megabytes of them. */
+/** A value with nothing left out. Bytes are in hexadecimal, which `valueText` writes too slowly for megabytes of them. */
 export function wholeText(cell: Cell): string {
   const bytes = base64Of(cell);
-  return bytes === undefined ? textOf(cell) : `x'${Buffer.from(bytes, 'base64').toString('hex')}'`;
+  return bytes === undefined ? valueText(cell) : `x'${Buffer.from(bytes, 'base64').toString('hex')}'`;
 }
 
 /** Opens a value in a read-only editor, or its two versions in a diff. */
-export async function openValue(name: string, { before, now }: Versions): Promise<void> {
+export async function openValue(name: string, { before, now }: CellVersions): Promise<void> {
   const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
     provideTextDocumentContent: ({ fragment }) => wholeText((fragment === 'before' && before ? before : now).cell),
   });

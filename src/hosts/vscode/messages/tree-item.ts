@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { stopLabels } from '../../../views/wording';
+import { stopLabels } from '../../../views/labels';
 import { themeIcon } from '../ui/icons';
 import type { MessageItem } from './rows';
 

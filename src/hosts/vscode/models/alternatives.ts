@@ -1,6 +1,6 @@
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { type ModelOption, offersAmong, optionDetail } from '../../../conversation/model-options';
+import { type ModelOption, offersAmong, optionDetail } from '../../../conversation/models/model-options';
 import { modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
 import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import type { ModelAlternative } from '../../webview/protocol';

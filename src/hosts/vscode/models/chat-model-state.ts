@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { isNotSetUp, needsAnotherModel } from '../../../conversation/model-options';
+import { isNotSetUp, needsAnotherModel } from '../../../conversation/models/model-options';
 import type { Agent } from '../../../core/agent';
 import { modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
 import type { ChatState } from '../../webview/protocol';

@@ -1,7 +1,13 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { counted, t } from '../../../base/l10n';
-import { isNotSetUp, isUsable, type ModelOption, optionDetail, optionFor } from '../../../conversation/model-options';
+import {
+  isNotSetUp,
+  isUsable,
+  type ModelOption,
+  optionDetail,
+  optionFor,
+} from '../../../conversation/models/model-options';
 import { modelIdentity, modelLabel, shownModelLabel, withChoice } from '../../../core/model-names';
 import type { ModelChoice, ModelSettings } from '../../../core/ports/model';
 import { localAddresses } from '../../../providers/openai/local-servers';

@@ -3,11 +3,11 @@ import { messageOf, UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { memoByObject } from '../../../base/memo';
-import { costOf } from '../../../conversation/model-facts';
+import { costOf } from '../../../conversation/models/model-facts';
 import { shortDigest } from '../../../features/cases/digest';
-import { checkedTimes, defaultTimes, maxTimes, type Plan, planResample } from '../../../features/resample/plan';
-import { findingsOf, resampleReport } from '../../../features/resample/report';
-import { sample, type Tallies, type Tally } from '../../../features/resample/sampling';
+import { checkedTimes, defaultTimes, maxTimes, planResample, type ResamplePlan } from '../../../features/resample/plan';
+import { resampleReport, resampleResult } from '../../../features/resample/report';
+import { type Samples, type SamplesByRequest, sample } from '../../../features/resample/sampling';
 import { resampleView } from '../../../features/resample/view';
 import type { ResamplePageView, ResampleRequest } from '../../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
@@ -22,14 +22,14 @@ export interface ResampleSubject extends Subject {
   branch: string;
   step: string;
   /** The replies that have been paid for, by a digest of their request. */
-  tallies: Record<string, Tally>;
+  tallies: Record<string, Samples>;
 }
 
-const digestOf = memoByObject(({ identity }: Plan['arms'][number]) => shortDigest(identity));
+const digestOf = memoByObject(({ identity }: ResamplePlan['sides'][number]) => shortDigest(identity));
 
 /** Asks one decision many times. It follows the agent file, and keeps its replies until it is closed. */
 export class ResamplePage implements Page {
-  private plan: Plan | undefined;
+  private plan: ResamplePlan | undefined;
   /** What the plan was last made from. */
   private plannedFrom: { file: unknown; choice: unknown; problem?: string } | undefined;
   private run: { abort: AbortController; done: number; total: number } | undefined;
@@ -45,14 +45,14 @@ export class ResamplePage implements Page {
   async view(): Promise<ResamplePageView> {
     const plan = await this.currentPlan();
     const { run } = this;
-    const findings = findingsOf(plan, this.talliesOf(plan));
-    const usage = findings.arms[0]?.replies[0]?.usage ?? (plan.step.type === 'reply' ? plan.step.usage : undefined);
-    const costs = plan.arms.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
+    const findings = resampleResult(plan, this.samplesOf(plan));
+    const usage = findings.sides[0]?.replies[0]?.usage ?? (plan.step.type === 'reply' ? plan.step.usage : undefined);
+    const costs = plan.sides.map(({ request }) => (usage && costOf(usage, request.model)) ?? Number.NaN);
     return {
       ...resampleView(plan, findings),
       times: this.services.context.workspaceState.get(timesKey, defaultTimes),
       maxTimes,
-      replies: findings.arms.map(({ replies }) => replies.length),
+      replies: findings.sides.map(({ replies }) => replies.length),
       callCost: Math.max(...costs) || undefined,
       progress: run && { done: run.done, total: run.total },
       problem: this.plannedFrom?.problem,
@@ -91,9 +91,9 @@ export class ResamplePage implements Page {
         Object.assign(run, { done, total });
         tab.redraw();
       };
-      const tallies = this.talliesOf(plan);
+      const tallies = this.samplesOf(plan);
       await sample(plan, tallies, agent.controller, { times, signal: run.abort.signal, onProgress });
-      return resampleReport(plan, findingsOf(plan, tallies), run.abort.signal.aborted);
+      return resampleReport(plan, resampleResult(plan, tallies), run.abort.signal.aborted);
     } finally {
       this.run = undefined;
       tab.redraw();
@@ -101,24 +101,24 @@ export class ResamplePage implements Page {
   }
 
   /** The tallies are the subject's own objects, so each reply is stored with the tab as it arrives. */
-  private talliesOf({ arms }: Plan): Tallies {
+  private samplesOf({ sides }: ResamplePlan): SamplesByRequest {
     const { tallies } = this.tab.subject;
     return new Map(
-      arms.map((arm) => {
-        const tally = tallies[digestOf(arm)] ?? { replies: [], failures: [] };
-        tallies[digestOf(arm)] = tally;
-        return [arm.identity, tally];
+      sides.map((side) => {
+        const tally = tallies[digestOf(side)] ?? { replies: [], failures: [] };
+        tallies[digestOf(side)] = tally;
+        return [side.identity, tally];
       }),
     );
   }
 
-  private planAgain(): Promise<Plan> {
+  private planAgain(): Promise<ResamplePlan> {
     const { agent, subject } = this.tab;
     return planResample(agent.controller, subject.step, agent.runOptions().model);
   }
 
   /** A run keeps the plan that it began with, and a broken file leaves the last one in sight. */
-  private async currentPlan(): Promise<Plan> {
+  private async currentPlan(): Promise<ResamplePlan> {
     const { agent } = this.tab;
     const [file, choice] = [await agent.checked(), agent.choice];
     if (this.plan && (this.run || (this.plannedFrom?.file === file && sameJson(this.plannedFrom.choice, choice))))

@@ -5,7 +5,7 @@ import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { errorsAmong } from '../../../base/problems';
 import { isCode, type Tool } from '../../../core/log/setup';
-import { mayWrite, toolNature } from '../../../views/tool-facts';
+import { mayWrite, toolKindLabel } from '../../../views/tool-facts';
 import { saveAgentFile, sourceOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
@@ -26,7 +26,7 @@ const approvalLabels = { never: t`runs at once`, ask: t`asks first`, deny: t`alw
 function treeItemOf({ agent, tool }: ToolItem): vscode.TreeItem {
   const hasBreakpoint = agent.breakpoints.has(tool.name);
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-  const description = [toolNature(tool), approvalLabels[tool.approval], hasBreakpoint && t`breakpoint`]
+  const description = [toolKindLabel(tool), approvalLabels[tool.approval], hasBreakpoint && t`breakpoint`]
     .filter(Boolean)
     .join(' · ');
   return Object.assign(new vscode.TreeItem(tool.name), {

@@ -5,9 +5,9 @@ import { typedCall } from '../../../conversation/typed-call';
 import { argumentSummary } from '../../../core/log/calls';
 import { findTool, isRewound, type Setup, type Tool } from '../../../core/log/setup';
 import { shortDigest } from '../../../features/cases/digest';
-import { resultView } from '../../../views/chat/chat';
-import { argumentsJson, fitsForm, formFields, newNameOf } from '../../../views/try-form';
-import { outcomeState } from '../../../views/wording';
+import { resultView } from '../../../views/call-details';
+import { outcomeState } from '../../../views/labels';
+import { argumentsJson, fitsForm, formFields, renamedToolName } from '../../../views/try-form';
 import type { TryRequest, TryResult, TryView } from '../../webview/try/protocol';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -69,7 +69,7 @@ export class TryPage implements Page {
   private async asSaved(): Promise<{ tool: Tool; definition: string }> {
     const setup = await setupOf(this.tab.agent);
     const names = setup.tools.map(({ name }) => name);
-    const newName = newNameOf(this.tab.subject.tool, this.names, names);
+    const newName = renamedToolName(this.tab.subject.tool, this.names, names);
     if (newName) this.tab.change({ tool: newName });
     const tool = toolIn(setup, this.tab.subject.tool);
     this.names = names;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
-import { searchPattern } from '../../../base/letters';
+import { searchPattern } from '../../../base/text-search';
 import type { Sort } from '../../../core/ports/table-reader';
 import type { ValueView } from '../protocol';
 import { Icon } from '../shared/controls';

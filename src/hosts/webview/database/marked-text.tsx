@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { splitAtMatches } from '../../../base/letters';
 import type { DiffPart } from '../../../base/text-diff';
+import { splitAtMatches } from '../../../base/text-search';
 
 interface Props {
   parts: DiffPart[];

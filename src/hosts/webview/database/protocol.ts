@@ -1,7 +1,7 @@
-import type { Choice, TablesView } from '../../../views/data/table-browser';
+import type { TableChoice, TablesView } from '../../../views/data/table-browser';
 import type { WholeValue } from '../../../views/data/table-rows';
 
-export type { Choice, TablePage, TablesView } from '../../../views/data/table-browser';
+export type { TableChoice, TablePage, TablesView } from '../../../views/data/table-browser';
 export type { TableCell, TableRow, WholeValue } from '../../../views/data/table-rows';
 
 /** A cell of one answer's page. */
@@ -41,7 +41,7 @@ export type DatabaseUpdate =
 
 /** The requests that are answered with tables. The page begins with `restore`. */
 export type TablesRequest =
-  { type: 'restore'; choice?: Choice } | { type: 'choose'; choice: Choice } | { type: 'jump'; by: 1 | -1 };
+  { type: 'restore'; choice?: TableChoice } | { type: 'choose'; choice: TableChoice } | { type: 'jump'; by: 1 | -1 };
 
 export type DatabaseRequest =
   | (TablesRequest & { serial: number })

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import { GridBody, GridHead } from './grid-rows';
-import type { Choice, TablePage } from './protocol';
+import type { TableChoice, TablePage } from './protocol';
 import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
@@ -130,13 +130,13 @@ function cellPositionOf(target: EventTarget | null | undefined): CellPosition | 
 }
 
 /** Ascending, descending, off. */
-function nextSorts({ sorts }: Choice, table: string, column: string): Choice['sorts'] {
+function nextSorts({ sorts }: TableChoice, table: string, column: string): TableChoice['sorts'] {
   const others = sorts.filter((sort) => sort.table !== table);
   const old = sorts.find((sort) => sort.table === table && sort.column === column);
   return old?.descending ? others : [...others, { table, column, descending: old !== undefined }];
 }
 
-function emptyNotice({ table = '', search, changesOnly }: Choice): string {
+function emptyNotice({ table = '', search, changesOnly }: TableChoice): string {
   if (search)
     return changesOnly
       ? t`No row that this step changed in ${table} has “${search}”.`

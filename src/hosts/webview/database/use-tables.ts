@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import { post, remember, remembered, useHost } from '../shared/host';
-import type { Choice, DatabaseRequest, DatabaseUpdate, OpenValue, TablesAnswer, TablesRequest } from './protocol';
+import type { DatabaseRequest, DatabaseUpdate, OpenValue, TableChoice, TablesAnswer, TablesRequest } from './protocol';
 
 export const send = post<DatabaseRequest>;
 
@@ -9,17 +9,17 @@ interface State {
   message?: string;
   value?: OpenValue;
   /** The last request, and the choice that the controls show until it is answered. */
-  asked: { serial: number; choice?: Choice };
+  asked: { serial: number; choice?: TableChoice };
   hasStepChanged?: boolean;
 }
 
 export interface Tables {
   answer: TablesAnswer;
-  choice: Choice;
+  choice: TableChoice;
   /** The answer is to an earlier request, or for another step. */
   isStale: boolean;
   value?: OpenValue;
-  choose(part: Partial<Choice>): void;
+  choose(part: Partial<TableChoice>): void;
   jump(by: 1 | -1): void;
 }
 
@@ -39,8 +39,8 @@ export function useTables(): Tables | { message: string } | undefined {
   const { answer, message, value, asked, hasStepChanged = false } = state.current;
   if (message !== undefined) return { message };
   if (!answer) return undefined;
-  const latest = (): Choice => choiceIn(state.current) ?? answer.view.choice;
-  const ask = (question: TablesRequest, choice: Choice): void => {
+  const latest = (): TableChoice => choiceIn(state.current) ?? answer.view.choice;
+  const ask = (question: TablesRequest, choice: TableChoice): void => {
     const serial = state.current.asked.serial + 1;
     change({ asked: { serial, choice } });
     void send({ ...question, serial });
@@ -58,7 +58,7 @@ export function useTables(): Tables | { message: string } | undefined {
   };
 }
 
-function choiceIn({ answer, asked }: State): Choice | undefined {
+function choiceIn({ answer, asked }: State): TableChoice | undefined {
   return answer?.serial === asked.serial ? answer.view.choice : asked.choice;
 }
 

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { searchPattern } from '../../../base/letters';
+import { searchPattern } from '../../../base/text-search';
 import { IconButton, Link } from '../shared/controls';
 import { MarkedText } from './marked-text';
 import type { WholeValue } from './protocol';

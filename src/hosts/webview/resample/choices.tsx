@@ -2,13 +2,13 @@ import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
 import type { ChoiceRow, ResampleView } from './protocol';
 
-export function Choices({ view: { arms, rows } }: { view: ResampleView }): JSX.Element {
+export function Choices({ view: { sides, rows } }: { view: ResampleView }): JSX.Element {
   return (
     <table class="spread">
       <thead>
         <tr>
           <th scope="col">{t`Choice`}</th>
-          {arms.map(({ title }) => (
+          {sides.map(({ title }) => (
             <th scope="col" key={title}>
               {title}
             </th>

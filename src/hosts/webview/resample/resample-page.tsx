@@ -36,8 +36,8 @@ export function ResamplePage(): JSX.Element {
         ))}
       </Section>
       <Section title={t`Model calls`}>
-        <div class="arms">
-          {view.arms.map(({ title, model, facts }) => (
+        <div class="sides">
+          {view.sides.map(({ title, model, facts }) => (
             <div key={title} class="field">
               <h3>{title}</h3>
               <div>{model}</div>
@@ -64,13 +64,13 @@ function Decision({ view, send }: { view: ResamplePageView; send: Send }): JSX.E
 }
 
 function Findings({ view }: { view: ResamplePageView }): JSX.Element {
-  const { arms, rows, cautions } = view;
+  const { sides, rows, cautions } = view;
   return (
     <>
-      {arms.flatMap(({ title, errors }) =>
+      {sides.flatMap(({ title, errors }) =>
         errors.map((error) => (
           <Banner key={title + error} tone="error">
-            {arms.length > 1 ? `${title}: ${error}` : error}
+            {sides.length > 1 ? `${title}: ${error}` : error}
           </Banner>
         )),
       )}

@@ -1,6 +1,6 @@
 import type * as PriceList from '@pydantic/genai-prices';
-import { tokensRead } from '../core/log/request-size';
-import { localWindow, type ModelSettings, type Price, type Usage } from '../core/ports/model';
+import { tokensRead } from '../../core/log/request-size';
+import { localWindow, type ModelSettings, type Price, type Usage } from '../../core/ports/model';
 
 /* Prices and windows are those of the data set that @pydantic/genai-prices carries. It is never asked to update. */
 

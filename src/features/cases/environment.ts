@@ -9,7 +9,7 @@ import { CaseAgent } from './run/case-agent';
 import type { CaseRun } from './run/run-turns';
 
 /** A run that has become one of the agent's conversations. */
-export interface Kept {
+export interface KeptRun {
   branch: string;
   key?: string;
 }
@@ -23,7 +23,7 @@ async function ownStart({ controller }: OpenAgent): Promise<Pick<EventOf<'start'
 }
 
 /** What reading and running cases needs. A run's data lasts as long as this does, so the run can be kept later. */
-export class Workshop {
+export class CaseEnvironment {
   private folder: string | undefined;
 
   constructor(
@@ -37,7 +37,7 @@ export class Workshop {
   }
 
   /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
-  async keep({ tree }: CaseRun, name: string, into: OpenAgent, key?: string): Promise<Kept> {
+  async keep({ tree }: CaseRun, name: string, into: OpenAgent, key?: string): Promise<KeptRun> {
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
     const events = tree

@@ -1,8 +1,8 @@
-import { t } from '../base/l10n';
-import { formatBytes } from '../base/text';
-import { modelLabel, withChoice } from '../core/model-names';
-import type { FailureKind, ModelChoice, ModelFailure, ModelSettings } from '../core/ports/model';
-import type { Queries } from './queries';
+import { t } from '../../base/l10n';
+import { formatBytes } from '../../base/text';
+import { modelLabel, withChoice } from '../../core/model-names';
+import type { FailureKind, ModelChoice, ModelFailure, ModelSettings } from '../../core/ports/model';
+import type { Queries } from '../queries';
 
 export interface ModelOption {
   choice: ModelChoice;

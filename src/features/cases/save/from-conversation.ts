@@ -65,7 +65,7 @@ export function contextOf(turns: Turn[], then: Setup): Context | undefined {
 }
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */
-export function uncarried(turns: Turn[]): string[] {
+export function unrecordableReasons(turns: Turn[]): string[] {
   const [replies, calls] = [repliesIn(turns), callsIn(turns)];
   const requestSettings = replies.flatMap(({ setup }) => (setup ? requestSettingsOf(setup) : []));
   const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => contextUsedIn(turns, setup));

@@ -1,7 +1,7 @@
 import { callsOf, type Reply } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
 import { discardText, isFinishedReply } from '../../views/endings';
-import { argumentsText, callText } from '../compare/wording';
+import { argumentsText, callText } from '../compare/step-text';
 
 /** What a reply decided. `detail` is the arguments of its calls, its words, or why the loop could not use it. */
 interface Choice {
@@ -51,8 +51,8 @@ function choiceOf(reply: Reply): Choice {
 }
 
 /** The commonest first. What the conversation did is listed even if no sample repeats it, except for its very words. */
-export function groupChoices(arms: Reply[][], taken: Reply | undefined): ChoiceGroup[] {
-  const choices = arms.map((replies) => replies.map(choiceOf));
+export function groupChoices(sides: Reply[][], taken: Reply | undefined): ChoiceGroup[] {
+  const choices = sides.map((replies) => replies.map(choiceOf));
   const own = taken && choiceOf(taken);
   const nameOf = ({ kind, tools }: Choice): string => JSON.stringify([kind, tools]);
   const counted = (test: (choice: Choice) => boolean): { shares: Share[]; taken: boolean } => ({

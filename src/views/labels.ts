@@ -34,7 +34,7 @@ export const stopLabels: Record<Stop['at'], string> = {
   result: t`held after it ran`,
 };
 
-export const unrunNotice = t`This tool runs only once you approve it. What it does outside the database is not rewound.`;
+export const notYetRunNotice = t`This tool runs only once you approve it. What it does outside the database is not rewound.`;
 
 export function statusTone(status: Status): Tone {
   return status === 'failed' ? 'error' : status === 'cancelled' || status === 'answered' ? 'plain' : 'warning';

@@ -2,7 +2,7 @@ import { counted, t } from '../../base/l10n';
 import { joinFacts } from '../../base/text';
 import { changeAmounts } from '../../data/cells';
 import type { CallStatus, TurnFacts } from './facts';
-import { isUnfounded, type Mention, type Source } from './mentions';
+import { isUnsourced, type Mention, type Source } from './mentions';
 
 /** One line: the calls, and the rows. */
 export function factsText({ calls, rows, schemaChanges, unlisted = [] }: TurnFacts): string {
@@ -37,5 +37,5 @@ export function originText({ origin, source }: Mention): string {
 
 /** Each value once. */
 export function unsourcedValues(mentions: Mention[]): string[] {
-  return [...new Set(mentions.filter(isUnfounded).map(({ text }) => text))];
+  return [...new Set(mentions.filter(isUnsourced).map(({ text }) => text))];
 }

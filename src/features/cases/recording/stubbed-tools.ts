@@ -17,7 +17,7 @@ export interface StubbedTools {
 }
 
 /** The same tools, short of any that could send a mail or make a payment again. Every check before the run is real. */
-export function stubOutsideTools(tools: Tools, recording: Recording | undefined, standIns: StubbedTools): Tools {
+export function stubOutsideTools(tools: Tools, recording: Recording | undefined, stubbedTools: StubbedTools): Tools {
   const unused = new Set(recordedCalls(recording ?? { turns: [] }));
   return {
     inputProblem: (...given) => tools.inputProblem(...given),
@@ -28,10 +28,10 @@ export function stubOutsideTools(tools: Tools, recording: Recording | undefined,
         (each) => each.tool === tool.name && ranOutcomes.includes(each.outcome) && equalJson(each.input, call.input),
       );
       if (!recorded?.outcome) {
-        standIns.lacking.add(tool.name);
+        stubbedTools.lacking.add(tool.name);
         return failedCheck('ran', 'failed', `${tool.name} was not run, because this is a test.`);
       }
-      standIns.recorded.set(tool.name, [...(standIns.recorded.get(tool.name) ?? []), recorded]);
+      stubbedTools.recorded.set(tool.name, [...(stubbedTools.recorded.get(tool.name) ?? []), recorded]);
       unused.delete(recorded);
       return { outcome: recorded.outcome, text: recorded.result ?? '', checks: [], stoodIn: true };
     },
@@ -58,6 +58,6 @@ export function adjustForStubs({ recorded, lacking }: StubbedTools, { checks }: 
   return { status: 'stale', error, needsOutside: true, difference: lacking.size > 0 ? undefined : verdict.difference };
 }
 
-export function standInNote({ recorded }: StubbedTools): string | undefined {
+export function stubbedToolsNote({ recorded }: StubbedTools): string | undefined {
   return recorded.size > 0 ? t`not run, its recorded result stood in: ${[...recorded.keys()].join(', ')}` : undefined;
 }

@@ -9,7 +9,7 @@ import { type Place, placesIn, type Turn } from '../../core/log/turns';
 import { rowCount } from '../../data/cells';
 
 /** The data as of one place in a branch. */
-export interface Moment {
+export interface DataAtPlace {
   label: string;
   data: DataState;
   changes?: Changes;
@@ -25,7 +25,7 @@ function placeLabel({ event }: Place): string {
 }
 
 /** With no key, the end of the branch. */
-export function momentOf(tree: EventTree, branch: string, key: string | undefined): Moment {
+export function dataAtPlace(tree: EventTree, branch: string, key: string | undefined): DataAtPlace {
   const turns = turnsOf(tree, branch);
   const places = placesIn(turns);
   const index = places.findIndex((place) => place.key === key);
