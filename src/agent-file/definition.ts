@@ -9,6 +9,7 @@ import {
   defaultLimits,
   type Limits,
   type Setup,
+  staysInDatabase,
   type Tool,
 } from '../core/log/setup';
 import type { HiddenColumns } from '../core/ports/engine';
@@ -110,7 +111,7 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
     input: declared.input ?? noArguments,
     ...(engine && { engine }),
     enabled: declared.enabled ?? true,
-    approval: declared.approval ?? (writes || declared.origin.code ? 'ask' : 'never'),
+    approval: declared.approval ?? (writes || !staysInDatabase[kind] ? 'ask' : 'never'),
   };
   const tail = { ...(authorize && { authorize }), ...(output && { output }), ...(hidden && { hidden }) };
   if (kind === 'schema' || kind === 'query') return { kind, ...head, ...tail };

@@ -70,7 +70,7 @@ export class Controller extends Queries {
     return this.runs.start(run, () => this.perform(run, command, options, log));
   }
 
-  /** Stops what is running in the branch's conversation, else ends its held turn. No branch is one being made. */
+  /** Stops what is running in the branch's conversation, else ends its held turn. With no branch, a new conversation's run. */
   async stop(branch: string | undefined): Promise<void> {
     const run = this.runs.in(branch && conversationOf(branch));
     await run?.stop();
@@ -175,7 +175,7 @@ export class Controller extends Queries {
 
   /** Reads the agent file, appends the events that open the command, and hands the branch to its driver. */
   private async perform(run: Run, command: Command, options: RunOptions, known?: ConversationLog): Promise<string> {
-    const model = await this.choiceFor(command, options);
+    const model = await this.modelChoiceFor(command, options);
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
     const takeStart = async (): Promise<EventBody[]> => [
       startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),

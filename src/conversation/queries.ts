@@ -42,10 +42,10 @@ export class Queries {
     if (!agent) throw new BadFile(errorsAmong(problems));
     requireKnownNames(agent, context);
     const settings = withChoice(agent.setup.model, model);
-    // A script is no service, and what was asked of one can go on with the file's model.
-    const isKept = !sameService(settings, agent.setup.model) && settings.provider !== 'script';
+    // The choice is recorded only if it names another service. A script does not count as one.
+    const recordsChoice = !sameService(settings, agent.setup.model) && settings.provider !== 'script';
     return withContext(
-      { ...agent, setup: { ...agent.setup, model: settings, ...(isKept && { chosen: model }) } },
+      { ...agent, setup: { ...agent.setup, model: settings, ...(recordsChoice && { chosen: model }) } },
       context,
     );
   }
@@ -101,7 +101,7 @@ export class Queries {
   }
 
   /** The model that a command would ask. A history stays with the service that was chosen for it, until another is. */
-  async choiceFor(command: Command, { model }: RunOptions): Promise<ModelChoice | undefined> {
+  async modelChoiceFor(command: Command, { model }: RunOptions): Promise<ModelChoice | undefined> {
     if (model) return model;
     const log = await this.find(targetOf(command));
     return log && setupBefore(command, log.tree)?.chosen;

@@ -1,8 +1,13 @@
 /*
- * The table of providers. To add one: put its name in `providerNames` (core/ports/model.ts) and in
- * resources/agent.schema.json, give it a folder here, and add it to `createProviders`. A wire format that is called
- * over HTTP with a key needs only a `Service` (see anthropic/service.ts). Anything else implements `Provider` (see
- * script/provider.ts).
+ * The table of providers. To add one:
+ * 1. Name it in `providerNames` (core/ports/model.ts) and resources/agent.schema.json. The compiler then names the
+ *    tables that need a row, `createProviders` among them.
+ * 2. Give it a folder here. For HTTP with a key, write a `Service` (see anthropic/service.ts); for anything else, a
+ *    `Provider` (see script/provider.ts). An SDK gets a bundle of its own in esbuild.mjs.
+ * 3. If its request keeps the messages under a new key, add that to `listIn` in core/log/sent-request.ts.
+ * 4. Add its key's variable to base/processes/environment.ts, which keeps it from users' tools.
+ * 5. Search `src` for 'anthropic', which finds what the compiler does not: the agent file's checks, the default model,
+ *    prices, the editor's picker and the export.
  */
 import type { ModelSettings, Provider, ProviderName } from '../core/ports/model';
 import { anthropic } from './anthropic/service';

@@ -5,7 +5,7 @@ import { countedInEnglish } from '../base/text';
 import { Interrupted } from '../base/workers/errors';
 import type { Agent } from '../core/agent';
 import { type CallResult, type Check, type CheckName, failedCheck } from '../core/log/calls';
-import { type Context, isRewound, type Tool } from '../core/log/setup';
+import { type Context, canRewind, type Tool } from '../core/log/setup';
 import type { Engine, SqlJob, SqlOutcome } from '../core/ports/engine';
 import type { CallScope } from '../core/ports/tools';
 import type { CodeHosts } from './code/code-hosts';
@@ -57,7 +57,7 @@ export async function runSql(
 
 /** What an unfinished call leaves behind. */
 export function describeEffects(tool: Tool | undefined): string {
-  return tool && !isRewound(tool)
+  return tool && !canRewind(tool)
     ? 'The database was not changed, but what it did elsewhere stands.'
     : 'Nothing was changed.';
 }

@@ -1,9 +1,12 @@
 /**
- * The kinds of tool. Each has a folder beside this file. `code` holds what the kinds that run users' code share.
+ * The kinds of tool. `code` holds what the kinds that run users' code share, and `builtin` has `query` and `schema`.
  *
  * To add a kind:
- * 1. Add it to `Tool` in core/log/setup.ts, and give its entry in the agent file a schema in agent-file/.
- * 2. Write the function that runs it, in a new folder, and list it below. `Toolbox` makes every check around it.
+ * 1. Add it to `Tool` in core/log/setup.ts. The compiler then names the tables that need a row.
+ * 2. Add its entry to resources/agent.schema.json, and to `WrittenTool`, `keysByKind` and `resolveEntry` in agent-file.
+ *    All of these take an unknown kind for SQL.
+ * 3. Write the function that runs it, in a new folder, and list it below. `Toolbox` makes every check around it.
+ * 4. Give it a label in views/tool-facts.ts. If it reads context values, add them to `contextNames`.
  *
  * A kind that runs users' code needs no such function. Add it to `ToolSource` in core/ports/tool-host.ts, list it with
  * `runCodeTool`, and add its `ToolHost` to `openCodeHosts`. python/host.ts is the shortest.

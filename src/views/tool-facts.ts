@@ -1,11 +1,11 @@
 import { t } from '../base/l10n';
-import { isCode, isRewound, type Tool } from '../core/log/setup';
+import { canRewind, isCode, type Tool } from '../core/log/setup';
 
 const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
 
 /** What a tool does, in a word or two. */
 export function toolKindLabel(tool: Tool): string {
-  if (isCode(tool)) return isRewound(tool) ? kindLabels[tool.kind] : t`${kindLabels[tool.kind]}, not rewound`;
+  if (isCode(tool)) return canRewind(tool) ? kindLabels[tool.kind] : t`${kindLabels[tool.kind]}, not rewound`;
   return mayWrite(tool) ? t`writes` : t`reads`;
 }
 

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { turnsOf } from '../../src/core/log/fold';
+import { callsIn } from '../../src/core/log/turns';
 import { stalenessOf } from '../../src/views/staleness';
 import { open, openWith, outcomes, resultTexts } from '../support/agent';
 import { replaceIn } from '../support/gym';
@@ -38,6 +39,32 @@ async function withModule(rules: object = {}, rest: object = {}) {
 }
 
 describe('a tool with effects outside the database', () => {
+  test.for([
+    ['is then denied', { body: 'b' }, 'The tool ran, but'],
+    ['is refused as invalid', { body: 7 }, 'body'],
+  ])('is still known to have run when its edited call %s', async ([, input, told]) => {
+    const { server, ask, answer, stop, sent, state } = await withModule();
+    server.reply({ calls: [send('a')] }, { text: 'Done.' });
+    const { branch } = await ask('Send');
+    await answer(branch, { action: 'approve' });
+    await answer(branch, { action: 'editInput', input });
+    if (await stop(branch)) await answer(branch, { action: 'deny' });
+    const [{ record }] = callsIn((await state(branch)).turns);
+    expect([sent(), record.notRewound, record.text]).toEqual(['a', true, expect.stringContaining(told)]);
+  });
+
+  test('is not reported as never run when Spotter fails while it runs', async () => {
+    const { server, ask, controller } = await withModule();
+    const { tools } = controller.ports;
+    controller.ports.tools = (agent) => Object.assign(tools(agent), { execute: () => Promise.reject(new Error('Oh')) });
+    server.reply({ calls: [send('a')] });
+    const report = await ask('Send', undefined, { approvals: 'grant' });
+    expect([report.error, resultTexts(report)]).toEqual([
+      { message: 'Oh' },
+      [expect.stringContaining('not known whether it took effect')],
+    ]);
+  });
+
   test('runs only once it is approved, and then has its rows approved', async () => {
     const { server, ask, answer, stop, sent, rows } = await withModule();
     server.reply({ calls: [send('a'), send('b'), send('c')] }, { text: 'Done.' });

@@ -15,7 +15,7 @@ export interface DrivenBranch extends LockedBranch {
   run: Run;
 }
 
-/** What produces a branch's steps. It asks the gate, and hands each event to the writer. */
+/** What produces a branch's steps. It asks the gate, and hands each event to the writer. `Controller.driverFor` picks one. */
 export interface Driver {
   /** Takes the open turn on, until it has ended or is held. */
   start(on: DrivenBranch): Promise<void>;

@@ -3,6 +3,7 @@ import { stateOf } from '../../core/log/fold';
 import type { Answer } from '../../core/loop/gate';
 import { runLoop } from '../../core/loop/loop';
 import type { LoopPorts } from '../../core/loop/loop-ports';
+import { interruptedResult } from '../../core/loop/tool-step';
 import { applyBranch } from '../apply/apply';
 import { conflictText } from '../apply/conflicts';
 import { endingOfRedo } from '../apply/redo';
@@ -59,7 +60,9 @@ export class OwnLoop implements Driver {
       await onWrite?.();
       await runLoop({ ...loop, onWrite }, answer);
     } catch (error) {
-      // If it is the log that failed, this throws in turn, and says why.
+      // If it is the log that failed, these throw in turn, and say why.
+      const running = stateOf(on.writer.conversation.tree, on.branch).turn?.running;
+      if (running) loop.append(interruptedResult(running));
       loop.append({ type: 'ending', status: 'failed', message: messageOf(error) });
     }
   }

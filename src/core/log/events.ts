@@ -113,7 +113,7 @@ const branchEvents = [
 
 /** These belong to the whole conversation, and to no branch. */
 const conversationEvents = [
-  /** These steps are about to be applied. After an attempt that wrote nothing, those that were in doubt before it. */
+  /** These steps are about to be applied. If nothing is written, it is logged again with those that were unconfirmed before. */
   v.object({ type: v.literal('applying'), steps: texts }),
   /** These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it. */
   v.object({ type: v.literal('applied'), steps: texts, rows: v.number(), fingerprint: optionalText }),

@@ -58,18 +58,28 @@ export type CodeTool = v.InferOutput<typeof CodeTool>;
 export const Tool = v.variant('kind', [SqlTool, BuiltinTool, CodeTool]);
 export type Tool = v.InferOutput<typeof Tool>;
 
+/** Whether a kind can reach only the branch's data. A tool of any other needs approval by default, before it runs. */
+export const staysInDatabase: Record<Tool['kind'], boolean> = {
+  sql: true,
+  schema: true,
+  query: true,
+  module: false,
+  python: false,
+  mcp: false,
+};
+
 export function isCode(tool: Tool): tool is CodeTool {
   return 'effects' in tool;
 }
 
 /** Whether going back a step undoes all that the tool did. */
-export function isRewound(tool: Tool): boolean {
-  return !isCode(tool) || tool.effects === 'database';
+export function canRewind(tool: Tool): boolean {
+  return staysInDatabase[tool.kind] || (isCode(tool) && tool.effects === 'database');
 }
 
 /** Whether it may run before it is approved, to show its rows. A server would learn the arguments, so none may. */
 export function canPreview(tool: Tool): boolean {
-  return isRewound(tool) && tool.kind !== 'mcp';
+  return canRewind(tool) && tool.kind !== 'mcp';
 }
 
 /** Values that the application knows and the model cannot set. */

@@ -1,7 +1,7 @@
 import { suggestionInEnglish } from '../../base/suggest';
 import { summarize } from '../../base/text';
 import { type Call, type CallRecord, type CallResult, type Check, callOf, failedCheck } from '../log/calls';
-import { canPreview, findTool, isRewound, type Tool } from '../log/setup';
+import { canPreview, canRewind, findTool, type Tool } from '../log/setup';
 import type { BranchState } from '../log/state';
 import type { ToolChoice } from '../ports/model';
 import type { CallScope, Tools } from '../ports/tools';
@@ -89,7 +89,7 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
   if (verdict === 'ask' && !canPreview(tool) && !scope.mayRun) {
     return { outcome: 'ok', text: '', checks: [...checks, approvalChecks.ask], unrun: true };
   }
-  if (!isRewound(tool)) scope.onRun?.();
+  if (!canRewind(tool)) scope.onRun?.();
   const result = await scope.tools.execute(tool, call, scope);
   // A preview that was stopped leaves nothing to approve, and no denial can take back a write to the file.
   if (verdict === 'ask' && result.outcome === 'cancelled') return { ...result, checks };

@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '../../base/json';
 import type { Cause, Ending } from '../log/endings';
 import type { Stop } from '../log/events';
-import { isRewound, type Setup, type Tool } from '../log/setup';
+import { canRewind, type Setup, type Tool } from '../log/setup';
 import type { BranchState } from '../log/state';
 import type { Turn } from '../log/turns';
 
@@ -57,7 +57,7 @@ export function approvalFor(
 ): ApprovalVerdict {
   if (tool.approval === 'deny') return 'forbidden';
   // What it did the first time was not undone, so it is never done again unasked.
-  if (state.isRerun && !isRewound(tool)) return policy.approvals;
+  if (state.isRerun && !canRewind(tool)) return policy.approvals;
   if (tool.approval === 'never') return 'not_needed';
   if (state.turn?.event.redo) return 'redone';
   return standingApproval(tool, state, policy.withdrawn) ? 'trusted' : policy.approvals;

@@ -9,18 +9,18 @@ const summaryTokens = 1024;
 export function visibleEntries(state: BranchState, setup: Setup | undefined): Entry[] {
   const manager = setup?.conversationManager;
   const summarized = manager?.summary ? (state.summary?.before ?? 0) : 0;
-  const isLeftOut = ({ turn }: Entry): boolean =>
+  const isWithheld = ({ turn }: Entry): boolean =>
     (state.blocked.has(turn) || state.oversized.has(turn)) && turn !== state.turn?.key;
-  const entries = state.entries.slice(Math.max(state.firstVisible, summarized)).filter((entry) => !isLeftOut(entry));
+  const entries = state.entries.slice(Math.max(state.firstVisible, summarized)).filter((entry) => !isWithheld(entry));
   return manager?.window ? lastTurns(entries, manager.window) : entries;
 }
 
-export function questionsIn(entries: Entry[]): string[] {
+export function turnIdsIn(entries: Entry[]): string[] {
   return [...new Set(entries.map((entry) => entry.turn))];
 }
 
 function lastTurns(entries: Entry[], amount: number): Entry[] {
-  const kept = new Set(questionsIn(entries).slice(-amount));
+  const kept = new Set(turnIdsIn(entries).slice(-amount));
   return entries.filter((entry) => kept.has(entry.turn));
 }
 

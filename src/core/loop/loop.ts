@@ -14,10 +14,10 @@ import { answerCall, interruptedResult, takeCall } from './tool-step';
  * when the turn has ended or the gate holds it; `answer` answers the stop at which it was held.
  */
 export async function runLoop(ports: LoopPorts, answer?: Answer): Promise<void> {
-  for (let unspent = answer; ; unspent = undefined) {
+  for (let pendingAnswer = answer; ; pendingAnswer = undefined) {
     const state = fold(ports.events());
-    if (!state.turn || state.turn.ending || (state.held && !unspent)) return;
-    const event = await nextEvent(state, state.turn, ports, unspent);
+    if (!state.turn || state.turn.ending || (state.held && !pendingAnswer)) return;
+    const event = await nextEvent(state, state.turn, ports, pendingAnswer);
     ports.append(event);
     if (event.type === 'result' && event.call.changes) await ports.onWrite?.();
   }

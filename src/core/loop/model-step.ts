@@ -8,7 +8,7 @@ import type { Setup } from '../log/setup';
 import type { BranchState } from '../log/state';
 import type { RawReply } from '../ports/model';
 import { askModel } from './ask-model';
-import { dueForSummary, questionsIn, visibleEntries } from './history';
+import { dueForSummary, turnIdsIn, visibleEntries } from './history';
 import type { LoopPorts } from './loop-ports';
 import { readReply } from './replies';
 import { buildRequest } from './request';
@@ -34,7 +34,7 @@ export async function callModel(state: BranchState, ports: LoopPorts): Promise<E
     const { reply, ms } = answer;
     const { usage, window, baseUrl } = reply;
     if (due) {
-      const [turns, cut] = [questionsIn(due.entries).length, reply.stopReason === 'max_tokens' || undefined];
+      const [turns, cut] = [turnIdsIn(due.entries).length, reply.stopReason === 'max_tokens' || undefined];
       return { type: 'summary', from: due.from, turns, text: summaryIn(reply), cut, usage, ms, baseUrl };
     }
     const event = readReply(reply, state, request.toolChoice, ms);
@@ -61,7 +61,7 @@ function summaryIn({ blocks, stopReason }: RawReply): string {
 
 /** Leaves out the older half of the turns that the model sees. Whole turns, so no call is parted from its result. */
 function trimOldestTurns(state: BranchState, setup: Setup): EventBody | undefined {
-  const visible = questionsIn(visibleEntries(state, setup));
+  const visible = turnIdsIn(visibleEntries(state, setup));
   const turns = Math.floor(visible.length / 2);
   const from = visible[turns];
   return turns > 0 && from ? { type: 'trim', from, turns } : undefined;

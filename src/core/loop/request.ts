@@ -7,7 +7,7 @@ import { dueForSummary, summaryOf, summaryRequest, visibleEntries } from './hist
 import { digestAfter, isSigned, openingDigest } from './signatures';
 
 /** Forcing holds only for a turn's first reply, or the model could never answer. */
-export function choiceFor(setup: Setup, earlierReplies: number): ToolChoice {
+export function toolChoiceFor(setup: Setup, earlierReplies: number): ToolChoice {
   return setup.toolChoice === 'none' || earlierReplies === 0 ? setup.toolChoice : 'auto';
 }
 
@@ -16,7 +16,7 @@ export function buildRequest(state: BranchState, setup: Setup): ModelRequest {
   const summary = summaryOf(state, setup);
   const due = dueForSummary(state, setup);
   if (due) return summaryRequest(due.entries, summary, setup);
-  const toolChoice = choiceFor(setup, state.turn?.accepted ?? 0);
+  const toolChoice = toolChoiceFor(setup, state.turn?.accepted ?? 0);
   const reminder = state.turn?.discarded.length ? reminderOf(toolChoice) : undefined;
   const system = [setup.system, reminder].filter((text) => text?.trim()).join('\n\n');
   const tools = setup.tools.filter((tool) => tool.enabled).map(specOf);

@@ -6,7 +6,7 @@ import type { BranchState } from '../log/state';
 import { denied, dispatch, recordOf } from './dispatch';
 import { type Answer, holds } from './gate';
 import type { LoopPorts } from './loop-ports';
-import { choiceFor } from './request';
+import { toolChoiceFor } from './request';
 
 /** A tool call's way through the gate: before it runs, at its approval, and after. */
 export async function takeCall(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
@@ -55,7 +55,7 @@ export function abandonedResult(stop: Stop): EventBody | undefined {
   };
 }
 
-/** What is recorded for a call that was running when its process ended. */
+/** What is recorded for a call that was running when Spotter ended or failed. */
 export function interruptedResult(call: Call): EventBody {
   const text =
     'Spotter was ended while this call was running, so it is not known whether it took effect. It was not run again, and the database has none of its changes.';
@@ -65,13 +65,16 @@ export function interruptedResult(call: Call): EventBody {
 function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = false): Promise<CallRecord> {
   const { setup, signal, tools, policy } = ports;
   const { data, trusted, isRerun, turn } = state;
-  const choice = choiceFor(setup, turn?.event.redo ? 1 : (turn?.accepted ?? 1) - 1);
+  const choice = turn?.event.redo ? 'auto' : toolChoiceFor(setup, (turn?.accepted ?? 1) - 1);
   const onRun = (): void => ports.append({ type: 'running', call });
   return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, turn, mayRun, onRun });
 }
 
 async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
-  const record = await dispatchIn(state, call, ports);
+  // A call that is taken again at its approval may have run once already, which nothing undoes.
+  const stop = state.held?.event.stop;
+  const hasRun = stop?.at === 'approval' && stop.call.notRewound;
+  const record: CallRecord = { ...(await dispatchIn(state, call, ports)), ...(hasRun && { notRewound: true }) };
   return awaitsApproval(record) ? hold({ at: 'approval', call: record }, ports) : finish(record, state, ports);
 }
 

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
 import type { Agent } from '../../core/agent';
-import { isRewound, specOf, type Tool } from '../../core/log/setup';
+import { canRewind, specOf, type Tool } from '../../core/log/setup';
 import { dialectOf } from '../../data/dialects';
 import { keywordOf } from '../../data/sql/tokens';
 import { mayWrite } from '../../views/tool-facts';
@@ -25,7 +25,7 @@ export function listedTools({ setup }: Agent): ListedTool[] {
         annotations: {
           readOnlyHint: !mayWrite(tool),
           destructiveHint: mayDestroy(tool),
-          openWorldHint: !isRewound(tool),
+          openWorldHint: !canRewind(tool),
         },
       };
     });

@@ -26,7 +26,7 @@ import { printCall, printProvenance, warnIfDamaged } from './transcript';
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
   const options = await runOptionsOf(agent.controller, flags);
-  options.model = await agent.controller.choiceFor(command, options);
+  options.model = await agent.controller.modelChoiceFor(command, options);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
   await reportGiven(agent, command, options);

@@ -50,6 +50,7 @@ export class Actions {
     return shown;
   }
 
+  /** For commands. The chat's questions come through `questionSender`. */
   async ask(text: string): Promise<Started> {
     return this.start({ kind: 'ask', branch: (await this.focus.shownBranch())?.branch, text });
   }

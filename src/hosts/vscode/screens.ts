@@ -27,9 +27,10 @@ import { registerWalkthrough } from './walkthrough/commands';
  * Every screen, and the commands that have no screen. To add one (compare/ is an example):
  * 1. Make a folder here whose commands.ts has `registerNAME`, which returns its commands. List it below.
  * 2. For a web page, open it with `Pages` (pages/pages.ts). Put its component and protocol.ts in a folder of
- *    hosts/webview, and add it to `PageName` in protocol.ts and to `pages` in main.tsx there.
+ *    hosts/webview, its name in `PageName` (hosts/webview/protocol.ts) and its styles in media/pages.css. What it
+ *    draws is plain data, built outside the hosts as in features/compare/view.ts.
  * 3. In package.json, declare its commands, their `commandPalette` entries, and its view or `onWebviewPanel` event.
- *    Titles go in package.nls.json and package.nls.es.json.
+ *    Titles go in package.nls.json and package.nls.es.json, and the Spanish of other texts in l10n/es.
  */
 export function registerScreens(services: Services): Commands {
   const { agents, context, focus } = services;

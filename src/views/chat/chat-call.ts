@@ -1,7 +1,7 @@
 import { t } from '../../base/l10n';
 import { argumentSummary, type CallRecord } from '../../core/log/calls';
 import type { EventOf, Stop } from '../../core/log/events';
-import { isRewound, type Setup } from '../../core/log/setup';
+import { canRewind, type Setup } from '../../core/log/setup';
 import type { ToolStep } from '../../core/log/turns';
 import { type Answer, answersAt } from '../../core/loop/gate';
 import { type GridView, plainRow } from '../../data/display/row-changes';
@@ -85,7 +85,7 @@ export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited =
     result: record && !record.unrun ? resultView(record) : undefined,
     rows: record && isCited ? returnedRows(record) : undefined,
     notRewound:
-      record?.notRewound ?? (!step && !toolStep.skipped && toolStep.tool !== undefined && !isRewound(toolStep.tool)),
+      record?.notRewound ?? (!step && !toolStep.skipped && toolStep.tool !== undefined && !canRewind(toolStep.tool)),
     caution: held?.stop.at === 'approval' ? approvalCaution(held.stop.call) : undefined,
     change: reapprovalReason(toolStep, today),
     noChange: noChangeText(toolStep),

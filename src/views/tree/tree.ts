@@ -6,7 +6,7 @@ import type { Stop } from '../../core/log/events';
 import { stateOf, turnsOf } from '../../core/log/fold';
 import { messagesOf } from '../../core/log/state';
 import { stopIn, type Turn } from '../../core/log/turns';
-import { questionsIn, visibleEntries } from '../../core/loop/history';
+import { turnIdsIn, visibleEntries } from '../../core/loop/history';
 import { branchOriginText } from '../branch-origin';
 import { damageNotice, statusLabels, statusTone, stopLabels } from '../labels';
 import { spendingInTurns, spendingText } from '../spending';
@@ -136,7 +136,7 @@ function turnRange(
   const folded = stateOf(tree, branch);
   const { turns } = folded;
   const entries = new Map(turns.slice(from, to).map(({ key }): [string, NumberedEntry[]] => [key, []]));
-  const seen = new Set(questionsIn(visibleEntries(folded, folded.setup)));
+  const seen = new Set(turnIdsIn(visibleEntries(folded, folded.setup)));
   for (const [index, entry] of folded.entries.entries()) entries.get(entry.turn)?.push({ ...entry, number: index + 1 });
   return turns.slice(from, to).map((turn, offset) => {
     const index = from + offset;

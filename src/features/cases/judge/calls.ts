@@ -2,7 +2,7 @@ import type { Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Path } from '../../../base/problems';
 import { summarize } from '../../../base/text';
-import { isCode, isRewound } from '../../../core/log/setup';
+import { canRewind, isCode } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { type Expectations, type ExpectedCall, type Failure, patternOf, type Stage, stages } from '../case';
 import { hasArguments } from './arguments';
@@ -77,7 +77,7 @@ export function judgeCalls(turns: Turn[], expect: Expectations): Failure | undef
 function hasUnlistedEffect(step: ToolStep): boolean {
   const [{ tool }, stage] = [step, outcomeStageOf(step)];
   if (!tool || stage === 'arguments') return false;
-  return !isRewound(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
+  return !canRewind(tool) || (stage === 'authorization' && (isCode(tool) || (tool.kind === 'sql' && tool.writes)));
 }
 
 function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure | undefined {

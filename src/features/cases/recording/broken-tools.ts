@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
 import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
-import { isRewound } from '../../../core/log/setup';
+import { canRewind } from '../../../core/log/setup';
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Failure } from '../case';
 import { outcomeMessage, outcomeOf } from '../judge/outcomes';
@@ -30,7 +30,7 @@ export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart:
       return { ...found, stage: 'authorization', message: outcomeMessage(step) };
     if (was.asked && succeeded(outcome) && step.tool?.approval === 'never')
       return { ...found, stage: 'authorization', message: t`${name} needed an approval, and now runs without one.` };
-    const actsOutside = step.tool !== undefined && !isRewound(step.tool);
+    const actsOutside = step.tool !== undefined && !canRewind(step.tool);
     // A mask can cover more than what is random, and the digests do not.
     const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, step) : isReworded(was, step);
     if (isSameData && !actsOutside && outcomes.every(succeeded) && !isAsItWas)

@@ -1,7 +1,7 @@
 import { equalJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { failedCheck } from '../../../core/log/calls';
-import { isRewound } from '../../../core/log/setup';
+import { canRewind } from '../../../core/log/setup';
 import type { Tools } from '../../../core/ports/tools';
 import type { Case } from '../case';
 import type { Verdict } from '../judge/verdict';
@@ -23,7 +23,7 @@ export function stubOutsideTools(tools: Tools, recording: Recording | undefined,
     inputProblem: (...given) => tools.inputProblem(...given),
     admit: (...given) => tools.admit(...given),
     async execute(tool, call, scope) {
-      if (isRewound(tool)) return tools.execute(tool, call, scope);
+      if (canRewind(tool)) return tools.execute(tool, call, scope);
       const recorded = [...unused].find(
         (each) => each.tool === tool.name && ranOutcomes.includes(each.outcome) && equalJson(each.input, call.input),
       );

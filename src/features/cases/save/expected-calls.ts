@@ -2,7 +2,7 @@ import { isObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { type Outcome, succeeded } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
-import { isRewound } from '../../../core/log/setup';
+import { canRewind } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Expectations, ExpectedCall } from '../case';
 import { argumentsIn } from '../judge/changes';
@@ -81,7 +81,7 @@ export function expectedCalls(
  */
 function independent<Step extends ToolStep & { reply: string }>(calls: Step[]): Step[][] {
   const kindOf = ({ tool, record, key }: Step): string => {
-    if (tool && !isRewound(tool)) return key;
+    if (tool && !canRewind(tool)) return key;
     return record?.changes || (tool?.kind === 'sql' && tool.writes) ? 'write' : 'read';
   };
   const groups: Step[][] = [];

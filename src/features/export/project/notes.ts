@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { isRewound, type Tool } from '../../../core/log/setup';
+import { canRewind, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
 import type { Plan } from './plan';
@@ -51,7 +51,7 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
 function codeNotes({ agent, tools, ownCode, entries }: Plan): Note[] {
   const python = namesOf(tools, (tool) => tool.kind === 'python');
   const modules = namesOf(tools, (tool) => tool.kind === 'module');
-  const approvedOnce = namesOf(tools, (tool) => isOwnCode(tool) && !isRewound(tool) && tool.approval === 'ask');
+  const approvedOnce = namesOf(tools, (tool) => isOwnCode(tool) && !canRewind(tool) && tool.approval === 'ask');
   const connects = ({ name }: Tool) => entries.get(agent.origins.get(name)?.entry ?? -1)?.connects;
   const unguarded = namesOf(tools, (tool) => tool.authorize && connects(tool));
   return [

@@ -31,7 +31,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
   if (state.branch) {
     const command: Command = { kind: 'resume', branch: state.branch };
     await reportGiven(agent, command, state.options);
-    state.options.model = await agent.controller.choiceFor(command, state.options);
+    state.options.model = await agent.controller.modelChoiceFor(command, state.options);
   }
   await announceModel(state);
   report(help, 'plain');

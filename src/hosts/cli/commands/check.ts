@@ -6,7 +6,7 @@ import { formatProblem, type Problem, problemsOf } from '../../../base/problems'
 import { countedInEnglish } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import type { Agent } from '../../../core/agent';
-import { isRewound, type Tool } from '../../../core/log/setup';
+import { canRewind, type Tool } from '../../../core/log/setup';
 import { modelLabel } from '../../../core/model-names';
 import { mayWrite, toolKindLabel } from '../../../views/tool-facts';
 import type { Flags } from '../options';
@@ -49,7 +49,7 @@ async function adviceFor(file: string, agent: Agent): Promise<Advice[]> {
 
 function listed(tool: Tool): object {
   const { name, kind, enabled, approval } = tool;
-  return { name, kind, enabled, writes: mayWrite(tool), rewound: isRewound(tool), approval };
+  return { name, kind, enabled, writes: mayWrite(tool), rewound: canRewind(tool), approval };
 }
 
 async function checkScript(opened: OpenAgent, id: string | undefined): Promise<Problem[]> {

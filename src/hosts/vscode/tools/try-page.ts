@@ -3,7 +3,7 @@ import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong } from '../../../base/problems';
 import { typedCall } from '../../../conversation/typed-call';
 import { argumentSummary } from '../../../core/log/calls';
-import { findTool, isRewound, type Setup, type Tool } from '../../../core/log/setup';
+import { canRewind, findTool, type Setup, type Tool } from '../../../core/log/setup';
 import { shortDigest } from '../../../features/cases/digest';
 import { resultView } from '../../../views/call-details';
 import { outcomeState } from '../../../views/labels';
@@ -33,7 +33,7 @@ export class TryPage implements Page {
       name: tool.name,
       description: tool.description,
       fields: formFields(tool.input),
-      isRewound: isRewound(tool),
+      isRewound: canRewind(tool),
       isRunning: this.running !== undefined,
       last: last?.name === tool.name ? { ...last.shown, isOld: last.definition !== definition } : undefined,
     };

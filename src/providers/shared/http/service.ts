@@ -17,7 +17,9 @@ export interface Service {
   callPath: string;
   /** Throws `ProviderError` for settings that cannot work together. */
   check?(model: ModelSettings): void;
+  /** The settings as the model takes them: with defaults, and without those that it is known to refuse. */
   fit(model: ModelSettings, address: string): ModelSettings;
+  /** The request's body. It sends nothing. */
   wire(request: ModelRequest, address: string): JsonObject;
   /** Undefined when the stream ended before the reply did. */
   send(body: JsonObject, request: ModelRequest, exchange: PendingRequest): Promise<RawReply | undefined>;
