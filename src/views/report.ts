@@ -9,6 +9,7 @@ import { messagesOf } from '../core/log/state';
 import { repliesIn, stopIn, type Turn } from '../core/log/turns';
 import { modelLabel } from '../core/model-names';
 import { endingText } from './endings';
+import { traceAhead } from './provenance/provenance';
 import { type ReportedProvenance, reportedProvenance } from './provenance/report';
 import { type ReportedSpending, reportedSpending, spendingInTurns } from './spending';
 
@@ -31,6 +32,12 @@ export interface Report extends ReportedSpending {
   held: Stop['at'] | null;
   /** For each answer of the branch. */
   provenance: ReportedProvenance[];
+}
+
+/** `reportOf` for the editor, whose thread a long branch must not hold. */
+export async function reportWithPauses(tree: EventTree, branch: string): Promise<Report> {
+  await traceAhead(turnsOf(tree, branch));
+  return reportOf(tree, branch);
 }
 
 export function reportOf(tree: EventTree, branch: string): Report {

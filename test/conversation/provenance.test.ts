@@ -6,7 +6,7 @@ import { chatTurns } from '../../src/views/chat/chat';
 import { Evidence } from '../../src/views/provenance/evidence';
 import { findingsInCall, findingsInText } from '../../src/views/provenance/findings';
 import { mentionsIn } from '../../src/views/provenance/mentions';
-import { provenanceOf } from '../../src/views/provenance/provenance';
+import { provenanceOf, traceAhead } from '../../src/views/provenance/provenance';
 import { open, openGym, useModelServer } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
@@ -192,4 +192,19 @@ test('run and show say what happened, whatever the answer claims', async () => {
   expect((await spotter('run', file, askCancel, '--approve', '--json')).json.provenance).toMatchObject([
     { calls: [{ fate: 'made' }, { fate: 'made' }], rows: { added: 0, changed: 0, deleted: 3 } },
   ]);
+});
+
+test('a long branch that is traced ahead lets other work in, and comes out the same', async () => {
+  const { ask, server, file } = await openGym();
+  const calls = Array.from({ length: 50 }, (_, at) => lookUp(`R00${(at % 3) + 1}`));
+  server.reply({ calls }, { text: 'Fuerza full body dura 8 semanas, y R777 no.' });
+  const { branch } = await ask('Compara');
+  const freshTurns = async () => turnsOf((await open(file).controller.open(branch)).tree, branch);
+  const [turns, others] = [await freshTurns(), await freshTurns()];
+  const order = [];
+  setImmediate(() => order.push('other work'));
+  await traceAhead(turns).then(() => order.push('traced'));
+  expect(order).toEqual(['other work', 'traced']);
+  expect(provenanceOf(turns)).toEqual(provenanceOf(others));
+  expect([...provenanceOf(turns).values()][0].mentions.at(-1)).toMatchObject({ text: 'R777', origin: 'none' });
 });

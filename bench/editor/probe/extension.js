@@ -22,10 +22,10 @@ const questions = {
     const began = performance.now();
     await spotter.activate();
     const ms = performance.now() - began;
+    // A command waits until the agent files have been found.
     await vscode.commands.executeCommand('spotter.endStepMode');
-    const readyMs = performance.now() - began;
     const loaded = Object.keys(require.cache).filter((file) => file.startsWith(spotter.extensionPath));
-    return { ms, readyMs, loaded };
+    return { ms, loaded };
   },
   open: (file, branch) => vscode.commands.executeCommand('spotter.openChat', vscode.Uri.file(file), branch),
   command: (name, ...rest) => vscode.commands.executeCommand(name, ...rest).then((result) => result !== undefined),

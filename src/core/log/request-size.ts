@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { memoByObject } from '../../base/memo';
 import type { ModelRequest, Usage } from '../ports/model';
 import type { Block } from './messages';
 
@@ -20,9 +21,8 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
   return size;
 }
 
-function lengthOfBlock(block: Block): number {
-  return ('text' in block ? block.text : JSON.stringify(block)).length;
-}
+/** Every request repeats the blocks of the one before. */
+const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
 
 /** All that the model read, cached or not. */
 export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {

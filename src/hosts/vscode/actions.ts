@@ -7,7 +7,7 @@ import { typedCall } from '../../conversation/typed-call';
 import { stateOf } from '../../core/log/fold';
 import { callsIn, placesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
-import { reportOf } from '../../views/report';
+import { reportWithPauses } from '../../views/report';
 import { saveAgentFile } from './agent-file/agent-document';
 import type { AgentHandle } from './agents/agent-handle';
 import type { Focus, ShownBranch } from './focus';
@@ -164,7 +164,7 @@ export class Actions {
     const { controller } = this.requireAgent();
     const branch = await (await started)?.finished.catch(() => undefined);
     if (!branch) return undefined;
-    return reportOf((await controller.open(branch)).tree, branch);
+    return reportWithPauses((await controller.open(branch)).tree, branch);
   }
 
   /** The user may have gone elsewhere while a database or a server was being opened. */

@@ -91,7 +91,10 @@ export function chatTurns(
   const turns = turnsOf(tree, branch);
   const variants = variantsOf(tree, branch);
   const shown = turnWindow(turns, around);
-  const provenance = provenanceOf(turns, new Set(shown.map(({ turn }) => turn)));
+  const provenance = provenanceOf(
+    turns,
+    shown.map(({ turn }) => turn),
+  );
   // The selected call keeps its rows even after the answer that links to it has left the window.
   const cited = new Set(around);
   for (const { mentions } of provenance.values())

@@ -1,5 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { memoByObject } from '../../base/memo';
-import type { EventOf, LogEvent } from '../../core/log/events';
+import type { LogEvent } from '../../core/log/events';
 import { textOf } from '../../core/log/messages';
 import type { Setup } from '../../core/log/setup';
 import { repliesIn, type ToolStep, type Turn } from '../../core/log/turns';
@@ -16,38 +17,53 @@ export interface Provenance {
 
 // An event has one past, so what is computed from it holds on every branch.
 const findingsOf = memoByObject((_source: LogEvent | Setup, find: () => Findings) => find());
+const traced = new WeakMap<LogEvent, Provenance>();
 
-const traceReply = memoByObject(
-  (reply: EventOf<'reply'>, evidence: () => Evidence, earlierCalls: ToolStep[]): Provenance => ({
-    mentions: mentionsIn(textOf(reply.content), evidence()),
-    facts: reply.content.some((block) => 'toolUse' in block) ? undefined : turnFacts(earlierCalls),
-  }),
-);
+const textsBetweenPauses = 40;
 
 /** By the key of each reply with text in the `wanted` turns. `turns` are a branch's, from its first. */
-export function provenanceOf(turns: Turn[], wanted: ReadonlySet<Turn> = new Set(turns)): Map<string, Provenance> {
-  const traced = new Map<string, Provenance>();
+export function provenanceOf(turns: Turn[], wanted = turns): Map<string, Provenance> {
+  for (const _text of trace(turns, wanted));
+  return new Map(
+    repliesIn(wanted).flatMap(({ key, event }) => {
+      const provenance = traced.get(event);
+      return provenance ? [[key, provenance]] : [];
+    }),
+  );
+}
+
+/** Does the work of `provenanceOf` with pauses. In one piece, a history of 9 MB would freeze the editor for seconds. */
+export async function traceAhead(turns: Turn[], wanted = turns): Promise<void> {
+  let texts = 0;
+  for (const _text of trace(turns, wanted)) if (++texts % textsBetweenPauses === 0) await setImmediate();
+}
+
+/** Fills `traced`, and yields after each text that it reads. */
+function* trace(turns: Turn[], wanted: Turn[]): Generator<void> {
+  const untraced = new Set(
+    repliesIn(wanted).flatMap(({ event }) =>
+      event.discarded || traced.has(event) || !textOf(event.content) ? [] : event,
+    ),
+  );
   const evidence = new Evidence();
-  // Building the evidence is the slow part, so it waits for a reply that has not been traced before.
-  const unread: Parameters<typeof findingsOf>[] = [];
-  const evidenceSoFar = (): Evidence => {
-    for (const [source, find] of unread.splice(0)) evidence.add(findingsOf(source, find));
-    return evidence;
-  };
   let lastSetup: Setup | undefined;
   for (const turn of turns) {
-    unread.push([turn.event, () => findingsInText(turn.event.text, 'user')]);
+    if (untraced.size === 0) return;
+    yield evidence.add(findingsOf(turn.event, () => findingsInText(turn.event.text, 'user')));
     const earlierCalls: ToolStep[] = [];
-    for (const { key, event, setup, calls } of repliesIn([turn])) {
+    for (const { event, setup, calls } of repliesIn([turn])) {
       if (event.discarded) continue;
-      if (setup && setup !== lastSetup) unread.push([setup, () => findingsInSetup(setup)]);
+      if (setup && setup !== lastSetup) evidence.add(findingsOf(setup, () => findingsInSetup(setup)));
       lastSetup = setup;
-      if (wanted.has(turn) && textOf(event.content)) traced.set(key, traceReply(event, evidenceSoFar, earlierCalls));
+      if (untraced.delete(event) && !traced.has(event)) {
+        const facts = calls.length === 0 ? turnFacts(earlierCalls) : undefined;
+        traced.set(event, { mentions: mentionsIn(textOf(event.content), evidence), facts });
+        yield;
+      }
       earlierCalls.push(...calls.filter(({ step, skipped }) => step || skipped));
       for (const { key, step, record, event } of calls) {
-        if (step && record) unread.push([event, () => findingsInCall({ key, step, record })]);
+        if (step && record) yield evidence.add(findingsOf(event, () => findingsInCall({ key, step, record })));
       }
     }
   }
-  return traced;
 }

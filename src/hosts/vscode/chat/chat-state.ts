@@ -11,7 +11,9 @@ import { stateOf } from '../../../core/log/fold';
 import { placesIn } from '../../../core/log/turns';
 import { standingApproval } from '../../../core/loop/gate';
 import { chatTurns } from '../../../views/chat/chat';
+import { turnWindow } from '../../../views/chat/turn-window';
 import { damageNotice } from '../../../views/labels';
+import { traceAhead } from '../../../views/provenance/provenance';
 import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../../../views/spending';
 import { stalenessOf } from '../../../views/staleness';
 import type { ChatState, WholeChatState } from '../../webview/protocol';
@@ -28,7 +30,11 @@ export async function chatState(
   kept?: string,
 ): Promise<Omit<WholeChatState, 'draft'>> {
   const { agent, problems } = await handle.checked();
-  const shown = await focus.shownBranch();
+  const before = await focus.shownBranch();
+  const turnsToDraw = turnWindow(before?.turns ?? [], [focus.key, kept]).map(({ turn }) => turn);
+  await traceAhead(before?.turns ?? [], turnsToDraw);
+  // The branch may have gone on during a pause.
+  const shown = focus.agent === handle ? await focus.shownBranch() : before;
   const turns = shown?.turns ?? [];
   const keys = focus.isWalking ? placesIn(turns).map((place) => place.key) : [];
   const position = keys.indexOf(focus.key ?? '') + 1;

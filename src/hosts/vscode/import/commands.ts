@@ -7,7 +7,7 @@ import { importHistory } from '../../../features/import/import-history';
 import type { History } from '../../../features/import/read-history';
 import { readHistoryInWorker } from '../../../features/import/read-in-worker';
 import type { Report } from '../../../views/report';
-import { reportOf } from '../../../views/report';
+import { reportWithPauses } from '../../../views/report';
 import { diagnosticOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
@@ -68,7 +68,7 @@ export function registerImport(services: Services, chat: ChatPanel): Commands {
     const message = [t`Imported ${counted(history.messages, 'message')}.`, ...notes].join(' ');
     // A notification with a button is shown whole.
     void vscode.window.showInformationMessage(withoutLinks(message), t`OK`);
-    return reportOf((await agent.controller.open(branch)).tree, branch);
+    return reportWithPauses((await agent.controller.open(branch)).tree, branch);
   };
 
   return {
