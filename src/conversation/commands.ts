@@ -5,7 +5,7 @@ import type { Context } from '../core/log/setup';
 import type { Answer, GatePolicy } from '../core/loop/gate';
 import type { Delta, ModelChoice } from '../core/ports/model';
 
-/** All that can set a driver going. */
+/** Every command that starts a driver. */
 export type Command =
   /** Without a branch, in a new conversation. `now` moves a case's clock. */
   | { kind: 'ask'; branch?: string; text: string; now?: string }
@@ -44,7 +44,7 @@ export interface RunOptions extends Partial<GatePolicy> {
 export type Change =
   | { kind: 'event'; event: LogEvent }
   | { kind: 'delta'; branch?: string; delta: Delta }
-  /** A run began, ended or was told to pause, or a conversation was deleted. */
+  /** A run began, ended or was told to pause, or a conversation was added or deleted. */
   | { kind: 'activity' };
 
 /** The reply that is streaming. It is shown, and never stored. */

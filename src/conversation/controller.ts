@@ -32,7 +32,7 @@ import { Writer } from './writer';
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
 const stopGraceMs = 2000;
 
-/** The one door to an agent: every view and feature sends its commands here, and asks its queries. */
+/** The only entry point to an agent: every view and feature sends its commands and queries here. */
 export class Controller extends Queries {
   private readonly listeners = new Set<(change: Change) => void>();
   private readonly runs = new Runs(() => this.emit({ kind: 'activity' }));
@@ -61,7 +61,7 @@ export class Controller extends Queries {
     if (target !== undefined && !log) throw (command.kind === 'rerun' ? unknownStep : unknownBranch)(target);
     const branch = log && branchOf(command, log.tree);
     const busy = log && this.runs.in(log.tree.id);
-    // The first answer to a stop wins. This one waits only to find that out.
+    // The first answer to a stop wins. A later one waits for the run, and then finds the stop already answered.
     if (busy && command.kind === 'answer' && busy.branch === branch)
       return busy.done.then(() => this.run(command, options));
     if (busy) throw stillRunning();
@@ -70,7 +70,9 @@ export class Controller extends Queries {
     return this.runs.start(run, () => this.perform(run, command, options, log));
   }
 
-  /** Stops what is running in the branch's conversation, else ends its held turn. With no branch, a new conversation's run. */
+  /**
+   * Stops the run in the branch's conversation, and ends a held turn. With no branch, stops a new conversation's run.
+   */
   async stop(branch: string | undefined): Promise<void> {
     const run = this.runs.in(branch && conversationOf(branch));
     await run?.stop();
@@ -276,13 +278,13 @@ function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }
   };
 }
 
-/** Step and Continue set the pace. An approval or an edit keeps it, unless the caller has set another. */
+/** Step turns stepping on and Continue turns it off. Other answers keep it as it was, unless the options set it. */
 function isSteppingAfter({ action }: Answer, options: RunOptions, hold: { stepping: boolean } | undefined): boolean {
   if (action === 'step' || action === 'continue') return action === 'step';
   return options.stepping ?? hold?.stepping ?? false;
 }
 
-/** `toolChoice` steers Spotter's own model, and is no rule for a client. */
+/** `toolChoice` applies to Spotter's own model, and not to an MCP client. */
 function agentFor({ kind }: Command, agent: Agent): Agent {
   return kind === 'call' ? { ...agent, setup: { ...agent.setup, toolChoice: 'auto' } } : agent;
 }

@@ -1,4 +1,4 @@
-/** Context values given by `--set`, a case or a launch stay with their branch, so that it never goes on as another user. */
+/** Context values from `--set`, a case or a launch stay with their branch, so that it never goes on as another user. */
 
 import { UserError } from '../base/errors';
 import { own } from '../base/json';
@@ -15,7 +15,7 @@ import { contextNames } from '../data/bindings';
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {
   const context = { ...agent.context, ...given };
-  // A given null reads back the same when it is left out, and may be standing in for a secret.
+  // A given null is not stored: it reads back as null anyway, and it may mark a missing secret.
   const stored = Object.entries(context).filter(([name, value]) => !isSecret(name, value) && own(given, name) !== null);
   const names = Object.keys(given).sort();
   const { context: _context, given: _given, ...rest } = agent.setup;
@@ -27,7 +27,7 @@ export function withContext(agent: Agent, given: Context = {}): Agent {
   return { ...agent, setup, context };
 }
 
-/** For a setup that goes into a log. With it, a standing approval ends when a secret changes too. */
+/** Adds a digest of the secrets to the setup, so that a standing approval also ends when a secret changes. */
 export function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
   const secrets = Object.entries(agent.context).filter(([name, value]) => isSecret(name, value));
   if (secrets.length === 0) return agent;
@@ -46,7 +46,9 @@ export function requireKnownNames({ context, setup }: Agent, given: Context = {}
   );
 }
 
-/** A secret was not stored, so it has no value here. The file's would be somebody else's. */
+/**
+ * The values that a branch was given. A secret is not stored, so it is null: the file's value could be another user's.
+ */
 export function givenIn({ context = {}, given = [] }: Partial<Setup> = {}): Context {
   return Object.fromEntries(given.map((name) => [name, own(context, name) ?? null]));
 }

@@ -24,7 +24,7 @@ export interface AssembledAgent {
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
   openCaseRun(parts: CaseRunParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;
-  /** The models that can stand in for the file's, each with what is in its way. */
+  /** The models that can replace the file's, each with any obstacle to using it. */
   modelOptions(fileModel: ModelSettings): Promise<ModelOption[]>;
   /** The user's AWS profiles. */
   listProfiles(): Promise<string[]>;
@@ -41,7 +41,7 @@ export interface OpenAgent extends AssembledAgent {
   leftBehind(): Promise<LeftBehind[]>;
 }
 
-/** What a run that is no part of the user's conversations has in place of the agent's own. */
+/** What a case's run uses in place of the agent's own parts. */
 export interface CaseRunParts {
   agent: Agent;
   tools(own: Tools): Tools;

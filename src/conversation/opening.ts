@@ -22,7 +22,7 @@ import { unknownBranch, unknownStep } from './lookup';
 /** What a command appends before its driver takes over. */
 export interface Opening {
   branch: string;
-  /** For a new branch: the event that it grows from. */
+  /** For a new branch: the parent of its first event. */
   parent?: string;
   events: EventBody[];
 }
@@ -99,7 +99,7 @@ export function openingOf(
   return { branch, events: ending ? [{ type: 'resume' }, ...setup] : setup };
 }
 
-/** A question that got no answer would go to the model with the next one, which might then act on it. */
+/** Withdraws an unanswered question, or the model would get it with the next one and might act on it. */
 function questionAfter({ turn }: BranchState, text: string, now: string | undefined): EventBody {
   const isUnanswered = turn !== undefined && ['cancelled', 'failed'].includes(turn.ending?.status ?? 'cancelled');
   return { type: 'question', text, ...(isUnanswered && { withdraws: true }), ...(now && { now }) };
@@ -152,7 +152,7 @@ function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, tree: EventT
   return { branch: tree.nextBranchId(), parent: before.id, events };
 }
 
-/** A call is taken again as it ran, so that a change to the tool is the only difference. */
+/** A rerun keeps the user's edited arguments, so that a change to the tool is the only difference. */
 function editedInput(step: LogEvent): Extract<Command, { kind: 'rerun' }>['input'] {
   return step.type === 'result' && step.call.proposed !== undefined ? step.call.input : undefined;
 }

@@ -13,7 +13,7 @@ export interface PlayableTool {
 }
 
 const blanks = new Map<Json, Json>(Object.entries({ string: '', integer: 0, number: 0, boolean: false }));
-/** A schema can refer to itself, from many properties. */
+/** Limits on a skeleton's size, since a schema can refer to itself. */
 const maxValues = 200;
 const maxDepth = 5;
 

@@ -36,7 +36,7 @@ export class Queries {
     return this.ports.load();
   }
 
-  /** The same, but it throws them: while the file is broken nothing runs, an older version least of all. */
+  /** The agent, or throws the file's errors. Nothing runs while the file is broken, not even an older version of it. */
   async agent({ model, context }: RunOptions = {}): Promise<Agent> {
     const { agent, problems } = await this.check();
     if (!agent) throw new BadFile(errorsAmong(problems));
@@ -77,7 +77,7 @@ export class Queries {
     return hasFileChanged(tree, branch, agent, this.ports.database);
   }
 
-  /** What an apply would meet now. */
+  /** The conflicts that an apply would have now. */
   async conflictsNow(branch: string): Promise<Refusal | undefined> {
     const [agent, log] = await Promise.all([this.agent(), this.open(branch)]);
     return conflictsNow({ log, branch, agent, ports: this.ports });
@@ -88,19 +88,19 @@ export class Queries {
     await this.data.saveAs(dataAfter((await this.open(branch)).tree.path(branch)), path);
   }
 
-  /** Throws, with the remedy, where nothing could be applied. */
+  /** Throws an error that names the remedy, if the engine cannot apply on this computer. */
   requireApply(): void {
     this.ports.database.requireApply();
   }
 
-  /** Why a person's arguments for a tool would be refused as invalid, in words for them; undefined when they would not. */
+  /** Why a user's arguments for a tool are invalid, worded for that user; undefined when they are valid. */
   async inputProblem(call: Call): Promise<string | undefined> {
     const agent = await this.agent();
     const tool = findTool(agent.setup, call.name);
     return tool && this.ports.tools(agent).inputProblem(tool, call, agent.setup);
   }
 
-  /** The model that a command would ask. A history stays with the service that was chosen for it, until another is. */
+  /** The model that a command would ask. A branch keeps the service that was chosen for it, until another is chosen. */
   async modelChoiceFor(command: Command, { model }: RunOptions): Promise<ModelChoice | undefined> {
     if (model) return model;
     const log = await this.find(targetOf(command));

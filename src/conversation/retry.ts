@@ -4,8 +4,8 @@ import type { Command } from './commands';
 import { canResume } from './opening';
 
 /**
- * A turn that broke off goes on where it was. One that was cut or blocked has its last model call taken again, and an
- * answered one its question, each on a new branch.
+ * The command that retries the last turn. An interrupted turn is resumed. On a new branch, a cut or blocked turn reruns
+ * its last model call, and an answered turn its question.
  */
 export function retryOf(tree: EventTree, branch: string): Command {
   const { turn } = stateOf(tree, branch);

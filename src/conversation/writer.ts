@@ -1,7 +1,7 @@
 import { type EventBody, isOnBranch, type LogEvent } from '../core/log/events';
 import type { Conversation, ConversationLog } from '../core/ports/store';
 
-/** The one way by which an event gets into a log. The views hear of each. */
+/** The only way to append to a log. It reports each event to the views. */
 export class Writer {
   private constructor(
     private readonly log: ConversationLog,
@@ -32,7 +32,7 @@ export class Writer {
     return this.log;
   }
 
-  /** `parent` is the event that the branch grows from, if it is new. */
+  /** `parent` is used only for the first event of a new branch. */
   append(branch: string, body: EventBody, parent?: string): void {
     const { log } = this;
     const from = log.tree.head(branch)?.id ?? parent;

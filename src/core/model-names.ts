@@ -43,7 +43,7 @@ export function withChoice(model: ModelSettings, choice: ModelChoice | undefined
   return { provider: choice.provider, ...(id && { id }), ...chosen, ...Object.fromEntries(shared) };
 }
 
-/** Which model it is and where it runs, apart from how it is set. */
+/** Identifies a model and where it runs, ignoring its other settings. */
 export function modelIdentity({ provider, id, profile, region, baseUrl }: ModelChoice): string {
   return JSON.stringify([provider, id, profile, region, baseUrl]);
 }

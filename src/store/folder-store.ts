@@ -24,7 +24,7 @@ function ignore(code: string): (error: unknown) => undefined {
   };
 }
 
-/** A full disk takes the file's name and refuses its text, and the empty file must not stay. */
+/** On a full disk the file is created but not written, so the empty file is removed. */
 async function writeNew(file: string, text: string): Promise<void> {
   try {
     await writeFile(file, text, { flag: 'wx', mode: ownerOnly });
@@ -44,7 +44,7 @@ export interface LeftBehind {
 export class FolderStore implements Store {
   readonly sealer = sealerWith(() => keyIn(join(this.root, 'key')));
   readonly snapshotFolder: string;
-  /** What the local model last read, which can hold the text of any conversation. */
+  /** The local model's prompt cache, which can hold the text of any conversation. */
   readonly promptCacheFolder: string;
   private readonly root: string;
   private readonly folder: string;
@@ -70,7 +70,7 @@ export class FolderStore implements Store {
     }
   }
 
-  /** It may come from an earlier release, or from a copy. */
+  /** The folder may be readable by others if it was copied, or made by an earlier release. */
   private async makePrivate(): Promise<void> {
     try {
       await chmod(this.root, (await stat(this.root)).mode & ownerOnlyFolder);
@@ -110,7 +110,7 @@ export class FolderStore implements Store {
 
   async delete(id: string): Promise<void> {
     if (!(await this.ids()).includes(id)) return;
-    // It is not read, so that one which cannot be opened can still be deleted.
+    // The log is not read, so that an unreadable one can still be deleted.
     const log = this.logOf(id);
     const release = claimToDelete(log);
     try {
@@ -137,7 +137,10 @@ export class FolderStore implements Store {
     }
   }
 
-  /** For an agent with no conversations: those of the folder's agent files that are gone, one of which it may be. */
+  /**
+   * If this agent has no conversations: the folder's missing agent files that have some. It may be one of them,
+   * renamed.
+   */
   async leftBehind(): Promise<LeftBehind[]> {
     if ((await this.ids()).length > 0) return [];
     const entries = await readdir(dirname(this.folder), { withFileTypes: true }).catch(() => []);
@@ -162,7 +165,7 @@ export class FolderStore implements Store {
     return (await this.olderThan(settleMs, snapshotSuffix)).map((name) => basename(name, snapshotSuffix));
   }
 
-  /** A process that is killed while it stores a snapshot leaves a draft as large. */
+  /** A process that is killed while it stores a snapshot leaves a temporary file of the same size. */
   private async deleteOldDrafts(): Promise<void> {
     for (const name of await this.olderThan(draftMs, '.tmp'))
       await rm(join(this.snapshotFolder, name), { force: true });

@@ -5,9 +5,9 @@ import { retryWhileBusySync } from '../base/files/busy-files';
 
 /** A lock is empty for an instant after it is made; one that stays empty was left by a crash. */
 const emptyGraceMs = 2000;
-/** A lock from another computer cannot be asked about, so only age frees it. */
+/** A process on another computer cannot be checked, so its lock expires by age. */
 const foreignGraceMs = 10 * 60_000;
-/** Locks that this process holds. Any other with its id was left by an earlier process that had the same id. */
+/** Locks that this process holds. Any other lock with this pid was left by an earlier process with the same pid. */
 const heldHere = new Set<string>();
 
 function isAlive(pid: number): boolean {
@@ -71,7 +71,9 @@ function create(file: string): boolean {
   }
 }
 
-/** Under a lock of its own: of two processes that found it dead, the slower would remove the other's new lock. */
+/**
+ * Takes a second lock. Otherwise, if two processes found the lock dead, the slower would remove the other's new one.
+ */
 function removeIfDead(file: string): void {
   const release = stateOf(file) === 'dead' && tryLock(`${file}.takeover`);
   if (!release) return;

@@ -9,7 +9,7 @@ import { isLocked, tryLock } from './lock';
 import { headerLine, logVersion, nextLine, parseLine } from './log-format';
 
 const newline = 0x0a;
-/** Each announces something that must not be done twice, so it has to outlast a power cut. */
+/** These events record the start of something that must not be done twice, so they must survive a power cut. */
 const flushed: EventBody['type'][] = ['running', 'applying'];
 
 export function cannotSave(file: string, error: unknown): UserError {
@@ -33,7 +33,7 @@ export class LogFile implements ConversationLog {
   /** The file ends in a line that its writer did not finish. */
   private isTorn = false;
   private isWriter = false;
-  /** Why this writer's last event was lost. What followed it would tell of a turn in which it never happened. */
+  /** Why an append failed. Later appends fail too, or the log would record a turn with an event missing. */
   private failure: UserError | undefined;
   private reading: Promise<void> = Promise.resolve();
 
@@ -72,7 +72,7 @@ export class LogFile implements ConversationLog {
     };
   }
 
-  /** The lock alone, with nothing read. */
+  /** Takes the lock without reading the log. */
   claim(): () => void {
     const release = tryLock(`${this.file}.lock`);
     if (release) return release;
@@ -121,11 +121,11 @@ export class LogFile implements ConversationLog {
     try {
       ftruncateSync(descriptor, this.bytesRead);
     } catch {
-      // It is then read as a damaged line.
+      // The fragment stays, and is read as a damaged line.
     }
   }
 
-  /** An unfinished last line may still be on its way, unless this process is now the only writer. */
+  /** An unfinished last line is left unread while another process may still be writing it. */
   private async readTail(isOnlyWriter: boolean): Promise<void> {
     const handle = await open(this.file);
     let tail: Buffer;
@@ -155,7 +155,7 @@ export class LogFile implements ConversationLog {
   private readLine(line: string): void {
     const parsed = parseLine(line, this.format, this.file);
     if (parsed !== 'damaged' && !('type' in parsed)) this.format = parsed.format;
-    // With an earlier event's id, an event could be its own ancestor.
+    // A repeated id counts as damage, since it could make an event its own ancestor.
     else if (parsed === 'damaged' || this.tree.event(parsed.id)) {
       this.damagedLines.push(this.linesRead + 1);
       this.damagedAtEnd += 1;

@@ -7,7 +7,7 @@ import { upgradeEvent } from './upgrade';
 
 export const logVersion = 3;
 
-/** The first line of every log. One of an older format gets it again, before its first event of this one. */
+/** The first line of every log. A log in an older format gets another before its first event in this format. */
 export function headerLine(id: string): string {
   return `${JSON.stringify({ spotter: logVersion, conversation: id })}\n`;
 }
@@ -16,7 +16,7 @@ export function headerLine(id: string): string {
 export function nextLine(tree: EventTree, body: EventBody, branch: string, parent: string | null): [string, LogEvent] {
   const line = JSON.stringify({ id: tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
   const event: unknown = JSON.parse(line);
-  // Written as it is, it would look fine now and be a damaged line after a restart.
+  // An invalid event would work now, and be read as a damaged line after a restart.
   if (!isEvent(event)) throw new Error(`The ${body.type} event does not meet the log's schema.`);
   return [line, event];
 }

@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject } from '../base/json';
 import type { Approver, Check } from '../core/log/calls';
 
 /*
- * Formats 1 and 2 stored sentences where the log now has facts, and called a snapshot an image. Their lines are upgraded
- * as they are read, and the file stays as it is.
+ * Formats 1 and 2 stored sentences where the log now has codes, and a snapshot under the key `image`. Their lines are
+ * upgraded as they are read, and the file stays as it is.
  */
 
 const approvers = new Map<Json | undefined, Approver>([

@@ -21,7 +21,6 @@ export interface ApplyTarget {
   ports: Pick<ControllerPorts, 'database' | 'store'>;
 }
 
-/** Writes what is unapplied. */
 export async function applyBranch(target: ApplyTarget, writer: Writer, keepBoth = false): Promise<ApplyOutcome> {
   const { log, branch, agent } = target;
   const { tree } = log;
@@ -31,7 +30,7 @@ export async function applyBranch(target: ApplyTarget, writer: Writer, keepBoth 
   if (!keepBoth && isAnotherBranchApplied(tree, branch))
     throw new UserError(t`${anotherBranchAppliedNotice} Nothing was written. To keep both, apply with --keep-both.`);
   const steps = unappliedSteps(tree, branch);
-  // An apply that was cut short may be in the file. That can be told only from the same steps, so they go first.
+  // An interrupted apply may have reached the file. Only the same batch of steps can detect that, so it goes first.
   const cutShort = steps.findIndex(({ event }) => event.id === tree.applying.at(-1)) + 1;
   let rows = 0;
   for (const batch of cutShort > 0 ? [steps.slice(0, cutShort), steps.slice(cutShort)] : [steps]) {
@@ -73,7 +72,7 @@ async function applySteps(
   return outcome;
 }
 
-/** What an apply would meet now. It needs no lock, and writes nothing. */
+/** The conflicts that an apply would have now. It needs no lock, and writes nothing. */
 export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undefined> {
   const {
     log: { tree },
@@ -131,8 +130,8 @@ export async function missingSteps({
 }
 
 /**
- * Refuses to call a branch applied while the file lacks its rows. With steps still to write, their own checks decide:
- * the app may well have used the earlier rows up.
+ * Throws if the branch is fully applied but the file lacks its rows. A branch with steps still to write is left to
+ * those steps' checks, since the user's app may have changed the earlier rows for good reason.
  */
 export async function requireEarlierRows(target: ApplyTarget): Promise<void> {
   if (unappliedOf(target.log.tree, target.branch).steps.length > 0) return;

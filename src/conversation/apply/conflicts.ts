@@ -12,7 +12,7 @@ export function conflictView(conflict: Conflict): RowVersions {
   ];
   if (instead) all.push([t`The step would now leave`, instead]);
   const title = table ? t`${call}: a row of ${table} ${reason}` : `${call} ${reason}`;
-  // What the other program did counts for more than what the step does.
+  // Highlight what the other program changed, in preference to what the step changes.
   return rowVersions(title, columns, all, instead ? [wanted ?? now, instead] : [found ?? wanted, now]);
 }
 

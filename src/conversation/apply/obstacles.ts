@@ -8,7 +8,7 @@ import { isTestRun, startOf, unappliedOf } from './unapplied';
 
 export const anotherBranchAppliedNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
 
-/** A call that is held after it ran has rows that the user sees, and that are no step of the branch yet. */
+/** A call that is held after it ran shows its rows, but they cannot be applied until it is recorded as a step. */
 export function heldWriteNotice(tree: EventTree, branch: string): string | undefined {
   const stop = stateOf(tree, branch).held?.event.stop;
   return stop?.at === 'result' && stop.call.changes
@@ -39,6 +39,6 @@ function mayLackStep({ tree, damagedAtEnd }: Conversation, branch: string): bool
   if (path.some(({ parent }, at) => parent !== (path[at - 1]?.id ?? null))) return true;
   const head = path.at(-1);
   const lostAfter = [...tree.lost].filter((number) => number > numberOf(head?.id ?? '')).length + damagedAtEnd;
-  // After an ending, a step takes a question and a reply first.
+  // After an ending, one lost event cannot be a write step, which needs a question and a reply before it.
   return lostAfter > (head?.type === 'ending' ? 1 : 0);
 }

@@ -17,7 +17,7 @@ import { type ApplyTarget, conflictsNow, missingSteps } from './apply';
 import { branchObstacle } from './obstacles';
 import { unappliedSteps, type WriteStep } from './steps';
 
-/* A redo is a new branch that goes on from the old one's end: today's data, and a turn of the approved calls. */
+/* A redo is a new branch from the old one's end. It starts on today's data, with one turn of the approved calls. */
 
 const redoQuestion = '[Redo the approved calls on the data as it is now.]';
 
@@ -40,7 +40,7 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
   return { steps, context: { ...Object.fromEntries(edited), ...givenIn(setup) } };
 }
 
-/** A redo keeps the arguments, and would hand one customer's order to whoever has that id now. */
+/** A redo keeps the arguments, so an id that has been reused since would make a call act on the wrong row. */
 async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise<void> {
   // A branch that cannot be applied at all can still be redone.
   const refusal = await conflictsNow(target).catch(() => undefined);
@@ -109,7 +109,7 @@ export function endingOfRedo(tree: EventTree, branch: string, turn: Turn): Endin
   return failed({ code: 'redo_outdated', tool: next.name, value: summarize(value, 60) });
 }
 
-/** What a call's new rows held, and hold no longer: above all their ids, which another row may have by now. */
+/** The values of a call's new rows that differ in the redo, above all ids, which another row may have by now. */
 function outdatedValues({ approved, now }: RedoneCall): string[] {
   const added = (call: CallRecord): Cell[] =>
     userTables(call.changes).flatMap(({ rows }) => rows.flatMap(({ before, after = [] }) => (before ? [] : after)));

@@ -18,7 +18,7 @@ export interface WriteStep {
   tool: Tool | undefined;
 }
 
-/** Those on the branch's present data, in order. */
+/** The write steps since the branch's last `start` event, in order. */
 export function writeStepsOf(tree: EventTree, branch: string): WriteStep[] {
   let steps: WriteStep[] = [];
   let setup: Setup | undefined;
@@ -40,7 +40,7 @@ export function unappliedSteps(tree: EventTree, branch: string): WriteStep[] {
   return steps.slice(steps.findLastIndex(({ event }) => applied.has(event.id)) + 1);
 }
 
-/** For consecutive steps of a branch. */
+/** `steps` must be consecutive write steps of the branch. */
 export function planOf(tree: EventTree, branch: string, steps: WriteStep[], sealer: Sealer): ApplyPlan {
   const { engine, snapshot, writes } = stateOf(tree, branch).data;
   const first = numberOf(steps[0]?.event.id ?? '');
@@ -60,7 +60,7 @@ function applyStepOf({ event: { id, call }, setup, tool }: WriteStep, sealer: Se
   };
   const sealed: Sealed = JSON.parse((call.sealed && sealer.unseal(call.sealed)) || '{}');
   const context = { ...setup?.context, ...sealed.context };
-  // Without a secret that it was given, the call cannot be tried.
+  // If a secret that the call used is not available, its statements cannot be run again.
   if (!tool || contextNames(tool).some((name) => own(context, name) === undefined)) return step;
   const bound = (sql: string, all: string[]): Statement => ({ sql, parameters: bind(all, tool, call.input, context) });
   const { sql, message } = tool.authorize ?? {};

@@ -37,7 +37,7 @@ export function isTestRun(tree: EventTree, branch: string): boolean {
   return tree.path(branch).some((event) => event.type === 'start' && event.isTest);
 }
 
-/** Whether each write is applied as it is made. On a rerun it is not: that would write again what the first run did. */
+/** Whether each write is applied at once. Never on a rerun's branch, which would repeat the first run's writes. */
 export function isAutoApplied(tree: EventTree, branch: string, { database }: Agent): boolean {
   return database?.apply === 'auto' && branch === tree.id && !isTestRun(tree, branch);
 }
@@ -50,10 +50,10 @@ function othersAfter(tree: EventTree, branch: string, event: string | undefined)
   );
 }
 
-/** Whether another branch has been applied in this one's place, and the user has not gone on from there. */
+/** Whether the latest apply was another branch's, and this branch has not started again from the file since. */
 export function isAnotherBranchApplied(tree: EventTree, branch: string): boolean {
   const path = tree.path(branch);
-  // A redo starts from the file too, but to do the same thing again.
+  // A redo's start does not count, because a redo repeats the same calls.
   const start = path.findLast(({ type }, at) => type === 'start' && path[at + 1]?.type !== 'rerun');
   const last = tree.applies.at(-1);
   return last !== undefined && othersAfter(tree, branch, start?.id).includes(last);

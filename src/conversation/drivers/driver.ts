@@ -15,9 +15,11 @@ export interface DrivenBranch extends LockedBranch {
   run: Run;
 }
 
-/** What produces a branch's steps. It asks the gate, and hands each event to the writer. `Controller.driverFor` picks one. */
+/**
+ * Produces a branch's steps: it asks the gate, and hands each event to the writer. `Controller.driverFor` picks one.
+ */
 export interface Driver {
-  /** Takes the open turn on, until it has ended or is held. */
+  /** Runs the open turn until it has ended or is held. */
   start(on: DrivenBranch): Promise<void>;
   /** The same, from the pending stop. */
   answer(on: DrivenBranch, answer: Answer): Promise<void>;

@@ -9,7 +9,9 @@ import type { ClientCall } from '../commands';
 import type { DrivenBranch, Driver, LockedBranch } from './driver';
 import type { OwnLoop } from './own-loop';
 
-/** An MCP client calling in. Its call takes the loop's tool step, its user is asked at the gate, and no model is. */
+/**
+ * Runs an MCP client's call through the loop's tool step. The client's user gives approvals, and no model is called.
+ */
 export class McpClient implements Driver {
   constructor(
     private readonly loop: OwnLoop,
@@ -44,7 +46,7 @@ function endingOf(turn: Turn): Ending | undefined {
   return callsIn([turn])[0]?.record?.outcome === 'cancelled' ? stopped : answered;
 }
 
-/** A client that has cancelled never hears of the result, so rows that came too late are dropped. */
+/** A client that has cancelled never gets the result, so the call's row changes are dropped. */
 function withoutRows(event: EventBody): EventBody {
   if (event.type !== 'result' || !event.call.changes) return event;
   return abandonedResult({ at: 'approval', call: event.call }) ?? event;

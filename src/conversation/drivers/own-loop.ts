@@ -56,18 +56,18 @@ export class OwnLoop implements Driver {
       : undefined;
     try {
       if (onWrite) this.ports.database.requireApply();
-      // A conflict or a crash may have left a step behind, which the model must not be told is done.
+      // A conflict or a crash may have left a step unapplied. It is applied before the model is told that it is done.
       await onWrite?.();
       await runLoop({ ...loop, onWrite }, answer);
     } catch (error) {
-      // If it is the log that failed, these throw in turn, and say why.
+      // If the log itself failed, these appends throw its error.
       const running = stateOf(on.writer.conversation.tree, on.branch).turn?.running;
       if (running) loop.append(interruptedResult(running));
       loop.append({ type: 'ending', status: 'failed', message: messageOf(error) });
     }
   }
 
-  /** The model is not left to report a write that the file did not take: the turn fails instead. */
+  /** A conflict fails the turn, so that the model does not report a write that the file lacks. */
   private async applyNow({ writer, branch, agent }: DrivenBranch): Promise<void> {
     const outcome = await applyBranch({ log: writer.conversation, branch, agent, ports: this.ports }, writer);
     if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));

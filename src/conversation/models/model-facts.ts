@@ -4,7 +4,7 @@ import { localWindow, type ModelSettings, type Price, type Usage } from '../../c
 
 /* Prices and windows are those of the data set that @pydantic/genai-prices carries. It is never asked to update. */
 
-/** It takes 60 ms to load, so that waits until a hosted model's price or window is wanted. */
+/** The price list takes 60 ms to load, so it is loaded only when a hosted model's price or window is needed. */
 function priceList(): typeof PriceList {
   return require('@pydantic/genai-prices');
 }
@@ -57,7 +57,7 @@ function listed(usage: Usage, model: ModelSettings, at?: string): PriceList.Pric
   try {
     return priceList().calcPrice(tokens, name, { providerId, timestamp: at ? new Date(at) : undefined }) ?? undefined;
   } catch {
-    // It throws on counts and dates that cannot be, which a damaged log can hold.
+    // The library throws on impossible counts and dates, which a damaged log can hold.
     return undefined;
   }
 }

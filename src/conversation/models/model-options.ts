@@ -27,7 +27,7 @@ export function isUsable({ obstacle }: ModelOption): boolean {
   return !obstacle || obstacle.kind === 'needs_download';
 }
 
-/** The few worth putting before someone who has no model: those that are ready, one to download, and last the script. */
+/** What to offer a user who has no model: those that are ready, then one to download, and last the script. */
 export function offersAmong(options: ModelOption[]): ModelOption[] {
   const ready = options.filter(({ obstacle }) => !obstacle);
   const hasEmbedded = ready.some(({ choice }) => choice.provider === 'local');
@@ -36,7 +36,7 @@ export function offersAmong(options: ModelOption[]): ModelOption[] {
   return [...ready.filter((option) => !isScript(option)), ...download, ...ready.filter(isScript)];
 }
 
-/** Nothing is wrong: the user has no account for this model, or no runtime. */
+/** Whether the user only lacks an account or a runtime for this model, which is not an error. */
 export function isNotSetUp(obstacle: ModelFailure | undefined): boolean {
   return obstacle?.kind === 'no_credentials' || obstacle?.kind === 'no_runtime';
 }

@@ -55,7 +55,7 @@ export type CheckName = Check['name'];
 /** The model's arguments, when they could not be read as JSON. */
 export const BrokenInput = v.object({ json: v.string(), error: v.string() });
 
-/** A call on its way to the tool. */
+/** A tool call, without its result. */
 export const Call = v.object({
   ...ToolUse.entries,
   broken: v.optional(BrokenInput),
@@ -94,12 +94,12 @@ export const CallResult = v.object({
   sealed: optionalText,
   /** In a case's run: the tool did not run, and this is its recorded result. */
   stoodIn: flag,
-  /** The tool cannot be previewed, so this is no result yet: it runs once it is approved. */
+  /** A placeholder for a tool that cannot be previewed. The tool runs once the call is approved. */
   unrun: flag,
 });
 export type CallResult = v.InferOutput<typeof CallResult>;
 
-/** What apply needs of a call, and what must not be readable in the log. */
+/** The parts of a call that apply needs, but that hold secrets and are encrypted in the log. */
 export interface Sealed {
   context?: Context;
   trace?: Statement[];

@@ -21,7 +21,7 @@ export type StartingSnapshot = v.InferOutput<typeof StartingSnapshot>;
 /** A branch's data: a snapshot, then each write step in order. A step's id always stands for the same changes. */
 export interface DataState {
   engine: EngineName;
-  /** Null for an agent with no database: an empty one stands in. */
+  /** Null for an agent with no database, which gets an empty one. */
   snapshot: string | null;
   writes: { step: string; changes: Changes }[];
   /** In a case's run: the time that SQL and code see, in ISO form. */

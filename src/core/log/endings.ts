@@ -20,7 +20,7 @@ export const Discard = v.variant('code', [
 export type Discard = v.InferOutput<typeof Discard>;
 
 export const Cause = v.variant('code', [
-  /** With no `limit`, it was the service's own. `isDefault` means that the agent file set none. */
+  /** Without `limit`, the service's own limit applied. `isDefault` means that the agent file set none. */
   v.object({ code: v.literal('max_tokens'), limit: optionalNumber, isDefault: flag }),
   v.object({ code: v.picklist(['window_full', 'guardrail', 'content_filter', 'no_answer', 'imported_no_answer']) }),
   v.object({ code: v.literal('unknown_stop_reason'), stopReason: v.string() }),
@@ -28,7 +28,7 @@ export const Cause = v.variant('code', [
   v.object({ code: v.literal('turn_tokens'), used: v.number(), limit: v.number() }),
   v.object({ code: v.literal('model_calls'), limit: v.number() }),
   v.object({ code: v.literal('redo_failed'), tool: v.string(), outcome: Outcome, result: v.string() }),
-  /** A call was given a value that an earlier call's new row had only the first time. */
+  /** A call's arguments hold a value, such as a new row's id, that came out differently in the redo. */
   v.object({ code: v.literal('redo_outdated'), tool: v.string(), value: v.string() }),
 ]);
 export type Cause = v.InferOutput<typeof Cause>;

@@ -1,7 +1,7 @@
 import { t } from '../../base/l10n';
 import { type EventOf, isOnBranch, type LogEvent } from './events';
 
-/** Events that lead up to a step and are taken again with it. */
+/** Events that come just before a step and are repeated when it is rerun. */
 const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running']);
 
 /** The id of the conversation that a branch or a step belongs to. */
@@ -45,7 +45,7 @@ export class EventTree {
       this.applying = event.type === 'applying' ? event.steps : [];
     if (!isOnBranch(event)) return;
     this.lastBranchNumber = Math.max(this.lastBranchNumber, Number(event.branch.split('-b')[1]) || 1);
-    // When a damaged line took the parent with it, the branch's last whole event stands in.
+    // If the parent's line is damaged, the branch's last readable event becomes the parent.
     const parent = event.parent === null ? undefined : (this.events.get(event.parent) ?? this.heads.get(event.branch));
     if (parent) {
       this.parents.set(event.id, parent);
@@ -104,7 +104,7 @@ export class EventTree {
     return this.pathTo(this.heads.get(branch));
   }
 
-  /** The events that have this one's parent, itself included. */
+  /** The events with the same parent as this one, itself included. */
   siblings(event: LogEvent): LogEvent[] {
     return this.children.get(this.parents.get(event.id)?.id ?? '') ?? [event];
   }
@@ -120,7 +120,7 @@ export class EventTree {
     return latest.branch;
   }
 
-  /** The event that a rerun of this step grows from. */
+  /** The parent event for a rerun of this step. */
   before(step: LogEvent): LogEvent | undefined {
     let at = this.parents.get(step.id);
     while (at && leadIns.has(at.type)) at = this.parents.get(at.id);

@@ -13,13 +13,13 @@ import { Setup } from './setup';
 export const Stop = v.variant('at', [
   v.object({ at: v.literal('model') }),
   v.object({ at: v.literal('call'), call: Call }),
-  /** `call` holds the preview: the very result that an approval adopts. */
+  /** `call` holds the preview, which becomes the result if the call is approved. */
   v.object({ at: v.literal('approval'), call: CallRecord }),
   v.object({ at: v.literal('result'), call: CallRecord }),
 ]);
 export type Stop = v.InferOutput<typeof Stop>;
 
-/** The data from here on. A branch that is applied as it goes starts again whenever the user's file has changed. */
+/** The data from here on. A branch with `apply: auto` gets a new one when the user's file has changed. */
 const Start = v.object({
   type: v.literal('start'),
   data: v.nullable(StartingSnapshot),
@@ -33,18 +33,18 @@ const Question = v.object({
   text: v.string(),
   /** The turn before it was stopped or failed, and the model is not to go on with it. */
   withdraws: flag,
-  /** Nobody asked it: the turn makes these steps' calls again, and no model replies. */
+  /** Marks a redo: the turn makes these steps' calls again, and no model replies. */
   redo: v.optional(texts),
   /** In a case's run: the time from here on. */
   now: optionalText,
 });
 
-/** A request's body as it left, stored as a change to the one before it on the branch. */
+/** A request's body as it was sent, stored as a change to the previous request on the branch. */
 export const Request = v.object({
   type: v.literal('request'),
   /** The body with its list of messages empty. Absent when it is as before. */
   frame: v.optional(jsonObject),
-  /** How many of the earlier messages begin this one, and those that follow them. */
+  /** The messages are the first `kept` of the previous request's, followed by `added`. */
   kept: v.number(),
   added: v.array(json),
   /** The limit that was sent, when the agent file did not set it. */
@@ -70,7 +70,7 @@ export const Reply = v.object({
   discarded: v.optional(Discard),
   /** No model was called here: the user wrote the reply, or it came from outside. */
   author: v.optional(v.picklist(['user', 'import'])),
-  /** Its `author` is the user, who asked for a redo, and its calls are those that they had approved. */
+  /** The reply of a redo. Its `author` is the user, and its calls are those that the user had approved. */
   isRedo: flag,
   /** The MCP client that made this reply's call, whose `author` is `import`. The call itself ran here. */
   client: optionalText,
@@ -113,9 +113,9 @@ const branchEvents = [
 
 /** These belong to the whole conversation, and to no branch. */
 const conversationEvents = [
-  /** These steps are about to be applied. If nothing is written, it is logged again with those that were unconfirmed before. */
+  /** These steps are about to be applied. If nothing is written, another such event restores the previous list. */
   v.object({ type: v.literal('applying'), steps: texts }),
-  /** These steps' rows are in the user's file. `fingerprint` is the file's afterwards, if nobody else had changed it. */
+  /** These steps are applied. `fingerprint` is the user's file's afterwards, if nobody else had changed that file. */
   v.object({ type: v.literal('applied'), steps: texts, rows: v.number(), fingerprint: optionalText }),
   /** The standing approval that was given at this step has ended. */
   v.object({ type: v.literal('withdrawn'), step: v.string() }),

@@ -147,14 +147,14 @@ function applyEnding(state: BranchState, turn: Turn, event: EventOf<'ending'>): 
   if (event.status !== 'answered') addNote(state, turn, event);
   if (event.status === 'blocked' && state.setup?.model.guardrail) state.blocked.add(turn.key);
   if (isTooLong(event)) {
-    // Leaving out the earlier turns did not help, so they come back and this one goes.
+    // Trimming the earlier turns did not help, so they are restored and this turn is left out instead.
     closeNotes(turn, 'trim');
     state.firstVisible = Math.min(state.firstVisible, turn.firstVisible);
     state.oversized.add(turn.key);
   }
 }
 
-/** A call that a turn left behind is answered all the same, or no later request would be legal. */
+/** Gives each open call an error result, because a request with an unanswered call is illegal. */
 export function skipOpenCalls(state: BranchState, turn: Turn, status: Status): void {
   const reasons: Partial<Record<Status, string>> = {
     cut_off: 'the reply that asked for it was cut off',

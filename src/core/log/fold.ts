@@ -7,10 +7,10 @@ import { type Setup, sameContext } from './setup';
 import { type BranchState, copyState, emptyState } from './state';
 import { hasEffects, type Turn } from './turns';
 
-/** The state as of an event. An event has one past, so it holds on every branch that passes through it. */
+/** The state as of an event. It is the same on every branch that passes through that event. */
 const folded = new WeakMap<LogEvent, BranchState>();
 
-/** Reads a path from the root, going on from the latest fold of its beginning. Callers share the state: none may change it. */
+/** Folds a path from the root, starting at its last cached state. Callers share the result and must not change it. */
 export function fold(path: readonly LogEvent[]): BranchState {
   const at = path.findLastIndex((event) => folded.has(event));
   const [from, to] = [path[at], path.at(-1)];
@@ -47,7 +47,7 @@ function applyEvent(state: BranchState, event: LogEvent): void {
   else if (state.turn) applyToTurn(state, state.turn, event);
 }
 
-/** What was left out for one model or manager comes back for another. */
+/** A change of model restores the turns that were trimmed, and a change of conversation manager drops the summary. */
 function applySetup(state: BranchState, setup: Setup): void {
   const isNewModel = !sameJson(windowKey(state.setup), windowKey(setup));
   const isNewManager = !sameJson(state.setup?.conversationManager, setup.conversationManager);
@@ -83,7 +83,7 @@ function beginTurn(state: BranchState, event: EventOf<'question'>): void {
   state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
 }
 
-/** A turn that did something stays, since the model must know of that. */
+/** Removes a turn from the messages. A turn with effects is only marked as withdrawn: the model must know of them. */
 function withdraw(state: BranchState, turn: Turn): void {
   const at = state.entries.findLastIndex(({ message }) => message.role === 'user');
   const last = state.entries[at];

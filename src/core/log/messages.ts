@@ -15,7 +15,7 @@ export interface ToolResult {
   content: { text: string }[];
 }
 
-/** `phase` is how OpenAI tells a remark on the way from the final answer. It wants it back. */
+/** OpenAI uses `phase` to tell commentary from the final answer, and needs it sent back. */
 export const TextBlock = v.object({ text: v.string(), phase: optionalText });
 export type TextBlock = v.InferOutput<typeof TextBlock>;
 
@@ -36,7 +36,7 @@ export const ReplyBlock = v.union([
 ]);
 export type ReplyBlock = v.InferOutput<typeof ReplyBlock>;
 
-/** Without what is kept only to be sent back to another service. */
+/** The message without the fields that only OpenAI-style services need back. */
 export function inConverseShape({ role, content }: Message): Message {
   const plain = (block: Block): Block => {
     if ('text' in block) return { text: block.text };
@@ -54,7 +54,7 @@ export function reasoningIn(content: readonly Block[]): Reasoning[] {
   return content.flatMap((block) => ('reasoningContent' in block ? [block.reasoningContent] : []));
 }
 
-/** As far as the model let it be read. */
+/** The readable reasoning, without the redacted blocks. */
 export function reasoningTextOf(content: readonly Block[]): string {
   return reasoningIn(content)
     .map((reasoning) => ('reasoningText' in reasoning ? reasoning.reasoningText.text : ''))

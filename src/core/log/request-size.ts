@@ -21,7 +21,7 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
   return size;
 }
 
-/** Every request repeats the blocks of the one before. */
+/** Memoized, because every request repeats the blocks of the one before. */
 const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
 
 /** All that the model read, cached or not. */

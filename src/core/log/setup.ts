@@ -22,7 +22,7 @@ export type Approval = v.InferOutput<typeof Approval>;
 
 const anyTool = {
   ...ToolSpec.entries,
-  /** Whose dialect its SQL is in. Absent for the default engine. */
+  /** The engine whose dialect the tool's SQL uses. Absent for the default engine. */
   engine: v.optional(EngineName),
   enabled: v.boolean(),
   approval: Approval,
@@ -58,7 +58,7 @@ export type CodeTool = v.InferOutput<typeof CodeTool>;
 export const Tool = v.variant('kind', [SqlTool, BuiltinTool, CodeTool]);
 export type Tool = v.InferOutput<typeof Tool>;
 
-/** Whether a kind can reach only the branch's data. A tool of any other needs approval by default, before it runs. */
+/** Whether a kind of tool can reach only the branch's data. Other kinds need approval by default before they run. */
 export const staysInDatabase: Record<Tool['kind'], boolean> = {
   sql: true,
   schema: true,
@@ -77,7 +77,9 @@ export function canRewind(tool: Tool): boolean {
   return staysInDatabase[tool.kind] || (isCode(tool) && tool.effects === 'database');
 }
 
-/** Whether it may run before it is approved, to show its rows. A server would learn the arguments, so none may. */
+/**
+ * Whether the tool may run before approval, to show its rows. An MCP tool may not: its server would see the arguments.
+ */
 export function canPreview(tool: Tool): boolean {
   return canRewind(tool) && tool.kind !== 'mcp';
 }
@@ -93,7 +95,7 @@ export const Setup = v.object({
   toolChoice: ToolChoice,
   limits: Limits,
   foreignKeys: v.boolean(),
-  /** How many turns are sent whole; one of the two. Absent means all. */
+  /** How many recent turns are sent whole. `window` drops the older ones, and `summary` summarizes them. */
   conversationManager: v.optional(v.object({ window: optionalNumber, summary: optionalNumber })),
   tools: v.array(Tool),
   /** Without secrets. */

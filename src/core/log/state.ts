@@ -25,7 +25,7 @@ export interface BranchState {
   entries: Entry[];
   /** The summary of the entries before this one. */
   summary?: { before: number; text: string };
-  /** The questions of turns that would sink every later request: a guardrail's, and those too long by themselves. */
+  /** The turns that later requests leave out: those that a guardrail blocked, and those too long for the window. */
   blocked: Set<string>;
   oversized: Set<string>;
   /** The entries before this one did not fit the model's window. */
@@ -38,9 +38,9 @@ export interface BranchState {
   turn?: Turn;
   /** The pending stop, and the setup that it was reached under. */
   held?: { event: EventOf<'hold'>; setup: Setup | undefined };
-  /** The turn is one that a rerun began, or went back into. */
+  /** The current turn was begun by a rerun, or contains one. */
   isRerun: boolean;
-  /** The last event but for setups. */
+  /** The last event that is not a setup. */
   last?: LogEvent;
   /** Tools that the user approved for the conversation, as they were defined then. */
   trusted: Map<string, { tool: Tool | undefined; step: string }>;

@@ -5,7 +5,7 @@ import type { Setup, Tool } from './setup';
 
 /* A branch as its turns and their steps. The fold builds them, and the loop and every view read them. */
 
-/** Something that can be selected. Its key stays the same from the moment it is asked for until it is done. */
+/** A question, step or note that a view can select. Its key is the same before and after it has a result. */
 export interface Place {
   key: string;
   /** The event as of which the conversation and its data are shown. */
@@ -23,7 +23,7 @@ export interface ToolStep extends Place {
   held?: EventOf<'hold'>;
   /** The setup under which its approval was last asked for. */
   askedUnder?: Setup;
-  /** It awaits approval a second time, since this changed while the first waited. */
+  /** Why the call awaits approval again: its tool or its context changed while the first approval was pending. */
   askedAgain?: 'tool' | 'context';
   /** The turn ended before the call was reached. */
   skipped: boolean;
@@ -41,7 +41,7 @@ export interface ModelStep extends Place {
 /** Something that happened between steps. */
 export interface Note extends Place {
   kind: 'note';
-  /** A hold is here only while it is the pending stop before a model call, and a request only if it left a setting out. */
+  /** A hold is a note only while it is pending before a model call, and a request only if it left a setting out. */
   event: EventOf<'request' | 'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
   setup?: Setup;
   /** What it says no longer holds: the retry was made, the ended turn went on, or the turns left out are back. */
@@ -55,7 +55,7 @@ export interface Turn extends Place {
   ending?: EventOf<'ending'>;
   /** The reply that the loop is acting on. */
   reply?: EventOf<'reply'>;
-  /** The call that was running when the log ends. */
+  /** The call that is running, if the branch's last event is a `running` event. */
   running?: Call;
   /** Both count from when the turn began or was resumed. */
   modelCalls: number;
@@ -92,12 +92,12 @@ export function isLeftOut(turn: Turn, next: Turn | undefined): boolean {
   return next?.event.withdraws === true && !hasEffects(turn);
 }
 
-/** The ending of a turn that the model's window cannot hold even by itself. Later requests leave out that turn alone. */
+/** Whether the event ends a turn that by itself overflows the model's window. Later requests leave that turn out. */
 export function isTooLong(event: LogEvent | undefined): boolean {
   return event?.type === 'ending' && event.failure === 'context_overflow';
 }
 
-/** Whether it tells of something that happened on the way to a reply. */
+/** Whether the event is shown as a note before a reply. */
 export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 'trim' | 'summary'> {
   return event.type === 'request' ? event.omitted !== undefined : ['retry', 'trim', 'summary'].includes(event.type);
 }

@@ -12,17 +12,17 @@ export interface ModelPorts {
 
 export interface AskOptions extends Partial<CallOptions> {
   signal: AbortSignal;
-  /** In place of what the provider finds worth it. */
+  /** Overrides the number of retries that the provider gives with a failure. */
   retries?: number;
   /** Called before each wait. */
   onRetry?(retry: { message: string; attempt: number; of: number; waitMs: number }): void;
 }
 
-/** `partial` is the text that had arrived. It is absent when the stop came between two attempts. */
+/** `partial` is the text that had arrived. It is absent when the call was cancelled between two attempts. */
 export type ModelAnswer =
   { reply: RawReply; ms: number } | { failure: ModelFailure; partial: string } | { cancelled: true; partial?: string };
 
-/** Sends a request, and again after each failure that its provider finds worth it. */
+/** Sends a request, and retries a failure as many times as its provider says. */
 export async function askModel(request: ModelRequest, ports: ModelPorts, options: AskOptions): Promise<ModelAnswer> {
   const { signal, onSend } = options;
   for (let attempt = 1; !signal.aborted; attempt++) {

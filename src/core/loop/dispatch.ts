@@ -42,7 +42,7 @@ export function recordOf(call: Call, result: CallResult): CallRecord {
   };
 }
 
-/** `held` is the call as its stop had it: with a preview, if the stop was its approval. */
+/** `held` is the call at its stop. At an approval, it includes the preview. */
 export function denied(held: Call & Partial<CallResult>, words: string | undefined): CallRecord {
   const reason = words?.trim() || undefined;
   const because = reason ? ` Their reason: ${reason}` : '';

@@ -56,7 +56,7 @@ export function approvalFor(
   state: Pick<BranchState, 'trusted' | 'isRerun' | 'turn'>,
 ): ApprovalVerdict {
   if (tool.approval === 'deny') return 'forbidden';
-  // What it did the first time was not undone, so it is never done again unasked.
+  // The first run's outside effects were not undone, so a rerun always needs approval.
   if (state.isRerun && !canRewind(tool)) return policy.approvals;
   if (tool.approval === 'never') return 'not_needed';
   if (state.turn?.event.redo) return 'redone';

@@ -18,6 +18,6 @@ export interface LoopPorts extends ModelPorts {
   onDelta(delta: Delta): void;
   /** A step has changed the branch's data. */
   onWrite?(): Promise<void>;
-  /** For a turn that no model takes part in: how it ends here, if it does. */
+  /** For a turn without a model, such as a redo: its ending, or undefined if it goes on. */
   endingOf?(turn: Turn): Ending | undefined;
 }

@@ -14,7 +14,7 @@ import { readReply } from './replies';
 import { buildRequest } from './request';
 import { digestOf, isSigned } from './signatures';
 
-/** One model call. It gives a reply, a summary or a shorter history that comes before one, or an ending. */
+/** One model call. The event is a reply or an ending, or a summary or trim that must come before the reply. */
 export async function callModel(state: BranchState, ports: LoopPorts): Promise<EventBody> {
   const trim = state.windowFull && trimOldestTurns(state, ports.setup);
   if (trim) return trim;
@@ -48,7 +48,7 @@ export async function callModel(state: BranchState, ports: LoopPorts): Promise<E
   return shorter ?? { type: 'ending', status: 'failed', message, failure: kind, partial };
 }
 
-/** A summary that was cut still says something. A guardrail's substitute text does not. */
+/** A summary that was cut off is still useful. A guardrail's substitute text is not. */
 function summaryIn({ blocks, stopReason }: RawReply): string {
   const isUsable = ['end_turn', 'stop_sequence', 'max_tokens'].includes(stopReason);
   return isUsable

@@ -74,7 +74,7 @@ function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoic
   return stopReason === 'tool_use' ? { code: 'no_tool_named' } : undefined;
 }
 
-/** How this reply ends its turn, or undefined when it has calls to run. The limits are the agent file's and Spotter's. */
+/** How this reply ends its turn, or undefined when it has calls to run. `ownLimit` is the agent file's `maxTokens`. */
 export function endingAfter(
   { content, stopReason }: Reply,
   ownLimit?: number,

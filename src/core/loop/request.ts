@@ -6,7 +6,7 @@ import type { ModelRequest, ToolChoice } from '../ports/model';
 import { dueForSummary, summaryOf, summaryRequest, visibleEntries } from './history';
 import { digestAfter, isSigned, openingDigest } from './signatures';
 
-/** Forcing holds only for a turn's first reply, or the model could never answer. */
+/** A forced tool choice applies only to a turn's first reply, or the model could never answer. */
 export function toolChoiceFor(setup: Setup, earlierReplies: number): ToolChoice {
   return setup.toolChoice === 'none' || earlierReplies === 0 ? setup.toolChoice : 'auto';
 }
@@ -30,7 +30,7 @@ function summaryEntry(summary: string): Entry {
   return { message: { role: 'user', content: [{ text }] }, source: '', turn: '' };
 }
 
-/** For a model that cannot be forced, and has just ignored the choice. */
+/** A sentence for the prompt, after a model that cannot be forced has ignored the tool choice. */
 function reminderOf(choice: ToolChoice): string | undefined {
   if (typeof choice === 'object') return `You must call the tool ${choice.tool} before you answer.`;
   return choice === 'required' ? 'You must call a tool before you answer.' : undefined;

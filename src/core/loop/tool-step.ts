@@ -8,7 +8,7 @@ import { type Answer, holds } from './gate';
 import type { LoopPorts } from './loop-ports';
 import { toolChoiceFor } from './request';
 
-/** A tool call's way through the gate: before it runs, at its approval, and after. */
+/** Takes a tool call through the gate, which can hold it before it runs, at its approval and after it has run. */
 export async function takeCall(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {
   const stop: Stop = { at: 'call', call };
   return (await holds(ports.policy, stop, state)) ? hold(stop, ports) : run(state, call, ports);
@@ -36,7 +36,7 @@ export async function answerCall(state: BranchState, answer: Answer, ports: Loop
   const isAsShown = isSameTool && sameContext(shownUnder, ports.setup);
   if (stop.at === 'call' || answer.action !== 'approve' || !isAsShown) return run(state, call, ports);
   const record = stop.call.unrun ? await dispatchIn(state, call, ports, true) : stop.call;
-  // Code that had to run before its rows were known has them approved now.
+  // A tool that cannot be previewed was approved only to run, so its rows need a second approval.
   const hasNewRows = stop.call.unrun && record.changes && awaitsApproval(record) && !answer.forConversation;
   return hasNewRows
     ? hold({ at: 'approval', call: record }, ports)

@@ -30,7 +30,7 @@ export interface DataDifference {
 
 const excerptLead = 40;
 
-/** Two texts cut to a length, at the same place, so that their first difference stays in sight. */
+/** Cuts two texts at the same place, so that both excerpts show their first difference. */
 export function excerpts(first: string, second: string, length: number): [string, string] {
   let same = 0;
   if (first !== second) while (first[same] === second[same]) same++;

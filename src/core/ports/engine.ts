@@ -14,7 +14,7 @@ export interface DatabaseSource {
   foreignKeys: boolean;
 }
 
-/** A script that makes a missing file. */
+/** Options for the setup script that creates a missing database file. */
 export interface SetupOptions {
   /** The snapshot that it runs on, in place of an empty database. */
   from?: string;
@@ -25,7 +25,7 @@ export interface SetupOptions {
 export interface Checkout {
   readonly address: string;
   holds(state: DataState): Promise<boolean>;
-  /** Nothing is at the address before this. No program may be connected meanwhile. */
+  /** Writes the state to the address, which is empty until the first call. No program may be connected meanwhile. */
   restore(state: DataState): Promise<void>;
   /** What has been committed there since it held this state. */
   changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined>;
@@ -45,7 +45,7 @@ export interface SqlJob {
   foreignKeys: boolean;
   /** Refuse to write. */
   readOnly: boolean;
-  /** As an earlier job of the same call left them. */
+  /** The counters that an earlier job of the same call left. */
   counters?: Counters;
   /** For one read-only statement: by table, the columns whose values it must not learn. */
   hidden?: HiddenColumns;
@@ -69,7 +69,7 @@ export type SqlOutcome =
       /** Absent when the data is as it was. */
       changes?: Changes;
       emptyRows?: Rows;
-      /** When the job was given some. */
+      /** Present only if the job was given counters. */
       counters?: Counters;
     }
   | { kind: 'error'; message: string; statement?: number }
@@ -77,7 +77,7 @@ export type SqlOutcome =
   | { kind: 'cancelled' };
 
 export type StatementFacts =
-  /** `reached` are the tables whose rows it can read or write, and `written` the latter. */
+  /** `reached` are the tables whose rows the statement can read or write, and `written` those that it can write. */
   | { columns: string[]; writes: boolean; reached: string[]; written: string[]; error?: undefined }
   /** The engine's own message, such as "no such column: x". */
   | { error: string };
@@ -94,7 +94,7 @@ export interface SchemaObject {
 export interface Inspection {
   tables: TableInfo[];
   schema: SchemaObject[];
-  /** In the shape of the question: one list of facts for each list of statements. */
+  /** One list of facts for each list of statements that was given. */
   facts: StatementFacts[][];
 }
 
@@ -122,7 +122,7 @@ export interface ApplyStep {
   authorize?: Statement & { message?: string };
   /** Absent when they are not all known. */
   statements?: Statement[];
-  /** Code can make anything of the rows that it reads, so they count too. */
+  /** Code can base its writes on any row that it reads, so apply checks those rows too. */
   isCode: boolean;
 }
 
@@ -132,7 +132,7 @@ export interface ApplyPlan {
   steps: ApplyStep[];
 }
 
-/** Whether the file has rows that were applied to it: some, none, or none and the old ones back. */
+/** Whether the file still has applied rows: some (`present`), none (`changed`), or the old rows again (`undone`). */
 export type Presence = 'present' | 'changed' | 'undone';
 
 /** Why a step would not come out as it was approved. */
@@ -170,9 +170,9 @@ export interface Refusal {
 
 /** The part of a database that an agent's tools can get at. */
 export interface Reach {
-  /** The tables that these reach. Absent means all. */
+  /** Only the tables that these statements reach are kept. Absent means all tables. */
   statements?: string[];
-  /** Columns whose values are replaced, except those that stand in `known`. */
+  /** Columns whose values are replaced, except for values that occur in `known`. */
   hidden: HiddenColumns;
   known: string;
 }
@@ -185,11 +185,14 @@ export interface DataQueries {
     source: DatabaseSource & SetupOptions,
     onProgress?: (fraction: number) => void,
   ): Promise<StartingSnapshot>;
-  /** The path of a database file that holds the snapshot. It is the engine's own: read or copy it, and never change it. */
+  /** The path of a database file that holds the snapshot. The engine owns it: read or copy it, but never change it. */
   exportSnapshot(snapshot: string): Promise<string>;
   /** Takes over a snapshot from another instance of the same engine, unless it has it already. */
   importSnapshot(snapshot: string, from: Pick<DataQueries, 'exportSnapshot'>): Promise<void>;
-  /** Writes a state as a database file of its own, for its owner alone and with no trace of deleted rows. It never replaces a file. */
+  /**
+   * Writes a state as a new database file that only its owner can read, with no trace of deleted rows. It never
+   * replaces a file.
+   */
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection>;
@@ -215,12 +218,12 @@ export interface Engine extends DataQueries {
    * it was approved. Otherwise it writes nothing.
    */
   apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
-  /** What `apply` would meet now. It writes nothing. */
+  /** The outcome that `apply` would have now. It writes nothing. */
   conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
   presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
-  /** Throws, with the remedy, where nothing could be applied. */
+  /** Throws an error that names the remedy, if this engine cannot apply on this computer. */
   requireApply(): void;
-  /** `name` is the file name that the copy goes by. */
+  /** `name` is the copy's file name. */
   checkout(name: string): Checkout;
   dispose(): Promise<void>;
 }

@@ -18,7 +18,7 @@ export type Price = v.InferOutput<typeof Price>;
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */
 export const ModelSettings = v.object({
   provider: v.picklist(providerNames),
-  /** A Bedrock model id; a local model's name or GGUF file; a script's file. Files are relative to the agent file. */
+  /** A hosted model's id; a local model's name or GGUF file; a script's file. Files are relative to the agent file. */
   id: optionalText,
   region: optionalText,
   profile: optionalText,
@@ -40,7 +40,7 @@ export const ModelSettings = v.object({
   reasoningTokens: optionalNumber,
   reasoningEffort: v.optional(v.picklist(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])),
   guardrail: v.optional(v.object({ id: v.string(), version: v.string() })),
-  /** In place of the price list's. */
+  /** Overrides the price list. */
   price: v.optional(Price),
 });
 export type ModelSettings = v.InferOutput<typeof ModelSettings>;

@@ -6,7 +6,7 @@ export interface Conversation {
   readonly tree: EventTree;
   /** The numbers of the lines that could not be read. */
   readonly damagedLines: readonly number[];
-  /** How many of them follow the last event. */
+  /** How many damaged lines follow the last readable event. */
   readonly damagedAtEnd: number;
   readonly file: string;
   isLockedHere(): boolean;
@@ -14,7 +14,7 @@ export interface Conversation {
   isLockedElsewhere(): boolean;
 }
 
-/** Only the writer is given one. */
+/** A conversation that can be appended to. Only `Writer` appends. */
 export interface ConversationLog extends Conversation {
   /** Makes this process the only writer, with all that others wrote read in. Resolves to the release. */
   lock(): Promise<() => void>;
@@ -27,7 +27,7 @@ export interface Sealer {
   seal(text: string): string;
   /** Undefined when it was sealed under another key. */
   unseal(sealed: string): string | undefined;
-  /** Tells one secret from another, and cannot be turned back. */
+  /** A one-way digest, for comparing secrets without storing them. */
   digest(text: string): string;
 }
 

@@ -5,7 +5,7 @@ import type { TableInfo } from './table-info';
 /** A value, or a part of a long one. */
 export interface Excerpt {
   cell: Cell;
-  /** Of the whole text in UTF-16 units, or of the whole bytes. Present when the end is left out. */
+  /** The whole value's length, in UTF-16 units or in bytes. Present when the end is left out. */
   length?: number;
 }
 
@@ -26,7 +26,9 @@ export interface RowQuery {
    */
   changes?: TableChanges;
   changesOnly?: boolean;
-  /** The page that holds this row, or else the last; or this one of the listed changes, from the end if negative. */
+  /**
+   * Which page: the one with this row, else the last; or the one with this change, counted from the end if negative.
+   */
   at: { row: number } | { change: number };
   pageSize: number;
 }
@@ -41,9 +43,11 @@ export interface Listing {
   columns: string[];
   rows: ListedRow[];
   offset: number;
-  /** On all pages, with the deleted rows. */
+  /** The number of rows on all pages, deleted rows included. */
   total: number;
-  /** How many of those the step changed in any way, how many it deleted, and how many come before this page. */
+  /**
+   * How many of those rows the step changed or deleted, how many it deleted, and how many changes precede this page.
+   */
   changes: { total: number; deleted: number; before: number };
 }
 
@@ -56,7 +60,7 @@ export interface CellAddress {
 /** Reads tables for a person to look through. It never holds up a job, nor waits for one. */
 export interface TableReader {
   tables(state: DataState): Promise<TableInfo[]>;
-  /** Undefined once the signal has dropped it. */
+  /** Undefined if the signal is aborted. */
   list(state: DataState, query: RowQuery, signal: AbortSignal): Promise<Listing | undefined>;
   /** Up to `most` characters of a value, or of its bytes in hexadecimal. */
   value(state: DataState, address: CellAddress, most: number): Promise<Excerpt>;

@@ -7,7 +7,7 @@ import type { ToolSpec } from './model';
 
 /** Paths are absolute. It can hold secrets, so it is never logged. */
 interface AnySource {
-  /** The agent file's, where the code runs. */
+  /** The agent file's folder, in which the code runs. */
   folder: string;
   env?: Record<string, string>;
   /** A variable for the branch's copy, whose path takes the place of `{path}`. */
@@ -16,7 +16,7 @@ interface AnySource {
   protects?: string;
   /** In a case's run: the code sees the `now` of each call's data. */
   holdsClock?: true;
-  /** What the code gets instead, and the start-up hooks that lead it there. Set when the code is started. */
+  /** The copy that the code opens instead, and the start-up hooks that redirect it. Set when the code is started. */
   copy?: { path: string; nodeHook: string; clockHook: string; pythonHooks: string };
 }
 
@@ -39,7 +39,7 @@ export interface McpSource extends AnySource {
 
 export type ToolSource = ModuleSource | PythonSource | McpSource;
 
-/** The words that can name a source's files. A server at a URL has none. */
+/** A source's file, or its command and arguments, which may name files. Empty for a server at a URL. */
 export function commandOf(source: ToolSource): string[] {
   if (source.kind !== 'mcp') return [source.file];
   return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
@@ -49,7 +49,7 @@ export type Effects = CodeTool['effects'];
 
 export interface FoundTool extends ToolSpec {
   output?: JsonObject;
-  /** Only when a module declares it. A server's word is not taken for it. */
+  /** Present only when a module declares it. An MCP server's declaration is not trusted. */
   effects?: Effects;
   /** Changes when the tool's code does. */
   revision?: string;
@@ -92,11 +92,11 @@ export type CodeOutcome = (
 export interface ToolHost<Source extends ToolSource> {
   /** The tools as the code is now. Quick when nothing has changed. Rejects with a UserError. */
   list(source: Source): Promise<FoundTool[]>;
-  /** The same, if a call is under way that `list` would wait for, and the code has not changed. */
+  /** The tools without waiting, if a call is under way that `list` would wait for and the code has not changed. */
   listDuringCall?(source: Source): Promise<FoundTool[] | undefined>;
   /** The arguments have been validated. Never rejects, and never runs the tool twice. */
   call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome>;
-  /** Sees to it that no process goes on with the data that the source's copy has now. */
+  /** Ensures that no process keeps using the data that is now in the source's copy. */
   releaseCopy(source: Source): Promise<void>;
   /** Ends every process that it started. */
   dispose(): Promise<void>;

@@ -8,7 +8,7 @@ export const stages = ['need', 'selection', 'arguments', 'authorization', 'execu
 export type Stage = (typeof stages)[number];
 
 export type Value = string | number | boolean | null;
-/** `afterRun` lets code that acts elsewhere run, and denies its rows. */
+/** `afterRun` lets a tool that acts outside the database run, and then denies its rows. */
 export type Decision = boolean | { deny: string; afterRun?: boolean };
 
 export interface CallPattern {
@@ -39,7 +39,7 @@ export type Row = Record<string, Value>;
 type UpdatedRow = { where?: Row; set: Row };
 export type ListedRow = Row | UpdatedRow;
 
-/** Rows that are too many for the cases file, from which `file` is a path. */
+/** Rows that are too many for the cases file. `file` is relative to the cases file. */
 export interface RowFile {
   count: number;
   file: string;

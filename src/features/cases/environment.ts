@@ -36,7 +36,9 @@ export class CaseEnvironment {
     return new CaseAgent(this.open(agentFile, this.folder), this.folder);
   }
 
-  /** Copies a run into the agent's conversations. `key` is a place in the run, and comes back as the same in the copy. */
+  /**
+   * Copies a run into the agent's conversations. `key` is a place in the run, and the result has its key in the copy.
+   */
   async keep({ tree }: CaseRun, name: string, into: OpenAgent, key?: string): Promise<KeptRun> {
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
@@ -58,7 +60,7 @@ export class CaseEnvironment {
   }
 
   async dispose(): Promise<void> {
-    // At once, since an editor that is closing does not wait.
+    // Synchronous, because an editor that is closing does not wait.
     if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
     await this.schemas.dispose();
   }

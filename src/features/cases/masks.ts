@@ -23,7 +23,7 @@ export function hasMask(text: string): boolean {
   return [anyDate, anyTime, anyValue, anyText].some((mask) => text.includes(mask));
 }
 
-/** Keeps the day of each timestamp, and the whole of those that stand in `given`. */
+/** Masks the time of day in each timestamp, unless that timestamp occurs in `given`. */
 export function maskTimes(text: string, given = ''): string {
   return text.replace(timestamp, (whole, itsDay: string) => (given.includes(whole) ? whole : itsDay + anyTime));
 }
@@ -42,7 +42,7 @@ export function maskDifferences(text: string, samples: string[]): string {
   return samples.every((sample) => fits(sample, masked.join(''))) ? masked.join('') : maskMiddle(own, others);
 }
 
-/** Keeps what they all begin and end with. */
+/** Masks all but the beginning and the end that every sample shares. */
 function maskMiddle(own: string[], others: string[][]): string {
   const most = Math.min(own.length, ...others.map(({ length }) => length));
   const isShared = (at: number): boolean => others.every((pieces) => pieces.at(at) === own.at(at));
@@ -52,7 +52,7 @@ function maskMiddle(own: string[], others: string[][]): string {
   return [...own.slice(0, head), anyText, ...own.slice(own.length - tail)].join('');
 }
 
-/** Whether a text is the masked one, apart from what that masks. */
+/** Whether a text matches a masked text. */
 export function fits(text: string, masked: string): boolean {
   if (text === masked) return true;
   const [actual, wanted] = [piecesOf(text), piecesOf(masked)];

@@ -53,7 +53,7 @@ export function summarizeRuns(
   };
 }
 
-/** Wilson's score interval at 95%, which stays honest with few runs and at rates of 0 and 1. */
+/** Wilson's score interval at 95%, which stays valid with few runs and at rates of 0 and 1. */
 export function wilsonInterval(passes: number, runs: number): [low: number, high: number] {
   return shareOf(passes, runs).interval;
 }

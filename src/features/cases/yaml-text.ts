@@ -17,13 +17,14 @@ export function yamlText(value: unknown, inline: string[] = []): string {
             item.flow = true;
     },
     Scalar(_, scalar) {
-      // Files are read with `<<` as a merge, and a block that keeps its blank lines would take in those after it.
+      // Quoted: a bare `<<` is read as a merge, and a block ending in blank lines would absorb the blank lines after
+      // it.
       if (typeof scalar.value === 'string' && /^<<$|(^|\n)\s*\n\s*$/.test(scalar.value.slice(-100)))
         scalar.type = 'QUOTE_DOUBLE';
     },
   });
   const text = document.toString({ lineWidth: 0 });
-  // Some texts of mere spaces and line breaks do not survive as a block.
+  // Some texts of only spaces and line breaks read back differently from a block.
   if (readsAs(text, plain)) return text;
   return document.toString({ lineWidth: 0, defaultStringType: 'QUOTE_DOUBLE', doubleQuotedAsJSON: true });
 }

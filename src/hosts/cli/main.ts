@@ -101,7 +101,7 @@ async function main(): Promise<void> {
       if (codeOf(error) !== 'EPIPE') throw error;
     });
   }
-  // Left to find them itself, commander reads the arguments differently under Electron, as in desktop VS Code.
+  // The arguments are passed explicitly, because commander reads them differently under Electron (desktop VS Code).
   await program.parseAsync(process.argv).catch((error: unknown) => {
     process.exitCode = exitStatusOf(error);
   });

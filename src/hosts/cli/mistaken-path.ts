@@ -1,4 +1,4 @@
-/** What to say when a path on the command line is some other thing than was asked for. */
+/** Hints for a path on the command line that is not the kind of file that was asked for. */
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasAgentFileName } from '../../agent-file/names';

@@ -43,7 +43,7 @@ export async function downloadModel(
   }
 }
 
-/** After a model has failed: the ones that would work. Nothing is switched. */
+/** After a model has failed, lists the models that would work. It does not switch to one. */
 export async function offerModels(agent: AssembledAgent, failed: ModelSettings): Promise<void> {
   const options = await agent.modelOptions(failed);
   const usable = offersAmong(options).filter(({ label }) => label !== modelLabel(failed));

@@ -16,7 +16,7 @@ export const program = new Command('spotter')
 
 export const jsonFlag = ['--json', 'print one JSON value on standard output'] as const;
 
-/** Problems name the agent file as it was typed, and what may have been meant by it. */
+/** Makes problems name the agent file as it was typed, with a hint if the path looks mistaken. */
 export function asTyped(path: string): (problem: Problem) => Problem {
   return (problem) => {
     if (problem.file !== resolve(path)) return problem;

@@ -32,7 +32,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
   const { text, tone } = outcomeState(call);
   out(`  → ${call.name}(${argumentSummary(call)})  ${text}${call.notRewound ? ', not rewound' : ''}  [${step}]`, tone);
   const lines = textForModel(call).split('\n');
-  // No line of it may pass for a changed row.
+  // A line of the result is prefixed if it could be mistaken for a changed row.
   out(
     indent(
       lines

@@ -116,7 +116,7 @@ export async function runTurn(
   }
 }
 
-/** The terminal does not step: a stop that the editor left behind is continued. */
+/** The terminal has no step mode, so a stop left by the editor is continued. */
 async function answerFor({ stop }: EventOf<'hold'>, { approvals }: RunOptions): Promise<Answer | undefined> {
   if (stop.at !== 'approval') return { action: 'continue' };
   return approvals === 'ask' ? askApproval(stop.call) : { action: approvals === 'grant' ? 'approve' : 'deny' };

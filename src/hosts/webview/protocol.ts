@@ -75,7 +75,7 @@ export interface ChatState {
   notices: string[];
   stale?: Staleness;
   questions: string[];
-  /** The script had no replies for the last question, so its own are shown. */
+  /** The script had no replies for the last question, so the script's own questions are shown. */
   isUnscripted?: boolean;
   stepMode: boolean;
   /** Tokens and cost, once the model has been called. `conversation` is given when there are other branches. */
@@ -106,7 +106,7 @@ export type ChatRequest =
   /** For the draft and the branch that the page shows, wherever the other views have gone meanwhile. */
   | { type: 'ask' | 'suggest'; draft: string; branch?: string; text: string }
   | { type: 'takeBack' | 'sendNow'; draft: string; question: string }
-  /** Stops a turn that is running, and never one that has come to a stop meanwhile. */
+  /** Stops a running turn. A turn that has been held meanwhile is left alone. */
   | { type: 'interrupt' }
   | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' }
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }

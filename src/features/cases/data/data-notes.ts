@@ -5,7 +5,7 @@ import { isObject, parseJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { NewFile } from '../file/row-files';
 
-/** What pinned data cannot tell of itself. It is in a file beside it. */
+/** Facts about pinned data that it does not hold itself. They are stored in a file beside it. */
 interface DataNotes {
   /** The tables that were emptied, since the agent could not reach them. */
   leftOut: string[];
@@ -17,7 +17,7 @@ export function notesPathOf(dataFile: string): string {
   return `${dataFile}.json`;
 }
 
-/** Nothing where there is nothing to note. */
+/** The file of notes, or no file if the notes are empty. */
 export function notesFileFor(dataFile: string, notes: DataNotes): NewFile[] {
   const text = `${JSON.stringify({ spotter: 1, ...notes }, null, 2)}\n`;
   return Object.values(notes).flat().length > 0 ? [{ path: notesPathOf(dataFile), text }] : [];

@@ -4,7 +4,9 @@ import type { DataQueries } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
 import { notesOn } from './data-notes';
 
-/** On an emptied table, a DELETE that would wipe the real one changes nothing. Says why such a run proves nothing. */
+/**
+ * Reports a call that uses an emptied table. The run proves nothing: there, even a DELETE of every row changes none.
+ */
 export async function leftOutProblem(
   database: DataQueries,
   dataFile: string | undefined,

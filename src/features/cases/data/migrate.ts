@@ -32,8 +32,8 @@ interface Pinned {
 }
 
 /**
- * Runs a script on the data that the cases name, and has them name the result, a new file in their own folder. Nothing
- * is written unless it runs on all of it.
+ * Runs a script on the cases' data, saves each result as a new file in the cases' folder, and points the cases at it.
+ * Nothing is written unless the script succeeds on all the data.
  */
 export async function migrateCases(
   environment: CaseEnvironment,
@@ -119,7 +119,7 @@ async function migrate({ casesFile, file, caseAgent }: Pinned, script: string, s
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 
-/** A cases file is written after what it names, and what it no longer names goes last. */
+/** Writes the new data, then the cases files, then deletes the old data, so that no case names a missing file. */
 async function writeMigrated(migrated: PendingMigration[]): Promise<void> {
   const edited = [];
   for (const file of new Set(migrated.map(({ casesFile }) => casesFile)))

@@ -26,7 +26,7 @@ export async function migratedCases(
 ): Promise<{ file: string; bytes: Buffer; rowFiles: (NewFile & { from: string })[] }> {
   const old = await readFile(file);
   const text = decodeText(old);
-  // The parser takes no lone CR for a line's end. Each place in the text stays where it is.
+  // The parser does not treat a lone CR as a line break. Replacing it with LF keeps every offset.
   const source = new YamlSource(file, text.replace(/\r(?!\n)/g, '\n'));
   const entry: CasesEntry = source.document.toJS();
   const moveOf = (data: string | undefined): MigratedData | undefined =>

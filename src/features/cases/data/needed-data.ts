@@ -10,8 +10,8 @@ import { statementsIn } from '../../../data/bindings';
 import { secretColumns } from '../../../data/secret-columns';
 
 /**
- * What a case needs of the data. Of a secret column that is the values which its calls or the agent file hold anyway.
- * Only `reveal`, or code that names the column and may compute with it, keeps them all.
+ * The part of the data that a case needs. A secret column keeps only the values that its calls or the context hold
+ * anyway, unless the column is under `reveal`, or is named in code that may compute with it.
  */
 export async function dataNeededBy(agent: Agent, turns: Turn[], tables: TableInfo[]): Promise<Reach> {
   const { setup, context } = agent;
@@ -32,7 +32,7 @@ export async function dataNeededBy(agent: Agent, turns: Turn[], tables: TableInf
   };
 }
 
-/** In lower case. Which tables and columns code uses can only be told from the names in it. */
+/** The words in the tools' code, in lower case. They are the only sign of which tables and columns the code uses. */
 export async function identifiersInCode({ setup, origins }: Agent): Promise<Set<string>> {
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));

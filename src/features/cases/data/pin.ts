@@ -13,13 +13,13 @@ import { dataNeededBy } from './needed-data';
 
 /** The starting data that saving would write. */
 export interface PinnedData {
-  /** Where it goes, and the snapshot that it is a copy of. */
+  /** The path to write, and the snapshot file to copy there. */
   file: string;
   copyOf: string;
   bytes: number;
   /** Null where the rows cannot be counted. */
   tables: { name: string; rows: number | null }[];
-  /** The tables that have rows, and none here. */
+  /** The tables that have rows in the user's data, and are emptied in this copy. */
   leftOut: string[];
   /** Columns named like secrets, as TABLE.COLUMN, whose values are replaced or kept. */
   secrets: Record<'replaced' | 'kept', string[]>;
@@ -32,12 +32,12 @@ export function dataFileOf(casesFile: string, digest: string, extension = 'sqlit
   return join(folderOf(casesFile), `data-${digest.slice(0, 12)}.${extension}`);
 }
 
-/** As a case names it. */
+/** The path as it is written in a cases file. */
 export function dataPathOf(dataFile: string): string {
   return `${basename(dirname(dataFile))}/${basename(dataFile)}`;
 }
 
-/** The part of the data that the agent can get at, since the file is meant to be committed. */
+/** Keeps only the data that the agent can reach, since the file is meant to be committed. */
 export async function pinData(
   caseAgent: CaseAgent,
   casesFile: string,

@@ -7,9 +7,9 @@ export interface Renamed {
 }
 
 /**
- * By former name. They are read from the tables and not from the SQL, since SQLite has most changes made by building
- * the table anew. A new table is the lost one with which it shares the most columns, and a new column the lost one in
- * whose place it stands.
+ * The renames, by former table name. They are inferred from the tables and not from the SQL, since most SQLite
+ * migrations rebuild the table. A missing table is matched to the new table that shares the most columns with it, and a
+ * missing column to the new column in its position.
  */
 export function renamesBetween(before: TableInfo[], after: TableInfo[]): Map<string, Renamed> {
   const namesOf = ({ columns }: TableInfo): string[] => columns.map(({ name }) => name);

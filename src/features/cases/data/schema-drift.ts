@@ -69,7 +69,7 @@ async function useOf(agent: Agent, then: Inspection, today: Inspection, dialect:
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);
   const facts = [then, today].flatMap((each) => each.facts.flat()).filter((each) => each.error === undefined);
   const inCode = await identifiersInCode(agent);
-  // The model's own SQL can name whatever there was.
+  // With a query tool, the model's SQL can use any name in the case's schema.
   const inQueries = tools.some(({ kind }) => kind === 'query') ? then.schema.map(({ sql }) => sql) : [];
   const lower = (name: string): string => name.toLowerCase();
   const written = new Set([...facts.flatMap((each) => each.written).map(lower), ...inCode]);
@@ -100,7 +100,9 @@ function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use, d
   return [...new Set(changed)];
 }
 
-/** A column counts if the agent names it. On a table that it writes, so do a new rule and another default. */
+/**
+ * A changed column counts if the agent names it. In a table that it writes, so does a changed constraint or default.
+ */
 function changedParts(table: SchemaObject, other: SchemaObject, { names, written }: Use, dialect: Dialect): string[] {
   const others = partsOf(other.sql, dialect);
   return partsOf(table.sql, dialect).flatMap((part) => {

@@ -69,7 +69,7 @@ function inserted({ text, document }: YamlSource, entry: CaseEntry): string {
   return splice(at, at, `\n\n${block(columnOf(start))}`);
 }
 
-/** With the byte-order mark, and so the encoding, that the file had. With none, it is UTF-8. */
+/** Encodes text with the old file's byte-order mark and encoding. With no mark, it is UTF-8. */
 export function encodedLike(old: Buffer, text: string): Buffer {
   const mark = old.toString('hex', 0, 2);
   if (mark !== 'fffe' && mark !== 'feff') return Buffer.from(mark === 'efbb' ? `\ufeff${text}` : text);

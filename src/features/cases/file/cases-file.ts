@@ -119,7 +119,7 @@ function flawsOf(file: string, { agent, data, cases = [] }: CasesEntry): Flaw[] 
   return flaws;
 }
 
-/** With no zone it is UTC, as in SQLite. Undefined for a day that no month has, which `Date` would move on. */
+/** A time with no zone is UTC, as in SQLite. Undefined for a day such as February 30, which `Date` would roll over. */
 function timeOf(text: string): string | undefined {
   const [, day, time = '00:00', zone = 'Z'] = isoTime.exec(text) ?? [];
   const at = Date.parse(`${day}T${time}${zone}`);

@@ -15,7 +15,7 @@ export function replacement(source: YamlSource, path: Path, part: 'key' | 'node'
   return { start, end, text: textFor(text) };
 }
 
-/** Takes keys out of the map at a path, and renames others. It is written on one line if any has to go. */
+/** Renames keys of the map at a path, and removes those whose new name is null. A removal rewrites it on one line. */
 export function renameKeys(source: YamlSource, path: Path, names: Map<string, string | null>): TextEdit[] {
   const { node } = source.find(path);
   if (!isMap(node) || !node.range) return [];

@@ -16,7 +16,7 @@ export interface NewFile {
   text: string;
 }
 
-/** A line for each row, and named by its content, so that equal lists share a file. */
+/** The file has a line for each row, and is named by its content, so that equal lists share it. */
 export function rowFileFor(casesFile: string, rows: ListedRow[]): { entry: RowFile; file: NewFile } {
   const text = `{"spotter": 1, "rows": [\n${rows.map((row) => JSON.stringify(row)).join(',\n')}\n]}\n`;
   const [folder, name] = [folderOf(casesFile), `rows-${shortDigest(text)}.json`];

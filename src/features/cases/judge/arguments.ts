@@ -23,7 +23,7 @@ function holds(actual: Json | undefined, expected: Json, inOrder: boolean): bool
   );
 }
 
-/** Lists of one length go together, as old items and new items do, so they must be in the same other order. */
+/** Lists of equal length may be parallel, such as old and new items, so all must be reordered in the same way. */
 function keepsPairs(actual: JsonObject, expected: JsonObject): boolean {
   const lists = Object.entries(expected).flatMap(([key, items]) => (Array.isArray(items) ? { key, items } : []));
   return lists.every(({ items }) => {

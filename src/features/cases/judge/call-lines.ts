@@ -16,7 +16,7 @@ export function expectedLine({ tool, input, outcome }: ExpectedCall): string {
   return lineOf(tool, input, outcome ?? 'ok | empty');
 }
 
-/** A call that meets an expectation is written as that is, so that a diff marks only the others. */
+/** A call that meets an expectation is written as that expectation, so that a diff marks only the other calls. */
 export function callLines(calls: ToolStep[], expected: ExpectedCall[] = []): string {
   const lines = calls.map((step) => {
     const met = expected.find((wanted) => !mismatchStage(step, wanted));

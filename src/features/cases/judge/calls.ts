@@ -14,7 +14,7 @@ type Wanted = ExpectedCall & { path: Path };
 
 interface Unmet {
   wanted: Wanted;
-  /** The call that ended the groups before its own, and the later ones that met nothing. */
+  /** The last call that matched an earlier group, and the later calls that matched nothing. */
   previous?: ToolStep;
   rest: ToolStep[];
 }
@@ -101,7 +101,7 @@ function forbiddenCall(calls: ToolStep[], { never = [] }: Expectations): Failure
   return undefined;
 }
 
-/** Matches each group as early as it can be, minding only what can go wrong up to a stage. */
+/** Matches each group to the earliest calls that it can, ignoring mismatches at stages after `upTo`. */
 function firstUnmet(calls: ToolStep[], groups: Wanted[][], upTo: Stage): Unmet | undefined {
   const meets = (wanted: Wanted, call: ToolStep): boolean => {
     const stage = mismatchStage(call, wanted);

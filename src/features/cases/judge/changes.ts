@@ -32,7 +32,7 @@ export function argumentsIn(turns: Turn[]): Arguments {
   return callsIn(turns).flatMap(({ call }) => (isObject(call.input) ? Object.entries(call.input) : []));
 }
 
-/** Every change must be listed, and every listed one made. Of several faults, that of the earliest step leads. */
+/** Every change must be listed, and every listed change made. The earliest step's failure is reported first. */
 export async function judgeChanges(
   turns: Turn[],
   data: RunData,

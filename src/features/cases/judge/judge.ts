@@ -24,8 +24,8 @@ export async function judgeLive(caseRun: CaseRun, testCase: Case): Promise<Verdi
 }
 
 /**
- * Once the model would have been sent something else, its recorded replies prove nothing, right or wrong. What the
- * tools did with them is still real, so a refusal, wrong rows or a `broken` tool is a failure, and all else is stale.
+ * Once the requests differ from the recorded ones, the recorded replies prove nothing. The tools still really ran, so a
+ * refusal, wrong rows or a `broken` tool is a failure, and anything else is stale.
  */
 export async function judgeReplay(
   caseRun: CaseRun,
@@ -35,7 +35,7 @@ export async function judgeReplay(
 ): Promise<Verdict> {
   const { turns, agent } = caseRun;
   const difference = differenceFrom(recording, turns, agent.setup);
-  // The calls were meant for another question, so not even what the tools did with them says anything.
+  // The recorded calls answer other questions, so even the tools' results prove nothing.
   if (!asksTheSame(recording, turns)) return { status: 'stale', difference };
   const found = await firstFailure(caseRun, testCase);
   const aboutRows = found?.stage === 'execution' && found.path?.some((key) => key === 'changes' || key === 'database');

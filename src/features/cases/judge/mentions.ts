@@ -2,9 +2,9 @@ import { memoByText } from '../../../base/memo';
 import { readNumber } from '../../../views/provenance/numbers';
 
 interface Token {
-  /** As it is written, and for a number its value. It equals a token with which it shares either. */
+  /** The token's text and, for a number, its value. Two tokens match if they share a reading. */
   readings: string[];
-  /** It goes on from a letter, as the "paid" of "unpaid" and the "001" of "R001" do. */
+  /** The token follows a letter, as the "paid" of "unpaid" and the "001" of "R001" do. */
   isInsideWord: boolean;
 }
 
@@ -13,7 +13,7 @@ const letter = /[\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}]/u;
 const sign = String.raw`(?<![\p{L}\p{N})-])-\p{Sc}?`;
 const scanner = new RegExp(String.raw`(${sign})?(\d+(?:[.,]\d+)*)|[^]`, 'gu');
 
-/** As a reader takes it: capitals, spacing and the shapes of quotes and dashes do not count. */
+/** Normalizes capitals, spacing and the shapes of quotes and dashes. */
 function plain(text: string): string {
   return text
     .replace(/(?<=\d)[\u00a0\u2009\u202f'’](?=\d{3}(?!\d))/g, '')
@@ -26,7 +26,7 @@ function plain(text: string): string {
     .toLowerCase();
 }
 
-/** 007 is a code, and no number. Three digits after the only separator are thousands. */
+/** 007 is a code, not a number. A single separator before three digits is a thousands separator. */
 function valuesOf(digits: string): string[] {
   const { keys } = readNumber(digits);
   if (/^0\d+$/.test(digits)) return [];
@@ -38,15 +38,15 @@ function tokensOf(text: string): Token[] {
     const followsLetter = letter.test(text[index - 1] ?? '');
     if (!digits) return [{ readings: [whole], isInsideWord: followsLetter && letter.test(whole) }];
     const values = valuesOf(digits);
-    // What is no number in any notation can be a list: 1,2,3.
+    // Digits that are not a number in any notation may be a list: 1,2,3.
     if (values.length === 0 && digits.includes(',')) return digits.split(/(,)/).flatMap(tokensOf);
     return [{ readings: [digits, ...values].map((each) => (minus ? `-${each}` : each)), isInsideWord: followsLetter }];
   });
 }
 
 /**
- * Whether a reply says a phrase. That begins where a word does, and its numbers are whole ones in any notation. Its
- * last word can be a stem, unless it must be `whole`.
+ * Whether a reply contains a phrase. The match must begin at the start of a word, and numbers match by value in any
+ * notation. The phrase's last word may be a prefix, unless `end` is 'whole'.
  */
 export function mentions(reply: string, phrase: string, end?: 'whole'): boolean {
   const wanted = tokensOf(plain(phrase));

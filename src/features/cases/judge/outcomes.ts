@@ -25,7 +25,7 @@ export function outcomeOf({ record }: ToolStep): Outcome {
   return record?.outcome ?? 'cancelled';
 }
 
-/** Its reply reached the token limit, so the model never finished writing it, and no tool ran. */
+/** Whether the call's reply was cut at the token limit, so that the call is incomplete and no tool ran. */
 export function isCut({ event, record }: ToolStep): boolean {
   return !record && event.type === 'reply' && event.stopReason === 'max_tokens';
 }

@@ -12,7 +12,7 @@ export interface WantedRow {
   index: number;
 }
 
-/** What is left of a list once the rows that are as expected have been taken out. */
+/** The rows left over after matching: expected but missing, and found but not expected. */
 export interface UnmatchedRows {
   list: ChangedRows;
   missing: WantedRow[];
@@ -30,11 +30,11 @@ export function wantedRow(kind: ChangeKind, row: ListedRow, index: number): Want
   return kind === 'deleted' ? { where: row, set: {}, index } : { where: {}, set: row, index };
 }
 
-/** Arithmetic in another order moves a fraction's last digits. */
+/** Rounds fractions, since the order of arithmetic changes their last digits. */
 export function comparable(value: Value | undefined): Value | undefined {
   if (typeof value === 'boolean') return Number(value);
   if (typeof value !== 'number') return value;
-  // YAML's digits are read as text once a number would round them.
+  // An integer too large for a number is read from YAML as text.
   if (isBigInteger(String(value))) return String(value);
   return Number.isInteger(value) ? value : Number(value.toPrecision(14));
 }
@@ -61,7 +61,7 @@ export function wrongColumns(kind: ChangeKind, wanted: WantedRow, found: Changed
 }
 
 export function unmatchedRowsOf(list: ChangedRows, wanted: WantedRow[], equal: Equal): UnmatchedRows {
-  // Only rows that agree in the columns which all give plainly are tried against each other, so 100,000 take a moment.
+  // For speed, rows are compared only within buckets that agree on the columns which every expected row has unmasked.
   const plainIn = (side: 'where' | 'set'): string[] =>
     Object.keys(wanted[0]?.[side] ?? {}).filter((column) =>
       wanted.every((row) => Object.hasOwn(row[side], column) && !isMasked(row[side][column])),
@@ -88,7 +88,7 @@ export function unmatchedRowsOf(list: ChangedRows, wanted: WantedRow[], equal: E
   };
 }
 
-/** Calls in another order give new rows each other's ids. True if that is all, in the rows that point at them too. */
+/** Whether the rows differ only in new rows' ids and references to them, as when calls come in another order. */
 export function differOnlyInNewIds(all: UnmatchedRows[], equal: Equal): boolean {
   if (all.some(({ missing, extra }) => missing.length !== extra.length || extra.length > mostRenumbered)) return false;
   const renumbered = new Set<string>();

@@ -3,13 +3,13 @@ import type { Failure, Mismatch } from '../case';
 export interface Verdict {
   status: 'passed' | 'failed' | 'stale';
   failure?: Failure;
-  /** From the recording. A failed run can have one too. */
+  /** How the run differs from the recording. A failed run can have a difference too. */
   difference?: Mismatch;
   /** Why the run says nothing about the agent, as when the model could not be reached. */
   error?: string;
-  /** That is because a tool which acts outside the database was not let run. */
+  /** The error is that a tool which acts outside the database was stubbed. */
   needsOutside?: true;
-  /** A tool no longer does what the recording has it do. Asking the model again would only hide that. */
+  /** A tool behaves differently from the recording. Asking the model again would only hide that. */
   hasBrokenTool?: true;
   advice?: string;
 }

@@ -12,8 +12,8 @@ import { columnsOf, digestsOf, digestTogether, shownColumnsOf, templateOf, write
 const errorOutcomes: Outcome[] = ['failed', 'timeout', 'invalid_output'];
 
 /**
- * The first tool of a replay that no longer does with its call what it did. `isSameStart` says that the data, the
- * context and the time are as they were, so that other rows can only be the tool's doing.
+ * The first call of a replay whose tool behaves differently from the recording. `isSameStart` says that the data, the
+ * context and the time are unchanged, so that only the tool can have caused different rows.
  */
 export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart: boolean): Failure | undefined {
   const before = recordedCalls(recording);
@@ -31,7 +31,7 @@ export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart:
     if (was.asked && succeeded(outcome) && step.tool?.approval === 'never')
       return { ...found, stage: 'authorization', message: t`${name} needed an approval, and now runs without one.` };
     const actsOutside = step.tool !== undefined && !canRewind(step.tool);
-    // A mask can cover more than what is random, and the digests do not.
+    // A mask can hide more than the random values, so a masked result must match the digests too.
     const isAsItWas = fits(actual, expected) ? !hasMask(expected) || hasDigestsOf(was, step) : isReworded(was, step);
     if (isSameData && !actsOutside && outcomes.every(succeeded) && !isAsItWas)
       return {
@@ -55,7 +55,7 @@ function isReworded(was: RecordedCall, step: ToolStep): boolean {
   if (step.tool?.kind === 'schema') return true;
   if (was.outcome !== 'ok' || outcomeOf(step) !== 'ok') return was.outcome === outcomeOf(step);
   const columns = columnsOf(step);
-  // With no rows, a template is filled from the arguments alone. A count, or the text of code, is all value.
+  // With no rows, a template shows only arguments, so it may be reworded. Any change to a count or code's text counts.
   if (!columns) return templateOf(step) !== undefined && Object.keys(was.rows ?? {}).length === 0;
   return was.rows ? hasDigestsOf(was, step) : hasValuesOf(was.result ?? '', step);
 }
@@ -70,7 +70,7 @@ function hasDigestsOf({ rows = {}, together }: RecordedCall, step: ToolStep): bo
   return names.length === Object.keys(rows).length && (!together || together === digestTogether(columns, names));
 }
 
-/** For a recording with no digests: its text has a line for each of today's, and today's values in their order. */
+/** For a recording with no digests: whether it has as many lines as today's result, and today's values in order. */
 function hasValuesOf(recorded: string, step: ToolStep): boolean {
   const columns = [...shownColumnsOf(step).values()];
   const values = (columns[0] ?? []).flatMap((_, row) => columns.map((column) => column[row] ?? ''));
@@ -82,7 +82,7 @@ function hasValuesOf(recorded: string, step: ToolStep): boolean {
   return recorded.split('\n').length === step.record?.text.split('\n').length && values.every(comesNext);
 }
 
-/** In a replay of a run that passed, the first call that writes otherwise than it did. */
+/** In a replay of a run that passed, the first call whose writes differ from the recording's. */
 export function firstOtherWrite(recording: Recording, turns: Turn[]): ToolStep | undefined {
   const before = recording.passedOn ? recordedCalls(recording) : [];
   return callsIn(turns).find((step, index) => {

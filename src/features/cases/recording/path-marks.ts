@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { escapeRegExp } from '../../../base/text';
 
-/** A mark stands for a path. Text that only reads like one is stored with one more backslash before the name. */
+/** A mark stands for a path. Text that only looks like a mark is stored with one more backslash before the name. */
 const markPattern = /\{\{(\\*)(folder|home)\}\}/g;
 
 /** Replaces this computer's folders with marks, so that a recording replays on another. */

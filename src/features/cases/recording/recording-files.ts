@@ -38,7 +38,7 @@ export class Recordings {
     return { ...mapTexts(await this.readFile(file), (text) => replaceMarksWithPaths(text, owner.agent)), file };
   }
 
-  /** One at a time, so that two cases with like names do not choose one file. Resolves to the file. */
+  /** Saves one at a time, so that two cases with similar names do not choose the same file. Resolves to the file. */
   save(owner: Owner, recording: Recording, mode?: number): Promise<string> {
     return this.writeLimit(() => this.write(owner, recording, mode));
   }
@@ -72,14 +72,14 @@ export class Recordings {
   }
 
   /**
-   * A case that has been renamed finds its recording by its questions. Where several cases could be that one, they take
-   * such recordings in order, and only to read them.
+   * A renamed case finds its recording by its questions. If several cases have those questions, they are matched to the
+   * unclaimed recordings in order, and may read them but not replace them.
    */
   private async fileOf(owner: Owner, purpose: 'read' | 'replace'): Promise<string | undefined> {
     const folder = folderOf(owner.file);
     const usual = join(folder, slugOf(owner.name) + suffix);
     const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(suffix));
-    // Like names were numbered as they were saved: x, x-2, x-10.
+    // Similar names were numbered as they were saved: x, x-2, x-10.
     const files = names
       .map((name) => basename(name, suffix))
       .sort(new Intl.Collator('en', { numeric: true }).compare)
@@ -121,7 +121,7 @@ export class Recordings {
   }
 }
 
-/** An accent can be part of its letter or follow it, depending on what saved the file. */
+/** Compares under Unicode normalization, since editors differ in how they store accents. */
 function readsAlike(one: string | string[], other: string | string[]): boolean {
   return JSON.stringify(one).normalize() === JSON.stringify(other).normalize();
 }

@@ -23,9 +23,11 @@ export interface RecordedCall {
   broken?: string;
   outcome?: Outcome;
   result?: string;
-  /** For a call that worked: a digest of each column that its result shows, which a new wording leaves as it is. */
+  /**
+   * For a successful call: a digest of each column that its result shows. Rewording the result does not change them.
+   */
   rows?: Record<string, string>;
-  /** A digest of those columns row by row, where there are several of both. */
+  /** A digest of those columns row by row, if there are several columns and several rows. */
   together?: string;
   /** It needed an approval. */
   asked?: true;
@@ -41,12 +43,12 @@ interface RecordedReply {
 
 interface RecordedTurn {
   ask: string;
-  /** What the model made of the older turns before it replied. */
+  /** The model's summary of the older turns, made before it replied. */
   summary?: string;
   replies: RecordedReply[];
 }
 
-/** Each request is a function of these, so a run that agrees with them sent the model the same. */
+/** These fields determine every request, so a run that matches them sent the model the same requests. */
 export interface Recording extends RequestSettings {
   model: string;
   /** The time of the run, for a case that names none. */
@@ -60,7 +62,7 @@ export function requestSettingsOf({ system, tools, toolChoice, conversationManag
   return { system, toolChoice, conversationManager, tools: tools.filter(({ enabled }) => enabled).map(specOf) };
 }
 
-/** With no folder, and no AWS account number. */
+/** The model's label without a folder or an AWS account number, since recordings are committed. */
 function publicLabel(model: ModelSettings): string {
   return modelLabel(model).replace(/arn:aws[^/]*\//, '');
 }
@@ -103,8 +105,8 @@ export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply)
 }
 
 /**
- * The recording of some turns, without what differs among `samples`, which are other runs of them. The results are
- * those of `source`, which can be such a run too.
+ * The recording of some turns, with masks for what differs among `samples`, which are other runs of those turns. The
+ * results are taken from `source`, which can also be another run.
  */
 export function maskedRecording(turns: Turn[], setup: Setup, samples: Turn[][], source = turns): Recording {
   const recording = recordingOf(turns, setup);
@@ -130,7 +132,9 @@ export function maskedRecording(turns: Turn[], setup: Setup, samples: Turn[][], 
   return recording;
 }
 
-/** Pinned data changes only by a migration, which is to leave its rows as they are, so it does not count. */
+/**
+ * A digest of what a run starts from. Pinned data is left out: only a migration changes it, and should keep its rows.
+ */
 export function startDigestOf(
   testCase: Pick<Case, 'data' | 'before' | 'context' | 'times'>,
   start: StartingState,

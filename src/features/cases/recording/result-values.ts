@@ -31,7 +31,7 @@ export function templateOf({ tool }: ToolStep): string | undefined {
   return tool?.kind === 'sql' ? tool.result : undefined;
 }
 
-/** Those that the model got, in the order in which it got them. */
+/** The columns that the model got, in the order in which it got them. */
 export function shownColumnsOf(step: ToolStep): Columns {
   const [columns = new Map<string, string[]>(), template] = [columnsOf(step), templateOf(step)];
   const names = template === undefined ? [...columns.keys()] : fieldsOf(template).map(({ name }) => name);
@@ -43,7 +43,7 @@ export function digestsOf(columns: Columns): Record<string, string> {
   return Object.fromEntries([...columns].map(([name, values]) => [name, shortDigest(values.toSorted())]));
 }
 
-/** Which values share a row, as a wrong join would have otherwise. Undefined where there is only one way. */
+/** A digest of which values share a row, to catch a wrong join. Undefined for one column or one row. */
 export function digestTogether(columns: Columns, names: string[]): string | undefined {
   const chosen = names.map((name) => columns.get(name) ?? []);
   const rows = (chosen[0] ?? []).map((_, row) => JSON.stringify(chosen.map((column) => column[row])));

@@ -16,7 +16,7 @@ export interface StubbedTools {
   lacking: Set<string>;
 }
 
-/** The same tools, short of any that could send a mail or make a payment again. Every check before the run is real. */
+/** Stubs the tools that act outside the database with their recorded results. The checks before a call still run. */
 export function stubOutsideTools(tools: Tools, recording: Recording | undefined, stubbedTools: StubbedTools): Tools {
   const unused = new Set(recordedCalls(recording ?? { turns: [] }));
   return {
@@ -40,7 +40,7 @@ export function stubOutsideTools(tools: Tools, recording: Recording | undefined,
 
 const ranOutcomes: unknown[] = ['ok', 'empty', 'failed', 'timeout', 'invalid_output'];
 
-/** A result that stands in writes no rows, so where the tool wrote some, the data after it says nothing about the agent. */
+/** A stubbed tool writes no rows. If the real tool wrote some, the later data proves nothing, and the run is stale. */
 export function adjustForStubs({ recorded, lacking }: StubbedTools, { checks }: Case, verdict: Verdict): Verdict {
   const isInDoubt =
     verdict.status !== 'passed' && ['authorization', 'execution', undefined].includes(verdict.failure?.stage);

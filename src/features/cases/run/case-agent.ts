@@ -25,7 +25,7 @@ export function isScript(dataFile: string): boolean {
   return /\.sql$/i.test(dataFile);
 }
 
-/** An agent opened for cases: its conversations stay in memory, and its snapshots in a folder that is not the user's. */
+/** An agent opened for cases: its conversations stay in memory, and its snapshots in a temporary folder. */
 export class CaseAgent {
   readonly database: DataQueries;
   /** Read once, so that every run of a case starts from the same agent and data. */
@@ -43,7 +43,7 @@ export class CaseAgent {
     this.database = opened.controller.data;
   }
 
-  /** The agent on a data file, or else on its own database, which a case with data can do without. */
+  /** Starts on the data file, or else on the agent's database. With a data file, that database need not exist. */
   async startOn(dataFile: string | undefined, now?: string): Promise<StartingState> {
     const { agent, problems } = await this.load(dataFile);
     if (!agent) throw new BadFile(errorsAmong(problems));
@@ -76,7 +76,7 @@ export class CaseAgent {
     };
   }
 
-  /** Around a migration, the agent works only on the old data or only on its own database. */
+  /** During a migration, the agent may be valid on only one of the old data and its own database, so both are tried. */
   async agentFor(dataFile: string): Promise<Agent | undefined> {
     return (await this.load(dataFile)).agent ?? (await this.load(undefined)).agent;
   }

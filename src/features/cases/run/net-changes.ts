@@ -61,7 +61,7 @@ function kindOf({ before, after }: RowChange): ChangeKind {
   return after ? 'updated' : 'deleted';
 }
 
-/** A table that was altered on the way has several shapes, and one that was dropped no `info`. */
+/** A table that was altered during the turns has several `shapes`, and a dropped table has no `info`. */
 function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): ChangedRows[] {
   const secret = [...shapes.flatMap((shape) => shape.secret ?? []), ...(own(secretColumns(info), table) ?? [])];
   const keys = info.flatMap((each) => each.columns).filter(({ primaryKey }) => primaryKey);

@@ -15,7 +15,7 @@ import { type CaseRun, type ReplySource, runTurns } from './run-turns';
 
 export interface RunSetup extends ReplySource {
   recording?: StoredRecording;
-  /** The recording is about to be replaced, after which nothing would show what its tools gave. */
+  /** The recording is about to be replaced, so this is the last chance to compare the tools' results with it. */
   isBeingReplaced?: boolean;
 }
 
@@ -38,7 +38,7 @@ export async function runAndJudge(
 async function verdictOf(caseRun: CaseRun, start: StartingState, testCase: Case, runSetup: RunSetup): Promise<Verdict> {
   const { recording, isBeingReplaced = false } = runSetup;
   if (!recording) return adjustForStubs(caseRun.stubbedTools, testCase, await judgeLive(caseRun, testCase));
-  // Format 1 noted neither its start nor its time, so only a case with data of its own is held to its results.
+  // Format 1 did not record its start, so its results are compared only before a re-recording of a case with own data.
   const isFormat1 = !recording.passedOn && !recordedCalls(recording).some(({ rows }) => rows);
   const isSameStart = isFormat1
     ? isBeingReplaced && testCase.data !== undefined

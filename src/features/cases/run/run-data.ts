@@ -15,7 +15,7 @@ import type { Value } from '../case';
 
 const sqlSeconds = 30;
 
-/** SQL that is the case's own, and no tool's. */
+/** Runs a case's own SQL, such as `before` or an expected query. */
 export function runSql(
   database: DataQueries,
   state: DataState,
@@ -57,7 +57,7 @@ export class RunData {
     return outcome.kind === 'done' ? (outcome.rows?.rows ?? []).map((row) => row.map(plainValue)) : reasonOf(outcome);
   }
 
-  /** With the rows of virtual tables, which a step does not list. */
+  /** A step's changes, including the rows of virtual tables, which the step does not list. */
   async changesOf({ event, record }: ToolStep): Promise<Changes | undefined> {
     if (!record?.changes?.unlisted) return record?.changes;
     const path = this.tree.pathTo(event);
@@ -67,7 +67,7 @@ export class RunData {
     return mergeChanges([{ ...record.changes, tables }]);
   }
 
-  /** As if every row had been deleted, or inserted. */
+  /** A whole table as changes: every row deleted for `before`, or inserted for `after`. */
   private async whole(table: string, path: LogEvent[], side: 'before' | 'after'): Promise<TableChanges> {
     const outcome = await this.read(path, `SELECT rowid, * FROM ${quoteIdentifier(table)}`);
     const { columns = [], rows = [] } = (outcome.kind === 'done' && outcome.rows) || {};

@@ -23,7 +23,7 @@ export type CaseInput = Pick<Case, 'ask' | 'times' | 'approve' | 'context'>;
 export interface ReplySource {
   recording?: Recording;
   model?: ModelChoice;
-  /** Tools that act outside the database run only if this is true. Otherwise its results stand in for them. */
+  /** If true, tools that act outside the database run. Otherwise they are stubbed with this recording's results. */
   outside?: true | Recording;
 }
 
@@ -44,7 +44,7 @@ export async function runTurns(
   { recording, model, outside = recording }: ReplySource,
   signal: AbortSignal,
 ): Promise<CaseRun> {
-  // A replay is no model's work, and is labelled as a script wherever the run is shown.
+  // A replay calls no model, so it is labelled as a script wherever the run is shown.
   const settings = withChoice(start.agent.setup.model, recording ? { provider: 'script', id: 'recording' } : model);
   const agent: Agent = { ...start.agent, setup: { ...start.agent.setup, model: settings } };
   const stubbedTools: StubbedTools = { recorded: new Map(), lacking: new Set() };
@@ -79,7 +79,7 @@ export async function runTurns(
   return { agent, tree, turns: turnsOf(tree, branch), data: new RunData(controller.data, tree, signal), stubbedTools };
 }
 
-/** Replays some turns a few times, to see what differs from run to run. Tools that act elsewhere are not run for that. */
+/** Replays some turns a few times, to see what differs from run to run. Tools with outside effects are stubbed. */
 export async function sampleReplays(
   caseAgent: CaseAgent,
   start: StartingState,
@@ -94,7 +94,7 @@ export async function sampleReplays(
   return samples;
 }
 
-/** Code can ask twice about one call, to run and then for its rows. One decision answers both. */
+/** A code tool's call can need two approvals, to run and then for its rows. One decision answers both. */
 function decider(decisions: Decision[]): (call: Pick<CallRecord, 'toolUseId' | 'unrun'>) => Answer {
   const asked: string[] = [];
   return ({ toolUseId, unrun }) => {

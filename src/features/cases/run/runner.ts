@@ -31,7 +31,7 @@ export interface RunPlan {
   runsOutside?: boolean;
   concurrency?: number;
   signal: AbortSignal;
-  /** Called once for each agent and model before it is asked, to see to a download or a consent. */
+  /** Called once for each agent and model before its first call, to handle a download or ask for consent. */
   ready?(caseAgent: CaseAgent, start: StartingState, model: ModelChoice | undefined): Promise<void>;
   onRunStart?(testCase: Case): void;
   onRunEnd?(): void;
@@ -57,7 +57,7 @@ export async function runCases(environment: CaseEnvironment, cases: Case[], plan
 }
 
 class AgentRunner {
-  /** A case takes its place before it reads any file, so that cases begin in the order in which they are written. */
+  /** A case takes a slot before it reads any file, so that cases begin in the order in which they are written. */
   private readonly caseLimit: LimitFunction;
   private readonly runLimit: LimitFunction;
   private readonly prepareLimit = pLimit(1);
@@ -122,9 +122,9 @@ class AgentRunner {
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? recorded : undefined;
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
-    // A script can be edited, so it is run in place of the recording. What it recorded still goes stale.
+    // A script can be edited, so it is run in place of its recording. The recording is still checked for staleness.
     const isOwnRecording = isOwnScript && stored?.model === modelLabel(settings);
-    // Whoever names a script means that one, not what another model once said.
+    // A script that the user names is run, even if there is a recording of another model.
     const isOtherScript = model?.provider === 'script' && model.id && stored?.model !== modelLabel(model);
     const usesScript =
       isOtherScript || isOwnRecording || (isOwnScript && (await this.scriptAnswers(settings.id, testCase)));
@@ -145,14 +145,14 @@ class AgentRunner {
     const runOnce = (): Promise<RunResult> =>
       this.runLimit(() => this.runOnce(result, start, { recording, model, outside }));
     const begun = Array.from({ length: repeat }, runOnce);
-    // None may still be running when the agent is closed.
+    // Every run must end before the agent is closed, even if one has failed.
     await Promise.allSettled(begun);
     const runs = await Promise.all(begun);
     Object.assign(result, summarizeRuns(runs));
     if (mode === 'record') result.recorded = await this.runLimit(() => this.record(testCase, start, runs));
   }
 
-  /** A model makes do with whatever a tool gives it, so only the recording can show that the tool is broken. */
+  /** A live model adapts to whatever a tool returns, so only a replay can show that the tool is broken. */
   private async replayFirst(testCase: Case, recording: StoredRecording): Promise<RunResult> {
     const { mode, signal } = this.plan;
     const start = await this.startOf(testCase, recording.now);

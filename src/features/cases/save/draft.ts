@@ -40,12 +40,12 @@ export interface Draft {
   entry: CaseEntry;
   takenNames: string[];
   data?: PinnedData;
-  /** The others that go in its folder. */
+  /** The other files to write in the cases' folder. */
   files: NewFile[];
   recording?: Recording;
   /** Why there is no recording. */
   uncarried: string[];
-  /** For the new files that quote its rows. */
+  /** The file mode for new files that hold rows of the database. */
   mode?: number;
   notes: string[];
 }
@@ -137,7 +137,7 @@ export async function draftCase(
   }
 }
 
-/** With several turns, each holds its own calls and changes, so that none can come early. */
+/** With several turns, each has its own expectations, so that a call made in too early a turn fails. */
 function turnsEntry(
   { ask, times }: CaseInput,
   ofTurns: Expectations[],

@@ -15,7 +15,7 @@ const maxPhraseLength = 40;
 
 type Prose = [name: string, text: string][];
 
-/** The sentences that the model composed as arguments, and would put another way next time. One that it copied is none. */
+/** The sentences that the model wrote as arguments, and would word differently next time. Copied text is excluded. */
 export function proseIn(turns: Turn[]): Prose {
   const knownTexts: string[] = [];
   return turns.flatMap((turn) => {
@@ -30,7 +30,7 @@ export function proseIn(turns: Turn[]): Prose {
   });
 }
 
-/** An import tells only whether a result was an error. `replays` tell the outcome, if they agree with that. */
+/** An imported result says only whether it was an error. The outcome comes from `replays`, if they agree with that. */
 function outcomeAt({ record }: ToolStep, index: number, replays: Turn[][]): Outcome | undefined {
   if (!record || record.supplied) return undefined;
   if (!record.imported) return record.outcome;
@@ -39,7 +39,7 @@ function outcomeAt({ record }: ToolStep, index: number, replays: Turn[][]): Outc
   return isSure ? first : undefined;
 }
 
-/** A slip that the model went on to correct is not something to demand of it. */
+/** The calls that a case expects. Malformed calls are left out, unless the turn made no others. */
 export function expectedCalls(
   turn: Turn,
   replays: Turn[][],

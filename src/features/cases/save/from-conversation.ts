@@ -16,7 +16,7 @@ function checkOf(record: CallRecord | undefined, name: CheckName): Check | undef
 function decisionOf({ tool, record }: ToolStep): Decision[] {
   const check = checkOf(record, 'approved');
   if (tool?.approval !== 'ask' || !record) return [];
-  // A result that was written or imported passed no check, and the case must get past this one.
+  // A written or imported result has no approval check, but the case's run will need the approval.
   if (!check) return succeeded(record.outcome) ? [true] : [];
   if (check.state !== 'failed') return [true];
   const { reason } = check;
@@ -24,7 +24,9 @@ function decisionOf({ tool, record }: ToolStep): Decision[] {
   return [reason ? { deny: reason } : false];
 }
 
-/** A model is told whether a person denied its call or nobody was asked. A list gives the first, `false` the second. */
+/**
+ * The case's `approve`. The model is told who denied a call: a list means the user, and no value that nobody was asked.
+ */
 export function approvalsOf(turns: Turn[]): CaseEntry['approve'] {
   const asked = callsIn(turns).filter((call) => decisionOf(call).length > 0);
   const decisions = asked.flatMap(decisionOf);
@@ -32,7 +34,7 @@ export function approvalsOf(turns: Turn[]): CaseEntry['approve'] {
   return decisions.every((decision) => decision === true) ? true : decisions;
 }
 
-/** What the calls' SQL names, and what the branch was given. An agent file's value that looks secret is not copied. */
+/** The context values that the calls' SQL names or the branch was given, without the agent file's secrets. */
 function contextUsedIn(turns: Turn[], setup: Setup | undefined): Context {
   const names = new Set(callsIn(turns).flatMap(({ tool }) => (tool ? contextNames(tool) : [])));
   const named = Object.entries(setup?.context ?? {}).filter(
@@ -57,7 +59,7 @@ export function limitObstacles(turns: Turn[], today: Setup): string[] {
     : [];
 }
 
-/** A value that was missing stays so, whatever the agent file has by now. */
+/** The case's context. A value that was missing is set to empty, even if the agent file has one by now. */
 export function contextOf(turns: Turn[], then: Setup): Context | undefined {
   const missing = callsIn(turns).flatMap(({ record }) => checkOf(record, 'authenticated')?.missing ?? []);
   const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...contextUsedIn(turns, then) };

@@ -12,8 +12,8 @@ import { type CaseInput, type CaseRun, sampleReplays } from '../run/run-turns';
 const timeShiftMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
 
 /**
- * A conversation's calls each saw another moment, and those of a case's turn all see its `now`. So a case expects what
- * a replay at that time gives, provided that the same tools did the same there.
+ * In a conversation each call saw a different time, but in a case all the calls of a turn see its `now`. So a case
+ * expects the results of a replay at that time, provided that the tools are unchanged and behaved the same.
  */
 interface ReplayCheck {
   samples: CaseRun[];
@@ -23,7 +23,9 @@ interface ReplayCheck {
   divergedTool?: string;
 }
 
-/** For each turn, when it first called a tool, if that moves the clock. Milliseconds only tell turns apart. */
+/**
+ * Each turn's `now`: when it first called a tool. Milliseconds are kept only to tell apart turns in the same second.
+ */
 export function timesOf(turns: Turn[], held: string | undefined): (string | undefined)[] {
   let last = 0;
   return turns.map((turn, at) => {
@@ -75,7 +77,9 @@ export async function checkReplay(
   return divergedTool ? { samples, divergedTool } : { samples, matchingReplay: samples[0] };
 }
 
-/** Whether it differs in something on which the replays agree. The last is at another time, and counts only for the text. */
+/**
+ * Whether the step differs from replays that agree with each other. The last, at another time, counts only for text.
+ */
 function hasDiverged(step: ToolStep, again: (ToolStep | undefined)[]): boolean {
   const differs = (runs: typeof again, pick: (each: ToolStep | undefined) => unknown): boolean =>
     new Set(runs.map(pick)).size === 1 && pick(runs[0]) !== pick(step);
@@ -87,7 +91,7 @@ function hasDiverged(step: ToolStep, again: (ToolStep | undefined)[]): boolean {
   );
 }
 
-/** Left out are updates that only `original` has: one that sets the time again changes nothing while the clock stands. */
+/** Updates that `original` also made are left out: with the clock frozen, setting a timestamp again changes no row. */
 function rowsTouchedBy(step: ToolStep | undefined, original: ToolStep): string[] {
   const keysOf = (each: ToolStep | undefined, areUpdates: boolean): string[] =>
     userTables(each?.record?.changes).flatMap(({ table, rows }) =>
@@ -99,7 +103,7 @@ function rowsTouchedBy(step: ToolStep | undefined, original: ToolStep): string[]
   return [...keysOf(step, false), ...keysOf(step, true).filter((key) => !updated.has(key))].sort();
 }
 
-/** For the conversation's own results, which have the real time of day in them. */
+/** Masks the times of day in a recording made from the conversation's own results, which saw the real clock. */
 export function withoutTimes(recording: Recording): Recording {
   const copy = structuredClone(recording);
   for (const call of recordedCalls(copy)) {

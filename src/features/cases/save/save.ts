@@ -51,7 +51,7 @@ export async function saveCase(environment: CaseEnvironment, draft: Draft, typed
     new Recordings(environment.schemas),
     { ...entry, ask: questionsOf(entry), file, agent, casesInFile: [...others, entry] },
   ];
-  // The new case may have the question of a renamed one, and its old name too.
+  // Renamed cases claim their recordings first, since the new case may have the same question and the old name.
   for (const other of others) await recordings.claim(other);
   // A case that was deleted may have left its recording, which is not this one's.
   await (recording ? recordings.save(owner, recording, mode) : recordings.delete(owner));

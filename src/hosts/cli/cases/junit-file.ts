@@ -6,7 +6,7 @@ import { decodeText } from '../../../base/files/text-file';
 
 const headBytes = 4096;
 
-/** `--junit` takes the next word, so a slip can name the database or the cases file. */
+/** `--junit` takes the next word, so by mistake it can name the database or the cases file. */
 export async function requireJunitTarget(path: string): Promise<void> {
   const found = await stat(path).catch(() => undefined);
   if (!found || (found.isFile() && (found.size === 0 || (await isReport(path))))) return;

@@ -24,7 +24,7 @@ const marks: Record<CaseResult['status'], [string, Tone]> = {
 };
 const margin = '      ';
 
-/** From the working folder, for a file below it. */
+/** Relative to the working folder, if the file is inside it. */
 export function displayPath(file: string): string {
   const path = relative('.', file);
   return path.startsWith('..') || isAbsolute(path) ? file : path;

@@ -178,7 +178,7 @@ async function test(environment: CaseEnvironment, path: string, flags: TestFlags
   return stopped === 0 && results.every(({ status }) => status === 'passed') ? 0 : 1;
 }
 
-/** A manual file's data needs it as much as the others'. */
+/** Files marked manual are migrated too. */
 async function migrate(environment: CaseEnvironment, path: string, script: string, flags: TestFlags): Promise<void> {
   const files = Object.values(await filesAt(path, environment)).flat();
   const problems = files.flatMap((file) => file.problems);
@@ -195,7 +195,7 @@ async function keep(environment: CaseEnvironment, result: CaseResult, kept: Map<
   kept.set(result, (await environment.keep(result.caseRun, result.case.name, agent).finally(agent.dispose)).branch);
 }
 
-/** One line that a terminal keeps rewriting. A log gets a line for each tenth, and only of runs that ask a model. */
+/** On a terminal, progress rewrites one line. Elsewhere it prints a line for each tenth, and only for live runs. */
 function progressOf(total: number, isSlow: boolean): { step(): void; end(): void } {
   const { isTTY } = process.stderr;
   let done = 0;

@@ -6,7 +6,7 @@ export type { RedoneView, RowVersions };
 
 export interface ApplyView {
   file: string;
-  /** Comes back with each request. */
+  /** What the page shows. It is sent back with each request, so that only those steps are applied. */
   shown?: { branch: string; steps: string[] };
   /** The branch's name. */
   branch?: string;

@@ -46,7 +46,7 @@ export function Spending({
     .slice(-maxColumns);
   const last = calls.at(-1)?.context;
   const largest = Math.max(1, ...calls.map(({ context }) => context.total));
-  // A window far above the calls would flatten them, so it is drawn only once they near it.
+  // A window much larger than the calls would flatten their bars, so its line is drawn only once they come near it.
   const window = last?.window && last.window <= largest * 4 ? last.window : undefined;
   const top = Math.max(largest, window ?? 0);
   return (
@@ -55,7 +55,7 @@ export function Spending({
       <svg class="growth" viewBox={`0 0 ${Math.max(calls.length, 12) * 10} 100`} preserveAspectRatio="none" role="img">
         <title>{t`The tokens sent with each of the last ${calls.length} model calls`}</title>
         {calls.map(({ key, context }, index) => (
-          // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the keyboard reaches each call in the chat
+          // biome-ignore lint/a11y/noStaticElementInteractions: a mouse shortcut; the chat has each call too
           <g key={key} onClick={() => send({ type: 'select', key })}>
             <title>{describe(context)}</title>
             {stack(context, top).map(({ part, start, length }) => (

@@ -1,11 +1,11 @@
 /**
- * The only code in the chat that moves the keyboard. It stays where the user put it, and when what had it goes away,
- * it goes to `replacementFor` that control. While another view has it, nothing here takes it.
+ * The only code in the chat that moves keyboard focus. Focus stays where the user put it. When the focused control goes
+ * away, `replacementFor` chooses another. Focus is never taken from another view.
  */
 
 type Find = () => HTMLElement | null | undefined;
 
-/** What has the keyboard, and where it stood, which cannot be asked once it has gone. */
+/** The focused control and its position, which cannot be looked up once it has left the page. */
 interface FocusedControl {
   element: HTMLElement;
   place?: string;
@@ -15,7 +15,7 @@ interface FocusedControl {
 }
 
 const atStop = '.place :is(.card.held, .banner.held)';
-/** In order. Never Approve, which a key that is held down would then press. */
+/** The controls to focus at a stop, in order of preference. Never Approve, which a held-down key would then press. */
 const safeControls = ['textarea', '.stepping .primary', '.card-toggle', '.buttons button'];
 
 let focused: FocusedControl | undefined;
@@ -35,7 +35,7 @@ export function editorIn(place: string): HTMLElement | null | undefined {
   return placeNamed(place)?.querySelector('textarea');
 }
 
-/** For something that the user asked for. It need not be drawn yet, and their next key or click cancels the move. */
+/** Moves focus at the user's request. The target need not be drawn yet, and the next key or click cancels the move. */
 export function moveKeyboard(to: Find): void {
   requested = to;
   restoreFocus();
@@ -62,7 +62,7 @@ function replacementFor({ place, isAtStop, branchSwitch }: FocusedControl): Retu
     branchSwitches()[branchSwitch]?.querySelector<HTMLElement>('button:enabled') ?? (place && editorIn(place));
   if (near) return near;
   if (!isAtStop) return questionBox();
-  // It waits for the next stop, so that one can step by keyboard. Typing goes to the box all the same.
+  // Focus waits for the next stop, so that the user can step by keyboard. Typing still goes to the question box.
   if (find('.chat.running')) return undefined;
   return safeControls.map((control) => find(`${atStop} ${control}`)).find(Boolean) ?? questionBox();
 }
@@ -81,7 +81,7 @@ function restoreFocus(): void {
   } else if (focused && hasGone(focused)) focus(replacementFor(focused));
 }
 
-/** A page that is given the keyboard back, as when a picker closes, has forgotten which control had it. */
+/** A page that regains focus, as when a picker closes, has no focused control, so the last one is focused again. */
 function onWindowFocus(): void {
   if (isMouseDown) return;
   if (document.activeElement === document.body) {
@@ -91,7 +91,7 @@ function onWindowFocus(): void {
   restoreFocus();
 }
 
-/** A letter means nothing to a button, and the space after it would press that button. */
+/** Typing outside a field goes to the question box. Otherwise the first space would press the focused button. */
 function onKeyDown(event: KeyboardEvent): void {
   const { key, target, ctrlKey, metaKey, altKey } = event;
   const isShortcut = (ctrlKey || metaKey || altKey) && !event.getModifierState('AltGraph');

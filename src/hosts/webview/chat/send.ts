@@ -3,8 +3,8 @@ import type { ChatRequest, Refusal } from '../protocol';
 import { post } from '../shared/host';
 
 /**
- * The page shows one refusal at a time, above the question box or in the form that is named by `where`. It goes with
- * the next request, and as soon as the situation in which it was given has changed.
+ * The page shows one refusal at a time, above the question box or in the form named by `where`. It is cleared by the
+ * next `send`, or when the chat's `situation` changes.
  */
 let shown: (Refusal & { where: string | undefined }) | undefined;
 let situation: string | undefined;
@@ -26,7 +26,7 @@ export function useRefusal(where?: string): Refusal | undefined {
   useEffect(() => {
     const listener = (): void => redraw({});
     listeners.add(listener);
-    // One may have come between the drawing and now.
+    // A refusal may have arrived between the render and this effect.
     listener();
     return () => listeners.delete(listener);
   }, []);

@@ -13,7 +13,7 @@ export interface Trace {
   from: HTMLElement;
 }
 
-/** From another view, to edit what is revealed: a question, a call's result, or the reply at a stop. */
+/** Another view's request to edit the revealed place: a question, a call's result, or the reply at a stop. */
 export interface EditRequest {
   isDone: boolean;
 }

@@ -9,7 +9,7 @@ interface Draft {
   submit(): void;
 }
 
-/** The text in the question box. The host keeps it for each conversation, and what was typed here is never older. */
+/** The text in the question box. The host keeps a draft for each conversation, but text typed here takes precedence. */
 export function useDraft({ draft, left, branch }: ChatState): Draft {
   const [, redraw] = useState({});
   const { current: typed } = useRef(new Map<string, string>());
@@ -21,7 +21,7 @@ export function useDraft({ draft, left, branch }: ChatState): Draft {
     void request({ type: 'draft', draft: id, text, includes });
   };
 
-  // The user chose another conversation and began to type before it was drawn, so those words are meant for it.
+  // Text typed after the user chose another conversation, but before it was drawn, moves to that conversation.
   useLayoutEffect(() => {
     const text = left && typed.get(left.id);
     const isTyping = document.hasFocus() && document.activeElement === questionBox();

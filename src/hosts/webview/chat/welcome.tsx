@@ -49,7 +49,7 @@ export function Suggestions({ state: { questions, draft, branch } }: { state: Ch
   );
 }
 
-/** A model is chosen in order to ask it something, so the keyboard comes back to the question box. */
+/** Focus moves to the question box first, so that it returns there when the picker closes. */
 export function openModelPicker(): void {
   moveKeyboard(questionBox);
   void send({ type: 'chooseModel' });

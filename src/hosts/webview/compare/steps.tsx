@@ -51,7 +51,7 @@ export function Letter({ letter }: Pick<SideView, 'letter'>): JSX.Element {
   return <span class={`side-letter side-${letter}`}>{letter}</span>;
 }
 
-/** A step that is the same in both is drawn once, and the verdict has said what the first difference is. */
+/** A step that is the same in both is drawn once. The first difference gets only a badge: the verdict describes it. */
 function Pair({ pair, view, open }: Props & { pair: PairView }): JSX.Element {
   const { number, step, first, second, difference } = pair;
   const isFirst = number === view.firstDifference;

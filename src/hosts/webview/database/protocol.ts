@@ -15,7 +15,7 @@ export interface TablesAnswer {
   type: 'tables';
   /** Rises with each answer. */
   answer: number;
-  /** The serial of the last request that it reflects, or 0 while the rows are still being read. */
+  /** The serial of the last request that this answer reflects, or 0 while the rows are still being read. */
   serial: number;
   view: TablesView;
   canWalk: boolean;

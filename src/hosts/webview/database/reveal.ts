@@ -13,7 +13,7 @@ export function reveal(box: Element | null, element: Element | null | undefined,
   box.scrollLeft += shortestMove(item.left - frame.left - left, item.right - frame.left - box.clientWidth);
 }
 
-/** Of what is larger than the box, the start is shown. */
+/** If the element is larger than the box, its start is shown. */
 function shortestMove(toStart: number, toEnd: number): number {
   return Math.min(toStart, Math.max(toEnd, 0));
 }

@@ -6,7 +6,7 @@ import type { TableChoice, TablePage } from './protocol';
 import { reveal } from './reveal';
 import type { Tables } from './use-tables';
 
-/** The cell that has the keyboard, or gets it next. Row -1 is the header. */
+/** The cell that has focus, or gets it next. Row -1 is the header. */
 export interface CellPosition {
   row: number;
   column: number;
@@ -34,7 +34,7 @@ export function TableGrid({ tables, page, position, isValueOpen, onMove, onOpen 
     reveal(region.current, cellAt(to));
   };
 
-  // A cell that had the keyboard may be gone with the last answer, and the keyboard stays in the grid all the same.
+  // A new answer may remove the focused cell, and focus must stay in the grid.
   const hadFocus = document.hasFocus() && region.current?.contains(document.activeElement) === true;
   const listing = JSON.stringify([table, search, changesOnly, sorts, offset]);
   const rowOnNextPage = useRef<number>();

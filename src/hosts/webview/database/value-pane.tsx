@@ -10,7 +10,7 @@ import { reveal } from './reveal';
 import type { CellPosition } from './table-grid';
 import { send, type Tables } from './use-tables';
 
-/** The whole value of the cell that has the keyboard. */
+/** The whole value of the focused cell. */
 export function ValuePane({
   tables,
   position,

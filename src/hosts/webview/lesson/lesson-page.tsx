@@ -71,7 +71,7 @@ export function LessonPage(): JSX.Element | null {
   );
 }
 
-/** A page that gets the keyboard back has forgotten where it was, and arranging the editor takes it for a moment. */
+/** Rearranging the editor takes focus from the page for a moment, after which the last button must be focused again. */
 function returnToLastControl(): void {
   let last: HTMLElement | undefined;
   addEventListener('focusin', ({ target }) => {

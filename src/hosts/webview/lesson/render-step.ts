@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
 
-// The text is Spotter's own, with its diagram written in.
+// HTML is allowed, because the text is Spotter's own and has an inline diagram.
 const markdown = new MarkdownIt({ html: true });
 
 // A link that has a paragraph to itself looks like a button.

@@ -33,7 +33,7 @@ function Form({ draft, isSaving, send }: { draft: DraftView; isSaving: boolean; 
   const [typed, setTyped] = useRemembered<string>('name');
   const form = useFirstField<HTMLDivElement>();
   const name = typed ?? draft.name;
-  // Also after a reload, when only the page knows what was typed.
+  // Sends the name after a reload too, when only the page knows what was typed.
   useEffect(() => void (name === draft.name || send({ type: 'rename', name })), [name, draft.name]);
   const canSave = !isSaving && !draft.nameProblem;
   const save = (): unknown => canSave && send({ type: 'save', name });

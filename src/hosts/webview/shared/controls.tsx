@@ -8,7 +8,7 @@ export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Elem
 interface ControlProps {
   label: string;
   disabled?: boolean;
-  /** Like `disabled`, but it keeps the keyboard when its own press turns it off. */
+  /** Like `disabled`, but the button keeps focus when pressing it disables it. */
   ariaDisabled?: boolean;
   onClick(): unknown;
 }

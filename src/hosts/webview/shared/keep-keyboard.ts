@@ -1,7 +1,6 @@
 /**
- * A tree of VS Code's learns a moment late that the keyboard has left it, and takes it back if it ends a redraw in that
- * moment. The user cannot leave a field that they have just clicked without a key or a move of the pointer, so if it
- * loses the keyboard with neither, it gets it back.
+ * A VS Code tree notices late that it has lost focus, and takes focus back if it finishes a redraw meanwhile. So a
+ * clicked field is focused again if it loses focus before any key is pressed or the pointer leaves the page.
  */
 export function keepKeyboardInClickedField(): void {
   let clicked: HTMLElement | null = null;
@@ -16,19 +15,19 @@ export function keepKeyboardInClickedField(): void {
   addEventListener('blur', () => {
     const field = clicked;
     release();
-    // The first is ahead of any key. A page in a process of its own ignores it, since the loss is still under way.
+    // The microtask runs before any key event. The timeout is for a page in its own process, which ignores the first.
     for (const soon of [queueMicrotask, setTimeout]) soon(() => field?.focus());
   });
 }
 
 /**
- * VS Code gives a page the keyboard in two steps, as when the palette closes: at once to the frame around it, and by a
- * message to the page. A picker or an editor that has opened in between would lose the keyboard to that message, so
- * the page takes it only from that frame.
+ * VS Code focuses a page in two steps, as when the palette closes: first the enclosing frame, then the page by a
+ * message. That message would take focus from a picker or an editor that opened in between, so the page takes focus
+ * only once the enclosing frame has it.
  */
 export function ignoreLateFocus(): void {
   const take = focus.bind(window);
-  // The editor's messages are the page's only way to the frame around it.
+  // The source of the editor's messages is the page's only reference to the enclosing frame.
   const learnFrame = ({ source }: MessageEvent): void => {
     const frame = source as Window;
     window.focus = (): void => {

@@ -6,7 +6,7 @@ interface PageLayoutProps {
   heading: ComponentChildren;
   /** What the page is about. */
   about?: ComponentChildren;
-  /** What must be filled in for there to be a result. It stays put when one comes. */
+  /** The inputs that produce a result. They do not move when the result appears. */
   form?: ComponentChildren;
   refusal?: string;
   /** The result in a few words, which a screen reader announces. */
@@ -37,7 +37,7 @@ export function PageLayout(props: PageLayoutProps): JSX.Element {
   );
 }
 
-/** A page that has no view: not yet, or for a reason. */
+/** A page with no view: blank while it loads, or the problem that prevents a view. */
 export function EmptyPage({ title, problem }: { title?: string; problem?: string }): JSX.Element | null {
   return problem ? <PageLayout heading={title} refusal={problem} /> : null;
 }
@@ -60,7 +60,7 @@ export function Busy({ children }: { children: string }): JSX.Element {
   );
 }
 
-/** Puts the caret in a form's first field, if the page has the keyboard and nothing in it does. */
+/** Focuses a form's first field, if the page has focus and none of its controls does. */
 export function useFirstField<Form extends HTMLElement>(): RefObject<Form> {
   const form = useRef<Form>(null);
   useEffect(() => {

@@ -1,7 +1,7 @@
 import { useCallback, useState } from 'preact/hooks';
 import { post, remember, useHost } from './host';
 
-/** The whole of a page, each time. `problem` says why there is nothing to show. */
+/** Each update holds the whole page. `problem` says why there is nothing to show. */
 export interface PageUpdate<View> {
   title: string;
   subject: object;

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { t } from '../../../base/l10n';
 import type { CellView, ValueView } from '../protocol';
 
-/** A cell of a table. Of a long value it has what differs, and the rest on request. */
+/** A cell of a table. A long value shows the part that differs, and the rest on request. */
 export function Cell({ cell }: { cell: CellView }): JSX.Element {
   const [isWhole, setWhole] = useState(false);
   const { before } = cell;
@@ -33,7 +33,7 @@ export function Cell({ cell }: { cell: CellView }): JSX.Element {
   );
 }
 
-/** "a " beside "a", or the text "NULL" beside NULL, needs its quotes. */
+/** Whether the old and new values look alike without quotes, such as "a " and "a", or the text "NULL" and NULL. */
 export function looksUnchanged({ text, before }: CellView): boolean {
   return before !== undefined && (before.text ?? 'NULL').trim() === (text ?? 'NULL').trim();
 }

@@ -16,7 +16,7 @@ export interface TryView {
   fields: FormField[];
   isRewound: boolean;
   isRunning: boolean;
-  /** It is old once the tool has been edited. */
+  /** `isOld` means that the tool has been edited since this result. */
   last?: TryResult & { isOld: boolean };
 }
 

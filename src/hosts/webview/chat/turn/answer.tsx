@@ -21,7 +21,7 @@ function useGoToCall(): (key: string, trace?: Trace) => void {
 
 /** A reply's text, in which each value leads to where it came from. */
 export function MarkedText({ text, marks }: { text: string; marks: MarkView[] }): JSX.Element {
-  // A reply's marks never change, though they arrive anew whenever its turn does.
+  // A reply's marks never change, but each update of its turn brings a new array, so only the length is compared.
   const html = useMemo(() => renderMarked(text, marks), [text, marks.length]);
   const goToCall = useGoToCall();
   const follow = (event: Event): void => {

@@ -99,7 +99,7 @@ function Arguments({ call }: { call: ChatCall }): JSX.Element {
   );
 }
 
-/** What a decision is about: the rows for an approval, and the result after a run. */
+/** What the user decides on: the rows at an approval, and otherwise the result. */
 function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShowAll(): unknown }): JSX.Element | null {
   if (!result) return null;
   if (stop?.at === 'approval' && result.changes) {

@@ -10,7 +10,7 @@ markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => 
   tokens[index]?.attrSet('title', String(tokens[index].attrGet('href')));
   return renderer.renderToken(tokens, index, options);
 };
-// An image would be fetched on sight, so it is a link that says what it is.
+// A Markdown image would be fetched as soon as it is drawn, so it becomes a labelled link.
 markdown.renderer.rules.image = (tokens, index, options, env, renderer) => {
   const alt = renderer.renderInlineAsText(tokens[index]?.children ?? [], options, env);
   const label = escapeHtml(alt ? t`Image: ${alt}` : t`Image`);

@@ -8,7 +8,7 @@ import { type EditorProps, InlineEditor } from './parts';
 
 export type Editing = 'input' | 'result' | 'deny' | 'rerun';
 
-/** Tells the host, so that a key which would go on from this stop does not drop what is being typed. */
+/** Tells the host that an edit is open, so that a Step or Continue shortcut does not discard what is being typed. */
 export function useOpenEdit(stop: string, isOpen: boolean): void {
   useLayoutEffect(() => {
     void request({ type: 'editing', stop, isOpen });
