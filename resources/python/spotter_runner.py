@@ -58,11 +58,11 @@ class Server:
     def __init__(self, copy: BranchCopy | None) -> None:
         self.copy = copy
 
-    def reply_to(self, name: str, argument: Any) -> dict[str, object]:
-        if name == "load":
-            return self.load(argument)
-        if name == "call":
-            return {"value": self.call(argument)}
+    def reply_to(self, message: dict[str, Any]) -> dict[str, object]:
+        if message["name"] == "load":
+            return self.load(message["argument"])
+        if message["name"] == "call":
+            return {"value": self.call(message["argument"])}
         return {"value": self.copy is None or self.copy.is_free()}
 
     def load(self, file: str) -> dict[str, object]:
@@ -92,7 +92,7 @@ def serve(copy: str | None, variable: str | None) -> None:
         if "name" not in message:
             # The user's language, which this runner does not use.
             continue
-        reply = server.reply_to(message["name"], message.get("argument"))
+        reply = server.reply_to(message)
         text = json.dumps(reply, ensure_ascii=False, allow_nan=False, default=str)
         # A lone surrogate comes out as the escape that JSON has for it.
         replies.write(RECORD_SEPARATOR + text.encode("utf-8", "backslashreplace") + b"\n")
