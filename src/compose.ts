@@ -8,8 +8,7 @@ import { type ModelOption, optionFor } from './conversation/models/model-options
 import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
 import type { ControllerPorts } from './conversation/ports';
 import type { Agent } from './core/agent';
-import type { DataState } from './core/log/data-state';
-import { dataOn } from './core/log/data-state';
+import { type DataState, dataOn } from './core/log/data-state';
 import { modelLabel } from './core/model-names';
 import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';

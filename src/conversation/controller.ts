@@ -4,8 +4,7 @@ import { sameJson } from '../base/json';
 import { t } from '../base/l10n';
 import type { Agent } from '../core/agent';
 import type { Call, CallRecord } from '../core/log/calls';
-import type { StartingSnapshot } from '../core/log/data-state';
-import { dataOn } from '../core/log/data-state';
+import { dataOn, type StartingSnapshot } from '../core/log/data-state';
 import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
@@ -22,7 +21,7 @@ import type { Driver } from './drivers/driver';
 import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
-import { unknownBranch, unknownStep } from './lookup';
+import { requireBranch, unknownBranch, unknownStep } from './lookup';
 import { branchOf, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
@@ -249,9 +248,7 @@ export class Controller extends Queries {
   }
 
   private async logOf(branch: string): Promise<ConversationLog> {
-    const log = await this.ports.store.open(conversationOf(branch));
-    if (!log?.tree.head(branch)) throw unknownBranch(branch);
-    return log;
+    return requireBranch(await this.ports.store.open(conversationOf(branch)), branch);
   }
 
   private write<T>(log: ConversationLog, task: (writer: Writer) => T | Promise<T>): Promise<T> {

@@ -20,6 +20,11 @@ export async function listConversations(store: Store): Promise<Listed[]> {
   return listed.sort((a, b) => at(b).localeCompare(at(a)));
 }
 
+export function requireBranch<Log extends Conversation>(log: Log | undefined, branch: string): Log {
+  if (!log?.tree.head(branch)) throw unknownBranch(branch);
+  return log;
+}
+
 export function unknownBranch(branch: string): UserError {
   return new UserError(t`This agent has no branch "${branch}". "spotter show AGENT" lists its branches.`);
 }

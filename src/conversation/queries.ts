@@ -18,7 +18,7 @@ import { hasFileChanged } from './apply/unapplied';
 import { dataAfter } from './branch-data';
 import type { Command, RunOptions } from './commands';
 import { requireKnownNames, withContext } from './given-context';
-import { type Listed, listConversations, unknownBranch } from './lookup';
+import { type Listed, listConversations, requireBranch } from './lookup';
 import { setupBefore, targetOf } from './opening';
 import type { ControllerPorts } from './ports';
 
@@ -67,9 +67,7 @@ export class Queries {
 
   /** The same for a branch that must exist. */
   async open(branch: string): Promise<Conversation> {
-    const log = await this.find(branch);
-    if (!log?.tree.head(branch)) throw unknownBranch(branch);
-    return log;
+    return requireBranch(await this.find(branch), branch);
   }
 
   /** Whether the user's file holds anything that the branch does not know of. */

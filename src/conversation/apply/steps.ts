@@ -1,7 +1,6 @@
 import { own } from '../../base/json';
 import { fillTemplate } from '../../base/template';
-import type { Statement } from '../../core/log/calls';
-import { argumentSummary, type Sealed, succeeded } from '../../core/log/calls';
+import { argumentSummary, type Sealed, type Statement, succeeded } from '../../core/log/calls';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { stateOf } from '../../core/log/fold';

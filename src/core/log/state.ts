@@ -1,6 +1,5 @@
 import type { ModelSettings } from '../ports/model';
-import type { DataState } from './data-state';
-import { dataOn } from './data-state';
+import { type DataState, dataOn } from './data-state';
 import type { EventOf, LogEvent } from './events';
 import { inConverseShape, type Message } from './messages';
 import { nothingSent, type SentRequest } from './sent-request';

@@ -1,7 +1,6 @@
 import { messageOf } from '../../base/errors';
 import { type Json, nestsDeeperThan, quoteBigIntegers } from '../../base/json';
-import type { Ending } from '../log/endings';
-import { answered, type Cause, type Discard, type Status } from '../log/endings';
+import { answered, type Cause, type Discard, type Ending, type Status } from '../log/endings';
 import type { Reply } from '../log/events';
 import { type Block, type ReplyBlock, textOf, toolUsesOf } from '../log/messages';
 import type { BranchState } from '../log/state';

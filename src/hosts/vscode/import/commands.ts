@@ -6,8 +6,7 @@ import { type HistorySource, textOfSource } from '../../../features/import/histo
 import { importHistory } from '../../../features/import/import-history';
 import type { History } from '../../../features/import/read-history';
 import { readHistoryInWorker } from '../../../features/import/read-in-worker';
-import type { Report } from '../../../views/report';
-import { reportWithPauses } from '../../../views/report';
+import { type Report, reportWithPauses } from '../../../views/report';
 import { diagnosticOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
