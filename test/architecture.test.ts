@@ -10,6 +10,7 @@ const parts = [
   'providers',
   'agent-file',
   'tools',
+  'program',
   'store',
   'conversation',
   'views',
@@ -63,7 +64,11 @@ test.for([
   ['the core has no I/O', /^core\//, /^(?!core\/|base\/[^/]+$|valibot$)/],
   ['only the editor imports VS Code', /^(?!hosts\/vscode\/|extension)/, /^vscode$/],
   ['the hosts stay apart', /^hosts\/cli\//, /^hosts\/(vscode|webview)\//],
-  ['only compose.ts knows a store or a kind of tool', /^(conversation|views|features|hosts)\//, /^(store|tools)\//],
+  [
+    'only compose.ts knows a store, a kind of tool or the relay',
+    /^(conversation|views|features|hosts)\//,
+    /^(store|tools|program)\//,
+  ],
   [
     'pages run nothing of Node or of the host',
     /^hosts\/webview\//,

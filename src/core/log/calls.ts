@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { isObject, type Json, sameJson } from '../../base/json';
 import { summarize } from '../../base/text';
-import { type ToolResult, ToolUse } from './messages';
+import { ImageBlock, type ToolResult, ToolUse } from './messages';
 import { Changes, Rows, sqlParameters } from './rows';
 import { flag, json, optionalNumber, optionalText, texts } from './schema-parts';
 import type { Context } from './setup';
@@ -75,6 +75,8 @@ export type Cut = v.InferOutput<typeof Cut>;
 export const CallResult = v.object({
   outcome: Outcome,
   text: v.string(),
+  /** They follow the text. */
+  images: v.optional(v.array(ImageBlock)),
   /** In order, up to the first that failed. */
   checks: v.array(Check),
   ms: optionalNumber,
@@ -152,7 +154,7 @@ export function toolResultOf(record: CallRecord): ToolResult {
   return {
     toolUseId: record.toolUseId,
     status: succeeded(record.outcome) ? 'success' : 'error',
-    content: [{ text: textForModel(record) }],
+    content: [{ text: textForModel(record) }, ...(record.images ?? [])],
   };
 }
 

@@ -7,13 +7,25 @@ export interface Message {
   content: Block[];
 }
 
-export type Block = ReplyBlock | { toolResult: ToolResult };
+export type Block = ReplyBlock | ImageBlock | { toolResult: ToolResult };
 
 export interface ToolResult {
   toolUseId: string;
   status: 'success' | 'error';
-  content: { text: string }[];
+  content: ({ text: string } | ImageBlock)[];
 }
+
+/** `bytes` is base64. */
+export const ImageBlock = v.object({
+  image: v.object({ format: v.picklist(['png', 'jpeg', 'gif', 'webp']), source: v.object({ bytes: v.string() }) }),
+});
+export type ImageBlock = v.InferOutput<typeof ImageBlock>;
+
+/** A block of a program's that Spotter has no shape for, such as a tool that the service ran, as its API had it. */
+export const OpaqueBlock = v.object({
+  opaque: v.object({ api: v.picklist(['converse', 'chat', 'responses', 'messages']), block: jsonObject }),
+});
+export type OpaqueBlock = v.InferOutput<typeof OpaqueBlock>;
 
 /** OpenAI uses `phase` to tell commentary from the final answer, and needs it sent back. */
 export const TextBlock = v.object({ text: v.string(), phase: optionalText });
@@ -33,6 +45,7 @@ export const ReplyBlock = v.union([
   TextBlock,
   v.object({ toolUse: ToolUse }),
   v.object({ reasoningContent: Reasoning }),
+  OpaqueBlock,
 ]);
 export type ReplyBlock = v.InferOutput<typeof ReplyBlock>;
 
@@ -62,7 +75,7 @@ export function reasoningTextOf(content: readonly Block[]): string {
 }
 
 export function resultText({ content }: ToolResult): string {
-  return content.map(({ text }) => text).join('\n');
+  return content.flatMap((block) => ('text' in block ? block.text : [])).join('\n');
 }
 
 /** For a wire format with no status field, where only the words can say that the call failed. */

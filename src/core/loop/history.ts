@@ -1,4 +1,4 @@
-import type { Block } from '../log/messages';
+import { type Block, resultText } from '../log/messages';
 import type { Setup } from '../log/setup';
 import type { BranchState, Entry } from '../log/state';
 import type { ModelRequest } from '../ports/model';
@@ -59,5 +59,5 @@ export function summaryRequest(entries: Entry[], earlier: string | undefined, { 
 function transcriptLine(role: string, block: Block): string[] {
   if ('text' in block) return [`${role}: ${block.text}`];
   if ('toolUse' in block) return [`${role} called ${block.toolUse.name} with ${JSON.stringify(block.toolUse.input)}`];
-  return 'toolResult' in block ? block.toolResult.content.map(({ text }) => `result: ${text}`) : [];
+  return 'toolResult' in block ? [`result: ${resultText(block.toolResult)}`] : [];
 }

@@ -64,7 +64,8 @@ function legalBlock(block: Block, keepReasoning: boolean): Block[] {
     const { toolUseId, name, input } = block.toolUse;
     return [{ toolUse: { toolUseId, name: legalName(name) || 'unnamed', input: isObject(input) ? input : {} } }];
   }
-  const isBlank = block.toolResult.content.every(({ text }) => !text.trim());
+  if (!('toolResult' in block)) return 'image' in block ? [block] : [];
+  const isBlank = block.toolResult.content.every((part) => 'text' in part && !part.text.trim());
   return [isBlank ? { toolResult: { ...block.toolResult, content: [{ text: '(no output)' }] } } : block];
 }
 

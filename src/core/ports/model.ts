@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { JsonObject } from '../../base/json';
-import type { Message, Reasoning, TextBlock } from '../log/messages';
+import type { Message, OpaqueBlock, Reasoning, TextBlock } from '../log/messages';
 import { flag, jsonObject, optionalNumber, optionalText, texts } from '../log/schema-parts';
 
 export const providerNames = ['bedrock', 'anthropic', 'openai', 'vscode', 'local', 'script'] as const;
@@ -88,7 +88,7 @@ export type Usage = v.InferOutput<typeof Usage>;
 
 /** A block as the provider sent it. The core parses `json`, and mends missing or repeated ids. */
 export type RawBlock =
-  TextBlock | { reasoningContent: Reasoning } | { toolCall: { id: string; name: string; json: string } };
+  TextBlock | OpaqueBlock | { reasoningContent: Reasoning } | { toolCall: { id: string; name: string; json: string } };
 
 export interface RawReply {
   blocks: RawBlock[];

@@ -51,7 +51,7 @@ function wireBlock(block: Block): JsonObject[] {
       { type: 'tool_result', tool_use_id: toolUseId, content: text, ...(status === 'error' && { is_error: true }) },
     ];
   }
-  if (!isSigned(block)) return [];
+  if (!('reasoningContent' in block && isSigned(block))) return [];
   const reasoning = block.reasoningContent;
   if ('redactedContent' in reasoning) return [{ type: 'redacted_thinking', data: reasoning.redactedContent }];
   const { text, signature = '' } = reasoning.reasoningText;

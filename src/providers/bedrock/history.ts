@@ -51,6 +51,7 @@ function wireBlock(block: Block, family: Family): WireBlock {
     return { toolUse: { toolUseId, name, input } };
   }
   if ('text' in block) return { text: block.text };
+  if ('opaque' in block) return block.opaque.block as WireBlock;
   if (!('toolResult' in block)) return block;
   const { toolUseId, status, content } = block.toolResult;
   if (family.resultStatus) return { toolResult: { toolUseId, content, status } };

@@ -1,12 +1,13 @@
 import type { Json, JsonObject } from '../../base/json';
-import type { Reasoning } from '../../core/log/messages';
+import type { ImageBlock, Reasoning, ToolResult } from '../../core/log/messages';
 
 export type CachePoint = { cachePoint: { type: 'default' } };
 
 export type WireBlock =
   | { text: string }
   | { toolUse: { toolUseId: string; name: string; input: Json } }
-  | { toolResult: { toolUseId: string; status?: 'success' | 'error'; content: { text: string }[] } }
+  | { toolResult: { toolUseId: string; status?: 'success' | 'error'; content: ToolResult['content'] } }
+  | ImageBlock
   | { reasoningContent: Reasoning }
   | CachePoint;
 export type WireMessage = { role: 'user' | 'assistant'; content: WireBlock[] };

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Message } from '../../core/log/messages';
+import { type Message, resultText } from '../../core/log/messages';
 import { charactersPerToken } from '../../core/log/request-size';
 import type {
   CallOptions,
@@ -76,6 +76,7 @@ function questionIn(message: Message | undefined): string | undefined {
 }
 
 function resultsIn(message: Message | undefined): string {
-  const results = (message?.content ?? []).flatMap((block) => ('toolResult' in block ? block.toolResult.content : []));
-  return results.map(({ text }) => text).join('\n');
+  return (message?.content ?? [])
+    .flatMap((block) => ('toolResult' in block ? resultText(block.toolResult) : []))
+    .join('\n');
 }

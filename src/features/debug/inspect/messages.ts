@@ -5,6 +5,7 @@ import { escapeControls } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
 import { fold } from '../../../core/log/fold';
 import type { Message } from '../../../core/log/messages';
+import { resultText } from '../../../core/log/messages';
 import { messagesOf } from '../../../core/log/state';
 import type { Position } from '../position';
 import { jsonValue, type Value } from './values';
@@ -70,6 +71,7 @@ function messageValue(index: number, message: Message): Value {
 
 function blockSummary(block: Message['content'][number]): string {
   if ('toolUse' in block) return `toolUse ${block.toolUse.name}`;
-  if ('toolResult' in block) return `toolResult ${block.toolResult.content[0]?.text ?? ''}`;
-  return 'text' in block ? block.text : 'reasoning';
+  if ('toolResult' in block) return `toolResult ${resultText(block.toolResult)}`;
+  if ('text' in block) return block.text;
+  return 'reasoningContent' in block ? 'reasoning' : Object.keys(block).join();
 }

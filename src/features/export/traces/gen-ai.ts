@@ -87,6 +87,7 @@ function toParts(block: Block): Json[] {
   if ('toolResult' in block) {
     return [{ type: 'tool_call_response', id: block.toolResult.toolUseId, response: resultText(block.toolResult) }];
   }
+  if (!('reasoningContent' in block)) return [];
   const reasoning = block.reasoningContent;
   return 'reasoningText' in reasoning ? [{ type: 'reasoning', content: reasoning.reasoningText.text }] : [];
 }

@@ -44,6 +44,7 @@ function itemsOf({ role, content }: Message): JsonObject[] {
       const { toolResult } = block;
       return [{ type: 'function_call_output', call_id: toolResult.toolUseId, output: labelledText(toolResult) }];
     }
+    if (!('reasoningContent' in block)) return [];
     const replay = 'replay' in block.reasoningContent ? block.reasoningContent.replay : undefined;
     return replay?.type === 'reasoning' ? [replay] : [];
   });

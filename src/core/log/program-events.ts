@@ -1,0 +1,34 @@
+import * as v from 'valibot';
+import { Changes } from './rows';
+import { optionalNumber, optionalText, texts } from './schema-parts';
+
+/** How a program ended: by itself with a status, or by a signal. */
+export const Exit = v.object({ status: optionalNumber, signal: optionalText });
+export type Exit = v.InferOutput<typeof Exit>;
+
+/** Where a program's data is not the branch's. Paths are from its folder. */
+export const Notice = v.variant('code', [
+  /** Another SQLite file under its folder, which it got a throwaway copy of. */
+  v.object({ code: v.literal('other_database'), path: v.string() }),
+  /** A database that it reached itself: a file elsewhere, or a server, named without any credential. */
+  v.object({ code: v.literal('not_redirected'), name: v.string() }),
+  /** The user's own file changed while it ran. */
+  v.object({ code: v.literal('wrote_file'), path: v.string() }),
+  /** It called its model with a write uncommitted, whose rows show at a later step. */
+  v.object({ code: v.literal('open_transaction') }),
+  /** No start-up hook ran in it, so its connections were not redirected. */
+  v.object({ code: v.literal('no_hooks') }),
+]);
+export type Notice = v.InferOutput<typeof Notice>;
+
+export const programEvents = [
+  /**
+   * The program starts. Its run is every event from here to the next launch, on a branch for each of its conversations.
+   * A rerun was first given the recorded steps before `from`.
+   */
+  v.object({ type: v.literal('launch'), questions: v.optional(texts), from: optionalText }),
+  /** Rows that changed outside this conversation's tool calls. */
+  v.object({ type: v.literal('changes'), changes: Changes }),
+  v.object({ type: v.literal('notice'), notice: Notice }),
+  v.object({ type: v.literal('exit'), ...Exit.entries }),
+] as const;
