@@ -3,7 +3,14 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/editor/**', 'test/model/**', 'test/install/**', 'test/python/**', 'test/strands/**'],
+    exclude: [
+      'test/editor/**',
+      'test/model/**',
+      'test/install/**',
+      'test/python/**',
+      'test/strands/**',
+      'test/programs/**',
+    ],
     globalSetup: ['test/support/build.ts'],
     setupFiles: ['test/support/environment.ts'],
     // Most tests wait for a worker or a child process.
