@@ -12,7 +12,7 @@ export interface CallContext {
   started: boolean;
 }
 
-const overflow =
+export const overflow =
   /input is too long|prompt is too long|exceed context limit|too many total text bytes|input tokens exceeded|maximum context length/i;
 const refusedKeys = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|MissingAuthenticationToken)/;
 const networkCode = /^E(?!RR_)[A-Z_]+$|CERT|TLS|SSL|^UNABLE_TO_/;

@@ -10,8 +10,8 @@ import { type Profiles, profileNames, sourceChain } from './profiles';
 import type { ProxyRules } from './proxy';
 
 /** Stricter than the SDK, which takes any host label: `s3-us-west-2` would make the host somebody's bucket. */
-const regionName = /^([a-z]{2}|eusc)(-[a-z]+){1,2}-\d{1,2}$/;
-const credentialSetting =
+export const regionName = /^([a-z]{2}|eusc)(-[a-z]+){1,2}-\d{1,2}$/;
+export const credentialSetting =
   /^(aws_access_key_id|role_arn|credential_source|credential_process|login_session|sso_session|sso_start_url)$/;
 const renewalMarginMs = 5 * 60_000;
 

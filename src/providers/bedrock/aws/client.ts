@@ -35,6 +35,8 @@ const credentialProviders = {
   instance: defaultProvider,
 };
 
+type Unsigned = Parameters<Awaited<ReturnType<BedrockRuntimeClient['config']['signer']>>['sign']>[0];
+
 export class AwsClient {
   private readonly connections: Connections;
   private last: { settings: string; client: BedrockRuntimeClient } | undefined;
@@ -82,6 +84,23 @@ export class AwsClient {
     const command = new ConverseCommand({ modelId: request.modelId });
     command.middlewareStack.add(withBody(request), beforeSigning);
     return this.clientFor(account).send(command, { abortSignal });
+  }
+
+  /** The request's headers, with a signature for this region and service. */
+  async sign(
+    request: Unsigned,
+    credentials: Keys,
+    scope: { region: string; service: string },
+  ): Promise<Record<string, string>> {
+    const { region, service } = scope;
+    const { config } = new BedrockRuntimeClient({
+      ...commonConfig,
+      requestHandler: this.connections,
+      region,
+      credentials,
+    });
+    const signed = await (await config.signer()).sign(request, { signingRegion: region, signingService: service });
+    return signed.headers;
   }
 
   close(): void {

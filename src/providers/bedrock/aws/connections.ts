@@ -1,18 +1,12 @@
 /** Part of the SDK's bundle: only client.ts may import it. */
 import { setMaxListeners } from 'node:events';
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
-import { HttpProxyAgent } from 'http-proxy-agent';
-import { HttpsProxyAgent } from 'https-proxy-agent';
+import { agentsFor } from './agents';
 import type { ProxyRules, ProxyServer } from './proxy';
 
 const ignore = (): void => {};
 /** Without a logger the SDK warns on the console. */
 export const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-
-/** An unused connection is closed before a NAT gateway can drop it in silence. */
-const pooling = { keepAlive: true, timeout: 120_000 };
 
 /**
  * The SDK's request handler: kept-alive connections, in one pool for each proxy. It uses agents and opens no socket
@@ -48,24 +42,10 @@ export class Connections extends NodeHttpHandler {
 
   private pool(proxy: ProxyServer | undefined): NodeHttpHandler {
     const key = JSON.stringify([proxy?.origin, proxy?.login]);
-    const pool = this.pools.get(key) ?? new NodeHttpHandler({ ...this.agents(proxy), logger, socketTimeout: 0 });
+    const pool =
+      this.pools.get(key) ??
+      new NodeHttpHandler({ ...agentsFor(proxy, this.closing.signal), logger, socketTimeout: 0 });
     this.pools.set(key, pool);
     return pool;
-  }
-
-  private agents(proxy: ProxyServer | undefined): { httpAgent: HttpAgent; httpsAgent: HttpAgent } {
-    if (!proxy) return { httpAgent: new HttpAgent(pooling), httpsAgent: new HttpsAgent(pooling) };
-    // The password goes in a header, because the agents log their URL when DEBUG is set.
-    const headers = proxy.login ? { 'Proxy-Authorization': `Basic ${proxy.login.token}` } : {};
-    const options = { ...pooling, headers };
-    const httpAgent = new HttpProxyAgent(proxy.origin, options);
-    const httpsAgent = new HttpsProxyAgent(proxy.origin, options);
-    httpsAgent.connectOpts.signal = this.closing.signal;
-    // This agent drops its options, and the idle limit with them.
-    httpsAgent.options.timeout = pooling.timeout;
-    // Left alone, both guess the scheme from the call stack, which a patched https module changes.
-    httpAgent.isSecureEndpoint = (): boolean => false;
-    httpsAgent.isSecureEndpoint = (): boolean => true;
-    return { httpAgent, httpsAgent };
   }
 }

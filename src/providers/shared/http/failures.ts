@@ -17,13 +17,13 @@ export interface CallContext {
   started: boolean;
 }
 
-const overflow =
+export const overflow =
   /context_length_exceeded|exceed_context_size|maximum (context|prompt) length|(prompt|input) (is )?too long|exceeds? the (available |model's )?context|context (size|length|window) (has been )?exceeded|greater than the context length|context length of only|context (the )?overflows|longer than the (context|maximum model) length|input token count.*exceeds/i;
 /** What Ollama says once it has cut the question off to fit its window. */
 const truncatedQuestion = /no user query found/i;
 const noTools = /does not support tools|tools? (use|calling) is not supported|support tool use/i;
 const toolsOff = /--jinja|--enable-auto-tool-choice/;
-const noModel =
+export const noModel =
   /model_not_found|not_found_error model:|invalid[ _]model|not a valid model|\bmodel\b.{0,200}(not found|does not exist)/i;
 
 /** Classifies whatever a request threw, and words it for the user. */
