@@ -22,6 +22,7 @@ const nodeBundles = {
   anthropic: 'src/providers/anthropic/sdk.ts',
   'node-hook': 'src/tools/code/copy/node-hook.ts',
   'clock-hook': 'src/tools/code/copy/clock-hook.ts',
+  'relay-hook': 'src/program/hooks/relay-hook.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/features/mcp/server.ts',
   prices: '@pydantic/genai-prices',

@@ -12,6 +12,8 @@ export interface RelayOptions {
   passesOn: boolean;
   /** The editor's own proxy settings. */
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
+  /** Whether EC2 instance metadata may be asked for the key that signs a request again. */
+  instanceMetadata?(): boolean;
   onCall(call: ModelCall): void;
 }
 

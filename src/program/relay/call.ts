@@ -1,0 +1,166 @@
+import { buffer } from 'node:stream/consumers';
+import type { JsonObject } from '../../base/json';
+import type { ModelOutcome, RawReply } from '../../core/ports/model';
+import type { ModelCall, PassOptions, ProgramRequest, ResultSwap } from '../../core/ports/program';
+import type { WireCall, WireFormat } from '../../providers/formats/wire-format';
+import { decoded } from './encodings';
+import { type Called, connectionFailure, replyFailure, statusFailure } from './failures';
+import { credentialsIn, header, without } from './headers';
+import type { Head, Outlet } from './outlet';
+import { type RequestBody, writeBody } from './request-body';
+import { scrubbed } from './scrub';
+import type { Received, Sender } from './service/sender';
+import type { ServiceReply } from './service/service-types';
+import { isEventStream, wholeEventsLength } from './whole-events';
+
+export interface CallParts {
+  format: WireFormat;
+  wire: WireCall;
+  received: Received;
+  body: RequestBody;
+  outlet: Outlet;
+  sender: Sender;
+}
+
+export const errorHead: Head = { status: 400, headers: [['content-type', 'application/json']] };
+
+export class RelayedCall implements ModelCall {
+  readonly signal: AbortSignal;
+  private readonly called: Called;
+  private toSend: JsonObject;
+  private shown: { body: JsonObject; request: ProgramRequest } | undefined;
+  /** The service's, once it has answered with success. */
+  private head: Head | undefined;
+  /** Gives the program what the last `passOn` held back. */
+  private giveRest: (() => void) | undefined;
+  private isReleased = false;
+  private readonly unwanted = new AbortController();
+
+  constructor(private readonly parts: CallParts) {
+    const { format, wire, received, outlet } = parts;
+    this.signal = outlet.signal;
+    this.signal.addEventListener('abort', () => this.unwanted.abort());
+    this.called = { origin: wire.url.origin, credentials: credentialsIn(received.headers, wire.url) };
+    this.toSend = format.bodyToSend(wire, []);
+  }
+
+  get request(): ProgramRequest {
+    return this.show().request;
+  }
+
+  get body(): JsonObject {
+    return this.show().body;
+  }
+
+  swapResults(swaps: readonly ResultSwap[]): void {
+    const toSend = this.parts.format.bodyToSend(this.parts.wire, swaps);
+    if (toSend !== this.toSend) this.shown = undefined;
+    this.toSend = toSend;
+  }
+
+  keepWaiting(): void {
+    const { format, wire, outlet } = this.parts;
+    outlet.keepWaiting(() => this.head ?? this.ownHead(), format.filler(wire));
+  }
+
+  async passOn(options: PassOptions): Promise<ModelOutcome | { refusal: string }> {
+    const { wire, received, body, outlet, sender } = this.parts;
+    const { signal } = this.unwanted;
+    this.giveRest = undefined;
+    try {
+      const changed = this.toSend === wire.body ? undefined : writeBody(this.toSend, body);
+      const reply = await sender.send(received, { changed, isRead: true, signal });
+      if ('refusal' in reply) {
+        this.giveRest = () => this.giveError(errorHead, this.parts.format.writeError(reply.refusal), reply.refusal);
+        return reply;
+      }
+      const isSuccess = reply.status >= 200 && reply.status < 300;
+      const outcome = await (isSuccess ? this.readReply(plain(reply), options) : this.readError(plain(reply)));
+      return signal.aborted ? { cancelled: true } : outcome;
+    } catch (error) {
+      this.giveRest = () => outlet.drop();
+      return signal.aborted ? { cancelled: true } : { failure: connectionFailure(error, this.called) };
+    } finally {
+      if (this.isReleased) this.release();
+    }
+  }
+
+  release(): void {
+    this.isReleased = true;
+    this.giveRest?.();
+  }
+
+  answer(reply: RawReply): void {
+    const { format, wire, outlet } = this.parts;
+    outlet.end(this.ownHead(), format.writeReply(wire, reply));
+    this.unwanted.abort();
+  }
+
+  private show(): { body: JsonObject; request: ProgramRequest } {
+    if (!this.shown) {
+      const body = scrubbed(this.toSend, this.called.credentials);
+      this.shown = { body, request: this.parts.format.readRequest({ ...this.parts.wire, body }) };
+    }
+    return this.shown;
+  }
+
+  private ownHead(): Head {
+    return { status: 200, headers: [['content-type', this.parts.format.contentType(this.parts.wire)]] };
+  }
+
+  private async readReply(reply: ServiceReply, { streams, onDelta }: PassOptions): Promise<ModelOutcome> {
+    const { format, wire, outlet } = this.parts;
+    const reader = format.readReply({ ...wire, body: this.toSend }, onDelta);
+    const type = format.contentType(wire);
+    this.head = reply;
+    if (!streams) this.keepWaiting();
+    else if (isEventStream(type)) outlet.open(reply);
+
+    const held: Buffer[] = [];
+    let isFlowing = streams && isEventStream(type);
+    let isCut = false;
+    try {
+      for await (const bytes of reply.body) {
+        held.push(bytes);
+        if (await reader.push(bytes)) isFlowing = false;
+        if (!isFlowing) continue;
+        const unsent = Buffer.concat(held.splice(0));
+        const length = wholeEventsLength(unsent, type);
+        outlet.write(unsent.subarray(0, length));
+        held.push(unsent.subarray(length));
+      }
+    } catch {
+      isCut = true;
+    }
+
+    const read = await reader.end();
+    this.giveRest = () => {
+      if (!isCut || 'reply' in read) return outlet.end(reply, Buffer.concat(held));
+      outlet.open(reply);
+      outlet.drop(Buffer.concat(held));
+    };
+    return 'reply' in read ? read : { failure: replyFailure(read.error, isCut, this.called) };
+  }
+
+  private async readError(reply: ServiceReply): Promise<ModelOutcome> {
+    // The status is worth giving even when the body breaks off.
+    const bytes = await buffer(reply.body).catch(() => Buffer.alloc(0));
+    const failure = statusFailure(reply, bytes, this.called);
+    this.giveRest = () => this.giveError(reply, bytes, failure.message);
+    return { failure };
+  }
+
+  /** Once filler has gone out with status 200, an error can no longer be a status. */
+  private giveError(head: Head, bytes: Uint8Array, message: string): void {
+    const { format, wire, outlet } = this.parts;
+    const last = outlet.isOpen ? format.writeLateError(wire, message) : bytes;
+    if (last) outlet.end(head, last);
+    else outlet.drop();
+  }
+}
+
+/** The program gets a reply uncompressed, since filler cannot be put into a compressed one. */
+function plain(reply: ServiceReply): ServiceReply {
+  const body = decoded(reply.body, header(reply.headers, 'content-encoding'));
+  return body ? { status: reply.status, headers: without(reply.headers, 'content-encoding'), body } : reply;
+}

@@ -1,0 +1,66 @@
+import type { Keys } from '../../../providers/bedrock/aws/account';
+import { AccountResolver } from '../../../providers/bedrock/aws/account-resolver';
+import type { AwsClient } from '../../../providers/bedrock/aws/client';
+import type { ProxyRules } from '../../../providers/bedrock/aws/proxy';
+import type * as Bundle from '../../../providers/bedrock/sdk';
+import { loadBundle } from '../../../providers/shared/load-bundle';
+import { header, type Signature, without } from '../headers';
+import type { RelayOptions } from '../relay-types';
+import { type Settings, writtenAwsKeys } from '../variables/settings';
+import type { ServiceRequest } from './service-types';
+
+/** Signs a request again as the program's own AWS key, and never as another, which could be another account's. */
+export class Signer {
+  private sdk: { aws: AwsClient; accounts: AccountResolver } | undefined;
+
+  constructor(
+    private readonly options: RelayOptions,
+    private readonly settings: Settings,
+    private readonly proxyRules: ProxyRules,
+  ) {}
+
+  /** Undefined when that key's secret is not found. */
+  async sign(request: ServiceRequest, signature: Signature): Promise<ServiceRequest | undefined> {
+    const keys = await this.keysFor(signature);
+    if (!keys) return undefined;
+    const { method, url, path, host, isHttp2, bytes } = request;
+    // The program's session token is among these, and belongs to the same key.
+    const kept = without(request.headers, 'authorization', 'x-amz-date', 'x-amz-content-sha256');
+    const covered = signature.signedHeaders.flatMap((name) => {
+      const value = header(kept, name);
+      return value === undefined ? [] : [[name, value]];
+    });
+    const query = Object.fromEntries([...url.searchParams.keys()].map((name) => [name, url.searchParams.getAll(name)]));
+    const headers = { ...Object.fromEntries(covered), [isHttp2 ? ':authority' : 'host']: host };
+    const { protocol, hostname } = url;
+    const unsigned = { method, protocol, hostname, path: path.replace(/\?.*/, ''), query, headers, body: bytes };
+    const { accessKeyId, secretAccessKey } = keys;
+    const signed = await this.loadSdk().aws.sign(unsigned, { accessKeyId, secretAccessKey }, signature);
+    return { ...request, headers: [...kept, ...Object.entries(signed).filter(([name]) => !(name in headers))] };
+  }
+
+  close(): void {
+    this.sdk?.aws.close();
+  }
+
+  private async keysFor({ keyId, region }: Signature): Promise<Keys | undefined> {
+    const written = writtenAwsKeys(this.settings).find(({ accessKeyId }) => accessKeyId === keyId);
+    if (written) return written;
+    // A helper program, a container or an instance may give the same key to whoever asks.
+    const model = { provider: 'bedrock', region, profile: this.settings.namedProfile } as const;
+    const account = await this.loadSdk()
+      .accounts.resolve(model)
+      .catch(() => undefined);
+    const identity = account?.identity;
+    return identity && 'accessKeyId' in identity && identity.accessKeyId === keyId ? identity : undefined;
+  }
+
+  private loadSdk(): { aws: AwsClient; accounts: AccountResolver } {
+    if (!this.sdk) {
+      const aws = new (loadBundle<typeof Bundle>(this.options.dist, 'bedrock.js').AwsClient)(this.proxyRules);
+      const instanceMetadata = (): boolean => this.options.instanceMetadata?.() ?? false;
+      this.sdk = { aws, accounts: new AccountResolver(aws, instanceMetadata, this.proxyRules) };
+    }
+    return this.sdk;
+  }
+}
