@@ -23,6 +23,7 @@ const nodeBundles = {
   'node-hook': 'src/tools/code/copy/node-hook.ts',
   'clock-hook': 'src/tools/code/copy/clock-hook.ts',
   'relay-hook': 'src/program/hooks/relay-hook.ts',
+  'program-keeper': 'src/program/process/keeper-main.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/features/mcp/server.ts',
   prices: '@pydantic/genai-prices',

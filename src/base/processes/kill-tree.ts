@@ -2,11 +2,15 @@ import { execFile, spawn, spawnSync } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const run = promisify(execFile);
 const taskkill = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
 const taskkillArguments = (pid: number): string[] => ['/pid', String(pid), '/t', '/f'];
+/** A process of another user cannot be killed, so the wait for it has an end. */
+const dyingMs = 2000;
+const pollMs = 10;
 
 /** On POSIX each child leads a process group of its own, which its descendants inherit. */
 export const hasProcessGroups = process.platform !== 'win32';
@@ -27,6 +31,32 @@ export async function killTree(pid: number): Promise<void> {
   for (const member of tree) {
     sendSignal(-member, 'SIGKILL');
     sendSignal(member, 'SIGKILL');
+  }
+}
+
+/**
+ * Kills each process that has this `NAME=value` in its environment, with its descendants. That finds those whose parent
+ * has exited, in any process group. Resolves once they are gone. Windows does not show environments.
+ */
+export async function killMarked(mark: string, pid?: number): Promise<void> {
+  if (!hasProcessGroups) return pid === undefined ? undefined : killTree(pid);
+  const found = new Set<number>();
+  // Each is stopped as it is found, so that none can start another unseen.
+  for (let count = -1; count < found.size; ) {
+    count = found.size;
+    const parents = await parentsByPid().catch(() => new Map<number, number>());
+    for (const member of await markedAmong([...parents.keys()], mark)) found.add(member);
+    if (pid !== undefined) found.add(pid);
+    for (const member of found) {
+      sendSignal(member, 'SIGSTOP');
+      for (const [child, parent] of parents) if (parent === member) found.add(child);
+    }
+  }
+  for (const member of found) sendSignal(member, 'SIGKILL');
+  for (let waited = 0; found.size > 0 && waited < dyingMs; waited += pollMs) {
+    const living = await parentsByPid().catch(() => new Map<number, number>());
+    if (![...found].some((member) => living.has(member))) return;
+    await sleep(pollMs);
   }
 }
 
@@ -53,7 +83,7 @@ export function killTreeWithParent(pid: number): () => void {
   };
 }
 
-function sendSignal(target: number, name: NodeJS.Signals): void {
+export function sendSignal(target: number, name: NodeJS.Signals): void {
   try {
     process.kill(target, name);
   } catch {
@@ -61,18 +91,30 @@ function sendSignal(target: number, name: NodeJS.Signals): void {
   }
 }
 
+async function markedAmong(pids: number[], mark: string): Promise<number[]> {
+  if (process.platform !== 'linux') {
+    const listing = run('/bin/ps', ['-A', '-E', '-ww', '-o', 'pid=', '-o', 'command='], { maxBuffer: 2 ** 28 });
+    const lines = (await listing.catch(() => undefined))?.stdout.split('\n') ?? [];
+    return lines.filter((line) => `${line} `.includes(` ${mark} `)).map((line) => Number.parseInt(line, 10));
+  }
+  const environments = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '')));
+  return pids.filter((_, at) => environments[at]?.split('\0').includes(mark));
+}
+
+/** Of the processes that have not exited. */
 async function parentsByPid(): Promise<Map<number, number>> {
   // Small Linux snapshots have no `ps`.
   const lines =
     process.platform === 'linux'
       ? await Promise.all((await readdir('/proc')).filter((name) => /^\d+$/.test(name)).map(idsFromProc))
-      : (await run('/bin/ps', ['-A', '-o', 'pid=', '-o', 'ppid='])).stdout.split('\n');
-  const pairs = lines.map((line) => /(\d+)\s+(\d+)/.exec(line));
+      : (await run('/bin/ps', ['-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'state='])).stdout.split('\n');
+  const pairs = lines.map((line) => /(\d+)\s+(\d+)\s+[^Z\s]/.exec(line));
   return new Map(pairs.flatMap((pair) => (pair ? [[Number(pair[1]), Number(pair[2])] as const] : [])));
 }
 
 async function idsFromProc(pid: string): Promise<string> {
   const stat = await readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '');
   // "pid (name) state parent …", where the name can hold anything.
-  return `${pid} ${stat.slice(stat.lastIndexOf(')')).split(' ')[2] ?? ''}`;
+  const [, state = '', parent = ''] = stat.slice(stat.lastIndexOf(')')).split(' ');
+  return `${pid} ${parent} ${state}`;
 }

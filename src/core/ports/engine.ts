@@ -29,6 +29,13 @@ export interface Checkout {
   restore(state: DataState): Promise<void>;
   /** What has been committed there since it held this state. */
   changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined>;
+  /**
+   * Like `restore`, under a program's open connections. It does nothing if the rows are the state's already. `python`
+   * is the interpreter to use if this Node cannot do it. A lock is a UserError.
+   */
+  restoreInPlace(state: DataState, python: string): Promise<void>;
+  /** Whether a write has begun there and is not committed. False where that cannot be told. */
+  hasOpenTransaction(): Promise<boolean>;
   release(): Promise<void>;
 }
 

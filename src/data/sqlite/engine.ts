@@ -25,14 +25,14 @@ import type {
 } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
 import { rowsToReplay } from '../merge-changes';
-import type { applyApi } from './apply/apply-to-file';
 import type { SnapshotWithChanges } from './compare/compare-states';
 import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy/copy-worker';
 import { FileCheckout } from './files/file-checkout';
-import { requireNodeSqlite } from './files/live-file';
+import { loadNodeSqlite, requireNodeSqlite } from './files/live-file';
+import { overwriteWithPython } from './files/overwrite';
 import { snapshotFile } from './files/snapshot-folder';
 import { WorkerTableReader } from './reader/worker-table-reader';
-import type { WorkerApi, WorkerSettings } from './worker';
+import type { WorkerApi, WorkerSettings, WriterApi } from './worker';
 
 export interface SqliteEngineOptions {
   /** Holds database-worker.js and sql-wasm.wasm. */
@@ -57,7 +57,8 @@ export class SqliteEngine implements Engine {
    * Writes to the user's files. It is a process and not a thread because POSIX drops all of a process's locks on a file
    * when any of its threads closes that file, as a mere look at the header does.
    */
-  private readonly writer: RestartingClient<typeof applyApi>;
+  private readonly writer: RestartingClient<WriterApi>;
+  private readonly overwriteScript: string;
   private readonly snapshotFolder: string;
 
   constructor({ dist, snapshotFolder }: SqliteEngineOptions) {
@@ -69,6 +70,7 @@ export class SqliteEngine implements Engine {
     this.reader = new WorkerTableReader(() => new CopyWorker(script, settings));
     this.writer = new RestartingClient(processChannel(script), writerIdleMs);
     this.snapshotFolder = snapshotFolder;
+    this.overwriteScript = join(dist, '..', 'resources', 'python', 'spotter_overwrite.py');
   }
 
   takeSnapshot(
@@ -142,6 +144,10 @@ export class SqliteEngine implements Engine {
     return new FileCheckout(name, {
       write: (state, path) => this.branchWorker.on(state, (ask) => ask('checkOut', path)),
       changesIn: (state, file, signal) => this.branchWorker.on(state, (ask) => ask('changesIn', file), signal),
+      overwrite: (files, python) =>
+        loadNodeSqlite()
+          ? this.writer.ask('overwrite', files, fileLimit)
+          : overwriteWithPython(files, python, this.overwriteScript),
     });
   }
 

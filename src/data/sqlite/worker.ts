@@ -15,6 +15,7 @@ import { type PageRequest, readPage } from './copy/page';
 import { readChangesIn, type SavedFile, saveBranch } from './files/branch-file';
 import { bytesToShare } from './files/bytes-to-share';
 import { readFileState } from './files/file-state';
+import { overwrite } from './files/overwrite';
 import { SnapshotFolder } from './files/snapshot-folder';
 import { takeSnapshot } from './files/user-file';
 import { type ListRequest, TableLister, type ValueRequest } from './reader/table-lister';
@@ -28,6 +29,9 @@ export interface WorkerSettings {
 
 /** What SqliteEngine can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = Awaited<ReturnType<typeof createHandlers>>;
+
+const writerApi = { ...applyApi, overwrite };
+export type WriterApi = typeof writerApi;
 
 async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
   // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
@@ -93,6 +97,6 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
   };
 }
 
-if (isMainThread) serveProcess(applyApi);
+if (isMainThread) serveProcess(writerApi);
 // Requests wait in the port until `serveThread` listens. A failure to start ends the worker, and reaches the caller.
 else void createHandlers(workerData as WorkerSettings).then(serveThread);

@@ -1,10 +1,10 @@
-import { delimiter } from 'node:path';
 import { UserError } from '../../base/errors';
 import { swapPath } from '../../base/files/swap-path';
 import { t } from '../../base/l10n';
 import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
 import type { ToolSource } from '../../core/ports/tool-host';
+import { hookVariables } from './copy/hook-files';
 
 /** The whole environment of a source's process. Paths of the user's database are replaced by the copy's. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {
@@ -16,13 +16,10 @@ export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Re
   };
   const environment = userEnvironment(given);
   if (!copy) return environment;
-  const { NODE_OPTIONS = '', PYTHONPATH } = environment;
-  const clock = source.holdsClock ? `--require ${JSON.stringify(copy.clockHook)}` : '';
   return {
     ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, redirectToCopy(value, source)])),
     ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => copy.path) }),
-    NODE_OPTIONS: `--require ${JSON.stringify(copy.nodeHook)} ${NODE_OPTIONS} ${clock}`.trim(),
-    PYTHONPATH: [copy.pythonHooks, PYTHONPATH].filter(Boolean).join(delimiter),
+    ...hookVariables(environment, copy, source.holdsClock),
     SPOTTER_PROTECTS: protects ?? copy.path,
     SPOTTER_COPY: copy.path,
     SPOTTER_HOLDS_CLOCK: source.holdsClock ? 'yes' : '',
@@ -42,11 +39,16 @@ export function isGivenCopyPath(source: ToolSource): boolean {
 }
 
 /** Puts each variable in place of its `${NAME}`. `key` is where the values stand in the agent file. */
-export function expandVariables(values: Record<string, string>, key: string, secrets: Secrets): Record<string, string> {
+export function expandVariables(
+  values: Record<string, string>,
+  key: string,
+  secrets: Secrets,
+  read = readForTool,
+): Record<string, string> {
   const fill = ([name, template]: [string, string]): [string, string] => {
     const value = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (match, escaped: string, variable: string) => {
       if (escaped) return match.slice(1);
-      const found = readVariable(variable, `${key}.${name}`);
+      const found = read(variable, `${key}.${name}`);
       secrets.note(found, [name, variable], 'environment');
       return found;
     });
@@ -56,13 +58,18 @@ export function expandVariables(values: Record<string, string>, key: string, sec
   return Object.fromEntries(Object.entries(values).map(fill));
 }
 
-function readVariable(name: string, place: string): string {
+export function readVariable(name: string, place: string): string {
   const value = process.env[name];
   if (typeof value !== 'string') {
     throw new UserError(
       () => t`${place} needs the variable ${name}, which is not set. Set it, then start Spotter again.`,
     );
   }
+  return value;
+}
+
+function readForTool(name: string, place: string): string {
+  const value = readVariable(name, place);
   // On Windows, process.env ignores case and a copy of it does not.
   const sameName = (each: string): boolean =>
     process.platform === 'win32' ? each.toUpperCase() === name.toUpperCase() : each === name;

@@ -7,10 +7,10 @@ import type { Changes } from '../../../core/log/rows';
 import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
 import { createFile } from './atomic-file';
+import { readCopyFile } from './copy-file';
 import { diffDatabases } from './file-diff';
-import { readFileState } from './file-state';
 import { hashOf, type SnapshotFolder } from './snapshot-folder';
-import { checkPages, DamagedFile, readUserFile, withUserData } from './user-file';
+import { checkPages, DamagedFile, withUserData } from './user-file';
 
 export interface SavedFile {
   path: string;
@@ -56,8 +56,7 @@ export async function readChangesIn(
   { path, hash }: SavedFile,
 ): Promise<Changes | undefined> {
   try {
-    if (!readFileState(path)) throw new DamagedFile(path, () => t`was deleted`);
-    const { bytes } = await readUserFile(path, { recover: true });
+    const bytes = await readCopyFile(path);
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
     const { tables, schema, unlisted, needsSnapshot } = withUserData(sqlJs, path, bytes, (after) => {

@@ -1,16 +1,21 @@
-import { mkdtempSync } from 'node:fs';
-import { rename, rm, stat, utimes } from 'node:fs/promises';
+import { mkdtempSync, statSync } from 'node:fs';
+import { rename, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { Checkout } from '../../../core/ports/engine';
 import type { SavedFile } from './branch-file';
+import { dataEndings, hasOpenJournal } from './copy-file';
+import type { Overwrite, OverwriteOutcome } from './overwrite';
 
 export interface CheckoutFiles {
   /** Resolves to the file's hash. */
   write(state: DataState, path: string): Promise<string>;
   changesIn(state: DataState, file: SavedFile, signal: AbortSignal): Promise<Changes | undefined>;
+  overwrite(files: Overwrite, python: string): Promise<OverwriteOutcome>;
 }
 
 /** The files get a modification time long ago, so that any write shows, however coarse the file system's clock. */
@@ -22,6 +27,8 @@ export class FileCheckout implements Checkout {
   readonly address: string;
   /** What the file held when its time was last set: a state, and the changes of a step that has no id yet. */
   private held: { state: string; next?: string } | undefined;
+  /** Of the file, its log and its journal, when their times were last set. */
+  private sizes: string | undefined;
   private hash: string | undefined;
 
   constructor(
@@ -33,46 +40,81 @@ export class FileCheckout implements Checkout {
 
   async holds(state: DataState): Promise<boolean> {
     const { held } = this;
-    if (!held || !(await this.isUntouched())) return false;
+    if (!held || !this.isUntouched() || hasOpenJournal(this.address)) return false;
     if (held.next === undefined) return held.state === stateId(state);
     const before = { ...state, writes: state.writes.slice(0, -1) };
     return held.state === stateId(before) && held.next === contentOf(state.writes.at(-1)?.changes);
   }
 
   async restore(state: DataState): Promise<void> {
-    this.held = undefined;
-    for (const ending of ['', '-wal', '-shm', '-journal', '.new']) await rm(this.address + ending, removal);
+    this.forget();
+    for (const ending of [...dataEndings, '-shm', '.new']) await rm(this.address + ending, removal);
     // Its time is set under another name, since waiting code writes as soon as the file is there.
     const unseen = `${this.address}.new`;
     this.hash = await this.files.write(state, unseen);
     await markUntouched(unseen);
+    this.sizes = untouchedSizes(unseen);
     await rename(unseen, this.address);
     this.held = { state: stateId(state) };
   }
 
+  async restoreInPlace(state: DataState, python: string): Promise<void> {
+    if (await this.holds(state)) return;
+    this.hash = undefined;
+    if (!(await this.read(state, new AbortController().signal))) return;
+    this.forget();
+    const from = `${this.address}.new`;
+    try {
+      await this.files.write(state, from);
+      if ((await this.files.overwrite({ from, to: this.address }, python)) === 'locked') {
+        throw new UserError(
+          t`The recorded rows cannot be put back, since the program has a transaction open on its database. Have it commit, and finish reading each query, before it calls the model.`,
+        );
+      }
+    } finally {
+      await rm(from, removal);
+    }
+  }
+
   async changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined> {
-    if (await this.isUntouched()) return undefined;
-    this.held = undefined;
-    // Before reading, so that a write that comes too late for the reading still shows.
-    for (const ending of ['', '-wal']) await markUntouched(this.address + ending).catch(() => undefined);
-    const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
-    if (changes) this.hash = undefined;
-    this.held = { state: stateId(since), next: changes && contentOf(changes) };
-    return changes;
+    return this.isUntouched() ? undefined : this.read(since, signal);
+  }
+
+  async hasOpenTransaction(): Promise<boolean> {
+    return hasOpenJournal(this.address);
   }
 
   release(): Promise<void> {
     return rm(dirname(this.address), removal);
   }
 
-  /** A journal means a transaction that is still open. */
-  private async isUntouched(): Promise<boolean> {
-    const [file, wal, journal] = await Promise.all(
-      ['', '-wal', '-journal'].map((ending) => stat(this.address + ending).catch(() => undefined)),
-    );
-    const isDated = (each: typeof file): boolean => each?.mtimeMs === untouchedTime.getTime();
-    return isDated(file) && (!wal?.size || isDated(wal)) && !journal?.size;
+  private async read(since: DataState, signal: AbortSignal): Promise<Changes | undefined> {
+    this.forget();
+    // Before reading, so that a write that comes too late for the reading still shows.
+    for (const ending of dataEndings) await markUntouched(this.address + ending).catch(() => undefined);
+    const sizes = untouchedSizes(this.address);
+    const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
+    if (changes) this.hash = undefined;
+    this.held = { state: stateId(since), next: changes && contentOf(changes) };
+    this.sizes = sizes;
+    return changes;
   }
+
+  private forget(): void {
+    this.held = undefined;
+    this.sizes = undefined;
+  }
+
+  private isUntouched(): boolean {
+    return this.sizes !== undefined && this.sizes === untouchedSizes(this.address);
+  }
+}
+
+/** Undefined once a file has been written. The sizes show a commit that only removes or empties the journal. */
+function untouchedSizes(path: string): string | undefined {
+  const files = dataEndings.map((ending) => statSync(path + ending, { throwIfNoEntry: false }));
+  const isWritten = files.some((file) => file?.size && file.mtimeMs !== untouchedTime.getTime());
+  return isWritten ? undefined : files.map((file) => file?.size ?? 0).join();
 }
 
 function markUntouched(path: string): Promise<void> {

@@ -74,7 +74,7 @@ export function unreadable(path: string, error: unknown): UserError {
 }
 
 /** Empty when there is no such file. */
-function readHeader(path: string): Buffer {
+export function readHeader(path: string): Buffer {
   let file: number | undefined;
   try {
     file = openSync(path, 'r');

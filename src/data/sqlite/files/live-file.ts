@@ -8,8 +8,6 @@ import { checkSize } from './file-state';
 export type NodeSqlite = typeof import('node:sqlite');
 
 export interface ReadOptions {
-  /** Lets SQLite undo a write that a crash cut short. That changes the file, so it is only for Spotter's own copies. */
-  recover?: boolean;
   onProgress?(fraction: number): void;
 }
 
@@ -29,7 +27,7 @@ export async function readLiveFile(path: string, companion: string, options: Rea
     throw new UserError(() => t`${cause()}, and reading it in that state takes Node 22.16 or later. ${remedy()}`);
   const folder = mkdtempSync(join(tmpdir(), 'spotter-'));
   try {
-    const source = new sqlite.DatabaseSync(path, { readOnly: !options.recover, timeout: lockWaitMs });
+    const source = new sqlite.DatabaseSync(path, { readOnly: true, timeout: lockWaitMs });
     try {
       // Holds the read lock for the whole backup, and fails with SQLite's reason if it cannot be had.
       source.exec('BEGIN; SELECT count(*) FROM sqlite_schema');

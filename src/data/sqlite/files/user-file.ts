@@ -113,7 +113,7 @@ function createDatabase(path: string, bytes: Uint8Array): void {
   }
 }
 
-function readPlainFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
+export function readPlainFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
   let file: number | undefined;
   try {
     file = openSync(path, 'r');
@@ -133,7 +133,7 @@ function readPlainFile(path: string, size: number, { onProgress }: ReadOptions):
   }
 }
 
-function checkHeader(path: string, bytes: Buffer): void {
+export function checkHeader(path: string, bytes: Buffer): void {
   if (bytes.length === 0) {
     throw new DamagedFile(
       path,

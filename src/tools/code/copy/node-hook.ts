@@ -1,91 +1,47 @@
 /**
- * Loaded at the start of a tool's Node process. Its SQLite drivers open the branch's copy in place of the user's
- * database, and record the SQL that they run there. In a case's run, that SQL sees the case's time.
+ * Loaded at the start of a tool's or a program's Node process. Its SQLite drivers open the branch's copy in place of the
+ * user's database. A tool's SQL is recorded. In a case's run, SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
-import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
-import { unescape as percentDecoded } from 'node:querystring';
-import { isObject } from '../../../base/json';
 import { holdClock, type NativeConnection } from '../../../data/sqlite/native-clock';
-import { toCell } from '../values';
-import { clockFileOf, traceFileOf } from './side-files';
+import { redirectAttach } from './node/attach';
+import { carryHooksToChildren } from './node/children';
+import { caseTime, holdsClock, programFolder, report } from './node/host-link';
+import { pathOf, programLocation } from './node/locations';
+import { reportServers } from './node/servers';
+import { traceConnection, waitForCopy } from './node/tool-trace';
 
 type Driver = new (...args: unknown[]) => object;
-type Methods = Record<string, unknown>;
 type Extensions = Record<string, (module: { exports: unknown }, path: string) => void>;
 
-const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '', SPOTTER_HOLDS_CLOCK: holdsClock } = process.env;
+const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env;
 const driverEntry =
   /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
-const runningMethods = ['run', 'get', 'all', 'each', 'iterate'];
 
 function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);
 }
 
-function isDatabaseOrCopy(location: unknown): boolean {
-  const [, inAddress] = /^file:(?:\/\/(?:localhost)?(?:\/(?=[a-z]:))?)?([^?#]*)/i.exec(String(location)) ?? [];
-  const path = realPathOf(inAddress === undefined ? String(location) : percentDecoded(inAddress));
-  return [database, copy].some((each) => realPathOf(each) === path);
-}
-
-/** The host writes the copy when the trace file appears. */
-function waitForCopy(): void {
-  appendFileSync(traceFileOf(copy), '\n');
-  while (!existsSync(copy)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-}
-
-function appendTrace(sql: unknown, given: unknown[]): void {
-  const values = given.filter((value) => typeof value !== 'function').flat();
-  const [named] = values;
-  let line: unknown = null;
-  try {
-    const parameters =
-      isObject(named) && !ArrayBuffer.isView(named)
-        ? Object.fromEntries(Object.entries(named).map(([name, value]) => [name, toCell(value, name)]))
-        : values.map((value) => toCell(value, ''));
-    line = { sql, parameters };
-  } catch {
-    // Only the driver can convert this value. A null line marks the trace as incomplete.
-  }
-  appendFileSync(traceFileOf(copy), `${JSON.stringify(line)}\n`);
-}
-
-/** Calls `after` each time one of these methods returns. */
-function watch(target: object, names: string[], after: (args: unknown[], result: unknown) => void): void {
-  for (const name of names) {
-    const method = (target as Methods)[name];
-    if (typeof method !== 'function') continue;
-    (target as Methods)[name] = function (this: unknown, ...args: unknown[]): unknown {
-      const result: unknown = method.apply(this, args);
-      after(args, result);
-      return result;
-    };
-  }
-}
-
-function traceConnection(connection: object): object {
-  watch(connection, ['exec', ...runningMethods], ([sql, ...values]) => appendTrace(sql, values));
-  watch(connection, ['prepare'], ([sql], statement) => {
-    let bound: unknown[] = [];
-    watch(statement as object, ['bind'], (values) => (bound = values));
-    watch(statement as object, runningMethods, (values) => appendTrace(sql, [...bound, ...values]));
-  });
-  return connection;
+/** What a tool opens instead, if this is the database or its copy. */
+function toolLocation(location: unknown): string | undefined {
+  const path = realPathOf(pathOf(location));
+  if (![database, copy].some((each) => realPathOf(each) === path)) return undefined;
+  waitForCopy(copy);
+  return copy;
 }
 
 function redirectDriver(driver: Driver, canDefineFunctions: boolean): Driver {
   const open = ([location, ...rest]: unknown[], kind: Driver): object => {
-    if (!isDatabaseOrCopy(location)) return Reflect.construct(driver, [location, ...rest], kind);
-    waitForCopy();
-    const connection = Reflect.construct(driver, [copy, ...rest], kind);
-    if (holdsClock && canDefineFunctions)
-      holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, () =>
-        readFileSync(clockFileOf(copy), 'utf8'),
-      );
-    return traceConnection(connection);
+    const instead = programFolder ? programLocation(location) : toolLocation(location);
+    const connection = Reflect.construct(driver, [instead ?? location, ...rest], kind);
+    const isOpen = (connection as { isOpen?: boolean }).isOpen ?? true;
+    if (instead && holdsClock && canDefineFunctions && isOpen)
+      holdClock(connection as NativeConnection, new driver(':memory:') as NativeConnection, caseTime);
+    if (programFolder) return redirectAttach(connection);
+    return instead ? traceConnection(connection, copy) : connection;
   };
   return new Proxy(driver, {
     construct: (_, args, kind) => open(args, kind as Driver),
@@ -116,7 +72,12 @@ function hookPackages(extensions: Extensions): void {
   };
 }
 
-if (database && copy) {
+if (programFolder) {
+  report({ kind: 'loaded' });
+  reportServers();
+  carryHooksToChildren();
+}
+if (programFolder || (database && copy)) {
   hookBuiltIn();
   hookPackages((Module as unknown as { _extensions: Extensions })._extensions);
 }

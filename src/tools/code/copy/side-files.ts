@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+
 /** Where the hooks record the SQL that runs on a copy, as a line of JSON for each statement. */
 export function traceFileOf(copy: string): string {
   return `${copy}.trace`;
@@ -6,4 +8,26 @@ export function traceFileOf(copy: string): string {
 /** In a case's run, it holds the time of the call under way. */
 export function clockFileOf(copy: string): string {
   return `${copy}.now`;
+}
+
+/** What a program's hooks tell the host, as a line of JSON each. */
+export type Report =
+  | { kind: 'loaded' }
+  /** The hook waits for the answer with this id. */
+  | { kind: 'open'; id: string; path: string }
+  | { kind: 'server'; name: string };
+
+/** The copy to open, or why nothing may be opened. With neither, the file itself is opened. */
+export interface Answer {
+  copy?: string;
+  error?: string;
+}
+
+/** `folder` is the private one of a program's run. */
+export function reportFileIn(folder: string): string {
+  return join(folder, 'reports');
+}
+
+export function answerFileIn(folder: string, id: string): string {
+  return join(folder, `${id}.answer`);
 }

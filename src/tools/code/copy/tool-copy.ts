@@ -1,6 +1,6 @@
-import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { readFile, rename, stat, truncate, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { retryWhileBusy } from '../../../base/files/busy-files';
 import type { Statement } from '../../../core/log/calls';
 import type { DataState } from '../../../core/log/data-state';
@@ -12,6 +12,7 @@ import { textOf } from '../../../data/sql/tokens';
 import { bindQuery } from '../bind-query';
 import type { Query } from '../runner-api';
 import { isGivenCopyPath } from '../tool-environment';
+import { installHooks } from './hook-files';
 import { clockFileOf, traceFileOf } from './side-files';
 
 const pollMs = 10;
@@ -29,18 +30,7 @@ export class ToolCopy {
   constructor(source: ToolSource, database: Engine, root: string) {
     this.checkout = database.checkout(basename(source.protects ?? 'branch.sqlite'));
     const { address: path } = this.checkout;
-    // Python writes a cache beside the hooks, so they run from the copy's folder.
-    for (const hook of ['sitecustomize.py', 'spotter_clock.py'])
-      copyFileSync(join(root, 'resources', 'python', 'hooks', hook), join(dirname(path), hook));
-    this.source = {
-      ...source,
-      copy: {
-        path,
-        nodeHook: join(root, 'dist', 'node-hook.js'),
-        clockHook: join(root, 'dist', 'clock-hook.js'),
-        pythonHooks: dirname(path),
-      },
-    };
+    this.source = { ...source, copy: { path, ...installHooks(root, dirname(path)) } };
     this.traceFile = traceFileOf(path);
   }
 

@@ -1,0 +1,120 @@
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { swapPath } from '../base/files/swap-path';
+import { inheritedEnvironment } from '../base/processes/environment';
+import { Secrets } from '../base/secrets';
+import type { Engine } from '../core/ports/engine';
+import type { ProgramStart, Programs, RunningProgram } from '../core/ports/program';
+import { loadBundle } from '../providers/shared/load-bundle';
+import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
+import { expandVariables, readVariable } from '../tools/code/tool-environment';
+import { ProgramData } from './database/program-data';
+import { explainFailedStart, isHooked, isPython, placeQuestions, resolveCommand } from './process/command';
+import { Keeper } from './process/keeper';
+import { type ProgramLaunch, ProgramProcess } from './process/program-process';
+import type { Relay, RelayOptions } from './relay/relay-types';
+
+export interface LauncherOptions {
+  /** The folder that holds `dist` and `resources`. */
+  root: string;
+  database: Engine;
+  /** The editor's choice of interpreter. Absent in a terminal. */
+  python?(): string | undefined;
+  proxy?: RelayOptions['proxy'];
+}
+
+interface RelayBundle {
+  openRelay(options: RelayOptions): Promise<Relay>;
+}
+
+/** Starts the user's program with its model calls sent to a relay, and its SQLite connections to a copy. */
+export class Launcher implements Programs {
+  constructor(private readonly options: LauncherOptions) {}
+
+  async start(start: ProgramStart): Promise<RunningProgram> {
+    const { root, database: engine, proxy } = this.options;
+    const { program, passesOn, terminal } = start;
+    const { folder } = program;
+    const dist = join(root, 'dist');
+    const own = expandVariables(program.env ?? {}, 'program.env', new Secrets(), readVariable);
+    const place = { folder, environment: { ...inheritedEnvironment(), ...own } };
+    const [given = '', ...givenArgs] = program.command;
+    const command = resolveCommand(given, place, this.options.python);
+    const python = isPython(command) ? command : resolveCommand('python3', place, this.options.python);
+
+    const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
+    const keeper = new Keeper(dist, `SPOTTER_PROGRAM=${scratch}`);
+    keeper.watchFolder(scratch);
+    const data = new ProgramData(start, { engine, scratch, onFolder: (each) => keeper.watchFolder(each) });
+    let relay: Relay | undefined;
+    const release = async (): Promise<void> => {
+      await Promise.all([relay?.close(), data.release()]);
+      await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
+      keeper.dismiss();
+    };
+    try {
+      const { copyPath } = data;
+      const toCopy = (text: string): string =>
+        start.database && copyPath ? swapPath(text, start.database, copyPath, folder) : text;
+      const { args, input } = placeQuestions(givenArgs.map(toCopy), start.questions);
+      const variables = Object.fromEntries(
+        Object.entries(place.environment).map(([name, text]) => [name, toCopy(text)]),
+      );
+      await data.prepare([...args, ...Object.values(variables)].some((text) => copyPath && text.includes(copyPath)));
+      relay = await loadBundle<RelayBundle>(dist, 'relay.js').openRelay({
+        ...place,
+        dist,
+        isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),
+        passesOn,
+        proxy,
+        onCall: (call) => start.onCall(call),
+      });
+      const env = this.withHooks({ ...variables, ...relay.variables }, start, scratch);
+      const child = await startProcess({ command, args, cwd: folder, env, terminal, input }, keeper);
+      const ended = child.ended.finally(() => data.finish());
+      const end = (): Promise<void> => child.end().finally(() => ended);
+      return {
+        ended,
+        isInteractive: child.isInteractive,
+        changes: (since) => data.changes(since),
+        restore: (state) => data.restore(state, python),
+        takeNotices: async () => data.takeNotices(),
+        end,
+        dispose: () => end().then(release),
+      };
+    } catch (error) {
+      await release();
+      throw error;
+    }
+  }
+
+  private withHooks(environment: Record<string, string>, start: ProgramStart, scratch: string): Record<string, string> {
+    const { root } = this.options;
+    // Signatures and certificates need the real time.
+    const now = start.passesOn ? undefined : start.now;
+    const NODE_OPTIONS = `${preload(join(root, 'dist', 'relay-hook.js'))} ${environment.NODE_OPTIONS ?? ''}`;
+    const hooks = installHooks(root, scratch);
+    return {
+      PYTHONUNBUFFERED: '1',
+      ...(start.terminal.kind === 'piped' && { PYTHONIOENCODING: 'utf-8' }),
+      ...environment,
+      ...hookVariables({ ...environment, NODE_OPTIONS }, hooks, now !== undefined),
+      SPOTTER_NODE_HOOKS: hookVariables({}, hooks, now !== undefined).NODE_OPTIONS,
+      SPOTTER_PROGRAM: scratch,
+      ...(now && { SPOTTER_NOW: now }),
+      ...(start.questions && { SPOTTER_ENDS_INPUT: 'yes' }),
+    };
+  }
+}
+
+async function startProcess(launch: ProgramLaunch, keeper: Keeper): Promise<ProgramProcess> {
+  try {
+    const child = new ProgramProcess(launch, keeper);
+    await child.started;
+    return child;
+  } catch (error) {
+    throw explainFailedStart(launch.command, launch.cwd, error);
+  }
+}

@@ -1,0 +1,77 @@
+import type { ChildProcess, StdioOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import { hasProcessGroups, killMarked, sendSignal } from '../../base/processes/kill-tree';
+import type { Launch } from '../../base/processes/user-process';
+import type { Exit } from '../../core/log/program-events';
+import type { ProgramTerminal } from '../../core/ports/program';
+import type { Keeper } from './keeper';
+
+export interface ProgramLaunch extends Omit<Launch, 'stdio'> {
+  terminal: ProgramTerminal;
+  /** Its whole standard input. Without it, it reads the terminal. */
+  input?: string;
+}
+
+/** A descendant that could not be found can hold the pipes open for ever. */
+const lastOutputMs = 500;
+
+/** A program on its terminal. Its descendants end when it does. */
+export class ProgramProcess {
+  /** Rejects with the system's error if the command cannot be started. */
+  readonly started: Promise<unknown>;
+  readonly ended: Promise<Exit>;
+  readonly isInteractive: boolean;
+  private readonly child: ChildProcess;
+  private readonly group: number | undefined;
+
+  constructor(
+    { command, args, cwd, env, terminal, input }: ProgramLaunch,
+    private readonly keeper: Keeper,
+  ) {
+    const isPiped = terminal.kind === 'piped';
+    const stdio: StdioOptions = isPiped
+      ? 'pipe'
+      : [input === undefined ? 0 : 'pipe', terminal.output === 'stdout' ? 1 : 2, 2];
+    // A group of its own comes with a new session, in which it would lose the terminal and Ctrl+C.
+    const detached = isPiped && hasProcessGroups;
+    this.child = spawn(command, args, { cwd, env, stdio, detached, windowsHide: isPiped });
+    this.group = detached ? this.child.pid : undefined;
+    keeper.watchProcess(this.child.pid, this.group);
+    this.started = once(this.child, 'spawn');
+    this.isInteractive = input === undefined && Boolean(isPiped ? terminal.input : process.stdin.isTTY);
+    this.ended = this.waitForEnd().finally(this.connect(terminal, input));
+  }
+
+  async end(): Promise<void> {
+    const { pid, exitCode, signalCode } = this.child;
+    if (exitCode === null && signalCode === null) await killMarked(this.keeper.mark, pid);
+    await this.ended;
+  }
+
+  /** Returns what lets go of the terminal. */
+  private connect(terminal: ProgramTerminal, input: string | undefined): () => void {
+    const { stdin, stdout, stderr } = this.child;
+    // A pipe fails only when the program no longer reads it.
+    stdin?.on('error', () => undefined);
+    if (terminal.kind === 'piped')
+      for (const output of [stdout, stderr]) output?.setEncoding('utf8').on('data', (text) => terminal.write(text));
+    const typed = terminal.kind === 'piped' && input === undefined ? terminal.input : undefined;
+    if (typed && stdin) typed.pipe(stdin);
+    else stdin?.end(input);
+    return () => void (stdin && typed?.unpipe(stdin));
+  }
+
+  private async waitForEnd(): Promise<Exit> {
+    const closed = once(this.child, 'close').catch(() => undefined);
+    const [status, signal] = await once(this.child, 'exit').catch(() => []);
+    this.keeper.watchProcess(undefined, this.group);
+    await killMarked(this.keeper.mark);
+    if (this.group) sendSignal(-this.group, 'SIGKILL');
+    this.keeper.watchProcess(undefined, undefined);
+    await Promise.race([closed, sleep(lastOutputMs, undefined, { ref: false })]);
+    for (const pipe of this.child.stdio ?? []) pipe?.destroy();
+    return signal ? { signal } : { status: status ?? undefined };
+  }
+}
