@@ -71,9 +71,9 @@ test('a Bedrock stream gives the reply that was sent, however its blocks are int
         const contentBlockIndex = waiting[turns.next().value % waiting.length];
         builder.add({ contentBlockDelta: { contentBlockIndex, delta: deltas[contentBlockIndex].shift() } });
       }
-      expect(builder.reply()).toBeUndefined();
+      expect(builder.finish()).toBeUndefined();
       builder.add({ messageStop: { stopReason: 'end_turn' } });
-      expect(builder.reply().blocks).toEqual(blocksOf(sent));
+      expect(builder.finish().blocks).toEqual(blocksOf(sent));
     }),
     seeded(100),
   );

@@ -5,6 +5,7 @@ import type { ModelFailure, ModelOutcome, ModelRequest, ModelSettings } from '..
 import { checkThinkingBudget, claudeVersion } from '../shared/claude';
 import { failure, ProviderError, stalled } from '../shared/failure';
 import { loadBundle } from '../shared/load-bundle';
+import { withoutOpaque } from '../shared/opaque';
 import { adjustmentFor } from '../shared/refusals';
 import { type Attempt, type Exchange, RemoteProvider } from '../shared/remote-provider';
 import type { Account } from './aws/account';
@@ -83,7 +84,7 @@ export class BedrockProvider extends RemoteProvider<Account, WireRequest> {
       exchange.onStart();
       builder.add(event);
     }
-    const reply = builder.reply();
+    const reply = withoutOpaque(builder.finish());
     return reply ? { reply } : { failure: brokenStream() };
   }
 

@@ -5,6 +5,7 @@ import { ServerError } from '../../shared/http/server-error';
 import { ReplyTextParser } from '../../shared/model-text';
 import { usageOf } from '../usage';
 import { ToolCallAssembler } from './tool-calls';
+import { OtherCalls, VerbatimText } from './verbatim';
 
 const stopReasons: Record<string, string> = {
   stop: 'end_turn',
@@ -16,17 +17,24 @@ const stopReasons: Record<string, string> = {
 
 /** Folds the chunks of a stream, or one whole completion, into a reply. */
 export class ChatReplyBuilder {
-  private readonly text: ReplyTextParser;
+  private readonly text: ReplyTextParser | VerbatimText;
+  private readonly otherCalls: OtherCalls | undefined;
   private reasoning = '';
   private finishReason = '';
   private usage: Usage | undefined;
   private readonly calls = new ToolCallAssembler((name) => this.onDelta({ kind: 'call', name }));
 
+  /** With `'verbatim'` the reply is read as a program's SDK reads it: no thought or call is looked for in its text. */
   constructor(
-    toolNames: readonly string[],
+    toolNames: readonly string[] | 'verbatim',
     private readonly onDelta: (delta: Delta) => void,
   ) {
-    this.text = new ReplyTextParser(toolNames, onDelta);
+    this.text = toolNames === 'verbatim' ? new VerbatimText(onDelta) : new ReplyTextParser(toolNames, onDelta);
+    this.otherCalls = toolNames === 'verbatim' ? new OtherCalls() : undefined;
+  }
+
+  get hasStopped(): boolean {
+    return this.finishReason !== '';
   }
 
   /** Throws a ServerError if the chunk carries one. */
@@ -59,6 +67,7 @@ export class ChatReplyBuilder {
       // A server that read the calls may have left them in the text as well.
       ...written.blocks.filter((block) => calls.length === 0 || !('toolCall' in block)),
       ...calls.map(({ id, name, json }) => ({ toolCall: { id, name, json } })),
+      ...(this.otherCalls?.blocks() ?? []),
     ];
     const isToolUse = isFinished && (calls.length > 0 || reported === 'tool_use');
     return {
@@ -76,8 +85,12 @@ export class ChatReplyBuilder {
       this.text.add(textIn(piece));
     }
     this.text.add(stringOf(part.refusal));
-    if (Array.isArray(part.tool_calls))
-      for (const call of part.tool_calls.filter(isObject)) this.calls.add(call, whole);
+    if (isObject(part.function_call)) this.otherCalls?.addLegacy(part.function_call);
+    if (!Array.isArray(part.tool_calls)) return;
+    for (const call of part.tool_calls.filter(isObject)) {
+      if (this.otherCalls && isObject(call.custom)) this.otherCalls.addCustom(call, call.custom);
+      else this.calls.add(call, whole);
+    }
   }
 
   private addReasoning(text: string): void {

@@ -13,33 +13,46 @@ export async function* readChunks(response: Response): AsyncIterable<JsonObject>
     if (!isObject(whole) || !(whole.choices || whole.error)) throw new WrongFormatError();
     return yield whole;
   }
-  for await (const { event, data } of eventsOf(response)) {
-    if (event === 'error') throw new ServerError(parseJson(data) ?? data);
-    if (data.trim() === '[DONE]') return;
-    if (event === 'ping' || !data.trim()) continue;
-    const chunk = parseExactJson(data);
-    // Skipping it could drop a piece from the middle of a call's arguments.
-    if (!isObject(chunk)) throw new Error(t`An event of the stream is not a JSON object.`);
-    yield chunk;
+  const parser = new ChunkParser();
+  for await (const text of textsOf(response)) {
+    yield* parser.feed(text);
+    if (parser.isDone) return;
   }
+  yield* parser.end();
 }
 
-async function* eventsOf(response: Response): AsyncIterable<EventSourceMessage> {
-  const events: EventSourceMessage[] = [];
-  const parser = createParser({
+/** Reads server-sent events as JSON objects. An error among them is thrown as a ServerError. */
+export class ChunkParser {
+  /** [DONE] has come. */
+  isDone = false;
+  private readonly events: EventSourceMessage[] = [];
+  private readonly parser = createParser({
     maxBufferSize: maxCharacters,
-    onEvent: (event) => events.push(event),
+    onEvent: (event) => this.events.push(event),
     onError: ({ type, field, value = '' }) => {
       if (type === 'max-buffer-size-exceeded') throw new Error(t`An event of the stream is too long.`);
       // Older llama.cpp builds report a failure in a field of their own.
-      if (field === 'error') events.push({ event: 'error', data: value });
+      if (field === 'error') this.events.push({ event: 'error', data: value });
     },
   });
-  for await (const text of textsOf(response)) {
-    parser.feed(text);
-    yield* events.splice(0);
+
+  *feed(text: string): Iterable<JsonObject> {
+    if (this.isDone) return;
+    this.parser.feed(text);
+    for (const { event, data } of this.events.splice(0)) {
+      if (event === 'error') throw new ServerError(parseJson(data) ?? data);
+      this.isDone = data.trim() === '[DONE]';
+      if (this.isDone) return;
+      if (event === 'ping' || !data.trim()) continue;
+      const chunk = parseExactJson(data);
+      // Skipping it could drop a piece from the middle of a call's arguments.
+      if (!isObject(chunk)) throw new Error(t`An event of the stream is not a JSON object.`);
+      yield chunk;
+    }
   }
-  // The last event may lack its blank line.
-  parser.feed('\n\n');
-  yield* events;
+
+  /** The last event may lack its blank line. */
+  end(): Iterable<JsonObject> {
+    return this.feed('\n\n');
+  }
 }
