@@ -22,6 +22,7 @@ const nodeBundles = {
   anthropic: 'src/providers/anthropic/sdk.ts',
   'node-hook': 'src/tools/code/copy/node-hook.ts',
   'clock-hook': 'src/tools/code/copy/clock-hook.ts',
+  relay: 'src/program/relay/relay.ts',
   'relay-hook': 'src/program/hooks/relay-hook.ts',
   'program-keeper': 'src/program/process/keeper-main.ts',
   mcp: 'src/tools/mcp/connection.ts',
