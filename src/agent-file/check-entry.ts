@@ -38,6 +38,7 @@ export async function entryFlaws(
   const reviews = await schemas.review(written.map(({ schema }) => schema));
   return [
     ...modelFlaws(entry),
+    ...programFlaws(entry),
     ...(isComplete ? choiceFlaws(entry, tools) : []),
 
     ...written.flatMap(({ tool, key }, index) =>
@@ -66,7 +67,19 @@ const providerKeys: Partial<Record<keyof ModelSettings, ProviderName[]>> = {
   reasoningEffort: ['bedrock', 'anthropic', 'openai', 'local'],
 };
 
+/** These would have no effect on a program, and a rule that is silently not applied is worse than an error. */
+function programFlaws(entry: AgentEntry): Flaw[] {
+  if (!entry.program) return [];
+  const flaws = ['system', 'tools', 'toolChoice', 'conversationManager', 'context']
+    .filter((key) => key in entry)
+    .map((key): Flaw => ({ path: [key], onKey: true, message: t`A program has its own ${key}, in its code. Remove this key.` }));
+  if (typeof entry.database !== 'object' || entry.database.apply !== 'auto') return flaws;
+  const message = t`A program's rows are applied only when you ask. Remove database.apply.`;
+  return [...flaws, { path: ['database', 'apply'], onKey: true, message }];
+}
+
 function modelFlaws({ model }: AgentEntry): Flaw[] {
+  if (!model) return [];
   const flaws = Object.entries(providerKeys)
     .filter(([key, providers]) => key in model && !providers.includes(model.provider))
     .map(

@@ -1,3 +1,4 @@
+import { type Program } from '../core/ports/program';
 import { dirname, relative, resolve } from 'node:path';
 import type { JsonObject } from '../base/json';
 import type { Agent, Origin } from '../core/agent';
@@ -21,7 +22,9 @@ import { agentStem } from './names';
 export interface AgentEntry {
   name?: string;
   system?: string;
-  model: ModelSettings;
+  /** Only a program can do without. */
+  model?: ModelSettings;
+  program?: Pick<Program, 'command' | 'env'> & { effects?: Effects };
   database?: string | { path: string; setup?: string; foreignKeys?: boolean; apply?: 'manual' | 'auto' };
   toolChoice?: ToolChoice;
   conversationManager?: 'none' | Setup['conversationManager'];
@@ -76,6 +79,9 @@ export interface DeclaredTool extends ToolEntry {
   revision?: string;
   hidden?: HiddenColumns;
 }
+
+/** A program has limits of its own, so these only end one that has run away or hung. */
+const programLimits: Partial<Limits> = { modelCalls: 1000, toolSeconds: 120 };
 
 const noArguments: JsonObject = { type: 'object', properties: {}, additionalProperties: false };
 
@@ -135,12 +141,13 @@ export function agentOf(file: string, entry: AgentEntry, tools: DeclaredTool[], 
     context: entry.context ?? {},
     questions: entry.questions ?? [],
     ...(database && { database }),
+    ...(entry.program && { program: { effects: 'outside', ...entry.program, folder: dirname(file) } }),
     origins: new Map(tools.map(({ name, origin }) => [name, origin])),
     setup: {
       ...(entry.system && { system: entry.system }),
-      model: entry.model,
+      model: entry.model ?? { provider: 'program' },
       toolChoice: entry.toolChoice ?? 'auto',
-      limits: { ...defaultLimits, ...entry.limits },
+      limits: { ...defaultLimits, ...(entry.program && programLimits), ...entry.limits },
       foreignKeys: database?.foreignKeys ?? true,
       ...(typeof entry.conversationManager === 'object' && { conversationManager: entry.conversationManager }),
       tools: tools.map((tool, index) => toolOf(tool, writes[index] ?? true, database?.engine)),

@@ -4,6 +4,7 @@ import { fold } from '../core/log/fold';
 import type { Changes } from '../core/log/rows';
 
 export function changesAt(event: LogEvent): Changes | undefined {
+  if (event.type === 'changes') return event.changes;
   if (event.type === 'result') return event.call.changes;
   return event.type === 'hold' && event.stop.at === 'result' ? event.stop.call.changes : undefined;
 }

@@ -1,3 +1,4 @@
+import { type ProgramTerminal } from '../core/ports/program';
 import type { Json } from '../base/json';
 import type { CallRecord } from '../core/log/calls';
 import type { LogEvent } from '../core/log/events';
@@ -15,6 +16,8 @@ export type Command =
   /** Runs the branch's approved calls on the user's file as it is now, as a new branch. */
   | { kind: 'redo'; branch: string }
   | { kind: 'rerun'; step: string; question?: string; input?: Json }
+  /** Starts the agent's program. A `branch` has nothing but the data to start on, as in a case's run. */
+  | { kind: 'launch'; branch?: string; questions?: string[] }
   | ClientCall;
 
 /** An MCP client's call of one tool, as a turn of its own. Without a branch, in a new conversation. */
@@ -37,7 +40,11 @@ export interface RunOptions extends Partial<GatePolicy> {
   context?: Context;
   /** Stops the command, as `Controller.stop` does while it runs. */
   signal?: AbortSignal;
-  /** Called once the command has a branch, before its first step. */
+  /** Where a program reads and writes. Without it, its output is dropped. */
+  terminal?: ProgramTerminal;
+  /** Asks whether a program's earlier tools may run again. Without it they may not, unless approvals are granted. */
+  confirmRepeat?(warning: string): Promise<boolean>;
+  /** Called once the command has a branch, before its first step. A program's can move on to another. */
   onBranch?(branch: string): void;
 }
 

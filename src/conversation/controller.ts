@@ -1,3 +1,5 @@
+import { launchFor } from './drivers/program/launch';
+import { ProgramDriver, type ProgramLaunch } from './drivers/program/driver';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../base/errors';
 import { sameJson } from '../base/json';
@@ -22,7 +24,7 @@ import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
-import { branchOf, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
+import { branchOf, checkAnswer, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
 import { Run, Runs } from './runs';
@@ -35,6 +37,8 @@ const stopGraceMs = 2000;
 export class Controller extends Queries {
   private readonly listeners = new Set<(change: Change) => void>();
   private readonly runs = new Runs(() => this.emit({ kind: 'activity' }));
+  /** By conversation. A program that is held has no run. */
+  private readonly programs = new Map<string, ProgramDriver>();
   private readonly ownLoop = new OwnLoop(this.ports);
 
   onChange(listener: (change: Change) => void): () => void {
@@ -63,10 +67,13 @@ export class Controller extends Queries {
     // The first answer to a stop wins. A later one waits for the run, and then finds the stop already answered.
     if (busy && command.kind === 'answer' && busy.branch === branch)
       return busy.done.then(() => this.run(command, options));
-    if (busy) throw stillRunning();
-    const run = new Run(policyOf(options), this.emit, options.signal);
+    const held = log && this.programs.get(log.tree.id);
+    if (busy || (held && command.kind !== 'answer')) throw stillRunning();
+    const run = new Run(policyOf(options), this.emit, options.signal, options.onBranch);
     Object.assign(run, { conversation: log?.tree.id, branch });
-    return this.runs.start(run, () => this.perform(run, command, options, log));
+    return this.runs.start(run, () =>
+      held && command.kind === 'answer' ? answerProgram(held, log.tree, run, command, options) : this.perform(run, command, options, log),
+    );
   }
 
   /**
@@ -76,12 +83,14 @@ export class Controller extends Queries {
     const run = this.runs.in(branch && conversationOf(branch));
     await run?.stop();
     const stopped = run ? run.branch : branch;
+    if (stopped) await this.programs.get(conversationOf(stopped))?.stop();
     if (stopped)
       await this.write(await this.logOf(stopped), (writer) => this.ownLoop.stop({ writer, branch: stopped }));
   }
 
-  stopAll(): Promise<void> {
-    return this.runs.stopAll();
+  async stopAll(): Promise<void> {
+    await this.runs.stopAll();
+    await Promise.all([...this.programs.values()].map((program) => program.stop()));
   }
 
   /** Holds a running turn at its next step. */
@@ -96,7 +105,7 @@ export class Controller extends Queries {
   /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */
   async apply(branch: string, shown?: string[], keepBoth = false): Promise<ApplyOutcome> {
     const [agent, log] = await Promise.all([this.agent(), this.logOf(branch)]);
-    if (this.runs.in(log.tree.id)) throw stillRunning();
+    if (this.runs.in(log.tree.id) || this.programs.has(log.tree.id)) throw stillRunning();
     return this.write(log, async (writer) => {
       const held = heldWriteNotice(log.tree, branch);
       if (held) throw new UserError(held);
@@ -170,6 +179,7 @@ export class Controller extends Queries {
 
   async delete(conversation: string): Promise<void> {
     await this.runs.in(conversation)?.stop();
+    await this.programs.get(conversation)?.stop();
     await this.ports.store.delete(conversation);
     this.emit({ kind: 'activity' });
   }
@@ -178,6 +188,9 @@ export class Controller extends Queries {
   private async perform(run: Run, command: Command, options: RunOptions, known?: ConversationLog): Promise<string> {
     const model = await this.modelChoiceFor(command, options);
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
+    const { program } = loaded;
+    if (program) return this.launch(run, command, options, { ...loaded, program }, known);
+    if (command.kind === 'launch') throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
     const takeStart = async (): Promise<EventBody[]> => [
       startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),
     ];
@@ -204,14 +217,28 @@ export class Controller extends Queries {
       if (answer) run.policy.stepping = isSteppingAfter(answer, options, stateOf(tree, branch).held?.event);
       run.policy.withdrawn = tree.withdrawn;
       Object.assign(run, { conversation: tree.id, branch });
-      run.clearLive();
       for (const event of opening.events) writer.append(branch, event, opening.parent);
-      options.onBranch?.(branch);
+      run.moveTo(branch);
 
       const [driver, on] = [this.driverFor(command), { writer, branch, agent, run }];
       await (answer ? driver.answer(on, answer) : driver.start(on));
       return branch;
     });
+  }
+
+  private async launch(run: Run, command: Command, options: RunOptions, agent: ProgramLaunch['agent'], known?: ConversationLog): Promise<string> {
+    const launch = await launchFor(command, known?.tree, agent, options, (database) => this.takeSnapshot({ database }));
+    const log = known ?? (await this.ports.store.create());
+    const { tree } = log;
+    const driver = new ProgramDriver(this.ports, launch);
+    this.programs.set(tree.id, driver);
+    return driver.start(run, (task) =>
+      this.write(log, task).finally(async () => {
+        this.programs.delete(tree.id);
+        if (tree.size === 0) await this.ports.store.delete(tree.id);
+        this.emit({ kind: 'activity' });
+      }),
+    );
   }
 
   private driverFor(command: Command): Driver {
@@ -266,10 +293,27 @@ function stillRunning(): UserError {
   return new UserError(t`This conversation is still running. Wait for it, or stop it first.`);
 }
 
+async function answerProgram(
+  driver: ProgramDriver,
+  tree: EventTree,
+  run: Run,
+  { stop, answer }: Extract<Command, { kind: 'answer' }>,
+  options: RunOptions,
+): Promise<string> {
+  const { branch = tree.id } = run;
+  const hold = stateOf(tree, branch).held?.event;
+  if (hold?.id !== stop) return branch;
+  checkAnswer(hold.stop, answer);
+  run.policy.stepping = isSteppingAfter(answer, options, hold);
+  run.moveTo(branch);
+  return driver.answer(run, answer);
+}
+
 function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }: RunOptions): GatePolicy {
   return {
     stepping,
     approvals,
+    hasBreakpoints: Boolean(breaksAt ?? breakpoints),
     breaksAt: async (stop, state) =>
       (await breaksAt?.(stop, state)) || (stop.at === 'call' && breakpoints?.has(stop.call.name) === true),
   };

@@ -6,11 +6,11 @@ import type { Agent } from '../core/agent';
 import type { StartingSnapshot } from '../core/log/data-state';
 import { type Status, stopped } from '../core/log/endings';
 import type { EventTree } from '../core/log/event-tree';
-import type { EventBody, LogEvent } from '../core/log/events';
+import type { EventBody, LogEvent, Stop } from '../core/log/events';
 import { fold, stateOf } from '../core/log/fold';
 import type { Setup } from '../core/log/setup';
 import type { BranchState } from '../core/log/state';
-import { answersAt } from '../core/loop/gate';
+import { type Answer, answersAt } from '../core/loop/gate';
 import { writtenReply } from '../core/loop/replies';
 import { abandonedResult, interruptedResult } from '../core/loop/tool-step';
 import { redoTurn } from './apply/redo';
@@ -68,7 +68,7 @@ export function setupBefore(command: Command, tree: EventTree): Setup | undefine
  * came too late: its stop has been answered from another view.
  */
 export function openingOf(
-  command: Exclude<Command, { kind: 'redo' }>,
+  command: Exclude<Command, { kind: 'redo' | 'launch' }>,
   tree: EventTree,
   agent: Agent,
   start: EventBody[],
@@ -86,11 +86,8 @@ export function openingOf(
   }
   if (command.kind === 'answer') {
     if (state.held?.event.id !== command.stop) return undefined;
-    if (command.answer.action === 'playModel' && !command.answer.text?.trim() && !command.answer.calls?.length) {
-      throw new UserError(t`The reply is empty. Write an answer, or choose a tool to call.`);
-    }
-    if (answersAt(state.held.event.stop).includes(command.answer.action)) return { branch, events: setup };
-    throw new UserError(t`This stop takes one of these answers: ${answersAt(state.held.event.stop).join(', ')}.`);
+    checkAnswer(state.held.event.stop, command.answer);
+    return { branch, events: setup };
   }
   const ending = state.turn?.ending;
   if (!state.turn || (ending && !canResume(ending.status))) {
@@ -135,13 +132,8 @@ export function redoOpening(
 function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, tree: EventTree, agent: Agent): Opening {
   const step = tree.event(command.step);
   const before = step && tree.before(step);
-  if (!step || !before || !['question', 'reply', 'result'].includes(step.type)) throw unknownStep(command.step);
-  if (command.question !== undefined && step.type !== 'question') {
-    throw new UserError(t`${step.id} is not a question, so it cannot be given new words.`);
-  }
-  if (command.input !== undefined && step.type !== 'result') {
-    throw new UserError(t`${step.id} is not a tool call, so it cannot be given arguments.`);
-  }
+  if (!step || !before) throw unknownStep(command.step);
+  requireEditable(command, step);
   const input = command.input === undefined ? editedInput(step) : command.input;
   const events: EventBody[] = [
     { type: 'rerun', step: step.id, ...(input !== undefined && { input }) },
@@ -152,8 +144,26 @@ function rerunOpening(command: Extract<Command, { kind: 'rerun' }>, tree: EventT
   return { branch: tree.nextBranchId(), parent: before.id, events };
 }
 
+export function requireEditable(command: Extract<Command, { kind: 'rerun' }>, step: LogEvent): void {
+  if (!['question', 'reply', 'result'].includes(step.type)) throw unknownStep(command.step);
+  if (command.question !== undefined && step.type !== 'question') {
+    throw new UserError(t`${step.id} is not a question, so it cannot be given new words.`);
+  }
+  if (command.input !== undefined && step.type !== 'result') {
+    throw new UserError(t`${step.id} is not a tool call, so it cannot be given arguments.`);
+  }
+}
+
+/** Throws unless the stop takes this answer. */
+export function checkAnswer(stop: Stop, answer: Answer): void {
+  if (answer.action === 'playModel' && !answer.text?.trim() && !answer.calls?.length)
+    throw new UserError(t`The reply is empty. Write an answer, or choose a tool to call.`);
+  if (!answersAt(stop).includes(answer.action))
+    throw new UserError(t`This stop takes one of these answers: ${answersAt(stop).join(', ')}.`);
+}
+
 /** A rerun keeps the user's edited arguments, so that a change to the tool is the only difference. */
-function editedInput(step: LogEvent): Extract<Command, { kind: 'rerun' }>['input'] {
+export function editedInput(step: LogEvent): Extract<Command, { kind: 'rerun' }>['input'] {
   return step.type === 'result' && step.call.proposed !== undefined ? step.call.input : undefined;
 }
 

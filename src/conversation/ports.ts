@@ -1,3 +1,4 @@
+import { type Programs } from '../core/ports/program';
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Engine } from '../core/ports/engine';
 import type { Provider, ProviderName } from '../core/ports/model';
@@ -11,6 +12,7 @@ export interface ControllerPorts {
   store: Store;
   database: Engine;
   providers: Record<ProviderName, Provider>;
+  programs: Programs;
   tools(agent: Agent): Tools;
   now(): number;
   wait(ms: number, signal: AbortSignal): Promise<void>;

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Json, JsonObject } from '../base/json';
 import { BadFile, errorsAmong } from '../base/problems';
 import type { Agent, CheckedAgent } from '../core/agent';
@@ -6,7 +7,7 @@ import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { LogEvent } from '../core/log/events';
 import { fold } from '../core/log/fold';
 import { bodyOf } from '../core/log/sent-request';
-import { findTool } from '../core/log/setup';
+import { findTool, type Setup } from '../core/log/setup';
 import { type AskOptions, askModel, type ModelAnswer } from '../core/loop/ask-model';
 import { buildRequest } from '../core/loop/request';
 import { sameService, withChoice } from '../core/model-names';
@@ -32,8 +33,13 @@ export class Queries {
   }
 
   /** The agent file as it is now, with its problems. */
-  check(): Promise<CheckedAgent> {
-    return this.ports.load();
+  async check(): Promise<CheckedAgent> {
+    const checked = await this.ports.load();
+    const { agent } = checked;
+    const name = agent?.program && !agent.database && (await this.ports.store.foundDatabase());
+    if (!agent?.program || !name) return checked;
+    const path = join(agent.program.folder, name);
+    return { ...checked, agent: { ...agent, database: { path, name, apply: 'manual', foreignKeys: true, isFound: true } } };
   }
 
   /** The agent, or throws the file's errors. Nothing runs while the file is broken, not even an older version of it. */
@@ -42,8 +48,9 @@ export class Queries {
     if (!agent) throw new BadFile(errorsAmong(problems));
     requireKnownNames(agent, context);
     const settings = withChoice(agent.setup.model, model);
-    // The choice is recorded only if it names another service. A script does not count as one.
-    const recordsChoice = !sameService(settings, agent.setup.model) && settings.provider !== 'script';
+    // The choice is recorded only if it names another service. A script counts as one only for a program, whose
+    // rerun would otherwise go to its real service.
+    const recordsChoice = !sameService(settings, agent.setup.model) && (settings.provider !== 'script' || agent.program);
     return withContext(
       { ...agent, setup: { ...agent.setup, model: settings, ...(recordsChoice && { chosen: model }) } },
       context,
@@ -92,9 +99,10 @@ export class Queries {
   }
 
   /** Why a user's arguments for a tool are invalid, worded for that user; undefined when they are valid. */
-  async inputProblem(call: Call): Promise<string | undefined> {
+  async inputProblem(call: Call, recorded?: Setup): Promise<string | undefined> {
     const agent = await this.agent();
-    const tool = findTool(agent.setup, call.name);
+    // A program's tools are known only from its requests.
+    const tool = findTool(agent.program ? recorded : agent.setup, call.name);
     return tool && this.ports.tools(agent).inputProblem(tool, call, agent.setup);
   }
 

@@ -1,3 +1,4 @@
+import { conversationOf } from '../core/log/event-tree';
 import { t } from '../base/l10n';
 import type { GatePolicy } from '../core/loop/gate';
 import type { Delta } from '../core/ports/model';
@@ -12,12 +13,14 @@ export class Run {
   /** Never rejects. */
   done: Promise<unknown> = Promise.resolve();
   readonly signal: AbortSignal;
+  private told?: string;
   private readonly abort = new AbortController();
 
   constructor(
     readonly policy: GatePolicy,
     private readonly emit: (change: Change) => void,
     signal?: AbortSignal,
+    private readonly onBranch?: (branch: string) => void,
   ) {
     this.signal = signal ? AbortSignal.any([signal, this.abort.signal]) : this.abort.signal;
   }
@@ -29,6 +32,14 @@ export class Run {
       delta.kind === 'activity' ? delta.text : delta.kind === 'call' ? t`Calling ${delta.name}` : undefined;
     live.done = delta.kind === 'activity' ? delta.done : undefined;
     this.emit({ kind: 'delta', branch: this.branch, delta });
+  }
+
+  /** The command has its branch, or a program has turned to another. Whatever was streaming is over. */
+  moveTo(branch: string): void {
+    const isNew = branch !== this.told;
+    Object.assign(this, { conversation: conversationOf(branch), branch, told: branch });
+    this.clearLive();
+    if (isNew) this.onBranch?.(branch);
   }
 
   clearLive(): void {

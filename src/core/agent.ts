@@ -1,3 +1,4 @@
+import { type Program } from './ports/program';
 import type { Problem } from '../base/problems';
 import type { Context, Setup } from './log/setup';
 import type { DatabaseSource } from './ports/engine';
@@ -18,7 +19,14 @@ export interface Agent {
   setup: Setup;
   context: Context;
   /** `name` is the path from the agent file's folder. */
-  database?: DatabaseSource & { name: string; apply: 'manual' | 'auto' };
+  database?: DatabaseSource & {
+    name: string;
+    apply: 'manual' | 'auto';
+    /** The file names none, and this is the one that its program last opened. */
+    isFound?: true;
+  };
+  /** The user's own program, which takes the loop's place. Its requests say what its prompt and tools are. */
+  program?: Program;
   origins: ReadonlyMap<string, Origin>;
   /** Offered in an empty chat. */
   questions: string[];

@@ -12,7 +12,7 @@ const defaultModels: Partial<Record<ProviderName, string>> = {
 /** Reads `PROVIDER[:ID]`. An id can hold colons of its own. */
 export function parseModelChoice(text: string): ModelChoice {
   const [name = '', ...rest] = text.split(':');
-  const provider = providerNames.find((known) => known === name);
+  const provider = [...providerNames, 'program' as const].find((known) => known === name);
   if (!provider) {
     const known = t`The providers are: ${providerNames.join(', ')}.`;
     throw new UserError(t`There is no provider named "${name}".${suggestion(name, providerNames)} ${known}`);
@@ -55,11 +55,12 @@ export function sameService(one: ModelSettings, other: ModelSettings): boolean {
 
 /** The label in the user's language. `modelLabel` is the one to store and compare. */
 export function shownModelLabel(choice: ModelChoice): string {
-  return modelLabel(choice).replace(/^scripted/, t`scripted`);
+  return choice.provider === 'program' ? t`the program's own` : modelLabel(choice).replace(/^scripted/, t`scripted`);
 }
 
 /** A script is called "scripted" wherever it shows. */
 export function modelLabel({ provider, id }: ModelChoice): string {
+  if (provider === 'program') return "the program's own";
   // llama-server names its model by the file's whole path.
   const isFile = provider === 'local' || provider === 'script' || id?.endsWith('.gguf');
   const name = isFile ? id?.split(/[\\/]/).at(-1) : id;

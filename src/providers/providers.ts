@@ -9,6 +9,7 @@
  * 5. Search `src` for 'anthropic', which finds what the compiler does not: the agent file's checks, the default model,
  *    prices, the editor's picker and the export.
  */
+import { programsModel } from './program-model';
 import type { ModelSettings, Provider, ProviderName } from '../core/ports/model';
 import { anthropic } from './anthropic/service';
 import { type BedrockOptions, BedrockProvider } from './bedrock/provider';
@@ -46,7 +47,7 @@ export function createProviders(options: ProviderOptions): Providers {
     script: new ScriptProvider(options.loadScript),
   };
   return {
-    byName: { ...owned, vscode: options.editorModels ?? providerOutsideEditor },
+    byName: { ...owned, vscode: options.editorModels ?? providerOutsideEditor, program: programsModel },
     listAwsProfiles: () => bedrock.listProfiles(),
     checkServer: (model, key) => servers[model.provider === 'anthropic' ? 'anthropic' : 'openai'].check(model, key),
     async dispose() {

@@ -1,3 +1,5 @@
+import { writeWhole } from '../base/files/write-whole';
+import { isObject, parseJson } from '../base/json';
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
@@ -13,6 +15,7 @@ import { keyIn, sealerWith } from './sealer';
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
 const idPattern = /^[a-z0-9]+$/;
 const logSuffix = '.jsonl';
+const foundFile = 'program.json';
 const snapshotSuffix = '.sqlite';
 const settleMs = 30_000;
 const draftMs = 10 * 60_000;
@@ -153,6 +156,16 @@ export class FolderStore implements Store {
       if (conversations > 0) left.push({ agentFile, folder: store.folder, conversations });
     }
     return left;
+  }
+
+  async foundDatabase(): Promise<string | undefined> {
+    const note = parseJson((await readFile(join(this.folder, foundFile), 'utf8').catch(ignore('ENOENT'))) ?? '');
+    const name = isObject(note) && typeof note.database === 'string' ? note.database : undefined;
+    return name && existsSync(join(dirname(this.root), name)) ? name : undefined;
+  }
+
+  noteFoundDatabase(database: string): Promise<void> {
+    return writeWhole(join(this.folder, foundFile), JSON.stringify({ spotter: 1, database }), ownerOnly);
   }
 
   async tidyAfter(snapshot: string): Promise<void> {

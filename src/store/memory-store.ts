@@ -57,6 +57,10 @@ export class MemoryStore implements Store {
     return [...this.logs.keys()];
   }
 
+  async foundDatabase(): Promise<undefined> {}
+
+  async noteFoundDatabase(): Promise<void> {}
+
   async tidyAfter(): Promise<void> {}
 
   async delete(id: string): Promise<void> {

@@ -32,6 +32,7 @@ const kinds: { [Kind in Tool['kind']]: RunTool<Tool & { kind: Kind }> } = {
   module: runCodeTool,
   python: runCodeTool,
   mcp: runCodeTool,
+  program: () => Promise.reject(new Error('Only a program runs its own tools.')),
 };
 
 export const runTool: RunTool<Tool> = (tool, input, scope) => (kinds[tool.kind] as RunTool<Tool>)(tool, input, scope);

@@ -1,3 +1,4 @@
+import { turnsOf } from '../core/log/fold';
 import { t } from '../base/l10n';
 import { summarize } from '../base/text';
 import type { EventTree } from '../core/log/event-tree';
@@ -6,9 +7,11 @@ import type { EventTree } from '../core/log/event-tree';
 export function branchOriginText(tree: EventTree, branch: string): string {
   const own = tree.path(branch).filter((event) => event.branch === branch);
   const rerun = own.find(({ type }) => type === 'rerun');
-  if (rerun && own[0] !== rerun) return t`redo on newer data`;
+  if (rerun && own[0] !== rerun && own[0]?.type !== 'launch') return t`redo on newer data`;
   const step = rerun?.type === 'rerun' ? tree.event(rerun.step) : undefined;
   if (step?.type === 'result') return t`rerun of ${summarize(step.call.name, 64)}`;
   if (step?.type === 'question') return t`rerun of “${summarize(step.text, 40)}”`;
-  return step ? t`rerun of a model call` : t`original`;
+  if (step) return step.type === 'reply' ? t`rerun of a model call` : t`retry`;
+  const question = branch !== tree.id && turnsOf(tree, branch)[0]?.event.text;
+  return question ? t`the program's conversation “${summarize(question, 40)}”` : t`original`;
 }

@@ -1,3 +1,4 @@
+import { divergenceText, exitText } from './program-words';
 import { counted, formatNumber, t } from '../base/l10n';
 import type { Cause, Discard, Ending } from '../core/log/endings';
 import type { Reply } from '../core/log/events';
@@ -51,6 +52,17 @@ function causeText(cause: Cause): [what: string, nextStep?: string] {
       return [
         t`The turn reached its limit of ${counted(cause.limit, 'model call')}. Continue it, or raise limits.modelCalls in the agent file.`,
       ];
+    case 'program_max_tokens':
+      return [t`The reply was cut at its limit of tokens.`, t`Raise that limit in the program.`];
+    case 'program_crashed':
+      return [t`The program failed (${exitText(cause)}).`, t`Its own output should say why.`];
+    case 'program_silent':
+      return [
+        t`The program neither called its model nor ended in ${cause.seconds} seconds, so it was ended.`,
+        t`If it needs longer, raise limits.toolSeconds in the agent file.`,
+      ];
+    case 'program_diverged':
+      return [divergenceText(cause), t`Rerun an earlier step, or start the program afresh.`];
     case 'redo_failed':
       return [t`${cause.tool} ended as ${cause.outcome} this time, so the redo stopped there: ${cause.result}`];
     case 'redo_outdated':

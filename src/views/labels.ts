@@ -1,3 +1,5 @@
+import { changesView } from '../data/display/row-changes';
+import { noticeWording } from './program-words';
 import { counted, t } from '../base/l10n';
 import { formatDuration, joinFacts, summarize } from '../base/text';
 import { type CallRecord, type Cut, type Outcome, succeeded } from '../core/log/calls';
@@ -47,7 +49,8 @@ export function cutText(cut: Cut): string {
     : t`Cut at ${counted(cut.at, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
 }
 
-export function outcomeState({ outcome, supplied, imported, stoodIn }: CallRecord): { text: string; tone: Tone } {
+export function outcomeState({ outcome, supplied, imported, stoodIn, unseen }: CallRecord): { text: string; tone: Tone } {
+  if (unseen && outcome === 'ok') return { text: t`result not seen`, tone: 'plain' };
   if (stoodIn) return { text: t`${outcome}, as recorded`, tone: 'plain' };
   if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
   return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
@@ -74,6 +77,7 @@ export function reapprovalReason(toolStep: ToolStep, today: Setup | undefined): 
 export function authorLabel({ author, client, isRedo }: ModelStep['event']): string | undefined {
   if (isRedo) return t`your approved calls, redone`;
   if (client) return t`by the MCP client ${summarize(client, 60)}`;
+  if (author === 'program') return t`from the program's own history`;
   return author && (author === 'user' ? t`written by you` : t`imported`);
 }
 
@@ -121,6 +125,10 @@ export function noteWording(event: Note['event'], isOver = false): { title: stri
         tone: 'warning',
       };
     }
+    case 'changes':
+      return { title: t`Rows changed outside this conversation's tools`, text: changesView(event.changes).summary, tone: 'plain' };
+    case 'notice':
+      return { ...noticeWording(event.notice), tone: 'warning' };
     case 'hold':
       return { title: t`Held before the model call`, text: '', tone: 'held' };
     case 'ending': {

@@ -1,3 +1,4 @@
+import { branchesBeside } from '../core/log/program-runs';
 import type { Json } from '../base/json';
 import type { Outcome } from '../core/log/calls';
 import type { Status } from '../core/log/endings';
@@ -32,6 +33,9 @@ export interface Report extends ReportedSpending {
   held: Stop['at'] | null;
   /** For each answer of the branch. */
   provenance: ReportedProvenance[];
+  /** For a program: its exit status, and a branch for each of its conversations, in the order in which they ended. */
+  exitCode?: number | null;
+  branches?: string[];
 }
 
 /** `reportOf` for the editor, whose thread a long branch must not hold. */
@@ -68,6 +72,10 @@ export function reportOf(tree: EventTree, branch: string): Report {
     model: state.setup ? modelLabel(state.setup.model) : null,
     questions: turns.map(({ event }) => ({ id: event.id, text: event.text })),
     provenance: reportedProvenance(turns),
+    ...(tree.launches.length > 0 && {
+      exitCode: state.last?.type === 'exit' ? (state.last.status ?? null) : null,
+      branches: branchesBeside(tree, branch),
+    }),
   };
 }
 

@@ -9,7 +9,8 @@ export function isStale(toolStep: ToolStep, today: Setup | undefined): boolean {
 
 /** The same, for any call that has reached its tool, such as one whose preview awaits approval. */
 export function hasToolChanged({ tool, call }: ToolStep, today: Setup | undefined): boolean {
-  return today !== undefined && !sameJson(tool, findTool(today, call.name));
+  // A program's tools are known only once it runs.
+  return today !== undefined && tool?.kind !== 'program' && !sameJson(tool, findTool(today, call.name));
 }
 
 export interface Staleness {

@@ -1,7 +1,7 @@
 import { t } from '../base/l10n';
 import { canRewind, isCode, type Tool } from '../core/log/setup';
 
-const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP' };
+const kindLabels = { module: t`module`, python: 'Python', mcp: 'MCP', program: t`in the program` };
 
 /** What a tool does, in a word or two. */
 export function toolKindLabel(tool: Tool): string {

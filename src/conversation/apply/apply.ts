@@ -53,8 +53,8 @@ async function applySteps(
     agent,
     ports: { database, store },
   } = target;
-  if (!mergeChanges(batch.flatMap(({ event }) => event.call.changes ?? []))) return { kind: 'applied', rows: 0 };
-  const steps = batch.flatMap(({ event }) => (event.call.changes ? event.id : []));
+  if (!mergeChanges(batch.flatMap(({ changes }) => changes ?? []))) return { kind: 'applied', rows: 0 };
+  const steps = batch.flatMap(({ event, changes }) => (changes ? event.id : []));
   const hadChanged = await hasFileChanged(tree, branch, agent, database);
   const inDoubt = tree.applying;
   const note = (event: EventBody): void => writer.append(branch, event);
@@ -88,7 +88,7 @@ export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undef
 async function explainRefusal(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
   const isOwn = !(await hasFileChanged(log.tree, branch, agent, ports.database));
   const conflicts = isOwn ? refusal.conflicts : await attributeToOwnApplies(refusal.conflicts, ports.store);
-  const tables = writeStepsOf(log.tree, branch).flatMap(({ event }) => event.call.changes?.tables ?? []);
+  const tables = writeStepsOf(log.tree, branch).flatMap(({ changes }) => changes?.tables ?? []);
   return {
     ...refusal,
     ...(isOwn && { isOwn }),

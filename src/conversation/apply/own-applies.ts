@@ -1,3 +1,4 @@
+import { changesAt } from '../branch-data';
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
@@ -12,7 +13,7 @@ export async function attributeToOwnApplies(conflicts: Conflict[], store: Store)
     (log?.tree.applies ?? []).flatMap(({ steps }) =>
       steps.flatMap((step) => {
         const event = log?.tree.event(step);
-        const tables = event?.type === 'result' ? (event.call.changes?.tables ?? []) : [];
+        const tables = (event && changesAt(event)?.tables) ?? [];
         return tables.map((changes) => ({ ...changes, title: summarize(log?.tree.title ?? '', 60) }));
       }),
     ),

@@ -27,9 +27,9 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
   const obstacle = branchObstacle(log, branch, agent);
   if (obstacle) throw new UserError(obstacle);
   const unapplied = unappliedSteps(log.tree, branch);
-  const steps = unapplied.some(({ event }) => event.call.changes) ? unapplied : (await missingSteps(target)).steps;
+  const steps = unapplied.some(({ changes }) => changes) ? unapplied : (await missingSteps(target)).steps;
   const setup = steps[0]?.setup;
-  if (!steps.some(({ event }) => event.call.changes))
+  if (!steps.some(({ changes }) => changes))
     throw new UserError(t`This branch has no rows that are missing from the file, so there is nothing to redo.`);
   if (steps.some((step) => !sameContext(step.setup, setup)))
     throw new UserError(
@@ -45,7 +45,7 @@ async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise
   // A branch that cannot be applied at all can still be redone.
   const refusal = await conflictsNow(target).catch(() => undefined);
   for (const { step, table, reusedKey = [] } of refusal?.conflicts ?? []) {
-    const call = steps.find(({ event }) => event.id === step)?.event.call;
+    const call = steps.find(({ event }) => event.id === step)?.call;
     if (!call) continue;
     const id = reusedKey.map(cellText).find((text) => leavesOf(call.input).includes(text));
     if (id !== undefined)
@@ -56,7 +56,7 @@ async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise
 }
 
 export function redoTurn(tree: EventTree, branch: string, steps: WriteStep[]): EventBody[] {
-  const calls = steps.map(({ event: { call } }) => ({ name: call.name, json: JSON.stringify(call.input) }));
+  const calls = steps.flatMap(({ call }) => (call ? { name: call.name, json: JSON.stringify(call.input) } : []));
   return [
     { type: 'question', text: redoQuestion, redo: steps.map(({ event }) => event.id) },
     { ...writtenReply({ action: 'playModel', calls }, stateOf(tree, branch)), isRedo: true },

@@ -1,6 +1,8 @@
+import { t } from '../../base/l10n';
+import { type Changes } from '../../core/log/rows';
 import { own } from '../../base/json';
 import { fillTemplate } from '../../base/template';
-import { argumentSummary, type Sealed, type Statement, succeeded } from '../../core/log/calls';
+import { argumentSummary, type CallRecord, type Sealed, type Statement, succeeded } from '../../core/log/calls';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { stateOf } from '../../core/log/fold';
@@ -12,7 +14,10 @@ import { cellText } from '../../data/cells';
 
 /** A call that was allowed to write, whether or not it found a row to change. */
 export interface WriteStep {
-  event: EventOf<'result'>;
+  event: EventOf<'result' | 'changes'>;
+  /** Absent for what a program wrote outside its tools. */
+  call?: CallRecord;
+  changes?: Changes;
   setup: Setup | undefined;
   tool: Tool | undefined;
 }
@@ -24,11 +29,12 @@ export function writeStepsOf(tree: EventTree, branch: string): WriteStep[] {
   for (const event of tree.path(branch)) {
     if (event.type === 'start') steps = [];
     if (event.type === 'setup') setup = event.setup;
+    if (event.type === 'changes') steps.push({ event, changes: event.changes, setup, tool: undefined });
     if (event.type !== 'result') continue;
     const { name, changes, outcome, trace, sealed, supplied, imported } = event.call;
     const tool = findTool(setup, name);
     const writes = tool?.kind === 'sql' ? tool.writes : Boolean(trace ?? sealed);
-    if (changes || (writes && succeeded(outcome) && !supplied && !imported)) steps.push({ event, setup, tool });
+    if (changes || (writes && succeeded(outcome) && !supplied && !imported)) steps.push({ event, call: event.call, changes, setup, tool });
   }
   return steps;
 }
@@ -49,12 +55,13 @@ export function planOf(tree: EventTree, branch: string, steps: WriteStep[], seal
   };
 }
 
-function applyStepOf({ event: { id, call }, setup, tool }: WriteStep, sealer: Sealer): ApplyStep {
+function applyStepOf({ event: { id }, call, changes, setup, tool }: WriteStep, sealer: Sealer): ApplyStep {
+  if (!call) return { step: id, tool: t`the program`, changes, isCode: true };
   const step = {
     step: id,
     tool: call.name,
     call: `${call.name}(${argumentSummary(call)})`,
-    changes: call.changes,
+    changes,
     isCode: !tool || isCode(tool),
   };
   const sealed: Sealed = JSON.parse((call.sealed && sealer.unseal(call.sealed)) || '{}');

@@ -61,6 +61,7 @@ export function optionDetail({ choice, obstacle, isRunning }: ModelOption): stri
     vscode: t`One of the editor's own models`,
     local: t`Runs on this computer`,
     script: t`No model: replies from a file`,
+    program: t`Passes each call on to the service that the program meant`,
   };
   return obstacle?.message ?? details[choice.provider];
 }

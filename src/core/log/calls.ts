@@ -44,7 +44,7 @@ export const Check = v.object({
   name: v.picklist(['exists', 'enabled', 'input', 'authenticated', 'authorized', 'approved', 'ran', 'output']),
   state: v.picklist(['passed', 'failed', 'pending', 'not_needed']),
   by: v.optional(Approver),
-  /** The user's words for a denial. */
+  /** The user's words for a denial, or what is wrong with the arguments that a program was given. */
   reason: optionalText,
   /** The context values that the call needed and lacked. */
   missing: v.optional(texts),
@@ -120,6 +120,12 @@ export const CallRecord = v.object({
   returned: optionalText,
   /** The user approved this tool for the rest of the conversation. */
   trusted: flag,
+  /** What a program told its model. It may have run a call that does not meet its schema. */
+  status: v.optional(v.picklist(['success', 'error'])),
+  /** A program's call that no model call followed, so that its result is not known. */
+  unseen: flag,
+  /** The rows of this reply's first call may be those of its other calls, or of another conversation's too. */
+  shared: v.optional(v.picklist(['calls', 'conversations'])),
 });
 export type CallRecord = v.InferOutput<typeof CallRecord>;
 
@@ -153,7 +159,7 @@ export function textForModel(record: CallRecord): string {
 export function toolResultOf(record: CallRecord): ToolResult {
   return {
     toolUseId: record.toolUseId,
-    status: succeeded(record.outcome) ? 'success' : 'error',
+    status: record.status ?? (succeeded(record.outcome) ? 'success' : 'error'),
     content: [{ text: textForModel(record) }, ...(record.images ?? [])],
   };
 }

@@ -2,7 +2,7 @@ import { t } from '../../base/l10n';
 import { type EventOf, isOnBranch, type LogEvent } from './events';
 
 /** Events that come just before a step and are repeated when it is rerun. */
-const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running']);
+const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running', 'launch']);
 
 /** The id of the conversation that a branch or a step belongs to. */
 export function conversationOf(id: string): string {
@@ -25,6 +25,7 @@ export class EventTree {
   firstQuestion: string | undefined;
   /** Oldest first. */
   readonly applies: EventOf<'applied'>[] = [];
+  readonly launches: EventOf<'launch'>[] = [];
   /** The steps of an apply whose end was never recorded. */
   applying: string[] = [];
   /** The steps whose standing approval has ended. */
@@ -40,6 +41,7 @@ export class EventTree {
     this.noteGapBefore(numberOf(event.id));
     if (event.type === 'withdrawn') this.withdrawn.add(event.step);
     if (event.type === 'title') this.givenTitle = event.title;
+    if (event.type === 'launch') this.launches.push(event);
     if (event.type === 'applied') this.applies.push(event);
     if (event.type === 'applying' || event.type === 'applied')
       this.applying = event.type === 'applying' ? event.steps : [];

@@ -4,7 +4,8 @@ import { omissible, Usage } from '../ports/model';
 import { BrokenInput, Call, CallRecord } from './calls';
 import { StartingSnapshot } from './data-state';
 import { Discard, Ending } from './endings';
-import { ReplyBlock, toolUsesOf } from './messages';
+import { programEvents } from './program-events';
+import { Attachment, ReplyBlock, toolUsesOf } from './messages';
 import { RequestSize } from './request-size';
 import { flag, json, jsonObject, optionalNumber, optionalText, texts } from './schema-parts';
 import { Setup } from './setup';
@@ -12,7 +13,8 @@ import { Setup } from './setup';
 /** A place where the gate can hold the loop, with all that is needed to go on from there. */
 export const Stop = v.variant('at', [
   v.object({ at: v.literal('model') }),
-  v.object({ at: v.literal('call'), call: Call }),
+  /** A program runs the call itself, so it can be changed but not refused. */
+  v.object({ at: v.literal('call'), call: Call, inProgram: flag }),
   /** `call` holds the preview, which becomes the result if the call is approved. */
   v.object({ at: v.literal('approval'), call: CallRecord }),
   v.object({ at: v.literal('result'), call: CallRecord }),
@@ -31,6 +33,7 @@ const Start = v.object({
 const Question = v.object({
   type: v.literal('question'),
   text: v.string(),
+  attached: v.optional(v.array(Attachment)),
   /** The turn before it was stopped or failed, and the model is not to go on with it. */
   withdraws: flag,
   /** Marks a redo: the turn makes these steps' calls again, and no model replies. */
@@ -44,7 +47,7 @@ export const Request = v.object({
   type: v.literal('request'),
   /** The body with its list of messages empty. Absent when it is as before. */
   frame: v.optional(jsonObject),
-  /** The messages are the first `kept` of the previous request's, followed by `added`. */
+  /** The messages are the first `kept` of the previous request's, followed by `added`. There, a pair `[from, to]` stands for that slice of the previous request's. */
   kept: v.number(),
   added: v.array(json),
   /** The limit that was sent, when the agent file did not set it. */
@@ -68,8 +71,8 @@ export const Reply = v.object({
   /** By toolUseId. Such a call's `input` is `{}`. */
   broken: v.optional(v.record(v.string(), BrokenInput)),
   discarded: v.optional(Discard),
-  /** No model was called here: the user wrote the reply, or it came from outside. */
-  author: v.optional(v.picklist(['user', 'import'])),
+  /** No model was called here: the user wrote the reply, or it came with an import or a program's own history. */
+  author: v.optional(v.picklist(['user', 'import', 'program'])),
   /** The reply of a redo. Its `author` is the user, and its calls are those that the user had approved. */
   isRedo: flag,
   /** The MCP client that made this reply's call, whose `author` is `import`. The call itself ran here. */
@@ -108,7 +111,8 @@ const branchEvents = [
   /** A turn that had ended without an answer goes on. */
   v.object({ type: v.literal('resume') }),
   /** Begins a branch that takes `step` again, with these arguments if it is a call that the user changed. */
-  v.object({ type: v.literal('rerun'), step: v.string(), input: v.optional(json) }),
+  v.object({ type: v.literal('rerun'), step: v.string(), input: v.optional(json), toolUseId: optionalText }),
+  ...programEvents,
 ] as const;
 
 /** These belong to the whole conversation, and to no branch. */

@@ -44,7 +44,7 @@ export function applyToTurn(state: BranchState, turn: Turn, event: LogEvent): vo
       Object.assign(turn, { ending: undefined, reply: undefined, modelCalls: 0, tokens: 0, discarded: [] });
       break;
     case 'rerun': {
-      const [next] = openCalls(turn);
+      const next = openCalls(turn).find(({ call }) => (event.toolUseId ?? call.toolUseId) === call.toolUseId);
       if (next && event.input !== undefined) next.call = withInput(next.call, event.input);
     }
   }
@@ -96,7 +96,7 @@ function applyResult(state: BranchState, turn: Turn, event: EventOf<'result'>): 
   const step = stepOf(turn, record);
   if (!step) return;
   Object.assign(step, { event, call: callOf(record), record, step: id, tool });
-  addResultMessage(state, turn, toolResultOf(record));
+  if (!record.unseen) addResultMessage(state, turn, toolResultOf(record));
 }
 
 /** All the results of one reply share one user message. */

@@ -37,6 +37,7 @@ function applyEvent(state: BranchState, event: LogEvent): void {
     applySetup(state, event.setup);
     return;
   }
+  if (event.type === 'changes') state.data.writes.push({ step: event.id, changes: event.changes });
   if (event.type === 'rerun' || event.type === 'question')
     state.isRerun = [event.type, state.last?.type].includes('rerun');
   if (state.held && state.turn) releaseStop(state.turn);
@@ -64,7 +65,7 @@ function windowKey(setup: Setup | undefined): unknown {
 }
 
 function beginTurn(state: BranchState, event: EventOf<'question'>): void {
-  const { id, text, withdraws, now } = event;
+  const { id, text, attached = [], withdraws, now } = event;
   if (now) state.data.now = now;
   if (state.turn) skipOpenCalls(state, state.turn, 'cancelled');
   if (state.turn && withdraws) withdraw(state, state.turn);
@@ -80,7 +81,7 @@ function beginTurn(state: BranchState, event: EventOf<'question'>): void {
     firstVisible: state.firstVisible,
   };
   state.turns.push(state.turn);
-  state.entries.push({ message: { role: 'user', content: [{ text }] }, source: id, turn: id });
+  state.entries.push({ message: { role: 'user', content: [{ text }, ...attached] }, source: id, turn: id });
 }
 
 /** Removes a turn from the messages. A turn with effects is only marked as withdrawn: the model must know of them. */

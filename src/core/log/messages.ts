@@ -49,6 +49,10 @@ export const ReplyBlock = v.union([
 ]);
 export type ReplyBlock = v.InferOutput<typeof ReplyBlock>;
 
+/** What a program sent with a question, besides its text. */
+export const Attachment = v.union([ImageBlock, OpaqueBlock]);
+export type Attachment = v.InferOutput<typeof Attachment>;
+
 /** The message without the fields that only OpenAI-style services need back. */
 export function inConverseShape({ role, content }: Message): Message {
   const plain = (block: Block): Block => {

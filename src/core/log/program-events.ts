@@ -18,15 +18,17 @@ export const Notice = v.variant('code', [
   v.object({ code: v.literal('open_transaction') }),
   /** No start-up hook ran in it, so its connections were not redirected. */
   v.object({ code: v.literal('no_hooks') }),
+  /** No request held the question that it was given. */
+  v.object({ code: v.literal('question_unused') }),
 ]);
 export type Notice = v.InferOutput<typeof Notice>;
 
 export const programEvents = [
   /**
    * The program starts. Its run is every event from here to the next launch, on a branch for each of its conversations.
-   * A rerun was first given the recorded steps before `from`.
+   * A rerun was first given what the run of `step` recorded before the event `until`.
    */
-  v.object({ type: v.literal('launch'), questions: v.optional(texts), from: optionalText }),
+  v.object({ type: v.literal('launch'), questions: v.optional(texts), replays: v.optional(v.object({ step: v.string(), until: v.string() })) }),
   /** Rows that changed outside this conversation's tool calls. */
   v.object({ type: v.literal('changes'), changes: Changes }),
   v.object({ type: v.literal('notice'), notice: Notice }),

@@ -47,7 +47,7 @@ export type BuiltinTool = v.InferOutput<typeof BuiltinTool>;
 
 export const CodeTool = v.object({
   ...anyTool,
-  kind: v.picklist(['module', 'python', 'mcp']),
+  kind: v.picklist(['module', 'python', 'mcp', 'program']),
   /** `database`: it only reads, or writes to the branch's copy. `outside`: it may do what no rewind undoes. */
   effects: v.picklist(['database', 'outside']),
   /** Changes when the tool's code does. */
@@ -66,6 +66,7 @@ export const staysInDatabase: Record<Tool['kind'], boolean> = {
   module: false,
   python: false,
   mcp: false,
+  program: false,
 };
 
 export function isCode(tool: Tool): tool is CodeTool {

@@ -42,7 +42,7 @@ export interface ModelStep extends Place {
 export interface Note extends Place {
   kind: 'note';
   /** A hold is a note only while it is pending before a model call, and a request only if it left a setting out. */
-  event: EventOf<'request' | 'retry' | 'trim' | 'summary' | 'ending' | 'hold'>;
+  event: EventOf<'request' | 'retry' | 'trim' | 'summary' | 'ending' | 'hold' | 'changes' | 'notice'>;
   setup?: Setup;
   /** What it says no longer holds: the retry was made, the ended turn went on, or the turns left out are back. */
   isOver?: boolean;
@@ -98,8 +98,9 @@ export function isTooLong(event: LogEvent | undefined): boolean {
 }
 
 /** Whether the event is shown as a note before a reply. */
-export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 'trim' | 'summary'> {
-  return event.type === 'request' ? event.omitted !== undefined : ['retry', 'trim', 'summary'].includes(event.type);
+export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 'trim' | 'summary' | 'changes' | 'notice'> {
+  if (event.type === 'request') return event.omitted !== undefined;
+  return ['retry', 'trim', 'summary', 'changes', 'notice'].includes(event.type);
 }
 
 /** The questions and steps that a walk through the branch visits, in order. */

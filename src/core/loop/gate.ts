@@ -21,6 +21,8 @@ export interface GatePolicy {
   stepping: boolean;
   /** Whether a breakpoint holds the loop at this stop. */
   breaksAt(stop: Stop, state: BranchState): boolean | Promise<boolean>;
+  /** False when no breakpoint can be reached, so that a program may get its replies as they stream. */
+  hasBreakpoints?: boolean;
   /** What becomes of a call that needs approval. */
   approvals: 'ask' | 'grant' | 'refuse';
   /** The steps whose standing approval has ended. */
@@ -37,7 +39,7 @@ const allowedAnswers: Record<Stop['at'], Answer['action'][]> = {
 const maxDiscardedReplies = 3;
 
 export function answersAt(stop: Stop): Answer['action'][] {
-  return allowedAnswers[stop.at];
+  return stop.at === 'call' && stop.inProgram ? ['step', 'continue', 'editInput'] : allowedAnswers[stop.at];
 }
 
 /**

@@ -8,6 +8,8 @@ import type { RawReply, ToolChoice } from '../ports/model';
 import type { Answer } from './gate';
 import { legalName } from './request';
 
+type Played = Extract<Answer, { action: 'playModel' }>;
+
 const maxArgumentLength = 1_000_000;
 const maxArgumentDepth = 64;
 const finishedReasons = ['tool_use', 'end_turn', 'stop_sequence'];
@@ -28,37 +30,44 @@ export function readReply(raw: RawReply, state: BranchState, choice: ToolChoice,
   const taken = new Set<string>();
   for (const { message } of state.entries)
     for (const block of message.content) if ('toolUse' in block) taken.add(block.toolUse.toolUseId);
-  const broken: [string, { json: string; error: string }][] = [];
-  const content = raw.blocks.flatMap((block): ReplyBlock[] => {
-    if (!('toolCall' in block)) return 'text' in block && !block.text.trim() ? [] : [block];
-    const { id, name, json } = block.toolCall;
+  const reply = replyOf(raw, ms, (id) => {
     let toolUseId = legalName(id);
     for (let number = taken.size + 1; !toolUseId || taken.has(toolUseId); number++) toolUseId = `tooluse_${number}`;
     taken.add(toolUseId);
+    return toolUseId;
+  });
+  const discarded = reasonToDiscard(reply.content, raw.stopReason, choice);
+  return { ...reply, ...(discarded && { discarded }) };
+}
+
+export function replyOf({ blocks, stopReason, usage }: RawReply, ms: number, idFor: (id: string) => string): Reply {
+  const broken: [string, { json: string; error: string }][] = [];
+  const content = blocks.flatMap((block): ReplyBlock[] => {
+    if (!('toolCall' in block)) return 'text' in block && !block.text.trim() ? [] : [block];
+    const { id, name, json } = block.toolCall;
+    const toolUseId = idFor(id);
     const parsed = parseArguments(json);
     if ('error' in parsed) broken.push([toolUseId, { json: json.slice(0, 2000), error: parsed.error }]);
     return [{ toolUse: { toolUseId, name, input: 'input' in parsed ? parsed.input : {} } }];
   });
-  const discarded = reasonToDiscard(content, raw.stopReason, choice);
   return {
     type: 'reply',
     content,
-    stopReason: raw.stopReason,
+    stopReason,
     ms,
-    ...(raw.usage && { usage: raw.usage }),
+    ...(usage && { usage }),
     ...(broken.length > 0 && { broken: Object.fromEntries(broken) }),
-    ...(discarded && { discarded }),
   };
 }
 
 /** The user's reply in the model's place. It is read as a model's would be, and never discarded. */
-export function writtenReply(
-  { text = '', calls = [] }: Extract<Answer, { action: 'playModel' }>,
-  state: BranchState,
-): Reply {
+export function writtenReply(answer: Played, state: BranchState): Reply {
+  return { ...readReply(writtenBlocks(answer), state, 'auto', 0), author: 'user' };
+}
+
+export function writtenBlocks({ text = '', calls = [] }: Played): RawReply {
   const blocks = [{ text }, ...calls.map(({ name, json }) => ({ toolCall: { id: '', name, json } }))];
-  const stopReason = calls.length > 0 ? 'tool_use' : 'end_turn';
-  return { ...readReply({ blocks, stopReason }, state, 'auto', 0), author: 'user' };
+  return { blocks, stopReason: calls.length > 0 ? 'tool_use' : 'end_turn' };
 }
 
 function reasonToDiscard(content: Block[], stopReason: string, choice: ToolChoice): Discard | undefined {

@@ -36,7 +36,7 @@ function reminderOf(choice: ToolChoice): string | undefined {
   return choice === 'required' ? 'You must call a tool before you answer.' : undefined;
 }
 
-function legalMessages(entries: Entry[], opening: Omit<ModelRequest, 'messages'>): Message[] {
+export function legalMessages(entries: Entry[], opening: Omit<ModelRequest, 'messages'>): Message[] {
   const { provider, id } = opening.model;
   const messages: Message[] = [];
   let digest = entries.some((entry) => entry.signedOver) ? openingDigest(opening) : '';

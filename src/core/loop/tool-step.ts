@@ -96,7 +96,7 @@ function approved(preview: CallRecord, forConversation: boolean): CallRecord {
   return { ...preview, checks, ...(forConversation && { trusted: true }) };
 }
 
-function withResult(stop: Exclude<Stop, { at: 'model' }>, text: string): CallRecord {
+export function withResult(stop: Exclude<Stop, { at: 'model' }>, text: string): CallRecord {
   if (stop.at !== 'result' || stop.call.supplied) {
     const hasRun = stop.at !== 'call' && stop.call.notRewound;
     return {

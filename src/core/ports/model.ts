@@ -4,7 +4,8 @@ import type { Message, OpaqueBlock, Reasoning, TextBlock } from '../log/messages
 import { flag, jsonObject, optionalNumber, optionalText, texts } from '../log/schema-parts';
 
 export const providerNames = ['bedrock', 'anthropic', 'openai', 'vscode', 'local', 'script'] as const;
-export type ProviderName = (typeof providerNames)[number];
+/** `program` stands for whichever model a launched program asks by itself. */
+export type ProviderName = (typeof providerNames)[number] | 'program';
 
 /** US dollars for a million tokens. */
 export const Price = v.object({
@@ -17,7 +18,7 @@ export type Price = v.InferOutput<typeof Price>;
 
 /** A setting that is absent is not sent. None of these is a credential: they are stored in the log. */
 export const ModelSettings = v.object({
-  provider: v.picklist(providerNames),
+  provider: v.picklist([...providerNames, 'program']),
   /** A hosted model's id; a local model's name or GGUF file; a script's file. Files are relative to the agent file. */
   id: optionalText,
   region: optionalText,

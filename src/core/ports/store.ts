@@ -39,6 +39,9 @@ export interface Store {
   /** Undefined when there is no such conversation. */
   open(id: string): Promise<ConversationLog | undefined>;
   ids(): Promise<string[]>;
+  /** The database that the agent's program last opened, as a path from its folder. */
+  foundDatabase(): Promise<string | undefined>;
+  noteFoundDatabase(name: string): Promise<void>;
   /** If this snapshot is new, deletes the older ones that no conversation uses: those taken only to be looked at. */
   tidyAfter(snapshot: string): Promise<void>;
   /** Deletes the log, and the snapshots that only it used. */

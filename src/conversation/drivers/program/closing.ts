@@ -1,0 +1,39 @@
+import { answered, type Ending, stopped } from '../../../core/log/endings';
+import type { Exit, Notice } from '../../../core/log/program-events';
+import type { ProgramConversation } from './conversation';
+import type { Recorder } from './recorder';
+
+export interface RunEnd {
+  exit: Exit;
+  /** The user stopped it. */
+  isStopped: boolean;
+  /** Why Spotter ended it. */
+  failure?: Ending;
+  notices: Notice[];
+}
+
+/** Ends a conversation's branch once the program is gone. The `last` one gets what is known of the whole run. */
+export async function closeConversation(
+  conversation: ProgramConversation,
+  { exit, isStopped, failure, notices }: RunEnd,
+  recorder: Recorder,
+  isLast: boolean,
+): Promise<void> {
+  const isClean = exit.status === 0 && !isStopped && !failure;
+  const wereRunning = conversation.callsBeganAt !== undefined;
+  if (wereRunning) await recorder.addUnseenResults(conversation, isClean ? 'ok' : 'cancelled', isLast);
+  const { turn } = conversation.state;
+  if (isLast) {
+    conversation.catchUp();
+    for (const notice of notices) conversation.append({ type: 'notice', notice });
+  }
+  // A service's error says more than the crash that follows from it.
+  const hasCrashed = !isClean && !isStopped && turn?.ending?.status !== 'failed';
+  const crash: Ending | undefined = hasCrashed
+    ? { type: 'ending', status: 'failed', cause: { code: 'program_crashed', ...exit } }
+    : undefined;
+  const isDone = isClean && (wereRunning || conversation.state.entries.at(-1)?.message.role === 'assistant');
+  const ending = (isLast ? (failure ?? crash) : undefined) ?? (turn?.ending ? undefined : isDone ? answered : stopped);
+  if (ending) conversation.append(ending);
+  conversation.append({ type: 'exit', ...exit });
+}

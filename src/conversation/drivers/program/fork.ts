@@ -1,0 +1,84 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { EventTree } from '../../../core/log/event-tree';
+import type { EventBody, EventOf, LogEvent } from '../../../core/log/events';
+import { conversationsOf, isSpoken, launchOf, replyAround } from '../../../core/log/program-runs';
+import type { Command } from '../../commands';
+import { unknownBranch, unknownStep } from '../../lookup';
+import { editedInput, requireEditable } from '../../opening';
+
+/** Where a new run of a program leaves a recorded one. */
+export interface Fork {
+  /** The recorded run's conversations, and the one of them that is left. */
+  recorded: LogEvent[][];
+  target: LogEvent[];
+  /** The target's last event that is kept. The other conversations are kept up to `until`. */
+  head: LogEvent;
+  until: string;
+  /** The step that is taken again, or the last event of a branch that goes on. */
+  step: LogEvent;
+  questions?: string[];
+  /** The first thing after the fork is a question of the program's. */
+  awaitsQuestion?: true;
+  /** Only for a branch that goes on. */
+  branch?: string;
+  opening: EventBody[];
+}
+
+export type ForkCommand = Extract<Command, { kind: 'rerun' | 'resume' }> | { kind: 'ask'; branch: string; text: string };
+
+export function forkOf(command: ForkCommand, tree: EventTree): Fork {
+  const step = command.kind === 'rerun' ? tree.event(command.step) : tree.head(command.branch);
+  if (!step) throw command.kind === 'rerun' ? unknownStep(command.step) : unknownBranch(command.branch);
+  const launch = launchOf(tree, step);
+  if (!launch)
+    throw new UserError(t`This conversation is not the program's, so it cannot be replayed. Start the program again.`);
+  const path = tree.pathTo(step);
+  const recorded = conversationsOf(tree, launch);
+  const target = recorded.find(([root]) => root === path[0]) ?? path;
+  const questions = launch.questions ?? typedQuestions(recorded);
+  const following = (event: LogEvent): string => event.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
+  const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({ recorded, target, head, until: following(head), step, questions, opening: [] });
+
+  if (command.kind === 'ask') return { ...forkAt(step), awaitsQuestion: true, branch: command.branch, questions: [...(questions ?? []), command.text] };
+  if (command.kind === 'resume') return { ...forkAt(path.findLast(isSpoken)), opening: [{ type: 'rerun', step: step.id }] };
+
+  requireEditable(command, step);
+  const earlier = path.slice(0, -1);
+  if (step.type === 'question') {
+    const head = earlier.findLast((event) => isSpoken(event) || event.type === 'ending');
+    const asked = withQuestion(questions, step, command.question);
+    return { ...forkAt(head), until: step.id, awaitsQuestion: true, questions: asked, opening: [{ type: 'rerun', step: step.id }] };
+  }
+  // The program runs all the calls of a reply, so they are all taken again.
+  const reply = path.findLast((event) => event.type === 'reply');
+  if (reply?.author === 'program')
+    throw new UserError(t`${step.id} came with the program's own history, so it cannot be rerun. Rerun a later step.`);
+  const input = command.input === undefined ? editedInput(step) : command.input;
+  const edit = step.type === 'result' && input !== undefined && { input, toolUseId: step.call.toolUseId };
+  return {
+    ...forkAt(step.type === 'result' ? reply : earlier.findLast(isSpoken)),
+    opening: [{ type: 'rerun', step: step.id, ...edit }],
+  };
+}
+
+/** Spotter does not see what is typed at a terminal, so the questions that reached the model stand in for it. */
+function typedQuestions(recorded: LogEvent[][]): string[] {
+  return recorded
+    .filter((inner) => !recorded.some((outer) => replyAround(outer, inner)))
+    .flatMap((path) => {
+      const spoken = path.filter(isSpoken);
+      const isHistory = (next: LogEvent | undefined): boolean => next?.type === 'reply' && next.author === 'program';
+      return spoken.flatMap((event, at) => (event.type === 'question' && !isHistory(spoken[at + 1]) ? event : []));
+    })
+    .sort((a, b) => a.at.localeCompare(b.at))
+    .map(({ text }) => text);
+}
+
+/** The program may have put the question inside words of its own. */
+function withQuestion(questions: string[] = [], step: EventOf<'question'>, words: string | undefined): string[] {
+  if (words === undefined) return questions;
+  const at = questions.includes(step.text) ? questions.indexOf(step.text) : questions.findIndex((each) => step.text.includes(each));
+  if (at < 0) throw new UserError(t`The program wrote this question itself, so it cannot be given new words. Edit its code, then rerun.`);
+  return questions.with(at, words);
+}

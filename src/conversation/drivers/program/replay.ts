@@ -1,0 +1,166 @@
+import { EventEmitter, once } from 'node:events';
+import { sameJson } from '../../../base/json';
+import { summarize } from '../../../base/text';
+import { toolResultOf } from '../../../core/log/calls';
+import type { DataState } from '../../../core/log/data-state';
+import type { Divergence } from '../../../core/log/endings';
+import { numberOf } from '../../../core/log/event-tree';
+import type { LogEvent } from '../../../core/log/events';
+import { fold } from '../../../core/log/fold';
+import { resultText } from '../../../core/log/messages';
+import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../core/log/program-runs';
+import { type ModelStep, repliesIn } from '../../../core/log/turns';
+import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
+import type { Fork } from './fork';
+import type { Addition, Part, Results } from './history';
+import { netChanges } from './program-data';
+
+const longestWaitMs = 30_000;
+
+/** The program took another path than the recorded one. */
+export class Diverged extends Error {
+  constructor(readonly divergence: Divergence) {
+    super(divergence.how);
+  }
+}
+
+/** A recorded conversation, as far as it is kept. */
+export interface Recorded {
+  path: LogEvent[];
+  /** Undefined when it began after the fork. */
+  head?: LogEvent;
+  /** The kept steps that the program has not reached yet. */
+  ahead: Spoken[];
+  /** The calls of its last kept reply are to run after the fork. */
+  runsCallsLive: boolean;
+}
+
+/** What a request leaves once its recorded part is taken: a recorded reply to give, or the rest to record. */
+export type Replayed = { reply: ModelStep; isLive: boolean } | { rest: Addition };
+
+/** Follows a program through the recorded steps before a fork, by their position in each conversation. */
+export class Replay {
+  readonly target: Recorded;
+  private readonly all: Recorded[];
+  private readonly unclaimed: Set<Recorded>;
+  private readonly progress = new EventEmitter().setMaxListeners(0);
+  /** The latest recorded step that the program has reached. */
+  private reached?: { path: LogEvent[]; event: LogEvent };
+
+  constructor(
+    private readonly fork: Fork,
+    private readonly swaps: ResultSwap[],
+  ) {
+    const kept = fork.target.slice(0, fork.target.indexOf(fork.head) + 1);
+    const others = fork.recorded.filter((path) => path !== fork.target);
+    this.target = recordedOf(fork.target, kept, true);
+    this.all = [this.target, ...others.map((path) => this.keptOf(path, kept))];
+    this.unclaimed = new Set(this.all.toSorted((a, b) => numberOf(a.path[0]?.id ?? '') - numberOf(b.path[0]?.id ?? '')));
+  }
+
+  /** The first kept step that the program has not reached. */
+  get missing(): Spoken | undefined {
+    return this.all.flatMap(({ ahead }) => ahead.slice(0, 1)).sort((a, b) => numberOf(a.id) - numberOf(b.id))[0];
+  }
+
+  get writes(): DataState['writes'] {
+    const { path = [], event } = this.reached ?? {};
+    return fold(path.slice(0, event && path.indexOf(event) + 1)).data.writes;
+  }
+
+  /** A conversation that is past the fork waits for the others, whose rows are restored over whatever it would write. */
+  async finished(signal: AbortSignal): Promise<void> {
+    for (let step = this.missing; step; step = this.missing) {
+      const waiting = AbortSignal.any([signal, AbortSignal.timeout(longestWaitMs)]);
+      const missed = new Diverged({ step: step.id, how: 'skipped' });
+      await once(this.progress, 'step', { signal: waiting }).catch(() => Promise.reject(missed));
+    }
+  }
+
+  noteProgress(): void {
+    this.progress.emit('step');
+  }
+
+  /** The recorded conversation that a new one repeats. Concurrent ones can begin in any order. */
+  claim(parts: Part[]): Recorded | undefined {
+    const [first] = parts;
+    const asksTheSame = ({ path }: Recorded): boolean => {
+      const question = path.find((event) => event.type === 'question');
+      return first?.kind === 'question' && isSameQuestion(first.text, question?.text ?? '');
+    };
+    const waiting = [...this.unclaimed];
+    const recorded = waiting.find(asksTheSame) ?? waiting.find(({ head }) => head);
+    if (recorded) this.unclaimed.delete(recorded);
+    return recorded;
+  }
+
+  take(recorded: Recorded, { results, parts }: Addition, request: ProgramRequest): Replayed {
+    this.takeResults(recorded, results);
+    const rest = parts.filter((part) => !this.takePart(recorded, part));
+    const next = this.advance(recorded);
+    if (!next) return { rest: { results, parts: rest } };
+    const reply = repliesIn(fold(recorded.path).turns).find(({ event }) => event === next);
+    if (!reply || reply.event.author === 'program') throw new Diverged({ step: next.id, how: 'skipped' });
+    const lost = reply.calls.find(({ tool }) => tool && !request.tools.some(({ name }) => name === tool.name));
+    if (lost) throw new Diverged({ step: next.id, how: 'tool', text: lost.call.name });
+    return { reply, isLive: recorded.ahead.length === 0 && recorded.runsCallsLive };
+  }
+
+  /** False when the part comes after the fork. */
+  private takePart(recorded: Recorded, part: Part): boolean {
+    const next = this.advance(recorded);
+    if (!next) return false;
+    if (part.kind === 'question') {
+      if (next.type === 'question' && isSameQuestion(next.text, part.text)) return true;
+      throw new Diverged({ step: next.id, how: 'question', text: summarize(part.text, 200) });
+    }
+    if (next.type !== 'reply' || next.author !== 'program') throw new Diverged({ step: next.id, how: 'skipped' });
+    this.takeResults(recorded, part.results);
+    return true;
+  }
+
+  /** The tools have run again, but the model goes on from what they gave the first time, as the rows do. */
+  private takeResults(recorded: Recorded, results: Results): void {
+    for (const given of results) {
+      const next = recorded.ahead[0]?.type === 'result' ? this.advance(recorded) : undefined;
+      if (next?.type !== 'result' || !given || next.call.unseen) continue;
+      const result = { ...toolResultOf(next.call), toolUseId: given.toolUseId };
+      const text = resultText(given);
+      if (text !== resultText(result) || given.status !== result.status) this.swaps.push({ toolUseId: given.toolUseId, text, result });
+    }
+  }
+
+  private advance({ path, ahead }: Recorded): Spoken | undefined {
+    const event = ahead.shift();
+    if (event && numberOf(event.id) > numberOf(this.reached?.event.id ?? '')) this.reached = { path, event };
+    return event;
+  }
+
+  /** Another conversation's calls may have been running at the fork. If their rows were written by then, they are kept. */
+  private keptOf(path: LogEvent[], keptOfTarget: LogEvent[]): Recorded {
+    const kept = pathBefore(path, this.fork.until);
+    const last = kept.findLast(isSpoken);
+    if (last && last === replyAround(path, this.fork.target)) return recordedOf(path, kept, false);
+    const end = path.findIndex((event, at) => at >= kept.length && event.type === 'request');
+    const withResults = path.slice(0, path.slice(0, Math.max(end, 0)).findLastIndex(({ type }) => type === 'result') + 1);
+    const rowsAfter = (events: LogEvent[]): unknown => netChanges(fold(events).data.writes);
+    const isWritten = withResults.length > kept.length && sameJson(rowsAfter(withResults), rowsAfter(keptOfTarget));
+    return recordedOf(path, isWritten ? withResults : kept, true);
+  }
+}
+
+function recordedOf(path: LogEvent[], kept: LogEvent[], mayRunCallsLive: boolean): Recorded {
+  const last = kept.findLast(isSpoken);
+  const ahead = kept
+    .slice(0, last ? kept.indexOf(last) + 1 : 0)
+    .filter((event) => event.type === 'question' || event.type === 'reply' || event.type === 'result');
+  const head = kept.at(-1);
+  const hasOpenCalls = last?.type === 'reply' && last.content.some((block) => 'toolUse' in block);
+  return { path, head, ahead, runsCallsLive: mayRunCallsLive && hasOpenCalls };
+}
+
+/** Ids, dates and times differ from run to run, and are no sign of another path. */
+function isSameQuestion(one: string, other: string): boolean {
+  const varying = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d(\.\d+)?)?|\d{9,}(\.\d+)?|[\da-f]{16,}/gi;
+  return one.replace(varying, '') === other.replace(varying, '');
+}
