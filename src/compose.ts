@@ -14,6 +14,7 @@ import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';
 import { SqliteEngine } from './data/sqlite/engine';
 import { CaseEnvironment } from './features/cases/environment';
+import { Launcher } from './program/launcher';
 import { LocalModels } from './providers/local/models';
 import { runningModels } from './providers/openai/local-servers';
 import { createProviders } from './providers/providers';
@@ -105,6 +106,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
     store: conversations,
     database,
     providers: providers.byName,
+    programs: new Launcher({ root: host.root, database, python: host.python, proxy: host.proxy }),
     tools: (agent) => new Toolbox({ database, schemas, code, sealer }, agent),
     now: () => performance.now(),
     wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),

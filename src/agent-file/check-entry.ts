@@ -72,7 +72,13 @@ function programFlaws(entry: AgentEntry): Flaw[] {
   if (!entry.program) return [];
   const flaws = ['system', 'tools', 'toolChoice', 'conversationManager', 'context']
     .filter((key) => key in entry)
-    .map((key): Flaw => ({ path: [key], onKey: true, message: t`A program has its own ${key}, in its code. Remove this key.` }));
+    .map(
+      (key): Flaw => ({
+        path: [key],
+        onKey: true,
+        message: t`A program has its own ${key}, in its code. Remove this key.`,
+      }),
+    );
   if (typeof entry.database !== 'object' || entry.database.apply !== 'auto') return flaws;
   const message = t`A program's rows are applied only when you ask. Remove database.apply.`;
   return [...flaws, { path: ['database', 'apply'], onKey: true, message }];

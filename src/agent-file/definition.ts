@@ -1,4 +1,3 @@
-import { type Program } from '../core/ports/program';
 import { dirname, relative, resolve } from 'node:path';
 import type { JsonObject } from '../base/json';
 import type { Agent, Origin } from '../core/agent';
@@ -15,6 +14,7 @@ import {
 } from '../core/log/setup';
 import type { HiddenColumns } from '../core/ports/engine';
 import type { ModelSettings, ToolChoice } from '../core/ports/model';
+import type { Program } from '../core/ports/program';
 import type { Effects } from '../core/ports/tool-host';
 import { agentStem } from './names';
 

@@ -1,10 +1,10 @@
-import { type ProgramTerminal } from '../core/ports/program';
 import type { Json } from '../base/json';
 import type { CallRecord } from '../core/log/calls';
 import type { LogEvent } from '../core/log/events';
 import type { Context } from '../core/log/setup';
 import type { Answer, GatePolicy } from '../core/loop/gate';
 import type { Delta, ModelChoice } from '../core/ports/model';
+import type { ProgramTerminal } from '../core/ports/program';
 
 /** Every command that starts a driver. */
 export type Command =
@@ -17,7 +17,7 @@ export type Command =
   | { kind: 'redo'; branch: string }
   | { kind: 'rerun'; step: string; question?: string; input?: Json }
   /** Starts the agent's program. A `branch` has nothing but the data to start on, as in a case's run. */
-  | { kind: 'launch'; branch?: string; questions?: string[] }
+  | { kind: 'launch'; branch?: string; questions?: string[]; command?: string[] }
   | ClientCall;
 
 /** An MCP client's call of one tool, as a turn of its own. Without a branch, in a new conversation. */

@@ -1,5 +1,3 @@
-import { launchFor } from './drivers/program/launch';
-import { ProgramDriver, type ProgramLaunch } from './drivers/program/driver';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../base/errors';
 import { sameJson } from '../base/json';
@@ -22,6 +20,8 @@ import type { Change, Command, Live, RunOptions } from './commands';
 import type { Driver } from './drivers/driver';
 import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
+import { ProgramDriver, type ProgramLaunch } from './drivers/program/driver';
+import { launchFor } from './drivers/program/launch';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
 import { branchOf, checkAnswer, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
@@ -72,7 +72,9 @@ export class Controller extends Queries {
     const run = new Run(policyOf(options), this.emit, options.signal, options.onBranch);
     Object.assign(run, { conversation: log?.tree.id, branch });
     return this.runs.start(run, () =>
-      held && command.kind === 'answer' ? answerProgram(held, log.tree, run, command, options) : this.perform(run, command, options, log),
+      held && command.kind === 'answer'
+        ? answerProgram(held, log.tree, run, command, options)
+        : this.perform(run, command, options, log),
     );
   }
 
@@ -190,7 +192,8 @@ export class Controller extends Queries {
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
     const { program } = loaded;
     if (program) return this.launch(run, command, options, { ...loaded, program }, known);
-    if (command.kind === 'launch') throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
+    if (command.kind === 'launch')
+      throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
     const takeStart = async (): Promise<EventBody[]> => [
       startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),
     ];
@@ -226,8 +229,17 @@ export class Controller extends Queries {
     });
   }
 
-  private async launch(run: Run, command: Command, options: RunOptions, agent: ProgramLaunch['agent'], known?: ConversationLog): Promise<string> {
-    const launch = await launchFor(command, known?.tree, agent, options, (database) => this.takeSnapshot({ database }));
+  private async launch(
+    run: Run,
+    command: Command,
+    options: RunOptions,
+    agent: ProgramLaunch['agent'],
+    known?: ConversationLog,
+  ): Promise<string> {
+    const launch = await launchFor(command, known?.tree, agent, options, {
+      takeSnapshot: (database) => this.takeSnapshot({ database }),
+      sealer: this.ports.store.sealer,
+    });
     const log = known ?? (await this.ports.store.create());
     const { tree } = log;
     const driver = new ProgramDriver(this.ports, launch);

@@ -1,7 +1,7 @@
-import { type Programs } from '../core/ports/program';
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Engine } from '../core/ports/engine';
 import type { Provider, ProviderName } from '../core/ports/model';
+import type { Programs } from '../core/ports/program';
 import type { Store } from '../core/ports/store';
 import type { Tools } from '../core/ports/tools';
 

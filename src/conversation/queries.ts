@@ -39,7 +39,10 @@ export class Queries {
     const name = agent?.program && !agent.database && (await this.ports.store.foundDatabase());
     if (!agent?.program || !name) return checked;
     const path = join(agent.program.folder, name);
-    return { ...checked, agent: { ...agent, database: { path, name, apply: 'manual', foreignKeys: true, isFound: true } } };
+    return {
+      ...checked,
+      agent: { ...agent, database: { path, name, apply: 'manual', foreignKeys: true, isFound: true } },
+    };
   }
 
   /** The agent, or throws the file's errors. Nothing runs while the file is broken, not even an older version of it. */
@@ -50,7 +53,8 @@ export class Queries {
     const settings = withChoice(agent.setup.model, model);
     // The choice is recorded only if it names another service. A script counts as one only for a program, whose
     // rerun would otherwise go to its real service.
-    const recordsChoice = !sameService(settings, agent.setup.model) && (settings.provider !== 'script' || agent.program);
+    const recordsChoice =
+      !sameService(settings, agent.setup.model) && (settings.provider !== 'script' || agent.program);
     return withContext(
       { ...agent, setup: { ...agent.setup, model: settings, ...(recordsChoice && { chosen: model }) } },
       context,

@@ -1,5 +1,5 @@
-import { conversationOf } from '../core/log/event-tree';
 import { t } from '../base/l10n';
+import { conversationOf } from '../core/log/event-tree';
 import type { GatePolicy } from '../core/loop/gate';
 import type { Delta } from '../core/ports/model';
 import type { Change, Live } from './commands';

@@ -1,7 +1,7 @@
-import { type Program } from './ports/program';
 import type { Problem } from '../base/problems';
 import type { Context, Setup } from './log/setup';
 import type { DatabaseSource } from './ports/engine';
+import type { Program } from './ports/program';
 import type { TableInfo } from './ports/table-info';
 import type { ToolSource } from './ports/tool-host';
 

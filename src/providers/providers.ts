@@ -9,12 +9,13 @@
  * 5. Search `src` for 'anthropic', which finds what the compiler does not: the agent file's checks, the default model,
  *    prices, the editor's picker and the export.
  */
-import { programsModel } from './program-model';
+
 import type { ModelSettings, Provider, ProviderName } from '../core/ports/model';
 import { anthropic } from './anthropic/service';
 import { type BedrockOptions, BedrockProvider } from './bedrock/provider';
 import { LocalProvider, type LocalProviderOptions } from './local/provider';
 import { openAi } from './openai/service';
+import { programsModel } from './program-model';
 import { ScriptProvider } from './script/provider';
 import type { Script } from './script/script';
 import { AdaptiveProvider } from './shared/adaptive-provider';

@@ -1,5 +1,3 @@
-import { writeWhole } from '../base/files/write-whole';
-import { isObject, parseJson } from '../base/json';
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
@@ -7,6 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, UserError } from '../base/errors';
 import { retryWhileBusy } from '../base/files/busy-files';
 import { ownerOnly, ownerOnlyFolder } from '../base/files/file-modes';
+import { writeWhole } from '../base/files/write-whole';
+import { isObject, parseJson } from '../base/json';
 import type { ConversationLog, Store } from '../core/ports/store';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';

@@ -1,7 +1,7 @@
-import { turnsOf } from '../core/log/fold';
 import { t } from '../base/l10n';
 import { summarize } from '../base/text';
 import type { EventTree } from '../core/log/event-tree';
+import { turnsOf } from '../core/log/fold';
 
 /** What sets a branch apart from the others of its conversation. */
 export function branchOriginText(tree: EventTree, branch: string): string {

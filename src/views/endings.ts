@@ -1,7 +1,7 @@
-import { divergenceText, exitText } from './program-words';
 import { counted, formatNumber, t } from '../base/l10n';
 import type { Cause, Discard, Ending } from '../core/log/endings';
 import type { Reply } from '../core/log/events';
+import { divergenceText, exitText } from './program-words';
 
 /** What happened and what to do next. Undefined for a turn that was answered. */
 export function endingText(ending: Ending | undefined): string | undefined {

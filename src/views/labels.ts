@@ -1,5 +1,3 @@
-import { changesView } from '../data/display/row-changes';
-import { noticeWording } from './program-words';
 import { counted, t } from '../base/l10n';
 import { formatDuration, joinFacts, summarize } from '../base/text';
 import { type CallRecord, type Cut, type Outcome, succeeded } from '../core/log/calls';
@@ -8,7 +6,9 @@ import type { Stop } from '../core/log/events';
 import type { Setup } from '../core/log/setup';
 import { isTooLong, type ModelStep, type Note, type ToolStep } from '../core/log/turns';
 import type { Conversation } from '../core/ports/store';
+import { changesView } from '../data/display/row-changes';
 import { endingText } from './endings';
+import { noticeWording } from './program-words';
 import { spendingOf, spendingText } from './spending';
 import { hasToolChanged } from './staleness';
 import type { Tone } from './tone';
@@ -49,7 +49,10 @@ export function cutText(cut: Cut): string {
     : t`Cut at ${counted(cut.at, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
 }
 
-export function outcomeState({ outcome, supplied, imported, stoodIn, unseen }: CallRecord): { text: string; tone: Tone } {
+export function outcomeState({ outcome, supplied, imported, stoodIn, unseen }: CallRecord): {
+  text: string;
+  tone: Tone;
+} {
   if (unseen && outcome === 'ok') return { text: t`result not seen`, tone: 'plain' };
   if (stoodIn) return { text: t`${outcome}, as recorded`, tone: 'plain' };
   if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
@@ -126,7 +129,11 @@ export function noteWording(event: Note['event'], isOver = false): { title: stri
       };
     }
     case 'changes':
-      return { title: t`Rows changed outside this conversation's tools`, text: changesView(event.changes).summary, tone: 'plain' };
+      return {
+        title: t`Rows changed outside this conversation's tools`,
+        text: changesView(event.changes).summary,
+        tone: 'plain',
+      };
     case 'notice':
       return { ...noticeWording(event.notice), tone: 'warning' };
     case 'hold':

@@ -59,6 +59,7 @@ export function programCallNotes({ shared, unseen, status, checks }: CallRecord)
     mismatch && t`The arguments do not meet the program's own schema: ${mismatch}`,
     unseen && t`No model call followed, so its result is not known.`,
     shared === 'calls' && t`The calls of this reply share their rows, which are listed under the first.`,
-    shared === 'conversations' && t`Another conversation's calls ran at the same time, and some of these rows may be theirs.`,
+    shared === 'conversations' &&
+      t`Another conversation's calls ran at the same time, and some of these rows may be theirs.`,
   ].filter((note) => typeof note === 'string');
 }

@@ -1,4 +1,3 @@
-import { branchesBeside } from '../core/log/program-runs';
 import type { Json } from '../base/json';
 import type { Outcome } from '../core/log/calls';
 import type { Status } from '../core/log/endings';
@@ -6,6 +5,7 @@ import type { EventTree } from '../core/log/event-tree';
 import type { Reply, Stop } from '../core/log/events';
 import { stateOf, turnsOf } from '../core/log/fold';
 import { type Message, textOf } from '../core/log/messages';
+import { branchesBeside } from '../core/log/program-runs';
 import { messagesOf } from '../core/log/state';
 import { repliesIn, stopIn, type Turn } from '../core/log/turns';
 import { modelLabel } from '../core/model-names';

@@ -1,10 +1,10 @@
-import { changesAt } from '../branch-data';
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { RowChange } from '../../core/log/rows';
 import type { Conflict } from '../../core/ports/engine';
 import type { Store } from '../../core/ports/store';
+import { changesAt } from '../branch-data';
 import { listConversations } from '../lookup';
 
 /** Corrects the reason of each conflict that one of this agent's applies caused, and not another program. */

@@ -1,11 +1,11 @@
-import { t } from '../../base/l10n';
-import { type Changes } from '../../core/log/rows';
 import { own } from '../../base/json';
+import { t } from '../../base/l10n';
 import { fillTemplate } from '../../base/template';
 import { argumentSummary, type CallRecord, type Sealed, type Statement, succeeded } from '../../core/log/calls';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { stateOf } from '../../core/log/fold';
+import type { Changes } from '../../core/log/rows';
 import { findTool, isCode, type Setup, type Tool } from '../../core/log/setup';
 import type { ApplyPlan, ApplyStep } from '../../core/ports/engine';
 import type { Sealer } from '../../core/ports/store';
@@ -34,7 +34,8 @@ export function writeStepsOf(tree: EventTree, branch: string): WriteStep[] {
     const { name, changes, outcome, trace, sealed, supplied, imported } = event.call;
     const tool = findTool(setup, name);
     const writes = tool?.kind === 'sql' ? tool.writes : Boolean(trace ?? sealed);
-    if (changes || (writes && succeeded(outcome) && !supplied && !imported)) steps.push({ event, call: event.call, changes, setup, tool });
+    if (changes || (writes && succeeded(outcome) && !supplied && !imported))
+      steps.push({ event, call: event.call, changes, setup, tool });
   }
   return steps;
 }

@@ -54,7 +54,9 @@ function othersAfter(tree: EventTree, branch: string, event: string | undefined)
 export function isAnotherBranchApplied(tree: EventTree, branch: string): boolean {
   const path = tree.path(branch);
   // A redo's start does not count, because a redo repeats the same calls. Nor do a program's, which share one snapshot.
-  const start = path.findLast(({ type }, at) => type === 'start' && path[at + 1]?.type !== 'rerun' && tree.launches.length === 0);
+  const start = path.findLast(
+    ({ type }, at) => type === 'start' && path[at + 1]?.type !== 'rerun' && tree.launches.length === 0,
+  );
   const last = tree.applies.at(-1);
   return last !== undefined && othersAfter(tree, branch, start?.id).includes(last);
 }

@@ -31,7 +31,16 @@ export type Divergence = v.InferOutput<typeof Divergence>;
 export const Cause = v.variant('code', [
   /** Without `limit`, the service's own limit applied. `isDefault` means that the agent file set none. */
   v.object({ code: v.literal('max_tokens'), limit: optionalNumber, isDefault: flag }),
-  v.object({ code: v.picklist(['window_full', 'guardrail', 'content_filter', 'no_answer', 'imported_no_answer', 'program_max_tokens']) }),
+  v.object({
+    code: v.picklist([
+      'window_full',
+      'guardrail',
+      'content_filter',
+      'no_answer',
+      'imported_no_answer',
+      'program_max_tokens',
+    ]),
+  }),
   v.object({ code: v.literal('unknown_stop_reason'), stopReason: v.string() }),
   v.object({ code: v.literal('discarded_replies'), count: v.number(), last: Discard }),
   v.object({ code: v.literal('turn_tokens'), used: v.number(), limit: v.number() }),

@@ -2,7 +2,15 @@ import { t } from '../../base/l10n';
 import { type EventOf, isOnBranch, type LogEvent } from './events';
 
 /** Events that come just before a step and are repeated when it is rerun. */
-const leadIns: ReadonlySet<LogEvent['type']> = new Set(['setup', 'hold', 'request', 'retry', 'rerun', 'running', 'launch']);
+const leadIns: ReadonlySet<LogEvent['type']> = new Set([
+  'setup',
+  'hold',
+  'request',
+  'retry',
+  'rerun',
+  'running',
+  'launch',
+]);
 
 /** The id of the conversation that a branch or a step belongs to. */
 export function conversationOf(id: string): string {

@@ -28,7 +28,13 @@ export const programEvents = [
    * The program starts. Its run is every event from here to the next launch, on a branch for each of its conversations.
    * A rerun was first given what the run of `step` recorded before the event `until`.
    */
-  v.object({ type: v.literal('launch'), questions: v.optional(texts), replays: v.optional(v.object({ step: v.string(), until: v.string() })) }),
+  v.object({
+    type: v.literal('launch'),
+    /** Present when it is not the agent file's. It is sealed, since an argument can be a secret. */
+    command: optionalText,
+    questions: v.optional(texts),
+    replays: v.optional(v.object({ step: v.string(), until: v.string() })),
+  }),
   /** Rows that changed outside this conversation's tool calls. */
   v.object({ type: v.literal('changes'), changes: Changes }),
   v.object({ type: v.literal('notice'), notice: Notice }),

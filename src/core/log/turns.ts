@@ -98,7 +98,9 @@ export function isTooLong(event: LogEvent | undefined): boolean {
 }
 
 /** Whether the event is shown as a note before a reply. */
-export function isNote(event: LogEvent): event is EventOf<'request' | 'retry' | 'trim' | 'summary' | 'changes' | 'notice'> {
+export function isNote(
+  event: LogEvent,
+): event is EventOf<'request' | 'retry' | 'trim' | 'summary' | 'changes' | 'notice'> {
   if (event.type === 'request') return event.omitted !== undefined;
   return ['retry', 'trim', 'summary', 'changes', 'notice'].includes(event.type);
 }

@@ -9,6 +9,7 @@ import { addDiffCommand } from './commands/diff';
 import { addExportCommand } from './commands/export';
 import { addImportCommand } from './commands/import';
 import { init } from './commands/init';
+import { addLaunchCommand } from './commands/launch';
 import { addMcpCommand } from './commands/mcp';
 import { rerun } from './commands/rerun';
 import { addResampleCommand } from './commands/resample';
@@ -40,6 +41,8 @@ modelCommand('run', 'ask one question')
   .option('--apply', "after a full answer, write the branch's row changes to the database file")
   .option(...jsonFlag)
   .action((path, question, flags) => withAgent(path, (agent) => run(agent, question, flags)));
+
+addLaunchCommand();
 
 modelCommand('chat', 'chat in the terminal')
   .option('--continue <branch>', 'go on with a branch')

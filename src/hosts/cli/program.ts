@@ -50,7 +50,11 @@ export function toolCommand(name: string, description: string): Command {
 }
 
 export function modelCommand(name: string, description: string): Command {
-  return toolCommand(name, description)
+  return modelOptions(toolCommand(name, description));
+}
+
+export function modelOptions(command: Command): Command {
+  return command
     .option('--model <provider[:id]>', "use this model in place of the file's")
     .option('--download', 'download a missing local model without asking');
 }

@@ -2,6 +2,7 @@ import { argumentSummary, type CallRecord, textForModel } from '../../core/log/c
 import type { Conversation } from '../../core/ports/store';
 import { type ChangesView, changeLines, changesView } from '../../data/display/row-changes';
 import { cutText, damageNotice, outcomeState } from '../../views/labels';
+import { programCallNotes } from '../../views/program-words';
 import { isUnsourced } from '../../views/provenance/mentions';
 import type { Provenance } from '../../views/provenance/provenance';
 import { factsText, originText } from '../../views/provenance/provenance-text';
@@ -44,6 +45,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
   );
   if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
+  for (const note of programCallNotes(call)) out(indent(note), 'warning');
   if (call.cut) out(indent(cutText(call.cut)), 'warning');
   if (call.changes) printChanges(out, changesView(call.changes));
 }

@@ -1,6 +1,7 @@
 import { countedInEnglish } from '../../base/text';
 import { fileChangedNotice, isAutoApplied, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
 import type { Change, Command, RunOptions } from '../../conversation/commands';
+import { NothingRecorded } from '../../conversation/drivers/program/errors';
 import { givenIn, givenNotice } from '../../conversation/given-context';
 import { needsAnotherModel } from '../../conversation/models/model-options';
 import type { OpenAgent } from '../../conversation/open-agent';
@@ -20,17 +21,22 @@ import { applyAndReport } from './apply-branch';
 import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
+import { programOptions, reportNothingRecorded, reportProgram } from './program-run';
 import { print, printJson, report, reportActivity, stoppable, write } from './terminal';
 import { printCall, printProvenance, warnIfDamaged } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
-  const options = await runOptionsOf(agent.controller, flags);
+  const options = { ...(await runOptionsOf(agent.controller, flags)), ...programOptions(flags) };
   options.model = await agent.controller.modelChoiceFor(command, options);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
   await reportGiven(agent, command, options);
-  const result = await runTurn(agent, command, options, flags.json ?? false);
+  const result = await runTurn(agent, command, options, flags.json ?? false).catch((error: unknown) => {
+    if (!(error instanceof NothingRecorded)) throw error;
+    reportNothingRecorded(error, flags);
+  });
+  if (!result) return 1;
   const isAnswered = result.status === 'answered';
   const applied = flags.apply && isAnswered ? await applyAndReport(agent, result.branch) : undefined;
   if (flags.json) printJson(flags.apply ? { ...result, applied: applied ?? null } : result);
@@ -69,6 +75,7 @@ export async function reportBranch({ controller }: OpenAgent, branch: string): P
   const { changes } = unappliedOf(tree, branch);
   const spending = spendingText(spendingInTurns(turnsOf(tree, branch)));
   if (spending) report(`Tokens: ${spending}`, 'plain');
+  reportProgram(tree, branch);
   report(`Branch: ${branch}`, 'plain');
   if (changes)
     report(`${unappliedLabel(changes)}: see "spotter apply${changes.snapshot ? ' --save-as' : ''}".`, 'plain');
@@ -82,8 +89,10 @@ export async function runTurn(
   isQuiet: boolean,
 ): Promise<Report> {
   const { controller } = agent;
-  const isStreamed = Boolean(process.stdout.isTTY) && !isQuiet;
-  const unsubscribe = controller.onChange(progressPrinter(isStreamed, options));
+  // A program prints its model's words by itself.
+  const { program } = await controller.agent();
+  const isStreamed = Boolean(process.stdout.isTTY) && !isQuiet && !program;
+  const unsubscribe = controller.onChange(progressPrinter(isStreamed, Boolean(program), options));
   try {
     for (let next = command; ; ) {
       const branch = await stoppable(
@@ -100,7 +109,7 @@ export async function runTurn(
       if (held) await controller.stop(branch);
       const result = reportOf(tree, branch);
       const isShown = ['answered', 'cut_off', 'blocked'].includes(result.status);
-      if (!isStreamed && !isQuiet && isShown && result.answer) print(result.answer);
+      if (!isStreamed && !isQuiet && !program && isShown && result.answer) print(result.answer);
       const turns = turnsOf(tree, branch);
       const lastReply = repliesIn(turns.slice(-1)).at(-1);
       if (!isQuiet && isShown && lastReply) printProvenance(report, provenanceOf(turns).get(lastReply.key));
@@ -122,7 +131,7 @@ async function answerFor({ stop }: EventOf<'hold'>, { approvals }: RunOptions): 
   return approvals === 'ask' ? askApproval(stop.call) : { action: approvals === 'grant' ? 'approve' : 'deny' };
 }
 
-function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (change: Change) => void {
+function progressPrinter(isStreamed: boolean, isProgram: boolean, { approvals }: RunOptions): (change: Change) => void {
   let isMidLine = false;
   return (change) => {
     if (change.kind === 'delta' && change.delta.kind === 'activity') reportActivity(change.delta);
@@ -136,16 +145,22 @@ function progressPrinter(isStreamed: boolean, { approvals }: RunOptions): (chang
     const { event } = change;
     if (event.type === 'applied')
       report(`    Applied ${countedInEnglish(event.rows, 'row change')} to the database file.`, 'good');
-    else if (event.type === 'result') {
+    else if (event.type === 'result' && !event.call.imported) {
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')
         report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
     } else if (isNote(event)) {
       const { title, text } = noteWording(event);
-      report(`${title}: ${text}`, event.type === 'request' ? 'plain' : 'warning');
+      report(`${title}: ${text}`, ['request', 'changes'].includes(event.type) ? 'plain' : 'warning');
     } else if (event.type === 'reply' && event.discarded)
       report(`Reply discarded: ${discardText(event.discarded)}.`, 'warning');
-    else if (event.type === 'reply' && !isStreamed && event.stopReason === 'tool_use' && textOf(event.content)) {
+    else if (
+      event.type === 'reply' &&
+      !isStreamed &&
+      !isProgram &&
+      event.stopReason === 'tool_use' &&
+      textOf(event.content)
+    ) {
       report(textOf(event.content), 'plain');
     }
   };

@@ -33,7 +33,7 @@ export interface ChatReply {
   context?: ContextView;
   discarded?: string;
   /** No model was called for it. */
-  author?: 'user' | 'import';
+  author?: 'user' | 'import' | 'program';
   marks: MarkView[];
   happened?: FactsView;
 }

@@ -26,8 +26,10 @@ export interface TreeScope {
   requestOf(event: LogEvent): unknown;
 }
 
-const authorIcons = { user: 'person', import: 'inbox' };
+const authorIcons = { user: 'person', import: 'inbox', program: 'inbox' };
 const noteIcons = {
+  changes: 'database',
+  notice: 'warning',
   request: 'info',
   retry: 'sync',
   trim: 'fold',

@@ -1,18 +1,18 @@
-import { toolUsesOf } from '../../../core/log/messages';
-import { replyOf } from '../../../core/loop/replies';
-import { type Recorded } from './replay';
 import { sameJson } from '../../../base/json';
 import type { CallRecord } from '../../../core/log/calls';
 import type { EventTree } from '../../../core/log/event-tree';
 import type { EventBody } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
+import { toolUsesOf } from '../../../core/log/messages';
 import type { BranchState } from '../../../core/log/state';
 import { type ModelStep, openCalls, repliesIn, type ToolStep } from '../../../core/log/turns';
+import { replyOf } from '../../../core/loop/replies';
 import type { RawReply } from '../../../core/ports/model';
 import type { ModelCall } from '../../../core/ports/program';
 import type { Writer } from '../../writer';
 import { type Addition, additionTo, type Part, sharedLength } from './history';
 import type { ProgramData, Start } from './program-data';
+import type { Recorded } from './replay';
 
 /** One of the conversations that a running program holds with its model, and the branch that records it. */
 export class ProgramConversation {
@@ -61,7 +61,9 @@ export class ProgramConversation {
     if (this.call && !this.call.signal.aborted) return undefined;
     const isRetry = this.history.length === 0 && this.unanswered.length > 0;
     if (!isRetry) return additionTo(this.history, parts);
-    return sharedLength(this.unanswered, parts) === this.unanswered.length ? { results: [], parts, score: 0 } : undefined;
+    return sharedLength(this.unanswered, parts) === this.unanswered.length
+      ? { results: [], parts, score: 0 }
+      : undefined;
   }
 
   /** The program has been given this reply to a request with these parts. */

@@ -20,6 +20,8 @@ export interface ProgramLaunch extends Pick<RunOptions, 'terminal'> {
   agent: Agent & { program: Program };
   start: Start;
   questions?: string[];
+  /** In place of the agent file's. */
+  command?: string[];
   fork?: Fork;
   branch?: string;
   takeSnapshot(database: Agent['database']): Promise<StartingSnapshot | null>;
@@ -65,14 +67,19 @@ export class ProgramDriver {
   }
 
   private async drive(writer: Writer, run: Run): Promise<string> {
-    const { agent, start, questions, fork, branch, terminal } = this.launch;
+    const { agent, start, questions, command, fork, branch, terminal } = this.launch;
     if (run.signal.aborted) throw new UserError(t`Stopped before the turn began.`);
     const data = new ProgramData(start);
     const onHold = (held: string): void => this.onHold?.(held);
-    const programRun = new ProgramRun({ ports: this.ports, writer, agent, data, questions, fork, branch, onHold }, run);
+    const launch = {
+      type: 'launch',
+      questions,
+      command: command && this.ports.store.sealer.seal(JSON.stringify(command)),
+    } as const;
+    const programRun = new ProgramRun({ ports: this.ports, writer, agent, data, launch, fork, branch, onHold }, run);
     this.programRun = programRun;
     this.program = this.ports.programs.start({
-      program: agent.program,
+      program: { ...agent.program, ...(command && { command }) },
       terminal: terminal ?? { kind: 'piped', write: () => undefined },
       questions,
       passesOn: agent.setup.model.provider === 'program',

@@ -6,7 +6,11 @@ import type { RunEnd } from './closing';
 export class NothingRecorded extends UserError {
   /** Without an end, the program was not started, since the user did not agree to repeat its tools. */
   constructor(readonly end?: RunEnd) {
-    super(end ? reasonOf(end) : t`The program was not started again, since its earlier tools would run again too. Accept that with --approve, or give it "effects: database" if they touch only the database.`);
+    super(
+      end
+        ? reasonOf(end)
+        : t`The program was not started again, since its earlier tools would run again too. Accept that with --approve, or give it "effects: database" if they touch only the database.`,
+    );
   }
 }
 

@@ -17,6 +17,8 @@ export interface Fork {
   until: string;
   /** The step that is taken again, or the last event of a branch that goes on. */
   step: LogEvent;
+  /** That of the recorded run. */
+  launch: EventOf<'launch'>;
   questions?: string[];
   /** The first thing after the fork is a question of the program's. */
   awaitsQuestion?: true;
@@ -25,7 +27,8 @@ export interface Fork {
   opening: EventBody[];
 }
 
-export type ForkCommand = Extract<Command, { kind: 'rerun' | 'resume' }> | { kind: 'ask'; branch: string; text: string };
+export type ForkCommand =
+  Extract<Command, { kind: 'rerun' | 'resume' }> | { kind: 'ask'; branch: string; text: string };
 
 export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const step = command.kind === 'rerun' ? tree.event(command.step) : tree.head(command.branch);
@@ -38,17 +41,39 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const target = recorded.find(([root]) => root === path[0]) ?? path;
   const questions = launch.questions ?? typedQuestions(recorded);
   const following = (event: LogEvent): string => event.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
-  const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({ recorded, target, head, until: following(head), step, questions, opening: [] });
+  const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({
+    recorded,
+    target,
+    head,
+    until: following(head),
+    step,
+    launch,
+    questions,
+    opening: [],
+  });
 
-  if (command.kind === 'ask') return { ...forkAt(step), awaitsQuestion: true, branch: command.branch, questions: [...(questions ?? []), command.text] };
-  if (command.kind === 'resume') return { ...forkAt(path.findLast(isSpoken)), opening: [{ type: 'rerun', step: step.id }] };
+  if (command.kind === 'ask')
+    return {
+      ...forkAt(step),
+      awaitsQuestion: true,
+      branch: command.branch,
+      questions: [...(questions ?? []), command.text],
+    };
+  if (command.kind === 'resume')
+    return { ...forkAt(path.findLast(isSpoken)), opening: [{ type: 'rerun', step: step.id }] };
 
   requireEditable(command, step);
   const earlier = path.slice(0, -1);
   if (step.type === 'question') {
     const head = earlier.findLast((event) => isSpoken(event) || event.type === 'ending');
     const asked = withQuestion(questions, step, command.question);
-    return { ...forkAt(head), until: step.id, awaitsQuestion: true, questions: asked, opening: [{ type: 'rerun', step: step.id }] };
+    return {
+      ...forkAt(head),
+      until: step.id,
+      awaitsQuestion: true,
+      questions: asked,
+      opening: [{ type: 'rerun', step: step.id }],
+    };
   }
   // The program runs all the calls of a reply, so they are all taken again.
   const reply = path.findLast((event) => event.type === 'reply');
@@ -78,7 +103,12 @@ function typedQuestions(recorded: LogEvent[][]): string[] {
 /** The program may have put the question inside words of its own. */
 function withQuestion(questions: string[] = [], step: EventOf<'question'>, words: string | undefined): string[] {
   if (words === undefined) return questions;
-  const at = questions.includes(step.text) ? questions.indexOf(step.text) : questions.findIndex((each) => step.text.includes(each));
-  if (at < 0) throw new UserError(t`The program wrote this question itself, so it cannot be given new words. Edit its code, then rerun.`);
+  const at = questions.includes(step.text)
+    ? questions.indexOf(step.text)
+    : questions.findIndex((each) => step.text.includes(each));
+  if (at < 0)
+    throw new UserError(
+      t`The program wrote this question itself, so it cannot be given new words. Edit its code, then rerun.`,
+    );
   return questions.with(at, words);
 }

@@ -1,8 +1,10 @@
 import { UserError } from '../../../base/errors';
+import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
 import type { EventTree } from '../../../core/log/event-tree';
 import type { Program } from '../../../core/ports/program';
+import type { Sealer } from '../../../core/ports/store';
 import type { Command, RunOptions } from '../../commands';
 import { startOn } from '../../opening';
 import { type ProgramLaunch, requireConsent, startOfRecorded } from './driver';
@@ -14,7 +16,7 @@ export async function launchFor(
   tree: EventTree | undefined,
   agent: Agent & { program: Program },
   options: RunOptions,
-  takeSnapshot: ProgramLaunch['takeSnapshot'],
+  { takeSnapshot, sealer }: Pick<ProgramLaunch, 'takeSnapshot'> & { sealer: Sealer },
 ): Promise<ProgramLaunch> {
   const common = { agent, terminal: options.terminal, takeSnapshot };
   if (command.kind === 'answer')
@@ -24,12 +26,23 @@ export async function launchFor(
   if (command.kind === 'launch' || (command.kind === 'ask' && !tree?.launches.length)) {
     const questions = command.kind === 'ask' ? [command.text] : command.questions;
     const { branch } = command;
-    if (!tree || !branch) return { ...common, questions, start: startOn(await takeSnapshot(agent.database), agent) };
-    if (tree.size > 1) throw new UserError(t`This conversation is not the program's, so it cannot go on. Start a new one.`);
+    const typed =
+      command.kind === 'launch' && !sameJson(command.command, agent.program.command) ? command.command : undefined;
+    if (!tree || !branch)
+      return { ...common, questions, command: typed, start: startOn(await takeSnapshot(agent.database), agent) };
+    if (tree.size > 1)
+      throw new UserError(t`This conversation is not the program's, so it cannot go on. Start a new one.`);
     return { ...common, questions, branch, start: startOfRecorded([tree.path(branch)]) };
   }
   if (!tree) throw new Error('The command names no conversation.');
   const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
+  const typed = fork.launch.command && sealer.unseal(fork.launch.command);
   await requireConsent(agent.program, options);
-  return { ...common, fork, questions: fork.questions, start: startOfRecorded(fork.recorded) };
+  return {
+    ...common,
+    fork,
+    command: typed ? JSON.parse(typed) : undefined,
+    questions: fork.questions,
+    start: startOfRecorded(fork.recorded),
+  };
 }

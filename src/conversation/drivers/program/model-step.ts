@@ -29,7 +29,8 @@ export async function passOn(call: ModelCall, { streams, onDelta }: ModelStepOpt
   const began = performance.now();
   const outcome = await call.passOn({ streams, onDelta });
   if ('reply' in outcome) return { reply: eventOf(outcome.reply, performance.now() - began, call), isService: true };
-  if ('refusal' in outcome) return { ending: { type: 'ending', status: 'failed', message: outcome.refusal }, isService: false };
+  if ('refusal' in outcome)
+    return { ending: { type: 'ending', status: 'failed', message: outcome.refusal }, isService: false };
   return { ending: 'failure' in outcome ? endingOf(outcome.failure) : hungUp, isService: true };
 }
 
@@ -62,5 +63,11 @@ function idOrNew(id: string): string {
 
 /** The fold leaves a turn that overflowed out of later requests, which is not Spotter's to do for a program. */
 function endingOf({ kind, message }: ModelFailure): Ending {
-  return { type: 'ending', status: 'failed', message, failure: kind === 'context_overflow' ? undefined : kind, partial: '' };
+  return {
+    type: 'ending',
+    status: 'failed',
+    message,
+    failure: kind === 'context_overflow' ? undefined : kind,
+    partial: '',
+  };
 }

@@ -60,7 +60,11 @@ export class Recorder {
   }
 
   /** Nothing tells whose rows are whose, so the first call has them all, and each says that they are shared. */
-  private async recordsOf(conversation: ProgramConversation, results: Results, hasRows: boolean): Promise<CallRecord[]> {
+  private async recordsOf(
+    conversation: ProgramConversation,
+    results: Results,
+    hasRows: boolean,
+  ): Promise<CallRecord[]> {
     const { openCalls, lastReply, callsBeganAt, hasOverlap } = conversation;
     Object.assign(conversation, { callsBeganAt: undefined, hasOverlap: false });
     const setup = lastReply?.setup;

@@ -55,7 +55,9 @@ export class Replay {
     const others = fork.recorded.filter((path) => path !== fork.target);
     this.target = recordedOf(fork.target, kept, true);
     this.all = [this.target, ...others.map((path) => this.keptOf(path, kept))];
-    this.unclaimed = new Set(this.all.toSorted((a, b) => numberOf(a.path[0]?.id ?? '') - numberOf(b.path[0]?.id ?? '')));
+    this.unclaimed = new Set(
+      this.all.toSorted((a, b) => numberOf(a.path[0]?.id ?? '') - numberOf(b.path[0]?.id ?? '')),
+    );
   }
 
   /** The first kept step that the program has not reached. */
@@ -126,7 +128,8 @@ export class Replay {
       if (next?.type !== 'result' || !given || next.call.unseen) continue;
       const result = { ...toolResultOf(next.call), toolUseId: given.toolUseId };
       const text = resultText(given);
-      if (text !== resultText(result) || given.status !== result.status) this.swaps.push({ toolUseId: given.toolUseId, text, result });
+      if (text !== resultText(result) || given.status !== result.status)
+        this.swaps.push({ toolUseId: given.toolUseId, text, result });
     }
   }
 
@@ -142,7 +145,10 @@ export class Replay {
     const last = kept.findLast(isSpoken);
     if (last && last === replyAround(path, this.fork.target)) return recordedOf(path, kept, false);
     const end = path.findIndex((event, at) => at >= kept.length && event.type === 'request');
-    const withResults = path.slice(0, path.slice(0, Math.max(end, 0)).findLastIndex(({ type }) => type === 'result') + 1);
+    const withResults = path.slice(
+      0,
+      path.slice(0, Math.max(end, 0)).findLastIndex(({ type }) => type === 'result') + 1,
+    );
     const rowsAfter = (events: LogEvent[]): unknown => netChanges(fold(events).data.writes);
     const isWritten = withResults.length > kept.length && sameJson(rowsAfter(withResults), rowsAfter(keptOfTarget));
     return recordedOf(path, isWritten ? withResults : kept, true);
@@ -161,6 +167,7 @@ function recordedOf(path: LogEvent[], kept: LogEvent[], mayRunCallsLive: boolean
 
 /** Ids, dates and times differ from run to run, and are no sign of another path. */
 function isSameQuestion(one: string, other: string): boolean {
-  const varying = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d(\.\d+)?)?|\d{9,}(\.\d+)?|[\da-f]{16,}/gi;
+  const varying =
+    /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d(\.\d+)?)?|\d{9,}(\.\d+)?|[\da-f]{16,}/gi;
   return one.replace(varying, '') === other.replace(varying, '');
 }

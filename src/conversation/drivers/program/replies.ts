@@ -1,3 +1,4 @@
+import type { Call } from '../../../core/log/calls';
 import { answered, type Ending } from '../../../core/log/endings';
 import type { Reply } from '../../../core/log/events';
 import { textOf, toolUsesOf } from '../../../core/log/messages';
@@ -7,11 +8,15 @@ import { endingAfter } from '../../../core/loop/replies';
 import { legalMessages } from '../../../core/loop/request';
 import { withChoice } from '../../../core/model-names';
 import type { ModelRequest, RawBlock, RawReply } from '../../../core/ports/model';
-import type { Effects } from '../../../core/ports/tool-host';
 import type { ProgramRequest } from '../../../core/ports/program';
+import type { Effects } from '../../../core/ports/tool-host';
 
 /** The setup that a request shows. A model that was chosen keeps the program's temperature and limits. */
-export function setupOfRequest({ model, system, tools, toolChoice }: ProgramRequest, own: Setup, effects: Effects): Setup {
+export function setupOfRequest(
+  { model, system, tools, toolChoice }: ProgramRequest,
+  own: Setup,
+  effects: Effects,
+): Setup {
   return {
     ...own,
     ...(system && { system }),
@@ -22,8 +27,12 @@ export function setupOfRequest({ model, system, tools, toolChoice }: ProgramRequ
 }
 
 /** A program's request, made legal for one of Spotter's providers. */
-export function requestFor({ model }: Setup, { outputSchema, messages, tools, toolChoice, ...request }: ProgramRequest): ModelRequest {
-  const shape = outputSchema && `Give your final answer as JSON alone, to this JSON Schema: ${JSON.stringify(outputSchema)}`;
+export function requestFor(
+  { model }: Setup,
+  { outputSchema, messages, tools, toolChoice, ...request }: ProgramRequest,
+): ModelRequest {
+  const shape =
+    outputSchema && `Give your final answer as JSON alone, to this JSON Schema: ${JSON.stringify(outputSchema)}`;
   const system = [request.system, shape].filter(Boolean).join('\n\n');
   const opening = { model, ...(system && { system }), tools, toolChoice };
   const first = messages[0]?.role === 'user' ? [] : [{ role: 'user' as const, content: [{ text: '(Begin.)' }] }];
@@ -36,7 +45,7 @@ export function replyToGive({ event, calls }: ModelStep): RawReply {
   const waiting = calls.map(({ call }) => call);
   const blocks = event.content.map((block): RawBlock => {
     if (!('toolUse' in block)) return block;
-    const { toolUseId, name, input, broken } = { broken: undefined, ...(waiting.shift() ?? block.toolUse) };
+    const { toolUseId, name, input, broken }: Call = waiting.shift() ?? block.toolUse;
     return { toolCall: { id: toolUseId, name, json: broken?.json ?? JSON.stringify(input) } };
   });
   return { blocks, stopReason: event.stopReason, usage: event.usage };
@@ -45,7 +54,8 @@ export function replyToGive({ event, calls }: ModelStep): RawReply {
 /** How a reply ends its turn. A reply with calls ends none, since the program decides what to do with them. */
 export function endingOfReply(reply: Reply): Ending | undefined {
   if (toolUsesOf(reply.content).length > 0) return undefined;
-  if (reply.stopReason === 'max_tokens') return { type: 'ending', status: 'cut_off', cause: { code: 'program_max_tokens' } };
+  if (reply.stopReason === 'max_tokens')
+    return { type: 'ending', status: 'cut_off', cause: { code: 'program_max_tokens' } };
   const isOpaque = !textOf(reply.content) && reply.content.some((block) => 'opaque' in block);
   return isOpaque || reply.author === 'program' ? answered : endingAfter(reply);
 }

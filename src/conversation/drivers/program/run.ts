@@ -1,10 +1,11 @@
-import { numberOf } from '../../../core/log/event-tree';
 import pLimit from 'p-limit';
 import { messageOf } from '../../../base/errors';
 import { summarize } from '../../../base/text';
 import type { Agent } from '../../../core/agent';
 import type { Ending } from '../../../core/log/endings';
+import { numberOf } from '../../../core/log/event-tree';
 import type { EventBody } from '../../../core/log/events';
+import type { Notice } from '../../../core/log/program-events';
 import { requestEvent } from '../../../core/log/sent-request';
 import type { Setup } from '../../../core/log/setup';
 import { limitReached } from '../../../core/loop/gate';
@@ -30,7 +31,7 @@ export interface RunParts {
   writer: Writer;
   agent: Agent & { program: Program };
   data: ProgramData;
-  questions?: string[];
+  launch: Omit<Extract<EventBody, { type: 'launch' }>, 'replays'>;
   fork?: Fork;
   /** The branch for the first conversation, if it has been made already. */
   branch?: string;
@@ -83,12 +84,12 @@ export class ProgramRun {
 
   /** Resolves to the last conversation's branch, once the program is gone and its end is logged. */
   async follow(started: Promise<RunningProgram>): Promise<string> {
-    const { fork, questions } = this.parts;
+    const { fork, launch } = this.parts;
     await this.inTurn(async () => {
       this.program = await started;
       if (!fork || !this.target) return;
       const replays = { step: fork.step.id, until: fork.until };
-      for (const event of [{ type: 'launch', questions, replays } as const, ...fork.opening]) this.target.append(event);
+      for (const event of [{ ...launch, replays }, ...fork.opening]) this.target.append(event);
       this.show(this.target);
     });
     this.watchSilence();
@@ -168,11 +169,11 @@ export class ProgramRun {
 
   /** Logs the results, the rows and the question that a request brings, and takes it through the gate. */
   private async record({ call, conversation, addition }: Exchange): Promise<{ setup: Setup } | Outcome | undefined> {
-    const { agent, writer, questions } = this.parts;
+    const { agent, writer, launch } = this.parts;
     await this.look();
     if (writer.conversation.tree.launches.length === 0) {
       conversation.join();
-      conversation.append({ type: 'launch', questions });
+      conversation.append(launch);
     }
     const setup = setupOfRequest(call.request, agent.setup, agent.program.effects);
     await this.recorder.add(conversation, addition, setup);
@@ -263,7 +264,10 @@ export class ProgramRun {
   }
 
   private hasGoneLive({ state }: ProgramConversation): boolean {
-    return state.turn?.event.branch === this.target?.branch && numberOf(state.turn?.key ?? '') > numberOf(this.parts.fork?.step.id ?? '');
+    return (
+      state.turn?.event.branch === this.target?.branch &&
+      numberOf(state.turn?.key ?? '') > numberOf(this.parts.fork?.step.id ?? '')
+    );
   }
 
   private get isEnding(): boolean {
@@ -279,26 +283,38 @@ export class ProgramRun {
   private async close(exit: Awaited<RunningProgram['ended']>): Promise<string> {
     const { replay, target, parts } = this;
     const isStopped = this.stops.run.signal.aborted || exit.signal === 'SIGINT';
-    const unreached = parts.fork && target && (replay?.missing ?? (parts.fork.awaitsQuestion && !this.hasGoneLive(target) ? parts.fork.step : undefined));
+    const unreached =
+      parts.fork &&
+      target &&
+      (replay?.missing ?? (parts.fork.awaitsQuestion && !this.hasGoneLive(target) ? parts.fork.step : undefined));
     if (unreached && exit.status === 0 && !isStopped)
-      this.failure ??= { ending: endingOfError(new Diverged({ step: unreached.id, how: 'ended' })), conversation: target };
+      this.failure ??= {
+        ending: endingOfError(new Diverged({ step: unreached.id, how: 'ended' })),
+        conversation: target,
+      };
     const failed = (error: unknown): [] => {
       this.failure ??= { ending: endingOfError(error) };
       return [];
     };
     if (!replay?.missing) await this.look().catch(failed);
-    const notices = await this.program.takeNotices().catch(failed);
+    const notices: Notice[] = await this.program.takeNotices().catch(failed);
     const recorded = [...new Set([target, ...this.conversations])].flatMap((each) => (each?.branch ? each : []));
     const blamed = recorded.find((each) => each === this.failure?.conversation);
     const last = blamed ?? [...this.conversations].findLast(({ branch }) => branch) ?? target;
     if (!last?.branch) throw new NothingRecorded({ exit, isStopped, failure: this.failure?.ending, notices });
     const asked = recorded.flatMap(({ state }) => state.turns.map(({ event }) => event.text));
-    const question = parts.questions?.at(-1)?.trim();
-    if (question && !unreached && !asked.some((text) => text.includes(question))) notices.push({ code: 'question_unused' });
+    const question = parts.launch.questions?.at(-1)?.trim();
+    if (question && !unreached && !asked.some((text) => text.includes(question)))
+      notices.push({ code: 'question_unused' });
     // An ending needs a turn to end.
     if (!last.state.turn && parts.fork?.step.type === 'question') last.append(questionOf(parts.fork.step));
     for (const conversation of recorded)
-      await closeConversation(conversation, { exit, isStopped, failure: this.failure?.ending, notices }, this.recorder, conversation === last);
+      await closeConversation(
+        conversation,
+        { exit, isStopped, failure: this.failure?.ending, notices },
+        this.recorder,
+        conversation === last,
+      );
     return this.show(last);
   }
 }

@@ -11,6 +11,7 @@ const providers: Record<ProviderName, string> = {
   vscode: 'vscode.lm',
   local: 'llama.cpp',
   script: 'spotter.scripted',
+  program: 'unknown',
 };
 const finishReasons = new Map([
   ['end_turn', 'stop'],

@@ -9,7 +9,7 @@ import { applyAndReport } from '../apply-branch';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
 import { askLine, canAsk, printJson, report } from '../terminal';
-import { reportBranch, reportGiven, runTurn, warnBeforeGoingOn } from '../turn';
+import { reportBranch, reportGiven, runOnce, runTurn, warnBeforeGoingOn } from '../turn';
 
 const help = 'Commands: /messages, /retry, /apply, /model PROVIDER[:ID], /new, /exit. Ctrl+C stops a turn.';
 
@@ -21,6 +21,12 @@ interface Chat {
 }
 
 export async function chat(agent: OpenAgent, flags: Flags & { continue?: string }): Promise<number> {
+  // A program holds its own chat.
+  if ((await agent.controller.agent()).program) {
+    if (flags.continue)
+      throw new UserError('A program goes on with a branch one question at a time. Use "spotter run --continue".');
+    return runOnce(agent, { kind: 'launch' }, flags);
+  }
   const state: Chat = {
     agent,
     options: await runOptionsOf(agent.controller, flags),

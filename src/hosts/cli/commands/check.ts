@@ -31,7 +31,8 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
     report(`To silence advice, write "ignoreAdvice: [${advice[0].rule}]" in a tool or in the agent.`, 'plain');
   if (flags.json) printJson({ ok: isGood, problems: found, tools: tools.map(listed), advice });
   else if (isGood) {
-    print(`${agent.name} is ready: ${countedInEnglish(tools.length, 'tool')}, model ${modelLabel(agent.setup.model)}`);
+    const what = agent.program ? `runs ${agent.program.command.join(' ')}` : countedInEnglish(tools.length, 'tool');
+    print(`${agent.name} is ready: ${what}, model ${modelLabel(agent.setup.model)}`);
     const width = Math.max(0, ...tools.map(({ name }) => name.length));
     for (const tool of tools) {
       print(

@@ -12,6 +12,8 @@ export async function run(
 ): Promise<number> {
   const branch = flags.continue;
   if (question === undefined && branch !== undefined) return runOnce(agent, { kind: 'resume', branch }, flags);
+  if (question === undefined && (await agent.controller.agent()).program)
+    return runOnce(agent, { kind: 'launch' }, flags);
   // A character takes at most four bytes.
   const text = question === '-' ? (await readStandardInput(maxQuestionLength * 4))?.trim() : (question ?? '');
   if (text === undefined || text.length > maxQuestionLength) throw questionTooLong();

@@ -7,14 +7,16 @@ import { turnsOf } from '../../../core/log/fold';
 import { textOf } from '../../../core/log/messages';
 import type { ModelStep } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
+import { changesView } from '../../../data/display/row-changes';
 import { branchOriginText } from '../../../views/branch-origin';
 import { discardText } from '../../../views/endings';
 import { callState, noteWording, replyFacts } from '../../../views/labels';
 import { type Provenance, provenanceOf } from '../../../views/provenance/provenance';
 import { reportOf } from '../../../views/report';
 import type { Flags } from '../options';
+import { reportProgram } from '../program-run';
 import { print, printJson, report } from '../terminal';
-import { indent, printCall, printProvenance, warnIfDamaged } from '../transcript';
+import { indent, printCall, printChanges, printProvenance, warnIfDamaged } from '../transcript';
 
 export async function show(agent: OpenAgent, branch: string | undefined, flags: Flags): Promise<number> {
   if (branch === undefined) return list(agent, flags);
@@ -35,10 +37,12 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
       else {
         const { title, text, tone } = noteWording(item.event, item.isOver);
         print(`  ${[title, text].filter(Boolean).join(': ')}`, tone);
+        if (item.event.type === 'changes') printChanges(print, changesView(item.event.changes));
       }
     }
     print('');
   }
+  reportProgram(log.tree, branch);
   return 0;
 }
 

@@ -13,6 +13,7 @@ const icons: Record<ModelChoice['provider'], string> = {
   vscode: 'sparkle',
   local: 'vm',
   script: 'note',
+  program: 'terminal',
 };
 
 export function playAlternative(): ModelAlternative {

@@ -26,7 +26,7 @@ const helpers = {
 } satisfies Record<string, Record<string, Helper>>;
 
 function helperFor({ kind }: Tool, { language }: Plan): Helper {
-  return helpers[language][kind === 'module' || kind === 'python' ? 'code' : kind];
+  return helpers[language][kind === 'module' || kind === 'python' || kind === 'program' ? 'code' : kind];
 }
 
 /** Each once, in the order of their imports. */
