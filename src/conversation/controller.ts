@@ -9,7 +9,6 @@ import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
 import { dispatch } from '../core/loop/dispatch';
-import type { Answer, GatePolicy } from '../core/loop/gate';
 import type { ApplyOutcome } from '../core/ports/engine';
 import type { ConversationLog } from '../core/ports/store';
 import { applyBranch, requireEarlierRows } from './apply/apply';
@@ -20,11 +19,13 @@ import type { Change, Command, Live, RunOptions } from './commands';
 import type { Driver } from './drivers/driver';
 import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
-import { ProgramDriver, type ProgramLaunch } from './drivers/program/driver';
+import { ProgramDriver } from './drivers/program/driver';
 import { launchFor } from './drivers/program/launch';
+import type { ProgramAgent } from './drivers/program/run-scope';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
 import { branchOf, checkAnswer, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
+import { isSteppingAfter, policyOf } from './policy';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
 import { Run, Runs } from './runs';
@@ -233,21 +234,20 @@ export class Controller extends Queries {
     run: Run,
     command: Command,
     options: RunOptions,
-    agent: ProgramLaunch['agent'],
+    agent: ProgramAgent,
     known?: ConversationLog,
   ): Promise<string> {
-    const launch = await launchFor(command, known?.tree, agent, options, {
-      takeSnapshot: (database) => this.takeSnapshot({ database }),
-      sealer: this.ports.store.sealer,
-    });
-    const log = known ?? (await this.ports.store.create());
+    const { store } = this.ports;
+    const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> => this.takeSnapshot(of);
+    const launch = await launchFor(command, known?.tree, agent, options, { takeSnapshot, sealer: store.sealer });
+    const log = known ?? (await store.create());
     const { tree } = log;
-    const driver = new ProgramDriver(this.ports, launch);
+    const driver = new ProgramDriver({ ...this.ports, takeSnapshot }, launch, run);
     this.programs.set(tree.id, driver);
-    return driver.start(run, (task) =>
+    return driver.start((task) =>
       this.write(log, task).finally(async () => {
         this.programs.delete(tree.id);
-        if (tree.size === 0) await this.ports.store.delete(tree.id);
+        if (tree.size === 0) await store.delete(tree.id);
         this.emit({ kind: 'activity' });
       }),
     );
@@ -319,22 +319,6 @@ async function answerProgram(
   run.policy.stepping = isSteppingAfter(answer, options, hold);
   run.moveTo(branch);
   return driver.answer(run, answer);
-}
-
-function policyOf({ stepping = false, breakpoints, breaksAt, approvals = 'ask' }: RunOptions): GatePolicy {
-  return {
-    stepping,
-    approvals,
-    hasBreakpoints: Boolean(breaksAt ?? breakpoints),
-    breaksAt: async (stop, state) =>
-      (await breaksAt?.(stop, state)) || (stop.at === 'call' && breakpoints?.has(stop.call.name) === true),
-  };
-}
-
-/** Step turns stepping on and Continue turns it off. Other answers keep it as it was, unless the options set it. */
-function isSteppingAfter({ action }: Answer, options: RunOptions, hold: { stepping: boolean } | undefined): boolean {
-  if (action === 'step' || action === 'continue') return action === 'step';
-  return options.stepping ?? hold?.stepping ?? false;
 }
 
 /** `toolChoice` applies to Spotter's own model, and not to an MCP client. */

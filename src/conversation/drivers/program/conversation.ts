@@ -25,8 +25,6 @@ export class ProgramConversation {
   /** The request that waits at the relay. */
   call?: ModelCall;
   calledAt = 0;
-  /** The program gets the reply to that request as it arrives, so no stop can hold it. */
-  isStreamed = false;
   /** When its calls began to run, if they are running. */
   callsBeganAt?: number;
   /** Rows changed while another conversation's calls ran beside its own. */

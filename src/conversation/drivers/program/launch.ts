@@ -2,47 +2,95 @@ import { UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
+import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { EventTree } from '../../../core/log/event-tree';
-import type { Program } from '../../../core/ports/program';
+import type { EventBody, LogEvent } from '../../../core/log/events';
+import type { ProgramStart } from '../../../core/ports/program';
 import type { Sealer } from '../../../core/ports/store';
 import type { Command, RunOptions } from '../../commands';
 import { startOn } from '../../opening';
-import { type ProgramLaunch, requireConsent, startOfRecorded } from './driver';
-import { forkOf } from './fork';
+import { NothingRecorded } from './errors';
+import { type Fork, forkOf } from './fork';
+import type { Start } from './program-data';
+import type { ProgramAgent } from './run-scope';
 
-/** What a command starts the agent's program with. `tree` is that of the branch or step that it names, if any. */
+/** All that a run of a program starts from. */
+export interface ProgramLaunch extends Pick<ProgramStart, 'terminal'> {
+  /** With the command that is run, which may not be its file's. */
+  agent: ProgramAgent;
+  start: Start;
+  event: Extract<EventBody, { type: 'launch' }>;
+  fork?: Fork;
+  /** A branch that the run goes on with. */
+  branch?: string;
+}
+
+export interface LaunchPorts {
+  sealer: Sealer;
+  takeSnapshot(agent: Pick<Agent, 'database'>): Promise<StartingSnapshot | null>;
+}
+
+/** `tree` is that of the branch or step that the command names, if it names one. */
 export async function launchFor(
   command: Command,
   tree: EventTree | undefined,
-  agent: Agent & { program: Program },
+  agent: ProgramAgent,
   options: RunOptions,
-  { takeSnapshot, sealer }: Pick<ProgramLaunch, 'takeSnapshot'> & { sealer: Sealer },
+  { sealer, takeSnapshot }: LaunchPorts,
 ): Promise<ProgramLaunch> {
-  const common = { agent, terminal: options.terminal, takeSnapshot };
   if (command.kind === 'answer')
     throw new UserError(t`The program that was held here is no longer running. Stop the turn, then retry it.`);
   if (command.kind === 'redo' || command.kind === 'call')
     throw new UserError(t`Only the program can run its tools. Start it again instead.`);
-  if (command.kind === 'launch' || (command.kind === 'ask' && !tree?.launches.length)) {
-    const questions = command.kind === 'ask' ? [command.text] : command.questions;
-    const { branch } = command;
-    const typed =
-      command.kind === 'launch' && !sameJson(command.command, agent.program.command) ? command.command : undefined;
-    if (!tree || !branch)
-      return { ...common, questions, command: typed, start: startOn(await takeSnapshot(agent.database), agent) };
-    if (tree.size > 1)
-      throw new UserError(t`This conversation is not the program's, so it cannot go on. Start a new one.`);
-    return { ...common, questions, branch, start: startOfRecorded([tree.path(branch)]) };
+  const { terminal = { kind: 'piped', write: () => undefined } } = options;
+  const running = (words = agent.program.command): ProgramAgent => ({
+    ...agent,
+    program: { ...agent.program, command: words },
+  });
+
+  if (tree && command.kind !== 'launch' && (command.kind !== 'ask' || tree.launches.length > 0)) {
+    const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
+    await requireConsent(agent, options);
+    const { questions, branch, step, until, launch } = fork;
+    const typed = launch.command && sealer.unseal(launch.command);
+    const event = { type: 'launch', command: launch.command, questions, replays: { step: step.id, until } } as const;
+    return {
+      agent: running(typed ? JSON.parse(typed) : undefined),
+      terminal,
+      start: startOf(fork.recorded),
+      event,
+      fork,
+      branch,
+    };
   }
-  if (!tree) throw new Error('The command names no conversation.');
-  const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
-  const typed = fork.launch.command && sealer.unseal(fork.launch.command);
-  await requireConsent(agent.program, options);
+
+  if (tree && tree.size > 1)
+    throw new UserError(t`This conversation is not the program's, so it cannot go on. Start a new one.`);
+  const { questions, command: words } =
+    command.kind === 'launch'
+      ? command
+      : { questions: command.kind === 'ask' ? [command.text] : undefined, command: undefined };
+  const typed = words && !sameJson(words, agent.program.command) ? sealer.seal(JSON.stringify(words)) : undefined;
+  const start = tree ? startOf([tree.path(tree.id)]) : startOn(await takeSnapshot(agent), agent);
   return {
-    ...common,
-    fork,
-    command: typed ? JSON.parse(typed) : undefined,
-    questions: fork.questions,
-    start: startOfRecorded(fork.recorded),
+    agent: running(words),
+    terminal,
+    start,
+    event: { type: 'launch', command: typed, questions },
+    branch: tree?.id,
   };
+}
+
+/** The snapshot that a recorded run was on. The program may have opened its database after its first step. */
+function startOf(paths: LogEvent[][]): Start {
+  const starts = paths.flat().filter((event) => event.type === 'start');
+  const { data = null, database, isTest, now } = starts.findLast((start) => start.database) ?? starts[0] ?? {};
+  return { type: 'start', data, database, isTest, now };
+}
+
+/** Spotter cannot undo what a program's tools do outside the database, and a replay runs them again. */
+async function requireConsent({ program }: ProgramAgent, { approvals, confirmRepeat }: RunOptions): Promise<void> {
+  if (program.effects === 'database' || approvals === 'grant') return;
+  const warning = t`The program starts again, and its earlier tools run again. Their rows are put back as they were, but whatever else they do, such as sending mail, happens twice.`;
+  if (!(await confirmRepeat?.(warning))) throw new NothingRecorded();
 }

@@ -3,31 +3,21 @@ import type { Ending } from '../../../core/log/endings';
 import type { Reply } from '../../../core/log/events';
 import { sizeOf } from '../../../core/log/request-size';
 import type { Setup } from '../../../core/log/setup';
-import { askModel, type ModelPorts } from '../../../core/loop/ask-model';
+import { type AskOptions, askModel, type ModelPorts } from '../../../core/loop/ask-model';
 import type { Answer } from '../../../core/loop/gate';
 import { replyOf, writtenBlocks } from '../../../core/loop/replies';
-import type { Delta, ModelFailure, RawReply } from '../../../core/ports/model';
-import type { ModelCall } from '../../../core/ports/program';
-import type { ProgramConversation } from './conversation';
+import type { ModelFailure, RawReply } from '../../../core/ports/model';
+import type { ModelCall, PassOptions } from '../../../core/ports/program';
 import { requestFor } from './replies';
 
 /** `isService` marks what came from the program's own service, which the relay still has for it. */
 export type Outcome = ({ reply: Reply } | { ending: Ending }) & { isService: boolean };
 
-export interface ModelStepOptions {
-  conversation: ProgramConversation;
-  setup: Setup;
-  signal: AbortSignal;
-  /** No stop can hold the reply. */
-  streams: boolean;
-  onDelta(delta: Delta): void;
-}
-
 const hungUp: Ending = { type: 'ending', status: 'cancelled', partial: '' };
 
-export async function passOn(call: ModelCall, { streams, onDelta }: ModelStepOptions): Promise<Outcome> {
+export async function passOn(call: ModelCall, options: PassOptions): Promise<Outcome> {
   const began = performance.now();
-  const outcome = await call.passOn({ streams, onDelta });
+  const outcome = await call.passOn(options);
   if ('reply' in outcome) return { reply: eventOf(outcome.reply, performance.now() - began, call), isService: true };
   if ('refusal' in outcome)
     return { ending: { type: 'ending', status: 'failed', message: outcome.refusal }, isService: false };
@@ -35,14 +25,14 @@ export async function passOn(call: ModelCall, { streams, onDelta }: ModelStepOpt
 }
 
 /** Asks one of Spotter's providers in the service's place. */
-export async function askInstead(call: ModelCall, ports: ModelPorts, options: ModelStepOptions): Promise<Outcome> {
-  const { conversation, setup, signal, onDelta } = options;
+export async function askInstead(
+  call: ModelCall,
+  setup: Setup,
+  ports: ModelPorts,
+  options: AskOptions,
+): Promise<Outcome> {
   call.keepWaiting();
-  const answer = await askModel(requestFor(setup, call.request), ports, {
-    signal,
-    onDelta,
-    onRetry: (retry) => conversation.append({ type: 'retry', ...retry }),
-  });
+  const answer = await askModel(requestFor(setup, call.request), ports, options);
   if ('cancelled' in answer) return { ending: hungUp, isService: true };
   if ('failure' in answer) return { ending: endingOf(answer.failure), isService: false };
   return { reply: eventOf(answer.reply, answer.ms, call), isService: false };

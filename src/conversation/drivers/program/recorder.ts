@@ -1,5 +1,6 @@
 import { type CallRecord, callOf, type Outcome, toolResultOf } from '../../../core/log/calls';
 import { answered } from '../../../core/log/endings';
+import type { EventBody } from '../../../core/log/events';
 import { resultText, toolUsesOf } from '../../../core/log/messages';
 import type { Setup } from '../../../core/log/setup';
 import type { ResultSwap } from '../../../core/ports/program';
@@ -15,9 +16,14 @@ export class Recorder {
     private readonly tools: Tools,
     private readonly stops: ProgramStops,
     private readonly swaps: ResultSwap[],
+    /** Logged with the first request, so that a program which makes none leaves no conversation. */
+    private launch?: EventBody,
   ) {}
 
   async add(conversation: ProgramConversation, { results, parts }: Addition, setup: Setup): Promise<void> {
+    conversation.join();
+    if (this.launch) conversation.append(this.launch);
+    this.launch = undefined;
     await this.addResults(conversation, results);
     conversation.catchUp();
     conversation.noteSetup(setup);

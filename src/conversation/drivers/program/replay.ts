@@ -9,7 +9,7 @@ import type { LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
 import { resultText } from '../../../core/log/messages';
 import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../core/log/program-runs';
-import { type ModelStep, repliesIn } from '../../../core/log/turns';
+import { type ModelStep, repliesIn, type Turn } from '../../../core/log/turns';
 import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
 import type { Fork } from './fork';
 import type { Addition, Part, Results } from './history';
@@ -63,6 +63,12 @@ export class Replay {
   /** The first kept step that the program has not reached. */
   get missing(): Spoken | undefined {
     return this.all.flatMap(({ ahead }) => ahead.slice(0, 1)).sort((a, b) => numberOf(a.id) - numberOf(b.id))[0];
+  }
+
+  /** The step that a program which has ended did not reach. `turn` is the target's last. */
+  unreached(turn: Turn | undefined): LogEvent | undefined {
+    const { awaitsQuestion, step } = this.fork;
+    return this.missing ?? (awaitsQuestion && numberOf(turn?.key ?? '') <= numberOf(step.id) ? step : undefined);
   }
 
   get writes(): DataState['writes'] {

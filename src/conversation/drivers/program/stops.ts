@@ -10,13 +10,13 @@ import type { ProgramConversation } from './conversation';
  * under way ends at it, and the answer's command takes over.
  */
 export class ProgramStops {
-  /** Undefined once the program has ended. */
+  /** Goes on from the pending stop. There is no answer once the program has ended. */
   private resume?: (answer: Answer | undefined) => void;
   private isOver = false;
 
   constructor(
     public run: Run,
-    private readonly onHold: (conversation: ProgramConversation) => void,
+    private readonly onHold: (branch: string) => void,
   ) {}
 
   get isHeld(): boolean {
@@ -66,7 +66,7 @@ export class ProgramStops {
     conversation.append({ type: 'hold', stop, stepping: this.run.policy.stepping });
     return new Promise((resolve) => {
       this.resume = resolve;
-      this.onHold(conversation);
+      this.onHold(conversation.branch ?? '');
     });
   }
 

@@ -1,0 +1,135 @@
+import { requestEvent } from '../../../core/log/sent-request';
+import type { Setup } from '../../../core/log/setup';
+import { limitReached } from '../../../core/loop/gate';
+import type { Delta, RawReply } from '../../../core/ports/model';
+import type { ModelCall } from '../../../core/ports/program';
+import type { ProgramConversation } from './conversation';
+import { type Addition, type Part, partsOf } from './history';
+import { askInstead, type Outcome, passOn, played } from './model-step';
+import { endingOfReply, replyToGive, setupOfRequest } from './replies';
+import type { RunScope } from './run-scope';
+
+/** Takes one request of a program from its arrival to its reply. */
+export async function serve(call: ModelCall, scope: RunScope): Promise<void> {
+  const { inTurn, replay } = scope;
+  const exchange = await inTurn(() => (scope.isEnding() ? undefined : new Exchange(call, scope).receive()));
+  if (!exchange) return;
+  if (replay?.missing) {
+    call.keepWaiting();
+    await replay.finished(scope.over);
+  }
+  if (exchange.hasReply) return inTurn(() => exchange.give(false));
+  const next = await inTurn(() => exchange.record());
+  const outcome = next && ('setup' in next ? await exchange.ask(next.setup) : next);
+  if (outcome) await inTurn(() => exchange.recordOutcome(outcome));
+}
+
+class Exchange {
+  /** It has a recorded reply, whose calls run after the fork. */
+  hasReply = false;
+  private readonly parts: Part[];
+  private readonly conversation: ProgramConversation;
+  /** What is left to record of the request. */
+  private addition: Addition;
+  /** The program gets the service's reply as it arrives, so no stop can hold it. */
+  private isStreamed = false;
+
+  constructor(
+    private readonly call: ModelCall,
+    private readonly scope: RunScope,
+  ) {
+    this.parts = partsOf(call.request.messages);
+    const { conversation, addition } = scope.conversations.place(this.parts);
+    this.conversation = Object.assign(conversation, { call, calledAt: performance.now() });
+    this.addition = addition;
+  }
+
+  /** Replays what is recorded of it. Undefined when that has answered it. */
+  async receive(): Promise<this | undefined> {
+    const { replay, data, program } = this.scope;
+    const { recorded, ungiven } = this.conversation;
+    if (!replay || !recorded?.ahead.length || ungiven) return this;
+    const replayed = replay.take(recorded, this.addition, this.call.request);
+    this.call.keepWaiting();
+    await data.restore(program, replay.writes);
+    replay.noteProgress();
+    if ('rest' in replayed) this.addition = replayed.rest;
+    else if (replayed.isLive) this.hasReply = true;
+    else return void this.deliver(replyToGive(replayed.reply));
+    return this;
+  }
+
+  /** Logs the results, the rows and the question that it brings, and takes it through the gate. */
+  async record(): Promise<{ setup: Setup } | Outcome | undefined> {
+    const { call, conversation, addition, scope } = this;
+    if (scope.isEnding()) return undefined;
+    if (conversation.ungiven && addition.parts.length === 0) return void this.deliver(conversation.ungiven);
+    await scope.look();
+    const setup = setupOfRequest(call.request, scope.agent.setup, scope.agent.program.effects);
+    await scope.recorder.add(conversation, addition, setup);
+    for (const notice of await scope.program.takeNotices()) conversation.append({ type: 'notice', notice });
+    scope.show(conversation);
+    const { turn } = conversation.state;
+    const limit = turn && limitReached(turn, setup);
+    if (limit) return void scope.fail(limit, conversation);
+    const answer = await scope.stops.at(conversation, { at: 'model' });
+    if (scope.isEnding()) return undefined;
+    if (answer?.action === 'playModel') return played(answer);
+    call.swapResults(scope.swaps);
+    conversation.append(requestEvent(conversation.state.sent, call.body, setup.model, setup.model));
+    return { setup };
+  }
+
+  ask(setup: Setup): Promise<Outcome> {
+    const { call, conversation, scope } = this;
+    const onDelta = (delta: Delta): void => {
+      if (scope.stops.run.branch === conversation.branch) scope.stops.run.show(delta);
+    };
+    if (scope.agent.setup.model.provider !== 'program') {
+      return askInstead(call, setup, scope.ports, {
+        signal: AbortSignal.any([call.signal, scope.over]),
+        onDelta,
+        onRetry: (retry) => conversation.append({ type: 'retry', ...retry }),
+      });
+    }
+    const { stepping, hasBreakpoints } = scope.stops.run.policy;
+    this.isStreamed = !stepping && !hasBreakpoints;
+    return passOn(call, { streams: this.isStreamed, onDelta });
+  }
+
+  async recordOutcome(outcome: Outcome): Promise<void> {
+    const { call, conversation, scope } = this;
+    // The program has hung up and asked again. Only a reply that the user wrote is worth keeping for that retry.
+    if (conversation.call !== call && !('reply' in outcome && outcome.reply.author)) return;
+    scope.show(conversation);
+    if ('ending' in outcome) {
+      if (!outcome.isService) return scope.fail(outcome.ending, conversation);
+      conversation.call = undefined;
+      if (!scope.isEnding()) conversation.append(outcome.ending);
+      return call.release();
+    }
+    conversation.catchUp();
+    conversation.append(outcome.reply);
+    const ending = endingOfReply(outcome.reply);
+    if (ending) conversation.append(ending);
+    await this.give(outcome.isService);
+  }
+
+  /** Takes the last reply's calls through the gate, and lets the program have it. */
+  async give(isService: boolean): Promise<void> {
+    const { conversation, scope } = this;
+    const isEdited = !this.isStreamed && (await scope.stops.atCalls(conversation));
+    const { lastReply } = conversation;
+    if (lastReply && !scope.isEnding()) this.deliver(replyToGive(lastReply), isService && !isEdited);
+  }
+
+  private deliver(reply: RawReply, isAsItCame = false): void {
+    const { call, conversation } = this;
+    if (conversation.call === call) conversation.call = undefined;
+    conversation.ungiven = reply;
+    if (call.signal.aborted) return;
+    conversation.noteGiven(this.parts, reply);
+    if (isAsItCame) call.release();
+    else call.answer(reply);
+  }
+}
