@@ -42,10 +42,13 @@ function applyEvent(state: BranchState, event: LogEvent): void {
     state.isRerun = [event.type, state.last?.type].includes('rerun');
   if (state.held && state.turn) releaseStop(state.turn);
   state.held = event.type === 'hold' ? { event, setup: state.setup } : undefined;
+  const earlier = state.turn ? undefined : state.last;
   state.last = event;
   if (event.type === 'start') state.data = dataOn(event.data, event.now);
   else if (event.type === 'question') beginTurn(state, event);
   else if (state.turn) applyToTurn(state, state.turn, event);
+  // What a program wrote before its first question is shown in that turn.
+  if (earlier?.type === 'changes') state.turn?.items.push({ kind: 'note', key: earlier.id, event: earlier });
 }
 
 /** A change of model restores the turns that were trimmed, and a change of conversation manager drops the summary. */

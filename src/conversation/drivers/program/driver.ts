@@ -8,7 +8,7 @@ import type { ControllerPorts } from '../../ports';
 import type { Run } from '../../runs';
 import type { Writer } from '../../writer';
 import type { LaunchPorts, ProgramLaunch } from './launch';
-import { ProgramData } from './program-data';
+import { ProgramData } from './record/program-data';
 import { ProgramRun } from './run';
 import { ProgramStops } from './stops';
 

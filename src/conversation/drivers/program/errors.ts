@@ -1,6 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import type { RunEnd } from './closing';
+import type { RunEnd } from './record/closing';
 
 /** A run of a program that left no conversation. */
 export class NothingRecorded extends UserError {

@@ -3,9 +3,9 @@ import type { Setup } from '../../../core/log/setup';
 import { limitReached } from '../../../core/loop/gate';
 import type { Delta, RawReply } from '../../../core/ports/model';
 import type { ModelCall } from '../../../core/ports/program';
-import type { ProgramConversation } from './conversation';
-import { type Addition, type Part, partsOf } from './history';
 import { askInstead, type Outcome, passOn, played } from './model-step';
+import type { ProgramConversation } from './record/conversation';
+import { type Addition, type Part, partsOf } from './record/history';
 import { endingOfReply, replyToGive, setupOfRequest } from './replies';
 import type { RunScope } from './run-scope';
 

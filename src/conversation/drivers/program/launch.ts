@@ -10,8 +10,8 @@ import type { Sealer } from '../../../core/ports/store';
 import type { Command, RunOptions } from '../../commands';
 import { startOn } from '../../opening';
 import { NothingRecorded } from './errors';
-import { type Fork, forkOf } from './fork';
-import type { Start } from './program-data';
+import type { Start } from './record/program-data';
+import { type Fork, forkOf } from './replay/fork';
 import type { ProgramAgent } from './run-scope';
 
 /** All that a run of a program starts from. */

@@ -3,11 +3,11 @@ import type { Agent } from '../../../core/agent';
 import type { Ending } from '../../../core/log/endings';
 import type { ModelPorts } from '../../../core/loop/ask-model';
 import type { Program, ResultSwap, RunningProgram } from '../../../core/ports/program';
-import type { ProgramConversation } from './conversation';
-import type { Conversations } from './conversations';
-import type { ProgramData } from './program-data';
-import type { Recorder } from './recorder';
-import type { Replay } from './replay';
+import type { ProgramConversation } from './record/conversation';
+import type { Conversations } from './record/conversations';
+import type { ProgramData } from './record/program-data';
+import type { Recorder } from './record/recorder';
+import type { Replay } from './replay/replay';
 import type { ProgramStops } from './stops';
 
 export type ProgramAgent = Agent & { program: Program };

@@ -5,14 +5,14 @@ import type { Exit, Notice } from '../../../core/log/program-events';
 import type { ModelCall, ResultSwap } from '../../../core/ports/program';
 import type { ControllerPorts } from '../../ports';
 import type { Writer } from '../../writer';
-import { closeConversation } from './closing';
-import type { ProgramConversation } from './conversation';
-import { Conversations } from './conversations';
 import { NothingRecorded } from './errors';
 import { serve } from './exchange';
 import type { ProgramLaunch } from './launch';
-import { Recorder } from './recorder';
-import { Diverged, Replay } from './replay';
+import { closeConversation } from './record/closing';
+import type { ProgramConversation } from './record/conversation';
+import { Conversations } from './record/conversations';
+import { Recorder } from './record/recorder';
+import { Diverged, Replay } from './replay/replay';
 import type { RunScope } from './run-scope';
 
 export interface RunParts extends Pick<RunScope, 'program' | 'data' | 'stops'> {

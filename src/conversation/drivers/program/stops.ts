@@ -3,7 +3,7 @@ import type { Stop } from '../../../core/log/events';
 import { type Answer, holds } from '../../../core/loop/gate';
 import { withResult } from '../../../core/loop/tool-step';
 import type { Run } from '../../runs';
-import type { ProgramConversation } from './conversation';
+import type { ProgramConversation } from './record/conversation';
 
 /**
  * The gate for a program. The program lives on while it is held, so a stop is also a promise here. The command that was

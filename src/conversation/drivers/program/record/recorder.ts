@@ -1,14 +1,14 @@
-import { type CallRecord, callOf, type Outcome, toolResultOf } from '../../../core/log/calls';
-import { answered } from '../../../core/log/endings';
-import type { EventBody } from '../../../core/log/events';
-import { resultText, toolUsesOf } from '../../../core/log/messages';
-import type { Setup } from '../../../core/log/setup';
-import type { ResultSwap } from '../../../core/ports/program';
-import type { Tools } from '../../../core/ports/tools';
+import { type CallRecord, callOf, type Outcome, toolResultOf } from '../../../../core/log/calls';
+import { answered } from '../../../../core/log/endings';
+import type { EventBody } from '../../../../core/log/events';
+import { resultText, toolUsesOf } from '../../../../core/log/messages';
+import type { Setup } from '../../../../core/log/setup';
+import type { ResultSwap } from '../../../../core/ports/program';
+import type { Tools } from '../../../../core/ports/tools';
+import type { ProgramStops } from '../stops';
 import type { ProgramConversation } from './conversation';
 import type { Addition, Results } from './history';
 import { recordOfResult } from './results';
-import type { ProgramStops } from './stops';
 
 /** Writes what a request adds to a conversation as its branch's events. */
 export class Recorder {

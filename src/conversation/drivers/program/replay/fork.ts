@@ -1,11 +1,11 @@
-import { UserError } from '../../../base/errors';
-import { t } from '../../../base/l10n';
-import type { EventTree } from '../../../core/log/event-tree';
-import type { EventBody, EventOf, LogEvent } from '../../../core/log/events';
-import { conversationsOf, isSpoken, launchOf, replyAround } from '../../../core/log/program-runs';
-import type { Command } from '../../commands';
-import { unknownBranch, unknownStep } from '../../lookup';
-import { editedInput, requireEditable } from '../../opening';
+import { UserError } from '../../../../base/errors';
+import { t } from '../../../../base/l10n';
+import type { EventTree } from '../../../../core/log/event-tree';
+import type { EventBody, EventOf, LogEvent } from '../../../../core/log/events';
+import { conversationsOf, isSpoken, launchOf, replyAround } from '../../../../core/log/program-runs';
+import type { Command } from '../../../commands';
+import { unknownBranch, unknownStep } from '../../../lookup';
+import { editedInput, requireEditable } from '../../../opening';
 
 /** Where a new run of a program leaves a recorded one. */
 export interface Fork {

@@ -1,6 +1,6 @@
-import { equalJson } from '../../../base/json';
-import type { Attachment, Message, ReplyBlock, ToolResult } from '../../../core/log/messages';
-import { textOf, toolUsesOf } from '../../../core/log/messages';
+import { equalJson } from '../../../../base/json';
+import type { Attachment, Message, ReplyBlock, ToolResult } from '../../../../core/log/messages';
+import { textOf, toolUsesOf } from '../../../../core/log/messages';
 
 /*
  * A program sends its whole history each time, and may trim or rewrite it. What is new in a request is found from the

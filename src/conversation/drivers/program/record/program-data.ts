@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { type DataState, dataOn } from '../../../core/log/data-state';
-import type { EventBody } from '../../../core/log/events';
-import type { Changes } from '../../../core/log/rows';
-import type { RunningProgram } from '../../../core/ports/program';
-import { mergeChanges } from '../../../data/merge-changes';
+import { type DataState, dataOn } from '../../../../core/log/data-state';
+import type { EventBody } from '../../../../core/log/events';
+import type { Changes } from '../../../../core/log/rows';
+import type { RunningProgram } from '../../../../core/ports/program';
+import { mergeChanges } from '../../../../data/merge-changes';
 
 export type Start = Extract<EventBody, { type: 'start' }>;
 

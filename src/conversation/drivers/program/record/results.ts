@@ -1,8 +1,8 @@
-import { messageOf } from '../../../base/errors';
-import type { Call, CallRecord, Check } from '../../../core/log/calls';
-import { resultText, type ToolResult } from '../../../core/log/messages';
-import { canRewind, findTool, type Setup } from '../../../core/log/setup';
-import type { Tools } from '../../../core/ports/tools';
+import { messageOf } from '../../../../base/errors';
+import type { Call, CallRecord, Check } from '../../../../core/log/calls';
+import { resultText, type ToolResult } from '../../../../core/log/messages';
+import { canRewind, findTool, type Setup } from '../../../../core/log/setup';
+import type { Tools } from '../../../../core/ports/tools';
 
 /** A call's record, from the result that the program sent to its model. Without one, the tool may still have run. */
 export async function recordOfResult(

@@ -1,19 +1,19 @@
 import { EventEmitter, once } from 'node:events';
-import { sameJson } from '../../../base/json';
-import { summarize } from '../../../base/text';
-import { toolResultOf } from '../../../core/log/calls';
-import type { DataState } from '../../../core/log/data-state';
-import type { Divergence } from '../../../core/log/endings';
-import { numberOf } from '../../../core/log/event-tree';
-import type { LogEvent } from '../../../core/log/events';
-import { fold } from '../../../core/log/fold';
-import { resultText } from '../../../core/log/messages';
-import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../core/log/program-runs';
-import { type ModelStep, repliesIn, type Turn } from '../../../core/log/turns';
-import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
+import { sameJson } from '../../../../base/json';
+import { summarize } from '../../../../base/text';
+import { toolResultOf } from '../../../../core/log/calls';
+import type { DataState } from '../../../../core/log/data-state';
+import type { Divergence } from '../../../../core/log/endings';
+import { numberOf } from '../../../../core/log/event-tree';
+import type { LogEvent } from '../../../../core/log/events';
+import { fold } from '../../../../core/log/fold';
+import { resultText } from '../../../../core/log/messages';
+import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../../core/log/program-runs';
+import { type ModelStep, repliesIn, type Turn } from '../../../../core/log/turns';
+import type { ProgramRequest, ResultSwap } from '../../../../core/ports/program';
+import type { Addition, Part, Results } from '../record/history';
+import { netChanges } from '../record/program-data';
 import type { Fork } from './fork';
-import type { Addition, Part, Results } from './history';
-import { netChanges } from './program-data';
 
 const longestWaitMs = 30_000;
 

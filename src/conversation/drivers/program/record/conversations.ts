@@ -1,9 +1,9 @@
-import { summarize } from '../../../base/text';
-import type { Writer } from '../../writer';
+import { summarize } from '../../../../base/text';
+import type { Writer } from '../../../writer';
+import { Diverged, type Replay } from '../replay/replay';
 import { ProgramConversation } from './conversation';
 import { type Addition, type Part, sharedLength } from './history';
 import type { ProgramData } from './program-data';
-import { Diverged, type Replay } from './replay';
 
 /** The conversations of one run of a program. Nothing in a request names its conversation, so its history must. */
 export class Conversations {

@@ -1,18 +1,18 @@
-import { sameJson } from '../../../base/json';
-import type { CallRecord } from '../../../core/log/calls';
-import type { EventTree } from '../../../core/log/event-tree';
-import type { EventBody } from '../../../core/log/events';
-import { fold } from '../../../core/log/fold';
-import { toolUsesOf } from '../../../core/log/messages';
-import type { BranchState } from '../../../core/log/state';
-import { type ModelStep, openCalls, repliesIn, type ToolStep } from '../../../core/log/turns';
-import { replyOf } from '../../../core/loop/replies';
-import type { RawReply } from '../../../core/ports/model';
-import type { ModelCall } from '../../../core/ports/program';
-import type { Writer } from '../../writer';
+import { sameJson } from '../../../../base/json';
+import type { CallRecord } from '../../../../core/log/calls';
+import type { EventTree } from '../../../../core/log/event-tree';
+import type { EventBody } from '../../../../core/log/events';
+import { fold } from '../../../../core/log/fold';
+import { toolUsesOf } from '../../../../core/log/messages';
+import type { BranchState } from '../../../../core/log/state';
+import { type ModelStep, openCalls, repliesIn, type ToolStep } from '../../../../core/log/turns';
+import { replyOf } from '../../../../core/loop/replies';
+import type { RawReply } from '../../../../core/ports/model';
+import type { ModelCall } from '../../../../core/ports/program';
+import type { Writer } from '../../../writer';
+import type { Recorded } from '../replay/replay';
 import { type Addition, additionTo, type Part, sharedLength } from './history';
 import type { ProgramData, Start } from './program-data';
-import type { Recorded } from './replay';
 
 /** One of the conversations that a running program holds with its model, and the branch that records it. */
 export class ProgramConversation {

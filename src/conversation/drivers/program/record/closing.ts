@@ -1,5 +1,5 @@
-import { answered, type Ending, stopped } from '../../../core/log/endings';
-import type { Exit, Notice } from '../../../core/log/program-events';
+import { answered, type Ending, stopped } from '../../../../core/log/endings';
+import type { Exit, Notice } from '../../../../core/log/program-events';
 import type { ProgramConversation } from './conversation';
 import type { Recorder } from './recorder';
 
