@@ -28,6 +28,7 @@ interface Draft {
 
 /** Gathers the events of a Messages stream into a reply. The SDK's own helper would guess at a call that was cut. */
 export class MessageBuilder {
+  id = '';
   private readonly drafts = new Map<number, Draft>();
   private readonly counts: Counts = {};
   private stopReason: string | null = null;
@@ -42,6 +43,7 @@ export class MessageBuilder {
   add(event: RawMessageStreamEvent): void {
     switch (event.type) {
       case 'message_start':
+        this.id = event.message.id;
         updateCounts(this.counts, event.message.usage);
         break;
       case 'content_block_start':

@@ -53,7 +53,7 @@ export function readSettings({ url, body }: WireCall): ModelSettings {
   });
 }
 
-export function swapResults({ body }: WireCall, swaps: readonly ResultSwap[]): JsonObject {
+export function swapResults(body: JsonObject, swaps: readonly ResultSwap[]): JsonObject {
   const swapped = (block: JsonObject): JsonObject => {
     const swap = block.type === 'tool_result' && swapFor(readResult(block), swaps);
     if (!swap) return block;

@@ -1,7 +1,7 @@
-import { type JsonObject, own } from '../../../base/json';
+import { type JsonObject, own, parseExactJson } from '../../../base/json';
 import type { RawBlock, RawReply } from '../../../core/ports/model';
-import { stringIn } from '../shared/fields';
-import { argumentsObject, blocksFor, jsonBytes, newId } from '../shared/reply-parts';
+import { objectIn, objectsIn, stringIn } from '../shared/fields';
+import { argumentsObject, blocksFor, jsonBytes } from '../shared/reply-parts';
 import { isStreamed, namedEvent } from '../shared/server-events';
 import type { WireCall } from '../wire-format';
 
@@ -20,12 +20,12 @@ interface Written {
   deltas: JsonObject[];
 }
 
-export function writeReply(call: WireCall, reply: RawReply): Uint8Array {
+export function writeReply(call: WireCall, reply: RawReply, id: string): Uint8Array {
   const blocks = blocksFor('messages', reply).flatMap(written);
   const reason = own(stopReasons, reply.stopReason) ?? reply.stopReason;
   const hasCalls = blocks.some(({ whole }) => whole.type === 'tool_use');
   const stop = { stop_reason: reason === 'end_turn' && hasCalls ? 'tool_use' : reason, stop_sequence: null };
-  const head = { id: newId('msg_'), type: 'message', role: 'assistant', model: stringIn(call.body.model) };
+  const head = { id, type: 'message', role: 'assistant', model: stringIn(call.body.model) };
   const usage = usageOf(reply);
   if (!isStreamed(call)) return jsonBytes({ ...head, content: blocks.map(({ whole }) => whole), ...stop, usage });
   const message = {
@@ -46,6 +46,14 @@ export function writeReply(call: WireCall, reply: RawReply): Uint8Array {
     { type: 'message_stop' },
   ];
   return Buffer.from(events.map(namedEvent).join(''));
+}
+
+/** A reply's blocks as they would be read from a later request. */
+export function contentOf(reply: RawReply): JsonObject[] {
+  const content = blocksFor('messages', reply)
+    .flatMap(written)
+    .map(({ whole }) => whole);
+  return objectsIn(objectIn(parseExactJson(Buffer.from(jsonBytes({ content })).toString())).content);
 }
 
 function written(block: RawBlock): Written[] {

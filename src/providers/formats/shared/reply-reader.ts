@@ -23,7 +23,7 @@ export interface Decoding<Event> {
   eventsOf(whole: JsonObject): Iterable<Event>;
   /** For the reply's price, when the settings have no address. */
   baseUrl?: string | false;
-  onReply?(): void;
+  onReply?(reply: RawReply): void;
 }
 
 const openingBrace = 0x7b;
@@ -51,7 +51,7 @@ export class DecodingReader<Event> implements ReplyReader {
       return builder.finish();
     });
     if (!reply) return { error: this.error ?? brokeOff() };
-    onReply?.();
+    onReply?.(reply);
     return { reply: { ...reply, ...(baseUrl && { baseUrl }) } };
   }
 
