@@ -91,7 +91,7 @@ import anthropic, dotenv
 assert dotenv.load_dotenv('.env', override=True)
 print(anthropic.Anthropic().messages.create(max_tokens=9, **${JSON.stringify(question)}).content[0].text)`;
   expect(await relay.python(code, {}, python)).toEqual(['From the service']);
-  expect([relay.calls.length, service.requests[0].headers['x-api-key']]).toEqual([1, 'theirs']);
+  expect([relay.calls.length, service.requests[0].headers.authorization]).toEqual([1, 'Bearer theirs']);
 });
 
 test("a hold outlives the SDKs' timeouts", async () => {

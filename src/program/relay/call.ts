@@ -8,7 +8,7 @@ import { type Called, connectionFailure, replyFailure, statusFailure } from './f
 import { credentialsIn, header, without } from './headers';
 import type { Head, Outlet } from './outlet';
 import { type RequestBody, writeBody } from './request-body';
-import { scrubbed } from './scrub';
+import { scrubbed, withoutKeys } from './scrub';
 import type { Received, Sender } from './service/sender';
 import type { ServiceReply } from './service/service-types';
 import { isEventStream, wholeEventsLength } from './whole-events';
@@ -97,10 +97,13 @@ export class RelayedCall implements ModelCall {
   }
 
   private show(): { body: JsonObject; request: ProgramRequest } {
-    if (!this.shown) {
-      const body = scrubbed(this.toSend, this.called.credentials);
-      this.shown = { body, request: this.parts.format.readRequest({ ...this.parts.wire, body }) };
-    }
+    const { format, wire } = this.parts;
+    const { credentials } = this.called;
+    this.shown ??= {
+      body: withoutKeys(scrubbed(this.toSend), credentials),
+      // A format knows the body that it made by its identity, so it is not given the scrubbed copy.
+      request: withoutKeys(format.readRequest({ ...wire, body: this.toSend }), credentials),
+    };
     return this.shown;
   }
 
@@ -110,7 +113,7 @@ export class RelayedCall implements ModelCall {
 
   private async readReply(reply: ServiceReply, { streams, onDelta }: PassOptions): Promise<ModelOutcome> {
     const { format, wire, outlet } = this.parts;
-    const reader = format.readReply({ ...wire, body: this.toSend }, onDelta);
+    const reader = format.readReply(wire, onDelta);
     const type = format.contentType(wire);
     this.head = reply;
     if (!streams) this.keepWaiting();

@@ -5,6 +5,7 @@ import { hiddenMark } from '../../base/secrets';
 import { escapeRegExp } from '../../base/text';
 import type { FailureKind, ModelFailure } from '../../core/ports/model';
 import { overflow as bedrockOverflow } from '../../providers/bedrock/failures';
+import { brokeOff } from '../../providers/formats/shared/reply-reader';
 import { failure, ProviderError, quoteError } from '../../providers/shared/failure';
 import { noModel, overflow } from '../../providers/shared/http/failures';
 import { ServerError } from '../../providers/shared/http/server-error';
@@ -31,8 +32,9 @@ export function statusFailure({ status, headers }: Head, body: Buffer, called: C
 
 /** For a reply of status 200 that held an error, or did not come to its end. */
 export function replyFailure(error: string, isCut: boolean, called: Called): ModelFailure {
-  const kind = isCut ? 'broken_stream' : kindOf(error, undefined, called);
-  return explain(t`The reply from ${called.origin} was not completed.`, kind, isCut ? '' : error, called);
+  const saidNothing = error === brokeOff();
+  const kind = isCut || saidNothing ? 'broken_stream' : kindOf(error, undefined, called);
+  return explain(t`The reply from ${called.origin} was not completed.`, kind, saidNothing ? '' : error, called);
 }
 
 export function connectionFailure(error: unknown, called: Called): ModelFailure {

@@ -34,7 +34,8 @@ export async function openRelay(options: RelayOptions): Promise<Relay> {
 
     const host = String(request.headers[':authority'] ?? request.headers.host ?? address.host);
     const bytes = await buffer(request);
-    const received = { method, destination, host, headers, bytes, isHttp2: request.httpVersionMajor === 2 };
+    const isHttp2 = request.httpVersionMajor === 2;
+    const received = { method, destination, host, headers, bytes, isHttp2, arrival: Date.now() };
     const body = method === 'POST' ? await readBody(bytes, header(headers, 'content-encoding')) : undefined;
     const wire = body && { url: destination.url, body: body.json };
     const format = wire && formats.find((each) => each.matches(wire));

@@ -9,18 +9,20 @@ const credentialHolders = /^(authorization|authentication|(\w+_)?headers|connect
 /** Local servers are given keys such as `ollama`, and hiding that word would garble a conversation. */
 const shortestKey = 16;
 
-/** A body without the credentials that it holds for others, such as an MCP server, nor the request's own. */
-export function scrubbed(body: JsonObject, credentials: string[]): JsonObject {
-  const entries = Object.entries(body).map(([name, value]) => [
-    name,
-    conversation.has(name) ? value : scrub(name, value),
-  ]);
-  const result: JsonObject = Object.fromEntries(entries);
+/** A body without the credentials that it holds for others, such as an MCP server. */
+export function scrubbed(body: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(body).map(([name, value]) => [name, conversation.has(name) ? value : scrub(name, value)]),
+  );
+}
+
+/** A tool's result can repeat the request's own key. */
+export function withoutKeys<Shown extends object>(shown: Shown, credentials: string[]): Shown {
   const keys = credentials.filter((key) => key.length >= shortestKey);
-  const text = keys.length > 0 ? JSON.stringify(result) : '';
+  const text = keys.length > 0 ? JSON.stringify(shown) : '';
   const secrets = new Secrets();
   for (const key of keys) if (text.includes(key)) secrets.note(key, ['credential'], 'environment');
-  return secrets.hideCredentialsIn(result) as JsonObject;
+  return secrets.hideCredentialsIn(shown as JsonObject) as Shown;
 }
 
 function scrub(name: string, value: Json, isCredential = false): Json {

@@ -184,7 +184,18 @@ test('a reply that breaks off does so for the program too', async () => {
   await expect((await response).text()).rejects.toThrow('terminated');
 });
 
-test('on HTTP/2 too', async () => {
+test.for([
+  ['ends early', '', 'broken_stream'],
+  ['holds an error', 'data: {"error":{"message":"Rate limit reached"}}\n\n', 'throttled'],
+])('a stream that %s is a failure, which the program gets as it was', async ([, ending, kind]) => {
+  const { service, response, call } = await drive(streamed);
+  service.next.push((answer) => answer.writeHead(200, events).end(chatFrames[1] + ending));
+  expect(await call.passOn(live)).toMatchObject({ failure: { kind } });
+  call.release();
+  expect(await (await response).text()).toBe(chatFrames[1] + ending);
+});
+
+test('an HTTP/2 reply that breaks off does so for the program too', async () => {
   const [service, relay] = [await startService({ isHttp2: true }), await startRelay()];
   service.next.push((answer) => answer.writeHead(200).write(Buffer.alloc(2), () => setImmediate(service.hangUp)));
   await expect(relay.node(programs.converse(`endpoint: '${service.url}', maxAttempts: 1`), awsKeys)).rejects.toThrow(
@@ -248,4 +259,30 @@ test('a swapped result reaches the service, and a big integer keeps its digits',
   await call.passOn(live);
   expect(String(service.requests[0].bytes)).toBe(body.replace('new', 'recorded'));
   expect(JSON.stringify([call.body, call.request])).not.toContain('"new"');
+});
+
+test('on HTTP/2, large bodies and other operations pass, and closing the relay ends a held call', async () => {
+  const service = await startService({ isHttp2: true });
+  const relay = await startRelay({ onCall: () => relay.close() });
+  service.next.push((answer, { bytes }) => answer.end(bytes));
+  const printed = await relay.node(`
+    const session = require('node:http2').connect(new URL(process.env.SPOTTER_RELAY).origin).on('error', () => {});
+    const at = new URL(process.env.SPOTTER_RELAY).pathname + '/http/${service.host}/model/m/';
+    const ask = (name, body) => session.request({ ':method': 'POST', ':path': at + name }).end(body);
+    console.log((await require('node:stream/consumers').buffer(ask('invoke', Buffer.alloc(20e6)))).length);
+    ask('converse', '{"messages":[]}').on('error', () => {}).on('close', () => console.log('closed')).resume();`);
+  expect(printed).toEqual(['20000000', 'closed']);
+  expect(relay.calls.map(({ signal }) => signal.aborted)).toEqual([true]);
+});
+
+test("an SDK's abort in the middle of a stream is an abort, and a hang-up", async () => {
+  const [service, relay] = [await startService(), await startRelay()];
+  service.next.push((answer) => answer.writeHead(200, events).write(chatFrames[1]));
+  const printed = await relay.node(`
+    const client = new (require('openai').OpenAI)({ baseURL: '${service.url}', apiKey: 'k' });
+    const stream = await client.chat.completions.create(${JSON.stringify(streamed)});
+    for await (const chunk of stream) stream.controller.abort();
+    console.log('stopped');`);
+  await service.requests[0].closed;
+  expect([printed, relay.calls[0].signal.aborted]).toEqual([['stopped'], true]);
 });

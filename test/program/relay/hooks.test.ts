@@ -16,7 +16,7 @@ test('a URL in code is caught, and gets its own key', async () => {
   expect(relay.outcomes).toMatchObject(Array(2).fill({ reply: { blocks: [{ text: 'From the service' }] } }));
   expect(service.requests).toMatchObject([
     { url: '/v1/chat/completions', headers: { host: service.host, authorization: 'Bearer one' } },
-    { url: '/v1/messages', headers: { host: service.host, 'x-api-key': 'two' } },
+    { url: '/v1/messages', headers: { host: service.host, authorization: 'Bearer two' } },
   ]);
   expect(service.connections).toBe(1);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { http1Handler, programs, startRelay } from './harness';
 import { awsKeys, startService } from './stand-in';
 
@@ -37,6 +37,18 @@ test.for([
   const [service, relay] = [await startService({ isHttp2: true }), await startRelay({ ...options, onCall: swapping })];
   expect(await relay.node(programs.converse(`endpoint: '${service.url}'`), awsKeys)).toEqual(['From the service']);
   expect(String(service.requests[0].bytes)).toContain('recorded');
+});
+
+test('a signature that grew old during a stop is made again', async () => {
+  const service = await startService({ isHttp2: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const onCall = (call, pass) => {
+    vi.setSystemTime('2099-01-01T12:00:00Z');
+    pass(call);
+  };
+  const relay = await startRelay({ env: awsKeys, onCall });
+  expect(await relay.node(programs.converse(`endpoint: '${service.url}'`))).toEqual(['From the service']);
+  expect(service.requests[0].headers['x-amz-date']).toBe('20990101T120000Z');
 });
 
 test('another key is never used', async () => {

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { isIP } from 'node:net';
+import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { type Agents, agentsFor } from '../../../providers/bedrock/aws/agents';
 import { loginRefused, type ProxyServer } from '../../../providers/bedrock/aws/proxy';
@@ -23,7 +25,11 @@ export class Http1Pool {
     const { httpAgent, httpsAgent } = this.agents(proxy);
     const headers = headerRecord([['Host', host], ...request.headers]);
     const options = { hostname, port, method, path, headers, signal };
-    const secure = () => ({ ...options, agent: httpsAgent, secureContext: this.trust() });
+    // Through a tunnel, the agent would check an IP address's certificate against `localhost`.
+    const checkServerIdentity: typeof tls.checkServerIdentity = (_, cert) =>
+      tls.checkServerIdentity(String(hostname), cert);
+    const identity = proxy && isIP(String(hostname)) ? { checkServerIdentity } : {};
+    const secure = () => ({ ...options, ...identity, agent: httpsAgent, secureContext: this.trust() });
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       const sent = url.protocol === 'https:' ? https.request(secure()) : http.request({ ...options, agent: httpAgent });
       // A request that still waits for a proxy's tunnel does not report its abort.

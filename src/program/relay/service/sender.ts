@@ -14,6 +14,8 @@ import { Signer } from './signer';
 /** A request as it came from the program. */
 export interface Received extends Omit<ServiceRequest, 'url' | 'path'> {
   destination: Destination;
+  /** As `Date.now` gave it. */
+  arrival: number;
 }
 
 export interface SendOptions {
@@ -23,6 +25,9 @@ export interface SendOptions {
   isRead: boolean;
   signal: AbortSignal;
 }
+
+/** AWS refuses a signature after five minutes, and a stop can be longer. */
+const signatureLifeMs = 4 * 60_000;
 
 /** Sends a program's requests on, changed no more than they must be. */
 export class Sender {
@@ -50,10 +55,11 @@ export class Sender {
     if (refusal) return { refusal };
     let request = this.requestFor(received, options);
     const signature = signatureOf(received.headers);
-    if (signature && (isByVariable || options.changed)) {
+    const mustSign = isByVariable || options.changed;
+    if (signature && (mustSign || Date.now() - received.arrival > signatureLifeMs)) {
       const signed = await this.signer.sign(request, signature);
-      if (!signed) return { refusal: cannotSign(isByVariable) };
-      request = signed;
+      if (!signed && mustSign) return { refusal: cannotSign(isByVariable) };
+      request = signed ?? request;
     }
     options.signal.throwIfAborted();
     // A signature can cover HTTP/2's :authority, and a server may speak only one version.

@@ -98,6 +98,6 @@ function isBlank(byte: number): boolean {
   return byte === space || byte === 0x09 || byte === 0x0a || byte === 0x0d;
 }
 
-function brokeOff(): string {
+export function brokeOff(): string {
   return t`The service's reply broke off before its end.`;
 }
