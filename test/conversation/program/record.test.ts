@@ -5,6 +5,8 @@ import { callsIn, repliesIn } from '../../../src/core/log/turns';
 import { outcomes, results } from '../../support/agent';
 import { kinds, openProgram, questions } from './support';
 
+const notesIn = (changes) => changes?.tables.find(({ table }) => table === 'notes').rows;
+
 test('a run has the steps, the exact requests and the rows of each step, and leaves the file alone', async () => {
   const agent = await openProgram(`await ask('add:a list add:b');`);
   const before = readFileSync(join(agent.folder, 'shop.db'));
@@ -18,7 +20,7 @@ test('a run has the steps, the exact requests and the rows of each step, and lea
   expect(report.usage).toMatchObject({ inputTokens: 40, outputTokens: 8 });
   expect(kinds(report)).toEqual(['model', 'add', 'model', 'list', 'model', 'add', 'model']);
   const { turns } = await agent.state(report.branch);
-  expect(callsIn(turns).map(({ record }) => record.changes?.tables[0].rows[0].after[1])).toEqual(['a', undefined, 'b']);
+  expect(callsIn(turns).map(({ record }) => notesIn(record.changes)?.[0].after[1])).toEqual(['a', undefined, 'b']);
   const { tree, file } = await agent.controller.open(report.branch);
   expect(repliesIn(turns).map(({ event }) => agent.controller.requestOf(tree, event))).toEqual(agent.service.requests);
   expect(readFileSync(file, 'utf8')).not.toContain('dummy-key');
@@ -30,7 +32,7 @@ test('parallel calls share their rows, and say so', async () => {
   const agent = await openProgram(`await ask('add:a+add:b');`);
   const { branch } = await agent.launch();
   const records = callsIn((await agent.state(branch)).turns).map(({ record }) => record);
-  expect(records.map(({ shared, changes }) => [shared, changes?.tables[0].rows.length])).toEqual([
+  expect(records.map(({ shared, changes }) => [shared, notesIn(changes)?.length])).toEqual([
     ['calls', 2],
     ['calls', undefined],
   ]);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { callsIn } from '../../../src/core/log/turns';
 import { outcomes, resultTexts } from '../../support/agent';
 import { kinds, openProgram, questions } from './support';
 
@@ -41,15 +42,47 @@ test('every step of a program with a sub-agent, and after another conversation, 
   }
 });
 
-test('every step of concurrent conversations reruns with each row written once', async () => {
+test('every step of concurrent conversations reruns with each row written once, or is refused', async () => {
   const agent = await openProgram(`await Promise.all([ask('add:a add:b'), ask('add:c list')]);`);
+  agent.service.together = 2;
   const first = await agent.launch();
   const reports = await Promise.all(first.branches.map(agent.report));
-  for (const step of reports.flatMap((each) => each.steps)) {
-    const again = await agent.rerun(step);
-    const bodies = (await agent.bodies(again.branch)).sort().join('');
-    expect([step.id, again.status, again.branches.length, bodies]).toEqual([step.id, 'answered', 2, 'abc']);
+  for (const { steps } of reports) {
+    for (const step of steps) {
+      const again = await agent.rerun(step).catch((error) => {
+        // Which steps overlap is up to the scheduler.
+        if (!error.message.includes('cannot be told apart')) throw error;
+      });
+      if (!again) continue;
+      const bodies = (await agent.bodies(again.branch)).sort().join('');
+      expect([step.id, again.status, again.branches.length, bodies]).toEqual([step.id, 'answered', 2, 'abc']);
+    }
   }
+});
+
+test('a step in the middle of rows that two conversations share is not rerun, and one before or after them is', async () => {
+  // The call that writes c begins before a is written, and returns only after b is.
+  const agent = await openProgram(
+    `const { add } = tools;
+    const [c, b] = [0, 1].map(() => { let open; return Object.assign(new Promise((go) => (open = go)), { open }); });
+    tools.add = async ({ body }) => {
+      if (body === 'a') await c;
+      const result = add({ body });
+      if (body === 'c') await (c.open(), b);
+      if (body === 'b') b.open();
+      return result;
+    };
+    await Promise.all([ask('add:a add:b'), ask('add:c')]);`,
+  );
+  agent.service.together = 2;
+  const first = await agent.launch();
+  const { steps, branch } = (await Promise.all(first.branches.map(agent.report))).find(
+    (each) => each.steps.length === 5,
+  );
+  expect(callsIn((await agent.state(branch)).turns)[0].record.shared).toBe('conversations');
+  await expect(agent.rerun(steps[2])).rejects.toThrow('cannot be told apart');
+  for (const step of [steps[0], steps[4]])
+    expect((await agent.bodies((await agent.rerun(step)).branch)).sort()).toEqual(['a', 'b', 'c']);
 });
 
 test('a call among parallel ones is rerun with new arguments', async () => {
@@ -92,6 +125,13 @@ test.for([
   expect(again.error.message).toMatch(new RegExp(`another path at step ${first.branch}-\\d+: ${how}`));
   expect(agent.service.requests).toEqual([]);
   expect(await agent.rows(again.branch, 'notes')).toEqual(await agent.rows(first.branch, 'notes'));
+});
+
+test('a tool that no longer calls its sub-agent has taken another path', async () => {
+  const agent = await openProgram(`await ask('helper:list');`);
+  const inner = await agent.report((await agent.launch()).branches[0]);
+  agent.write(`tools.helper = () => 'No.'; await ask('helper:list');`);
+  expect((await agent.rerun(inner.steps[2])).error.message).toContain('it did not come to that step');
 });
 
 test('the time in a question is no other path', async () => {

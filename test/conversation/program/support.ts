@@ -14,10 +14,13 @@ import { dist, scratchFolder } from '../../support/files';
  * both at once, and then it answers with the last result. Its calls always have the same ids, as some servers' do.
  */
 async function startService() {
-  const service = { requests: [], failures: 0 };
+  const service = { requests: [], failures: 0, together: 1 };
+  const waiting = [];
   const server = createServer(async (request, response) => {
     const body = await json(request);
     service.requests.push(body);
+    // No reply goes until this many requests have come.
+    await new Promise((go) => waiting.push(go) >= service.together && waiting.map((each) => each()));
     response.setHeader('content-type', 'application/json');
     if (service.failures-- > 0) return response.writeHead(503).end('{"error":{"message":"Busy."}}');
     const askedAt = body.messages.findLastIndex(({ role }) => role === 'user');
@@ -43,12 +46,14 @@ async function startService() {
   return service;
 }
 
-/** A folder with an empty `notes` table and a program, whose `body` uses the names of agent.cjs. */
+/** A folder with an empty `notes` table, which a trigger audits, and a program, whose `body` uses the names of agent.cjs. */
 export async function programFolder(body: string) {
   const folder = scratchFolder();
   const { default: Database } = await import('libsql');
   const database = new Database(join(folder, 'shop.db'));
   database.exec('CREATE TABLE notes (id TEXT PRIMARY KEY, body TEXT)');
+  database.exec(`CREATE TABLE audit (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT);
+    CREATE TRIGGER noted AFTER INSERT ON notes BEGIN INSERT INTO audit (body) VALUES (new.body); END`);
   database.close();
   const library = JSON.stringify(resolve('test/conversation/program/agent.cjs'));
   const write = (code: string) =>

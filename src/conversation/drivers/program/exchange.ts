@@ -6,6 +6,7 @@ import type { ModelCall } from '../../../core/ports/program';
 import { askInstead, type Outcome, passOn, played } from './model-step';
 import type { ProgramConversation } from './record/conversation';
 import { type Addition, type Part, partsOf } from './record/history';
+import { Diverged } from './replay/replay';
 import { endingOfReply, replyToGive, setupOfRequest } from './replies';
 import type { RunScope } from './run-scope';
 
@@ -48,7 +49,11 @@ class Exchange {
   async receive(): Promise<this | undefined> {
     const { replay, data, program } = this.scope;
     const { recorded, ungiven } = this.conversation;
-    if (!replay || !recorded?.ahead.length || ungiven) return this;
+    if (!replay || !recorded || ungiven) return this;
+    if (recorded.ahead.length === 0) {
+      if (recorded.isCaller && replay.missing) throw new Diverged({ step: replay.missing.id, how: 'skipped' });
+      return this;
+    }
     const replayed = replay.take(recorded, this.addition, this.call.request);
     this.call.keepWaiting();
     await data.restore(program, replay.writes);

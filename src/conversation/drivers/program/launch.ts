@@ -12,6 +12,7 @@ import { startOn } from '../../opening';
 import { NothingRecorded } from './errors';
 import type { Start } from './record/program-data';
 import { type Fork, forkOf } from './replay/fork';
+import { type Kept, keptBy } from './replay/kept';
 import type { ProgramAgent } from './run-scope';
 
 /** All that a run of a program starts from. */
@@ -20,7 +21,7 @@ export interface ProgramLaunch extends Pick<ProgramStart, 'terminal'> {
   agent: ProgramAgent;
   start: Start;
   event: Extract<EventBody, { type: 'launch' }>;
-  fork?: Fork;
+  fork?: Fork & { kept: Kept };
   /** A branch that the run goes on with. */
   branch?: string;
 }
@@ -50,6 +51,7 @@ export async function launchFor(
 
   if (tree && command.kind !== 'launch' && (command.kind !== 'ask' || tree.launches.length > 0)) {
     const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
+    const kept = keptBy(fork);
     await requireConsent(agent, options);
     const { questions, branch, step, until, launch } = fork;
     const typed = launch.command && sealer.unseal(launch.command);
@@ -59,7 +61,7 @@ export async function launchFor(
       terminal,
       start: startOf(fork.recorded),
       event,
-      fork,
+      fork: { ...fork, kept },
       branch,
     };
   }

@@ -34,7 +34,7 @@ export class ProgramRun {
   ) {
     const { agent, fork, event } = launch;
     const swaps: ResultSwap[] = [];
-    const replay = fork && new Replay(fork, swaps);
+    const replay = fork && new Replay(fork, fork.kept, swaps);
     const conversations = new Conversations(writer, data, replay, launch.branch);
     const recorder = new Recorder(ports.tools(agent), stops, swaps, fork ? undefined : event);
     this.scope = {
@@ -109,7 +109,7 @@ export class ProgramRun {
     if (unreached && exit.status === 0 && !isStopped)
       this.failure ??= { ending: endingOf(new Diverged({ step: unreached.id, how: 'ended' })), conversation: target };
     const notices = await this.lookLast();
-    const end = { exit, isStopped, failure: this.failure?.ending, notices };
+    const end = { exit, isStopped, failure: this.failure?.ending, notices, isLive: !replay?.missing };
     const last = logged.find((each) => each === this.failure?.conversation) ?? logged.at(-1);
     if (!last?.branch) throw new NothingRecorded(end);
 
@@ -124,7 +124,7 @@ export class ProgramRun {
     return last.branch;
   }
 
-  /** What the program wrote after its last model call. The rows of an unfinished replay are not the branch's. */
+  /** What the program wrote after its last model call. */
   private async lookLast(): Promise<Notice[]> {
     const { replay, program, look } = this.scope;
     try {

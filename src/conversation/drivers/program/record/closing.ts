@@ -10,21 +10,23 @@ export interface RunEnd {
   /** Why Spotter ended it. */
   failure?: Ending;
   notices: Notice[];
+  /** False when it ended during a replay, whose rows are not the branch's. */
+  isLive: boolean;
 }
 
 /** Ends a conversation's branch once the program is gone. The `last` one gets what is known of the whole run. */
 export async function closeConversation(
   conversation: ProgramConversation,
-  { exit, isStopped, failure, notices }: RunEnd,
+  { exit, isStopped, failure, notices, isLive }: RunEnd,
   recorder: Recorder,
   isLast: boolean,
 ): Promise<void> {
   const isClean = exit.status === 0 && !isStopped && !failure;
-  const wereRunning = conversation.callsBeganAt !== undefined;
+  const wereRunning = isLive && conversation.callsBeganAt !== undefined;
   if (wereRunning) await recorder.addUnseenResults(conversation, isClean ? 'ok' : 'cancelled', isLast);
   const { turn } = conversation.state;
   if (isLast) {
-    conversation.catchUp();
+    if (isLive) conversation.catchUp();
     for (const notice of notices) conversation.append({ type: 'notice', notice });
   }
   // A service's error says more than the crash that follows from it.

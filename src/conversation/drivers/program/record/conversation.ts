@@ -10,7 +10,7 @@ import { replyOf } from '../../../../core/loop/replies';
 import type { RawReply } from '../../../../core/ports/model';
 import type { ModelCall } from '../../../../core/ports/program';
 import type { Writer } from '../../../writer';
-import type { Recorded } from '../replay/replay';
+import type { Recorded } from '../replay/kept';
 import { type Addition, additionTo, type Part, sharedLength } from './history';
 import type { ProgramData, Start } from './program-data';
 

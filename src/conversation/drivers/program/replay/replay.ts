@@ -1,5 +1,4 @@
 import { EventEmitter, once } from 'node:events';
-import { sameJson } from '../../../../base/json';
 import { summarize } from '../../../../base/text';
 import { toolResultOf } from '../../../../core/log/calls';
 import type { DataState } from '../../../../core/log/data-state';
@@ -8,12 +7,12 @@ import { numberOf } from '../../../../core/log/event-tree';
 import type { LogEvent } from '../../../../core/log/events';
 import { fold } from '../../../../core/log/fold';
 import { resultText } from '../../../../core/log/messages';
-import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../../core/log/program-runs';
+import type { Spoken } from '../../../../core/log/program-runs';
 import { type ModelStep, repliesIn, type Turn } from '../../../../core/log/turns';
 import type { ProgramRequest, ResultSwap } from '../../../../core/ports/program';
 import type { Addition, Part, Results } from '../record/history';
-import { netChanges } from '../record/program-data';
 import type { Fork } from './fork';
+import { type Kept, type Recorded, through } from './kept';
 
 const longestWaitMs = 30_000;
 
@@ -22,17 +21,6 @@ export class Diverged extends Error {
   constructor(readonly divergence: Divergence) {
     super(divergence.how);
   }
-}
-
-/** A recorded conversation, as far as it is kept. */
-export interface Recorded {
-  path: LogEvent[];
-  /** Undefined when it began after the fork. */
-  head?: LogEvent;
-  /** The kept steps that the program has not reached yet. */
-  ahead: Spoken[];
-  /** The calls of its last kept reply are to run after the fork. */
-  runsCallsLive: boolean;
 }
 
 /** What a request leaves once its recorded part is taken: a recorded reply to give, or the rest to record. */
@@ -49,12 +37,11 @@ export class Replay {
 
   constructor(
     private readonly fork: Fork,
+    { target, others }: Kept,
     private readonly swaps: ResultSwap[],
   ) {
-    const kept = fork.target.slice(0, fork.target.indexOf(fork.head) + 1);
-    const others = fork.recorded.filter((path) => path !== fork.target);
-    this.target = recordedOf(fork.target, kept, true);
-    this.all = [this.target, ...others.map((path) => this.keptOf(path, kept))];
+    this.target = target;
+    this.all = [target, ...others];
     this.unclaimed = new Set(
       this.all.toSorted((a, b) => numberOf(a.path[0]?.id ?? '') - numberOf(b.path[0]?.id ?? '')),
     );
@@ -73,7 +60,7 @@ export class Replay {
 
   get writes(): DataState['writes'] {
     const { path = [], event } = this.reached ?? {};
-    return fold(path.slice(0, event && path.indexOf(event) + 1)).data.writes;
+    return fold(through(path, event)).data.writes;
   }
 
   /** A conversation that is past the fork waits for the others, whose rows are restored over whatever it would write. */
@@ -144,31 +131,6 @@ export class Replay {
     if (event && numberOf(event.id) > numberOf(this.reached?.event.id ?? '')) this.reached = { path, event };
     return event;
   }
-
-  /** Another conversation's calls may have been running at the fork. If their rows were written by then, they are kept. */
-  private keptOf(path: LogEvent[], keptOfTarget: LogEvent[]): Recorded {
-    const kept = pathBefore(path, this.fork.until);
-    const last = kept.findLast(isSpoken);
-    if (last && last === replyAround(path, this.fork.target)) return recordedOf(path, kept, false);
-    const end = path.findIndex((event, at) => at >= kept.length && event.type === 'request');
-    const withResults = path.slice(
-      0,
-      path.slice(0, Math.max(end, 0)).findLastIndex(({ type }) => type === 'result') + 1,
-    );
-    const rowsAfter = (events: LogEvent[]): unknown => netChanges(fold(events).data.writes);
-    const isWritten = withResults.length > kept.length && sameJson(rowsAfter(withResults), rowsAfter(keptOfTarget));
-    return recordedOf(path, isWritten ? withResults : kept, true);
-  }
-}
-
-function recordedOf(path: LogEvent[], kept: LogEvent[], mayRunCallsLive: boolean): Recorded {
-  const last = kept.findLast(isSpoken);
-  const ahead = kept
-    .slice(0, last ? kept.indexOf(last) + 1 : 0)
-    .filter((event) => event.type === 'question' || event.type === 'reply' || event.type === 'result');
-  const head = kept.at(-1);
-  const hasOpenCalls = last?.type === 'reply' && last.content.some((block) => 'toolUse' in block);
-  return { path, head, ahead, runsCallsLive: mayRunCallsLive && hasOpenCalls };
 }
 
 /** Ids, dates and times differ from run to run, and are no sign of another path. */
