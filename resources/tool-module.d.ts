@@ -32,6 +32,11 @@ export interface ToolScope {
   readonly signal: AbortSignal;
 }
 
+/** PNG, JPEG, GIF or WebP, as bytes or base64. Return it alone, or in an array with strings and other images. */
+export interface ImageResult {
+  image: { format?: 'png' | 'jpeg' | 'gif' | 'webp'; source: { bytes: Uint8Array | string } };
+}
+
 export type JsonSchema = Readonly<Record<string, unknown>>;
 
 /** Export each tool by name, or all of them in a default-exported array. */
@@ -46,6 +51,6 @@ export interface Tool<Input = Record<string, unknown>> {
   output?: JsonSchema;
   /** `database`: it only reads, or writes through `db`. `outside`: it may do what no rewind undoes. */
   effects?: 'database' | 'outside';
-  /** May be async. The model gets a string as it is, and anything else as JSON. */
+  /** May be async. The model gets a string or an `ImageResult` as it is, and anything else as JSON. */
   run(input: Input, scope: ToolScope): unknown;
 }

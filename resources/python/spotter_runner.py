@@ -1,4 +1,4 @@
-"""Runs one file's Strands tools for Spotter.
+"""Runs one file's tools for Spotter.
 
 SPOTTER_COPY holds the path of the branch's copy, if there is one.
 The only argument, if any, is the name in databaseEnv.
@@ -8,22 +8,25 @@ Their shapes are in src/base/workers/protocol.ts and src/tools/code/runner-api.t
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
+import re
 import sys
 import traceback
-from typing import TYPE_CHECKING, Any, BinaryIO
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
 
 # Nothing may be written beside these files, or beside the user's.
 sys.dont_write_bytecode = True
 
 from spotter_copy import BranchCopy  # noqa: E402
-from spotter_sources import LoadError, explain_failure, import_file, loaded_files  # noqa: E402
-
-if TYPE_CHECKING:
-    from spotter_tools import ToolModule
+from spotter_sources import explain_failure, import_file, loaded_files  # noqa: E402
+from spotter_tools import ToolModule  # noqa: E402
 
 RECORD_SEPARATOR = b"\x1e"
+FRAMEWORKS = {b"strands": "strands.tools.decorator", b"langchain": "langchain_core.tools"}
 
 
 def reserve_stdio() -> tuple[BinaryIO, BinaryIO]:
@@ -35,21 +38,17 @@ def reserve_stdio() -> tuple[BinaryIO, BinaryIO]:
     return requests, replies
 
 
-def import_strands() -> None:
-    # Some installers compile nothing, and without its cache Strands takes seconds to import.
+def import_framework(file: str) -> None:
+    """Some installers compile nothing, and without its cache a framework takes seconds to import."""
+    source = Path(file).read_bytes()
     sys.dont_write_bytecode = bool(sys.flags.dont_write_bytecode)
-    try:
-        from strands.tools import decorator  # noqa: F401
-    except ImportError as error:
-        version = ".".join(map(str, sys.version_info[:2]))
-        raise LoadError(
-            f"Python tools need the strands-agents package, which {sys.executable} (Python {version}) "
-            f'cannot import: {error}. On Python 3.10 or later, run: "{sys.executable}" -m pip install strands-agents. '
-            "Or set SPOTTER_PYTHON to an interpreter that has it."
-        ) from error
-    finally:
-        sys.dont_write_bytecode = True
-        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    for word, module in FRAMEWORKS.items():
+        if re.search(rb"(?m)^\s*(from|import) +" + word, source):
+            # If the file does need it, its own import says that it is missing.
+            with suppress(ImportError):
+                importlib.import_module(module)
+    sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 
 
 class Server:
@@ -67,9 +66,7 @@ class Server:
 
     def load(self, file: str) -> dict[str, object]:
         try:
-            import_strands()
-            from spotter_tools import ToolModule
-
+            import_framework(file)
             if self.copy:
                 self.copy.begin_import()
             self.tools = ToolModule(import_file(file), file)

@@ -15,6 +15,9 @@ from types import CodeType, ModuleType
 #: By path, the SHA-256 of each of the user's files as it was imported.
 loaded_files: dict[str, str] = {}
 
+#: By the name that it is imported under, the package to install.
+PACKAGES = {"strands": "strands-agents", "langchain": "langchain", "langchain_core": "langchain-core"}
+
 
 class LoadError(Exception):
     """Its message is written for the user."""
@@ -77,9 +80,12 @@ def explain_failure(error: Exception, file: str) -> str:
         return f"{error.filename}:{error.lineno}: {error.msg.rstrip('.')}. Correct the syntax."
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in loaded_files]
     place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else file
-    advice = (
-        f"Correct the import, or install the package for {sys.executable}."
-        if isinstance(error, ModuleNotFoundError)
-        else "Correct it, so that the file can be imported."
-    )
+    advice = "Correct it, so that the file can be imported."
+    if isinstance(error, ModuleNotFoundError):
+        advice = f"Correct the import, or install the package for {sys.executable}."
+        if package := PACKAGES.get(error.name or ""):
+            advice = (
+                f'On Python 3.10 or later, run: "{sys.executable}" -m pip install {package}. '
+                "Or set SPOTTER_PYTHON to an interpreter that has it."
+            )
     return f"{place}: {type(error).__name__}: {str(error)[:4000].rstrip('.')}. {advice}"

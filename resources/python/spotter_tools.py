@@ -1,22 +1,17 @@
-"""Finds a module's @tool functions, and calls them the way a Strands agent does."""
+"""Finds a module's tools. No framework is imported here: a file needs only the one that it uses."""
 
 from __future__ import annotations
 
 import asyncio
 import inspect
-import json
-import traceback
-import uuid
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from strands.tools.decorator import DecoratedFunctionTool
-from strands.types.tools import ToolUse
-
-from spotter_sources import LoadError, loaded_files
-
-Tool = DecoratedFunctionTool[..., Any]
+from spotter_results import Reply, Tool, failure_of
+from spotter_sources import LoadError
+from spotter_strands import DecoratedTool, SpecTool
 
 
 class ToolModule:
@@ -25,70 +20,52 @@ class ToolModule:
         self.tools: dict[str, Tool] = {}
         # One loop for all calls, so that a client made in one call still works in the next.
         self.loop = asyncio.new_event_loop()
-        for value in list(vars(module).values()):
-            is_tool = issubclass(type(value), DecoratedFunctionTool)
-            if is_tool and self.tools.setdefault(value.tool_name, value) is not value:
-                raise LoadError(f"{file}: Two tools are named {value.tool_name}. Rename one.")
+        for tool in tools_in(module):
+            name = tool.spec["name"]
+            if self.tools.setdefault(name, tool).function != tool.function:
+                raise LoadError(f"{file}: Two tools are named {name}. Rename one.")
         if not self.tools:
-            raise LoadError(f"{file} has no tools. Put @tool (from strands import tool) above a top-level function.")
+            raise LoadError(
+                f"{file} has no tools. Put @tool (from strands or langchain_core.tools) above a top-level function, "
+                "or give the file a TOOL_SPEC."
+            )
 
     def describe(self) -> list[dict[str, object]]:
         return [self._describe(tool) for tool in self.tools.values()]
 
-    def call(self, name: str, arguments: object, context: dict[str, object]) -> dict[str, object]:
-        tool = self.tools[name]
-        event = self.loop.run_until_complete(last_event(tool, arguments, context))
-        result = event.get("tool_result")
-        if result is None:
-            return {"failed": True, "text": "The tool raised a Strands interrupt, which Spotter cannot resume."}
-        error = getattr(event, "exception", None)
-        if error is not None:
-            print_trace(error)
-        content = result["content"]
-        blocks = content if isinstance(content, list) else [content]
-        gives_text = inspect.signature(tool).return_annotation in (str, "str")
-        return {
-            "failed": result["status"] == "error",
-            "text": "\n".join(map(text_of, blocks)),
-            "mayBeJson": not gives_text,
-        }
+    def call(self, name: str, arguments: dict[str, Any], context: dict[str, object]) -> Reply:
+        try:
+            reply = self.tools[name].call(arguments, context)
+            return self.loop.run_until_complete(reply) if inspect.isawaitable(reply) else reply
+        except Exception as error:
+            return failure_of(error)
 
     def _describe(self, tool: Tool) -> dict[str, object]:
-        spec: Mapping[str, Any] = tool.tool_spec
-        found = {"name": tool.tool_name, "description": spec["description"], "input": schema_in(spec["inputSchema"])}
-        if "outputSchema" in spec:
-            found["output"] = schema_in(spec["outputSchema"])
-        code = getattr(inspect.unwrap(tool), "__code__", None)
-        if code and code.co_filename == self.file:
-            found["line"] = code.co_firstlineno
-        return found
+        code = getattr(inspect.unwrap(tool.function), "__code__", None)
+        return {**tool.spec, "line": code.co_firstlineno} if code and code.co_filename == self.file else tool.spec
 
 
-async def last_event(tool: Tool, arguments: object, context: dict[str, object]) -> Mapping[str, Any]:
-    use: ToolUse = {"toolUseId": f"tooluse_{uuid.uuid4().hex}", "name": tool.tool_name, "input": arguments}
-    last: Mapping[str, Any] = {}
-    async for event in tool.stream(use, {**context, "agent": None}):
-        last = event
-    return last
+def tools_in(module: ModuleType) -> list[Tool]:
+    values = list(vars(module).values())
+    named = [value for value in values if not is_a(value, "types", "ModuleType")]
+    listed = [item for value in values if type(value) in (list, tuple) for item in value]
+    tools = list(adapt([*named, *listed]))
+    # As in Strands, TOOL_SPEC counts only where nothing is decorated. An imported module may be just a helper.
+    return tools or list(adapt([module])) or list(adapt(values))
 
 
-def schema_in(wrapped: Mapping[str, object]) -> object:
-    return wrapped.get("json", wrapped)
+def adapt(values: list[Any]) -> Iterator[Tool]:
+    for value in values:
+        if is_a(value, "strands.tools.decorator", "DecoratedFunctionTool"):
+            yield DecoratedTool(value)
+        elif is_a(value, "langchain_core.tools", "BaseTool"):
+            from spotter_langchain import LangChainTool
+
+            yield LangChainTool(value)
+        elif is_a(value, "types", "ModuleType") and "TOOL_SPEC" in vars(value):
+            yield SpecTool(value)
 
 
-def text_of(block: object) -> str:
-    if not isinstance(block, dict):
-        return str(block)
-    if "text" in block:
-        return str(block["text"])
-    if "json" in block:
-        return json.dumps(block["json"], ensure_ascii=False, default=str)
-    return f"[{', '.join(map(str, block))} content left out]"
-
-
-def print_trace(error: BaseException) -> None:
-    """Begins at the user's own code."""
-    trace = error.__traceback__
-    while trace and trace.tb_frame.f_code.co_filename not in loaded_files:
-        trace = trace.tb_next
-    traceback.print_exception(type(error), error, trace)
+def is_a(value: object, module: str, name: str) -> bool:
+    """Not isinstance, which would wake a lazy proxy."""
+    return module in sys.modules and issubclass(type(value), getattr(sys.modules[module], name))

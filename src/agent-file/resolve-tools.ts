@@ -113,7 +113,7 @@ function sourceOf(
 }
 
 function codeTool(
-  { line, ...found }: FoundTool,
+  { line, framework, ...found }: FoundTool,
   source: ToolSource,
   written: WrittenTool,
   entry: number,
@@ -124,7 +124,7 @@ function codeTool(
   const shared: ToolRules = Object.fromEntries(
     Object.entries(written).filter(([key]) => key !== 'tools' && codeRules.includes(key)),
   );
-  const origin = { entry, code: { source, name: found.name, line } };
+  const origin = { entry, code: { source, name: found.name, line, framework } };
   const particular = own(written.tools ?? {}, name);
   const authorize = combineAuthorize(shared.authorize, particular?.authorize, dialect);
   return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, authorize, origin };

@@ -3,14 +3,14 @@ import type { Context, Setup } from './log/setup';
 import type { DatabaseSource } from './ports/engine';
 import type { Program } from './ports/program';
 import type { TableInfo } from './ports/table-info';
-import type { ToolSource } from './ports/tool-host';
+import type { FrameworkName, ToolSource } from './ports/tool-host';
 
 /** Where a tool comes from. It is not logged: a server's entry can hold secrets. */
 export interface Origin {
   /** The index of its entry under `tools`. */
   entry: number;
-  /** For code: its source, the name that it has there, and its line. */
-  code?: { source: ToolSource; name: string; line?: number };
+  /** For code: its source, the name that it has there, its line and its framework. */
+  code?: { source: ToolSource; name: string; line?: number; framework?: FrameworkName };
 }
 
 /** An agent file, read and checked. */

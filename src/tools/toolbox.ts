@@ -77,7 +77,7 @@ export class Toolbox implements Tools {
     const { structured, ...result } = this.sealSecrets(tool, await runTool(tool, call.input, this.runScope(scope)));
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
-    const { changes: _dropped, cut: _unsent, ...details } = result;
+    const { changes: _dropped, cut: _unsent, images: _withheld, ...details } = result;
     if (charactersIn(result.changes) > maxChangeMegabytes * 2 ** 20) {
       const text = `The rows that ${tool.name} changed come to over ${maxChangeMegabytes} MB, the limit for one call. ${describeEffects(tool)} Change fewer rows at a time.`;
       return { ...details, ...failedCheck('ran', 'failed', text) };

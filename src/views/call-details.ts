@@ -1,6 +1,8 @@
 import type { Json } from '../base/json';
 import { t } from '../base/l10n';
+import { memoByObject } from '../base/memo';
 import { type Approver, type Call, type CallRecord, type Check, type CheckName, textForModel } from '../core/log/calls';
+import { dataUrlOf } from '../core/log/images';
 import type { ToolStep } from '../core/log/turns';
 import { cellJson } from '../data/cells';
 import { type ChangesView, changesView } from '../data/display/row-changes';
@@ -19,6 +21,8 @@ export interface ResultView {
   /** Without the note about the user's changes: what an edit starts from. */
   editable: string;
   returned?: string;
+  /** As data URLs. */
+  images?: string[];
   cut?: string;
   log?: string;
   changes?: ChangesView;
@@ -64,6 +68,9 @@ export function inputText({ input, broken }: Call): string {
   return broken?.json ?? prettyJson(input);
 }
 
+/** Memoized, since the tree and the chat ask at every step. */
+const imageUrl = memoByObject(dataUrlOf);
+
 export function resultView(record: CallRecord): ResultView {
   const parameters = Object.entries(record.sql?.parameters ?? {}).map(([name, cell]) => `${name} = ${cellJson(cell)}`);
   return {
@@ -73,6 +80,7 @@ export function resultView(record: CallRecord): ResultView {
     text: textForModel(record),
     editable: record.text,
     returned: record.returned,
+    images: record.images?.map(imageUrl),
     cut: record.cut && cutText(record.cut),
     log: record.log,
     changes: record.changes && changesView(record.changes),

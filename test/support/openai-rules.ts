@@ -81,7 +81,9 @@ function* messageRules({ model = '', messages = [] }: ChatBody): Iterable<string
     if (!['system', 'user', 'assistant', 'tool'].includes(role)) yield `Invalid value for '${at}.role'.`;
     if (role === 'system' && index > 0) yield 'The system message must be at the beginning.';
     if (role !== 'tool' && role === messages[index - 1]?.role) yield `${at}: conversation roles must alternate.`;
-    if (!calls && (typeof content !== 'string' || !content.trim())) yield `Invalid '${at}.content': expected text.`;
+    const hasParts = role === 'user' && Array.isArray(content) && content.length > 0;
+    if (!calls && !hasParts && (typeof content !== 'string' || !content.trim()))
+      yield `Invalid '${at}.content': expected text.`;
     if (calls && (calls.length === 0 || role !== 'assistant')) yield `Invalid '${at}.tool_calls'.`;
     for (const { id = '', type, function: { name = '', arguments: input } = {} } of calls ?? []) {
       if (!id || id.length > 40) yield `Invalid id in '${at}.tool_calls': expected 1 to 40 characters.`;

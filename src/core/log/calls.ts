@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { isObject, type Json, sameJson } from '../../base/json';
 import { summarize } from '../../base/text';
+import { imageLine } from './images';
 import { ImageBlock, type ToolResult, ToolUse } from './messages';
 import { Changes, Rows, sqlParameters } from './rows';
 import { flag, json, optionalNumber, optionalText, texts } from './schema-parts';
@@ -154,6 +155,11 @@ export function failedCheck(
 
 export function textForModel(record: CallRecord): string {
   return record.note ? `${record.note}\n${record.text}` : record.text;
+}
+
+/** The result where it is compared or kept as text, with a line for each image. */
+export function textWithImages(record: CallRecord): string {
+  return [textForModel(record), ...(record.images ?? []).map(imageLine)].filter(Boolean).join('\n');
 }
 
 export function toolResultOf(record: CallRecord): ToolResult {

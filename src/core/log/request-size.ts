@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { memoByObject } from '../../base/memo';
 import type { ModelRequest, Usage } from '../ports/model';
+import { imagesIn } from './images';
 import type { Block } from './messages';
 
 /** The parts of a request, in characters. */
@@ -22,7 +23,12 @@ export function sizeOf({ system = '', tools, toolChoice, messages }: ModelReques
 }
 
 /** Memoized, because every request repeats the blocks of the one before. */
-const lengthOfBlock = memoByObject((block: Block) => ('text' in block ? block.text : JSON.stringify(block)).length);
+const lengthOfBlock = memoByObject((block: Block): number => {
+  if ('text' in block) return block.text.length;
+  const images = imagesIn([block]);
+  const base64 = images.reduce((sum, { image }) => sum + image.source.bytes.length, 0);
+  return JSON.stringify(block).length - base64 + images.length * tokensPerImage * charactersPerToken;
+});
 
 /** All that the model read, cached or not. */
 export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage): number {
@@ -30,6 +36,8 @@ export function tokensRead({ inputTokens, cacheReadTokens = 0, cacheWriteTokens 
 }
 
 export const charactersPerToken = 4;
+/** Services scale an image down, so a large one costs about this much whatever its bytes. */
+export const tokensPerImage = 1600;
 
 export function lengthOf({ prompt, tools, history, results }: RequestSize): number {
   return prompt + tools + history + results;

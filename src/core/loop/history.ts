@@ -1,3 +1,4 @@
+import { imageLine, imagesIn } from '../log/images';
 import { type Block, resultText } from '../log/messages';
 import type { Setup } from '../log/setup';
 import type { BranchState, Entry } from '../log/state';
@@ -59,5 +60,6 @@ export function summaryRequest(entries: Entry[], earlier: string | undefined, { 
 function transcriptLine(role: string, block: Block): string[] {
   if ('text' in block) return [`${role}: ${block.text}`];
   if ('toolUse' in block) return [`${role} called ${block.toolUse.name} with ${JSON.stringify(block.toolUse.input)}`];
-  return 'toolResult' in block ? [`result: ${resultText(block.toolResult)}`] : [];
+  const images = imagesIn([block]).map(imageLine);
+  return 'toolResult' in block ? [`result: ${resultText(block.toolResult)}`, ...images] : images;
 }

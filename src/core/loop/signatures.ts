@@ -1,3 +1,4 @@
+import { hash } from '../../base/hash';
 import { memoByObject } from '../../base/memo';
 import type { Block } from '../log/messages';
 import type { ModelRequest } from '../ports/model';
@@ -26,10 +27,3 @@ export function digestAfter(digest: string, content: Block[]): string {
 }
 
 const blockDigest = memoByObject((block: Block) => hash(JSON.stringify(block)));
-
-/** FNV-1a. A collision costs one refused request, which is then sent without the reasoning. */
-function hash(text: string): string {
-  let state = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) state = Math.imul(state ^ text.charCodeAt(at), 0x01000193);
-  return (state >>> 0).toString(36);
-}

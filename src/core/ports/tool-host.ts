@@ -47,7 +47,11 @@ export function commandOf(source: ToolSource): string[] {
 
 export type Effects = CodeTool['effects'];
 
+export type FrameworkName = 'AI SDK' | 'Strands' | 'Strands TOOL_SPEC' | 'LangChain';
+
 export interface FoundTool extends ToolSpec {
+  /** Absent for a module's `run`, for Python's Strands `@tool` and for MCP. */
+  framework?: FrameworkName;
   output?: JsonObject;
   /** Present only when a module declares it. An MCP server's declaration is not trusted. */
   effects?: Effects;
@@ -71,6 +75,8 @@ export type CodeOutcome = (
       kind: 'done';
       /** What the model gets, before it is cut to `resultBytes`. */
       text: string;
+      /** In base64, before their format and size are checked. */
+      images?: string[];
       /** What an `output` schema is checked against, when the result is more than text. */
       structured?: Json;
       changes?: Changes;

@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff';
 import { sameJson } from '../../base/json';
 import { t } from '../../base/l10n';
-import { type CallRecord, succeeded, textForModel } from '../../core/log/calls';
+import { type CallRecord, succeeded, textWithImages } from '../../core/log/calls';
 import type { EventTree } from '../../core/log/event-tree';
 import type { Reply } from '../../core/log/events';
 import { turnsOf } from '../../core/log/fold';
@@ -104,7 +104,7 @@ function callStep(toolStep: ToolStep): Step {
       tool: call.name,
       arguments: argumentsText(call),
       outcome: text,
-      result: record && textForModel(record),
+      result: record && textWithImages(record),
       rows: record?.changes && describeChanges(record.changes),
     },
     outline: `tool ${call.name}`,

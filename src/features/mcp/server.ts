@@ -34,10 +34,16 @@ export class ToolServer {
       const { title, name = 'unknown' } = server.getClientVersion() ?? {};
       const canAsk = server.getClientCapabilities()?.elicitation?.form !== undefined;
       const confirm = canAsk ? (question: string) => this.confirm(question, signal) : undefined;
-      const { text, isError, notice } = await this.tracked(
+      const {
+        text,
+        images = [],
+        isError,
+        notice,
+      } = await this.tracked(
         service.call(params.name, (params.arguments ?? {}) as Json, { client: title ?? name, signal, confirm }),
       );
-      return { isError, content: [text, ...(notice ? [notice] : [])].map((each) => ({ type: 'text', text: each })) };
+      const texts = [text, ...(notice ? [notice] : [])].map((each) => ({ type: 'text', text: each }));
+      return { isError, content: [...texts, ...images.map((image) => ({ type: 'image', ...image }))] };
     });
   }
 

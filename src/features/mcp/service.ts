@@ -29,6 +29,7 @@ export interface ClientRequest {
 export interface CallReply {
   /** What a model of Spotter's would get. */
   text: string;
+  images?: { mimeType: string; data: string }[];
   isError: boolean;
   /** What the client's user should know besides. */
   notice?: string;

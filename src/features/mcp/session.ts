@@ -9,6 +9,7 @@ import type { Controller } from '../../conversation/controller';
 import type { Agent } from '../../core/agent';
 import { type CallRecord, succeeded } from '../../core/log/calls';
 import { turnsOf } from '../../core/log/fold';
+import { mediaTypeOf } from '../../core/log/images';
 import { callsIn } from '../../core/log/turns';
 import { askApproval } from './approval';
 import type { CallReply, ClientRequest } from './service';
@@ -93,7 +94,13 @@ export class ClientSession {
       record.checks.some(({ by }) => by === 'nobody') &&
         '[For the user] This client cannot ask for approval. To approve every such call, start the server with --approve.',
     ];
-    return { text: record.text, isError: !succeeded(record.outcome), notice: notices.filter(Boolean).join('\n') };
+    const images = record.images?.map((block) => ({ mimeType: mediaTypeOf(block), data: block.image.source.bytes }));
+    return {
+      text: record.text,
+      images,
+      isError: !succeeded(record.outcome),
+      notice: notices.filter(Boolean).join('\n'),
+    };
   }
 
   /** A write that the file did not take is an error, and the next call starts again from the file. */

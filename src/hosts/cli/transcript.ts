@@ -1,4 +1,5 @@
 import { argumentSummary, type CallRecord, textForModel } from '../../core/log/calls';
+import { imageLine } from '../../core/log/images';
 import type { Conversation } from '../../core/ports/store';
 import { type ChangesView, changeLines, changesView } from '../../data/display/row-changes';
 import { cutText, damageNotice, outcomeState } from '../../views/labels';
@@ -44,6 +45,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
     'plain',
   );
   if (lines.length > maxResultLines) out(indent(`… and ${lines.length - maxResultLines} more lines`), 'plain');
+  for (const image of call.images ?? []) out(indent(imageLine(image)), 'plain');
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
   for (const note of programCallNotes(call)) out(indent(note), 'warning');
   if (call.cut) out(indent(cutText(call.cut)), 'warning');

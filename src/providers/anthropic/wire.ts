@@ -1,8 +1,10 @@
 import type { JsonObject } from '../../base/json';
+import { imagesIn, mediaTypeOf } from '../../core/log/images';
 import { type Block, resultText } from '../../core/log/messages';
 import { isSigned } from '../../core/loop/signatures';
 import type { ModelRequest, ModelSettings, ToolChoice } from '../../core/ports/model';
 import { claudeVersion, planThinking } from '../shared/claude';
+import { filledParts } from '../shared/images';
 import { fitToolSchema } from '../shared/tool-schema';
 
 /** A gateway can give Claude any name. It is taken for a new one. */
@@ -40,16 +42,20 @@ function wireChoice(choice: ToolChoice): JsonObject {
 
 function wireBlock(block: Block): JsonObject[] {
   if ('text' in block) return [{ type: 'text', text: block.text }];
+  if ('image' in block) {
+    return [
+      { type: 'image', source: { type: 'base64', media_type: mediaTypeOf(block), data: block.image.source.bytes } },
+    ];
+  }
   if ('toolUse' in block) {
     const { toolUseId, name, input } = block.toolUse;
     return [{ type: 'tool_use', id: toolUseId, name, input }];
   }
   if ('toolResult' in block) {
     const { toolUseId, status } = block.toolResult;
-    const text = resultText(block.toolResult);
-    return [
-      { type: 'tool_result', tool_use_id: toolUseId, content: text, ...(status === 'error' && { is_error: true }) },
-    ];
+    const hasImages = imagesIn([block]).length > 0;
+    const content = hasImages ? filledParts(block.toolResult).flatMap(wireBlock) : resultText(block.toolResult);
+    return [{ type: 'tool_result', tool_use_id: toolUseId, content, ...(status === 'error' && { is_error: true }) }];
   }
   if (!('reasoningContent' in block && isSigned(block))) return [];
   const reasoning = block.reasoningContent;

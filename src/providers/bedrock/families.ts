@@ -7,6 +7,8 @@ export interface Family {
   resultStatus: boolean;
   /** Whether the user's text may share a message with tool results. */
   textBesideResults: boolean;
+  /** Where an image may stand: in a result too, only in the user's own content, or nowhere. */
+  images: 'results' | 'prompts' | 'none';
   /** Which reasoning blocks are sent back. */
   reasoning: 'all' | 'signed' | 'none';
   schemaRoot: SchemaRoot;
@@ -19,6 +21,7 @@ const baseline: Family = {
   toolChoices: [],
   resultStatus: false,
   textBesideResults: false,
+  images: 'prompts',
   reasoning: 'all',
   schemaRoot: 'uncombined',
   cachePoints: [],
@@ -28,6 +31,7 @@ const fullToolSupport: Family = {
   toolChoices: ['auto', 'any', 'tool'],
   resultStatus: true,
   textBesideResults: true,
+  images: 'results',
 };
 const earlyClaude: Family = { ...fullToolSupport, reasoning: 'signed' };
 const claude: Family = { ...earlyClaude, cachePoints: ['tools', 'system', 'prompts', 'results'] };
@@ -37,11 +41,12 @@ const withoutReasoning: Family = { ...baseline, reasoning: 'none' };
 
 /** The first match wins. No pattern is anchored, because a profile's id and an ARN end in the model's id. */
 const families: [RegExp, Family][] = [
-  [/anthropic\.claude-3-5-haiku/, claude],
+  [/anthropic\.claude-3-5-haiku/, { ...claude, images: 'none' }],
   [/anthropic\.claude-3-(?!7)/, earlyClaude],
-  [/anthropic\.claude-(v2|instant)/, { ...earlyClaude, toolChoices: ['auto'] }],
+  [/anthropic\.claude-(v2|instant)/, { ...earlyClaude, toolChoices: ['auto'], images: 'none' }],
   [/anthropic\.claude/, claude],
-  [/amazon\.nova-(micro|lite|pro|premier)/, { ...nova, reasoning: 'none' }],
+  [/amazon\.nova-micro/, { ...nova, reasoning: 'none', images: 'none' }],
+  [/amazon\.nova-(lite|pro|premier)/, { ...nova, reasoning: 'none' }],
   [/amazon\.nova/, nova],
   [/mistral\.mistral-large/, { ...withoutReasoning, toolChoices: ['auto', 'any'] }],
   [/meta\.llama/, { ...withoutReasoning, toolChoices: ['auto'] }],

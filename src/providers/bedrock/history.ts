@@ -1,5 +1,7 @@
+import { imagesIn } from '../../core/log/images';
 import { type Block, labelledText, type Message, toolUsesOf } from '../../core/log/messages';
 import { isSigned } from '../../core/loop/signatures';
+import { filledParts, imagesAfterResults, withoutImages } from '../shared/images';
 import type { Family } from './families';
 import type { WireBlock, WireMessage } from './wire-types';
 
@@ -8,11 +10,16 @@ const noReply = { text: '(no reply)' };
 
 /** The history in the form that this family takes. Without `withTools`, Bedrock refuses any tool block in it. */
 export function wireHistory(messages: Message[], family: Family, withTools: boolean): WireMessage[] {
-  const history = withTools ? messages : toolBlocksAsText(messages);
+  const readable = family.images === 'none' ? withoutImages(messages) : messages;
+  const history = withTools ? readable : toolBlocksAsText(readable);
   return history.flatMap(({ role, content }, index) =>
     role === 'assistant'
       ? [assistantMessage(content, family)]
-      : userMessages(content, history[index - 1]?.content ?? [], family),
+      : userMessages(
+          family.images === 'prompts' ? imagesAfterResults(content) : content,
+          history[index - 1]?.content ?? [],
+          family,
+        ),
   );
 }
 
@@ -34,14 +41,14 @@ function userMessages(blocks: Block[], previous: Block[], family: Family): WireM
     .filter((block) => 'toolResult' in block)
     .sort((a, b) => calls.indexOf(a.toolResult.toolUseId) - calls.indexOf(b.toolResult.toolUseId))
     .map((block) => wireBlock(block, family));
-  const texts = blocks.filter((block) => 'text' in block);
-  if (family.textBesideResults || results.length === 0 || texts.length === 0) {
-    return [{ role: 'user', content: [...results, ...texts] }];
+  const prompt = blocks.filter((block) => 'text' in block || 'image' in block);
+  if (family.textBesideResults || results.length === 0 || prompt.length === 0) {
+    return [{ role: 'user', content: [...results, ...prompt] }];
   }
   return [
     { role: 'user', content: results },
     { role: 'assistant', content: [noReply] },
-    { role: 'user', content: texts },
+    { role: 'user', content: prompt },
   ];
 }
 
@@ -53,7 +60,8 @@ function wireBlock(block: Block, family: Family): WireBlock {
   if ('text' in block) return { text: block.text };
   if ('opaque' in block) return block.opaque.block as WireBlock;
   if (!('toolResult' in block)) return block;
-  const { toolUseId, status, content } = block.toolResult;
+  const { toolUseId, status } = block.toolResult;
+  const content = imagesIn([block]).length > 0 ? filledParts(block.toolResult) : block.toolResult.content;
   if (family.resultStatus) return { toolResult: { toolUseId, content, status } };
   return {
     toolResult: { toolUseId, content: status === 'error' ? [{ text: labelledText(block.toolResult) }] : content },
@@ -75,9 +83,10 @@ function toolBlocksAsText(messages: Message[]): Message[] {
         return [{ text: `[Tool call ${toolUseId}: ${name} ${JSON.stringify(input)}]` }];
       }
       if ('toolResult' in block) {
-        return [{ text: `[Result of tool call ${block.toolResult.toolUseId}: ${labelledText(block.toolResult)}]` }];
+        const text = `[Result of tool call ${block.toolResult.toolUseId}: ${labelledText(block.toolResult)}]`;
+        return [{ text }, ...imagesIn([block])];
       }
-      return 'text' in block ? [block] : [];
+      return 'text' in block || 'image' in block ? [block] : [];
     }),
   }));
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import { type Block, labelledText, type Message, textOf, toolNameOf, toolUsesOf } from '../../core/log/messages';
 import { localWindow, type ModelRequest, type ModelSettings } from '../../core/ports/model';
+import { withoutImages } from '../shared/images';
 import type { LocalRequest, TemplateCall, TemplateMessage } from './protocol';
 
 /** Without a limit, a small model that repeats itself would go on until the window is full. */
@@ -25,7 +26,9 @@ export function toLocalRequest({ model, system, messages, tools, toolChoice }: M
   return {
     messages: [
       ...(system ? [{ role: 'system' as const, content: system }] : []),
-      ...messages.flatMap((message, index) => templateMessages(message, messages[index - 1]?.content ?? [])),
+      ...withoutImages(messages).flatMap((message, index) =>
+        templateMessages(message, messages[index - 1]?.content ?? []),
+      ),
     ],
     tools: offered.map(({ name, description, input }) => ({
       name,

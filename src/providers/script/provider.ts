@@ -13,6 +13,7 @@ import type {
   RawBlock,
 } from '../../core/ports/model';
 import { failure } from '../shared/failure';
+import { withoutImages } from '../shared/images';
 import { questionsOf, repliesFor, type Script } from './script';
 
 /** Plays replies from a file. It holds no state: the request says which reply is next. */
@@ -24,7 +25,7 @@ export class ScriptProvider implements Provider {
   }
 
   wire(request: ModelRequest): JsonObject {
-    return JSON.parse(JSON.stringify(request));
+    return JSON.parse(JSON.stringify({ ...request, messages: withoutImages(request.messages) }));
   }
 
   async call({ model, messages }: ModelRequest, { signal, onDelta }: CallOptions): Promise<ModelOutcome> {
@@ -46,7 +47,7 @@ export class ScriptProvider implements Provider {
       return { failure: failure('refused_request', message) };
     }
 
-    const whole = (reply.text ?? '').replaceAll('{result}', () => resultsIn(messages.at(-1)));
+    const whole = (reply.text ?? '').replaceAll('{result}', () => resultsIn(withoutImages(messages).at(-1)));
     const text = model.maxTokens ? [...whole].slice(0, model.maxTokens * charactersPerToken).join('') : whole;
     if (text) onDelta({ kind: 'text', text });
     if (text.length < whole.length) return { reply: { blocks: [{ text }], stopReason: 'max_tokens' } };

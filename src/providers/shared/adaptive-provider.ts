@@ -1,4 +1,5 @@
 import { type JsonObject, sameJson } from '../../base/json';
+import { imagesIn } from '../../core/log/images';
 import type { Block } from '../../core/log/messages';
 import type {
   CallOptions,
@@ -8,6 +9,7 @@ import type {
   ModelSettings,
   Provider,
 } from '../../core/ports/model';
+import { leaveOutImages, refusesImages, withNewestImages } from './images';
 
 /**
  * Wraps a provider so that each request has only settings that its model accepts. It applies the provider's own `fit`
@@ -17,6 +19,8 @@ export class AdaptiveProvider implements Provider {
   private readonly learned = new Map<string, Partial<ModelSettings>>();
   /** Blocks that a service has refused, which are left out of later requests. */
   private readonly refusedReasoning = new WeakSet<Block>();
+  /** By model, since another may take them. */
+  private readonly refusedImages = new Map<string, WeakSet<Block>>();
 
   constructor(private readonly provider: Provider) {}
 
@@ -46,7 +50,9 @@ export class AdaptiveProvider implements Provider {
       const outcome = await this.provider.call(sent, options);
       if (!('failure' in outcome)) return outcome;
       const { instead, refusesReasoning } = outcome.failure;
-      if (!instead && !refusesReasoning) return outcome;
+      const blamesImage = refusesImages(outcome.failure, sent.model.id);
+      if (!instead && !refusesReasoning && !blamesImage) return outcome;
+      if (blamesImage) this.refuseImagesIn(sent);
       this.learned.set(key, { ...this.learned.get(key), ...instead });
       if (refusesReasoning) this.refuseReasoningIn(sent);
       next = this.adapt(request);
@@ -63,12 +69,22 @@ export class AdaptiveProvider implements Provider {
       if ('reasoningContent' in block) this.refusedReasoning.add(block);
   }
 
+  private refuseImagesIn({ model, messages }: ModelRequest): void {
+    const refused = this.refusedImages.get(keyOf(model)) ?? new WeakSet();
+    for (const image of messages.flatMap(({ content }) => imagesIn(content))) refused.add(image);
+    this.refusedImages.set(keyOf(model), refused);
+  }
+
   private adapt(request: ModelRequest): ModelRequest {
     const messages = request.messages.map(({ role, content }) => ({
       role,
       content: content.filter((block) => !this.refusedReasoning.has(block)),
     }));
-    return { ...request, model: this.fit(request.model), messages };
+    const refused = this.refusedImages.get(keyOf(request.model));
+    const accepted = refused
+      ? leaveOutImages(messages, 'the service refused it', (image) => refused.has(image))
+      : messages;
+    return { ...request, model: this.fit(request.model), messages: withNewestImages(accepted) };
   }
 }
 

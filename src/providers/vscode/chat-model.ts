@@ -8,6 +8,7 @@ export interface ChatModel {
   family: string;
   name: string;
   maxInputTokens: number;
+  takesImages?: boolean;
   /** Whether `send` may first wait for the user's answer to the editor's consent dialog. */
   needsConsent(): boolean;
   /** An undefined part is one of a kind that Spotter does not know. It still shows that the model is at work. */
@@ -16,7 +17,8 @@ export interface ChatModel {
 }
 
 /** `usage` is Copilot's own addition, in the shape of OpenAI's. */
-export type ReplyPart = Exclude<WirePart, { type: 'toolResult' }> | { type: 'usage'; usage: Json | undefined };
+export type ReplyPart =
+  Exclude<WirePart, { type: 'toolResult' | 'image' }> | { type: 'usage'; usage: Json | undefined };
 
 /** An id comes before a family, which several models can share. With no name, it is the first there is. */
 export function findModel(models: ChatModel[], name: string | undefined): ChatModel | undefined {

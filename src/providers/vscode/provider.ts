@@ -1,6 +1,7 @@
 import { argumentsText } from '../../base/json';
 import { t } from '../../base/l10n';
 import { Watchdog } from '../../base/workers/watchdog';
+import { tokensPerImage } from '../../core/log/request-size';
 import type {
   CallOptions,
   ModelFailure,
@@ -14,6 +15,7 @@ import type {
 } from '../../core/ports/model';
 import { usageOf } from '../openai/usage';
 import { ProviderError, stalled } from '../shared/failure';
+import { withoutImages } from '../shared/images';
 import { defaultIdleSeconds, lookupSeconds } from '../shared/remote-provider';
 import { ReplyLimit } from '../shared/reply-limit';
 import { type ChatModel, findModel, nameOf, type ReplyPart } from './chat-model';
@@ -69,9 +71,12 @@ export class EditorProvider implements Provider {
 }
 
 async function callModel(model: ChatModel, request: ModelRequest, options: CallOptions): Promise<ModelOutcome> {
-  const body = wireRequest({ ...request, model: { ...request.model, id: model.id } });
+  const messages = model.takesImages ? request.messages : withoutImages(request.messages);
+  const body = wireRequest({ ...request, messages, model: { ...request.model, id: model.id } });
   const window = model.maxInputTokens > 0 ? model.maxInputTokens : undefined;
-  const inputTokens = await countTokens(model, promptText(body), options.signal);
+  const textTokens = await countTokens(model, promptText(body), options.signal);
+  const images = body.messages.flatMap(({ content }) => content.filter(({ type }) => type === 'image'));
+  const inputTokens = textTokens === undefined ? undefined : textTokens + images.length * tokensPerImage;
   // Copilot would drop the earliest messages silently, and the system prompt with them.
   const needed = inputTokens && inputTokens + tokensPerItem * (body.messages.length + (body.tools?.length ?? 0));
   if (window && needed && needed > window) return { failure: tooLong(model.name, needed, window) };
@@ -161,6 +166,7 @@ function promptText({ messages, tools = [] }: WireRequest): string {
 function countedText(parts: WirePart[]): string {
   const textOf = (part: WirePart): string => {
     if (part.type === 'text') return part.value;
+    if (part.type === 'image') return '';
     return part.type === 'toolCall' ? `${part.name}${JSON.stringify(part.input)}` : part.content.join('\n');
   };
   return parts.map(textOf).join('');

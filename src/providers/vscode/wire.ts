@@ -1,10 +1,14 @@
 import type { Json, JsonObject } from '../../base/json';
+import { mediaTypeOf } from '../../core/log/images';
 import { type Block, labelledText } from '../../core/log/messages';
 import type { ModelRequest, ToolSpec } from '../../core/ports/model';
+import { imagesAfterResults, withNewestImages } from '../shared/images';
 import { fitToolSchema } from '../shared/tool-schema';
 
 export type WirePart =
   | { type: 'text'; value: string }
+  /** `data` is base64. */
+  | { type: 'image'; mimeType: string; data: string }
   | { type: 'toolCall'; callId: string; name: string; input: Json }
   | { type: 'toolResult'; callId: string; content: string[] };
 export type WireMessage = { role: 'user' | 'assistant'; content: WirePart[] };
@@ -15,8 +19,8 @@ const afterResults = 'Continue with these tool results.';
 
 /** What goes to `sendRequest`. The API has no system role, so the prompt opens the first user message. */
 export function wireRequest(request: ModelRequest): WireRequest {
-  const messages = request.messages
-    .map(({ role, content }): WireMessage => ({ role, content: content.flatMap(partsOf) }))
+  const messages = withNewestImages(request.messages)
+    .map(({ role, content }): WireMessage => ({ role, content: imagesAfterResults(content).flatMap(partsOf) }))
     .filter(({ content }) => content.length > 0);
   // The editor's providers join text parts with nothing between them.
   if (request.system) messages[0]?.content.unshift({ type: 'text', value: `${request.system}\n\n` });
@@ -29,6 +33,7 @@ export function wireRequest(request: ModelRequest): WireRequest {
 
 function partsOf(block: Block): WirePart[] {
   if ('text' in block) return [{ type: 'text', value: block.text }];
+  if ('image' in block) return [{ type: 'image', mimeType: mediaTypeOf(block), data: block.image.source.bytes }];
   if ('toolUse' in block) {
     const { toolUseId, name, input } = block.toolUse;
     return [{ type: 'toolCall', callId: toolUseId, name, input }];

@@ -9,6 +9,7 @@ import { describeUnfinished, type Execution, type RunScope } from '../execution'
 import { cutToLimits, type ResultText } from '../result-text';
 import { markSecrets, noteWrittenSecrets } from '../secret-rows';
 import { watchUserFile } from './copy/watch-user-file';
+import { admitImages } from './images';
 import { toolEnvironment } from './tool-environment';
 
 const otherWriterNote =
@@ -17,12 +18,14 @@ const otherWriterNote =
 export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope): Promise<Execution> {
   const origin = scope.origins.get(tool.name)?.code;
   if (!origin) throw new Error(`${tool.name} has no source.`);
-  const { source, name } = origin;
+  const { source, name, framework } = origin;
   const { data, context, setup } = scope;
   const { limits, foreignKeys } = setup;
   const began = performance.now();
   const started: ToolSource = data.now ? { ...source, holdsClock: true } : source;
-  const call = () => scope.codeHosts.call(started, name, withDefaults(tool, input), { ...scope, limits, foreignKeys });
+  // A framework applies its own defaults. Its schema has only one sample of a default that is computed.
+  const given = framework ? input : withDefaults(tool, input);
+  const call = () => scope.codeHosts.call(started, name, given, { ...scope, limits, foreignKeys });
   const { result: outcome, wroteFile, hasOtherWriter } = await watchUserFile(scope.database, source.protects, call);
   const secrets = noteWrittenSecrets(secretsOf(source).noteContext(context), data);
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));
@@ -40,9 +43,13 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
     return { ...failure, ...cut(secrets.hide(failure.text)), ...details };
   }
   const { text, structured = text, changes, trace } = outcome;
+  const { images, notes } = admitImages(outcome.images ?? []);
+  const shown = cut(secrets.hideCredentials(text));
   return {
     outcome: 'ok',
-    ...cut(secrets.hideCredentials(text)),
+    ...shown,
+    text: [shown.text, ...notes].filter(Boolean).join('\n'),
+    ...(images.length > 0 && { images }),
     structured: secrets.hideCredentialsIn(structured),
     ...details,
     ...(changes && { changes: markSecrets(changes, secrets) }),

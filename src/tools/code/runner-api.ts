@@ -24,6 +24,8 @@ export interface CallReply {
   failed: boolean;
   /** The result, or the reason for the failure. */
   text: string;
+  /** In base64. */
+  images?: string[];
   mayBeJson?: boolean;
   /** A transaction is open that only the end of the process can roll back. */
   mustEnd?: boolean;

@@ -10,7 +10,10 @@ export function outcomeOfResult(
   secrets: Secrets,
 ): CodeOutcome {
   const structured = structuredContent && exactText(secrets.hideCredentialsIn(structuredContent as Json));
-  const parts = content.map(textOf).filter((part) => part !== '');
+  // A failure is only text, so its images are named there.
+  const images = isError ? [] : content.flatMap((block) => imageIn(block) ?? []);
+  const others = isError ? content : content.filter((block) => imageIn(block) === undefined);
+  const parts = others.map(textOf).filter((part) => part !== '');
   // The protocol only recommends repeating a structured result as text.
   const hasText = content.some((block) => block.type === 'text' && block.text !== '');
   if (structured && !hasText) parts.unshift(structured);
@@ -19,8 +22,15 @@ export function outcomeOfResult(
   return {
     kind: 'done',
     text: secrets.hideCredentials(text),
+    ...(images.length > 0 && { images }),
     ...(structured && { structured: JSON.parse(structured) }),
   };
+}
+
+function imageIn(block: ContentBlock): string | undefined {
+  if (block.type === 'image') return block.data;
+  if (block.type !== 'resource' || 'text' in block.resource) return undefined;
+  return block.resource.mimeType?.startsWith('image/') ? block.resource.blob : undefined;
 }
 
 function textOf(block: ContentBlock): string {

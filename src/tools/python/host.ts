@@ -14,9 +14,9 @@ export interface PythonHostOptions extends FileHostOptions {
   interpreter?: () => string | undefined;
 }
 
-/** Runs the Strands `@tool` functions of Python files. The runner is resources/python/spotter_runner.py. */
+/** Runs the Strands and LangChain tools of Python files. The runner is resources/python/spotter_runner.py. */
 export class PythonHost extends FileHost<PythonSource, PythonHostOptions> {
-  /** Strands is slow to import, so the runner is kept unless it has the copy open or read it while importing. */
+  /** A framework is slow to import, so the runner is kept unless it has the copy open or read it while importing. */
   releaseCopy(source: PythonSource): Promise<void> {
     return this.withFile(source, async (file, signal) => {
       if (!(await file.isFreeOfCopy(signal))) await file.end();

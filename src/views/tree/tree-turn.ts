@@ -1,6 +1,7 @@
 import { t } from '../../base/l10n';
 import { joinFacts, summarize } from '../../base/text';
 import type { LogEvent } from '../../core/log/events';
+import { imageLine } from '../../core/log/images';
 import { type Block, type Message, textOf } from '../../core/log/messages';
 import { hasRequest } from '../../core/log/sent-request';
 import type { Setup } from '../../core/log/setup';
@@ -149,9 +150,14 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: ToolSte
   if ('toolResult' in block) {
     const { toolUseId, status, content } = block.toolResult;
     const key = calls.find(({ call }) => call.toolUseId === toolUseId)?.key ?? parent.key;
-    const node = { ...leaf('toolResult', status === 'error' ? 'error' : 'output', textOf(content)), key };
+    const text = content
+      .map((part) => ('text' in part ? part.text : imageLine(part)))
+      .filter(Boolean)
+      .join('\n');
+    const node = { ...leaf('toolResult', status === 'error' ? 'error' : 'output', text), key };
     return status === 'error' ? { ...node, tone: 'error' } : node;
   }
+  if ('image' in block) return leaf('image', 'file-media', imageLine(block));
   if ('reasoningContent' in block) {
     const reasoning = block.reasoningContent;
     return leaf(

@@ -42,8 +42,8 @@ test.for([
 
   const weather = await call('get-structured-content', { location: 'Chicago' });
   expect(weather).toMatchObject({ structured: { temperature: expect.any(Number) } });
+  expect(await call('get-tiny-image', {})).toMatchObject({ images: [expect.stringMatching(/^iVBOR/)] });
   const notes = [
-    ['get-tiny-image', {}, /\n\[Left out: an image, image\/png, [\d,]+ bytes\.\]\n/],
     ['get-resource-reference', { resourceType: 'Blob' }, /\[Left out: the binary resource demo:\S+, .*\d+ bytes\.\]/],
     ['get-resource-reference', { resourceType: 'Text' }, /This is a plaintext resource/],
     ['get-resource-links', { count: 1 }, /\[Link to ".+": demo:\S+\]/],

@@ -12,7 +12,7 @@ afterEach(() => void vi.unstubAllEnvs());
 
 function listWith(interpreter: string) {
   const folder = scratchFolder();
-  writeFiles(folder, { 'tools.py': '' });
+  writeFiles(folder, { 'tools.py': 'from strands import tool' });
   const host = new PythonHost({ resources: join(productRoot, 'resources'), database, interpreter: () => interpreter });
   onTestFinished(() => host.dispose());
   return host.list({ kind: 'python', file: join(folder, 'tools.py'), folder });

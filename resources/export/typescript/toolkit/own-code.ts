@@ -65,6 +65,7 @@ function numberIfExact(value: Value): Value {
 
 function exactJson(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
+  if (Object(original).image?.source?.bytes) return '[image content left out]';
   if (!(original instanceof Uint8Array) && typeof original !== 'bigint') return value;
   return typeof numberIfExact(original) === 'number' ? Number(original) : toText(original);
 }

@@ -1,6 +1,6 @@
 import { t } from '../../../base/l10n';
 import { summarize } from '../../../base/text';
-import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
+import { type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
 import { canRewind } from '../../../core/log/setup';
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Failure } from '../case';
@@ -21,7 +21,7 @@ export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart:
   for (const [index, step] of callsIn(turns).entries()) {
     const [was, outcome, { name }] = [before[index], outcomeOf(step), step.call];
     if (!was?.outcome || was.tool !== name || !step.record) break;
-    const [expected, actual] = [was.result ?? '', textForModel(step.record)];
+    const [expected, actual] = [was.result ?? '', textWithImages(step.record)];
     const found = { expected, actual, key: step.key };
     if (succeeded(was.outcome) && errorOutcomes.includes(outcome))
       return { ...found, stage: 'execution', message: outcomeMessage(step) };

@@ -1,5 +1,5 @@
 import type { Json } from '../../../base/json';
-import { type Outcome, succeeded, textForModel } from '../../../core/log/calls';
+import { type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
 import { type Setup, specOf } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
@@ -88,7 +88,7 @@ function recordedCall({ call, record }: ToolStep): RecordedCall {
   return {
     tool: call.name,
     ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
-    ...(record && { outcome: record.outcome, result: textForModel(record) }),
+    ...(record && { outcome: record.outcome, result: textWithImages(record) }),
   };
 }
 
@@ -116,8 +116,8 @@ export function maskedRecording(turns: Turn[], setup: Setup, samples: Turn[][], 
     if (!step?.record || call.result === undefined) continue;
     const others = runs.flatMap(({ [index]: other }) => (other?.record?.outcome === call.outcome ? (other ?? []) : []));
     const varies = (pick: (each: ToolStep) => unknown): boolean => new Set(others.map(pick)).size > 1;
-    const results = others.flatMap(({ record }) => (record ? textForModel(record) : []));
-    call.result = maskDifferences(textForModel(step.record), results);
+    const results = others.flatMap(({ record }) => (record ? textWithImages(record) : []));
+    call.result = maskDifferences(textWithImages(step.record), results);
     if (!succeeded(step.record.outcome)) continue;
     const digests = Object.entries(digestsOf(shownColumnsOf(step)));
     call.rows = Object.fromEntries(

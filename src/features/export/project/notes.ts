@@ -2,7 +2,7 @@ import { t } from '../../../base/l10n';
 import { canRewind, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
-import type { Plan } from './plan';
+import { frameworkOf, type Plan } from './plan';
 
 /** What a regular expression in JavaScript can have, and one in Python cannot. */
 const unsupportedInPython = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;
@@ -27,7 +27,14 @@ function isOwnCode({ kind }: Tool): boolean {
 
 function toolNotes({ agent, tools, language }: Plan): Note[] {
   const isPython = language === 'python';
-  const foreign = namesOf(agent.setup.tools, (tool) => tool.enabled && !tools.includes(tool));
+  const foreign = namesOf(
+    agent.setup.tools,
+    (tool) => tool.enabled && !tools.includes(tool) && !frameworkOf(agent, tool.name),
+  );
+  const uncarried = agent.setup.tools.flatMap(({ name, enabled }) => {
+    const framework = enabled && frameworkOf(agent, name);
+    return framework ? `${name} (${framework})` : [];
+  });
   const disabled = namesOf(agent.setup.tools, (tool) => !tool.enabled);
   const unchecked = namesOf(tools, (tool) => tool.kind === 'schema' && tool.output);
   const undescribed = namesOf(tools, (tool) => !tool.description);
@@ -37,6 +44,8 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
       (isPython
         ? t`Left out, because they are written in TypeScript or JavaScript: ${foreign}. The strands-ts format carries them.`
         : t`Left out, because they are written in Python: ${foreign}. The strands-python format carries them.`),
+    uncarried.length > 0 &&
+      t`Left out, because a project carries only Python's Strands @tool functions and modules' run functions: ${uncarried.join(', ')}. Add them to its agent yourself, where Spotter's checks will not guard them.`,
     disabled && t`Left out, because they are disabled: ${disabled}.`,
     tools.some((tool) => tool.approval !== 'deny' && (tool.kind === 'sql' ? tool.writes : isOwnCode(tool))) &&
       t`There are no branches. A write goes straight into the project's database, and an approval shows the call's arguments, not its rows.`,
@@ -61,6 +70,9 @@ function codeNotes({ agent, tools, ownCode, entries }: Plan): Note[] {
       t`These tools are not stopped at the time limit, and what they commit stays even if they then fail: ${python}. Add the packages that they import to requirements.txt.`,
     modules && t`At the time limit, these tools lose their writes but are only asked to stop: ${modules}.`,
     ownCode.packages.length > 0 && t`Your code imports packages that you must install: ${ownCode.packages.join(', ')}.`,
+    ownCode.aliases.length > 0 &&
+      t`These imports need tsconfig.json, so their files were not copied, and they fail until you make them relative and export again: ${ownCode.aliases.join(', ')}.`,
+    ownCode.files.size > 0 && t`Images in your tools' results are left out.`,
     approvedOnce &&
       t`These tools are approved once, before they run, and not again for the rows that they change: ${approvedOnce}.`,
     unguarded &&

@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { dirname, relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
+import { PathAliases } from '../../../base/files/path-aliases';
 import { importsOf } from '../../../base/files/script-imports';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
@@ -13,6 +14,8 @@ export interface OwnCode {
   pathOf(file: string): string;
   /** The npm packages that the files import. */
   packages: string[];
+  /** The imports that only tsconfig.json resolves. */
+  aliases: string[];
 }
 
 const maxFiles = 500;
@@ -22,6 +25,8 @@ const maxBytes = 20 * 2 ** 20;
 export async function readOwnCode(entries: string[], language: Language): Promise<OwnCode> {
   const found = new Map<string, Uint8Array>();
   const packages = new Set<string>();
+  const aliases = new Set<string>();
+  const pathAliases = new PathAliases();
   let bytes = 0;
   const visit = async (file: string, root: string): Promise<void> => {
     const facts = found.has(file) ? undefined : await stat(file).catch(() => undefined);
@@ -35,7 +40,11 @@ export async function readOwnCode(entries: string[], language: Language): Promis
     const content = await readFile(file);
     found.set(file, content);
     const text = decodeText(content);
-    if (language === 'typescript') for (const name of packagesIn(text)) packages.add(name);
+    for (const specifier of language === 'typescript' ? specifiersIn(text) : []) {
+      const name = packageOf(specifier);
+      if (pathAliases.resolve(specifier, file)) aliases.add(specifier);
+      else if (name) packages.add(name);
+    }
     for (const next of importsOf(file, text, [root])) await visit(next, root);
   };
   for (const file of entries) await visit(file, dirname(file));
@@ -50,7 +59,7 @@ export async function readOwnCode(entries: string[], language: Language): Promis
         .split(sep),
     ].join('/');
   const files = new Map([...found].map(([file, content]) => [pathOf(file), content]));
-  return { files, pathOf, packages: [...packages].sort() };
+  return { files, pathOf, packages: [...packages].sort(), aliases: [...aliases].sort() };
 }
 
 function commonFolder(folder: string, file: string): string {
@@ -58,11 +67,14 @@ function commonFolder(folder: string, file: string): string {
   return isAbove ? commonFolder(dirname(folder), file) : folder;
 }
 
-function packagesIn(text: string): string[] {
-  return [...text.matchAll(/\b(?:from\s*|import\s*\(?\s*|require\(\s*)(['"])([^'"\n]+)\1/g)].flatMap(
-    ([, , name = '']) => {
-      const packageName = /^(?!\.\.?(\/|$))(@[\w.-]+\/)?[\w.-]+(?=\/|$)/.exec(name)?.[0];
-      return packageName && packageName !== 'spotter' && !isBuiltin(name) ? packageName : [];
-    },
+function specifiersIn(text: string): string[] {
+  const code = text.replace(/\bimport\s+type\s[^'"]*(['"]).*?\1/g, '');
+  return [...code.matchAll(/\b(?:from\s*|import\s*\(?\s*|require\(\s*)(['"])([^'"\n]+)\1/g)].map(
+    ([, , name = '']) => name,
   );
+}
+
+function packageOf(specifier: string): string | undefined {
+  const name = /^(?!\.\.?(\/|$))(@[\w.-]+\/)?[\w.-]+(?=\/|$)/.exec(specifier)?.[0];
+  return name === 'spotter' || isBuiltin(specifier) ? undefined : name;
 }

@@ -38,7 +38,7 @@ export interface Plan {
   openAiParameters: JsonObject;
   /** What a turn's first request forces, where the model can be forced. */
   firstChoice?: JsonObject;
-  /** Those that are enabled, except code in the other language. */
+  /** Those that are enabled, except code in the other language and a framework's tools. */
   tools: Tool[];
   /** Each tool's schema, as the model is sent it. */
   offeredSchemas: Map<string, JsonObject>;
@@ -58,10 +58,18 @@ export async function planProject(
 ): Promise<Plan> {
   const { setup, origins } = agent;
   const otherLanguage = language === 'python' ? 'module' : 'python';
-  const tools = setup.tools.filter(({ kind, enabled }) => enabled && kind !== otherLanguage);
+  const tools = setup.tools.filter(
+    ({ name, kind, enabled }) => enabled && kind !== otherLanguage && !frameworkOf(agent, name),
+  );
   requireDistinctNames(tools);
   const { toolChoice } = setup;
   if (typeof toolChoice === 'object' && !tools.some(({ name }) => name === toolChoice.tool)) {
+    const framework = frameworkOf(agent, toolChoice.tool);
+    if (framework) {
+      throw new UserError(
+        t`toolChoice forces ${toolChoice.tool}, and a project cannot carry ${framework} tools. Remove toolChoice.`,
+      );
+    }
     throw new UserError(
       t`toolChoice forces ${toolChoice.tool}, which is written in the other language. Export to that language, or remove toolChoice.`,
     );
@@ -113,6 +121,10 @@ export async function planProject(
     entries,
     variables,
   };
+}
+
+export function frameworkOf({ origins }: Agent, tool: string): string | undefined {
+  return origins.get(tool)?.code?.framework;
 }
 
 function forcedChoice(choice: ToolChoice): JsonObject | undefined {

@@ -1,4 +1,4 @@
-import { succeeded, textForModel } from '../../../core/log/calls';
+import { succeeded, textWithImages } from '../../../core/log/calls';
 import type { EventOf, LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
 import { settingsOf } from '../../../core/log/sent-request';
@@ -160,7 +160,7 @@ function callAttributes({ call }: EventOf<'result'>): Attributes {
     'gen_ai.tool.name': call.name,
     'gen_ai.tool.call.id': call.toolUseId,
     'gen_ai.tool.call.arguments': call.broken?.json ?? JSON.stringify(call.input),
-    'gen_ai.tool.call.result': textForModel(call),
+    'gen_ai.tool.call.result': textWithImages(call),
     'spotter.outcome': call.outcome,
   };
 }

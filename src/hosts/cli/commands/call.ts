@@ -2,6 +2,7 @@ import type { RunOptions } from '../../../conversation/commands';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { typedCall } from '../../../conversation/typed-call';
 import { awaitsApproval, type CallRecord, succeeded } from '../../../core/log/calls';
+import { imageLine } from '../../../core/log/images';
 import { denied } from '../../../core/loop/dispatch';
 import { changesView } from '../../../data/display/row-changes';
 import { cutText } from '../../../views/labels';
@@ -29,9 +30,9 @@ export async function call({ controller }: OpenAgent, name: string, json: string
   if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
   if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
   if (record.cut) report(cutText(record.cut), 'warning');
-  if (flags.json) printJson({ outcome: record.outcome, text: record.text });
+  if (flags.json) printJson({ outcome: record.outcome, text: record.text, images: record.images });
   else {
-    print(record.text);
+    print([record.text, ...(record.images ?? []).map(imageLine)].filter(Boolean).join('\n'));
     if (record.outcome !== 'ok') report(`Outcome: ${record.outcome}`, 'plain');
   }
   return succeeded(record.outcome) ? 0 : 1;

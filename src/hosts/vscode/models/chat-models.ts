@@ -5,6 +5,9 @@ import type { ChatModel, ReplyPart } from '../../../providers/vscode/chat-model'
 import type { WireMessage, WirePart, WireRequest } from '../../../providers/vscode/wire';
 
 const justification = t`Spotter sends the prompt, tools and conversation of the agent that you run.`;
+/** Absent from the oldest editor that Spotter runs in. */
+const dataPart = (): (new (data: Uint8Array, mimeType: string) => vscode.LanguageModelInputPart) | undefined =>
+  Reflect.get(vscode, 'LanguageModelDataPart');
 
 /** The models of `vscode.lm`, as the `vscode` provider uses them. */
 export async function listChatModels(access: vscode.LanguageModelAccessInformation): Promise<ChatModel[]> {
@@ -14,10 +17,16 @@ export async function listChatModels(access: vscode.LanguageModelAccessInformati
     family: model.family,
     name: model.name,
     maxInputTokens: model.maxInputTokens,
+    takesImages: takesImages(model),
     needsConsent: () => access.canSendRequest(model) !== true,
     send: (request, signal) => send(model, request, signal),
     countTokens: async (text) => model.countTokens(text),
   }));
+}
+
+/** The editor reports `capabilities`, although its stable types leave them out. */
+function takesImages(model: vscode.LanguageModelChat & { capabilities?: { supportsImageToText?: boolean } }): boolean {
+  return model.capabilities?.supportsImageToText === true && dataPart() !== undefined;
 }
 
 async function send(
@@ -56,6 +65,11 @@ function inputPart(part: WirePart): vscode.LanguageModelInputPart {
   switch (part.type) {
     case 'text':
       return new vscode.LanguageModelTextPart(part.value);
+    case 'image': {
+      const DataPart = dataPart();
+      if (!DataPart) throw new Error('This editor takes no images.');
+      return new DataPart(Buffer.from(part.data, 'base64'), part.mimeType);
+    }
     case 'toolCall':
       return new vscode.LanguageModelToolCallPart(part.callId, part.name, part.input as object);
     case 'toolResult':

@@ -22,7 +22,7 @@ export class WebPage<Request extends { type: string }, Update> {
     const dist = vscode.Uri.joinPath(vscode.Uri.file(root), 'dist');
     const url = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
     const nonce = randomUUID();
-    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; font-src data:; base-uri 'none'; form-action 'none'`;
+    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; font-src data:; img-src data:; base-uri 'none'; form-action 'none'`;
     webview.options = { enableScripts: true, enableForms: false, enableCommandUris: false, localResourceRoots: [dist] };
     webview.onDidReceiveMessage(async ({ ticket, request }: PageMessage<Request>) => {
       try {

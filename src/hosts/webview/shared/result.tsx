@@ -24,6 +24,22 @@ export function TextField({ label, text }: { label: string; text: string | undef
   );
 }
 
+export function ResultImages({ result: { images } }: ResultProps): JSX.Element | null {
+  if (!images?.length) return null;
+  return (
+    <Field label={t`Images in the result`}>
+      {images.map((url, index) => (
+        <img
+          key={index}
+          class="result-image"
+          src={url}
+          alt={t`Returned by the tool, ${index + 1} of ${images.length}`}
+        />
+      ))}
+    </Field>
+  );
+}
+
 interface ResultProps {
   result: ResultView;
   onShowAll?(): unknown;
@@ -34,6 +50,7 @@ export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
   return (
     <>
       <TextField label={t`Result, as the model gets it`} text={result.text} />
+      <ResultImages result={result} />
       <TextField label={t`Returned by the tool, before your edit`} text={result.returned} />
       {result.cut && <Banner tone="warning">{result.cut}</Banner>}
       {result.changes && (

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Json } from '../../../base/json';
+import { dataUrlOf } from '../../../core/log/images';
 import {
   type Block,
   labelledText,
@@ -11,11 +12,14 @@ import {
   toolNameOf,
   toolUsesOf,
 } from '../../../core/log/messages';
+import { imagesAfterResults } from '../../shared/images';
 import { wasWritten, writtenReply, writtenResult } from '../../shared/written-calls';
 
 type WireCall = { id: string; type: 'function'; function: { name: string; arguments: string }; extra_content?: Json };
+type WirePart = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
 export type WireMessage =
-  | { role: 'system' | 'user'; content: string }
+  | { role: 'system'; content: string }
+  | { role: 'user'; content: string | WirePart[] }
   | { role: 'assistant'; content: string | null; reasoning_content?: string; tool_calls?: WireCall[] }
   | { role: 'tool'; tool_call_id: string; content: string };
 
@@ -45,7 +49,7 @@ export function wireHistory(messages: Message[], modelId: string): WireMessage[]
   return messages.flatMap(({ role, content }, index) =>
     role === 'assistant'
       ? [assistantMessage(content, rules)]
-      : userMessages(content, messages[index - 1]?.content ?? [], rules),
+      : userMessages(imagesAfterResults(content), messages[index - 1]?.content ?? [], rules),
   );
 }
 
@@ -77,10 +81,21 @@ function userMessages(blocks: Block[], previous: Block[], rules: HistoryRules): 
     .flatMap((block) => ('toolResult' in block ? [block.toolResult] : []))
     .sort((a, b) => order.indexOf(a.toolUseId) - order.indexOf(b.toolUseId))
     .map((result) => toolMessage(result, previous, rules));
-  const texts = blocks.flatMap((block) => ('text' in block ? [block.text] : []));
-  if (texts.length === 0) return results;
+  const parts = blocks.flatMap(userPart);
+  if (parts.length === 0) return results;
   const bridge = results.length > 0 && !rules.userAfterResults ? [assistantMessage([], rules)] : [];
-  return [...results, ...bridge, { role: 'user', content: texts.join('\n\n') }];
+  // Some servers take only a string, so parts are sent only when there is an image.
+  const isText = parts.every((part) => part.type === 'text');
+  return [
+    ...results,
+    ...bridge,
+    { role: 'user', content: isText ? parts.map(({ text }) => text).join('\n\n') : parts },
+  ];
+}
+
+function userPart(block: Block): WirePart[] {
+  if ('image' in block) return [{ type: 'image_url', image_url: { url: dataUrlOf(block) } }];
+  return 'text' in block ? [{ type: 'text', text: block.text }] : [];
 }
 
 function toolMessage(result: ToolResult, previous: Block[], rules: HistoryRules): WireMessage {

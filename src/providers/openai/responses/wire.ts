@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../../base/json';
-import { type Block, labelledText, type Message } from '../../../core/log/messages';
+import { dataUrlOf, imagesIn } from '../../../core/log/images';
+import { type Block, type ImageBlock, labelledText, type Message, type ToolResult } from '../../../core/log/messages';
 import type { ModelRequest } from '../../../core/ports/model';
 import { fitToolSchema } from '../../shared/tool-schema';
 import { isReasoningModel, offeredTools } from '../settings';
@@ -36,16 +37,27 @@ export function responsesRequest({ model, system, messages, tools, toolChoice }:
 function itemsOf({ role, content }: Message): JsonObject[] {
   return content.flatMap((block: Block): JsonObject[] => {
     if ('text' in block) return [{ role, content: block.text, ...(block.phase && { phase: block.phase }) }];
+    if ('image' in block) return [{ role, content: [inputImage(block)] }];
     if ('toolUse' in block) {
       const { toolUseId, name, input } = block.toolUse;
       return [{ type: 'function_call', call_id: toolUseId, name, arguments: JSON.stringify(input) }];
     }
     if ('toolResult' in block) {
       const { toolResult } = block;
-      return [{ type: 'function_call_output', call_id: toolResult.toolUseId, output: labelledText(toolResult) }];
+      return [{ type: 'function_call_output', call_id: toolResult.toolUseId, output: outputOf(toolResult) }];
     }
     if (!('reasoningContent' in block)) return [];
     const replay = 'replay' in block.reasoningContent ? block.reasoningContent.replay : undefined;
     return replay?.type === 'reasoning' ? [replay] : [];
   });
+}
+
+function outputOf(result: ToolResult): string | JsonObject[] {
+  const text = labelledText(result);
+  const images = imagesIn(result.content).map(inputImage);
+  return images.length === 0 ? text : [...(text.trim() ? [{ type: 'input_text', text }] : []), ...images];
+}
+
+function inputImage(image: ImageBlock): JsonObject {
+  return { type: 'input_image', image_url: dataUrlOf(image), detail: 'auto' };
 }

@@ -1,30 +1,55 @@
+import { readFileSync } from 'node:fs';
 import type { Tool } from '../../../../resources/tool-module';
 import { UserError } from '../../../base/errors';
 import { isObject, type JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { escapeRegExp } from '../../../base/text';
 import type { FoundTool } from '../../../core/ports/tool-host';
+import { candidatesIn } from './candidates';
+import { contentOrValue } from './content';
+import { reasonOf } from './failures';
+import type { ImportPackage, Run } from './frameworks/framework';
 
 export interface ExportedTool {
-  tool: Tool<unknown>;
   found: FoundTool;
+  run: Run;
 }
 
 /** The tools among a module's exports, by name, in the order of its source. */
-export function findTools(exported: unknown, file: string, source: string): Map<string, ExportedTool> {
+export async function findTools(
+  exported: unknown,
+  file: string,
+  importPackage: ImportPackage,
+): Promise<Map<string, ExportedTool>> {
+  const source = readFileSync(file, 'utf8');
   const tools: ExportedTool[] = [];
-  for (const [exportName, tool] of candidates(exported)) {
-    if (!hasRun(tool) || tools.some((other) => other.tool === tool)) continue;
-    const name = tool.name ?? exportName;
-    const line = lineOf(source, tool.name, exportName);
-    const problem = (): string | undefined =>
-      tools.some(({ found }) => found.name === name)
-        ? t`Two tools are named ${String(name)}. Rename one.`
-        : problemWith(tool, name);
-    if (problem()) throw new UserError(() => `${file}${line ? `:${line}` : ''}: ${problem()}`);
-    const { description, input = { type: 'object', properties: {} }, output, effects } = tool;
-    const schemas = { input: input as JsonObject, output: output as JsonObject | undefined };
-    tools.push({ tool, found: { name: String(name), description, ...schemas, effects, line } });
+  for (const candidate of candidatesIn(exported)) {
+    const { tool, framework, key } = candidate;
+    const ownName = framework ? framework.nameOf(tool) : tool.name;
+    const name = ownName ?? key;
+    const line = lineOf(source, ownName, key);
+    const refusal = (problem: () => string | undefined) =>
+      new UserError(() => `${file}${line ? `:${line}` : ''}: ${problem()}`);
+    if (typeof name !== 'string' || name === '') {
+      throw refusal(() =>
+        framework
+          ? t`A tool has no name. Export it by name, or in a record.`
+          : t`A tool has no name. Give it a "name", or export it by name.`,
+      );
+    }
+    if (tools.some(({ found }) => found.name === name))
+      throw refusal(() => t`Two tools are named ${name}. Rename one.`);
+    if (!framework && problemWith(tool, name)) throw refusal(() => problemWith(tool, name));
+    const { run, ...spec } = framework
+      ? await framework.adapt(tool, importPackage).catch((error: unknown) => {
+          const reason = reasonOf(error).split('\n')[0]?.replace(/\.$/, '') ?? '';
+          throw refusal(
+            () =>
+              t`The ${framework.name} tool ${name} could not be read: ${reason}. Check its schema, and that its packages are installed.`,
+          );
+        })
+      : adaptOwn(tool);
+    tools.push({ run, found: { name, ...spec, line, ...(framework && { framework: framework.name }) } });
   }
   if (tools.length === 0) {
     throw new UserError(
@@ -36,22 +61,18 @@ export function findTools(exported: unknown, file: string, source: string): Map<
   return new Map(tools.map((entry) => [entry.found.name, entry]));
 }
 
-/** Named exports come first, so that a tool that is also in the default array has its name. */
-function candidates(exported: unknown): [string | undefined, unknown][] {
-  const isDefault = Array.isArray(exported) || hasRun(exported);
-  const { default: unnamed, ...named } = (isDefault ? { default: exported } : Object(exported)) as Record<
-    string,
-    unknown
-  >;
-  return [...Object.entries(named), ...[unnamed].flat().map((tool): [undefined, unknown] => [undefined, tool])];
+function adaptOwn(tool: Tool<unknown>): Omit<FoundTool, 'name'> & { run: Run } {
+  const { description, input = { type: 'object', properties: {} }, output, effects } = tool;
+  return {
+    description,
+    input: input as JsonObject,
+    output: output as JsonObject | undefined,
+    effects,
+    run: async (given, scope) => ({ failed: false, ...contentOrValue(await tool.run(given, scope)) }),
+  };
 }
 
-function hasRun(value: unknown): value is Tool<unknown> {
-  return typeof (value as Partial<Tool> | null | undefined)?.run === 'function';
-}
-
-function problemWith(tool: Tool<unknown>, name: unknown): string | undefined {
-  if (typeof name !== 'string' || name === '') return t`A tool has no name. Give it a "name", or export it by name.`;
+function problemWith(tool: Tool<unknown>, name: string): string | undefined {
   if (typeof tool.description !== 'string') return t`${name} has no "description". Say when the model should use it.`;
   for (const key of ['input', 'output'] as const) {
     const schema = tool[key];

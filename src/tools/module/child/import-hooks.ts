@@ -1,19 +1,36 @@
 /** Node runs these on a thread of its own, for every `import`. */
+
 import { readFile } from 'node:fs/promises';
 import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
 import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
+import { PathAliases } from '../../../base/files/path-aliases';
 import { digestOf } from '../../code/source-files';
 import { alternativesTo, compile, isCommonJs, isLocal, isTypeScript } from './compile';
 
 let loadedFiles: MessagePort | undefined;
+const aliases = new PathAliases((path, bytes) => loadedFiles?.postMessage([path, digestOf(bytes)]));
+
+const borrowedScheme = 'spotter-import:';
+
+/** A specifier that is resolved as though `importer` had written it. */
+export function asImportedBy(specifier: string, importer: string): string {
+  return `${borrowedScheme}${new URLSearchParams({ specifier, parentURL: pathToFileURL(importer).href })}`;
+}
 
 export const initialize: InitializeHook<MessagePort> = (port) => {
   loadedFiles = port;
 };
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
+  if (specifier.startsWith(borrowedScheme)) {
+    const given = new URLSearchParams(specifier.slice(borrowedScheme.length));
+    return next(given.get('specifier') ?? '', { ...context, parentURL: given.get('parentURL') ?? undefined });
+  }
+  const importer = context.parentURL?.startsWith('file:') && fileURLToPath(context.parentURL);
+  const aliased = importer && isLocal(importer) && aliases.resolve(specifier, importer);
+  if (aliased) return next(pathToFileURL(aliased).href, context);
   try {
     return await next(specifier, context);
   } catch (error) {

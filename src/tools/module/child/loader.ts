@@ -2,12 +2,14 @@ import { readFileSync, realpathSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
+import { PathAliases } from '../../../base/files/path-aliases';
 import { digestOf, type SourceFiles } from '../../code/source-files';
 import { alternativesTo, compile, isLocal, isTypeScript } from './compile';
+import { asImportedBy } from './import-hooks';
 
 /** Undocumented, and what every loader for Node 20 relies on. */
 interface Internals {
-  _resolveFilename(specifier: string, ...rest: unknown[]): string;
+  _resolveFilename(specifier: string, parent?: { filename?: string }, ...rest: unknown[]): string;
   _extensions: Record<string, (module: { _compile(code: string, path: string): void }, path: string) => void>;
 }
 
@@ -15,6 +17,9 @@ interface Internals {
 export class Loader {
   private readonly loaded: SourceFiles = {};
   private readonly fromHooks = new MessageChannel();
+  private readonly aliases = new PathAliases((path, bytes) => {
+    this.loaded[path] ??= digestOf(bytes);
+  });
 
   /** `hooksFile` exports the hooks of import-hooks.ts. */
   constructor(hooksFile: string) {
@@ -40,6 +45,22 @@ export class Loader {
     return createRequire(file).cache[realpathSync(file)]?.exports ?? namespace;
   }
 
+  /**
+   * Imports a package as the user's files do: in a monorepo, only some of them can. Where they require `used`, so does
+   * this, since a package's CommonJS and ES builds share no state.
+   */
+  async importPackage<Exports>(name: string, used = name): Promise<Exports> {
+    let firstError: unknown;
+    for (const importer of Object.keys(this.files)) {
+      try {
+        return isRequired(used, importer) ? createRequire(importer)(name) : await import(asImportedBy(name, importer));
+      } catch (error) {
+        firstError ??= error;
+      }
+    }
+    throw firstError;
+  }
+
   /** Node does not say where the syntax error in an ES module is. This throws one that does, if it finds it. */
   locateSyntaxError(): void {
     for (const path of Object.keys(this.files).filter((name) => /\.[cm]?js$/.test(name))) {
@@ -57,16 +78,27 @@ export class Loader {
         else module._compile(compile(path, readFileSync(path, 'utf8'), ['typescript', 'imports']), path);
       };
     }
-    internals._resolveFilename = (specifier, ...rest) => {
+    internals._resolveFilename = (specifier, parent, ...rest) => {
+      const importer = parent?.filename;
+      const aliased = importer && isLocal(importer) && this.aliases.resolve(specifier, importer);
       let firstError: unknown;
-      for (const candidate of [specifier, ...alternativesTo(specifier)]) {
+      for (const candidate of [aliased || specifier, ...alternativesTo(specifier)]) {
         try {
-          return resolve.call(Module, candidate, ...rest);
+          return resolve.call(Module, candidate, parent, ...rest);
         } catch (error) {
           firstError ??= error;
         }
       }
       throw firstError;
     };
+  }
+}
+
+function isRequired(name: string, importer: string): boolean {
+  const require = createRequire(importer);
+  try {
+    return require.resolve(name) in require.cache;
+  } catch {
+    return false;
   }
 }

@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { UserError } from '../../../base/errors';
 import { servePipe } from '../../../base/workers/server';
 import { nodeRunnerDescriptor, type RunnerApi } from '../../code/runner-api';
-import { resultOf } from '../../code/values';
 import { explainLoadFailure, reasonOf, stackTraceOf } from './failures';
 import { type ExportedTool, findTools } from './find-tools';
 import { Loader } from './loader';
@@ -29,7 +27,7 @@ function createHandlers(loader: Loader): Pick<RunnerApi, 'load' | 'call'> {
           if (error instanceof SyntaxError) loader.locateSyntaxError();
           throw error;
         });
-        tools = findTools(exported, file, readFileSync(file, 'utf8'));
+        tools = await findTools(exported, file, (name, used) => loader.importPackage(name, used));
         return { tools: Array.from(tools.values(), ({ found }) => found), files: loader.files };
       } catch (error) {
         throw new UserError(() => explainLoadFailure(error, file, Object.keys(loader.files)));
@@ -39,12 +37,12 @@ function createHandlers(loader: Loader): Pick<RunnerApi, 'load' | 'call'> {
     async call({ name, input, context }, caller) {
       const remote = new RemoteDb(caller);
       try {
-        const value: unknown = await tools
-          .get(name)
-          ?.tool.run(input, { db: remote.db, context, signal: caller.signal });
+        const tool = tools.get(name);
+        if (!tool) throw new Error(`There is no tool named ${name}.`);
+        const reply = await tool.run(input, { db: remote.db, context, signal: caller.signal });
         await remote.settle();
         remote.close();
-        return { failed: false, ...resultOf(value), files: loader.files };
+        return { ...reply, files: loader.files };
       } catch (error) {
         remote.close();
         console.error(stackTraceOf(error));

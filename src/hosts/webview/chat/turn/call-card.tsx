@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
-import { t } from '../../../../base/l10n';
+import { counted, t } from '../../../../base/l10n';
 import { toneIcons } from '../../../../views/tone';
 import type { ChatCall, ChatRequest } from '../../protocol';
 import { Banner, Button, Icon } from '../../shared/controls';
 import { ChangedRows } from '../../shared/grid';
-import { Field, ResultOrigin, ResultOutput, TextField } from '../../shared/result';
+import { Field, ResultImages, ResultOrigin, ResultOutput, TextField } from '../../shared/result';
 import { useRemembered } from '../../shared/use-remembered';
 import { send } from '../send';
 import { type EditRequest, type Trace, useEditRequest } from '../use-chat';
@@ -50,6 +50,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           {call.notRewound && <span class="badge">{t`not rewound`}</span>}
           {call.repeated && <span class="badge">{call.repeated}</span>}
           {call.stale && <span class="badge">{t`tool changed`}</span>}
+          {result?.images && <span class="badge">{counted(result.images.length, 'image')}</span>}
           {result?.cut && <span class="badge">{t`cut`}</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
           <span class={`state ${state.tone}`}>
@@ -109,7 +110,12 @@ function Preview({ call: { result, stop }, onShowAll }: { call: ChatCall; onShow
       </Field>
     );
   }
-  return <TextField label={t`Result, as the model would get it`} text={result.text} />;
+  return (
+    <>
+      <TextField label={t`Result, as the model would get it`} text={result.text} />
+      <ResultImages result={result} />
+    </>
+  );
 }
 
 interface RerunProps {
