@@ -69,7 +69,10 @@ export class Launcher implements Programs {
         isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),
         passesOn,
         proxy,
-        onCall: (call) => start.onCall(call),
+        onCall(call) {
+          data.checkHooks();
+          start.onCall(call);
+        },
       });
       const env = this.withHooks({ ...variables, ...relay.variables }, start, scratch);
       const child = await startProcess({ command, args, cwd: folder, env, terminal, input }, keeper);

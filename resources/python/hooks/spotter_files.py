@@ -20,10 +20,9 @@ def path_of(location: Location) -> str:
     return re.sub(r"^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
 
 
-def query_of(location: Location) -> str | None:
-    """None unless it is a `file:` address."""
+def query_of(location: Location) -> str:
     name = os.fsdecode(location)
-    return urlsplit(name).query if name.startswith("file:") else None
+    return urlsplit(name).query if name.startswith("file:") else ""
 
 
 def is_same_file(location: Location, file: str) -> bool:

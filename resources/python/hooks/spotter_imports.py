@@ -2,37 +2,47 @@
 
 from __future__ import annotations
 
-import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
+
+
+class PatchingLoader:
+    """Stands in for a module's loader until the module runs."""
+
+    def __init__(self, spec: ModuleSpec, patch: Callable[[ModuleType], None]) -> None:
+        self.spec = spec
+        self.patch = patch
+        self.real: Any = spec.loader
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.real, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.spec.loader = module.__loader__ = self.real
+        self.real.exec_module(module)
+        self.patch(module)
 
 
 class ImportWatcher:
     def __init__(self) -> None:
         self.patches: dict[str, Callable[[ModuleType], None]] = {}
+        # Another import hook may ask every finder in turn, this one included.
         self.finding: set[str] = set()
 
-    def find_spec(self, name: str, _path: Sequence[str] | None, _target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self.patches or name in self.finding:
             return None
         self.finding.add(name)
         try:
-            spec = importlib.util.find_spec(name)
+            specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            spec = next(filter(None, specs), None)
         finally:
-            self.finding.remove(name)
-        if spec is None or spec.loader is None:
-            return spec
-        execute = spec.loader.exec_module
-
-        def execute_and_patch(module: ModuleType) -> None:
-            execute(module)
-            # A loader can serve several modules.
-            if module.__name__ == name:
-                self.patches[name](module)
-
-        setattr(spec.loader, "exec_module", execute_and_patch)  # noqa: B010
+            self.finding.discard(name)
+        if spec and spec.loader:
+            vars(spec)["loader"] = PatchingLoader(spec, self.patches[name])
         return spec
 
 

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from functools import cache, wraps
+from functools import wraps
 from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING
 
@@ -21,25 +21,29 @@ if TYPE_CHECKING:
 FOLDER = os.environ["SPOTTER_PROGRAM"]
 NODE_HOOKS = os.environ.get("SPOTTER_NODE_HOOKS", "")
 NOW = os.environ.get("SPOTTER_NOW", "")
+ANSWERS: dict[str, dict[str, str]] = {}
 
 
 def now() -> str:
     return NOW
 
 
-def report(**message: str) -> None:
+def report(**message: str | int) -> None:
     with open(os.path.join(FOLDER, "reports"), "ab", buffering=0) as reports:
         reports.write(f"{json.dumps(message)}\n".encode())
 
 
-@cache
 def ask_for_copy(path: str) -> dict[str, str]:
+    if path in ANSWERS:
+        return ANSWERS[path]
     name = os.urandom(16).hex()
-    report(kind="open", id=name, path=path)
+    report(kind="open", id=name, path=path, pid=os.getpid())
     file = os.path.join(FOLDER, f"{name}.answer")
     wait_for_file(file)
-    with open(file, encoding="utf-8") as answer:
-        return dict(json.load(answer))
+    with open(file, encoding="utf-8") as text:
+        answer: dict[str, str] = json.load(text)
+    ANSWERS[path] = ANSWERS[answer.get("copy", path)] = answer
+    return answer
 
 
 def hook_sqlite() -> None:
@@ -49,7 +53,7 @@ def hook_sqlite() -> None:
 
     def copy_for(location: Location) -> str | None:
         path = path_of(location)
-        if path in ("", ":memory:") or re.search(r"(^|&)(mode=memory|vfs=memdb)", query_of(location) or ""):
+        if path in ("", ":memory:") or re.search(r"(^|&)(mode=memory|vfs=memdb)", query_of(location)):
             return None
         answer = ask_for_copy(os.path.abspath(path))
         if "error" in answer:

@@ -31,7 +31,7 @@ class Redirect:
 
     def location_for(self, location: Location) -> str | None:
         copy, query = self.copy_for(location), query_of(location)
-        return copy if copy is None or query is None else f"{Path(copy).as_uri()}?{query}"
+        return f"{Path(copy).as_uri()}?{query}" if copy and query else copy
 
     def replace_connect(self, make_tracer: Callable[[], Callable[[str], None]]) -> None:
         """For a tool, whose SQL is traced."""

@@ -25,8 +25,11 @@ export interface SetupOptions {
 export interface Checkout {
   readonly address: string;
   holds(state: DataState): Promise<boolean>;
-  /** Writes the state to the address, which is empty until the first call. No program may be connected meanwhile. */
-  restore(state: DataState): Promise<void>;
+  /**
+   * Writes the state to the address, which is empty until the first call. No program may be connected meanwhile. With
+   * `like`, the user's own database, it takes and gives locks as that one does.
+   */
+  restore(state: DataState, like?: string): Promise<void>;
   /** What has been committed there since it held this state. */
   changes(since: DataState, signal: AbortSignal): Promise<Changes | undefined>;
   /**
@@ -34,8 +37,8 @@ export interface Checkout {
    * is the interpreter to use if this Node cannot do it. A lock is a UserError.
    */
   restoreInPlace(state: DataState, python: string): Promise<void>;
-  /** Whether a write has begun there and is not committed. False where that cannot be told. */
-  hasOpenTransaction(): Promise<boolean>;
+  /** Whether a write has begun there and is not committed. `clients` are processes that connected. False if unknown. */
+  hasOpenTransaction(clients: readonly number[]): Promise<boolean>;
   release(): Promise<void>;
 }
 

@@ -12,6 +12,7 @@ import type { Answer, Report } from '../../tools/code/copy/side-files';
 import { HookReports } from './hook-reports';
 import { Notices } from './notices';
 import { isUsersOwn, pathUnder, realPathOf } from './paths';
+import { UserFiles } from './user-files';
 
 export interface DataParts {
   engine: Engine;
@@ -21,6 +22,7 @@ export interface DataParts {
   onFolder(folder: string): void;
 }
 
+const maxClients = 8;
 const neverAborted = new AbortController().signal;
 
 /** A program's databases: which file gets which copy, and what the user must know of the rest. */
@@ -28,11 +30,14 @@ export class ProgramData {
   private main: { path: string; checkout: Checkout } | undefined;
   private isFilled = false;
   private failure: unknown;
-  private hasHooks = false;
+  private hasEnded = false;
+  /** Whether a hook has run, or the program was given the copy's path. */
+  private isRedirected = false;
+  /** The last few processes that have opened a database. */
+  private clients: number[] = [];
   /** By real path, for each file that the program has asked for and for each copy. */
   private readonly answers = new Map<string, Promise<Answer>>();
-  /** The user's files, each as it was before the program could reach it. */
-  private readonly fingerprints = new Map<string, string | undefined>();
+  private readonly userFiles: UserFiles;
   private readonly notices = new Notices();
   private readonly queue = new Queue();
   private readonly reports: HookReports;
@@ -41,6 +46,7 @@ export class ProgramData {
     private readonly start: Pick<ProgramStart, 'program' | 'database' | 'dataFor'>,
     private readonly parts: DataParts,
   ) {
+    this.userFiles = new UserFiles(parts.engine);
     this.reports = new HookReports(parts.scratch, (report) => this.receive(report));
     if (start.database) this.checkOut(start.database);
   }
@@ -52,16 +58,25 @@ export class ProgramData {
 
   /** Call it before the program starts. One that is given the copy's path may open it with no hook in between. */
   async prepare(isGivenCopy: boolean): Promise<void> {
+    await this.userFiles.watchFolder(this.start.program.folder);
     if (!this.main) return;
-    await this.watch(this.main.path);
+    await this.userFiles.watch(this.main.path);
+    this.isRedirected = isGivenCopy;
     if (isGivenCopy) await this.answerFor(this.main.path);
     this.throwFailure();
+  }
+
+  /** Call it once the hooks would have run: when the program calls its model, or has ended. */
+  checkHooks(): void {
+    this.reports.read();
+    if (this.main && !this.isRedirected) this.notices.add({ code: 'no_hooks' });
   }
 
   async changes(since: DataState): Promise<Changes | undefined> {
     this.throwFailure();
     return this.onCopy(async (checkout) => {
-      if (await checkout.hasOpenTransaction()) this.notices.add({ code: 'open_transaction' });
+      if (!this.hasEnded && (await checkout.hasOpenTransaction(this.clients)))
+        this.notices.add({ code: 'open_transaction' });
       return checkout.changes(since, neverAborted);
     });
   }
@@ -81,11 +96,12 @@ export class ProgramData {
 
   /** Call it once the program has ended. Never rejects. */
   async finish(): Promise<void> {
+    this.hasEnded = true;
+    this.checkHooks();
     this.reports.close();
     await Promise.all(this.answers.values());
-    if (this.main && !this.hasHooks && !this.isFilled) this.notices.add({ code: 'no_hooks' });
-    for (const [path, before] of this.fingerprints)
-      if ((await this.fingerprint(path)) !== before) this.notices.add({ code: 'wrote_file', path: this.nameOf(path) });
+    for (const path of await this.userFiles.changed())
+      this.notices.add({ code: 'wrote_file', path: this.nameOf(path) });
   }
 
   async release(): Promise<void> {
@@ -95,9 +111,10 @@ export class ProgramData {
   }
 
   private receive(report: Report): void {
-    this.hasHooks = true;
+    this.isRedirected = true;
     if (report.kind === 'server') this.notices.add({ code: 'not_redirected', name: report.name });
     if (report.kind !== 'open') return;
+    this.clients = [...new Set([report.pid, ...this.clients])].slice(0, maxClients);
     // Writing fails only when the folder is gone, and the program with it.
     void this.answerFor(report.path).then((answer) => this.reports.answer(report.id, answer).catch(() => undefined));
   }
@@ -136,19 +153,15 @@ export class ProgramData {
   }
 
   private async fill({ path, checkout }: { path: string; checkout: Checkout }): Promise<string> {
-    const wasMissing = !existsSync(path);
-    const state = await this.start.dataFor(path);
-    // A setup script may have made the file just now.
-    if (wasMissing && this.fingerprints.get(path) === undefined) this.fingerprints.delete(path);
-    await this.watch(path);
-    await checkout.restore(state);
+    const state = await this.userFiles.watchAround(path, () => this.start.dataFor(path));
+    await checkout.restore(state, path);
     this.isFilled = true;
     return checkout.address;
   }
 
   private async throwawayCopyOf(path: string): Promise<string> {
     this.notices.add({ code: 'other_database', path: this.nameOf(path) });
-    await this.watch(path);
+    await this.userFiles.watch(path);
     const [real, copy] = [realPathOf(path), join(await mkdtemp(join(this.parts.scratch, 'other-')), basename(path))];
     for (const ending of ['', '-wal', '-journal'])
       if (existsSync(real + ending)) await copyFile(real + ending, copy + ending, constants.COPYFILE_FICLONE);
@@ -158,14 +171,6 @@ export class ProgramData {
   private async onCopy<T>(work: (checkout: Checkout) => Promise<T>): Promise<T | undefined> {
     const checkout = this.isFilled ? this.main?.checkout : undefined;
     return checkout && this.queue.run(() => work(checkout));
-  }
-
-  private async watch(path: string): Promise<void> {
-    if (!this.fingerprints.has(path)) this.fingerprints.set(path, await this.fingerprint(path));
-  }
-
-  private fingerprint(path: string): Promise<string | undefined> {
-    return this.parts.engine.fingerprint({ path }).catch(() => undefined);
   }
 
   private nameOf(path: string): string {

@@ -16,6 +16,8 @@ export interface ProgramLaunch extends Omit<Launch, 'stdio'> {
 
 /** A descendant that could not be found can hold the pipes open for ever. */
 const lastOutputMs = 500;
+/** After Ctrl+C, the time that a program has to end in its own way. */
+const interruptedMs = 2000;
 
 /** A program on its terminal. Its descendants end when it does. */
 export class ProgramProcess {
@@ -25,6 +27,7 @@ export class ProgramProcess {
   readonly isInteractive: boolean;
   private readonly child: ChildProcess;
   private readonly group: number | undefined;
+  private wasInterrupted = false;
 
   constructor(
     { command, args, cwd, env, terminal, input }: ProgramLaunch,
@@ -45,6 +48,7 @@ export class ProgramProcess {
   }
 
   async end(): Promise<void> {
+    if (this.wasInterrupted) await Promise.race([this.ended, sleep(interruptedMs, undefined, { ref: false })]);
     const { pid, exitCode, signalCode } = this.child;
     if (exitCode === null && signalCode === null) await killMarked(this.keeper.mark, pid);
     await this.ended;
@@ -55,12 +59,26 @@ export class ProgramProcess {
     const { stdin, stdout, stderr } = this.child;
     // A pipe fails only when the program no longer reads it.
     stdin?.on('error', () => undefined);
-    if (terminal.kind === 'piped')
-      for (const output of [stdout, stderr]) output?.setEncoding('utf8').on('data', (text) => terminal.write(text));
-    const typed = terminal.kind === 'piped' && input === undefined ? terminal.input : undefined;
+    if (terminal.kind === 'inherited') {
+      stdin?.end(input);
+      return this.watchInterrupt();
+    }
+    for (const output of [stdout, stderr]) output?.setEncoding('utf8').on('data', (text) => terminal.write(text));
+    const typed = input === undefined ? terminal.input : undefined;
     if (typed && stdin) typed.pipe(stdin);
     else stdin?.end(input);
     return () => void (stdin && typed?.unpipe(stdin));
+  }
+
+  /** The terminal sends Ctrl+C to the program too. */
+  private watchInterrupt(): () => void {
+    const onInterrupt = (): void => {
+      this.wasInterrupted = true;
+      // A listener must not keep Spotter alive where the signal would have ended it.
+      if (process.listenerCount('SIGINT') === 0) process.kill(process.pid, 'SIGINT');
+    };
+    process.prependOnceListener('SIGINT', onInterrupt);
+    return () => void process.off('SIGINT', onInterrupt);
   }
 
   private async waitForEnd(): Promise<Exit> {

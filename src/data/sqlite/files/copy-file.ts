@@ -6,14 +6,14 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { checkSize, fingerprintOf, readFileState, readHeader } from './file-state';
+import { checkSize, fingerprintOf, readFileState } from './file-state';
 import { checkHeader, DamagedFile, readPlainFile } from './user-file';
 
 /** After a database's name, the files that hold its data. */
 export const dataEndings = ['', '-wal', '-journal'];
 
 const journalSignature = 'd9d505f920a163d7';
-const journalHeaderBytes = 28;
+export const journalHeaderBytes = 28;
 const [logHeaderBytes, frameHeaderBytes] = [32, 24];
 const readAttempts = 50;
 
@@ -44,11 +44,6 @@ export async function readCopyFile(path: string): Promise<Buffer> {
   throw new UserError(
     () => t`The database ${path} keeps changing while it is read. Pause the program that writes to it.`,
   );
-}
-
-/** A finished journal is deleted, emptied or has its header zeroed. */
-export function hasOpenJournal(path: string): boolean {
-  return readHeader(`${path}-journal`).subarray(0, journalHeaderBytes).some(Boolean);
 }
 
 /** The pages that an unfinished write has replaced. A header gets its signature before the file is touched. */

@@ -8,7 +8,8 @@ import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { Checkout } from '../../../core/ports/engine';
 import type { SavedFile } from './branch-file';
-import { dataEndings, hasOpenJournal } from './copy-file';
+import { dataEndings } from './copy-file';
+import { copyJournalMode, hasOpenJournal, holdsLogLock } from './copy-locks';
 import type { Overwrite, OverwriteOutcome } from './overwrite';
 
 export interface CheckoutFiles {
@@ -46,12 +47,13 @@ export class FileCheckout implements Checkout {
     return held.state === stateId(before) && held.next === contentOf(state.writes.at(-1)?.changes);
   }
 
-  async restore(state: DataState): Promise<void> {
+  async restore(state: DataState, like?: string): Promise<void> {
     this.forget();
     for (const ending of [...dataEndings, '-shm', '.new']) await rm(this.address + ending, removal);
     // Its time is set under another name, since waiting code writes as soon as the file is there.
     const unseen = `${this.address}.new`;
     this.hash = await this.files.write(state, unseen);
+    if (like) copyJournalMode(like, unseen);
     await markUntouched(unseen);
     this.sizes = untouchedSizes(unseen);
     await rename(unseen, this.address);
@@ -80,8 +82,8 @@ export class FileCheckout implements Checkout {
     return this.isUntouched() ? undefined : this.read(since, signal);
   }
 
-  async hasOpenTransaction(): Promise<boolean> {
-    return hasOpenJournal(this.address);
+  async hasOpenTransaction(clients: readonly number[]): Promise<boolean> {
+    return hasOpenJournal(this.address) || holdsLogLock(this.address, clients);
   }
 
   release(): Promise<void> {

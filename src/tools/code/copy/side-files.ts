@@ -14,7 +14,7 @@ export function clockFileOf(copy: string): string {
 export type Report =
   | { kind: 'loaded' }
   /** The hook waits for the answer with this id. */
-  | { kind: 'open'; id: string; path: string }
+  | { kind: 'open'; id: string; path: string; pid: number }
   | { kind: 'server'; name: string };
 
 /** The copy to open, or why nothing may be opened. With neither, the file itself is opened. */

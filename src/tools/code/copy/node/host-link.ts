@@ -1,4 +1,5 @@
 /** How the hooks in a Node process reach the host. They must block, so they use files. */
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { type Answer, answerFileIn, clockFileOf, type Report, reportFileIn } from '../side-files';
 
@@ -26,8 +27,8 @@ export function report(message: Report): void {
 export function askForCopy(path: string): string | undefined {
   let answer = answers.get(path);
   if (!answer) {
-    const id = crypto.randomUUID();
-    report({ kind: 'open', id, path });
+    const id = randomUUID();
+    report({ kind: 'open', id, path, pid: process.pid });
     const file = answerFileIn(programFolder, id);
     waitForFile(file);
     answer = JSON.parse(readFileSync(file, 'utf8')) as Answer;
