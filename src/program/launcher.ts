@@ -14,6 +14,7 @@ import { ProgramData } from './database/program-data';
 import { explainFailedStart, isHooked, isPython, placeQuestions, resolveCommand } from './process/command';
 import { Keeper } from './process/keeper';
 import { type ProgramLaunch, ProgramProcess } from './process/program-process';
+import type * as RelayBundle from './relay/relay';
 import type { Relay, RelayOptions } from './relay/relay-types';
 
 export interface LauncherOptions {
@@ -23,10 +24,6 @@ export interface LauncherOptions {
   /** The editor's choice of interpreter. Absent in a terminal. */
   python?(): string | undefined;
   proxy?: RelayOptions['proxy'];
-}
-
-interface RelayBundle {
-  openRelay(options: RelayOptions): Promise<Relay>;
 }
 
 /** Starts the user's program with its model calls sent to a relay, and its SQLite connections to a copy. */
@@ -63,7 +60,7 @@ export class Launcher implements Programs {
         Object.entries(place.environment).map(([name, text]) => [name, toCopy(text)]),
       );
       await data.prepare([...args, ...Object.values(variables)].some((text) => copyPath && text.includes(copyPath)));
-      relay = await loadBundle<RelayBundle>(dist, 'relay.js').openRelay({
+      relay = await loadBundle<typeof RelayBundle>(dist, 'relay.js').openRelay({
         ...place,
         dist,
         isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { loadNodeSqlite } from '../../../src/data/sqlite/files/live-file';
 import { launch, needsPython, python, shopWith } from './support';
@@ -87,3 +88,22 @@ test('a restore with neither a late Node nor Python names both', async ({ skip }
   await say(add('new'));
   await expect(restore(seen.state)).rejects.toThrow(/Node 22.16 or later, or else Python, and no-such-python failed/);
 });
+
+test.for(['DELETE', 'WAL'])(
+  'no row is missed or seen twice while a program writes, in journal mode %s',
+  async (mode) => {
+    const code = `import sqlite3, time
+db = sqlite3.connect('shop.db', isolation_level=None)
+db.execute('PRAGMA wal_autocheckpoint = 20')
+for n in range(300):
+    db.execute('INSERT INTO note (text) VALUES (?)', [n])
+    time.sleep(n % 3 / 1000)`;
+    const { program, newNotes } = await launch(shopWith({}, mode).folder, [python, '-c', code]);
+    const found = [];
+    for (let hasEnded = false; !hasEnded; ) {
+      hasEnded = Boolean(await Promise.race([program.ended, setImmediate()]));
+      found.push(...((await newNotes()) ?? []));
+    }
+    expect(found).toEqual([...Array(300).keys()]);
+  },
+);
