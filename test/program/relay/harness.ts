@@ -57,7 +57,7 @@ export async function startRelay({ env = {}, files = {}, onCall = undefined, ...
       }),
     python: (code: string, more = {}, python = process.platform === 'win32' ? 'python' : 'python3') =>
       run(python, ['-B', '-c', `${isHooked ? pythonHook : ''}\n${code}`], {
-        PYTHONPATH: join(productRoot, 'resources/python/hooks'),
+        ...(isHooked && { PYTHONPATH: join(productRoot, 'resources/python/hooks') }),
         ...more,
       }),
     /** Sends a request as a hook would. */
