@@ -19,7 +19,7 @@ import type { Change, Command, Live, RunOptions } from './commands';
 import type { Driver } from './drivers/driver';
 import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
-import { ProgramDriver } from './drivers/program/driver';
+import { ProgramDriver, type ProgramStatus } from './drivers/program/driver';
 import { launchFor } from './drivers/program/launch';
 import type { ProgramAgent } from './drivers/program/run-scope';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
@@ -55,6 +55,11 @@ export class Controller extends Queries {
   /** The branch of this conversation on which a command is running. */
   runningIn(conversation: string): string | undefined {
     return this.runs.in(conversation)?.branch;
+  }
+
+  /** The program that runs or is held in this conversation. With none, in any. */
+  runningProgram(conversation?: string): ProgramStatus | undefined {
+    return (conversation ? this.programs.get(conversation) : [...this.programs.values()][0])?.status;
   }
 
   /** Resolves to the branch, once its turn has ended or is held at a stop. */

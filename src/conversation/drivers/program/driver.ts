@@ -15,6 +15,15 @@ import { ProgramStops } from './stops';
 /** Runs a task with the conversation's lock. */
 type Locked = (task: (writer: Writer) => Promise<string>) => Promise<string>;
 
+/** A program that has been started, and is not gone yet. */
+export interface ProgramStatus {
+  /** The branch that it is on. It has none before its first model call. */
+  branch?: string;
+  isHeld: boolean;
+  /** Never rejects. */
+  ended: Promise<unknown>;
+}
+
 /**
  * Drives a launched program. Unlike the loop, it outlives a stop: it keeps the conversation's lock until the program is
  * gone, and each command that reaches it resolves at the next stop, or at that end.
@@ -37,6 +46,11 @@ export class ProgramDriver {
       this.stops.run.moveTo(branch);
       this.onHold?.(branch);
     });
+  }
+
+  get status(): ProgramStatus {
+    const { run, isHeld } = this.stops;
+    return { branch: run.branch, isHeld, ended: this.ended.catch(() => undefined) };
   }
 
   start(locked: Locked): Promise<string> {

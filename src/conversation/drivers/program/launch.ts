@@ -91,7 +91,10 @@ function startOf(paths: LogEvent[][]): Start {
 }
 
 /** Spotter cannot undo what a program's tools do outside the database, and a replay runs them again. */
-async function requireConsent({ program }: ProgramAgent, { approvals, confirmRepeat }: RunOptions): Promise<void> {
+export async function requireConsent(
+  { program }: Pick<ProgramAgent, 'program'>,
+  { approvals, confirmRepeat }: RunOptions,
+): Promise<void> {
   if (program.effects === 'database' || approvals === 'grant') return;
   const warning = t`The program starts again, and its earlier tools run again. Their rows are put back as they were, but whatever else they do, such as sending mail, happens twice.`;
   if (!(await confirmRepeat?.(warning))) throw new NothingRecorded();
