@@ -16,6 +16,7 @@ import { withNewestImages } from '../../src/providers/shared/images';
 import { EditorProvider } from '../../src/providers/vscode/provider';
 import { admitImages } from '../../src/tools/code/images';
 import { resultView } from '../../src/views/call-details';
+import { useCaseEnvironment } from '../cases/support';
 import { haiku, open, useModelServer, writeAgent } from '../support/agent';
 import { start } from '../support/cli';
 import { dist, scratchFolder } from '../support/files';
@@ -182,4 +183,13 @@ test('the card has the image, and Compare, a recording and the command line have
       .result;
     expect(stdout + stderr).toMatch(line);
   }
+});
+
+test.for(['database', 'outside'])('a case with an image replays, when the effects are %s', async (effects) => {
+  const server = await useModelServer();
+  server.reply(...replies);
+  const agent = agentOn(haiku);
+  writeFileSync(join(agent.folder, 'tools.mjs'), toolGiving(png).replace('database', effects));
+  const { result } = await useCaseEnvironment().saveAndTry(agent, (await agent.ask('Colour?')).branch);
+  expect(result.status).toBe('passed');
 });
