@@ -106,7 +106,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
     store: conversations,
     database,
     providers: providers.byName,
-    programs: new Launcher({ root: host.root, database, python: host.python, proxy: host.proxy }),
+    programs: new Launcher({ root: host.root, database, python: host.python, proxy: host.proxy, instanceMetadata }),
     tools: (agent) => new Toolbox({ database, schemas, code, sealer }, agent),
     now: () => performance.now(),
     wait: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),

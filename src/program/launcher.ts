@@ -24,6 +24,7 @@ export interface LauncherOptions {
   /** The editor's choice of interpreter. Absent in a terminal. */
   python?(): string | undefined;
   proxy?: RelayOptions['proxy'];
+  instanceMetadata?: RelayOptions['instanceMetadata'];
 }
 
 /** Starts the user's program with its model calls sent to a relay, and its SQLite connections to a copy. */
@@ -31,7 +32,7 @@ export class Launcher implements Programs {
   constructor(private readonly options: LauncherOptions) {}
 
   async start(start: ProgramStart): Promise<RunningProgram> {
-    const { root, database: engine, proxy } = this.options;
+    const { root, database: engine, proxy, instanceMetadata } = this.options;
     const { program, passesOn, terminal } = start;
     const { folder } = program;
     const dist = join(root, 'dist');
@@ -66,6 +67,8 @@ export class Launcher implements Programs {
         isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),
         passesOn,
         proxy,
+        instanceMetadata,
+        onNotice: (notice) => data.notices.add(notice),
         onCall(call) {
           data.checkHooks();
           start.onCall(call);

@@ -44,6 +44,11 @@ export function noticeWording(notice: Notice): { title: string; text: string } {
         title: t`Database not redirected`,
         text: t`Spotter's hooks run only in Python and Node, and did not run here, so the program may have opened your real file. Give it the path in a variable under program.env.`,
       };
+    case 'other_aws_key':
+      return {
+        title: t`Another AWS key`,
+        text: t`A request had to be signed again, and the program's temporary key is its own, so one of the profile ${notice.profile} was used. If the program uses another profile, set AWS_PROFILE.`,
+      };
     case 'question_unused':
       return {
         title: t`Question not used`,

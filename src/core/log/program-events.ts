@@ -6,7 +6,7 @@ import { optionalNumber, optionalText, texts } from './schema-parts';
 export const Exit = v.object({ status: optionalNumber, signal: optionalText });
 export type Exit = v.InferOutput<typeof Exit>;
 
-/** Where a program's data is not the branch's. Paths are from its folder. */
+/** What the user must know of a run, such as where its data is not the branch's. Paths are from its folder. */
 export const Notice = v.variant('code', [
   /** Another SQLite file under its folder, which it got a throwaway copy of. */
   v.object({ code: v.literal('other_database'), path: v.string() }),
@@ -18,6 +18,8 @@ export const Notice = v.variant('code', [
   v.object({ code: v.literal('open_transaction') }),
   /** No start-up hook ran in it, so its connections were not redirected. */
   v.object({ code: v.literal('no_hooks') }),
+  /** A request was signed again with a temporary key of this profile's, and not with the program's own. */
+  v.object({ code: v.literal('other_aws_key'), profile: v.string() }),
   /** No request held the question that it was given. */
   v.object({ code: v.literal('question_unused') }),
 ]);

@@ -38,7 +38,7 @@ export class ProgramData {
   /** By real path, for each file that the program has asked for and for each copy. */
   private readonly answers = new Map<string, Promise<Answer>>();
   private readonly userFiles: UserFiles;
-  private readonly notices = new Notices();
+  readonly notices = new Notices();
   private readonly queue = new Queue();
   private readonly reports: HookReports;
 

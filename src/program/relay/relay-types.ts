@@ -1,3 +1,4 @@
+import type { Notice } from '../../core/log/program-events';
 import type { ModelCall } from '../../core/ports/program';
 
 export interface RelayOptions {
@@ -14,6 +15,7 @@ export interface RelayOptions {
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
   /** Whether EC2 instance metadata may be asked for the key that signs a request again. */
   instanceMetadata?(): boolean;
+  onNotice?(notice: Notice): void;
   onCall(call: ModelCall): void;
 }
 

@@ -51,7 +51,20 @@ test('a signature that grew old during a stop is made again', async () => {
   expect(service.requests[0].headers['x-amz-date']).toBe('20990101T120000Z');
 });
 
-test('another key is never used', async () => {
+test("a program's temporary key is replaced by the profile's, as with SSO, and that is said", async () => {
+  const service = await startService({ isHttp2: true });
+  const own = { ...awsKeys, AWS_ACCESS_KEY_ID: 'ASIADUMMYACCESSKEYID', AWS_SESSION_TOKEN: 'token-of-spotter' };
+  for (const [name, value] of Object.entries(own)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const notices = [];
+  const relay = await startRelay({ onCall: swapping, onNotice: (notice) => notices.push(notice) });
+  const theirs = { ...awsKeys, AWS_ACCESS_KEY_ID: 'ASIAOFTHEPROGRAM', AWS_SESSION_TOKEN: 'token-of-the-program' };
+  expect(await relay.node(programs.converse(`endpoint: '${service.url}'`), theirs)).toEqual(['From the service']);
+  expect(service.requests[0].headers['x-amz-security-token']).toBe('token-of-spotter');
+  expect(notices).toEqual([{ code: 'other_aws_key', profile: 'default' }]);
+});
+
+test('another lasting key is never used', async () => {
   const service = await startService({ isHttp2: true });
   const relay = await startRelay({ env: { ...awsKeys, AWS_ACCESS_KEY_ID: 'ANOTHERKEYID' }, onCall: swapping });
   await expect(relay.node(programs.converse(`endpoint: '${service.url}'`), awsKeys)).rejects.toThrow(

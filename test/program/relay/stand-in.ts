@@ -35,7 +35,8 @@ const hmac = (key, data) => createHmac('sha256', key).update(data).digest();
 
 function isSignedRight({ method, url, headers, bytes }) {
   const [, scope, names, signature] =
-    /Credential=DUMMYACCESSKEYID\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(headers.authorization) ?? [];
+    /Credential=(?:ASIA)?DUMMYACCESSKEYID\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(headers.authorization) ??
+    [];
   if (!scope || !/host|:authority/.test(names)) return false;
   const [path, query = ''] = url.split('?');
   const lines = names.split(';').map((name) => `${name}:${headers[name]}\n`);

@@ -4,7 +4,11 @@ import { programs, reply, startRelay } from './harness';
 import { awsKeys, startService } from './stand-in';
 
 test("a hooked program's environment is left alone", async () => {
-  expect(Object.keys((await startRelay()).variables)).toEqual(['SPOTTER_RELAY', 'OPENAI_AGENTS_DISABLE_TRACING']);
+  expect(Object.keys((await startRelay()).variables)).toEqual([
+    'SPOTTER_RELAY',
+    'OPENAI_AGENTS_DISABLE_TRACING',
+    'LANGCHAIN_OPENAI_STREAM_CHUNK_TIMEOUT_S',
+  ]);
 });
 
 test.for([true, false])('a .env that names another service gets its key (hooked: %s)', async (isHooked) => {

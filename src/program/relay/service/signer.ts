@@ -9,7 +9,10 @@ import type { RelayOptions } from '../relay-types';
 import { type Settings, writtenAwsKeys } from '../variables/settings';
 import type { ServiceRequest } from './service-types';
 
-/** Signs a request again as the program's own AWS key, and never as another, which could be another account's. */
+/**
+ * Signs a request again with the program's own AWS key. Another could be another account's, so it is used only when both
+ * are temporary: SSO and assumed roles give each process a key of its own.
+ */
 export class Signer {
   private sdk: { aws: AwsClient; accounts: AccountResolver } | undefined;
 
@@ -24,8 +27,16 @@ export class Signer {
     const keys = await this.keysFor(signature);
     if (!keys) return undefined;
     const { method, url, path, host, isHttp2, bytes } = request;
-    // The program's session token is among these, and belongs to the same key.
-    const kept = without(request.headers, 'authorization', 'x-amz-date', 'x-amz-content-sha256');
+    const isOwn = keys.accessKeyId === signature.keyId;
+    if (!isOwn) this.options.onNotice?.({ code: 'other_aws_key', profile: this.settings.namedProfile ?? 'default' });
+    // A session token belongs to its key.
+    const replaced = [
+      'authorization',
+      'x-amz-date',
+      'x-amz-content-sha256',
+      ...(isOwn ? [] : ['x-amz-security-token']),
+    ];
+    const kept = without(request.headers, ...replaced);
     const covered = signature.signedHeaders.flatMap((name) => {
       const value = header(kept, name);
       return value === undefined ? [] : [[name, value]];
@@ -35,7 +46,8 @@ export class Signer {
     const { protocol, hostname } = url;
     const unsigned = { method, protocol, hostname, path: path.replace(/\?.*/, ''), query, headers, body: bytes };
     const { accessKeyId, secretAccessKey } = keys;
-    const signed = await this.loadSdk().aws.sign(unsigned, { accessKeyId, secretAccessKey }, signature);
+    const credentials = isOwn ? { accessKeyId, secretAccessKey } : keys;
+    const signed = await this.loadSdk().aws.sign(unsigned, credentials, signature);
     return { ...request, headers: [...kept, ...Object.entries(signed).filter(([name]) => !(name in headers))] };
   }
 
@@ -52,7 +64,9 @@ export class Signer {
       .accounts.resolve(model)
       .catch(() => undefined);
     const identity = account?.identity;
-    return identity && 'accessKeyId' in identity && identity.accessKeyId === keyId ? identity : undefined;
+    if (!identity || !('accessKeyId' in identity)) return undefined;
+    const areTemporary = [keyId, identity.accessKeyId].every((id) => id.startsWith('ASIA'));
+    return identity.accessKeyId === keyId || areTemporary ? identity : undefined;
   }
 
   private loadSdk(): { aws: AwsClient; accounts: AccountResolver } {

@@ -20,6 +20,8 @@ export function variablesFor(relay: string, options: RelayOptions, settings: Set
     SPOTTER_RELAY: relay,
     // They go straight to OpenAI, and a replay would send false ones.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
+    // Two of LangChain's async streams take no filler for a sign of life.
+    LANGCHAIN_OPENAI_STREAM_CHUNK_TIMEOUT_S: '0',
     ...(!(isHooked && passesOn) && { ...addresses, ...proxyExemption(settings) }),
     ...(!passesOn && dummies(settings, options.instanceMetadata?.() ?? false)),
   };
