@@ -1,5 +1,6 @@
 import type { Json } from '../base/json';
 import type { CallRecord } from '../core/log/calls';
+import type { StartingSnapshot } from '../core/log/data-state';
 import type { LogEvent } from '../core/log/events';
 import type { Context } from '../core/log/setup';
 import type { Answer, GatePolicy } from '../core/loop/gate';
@@ -44,6 +45,8 @@ export interface RunOptions extends Partial<GatePolicy> {
   terminal?: ProgramTerminal;
   /** Asks whether a program's earlier tools may run again. Without it they may not, unless approvals are granted. */
   confirmRepeat?(warning: string): Promise<boolean>;
+  /** In a case's run: the data that a program gets in place of a database that is found only as it opens it. */
+  prepareData?(found: StartingSnapshot | null): Promise<StartingSnapshot | null>;
   /** Called once the command has a branch, before its first step. A program's can move on to another. */
   onBranch?(branch: string): void;
 }

@@ -34,6 +34,9 @@ import { Writer } from './writer';
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
 const stopGraceMs = 2000;
 
+/** Only a program's run has branches besides the first, each with a root of its own. */
+export type AddedEvent = EventBody & { branch?: string };
+
 /** The only entry point to an agent: every view and feature sends its commands and queries here. */
 export class Controller extends Queries {
   private readonly listeners = new Set<(change: Change) => void>();
@@ -156,15 +159,15 @@ export class Controller extends Queries {
   }
 
   /** Stores events that took place elsewhere as a new conversation: all of them, or none. Resolves to its id. */
-  async add(eventsFor: (conversation: string) => EventBody[] | Promise<EventBody[]>): Promise<string> {
+  async add(eventsFor: (conversation: string) => AddedEvent[] | Promise<AddedEvent[]>): Promise<string> {
     const log = await this.ports.store.create();
     const { id } = log.tree;
     // The views are told once, and not of each of thousands of events.
     const tellNobody = (): void => undefined;
     try {
       await Writer.locked(log, tellNobody, async (writer) => {
-        for (const event of await eventsFor(id)) {
-          writer.append(id, event);
+        for (const { branch = id, ...event } of await eventsFor(id)) {
+          writer.append(branch, event);
           await nextTick();
         }
       });
@@ -243,7 +246,8 @@ export class Controller extends Queries {
     known?: ConversationLog,
   ): Promise<string> {
     const { store } = this.ports;
-    const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> => this.takeSnapshot(of);
+    const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> =>
+      this.takeSnapshot(of).then(options.prepareData);
     const launch = await launchFor(command, known?.tree, agent, options, { takeSnapshot, sealer: store.sealer });
     const log = known ?? (await store.create());
     const { tree } = log;

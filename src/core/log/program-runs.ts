@@ -38,6 +38,21 @@ export function replyAround(outer: LogEvent[], inner: LogEvent[]): EventOf<'repl
   return hasCalls && (!next || numberOf(next.id) > lastSpoken(inner)) ? reply : undefined;
 }
 
+/** Spotter does not see what is typed at a terminal, so the questions that reached the model stand in for it. */
+export function typedQuestions(recorded: LogEvent[][]): EventOf<'question'>[] {
+  return recorded
+    .filter((inner) => !recorded.some((outer) => replyAround(outer, inner)))
+    .flatMap(newQuestionsIn)
+    .sort((a, b) => numberOf(a.id) - numberOf(b.id));
+}
+
+/** Without the questions of a history that the program brought. */
+export function newQuestionsIn(path: LogEvent[]): EventOf<'question'>[] {
+  const spoken = path.filter(isSpoken);
+  const isHistory = (next: LogEvent | undefined): boolean => next?.type === 'reply' && next.author === 'program';
+  return spoken.flatMap((event, at) => (event.type === 'question' && !isHistory(spoken[at + 1]) ? event : []));
+}
+
 export function pathBefore(path: LogEvent[], id: string | undefined): LogEvent[] {
   return id ? path.filter((event) => numberOf(event.id) < numberOf(id)) : path;
 }

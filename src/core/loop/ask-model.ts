@@ -24,7 +24,7 @@ export type ModelAnswer =
 
 /** Sends a request, and retries a failure as many times as its provider says. */
 export async function askModel(request: ModelRequest, ports: ModelPorts, options: AskOptions): Promise<ModelAnswer> {
-  const { signal, onSend } = options;
+  const { signal, onSend, branch } = options;
   for (let attempt = 1; !signal.aborted; attempt++) {
     let partial = '';
     const onDelta: CallOptions['onDelta'] = (delta) => {
@@ -32,7 +32,7 @@ export async function askModel(request: ModelRequest, ports: ModelPorts, options
       options.onDelta?.(delta);
     };
     const began = ports.now();
-    const outcome = await ports.providers[request.model.provider].call(request, { signal, onDelta, onSend });
+    const outcome = await ports.providers[request.model.provider].call(request, { signal, onDelta, onSend, branch });
     if ('reply' in outcome) return { ...outcome, ms: Math.round(ports.now() - began) };
     if ('cancelled' in outcome) return { ...outcome, partial };
     const { retries = outcome.failure.retries } = options;

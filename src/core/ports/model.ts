@@ -151,6 +151,8 @@ export interface CallOptions {
   onDelta(delta: Delta): void;
   /** Called just before each request leaves, with its body and the settings that it was made with. */
   onSend?(body: JsonObject, model: ModelSettings): void;
+  /** In a program's run: the branch of the conversation that asks. */
+  branch?: string;
 }
 
 export interface Provider {

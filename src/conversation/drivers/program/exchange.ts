@@ -94,6 +94,7 @@ class Exchange {
       return askInstead(call, setup, scope.ports, {
         signal: AbortSignal.any([call.signal, scope.over]),
         onDelta,
+        branch: conversation.branch,
         onRetry: (retry) => conversation.append({ type: 'retry', ...retry }),
       });
     }

@@ -2,7 +2,7 @@ import { UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
 import type { EventTree } from '../../../../core/log/event-tree';
 import type { EventBody, EventOf, LogEvent } from '../../../../core/log/events';
-import { conversationsOf, isSpoken, launchOf, replyAround } from '../../../../core/log/program-runs';
+import { conversationsOf, isSpoken, launchOf, typedQuestions } from '../../../../core/log/program-runs';
 import type { Command } from '../../../commands';
 import { unknownBranch, unknownStep } from '../../../lookup';
 import { editedInput, requireEditable } from '../../../opening';
@@ -39,7 +39,7 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const path = tree.pathTo(step);
   const recorded = conversationsOf(tree, launch);
   const target = recorded.find(([root]) => root === path[0]) ?? path;
-  const questions = launch.questions ?? typedQuestions(recorded);
+  const questions = launch.questions ?? typedQuestions(recorded).map(({ text }) => text);
   const following = (event: LogEvent): string => event.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
   const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({
     recorded,
@@ -85,19 +85,6 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
     ...forkAt(step.type === 'result' ? reply : earlier.findLast(isSpoken)),
     opening: [{ type: 'rerun', step: step.id, ...edit }],
   };
-}
-
-/** Spotter does not see what is typed at a terminal, so the questions that reached the model stand in for it. */
-function typedQuestions(recorded: LogEvent[][]): string[] {
-  return recorded
-    .filter((inner) => !recorded.some((outer) => replyAround(outer, inner)))
-    .flatMap((path) => {
-      const spoken = path.filter(isSpoken);
-      const isHistory = (next: LogEvent | undefined): boolean => next?.type === 'reply' && next.author === 'program';
-      return spoken.flatMap((event, at) => (event.type === 'question' && !isHistory(spoken[at + 1]) ? event : []));
-    })
-    .sort((a, b) => a.at.localeCompare(b.at))
-    .map(({ text }) => text);
 }
 
 /** The program may have put the question inside words of its own. */
