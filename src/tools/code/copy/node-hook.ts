@@ -15,7 +15,7 @@ import { reportServers } from './node/servers';
 import { traceConnection, waitForCopy } from './node/tool-trace';
 
 type Driver = new (...args: unknown[]) => object;
-type Extensions = Record<string, (module: { exports: unknown }, path: string) => void>;
+type Compilable = { exports: unknown; _compile(code: string, path: string, ...rest: unknown[]): unknown };
 
 const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env;
 const driverEntry =
@@ -60,15 +60,16 @@ function hookBuiltIn(): void {
   syncBuiltinESMExports();
 }
 
-/** Both `require` and `import` load a driver's entry through here. */
-function hookPackages(extensions: Extensions): void {
-  const load = extensions['.js'];
-  extensions['.js'] = (module, path) => {
-    load?.(module, path);
-    if (!driverEntry.test(path)) return;
-    const exported = module.exports as Driver | { Database: Driver };
-    if (typeof exported === 'function') module.exports = redirectDriver(exported, path.includes('better-sqlite3'));
+/** Both `require` and `import` run a driver's entry through here. tsx replaces the loaders in `Module._extensions`. */
+function hookPackages(modules: Compilable): void {
+  const { _compile: compile } = modules;
+  modules._compile = function (code, path, ...rest) {
+    const result = compile.call(this, code, path, ...rest);
+    if (!driverEntry.test(path)) return result;
+    const exported = this.exports as Driver | { Database: Driver };
+    if (typeof exported === 'function') this.exports = redirectDriver(exported, path.includes('better-sqlite3'));
     else exported.Database = redirectDriver(exported.Database, false);
+    return result;
   };
 }
 
@@ -79,5 +80,5 @@ if (programFolder) {
 }
 if (programFolder || (database && copy)) {
   hookBuiltIn();
-  hookPackages((Module as unknown as { _extensions: Extensions })._extensions);
+  hookPackages(Module.prototype as unknown as Compilable);
 }
