@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { DataState } from '../../src/core/log/data-state';
 import { scratchFolder } from '../support/files';
-import { hasNodeSqlite, meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
+import { meddle, needsNodeSqlite, stateOf, withFile } from './live-support';
 import { runPlainly } from './plain-database';
 import { bytesOf, checkedOut, database, select, sourceWith, startWith, userError, within, write } from './support';
 
@@ -79,14 +79,13 @@ test('a deleted or damaged file is reported', async () => {
   await expect(changes()).rejects.toEqual(userError(/was deleted/));
 });
 
-test('a checkpointed log is no obstacle, and without node:sqlite any other is refused', async ({ skip }) => {
+test('a log that is empty or holds no commit is no obstacle', async () => {
   const { path, changes } = await saved(await startWith(schema));
   writeFileSync(path, bytesOf(`${schema}, (2)`).fill(2, 18, 20));
   writeFileSync(`${path}-wal`, '');
   expect((await changes())?.tables[0]?.rows).toEqual([{ key: [3], after: [2] }]);
-  skip(hasNodeSqlite, 'this Node can read a log');
   writeFileSync(`${path}-wal`, 'pages');
-  await expect(changes()).rejects.toEqual(userError(/copy\.db-wal.*Node 22/));
+  expect((await changes())?.tables[0]?.rows).toEqual([{ key: [3], after: [2] }]);
 });
 
 test('hasChanged follows the data, and not the files that a reader leaves', async () => {

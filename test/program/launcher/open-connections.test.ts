@@ -107,3 +107,11 @@ for n in range(300):
     expect(found).toEqual([...Array(300).keys()]);
   },
 );
+
+test('pages left in a reused journal are not taken for those of an open write', async () => {
+  const { say, newNotes } = await openShell('PERSIST');
+  for (const sql of ['PRAGMA synchronous = OFF', addMany, 'UPDATE note SET text = lower(text)']) await say(sql);
+  await newNotes();
+  for (const sql of ['BEGIN', add('open')]) await say(sql);
+  expect(await newNotes()).toBeUndefined();
+});

@@ -53,12 +53,24 @@ function pagesBeforeWrite(journal: Buffer): Overlay | undefined {
   if (!isHeader(0)) return undefined;
   const [sector, pageSize] = [journal.readUInt32BE(20), journal.readUInt32BE(24)];
   const pages = new Map<number, Buffer>();
+  const overlay = { pageSize, pageCount: journal.readUInt32BE(16), pages };
   for (let at = 0; sector > 0 && isHeader(at); at = Math.ceil(at / sector) * sector) {
     let records = journal.readUInt32BE(at + 8);
-    for (at += sector; records > 0 && at + pageSize + 8 <= journal.length; records--, at += pageSize + 8)
-      pages.set(journal.readUInt32BE(at), journal.subarray(at + 4, at + 4 + pageSize));
+    const nonce = journal.readUInt32BE(at + 12);
+    for (at += sector; records > 0 && at + pageSize + 8 <= journal.length; records--, at += pageSize + 8) {
+      const page = journal.subarray(at + 4, at + 4 + pageSize);
+      // A reused journal goes on with the pages of an earlier write.
+      if (journalChecksum(page, nonce) !== journal.readUInt32BE(at + 4 + pageSize)) return overlay;
+      pages.set(journal.readUInt32BE(at), page);
+    }
   }
-  return { pageSize, pageCount: journal.readUInt32BE(16), pages };
+  return overlay;
+}
+
+function journalChecksum(page: Buffer, nonce: number): number {
+  let sum = nonce;
+  for (let at = page.length - 200; at > 0; at -= 200) sum += page.readUInt8(at);
+  return sum >>> 0;
 }
 
 /** The log's pages up to its last commit. Frames left from earlier writes fail the salt or the running checksum. */
