@@ -9,11 +9,13 @@ import { measureEditor } from './editor/measure';
 import { atMost, type Figure, figureText, profileFolder } from './figures';
 import { measureLargeDatabase } from './large-database';
 import { measureMillionRows } from './million-rows';
+import { measureRelay } from './relay/measure';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
   database: measureLargeDatabase,
   view: measureMillionRows,
+  relay: measureRelay,
   editor: measureEditor,
   size: async () => [atMost('Universal VSIX', statSync(vsixFile('universal')).size / 1e6, 3, ' MB')],
 };
