@@ -1,0 +1,4 @@
+import { otherModels } from './catalog';
+import { shortSuite } from './shared-suite';
+
+shortSuite(...otherModels);
