@@ -10,10 +10,10 @@ import type { ProgramStart, Programs, RunningProgram } from '../core/ports/progr
 import { loadBundle } from '../providers/shared/load-bundle';
 import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
 import { expandVariables, readVariable } from '../tools/code/tool-environment';
-import { ProgramData } from './database/program-data';
+import { ProgramDatabases } from './database/program-databases';
 import { explainFailedStart, isHooked, isPython, placeQuestions, resolveCommand } from './process/command';
 import { Keeper } from './process/keeper';
-import { type ProgramLaunch, ProgramProcess } from './process/program-process';
+import { type ProcessStart, ProgramProcess } from './process/program-process';
 import type * as RelayBundle from './relay/relay';
 import type { Relay, RelayOptions } from './relay/relay-types';
 
@@ -45,7 +45,7 @@ export class Launcher implements Programs {
     const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
     const keeper = new Keeper(dist, `SPOTTER_PROGRAM=${scratch}`);
     keeper.watchFolder(scratch);
-    const data = new ProgramData(start, { engine, scratch, onFolder: (each) => keeper.watchFolder(each) });
+    const data = new ProgramDatabases(start, { engine, scratch, onFolder: (each) => keeper.watchFolder(each) });
     let relay: Relay | undefined;
     const release = async (): Promise<void> => {
       await Promise.all([relay?.close(), data.release()]);
@@ -112,7 +112,7 @@ export class Launcher implements Programs {
   }
 }
 
-async function startProcess(launch: ProgramLaunch, keeper: Keeper): Promise<ProgramProcess> {
+async function startProcess(launch: ProcessStart, keeper: Keeper): Promise<ProgramProcess> {
   try {
     const child = new ProgramProcess(launch, keeper);
     await child.started;

@@ -8,7 +8,7 @@ import type { Exit } from '../../core/log/program-events';
 import type { ProgramTerminal } from '../../core/ports/program';
 import type { Keeper } from './keeper';
 
-export interface ProgramLaunch extends Omit<Launch, 'stdio'> {
+export interface ProcessStart extends Omit<Launch, 'stdio'> {
   terminal: ProgramTerminal;
   /** Its whole standard input. Without it, it reads the terminal. */
   input?: string;
@@ -30,7 +30,7 @@ export class ProgramProcess {
   private wasInterrupted = false;
 
   constructor(
-    { command, args, cwd, env, terminal, input }: ProgramLaunch,
+    { command, args, cwd, env, terminal, input }: ProcessStart,
     private readonly keeper: Keeper,
   ) {
     const isPiped = terminal.kind === 'piped';

@@ -26,7 +26,7 @@ const maxClients = 8;
 const neverAborted = new AbortController().signal;
 
 /** A program's databases: which file gets which copy, and what the user must know of the rest. */
-export class ProgramData {
+export class ProgramDatabases {
   private main: { path: string; checkout: Checkout } | undefined;
   private isFilled = false;
   private failure: unknown;
