@@ -12,9 +12,9 @@ from typing import Any
 class PatchingLoader:
     """Stands in for a module's loader until the module runs."""
 
-    def __init__(self, spec: ModuleSpec, patch: Callable[[ModuleType], None]) -> None:
+    def __init__(self, spec: ModuleSpec, patches: list[Callable[[ModuleType], None]]) -> None:
         self.spec = spec
-        self.patch = patch
+        self.patches = patches
         self.real: Any = spec.loader
 
     def __getattr__(self, name: str) -> object:
@@ -23,12 +23,13 @@ class PatchingLoader:
     def exec_module(self, module: ModuleType) -> None:
         self.spec.loader = module.__loader__ = self.real
         self.real.exec_module(module)
-        self.patch(module)
+        for patch in self.patches:
+            patch(module)
 
 
 class ImportWatcher:
     def __init__(self) -> None:
-        self.patches: dict[str, Callable[[ModuleType], None]] = {}
+        self.patches: dict[str, list[Callable[[ModuleType], None]]] = {}
         # Another import hook may ask every finder in turn, this one included.
         self.finding: set[str] = set()
 
@@ -54,4 +55,4 @@ def after_import(name: str, patch: Callable[[ModuleType], None]) -> None:
     if name in sys.modules:
         patch(sys.modules[name])
     else:
-        WATCHER.patches[name] = patch
+        WATCHER.patches.setdefault(name, []).append(patch)

@@ -10,10 +10,11 @@ import functools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
+
+from spotter_imports import after_import
 
 # ruff: noqa: ANN401 (the patched libraries are not installed with Spotter, so they have no types here)
 
@@ -176,44 +177,6 @@ def patch(name: str, module: ModuleType) -> None:
         print(f"Spotter cannot see model calls that go through this version of {name}: {error}", file=sys.stderr)
 
 
-class PatchingLoader:
-    """Stands in for a module's loader until the module runs."""
-
-    def __init__(self, spec: ModuleSpec) -> None:
-        self.spec = spec
-        self.real: Any = spec.loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.real, name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        self.spec.loader = module.__loader__ = self.real
-        self.real.exec_module(module)
-        patch(self.spec.name, module)
-
-
-class PatchingFinder:
-    def __init__(self) -> None:
-        # Another import hook may ask every finder in turn, this one included.
-        self.finding: set[str] = set()
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in PATCHES or name in self.finding:
-            return None
-        self.finding.add(name)
-        try:
-            specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if hasattr(finder, "find_spec"))
-            spec = next(filter(None, specs), None)
-        finally:
-            self.finding.discard(name)
-        if spec and spec.loader:
-            vars(spec)["loader"] = PatchingLoader(spec)
-        return spec
-
-
 def redirect_model_calls() -> None:
-    if not RELAY or any(isinstance(finder, PatchingFinder) for finder in sys.meta_path):
-        return
-    sys.meta_path.insert(0, PatchingFinder())
-    for name in PATCHES.keys() & sys.modules.keys():
-        patch(name, sys.modules[name])
+    for name in PATCHES if RELAY else ():
+        after_import(name, functools.partial(patch, name))
