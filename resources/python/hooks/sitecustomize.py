@@ -31,6 +31,7 @@ def hook_program() -> None:
 
     if spotter_program.NOW:
         hold_python_clock(spotter_program.now)
+    spotter_program.hook_files()
     if HAS_SQLITE:
         spotter_program.hook_sqlite()
     spotter_program.hook_process()

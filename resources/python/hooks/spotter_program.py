@@ -11,6 +11,7 @@ from functools import wraps
 from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING
 
+from spotter_file_calls import FileCalls
 from spotter_files import path_of, query_of, wait_for_file
 from spotter_imports import after_import
 from spotter_servers import report_servers
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 FOLDER = os.environ["SPOTTER_PROGRAM"]
 NODE_HOOKS = os.environ.get("SPOTTER_NODE_HOOKS", "")
 NOW = os.environ.get("SPOTTER_NOW", "")
-ANSWERS: dict[str, dict[str, str]] = {}
+ANSWERS: dict[tuple[str, str], dict[str, str]] = {}
+DATABASES: set[str] = set()
 
 
 def now() -> str:
@@ -33,17 +35,28 @@ def report(**message: str | int) -> None:
         reports.write(f"{json.dumps(message)}\n".encode())
 
 
-def ask_for_copy(path: str) -> dict[str, str]:
-    if path in ANSWERS:
-        return ANSWERS[path]
+def ask_for_copy(use: str, path: str) -> dict[str, str]:
+    if (use, path) in ANSWERS:
+        return ANSWERS[use, path]
+    # Asking writes a file there.
+    if os.path.dirname(path) == FOLDER:
+        return {}
     name = os.urandom(16).hex()
-    report(kind="open", id=name, path=path, pid=os.getpid())
+    report(kind=use, id=name, path=path, pid=os.getpid())
     file = os.path.join(FOLDER, f"{name}.answer")
     wait_for_file(file)
     with open(file, encoding="utf-8") as text:
         answer: dict[str, str] = json.load(text)
-    ANSWERS[path] = ANSWERS[answer.get("copy", path)] = answer
+    if not answer.get("mayChange"):
+        ANSWERS[use, path] = answer
+    if "copy" in answer:
+        DATABASES.add(path)
+        ANSWERS[use, answer["copy"]] = answer
     return answer
+
+
+def hook_files() -> None:
+    FileCalls(ask_for_copy, DATABASES).install()
 
 
 def hook_sqlite() -> None:
@@ -55,7 +68,7 @@ def hook_sqlite() -> None:
         path = path_of(location)
         if path in ("", ":memory:") or re.search(r"(^|&)(mode=memory|vfs=memdb)", query_of(location)):
             return None
-        answer = ask_for_copy(os.path.abspath(path))
+        answer = ask_for_copy("open", os.path.abspath(path))
         if "error" in answer:
             raise sqlite3.OperationalError(answer["error"])
         return answer.get("copy")

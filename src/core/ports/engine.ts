@@ -233,7 +233,7 @@ export interface Engine extends DataQueries {
   presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
   /** Throws an error that names the remedy, if this engine cannot apply on this computer. */
   requireApply(): void;
-  /** `name` is the copy's file name. */
-  checkout(name: string): Checkout;
+  /** `name` is the copy's file name. With `mayBeRemoved`, a missing or empty file is an empty database, not a fault. */
+  checkout(name: string, options?: { mayBeRemoved?: boolean }): Checkout;
   dispose(): Promise<void>;
 }

@@ -140,10 +140,11 @@ export class SqliteEngine implements Engine {
     await this.branchWorker.on(state, (ask) => ask('saveAs', { path, reach }));
   }
 
-  checkout(name: string): Checkout {
+  checkout(name: string, options: { mayBeRemoved?: boolean } = {}): Checkout {
     return new FileCheckout(name, {
       write: (state, path) => this.branchWorker.on(state, (ask) => ask('checkOut', path)),
-      changesIn: (state, file, signal) => this.branchWorker.on(state, (ask) => ask('changesIn', file), signal),
+      changesIn: (state, file, signal) =>
+        this.branchWorker.on(state, (ask) => ask('changesIn', { ...file, ...options }), signal),
       overwrite: (files, python) =>
         loadNodeSqlite()
           ? this.writer.ask('overwrite', files, fileLimit)

@@ -1,17 +1,20 @@
-import { constants, existsSync } from 'node:fs';
-import { copyFile, mkdtemp } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { messageOf } from '../../base/errors';
+import { messageOf, UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
 import { Queue } from '../../base/workers/queue';
 import type { DataState } from '../../core/log/data-state';
 import type { Notice } from '../../core/log/program-events';
 import type { Changes } from '../../core/log/rows';
 import type { Checkout, Engine } from '../../core/ports/engine';
 import type { ProgramStart } from '../../core/ports/program';
-import type { Answer, Report } from '../../tools/code/copy/side-files';
+import type { Answer, FileUse, Report } from '../../tools/code/copy/side-files';
 import { HookReports } from './hook-reports';
 import { Notices } from './notices';
 import { isUsersOwn, pathUnder, realPathOf } from './paths';
+import { contentAt, findDatabaseIn } from './sqlite-files';
+import { Throwaways } from './throwaways';
 import { UserFiles } from './user-files';
 
 export interface DataParts {
@@ -38,6 +41,7 @@ export class ProgramDatabases {
   /** By real path, for each file that the program has asked for and for each copy. */
   private readonly answers = new Map<string, Promise<Answer>>();
   private readonly userFiles: UserFiles;
+  private readonly throwaways: Throwaways;
   readonly notices = new Notices();
   private readonly queue = new Queue();
   private readonly reports: HookReports;
@@ -47,6 +51,7 @@ export class ProgramDatabases {
     private readonly parts: DataParts,
   ) {
     this.userFiles = new UserFiles(parts.engine);
+    this.throwaways = new Throwaways(parts.scratch);
     this.reports = new HookReports(parts.scratch, (report) => this.receive(report));
     if (start.database) this.checkOut(start.database);
   }
@@ -100,6 +105,7 @@ export class ProgramDatabases {
     this.checkHooks();
     this.reports.close();
     await Promise.all(this.answers.values());
+    for (const path of this.throwaways.paths) this.notices.add({ code: 'other_database', path: this.nameOf(path) });
     for (const path of await this.userFiles.changed())
       this.notices.add({ code: 'wrote_file', path: this.nameOf(path) });
   }
@@ -113,10 +119,38 @@ export class ProgramDatabases {
   private receive(report: Report): void {
     this.isRedirected = true;
     if (report.kind === 'server') this.notices.add({ code: 'not_redirected', name: report.name });
-    if (report.kind !== 'open') return;
-    this.clients = [...new Set([report.pid, ...this.clients])].slice(0, maxClients);
-    // Writing fails only when the folder is gone, and the program with it.
-    void this.answerFor(report.path).then((answer) => this.reports.answer(report.id, answer).catch(() => undefined));
+    if (!('path' in report)) return;
+    const { kind, id, path, pid } = report;
+    if (kind === 'open') this.clients = [...new Set([pid, ...this.clients])].slice(0, maxClients);
+    const answer = kind === 'open' ? this.answerFor(path) : this.answerFileCall(kind, path);
+    void answer
+      .catch((error): Answer => ({ error: messageOf(error), mayChange: true }))
+      // Writing fails only when the folder is gone, and the program with it.
+      .then((given) => this.reports.answer(id, given).catch(() => undefined));
+  }
+
+  /** Only a connection makes a file the recorded one, since a seed or a backup may be handled first. */
+  private async answerFileCall(use: FileUse, path: string): Promise<Answer> {
+    const real = realPathOf(path);
+    if (this.answers.has(real) || (this.main && real === realPathOf(this.main.path))) return this.answerFor(path);
+    const inFolder = pathUnder(this.start.program.folder, path);
+    const isOwn = inFolder !== undefined && isUsersOwn(inFolder) && !pathUnder(this.parts.scratch, path);
+    const content = contentAt(real);
+    if (content === 'folder' && use === 'change') await this.refuseFolder(real, isOwn);
+    if (!isOwn || real === (this.copyPath && realPathOf(this.copyPath))) return { mayChange: content === 'folder' };
+    const needsCopy = use === 'change' && (content === 'database' || content === 'nothing');
+    return { copy: await (needsCopy ? this.throwaways.copyOf(real) : this.throwaways.find(real)), mayChange: true };
+  }
+
+  private async refuseFolder(real: string, isOwn: boolean): Promise<void> {
+    const { folder } = this.start.program;
+    const holdsProgram = real === realPathOf(folder) || pathUnder(real, folder);
+    const named = this.main && pathUnder(real, this.main.path) && existsSync(this.main.path) && this.main.path;
+    const database = named || ((isOwn || holdsProgram) && (await findDatabaseIn(isOwn ? real : folder)));
+    if (!database) return;
+    throw new UserError(
+      t`${real} holds the real database ${this.nameOf(database)}, so Spotter does not let the program remove, move or replace that folder. Have it act on the file itself.`,
+    );
   }
 
   private answerFor(path: string): Promise<Answer> {
@@ -147,7 +181,7 @@ export class ProgramDatabases {
   }
 
   private checkOut(path: string): { path: string; checkout: Checkout } {
-    this.main = { path, checkout: this.parts.engine.checkout(basename(path)) };
+    this.main = { path, checkout: this.parts.engine.checkout(basename(path), { mayBeRemoved: true }) };
     this.parts.onFolder(dirname(this.main.checkout.address));
     return this.main;
   }
@@ -155,6 +189,9 @@ export class ProgramDatabases {
   private async fill({ path, checkout }: { path: string; checkout: Checkout }): Promise<string> {
     const state = await this.userFiles.watchAround(path, () => this.start.dataFor(path));
     await checkout.restore(state, path);
+    // A program may create its tables only if it finds no file.
+    if (!state.snapshot && state.writes.length === 0 && !existsSync(path)) await rm(checkout.address);
+    await this.throwaways.handOver(realPathOf(path), checkout.address);
     this.isFilled = true;
     return checkout.address;
   }
@@ -162,10 +199,7 @@ export class ProgramDatabases {
   private async throwawayCopyOf(path: string): Promise<string> {
     this.notices.add({ code: 'other_database', path: this.nameOf(path) });
     await this.userFiles.watch(path);
-    const [real, copy] = [realPathOf(path), join(await mkdtemp(join(this.parts.scratch, 'other-')), basename(path))];
-    for (const ending of ['', '-wal', '-journal'])
-      if (existsSync(real + ending)) await copyFile(real + ending, copy + ending, constants.COPYFILE_FICLONE);
-    return copy;
+    return this.throwaways.copyOf(realPathOf(path));
   }
 
   private async onCopy<T>(work: (checkout: Checkout) => Promise<T>): Promise<T | undefined> {

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Engine } from '../../core/ports/engine';
+import { databaseName } from '../../tools/code/copy/side-files';
 import { isUsersOwn } from './paths';
 
-const databaseName = /\.(db|sqlite)3?$/i;
 const maxSubfolders = 50;
 
 /** The user's database files, watched for a write that no hook caught. */

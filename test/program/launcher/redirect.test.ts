@@ -3,18 +3,15 @@ import { dirname, join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { UserError } from '../../../src/base/errors';
 import { loadNodeSqlite } from '../../../src/data/sqlite/files/live-file';
-import { folderWith, launch, needsPython, python, query, run, shopWith } from './support';
+import { folderWith, inNode, inPython, launch, libsql, needsPython, python, query, run, shopWith } from './support';
 
 beforeEach(({ skip }) => skip(!python, needsPython));
 
 const insert = "INSERT INTO note (text) VALUES ('new')";
-const inPython = (code: string) => [python, '-c', `import os, pathlib, sqlite3, subprocess, sys\n${code}`];
 const write = (connection: string) => `db = ${connection}; db.execute("${insert}"); db.commit()`;
 const writeShop = write("sqlite3.connect('shop.db')");
 const attached = (attach: string) => `db = sqlite3.connect(':memory:'); db.${attach}; ${write('db')}`;
-const inNode = (code: string) => [process.execPath, '--no-warnings', '-e', code];
 const builtIn = "new (require('node:sqlite').DatabaseSync)";
-const libsql = `new (require(${JSON.stringify(join(process.cwd(), 'node_modules/libsql'))}))`;
 const childArguments = `${JSON.stringify(python)}, ${JSON.stringify(inPython(writeShop).slice(1))}, { env: {} }`;
 
 test.for([
@@ -131,7 +128,7 @@ test('a write that no hook catches is reported, once', async () => {
   expect((await finish()).notices).toEqual([{ code: 'no_hooks' }, wrote]);
   expect(await program.takeNotices()).toEqual([]);
   expect((await run(folder, command)).notices).toEqual([wrote]);
-  expect((await run(folder, inPython("os.remove('shop.db'); sqlite3.connect('shop.db')"))).notices).toEqual([wrote]);
+  expect((await run(folder, inPython("os.system('rm shop.db'); sqlite3.connect('shop.db')"))).notices).toEqual([wrote]);
 });
 
 test.for([

@@ -14,6 +14,10 @@ export const python =
   spawnSync('python3', ['-c', 'import sys, sqlite3; print(sys.executable)'], { encoding: 'utf8' }).stdout?.trim() ?? '';
 export const needsPython = 'It needs python3 with sqlite3.';
 
+export const inPython = (code: string) => [python, '-c', `import os, pathlib, sqlite3, subprocess, sys\n${code}`];
+export const inNode = (code: string) => [process.execPath, '--no-warnings', '-e', code];
+export const libsql = `new (require(${JSON.stringify(join(process.cwd(), 'node_modules/libsql'))}))`;
+
 export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 120_000, interval: 10 });
 
 /** Runs SQL on a file from outside any program, and gives the first column of the last statement. */

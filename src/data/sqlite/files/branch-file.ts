@@ -16,6 +16,7 @@ export interface SavedFile {
   path: string;
   /** The SHA-256 of what `saveBranch` wrote there, when it is known. */
   hash?: string;
+  mayBeRemoved?: boolean;
 }
 
 /** Returns the file's SHA-256. */
@@ -48,15 +49,24 @@ export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Conne
   }
 }
 
+function emptyDatabase(sqlJs: SqlJsStatic): Buffer {
+  const database = new sqlJs.Database();
+  try {
+    return Buffer.from(database.run('PRAGMA user_version = 0').export());
+  } finally {
+    database.close();
+  }
+}
+
 /** What a program did to a saved copy of the branch. */
 export async function readChangesIn(
   sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
   copy: BranchCopy,
-  { path, hash }: SavedFile,
+  { path, hash, mayBeRemoved }: SavedFile,
 ): Promise<Changes | undefined> {
   try {
-    const bytes = await readCopyFile(path);
+    const bytes = await readCopyFile(path, mayBeRemoved ? () => emptyDatabase(sqlJs) : undefined);
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
     const { tables, schema, unlisted, needsSnapshot } = withUserData(sqlJs, path, bytes, (after) => {

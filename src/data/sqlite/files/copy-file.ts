@@ -23,18 +23,20 @@ interface Overlay {
   pages: Map<number, Buffer>;
 }
 
-/** The committed data, as of one moment. */
-export async function readCopyFile(path: string): Promise<Buffer> {
+/** The committed data, as of one moment. `ifNone` stands in for a missing or empty file. */
+export async function readCopyFile(path: string, ifNone?: () => Buffer): Promise<Buffer> {
   const fingerprint = (): string => fingerprintOf(dataEndings.map((ending) => path + ending));
   for (let attempt = 1; attempt <= readAttempts; attempt++) {
     const before = fingerprint();
     const state = readFileState(path);
+    if (!state && ifNone) return ifNone();
     if (!state) throw new DamagedFile(path, () => t`was deleted`);
     checkSize(path, state.bytes);
     const file = readPlainFile(path, state.bytes, {});
     const overlay = pagesBeforeWrite(readIfThere(`${path}-journal`)) ?? committedPages(readIfThere(`${path}-wal`));
     if (fingerprint() === before) {
       const bytes = overlay ? withPages(file, overlay) : file;
+      if (bytes.length === 0 && ifNone) return ifNone();
       checkHeader(path, bytes);
       // These two bytes mark WAL mode, and the result has no log.
       return bytes.fill(1, 18, 20);

@@ -20,7 +20,8 @@ export interface CheckoutFiles {
 }
 
 /** The files get a modification time long ago, so that any write shows, however coarse the file system's clock. */
-const untouchedTime = new Date('2001-01-01T00:00:00Z');
+const longAgo = Date.parse('2001-01-01T00:00:00Z');
+const coarsestClockMs = 2000;
 const removal = { recursive: true, force: true, maxRetries: 5 };
 
 /** A branch's data as a real file, in a private folder. */
@@ -31,6 +32,8 @@ export class FileCheckout implements Checkout {
   /** Of the file, its log and its journal, when their times were last set. */
   private sizes: string | undefined;
   private hash: string | undefined;
+  /** Another each time, since a backup that is put back can bring an earlier one with it. */
+  private untouchedTime = new Date(longAgo);
 
   constructor(
     name: string,
@@ -54,8 +57,8 @@ export class FileCheckout implements Checkout {
     const unseen = `${this.address}.new`;
     this.hash = await this.files.write(state, unseen);
     if (like) copyJournalMode(like, unseen);
-    await markUntouched(unseen);
-    this.sizes = untouchedSizes(unseen);
+    await markUntouched(unseen, this.untouchedTime);
+    this.sizes = untouchedSizes(unseen, this.untouchedTime);
     await rename(unseen, this.address);
     this.held = { state: stateId(state) };
   }
@@ -93,8 +96,9 @@ export class FileCheckout implements Checkout {
   private async read(since: DataState, signal: AbortSignal): Promise<Changes | undefined> {
     this.forget();
     // Before reading, so that a write that comes too late for the reading still shows.
-    for (const ending of dataEndings) await markUntouched(this.address + ending).catch(() => undefined);
-    const sizes = untouchedSizes(this.address);
+    for (const ending of dataEndings)
+      await markUntouched(this.address + ending, this.untouchedTime).catch(() => undefined);
+    const sizes = untouchedSizes(this.address, this.untouchedTime);
     const changes = await this.files.changesIn(since, { path: this.address, hash: this.hash }, signal);
     if (changes) this.hash = undefined;
     this.held = { state: stateId(since), next: changes && contentOf(changes) };
@@ -105,21 +109,22 @@ export class FileCheckout implements Checkout {
   private forget(): void {
     this.held = undefined;
     this.sizes = undefined;
+    this.untouchedTime = new Date(this.untouchedTime.getTime() + coarsestClockMs);
   }
 
   private isUntouched(): boolean {
-    return this.sizes !== undefined && this.sizes === untouchedSizes(this.address);
+    return this.sizes !== undefined && this.sizes === untouchedSizes(this.address, this.untouchedTime);
   }
 }
 
 /** Undefined once a file has been written. The sizes show a commit that only removes or empties the journal. */
-function untouchedSizes(path: string): string | undefined {
+function untouchedSizes(path: string, untouchedTime: Date): string | undefined {
   const files = dataEndings.map((ending) => statSync(path + ending, { throwIfNoEntry: false }));
   const isWritten = files.some((file) => file?.size && file.mtimeMs !== untouchedTime.getTime());
   return isWritten ? undefined : files.map((file) => file?.size ?? 0).join();
 }
 
-function markUntouched(path: string): Promise<void> {
+function markUntouched(path: string, untouchedTime: Date): Promise<void> {
   return utimes(path, untouchedTime, untouchedTime);
 }
 

@@ -9,6 +9,7 @@ import { resolve } from 'node:path';
 import { holdClock, type NativeConnection } from '../../../data/sqlite/native-clock';
 import { redirectAttach } from './node/attach';
 import { carryHooksToChildren } from './node/children';
+import { redirectBackup, redirectFileCalls } from './node/file-calls';
 import { caseTime, holdsClock, programFolder, report } from './node/host-link';
 import { pathOf, programLocation } from './node/locations';
 import { reportServers } from './node/servers';
@@ -43,6 +44,7 @@ function redirectDriver(driver: Driver, canDefineFunctions: boolean): Driver {
     if (programFolder) return redirectAttach(connection);
     return instead ? traceConnection(connection, copy) : connection;
   };
+  if (programFolder) redirectBackup(driver.prototype, 0);
   return new Proxy(driver, {
     construct: (_, args, kind) => open(args, kind as Driver),
     apply: (_, _self, args) => open(args, driver),
@@ -56,6 +58,7 @@ function hookBuiltIn(): void {
   const sqlite = process.getBuiltinModule?.('node:sqlite') as { DatabaseSync: Driver } | undefined;
   process.emitWarning = emitWarning;
   if (!sqlite) return;
+  if (programFolder) redirectBackup(sqlite, 1);
   sqlite.DatabaseSync = redirectDriver(sqlite.DatabaseSync, 'function' in sqlite.DatabaseSync.prototype);
   syncBuiltinESMExports();
 }
@@ -77,6 +80,7 @@ if (programFolder) {
   report({ kind: 'loaded' });
   reportServers();
   carryHooksToChildren();
+  redirectFileCalls();
 }
 if (programFolder || (database && copy)) {
   hookBuiltIn();

@@ -10,17 +10,24 @@ export function clockFileOf(copy: string): string {
   return `${copy}.now`;
 }
 
+export const databaseName = /\.(db|sqlite)3?$/i;
+
+/** What a program does with a file: connects to it, reads it or asks about it, or writes, moves or removes it. */
+export type FileUse = 'open' | 'look' | 'change';
+
 /** What a program's hooks tell the host, as a line of JSON each. */
 export type Report =
   | { kind: 'loaded' }
   /** The hook waits for the answer with this id. */
-  | { kind: 'open'; id: string; path: string; pid: number }
+  | { kind: FileUse; id: string; path: string; pid: number }
   | { kind: 'server'; name: string };
 
 /** The copy to open, or why nothing may be opened. With neither, the file itself is opened. */
 export interface Answer {
   copy?: string;
   error?: string;
+  /** The hook must ask again next time. */
+  mayChange?: boolean;
 }
 
 /** `folder` is the private one of a program's run. */

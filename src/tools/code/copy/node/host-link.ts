@@ -1,8 +1,10 @@
 /** How the hooks in a Node process reach the host. They must block, so they use files. */
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import { type Answer, answerFileIn, clockFileOf, type Report, reportFileIn } from '../side-files';
+import fs from 'node:fs';
+import { type Answer, answerFileIn, clockFileOf, type FileUse, type Report, reportFileIn } from '../side-files';
 
+/** Taken before the hooks replace them. */
+const { appendFileSync, existsSync, readFileSync } = fs;
 const { SPOTTER_COPY: toolCopy, SPOTTER_PROGRAM, SPOTTER_NOW, SPOTTER_HOLDS_CLOCK } = process.env;
 
 /** The private folder of a program's run. Empty in a tool. */
@@ -10,6 +12,7 @@ export const programFolder = toolCopy ? '' : (SPOTTER_PROGRAM ?? '');
 export const holdsClock = Boolean(programFolder ? SPOTTER_NOW : SPOTTER_HOLDS_CLOCK);
 
 const answers = new Map<string, Answer>();
+const databases = new Set<string>();
 
 export function caseTime(): string {
   return toolCopy ? readFileSync(clockFileOf(toolCopy), 'utf8') : (SPOTTER_NOW ?? '');
@@ -23,16 +26,21 @@ export function report(message: Report): void {
   appendFileSync(reportFileIn(programFolder), `${JSON.stringify(message)}\n`);
 }
 
-/** The copy that a program opens in place of this file, if any. */
-export function askForCopy(path: string): string | undefined {
-  let answer = answers.get(path);
+export function isKnownDatabase(path: string): boolean {
+  return databases.has(path);
+}
+
+/** The copy that a program uses in place of this file, if any. */
+export function askForCopy(path: string, kind: FileUse = 'open'): string | undefined {
+  let answer = answers.get(`${kind} ${path}`);
   if (!answer) {
     const id = randomUUID();
-    report({ kind: 'open', id, path, pid: process.pid });
+    report({ kind, id, path, pid: process.pid });
     const file = answerFileIn(programFolder, id);
     waitForFile(file);
     answer = JSON.parse(readFileSync(file, 'utf8')) as Answer;
-    answers.set(path, answer);
+    if (!answer.mayChange) answers.set(`${kind} ${path}`, answer);
+    if (answer.copy) databases.add(path);
   }
   if (answer.error !== undefined) throw new Error(answer.error);
   return answer.copy;
