@@ -177,6 +177,8 @@ def patch(name: str, module: ModuleType) -> None:
         print(f"Spotter cannot see model calls that go through this version of {name}: {error}", file=sys.stderr)
 
 
+# Patching twice would send a call through the relay twice.
+@functools.lru_cache(maxsize=None)  # noqa: UP033 (a program may run on Python 3.8)
 def redirect_model_calls() -> None:
     for name in PATCHES if RELAY else ():
         after_import(name, functools.partial(patch, name))
