@@ -67,10 +67,12 @@ const providerKeys: Partial<Record<keyof ModelSettings, ProviderName[]>> = {
   reasoningEffort: ['bedrock', 'anthropic', 'openai', 'local'],
 };
 
+export const keysInProgramsCode = ['system', 'tools', 'toolChoice', 'conversationManager', 'context'];
+
 /** These would have no effect on a program, and a rule that is silently not applied is worse than an error. */
 function programFlaws(entry: AgentEntry): Flaw[] {
   if (!entry.program) return [];
-  const flaws = ['system', 'tools', 'toolChoice', 'conversationManager', 'context']
+  const flaws = keysInProgramsCode
     .filter((key) => key in entry)
     .map(
       (key): Flaw => ({

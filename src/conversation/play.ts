@@ -54,9 +54,15 @@ export function playableTools(setup: Setup | undefined): PlayableTool[] {
 }
 
 /** Why the loop would refuse this call. It can be sent all the same: that is how a bad call is reproduced. */
-export async function playWarning(controller: Controller, name: string, json: string): Promise<string | undefined> {
-  const tool = findTool((await controller.agent()).setup, name);
+export async function playWarning(
+  controller: Controller,
+  name: string,
+  json: string,
+  recorded?: Setup,
+): Promise<string | undefined> {
+  const { program, setup } = await controller.agent();
+  const tool = findTool(program ? recorded : setup, name);
   if (!tool) return t`The agent has no tool named "${name}".`;
   if (!tool.enabled) return t`The tool ${name} is disabled.`;
-  return controller.inputProblem(typedCall(name, json));
+  return controller.inputProblem(typedCall(name, json), recorded);
 }

@@ -7,6 +7,10 @@ export function exitText({ status, signal }: Exit): string {
   return signal ?? t`exit status ${status ?? ''}`;
 }
 
+export function endedText(exit: Exit): string {
+  return exit.signal ? t`The program was ended (${exit.signal}).` : t`The program ended (${exitText(exit)}).`;
+}
+
 export function divergenceText({ step, how, text = '' }: Divergence): string {
   const what = {
     question: t`it asked “${text}” instead`,

@@ -3,6 +3,7 @@ import { t } from '../../base/l10n';
 import type { Engine } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
 import { quoteIdentifier } from '../../data/sql/tokens';
+import { keysInProgramsCode } from '../check-entry';
 import { YamlSource } from '../yaml/yaml-source';
 import {
   type Cursor,
@@ -69,8 +70,9 @@ function descriptionOf(schema: Json | undefined): string | undefined {
 
 function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completion[] {
   const properties = schemaAt(path.slice(0, -1))?.properties;
+  const refused = path.length === 1 && siblings.includes('program') ? keysInProgramsCode : [];
   return Object.entries(isObject(properties) ? properties : {})
-    .filter(([label]) => !siblings.includes(label) && label !== '$schema')
+    .filter(([label]) => !siblings.includes(label) && !refused.includes(label) && label !== '$schema')
     .map(([label, schema]) => ({
       label,
       kind: 'key',

@@ -50,6 +50,8 @@ export interface ComparisonView {
   /** Who made the replies, if they all have one author. */
   onlyAuthor?: string;
   agentFile: SetupChange[];
+  /** What `agentFile` lists then came from the program's requests. */
+  isProgram?: boolean;
   steps: PairView[];
   totals: { label: string; first: string; second: string; change: string }[];
   notices: string[];
@@ -99,6 +101,9 @@ export function comparisonView(comparison: Comparison): ComparisonView {
     firstDifference: firstDiffering?.number,
     sameAnswer: first.answer !== null && first.answer === second.answer,
     onlyAuthor: authors.length === 1 ? authors[0] : undefined,
+    ...([first, second].some(({ setup }) => setup?.tools.some(({ kind }) => kind === 'program')) && {
+      isProgram: true,
+    }),
     agentFile: agentFile.map(({ from, ...change }) => ({
       ...change,
       title:

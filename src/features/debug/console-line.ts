@@ -6,6 +6,7 @@ import { textOf } from '../../core/log/messages';
 import { describeChanges } from '../../data/cells';
 import { endingText } from '../../views/endings';
 import { statusLabels } from '../../views/labels';
+import { endedText, noticeWording } from '../../views/program-words';
 
 const maxLength = 400;
 
@@ -26,6 +27,10 @@ export function consoleLine(event: LogEvent): string | undefined {
     }
     case 'rerun':
       return t`Rerun, on the new branch ${event.branch}.`;
+    case 'notice':
+      return noticeWording(event.notice).text;
+    case 'exit':
+      return endedText(event);
     case 'ending':
       return event.status === 'answered' || event.status === 'cancelled'
         ? undefined

@@ -35,6 +35,8 @@ export class DebugSession {
   private launch: Launch | undefined;
   private isDetached = false;
   private appliesAtOnce = false;
+  private hasProgram = false;
+  private programStarts = 0;
   /** The branch that the session began in, and those that have run since. */
   private readonly branches = new Set<string>();
 
@@ -62,7 +64,9 @@ export class DebugSession {
     const { debuggee } = this;
     const { question, branch, step, approve, context, noDebug, stopOnEntry = false } = launch;
     this.launch = launch;
-    this.appliesAtOnce = (await debuggee.controller.agent()).database?.apply === 'auto';
+    const { database, program } = await debuggee.controller.agent();
+    this.appliesAtOnce = database?.apply === 'auto';
+    this.hasProgram = program !== undefined;
     if (branch) await debuggee.controller.open(branch);
     if (this.isDetached) return;
     if (branch) this.branches.add(branch);
@@ -79,6 +83,7 @@ export class DebugSession {
     this.breakpoints.forgetAgent();
     await this.reportBrokenBreakpoints();
     if (this.isDetached) return;
+    if (program && (question !== undefined || !branch)) return this.startProgram();
     if (question === undefined) return branch ? undefined : this.print(t`Ask a question in the chat.`);
     await debuggee.start({ kind: 'ask', branch, text: question }, stopOnEntry && !noDebug);
     // Stop may have come while the database was being opened.
@@ -91,11 +96,13 @@ export class DebugSession {
     this.shown = 'moved';
     if (moved !== 'over') this.nextHit = moved?.hit ?? this.nextHit;
     else if (whenOver === 'end') this.end();
+    else if (this.hasProgram) this.print(t`The program has ended. Step back, restart, or continue to end the session.`);
     else this.print(t`The turn is over. Ask the next question in the chat, step back, or continue to end the session.`);
   }
 
   async restart(frame?: number): Promise<undefined> {
-    if (frame === undefined || frame === turnFrame) {
+    if (this.hasProgram && !this.debuggee.selection().branch) await this.startProgram();
+    else if (frame === undefined || frame === turnFrame) {
       await this.stepper.restartTurn(frame !== undefined || (this.launch?.stopOnEntry ?? false));
     } else await this.stepper.restartStep(await stoppedPosition(this.debuggee));
     return undefined;
@@ -107,6 +114,7 @@ export class DebugSession {
     const selected = this.debuggee.selection().branch;
     const branches = [...this.branches].filter((branch) => branch === selected || controller.live(branch));
     this.detach();
+    if (this.hasProgram) await controller.stopAll();
     await Promise.allSettled(branches.map((branch) => controller.stop(branch)));
     this.end();
   }
@@ -123,6 +131,16 @@ export class DebugSession {
   async reportBrokenBreakpoints(): Promise<void> {
     if (!this.launch || this.launch.noDebug) return;
     for (const problem of await this.breakpoints.newProblems()) this.print(problem, 'stderr');
+  }
+
+  /** A program that ends before any model call leaves nothing to step through, so the session ends with it. */
+  private async startProgram(): Promise<void> {
+    const { question, stopOnEntry = false, noDebug } = this.launch ?? {};
+    const start = ++this.programStarts;
+    const questions = question === undefined ? undefined : [question];
+    const { finished } = await this.debuggee.start({ kind: 'launch', questions }, stopOnEntry && !noDebug);
+    finished.catch(() => start === this.programStarts && !this.isDetached && this.end());
+    if (this.isDetached) await this.debuggee.controller.stopAll();
   }
 
   private async breaksAt(stop: Stop, state: BranchState): Promise<boolean> {
@@ -150,7 +168,7 @@ export class DebugSession {
     if (event.type === 'setup') this.breakpoints.forgetAgent();
     const { branch } = this.debuggee.selection();
     const line = !branch || conversationOf(branch) === conversationOf(event.branch) ? consoleLine(event) : undefined;
-    if (line) this.print(line, event.type === 'ending' ? 'stderr' : 'stdout');
+    if (line) this.print(line, event.type === 'ending' || event.type === 'notice' ? 'stderr' : 'stdout');
     if (event.type === 'rerun' && this.appliesAtOnce)
       this.print(t`The rows of a rerun are not applied automatically. Apply them from the chat.`);
   }
@@ -172,11 +190,13 @@ export class DebugSession {
     const wasStopped = this.shown !== undefined;
     this.shown = stop;
     this.inspector.forgetValues();
-    if (!position && wasStopped && !this.debuggee.selection().branch) this.print(t`Ask a question in the chat.`);
+    if (!position && wasStopped && !this.debuggee.selection().branch && !this.hasProgram)
+      this.print(t`Ask a question in the chat.`);
     // Also between two stops, or the editor would go on showing the first one's reason.
     if (wasStopped) this.send(new ContinuedEvent(threadId, true));
     if (!position) return;
-    if (this.launch?.noDebug) return isAtEnd(position) ? this.end() : undefined;
+    if (this.launch?.noDebug)
+      return isAtEnd(position) && !this.debuggee.controller.runningProgram() ? this.end() : undefined;
     // A cut reply ends the turn, so no stop of the gate stands for it.
     const cut = isAtEnd(position)
       ? pointsAt(position.place, position.tree).find(({ stop }) => stop.at === 'reply')

@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Command } from '../../conversation/commands';
+import { turnsOf } from '../../core/log/fold';
 import type { Answer } from '../../core/loop/gate';
 import type { Breakpoints, Hit } from './breakpoints/breakpoints';
 import type { Debuggee } from './debuggee';
@@ -30,6 +31,11 @@ export class Stepper {
       this.debuggee.showApproval(place.key);
       throw new UserError(t`This call needs your decision. Approve or deny it, in the chat or the debug toolbar.`);
     }
+    const program = this.debuggee.controller.runningProgram(position.tree.id);
+    if (program && program.branch !== branch) {
+      this.debuggee.select({ branch: program.branch });
+      return {};
+    }
     const canGoOn = !turn.ending || turn.ending.status === 'limit';
     if (!canGoOn) return 'over';
     const command: Command = hold ? { kind: 'answer', stop: hold.id, answer: { action } } : { kind: 'resume', branch };
@@ -49,6 +55,12 @@ export class Stepper {
   async restartTurn(stepping: boolean): Promise<void> {
     const { controller } = this.debuggee;
     const { branch } = this.debuggee.selection();
+    if (branch && controller.live(branch)) {
+      const { tree } = await controller.open(branch);
+      // A program is ended by its rerun, once the user has agreed to that.
+      const turn = controller.runningProgram(tree.id) && turnsOf(tree, branch).at(-1);
+      if (turn) return void (await this.debuggee.start({ kind: 'rerun', step: turn.key }, stepping));
+    }
     if (controller.live(branch)) await controller.stop(branch);
     await this.debuggee.start({ kind: 'rerun', step: (await stoppedPosition(this.debuggee)).turn.key }, stepping);
   }

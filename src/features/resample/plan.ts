@@ -5,6 +5,7 @@ import { unknownStep } from '../../conversation/lookup';
 import type { EventTree } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { fold } from '../../core/log/fold';
+import { launchOf } from '../../core/log/program-runs';
 import { type Setup, specOf } from '../../core/log/setup';
 import type { BranchState } from '../../core/log/state';
 import { dueForSummary } from '../../core/loop/history';
@@ -33,6 +34,8 @@ export interface ResamplePlan {
   changes: SetupChange[];
   /** The recorded model, when another was chosen in its place. */
   replaced?: string;
+  /** The request is a program's, and what that would send today is not known. */
+  isProgram: boolean;
 }
 
 export function checkedTimes(times: unknown): number {
@@ -58,10 +61,12 @@ export async function planResample(
       t`The model call here would summarize earlier turns, which is no decision. Step past it, and resample the next.`,
     );
   }
-  const recorded = { ...state.setup, model: withChoice(state.setup.model, choice) };
+  const isProgram = launchOf(log.tree, step) !== undefined;
+  const model = withChoice(state.setup.model, choice?.provider === 'program' ? undefined : choice);
+  const recorded = { ...state.setup, model };
   // The history stays as it was sent then, whatever today's file would leave out of it.
   const today = {
-    ...(await controller.agent({ model: choice })).setup,
+    ...(isProgram ? recorded : (await controller.agent({ model: choice })).setup),
     conversationManager: recorded.conversationManager,
   };
   const [before, after] = [sideOf('recorded', state, recorded), sideOf('today', state, today)];
@@ -69,6 +74,7 @@ export async function planResample(
   return {
     step,
     state,
+    isProgram,
     sides: isSame ? [before] : [before, after],
     changes: isSame ? [] : setupChanges(seenByModel(recorded), seenByModel(today)),
     replaced: modelLabel(recorded.model) === modelLabel(state.setup.model) ? undefined : modelLabel(state.setup.model),

@@ -75,8 +75,9 @@ export function resampleView(plan: ResamplePlan, { sides, choices, shift, cautio
       errors: errors.map(({ message, count }) => t`${counted(count, 'call')} failed: ${message}`),
     })),
     changes: plan.changes,
-    unchanged:
-      sides.length === 1
+    unchanged: plan.isProgram
+      ? t`Only the program knows what it would send today. To try an edit to its prompt or tools, rerun this step, and resample the new one.`
+      : sides.length === 1
         ? t`Today's agent file sends the very same request. Edit the prompt or a tool's description and save, to see both side by side.`
         : undefined,
     rows: choices.flatMap((group) => rowsOf(group, plan)),

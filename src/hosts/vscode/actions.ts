@@ -1,12 +1,15 @@
 import { UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Command } from '../../conversation/commands';
+import type { Command, RunOptions } from '../../conversation/commands';
+import { setupAfter } from '../../conversation/given-context';
 import { retryOf } from '../../conversation/retry';
 import { typedCall } from '../../conversation/typed-call';
+import { conversationOf } from '../../core/log/event-tree';
 import { stateOf } from '../../core/log/fold';
 import { callsIn, placesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
+import type { Program } from '../../core/ports/program';
 import { reportWithPauses } from '../../views/report';
 import { saveAgentFile } from './agent-file/agent-document';
 import type { AgentHandle } from './agents/agent-handle';
@@ -14,9 +17,14 @@ import type { Focus, ShownBranch } from './focus';
 import { confirmModelForHistory } from './models/history-consent';
 import { chooseIfNotSetUp } from './models/model-picker';
 import { prepareModel } from './models/prepare-model';
+import { takesLine } from './program/chat-program-state';
+import { mayRepeat, saveFilesAround } from './program/prepare-run';
 import { showError } from './ui/show-error';
 
 const doubleClickMs = 500;
+
+/** A program that has just been started has no branch yet. */
+type OnBranch = (branch: string | undefined) => void;
 
 /** Where a branch's last turn stands. It is busy while it runs or is held. */
 export type Progress = 'busy' | 'answered' | 'unanswered';
@@ -64,22 +72,28 @@ export class Actions {
       progress: async (branch) => {
         // A question asked just after Stop must not be queued behind the turn that is being stopped.
         await this.stopping;
-        return progressOn(agent, branch);
+        if (!(await agent.hasProgram())) return progressOn(agent, branch);
+        return agent.program.current && !(await this.takesLine(agent)) ? 'busy' : 'answered';
       },
       ask: async (text, branch, onBranch) => {
         const from = this.focus.branch;
         await saved;
+        if (await this.takesLine(agent)) return agent.program.terminal.typeLine(text);
         const isInFocus = this.focus.agent === agent && (await this.focus.shownBranch())?.branch === branch;
+        const follow = this.follower(agent, from);
         return this.runOnController(agent, { kind: 'ask', branch, text }, undefined, (begun) => {
-          onBranch(begun);
-          if (isInFocus) this.focusIfUnmoved(agent, from, begun);
+          // A program's question begins a conversation of its own, which is not that of an earlier one's draft.
+          if (begun && (!branch || conversationOf(begun) === conversationOf(branch))) onBranch(begun);
+          if (isInFocus) follow(begun);
         });
       },
     };
   }
 
   async retry(): Promise<Started> {
-    const { log, branch } = await this.requireBranch();
+    const { agent, log, branch, stop } = await this.requireBranch();
+    // The program that was held here is gone, and nothing has ended its turn.
+    if (stop && !agent.program.current && (await agent.hasProgram())) await agent.controller.stop(branch);
     return this.start(retryOf(log.tree, branch));
   }
 
@@ -106,9 +120,11 @@ export class Actions {
   }
 
   async stop({ onlyIfRunning = false } = {}): Promise<void> {
-    const { controller } = this.requireAgent();
+    const { controller, program } = this.requireAgent();
     const stopped = this.focus.shownBranch().then(async (shown) => {
-      if (!onlyIfRunning || controller.live(shown?.branch)) await controller.stop(shown?.branch);
+      if (onlyIfRunning && !controller.live(shown?.branch)) return;
+      await program.stop();
+      await controller.stop(shown?.branch);
     });
     this.stopping = stopped.catch(() => undefined);
     await stopped;
@@ -125,13 +141,13 @@ export class Actions {
 
   /** The user's arguments for the call of a stop or a step, checked as the model's would be. */
   async validInput(event: string, json: string): Promise<Json> {
-    const { agent, turns } = await this.requireBranch();
+    const { agent, turns, log } = await this.requireBranch();
     const step = callsIn(turns).find((call) => call.event.id === event);
     if (!step) throw new UserError(t`That call has moved on, so its arguments were not changed.`);
     const call = typedCall(step.call.name, json);
     const problem = call.broken
       ? t`The arguments are not valid JSON: ${call.broken.error}.`
-      : await agent.controller.inputProblem(call);
+      : await agent.controller.inputProblem(call, setupAfter(log.tree.pathTo(step.event)));
     if (problem) throw new UserError(problem);
     return call.input;
   }
@@ -156,7 +172,7 @@ export class Actions {
     const [agent, from] = [this.requireAgent(), this.focus.branch];
     // An answer continues the run that is held. Any other command uses the agent file as the editor shows it.
     if (command.kind !== 'answer') await saveAgentFile(agent);
-    return this.runOnController(agent, command, stepping, (branch) => this.focusIfUnmoved(agent, from, branch));
+    return this.runOnController(agent, command, stepping, this.follower(agent, from));
   }
 
   /** What a command that runs the loop resolves to, once the turn has ended or is held: as `spotter show --json`. */
@@ -167,48 +183,112 @@ export class Actions {
     return reportWithPauses((await controller.open(branch)).tree, branch);
   }
 
-  /** The user may have gone elsewhere while a database or a server was being opened. */
-  private focusIfUnmoved(agent: AgentHandle, from: string | undefined, branch: string): void {
-    if (this.focus.agent === agent && this.focus.branch === from) this.focus.move(agent, { branch });
+  /** Moves the focus with a command, unless the user has gone elsewhere, as while a database was being opened. */
+  private follower(agent: AgentHandle, from: string | undefined): OnBranch {
+    let last = from;
+    return (branch) => {
+      if (this.focus.agent !== agent || this.focus.branch !== last) return;
+      last = branch;
+      this.focus.move(agent, { branch });
+    };
+  }
+
+  private async takesLine(agent: AgentHandle): Promise<boolean> {
+    return this.focus.agent === agent && takesLine(agent, await this.focus.shownBranch());
+  }
+
+  /** A program can be held in another of its conversations than the one that the user is reading. */
+  private showHeld(agent: AgentHandle, branch: string): void {
+    const isBeside = this.focus.branch !== branch && conversationOf(this.focus.branch ?? '') === conversationOf(branch);
+    if (this.focus.agent === agent && isBeside && agent.controller.runningProgram()?.isHeld)
+      this.focus.move(agent, { branch });
   }
 
   private async runOnController(
     agent: AgentHandle,
     command: Command,
     stepping: boolean | undefined,
-    onBranch: (branch: string) => void,
+    onBranch: OnBranch,
   ): Promise<Started> {
     const continues = command.kind === 'answer' && ['step', 'continue', 'approve'].includes(command.answer.action);
     if (continues && command.stop === this.editedStop)
       throw new UserError(t`This step has an edit open in the chat. Use it or cancel it first.`);
-    if ((await this.needsModel(agent, command, stepping)) && (await agent.checked()).agent) {
+    const program = (await agent.hasProgram()) ? (await agent.controller.agent()).program : undefined;
+    if (program && command.kind !== 'answer') return this.startProgram(agent, program, command, stepping, onBranch);
+    if ((await this.needsModel(agent, command, stepping)) && !program && (await agent.checked()).agent) {
       await chooseIfNotSetUp(agent, command.kind === 'ask' ? command.text : undefined);
       if (await this.needsModel(agent, command, stepping)) await prepareModel(agent, agent.choice);
     }
-    const model = await confirmModelForHistory(agent, command);
-    return new Promise((resolve, reject) => {
-      let hasBegun = false;
-      const finished = agent.controller.run(command, {
-        ...agent.runOptions(),
-        model,
-        stepping:
-          stepping ?? this.focus.takeNewStepMode() ?? (command.kind === 'answer' ? undefined : this.focus.stepMode),
-        onBranch: (branch) => {
-          hasBegun = true;
-          onBranch(branch);
-          resolve({ finished });
-        },
-      });
-      finished.then(
-        () => resolve({ finished }),
-        (error: unknown) => {
-          // The file may have been broken a moment ago, before the file watcher has reported it.
-          agent.invalidate();
-          if (hasBegun) showError(error);
-          else reject(error);
-        },
-      );
+    // A program that is held has its model already.
+    const model = program ? undefined : await confirmModelForHistory(agent, command);
+    const options = { ...this.optionsFor(agent, command, stepping), model };
+    return this.untilBegun(agent, onBranch, async (tell) => ({
+      finished: agent.controller.run(command, { ...options, onBranch: tell }),
+    }));
+  }
+
+  /** A question starts the program afresh, in a new conversation. Any other command replays a run of it. */
+  private async startProgram(
+    agent: AgentHandle,
+    program: Program,
+    given: Command,
+    stepping: boolean | undefined,
+    onBranch: OnBranch,
+  ): Promise<Started> {
+    const command: Command = given.kind === 'ask' ? { kind: 'launch', questions: [given.text] } : given;
+    await saveFilesAround(agent.uri);
+    if (command.kind !== 'launch' && !(await mayRepeat(agent, program))) return { finished: Promise.resolve('') };
+    if (!agent.isPlaying) await chooseIfNotSetUp(agent);
+    if (!agent.isPlaying) await prepareModel(agent, agent.choice);
+    // No call reaches the script, since each is held for the user. Naming it spares the program its need of a key.
+    const model = agent.isPlaying ? ({ provider: 'script' } as const) : await confirmModelForHistory(agent, command);
+    const options = { ...this.optionsFor(agent, command, stepping), model, confirmRepeat: async () => true };
+    const how = { choice: agent.choice, isDebugged: agent.debugOptions !== undefined };
+    const send = (tell: OnBranch): Promise<Started> =>
+      agent.program.start(program, command, { ...options, onBranch: tell }, how);
+    if (command.kind !== 'launch') return this.untilBegun(agent, onBranch, send);
+    // Its first model call may never come, so that is not waited for. The chat shows a start that has failed.
+    const started = await send(onBranch);
+    onBranch(undefined);
+    started.finished.then(
+      (branch) => this.showHeld(agent, branch),
+      () => undefined,
+    );
+    return started;
+  }
+
+  private optionsFor(agent: AgentHandle, { kind }: Command, stepping: boolean | undefined): RunOptions {
+    return {
+      ...agent.runOptions(),
+      stepping: stepping ?? this.focus.takeNewStepMode() ?? (kind === 'answer' ? undefined : this.focus.stepMode),
+    };
+  }
+
+  /** Resolves once the command has a branch. An error before that rejects, and a later one is shown. */
+  private async untilBegun(
+    agent: AgentHandle,
+    onBranch: OnBranch,
+    send: (onBranch: OnBranch) => Promise<Started>,
+  ): Promise<Started> {
+    let hasBegun = false;
+    let noteBegun = (): void => undefined;
+    const begun = new Promise<void>((resolve) => (noteBegun = resolve));
+    const started = await send((branch) => {
+      hasBegun = true;
+      onBranch(branch);
+      noteBegun();
     });
+    const finished = started.finished.then(
+      (branch) => this.showHeld(agent, branch),
+      (error: unknown) => {
+        // The file may have been broken a moment ago, before the file watcher has reported it.
+        agent.invalidate();
+        if (!hasBegun) throw error;
+        showError(error);
+      },
+    );
+    await Promise.race([begun, finished]);
+    return started;
   }
 }
 
@@ -222,6 +302,6 @@ async function progressOn({ controller }: AgentHandle, branch: string | undefine
 }
 
 export interface Started {
-  /** Resolves to the branch when its turn has ended or is held. */
+  /** Resolves to the branch when its turn has ended or is held, and to no branch if the user declined it. */
   finished: Promise<string>;
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { answersAt } from '../../core/loop/gate';
 import { type Agents, isAgentDocument } from './agents/agents';
 import type { Focus } from './focus';
 import { coalesce } from './ui/coalesce';
@@ -22,11 +23,17 @@ async function setContextKeys(agents: Agents, focus: Focus): Promise<void> {
   const shown = await focus.shownBranch();
   const document = vscode.window.activeTextEditor?.document;
   const at = shown?.stop?.hold.stop.at;
+  const { agent, editedAgent } = focus;
+  const isRunning = shown ? shown.isRunning : agent?.program.current !== undefined;
   const values = {
     agents: agents.all.length === 0 ? 'none' : 'some',
     hasBranch: shown !== undefined,
-    state: shown?.isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
+    state: isRunning ? 'running' : at === 'approval' ? 'approval' : at ? 'held' : 'idle',
     isBeforeModel: at === 'model',
+    answers: `,${shown?.stop ? answersAt(shown.stop.hold.stop).join() : ''},`,
+    showsProgram: (await agent?.hasProgram()) ?? false,
+    // The Tools view and its commands follow the agent file that is being edited.
+    editsProgram: (await editedAgent?.hasProgram()) ?? false,
     // The debug toolbar's Approve acts on the agent in focus, so it is offered only for the one being debugged.
     debugsShownAgent: focus.agent?.file === vscode.debug.activeDebugSession?.configuration.agent,
     stepMode: focus.stepMode,

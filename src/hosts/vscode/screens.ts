@@ -18,6 +18,7 @@ import { registerMessages } from './messages/commands';
 import { JsonDocuments } from './messages/json-documents';
 import { MessageRows } from './messages/rows';
 import { registerModels } from './models/commands';
+import { registerPrograms } from './program/commands';
 import { registerResample } from './resample/commands';
 import type { Services } from './services';
 import { registerTools } from './tools/commands';
@@ -49,6 +50,7 @@ export function registerScreens(services: Services): Commands {
     ...registerResample(services, chat),
     ...registerCases(services, chat),
     ...registerDebugger(services, chat),
+    ...registerPrograms(services, chat),
     ...registerAgentFile(services, chat),
     ...registerModels(services),
     ...registerExport(services, chat),

@@ -3,6 +3,7 @@ import type { Answer } from '../../core/loop/gate';
 import type { ModelChoice } from '../../core/ports/model';
 import type { ResultView } from '../../views/call-details';
 import type { ChatTurn } from '../../views/chat/chat';
+import type { Caller, RunConversation } from '../../views/program-run';
 import type { Staleness } from '../../views/staleness';
 import type { Tone } from '../../views/tone';
 
@@ -53,6 +54,29 @@ export interface DraftView {
   returned: ReturnedQuestion[];
 }
 
+/** What the chat shows of an agent that is the user's own program. */
+export interface ProgramState {
+  command: string;
+  /** Its command has a place for the question, so it cannot start without one. */
+  needsQuestion: boolean;
+  /** It runs or is held, on whichever branch. */
+  isAlive: boolean;
+  /** It has called no model yet, is on its way to the step of a rerun, or has had its answer and not ended. */
+  phase?: 'starting' | 'replaying' | 'waiting';
+  /** A question goes to its standard input, and does not start it again. */
+  takesLine: boolean;
+  /** Where it is, when that is not the shown branch. */
+  elsewhere?: { branch?: string; isHeld: boolean };
+  /** The branch is at a stop, and the program that was held there is gone. */
+  isLost?: boolean;
+  exit?: string;
+  /** Its last start left no conversation. */
+  failure?: { text: string; output: string; notices: { title: string; text: string }[] };
+  /** Those of the shown branch's run, when it has several. */
+  conversations: RunConversation[];
+  caller?: Caller;
+}
+
 export interface ChatState {
   agent: string;
   branch?: string;
@@ -70,7 +94,7 @@ export interface ChatState {
   walk?: { position: number; length: number };
   model?: { label: string; kind: 'real' | 'scripted' | 'played'; replaces?: string };
   /** The model cannot be used, and these can. */
-  alternatives?: { lead: string; why?: string; options: ModelAlternative[] };
+  alternatives?: { title?: string; lead: string; why?: string; options: ModelAlternative[] };
   problems: { text: string; line: number }[];
   notices: string[];
   stale?: Staleness;
@@ -90,6 +114,7 @@ export interface ChatState {
   runningBranch?: string;
   /** What the last turn offers when nothing is running or held. */
   next?: 'retry' | 'continue';
+  program?: ProgramState;
 }
 
 export type WholeChatState = Omit<ChatState, 'turns'> & { turns: ChatTurn[] };
@@ -108,7 +133,7 @@ export type ChatRequest =
   | { type: 'takeBack' | 'sendNow'; draft: string; question: string }
   /** Stops a running turn. A turn that has been held meanwhile is left alone. */
   | { type: 'interrupt' }
-  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' }
+  | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' | 'showTerminal' }
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
   | { type: 'editInput'; stop: string; json: string }
   | { type: 'rerun'; step: string; question?: string; json?: string }
@@ -118,7 +143,9 @@ export type ChatRequest =
   /** Whether the call that is held at this stop has an edit open. */
   | { type: 'editing'; stop: string; isOpen: boolean }
   | { type: 'walk'; by: 1 | -1 }
-  | { type: 'showBranch'; branch: string }
+  | { type: 'showBranch'; branch?: string; key?: string }
+  /** `again` repeats the start that failed. */
+  | { type: 'runProgram'; how: 'run' | 'debug' | 'again' }
   | { type: 'chooseModel'; choice?: ModelChoice | 'play' }
   | { type: 'openAgentFile'; line?: number; setting?: string[] }
   | { type: 'openRequest'; key: string }

@@ -14,9 +14,13 @@ const questionField = '{question}';
 const pythonName = /^(python|pypy)[\d.]*[tw]?$|^py$/;
 const hookedRunner = /^(uvx?|poetry|pipenv|pipx|pdm|hatch|rye|node|nodejs|npm|npx|pnpm|pnpx|yarn|tsx|ts-node)$/;
 
+export function needsQuestion(args: string[]): boolean {
+  return args.some((arg) => arg.includes(questionField));
+}
+
 /** The arguments with the question in its place, and the standard input. No shell reads either. */
 export function placeQuestions(args: string[], questions: string[] | undefined): { args: string[]; input?: string } {
-  if (!args.some((arg) => arg.includes(questionField)))
+  if (!needsQuestion(args))
     return { args, input: questions?.map((question) => `${question.replace(/\s*[\r\n]\s*/g, ' ')}\n`).join('') };
   const [question, ...more] = questions ?? [];
   if (question === undefined)

@@ -7,6 +7,8 @@ import { type Answer, answersAt } from '../../core/loop/gate';
 import { type GridView, plainRow } from '../../data/display/row-changes';
 import { editLabels, inputText, prettyJson, type ResultView, resultView } from '../call-details';
 import { callState, notYetRunNotice, reapprovalReason, repeatWarning } from '../labels';
+import type { RunConversation } from '../program-run';
+import { programCallNotes } from '../program-words';
 import { isStale } from '../staleness';
 import type { Tone } from '../tone';
 import type { Variants } from '../variants';
@@ -44,6 +46,12 @@ export interface ChatCall {
   stale: boolean;
   repeated?: string;
   stop?: StopView;
+  /** What cannot be known about a program's call. */
+  notes: string[];
+  /** It came with a program's own history, so there is no run of it to take again. */
+  isHistory?: boolean;
+  /** The program's conversations that ran inside it. */
+  subAgents?: RunConversation[];
 }
 
 export function stopView({ id, stop }: EventOf<'hold'>): StopView {
@@ -70,6 +78,12 @@ function returnedRows({ name, rows }: CallRecord): GridView | undefined {
   return rows && { table: name, columns: rows.columns, rows: rows.rows.map(plainRow), omitted: 0 };
 }
 
+/** It is true of all of a program's calls, so it is said once, before a rerun. */
+function isNotRewound({ record, step, skipped, tool }: ToolStep): boolean {
+  if (tool?.kind === 'program') return false;
+  return record?.notRewound ?? (!step && !skipped && tool !== undefined && !canRewind(tool));
+}
+
 export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited = false): ChatCall {
   const { key, step, call, record, held } = toolStep;
   const { proposed } = call;
@@ -84,8 +98,7 @@ export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited =
     proposed: proposed === undefined || typeof proposed === 'string' ? proposed : prettyJson(proposed),
     result: record && !record.unrun ? resultView(record) : undefined,
     rows: record && isCited ? returnedRows(record) : undefined,
-    notRewound:
-      record?.notRewound ?? (!step && !toolStep.skipped && toolStep.tool !== undefined && !canRewind(toolStep.tool)),
+    notRewound: isNotRewound(toolStep),
     caution: held?.stop.at === 'approval' ? approvalCaution(held.stop.call) : undefined,
     change: reapprovalReason(toolStep, today),
     noChange: noChangeText(toolStep),
@@ -95,5 +108,6 @@ export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited =
     stale: isStale(toolStep, today),
     repeated: repeatWarning(toolStep),
     stop: held && stopView(held),
+    notes: record ? programCallNotes(record) : [],
   };
 }

@@ -7,8 +7,10 @@ import type { Setup } from '../../core/log/setup';
 import { callsIn, isLeftOut, isTooLong, type ModelStep, type Note, repliesIn, type Turn } from '../../core/log/turns';
 import { sameService, shownModelLabel } from '../../core/model-names';
 import type { ModelSettings } from '../../core/ports/model';
+import { type ChangesView, changesView } from '../../data/display/row-changes';
 import { discardText } from '../endings';
 import { authorLabel, noteWording, replyFacts } from '../labels';
+import { type RunConversation, subAgentsOf } from '../program-run';
 import { type Provenance, provenanceOf } from '../provenance/provenance';
 import { type ContextView, contextView, spendingInTurns, spendingText } from '../spending';
 import type { Tone } from '../tone';
@@ -53,6 +55,9 @@ export interface ChatNote {
   setting?: string[];
   /** At a stop before a model call: what the user can call in its place. */
   tools?: PlayableTool[];
+  /** It is about a program's data, and says nothing of how the turn went. */
+  isAside?: boolean;
+  changes?: ChangesView;
 }
 
 export type ChatItem = ChatCall | ChatReply | ChatNote;
@@ -79,6 +84,7 @@ interface BranchFacts {
   /** The key of the first reply of each model but the first. */
   switches: ReadonlySet<string>;
   variants: ReadonlyMap<string, Variants>;
+  subAgents: ReadonlyMap<string, RunConversation[]>;
 }
 
 /** The last turns of a branch, and those near the keys in `around`. */
@@ -100,10 +106,11 @@ export function chatTurns(
   for (const { mentions } of provenance.values())
     for (const { source } of mentions) if (source?.cell) cited.add(source.key);
   const switches = modelSwitchesIn(turns);
+  const subAgents = subAgentsOf(tree, branch);
   return shown.map(({ turn, number, gap }) => {
     const next = turns[number];
     return {
-      ...chatTurn(turn, today, { provenance, cited, switches, variants }),
+      ...chatTurn(turn, today, { provenance, cited, switches, variants, subAgents }),
       number,
       gap,
       ...(next?.event.withdraws && { withdrawn: withdrawalText(turn, next) }),
@@ -147,6 +154,8 @@ function chatItems(turn: Turn, today: Setup | undefined, facts: BranchFacts): Ch
     const calls = item.calls.map((call) => ({
       ...chatCall(call, today, facts.cited.has(call.key)),
       variants: facts.variants.get(call.key),
+      subAgents: facts.subAgents.get(call.key),
+      ...(item.event.author === 'program' && { isHistory: true }),
     }));
     return [{ ...chatReply(item, turn, facts), variants }, ...calls];
   });
@@ -182,6 +191,8 @@ function chatReply({ key, event, setup }: ModelStep, turn: Turn, facts: BranchFa
 function chatNote({ key, event, setup }: Note, today: Setup | undefined): ChatNote {
   const note: ChatNote = { kind: 'note', key, ...noteWording(event) };
   if (event.type === 'hold') return { ...note, stop: stopView(event), tools: playableTools(today ?? setup) };
+  if (event.type === 'changes') return { ...note, isAside: true, changes: changesView(event.changes) };
+  if (event.type === 'notice') return { ...note, isAside: true };
   if (event.type === 'summary' && event.text) return { ...note, isSummary: true };
   if (event.type === 'ending' && event.failure === 'unscripted') {
     return {

@@ -43,7 +43,12 @@ export function dataAtPlace(tree: EventTree, branch: string, key: string | undef
     turn.items.flatMap((item): Place[] => (item.kind === 'reply' ? item.calls : [item])),
   );
   const other = others.find((each) => each.key === key);
-  if (other) return { label: t`At the selected entry`, data: fold(tree.pathTo(other.event)).data };
+  if (other)
+    return {
+      label: t`At the selected entry`,
+      data: fold(tree.pathTo(other.event)).data,
+      changes: other.event.type === 'changes' ? other.event.changes : undefined,
+    };
   return { label: t`At the end of the branch`, data: dataAfter(tree.path(branch)) };
 }
 

@@ -8,6 +8,8 @@ import { changesView, rowText } from '../../data/display/row-changes';
 import { type CheckView, editLabels, inputText, resultView } from '../call-details';
 import { callLabel } from '../call-label';
 import { callState, repeatWarning } from '../labels';
+import type { RunConversation } from '../program-run';
+import { programCallNotes } from '../program-words';
 import { toneIcons } from '../tone';
 import { type TreeNode, tooltipOf } from './tree-node';
 
@@ -15,7 +17,7 @@ const checkIcons = { ...toneIcons, plain: 'dash' };
 const maxRowsOpen = 8;
 const rowIcons = { added: 'diff-added', changed: 'diff-modified', deleted: 'diff-removed' };
 
-/** Ids are relative to the parent, and the branch and key are inherited. */
+/** Ids are relative to the parent, and the branch and key are inherited unless a branch is given. */
 type Detail = Omit<TreeNode, 'tags' | 'children'> & { children?: Detail[] };
 type OptionalDetail = Detail | false | undefined;
 
@@ -26,8 +28,7 @@ function detailNodes(parent: TreeNode, details: OptionalDetail[]): TreeNode[] {
       ...detail,
       id: `${parent.id}/${detail.id}`,
       tags: ['detail'],
-      branch: parent.branch,
-      key: parent.key,
+      ...(!detail.branch && { branch: parent.branch, key: parent.key }),
     };
     return children?.length ? { ...node, children: () => detailNodes(node, children) } : node;
   });
@@ -42,6 +43,9 @@ interface CallContext {
   calls: Call[];
   stale: boolean;
   breakpoint: boolean;
+  subAgents?: RunConversation[];
+  /** It came with a program's own history, so there is no run of it to take again. */
+  isHistory: boolean;
 }
 
 /** The icon has the state, so that the width is left to the tool and its arguments. */
@@ -61,14 +65,15 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
   const marks = [
     repeatWarning(toolStep),
     ...editLabels(toolStep),
-    record?.notRewound && t`not rewound`,
+    record?.notRewound && toolStep.tool?.kind !== 'program' && t`not rewound`,
     context.stale && t`tool changed since`,
     context.breakpoint && t`breakpoint`,
   ];
   const { name, values } = callLabel(call, context.calls);
   const title = `toolUse ${summarize(call.name, 64)}`;
   const summary = joinFacts([state.text, ...marks]);
-  const isPlainSuccess = record?.outcome === 'ok' && !(held || record.supplied || record.imported || record.stoodIn);
+  const isPlainSuccess =
+    record?.outcome === 'ok' && !(held || record.unseen || record.supplied || record.imported || record.stoodIn);
   const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: name,
@@ -79,7 +84,7 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
     held: held?.stop.at,
     tags: [
       'call',
-      ...(step ? ['rerun'] : []),
+      ...(step && !context.isHistory ? ['rerun'] : []),
       ...(context.stale ? ['stale'] : []),
       ...(held ? answersAt(held.stop) : []),
     ],
@@ -96,11 +101,16 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
         textDetail('arguments', t`Arguments`, 'json', inputText(call), broken?.json ?? input),
         proposed !== undefined &&
           textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
+        ...(context.subAgents ?? []).map(subAgentDetail),
         ...(record ? recordDetails(record, held?.stop.at === 'approval', step) : []),
       ]);
     },
   };
   return node;
+}
+
+function subAgentDetail({ branch, question }: RunConversation): Detail {
+  return { ...textDetail(`sub-agent-${branch}`, t`Sub-agent`, 'type-hierarchy-sub', question, { branch }), branch };
 }
 
 function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): OptionalDetail[] {
@@ -135,7 +145,8 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
   return [
     view.checks.length > 0 && checks,
     record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
-    textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
+    !record.unseen &&
+      textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
     view.returned !== undefined &&
       textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
     view.cut !== undefined && {
@@ -144,10 +155,16 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
     },
     view.log !== undefined && textDetail('log', t`Printed`, 'terminal', view.log, view.log.split('\n')),
     record.changes && changesDetail(record, isPreview),
+    ...programCallNotes(record).map((note, at) => textDetail(`note-${at}`, t`Note`, 'info', note, note)),
   ];
 }
 
-function changesDetail({ changes }: CallRecord, isPreview: boolean): Detail {
+/** The rows of a note that has some. */
+export function changedRowNodes(parent: TreeNode, changes: CallRecord['changes']): TreeNode[] {
+  return detailNodes(parent, changesDetail({ changes }, false).children ?? []);
+}
+
+function changesDetail({ changes }: Pick<CallRecord, 'changes'>, isPreview: boolean): Detail {
   const { summary, tables } = changesView(changes);
   return {
     id: 'changes',

@@ -11,8 +11,9 @@ import { answersAt } from '../../core/loop/gate';
 import { shownModelLabel } from '../../core/model-names';
 import { discardText, isFinishedReply } from '../endings';
 import { noteWording, replyFacts } from '../labels';
+import type { RunConversation } from '../program-run';
 import { isStale } from '../staleness';
-import { callNode } from './tree-call';
+import { callNode, changedRowNodes } from './tree-call';
 import { type TreeNode, tooltipOf } from './tree-node';
 
 /** An entry of agent.messages, with its number in the whole list. */
@@ -25,6 +26,8 @@ export interface TreeScope {
   today?: Setup;
   breakpoints: ReadonlySet<string>;
   requestOf(event: LogEvent): unknown;
+  /** By the key of the call that they ran in. */
+  subAgents?: ReadonlyMap<string, RunConversation[]>;
 }
 
 const authorIcons = { user: 'person', import: 'inbox', program: 'inbox' };
@@ -111,7 +114,7 @@ function replyNode(
       .join('\n'),
     icon: entry ? (event.author ? authorIcons[event.author] : 'sparkle') : 'trash',
     tone: entry && isFinishedReply(event) ? undefined : 'warning',
-    tags: ['reply', 'request', 'rerun'],
+    tags: event.author === 'program' ? ['reply'] : ['reply', 'request', 'rerun'],
     expanded: entry !== undefined,
     branch: parent.branch,
     key,
@@ -128,6 +131,8 @@ function replyNode(
           calls: turnCalls,
           stale: isStale(call, scope.today),
           breakpoint: scope.breakpoints.has(call.call.name),
+          subAgents: scope.subAgents?.get(call.key),
+          isHistory: event.author === 'program',
         });
       });
     },
@@ -171,7 +176,7 @@ function blockNode(parent: TreeNode, block: Block, index: number, calls: ToolSte
 
 function noteNode(parent: TreeNode, { key, event, isOver }: Note, scope: TreeScope): TreeNode {
   const { title, text, tone } = noteWording(event, isOver);
-  return {
+  const node: TreeNode = {
     id: `${parent.id}/${key}`,
     label: title,
     description: summarize(text, 200),
@@ -185,4 +190,5 @@ function noteNode(parent: TreeNode, { key, event, isOver }: Note, scope: TreeSco
     json: () => event,
     request: () => scope.requestOf(event),
   };
+  return event.type === 'changes' ? { ...node, children: () => changedRowNodes(node, event.changes) } : node;
 }

@@ -9,6 +9,8 @@ import { stopIn, type Turn } from '../../core/log/turns';
 import { turnIdsIn, visibleEntries } from '../../core/loop/history';
 import { branchOriginText } from '../branch-origin';
 import { damageNotice, statusLabels, statusTone, stopLabels } from '../labels';
+import { subAgentsOf } from '../program-run';
+import { endedText, exitText } from '../program-words';
 import { spendingInTurns, spendingText } from '../spending';
 import { type TreeNode, tooltipOf } from './tree-node';
 import { type NumberedEntry, type TreeScope, turnChildren } from './tree-turn';
@@ -17,6 +19,8 @@ interface ConversationScope extends TreeScope {
   /** The branch that the chat shows. */
   current?: string;
   isRunning(branch: string): boolean;
+  /** A program may still go on with the branch, though it is on another just now. */
+  isOpen?(branch: string): boolean;
 }
 
 const groupSize = 100;
@@ -123,7 +127,29 @@ function turnNodes(prefix: string, tree: EventTree, branch: string, scope: Conve
     const json = (): unknown => children().flatMap((turn) => turn.json());
     return { id, label: t`Turns ${from + 1} to ${to}`, icon: 'layers', tags: ['group'], children, json };
   });
-  return [...groups, ...turnRange(prefix, tree, branch, [grouped, turns.length], scope)];
+  return [
+    ...groups,
+    ...turnRange(prefix, tree, branch, [grouped, turns.length], scope),
+    ...exitNodes(prefix, tree, branch),
+  ];
+}
+
+function exitNodes(prefix: string, tree: EventTree, branch: string): TreeNode[] {
+  const exit = tree.path(branch).findLast(({ type }) => type === 'exit' || type === 'launch');
+  if (exit?.type !== 'exit') return [];
+  return [
+    {
+      id: `${prefix}/exit`,
+      label: t`Program ended`,
+      description: exitText(exit),
+      tooltip: endedText(exit),
+      icon: 'terminal',
+      tone: exit.status ? 'error' : undefined,
+      tags: ['note'],
+      branch,
+      json: () => exit,
+    },
+  ];
 }
 
 function turnRange(
@@ -142,7 +168,7 @@ function turnRange(
     const index = from + offset;
     const own = entries.get(turn.key) ?? [];
     const isLast = index === turns.length - 1;
-    const state = turnState(turn, isLast && scope.isRunning(branch));
+    const state = turnState(turn, isLast && scope.isRunning(branch), scope.isOpen?.(branch));
     const node: TreeNode = {
       id: `${prefix}/${turn.key}`,
       label: t`Turn ${index + 1}`,
@@ -161,15 +187,20 @@ function turnRange(
       key: turn.key,
       step: turn.key,
       json: () => own.map((entry) => entry.message),
-      children: () => turnChildren(node, turn, own, scope),
+      children: () => turnChildren(node, turn, own, { ...scope, subAgents: subAgentsOf(tree, branch) }),
     };
     return node;
   });
 }
 
-function turnState(turn: Turn, isRunning: boolean): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
+function turnState(
+  turn: Turn,
+  isRunning: boolean,
+  isOpen = false,
+): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
   if (isRunning) return { icon: 'loading~spin' };
   if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: t`held` };
+  if (!turn.ending && isOpen) return { icon: 'watch', text: t`waiting` };
   if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: t`unfinished` };
   const { status } = turn.ending;
   if (status === 'answered') return { icon: 'sync' };

@@ -33,6 +33,7 @@ export class AgentLines {
       return key !== undefined && this.lineOf(key) <= line && offset < (node?.range?.[1] ?? 0);
     };
     if (isWithin(['model'])) return { line: this.line(['model']) };
+    if (isWithin(['program'])) return { line: this.line(['program']) };
     if (!isWithin(['tools'])) return undefined;
     const place = toolPlaces(this.source).find(({ node }) => offset < this.endOf(node));
     const tools = this.agent?.setup.tools.filter(({ name }) => this.agent?.origins.get(name)?.entry === place?.index);
@@ -47,9 +48,10 @@ export class AgentLines {
     return this.line(key ? ['tools', entry, key] : ['tools', entry]);
   }
 
-  /** A path that is not in the file is placed at the nearest value that is. */
+  /** A path that is not in the file is placed at the nearest value that is. A program has all its steps in one. */
   line(path: Path): number {
-    const { key, node } = this.source.find(path);
+    const isInProgram = this.agent?.program && !this.source.document.hasIn(path.slice(0, 1));
+    const { key, node } = this.source.find(isInProgram ? ['program'] : path);
     return this.lineOf(key ?? node);
   }
 

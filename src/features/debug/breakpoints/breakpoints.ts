@@ -3,7 +3,8 @@ import { messageOf, UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
-import type { Context } from '../../../core/log/setup';
+import { type Context, findTool } from '../../../core/log/setup';
+import { programTools } from '../../../views/program-run';
 import type { Debuggee } from '../debuggee';
 import type { LoopPoint } from '../points';
 import { AgentLines } from './agent-lines';
@@ -59,10 +60,13 @@ export class Breakpoints {
   }
 
   setTools(wanted: DebugProtocol.FunctionBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
-    return this.replace('tool', wanted, async (breakpoint, scope) => ({
-      reason: 'function breakpoint',
-      test: await toolTest([toolNamed(breakpoint.name, scope)], breakpoint, scope),
-    }));
+    return this.replace('tool', wanted, async (breakpoint, scope) => {
+      const reason = 'function breakpoint';
+      // A program may offer the tool in a later request, and the rule is made again then.
+      if (scope.agent.program && !findTool(scope.agent.setup, breakpoint.name.trim()))
+        return { reason, test: async () => undefined };
+      return { reason, test: await toolTest([toolNamed(breakpoint.name, scope)], breakpoint, scope) };
+    });
   }
 
   setEvents(wanted: DebugProtocol.ExceptionFilterOptions[]): Promise<DebugProtocol.Breakpoint[]> {
@@ -159,7 +163,9 @@ export class Breakpoints {
     const { branch } = this.debuggee.selection();
     const log = await controller.find(branch);
     const given = givenIn(setupAfter(log?.tree.path(branch ?? '') ?? []));
-    const agent = await controller.agent({ context: { ...given, ...this.context() } });
+    const inFile = await controller.agent({ context: { ...given, ...this.context() } });
+    const tools = inFile.program && log ? programTools(log.tree, log.tree.branches) : inFile.setup.tools;
+    const agent = { ...inFile, setup: { ...inFile.setup, tools } };
     const { tables } = await database.inspect(agent.database, []);
     return { agent, context: agent.context, database, tables: tables.map(({ name }) => name) };
   }

@@ -1,5 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { setupAfter } from '../../../conversation/given-context';
 import { typedCall } from '../../../conversation/typed-call';
 import type { Debuggee } from '../debuggee';
 import { type Position, stoppedPosition } from '../position';
@@ -19,13 +20,14 @@ export class CallEditor {
   }
 
   async setInput(json: string): Promise<void> {
-    const { hold, call } = this.position;
+    const { hold, call, tree, place } = this.position;
+    const setup = setupAfter(tree.pathTo(place.event));
     const edited = typedCall(call?.call.name ?? '', json);
     const problem = edited.broken
       ? t`The arguments are not valid JSON: ${edited.broken.error}.`
-      : await this.debuggee.controller.inputProblem(edited);
+      : await this.debuggee.controller.inputProblem(edited, setup);
     // Arguments that are wrong in two places are mended one at a time, and checked again when the call runs.
-    const wasInvalid = !edited.broken && call && (await this.debuggee.controller.inputProblem(call.call));
+    const wasInvalid = !edited.broken && call && (await this.debuggee.controller.inputProblem(call.call, setup));
     if (problem && !wasInvalid) throw new UserError(problem);
     const { input } = edited;
     if (hold && hold.stop.at !== 'result') await this.stepper.answer(hold.id, { action: 'editInput', input });
@@ -36,6 +38,8 @@ export class CallEditor {
     const value = typedValue(typed);
     const text = typeof value === 'string' ? value : typed;
     let { hold } = this.position;
+    if (this.position.tree.launches.length > 0 && hold?.stop.at !== 'result')
+      throw new UserError(t`A program runs its own tools, so a result can be set only while it is held after it ran.`);
     if (!hold) {
       if (this.position.call?.record?.changes) {
         throw new UserError(

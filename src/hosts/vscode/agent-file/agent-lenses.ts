@@ -28,8 +28,12 @@ function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
       arguments: [document.uri, ...rest],
     });
   };
+  const program = source.document.has('program') ? source.find(['program']).key?.range?.[0] : undefined;
   return [
     lens(source.find(['spotter']).key?.range?.[0] ?? 0, t`Open chat`, 'spotter.openChat'),
+    ...(program === undefined
+      ? []
+      : [lens(program, t`Run the program`, 'spotter.runProgram'), lens(program, t`Debug`, 'spotter.debugAgent')]),
     ...toolPlaces(source).flatMap(({ name, offset }) => [
       lens(offset, name ? t`Try` : t`Try…`, 'spotter.tryTool', name),
       lens(offset, t`Rerun last question`, 'spotter.rerunLastQuestion'),

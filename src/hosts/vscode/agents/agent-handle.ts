@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
 import * as vscode from 'vscode';
-import { agentStem } from '../../../agent-file/names';
+import { agentStem, maxFileBytes } from '../../../agent-file/names';
+import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { messageOf, UserError } from '../../../base/errors';
+import { readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong, fileProblem } from '../../../base/problems';
 import type { RunOptions } from '../../../conversation/commands';
@@ -13,6 +15,7 @@ import { conversationOf } from '../../../core/log/event-tree';
 import { modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
 import type { ModelChoice, ModelFailure, ModelSettings } from '../../../core/ports/model';
 import { questionsOf } from '../../../providers/script/script';
+import { ProgramRunner } from '../program/program-runner';
 import { BackgroundLookup } from './background-lookup';
 
 interface Preferences {
@@ -38,11 +41,14 @@ export interface ModelStatus {
 export class AgentHandle {
   readonly uri: vscode.Uri;
   readonly controller: Controller;
+  /** Used only if the file has a program. */
+  readonly program: ProgramRunner;
   /** Shared with a running turn, so that a new breakpoint holds at once. */
   readonly breakpoints: Set<string>;
   /** What a debug session adds to every run. */
   debugOptions: RunOptions | undefined;
   private checking: Promise<CheckedAgent> | undefined;
+  private namesProgram: Promise<boolean> | undefined;
   private readonly statusLookup = new BackgroundLookup<ModelStatus>(() => this.onChange());
   private readonly optionsLookup = new BackgroundLookup<ModelOption[]>(() => this.onChange());
   private readings = { started: 0, applied: 0 };
@@ -55,6 +61,7 @@ export class AgentHandle {
   ) {
     this.uri = vscode.Uri.file(opened.file);
     this.controller = opened.controller;
+    this.program = new ProgramRunner(this.name, this.controller, onChange);
     this.key = `agent:${opened.file}`;
     this.breakpoints = new Set(this.preferences.breakpoints);
   }
@@ -78,6 +85,14 @@ export class AgentHandle {
     return this.checking;
   }
 
+  /** From the saved text alone, since a check may start the code of its tools, and a broken file gives no agent. */
+  hasProgram(): Promise<boolean> {
+    this.namesProgram ??= readTextFile(this.file, 'agent file', maxFileBytes)
+      .then((text) => YamlSource.of(this.file, text).document.has('program'))
+      .catch(() => false);
+    return this.namesProgram;
+  }
+
   /** The model that the file names now. After this, `choice` holds nothing that an edit has overruled. */
   async fileModel(): Promise<ModelSettings> {
     const { agent, problems } = await this.read();
@@ -93,6 +108,7 @@ export class AgentHandle {
   /** The file, or something beside it, may have changed. */
   invalidate(): void {
     this.checking = undefined;
+    this.namesProgram = undefined;
     this.recheckModel();
   }
 

@@ -136,5 +136,6 @@ export class Agents {
     entry?.watchers.dispose();
     this.changed.fire({});
     await entry?.handle.opened.dispose();
+    entry?.handle.program.terminal.dispose();
   }
 }

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import { coalesce } from '../ui/coalesce';
 import type { AgentHandle } from './agent-handle';
 import type { Agents } from './agents';
 
@@ -8,16 +9,22 @@ export function registerMcpServers(agents: Agents): vscode.Disposable {
   // Some editors built on VS Code lack this.
   if (!vscode.lm?.registerMcpServerDefinitionProvider) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();
-  const definitions = (): vscode.McpStdioServerDefinition[] => agents.all.map((agent) => definitionOf(agent, agents));
+  const definitions = async (): Promise<vscode.McpStdioServerDefinition[]> => {
+    const { all } = agents;
+    // Only a program can run its own tools.
+    const arePrograms = await Promise.all(all.map((agent) => agent.hasProgram()));
+    return all.filter((_, at) => !arePrograms[at]).map((agent) => definitionOf(agent, agents));
+  };
+  const compare = coalesce(50, async () => {
+    const now = JSON.stringify(await definitions());
+    if (now === offered) return;
+    offered = now;
+    changed.fire();
+  });
   let offered = '';
   return vscode.Disposable.from(
     changed,
-    agents.onDidChange(({ change }) => {
-      const now = change ? offered : JSON.stringify(definitions());
-      if (now === offered) return;
-      offered = now;
-      changed.fire();
-    }),
+    agents.onDidChange(({ change }) => change || compare()),
     vscode.lm.registerMcpServerDefinitionProvider('spotter.agents', {
       onDidChangeMcpServerDefinitions: changed.event,
       provideMcpServerDefinitions: () => agents.ready.then(definitions),

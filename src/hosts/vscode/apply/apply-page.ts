@@ -96,7 +96,10 @@ export class ApplyPage implements Page {
     const { log, branch } = place;
     const { tree } = log;
     const { steps, changes } = pendingChanges(tree, branch);
-    const obstacle = (agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch);
+    const isAlive = handle.controller.runningProgram(tree.id) !== undefined;
+    const obstacle = isAlive
+      ? t`The program is still running. Let it end, or stop it, before you apply its rows.`
+      : ((agent && changes && applyObstacle(log, branch, agent)) ?? heldWriteNotice(tree, branch));
     const isOtherBranchApplied = changes !== undefined && !obstacle && isAnotherBranchApplied(tree, branch);
     return {
       file,
@@ -104,6 +107,7 @@ export class ApplyPage implements Page {
       branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${branchOriginText(tree, branch)})`,
       caution: obstacle || (isOtherBranchApplied ? anotherBranchAppliedNotice : undefined),
       canApply: changes !== undefined && !obstacle && !handle.controller.live(branch),
+      canRedo: !agent?.program,
       isOtherBranchApplied,
       changes: changes && changesView(changes, maxRowsPerTable),
       redone: redoneViews(tree, branch),

@@ -60,6 +60,10 @@ export class ChatPanel {
     );
   }
 
+  get column(): vscode.ViewColumn | undefined {
+    return this.open?.panel.viewColumn;
+  }
+
   /** The column beside which files and JSON open, so that they do not cover the chat. */
   get otherColumn(): vscode.ViewColumn {
     return this.open?.panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;

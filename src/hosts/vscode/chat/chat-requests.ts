@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { own } from '../../../base/json';
+import { setupAfter } from '../../../conversation/given-context';
 import { playWarning } from '../../../conversation/play';
 import { callsIn } from '../../../core/log/turns';
 import type { ChatRequest } from '../../webview/protocol';
@@ -10,6 +11,7 @@ import { openAllChanges } from '../apply/all-changes';
 import type { JsonDocuments } from '../messages/json-documents';
 import type { MessageRows } from '../messages/rows';
 import { chooseModel } from '../models/model-picker';
+import { debugAfresh } from '../program/commands';
 import type { Services } from '../services';
 import type { ChatPanel } from './chat-panel';
 
@@ -32,6 +34,11 @@ export async function handleChatRequest(
 ): Promise<unknown> {
   const agent = actions.requireAgent();
   const senderFor = (draft: string): QuestionSender => actions.questionSender(agents.open(chat.drafts.fileOf(draft)));
+  /** A start that has failed is tried again as it was: with its question, and in the debugger if it was there. */
+  const runAgain = (): Promise<unknown> => {
+    const { launch = { kind: 'launch' }, wasDebugged } = agent.program.failure ?? {};
+    return wasDebugged ? debugAfresh(agent, launch.questions?.[0]) : actions.start(launch);
+  };
   const handlers: Handlers = {
     draft: ({ draft, text, includes }) => chat.drafts.write(draft, text, includes),
     // A question is queued in chat-drafts.ts, which sends it through actions.ts to the controller.
@@ -51,14 +58,21 @@ export async function handleChatRequest(
       return focus.move(agent, { branch: focus.branch, key }, 'chat');
     },
     showTurn: ({ key }) => chat.keep(key, { reveal: true }),
-    showBranch: ({ branch }) => focus.move(agent, { branch }),
+    showBranch: ({ branch, key }) => focus.move(agent, { branch, key }),
+    runProgram: ({ how }) =>
+      how === 'again' ? runAgain() : how === 'debug' ? debugAfresh(agent) : actions.start({ kind: 'launch' }),
+    showTerminal: () => agent.program.terminal.show({ takeFocus: true }),
     toggleStepMode: () => focus.setStepMode(!focus.stepMode),
-    chooseModel: ({ choice }) => chooseModel(agent, choice),
+    async chooseModel({ choice }) {
+      const isOffered = choice && agent.program.failure && !(await focus.shownBranch());
+      if ((await chooseModel(agent, choice)) && isOffered) await runAgain();
+    },
     newConversation: () => focus.move(agent, {}),
     apply: () => vscode.commands.executeCommand('spotter.apply'),
     async showAllChanges({ key }) {
-      const call = callsIn((await actions.requireBranch()).turns).find((each) => each.key === key);
-      return openAllChanges(call?.record?.changes, chat.otherColumn);
+      const { turns, log } = await actions.requireBranch();
+      const [call, note] = [callsIn(turns).find((each) => each.key === key), log.tree.event(key)];
+      return openAllChanges(note?.type === 'changes' ? note.changes : call?.record?.changes, chat.otherColumn);
     },
     withdrawApproval: ({ step }) => agent.controller.withdrawApproval(step),
     editing({ isOpen, stop }) {
@@ -68,7 +82,13 @@ export async function handleChatRequest(
     openAgentFile: ({ line, setting }) => openAgentFile(agent, chat.otherColumn, line ?? setting),
     openRequest: async ({ key }) => json.open(await rows.itemAt(key), 'request', chat.otherColumn),
     async checkCall({ name, json }) {
-      const warning = await playWarning(agent.controller, name, json);
+      const shown = await focus.shownBranch();
+      const warning = await playWarning(
+        agent.controller,
+        name,
+        json,
+        shown && setupAfter(shown.log.tree.path(shown.branch)),
+      );
       if (warning) throw new UserError(warning);
     },
     // The page never names a command, and passes only text to these.

@@ -20,6 +20,7 @@ import type { ChatState, WholeChatState } from '../../webview/protocol';
 import type { AgentHandle } from '../agents/agent-handle';
 import { type Focus, type ShownBranch, unappliedIn } from '../focus';
 import { modelState } from '../models/chat-model-state';
+import { modelNotice, programState } from '../program/chat-program-state';
 
 const maxProblems = 3;
 
@@ -40,12 +41,15 @@ export async function chatState(
   const position = keys.indexOf(focus.key ?? '') + 1;
   const notices = noticesOf(handle, shown);
   const ofModel = agent && modelState(handle, agent, shown);
+  const program = agent?.program && programState(handle, agent.program, shown);
+  // A program's prompt and tools are in its code, so its agent file says nothing of today's.
+  const today = program ? undefined : agent?.setup;
   const situation = [handle.file, shown?.branch, shown?.log.tree.size, agent?.setup, problems, notices, ofModel?.model];
   return {
     situation: createHash('sha256').update(JSON.stringify(situation)).digest('hex'),
     agent: agent?.name ?? handle.name,
     branch: shown?.branch,
-    turns: shown ? chatTurns(shown.log.tree, shown.branch, agent?.setup, focus.key, kept) : [],
+    turns: shown ? chatTurns(shown.log.tree, shown.branch, today, focus.key, kept) : [],
     live: handle.controller.live(shown?.branch),
     selected: focus.key,
     walk: position > 0 ? { position, length: keys.length } : undefined,
@@ -53,14 +57,15 @@ export async function chatState(
       .slice(0, maxProblems)
       .map(({ message, line }) => ({ text: message, line })),
     notices,
-    stale: stalenessOf(turns, agent?.setup),
+    stale: stalenessOf(turns, today),
     stepMode: focus.stepMode,
     spending: shown && spendingIn(shown),
     unapplied: unappliedIn(shown),
     trusted: shown && agent ? trustedIn(shown, agent) : [],
     databaseChanged: shown && agent && (await hasDatabaseChanged(shown, agent)) ? fileChangedNotice : undefined,
-    runningBranch: shown && !shown.isRunning ? handle.controller.runningIn(shown.log.tree.id) : undefined,
+    runningBranch: shown && !shown.isRunning && !program ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
+    program,
     questions: [],
     ...ofModel,
   };
@@ -92,8 +97,8 @@ function spendingIn({ turns, log: { tree } }: ShownBranch): ChatState['spending'
   };
 }
 
-function nextOf({ turns, isRunning, stop, log }: ShownBranch): ChatState['next'] {
-  if (isRunning || stop || log.isLockedElsewhere()) return undefined;
+function nextOf({ agent, turns, isRunning, stop, log }: ShownBranch): ChatState['next'] {
+  if (isRunning || stop || agent.controller.runningProgram(log.tree.id) || log.isLockedElsewhere()) return undefined;
   const status = turns.at(-1)?.ending?.status;
   return !status || (canResume(status) && status !== 'failed') ? 'continue' : 'retry';
 }
@@ -104,6 +109,7 @@ function noticesOf(handle: AgentHandle, shown: ShownBranch | undefined): string[
   );
   return [
     handle.settingProblem,
+    modelNotice(handle),
     isUnsaved && t`The agent file has unsaved changes. A question or a rerun saves them first.`,
     shown?.log.isLockedElsewhere() && t`This conversation is running in another window or terminal.`,
     shown && damageNotice(shown.log),

@@ -169,7 +169,10 @@ export class DatabaseView implements vscode.WebviewViewProvider {
 
   private async fileMoment(): Promise<DataAtPlace> {
     const { controller } = this.actions.requireAgent();
-    const snapshot = await controller.takeSnapshot(await controller.agent());
+    const agent = await controller.agent();
+    const snapshot = await controller.takeSnapshot(agent);
+    if (!snapshot && agent.program)
+      throw new UserError(t`The first SQLite file that the program opens in its folder will appear here.`);
     if (!snapshot) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
     return {
       label: t`The database file, which the next conversation starts from`,

@@ -5,7 +5,9 @@ import { isObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { withoutIcons } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
+import type { Program } from '../../../core/ports/program';
 import type { Launch } from '../../../features/debug/debuggee';
+import { needsQuestion } from '../../../program/process/command';
 import { saveAgentFile } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import { isAgentDocument } from '../agents/agents';
@@ -14,6 +16,7 @@ import { pickAgent } from '../commands/targets';
 import type { Services } from '../services';
 import { pickOrType } from '../ui/pick-or-type';
 import { showingUserErrors } from '../ui/show-error';
+import { showSidebar } from '../ui/sidebar';
 
 export const debugType = 'spotter';
 
@@ -68,11 +71,24 @@ export class Configurations implements vscode.DebugConfigurationProvider {
       if (agent.debugOptions)
         throw new UserError(t`${agent.name} is being debugged already. Restart that session, or stop it.`);
       await saveAgentFile(agent);
-      await agent.controller.agent();
-      const startingPoint = given.question === undefined && !given.branch ? await this.askStartingPoint(agent) : {};
-      if (startingPoint) await this.openFileAndChat(agent, given);
-      return startingPoint && { ...given, ...startingPoint, agent: agent.file };
+      const { program } = await agent.controller.agent();
+      const startingPoint =
+        given.question === undefined && !given.branch ? await this.askStartingPoint(agent, program) : {};
+      if (!startingPoint) return undefined;
+      await (program ? this.openChatAndTree() : this.openFileAndChat(agent, given));
+      // The Debug Console would cover the program's terminal.
+      const defaults = program && { stopOnEntry: true, internalConsoleOptions: 'neverOpen' };
+      return { ...defaults, ...given, ...startingPoint, agent: agent.file };
     });
+  }
+
+  /** A program's agent file has little to show, so the user's own code stays in sight. */
+  private async openChatAndTree(): Promise<void> {
+    const { chat } = this;
+    const column = vscode.window.activeTextEditor?.viewColumn;
+    const wouldCover = chat.column !== undefined && chat.column === column;
+    chat.show({ takeFocus: false, column: wouldCover ? chat.otherColumn : undefined });
+    await showSidebar();
   }
 
   /** A stop opens no editor, so the agent file and the chat are opened at launch, without taking the keyboard. */
@@ -90,11 +106,12 @@ export class Configurations implements vscode.DebugConfigurationProvider {
   }
 
   /** A question that was asked before, one of the file's, a new one, or the conversation that is open. */
-  private async askStartingPoint(agent: AgentHandle): Promise<StartingPoint | undefined> {
+  private async askStartingPoint(agent: AgentHandle, program?: Program): Promise<StartingPoint | undefined> {
     const { focus } = this.services;
     const shown = focus.agent === agent ? await focus.shownBranch() : undefined;
     const here = shown && { branch: shown.branch, step: focus.key };
-    if (shown?.stop || shown?.isRunning) return here;
+    if ((shown?.stop || shown?.isRunning) && (!program || agent.program.current)) return here;
+    if (program && !needsQuestion(program.command)) return {};
     const [{ agent: checked }, recent] = await Promise.all([agent.checked(), agent.controller.list()]);
     const asked = recent.slice(0, 5).flatMap(({ log }) => log?.tree.firstQuestion ?? []);
     const questions = new Map(

@@ -1,5 +1,8 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import type { Controller } from '../../../conversation/controller';
+import type { EventTree } from '../../../core/log/event-tree';
+import { launchOf } from '../../../core/log/program-runs';
 import { conversationNode, nodeIdOf } from '../../../views/tree/tree';
 import { lastRowOf, pathToNode, type TreeNode } from '../../../views/tree/tree-node';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -14,6 +17,12 @@ export interface MessageItem {
 
 function prefixOf(agent: AgentHandle): string {
   return encodeURIComponent(agent.file);
+}
+
+/** Whether the branch is one of the conversations of a program that has not ended. */
+function isInRunOf(controller: Controller, tree: EventTree | undefined, branch: string): boolean {
+  if (!tree || !controller.runningProgram(tree.id)) return false;
+  return launchOf(tree, tree.head(branch)) === tree.launches.at(-1);
 }
 
 /** `parent` is the row that `nodes` are under. */
@@ -85,6 +94,7 @@ export class MessageRows {
         isRunning: (branch) =>
           controller.live(branch) !== undefined ||
           (conversation.log?.tree.latest?.branch === branch && conversation.log.isLockedElsewhere()),
+        isOpen: (branch) => isInRunOf(controller, conversation.log?.tree, branch),
         requestOf: (event) => conversation.log && controller.requestOf(conversation.log.tree, event),
       }),
     }));

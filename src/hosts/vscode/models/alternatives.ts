@@ -46,5 +46,11 @@ export function alternativeModels(
         choice: option.choice,
       }),
     );
-  return [...alternatives, playAlternative()];
+  const own = { choice: { provider: 'program' }, label: shownModelLabel(fileModel) } as const;
+  const isReplaced = fileModel.provider === 'program' && inUse.provider !== 'program';
+  return [
+    ...(isReplaced ? [{ ...own, detail: optionDetail(own), icon: icons.program }] : []),
+    ...alternatives,
+    playAlternative(),
+  ];
 }

@@ -80,7 +80,7 @@ async function itemsFor(agent: AgentHandle): Promise<Item[]> {
   const { endpoints } = ModelServices.current;
   const [models, editorModels] = await Promise.all([modelItems(agent, fileModel, inUse), editorItems(inUse)]);
   const connectionItems = [
-    inUse.provider !== 'script' &&
+    !['script', 'program'].includes(inUse.provider) &&
       actionItem(t`Test the connection`, 'pulse', () => testModelInUse(agent), modelLabel(inUse)),
     endpoints.addresses.length > 0 && actionItem(t`Forget an endpoint…`, 'trash', () => askToForget(endpoints)),
   ].filter((item) => item !== false);
@@ -110,11 +110,17 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
     agent.choice && optionFor(agent.choice, fileModel, controller),
     agent.opened.modelOptions(fileModel),
   ]);
+  const programs = (await agent.hasProgram()) ? [await optionFor({ provider: 'program' }, fileModel, controller)] : [];
   // It is listed even where it cannot run, to say how to get it.
   const embedded = others.find(({ choice }) => choice.provider === 'local');
   // Two options with one label can differ in their region, profile or address.
   const identity = ({ choice }: ModelOption): string => modelIdentity(withChoice(fileModel, choice));
-  return [own, ...(chosen ? [chosen] : []), ...others.filter((option) => isUsable(option) || option === embedded)]
+  return [
+    own,
+    ...programs,
+    ...(chosen ? [chosen] : []),
+    ...others.filter((option) => isUsable(option) || option === embedded),
+  ]
     .filter((option, index, all) => index === all.findIndex((other) => identity(other) === identity(option)))
     .map((option): Item => {
       const isInUse = !agent.isPlaying && identity(option) === modelIdentity(inUse);
@@ -122,7 +128,7 @@ async function modelItems(agent: AgentHandle, fileModel: ModelSettings, inUse: M
       return {
         label: shownModelLabel(withChoice(fileModel, option.choice)),
         iconPath: new vscode.ThemeIcon(isInUse ? 'check' : isUsable(option) ? 'blank' : 'warning'),
-        description: option === own ? t`the agent file's` : place,
+        description: option === own && fileModel.provider !== 'program' ? t`the agent file's` : place,
         detail: optionDetail(option),
         pick: () => (option === own ? null : option.choice),
       };

@@ -54,7 +54,7 @@ export class ModelServices {
   }
 
   async remember(choice: ModelChoice): Promise<void> {
-    if (choice.provider === 'script') return;
+    if (choice.provider === 'script' || choice.provider === 'program') return;
     const others = this.choices.filter((other) => !sameJson(other, choice));
     await this.memory.update(choicesKey, [choice, ...others].slice(0, mostRemembered));
   }

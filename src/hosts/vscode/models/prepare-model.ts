@@ -14,7 +14,11 @@ const pending = new Map<string, Promise<void>>();
 
 /** Asks for what the chosen model needs first: a download, or an accepted address. Rejects if the user declines. */
 export async function prepareModel(agent: AgentHandle, choice: ModelChoice | undefined): Promise<void> {
-  const { model } = (await agent.controller.agent({ model: choice })).setup;
+  return prepareSettings(agent, (await agent.controller.agent({ model: choice })).setup.model);
+}
+
+/** The same for a model that the agent file does not name, such as the one that a program asked. */
+export async function prepareSettings(agent: AgentHandle, model: ModelSettings): Promise<void> {
   if (model.provider === 'openai' || model.provider === 'anthropic') return acceptIfAgreed(agent, model);
   if (model.provider !== 'local') return;
   const wanted = (await agent.controller.obstacleTo(model))?.download;

@@ -12,7 +12,7 @@ import { resampleView } from '../../../features/resample/view';
 import type { ResamplePageView, ResampleRequest } from '../../webview/resample/protocol';
 import { openAgentFile, saveAgentFile } from '../agent-file/agent-document';
 import type { ChatPanel } from '../chat/chat-panel';
-import { prepareModel } from '../models/prepare-model';
+import { prepareSettings } from '../models/prepare-model';
 import type { Page, PageTab, Subject } from '../pages/page-tab';
 import type { Services } from '../services';
 
@@ -85,7 +85,7 @@ export class ResamplePage implements Page {
       const plan = await this.planAgain();
       this.plan = plan;
       this.plannedFrom = undefined;
-      await prepareModel(agent, agent.choice);
+      for (const { request } of plan.sides.slice(-1)) await prepareSettings(agent, request.model);
       if (afresh) tab.change({ tallies: {} });
       const onProgress = (done: number, total: number): void => {
         Object.assign(run, { done, total });

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { newToolEdit, toolPlaces } from '../../../agent-file/editing/edits';
 import { exampleTable, type SqlSnippet, sourceSnippets, sqlSnippets } from '../../../agent-file/editing/snippets';
@@ -10,19 +11,24 @@ import type { AgentHandle } from '../agents/agent-handle';
 import type { ChatPanel } from '../chat/chat-panel';
 import type { Commands } from '../commands/register';
 import { agentOf, isMessageItem, type Target } from '../commands/targets';
+import type { Focus } from '../focus';
 import { Pages } from '../pages/pages';
 import { besideAgentFile } from '../pages/tabs';
+import { findToolSource } from '../program/tool-source';
 import type { Services } from '../services';
 import { showQuickPick } from '../ui/prompts';
 import { showText } from '../ui/show-text';
-import { ToolsTree } from './tools-tree';
+import { ToolsTree, toolsOf } from './tools-tree';
 import { setupOf, TryPage, type TrySubject, toolIn } from './try-page';
 
 /** The tool that a row stands for, else the user's pick. */
-async function toolOf(target: Target, agent: AgentHandle): Promise<string | undefined> {
+async function toolOf(target: Target, agent: AgentHandle, focus: Focus): Promise<string | undefined> {
   const named = isMessageItem(target) ? target.node.tool : target && 'tool' in target ? target.tool.name : undefined;
   if (named) return named;
-  const names = (await agent.controller.agent()).setup.tools.map((tool) => tool.name);
+  const { program, setup } = await agent.controller.agent();
+  const names = (program ? await toolsOf(agent, focus) : setup.tools).map((tool) => tool.name);
+  if (program && names.length === 0)
+    throw new UserError(t`The program's tools are known once it has called its model. Run it first.`);
   return showQuickPick(names, { title: t`Tool` });
 }
 
@@ -73,7 +79,7 @@ export function registerTools(services: Services, chat: ChatPanel): Commands {
   const withTool =
     (action: (agent: AgentHandle, tool: string) => unknown) => async (target: Target, name?: unknown) => {
       const agent = agentOf(target, services);
-      const tool = typeof name === 'string' ? name : await toolOf(target, agent);
+      const tool = typeof name === 'string' ? name : await toolOf(target, agent, services.focus);
       if (tool) await action(agent, tool);
     };
   return {
@@ -85,6 +91,10 @@ export function registerTools(services: Services, chat: ChatPanel): Commands {
     }),
     toggleBreakpoint: withTool((agent, tool) => agent.toggleBreakpoint(tool)),
     goToTool: withTool(async (agent, tool) => {
+      if (await agent.hasProgram()) {
+        const { uri, range } = await findToolSource(dirname(agent.file), tool);
+        return showText(uri, { viewColumn: chat.otherColumn, selection: range });
+      }
       const { entry = -1, code } = (await agent.checked()).agent?.origins.get(tool) ?? {};
       if (code && code.source.kind !== 'mcp') {
         const start = new vscode.Position((code.line ?? 1) - 1, 0);

@@ -5,6 +5,7 @@ import { t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { errorsAmong } from '../../../base/problems';
 import { isCode, type Tool } from '../../../core/log/setup';
+import { programTools } from '../../../views/program-run';
 import { mayWrite, toolKindLabel } from '../../../views/tool-facts';
 import { saveAgentFile, sourceOf } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -26,20 +27,32 @@ const approvalLabels = { never: t`runs at once`, ask: t`asks first`, deny: t`alw
 function treeItemOf({ agent, tool }: ToolItem): vscode.TreeItem {
   const hasBreakpoint = agent.breakpoints.has(tool.name);
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-  const description = [toolKindLabel(tool), approvalLabels[tool.approval], hasBreakpoint && t`breakpoint`]
+  const isOwn = tool.kind !== 'program';
+  const description = [toolKindLabel(tool), isOwn && approvalLabels[tool.approval], hasBreakpoint && t`breakpoint`]
     .filter(Boolean)
     .join(' · ');
   return Object.assign(new vscode.TreeItem(tool.name), {
     id: `${agent.file}/${tool.name}`,
     description,
-    tooltip: [tool.description, `approval: ${tool.approval}`].filter(Boolean).join('\n'),
+    tooltip: [tool.description, isOwn && `approval: ${tool.approval}`].filter(Boolean).join('\n'),
     iconPath: hasBreakpoint
       ? themeIcon('debug-breakpoint', 'error')
       : themeIcon(isCode(tool) ? (tool.kind === 'mcp' ? 'plug' : 'code') : mayWrite(tool) ? 'edit' : 'search'),
-    checkboxState: { state: tool.enabled ? Checked : Unchecked, tooltip: t`Offer this tool to the model` },
-    contextValue: ',tool,',
+    checkboxState: isOwn
+      ? { state: tool.enabled ? Checked : Unchecked, tooltip: t`Offer this tool to the model` }
+      : undefined,
+    contextValue: isOwn ? ',tool,try,' : ',tool,',
     accessibilityInformation: { label: `${tool.name}, ${description}` },
   });
+}
+
+/** A program's tools are known from its requests: those of the shown branch, else of its latest run. */
+export async function toolsOf(agent: AgentHandle, focus: Focus): Promise<Tool[]> {
+  if (!(await agent.hasProgram())) return (await agent.checked()).agent?.setup.tools ?? [];
+  const shown = focus.agent === agent ? await focus.shownBranch() : undefined;
+  if (shown) return programTools(shown.log.tree, [shown.branch]);
+  const tree = (await agent.controller.list())[0]?.log?.tree;
+  return tree ? programTools(tree, tree.branches) : [];
 }
 
 /** The Tools view: the tools of the agent in focus, as its saved file has them. */
@@ -59,7 +72,9 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem> {
     const refresh = coalesce(60, () => this.redraw());
     subscriptions.push(
       this.view,
-      agents.onDidChange(({ change }) => change || refresh()),
+      agents.onDidChange(
+        ({ change }) => (!change || (change.kind === 'event' && change.event.type === 'setup')) && refresh(),
+      ),
       focus.onDidMove(refresh),
       vscode.window.onDidChangeActiveTextEditor(refresh),
       this.view.onDidChangeCheckboxState(({ items }) => {
@@ -83,7 +98,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem> {
     const agent = this.focus.editedAgent;
     const checked = await agent?.checked();
     const [problem] = errorsAmong(checked?.problems ?? []);
-    const tools = checked?.agent?.setup.tools ?? [];
+    const tools = agent ? await toolsOf(agent, this.focus) : [];
     void vscode.commands.executeCommand('setContext', 'spotter.hasNoTools', !problem && tools.length === 0);
     this.view.description = agent?.name;
     this.view.message = problem
@@ -94,7 +109,7 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem> {
 
   private async redraw(): Promise<void> {
     const agent = this.focus.editedAgent;
-    if (agent) await moveBreakpointsWithTools(agent);
+    if (agent && !(await agent.hasProgram())) await moveBreakpointsWithTools(agent);
     const outdated = await this.rows.outdated();
     if (outdated?.length !== 0) this.changed.fire(outdated);
   }

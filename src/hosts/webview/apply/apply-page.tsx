@@ -29,7 +29,7 @@ export function ApplyPage(): JSX.Element {
         onClick={send('apply')}
       />
       <Button label={t`Save as a new file…`} icon="save-as" ariaDisabled={isBusy} onClick={send('saveAs')} />
-      {refusal && (
+      {refusal && view.canRedo && (
         <Button
           label={t`Redo on today's data`}
           icon="debug-rerun"

@@ -11,6 +11,8 @@ export interface ApplyView {
   /** The branch's name. */
   branch?: string;
   isOtherBranchApplied?: boolean;
+  /** Only a program can run its own tools. */
+  canRedo?: boolean;
   redone: RedoneView[];
   changes?: ChangesView;
   canApply: boolean;

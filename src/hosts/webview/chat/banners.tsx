@@ -3,6 +3,7 @@ import { t } from '../../../base/l10n';
 import type { WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton, Link } from '../shared/controls';
 import { Spending } from './context-chart';
+import { ProgramBanners } from './program';
 import { send, useRefusal } from './send';
 
 /** The problems and notices above the question box. */
@@ -40,6 +41,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           </div>
         </Banner>
       )}
+      {state.program && <ProgramBanners program={state.program} branch={state.branch} />}
       {databaseChanged && (
         <Banner tone="plain" icon="info">
           {databaseChanged} <Link label={t`Start afresh`} onClick={() => send({ type: 'newConversation' })} />

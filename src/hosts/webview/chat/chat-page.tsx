@@ -6,9 +6,10 @@ import { Banner, Button, Icon } from '../shared/controls';
 import { Banners } from './banners';
 import { Composer } from './composer';
 import { watchKeyboard } from './keyboard';
+import { ProgramEnd, ProgramRunning, ProgramWelcome } from './program';
 import { send } from './send';
 import { Markdown } from './turn/parts';
-import { Reasoning, Turn } from './turn/turn';
+import { lastStepOf, Reasoning, Turn } from './turn/turn';
 import { RevealContext, SituationContext, useChat, useScroll } from './use-chat';
 import { WaitingQuestions } from './waiting-questions';
 import { ModelAlternatives, Suggestions, Welcome } from './welcome';
@@ -18,23 +19,28 @@ export function ChatPage(): JSX.Element | null {
   const { list, onScroll } = useScroll(state, reveal);
   useLayoutEffect(watchKeyboard, []);
   if (!state) return null;
-  const { turns, live, selected, next } = state;
+  const { turns, live, selected, next, program } = state;
   const last = turns.at(-1);
   const isHeld = !live && (last?.items.some((item) => item.kind !== 'reply' && item.stop) ?? false);
   const has = (turn: ChatTurn, key: string | undefined): boolean =>
     turn.key === key || turn.items.some((item) => item.key === key);
-  const isUnfinished = next === 'continue' && last?.items.at(-1)?.kind !== 'note';
+  const isUnfinished = next === 'continue' && lastStepOf(last)?.kind !== 'note';
+  // A program that waits for its next question is no obstacle to a rerun, which ends it.
+  const isRunning = live !== undefined && program?.phase !== 'waiting';
   return (
-    <main class={['chat', state.walk && 'walking', live && 'running'].filter(Boolean).join(' ')}>
+    <main class={['chat', state.walk && 'walking', isRunning && 'running'].filter(Boolean).join(' ')}>
       <div class="turns" ref={list} onScroll={onScroll}>
-        {turns.length === 0 && !live && <Welcome state={state} />}
+        {turns.length === 0 &&
+          !live &&
+          (program ? <ProgramWelcome state={state} program={program} /> : <Welcome state={state} />)}
         <RevealContext.Provider value={setReveal}>
           <SituationContext.Provider value={state.situation}>
             {turns.map((turn) => (
               <Turn
                 key={turn.key}
                 turn={turn}
-                isRunning={live !== undefined}
+                isRunning={isRunning}
+                isLost={turn === last && program?.isLost}
                 userPlaysModel={state.model?.kind === 'played'}
                 selected={has(turn, selected) ? selected : undefined}
                 reveal={has(turn, reveal?.key) ? reveal : undefined}
@@ -43,7 +49,9 @@ export function ChatPage(): JSX.Element | null {
             ))}
           </SituationContext.Provider>
         </RevealContext.Provider>
-        {live && <Streaming live={live} retry={last?.retry} />}
+        {live &&
+          (program?.phase ? <ProgramRunning program={program} /> : <Streaming live={live} retry={last?.retry} />)}
+        {program && !live && <ProgramEnd program={program} />}
         {state.isUnscripted && !live && <Suggestions key={last?.key} state={state} />}
         {state.alternatives && last && !live && !isHeld && <ModelAlternatives alternatives={state.alternatives} />}
         {isUnfinished && (

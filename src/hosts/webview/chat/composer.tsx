@@ -13,9 +13,14 @@ interface Props {
   isHeld: boolean;
 }
 
+function placeholderOf({ agent, program }: ChatState, isBusy: boolean): string {
+  if (program) return program.takesLine ? t`Type a line for the program` : t`Start the program with a question`;
+  return isBusy ? t`Ask the next question` : t`Ask ${agent}`;
+}
+
 export function Composer({ state, isHeld }: Props): JSX.Element {
   const { text, write, submit } = useDraft(state);
-  const { model, live, agent } = state;
+  const { model, live } = state;
   const isBusy = live !== undefined || isHeld;
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing) return;
@@ -29,7 +34,7 @@ export function Composer({ state, isHeld }: Props): JSX.Element {
     <div class="composer">
       <textarea
         aria-label={t`Question`}
-        placeholder={isBusy ? t`Ask the next question` : t`Ask ${agent}`}
+        placeholder={placeholderOf(state, isBusy)}
         rows={1}
         value={text}
         onInput={(event) => write(event.currentTarget.value)}

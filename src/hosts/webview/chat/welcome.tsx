@@ -56,13 +56,13 @@ export function openModelPicker(): void {
 }
 
 export function ModelAlternatives({
-  alternatives: { lead, why, options },
+  alternatives: { title = t`Choose a model`, lead, why, options },
 }: {
   alternatives: NonNullable<ChatState['alternatives']>;
 }): JSX.Element {
   return (
     <section class="choices model-choice" aria-label={t`Choose a model`}>
-      <h2>{t`Choose a model`}</h2>
+      <h2>{title}</h2>
       {options.map(({ label, detail, icon, choice }) => (
         <button type="button" key={label} class="offer" onClick={() => send({ type: 'chooseModel', choice })}>
           <Icon name={icon} />

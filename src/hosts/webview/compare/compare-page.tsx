@@ -25,9 +25,13 @@ export function ComparePage(): JSX.Element {
       <Section title={t`Rows that ended up different`}>
         {view.rows ? <Rows rows={view.rows} /> : <Busy>{t`Comparing the rows…`}</Busy>}
       </Section>
-      <Section title={t`Agent file`}>
+      <Section title={view.isProgram ? t`What the program told its model` : t`Agent file`}>
         {view.agentFile.length === 0 && (
-          <p class="muted">{t`Both ran with the same prompt, model, limits and tools.`}</p>
+          <p class="muted">
+            {view.isProgram
+              ? t`Both sent the same prompt and tool descriptions to the same model.`
+              : t`Both ran with the same prompt, model, limits and tools.`}
+          </p>
         )}
         {view.agentFile.map((change, at) => (
           <DiffBlock key={at} {...change} />

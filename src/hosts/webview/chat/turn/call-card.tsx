@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { counted, t } from '../../../../base/l10n';
 import { toneIcons } from '../../../../views/tone';
 import type { ChatCall, ChatRequest } from '../../protocol';
-import { Banner, Button, Icon } from '../../shared/controls';
+import { Banner, Button, Icon, Link } from '../../shared/controls';
 import { ChangedRows } from '../../shared/grid';
 import { Field, ResultImages, ResultOrigin, ResultOutput, TextField } from '../../shared/result';
 import { useRemembered } from '../../shared/use-remembered';
@@ -26,7 +26,9 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
   const [isExpanded = false, setExpanded] = useRemembered<boolean>(`expanded ${call.key}`);
   // An editor belongs to one stop, which another view may answer meanwhile.
   const [editing, setEditing] = useRemembered<Editing>(`editing ${call.stop?.id ?? call.step}`);
-  useEditRequest(editRequest, () => setEditing('result'));
+  useEditRequest(editRequest, () =>
+    setEditing(call.stop?.answers.includes('setResult') === false ? 'input' : 'result'),
+  );
   const { state, result, step, isWaiting } = call;
   const stop = isRunning ? undefined : call.stop;
   const isBusy = isRunning && !step && (call.stop !== undefined || isWaiting);
@@ -63,6 +65,12 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
         </button>
         <BranchSwitch variants={call.variants} />
       </div>
+      {call.subAgents?.map(({ branch, question }) => (
+        <div key={branch} class="sub-agent">
+          <Icon name="type-hierarchy-sub" />
+          <Link label={t`Sub-agent: ${question}`} onClick={() => send({ type: 'showBranch', branch })} />
+        </div>
+      ))}
       {trace && <TracedValue call={call} trace={trace} />}
       {(isExpanded || stop) && (
         <div class="card-body">
@@ -77,12 +85,17 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
               {call.noChange}
             </Banner>
           )}
+          {call.notes.map((note) => (
+            <Banner key={note} tone="plain" icon="info">
+              {note}
+            </Banner>
+          ))}
           {result && isExpanded && <ResultOutput result={result} onShowAll={showAll} />}
           {result && isExpanded && <ResultOrigin result={result} />}
           {!isExpanded && <Preview call={call} onShowAll={showAll} />}
           {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
           {stop && <StopControls key={stop.id} call={call} stop={stop} editing={editing} onEdit={setEditing} />}
-          {step && !isRunning && (
+          {step && !isRunning && !call.isHistory && (
             <RerunControls call={call} step={step} isEditing={editing === 'rerun'} onEdit={setEditing} />
           )}
         </div>

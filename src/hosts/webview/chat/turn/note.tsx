@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { t } from '../../../../base/l10n';
 import type { ChatNote, ChatState } from '../../protocol';
 import { Banner, Button, Link } from '../../shared/controls';
+import { ChangedRows } from '../../shared/grid';
 import { useRemembered } from '../../shared/use-remembered';
 import { send } from '../send';
 import { type EditRequest, useEditRequest } from '../use-chat';
@@ -31,8 +32,9 @@ export function Note({ note, isRunning, userPlaysModel, next, editRequest }: Pro
           <Markdown text={note.partial} />
         </div>
       )}
-      <Banner tone={note.tone} icon={note.isSummary ? 'fold' : undefined}>
+      <Banner tone={note.tone} icon={note.isSummary ? 'fold' : note.changes && 'database'}>
         <strong>{note.title}.</strong> {note.text} <BranchSwitch variants={note.variants} />
+        {note.changes && <ChangedRows changes={note.changes} onShowAll={() => send({ type: 'showAllChanges', key })} />}
         {stop && isPlaying && <PlayForm stop={stop.id} tools={note.tools ?? []} onClose={() => setPlaying(false)} />}
         {stop && !isPlaying && (
           <>

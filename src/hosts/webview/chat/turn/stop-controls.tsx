@@ -80,7 +80,9 @@ export function StopControls({ call, stop, editing, onEdit }: Props): JSX.Elemen
       )}
       <div class="links">
         {answers.includes('editInput') && <Link label={t`Edit arguments`} onClick={() => onEdit('input')} />}
-        <Link label={at === 'result' ? t`Edit result` : t`Supply result`} onClick={() => onEdit('result')} />
+        {answers.includes('setResult') && (
+          <Link label={at === 'result' ? t`Edit result` : t`Supply result`} onClick={() => onEdit('result')} />
+        )}
         {answers.includes('deny') && <Link label={t`Deny with a reason`} onClick={() => onEdit('deny')} />}
       </div>
     </div>

@@ -15,6 +15,8 @@ import { BranchSwitch, CopyButton, InlineEditor } from './parts';
 interface Props {
   turn: ChatTurn;
   isRunning: boolean;
+  /** The program that was held in it is gone, so its stop takes no answer. */
+  isLost?: boolean;
   /** The user writes every reply. */
   userPlaysModel: boolean;
   /** `selected` and `reveal` are given only when they are in this turn, so that other turns are not redrawn. */
@@ -24,10 +26,16 @@ interface Props {
   next?: ChatState['next'];
 }
 
-export const Turn = memo(({ turn, isRunning, userPlaysModel, selected, reveal, next }: Props): JSX.Element => {
-  const last = turn.items.at(-1);
-  const content = (item: ChatItem): JSX.Element => {
-    const offered = item === last ? next : undefined;
+/** The item that says how the turn stands. */
+export function lastStepOf(turn: ChatTurn | undefined): ChatItem | undefined {
+  return turn?.items.findLast((item) => item.kind !== 'note' || !item.isAside);
+}
+
+export const Turn = memo(({ turn, isRunning, isLost, userPlaysModel, selected, reveal, next }: Props): JSX.Element => {
+  const last = lastStepOf(turn);
+  const content = (given: ChatItem): JSX.Element => {
+    const item = isLost && given.kind !== 'reply' ? { ...given, stop: undefined } : given;
+    const offered = given === last ? next : undefined;
     if (item.kind === 'reply') return <Reply reply={item} isRunning={isRunning} next={offered} />;
     const { edit, trace }: Partial<Reveal> = item.key === reveal?.key ? reveal : {};
     if (item.kind === 'note')
@@ -179,12 +187,14 @@ function Reply({ reply, isRunning, next }: ReplyProps): JSX.Element {
           {next === 'retry' ? (
             <IconButton label={t`Retry`} icon="refresh" onClick={() => send({ type: 'retry' })} />
           ) : (
-            <IconButton
-              label={t`Rerun from this model call`}
-              icon="debug-rerun"
-              disabled={isRunning}
-              onClick={() => send({ type: 'rerun', step: key })}
-            />
+            author !== 'program' && (
+              <IconButton
+                label={t`Rerun from this model call`}
+                icon="debug-rerun"
+                disabled={isRunning}
+                onClick={() => send({ type: 'rerun', step: key })}
+              />
+            )
           )}
         </span>
         <span class="facts-text tools" title={[reply.model, reply.facts].filter(Boolean).join(' · ')}>
