@@ -6,7 +6,12 @@ import { programFolder } from '../conversation/program/support';
 import { debugToolbar, noStrands, openFile, python, settings, terminalText, writeGymProgram } from './program-support';
 import { useEditor } from './suite';
 
-const suite = useEditor({ account: false, env: () => ({ SPOTTER_PYTHON: python }), settings });
+const suite = useEditor({
+  prepare: writeGymProgram,
+  account: false,
+  env: () => ({ SPOTTER_PYTHON: python }),
+  settings,
+});
 
 /** A Node program on a stand-in for a chat service, which the user has never accepted as an endpoint. */
 async function openNodeProgram(body: string) {
@@ -38,9 +43,7 @@ function isAlive(pid: number) {
 
 test('a program with no account is offered other models, and its model is played', async ({ skip }) => {
   skip(noStrands !== undefined, noStrands);
-  const { editor, folder } = suite;
-  writeGymProgram(folder);
-  await editor.command('File: Refresh Explorer');
+  const { editor } = suite;
   await openFile(editor, 'main.py');
   await editor.command('Spotter: Debug with Spotter');
   const chat = await editor.frame('chat');
@@ -56,10 +59,11 @@ test('a program with no account is offered other models, and its model is played
   await editor.page.keyboard.press('Escape');
 
   await chat.getByRole('button', { name: /^Play the model/ }).click();
+  await chat.getByRole('button', { name: 'Add a tool call' }).click();
   await chat.getByRole('combobox').selectOption('consultar_rutina');
   await chat.getByRole('textbox', { name: /Arguments/ }).fill('{"rutina_id": "R003"}');
   await editor.screenshot('program played');
-  await chat.locator('.banner .button.primary').click();
+  await chat.getByRole('button', { name: 'Use this reply' }).click();
   await chat.locator('.card', { hasText: 'held before it runs' }).getByRole('button', { name: 'Step' }).click();
   await chat.getByText('Powerlifting 5/3/1: 12 semanas.').waitFor();
   expect(suite.model.requests).toEqual([]);
@@ -111,7 +115,7 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
   let { chat, button } = await openNodeProgram(`console.log(await ask('helper:add:milk'));`);
   const questions = () => chat.locator('.question').allInnerTexts();
   await button('Step through it').click();
-  await chat.getByText('Held before the model call').waitFor();
+  await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
   await button('Step').click();
   await chat.locator('.card.held').getByRole('button', { name: 'Step' }).click();
   await expect.poll(questions).toEqual(['add:milk']);
@@ -121,7 +125,7 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
   await chat.getByText('The program is held on another branch.').waitFor();
   await editor.screenshot('program held in its sub-agent');
   await button('Sub-agent: add:milk').click();
-  await chat.getByText('Held before the model call').waitFor();
+  await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
 
   const { program, extensionHost } = processIds();
   process.kill(extensionHost, 'SIGKILL');
@@ -143,7 +147,7 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
 
   await editor.command('Spotter: Open Agent File');
   await editor.page.locator('.codelens-decoration').getByText('Debug').click();
-  await (await editor.frame('chat')).getByText('Held before the model call').waitFor();
+  await (await editor.frame('chat')).locator('.banner', { hasText: 'Held before the model call' }).waitFor();
   await editor.screenshot('program agent file');
   const held = processIds().program;
   await editor.reload();

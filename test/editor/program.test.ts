@@ -21,7 +21,7 @@ test('a Strands program is stepped through, its tool is edited, and the rerun is
   const chat = await editor.frame('chat');
   const button = (name: string) => chat.getByRole('button', { name, exact: true });
   const card = (name: string, state: string) => chat.locator('.card', { hasText: name }).filter({ hasText: state });
-  await chat.getByText('Held before the model call').waitFor();
+  await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
   expect(readFileSync(join(folder, 'main.agent.yaml'), 'utf8')).toBe(
     'spotter: 1\nname: main\nprogram:\n  command: [python, main.py]\n',
   );
@@ -85,7 +85,7 @@ test('a Strands program is stepped through, its tool is edited, and the rerun is
   await chat.locator('.reply', { hasText: 'Dura 56 días.' }).getByRole('button', { name: 'Retry' }).waitFor();
   expect(await page.locator('.notification-toast').allInnerTexts()).toEqual([]);
   expect(model.requests).toHaveLength(4);
-  expect(JSON.stringify(model.requests[3].body)).toContain('Dura 56 días.');
+  expect(JSON.stringify(model.requests[3].input)).toContain('Dura 56 días.');
   await editor.screenshot('program rerun');
 
   await button('Compare').click();
@@ -99,14 +99,14 @@ test('a Strands program is stepped through, its tool is edited, and the rerun is
   await resample.getByLabel('Times').fill('2');
   await resample.getByRole('button', { name: 'Ask', exact: true }).click();
   await resample.getByText('2 of 2').first().waitFor();
-  expect(model.requests[5].body.messages).toEqual(model.requests[3].body.messages);
+  expect(model.requests[5].input.messages).toEqual(model.requests[3].input.messages);
   await editor.screenshot('program resample');
 
   await debugToolbar(editor)
     .getByRole('button', { name: /^Restart/ })
     .click();
   await editor.dialogButton('Rerun').click();
-  await chat.getByText('Held before the model call').waitFor();
+  await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
   await debugToolbar(editor).getByRole('button', { name: /^Stop/ }).click();
   await chat.getByText('The program was ended').waitFor();
 });

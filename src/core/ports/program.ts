@@ -16,6 +16,12 @@ export interface Program {
   effects: Effects;
 }
 
+export const questionField = '{question}';
+
+export function needsQuestion(command: string[]): boolean {
+  return command.some((word) => word.includes(questionField));
+}
+
 export type ProgramTerminal =
   /** Spotter's own. With `--json`, the program's output goes to standard error. */
   | { kind: 'inherited'; output: 'stdout' | 'stderr' }

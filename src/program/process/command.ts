@@ -2,6 +2,7 @@ import { accessSync, closeSync, constants, existsSync, openSync, readSync, statS
 import { basename, delimiter, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
+import { needsQuestion, questionField } from '../../core/ports/program';
 import { findInterpreter } from '../../tools/python/interpreter';
 
 /** Where a command is looked up. */
@@ -10,13 +11,8 @@ export interface Place {
   environment: Record<string, string>;
 }
 
-const questionField = '{question}';
 const pythonName = /^(python|pypy)[\d.]*[tw]?$|^py$/;
 const hookedRunner = /^(uvx?|poetry|pipenv|pipx|pdm|hatch|rye|node|nodejs|npm|npx|pnpm|pnpx|yarn|tsx|ts-node)$/;
-
-export function needsQuestion(args: string[]): boolean {
-  return args.some((arg) => arg.includes(questionField));
-}
 
 /** The arguments with the question in its place, and the standard input. No shell reads either. */
 export function placeQuestions(args: string[], questions: string[] | undefined): { args: string[]; input?: string } {

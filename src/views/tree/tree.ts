@@ -198,7 +198,8 @@ function turnState(
   isRunning: boolean,
   isOpen = false,
 ): Pick<TreeNode, 'icon' | 'tone'> & { text?: string } {
-  if (isRunning) return { icon: 'loading~spin' };
+  // A program runs on after its answer.
+  if (isRunning && turn.ending?.status !== 'answered') return { icon: 'loading~spin' };
   if (stopIn([turn])) return { icon: 'debug-pause', tone: 'held', text: t`held` };
   if (!turn.ending && isOpen) return { icon: 'watch', text: t`waiting` };
   if (!turn.ending) return { icon: 'debug-disconnect', tone: 'warning', text: t`unfinished` };

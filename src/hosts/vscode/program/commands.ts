@@ -3,7 +3,7 @@ import { dirname, join, parse, relative, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { needsQuestion } from '../../../program/process/command';
+import { needsQuestion } from '../../../core/ports/program';
 import { programAgentFile } from '../../program-agent';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Agents } from '../agents/agents';
