@@ -62,7 +62,12 @@ function causeText(cause: Cause): [what: string, nextStep?: string] {
         t`If it needs longer, raise limits.toolSeconds in the agent file.`,
       ];
     case 'program_diverged':
-      return [divergenceText(cause), t`Rerun an earlier step, or start the program afresh.`];
+      return [
+        divergenceText(cause),
+        cause.how === 'history'
+          ? t`Put its saved history back as it was before that run, or have it keep that in its database, then rerun.`
+          : t`Rerun an earlier step, or start the program afresh.`,
+      ];
     case 'redo_failed':
       return [t`${cause.tool} ended as ${cause.outcome} this time, so the redo stopped there: ${cause.result}`];
     case 'redo_outdated':

@@ -17,6 +17,7 @@ export function divergenceText({ step, how, text = '' }: Divergence): string {
     tool: t`it no longer offers the tool ${text}`,
     skipped: t`it did not come to that step`,
     ended: t`it ended first`,
+    history: t`it came with a history that it saved outside its database, which Spotter cannot put back`,
   };
   return t`The program took another path at step ${step}: ${what[how]}.`;
 }

@@ -23,7 +23,7 @@ export type Discard = v.InferOutput<typeof Discard>;
 /** Where a program's rerun left its recorded path. `text` is the question that it asked, or the tool that it lacks. */
 export const Divergence = v.object({
   step: v.string(),
-  how: v.picklist(['question', 'tool', 'skipped', 'ended']),
+  how: v.picklist(['question', 'tool', 'skipped', 'ended', 'history']),
   text: optionalText,
 });
 export type Divergence = v.InferOutput<typeof Divergence>;

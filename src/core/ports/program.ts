@@ -38,6 +38,8 @@ export interface ProgramRequest extends ModelRequest {
 export interface ResultSwap {
   toolUseId: string;
   text: string;
+  /** For one that was sent as the user's words, which have no id: a text of the message before them. */
+  after?: string;
   result: ToolResult;
 }
 

@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import type { JsonObject } from '../../base/json';
 import type { ModelOutcome, RawReply } from '../../core/ports/model';
 import type { ModelCall, PassOptions, ProgramRequest, ResultSwap } from '../../core/ports/program';
+import { swapTexts } from '../../providers/formats/shared/swaps';
 import type { WireCall, WireFormat } from '../../providers/formats/wire-format';
 import { decoded } from './encodings';
 import { type Called, connectionFailure, replyFailure, statusFailure } from './failures';
@@ -53,7 +54,7 @@ export class RelayedCall implements ModelCall {
   }
 
   swapResults(swaps: readonly ResultSwap[]): void {
-    const toSend = this.parts.format.bodyToSend(this.parts.wire, swaps);
+    const toSend = swapTexts(this.parts.format.bodyToSend(this.parts.wire, swaps), swaps);
     if (toSend !== this.toSend) this.shown = undefined;
     this.toSend = toSend;
   }

@@ -15,17 +15,17 @@ const tools = {
   helper: ({ body }) => ask(body),
 };
 
-async function complete(messages, attempt = 1) {
+async function complete(messages, { hasTools = true, attempt = 1 } = {}) {
   const parameters = { type: 'object', properties: { body: { type: 'string' } } };
   const offered = Object.keys(tools).map((name) => ({ type: 'function', function: { name, parameters } }));
   const response = await fetch(`${process.env.OPENAI_BASE_URL}/chat/completions`, {
     method: 'POST',
     headers: { authorization: `Bearer ${process.env.OPENAI_API_KEY}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ model: 'stand-in', messages, tools: offered }),
+    body: JSON.stringify({ model: 'stand-in', messages, tools: hasTools ? offered : undefined }),
   });
   if (response.ok) return (await response.json()).choices[0].message;
   if (attempt === 2) throw new Error(await response.text());
-  return complete(messages, attempt + 1);
+  return complete(messages, { hasTools, attempt: attempt + 1 });
 }
 
 /** `rewrite` gives what is sent of the history. */

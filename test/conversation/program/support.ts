@@ -12,6 +12,7 @@ import { dist, scratchFolder } from '../../support/files';
 /**
  * A stand-in for a chat service, which obeys the question: "add:a list" calls those tools in turn, "add:a+add:b" calls
  * both at once, and then it answers with the last result. Its calls always have the same ids, as some servers' do.
+ * Text that begins with "Note:" is no question.
  */
 async function startService() {
   const service = { requests: [], failures: 0, together: 1 };
@@ -23,7 +24,7 @@ async function startService() {
     await new Promise((go) => waiting.push(go) >= service.together && waiting.map((each) => each()));
     response.setHeader('content-type', 'application/json');
     if (service.failures-- > 0) return response.writeHead(503).end('{"error":{"message":"Busy."}}');
-    const askedAt = body.messages.findLastIndex(({ role }) => role === 'user');
+    const askedAt = body.messages.findLastIndex(({ role, content }) => role === 'user' && !/^Note:/.test(content));
     const done = body.messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
     const step = body.messages[askedAt].content.split(' ').filter((word) => /^[a-z]/.test(word))[done];
     const calls = step?.split('+').map((call, at) => {

@@ -4,8 +4,9 @@ import { limitReached } from '../../../core/loop/gate';
 import type { Delta, RawReply } from '../../../core/ports/model';
 import type { ModelCall } from '../../../core/ports/program';
 import { askInstead, type Outcome, passOn, played } from './model-step';
+import type { Addition } from './record/addition';
 import type { ProgramConversation } from './record/conversation';
-import { type Addition, type Part, partsOf } from './record/history';
+import { type Part, partsOf } from './record/history';
 import { Diverged } from './replay/replay';
 import { endingOfReply, replyToGive, setupOfRequest } from './replies';
 import type { RunScope } from './run-scope';
@@ -40,7 +41,7 @@ class Exchange {
     private readonly scope: RunScope,
   ) {
     this.parts = partsOf(call.request.messages);
-    const { conversation, addition } = scope.conversations.place(this.parts);
+    const { conversation, addition } = scope.conversations.place(this.parts, call.request.tools.length > 0);
     this.conversation = Object.assign(conversation, { call, calledAt: performance.now() });
     this.addition = addition;
   }

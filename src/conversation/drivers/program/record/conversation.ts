@@ -11,13 +11,16 @@ import type { RawReply } from '../../../../core/ports/model';
 import type { ModelCall } from '../../../../core/ports/program';
 import type { Writer } from '../../../writer';
 import type { Recorded } from '../replay/kept';
-import { type Addition, additionTo, type Part, sharedLength } from './history';
+import { additionTo, type Fit } from './addition';
+import { type Part, sharedLength } from './history';
 import type { ProgramData, Start } from './program-data';
 
 /** One of the conversations that a running program holds with its model, and the branch that records it. */
 export class ProgramConversation {
   /** The program's history, through the last reply that it was given. */
   history: Part[] = [];
+  /** Whether its last request did. */
+  offersTools = false;
   /** What a request that got no reply had added to that. */
   unanswered: Part[] = [];
   /** A reply that the program hung up on. Its retry gets it. */
@@ -55,10 +58,15 @@ export class ProgramConversation {
   }
 
   /** What a request adds to this conversation, if it can be this one's. */
-  additionOf(parts: Part[]): (Addition & { score: number }) | undefined {
+  additionOf(parts: Part[], offersTools: boolean): Fit | undefined {
     if (this.call && !this.call.signal.aborted) return undefined;
     const isRetry = this.history.length === 0 && this.unanswered.length > 0;
-    if (!isRetry) return additionTo(this.history, parts);
+    if (!isRetry) {
+      const addition = additionTo(this.history, parts);
+      // A question about the history, as for a title or a guardrail, which the conversation goes on without.
+      const isAside = this.offersTools && !offersTools && addition?.results.length === 0 && addition.parts.length > 0;
+      return isAside ? undefined : addition;
+    }
     return sharedLength(this.unanswered, parts) === this.unanswered.length
       ? { results: [], parts, score: 0 }
       : undefined;

@@ -1,8 +1,9 @@
 import { summarize } from '../../../../base/text';
 import type { Writer } from '../../../writer';
 import { Diverged, type Replay } from '../replay/replay';
+import type { Addition } from './addition';
 import { ProgramConversation } from './conversation';
-import { type Addition, type Part, sharedLength } from './history';
+import { type Part, sharedLength } from './history';
 import type { ProgramData } from './program-data';
 
 /** The conversations of one run of a program. Nothing in a request names its conversation, so its history must. */
@@ -29,10 +30,10 @@ export class Conversations {
   }
 
   /** The conversation that a request goes on with, or a new one, and what the request adds to it. */
-  place(parts: Part[]): { conversation: ProgramConversation; addition: Addition } {
+  place(parts: Part[], offersTools: boolean): { conversation: ProgramConversation; addition: Addition } {
     const [best] = [...this.known]
       .flatMap((conversation) => {
-        const addition = conversation.additionOf(parts);
+        const addition = conversation.additionOf(parts, offersTools);
         return addition ? { conversation, addition } : [];
       })
       .reverse()
@@ -40,6 +41,7 @@ export class Conversations {
     const { conversation, addition } = best ?? { conversation: this.begin(parts), addition: { results: [], parts } };
     const repeated = sharedLength(conversation.unanswered, addition.parts);
     conversation.unanswered = addition.parts;
+    conversation.offersTools = offersTools;
     this.known.add(conversation);
     return { conversation, addition: { results: addition.results, parts: addition.parts.slice(repeated) } };
   }

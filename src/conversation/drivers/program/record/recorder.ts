@@ -6,8 +6,9 @@ import type { Setup } from '../../../../core/log/setup';
 import type { ResultSwap } from '../../../../core/ports/program';
 import type { Tools } from '../../../../core/ports/tools';
 import type { ProgramStops } from '../stops';
+import type { Addition } from './addition';
 import type { ProgramConversation } from './conversation';
-import type { Addition, Results } from './history';
+import type { Results } from './history';
 import { recordOfResult } from './results';
 
 /** Writes what a request adds to a conversation as its branch's events. */
@@ -57,10 +58,10 @@ export class Recorder {
 
   private async addResults(conversation: ProgramConversation, results: Results): Promise<void> {
     for (const [at, found] of (await this.recordsOf(conversation, results, true)).entries()) {
-      const toolUseId = results[at]?.toolUseId;
+      const { toolUseId, after } = results[at] ?? {};
       const record = toolUseId === undefined ? found : await this.stops.atResult(conversation, found);
       if (toolUseId !== undefined && record.text !== found.text)
-        this.swaps.push({ toolUseId, text: found.text, result: { ...toolResultOf(record), toolUseId } });
+        this.swaps.push({ toolUseId, after, text: found.text, result: { ...toolResultOf(record), toolUseId } });
       conversation.append({ type: 'result', call: record });
     }
   }

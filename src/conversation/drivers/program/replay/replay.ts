@@ -6,11 +6,12 @@ import type { Divergence } from '../../../../core/log/endings';
 import { numberOf } from '../../../../core/log/event-tree';
 import type { LogEvent } from '../../../../core/log/events';
 import { fold } from '../../../../core/log/fold';
-import { resultText } from '../../../../core/log/messages';
+import { resultText, type ToolResult } from '../../../../core/log/messages';
 import type { Spoken } from '../../../../core/log/program-runs';
 import { type ModelStep, repliesIn, type Turn } from '../../../../core/log/turns';
 import type { ProgramRequest, ResultSwap } from '../../../../core/ports/program';
-import type { Addition, Part, Results } from '../record/history';
+import type { Addition } from '../record/addition';
+import type { Part, QuestionPart, Results } from '../record/history';
 import type { Fork } from './fork';
 import { type Kept, type Recorded, through } from './kept';
 
@@ -105,13 +106,20 @@ export class Replay {
   private takePart(recorded: Recorded, part: Part): boolean {
     const next = this.advance(recorded);
     if (!next) return false;
-    if (part.kind === 'question') {
-      if (next.type === 'question' && isSameQuestion(next.text, part.text)) return true;
-      throw new Diverged({ step: next.id, how: 'question', text: summarize(part.text, 200) });
-    }
-    if (next.type !== 'reply' || next.author !== 'program') throw new Diverged({ step: next.id, how: 'skipped' });
-    this.takeResults(recorded, part.results);
+    if (part.kind === 'question') this.takeQuestion(next, part);
+    else if (next.type === 'reply' && next.author === 'program') this.takeResults(recorded, part.results);
+    // It has a reply that it was not given in this run.
+    else throw new Diverged({ step: next.id, how: 'history' });
     return true;
+  }
+
+  /** A program can put what its code gave into a question, and the model goes on from the recorded ids there too. */
+  private takeQuestion(next: Spoken, { text, after }: QuestionPart): void {
+    if (next.type !== 'question' || !isSameQuestion(next.text, text))
+      throw new Diverged({ step: next.id, how: 'question', text: summarize(text, 200) });
+    if (after === undefined || text === next.text) return;
+    const result: ToolResult = { toolUseId: '', status: 'success', content: [{ text: next.text }] };
+    this.swaps.push({ toolUseId: '', after, text, result });
   }
 
   /** The tools have run again, but the model goes on from what they gave the first time, as the rows do. */
@@ -122,7 +130,7 @@ export class Replay {
       const result = { ...toolResultOf(next.call), toolUseId: given.toolUseId };
       const text = resultText(given);
       if (text !== resultText(result) || given.status !== result.status)
-        this.swaps.push({ toolUseId: given.toolUseId, text, result });
+        this.swaps.push({ toolUseId: given.toolUseId, after: given.after, text, result });
     }
   }
 
