@@ -123,6 +123,7 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
   await editor.screenshot('program sub-agent');
   await button('Back to helper').click();
   await chat.getByText('The program is held on another branch.').waitFor();
+  expect(await chat.locator('.card .state').innerText()).toBe('waiting');
   await editor.screenshot('program held in its sub-agent');
   await button('Sub-agent: add:milk').click();
   await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
@@ -146,7 +147,7 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
   await editor.screenshot('program retried');
 
   await editor.command('Spotter: Open Agent File');
-  await editor.page.locator('.codelens-decoration').getByText('Debug').click();
+  await editor.page.locator('.codelens-decoration').getByText('Step through it').click();
   await (await editor.frame('chat')).locator('.banner', { hasText: 'Held before the model call' }).waitFor();
   await editor.screenshot('program agent file');
   const held = processIds().program;

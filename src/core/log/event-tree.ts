@@ -10,6 +10,7 @@ const leadIns: ReadonlySet<LogEvent['type']> = new Set([
   'rerun',
   'running',
   'launch',
+  'released',
 ]);
 
 /** The id of the conversation that a branch or a step belongs to. */

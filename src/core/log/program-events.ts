@@ -37,6 +37,8 @@ export const programEvents = [
     questions: v.optional(texts),
     replays: v.optional(v.object({ step: v.string(), until: v.string() })),
   }),
+  /** The stop before it was answered. The calls then run in the program, and their results can be long in coming. */
+  v.object({ type: v.literal('released') }),
   /** Rows that changed outside this conversation's tool calls. */
   v.object({ type: v.literal('changes'), changes: Changes }),
   v.object({ type: v.literal('notice'), notice: Notice }),

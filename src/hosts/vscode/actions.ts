@@ -17,7 +17,7 @@ import type { Focus, ShownBranch } from './focus';
 import { confirmModelForHistory } from './models/history-consent';
 import { chooseIfNotSetUp } from './models/model-picker';
 import { prepareModel } from './models/prepare-model';
-import { takesLine } from './program/chat-program-state';
+import { isLost, takesLine } from './program/chat-program-state';
 import { mayRepeat, saveFilesAround } from './program/prepare-run';
 import { showError } from './ui/show-error';
 
@@ -91,9 +91,9 @@ export class Actions {
   }
 
   async retry(): Promise<Started> {
-    const { agent, log, branch, stop } = await this.requireBranch();
-    // The program that was held here is gone, and nothing has ended its turn.
-    if (stop && !agent.program.current && (await agent.hasProgram())) await agent.controller.stop(branch);
+    const shown = await this.requireBranch();
+    const { agent, log, branch } = shown;
+    if (isLost(shown)) await agent.program.stop().then(() => agent.controller.stop(branch));
     return this.start(retryOf(log.tree, branch));
   }
 

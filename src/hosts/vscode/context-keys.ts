@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { answersAt } from '../../core/loop/gate';
 import { type Agents, isAgentDocument } from './agents/agents';
 import type { Focus } from './focus';
+import { isLost } from './program/chat-program-state';
 import { coalesce } from './ui/coalesce';
 
 /** Keeps up to date the `spotter.*` values that the menus, keys and welcome views of package.json depend on. */
@@ -22,9 +23,9 @@ async function setContextKeys(agents: Agents, focus: Focus): Promise<void> {
   await agents.ready;
   const shown = await focus.shownBranch();
   const document = vscode.window.activeTextEditor?.document;
-  const at = shown?.stop?.hold.stop.at;
+  const at = shown && !isLost(shown) ? shown.stop?.hold.stop.at : undefined;
   const { agent, editedAgent } = focus;
-  const isRunning = shown ? shown.isRunning : agent?.program.current !== undefined;
+  const isRunning = shown?.isRunning || (!at && agent?.program.current !== undefined);
   const values = {
     agents: agents.all.length === 0 ? 'none' : 'some',
     hasBranch: shown !== undefined,

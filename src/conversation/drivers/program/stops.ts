@@ -47,6 +47,7 @@ export class ProgramStops {
         answer = await this.hold(conversation, { at: 'call', call, inProgram: true });
       }
     }
+    if (conversation.state.held && !this.isOver) conversation.append({ type: 'released' });
     return conversation.openCalls.some(({ call }) => call.proposed !== undefined);
   }
 

@@ -33,7 +33,10 @@ function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
     lens(source.find(['spotter']).key?.range?.[0] ?? 0, t`Open chat`, 'spotter.openChat'),
     ...(program === undefined
       ? []
-      : [lens(program, t`Run the program`, 'spotter.runProgram'), lens(program, t`Debug`, 'spotter.debugAgent')]),
+      : [
+          lens(program, t`Run the program`, 'spotter.runProgram'),
+          lens(program, t`Step through it`, 'spotter.debugProgram'),
+        ]),
     ...toolPlaces(source).flatMap(({ name, offset }) => [
       lens(offset, name ? t`Try` : t`Try…`, 'spotter.tryTool', name),
       lens(offset, t`Rerun last question`, 'spotter.rerunLastQuestion'),

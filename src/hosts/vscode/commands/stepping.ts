@@ -89,7 +89,10 @@ export function registerStepping({ actions, focus }: Services, chat: ChatPanel):
       }
       chat.show({ takeFocus: true }, { type: 'reveal', key: stop.key, edit: true });
     },
-    pause: () => actions.requireAgent().controller.pause(focus.branch),
+    pause() {
+      const { controller } = actions.requireAgent();
+      controller.pause(controller.runningProgram()?.branch ?? focus.branch);
+    },
     startStepMode: () => focus.setStepMode(true),
     endStepMode: () => focus.setStepMode(false),
     previousStep: () => actions.walk(-1),

@@ -27,15 +27,21 @@ export function programState(handle: AgentHandle, program: Program, shown: Shown
     elsewhere: status && status.branch !== shown?.branch ? { branch: status.branch, isHeld: status.isHeld } : undefined,
   };
   if (!shown) return { ...state, conversations: [], failure: runner.failure && failureView(runner.failure) };
-  const { branch, stop, log } = shown;
+  const { branch, log } = shown;
   const last = log.tree.path(branch).findLast(({ type }) => type === 'exit' || type === 'launch');
   return {
     ...state,
-    isLost: stop !== undefined && status?.branch !== branch && !log.isLockedElsewhere(),
+    isLost: isLost(shown),
     exit: last?.type === 'exit' ? endedText(last) : undefined,
     conversations: conversationsBeside(log.tree, branch),
     caller: callerOf(log.tree, branch),
   };
+}
+
+/** Whether the branch is at a stop of a program that is gone, as after the editor was killed. */
+export function isLost({ agent, branch, log, stop }: ShownBranch): boolean {
+  const isHeldHere = agent.controller.runningProgram(log.tree.id)?.branch === branch;
+  return stop !== undefined && log.tree.launches.length > 0 && !isHeldHere && !log.isLockedElsewhere();
 }
 
 /** Whether the program is between turns with its input open, so that a question is a line for it to read. */
@@ -59,12 +65,18 @@ function phaseOf({ controller }: AgentHandle, shown: ShownBranch | undefined): P
   return shown.turns.at(-1)?.ending?.status === 'answered' ? 'waiting' : undefined;
 }
 
+/** The line that names the error, which Python prints last and Node before its stack. Else the last few. */
+function gistOf(output: string): string {
+  const lines = withoutColours(output).trimEnd().split('\n');
+  return lines.findLast((line) => /^[\w.]*(Error|Exception)\b/.test(line)) ?? lines.slice(-shownLines).join('\n');
+}
+
 function failureView({ error, output }: FailedStart): ProgramState['failure'] {
   const end = error instanceof NothingRecorded ? error.end : undefined;
   const hasCrashed = end !== undefined && !end.failure && end.exit.status !== 0;
   return {
     text: hasCrashed ? t`The program ended (${exitText(end.exit)}) before it called a model.` : messageOf(error),
-    output: withoutColours(output).trimEnd().split('\n').slice(-shownLines).join('\n'),
+    output: gistOf(output),
     notices: (end?.notices ?? []).map(noticeWording),
   };
 }

@@ -21,6 +21,8 @@ export function registerPrograms(services: Services, chat: ChatPanel): Commands 
   return {
     async debugProgram(target: unknown) {
       const uri = target instanceof vscode.Uri ? target : vscode.window.activeTextEditor?.document.uri;
+      const known = agents.find(uri?.fsPath);
+      if (known) return debugAfresh(known);
       if (uri?.scheme !== 'file' || !scriptName.test(uri.path))
         throw new UserError(t`Open the Python, JavaScript or TypeScript file that starts your agent, then try again.`);
       await saveFilesAround(uri);
@@ -51,7 +53,10 @@ export async function debugAfresh(agent: AgentHandle, question?: string): Promis
   // The debugger is offered only once there is an agent, and this may be the first.
   await vscode.commands.executeCommand('setContext', 'spotter.agents', 'some');
   const configuration = { ...configurationFor(agent), question, stopOnEntry: true };
-  return vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(agent.uri), configuration);
+  // The Messages tree stays in the sidebar.
+  return vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(agent.uri), configuration, {
+    suppressDebugView: true,
+  });
 }
 
 /** The agent whose command names the script, else the one that has its name. That is written if it is missing. */

@@ -21,7 +21,7 @@ function placeholderOf({ agent, program }: ChatState, isBusy: boolean): string {
 export function Composer({ state, isHeld }: Props): JSX.Element {
   const { text, write, submit } = useDraft(state);
   const { model, live } = state;
-  const isBusy = live !== undefined || isHeld;
+  const isBusy = live !== undefined || isHeld || state.program?.isAlive === true;
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing) return;
     if (event.key === 'Escape' && live) void send({ type: 'interrupt' });
