@@ -47,6 +47,8 @@ export interface RunOptions extends Partial<GatePolicy> {
   confirmRepeat?(warning: string): Promise<boolean>;
   /** In a case's run: the data that a program gets in place of a database that is found only as it opens it. */
   prepareData?(found: StartingSnapshot | null): Promise<StartingSnapshot | null>;
+  /** In a case's replay: none of a program's requests is passed on, not even one that is no model call. */
+  isOffline?: boolean;
   /** Called once the command has a branch, before its first step. A program's can move on to another. */
   onBranch?(branch: string): void;
 }

@@ -66,6 +66,7 @@ export class Launcher implements Programs {
         dist,
         isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),
         passesOn,
+        isOffline: start.isOffline,
         proxy,
         instanceMetadata,
         onNotice: (notice) => data.notices.add(notice),
@@ -95,8 +96,7 @@ export class Launcher implements Programs {
 
   private withHooks(environment: Record<string, string>, start: ProgramStart, scratch: string): Record<string, string> {
     const { root } = this.options;
-    // Signatures and certificates need the real time.
-    const now = start.passesOn ? undefined : start.now;
+    const { now } = start;
     const NODE_OPTIONS = `${preload(join(root, 'dist', 'relay-hook.js'))} ${environment.NODE_OPTIONS ?? ''}`;
     const hooks = installHooks(root, scratch);
     return {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import gc
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +23,12 @@ KEYWORDS = {"current_date": "date", "current_time": "time", "current_timestamp":
 def hold_python_clock(now: Callable[[], str]) -> None:
     """Timers and sleeps go on, since they use the monotonic clock."""
 
+    real_time = time.time
+
     def seconds() -> float:
+        # AWS refuses a signature that was made at another time.
+        if sys._getframe(1).f_back and sys._getframe(2).f_globals.get("__package__") == "botocore":
+            return real_time()
         return datetime.datetime.fromisoformat(now().replace("Z", "+00:00")).timestamp()
 
     localtime, gmtime, strftime, utc = time.localtime, time.gmtime, time.strftime, datetime.timezone.utc

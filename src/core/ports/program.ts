@@ -75,6 +75,8 @@ export interface ProgramStart {
   questions?: string[];
   /** False when Spotter answers every call. The program then needs no key. */
   passesOn: boolean;
+  /** Its other requests to a model's service, as for embeddings, are refused too. */
+  isOffline?: boolean;
   /** The user's database. Without it, the first SQLite file that the program opens under its folder. */
   database?: string;
   /** The data that the program's copy of that file starts with. Called at most once, before the program can read it. */

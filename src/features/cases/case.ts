@@ -68,7 +68,8 @@ type TurnEntry = string | { now?: string; ask: string; expect?: Expectations };
 export interface CaseEntry {
   name: string;
   now?: string;
-  ask: string | TurnEntry[];
+  /** Only a program can do without. */
+  ask?: string | TurnEntry[];
   data?: string;
   before?: string | string[];
   context?: Context;
@@ -112,15 +113,15 @@ export interface Failure extends Mismatch {
   path?: Path;
 }
 
-export function questionsOf({ ask }: Pick<CaseEntry, 'ask'>): string[] {
+export function questionsOf({ ask = [] }: Pick<CaseEntry, 'ask'>): string[] {
   return [ask].flat().map((turn) => (typeof turn === 'string' ? turn : turn.ask));
 }
 
-export function turnTimesOf({ ask }: Pick<CaseEntry, 'ask'>): (string | undefined)[] {
+export function turnTimesOf({ ask = [] }: Pick<CaseEntry, 'ask'>): (string | undefined)[] {
   return [ask].flat().map((turn) => (typeof turn === 'string' ? undefined : turn.now));
 }
 
-export function checksOf({ ask, expect = {} }: CaseEntry): Check[] {
+export function checksOf({ ask = [], expect = {} }: CaseEntry): Check[] {
   const ofTurns = [ask]
     .flat()
     .flatMap((each, turn) =>

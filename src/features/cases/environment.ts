@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
+import type { AddedEvent } from '../../conversation/controller';
 import type { AssembledAgent, OpenAgent } from '../../conversation/open-agent';
+import { numberOf } from '../../core/log/event-tree';
 import type { EventBody, EventOf } from '../../core/log/events';
 import { CaseAgent } from './run/case-agent';
 import type { CaseRun } from './run/run-turns';
@@ -33,30 +35,39 @@ export class CaseEnvironment {
 
   openAgent(agentFile: string): CaseAgent {
     this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
-    return new CaseAgent(this.open(agentFile, this.folder), this.folder);
+    return new CaseAgent(this.open(agentFile, this.folder), this.folder, this.schemas);
   }
 
   /**
    * Copies a run into the agent's conversations. `key` is a place in the run, and the result has its key in the copy.
    */
-  async keep({ tree }: CaseRun, name: string, into: OpenAgent, key?: string): Promise<KeptRun> {
+  async keep(
+    { tree, paths = [tree.path(tree.id)] }: CaseRun,
+    name: string,
+    into: OpenAgent,
+    key?: string,
+  ): Promise<KeptRun> {
     const own = await ownStart(into);
     // Data that equals the user's file counts as taken from it.
-    const events = tree
-      .path(tree.id)
+    const events = paths
+      .flat()
+      .sort((a, b) => numberOf(a.id) - numberOf(b.id))
       .map((event) =>
         event.type === 'start' && own && event.data?.snapshot === own.data?.snapshot ? { ...event, ...own } : event,
       );
     const moved = (place: string, conversation: string): string => place.replace(tree.id, conversation);
-    const branch = await into.controller.add(async (conversation) => {
+    const added = await into.controller.add(async (conversation) => {
       await this.copySnapshots(events, into);
       const bodies = events.map(
-        ({ id: _id, branch: _branch, at: _at, parent: _parent, ...body }): EventBody =>
-          'from' in body ? { ...body, from: moved(body.from, conversation) } : body,
+        ({ id: _id, branch, at: _at, parent: _parent, ...body }): AddedEvent => ({
+          ...('from' in body ? { ...body, from: moved(body.from, conversation) } : body),
+          branch: moved(branch, conversation),
+        }),
       );
       return [...bodies, { type: 'title', title: t`Test: ${name}` }];
     });
-    return { branch, key: key && moved(key, branch) };
+    const shown = tree.event(key?.split('.')[0] ?? '') ?? paths.at(-1)?.at(-1);
+    return { branch: moved(shown?.branch ?? tree.id, added), key: key && moved(key, added) };
   }
 
   async dispose(): Promise<void> {
@@ -69,8 +80,9 @@ export class CaseEnvironment {
     const caseAgent = this.openAgent(into.file);
     try {
       for (const event of events) {
-        const snapshot =
-          event.type === 'start' ? event.data?.snapshot : event.type === 'result' && event.call.changes?.snapshot;
+        const changes =
+          event.type === 'result' ? event.call.changes : event.type === 'changes' ? event.changes : undefined;
+        const snapshot = event.type === 'start' ? event.data?.snapshot : changes?.snapshot;
         if (snapshot) await into.controller.data.importSnapshot(snapshot, caseAgent.database);
       }
     } finally {

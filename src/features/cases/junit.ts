@@ -1,6 +1,5 @@
 import { formatProblem, type Problem } from '../../base/problems';
-import { stubbedToolsNote } from './recording/stubbed-tools';
-import { type CaseResult, placeOf, rateText, verdictMessage } from './results';
+import { type CaseResult, placeOf, rateText, verdictMessage, warningsOf } from './results';
 
 /** XML 1.0 cannot hold these, even as references. */
 const illegal = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -48,7 +47,7 @@ function rowOf(result: CaseResult, withModel: boolean): Row {
         ? [
             `${result.isReplay ? 'Recording of' : 'Model'}: ${model}`,
             `Passed: ${rateText(result)}`,
-            result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools),
+            ...warningsOf(result),
           ]
             .filter(Boolean)
             .join('\n')

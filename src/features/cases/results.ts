@@ -5,6 +5,7 @@ import { shareOf } from '../resample/choices';
 import type { Case, Stage } from './case';
 import { earliest } from './judge/outcomes';
 import type { Verdict } from './judge/verdict';
+import { stubbedToolsNote } from './recording/stubbed-tools';
 import type { CaseRun } from './run/run-turns';
 
 export interface RunResult extends Verdict {
@@ -67,6 +68,11 @@ export function rateText({ passes, runs, isReplay }: Pick<CaseResult, 'passes' |
 
 export function spendingIn(results: CaseResult[]): Spending {
   return spendingOf(results.flatMap(({ modelCalls }) => modelCalls));
+}
+
+/** What the user must know of a case's runs, even if they passed. */
+export function warningsOf({ caseRun, warnings = [] }: CaseResult): string[] {
+  return [(caseRun && stubbedToolsNote(caseRun.stubbedTools)) ?? [], warnings].flat();
 }
 
 /** The place in the cases file: the expectation that was not met, or else the case. */

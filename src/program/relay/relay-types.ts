@@ -11,6 +11,8 @@ export interface RelayOptions {
   isHooked: boolean;
   /** False when Spotter answers every call. */
   passesOn: boolean;
+  /** Nothing is sent to any service. */
+  isOffline?: boolean;
   /** The editor's own proxy settings. */
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
   /** Whether EC2 instance metadata may be asked for the key that signs a request again. */

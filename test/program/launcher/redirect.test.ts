@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { UserError } from '../../../src/base/errors';
 import { loadNodeSqlite } from '../../../src/data/sqlite/files/live-file';
-import { folderWith, inNode, inPython, launch, libsql, needsPython, python, query, run, shopWith } from './support';
+import { folderWith, inNode, inPython, launch, libsql, needsPython, python, run, shopWith } from './support';
 
 beforeEach(({ skip }) => skip(!python, needsPython));
 
@@ -145,13 +145,11 @@ test.for([
   expect(isUnchanged()).toBe(true);
 });
 
-test('the clock is held only when no call is passed on', async () => {
-  const { folder, file } = shopWith();
+test('the clock is held, also when calls are passed on', async () => {
+  const { folder } = shopWith();
   const now = '2020-03-01T09:00:00.000Z';
   const code = `import time; print(time.gmtime().tm_year, *sqlite3.connect('shop.db').execute("SELECT date()").fetchone())`;
   expect((await run(folder, inPython(code), { now })).output).toBe('2020 2020-03-01');
   expect((await run(folder, inNode('console.log(new Date().toISOString())'), { now })).output).toBe(now);
-  expect((await run(folder, inPython(code), { now, passesOn: true })).output).toContain(
-    query(file, 'SELECT date()')[0],
-  );
+  expect((await run(folder, inPython(code), { now, passesOn: true })).output).toBe('2020 2020-03-01');
 });

@@ -86,6 +86,7 @@ export class ProgramDriver {
       program: agent.program,
       terminal,
       questions: event.questions,
+      isOffline: launch.isOffline,
       passesOn: agent.setup.model.provider === 'program',
       database: agent.database?.isFound ? undefined : agent.database?.path,
       dataFor: (path) => this.dataFor(path, data),

@@ -16,7 +16,7 @@ import { type Kept, keptBy } from './replay/kept';
 import type { ProgramAgent } from './run-scope';
 
 /** All that a run of a program starts from. */
-export interface ProgramLaunch extends Pick<ProgramStart, 'terminal'> {
+export interface ProgramLaunch extends Pick<ProgramStart, 'terminal' | 'isOffline'> {
   /** With the command that is run, which may not be its file's. */
   agent: ProgramAgent;
   start: Start;
@@ -80,6 +80,7 @@ export async function launchFor(
     start,
     event: { type: 'launch', command: typed, questions },
     branch: tree?.id,
+    isOffline: options.isOffline,
   };
 }
 

@@ -26,19 +26,20 @@ export async function dataNeededBy(agent: Agent, turns: Turn[], tables: TableInf
   ]);
   const calls = callsIn(turns).flatMap(({ call, record }) => [JSON.stringify(call.input), record?.text]);
   return {
-    statements: queries.length > 0 || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
+    statements: agent.program || queries.length > 0 || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
     hidden: Object.fromEntries(hidden),
     known: [...calls, ...Object.values(context)].join('\n'),
   };
 }
 
 /** The words in the tools' code, in lower case. They are the only sign of which tables and columns the code uses. */
-export async function identifiersInCode({ setup, origins }: Agent): Promise<Set<string>> {
+export async function identifiersInCode({ setup, origins, program }: Agent): Promise<Set<string>> {
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
-  const code = await Promise.all(
-    [...sources].map((source) => readScriptsWithImports(commandOf(source), source.folder)),
-  );
+  const code = await Promise.all([
+    ...[...sources].map((source) => readScriptsWithImports(commandOf(source), source.folder)),
+    program ? readScriptsWithImports(program.command, program.folder) : [],
+  ]);
   return new Set(
     code
       .flat()

@@ -2,23 +2,37 @@ import { isObject, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { BadFile, type Flaw, type Schemas } from '../../../base/problems';
 import { suggestion } from '../../../base/suggest';
-import { findTool, type Setup } from '../../../core/log/setup';
+import type { Tool } from '../../../core/log/setup';
 import { type CallPattern, type Case, patternOf } from '../case';
 
-/** A `never` that no call can match would pass whatever the model does. */
-export async function requireMatchableNevers({ checks, locate }: Case, setup: Setup, schemas: Schemas): Promise<void> {
+/**
+ * A `never` that no call can match would pass whatever the model does. A program's `tools` are
+ * partial: those that one run offered.
+ */
+export async function requireMatchableNevers(
+  { checks, locate }: Case,
+  tools: Tool[],
+  schemas: Schemas,
+  arePartial = false,
+): Promise<void> {
   const problems = [];
   for (const { expect, path } of checks)
     for (const [index, forbidden] of (expect.never ?? []).entries())
-      for (const flaw of await flawsOf(patternOf(forbidden), setup, schemas))
+      for (const flaw of await flawsOf(patternOf(forbidden), tools, schemas, arePartial))
         problems.push(locate([...path, 'never', index, ...flaw.path], flaw.message));
   if (problems.length > 0) throw new BadFile(problems);
 }
 
-async function flawsOf({ tool: name, input = {} }: CallPattern, setup: Setup, schemas: Schemas): Promise<Flaw[]> {
-  const tool = findTool(setup, name);
+async function flawsOf(
+  { tool: name, input = {} }: CallPattern,
+  tools: Tool[],
+  schemas: Schemas,
+  arePartial: boolean,
+): Promise<Flaw[]> {
+  const tool = tools.find((each) => each.name === name);
+  if (!tool && arePartial) return [];
   if (!tool) {
-    const known = setup.tools.map((each) => each.name);
+    const known = tools.map((each) => each.name);
     const advice = suggestion(name, known) || ` ${t`Correct the name, or remove it.`}`;
     return [{ path: ['tool'], message: t`The agent has no tool named ${name}.` + advice }];
   }

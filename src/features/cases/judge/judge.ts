@@ -1,12 +1,12 @@
+import { dirname, relative } from 'node:path';
 import { t } from '../../../base/l10n';
 import type { Path } from '../../../base/problems';
 import { succeeded } from '../../../core/log/calls';
 import { callsIn, placesIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { endingText } from '../../../views/endings';
 import type { Case, Check, Expectations, Failure } from '../case';
-import { firstOtherWrite } from '../recording/broken-tools';
-import type { Recording } from '../recording/recording';
-import { asksTheSame, differenceFrom } from '../recording/staleness';
+import type { StoredRecording } from '../recording/recording-files';
+import type { Comparison } from '../recording/staleness';
 import type { CaseRun } from '../run/run-turns';
 import { hasArguments } from './arguments';
 import { callGroups, judgeCalls } from './calls';
@@ -30,23 +30,23 @@ export async function judgeLive(caseRun: CaseRun, testCase: Case): Promise<Verdi
 export async function judgeReplay(
   caseRun: CaseRun,
   testCase: Case,
-  recording: Recording,
-  broken: Failure | undefined,
+  recording: StoredRecording,
+  { difference, isComparable, broken, otherWrite }: Comparison,
 ): Promise<Verdict> {
-  const { turns, agent } = caseRun;
-  const difference = differenceFrom(recording, turns, agent.setup);
-  // The recorded calls answer other questions, so even the tools' results prove nothing.
-  if (!asksTheSame(recording, turns)) return { status: 'stale', difference };
-  const found = await firstFailure(caseRun, testCase);
+  const { turns } = caseRun;
+  const found = isComparable ? await firstFailure(caseRun, testCase) : undefined;
   const aboutRows = found?.stage === 'execution' && found.path?.some((key) => key === 'changes' || key === 'database');
-  const placed = found && { ...found, key: (aboutRows && firstOtherWrite(recording, turns)?.key) || found.key };
+  const placed = found && { ...found, key: (aboutRows && otherWrite?.key) || found.key };
   if (!difference && !broken) return { status: placed ? 'failed' : 'passed', failure: placed };
   const ofTools = placed && ['authorization', 'execution'].includes(placed.stage) ? placed : undefined;
   const [failure] = inStepOrder(
     [ofTools ?? [], broken ? { ...broken, path: pathOfCall(broken, caseRun, testCase) } : []].flat(),
     turns,
   );
-  return { status: failure ? 'failed' : 'stale', failure, difference };
+  if (!broken || !failure) return { status: failure ? 'failed' : 'stale', failure, difference };
+  const file = relative(dirname(testCase.file), recording.file);
+  const advice = t`Mend the tool. If it is right as it is now, delete ${file}, then record the case.`;
+  return { status: 'failed', failure, difference, hasBrokenTool: true, advice };
 }
 
 /** Where the case expects the call at which a failure shows, if it does. */

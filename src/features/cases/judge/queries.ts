@@ -16,7 +16,7 @@ export async function judgeQueries(
   const lines = (sql: string, rows: Value[][]): string => [sql, ...rows.map((row) => JSON.stringify(row))].join('\n');
   const values = (rows: Value[][]): unknown => rows.map((row) => row.map(comparable));
   for (const [index, { sql, rows: wanted }] of database.entries()) {
-    const found = await data.rows(turns.at(-1)?.ending, sql);
+    const found = await data.rows(data.endOf(turns), sql);
     if (typeof found !== 'string' && sameJson(values(found), values(wanted))) continue;
     return {
       stage: 'execution',
@@ -43,7 +43,7 @@ export async function requireValidQueries(turns: Turn[], data: RunData, { checks
   for (const { expect, path } of checks)
     for (const [index, { sql }] of (expect.database ?? []).entries()) {
       const reason = await data.rows(turns[0]?.event, sql);
-      if (typeof reason !== 'string' || typeof (await data.rows(turns.at(-1)?.ending, sql)) !== 'string') continue;
+      if (typeof reason !== 'string' || typeof (await data.rows(data.endOf(turns), sql)) !== 'string') continue;
       throw new BadFile([locate([...path, 'database', index, 'sql'], t`This SQL could not be run: ${reason}`)]);
     }
 }

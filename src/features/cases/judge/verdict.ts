@@ -12,4 +12,6 @@ export interface Verdict {
   /** A tool behaves differently from the recording. Asking the model again would only hide that. */
   hasBrokenTool?: true;
   advice?: string;
+  /** What the user must know, even if it passed. */
+  warnings?: string[];
 }

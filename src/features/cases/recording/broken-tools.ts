@@ -6,7 +6,7 @@ import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { Failure } from '../case';
 import { outcomeMessage, outcomeOf } from '../judge/outcomes';
 import { anyText, fits, hasMask } from '../masks';
-import { type RecordedCall, type Recording, recordedCalls } from './recording';
+import { type RecordedCall, type RecordedConversation, type Recording, recordedCalls } from './recording';
 import { columnsOf, digestsOf, digestTogether, shownColumnsOf, templateOf, writesDigestOf } from './result-values';
 
 const errorOutcomes: Outcome[] = ['failed', 'timeout', 'invalid_output'];
@@ -15,12 +15,16 @@ const errorOutcomes: Outcome[] = ['failed', 'timeout', 'invalid_output'];
  * The first call of a replay whose tool behaves differently from the recording. `isSameStart` says that the data, the
  * context and the time are unchanged, so that only the tool can have caused different rows.
  */
-export function findBrokenTool(recording: Recording, turns: Turn[], isSameStart: boolean): Failure | undefined {
+export function findBrokenTool(
+  recording: RecordedConversation,
+  turns: Turn[],
+  isSameStart: boolean,
+): Failure | undefined {
   const before = recordedCalls(recording);
   let isSameData = isSameStart;
   for (const [index, step] of callsIn(turns).entries()) {
     const [was, outcome, { name }] = [before[index], outcomeOf(step), step.call];
-    if (!was?.outcome || was.tool !== name || !step.record) break;
+    if (!was?.outcome || was.tool !== name || !step.record || step.record.unseen) break;
     const [expected, actual] = [was.result ?? '', textWithImages(step.record)];
     const found = { expected, actual, key: step.key };
     if (succeeded(was.outcome) && errorOutcomes.includes(outcome))

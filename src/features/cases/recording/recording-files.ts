@@ -92,10 +92,8 @@ export class Recordings {
     }
     const orphans = [...others].filter(
       ([, stored]) =>
-        readsAlike(
-          stored.turns.map(({ ask }) => ask),
-          owner.ask,
-        ) && !owner.casesInFile.some(({ name }) => readsAlike(name, stored.case)),
+        readsAlike(stored.given ?? stored.turns.map(({ ask }) => ask), owner.ask) &&
+        !owner.casesInFile.some(({ name }) => readsAlike(name, stored.case)),
     );
     const claimants = owner.casesInFile.filter(
       (each) =>
@@ -145,9 +143,10 @@ function freeFile({ file, name }: Owner): string {
   }
 }
 
-/** Questions, the prompt and descriptions stay as the user wrote them. */
+/** Questions, the prompt and descriptions stay as the user wrote them, unless a program wrote them. */
 function mapTexts(recording: Recording, change: (text: string) => string): Recording {
   const changed = <T>(value: T): T =>
     JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? change(each) : each));
+  if (recording.given) return { ...changed(recording), given: recording.given };
   return { ...recording, turns: recording.turns.map((turn) => ({ ...changed(turn), ask: turn.ask })) };
 }

@@ -35,10 +35,14 @@ export interface RecordedCall {
   wrote?: string;
 }
 
-interface RecordedReply {
+export interface RecordedReply {
   text?: string;
   calls?: RecordedCall[];
   stopReason: string;
+  /** A program sent it as history, and no model gave it. */
+  brought?: true;
+  /** What a program's request changed of the settings, as at a handoff. */
+  settings?: Partial<RequestSettings>;
 }
 
 interface RecordedTurn {
@@ -48,14 +52,20 @@ interface RecordedTurn {
   replies: RecordedReply[];
 }
 
+export interface RecordedConversation extends RequestSettings {
+  turns: RecordedTurn[];
+}
+
 /** These fields determine every request, so a run that matches them sent the model the same requests. */
-export interface Recording extends RequestSettings {
+export interface Recording extends RecordedConversation {
   model: string;
   /** The time of the run, for a case that names none. */
   now?: string;
   /** If the run passed, a digest of what it started from. */
   passedOn?: string;
-  turns: RecordedTurn[];
+  /** For a program: the questions that it was given, and the conversations that ended before its last. */
+  given?: string[];
+  others?: RecordedConversation[];
 }
 
 export function requestSettingsOf({ system, tools, toolChoice, conversationManager }: Setup): RequestSettings {
@@ -67,12 +77,16 @@ function publicLabel(model: ModelSettings): string {
   return modelLabel(model).replace(/arn:aws[^/]*\//, '');
 }
 
-export function recordingOf(turns: Turn[], setup: Setup): Recording {
-  const models = repliesIn(turns).map((reply) => publicLabel((reply.setup ?? setup).model));
-  return { model: [...new Set(models)].join(', '), ...requestSettingsOf(setup), turns: turns.map(recordedTurn) };
+export function modelsIn(setups: Setup[]): string {
+  return [...new Set(setups.map(({ model }) => publicLabel(model)))].join(', ');
 }
 
-function recordedTurn(turn: Turn): RecordedTurn {
+export function recordingOf(turns: Turn[], setup: Setup): Recording {
+  const model = modelsIn(repliesIn(turns).map((reply) => reply.setup ?? setup));
+  return { model, ...requestSettingsOf(setup), turns: turns.map(recordedTurn) };
+}
+
+export function recordedTurn(turn: Turn): RecordedTurn {
   return {
     ask: turn.event.text,
     summary: turn.items.flatMap(({ event }) => (event.type === 'summary' ? event.text : []))[0],
@@ -88,7 +102,7 @@ function recordedCall({ call, record }: ToolStep): RecordedCall {
   return {
     tool: call.name,
     ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
-    ...(record && { outcome: record.outcome, result: textWithImages(record) }),
+    ...(record && !record.unseen && { outcome: record.outcome, result: textWithImages(record) }),
   };
 }
 

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { t } from '../../../base/l10n';
-import { BadFile, errorsAmong } from '../../../base/problems';
+import { BadFile, errorsAmong, type Schemas } from '../../../base/problems';
 import type { AssembledAgent } from '../../../conversation/open-agent';
 import type { Agent, CheckedAgent } from '../../../core/agent';
 import { type DataState, dataOn, type StartingSnapshot } from '../../../core/log/data-state';
@@ -18,6 +18,8 @@ export interface StartingState {
   agent: Agent;
   data: StartingSnapshot | null;
   now?: string;
+  /** For a program whose database is found only as it opens it: runs the case's `before` on that. */
+  prepareData?(found: StartingSnapshot | null): Promise<StartingSnapshot | null>;
 }
 
 export function isScript(dataFile: string): boolean {
@@ -38,6 +40,7 @@ export class CaseAgent {
   constructor(
     readonly opened: AssembledAgent,
     private readonly scratchFolder: string,
+    readonly schemas: Schemas,
   ) {
     this.database = opened.controller.data;
   }
@@ -61,18 +64,20 @@ export class CaseAgent {
     if (dataFile) await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
     const start = await this.startOn(dataFile, now);
     if (before === undefined) return start;
-    const state: DataState = dataOn(start.data, now);
-    const { foreignKeys } = start.agent.setup;
-    const outcome = await runSql(this.database, state, [before].flat(), { readOnly: false, foreignKeys, signal });
-    if (outcome.kind !== 'done') {
-      const path = ['before', outcome.kind === 'error' ? (outcome.statement ?? 0) : 0];
-      throw new BadFile([testCase.locate(path, t`This SQL could not be run: ${reasonOf(outcome)}`)]);
-    }
-    if (!outcome.changes) return start;
-    return {
-      ...start,
-      data: await this.snapshotOf({ ...state, writes: [{ step: randomUUID(), changes: outcome.changes }] }),
+    const prepareData = async (data: StartingSnapshot | null): Promise<StartingSnapshot | null> => {
+      const state: DataState = dataOn(data, now);
+      const { foreignKeys } = start.agent.setup;
+      const outcome = await runSql(this.database, state, [before].flat(), { readOnly: false, foreignKeys, signal });
+      if (outcome.kind !== 'done') {
+        const path = ['before', outcome.kind === 'error' ? (outcome.statement ?? 0) : 0];
+        throw new BadFile([testCase.locate(path, t`This SQL could not be run: ${reasonOf(outcome)}`)]);
+      }
+      const { changes } = outcome;
+      return changes ? this.snapshotOf({ ...state, writes: [{ step: randomUUID(), changes }] }) : data;
     };
+    return start.agent.program && !start.data
+      ? { ...start, prepareData }
+      : { ...start, data: await prepareData(start.data) };
   }
 
   /** During a migration, the agent may be valid on only one of the old data and its own database, so both are tried. */

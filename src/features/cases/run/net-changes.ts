@@ -3,7 +3,6 @@ import type { Cell, Changes, RowChange, TableChanges } from '../../../core/log/r
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import type { TableInfo } from '../../../core/ports/table-info';
 import { userTables } from '../../../data/cells';
-import { mergeChanges } from '../../../data/merge-changes';
 import { secretColumns } from '../../../data/secret-columns';
 import { type ChangeKind, changeKinds, type Row } from '../case';
 import { plainValue, type RunData } from './run-data';
@@ -40,11 +39,14 @@ export interface NetChanges {
 export async function netChangesIn(turns: Turn[], data: RunData): Promise<NetChanges> {
   const steps: NetChanges['steps'] = [];
   for (const step of callsIn(turns)) {
-    const changes = await data.changesOf(step);
+    const changes = await data.changesAt(step.event);
     if (changes) steps.push({ step, changes });
   }
-  const net = mergeChanges(steps.map(({ changes }) => changes));
-  const tables = net ? await data.tables(steps.at(-1)?.step.event) : [];
+  const net = await data.netOf(
+    turns,
+    steps.map(({ changes }) => changes),
+  );
+  const tables = net ? await data.tables(data.endOf(turns) ?? steps.at(-1)?.step.event) : [];
   const changed = userTables(net);
   const lists = [...new Set(changed.map(({ table }) => table))].flatMap((table) =>
     listsOf(

@@ -1,13 +1,12 @@
-import { dirname, relative } from 'node:path';
-import { t } from '../../../base/l10n';
 import type { Case } from '../case';
 import { leftOutProblem } from '../data/emptied-tables';
 import { judgeLive, judgeReplay } from '../judge/judge';
 import { requireValidQueries } from '../judge/queries';
 import type { Verdict } from '../judge/verdict';
-import { findBrokenTool } from '../recording/broken-tools';
+import { runAndJudgeProgram } from '../program/run/judge-program';
 import { recordedCalls, startDigestOf } from '../recording/recording';
 import type { StoredRecording } from '../recording/recording-files';
+import { compareTurns } from '../recording/staleness';
 import { adjustForStubs } from '../recording/stubbed-tools';
 import type { RunResult } from '../results';
 import type { CaseAgent, StartingState } from './case-agent';
@@ -27,6 +26,7 @@ export async function runAndJudge(
   runSetup: RunSetup,
   signal: AbortSignal,
 ): Promise<RunResult> {
+  if (start.agent.program) return runAndJudgeProgram(caseAgent, start, testCase, runSetup, signal);
   const caseRun = await runTurns(caseAgent, start, testCase, runSetup, signal);
   await requireValidQueries(caseRun.turns, caseRun.data, testCase);
   const verdict = await verdictOf(caseRun, start, testCase, runSetup);
@@ -43,10 +43,6 @@ async function verdictOf(caseRun: CaseRun, start: StartingState, testCase: Case,
   const isSameStart = isFormat1
     ? isBeingReplaced && testCase.data !== undefined
     : recording.passedOn === startDigestOf(testCase, start);
-  const broken = findBrokenTool(recording, caseRun.turns, isSameStart);
-  const verdict = await judgeReplay(caseRun, testCase, recording, broken);
-  if (!broken || !verdict.failure) return adjustForStubs(caseRun.stubbedTools, testCase, verdict);
-  const file = relative(dirname(testCase.file), recording.file);
-  const advice = t`Mend the tool. If it is right as it is now, delete ${file}, then record the case.`;
-  return { ...verdict, hasBrokenTool: true, advice };
+  const comparison = compareTurns(recording, caseRun.turns, caseRun.agent.setup, isSameStart);
+  return adjustForStubs(caseRun.stubbedTools, testCase, await judgeReplay(caseRun, testCase, recording, comparison));
 }

@@ -5,7 +5,7 @@ import type { EventTree } from '../../../core/log/event-tree';
 import type { LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
 import type { Cell, Changes, TableChanges } from '../../../core/log/rows';
-import type { ToolStep } from '../../../core/log/turns';
+import type { Turn } from '../../../core/log/turns';
 import type { DataQueries, SqlOutcome } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
 import { cellText } from '../../../data/cells';
@@ -43,7 +43,7 @@ export function plainValue(cell: Cell): Value {
 export class RunData {
   constructor(
     private readonly database: DataQueries,
-    private readonly tree: EventTree,
+    protected readonly tree: EventTree,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -57,14 +57,25 @@ export class RunData {
     return outcome.kind === 'done' ? (outcome.rows?.rows ?? []).map((row) => row.map(plainValue)) : reasonOf(outcome);
   }
 
-  /** A step's changes, including the rows of virtual tables, which the step does not list. */
-  async changesOf({ event, record }: ToolStep): Promise<Changes | undefined> {
-    if (!record?.changes?.unlisted) return record?.changes;
+  /** The event whose data is as the turns left it. */
+  endOf(turns: Turn[]): LogEvent | undefined {
+    return turns.at(-1)?.ending;
+  }
+
+  /** All that the turns wrote, given what their calls did. */
+  async netOf(_turns: Turn[], ofCalls: Changes[]): Promise<Changes | undefined> {
+    return mergeChanges(ofCalls);
+  }
+
+  /** An event's changes, including the rows of virtual tables, which the event does not list. */
+  async changesAt(event: LogEvent): Promise<Changes | undefined> {
+    const changes = event.type === 'result' ? event.call.changes : event.type === 'changes' ? event.changes : undefined;
+    if (!changes?.unlisted) return changes;
     const path = this.tree.pathTo(event);
-    const tables = [...record.changes.tables];
-    for (const table of record.changes.unlisted)
+    const tables = [...changes.tables];
+    for (const table of changes.unlisted)
       tables.push(await this.whole(table, path.slice(0, -1), 'before'), await this.whole(table, path, 'after'));
-    return mergeChanges([{ ...record.changes, tables }]);
+    return mergeChanges([{ ...changes, tables }]);
   }
 
   /** A whole table as changes: every row deleted for `before`, or inserted for `after`. */

@@ -4,6 +4,7 @@ import { startOn } from '../../../conversation/opening';
 import type { Agent } from '../../../core/agent';
 import type { CallRecord } from '../../../core/log/calls';
 import type { EventTree } from '../../../core/log/event-tree';
+import type { LogEvent } from '../../../core/log/events';
 import { stateOf, turnsOf } from '../../../core/log/fold';
 import type { Turn } from '../../../core/log/turns';
 import type { Answer } from '../../../core/loop/gate';
@@ -34,6 +35,8 @@ export interface CaseRun {
   turns: Turn[];
   data: RunData;
   stubbedTools: StubbedTools;
+  /** For a program: the path of each conversation, in the order in which they ended. `turns` has the steps of all. */
+  paths?: LogEvent[][];
 }
 
 /** Takes a case's turns through the same controller and loop as the chat's. Rejects once the signal is aborted. */

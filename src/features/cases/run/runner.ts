@@ -2,8 +2,9 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { UserError } from '../../../base/errors';
 import { modeForRowsOf } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
-import { BadFile, type Schemas } from '../../../base/problems';
+import { BadFile } from '../../../base/problems';
 import { needsAnotherModel } from '../../../conversation/models/model-options';
+import { fold } from '../../../core/log/fold';
 import { modelLabel, withChoice } from '../../../core/model-names';
 import type { ModelChoice } from '../../../core/ports/model';
 import { repliesFor } from '../../../providers/script/script';
@@ -12,12 +13,13 @@ import { type Case, caseTime } from '../case';
 import { SchemaDrift } from '../data/schema-drift';
 import type { CaseEnvironment } from '../environment';
 import { requireMatchableNevers } from '../file/check-never';
-import { maskedRecording, startDigestOf } from '../recording/recording';
+import { requireProgramKeys, runDigestOf } from '../program/run/judge-program';
+import { isStartAllowed } from '../program/run/run-program';
 import { Recordings, type StoredRecording } from '../recording/recording-files';
 import { type CaseResult, type RunResult, summarizeRuns } from '../results';
 import type { CaseAgent, StartingState } from './case-agent';
+import { recordRun } from './record-run';
 import { type RunSetup, runAndJudge } from './run-and-judge';
-import { sampleReplays } from './run-turns';
 
 export const maxRepeat = 1000;
 export const defaultConcurrency = 4;
@@ -46,7 +48,7 @@ export async function runCases(environment: CaseEnvironment, cases: Case[], plan
   for (const agent of new Set(cases.map((each) => each.agent))) {
     if (plan.signal.aborted) break;
     const caseAgent = environment.openAgent(agent);
-    const runner = new AgentRunner(caseAgent, recordings, environment.schemas, plan);
+    const runner = new AgentRunner(caseAgent, recordings, plan);
     const runAll = async (testCase: Case): Promise<void> => {
       const columns = plan.models(testCase).map((model, column) => runner.run(testCase, model, column));
       results.set(testCase, await Promise.all(columns));
@@ -71,7 +73,6 @@ class AgentRunner {
   constructor(
     private readonly caseAgent: CaseAgent,
     private readonly recordings: Recordings,
-    private readonly schemas: Schemas,
     private readonly plan: RunPlan,
   ) {
     // Tools that act outside the database share whatever they act on.
@@ -118,7 +119,13 @@ class AgentRunner {
       .catch((error: unknown) => (mode === 'replay' ? Promise.reject(error) : undefined));
     const times = { replay: recorded?.now, live: undefined, record: recorded?.now ?? this.began };
     const start = await this.startOf(testCase, times[mode]);
-    await requireMatchableNevers(testCase, start.agent.setup, this.schemas);
+    const { program } = start.agent;
+    if (program) requireProgramKeys(testCase);
+    else if (testCase.ask.length === 0)
+      throw new BadFile([
+        testCase.locate([], t`This case has no ask, which only a program can do without. Add its question.`),
+      ]);
+    else await requireMatchableNevers(testCase, start.agent.setup.tools, this.caseAgent.schemas);
     const settings = withChoice(start.agent.setup.model, model);
     const stored = mode === 'replay' ? recorded : undefined;
     const isOwnScript = start.agent.setup.model.provider === 'script' && settings.provider === 'script';
@@ -133,6 +140,11 @@ class AgentRunner {
     if (mode === 'replay' && !recording && settings.provider !== 'script') {
       result.error = t`This case has no recording yet. Record it once ("spotter test --record"), or run it live ("spotter test --live").`;
       result.lacksRecording = true;
+      return;
+    }
+    if (program && !isStartAllowed(program, this.plan.runsOutside)) {
+      result.error = t`Not run: the case starts the program, whose tools can act outside the database. Allow that with --run-outside, or give the program "effects: database" if they do not.`;
+      result.needsOutside = true;
       return;
     }
     const replay = recorded && !recording ? await this.replayFirst(testCase, recorded) : undefined;
@@ -192,7 +204,9 @@ class AgentRunner {
       if (!recording && this.unusable.has(name)) return { status: 'failed', error: this.unusable.get(name) };
       if (this.broken.has(testCase)) throw this.broken.get(testCase);
       const run = await runAndJudge(this.caseAgent, start, testCase, runSetup, signal);
-      const turns = recording ? [] : (run.caseRun?.turns ?? []);
+      const turns = recording
+        ? []
+        : (run.caseRun?.paths?.flatMap((path) => fold(path).turns) ?? run.caseRun?.turns ?? []);
       result.modelCalls.push(...modelCallsIn(turns));
       const ending = turns.at(-1)?.ending;
       if (needsAnotherModel(ending?.failure)) this.unusable.set(name, ending?.message);
@@ -211,12 +225,11 @@ class AgentRunner {
     const passed = runs.find(({ status }) => status === 'passed');
     const { caseRun } = passed ?? runs.find(({ error }) => !error) ?? {};
     if (!caseRun) return undefined;
-    const { turns, agent } = caseRun;
-    const samples = await sampleReplays(this.caseAgent, start, testCase, turns, this.plan.signal);
+    const { agent } = caseRun;
     const recording = {
-      ...maskedRecording(turns, agent.setup, [turns, ...samples.map((sample) => sample.turns)]),
+      ...(await recordRun(this.caseAgent, start, testCase, caseRun, this.plan.signal)),
       now: testCase.now ? undefined : start.now,
-      passedOn: passed && startDigestOf(testCase, start),
+      passedOn: passed && runDigestOf(testCase, start, caseRun),
     };
     return this.recordings.save(testCase, recording, await modeForRowsOf(agent.database?.path));
   }

@@ -10,27 +10,32 @@ import { expectedCalls, proseIn } from './expected-calls';
 import { expectedChanges } from './expected-changes';
 import { hasRun } from './replay-check';
 
+type Run = Pick<CaseRun, 'turns' | 'data'>;
+
 /** What a case is made from. */
 interface ExpectationSources {
   turns: Turn[];
   /** Replays of the turns at the case's time. */
-  samples: CaseRun[];
+  samples: Run[];
+  /** For a program, whose own rows are expected: a replay at another time, and what its look shows to vary. */
+  later?: Run;
+  isUnsteady?(text: string): boolean;
   /** The run whose rows are expected: a replay, or else the conversation. */
-  source: Pick<CaseRun, 'turns' | 'data'>;
+  source: Run;
   secrets: Secrets;
 }
 
 /** For each turn, its calls and all that it wrote. */
 export async function expectationsOf(
   casesFile: string,
-  { turns, samples, source, secrets }: ExpectationSources,
+  { turns, samples, later, source, secrets, isUnsteady }: ExpectationSources,
 ): Promise<{ ofTurns: Expectations[]; files: NewFile[]; notes: string[] }> {
   const prose = proseIn(turns);
   const known = JSON.stringify(callsIn(turns).map(({ call, tool }) => [call.input, tool && statementsIn(tool)]));
   const found = { ofTurns: [] as Expectations[], files: [] as NewFile[], notes: [] as string[] };
   const unchecked = new Set<string>();
   for (const [at, turn] of turns.entries()) {
-    const inTurn = (run: ExpectationSources['source']): Turn[] => run.turns.slice(at, at + 1);
+    const inTurn = (run: Run): Turn[] => run.turns.slice(at, at + 1);
     const { notes, ...calls } = expectedCalls(turn, samples.map(inTurn), prose);
     const expect: Expectations = { ...calls, others: calls.calls?.length ? 'reads' : undefined };
     found.ofTurns.push(expect);
@@ -41,7 +46,15 @@ export async function expectationsOf(
     }
     const others: NetChanges[] = [];
     for (const sample of samples) others.push(await netChangesIn(inTurn(sample), sample.data));
-    const masking = { samples: others, prose, secrets, known, hasOwnTimes: source.turns === turns };
+    const masking = {
+      samples: others,
+      later: later && (await netChangesIn(inTurn(later), later.data)),
+      isUnsteady,
+      prose,
+      secrets,
+      known,
+      hasOwnTimes: source.turns === turns,
+    };
     const expected = expectedChanges(casesFile, await netChangesIn(inTurn(source), source.data), masking);
     expect.changes = expected.changes;
     found.files.push(...expected.files);

@@ -94,7 +94,7 @@ function independent<Step extends ToolStep & { reply: string }>(calls: Step[]): 
 }
 
 /** A few values that the last turn's results held, its answer repeats, and `recording` does not mask. */
-export function expectedPhrases(turns: Turn[], recording: Recording): string[] {
+export function expectedPhrases(turns: Turn[], recording: Pick<Recording, 'turns'>): string[] {
   const last = turns.slice(-1);
   const answer = textOf(repliesIn(last).at(-1)?.event.content ?? []);
   const knownTexts = recordedCalls({ turns: recording.turns.slice(-1) }).map(({ result }) => result ?? '');

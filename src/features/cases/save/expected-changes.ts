@@ -13,6 +13,9 @@ const mostListedCharacters = 4000;
 interface MaskingInput {
   /** What the same turn wrote in other runs. */
   samples: NetChanges[];
+  /** And in a run at another time. */
+  later?: NetChanges;
+  isUnsteady?(text: string): boolean;
   /** The arguments that the model composed, by name. */
   prose: [name: string, text: string][];
   secrets: Secrets;
@@ -50,21 +53,26 @@ export function expectedChanges(
 
 function listedRows(list: ChangedRows, masking: MaskingInput, unchecked: Set<string>): ListedRow[] {
   const { table, kind, secret } = list;
-  const versions = masking.samples.map(
-    ({ lists }) => lists.find((each) => each.table === table && each.kind === kind)?.rows ?? [],
-  );
+  const rowsIn = ({ lists }: NetChanges): ChangedRow[] =>
+    lists.find((each) => each.table === table && each.kind === kind)?.rows ?? [];
+  const [versions, later] = [masking.samples.map(rowsIn), masking.later && rowsIn(masking.later)];
   const maskedRow = (
     side: 'before' | 'after',
     columnsOf: (row: ChangedRow) => string[],
   ): ((row: ChangedRow) => Row) => {
     const columns = new Set(list.rows.flatMap(columnsOf));
-    const random = [...columns].filter((column) =>
-      varies(versions.map((rows) => rows.map((row) => row[side][column]))),
-    );
+    const random = [...columns].filter((column) => {
+      const valuesIn = (rows: ChangedRow[] = []): Value[] => rows.map((row) => row[side][column] ?? null);
+      const [first, written] = [valuesIn(versions[0]), valuesIn(list.rows)];
+      const masked = [written, first].map((values) => values.map((value) => maskText(value, masking)));
+      const isUnmaskedTime = later && varies([first, valuesIn(later)]) && varies(masked);
+      return isUnmaskedTime || varies(versions.map(valuesIn));
+    });
     const masked = (column: string, value: Value): Value => {
       const isSecret = secret.includes(column) && value !== '' && !wholeWordPattern(String(value)).test(masking.known);
       const holdsSecret = masking.secrets.hide(String(value)) !== String(value);
-      if (value === null || !(isSecret || holdsSecret || random.includes(column))) return maskText(value, masking);
+      const isRandom = random.includes(column) || masking.isUnsteady?.(String(value));
+      if (value === null || !(isSecret || holdsSecret || isRandom)) return maskText(value, masking);
       unchecked.add(`${table}.${column}`);
       return anyText;
     };

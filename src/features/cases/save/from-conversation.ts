@@ -68,11 +68,25 @@ export function contextOf(turns: Turn[], then: Setup): Context | undefined {
 
 /** Why no recording can be made of these turns: each is something that a run of the case would not repeat. */
 export function unrecordableReasons(turns: Turn[]): string[] {
-  const [replies, calls] = [repliesIn(turns), callsIn(turns)];
+  const replies = repliesIn(turns);
   const requestSettings = replies.flatMap(({ setup }) => (setup ? requestSettingsOf(setup) : []));
   const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => contextUsedIn(turns, setup));
   const reasons = [
-    ...calls.map(({ call, record }) => {
+    turns.some(({ ending }) => ending?.status === 'cancelled' || ending?.failure) &&
+      t`An earlier turn was stopped or failed part-way. The case takes it to its end.`,
+    requestSettings.some((wording) => !sameJson(wording, requestSettings[0])) &&
+      t`The prompt or the tools changed during the conversation, and a case has one version of them.`,
+    contexts.some((context) => !sameJson(context, contexts[0])) &&
+      t`A context value changed during the conversation. The case has the last one.`,
+  ];
+  return [...editReasons(turns), ...reasons.filter((reason) => typeof reason === 'string')];
+}
+
+/** Those that are steps which the user changed, wrote or imported. */
+export function editReasons(turns: Turn[]): string[] {
+  const replies = repliesIn(turns);
+  const reasons = [
+    ...callsIn(turns).map(({ call, record }) => {
       if (call.proposed !== undefined) {
         return t`You changed the arguments of ${call.name}. The case cannot do that, so it expects the model to give yours.`;
       }
@@ -83,12 +97,6 @@ export function unrecordableReasons(turns: Turn[]): string[] {
       t`You wrote a reply in the model's place. The case expects the model to do as you did.`,
     replies.some(({ event }) => event.author === 'import') &&
       t`Some replies were imported, so it is not known what their model was sent.`,
-    turns.some(({ ending }) => ending?.status === 'cancelled' || ending?.failure) &&
-      t`An earlier turn was stopped or failed part-way. The case takes it to its end.`,
-    requestSettings.some((wording) => !sameJson(wording, requestSettings[0])) &&
-      t`The prompt or the tools changed during the conversation, and a case has one version of them.`,
-    contexts.some((context) => !sameJson(context, contexts[0])) &&
-      t`A context value changed during the conversation. The case has the last one.`,
   ];
   return [...new Set(reasons.filter((reason) => typeof reason === 'string'))];
 }

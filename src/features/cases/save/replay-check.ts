@@ -9,7 +9,7 @@ import type { CaseAgent, StartingState } from '../run/case-agent';
 import { type CaseInput, type CaseRun, sampleReplays } from '../run/run-turns';
 
 /** Far enough to change every part of a date, and of a time. */
-const timeShiftMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
+export const timeShiftMs = ((400 * 24 + 1) * 3600 + 61.5) * 1000;
 
 /**
  * In a conversation each call saw a different time, but in a case all the calls of a turn see its `now`. So a case

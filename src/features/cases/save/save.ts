@@ -67,8 +67,9 @@ export async function replaySavedCase(
   environment: CaseEnvironment,
   saved: Case,
   signal: AbortSignal,
+  runsOutside = false,
 ): Promise<CaseResult | undefined> {
-  return (await runCases(environment, [saved], { mode: 'replay', models: () => [undefined], signal }))[0];
+  return (await runCases(environment, [saved], { mode: 'replay', models: () => [undefined], signal, runsOutside }))[0];
 }
 
 export function savedCaseMessage(result: CaseResult | undefined): string {

@@ -10,6 +10,7 @@ import {
   rateText,
   spendingIn,
   verdictMessage,
+  warningsOf,
   wilsonInterval,
 } from '../../../features/cases/results';
 import { spendingText } from '../../../views/spending';
@@ -60,6 +61,7 @@ export function printResult(result: CaseResult, previous: CaseResult | undefined
     result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools),
   ].filter(Boolean);
   print(`  ${mark} ${summarize(testCase.name, 200)}${facts.length > 0 ? `  [${facts.join('; ')}]` : ''}`, tone);
+  for (const warning of result.warnings ?? []) print(indent(warning, margin), 'warning');
   if (status === 'passed') return;
   print(indent(result.problems ? 'It was not run, because of the error below.' : verdictMessage(result), margin));
   const spread = [
@@ -147,7 +149,7 @@ export function resultsJson(
       expected: failure?.expected ?? null,
       actual: failure?.actual ?? null,
       difference: difference ? textDiff(difference.expected.trimEnd(), difference.actual.trimEnd()) : null,
-      warnings: [(result.caseRun && stubbedToolsNote(result.caseRun.stubbedTools)) ?? []].flat(),
+      warnings: warningsOf(result),
       branch: kept.get(result) ?? null,
       ...spent([result]),
     };

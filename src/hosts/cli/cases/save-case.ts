@@ -16,6 +16,7 @@ interface SaveFlags {
   name?: string;
   dryRun?: boolean;
   approve?: boolean;
+  runOutside?: boolean;
   json?: boolean;
 }
 
@@ -26,6 +27,7 @@ export function addSaveCaseCommand(): void {
     .option('--name <name>', "the case's name (default: its question)")
     .option('--dry-run', 'show what would be saved, and write nothing')
     .option('--approve', 'save without asking')
+    .option('--run-outside', 'try the case with a program, or with tools, that can act outside the database')
     .option(...jsonFlag)
     .action((path: string, branch: string, flags: SaveFlags) =>
       withAgent(path, (agent) => {
@@ -37,7 +39,7 @@ export function addSaveCaseCommand(): void {
 
 async function save(environment: CaseEnvironment, agent: OpenAgent, branch: string, flags: SaveFlags): Promise<number> {
   const { signal } = new AbortController();
-  const draft = await draftCase(environment, agent, { branch, key: flags.turn }, signal);
+  const draft = await draftCase(environment, agent, { branch, key: flags.turn, runsOutside: flags.runOutside }, signal);
   const { name = draft.entry.name } = flags;
   const problem = nameProblem(name, draft.takenNames);
   if (problem) throw new UserError(problem);
@@ -59,7 +61,7 @@ async function save(environment: CaseEnvironment, agent: OpenAgent, branch: stri
     return flags.dryRun ? 0 : 1;
   }
   const saved = await saveCase(environment, draft, name);
-  const result = draft.recording ? await replaySavedCase(environment, saved, signal) : undefined;
+  const result = draft.recording ? await replaySavedCase(environment, saved, signal, flags.runOutside) : undefined;
   if (flags.json)
     printJson({ ...shown, saved: true, result: result ? resultsJson([result], new Map()).cases[0] : null });
   else {

@@ -59,7 +59,7 @@ export function addTestCommand(): void {
     .option('--live', 'ask the model')
     .option('--record', 'ask the model, and renew the recordings')
     .option('--migrate <file>', "first run this SQL on the cases' pinned data, and keep the result")
-    .option('--run-outside', 'run tools that act outside the database, in place of their recorded results')
+    .option('--run-outside', 'run programs and tools that can act outside the database')
     .option('--repeat <n>', 'run each case this many times, for a pass rate', wholeNumber(maxRepeat))
     .option('--model <provider[:id]>', "use this model in place of the file's (repeatable)", collect)
     .option(

@@ -6,8 +6,7 @@ import { escapeControls } from '../../../base/plain-text';
 import { formatProblem } from '../../../base/problems';
 import type { Case } from '../../../features/cases/case';
 import type { CaseEnvironment, KeptRun } from '../../../features/cases/environment';
-import { stubbedToolsNote } from '../../../features/cases/recording/stubbed-tools';
-import { type CaseResult, rateText, spendingIn, verdictMessage } from '../../../features/cases/results';
+import { type CaseResult, rateText, spendingIn, verdictMessage, warningsOf } from '../../../features/cases/results';
 import { maxRepeat, type RunPlan, runCases } from '../../../features/cases/run/runner';
 import { spendingText } from '../../../views/spending';
 import { saveEdits } from '../agent-file/agent-document';
@@ -50,6 +49,7 @@ export class CaseRuns implements vscode.Disposable {
     profile(t`Live`, 'live').configureHandler = () => void this.askRepeat();
     profile(t`Record`, 'record');
     profile(t`Replay, with outside effects`, 'replay', true);
+    profile(t`Live, with outside effects`, 'live', true);
     profile(t`Record, with outside effects`, 'record', true);
     tree.tests.createRunProfile(t`Debug`, Debug, (request) => this.debug(request), true);
   }
@@ -149,7 +149,7 @@ export class CaseRuns implements vscode.Disposable {
       isReplay ? t`replayed: ${model}` : model,
       runs > 1 && rateText(result),
       recorded && t`recorded`,
-      caseRun && stubbedToolsNote(caseRun.stubbedTools),
+      ...warningsOf(result),
     ];
     const about = facts.filter(Boolean).join('; ');
     run.appendOutput(

@@ -9,7 +9,9 @@ import type { Case } from '../../../features/cases/case';
 import type { CaseEnvironment } from '../../../features/cases/environment';
 import { caseYaml } from '../../../features/cases/file/append';
 import { casesFileOf } from '../../../features/cases/file/cases-file';
-import { casesIn, type Draft, draftCase, turnsUpTo } from '../../../features/cases/save/draft';
+import { savedRunOf } from '../../../features/cases/program/save/saved-run';
+import { casesIn, type Draft, draftCase } from '../../../features/cases/save/draft';
+import { turnsUpTo } from '../../../features/cases/save/draft-turns';
 import { nameProblem, saveCase, savedCaseMessage } from '../../../features/cases/save/save';
 import { secretWarning } from '../../../features/cases/save/secrets';
 import type { DraftView, SaveCaseRequest, SaveCaseView, SavedView } from '../../webview/save-case/protocol';
@@ -54,7 +56,8 @@ export interface SaveSubject extends Subject {
 
 /** With no key, the branch's last turn. */
 export async function turnAt({ controller }: AgentHandle, branch: string, key: string | undefined): Promise<Turn> {
-  return turnsUpTo((await controller.open(branch)).tree, branch, key).at(-1) as Turn;
+  const { tree } = await controller.open(branch);
+  return (savedRunOf(tree, branch, key)?.turns ?? turnsUpTo(tree, branch, key)).at(-1) as Turn;
 }
 
 /** Shows what saving a turn as a case would write, and writes it when the user says so. */

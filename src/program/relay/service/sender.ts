@@ -1,7 +1,7 @@
 import { t } from '../../../base/l10n';
 import { loginRefused, type ProxyRules, proxyFor } from '../../../providers/bedrock/aws/proxy';
 import { readableEncodings } from '../encodings';
-import { changing, type HeaderList, signatureOf, without } from '../headers';
+import { changing, type HeaderList, header, signatureOf, without } from '../headers';
 import type { RelayOptions } from '../relay-types';
 import type { Settings } from '../variables/settings';
 import { trustFor } from './certificates';
@@ -29,6 +29,12 @@ export interface SendOptions {
 /** AWS refuses a signature after five minutes, and a stop can be longer. */
 const signatureLifeMs = 4 * 60_000;
 
+/** In a case's run, the program signs with the case's time. */
+function signedAt({ headers, arrival }: Received): number {
+  const time = header(headers, 'x-amz-date')?.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)/, '$1-$2-$3:$4:');
+  return Date.parse(time ?? '') || arrival;
+}
+
 /** Sends a program's requests on, changed no more than they must be. */
 export class Sender {
   private readonly http1: Http1Pool;
@@ -37,7 +43,7 @@ export class Sender {
   private readonly rules: ProxyRules;
 
   constructor(
-    options: RelayOptions,
+    private readonly options: RelayOptions,
     settings: Settings,
     private readonly relay: URL,
   ) {
@@ -52,11 +58,13 @@ export class Sender {
   /** Rejects when the service cannot be reached. */
   async send(received: Received, options: SendOptions): Promise<ServiceReply | { refusal: string }> {
     const { url, refusal, isByVariable } = received.destination;
+    if (this.options.isOffline)
+      return { refusal: t`A replay reaches no service, and only model calls are recorded. Run this case live.` };
     if (refusal) return { refusal };
     let request = this.requestFor(received, options);
     const signature = signatureOf(received.headers);
     const mustSign = isByVariable || options.changed;
-    if (signature && (mustSign || Date.now() - received.arrival > signatureLifeMs)) {
+    if (signature && (mustSign || Math.abs(Date.now() - signedAt(received)) > signatureLifeMs)) {
       const signed = await this.signer.sign(request, signature);
       if (!signed && mustSign) return { refusal: cannotSign(isByVariable) };
       request = signed ?? request;

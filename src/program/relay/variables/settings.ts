@@ -1,8 +1,7 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import { parseKnownFiles } from '@smithy/core/config';
+import { readEnvFiles } from '../../../base/files/env-files';
 import { own } from '../../../base/json';
 import type { Keys } from '../../../providers/bedrock/aws/account';
 import type { Profile, Profiles } from '../../../providers/bedrock/aws/profiles';
@@ -18,14 +17,8 @@ export interface Settings {
   namedProfile: string | undefined;
 }
 
-const envFile = /^\.env(\.|$)|\.env$/;
-const template = /example|sample|template|\.dist$/i;
-
 export async function readSettings(folder: string, environment: Variables): Promise<Settings> {
-  const names = (await readdir(folder).catch(() => [])).filter((name) => envFile.test(name) && !template.test(name));
-  const envFiles = new Map<string, Variables>();
-  for (const name of names.sort()) envFiles.set(name, await readEnvFile(join(folder, name)).catch(() => ({})));
-
+  const envFiles = await readEnvFiles(folder);
   const home = environment.HOME || environment.USERPROFILE || homedir();
   const awsFile = (variable: string, name: string): string =>
     resolve(folder, environment[variable]?.replace(/^~(?=\/)/, home) || join(home, '.aws', name));
@@ -36,12 +29,6 @@ export async function readSettings(folder: string, environment: Variables): Prom
   }).catch(() => ({}));
   const namedProfile = firstOf([environment, envFiles.get('.env') ?? {}], ['AWS_PROFILE', 'AWS_DEFAULT_PROFILE']);
   return { environment, envFiles, profiles, namedProfile };
-}
-
-/** `.env` can also be a virtual environment, or a pipe that a password manager fills only once. */
-async function readEnvFile(path: string): Promise<Variables> {
-  if (!(await stat(path)).isFile()) return {};
-  return parseEnv((await readFile(path, 'utf8')).replace(/^\uFEFF/, '')) as Variables;
 }
 
 /** The first value that is not blank. */

@@ -1,0 +1,20 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+
+const envFile = /^\.env(\.|$)|\.env$/;
+const template = /example|sample|template|\.dist$/i;
+
+/** By name, the variables of `.env` and the like in a folder. */
+export async function readEnvFiles(folder: string): Promise<Map<string, Record<string, string>>> {
+  const names = (await readdir(folder).catch(() => [])).filter((name) => envFile.test(name) && !template.test(name));
+  const files = new Map<string, Record<string, string>>();
+  for (const name of names.sort()) files.set(name, await readEnvFile(join(folder, name)).catch(() => ({})));
+  return files;
+}
+
+/** `.env` can also be a virtual environment, or a pipe that a password manager fills only once. */
+async function readEnvFile(path: string): Promise<Record<string, string>> {
+  if (!(await stat(path)).isFile()) return {};
+  return parseEnv((await readFile(path, 'utf8')).replace(/^\uFEFF/, '')) as Record<string, string>;
+}
