@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
+import { realPathOf } from './real-path';
 
 /** What can stand before a path in a longer text: as in `--db=PATH`, `file:PATH` and `sqlite:///PATH`. */
 const beforePath = /(^|[\s=:,;'"(]|:\/+)$/;
@@ -22,12 +22,4 @@ export function swapPath(text: string, file: string, copy: string, folder: strin
     }
   }
   return text;
-}
-
-function realPathOf(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
-  }
 }

@@ -3,9 +3,9 @@
  * user's database. A tool's SQL is recorded. In a case's run, SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
-import { existsSync, realpathSync } from 'node:fs';
 import Module, { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
+import { realPathOf } from '../../../base/files/real-path';
 import { holdClock, type NativeConnection } from '../../../data/sqlite/native-clock';
 import { redirectAttach } from './node/attach';
 import { carryHooksToChildren } from './node/children';
@@ -22,13 +22,9 @@ const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env
 const driverEntry =
   /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
 
-function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync(path) : resolve(path);
-}
-
 /** What a tool opens instead, if this is the database or its copy. */
 function toolLocation(location: unknown): string | undefined {
-  const path = realPathOf(pathOf(location));
+  const path = realPathOf(resolve(pathOf(location)));
   if (![database, copy].some((each) => realPathOf(each) === path)) return undefined;
   waitForCopy(copy);
   return copy;

@@ -1,8 +1,7 @@
 /** ATTACH opens a file behind the driver's back, so its file name is replaced in the SQL or among the values. */
 import { isObject } from '../../../../base/json';
 import { programLocation } from './locations';
-
-type Methods = Record<string, unknown>;
+import { wrap } from './wrap';
 
 /** Comments and quoted text come first, so that the word counts only as SQL. */
 const attachOrQuoted =
@@ -37,19 +36,4 @@ function redirectFirst(values: unknown[]): unknown[] {
     const [named, ...others] = Object.entries(value);
     return named && others.length === 0 ? { [named[0]]: programLocation(named[1]) ?? named[1] } : value;
   });
-}
-
-function wrap(
-  target: object,
-  names: string[],
-  around: (call: (args: unknown[]) => unknown, args: unknown[]) => unknown,
-): void {
-  for (const name of names) {
-    const method = (target as Methods)[name];
-    if (typeof method !== 'function') continue;
-    const value = function (this: unknown, ...args: unknown[]): unknown {
-      return around((given) => method.apply(this, given), args);
-    };
-    Object.defineProperty(target, name, { value, writable: true, configurable: true });
-  }
 }

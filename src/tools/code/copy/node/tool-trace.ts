@@ -4,8 +4,7 @@ import { isObject } from '../../../../base/json';
 import { toCell } from '../../values';
 import { traceFileOf } from '../side-files';
 import { waitForFile } from './host-link';
-
-type Methods = Record<string, unknown>;
+import { wrap } from './wrap';
 
 const runningMethods = ['run', 'get', 'all', 'each', 'iterate'];
 
@@ -33,15 +32,11 @@ function appendTrace(copy: string, sql: unknown, given: unknown[]): void {
 
 /** Calls `after` each time one of these methods returns. */
 function watch(target: object, names: string[], after: (args: unknown[], result: unknown) => void): void {
-  for (const name of names) {
-    const method = (target as Methods)[name];
-    if (typeof method !== 'function') continue;
-    (target as Methods)[name] = function (this: unknown, ...args: unknown[]): unknown {
-      const result: unknown = method.apply(this, args);
-      after(args, result);
-      return result;
-    };
-  }
+  wrap(target, names, (call, args) => {
+    const result = call(args);
+    after(args, result);
+    return result;
+  });
 }
 
 export function traceConnection(connection: object, copy: string): object {
