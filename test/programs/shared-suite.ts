@@ -1,8 +1,8 @@
 /** What must hold for every program, whatever it is written on. */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parseDocument, stringify } from 'yaml';
+import { parse, parseDocument, stringify } from 'yaml';
 import { type Program, titleOf } from './catalog';
 import {
   applied,
@@ -161,6 +161,30 @@ function keylessTests(recording: Recording): void {
     expect(report).toMatchObject({ status: 'answered', answer: 'So: Toaster costs 45 euros.', exitCode: 0 });
     expect(stepNames(report)).toEqual(steps);
     expect(ordersAt(project, stepOf(report, 'place_order'))).toEqual([[expect.any(String), 'B2', 3]]);
+    expect([project.service.requests, project.orders()]).toEqual([[], []]);
+  });
+
+  test('case: it replays with no key once its tools may run, and fails when one breaks', async () => {
+    const project = await use(recording.project.copy());
+    project.removeKeys();
+    await done(project.spotter('save-case', recording.report.branch, '--approve'));
+    const [saved] = parse(project.read('shop.cases.yaml')).cases;
+    expect(saved.expect.calls.map(({ tool }) => tool)).toEqual(['place_order', 'find_product']);
+    rmSync(join(project.folder, '.spotter'), { recursive: true });
+
+    const refused = await project.spotter('test');
+    expect([refused.status, refused.json.cases[0].passes]).toEqual([1, 0]);
+    expect(refused.json.cases[0].message).toContain('--run-outside');
+    expect((await done(project.spotter('test', '--run-outside'))).cases).toMatchObject([{ status: 'passed', runs: 1 }]);
+
+    const agent = parseDocument(project.read(agentFile));
+    agent.setIn(['program', 'effects'], 'database');
+    project.write(agentFile, String(agent));
+    expect((await done(project.spotter('test'))).cases).toMatchObject([{ status: 'passed', runs: 1 }]);
+
+    project.editTools('euros', 'EUR');
+    const broken = await project.spotter('test');
+    expect([broken.status, broken.json.cases[0].status]).toEqual([1, 'failed']);
     expect([project.service.requests, project.orders()]).toEqual([[], []]);
   });
 }
