@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../base/errors';
-import { sameJson } from '../base/json';
+import { type Json, sameJson } from '../base/json';
 import { t } from '../base/l10n';
 import type { Agent } from '../core/agent';
 import type { Call, CallRecord } from '../core/log/calls';
@@ -63,6 +63,13 @@ export class Controller extends Queries {
   /** The program that runs or is held in this conversation. With none, in any. */
   runningProgram(conversation?: string): ProgramStatus | undefined {
     return (conversation ? this.programs.get(conversation) : [...this.programs.values()][0])?.status;
+  }
+
+  /** A request that is held has not been logged yet, and only its program knows it. */
+  override requestOf(tree: EventTree, event: LogEvent): Json {
+    const program = this.runningProgram(tree.id);
+    const isHeld = program?.branch === event.branch && tree.head(event.branch) === event;
+    return (isHeld && program.heldRequest) || super.requestOf(tree, event);
   }
 
   /** Resolves to the branch, once its turn has ended or is held at a stop. */

@@ -1,6 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { planResample } from '../../src/features/resample/plan';
+import { resampleResult } from '../../src/features/resample/report';
 import { chatTurns } from '../../src/views/chat/chat';
 import { callerOf, conversationsBeside } from '../../src/views/program-run';
 import { openProgram } from '../conversation/program/support';
@@ -58,4 +60,20 @@ test('a call that runs a sub-agent is no longer held, leads to it, and a step th
   await session.stopAfter(async () => session.debuggee.select({ branch: outer }));
   expect(await session.move('next')).toMatchObject({ why: 'held before the model call' });
   expect([session.branch(), agent.service.requests.length]).toEqual([inner, 1]);
+});
+
+test("the request at a stop is the program's own, and a resample says when the program rewrote its history", async () => {
+  const agent = await openProgram(
+    `const history = []; await ask('add:a', history); await ask('Bye', history, (messages) => messages.slice(2));`,
+  );
+  const { branch } = await agent.launch({ stepping: true });
+  const { tree } = await agent.controller.open(branch);
+  const held = agent.controller.requestOf(tree, await agent.stop(branch));
+  const { steps } = await agent.answer(branch, { action: 'continue' });
+  expect(held).toEqual(agent.service.requests[0]);
+
+  const cautionsAt = async ({ id }) =>
+    resampleResult(await planResample(agent.controller, id, undefined), new Map()).cautions;
+  expect(await cautionsAt(steps[2])).toEqual([]);
+  expect(await cautionsAt(steps[3])).toEqual([expect.stringContaining('rewrote its history')]);
 });

@@ -23,7 +23,6 @@ async function openNodeProgram(body: string) {
   const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
   const program = { command: ['node', 'main.cjs'], env: { OPENAI_BASE_URL, OPENAI_API_KEY }, effects: 'database' };
   writeFileSync(join(folder, 'main.agent.yaml'), stringify({ spotter: 1, program }));
-  await editor.reload();
   const chat = await editor.openChat();
   return { chat, button: (name: string) => chat.getByRole('button', { name, exact: true }) };
 }

@@ -58,6 +58,7 @@ test('a Strands program is stepped through, its tool is edited, and the rerun is
   await chat.getByText('The program ended (exit status 0).').waitFor();
   await expect.poll(() => terminalText(editor)).toMatch(/> python main.py.*ya estás dentro.*exit status 0/s);
   expect(readFileSync(join(folder, 'gimnasio.db'))).toEqual(original);
+  expect(await chat.locator('.banners .banner').allInnerTexts()).toEqual([]);
   expect(await accessibilityFindings(chat)).toEqual([]);
   await editor.screenshot('program ended');
 

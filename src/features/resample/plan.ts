@@ -13,6 +13,7 @@ import { buildRequest } from '../../core/loop/request';
 import { modelLabel, withChoice } from '../../core/model-names';
 import type { ModelChoice, ModelRequest, ModelSettings } from '../../core/ports/model';
 import { type SetupChange, type SetupParts, setupChanges } from '../compare/setup-changes';
+import { programRequest } from './program-request';
 
 export const defaultTimes = 10;
 export const maxTimes = 100;
@@ -69,7 +70,8 @@ export async function planResample(
     ...(isProgram ? recorded : (await controller.agent({ model: choice })).setup),
     conversationManager: recorded.conversationManager,
   };
-  const [before, after] = [sideOf('recorded', state, recorded), sideOf('today', state, today)];
+  const build = isProgram ? programRequest : buildRequest;
+  const [before, after] = [sideOf('recorded', build(state, recorded)), sideOf('today', build(state, today))];
   const isSame = before.identity === after.identity;
   return {
     step,
@@ -94,8 +96,7 @@ function decisionAt(tree: EventTree, key: string): ResamplePlan['step'] {
   );
 }
 
-function sideOf(name: ResampleSide['name'], state: BranchState, setup: Setup): ResampleSide {
-  const request = buildRequest(state, setup);
+function sideOf(name: ResampleSide['name'], request: ModelRequest): ResampleSide {
   const model = Object.entries(sentSettings(request.model)).sort();
   return { name, request, identity: JSON.stringify({ ...request, model }) };
 }

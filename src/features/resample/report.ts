@@ -4,6 +4,7 @@ import { reportedSpending, type Spending, spendingOf } from '../../views/spendin
 import { reportedChange } from '../compare/setup-changes';
 import { type ChoiceGroup, differClearly, groupChoices, shareOf } from './choices';
 import type { ResamplePlan, ResampleSide } from './plan';
+import { sentAnotherHistory } from './program-request';
 import { type Samples, type SamplesByRequest, samplesOf } from './sampling';
 
 export interface ResampleResult {
@@ -42,7 +43,7 @@ function shiftIn(choices: ChoiceGroup[]): ResampleResult['shift'] {
   return rows.some(({ shares }) => new Set(shares.map(({ count, of }) => count / of)).size > 1) ? 'unclear' : 'none';
 }
 
-function cautionsFor({ replaced, step }: ResamplePlan, sides: ResampleResult['sides']): string[] {
+function cautionsFor({ replaced, step, isProgram }: ResamplePlan, sides: ResampleResult['sides']): string[] {
   const real = sides.filter(({ request }) => request.model.provider !== 'script');
   const fewest = Math.min(...real.map(({ replies }) => replies.length || smallSample));
   const unseen = Math.round(shareOf(0, fewest).interval[1] * 100);
@@ -57,6 +58,9 @@ function cautionsFor({ replaced, step }: ResamplePlan, sides: ResampleResult['si
     replaced !== undefined &&
       !author &&
       t`This step was recorded with ${replaced}. The model that you chose is asked in its place.`,
+    isProgram &&
+      sides.some(({ request }) => sentAnotherHistory(step, request)) &&
+      t`The program shortened or rewrote its history for this call. Here the model gets all that the branch holds, so it may choose otherwise.`,
     author === 'user' && t`The reply in the conversation was written by you, not by a model.`,
     author === 'import' &&
       t`This step was imported, so the recorded prompt, model and tools are those of the agent file at the import.`,

@@ -61,6 +61,7 @@ export interface ProgramState {
   needsQuestion: boolean;
   /** It runs or is held, on whichever branch. */
   isAlive: boolean;
+  hasTerminal: boolean;
   /** It has called no model yet, is on its way to the step of a rerun, or has had its answer and not ended. */
   phase?: 'starting' | 'replaying' | 'waiting';
   /** A question goes to its standard input, and does not start it again. */

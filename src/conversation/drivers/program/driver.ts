@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { UserError } from '../../../base/errors';
+import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Answer } from '../../../core/loop/gate';
@@ -20,6 +21,7 @@ export interface ProgramStatus {
   /** The branch that it is on. It has none before its first model call. */
   branch?: string;
   isHeld: boolean;
+  heldRequest?: JsonObject;
   /** Never rejects. */
   ended: Promise<unknown>;
 }
@@ -49,8 +51,8 @@ export class ProgramDriver {
   }
 
   get status(): ProgramStatus {
-    const { run, isHeld } = this.stops;
-    return { branch: run.branch, isHeld, ended: this.ended.catch(() => undefined) };
+    const { run, isHeld, heldRequest } = this.stops;
+    return { branch: run.branch, isHeld, heldRequest, ended: this.ended.catch(() => undefined) };
   }
 
   start(locked: Locked): Promise<string> {

@@ -78,10 +78,10 @@ class Exchange {
     const { turn } = conversation.state;
     const limit = turn && limitReached(turn, setup);
     if (limit) return void scope.fail(limit, conversation);
+    call.swapResults(scope.swaps);
     const answer = await scope.stops.at(conversation, { at: 'model' });
     if (scope.isEnding()) return undefined;
     if (answer?.action === 'playModel') return played(answer);
-    call.swapResults(scope.swaps);
     conversation.append(requestEvent(conversation.state.sent, call.body, setup.model, setup.model));
     return { setup };
   }

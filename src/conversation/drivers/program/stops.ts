@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../../base/json';
 import { type CallRecord, callOf, withInput } from '../../../core/log/calls';
 import type { Stop } from '../../../core/log/events';
 import { type Answer, holds } from '../../../core/loop/gate';
@@ -13,6 +14,7 @@ export class ProgramStops {
   /** Goes on from the pending stop. There is no answer once the program has ended. */
   private resume?: (answer: Answer | undefined) => void;
   private isOver = false;
+  private heldIn?: ProgramConversation;
 
   constructor(
     public run: Run,
@@ -21,6 +23,11 @@ export class ProgramStops {
 
   get isHeld(): boolean {
     return this.resume !== undefined;
+  }
+
+  /** The request that waits at the pending stop. */
+  get heldRequest(): JsonObject | undefined {
+    return this.isHeld ? this.heldIn?.call?.body : undefined;
   }
 
   answer(run: Run, answer: Answer): void {
@@ -67,6 +74,7 @@ export class ProgramStops {
     conversation.append({ type: 'hold', stop, stepping: this.run.policy.stepping });
     return new Promise((resolve) => {
       this.resume = resolve;
+      this.heldIn = conversation;
       this.onHold(conversation.branch ?? '');
     });
   }

@@ -81,7 +81,11 @@ export class Agents {
     const agent: AgentHandle = new AgentHandle(openAgent(file, this.host), this.memory, () =>
       this.changed.fire({ agent }),
     );
-    agent.controller.onChange((change) => this.changed.fire({ agent, change }));
+    agent.controller.onChange((change) => {
+      // A program's database can become known when the program opens it.
+      if (agent.program.current && change.kind === 'event' && change.event.type === 'start') agent.invalidate();
+      this.changed.fire({ agent, change });
+    });
     const watch = (pattern: string, listener: () => void): vscode.Disposable => {
       const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(file), pattern));
       for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(listener);

@@ -76,7 +76,7 @@ async function hasDatabaseChanged(
   { log, branch, isRunning, agent: handle }: ShownBranch,
   agent: Agent,
 ): Promise<boolean> {
-  if (isRunning || isAutoApplied(log.tree, branch, agent)) return false;
+  if (isRunning || handle.program.current || isAutoApplied(log.tree, branch, agent)) return false;
   return handle.controller.hasFileChanged(log.tree, branch, agent).catch(() => false);
 }
 

@@ -23,6 +23,7 @@ export function programState(handle: AgentHandle, program: Program, shown: Shown
     needsQuestion: needsQuestion(program.command),
     isAlive: runner.current !== undefined,
     phase,
+    hasTerminal: runner.terminal.isOpen,
     takesLine: takesLine(handle, shown),
     elsewhere: status && status.branch !== shown?.branch ? { branch: status.branch, isHeld: status.isHeld } : undefined,
   };

@@ -18,7 +18,7 @@ export function saveFilesAround(uri: vscode.Uri): Promise<void> {
 export async function mayRepeat(agent: AgentHandle, program: Program): Promise<boolean> {
   const confirmRepeat = async (warning: string): Promise<boolean> => {
     const hint = t`If its tools touch only the database, put "effects: database" under "program" in the agent file, and you will not be asked.`;
-    const question = t`Run ${agent.name} again, up to this step?`;
+    const question = t`Run the program ${agent.name} again?`;
     const detail = `${warning}\n\n${hint}`;
     return (await vscode.window.showWarningMessage(question, { modal: true, detail }, t`Rerun`)) !== undefined;
   };

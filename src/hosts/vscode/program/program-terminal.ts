@@ -20,6 +20,10 @@ export class AgentTerminal {
     private readonly onInterrupt: () => void,
   ) {}
 
+  get isOpen(): boolean {
+    return this.terminal !== undefined;
+  }
+
   get takesInput(): boolean {
     return this.input !== undefined;
   }

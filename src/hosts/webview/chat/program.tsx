@@ -19,8 +19,6 @@ export function ProgramWelcome({ state, program }: { state: ChatState; program: 
   const run = (how: 'run' | 'debug' | 'again') => () => send({ type: 'runProgram', how });
   return (
     <div class="welcome program">
-      <h1>{state.agent}</h1>
-      <pre>{command}</pre>
       {failure ? (
         <>
           <Banner tone="error">
@@ -28,7 +26,7 @@ export function ProgramWelcome({ state, program }: { state: ChatState; program: 
             {failure.output && <pre>{failure.output}</pre>}
             <div class="buttons">
               <Button label={t`Run it again`} icon="refresh" onClick={run('again')} />
-              <Link label={t`Show the terminal`} onClick={showTerminal} />
+              {program.hasTerminal && <Link label={t`Show the terminal`} onClick={showTerminal} />}
             </div>
           </Banner>
           {failure.notices.map(({ title, text }) => (
@@ -39,6 +37,8 @@ export function ProgramWelcome({ state, program }: { state: ChatState; program: 
         </>
       ) : (
         <>
+          <h1>{state.agent}</h1>
+          <pre>{command}</pre>
           {!needsQuestion && (
             <div class="buttons">
               <Button label={t`Run the program`} icon="play" primary onClick={run('run')} />
@@ -96,8 +96,9 @@ export function ProgramEnd({ program }: { program: ProgramState }): JSX.Element 
   return (
     <div class="program-status standing muted">
       <Icon name="terminal" />
-      <span>
-        {program.exit}{' '}
+      <span class="links">
+        <span>{program.exit}</span>
+        {program.hasTerminal && <Link label={t`Show the terminal`} onClick={showTerminal} />}
         {!program.needsQuestion && (
           <Link
             label={t`Run the program`}
