@@ -20,6 +20,7 @@ import type { Driver } from './drivers/driver';
 import { McpClient } from './drivers/mcp-client';
 import { OwnLoop } from './drivers/own-loop';
 import { ProgramDriver, type ProgramStatus } from './drivers/program/driver';
+import { onlyProgramRunsTools } from './drivers/program/errors';
 import { launchFor } from './drivers/program/launch';
 import type { ProgramAgent } from './drivers/program/run-scope';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
@@ -141,6 +142,7 @@ export class Controller extends Queries {
   /** One call on the data of the user's file, with no model and no conversation. Its changes are reported, not kept. */
   async tryCall(call: Call, options: RunOptions, signal: AbortSignal): Promise<CallRecord> {
     const agent = await this.agent(options);
+    if (agent.program) throw onlyProgramRunsTools();
     return dispatch(call, {
       setup: agent.setup,
       data: dataOn(await this.takeSnapshot(agent)),

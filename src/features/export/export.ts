@@ -6,6 +6,7 @@ import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { OpenAgent } from '../../conversation/open-agent';
 import { fold } from '../../core/log/fold';
+import { branchesBeside } from '../../core/log/program-runs';
 import { messagesOf } from '../../core/log/state';
 import type { ModelChoice } from '../../core/ports/model';
 import { damageNotice } from '../../views/labels';
@@ -54,16 +55,24 @@ export async function exportAgent(agent: OpenAgent, request: ExportRequest, root
   const path = log.tree.path(branch);
   // From the file's name, so that a trace needs no agent file that works, and starts none of its code.
   const name = agentStem(agent.file);
+  const beside = branchesBeside(log.tree, branch);
   const secrets = await readContextSecrets(agent.file);
   const database = path.findLast((event) => event.type === 'start')?.database;
   await writeNewFile(
     out,
     format === 'messages'
       ? [JSON.stringify(secrets.hideCredentialsIn(messagesOf(fold(path)) as unknown as Json), null, 2), '\n']
-      : encodeOtlpJson(name, buildSpans(path, branch, name, log.tree.id), (text) => secrets.hideCredentials(text)),
+      : encodeOtlpJson(name, buildSpans(path, branch, name, log.tree.id, beside.length > 0), (text) =>
+          secrets.hideCredentials(text),
+        ),
     await modeForRowsOf(database && resolve(dirname(agent.file), database)),
   );
-  return { format, out, branch, files: [basename(out)], notes: [damageNotice(log) ?? []].flat() };
+  const others = beside.filter((each) => each !== branch).join(', ');
+  const notes = [
+    damageNotice(log),
+    others && t`The program's other conversations. Export each by its branch: ${others}.`,
+  ];
+  return { format, out, branch, files: [basename(out)], notes: notes.flatMap((note) => note || []) };
 }
 
 async function latestBranch({ controller, file }: OpenAgent): Promise<string> {

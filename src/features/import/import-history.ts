@@ -28,7 +28,9 @@ export async function importHistory(controller: Controller, history: History, op
   return { branch, notes: notesOn(history, agent) };
 }
 
-function notesOn({ events, system, leftOut, earlier }: History, { setup, database }: Agent): string[] {
+function notesOn({ events, system, leftOut, earlier }: History, { setup, database, program }: Agent): string[] {
+  if (program)
+    return [t`The program did not hold this conversation, so you can read it, but not rerun or continue it.`];
   const called = events.flatMap((event) => (event.type === 'reply' ? toolUsesOf(event.content) : []));
   const unknown = [...new Set(called.map(({ name }) => name))].filter((name) => !findTool(setup, name));
   const notes = [

@@ -14,6 +14,12 @@ export class NothingRecorded extends UserError {
   }
 }
 
+export function onlyProgramRunsTools(): UserError {
+  return new UserError(
+    t`This agent is a program, whose tools run only when its model calls them. To call or serve a tool by itself, name it under module or python in another agent file.`,
+  );
+}
+
 function reasonOf({ exit, isStopped, failure }: RunEnd): string {
   if (isStopped) return t`The program was stopped before it called a model.`;
   if (failure?.cause?.code === 'program_silent')

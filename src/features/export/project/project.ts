@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inEnglish } from '../../../base/l10n';
+import { UserError } from '../../../base/errors';
+import { inEnglish, t } from '../../../base/l10n';
 import { dataAfter } from '../../../conversation/branch-data';
 import type { Controller } from '../../../conversation/controller';
 import { dataOn } from '../../../core/log/data-state';
@@ -39,6 +40,10 @@ export async function exportProject(
 ): Promise<{ files: string[]; notes: string[] }> {
   await requireEmptyFolder(folder);
   const agent = await controller.agent({ model });
+  if (agent.program)
+    throw new UserError(
+      t`This agent is a program, which is code already. Export a branch of it as messages or otlp instead.`,
+    );
   const log = branch === undefined ? undefined : await controller.open(branch);
   const plan = await planProject(agent, language, folder, controller);
   refuseRepeatedSecrets(plan);

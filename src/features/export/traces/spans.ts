@@ -1,9 +1,12 @@
 import { succeeded, textWithImages } from '../../../core/log/calls';
 import type { EventOf, LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
-import { settingsOf } from '../../../core/log/sent-request';
+import { bodyOf, settingsOf } from '../../../core/log/sent-request';
 import { findTool, type Setup } from '../../../core/log/setup';
+import { type BranchState, messagesOf } from '../../../core/log/state';
 import { buildRequest } from '../../../core/loop/request';
+import type { ModelRequest } from '../../../core/ports/model';
+import { messagesIn } from '../../../providers/formats/logged-messages';
 import { discardText, endingText } from '../../../views/endings';
 import {
   inputMessages,
@@ -27,6 +30,7 @@ export function* buildSpans(
   branch: string,
   agentName: string,
   conversation: string,
+  isProgram = false,
 ): Generator<Span> {
   const starts = path.flatMap((event, at) => (event.type === 'question' ? [at] : []));
   for (const [number, from] of starts.entries()) {
@@ -39,7 +43,7 @@ export function* buildSpans(
     for (const event of turn) {
       const spanEvent = toSpanEvent(event);
       if (spanEvent) events.push({ ...spanEvent, at: timeOf(event) });
-      const step = spanEvent ? undefined : toStepSpan(event, path);
+      const step = spanEvent ? undefined : toStepSpan(event, path, isProgram);
       if (!step) continue;
       [start, end] = [Math.min(start, step.start), Math.max(end, step.end)];
       const attributes = { ...step.attributes, ...shared, 'spotter.step': event.id };
@@ -101,12 +105,19 @@ function toSpanEvent(event: LogEvent): Omit<SpanEvent, 'at'> | undefined {
   return author && { name: 'spotter.result', attributes: { 'spotter.author': author, ...callAttributes(event) } };
 }
 
-function toStepSpan(event: LogEvent, path: LogEvent[]): StepSpan | undefined {
+/** A program may trim or rewrite its history, so its messages are those that it sent. */
+function programRequest(state: BranchState, { model, system, tools, toolChoice }: Setup): ModelRequest {
+  return { model, system, tools, toolChoice, messages: messagesIn(bodyOf(state.sent)) ?? messagesOf(state) };
+}
+
+function toStepSpan(event: LogEvent, path: LogEvent[], isProgram: boolean): StepSpan | undefined {
   if (event.type === 'result') return toToolSpan(event, path);
   if (event.type !== 'reply' && event.type !== 'summary') return undefined;
   const state = fold(path.slice(0, path.indexOf(event)));
   if (!state.setup) return undefined;
-  const request = buildRequest(state, { ...state.setup, model: settingsOf(state.sent, state.setup.model) });
+  const request = isProgram
+    ? programRequest(state, state.setup)
+    : buildRequest(state, { ...state.setup, model: settingsOf(state.sent, state.setup.model) });
   const { content, stopReason } =
     event.type === 'reply'
       ? event
@@ -160,7 +171,7 @@ function callAttributes({ call }: EventOf<'result'>): Attributes {
     'gen_ai.tool.name': call.name,
     'gen_ai.tool.call.id': call.toolUseId,
     'gen_ai.tool.call.arguments': call.broken?.json ?? JSON.stringify(call.input),
-    'gen_ai.tool.call.result': textWithImages(call),
+    'gen_ai.tool.call.result': call.unseen ? undefined : textWithImages(call),
     'spotter.outcome': call.outcome,
   };
 }

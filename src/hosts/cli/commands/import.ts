@@ -25,7 +25,8 @@ async function importFile({ controller }: OpenAgent, file: string, flags: Flags)
   if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
   else print(`Imported ${countedInEnglish(history.messages, 'message')} as branch ${branch}.`);
   for (const note of notes) report(note, 'warning');
-  if (!flags.json) report('"spotter show" lists its steps, and "spotter rerun" takes one again.', 'plain');
+  if (!flags.json && !(await controller.agent()).program)
+    report('"spotter show" lists its steps, and "spotter rerun" takes one again.', 'plain');
   return 0;
 }
 

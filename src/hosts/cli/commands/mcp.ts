@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
 import { countedInEnglish, summarize } from '../../../base/text';
+import { onlyProgramRunsTools } from '../../../conversation/drivers/program/errors';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
 import type { ToolServer } from '../../../features/mcp/server';
@@ -32,6 +33,7 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
       report(`${summarize(call.name, 64)}(${argumentSummary(call)})  ${outcomeState(call).text}  [${branch}]`, 'plain'),
   });
   const agent = await session.agent();
+  if (agent.program) throw onlyProgramRunsTools();
   if (session.appliesAtOnce(agent)) controller.requireApply();
   const warn = (text: string): void => report(text, 'warning');
   const aboutData = agent.database ? ` ${session.appliesAtOnce(agent) ? onTheFile : onACopy}` : '';

@@ -11,7 +11,7 @@ import { timeShiftMs } from '../../save/replay-check';
 import { type ProgramCaseRun, runProgram } from '../run/run-program';
 import { conversationOf, mapSent, mapStrings, recordingWith, sentIn } from './conversations';
 import { Player } from './player';
-import { idMaskOf, match, type NewIds } from './templates';
+import { idMaskOf, match, type NewIds, numberedLike } from './templates';
 import { idsSentIn, looksRandom, maskSecrets, RunClock, replaceIds } from './unsteady';
 
 /** A run of a program that is to be recorded. */
@@ -83,7 +83,8 @@ export function recordProgram(run: RunToRecord, samples: Sample[]): { recording:
 }
 
 /** A text that only the clock has changed is taken from a sample, which saw the case's time, as every replay will. */
-function maskedBy(samples: string[], text: string): string {
+function maskedBy(found: string[], text: string): string {
+  const samples = found.map((sample) => numberedLike(text, sample));
   const [first = ''] = samples;
   const isAsSampled = match(text, maskDifferences(first, samples)) !== undefined;
   return maskDifferences(isAsSampled ? first : text, samples.slice(0, -1));

@@ -24,6 +24,12 @@ export function withIds(text: string, ids: NewIds): string {
   return text.replace(idMask, (mask) => ids.get(mask) ?? mask);
 }
 
+/** A text with another's id masks in the place of its own. Rows that are sorted by a new id come in any order. */
+export function numberedLike(other: string, text: string): string {
+  const masks = idMasksIn(other);
+  return text.replace(idMask, (mask) => masks.shift() ?? mask);
+}
+
 interface Match {
   mask: string;
   value: string;

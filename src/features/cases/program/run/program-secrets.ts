@@ -7,11 +7,11 @@ import type { Program } from '../../../../core/ports/program';
 const variable = /(?<!\$)\$\{(\w+)\}/g;
 
 /** The credentials that a program can have: in its environment, in its `env`, and in the .env files of its folder. */
-export async function secretsOf({ folder, env = {} }: Program): Promise<Secrets> {
+export async function secretsOf({ folder, env = {} }: Pick<Program, 'folder' | 'env'>): Promise<Secrets> {
   const secrets = new Secrets().noteInherited(inheritedEnvironment());
   for (const [name, text] of Object.entries(env))
     secrets.note(
-      text.replace(variable, (_, each) => process.env[each] ?? ''),
+      String(text).replace(variable, (_, each) => process.env[each] ?? ''),
       [name],
       'file',
     );
