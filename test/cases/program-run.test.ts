@@ -114,6 +114,12 @@ test('what a program cannot obey is refused', async () => {
   expect(json.cases[1].message).toContain('Question 2 never reached the model');
 });
 
+test('only a program can do without ask', async () => {
+  const project = await programProject(chat, {}, { program: undefined, model: { provider: 'bedrock', id: 'unused' } });
+  project.writeCases({});
+  expect((await project.test())[0].message).toContain('This case has no ask');
+});
+
 test('a wrong before is reported, also on a database that is found late', async () => {
   const project = await programProject(chat);
   project.writeCases({ ask: 'list', before: 'DELETE FROM nowhere' });

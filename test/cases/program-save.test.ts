@@ -83,7 +83,10 @@ test.for([
     const history = [];
     await ask('add:a add:b', history);
     await ask('drop:' + history[2].content.split(' ')[1], history);`;
-  const project = await programProject(body('"Added " + id'), program);
+  const project = await programProject(
+    body('"Added " + id + " at " + new Date().toISOString().replace(".000", "")'),
+    program,
+  );
   const saved = await project.save([]);
   expect(saved.case.ask[1].expect.calls).toEqual([{ tool: 'drop', outcome: 'ok' }]);
   expect(project.recording().turns[1].replies[0].calls[0]).toMatchObject({
@@ -111,6 +114,13 @@ test('sub-agents and concurrent conversations are recorded, and replay in any or
   expect(await project.test()).toMatchObject([passed]);
   project.write(body(['add:a', 'helper:add:inner', 'list']));
   expect((await project.test())[0].message).toContain('Stale. The program asks a question that was not recorded: list');
+});
+
+test('an earlier turn is saved without the later ones', async () => {
+  const project = await programProject(chat);
+  const { branch, questions } = await project.launch(['add:a', 'add:b']);
+  const { json } = await project.spotter('save-case', 'main.agent.yaml', branch, '--turn', questions[0].id, '--json');
+  expect(json).toMatchObject({ case: { ask: 'add:a', expect: { changes: noted('a') } }, result: passed });
 });
 
 test('a handoff has its own prompt and tools', async () => {

@@ -19,15 +19,20 @@ export async function programProject(body: string, program = {}, entry = {}) {
   writeFileSync(join(folder, 'main.agent.yaml'), stringify(agent));
   const spotter = (...words: string[]) => parts.spotter(words).result;
   const read = (name: string) => readFileSync(join(folder, name), 'utf8');
+  const launch = async (questions: string[]) => {
+    const launched = await parts.spotter(['launch', '--json', '--', ...command], questions.join('\n')).result;
+    expect(launched.status, launched.stderr).toBe(0);
+    return launched.json;
+  };
   return {
     ...parts,
     spotter,
     read,
+    launch,
     /** Runs the program on these lines, and saves that run. */
     async save(questions: string[], ...flags: string[]) {
-      const launched = await parts.spotter(['launch', '--json', '--', ...command], questions.join('\n')).result;
-      expect(launched.status, launched.stderr).toBe(0);
-      const words = ['main.agent.yaml', launched.json.branch, '--name', 'saved', '--json', ...flags];
+      const { branch } = await launch(questions);
+      const words = ['main.agent.yaml', branch, '--name', 'saved', '--json', ...flags];
       const saved = await spotter('save-case', ...words);
       expect(saved.status, saved.stdout + saved.stderr).toBe(0);
       return saved.json;

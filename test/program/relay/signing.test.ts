@@ -51,6 +51,13 @@ test('a signature that grew old during a stop is made again', async () => {
   expect(service.requests[0].headers['x-amz-date']).toBe('20990101T120000Z');
 });
 
+test("a signature with a case's time is made again", async () => {
+  const [service, relay] = [await startService({ isHttp2: true }), await startRelay({ env: awsKeys })];
+  const held = `endpoint: '${service.url}', systemClockOffset: Date.parse('2020-03-01') - Date.now()`;
+  expect(await relay.node(programs.converse(held))).toEqual(['From the service']);
+  expect(service.requests[0].headers['x-amz-date']).not.toMatch(/^2020/);
+});
+
 test("a program's temporary key is replaced by the profile's, as with SSO, and that is said", async () => {
   const service = await startService({ isHttp2: true });
   const own = { ...awsKeys, AWS_ACCESS_KEY_ID: 'ASIADUMMYACCESSKEYID', AWS_SESSION_TOKEN: 'token-of-spotter' };

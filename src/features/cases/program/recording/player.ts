@@ -6,6 +6,7 @@ import type { Mismatch } from '../../case';
 import { type RecordedConversation, rawReplyOf } from '../../recording/recording';
 import { conversationOf, mapStrings, recordedReplies, sentIn } from './conversations';
 import { idMasksIn, match, type NewIds, withIds } from './templates';
+import { idsIn } from './unsteady';
 
 /** Gives each conversation of a running program the replies of its like in a recording, one after another. */
 export class Player {
@@ -73,8 +74,11 @@ export class Player {
     for (const [place, text] of sent) {
       const template = this.templates.get(recorded)?.get(place);
       if (template === undefined) continue;
-      const fitting = [template, this.fill(template)].filter((each) => match(text, this.loosened(each))).length;
-      sum += (fitting + Number(text === this.fill(template))) * (place.endsWith(' ask') ? sent.size : 1);
+      const fitting = [template, this.fill(template)].filter((each) => match(text, each)).length;
+      // A sample's times are not masked yet.
+      sum +=
+        (fitting + Number(withoutDigits(text) === withoutDigits(this.fill(template)))) *
+        (place.endsWith(' ask') ? sent.size : 1);
     }
     return sum;
   }
@@ -84,14 +88,8 @@ export class Player {
     if (text === undefined || unknown.size === 0) return;
     // Rows that come in another order each time would give each other's ids.
     if (!this.originals && unknown.size > 1 && /\{\{any\}\}|\{\{value\}\}.*\{\{value\}\}/s.test(template)) return;
-    for (const [mask, id] of match(text, this.loosened(template)) ?? []) if (unknown.has(mask)) this.ids.set(mask, id);
-  }
-
-  /** A sample's times and other numbers may differ from those that were recorded. */
-  private loosened(template: string): string {
-    return this.originals
-      ? template.replace(/\{\{new\d+\}\}|(\d+)/g, (all, digits) => (digits ? '{{value}}' : all))
-      : template;
+    const found = match(text, template) ?? (this.originals && idsByPosition(text, template, this.originals));
+    for (const [mask, id] of found ?? []) if (unknown.has(mask)) this.ids.set(mask, id);
   }
 
   private fill(text: string): string {
@@ -102,4 +100,15 @@ export class Player {
     this.stop ??= { message, expected, actual };
     return { failure: { kind: 'refused_request', message, retries: 0 } };
   }
+}
+
+/** A sample's text can differ in more than its ids, as in a time, and still have them in the same order. */
+function idsByPosition(text: string, template: string, originals: NewIds): NewIds | undefined {
+  const [then, now] = [idsIn(withIds(template, originals)), idsIn(text)];
+  if (then.length !== now.length) return undefined;
+  return new Map(idMasksIn(template).map((mask) => [mask, now[then.indexOf(originals.get(mask) ?? '')] ?? mask]));
+}
+
+function withoutDigits(text: string): string {
+  return text.replace(/[\d.]+/g, '');
 }

@@ -26,8 +26,10 @@ export function savedRunOf(tree: EventTree, branch: string, key: string | undefi
   if (id && !all.flat().some((event) => event.id === id)) throw new UserError(t`That turn is not on this branch.`);
   const asked = launch.questions ?? typedQuestions(all).map(({ text }) => text);
   const openings = openingsOf(all, asked);
-  // A program that was given no question may ask its own, and then it cannot be made to end sooner.
-  const next = id && launch.questions ? openings.findIndex((each) => each && numberOf(each.id) > numberOf(id)) : -1;
+  // A program that asks its own questions cannot be made to end sooner. Several conversations suggest one.
+  const isAsked = launch.questions !== undefined || new Set(openings.map((each) => each?.branch)).size === 1;
+  const next =
+    id && isAsked && !hasOverlap(all) ? openings.findIndex((each) => each && numberOf(each.id) > numberOf(id)) : -1;
   const [cut, given] = next > 0 ? [openings[next], asked.slice(0, next)] : [undefined, asked];
   const paths = all
     .map((path) => pathBefore(path, cut?.id))
