@@ -62,7 +62,7 @@ export function comparable({ url, headers, body }: Received) {
   const kept = Object.entries(headers).filter(([name]) => !varying.test(name) && addedByFetch[name] !== headers[name]);
   const text = JSON.stringify({ url, headers: Object.fromEntries(kept), body });
   // botocore lists its features in a random order.
-  return JSON.parse(masked(text).replace(/(?<= m\/)\S+/, (features) => String(features.split(',').sort())));
+  return JSON.parse(masked(text).replace(/(?<= m\/)[\w,]+/, (features) => String(features.split(',').sort())));
 }
 
 export const masked = (text: string) => text.replace(uuid, 'UUID').replace(/_standin\d+/g, '_ID');
