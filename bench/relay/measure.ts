@@ -16,6 +16,8 @@ interface Run {
   isLaunched: boolean;
   writes?: boolean;
   hasClock?: boolean;
+  /** Of notes that the database starts with. */
+  megabytes?: number;
 }
 
 const rounds = 5;
@@ -38,14 +40,26 @@ function logBytes(folder: string): number {
   return logs.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
 }
 
-async function run({ calls, isLaunched, writes, hasClock }: Run): Promise<{ times: number[]; bytes: number }> {
+function createDatabase(path: string, megabytes: number): void {
+  const database = new Database(path);
+  database.exec(`CREATE TABLE notes (id TEXT PRIMARY KEY, body TEXT);
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${megabytes * 1000})
+    INSERT INTO notes SELECT i, hex(zeroblob(480)) FROM n`);
+  database.close();
+}
+
+async function run({
+  calls,
+  isLaunched,
+  writes,
+  hasClock,
+  megabytes = 0,
+}: Run): Promise<{ times: number[]; bytes: number }> {
   const folder = mkdtempSync(join(tmpdir(), 'spotter-bench-'));
   const { server, url } = await serve(calls);
   try {
     cpSync(join('bench', 'relay', 'program.mjs'), join(folder, 'main.mjs'));
-    const database = new Database(join(folder, 'notes.db'));
-    database.exec('CREATE TABLE notes (id TEXT PRIMARY KEY, body TEXT)');
-    database.close();
+    createDatabase(join(folder, 'notes.db'), megabytes);
     const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS|OPENAI|ANTHROPIC)_|_proxy$/i.test(name));
     const own = { OPENAI_BASE_URL: url, WRITES: writes ? '1' : '', CLOCK: hasClock ? '1' : '' };
     const launch = isLaunched ? [resolve('dist', 'cli.js'), 'launch', '--', process.execPath] : [];
@@ -84,6 +98,14 @@ async function firstByte(writes: boolean): Promise<Figure[]> {
   ];
 }
 
+/** A step's rows are found by comparing the program's copy with the branch's data. */
+async function firstByteOnLargeDatabase(megabytes: number): Promise<Figure> {
+  const timeOf = async (isLaunched: boolean) =>
+    median((await run({ calls: 20, isLaunched, writes: true, megabytes })).times);
+  const added = (await timeOf(true)) - (await timeOf(false));
+  return { what: `Added after a write to a database of ${megabytes} MB, median`, measured: `${added.toFixed(0)} ms` };
+}
+
 /** A log that grew with the square of the calls would be near 100x. */
 async function logGrowth(hasClock: boolean): Promise<Figure> {
   const bytesAt = async (calls: number) => (await run({ calls, isLaunched: true, writes: true, hasClock })).bytes;
@@ -93,5 +115,12 @@ async function logGrowth(hasClock: boolean): Promise<Figure> {
 }
 
 export async function measureRelay(): Promise<Figure[]> {
-  return [...(await firstByte(false)), ...(await firstByte(true)), await logGrowth(false), await logGrowth(true)];
+  return [
+    ...(await firstByte(false)),
+    ...(await firstByte(true)),
+    await firstByteOnLargeDatabase(10),
+    await firstByteOnLargeDatabase(100),
+    await logGrowth(false),
+    await logGrowth(true),
+  ];
 }
