@@ -60,7 +60,8 @@ const forNode = {
   external: ['vscode', 'node-llama-cpp'],
   plugins: [pricesApart],
 };
-const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true });
+// Node prints the whole line of an uncaught error, and a hook's errors reach the user's program.
+const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true, lineLimit: 200 });
 // No `keepNames` here, since it slows each closure that the editor's thread makes.
 const extension = build({
   ...forNode,

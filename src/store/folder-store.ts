@@ -161,7 +161,8 @@ export class FolderStore implements Store {
   async foundDatabase(): Promise<string | undefined> {
     const note = parseJson((await readFile(join(this.folder, foundFile), 'utf8').catch(ignore('ENOENT'))) ?? '');
     const name = isObject(note) && typeof note.database === 'string' ? note.database : undefined;
-    return name && existsSync(join(dirname(this.root), name)) ? name : undefined;
+    const file = name ? await stat(join(dirname(this.root), name)).catch(ignore('ENOENT')) : undefined;
+    return file?.size ? name : undefined;
   }
 
   noteFoundDatabase(database: string): Promise<void> {

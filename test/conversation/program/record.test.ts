@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { callsIn, repliesIn } from '../../../src/core/log/turns';
@@ -139,6 +139,14 @@ test('a crash in a tool, a hang and a runaway each end with the cause and the st
 
   agent.write(`await ask('list list list list');`);
   expect(await agent.launch()).toMatchObject({ status: 'limit', steps: { length: 6 } });
+});
+
+test('an empty file is a new database, on every run', async () => {
+  const agent = await openProgram(`database().exec('CREATE TABLE notes (id, body)'); await ask('add:a');`);
+  writeFileSync(join(agent.folder, 'shop.db'), '');
+  for (const report of [await agent.launch(), await agent.launch()])
+    expect(await agent.bodies(report.branch)).toEqual(['a']);
+  expect(statSync(join(agent.folder, 'shop.db')).size).toBe(0);
 });
 
 test('a question that the program ignores is named', async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { UserError } from '../../../base/errors';
 import type { JsonObject } from '../../../base/json';
@@ -112,7 +112,10 @@ export class ProgramDriver {
     const name = relative(program.folder, path).replaceAll('\\', '/');
     const isKnown = name === data.start.database || (database && !database.isFound);
     if (isKnown || (data.start.isTest && data.start.data)) return data.state;
-    const found = existsSync(path) ? { path, name, apply: 'manual' as const, foreignKeys: true } : undefined;
+    // SQLite takes an empty file for a new database.
+    const found = statSync(path, { throwIfNoEntry: false })?.size
+      ? { path, name, apply: 'manual' as const, foreignKeys: true }
+      : undefined;
     const snapshot = await this.ports.takeSnapshot({ database: found });
     await this.ports.store.noteFoundDatabase(name);
     data.startOn({ ...data.start, data: snapshot, database: name });
