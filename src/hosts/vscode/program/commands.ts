@@ -28,7 +28,7 @@ export function registerPrograms(services: Services, chat: ChatPanel): Commands 
       await saveFilesAround(uri);
       const agent = await agentFor(uri, agents);
       if (!vscode.window.visibleTextEditors.some(({ document }) => document.uri.fsPath === uri.fsPath))
-        await vscode.window.showTextDocument(uri, { viewColumn: chat.otherColumn });
+        await vscode.window.showTextDocument(uri, { viewColumn: chat.otherColumn, preview: false });
       return debugAfresh(agent);
     },
     async runProgram(target: Target) {
