@@ -68,9 +68,14 @@ function descriptionOf(schema: Json | undefined): string | undefined {
   return isObject(schema) && typeof schema.description === 'string' ? schema.description : undefined;
 }
 
+function keysRefusedBeside(siblings: Cursor['siblings']): string[] {
+  if (siblings.includes('program')) return keysInProgramsCode;
+  return keysInProgramsCode.some((key) => siblings.includes(key)) ? ['program'] : [];
+}
+
 function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completion[] {
   const properties = schemaAt(path.slice(0, -1))?.properties;
-  const refused = path.length === 1 && siblings.includes('program') ? keysInProgramsCode : [];
+  const refused = path.length === 1 ? keysRefusedBeside(siblings) : [];
   return Object.entries(isObject(properties) ? properties : {})
     .filter(([label]) => !siblings.includes(label) && !refused.includes(label) && label !== '$schema')
     .map(([label, schema]) => ({
