@@ -84,6 +84,7 @@ export class Launcher implements Programs {
         isInteractive: child.isInteractive,
         changes: (since) => data.changes(since),
         restore: (state) => data.restore(state, python),
+        linesRead: () => [...data.lines],
         takeNotices: async () => data.takeNotices(),
         end,
         dispose: () => end().then(release),

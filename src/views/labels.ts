@@ -130,7 +130,9 @@ export function noteWording(event: Note['event'], isOver = false): { title: stri
     }
     case 'changes':
       return {
-        title: t`Rows changed outside this conversation's tools`,
+        title: event.isKnown
+          ? t`Rows from the program's other conversations`
+          : t`Rows changed outside this conversation's tools`,
         text: changesView(event.changes).summary,
         tone: 'plain',
       };

@@ -37,7 +37,7 @@ export function noticeWording(notice: Notice): { title: string; text: string } {
     case 'wrote_file':
       return {
         title: t`Your file changed`,
-        text: t`${notice.path} changed while the program ran. If the program wrote it, it did so by a way that Spotter cannot redirect: give it the path in a variable under program.env.`,
+        text: t`${notice.path} changed while the program ran. If the program wrote it, it did so by a way that Spotter cannot redirect: name the file as the agent file's database, and give the program its path in a variable under program.env.`,
       };
     case 'open_transaction':
       return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 import os
 import re
@@ -80,8 +81,22 @@ def hook_process() -> None:
     report(kind="loaded")
     report_servers(lambda name: report(kind="server", name=name))
     after_import("subprocess", carry_hooks_to_children)
+    report_lines()
     if has_input_from_spotter():
         exit_quietly_at_end_of_input()
+
+
+def report_lines() -> None:
+    """A rerun gives the program the same lines again."""
+    read = builtins.input
+
+    @wraps(read)
+    def read_and_report(prompt: object = "", /) -> str:
+        line = read(prompt)
+        report(kind="line", text=line)
+        return line
+
+    builtins.input = read_and_report
 
 
 def carry_hooks_to_children(subprocess: ModuleType) -> None:

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Changes } from './rows';
-import { optionalNumber, optionalText, texts } from './schema-parts';
+import { flag, optionalNumber, optionalText, texts } from './schema-parts';
 
 /** How a program ended: by itself with a status, or by a signal. */
 export const Exit = v.object({ status: optionalNumber, signal: optionalText });
@@ -39,8 +39,9 @@ export const programEvents = [
   }),
   /** The stop before it was answered. The calls then run in the program, and their results can be long in coming. */
   v.object({ type: v.literal('released') }),
-  /** Rows that changed outside this conversation's tool calls. */
-  v.object({ type: v.literal('changes'), changes: Changes }),
+  /** Rows that changed outside this conversation's tool calls. With `isKnown`, other conversations have them all. */
+  v.object({ type: v.literal('changes'), changes: Changes, isKnown: flag }),
   v.object({ type: v.literal('notice'), notice: Notice }),
-  v.object({ type: v.literal('exit'), ...Exit.entries }),
+  /** `typed` has the lines that it read, if it was given no questions. */
+  v.object({ type: v.literal('exit'), ...Exit.entries, typed: v.optional(texts) }),
 ] as const;

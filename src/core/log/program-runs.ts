@@ -38,7 +38,13 @@ export function replyAround(outer: LogEvent[], inner: LogEvent[]): EventOf<'repl
   return hasCalls && (!next || numberOf(next.id) > lastSpoken(inner)) ? reply : undefined;
 }
 
-/** Spotter does not see what is typed at a terminal, so the questions that reached the model stand in for it. */
+/** What to give a program so that it goes as in this run. */
+export function inputOf(launch: EventOf<'launch'>, recorded: LogEvent[][]): string[] {
+  const [typed] = recorded.flat().flatMap((event) => (event.type === 'exit' && event.typed ? [event.typed] : []));
+  return launch.questions ?? typed ?? typedQuestions(recorded).map(({ text }) => text);
+}
+
+/** Where Spotter does not see what is typed, the questions that reached the model stand in for it. */
 export function typedQuestions(recorded: LogEvent[][]): EventOf<'question'>[] {
   return recorded
     .filter((inner) => !recorded.some((outer) => replyAround(outer, inner)))

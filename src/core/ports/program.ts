@@ -97,6 +97,8 @@ export interface RunningProgram {
   restore(state: DataState): Promise<void>;
   /** What the user must know of its data, each once. After it has ended, also whether it wrote the user's file. */
   takeNotices(): Promise<Notice[]>;
+  /** The lines of standard input that it is known to have read: those of Python's `input` and of Node's readline. */
+  linesRead(): string[];
   /** Ends it and its descendants. */
   end(): Promise<void>;
   /** Closes the relay and deletes the copy. */

@@ -150,6 +150,7 @@ function progressPrinter(isStreamed: boolean, isProgram: boolean, { approvals }:
       if (event.call.outcome === 'denied' && approvals === 'refuse')
         report('    There is no terminal to ask. --approve approves what the agent file allows.', 'plain');
     } else if (isNote(event)) {
+      if (event.type === 'changes' && event.isKnown) return;
       const { title, text } = noteWording(event);
       report(`${title}: ${text}`, ['request', 'changes'].includes(event.type) ? 'plain' : 'warning');
     } else if (event.type === 'reply' && event.discarded)

@@ -44,6 +44,8 @@ export class ProgramDatabases {
   private readonly userFiles: UserFiles;
   private readonly throwaways: Throwaways;
   readonly notices = new Notices();
+  /** What the hooks have seen the program read from its standard input. */
+  readonly lines: string[] = [];
   private readonly queue = new Queue();
   private readonly reports: HookReports;
 
@@ -120,6 +122,7 @@ export class ProgramDatabases {
   private receive(report: Report): void {
     this.isRedirected = true;
     if (report.kind === 'server') this.notices.add({ code: 'not_redirected', name: report.name });
+    if (report.kind === 'line') this.lines.push(report.text);
     if (!('path' in report)) return;
     const { kind, id, path, pid } = report;
     if (kind === 'open') this.clients = [...new Set([pid, ...this.clients])].slice(0, maxClients);
@@ -176,7 +179,9 @@ export class ProgramDatabases {
     if (this.main && real === realPathOf(this.main.path)) return this.fill(this.main);
     const inFolder = pathUnder(folder, path);
     if (inFolder && isUsersOwn(inFolder))
-      return this.main ? this.throwawayCopyOf(path) : this.fill(this.checkOut(join(folder, inFolder)));
+      return this.main || this.userFiles.isStoreBesideDatabase(path)
+        ? this.throwawayCopyOf(path)
+        : this.fill(this.checkOut(join(folder, inFolder)));
     this.notices.add({ code: 'not_redirected', name: inFolder ?? path });
     return undefined;
   }

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Engine } from '../../core/ports/engine';
 import { databaseName } from '../../tools/code/copy/side-files';
 import { isUsersOwn } from './paths';
 
 const maxSubfolders = 50;
+/** The names that frameworks and their guides give to the files in which they keep their own state. */
+const storeName = /checkpoint|session|conversation|memory|history|cache|chroma/i;
 
 /** The user's database files, watched for a write that no hook caught. */
 export class UserFiles {
@@ -35,6 +37,12 @@ export class UserFiles {
       ...files.map(({ name }) => this.watch(join(folder, name))),
       ...folders.slice(0, maxSubfolders).map(({ name }) => this.watchFolder(join(folder, name), depth - 1)),
     ]);
+  }
+
+  /** Whether this looks like a framework's store, which is often opened first, while another file here does not. */
+  isStoreBesideDatabase(path: string): boolean {
+    const isStore = (each: string): boolean => storeName.test(basename(each));
+    return isStore(path) && [...this.fingerprints.keys()].some((each) => !isStore(each));
   }
 
   async changed(): Promise<string[]> {

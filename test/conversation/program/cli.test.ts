@@ -46,6 +46,59 @@ test('what was typed to a program is given to it again, and so are arguments tha
   expect(readFileSync(log, 'utf8')).not.toContain('a-secret-argument');
 });
 
+test.for([
+  ['its lines', 'for await (const line of lines()) await onLine(line);'],
+  [
+    'a question',
+    `const reader = require('node:readline/promises').createInterface({ input: process.stdin });
+    await onLine(await reader.question('> '));`,
+  ],
+])('a program that reads %s, checks each and adds to it is given the lines themselves again', async ([, read]) => {
+  const { spotter } = await programFolder(`
+    const history = [];
+    const onLine = async (line) => { await ask('SAFE? ' + line.toUpperCase()); await ask('CONTEXT ' + line, history); };
+    ${read}`);
+  const first = (await spotter(launch, 'add:a\nlist\n').result).json;
+  const again = await spotter(['rerun', 'main.agent.yaml', first.steps.at(-1).id, '--approve', '--json']).result;
+  expect([again.json.answer, questions(again.json)]).toEqual([first.answer, questions(first)]);
+});
+
+test('a short answer is typed again too, and a line that no model was sent is not logged', async () => {
+  const { spotter, folder } = await programFolder(`
+    let isSure;
+    for await (const line of lines()) {
+      if (line === 'y') isSure = true;
+      else if (isSure) await ask(line);
+    }`);
+  const first = (await spotter(launch, 'my-pass-phrase\ny\nlist\n').result).json;
+  const again = await spotter(['rerun', 'main.agent.yaml', first.steps.at(-1).id, '--approve', '--json']).result;
+  expect(again.json.status).toBe('answered');
+  const log = join(folder, '.spotter', 'conversations', 'main.agent.yaml', `${first.branch}.jsonl`);
+  expect(readFileSync(log, 'utf8')).not.toContain('my-pass-phrase');
+});
+
+test("rows are printed once, and not again as each of the program's other conversations meets them", async () => {
+  const { spotter } = await programFolder(
+    `await ask('add:a'); await ask('A TITLE'); tools.add({ body: 'own' }); await ask('B'); await ask('C');`,
+  );
+  const { stderr } = await spotter(launch).result;
+  expect(stderr.match(/Rows changed outside.*/g)).toEqual([
+    "Rows changed outside this conversation's tools: 4 rows added",
+  ]);
+});
+
+test('a script goes on through a turn whose requests each end in a note', async () => {
+  const { spotter, folder } = await programFolder(`
+    let left = 3;
+    await ask('Hello', [], (messages) => (left-- ? [...messages, { role: 'user', content: 'Be brief.' }] : process.exit(1)));`);
+  writeFileSync(
+    join(folder, 'replies.yaml'),
+    'spotter: 1\nturns:\n  - replies: [{ calls: [{ tool: list }] }, { text: "Got {result}" }]',
+  );
+  const { json } = await spotter(['launch', '--model', 'script:replies.yaml', ...launch.slice(1)]).result;
+  expect(json.answer).toBe('Got []');
+});
+
 test('a scripted model answers in place of the service, in a rerun too', async () => {
   const { spotter, folder, service } = await programFolder(`await ask('Hello');`);
   writeFileSync(

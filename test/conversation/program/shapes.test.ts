@@ -1,4 +1,6 @@
 /** Programs that send their model something other than the history as it was. */
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultTexts } from '../../support/agent';
 import { kinds, openProgram, questions } from './support';
@@ -99,4 +101,20 @@ test('a program that comes back with the history that it saved is told so', asyn
   const [first, second] = [await agent.launch(), await agent.launch()];
   for (const { steps } of [first, second])
     expect((await agent.rerun(steps.at(-1))).error.message).toContain('history that it saved');
+});
+
+test('a rerun that waits for a question, as that of a server does, says which', async () => {
+  const agent = await openProgram(`await ask('add:a');`);
+  const first = await agent.launch();
+  agent.write(`setInterval(function () {
+    if (require('node:fs').existsSync('request')) clearInterval(this), ask('add:a');
+  }, 10);`);
+  const said = [];
+  agent.controller.onChange(({ delta }) => {
+    if (delta?.kind !== 'activity') return;
+    said.push(delta.text);
+    writeFileSync(join(agent.folder, 'request'), '');
+  });
+  expect((await agent.rerun(first.steps[2])).status).toBe('answered');
+  expect(said).toEqual(['Waiting for the program to ask “add:a”. If it is a server, send it that request again.']);
 });

@@ -115,3 +115,9 @@ test.for([
   });
   expect(isHooked(command.split(' '), { folder, environment: {} })).toBe(expected);
 });
+
+test("the lines that Python's input() gives are known, and it behaves as it does without Spotter", async () => {
+  const { program, input, finish } = await launch(folderWith(), inPython("print(input('A?'), input())"));
+  input.write('año\n\n');
+  expect([(await finish()).output, program.linesRead()]).toEqual(['A?año', ['año', '']]);
+});

@@ -42,6 +42,15 @@ test.for([
   expect([await newNotes(), seen.asked, isUnchanged()]).toEqual([['new'], [file], true]);
 });
 
+test("a framework's store is not taken for the database, unless there is no other", async () => {
+  const saver = "sqlite3.connect('checkpoints.sqlite').execute('CREATE TABLE checkpoints (id)')";
+  const { folder, file } = shopWith();
+  const beside = await launch(folder, inPython(`${saver}; ${writeShop}`));
+  expect((await beside.finish()).notices).toEqual([{ code: 'other_database', path: 'checkpoints.sqlite' }]);
+  expect([await beside.newNotes(), beside.seen.asked]).toEqual([['new'], [file]]);
+  expect((await run(folderWith(), inPython(saver))).notices).toEqual([]);
+});
+
 test('connections behave as they do without Spotter', async () => {
   const code = `db = sqlite3.connect('file:shop.db?mode=ro', uri=True); db.row_factory = sqlite3.Row
 print(type(db), isinstance(db, sqlite3.Connection), isinstance(db.execute('SELECT 1'), sqlite3.Cursor))
@@ -77,7 +86,7 @@ test('another file in the folder gets a throwaway copy, and one elsewhere is nam
   const { folder, isUnchanged } = shopWith({ '.venv/keep': '' });
   const elsewhere = shopWith();
   const code = `sqlite3.connect('.venv/cache.db'); sqlite3.connect(':memory:'); sqlite3.connect('')
-sqlite3.connect('checkpoints.db').execute('CREATE TABLE saved (state)')
+sqlite3.connect('first.db').execute('CREATE TABLE saved (state)')
 ${writeShop}
 print(sqlite3.connect('shop.db').execute('SELECT count(*) FROM note').fetchone())
 ${write('sqlite3.connect(sys.argv[1])')}`;
@@ -91,7 +100,7 @@ ${write('sqlite3.connect(sys.argv[1])')}`;
       { code: 'not_redirected', name: elsewhere.file },
     ],
   });
-  expect([seen.asked, isUnchanged(), elsewhere.isUnchanged()]).toEqual([[join(folder, 'checkpoints.db')], true, false]);
+  expect([seen.asked, isUnchanged(), elsewhere.isUnchanged()]).toEqual([[join(folder, 'first.db')], true, false]);
 });
 
 test('a named database is filled only when it is opened, wherever it is', async () => {

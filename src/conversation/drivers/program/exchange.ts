@@ -92,7 +92,8 @@ class Exchange {
       if (scope.stops.run.branch === conversation.branch) scope.stops.run.show(delta);
     };
     if (scope.agent.setup.model.provider !== 'program') {
-      return askInstead(call, setup, scope.ports, {
+      const logged = conversation.state.entries.map(({ message }) => message);
+      return askInstead(call, setup, logged, scope.ports, {
         signal: AbortSignal.any([call.signal, scope.over]),
         onDelta,
         branch: conversation.branch,

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Ending } from '../../../core/log/endings';
 import type { Reply } from '../../../core/log/events';
+import type { Message } from '../../../core/log/messages';
 import { sizeOf } from '../../../core/log/request-size';
 import type { Setup } from '../../../core/log/setup';
 import { type AskOptions, askModel, type ModelPorts } from '../../../core/loop/ask-model';
@@ -28,11 +29,14 @@ export async function passOn(call: ModelCall, options: PassOptions): Promise<Out
 export async function askInstead(
   call: ModelCall,
   setup: Setup,
+  logged: Message[],
   ports: ModelPorts,
   options: AskOptions,
 ): Promise<Outcome> {
   call.keepWaiting();
-  const answer = await askModel(requestFor(setup, call.request), ports, options);
+  // A script counts replies from the last question, and only the log tells a question from a program's other words.
+  const messages = setup.model.provider === 'script' ? logged : call.request.messages;
+  const answer = await askModel(requestFor(setup, { ...call.request, messages }), ports, options);
   if ('cancelled' in answer) return { ending: hungUp, isService: true };
   if ('failure' in answer) return { ending: endingOf(answer.failure), isService: false };
   return { reply: eventOf(answer.reply, answer.ms, call), isService: false };

@@ -1,5 +1,7 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import { summarize } from '../../../base/text';
 import type { Ending } from '../../../core/log/endings';
 import type { Exit, Notice } from '../../../core/log/program-events';
 import type { ModelCall, ResultSwap } from '../../../core/ports/program';
@@ -8,12 +10,14 @@ import type { Writer } from '../../writer';
 import { NothingRecorded } from './errors';
 import { serve } from './exchange';
 import type { ProgramLaunch } from './launch';
-import { closeConversation } from './record/closing';
+import { closeConversation, linesToKeep } from './record/closing';
 import type { ProgramConversation } from './record/conversation';
 import { Conversations } from './record/conversations';
 import { Recorder } from './record/recorder';
 import { Diverged, Replay } from './replay/replay';
 import type { RunScope } from './run-scope';
+
+const reminderMs = 5000;
 
 export interface RunParts extends Pick<RunScope, 'program' | 'data' | 'stops'> {
   ports: ControllerPorts;
@@ -27,6 +31,9 @@ export class ProgramRun {
   private readonly over = new AbortController();
   private failure?: { ending: Ending; conversation?: ProgramConversation };
   private silence?: NodeJS.Timeout;
+  private reminder?: NodeJS.Timeout;
+  /** As of its last model call, so without the line that told it to quit. */
+  private lines: string[] = [];
 
   constructor(
     private readonly launch: ProgramLaunch,
@@ -69,11 +76,13 @@ export class ProgramRun {
     stops.end();
     await Promise.all(this.serving.values());
     clearTimeout(this.silence);
+    clearTimeout(this.reminder);
     return this.close(exit);
   }
 
   onCall(call: ModelCall): void {
-    const { stops, conversations, fail } = this.scope;
+    const { stops, conversations, program, fail } = this.scope;
+    this.lines = program.linesRead();
     if (stops.isHeld) call.keepWaiting();
     const served = serve(call, this.scope)
       .catch((error: unknown) => fail(endingOf(error), error instanceof Diverged ? conversations.target : undefined))
@@ -94,11 +103,23 @@ export class ProgramRun {
   private watchSilence(): void {
     const { agent, program, isEnding, fail } = this.scope;
     clearTimeout(this.silence);
-    if (this.serving.size > 0 || isEnding() || program.isInteractive) return;
+    clearTimeout(this.reminder);
+    if (this.serving.size > 0 || isEnding()) return;
+    this.reminder = setTimeout(() => this.sayAwaited(), reminderMs);
+    if (program.isInteractive) return;
     const seconds = agent.setup.limits.toolSeconds;
     const cause = { code: 'program_silent', seconds } as const;
     const ending: Ending = { type: 'ending', status: 'failed', cause, setting: ['limits', 'toolSeconds'] };
     this.silence = setTimeout(() => fail(ending), Math.min(seconds * 1000, 2 ** 31 - 1));
+  }
+
+  /** Spotter can type a program's questions again, but cannot send a server its requests. */
+  private sayAwaited(): void {
+    const { replay, conversations, stops } = this.scope;
+    const step = replay?.unreached(conversations.target?.state.turn);
+    if (step?.type !== 'question') return;
+    const text = t`Waiting for the program to ask “${summarize(step.text, 200)}”. If it is a server, send it that request again.`;
+    stops.run.show({ kind: 'activity', text });
   }
 
   private async close(exit: Exit): Promise<string> {
@@ -109,7 +130,8 @@ export class ProgramRun {
     if (unreached && exit.status === 0 && !isStopped)
       this.failure ??= { ending: endingOf(new Diverged({ step: unreached.id, how: 'ended' })), conversation: target };
     const notices = await this.lookLast();
-    const end = { exit, isStopped, failure: this.failure?.ending, notices, isLive: !replay?.missing };
+    const typed = this.launch.event.questions ? undefined : linesToKeep(this.lines, logged);
+    const end = { typed, exit, isStopped, failure: this.failure?.ending, notices, isLive: !replay?.missing };
     const last = logged.find((each) => each === this.failure?.conversation) ?? logged.at(-1);
     if (!last?.branch) throw new NothingRecorded(end);
 

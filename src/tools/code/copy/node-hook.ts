@@ -11,6 +11,7 @@ import { redirectAttach } from './node/attach';
 import { carryHooksToChildren } from './node/children';
 import { redirectBackup, redirectFileCalls } from './node/file-calls';
 import { caseTime, holdsClock, programFolder, report } from './node/host-link';
+import { reportLines } from './node/lines';
 import { pathOf, programLocation } from './node/locations';
 import { reportServers } from './node/servers';
 import { traceConnection, waitForCopy } from './node/tool-trace';
@@ -75,6 +76,7 @@ function hookPackages(modules: Compilable): void {
 if (programFolder) {
   report({ kind: 'loaded' });
   reportServers();
+  reportLines();
   carryHooksToChildren();
   redirectFileCalls();
 }

@@ -20,7 +20,9 @@ export type Report =
   | { kind: 'loaded' }
   /** The hook waits for the answer with this id. */
   | { kind: FileUse; id: string; path: string; pid: number }
-  | { kind: 'server'; name: string };
+  | { kind: 'server'; name: string }
+  /** It has read this from its standard input. */
+  | { kind: 'line'; text: string };
 
 /** The copy to open, or why nothing may be opened. With neither, the file itself is opened. */
 export interface Answer {

@@ -12,12 +12,24 @@ export interface RunEnd {
   notices: Notice[];
   /** False when it ended during a replay, whose rows are not the branch's. */
   isLive: boolean;
+  typed?: string[];
+}
+
+/** Long enough for "yes" or a menu's number, and too short for a password. */
+const longestChoice = 3;
+
+/** The lines that are safe to log: those that a model was sent, and choices. Undefined if a model was sent none. */
+export function linesToKeep(lines: string[], conversations: ProgramConversation[]): string[] | undefined {
+  const asked = conversations.flatMap(({ state }) => state.turns.map(({ event }) => event.text.toLowerCase()));
+  const wasSent = (line: string): boolean =>
+    line.trim() !== '' && asked.some((text) => text.includes(line.trim().toLowerCase()));
+  return lines.some(wasSent) ? lines.filter((line) => line.length <= longestChoice || wasSent(line)) : undefined;
 }
 
 /** Ends a conversation's branch once the program is gone. The `last` one gets what is known of the whole run. */
 export async function closeConversation(
   conversation: ProgramConversation,
-  { exit, isStopped, failure, notices, isLive }: RunEnd,
+  { exit, isStopped, failure, notices, isLive, typed }: RunEnd,
   recorder: Recorder,
   isLast: boolean,
 ): Promise<void> {
@@ -37,5 +49,5 @@ export async function closeConversation(
   const isDone = isClean && (wereRunning || conversation.state.entries.at(-1)?.message.role === 'assistant');
   const ending = (isLast ? (failure ?? crash) : undefined) ?? (turn?.ending ? undefined : isDone ? answered : stopped);
   if (ending) conversation.append(ending);
-  conversation.append({ type: 'exit', ...exit });
+  conversation.append({ type: 'exit', ...exit, ...(isLast && typed && { typed }) });
 }

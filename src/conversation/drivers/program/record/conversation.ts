@@ -104,12 +104,14 @@ export class ProgramConversation {
     this.join();
     const changes = this.data.changesFrom(this.followed?.writes ?? 0);
     this.followed = { start: this.data.start, writes: this.data.state.writes.length };
+    this.data.logged = this.data.state.writes.length;
     return changes;
   }
 
   catchUp(): void {
+    const isKnown = this.data.logged === this.data.state.writes.length;
     const changes = this.takeChanges();
-    if (changes) this.append({ type: 'changes', changes });
+    if (changes) this.append({ type: 'changes', changes, ...(isKnown && { isKnown }) });
   }
 
   noteSetup(setup: NonNullable<BranchState['setup']>): void {

@@ -11,6 +11,8 @@ export type Start = Extract<EventBody, { type: 'start' }>;
 export class ProgramData {
   /** What the copy held when it was last looked at. */
   state: DataState;
+  /** How many of its writes some conversation has logged. */
+  logged = 0;
 
   constructor(public start: Start) {
     this.state = dataOn(start.data, start.now);
@@ -18,6 +20,7 @@ export class ProgramData {
 
   startOn(start: Start): void {
     this.start = start;
+    this.logged = 0;
     this.state = dataOn(start.data, start.now);
   }
 
@@ -30,6 +33,7 @@ export class ProgramData {
 
   async restore(program: RunningProgram, writes: DataState['writes']): Promise<void> {
     this.state = { ...this.state, writes };
+    this.logged = writes.length;
     await program.restore(this.state);
   }
 

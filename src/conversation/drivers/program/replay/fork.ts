@@ -2,7 +2,7 @@ import { UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
 import type { EventTree } from '../../../../core/log/event-tree';
 import type { EventBody, EventOf, LogEvent } from '../../../../core/log/events';
-import { conversationsOf, isSpoken, launchOf, typedQuestions } from '../../../../core/log/program-runs';
+import { conversationsOf, inputOf, isSpoken, launchOf } from '../../../../core/log/program-runs';
 import type { Command } from '../../../commands';
 import { unknownBranch, unknownStep } from '../../../lookup';
 import { editedInput, requireEditable } from '../../../opening';
@@ -39,7 +39,7 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const path = tree.pathTo(step);
   const recorded = conversationsOf(tree, launch);
   const target = recorded.find(([root]) => root === path[0]) ?? path;
-  const questions = launch.questions ?? typedQuestions(recorded).map(({ text }) => text);
+  const questions = inputOf(launch, recorded);
   const following = (event: LogEvent): string => event.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
   const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({
     recorded,

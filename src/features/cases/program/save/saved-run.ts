@@ -2,7 +2,7 @@ import { UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
 import { type EventTree, numberOf } from '../../../../core/log/event-tree';
 import type { EventOf, LogEvent } from '../../../../core/log/events';
-import { conversationsOf, launchOf, pathBefore, typedQuestions } from '../../../../core/log/program-runs';
+import { conversationsOf, inputOf, launchOf, pathBefore } from '../../../../core/log/program-runs';
 import type { Turn } from '../../../../core/log/turns';
 import { endOf, failureIn } from '../run/run-program';
 import { hasOverlap, openingsOf, wholeTurns } from '../run/whole-run';
@@ -24,7 +24,7 @@ export function savedRunOf(tree: EventTree, branch: string, key: string | undefi
   const id = key?.split('.')[0];
   const all = conversationsOf(tree, launch);
   if (id && !all.flat().some((event) => event.id === id)) throw new UserError(t`That turn is not on this branch.`);
-  const asked = launch.questions ?? typedQuestions(all).map(({ text }) => text);
+  const asked = inputOf(launch, all);
   const openings = openingsOf(all, asked);
   // A program that asks its own questions cannot be made to end sooner. Several conversations suggest one.
   const isAsked = launch.questions !== undefined || new Set(openings.map((each) => each?.branch)).size === 1;
