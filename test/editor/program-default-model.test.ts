@@ -13,7 +13,11 @@ import { useEditor } from './suite';
 const { SPOTTER_GYM_PROGRAM: otherProgram } = process.env;
 
 const suite = useEditor({
-  prepare: (folder) => (otherProgram ? cpSync(otherProgram, folder, { recursive: true }) : writeGymProgram(folder)),
+  prepare: (folder) => {
+    if (otherProgram) return cpSync(otherProgram, folder, { recursive: true });
+    writeGymProgram(folder);
+    replaceIn(join(folder, 'main.py'), 'region_name', 'temperature=0, region_name');
+  },
   account: false,
   target: bestTarget(),
   env: () => ({ SPOTTER_MODELS: usersModels, SPOTTER_PYTHON: python }),
@@ -47,7 +51,7 @@ test('with no account, a Strands program is stepped, edited and rerun on the emb
   await card('held before it runs').waitFor(slow);
   await button('Step').click();
   await card('8 semanas').waitFor();
-  await editor.row(/^consultar_rutina.*held after it ran/).waitFor();
+  await editor.row(/^held after it ran/).waitFor();
   await editor.screenshot('program held on the local model');
   await button('Continue').click();
   expect(await answer()).toContain('8 semanas');

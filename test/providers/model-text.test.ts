@@ -53,6 +53,10 @@ test.each([
     expect(read(whole, length)).toEqual({ parts: ['', whole], shown: whole, stopReason: 'end_turn' });
 });
 
+test.each([`/media\n${json}\n/media`, `\`\`\`json\n${json}\n\`\`\``])('%j is a call', (whole) => {
+  expect(read(whole, 3)).toMatchObject({ parts: ['', '', call], stopReason: 'tool_use' });
+});
+
 test('a thought that the template opened, or that was cut, is no answer', () => {
   expect(read('Perhaps 12.\n</think>\n\nIt is 8.', 4).parts).toEqual(['Perhaps 12.', 'It is 8.']);
   expect(read('<think>Perhaps', 4, 'max_tokens').parts).toEqual(['Perhaps', '']);

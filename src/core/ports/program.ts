@@ -46,6 +46,8 @@ export interface ResultSwap {
 export interface PassOptions {
   /** The program gets the reply as it arrives, up to its last events. Otherwise it gets nothing yet. */
   streams: boolean;
+  /** No call streams before this resolves, since some frameworks run a call as soon as they have it. */
+  callsWaitFor?: Promise<unknown>;
   onDelta(delta: Delta): void;
 }
 

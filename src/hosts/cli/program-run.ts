@@ -4,7 +4,7 @@ import type { EventTree } from '../../core/log/event-tree';
 import { stateOf } from '../../core/log/fold';
 import { branchesBeside } from '../../core/log/program-runs';
 import { branchOriginText } from '../../views/branch-origin';
-import { exitText, noticeWording } from '../../views/program-words';
+import { endedText, noticeWording } from '../../views/program-words';
 import type { Flags } from './options';
 import { askLine, canAsk, printJson, report } from './terminal';
 
@@ -22,7 +22,7 @@ export function programOptions({ json }: Flags): RunOptions {
 /** The program's exit status, and its other conversations. */
 export function reportProgram(tree: EventTree, branch: string): void {
   const { last } = stateOf(tree, branch);
-  if (last?.type === 'exit') report(`Program: ${exitText(last)}`, 'plain');
+  if (last?.type === 'exit') report(endedText(last), 'plain');
   for (const other of branchesBeside(tree, branch).filter((each) => each !== branch))
     report(`Also in this run: ${other}  (${branchOriginText(tree, other)})`, 'plain');
 }

@@ -112,9 +112,14 @@ export class RelayedCall implements ModelCall {
     return { status: 200, headers: [['content-type', this.parts.format.contentType(this.parts.wire)]] };
   }
 
-  private async readReply(reply: ServiceReply, { streams, onDelta }: PassOptions): Promise<ModelOutcome> {
+  private async readReply(reply: ServiceReply, options: PassOptions): Promise<ModelOutcome> {
+    const { streams, callsWaitFor, onDelta } = options;
     const { format, wire, outlet } = this.parts;
-    const reader = format.readReply(wire, onDelta);
+    let hasCall = false;
+    const reader = format.readReply(wire, (delta) => {
+      hasCall ||= delta.kind === 'call';
+      onDelta(delta);
+    });
     const type = format.contentType(wire);
     this.head = reply;
     if (!streams) this.keepWaiting();
@@ -128,6 +133,7 @@ export class RelayedCall implements ModelCall {
         held.push(bytes);
         if (await reader.push(bytes)) isFlowing = false;
         if (!isFlowing) continue;
+        if (hasCall) await callsWaitFor;
         const unsent = Buffer.concat(held.splice(0));
         const length = wholeEventsLength(unsent, type);
         outlet.write(unsent.subarray(0, length));

@@ -39,7 +39,8 @@ const calledName =
 
 /** Text that looks like a call but names none of the tools stays text. */
 export function parseWrittenCalls(text: string, toolNames: readonly string[]): WrittenCalls {
-  const bare = callsIn(text.trim().replace(/^```(?:json)?\n([\s\S]*)```$/, '$1'), toolNames);
+  // A small model can put a code fence, or a stray word, in the place of each tag.
+  const bare = callsIn(text.trim().replace(/^[^\s[{]+\n([\s\S]*[}\]])\s*[^\s}\]]+$/, '$1'), toolNames);
   if (bare) return { text: '', calls: bare, isUnreadable: false };
   const calls: WrittenCall[] = [];
   let end: number | undefined;

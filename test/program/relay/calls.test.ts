@@ -22,6 +22,26 @@ async function drive(body: object, init = {}) {
   return { service, response, call: await arrived };
 }
 
+test('a call streams only once the rows before it have been looked at', async () => {
+  const { service, response, call } = await drive(streamed);
+  const chunk = (delta) => `data: ${JSON.stringify({ choices: [{ index: 0, delta }] })}\n\n`;
+  const order = [];
+  let [stream, looked] = [];
+  service.next.push((reply) => {
+    stream = reply.writeHead(200, events);
+    stream.write(chunk({ content: 'Looking.' }));
+  });
+  const callsWaitFor = new Promise((resolve) => (looked = resolve));
+  // The program would have the call long before a second request has been to the service and back.
+  const look = () => fetch(`${service.url}/other`).then(() => looked(order.push('looked')));
+  void call.passOn({ streams: true, callsWaitFor, onDelta: ({ kind }) => kind === 'call' && look() });
+  const reader = (await response).body.pipeThrough(new TextDecoderStream()).getReader();
+  expect((await reader.read()).value).toContain('Looking.');
+  stream.write(chunk({ tool_calls: [{ index: 0, id: 'a', function: { name: 'add', arguments: '{}' } }] }));
+  order.push((await reader.read()).value.includes('"add"') && 'call');
+  expect(order).toEqual(['looked', 'call']);
+});
+
 test('whoever lacks the secret is refused', async () => {
   const [service, relay] = [await startService(), await startRelay()];
   const { origin, pathname, hostname } = new URL(relay.variables.SPOTTER_RELAY);

@@ -21,7 +21,9 @@ export async function serve(call: ModelCall, scope: RunScope): Promise<void> {
     await replay.finished(scope.over);
   }
   if (exchange.hasReply) return inTurn(() => exchange.give(false));
-  const next = await inTurn(() => exchange.record());
+  const recorded = inTurn(() => exchange.record());
+  exchange.passEarly(recorded);
+  const next = await recorded;
   const outcome = next && ('setup' in next ? await exchange.ask(next.setup) : next);
   if (outcome) await inTurn(() => exchange.recordOutcome(outcome));
 }
@@ -35,6 +37,7 @@ class Exchange {
   private addition: Addition;
   /** The program gets the service's reply as it arrives, so no stop can hold it. */
   private isStreamed = false;
+  private passed?: Promise<Outcome>;
 
   constructor(
     private readonly call: ModelCall,
@@ -79,30 +82,32 @@ class Exchange {
     const limit = turn && limitReached(turn, setup);
     if (limit) return void scope.fail(limit, conversation);
     call.swapResults(scope.swaps);
-    const answer = await scope.stops.at(conversation, { at: 'model' });
+    const answer = this.passed ? undefined : await scope.stops.at(conversation, { at: 'model' });
     if (scope.isEnding()) return undefined;
     if (answer?.action === 'playModel') return played(answer);
     conversation.append(requestEvent(conversation.state.sent, call.body, setup.model, setup.model));
     return { setup };
   }
 
+  /** Finding a step's rows takes as long as the database is large, so the service works meanwhile where it can. */
+  passEarly(recorded: Promise<unknown>): void {
+    const { conversation, scope } = this;
+    const { turn } = conversation.state;
+    const mayChange = scope.replay || scope.swaps.length > 0 || conversation.ungiven || this.mayHold;
+    const mayEnd = scope.isEnding() || (turn && limitReached(turn, scope.agent.setup));
+    if (this.isPassedOn && !mayChange && !mayEnd) this.passed = this.pass(recorded.catch(() => undefined));
+  }
+
   ask(setup: Setup): Promise<Outcome> {
     const { call, conversation, scope } = this;
-    const onDelta = (delta: Delta): void => {
-      if (scope.stops.run.branch === conversation.branch) scope.stops.run.show(delta);
-    };
-    if (scope.agent.setup.model.provider !== 'program') {
-      const logged = conversation.state.entries.map(({ message }) => message);
-      return askInstead(call, setup, logged, scope.ports, {
-        signal: AbortSignal.any([call.signal, scope.over]),
-        onDelta,
-        branch: conversation.branch,
-        onRetry: (retry) => conversation.append({ type: 'retry', ...retry }),
-      });
-    }
-    const { stepping, hasBreakpoints } = scope.stops.run.policy;
-    this.isStreamed = !stepping && !hasBreakpoints;
-    return passOn(call, { streams: this.isStreamed, onDelta });
+    if (this.isPassedOn) return this.passed ?? this.pass();
+    const logged = conversation.state.entries.map(({ message }) => message);
+    return askInstead(call, setup, logged, scope.ports, {
+      signal: AbortSignal.any([call.signal, scope.over]),
+      onDelta: (delta) => this.show(delta),
+      branch: conversation.branch,
+      onRetry: (retry) => conversation.append({ type: 'retry', ...retry }),
+    });
   }
 
   async recordOutcome(outcome: Outcome): Promise<void> {
@@ -129,6 +134,25 @@ class Exchange {
     const isEdited = !this.isStreamed && (await scope.stops.atCalls(conversation));
     const { lastReply } = conversation;
     if (lastReply && !scope.isEnding()) this.deliver(replyToGive(lastReply), isService && !isEdited);
+  }
+
+  private get isPassedOn(): boolean {
+    return this.scope.agent.setup.model.provider === 'program';
+  }
+
+  private get mayHold(): boolean {
+    const { stepping, hasBreakpoints = false } = this.scope.stops.run.policy;
+    return stepping || hasBreakpoints;
+  }
+
+  private pass(callsWaitFor?: Promise<unknown>): Promise<Outcome> {
+    this.isStreamed = !this.mayHold;
+    return passOn(this.call, { streams: this.isStreamed, callsWaitFor, onDelta: (delta) => this.show(delta) });
+  }
+
+  private show(delta: Delta): void {
+    const { run } = this.scope.stops;
+    if (run.branch === this.conversation.branch) run.show(delta);
   }
 
   private deliver(reply: RawReply, isAsItCame = false): void {

@@ -12,7 +12,7 @@ export function addLaunchCommand(): void {
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the command that starts it, as in: python main.py')
     .option('--name <name>', "the agent file's name (default: the script's)")
-    .option('--database <file>', 'its SQLite file (default: the first that it opens under this folder)')
+    .option('--database <file>', 'its SQLite file (default: found as it opens one under this folder)')
     .option(...jsonFlag);
   modelOptions(command).action(async (words: string[], flags: Flags & { name?: string; database?: string }) => {
     const { agentFile, isNew } = await programAgentFile(process.cwd(), { ...flags, command: words });
