@@ -38,8 +38,11 @@ function printComparison(view: ComparisonView, data: RowsView): void {
     print(`${letter}  ${branch}  ${name} · ${status}`, tones[letter]);
   print(view.verdict);
 
-  heading('Agent file (- A, + B)');
-  if (view.agentFile.length === 0) print('  Both ran with the same prompt, model, limits and tools.', 'plain');
+  heading(`${view.isProgram ? 'What the program told its model' : 'Agent file'} (- A, + B)`);
+  const same = view.isProgram
+    ? 'Both sent the same prompt and tool descriptions to the same model.'
+    : 'Both ran with the same prompt, model, limits and tools.';
+  if (view.agentFile.length === 0) print(`  ${same}`, 'plain');
   printDiffs(view.agentFile);
 
   heading('Steps');
