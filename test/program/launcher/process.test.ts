@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { isHooked, resolveCommand } from '../../../src/program/process/command';
-import { folderWith, isRunning, launch, needsPython, python, run, shopWith } from './support';
+import { folderWith, inNode, isRunning, launch, needsPython, python, run, shopWith } from './support';
 
 beforeEach(({ skip }) => skip(!python, needsPython));
 afterEach(() => void vi.unstubAllEnvs());
@@ -120,4 +120,16 @@ test("the lines that Python's input() gives are known, and it behaves as it does
   const { program, input, finish } = await launch(folderWith(), inPython("print(input('A?'), input())"));
   input.write('año\n\n');
   expect([(await finish()).output, program.linesRead()]).toEqual(['A?año', ['año', '']]);
+});
+
+test('the hooks do not take their own report file for a database when it is a page long', async () => {
+  const code = `const reports = path.join(process.env.SPOTTER_PROGRAM, 'reports');
+readline.createInterface(process.stdin).on('line', () => console.log(fs.statSync(reports).size));`;
+  const { program, say } = await launch(folderWith(), inNode(code));
+  const start = Number(await say(''));
+  const emptyLine = Number(await say('')) - start;
+  const filling = 'x'.repeat(512 - start - 2 * emptyLine);
+  expect([await say(filling), await say('')]).toEqual(['512', String(512 + emptyLine)]);
+  await program.takeNotices();
+  expect(program.linesRead()).toEqual(['', '', filling, '']);
 });

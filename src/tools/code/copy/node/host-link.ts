@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { type Answer, answerFileIn, clockFileOf, type FileUse, type Report, reportFileIn } from '../side-files';
 
 /** Taken before the hooks replace them. */
-const { appendFileSync, existsSync, readFileSync } = fs;
+const { existsSync, openSync, readFileSync } = fs;
 const { SPOTTER_COPY: toolCopy, SPOTTER_PROGRAM, SPOTTER_NOW, SPOTTER_HOLDS_CLOCK } = process.env;
 
 /** The private folder of a program's run. Empty in a tool. */
@@ -22,8 +22,14 @@ export function waitForFile(path: string): void {
   while (!existsSync(path)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
 }
 
+/** By descriptor: given a path, `appendFileSync` calls the hooked `writeFileSync`, which could report in its turn. */
 export function report(message: Report): void {
-  appendFileSync(reportFileIn(programFolder), `${JSON.stringify(message)}\n`);
+  const file = openSync(reportFileIn(programFolder), 'a');
+  try {
+    fs.writeSync(file, `${JSON.stringify(message)}\n`);
+  } finally {
+    fs.closeSync(file);
+  }
 }
 
 export function isKnownDatabase(path: string): boolean {
