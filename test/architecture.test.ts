@@ -85,7 +85,6 @@ test('only the tables of engines, compose.ts and the hook for SQLite drivers kno
   expect([...new Set(found.map(({ from }) => from))].sort()).toEqual([
     'compose.ts',
     'data/dialects.ts',
-    'data/engines.ts',
     'tools/code/copy/node-hook.ts',
   ]);
 });

@@ -1,9 +1,9 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
-import { readdir, readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { markedAmong, parentsByPid } from './process-list';
 
 const run = promisify(execFile);
 const taskkill = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
@@ -23,11 +23,8 @@ export async function killTree(pid: number): Promise<void> {
   }
   // Stopped first, so that none can start another while they are listed.
   sendSignal(-pid, 'SIGSTOP');
-  const parents = await parentsByPid().catch(() => new Map<number, number>());
   const tree = new Set([pid]);
-  for (const member of tree) {
-    for (const [child, parent] of parents) if (parent === member) tree.add(child);
-  }
+  addDescendants(tree, await parentsByPid());
   for (const member of tree) {
     sendSignal(-member, 'SIGKILL');
     sendSignal(member, 'SIGKILL');
@@ -44,17 +41,15 @@ export async function killMarked(mark: string, pid?: number): Promise<void> {
   // Each is stopped as it is found, so that none can start another unseen.
   for (let count = -1; count < found.size; ) {
     count = found.size;
-    const parents = await parentsByPid().catch(() => new Map<number, number>());
+    const parents = await parentsByPid();
     for (const member of await markedAmong([...parents.keys()], mark)) found.add(member);
     if (pid !== undefined) found.add(pid);
-    for (const member of found) {
-      sendSignal(member, 'SIGSTOP');
-      for (const [child, parent] of parents) if (parent === member) found.add(child);
-    }
+    addDescendants(found, parents);
+    for (const member of found) sendSignal(member, 'SIGSTOP');
   }
   for (const member of found) sendSignal(member, 'SIGKILL');
   for (let waited = 0; found.size > 0 && waited < dyingMs; waited += pollMs) {
-    const living = await parentsByPid().catch(() => new Map<number, number>());
+    const living = await parentsByPid();
     if (![...found].some((member) => living.has(member))) return;
     await sleep(pollMs);
   }
@@ -91,30 +86,8 @@ export function sendSignal(target: number, name: NodeJS.Signals): void {
   }
 }
 
-async function markedAmong(pids: number[], mark: string): Promise<number[]> {
-  if (process.platform !== 'linux') {
-    const listing = run('/bin/ps', ['-A', '-E', '-ww', '-o', 'pid=', '-o', 'command='], { maxBuffer: 2 ** 28 });
-    const lines = (await listing.catch(() => undefined))?.stdout.split('\n') ?? [];
-    return lines.filter((line) => `${line} `.includes(` ${mark} `)).map((line) => Number.parseInt(line, 10));
+function addDescendants(pids: Set<number>, parents: Map<number, number>): void {
+  for (const member of pids) {
+    for (const [child, parent] of parents) if (parent === member) pids.add(child);
   }
-  const environments = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '')));
-  return pids.filter((_, at) => environments[at]?.split('\0').includes(mark));
-}
-
-/** Of the processes that have not exited. */
-async function parentsByPid(): Promise<Map<number, number>> {
-  // Small Linux snapshots have no `ps`.
-  const lines =
-    process.platform === 'linux'
-      ? await Promise.all((await readdir('/proc')).filter((name) => /^\d+$/.test(name)).map(idsFromProc))
-      : (await run('/bin/ps', ['-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'state='])).stdout.split('\n');
-  const pairs = lines.map((line) => /(\d+)\s+(\d+)\s+[^Z\s]/.exec(line));
-  return new Map(pairs.flatMap((pair) => (pair ? [[Number(pair[1]), Number(pair[2])] as const] : [])));
-}
-
-async function idsFromProc(pid: string): Promise<string> {
-  const stat = await readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '');
-  // "pid (name) state parent …", where the name can hold anything.
-  const [, state = '', parent = ''] = stat.slice(stat.lastIndexOf(')')).split(' ');
-  return `${pid} ${parent} ${state}`;
 }

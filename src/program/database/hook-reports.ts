@@ -3,7 +3,7 @@ import { rename, writeFile } from 'node:fs/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { retryWhileBusy } from '../../base/files/busy-files';
 import { parseJson } from '../../base/json';
-import { type Answer, answerFileIn, type Report, reportFileIn } from '../../tools/code/copy/side-files';
+import { type Answer, answerFileIn, type Report, reportFileIn } from '../../tools/code/copy/hook-messages';
 
 const pollMs = 10;
 

@@ -10,7 +10,7 @@ import type { Notice } from '../../core/log/program-events';
 import type { Changes } from '../../core/log/rows';
 import type { Checkout, Engine } from '../../core/ports/engine';
 import type { ProgramStart } from '../../core/ports/program';
-import type { Answer, FileUse, Report } from '../../tools/code/copy/side-files';
+import type { Answer, FileUse, Report } from '../../tools/code/copy/hook-messages';
 import { HookReports } from './hook-reports';
 import { Notices } from './notices';
 import { isUsersOwn, pathUnder } from './paths';

@@ -1,19 +1,8 @@
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isSqliteFile } from '../../base/files/database-files';
 import { isUsersOwn } from './paths';
-
-const signature = Buffer.from('SQLite format 3\0');
-
-function hasSignature(path: string): boolean {
-  const [file, start] = [openSync(path, 'r'), Buffer.alloc(signature.length)];
-  try {
-    readSync(file, start);
-    return start.equals(signature);
-  } finally {
-    closeSync(file);
-  }
-}
 
 /** `nothing` is a missing or an empty file, which may yet become a database. */
 export function contentAt(path: string): 'nothing' | 'database' | 'folder' | 'other' {
@@ -22,7 +11,7 @@ export function contentAt(path: string): 'nothing' | 'database' | 'folder' | 'ot
     if (file?.isDirectory()) return 'folder';
     if (file && !file.isFile()) return 'other';
     if (!file?.size) return 'nothing';
-    return hasSignature(path) ? 'database' : 'other';
+    return isSqliteFile(path) ? 'database' : 'other';
   } catch {
     return 'other';
   }

@@ -1,14 +1,13 @@
 import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile, mkdtemp, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { dataEndings } from '../../base/files/database-files';
 
 interface Throwaway {
   copy: string;
   /** Of its files, when it was made. */
   stamp: string;
 }
-
-const endings = ['', '-wal', '-journal'];
 
 /** Copies whose rows are not recorded, by the real file's path. */
 export class Throwaways {
@@ -35,7 +34,7 @@ export class Throwaways {
     const made = await this.made.get(real);
     this.made.delete(real);
     if (!made || stampOf(made.copy) === made.stamp) return;
-    for (const ending of endings) {
+    for (const ending of dataEndings) {
       if (existsSync(made.copy + ending)) await rename(made.copy + ending, to + ending);
       else await rm(to + ending, { force: true });
     }
@@ -43,7 +42,7 @@ export class Throwaways {
 
   private async make(real: string): Promise<Throwaway> {
     const copy = join(await mkdtemp(join(this.folder, 'other-')), basename(real));
-    for (const ending of endings.filter((each) => existsSync(real + each))) {
+    for (const ending of dataEndings.filter((each) => existsSync(real + each))) {
       await copyFile(real + ending, copy + ending, constants.COPYFILE_FICLONE);
       const { atime, mtime } = await stat(real + ending);
       await utimes(copy + ending, atime, mtime);
@@ -53,6 +52,6 @@ export class Throwaways {
 }
 
 function stampOf(path: string): string {
-  const files = endings.map((ending) => statSync(path + ending, { throwIfNoEntry: false }));
+  const files = dataEndings.map((ending) => statSync(path + ending, { throwIfNoEntry: false }));
   return files.map((file) => file && [file.size, file.mtimeMs, file.ctimeMs]).join(';');
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { databaseName } from '../../base/files/database-files';
 import type { Engine } from '../../core/ports/engine';
-import { databaseName } from '../../tools/code/copy/side-files';
 import { isUsersOwn } from './paths';
 
 const maxSubfolders = 50;

@@ -1,6 +1,7 @@
-import { accessSync, closeSync, constants, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../base/errors';
+import { readStart } from '../../base/files/file-start';
 import { t } from '../../base/l10n';
 import { needsQuestion, questionField } from '../../core/ports/program';
 import { findInterpreter } from '../../tools/python/interpreter';
@@ -32,8 +33,8 @@ export function placeQuestions(args: string[], questions: string[] | undefined):
 /** What a bare `python` stands for. `chosen` is the editor's choice: the editor's PATH is not that of a shell. */
 export function resolveCommand(command: string, place: Place, chosen?: () => string | undefined): string {
   if (!/^python3?$/.test(command)) return command;
-  const isShells = !process.env.SPOTTER_PYTHON && !chosen && findOnPath(command, place);
-  return isShells ? command : findInterpreter(place.folder, chosen?.());
+  const isFromPath = !process.env.SPOTTER_PYTHON && !chosen && findOnPath(command, place);
+  return isFromPath ? command : findInterpreter(place.folder, chosen?.());
 }
 
 export function isPython(command: string): boolean {
@@ -85,9 +86,7 @@ function nameOf(command: string): string {
 function shebangOf(path: string | undefined): string[] {
   if (!path) return [];
   try {
-    const [file, start] = [openSync(path, 'r'), Buffer.alloc(512)];
-    const text = start.toString('utf8', 0, readSync(file, start));
-    closeSync(file);
+    const text = readStart(path, 512).toString();
     return /^#!(.*)/.exec(text)?.[1]?.trim().split(/\s+/) ?? [];
   } catch {
     return [];

@@ -5,12 +5,10 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, UserError } from '../../../base/errors';
+import { dataEndings } from '../../../base/files/database-files';
 import { t } from '../../../base/l10n';
 import { checkSize, fingerprintOf, readFileState } from './file-state';
 import { checkHeader, DamagedFile, readPlainFile } from './user-file';
-
-/** After a database's name, the files that hold its data. */
-export const dataEndings = ['', '-wal', '-journal'];
 
 const journalSignature = 'd9d505f920a163d7';
 export const journalHeaderBytes = 28;

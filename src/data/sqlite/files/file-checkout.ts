@@ -3,12 +3,12 @@ import { rename, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../../base/errors';
+import { dataEndings } from '../../../base/files/database-files';
 import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
 import type { Checkout } from '../../../core/ports/engine';
 import type { SavedFile } from './branch-file';
-import { dataEndings } from './copy-file';
 import { copyJournalMode, hasOpenJournal, holdsLogLock } from './copy-locks';
 import type { Overwrite, OverwriteOutcome } from './overwrite';
 
@@ -32,7 +32,7 @@ export class FileCheckout implements Checkout {
   /** Of the file, its log and its journal, when their times were last set. */
   private sizes: string | undefined;
   private hash: string | undefined;
-  /** Another each time, since a backup that is put back can bring an earlier one with it. */
+  /** It moves on at each use, since a program that puts a backup back can restore an earlier time with it. */
   private untouchedTime = new Date(longAgo);
 
   constructor(

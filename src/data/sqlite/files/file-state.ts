@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
+import { readStart } from '../../../base/files/file-start';
 import { t } from '../../../base/l10n';
 
 export interface FileState {
@@ -12,8 +13,6 @@ export interface FileState {
   companion?: string;
 }
 
-/** What every SQLite file begins with. */
-export const sqliteSignature = 'SQLite format 3\0';
 const headerBytes = 100;
 const maxBytes = 2 ** 30;
 
@@ -36,10 +35,6 @@ export function readFileState(path: string): FileState | undefined {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error instanceof UserError ? error : unreadable(path, error);
   }
-}
-
-export function isSqliteFile(path: string): boolean {
-  return readHeader(path).toString('latin1').startsWith(sqliteSignature);
 }
 
 export function findCompanion(path: string): string | undefined {
@@ -75,15 +70,5 @@ export function unreadable(path: string, error: unknown): UserError {
 
 /** Empty when there is no such file. */
 export function readHeader(path: string): Buffer {
-  let file: number | undefined;
-  try {
-    file = openSync(path, 'r');
-    const header = Buffer.alloc(headerBytes);
-    return header.subarray(0, readSync(file, header, 0, headerBytes, 0));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return Buffer.alloc(0);
-    throw error;
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
+  return readStart(path, headerBytes);
 }

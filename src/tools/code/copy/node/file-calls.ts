@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { databaseName } from '../side-files';
+import { databaseName } from '../../../../base/files/database-files';
 import { askForCopy, isKnownDatabase } from './host-link';
 
 /** `move` is a change that can take a whole folder. */

@@ -1,7 +1,8 @@
 /** How the hooks in a Node process reach the host. They must block, so they use files. */
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { type Answer, answerFileIn, clockFileOf, type FileUse, type Report, reportFileIn } from '../side-files';
+import { type Answer, answerFileIn, type FileUse, type Report, reportFileIn } from '../hook-messages';
+import { clockFileOf } from '../side-files';
 
 /** Taken before the hooks replace them. */
 const { existsSync, openSync, readFileSync } = fs;

@@ -1,0 +1,17 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { codeOf } from '../errors';
+
+/** A file's first bytes, up to this many. Empty when there is no such file. */
+export function readStart(path: string, length: number): Buffer {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    const start = Buffer.alloc(length);
+    return start.subarray(0, readSync(file, start, 0, length, 0));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return Buffer.alloc(0);
+    throw error;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
