@@ -24,7 +24,7 @@ const nodeBundles = {
   'clock-hook': 'src/tools/code/copy/clock-hook.ts',
   relay: 'src/program/relay/relay.ts',
   'relay-hook': 'src/program/hooks/relay-hook.ts',
-  'program-keeper': 'src/program/process/keeper-main.ts',
+  'program-cleaner': 'src/program/process/cleaner-main.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/features/mcp/server.ts',
   prices: '@pydantic/genai-prices',

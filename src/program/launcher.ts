@@ -11,8 +11,9 @@ import { loadBundle } from '../providers/shared/load-bundle';
 import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
 import { expandVariables, readVariable } from '../tools/code/tool-environment';
 import { ProgramDatabases } from './database/program-databases';
+import { Notices } from './notices';
+import { Cleaner } from './process/cleaner';
 import { explainFailedStart, isHooked, isPython, placeQuestions, resolveCommand } from './process/command';
-import { Keeper } from './process/keeper';
 import { type ProcessStart, ProgramProcess } from './process/program-process';
 import type * as RelayBundle from './relay/relay';
 import type { Relay, RelayOptions } from './relay/relay-types';
@@ -43,14 +44,20 @@ export class Launcher implements Programs {
     const python = isPython(command) ? command : resolveCommand('python3', place, this.options.python);
 
     const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
-    const keeper = new Keeper(dist, `SPOTTER_PROGRAM=${scratch}`);
-    keeper.watchFolder(scratch);
-    const data = new ProgramDatabases(start, { engine, scratch, onFolder: (each) => keeper.watchFolder(each) });
+    const cleaner = new Cleaner(dist, `SPOTTER_PROGRAM=${scratch}`);
+    cleaner.watchFolder(scratch);
+    const notices = new Notices();
+    const data = new ProgramDatabases(start, {
+      engine,
+      notices,
+      scratch,
+      onFolder: (each) => cleaner.watchFolder(each),
+    });
     let relay: Relay | undefined;
     const release = async (): Promise<void> => {
       await Promise.all([relay?.close(), data.release()]);
       await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
-      keeper.dismiss();
+      cleaner.stop();
     };
     try {
       const { copyPath } = data;
@@ -69,14 +76,14 @@ export class Launcher implements Programs {
         isOffline: start.isOffline,
         proxy,
         instanceMetadata,
-        onNotice: (notice) => data.notices.add(notice),
+        onNotice: (notice) => notices.add(notice),
         onCall(call) {
           data.checkHooks();
           start.onCall(call);
         },
       });
       const env = this.withHooks({ ...variables, ...relay.variables }, start, scratch);
-      const child = await startProcess({ command, args, cwd: folder, env, terminal, input }, keeper);
+      const child = await startProcess({ command, args, cwd: folder, env, terminal, input }, cleaner);
       const ended = child.ended.finally(() => data.finish());
       const end = (): Promise<void> => child.end().finally(() => ended);
       return {
@@ -113,9 +120,9 @@ export class Launcher implements Programs {
   }
 }
 
-async function startProcess(launch: ProcessStart, keeper: Keeper): Promise<ProgramProcess> {
+async function startProcess(launch: ProcessStart, cleaner: Cleaner): Promise<ProgramProcess> {
   try {
-    const child = new ProgramProcess(launch, keeper);
+    const child = new ProgramProcess(launch, cleaner);
     await child.started;
     return child;
   } catch (error) {

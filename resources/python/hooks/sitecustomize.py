@@ -38,7 +38,9 @@ def hook_program() -> None:
 
 
 def hook_model_calls() -> None:
-    importlib.import_module("spotter_relay").redirect_model_calls()
+    import spotter_relay
+
+    spotter_relay.redirect_model_calls()
 
 
 def run_next_sitecustomize() -> None:

@@ -6,7 +6,7 @@ import { hasProcessGroups, killMarked, sendSignal } from '../../base/processes/k
 import type { Launch } from '../../base/processes/user-process';
 import type { Exit } from '../../core/log/program-events';
 import type { ProgramTerminal } from '../../core/ports/program';
-import type { Keeper } from './keeper';
+import type { Cleaner } from './cleaner';
 
 export interface ProcessStart extends Omit<Launch, 'stdio'> {
   terminal: ProgramTerminal;
@@ -31,7 +31,7 @@ export class ProgramProcess {
 
   constructor(
     { command, args, cwd, env, terminal, input }: ProcessStart,
-    private readonly keeper: Keeper,
+    private readonly cleaner: Cleaner,
   ) {
     const isPiped = terminal.kind === 'piped';
     const stdio: StdioOptions = isPiped
@@ -41,7 +41,7 @@ export class ProgramProcess {
     const detached = isPiped && hasProcessGroups;
     this.child = spawn(command, args, { cwd, env, stdio, detached, windowsHide: isPiped });
     this.group = detached ? this.child.pid : undefined;
-    keeper.watchProcess(this.child.pid, this.group);
+    cleaner.watchProcess(this.child.pid, this.group);
     this.started = once(this.child, 'spawn');
     this.isInteractive = input === undefined && Boolean(isPiped ? terminal.input : process.stdin.isTTY);
     this.ended = this.waitForEnd().finally(this.connect(terminal, input));
@@ -50,7 +50,7 @@ export class ProgramProcess {
   async end(): Promise<void> {
     if (this.wasInterrupted) await Promise.race([this.ended, sleep(interruptedMs, undefined, { ref: false })]);
     const { pid, exitCode, signalCode } = this.child;
-    if (exitCode === null && signalCode === null) await killMarked(this.keeper.mark, pid);
+    if (exitCode === null && signalCode === null) await killMarked(this.cleaner.mark, pid);
     await this.ended;
   }
 
@@ -84,10 +84,10 @@ export class ProgramProcess {
   private async waitForEnd(): Promise<Exit> {
     const closed = once(this.child, 'close').catch(() => undefined);
     const [status, signal] = await once(this.child, 'exit').catch(() => []);
-    this.keeper.watchProcess(undefined, this.group);
-    await killMarked(this.keeper.mark);
+    this.cleaner.watchProcess(undefined, this.group);
+    await killMarked(this.cleaner.mark);
     if (this.group) sendSignal(-this.group, 'SIGKILL');
-    this.keeper.watchProcess(undefined, undefined);
+    this.cleaner.watchProcess(undefined, undefined);
     await Promise.race([closed, sleep(lastOutputMs, undefined, { ref: false })]);
     for (const pipe of this.child.stdio ?? []) pipe?.destroy();
     return signal ? { signal } : { status: status ?? undefined };

@@ -4,10 +4,11 @@ import type { ModelOutcome, RawReply } from '../../core/ports/model';
 import type { ModelCall, PassOptions, ProgramRequest, ResultSwap } from '../../core/ports/program';
 import { swapTexts } from '../../providers/formats/shared/swaps';
 import type { WireCall, WireFormat } from '../../providers/formats/wire-format';
+import { credentialsIn } from './credentials';
 import { decoded } from './encodings';
-import { type Called, connectionFailure, replyFailure, statusFailure } from './failures';
-import { credentialsIn, header, without } from './headers';
-import type { Head, Outlet } from './outlet';
+import { connectionFailure, replyFailure, statusFailure, type Target } from './failures';
+import { header, without } from './headers';
+import type { Head, ProgramResponse } from './program-response';
 import { type RequestBody, writeBody } from './request-body';
 import { scrubbed, withoutKeys } from './scrub';
 import type { Received, Sender } from './service/sender';
@@ -19,7 +20,7 @@ export interface CallParts {
   wire: WireCall;
   received: Received;
   body: RequestBody;
-  outlet: Outlet;
+  response: ProgramResponse;
   sender: Sender;
 }
 
@@ -27,21 +28,22 @@ export const errorHead: Head = { status: 400, headers: [['content-type', 'applic
 
 export class RelayedCall implements ModelCall {
   readonly signal: AbortSignal;
-  private readonly called: Called;
+  private readonly target: Target;
   private toSend: JsonObject;
   private shown: { body: JsonObject; request: ProgramRequest } | undefined;
-  /** The service's, once it has answered with success. */
+  /** The service's status and headers, once it has answered with success. */
   private head: Head | undefined;
   /** Gives the program what the last `passOn` held back. */
-  private giveRest: (() => void) | undefined;
+  private sendHeldBack: (() => void) | undefined;
   private isReleased = false;
-  private readonly unwanted = new AbortController();
+  /** Aborts the service's request once the program has hung up or been answered. */
+  private readonly passing = new AbortController();
 
   constructor(private readonly parts: CallParts) {
-    const { format, wire, received, outlet } = parts;
-    this.signal = outlet.signal;
-    this.signal.addEventListener('abort', () => this.unwanted.abort());
-    this.called = { origin: wire.url.origin, credentials: credentialsIn(received.headers, wire.url) };
+    const { format, wire, received, response } = parts;
+    this.signal = response.signal;
+    this.signal.addEventListener('abort', () => this.passing.abort());
+    this.target = { origin: wire.url.origin, credentials: credentialsIn(received.headers, wire.url) };
     this.toSend = format.bodyToSend(wire, []);
   }
 
@@ -60,27 +62,27 @@ export class RelayedCall implements ModelCall {
   }
 
   keepWaiting(): void {
-    const { format, wire, outlet } = this.parts;
-    outlet.keepWaiting(() => this.head ?? this.ownHead(), format.filler(wire));
+    const { format, wire, response } = this.parts;
+    response.keepWaiting(() => this.head ?? this.ownHead(), format.filler(wire));
   }
 
   async passOn(options: PassOptions): Promise<ModelOutcome | { refusal: string }> {
-    const { wire, received, body, outlet, sender } = this.parts;
-    const { signal } = this.unwanted;
-    this.giveRest = undefined;
+    const { wire, received, body, response, sender } = this.parts;
+    const { signal } = this.passing;
+    this.sendHeldBack = undefined;
     try {
       const changed = this.toSend === wire.body ? undefined : writeBody(this.toSend, body);
       const reply = await sender.send(received, { changed, isRead: true, signal });
       if ('refusal' in reply) {
-        this.giveRest = () => this.giveError(errorHead, this.parts.format.writeError(reply.refusal), reply.refusal);
+        this.sendHeldBack = () => this.giveError(errorHead, this.parts.format.writeError(reply.refusal), reply.refusal);
         return reply;
       }
       const isSuccess = reply.status >= 200 && reply.status < 300;
       const outcome = await (isSuccess ? this.readReply(plain(reply), options) : this.readError(plain(reply)));
       return signal.aborted ? { cancelled: true } : outcome;
     } catch (error) {
-      this.giveRest = () => outlet.drop();
-      return signal.aborted ? { cancelled: true } : { failure: connectionFailure(error, this.called) };
+      this.sendHeldBack = () => response.drop();
+      return signal.aborted ? { cancelled: true } : { failure: connectionFailure(error, this.target) };
     } finally {
       if (this.isReleased) this.release();
     }
@@ -88,18 +90,18 @@ export class RelayedCall implements ModelCall {
 
   release(): void {
     this.isReleased = true;
-    this.giveRest?.();
+    this.sendHeldBack?.();
   }
 
   answer(reply: RawReply): void {
-    const { format, wire, outlet } = this.parts;
-    outlet.end(this.ownHead(), format.writeReply(wire, reply));
-    this.unwanted.abort();
+    const { format, wire, response } = this.parts;
+    response.end(this.ownHead(), format.writeReply(wire, reply));
+    this.passing.abort();
   }
 
   private show(): { body: JsonObject; request: ProgramRequest } {
     const { format, wire } = this.parts;
-    const { credentials } = this.called;
+    const { credentials } = this.target;
     this.shown ??= {
       body: withoutKeys(scrubbed(this.toSend), credentials),
       // A format knows the body that it made by its identity, so it is not given the scrubbed copy.
@@ -114,7 +116,7 @@ export class RelayedCall implements ModelCall {
 
   private async readReply(reply: ServiceReply, options: PassOptions): Promise<ModelOutcome> {
     const { streams, callsWaitFor, onDelta } = options;
-    const { format, wire, outlet } = this.parts;
+    const { format, wire, response } = this.parts;
     let hasCall = false;
     const reader = format.readReply(wire, (delta) => {
       hasCall ||= delta.kind === 'call';
@@ -123,7 +125,7 @@ export class RelayedCall implements ModelCall {
     const type = format.contentType(wire);
     this.head = reply;
     if (!streams) this.keepWaiting();
-    else if (isEventStream(type)) outlet.open(reply);
+    else if (isEventStream(type)) response.open(reply);
 
     const held: Buffer[] = [];
     let isFlowing = streams && isEventStream(type);
@@ -136,7 +138,7 @@ export class RelayedCall implements ModelCall {
         if (hasCall) await callsWaitFor;
         const unsent = Buffer.concat(held.splice(0));
         const length = wholeEventsLength(unsent, type);
-        outlet.write(unsent.subarray(0, length));
+        response.write(unsent.subarray(0, length));
         held.push(unsent.subarray(length));
       }
     } catch {
@@ -144,28 +146,28 @@ export class RelayedCall implements ModelCall {
     }
 
     const read = await reader.end();
-    this.giveRest = () => {
-      if (!isCut || 'reply' in read) return outlet.end(reply, Buffer.concat(held));
-      outlet.open(reply);
-      outlet.drop(Buffer.concat(held));
+    this.sendHeldBack = () => {
+      if (!isCut || 'reply' in read) return response.end(reply, Buffer.concat(held));
+      response.open(reply);
+      response.drop(Buffer.concat(held));
     };
-    return 'reply' in read ? read : { failure: replyFailure(read.error, isCut, this.called) };
+    return 'reply' in read ? read : { failure: replyFailure(read.error, isCut, this.target) };
   }
 
   private async readError(reply: ServiceReply): Promise<ModelOutcome> {
     // The status is worth giving even when the body breaks off.
     const bytes = await buffer(reply.body).catch(() => Buffer.alloc(0));
-    const failure = statusFailure(reply, bytes, this.called);
-    this.giveRest = () => this.giveError(reply, bytes, failure.message);
+    const failure = statusFailure(reply, bytes, this.target);
+    this.sendHeldBack = () => this.giveError(reply, bytes, failure.message);
     return { failure };
   }
 
   /** Once filler has gone out with status 200, an error can no longer be a status. */
   private giveError(head: Head, bytes: Uint8Array, message: string): void {
-    const { format, wire, outlet } = this.parts;
-    const last = outlet.isOpen ? format.writeLateError(wire, message) : bytes;
-    if (last) outlet.end(head, last);
-    else outlet.drop();
+    const { format, wire, response } = this.parts;
+    const last = response.isOpen ? format.writeLateError(wire, message) : bytes;
+    if (last) response.end(head, last);
+    else response.drop();
   }
 }
 

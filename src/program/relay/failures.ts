@@ -10,9 +10,9 @@ import { failure, ProviderError, quoteError } from '../../providers/shared/failu
 import { noModel, overflow } from '../../providers/shared/http/failures';
 import { ServerError } from '../../providers/shared/http/server-error';
 import { header } from './headers';
-import type { Head } from './outlet';
+import type { Head } from './program-response';
 
-export interface Called {
+export interface Target {
   /** No more of the address is shown, since a path or a query can hold a key. */
   origin: string;
   credentials: string[];
@@ -22,32 +22,32 @@ const refusedKey = /invalid_api_key|UnrecognizedClient|InvalidSignature|Incomple
 const noBedrockModel = /model identifier is invalid|with on-demand throughput|end of its life|ResourceNotFound/i;
 const longestError = 2 ** 16;
 
-export function statusFailure({ status, headers }: Head, body: Buffer, called: Called): ModelFailure {
+export function statusFailure({ status, headers }: Head, body: Buffer, target: Target): ModelFailure {
   // A redirect's body repeats an address, which can carry a token.
   const text = status < 400 ? '' : body.toString('utf8', 0, longestError);
   const error = new ServerError(parseJson(text) ?? text, status);
   const words = `${header(headers, 'x-amzn-errortype') ?? ''} ${error.codes} ${error.message}`;
-  return explain(t`${called.origin} answered HTTP ${status}.`, kindOf(words, status, called), error.message, called);
+  return explain(t`${target.origin} answered HTTP ${status}.`, kindOf(words, status, target), error.message, target);
 }
 
 /** For a reply of status 200 that held an error, or did not come to its end. */
-export function replyFailure(error: string, isCut: boolean, called: Called): ModelFailure {
+export function replyFailure(error: string, isCut: boolean, target: Target): ModelFailure {
   const saidNothing = error === brokeOff();
-  const kind = isCut || saidNothing ? 'broken_stream' : kindOf(error, undefined, called);
-  return explain(t`The reply from ${called.origin} was not completed.`, kind, saidNothing ? '' : error, called);
+  const kind = isCut || saidNothing ? 'broken_stream' : kindOf(error, undefined, target);
+  return explain(t`The reply from ${target.origin} was not completed.`, kind, saidNothing ? '' : error, target);
 }
 
-export function connectionFailure(error: unknown, called: Called): ModelFailure {
+export function connectionFailure(error: unknown, target: Target): ModelFailure {
   if (error instanceof ProviderError) return error.failure;
   const code = codeOf((error as Error | undefined)?.cause) ?? codeOf(error) ?? '';
-  const reached = t`${called.origin} could not be reached (${code || quote(messageOf(error), called)}).`;
+  const reached = t`${target.origin} could not be reached (${code || quote(messageOf(error), target)}).`;
   if (/CERT|^UNABLE_TO_/.test(code)) {
     return failure('unreachable', t`${reached} If you trust its certificate, name it in SSL_CERT_FILE.`);
   }
   return failure('unreachable', t`${reached} Check that the server is running, and the address and your network.`, 2);
 }
 
-function kindOf(words: string, status: number | undefined, { credentials }: Called): FailureKind {
+function kindOf(words: string, status: number | undefined, { credentials }: Target): FailureKind {
   if (/ExpiredToken|(token|key) (has|is) expired/i.test(words)) return 'expired_login';
   if (status === 401 || refusedKey.test(words) || words.includes('MissingAuthenticationToken'))
     return credentials.length > 0 ? 'bad_credentials' : 'no_credentials';
@@ -59,9 +59,9 @@ function kindOf(words: string, status: number | undefined, { credentials }: Call
   return status === undefined || status === 408 || status >= 500 ? 'provider_error' : 'refused_request';
 }
 
-function explain(cause: string, kind: FailureKind, words: string, called: Called): ModelFailure {
+function explain(cause: string, kind: FailureKind, words: string, target: Target): ModelFailure {
   const [advice, retries] = adviceFor(kind);
-  const said = quote(words, called);
+  const said = quote(words, target);
   const message = `${cause} ${advice}`;
   return failure(kind, said ? t`${message} The server said: ${said}` : message, retries);
 }
@@ -88,7 +88,7 @@ function adviceFor(kind: FailureKind): [advice: string, retries: number] {
 }
 
 /** Services repeat a key whole, by its start, or with stars in its middle. AWS repeats every signed header. */
-function quote(words: string, { credentials }: Called): string {
+function quote(words: string, { credentials }: Target): string {
   const starts = credentials.filter((key) => key.length >= 16).map((key) => `${escapeRegExp(key.slice(0, 8))}\\S*`);
   const partOfKey = new RegExp([...starts, '(?<!\\S)\\S*\\*{3}\\S*'].join('|'), 'g');
   return quoteError(words.replace(/The Canonical String.*/s, ''), credentials).replace(partOfKey, hiddenMark);

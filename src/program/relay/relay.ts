@@ -7,7 +7,7 @@ import { createFormats } from '../../providers/formats/formats';
 import { errorHead, RelayedCall } from './call';
 import { endToEnd, header, headerRecord } from './headers';
 import { type Incoming, listen, type Outgoing } from './listener';
-import { Outlet } from './outlet';
+import { ProgramResponse } from './program-response';
 import type { Relay, RelayOptions } from './relay-types';
 import { readBody } from './request-body';
 import { destinationOf } from './service/destination';
@@ -19,18 +19,18 @@ export async function openRelay(options: RelayOptions): Promise<Relay> {
   const settings = await readSettings(options.folder, options.environment);
   const formats = createFormats();
   const prefix = `/${randomBytes(16).toString('hex')}`;
-  const listener = await listen((request, response) => {
-    const outlet = new Outlet(response);
-    serve(request, response, outlet).catch(() => outlet.drop());
+  const listener = await listen((request, outgoing) => {
+    const response = new ProgramResponse(outgoing);
+    serve(request, outgoing, response).catch(() => response.drop());
   });
   const address = new URL(`http://${listener.host}${prefix}`);
   const sender = new Sender(options, settings, address);
 
-  async function serve(request: Incoming, response: Outgoing, outlet: Outlet): Promise<void> {
+  async function serve(request: Incoming, outgoing: Outgoing, response: ProgramResponse): Promise<void> {
     const { url = '', method = 'GET' } = request;
     const headers = endToEnd(request.rawHeaders);
     const destination = beginsWith(url, prefix) && destinationOf(url.slice(prefix.length), headers, settings);
-    if (!destination) return outlet.end({ status: 403, headers: [] }, Buffer.alloc(0));
+    if (!destination) return response.end({ status: 403, headers: [] }, Buffer.alloc(0));
 
     const host = String(request.headers[':authority'] ?? request.headers.host ?? address.host);
     const bytes = await buffer(request);
@@ -39,19 +39,19 @@ export async function openRelay(options: RelayOptions): Promise<Relay> {
     const body = method === 'POST' ? await readBody(bytes, header(headers, 'content-encoding')) : undefined;
     const wire = body && { url: destination.url, body: body.json };
     const format = wire && formats.find((each) => each.matches(wire));
-    if (outlet.signal.aborted) return;
-    if (format) options.onCall(new RelayedCall({ format, wire, received, body, outlet, sender }));
-    else await passUnrecorded(received, response, outlet);
+    if (response.signal.aborted) return;
+    if (format) options.onCall(new RelayedCall({ format, wire, received, body, response, sender }));
+    else await passUnrecorded(received, outgoing, response);
   }
 
-  async function passUnrecorded(received: Received, response: Outgoing, outlet: Outlet): Promise<void> {
-    const reply = await sender.send(received, { isRead: false, signal: outlet.signal });
+  async function passUnrecorded(received: Received, outgoing: Outgoing, response: ProgramResponse): Promise<void> {
+    const reply = await sender.send(received, { isRead: false, signal: response.signal });
     if ('refusal' in reply) {
       // AWS's SDKs read the first message, and the others the second.
       const error = { message: reply.refusal, error: { type: 'invalid_request_error', message: reply.refusal } };
-      return outlet.end(errorHead, Buffer.from(JSON.stringify(error)));
+      return response.end(errorHead, Buffer.from(JSON.stringify(error)));
     }
-    await pipeline(reply.body, (response as ServerResponse).writeHead(reply.status, headerRecord(reply.headers)));
+    await pipeline(reply.body, (outgoing as ServerResponse).writeHead(reply.status, headerRecord(reply.headers)));
   }
 
   return {

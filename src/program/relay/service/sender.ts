@@ -1,7 +1,8 @@
 import { t } from '../../../base/l10n';
 import { loginRefused, type ProxyRules, proxyFor } from '../../../providers/bedrock/aws/proxy';
+import { signatureOf } from '../credentials';
 import { readableEncodings } from '../encodings';
-import { changing, type HeaderList, header, signatureOf, without } from '../headers';
+import { changing, type HeaderList, header, without } from '../headers';
 import type { RelayOptions } from '../relay-types';
 import type { Settings } from '../variables/settings';
 import { trustFor } from './certificates';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { HeaderList } from '../headers';
-import type { Head } from '../outlet';
+import type { Head } from '../program-response';
 
 export interface ServiceRequest {
   method: string;

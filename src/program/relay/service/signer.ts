@@ -4,14 +4,15 @@ import type { AwsClient } from '../../../providers/bedrock/aws/client';
 import type { ProxyRules } from '../../../providers/bedrock/aws/proxy';
 import type * as Bundle from '../../../providers/bedrock/sdk';
 import { loadBundle } from '../../../providers/shared/load-bundle';
-import { header, type Signature, without } from '../headers';
+import type { Signature } from '../credentials';
+import { header, without } from '../headers';
 import type { RelayOptions } from '../relay-types';
 import { type Settings, writtenAwsKeys } from '../variables/settings';
 import type { ServiceRequest } from './service-types';
 
 /**
- * Signs a request again with the program's own AWS key. Another could be another account's, so it is used only when both
- * are temporary: SSO and assumed roles give each process a key of its own.
+ * Signs a request again with the program's own AWS key. A different key could belong to a different account, so one is
+ * used only when both keys are temporary: SSO and assumed roles give each process a key of its own.
  */
 export class Signer {
   private sdk: { aws: AwsClient; accounts: AccountResolver } | undefined;

@@ -3,7 +3,8 @@ import { regionName } from '../../../providers/bedrock/aws/account-resolver';
 import { configuredEndpoint } from '../../../providers/bedrock/aws/endpoint';
 import { ProviderError } from '../../../providers/shared/failure';
 import { makers } from '../../../providers/shared/http/endpoint';
-import { type HeaderList, keysIn, signatureOf } from '../headers';
+import { keysIn, signatureOf } from '../credentials';
+import type { HeaderList } from '../headers';
 import { bedrockAddress, type Service } from './services';
 import { firstOf, regionOf, type Settings, type Variables } from './settings';
 

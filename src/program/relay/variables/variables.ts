@@ -18,9 +18,9 @@ export function variablesFor(relay: string, options: RelayOptions, settings: Set
   const addresses = Object.fromEntries(names.map((name) => [name, `${relay}/${name}`]));
   return {
     SPOTTER_RELAY: relay,
-    // They go straight to OpenAI, and a replay would send false ones.
+    // The Agents SDK sends its traces straight to OpenAI, and those of a replay would be false.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
-    // Two of LangChain's async streams take no filler for a sign of life.
+    // Two of LangChain's async streams would time out during a stop, in spite of the filler.
     LANGCHAIN_OPENAI_STREAM_CHUNK_TIMEOUT_S: '0',
     ...(!(isHooked && passesOn) && { ...addresses, ...proxyExemption(settings) }),
     ...(!passesOn && dummies(settings, options.instanceMetadata?.() ?? false)),

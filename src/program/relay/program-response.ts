@@ -11,30 +11,30 @@ export interface Head {
 const fillerMs = 1000;
 
 /** The response to one request of the program, in either version of HTTP. Once it is over, every method does nothing. */
-export class Outlet {
+export class ProgramResponse {
   /** Aborted when the program hangs up. */
   readonly signal: AbortSignal;
   private isOver = false;
   private filling: NodeJS.Timeout | undefined;
 
-  constructor(private readonly response: Outgoing) {
+  constructor(private readonly outgoing: Outgoing) {
     const hangUp = new AbortController();
     this.signal = hangUp.signal;
-    response.once('close', () => {
+    outgoing.once('close', () => {
       if (this.finish()) hangUp.abort();
     });
   }
 
   /** Whether the status has gone out. */
   get isOpen(): boolean {
-    return this.response.headersSent;
+    return this.outgoing.headersSent;
   }
 
   /** Sends the status and headers, for a body of unknown length. */
   open({ status, headers }: Head): void {
     if (this.isOver || this.isOpen) return;
     this.writer.writeHead(status, headerRecord(without(headers, 'content-length')));
-    if (!('stream' in this.response)) this.response.flushHeaders();
+    if (!('stream' in this.outgoing)) this.outgoing.flushHeaders();
   }
 
   write(bytes: Uint8Array): void {
@@ -65,10 +65,10 @@ export class Outlet {
   /** Breaks the response off after these bytes, in a way that SDKs retry. */
   drop(last?: Uint8Array): void {
     if (!this.finish()) return;
-    const { response } = this;
+    const { outgoing } = this;
     const cut = (): void => {
-      if ('stream' in response && !this.isOpen) response.stream.close(constants.NGHTTP2_REFUSED_STREAM);
-      else response.destroy(new Error('The reply broke off.'));
+      if ('stream' in outgoing && !this.isOpen) outgoing.stream.close(constants.NGHTTP2_REFUSED_STREAM);
+      else outgoing.destroy(new Error('The reply broke off.'));
     };
     if (last?.length) this.writer.write(last, cut);
     else cut();
@@ -76,7 +76,7 @@ export class Outlet {
 
   /** HTTP/2's response has the same methods, with overloads that TypeScript cannot unite. */
   private get writer(): ServerResponse {
-    return this.response as ServerResponse;
+    return this.outgoing as ServerResponse;
   }
 
   /** False when it was over already. */

@@ -6,7 +6,7 @@ import { messageLine } from '../../base/processes/message-lines';
 import { nodeLaunch } from '../../base/processes/user-process';
 
 /** What must not outlive Spotter. */
-export interface Charge {
+export interface Leftovers {
   /** The `NAME=value` that the program and its descendants have in their environment. */
   mark: string;
   /** While the program runs: its id, and its process group if it has one of its own. */
@@ -16,15 +16,15 @@ export interface Charge {
 }
 
 /** A process that cleans up after a program if Spotter is killed. */
-export class Keeper {
+export class Cleaner {
   private readonly child: ChildProcess;
-  private charge: Charge;
+  private leftovers: Leftovers;
 
   constructor(
     dist: string,
     readonly mark: string,
   ) {
-    const { command, args, cwd, env } = nodeLaunch([join(dist, 'program-keeper.js')], tmpdir(), {});
+    const { command, args, cwd, env } = nodeLaunch([join(dist, 'program-cleaner.js')], tmpdir(), {});
     this.child = spawn(command, args, {
       cwd,
       env,
@@ -34,23 +34,23 @@ export class Keeper {
     });
     this.child.on('error', () => undefined).unref();
     (this.child.stdin as Socket | null)?.on('error', () => undefined).unref();
-    this.charge = { mark, folders: [] };
+    this.leftovers = { mark, folders: [] };
   }
 
   watchFolder(folder: string): void {
-    this.update({ folders: [...this.charge.folders, folder] });
+    this.update({ folders: [...this.leftovers.folders, folder] });
   }
 
   watchProcess(pid: number | undefined, group: number | undefined): void {
     this.update({ pid, group });
   }
 
-  dismiss(): void {
+  stop(): void {
     this.child.kill('SIGKILL');
   }
 
-  private update(change: Partial<Charge>): void {
-    this.charge = { ...this.charge, ...change };
-    this.child.stdin?.write(messageLine(this.charge));
+  private update(change: Partial<Leftovers>): void {
+    this.leftovers = { ...this.leftovers, ...change };
+    this.child.stdin?.write(messageLine(this.leftovers));
   }
 }

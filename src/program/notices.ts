@@ -1,4 +1,4 @@
-import type { Notice } from '../../core/log/program-events';
+import type { Notice } from '../core/log/program-events';
 
 /** Gives each notice once, however often it is added. */
 export class Notices {

@@ -2,15 +2,15 @@
 import { rm } from 'node:fs/promises';
 import { killMarked, sendSignal } from '../../base/processes/kill-tree';
 import { readMessages } from '../../base/processes/message-lines';
-import type { Charge } from './keeper';
+import type { Leftovers } from './cleaner';
 
-let charge: Charge | undefined;
+let leftovers: Leftovers | undefined;
 
-async function cleanUp({ mark, pid, group, folders }: Charge): Promise<void> {
+async function cleanUp({ mark, pid, group, folders }: Leftovers): Promise<void> {
   await killMarked(mark, pid);
   if (group) sendSignal(-group, 'SIGKILL');
   for (const folder of folders) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 
-readMessages(process.stdin, { onMessage: (message) => (charge = message as Charge) });
-process.stdin.on('close', () => charge && void cleanUp(charge));
+readMessages(process.stdin, { onMessage: (message) => (leftovers = message as Leftovers) });
+process.stdin.on('close', () => leftovers && void cleanUp(leftovers));
