@@ -1,5 +1,5 @@
 import { type EventTree, numberOf } from '../core/log/event-tree';
-import type { LogEvent } from '../core/log/events';
+import type { EventOf, LogEvent } from '../core/log/events';
 import { turnsOf } from '../core/log/fold';
 import { conversationsOf, launchOf, replyAround } from '../core/log/program-runs';
 import type { Tool } from '../core/log/setup';
@@ -37,6 +37,12 @@ export function subAgentsOf(tree: EventTree, branch: string): Map<string, RunCon
 
 export function callerOf(tree: EventTree, branch: string): Caller | undefined {
   return callerAmong(tree, pathsBeside(tree, branch), tree.path(branch));
+}
+
+/** How the branch's last run ended, if it has. */
+export function exitOf(tree: EventTree, branch: string): EventOf<'exit'> | undefined {
+  const last = tree.path(branch).findLast(({ type }) => type === 'exit' || type === 'launch');
+  return last?.type === 'exit' ? last : undefined;
 }
 
 /** The tools that the program offered on these branches, each as it was last described. */

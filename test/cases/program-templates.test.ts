@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { match, numberedLike } from '../../src/features/cases/program/recording/templates';
+import { matchTemplate, numberedLike } from '../../src/features/cases/program/recording/templates';
 import { RunClock } from '../../src/features/cases/program/recording/unsteady';
 
 test.for([
@@ -12,7 +12,7 @@ test.for([
   ['Added two words.', 'Added {{new1}}.', undefined],
   ['Added x. More', 'Added {{new1}}.', undefined],
 ] as const)('%s against %s', ([text, template, ids]) => {
-  const found = match(text, template);
+  const found = matchTemplate(text, template);
   expect(found && Object.fromEntries(found)).toEqual(ids);
 });
 

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
+import { LineInput } from '../../src/hosts/vscode/program/line-input';
 import { scriptCommand } from '../../src/hosts/vscode/program/script-command';
-import { forTerminal, LineInput } from '../../src/hosts/vscode/program/terminal-text';
+import { forTerminal } from '../../src/hosts/vscode/program/terminal-text';
 import { scratchFolder } from '../support/files';
 
 test.each([

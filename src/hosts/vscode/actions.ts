@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Command, RunOptions } from '../../conversation/commands';
+import type { Command } from '../../conversation/commands';
 import { setupAfter } from '../../conversation/given-context';
 import { retryOf } from '../../conversation/retry';
 import { typedCall } from '../../conversation/typed-call';
@@ -9,22 +9,14 @@ import { conversationOf } from '../../core/log/event-tree';
 import { stateOf } from '../../core/log/fold';
 import { callsIn, placesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
-import type { Program } from '../../core/ports/program';
 import { reportWithPauses } from '../../views/report';
 import { saveAgentFile } from './agent-file/agent-document';
 import type { AgentHandle } from './agents/agent-handle';
+import { CommandSender, type OnBranch, type Started } from './command-sender';
 import type { Focus, ShownBranch } from './focus';
-import { confirmModelForHistory } from './models/history-consent';
-import { chooseIfNotSetUp } from './models/model-picker';
-import { prepareModel } from './models/prepare-model';
-import { isLost, takesLine } from './program/chat-program-state';
-import { mayRepeat, saveFilesAround } from './program/prepare-run';
-import { showError } from './ui/show-error';
+import { isLost, takesLine } from './program/program-phase';
 
 const doubleClickMs = 500;
-
-/** A program that has just been started has no branch yet. */
-type OnBranch = (branch: string | undefined) => void;
 
 /** Where a branch's last turn stands. It is busy while it runs or is held. */
 export type Progress = 'busy' | 'answered' | 'unanswered';
@@ -43,7 +35,11 @@ export class Actions {
   private lastClick: { action: Answer['action']; at: number } | undefined;
   private stopping: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly focus: Focus) {}
+  private readonly sender: CommandSender;
+
+  constructor(private readonly focus: Focus) {
+    this.sender = new CommandSender(focus);
+  }
 
   requireAgent(): AgentHandle {
     const { agent } = this.focus;
@@ -81,8 +77,8 @@ export class Actions {
         if (await this.takesLine(agent)) return agent.program.terminal.typeLine(text);
         const isInFocus = this.focus.agent === agent && (await this.focus.shownBranch())?.branch === branch;
         const follow = this.follower(agent, from);
-        return this.runOnController(agent, { kind: 'ask', branch, text }, undefined, (begun) => {
-          // A program's question begins a conversation of its own, which is not that of an earlier one's draft.
+        return this.sender.send(agent, { kind: 'ask', branch, text }, undefined, (begun) => {
+          // A question to a program begins a new conversation, and the draft stays with the one it was typed in.
           if (begun && (!branch || conversationOf(begun) === conversationOf(branch))) onBranch(begun);
           if (isInFocus) follow(begun);
         });
@@ -152,27 +148,15 @@ export class Actions {
     return call.input;
   }
 
-  /** A question in step mode holds before its model call, where the user may write the reply and need no model. */
-  private async needsModel(
-    { isPlaying }: AgentHandle,
-    command: Command,
-    stepping = this.focus.stepMode,
-  ): Promise<boolean> {
-    if (command.kind === 'redo') return false;
-    if (command.kind !== 'answer') return !isPlaying && (command.kind !== 'ask' || !stepping);
-    const { action } = command.answer;
-    if (action !== 'continue' && action !== 'step') return false;
-    if ((await this.focus.shownBranch())?.stop?.hold.stop.at !== 'model') return action === 'continue' && !isPlaying;
-    if (isPlaying) throw new UserError(t`You are playing the model. Write its reply, or choose a model in the chat.`);
-    return true;
-  }
-
   /** Resolves once the command is under way, and rejects if it was refused. */
   async start(command: Command, stepping?: boolean): Promise<Started> {
     const [agent, from] = [this.requireAgent(), this.focus.branch];
     // An answer continues the run that is held. Any other command uses the agent file as the editor shows it.
     if (command.kind !== 'answer') await saveAgentFile(agent);
-    return this.runOnController(agent, command, stepping, this.follower(agent, from));
+    const continues = command.kind === 'answer' && ['step', 'continue', 'approve'].includes(command.answer.action);
+    if (continues && command.stop === this.editedStop)
+      throw new UserError(t`This step has an edit open in the chat. Use it or cancel it first.`);
+    return this.sender.send(agent, command, stepping, this.follower(agent, from));
   }
 
   /** What a command that runs the loop resolves to, once the turn has ended or is held: as `spotter show --json`. */
@@ -196,100 +180,6 @@ export class Actions {
   private async takesLine(agent: AgentHandle): Promise<boolean> {
     return this.focus.agent === agent && takesLine(agent, await this.focus.shownBranch());
   }
-
-  /** A program can be held in another of its conversations than the one that the user is reading. */
-  private showHeld(agent: AgentHandle, branch: string): void {
-    const isBeside = this.focus.branch !== branch && conversationOf(this.focus.branch ?? '') === conversationOf(branch);
-    if (this.focus.agent === agent && isBeside && agent.controller.runningProgram()?.isHeld)
-      this.focus.move(agent, { branch });
-  }
-
-  private async runOnController(
-    agent: AgentHandle,
-    command: Command,
-    stepping: boolean | undefined,
-    onBranch: OnBranch,
-  ): Promise<Started> {
-    const continues = command.kind === 'answer' && ['step', 'continue', 'approve'].includes(command.answer.action);
-    if (continues && command.stop === this.editedStop)
-      throw new UserError(t`This step has an edit open in the chat. Use it or cancel it first.`);
-    const program = (await agent.hasProgram()) ? (await agent.controller.agent()).program : undefined;
-    if (program && command.kind !== 'answer') return this.startProgram(agent, program, command, stepping, onBranch);
-    if ((await this.needsModel(agent, command, stepping)) && !program && (await agent.checked()).agent) {
-      await chooseIfNotSetUp(agent, command.kind === 'ask' ? command.text : undefined);
-      if (await this.needsModel(agent, command, stepping)) await prepareModel(agent, agent.choice);
-    }
-    // A program that is held has its model already.
-    const model = program ? undefined : await confirmModelForHistory(agent, command);
-    const options = { ...this.optionsFor(agent, command, stepping), model };
-    return this.untilBegun(agent, onBranch, async (tell) => ({
-      finished: agent.controller.run(command, { ...options, onBranch: tell }),
-    }));
-  }
-
-  /** A question starts the program afresh, in a new conversation. Any other command replays a run of it. */
-  private async startProgram(
-    agent: AgentHandle,
-    program: Program,
-    given: Command,
-    stepping: boolean | undefined,
-    onBranch: OnBranch,
-  ): Promise<Started> {
-    const command: Command = given.kind === 'ask' ? { kind: 'launch', questions: [given.text] } : given;
-    await saveFilesAround(agent.uri);
-    if (command.kind !== 'launch' && !(await mayRepeat(agent, program))) return { finished: Promise.resolve('') };
-    if (!agent.isPlaying) await chooseIfNotSetUp(agent);
-    if (!agent.isPlaying) await prepareModel(agent, agent.choice);
-    // No call reaches the script, since each is held for the user. Naming it spares the program its need of a key.
-    const model = agent.isPlaying ? ({ provider: 'script' } as const) : await confirmModelForHistory(agent, command);
-    const options = { ...this.optionsFor(agent, command, stepping), model, confirmRepeat: async () => true };
-    const how = { choice: agent.choice, isDebugged: agent.debugOptions !== undefined };
-    const send = (tell: OnBranch): Promise<Started> =>
-      agent.program.start(program, command, { ...options, onBranch: tell }, how);
-    if (command.kind !== 'launch') return this.untilBegun(agent, onBranch, send);
-    // Its first model call may never come, so that is not waited for. The chat shows a start that has failed.
-    const started = await send(onBranch);
-    onBranch(undefined);
-    started.finished.then(
-      (branch) => this.showHeld(agent, branch),
-      () => undefined,
-    );
-    return started;
-  }
-
-  private optionsFor(agent: AgentHandle, { kind }: Command, stepping: boolean | undefined): RunOptions {
-    return {
-      ...agent.runOptions(),
-      stepping: stepping ?? this.focus.takeNewStepMode() ?? (kind === 'answer' ? undefined : this.focus.stepMode),
-    };
-  }
-
-  /** Resolves once the command has a branch. An error before that rejects, and a later one is shown. */
-  private async untilBegun(
-    agent: AgentHandle,
-    onBranch: OnBranch,
-    send: (onBranch: OnBranch) => Promise<Started>,
-  ): Promise<Started> {
-    let hasBegun = false;
-    let noteBegun = (): void => undefined;
-    const begun = new Promise<void>((resolve) => (noteBegun = resolve));
-    const started = await send((branch) => {
-      hasBegun = true;
-      onBranch(branch);
-      noteBegun();
-    });
-    const finished = started.finished.then(
-      (branch) => this.showHeld(agent, branch),
-      (error: unknown) => {
-        // The file may have been broken a moment ago, before the file watcher has reported it.
-        agent.invalidate();
-        if (!hasBegun) throw error;
-        showError(error);
-      },
-    );
-    await Promise.race([begun, finished]);
-    return started;
-  }
 }
 
 async function progressOn({ controller }: AgentHandle, branch: string | undefined): Promise<Progress> {
@@ -299,9 +189,4 @@ async function progressOn({ controller }: AgentHandle, branch: string | undefine
   const { held, turn } = stateOf(log.tree, branch);
   if (held || controller.runningIn(log.tree.id)) return 'busy';
   return turn?.ending?.status === 'answered' ? 'answered' : 'unanswered';
-}
-
-export interface Started {
-  /** Resolves to the branch when its turn has ended or is held, and to no branch if the user declined it. */
-  finished: Promise<string>;
 }

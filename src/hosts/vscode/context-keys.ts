@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { answersAt } from '../../core/loop/gate';
 import { type Agents, isAgentDocument } from './agents/agents';
 import type { Focus } from './focus';
-import { isLost } from './program/chat-program-state';
+import { isLost } from './program/program-phase';
 import { coalesce } from './ui/coalesce';
 
 /** Keeps up to date the `spotter.*` values that the menus, keys and welcome views of package.json depend on. */

@@ -9,7 +9,7 @@ import { stopIn, type Turn } from '../../core/log/turns';
 import { turnIdsIn, visibleEntries } from '../../core/loop/history';
 import { branchOriginText } from '../branch-origin';
 import { damageNotice, statusLabels, statusTone, stopLabels } from '../labels';
-import { subAgentsOf } from '../program-run';
+import { exitOf, subAgentsOf } from '../program-run';
 import { endedText, exitText } from '../program-words';
 import { spendingInTurns, spendingText } from '../spending';
 import { type TreeNode, tooltipOf } from './tree-node';
@@ -135,8 +135,8 @@ function turnNodes(prefix: string, tree: EventTree, branch: string, scope: Conve
 }
 
 function exitNodes(prefix: string, tree: EventTree, branch: string): TreeNode[] {
-  const exit = tree.path(branch).findLast(({ type }) => type === 'exit' || type === 'launch');
-  if (exit?.type !== 'exit') return [];
+  const exit = exitOf(tree, branch);
+  if (!exit) return [];
   return [
     {
       id: `${prefix}/exit`,

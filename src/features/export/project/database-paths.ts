@@ -3,9 +3,10 @@ import { UserError } from '../../../base/errors';
 import { swapPath } from '../../../base/files/swap-path';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
+import { variableReference } from '../../../base/processes/environment';
 import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
 import { readOwnCode } from './own-code';
-import { projectDatabase, variableReference } from './variables';
+import { projectDatabase } from './variables';
 
 /* Code in a project must open the project's database, never the user's own file. */
 

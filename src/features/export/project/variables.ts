@@ -1,8 +1,8 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { variableReference } from '../../../base/processes/environment';
 import { hasSecretShape, isCredentialName, looksSecret } from '../../../base/secret-values';
 
-export const variableReference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;
 /** The project's toolkit fills it in with the path of its database. */
 export const projectDatabase = `\${AGENT_DB}`;
 

@@ -11,11 +11,11 @@ export function registerMcpServers(agents: Agents): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const definitions = async (): Promise<vscode.McpStdioServerDefinition[]> => {
     const { all } = agents;
-    // Only a program can run its own tools.
+    // A program's tools cannot be served, since only the program can run them.
     const arePrograms = await Promise.all(all.map((agent) => agent.hasProgram()));
     return all.filter((_, at) => !arePrograms[at]).map((agent) => definitionOf(agent, agents));
   };
-  const compare = coalesce(50, async () => {
+  const announceIfChanged = coalesce(50, async () => {
     const now = JSON.stringify(await definitions());
     if (now === offered) return;
     offered = now;
@@ -24,7 +24,7 @@ export function registerMcpServers(agents: Agents): vscode.Disposable {
   let offered = '';
   return vscode.Disposable.from(
     changed,
-    agents.onDidChange(({ change }) => change || compare()),
+    agents.onDidChange(({ change }) => change || announceIfChanged()),
     vscode.lm.registerMcpServerDefinitionProvider('spotter.agents', {
       onDidChangeMcpServerDefinitions: changed.event,
       provideMcpServerDefinitions: () => agents.ready.then(definitions),

@@ -2,11 +2,13 @@ import pLimit from 'p-limit';
 import type { Command, RunOptions } from '../../../conversation/commands';
 import type { Controller } from '../../../conversation/controller';
 import { NothingRecorded } from '../../../conversation/drivers/program/errors';
+import { conversationOf } from '../../../core/log/event-tree';
 import type { Exit } from '../../../core/log/program-events';
 import type { ModelChoice } from '../../../core/ports/model';
 import type { Program } from '../../../core/ports/program';
+import { withLoggedResult } from '../../../features/debug/held-result';
 import { endedText } from '../../../views/program-words';
-import { AgentTerminal } from './program-terminal';
+import { AgentTerminal } from './agent-terminal';
 
 type Launch = Extract<Command, { kind: 'launch' }>;
 
@@ -55,6 +57,10 @@ export class ProgramRunner {
   ): Promise<{ finished: Promise<string> }> {
     return this.oneAtATime(async () => {
       await this.stop();
+      const toRun =
+        command.kind === 'rerun'
+          ? withLoggedResult(command, (await this.controller.open(conversationOf(command.step))).tree)
+          : command;
       const launch = command.kind === 'launch' ? command : undefined;
       const shown = this.terminal.begin(commandLine(program), {
         takesInput: launch !== undefined && !launch.questions,
@@ -67,7 +73,7 @@ export class ProgramRunner {
       };
       const terminal = { ...shown, write };
       Object.assign(this, { current: { choice }, failure: undefined, exit: undefined });
-      const finished = this.controller.run(command, { ...options, terminal });
+      const finished = this.controller.run(toRun, { ...options, terminal });
       const noteFailure = (error: unknown): void => {
         const end = error instanceof NothingRecorded ? error.end : undefined;
         this.exit ??= end?.exit;

@@ -18,14 +18,17 @@ export function scriptCommand(file: string, root: string): { folder: string; com
   const isPython = file.endsWith('.py');
   const isPackage = (folder: string): boolean => existsSync(join(folder, '__init__.py'));
   const pathFrom = (folder: string): string => relative(folder, file).replaceAll(sep, '/');
-  const above = isPython && isPackage(dirname(file)) && folders.find((folder) => !isPackage(folder));
-  if (above && importsItsPackage(file, pathFrom(above).split('/')[0] ?? ''))
-    return { folder: above, command: ['python', '-m', pathFrom(above).slice(0, -3).replaceAll('/', '.')] };
+  const aboveItsPackage = isPython && isPackage(dirname(file)) && folders.find((folder) => !isPackage(folder));
+  if (aboveItsPackage && importsItsPackage(file, pathFrom(aboveItsPackage).split('/')[0] ?? ''))
+    return {
+      folder: aboveItsPackage,
+      command: ['python', '-m', pathFrom(aboveItsPackage).slice(0, -3).replaceAll('/', '.')],
+    };
 
   const marks = projectFiles[isPython ? 'python' : 'node'];
-  const isHome = (folder: string): boolean =>
+  const isProjectFolder = (folder: string): boolean =>
     readdirSync(folder).some((name) => marks.test(name) || dataFiles.test(name));
-  const folder = folders.find(isHome) ?? dirname(file);
+  const folder = folders.find(isProjectFolder) ?? dirname(file);
   const hasTsx = /\.[cm]?ts$/.test(file) && folders.some((each) => existsSync(join(each, 'node_modules', 'tsx')));
   const path = pathFrom(folder).replace(/^-/, './-');
   return { folder, command: isPython ? ['python', path] : hasTsx ? ['npx', 'tsx', path] : ['node', path] };

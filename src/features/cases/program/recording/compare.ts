@@ -12,26 +12,26 @@ import {
   settingsChanges,
   turnLengthChanges,
 } from '../../recording/staleness';
-import { conversationOf, mapSent, recordedReplies, sentIn, settingsOf } from './conversations';
+import { asRecorded, mapSent, recordedReplies, sentIn, settingsOf } from './conversations';
 import type { Player } from './player';
-import { match } from './templates';
+import { matchTemplate } from './templates';
 
 /** How a program's replay differs from its recording. `isSameStart` is as for `findBrokenTool`. */
 export function compareProgram(player: Player, states: Map<string, BranchState>, isSameStart: boolean): Comparison {
-  const { recorded, branches, stop } = player;
+  const { recorded, branches, refusal } = player;
   const pairs = recorded.flatMap((conversation) => {
     const state = states.get(branches.get(conversation) ?? '');
     if (!state) return [];
-    const now = conversationOf(state, state.turn?.ending?.failure !== undefined);
+    const now = asRecorded(state, state.turn?.ending?.failure !== undefined);
     return { state, now, was: withValuesOf(now, conversation) };
   });
-  const unheld = recorded.filter((each) => !branches.has(each)).map(({ turns }) => turns[0]?.ask ?? '');
-  // A program that was ended has more missing, and none of it is a cause.
-  const missing: Change[] = stop
-    ? [{ what: stop.message, before: stop.expected, after: stop.actual }]
+  const unasked = recorded.filter((each) => !branches.has(each)).map(({ turns }) => turns[0]?.ask ?? '');
+  // A refusal ends the program, so whatever else is missing follows from it.
+  const missing: Change[] = refusal
+    ? [{ what: refusal.message, before: refusal.expected, after: refusal.actual }]
     : [
         ...pairs.flatMap(({ was, now, state }) => turnLengthChanges(was, now, state.turns)),
-        ...unheld.map((ask) => ({
+        ...unasked.map((ask) => ({
           what: t`The program no longer asks: ${summarize(ask, 200)}`,
           before: ask,
           after: '',
@@ -39,7 +39,7 @@ export function compareProgram(player: Player, states: Map<string, BranchState>,
       ];
   const [broken] = pairs.flatMap(({ was, state }) => findBrokenTool(was, state.turns, isSameStart) ?? []);
   const changes = pairs.flatMap(({ was, now, state }) => changesIn(was, now, state));
-  return { difference: mismatchOf([...changes, ...missing]), isComparable: !stop, broken };
+  return { difference: mismatchOf([...changes, ...missing]), isComparable: !refusal, broken };
 }
 
 /** The recording, with this run's text in the place of each template that it fits. */
@@ -47,11 +47,11 @@ function withValuesOf(actual: RecordedConversation, recorded: RecordedConversati
   const sent = sentIn(actual);
   return mapSent(recorded, (template, place) => {
     const text = sent.get(place);
-    return text !== undefined && match(text.normalize(), template.normalize()) ? text : template;
+    return text !== undefined && matchTemplate(text.normalize(), template.normalize()) ? text : template;
   });
 }
 
-/** As far as both go. */
+/** Compares only the steps that both have. */
 function changesIn(was: RecordedConversation, now: RecordedConversation, { turns }: BranchState): Change[] {
   const [oldReplies, oldCalls, steps] = [recordedReplies(was), recordedCalls(was), callsIn(turns)];
   const questions = now.turns.flatMap(({ ask }, at): Change[] => {

@@ -19,7 +19,7 @@ export function recordedReplies({ turns }: RecordedConversation): RecordedReply[
 }
 
 /** A conversation as it would be recorded. With `isAsking`, it ends in a blank for the reply that it waits for. */
-export function conversationOf({ turns, setup }: BranchState, isAsking = false): RecordedConversation {
+export function asRecorded({ turns, setup }: BranchState, isAsking = false): RecordedConversation {
   const conversation = { ...noSettings, turns: turns.map(recordedTurn) };
   const replies = recordedReplies(conversation);
   for (const [at, step] of repliesIn(turns).entries()) {

@@ -4,18 +4,18 @@ import type { BranchState } from '../../../../core/log/state';
 import type { ModelOutcome } from '../../../../core/ports/model';
 import type { Mismatch } from '../../case';
 import { type RecordedConversation, rawReplyOf } from '../../recording/recording';
-import { conversationOf, mapStrings, recordedReplies, sentIn } from './conversations';
-import { idMasksIn, match, type NewIds, withIds } from './templates';
+import { asRecorded, mapStrings, recordedReplies, sentIn } from './conversations';
+import { idMasksIn, matchTemplate, type NewIds, withIds } from './templates';
 import { idsIn } from './unsteady';
 
-/** Gives each conversation of a running program the replies of its like in a recording, one after another. */
+/** Pairs each conversation of a running program with a recorded one, and gives it that one's replies in order. */
 export class Player {
   /** What the recording's new ids are in this run. */
   readonly ids: NewIds = new Map();
   /** The branch that was given each recorded conversation. */
   readonly branches = new Map<RecordedConversation, string>();
   /** Why it had no reply to give, which ends the program. */
-  stop?: Mismatch;
+  refusal?: Mismatch;
   private readonly templates: Map<RecordedConversation, Map<string, string>>;
 
   /** A sample is played on a recording that is not yet masked. It has the `originals` of the ids to fall back on. */
@@ -32,12 +32,12 @@ export class Player {
   }
 
   reply(branch: string, state: BranchState): ModelOutcome {
-    const actual = conversationOf(state, true);
+    const actual = asRecorded(state, true);
     const sent = sentIn(actual);
     const [turn, question] = [actual.turns.length - 1, actual.turns.at(-1)?.ask ?? ''];
     const recorded = this.recordedFor(branch, sent);
     const wanted = recorded?.turns[turn];
-    if (!recorded || !wanted || !(this.originals ?? match(question.normalize(), wanted.ask.normalize()))) {
+    if (!recorded || !wanted || !(this.originals ?? matchTemplate(question.normalize(), wanted.ask.normalize()))) {
       const message = t`The program asks a question that was not recorded: ${summarize(question, 200)}`;
       return this.refuse(message, wanted?.ask ?? '', question);
     }
@@ -74,7 +74,7 @@ export class Player {
     for (const [place, text] of sent) {
       const template = this.templates.get(recorded)?.get(place);
       if (template === undefined) continue;
-      const fitting = [template, this.fill(template)].filter((each) => match(text, each)).length;
+      const fitting = [template, this.fill(template)].filter((each) => matchTemplate(text, each)).length;
       // A sample's times are not masked yet.
       sum +=
         (fitting + Number(withoutDigits(text) === withoutDigits(this.fill(template)))) *
@@ -88,7 +88,7 @@ export class Player {
     if (text === undefined || unknown.size === 0) return;
     // Rows that come in another order each time would give each other's ids.
     if (!this.originals && unknown.size > 1 && /\{\{any\}\}|\{\{value\}\}.*\{\{value\}\}/s.test(template)) return;
-    const found = match(text, template) ?? (this.originals && idsByPosition(text, template, this.originals));
+    const found = matchTemplate(text, template) ?? (this.originals && idsByPosition(text, template, this.originals));
     for (const [mask, id] of found ?? []) if (unknown.has(mask)) this.ids.set(mask, id);
   }
 
@@ -97,7 +97,7 @@ export class Player {
   }
 
   private refuse(message: string, expected: string, actual: string): ModelOutcome {
-    this.stop ??= { message, expected, actual };
+    this.refusal ??= { message, expected, actual };
     return { failure: { kind: 'refused_request', message, retries: 0 } };
   }
 }

@@ -9,9 +9,9 @@ import { columnsOf, digestsOf } from '../../recording/result-values';
 import type { CaseAgent, StartingState } from '../../run/case-agent';
 import { timeShiftMs } from '../../save/replay-check';
 import { type ProgramCaseRun, runProgram } from '../run/run-program';
-import { conversationOf, mapSent, mapStrings, recordingWith, sentIn } from './conversations';
+import { asRecorded, mapSent, mapStrings, recordingWith, sentIn } from './conversations';
 import { Player } from './player';
-import { idMaskOf, match, type NewIds, numberedLike } from './templates';
+import { idMaskOf, matchTemplate, type NewIds, numberedLike } from './templates';
 import { idsSentIn, looksRandom, maskSecrets, RunClock, replaceIds } from './unsteady';
 
 /** A run of a program that is to be recorded. */
@@ -37,7 +37,7 @@ export async function sampleProgram(
   signal: AbortSignal,
 ): Promise<Sample[]> {
   const ids = idsSentIn(paths);
-  const recorded = paths.map((path) => withIdMasks(conversationOf(fold(path)), ids));
+  const recorded = paths.map((path) => withIdMasks(asRecorded(fold(path)), ids));
   const samples: Sample[] = [];
   for (const now of [start.now, start.now, start.now && caseTime(Date.parse(start.now) + timeShiftMs)]) {
     const player = new Player(recorded, ids);
@@ -60,10 +60,10 @@ export function recordProgram(run: RunToRecord, samples: Sample[]): { recording:
     const others = samples.map(({ run: { tree }, player }) => {
       const branch = player.branches.get(player.recorded[index] as RecordedConversation);
       const ids = renumbered((mask) => player.ids.get(mask));
-      return branch ? sentIn(withIdMasks(conversationOf(stateOf(tree, branch)), ids)) : undefined;
+      return branch ? sentIn(withIdMasks(asRecorded(stateOf(tree, branch)), ids)) : undefined;
     });
     const own = withIdMasks(
-      conversationOf(fold(path)),
+      asRecorded(fold(path)),
       renumbered((_, id) => id),
     );
     const masked = mapSent(own, (text, place) => {
@@ -86,7 +86,7 @@ export function recordProgram(run: RunToRecord, samples: Sample[]): { recording:
 function maskedBy(found: string[], text: string): string {
   const samples = found.map((sample) => numberedLike(text, sample));
   const [first = ''] = samples;
-  const isAsSampled = match(text, maskDifferences(first, samples)) !== undefined;
+  const isAsSampled = matchTemplate(text, maskDifferences(first, samples)) !== undefined;
   return maskDifferences(isAsSampled ? first : text, samples.slice(0, -1));
 }
 

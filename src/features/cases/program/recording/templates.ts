@@ -37,7 +37,7 @@ interface Match {
 }
 
 /** The ids that a text has where its template has their masks. Undefined when the text does not fit the template. */
-export function match(text: string, template: string): NewIds | undefined {
+export function matchTemplate(text: string, template: string): NewIds | undefined {
   if (text === template) return new Map();
   const [opening = '', ...rest] = template.split(anyMask);
   if (!text.startsWith(opening)) return undefined;
@@ -65,11 +65,11 @@ function endsOf(mask: string, text: string, from: number, following: string): nu
   const last = Math.min(text.length, mask === '{{any}}' ? text.length : from + longestValue);
   const ends: number[] = [];
   for (let to = from; to <= last; to++)
-    if (text.startsWith(following, to) && stands(mask, text.slice(from, to))) ends.push(to);
+    if (text.startsWith(following, to) && fitsMask(mask, text.slice(from, to))) ends.push(to);
   return ends;
 }
 
-function stands(mask: string, value: string): boolean {
+function fitsMask(mask: string, value: string): boolean {
   if (mask === '{{any}}' || mask === value) return true;
   if (mask === secretMask) return /^\S*$/.test(value);
   if (mask === '{{time}}') return fits(`2000-01-01 ${value}`, `2000-01-01 ${mask}`);

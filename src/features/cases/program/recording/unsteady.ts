@@ -1,4 +1,4 @@
-/* What differs from one run of a program to the next, as far as its look tells. */
+/* Finds the ids, times and secrets in the texts of a program, by their shape alone. */
 
 import { isSecret } from '../../../../base/secret-values';
 import { hiddenMark, type Secrets } from '../../../../base/secrets';
@@ -89,11 +89,10 @@ export class RunClock {
       this.shown.has(each.padStart(5, '0').slice(0, 5)) || (seconds && !isKnown(each))
         ? each.replace(/[\d.]+/g, '{{value}}')
         : each;
-    return this.maskSeconds(text.replace(timeOfDay, maskTimeOfDay).replace(timestamp, maskTimestamp));
+    return this.maskUnixTimes(text.replace(timeOfDay, maskTimeOfDay).replace(timestamp, maskTimestamp));
   }
 
-  /** Times that are counted from 1970. */
-  maskSeconds(text: string): string {
+  maskUnixTimes(text: string): string {
     const [from, to] = this.span;
     return text.replace(epoch, (each, seconds) =>
       seconds * 1000 >= from && seconds * 1000 <= to ? '{{value}}' : each,

@@ -1,17 +1,15 @@
 import { readEnvFiles } from '../../../../base/files/env-files';
-import { inheritedEnvironment } from '../../../../base/processes/environment';
+import { inheritedEnvironment, variableReference } from '../../../../base/processes/environment';
 import { isCredentialName } from '../../../../base/secret-values';
 import { Secrets } from '../../../../base/secrets';
 import type { Program } from '../../../../core/ports/program';
-
-const variable = /(?<!\$)\$\{(\w+)\}/g;
 
 /** The credentials that a program can have: in its environment, in its `env`, and in the .env files of its folder. */
 export async function secretsOf({ folder, env = {} }: Pick<Program, 'folder' | 'env'>): Promise<Secrets> {
   const secrets = new Secrets().noteInherited(inheritedEnvironment());
   for (const [name, text] of Object.entries(env))
     secrets.note(
-      String(text).replace(variable, (_, each) => process.env[each] ?? ''),
+      String(text).replace(variableReference, (_, each) => process.env[each] ?? ''),
       [name],
       'file',
     );
@@ -23,7 +21,7 @@ export async function secretsOf({ folder, env = {} }: Pick<Program, 'folder' | '
 export function withoutNeedOfKeys(program: Program): Program {
   const env = Object.entries(program.env ?? {}).map(([name, text]) => [
     name,
-    text.replace(variable, (all, each) =>
+    text.replace(variableReference, (all, each) =>
       process.env[each] === undefined && [name, each].some(isCredentialName) ? 'not-set-in-a-replay' : all,
     ),
   ]);

@@ -18,7 +18,7 @@ import type { CaseRun } from '../../run/run-turns';
 import type { Player } from '../recording/player';
 import { secretsOf, withoutNeedOfKeys } from './program-secrets';
 import { WholeData } from './whole-data';
-import { openingsOf, wholeTurns } from './whole-run';
+import { endOf, openingsOf, wholeTurns } from './whole-run';
 
 const tailLines = 20;
 const tailLength = 4000;
@@ -69,7 +69,7 @@ export async function runProgram(
   signal.throwIfAborted();
 
   const paths = tree.launches.flatMap((launch) => conversationsOf(tree, launch));
-  const cause = unrecorded ?? (player?.stop ? undefined : failureIn(paths));
+  const cause = unrecorded ?? (player?.refusal ? undefined : failureIn(paths));
   // Which of several concurrent conversations ends last is chance, so a replay has the recording's answer.
   const answering = player?.lastBranch;
   const inOrder = paths.toSorted((a, b) => Number(a[0]?.branch === answering) - Number(b[0]?.branch === answering));
@@ -80,11 +80,6 @@ export async function runProgram(
     stubbedTools: { recorded: new Map(), lacking: new Set() },
     error: cause && (await secretsOf(program)).hideCredentials(withTail(cause, output)),
   };
-}
-
-/** The event whose data has all the rows of a run. */
-export function endOf(paths: LogEvent[][]): LogEvent | undefined {
-  return paths.at(-1)?.at(-1);
 }
 
 /** A crash, a hang, a model's failure, or writes that the case cannot see. */

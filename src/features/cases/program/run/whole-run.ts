@@ -50,6 +50,11 @@ export function wholeTurns(paths: LogEvent[][], openings: (Question | undefined)
   });
 }
 
+/** The event whose data has all the rows of a run. */
+export function endOf(paths: LogEvent[][]): LogEvent | undefined {
+  return paths.at(-1)?.at(-1);
+}
+
 /** Whether two conversations went on at once, with neither inside a call of the other's. */
 export function hasOverlap(paths: LogEvent[][]): boolean {
   const spans = paths.map((path) => {

@@ -10,8 +10,7 @@ import { dataPathOf, pinData } from '../../data/pin';
 import { replacePathsWithMarks } from '../../recording/path-marks';
 import { startDigestOf } from '../../recording/recording';
 import type { CaseAgent } from '../../run/case-agent';
-import type { DraftedCase } from '../../save/drafted-case';
-import { turnsEntry } from '../../save/drafted-case';
+import { type DraftedCase, turnsEntry } from '../../save/drafted-case';
 import { expectationsOf } from '../../save/expectations';
 import { expectedPhrases } from '../../save/expected-calls';
 import { editReasons } from '../../save/from-conversation';
@@ -64,7 +63,7 @@ export async function draftProgramCase(
 
   const clock = new RunClock(paths);
   const isUnsteady = (text: string): boolean =>
-    idsIn(text).some((id) => newIds.includes(id)) || portable(clock.maskSeconds(text)) !== text;
+    idsIn(text).some((id) => newIds.includes(id)) || portable(clock.maskUnixTimes(text)) !== text;
   const inputs = JSON.stringify(
     turns.map(({ items }) => items.flatMap((item) => (item.kind === 'reply' ? item.event.content : []))),
   );
@@ -82,8 +81,8 @@ export async function draftProgramCase(
     secrets,
     isUnsteady: (text) => isUnsteady(text) || idsIn(text).some(isNew),
   });
-  const isFree = [paths, ...samples.map((sample) => sample.run.paths)].some(hasOverlap);
-  const expected = ofTurns.map((expect) => withSteadyCalls(expect, isUnsteady, isFree));
+  const isAnyOrder = [paths, ...samples.map((sample) => sample.run.paths)].some(hasOverlap);
+  const expected = ofTurns.map((expect) => withSteadyCalls(expect, isUnsteady, isAnyOrder));
   const results = { turns: [{ ask: '', replies: conversationsIn(recording).flatMap(recordedReplies) }] };
   const entry: Omit<CaseEntry, 'name'> = {
     now,
@@ -111,7 +110,11 @@ export async function draftProgramCase(
 }
 
 /** Leaves out the arguments that another run would not repeat, and the order of conversations that went on at once. */
-function withSteadyCalls(expect: Expectations, isUnsteady: (text: string) => boolean, isFree: boolean): Expectations {
+function withSteadyCalls(
+  expect: Expectations,
+  isUnsteady: (text: string) => boolean,
+  isAnyOrder: boolean,
+): Expectations {
   const steady = ({ tool, input = {}, ...rest }: ExpectedCall): ExpectedCall => {
     const kept = Object.entries(input).filter(([, value]) => !isUnsteady(JSON.stringify(value)));
     return { tool, ...(kept.length > 0 && { input: Object.fromEntries(kept) }), ...rest };
@@ -119,7 +122,7 @@ function withSteadyCalls(expect: Expectations, isUnsteady: (text: string) => boo
   const calls = expect.calls?.map((each) =>
     'anyOrder' in each ? { anyOrder: each.anyOrder.map(steady) } : steady(each),
   );
-  if (!isFree || !calls?.length) return { ...expect, calls };
+  if (!isAnyOrder || !calls?.length) return { ...expect, calls };
   return { ...expect, anyOrder: true, calls: calls.flatMap((each) => ('anyOrder' in each ? each.anyOrder : each)) };
 }
 

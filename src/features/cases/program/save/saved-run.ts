@@ -4,8 +4,8 @@ import { type EventTree, numberOf } from '../../../../core/log/event-tree';
 import type { EventOf, LogEvent } from '../../../../core/log/events';
 import { conversationsOf, inputOf, launchOf, pathBefore } from '../../../../core/log/program-runs';
 import type { Turn } from '../../../../core/log/turns';
-import { endOf, failureIn } from '../run/run-program';
-import { hasOverlap, openingsOf, wholeTurns } from '../run/whole-run';
+import { failureIn } from '../run/run-program';
+import { endOf, hasOverlap, openingsOf, wholeTurns } from '../run/whole-run';
 
 /** The part of a program's run that a case is saved from. */
 export interface SavedRun {

@@ -1,7 +1,8 @@
 import { PassThrough } from 'node:stream';
 import * as vscode from 'vscode';
 import type { ProgramTerminal } from '../../../core/ports/program';
-import { forTerminal, LineInput } from './terminal-text';
+import { LineInput } from './line-input';
+import { forTerminal } from './terminal-text';
 
 type PipedTerminal = Extract<ProgramTerminal, { kind: 'piped' }>;
 
