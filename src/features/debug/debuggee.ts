@@ -39,8 +39,11 @@ export interface Debuggee {
   onChange(listener: () => void): () => void;
   /** Until the returned function is called, these apply to every run, whichever view starts it. */
   addOptions(options: RunOptions): () => void;
-  /** Resolves once the command is under way and the end of its branch is selected. */
-  start(command: Command, stepping?: boolean): Promise<{ finished: Promise<unknown> }>;
+  /**
+   * Resolves once the command is under way and the end of its branch is selected. A rerun first ends a program that
+   * is running, if the user agrees. If not, `finished` has no branch.
+   */
+  start(command: Command, stepping?: boolean): Promise<{ finished: Promise<string> }>;
   /** Takes the user to the call that waits for approval. */
   showApproval(key: string): void;
 }

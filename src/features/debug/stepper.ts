@@ -1,10 +1,12 @@
 import { UserError } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Command } from '../../conversation/commands';
+import { conversationOf } from '../../core/log/event-tree';
 import { turnsOf } from '../../core/log/fold';
 import type { Answer } from '../../core/loop/gate';
 import type { Breakpoints, Hit } from './breakpoints/breakpoints';
 import type { Debuggee } from './debuggee';
+import { type Rerun, withLoggedResult } from './held-result';
 import { pointsAt } from './points';
 import { type Position, stoppedPosition } from './position';
 
@@ -55,24 +57,23 @@ export class Stepper {
   async restartTurn(stepping: boolean): Promise<void> {
     const { controller } = this.debuggee;
     const { branch } = this.debuggee.selection();
-    if (branch && controller.live(branch)) {
-      const { tree } = await controller.open(branch);
-      // A program is ended by its rerun, once the user has agreed to that.
-      const turn = controller.runningProgram(tree.id) && turnsOf(tree, branch).at(-1);
-      if (turn) return void (await this.debuggee.start({ kind: 'rerun', step: turn.key }, stepping));
-    }
-    if (controller.live(branch)) await controller.stop(branch);
-    await this.debuggee.start({ kind: 'rerun', step: (await stoppedPosition(this.debuggee)).turn.key }, stepping);
+    if (branch && this.isRunning) await this.stopOwnLoop(branch);
+    // What still runs is a program, which has no position, so its last turn is meant.
+    const running = branch && this.isRunning && turnsOf((await controller.open(branch)).tree, branch).at(-1);
+    const turn = running || (await stoppedPosition(this.debuggee)).turn;
+    await this.debuggee.start({ kind: 'rerun', step: turn.key }, stepping);
   }
 
-  /** Holds before the step on a new branch. A step that has not been taken yet is at its start already. */
-  async restartStep(position: Position, edit: Pick<Extract<Command, { kind: 'rerun' }>, 'input'> = {}): Promise<void> {
-    const { hold, tree, branch, place } = position;
-    if (hold && hold.stop.at !== 'result') return;
+  /**
+   * Holds before the step on a new branch. A step that has not been taken yet is at its start already. Resolves to
+   * false if the user declined the rerun.
+   */
+  async restartStep({ hold, tree, branch, place }: Position, edit: Pick<Rerun, 'input'> = {}): Promise<boolean> {
+    if (hold && hold.stop.at !== 'result') return true;
     // What has run stays on the branch where it ran. A step would also apply it, under `apply: auto`.
-    if (hold) await this.debuggee.controller.stop(branch);
-    const step = hold ? tree.path(branch).findLast(({ type }) => type === 'result') : place.event;
-    await (await this.debuggee.start({ kind: 'rerun', step: step?.id ?? '', ...edit }, true)).finished;
+    if (hold) await this.stopOwnLoop(branch);
+    const rerun = withLoggedResult({ kind: 'rerun', step: place.event.id, ...edit }, tree);
+    return Boolean(await (await this.debuggee.start(rerun, true)).finished);
   }
 
   async answer(stop: string, answer: Answer): Promise<void> {
@@ -82,6 +83,12 @@ export class Stepper {
   /** A second key press can arrive before the editor knows that the loop runs. It is ignored. */
   private get isRunning(): boolean {
     return this.debuggee.controller.live(this.debuggee.selection().branch) !== undefined;
+  }
+
+  /** A program is left running. Its rerun ends it, once the user has agreed to that. */
+  private async stopOwnLoop(branch: string): Promise<void> {
+    const { controller } = this.debuggee;
+    if (!controller.runningProgram(conversationOf(branch))) await controller.stop(branch);
   }
 
   /** To the nearest step at which a breakpoint would have held, else to that end of the branch. */

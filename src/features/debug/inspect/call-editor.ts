@@ -31,7 +31,8 @@ export class CallEditor {
     if (problem && !wasInvalid) throw new UserError(problem);
     const { input } = edited;
     if (hold && hold.stop.at !== 'result') await this.stepper.answer(hold.id, { action: 'editInput', input });
-    else await this.stepper.restartStep(this.position, { input });
+    else if (!(await this.stepper.restartStep(this.position, { input })))
+      throw new UserError(t`The program was not rerun, so the arguments are as they were.`);
   }
 
   async setResult(typed: string): Promise<void> {
