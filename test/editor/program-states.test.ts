@@ -1,9 +1,16 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stringify } from 'yaml';
-import { programFolder } from '../conversation/program/support';
-import { debugToolbar, noStrands, openFile, python, settings, terminalText, writeGymProgram } from './program-support';
+import {
+  copyNodeProgram,
+  debugToolbar,
+  noStrands,
+  openFile,
+  python,
+  settings,
+  terminalText,
+  writeGymProgram,
+} from './program-support';
 import { useEditor } from './suite';
 
 const suite = useEditor({
@@ -13,16 +20,10 @@ const suite = useEditor({
   settings,
 });
 
-/** A Node program on a stand-in for a chat service, which the user has never accepted as an endpoint. */
 async function openNodeProgram(body: string) {
   const { editor, folder } = suite;
-  const made = await programFolder(
-    `require('node:fs').writeFileSync('pid', \`\${process.pid} \${process.ppid}\`); ${body}`,
-  );
-  for (const name of ['main.cjs', 'shop.db']) copyFileSync(join(made.folder, name), join(folder, name));
-  const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
-  const program = { command: ['node', 'main.cjs'], env: { OPENAI_BASE_URL, OPENAI_API_KEY }, effects: 'database' };
-  writeFileSync(join(folder, 'main.agent.yaml'), stringify({ spotter: 1, program }));
+  const writeIds = `require('node:fs').writeFileSync('pid', \`\${process.pid} \${process.ppid}\`);`;
+  await copyNodeProgram(folder, `${writeIds} ${body}`, { effects: 'database' });
   const chat = await editor.openChat();
   return { chat, button: (name: string) => chat.getByRole('button', { name, exact: true }) };
 }

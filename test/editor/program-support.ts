@@ -1,6 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import Database from 'libsql';
+import { stringify } from 'yaml';
+import { programFolder } from '../conversation/program/support';
 import { askR002 } from '../support/gym';
 import type { Workbench } from './workbench';
 
@@ -55,6 +57,15 @@ export function writeGymProgram(folder: string) {
   const database = new Database(join(folder, 'gimnasio.db'));
   database.exec(readFileSync('resources/examples/gym/gimnasio.sql', 'utf8'));
   database.close();
+}
+
+/** A Node program on a stand-in for a chat service, which the user has never accepted as an endpoint. */
+export async function copyNodeProgram(folder: string, body: string, entry: object) {
+  const made = await programFolder(body);
+  for (const name of ['main.cjs', 'shop.db']) copyFileSync(join(made.folder, name), join(folder, name));
+  const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
+  const program = { command: ['node', 'main.cjs'], env: { OPENAI_BASE_URL, OPENAI_API_KEY }, ...entry };
+  writeFileSync(join(folder, 'main.agent.yaml'), stringify({ spotter: 1, program }));
 }
 
 export async function openFile(editor: Workbench, name: string) {

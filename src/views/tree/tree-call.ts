@@ -1,6 +1,8 @@
 import { t } from '../../base/l10n';
-import { formatDuration, joinFacts, summarize } from '../../base/text';
+import { formatBytes, formatDuration, joinFacts, summarize } from '../../base/text';
 import { argumentSummary, type Call, type CallRecord } from '../../core/log/calls';
+import { bytesIn, mediaTypeOf } from '../../core/log/images';
+import type { ImageBlock } from '../../core/log/messages';
 import type { ToolStep } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
 import { rowCount } from '../../data/cells';
@@ -113,6 +115,11 @@ function subAgentDetail({ branch, question }: RunConversation): Detail {
   return { ...textDetail(`sub-agent-${branch}`, t`Sub-agent`, 'type-hierarchy-sub', question, { branch }), branch };
 }
 
+function imageDetail(image: ImageBlock, at: number): Detail {
+  const facts = joinFacts([mediaTypeOf(image), formatBytes(bytesIn(image))]);
+  return textDetail(`image-${at}`, t`Image`, 'file-media', facts, image);
+}
+
 function recordDetails(record: CallRecord, isPreview: boolean, step: string | undefined): OptionalDetail[] {
   const view = resultView(record);
   const recorded: CheckView[] = step ? [{ label: t`Recorded`, text: t`as step ${step}`, tone: 'good' }] : [];
@@ -147,6 +154,7 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
     record.sql && textDetail('sql', sqlLabel, 'database', sqlText, { ...record.sql, ...record.rows }),
     !record.unseen &&
       textDetail('result', resultLabel, 'output', view.text, { outcome: record.outcome, text: view.text }),
+    ...(record.images ?? []).map(imageDetail),
     view.returned !== undefined &&
       textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
     view.cut !== undefined && {

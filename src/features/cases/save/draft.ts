@@ -15,6 +15,7 @@ import { casesFileOf, loadCases } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
 import { hasMask } from '../masks';
 import { idMasksIn } from '../program/recording/templates';
+import { isStartAllowed } from '../program/run/run-program';
 import { draftProgramCase } from '../program/save/draft-program';
 import { savedRunOf } from '../program/save/saved-run';
 import { type Recording, recordedCalls } from '../recording/recording';
@@ -34,6 +35,8 @@ export interface Draft {
   recording?: Recording;
   /** Why there is no recording. */
   uncarried: string[];
+  /** Its program is not started without permission for outside effects. */
+  needsOutside: boolean;
   /** The file mode for new files that hold rows of the database. */
   mode?: number;
   notes: string[];
@@ -63,6 +66,7 @@ export async function draftCase(
   return {
     ...{ file, takenNames, data, recording, uncarried },
     agent: opened.file,
+    needsOutside: agent.program !== undefined && !isStartAllowed(agent.program, runsOutside),
     entry: { name, ...entry },
     files: [
       ...files,

@@ -25,11 +25,17 @@ export function messagesOf(result: CaseResult, run: string | undefined): vscode.
   if (problems) return problems.map(problemMessage);
   const rate = runs > 1 ? ` ${t`Passed: ${rateText(result)}.`}` : '';
   const main = failure ?? difference;
-  const headline = result.lacksRecording ? noRecording() : verdictMessage(result) + rate;
+  const headline = result.lacksRecording ? noRecording() : withProfileHint(verdictMessage(result), result) + rate;
   const message = main
     ? vscode.TestMessage.diff(headline, main.expected, main.actual)
     : new vscode.TestMessage(headline);
   return [Object.assign(at(placeOf(result), message), { contextValue: run })];
+}
+
+/** The runner's message names only the command line's flag. */
+export function withProfileHint(message: string, result: CaseResult | undefined): string {
+  if (!result?.needsOutside) return message;
+  return `${message} ${t`To allow it here, right-click the case in the Testing view, choose "Execute Using Profile…", then one with outside effects.`}`;
 }
 
 function noRecording(): string {

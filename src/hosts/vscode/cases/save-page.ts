@@ -19,6 +19,7 @@ import { rangeOf, saveEdits } from '../agent-file/agent-document';
 import type { AgentHandle } from '../agents/agent-handle';
 import type { Page, PageTab, Subject } from '../pages/page-tab';
 import { showText } from '../ui/show-text';
+import { withProfileHint } from './case-messages';
 import type { CaseRuns } from './case-runs';
 import type { CaseTree } from './case-tree';
 
@@ -35,6 +36,7 @@ function viewOf(draft: Draft, name: string): DraftView {
       tables: data.tables,
     },
     model: recording?.model,
+    willRun: recording !== undefined && !draft.needsOutside,
     uncarried,
     caution: secretWarning(entry),
     notes,
@@ -140,7 +142,8 @@ export class SavePage implements Page {
     return {
       name: saved.name,
       tone: result?.status === 'passed' ? 'good' : 'warning',
-      text: recording && !result ? t`Saved. Its first run was stopped.` : savedCaseMessage(result),
+      text:
+        recording && !result ? t`Saved. Its first run was stopped.` : withProfileHint(savedCaseMessage(result), result),
       diff: mismatch && textDiff(mismatch.expected.trimEnd(), mismatch.actual.trimEnd()),
     };
   }

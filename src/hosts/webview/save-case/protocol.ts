@@ -10,6 +10,8 @@ export interface DraftView {
   data?: { file: string; size: string; isShared: boolean; tables: { name: string; rows: number | null }[] };
   /** The model that replied. Absent when there is no recording. */
   model?: string;
+  /** Whether saving also runs the case. */
+  willRun: boolean;
   uncarried: string[];
   caution?: string;
   notes: string[];

@@ -63,7 +63,7 @@ function Form({ draft, isSaving, send }: { draft: DraftView; isSaving: boolean; 
       )}
       <div class="buttons">
         <Button
-          label={draft.model ? t`Save and Run` : t`Save`}
+          label={draft.willRun ? t`Save and Run` : t`Save`}
           icon="save"
           primary
           ariaDisabled={!canSave}
