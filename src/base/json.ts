@@ -46,6 +46,11 @@ export function isBigInteger(value: unknown): value is string {
   return typeof value === 'string' && /^-?[1-9]\d{15,}$/.test(value) && !Number.isSafeInteger(Number(value));
 }
 
+/** Whether parsing it and writing it again would change a number, as with a big integer or `1.0`. */
+export function hasFragileNumber(json: string): boolean {
+  return (json.match(stringOrNumber) ?? []).some((token) => !token.startsWith('"') && String(Number(token)) !== token);
+}
+
 export function replaceBigIntegers(json: string, replace: (digits: string) => string): string {
   if (!/\d{16}/.test(json)) return json;
   return json.replace(stringOrNumber, (token) => (isBigInteger(token) ? replace(token) : token));

@@ -83,7 +83,7 @@ export class Launcher implements Programs {
         },
       });
       const env = this.withHooks({ ...variables, ...relay.variables }, start, scratch);
-      const child = await startProcess({ command, args, cwd: folder, env, terminal, input }, cleaner);
+      const child = await startProcess({ command, args, cwd: folder, env, terminal, input, scratch }, cleaner);
       const ended = child.ended.finally(() => data.finish());
       const end = (): Promise<void> => child.end().finally(() => ended);
       return {

@@ -97,6 +97,17 @@ def report_lines() -> None:
         return line
 
     builtins.input = read_and_report
+    if sys.stdin is None:
+        return
+    read_all = sys.stdin.read
+
+    def read_all_and_report(size: int | None = -1, /) -> str:
+        text: str = read_all(-1 if size is None else size)
+        if text and (size is None or size < 0):
+            report(kind="line", text=text)
+        return text
+
+    sys.stdin.read = read_all_and_report  # type: ignore[method-assign]
 
 
 def carry_hooks_to_children(subprocess: ModuleType) -> None:

@@ -70,6 +70,8 @@ export const Reply = v.object({
   signedOver: optionalText,
   /** By toolUseId. Such a call's `input` is `{}`. */
   broken: v.optional(v.record(v.string(), BrokenInput)),
+  /** For a program: each call's arguments as they were written, where `input` cannot give them back. */
+  written: v.optional(v.array(v.string())),
   discarded: v.optional(Discard),
   /** No model was called here: the user wrote the reply, or it came with an import or a program's own history. */
   author: v.optional(v.picklist(['user', 'import', 'program'])),

@@ -99,7 +99,7 @@ export interface RunningProgram {
   restore(state: DataState): Promise<void>;
   /** What the user must know of its data, each once. After it has ended, also whether it wrote the user's file. */
   takeNotices(): Promise<Notice[]>;
-  /** The lines of standard input that it is known to have read: those of Python's `input` and of Node's readline. */
+  /** The lines of standard input that it is known to have read: by Node's readline, or Python's `input` or `sys.stdin.read`. */
   linesRead(): string[];
   /** Ends it and its descendants. */
   end(): Promise<void>;

@@ -1,5 +1,7 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { hasProcessGroups, killMarked, sendSignal } from '../../base/processes/kill-tree';
@@ -12,6 +14,8 @@ export interface ProcessStart extends Omit<Launch, 'stdio'> {
   terminal: ProgramTerminal;
   /** Its whole standard input. Without it, it reads the terminal. */
   input?: string;
+  /** Where to keep that. Node's pipes are sockets, on which a program cannot open /dev/stdin. */
+  scratch: string;
 }
 
 /** A descendant that could not be found can hold the pipes open for ever. */
@@ -30,21 +34,23 @@ export class ProgramProcess {
   private wasInterrupted = false;
 
   constructor(
-    { command, args, cwd, env, terminal, input }: ProcessStart,
+    { command, args, cwd, env, terminal, input, scratch }: ProcessStart,
     private readonly cleaner: Cleaner,
   ) {
     const isPiped = terminal.kind === 'piped';
+    const given = input === undefined ? undefined : openInput(input, scratch);
     const stdio: StdioOptions = isPiped
-      ? 'pipe'
-      : [input === undefined ? 0 : 'pipe', terminal.output === 'stdout' ? 1 : 2, 2];
+      ? [given ?? 'pipe', 'pipe', 'pipe']
+      : [given ?? 0, terminal.output === 'stdout' ? 1 : 2, 2];
     // A group of its own comes with a new session, in which it would lose the terminal and Ctrl+C.
     const detached = isPiped && hasProcessGroups;
     this.child = spawn(command, args, { cwd, env, stdio, detached, windowsHide: isPiped });
+    if (given !== undefined) closeSync(given);
     this.group = detached ? this.child.pid : undefined;
     cleaner.watchProcess(this.child.pid, this.group);
     this.started = once(this.child, 'spawn');
     this.isInteractive = input === undefined && Boolean(isPiped ? terminal.input : process.stdin.isTTY);
-    this.ended = this.waitForEnd().finally(this.connect(terminal, input));
+    this.ended = this.waitForEnd().finally(this.connect(terminal));
   }
 
   async end(): Promise<void> {
@@ -55,18 +61,15 @@ export class ProgramProcess {
   }
 
   /** Returns what lets go of the terminal. */
-  private connect(terminal: ProgramTerminal, input: string | undefined): () => void {
+  private connect(terminal: ProgramTerminal): () => void {
     const { stdin, stdout, stderr } = this.child;
     // A pipe fails only when the program no longer reads it.
     stdin?.on('error', () => undefined);
-    if (terminal.kind === 'inherited') {
-      stdin?.end(input);
-      return this.watchInterrupt();
-    }
+    if (terminal.kind === 'inherited') return this.watchInterrupt();
     for (const output of [stdout, stderr]) output?.setEncoding('utf8').on('data', (text) => terminal.write(text));
-    const typed = input === undefined ? terminal.input : undefined;
+    const typed = terminal.input;
     if (typed && stdin) typed.pipe(stdin);
-    else stdin?.end(input);
+    else stdin?.end();
     return () => void (stdin && typed?.unpipe(stdin));
   }
 
@@ -92,4 +95,10 @@ export class ProgramProcess {
     for (const pipe of this.child.stdio ?? []) pipe?.destroy();
     return signal ? { signal } : { status: status ?? undefined };
   }
+}
+
+function openInput(input: string, scratch: string): number {
+  const path = join(scratch, 'standard-input');
+  writeFileSync(path, input);
+  return openSync(path, 'r');
 }

@@ -12,7 +12,7 @@ import { dist, scratchFolder } from '../../support/files';
 /**
  * A stand-in for a chat service, which obeys the question: "add:a list" calls those tools in turn, "add:a+add:b" calls
  * both at once, and then it answers with the last result. Its calls always have the same ids, as some servers' do.
- * Text that begins with "Note:" is no question.
+ * Text that begins with "Note:" is no question, and "add:{…}" gives the arguments as they are written.
  */
 async function startService() {
   const service = { requests: [], failures: 0, together: 1 };
@@ -26,10 +26,11 @@ async function startService() {
     if (service.failures-- > 0) return response.writeHead(503).end('{"error":{"message":"Busy."}}');
     const askedAt = body.messages.findLastIndex(({ role, content }) => role === 'user' && !/^Note:/.test(content));
     const done = body.messages.slice(askedAt).filter(({ role }) => role === 'assistant').length;
-    const step = body.messages[askedAt].content.split(' ').filter((word) => /^[a-z]/.test(word))[done];
+    const step = body.messages[askedAt].content.split(/\s/).filter((word) => /^[a-z]/.test(word))[done];
     const calls = step?.split('+').map((call, at) => {
       const [, name, text] = /^(\w+):?(.*)$/.exec(call);
-      const input = JSON.stringify({ body: /^\d+$/.test(text) ? Number(text) : text.replaceAll('_', ' ') });
+      const body = /^\d+$/.test(text) ? Number(text) : text.replaceAll('_', ' ');
+      const input = text.startsWith('{') ? text : JSON.stringify({ body });
       return { id: `call_${at}`, type: 'function', function: { name, arguments: input } };
     });
     const content = calls ? null : `Done: ${body.messages.at(-1).content}`;

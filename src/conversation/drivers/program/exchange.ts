@@ -72,6 +72,7 @@ class Exchange {
   async record(): Promise<{ setup: Setup } | Outcome | undefined> {
     const { call, conversation, addition, scope } = this;
     if (scope.isEnding()) return undefined;
+    if (conversation.recorded) scope.replay?.requireNewWords(conversation.recorded, addition.parts);
     if (conversation.ungiven && addition.parts.length === 0) return void this.deliver(conversation.ungiven);
     await scope.look();
     const setup = setupOfRequest(call.request, scope.agent.setup, scope.agent.program.effects);

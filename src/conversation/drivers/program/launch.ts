@@ -53,11 +53,14 @@ export async function launchFor(
     const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
     const kept = keptBy(fork);
     await requireConsent(agent, options);
-    const { questions, branch, step, until, launch } = fork;
+    const { questions, branch, step, until, launch, replaced } = fork;
     const typed = launch.command && sealer.unseal(launch.command);
-    const event = { type: 'launch', command: launch.command, questions, replays: { step: step.id, until } } as const;
+    const recorded: string[] = typed ? JSON.parse(typed) : agent.program.command;
+    const words = recorded.map((word, at) => (at > 0 && word === replaced?.text ? replaced.words : word));
+    const sealed = sameJson(words, recorded) ? launch.command : sealer.seal(JSON.stringify(words));
+    const event = { type: 'launch', command: sealed, questions, replays: { step: step.id, until } } as const;
     return {
-      agent: running(typed ? JSON.parse(typed) : undefined),
+      agent: running(words),
       terminal,
       start: startOf(fork.recorded),
       event,

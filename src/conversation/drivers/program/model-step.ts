@@ -9,6 +9,7 @@ import type { Answer } from '../../../core/loop/gate';
 import { replyOf, writtenBlocks } from '../../../core/loop/replies';
 import type { ModelFailure, RawReply } from '../../../core/ports/model';
 import type { ModelCall, PassOptions } from '../../../core/ports/program';
+import { writtenIn } from './call-arguments';
 import { requestFor } from './replies';
 
 /** `isService` marks what came from the program's own service, which the relay still has for it. */
@@ -43,12 +44,13 @@ export async function askInstead(
 }
 
 export function played(answer: Extract<Answer, { action: 'playModel' }>): Outcome {
-  return { reply: { ...replyOf(writtenBlocks(answer), 0, idOrNew), author: 'user' }, isService: false };
+  const raw = writtenBlocks(answer);
+  return { reply: { ...replyOf(raw, 0, idOrNew), ...writtenIn(raw), author: 'user' }, isService: false };
 }
 
 function eventOf(raw: RawReply, ms: number, { request }: ModelCall): Reply {
   const { window, baseUrl } = raw;
-  return { ...replyOf(raw, Math.round(ms), idOrNew), sent: sizeOf(request), window, baseUrl };
+  return { ...replyOf(raw, Math.round(ms), idOrNew), ...writtenIn(raw), sent: sizeOf(request), window, baseUrl };
 }
 
 function idOrNew(id: string): string {

@@ -10,6 +10,7 @@ import { withChoice } from '../../../core/model-names';
 import type { ModelRequest, RawBlock, RawReply } from '../../../core/ports/model';
 import type { ProgramRequest } from '../../../core/ports/program';
 import type { Effects } from '../../../core/ports/tool-host';
+import { argumentsToGive } from './call-arguments';
 
 /** The setup that a request shows. A model that was chosen keeps the program's temperature and limits. */
 export function setupOfRequest(
@@ -42,11 +43,11 @@ export function requestFor(
 
 /** A step's reply for the program, with any arguments that the user changed. */
 export function replyToGive({ event, calls }: ModelStep): RawReply {
-  const waiting = calls.map(({ call }) => call);
+  let at = -1;
   const blocks = event.content.map((block): RawBlock => {
     if (!('toolUse' in block)) return block;
-    const { toolUseId, name, input, broken }: Call = waiting.shift() ?? block.toolUse;
-    return { toolCall: { id: toolUseId, name, json: broken?.json ?? JSON.stringify(input) } };
+    const call: Call = calls[++at]?.call ?? block.toolUse;
+    return { toolCall: { id: call.toolUseId, name: call.name, json: argumentsToGive(call, event.written?.[at]) } };
   });
   return { blocks, stopReason: event.stopReason, usage: event.usage };
 }

@@ -14,6 +14,7 @@ import { closeConversation, linesToKeep } from './record/closing';
 import type { ProgramConversation } from './record/conversation';
 import { Conversations } from './record/conversations';
 import { Recorder } from './record/recorder';
+import { hasWords } from './replay/new-words';
 import { Diverged, Replay } from './replay/replay';
 import type { RunScope } from './run-scope';
 
@@ -137,7 +138,7 @@ export class ProgramRun {
 
     const question = this.launch.event.questions?.at(-1)?.trim();
     const isAsked = ({ state }: ProgramConversation): boolean =>
-      state.turns.some(({ event }) => event.text.includes(question ?? ''));
+      state.turns.some(({ event }) => hasWords(event.text, question ?? ''));
     if (question && !replay && !logged.some(isAsked)) notices.push({ code: 'question_unused' });
     // An ending needs a turn to end.
     if (!last.state.turn && unreached?.type === 'question') last.append({ type: 'question', text: unreached.text });

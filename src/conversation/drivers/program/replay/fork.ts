@@ -1,4 +1,5 @@
 import { UserError } from '../../../../base/errors';
+import { sameJson } from '../../../../base/json';
 import { t } from '../../../../base/l10n';
 import type { EventTree } from '../../../../core/log/event-tree';
 import type { EventBody, EventOf, LogEvent } from '../../../../core/log/events';
@@ -6,6 +7,7 @@ import { conversationsOf, inputOf, isSpoken, launchOf } from '../../../../core/l
 import type { Command } from '../../../commands';
 import { unknownBranch, unknownStep } from '../../../lookup';
 import { editedInput, requireEditable } from '../../../opening';
+import { withNewWords } from './new-words';
 
 /** Where a new run of a program leaves a recorded one. */
 export interface Fork {
@@ -22,6 +24,8 @@ export interface Fork {
   questions?: string[];
   /** The first thing after the fork is a question of the program's. */
   awaitsQuestion?: true;
+  /** That question had these words, and has been given others. */
+  replaced?: { text: string; words: string };
   /** Only for a branch that goes on. */
   branch?: string;
   opening: EventBody[];
@@ -39,7 +43,7 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const path = tree.pathTo(step);
   const recorded = conversationsOf(tree, launch);
   const target = recorded.find(([root]) => root === path[0]) ?? path;
-  const questions = inputOf(launch, recorded);
+  const questions = launch.questions ?? inputOf(launch, recorded).flatMap(linesIn);
   const following = (event: LogEvent): string => event.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
   const forkAt = (head: LogEvent = path[0] ?? step): Fork => ({
     recorded,
@@ -66,12 +70,15 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   const earlier = path.slice(0, -1);
   if (step.type === 'question') {
     const head = earlier.findLast((event) => isSpoken(event) || event.type === 'ending');
-    const asked = withQuestion(questions, step, command.question);
+    const { question: words } = command;
+    const isEdited = words !== undefined && words.trim() !== step.text.trim();
+    const asked = isEdited ? withNewWords(questions, step, recorded, words) : questions;
     return {
       ...forkAt(head),
       until: step.id,
       awaitsQuestion: true,
       questions: asked,
+      ...(isEdited && !sameJson(asked, questions) && { replaced: { text: step.text, words } }),
       opening: [{ type: 'rerun', step: step.id }],
     };
   }
@@ -87,15 +94,7 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
   };
 }
 
-/** The program may have put the question inside words of its own. */
-function withQuestion(questions: string[] = [], step: EventOf<'question'>, words: string | undefined): string[] {
-  if (words === undefined) return questions;
-  const at = questions.includes(step.text)
-    ? questions.indexOf(step.text)
-    : questions.findIndex((each) => step.text.includes(each));
-  if (at < 0)
-    throw new UserError(
-      t`The program wrote this question itself, so it cannot be given new words. Edit its code, then rerun.`,
-    );
-  return questions.with(at, words);
+/** A program can read many lines as one question. */
+function linesIn(text: string): string[] {
+  return text.replace(/\r?\n$/, '').split(/\r?\n/);
 }

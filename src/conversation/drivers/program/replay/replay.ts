@@ -14,6 +14,7 @@ import type { Addition } from '../record/addition';
 import type { Part, QuestionPart, Results } from '../record/history';
 import type { Fork } from './fork';
 import { type Kept, type Recorded, through } from './kept';
+import { programsOwnQuestion } from './new-words';
 
 const longestWaitMs = 30_000;
 
@@ -35,6 +36,8 @@ export class Replay {
   private readonly progress = new EventEmitter().setMaxListeners(0);
   /** The latest recorded step that the program has reached. */
   private reached?: { path: LogEvent[]; event: LogEvent };
+  /** The old words of the question at the fork, until the program has asked it. */
+  private replaced?: string;
 
   constructor(
     private readonly fork: Fork,
@@ -42,6 +45,7 @@ export class Replay {
     private readonly swaps: ResultSwap[],
   ) {
     this.target = target;
+    this.replaced = fork.replaced?.text;
     this.all = [target, ...others];
     this.unclaimed = new Set(
       this.all.toSorted((a, b) => numberOf(a.path[0]?.id ?? '') - numberOf(b.path[0]?.id ?? '')),
@@ -88,6 +92,15 @@ export class Replay {
     const recorded = waiting.find(asksTheSame) ?? waiting.find(({ head }) => head);
     if (recorded) this.unclaimed.delete(recorded);
     return recorded;
+  }
+
+  /** A question that is in the program's code comes back as it was, whatever the program is given. */
+  requireNewWords(recorded: Recorded, parts: Part[]): void {
+    const question = parts.findLast((part) => part.kind === 'question');
+    if (recorded !== this.target || !question) return;
+    const { replaced } = this;
+    this.replaced = undefined;
+    if (question.text === replaced) throw programsOwnQuestion();
   }
 
   take(recorded: Recorded, { results, parts }: Addition, request: ProgramRequest): Replayed {
@@ -145,5 +158,5 @@ export class Replay {
 function isSameQuestion(one: string, other: string): boolean {
   const varying =
     /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\d|\d\d?:\d\d(:\d\d(\.\d+)?)?|\d{9,}(\.\d+)?|[\da-f]{16,}/gi;
-  return one.replace(varying, '') === other.replace(varying, '');
+  return one.replace(varying, '').trim() === other.replace(varying, '').trim();
 }
