@@ -125,3 +125,15 @@ test('a wrong before is reported, also on a database that is found late', async 
   project.writeCases({ ask: 'list', before: 'DELETE FROM nowhere' });
   expect((await project.test('--live'))[0].message).toContain('no such table: nowhere');
 });
+
+test("a replay gives the program a call's numbers as the model wrote them", async () => {
+  const project = await programProject(`
+    const messages = [{ role: 'user', content: 'add:{"id":9007199254740993,"price":1.0}' }];
+    const { tool_calls: [call] } = await complete(messages);
+    require('node:fs').appendFileSync('ran.txt', call.function.arguments + '\\n');
+    await complete([...messages, { role: 'assistant', tool_calls: [call] }, { role: 'tool', tool_call_id: call.id, content: 'ok' }]);`);
+  project.writeCases({ ask: 'ignored', expect: { calls: [{ tool: 'add' }] } });
+  await project.test('--record');
+  expect(await project.test()).toMatchObject([{ ...passed, replayed: true }]);
+  expect(new Set(project.ran())).toEqual(new Set(['{"id":9007199254740993,"price":1.0}']));
+});

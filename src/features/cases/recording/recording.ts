@@ -1,4 +1,5 @@
 import type { Json } from '../../../base/json';
+import { argumentsToGive } from '../../../conversation/drivers/program/call-arguments';
 import { type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
 import { type Setup, specOf } from '../../../core/log/setup';
@@ -21,6 +22,8 @@ export interface RecordedCall {
   tool: string;
   input?: Json;
   broken?: string;
+  /** What a program was given, where `input` cannot hold its numbers as they were written. */
+  written?: string;
   outcome?: Outcome;
   result?: string;
   /**
@@ -92,16 +95,17 @@ export function recordedTurn(turn: Turn): RecordedTurn {
     summary: turn.items.flatMap(({ event }) => (event.type === 'summary' ? event.text : []))[0],
     replies: repliesIn([turn]).map(({ event, calls }) => ({
       text: textOf(event.content) || undefined,
-      calls: calls.length > 0 ? calls.map(recordedCall) : undefined,
+      calls: calls.length > 0 ? calls.map((step, at) => recordedCall(step, event.written?.[at])) : undefined,
       stopReason: event.stopReason,
     })),
   };
 }
 
-function recordedCall({ call, record }: ToolStep): RecordedCall {
+function recordedCall({ call, record }: ToolStep, written: string | undefined): RecordedCall {
   return {
     tool: call.name,
     ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
+    ...(written && { written: argumentsToGive(call, written) }),
     ...(record && !record.unseen && { outcome: record.outcome, result: textWithImages(record) }),
   };
 }
@@ -112,8 +116,8 @@ export function recordedCalls({ turns }: Pick<Recording, 'turns'>): RecordedCall
 }
 
 export function rawReplyOf({ text = '', calls = [], stopReason }: RecordedReply): RawReply {
-  const blocks = calls.map(({ tool, input = {}, broken }) => ({
-    toolCall: { id: '', name: tool, json: broken ?? JSON.stringify(input) },
+  const blocks = calls.map(({ tool, input = {}, broken, written }) => ({
+    toolCall: { id: '', name: tool, json: written ?? broken ?? JSON.stringify(input) },
   }));
   return { blocks: [{ text }, ...blocks], stopReason };
 }

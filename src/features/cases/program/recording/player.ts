@@ -49,7 +49,7 @@ export class Player {
     const reply = replies[position - 1];
     if (!reply || !wanted.replies.includes(reply))
       return this.refuse(t`The turns no longer take the same number of replies.`, `${replies.length}`, `${position}`);
-    const calls = reply.calls?.map(({ tool, input, broken }) => ({ tool, input, broken }));
+    const calls = reply.calls?.map(({ tool, input, broken, written }) => ({ tool, input, broken, written }));
     const filled = mapStrings({ text: reply.text, calls }, (text) => this.fill(text));
     const [unknown] = idMasksIn(JSON.stringify(filled));
     if (!unknown) return { reply: rawReplyOf({ ...filled, stopReason: reply.stopReason }) };
