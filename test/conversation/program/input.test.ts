@@ -72,3 +72,9 @@ test('a program gets the numbers of a call as the model wrote them, and whole in
   const written = '{"id":9007199254740993,"price":1.0,"code":"9007199254740993"}';
   expect(agent.ran()).toEqual([written, written, '{"id":9007199254740995,"code":"9007199254740995"}']);
 });
+
+test('a big integer is checked as a number, and its digits in quotes as a string', async () => {
+  const agent = await openProgram(`await ask('add:{"body":9007199254740993} add:{"body":"9007199254740993"}');`);
+  const { steps } = await agent.launch();
+  expect([steps[1].outcome, steps[3].outcome]).toEqual(['invalid_input', 'ok']);
+});

@@ -80,7 +80,9 @@ export class Recorder {
     const shared = changes && (hasOverlap ? 'conversations' : openCalls.length > 1 ? 'calls' : undefined);
     const ms = callsBeganAt && Math.round(conversation.calledAt - callsBeganAt);
     const records = await Promise.all(
-      openCalls.map(({ call }, at) => recordOfResult(callOf(call), results[at], setup, this.tools)),
+      openCalls.map(({ call }, at) =>
+        recordOfResult(callOf(call), lastReply.event.written?.[at], results[at], setup, this.tools),
+      ),
     );
     return records.map((record, at) => ({
       ...record,

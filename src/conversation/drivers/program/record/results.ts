@@ -1,12 +1,15 @@
 import { messageOf } from '../../../../base/errors';
+import { parseJson } from '../../../../base/json';
 import type { Call, CallRecord, Check } from '../../../../core/log/calls';
 import { resultText, type ToolResult } from '../../../../core/log/messages';
 import { canRewind, findTool, type Setup } from '../../../../core/log/setup';
 import type { Tools } from '../../../../core/ports/tools';
+import { argumentsToGive } from '../call-arguments';
 
 /** A call's record, from the result that the program sent to its model. Without one, the tool may still have run. */
 export async function recordOfResult(
   call: Call,
+  written: string | undefined,
   result: ToolResult | undefined,
   setup: Setup,
   tools: Pick<Tools, 'inputProblem'>,
@@ -23,8 +26,9 @@ export async function recordOfResult(
   if (!tool) return { ...record, outcome: 'unknown_tool', checks: [{ name: 'exists', state: 'failed' }] };
 
   const exists: Check = { name: 'exists', state: 'passed' };
+  const asGiven = { ...call, input: parseJson(argumentsToGive(call, written)) ?? call.input };
   // A schema that ajv cannot use says nothing about the call.
-  const input = await tools.inputProblem(tool, call, setup).then(
+  const input = await tools.inputProblem(tool, asGiven, setup).then(
     (reason): Check => (reason ? { name: 'input', state: 'failed', reason } : { name: 'input', state: 'passed' }),
     (error: unknown): Check => ({ name: 'input', state: 'not_needed', reason: messageOf(error) }),
   );
