@@ -1,5 +1,5 @@
 import { isObject, type Json } from './json';
-import { isCredentialName, isKeyName, isSecret, isSecretName } from './secret-values';
+import { hasSecretShape, isCredentialName, isKeyName, isSecret, isSecretName } from './secret-values';
 import { escapeRegExp } from './text';
 
 export const hiddenMark = '[hidden]';
@@ -97,4 +97,9 @@ function hideAll(text: string, secrets: string[]): string {
 /** Matches the text as a whole word, also after an escaped line break. */
 export function wholeWordPattern(text: string): RegExp {
   return new RegExp(`(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])${escapeRegExp(text)}(?![\\p{L}\\p{N}])`, 'gu');
+}
+
+/** Some gateways and hosted servers take a key in the path of their address. */
+export function withoutSecretParts(path: string): string {
+  return path.replace(/[^/]+/g, (part) => (hasSecretShape(part) ? hiddenMark : part));
 }

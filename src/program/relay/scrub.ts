@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../base/json';
-import { hasSecretShape, isSecretName } from '../../base/secret-values';
-import { hiddenMark, Secrets } from '../../base/secrets';
+import { isSecretName } from '../../base/secret-values';
+import { hiddenMark, Secrets, withoutSecretParts } from '../../base/secrets';
 
 /** What the model reads, in which a name such as `token` is the user's data. */
 const conversation = new Set(['messages', 'input', 'system', 'instructions']);
@@ -41,7 +41,7 @@ function scrub(name: string, value: Json, isCredential = false): Json {
 function scrubAddress(address: string): string {
   if (!/^https?:/i.test(address) || !URL.canParse(address)) return address;
   const { origin, pathname, search, username, password } = new URL(address);
-  const path = pathname.replace(/[^/]+/g, (part) => (hasSecretShape(part) ? hiddenMark : part));
+  const path = withoutSecretParts(pathname);
   const isPlain = path === pathname && !search && !username && !password;
   return isPlain ? address : `${origin}${path}${search && `?${hiddenMark}`}`;
 }

@@ -227,6 +227,11 @@ test.for([
     'https://me:secret@x.example/openai/deployments/d1/chat/completions?key=secret',
     { id: 'd1', baseUrl: 'https://x.example/openai/deployments/d1' },
   ],
+  [
+    'responses',
+    'https://x.example/sk-dummy0123456789abcdefghij/v1/responses',
+    { baseUrl: 'https://x.example/[hidden]/v1' },
+  ],
   ['responses', 'https://x.example/openai/v1/responses?api-version=1', { baseUrl: 'https://x.example/openai/v1' }],
   ['messages', 'http://localhost:4000/claude/v1/messages?beta=true', { baseUrl: 'http://localhost:4000/claude' }],
   [

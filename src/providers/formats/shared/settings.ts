@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { Json, JsonObject } from '../../../base/json';
+import { withoutSecretParts } from '../../../base/secrets';
 import { ModelSettings } from '../../../core/ports/model';
 import type { Maker } from '../../shared/http/endpoint';
 import { objectIn } from './fields';
@@ -16,7 +17,7 @@ export function settingsOf(provider: ModelSettings['provider'], given: Given): M
 
 /** The service's address as its SDK is given it, or undefined when it is the maker's own. */
 export function otherAddress(url: URL, callPath: RegExp, maker: Maker): string | undefined {
-  const address = url.origin + url.pathname.replace(callPath, '');
+  const address = url.origin + withoutSecretParts(url.pathname.replace(callPath, ''));
   return address === maker.address ? undefined : address;
 }
 
