@@ -29,6 +29,7 @@ import { branchOf, checkAnswer, openingOf, redoOpening, setupBefore, startOn, ta
 import { isSteppingAfter, policyOf } from './policy';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
+import { requireProgram } from './require-program';
 import { Run, Runs } from './runs';
 import { Writer } from './writer';
 
@@ -208,10 +209,8 @@ export class Controller extends Queries {
   private async perform(run: Run, command: Command, options: RunOptions, known?: ConversationLog): Promise<string> {
     const model = await this.modelChoiceFor(command, options);
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
-    const { program } = loaded;
-    if (program) return this.launch(run, command, options, { ...loaded, program }, known);
-    if (command.kind === 'launch')
-      throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
+    if (loaded.program || command.kind === 'launch')
+      return this.launch(run, command, options, { ...loaded, program: requireProgram(loaded) }, known);
     const takeStart = async (): Promise<EventBody[]> => [
       startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),
     ];

@@ -3,6 +3,7 @@ import { dirname, join, parse, relative, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { requireProgram } from '../../../conversation/require-program';
 import { needsQuestion } from '../../../core/ports/program';
 import { programAgentFile } from '../../program-agent';
 import type { AgentHandle } from '../agents/agent-handle';
@@ -33,8 +34,7 @@ export function registerPrograms(services: Services, chat: ChatPanel): Commands 
     },
     async runProgram(target: Target) {
       const agent = agentOf(target, services);
-      const { program } = await agent.controller.agent();
-      if (!program) throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
+      const program = requireProgram(await agent.controller.agent());
       const question = needsQuestion(program.command) ? await showInputBox({ title: t`Ask ${agent.name}` }) : undefined;
       if (needsQuestion(program.command) && !question) return undefined;
       focus.switchTo(agent);

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import { UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
 import { NothingRecorded } from '../../../../conversation/drivers/program/errors';
 import { startOn } from '../../../../conversation/opening';
+import { requireProgram } from '../../../../conversation/require-program';
 import type { Agent } from '../../../../core/agent';
 import type { EventTree } from '../../../../core/log/event-tree';
 import type { LogEvent } from '../../../../core/log/events';
@@ -41,8 +41,8 @@ export async function runProgram(
   { player, model }: { player?: Player; model?: ModelChoice },
   signal: AbortSignal,
 ): Promise<ProgramCaseRun> {
-  const { program, setup } = start.agent;
-  if (!program) throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
+  const { setup } = start.agent;
+  const program = requireProgram(start.agent);
   const agent: Agent = {
     ...start.agent,
     program: player ? withoutNeedOfKeys(program) : program,

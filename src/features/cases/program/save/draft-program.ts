@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
+import { requireProgram } from '../../../../conversation/require-program';
 import { dataOn } from '../../../../core/log/data-state';
 import type { EventTree } from '../../../../core/log/event-tree';
 import { fold } from '../../../../core/log/fold';
@@ -44,8 +44,7 @@ export async function draftProgramCase(
   if (snapshot) await caseAgent.database.importSnapshot(snapshot, database);
   const whole = snapshot && (await caseAgent.database.exportSnapshot(snapshot));
   const { agent } = await caseAgent.startOn(whole);
-  const { program } = agent;
-  if (!program) throw new UserError(t`This agent file has no program. Add one, or ask it a question.`);
+  const program = requireProgram(agent);
   // A file that the program made is pinned as empty, so that the case does not start on whatever is there later.
   const data =
     snapshot || start?.database ? await pinData(caseAgent, file, dataOn(start?.data), agent, turns) : undefined;
