@@ -99,6 +99,13 @@ test('a script goes on through a turn whose requests each end in a note', async 
   expect(json.answer).toBe('Got []');
 });
 
+test('a mistyped command leaves no agent file', async () => {
+  const { spotter, folder } = await programFolder('');
+  const { status, stderr } = await spotter(['launch', '--', 'nodde', 'main.cjs']).result;
+  expect([status, existsSync(join(folder, 'main.agent.yaml'))]).toEqual([2, false]);
+  expect(stderr).toContain('nodde');
+});
+
 test('a scripted model answers in place of the service, in a rerun too', async () => {
   const { spotter, folder, service } = await programFolder(`await ask('Hello');`);
   writeFileSync(

@@ -1,4 +1,6 @@
+import { rm } from 'node:fs/promises';
 import { relative } from 'node:path';
+import { UserError } from '../../../base/errors';
 import { programAgentFile } from '../../program-agent';
 import type { Flags } from '../options';
 import { jsonFlag, modelOptions, program, withAgent } from '../program';
@@ -18,6 +20,15 @@ export function addLaunchCommand(): void {
     const { agentFile, isNew } = await programAgentFile(process.cwd(), { ...flags, command: words });
     const path = relative('.', agentFile);
     if (isNew) report(`Wrote ${path}. The other commands take that file.`, 'plain');
-    await withAgent(path, (agent) => runOnce(agent, { kind: 'launch', command: words }, flags));
+    try {
+      await withAgent(path, (agent) => runOnce(agent, { kind: 'launch', command: words }, flags));
+    } catch (error) {
+      // A mistyped command would otherwise stay in the file, for every later run.
+      if (isNew && error instanceof UserError) {
+        await rm(agentFile, { force: true });
+        report(`Removed ${path} again.`, 'plain');
+      }
+      throw error;
+    }
   });
 }
