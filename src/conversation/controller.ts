@@ -25,7 +25,7 @@ import { launchFor } from './drivers/program/launch';
 import type { ProgramAgent } from './drivers/program/run-scope';
 import { givenIn, withContext, withSecretsNoted } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
-import { branchOf, checkAnswer, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
+import { branchOf, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
 import { isSteppingAfter, policyOf } from './policy';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
@@ -91,7 +91,7 @@ export class Controller extends Queries {
     Object.assign(run, { conversation: log?.tree.id, branch });
     return this.runs.start(run, () =>
       held && command.kind === 'answer'
-        ? answerProgram(held, log.tree, run, command, options)
+        ? held.answer(run, log.tree, command, options)
         : this.perform(run, command, options, log),
     );
   }
@@ -320,22 +320,6 @@ export class Controller extends Queries {
 
 function stillRunning(): UserError {
   return new UserError(t`This conversation is still running. Wait for it, or stop it first.`);
-}
-
-async function answerProgram(
-  driver: ProgramDriver,
-  tree: EventTree,
-  run: Run,
-  { stop, answer }: Extract<Command, { kind: 'answer' }>,
-  options: RunOptions,
-): Promise<string> {
-  const { branch = tree.id } = run;
-  const hold = stateOf(tree, branch).held?.event;
-  if (hold?.id !== stop) return branch;
-  checkAnswer(hold.stop, answer);
-  run.policy.stepping = isSteppingAfter(answer, options, hold);
-  run.moveTo(branch);
-  return driver.answer(run, answer);
 }
 
 /** `toolChoice` applies to Spotter's own model, and not to an MCP client. */

@@ -4,7 +4,11 @@ import { UserError } from '../../../base/errors';
 import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
-import type { Answer } from '../../../core/loop/gate';
+import type { EventTree } from '../../../core/log/event-tree';
+import { stateOf } from '../../../core/log/fold';
+import type { Command, RunOptions } from '../../commands';
+import { checkAnswer } from '../../opening';
+import { isSteppingAfter } from '../../policy';
 import type { ControllerPorts } from '../../ports';
 import type { Run } from '../../runs';
 import type { Writer } from '../../writer';
@@ -60,7 +64,19 @@ export class ProgramDriver {
     return this.untilHeld(this.stops.run);
   }
 
-  answer(run: Run, answer: Answer): Promise<string> {
+  /** An answer that comes after another finds its stop gone, and changes nothing. */
+  async answer(
+    run: Run,
+    tree: EventTree,
+    { stop, answer }: Extract<Command, { kind: 'answer' }>,
+    options: RunOptions,
+  ): Promise<string> {
+    const { branch = tree.id } = run;
+    const hold = stateOf(tree, branch).held?.event;
+    if (hold?.id !== stop) return branch;
+    checkAnswer(hold.stop, answer);
+    run.policy.stepping = isSteppingAfter(answer, options, hold);
+    run.moveTo(branch);
     const next = this.untilHeld(run);
     this.stops.answer(run, answer);
     return next;
