@@ -59,6 +59,15 @@ test('a program with outside effects is rerun, and its case is run, only with pe
   const chat = await editor.openChat();
   await chat.getByRole('button', { name: 'Step through it' }).click();
   await chat.locator('.banner', { hasText: 'Held before the model call' }).waitFor();
+  // A reveal that is still under way would bring the tree back over the debugger's view.
+  await page
+    .locator('.debug-toolbar')
+    .getByRole('button', { name: /^Continue/ })
+    .waitFor();
+  await editor
+    .row(/^Held before the model call/)
+    .and(page.locator('.selected'))
+    .waitFor();
   await page
     .locator('.activitybar')
     .getByRole('tab', { name: /^Run and Debug/ })

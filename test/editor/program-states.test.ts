@@ -138,6 +138,8 @@ test('the focus follows a sub-agent, and a stop that a killed editor left is ret
     .row(/held before the model call/)
     .first()
     .click();
+  // Which branch was shown is saved a moment later, and the kill may come first.
+  await editor.row(/^Branch 2/).click();
   await chat.getByText('The program that was held here is no longer running.').waitFor();
   expect(await button('Step').count()).toBe(0);
   await editor.screenshot('program lost');
