@@ -64,10 +64,7 @@ test('a program with outside effects is rerun, and its case is run, only with pe
     .locator('.debug-toolbar')
     .getByRole('button', { name: /^Continue/ })
     .waitFor();
-  await editor
-    .row(/^Held before the model call/)
-    .and(page.locator('.selected'))
-    .waitFor();
+  await editor.selectedRow().filter({ hasText: 'Held before the model call' }).waitFor();
   await page
     .locator('.activitybar')
     .getByRole('tab', { name: /^Run and Debug/ })
@@ -78,8 +75,13 @@ test('a program with outside effects is rerun, and its case is run, only with pe
     .click();
   const goOn = chat.getByRole('button', { name: 'Continue', exact: true });
   await goOn.click();
-  const heldResult = chat.locator('.card.held', { hasText: 'Result, as the model would get it' });
-  await heldResult.waitFor();
+  // The Call Stack follows the chat, and its rows move until the stop has been shown in full.
+  const heldAtResult = async () => {
+    await chat.locator('.card.held', { hasText: 'Result, as the model would get it' }).waitFor();
+    await page.locator('.pane-header', { hasText: 'Call Stack' }).getByText('held after it ran').waitFor();
+    await page.locator('.debug-call-stack .stack-frame:not(.label)', { hasText: 'Turn 1' }).waitFor();
+  };
+  await heldAtResult();
 
   const frame = page.locator('.debug-call-stack .monaco-list-row', { hasText: 'add("tea")' });
   const setBody = async () => {
@@ -96,7 +98,7 @@ test('a program with outside effects is rerun, and its case is run, only with pe
   await editor.dialogButton('Rerun').click();
   await chat.locator('.card.held', { hasText: 'held before it runs' }).filter({ hasText: 'tea' }).waitFor();
   await goOn.click();
-  await heldResult.waitFor();
+  await heldAtResult();
   await editor.rowAction(frame, 'Restart Frame');
   await editor.dialogButton('Cancel').click();
   await goOn.click();
