@@ -9,7 +9,7 @@ import { readTextFile } from '../base/files/text-file';
 import { writeWhole } from '../base/files/write-whole';
 import { t } from '../base/l10n';
 
-export interface ProgramAgent {
+export interface ProgramOptions {
   command: string[];
   name?: string;
   /** A path from the folder. */
@@ -19,7 +19,7 @@ export interface ProgramAgent {
 /** The agent file for a program, which is written if it is missing. One that is there gains at most its database. */
 export async function programAgentFile(
   folder: string,
-  { command, name = nameOf(command), database }: ProgramAgent,
+  { command, name = nameOf(command), database }: ProgramOptions,
 ): Promise<{ agentFile: string; isNew: boolean }> {
   if (!name.trim() || name !== basename(name))
     throw new UserError(t`"${name}" cannot be the name of an agent file. Give another with --name.`);

@@ -47,7 +47,10 @@ export const Request = v.object({
   type: v.literal('request'),
   /** The body with its list of messages empty. Absent when it is as before. */
   frame: v.optional(jsonObject),
-  /** The messages are the first `kept` of the previous request's, followed by `added`. There, a pair `[from, to]` stands for that slice of the previous request's. */
+  /**
+   * The messages are the first `kept` of the previous request's, followed by `added`. There, a pair `[from, to]` stands
+   * for that slice of the previous request's.
+   */
   kept: v.number(),
   added: v.array(json),
   /** The limit that was sent, when the agent file did not set it. */

@@ -1,5 +1,6 @@
 import { type EventTree, numberOf } from './event-tree';
 import type { EventOf, LogEvent } from './events';
+import { toolUsesOf } from './messages';
 
 /* A program's run keeps the log's lock from start to end, so its events are those between two launches. */
 
@@ -34,8 +35,7 @@ export function replyAround(outer: LogEvent[], inner: LogEvent[]): EventOf<'repl
   const began = numberOf(inner[0]?.id ?? '');
   const reply = pathBefore(outer, inner[0]?.id).findLast(isSpoken);
   const next = outer.find((event) => isSpoken(event) && numberOf(event.id) > began);
-  const hasCalls = reply?.type === 'reply' && reply.content.some((block) => 'toolUse' in block);
-  return hasCalls && (!next || numberOf(next.id) > lastSpoken(inner)) ? reply : undefined;
+  return hasCalls(reply) && (!next || numberOf(next.id) > lastSpoken(inner)) ? reply : undefined;
 }
 
 /** What to give a program so that it goes as in this run. */
@@ -68,6 +68,10 @@ export type Spoken = EventOf<'question' | 'reply' | 'result'>;
 /** Whether the event went between the program and its model. */
 export function isSpoken(event: LogEvent): event is Spoken {
   return event.type === 'question' || event.type === 'reply' || (event.type === 'result' && !event.call.unseen);
+}
+
+export function hasCalls(event: LogEvent | undefined): event is EventOf<'reply'> {
+  return event?.type === 'reply' && toolUsesOf(event.content).length > 0;
 }
 
 function lastSpoken(path: LogEvent[]): number {

@@ -2,7 +2,7 @@ import { argumentSummary, type CallRecord, succeeded } from '../../core/log/call
 import type { Answer } from '../../core/loop/gate';
 import { changesView, wholeChangesView } from '../../data/display/row-changes';
 import { notYetRunNotice } from '../../views/labels';
-import { askLine, report } from './terminal';
+import { askLine, isYes, report } from './terminal';
 import { indent, printChanges } from './transcript';
 
 /** Shows what a call would do and asks. Undefined means that the user pressed Ctrl+C. */
@@ -24,7 +24,7 @@ export async function askApproval(preview: CallRecord): Promise<Answer | undefin
     if (!preview.unrun) printChanges(report, wholeChangesView(preview.changes));
   }
   if (line === undefined) return undefined;
-  if (/^(y|yes|s|s[ií])$/i.test(line)) return { action: 'approve' };
+  if (isYes(line)) return { action: 'approve' };
   if (/^(a|always)$/i.test(line)) return { action: 'approve', forConversation: true };
   return /^(n|no|)$/i.test(line) ? { action: 'deny' } : { action: 'deny', reason: line };
 }

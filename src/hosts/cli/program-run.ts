@@ -6,7 +6,7 @@ import { branchesBeside } from '../../core/log/program-runs';
 import { branchOriginText } from '../../views/branch-origin';
 import { endedText, noticeWording } from '../../views/program-words';
 import type { Flags } from './options';
-import { askLine, canAsk, printJson, report } from './terminal';
+import { askLine, canAsk, isYes, printJson, report } from './terminal';
 
 export function programOptions({ json }: Flags): RunOptions {
   return {
@@ -14,7 +14,7 @@ export function programOptions({ json }: Flags): RunOptions {
     async confirmRepeat(warning) {
       if (!canAsk()) return false;
       report(warning, 'held');
-      return /^(y|yes|s|s[ií])$/i.test((await askLine('Go on? [y/N] '))?.trim() ?? '');
+      return isYes(await askLine('Go on? [y/N] '));
     },
   };
 }

@@ -62,6 +62,10 @@ export function askLine(prompt: string): Promise<string | undefined> {
   });
 }
 
+export function isYes(line = ''): boolean {
+  return /^(y|yes|s|s[ií])$/i.test(line.trim());
+}
+
 /** While the task runs, Ctrl+C calls `stop` in place of ending the process. */
 export async function stoppable<T>(stop: () => void, task: () => Promise<T>): Promise<T> {
   process.once('SIGINT', stop).once('SIGTERM', stop);

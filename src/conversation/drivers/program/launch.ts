@@ -31,60 +31,73 @@ export interface LaunchPorts {
   takeSnapshot(agent: Pick<Agent, 'database'>): Promise<StartingSnapshot | null>;
 }
 
+type Given = Pick<Extract<Command, { kind: 'launch' }>, 'questions' | 'command'>;
+
 /** `tree` is that of the branch or step that the command names, if it names one. */
 export async function launchFor(
   command: Command,
   tree: EventTree | undefined,
   agent: ProgramAgent,
   options: RunOptions,
-  { sealer, takeSnapshot }: LaunchPorts,
+  ports: LaunchPorts,
 ): Promise<ProgramLaunch> {
   if (command.kind === 'answer')
     throw new UserError(t`The program that was held here is no longer running. Stop the turn, then retry it.`);
   if (command.kind === 'redo' || command.kind === 'call')
     throw new UserError(t`Only the program can run its tools. Start it again instead.`);
-  const { terminal = { kind: 'piped', write: () => undefined } } = options;
-  const running = (words = agent.program.command): ProgramAgent => ({
-    ...agent,
-    program: { ...agent.program, command: words },
-  });
+  const { terminal = { kind: 'piped', write: () => undefined }, isOffline } = options;
 
   if (tree && command.kind !== 'launch' && (command.kind !== 'ask' || tree.launches.length > 0)) {
     const fork = forkOf(command.kind === 'ask' ? { ...command, branch: command.branch ?? tree.id } : command, tree);
     const kept = keptBy(fork);
     await requireConsent(agent, options);
-    const { questions, branch, step, until, launch, replaced } = fork;
-    const typed = launch.command && sealer.unseal(launch.command);
-    const recorded: string[] = typed ? JSON.parse(typed) : agent.program.command;
-    const words = recorded.map((word, at) => (at > 0 && word === replaced?.text ? replaced.words : word));
-    const sealed = sameJson(words, recorded) ? launch.command : sealer.seal(JSON.stringify(words));
-    const event = { type: 'launch', command: sealed, questions, replays: { step: step.id, until } } as const;
-    return {
-      agent: running(words),
-      terminal,
-      start: startOf(fork.recorded),
-      event,
-      fork: { ...fork, kept },
-      branch,
-    };
+    return { ...replayLaunch({ ...fork, kept }, agent, ports.sealer), terminal };
   }
 
+  const given: Given =
+    command.kind === 'ask' ? { questions: [command.text] } : command.kind === 'launch' ? command : {};
+  return { ...(await freshLaunch(given, tree, agent, ports)), terminal, isOffline };
+}
+
+/** `tree` has nothing but the data to start on, as in a case's run. */
+async function freshLaunch(
+  { questions, command: words }: Given,
+  tree: EventTree | undefined,
+  agent: ProgramAgent,
+  { sealer, takeSnapshot }: LaunchPorts,
+): Promise<Omit<ProgramLaunch, 'terminal'>> {
   if (tree && tree.size > 1)
     throw new UserError(t`This conversation is not the program's, so it cannot go on. Start a new one.`);
-  const { questions, command: words } =
-    command.kind === 'launch'
-      ? command
-      : { questions: command.kind === 'ask' ? [command.text] : undefined, command: undefined };
-  const typed = words && !sameJson(words, agent.program.command) ? sealer.seal(JSON.stringify(words)) : undefined;
-  const start = tree ? startOf([tree.path(tree.id)]) : startOn(await takeSnapshot(agent), agent);
+  const sealed = words && !sameJson(words, agent.program.command) ? sealer.seal(JSON.stringify(words)) : undefined;
   return {
-    agent: running(words),
-    terminal,
-    start,
-    event: { type: 'launch', command: typed, questions },
+    agent: withCommand(agent, words),
+    start: tree ? startOf([tree.path(tree.id)]) : startOn(await takeSnapshot(agent), agent),
+    event: { type: 'launch', command: sealed, questions },
     branch: tree?.id,
-    isOffline: options.isOffline,
   };
+}
+
+function replayLaunch(
+  fork: Fork & { kept: Kept },
+  agent: ProgramAgent,
+  sealer: Sealer,
+): Omit<ProgramLaunch, 'terminal'> {
+  const { questions, branch, step, until, launch, replaced } = fork;
+  const typed = launch.command && sealer.unseal(launch.command);
+  const recorded: string[] = typed ? JSON.parse(typed) : agent.program.command;
+  const words = recorded.map((word, at) => (at > 0 && word === replaced?.text ? replaced.words : word));
+  const sealed = sameJson(words, recorded) ? launch.command : sealer.seal(JSON.stringify(words));
+  return {
+    agent: withCommand(agent, words),
+    start: startOf(fork.recorded),
+    event: { type: 'launch', command: sealed, questions, replays: { step: step.id, until } },
+    fork,
+    branch,
+  };
+}
+
+function withCommand(agent: ProgramAgent, command = agent.program.command): ProgramAgent {
+  return { ...agent, program: { ...agent.program, command } };
 }
 
 /** The snapshot that a recorded run was on. The program may have opened its database after its first step. */

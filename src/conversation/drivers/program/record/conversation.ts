@@ -19,10 +19,10 @@ import type { ProgramData, Start } from './program-data';
 export class ProgramConversation {
   /** The program's history, through the last reply that it was given. */
   history: Part[] = [];
-  /** Whether its last request did. */
-  offersTools = false;
   /** What a request that got no reply had added to that. */
   unanswered: Part[] = [];
+  /** Whether its last request offered any. */
+  offersTools = false;
   /** A reply that the program hung up on. Its retry gets it. */
   ungiven?: RawReply;
   /** The request that waits at the relay. */

@@ -61,7 +61,7 @@ export function forkOf(command: ForkCommand, tree: EventTree): Fork {
       ...forkAt(step),
       awaitsQuestion: true,
       branch: command.branch,
-      questions: [...(questions ?? []), command.text],
+      questions: [...questions, command.text],
     };
   if (command.kind === 'resume')
     return { ...forkAt(path.findLast(isSpoken)), opening: [{ type: 'rerun', step: step.id }] };

@@ -4,8 +4,7 @@ import { t } from '../../../../base/l10n';
 import { numberOf } from '../../../../core/log/event-tree';
 import type { LogEvent } from '../../../../core/log/events';
 import { fold } from '../../../../core/log/fold';
-import { toolUsesOf } from '../../../../core/log/messages';
-import { isSpoken, pathBefore, replyAround, type Spoken } from '../../../../core/log/program-runs';
+import { hasCalls, isSpoken, pathBefore, replyAround, type Spoken } from '../../../../core/log/program-runs';
 import { netChanges } from '../record/program-data';
 import type { Fork } from './fork';
 
@@ -75,10 +74,6 @@ function lastResultOf(path: LogEvent[], reply: LogEvent): LogEvent | undefined {
   const later = path.slice(path.indexOf(reply) + 1).filter(isSpoken);
   const end = later.findIndex(({ type }) => type !== 'result');
   return end < 0 ? later.at(-1) : later[end - 1];
-}
-
-function hasCalls(event: LogEvent | undefined): event is Extract<LogEvent, { type: 'reply' }> {
-  return event?.type === 'reply' && toolUsesOf(event.content).length > 0;
 }
 
 function rowsOf(path: LogEvent[]): unknown {
