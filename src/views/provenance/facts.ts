@@ -32,8 +32,10 @@ const statusByOutcome: Record<Outcome, CallStatus> = {
   invalid_output: 'failed',
 };
 
-function callStatus({ supplied, imported, outcome, notRewound }: CallRecord): CallStatus {
+function callStatus({ supplied, imported, outcome, notRewound, status }: CallRecord): CallStatus {
   if (imported) return 'imported';
+  // Spotter refuses none of a program's calls, not even one that breaks its schema.
+  if (status) return status === 'success' ? 'made' : 'failed';
   // Only its rows were denied: the code ran.
   if (outcome === 'denied' && notRewound) return 'made';
   return supplied ? 'supplied' : statusByOutcome[outcome];

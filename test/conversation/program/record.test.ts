@@ -43,6 +43,7 @@ test('a call that breaks its schema is marked, and keeps what the program made o
   const report = await agent.launch();
   expect(outcomes(report)).toEqual(['invalid_input']);
   expect(results(report.messages)[0].status).toBe('success');
+  expect(report.provenance[0].calls[0].fate).toBe('made');
   expect(await agent.bodies(report.branch)).toEqual(['7']);
 });
 
