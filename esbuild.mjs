@@ -10,6 +10,9 @@ const root = fileURLToPath(new URL('.', import.meta.url));
 const { values } = parseArgs({ options: { out: { type: 'string' } } });
 const outdir = values.out ?? join(root, 'dist');
 
+/** These are imported by name where they are needed. */
+const librariesApart = { prices: '@pydantic/genai-prices', pg: 'pg' };
+
 /** Each heavy library has a bundle of its own, so that it loads only when it is needed. */
 const nodeBundles = {
   cli: 'src/hosts/cli/main.ts',
@@ -27,16 +30,18 @@ const nodeBundles = {
   'program-cleaner': 'src/program/process/cleaner-main.ts',
   mcp: 'src/tools/mcp/connection.ts',
   'mcp-server': 'src/features/mcp/server.ts',
-  prices: '@pydantic/genai-prices',
+  ...librariesApart,
 };
 
 /** @type {import('esbuild').Plugin} */
-const pricesApart = {
-  name: 'prices-apart',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^@pydantic\/genai-prices$/ }, ({ kind }) =>
-      kind === 'entry-point' ? undefined : { path: './prices.js', external: true },
-    ),
+const keepApart = {
+  name: 'keep-apart',
+  setup({ onResolve }) {
+    for (const [bundle, library] of Object.entries(librariesApart))
+      onResolve({ filter: new RegExp(`^${library}$`) }, ({ kind }) =>
+        kind === 'dynamic-import' ? { path: `./${bundle}.js`, external: true } : undefined,
+      );
+  },
 };
 
 await rm(outdir, { recursive: true, force: true });
@@ -57,8 +62,8 @@ const forNode = {
   target: 'node20',
   format: 'cjs',
   mainFields: ['module', 'main'],
-  external: ['vscode', 'node-llama-cpp'],
-  plugins: [pricesApart],
+  external: ['vscode', 'node-llama-cpp', 'pg-native'],
+  plugins: [keepApart],
 };
 // Node prints the whole line of an uncaught error, and a hook's errors reach the user's program.
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true, lineLimit: 200 });

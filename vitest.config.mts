@@ -10,6 +10,7 @@ export default defineConfig({
       'test/python/**',
       'test/strands/**',
       'test/programs/**',
+      'test/postgres/**',
     ],
     globalSetup: ['test/support/build.ts'],
     setupFiles: ['test/support/environment.ts'],

@@ -5,7 +5,8 @@ import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { DataState } from '../src/core/log/data-state';
 import type { Changes } from '../src/core/log/rows';
-import type { ApplyPlan, DatabaseSource } from '../src/core/ports/engine';
+import type { FileSource } from '../src/core/ports/database-source';
+import type { ApplyPlan } from '../src/core/ports/engine';
 import { SqliteEngine } from '../src/data/sqlite/engine';
 import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
 
@@ -54,7 +55,7 @@ async function time(times: number, work: () => Promise<unknown>, prepare?: () =>
 /** What it costs to hand the copy to a program, and to write rows to the user's file. Needs node:sqlite. */
 async function measureFiles(
   database: SqliteEngine,
-  source: DatabaseSource,
+  source: FileSource,
   start: DataState,
 ): Promise<Record<string, string>> {
   const sqlite = loadNodeSqlite();

@@ -12,6 +12,8 @@ import { type DataState, dataOn } from './core/log/data-state';
 import { modelLabel } from './core/model-names';
 import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';
+import { Engines } from './data/engines';
+import { PostgresEngine } from './data/postgres/engine';
 import { SqliteEngine } from './data/sqlite/engine';
 import { CaseEnvironment } from './features/cases/environment';
 import { Launcher } from './program/launcher';
@@ -76,7 +78,10 @@ export function openCaseEnvironment(host: Host): CaseEnvironment {
 function assembleAgent(file: string, host: Host, storage: Storage): AssembledAgent {
   const { conversations, snapshotFolder, promptCacheFolder } = storage;
   const dist = join(host.root, 'dist');
-  const database = new SqliteEngine({ dist, snapshotFolder });
+  const database = new Engines({
+    sqlite: new SqliteEngine({ dist, snapshotFolder }),
+    postgres: new PostgresEngine({ dist, snapshotFolder, agentFolder: dirname(file) }),
+  });
   const schemas = host.schemas ?? new WorkerSchemas(dist);
   const localModels = new LocalModels();
   const script = (id: string | undefined): Promise<Script> => loadScript(file, id, schemas);
@@ -133,7 +138,10 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
               database.inspect(data ? { foreignKeys: own?.foreignKeys ?? true, ...data } : own, lists),
           },
           listTools: (source, own) =>
-            ownCode.list(source, startingData(own && data ? { ...own, setup: undefined, ...data } : own)),
+            ownCode.list(
+              source,
+              startingData(own && data ? { ...own, engine: 'sqlite', setup: undefined, ...data } : own),
+            ),
         });
       } finally {
         loadsUnderWay.delete(ownCode);

@@ -89,6 +89,13 @@ test('only the tables of engines, compose.ts and the hook for SQLite drivers kno
   ]);
 });
 
+test('only the tables of engines and compose.ts know PostgreSQL', () => {
+  const found = ownImports.filter(
+    ({ from, to }) => to.startsWith('data/postgres/') && !from.startsWith('data/postgres/'),
+  );
+  expect([...new Set(found.map(({ from }) => from))].sort()).toEqual(['compose.ts', 'data/dialects.ts']);
+});
+
 test('a log that can be appended to gets no further than the controller, and only the writer appends', () => {
   const outsideStore = (pattern: RegExp) =>
     [...sources].flatMap(([file, text]) => (pattern.test(text) && !file.startsWith('store/') ? file : [])).sort();
@@ -108,7 +115,7 @@ test.for(['extension', 'cli'])('the %s holds none of the heavy libraries', (bund
   expect(sources.filter((source: string) => source.includes('core/loop/loop.ts'))).toHaveLength(1);
   expect(
     sources.filter((source: string) =>
-      /node_modules\/(@aws-sdk|@smithy|@anthropic-ai|openai|@huggingface|ajv\/(?!lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|node-llama-cpp)/.test(
+      /node_modules\/(@aws-sdk|@smithy|@anthropic-ai|openai|@huggingface|ajv\/(?!lib\/runtime)|sucrase|@modelcontextprotocol|sql\.js|pg\/|node-llama-cpp)/.test(
         source,
       ),
     ),

@@ -1,4 +1,4 @@
-import { dirname, relative, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { JsonObject } from '../base/json';
 import type { Agent, Origin } from '../core/agent';
 import type { EngineName } from '../core/log/data-state';
@@ -16,6 +16,7 @@ import type { HiddenColumns } from '../core/ports/engine';
 import type { ModelSettings, ToolChoice } from '../core/ports/model';
 import type { Program } from '../core/ports/program';
 import type { Effects } from '../core/ports/tool-host';
+import type { DatabaseEntry } from './database';
 import { agentStem } from './names';
 
 /** An agent file as it is written, once it has passed resources/agent.schema.json. */
@@ -25,7 +26,7 @@ export interface AgentEntry {
   /** Only a program can do without. */
   model?: ModelSettings;
   program?: Pick<Program, 'command' | 'env'> & { effects?: Effects };
-  database?: string | { path: string; setup?: string; foreignKeys?: boolean; apply?: 'manual' | 'auto' };
+  database?: string | DatabaseEntry;
   toolChoice?: ToolChoice;
   conversationManager?: 'none' | Setup['conversationManager'];
   context?: Context;
@@ -85,24 +86,6 @@ const programLimits: Partial<Limits> = { modelCalls: 1000, toolSeconds: 120 };
 
 const noArguments: JsonObject = { type: 'object', properties: {}, additionalProperties: false };
 
-/** A file written on Windows works everywhere. */
-export function resolveBeside(file: string, path: string): string {
-  return resolve(dirname(file), path.replaceAll('\\', '/'));
-}
-
-export function databaseOf(file: string, { database }: Pick<AgentEntry, 'database'>): Agent['database'] {
-  if (database === undefined) return undefined;
-  const {
-    setup,
-    foreignKeys = true,
-    apply = 'manual',
-    ...written
-  } = typeof database === 'string' ? { path: database } : database;
-  const path = resolveBeside(file, written.path);
-  const name = relative(dirname(file), path).replaceAll('\\', '/');
-  return { path, name, apply, ...(setup && { setup: resolveBeside(file, setup) }), foreignKeys };
-}
-
 /** A template written below a `|` ends in a line break that its author did not mean. */
 function template(text: string): string {
   return text.replace(/\n$/, '');
@@ -134,8 +117,13 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
 }
 
 /** Fills in the defaults. `writes` says, for each tool, whether its SQL does. */
-export function agentOf(file: string, entry: AgentEntry, tools: DeclaredTool[], writes: boolean[]): Agent {
-  const database = databaseOf(file, entry);
+export function agentOf(
+  file: string,
+  entry: AgentEntry,
+  database: Agent['database'],
+  tools: DeclaredTool[],
+  writes: boolean[],
+): Agent {
   return {
     name: entry.name?.trim() || agentStem(file),
     context: entry.context ?? {},

@@ -9,7 +9,8 @@ import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
-import { type AgentEntry, agentOf, databaseOf } from './definition';
+import { databaseFlaws, databaseOf, databasePlace } from './database';
+import { type AgentEntry, agentOf } from './definition';
 import { hiddenColumnsOf, revealFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
@@ -41,22 +42,24 @@ export async function checkAgent(
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return read;
   const entry = read.value as unknown as AgentEntry;
+  const written = databaseFlaws(entry);
+  if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
   const resolved = await resolveTools(file, entry, listTools);
   const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
   const dialect = dialectOf(databaseSource?.engine);
   const statements = tools.map((tool) => statementsOf(tool).map(({ sql }) => sql));
   const [flaws, inspection] = await Promise.all([
-    entryFlaws(entry, resolved, schemas, dialect).then((found) => [...resolved.flaws, ...found]),
+    entryFlaws(entry, resolved, schemas, dialect).then((found) => [...written, ...resolved.flaws, ...found]),
     database.inspect(databaseSource, statements).catch((error: unknown): Inspection | UserError => {
       if (error instanceof UserError) return error;
       throw error;
     }),
   ]);
   if (inspection instanceof UserError) {
-    return { problems: source.locateAll([...flaws, { path: ['database', 'path'], message: inspection.message }]) };
+    return { problems: source.locateAll([...flaws, { path: databasePlace(entry), message: inspection.message }]) };
   }
-  const { tables, facts } = inspection;
+  const { tables, facts, name, warnings = [] } = inspection;
   for (const [index, tool] of tools.entries()) {
     const found = [
       ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
@@ -64,12 +67,15 @@ export async function checkAgent(
     ];
     flaws.push(...placeToolFlaws(tool, entry, found));
   }
-  flaws.push(...unusableNotes(tables).map((message) => ({ path: ['database', 'path'], message, warning: true })));
+  const risks = warnings.filter(({ onlyFor }) => !onlyFor || tools.some(({ kind }) => kind === onlyFor));
+  const notes = [...unusableNotes(tables), ...risks.map(({ message }) => message)];
+  flaws.push(...notes.map((message) => ({ path: databasePlace(entry), message, warning: true })));
   const problems = source.locateAll(flaws);
   if (errorsAmong(problems).length > 0 || !resolved.isComplete) return { problems, tables };
   const guarded = tools.map((tool, index) => ({
     ...tool,
     hidden: hiddenColumnsOf(tool, facts[index] ?? [], tables, dialect),
   }));
-  return { agent: agentOf(file, entry, guarded, facts.map(toolWrites)), problems, tables };
+  const named = databaseSource && { ...databaseSource, name: name ?? databaseSource.name };
+  return { agent: agentOf(file, entry, named, guarded, facts.map(toolWrites)), problems, tables };
 }

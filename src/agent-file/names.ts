@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 
 const agentSuffix = /\.agent\.(ya?ml|json)$/i;
 
@@ -27,4 +27,9 @@ export function defaultScriptFile(agentFile: string): string {
 
 export function withoutAccents(text: string): string {
   return text.normalize('NFD').replace(/\p{M}/gu, '');
+}
+
+/** A file written on Windows works everywhere. */
+export function resolveBeside(file: string, path: string): string {
+  return resolve(dirname(file), path.replaceAll('\\', '/'));
 }

@@ -11,16 +11,9 @@ import { dialectOf } from '../data/dialects';
 import type { Dialect } from '../data/sql/dialect';
 import { textOf } from '../data/sql/tokens';
 import { builtins } from './builtins';
-import {
-  type AgentEntry,
-  type DeclaredTool,
-  databaseOf,
-  resolveBeside,
-  type ToolEntry,
-  type ToolRules,
-  type WrittenTool,
-} from './definition';
-import { withoutAccents } from './names';
+import { databaseOf } from './database';
+import type { AgentEntry, DeclaredTool, ToolEntry, ToolRules, WrittenTool } from './definition';
+import { resolveBeside, withoutAccents } from './names';
 
 /** Undefined when the source may not be started to find out, as for text that has not been saved. */
 export type ListTools = (source: ToolSource, database: Agent['database']) => Promise<FoundTool[] | undefined>;

@@ -8,8 +8,9 @@ import { dataOn, type StartingSnapshot } from '../core/log/data-state';
 import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
+import { mayWrite } from '../core/log/setup';
 import { dispatch } from '../core/loop/dispatch';
-import type { ApplyOutcome } from '../core/ports/engine';
+import type { ApplyOutcome, SnapshotOptions } from '../core/ports/engine';
 import type { ConversationLog } from '../core/ports/store';
 import { applyBranch, requireEarlierRows } from './apply/apply';
 import { heldWriteNotice } from './apply/obstacles';
@@ -156,14 +157,19 @@ export class Controller extends Queries {
     });
   }
 
-  /** Stores the data of the user's file as it is now, for a conversation to start on. */
+  /** The user's data, for a conversation to start on. A server is not copied for an agent that only reads. */
   async takeSnapshot(
-    { database }: Pick<Agent, 'database'>,
-    onProgress?: (fraction: number) => void,
+    agent: Pick<Agent, 'database'> & Partial<Agent>,
+    options: SnapshotOptions = {},
   ): Promise<StartingSnapshot | null> {
+    const { database, setup, program } = agent;
     if (!database) return null;
+    const onlyReads = setup && !program && !setup.tools.some(mayWrite);
     await this.ports.store.prepare();
-    const taken = await this.ports.database.takeSnapshot(database, onProgress);
+    const taken = await this.ports.database.takeSnapshot(database, {
+      ...options,
+      need: onlyReads ? 'reading' : options.need,
+    });
     await this.ports.store.tidyAfter(taken.snapshot);
     return taken;
   }
@@ -211,8 +217,15 @@ export class Controller extends Queries {
     const loaded = await this.unlessStopped(run, this.agent({ ...options, model }));
     if (loaded.program || command.kind === 'launch')
       return this.launch(run, command, options, { ...loaded, program: requireProgram(loaded) }, known);
+    const need = command.kind === 'redo' ? 'fresh' : undefined;
     const takeStart = async (): Promise<EventBody[]> => [
-      startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, progressOf(run))), loaded),
+      startOn(
+        await this.unlessStopped(
+          run,
+          this.takeSnapshot(loaded, { need, signal: run.signal, onProgress: progressOf(run) }),
+        ),
+        loaded,
+      ),
     ];
     // Taken first, so that a database which cannot be read leaves no empty conversation.
     const firstStart = known ? undefined : await takeStart();

@@ -1,5 +1,5 @@
 import type { Agent, CheckedAgent } from '../core/agent';
-import type { DatabaseSource } from '../core/ports/engine';
+import type { FileSource } from '../core/ports/database-source';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
 import type { LocalModels } from '../providers/local/models';
@@ -20,7 +20,7 @@ export interface AssembledAgent {
    * Reads the file, and checks its SQL against `data`, or else its own database. The code that it starts to list its
    * tools has ended by the time it resolves.
    */
-  loadOnce(data?: Omit<DatabaseSource, 'foreignKeys'>): Promise<CheckedAgent>;
+  loadOnce(data?: Pick<FileSource, 'path' | 'setup'>): Promise<CheckedAgent>;
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
   openCaseRun(parts: CaseRunParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;

@@ -98,8 +98,8 @@ export class Queries {
   }
 
   /** Throws an error that names the remedy, if the engine cannot apply on this computer. */
-  requireApply(): void {
-    this.ports.database.requireApply();
+  requireApply({ database }: Agent): void {
+    this.ports.database.requireApply(database);
   }
 
   /** Why a user's arguments for a tool are invalid, worded for that user; undefined when they are valid. */

@@ -1,6 +1,6 @@
 import type { Problem } from '../base/problems';
 import type { Context, Setup } from './log/setup';
-import type { DatabaseSource } from './ports/engine';
+import type { DatabaseSource } from './ports/database-source';
 import type { Program } from './ports/program';
 import type { TableInfo } from './ports/table-info';
 import type { FrameworkName, ToolSource } from './ports/tool-host';

@@ -7,6 +7,7 @@ export function cellText(cell: Cell): string {
   if (cell === null || typeof cell !== 'object') return String(cell);
   if ('integer' in cell) return cell.integer;
   if ('real' in cell) return cell.real;
+  if ('json' in cell) return cell.json;
   const bytes = atob('blob' in cell ? cell.blob : cell.text);
   return `x'${Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('')}'`;
 }
@@ -14,6 +15,7 @@ export function cellText(cell: Cell): string {
 /** JSON text for a value, with every digit of a 64-bit integer. */
 export function cellJson(cell: Cell): string {
   if (cell === null || typeof cell !== 'object') return JSON.stringify(cell);
+  if ('json' in cell) return cell.json;
   const text = cellText(cell);
   const isNumber = ('integer' in cell || 'real' in cell) && Number.isFinite(Number(text));
   return isNumber ? text : JSON.stringify(text);

@@ -6,12 +6,13 @@ const beforeMatch = 12;
 
 /** At most `most` characters, where a byte is written with two. */
 export function excerptOf(cell: Cell, most: number): Excerpt {
-  if (cell === null || typeof cell === 'number') return { cell };
+  if (cell === null || typeof cell === 'number' || typeof cell === 'boolean') return { cell };
   if (typeof cell === 'string') {
     // Half of a surrogate pair is no character.
     return cell.length <= most ? { cell } : { cell: cell.slice(0, most).replace(/\p{Cs}$/u, ''), length: cell.length };
   }
   if ('integer' in cell || 'real' in cell) return { cell };
+  if ('json' in cell) return cell.json.length <= most ? { cell } : excerptOf(cell.json, most);
   const base64 = 'blob' in cell ? cell.blob : cell.text;
   const length = bytesIn(base64);
   if (length * 2 <= most) return { cell };

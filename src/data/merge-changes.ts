@@ -1,4 +1,4 @@
-import type { Changes, RowChange, TableChanges } from '../core/log/rows';
+import type { Changes, Journal, RowChange, TableChanges } from '../core/log/rows';
 
 /** The net effect of consecutive steps, as one step. Undefined when they leave the data as it was. */
 export function mergeChanges(list: Changes[]): Changes | undefined {
@@ -6,6 +6,8 @@ export function mergeChanges(list: Changes[]): Changes | undefined {
   const schema = list.flatMap((changes) => changes.schema ?? []);
   const unlisted = [...new Set(list.flatMap((changes) => changes.unlisted ?? []))];
   const merged: Changes = { tables, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
+  const journals = list.flatMap(({ journal }) => journal ?? []);
+  if (journals.length > 0) merged.journal = joinJournals(journals);
   const lastSnapshot = list.findLastIndex(({ snapshot }) => snapshot !== undefined);
   const snapshot = list[lastSnapshot]?.snapshot;
   if (snapshot === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
@@ -16,6 +18,10 @@ export function mergeChanges(list: Changes[]): Changes | undefined {
 /** The rows that take the data to the end of a step: from its snapshot if it has one, or else from the step before. */
 export function rowsToReplay(changes: Changes): TableChanges[] {
   return changes.snapshot === undefined ? changes.tables : (changes.afterSnapshot ?? []);
+}
+
+export function invert(changes: TableChanges): TableChanges {
+  return { ...changes, rows: changes.rows.map(({ key, before, after }) => ({ key, before: after, after: before })) };
 }
 
 function mergeTables(list: TableChanges[]): TableChanges[] {
@@ -35,6 +41,15 @@ function mergeTables(list: TableChanges[]): TableChanges[] {
   return [...tables.values()]
     .map(({ rows, ...table }) => ({ ...table, rows: [...rows.values()].filter(isChange) }))
     .filter(({ rows }) => rows.length > 0);
+}
+
+function joinJournals(journals: Journal[]): Journal {
+  return {
+    direct: journals.flatMap(({ direct }) => direct),
+    counts: journals.flatMap(({ counts }) => counts),
+    sequences: journals.flatMap(({ sequences }) => sequences),
+    truncated: journals.flatMap(({ truncated }) => truncated),
+  };
 }
 
 function isChange({ before, after }: RowChange): boolean {

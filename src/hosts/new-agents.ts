@@ -44,7 +44,7 @@ async function createDatabase(agentFile: string, host: Host): Promise<string[]> 
   const { controller, dispose } = openAgent(agentFile, host);
   try {
     const agent = await controller.agent();
-    if (!agent.database || existsSync(agent.database.path)) return [];
+    if (!agent.database?.path || existsSync(agent.database.path)) return [];
     await controller.takeSnapshot(agent);
     return [agent.database.path];
   } finally {

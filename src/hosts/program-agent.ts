@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, parse, relative, resolve, sep } from 'node:path';
 import { Document, isSeq } from 'yaml';
-import { databaseOf } from '../agent-file/definition';
+import { databaseOf } from '../agent-file/database';
 import { maxFileBytes } from '../agent-file/names';
 import { YamlSource } from '../agent-file/yaml/yaml-source';
 import { UserError } from '../base/errors';

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/engine';
+import type { FileSource } from '../../src/core/ports/database-source';
 import type { ApplyRequest } from '../../src/data/sqlite/apply/apply-to-file';
 import { dist } from '../support/files';
 import { branchOf, meddle, needsNodeSqlite, planOf, rowsIn } from './live-support';
@@ -22,7 +22,7 @@ const schema = `
   INSERT INTO total VALUES ('ours', 0), ('theirs', 0);`;
 
 /** Returns a function that stops the writer and gives the number of its commits. */
-async function startWriter({ path }: DatabaseSource): Promise<() => Promise<number>> {
+async function startWriter({ path }: FileSource): Promise<() => Promise<number>> {
   const writer = fork(join(import.meta.dirname, 'busy-writer.mjs'), [path], { execArgv: ['--no-warnings'] });
   onTestFinished(() => void writer.kill());
   await once(writer, 'message');
@@ -32,7 +32,7 @@ async function startWriter({ path }: DatabaseSource): Promise<() => Promise<numb
   };
 }
 
-function expectWhole(source: DatabaseSource, mode: string, ours: number, theirs: number): void {
+function expectWhole(source: FileSource, mode: string, ours: number, theirs: number): void {
   const one = (sql: string) => rowsIn(source, sql).flat();
   expect(one('PRAGMA integrity_check')).toEqual(['ok']);
   expect(one('PRAGMA journal_mode')).toEqual([mode]);

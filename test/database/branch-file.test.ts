@@ -102,11 +102,11 @@ test('hasChanged follows the data, and not the files that a reader leaves', asyn
 
 test('takeSnapshot reports rising progress, up to 1, unless the file is small', async () => {
   const fractions: number[] = [];
-  await database.takeSnapshot(sourceWith(schema), (fraction) => fractions.push(fraction));
+  await database.takeSnapshot(sourceWith(schema), { onProgress: (fraction) => fractions.push(fraction) });
   expect(fractions).toEqual([]);
-  await database.takeSnapshot(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), (fraction) =>
-    fractions.push(fraction),
-  );
+  await database.takeSnapshot(sourceWith('CREATE TABLE t AS SELECT zeroblob(20e6)'), {
+    onProgress: (fraction) => fractions.push(fraction),
+  });
   expect(fractions.length).toBeGreaterThan(4);
   expect(fractions).toEqual([...new Set(fractions)].sort((a, b) => a - b));
   expect(fractions.at(-1)).toBe(1);

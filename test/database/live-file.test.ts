@@ -1,14 +1,14 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/engine';
+import type { FileSource } from '../../src/core/ports/database-source';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError } from './support';
 
 const sqlite = process.getBuiltinModule?.('node:sqlite');
 const schema = 'CREATE TABLE t(a); INSERT INTO t VALUES (1)';
 
-async function rowsOf(source: DatabaseSource) {
+async function rowsOf(source: FileSource) {
   return select({ snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] }, 'SELECT a FROM t');
 }
 
@@ -41,7 +41,7 @@ describe('with node:sqlite', () => {
   }
 
   /** The files as a crash of the writer would leave them. */
-  function abandonedResult({ path }: DatabaseSource, suffix: string): DatabaseSource {
+  function abandonedResult({ path }: FileSource, suffix: string): FileSource {
     const copy = join(scratchFolder(), 'data.db');
     for (const ending of ['', suffix]) copyFileSync(path + ending, copy + ending);
     return { path: copy, foreignKeys: true };

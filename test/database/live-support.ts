@@ -1,7 +1,8 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { beforeEach } from 'vitest';
 import type { DataState } from '../../src/core/log/data-state';
-import type { ApplyPlan, DatabaseSource } from '../../src/core/ports/engine';
+import type { FileSource } from '../../src/core/ports/database-source';
+import type { ApplyPlan } from '../../src/core/ports/engine';
 import { database, sourceWith, statementsOf, write } from './support';
 
 export const sqlite = process.getBuiltinModule?.('node:sqlite');
@@ -41,7 +42,7 @@ export function planOf({ snapshot, writes }: DataState, from = 0): ApplyPlan {
   return { from: { snapshot, writes: writes.slice(0, from) }, steps };
 }
 
-export async function stateOf(source: DatabaseSource): Promise<DataState> {
+export async function stateOf(source: FileSource): Promise<DataState> {
   return { snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] };
 }
 

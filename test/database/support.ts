@@ -5,7 +5,8 @@ import initSqlJs from 'sql.js';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import type { DataState } from '../../src/core/log/data-state';
 import type { Cell } from '../../src/core/log/rows';
-import type { DatabaseSource, SqlJob, SqlOutcome } from '../../src/core/ports/engine';
+import type { FileSource } from '../../src/core/ports/database-source';
+import type { SqlJob, SqlOutcome } from '../../src/core/ports/engine';
 import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { dist, scratchFolder } from '../support/files';
 
@@ -29,7 +30,7 @@ export function bytesOf(script: string): Uint8Array {
   }
 }
 
-export function sourceWith(content: string | Uint8Array): DatabaseSource {
+export function sourceWith(content: string | Uint8Array): FileSource {
   const path = join(scratchFolder(), 'data.db');
   writeFileSync(path, typeof content === 'string' ? bytesOf(content) : content);
   return { path, foreignKeys: true };

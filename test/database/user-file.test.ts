@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { DatabaseSource } from '../../src/core/ports/engine';
+import type { FileSource } from '../../src/core/ports/database-source';
 import { scratchFolder } from '../support/files';
 import { bytesOf, database, select, sourceWith, userError, write } from './support';
 
 const schema = "CREATE TABLE t(a); INSERT INTO t VALUES ('año')";
 
-async function rowsOf(source: DatabaseSource, sql = 'SELECT a FROM t') {
+async function rowsOf(source: FileSource, sql = 'SELECT a FROM t') {
   return select({ snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] }, sql);
 }
 
@@ -41,7 +41,7 @@ describe('a file that cannot be used', () => {
     return source;
   };
 
-  test.each<[string, () => DatabaseSource, RegExp]>([
+  test.each<[string, () => FileSource, RegExp]>([
     ['missing', () => ({ path: join(scratchFolder(), 'no.db'), foreignKeys: true }), /does not exist.*database\.setup/],
     ['a folder', () => ({ path: scratchFolder(), foreignKeys: true }), /is a folder.*Give the path/],
     ['empty', resized(0), /is an empty file.*Create its tables/],

@@ -37,7 +37,7 @@ tools:
     result: "Rutina: {nombre}. Nivel: {nivel}. Duración: {duracion_semanas} semanas."
     # Un error en texto claro le da al modelo con qué recuperarse.
     empty:
-      sql: SELECT group_concat(rutina_id, ', ') AS ids FROM rutinas
+      sql: SELECT string_agg(rutina_id, ', ' ORDER BY rutina_id) AS ids FROM rutinas
       result: "No existe la rutina con ID '{rutina_id}'. Las rutinas disponibles son: {ids}."
 
   - name: buscar_rutinas
@@ -49,7 +49,7 @@ tools:
           type: string
           enum: [principiante, intermedio, avanzado]
           description: Omítelo para ver todas las rutinas.
-    sql: SELECT * FROM rutinas WHERE :nivel IS NULL OR nivel = :nivel ORDER BY rutina_id
+    sql: SELECT * FROM rutinas WHERE nivel = coalesce(:nivel, nivel) ORDER BY rutina_id
     result: "{rutina_id}: {nombre} ({nivel}, {duracion_semanas} semanas)."
     empty: No hay rutinas de ese nivel.
 
@@ -61,13 +61,13 @@ tools:
         nombre: { type: string, minLength: 1, description: El nombre del socio o una parte de él. }
       required: [nombre]
     sql: |
-      SELECT socio_id, nombre, coalesce(group_concat(rutina_id, ', '), 'ninguna') AS rutinas
+      SELECT socio_id, nombre, coalesce(string_agg(rutina_id, ', ' ORDER BY rutina_id), 'ninguna') AS rutinas
       FROM socios LEFT JOIN inscripciones USING (socio_id)
-      WHERE nombre LIKE '%' || :nombre || '%'
-      GROUP BY socio_id
+      WHERE lower(nombre) LIKE lower('%' || :nombre || '%')
+      GROUP BY socio_id ORDER BY socio_id
     result: "{socio_id}: {nombre}. Rutinas: {rutinas}."
     empty:
-      sql: SELECT group_concat(nombre, ', ') AS socios FROM socios
+      sql: SELECT string_agg(nombre, ', ' ORDER BY nombre) AS socios FROM socios
       result: "Ningún socio se llama '{nombre}'. Los socios son: {socios}."
 
   # Las dos herramientas siguientes escriben, así que esperan tu aprobación.
@@ -81,8 +81,9 @@ tools:
         rutina_id: { type: string, description: "ID de la rutina, como R001." }
       required: [socio_id, rutina_id]
     sql: |
-      INSERT INTO inscripciones (socio_id, rutina_id)
-      SELECT socio_id, rutina_id FROM socios, rutinas
+      INSERT INTO inscripciones (inscripcion_id, socio_id, rutina_id)
+      SELECT (SELECT coalesce(max(inscripcion_id), 0) + 1 FROM inscripciones), socio_id, rutina_id
+      FROM socios, rutinas
       WHERE socio_id = :socio_id AND rutina_id = :rutina_id
       ON CONFLICT DO NOTHING
       RETURNING fecha
@@ -93,7 +94,7 @@ tools:
           WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
             (
               SELECT 'El ID de ' || max(nombre) || ' es ' || max(socio_id) || '. Llama otra vez a inscribir_socio con ese ID'
-              FROM socios WHERE nombre LIKE '%' || :socio_id || '%' HAVING count(*) = 1
+              FROM socios WHERE lower(nombre) LIKE lower('%' || :socio_id || '%') HAVING count(*) = 1
             ),
             'No se inscribió: no se sabe qué socio es. Busca su ID con buscar_socios'
           )
@@ -118,11 +119,11 @@ tools:
           WHEN :socio_id NOT IN (SELECT socio_id FROM socios) THEN coalesce(
             (
               SELECT 'El ID de ' || max(nombre) || ' es ' || max(socio_id) || '. Llama otra vez a cancelar_inscripcion con ese ID'
-              FROM socios WHERE nombre LIKE '%' || :socio_id || '%' HAVING count(*) = 1
+              FROM socios WHERE lower(nombre) LIKE lower('%' || :socio_id || '%') HAVING count(*) = 1
             ),
             'No se dio de baja: no se sabe qué socio es. Busca su ID con buscar_socios'
           )
-          ELSE 'No está inscrito en esa rutina. Sus rutinas son: ' || coalesce(group_concat(rutina_id, ', '), 'ninguna')
+          ELSE 'No está inscrito en esa rutina. Sus rutinas son: ' || coalesce(string_agg(rutina_id, ', ' ORDER BY rutina_id), 'ninguna')
         END AS aviso
         FROM inscripciones WHERE socio_id = :socio_id
       result: "{aviso}."

@@ -1,4 +1,5 @@
 -- Crea gimnasio.db cuando no existe. Borra ese archivo para volver a estos datos.
+-- Sirve también para PostgreSQL, igual que el SQL de las herramientas.
 CREATE TABLE rutinas (
   rutina_id TEXT PRIMARY KEY,
   nombre TEXT NOT NULL,
@@ -15,7 +16,7 @@ CREATE TABLE inscripciones (
   inscripcion_id INTEGER PRIMARY KEY,
   socio_id TEXT NOT NULL REFERENCES socios,
   rutina_id TEXT NOT NULL REFERENCES rutinas,
-  fecha TEXT NOT NULL DEFAULT (date('now')),
+  fecha TEXT NOT NULL DEFAULT CURRENT_DATE,
   UNIQUE (socio_id, rutina_id)
 );
 

@@ -8,7 +8,8 @@ import type { TableInfo } from '../../core/ports/table-info';
 import { dialectOf } from '../../data/dialects';
 import type { Dialect } from '../../data/sql/dialect';
 import { nameOf } from '../../data/sql/tokens';
-import { type AgentEntry, databaseOf } from '../definition';
+import { databaseOf } from '../database';
+import type { AgentEntry } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
 
 /** The key or the value that an offset is in. A key's path includes the key. */

@@ -55,7 +55,7 @@ export class OwnLoop implements Driver {
       ? () => this.applyNow(on)
       : undefined;
     try {
-      if (onWrite) this.ports.database.requireApply();
+      if (onWrite) this.ports.database.requireApply(on.agent.database);
       // A conflict or a crash may have left a step unapplied. It is applied before the model is told that it is done.
       await onWrite?.();
       await runLoop({ ...loop, onWrite }, answer);

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import type { Changes } from './rows';
+import { flag, optionalText } from './schema-parts';
 
-export const EngineName = v.picklist(['sqlite']);
+export const EngineName = v.picklist(['sqlite', 'postgres']);
 export type EngineName = v.InferOutput<typeof EngineName>;
 
 /** The engine of an agent with no database, and of a database or a tool that names none. */
@@ -15,6 +16,10 @@ export const StartingSnapshot = v.object({
   bytes: v.number(),
   /** Changes whenever the user's database does. */
   fingerprint: v.string(),
+  /** When a server's copy was taken, in ISO form. Conversations share it, so it can be older than they are. */
+  takenAt: optionalText,
+  /** No copy was taken: each step reads the server's data as it is then. */
+  isLive: flag,
 });
 export type StartingSnapshot = v.InferOutput<typeof StartingSnapshot>;
 

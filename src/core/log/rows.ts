@@ -5,22 +5,25 @@ import { optionalText, texts } from './schema-parts';
 /**
  * One database value, exact and safe to store as JSON. A plain number is an INTEGER when it is whole and a REAL when it
  * is not; the wrapped forms hold what that cannot: integers beyond 2^53, and whole or infinite REALs.
+ * PostgreSQL adds truth values and JSON; its decimals are `real`, and any other type is the server's text.
  */
 export type Cell =
   | null
   | string
   | number
+  | boolean
   | { integer: string }
   | { real: string }
   /** Base64. */
   | { blob: string }
   /** Base64 of TEXT that is not valid UTF-8. */
-  | { text: string };
+  | { text: string }
+  | { json: string };
 
 const isCell = (value: unknown): boolean =>
   isObject(value)
-    ? typeof (value.integer ?? value.real ?? value.blob ?? value.text) === 'string'
-    : value === null || typeof value === 'string' || typeof value === 'number';
+    ? typeof (value.integer ?? value.real ?? value.blob ?? value.text ?? value.json) === 'string'
+    : value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
 
 /** Not a union of schemas, which is too slow for a step that changes a million cells. */
 const cells = v.custom<Cell[]>((value) => Array.isArray(value) && value.every(isCell));
@@ -38,7 +41,7 @@ export type Rows = v.InferOutput<typeof Rows>;
 
 /** The net change to one row: no `before` is an insert, and no `after` is a delete. Values follow `columns`. */
 export const RowChange = v.object({
-  /** The rowid, or the primary key of a WITHOUT ROWID table. */
+  /** The rowid, or else the primary key. A row with neither has a digest, and a number that parts it from its equals. */
   key: cells,
   before: v.optional(cells),
   after: v.optional(cells),
@@ -54,10 +57,29 @@ export const TableChanges = v.object({
 });
 export type TableChanges = v.InferOutput<typeof TableChanges>;
 
+const SequencePosition = v.object({ last: v.string(), isCalled: v.boolean() });
+export type SequencePosition = v.InferOutput<typeof SequencePosition>;
+
+/**
+ * How a step's rows came about on PostgreSQL, where apply leaves cascades and triggers to the server. Never shown.
+ * When steps are merged their lists are joined, so a table or a sequence can be named twice.
+ */
+export const Journal = v.object({
+  /** The rows that statements wrote themselves, in order. Values follow the table's columns. */
+  direct: v.array(v.object({ table: v.string(), before: v.optional(cells), after: v.optional(cells) })),
+  /** How often a row of each table was written, by anything. */
+  counts: v.array(v.object({ table: v.string(), inserted: v.number(), updated: v.number(), deleted: v.number() })),
+  /** `name` is quoted, with its schema. */
+  sequences: v.array(v.object({ name: v.string(), before: SequencePosition, after: SequencePosition })),
+  truncated: texts,
+});
+export type Journal = v.InferOutput<typeof Journal>;
+
 /** All that one step did to the data, cascades and triggers included. */
 export const Changes = v.object({
   /** Includes the engine's own tables, which views leave out. */
   tables: v.array(TableChanges),
+  journal: v.optional(Journal),
   /** For what rows cannot replay (schema changes, virtual tables): the snapshot of the database after the step. */
   snapshot: optionalText,
   /** The virtual tables that changed, whose rows are not listed. */

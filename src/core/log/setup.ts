@@ -73,6 +73,10 @@ export function isCode(tool: Tool): tool is CodeTool {
   return 'effects' in tool;
 }
 
+export function mayWrite(tool: Tool): boolean {
+  return tool.enabled && (tool.kind === 'sql' ? tool.writes : isCode(tool));
+}
+
 /** Whether going back a step undoes all that the tool did. */
 export function canRewind(tool: Tool): boolean {
   return staysInDatabase[tool.kind] || (isCode(tool) && tool.effects === 'database');

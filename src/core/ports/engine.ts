@@ -2,17 +2,9 @@ import type { Statement } from '../log/calls';
 import type { DataState, EngineName, StartingSnapshot } from '../log/data-state';
 import type { Cell, Changes, Rows } from '../log/rows';
 import type { DataDifference } from './data-difference';
+import type { DatabaseSource } from './database-source';
 import type { TableInfo } from './table-info';
 import type { TableReader } from './table-reader';
-
-/** The `database` entry of an agent file, with absolute paths. */
-export interface DatabaseSource {
-  /** Absent for the default engine. */
-  engine?: EngineName;
-  path: string;
-  setup?: string;
-  foreignKeys: boolean;
-}
 
 /** Options for the setup script that creates a missing database file. */
 export interface SetupOptions {
@@ -21,8 +13,21 @@ export interface SetupOptions {
   now?: string;
 }
 
-/** A branch's data as a database of its own, for a program that connects by itself. Its address never changes. */
+export interface SnapshotOptions {
+  /**
+   * What a server's data is needed for. `reading` takes no copy, `writing` shares the latest copy, and `fresh` takes a
+   * new one. The default is `writing`. A file's snapshot always has today's data.
+   */
+  need?: 'reading' | 'writing' | 'fresh';
+  signal?: AbortSignal;
+  onProgress?(fraction: number): void;
+}
+
+export type SnapshotName = Pick<StartingSnapshot, 'engine' | 'snapshot'>;
+
+/** A branch's data as a database of its own, for a program that connects by itself. */
 export interface Checkout {
+  /** A file's path, which never changes. On a server it is a URL with its password, known after each `restore`. */
   readonly address: string;
   holds(state: DataState): Promise<boolean>;
   /**
@@ -106,6 +111,10 @@ export interface Inspection {
   schema: SchemaObject[];
   /** One list of facts for each list of statements that was given. */
   facts: StatementFacts[][];
+  /** For a server: which database the source names now, with no user or password. */
+  name?: string;
+  /** What is risky about the source. With `onlyFor`, it matters only to an agent that has such a tool. */
+  warnings?: { message: string; onlyFor?: 'query' }[];
 }
 
 export interface Page extends Rows {
@@ -191,17 +200,17 @@ export interface Reach {
 export interface DataQueries {
   readonly reader: TableReader;
   /** Creates the user's file from its setup script when it is missing, and takes its snapshot. */
-  takeSnapshot(
-    source: DatabaseSource & SetupOptions,
-    onProgress?: (fraction: number) => void,
-  ): Promise<StartingSnapshot>;
-  /** The path of a database file that holds the snapshot. The engine owns it: read or copy it, but never change it. */
-  exportSnapshot(snapshot: string): Promise<string>;
-  /** Takes over a snapshot from another instance of the same engine, unless it has it already. */
-  importSnapshot(snapshot: string, from: Pick<DataQueries, 'exportSnapshot'>): Promise<void>;
+  takeSnapshot(source: DatabaseSource & SetupOptions, options?: SnapshotOptions): Promise<StartingSnapshot>;
   /**
-   * Writes a state as a new database file that only its owner can read, with no trace of deleted rows. It never
-   * replaces a file.
+   * The path of a file that holds the snapshot: a database, or a server's SQL script. The engine owns it: read or copy
+   * it, but never change it.
+   */
+  exportSnapshot(name: SnapshotName): Promise<string>;
+  /** Takes over a snapshot from another instance of the same engine, unless it has it already. */
+  importSnapshot(name: SnapshotName, from: Pick<DataQueries, 'exportSnapshot'>): Promise<void>;
+  /**
+   * Writes a state as a new file, of the kind that `exportSnapshot` gives, that only its owner can read and that has no
+   * trace of deleted rows. It never replaces a file.
    */
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
@@ -222,7 +231,7 @@ export interface Engine extends DataQueries {
   /** Whether the data in the user's file may differ from a snapshot that was taken of it. Quick, whatever its size. */
   hasChanged(source: DatabaseSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean>;
   /** The file's fingerprint as it is now, for `hasChanged`. Undefined when there is no such file. */
-  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined>;
+  fingerprint(source: DatabaseSource): Promise<string | undefined>;
   /**
    * Writes the steps' rows to the user's file in one transaction, if each step would still come out as
    * it was approved. Otherwise it writes nothing.
@@ -232,8 +241,8 @@ export interface Engine extends DataQueries {
   conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome>;
   presenceOf(source: DatabaseSource, applied: ApplyPlan): Promise<Presence>;
   /** Throws an error that names the remedy, if this engine cannot apply on this computer. */
-  requireApply(): void;
+  requireApply(source: DatabaseSource | undefined): void;
   /** `name` is the copy's file name. With `mayBeRemoved`, a missing or empty file is an empty database, not a fault. */
-  checkout(name: string, options?: { mayBeRemoved?: boolean }): Checkout;
+  checkout(name: string, options?: { engine?: EngineName; mayBeRemoved?: boolean }): Checkout;
   dispose(): Promise<void>;
 }

@@ -1,5 +1,8 @@
 export interface TableInfo {
+  /** On a server, a table that is not on the search path has its schema before it. */
   name: string;
+  /** The name as SQL takes it, where that is not just `name` in quotes. */
+  sqlName?: string;
   kind: 'table' | 'view' | 'virtual';
   columns: { name: string; type: string; primaryKey: boolean; notNull: boolean }[];
   foreignKeys: { columns: string[]; table: string; references: string[] }[];

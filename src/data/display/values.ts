@@ -24,7 +24,10 @@ export const maxWholeLength = 20_000;
 
 // An accent that stands apart from its letter looks just like one that does not.
 const invisible = /[\p{C}\p{Zl}\p{Zp}]|[\u0300-\u036f]|[^\S ]/gu;
-const ambiguous = new RegExp(String.raw`^(null|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${invisible.source}`, 'iu');
+const ambiguous = new RegExp(
+  String.raw`^(null|true|false|[-+.\de]*|x'.*'| .*|.* )$|["→]|, |  |${invisible.source}`,
+  'iu',
+);
 
 export function valueView(cell: Cell, isWhole = false): ValueView {
   return viewOf(cell, [{ text: isWhole ? valueText(cell) : shortened(valueText(cell), maxRunLength - 40, 40) }]);
@@ -67,11 +70,13 @@ export function markedTexts(one: string, other: string): [DiffPart[], DiffPart[]
   return [side('added'), side('removed')];
 }
 
-export function typeOf(cell: Cell): 'NULL' | 'INTEGER' | 'REAL' | 'TEXT' | 'BLOB' {
+export function typeOf(cell: Cell): 'NULL' | 'INTEGER' | 'REAL' | 'TEXT' | 'BLOB' | 'BOOLEAN' | 'JSON' {
   if (cell === null) return 'NULL';
+  if (typeof cell === 'boolean') return 'BOOLEAN';
   if (typeof cell === 'number') return Number.isInteger(cell) ? 'INTEGER' : 'REAL';
   if (typeof cell === 'string' || 'text' in cell) return 'TEXT';
   if ('blob' in cell) return 'BLOB';
+  if ('json' in cell) return 'JSON';
   return 'real' in cell ? 'REAL' : 'INTEGER';
 }
 

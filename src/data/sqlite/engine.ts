@@ -8,11 +8,11 @@ import { Interrupted, PeerLost } from '../../base/workers/errors';
 import { RestartingClient } from '../../base/workers/restarting-client';
 import type { DataState, StartingSnapshot } from '../../core/log/data-state';
 import type { DataDifference } from '../../core/ports/data-difference';
+import type { FileSource } from '../../core/ports/database-source';
 import type {
   ApplyOutcome,
   ApplyPlan,
   Checkout,
-  DatabaseSource,
   Engine,
   Inspection,
   Page,
@@ -20,6 +20,8 @@ import type {
   Reach,
   RunLimits,
   SetupOptions,
+  SnapshotName,
+  SnapshotOptions,
   SqlJob,
   SqlOutcome,
 } from '../../core/ports/engine';
@@ -73,10 +75,7 @@ export class SqliteEngine implements Engine {
     this.overwriteScript = join(dist, '..', 'resources', 'python', 'spotter_overwrite.py');
   }
 
-  takeSnapshot(
-    source: DatabaseSource & SetupOptions,
-    onProgress?: (fraction: number) => void,
-  ): Promise<StartingSnapshot> {
+  takeSnapshot(source: FileSource & SetupOptions, { onProgress }: SnapshotOptions = {}): Promise<StartingSnapshot> {
     let furthest = 0;
     const limits = {
       seconds: fileSeconds,
@@ -89,20 +88,20 @@ export class SqliteEngine implements Engine {
     return explainTimeout(this.fileWorker.ask('takeSnapshot', source, limits), slowFile(source));
   }
 
-  async exportSnapshot(snapshot: string): Promise<string> {
+  async exportSnapshot({ snapshot }: SnapshotName): Promise<string> {
     return snapshotFile(this.snapshotFolder, snapshot);
   }
 
-  async importSnapshot(snapshot: string, from: Pick<Engine, 'exportSnapshot'>): Promise<void> {
-    const file = snapshotFile(this.snapshotFolder, snapshot);
-    if (!existsSync(file)) await writeWhole(file, { copyOf: await from.exportSnapshot(snapshot) });
+  async importSnapshot(name: SnapshotName, from: Pick<Engine, 'exportSnapshot'>): Promise<void> {
+    const file = snapshotFile(this.snapshotFolder, name.snapshot);
+    if (!existsSync(file)) await writeWhole(file, { copyOf: await from.exportSnapshot(name) });
   }
 
-  async hasChanged(source: DatabaseSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
+  async hasChanged(source: FileSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
     return (await this.fingerprint(source)) !== since.fingerprint;
   }
 
-  fingerprint(source: Pick<DatabaseSource, 'path'>): Promise<string | undefined> {
+  fingerprint(source: FileSource): Promise<string | undefined> {
     return explainTimeout(this.fileWorker.ask('fingerprint', source.path, fileLimit), slowFile(source));
   }
 
@@ -110,7 +109,7 @@ export class SqliteEngine implements Engine {
     requireNodeSqlite();
   }
 
-  async apply(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+  async apply(source: FileSource, plan: ApplyPlan): Promise<ApplyOutcome> {
     if (plan.steps.some(({ changes }) => changes?.snapshot !== undefined || changes?.schema?.length)) {
       throw new UserError(
         t`This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
@@ -128,11 +127,11 @@ export class SqliteEngine implements Engine {
     }
   }
 
-  conflictsOf(source: DatabaseSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+  conflictsOf(source: FileSource, plan: ApplyPlan): Promise<ApplyOutcome> {
     return this.writer.ask('conflictsOf', { source, plan, snapshotFolder: this.snapshotFolder }, fileLimit);
   }
 
-  presenceOf(source: DatabaseSource, plan: ApplyPlan): Promise<Presence> {
+  presenceOf(source: FileSource, plan: ApplyPlan): Promise<Presence> {
     return this.writer.ask('presenceOf', { source, plan, snapshotFolder: this.snapshotFolder }, fileLimit);
   }
 
@@ -152,7 +151,7 @@ export class SqliteEngine implements Engine {
     });
   }
 
-  inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
+  inspect(source: FileSource | undefined, statementLists: string[][]): Promise<Inspection> {
     return this.fileWorker.exclusive(async (ask) => {
       await explainTimeout(ask('loadSchema', source, fileLimit), slowFile(source));
       return explainTimeout(
@@ -215,7 +214,7 @@ export class SqliteEngine implements Engine {
   }
 }
 
-function slowFile(source: Partial<DatabaseSource> | undefined): string {
+function slowFile(source: Partial<FileSource> | undefined): string {
   const advice = source?.setup ? t`Check that every statement of ${source.setup} ends.` : t`Copy it to a local disk.`;
   return t`Opening the database ${String(source?.path)} took more than ${fileSeconds} seconds. ${advice}`;
 }

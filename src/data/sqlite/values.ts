@@ -33,6 +33,8 @@ export function bindable(cell: Cell): Bindable {
   // Encoding replaces a lone surrogate, whose length sql.js miscounts.
   if (typeof cell === 'string') return /\p{Surrogate}/u.test(cell) ? Buffer.from(cell).toString() : cell;
   if (typeof cell === 'number') return Number.isInteger(cell) && Math.abs(cell) < 2 ** 63 ? BigInt(cell) : cell;
+  if (typeof cell === 'boolean') return BigInt(cell);
+  if ('json' in cell) return cell.json;
   if ('integer' in cell) return BigInt(cell.integer);
   if ('real' in cell) return Object.is(Number(cell.real), -0) ? '-0.0' : Number(cell.real);
   return Buffer.from('blob' in cell ? cell.blob : cell.text, 'base64');

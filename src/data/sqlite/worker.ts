@@ -5,7 +5,8 @@ import { memoByObject } from '../../base/memo';
 import type { Caller } from '../../base/workers/protocol';
 import { serveProcess, serveThread } from '../../base/workers/server';
 import type { TableChanges } from '../../core/log/rows';
-import type { DatabaseSource, Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
+import type { FileSource } from '../../core/ports/database-source';
+import type { Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
 import { applyApi } from './apply/apply-to-file';
 import { compareStates, type SnapshotWithChanges } from './compare/compare-states';
 import { BranchCopy, type Move } from './copy/branch-copy';
@@ -56,10 +57,10 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
 
   return {
     /** Reports how far it has got, from 0 to 1. */
-    takeSnapshot: (source: DatabaseSource & SetupOptions, { report }: Caller<number>) =>
+    takeSnapshot: (source: FileSource & SetupOptions, { report }: Caller<number>) =>
       takeSnapshot(sqlJs, snapshots, source, report),
     fingerprint: (path: string) => readFileState(path)?.fingerprint,
-    loadSchema: async (source: DatabaseSource | undefined) => void (await inspector.load(source)),
+    loadSchema: async (source: FileSource | undefined) => void (await inspector.load(source)),
     inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),
     compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(sqlJs, snapshots, ...states),
     move: (move: Move) =>

@@ -19,7 +19,7 @@ export interface KeptRun {
 /** How a conversation would start now, if the agent's database is there and can be read. */
 async function ownStart({ controller }: OpenAgent): Promise<Pick<EventOf<'start'>, 'data' | 'database'> | undefined> {
   const { database } = (await controller.check()).agent ?? {};
-  if (!database || !existsSync(database.path)) return undefined;
+  if (!database?.path || !existsSync(database.path)) return undefined;
   const data = await controller.takeSnapshot({ database }).catch(() => null);
   return data ? { data, database: database.name } : undefined;
 }
@@ -83,7 +83,7 @@ export class CaseEnvironment {
         const changes =
           event.type === 'result' ? event.call.changes : event.type === 'changes' ? event.changes : undefined;
         const snapshot = event.type === 'start' ? event.data?.snapshot : changes?.snapshot;
-        if (snapshot) await into.controller.data.importSnapshot(snapshot, caseAgent.database);
+        if (snapshot) await into.controller.data.importSnapshot({ engine: 'sqlite', snapshot }, caseAgent.database);
       }
     } finally {
       await caseAgent.dispose();

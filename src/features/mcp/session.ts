@@ -66,7 +66,7 @@ export class ClientSession {
     const cancelled = new UserError('The call was cancelled.');
     if (caller.signal.aborted) throw cancelled;
     const agent = await this.agent();
-    if (this.appliesAtOnce(agent)) controller.requireApply();
+    if (this.appliesAtOnce(agent)) controller.requireApply(agent);
     const known = (await controller.find(this.branch))?.tree;
     const isBehind =
       known && unappliedOf(known, known.id).changes && (await controller.hasFileChanged(known, known.id, agent));

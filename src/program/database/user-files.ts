@@ -52,6 +52,6 @@ export class UserFiles {
   }
 
   private fingerprint(path: string): Promise<string | undefined> {
-    return this.engine.fingerprint({ path }).catch(() => undefined);
+    return this.engine.fingerprint({ path, foreignKeys: true }).catch(() => undefined);
   }
 }

@@ -21,7 +21,9 @@ export function toCell(value: unknown, label: string): Cell {
 }
 
 export function fromCell(cell: Cell): SqlValue {
+  if (typeof cell === 'boolean') return Number(cell);
   if (cell === null || typeof cell !== 'object') return cell;
+  if ('json' in cell) return cell.json;
   if ('integer' in cell) return BigInt(cell.integer);
   if ('real' in cell) return Number(cell.real);
   return new Uint8Array(Buffer.from('blob' in cell ? cell.blob : cell.text, 'base64'));

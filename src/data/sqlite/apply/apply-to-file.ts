@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
-import type { ApplyOutcome, ApplyPlan, DatabaseSource, Presence } from '../../../core/ports/engine';
+import type { FileSource } from '../../../core/ports/database-source';
+import type { ApplyOutcome, ApplyPlan, Presence } from '../../../core/ports/engine';
 import { mergeChanges } from '../../merge-changes';
 import { readFileState } from '../files/file-state';
 import { requireNodeSqlite } from '../files/live-file';
@@ -14,7 +15,7 @@ import { writeSteps } from './transaction';
 import { planEdits } from './write-rows';
 
 export interface ApplyRequest {
-  source: DatabaseSource;
+  source: FileSource;
   plan: ApplyPlan;
   snapshotFolder: string;
 }

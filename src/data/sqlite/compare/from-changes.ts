@@ -1,6 +1,5 @@
 import type { RowChange, TableChanges } from '../../../core/log/rows';
-import { mergeChanges } from '../../merge-changes';
-import { invert } from '../copy/replay';
+import { invert, mergeChanges } from '../../merge-changes';
 import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
 import { nameByPlace, type RowScan, type TableSources } from './match-rows';

@@ -2,9 +2,10 @@ import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
+import { invert } from '../../merge-changes';
 import { Connection } from '../connection';
 import type { SnapshotFolder } from '../files/snapshot-folder';
-import { invert, replay } from './replay';
+import { replay } from './replay';
 
 /** From the steps that the copy has applied to those of another state. */
 export interface Move {

@@ -6,10 +6,6 @@ import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../sch
 import { type KeyedRow, matching, readShape, selectRows, type TableShape } from '../schema/table-shape';
 import { placeholders } from '../values';
 
-export function invert(changes: TableChanges): TableChanges {
-  return { ...changes, rows: changes.rows.map(({ key, before, after }) => ({ key, before: after, after: before })) };
-}
-
 /**
  * Writes row changes exactly as recorded. They already hold what triggers and foreign-key actions did, so neither may
  * run again. After a failure the connection is of no further use.

@@ -5,7 +5,8 @@ import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { sqliteSignature } from '../../../base/files/database-files';
 import { t } from '../../../base/l10n';
 import type { StartingSnapshot } from '../../../core/log/data-state';
-import type { DatabaseSource, SetupOptions } from '../../../core/ports/engine';
+import type { FileSource } from '../../../core/ports/database-source';
+import type { SetupOptions } from '../../../core/ports/engine';
 import { Connection } from '../connection';
 import { createFile } from './atomic-file';
 import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
@@ -35,7 +36,7 @@ export class DamagedFile extends UserError {
 export async function takeSnapshot(
   sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
-  { path, setup, from, now }: DatabaseSource & SetupOptions,
+  { path, setup, from, now }: FileSource & SetupOptions,
   report: (fraction: number) => void,
 ): Promise<StartingSnapshot> {
   if (setup !== undefined && !readFileState(path))

@@ -1,6 +1,7 @@
 import { searchPattern } from '../../../base/text-search';
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
 import type { RowQuery } from '../../../core/ports/table-reader';
+import { valueText } from '../../display/values';
 import type { Connection } from '../connection';
 import type { BlockText } from './block-text';
 import { type Block, Blocks, type PlacedChange } from './blocks';
@@ -146,5 +147,5 @@ function searchedText(cell: Cell): string {
   if (typeof cell !== 'object') return String(cell);
   if ('blob' in cell) return '';
   if ('text' in cell) return Buffer.from(cell.text, 'base64').toString();
-  return 'real' in cell ? cell.real.replace(/^-?\d+$/, '$&.0') : cell.integer;
+  return valueText(cell);
 }

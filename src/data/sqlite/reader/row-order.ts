@@ -1,11 +1,12 @@
 import { sortableText } from '../../../base/text-search';
 import type { Cell } from '../../../core/log/rows';
+import { cellText } from '../../cells';
 
 export type SortKey = null | number | bigint | string;
 
 export function sortKeyOf(cell: Cell): SortKey {
   if (cell === null || typeof cell === 'number') return cell;
-  if (typeof cell === 'string') return sortableText(cell);
+  if (typeof cell !== 'object' || 'json' in cell) return sortableText(cellText(cell));
   if ('integer' in cell) return BigInt(cell.integer);
   if ('real' in cell) return Number(cell.real);
   if ('text' in cell) return sortableText(Buffer.from(cell.text, 'base64').toString());

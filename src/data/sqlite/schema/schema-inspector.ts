@@ -1,5 +1,6 @@
 import type { SqlJsStatic } from 'sql.js';
-import type { DatabaseSource, Inspection, StatementFacts } from '../../../core/ports/engine';
+import type { FileSource } from '../../../core/ports/database-source';
+import type { Inspection, StatementFacts } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
 import { Connection, sqliteErrorText } from '../connection';
 import { planStatement } from '../copy/statement-plan';
@@ -25,7 +26,7 @@ export class SchemaInspector {
 
   constructor(private readonly sqlJs: SqlJsStatic) {}
 
-  async inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {
+  async inspect(source: FileSource | undefined, statementLists: string[][]): Promise<Inspection> {
     const { connection, tables } = await this.load(source);
     connection.exec(`PRAGMA foreign_keys = ${source?.foreignKeys === false ? 'OFF' : 'ON'}`);
     const facts = statementLists.map((statements) => {
@@ -40,7 +41,7 @@ export class SchemaInspector {
     return { tables, schema, facts };
   }
 
-  async load(source: DatabaseSource | undefined): Promise<EmptyCopy> {
+  async load(source: FileSource | undefined): Promise<EmptyCopy> {
     const path = source?.path ?? '';
     const file = source && readFileState(path);
     const script = file ? undefined : source?.setup;

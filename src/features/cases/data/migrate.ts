@@ -115,7 +115,7 @@ async function migrate({ casesFile, file, caseAgent }: Pinned, script: string, s
   }
   const compact = await caseAgent.snapshotOf(after);
   const to = dataFileOf(casesFile, compact.snapshot);
-  const copyOf = await database.exportSnapshot(compact.snapshot);
+  const copyOf = await database.exportSnapshot(compact);
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { resolveBeside } from '../../../agent-file/definition';
 import type { TextEdit } from '../../../agent-file/editing/edits';
+import { resolveBeside } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { decodeText } from '../../../base/files/text-file';
 import { changeListsOf, isRowFile, isUpdate, type ListedRow, type Row } from '../case';

@@ -61,7 +61,7 @@ export async function pinData(
   const file = dataFileOf(casesFile, snapshot);
   return {
     file,
-    copyOf: await database.exportSnapshot(snapshot),
+    copyOf: await database.exportSnapshot(pinned),
     bytes,
     tables,
     leftOut,

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { resolveBeside } from '../../../agent-file/definition';
+import { resolveBeside } from '../../../agent-file/names';
 import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import { isObject, parseJson } from '../../../base/json';

@@ -8,7 +8,8 @@ import { BadFile, errorsAmong, type Schemas } from '../../../base/problems';
 import type { AssembledAgent } from '../../../conversation/open-agent';
 import type { Agent, CheckedAgent } from '../../../core/agent';
 import { type DataState, dataOn, type StartingSnapshot } from '../../../core/log/data-state';
-import type { DatabaseSource, DataQueries, Reach } from '../../../core/ports/engine';
+import type { FileSource } from '../../../core/ports/database-source';
+import type { DataQueries, Reach } from '../../../core/ports/engine';
 import type { Case } from '../case';
 import { requireTodaysSchema } from '../data/schema-drift';
 import { reasonOf, runSql } from './run-data';
@@ -50,7 +51,7 @@ export class CaseAgent {
     const { agent, problems } = await this.load(dataFile);
     if (!agent) throw new BadFile(errorsAmong(problems));
     const own = agent.database;
-    const file = dataFile ?? (own?.setup && !existsSync(own.path) ? own.setup : own?.path);
+    const file = dataFile ?? (own?.setup && !existsSync(own.path ?? '') ? own.setup : own?.path);
     if (file === undefined) return { agent, data: null, now };
     const isMade = isScript(file) || file === own?.setup;
     const data = await once(this.snapshots, JSON.stringify([file, isMade && now]), () =>
@@ -85,7 +86,7 @@ export class CaseAgent {
     return (await this.load(dataFile)).agent ?? (await this.load(undefined)).agent;
   }
 
-  sourceOf(dataFile: string, isMade = isScript(dataFile)): DatabaseSource {
+  sourceOf(dataFile: string, isMade = isScript(dataFile)): FileSource {
     return isMade
       ? { path: this.scratchFile(), setup: dataFile, foreignKeys: true }
       : { path: dataFile, foreignKeys: true };

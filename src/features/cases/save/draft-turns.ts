@@ -52,7 +52,7 @@ export async function draftTurns(
   if (sinceStart.length < whole.length) {
     reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
   }
-  const snapshot = start?.data?.snapshot;
+  const snapshot = start?.data ?? undefined;
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
   const input = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };

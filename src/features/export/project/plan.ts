@@ -101,7 +101,7 @@ export async function planProject(
     if (code && !entries.has(entry)) entries.set(entry, await planEntry(code.source, entry, folder, variables));
   }
   for (const [name, value] of Object.entries(agent.context)) variables.forContext(name, value);
-  const databaseName = agent.database && basename(agent.database.path);
+  const databaseName = agent.database?.path && basename(agent.database.path);
   return {
     language,
     agent,

@@ -34,7 +34,7 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
   });
   const agent = await session.agent();
   if (agent.program) throw onlyProgramRunsTools();
-  if (session.appliesAtOnce(agent)) controller.requireApply();
+  if (session.appliesAtOnce(agent)) controller.requireApply(agent);
   const warn = (text: string): void => report(text, 'warning');
   const aboutData = agent.database ? ` ${session.appliesAtOnce(agent) ? onTheFile : onACopy}` : '';
   const server = new (loadServer().ToolServer)({

@@ -14,7 +14,7 @@ export async function watchUserFile<T>(
   work: () => Promise<T>,
 ): Promise<{ result: T; wroteFile: boolean; hasOtherWriter: boolean }> {
   const fingerprint = async (): Promise<string | undefined> =>
-    path && database.fingerprint({ path }).catch(() => undefined);
+    path && database.fingerprint({ path, foreignKeys: true }).catch(() => undefined);
   const before = await fingerprint();
   const result = await work();
   // A file that was not there may be made by the setup script meanwhile.

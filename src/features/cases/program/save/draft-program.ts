@@ -40,7 +40,7 @@ export async function draftProgramCase(
 ): Promise<DraftedCase> {
   const { launch, paths, turns, end } = run;
   const start = tree.pathTo(end).findLast((event) => event.type === 'start');
-  const snapshot = start?.data?.snapshot;
+  const snapshot = start?.data ?? undefined;
   if (snapshot) await caseAgent.database.importSnapshot(snapshot, database);
   const whole = snapshot && (await caseAgent.database.exportSnapshot(snapshot));
   const { agent } = await caseAgent.startOn(whole);

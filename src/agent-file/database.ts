@@ -1,0 +1,67 @@
+import { dirname, relative } from 'node:path';
+import { t } from '../base/l10n';
+import type { Flaw, Path } from '../base/problems';
+import { hasPassword, isPostgresUrl, withoutLogin } from '../base/server-url';
+import type { Agent } from '../core/agent';
+import { resolveBeside } from './names';
+
+/** The `database` key in its long form. */
+export interface DatabaseEntry {
+  path?: string;
+  url?: string;
+  urlEnv?: string;
+  scratchUrlEnv?: string;
+  maxCopyGB?: number;
+  setup?: string;
+  foreignKeys?: boolean;
+  apply?: 'manual' | 'auto';
+}
+
+type Written = { database?: string | DatabaseEntry };
+
+const locations = ['path', 'url', 'urlEnv'] as const;
+
+function longFormOf(database: string | DatabaseEntry): DatabaseEntry {
+  if (typeof database !== 'string') return database;
+  return isPostgresUrl(database) ? { url: database } : { path: database };
+}
+
+export function databaseOf(file: string, { database }: Written): Agent['database'] {
+  if (database === undefined) return undefined;
+  const { path: written, setup, foreignKeys = true, apply = 'manual', ...server } = longFormOf(database);
+  const shared = { apply, ...(setup && { setup: resolveBeside(file, setup) }) };
+  if (written === undefined) {
+    const name = server.url === undefined ? `$${server.urlEnv}` : withoutLogin(server.url);
+    return { engine: 'postgres', ...server, name, ...shared, foreignKeys: true };
+  }
+  const path = resolveBeside(file, written);
+  return { path, name: relative(dirname(file), path).replaceAll('\\', '/'), ...shared, foreignKeys };
+}
+
+/** Where a problem with the database as a whole is shown. */
+export function databasePlace({ database = {} }: Written): Path {
+  return ['database', locations.find((key) => key in longFormOf(database)) ?? 'path'];
+}
+
+/** What can be told without opening it. */
+export function databaseFlaws({ database }: Written): Flaw[] {
+  if (database === undefined) return [];
+  const entry = longFormOf(database);
+  const at = (key: string, message: string): Flaw[] => [{ path: ['database', key], message }];
+  const [first, second] = locations.filter((key) => key in entry);
+  if (!first) return at('path', t`database needs "path" for a SQLite file, or "urlEnv" or "url" for PostgreSQL.`);
+  if (second) return at(second, t`database has both "${first}" and "${second}". Keep one of the two.`);
+  if (entry.path !== undefined) {
+    if (isPostgresUrl(entry.path)) return at('path', t`"path" is for a SQLite file. For PostgreSQL, write "url".`);
+    if (/^[\w+]{2,}:\/\//.test(entry.path))
+      return at('path', t`Spotter has no engine for this URL. Give the path of a SQLite file, or a postgres:// URL.`);
+    return ['scratchUrlEnv', 'maxCopyGB']
+      .filter((key) => key in entry)
+      .flatMap((key) => at(key, t`database.${key} is only for PostgreSQL. Remove it.`));
+  }
+  if (entry.foreignKeys === false)
+    return at('foreignKeys', t`PostgreSQL always enforces foreign keys. Remove database.foreignKeys.`);
+  if (!hasPassword(entry.url ?? '')) return [];
+  const message = t`This URL holds a password, which anyone who gets this file can read. Put the URL in a variable, and name that under "urlEnv".`;
+  return [{ path: ['database', 'url'], message, warning: true }];
+}

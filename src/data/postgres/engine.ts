@@ -1,0 +1,134 @@
+import { type DataState, dataOn, type StartingSnapshot } from '../../core/log/data-state';
+import type { DataDifference } from '../../core/ports/data-difference';
+import type { ServerSource } from '../../core/ports/database-source';
+import type {
+  ApplyOutcome,
+  ApplyPlan,
+  Checkout,
+  DataQueries,
+  Engine,
+  Inspection,
+  Page,
+  Presence,
+  Reach,
+  RunLimits,
+  SetupOptions,
+  SnapshotName,
+  SnapshotOptions,
+  SqlJob,
+  SqlOutcome,
+} from '../../core/ports/engine';
+import type { TableInfo } from '../../core/ports/table-info';
+import type { TableReader } from '../../core/ports/table-reader';
+import { States } from './branch/states';
+import { nameOf } from './connection/address';
+import { Sessions } from './connection/sessions';
+import { Sources } from './connection/sources';
+import { inspect } from './jobs/inspect';
+import { runJob } from './jobs/run-job';
+import { CopyServers } from './server/copy-servers';
+import { Snapshots } from './snapshots/snapshots';
+
+export interface PostgresEngineOptions {
+  dist: string;
+  snapshotFolder: string;
+  agentFolder: string;
+}
+
+const notBuilt = (): never => {
+  throw new Error('This is not built yet for PostgreSQL.');
+};
+
+/** Branches of a PostgreSQL database, on a copy that a real server holds. */
+export class PostgresEngine implements Engine {
+  private readonly sessions = new Sessions();
+  private readonly sources: Sources;
+  private readonly servers: CopyServers;
+  private readonly snapshots: Snapshots;
+  private readonly states: States;
+
+  readonly reader: TableReader = { tables: notBuilt, list: notBuilt, value: notBuilt, release: async () => undefined };
+
+  constructor({ dist, snapshotFolder, agentFolder }: PostgresEngineOptions) {
+    this.sources = new Sources(agentFolder);
+    const { sources, sessions } = this;
+    this.servers = new CopyServers({ dist, snapshotFolder, sources, sessions });
+    this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
+    this.states = new States(this.snapshots, sessions);
+  }
+
+  takeSnapshot(source: ServerSource & SetupOptions, options?: SnapshotOptions): Promise<StartingSnapshot> {
+    return this.snapshots.take(source, options);
+  }
+
+  async hasChanged(source: ServerSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
+    return (await this.fingerprint(source)) !== since.fingerprint;
+  }
+
+  async fingerprint(_source: ServerSource): Promise<string | undefined> {
+    return undefined;
+  }
+
+  async inspect(source: ServerSource, statementLists: string[][]): Promise<Inspection> {
+    const address = await this.sources.addressOf(source);
+    if (!address)
+      return this.states.read(dataOn(await this.takeSnapshot(source)), (open) => inspect(open, statementLists));
+    return {
+      ...(await this.states.readSource(address, (open) => inspect(open, statementLists))),
+      name: nameOf(address),
+    };
+  }
+
+  run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
+    return runJob(this.states, state, job, limits);
+  }
+
+  tables(state: DataState): Promise<TableInfo[]> {
+    return this.states.read(state, async ({ catalog }) => (await catalog()).tables);
+  }
+
+  page(_state: DataState, _table: string, _offset: number, _limit: number): Promise<Page> {
+    return notBuilt();
+  }
+
+  compare(_first: DataState, _second: DataState, _signal?: AbortSignal): Promise<DataDifference> {
+    return notBuilt();
+  }
+
+  checkout(): Checkout {
+    return notBuilt();
+  }
+
+  exportSnapshot(_name: SnapshotName): Promise<string> {
+    return notBuilt();
+  }
+
+  importSnapshot(_name: SnapshotName, _from: Pick<DataQueries, 'exportSnapshot'>): Promise<void> {
+    return notBuilt();
+  }
+
+  saveAs(_state: DataState, _path: string, _reach?: Reach): Promise<void> {
+    return notBuilt();
+  }
+
+  requireApply(): void {
+    // Any Node can.
+  }
+
+  apply(_source: ServerSource, _plan: ApplyPlan): Promise<ApplyOutcome> {
+    return notBuilt();
+  }
+
+  conflictsOf(_source: ServerSource, _plan: ApplyPlan): Promise<ApplyOutcome> {
+    return notBuilt();
+  }
+
+  presenceOf(_source: ServerSource, _applied: ApplyPlan): Promise<Presence> {
+    return notBuilt();
+  }
+
+  async dispose(): Promise<void> {
+    await this.sessions.dispose();
+    await this.servers.dispose();
+  }
+}
