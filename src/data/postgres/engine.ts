@@ -26,6 +26,7 @@ import { Sessions } from './connection/sessions';
 import { Sources } from './connection/sources';
 import { inspect } from './jobs/inspect';
 import { runJob } from './jobs/run-job';
+import { readPage } from './reader/page';
 import { CopyServers } from './server/copy-servers';
 import { Snapshots } from './snapshots/snapshots';
 
@@ -87,8 +88,8 @@ export class PostgresEngine implements Engine {
     return this.states.read(state, async ({ catalog }) => (await catalog()).tables);
   }
 
-  page(_state: DataState, _table: string, _offset: number, _limit: number): Promise<Page> {
-    return notBuilt();
+  page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {
+    return readPage(this.states, state, table, offset, limit);
   }
 
   compare(_first: DataState, _second: DataState, _signal?: AbortSignal): Promise<DataDifference> {

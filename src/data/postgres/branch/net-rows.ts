@@ -38,7 +38,7 @@ function pairByKey(gone: Cell[][], come: Cell[][], places: number[]): RowChange[
  */
 function numberRows(gone: Cell[][], come: Cell[][], surplus: Map<Cell | undefined, number>): RowChange[] {
   const keyOf = (cells: Cell[], change: 1 | -1): Cell[] => {
-    const digest = createHash('sha256').update(identityOf(cells)).digest('base64url').slice(0, 22);
+    const digest = digestOf(cells);
     const count = surplus.get(digest) ?? 0;
     surplus.set(digest, count + change);
     return [digest, Math.max(count, count + change)];
@@ -47,6 +47,16 @@ function numberRows(gone: Cell[][], come: Cell[][], surplus: Map<Cell | undefine
     ...gone.map((before) => ({ key: keyOf(before, -1), before })),
     ...come.map((after) => ({ key: keyOf(after, 1), after })),
   ];
+}
+
+/** The key of a row that the state has, given how many equal rows follow it. */
+export function keylessKeys(state: DataState, table: string): (cells: Cell[], equalsAfter: number) => Cell[] {
+  const surplus = surplusIn(state, table);
+  return (cells, equalsAfter) => [digestOf(cells), (surplus.get(digestOf(cells)) ?? 0) - equalsAfter];
+}
+
+function digestOf(cells: Cell[]): string {
+  return createHash('sha256').update(identityOf(cells)).digest('base64url').slice(0, 22);
 }
 
 /** By digest: how many more such rows the state has than its snapshot. */
