@@ -1,29 +1,69 @@
+import { setMaxListeners } from 'node:events';
 import { Interrupted } from '../../../base/workers/errors';
 import type { Address } from './address';
 import { Session } from './session';
 
-/** Lends sessions, and keeps idle ones for the next request. */
-export class Sessions {
-  private readonly idle = new Set<Session>();
-  private isDisposed = false;
+/** DROP DATABASE waits five seconds for other sessions to end, so the user's never fails for one of these. */
+const idleMs = 3000;
 
-  /** The work must leave no transaction open, and no lock or setting behind, whether it succeeds or not. */
-  async use<T>(address: Address, work: (session: Session) => Promise<T>): Promise<T> {
-    if (this.isDisposed) throw new Interrupted('cancelled');
+/** Lends sessions, and keeps idle ones a short while for the next request. */
+export class Sessions {
+  private readonly all = new Set<Session>();
+  private readonly idle = new Map<Session, { key: string; timer: NodeJS.Timeout }>();
+  private readonly disposed = new AbortController();
+
+  constructor() {
+    setMaxListeners(0, this.disposed.signal);
+  }
+
+  /**
+   * The work must leave no transaction open, and no lock or setting behind, whether it succeeds or not. The signal
+   * stops both the connecting and the work.
+   */
+  async use<T>(address: Address, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const key = JSON.stringify(address);
-    const kept = [...this.idle].find((each) => each.isOpen && JSON.stringify(each.address) === key);
-    if (kept) this.idle.delete(kept);
-    const session = kept ?? (await Session.open(address));
+    const session = this.takeIdle(key) ?? (await this.open(address, signal));
     try {
-      return await work(session);
+      if (this.disposed.signal.aborted) throw new Interrupted('cancelled');
+      return await (signal ? session.within({ signal }, () => work(session)) : work(session));
     } finally {
-      if (this.isDisposed) await session.close();
-      else if (session.isOpen) this.idle.add(session);
+      if (this.disposed.signal.aborted || !session.isOpen) await this.close(session);
+      else this.keep(session, key);
     }
   }
 
+  /** Work that is under way rejects with `Interrupted`. */
   async dispose(): Promise<void> {
-    this.isDisposed = true;
-    await Promise.all([...this.idle].map((session) => session.close()));
+    this.disposed.abort();
+    await Promise.all([...this.all].map((session) => this.close(session)));
+  }
+
+  private async open(address: Address, signal: AbortSignal | undefined): Promise<Session> {
+    const disposed = this.disposed.signal;
+    const session = await Session.open(address, signal ? AbortSignal.any([disposed, signal]) : disposed);
+    this.all.add(session);
+    return session;
+  }
+
+  /** The last one to rest, so that those of a busy moment can expire. */
+  private takeIdle(key: string): Session | undefined {
+    const [session, rest] = [...this.idle].findLast(([each, rest]) => rest.key === key && each.isOpen) ?? [];
+    if (!session) return undefined;
+    clearTimeout(rest?.timer);
+    this.idle.delete(session);
+    session.wake();
+    return session;
+  }
+
+  private keep(session: Session, key: string): void {
+    session.rest();
+    this.idle.set(session, { key, timer: setTimeout(() => this.close(session), idleMs).unref() });
+  }
+
+  private async close(session: Session): Promise<void> {
+    clearTimeout(this.idle.get(session)?.timer);
+    this.idle.delete(session);
+    await session.close();
+    this.all.delete(session);
   }
 }
