@@ -27,6 +27,7 @@ import { Sources } from './connection/sources';
 import { inspect } from './jobs/inspect';
 import { runJob } from './jobs/run-job';
 import { readPage } from './reader/page';
+import { Scripts } from './scripts/scripts';
 import { CopyServers } from './server/copy-servers';
 import { Snapshots } from './snapshots/snapshots';
 
@@ -47,6 +48,7 @@ export class PostgresEngine implements Engine {
   private readonly servers: CopyServers;
   private readonly snapshots: Snapshots;
   private readonly states: States;
+  private readonly scripts: Scripts;
 
   readonly reader: TableReader = { tables: notBuilt, list: notBuilt, value: notBuilt, release: async () => undefined };
 
@@ -56,6 +58,7 @@ export class PostgresEngine implements Engine {
     this.servers = new CopyServers({ dist, snapshotFolder, sources, sessions });
     this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
     this.states = new States(this.snapshots, sessions);
+    this.scripts = new Scripts(snapshotFolder, sources, this.snapshots, this.states);
   }
 
   takeSnapshot(source: ServerSource & SetupOptions, options?: SnapshotOptions): Promise<StartingSnapshot> {
@@ -100,16 +103,16 @@ export class PostgresEngine implements Engine {
     return notBuilt();
   }
 
-  exportSnapshot(_name: SnapshotName): Promise<string> {
-    return notBuilt();
+  exportSnapshot(name: SnapshotName): Promise<string> {
+    return this.scripts.export(name);
   }
 
   importSnapshot(_name: SnapshotName, _from: Pick<DataQueries, 'exportSnapshot'>): Promise<void> {
     return notBuilt();
   }
 
-  saveAs(_state: DataState, _path: string, _reach?: Reach): Promise<void> {
-    return notBuilt();
+  saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
+    return this.scripts.saveAs(state, path, reach);
   }
 
   requireApply(): void {

@@ -4,6 +4,7 @@ import type { DataState } from '../../../core/log/data-state';
 import type { Changes, Journal, TableChanges } from '../../../core/log/rows';
 import { invert, mergeChanges } from '../../merge-changes';
 import { type Catalog, ownSchema } from '../catalog/catalog';
+import { ignoreClock } from '../clock/functions';
 import type { Session } from '../connection/session';
 import { resetSequences } from './capture';
 import { replaceRows } from './replace-rows';
@@ -40,7 +41,7 @@ export async function move(session: Session, catalog: Catalog, from: string, sta
   const parting = state.writes.findIndex(({ changes }, at) => digestOf(changes) !== held[at]);
   const shared = parting < 0 ? state.writes.length : parting;
   const added = state.writes.slice(shared).map(({ changes }) => changes);
-  const [, , removed] = await session.batch(`BEGIN; SET LOCAL session_replication_role = replica;
+  const [, , , removed] = await session.batch(`BEGIN; SET LOCAL session_replication_role = replica; ${ignoreClock};
     WITH gone AS (DELETE FROM ${ownSchema}.position WHERE depth > ${shared} RETURNING *)
     SELECT step FROM gone ORDER BY depth DESC`);
   const undone = (removed?.rows ?? []).map(([step]) => inverseOf(JSON.parse(step ?? '')));

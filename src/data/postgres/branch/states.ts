@@ -1,5 +1,6 @@
 import type { DataState } from '../../../core/log/data-state';
 import { Catalog } from '../catalog/catalog';
+import { atTime } from '../clock/clock';
 import type { Address } from '../connection/address';
 import type { Session } from '../connection/session';
 import type { Sessions } from '../connection/sessions';
@@ -90,7 +91,8 @@ export class States {
     return this.sessions.use(server.addressOf(name), async (session) => {
       const catalog = this.catalogs.get(name) ?? (await Catalog.read(session));
       this.catalogs.set(name, catalog);
-      return work({ session, catalog: async () => catalog, isLive: false }).finally(() => leave(session, unlock));
+      const open = { session, catalog: async () => catalog, isLive: false };
+      return atTime(session, state.now, () => work(open).finally(() => leave(session, unlock)));
     });
   }
 }

@@ -6,6 +6,8 @@ import type { Session } from '../connection/session';
 
 /** Spotter's own tables and functions, in a copy. */
 export const ownSchema = '_spotter';
+/** In a clone that holds a time: the functions that stand before PostgreSQL's own. */
+export const clockSchema = '_spotter_clock';
 
 export interface Column {
   name: string;
@@ -34,7 +36,7 @@ export interface Relation {
 }
 
 /** A condition on `n`, a row of pg_namespace. */
-export const isUserSchema = `n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '${ownSchema}')`;
+export const isUserSchema = `n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '${ownSchema}', '${clockSchema}')`;
 
 const namesAt = (table: string, numbers: string): string => `ARRAY(
   SELECT attname FROM unnest(${numbers}) WITH ORDINALITY wanted(number, place)

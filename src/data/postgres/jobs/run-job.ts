@@ -5,6 +5,7 @@ import type { RunLimits, SqlJob, SqlOutcome } from '../../../core/ports/engine';
 import { replaceTokens } from '../../sql/tokens';
 import { readChanges } from '../branch/read-changes';
 import type { OpenState, States } from '../branch/states';
+import { sqlAt } from '../clock/clock';
 import { isServerError } from '../connection/errors';
 import type { Session } from '../connection/session';
 import { parametersOf } from '../dialect/tokenizer';
@@ -28,13 +29,13 @@ async function runStatements({ session, catalog }: OpenState, state: DataState, 
   let statement = 0;
   try {
     for (const sql of job.statements) {
-      const { rows, changed } = await runStatement(session, sql, job);
+      const { rows, changed } = await runStatement(session, sqlAt(sql, state.now), job);
       if (rows) done.rows = rows;
       done.changed += changed;
       statement++;
     }
     if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length)
-      done.emptyRows = (await runStatement(session, job.whenEmpty, job)).rows;
+      done.emptyRows = (await runStatement(session, sqlAt(job.whenEmpty, state.now), job)).rows;
     if (job.readOnly) return done;
     await session.batch('SET CONSTRAINTS ALL IMMEDIATE');
   } catch (error) {

@@ -1,0 +1,59 @@
+import { clockSchema } from '../catalog/catalog';
+import type { Session } from '../connection/session';
+import { quoteLiteral } from '../values';
+import { clockCalls, clockFunctions, definitionsIn, timeSetting, timeTable } from './functions';
+import { hasClock, installClock } from './install';
+import { withHeldClock } from './rewrite';
+
+/* Only a case's run has a time, and it is on a copy of the case's own. So no other copy is ever rewritten. */
+
+/** The rows of a COPY are not SQL. */
+const copyRows = /(?<=^[ \t]*\\?COPY\b.*\bFROM\s+stdin\b.*\r?\n)([\s\S]*?^\\\.(?=\r?$))/im;
+
+/** The session, on a copy, has this time while the work lasts. The work must leave no transaction open. */
+export async function atTime<T>(session: Session, now: string | undefined, work: () => Promise<T>): Promise<T> {
+  if (now === undefined) return work();
+  await installClock(session);
+  await session.batch(`SET ${timeSetting} = ${quoteLiteral(now)}`);
+  try {
+    return await work();
+  } finally {
+    if (session.isOpen) await session.batch(`RESET ${timeSetting}`).catch(() => session.close());
+  }
+}
+
+/** A statement as it is run on a state with this time. */
+export function sqlAt(sql: string, now: string | undefined): string {
+  return now === undefined ? sql : withHeldClock(sql);
+}
+
+/** A script that runs at this time. Its lines keep their numbers. */
+export function scriptAt(script: string, now: string | undefined): string {
+  if (now === undefined) return script;
+  const parts = script.split(copyRows).map((part, at) => (at % 2 === 0 ? withHeldClock(part) : part));
+  return `${clockFunctions.replaceAll('\n', ' ')}; SET ${timeSetting} = ${quoteLiteral(now)}; ${parts.join('')}`;
+}
+
+/**
+ * Holds the time for every connection to a clone, open ones too, or with no time lets it run again. Connections that
+ * are made after the first call also get it from `now()` in their own SQL, though not from CURRENT_DATE and the other
+ * keywords. The session must have no transaction open.
+ */
+export async function holdTimeInClone(session: Session, now: string | undefined): Promise<void> {
+  if (now === undefined) {
+    if (await hasClock(session)) await session.batch(`DELETE FROM ${timeTable}`);
+    return;
+  }
+  await installClock(session);
+  await session.batch(`DELETE FROM ${timeTable}; INSERT INTO ${timeTable} VALUES (${quoteLiteral(now)});
+    DO $$ DECLARE path text := regexp_replace(current_setting('search_path'), '(^|,) *(pg_catalog|${clockSchema})\\M', '', 'g');
+    BEGIN
+      IF to_regnamespace('${clockSchema}') IS NULL THEN
+        CREATE SCHEMA ${clockSchema}; ${definitionsIn(clockSchema, clockCalls).join('; ')};
+      END IF;
+      -- PostgreSQL's own functions are found first, unless the path gives them a place.
+      PERFORM set_config('search_path', ltrim(path || ', ${clockSchema}, pg_catalog', ', '), true);
+      EXECUTE format('ALTER DATABASE %I SET search_path FROM CURRENT', current_database());
+      EXECUTE format('ALTER ROLE CURRENT_USER IN DATABASE %I RESET search_path', current_database());
+    END $$`);
+}

@@ -1,0 +1,49 @@
+import type { OpenState } from '../branch/states';
+import type { Relation } from '../catalog/catalog';
+import { inspect } from '../jobs/inspect';
+import type { DumpEntry } from './schema-dump';
+
+/** Those of the tables whose rows the statements can read or write. */
+export async function reachedAmong(open: OpenState, tables: Relation[], statements: string[]): Promise<Relation[]> {
+  const facts = (await inspect(open, [statements])).facts.flat();
+  // What a statement that cannot be prepared reaches is not known.
+  if (facts.some(({ error }) => error !== undefined)) return tables;
+  const catalog = await open.catalog();
+  const named = facts.flatMap((each) => (each.error === undefined ? each.reached : []));
+  // A materialized view is filled again from its tables when the script is loaded.
+  const { rows } = await open.session.query(
+    `WITH RECURSIVE reached(oid) AS (
+      SELECT unnest($1::oid[])
+      UNION SELECT refobjid FROM reached JOIN pg_rewrite r ON ev_class = reached.oid AND ev_type = '1'
+        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass))
+    SELECT coalesce(pg_partition_root(oid), oid)::oid FROM reached`,
+    [named.flatMap((name) => catalog.find(name)?.oid.toString() ?? [])],
+  );
+  const reached = new Set(rows.map(([oid]) => Number(oid)));
+  return tables.filter(({ oid }) => reached.has(oid));
+}
+
+/**
+ * Rows that are kept can refer to a table that is emptied. Such a key is added without looking at them, and holds for
+ * new rows. A partitioned table cannot have one, and no tool writes to that table, or it would reach the other.
+ */
+export async function withoutChecksOfEmptied(
+  { session }: OpenState,
+  entries: DumpEntry[],
+  kept: Relation[],
+): Promise<DumpEntry[]> {
+  // As in the dump, names are then written with their schema.
+  await session.batch(`SET LOCAL search_path = ''`);
+  const loose = await session.objects<{ clause: string; isPartitioned: boolean }>(
+    `SELECT format(E'%s\\n    ADD CONSTRAINT %I FOREIGN KEY', conrelid::regclass, conname) AS clause, relkind = 'p' AS "isPartitioned"
+    FROM pg_constraint JOIN pg_class c ON c.oid = conrelid
+    WHERE contype = 'f' AND convalidated AND coalesce(pg_partition_root(conrelid), conrelid)::oid = ANY ($1)
+      AND coalesce(pg_partition_root(confrelid), confrelid)::oid <> ALL ($1)`,
+    [kept.map(({ oid }) => String(oid))],
+  );
+  return entries.flatMap((entry) => {
+    const key = entry.type === 'FK CONSTRAINT' && loose.find(({ clause }) => entry.sql.includes(` ${clause}`));
+    if (!key) return entry;
+    return key.isPartitioned ? [] : { ...entry, sql: entry.sql.replace(/;$/, ' NOT VALID;') };
+  });
+}
