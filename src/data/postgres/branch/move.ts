@@ -11,17 +11,17 @@ import { replaceRows } from './replace-rows';
 
 /* A copy stores the steps that it holds, so that any process can undo them, and a crash cannot part them from the rows. */
 
-interface Step {
+export interface Step {
   tables: TableChanges[];
   sequences: Journal['sequences'];
 }
 
-function stepOf({ tables, journal }: Changes): Step {
+export function stepOf({ tables, journal }: Changes): Step {
   return { tables, sequences: journal?.sequences ?? [] };
 }
 
 /** By content, since conversations that are kept in memory can give one id to different steps. */
-const digestOf = memoByObject((changes: Changes) =>
+export const digestOf = memoByObject((changes: Changes) =>
   createHash('sha256')
     .update(JSON.stringify(stepOf(changes)))
     .digest('base64url')
@@ -56,7 +56,7 @@ export async function move(session: Session, catalog: Catalog, from: string, sta
   await session.batch(`${resetSequences}; COMMIT`);
 }
 
-async function takeSteps(session: Session, catalog: Catalog, steps: Step[]): Promise<void> {
+export async function takeSteps(session: Session, catalog: Catalog, steps: Step[]): Promise<void> {
   await replaceRows(session, catalog, mergeChanges(steps)?.tables ?? []);
   const positions = new Map(
     steps.flatMap(({ sequences }) => sequences.map(({ name, after }) => [name, after] as const)),
@@ -69,7 +69,7 @@ async function takeSteps(session: Session, catalog: Catalog, steps: Step[]): Pro
   );
 }
 
-function inverseOf({ tables, sequences }: Step): Step {
+export function inverseOf({ tables, sequences }: Step): Step {
   return {
     tables: tables.toReversed().map(invert),
     sequences: sequences.toReversed().map(({ name, before, after }) => ({ name, before: after, after: before })),
