@@ -109,6 +109,8 @@ export interface SchemaObject {
 export interface Inspection {
   tables: TableInfo[];
   schema: SchemaObject[];
+  /** Why `schema` is empty, if it could not be read just now. */
+  schemaError?: string;
   /** One list of facts for each list of statements that was given. */
   facts: StatementFacts[][];
   /** For a server: which database the source names now, with no user or password. */

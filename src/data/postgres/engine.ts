@@ -24,7 +24,7 @@ import { States } from './branch/states';
 import { nameOf } from './connection/address';
 import { Sessions } from './connection/sessions';
 import { Sources } from './connection/sources';
-import { inspect } from './jobs/inspect';
+import { inspect } from './jobs/inspect/inspect';
 import { runJob } from './jobs/run-job';
 import { readPage } from './reader/page';
 import { Scripts } from './scripts/scripts';

@@ -54,7 +54,7 @@ export class States {
   readSource<T>(address: Address, work: Work<T>): Promise<T> {
     return this.sessions.use(address, async (session) => {
       try {
-        await session.batch(beginReading);
+        session.sendWithNext(beginReading);
         return await work({ session, catalog: () => Catalog.read(session), isLive: true });
       } finally {
         await leave(session, unlock);

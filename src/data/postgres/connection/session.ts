@@ -5,6 +5,7 @@ import type { Text } from '../values';
 import type { Address } from './address';
 import { connect, type Link } from './connect';
 import { ConnectionLost, connectionLost, isServerError } from './errors';
+import { Exchange, type Reply, type Request } from './exchange';
 import { hangUp } from './stop';
 
 export { pinnedSettings } from './settings';
@@ -30,6 +31,7 @@ export class Session {
   private readonly running = new Set<Promise<unknown>>();
   /** Its reason is the `Interrupted` with which every statement then rejects. */
   private readonly stopped = new AbortController();
+  private readonly unsent: string[] = [];
   private closing: Promise<void> | undefined;
   private loss: unknown;
   private hasRested = false;
@@ -68,6 +70,18 @@ export class Session {
     const results = [await this.send((client) => client.query({ text: sent, rowMode: 'array' }))].flat();
     if (begin) results.splice(1, localSettings.length);
     return results.map(resultOf);
+  }
+
+  /** Several statements, each with its own values, in one round trip. */
+  async exchange(requests: Request[]): Promise<Reply[]> {
+    const first = this.unsent.splice(0).map((text) => ({ text }));
+    const replies = await this.send((client) => client.query(new Exchange([...first, ...requests])).replies);
+    return replies.slice(first.length);
+  }
+
+  /** Saves a round trip: the statement goes before the next, which fails if this one does. */
+  sendWithNext(text: string): void {
+    this.unsent.push(text, ...(text.startsWith('BEGIN') ? this.link.backend.localSettings : []));
   }
 
   /** A query of Spotter's own, with each row as an object. */
@@ -128,6 +142,7 @@ export class Session {
 
   /** Every exchange with the server goes through here. */
   private async send<T>(exchange: (client: Client) => Promise<T>): Promise<T> {
+    if (this.unsent.length > 0) await this.exchange([]);
     if (!this.hasRested) return this.sendOnce(exchange);
     this.hasRested = false;
     // A statement that the server has parsed was not lost to an idle session's end, and is never run twice.

@@ -1,20 +1,25 @@
+import { englishOf, UserError } from '../../../base/errors';
+import { inEnglish } from '../../../base/l10n';
+import { longestTimerMs } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
 import type { DataState } from '../../../core/log/data-state';
-import type { Cell, Rows } from '../../../core/log/rows';
 import type { RunLimits, SqlJob, SqlOutcome } from '../../../core/ports/engine';
-import { replaceTokens } from '../../sql/tokens';
 import { readChanges } from '../branch/read-changes';
 import type { OpenState, States } from '../branch/states';
 import { sqlAt } from '../clock/clock';
 import { isServerError } from '../connection/errors';
-import type { Session } from '../connection/session';
-import { parametersOf } from '../dialect/tokenizer';
-import { cellOf, textOf } from '../values';
+import { errorText } from './error-text';
+import { forgetBindings } from './parameters/bind';
+import { runRead, runWrite, type StatementResult } from './run-statement';
+
+export { runStatement } from './run-statement';
+
+type Done = Extract<SqlOutcome, { kind: 'done' }>;
 
 export async function runJob(states: States, state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
   const work = (open: OpenState): Promise<SqlOutcome> => {
     limits.onBegin?.();
-    return open.session.within(limits, () => runStatements(open, state, job));
+    return open.session.within(limits, () => runStatements(open, state, job, limits.seconds));
   };
   try {
     return await (job.readOnly ? states.read(state, work, limits.signal) : states.write(state, work, limits.signal));
@@ -24,47 +29,42 @@ export async function runJob(states: States, state: DataState, job: SqlJob, limi
   }
 }
 
-async function runStatements({ session, catalog }: OpenState, state: DataState, job: SqlJob): Promise<SqlOutcome> {
-  const done: Extract<SqlOutcome, { kind: 'done' }> = { kind: 'done', changed: 0 };
-  let statement = 0;
+async function runStatements(open: OpenState, state: DataState, job: SqlJob, seconds: number): Promise<SqlOutcome> {
+  const { session } = open;
+  const runOne = async (written: string): Promise<StatementResult> => {
+    const sql = sqlAt(written, state.now);
+    return job.readOnly ? runRead(session, sql, job) : runWrite(session, sql, job, true);
+  };
+  const done: Done = { kind: 'done', changed: 0 };
+  const deadline = performance.now() + seconds * 1000;
+  let statement: number | undefined = 0;
   try {
+    // The server keeps the limit too, in case Spotter is killed. `currval` would know of another job's ids.
+    session.sendWithNext(`SET LOCAL statement_timeout = ${Math.min(Math.ceil(seconds * 1000), longestTimerMs)}`);
+    session.sendWithNext('DISCARD SEQUENCES');
     for (const sql of job.statements) {
-      const { rows, changed } = await runStatement(session, sqlAt(sql, state.now), job);
+      const { rows, changed } = await runOne(sql);
       if (rows) done.rows = rows;
       done.changed += changed;
       statement++;
     }
-    if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length)
-      done.emptyRows = (await runStatement(session, sqlAt(job.whenEmpty, state.now), job)).rows;
+    if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+      const { rows } = await runOne(job.whenEmpty);
+      if (rows) done.emptyRows = rows;
+    }
+    if (job.counters) done.counters = { rowid: 0, changes: done.changed };
     if (job.readOnly) return done;
-    await session.batch('SET CONSTRAINTS ALL IMMEDIATE');
+    statement = undefined;
+    // Deferred constraints and triggers, which would wait for a COMMIT.
+    await runOne('SET CONSTRAINTS ALL IMMEDIATE');
+    const changes = await readChanges(session, await open.catalog(), state);
+    return changes ? { ...done, changes } : done;
   } catch (error) {
-    if (!isServerError(error)) throw error;
-    return { kind: 'error', message: error.message, statement };
+    forgetBindings(session);
+    if (isServerError(error) && error.code === '57014' && performance.now() >= deadline) return { kind: 'timeout' };
+    const at = statement === undefined ? {} : { statement };
+    if (isServerError(error)) return { kind: 'error', message: inEnglish(() => errorText(error)), ...at };
+    if (error instanceof UserError && session.isOpen) return { kind: 'error', message: englishOf(error), ...at };
+    throw error;
   }
-  const changes = await readChanges(session, await catalog(), state);
-  return changes ? { ...done, changes } : done;
-}
-
-/** One statement of a tool's, with its parameters by name, in the session's open transaction. */
-export async function runStatement(
-  session: Session,
-  sql: string,
-  { parameters, maxRows }: Pick<SqlJob, 'parameters' | 'maxRows' | 'maxBytes' | 'readOnly'>,
-): Promise<{ rows?: Rows; changed: number }> {
-  const names = [...new Set(parametersOf(sql).map(({ text }) => text))];
-  const numbered = replaceTokens(sql, parametersOf(sql), ({ text }) => `$${names.indexOf(text) + 1}`);
-  const { command, count, fields, rows } = await session.query(
-    numbered,
-    names.map((name) => textOf(parameters[name] ?? null)),
-  );
-  const cells = rows
-    .slice(0, maxRows)
-    .map((row): Cell[] => fields.map(({ type }, at) => cellOf(row[at] ?? null, type)));
-  return {
-    ...(fields.length > 0 && {
-      rows: { columns: fields.map(({ name }) => name), rows: cells, more: rows.length > maxRows },
-    }),
-    changed: /^(INSERT|UPDATE|DELETE|MERGE)$/.test(command) ? count : 0,
-  };
 }

@@ -1,5 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { soleStatement } from '../../sql/sole-statement';
 import { keywordOf, nameOf, type SqlToken, textOf } from '../../sql/tokens';
 import { splitStatements } from '../dialect/tokenizer';
 
@@ -38,13 +39,7 @@ export function parseStatement(text: string): ParsedStatement {
       () => t`The SQL holds a NUL character, after which SQLite reads nothing. Remove it, or use char(0).`,
     );
   }
-  const [tokens, ...others] = splitStatements(text);
-  if (!tokens) throw new UserError(() => t`The SQL is empty. Write one statement.`);
-  if (others.length > 0) {
-    throw new UserError(
-      () => t`The SQL holds ${others.length + 1} statements. Give one at a time, or a list with one in each item.`,
-    );
-  }
+  const tokens = soleStatement(splitStatements(text));
   const firstVerb = tokens.map(keywordOf).find((word) => !['EXPLAIN', 'QUERY', 'PLAN'].includes(word)) ?? '';
   if (refusedVerbs.has(firstVerb))
     throw new UserError(() => t`${firstVerb} is not allowed: ${refusedVerbs.get(firstVerb)?.() ?? ''}`);
