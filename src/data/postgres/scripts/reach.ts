@@ -1,6 +1,6 @@
 import type { OpenState } from '../branch/states';
 import type { Relation } from '../catalog/catalog';
-import { inspect } from '../jobs/inspect';
+import { inspect } from '../jobs/inspect/inspect';
 import type { DumpEntry } from './schema-dump';
 
 /** Those of the tables whose rows the statements can read or write. */
