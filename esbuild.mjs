@@ -17,6 +17,7 @@ const librariesApart = { prices: '@pydantic/genai-prices', pg: 'pg' };
 const nodeBundles = {
   cli: 'src/hosts/cli/main.ts',
   'database-worker': 'src/data/sqlite/worker.ts',
+  'postgres-keeper': 'src/data/postgres/server/private/keeper-main.ts',
   'schema-worker': 'src/tools/validation/schema-worker.ts',
   'import-worker': 'src/features/import/worker.ts',
   'local-model': 'src/providers/local/llama/child.ts',

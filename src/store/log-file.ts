@@ -1,11 +1,11 @@
 import { closeSync, constants, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { codeOf, messageOf, UserError } from '../base/errors';
+import { isLocked, tryLock } from '../base/files/lock';
 import { t } from '../base/l10n';
 import { EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import type { ConversationLog } from '../core/ports/store';
-import { isLocked, tryLock } from './lock';
 import { headerLine, logVersion, nextLine, parseLine } from './log-format';
 
 const newline = 0x0a;

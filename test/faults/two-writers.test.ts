@@ -52,7 +52,7 @@ test('commands that start together each add a whole turn or are refused', async 
 const contender = `
 import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { tryLock } from './src/store/lock';
+import { tryLock } from './src/base/files/lock';
 for (let taken = 0; taken < ${150 * effort}; ) {
   const file = process.argv[2];
   const release = tryLock(file);

@@ -56,7 +56,7 @@ export async function killMarked(mark: string, pid?: number): Promise<void> {
 }
 
 /** Has a process and its descendants killed when this one ends. Call the result once that process has exited. */
-export function killTreeWithParent(pid: number): () => void {
+export function killTreeWithParent(pid: number, signal: 'KILL' | 'QUIT' = 'KILL'): () => void {
   if (!hasProcessGroups) {
     // If this process is killed instead, Windows ends the child through the job object that Node put it in.
     const onExit = (): void => void spawnSync(taskkill, taskkillArguments(pid), { windowsHide: true });
@@ -64,12 +64,16 @@ export function killTreeWithParent(pid: number): () => void {
     return () => void process.off('exit', onExit).setMaxListeners(process.getMaxListeners() - 1);
   }
   // No handler runs after SIGKILL, but the system closes our end of this pipe however we die.
-  const watchdog = spawn('/bin/sh', ['-c', 'read -r _ || kill -s KILL -- "-$1"', 'spotter-watchdog', String(pid)], {
-    cwd: '/',
-    env: {},
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
+  const watchdog = spawn(
+    '/bin/sh',
+    ['-c', `read -r _ || kill -s ${signal} -- "-$1"`, 'spotter-watchdog', String(pid)],
+    {
+      cwd: '/',
+      env: {},
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    },
+  );
   watchdog.on('error', () => undefined).unref();
   (watchdog.stdin as Socket | null)?.on('error', () => undefined).unref();
   return () => {

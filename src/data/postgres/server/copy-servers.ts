@@ -1,77 +1,102 @@
-import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Interrupted } from '../../../base/workers/errors';
 import type { ServerSource } from '../../../core/ports/database-source';
-import { Session } from '../connection/session';
 import type { Sessions } from '../connection/sessions';
 import type { Sources } from '../connection/sources';
 import type { CopyServer, Place } from './copy-server';
+import { Databases } from './databases';
+import { type Identity, identityOf } from './identity';
+import { Link } from './link';
+import { serversFolder, writeNote } from './notes';
+import { folderName } from './private/home';
+import { privateServer } from './private/private-server';
+import { programIn } from './programs/folders';
+import { allPrograms, oldestForCopies, Programs } from './programs/programs';
+import { prefixOf, programsFor, scratchKind, tooOld } from './scratch/scratch-server';
 
 export interface ServerParts {
   dist: string;
   snapshotFolder: string;
   sources: Sources;
-  sessions: Sessions;
+  sessions?: Sessions;
+  /** How long an unused server is held. */
+  idleMs?: number;
 }
+
+const scratchNote = /^scratch-(.+)\.json$/;
 
 /** Opens the servers on which one snapshot folder's copies are kept. */
 export class CopyServers {
+  private readonly programs = new Programs();
+  private readonly servers = new Map<string, Promise<Databases>>();
+  private isDisposed = false;
+
   constructor(private readonly parts: ServerParts) {}
 
   /** Where a new copy goes. `major` is the source's version, if there is a source. */
   async placeFor({ scratchUrlEnv }: Pick<ServerSource, 'scratchUrlEnv'>, major = 0): Promise<Place> {
-    return scratchUrlEnv ? { scratchUrlEnv } : { major };
+    if (!scratchUrlEnv) {
+      const from = Math.max(major, oldestForCopies);
+      return { major: (await this.programs.find({ programs: allPrograms, from, prefersNewest: major === 0 })).major };
+    }
+    const server = await this.open({ scratchUrlEnv });
+    if (server.major < major) throw tooOld(scratchUrlEnv, server.major, major);
+    await this.programs.find(programsFor(server.major));
+    return { scratchUrlEnv };
   }
 
   /** Quick once the server is open, so it can be asked for each step. */
   async open(place: Place): Promise<CopyServer> {
-    if (!('scratchUrlEnv' in place)) throw new Error('The private server is not built yet.');
-    const { sources, sessions, snapshotFolder } = this.parts;
-    const admin = await sources.addressIn(place.scratchUrlEnv);
-    const prefix = `spotter_${createHash('sha256').update(snapshotFolder).digest('hex').slice(0, 12)}_`;
-    const run = (sql: string) => sessions.use(admin, (session) => session.query(sql));
-    const addressOf = (name: string) => ({ ...admin, dbname: prefix + name });
-    const endIdle = (name: string) =>
-      run(
-        `SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE datname = '${prefix}${name}' AND state = 'idle'`,
-      );
-    return {
-      major: 15,
-      program: (name) => join(execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim(), name),
-      addressOf,
-      adminAddressOf: addressOf,
-      async create(name, from) {
-        const template = from && 'template' in from ? from.template : undefined;
-        if (template) await endIdle(template);
-        await run(`CREATE DATABASE ${prefix}${name} TEMPLATE ${template ? prefix + template : 'template0'}`);
-      },
-      rename: (name, to) =>
-        run(`ALTER DATABASE ${prefix}${name} RENAME TO ${prefix}${to}`).then(
-          () => true,
-          () => false,
-        ),
-      drop: async (name) => void (await run(`DROP DATABASE IF EXISTS ${prefix}${name} WITH (FORCE)`)),
-      async list() {
-        const { rows } = await run(
-          `SELECT datname, pg_database_size(oid) FROM pg_database WHERE datname ^@ '${prefix}'`,
-        );
-        return rows.map(([name, bytes]) => ({ name: name?.slice(prefix.length) ?? '', bytes: Number(bytes) }));
-      },
-      async claim(name) {
-        const session = await Session.open(admin);
-        const { rows } = await session.query('SELECT pg_try_advisory_lock(hashtextextended($1, 0))', [prefix + name]);
-        if (rows[0]?.[0] === 't') return () => session.close();
-        await session.close();
-        return undefined;
-      },
-    };
+    if (this.isDisposed) throw new Interrupted('cancelled');
+    const key = JSON.stringify(place);
+    const made = this.servers.get(key) ?? this.make(place);
+    this.servers.set(key, made);
+    const server = await made.catch((error: unknown) => {
+      this.servers.delete(key);
+      throw error;
+    });
+    await server.link.ready();
+    return server;
   }
 
   /** The places that hold databases of this folder. It starts no server. */
   async placesInUse(): Promise<Place[]> {
-    return [];
+    const names = await readdir(serversFolder(this.parts.snapshotFolder)).catch(() => []);
+    return names.flatMap((name): Place[] => {
+      const [variable, major] = [scratchNote.exec(name)?.[1], Number.parseInt(name, 10)];
+      if (variable) return [{ scratchUrlEnv: decodeURIComponent(variable) }];
+      return major && name === folderName(major) ? [{ major }] : [];
+    });
   }
 
   /** Stops each private server that no other process is using. */
-  async dispose(): Promise<void> {}
+  async dispose(): Promise<void> {
+    this.isDisposed = true;
+    await Promise.allSettled([...this.servers.values()].map(async (server) => (await server).link.dispose()));
+  }
+
+  private readonly identify = (): Promise<Identity> => identityOf(this.parts.snapshotFolder);
+
+  private async make(place: Place): Promise<Databases> {
+    const { dist, sources, idleMs } = this.parts;
+    if ('major' in place) {
+      const programs = await this.programs.find({ programs: allPrograms, from: place.major, to: place.major });
+      return privateServer(dist, this.identify, programs, idleMs);
+    }
+    const { scratchUrlEnv: variable } = place;
+    const { id, secret, path } = await this.identify();
+    const prefix = prefixOf(id, variable);
+    const link = new Link(
+      scratchKind({ variable, prefix, secret, address: () => sources.addressIn(variable) }),
+      idleMs,
+    );
+    const { major } = await link.ready();
+    await writeNote(join(path, `scratch-${encodeURIComponent(variable)}.json`), {});
+    const found = await this.programs.find(programsFor(major)).catch((error: Error) => error);
+    return new Databases(link, prefix, (name) => {
+      if (found instanceof Error) throw found;
+      return programIn(found.folder, name);
+    });
+  }
 }

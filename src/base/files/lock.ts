@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { codeOf } from '../base/errors';
-import { retryWhileBusySync } from '../base/files/busy-files';
+import { codeOf } from '../errors';
+import { retryWhileBusySync } from './busy-files';
 
 /** A lock is empty for an instant after it is made; one that stays empty was left by a crash. */
 const emptyGraceMs = 2000;
