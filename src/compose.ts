@@ -3,6 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkAgent, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
+import { inspectingSaved, savedServerOf } from './agent-file/saved-server';
+import { UserError } from './base/errors';
+import { t } from './base/l10n';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/models/model-options';
 import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
@@ -10,6 +13,7 @@ import type { ControllerPorts } from './conversation/ports';
 import type { Agent } from './core/agent';
 import { type DataState, dataOn } from './core/log/data-state';
 import { modelLabel } from './core/model-names';
+import type { DatabaseSecrets } from './core/ports/database-logins';
 import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';
 import { Engines } from './data/engines';
@@ -43,6 +47,8 @@ export interface Host {
   /** The models last chosen in the editor, and the first of the editor's own. */
   editorChoices?(): Promise<ModelChoice[]>;
   endpoints?: Endpoints;
+  /** Asked for a database's password or URL when nothing else gives it. */
+  databaseSecrets?: DatabaseSecrets;
   /** One validator for several agents, which then outlives each of them. */
   schemas?: WorkerSchemas;
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
@@ -78,9 +84,15 @@ export function openCaseEnvironment(host: Host): CaseEnvironment {
 function assembleAgent(file: string, host: Host, storage: Storage): AssembledAgent {
   const { conversations, snapshotFolder, promptCacheFolder } = storage;
   const dist = join(host.root, 'dist');
+  const postgres = new PostgresEngine({
+    dist,
+    snapshotFolder,
+    agentFolder: dirname(file),
+    secrets: host.databaseSecrets,
+  });
   const database = new Engines({
     sqlite: new SqliteEngine({ dist, snapshotFolder }),
-    postgres: new PostgresEngine({ dist, snapshotFolder, agentFolder: dirname(file) }),
+    postgres,
   });
   const schemas = host.schemas ?? new WorkerSchemas(dist);
   const localModels = new LocalModels();
@@ -105,6 +117,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
   const startingData = (source: Agent['database']) => async (): Promise<DataState> =>
     dataOn(await controller.takeSnapshot({ database: source }));
   const listTools: ListTools = (source, own) => code.list(source, startingData(own));
+  const inspectTyped = inspectingSaved(file, database);
   const { sealer } = conversations;
   const ports: ControllerPorts = {
     load: () => loadAgent(file, { database, schemas, listTools }),
@@ -148,7 +161,18 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
         await ownCode.dispose();
       }
     },
-    check: (text) => checkAgent(file, text, { database, schemas, listTools: (source) => code.lastListed(source) }),
+    check: (text) =>
+      checkAgent(file, text, {
+        database: { inspect: inspectTyped },
+        schemas,
+        listTools: (source) => code.lastListed(source),
+      }),
+    inspectTyped,
+    async databaseLogins() {
+      const source = await savedServerOf(file);
+      if (source) return postgres.loginsOf(source);
+      throw new UserError(t`This agent has no PostgreSQL database. Name one under "database", with "urlEnv" or "url".`);
+    },
     openCaseRun({ agent, tools, script: call }) {
       const own = newCodeHosts();
       const trial = new Controller({

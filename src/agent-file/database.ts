@@ -1,7 +1,7 @@
 import { dirname, relative } from 'node:path';
 import { t } from '../base/l10n';
-import type { Flaw, Path } from '../base/problems';
-import { hasPassword, isPostgresUrl, withoutLogin } from '../base/server-url';
+import type { Flaw, Path, Problem } from '../base/problems';
+import { hasPassword, isPostgresUrl, withoutLogin, withoutUrls } from '../base/server-url';
 import type { Agent } from '../core/agent';
 import { resolveBeside } from './names';
 
@@ -43,6 +43,18 @@ export function databasePlace({ database = {} }: Written): Path {
   return ['database', locations.find((key) => key in longFormOf(database)) ?? 'path'];
 }
 
+/** A message about the file's shape quotes the wrong value, which can be a URL with its password. */
+export function withoutQuotedLogin(problem: Problem): Problem {
+  const message = withoutUrls(problem.message);
+  if (message === problem.message) return problem;
+  const key = /database\.(urlEnv|scratchUrlEnv)\b/.exec(message)?.[0];
+  if (!key) return { ...problem, message };
+  return {
+    ...problem,
+    message: t`${key} takes the name of a variable, such as DATABASE_URL. Put the URL in that variable.`,
+  };
+}
+
 /** What can be told without opening it. */
 export function databaseFlaws({ database }: Written): Flaw[] {
   if (database === undefined) return [];
@@ -53,7 +65,8 @@ export function databaseFlaws({ database }: Written): Flaw[] {
   if (second) return at(second, t`database has both "${first}" and "${second}". Keep one of the two.`);
   if (entry.path !== undefined) {
     if (isPostgresUrl(entry.path)) return at('path', t`"path" is for a SQLite file. For PostgreSQL, write "url".`);
-    if (/^[\w+]{2,}:\/\//.test(entry.path))
+    // As a path, it would be quoted with its password in the message that the file is missing.
+    if (/^\s*["']?[\w+:]{2,}:\/\/|^[^/\\:]{2,}:[^/\\].*@/.test(entry.path) || hasPassword(entry.path))
       return at('path', t`Spotter has no engine for this URL. Give the path of a SQLite file, or a postgres:// URL.`);
     return ['scratchUrlEnv', 'maxCopyGB']
       .filter((key) => key in entry)

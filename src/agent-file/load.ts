@@ -2,18 +2,20 @@ import agentSchema from '../../resources/agent.schema.json';
 import { UserError } from '../base/errors';
 import { readTextFile } from '../base/files/text-file';
 import type { JsonObject } from '../base/json';
-import { errorsAmong, problemsOf, type Schemas } from '../base/problems';
+import { errorsAmong, type Flaw, problemsOf, type Schemas } from '../base/problems';
 import type { CheckedAgent } from '../core/agent';
+import { LoginNeeded } from '../core/ports/database-logins';
 import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
-import { databaseFlaws, databaseOf, databasePlace } from './database';
+import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
 import { hiddenColumnsOf, revealFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
+import { NotSaved } from './saved-server';
 import { YamlSource } from './yaml/yaml-source';
 
 export interface Checkers {
@@ -40,7 +42,7 @@ export async function checkAgent(
 ): Promise<CheckedAgent> {
   const source = YamlSource.of(file, text);
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
-  if ('problems' in read) return read;
+  if ('problems' in read) return { problems: read.problems.map(withoutQuotedLogin) };
   const entry = read.value as unknown as AgentEntry;
   const written = databaseFlaws(entry);
   if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
@@ -57,7 +59,13 @@ export async function checkAgent(
     }),
   ]);
   if (inspection instanceof UserError) {
-    return { problems: source.locateAll([...flaws, { path: databasePlace(entry), message: inspection.message }]) };
+    const flaw: Flaw = {
+      path: databasePlace(entry),
+      message: inspection.message,
+      warning: inspection instanceof NotSaved,
+      code: inspection instanceof LoginNeeded ? 'login' : undefined,
+    };
+    return { problems: source.locateAll([...flaws, flaw]) };
   }
   const { tables, facts, name, warnings = [] } = inspection;
   for (const [index, tool] of tools.entries()) {

@@ -14,6 +14,7 @@ export interface Flaw {
   /** The text within the value to point at. */
   near?: string;
   warning?: boolean;
+  code?: Problem['code'];
 }
 
 /** A flaw with its place in a file. Lines and columns count from 1. */
@@ -24,6 +25,8 @@ export interface Problem {
   length: number;
   severity: 'error' | 'warning';
   message: string;
+  /** Present where a host can offer a fix. `login`: the database lacks its password or its URL. */
+  code?: 'login';
 }
 
 export class BadFile extends UserError {

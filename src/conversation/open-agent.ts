@@ -1,5 +1,7 @@
 import type { Agent, CheckedAgent } from '../core/agent';
+import type { Login } from '../core/ports/database-logins';
 import type { FileSource } from '../core/ports/database-source';
+import type { Engine } from '../core/ports/engine';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
 import type { LocalModels } from '../providers/local/models';
@@ -16,6 +18,10 @@ export interface AssembledAgent {
   localModels: LocalModels;
   /** Checks text that has not been saved. It starts none of the user's code. */
   check(text: string): Promise<CheckedAgent>;
+  /** For text that has not been saved. It reaches no server but the one that the saved file names. */
+  inspectTyped: Engine['inspect'];
+  /** The passwords and URLs that the host can keep for the saved file's database. */
+  databaseLogins(): Promise<Login[]>;
   /**
    * Reads the file, and checks its SQL against `data`, or else its own database. The code that it starts to list its
    * tools has ended by the time it resolves.

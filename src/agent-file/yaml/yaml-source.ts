@@ -90,7 +90,7 @@ export class YamlSource {
   }
 
   /** A path that is not in the file is placed at the nearest value that is. */
-  locate({ path, message, onKey, near, warning }: Flaw): Problem {
+  locate({ path, message, onKey, near, warning, code }: Flaw): Problem {
     const { key, node } = this.find(path);
     const isOneValue = isScalar(node) && node.range?.[0] !== node.range?.[1];
     const [start = 0, end = 0] = ((onKey || !isOneValue) && key ? key : node)?.range ?? [];
@@ -99,7 +99,7 @@ export class YamlSource {
       near && nearAt >= 0
         ? this.problemAt(start + nearAt, near.length, message)
         : this.problemAt(start, end - start, message);
-    return warning ? { ...problem, severity: 'warning' } : problem;
+    return { ...problem, ...(warning && { severity: 'warning' }), ...(code && { code }) };
   }
 
   find(path: Path): { key?: Node; node?: Node } {

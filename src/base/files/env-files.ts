@@ -14,7 +14,7 @@ export async function readEnvFiles(folder: string): Promise<Map<string, Record<s
 }
 
 /** `.env` can also be a virtual environment, or a pipe that a password manager fills only once. */
-async function readEnvFile(path: string): Promise<Record<string, string>> {
+export async function readEnvFile(path: string): Promise<Record<string, string>> {
   if (!(await stat(path)).isFile()) return {};
   return parseEnv((await readFile(path, 'utf8')).replace(/^\uFEFF/, '')) as Record<string, string>;
 }

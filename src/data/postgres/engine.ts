@@ -1,5 +1,6 @@
 import { type DataState, dataOn, type StartingSnapshot } from '../../core/log/data-state';
 import type { DataDifference } from '../../core/ports/data-difference';
+import type { DatabaseSecrets, Login } from '../../core/ports/database-logins';
 import type { ServerSource } from '../../core/ports/database-source';
 import type {
   ApplyOutcome,
@@ -35,6 +36,7 @@ export interface PostgresEngineOptions {
   dist: string;
   snapshotFolder: string;
   agentFolder: string;
+  secrets?: DatabaseSecrets;
 }
 
 const notBuilt = (): never => {
@@ -52,13 +54,17 @@ export class PostgresEngine implements Engine {
 
   readonly reader: TableReader = { tables: notBuilt, list: notBuilt, value: notBuilt, release: async () => undefined };
 
-  constructor({ dist, snapshotFolder, agentFolder }: PostgresEngineOptions) {
-    this.sources = new Sources(agentFolder);
+  constructor({ dist, snapshotFolder, agentFolder, secrets }: PostgresEngineOptions) {
+    this.sources = new Sources(agentFolder, secrets);
     const { sources, sessions } = this;
     this.servers = new CopyServers({ dist, snapshotFolder, sources, sessions });
     this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
     this.states = new States(this.snapshots, sessions);
     this.scripts = new Scripts(snapshotFolder, sources, this.snapshots, this.states);
+  }
+
+  loginsOf(source: ServerSource): Promise<Login[]> {
+    return this.sources.loginsOf(source);
   }
 
   takeSnapshot(source: ServerSource & SetupOptions, options?: SnapshotOptions): Promise<StartingSnapshot> {

@@ -11,6 +11,7 @@ import { registerRerun } from './commands/rerun';
 import { registerStepping } from './commands/stepping';
 import { registerCompare } from './compare/commands';
 import { registerDatabase } from './database/commands';
+import { registerPasswords } from './database/passwords';
 import { registerDebugger } from './debug/commands';
 import { registerExport } from './export/commands';
 import { registerImport } from './import/commands';
@@ -45,6 +46,7 @@ export function registerScreens(services: Services): Commands {
     ...registerMessages(services, { chat, rows, json }),
     ...registerTools(services, chat),
     ...registerDatabase(services),
+    ...registerPasswords(services),
     ...registerApply(services, chat),
     ...registerCompare(services, chat),
     ...registerResample(services, chat),

@@ -6,6 +6,7 @@ import { followOtherWriters } from './agents/other-writers';
 import { askAboutRenamedAgents } from './agents/renamed-agents';
 import { registerCommands } from './commands/register';
 import { publishContextKeys } from './context-keys';
+import { PasswordStore } from './database/password-store';
 import { Focus } from './focus';
 import { ModelServices } from './models/model-services';
 import { registerScreens } from './screens';
@@ -17,6 +18,7 @@ export function start(context: vscode.ExtensionContext): Agents {
     {
       ...models.host,
       kind: 'editor',
+      databaseSecrets: new PasswordStore(context),
       root: context.extensionPath,
       instanceMetadata: () => vscode.workspace.getConfiguration('spotter').get('bedrock.instanceMetadata', false),
       python: () => vscode.workspace.getConfiguration('spotter').get<string>('python') || undefined,

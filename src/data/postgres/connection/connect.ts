@@ -107,7 +107,8 @@ async function logIn(target: Address, encryption: Encryption, signal: AbortSigna
       const password = target.password ?? (passfile && passwordIn(passfile, target));
       if (password) return password;
       throw new NoPassword(
-        () => t`The server asks for the password of ${user}. Put it in the URL, PGPASSWORD or ~/.pgpass.`,
+        () =>
+          t`The server asks for the password of ${user}. Put it in the URL, PGPASSWORD or ~/.pgpass. In the editor, run "Spotter: Set Database Password".`,
       );
     },
   };

@@ -16,7 +16,10 @@ export function rangeOf({ line, column, length }: Problem): vscode.Range {
 }
 
 export function diagnosticOf(problem: Problem, severity?: vscode.DiagnosticSeverity): vscode.Diagnostic {
-  return Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message, severity), { source: 'Spotter' });
+  return Object.assign(new vscode.Diagnostic(rangeOf(problem), problem.message, severity), {
+    source: 'Spotter',
+    code: problem.code,
+  });
 }
 
 /** Shows the agent file where it is already open, at a line or at the value with this path. */

@@ -8,6 +8,7 @@ import { coalesce } from '../ui/coalesce';
 import { adviceActions, adviceDiagnostics } from './agent-advice';
 import { diagnosticOf, sourceOf } from './agent-document';
 import { registerAgentLenses } from './agent-lenses';
+import { loginActions } from './login-fix';
 
 const selector: vscode.DocumentSelector = { scheme: 'file', pattern: agentFileGlob };
 const kinds: Record<Completion['kind'], vscode.CompletionItemKind> = {
@@ -52,7 +53,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
   };
   const knowledge = ({ uri }: vscode.TextDocument): DatabaseFacts => ({
     tables: knownTables.get(uri.fsPath) ?? [],
-    inspect: (source, statements) => agents.open(uri.fsPath).controller.data.inspect(source, statements),
+    inspect: (source, statements) => agents.open(uri.fsPath).opened.inspectTyped(source, statements),
   });
   for (const document of vscode.workspace.textDocuments) schedule(document);
 
@@ -92,6 +93,7 @@ export function registerAgentLanguage(agents: Agents): vscode.Disposable {
     }),
     vscode.languages.registerCompletionItemProvider(selector, completions, ':', '$', '{', '.'),
     vscode.languages.registerCodeActionsProvider(selector, adviceActions),
+    vscode.languages.registerCodeActionsProvider(selector, loginActions),
     vscode.languages.registerHoverProvider(selector, hovers),
     registerAgentLenses(selector),
   );

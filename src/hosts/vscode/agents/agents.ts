@@ -42,7 +42,7 @@ export class Agents {
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void noticeFile(uri);
         // A tool's code can import from anywhere in the workspace.
-        else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) for (const agent of this.all) this.invalidate(agent);
+        else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) this.recheckFiles();
       }),
       vscode.workspace.onDidRenameFiles(async ({ files }) => {
         for (const { oldUri, newUri } of files) {
@@ -57,7 +57,7 @@ export class Agents {
       }),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.ready.then(() => this.scan())),
       vscode.workspace.onDidChangeConfiguration((event) => {
-        if (event.affectsConfiguration('spotter')) for (const agent of this.all) this.invalidate(agent);
+        if (event.affectsConfiguration('spotter')) this.recheckFiles();
       }),
       // The user may have logged in to AWS in another window.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.recheckModels()),
@@ -103,6 +103,10 @@ export class Agents {
 
   recheckModels(): void {
     for (const agent of this.all) agent.recheckModel();
+  }
+
+  recheckFiles(): void {
+    for (const agent of this.all) this.invalidate(agent);
   }
 
   /** Makes the views read the logs again. */

@@ -1,0 +1,36 @@
+import { UserError } from '../base/errors';
+import { readTextFile } from '../base/files/text-file';
+import { isObject } from '../base/json';
+import { t } from '../base/l10n';
+import { isServer, type ServerSource } from '../core/ports/database-source';
+import type { Engine } from '../core/ports/engine';
+import { type DatabaseEntry, databaseOf } from './database';
+import { maxFileBytes } from './names';
+import { YamlSource } from './yaml/yaml-source';
+
+/** The database was not looked at, which is no fault of the text. */
+export class NotSaved extends UserError {}
+
+/** The server that the file on disk names, whatever else is wrong with the file. */
+export async function savedServerOf(file: string): Promise<ServerSource | undefined> {
+  try {
+    const value = YamlSource.of(file, await readTextFile(file, 'agent file', maxFileBytes)).document.toJS();
+    const source = isObject(value) ? databaseOf(file, value as { database?: DatabaseEntry }) : undefined;
+    return isServer(source) ? source : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For text that is being typed. A half-typed URL could name anyone's host, so only the saved server is reached. */
+export function inspectingSaved(file: string, database: Pick<Engine, 'inspect'>): Engine['inspect'] {
+  return async (source, statementLists) => {
+    if (!isServer(source)) return database.inspect(source, statementLists);
+    const saved = await savedServerOf(file);
+    if (saved && saved.url === source.url && saved.urlEnv === source.urlEnv)
+      return database.inspect(saved, statementLists);
+    throw new NotSaved(
+      t`Spotter connects only to a database that the saved file names. Save the file to check its SQL.`,
+    );
+  };
+}
