@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { sql } from '../engines/steps';
 
 const family = `
   CREATE TABLE parent(id INTEGER PRIMARY KEY AUTOINCREMENT, code TEXT COLLATE NOCASE UNIQUE, v);
@@ -36,10 +37,6 @@ const value = fc.constantFrom(
   ...['NULL', '1', '2', '2.0', '0.1', '1e999', '9007199254740993', '-9223372036854775808'],
   ...["'x'", "'1'", "'a' || char(0) || 'ñ'", "CAST(x'c328' AS TEXT)", "x''", "x'00ff'"],
 );
-
-function sql(text: TemplateStringsArray, ...holes: fc.Arbitrary<string | number>[]): fc.Arbitrary<string> {
-  return fc.tuple(...holes).map((values) => String.raw(text, ...values));
-}
 
 const rowWrites = fc.oneof(
   sql`INSERT ${conflict} INTO parent(code, v) VALUES (${code}, ${value})`,

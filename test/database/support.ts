@@ -8,7 +8,10 @@ import type { Cell } from '../../src/core/log/rows';
 import type { FileSource } from '../../src/core/ports/database-source';
 import type { SqlJob, SqlOutcome } from '../../src/core/ports/engine';
 import { SqliteEngine } from '../../src/data/sqlite/engine';
+import { adopt, jobOf, within } from '../engines/steps';
 import { dist, scratchFolder } from '../support/files';
+
+export { adopt, jobOf, within };
 
 export const engine = await initSqlJs({ useOldExtensionFunctions: false });
 export const endless = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n';
@@ -40,15 +43,6 @@ export async function startWith(script: string): Promise<DataState> {
   return { snapshot: (await database.takeSnapshot(sourceWith(script))).snapshot, writes: [] };
 }
 
-export function jobOf(sql: string | string[], options: Partial<SqlJob> = {}): SqlJob {
-  const defaults = { parameters: {}, maxRows: 1000, maxBytes: 1e6, foreignKeys: true, readOnly: false };
-  return { statements: [sql].flat(), ...defaults, ...options };
-}
-
-export function within(seconds: number) {
-  return { seconds, signal: new AbortController().signal };
-}
-
 /** The statements behind each step's changes, which apply tries again. */
 export const statementsOf = new Map<string, string[]>();
 
@@ -69,15 +63,6 @@ export async function succeed(state: DataState, sql: string | string[], options?
   const outcome = await run(state, sql, options);
   if (outcome.kind !== 'done') expect.fail(JSON.stringify(outcome));
   return outcome;
-}
-
-let stepCount = 0;
-
-/** The state with an outcome's changes adopted. They pass through JSON, as they do in a log. */
-export function adopt(state: DataState, outcome: SqlOutcome): DataState {
-  if (outcome.kind !== 'done' || !outcome.changes) return state;
-  const write = { step: `step ${++stepCount}`, changes: JSON.parse(JSON.stringify(outcome.changes)) };
-  return { ...state, writes: [...state.writes, write] };
 }
 
 export async function write(state: DataState, sql: string | string[], options?: Partial<SqlJob>): Promise<DataState> {

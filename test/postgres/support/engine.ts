@@ -4,10 +4,13 @@ import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { type DataState, dataOn } from '../../../src/core/log/data-state';
 import type { ServerSource } from '../../../src/core/ports/database-source';
-import type { SqlJob, SqlOutcome } from '../../../src/core/ports/engine';
+import type { SqlJob } from '../../../src/core/ports/engine';
 import { PostgresEngine } from '../../../src/data/postgres/engine';
+import { adopt, jobOf, within } from '../../engines/steps';
 import { dist } from '../../support/files';
 import { createDatabase, createScratchRole } from './databases';
+
+export { adopt, jobOf, within };
 
 export const scratch = await createScratchRole();
 process.env.SCRATCH_URL = scratch.url;
@@ -34,20 +37,6 @@ export async function startWith(script: string, need?: 'reading') {
   return { user, source, state: dataOn(await database.takeSnapshot(source, { need })) };
 }
 
-export function jobOf(sql: string | string[], options: Partial<SqlJob> = {}): SqlJob {
-  return {
-    statements: [sql].flat(),
-    parameters: {},
-    maxRows: 1000,
-    maxBytes: 1e6,
-    foreignKeys: true,
-    readOnly: false,
-    ...options,
-  };
-}
-
-export const within = (seconds: number) => ({ seconds, signal: new AbortController().signal });
-
 export function run(state: DataState, sql: string | string[], options?: Partial<SqlJob>) {
   return database.run(state, jobOf(sql, options), within(60));
 }
@@ -56,15 +45,6 @@ export async function succeed(state: DataState, sql: string | string[], options?
   const outcome = await run(state, sql, options);
   if (outcome.kind !== 'done') expect.fail(JSON.stringify(outcome));
   return outcome;
-}
-
-let stepCount = 0;
-
-/** The state with an outcome's changes adopted. They pass through JSON, as they do in a log. */
-export function adopt(state: DataState, outcome: SqlOutcome): DataState {
-  if (outcome.kind !== 'done' || !outcome.changes) return state;
-  const write = { step: `step ${++stepCount}`, changes: JSON.parse(JSON.stringify(outcome.changes)) };
-  return { ...state, writes: [...state.writes, write] };
 }
 
 export async function write(state: DataState, sql: string | string[], options?: Partial<SqlJob>) {

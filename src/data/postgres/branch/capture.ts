@@ -1,5 +1,7 @@
-import { Catalog, isUserSchema, ownSchema } from '../catalog/catalog';
+import { quoteIdentifier } from '../../sql/tokens';
+import { Catalog, isUserSchema, ownSchema, type Relation } from '../catalog/catalog';
 import type { Session } from '../connection/session';
+import { quoteLiteral } from '../values';
 
 /** A row's text must not depend on who wrote it. */
 const fixedText = `SET search_path = pg_catalog SET TimeZone = 'UTC' SET DateStyle = ISO SET IntervalStyle = postgres
@@ -13,6 +15,15 @@ const ownObjects = `
 
   CREATE FUNCTION ${ownSchema}.log_row() RETURNS trigger LANGUAGE plpgsql ${fixedText} AS $$ BEGIN
     INSERT INTO ${ownSchema}.log (relation, cause, old, new) VALUES (TG_RELID, TG_ARGV[0], OLD::text, NEW::text);
+    RETURN NULL;
+  END $$;
+
+  -- A trigger gets no value for a virtual column, so its second argument lists what to select from the row.
+  CREATE FUNCTION ${ownSchema}.log_computed_row() RETURNS trigger LANGUAGE plpgsql ${fixedText} AS $$ BEGIN
+    EXECUTE format('INSERT INTO ${ownSchema}.log (relation, cause, old, new) VALUES ($1, $2,
+      (SELECT ROW(%1$s)::text FROM (SELECT ($3).*) r WHERE $5 <> ''INSERT''),
+      (SELECT ROW(%1$s)::text FROM (SELECT ($4).*) r WHERE $5 <> ''DELETE''))', TG_ARGV[1])
+    USING TG_RELID, TG_ARGV[0], OLD, NEW, TG_OP;
     RETURN NULL;
   END $$;
 
@@ -53,21 +64,30 @@ const ownObjects = `
   END $$`;
 
 /** Triggers fire in the order of their names, and a row must be logged before its effects. */
-function triggersOn(table: string): string {
+function triggersOn({ qualified: table, columns }: Relation): string {
+  const computed = columns.map(({ name, type, virtual }) =>
+    virtual ? `(${virtual})::${type}` : quoteIdentifier(name),
+  );
+  const log = (cause: string): string =>
+    columns.some(({ virtual }) => virtual)
+      ? `${ownSchema}.log_computed_row('${cause}', ${quoteLiteral(computed.join())})`
+      : `${ownSchema}.log_row('${cause}')`;
   const onRows = `AFTER INSERT OR UPDATE OR DELETE ON ${table} FOR EACH ROW`;
   // Only in WHEN does a cascade count as nested.
   return `
-    CREATE TRIGGER "!spotter_direct" ${onRows} WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION ${ownSchema}.log_row('direct');
-    CREATE TRIGGER "!spotter_effect" ${onRows} WHEN (pg_trigger_depth() > 0) EXECUTE FUNCTION ${ownSchema}.log_row('effect');
+    CREATE TRIGGER "!spotter_direct" ${onRows} WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION ${log('direct')};
+    CREATE TRIGGER "!spotter_effect" ${onRows} WHEN (pg_trigger_depth() > 0) EXECUTE FUNCTION ${log('effect')};
     CREATE TRIGGER "~spotter_truncate" BEFORE TRUNCATE ON ${table} EXECUTE FUNCTION ${ownSchema}.log_truncate()`;
 }
 
 /** Makes a newly filled database log its row changes. Its data, as it stands, is the state with no steps. */
 export async function installCapture(session: Session): Promise<void> {
-  const { relations } = await Catalog.read(session);
+  // With no search path, expressions name the schema of all that they use, as they must inside a trigger.
+  await session.batch('BEGIN; SET LOCAL search_path = pg_catalog');
+  const { relations } = await Catalog.read(session).finally(() => session.batch('ROLLBACK'));
   await session.batch(ownObjects);
   // One transaction for each, since a server has room for only so many locks.
-  for (const { kind, qualified } of relations) if (kind === 'table') await session.batch(triggersOn(qualified));
+  for (const relation of relations) if (relation.kind === 'table') await session.batch(triggersOn(relation));
 }
 
 /** Drawing from a sequence outlives a rollback. */

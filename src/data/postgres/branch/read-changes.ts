@@ -1,3 +1,5 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Cell, Changes, Journal } from '../../../core/log/rows';
 import { type Catalog, ownSchema, type Relation } from '../catalog/catalog';
@@ -10,11 +12,22 @@ interface Logged extends Write {
   cause: Text;
 }
 
+/** A step is one line of a conversation's log, and is refused before it is read into memory. */
+const maxMegabytes = 64;
+const isTooLarge = `(SELECT coalesce(sum(octet_length(concat(old, new))), 0) > ${maxMegabytes * 2 ** 20} FROM ${ownSchema}.log)`;
+
 /** What the log holds, as a step that follows `state`. Undefined when the rows are as they were. */
 export async function readChanges(session: Session, catalog: Catalog, state: DataState): Promise<Changes | undefined> {
-  const [log, moved] = await session.batch(`
-    SELECT relation, cause, old, new FROM ${ownSchema}.log ORDER BY id;
+  const [size, log, moved] = await session.batch(`
+    SELECT ${isTooLarge};
+    SELECT relation, cause, old, new FROM ${ownSchema}.log WHERE NOT ${isTooLarge} ORDER BY id;
     SELECT name, last, is_called, last_now, is_called_now FROM ${ownSchema}.moved_sequences ORDER BY name`);
+  if (size?.rows[0]?.[0] === 't') {
+    throw new UserError(
+      () =>
+        t`The rows that changed come to over ${maxMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
+    );
+  }
   const logged = (log?.rows ?? []).flatMap((row) => loggedRow(catalog, row));
   const byTable = [...new Set(logged.map(({ relation }) => relation))].map(
     (relation) => [relation, logged.filter((each) => each.relation === relation)] as const,

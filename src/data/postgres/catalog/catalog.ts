@@ -17,6 +17,8 @@ export interface Column {
   typeOid: number;
   notNull: boolean;
   isGenerated: boolean;
+  /** The expression of a generated column that is not stored. */
+  virtual: string | null;
 }
 
 export interface Relation {
@@ -53,6 +55,8 @@ const relationsQuery = `
     ARRAY(
       SELECT json_build_object('name', attname, 'type', format_type(atttypid, atttypmod), 'notNull', attnotnull,
         'isGenerated', attgenerated <> '',
+        'virtual', CASE attgenerated WHEN 'v' THEN (
+          SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END,
         'typeOid', coalesce((SELECT base FROM domains WHERE oid = atttypid ORDER BY depth DESC LIMIT 1), atttypid)::int8)
       FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
     coalesce((
