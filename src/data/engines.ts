@@ -19,6 +19,7 @@ import type {
   SqlJob,
   SqlOutcome,
 } from '../core/ports/engine';
+import type { Redirection } from '../core/ports/redirection';
 import type { TableInfo } from '../core/ports/table-info';
 import type { TableReader } from '../core/ports/table-reader';
 
@@ -100,6 +101,10 @@ export class Engines implements Engine {
 
   checkout(name: string, options?: { engine?: EngineName; mayBeRemoved?: boolean }): Checkout {
     return this.of(options).checkout(name, options);
+  }
+
+  redirection(source: DatabaseSource, address: string, folder: string): Promise<Redirection> {
+    return this.of(source).redirection(source, address, folder);
   }
 
   dispose(): Promise<void> {

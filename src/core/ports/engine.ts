@@ -3,6 +3,7 @@ import type { DataState, EngineName, StartingSnapshot } from '../log/data-state'
 import type { Cell, Changes, Rows } from '../log/rows';
 import type { DataDifference } from './data-difference';
 import type { DatabaseSource } from './database-source';
+import type { Redirection } from './redirection';
 import type { TableInfo } from './table-info';
 import type { TableReader } from './table-reader';
 
@@ -44,6 +45,8 @@ export interface Checkout {
   restoreInPlace(state: DataState, python: string): Promise<void>;
   /** Whether a write has begun there and is not committed. `clients` are processes that connected. False if unknown. */
   hasOpenTransaction(clients: readonly number[]): Promise<boolean>;
+  /** On a server: whether a statement is under way there, as it can be after its program has gone. */
+  isRunningSql?(): Promise<boolean>;
   release(): Promise<void>;
 }
 
@@ -246,5 +249,7 @@ export interface Engine extends DataQueries {
   requireApply(source: DatabaseSource | undefined): void;
   /** `name` is the copy's file name. With `mayBeRemoved`, a missing or empty file is an empty database, not a fault. */
   checkout(name: string, options?: { engine?: EngineName; mayBeRemoved?: boolean }): Checkout;
+  /** Leads code that runs in `folder` from the source to a checkout's address. It connects to nothing. */
+  redirection(source: DatabaseSource, address: string, folder: string): Promise<Redirection>;
   dispose(): Promise<void>;
 }

@@ -19,9 +19,12 @@ import type {
   SqlJob,
   SqlOutcome,
 } from '../../core/ports/engine';
+import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { TableReader } from '../../core/ports/table-reader';
 import { States } from './branch/states';
+import { Checkouts } from './checkout/checkouts';
+import { redirectionTo } from './checkout/redirection';
 import { nameOf } from './connection/address';
 import { Sessions } from './connection/sessions';
 import { Sources } from './connection/sources';
@@ -50,6 +53,7 @@ export class PostgresEngine implements Engine {
   private readonly servers: CopyServers;
   private readonly snapshots: Snapshots;
   private readonly states: States;
+  private readonly checkouts: Checkouts;
   private readonly scripts: Scripts;
 
   readonly reader: TableReader = { tables: notBuilt, list: notBuilt, value: notBuilt, release: async () => undefined };
@@ -60,6 +64,7 @@ export class PostgresEngine implements Engine {
     this.servers = new CopyServers({ dist, snapshotFolder, sources, sessions });
     this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
     this.states = new States(this.snapshots, sessions);
+    this.checkouts = new Checkouts({ snapshots: this.snapshots, states: this.states });
     this.scripts = new Scripts(snapshotFolder, sources, this.snapshots, this.states);
   }
 
@@ -106,7 +111,11 @@ export class PostgresEngine implements Engine {
   }
 
   checkout(): Checkout {
-    return notBuilt();
+    return this.checkouts.create();
+  }
+
+  redirection(source: ServerSource, address: string): Promise<Redirection> {
+    return redirectionTo(address, source, this.sources);
   }
 
   exportSnapshot(name: SnapshotName): Promise<string> {
@@ -138,6 +147,7 @@ export class PostgresEngine implements Engine {
   }
 
   async dispose(): Promise<void> {
+    await this.checkouts.dispose();
     await this.sessions.dispose();
     await this.servers.dispose();
   }

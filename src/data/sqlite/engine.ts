@@ -25,7 +25,9 @@ import type {
   SqlJob,
   SqlOutcome,
 } from '../../core/ports/engine';
+import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
+import { fileRedirection } from '../file-redirection';
 import { rowsToReplay } from '../merge-changes';
 import type { SnapshotWithChanges } from './compare/compare-states';
 import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } from './copy/copy-worker';
@@ -137,6 +139,10 @@ export class SqliteEngine implements Engine {
 
   async saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
     await this.branchWorker.on(state, (ask) => ask('saveAs', { path, reach }));
+  }
+
+  async redirection({ path }: FileSource, address: string, folder: string): Promise<Redirection> {
+    return fileRedirection(path, address, folder);
   }
 
   checkout(name: string, options: { mayBeRemoved?: boolean } = {}): Checkout {

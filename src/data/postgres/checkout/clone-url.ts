@@ -1,0 +1,35 @@
+/* The clone's address, spelt as the user spelt the source's, since their driver may take no other form. */
+import { hostKey } from '../../../core/ports/redirection';
+import { type Address, urlOf } from '../connection/address';
+
+/** These say where the source is, or how to get in. Any other option means the same on the clone. */
+const ofSource =
+  /^(host|port|dbname|user|pass|service|ssl|require|channel_binding|gss|krb|target_session|options=.*(endpoint|project|reference|cluster))/;
+
+export function likeUrl(written: string, clone: Address): string {
+  const [, jdbc, scheme = 'postgresql', query = ''] = /^(jdbc:)?([\w+]+):\/\/(?:.*@)?[^?]*\??(.*)/s.exec(written) ?? [];
+  const { host = '', port = '', dbname = '', user = '', password = '' } = clone;
+  // Some drivers demand TLS unless they are told otherwise, and the user has had to tell theirs.
+  const tls = /sslmode=/.test(query) ? withSslMode(clone) : clone;
+  // SQLAlchemy hands options to these as keywords, and libpq's are not theirs. The hooks supply them.
+  const address = /\+(asyncpg|pg8000)$/.test(scheme) ? { host, port, dbname, user, password } : tls;
+  const [place = '', ...own] = urlOf(address).replace(/^\w+/, scheme).split(/[?&]/);
+  const login = jdbc ? Object.entries({ user, password }).filter(([, value]) => value) : [];
+  const options = [
+    ...own,
+    ...login.map(([key, value]) => `${key}=${encodeURIComponent(value)}`),
+    ...query.split('&').filter((option) => option && !ofSource.test(option)),
+  ];
+  return (jdbc ? jdbc + place.replace(/\/\/.*@/, '//') : place) + (options.length > 0 ? `?${options.join('&')}` : '');
+}
+
+/** libpq's other form, `host=… dbname=…`. */
+export function settingsOf({ search_path: _path, timezone: _zone, datestyle: _style, ...clone }: Address): string {
+  return Object.entries(clone)
+    .map(([key, value]) => `${key}='${value.replace(/['\\]/g, '\\$&')}'`)
+    .join(' ');
+}
+
+export function withSslMode(clone: Address): Address {
+  return { sslmode: hostKey(clone.host ?? '') === 'localhost' ? 'disable' : 'prefer', ...clone };
+}
