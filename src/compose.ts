@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { checkAgent, loadAgent } from './agent-file/load';
+import { checkAgent, declaredDatabase, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { inspectingSaved, savedServerOf } from './agent-file/saved-server';
@@ -146,21 +146,16 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
       try {
         return await loadAgent(file, {
           schemas,
-          database: {
-            inspect: (own, lists) =>
-              database.inspect(data ? { foreignKeys: own?.foreignKeys ?? true, ...data } : own, lists),
-          },
+          database: { inspect: (own, lists) => database.inspect(data ?? own, lists) },
           listTools: (source, own) =>
-            ownCode.list(
-              source,
-              startingData(own && data ? { ...own, engine: 'sqlite', setup: undefined, ...data } : own),
-            ),
+            ownCode.list(source, startingData(own && data ? { name: own.name, apply: own.apply, ...data } : own)),
         });
       } finally {
         loadsUnderWay.delete(ownCode);
         await ownCode.dispose();
       }
     },
+    declaredDatabase: () => declaredDatabase(file, schemas),
     check: (text) =>
       checkAgent(file, text, {
         database: { inspect: inspectTyped },

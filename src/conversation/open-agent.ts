@@ -1,6 +1,6 @@
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Login } from '../core/ports/database-logins';
-import type { FileSource } from '../core/ports/database-source';
+import type { DatabaseSource } from '../core/ports/database-source';
 import type { Engine } from '../core/ports/engine';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
@@ -26,7 +26,9 @@ export interface AssembledAgent {
    * Reads the file, and checks its SQL against `data`, or else its own database. The code that it starts to list its
    * tools has ended by the time it resolves.
    */
-  loadOnce(data?: Pick<FileSource, 'path' | 'setup'>): Promise<CheckedAgent>;
+  loadOnce(data?: DatabaseSource): Promise<CheckedAgent>;
+  /** The file's `database` entry, which is not opened. Undefined also when the file cannot be read. */
+  declaredDatabase(): Promise<Agent['database']>;
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
   openCaseRun(parts: CaseRunParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;

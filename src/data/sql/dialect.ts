@@ -13,6 +13,8 @@ export interface Dialect {
   realParameters(sql: string): string[];
   /** A JSON value as it is bound to a parameter. */
   toCell(value: Json): Cell;
+  /** For an engine with more types than a cell has: whether a value in a case is the one that it writes as this text. */
+  isWrittenAs?(written: Json, text: string): boolean;
   /** What one of the engine's error messages is about. */
   parseError(message: string): SqlErrorSubject;
 }

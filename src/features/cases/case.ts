@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../base/json';
+import type { Json, JsonObject } from '../../base/json';
 import type { Path, Problem } from '../../base/problems';
 import type { Outcome } from '../../core/log/calls';
 import type { Context } from '../../core/log/setup';
@@ -7,7 +7,8 @@ import type { Context } from '../../core/log/setup';
 export const stages = ['need', 'selection', 'arguments', 'authorization', 'execution', 'interpretation'] as const;
 export type Stage = (typeof stages)[number];
 
-export type Value = string | number | boolean | null;
+/** A list or a map is only ever expected: it stands for PostgreSQL's text of an array or of JSON. */
+export type Value = Json;
 /** `afterRun` lets a tool that acts outside the database run, and then denies its rows. */
 export type Decision = boolean | { deny: string; afterRun?: boolean };
 

@@ -5,8 +5,10 @@ import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
 import type { AddedEvent } from '../../conversation/controller';
 import type { AssembledAgent, OpenAgent } from '../../conversation/open-agent';
+import { defaultEngine, type StartingSnapshot } from '../../core/log/data-state';
 import { numberOf } from '../../core/log/event-tree';
-import type { EventBody, EventOf } from '../../core/log/events';
+import type { EventBody, EventOf, LogEvent } from '../../core/log/events';
+import { isServer } from '../../core/ports/database-source';
 import { CaseAgent } from './run/case-agent';
 import type { CaseRun } from './run/run-turns';
 
@@ -16,12 +18,16 @@ export interface KeptRun {
   key?: string;
 }
 
-/** How a conversation would start now, if the agent's database is there and can be read. */
-async function ownStart({ controller }: OpenAgent): Promise<Pick<EventOf<'start'>, 'data' | 'database'> | undefined> {
+/** How a conversation would start now, if that is on the same data as the run. It then counts as taken from there. */
+async function ownStart(
+  { controller }: OpenAgent,
+  data: StartingSnapshot,
+): Promise<Pick<EventOf<'start'>, 'data' | 'database'> | undefined> {
   const { database } = (await controller.check()).agent ?? {};
-  if (!database?.path || !existsSync(database.path)) return undefined;
-  const data = await controller.takeSnapshot({ database }).catch(() => null);
-  return data ? { data, database: database.name } : undefined;
+  // A case's copy of a server is never shared with conversations, since it holds a time.
+  if (!database || !(isServer(database) ? data.isLive : existsSync(database.path))) return undefined;
+  const own = await controller.takeSnapshot({ database }, { need: 'reading' }).catch(() => null);
+  return own && (own.isLive || own.snapshot === data.snapshot) ? { data: own, database: database.name } : undefined;
 }
 
 /** What reading and running cases needs. A run's data lasts as long as this does, so the run can be kept later. */
@@ -47,14 +53,9 @@ export class CaseEnvironment {
     into: OpenAgent,
     key?: string,
   ): Promise<KeptRun> {
-    const own = await ownStart(into);
-    // Data that equals the user's file counts as taken from it.
-    const events = paths
-      .flat()
-      .sort((a, b) => numberOf(a.id) - numberOf(b.id))
-      .map((event) =>
-        event.type === 'start' && own && event.data?.snapshot === own.data?.snapshot ? { ...event, ...own } : event,
-      );
+    const events: LogEvent[] = [];
+    for (const event of paths.flat().sort((a, b) => numberOf(a.id) - numberOf(b.id)))
+      events.push(event.type === 'start' && event.data ? { ...event, ...(await ownStart(into, event.data)) } : event);
     const moved = (place: string, conversation: string): string => place.replace(tree.id, conversation);
     const added = await into.controller.add(async (conversation) => {
       await this.copySnapshots(events, into);
@@ -79,11 +80,13 @@ export class CaseEnvironment {
   private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {
     const caseAgent = this.openAgent(into.file);
     try {
+      let engine = defaultEngine;
       for (const event of events) {
+        if (event.type === 'start' && event.data) engine = event.data.engine;
         const changes =
           event.type === 'result' ? event.call.changes : event.type === 'changes' ? event.changes : undefined;
         const snapshot = event.type === 'start' ? event.data?.snapshot : changes?.snapshot;
-        if (snapshot) await into.controller.data.importSnapshot({ engine: 'sqlite', snapshot }, caseAgent.database);
+        if (snapshot) await into.controller.data.importSnapshot({ engine, snapshot }, caseAgent.database);
       }
     } finally {
       await caseAgent.dispose();

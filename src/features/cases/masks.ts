@@ -3,7 +3,7 @@ const [anyDate, anyTime, anyValue] = ['{{date}}', '{{time}}', '{{value}}'];
 export const anyText = '{{any}}';
 
 const day = String.raw`\d{4}-\d\d-\d\d`;
-const time = String.raw`\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?`;
+const time = String.raw`\d\d:\d\d(?::\d\d(?:\.\d+)?(?:[+-]\d\d(?![\d:]))?)?(?:Z|[+-]\d\d:\d\d)?`;
 const date = String.raw`${day}(?:[ T](?:${time}|\{\{time\}\}))?|\d\d?/\d\d?/\d{4}|\d\d:\d\d(?::\d\d)?`;
 const word = String.raw`-?[\p{L}\p{N}_]+(?:[-.][\p{L}\p{N}_]+)*`;
 const piece = new RegExp(String.raw`\{\{(?:date|value|any|new\d+)\}\}|${date}|${word}|[^]`, 'gu');

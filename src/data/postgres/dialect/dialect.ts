@@ -2,6 +2,7 @@ import type { Json } from '../../../base/json';
 import type { Cell } from '../../../core/log/rows';
 import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
 import { parametersOf, splitStatements, tokenize } from './tokenizer';
+import { isWrittenAs } from './written-values';
 
 export const postgresDialect: Dialect = {
   tokenize,
@@ -9,6 +10,7 @@ export const postgresDialect: Dialect = {
   parametersOf,
   realParameters: () => [],
   toCell,
+  isWrittenAs,
   parseError,
 };
 

@@ -1,14 +1,14 @@
 import { t } from '../../../base/l10n';
 import { callsIn, type Turn } from '../../../core/log/turns';
-import type { DataQueries } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
+import type { CaseAgent } from '../run/case-agent';
 import { notesOn } from './data-notes';
 
 /**
  * Reports a call that uses an emptied table. The run proves nothing: there, even a DELETE of every row changes none.
  */
 export async function leftOutProblem(
-  database: DataQueries,
+  caseAgent: CaseAgent,
   dataFile: string | undefined,
   turns: Turn[],
 ): Promise<string | undefined> {
@@ -19,7 +19,10 @@ export async function leftOutProblem(
     ...(tool ? statementsIn(tool) : []),
     ...(record?.trace?.map(({ sql }) => sql) ?? record?.sql?.statements ?? []),
   ]);
-  const { facts } = await database.inspect({ path: dataFile, foreignKeys: true }, lists);
+  const { facts } = await caseAgent.database.inspect(
+    { ...(await caseAgent.sourceOf(dataFile)), foreignKeys: true },
+    lists,
+  );
   for (const [at, { call }] of calls.entries()) {
     const reached = facts[at]?.flatMap((each) => (each.error === undefined ? each.reached : [])) ?? [];
     const tables = leftOut.filter((table) => reached.includes(table));

@@ -11,12 +11,13 @@ import { shortDigest } from '../digest';
 import type { CaseEnvironment } from '../environment';
 import { type CasesFile, folderOf, hasCasesFileName } from '../file/cases-file';
 import type { NewFile } from '../file/row-files';
-import { type CaseAgent, isScript } from '../run/case-agent';
+import type { CaseAgent } from '../run/case-agent';
 import { notesFileFor, notesOn, notesPathOf } from './data-notes';
+import { inspectOwn, isScript } from './data-source';
 import { type MigratedData, migratedCases } from './migrated-cases';
-import { dataFileOf } from './pin';
+import { dataNameOf, saveData } from './pin';
 import { renamesBetween } from './renames';
-import { isSameSchema, ownDatabase } from './schema-drift';
+import { isSameSchema } from './schema-drift';
 
 const maxScriptBytes = 64 * 2 ** 20;
 
@@ -78,21 +79,17 @@ async function dataToMigrate(all: Pinned[], sql: string): Promise<Pinned[]> {
 }
 
 async function isBehind({ file, caseAgent }: Pinned): Promise<boolean> {
-  const agent = await caseAgent.agentFor(file);
-  const own = agent && ownDatabase(agent);
-  if (!own) return true;
-  const [then, today] = [
-    await caseAgent.database.inspect(caseAgent.sourceOf(file), []),
-    await caseAgent.database.inspect(own, []),
-  ];
-  return !isSameSchema(then.schema, today.schema, dialectOf(own.engine));
+  const [agent, source] = [await caseAgent.agentFor(file), await caseAgent.sourceOf(file)];
+  const today = await inspectOwn(caseAgent.database, agent?.database, []);
+  if (!today) return true;
+  return !isSameSchema((await caseAgent.database.inspect(source, [])).schema, today.schema, dialectOf(source.engine));
 }
 
 async function migrate({ casesFile, file, caseAgent }: Pinned, script: string, sql: string): Promise<PendingMigration> {
   const { database } = caseAgent;
-  const original = await database.takeSnapshot(caseAgent.sourceOf(file));
+  const original = await database.takeSnapshot(await caseAgent.sourceOf(file));
   const migrated = await database
-    .takeSnapshot({ ...caseAgent.sourceOf(script, true), from: original.snapshot })
+    .takeSnapshot({ ...(await caseAgent.sourceOf(script, true)), from: original.snapshot })
     .catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(
@@ -109,13 +106,15 @@ async function migrate({ casesFile, file, caseAgent }: Pinned, script: string, s
   if (isScript(file)) {
     // It stays a script, so that its dates still follow each case's `now`.
     const old = (await readTextFile(file, 'setup script', maxScriptBytes)).trimEnd();
-    const text = `${old}\n${dialectOf(original.engine).tokenize(old).at(-1)?.text === ';' ? '' : ';\n'}\n${sql}`;
-    const to = dataFileOf(casesFile, shortDigest(text), 'sql');
+    const ending = dialectOf(original.engine).tokenize(old).at(-1)?.text === ';' ? '' : ';\n';
+    // A script from pg_dump empties the path by which the migration finds its tables.
+    const path = old.includes("set_config('search_path', '', false)") ? 'RESET search_path;\n' : '';
+    const text = `${old}\n${ending}${path}\n${sql}`;
+    const to = join(folderOf(casesFile), dataNameOf(shortDigest(text), 'sql'));
     return { casesFile, from: file, to, renames, files: [{ path: to, text }, ...notesFileFor(to, notes)] };
   }
-  const compact = await caseAgent.snapshotOf(after);
-  const to = dataFileOf(casesFile, compact.snapshot);
-  const copyOf = await database.exportSnapshot(compact);
+  const { name, copyOf } = await saveData(caseAgent, { database, state: after });
+  const to = join(folderOf(casesFile), name);
   return { casesFile, from: file, to, renames, copyOf, files: notesFileFor(to, notes) };
 }
 

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
@@ -9,6 +8,7 @@ import { statementsIn } from '../../../data/bindings';
 import { dialectOf } from '../../../data/dialects';
 import type { Dialect } from '../../../data/sql/dialect';
 import { nameOf, sameName } from '../../../data/sql/tokens';
+import { inspectOwn } from './data-source';
 import { identifiersInCode } from './needed-data';
 
 /** The case's data has an outdated schema, so the case is stale. */
@@ -20,18 +20,13 @@ interface Use {
   written: Set<string>;
 }
 
-/** The agent's own database, if it is on this computer or has a script. */
-export function ownDatabase({ database }: Agent): DatabaseSource | undefined {
-  return [database?.path, database?.setup].some((file) => file && existsSync(file)) ? database : undefined;
-}
-
 /** A case proves nothing if its data has another schema than the agent's database, in what the agent uses. */
 export async function requireTodaysSchema(database: DataQueries, agent: Agent, pinned: DatabaseSource): Promise<void> {
-  const [source, name = ''] = [ownDatabase(agent), agent.database?.name];
-  if (!source) return;
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);
   const lists = tools.map(statementsIn);
-  const [then, today] = [await database.inspect(pinned, lists), await database.inspect(source, lists)];
+  const today = await inspectOwn(database, agent.database, lists);
+  if (!today) return;
+  const [then, name = ''] = [await database.inspect(pinned, lists), today.name ?? agent.database?.name];
   const advice = t`Bring the data forward with "spotter test --migrate FILE.sql".`;
   for (const [at, tool] of tools.entries()) {
     const error = today.facts[at]?.find((facts) => facts.error)?.error;
@@ -42,7 +37,7 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
   }
   const columnsOf = ({ facts }: Inspection, at: number): unknown =>
     facts[at]?.map((each) => each.error === undefined && each.columns);
-  const dialect = dialectOf(source.engine);
+  const dialect = dialectOf(pinned.engine);
   const used = changedObjects(then.schema, today.schema, await useOf(agent, then, today, dialect), dialect);
   const differing =
     used.length > 0

@@ -2,6 +2,8 @@ import { isObject, own, sameJson } from '../../../base/json';
 import { formatNumber, t } from '../../../base/l10n';
 import { isCode } from '../../../core/log/setup';
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
+import { dialectOf } from '../../../data/dialects';
+import type { Dialect } from '../../../data/sql/dialect';
 import {
   type Case,
   type ChangeKind,
@@ -19,6 +21,7 @@ import { countMessage, foundLines, valueMessage, wantedLines } from './row-lines
 import {
   type Arguments,
   differOnlyInNewIds,
+  type Equal,
   type UnmatchedRows,
   unmatchedRowsOf,
   valueMatcher,
@@ -40,17 +43,20 @@ export async function judgeChanges(
   testCase: Pick<Case, 'file' | 'checks'>,
 ): Promise<Failure | undefined> {
   if (!expected) return undefined;
-  const [written, calls, given] = [await netChangesIn(turns, data), callsIn(turns), argumentsIn(turns)];
+  const [written, calls, dialect] = [await netChangesIn(turns, data), callsIn(turns), dialectOf(data.engine)];
+  const equal = valueMatcher(argumentsIn(turns), dialect);
   const wrong: RowMismatch[] = [];
   for (const table of new Set([...written.lists.map((list) => list.table), ...Object.keys(expected)]))
     for (const kind of changeKinds)
-      wrong.push(await compare(listOf(written, table, kind), own(expected, table)?.[kind], given, testCase.file));
+      wrong.push(
+        await compare(listOf(written, table, kind), own(expected, table)?.[kind], equal, dialect, testCase.file),
+      );
   const left = wrong.filter(({ list, count, missing }) => list.rows.length !== count || missing.length > 0);
   const areCountsRight = left.every(({ list, count }) => list.rows.length === count);
-  const isExcused = areCountsRight && isOrderFree(testCase) && differOnlyInNewIds(left, valueMatcher(given));
+  const isExcused = areCountsRight && isOrderFree(testCase) && differOnlyInNewIds(left, equal);
   const failures = [
     ...schemaFailures(written, expected),
-    ...(isExcused ? [] : left.map((each) => failureOf(each, written, calls, given))),
+    ...(isExcused ? [] : left.map((each) => failureOf(each, written, calls, equal))),
   ];
   const stepOf = ({ key }: Failure): number => (key ? calls.findIndex((call) => call.key === key) : calls.length);
   const [first] = failures.sort((one, other) => stepOf(one) - stepOf(other));
@@ -65,13 +71,14 @@ function listOf({ lists }: NetChanges, table: string, kind: ChangeKind): Changed
 async function compare(
   list: ChangedRows,
   expected: ChangeList = 0,
-  given: Arguments,
+  equal: Equal,
+  dialect: Dialect,
   casesFile: string,
 ): Promise<RowMismatch> {
   if (typeof expected === 'number') return { list, count: expected, missing: [], extra: list.rows.slice(expected) };
   const rows = Array.isArray(expected) ? expected : await readRowFile(casesFile, expected);
   const wanted = rows.map((row, index) => wantedRow(list.kind, row, index));
-  return { ...unmatchedRowsOf(list, wanted, valueMatcher(given)), count: rows.length };
+  return { ...unmatchedRowsOf(list, wanted, equal, dialect), count: rows.length };
 }
 
 function isOrderFree({ checks }: Pick<Case, 'checks'>): boolean {
@@ -84,13 +91,13 @@ function isOrderFree({ checks }: Pick<Case, 'checks'>): boolean {
     );
 }
 
-function failureOf(wrong: RowMismatch, written: NetChanges, calls: ToolStep[], given: Arguments): Failure {
+function failureOf(wrong: RowMismatch, written: NetChanges, calls: ToolStep[], equal: Equal): Failure {
   const { list, count, missing, extra } = wrong;
   const { table, kind, rows } = list;
   const [found] = extra;
   // The expected row that comes nearest tells which values are wrong.
   const [nearest] = missing
-    .map((wanted) => ({ wanted, columns: found ? wrongColumns(kind, wanted, found, valueMatcher(given)) : [] }))
+    .map((wanted) => ({ wanted, columns: found ? wrongColumns(kind, wanted, found, equal) : [] }))
     .sort((one, other) => one.columns.length - other.columns.length);
   const isValue = nearest && found && count === rows.length;
   const heading = (amount: number): string => `${table}, ${kind}: ${formatNumber(amount)}`;

@@ -3,9 +3,10 @@ import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { summarize } from '../../../base/text';
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
+import { dialectOf } from '../../../data/dialects';
 import type { Case, Check, Failure, Value } from '../case';
 import type { RunData } from '../run/run-data';
-import { comparable } from './rows';
+import { isSameValue } from './rows';
 
 /** The queries of `expect.database`, on the data as the turns left it. */
 export async function judgeQueries(
@@ -14,10 +15,13 @@ export async function judgeQueries(
   { expect: { database = [] } }: Check,
 ): Promise<Failure | undefined> {
   const lines = (sql: string, rows: Value[][]): string => [sql, ...rows.map((row) => JSON.stringify(row))].join('\n');
-  const values = (rows: Value[][]): unknown => rows.map((row) => row.map(comparable));
+  const isSameRow = (wanted: Value[], found: Value[] = []): boolean =>
+    wanted.length === found.length &&
+    wanted.every((value, at) => isSameValue(value, found[at], dialectOf(data.engine)));
   for (const [index, { sql, rows: wanted }] of database.entries()) {
     const found = await data.rows(data.endOf(turns), sql);
-    if (typeof found !== 'string' && sameJson(values(found), values(wanted))) continue;
+    if (Array.isArray(found) && found.length === wanted.length && wanted.every((row, at) => isSameRow(row, found[at])))
+      continue;
     return {
       stage: 'execution',
       message: t`The database does not have the expected rows for: ${summarize(sql, 200)}`,

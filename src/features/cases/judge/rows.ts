@@ -1,7 +1,9 @@
 import { isBigInteger, type Json, own } from '../../../base/json';
+import type { Dialect } from '../../../data/sql/dialect';
 import { type ChangeKind, isUpdate, type ListedRow, type Row, type Value } from '../case';
 import { argumentMask, fits } from '../masks';
 import type { ChangedRow, ChangedRows } from '../run/net-changes';
+import { isLongDecimal } from '../run/run-data';
 import { pairUp } from './pairing';
 
 /** An expected row of any kind: `where` is about the row as it was, and `set` about the row as it is. */
@@ -21,7 +23,7 @@ export interface UnmatchedRows {
 
 /** The calls' arguments, each with its name. */
 export type Arguments = [name: string, value: Json][];
-type Equal = (wanted: Value, found: Value | undefined, column: string) => boolean;
+export type Equal = (wanted: Value, found: Value | undefined, column: string) => boolean;
 
 const mostRenumbered = 500;
 
@@ -31,7 +33,7 @@ export function wantedRow(kind: ChangeKind, row: ListedRow, index: number): Want
 }
 
 /** Rounds fractions, since the order of arithmetic changes their last digits. */
-export function comparable(value: Value | undefined): Value | undefined {
+function comparable(value: Value | undefined): Value | undefined {
   if (typeof value === 'boolean') return Number(value);
   if (typeof value !== 'number') return value;
   // An integer too large for a number is read from YAML as text.
@@ -43,9 +45,28 @@ function isMasked(value: Value | undefined): value is string {
   return typeof value === 'string' && value.includes('{{');
 }
 
-export function valueMatcher(given: Arguments): Equal {
+export function isSameValue(wanted: Value, found: Value | undefined, { isWrittenAs }: Dialect): boolean {
+  if (comparable(wanted) === comparable(found)) return true;
+  // A number can be written in quotes, to keep its digits. Text is no number, unless it has too many digits for one.
+  const isText = typeof found === 'string' && (typeof wanted !== 'number' || isLongDecimal(found));
+  const isQuoted = typeof found === 'number' && typeof wanted === 'string';
+  if (!isWrittenAs || !(isText || isQuoted)) return false;
+  return (
+    (typeof wanted !== 'string' || !/^-?\d{1,9}(\.\d+)?$/.test(wanted) || isQuoted) &&
+    isWrittenAs(wanted, String(found))
+  );
+}
+
+/** Whether no other value, as `comparable` has it, can be the same. */
+function hasOneSpelling(value: Value | undefined, { isWrittenAs }: Dialect): boolean {
+  if (isMasked(value)) return false;
+  if (!isWrittenAs || value === null || typeof value === 'boolean') return true;
+  return typeof value === 'string' ? !/^-?\d/.test(value) : typeof value === 'number' && Math.abs(value) < 1e9;
+}
+
+export function valueMatcher(given: Arguments, dialect: Dialect): Equal {
   return (wanted, found) => {
-    if (comparable(wanted) === comparable(found)) return true;
+    if (isSameValue(wanted, found, dialect)) return true;
     if (!isMasked(wanted) || found === null || found === undefined) return false;
     const filled = given.map(([name, value]) => wanted.replaceAll(argumentMask(name), () => String(value)));
     return [wanted, ...filled].some((text) => fits(String(found), text));
@@ -60,11 +81,11 @@ export function wrongColumns(kind: ChangeKind, wanted: WantedRow, found: Changed
   return [...unequal(wanted.where, found.before), ...unequal(wanted.set, found.after), ...unlisted];
 }
 
-export function unmatchedRowsOf(list: ChangedRows, wanted: WantedRow[], equal: Equal): UnmatchedRows {
+export function unmatchedRowsOf(list: ChangedRows, wanted: WantedRow[], equal: Equal, dialect: Dialect): UnmatchedRows {
   // For speed, rows are compared only within buckets that agree on the columns which every expected row has unmasked.
   const plainIn = (side: 'where' | 'set'): string[] =>
     Object.keys(wanted[0]?.[side] ?? {}).filter((column) =>
-      wanted.every((row) => Object.hasOwn(row[side], column) && !isMasked(row[side][column])),
+      wanted.every((row) => Object.hasOwn(row[side], column) && hasOneSpelling(row[side][column], dialect)),
     );
   const [where, set] = [plainIn('where'), plainIn('set')];
   const buckets = new Map<string, [WantedRow[], ChangedRow[]]>();

@@ -5,11 +5,13 @@ import { textOf } from '../../../core/log/messages';
 import { type Setup, specOf } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
+import { isServer } from '../../../core/ports/database-source';
 import type { ModelSettings, RawReply, ToolSpec } from '../../../core/ports/model';
 import type { Case } from '../case';
+import { isScript } from '../data/data-source';
 import { shortDigest } from '../digest';
 import { anyText, maskDifferences } from '../masks';
-import { isScript, type StartingState } from '../run/case-agent';
+import type { StartingState } from '../run/case-agent';
 import { digestsOf, digestTogether, shownColumnsOf, wasAsked, writesDigestOf } from './result-values';
 
 /** All that a request holds besides the turns. */
@@ -158,7 +160,8 @@ export function startDigestOf(
   start: StartingState,
 ): string {
   const { data, before, context, times } = testCase;
-  const snapshot = data === undefined || isScript(data) ? start.data?.snapshot : undefined;
+  const named = isServer(start.agent.database) ? start.scriptDigest : start.data?.snapshot;
+  const snapshot = data === undefined || isScript(data) ? named : undefined;
   return shortDigest([
     snapshot,
     before,
@@ -166,4 +169,9 @@ export function startDigestOf(
     times.filter(Boolean),
     Object.entries({ ...start.agent.setup.context, ...context }).sort(),
   ]);
+}
+
+/** Whether the recorded run passed on the same start. A server's own data may have changed, with nothing to tell by. */
+export function hasSameStart({ passedOn }: Recording, digest: string, start: StartingState): boolean {
+  return passedOn === digest && (!isServer(start.agent.database) || start.scriptDigest !== undefined);
 }

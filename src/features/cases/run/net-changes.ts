@@ -7,7 +7,7 @@ import { secretColumns } from '../../../data/secret-columns';
 import { type ChangeKind, changeKinds, type Row } from '../case';
 import { plainValue, type RunData } from './run-data';
 
-/** The net change to a row. Both versions also have its `rowid`, and one that does not exist is empty. */
+/** The net change to a row. Both versions also have any `rowid`, and one that does not exist is empty. */
 export interface ChangedRow {
   key: Cell[];
   before: Row;
@@ -22,7 +22,7 @@ export interface ChangedRows {
   table: string;
   kind: ChangeKind;
   rows: ChangedRow[];
-  /** The column that SQLite numbers by itself. */
+  /** The column that the database numbers by itself. */
   idColumn?: string;
   /** The columns whose values must stay out of cases and reports. */
   secret: string[];
@@ -53,6 +53,7 @@ export async function netChangesIn(turns: Turn[], data: RunData): Promise<NetCha
       table,
       changed.filter((each) => each.table === table),
       tables.filter(({ name }) => name === table),
+      data.engine === 'sqlite',
     ),
   );
   return { lists, schema: new Map(net?.schema?.map(({ name, after = 'dropped' }) => [name, after])), steps };
@@ -64,19 +65,21 @@ function kindOf({ before, after }: RowChange): ChangeKind {
 }
 
 /** A table that was altered during the turns has several `shapes`, and a dropped table has no `info`. */
-function listsOf(table: string, shapes: TableChanges[], info: TableInfo[]): ChangedRows[] {
+function listsOf(table: string, shapes: TableChanges[], info: TableInfo[], hasRowids: boolean): ChangedRows[] {
   const secret = [...shapes.flatMap((shape) => shape.secret ?? []), ...(own(secretColumns(info), table) ?? [])];
   const keys = info.flatMap((each) => each.columns).filter(({ primaryKey }) => primaryKey);
-  const idColumn = keys.length === 1 && /^integer$/i.test(keys[0]?.type ?? '') ? keys[0]?.name : undefined;
+  const idType = hasRowids ? /^integer$/i : /^(smallint|integer|bigint)$/;
+  const idColumn = keys.length === 1 && idType.test(keys[0]?.type ?? '') ? keys[0]?.name : undefined;
   const isNamedByKey = keys.length > 0 && !keys.some(({ name }) => secret.includes(name));
   const written = ({ key, before, after }: RowChange, columns: string[]): ChangedRow => {
-    const hasRowid = key.length === 1 && typeof key[0] === 'number';
+    const hasRowid = hasRowids && key.length === 1 && typeof key[0] === 'number';
     const rowOf = (cells: Cell[] | undefined): Row =>
       Object.fromEntries([
         ...(cells && hasRowid ? [['rowid', key[0]]] : []),
         ...(cells ?? []).map((cell, at) => [columns[at], plainValue(cell)]),
       ]);
-    const where = isNamedByKey || !hasRowid ? keys.map(({ name }) => name) : ['rowid'];
+    const otherwise = hasRowid ? ['rowid'] : columns;
+    const where = isNamedByKey || (hasRowids && !hasRowid) ? keys.map(({ name }) => name) : otherwise;
     const set = columns.filter((_, at) => after && !sameJson(before?.[at], after[at]));
     return { key, before: rowOf(before), after: rowOf(after), where: before ? where : [], set };
   };

@@ -4,7 +4,7 @@ import { judgeLive, judgeReplay } from '../judge/judge';
 import { requireValidQueries } from '../judge/queries';
 import type { Verdict } from '../judge/verdict';
 import { runAndJudgeProgram } from '../program/run/judge-program';
-import { recordedCalls, startDigestOf } from '../recording/recording';
+import { hasSameStart, recordedCalls, startDigestOf } from '../recording/recording';
 import type { StoredRecording } from '../recording/recording-files';
 import { compareTurns } from '../recording/staleness';
 import { adjustForStubs } from '../recording/stubbed-tools';
@@ -30,7 +30,7 @@ export async function runAndJudge(
   const caseRun = await runTurns(caseAgent, start, testCase, runSetup, signal);
   await requireValidQueries(caseRun.turns, caseRun.data, testCase);
   const verdict = await verdictOf(caseRun, start, testCase, runSetup);
-  const leftOut = await leftOutProblem(caseAgent.database, testCase.data, caseRun.turns);
+  const leftOut = await leftOutProblem(caseAgent, testCase.data, caseRun.turns);
   if (!leftOut || verdict.error) return { ...verdict, caseRun };
   return verdict.failure ? { ...verdict, advice: leftOut, caseRun } : { status: 'stale', error: leftOut, caseRun };
 }
@@ -42,7 +42,7 @@ async function verdictOf(caseRun: CaseRun, start: StartingState, testCase: Case,
   const isFormat1 = !recording.passedOn && !recordedCalls(recording).some(({ rows }) => rows);
   const isSameStart = isFormat1
     ? isBeingReplaced && testCase.data !== undefined
-    : recording.passedOn === startDigestOf(testCase, start);
+    : hasSameStart(recording, startDigestOf(testCase, start), start);
   const comparison = compareTurns(recording, caseRun.turns, caseRun.agent.setup, isSameStart);
   return adjustForStubs(caseRun.stubbedTools, testCase, await judgeReplay(caseRun, testCase, recording, comparison));
 }

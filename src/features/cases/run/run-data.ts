@@ -1,6 +1,6 @@
-import { isBigInteger } from '../../../base/json';
+import { isBigInteger, parseExactJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import type { DataState } from '../../../core/log/data-state';
+import type { DataState, EngineName } from '../../../core/log/data-state';
 import type { EventTree } from '../../../core/log/event-tree';
 import type { LogEvent } from '../../../core/log/events';
 import { fold } from '../../../core/log/fold';
@@ -34,9 +34,21 @@ export function reasonOf(outcome: Exclude<SqlOutcome, { kind: 'done' }>): string
 /** A cell as a case writes it. What a JavaScript number cannot hold is text. */
 export function plainValue(cell: Cell): Value {
   if (cell === null || typeof cell !== 'object') return cell;
-  const number = 'real' in cell ? Number(cell.real) : Number.NaN;
+  if ('json' in cell) return plainJson(cell.json);
+  const number = 'real' in cell && !isLongDecimal(cell.real) ? Number(cell.real) : Number.NaN;
   if (!Number.isFinite(number)) return cellText(cell);
   return isBigInteger(String(number)) ? String(number) : number;
+}
+
+/** An amount whose cents would be lost if it were compared to 14 digits, as other fractions are. */
+export function isLongDecimal(text: string): boolean {
+  return /^-?\d{10,}\.\d+$/.test(text) && text.replace(/^-|\.?0*$|\./g, '').length > 14 && !text.endsWith('.0');
+}
+
+/** A text, a number or a truth value is itself. Anything else stays JSON, where masks can stand for a part. */
+function plainJson(json: string): Value {
+  const value = parseExactJson(json) ?? null;
+  return typeof value === 'object' ? json : value;
 }
 
 /** The data of a run or a conversation, as of any of its events. */
@@ -46,6 +58,10 @@ export class RunData {
     protected readonly tree: EventTree,
     private readonly signal: AbortSignal,
   ) {}
+
+  get engine(): EngineName {
+    return fold(this.tree.path(this.tree.id)).data.engine;
+  }
 
   tables(at: LogEvent | undefined): Promise<TableInfo[]> {
     return this.database.tables(fold(this.tree.pathTo(at)).data);

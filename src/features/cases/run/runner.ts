@@ -1,6 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { UserError } from '../../../base/errors';
-import { modeForRowsOf } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { needsAnotherModel } from '../../../conversation/models/model-options';
@@ -10,6 +9,7 @@ import type { ModelChoice } from '../../../core/ports/model';
 import { repliesFor } from '../../../providers/script/script';
 import { modelCallsIn } from '../../../views/spending';
 import { type Case, caseTime } from '../case';
+import { modeForRowsIn } from '../data/data-source';
 import { SchemaDrift } from '../data/schema-drift';
 import type { CaseEnvironment } from '../environment';
 import { requireMatchableNevers } from '../file/check-never';
@@ -231,6 +231,6 @@ class AgentRunner {
       now: testCase.now ? undefined : start.now,
       passedOn: passed && runDigestOf(testCase, start, caseRun),
     };
-    return this.recordings.save(testCase, recording, await modeForRowsOf(agent.database?.path));
+    return this.recordings.save(testCase, recording, await modeForRowsIn(agent.database));
   }
 }

@@ -4,12 +4,12 @@ import { t } from '../../../base/l10n';
 import { looksSecret } from '../../../base/secret-values';
 import { Secrets } from '../../../base/secrets';
 import { unknownBranch } from '../../../conversation/lookup';
-import { dataOn } from '../../../core/log/data-state';
 import { type EventTree, numberOf } from '../../../core/log/event-tree';
 import { fold, turnsOf } from '../../../core/log/fold';
 import type { Setup } from '../../../core/log/setup';
 import { isLeftOut, repliesIn, type Turn } from '../../../core/log/turns';
 import type { DataQueries } from '../../../core/ports/engine';
+import { originOf } from '../data/origin';
 import { dataPathOf, pinData } from '../data/pin';
 import { maskedRecording, startDigestOf } from '../recording/recording';
 import type { CaseAgent } from '../run/case-agent';
@@ -58,13 +58,13 @@ export async function draftTurns(
   const input = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
-  if (snapshot) await caseAgent.database.importSnapshot(snapshot, database);
-  const { agent } = await caseAgent.startOn(snapshot && (await caseAgent.database.exportSnapshot(snapshot)));
+  const origin = await originOf(caseAgent, snapshot, database, signal);
+  const { agent } = origin;
   if (agent.program)
     throw new UserError(
       t`This conversation is not the program's, so it cannot be its case. Start the program, and save that run.`,
     );
-  const data = snapshot ? await pinData(caseAgent, file, dataOn(start?.data), agent, turns) : undefined;
+  const data = snapshot ? await pinData(caseAgent, file, origin, turns) : undefined;
   const pinned = await caseAgent.startOn(data?.copyOf, now);
   const { samples, matchingReplay, divergedTool } = await checkReplay(caseAgent, pinned, input, turns, setup, signal);
   const conversation = { turns, data: new RunData(database, tree, signal) };

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { UserError } from '../../../base/errors';
-import { modeForRowsOf } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
 import { summarize } from '../../../base/text';
@@ -9,6 +8,7 @@ import type { OpenAgent } from '../../../conversation/open-agent';
 import type { Turn } from '../../../core/log/turns';
 import { type Case, type CaseEntry, questionsOf } from '../case';
 import { notesFileFor } from '../data/data-notes';
+import { modeForRowsIn } from '../data/data-source';
 import type { PinnedData } from '../data/pin';
 import type { CaseEnvironment } from '../environment';
 import { casesFileOf, loadCases } from '../file/cases-file';
@@ -72,7 +72,7 @@ export async function draftCase(
       ...files,
       ...(data && !data.isShared ? notesFileFor(data.file, { leftOut: data.leftOut, migrations: [] }) : []),
     ],
-    mode: await modeForRowsOf(agent.database?.path ?? (run && (await opened.controller.check()).agent?.database?.path)),
+    mode: await modeForRowsIn(agent.database ?? (run && (await opened.controller.check()).agent?.database)),
     notes: [...notes, ...notesOn(drafted.turns, recording, data)],
   };
 }

@@ -9,7 +9,7 @@ import { requireMatchableNevers } from '../../file/check-never';
 import { judgeLive, judgeReplay } from '../../judge/judge';
 import { requireValidQueries } from '../../judge/queries';
 import type { Verdict } from '../../judge/verdict';
-import { startDigestOf } from '../../recording/recording';
+import { hasSameStart, startDigestOf } from '../../recording/recording';
 import type { StoredRecording } from '../../recording/recording-files';
 import { otherQuestions } from '../../recording/staleness';
 import type { RunResult } from '../../results';
@@ -61,7 +61,7 @@ export async function runAndJudgeProgram(
   await requireValidQueries(turns, caseRun.data, testCase);
   const states = new Map(paths.map((path) => [path.at(-1)?.branch ?? '', fold(path)]));
   const comparison =
-    player && compareProgram(player, states, recording.passedOn === runDigestOf(testCase, start, caseRun));
+    player && compareProgram(player, states, hasSameStart(recording, runDigestOf(testCase, start, caseRun), start));
   const verdict = async (): Promise<Verdict> => {
     if (error) return { status: 'failed', error };
     const unreached = testCase.checks.find(({ turn }) => turn !== undefined && !turns[turn]?.items.length)?.turn;

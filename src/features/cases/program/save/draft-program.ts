@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { t } from '../../../../base/l10n';
 import { requireProgram } from '../../../../conversation/require-program';
-import { dataOn } from '../../../../core/log/data-state';
 import type { EventTree } from '../../../../core/log/event-tree';
 import { fold } from '../../../../core/log/fold';
 import type { DataQueries } from '../../../../core/ports/engine';
 import { type CaseEntry, caseTime, type Expectations, type ExpectedCall } from '../../case';
+import { originOf } from '../../data/origin';
 import { dataPathOf, pinData } from '../../data/pin';
 import { replacePathsWithMarks } from '../../recording/path-marks';
 import { startDigestOf } from '../../recording/recording';
@@ -41,13 +41,11 @@ export async function draftProgramCase(
   const { launch, paths, turns, end } = run;
   const start = tree.pathTo(end).findLast((event) => event.type === 'start');
   const snapshot = start?.data ?? undefined;
-  if (snapshot) await caseAgent.database.importSnapshot(snapshot, database);
-  const whole = snapshot && (await caseAgent.database.exportSnapshot(snapshot));
-  const { agent } = await caseAgent.startOn(whole);
+  const origin = await originOf(caseAgent, snapshot, database, signal);
+  const { agent } = origin;
   const program = requireProgram(agent);
   // A file that the program made is pinned as empty, so that the case does not start on whatever is there later.
-  const data =
-    snapshot || start?.database ? await pinData(caseAgent, file, dataOn(start?.data), agent, turns) : undefined;
+  const data = snapshot || start?.database ? await pinData(caseAgent, file, origin, turns) : undefined;
   const now = start?.now ?? caseTime(new Date(turns[0]?.event.at ?? launch.at).setMilliseconds(0));
   const pinned = await caseAgent.startOn(data?.copyOf, now);
   const bytes = data && (await readFile(data.copyOf));
