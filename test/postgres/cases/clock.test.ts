@@ -86,7 +86,7 @@ test('the schema reads the time of each state, and is dumped as it was', async (
 });
 
 test('a clone holds a time for open connections, and for now() in the SQL of new ones', async () => {
-  const user = await createDatabase(diary);
+  const user = await createDatabase(`${diary}; CREATE SCHEMA _spotter`);
   const [own, open] = await Promise.all([0, 1].map(() => Session.open(parseAddress(user.url))));
   onTestFinished(async () => void (await Promise.all([own.close(), open.close()])));
   await holdTimeInClone(own, now);

@@ -1,7 +1,7 @@
 # Written by Spotter. "spotter test --record" renews it.
 spotter: 1
 case: inscribir a Ana
-passedOn: ec4ddf9f9300
+passedOn: 31f8145c3fd4
 model: scripted
 system: |
   Eres el asistente de un gimnasio. Responde en español, de forma breve y amable.

@@ -2,7 +2,7 @@
 spotter: 1
 case: la baja borra las asistencias
 now: 2026-12-31T12:57:13Z
-passedOn: d5ada8ae98fc
+passedOn: fc60fee6e995
 model: scripted
 system: |
   Eres el asistente de un gimnasio. Responde en español, de forma breve y amable.

@@ -8,7 +8,7 @@ const fixedText = `SET search_path = pg_catalog SET TimeZone = 'UTC' SET DateSty
   SET extra_float_digits = 3 SET bytea_output = hex`;
 
 const ownObjects = `
-  CREATE SCHEMA IF NOT EXISTS ${ownSchema};
+  CREATE SCHEMA ${ownSchema};
   CREATE TABLE ${ownSchema}.log (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, relation oid, cause text, old text, new text);
   CREATE TABLE ${ownSchema}.position (depth int PRIMARY KEY, digest text, step text);

@@ -6,7 +6,7 @@ import type { Session } from '../connection/session';
 
 /** Spotter's own tables and functions, in a copy. */
 export const ownSchema = '_spotter';
-/** In a clone that holds a time: the functions that stand before PostgreSQL's own. */
+/** The functions of a held clock. They are apart, since the user's schema depends on them and a path can name them. */
 export const clockSchema = '_spotter_clock';
 
 export interface Column {

@@ -1,14 +1,11 @@
 import { clockSchema } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { quoteLiteral } from '../values';
-import { clockCalls, clockFunctions, definitionsIn, timeSetting, timeTable } from './functions';
+import { clockFunctions, shareTime, timeSetting } from './functions';
 import { hasClock, installClock } from './install';
 import { withHeldClock } from './rewrite';
 
 /* Only a case's run has a time, and it is on a copy of the case's own. So no other copy is ever rewritten. */
-
-/** The rows of a COPY are not SQL. */
-const copyRows = /(?<=^[ \t]*\\?COPY\b.*\bFROM\s+stdin\b.*\r?\n)([\s\S]*?^\\\.(?=\r?$))/im;
 
 /** The session, on a copy, has this time while the work lasts. The work must leave no transaction open. */
 export async function atTime<T>(session: Session, now: string | undefined, work: () => Promise<T>): Promise<T> {
@@ -27,11 +24,9 @@ export function sqlAt(sql: string, now: string | undefined): string {
   return now === undefined ? sql : withHeldClock(sql);
 }
 
-/** A script that runs at this time. Its lines keep their numbers. */
-export function scriptAt(script: string, now: string | undefined): string {
-  if (now === undefined) return script;
-  const parts = script.split(copyRows).map((part, at) => (at % 2 === 0 ? withHeldClock(part) : part));
-  return `${clockFunctions.replaceAll('\n', ' ')}; SET ${timeSetting} = ${quoteLiteral(now)}; ${parts.join('')}`;
+/** What must run before a script whose statements pass through `sqlAt`. */
+export function beforeScriptAt(now: string | undefined): string {
+  return now === undefined ? '' : `${clockFunctions}; SET ${timeSetting} = ${quoteLiteral(now)}`;
 }
 
 /**
@@ -41,16 +36,13 @@ export function scriptAt(script: string, now: string | undefined): string {
  */
 export async function holdTimeInClone(session: Session, now: string | undefined): Promise<void> {
   if (now === undefined) {
-    if (await hasClock(session)) await session.batch(`DELETE FROM ${timeTable}`);
+    if (await hasClock(session)) await session.batch(shareTime(undefined));
     return;
   }
   await installClock(session);
-  await session.batch(`DELETE FROM ${timeTable}; INSERT INTO ${timeTable} VALUES (${quoteLiteral(now)});
+  await session.batch(`${shareTime(now)};
     DO $$ DECLARE path text := regexp_replace(current_setting('search_path'), '(^|,) *(pg_catalog|${clockSchema})\\M', '', 'g');
     BEGIN
-      IF to_regnamespace('${clockSchema}') IS NULL THEN
-        CREATE SCHEMA ${clockSchema}; ${definitionsIn(clockSchema, clockCalls).join('; ')};
-      END IF;
       -- PostgreSQL's own functions are found first, unless the path gives them a place.
       PERFORM set_config('search_path', ltrim(path || ', ${clockSchema}, pg_catalog', ', '), true);
       EXECUTE format('ALTER DATABASE %I SET search_path FROM CURRENT', current_database());

@@ -6,7 +6,7 @@ import type { Session } from '../connection/session';
 import { clockFunctions } from './functions';
 import { withHeldClock } from './rewrite';
 
-/** Made last, so that an installation which was cut short is taken up again. */
+/** Made last, so that an installation which was cut short is taken up again. It goes when a script is run on a clone. */
 const mark = `${ownSchema}.has_clock`;
 const lockKey = '1936748404, 2';
 

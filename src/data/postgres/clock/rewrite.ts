@@ -1,5 +1,5 @@
 import { keywordOf, type SqlToken } from '../../sql/tokens';
-import { ownSchema } from '../catalog/catalog';
+import { clockSchema } from '../catalog/catalog';
 import { tokenize } from '../dialect/tokenizer';
 
 /* CURRENT_DATE and its like cannot be overridden, so SQL that names the clock is rewritten to call functions.ts. */
@@ -20,7 +20,7 @@ const timeType = /^(DATE|TIMESTAMP|TIMESTAMPTZ|TIME|TIMETZ)$/;
 const beforeName = /^(AS|FUNCTION|PROCEDURE|TABLE|VIEW|INTO|REFERENCES|EXISTS|COPY|TYPE)$/;
 const mayNameClock = /now|current_|localtime|_timestamp|timeofday|age\s*\(|today|tomorrow|yesterday/i;
 /** Unlike a function, an operator gives no name to its result column. */
-const resolve = `OPERATOR(${ownSchema}.@)`;
+const resolve = `OPERATOR(${clockSchema}.@)`;
 
 /** The tokens from `first` to `last` become `text`. */
 interface Edit {
@@ -45,25 +45,25 @@ export function withHeldClock(sql: string): string {
   return result + sql.slice(copied);
 }
 
-const keyword = `${ownSchema}\\."?(${Object.keys(clockKeywords).join('|')})"?`;
+const keyword = `${clockSchema}\\."?(${Object.keys(clockKeywords).join('|')})"?`;
 const cast = String.raw`::time\w*\(\d\)(?: with(?:out)? time zone)?`;
-const resolved = String.raw`OPERATOR\(${ownSchema}\.@\) ('\w+'(?:::text)?)`;
+const resolved = String.raw`OPERATOR\(${clockSchema}\.@\) ('\w+'(?:::text)?)`;
 const reversals: [pattern: string, original: string][] = [
   [String.raw`\(${keyword}(\(\d\))\)${cast}`, '$1$2'],
   [String.raw`${keyword}(\(\d\))${cast}`, '$1$2'],
   [String.raw`${keyword}\(\)`, '$1'],
-  [String.raw`${ownSchema}\.(?=(now|\w+_timestamp|timeofday|age)\s*\()`, ''],
-  [String.raw`"${ownSchema}"(?=\s*\.)`, 'pg_catalog'],
+  [String.raw`${clockSchema}\.(?=(now|\w+_timestamp|timeofday|age)\s*\()`, ''],
+  [String.raw`"${clockSchema}"(?=\s*\.)`, 'pg_catalog'],
   [String.raw`CAST\(${resolved} AS ([\w ]+)\)`, '$2 $1'],
   [String.raw`\(${resolved}\)`, '$1'],
 ];
 
 /** Undoes `withHeldClock` in a definition that the server gives back. */
 export function withRealClock(definition: string): string {
-  if (!definition.includes(ownSchema)) return definition;
+  if (!definition.includes(clockSchema)) return definition;
   // The server writes a keyword in capitals, and a function of that name in quotes.
-  const capitals = definition.replace(new RegExp(`${ownSchema}\\."(\\w+)"`, 'g'), (whole, name: string) =>
-    name.toUpperCase() in clockKeywords ? `${ownSchema}.${name.toUpperCase()}` : whole,
+  const capitals = definition.replace(new RegExp(`${clockSchema}\\."(\\w+)"`, 'g'), (whole, name: string) =>
+    name.toUpperCase() in clockKeywords ? `${clockSchema}.${name.toUpperCase()}` : whole,
   );
   return reversals.reduce((text, [pattern, original]) => text.replace(new RegExp(pattern, 'gi'), original), capitals);
 }
@@ -78,7 +78,7 @@ function wordsFrom(tokens: SqlToken[], at: number, count: number): string {
 function keywordAt(tokens: SqlToken[], at: number): Edit | undefined {
   const type = clockKeywords[keywordOf(tokens[at])];
   if (!type || /^(\.|AS)$/.test(keywordOf(tokens[at - 1]))) return undefined;
-  const name = `${ownSchema}.${tokens[at]?.text}`;
+  const name = `${clockSchema}.${tokens[at]?.text}`;
   const [, digits] = /^\( (\d) \)$/.exec(wordsFrom(tokens, at + 1, 3)) ?? [];
   return digits
     ? { first: at, last: at + 3, text: `${name}(${digits})::${type}(${digits})` }
@@ -92,9 +92,9 @@ function callAt(tokens: SqlToken[], at: number): Edit | undefined {
     name === 'AGE' ? hasOneArgument(tokens, at + 1) : clockCall.test(name) && tokens[at + 2]?.text === ')';
   const before = keywordOf(tokens[at - 1]);
   if (!isClock || beforeName.test(before)) return undefined;
-  if (before !== '.') return { first: at, last: at, text: `${ownSchema}.${tokens[at]?.text}` };
+  if (before !== '.') return { first: at, last: at, text: `${clockSchema}.${tokens[at]?.text}` };
   // The quotes say that the call named its schema.
-  const text = `"${ownSchema}".${tokens[at]?.text}`;
+  const text = `"${clockSchema}".${tokens[at]?.text}`;
   return keywordOf(tokens[at - 2]) === 'PG_CATALOG' ? { first: at - 2, last: at, text } : undefined;
 }
 

@@ -8,19 +8,8 @@ export async function reachedAmong(open: OpenState, tables: Relation[], statemen
   const facts = (await inspect(open, [statements])).facts.flat();
   // What a statement that cannot be prepared reaches is not known.
   if (facts.some(({ error }) => error !== undefined)) return tables;
-  const catalog = await open.catalog();
-  const named = facts.flatMap((each) => (each.error === undefined ? each.reached : []));
-  // A materialized view is filled again from its tables when the script is loaded.
-  const { rows } = await open.session.query(
-    `WITH RECURSIVE reached(oid) AS (
-      SELECT unnest($1::oid[])
-      UNION SELECT refobjid FROM reached JOIN pg_rewrite r ON ev_class = reached.oid AND ev_type = '1'
-        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass))
-    SELECT coalesce(pg_partition_root(oid), oid)::oid FROM reached`,
-    [named.flatMap((name) => catalog.find(name)?.oid.toString() ?? [])],
-  );
-  const reached = new Set(rows.map(([oid]) => Number(oid)));
-  return tables.filter(({ oid }) => reached.has(oid));
+  const reached = new Set(facts.flatMap((each) => (each.error === undefined ? each.reached : [])));
+  return tables.filter(({ name }) => reached.has(name));
 }
 
 /**

@@ -56,6 +56,19 @@ export function isSameSchema(one: SchemaObject[], other: SchemaObject[], dialect
   return sameJson(first, second);
 }
 
+/** Before version 16, PostgreSQL writes a view's columns with their table even when there is only one. */
+function isSameObject(one: SchemaObject, other: SchemaObject, dialect: Dialect): boolean {
+  const [shorter = [], longer = []] = [one, other]
+    .map(({ sql }) => wordsOf(sql, dialect))
+    .sort((a, b) => a.length - b.length);
+  let at = 0;
+  const isNext = (word: string, place: number): boolean => {
+    if (one.type === 'view' && longer[at + 1] === '.' && shorter[place + 1] !== '.') at += 2;
+    return longer[at++] === word;
+  };
+  return shorter.every(isNext) && at === longer.length;
+}
+
 /** Layout, comments, capitals and the quotes around names do not count. */
 function wordsOf(sql: string, dialect: Dialect): string[] {
   return dialect.tokenize(sql).map((token) => (token.kind === 'string' ? token.text : nameOf(token).toLowerCase()));
@@ -88,7 +101,7 @@ function changedObjects(then: SchemaObject[], today: SchemaObject[], use: Use, d
     const isSame = (each: SchemaObject): boolean => each.type === type && sameName(each.name, name);
     const other = (then.includes(object) ? today : then).find(isSame);
     const table = object.table.toLowerCase();
-    if (!use.names.has(table) || (other && isSameSchema([object], [other], dialect))) return [];
+    if (!use.names.has(table) || (other && isSameObject(object, other, dialect))) return [];
     if (type === 'table' && other) return changedParts(object, other, use, dialect);
     const isRule = type === 'trigger' || wordsOf(sql, dialect)[1] === 'unique';
     return type === 'table' || type === 'view' || (isRule && use.written.has(table)) ? name : [];

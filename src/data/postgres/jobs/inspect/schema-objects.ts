@@ -1,10 +1,12 @@
 import type { SchemaObject } from '../../../../core/ports/engine';
 import { type Catalog, ownSchema, type Relation } from '../../catalog/catalog';
+import { withRealClock } from '../../clock/rewrite';
 import type { Session } from '../../connection/session';
 
 /*
  * The text must be the same for a source and for its copy. So it leaves out what a copy lacks or alters: owners, grants,
- * policies, storage, sequences, foreign tables and whether a trigger is enabled. A table's constraints are in order of
+ * policies, storage, sequences, foreign tables, NOT VALID and whether a trigger is enabled.
+ * A table's constraints are in order of
  * their text and have no names, since a setup script lets the server choose those.
  */
 
@@ -22,7 +24,7 @@ const tables = `
       FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
       WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
     || ARRAY(
-      SELECT replace(pg_get_constraintdef(oid), 'EXCLUDE', 'CONSTRAINT exclusion EXCLUDE') COLLATE "C" FROM pg_constraint
+      SELECT replace(regexp_replace(pg_get_constraintdef(oid), ' NOT VALID$', ''), 'EXCLUDE', 'CONSTRAINT exclusion EXCLUDE') COLLATE "C" FROM pg_constraint
       WHERE conrelid = c.oid AND contype IN ('p', 'u', 'f', 'c', 'x') AND conparentid = 0 ORDER BY 1), ', '),
     CASE WHEN relkind = 'p' THEN ' PARTITION BY ' || pg_get_partkeydef(c.oid) END) AS sql
   FROM pg_class c JOIN listed USING (oid) WHERE relkind IN ('r', 'p')`;
@@ -56,7 +58,7 @@ export async function readSchemaObjects(session: Session, catalog: Catalog): Pro
       const { name: table } = catalog.withOid(Number(oid)) as Relation;
       // Two tables can each have a trigger of one name.
       const own = type === 'trigger' ? `${table}.${name}` : name;
-      return { type: type ?? '', name: own ?? table, table, sql: sql ?? '' };
+      return { type: type ?? '', name: own ?? table, table, sql: withRealClock(sql ?? '') };
     })
     .sort((one, other) => (`${one.table} ${one.sql}` < `${other.table} ${other.sql}` ? -1 : 1));
 }
