@@ -25,10 +25,12 @@ export async function inspectOwn(
 ): Promise<Inspection | undefined> {
   const hasScript = own?.setup !== undefined && existsSync(own.setup);
   if (!isServer(own)) return own && (hasScript || existsSync(own.path)) ? database.inspect(own, lists) : undefined;
-  return database.inspect(own, lists).catch((error: unknown) => {
+  const found = await database.inspect(own, lists).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     return hasScript ? database.inspect({ ...own, url: undefined, urlEnv: undefined }, lists) : undefined;
   });
+  if (found?.schemaError) throw new UserError(found.schemaError);
+  return found;
 }
 
 /** The mode for a new file that quotes its rows. A server's are not for everybody on this computer. */

@@ -4,16 +4,23 @@ import { UserError } from '../../../base/errors';
 import { ownerOnly } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import { BadFile } from '../../../base/problems';
+import type { Agent } from '../../../core/agent';
 import { dataOn, type StartingSnapshot } from '../../../core/log/data-state';
-import { isServer } from '../../../core/ports/database-source';
+import { type DatabaseSource, isServer } from '../../../core/ports/database-source';
+import type { DataQueries } from '../../../core/ports/engine';
 import type { Case } from '../case';
-import type { CaseAgent, StartingState } from './case-agent';
 import { reasonOf, runSql } from './run-data';
+
+interface Workplace {
+  database: DataQueries;
+  scratchFile(extension?: string): string;
+  sourceOf(dataFile: string): Promise<DatabaseSource>;
+}
 
 /** The data as a case's `before` leaves it. */
 export async function runBefore(
-  caseAgent: CaseAgent,
-  { agent, data, now }: StartingState,
+  caseAgent: Workplace,
+  { agent, data, now }: { agent: Agent; data: StartingSnapshot | null; now?: string },
   { before = [], locate }: Case,
   signal: AbortSignal,
 ): Promise<StartingSnapshot | null> {
