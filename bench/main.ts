@@ -7,13 +7,15 @@ import { vsixFile } from '../scripts/vsix';
 import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
 import { atMost, type Figure, figureText, profileFolder } from './figures';
-import { measureLargeDatabase } from './large-database';
+import { measurePostgres } from './large/postgres';
+import { measureLargeDatabase } from './large/sqlite';
 import { measureMillionRows } from './million-rows';
 import { measureRelay } from './relay/measure';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
   database: measureLargeDatabase,
+  postgres: measurePostgres,
   view: measureMillionRows,
   relay: measureRelay,
   editor: measureEditor,

@@ -1,14 +1,12 @@
 /** The whole product on a 100 MB database, beside the gym's. Each is measured in a process of its own, for its memory. */
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadNodeSqlite } from '../src/data/sqlite/files/live-file';
-import { bundled } from './bundle';
-import { atMost, type Figure } from './figures';
+import { loadNodeSqlite } from '../../src/data/sqlite/files/live-file';
+import { atMost, type Figure } from '../figures';
+import { measureWrites, overTheGym, writeAgent, writes } from './gym-agent';
 import type { Measured } from './write-and-rewind';
 
-const writes = 100;
 const padding = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 215000)
   INSERT INTO socios (socio_id, nombre) SELECT 'X' || i, hex(randomblob(205)) FROM n;`;
 
@@ -19,33 +17,7 @@ function makeAgent(folder: string, extraSql: string): string {
   const file = new sqlite.DatabaseSync(join(folder, 'gym.db'));
   file.exec(readFileSync('resources/examples/gym/gimnasio.sql', 'utf8') + extraSql);
   file.close();
-  const tools = [
-    {
-      name: 'add',
-      description: 'Adds a member.',
-      sql: "INSERT INTO socios (socio_id, nombre) VALUES (hex(randomblob(8)), 'Ana')",
-    },
-  ];
-  const agent = {
-    spotter: 1,
-    model: { provider: 'script' },
-    database: 'gym.db',
-    limits: { modelCalls: writes + 1 },
-    tools,
-  };
-  writeFileSync(join(folder, 'bench.agent.yaml'), JSON.stringify(agent));
-  const replies = [...Array(writes).fill({ calls: [{ tool: 'add' }] }), { text: 'Done.' }];
-  writeFileSync(
-    join(folder, 'bench.script.yaml'),
-    JSON.stringify({
-      spotter: 1,
-      turns: [
-        { ask: 'Add', replies },
-        { ask: 'Hello', replies: [{ text: 'Hello.' }] },
-      ],
-    }),
-  );
-  return join(folder, 'bench.agent.yaml');
+  return writeAgent(folder, 'gym.db');
 }
 
 function bytesIn(folder: string): number {
@@ -58,28 +30,13 @@ function bytesIn(folder: string): number {
 export async function measureLargeDatabase(): Promise<Figure[]> {
   const root = mkdtempSync(join(tmpdir(), 'spotter-bench-'));
   try {
-    const inChild = (file: string): Measured =>
-      JSON.parse(
-        execFileSync(process.execPath, [bundled(join('bench', 'write-and-rewind.ts')), file, String(writes)], {
-          encoding: 'utf8',
-        }),
-      );
-    const gym = inChild(makeAgent(join(root, 'gym'), ''));
-    const large = inChild(makeAgent(join(root, 'large'), padding));
+    const gym = measureWrites(makeAgent(join(root, 'gym'), ''));
+    const large = measureWrites(makeAgent(join(root, 'large'), padding));
     const fileBytes = statSync(join(root, 'large', 'gym.db')).size;
     const size = `${Math.round(fileBytes / 1e6)} MB`;
-    const ratio = (what: string, key: 'writeMs' | 'rewindMs'): Figure =>
-      atMost(
-        `${what} on ${size}, over the gym's`,
-        large[key] / gym[key],
-        1.5,
-        'x',
-        `${large[key].toFixed(2)} ms, ${gym[key].toFixed(2)} ms`,
-      );
     const megabytes = ({ peakBytes }: Measured): string => `${Math.round(peakBytes / 1e6)} MB`;
     return [
-      ratio('A write step', 'writeMs'),
-      ratio('A rewind of ten steps', 'rewindMs'),
+      ...overTheGym(size, large, gym),
       atMost(
         `Disk for ${writes} write steps and a second conversation, beyond one snapshot`,
         (bytesIn(join(root, 'large', '.spotter')) - fileBytes) / 1e6,

@@ -1,10 +1,10 @@
 /** Runs the agent that it is given, in a process of its own, and prints what that took. */
 import { resolve } from 'node:path';
-import { openAgent } from '../src/compose';
-import { turnsOf } from '../src/core/log/fold';
-import { placesIn } from '../src/core/log/turns';
-import { dataAtPlace } from '../src/views/data/data-at-place';
-import { median } from './figures';
+import { openAgent } from '../../src/compose';
+import { turnsOf } from '../../src/core/log/fold';
+import { placesIn } from '../../src/core/log/turns';
+import { dataAtPlace } from '../../src/views/data/data-at-place';
+import { median } from '../figures';
 
 export interface Measured {
   writeMs: number;
