@@ -1,7 +1,8 @@
 import type { BuiltinTool } from '../core/log/setup';
 import type { ToolSpec } from '../core/ports/model';
+import type { Dialect } from '../data/sql/dialect';
 
-export const builtins: Record<BuiltinTool['kind'], ToolSpec> = {
+export const builtinsFor = ({ title }: Dialect): Record<BuiltinTool['kind'], ToolSpec> => ({
   schema: {
     name: 'schema',
     description: "Lists the database's tables with their columns and keys. Call it before you write a query.",
@@ -12,11 +13,11 @@ export const builtins: Record<BuiltinTool['kind'], ToolSpec> = {
   },
   query: {
     name: 'query',
-    description: 'Runs one read-only SQLite SELECT statement, and returns its rows as JSON.',
+    description: `Runs one read-only ${title} SELECT statement, and returns its rows as JSON.`,
     input: {
       type: 'object',
       properties: { sql: { type: 'string', description: 'One SELECT statement, with its values written in it.' } },
       required: ['sql'],
     },
   },
-};
+});

@@ -10,7 +10,7 @@ import type { FoundTool, ToolSource } from '../core/ports/tool-host';
 import { dialectOf } from '../data/dialects';
 import type { Dialect } from '../data/sql/dialect';
 import { textOf } from '../data/sql/tokens';
-import { builtins } from './builtins';
+import { builtinsFor } from './builtins';
 import { databaseOf } from './database';
 import type { AgentEntry, DeclaredTool, ToolEntry, ToolRules, WrittenTool } from './definition';
 import { resolveBeside, withoutAccents } from './names';
@@ -74,6 +74,7 @@ async function resolveEntry(
     flaws,
     isComplete: true,
   });
+  const builtins = builtinsFor(dialectOf(database?.engine));
   if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
   const source = sourceOf(file, written, database);
   if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });

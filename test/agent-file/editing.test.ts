@@ -6,6 +6,7 @@ import { enabledEdit, newToolEdit } from '../../src/agent-file/editing/edits';
 import { hover } from '../../src/agent-file/editing/hover';
 import { sqlSnippets } from '../../src/agent-file/editing/snippets';
 import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
+import { sqliteDialect } from '../../src/data/sqlite/dialect/dialect';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { copyGym } from '../support/gym';
@@ -67,7 +68,7 @@ test('each snippet makes a working tool, in any layout of the file', async () =>
   ];
   for (const text of layouts) {
     for (const snippet of sqlSnippets) {
-      const tool = snippet.toolFor(tables[0], snippet.columnsOf(tables[0])[0], new Set());
+      const tool = snippet.toolFor(tables[0], snippet.columnsOf(tables[0], sqliteDialect)[0], new Set(), sqliteDialect);
       const edit = newToolEdit(source(text), tool);
       const edited = apply(text, { ...edit, text: edit.text.replace(/\$\{\d+:([^}]*)\}/g, '$1') });
       const { agent, problems } = await check(edited);

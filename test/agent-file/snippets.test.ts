@@ -4,6 +4,7 @@ import { newToolEdit } from '../../src/agent-file/editing/edits';
 import { sqlSnippets } from '../../src/agent-file/editing/snippets';
 import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { typedCall } from '../../src/conversation/typed-call';
+import { dialectOf } from '../../src/data/dialects';
 import { quoteIdentifier } from '../../src/data/sql/tokens';
 import { open, openGym, openWith } from '../support/agent';
 
@@ -15,14 +16,14 @@ async function insertAll({ file, controller }) {
   const inserted = tables.flatMap((table) =>
     sqlSnippets.flatMap((snippet) =>
       snippet
-        .columnsOf(table)
+        .columnsOf(table, dialectOf('sqlite'))
         .slice(0, snippet.columnPrompt ? undefined : 1)
         .map((column) => {
           const {
             start,
             end,
             text: body,
-          } = newToolEdit(new YamlSource(file, text), snippet.toolFor(table, column, taken));
+          } = newToolEdit(new YamlSource(file, text), snippet.toolFor(table, column, taken, dialectOf('sqlite')));
           const plain = body.replace(/\$\{\d+:((?:\\.|[^}])*)\}/g, '$1').replace(/\\(.)/g, '$1');
           text = text.slice(0, start) + plain + text.slice(end);
           return { name: [...taken].at(-1), kind: snippet.label, table, column };

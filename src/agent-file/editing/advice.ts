@@ -129,7 +129,11 @@ function nameTheirTables(one: Tool, other: Tool): boolean {
 
 function tablesOf(tool: Tool): string[] {
   const tokens = tool.kind === 'sql' ? tool.sql.flatMap(dialectOf(tool.engine).tokenize) : [];
-  return tokens.filter((_, index) => /^from$/i.test(keywordOf(tokens[index - 1]))).map(nameOf);
+  // A schema can stand before the name.
+  const named = tokens.flatMap((token, at) =>
+    keywordOf(token) === 'FROM' ? (tokens[tokens[at + 2]?.text === '.' ? at + 3 : at + 1] ?? []) : [],
+  );
+  return named.map(nameOf);
 }
 
 function emptyFindings({ name, engine, sql, writes, empty }: SqlTool): Finding[] {
@@ -137,7 +141,7 @@ function emptyFindings({ name, engine, sql, writes, empty }: SqlTool): Finding[]
   const isLookup = !writes && sql.flatMap(dialectOf(engine).parametersOf).some(({ text }) => text.startsWith(':'));
   // A total has a row even when nothing matches.
   const alwaysHasRow =
-    /^select\s+(count|sum|total|avg|min|max|exists|group_concat|coalesce\s*\(\s*(sum|avg|min|max|group_concat))\s*\(/i.test(
+    /^select\s+(count|sum|total|avg|min|max|exists|group_concat|\w+_agg|bool_and|bool_or|coalesce\s*\(\s*(sum|avg|min|max|group_concat|\w+_agg))\s*\(/i.test(
       last,
     ) && !/\b(group\s+by|having|over)\b/i.test(last);
   if (!isLookup || alwaysHasRow || !/\b(from|where)\b/i.test(last)) return [];

@@ -1,5 +1,6 @@
 import { legalName } from '../../core/loop/request';
 import type { TableInfo } from '../../core/ports/table-info';
+import { dialectOf } from '../../data/dialects';
 import { withoutAccents } from '../names';
 
 export type Column = TableInfo['columns'][number];
@@ -12,17 +13,14 @@ export function snakeCase(name: string, fallback: string): string {
   return parts?.join('_').toLowerCase() ?? fallback;
 }
 
-/** By SQLite's rules of affinity. A model cannot write a BLOB. */
-export function jsonTypeOf({ type }: Column): string | string[] | undefined {
-  if (/int/i.test(type)) return 'integer';
-  if (/char|clob|text/i.test(type)) return 'string';
-  return /blob/i.test(type) ? undefined : ['string', 'number'];
-}
-
 /** A legal name for a tool or an argument, numbered if it is taken. It is taken from then on. */
 export function reserveName(wanted: string, taken: Set<string>): string {
   let name = legalName(wanted);
   for (let number = 2; taken.has(name); number++) name = `${legalName(wanted).slice(0, 60)}_${number}`;
   taken.add(name);
   return name;
+}
+
+export function jsonTypeOf({ type }: Column, dialect = dialectOf(undefined)): string | string[] | undefined {
+  return dialect.jsonTypeOf(type);
 }

@@ -2,13 +2,13 @@ import { isObject, type Json } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { Engine } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
-import { quoteIdentifier } from '../../data/sql/tokens';
 import { keysInProgramsCode } from '../check-entry';
 import { YamlSource } from '../yaml/yaml-source';
 import {
   type Cursor,
   cursorAt,
   databaseIn,
+  dialectIn,
   keyHelp,
   objectAt,
   schemaAt,
@@ -104,21 +104,34 @@ function argumentsOf(source: YamlSource, { path }: Cursor): Completion[] {
 }
 
 function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: TableInfo[]): Completion[] {
+  if (before.endsWith('::')) return [];
   if (before.endsWith(':')) return argumentsOf(source, cursor);
   if (before.endsWith('$'))
     return Object.keys(objectAt(source, ['context'])).map((label) => ({ label, kind: 'parameter', detail: 'context' }));
+  const dialect = dialectIn(source);
   const named = (label: string, kind: Completion['kind'], detail: string): Completion => ({
     label,
     kind,
     detail,
-    insert: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) ? label : quoteIdentifier(label),
+    insert: /^[\p{Ll}_][\p{Ll}\p{N}_]*$/u.test(label) && /\P{ASCII}/u.test(label) ? label : dialect.writeName(label),
   });
   const columnsOf = (table: TableInfo): Completion[] =>
     table.columns.map(({ name, type }) => named(name, 'column', `${table.name} · ${type}`));
   const used = tablesIn(source, cursor, tables);
-  const qualifier = /([\p{L}\p{N}_]+)\.$/u.exec(before)?.[1]?.toLowerCase();
-  if (qualifier) return used.filter(({ names }) => names.includes(qualifier)).flatMap(({ table }) => columnsOf(table));
-  const tableNames = tables.map(({ name, kind }) => named(name, 'table', kind === 'view' ? t`view` : t`table`));
+  const qualifier = /([\p{L}\p{N}_]+)"?\.$/u.exec(before)?.[1]?.toLowerCase();
+  const tableNamed = (name: string, { kind }: TableInfo): Completion =>
+    named(name, 'table', kind === 'view' ? t`view` : t`table`);
+  if (qualifier) {
+    const inSchema = tables.filter(({ name, sqlName }) => sqlName && name.toLowerCase().startsWith(`${qualifier}.`));
+    return [
+      ...used.filter(({ names }) => names.includes(qualifier)).flatMap(({ table }) => columnsOf(table)),
+      ...inSchema.map((table) => tableNamed(table.name.slice(qualifier.length + 1), table)),
+    ];
+  }
+  const tableNames = tables.map((table) => ({
+    ...tableNamed(table.name, table),
+    ...(table.sqlName && { insert: table.sqlName }),
+  }));
   if (/\b(from|join|into|update)\s+$/i.test(before)) return tableNames;
   return [...(used.length > 0 ? used.map(({ table }) => table) : tables).flatMap(columnsOf), ...tableNames];
 }

@@ -106,12 +106,18 @@ export function databaseIn(source: YamlSource): Agent['database'] {
   return databaseOf(source.file, { database: valueAt(source, ['database']) as AgentEntry['database'] });
 }
 
-function dialectIn(source: YamlSource): Dialect {
+export function dialectIn(source: YamlSource): Dialect {
   try {
     return dialectOf(databaseIn(source)?.engine);
   } catch {
     return dialectOf(undefined);
   }
+}
+
+/** In lower case, and without its schema. */
+export function bareName({ name, sqlName }: TableInfo): string {
+  const last = sqlName && dialectOf('postgres').tokenize(sqlName).at(-1);
+  return (last ? nameOf(last) : name).toLowerCase();
 }
 
 /** The tables that the statement at the cursor names, each with the word after it, which may be its alias. */
@@ -125,7 +131,7 @@ export function tablesIn(
     .map((token) => nameOf(token).toLowerCase())
     .filter((word) => word !== 'as');
   return tables.flatMap((table) => {
-    const name = table.name.toLowerCase();
+    const name = bareName(table);
     const aliases = words.filter((_, index) => words[index - 1] === name);
     return words.includes(name) ? [{ table, names: [name, ...aliases] }] : [];
   });

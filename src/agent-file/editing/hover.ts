@@ -2,7 +2,7 @@ import { isObject, own } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { YamlSource } from '../yaml/yaml-source';
-import { cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
+import { bareName, cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
 
 /** Plain text about the key, parameter, table or column at an offset. */
 export function hover(source: YamlSource, offset: number, tables: TableInfo[]): string | undefined {
@@ -12,8 +12,9 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
   if (textKindAt(cursor.path) !== 'sql') return undefined;
 
   const { text } = source;
-  const [, sign, head = ''] = /([:$]?)([\p{L}\p{N}_]*)$/u.exec(text.slice(Math.max(offset - 200, 0), offset)) ?? [];
+  const [, sign, head = ''] = /(::|[:$]?)([\p{L}\p{N}_]*)$/u.exec(text.slice(Math.max(offset - 200, 0), offset)) ?? [];
   const name = head + (/^[\p{L}\p{N}_]*/u.exec(text.slice(offset))?.[0] ?? '');
+  if (sign === '::') return undefined;
   if (sign === '$') {
     const value = own(objectAt(source, ['context']), name);
     return value === undefined ? undefined : t`Context value, which the model cannot set: ${JSON.stringify(value)}`;
@@ -27,7 +28,7 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
       : undefined;
   }
   const isNamed = (each: { name: string }): boolean => each.name.toLowerCase() === name.toLowerCase();
-  const table = tables.find(isNamed);
+  const table = tables.find(isNamed) ?? tables.find((each) => bareName(each) === name.toLowerCase());
   if (table)
     return [
       table.kind === 'view' ? t`View ${table.name}` : t`Table ${table.name}`,
@@ -39,6 +40,8 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
   return columns.join('\n') || undefined;
 }
 
-function describeColumn({ name, type, primaryKey, notNull }: TableInfo['columns'][number]): string {
-  return [name, type, primaryKey && 'PRIMARY KEY', notNull && 'NOT NULL'].filter(Boolean).join(' ');
+function describeColumn({ name, type, values, primaryKey, notNull }: TableInfo['columns'][number]): string {
+  return [name, type, values && `(${values.join(', ')})`, primaryKey && 'PRIMARY KEY', notNull && 'NOT NULL']
+    .filter(Boolean)
+    .join(' ');
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { TableInfo } from '../../core/ports/table-info';
-import { sqlName } from '../../data/sql/joins';
+import { type Dialect, writeTable } from '../../data/sql/dialect';
 import { type Column, jsonTypeOf, reserveName, snakeCase } from './column-inputs';
 
 interface Labelled {
@@ -20,11 +20,11 @@ export interface SourceSnippet extends Labelled {
  */
 export interface SqlSnippet extends Labelled {
   /** The columns that it can be about. None means that it does not suit the table. */
-  columnsOf(table: TableInfo): Column[];
+  columnsOf(table: TableInfo, dialect: Dialect): Column[];
   /** What to ask the user, if it is about one column and not about them all. */
   columnPrompt?: string;
   /** `taken` has the names of the agent's other tools. */
-  toolFor(table: TableInfo, column: Column, taken: Set<string>): JsonObject;
+  toolFor(table: TableInfo, column: Column, taken: Set<string>, dialect: Dialect): JsonObject;
 }
 
 /** Snippet syntax for a text with «placeholders». Equal placeholders are edited together. */
@@ -50,19 +50,19 @@ export const exampleTable: TableInfo = {
 const rowid: Column = { name: 'rowid', type: 'INTEGER', primaryKey: true, notNull: true };
 
 /** The columns that name one row. None when a model could not write them, or there is no such thing. */
-function keyOf({ kind, columns }: TableInfo): Column[] {
+function keyOf({ kind, columns }: TableInfo, dialect: Dialect): Column[] {
   const key = columns.filter(({ primaryKey }) => primaryKey);
-  if (kind !== 'table' || !key.every(jsonTypeOf)) return [];
-  return key.length > 0 ? key : [rowid];
+  if (kind !== 'table' || !key.every((column) => jsonTypeOf(column, dialect))) return [];
+  return key.length > 0 || !dialect.hasRowid ? key : [rowid];
 }
 
-function readableColumns({ columns, unusable }: TableInfo): Column[] {
-  return unusable?.cannot === 'read' ? [] : columns.filter(jsonTypeOf);
+function readableColumns({ columns, unusable }: TableInfo, dialect: Dialect): Column[] {
+  return unusable?.cannot === 'read' ? [] : columns.filter((column) => jsonTypeOf(column, dialect));
 }
 
 /** A row's key is changed only where the row has nothing else. */
-function changeableColumns(table: TableInfo): Column[] {
-  const columns = table.unusable || keyOf(table).length === 0 ? [] : readableColumns(table);
+function changeableColumns(table: TableInfo, dialect: Dialect): Column[] {
+  const columns = table.unusable || keyOf(table, dialect).length === 0 ? [] : readableColumns(table, dialect);
   const plain = columns.filter(({ primaryKey }) => !primaryKey);
   return plain.length > 0 ? plain : columns;
 }
@@ -72,14 +72,14 @@ function inputOf(properties: JsonObject): JsonObject {
 }
 
 /** The parts of a tool that is about one row, with an argument for each column of the key. */
-function byKey(table: TableInfo): { properties: JsonObject; where: string; empty: string } {
+function byKey(table: TableInfo, dialect: Dialect): { properties: JsonObject; where: string; empty: string } {
   const taken = new Set<string>();
-  const key = keyOf(table).map((column) => ({ column, name: reserveName(argumentName(column), taken) }));
+  const key = keyOf(table, dialect).map((column) => ({ column, name: reserveName(argumentName(column), taken) }));
   return {
     properties: Object.fromEntries(
-      key.map(({ column, name }) => [name, property(column, `The row's ${column.name}.`)]),
+      key.map(({ column, name }) => [name, property(column, dialect, `The row's ${column.name}.`)]),
     ),
-    where: key.map(({ column, name }) => `${sqlName(column.name)} = :${name}`).join(' AND '),
+    where: key.map(({ column, name }) => `${dialect.writeName(column.name)} = :${name}`).join(' AND '),
     empty: `There is no row with ${key.map(({ name }) => `${name} {${name}}`).join(' and ')}.`,
   };
 }
@@ -88,26 +88,30 @@ function argumentName({ name }: Column): string {
   return snakeCase(name, 'key').replace(/^\d/, '_$&');
 }
 
-function property(column: Column, description: string): JsonObject {
-  return { type: jsonTypeOf(column) ?? 'string', description: `«${description}»` };
+function property(column: Column, dialect: Dialect, description: string): JsonObject {
+  return {
+    type: jsonTypeOf(column, dialect) ?? 'string',
+    ...(column.values && { enum: column.values }),
+    description: `«${description}»`,
+  };
 }
 
-function select(table: TableInfo): string {
-  return `SELECT ${keyOf(table).includes(rowid) ? 'rowid, *' : '*'} FROM ${sqlName(table.name)}`;
+function select(table: TableInfo, dialect: Dialect): string {
+  return `SELECT ${keyOf(table, dialect).includes(rowid) ? 'rowid, *' : '*'} FROM ${writeTable(dialect, table)}`;
 }
 
 export const sqlSnippets: SqlSnippet[] = [
   {
     label: t`Look up one row`,
     detail: t`By its key, with a helpful text when there is none`,
-    columnsOf: (table) => (table.unusable?.cannot === 'read' ? [] : keyOf(table)),
-    toolFor(table, _column, taken) {
-      const { properties, where, empty } = byKey(table);
+    columnsOf: (table, dialect) => (table.unusable?.cannot === 'read' ? [] : keyOf(table, dialect)),
+    toolFor(table, _column, taken, dialect) {
+      const { properties, where, empty } = byKey(table, dialect);
       return {
         name: `«${reserveName(`get_${snakeCase(table.name, 'row')}`, taken)}»`,
         description: `«Returns one row of ${table.name}.»`,
         input: inputOf(properties),
-        sql: `${select(table)} WHERE ${where}`,
+        sql: `${select(table, dialect)} WHERE ${where}`,
         empty,
       };
     },
@@ -115,13 +119,16 @@ export const sqlSnippets: SqlSnippet[] = [
   {
     label: t`Search`,
     detail: t`The rows in which a column contains a text`,
-    columnsOf: (table) => readableColumns(table).toSorted((a, b) => Number(isPlainText(b)) - Number(isPlainText(a))),
+    columnsOf: (table, dialect) =>
+      readableColumns(table, dialect).toSorted(
+        (a, b) => Number(isPlainText(b, dialect)) - Number(isPlainText(a, dialect)),
+      ),
     columnPrompt: t`The column to search`,
-    toolFor: (table, column, taken) => ({
+    toolFor: (table, column, taken, dialect) => ({
       name: `«${reserveName(`search_${snakeCase(table.name, 'rows')}`, taken)}»`,
       description: `«Finds the rows of ${table.name} whose ${column.name} contains a text.»`,
       input: inputOf({ text: { type: 'string', description: '«The text to look for.»' } }),
-      sql: `${select(table)} WHERE ${sqlName(column.name)} LIKE '%' || :text || '%'`,
+      sql: `${select(table, dialect)} WHERE ${dialect.contains(dialect.writeName(column.name), column.type, ':text')}`,
       empty: 'Nothing matches {text}.',
     }),
   },
@@ -130,22 +137,22 @@ export const sqlSnippets: SqlSnippet[] = [
     detail: t`Writes, so each call waits for approval`,
     columnsOf: changeableColumns,
     columnPrompt: t`The column to change`,
-    toolFor(table, column, taken) {
-      const { properties, where, empty } = byKey(table);
+    toolFor(table, column, taken, dialect) {
+      const { properties, where, empty } = byKey(table, dialect);
       const value = reserveName(`new_${snakeCase(column.name, 'value')}`, new Set(Object.keys(properties)));
       return {
         name: `«${reserveName(`set_${snakeCase(table.name, 'row')}_${snakeCase(column.name, 'value')}`, taken)}»`,
         description: `«Changes the ${column.name} of one row of ${table.name}.»`,
-        input: inputOf({ ...properties, [value]: property(column, `The new ${column.name}.`) }),
-        sql: `UPDATE ${sqlName(table.name)} SET ${sqlName(column.name)} = :${value} WHERE ${where}`,
+        input: inputOf({ ...properties, [value]: property(column, dialect, `The new ${column.name}.`) }),
+        sql: `UPDATE ${writeTable(dialect, table)} SET ${dialect.writeName(column.name)} = :${value} WHERE ${where}`,
         empty,
       };
     },
   },
 ];
 
-function isPlainText(column: Column): boolean {
-  return jsonTypeOf(column) === 'string' && !column.primaryKey;
+function isPlainText(column: Column, dialect: Dialect): boolean {
+  return jsonTypeOf(column, dialect) === 'string' && /char|clob|text/i.test(column.type) && !column.primaryKey;
 }
 
 /** Entries for tools that exist elsewhere. They work once the user has named their file or server. */

@@ -65,6 +65,8 @@ export interface SqlJob {
   readOnly: boolean;
   /** The counters that an earlier job of the same call left. */
   counters?: Counters;
+  /** The model wrote the SQL, so it may read the user's tables and do nothing else. `hidden` implies it. */
+  isFromModel?: boolean;
   /** For one read-only statement: by table, the columns whose values it must not learn. */
   hidden?: HiddenColumns;
 }

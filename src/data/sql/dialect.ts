@@ -1,9 +1,14 @@
 import type { Json } from '../../base/json';
 import type { Cell } from '../../core/log/rows';
+import type { TableInfo } from '../../core/ports/table-info';
 import type { SqlToken } from './tokens';
 
 /** How one engine reads SQL. Every function is pure. data/dialects.ts has the dialect of each engine. */
 export interface Dialect {
+  /** The engine's name, as its makers write it. */
+  title: string;
+  /** A table with no key still has a column that names each row. */
+  hasRowid: boolean;
   /** Leaves out white space and comments. */
   tokenize(sql: string): SqlToken[];
   /** The tokens of each statement, without its closing semicolon. */
@@ -17,6 +22,16 @@ export interface Dialect {
   isWrittenAs?(written: Json, text: string): boolean;
   /** What one of the engine's error messages is about. */
   parseError(message: string): SqlErrorSubject;
+  /** A name in SQL, quoted only where it has to be. */
+  writeName(name: string): string;
+  /** The JSON Schema type of an argument for a column of this type. A model cannot write bytes, so those have none. */
+  jsonTypeOf(columnType: string): string | string[] | undefined;
+  /** The condition that a column contains a text, whatever its case. `column` and `text` are SQL. */
+  contains(column: string, columnType: string, text: string): string;
+}
+
+export function writeTable(dialect: Pick<Dialect, 'writeName'>, { name, sqlName }: TableInfo): string {
+  return sqlName ?? dialect.writeName(name);
 }
 
 export interface SqlErrorSubject {

@@ -1,24 +1,33 @@
 import type { TableInfo } from '../../core/ports/table-info';
+import { type Dialect, writeTable } from './dialect';
 import { quoteIdentifier, sameName } from './tokens';
 
 const mostJoins = 3;
 
 /** The JOIN clauses that lead from one of these tables to another, by the fewest foreign keys. */
-export function joinsTo(target: TableInfo, from: TableInfo[], tables: TableInfo[]): string | undefined {
+export function joinsTo(
+  dialect: Dialect,
+  target: TableInfo,
+  from: TableInfo[],
+  tables: TableInfo[],
+): string | undefined {
   const paths = new Map<TableInfo, string[]>(from.map((table) => [table, []]));
   for (const [table, path] of paths) {
     if (table === target) return path.join(' ') || undefined;
     for (const next of path.length < mostJoins ? tables : []) {
-      const condition = paths.has(next) ? undefined : (conditionOf(table, next) ?? conditionOf(next, table));
-      if (condition) paths.set(next, [...path, `JOIN ${sqlName(next.name)} ON ${condition}`]);
+      const condition = paths.has(next)
+        ? undefined
+        : (conditionOf(dialect, table, next) ?? conditionOf(dialect, next, table));
+      if (condition) paths.set(next, [...path, `JOIN ${writeTable(dialect, next)} ON ${condition}`]);
     }
   }
   return undefined;
 }
 
-function conditionOf(child: TableInfo, parent: TableInfo): string | undefined {
+function conditionOf(dialect: Dialect, child: TableInfo, parent: TableInfo): string | undefined {
   const key = child.foreignKeys.find(({ table }) => sameName(table, parent.name));
-  const columnOf = ({ name }: TableInfo, column = ''): string => `${sqlName(name)}.${sqlName(column)}`;
+  const columnOf = (table: TableInfo, column = ''): string =>
+    `${writeTable(dialect, table)}.${dialect.writeName(column)}`;
   return key?.columns
     .map((column, at) => `${columnOf(child, column)} = ${columnOf(parent, key.references[at])}`)
     .join(' AND ');

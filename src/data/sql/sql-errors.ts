@@ -4,7 +4,7 @@ import { suggestion } from '../../base/suggest';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { Dialect } from './dialect';
 import { joinsTo } from './joins';
-import { nameOf, type SqlToken, sameName } from './tokens';
+import { nameOf, sameName } from './tokens';
 
 /** Adds to the engine's message what does exist. `tables` is undefined when the agent has no database. */
 export function explainSqlError(
@@ -19,19 +19,35 @@ export function explainSqlError(
   if (table) {
     const names = tables?.map(({ name }) => name) ?? [];
     const known = names.length > 0 ? t`The tables are: ${names.join(', ')}.` : t`The database has no tables.`;
-    const hint = tables ? `${suggestion(table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
+    const hint = tables ? `${nameHint(dialect, table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
   if (!column) return { near, message: cause };
-  return { near: column, message: cause + columnHint(column, qualifier, dialect.tokenize(sql), tables ?? []) };
+  return { near: column, message: cause + columnHint(dialect, column, qualifier, sql, tables ?? []) };
 }
 
-function columnHint(column: string, qualifier: string | undefined, tokens: SqlToken[], tables: TableInfo[]): string {
-  const words = tokens.map(nameOf).filter((word) => word.trim() && !sameName(word, 'as'));
+/** PostgreSQL reads a bare name in lower case, so a name with capitals is missing until it is quoted. */
+function nameHint(dialect: Dialect, missing: string, names: string[]): string {
+  const quoted = names.filter((name) => name !== missing && sameName(name, missing)).map(dialect.writeName)[0];
+  return quoted?.startsWith('"') ? ` ${t`Write it as ${quoted}, with the quotes.`}` : suggestion(missing, names);
+}
+
+function columnHint(
+  dialect: Dialect,
+  column: string,
+  qualifier: string | undefined,
+  sql: string,
+  tables: TableInfo[],
+): string {
+  const words = dialect
+    .tokenize(sql)
+    .map(nameOf)
+    .filter((word) => word.trim() && !sameName(word, 'as'));
   const tableAt = (at: number): TableInfo | undefined =>
     sameName(words[at], column) && !/^(from|join)$/i.test(words[at - 1] ?? '')
       ? undefined
-      : tables.find(({ name }) => sameName(name, words[at]));
+      : (tables.find(({ name }) => sameName(name, `${words[at - 2]}.${words[at]}`)) ??
+        tables.find(({ name }) => sameName(name, words[at])));
   // A qualifier is a table's name, or the alias that follows it.
   const [asked] = words.flatMap((word, at) =>
     sameName(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : [],
@@ -43,10 +59,10 @@ function columnHint(column: string, qualifier: string | undefined, tokens: SqlTo
     ...tables.filter((table) => columnsOf(table).some((name) => sameName(name, column))),
   ];
   const [elsewhere = ''] = holders.flatMap((table) => {
-    const joins = joinsTo(table, used, tables);
+    const joins = joinsTo(dialect, table, used, tables);
     return joins ? `${listed(table)} ${t`The way to it is: ${joins}`}` : [];
   });
-  return (elsewhere ? '' : suggestion(column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
+  return (elsewhere ? '' : nameHint(dialect, column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
 }
 
 function columnsOf({ columns }: TableInfo): string[] {

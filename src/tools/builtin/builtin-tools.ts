@@ -5,7 +5,7 @@ import type { BuiltinTool } from '../../core/log/setup';
 import type { TableInfo } from '../../core/ports/table-info';
 import { dialectOf } from '../../data/dialects';
 import { explainSqlError } from '../../data/sql/sql-errors';
-import { quoteIdentifier } from '../../data/sql/tokens';
+import { quoteIdentifier, sameName } from '../../data/sql/tokens';
 import { describeUnfinished, type Execution, outcomeOfError, type RunScope, runSql } from '../execution';
 import { cutToLimits, resultText, structuredResult } from '../result-text';
 
@@ -21,7 +21,7 @@ export function runBuiltinTool(tool: BuiltinTool, input: Json, scope: RunScope):
 /** The model's own SQL. The database layer refuses whatever writes, or would reach past the branch's copy. */
 async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promise<Execution> {
   const sql = { statements: [text], parameters: {} };
-  const outcome = await runSql({ ...sql, readOnly: true, hidden: tool.hidden }, scope);
+  const outcome = await runSql({ ...sql, readOnly: true, isFromModel: true, hidden: tool.hidden }, scope);
   const { ms } = outcome;
   const { limits } = scope.setup;
   if (outcome.kind === 'error') {
@@ -42,11 +42,15 @@ async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promi
 
 async function describeSchema(wanted: string | undefined, { database, data, setup }: RunScope): Promise<Execution> {
   const all = await database.tables(data);
-  const tables = all.filter(({ name }) => wanted === undefined || name.toLowerCase() === wanted.toLowerCase());
+  const tables = all.filter(
+    ({ name, sqlName }) => wanted === undefined || sameName(name, wanted) || sqlName === wanted,
+  );
   const names = all.map(({ name }) => name);
   const missing = `There is no table named "${wanted}".${suggestionInEnglish(wanted ?? '', names)} The tables are: ${names.join(', ')}.`;
   const lines =
-    tables.length > 0 ? tables.map(describeTable) : [all.length > 0 ? missing : 'The database has no tables.'];
+    tables.length > 0
+      ? tables.map((table) => describeTable(table, all))
+      : [all.length > 0 ? missing : 'The database has no tables.'];
   const whole = cutToLimits(lines, undefined, setup.limits);
   // When the columns do not fit, the names alone still let the model ask for what it needs.
   const overview = `There are too many tables to describe at once. Call schema again with one of: ${names.join(', ')}.`;
@@ -60,19 +64,23 @@ async function describeSchema(wanted: string | undefined, { database, data, setu
 }
 
 /** One line, with every name quoted so that the model can use it as it stands. */
-function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo): string {
+function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo, all: TableInfo[]): string {
+  const tableName = (name: string): string => all.find((each) => each.name === name)?.sqlName ?? quoteIdentifier(name);
+  const labels = (values: string[]): string =>
+    `ENUM (${values.map((each) => `'${each.replaceAll("'", "''")}'`).join(', ')})`;
   const list = (names: string[]): string => names.map(quoteIdentifier).join(', ');
   const key = columns.filter((column) => column.primaryKey).map((column) => column.name);
   const parts = [
     ...columns.map((column) =>
-      [quoteIdentifier(column.name), column.type, column.notNull && 'NOT NULL'].filter(Boolean).join(' '),
+      [quoteIdentifier(column.name), column.type, column.values && labels(column.values), column.notNull && 'NOT NULL']
+        .filter(Boolean)
+        .join(' '),
     ),
     ...(key.length > 0 ? [`PRIMARY KEY (${list(key)})`] : []),
     ...foreignKeys.map(
-      (each) =>
-        `FOREIGN KEY (${list(each.columns)}) REFERENCES ${quoteIdentifier(each.table)} (${list(each.references)})`,
+      (each) => `FOREIGN KEY (${list(each.columns)}) REFERENCES ${tableName(each.table)} (${list(each.references)})`,
     ),
   ];
   const note = unusable?.cannot === 'read' ? ` -- cannot be read: ${unusable.english ?? unusable.reason}` : '';
-  return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${quoteIdentifier(name)} (${parts.join(', ')})${note}`;
+  return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${tableName(name)} (${parts.join(', ')})${note}`;
 }

@@ -3,6 +3,7 @@ import { t } from '../../../base/l10n';
 import type { TableInfo } from '../../../core/ports/table-info';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Session } from '../connection/session';
+import { whyUnusable } from './unusable';
 
 /** Spotter's own tables and functions, in a copy. */
 export const ownSchema = '_spotter';
@@ -19,6 +20,8 @@ export interface Column {
   isGenerated: boolean;
   /** The expression of a generated column that is not stored. */
   virtual: string | null;
+  /** The labels of an enum, or of an array of one. */
+  labels: string[] | null;
 }
 
 export interface Relation {
@@ -28,6 +31,8 @@ export interface Relation {
   /** Quoted, with its schema. */
   qualified: string;
   isOnSearchPath: boolean;
+  /** The role may select at least one of its columns. */
+  isGranted: boolean;
   kind: 'table' | 'partitioned' | 'view' | 'materialized' | 'foreign';
   /** For a partition: the table at the top, to which its rows are credited. */
   root: number | null;
@@ -49,6 +54,7 @@ const relationsQuery = `
     SELECT oid, typbasetype, 1 FROM pg_type WHERE typtype = 'd'
     UNION ALL SELECT d.oid, t.typbasetype, depth + 1 FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype = 'd')
   SELECT c.oid::int8, n.nspname AS schema, c.relname AS table, pg_table_is_visible(c.oid) AS "isOnSearchPath",
+    has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') AS "isGranted",
     CASE c.relkind WHEN 'r' THEN 'table' WHEN 'p' THEN 'partitioned' WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized'
       ELSE 'foreign' END AS kind,
     CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid::int8 END AS root,
@@ -57,6 +63,9 @@ const relationsQuery = `
         'isGenerated', attgenerated <> '',
         'virtual', CASE attgenerated WHEN 'v' THEN (
           SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END,
+        'labels', CASE WHEN atttypid >= 16384 THEN (
+          SELECT array_agg(enumlabel ORDER BY enumsortorder) FROM pg_type t, pg_enum
+          WHERE t.oid = atttypid AND enumtypid IN (t.oid, typelem, typbasetype)) END,
         'typeOid', coalesce((SELECT base FROM domains WHERE oid = atttypid ORDER BY depth DESC LIMIT 1), atttypid)::int8)
       FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
     coalesce((
@@ -113,13 +122,22 @@ export class Catalog {
     return this.relations.filter(({ root }) => root === null).map((relation) => this.infoOf(relation));
   }
 
-  private infoOf({ name, qualified, isOnSearchPath, kind, columns, key, foreignKeys }: Relation): TableInfo {
+  private infoOf(relation: Relation): TableInfo {
+    const { name, qualified, isOnSearchPath, kind, columns, key, foreignKeys } = relation;
+    const unusable = whyUnusable(relation);
     return {
       name,
       ...((!isOnSearchPath || name.includes('"')) && { sqlName: qualified }),
       kind: kind === 'view' || kind === 'materialized' ? 'view' : 'table',
-      columns: columns.map(({ name, type, notNull }) => ({ name, type, primaryKey: key.includes(name), notNull })),
+      columns: columns.map(({ name, type, labels, notNull }) => ({
+        name,
+        type,
+        ...(labels && { values: labels }),
+        primaryKey: key.includes(name),
+        notNull,
+      })),
       foreignKeys: foreignKeys.map((each) => ({ ...each, table: this.withOid(each.table)?.name ?? '' })),
+      ...(unusable && { unusable }),
     };
   }
 }

@@ -9,6 +9,7 @@ import type { OpenState, States } from '../branch/states';
 import { sqlAt } from '../clock/clock';
 import { isServerError } from '../connection/errors';
 import { errorText } from './error-text';
+import { guardModelSql } from './model/guard';
 import { forgetBindings } from './parameters/bind';
 import { runRead, runWrite, type StatementResult } from './run-statement';
 
@@ -32,7 +33,8 @@ export async function runJob(states: States, state: DataState, job: SqlJob, limi
 async function runStatements(open: OpenState, state: DataState, job: SqlJob, seconds: number): Promise<SqlOutcome> {
   const { session } = open;
   const runOne = async (written: string): Promise<StatementResult> => {
-    const sql = sqlAt(written, state.now);
+    const isGuarded = job.isFromModel || job.hidden;
+    const sql = sqlAt(isGuarded ? await guardModelSql(open, written, job.hidden) : written, state.now);
     return job.readOnly ? runRead(session, sql, job) : runWrite(session, sql, job, true);
   };
   const done: Done = { kind: 'done', changed: 0 };

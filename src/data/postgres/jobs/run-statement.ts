@@ -1,5 +1,3 @@
-import { UserError } from '../../../base/errors';
-import { t } from '../../../base/l10n';
 import type { Rows } from '../../../core/log/rows';
 import type { SqlJob } from '../../../core/ports/engine';
 import type { Session } from '../connection/session';
@@ -7,7 +5,7 @@ import { identifierOf } from '../dialect/names';
 import { isCall } from './code-facts';
 import { bind } from './parameters/bind';
 import { readRows } from './read-rows';
-import { type ParsedStatement, parseStatement } from './statement-rules';
+import { onlyReading, type ParsedStatement, parseStatement } from './statement-rules';
 import { reviewAudit, takeAudit } from './write-audit';
 
 export interface StatementResult {
@@ -38,7 +36,7 @@ export async function runStatement(
 /** In a transaction that is read-only already. */
 export async function runRead(session: Session, sql: string, options: StatementOptions): Promise<StatementResult> {
   const { writes, unlocked } = parseStatement(sql);
-  if (writes) throw new UserError(() => t`This statement writes, and only reading is allowed here. Use a SELECT.`);
+  if (writes) throw onlyReading();
   const { rows } = await readRows(session, await bind(session, unlocked, options.parameters), options);
   return { ...(rows && { rows }), changed: 0 };
 }

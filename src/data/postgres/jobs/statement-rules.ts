@@ -29,7 +29,7 @@ export const reasons = {
   largeObject: () => t`large objects cannot be rewound or applied. Keep the bytes in a bytea column.`,
   session: () => t`it would outlast the call, on a connection that other calls share. Write the query itself.`,
   setting: () =>
-    t`a tool may only change its own settings, such as app.user, the time zone and the planner's, and only for the call. Use SET LOCAL or set_config('name', value, true) with one of those.`,
+    t`a tool may only change its own settings, such as app.tenant, the time zone and the planner's, and only for the call. Use SET LOCAL or set_config('name', value, true) with one of those.`,
   unlogged: () => t`Spotter could not rewind or apply what it writes. Write to the tables in the ordinary way.`,
 };
 
@@ -65,6 +65,10 @@ const harmlessSetting =
 
 export function notAllowed(name: string, reason: () => string): UserError {
   return new UserError(() => t`${name} is not allowed: ${reason()}`);
+}
+
+export function onlyReading(): UserError {
+  return new UserError(() => t`This statement writes, and only reading is allowed here. Use a SELECT.`);
 }
 
 /** Refuses what would end the job's transaction, outlive it or escape its log, as far as the text shows. */

@@ -1,17 +1,30 @@
 import type { Json } from '../../../base/json';
 import type { Cell } from '../../../core/log/rows';
 import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
-import { dividedParameters } from './division';
+import { dividedParameters } from '../../sql/division';
+import { sqlName } from '../../sql/joins';
 import { parametersOf, splitStatements, tokenize } from './tokenizer';
 
 export const sqliteDialect: Dialect = {
+  title: 'SQLite',
+  hasRowid: true,
   tokenize,
   splitStatements,
   parametersOf,
-  realParameters: dividedParameters,
+  realParameters: (sql) => dividedParameters(sql, tokenize),
   toCell,
   parseError,
+  writeName: sqlName,
+  jsonTypeOf,
+  contains: (column, _type, text) => `${column} LIKE '%' || ${text} || '%'`,
 };
+
+/** By SQLite's rules of affinity. */
+function jsonTypeOf(type: string): string | string[] | undefined {
+  if (/int/i.test(type)) return 'integer';
+  if (/char|clob|text/i.test(type)) return 'string';
+  return /blob/i.test(type) ? undefined : ['string', 'number'];
+}
 
 function toCell(value: Json): Cell {
   if (typeof value === 'boolean') return Number(value);

@@ -27,6 +27,8 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
   const today = await inspectOwn(database, agent.database, lists);
   if (!today) return;
   const [then, name = ''] = [await database.inspect(pinned, lists), today.name ?? agent.database?.name];
+  const unread = then.schemaError ?? today.schemaError;
+  if (unread) throw new UserError(unread);
   const advice = t`Bring the data forward with "spotter test --migrate FILE.sql".`;
   for (const [at, tool] of tools.entries()) {
     const error = today.facts[at]?.find((facts) => facts.error)?.error;

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
+import { dialectIn } from '../../../agent-file/editing/cursor';
 import { newToolEdit, toolPlaces } from '../../../agent-file/editing/edits';
 import { exampleTable, type SqlSnippet, sourceSnippets, sqlSnippets } from '../../../agent-file/editing/snippets';
 import { UserError } from '../../../base/errors';
@@ -51,7 +52,11 @@ async function pickNamed<Named extends { name: string }>(
 async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonObject | undefined> {
   const { tables = [], agent: saved } = await agent.checked();
   const { label: title, columnPrompt } = snippet;
-  const suitable = (tables.length > 0 ? tables : [exampleTable]).filter((each) => snippet.columnsOf(each).length > 0);
+  const source = sourceOf(await vscode.workspace.openTextDocument(agent.uri));
+  const dialect = dialectIn(source);
+  const suitable = (tables.length > 0 ? tables : [exampleTable]).filter(
+    (each) => snippet.columnsOf(each, dialect).length > 0,
+  );
   if (suitable.length === 0)
     throw new UserError(t`No table of this database suits "${title}". Write the tool's SQL in the agent file.`);
   const table = await pickNamed(suitable, ({ columns }) => columns.map(({ name }) => name).join(', '), {
@@ -59,13 +64,13 @@ async function sqlToolOf(snippet: SqlSnippet, agent: AgentHandle): Promise<JsonO
     placeHolder: t`The table`,
   });
   if (!table) return undefined;
-  const columns = snippet.columnsOf(table);
+  const columns = snippet.columnsOf(table, dialect);
   const column = columnPrompt
     ? await pickNamed(columns, ({ type }) => type, { title, placeHolder: columnPrompt })
     : columns[0];
-  const typed = toolPlaces(sourceOf(await vscode.workspace.openTextDocument(agent.uri)));
+  const typed = toolPlaces(source);
   const taken = new Set([...typed, ...(saved?.setup.tools ?? [])].flatMap(({ name }) => name ?? []));
-  return column && snippet.toolFor(table, column, taken);
+  return column && snippet.toolFor(table, column, taken, dialect);
 }
 
 export function registerTools(services: Services, chat: ChatPanel): Commands {

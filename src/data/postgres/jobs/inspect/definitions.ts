@@ -36,7 +36,9 @@ export interface Routine {
   schema: string;
   name: string;
   language: string;
+  isBuiltIn: boolean;
   isVolatile: boolean;
+  takesRow: boolean;
   body: string;
   /** The operators, and the types by a cast or a check, through which it runs without being named. */
   aliases: string[];
@@ -82,6 +84,7 @@ const routinesQuery = `
         regexp_matches(conbin::text, ':funcid (\\d+)', 'g') use) found(routine, name)
     GROUP BY routine)
   SELECT p.oid::int8, nspname AS schema, proname AS name, lanname AS language, provolatile = 'v' AS "isVolatile",
+    p.oid < 16384 AS "isBuiltIn", EXISTS (SELECT FROM pg_type WHERE oid = proargtypes[0] AND typtype = 'c') AS "takesRow",
     CASE WHEN lanname IN ('c', 'internal') OR p.oid < 16384 THEN '' WHEN prosrc <> '' THEN prosrc
       ELSE substring(pg_get_functiondef(p.oid) FROM '\\n(?:BEGIN ATOMIC|RETURN) ?(.*)') END AS body,
     coalesce(names, '{}') AS aliases,
@@ -119,11 +122,13 @@ export class Definitions {
     );
   }
 
-  /** Every function that the text could call. `row.f` is another way to write `f(row)`. */
-  routinesIn(tokens: SqlToken[]): Routine[] {
+  /** Every function that the text could call. `x.f` is another way to write `f(x)`, in practice only for a row. */
+  routinesIn(tokens: SqlToken[], anyDotCalls: boolean): Routine[] {
     const named = tokens.flatMap((_, at) => {
       const { name, qualifier } = mentionAt(tokens, at);
-      return isCall(tokens, at) || qualifier !== undefined ? (this.routinesByName.get(name) ?? []) : [];
+      return (this.routinesByName.get(name) ?? []).filter(
+        ({ takesRow }) => isCall(tokens, at) || (qualifier !== undefined && (takesRow || anyDotCalls)),
+      );
     });
     const names = new Set(tokens.map(identifierOf));
     const symbols = tokens.map(({ kind, text }) => (kind === 'symbol' ? text : ' ')).join('');

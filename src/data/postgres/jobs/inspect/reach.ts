@@ -18,7 +18,11 @@ export class Reach {
   writesAny = false;
   private readonly pending: (() => void)[] = [];
 
-  constructor(private readonly definitions: Definitions) {}
+  /** A policy only withholds rows, so what it reads is not within the model's reach. */
+  constructor(
+    private readonly definitions: Definitions,
+    private readonly author: 'user' | 'model' = 'user',
+  ) {}
 
   addStatement({ tokens, verb, writes }: ParsedStatement): this {
     this.writes ||= writes;
@@ -55,7 +59,7 @@ export class Reach {
     const { definitions } = this;
     for (const at of tokens.keys())
       for (const relation of definitions.relationsNamed(mentionAt(tokens, at), isInBody)) this.read(relation);
-    for (const routine of definitions.routinesIn(tokens)) this.call(routine);
+    for (const routine of definitions.routinesIn(tokens, this.author === 'model')) this.call(routine);
     const cascades = tokens.some((token) => keywordOf(token) === 'CASCADE');
     for (const target of writesIn(tokens)) {
       this.writes = true;
@@ -72,7 +76,7 @@ export class Reach {
     this.once(this.relations, relation, () => {
       // A materialized view has rows of its own, so reading it calls nothing.
       this.use(relation.kind === 'm' ? { ...relation.query, routines: [] } : relation.query);
-      this.use(relation.policies);
+      if (this.author === 'user') this.use(relation.policies);
       this.use({ relations: relation.children, routines: [] });
     });
   }
@@ -90,7 +94,7 @@ export class Reach {
 
   private call(routine: Routine): void {
     this.once(this.routines, routine, () => {
-      this.writes ||= routine.schema === 'pg_catalog' && /^(nextval|setval)$/.test(routine.name);
+      this.writes ||= routine.isBuiltIn && /^(nextval|setval)$/.test(routine.name);
       this.addBody(codeOfRoutine(routine));
       this.use({ relations: [], routines: routine.parts });
     });

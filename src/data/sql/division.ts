@@ -1,13 +1,12 @@
-import { keywordOf, type SqlToken } from '../../sql/tokens';
-import { tokenize } from './tokenizer';
+import { keywordOf, type SqlToken } from './tokens';
 
 const endsExpression = /^([,=<>|]|AND|OR|AS|SELECT|FROM|WHERE|SET|ON|BY|HAVING|LIMIT|LIKE|IN|BETWEEN|RETURNING)$/;
 
 /**
- * The parameters that take part in a division, where SQLite drops the fraction between two integers. Anywhere else a
+ * The parameters that take part in a division, where SQL drops the fraction between two integers. Anywhere else a
  * whole number is best bound as an integer: as text, 7 would turn into "7.0".
  */
-export function dividedParameters(sql: string): string[] {
+export function dividedParameters(sql: string, tokenize: (sql: string) => SqlToken[]): string[] {
   const tokens = sql.includes('/') ? tokenize(sql) : [];
   if (!tokens.some(({ text }) => text === '/')) return [];
   return tokens.flatMap(({ kind, text }, at) => {

@@ -1,0 +1,75 @@
+import { UserError } from '../../../../base/errors';
+import type { HiddenColumns } from '../../../../core/ports/engine';
+import { keywordOf } from '../../../sql/tokens';
+import type { OpenState } from '../../branch/states';
+import { ownSchema } from '../../catalog/catalog';
+import { identifierOf } from '../../dialect/names';
+import { Definitions, type Linked, type Routine } from '../inspect/definitions';
+import { codeOfRoutine, Reach } from '../inspect/reach';
+import { onlyReading, parseStatement } from '../statement-rules';
+import { Masks } from './masks';
+
+/*
+ * A read-only transaction keeps the model's SQL from writing rows. It does not keep it from ending other sessions,
+ * reading files or passwords, or running more SQL. So the server's functions and tables are let through by name, and
+ * the user's by what they lead to.
+ */
+
+const harmlessFunctions = new RegExp(
+  `^(${[
+    'random(_normal)?|clock_timestamp|timeofday|array_(sample|shuffle)|bernoulli|system',
+    'gen_random_(uuid|bytes)|uuidv[47]|uuid_generate_v\\w+',
+    'pg_(typeof|collation_for|input_is_valid|sleep|backend_pid|has_role|\\w+_is_visible|partition_\\w+)',
+    'pg_size_(pretty|bytes)|pg_(column|table|indexes|relation|total_relation|database)_size',
+    'pg_get_((constraint|index|view|trigger|partkey)def|expr|userbyid|serial_sequence)',
+  ].join('|')})$`,
+);
+/** Functions of extensions that claim only to read, and run the SQL in a text. */
+const runsText = /^(crosstab\d?|connectby|xpath_table)$/;
+const schemaCatalogs =
+  /^pg_(class|attribute|attrdef|namespace|type|enum|range|constraint|index|indexes|inherits|partitioned_table|description|tables|views|matviews|trigger|proc|am|collation|extension|timezone_(names|abbrevs))$/;
+
+/** The model's statement as it may be run. What cannot be vouched for is a UserError, in words for the model. */
+export async function guardModelSql(open: OpenState, sql: string, hidden: HiddenColumns = {}): Promise<string> {
+  const statement = parseStatement(sql);
+  if (statement.writes) throw onlyReading();
+  if (!/^(\(|SELECT|WITH|VALUES|TABLE)$/.test(statement.verb))
+    throw new UserError(`${statement.verb} is not allowed here. Use a SELECT.`);
+  const { tokens } = statement;
+  if (tokens.some((token) => keywordOf(token) === 'UESCAPE'))
+    throw new UserError('UESCAPE is not allowed here. Write the characters themselves.');
+  if (tokens.some((token) => identifierOf(token).startsWith(ownSchema))) throw notOpen(ownSchema);
+  // Compiling a query over the catalogs takes far longer than running it.
+  open.session.sendWithNext('SET LOCAL jit = off');
+  const definitions = await Definitions.read(open.session);
+  const reach = new Reach(definitions, 'model').addStatement(statement);
+  const named = definitions.routinesIn(tokens, true);
+  for (const relation of reach.relations) if (!isOpen(relation)) throw notOpen(relation.name);
+  for (const routine of reach.routines) {
+    // A setting can hold a key, but a view may go by one.
+    if (routine.name === 'current_setting' ? named.includes(routine) : !isHarmless(routine))
+      throw new UserError(
+        `The function ${routine.name} is not allowed here, since it can do more than read the tables. Write the query without it, and without any view or function that calls it.`,
+      );
+  }
+  if (Object.keys(hidden).length === 0) return sql;
+  const masks = await Masks.find(open, definitions, reach, hidden);
+  return masks.cover(statement.unlocked);
+}
+
+function notOpen(name: string): UserError {
+  return new UserError(`${name} cannot be read here. Read the database's own tables, or information_schema.`);
+}
+
+function isOpen({ schema, name, kind }: Linked): boolean {
+  if (schema === 'pg_catalog') return schemaCatalogs.test(name);
+  if (schema === 'information_schema') return !/user_mapping|foreign|column_options/.test(name);
+  return schema !== ownSchema && kind !== 'f';
+}
+
+function isHarmless(routine: Routine): boolean {
+  const { name, language, isVolatile, isBuiltIn, aliases } = routine;
+  if (isBuiltIn) return harmlessFunctions.test(name);
+  if (language !== 'c' && language !== 'internal') return !codeOfRoutine(routine).isDynamic;
+  return isVolatile && aliases.length === 0 ? harmlessFunctions.test(name) : !runsText.test(name);
+}
