@@ -9,8 +9,9 @@ const fixedText = `SET search_path = pg_catalog SET TimeZone = 'UTC' SET DateSty
 
 const ownObjects = `
   CREATE SCHEMA ${ownSchema};
+  -- Its order comes from the WAL. An id from a sequence would be what lastval() gives after the user's INSERT.
   CREATE TABLE ${ownSchema}.log (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, relation oid, cause text, old text, new text);
+    id pg_lsn NOT NULL DEFAULT pg_current_wal_insert_lsn(), relation oid, cause text, old text, new text);
   CREATE TABLE ${ownSchema}.position (depth int PRIMARY KEY, digest text, step text);
 
   CREATE FUNCTION ${ownSchema}.log_row() RETURNS trigger LANGUAGE plpgsql ${fixedText} AS $$ BEGIN
