@@ -30,15 +30,18 @@ export class Masks {
     return new Masks(catalog, definitions, await findExposure(open.session, catalog, definitions, reach, hidden));
   }
 
-  /** The query, with a stand-in for each table and view that would show a hidden column. */
-  cover(sql: string): string {
+  /**
+   * The query, with a stand-in for each table and view that would show a hidden column. `within` are the
+   * views that it is the query of, whose names can only be those of its columns.
+   */
+  cover(sql: string, within: number[] = []): string {
     const tokens = tokenize(sql);
     const standIns = new Map<string, Linked>();
     const edits = new Map<SqlToken, string>();
     for (const [at, token] of tokens.entries()) {
       const mention = mentionAt(tokens, at);
       const [relation] = this.definitions.relationsNamed(mention, false);
-      if (!relation || !this.isMasked(relation)) continue;
+      if (!relation || !this.isMasked(relation) || within.includes(relation.oid)) continue;
       const start = startOfName(tokens, at);
       const before = keywordOf(tokens[tokens[start - 1]?.text === '(' ? start - 2 : start - 1]);
       if (before === 'ONLY' && relation.children.length > 0)
@@ -60,7 +63,7 @@ export class Masks {
     if (standIns.size === 0) return sql;
     if (!isBalanced(tokens)) throw new UserError('The brackets do not match. Check each ( and ).');
     const queries = [...standIns].map(
-      ([name, relation]) => `${quoteIdentifier(name)} AS NOT MATERIALIZED (${this.queryOf(relation)})`,
+      ([name, relation]) => `${quoteIdentifier(name)} AS NOT MATERIALIZED (${this.queryOf(relation, within)})`,
     );
     const edited = tokens.filter((token) => edits.has(token));
     const query = replaceTokens(sql, edited, (token) => edits.get(token) ?? '');
@@ -71,9 +74,9 @@ export class Masks {
     return this.exposure.columns.has(oid) || this.exposure.views.has(oid);
   }
 
-  private queryOf({ oid }: Linked): string {
+  private queryOf({ oid }: Linked, within: number[]): string {
     const view = this.exposure.views.get(oid);
-    if (view !== undefined) return this.cover(view.replace(/;\s*$/, ''));
+    if (view !== undefined) return this.cover(view.replace(/;\s*$/, ''), [...within, oid]);
     const { columns = [], qualified } = this.catalog.withOid(oid) ?? {};
     const hidden = this.exposure.columns.get(oid);
     const shown = columns.map(
