@@ -22,7 +22,7 @@ import type {
 import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { TableReader } from '../../core/ports/table-reader';
-import { States } from './branch/states';
+import { States, type Work } from './branch/states';
 import { Checkouts } from './checkout/checkouts';
 import { redirectionTo } from './checkout/redirection';
 import { nameOf } from './connection/address';
@@ -80,18 +80,18 @@ export class PostgresEngine implements Engine {
     return (await this.fingerprint(source)) !== since.fingerprint;
   }
 
-  async fingerprint(_source: ServerSource): Promise<string | undefined> {
-    return undefined;
+  fingerprint(source: ServerSource): Promise<string | undefined> {
+    return this.snapshots.fingerprint(source);
   }
 
   async inspect(source: ServerSource, statementLists: string[][]): Promise<Inspection> {
     const address = await this.sources.addressOf(source);
-    if (!address)
-      return this.states.read(dataOn(await this.takeSnapshot(source)), (open) => inspect(open, statementLists));
-    return {
-      ...(await this.states.readSource(address, (open) => inspect(open, statementLists))),
-      name: nameOf(address),
-    };
+    const look: Work<Inspection> = (open) => inspect(open, statementLists);
+    const found =
+      !address || (await this.snapshots.isMadeBySetup(source))
+        ? await this.states.read(dataOn(await this.takeSnapshot(source)), look)
+        : await this.states.readSource(address, look);
+    return { ...found, ...(address && { name: nameOf(address) }) };
   }
 
   run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
@@ -122,8 +122,8 @@ export class PostgresEngine implements Engine {
     return this.scripts.export(name);
   }
 
-  importSnapshot(_name: SnapshotName, _from: Pick<DataQueries, 'exportSnapshot'>): Promise<void> {
-    return notBuilt();
+  importSnapshot(name: SnapshotName, from: Pick<DataQueries, 'exportSnapshot'>): Promise<void> {
+    return this.snapshots.import(name.snapshot, () => from.exportSnapshot(name));
   }
 
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
@@ -148,6 +148,7 @@ export class PostgresEngine implements Engine {
 
   async dispose(): Promise<void> {
     await this.checkouts.dispose();
+    await this.snapshots.dispose();
     await this.sessions.dispose();
     await this.servers.dispose();
   }

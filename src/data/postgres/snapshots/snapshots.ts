@@ -1,106 +1,187 @@
-import { spawn } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { randomBytes } from 'node:crypto';
 import { UserError } from '../../../base/errors';
-import { writeWhole } from '../../../base/files/write-whole';
+import { t } from '../../../base/l10n';
 import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { ServerSource } from '../../../core/ports/database-source';
 import type { SetupOptions, SnapshotOptions } from '../../../core/ports/engine';
-import { installCapture } from '../branch/capture';
-import { type Address, environmentFor, nameOf } from '../connection/address';
-import type { Sessions } from '../connection/sessions';
-import type { Sources } from '../connection/sources';
-import type { CopyServer, Place } from '../server/copy-server';
-import type { CopyServers } from '../server/copy-servers';
+import type { Address } from '../connection/address';
+import type { Session } from '../connection/session';
+import type { Place } from '../server/copy-server';
+import { type Copy, copyOn, exists, type SnapshotParts } from './copies';
+import { digestOf, fingerprintIfFree, schemaPartOf } from './fingerprint';
+import { type Manifest, Manifests, type SourceFacts } from './manifests';
+import { readScript } from './script/statements';
+import { ScriptCopies } from './script-copies';
+import { hasTables } from './source/preflight';
+import { reading } from './source/reading';
+import { factsOf } from './source/settings';
+import { SourceCopies } from './source-copies';
 
-/** A database on a copy server, with capture installed. Every branch of its snapshot shares it. */
-export interface Copy {
-  server: CopyServer;
-  name: string;
-}
-
-export interface SnapshotParts {
-  snapshotFolder: string;
-  sources: Sources;
-  sessions: Sessions;
-  servers: CopyServers;
-}
-
-interface Manifest {
-  spotter: 1;
-  source?: string;
-  place?: Place;
-}
+export type { Copy, Manifest };
 
 /** Takes snapshots, and finds the database that holds each. */
 export class Snapshots {
-  constructor(private readonly parts: SnapshotParts) {}
+  private readonly manifests: Manifests;
+  private readonly sourceCopies: SourceCopies;
+  private readonly scriptCopies: ScriptCopies;
+  private readonly disposed = new AbortController();
+  private readonly underWay = new Set<Promise<unknown>>();
+  /** Where the agent file wants its copies, for a snapshot that was imported and so has no place of its own. */
+  private wanted: Pick<ServerSource, 'scratchUrlEnv'> = {};
 
-  async take(
-    source: ServerSource & SetupOptions,
-    { need = 'writing' }: SnapshotOptions = {},
-  ): Promise<StartingSnapshot> {
-    const address = await this.parts.sources.addressOf(source);
-    const script = !address && source.setup ? await readFile(source.setup) : undefined;
-    const snapshot = createHash('sha256')
-      .update(script ?? randomBytes(32))
-      .digest('hex');
-    const taken = { engine: 'postgres', snapshot, bytes: 0, fingerprint: '' } as const;
-    if (address && need === 'reading') {
-      await this.write(snapshot, { spotter: 1, source: nameOf(address) });
-      return { ...taken, isLive: true };
-    }
-    if (!(await this.read(snapshot).catch(() => undefined))) await this.makeCopy(snapshot, source, address);
-    return { ...taken, takenAt: new Date().toISOString() };
+  constructor(private readonly parts: SnapshotParts) {
+    this.manifests = new Manifests(parts.snapshotFolder);
+    this.sourceCopies = new SourceCopies(parts, this.manifests);
+    this.scriptCopies = new ScriptCopies(parts, this.manifests, (id, signal) => this.copyOf(id, signal));
+  }
+
+  take(source: ServerSource & SetupOptions, options: SnapshotOptions = {}): Promise<StartingSnapshot> {
+    return this.untilDisposed(options.signal, async (signal) => {
+      const address = await this.addressOf(source);
+      if (!address) return this.takeScript(source, { ...options, signal });
+      const facts = await this.ask(address, factsOf, signal);
+      if (source.setup && !(await this.ask(address, hasTables, signal)))
+        return this.takeScript(source, { ...options, signal }, { address, facts });
+      const id = randomBytes(32).toString('hex');
+      if (options.need === 'reading') {
+        const fingerprint = (await this.parts.sessions.use(address, fingerprintIfFree, signal)) ?? '';
+        await this.manifests.write(id, { spotter: 1, kind: 'live', source: facts });
+        return { engine: 'postgres', snapshot: id, bytes: 0, fingerprint, isLive: true };
+      }
+      const found = { source, address };
+      const shared = async () =>
+        options.need === 'fresh' ? undefined : this.sourceCopies.latest(found, facts, signal);
+      const snapshot =
+        (await shared()) ?? (await this.sourceCopies.take(id, found, facts, { ...options, signal }, shared));
+      const { bytes = 0, fingerprint = '', at: takenAt } = this.manifests.read(snapshot).taken ?? {};
+      return { engine: 'postgres', snapshot, bytes, fingerprint, takenAt };
+    });
+  }
+
+  /** Undefined while a table is locked. A source that is only a script changes with its text. */
+  async fingerprint(source: ServerSource): Promise<string | undefined> {
+    const address = await this.addressOf(source);
+    if (address) return this.parts.sessions.use(address, fingerprintIfFree);
+    return source.setup && digestOf((await readScript(source.setup)).text);
+  }
+
+  /** Whether the source's tables are those of `setup`, so that only a snapshot has them. */
+  async isMadeBySetup(source: ServerSource): Promise<boolean> {
+    const address = await this.addressOf(source);
+    return !address || (source.setup !== undefined && !(await this.ask(address, hasTables)));
+  }
+
+  manifestOf(snapshot: string): Manifest {
+    return this.manifests.read(snapshot);
+  }
+
+  /** The path of the script that made the snapshot, if one did. It may have run on `from`, or on an empty source. */
+  scriptOf(snapshot: string): string | undefined {
+    const { kind } = this.manifests.read(snapshot);
+    return kind === 'script' || kind === 'setup' ? this.manifests.scriptPath(snapshot) : undefined;
+  }
+
+  /** Keeps a script as a snapshot, unless the folder has that one. Its copy is made when it is first needed. */
+  async import(snapshot: string, scriptPath: () => Promise<string>): Promise<void> {
+    if (this.manifests.find(snapshot)) return this.manifests.renew(snapshot);
+    const { text } = await readScript(await scriptPath());
+    await this.manifests.write(snapshot, { spotter: 1, kind: 'script' }, text);
   }
 
   /** The user's own database, for as long as the snapshot has no copy. */
   async liveSourceOf(snapshot: string): Promise<Address | undefined> {
-    const { source, place } = await this.read(snapshot);
-    return source && !place ? this.parts.sources.named(source).address : undefined;
+    const { kind, source } = this.manifests.read(snapshot);
+    return source && kind === 'live' ? this.parts.sources.named(source.name).address : undefined;
   }
 
   /** A live snapshot gets a copy now, and keeps it: its agent has been given a tool that writes. */
-  async copyOf(snapshot: string, _signal?: AbortSignal): Promise<Copy> {
-    const { source: name = '', place } = await this.read(snapshot);
-    if (place) return { server: await this.parts.servers.open(place), name: `c${snapshot.slice(0, 12)}` };
-    const { source, address } = this.parts.sources.named(name);
-    await this.makeCopy(snapshot, source, address);
-    return this.copyOf(snapshot);
+  async copyOf(snapshot: string, signal?: AbortSignal): Promise<Copy> {
+    const manifest = this.manifests.read(snapshot);
+    const copy = manifest.place && copyOn(await this.parts.servers.open(manifest.place), snapshot);
+    if (copy && (await this.isThere(copy, signal))) return copy;
+    return this.untilDisposed(signal, (signal) => this.makeCopy(snapshot, manifest, signal));
   }
 
   /** The source has been written to, so its next snapshot needs a new copy. */
-  async noteApplied(_address: Address): Promise<void> {}
-
-  private async makeCopy(snapshot: string, source: ServerSource, from: Address | undefined): Promise<void> {
-    const place = await this.parts.servers.placeFor(source);
-    const server = await this.parts.servers.open(place);
-    const name = `c${snapshot.slice(0, 12)}`;
-    await server.create(name);
-    const dump = from && spawn(server.program('pg_dump'), ['--no-owner', '--no-acl'], { env: environmentFor(from) });
-    const restore = spawn(
-      server.program('psql'),
-      ['-Xq', '-v', 'ON_ERROR_STOP=1', '-f', from ? '-' : (source.setup ?? '')],
-      {
-        env: environmentFor(server.addressOf(name)),
-        stdio: [dump?.stdout ?? 'ignore', 'ignore', 'pipe'],
-      },
-    );
-    const [problem, [status]] = await Promise.all([restore.stderr && text(restore.stderr), once(restore, 'close')]);
-    dump?.stdout.destroy();
-    if (status !== 0) throw new UserError(String(problem));
-    await this.parts.sessions.use(server.addressOf(name), installCapture);
-    await this.write(snapshot, { spotter: 1, source: from && nameOf(from), place });
+  noteApplied(address: Address): Promise<void> {
+    return this.sourceCopies.noteApplied(address);
   }
 
-  private async read(snapshot: string): Promise<Manifest> {
-    return JSON.parse(await readFile(join(this.parts.snapshotFolder, `${snapshot}.json`), 'utf8'));
+  /** Stops the copies that are being made, and waits until they have been dropped. */
+  async dispose(): Promise<void> {
+    this.disposed.abort();
+    await Promise.allSettled(this.underWay);
   }
 
-  private write(snapshot: string, manifest: Manifest): Promise<void> {
-    return writeWhole(join(this.parts.snapshotFolder, `${snapshot}.json`), JSON.stringify(manifest));
+  private async takeScript(
+    source: ServerSource & SetupOptions,
+    options: SnapshotOptions,
+    empty?: { address: Address; facts: SourceFacts },
+  ): Promise<StartingSnapshot> {
+    const { setup, from, now } = source;
+    if (!setup) throw new Error('A source has a URL or a setup script.');
+    const script = await readScript(setup);
+    const fingerprint = empty ? ((await this.fingerprint(source)) ?? '') : digestOf(script.text);
+    const snapshot = digestOf([script.text, from, now, empty && [empty.facts, schemaPartOf(fingerprint)]]);
+    const place = await this.placeFor(source, from, empty?.facts, options.signal);
+    const manifest = { spotter: 1, kind: empty ? 'setup' : 'script', source: empty?.facts, from, now, place } as const;
+    await this.scriptCopies.make(snapshot, { manifest, script, emptySource: empty?.address }, options);
+    return { engine: 'postgres', snapshot, bytes: Buffer.byteLength(script.text), fingerprint };
+  }
+
+  private async makeCopy(snapshot: string, manifest: Manifest, signal: AbortSignal): Promise<Copy> {
+    const { kind, source, from } = manifest;
+    if (kind === 'script' || kind === 'setup') {
+      const place = manifest.place ?? (await this.placeFor(this.wanted, from, source, signal));
+      const script = await readScript(this.manifests.scriptPath(snapshot));
+      return this.scriptCopies.make(snapshot, { manifest: { ...manifest, place }, script }, { signal });
+    }
+    if (kind === 'copy' || !source) {
+      throw new UserError(
+        () =>
+          t`This conversation's copy of ${source?.name ?? ''} is no longer on the server for copies, as happens when a folder is moved to another computer. Start a new conversation, which takes a new copy.`,
+      );
+    }
+    const found = this.parts.sources.named(source.name);
+    const another = async () => (this.manifests.read(snapshot).place ? snapshot : undefined);
+    await this.sourceCopies.take(snapshot, found, await this.ask(found.address, factsOf, signal), { signal }, another);
+    return this.copyOf(snapshot, signal);
+  }
+
+  /** A clone has to be on the server of its original. */
+  private async placeFor(
+    wanted: Pick<ServerSource, 'scratchUrlEnv'>,
+    from: string | undefined,
+    facts: SourceFacts | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<Place> {
+    if (from) await this.copyOf(from, signal);
+    return (from && this.manifests.read(from).place) || this.parts.servers.placeFor(wanted, facts?.major);
+  }
+
+  /** Free while the pool has a session on the copy, and otherwise it opens the one that the step needs next. */
+  private async isThere(copy: Copy, signal: AbortSignal | undefined): Promise<boolean> {
+    try {
+      return await this.parts.sessions.use(copy.server.addressOf(copy.name), async () => true, signal);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      // If it is there, whatever kept the session from it is for the step to report.
+      return exists(copy);
+    }
+  }
+
+  private addressOf(source: ServerSource): Promise<Address | undefined> {
+    this.wanted = { scratchUrlEnv: source.scratchUrlEnv };
+    return this.parts.sources.addressOf(source);
+  }
+
+  private ask<T>(address: Address, question: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.parts.sessions.use(address, (session) => reading(session, () => question(session)), signal);
+  }
+
+  private untilDisposed<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const done = work(AbortSignal.any([this.disposed.signal, ...(signal ? [signal] : [])]));
+    this.underWay.add(done);
+    return done.finally(() => this.underWay.delete(done));
   }
 }
