@@ -37,6 +37,14 @@ function characterPattern(character: string): string {
   return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }
 
+/** The characters that a search takes for this one: its accented forms, in either case. */
+export function spellingsOf(character: string): string[] {
+  forms ??= readForms();
+  const all = [character, ...(forms.get(plainText(character)) ?? '')];
+  const cased = all.flatMap((each) => [each, each.toLowerCase(), each.toUpperCase()]);
+  return [...new Set(cased)].filter((each) => [...each].length === 1);
+}
+
 /** Finds what was typed, in which no character is a wildcard. Undefined when there is nothing to look for. */
 export function searchPattern(search: string): RegExp | undefined {
   return search ? new RegExp([...search.normalize('NFC')].map(characterPattern).join(''), 'iu') : undefined;

@@ -9,7 +9,10 @@ export interface Excerpt {
   length?: number;
 }
 
-/** NULL comes first, then numbers, then text by `sortableText`, then bytes. Rows that tie keep their keys' order. */
+/**
+ * NULL comes first, then numbers, then text by `sortableText`, then bytes. Rows that tie keep their keys' order. On a
+ * server times keep their own order, and so do the texts of a large table that is read live.
+ */
 export interface Sort {
   column: string;
   descending: boolean;
@@ -45,6 +48,8 @@ export interface Listing {
   offset: number;
   /** The number of rows on all pages, deleted rows included. */
   total: number;
+  /** Counting stopped at `total`, to spare the user's server. It goes further as the pages do. */
+  hasMore?: true;
   /**
    * How many of those rows the step changed or deleted, how many it deleted, and how many changes precede this page.
    */

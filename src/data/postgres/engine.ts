@@ -31,6 +31,7 @@ import { Sources } from './connection/sources';
 import { inspect } from './jobs/inspect/inspect';
 import { runJob } from './jobs/run-job';
 import { readPage } from './reader/page';
+import { ServerTableReader } from './reader/server-table-reader';
 import { Scripts } from './scripts/scripts';
 import { CopyServers } from './server/copy-servers';
 import { Snapshots } from './snapshots/snapshots';
@@ -56,7 +57,7 @@ export class PostgresEngine implements Engine {
   private readonly checkouts: Checkouts;
   private readonly scripts: Scripts;
 
-  readonly reader: TableReader = { tables: notBuilt, list: notBuilt, value: notBuilt, release: async () => undefined };
+  readonly reader: TableReader;
 
   constructor({ dist, snapshotFolder, agentFolder, secrets }: PostgresEngineOptions) {
     this.sources = new Sources(agentFolder, secrets);
@@ -66,6 +67,7 @@ export class PostgresEngine implements Engine {
     this.states = new States(this.snapshots, sessions);
     this.checkouts = new Checkouts({ snapshots: this.snapshots, states: this.states });
     this.scripts = new Scripts(snapshotFolder, sources, this.snapshots, this.states);
+    this.reader = new ServerTableReader(this.states);
   }
 
   loginsOf(source: ServerSource): Promise<Login[]> {

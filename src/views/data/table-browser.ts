@@ -248,10 +248,10 @@ function pageSize({ tables }: ReadContext, table: string): number {
 }
 
 function pageOf(context: ReadContext, { table, listing, change }: ListedPage, search: string): TablePage {
-  const { columns, total, changes } = listing;
+  const { columns, total, hasMore, changes } = listing;
   const rows = tableRows(listing, changesTo(context.moment.changes, table), search);
   const changedRows = rows.flatMap((row, at) => (row.change ? at : []));
   const row = change === undefined ? undefined : changedRows[change - changes.before];
   const current = change === undefined || row === undefined ? undefined : { change, row };
-  return { columns, rows, total, changes, size: pageSize(context, table), current };
+  return { columns, rows, total, hasMore, changes, size: pageSize(context, table), current };
 }

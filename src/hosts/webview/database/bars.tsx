@@ -126,7 +126,7 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
             onClick={goToPage(offset + size)}
           />
           <IconButton
-            label={t`Last page`}
+            label={page?.hasMore ? t`Skip ahead` : t`Last page`}
             icon="chevron-right"
             end="last"
             ariaDisabled={isLast}
@@ -144,8 +144,9 @@ export function RowsBar({ tables, page, isValueOpen, onToggleValue, onLeaveSearc
   );
 }
 
-function rangeOf({ total, size, rows, changes }: TablePage, { offset, search }: Tables['choice']): string {
-  const amount = search ? counted(total, 'matching row') : counted(total, 'row');
+function rangeOf({ total, hasMore, size, rows, changes }: TablePage, { offset, search }: Tables['choice']): string {
+  const count = search ? counted(total, 'matching row') : counted(total, 'row');
+  const amount = hasMore ? t`more than ${count}` : count;
   const range =
     total > size ? t`${formatNumber(offset + 1)}–${formatNumber(offset + rows.length)} of ${amount}` : amount;
   return changes.deleted > 0 ? t`${range} (deleted: ${formatNumber(changes.deleted)})` : range;
