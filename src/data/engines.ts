@@ -1,4 +1,5 @@
 import { isSqliteFile } from '../base/files/database-files';
+import { t } from '../base/l10n';
 import { type DataState, defaultEngine, type EngineName, type StartingSnapshot } from '../core/log/data-state';
 import type { DataDifference } from '../core/ports/data-difference';
 import type { DatabaseSource } from '../core/ports/database-source';
@@ -22,6 +23,7 @@ import type {
 import type { Redirection } from '../core/ports/redirection';
 import type { TableInfo } from '../core/ports/table-info';
 import type { TableReader } from '../core/ports/table-reader';
+import { nothingCompared } from './compare/differences';
 
 /** The engine whose database this file is, by its first bytes. */
 export function engineOfFile(path: string): EngineName | undefined {
@@ -71,7 +73,8 @@ export class Engines implements Engine {
     return this.of(state).page(state, table, offset, limit);
   }
 
-  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
+  async compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
+    if (first.engine !== second.engine) return nothingCompared(t`only one of the branches is on PostgreSQL`);
     return this.of(first).compare(first, second, signal);
   }
 

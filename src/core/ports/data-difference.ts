@@ -25,6 +25,7 @@ export interface DataDifference {
   tables: TableDifference[];
   /** `before` is the first state's SQL, and `after` the second's. */
   schema: NonNullable<Changes['schema']>;
+  /** `table` is empty when no table was compared. */
   notCompared: { table: string; reason: string }[];
 }
 

@@ -25,6 +25,7 @@ import type { TableReader } from '../../core/ports/table-reader';
 import { States, type Work } from './branch/states';
 import { Checkouts } from './checkout/checkouts';
 import { redirectionTo } from './checkout/redirection';
+import { compareStates } from './compare/compare-states';
 import { nameOf } from './connection/address';
 import { Sessions } from './connection/sessions';
 import { Sources } from './connection/sources';
@@ -108,8 +109,8 @@ export class PostgresEngine implements Engine {
     return readPage(this.states, state, table, offset, limit);
   }
 
-  compare(_first: DataState, _second: DataState, _signal?: AbortSignal): Promise<DataDifference> {
-    return notBuilt();
+  compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
+    return compareStates({ states: this.states, snapshots: this.snapshots }, first, second, signal);
   }
 
   checkout(): Checkout {

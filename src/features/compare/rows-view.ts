@@ -33,6 +33,8 @@ export function rowsView({ first, second }: Comparison, outcome: DataOutcome): R
   if ('error' in outcome)
     return { notices: [t`The rows cannot be compared. ${outcome.error}`], schema: [], tables: [] };
   const { tables, schema, notCompared } = outcome;
+  const whole = notCompared.find(({ table }) => !table);
+  if (whole) return { notices: [t`The rows were not compared: ${whole.reason}.`], schema: [], tables: [] };
   const notices = notCompared.map(({ table, reason }) => t`${table} was not compared: ${reason}.`);
   if (first.data.snapshot !== second.data.snapshot && tables.length + schema.length > 0) {
     notices.push(t`The branches began from different data, so some of this may not be the agent's doing.`);

@@ -1,21 +1,20 @@
 import type { SqlJsStatic } from 'sql.js';
 import type { TableChanges } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
+import { addTable, inNameOrder, roomIn } from '../../compare/differences';
+import { sourcesFromChanges } from '../../compare/from-changes';
+import { matchRows, type TableSources } from '../../compare/match-rows';
 import { sqliteErrorText } from '../connection';
 import { BranchCopy } from '../copy/branch-copy';
 import type { SnapshotFolder } from '../files/snapshot-folder';
-import { sourcesFromChanges } from './from-changes';
+import { isInternal } from '../schema/schema';
 import { sourcesFromTables } from './from-tables';
-import { matchRows, type TableSources } from './match-rows';
 
 /** A snapshot and the changes to it. Between states of one snapshot, the steps that both begin with can be left out. */
 export interface SnapshotWithChanges {
   snapshot: string | null;
   changes: TableChanges[];
 }
-
-const maxRowsPerTable = 100;
-const maxRowsInAll = 1000;
 
 export function compareStates(
   sqlJs: SqlJsStatic,
@@ -24,7 +23,10 @@ export function compareStates(
   second: SnapshotWithChanges,
 ): DataDifference {
   if (first.snapshot === second.snapshot) {
-    return withRows(sourcesFromChanges(first.changes, second.changes), { schema: [], notCompared: [] });
+    const sources = sourcesFromChanges(first.changes, second.changes, 'place').filter(
+      ({ table }) => !isInternal(table),
+    );
+    return withRows(sources, { schema: [], notCompared: [] });
   }
   const [one, other] = [new BranchCopy(sqlJs, snapshots), new BranchCopy(sqlJs, snapshots)];
   try {
@@ -40,12 +42,9 @@ export function compareStates(
 
 function withRows(sources: TableSources[], rest: Omit<DataDifference, 'tables'>): DataDifference {
   const difference: DataDifference = { tables: [], ...rest };
-  let room = maxRowsInAll;
-  for (const source of sources.toSorted((a, b) => a.table.localeCompare(b.table, 'en'))) {
+  for (const source of inNameOrder(sources)) {
     try {
-      const table = matchRows(source, Math.min(maxRowsPerTable, room));
-      room -= table.rows.length;
-      if (table.onlyFirst + table.onlySecond + table.changed > 0) difference.tables.push(table);
+      addTable(difference, matchRows(source, roomIn(difference)));
     } catch (error) {
       // One table that cannot be read must not hide the others.
       difference.notCompared.push({ table: source.table, reason: sqliteErrorText(error) });

@@ -1,6 +1,7 @@
 import type { Cell } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
 import type { TableInfo } from '../../../core/ports/table-info';
+import { nameByPlace, type RowScan, type TableSources } from '../../compare/match-rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { attachAsFormer, rowTests } from '../files/file-diff';
@@ -8,7 +9,6 @@ import { diffSchemas, readSchema, readStorageTables } from '../schema/schema';
 import { listTables } from '../schema/table-list';
 import { readShape } from '../schema/table-shape';
 import { identityOf, readRow } from '../values';
-import { nameByPlace, type RowScan, type TableSources } from './match-rows';
 
 interface Side {
   connection: Connection;

@@ -1,4 +1,5 @@
 import type { Changes } from '../../../core/log/rows';
+import { differingObjects } from '../../compare/differences';
 import type { SqlConnection } from '../connection';
 
 export interface SchemaEntry {
@@ -63,16 +64,9 @@ export function readStorageTables(connection: SqlConnection): Set<string> {
 }
 
 export function diffSchemas(before: SchemaEntry[], after: SchemaEntry[]): NonNullable<Changes['schema']> {
-  const objects = new Map<string, NonNullable<Changes['schema']>[number]>();
-  const note = (side: 'before' | 'after', entries: SchemaEntry[]): void => {
-    for (const { type, name, sql } of entries) {
-      if (sql === null || isInternal(name)) continue;
-      objects.set(`${type} ${name}`, { type, name, ...objects.get(`${type} ${name}`), [side]: sql });
-    }
-  };
-  note('before', before);
-  note('after', after);
-  return [...objects.values()].filter((object) => object.before !== object.after);
+  const defined = (entries: SchemaEntry[]): (SchemaEntry & { sql: string })[] =>
+    entries.flatMap(({ sql, ...entry }) => (sql === null || isInternal(entry.name) ? [] : { ...entry, sql }));
+  return differingObjects(defined(before), defined(after));
 }
 
 /** ALTER TABLE edits a table's row of the schema in place. */

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { multisetDifference } from '../../../base/multiset';
-import type { Cell } from '../../../core/log/rows';
-import { excerpts, type RowDifference, type TableDifference } from '../../../core/ports/data-difference';
-import { cellText } from '../../cells';
-import { identityOf } from '../values';
+import { multisetDifference } from '../../base/multiset';
+import type { Cell } from '../../core/log/rows';
+import { excerpts, type RowDifference, type TableDifference } from '../../core/ports/data-difference';
+import { cellText } from '../cells';
 
 /** Visits the rows that the other state may lack, always in the same order. Rows with one `name` are one row. */
 export type RowScan = (visit: (read: () => { values: Cell[]; name: string }) => void) => void;
@@ -37,13 +36,17 @@ export function matchRows({ table, columns, first, second }: TableSources, maxRo
   const inSecond = [...unpaired].slice(0, maxRows).map(({ at }) => ({ first: undefined, second: at }));
   const changed = inFirst.filter((pair) => pair.second !== undefined).length;
 
-  // Neither side may crowd the other out of the list.
-  const room = Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length);
-  const pairs = [...inFirst.slice(0, room), ...inSecond].slice(0, maxRows);
+  const pairs = fairShare<{ first?: number; second?: number }>(inFirst, inSecond, maxRows);
   const firstRows = valuesAt(first, new Set(pairs.flatMap((pair) => pair.first ?? [])));
   const secondRows = valuesAt(second, new Set(pairs.flatMap((pair) => pair.second ?? [])));
   const rows = pairs.map((pair) => listed({ first: firstRows.get(pair.first), second: secondRows.get(pair.second) }));
   return { table, columns, onlyFirst: inFirst.length - changed, onlySecond: unpaired.size, changed, rows };
+}
+
+/** Neither side may crowd the other out of the list. */
+export function fairShare<Pair>(inFirst: Pair[], inSecond: Pair[], maxRows: number): Pair[] {
+  const room = Math.max(Math.ceil(maxRows / 2), maxRows - inSecond.length);
+  return [...inFirst.slice(0, room), ...inSecond].slice(0, maxRows);
 }
 
 function digestsIn(source: RowScan): RowDigest[] {
@@ -73,15 +76,16 @@ export function nameByPlace(key: Cell[], values: Cell[]): string {
 }
 
 function digestOf(values: Cell[]): string {
-  const identity = identityOf(values);
+  const identity = JSON.stringify(values);
   return identity.length <= digestLength ? identity : createHash('sha256').update(identity).digest('base64');
 }
 
-function listed({ first, second }: RowDifference): RowDifference {
+/** With the columns that differ, and its long values cut. */
+export function listed({ first, second }: RowDifference): RowDifference {
   const row: RowDifference = { ...(first && { first: [...first] }), ...(second && { second: [...second] }) };
   for (const [at, cell] of (first ?? second ?? []).entries()) {
     const other = second ? (second[at] ?? null) : cell;
-    if (identityOf([cell]) !== identityOf([other])) row.differs = [...(row.differs ?? []), at];
+    if (JSON.stringify([cell]) !== JSON.stringify([other])) row.differs = [...(row.differs ?? []), at];
     const texts = [cellText(cell), cellText(other)] as const;
     const [one, two] = excerpts(...texts, maxCellLength);
     if (row.first && texts[0].length > maxCellLength) row.first[at] = one;
