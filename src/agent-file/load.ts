@@ -5,6 +5,7 @@ import type { JsonObject } from '../base/json';
 import { errorsAmong, type Flaw, problemsOf, type Schemas } from '../base/problems';
 import type { Agent, CheckedAgent } from '../core/agent';
 import { LoginNeeded } from '../core/ports/database-logins';
+import { isServer } from '../core/ports/database-source';
 import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
@@ -72,7 +73,7 @@ export async function checkAgent(
       warning: inspection instanceof NotSaved,
       code: inspection instanceof LoginNeeded ? 'login' : undefined,
     };
-    return { problems: source.locateAll([...flaws, flaw]) };
+    return { problems: source.locateAll([...flaws, flaw]), ...(isServer(databaseSource) && { isServerFault: true }) };
   }
   const { tables, facts, name, warnings = [] } = inspection;
   for (const [index, tool] of tools.entries()) {

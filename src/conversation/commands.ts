@@ -56,6 +56,8 @@ export interface RunOptions extends Partial<GatePolicy> {
 export type Change =
   | { kind: 'event'; event: LogEvent }
   | { kind: 'delta'; branch?: string; delta: Delta }
+  /** A server's database is being copied, and no turn shows that. It is over when there is no `activity`. */
+  | { kind: 'copy'; abort: AbortController; activity?: Extract<Delta, { kind: 'activity' }> }
   /** A run began, ended or was told to pause, or a conversation was added or deleted. */
   | { kind: 'activity' };
 

@@ -10,7 +10,8 @@ import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
 import { mayWrite } from '../core/log/setup';
 import { dispatch } from '../core/loop/dispatch';
-import type { ApplyOutcome, SnapshotOptions } from '../core/ports/engine';
+import { isServer } from '../core/ports/database-source';
+import type { ApplyOutcome } from '../core/ports/engine';
 import type { ConversationLog } from '../core/ports/store';
 import { applyBranch, requireEarlierRows } from './apply/apply';
 import { heldWriteNotice } from './apply/obstacles';
@@ -32,6 +33,7 @@ import { Queries } from './queries';
 import { checkQuestion } from './question';
 import { requireProgram } from './require-program';
 import { Run, Runs } from './runs';
+import { type Activity, type StartOptions, takeInView } from './starting-data';
 import { Writer } from './writer';
 
 /** How long a stopped command waits for a tool server or a large database that is still being opened. */
@@ -147,7 +149,7 @@ export class Controller extends Queries {
     if (agent.program) throw onlyProgramRunsTools();
     return dispatch(call, {
       setup: agent.setup,
-      data: dataOn(await this.takeSnapshot(agent)),
+      data: dataOn(await this.takeSnapshot(agent, { signal })),
       tools: this.ports.tools(agent),
       policy: policyOf(options),
       choice: 'auto',
@@ -160,16 +162,14 @@ export class Controller extends Queries {
   /** The user's data, for a conversation to start on. A server is not copied for an agent that only reads. */
   async takeSnapshot(
     agent: Pick<Agent, 'database'> & Partial<Agent>,
-    options: SnapshotOptions = {},
+    options: StartOptions = {},
   ): Promise<StartingSnapshot | null> {
     const { database, setup, program } = agent;
     if (!database) return null;
     const onlyReads = setup && !program && !setup.tools.some(mayWrite);
     await this.ports.store.prepare();
-    const taken = await this.ports.database.takeSnapshot(database, {
-      ...options,
-      need: onlyReads ? 'reading' : options.need,
-    });
+    const need = onlyReads ? 'reading' : options.need;
+    const taken = await takeInView(this.ports.database, database, { ...options, need }, this.emit);
     await this.ports.store.tidyAfter(taken.snapshot);
     return taken;
   }
@@ -218,14 +218,10 @@ export class Controller extends Queries {
     if (loaded.program || command.kind === 'launch')
       return this.launch(run, command, options, { ...loaded, program: requireProgram(loaded) }, known);
     const need = command.kind === 'redo' ? 'fresh' : undefined;
+    // A redo has no branch yet, so the chat has no place for its progress.
+    const show = need && isServer(loaded.database) ? undefined : (activity: Activity) => run.show(activity);
     const takeStart = async (): Promise<EventBody[]> => [
-      startOn(
-        await this.unlessStopped(
-          run,
-          this.takeSnapshot(loaded, { need, signal: run.signal, onProgress: progressOf(run) }),
-        ),
-        loaded,
-      ),
+      startOn(await this.unlessStopped(run, this.takeSnapshot(loaded, { need, signal: run.signal, show })), loaded),
     ];
     // Taken first, so that a database which cannot be read leaves no empty conversation.
     const firstStart = known ? undefined : await takeStart();
@@ -268,7 +264,7 @@ export class Controller extends Queries {
   ): Promise<string> {
     const { store } = this.ports;
     const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> =>
-      this.takeSnapshot(of).then(options.prepareData);
+      this.takeSnapshot(of, { signal: run.signal }).then(options.prepareData);
     const launch = await launchFor(command, known?.tree, agent, options, { takeSnapshot, sealer: store.sealer });
     const log = known ?? (await store.create());
     const { tree } = log;
@@ -338,11 +334,4 @@ function stillRunning(): UserError {
 /** `toolChoice` applies to Spotter's own model, and not to an MCP client. */
 function agentFor({ kind }: Command, agent: Agent): Agent {
   return kind === 'call' ? { ...agent, setup: { ...agent.setup, toolChoice: 'auto' } } : agent;
-}
-
-function progressOf(run: Run): (fraction: number) => void {
-  return (fraction) => {
-    const text = t`Reading the database: ${Math.floor(fraction * 10) * 10}%`;
-    if (text !== run.live.activity && fraction < 1) run.show({ kind: 'activity', text });
-  };
 }

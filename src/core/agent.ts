@@ -37,4 +37,6 @@ export interface CheckedAgent {
   agent?: Agent;
   problems: Problem[];
   tables?: TableInfo[];
+  /** The database's server could not be used, which may pass with no change to the file. */
+  isServerFault?: true;
 }

@@ -1,6 +1,8 @@
 import { counted, t } from '../base/l10n';
+import { memoByObject } from '../base/memo';
 import { hiddenMark } from '../base/secrets';
-import type { Cell, Changes, TableChanges } from '../core/log/rows';
+import type { Cell, Changes, Journal, TableChanges } from '../core/log/rows';
+import { withUpdatesJoined } from './keyless-updates';
 
 /** A value as people and models read it. Bytes are written as SQL writes them. */
 export function cellText(cell: Cell): string {
@@ -21,9 +23,37 @@ export function cellJson(cell: Cell): string {
   return isNumber ? text : JSON.stringify(text);
 }
 
-/** The changes to the user's own tables, without SQLite's bookkeeping. */
+const joinedTables = memoByObject(({ tables }: Changes, journal: Journal) =>
+  tables.map((table) => withUpdatesJoined(table, journal)),
+);
+
+/** The changes to the user's own tables, as the user knows them. Only SQLite has tables of its own among them. */
 export function userTables(changes: Changes | undefined): TableChanges[] {
-  return (changes?.tables ?? []).filter(({ table, rows }) => !table.startsWith('sqlite_') && rows.length > 0);
+  const tables = changes?.journal
+    ? joinedTables(changes, changes.journal)
+    : (changes?.tables ?? []).filter(({ table }) => !/^sqlite_(sequence|stat\d)$/.test(table));
+  return tables.filter(({ rows }) => rows.length > 0);
+}
+
+/** For a view of the record itself: with secrets hidden, and without the journal, which holds them too. */
+export function shownChanges(changes: Changes): Changes {
+  const { journal, ...rest } = changes;
+  return { ...rest, tables: (journal ? userTables(changes) : changes.tables).map(withoutSecretCells) };
+}
+
+function withoutSecretCells(changes: TableChanges): TableChanges {
+  const { columns, secret } = changes;
+  if (!secret) return changes;
+  const hide = (cells: Cell[]): Cell[] => withSecretsHidden(cells, columns, secret);
+  const rows = changes.rows.map(({ key, before, after }) => {
+    const secrets = (before ?? after ?? []).filter((_, at) => secret.includes(columns[at] ?? ''));
+    return {
+      key: key.map((cell) => (secrets.includes(cell) ? hiddenMark : cell)),
+      ...(before && { before: hide(before) }),
+      ...(after && { after: hide(after) }),
+    };
+  });
+  return { ...changes, rows };
 }
 
 export function rowCount(changes: Changes | undefined): number {

@@ -22,6 +22,8 @@ export function excerptOf(cell: Cell, most: number): Excerpt {
 
 /** As much of a value as a cell of the grid shows, including its first match. */
 export function gridExcerptOf(cell: Cell, pattern: RegExp | undefined): Excerpt {
+  if (typeof cell === 'object' && cell && 'json' in cell && cell.json.length > cellLength)
+    return gridExcerptOf(cell.json, pattern);
   if (typeof cell !== 'string') return excerptOf(cell, cellLength);
   const match = cell.length > cellLength ? pattern?.exec(cell) : undefined;
   if (!match || match.index + match[0].length <= cellLength) return excerptOf(cell, cellLength);

@@ -125,9 +125,11 @@ export interface Inspection {
 }
 
 export interface Page extends Rows {
-  /** Each row's key, as in `RowChange`. Empty lists for a view. */
+  /** Each row's key, as in `RowChange`. Empty lists for a view, and for live rows that have no key. */
   keys: Cell[][];
   total: number;
+  /** Counting stopped at `total`, to spare the user's server. */
+  isTotalPartial?: true;
 }
 
 export interface RunLimits {

@@ -98,8 +98,14 @@ function viewOf(cell: Cell, parts: DiffPart[]): ValueView {
     text,
     ...(parts.some(({ changed }) => changed) && { parts }),
     ...(text !== whole && { whole: shortened(whole, maxWholeLength, 0) }),
-    ...(typeof cell === 'string' && ambiguous.test(text) && !/^\d{4}-\d\d-\d\d$/.test(text) && { isAmbiguous: true }),
+    ...(couldBeMisread(cell, text) && { isAmbiguous: true }),
   };
+}
+
+function couldBeMisread(cell: Cell, text: string): boolean {
+  // JSON has its own quotes, but can be written over several lines.
+  if (typeOf(cell) === 'JSON') return text.search(invisible) >= 0;
+  return typeof cell === 'string' && ambiguous.test(text) && !/^\d{4}-\d\d-\d\d$/.test(text);
 }
 
 function diffRuns(one: string, other: string): { value: string; added?: boolean; removed?: boolean }[] {

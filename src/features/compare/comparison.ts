@@ -8,10 +8,12 @@ import type { EventTree } from '../../core/log/event-tree';
 import type { Reply } from '../../core/log/events';
 import { fold, turnsOf } from '../../core/log/fold';
 import { textOf } from '../../core/log/messages';
+import type { Cell, TableChanges } from '../../core/log/rows';
 import type { Setup } from '../../core/log/setup';
 import { callsIn, repliesIn } from '../../core/log/turns';
-import type { DataDifference } from '../../core/ports/data-difference';
+import type { DataDifference, TableDifference } from '../../core/ports/data-difference';
 import type { DataQueries } from '../../core/ports/engine';
+import { withSecretsHidden } from '../../data/cells';
 import { damageNotice } from '../../views/labels';
 import { modelCallsIn, reportedSpending, type Spending, spendingOf } from '../../views/spending';
 import { reportedChange, type SetupChange, setupChanges } from './setup-changes';
@@ -78,11 +80,24 @@ export async function compareData(
   signal?: AbortSignal,
 ): Promise<DataOutcome> {
   try {
-    return await database.compare(first.data, second.data, signal);
+    const difference = await database.compare(first.data, second.data, signal);
+    const written = [first, second].flatMap(({ data }) => data.writes.flatMap(({ changes }) => changes.tables));
+    return { ...difference, tables: difference.tables.map((table) => withoutSecrets(table, written)) };
   } catch (error) {
     if (error instanceof UserError) return { error: error.message };
     throw error;
   }
+}
+
+function withoutSecrets(difference: TableDifference, written: TableChanges[]): TableDifference {
+  const secret = written.flatMap(({ table, secret = [] }) => (table === difference.table ? secret : []));
+  const hide = (cells: Cell[]): Cell[] => withSecretsHidden(cells, difference.columns, secret);
+  const rows = difference.rows.map((row) => ({
+    ...row,
+    ...(row.first && { first: hide(row.first) }),
+    ...(row.second && { second: hide(row.second) }),
+  }));
+  return { ...difference, rows };
 }
 
 function sideOf(tree: EventTree, branch: string): Side {

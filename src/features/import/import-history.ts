@@ -6,6 +6,7 @@ import { startOn } from '../../conversation/opening';
 import type { Agent } from '../../core/agent';
 import { toolUsesOf } from '../../core/log/messages';
 import { findTool } from '../../core/log/setup';
+import { isServer } from '../../core/ports/database-source';
 import type { History } from './read-history';
 
 interface Imported {
@@ -17,7 +18,7 @@ interface Imported {
 /** Logs a history as a new conversation, on the data as it is now. No model is called and no tool runs. */
 export async function importHistory(controller: Controller, history: History, options?: RunOptions): Promise<Imported> {
   const agent = await controller.agent(options);
-  const snapshot = await controller.takeSnapshot(agent);
+  const snapshot = await controller.takeSnapshot(agent, { signal: options?.signal });
   const question = history.events.find((event) => event.type === 'question')?.text ?? '';
   const branch = await controller.add(() => [
     startOn(snapshot, agent),
@@ -36,7 +37,7 @@ function notesOn({ events, system, leftOut, earlier }: History, { setup, databas
   const notes = [
     events.some((event) => event.type === 'result') &&
       t`The imported results passed no check and changed no row here. Rerun a step to run its tool.`,
-    database && t`At every imported step, the data is that of ${database.name} as it is now.`,
+    database && !isServer(database) && t`At every imported step, the data is that of ${database.name} as it is now.`,
     unknown.length > 0 &&
       t`The agent lacks these tools, so a rerun refuses them: ${summarize(unknown.join(', '), 200)}.`,
     system &&

@@ -11,6 +11,7 @@ import { type CallRecord, succeeded } from '../../core/log/calls';
 import { turnsOf } from '../../core/log/fold';
 import { mediaTypeOf } from '../../core/log/images';
 import { callsIn } from '../../core/log/turns';
+import { isServer } from '../../core/ports/database-source';
 import { askApproval } from './approval';
 import type { CallReply, ClientRequest } from './service';
 
@@ -58,7 +59,7 @@ export class ClientSession {
     const changes = log && unappliedOf(log.tree, log.tree.id).changes;
     if (!changes) return undefined;
     const command = `spotter apply "${this.options.file}" ${this.branch}${changes.snapshot ? ' --save-as FILE' : ''}`;
-    return `[For the user] The database file does not have this session's writes: ${unappliedLabel(changes)}. Review them in Spotter's editor, or run: ${command}`;
+    return `[For the user] The database does not have this session's writes: ${unappliedLabel(changes)}. Review them in Spotter's editor, or run: ${command}`;
   }
 
   private async serve(name: string, input: Json, caller: ClientRequest): Promise<CallReply> {
@@ -68,8 +69,9 @@ export class ClientSession {
     const agent = await this.agent();
     if (this.appliesAtOnce(agent)) controller.requireApply(agent);
     const known = (await controller.find(this.branch))?.tree;
-    const isBehind =
-      known && unappliedOf(known, known.id).changes && (await controller.hasFileChanged(known, known.id, agent));
+    // A server in use has always changed, and each call would say so.
+    const mayBeBehind = known && !isServer(agent.database) && unappliedOf(known, known.id).changes;
+    const isBehind = mayBeBehind && (await controller.hasFileChanged(known, known.id, agent));
 
     const call = { client: summarize(caller.client, 60), name, json: argumentsText(input) };
     const branch = await controller.run(

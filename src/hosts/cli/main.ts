@@ -17,6 +17,7 @@ import { run } from './commands/run';
 import { show } from './commands/show';
 import { addTestCommand } from './commands/test';
 import { agentCommand, asTyped, host, jsonFlag, modelCommand, program, toolCommand, withAgent } from './program';
+import { freshFlag } from './starting-data';
 import { printJson, report } from './terminal';
 
 program
@@ -38,7 +39,8 @@ modelCommand('run', 'ask one question')
   .argument('[question]', 'the question, or - to read it from standard input')
   .showHelpAfterError('A question goes in quotes, after the agent file. Add --help to see how it is used.')
   .option('--continue <branch>', 'go on with a branch; with no question, with its unfinished turn')
-  .option('--apply', "after a full answer, write the branch's row changes to the database file")
+  .addOption(new Option(...freshFlag).conflicts('continue'))
+  .option('--apply', "after a full answer, write the branch's row changes to the database")
   .option(...jsonFlag)
   .action((path, question, flags) => withAgent(path, (agent) => run(agent, question, flags)));
 
@@ -46,11 +48,13 @@ addLaunchCommand();
 
 modelCommand('chat', 'chat in the terminal')
   .option('--continue <branch>', 'go on with a branch')
+  .addOption(new Option(...freshFlag).conflicts('continue'))
   .action((path, flags) => withAgent(path, (agent) => chat(agent, flags)));
 
 toolCommand('call', 'call one tool, with no model')
   .argument('<tool>', "the tool's name")
   .argument('[json]', 'its arguments', '{}')
+  .option(...freshFlag)
   .option(...jsonFlag)
   .action((path, tool, json, flags) => withAgent(path, (agent) => call(agent, tool, json, flags)));
 

@@ -15,6 +15,7 @@ export interface Flags {
   approve?: boolean;
   apply?: boolean;
   download?: boolean;
+  fresh?: boolean;
   set?: string[];
 }
 

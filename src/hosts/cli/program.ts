@@ -6,6 +6,7 @@ import { BadFile, type Problem } from '../../base/problems';
 import { type Host, openAgent } from '../../compose';
 import type { OpenAgent } from '../../conversation/open-agent';
 import { agentFilesHint, databaseHint } from './mistaken-path';
+import { reportActivity } from './terminal';
 
 export const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };
 export const program = new Command('spotter')
@@ -27,6 +28,7 @@ export function asTyped(path: string): (problem: Problem) => Problem {
 
 export async function withAgent(path: string, action: (agent: OpenAgent) => Promise<number>): Promise<void> {
   const agent = openAgent(path, host);
+  agent.controller.onChange((change) => change.kind === 'copy' && change.activity && reportActivity(change.activity));
   try {
     process.exitCode = await action(agent);
   } catch (error) {

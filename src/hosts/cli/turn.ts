@@ -12,6 +12,8 @@ import { stateOf, turnsOf } from '../../core/log/fold';
 import { textOf } from '../../core/log/messages';
 import { callsIn, isNote, repliesIn } from '../../core/log/turns';
 import type { Answer } from '../../core/loop/gate';
+import { isServer } from '../../core/ports/database-source';
+import { ageOf, ageOfBranch } from '../../views/data/branch-age';
 import { discardText } from '../../views/endings';
 import { noteWording } from '../../views/labels';
 import { provenanceOf } from '../../views/provenance/provenance';
@@ -22,6 +24,7 @@ import { askApproval } from './approval';
 import { offerModels, prepareModel } from './model-setup';
 import { type Flags, runOptionsOf } from './options';
 import { programOptions, reportNothingRecorded, reportProgram } from './program-run';
+import { prepareData, reportAge } from './starting-data';
 import { print, printJson, report, reportActivity, stoppable, write } from './terminal';
 import { printCall, printProvenance, warnIfDamaged } from './transcript';
 
@@ -30,7 +33,9 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
   const options = { ...(await runOptionsOf(agent.controller, flags)), ...programOptions(flags) };
   options.model = await agent.controller.modelChoiceFor(command, options);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
-  if (command.kind !== 'rerun') await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined);
+  if (flags.fresh) await prepareData(agent.controller, flags);
+  if (command.kind === 'rerun') await reportAgeAtRerun(agent, command.step);
+  else await warnBeforeGoingOn(agent, 'branch' in command ? command.branch : undefined, command.kind === 'redo');
   await reportGiven(agent, command, options);
   const result = await runTurn(agent, command, options, flags.json ?? false).catch((error: unknown) => {
     if (!(error instanceof NothingRecorded)) throw error;
@@ -44,15 +49,28 @@ export async function runOnce(agent: OpenAgent, command: Command, flags: Flags):
   return isAnswered && !applied?.error ? 0 : 1;
 }
 
-export async function warnBeforeGoingOn({ controller }: OpenAgent, branch: string | undefined): Promise<void> {
+export async function warnBeforeGoingOn(
+  { controller }: OpenAgent,
+  branch: string | undefined,
+  isRedo = false,
+): Promise<void> {
   if (!branch) return;
   const log = await controller.open(branch);
   warnIfDamaged(log);
   const { tree } = log;
   const agent = await controller.agent();
+  // A server in use has always changed, so its copy's age says more.
+  if (isServer(agent.database)) return reportAge(isRedo ? undefined : ageOfBranch(tree, branch));
   if (!isAutoApplied(tree, branch, agent) && (await controller.hasFileChanged(tree, branch, agent))) {
     report(`${fileChangedNotice} Leave out --continue to start from the file as it is now.`, 'warning');
   }
+}
+
+async function reportAgeAtRerun({ controller }: OpenAgent, step: string): Promise<void> {
+  const tree = (await controller.find(step))?.tree;
+  const branch = tree?.event(step)?.branch;
+  const age = tree && branch ? ageOfBranch(tree, branch) : undefined;
+  reportAge(age?.kind === 'live' ? { ...age, isRerun: true } : age);
 }
 
 /** The context values that the branch keeps from before, other than those given now. */
@@ -143,8 +161,9 @@ function progressPrinter(isStreamed: boolean, isProgram: boolean, { approvals }:
     if (isMidLine) print('');
     isMidLine = false;
     const { event } = change;
-    if (event.type === 'applied')
-      report(`    Applied ${countedInEnglish(event.rows, 'row change')} to the database file.`, 'good');
+    if (event.type === 'start') reportAge(ageOf(event.data), true);
+    else if (event.type === 'applied')
+      report(`    Applied ${countedInEnglish(event.rows, 'row change')} to the database.`, 'good');
     else if (event.type === 'result' && !event.call.imported) {
       printCall(report, event.call, event.id);
       if (event.call.outcome === 'denied' && approvals === 'refuse')

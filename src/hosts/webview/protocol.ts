@@ -3,6 +3,7 @@ import type { Answer } from '../../core/loop/gate';
 import type { ModelChoice } from '../../core/ports/model';
 import type { ResultView } from '../../views/call-details';
 import type { ChatTurn } from '../../views/chat/chat';
+import type { DataAge } from '../../views/data/data-age';
 import type { Caller, RunConversation } from '../../views/program-run';
 import type { Staleness } from '../../views/staleness';
 import type { Tone } from '../../views/tone';
@@ -97,6 +98,8 @@ export interface ChatState {
   /** The model cannot be used, and these can. */
   alternatives?: { title?: string; lead: string; why?: string; options: ModelAlternative[] };
   problems: { text: string; line: number }[];
+  /** It is the database's server that has the problem, and not the file. */
+  isServerFault?: boolean;
   notices: string[];
   stale?: Staleness;
   questions: string[];
@@ -111,6 +114,7 @@ export interface ChatState {
   trusted: { tool: string; step: string }[];
   /** The database file has changed since the conversation began. */
   databaseChanged?: string;
+  dataAge?: DataAge;
   /** Another branch of this conversation, on which the loop is running. */
   runningBranch?: string;
   /** What the last turn offers when nothing is running or held. */
@@ -134,6 +138,7 @@ export type ChatRequest =
   | { type: 'takeBack' | 'sendNow'; draft: string; question: string }
   /** Stops a running turn. A turn that has been held meanwhile is left alone. */
   | { type: 'interrupt' }
+  | { type: 'newCopy' }
   | { type: 'stop' | 'retry' | 'toggleStepMode' | 'checkModel' | 'apply' | 'newConversation' | 'showTerminal' }
   | { type: 'answer'; stop: string; answer: Exclude<Answer, { action: 'editInput' }> }
   | { type: 'editInput'; stop: string; json: string }

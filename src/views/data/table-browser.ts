@@ -142,11 +142,19 @@ export class TableBrowser {
   /** A cell of the page that was last read, with up to `most` characters of a value that has to be fetched. */
   async versionsAt(row: number, column: number, most: number): Promise<CellVersions | undefined> {
     if (!this.shown) return undefined;
-    const { reader, moment, table, listing } = this.shown;
+    const { reader, moment, tables, table, listing } = this.shown;
     const [listed, name] = [listing.rows[row], listing.columns[column]];
     if (!listed || name === undefined) return undefined;
-    if ('change' in listed) return versionsIn(changesTo(moment.changes, table), listed.change, name);
-    return { now: await reader.value(moment.data, { table, id: listed.id, column }, most) };
+    const versions =
+      'change' in listed
+        ? versionsIn(changesTo(moment.changes, table), listed.change, name)
+        : { now: await reader.value(moment.data, { table, id: listed.id, column }, most) };
+    // In SQLite a value's type is its own, whatever the column's.
+    if (moment.data.engine === 'sqlite') return versions;
+    return {
+      ...versions,
+      type: tables.find((each) => each.name === table)?.columns.find((each) => each.name === name)?.type,
+    };
   }
 
   /** A step opens on what it changed, except under a search or a sort, where the user is watching some rows. */

@@ -36,6 +36,8 @@ export interface WholeValue {
 export interface CellVersions {
   before?: Excerpt;
   now: Excerpt;
+  /** The column's type, where every value has it. */
+  type?: string;
 }
 
 export function tableRows({ rows, columns }: Listing, changes: TableChanges | undefined, search: string): TableRow[] {
@@ -80,12 +82,12 @@ function isNumber(cell: Cell): boolean {
   return ['INTEGER', 'REAL'].includes(typeOf(cell));
 }
 
-export function wholeValues({ before, now }: CellVersions): { before?: WholeValue; now: WholeValue } {
+export function wholeValues({ before, now, type }: CellVersions): { before?: WholeValue; now: WholeValue } {
   const [was, is] = [before && shorter(before, maxWholeLength), shorter(now, maxWholeLength)];
   const areBoth = was && was.cell !== null && is.cell !== null;
   const [oldParts, newParts] = areBoth ? markedTexts(excerptText(was), excerptText(is)) : [];
   const whole = (value: Excerpt, parts: DiffPart[] = [{ text: excerptText(value) }]): WholeValue => ({
-    facts: typeAndSize(value),
+    facts: typeAndSize(value, value.cell === null ? undefined : type),
     ...(value.cell !== null && { parts }),
     isCut: value.length !== undefined,
   });
@@ -101,10 +103,10 @@ function excerptText({ cell, length }: Excerpt): string {
   return `${typeof cell === 'string' ? cell : valueText(cell).slice(0, -1)}…`;
 }
 
-function typeAndSize({ cell, length }: Excerpt): string {
-  if (typeof cell === 'string') return `TEXT, ${counted(length ?? cell.length, 'character')}`;
+function typeAndSize({ cell, length }: Excerpt, type: string = typeOf(cell)): string {
+  if (typeof cell === 'string') return `${type}, ${counted(length ?? cell.length, 'character')}`;
   const bytes = base64Of(cell);
-  return bytes === undefined ? typeOf(cell) : `${typeOf(cell)}, ${counted(length ?? bytesIn(bytes), 'byte')}`;
+  return bytes === undefined ? type : `${type}, ${counted(length ?? bytesIn(bytes), 'byte')}`;
 }
 
 export function base64Of(cell: Cell): string | undefined {

@@ -29,7 +29,10 @@ export const datePattern = [
   String.raw`${month}\.? ${day}(?:${year})?${end}`,
 ].join('|');
 
-export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z| ?[ap]\.? ?m(?!\p{L}))?(?!\d)`;
+/** PostgreSQL writes it after the seconds. It is no number of its own. */
+const utcOffset = String.raw`[+-]\d\d(?::\d\d)?(?![:\d])`;
+
+export const timePattern = String.raw`T?\d{1,2}:\d\d(?::\d\d(?:\.\d{1,9})?(?:${utcOffset})?)?(?:Z| ?[ap]\.? ?m(?!\p{L}))?(?!\d)`;
 
 /**
  * Values match when they share a key. `keys` has one for each way to read the value, and `implied` those of the

@@ -3,6 +3,7 @@ import { type CallRecord, textForModel } from '../../core/log/calls';
 import type { Changes, Rows } from '../../core/log/rows';
 import type { Setup } from '../../core/log/setup';
 import { cellText, userTables } from '../../data/cells';
+import { typeOf } from '../../data/display/values';
 import {
   isCapitalized,
   maxPhraseLength,
@@ -55,8 +56,13 @@ function unescaped(text: string): string {
   });
 }
 
+/** In an array such as {10,20} a comma parts two numbers, and is no decimal mark. */
+function withListsParted(text: string): string {
+  return text.replace(/[{[][-\d.,NUL]+[}\]]/g, (list) => list.replaceAll(',', ';'));
+}
+
 function scan(text: string): Token[] {
-  return tokensOf(unescaped(text.slice(0, maxTextLength)));
+  return tokensOf(withListsParted(unescaped(text.slice(0, maxTextLength))));
 }
 
 /** Every key that the tokens are a source for, with its first place. */
@@ -135,7 +141,7 @@ function writtenCells(changes: Changes | undefined): Set<string> {
   const rows = userTables(changes).flatMap((table) => table.rows.slice(0, maxWrittenRows));
   const cells = rows.flatMap(({ before = [], after = [] }) => [...before, ...after]);
   const short = cells.flatMap((cell) =>
-    typeof cell === 'number' || (typeof cell === 'string' && cell.length < 200) ? String(cell) : [],
+    ['INTEGER', 'REAL'].includes(typeOf(cell)) || (typeof cell === 'string' && cell.length < 200) ? cellText(cell) : [],
   );
   return new Set(
     [...new Set(short)].map(scan).flatMap((tokens) => (tokens.length === 1 ? (tokens[0]?.keys ?? []) : [])),

@@ -5,7 +5,7 @@ import { bytesIn, mediaTypeOf } from '../../core/log/images';
 import type { ImageBlock } from '../../core/log/messages';
 import type { ToolStep } from '../../core/log/turns';
 import { answersAt } from '../../core/loop/gate';
-import { rowCount } from '../../data/cells';
+import { rowCount, shownChanges } from '../../data/cells';
 import { changesView, rowText } from '../../data/display/row-changes';
 import { type CheckView, editLabels, inputText, resultView } from '../call-details';
 import { callLabel } from '../call-label';
@@ -13,6 +13,7 @@ import { callState, repeatWarning } from '../labels';
 import type { RunConversation } from '../program-run';
 import { programCallNotes } from '../program-words';
 import { toneIcons } from '../tone';
+import { shownEvent, shownRecord } from './shown-json';
 import { type TreeNode, tooltipOf } from './tree-node';
 
 const checkIcons = { ...toneIcons, plain: 'dash' };
@@ -95,11 +96,11 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
     step,
     stop: held?.id,
     tool: call.name,
-    json: () => record ?? call,
+    json: () => (record ? shownRecord(record) : call),
     children: () => {
       const { proposed, broken, input } = call;
       return detailNodes(node, [
-        held && { id: 'stop', label: state.text, icon: 'debug-pause', tone: state.tone, json: () => held },
+        held && { id: 'stop', label: state.text, icon: 'debug-pause', tone: state.tone, json: () => shownEvent(held) },
         textDetail('arguments', t`Arguments`, 'json', inputText(call), broken?.json ?? input),
         proposed !== undefined &&
           textDetail('proposed', t`Proposed by the model`, 'sparkle', JSON.stringify(proposed), proposed),
@@ -174,16 +175,17 @@ export function changedRowNodes(parent: TreeNode, changes: CallRecord['changes']
 
 function changesDetail({ changes }: Pick<CallRecord, 'changes'>, isPreview: boolean): Detail {
   const { summary, tables } = changesView(changes);
+  const shown = changes && shownChanges(changes);
   return {
     id: 'changes',
     label: isPreview ? t`Rows, if approved` : t`Rows`,
     description: summary,
     icon: 'diff',
     expanded: isPreview && rowCount(changes) <= maxRowsOpen,
-    json: () => changes,
+    json: () => shown,
     children: tables.flatMap(({ table, columns, rows }, tableIndex) =>
       rows.map((row, index) => {
-        const value = changes?.tables.find((each) => each.table === table)?.rows[index];
+        const value = shown?.tables.find((each) => each.table === table)?.rows[index];
         return textDetail(`${tableIndex}.${index}`, table, rowIcons[row.change ?? 'changed'], rowText(columns, row), {
           table,
           columns,

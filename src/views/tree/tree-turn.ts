@@ -13,6 +13,7 @@ import { discardText, isFinishedReply } from '../endings';
 import { noteWording, replyFacts } from '../labels';
 import type { RunConversation } from '../program-run';
 import { isStale } from '../staleness';
+import { shownEvent } from './shown-json';
 import { callNode, changedRowNodes } from './tree-call';
 import { type TreeNode, tooltipOf } from './tree-node';
 
@@ -119,7 +120,7 @@ function replyNode(
     branch: parent.branch,
     key,
     step: key,
-    json: () => entry?.message ?? event,
+    json: () => entry?.message ?? shownEvent(event),
     request,
     children: () => {
       const remaining = [...calls];
@@ -187,7 +188,7 @@ function noteNode(parent: TreeNode, { key, event, isOver }: Note, scope: TreeSco
     branch: parent.branch,
     key,
     ...(event.type === 'hold' && { stop: event.id, held: event.stop.at }),
-    json: () => event,
+    json: () => shownEvent(event),
     request: () => scope.requestOf(event),
   };
   return event.type === 'changes' ? { ...node, children: () => changedRowNodes(node, event.changes) } : node;

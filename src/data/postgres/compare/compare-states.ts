@@ -9,7 +9,7 @@ import { sourcesFromChanges } from '../../compare/from-changes';
 import { matchRows } from '../../compare/match-rows';
 import { type OpenState, type States, snapshotOf } from '../branch/states';
 import { isServerError } from '../connection/errors';
-import { inspect } from '../jobs/inspect';
+import { inspect } from '../jobs/inspect/inspect';
 import { inUtc } from '../reader/reading';
 import { isTable } from '../reader/row-sql';
 import type { Snapshots } from '../snapshots/snapshots';

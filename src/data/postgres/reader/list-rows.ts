@@ -4,7 +4,7 @@ import { type RowParts, readParts } from './row-parts';
 import type { PlacedChange, Selection } from './selection';
 
 /** How far beyond the page rows are counted on the user's server. A search has to read many rows to find one. */
-const countedAhead = { all: 10_000, searched: 1000 };
+export const countedAhead = { all: 10_000, searched: 1000 };
 const liveCountMs = 30_000;
 
 /** What has been found out about one selection of one state. It saves each further page a pass over the table. */

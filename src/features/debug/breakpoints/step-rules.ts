@@ -90,7 +90,7 @@ async function conditionTest(
     const names = Object.keys(blank);
     const example = `${names[0] ?? 'id'} == "R002"`;
     const known = names.length > 0 ? ` ${t`The arguments are: ${names.join(', ')}.`}` : '';
-    const cause = /near "THEN"/.test(error) ? t`it is incomplete` : error;
+    const cause = /near "(THEN|END)"/.test(error) ? t`it is incomplete` : error;
     throw new UserError(
       t`The condition cannot be read: ${cause}. Write an SQL expression, such as ${example}.` + known,
     );

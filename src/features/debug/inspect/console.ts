@@ -26,7 +26,7 @@ export async function evaluate(
   const name = text.trim().replace(/;$/, '').toLowerCase();
   const isArgument = Object.keys(scope.arguments).some((each) => each.toLowerCase() === name);
   const table = isArgument ? undefined : (await database.tables(data)).find((each) => each.name.toLowerCase() === name);
-  const sql = table ? `SELECT * FROM ${quoteIdentifier(table.name)}` : text;
+  const sql = table ? `SELECT * FROM ${table.sqlName ?? quoteIdentifier(table.name)}` : text;
   if (isStatement(sql, scope.dialect)) return readRows(database, data, statementJob(sql, scope), maxRows);
   return readRows(database, data, expressionJob(sql, scope), maxRows).catch((error: unknown) => {
     const advice = quotingAdvice(sql, messageOf(error), scope.dialect);
@@ -66,16 +66,21 @@ export async function completions(
 ): Promise<DebugProtocol.CompletionItem[]> {
   const tables = await database.tables(position.data());
   const columns = new Set(tables.flatMap((table) => table.columns.map(({ name }) => name)));
+  // PostgreSQL reads a bare name in lower case.
+  const foldsNames = position.data().engine === 'postgres';
   const item =
     (type: DebugProtocol.CompletionItemType) =>
-    (label: string): DebugProtocol.CompletionItem => ({
-      label,
-      type,
-      text: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) ? label : quoteIdentifier(label),
-    });
+    (label: string): DebugProtocol.CompletionItem => {
+      const isFolded = foldsNames && type !== 'variable' && /[A-Z]/.test(label);
+      return {
+        label,
+        type,
+        text: /^[\p{L}_][\p{L}\p{N}_]*$/u.test(label) && !isFolded ? label : quoteIdentifier(label),
+      };
+    };
   return [
     { label: 'agent.messages', type: 'variable' },
-    ...tables.map(({ name }) => name).map(item('class')),
+    ...tables.map(({ name, sqlName }) => ({ ...item('class')(name), ...(sqlName && { text: sqlName }) })),
     ...[...columns].map(item('field')),
     ...Object.keys(scope.arguments)
       .filter((name) => !columns.has(name))

@@ -6,7 +6,7 @@ import type { Cell } from '../../../core/log/rows';
 import type { Context, Tool } from '../../../core/log/setup';
 import { argumentOf } from '../../../data/bindings';
 import type { Dialect } from '../../../data/sql/dialect';
-import { keywordOf, nameOf, quoteIdentifier, type SqlToken } from '../../../data/sql/tokens';
+import { keywordOf, nameOf, quoteIdentifier, type SqlToken, sameName } from '../../../data/sql/tokens';
 import type { Query } from './query';
 
 /** What an expression can name besides the tables, and the dialect that it is read in. */
@@ -18,12 +18,12 @@ export interface ExpressionScope {
 
 const statementWords = /^(SELECT|WITH|VALUES|EXPLAIN|PRAGMA|INSERT|UPDATE|DELETE|REPLACE|CREATE|DROP|ALTER)$/;
 const argumentObjects = ['args', 'arguments', 'input'];
-/** IS, so that an absent argument compares as it does in JavaScript and Python. */
+/** Not =, so that an absent argument compares as it does in JavaScript and Python. */
 const operators: Record<string, string> = {
-  '===': 'IS',
-  '==': 'IS',
-  '!==': 'IS NOT',
-  '!=': 'IS NOT',
+  '===': 'IS NOT DISTINCT FROM',
+  '==': 'IS NOT DISTINCT FROM',
+  '!==': 'IS DISTINCT FROM',
+  '!=': 'IS DISTINCT FROM',
   '&&': 'AND',
   '||': 'OR',
   '!': 'NOT',
@@ -47,20 +47,28 @@ export function argumentsOf(
 
 export function isStatement(text: string, dialect: Dialect): boolean {
   const [first, second] = dialect.tokenize(text);
+  // Alone, each of these could be an argument.
+  if (/^(TABLE|SHOW|MERGE|TRUNCATE)$/.test(keywordOf(first)))
+    return (
+      /^(word|identifier)$/.test(second?.kind ?? '') &&
+      !/^(AND|OR|NOT|IS|IN|I?LIKE|GLOB|BETWEEN)$/.test(keywordOf(second))
+    );
   // replace( is the function.
   return statementWords.test(keywordOf(first)) && !(keywordOf(first) === 'REPLACE' && second?.text === '(');
 }
 
 /** A statement gets `:argument` and `$context` as a tool's own SQL does. Any other name is refused. */
 export function statementJob(sql: string, names: ExpressionScope): Query {
-  const bound = names.dialect.parametersOf(sql).map(({ text }): [string, Cell] => {
-    const value = text.startsWith('$') ? own(names.context, text.slice(1)) : undefined;
-    const argument = text.startsWith(':') ? own(names.arguments, text.slice(1)) : undefined;
-    const cell = value === undefined ? argument : names.dialect.toCell(value);
-    if (cell === undefined) throw new UserError(t`${text} is neither an argument of this call nor a context value.`);
-    return [text, cell];
-  });
+  const bound = names.dialect.parametersOf(sql).map(({ text }) => [text, cellNamed(text, names)]);
   return { statements: [sql], parameters: Object.fromEntries(bound) };
+}
+
+function cellNamed(parameter: string, names: ExpressionScope): Cell {
+  const value = parameter.startsWith('$') ? own(names.context, parameter.slice(1)) : undefined;
+  const argument = parameter.startsWith(':') ? own(names.arguments, parameter.slice(1)) : undefined;
+  const cell = value === undefined ? argument : names.dialect.toCell(value);
+  if (cell === undefined) throw new UserError(t`${parameter} is neither an argument of this call nor a context value.`);
+  return cell;
 }
 
 /**
@@ -70,9 +78,10 @@ export function statementJob(sql: string, names: ExpressionScope): Query {
 export function expressionJob(expression: string, names: ExpressionScope): Query {
   const entries = Object.entries(names.arguments);
   const columns = entries.map(([name], index) => `:argument${index} AS ${quoteIdentifier(name)}`);
-  const sql = `SELECT (${asSql(expression, Object.keys(names.arguments), names.dialect)}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'})`;
   const numbered = Object.fromEntries(entries.map(([, cell], index) => [`argument${index}`, cell]));
-  return statementJob(sql, { ...names, arguments: { ...names.arguments, ...numbered } });
+  const scope = { ...names, arguments: { ...names.arguments, ...numbered } };
+  const value = asSql(expression, Object.keys(names.arguments), scope);
+  return statementJob(`SELECT (${value}) AS value FROM (SELECT ${columns.join(', ') || 'NULL'}) AS given`, scope);
 }
 
 /** Its one value is 1 when the condition holds. */
@@ -80,35 +89,42 @@ export function conditionJob(condition: string, names: ExpressionScope): Query {
   return expressionJob(`CASE WHEN ${condition.replace(/;\s*$/, '')}\nTHEN 1 END`, names);
 }
 
-/** The remedy for SQLite's error, when a value that is compared was taken for a name because it has no quotes. */
+/** The remedy for the engine's error, when a value that is compared was taken for a name because it has no quotes. */
 export function quotingAdvice(expression: string, error: string, dialect: Dialect): string | undefined {
-  const name = /no such column: ([\p{L}\p{N}_]+)/u.exec(error)?.[1];
+  const name = /(?:no such column: |column ")([\p{L}\p{N}_]+)/u.exec(error)?.[1];
   const tokens = joinSymbols(dialect.tokenize(expression));
   const bare = tokens.find(
     ({ text }, at) =>
-      text === name && /^([!=]*=|LIKE|GLOB|IS)$/.test(keywordOf(tokens[at - 1])) && tokens[at + 1]?.text !== '.',
+      sameName(text, name) &&
+      /^([!=]*=|I?LIKE|GLOB|IS)$/.test(keywordOf(tokens[at - 1])) &&
+      tokens[at + 1]?.text !== '.',
   );
   if (!bare) return undefined;
   const quoted = `${expression.slice(0, bare.offset)}"${bare.text}"${expression.slice(bare.offset + bare.text.length)}`;
   return t`If ${bare.text} is a text, put it in quotes: ${quoted}`;
 }
 
-function asSql(expression: string, names: string[], dialect: Dialect): string {
-  const tokens = withoutObjects(joinSymbols(dialect.tokenize(expression.replace(/;\s*$/, ''))), names);
+function asSql(expression: string, names: string[], scope: ExpressionScope): string {
+  const tokens = withoutObjects(joinSymbols(scope.dialect.tokenize(expression.replace(/;\s*$/, ''))), names);
   const isInQuery = subqueryTokens(tokens);
   const pieces = tokens.map((token, at) => {
     const [before, after] = [tokens[at - 1], tokens[at + 1]];
     const gap = before && before.offset + before.text.length < token.offset ? ' ' : '';
-    // A bare name that is not an argument is an error. In double quotes it is text, never a name.
-    if (token.text.startsWith('"')) return `${gap}'${nameOf(token).replaceAll("'", "''")}'`;
+    // A bare name that is not an argument is an error. In double quotes it is text, wherever a text can stand.
+    const isQualified = before?.text === '.' || after?.text === '.';
+    const isName = isQualified || (isInQuery[at] && /^(FROM|JOIN)$/.test(keywordOf(before)));
+    if (token.text.startsWith('"') && !isName) return `${gap}'${nameOf(token).replaceAll("'", "''")}'`;
     // An argument may be called as a keyword is: order, to, limit.
-    const isArgument = token.kind === 'word' && names.includes(token.text) && after?.text !== '(';
+    const isArgument =
+      token.kind === 'word' && names.includes(token.text) && after?.text !== '(' && before?.text !== '::';
+    // In a subquery, a table's column of that name comes first.
+    if (isArgument && isInQuery[at]) return `${gap}${quoteIdentifier(token.text)}`;
     if (isArgument || token.kind === 'parameter') {
-      const name = isArgument ? `\`${token.text}\`` : token.text;
-      // To SQLite a text that is no number is false.
-      return !isInQuery[at] && isTested(before, after)
-        ? ` (coalesce(${name}, 0) NOT IN (0, '')) `
-        : `${gap}${name}${isArgument ? '' : ' '}`;
+      // Unlike a column, a parameter gets the type that its place needs.
+      const parameter = isArgument ? `:argument${names.indexOf(token.text)}` : token.text;
+      if (isInQuery[at] || !isTested(before, after)) return ` ${parameter} `;
+      // To SQLite a text that is no number is false, and to PostgreSQL it is an error.
+      return cellNamed(parameter, scope) ? ' (1 = 1) ' : ' (1 = 0) ';
     }
     const isConcatenation = token.text === '||' && isInQuery[at];
     const operator = token.kind === 'symbol' && !isConcatenation ? own(operators, token.text) : undefined;
@@ -155,7 +171,7 @@ function joinSymbols(tokens: SqlToken[]): SqlToken[] {
     const last = joined.at(-1);
     const isAdjacent = last?.kind === 'symbol' && last.offset + last.text.length === token.offset;
     const text = `${last?.text}${token.text}`;
-    if (last && isAdjacent && (own(operators, text) || ['<=', '>='].includes(text))) last.text = text;
+    if (last && isAdjacent && (own(operators, text) || ['<=', '>=', '!~'].includes(text))) last.text = text;
     else joined.push({ ...token });
   }
   return joined;

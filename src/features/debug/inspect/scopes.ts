@@ -8,7 +8,7 @@ import { textOf, toolUsesOf } from '../../../core/log/messages';
 import type { Changes, RowChange } from '../../../core/log/rows';
 import type { ToolStep, Turn } from '../../../core/log/turns';
 import type { DataQueries } from '../../../core/ports/engine';
-import { describeChanges, userTables } from '../../../data/cells';
+import { describeChanges, shownChanges, userTables } from '../../../data/cells';
 import { modelCallsIn, spendingOf } from '../../../views/spending';
 import type { Position } from '../position';
 import type { CallEditor } from './call-editor';
@@ -94,7 +94,7 @@ function changesValue(name: string, changes: Changes): Value {
     name,
     text: describeChanges(changes),
     children: () =>
-      userTables(changes).map((each) => ({
+      userTables(shownChanges(changes)).map((each) => ({
         name: escapeControls(each.table),
         text: describeChanges({ tables: [each] }),
         table: each.table,
@@ -127,10 +127,10 @@ function usageValues({ turns, turn, place }: Position): Value[] {
 async function tableValues(position: Position, database: DataQueries): Promise<Value[]> {
   const data = position.data();
   const tableValue = async (table: string): Promise<Value> => {
-    const { total } = await database.page(data, table, 0, 1);
+    const { total, isTotalPartial } = await database.page(data, table, 0, 0);
     return {
       name: escapeControls(table),
-      text: counted(total, 'row'),
+      text: isTotalPartial ? t`more than ${counted(total, 'row')}` : counted(total, 'row'),
       table,
       length: total,
       children: async (start, count) =>
@@ -138,9 +138,11 @@ async function tableValues(position: Position, database: DataQueries): Promise<V
     };
   };
   const tables = (await database.tables(data)).filter(({ kind }) => kind !== 'view');
-  return Promise.all(
-    tables.map(({ name }) =>
-      tableValue(name).catch((error: unknown) => ({ name: escapeControls(name), text: messageOf(error) })),
-    ),
-  );
+  const values: Value[] = [];
+  // One at a time, since each would open a connection to a server.
+  for (const { name } of tables)
+    values.push(
+      await tableValue(name).catch((error: unknown) => ({ name: escapeControls(name), text: messageOf(error) })),
+    );
+  return values;
 }

@@ -103,10 +103,10 @@ export class StopInspector {
     return position ? completions(position, await this.expressionScope(position), this.debuggee.controller.data) : [];
   }
 
-  private async expressionScope({ call, tree, place }: Position): Promise<ExpressionScope> {
+  private async expressionScope({ call, tree, place, data }: Position): Promise<ExpressionScope> {
     const { agent } = await this.debuggee.controller.check();
     const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
-    const dialect = dialectOf(agent?.database?.engine);
+    const dialect = dialectOf(data().engine);
     return { arguments: argumentsOf(call?.tool, call?.call, dialect), context, dialect };
   }
 

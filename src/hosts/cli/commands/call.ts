@@ -5,9 +5,11 @@ import { awaitsApproval, type CallRecord, succeeded } from '../../../core/log/ca
 import { imageLine } from '../../../core/log/images';
 import { denied } from '../../../core/loop/dispatch';
 import { changesView } from '../../../data/display/row-changes';
+import { ageOf } from '../../../views/data/branch-age';
 import { cutText } from '../../../views/labels';
 import { askApproval } from '../approval';
 import { type Flags, runOptionsOf } from '../options';
+import { prepareData, reportAge } from '../starting-data';
 import { print, printJson, report, stoppable } from '../terminal';
 import { indent, printChanges } from '../transcript';
 
@@ -20,6 +22,8 @@ export async function call({ controller }: OpenAgent, name: string, json: string
       () => controller.tryCall(proposed, options, abort.signal),
     );
   const given = await runOptionsOf(controller, flags);
+  const age = ageOf(await prepareData(controller, flags));
+  if (age?.kind === 'copy') reportAge(age, true);
   let record = await attempt(given);
   if (awaitsApproval(record)) {
     const answer = await askApproval(record);
@@ -28,7 +32,7 @@ export async function call({ controller }: OpenAgent, name: string, json: string
   }
   if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
   if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
-  if (record.changes) report('The call ran on a copy. The database file is unchanged.', 'plain');
+  if (record.changes) report('The call ran on a copy. The database is unchanged.', 'plain');
   if (record.cut) report(cutText(record.cut), 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text, images: record.images });
   else {

@@ -8,6 +8,7 @@ import { reportOf } from '../../../views/report';
 import { applyAndReport } from '../apply-branch';
 import { prepareModel } from '../model-setup';
 import { type Flags, modelChoiceOf, runOptionsOf } from '../options';
+import { prepareData } from '../starting-data';
 import { askLine, canAsk, printJson, report } from '../terminal';
 import { reportBranch, reportGiven, runOnce, runTurn, warnBeforeGoingOn } from '../turn';
 
@@ -40,6 +41,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
     state.options.model = await agent.controller.modelChoiceFor(command, state.options);
   }
   await announceModel(state);
+  if (flags.fresh) await prepareData(agent.controller, flags);
   report(help, 'plain');
   for await (const line of lines()) {
     if (line === '/exit' || line === '/quit') break;

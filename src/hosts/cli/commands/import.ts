@@ -5,10 +5,12 @@ import { textOfSource } from '../../../features/import/history-source';
 import { importHistory } from '../../../features/import/import-history';
 import { maxImportBytes } from '../../../features/import/limits';
 import { readHistory } from '../../../features/import/read-history';
+import { ageOf } from '../../../views/data/branch-age';
 import { reportOf } from '../../../views/report';
 import type { Flags } from '../options';
 import { agentCommand, jsonFlag, withAgent } from '../program';
 import { readStandardInput } from '../standard-input';
+import { prepareData, reportAge } from '../starting-data';
 import { print, printJson, report } from '../terminal';
 
 export function addImportCommand(): void {
@@ -21,7 +23,9 @@ export function addImportCommand(): void {
 async function importFile({ controller }: OpenAgent, file: string, flags: Flags): Promise<number> {
   const history =
     file === '-' ? readHistory(await pipedHistory(), '<stdin>') : readHistory(await textOfSource({ path: file }), file);
+  const start = await prepareData(controller, flags);
   const { branch, notes } = await importHistory(controller, history);
+  reportAge(ageOf(start));
   if (flags.json) printJson(reportOf((await controller.open(branch)).tree, branch));
   else print(`Imported ${countedInEnglish(history.messages, 'message')} as branch ${branch}.`);
   for (const note of notes) report(note, 'warning');

@@ -5,21 +5,24 @@ import { countedInEnglish, summarize } from '../../../base/text';
 import { onlyProgramRunsTools } from '../../../conversation/drivers/program/errors';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
+import { isServer } from '../../../core/ports/database-source';
 import type { ToolServer } from '../../../features/mcp/server';
 import { ClientSession } from '../../../features/mcp/session';
 import { listedTools, ToolList } from '../../../features/mcp/tool-list';
+import { ageOf } from '../../../views/data/branch-age';
 import { outcomeState } from '../../../views/labels';
 import { type Flags, runOptionsOf } from '../options';
 import { host, toolCommand, withAgent } from '../program';
-import { report, stoppable } from '../terminal';
+import { reportAge } from '../starting-data';
+import { report, reportActivity, stoppable } from '../terminal';
 
 const onACopy =
-  "Tools work on a copy of the database. Later calls see earlier writes, but the user's file has none of them until the user applies this session in Spotter. Say so when you report a write.";
-const onTheFile = "Each write is applied to the user's database file as soon as it is approved.";
+  "Tools work on a copy of the database. Later calls see earlier writes, but the user's database has none of them until the user applies this session in Spotter. Say so when you report a write.";
+const onTheFile = "Each write is applied to the user's database as soon as it is approved.";
 
 export function addMcpCommand(): void {
   toolCommand('mcp', "serve the agent's tools to an MCP client, over standard input and output")
-    .option('--apply', "write each call's row changes to the database file at once")
+    .option('--apply', "write each call's row changes to the database at once")
     .action((path, flags) => withAgent(path, (agent) => serve(agent, flags)));
 }
 
@@ -35,6 +38,11 @@ async function serve({ controller, file }: OpenAgent, flags: Flags): Promise<num
   const agent = await session.agent();
   if (agent.program) throw onlyProgramRunsTools();
   if (session.appliesAtOnce(agent)) controller.requireApply(agent);
+  controller.onChange((change) => {
+    if (change.kind === 'delta' && change.delta.kind === 'activity' && isServer(agent.database))
+      reportActivity(change.delta);
+    if (change.kind === 'event' && change.event.type === 'start') reportAge(ageOf(change.event.data));
+  });
   const warn = (text: string): void => report(text, 'warning');
   const aboutData = agent.database ? ` ${session.appliesAtOnce(agent) ? onTheFile : onACopy}` : '';
   const server = new (loadServer().ToolServer)({

@@ -9,12 +9,14 @@ import type { ModelStep } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
 import { changesView } from '../../../data/display/row-changes';
 import { branchOriginText } from '../../../views/branch-origin';
+import { ageOfBranch } from '../../../views/data/branch-age';
 import { discardText } from '../../../views/endings';
 import { callState, noteWording, replyFacts } from '../../../views/labels';
 import { type Provenance, provenanceOf } from '../../../views/provenance/provenance';
 import { reportOf } from '../../../views/report';
 import type { Flags } from '../options';
 import { reportProgram } from '../program-run';
+import { reportAge } from '../starting-data';
 import { print, printJson, report } from '../terminal';
 import { indent, printCall, printChanges, printProvenance, warnIfDamaged } from '../transcript';
 
@@ -28,6 +30,7 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
   }
   const notice = givenNotice(givenIn(setupAfter(log.tree.path(branch))));
   if (notice) report(notice, 'plain');
+  reportAge(ageOfBranch(log.tree, branch));
   const turns = turnsOf(log.tree, branch);
   const provenance = provenanceOf(turns);
   for (const turn of turns) {

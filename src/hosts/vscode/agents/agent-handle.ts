@@ -1,5 +1,7 @@
 import { relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { databaseOf } from '../../../agent-file/database';
 import { agentStem, maxFileBytes } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
 import { messageOf, UserError } from '../../../base/errors';
@@ -13,10 +15,13 @@ import type { OpenAgent } from '../../../conversation/open-agent';
 import type { CheckedAgent } from '../../../core/agent';
 import { conversationOf } from '../../../core/log/event-tree';
 import { modelIdentity, parseModelChoice, withChoice } from '../../../core/model-names';
+import { isServer } from '../../../core/ports/database-source';
 import type { ModelChoice, ModelFailure, ModelSettings } from '../../../core/ports/model';
 import { questionsOf } from '../../../providers/script/script';
 import { ProgramRunner } from '../program/program-runner';
 import { BackgroundLookup } from './background-lookup';
+
+const patienceMs = 1500;
 
 interface Preferences {
   /** Null is the file's own model, whatever the `spotter.model` setting says. */
@@ -48,6 +53,8 @@ export class AgentHandle {
   /** What a debug session adds to every run. */
   debugOptions: RunOptions | undefined;
   private checking: Promise<CheckedAgent> | undefined;
+  private overdue: Promise<CheckedAgent> | undefined;
+  private lastCheck: CheckedAgent | undefined;
   private namesProgram: Promise<boolean> | undefined;
   private readonly statusLookup = new BackgroundLookup<ModelStatus>(() => this.onChange());
   private readonly optionsLookup = new BackgroundLookup<ModelOption[]>(() => this.onChange());
@@ -85,6 +92,22 @@ export class AgentHandle {
     return this.checking;
   }
 
+  /** For a view of conversations, which must not wait for a server that does not answer. It is told when it has. */
+  checkedSoFar(): Promise<CheckedAgent> {
+    const checking = this.checked();
+    this.overdue ??= Promise.race([checking, sleep(patienceMs, undefined, { ref: false })]).then(async (found) => {
+      if (found || !(await this.hasServer())) return checking;
+      void checking.then(() => this.onChange());
+      return this.lastCheck ?? { problems: [] };
+    });
+    return Promise.race([checking, this.overdue]);
+  }
+
+  /** A server can come back with no change to any file. */
+  recheckServer(): void {
+    if (this.lastCheck?.isServerFault) this.invalidate();
+  }
+
   /** From the saved text alone, since a check may start the code of its tools, and a broken file gives no agent. */
   hasProgram(): Promise<boolean> {
     this.namesProgram ??= readTextFile(this.file, 'agent file', maxFileBytes)
@@ -108,6 +131,7 @@ export class AgentHandle {
   /** The file, or something beside it, may have changed. */
   invalidate(): void {
     this.checking = undefined;
+    this.overdue = undefined;
     this.namesProgram = undefined;
     this.recheckModel();
   }
@@ -195,6 +219,7 @@ export class AgentHandle {
   private async read(): Promise<CheckedAgent> {
     const reading = ++this.readings.started;
     const checked = await this.controller.check();
+    this.lastCheck = checked;
     if (!checked.agent || reading < this.readings.applied) return checked;
     this.readings.applied = reading;
     const fileModel = modelIdentity(checked.agent.setup.model);
@@ -202,6 +227,12 @@ export class AgentHandle {
     const isOverruled = earlier !== undefined && (model || isPlaying);
     if (fileModel !== earlier) void this.save({ fileModel, ...(isOverruled && { model: null, isPlaying: false }) });
     return checked;
+  }
+
+  private hasServer(): Promise<boolean> {
+    return readTextFile(this.file, 'agent file', maxFileBytes)
+      .then((text) => isServer(databaseOf(this.file, YamlSource.of(this.file, text).document.toJS())))
+      .catch(() => false);
   }
 
   private async findStatus(model: ModelSettings): Promise<ModelStatus> {

@@ -84,6 +84,7 @@ export class Agents {
     agent.controller.onChange((change) => {
       // A program's database can become known when the program opens it.
       if (agent.program.current && change.kind === 'event' && change.event.type === 'start') agent.invalidate();
+      if (change.kind === 'event' && change.event.type === 'question') agent.recheckServer();
       this.changed.fire({ agent, change });
     });
     const watch = (pattern: string, listener: () => void): vscode.Disposable => {

@@ -68,6 +68,7 @@ export async function handleChatRequest(
       if ((await chooseModel(agent, choice)) && isOffered) await runAgain();
     },
     newConversation: () => focus.move(agent, {}),
+    newCopy: () => vscode.commands.executeCommand('spotter.takeNewCopy', agent.uri),
     apply: () => vscode.commands.executeCommand('spotter.apply'),
     async showAllChanges({ key }) {
       const { turns, log } = await actions.requireBranch();

@@ -10,8 +10,10 @@ import type { Agent } from '../../../core/agent';
 import { stateOf } from '../../../core/log/fold';
 import { placesIn } from '../../../core/log/turns';
 import { standingApproval } from '../../../core/loop/gate';
+import { isServer } from '../../../core/ports/database-source';
 import { chatTurns } from '../../../views/chat/chat';
 import { turnWindow } from '../../../views/chat/turn-window';
+import { ageOfBranch } from '../../../views/data/branch-age';
 import { damageNotice } from '../../../views/labels';
 import { traceAhead } from '../../../views/provenance/provenance';
 import { modelCallsIn, modelCallsOf, spendingInTurns, spendingOf, spendingText } from '../../../views/spending';
@@ -30,7 +32,7 @@ export async function chatState(
   focus: Focus,
   kept?: string,
 ): Promise<Omit<WholeChatState, 'draft'>> {
-  const { agent, problems } = await handle.checked();
+  const { agent, problems, isServerFault } = await handle.checkedSoFar();
   const before = await focus.shownBranch();
   const turnsToDraw = turnWindow(before?.turns ?? [], [focus.key, kept]).map(({ turn }) => turn);
   await traceAhead(before?.turns ?? [], turnsToDraw);
@@ -56,6 +58,7 @@ export async function chatState(
     problems: errorsAmong(problems)
       .slice(0, maxProblems)
       .map(({ message, line }) => ({ text: message, line })),
+    isServerFault,
     notices,
     stale: stalenessOf(turns, today),
     stepMode: focus.stepMode,
@@ -63,6 +66,7 @@ export async function chatState(
     unapplied: unappliedIn(shown),
     trusted: shown && agent ? trustedIn(shown, agent) : [],
     databaseChanged: shown && agent && (await hasDatabaseChanged(shown, agent)) ? fileChangedNotice : undefined,
+    dataAge: shown && ageOfBranch(shown.log.tree, shown.branch),
     runningBranch: shown && !shown.isRunning && !program ? handle.controller.runningIn(shown.log.tree.id) : undefined,
     next: shown && nextOf(shown),
     program,
@@ -71,12 +75,16 @@ export async function chatState(
   };
 }
 
-/** Not checked while the loop runs, nor for a branch that is applied automatically, which follows the file. */
+/**
+ * Not checked while the loop runs, nor for a branch that is applied automatically, which follows the file. A server is
+ * not asked: one that is in use has always changed, so its copy's age is shown instead.
+ */
 async function hasDatabaseChanged(
   { log, branch, isRunning, agent: handle }: ShownBranch,
   agent: Agent,
 ): Promise<boolean> {
-  if (isRunning || handle.program.current || isAutoApplied(log.tree, branch, agent)) return false;
+  if (isServer(agent.database) || isRunning || handle.program.current || isAutoApplied(log.tree, branch, agent))
+    return false;
   return handle.controller.hasFileChanged(log.tree, branch, agent).catch(() => false);
 }
 

@@ -1,12 +1,15 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { BadFile, errorsAmong } from '../../../base/problems';
 import { Queue } from '../../../base/workers/queue';
 import { dataOn } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
+import { isServer } from '../../../core/ports/database-source';
 import type { TableReader } from '../../../core/ports/table-reader';
 import { rowCount } from '../../../data/cells';
 import { maxWholeLength } from '../../../data/display/values';
+import { ageOfBranch } from '../../../views/data/branch-age';
 import { type DataAtPlace, dataAtPlace, nearestWrite } from '../../../views/data/data-at-place';
 import { TableBrowser } from '../../../views/data/table-browser';
 import { wholeValues } from '../../../views/data/table-rows';
@@ -19,7 +22,7 @@ import { coalesce } from '../ui/coalesce';
 import { openValue, wholeText } from './value-documents';
 
 /** What the selected step gives the view. It holds for every search, sort and page until something changes. */
-interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied'> {
+interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied' | 'age'> {
   reader: TableReader;
   moment: DataAtPlace;
   /** At the end of a branch, the last changes that any step made. */
@@ -53,7 +56,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
   ) {
     subscriptions.push(
       vscode.window.registerWebviewViewProvider('spotter.database', this),
-      agents.onDidChange(({ change }) => change?.kind !== 'delta' && this.reload()),
+      agents.onDidChange(({ change }) => change?.kind !== 'delta' && change?.kind !== 'copy' && this.reload()),
       focus.onDidMove(() => {
         this.browser.leave();
         this.open?.page.update({ type: 'moved' });
@@ -80,6 +83,8 @@ export class DatabaseView implements vscode.WebviewViewProvider {
   private async handle(request: DatabaseRequest): Promise<unknown> {
     if (request.type === 'walk') return this.actions.walk(request.by);
     if (request.type === 'apply') return vscode.commands.executeCommand('spotter.apply');
+    if (request.type === 'newCopy')
+      return vscode.commands.executeCommand('spotter.takeNewCopy', this.actions.requireAgent().uri);
     if ('place' in request) return this.handleValueRequest(request);
     return this.tablesRequests.run(() => this.handleTablesRequest(request));
   }
@@ -154,7 +159,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
     await this.agents.ready;
     const { reader } = this.actions.requireAgent().controller.data;
     const shown = await this.focus.shownBranch();
-    if (!shown) return { reader, moment: await this.fileMoment(), canWalk: false, canJump: false };
+    if (!shown) return { reader, moment: await this.sourceMoment(), canWalk: false, canJump: false };
     const { key } = this.focus;
     const moment = dataAtPlace(shown.log.tree, shown.branch, key);
     return {
@@ -164,19 +169,29 @@ export class DatabaseView implements vscode.WebviewViewProvider {
       canWalk: true,
       canJump: nearestWrite(shown.turns, undefined, -1) !== undefined,
       unapplied: unappliedIn(shown),
+      age: ageOfBranch(shown.log.tree, shown.branch),
     };
   }
 
-  private async fileMoment(): Promise<DataAtPlace> {
-    const { controller } = this.actions.requireAgent();
-    const agent = await controller.agent();
-    const snapshot = await controller.takeSnapshot(agent);
+  /** The user's own database. A server is read live, so that looking takes no copy. */
+  private async sourceMoment(): Promise<DataAtPlace> {
+    const handle = this.actions.requireAgent();
+    const { controller } = handle;
+    // The last check stands for a server, which would otherwise be asked again at each redraw.
+    const checked = await handle.checked();
+    if (checked.isServerFault) throw new BadFile(errorsAmong(checked.problems));
+    const agent = checked.agent && isServer(checked.agent.database) ? checked.agent : await controller.agent();
+    const snapshot = await controller.takeSnapshot(agent, { need: 'reading' });
     if (!snapshot && agent.program)
       throw new UserError(t`The first SQLite file that the program opens in its folder will appear here.`);
-    if (!snapshot) throw new UserError(t`This agent has no database. Name a SQLite file under "database" in its file.`);
-    return {
-      label: t`The database file, which the next conversation starts from`,
-      data: dataOn(snapshot),
-    };
+    if (!snapshot)
+      throw new UserError(
+        t`This agent has no database. Name a SQLite file or a PostgreSQL URL under "database" in its file.`,
+      );
+    const onServer = snapshot.isLive
+      ? t`${agent.database?.name ?? ''}, as it is now`
+      : t`What the setup script makes, which the next conversation starts from`;
+    const label = isServer(agent.database) ? onServer : t`The database file, which the next conversation starts from`;
+    return { label, data: dataOn(snapshot) };
   }
 }

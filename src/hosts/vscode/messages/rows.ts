@@ -83,7 +83,7 @@ export class MessageRows {
     const { controller, breakpoints } = agent;
     const listed = await controller.list();
     const isFocused = this.focus.agent === agent;
-    const today = isFocused && listed.length > 0 ? (await agent.checked()).agent?.setup : undefined;
+    const today = isFocused && listed.length > 0 ? (await agent.checkedSoFar()).agent?.setup : undefined;
     const nodes = listed.map((conversation) => ({
       // A new conversation folds the others away.
       foldedFor: listed.length,

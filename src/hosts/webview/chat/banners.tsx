@@ -1,7 +1,10 @@
 import type { JSX } from 'preact';
 import { t } from '../../../base/l10n';
+import { localTime } from '../../../base/text';
+import { ageNotice, type DataAge } from '../../../views/data/data-age';
 import type { WholeChatState } from '../protocol';
 import { Banner, Button, Icon, IconButton, Link } from '../shared/controls';
+import { useNow } from '../shared/use-now';
 import { Spending } from './context-chart';
 import { ProgramBanners } from './program';
 import { send, useRefusal } from './send';
@@ -19,12 +22,17 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
       )}
       {problems.length > 0 && (
         <Banner tone="error">
-          <strong>{t`The agent file has errors, so nothing can run.`}</strong>
+          <strong>
+            {state.isServerFault
+              ? t`The database cannot be used now, so nothing can run.`
+              : t`The agent file has errors, so nothing can run.`}
+          </strong>
           {problems.map(({ text, line }) => (
             <div key={`${line} ${text}`}>
               <Link label={t`Line ${line}`} onClick={() => send({ type: 'openAgentFile', line })} />: {text}
             </div>
           ))}
+          {state.isServerFault && <Link label={t`Try again`} onClick={() => send({ type: 'checkModel' })} />}
         </Banner>
       )}
       {state.notices.map((notice) => (
@@ -72,6 +80,7 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           </span>
         </div>
       ))}
+      {state.dataAge && <AgeLine age={state.dataAge} />}
       {unapplied && (
         <div class="unapplied">
           <Icon name="database" />
@@ -93,6 +102,19 @@ export function Banners({ state }: { state: WholeChatState }): JSX.Element {
           <Link label={t`Back to the end`} onClick={() => send({ type: 'select' })} />
         </div>
       )}
+    </div>
+  );
+}
+
+function AgeLine({ age }: { age: DataAge }): JSX.Element {
+  const now = useNow();
+  return (
+    <div class="standing data-age muted">
+      <Icon name={age.kind === 'copy' ? 'history' : 'pulse'} />
+      <span title={age.kind === 'copy' ? localTime(age.takenAt) : undefined}>
+        {ageNotice(age, now)}{' '}
+        {age.kind === 'copy' && <Link label={t`Take a new copy`} onClick={() => send({ type: 'newCopy' })} />}
+      </span>
     </div>
   );
 }

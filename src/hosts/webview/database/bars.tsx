@@ -1,6 +1,9 @@
 import type { JSX } from 'preact';
 import { counted, formatNumber, t } from '../../../base/l10n';
+import { localTime } from '../../../base/text';
+import { ageLabel, ageNotice, type DataAge } from '../../../views/data/data-age';
 import { Icon, IconButton } from '../shared/controls';
+import { useNow } from '../shared/use-now';
 import type { TablePage } from './protocol';
 import { send, type Tables } from './use-tables';
 
@@ -13,7 +16,7 @@ interface BarProps {
 
 /** Which step is shown, and buttons that go to the rows that it changed. */
 export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarProps): JSX.Element {
-  const { view, canWalk, canJump, unapplied } = answer;
+  const { view, canWalk, canJump, unapplied, age } = answer;
   const asOf = view.summary ? `${view.asOf}: ${view.summary}` : view.asOf;
   const walk = (by: 1 | -1) => () => send({ type: 'walk', by });
   return (
@@ -28,6 +31,7 @@ export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarP
           {unapplied}
         </button>
       )}
+      {age && <AgeGroup age={age} />}
       {(canJump || choice.changesOnly) && (
         <div class="bar-group">
           <span class="muted answered change-count" role="status">
@@ -42,6 +46,20 @@ export function StepBar({ tables: { answer, choice, choose, jump }, page }: BarP
             onClick={() => choose({ changesOnly: !choice.changesOnly })}
           />
         </div>
+      )}
+    </div>
+  );
+}
+
+function AgeGroup({ age }: { age: DataAge }): JSX.Element {
+  const now = useNow();
+  return (
+    <div class="bar-group data-age">
+      <span class="muted" title={age.kind === 'copy' ? localTime(age.takenAt) : ageNotice(age)}>
+        {ageLabel(age, now)}
+      </span>
+      {age.kind === 'copy' && (
+        <IconButton label={t`Take a new copy`} icon="refresh" onClick={() => send({ type: 'newCopy' })} />
       )}
     </div>
   );

@@ -1,3 +1,4 @@
+import type { DataAge } from '../../../views/data/data-age';
 import type { TableChoice, TablesView } from '../../../views/data/table-browser';
 import type { WholeValue } from '../../../views/data/table-rows';
 
@@ -22,6 +23,7 @@ export interface TablesAnswer {
   /** Some step of the branch changed rows. */
   canJump: boolean;
   unapplied?: string;
+  age?: DataAge;
 }
 
 export interface OpenValue {
@@ -47,4 +49,5 @@ export type DatabaseRequest =
   | (TablesRequest & { serial: number })
   | { type: 'value' | 'openValue' | 'copyValue'; place: CellPlace }
   | { type: 'apply' }
+  | { type: 'newCopy' }
   | { type: 'walk'; by: 1 | -1 };
