@@ -62,7 +62,7 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['{duracion_semanas} semanas."', '{duracion} semanas."', '{duracion}', /Did you mean "duracion_semanas"\?/],
     ['son: {ids}.', 'son: {nivel}.', '{nivel}', /The fields are: ids, rutina_id/],
     [
-      "SELECT group_concat(rutina_id, ', ') AS ids FROM rutinas",
+      "SELECT string_agg(rutina_id, ', ' ORDER BY rutina_id) AS ids FROM rutinas",
       'DELETE FROM socios',
       'DELETE FROM socios',
       /may only read/,

@@ -2,6 +2,7 @@ import type { DataState } from '../../../core/log/data-state';
 import { Catalog } from '../catalog/catalog';
 import { atTime } from '../clock/clock';
 import type { Address } from '../connection/address';
+import type { Reply, Request } from '../connection/exchange';
 import type { Session } from '../connection/session';
 import type { Sessions } from '../connection/sessions';
 import type { Snapshots } from '../snapshots/snapshots';
@@ -14,6 +15,8 @@ export interface OpenState {
   catalog(): Promise<Catalog>;
   /** It is on the user's own database. */
   isLive: boolean;
+  /** For the work's last request, which then ends the transaction in the same round trip. */
+  finish?(request: Request): Promise<Reply[]>;
 }
 
 export type Work<T> = (open: OpenState) => Promise<T>;
@@ -53,11 +56,17 @@ export class States {
   /** The user's database as it is now. */
   readSource<T>(address: Address, work: Work<T>): Promise<T> {
     return this.sessions.use(address, async (session) => {
+      let hasLeft = false;
+      const finish = async (request: Request): Promise<Reply[]> => {
+        const replies = await session.exchange([request, { text: 'ROLLBACK' }, { text: unlock }]);
+        hasLeft = true;
+        return replies;
+      };
       try {
         session.sendWithNext(beginReading);
-        return await work({ session, catalog: () => Catalog.read(session), isLive: true });
+        return await work({ session, catalog: () => Catalog.read(session), isLive: true, finish });
       } finally {
-        await leave(session, unlock);
+        if (!hasLeft) await leave(session, unlock);
       }
     });
   }

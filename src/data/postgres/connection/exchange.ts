@@ -11,7 +11,7 @@ export interface Request {
   describeOnly?: boolean;
   /** The server stops after this many rows, and keeps its cursor. */
   limit?: number;
-  /** Takes the rows as they arrive, in place of the reply. */
+  /** Takes the rows as they arrive. Without it they are dropped. */
   onRow?(row: Text[], fields: Reply['fields']): void;
 }
 
@@ -20,7 +20,6 @@ export interface Reply {
   tag?: string;
   fields: { name: string; type: number }[];
   parameterTypes: number[];
-  rows: Text[][];
 }
 
 /** `pg`'s own types want numbers as text. */
@@ -43,7 +42,7 @@ export class Exchange implements Submittable {
   private stopListening = (): void => undefined;
 
   constructor(private readonly requests: Request[]) {
-    this.received = requests.map(() => ({ fields: [], parameterTypes: [], rows: [] }));
+    this.received = requests.map(() => ({ fields: [], parameterTypes: [] }));
     this.replies = new Promise((resolve, reject) => {
       this.settle = (error) => {
         this.stopListening();
@@ -60,10 +59,10 @@ export class Exchange implements Submittable {
     wire.on('parameterDescription', onTypes).on('noData', onNoData);
     this.stopListening = () => void wire.off('parameterDescription', onTypes).off('noData', onNoData);
     wire.stream.cork();
-    for (const { text, values, types, describeOnly, limit } of this.requests) {
+    for (const { text, values, types, describeOnly, limit, onRow } of this.requests) {
       if (text !== undefined) wire.parse({ text, types });
       if (text !== undefined && !describeOnly) wire.bind({ values });
-      wire.describe({ type: describeOnly ? 'S' : 'P' });
+      if (describeOnly || onRow) wire.describe({ type: describeOnly ? 'S' : 'P' });
       if (!describeOnly) wire.execute({ rows: limit });
     }
     wire.sync();
@@ -76,9 +75,7 @@ export class Exchange implements Submittable {
   }
 
   handleDataRow({ fields: row }: { fields: Text[] }): void {
-    const [onRow, reply] = [this.requests[this.at]?.onRow, this.received[this.at]];
-    if (onRow) onRow(row, reply?.fields ?? []);
-    else reply?.rows.push(row);
+    this.requests[this.at]?.onRow?.(row, this.received[this.at]?.fields ?? []);
   }
 
   handleCommandComplete({ text }: { text: string }): void {

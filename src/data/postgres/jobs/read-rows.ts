@@ -1,5 +1,6 @@
 import type { Rows } from '../../../core/log/rows';
 import type { SqlJob } from '../../../core/ports/engine';
+import type { OpenState } from '../branch/states';
 import type { Request } from '../connection/exchange';
 import type { Session } from '../connection/session';
 import { cellOf } from '../values';
@@ -14,13 +15,15 @@ export interface Read {
 export interface ReadOptions extends Pick<SqlJob, 'maxRows' | 'maxBytes'> {
   /** The statement runs to its end in one go, so that its tag counts all its rows. */
   isWhole?: boolean;
+  /** Given for a job's last statement. */
+  finish?: OpenState['finish'];
 }
 
 const [firstPage, largestPage] = [128, 8192];
 
 /** Runs a statement through a cursor. Rows past the limits are not asked for, or are dropped as they arrive. */
 export async function readRows(session: Session, request: Request, options: ReadOptions): Promise<Read> {
-  const { maxRows, maxBytes, isWhole } = options;
+  const { maxRows, maxBytes, isWhole, finish } = options;
   const rows: Rows = { columns: [], rows: [], more: false };
   let bytes = 0;
   const onRow: Request['onRow'] = (texts, fields) => {
@@ -32,7 +35,8 @@ export async function readRows(session: Session, request: Request, options: Read
   };
   const nextPage = (): number =>
     Math.min(maxRows + 1 - rows.rows.length, Math.max(rows.rows.length, firstPage), largestPage);
-  let [reply] = await session.exchange([{ ...request, onRow, limit: isWhole ? undefined : nextPage() }]);
+  const first = { ...request, onRow, limit: isWhole ? undefined : nextPage() };
+  let [reply] = await (finish && maxRows < firstPage ? finish(first) : session.exchange([first]));
   rows.columns = reply?.fields.map(({ name }) => name) ?? [];
   while (reply?.tag === undefined && !rows.more) [reply] = await session.exchange([{ onRow, limit: nextPage() }]);
   return { ...(rows.columns.length > 0 && { rows }), tag: reply?.tag };

@@ -32,26 +32,31 @@ export async function runJob(states: States, state: DataState, job: SqlJob, limi
 
 async function runStatements(open: OpenState, state: DataState, job: SqlJob, seconds: number): Promise<SqlOutcome> {
   const { session } = open;
-  const runOne = async (written: string): Promise<StatementResult> => {
+  const runOne = async (written: string, isLast = false): Promise<StatementResult> => {
     const isGuarded = job.isFromModel || job.hidden;
     const sql = sqlAt(isGuarded ? await guardModelSql(open, written, job.hidden) : written, state.now);
-    return job.readOnly ? runRead(session, sql, job) : runWrite(session, sql, job, true);
+    if (!job.readOnly) return runWrite(session, sql, job, true);
+    return runRead(session, sql, isLast ? { ...job, finish: open.finish } : job);
   };
   const done: Done = { kind: 'done', changed: 0 };
   const deadline = performance.now() + seconds * 1000;
   let statement: number | undefined = 0;
   try {
-    // The server keeps the limit too, in case Spotter is killed. `currval` would know of another job's ids.
+    // The server keeps the limit too, in case Spotter is killed.
     session.sendWithNext(`SET LOCAL statement_timeout = ${Math.min(Math.ceil(seconds * 1000), longestTimerMs)}`);
-    session.sendWithNext('DISCARD SEQUENCES');
+    // Or `currval` would know of another job's ids.
+    if (!open.isLive) session.sendWithNext('DISCARD SEQUENCES');
     for (const sql of job.statements) {
-      const { rows, changed } = await runOne(sql);
+      const { rows, changed } = await runOne(
+        sql,
+        statement === job.statements.length - 1 && job.whenEmpty === undefined,
+      );
       if (rows) done.rows = rows;
       done.changed += changed;
       statement++;
     }
     if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
-      const { rows } = await runOne(job.whenEmpty);
+      const { rows } = await runOne(job.whenEmpty, true);
       if (rows) done.emptyRows = rows;
     }
     if (job.counters) done.counters = { rowid: 0, changes: done.changed };

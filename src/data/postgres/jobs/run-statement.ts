@@ -4,7 +4,7 @@ import type { Session } from '../connection/session';
 import { identifierOf } from '../dialect/names';
 import { isCall } from './code-facts';
 import { bind } from './parameters/bind';
-import { readRows } from './read-rows';
+import { type ReadOptions, readRows } from './read-rows';
 import { onlyReading, type ParsedStatement, parseStatement } from './statement-rules';
 import { reviewAudit, takeAudit } from './write-audit';
 
@@ -14,7 +14,7 @@ export interface StatementResult {
   changed: number;
 }
 
-export type StatementOptions = Pick<SqlJob, 'parameters' | 'maxRows' | 'maxBytes'>;
+export type StatementOptions = Pick<SqlJob, 'parameters' | 'maxRows' | 'maxBytes'> & Pick<ReadOptions, 'finish'>;
 
 /**
  * One statement of a tool's, with its parameters by name, in the session's open transaction. It rejects with the
