@@ -158,6 +158,10 @@ export interface ApplyPlan {
   /** The branch's data before the first step. */
   from: DataState;
   steps: ApplyStep[];
+  /** The source is known to hold nothing that `from` lacks. A server is too large to be compared with its copy. */
+  isUnchanged?: boolean;
+  /** The user accepts a step that cannot be checked, if its own rows and the source's guards allow it. */
+  rowsOnly?: boolean;
 }
 
 /** Whether the file still has applied rows: some (`present`), none (`changed`), or the old rows again (`undone`). */
@@ -194,6 +198,8 @@ export interface Refusal {
   more: number;
   /** Nobody has changed the file, so it is the branch's own rows that break its rules. */
   isOwn?: boolean;
+  /** The way on where a redo is not one: the plan's `rowsOnly`, or to make the change without Spotter. */
+  remedy?: 'rowsOnly' | 'byHand';
 }
 
 /** The part of a database that an agent's tools can get at. */

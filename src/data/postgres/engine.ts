@@ -22,6 +22,7 @@ import type {
 import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { TableReader } from '../../core/ports/table-reader';
+import { Applier } from './apply/applier';
 import { States, type Work } from './branch/states';
 import { Checkouts } from './checkout/checkouts';
 import { redirectionTo } from './checkout/redirection';
@@ -44,10 +45,6 @@ export interface PostgresEngineOptions {
   secrets?: DatabaseSecrets;
 }
 
-const notBuilt = (): never => {
-  throw new Error('This is not built yet for PostgreSQL.');
-};
-
 /** Branches of a PostgreSQL database, on a copy that a real server holds. */
 export class PostgresEngine implements Engine {
   private readonly sessions = new Sessions();
@@ -57,6 +54,7 @@ export class PostgresEngine implements Engine {
   private readonly states: States;
   private readonly checkouts: Checkouts;
   private readonly scripts: Scripts;
+  private readonly applier: Applier;
 
   readonly reader: TableReader;
 
@@ -69,6 +67,7 @@ export class PostgresEngine implements Engine {
     this.checkouts = new Checkouts({ snapshots: this.snapshots, states: this.states });
     this.scripts = new Scripts(snapshotFolder, sources, this.snapshots, this.states);
     this.reader = new ServerTableReader(this.states);
+    this.applier = new Applier({ snapshotFolder, sources, snapshots: this.snapshots, states: this.states });
   }
 
   loginsOf(source: ServerSource): Promise<Login[]> {
@@ -137,19 +136,20 @@ export class PostgresEngine implements Engine {
     // Any Node can.
   }
 
-  apply(_source: ServerSource, _plan: ApplyPlan): Promise<ApplyOutcome> {
-    return notBuilt();
+  apply(source: ServerSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    return this.applier.apply(source, plan);
   }
 
-  conflictsOf(_source: ServerSource, _plan: ApplyPlan): Promise<ApplyOutcome> {
-    return notBuilt();
+  conflictsOf(source: ServerSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    return this.applier.conflictsOf(source, plan);
   }
 
-  presenceOf(_source: ServerSource, _applied: ApplyPlan): Promise<Presence> {
-    return notBuilt();
+  presenceOf(source: ServerSource, applied: ApplyPlan): Promise<Presence> {
+    return this.applier.presenceOf(source, applied);
   }
 
   async dispose(): Promise<void> {
+    await this.applier.finish();
     await this.checkouts.dispose();
     await this.snapshots.dispose();
     await this.sessions.dispose();

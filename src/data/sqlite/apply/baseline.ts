@@ -24,7 +24,7 @@ export class Baseline {
 
   constructor(
     private readonly snapshots: SnapshotFolder,
-    private readonly plan: ApplyPlan,
+    readonly plan: ApplyPlan,
     readonly foreignKeys: boolean,
   ) {}
 

@@ -3,6 +3,7 @@ import { multisetDifference } from '../../../base/multiset';
 import { summarize } from '../../../base/text';
 import type { RowChange, TableChanges } from '../../../core/log/rows';
 import type { ApplyStep, Conflict } from '../../../core/ports/engine';
+import { extraReason, missingReason, stepConflict, unauthorized } from '../../apply/conflicts';
 import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
 import type { DryRun } from './dry-run';
@@ -10,10 +11,6 @@ import type { DryRun } from './dry-run';
 /* Compares a step's dry run on the user's file (`actual`) with its dry run on the branch's own data (`expected`). */
 
 type Row = RowChange & Pick<TableChanges, 'table' | 'columns'>;
-
-export function stepConflict(reason: string): Conflict {
-  return { table: '', reason, columns: [] };
-}
 
 /** Whether running the step's SQL again reproduces the step. Only then can a dry run on the file check it. */
 export function isReproduced(step: ApplyStep, expected: DryRun): boolean {
@@ -23,10 +20,7 @@ export function isReproduced(step: ApplyStep, expected: DryRun): boolean {
 
 /** The file's own guards: the tool's `authorize`, and its triggers and constraints. */
 export function findRefusals(step: ApplyStep, expected: DryRun, actual: DryRun): Conflict[] {
-  if (!actual.isAuthorized) {
-    const message = step.authorize?.message;
-    return [stepConflict(message ? t`is no longer authorized: ${message}` : t`is no longer authorized`)];
-  }
+  if (!actual.isAuthorized) return [unauthorized(step)];
   const isExpected = (error: string, at: number): boolean =>
     error === expected.results[at]?.error && (step.isCode || !isReproduced(step, expected));
   const failure = actual.results.find(({ error }, at) => error !== undefined && !isExpected(error, at));
@@ -78,12 +72,4 @@ function contentOf(row: Row): string {
 
 function originOf({ table, before }: Row): string {
   return identityOf([table]) + identityOf(before);
-}
-
-function missingReason({ before, after }: Row): string {
-  return before ? (after ? t`would no longer be changed` : t`would no longer be deleted`) : t`would no longer be added`;
-}
-
-function extraReason({ before, after }: Row): string {
-  return before ? (after ? t`would now be changed too` : t`would now be deleted too`) : t`would now be added too`;
 }

@@ -1,6 +1,7 @@
 import { t } from '../../../base/l10n';
 import type { Cell, TableChanges } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
+import { labelAmong } from '../../apply/label';
 import { quoteIdentifier, sameName } from '../../sql/tokens';
 import { readForeignKeys } from '../schema/foreign-keys';
 import { findRow, readShape, type TableShape } from '../schema/table-shape';
@@ -18,9 +19,6 @@ export interface Parent {
   /** What distinguishes it from a row that reused its id: its label, and its unique values. */
   identity: string;
 }
-
-const labelColumn = /name|title|label|subject|e_?mail|sku|nombre|titulo/i;
-const changingColumn = /status|state|stage|kind|type|role|note|_at$|date|estado|tipo|fecha/i;
 
 export function parentsOf(live: LiveConnection, tables: TableChanges[]): Parent[] {
   return tables.flatMap(({ table, columns, rows }) =>
@@ -56,9 +54,7 @@ function parentOf(shape: TableShape, name: string, values: Cell[], key: string[]
   const isKey = columns.map((column) => key.some((each) => sameName(each, column)));
   const unique = shape.otherKeys.flatMap(({ terms }) => terms.map(({ sql }) => sql));
   const texts = columns.filter((_, at) => typeof values[at] === 'string' && !isKey[at]);
-  const label = columns.indexOf(
-    texts.find((each) => labelColumn.test(each)) ?? texts.find((each) => !changingColumn.test(each)) ?? '',
-  );
+  const label = columns.indexOf(labelAmong(texts) ?? '');
   const identity = identityOf(
     values.filter((_, at) => at === label || unique.includes(quoteIdentifier(columns[at] ?? ''))),
   );

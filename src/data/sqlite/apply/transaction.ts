@@ -1,16 +1,15 @@
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
 import type { ApplyOutcome, ApplyStep, Conflict } from '../../../core/ports/engine';
+import { refusal, stepConflict } from '../../apply/conflicts';
 import type { Baseline } from './baseline';
 import type { CommitRecord } from './commit-record';
-import { findDifferences, findRefusals, isReproduced, stepConflict } from './differences';
+import { findDifferences, findRefusals, isReproduced } from './differences';
 import type { DryRun } from './dry-run';
 import type { LiveConnection } from './live-connection';
 import { replacedParents } from './parents';
 import type { TableEdit } from './table-edit';
 import { planEdits, writeRows } from './write-rows';
-
-const listedConflicts = 20;
 
 /**
  * Commits every step or none, and never commits without a `record`. `net` is the steps' changes merged. Closing the
@@ -27,12 +26,14 @@ export function writeSteps(
   const { edits, conflicts: tableConflicts } = planEdits(live, net);
   if (record && tableConflicts.length === 0 && hasAllChanges(edits, record)) return { kind: 'applied', rows: 0 };
   const hasUncheckedStep = baseline.steps.some(({ step, expected }) => !isReproduced(step, expected));
-  const changedTable = hasUncheckedStep ? baseline.firstChangeIn(live) : undefined;
+  const changedTable = hasUncheckedStep && !baseline.plan.rowsOnly ? baseline.firstChangeIn(live) : undefined;
   for (const { step, expected } of baseline.steps) {
     const conflicts = writeStep(live, step, [expected, dryRunOnFile(step)], baseline.foreignKeys);
-    if (conflicts.length === 0 && changedTable && !isReproduced(step, expected))
-      conflicts.push(stepConflict(t`ran SQL that cannot be checked, and ${changedTable} has changed since`));
     if (conflicts.length > 0) return refusal(step, conflicts);
+    if (changedTable && !isReproduced(step, expected)) {
+      const reason = t`ran SQL that cannot be checked, and ${changedTable} has changed since`;
+      return refusal(step, [stepConflict(reason)], 'rowsOnly');
+    }
   }
   if (!record) return { kind: 'applied', rows: 0 };
   record.write(edits.flatMap((edit) => edit.keylessCounts()).map((each) => each.copies + each.amount));
@@ -71,9 +72,4 @@ function hasAllChanges(edits: TableEdit[], record: CommitRecord): boolean {
     .every(({ copies, amount }, at) =>
       amount < 0 ? copies <= (noted[at] ?? 0) : copies >= (noted[at] ?? Number.POSITIVE_INFINITY),
     );
-}
-
-function refusal({ step, tool, call }: ApplyStep, conflicts: Conflict[]): ApplyOutcome {
-  const listed = conflicts.slice(0, listedConflicts).map((conflict) => ({ step, tool, call, ...conflict }));
-  return { kind: 'conflict', conflicts: listed, more: conflicts.length - listed.length };
 }

@@ -1,0 +1,99 @@
+import type { Statement } from '../../../../core/log/calls';
+import type { Cell, Journal } from '../../../../core/log/rows';
+import type { ApplyStep } from '../../../../core/ports/engine';
+import type { Catalog } from '../../catalog/catalog';
+import { isServerError } from '../../connection/errors';
+import type { Session } from '../../connection/session';
+import { runStatement } from '../../jobs/run-job';
+
+/* Runs a step's SQL again, in the same way on the copy and on the source. */
+
+export type Counts = Journal['counts'];
+
+export interface StatementResult {
+  sql: string;
+  /** Kept only for code, which can act on anything that it reads. */
+  rows?: Cell[][];
+  error?: string;
+}
+
+/** Locks, grants, a full disk and the like: these say nothing about the step. */
+const serverTrouble = /^(08|25006|40|42501|53|55P03|57|58|XX)/;
+
+/** Gives the server's words if it refuses the work, which is then undone. */
+export async function refusalOf(session: Session, work: () => Promise<unknown>): Promise<string | undefined> {
+  await session.batch('SAVEPOINT attempt');
+  try {
+    await work();
+  } catch (error) {
+    if (!isServerError(error) || serverTrouble.test(error.code ?? '')) throw error;
+    await session.batch('ROLLBACK TO attempt; RELEASE attempt');
+    return error.message;
+  }
+  await session.batch('RELEASE attempt');
+  return undefined;
+}
+
+/** A step's deferred checks and triggers belong to it, as they did when it was a transaction of its own. */
+export function endStep(session: Session): Promise<unknown> {
+  return session.batch('SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED');
+}
+
+export async function isAuthorized(session: Session, { authorize }: ApplyStep): Promise<boolean> {
+  return !authorize || Boolean((await attempt(session, [authorize], 1)).rows?.length);
+}
+
+/** A SQL tool's statements stand or fall together. Code can go on after one has failed. */
+export async function rerun(session: Session, { statements = [], isCode }: ApplyStep): Promise<StatementResult[]> {
+  if (!isCode) return [{ sql: '', error: (await attempt(session, statements, 1)).error }];
+  const results: StatementResult[] = [];
+  for (const statement of statements)
+    results.push({ sql: statement.sql, ...(await attempt(session, [statement], 1_000_000)) });
+  return results;
+}
+
+async function attempt(session: Session, statements: Statement[], maxRows: number): Promise<Partial<StatementResult>> {
+  let rows: Cell[][] | undefined;
+  const error = await refusalOf(session, async () => {
+    for (const { sql, parameters } of statements)
+      rows = (await runStatement(session, sql, { parameters, maxRows, maxBytes: 64e6, readOnly: false })).rows?.rows;
+    await endStep(session);
+  });
+  return error === undefined ? { rows } : { error };
+}
+
+/** How many rows of each table the work writes, by the server's own count, which takes in cascades and triggers. */
+export async function counting<T>(session: Session, catalog: Catalog, work: () => Promise<T>): Promise<[T, Counts]> {
+  const read = async (sign: number): Promise<Counts> => {
+    const { rows } = await session.query(`SELECT relid, n_tup_ins, n_tup_upd, n_tup_del FROM pg_stat_xact_user_tables
+      WHERE n_tup_ins + n_tup_upd + n_tup_del > 0`);
+    return rows.flatMap((row) => {
+      const [oid = 0, inserted = 0, updated = 0, deleted = 0] = row.map(Number);
+      const table = tableWithOid(catalog, oid);
+      return table ? { table, inserted: inserted * sign, updated: updated * sign, deleted: deleted * sign } : [];
+    });
+  };
+  const before = await read(-1);
+  const result = await work();
+  return [result, sumOf([...before, ...(await read(1))])];
+}
+
+/** A partition stands for its table. */
+export function tableWithOid(catalog: Catalog, oid: number): string | undefined {
+  return catalog.withOid(catalog.withOid(oid)?.root ?? oid)?.name;
+}
+
+/** One entry for each table whose sums are not all zero. */
+export function sumOf(counts: Counts): Counts {
+  const sums = new Map<string, Counts[number]>();
+  for (const { table, inserted, updated, deleted } of counts) {
+    const sum = sums.get(table) ?? { table, inserted: 0, updated: 0, deleted: 0 };
+    sums.set(table, {
+      table,
+      inserted: sum.inserted + inserted,
+      updated: sum.updated + updated,
+      deleted: sum.deleted + deleted,
+    });
+  }
+  return [...sums.values()].filter(({ inserted, updated, deleted }) => inserted || updated || deleted);
+}

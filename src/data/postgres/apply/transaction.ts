@@ -1,0 +1,136 @@
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
+import type { ApplyOutcome, ApplyPlan, Refusal } from '../../../core/ports/engine';
+import { refusal, stepConflict } from '../../apply/conflicts';
+import { ownRowsOf } from '../catalog/catalog';
+import { isServerError } from '../connection/errors';
+import { pinnedSettings, type Session } from '../connection/session';
+import type { Baseline } from './checks/baseline';
+import { checkData, checkSchema } from './checks/first-checks';
+import { requireGrants } from './checks/grants';
+import { netChangesOf } from './checks/presence';
+import { commit, wasCommitted } from './commit';
+import type { Receipt, Receipts } from './receipts';
+import { Drift } from './source/drift';
+import { Ids } from './source/ids';
+import { Lookup } from './source/lookup';
+import { momentOf } from './source/moments';
+import type { Source } from './source/source';
+import { isSame, Tables } from './source/tables';
+import { isCheckable, StepWriter } from './write/step-writer';
+
+/**
+ * How long each attempt waits for a lock, in milliseconds. Short waits keep the app from queueing behind an apply, and
+ * make the apply give way in a deadlock. The last is long enough for the server to cancel an autovacuum.
+ */
+const lockWaits = [200, 400, 600, 800, 800, 800, 1400];
+export const lockWaitSeconds = 5;
+
+export function isLockTrouble(error: unknown): boolean {
+  return isServerError(error) && /^(55P03|40P01|40001)$/.test(error.code ?? '');
+}
+
+/** One apply, on a connection of its own: another could hold cached ids. Closing it undoes what was not committed. */
+export class ApplyTransaction {
+  private readonly ids: Ids;
+  private readonly previous: Receipt | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly plan: ApplyPlan,
+    /** Absent when the copy is lost. */
+    private readonly baseline: Baseline | undefined,
+    private readonly receipts: Receipts,
+  ) {
+    this.previous = receipts.previous();
+    this.ids = new Ids(session, plan.steps, { ...this.previous?.drawn, ...receipts.own()?.drawn });
+  }
+
+  /** The part of an apply that only reads, in the session's open transaction. */
+  async check(): Promise<Refusal | undefined> {
+    const source = await this.open();
+    const refused = checkSchema(this.plan.steps, source.tables, this.baseline);
+    if (refused) return refused;
+    await this.ids.choose(source.tables);
+    return checkData(source, this.baseline, false);
+  }
+
+  async run(): Promise<ApplyOutcome> {
+    for (const [at, wait] of lockWaits.entries()) {
+      try {
+        return await this.attempt(wait);
+      } catch (error) {
+        if (!isLockTrouble(error) || at === lockWaits.length - 1) throw error;
+        await this.session.batch('ROLLBACK');
+      }
+    }
+    throw new Error('The last attempt returns or throws.');
+  }
+
+  /**
+   * Guards that lock a row and then count are only right at READ COMMITTED. What was checked holds until the commit
+   * because it is locked: the changed rows, and the tables that the steps' rules read.
+   */
+  private async attempt(wait: number): Promise<ApplyOutcome> {
+    const { session, plan, baseline, ids } = this;
+    const settings = `SET LOCAL lock_timeout = ${wait}; SET LOCAL row_security = off;
+      SET LOCAL idle_in_transaction_session_timeout = '60s'`;
+    await session.batch(`BEGIN ISOLATION LEVEL READ COMMITTED; ${settings};
+      SELECT pg_advisory_xact_lock(1936748404, 2); SELECT pg_current_xact_id()`);
+    const source = await this.open();
+    if (await this.isWrittenAlready(source)) return { kind: 'applied', rows: 0 };
+    const changed = checkSchema(plan.steps, source.tables, baseline);
+    if (changed) return changed;
+    await ids.choose(source.tables);
+    await requireGrants(source);
+    await this.lockWhatIsRead(source);
+    const refused = (await checkData(source, baseline, true)) ?? this.uncheckedStep();
+    if (refused) return refused;
+    const now = (await session.query('SELECT now(), localtimestamp, current_date')).rows[0]?.map(momentOf) ?? [];
+    for (const step of plan.steps) {
+      const drawn = JSON.stringify(ids.drawn);
+      const conflict = await new StepWriter(source, step, baseline, now).write().finally(() => {
+        if (JSON.stringify(ids.drawn) !== drawn) this.receipts.tryToWrite({ drawn: ids.drawn });
+      });
+      if (conflict) return conflict;
+      // What a step has set ended with its transaction in the branch.
+      await session.batch(`RESET ALL; ${pinnedSettings}; ${settings}`);
+    }
+    await commit(source, this.receipts);
+    return { kind: 'applied', rows: netChangesOf(plan).reduce((sum, { rows }) => sum + rows.length, 0) };
+  }
+
+  private async open(): Promise<Source> {
+    const { session, plan, ids } = this;
+    const drift = new Drift(this.previous?.commit?.drift);
+    return { session, plan, ids, drift, lookup: new Lookup(session), tables: await Tables.read(session) };
+  }
+
+  private async isWrittenAlready(source: Source): Promise<boolean> {
+    const { drawn = {}, commit: sent } = this.receipts.own() ?? {};
+    if (!sent) return false;
+    const isWritten = sent.isConfirmed || (await wasCommitted(source, sent));
+    this.receipts.tryToWrite({ drawn, commit: isWritten ? { ...sent, isConfirmed: true } : undefined });
+    if (!isWritten || isSame(sent.steps, this.receipts.steps)) return isWritten;
+    throw new UserError(
+      t`An apply of another branch was cut short after it had written this branch's first step. Nothing was written. Apply that branch again first.`,
+    );
+  }
+
+  /** Others can still read these tables. A table that the role may only read cannot be locked. */
+  private async lockWhatIsRead({ tables }: Source): Promise<void> {
+    const names = new Set([...(this.baseline?.rehearsals.values() ?? [])].flatMap(({ read }) => read));
+    const locked = [...names].sort().flatMap((name) => tables.find(name) ?? []).filter(({ may }) => may.lock);
+    if (locked.length > 0) await this.session.batch(`LOCK TABLE ${locked.map(ownRowsOf).join()} IN SHARE MODE`);
+  }
+
+  private uncheckedStep(): Refusal | undefined {
+    const { plan, baseline } = this;
+    const step = plan.steps.find((each) => !isCheckable(each, baseline?.rehearsals.get(each.step)));
+    if (!step || plan.isUnchanged || plan.rowsOnly) return undefined;
+    const reason = baseline
+      ? t`ran SQL that cannot be checked, and the database has changed since`
+      : t`cannot be checked, because its copy of the database is lost, and the database has changed since`;
+    return refusal(step, [stepConflict(reason)], 'rowsOnly');
+  }
+}
