@@ -14,7 +14,9 @@ export function stepConflict(reason: string): Conflict {
 }
 
 export function unauthorized({ authorize }: ApplyStep): Conflict {
-  return stepConflict(authorize?.message ? t`is no longer authorized: ${authorize.message}` : t`is no longer authorized`);
+  return stepConflict(
+    authorize?.message ? t`is no longer authorized: ${authorize.message}` : t`is no longer authorized`,
+  );
 }
 
 export function missingReason({ before, after }: Partial<RowChange>): string {

@@ -106,7 +106,9 @@ export class Applier {
   private async find(source: ServerSource, plan: ApplyPlan): Promise<[Address, Receipts]> {
     const address = await this.parts.sources.addressOf(source);
     if (!address)
-      throw new UserError(t`The agent file names no database to apply to. Give it \`urlEnv\`, and start a new conversation.`);
+      throw new UserError(
+        t`The agent file names no database to apply to. Give it \`urlEnv\`, and start a new conversation.`,
+      );
     return [address, new Receipts(this.parts.snapshotFolder, nameOf(address), plan)];
   }
 }

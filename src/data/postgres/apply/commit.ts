@@ -1,8 +1,8 @@
 import { ApplyInDoubt, messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { presenceIn } from './checks/presence';
 import { nameOf } from '../connection/address';
 import { isServerError } from '../connection/errors';
+import { presenceIn } from './checks/presence';
 import type { Commit, Receipts } from './receipts';
 import { Drift } from './source/drift';
 import type { Source } from './source/source';

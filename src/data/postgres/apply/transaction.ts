@@ -120,7 +120,10 @@ export class ApplyTransaction {
   /** Others can still read these tables. A table that the role may only read cannot be locked. */
   private async lockWhatIsRead({ tables }: Source): Promise<void> {
     const names = new Set([...(this.baseline?.rehearsals.values() ?? [])].flatMap(({ read }) => read));
-    const locked = [...names].sort().flatMap((name) => tables.find(name) ?? []).filter(({ may }) => may.lock);
+    const locked = [...names]
+      .sort()
+      .flatMap((name) => tables.find(name) ?? [])
+      .filter(({ may }) => may.lock);
     if (locked.length > 0) await this.session.batch(`LOCK TABLE ${locked.map(ownRowsOf).join()} IN SHARE MODE`);
   }
 

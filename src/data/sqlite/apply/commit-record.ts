@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../../base/errors';
+import { replaceFile } from '../../../base/files/atomic-file';
 import { t } from '../../../base/l10n';
-import { replaceFile } from '../files/atomic-file';
 
 const keptDays = 30;
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../../../base/errors';
+import { createFile } from '../../../base/files/atomic-file';
 import { ownerOnly } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
 import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
-import { createFile } from './atomic-file';
 import { readCopyFile } from './copy-file';
 import { diffDatabases } from './file-diff';
 import { hashOf, type SnapshotFolder } from './snapshot-folder';

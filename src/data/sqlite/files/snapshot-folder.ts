@@ -2,8 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { closeSync, constants, copyFileSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
+import { replaceFile } from '../../../base/files/atomic-file';
 import { t } from '../../../base/l10n';
-import { replaceFile } from './atomic-file';
 
 const nextStep = (): string => t`Restore it from a backup, or start a new conversation.`;
 

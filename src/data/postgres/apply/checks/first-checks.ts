@@ -33,7 +33,9 @@ export function checkSchema(steps: ApplyStep[], tables: Tables, baseline: Baseli
 }
 
 export function truncation(table: string): Conflict {
-  return stepConflict(t`empties ${table} with TRUNCATE, which could take rows that nobody approved (DELETE can be applied)`);
+  return stepConflict(
+    t`empties ${table} with TRUNCATE, which could take rows that nobody approved (DELETE can be applied)`,
+  );
 }
 
 function changedTable(step: ApplyStep, name: string, tables: Tables, baseline?: Baseline): Conflict | undefined {
@@ -50,7 +52,11 @@ function changedTable(step: ApplyStep, name: string, tables: Tables, baseline?: 
 }
 
 /** Each row is checked for the first step that touches it. With `lock`, it stays so until the transaction ends. */
-export async function checkData(source: Source, baseline: Baseline | undefined, lock: boolean): Promise<Refusal | undefined> {
+export async function checkData(
+  source: Source,
+  baseline: Baseline | undefined,
+  lock: boolean,
+): Promise<Refusal | undefined> {
   const { session, lookup, tables, ids, drift, plan } = source;
   const touched = new Set<string>();
   const released = new Map<string, Set<string>>();
@@ -59,7 +65,9 @@ export async function checkData(source: Source, baseline: Baseline | undefined, 
     const conflicts = touched.size > 0 || (await isAuthorized(session, step)) ? [] : [unauthorized(step)];
     for (const { table: name, rows } of step.changes?.tables ?? []) {
       const table = tables.get(name);
-      const writes = rows.filter(({ key }) => !touched.has(identityOf([name, key]))).map((row) => drift.write(name, row));
+      const writes = rows
+        .filter(({ key }) => !touched.has(identityOf([name, key])))
+        .map((row) => drift.write(name, row));
       for (const { key } of rows) touched.add(identityOf([name, key]));
       const keys = released.get(name) ?? new Set();
       released.set(name, keys);
@@ -84,6 +92,9 @@ function getsFreshId({ tables, ids }: Source, step: ApplyStep, table: Table, cel
       (!direct || !ids.names.includes(draw.name)) &&
       table.uniques
         .flat()
-        .some((name) => tables.sequencesIn(table, name).includes(draw.name) && wasDrawn(draw, pick(table, [name], cells)[0])),
+        .some(
+          (name) =>
+            tables.sequencesIn(table, name).includes(draw.name) && wasDrawn(draw, pick(table, [name], cells)[0]),
+        ),
   );
 }

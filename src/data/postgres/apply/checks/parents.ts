@@ -44,7 +44,8 @@ export async function replacedParents(lookup: Lookup, table: Table, parent: Pare
     const versions = { table: table.name, columns: columnNames(table), found, wanted: found, now };
     if (!now) return { ...versions, reason: t`that the step points at was deleted by another program` };
     const texts = table.columns.filter(
-      ({ name, type }, place) => /^(text|char|\S*citext)/.test(type) && found[place] !== null && !references.includes(name),
+      ({ name, type }, place) =>
+        /^(text|char|\S*citext)/.test(type) && found[place] !== null && !references.includes(name),
     );
     const marks = [...table.uniques.flat(), labelAmong(texts.map(({ name }) => name)) ?? ''];
     if (isSame(pick(table, marks, found), pick(table, marks, now))) return [];

@@ -19,7 +19,10 @@ export async function keylessCopies(lookup: Lookup, catalog: Catalog, plan: Appl
     const relation = catalog.require(table);
     const contents = relation.key.length > 0 ? [] : rows.map(({ before, after }) => after ?? before ?? []);
     const found = await lookup.byKey(relation, contents);
-    copies.set(table, found.map(({ length }) => length));
+    copies.set(
+      table,
+      found.map(({ length }) => length),
+    );
   }
   return copies;
 }

@@ -12,7 +12,11 @@ export class Variation {
   constructor(approved?: Changes, first?: Changes, second?: Changes) {
     for (const { table, columns } of approved?.tables ?? []) {
       for (const at of columns.keys()) {
-        const [was, one, two] = [valuesIn(approved, table, at), valuesIn(first, table, at), valuesIn(second, table, at)];
+        const [was, one, two] = [
+          valuesIn(approved, table, at),
+          valuesIn(first, table, at),
+          valuesIn(second, table, at),
+        ];
         if (!areSame(was, one) || !areSame(was, two)) this.tests.set(identityOf([table, at]), testFor(one, two));
       }
     }

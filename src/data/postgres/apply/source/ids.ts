@@ -73,7 +73,8 @@ export class Ids {
       const first = BigInt(before.last) + (before.isCalled ? increment : 0n);
       const claim = { name, first, increment, cache: BigInt(cache ?? 1), needed: 0n, owned: 0n };
       const run = this.earlier[name];
-      if (run && countTo(claim, run.first) <= 1n && countTo(claim, run.last) > 0n) claim.owned = countTo(claim, run.last);
+      if (run && countTo(claim, run.first) <= 1n && countTo(claim, run.last) > 0n)
+        claim.owned = countTo(claim, run.last);
       return { ...claim, needed: countTo(claim, own.at(-1)?.after.last) };
     });
   }
@@ -162,7 +163,9 @@ function isSeen(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
   return (draw) => {
     const columns = filledBy(step, draw.name, tables);
     const holdsOne = ([name, column]: [string, string]): boolean =>
-      direct.some(({ table, after = [] }) => table === name && wasDrawn(draw, pick(tables.get(name), [column], after)[0]));
+      direct.some(
+        ({ table, after = [] }) => table === name && wasDrawn(draw, pick(tables.get(name), [column], after)[0]),
+      );
     return columns.length === 0 || direct.length === 0 || columns.some(holdsOne);
   };
 }

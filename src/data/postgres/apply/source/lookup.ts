@@ -52,7 +52,9 @@ export class Lookup {
   /** Rows written since the open savepoint. A table's last pages mostly hold all `amount`, which spares a scan. */
   async written(relation: Relation, amount: number, isWanted = (_cells: Cell[]) => true): Promise<Cell[][]> {
     const find = async (condition: string): Promise<Cell[][]> => {
-      const rows = await this.read(`SELECT kept.* FROM ${ownRowsOf(relation)} kept WHERE ${isWrittenHere} ${condition}`);
+      const rows = await this.read(
+        `SELECT kept.* FROM ${ownRowsOf(relation)} kept WHERE ${isWrittenHere} ${condition}`,
+      );
       return rows.map((row) => cellsOf(relation, row)).filter(isWanted);
     };
     const near = await find(`AND kept.ctid >= (SELECT format('(%s,0)',
@@ -71,7 +73,8 @@ export class Lookup {
     if (amount === 0) return found;
     const query = `SELECT given.place, kept.* FROM ${ownRowsOf(relation)} kept JOIN ${join}
       ${written ? `WHERE ${isWrittenHere}` : ''} ${lock ? 'FOR NO KEY UPDATE OF kept' : ''}`;
-    for (const [place, ...row] of await this.read(query, values)) found[Number(place) - 1]?.push(cellsOf(relation, row));
+    for (const [place, ...row] of await this.read(query, values))
+      found[Number(place) - 1]?.push(cellsOf(relation, row));
     return found;
   }
 

@@ -26,7 +26,9 @@ export function approvedRows({ tables, drift }: Source, { changes }: ApplyStep):
   return [...new Set(counts.map(({ table }) => table))].map((name) => {
     const table = tables.get(name);
     const keyIn = (cells: Cell[] = []): string => identityOf(keyOf(table, cells));
-    const writes = new Map(direct.flatMap((write) => (write.table === name ? [[keyIn(write.after), write] as const] : [])));
+    const writes = new Map(
+      direct.flatMap((write) => (write.table === name ? [[keyIn(write.after), write] as const] : [])),
+    );
     const net = changes?.tables.find((each) => each.table === name)?.rows ?? [];
     const changed = new Set(net.map(({ before, after }) => keyIn(after ?? before)));
     const gone = new Set(direct.flatMap((write) => (write.table === name && !write.after ? keyIn(write.before) : [])));

@@ -29,7 +29,15 @@ export async function compareRows(source: Source, approved: ApprovedTable[], all
     const { table } = each;
     const conflict = (row: ApprovedRow, reason: string, instead?: Cell[]): Conflict => {
       const { before, after } = row;
-      return { table: table.name, columns: columnNames(table), reason, found: before, wanted: after, now: before, instead };
+      return {
+        table: table.name,
+        columns: columnNames(table),
+        reason,
+        found: before,
+        wanted: after,
+        now: before,
+        instead,
+      };
     };
     for (const row of await survivors(source, each)) result.conflicts.push(conflict(row, missingReason(row)));
     for (const [row, written] of await pairUp(source, each, allows)) {

@@ -17,7 +17,10 @@ export interface Batch {
  * must fire as often as it did. So the ways to write them are: like rows together, and each by itself.
  */
 export function waysToWrite({ tables, drift }: Source, direct: Journal['direct']): Batch[][] {
-  const singles = direct.map(({ table, ...write }) => ({ table: tables.get(table), writes: [drift.write(table, write)] }));
+  const singles = direct.map(({ table, ...write }) => ({
+    table: tables.get(table),
+    writes: [drift.write(table, write)],
+  }));
   const joined: Batch[] = [];
   let [kind, keys] = ['', new Set<string>()];
   for (const { table, writes } of singles) {

@@ -93,7 +93,9 @@ export class StepWriter {
       const conflicts = rows.flatMap((after, at) => {
         const before = found[at]?.[0];
         const reason = extraReason({ before, after });
-        return isSame(before, after) ? [] : { table: table.name, columns: columnNames(table), reason, now: before, instead: after };
+        return isSame(before, after)
+          ? []
+          : { table: table.name, columns: columnNames(table), reason, now: before, instead: after };
       });
       if (conflicts.length > 0) return refusal(step, conflicts);
     }
@@ -158,7 +160,9 @@ export class StepWriter {
     if (conflicts.length === 0) return comparison;
     const isTriggers = isChecked || batches.length === 0 || !comparison.isExact;
     if (!isTriggers) return refusal(step, conflicts);
-    const cause = stepConflict(t`cannot be written as approved, because of what a trigger, a rule or a view does with its rows`);
+    const cause = stepConflict(
+      t`cannot be written as approved, because of what a trigger, a rule or a view does with its rows`,
+    );
     return refusal(step, [cause, ...conflicts], isChecked && this.drawnByTriggers().length > 0 ? 'rowsOnly' : 'byHand');
   }
 
@@ -185,7 +189,9 @@ export class StepWriter {
   }
 
   private refusedBy(error: string | undefined): Refusal | undefined {
-    return error === undefined ? undefined : refusal(this.step, [stepConflict(t`is now refused by the database: ${error}`)]);
+    return error === undefined
+      ? undefined
+      : refusal(this.step, [stepConflict(t`is now refused by the database: ${error}`)]);
   }
 
   /** A run that has to be undone uses up the ids that its triggers draw, and the rows that count get the next. */

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf } from '../../../base/errors';
-import { retryWhileBusySync } from '../../../base/files/busy-files';
-import { ownerOnly } from '../../../base/files/file-modes';
+import { codeOf } from '../errors';
+import { retryWhileBusySync } from './busy-files';
+import { ownerOnly } from './file-modes';
 
 /** For Spotter's own files. Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {
