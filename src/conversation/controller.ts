@@ -13,7 +13,7 @@ import { dispatch } from '../core/loop/dispatch';
 import { isServer } from '../core/ports/database-source';
 import type { ApplyOutcome } from '../core/ports/engine';
 import type { ConversationLog } from '../core/ports/store';
-import { applyBranch, requireEarlierRows } from './apply/apply';
+import { type ApplyOptions, applyBranch, requireEarlierRows } from './apply/apply';
 import { heldWriteNotice } from './apply/obstacles';
 import { planRedo } from './apply/redo';
 import { isAutoApplied, unappliedOf } from './apply/unapplied';
@@ -125,8 +125,8 @@ export class Controller extends Queries {
     this.emit({ kind: 'activity' });
   }
 
-  /** Writes a branch's row changes to the user's file. `shown` are the steps that the user saw, if any. */
-  async apply(branch: string, shown?: string[], keepBoth = false): Promise<ApplyOutcome> {
+  /** Writes a branch's row changes to the user's database. `shown` are the steps that the user saw, if any. */
+  async apply(branch: string, shown?: string[], options?: ApplyOptions): Promise<ApplyOutcome> {
     const [agent, log] = await Promise.all([this.agent(), this.logOf(branch)]);
     if (this.runs.in(log.tree.id) || this.programs.has(log.tree.id)) throw stillRunning();
     return this.write(log, async (writer) => {
@@ -139,7 +139,7 @@ export class Controller extends Queries {
       }
       const target = { log, branch, agent, ports: this.ports };
       await requireEarlierRows(target);
-      return applyBranch(target, writer, keepBoth);
+      return applyBranch(target, writer, options);
     });
   }
 

@@ -3,7 +3,7 @@ import { t } from '../../base/l10n';
 import type { Agent } from '../../core/agent';
 import type { EventBody } from '../../core/log/events';
 import type { TableChanges } from '../../core/log/rows';
-import type { DatabaseSource } from '../../core/ports/database-source';
+import { type DatabaseSource, isServer } from '../../core/ports/database-source';
 import type { ApplyOutcome, Conflict, Presence, Refusal } from '../../core/ports/engine';
 import type { Conversation } from '../../core/ports/store';
 import { withSecretsHidden } from '../../data/cells';
@@ -22,20 +22,31 @@ export interface ApplyTarget {
   ports: Pick<ControllerPorts, 'database' | 'store'>;
 }
 
-export async function applyBranch(target: ApplyTarget, writer: Writer, keepBoth = false): Promise<ApplyOutcome> {
+/** The risks that the user has accepted. */
+export interface ApplyOptions {
+  keepBoth?: boolean;
+  /** As in `ApplyPlan`. */
+  rowsOnly?: boolean;
+}
+
+export async function applyBranch(
+  target: ApplyTarget,
+  writer: Writer,
+  options: ApplyOptions = {},
+): Promise<ApplyOutcome> {
   const { log, branch, agent } = target;
   const { tree } = log;
   if (unappliedOf(tree, branch).steps.length === 0) return { kind: 'applied', rows: 0 };
   const obstacle = applyObstacle(log, branch, agent);
   if (obstacle || !agent.database) throw new UserError(obstacle ?? '');
-  if (!keepBoth && isAnotherBranchApplied(tree, branch))
+  if (!options.keepBoth && isAnotherBranchApplied(tree, branch))
     throw new UserError(t`${anotherBranchAppliedNotice} Nothing was written. To keep both, apply with --keep-both.`);
   const steps = unappliedSteps(tree, branch);
   // An interrupted apply may have reached the file. Only the same batch of steps can detect that, so it goes first.
   const cutShort = steps.findIndex(({ event }) => event.id === tree.applying.at(-1)) + 1;
   let rows = 0;
   for (const batch of cutShort > 0 ? [steps.slice(0, cutShort), steps.slice(cutShort)] : [steps]) {
-    const outcome = await applySteps(target, agent.database, batch, writer);
+    const outcome = await applySteps(target, agent.database, batch, writer, options);
     if (outcome.kind === 'conflict') return outcome;
     rows += outcome.rows;
   }
@@ -47,6 +58,7 @@ async function applySteps(
   source: DatabaseSource,
   batch: WriteStep[],
   writer: Writer,
+  { rowsOnly }: ApplyOptions,
 ): Promise<ApplyOutcome> {
   const {
     log: { tree },
@@ -60,15 +72,17 @@ async function applySteps(
   const inDoubt = tree.applying;
   const note = (event: EventBody): void => writer.append(branch, event);
   note({ type: 'applying', steps });
-  const outcome = await database.apply(source, planOf(tree, branch, batch, store.sealer)).catch((error: unknown) => {
+  const plan = { ...planOf(tree, branch, batch, store.sealer), isUnchanged: !hadChanged, rowsOnly };
+  const outcome = await database.apply(source, plan).catch((error: unknown) => {
     if (error instanceof UserError && !(error instanceof ApplyInDoubt)) note({ type: 'applying', steps: inDoubt });
     throw error;
   });
   if (outcome.kind === 'conflict') {
     note({ type: 'applying', steps: inDoubt });
-    return explainRefusal(outcome, target);
+    return explainRefusal(outcome, target, hadChanged);
   }
-  const fingerprint = hadChanged ? undefined : await database.fingerprint(source);
+  // The rows are written, and the log must say so even if the server has gone since.
+  const fingerprint = hadChanged ? undefined : await database.fingerprint(source).catch(() => undefined);
   note({ type: 'applied', steps, rows: outcome.rows, fingerprint });
   return outcome;
 }
@@ -83,16 +97,19 @@ export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undef
   } = target;
   const plan = planOf(tree, branch, unappliedSteps(tree, branch), ports.store.sealer);
   const outcome = agent.database && (await ports.database.conflictsOf(agent.database, plan));
-  return outcome?.kind === 'conflict' ? explainRefusal(outcome, target) : undefined;
+  if (outcome?.kind !== 'conflict') return undefined;
+  return explainRefusal(outcome, target, await hasFileChanged(tree, branch, agent, ports.database));
 }
 
-async function explainRefusal(refusal: Refusal, { log, branch, agent, ports }: ApplyTarget): Promise<Refusal> {
-  const isOwn = !(await hasFileChanged(log.tree, branch, agent, ports.database));
+async function explainRefusal(refusal: Refusal, target: ApplyTarget, hadChanged: boolean): Promise<Refusal> {
+  const { log, branch, agent, ports } = target;
+  const isOwn = !hadChanged && !(await hasFileChanged(log.tree, branch, agent, ports.database));
   const conflicts = isOwn ? refusal.conflicts : await attributeToOwnApplies(refusal.conflicts, ports.store);
   const tables = writeStepsOf(log.tree, branch).flatMap(({ changes }) => changes?.tables ?? []);
   return {
     ...refusal,
     ...(isOwn && { isOwn }),
+    ...(isServer(agent.database) && { isServer: true }),
     conflicts: conflicts.map((each) => withSecretCellsHidden(each, tables)),
   };
 }
@@ -139,11 +156,11 @@ export async function requireEarlierRows(target: ApplyTarget): Promise<void> {
   const { presence } = await missingSteps(target);
   if (presence === 'undone') {
     throw new UserError(
-      t`This branch was applied earlier, and the file no longer has those rows. Nothing was written. If a restore from a backup took them, and not your app, redo the branch (--redo).`,
+      t`This branch was applied earlier, and the database no longer has those rows. Nothing was written. If a restore from a backup took them, and not your app, redo the branch (--redo).`,
     );
   }
   if (presence === 'changed')
     throw new UserError(
-      t`This branch was applied earlier, and each of those rows has been changed in the file since. Nothing was written.`,
+      t`This branch was applied earlier, and each of those rows has been changed in the database since. Nothing was written.`,
     );
 }

@@ -6,7 +6,7 @@ import { stateOf } from '../../core/log/fold';
 import type { Conversation } from '../../core/ports/store';
 import { isTestRun, startOf, unappliedOf } from './unapplied';
 
-export const anotherBranchAppliedNotice = t`Another branch of this conversation has been applied, and its rows are in the file. These would come on top of them, so the same thing could be done twice.`;
+export const anotherBranchAppliedNotice = t`Another branch of this conversation has been applied, and its rows are in the database. These would come on top of them, so the same thing could be done twice.`;
 
 /** A call that is held after it ran shows its rows, but they cannot be applied until it is recorded as a step. */
 export function heldWriteNotice(tree: EventTree, branch: string): string | undefined {
@@ -25,6 +25,8 @@ export function branchObstacle(log: Conversation, branch: string, { database }: 
   const began = startOf(log.tree, branch)?.database;
   if (database && (began ?? database.name) === database.name) return undefined;
   const [before, now] = [began ?? t`another database`, database?.name ?? t`none`];
+  if (startOf(log.tree, branch)?.data?.engine === 'postgres')
+    return t`This conversation began on ${before}, and the agent file now names ${now}. Nothing was written. Name that database again, or save the branch as a SQL script.`;
   return t`This conversation began on ${before}, and the agent file now names ${now}. Nothing was written. Name that file again, or save the branch as a new file.`;
 }
 

@@ -30,7 +30,7 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
   const steps = unapplied.some(({ changes }) => changes) ? unapplied : (await missingSteps(target)).steps;
   const setup = steps[0]?.setup;
   if (!steps.some(({ changes }) => changes))
-    throw new UserError(t`This branch has no rows that are missing from the file, so there is nothing to redo.`);
+    throw new UserError(t`This branch has no rows that are missing from the database, so there is nothing to redo.`);
   if (steps.some((step) => !sameContext(step.setup, setup)))
     throw new UserError(
       t`The calls of this branch ran with different context values, so they cannot be redone together. Ask again in a new conversation.`,

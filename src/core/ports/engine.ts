@@ -198,6 +198,8 @@ export interface Refusal {
   more: number;
   /** Nobody has changed the file, so it is the branch's own rows that break its rules. */
   isOwn?: boolean;
+  /** For its wording: the source is not a file. */
+  isServer?: boolean;
   /** The way on where a redo is not one: the plan's `rowsOnly`, or to make the change without Spotter. */
   remedy?: 'rowsOnly' | 'byHand';
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import { BadFile } from '../../base/problems';
 import { countedInEnglish } from '../../base/text';
+import type { ApplyOptions } from '../../conversation/apply/apply';
 import { conflictText } from '../../conversation/apply/conflicts';
 import { anotherBranchAppliedNotice, applyObstacle } from '../../conversation/apply/obstacles';
 import { isAnotherBranchApplied, unappliedOf } from '../../conversation/apply/unapplied';
@@ -19,10 +20,9 @@ interface ApplyReport {
   error: { message: string } | null;
 }
 
-export interface ApplyFlags {
+export interface ApplyFlags extends ApplyOptions {
   dryRun?: boolean;
   full?: boolean;
-  keepBoth?: boolean;
 }
 
 /** Shows a branch's unapplied rows, and then writes exactly those. */
@@ -50,11 +50,12 @@ export async function applyAndReport(
     return { status: 'pending', rows: rowCount(changes), conflicts: [], error: null };
   }
   try {
-    const outcome = await controller.apply(branch, steps, flags.keepBoth);
+    const outcome = await controller.apply(branch, steps, flags);
     if (outcome.kind === 'conflict') {
-      const flagsToUse = outcome.isOwn
-        ? ''
-        : '\n"spotter apply --redo" runs its approved calls again, as a new branch.';
+      const flagsToUse =
+        outcome.isOwn || outcome.remedy === 'byHand'
+          ? ''
+          : '\n"spotter apply --redo" runs its approved calls again, as a new branch.';
       return refused('conflict', conflictText(outcome) + flagsToUse, outcome.conflicts);
     }
     report(

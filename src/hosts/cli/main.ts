@@ -70,18 +70,24 @@ agentCommand('show', "print a branch, or list the agent's branches")
   .option(...jsonFlag)
   .action((path, branch, flags) => withAgent(path, (agent) => show(agent, branch, flags)));
 
-toolCommand('apply', "write a branch's row changes to the database file")
+toolCommand('apply', "write a branch's row changes to the database")
   .argument('<branch>', 'the branch')
   .option('--dry-run', 'show them, and write nothing')
   .option('--full', 'show every row, and every value whole')
   .option('--keep-both', 'write them although another branch of the conversation has been applied')
+  .option('--rows-only', "write the rows of steps that cannot be checked, if the database's own rules allow them")
   .addOption(
     new Option(
       '--redo',
       "run the branch's approved calls on today's data as a new branch, and write nothing",
-    ).conflicts(['dryRun', 'keepBoth', 'saveAs']),
+    ).conflicts(['dryRun', 'keepBoth', 'rowsOnly', 'saveAs']),
   )
-  .addOption(new Option('--save-as <file>', 'write the branch as a new database file instead').conflicts('dryRun'))
+  .addOption(
+    new Option(
+      '--save-as <file>',
+      'write the branch as a new database file instead, or for a server as a SQL script',
+    ).conflicts('dryRun'),
+  )
   .option(...jsonFlag)
   .action((path, branch, flags) => withAgent(path, (agent) => apply(agent, branch, flags)));
 

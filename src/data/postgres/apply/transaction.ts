@@ -5,6 +5,7 @@ import { refusal, stepConflict } from '../../apply/conflicts';
 import { ownRowsOf } from '../catalog/catalog';
 import { isServerError } from '../connection/errors';
 import { pinnedSettings, type Session } from '../connection/session';
+import { quoteLiteral } from '../values';
 import type { Baseline } from './checks/baseline';
 import { checkData, checkSchema } from './checks/first-checks';
 import { requireGrants } from './checks/grants';
@@ -86,15 +87,19 @@ export class ApplyTransaction {
     await this.lockWhatIsRead(source);
     const refused = (await checkData(source, baseline, true)) ?? this.uncheckedStep();
     if (refused) return refused;
-    const now = (await session.query('SELECT now(), localtimestamp, current_date')).rows[0]?.map(momentOf) ?? [];
+    const facts = await session.query("SELECT current_setting('search_path'), now(), localtimestamp, current_date");
+    const [searchPath, ...times] = facts.rows[0] ?? [];
+    const now = times.map(momentOf);
     for (const step of plan.steps) {
       const drawn = JSON.stringify(ids.drawn);
       const conflict = await new StepWriter(source, step, baseline, now).write().finally(() => {
         if (JSON.stringify(ids.drawn) !== drawn) this.receipts.tryToWrite({ drawn: ids.drawn });
       });
       if (conflict) return conflict;
-      // What a step has set ended with its transaction in the branch.
-      await session.batch(`RESET ALL; ${pinnedSettings}; ${settings}`);
+      // What a step has set ended with its transaction in the branch. Behind a pooler the session is the app's too.
+      if (session.isPooled) continue;
+      await session.batch(`RESET ALL; ${pinnedSettings}; ${settings};
+        SELECT set_config('search_path', ${quoteLiteral(searchPath ?? '')}, true)`);
     }
     await commit(source, this.receipts);
     return { kind: 'applied', rows: netChangesOf(plan).reduce((sum, { rows }) => sum + rows.length, 0) };

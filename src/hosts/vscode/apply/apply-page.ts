@@ -5,12 +5,14 @@ import { sameJson } from '../../../base/json';
 import { counted, t } from '../../../base/l10n';
 import { withoutLinks } from '../../../base/plain-text';
 import { summarize } from '../../../base/text';
+import type { ApplyOptions } from '../../../conversation/apply/apply';
 import { conflictSummary, conflictView } from '../../../conversation/apply/conflicts';
 import { anotherBranchAppliedNotice, applyObstacle, heldWriteNotice } from '../../../conversation/apply/obstacles';
 import { isAnotherBranchApplied, type Unapplied, unappliedOf } from '../../../conversation/apply/unapplied';
 import { dataAfter } from '../../../conversation/branch-data';
 import type { EventTree } from '../../../core/log/event-tree';
 import type { Changes } from '../../../core/log/rows';
+import { isServer } from '../../../core/ports/database-source';
 import type { Refusal } from '../../../core/ports/engine';
 import type { Conversation } from '../../../core/ports/store';
 import { changesView } from '../../../data/display/row-changes';
@@ -29,7 +31,9 @@ const maxRowsPerTable = 1000;
 /** Shows the rows that the branch in the chat has not applied yet, and writes them when the user says so. */
 export class ApplyPage implements Page {
   /** What came of the last apply, for as long as the branch has these steps pending. */
-  private last: { branch: string; pending: string[]; view: ApplyView; changes?: Changes } | undefined;
+  private last:
+    | { branch: string; keepBoth: boolean; pending: string[]; view: ApplyView; changes?: Changes }
+    | undefined;
 
   constructor(
     private readonly tab: PageTab<Subject>,
@@ -73,11 +77,14 @@ export class ApplyPage implements Page {
       this.services.focus.switchTo(agent);
       return (await this.services.actions.start({ kind: 'redo', branch }, false)).finished;
     }
+    // Rows only is offered after a refusal, and goes on from the choice that led to it.
+    const rowsOnly = type === 'rowsOnly';
+    const keepBoth = type === 'keepBoth' || (rowsOnly && this.last?.keepBoth === true);
     const view = {
       ...(await this.currentView()),
-      ...(await applyAndDescribe(agent, branch, unapplied.steps, type === 'keepBoth')),
+      ...(await applyAndDescribe(agent, branch, unapplied.steps, { keepBoth, rowsOnly })),
     };
-    this.last = { branch, pending: view.done ? [] : unapplied.steps, view, changes: unapplied.changes };
+    this.last = { branch, keepBoth, pending: view.done ? [] : unapplied.steps, view, changes: unapplied.changes };
     return undefined;
   }
 
@@ -92,6 +99,7 @@ export class ApplyPage implements Page {
   private async currentView(): Promise<ApplyView> {
     const handle = this.tab.agent;
     const [file, { agent }, place] = [await databaseOf(handle), await handle.checked(), await this.branch()];
+    const isOnServer = isServer(agent?.database);
     if (!place) return { file, canApply: false, redone: [] };
     const { log, branch } = place;
     const { tree } = log;
@@ -103,6 +111,7 @@ export class ApplyPage implements Page {
     const isOtherBranchApplied = changes !== undefined && !obstacle && isAnotherBranchApplied(tree, branch);
     return {
       file,
+      isOnServer,
       shown: { branch, steps },
       branch: t`“${summarize(tree.title, 60)}”, branch ${tree.branches.indexOf(branch) + 1} (${branchOriginText(tree, branch)})`,
       caution: obstacle || (isOtherBranchApplied ? anotherBranchAppliedNotice : undefined),
@@ -116,7 +125,8 @@ export class ApplyPage implements Page {
 
   private async recheck(): Promise<void> {
     const { last, tab } = this;
-    if (!last?.view.refusal?.conflicts.length) return;
+    // On a server only an apply finds every conflict, and no file's change says when to look again.
+    if (!last?.view.refusal?.conflicts.length || last.view.isOnServer) return;
     const refusal = await tab.agent.controller.conflictsNow(last.branch);
     last.view.refusal = refusal && refusalView(refusal);
     tab.redraw();
@@ -133,18 +143,22 @@ export async function databaseOf(agent: AgentHandle): Promise<string> {
 }
 
 function refusalView(refusal: Refusal): ApplyView['refusal'] {
-  return { summary: conflictSummary(refusal), conflicts: refusal.conflicts.map(conflictView) };
+  return {
+    summary: conflictSummary(refusal),
+    conflicts: refusal.conflicts.map((each) => conflictView(each, refusal.isServer)),
+    remedy: refusal.remedy,
+  };
 }
 
 async function applyAndDescribe(
   agent: AgentHandle,
   branch: string,
   steps: string[],
-  keepBoth: boolean,
+  options: ApplyOptions,
 ): Promise<Partial<ApplyView>> {
   const file = await databaseOf(agent);
   try {
-    const outcome = await agent.controller.apply(branch, steps, keepBoth);
+    const outcome = await agent.controller.apply(branch, steps, options);
     if (outcome.kind === 'conflict') return { refusal: refusalView(outcome) };
     const done =
       outcome.rows > 0
@@ -157,9 +171,10 @@ async function applyAndDescribe(
 }
 
 export async function saveBranchAs(agent: AgentHandle, branch: string): Promise<void> {
-  const { name, ext } = parse((await agent.checked()).agent?.database?.path ?? `${agent.name}.db`);
+  const database = (await agent.checked()).agent?.database;
+  const { name, ext } = parse(database?.path ?? `${agent.name}.${isServer(database) ? 'sql' : 'db'}`);
   const path = await askNewPath({
-    title: t`Save the branch as a new database`,
+    title: isServer(database) ? t`Save the branch as a SQL script` : t`Save the branch as a new database`,
     folder: dirname(agent.file),
     stem: `${name}-${branch}`,
     ending: ext,

@@ -28,8 +28,13 @@ export function ApplyPage(): JSX.Element {
         ariaDisabled={isBusy || !canApply || isOtherBranchApplied}
         onClick={send('apply')}
       />
-      <Button label={t`Save as a new file…`} icon="save-as" ariaDisabled={isBusy} onClick={send('saveAs')} />
-      {refusal && view.canRedo && (
+      <Button
+        label={view.isOnServer ? t`Save as a SQL script…` : t`Save as a new file…`}
+        icon="save-as"
+        ariaDisabled={isBusy}
+        onClick={send('saveAs')}
+      />
+      {refusal && refusal.remedy !== 'byHand' && view.canRedo && (
         <Button
           label={t`Redo on today's data`}
           icon="debug-rerun"
@@ -37,6 +42,9 @@ export function ApplyPage(): JSX.Element {
           ariaDisabled={isBusy}
           onClick={send('redo')}
         />
+      )}
+      {canApply && refusal?.remedy === 'rowsOnly' && (
+        <Button label={t`Apply the rows only`} ariaDisabled={isBusy} onClick={send('rowsOnly')} />
       )}
       {canApply && isOtherBranchApplied && (
         <Button label={t`Keep both`} ariaDisabled={isBusy} onClick={send('keepBoth')} />

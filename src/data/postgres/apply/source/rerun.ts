@@ -1,8 +1,9 @@
+import { UserError } from '../../../../base/errors';
 import type { Statement } from '../../../../core/log/calls';
 import type { Cell, Journal } from '../../../../core/log/rows';
 import type { ApplyStep } from '../../../../core/ports/engine';
 import type { Catalog } from '../../catalog/catalog';
-import { isServerError } from '../../connection/errors';
+import { ConnectionLost, isServerError } from '../../connection/errors';
 import type { Session } from '../../connection/session';
 import { runStatement } from '../../jobs/run-job';
 
@@ -26,7 +27,8 @@ export async function refusalOf(session: Session, work: () => Promise<unknown>):
   try {
     await work();
   } catch (error) {
-    if (!isServerError(error) || serverTrouble.test(error.code ?? '')) throw error;
+    const isRule = error instanceof UserError && !(error instanceof ConnectionLost);
+    if (!isRule && (!isServerError(error) || serverTrouble.test(error.code ?? ''))) throw error;
     await session.batch('ROLLBACK TO attempt; RELEASE attempt');
     return error.message;
   }
