@@ -25,6 +25,8 @@ export function conflictSummary(refusal: Refusal): string {
 
 function remedyOnServer({ isOwn, remedy }: Refusal): string {
   if (remedy === 'rowsOnly') return rowsOnlyRemedy();
+  if (remedy === 'redoThenRowsOnly')
+    return t`Checking a step uses up the ids that its triggers draw. Redo the branch, then apply the new one with --rows-only, which leaves that check out.`;
   if (remedy === 'byHand')
     return t`A redo would end the same way. Change the tool's SQL and rerun its step, or make this change with your own program.`;
   return isOwn

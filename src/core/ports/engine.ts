@@ -200,8 +200,8 @@ export interface Refusal {
   isOwn?: boolean;
   /** For its wording: the source is not a file. */
   isServer?: boolean;
-  /** The way on where a redo is not one: the plan's `rowsOnly`, or to make the change without Spotter. */
-  remedy?: 'rowsOnly' | 'byHand';
+  /** The way on where a redo is not enough: the plan's `rowsOnly`, at once or after a redo, or to do without Spotter. */
+  remedy?: 'rowsOnly' | 'redoThenRowsOnly' | 'byHand';
 }
 
 /** The part of a database that an agent's tools can get at. */

@@ -34,7 +34,7 @@ const cases: Record<string, [Call[], string[], string]> = {
   'a value that was read': [
     ['UPDATE customer SET note = (SELECT count(*) FROM payment) WHERE id = 1'],
     pay,
-    'would now leave: note: "1"',
+    'note: "1"',
   ],
   'a time that rests on a value': [
     ["INSERT INTO loan SELECT 5, now() + days * interval '1 day' FROM term"],
@@ -42,7 +42,7 @@ const cases: Record<string, [Call[], string[], string]> = {
     'loan would now get other values',
   ],
   authorize: [
-    [{ sql: note, authorize: 'SELECT WHERE NOT EXISTS (SELECT FROM payment)' }],
+    [{ sql: note, authorize: 'SELECT 1 WHERE NOT EXISTS (SELECT FROM payment)' }],
     pay,
     'no longer authorized: Gone.',
   ],

@@ -18,7 +18,7 @@ import { Lookup } from './source/lookup';
 import { momentOf } from './source/moments';
 import type { Source } from './source/source';
 import { isSame, Tables } from './source/tables';
-import { isCheckable, StepWriter } from './write/step-writer';
+import { rehearsalOf, writeStep } from './write/write-step';
 
 /**
  * How long each attempt waits for a lock, in milliseconds. Short waits keep the app from queueing behind an apply, and
@@ -92,7 +92,7 @@ export class ApplyTransaction {
     const now = times.map(momentOf);
     for (const step of plan.steps) {
       const drawn = JSON.stringify(ids.drawn);
-      const conflict = await new StepWriter(source, step, baseline, now).write().finally(() => {
+      const conflict = await writeStep(source, step, baseline, now).finally(() => {
         if (JSON.stringify(ids.drawn) !== drawn) this.receipts.tryToWrite({ drawn: ids.drawn });
       });
       if (conflict) return conflict;
@@ -134,7 +134,7 @@ export class ApplyTransaction {
 
   private uncheckedStep(): Refusal | undefined {
     const { plan, baseline } = this;
-    const step = plan.steps.find((each) => !isCheckable(each, baseline?.rehearsals.get(each.step)));
+    const step = plan.steps.find((each) => !rehearsalOf(each, baseline));
     if (!step || plan.isUnchanged || plan.rowsOnly) return undefined;
     const reason = baseline
       ? t`ran SQL that cannot be checked, and the database has changed since`

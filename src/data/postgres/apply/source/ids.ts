@@ -6,7 +6,7 @@ import { stepConflict } from '../../../apply/conflicts';
 import type { Session } from '../../connection/session';
 import { textOf } from '../../values';
 import { refusalOf } from './rerun';
-import { columnNames, pick, type Tables } from './tables';
+import { columnNames, isSame, pick, type Tables } from './tables';
 
 const digits = v.pipe(v.string(), v.regex(/^-?\d+$/));
 /** By sequence: an unbroken run of values that Spotter has drawn, and that nobody else can get. */
@@ -162,10 +162,12 @@ function isSeen(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
   const direct = step.changes?.journal?.direct ?? [];
   return (draw) => {
     const columns = filledBy(step, draw.name, tables);
-    const holdsOne = ([name, column]: [string, string]): boolean =>
-      direct.some(
-        ({ table, after = [] }) => table === name && wasDrawn(draw, pick(tables.get(name), [column], after)[0]),
+    const holdsOne = ([name, column]: [string, string]): boolean => {
+      const cellIn = (cells: Cell[]): Cell[] => pick(tables.get(name), [column], cells);
+      return direct.some(
+        ({ table, before, after }) => table === name && after && !isSame(cellIn(after), before && cellIn(before)),
       );
+    };
     return columns.length === 0 || direct.length === 0 || columns.some(holdsOne);
   };
 }

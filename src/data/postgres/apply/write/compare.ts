@@ -20,11 +20,13 @@ export interface Comparison {
   effects: Conflict[];
   /** Every value that a statement wrote is the approved one. */
   isExact: boolean;
+  /** One of them differs where it may not. */
+  isOverridden: boolean;
   written: DriftedRow[];
 }
 
 export async function compareRows(source: Source, approved: ApprovedTable[], allows: Allowance): Promise<Comparison> {
-  const result: Comparison = { conflicts: [], effects: [], isExact: true, written: [] };
+  const result: Comparison = { conflicts: [], effects: [], isExact: true, isOverridden: false, written: [] };
   for (const each of approved) {
     const { table } = each;
     const conflict = (row: ApprovedRow, reason: string, instead?: Cell[]): Conflict => {
@@ -47,13 +49,20 @@ export async function compareRows(source: Source, approved: ApprovedTable[], all
       }
       const differing = differences(row, written);
       const refused = differing.filter((at) => !allows(table, row, at, written[at] ?? null));
-      const list = row.before || refused.some((at) => isDirect(row, at)) ? result.conflicts : result.effects;
+      const isOverridden = refused.some((at) => isDirect(row, at));
+      result.isOverridden ||= isOverridden;
+      const list = row.before || isOverridden ? result.conflicts : result.effects;
       if (refused.length > 0) list.push(conflict(row, t`would now get other values`, written));
       if (differing.some((at) => isDirect(row, at))) result.isExact = false;
       result.written.push({ table: table.name, approved: row.inBranch ?? [], written });
     }
   }
   return result;
+}
+
+/** Rows say more than counts do, so a shortfall is reported by its rows if it can be. */
+export function conflictsIn({ conflicts }: Comparison, expected: Counts, actual: Counts): Conflict[] {
+  return [...conflicts, ...countConflicts(expected, actual, conflicts.length === 0)];
 }
 
 /** The writes beyond the expected ones. With `orFewer`, those that are lacking too. */

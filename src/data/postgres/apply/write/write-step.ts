@@ -1,0 +1,59 @@
+import type { ApplyStep, Refusal } from '../../../../core/ports/engine';
+import { refusal, unauthorized } from '../../../apply/conflicts';
+import type { Baseline, Rehearsal } from '../checks/baseline';
+import { locate } from '../checks/rows';
+import { isAuthorized } from '../source/rerun';
+import type { Source } from '../source/source';
+import { approvedRows, isDirect } from './approved-rows';
+import { writeByRows } from './by-rows';
+import { checkIdle, writeBySql } from './by-sql';
+import { Leeway } from './leeway';
+import { keep, type StepWork, sequencesOf, undo } from './step';
+
+/** Undefined unless running the step's SQL on the source can show that it would still do the same. */
+export function rehearsalOf(step: ApplyStep, baseline: Baseline | undefined): Rehearsal | undefined {
+  const rehearsal = baseline?.rehearsals.get(step.step);
+  return step.statements && (!step.isCode || rehearsal?.isReproduced) ? rehearsal : undefined;
+}
+
+/**
+ * The step's SQL runs first, and is kept if its rows come out as approved. If only times and random values differ, it
+ * is undone and the approved rows are written. After a refusal the transaction must be rolled back.
+ */
+export async function writeStep(
+  source: Source,
+  step: ApplyStep,
+  baseline: Baseline | undefined,
+  now: (number | undefined)[],
+): Promise<Refusal | undefined> {
+  if (!(await isAuthorized(source.session, step))) return refusal(step, [unauthorized(step)]);
+  const approved = approvedRows(source, step);
+  for (const each of approved) {
+    const { conflicts, copies } = await locate(source, each.table, each.rows, true);
+    if (conflicts.length > 0) return refusal(step, conflicts);
+    each.copies = copies;
+  }
+  const rehearsal = rehearsalOf(step, baseline);
+  const leeway = new Leeway(source, step, { now, variation: rehearsal?.variation, roleInBranch: baseline?.role });
+  const work = { source, step, approved, leeway };
+  if (!step.changes) return rehearsal && checkIdle(work, rehearsal);
+  const isChecked = rehearsal !== undefined && !isBetterUnchecked(work, rehearsal);
+  if (isChecked) {
+    const run = await writeBySql(work, rehearsal);
+    if ('kind' in run) return run;
+    if (run.isExact) return keep(work, run);
+    await undo(work);
+  }
+  const written = await writeByRows(work, isChecked);
+  return 'kind' in written ? written : keep(work, written);
+}
+
+/** A run that has to be undone uses up the ids that its triggers draw. It is spared where it can show nothing new. */
+function isBetterUnchecked(work: StepWork, { isReproduced, variation }: Rehearsal): boolean {
+  const { isUnchanged, rowsOnly } = work.source.plan;
+  const { ofEffects, free } = sequencesOf(work);
+  if (!(isUnchanged || rowsOnly) || !isReproduced || ofEffects.length + free.length === 0) return false;
+  return work.approved.some(({ table, rows }) =>
+    table.columns.some((_, at) => variation.varies(table.name, at) && rows.some((row) => isDirect(row, at))),
+  );
+}
