@@ -48,7 +48,9 @@ describe('apply', () => {
     await spotter('apply', branch);
     expect((await spotter('apply', branch)).stderr).not.toContain('applied earlier');
     writeFileSync(database, backup);
-    expect((await spotter('apply', branch)).stderr).toContain('applied earlier, and the file no longer has those rows');
+    expect((await spotter('apply', branch)).stderr).toContain(
+      'applied earlier, and the database no longer has those rows',
+    );
   });
 
   test('blames the branch for a rule that it breaks only while nobody has changed the file', async ({ skip }) => {
