@@ -27,9 +27,10 @@ async function behindPooler(script: string) {
   chmodSync(folder, 0o755);
   const account = process.getuid?.() === 0 && { uid: 65534, gid: 65534 };
   const child = spawn('pgbouncer', ['pgbouncer.ini'], { cwd: folder, stdio: 'ignore', ...account });
+  const ended = once(child, 'close');
   onTestFinished(async () => {
     child.kill('SIGKILL');
-    await once(child, 'close');
+    await ended;
   });
   await user.sql(`ALTER DATABASE ${user.name} SET bytea_output = escape`);
   const url = Object.assign(new URL(user.url), { port }).href;
