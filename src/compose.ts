@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { checkAgent, declaredDatabase, loadAgent } from './agent-file/load';
+import { checkAgent, loadAgent } from './agent-file/load';
 import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
-import { inspectingSaved, savedServerOf } from './agent-file/saved-server';
+import { inspectingSaved, savedDatabaseOf, savedServerOf } from './agent-file/saved-server';
 import { UserError } from './base/errors';
 import { t } from './base/l10n';
 import { Controller } from './conversation/controller';
@@ -155,7 +155,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
         await ownCode.dispose();
       }
     },
-    declaredDatabase: () => declaredDatabase(file, schemas),
+    savedDatabase: () => savedDatabaseOf(file),
     check: (text) =>
       checkAgent(file, text, {
         database: { inspect: inspectTyped },

@@ -3,7 +3,7 @@ import { UserError } from '../base/errors';
 import { readTextFile } from '../base/files/text-file';
 import type { JsonObject } from '../base/json';
 import { errorsAmong, type Flaw, problemsOf, type Schemas } from '../base/problems';
-import type { Agent, CheckedAgent } from '../core/agent';
+import type { CheckedAgent } from '../core/agent';
 import { LoginNeeded } from '../core/ports/database-logins';
 import { isServer } from '../core/ports/database-source';
 import type { Engine, Inspection } from '../core/ports/engine';
@@ -33,13 +33,6 @@ export async function loadAgent(file: string, checkers: Checkers): Promise<Check
     return { problems: problemsOf(file, error) };
   }
   return checkAgent(file, text, checkers);
-}
-
-/** The file's `database` entry, which is not opened. Undefined also when the file has a fault, which a load reports. */
-export async function declaredDatabase(file: string, schemas: Schemas): Promise<Agent['database']> {
-  const text = await readTextFile(file, 'agent file', maxFileBytes).catch(() => '');
-  const read = await YamlSource.of(file, text).read(agentSchema as unknown as JsonObject, schemas);
-  return 'problems' in read ? undefined : databaseOf(file, read.value as unknown as AgentEntry);
 }
 
 /** Checks the text of an agent file, saved or not. Writes nothing. */

@@ -28,7 +28,7 @@ export interface AssembledAgent {
    */
   loadOnce(data?: DatabaseSource): Promise<CheckedAgent>;
   /** The file's `database` entry, which is not opened. Undefined also when the file cannot be read. */
-  declaredDatabase(): Promise<Agent['database']>;
+  savedDatabase(): Promise<Agent['database']>;
   /** Its conversations stay in memory, and its tools' code starts in new processes that remember no other run. */
   openCaseRun(parts: CaseRunParts): { controller: Controller; dispose(): Promise<void> };
   script(id: string | undefined): Promise<Script>;

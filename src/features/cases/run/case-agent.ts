@@ -35,7 +35,7 @@ export class CaseAgent {
   private readonly agents = new Map<string | undefined, Promise<CheckedAgent>>();
   private readonly snapshots = new Map<string, Promise<StartingSnapshot>>();
   private readonly schemaChecks = new Map<string, Promise<void>>();
-  private declared: Promise<Agent['database']> | undefined;
+  private saved: Promise<Agent['database']> | undefined;
   /** Each load starts the tools' code, which may need a port or a lock, so loads take turns. */
   private readonly loadLimit = pLimit(1);
   private readonly scratchFiles: string[] = [];
@@ -92,8 +92,8 @@ export class CaseAgent {
 
   /** The `database` entry of the agent's file, which is not opened. */
   ownSource(): Promise<Agent['database']> {
-    this.declared ??= this.opened.declaredDatabase();
-    return this.declared;
+    this.saved ??= this.opened.savedDatabase();
+    return this.saved;
   }
 
   /** A data file as a source of the agent's engine. */
