@@ -19,11 +19,24 @@ async function openShop(tools: object[] = [buy, who]) {
   const file = writePostgresAgent(folder, { model: writeShopScript(folder, '12.50', big), tools });
   const { runFile, environment } = useCaseEnvironment();
   const write = (cases: object[]) =>
-    writeCases(folder, cases.map((each, at) => ({ name: `case ${at}`, ...each })), file);
-  return { ...databases, folder, file, environment, runFile, write, run: (cases, plan?) => runFile(write(cases), plan) };
+    writeCases(
+      folder,
+      cases.map((each, at) => ({ name: `case ${at}`, ...each })),
+      file,
+    );
+  return {
+    ...databases,
+    folder,
+    file,
+    environment,
+    runFile,
+    write,
+    run: (cases, plan?) => runFile(write(cases), plan),
+  };
 }
 
-const problemsIn = (results) => results.map(({ error, failure, difference }) => error ?? (failure ?? difference)?.message);
+const problemsIn = (results) =>
+  results.map(({ error, failure, difference }) => error ?? (failure ?? difference)?.message);
 
 test("the gym's cases pass unchanged, and leave no database on the scratch server", async () => {
   const [folder, { user, scratch }] = [scratchFolder(), await useDatabase(gymScript)];
@@ -67,8 +80,21 @@ test('rows are expected as people write them in YAML, and a wrong one fails', as
     { ...bought, expect: { changes: changesWith({}) } },
     { ...bought, expect: { changes: changesWith({ price: '12.50', at: '2020-03-01 {{time}}', tags: '{new,"a b"}' }) } },
     { ...bought, ask: `Buy ${big}`, expect: { changes: changesWith({ price: big, at: '{{date}}' }) } },
-    query('SELECT sum(price), avg(price / 3), CURRENT_DATE, bool_or(paid) FROM sale', [12.5, 12.5 / 3, '2020-03-01', false]),
-    query(`SELECT '{{1.50,NULL},{3,4}}'::numeric[], '{t}'::bool[], '"a"'::json, '[1]'::json`, [[[1.5, null], [3, 4]], [true], 'a', [1]]),
+    query('SELECT sum(price), avg(price / 3), CURRENT_DATE, bool_or(paid) FROM sale', [
+      12.5,
+      12.5 / 3,
+      '2020-03-01',
+      false,
+    ]),
+    query(`SELECT '{{1.50,NULL},{3,4}}'::numeric[], '{t}'::bool[], '"a"'::json, '[1]'::json`, [
+      [
+        [1.5, null],
+        [3, 4],
+      ],
+      [true],
+      'a',
+      [1],
+    ]),
   ];
   const wrong = [
     ...[{ paid: true }, { tags: ['a b', 'new'] }, { facts: { b: [1] } }, { at: '2020-03-01T09:00:00.000001Z' }].map(
@@ -94,11 +120,20 @@ test("before, a script's own rows and each turn see the case's time, and faults 
   });
   const results = await run([
     {
-      ...{ ...bought, data: 'dated.sql', before: ['INSERT INTO books.entry DEFAULT VALUES -- today', 'CREATE TABLE more ()'] },
+      ...{
+        ...bought,
+        data: 'dated.sql',
+        before: ['INSERT INTO books.entry DEFAULT VALUES -- today', 'CREATE TABLE more ()'],
+      },
       ask: ['Buy 12.50', { ask: 'Buy 12.50', now: '2020-04-01' }],
       expect: days('2020-02-29', '2020-03-01', '2020-03-01', '2020-04-01'),
     },
-    { ...bought, data: undefined, before: 'INSERT INTO books.entry VALUES (now()::date + 1)', expect: days('2020-03-01', '2020-03-02') },
+    {
+      ...bought,
+      data: undefined,
+      before: 'INSERT INTO books.entry VALUES (now()::date + 1)',
+      expect: days('2020-03-01', '2020-03-02'),
+    },
     { ...bought, before: ['SELECT\n1', 'DELETE FROM nothing'] },
     { ...bought, data: 'old.sqlite' },
   ]);
@@ -146,7 +181,14 @@ test('a recording is steady and shows a broken tool, and a kept run outlives the
 
 test('data behind the source is stale until it is migrated', async () => {
   const { run, user, folder, file, write } = await openShop();
-  const cases = [{ ...bought, expect: { changes: { sale: { inserted: [{ paid: false }] }, basket: { deleted: 1 }, 'books.entry': { inserted: 1 } } } }];
+  const cases = [
+    {
+      ...bought,
+      expect: {
+        changes: { sale: { inserted: [{ paid: false }] }, basket: { deleted: 1 }, 'books.entry': { inserted: 1 } },
+      },
+    },
+  ];
   const migration = 'ALTER TABLE sale RENAME paid TO settled; ALTER TABLE sale ADD CHECK (price > 0)';
   await user.sql(migration);
   const [stale] = await run(cases);
@@ -154,7 +196,9 @@ test('data behind the source is stale until it is migrated', async () => {
   writeFileSync(join(folder, 'next.sql'), migration);
   const { status, stdout, stderr } = await spotter(folder, ['test', write(cases), '--migrate', 'next.sql']);
   expect(status, stdout + stderr).toBe(0);
-  expect(readFileSync(join(folder, 'own.cases.yaml'), 'utf8')).toMatch(/data: own\.cases\/data-\w{12}\.sql[\s\S]*settled: false/);
+  expect(readFileSync(join(folder, 'own.cases.yaml'), 'utf8')).toMatch(
+    /data: own\.cases\/data-\w{12}\.sql[\s\S]*settled: false/,
+  );
 
   // With no source, the agent's own script says what today's schema is.
   vi.stubEnv('DATABASE_URL', undefined);

@@ -18,7 +18,9 @@ test('a saved case has a script of what the tools reach, with no secrets, and pa
   expect([result.status, result.error]).toEqual(['passed', undefined]);
   expect(entry.expect.changes).toEqual({
     basket: { deleted: [{ customer: 1, item: 'tea' }] },
-    sale: { inserted: [expect.objectContaining({ id: '9007199254740993', price: 12.5, paid: false, code: '{{any}}' })] },
+    sale: {
+      inserted: [expect.objectContaining({ id: '9007199254740993', price: 12.5, paid: false, code: '{{any}}' })],
+    },
     'books.entry': { inserted: [{ day: expect.stringMatching(/^\d{4}-/), amount: 12.5 }] },
   });
   expect(entry.data).toMatch(/^test\.cases\/data-[\da-f]{12}\.sql$/);
@@ -79,7 +81,15 @@ test("a code tool's case holds the time, also on the tool's own connection", asy
   expect([result.status, result.error]).toEqual(['passed', undefined]);
 
   vi.stubEnv('DATABASE_URL', undefined);
-  const database = [{ sql: 'SELECT * FROM books.entry ORDER BY 2', rows: [['2020-03-01', 1], ['2020-03-01', 2020]] }];
+  const database = [
+    {
+      sql: 'SELECT * FROM books.entry ORDER BY 2',
+      rows: [
+        ['2020-03-01', 1],
+        ['2020-03-01', 2020],
+      ],
+    },
+  ];
   const moved = { ...entry, now: '2020-03-01T12:00:00Z', expect: { database } };
   writeFileSync(file, JSON.stringify({ spotter: 1, agent: agent.file, cases: [moved] }));
   const [again] = await runFile(file);

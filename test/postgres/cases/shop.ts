@@ -26,7 +26,10 @@ export const buy = {
   name: 'buy',
   description: 'Buys the basket.',
   input: { type: 'object', properties: { price: { type: 'string' } }, required: ['price'] },
-  sql: ['DELETE FROM basket WHERE customer = 1', 'INSERT INTO sale (customer, price) VALUES (1, :price) RETURNING id, at'],
+  sql: [
+    'DELETE FROM basket WHERE customer = 1',
+    'INSERT INTO sale (customer, price) VALUES (1, :price) RETURNING id, at',
+  ],
 };
 export const who = { name: 'who', description: 'Lists the customers.', sql: 'SELECT name FROM customer ORDER BY id' };
 
@@ -34,6 +37,9 @@ export const who = { name: 'who', description: 'Lists the customers.', sql: 'SEL
 export function writeShopScript(folder: string, ...prices: string[]) {
   const turn = (ask: string, call: object) => ({ ask, replies: [{ calls: [call] }, { text: 'Done.' }] });
   const turns = prices.map((price) => turn(`Buy ${price}`, { tool: 'buy', input: { price } }));
-  writeFileSync(join(folder, 'shop.script.yaml'), stringify({ spotter: 1, turns: [...turns, turn('Who?', { tool: 'who' })] }));
+  writeFileSync(
+    join(folder, 'shop.script.yaml'),
+    stringify({ spotter: 1, turns: [...turns, turn('Who?', { tool: 'who' })] }),
+  );
   return { provider: 'script', id: 'shop.script.yaml' };
 }

@@ -1,7 +1,7 @@
 import { clockSchema } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { quoteLiteral } from '../values';
-import { clockFunctions, shareTime, timeSetting } from './functions';
+import { shareTime, timeSetting } from './functions';
 import { hasClock, installClock } from './install';
 import { withHeldClock } from './rewrite';
 
@@ -11,7 +11,7 @@ import { withHeldClock } from './rewrite';
 export async function atTime<T>(session: Session, now: string | undefined, work: () => Promise<T>): Promise<T> {
   if (now === undefined) return work();
   await installClock(session);
-  await session.batch(`SET ${timeSetting} = ${quoteLiteral(now)}`);
+  await session.batch(setTime(now));
   try {
     return await work();
   } finally {
@@ -24,9 +24,9 @@ export function sqlAt(sql: string, now: string | undefined): string {
   return now === undefined ? sql : withHeldClock(sql);
 }
 
-/** What must run before a script whose statements pass through `sqlAt`. */
-export function beforeScriptAt(now: string | undefined): string {
-  return now === undefined ? '' : `${clockFunctions}; SET ${timeSetting} = ${quoteLiteral(now)}`;
+/** The statement that holds a session's time. */
+export function setTime(now: string | undefined): string {
+  return now === undefined ? '' : `SET ${timeSetting} = ${quoteLiteral(now)}`;
 }
 
 /**

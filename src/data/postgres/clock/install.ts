@@ -59,13 +59,18 @@ export async function installClock(session: Session): Promise<void> {
   await session.batch(`SELECT pg_advisory_lock(${lockKey})`);
   try {
     if (await hasClock(session)) return;
-    await session.batch(clockFunctions);
-    // One transaction for each, so that no reader of two tables is caught between their locks.
-    for (const definition of await session.objects<Definition>(definitionsQuery)) await redefine(session, definition);
+    await rewriteSchema(session);
     await session.batch(`CREATE TABLE ${mark} ()`);
   } finally {
     if (session.isOpen) await session.batch(`SELECT pg_advisory_unlock(${lockKey})`);
   }
+}
+
+/** For a database that nothing else uses yet. What is rewritten already stays as it is. */
+export async function rewriteSchema(session: Session): Promise<void> {
+  await session.batch(clockFunctions);
+  // One transaction for each, so that no reader of two tables is caught between their locks.
+  for (const definition of await session.objects<Definition>(definitionsQuery)) await redefine(session, definition);
 }
 
 export async function hasClock(session: Session): Promise<boolean> {

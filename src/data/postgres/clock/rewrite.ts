@@ -18,7 +18,7 @@ const relativeTime = /^'(now|today|tomorrow|yesterday)'$/i;
 const timeType = /^(DATE|TIMESTAMP|TIMESTAMPTZ|TIME|TIMETZ)$/;
 /** After these a name is being given or declared, and is no call. */
 const beforeName = /^(AS|FUNCTION|PROCEDURE|TABLE|VIEW|INTO|REFERENCES|EXISTS|COPY|TYPE)$/;
-const mayNameClock = /now|current_|localtime|_timestamp|timeofday|age\s*\(|today|tomorrow|yesterday/i;
+export const mayNameClock = /now|current_|localtime|_timestamp|timeofday|age\s*\(|today|tomorrow|yesterday/i;
 /** Unlike a function, an operator gives no name to its result column. */
 const resolve = `OPERATOR(${clockSchema}.@)`;
 

@@ -3,21 +3,12 @@ import type { OpenState } from '../branch/states';
 import { ownSchema, type Relation } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import type { Copy } from '../snapshots/snapshots';
+import { factsOf } from '../snapshots/source/settings';
+import { closing, openingFor, settings } from './frame';
 import { reachedAmong, withoutChecksOfEmptied } from './reach';
-import { insertsOf, literalOf, rowsQuery } from './rows';
+import { insertsOf, rowsQuery } from './rows';
 import { type DumpEntry, dumpSection } from './schema-dump';
 import { standInsFor } from './stand-ins';
-
-const opening = `-- Load into an empty PostgreSQL database with: psql -v ON_ERROR_STOP=1 -f FILE
-SET client_encoding = 'UTF8';
-SET standard_conforming_strings = on;
-SET check_function_bodies = off;
-SET client_min_messages = warning;
-SET xmloption = content;
-`;
-
-/** The settings that change what SQL means. */
-const settings = ['search_path', 'TimeZone'];
 
 /** The script of the state that the copy is held at, piece by piece. It depends on the schema and the rows alone. */
 export async function* scriptText(open: OpenState, copy: Copy, reach: Reach | undefined): AsyncGenerator<string> {
@@ -25,30 +16,18 @@ export async function* scriptText(open: OpenState, copy: Copy, reach: Reach | un
   const [before, after] = await Promise.all([dumpSection(copy, 'pre-data'), dumpSection(copy, 'post-data')]);
   await session.batch('BEGIN');
   const setUp = await settingsOf(session);
+  const { locale } = await factsOf(session);
   const tables = await storedTables(open);
   const kept = reach?.statements ? await reachedAmong(open, tables, reach.statements) : tables;
   // A policy that would hide rows is then an error.
   await session.batch('SET LOCAL row_security = off');
   const standIns = reach && (await standInsFor(session, kept, reach));
-  yield `${opening}${setUp}\n${textOf(before)}`;
+  yield `${openingFor(locale)}${setUp}\n${textOf(before)}`;
   for (const table of kept) yield* insertsOf(session, table, rowsQuery(table, standIns?.get(table) ?? new Map()));
   yield await sequencePositions(session);
   yield textOf(await withoutChecksOfEmptied(open, after, kept));
   yield closing;
 }
-
-/** The settings outlast the script: for everyone if its role owns the database, and else for that role. */
-const closing = `RESET check_function_bodies;
-DO $$ DECLARE name text; BEGIN
-  FOREACH name IN ARRAY ARRAY[${settings.map(literalOf).join(', ')}] LOOP
-    BEGIN
-      EXECUTE format('ALTER DATABASE %I SET %s FROM CURRENT', current_database(), name);
-    EXCEPTION WHEN insufficient_privilege THEN
-      EXECUTE format('ALTER ROLE CURRENT_USER IN DATABASE %I SET %s FROM CURRENT', current_database(), name);
-    END;
-  END LOOP;
-END $$;
-`;
 
 function textOf(entries: DumpEntry[]): string {
   return entries.map(({ sql }) => `${sql}\n\n`).join('');

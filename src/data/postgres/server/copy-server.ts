@@ -6,14 +6,15 @@ export const Place = v.union([v.object({ major: v.number() }), v.object({ scratc
 export type Place = v.InferOutput<typeof Place>;
 
 /** How a database stores and sorts text. */
-export interface Locale {
-  encoding: string;
-  collate: string;
-  ctype: string;
-  provider: 'libc' | 'icu' | 'builtin';
+export const Locale = v.object({
+  encoding: v.string(),
+  collate: v.string(),
+  ctype: v.string(),
+  provider: v.picklist(['libc', 'icu', 'builtin']),
   /** For the providers other than libc. */
-  name?: string;
-}
+  name: v.optional(v.string()),
+});
+export type Locale = v.InferOutput<typeof Locale>;
 
 /**
  * A running server that holds copies. A database's `name` is a lower-case word of at most 30 characters, and stands

@@ -6,7 +6,7 @@ import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { ownerOnly, ownerOnlyFolder } from '../../../base/files/file-modes';
 import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
-import { Place } from '../server/copy-server';
+import { Locale, Place } from '../server/copy-server';
 
 const version = 1;
 const suffix = '.postgres.json';
@@ -28,13 +28,7 @@ export const Manifest = v.object({
       /** The time zone and the like. */
       settings: v.record(v.string(), v.string()),
       major: v.number(),
-      locale: v.object({
-        encoding: v.string(),
-        collate: v.string(),
-        ctype: v.string(),
-        provider: v.picklist(['libc', 'icu', 'builtin']),
-        name: v.optional(v.string()),
-      }),
+      locale: Locale,
     }),
   ),
   /** For a script: the snapshot that it runs on, and the time that it sees. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SnapshotOptions } from '../../../core/ports/engine';
 import type { Address } from '../connection/address';
+import { localeOfScript } from '../scripts/frame';
 import type { Place } from '../server/copy-server';
 import { type Copy, complete, copyOn, exists, publish, type SnapshotParts, withDraft } from './copies';
 import type { Manifest, Manifests } from './manifests';
@@ -37,12 +38,12 @@ export class ScriptCopies {
     const base = manifest.from ? await this.copyOf(manifest.from, signal) : undefined;
     await withDraft(copy.server, snapshot, signal, async (draft) => {
       if (await isMade()) return;
-      const { source: facts } = manifest;
+      const [facts, locale] = [manifest.source, localeOfScript(script.text)];
       if (base) await cloneStart(draft, base, signal);
       else if (facts && emptySource) await fillFromSource(draft, { address: emptySource, facts, bytes: 0 }, { signal });
       else if (facts) await createLike(draft, facts, signal);
-      else await draft.server.create(draft.name);
-      await fillFromScript(draft, script, signal);
+      else await draft.server.create(draft.name, locale && { locale });
+      await fillFromScript(draft, script, manifest.now, signal);
       await complete(draft, signal);
       await this.manifests.write(snapshot, manifest, script.text);
       await publish(draft, snapshot);

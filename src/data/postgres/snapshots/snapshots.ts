@@ -6,6 +6,7 @@ import type { ServerSource } from '../../../core/ports/database-source';
 import type { SetupOptions, SnapshotOptions } from '../../../core/ports/engine';
 import type { Address } from '../connection/address';
 import type { Session } from '../connection/session';
+import { mayReadClock } from '../scripts/frame';
 import type { Place } from '../server/copy-server';
 import { type Copy, copyOn, exists, type SnapshotParts } from './copies';
 import { digestOf, fingerprintIfFree, schemaPartOf } from './fingerprint';
@@ -118,9 +119,10 @@ export class Snapshots {
     options: SnapshotOptions,
     empty?: { address: Address; facts: SourceFacts },
   ): Promise<StartingSnapshot> {
-    const { setup, from, now } = source;
+    const { setup, from } = source;
     if (!setup) throw new Error('A source has a URL or a setup script.');
     const script = await readScript(setup);
+    const now = from || mayReadClock(script.text) ? source.now : undefined;
     const fingerprint = empty ? ((await this.fingerprint(source)) ?? '') : digestOf(script.text);
     const snapshot = digestOf([script.text, from, now, empty && [empty.facts, schemaPartOf(fingerprint)]]);
     const place = await this.placeFor(source, from, empty?.facts, options.signal);

@@ -3,6 +3,8 @@ import { dataOn } from '../../../../core/log/data-state';
 import { resetSequences } from '../../branch/capture';
 import { move, readPosition } from '../../branch/move';
 import { Catalog, ownSchema } from '../../catalog/catalog';
+import { setTime, sqlAt } from '../../clock/clock';
+import { rewriteSchema } from '../../clock/install';
 import { briefly, type Copy } from '../copies';
 import { createForScript } from '../extensions';
 import { hasTables, refuseHiddenRows } from '../source/preflight';
@@ -18,7 +20,12 @@ const notForCopies = [
 ];
 
 /** Runs a script in a database that is being filled. */
-export async function fillFromScript(draft: Copy, script: Script, signal?: AbortSignal): Promise<void> {
+export async function fillFromScript(
+  draft: Copy,
+  script: Script,
+  now: string | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
   const address = draft.server.addressOf(draft.name);
   const extensions = statementsOf(script).filter(({ outline }) => outline.startsWith('CREATE EXTENSION '));
   const hasMadeAhead = await createForScript(draft, extensions, signal);
@@ -26,10 +33,11 @@ export async function fillFromScript(draft: Copy, script: Script, signal?: Abort
     if (notForCopies.some((pattern) => pattern.test(outline))) return undefined;
     const owned = /^CREATE SCHEMA .+ AUTHORIZATION \S+$/.test(outline)
       ? sql.replace(/\sAUTHORIZATION\s[\s\S]*/i, '')
-      : sql;
+      : sqlAt(sql, now);
     return hasMadeAhead ? owned.replace(/^CREATE\s+(?:EXTENSION|SCHEMA)\b(?!\s+IF\s)/i, '$& IF NOT EXISTS') : owned;
   };
-  await runScript(draft.server.program('psql'), address, script, { rewrite, signal });
+  if (now) await briefly(address, signal, rewriteSchema);
+  await runScript(draft.server.program('psql'), address, script, { before: setTime(now), rewrite, signal });
   await briefly(address, signal, async (session) => {
     await refuseHiddenRows(session);
     if (await hasTables(session)) return;
