@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { useCaseEnvironment, verdicts } from '../../cases/support';
 import { replaceIn } from '../../support/gym';
-import { onScratch, openOnPostgres } from '../support/agents';
+import { openOnPostgres } from '../support/agents';
 import { buy, shop, who } from './shop';
 
 const done = { text: 'Done.' };
@@ -46,7 +46,7 @@ test('a live conversation is saved from a copy and stays live, and a copy that i
   expect((await saveAndTry(agent, branch)).result.status).toBe('passed');
   await agent.user.sql(`INSERT INTO customer VALUES (2, 'Luis')`);
   expect(await agent.rows(branch, 'customer')).toHaveLength(2);
-  replaceIn(agent.file, `  urlEnv: ${onScratch.urlEnv}`, '$&\n  maxCopyGB: 0.00001');
+  replaceIn(agent.file, 'database:', 'database:\n  maxCopyGB: 0.00001');
   await expect(draftOf(agent, branch)).rejects.toThrow(/maxCopyGB[\s\S]*with no "data"/);
 });
 
@@ -67,6 +67,7 @@ test("a code tool's case holds the time, also on the tool's own connection", asy
       description: 'Sells by itself.',
       effects: 'database',
       async run() {
+        if (!process.env.DATABASE_URL) throw new Error('DATABASE_URL is not set.');
         const client = new pg.Client(process.env.DATABASE_URL);
         await client.connect();
         await client.query('INSERT INTO sale (price) VALUES (extract(year FROM now()))').finally(() => client.end());

@@ -6,7 +6,7 @@ import type { Copy } from '../snapshots/snapshots';
 import { factsOf } from '../snapshots/source/settings';
 import { closing, openingFor, settings } from './frame';
 import { reachedAmong, withoutChecksOfEmptied } from './reach';
-import { insertsOf, rowsQuery } from './rows';
+import { insertsOf, literalOf, rowsQuery } from './rows';
 import { type DumpEntry, dumpSection } from './schema-dump';
 import { standInsFor } from './stand-ins';
 
@@ -33,12 +33,14 @@ function textOf(entries: DumpEntry[]): string {
   return entries.map(({ sql }) => `${sql}\n\n`).join('');
 }
 
+/** The path lists only schemas that exist, since a copy's also has the name of the source's role. */
 async function settingsOf(session: Session): Promise<string> {
   const { rows } = await session.query(
-    `SELECT format(E'SELECT pg_catalog.set_config(%L, %L, false);\\n', name, current_setting(name)) FROM unnest($1::text[]) name`,
+    `SELECT name, CASE name WHEN 'search_path' THEN array_to_string(ARRAY(SELECT quote_ident(unnest(current_schemas(false)))), ', ')
+      ELSE current_setting(name) END FROM unnest($1::text[]) name`,
     [settings],
   );
-  return rows.join('');
+  return rows.map((row) => `SELECT pg_catalog.set_config(${row.map(literalOf).join(', ')}, false);\n`).join('');
 }
 
 /** A partition's rows are written through its table, and an extension fills its own tables. */

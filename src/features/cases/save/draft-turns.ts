@@ -50,7 +50,7 @@ export async function draftTurns(
   const turns = sinceStart.filter((turn, at) => repliesIn([turn]).length > 0 && !isLeftOut(turn, sinceStart[at + 1]));
   const reasons = unrecordableReasons(turns);
   if (sinceStart.length < whole.length) {
-    reasons.push(t`The database file changed during the conversation, so the case begins after that change.`);
+    reasons.push(t`The data changed during the conversation, so the case begins after that change.`);
   }
   const snapshot = start?.data ?? undefined;
   const ask = turns.map(({ event }) => event.text);
