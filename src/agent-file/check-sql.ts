@@ -50,7 +50,7 @@ export function parameterFlaws(tool: ToolEntry, context: Context, dialect: Diale
           ? []
           : [{ ...at, message: t`${text} is no argument of this tool.${suggestion(name, names)} ${declared}` }];
       }
-      if (!text.startsWith('$'))
+      if (!text.startsWith('$') || (/^\d+$/.test(name) && own(context, name) === undefined))
         return [
           { ...at, message: t`${text} cannot be bound. Write :name for an argument, or $name for a context value.` },
         ];

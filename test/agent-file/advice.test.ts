@@ -27,6 +27,7 @@ function rulesFor(changes: object[], top = {}) {
   const agent = agentOf(
     'a.agent.yaml',
     entry,
+    undefined,
     declared,
     tools.map(({ sql }) => !sql.startsWith('SELECT')),
   );

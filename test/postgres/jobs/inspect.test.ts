@@ -1,14 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { complete } from '../../../src/agent-file/editing/completion';
 import { sqlSnippets } from '../../../src/agent-file/editing/snippets';
+import { dataOn } from '../../../src/core/log/data-state';
 import { dialectOf } from '../../../src/data/dialects';
 import { secretColumns } from '../../../src/data/secret-columns';
-import { scratchFolder } from '../../support/files';
 import { adminUrl, createDatabase, plainly, urlWith } from '../support/databases';
-import { database, sourceAt } from '../support/engine';
+import { database, run, sourceAt } from '../support/engine';
+import { startServer } from '../support/server';
 import { share } from './shared-database';
 
 const script = `
@@ -20,7 +21,9 @@ const script = `
   CREATE UNIQUE INDEX one_open ON sales."order" ("user") WHERE state = 'open';
   CREATE TABLE audit (id bigint GENERATED ALWAYS AS IDENTITY (CACHE 20), what text) PARTITION BY RANGE (id);
   CREATE TABLE audit_rest PARTITION OF audit DEFAULT;
-  CREATE TABLE apart (n int);
+  CREATE TABLE apart (n int CHECK (n BETWEEN 1 AND 9 AND n <> 5), size varchar(2) CHECK (size IN ('S', 'M')));
+  CREATE INDEX small ON apart (n) WHERE size IN ('S', 'XS');
+  CREATE VIEW sized AS SELECT n FROM apart WHERE size NOT IN ('S', 'M');
   CREATE POLICY some_rows ON apart USING (n > 0);
   CREATE VIEW paid AS SELECT * FROM sales."order" WHERE state = 'paid';
   CREATE MATERIALIZED VIEW totals AS SELECT sum(total) FROM paid;
@@ -69,9 +72,8 @@ test('what a statement writes and reaches is known to a role with SELECT alone, 
   expect(await plainly(url, 'SELECT is_called FROM sales.order_id_seq')).toEqual([['f']]);
 });
 
-test('a source and a copy have the same schema', async () => {
-  const setup = join(scratchFolder(), 'setup.sql');
-  writeFileSync(setup, script);
+test('a source and its dump have the same schema', async () => {
+  const setup = await database.exportSnapshot(await database.takeSnapshot(source));
   const { schema } = await database.inspect(source, []);
   expect((await database.inspect({ ...source, url: undefined, setup }, [])).schema).toEqual(schema);
   const ofOrders = schema.filter(({ table }) => table === 'sales.order').map(({ sql }) => sql);
@@ -120,6 +122,22 @@ test('a lock stops only the checking of what needs that table', async () => {
   } finally {
     await other.end();
   }
+});
+
+test('a standby checks writes, and masks hidden columns', async () => {
+  const server = await startServer();
+  onTestFinished(server.remove);
+  await plainly(server.adminUrl, "CREATE TABLE login AS SELECT 'TOKEN' AS token");
+  await plainly(server.adminUrl, 'CHECKPOINT');
+  await server.stop();
+  writeFileSync(join(server.folder, 'data', 'standby.signal'), '');
+  await server.start();
+  const standby = sourceAt(server.adminUrl);
+  const { facts } = await database.inspect(standby, [['UPDATE login SET token = :token RETURNING *']]);
+  expect(facts).toEqual([[{ columns: ['token'], writes: true, reached: ['login'], written: ['login'] }]]);
+  const state = dataOn(await database.takeSnapshot(standby, { need: 'reading' }));
+  const options = { readOnly: true, hidden: { login: ['token'] } };
+  expect(await run(state, 'TABLE login', options)).toMatchObject({ rows: { rows: [['[hidden]']] } });
 });
 
 test('snippets and completions are written for PostgreSQL', async () => {

@@ -74,10 +74,10 @@ test('settings of the call, locks and TRUNCATE are allowed', async () => {
     "SELECT set_config('app.role', 'boss', true), pg_advisory_xact_lock(1)",
     'SET CONSTRAINTS ALL DEFERRED',
     'LOCK item',
-    'TRUNCATE note',
+    'TRUNCATE item, note RESTART IDENTITY',
     "SELECT current_setting('app.name'), current_setting('app.role')",
   ]);
-  expect([rows.rows, changed]).toEqual([[['ana', 'boss']], 2]);
+  expect([rows.rows, changed]).toEqual([[['ana', 'boss']], 4]);
   expect(await select(state, "SELECT coalesce(current_setting('app.name', true), '')")).toEqual([['']]);
 });
 
@@ -130,11 +130,18 @@ test.each([
   expect(await select(on, 'SHOW statement_timeout')).toEqual([['1min']]);
   expect(await select(on, 'SELECT id FROM item i WHERE id = 1 FOR NO KEY UPDATE OF i NOWAIT')).toEqual([[1]]);
   expect(await read('WITH a AS (DELETE FROM note) SELECT 1')).toMatchObject(failure(/Use a SELECT/));
+  expect(await read(endless, { maxRows: 0, whenEmpty: 'SELECT 1' })).not.toHaveProperty('emptyRows');
+  expect(await read('SELECT 1 WHERE false', { whenEmpty: 'SELECT 2' })).toMatchObject({ emptyRows: { rows: [[2]] } });
   expect(await read('LOCK item')).toMatchObject(failure(/Use a SELECT/));
   expect(await read("SELECT perform('DELETE FROM note')")).toMatchObject(failure(/read-only.*LOCK table_name/));
-  await read("SELECT perform('SELECT pg_advisory_lock(7)')");
+  await read("SELECT perform('SELECT pg_advisory_lock(7)')", { maxRows: 1 });
   expect(await select(on, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = 7")).toEqual([[0]]);
   expect(await select(on, everything)).toEqual(asItWas);
+});
+
+test('a row too large to hold is an error, and the next read works', async () => {
+  expect(await run(live, "SELECT repeat(repeat('x', 1000), 140000)", { readOnly: true })).toEqual(failure(/128 MB/));
+  expect(await select(live, 'SELECT 1')).toEqual([[1]]);
 });
 
 test('an endless query is cut in a job that may write', async () => {

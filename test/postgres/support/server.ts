@@ -58,7 +58,7 @@ export async function startServer({ bin = programs, settings = '', beforeStart =
       running = { child, ended: once(child, 'close').then(() => reject(new Error(log))) };
       child.stderr.on('data', (text) => {
         log = (log + text).slice(-4000);
-        if (log.includes('ready to accept connections')) resolve();
+        if (/ready to accept (read.only )?connections/.test(log)) resolve();
       });
     });
   /** At once, as in a crash. */

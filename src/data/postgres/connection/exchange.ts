@@ -1,4 +1,6 @@
 import type { Connection, Submittable } from 'pg';
+import { UserError } from '../../../base/errors';
+import { t } from '../../../base/l10n';
 import type { Text } from '../values';
 
 /** One statement of an exchange. With no `text` it goes on with the rows that the last one left unread. */
@@ -22,6 +24,10 @@ export interface Reply {
   parameterTypes: number[];
 }
 
+/** A row is held whole, and one of a gigabyte would end the process. It is the `cause` of a lost connection. */
+export class RowTooLarge extends UserError {}
+const maxRowMegabytes = 128;
+
 /** `pg`'s own types want numbers as text. */
 interface Wire extends Pick<Connection, 'stream' | 'sync' | 'on' | 'off'> {
   parse(message: { text: string; types?: number[] }): void;
@@ -38,6 +44,7 @@ export class Exchange implements Submittable {
   readonly replies: Promise<Reply[]>;
   private readonly received: Reply[];
   private at = 0;
+  private bytesOfRow = 0;
   private settle: (error?: Error) => void = () => undefined;
   private stopListening = (): void => undefined;
 
@@ -57,7 +64,20 @@ export class Exchange implements Submittable {
     const onTypes = ({ dataTypeIDs }: { dataTypeIDs: number[] }): void => this.note({ parameterTypes: dataTypeIDs });
     const onNoData = (): void => this.handleRowDescription({ fields: [] });
     wire.on('parameterDescription', onTypes).on('noData', onNoData);
-    this.stopListening = () => void wire.off('parameterDescription', onTypes).off('noData', onNoData);
+    const onBytes = ({ length }: Buffer): void => {
+      this.bytesOfRow += length;
+      if (this.bytesOfRow <= maxRowMegabytes * 2 ** 20) return;
+      wire.stream.destroy(
+        new RowTooLarge(
+          () => t`One row is larger than ${maxRowMegabytes} MB. Select fewer columns, or a part of the value.`,
+        ),
+      );
+    };
+    wire.stream.on('data', onBytes);
+    this.stopListening = () => {
+      wire.off('parameterDescription', onTypes).off('noData', onNoData);
+      wire.stream.off('data', onBytes);
+    };
     wire.stream.cork();
     for (const { text, values, types, describeOnly, limit, onRow } of this.requests) {
       if (text !== undefined) wire.parse({ text, types });
@@ -75,6 +95,7 @@ export class Exchange implements Submittable {
   }
 
   handleDataRow({ fields: row }: { fields: Text[] }): void {
+    this.bytesOfRow = 0;
     this.requests[this.at]?.onRow?.(row, this.received[this.at]?.fields ?? []);
   }
 

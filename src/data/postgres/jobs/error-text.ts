@@ -16,6 +16,7 @@ function adviceFor({ code, hint, routine = '' }: DatabaseError): string | undefi
   if (code === '55000' && /^(currval|lastval)/.test(routine))
     return t`It knows only the earlier statements of one list, and each query of a tool in code stands alone. Get the id with INSERT … RETURNING.`;
   if (code === '2D000') return t`A tool's statements run as one transaction, so a procedure cannot commit in it.`;
+  if (routine === 'aclcheck_error') return t`Its owner can GRANT this to the role that Spotter connects as.`;
   // For a missing column, `explainSqlError` suggests more than the server does.
   return code === '42703' ? undefined : hint;
 }

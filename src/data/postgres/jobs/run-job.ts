@@ -8,6 +8,7 @@ import { readChanges } from '../branch/read-changes';
 import type { OpenState, States } from '../branch/states';
 import { sqlAt } from '../clock/clock';
 import { isServerError } from '../connection/errors';
+import { RowTooLarge } from '../connection/exchange';
 import { errorText } from './error-text';
 import { guardModelSql } from './model/guard';
 import { forgetBindings } from './parameters/bind';
@@ -26,6 +27,8 @@ export async function runJob(states: States, state: DataState, job: SqlJob, limi
     return await (job.readOnly ? states.read(state, work, limits.signal) : states.write(state, work, limits.signal));
   } catch (error) {
     if (error instanceof Interrupted) return { kind: error.reason };
+    const { cause } = error as Error;
+    if (cause instanceof RowTooLarge) return { kind: 'error', message: englishOf(cause) };
     throw error;
   }
 }

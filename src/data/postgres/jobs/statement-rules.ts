@@ -107,7 +107,8 @@ function checkVerb(verb: string, tokens: SqlToken[]): void {
   }
   if (!allowedVerbs.test(verb)) {
     for (const name of [`${verb} ${second}`, `${verb} ${third}`, verb]) refuseAmong(refusedVerbs, name);
-    throw new UserError(() => t`syntax error at or near "${tokens[0]?.text ?? ''}"`);
+    // In the server's words, which `parseError` knows.
+    throw new UserError(`syntax error at or near "${tokens[0]?.text}"`);
   }
   const words = tokens.map(keywordOf);
   if (words.some((word, at) => word === 'INTO' && !/^(INSERT|MERGE|AS|\.)$/.test(words[at - 1] ?? '')))
@@ -117,9 +118,7 @@ function checkVerb(verb: string, tokens: SqlToken[]): void {
 function checkNames(tokens: SqlToken[]): void {
   for (const [at, token] of tokens.entries()) {
     const name = identifierOf(token);
-    // A case's clock is a function there.
-    const isOwnTable = name === ownSchema && (!isCall(tokens, at + 2) || keywordOf(tokens[at - 1]) === 'INTO');
-    if (isOwnTable || name === 'session_replication_role') throw notAllowed(name, reasons.unlogged);
+    if (name === ownSchema || name === 'session_replication_role') throw notAllowed(name, reasons.unlogged);
     if (!isCall(tokens, at)) continue;
     refuseAmong(refusedFunctions, name);
     const [setting, comma] = tokens.slice(at + 2, at + 4);

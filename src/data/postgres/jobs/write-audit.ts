@@ -1,3 +1,4 @@
+import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { ownSchema } from '../catalog/catalog';
 import type { Session } from '../connection/session';
@@ -60,14 +61,11 @@ export async function reviewAudit(session: Session, before: Audit, isLogged: boo
     await session.batch('DEALLOCATE ALL');
     throw notAllowed('PREPARE', reasons.session);
   }
-  if (grew('largeObjects') > 0) throw notAllowed('lo_*', reasons.largeObject);
+  if (grew('largeObjects') > 0) throw notAllowed('lo_…()', reasons.largeObject);
   if (grew('schema') > 0 || (grew('classes') > 0 && !(await holds(hasTruncated)))) {
     if (await holds(lockedExclusively("relkind = 'm'"))) throw notAllowed('REFRESH MATERIALIZED VIEW', reasons.refresh);
     if (await holds(lockedExclusively("relpersistence = 't'"))) throw notAllowed('CREATE TEMP', reasons.temporary);
-    throw notAllowed(
-      'CREATE, ALTER, DROP',
-      () => `${t`a function or DO block changed the schema, and`} ${reasons.schema()}`,
-    );
+    throw new UserError(() => t`A function or DO block changed the schema, which is not allowed: ${reasons.schema()}`);
   }
   if (grew('own') > 0 || grew('logged') < 0) throw notAllowed(ownSchema, reasons.unlogged);
   const [was, now] = [before, after].map(({ settings }) => settings.split('\n'));

@@ -1,11 +1,11 @@
 import type { OpenState } from '../branch/states';
 import type { Relation } from '../catalog/catalog';
-import { inspect } from '../jobs/inspect/inspect';
+import { factsOfAll } from '../jobs/inspect/inspect';
 import type { DumpEntry } from './schema-dump';
 
 /** Those of the tables whose rows the statements can read or write. */
 export async function reachedAmong(open: OpenState, tables: Relation[], statements: string[]): Promise<Relation[]> {
-  const facts = (await inspect(open, [statements])).facts.flat();
+  const facts = (await factsOfAll(open.session, await open.catalog(), [statements])).flat();
   // What a statement that cannot be prepared reaches is not known.
   if (facts.some(({ error }) => error !== undefined)) return tables;
   const reached = new Set(facts.flatMap((each) => (each.error === undefined ? each.reached : [])));

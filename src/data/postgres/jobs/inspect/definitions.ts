@@ -1,5 +1,5 @@
 import { keywordOf, type SqlToken } from '../../../sql/tokens';
-import { ownSchema } from '../../catalog/catalog';
+import { clockSchema, ownSchema } from '../../catalog/catalog';
 import type { Session } from '../../connection/session';
 import { contentOf, identifierOf } from '../../dialect/names';
 import { tokenize } from '../../dialect/tokenizer';
@@ -92,7 +92,7 @@ const routinesQuery = `
       AND refclassid = classid) AS parts
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace JOIN pg_language l ON l.oid = prolang
     LEFT JOIN aliases ON routine = p.oid
-  WHERE nspname <> '${ownSchema}' AND (p.oid >= 16384 OR provolatile = 'v' OR proname ~ '^(pg_|current_setting$)|_to_xml')`;
+  WHERE nspname NOT IN ('${ownSchema}', '${clockSchema}') AND (p.oid >= 16384 OR provolatile = 'v' OR proname ~ '^(pg_|current_setting$)|_to_xml')`;
 
 /** What each table, view and function of a database leads to. */
 export class Definitions {

@@ -45,7 +45,7 @@ function asLockError(error: unknown): UserError {
   );
 }
 
-async function factsOfAll(session: Session, catalog: Catalog, lists: string[][]): Promise<StatementFacts[][]> {
+export async function factsOfAll(session: Session, catalog: Catalog, lists: string[][]): Promise<StatementFacts[][]> {
   const statements = new Set(lists.flat());
   const found = new Map<string, StatementFacts>();
   if (statements.size > 0) {

@@ -71,5 +71,6 @@ function isHarmless(routine: Routine): boolean {
   const { name, language, isVolatile, isBuiltIn, aliases } = routine;
   if (isBuiltIn) return harmlessFunctions.test(name);
   if (language !== 'c' && language !== 'internal') return !codeOfRoutine(routine).isDynamic;
-  return isVolatile && aliases.length === 0 ? harmlessFunctions.test(name) : !runsText.test(name);
+  const isSuspect = name.startsWith('pg_') || (isVolatile && aliases.length === 0);
+  return isSuspect ? harmlessFunctions.test(name) : !runsText.test(name);
 }
