@@ -89,11 +89,10 @@ function argumentName({ name }: Column): string {
 }
 
 function property(column: Column, dialect: Dialect, description: string): JsonObject {
-  return {
-    type: jsonTypeOf(column, dialect) ?? 'string',
-    ...(column.values && { enum: column.values }),
-    description: `«${description}»`,
-  };
+  const type = jsonTypeOf(column, dialect) ?? 'string';
+  const each = column.values && { enum: column.values };
+  // Some services refuse a list whose items are not described.
+  return { type, ...(type.includes('array') ? { items: each ?? {} } : each), description: `«${description}»` };
 }
 
 function select(table: TableInfo, dialect: Dialect): string {
