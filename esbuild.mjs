@@ -18,6 +18,7 @@ const nodeBundles = {
   cli: 'src/hosts/cli/main.ts',
   'database-worker': 'src/data/sqlite/worker.ts',
   'postgres-keeper': 'src/data/postgres/server/private/keeper-main.ts',
+  'postgres-cleaner': 'src/data/postgres/server/scratch/cleaner-main.ts',
   'schema-worker': 'src/tools/validation/schema-worker.ts',
   'import-worker': 'src/features/import/worker.ts',
   'local-model': 'src/providers/local/llama/child.ts',

@@ -18,6 +18,7 @@ import type { ModelChoice, Provider } from './core/ports/model';
 import type { Store } from './core/ports/store';
 import { Engines } from './data/engines';
 import { PostgresEngine } from './data/postgres/engine';
+import { cleanUpAfter } from './data/postgres/server/copy-servers';
 import { SqliteEngine } from './data/sqlite/engine';
 import { CaseEnvironment } from './features/cases/environment';
 import { Launcher } from './program/launcher';
@@ -59,6 +60,7 @@ interface Storage {
   conversations: Store;
   snapshotFolder: string;
   promptCacheFolder?: string;
+  isTemporary?: boolean;
 }
 
 /** An agent whose conversations and snapshots are kept in the .spotter folder beside its file. */
@@ -66,29 +68,46 @@ export function openAgent(path: string, host: Host): OpenAgent {
   const file = resolve(path);
   const store = new FolderStore(file);
   const { snapshotFolder, promptCacheFolder } = store;
+  const { engines, ...assembled } = assembleAgent(file, host, {
+    conversations: store,
+    snapshotFolder,
+    promptCacheFolder,
+  });
   return {
-    ...assembleAgent(file, host, { conversations: store, snapshotFolder, promptCacheFolder }),
+    ...assembled,
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
+    async prune(keep) {
+      const [files, data] = [await store.prune(keep), await engines.prune()];
+      return { ...files, ...data, bytes: files.bytes + data.bytes, warnings: [...files.warnings, ...data.warnings] };
+    },
   };
 }
 
 /** What runs cases. Its agents keep their conversations in memory, and their snapshots in a folder of its own. */
 export function openCaseEnvironment(host: Host): CaseEnvironment {
   const schemas = new WorkerSchemas(join(host.root, 'dist'));
-  return new CaseEnvironment(schemas, (path, snapshotFolder) =>
-    assembleAgent(resolve(path), { ...host, schemas }, { conversations: new MemoryStore(), snapshotFolder }),
+  return new CaseEnvironment(
+    schemas,
+    (path, snapshotFolder) =>
+      assembleAgent(
+        resolve(path),
+        { ...host, schemas },
+        { conversations: new MemoryStore(), snapshotFolder, isTemporary: true },
+      ),
+    cleanUpAfter,
   );
 }
 
-function assembleAgent(file: string, host: Host, storage: Storage): AssembledAgent {
-  const { conversations, snapshotFolder, promptCacheFolder } = storage;
+function assembleAgent(file: string, host: Host, storage: Storage): AssembledAgent & { engines: Engines } {
+  const { conversations, snapshotFolder, promptCacheFolder, isTemporary } = storage;
   const dist = join(host.root, 'dist');
   const postgres = new PostgresEngine({
     dist,
     snapshotFolder,
     agentFolder: dirname(file),
     secrets: host.databaseSecrets,
+    isTemporary,
   });
   const database = new Engines({
     sqlite: new SqliteEngine({ dist, snapshotFolder }),
@@ -139,6 +158,7 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
   return {
     file,
     controller,
+    engines: database,
     localModels,
     async loadOnce(data) {
       const ownCode = newCodeHosts();

@@ -170,7 +170,10 @@ export class Controller extends Queries {
     await this.ports.store.prepare();
     const need = onlyReads ? 'reading' : options.need;
     const taken = await takeInView(this.ports.database, database, { ...options, need }, this.emit);
-    await this.ports.store.tidyAfter(taken.snapshot);
+    // A live snapshot does not replace the copy that the next writing conversation would share.
+    if (taken.isLive) return taken;
+    await this.ports.store.tidyAfter(taken.snapshot, taken.engine);
+    await this.ports.database.tidy?.('open');
     return taken;
   }
 
@@ -209,6 +212,7 @@ export class Controller extends Queries {
     await this.programs.get(conversation)?.stop();
     await this.ports.store.delete(conversation);
     this.emit({ kind: 'activity' });
+    await this.ports.database.tidy?.('all');
   }
 
   /** Reads the agent file, appends the events that open the command, and hands the branch to its driver. */

@@ -1,13 +1,13 @@
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Login } from '../core/ports/database-logins';
 import type { DatabaseSource } from '../core/ports/database-source';
-import type { Engine } from '../core/ports/engine';
+import type { Engine, PrunedData } from '../core/ports/engine';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
 import type { LocalModels } from '../providers/local/models';
 import type { Script } from '../providers/script/script';
 import type { ServerCheck } from '../providers/shared/http/provider';
-import type { LeftBehind } from '../store/folder-store';
+import type { LeftBehind, PrunedFiles } from '../store/folder-store';
 import type { Controller } from './controller';
 import type { ModelOption } from './models/model-options';
 
@@ -47,6 +47,8 @@ export interface OpenAgent extends AssembledAgent {
   adopt(oldFile: string): Promise<void>;
   /** Conversations that may be this agent's, if its file was renamed outside the editor. */
   leftBehind(): Promise<LeftBehind[]>;
+  /** Frees what no conversation needs, after deleting all but `keep` of them. It does not read the agent file. */
+  prune(keep?: number): Promise<PrunedFiles & PrunedData>;
 }
 
 /** What a case's run uses in place of the agent's own parts. */

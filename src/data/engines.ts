@@ -12,6 +12,7 @@ import type {
   Inspection,
   Page,
   Presence,
+  PrunedData,
   Reach,
   RunLimits,
   SetupOptions,
@@ -19,6 +20,7 @@ import type {
   SnapshotOptions,
   SqlJob,
   SqlOutcome,
+  TidyScope,
 } from '../core/ports/engine';
 import type { Redirection } from '../core/ports/redirection';
 import type { TableInfo } from '../core/ports/table-info';
@@ -108,6 +110,20 @@ export class Engines implements Engine {
 
   redirection(source: DatabaseSource, address: string, folder: string): Promise<Redirection> {
     return this.of(source).redirection(source, address, folder);
+  }
+
+  tidy(scope: TidyScope): Promise<void> {
+    return this.onEach(async (engine) => engine.tidy?.(scope));
+  }
+
+  async prune(): Promise<PrunedData> {
+    const all: PrunedData = { databases: 0, servers: 0, bytes: 0, warnings: [] };
+    await this.onEach(async (engine) => {
+      const pruned = await engine.prune?.();
+      for (const key of ['databases', 'servers', 'bytes'] as const) all[key] += pruned?.[key] ?? 0;
+      all.warnings.push(...(pruned?.warnings ?? []));
+    });
+    return all;
   }
 
   dispose(): Promise<void> {

@@ -2,30 +2,32 @@ import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { codeOf, UserError } from '../base/errors';
+import { codeOf, messageOf, UserError } from '../base/errors';
 import { retryWhileBusy } from '../base/files/busy-files';
 import { ownerOnly, ownerOnlyFolder } from '../base/files/file-modes';
 import { writeWhole } from '../base/files/write-whole';
 import { isObject, parseJson } from '../base/json';
+import { t } from '../base/l10n';
+import { defaultEngine, type EngineName } from '../core/log/data-state';
 import type { ConversationLog, Store } from '../core/ports/store';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
 import { keyIn, sealerWith } from './sealer';
+import {
+  deleteFiles,
+  ignore,
+  isSettled,
+  oldDrafts,
+  type StoredSnapshot,
+  snapshotsIn,
+  storedSnapshots,
+  unusedAmong,
+} from './snapshot-files';
 
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
 const idPattern = /^[a-z0-9]+$/;
 const logSuffix = '.jsonl';
 const foundFile = 'program.json';
-const snapshotSuffix = '.sqlite';
-const settleMs = 30_000;
-const draftMs = 10 * 60_000;
-
-function ignore(code: string): (error: unknown) => undefined {
-  return (error) => {
-    if (codeOf(error) !== code) throw error;
-    return undefined;
-  };
-}
 
 /** On a full disk the file is created but not written, so the empty file is removed. */
 async function writeNew(file: string, text: string): Promise<void> {
@@ -41,6 +43,16 @@ export interface LeftBehind {
   agentFile: string;
   folder: string;
   conversations: number;
+}
+
+export interface PrunedFiles {
+  conversations: number;
+  snapshots: number;
+  drafts: number;
+  bytes: number;
+  /** Snapshots that no log names yet, and that were kept. */
+  tooNew: number;
+  warnings: string[];
 }
 
 /** An agent's conversations, in `.spotter/` beside its file. The agents of one folder share their snapshots. */
@@ -113,19 +125,29 @@ export class FolderStore implements Store {
 
   async delete(id: string): Promise<void> {
     if (!(await this.ids()).includes(id)) return;
-    // The log is not read, so that an unreadable one can still be deleted.
-    const log = this.logOf(id);
-    const release = claimToDelete(log);
-    try {
-      const own = await snapshotsIn(log.file);
-      await rm(log.file);
-      this.logs.delete(id);
-      await this.deleteIfUnused([...own, ...(await this.settledSnapshots())]);
-      await this.deleteOldDrafts();
-      await rm(this.promptCacheFolder, { recursive: true, force: true });
-    } finally {
-      release();
+    await this.deleteUnneeded((await this.deleteLog(id)).snapshots);
+    await rm(this.promptCacheFolder, { recursive: true, force: true });
+  }
+
+  /** With `keep`, first deletes all but that many conversations: those last written to stay, and so does one in use. */
+  async prune(keep = Number.POSITIVE_INFINITY): Promise<PrunedFiles> {
+    const [ids, agentFile] = [await this.ids(), join(dirname(this.root), basename(this.folder))];
+    if (!existsSync(agentFile) && !existsSync(this.folder))
+      throw new UserError(t`${agentFile} does not exist, and has no conversations. Check the path.`);
+    const times = await Promise.all(ids.map((id) => stat(this.logOf(id).file).catch(ignore('ENOENT'))));
+    const newestFirst = ids.map((id, at) => ({ id, at: times[at]?.mtimeMs ?? 0 })).sort((a, b) => b.at - a.at);
+    const [deleted, warnings]: [{ snapshots: string[]; bytes: number }[], string[]] = [[], []];
+    for (const { id } of newestFirst.slice(keep)) {
+      await this.deleteLog(id).then(
+        (log) => deleted.push(log),
+        (error: unknown) => warnings.push(t`The conversation ${id} was kept. ${messageOf(error)}`),
+      );
     }
+    if (deleted.length > 0) await rm(this.promptCacheFolder, { recursive: true, force: true });
+    const freed = await this.deleteUnneeded(deleted.flatMap(({ snapshots }) => snapshots));
+    const bytes = deleted.reduce((sum, log) => sum + log.bytes, freed.bytes);
+    const tooNew = (await this.unused((snapshot) => !isSettled(snapshot))).length;
+    return { conversations: deleted.length, ...freed, bytes, tooNew, warnings };
   }
 
   /** Takes over the conversations of an agent file in the same folder that has been renamed to this one. */
@@ -169,40 +191,52 @@ export class FolderStore implements Store {
     return writeWhole(join(this.folder, foundFile), JSON.stringify({ spotter: 1, database }), ownerOnly);
   }
 
-  async tidyAfter(snapshot: string): Promise<void> {
-    const settled = await this.settledSnapshots();
-    if (!settled.includes(snapshot)) await this.deleteIfUnused(settled);
+  async tidyAfter(taken: string, engine: EngineName = defaultEngine): Promise<void> {
+    const all = await storedSnapshots(this.snapshotFolder);
+    if (all.some((snapshot) => snapshot.id === taken && isSettled(snapshot))) return;
+    const isOfEngine = ({ files }: StoredSnapshot): boolean =>
+      files.some(({ path }) => basename(path).split('.')[1] === engine);
+    const unused = await this.unused((snapshot) => isSettled(snapshot) && isOfEngine(snapshot), all);
+    await deleteFiles(unused.flatMap(({ files }) => files));
   }
 
-  /** A newer snapshot may be one that another process is about to name in a log. */
-  private async settledSnapshots(): Promise<string[]> {
-    return (await this.olderThan(settleMs, snapshotSuffix)).map((name) => basename(name, snapshotSuffix));
-  }
-
-  /** A process that is killed while it stores a snapshot leaves a temporary file of the same size. */
-  private async deleteOldDrafts(): Promise<void> {
-    for (const name of await this.olderThan(draftMs, '.tmp'))
-      await rm(join(this.snapshotFolder, name), { force: true });
-  }
-
-  private async olderThan(ms: number, suffix: string): Promise<string[]> {
-    const names: string[] = [];
-    for (const name of (await readdir(this.snapshotFolder).catch(ignore('ENOENT'))) ?? []) {
-      const file = name.endsWith(suffix) && (await stat(join(this.snapshotFolder, name)).catch(ignore('ENOENT')));
-      if (file && Date.now() - file.mtimeMs > ms) names.push(name);
+  /** The log is not parsed, so that an unreadable one can still be deleted. */
+  private async deleteLog(id: string): Promise<{ snapshots: string[]; bytes: number }> {
+    const log = this.logOf(id);
+    const release = claimToDelete(log);
+    try {
+      const [snapshots, { size }] = await Promise.all([snapshotsIn(log.file), stat(log.file)]);
+      await rm(log.file);
+      this.logs.delete(id);
+      return { snapshots: [...snapshots], bytes: size };
+    } finally {
+      release();
     }
-    return names;
   }
 
-  private async deleteIfUnused(snapshots: string[]): Promise<void> {
-    if (snapshots.length === 0) return;
-    const unused = new Set(snapshots);
-    const all = dirname(this.folder);
-    for (const name of await readdir(all, { recursive: true })) {
-      if (unused.size === 0) return;
-      if (name.endsWith(logSuffix)) for (const snapshot of await snapshotsIn(join(all, name))) unused.delete(snapshot);
-    }
-    for (const snapshot of unused) await rm(join(this.snapshotFolder, snapshot + snapshotSuffix), { force: true });
+  /** `orphaned` are the snapshots of logs that were just deleted, which need not have settled. */
+  private async deleteUnneeded(orphaned: string[]): Promise<Pick<PrunedFiles, 'snapshots' | 'drafts' | 'bytes'>> {
+    const snapshots = await this.unused((snapshot) => isSettled(snapshot) || orphaned.includes(snapshot.id));
+    const drafts = await oldDrafts(this.snapshotFolder);
+    const bytes = await deleteFiles([...snapshots.flatMap(({ files }) => files), ...drafts]);
+    return { snapshots: snapshots.length, drafts: drafts.length, bytes };
+  }
+
+  private async unused(
+    mayGo: (snapshot: StoredSnapshot) => boolean,
+    known?: StoredSnapshot[],
+  ): Promise<StoredSnapshot[]> {
+    const all = known ?? (await storedSnapshots(this.snapshotFolder));
+    if (!all.some(mayGo)) return [];
+    const conversations = dirname(this.folder);
+    const names = (await readdir(conversations, { recursive: true }).catch(ignore('ENOENT'))) ?? [];
+    const logs = names.filter((name) => name.endsWith(logSuffix)).map((name) => join(conversations, name));
+    const unused = new Set((await unusedAmong(all.filter(mayGo), all, logs)).map(({ id }) => id));
+    if (unused.size === 0) return [];
+    // Reading the logs takes time, in which another process may have taken one of them up again.
+    return (await storedSnapshots(this.snapshotFolder)).filter(
+      (snapshot) => unused.has(snapshot.id) && mayGo(snapshot),
+    );
   }
 
   private logOf(id: string): LogFile {
@@ -220,10 +254,4 @@ function claimToDelete(log: LogFile): () => void {
     if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') return () => undefined;
     throw error instanceof UserError ? error : cannotSave(log.file, error);
   }
-}
-
-/** Any hash in the text counts, under whatever key, so that a damaged or newer log keeps its snapshots too. */
-async function snapshotsIn(logFile: string): Promise<Set<string>> {
-  const text = (await readFile(logFile, 'latin1').catch(ignore('ENOENT'))) ?? '';
-  return new Set(text.match(/\b[0-9a-f]{64}\b/g));
 }

@@ -243,6 +243,18 @@ export interface DataQueries {
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference>;
 }
 
+/** Which servers to tidy. `open` starts none, and connects to none. */
+export type TidyScope = 'open' | 'all';
+
+export interface PrunedData {
+  databases: number;
+  /** Private servers that were deleted, with whatever they held. */
+  servers: number;
+  bytes: number;
+  /** What could not be looked at, and why. */
+  warnings: string[];
+}
+
 /** A kind of database. It alone knows what a snapshot holds. */
 export interface Engine extends DataQueries {
   /** Whether the data in the user's file may differ from a snapshot that was taken of it. Quick, whatever its size. */
@@ -263,5 +275,9 @@ export interface Engine extends DataQueries {
   checkout(name: string, options?: { engine?: EngineName; mayBeRemoved?: boolean }): Checkout;
   /** Leads code that runs in `folder` from the source to a checkout's address. It connects to nothing. */
   redirection(source: DatabaseSource, address: string, folder: string): Promise<Redirection>;
+  /** For an engine that keeps more than a snapshot's files: frees that, where the files are gone. It never fails. */
+  tidy?(scope: TidyScope): Promise<void>;
+  /** Like `tidy`, and also frees what is kept only to save time. */
+  prune?(): Promise<PrunedData>;
   dispose(): Promise<void>;
 }

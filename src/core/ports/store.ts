@@ -1,3 +1,4 @@
+import type { EngineName } from '../log/data-state';
 import type { EventTree } from '../log/event-tree';
 import type { EventBody, LogEvent } from '../log/events';
 
@@ -42,8 +43,10 @@ export interface Store {
   /** The database that the agent's program last opened, as a path from its folder. */
   foundDatabase(): Promise<string | undefined>;
   noteFoundDatabase(name: string): Promise<void>;
-  /** If this snapshot is new, deletes the older ones that no conversation uses: those taken only to be looked at. */
-  tidyAfter(snapshot: string): Promise<void>;
+  /**
+   * If this snapshot is new, deletes its engine's older ones that no conversation uses: those taken only to be looked at.
+   */
+  tidyAfter(snapshot: string, engine?: EngineName): Promise<void>;
   /** Deletes the log, and the snapshots that only it used. */
   delete(id: string): Promise<void>;
 }

@@ -11,6 +11,7 @@ import type {
   Inspection,
   Page,
   Presence,
+  PrunedData,
   Reach,
   RunLimits,
   SetupOptions,
@@ -18,6 +19,7 @@ import type {
   SnapshotOptions,
   SqlJob,
   SqlOutcome,
+  TidyScope,
 } from '../../core/ports/engine';
 import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
@@ -42,6 +44,8 @@ export interface PostgresEngineOptions {
   dist: string;
   snapshotFolder: string;
   agentFolder: string;
+  /** The snapshot folder will be deleted whole. */
+  isTemporary?: boolean;
   secrets?: DatabaseSecrets;
 }
 
@@ -58,10 +62,10 @@ export class PostgresEngine implements Engine {
 
   readonly reader: TableReader;
 
-  constructor({ dist, snapshotFolder, agentFolder, secrets }: PostgresEngineOptions) {
+  constructor({ dist, snapshotFolder, agentFolder, isTemporary, secrets }: PostgresEngineOptions) {
     this.sources = new Sources(agentFolder, secrets);
     const { sources, sessions } = this;
-    this.servers = new CopyServers({ dist, snapshotFolder, sources, sessions });
+    this.servers = new CopyServers({ dist, snapshotFolder, sources, isTemporary });
     this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
     this.states = new States(this.snapshots, sessions);
     this.checkouts = new Checkouts({ snapshots: this.snapshots, states: this.states });
@@ -146,6 +150,14 @@ export class PostgresEngine implements Engine {
 
   presenceOf(source: ServerSource, applied: ApplyPlan): Promise<Presence> {
     return this.applier.presenceOf(source, applied);
+  }
+
+  tidy(scope: TidyScope): Promise<void> {
+    return this.servers.tidy(scope);
+  }
+
+  prune(): Promise<PrunedData> {
+    return this.servers.prune();
   }
 
   async dispose(): Promise<void> {

@@ -37,6 +37,7 @@ export class CaseEnvironment {
   constructor(
     readonly schemas: Schemas & { dispose(): Promise<void> },
     private readonly open: (agentFile: string, snapshotFolder: string) => AssembledAgent,
+    private readonly cleanUpAfter: (snapshotFolder: string) => Promise<void>,
   ) {}
 
   openAgent(agentFile: string): CaseAgent {
@@ -74,7 +75,7 @@ export class CaseEnvironment {
   async dispose(): Promise<void> {
     // Synchronous, because an editor that is closing does not wait.
     if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
-    await this.schemas.dispose();
+    await Promise.all([this.folder && this.cleanUpAfter(this.folder), this.schemas.dispose()]);
   }
 
   private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {

@@ -11,6 +11,7 @@ import { addImportCommand } from './commands/import';
 import { init } from './commands/init';
 import { addLaunchCommand } from './commands/launch';
 import { addMcpCommand } from './commands/mcp';
+import { addPruneCommand } from './commands/prune';
 import { rerun } from './commands/rerun';
 import { addResampleCommand } from './commands/resample';
 import { run } from './commands/run';
@@ -97,6 +98,7 @@ addResampleCommand();
 addMcpCommand();
 addExportCommand();
 addImportCommand();
+addPruneCommand();
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -36,7 +36,13 @@ export function explained(error: unknown, address: Address): unknown {
   );
 }
 
+/** The user does not run this server, and cannot check on it. */
+const isPrivate = ({ user = '' }: Address): boolean => /^spotter_(owner|admin)$/.test(user);
+const privateServerStopped = (): string =>
+  t`Spotter's own PostgreSQL server, which holds the copy, has stopped. Your database is unchanged. Try again, which starts it. If this recurs, check the free disk space and memory.`;
+
 export function connectionLost(address: Address, cause: unknown): ConnectionLost {
+  if (isPrivate(address)) return new ConnectionLost(privateServerStopped, { cause });
   const [name, reason] = [nameOf(address), reasonOf(cause)];
   return new ConnectionLost(
     () => t`The connection to ${name} was lost (${reason}). Check that the server is running, then try again.`,
@@ -46,6 +52,8 @@ export function connectionLost(address: Address, cause: unknown): ConnectionLost
 
 /** Its `cause` has the SQLSTATE, or the system's code. */
 export function cannotConnect(target: Address, cause: unknown): UserError {
+  if (isPrivate(target) && /^(ECONN|57P0)/.test(codeOf(cause) ?? ''))
+    return new UserError(privateServerStopped, { cause });
   const message = (): string => `${t`Spotter could not connect to ${nameOf(target)}.`} ${adviceOn(cause, target)}`;
   return new (isLoginFault(cause) ? LoginNeeded : UserError)(message, { cause });
 }

@@ -1,35 +1,50 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Interrupted } from '../../../base/workers/errors';
 import type { ServerSource } from '../../../core/ports/database-source';
-import type { Sessions } from '../connection/sessions';
+import type { PrunedData, TidyScope } from '../../../core/ports/engine';
 import type { Sources } from '../connection/sources';
 import type { CopyServer, Place } from './copy-server';
 import { Databases } from './databases';
+import { dropGarbage } from './garbage';
 import { type Identity, identityOf } from './identity';
 import { Link } from './link';
 import { serversFolder, writeNote } from './notes';
 import { folderName } from './private/home';
 import { privateServer } from './private/private-server';
+import { removeAbandonedHomes } from './private/remove-server';
 import { programIn } from './programs/folders';
 import { allPrograms, oldestForCopies, Programs } from './programs/programs';
-import { prefixOf, programsFor, scratchKind, tooOld } from './scratch/scratch-server';
+import { prune } from './prune';
+import { prefixOf, programsFor, scratchKind, scratchNoteFile, tooOld, variableIn } from './scratch/scratch-server';
+import { dropAbandoned, endCleaners, startCleaner } from './scratch/temporary';
 
 export interface ServerParts {
   dist: string;
   snapshotFolder: string;
-  sources: Sources;
-  sessions?: Sessions;
+  sources: Pick<Sources, 'addressIn'>;
+  /** The folder will be deleted whole, and `cleanUpAfter` called. */
+  isTemporary?: boolean;
   /** How long an unused server is held. */
   idleMs?: number;
 }
 
-const scratchNote = /^scratch-(.+)\.json$/;
+interface Known {
+  server: Promise<Databases>;
+  firstTidy?: Promise<unknown>;
+}
+
+const ignore = (): undefined => undefined;
+
+/** Frees what a temporary snapshot folder had outside itself, once it has been deleted. */
+export async function cleanUpAfter(snapshotFolder: string): Promise<void> {
+  await Promise.allSettled([endCleaners(snapshotFolder), removeAbandonedHomes()]);
+}
 
 /** Opens the servers on which one snapshot folder's copies are kept. */
 export class CopyServers {
   private readonly programs = new Programs();
-  private readonly servers = new Map<string, Promise<Databases>>();
+  private readonly known = new Map<string, Known>();
   private isDisposed = false;
 
   constructor(private readonly parts: ServerParts) {}
@@ -48,15 +63,11 @@ export class CopyServers {
 
   /** Quick once the server is open, so it can be asked for each step. */
   async open(place: Place): Promise<CopyServer> {
-    if (this.isDisposed) throw new Interrupted('cancelled');
-    const key = JSON.stringify(place);
-    const made = this.servers.get(key) ?? this.make(place);
-    this.servers.set(key, made);
-    const server = await made.catch((error: unknown) => {
-      this.servers.delete(key);
-      throw error;
-    });
-    await server.link.ready();
+    const [server, known] = await this.connect(place);
+    known.firstTidy ??= this.tidyOn(server).then(
+      async () => 'scratchUrlEnv' in place && dropAbandoned(server).catch(ignore),
+    );
+    await known.firstTidy;
     return server;
   }
 
@@ -64,39 +75,82 @@ export class CopyServers {
   async placesInUse(): Promise<Place[]> {
     const names = await readdir(serversFolder(this.parts.snapshotFolder)).catch(() => []);
     return names.flatMap((name): Place[] => {
-      const [variable, major] = [scratchNote.exec(name)?.[1], Number.parseInt(name, 10)];
-      if (variable) return [{ scratchUrlEnv: decodeURIComponent(variable) }];
+      const [variable, major] = [variableIn(name), Number.parseInt(name, 10)];
+      if (variable) return [{ scratchUrlEnv: variable }];
       return major && name === folderName(major) ? [{ major }] : [];
     });
+  }
+
+  /** What cannot be dropped now goes when its server is next opened. */
+  async tidy(scope: TidyScope): Promise<void> {
+    if (scope === 'all') await Promise.allSettled((await this.placesInUse()).map((place) => this.connect(place)));
+    await this.onEach((server) => server.link.isOpen && this.tidyOn(server));
+  }
+
+  async prune(): Promise<PrunedData> {
+    return prune(this.parts.snapshotFolder, await this.placesInUse(), async (place) => (await this.connect(place))[0]);
   }
 
   /** Stops each private server that no other process is using. */
   async dispose(): Promise<void> {
     this.isDisposed = true;
-    await Promise.allSettled([...this.servers.values()].map(async (server) => (await server).link.dispose()));
+    await this.onEach((server) => server.link.dispose());
+  }
+
+  private async onEach(work: (server: Databases) => unknown): Promise<void> {
+    await Promise.allSettled([...this.known.values()].map(({ server }) => server.then(work)));
+  }
+
+  private tidyOn(server: Databases): Promise<unknown> {
+    return dropGarbage(server, this.parts.snapshotFolder).catch(ignore);
+  }
+
+  private async connect(place: Place): Promise<[Databases, Known]> {
+    if (this.isDisposed) throw new Interrupted('cancelled');
+    const key = JSON.stringify(place);
+    const known = this.known.get(key) ?? { server: this.make(place) };
+    this.known.set(key, known);
+    const forget = (): unknown => this.known.get(key) === known && this.known.delete(key);
+    const server = await known.server.catch((error: unknown) => {
+      forget();
+      throw error;
+    });
+    // A snapshot folder that was deleted and is made again has another id, and so another prefix.
+    if ('scratchUrlEnv' in place && !existsSync(scratchNoteFile(this.parts.snapshotFolder, place.scratchUrlEnv))) {
+      forget();
+      await server.link.dispose();
+      return this.connect(place);
+    }
+    await server.link.ready();
+    return [server, known];
   }
 
   private readonly identify = (): Promise<Identity> => identityOf(this.parts.snapshotFolder);
 
   private async make(place: Place): Promise<Databases> {
-    const { dist, sources, idleMs } = this.parts;
-    if ('major' in place) {
-      const programs = await this.programs.find({ programs: allPrograms, from: place.major, to: place.major });
-      return privateServer(dist, this.identify, programs, idleMs);
-    }
-    const { scratchUrlEnv: variable } = place;
-    const { id, secret, path } = await this.identify();
-    const prefix = prefixOf(id, variable);
+    if ('scratchUrlEnv' in place) return this.makeScratch(place.scratchUrlEnv);
+    const programs = await this.programs.find({ programs: allPrograms, from: place.major, to: place.major });
+    return privateServer(this.parts.dist, this.identify, programs, this.parts.idleMs);
+  }
+
+  private async makeScratch(variable: string): Promise<Databases> {
+    const { dist, snapshotFolder, sources, isTemporary, idleMs } = this.parts;
+    const { id, secret } = await this.identify();
+    const prefix = prefixOf(id, variable, isTemporary);
     const link = new Link(
       scratchKind({ variable, prefix, secret, address: () => sources.addressIn(variable) }),
       idleMs,
     );
-    const { major } = await link.ready();
-    await writeNote(join(path, `scratch-${encodeURIComponent(variable)}.json`), {});
-    const found = await this.programs.find(programsFor(major)).catch((error: Error) => error);
-    return new Databases(link, prefix, (name) => {
-      if (found instanceof Error) throw found;
-      return programIn(found.folder, name);
-    });
+    try {
+      const { admin, major } = await link.ready();
+      await writeNote(scratchNoteFile(snapshotFolder, variable), { prefix });
+      if (isTemporary) await startCleaner(dist, snapshotFolder, { admin, prefix });
+      // A copy that is there already can be used and dropped without them.
+      await this.programs.find(programsFor(major)).catch(ignore);
+      return new Databases(link, prefix, (name) => programIn(this.programs.known(programsFor(major)).folder, name));
+    } catch (error) {
+      await link.dispose();
+      throw error;
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { codeOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { quoteIdentifier } from '../../sql/tokens';
 import type { Address } from '../connection/address';
 import { isServerError } from '../connection/errors';
 import { Session } from '../connection/session';
@@ -48,7 +49,7 @@ export class Databases implements CopyServer {
   create(name: string, from: { template: string } | { locale: Locale } = { locale: plainLocale }): Promise<void> {
     const database = this.fullName(name);
     return this.asAdmin(async (session) => {
-      const owner = `"${this.link.connected.owner.user?.replaceAll('"', '""')}"`;
+      const owner = quoteIdentifier(this.link.connected.owner.user ?? '');
       // Nobody can connect before the right to do so has been taken from PUBLIC.
       const create = `CREATE DATABASE ${database} OWNER ${owner} ALLOW_CONNECTIONS false`;
       if ('template' in from) await this.clone(session, create, this.fullName(from.template));
@@ -70,11 +71,8 @@ export class Databases implements CopyServer {
   }
 
   drop(name: string): Promise<void> {
-    const drop = `DROP DATABASE IF EXISTS ${this.fullName(name)}`;
-    return this.asAdmin(async (session) => {
-      // An ordinary role may not end autovacuum, which gives way by itself to a plain DROP.
-      if (!(await succeeds(session.batch(`${drop} WITH (FORCE)`), [code.notAllowed]))) await session.batch(drop);
-    });
+    const database = this.fullName(name);
+    return this.asAdmin((session) => dropDatabase(session, database));
   }
 
   /** Without `withSizes` it reads no folder. */
@@ -123,6 +121,12 @@ export class Databases implements CopyServer {
     if (!/^[a-z0-9_]{1,30}$/.test(name)) throw new Error(`"${name}" cannot name a copy.`);
     return this.prefix + name;
   }
+}
+
+export async function dropDatabase(session: Session, database: string): Promise<void> {
+  const drop = `DROP DATABASE IF EXISTS ${database}`;
+  // An ordinary role may not end autovacuum, which gives way by itself to a plain DROP.
+  if (!(await succeeds(session.batch(`${drop} WITH (FORCE)`), [code.notAllowed]))) await session.batch(drop);
 }
 
 async function createEmpty(session: Session, create: string, locale: Locale): Promise<void> {

@@ -107,9 +107,7 @@ export class Link {
     const held = await this.kind.connect(this.disposal.signal);
     const { session, admin } = held;
     try {
-      const [, version] = await session.batch(`${noTimeLimits}; SHOW server_version_num`);
-      const major = Math.floor(Number(version?.rows[0]?.[0]) / 10_000);
-      await session.query(`SELECT pg_catalog.pg_advisory_lock_shared(${key})`, [this.kind.prefix]);
+      const major = await attend(session, this.kind.prefix);
       this.last = { admin, major, owner: await this.kind.prepare(session, admin, major) };
       for (const name of this.claims) await tryLock(session, name);
     } catch (error) {
@@ -138,6 +136,13 @@ export class Link {
     this.held = undefined;
     if (held) await close(held);
   }
+}
+
+/** Shows every other process that the databases with this prefix are in use. Resolves to the server's version. */
+export async function attend(session: Session, prefix: string): Promise<number> {
+  const [, version] = await session.batch(`${noTimeLimits}; SHOW server_version_num`);
+  await session.query(`SELECT pg_catalog.pg_advisory_lock_shared(${key})`, [prefix]);
+  return Math.floor(Number(version?.rows[0]?.[0]) / 10_000);
 }
 
 async function tryLock(session: Session, name: string): Promise<boolean> {

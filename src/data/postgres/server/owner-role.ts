@@ -8,7 +8,7 @@ export const ownerRoleOf = (prefix: string): string => `${prefix}owner`;
 /** Makes that role, or undoes what the user's code has done to it. Resolves to its address. */
 export async function prepareOwner(session: Session, admin: Address, prefix: string, secret: string): Promise<Address> {
   const user = ownerRoleOf(prefix);
-  const password = createHmac('sha256', secret).update(`${user} ${admin.host}`).digest('hex');
+  const password = createHmac('sha256', secret).update(user).digest('hex');
   await session.batch(`
     SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('spotter roles', 0));
     DO $$ BEGIN CREATE ROLE ${user}; EXCEPTION WHEN duplicate_object THEN END $$;
@@ -18,7 +18,7 @@ export async function prepareOwner(session: Session, admin: Address, prefix: str
   return { ...admin, user, password };
 }
 
-export async function dropOwner(session: Pick<Session, 'batch'>, prefix: string): Promise<void> {
+export async function dropOwner(session: Session, prefix: string): Promise<void> {
   const user = ownerRoleOf(prefix);
   await session.batch(`
     SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('spotter roles', 0));

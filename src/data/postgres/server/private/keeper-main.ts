@@ -10,7 +10,7 @@ import { messageOf } from '../../../../base/errors';
 import { messageLine } from '../../../../base/processes/message-lines';
 import { whileLocked } from '../notes';
 import { Cluster } from './cluster';
-import { abandonedHomes, makeHome, remove } from './home';
+import { abandonedHomes, findHome, makeHome, remove } from './home';
 import {
   heartbeatMs,
   type KeeperReply,
@@ -83,7 +83,7 @@ async function end(): Promise<void> {
     await cluster?.stop(!isDeleted());
     await started;
     if (isInPlace()) rmSync(noteFile(task.folder));
-    else if (home && isDeleted() && !(await reachKeeper(task))) await remove(home);
+    else if (home && isDeleted() && (await findHome(task)) !== home) await remove(home);
   } finally {
     listener.close();
     process.exit();

@@ -33,6 +33,11 @@ export class Programs {
   async find(need: Need): Promise<Installation> {
     // It looks again before it fails, since the user may have installed them meanwhile.
     if (!best(this.found, need)) this.found = (await Promise.all((await programFolders()).map(examine))).flat();
+    return this.known(need);
+  }
+
+  /** As of the last look. */
+  known(need: Need): Installation {
     const installation = best(this.found, need);
     if (installation) return installation;
     throw new UserError(() => [needed(need), foundInstead(this.found, need), howToInstall(need.from)].join(' '));

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { messageOf, UserError } from '../../../../base/errors';
+import { join } from 'node:path';
+import { codeOf, messageOf, UserError } from '../../../../base/errors';
 import { t } from '../../../../base/l10n';
 import type { Address } from '../../connection/address';
 import { isServerError } from '../../connection/errors';
 import { Session } from '../../connection/session';
 import type { ServerKind } from '../link';
+import { serversFolder } from '../notes';
 import { dropOwner, prepareOwner } from '../owner-role';
 import { clientPrograms, type Need, oldestForCopies } from '../programs/programs';
 
@@ -23,6 +25,15 @@ const firstWithNewDumps = 17;
 export function prefixOf(id: string, variable: string, isTemporary = false): string {
   const digest = createHash('sha256').update(`${id} ${variable}`).digest('hex');
   return `spotter_${isTemporary ? 'tmp' : ''}${digest.slice(0, 12)}_`;
+}
+
+/** The note by which clean-up knows that a scratch server has been used. */
+export function scratchNoteFile(snapshotFolder: string, variable: string): string {
+  return join(serversFolder(snapshotFolder), `scratch-${encodeURIComponent(variable)}.json`);
+}
+
+export function variableIn(noteName: string): string | undefined {
+  return decodeURIComponent(/^scratch-(.+)\.json$/.exec(noteName)?.[1] ?? '') || undefined;
 }
 
 /** The programs must be able both to dump a copy there and to restore one. */
@@ -46,6 +57,10 @@ export function scratchKind(scratch: Scratch): ServerKind {
     },
     async prepare(session, admin, major) {
       if (major < oldestForCopies) throw tooOld(scratch.variable, major, oldestForCopies);
+      if (session.isPooled)
+        throw new UserError(
+          () => t`${scratch.variable} names a connection pooler, which does not keep locks. Name the server itself.`,
+        );
       const [role] = await session.objects<Role>(ownRole);
       if (!role) throw new Error('A session always has a role.');
       if (role.isStandby)
@@ -91,10 +106,10 @@ async function requireRights(session: Session, { quoted, mayCreate }: Role, vari
 async function ownerUnder(session: Session, admin: Address, { variable, prefix, secret }: Scratch): Promise<Address> {
   const owner = await prepareOwner(session, admin, prefix, secret);
   try {
-    // This database takes no connections, and says so only to a role that has been let in.
-    await (await Session.open({ ...owner, dbname: 'template0' })).close();
+    // That there is no such database is told only to a role that has been let in.
+    await (await Session.open({ ...owner, dbname: prefix })).close();
   } catch (error) {
-    if (!/^28/.test(String((error as { cause?: { code?: string } }).cause?.code))) return owner;
+    if (!/^28/.test(codeOf((error as Error).cause) ?? '')) return owner;
     await dropOwner(session, prefix).catch(() => undefined);
     throw new UserError(
       () =>
