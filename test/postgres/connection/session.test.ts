@@ -135,7 +135,7 @@ test('a statement that the server ends half-way is not run again', async () => {
   expect(await ask('SELECT last_value FROM runs')).toBe('1');
 });
 
-test('an idle session ends by itself, so that the user can drop the database', async () => {
+test('an idle session ends by itself', async () => {
   const { ask, states, until } = await useSessions();
   await ask('SELECT 1');
   expect(await states()).not.toContain('active');

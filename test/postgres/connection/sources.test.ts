@@ -78,7 +78,10 @@ test('a kept URL stands in for a variable that is set nowhere, in its own folder
 test('text that is being typed reaches only the server of the saved file', async () => {
   const user = await createDatabase('CREATE TABLE note (id int)');
   let visits = 0;
-  const other = createServer((socket) => socket.destroy(void visits++)).listen(0, '127.0.0.1');
+  const other = createServer((socket) => {
+    visits++;
+    socket.destroy();
+  }).listen(0, '127.0.0.1');
   await once(other, 'listening');
   onTestFinished(() => void other.close());
   const { agent, file } = open({ url: user.url });

@@ -40,7 +40,7 @@ export class States {
   /** Read-only. It holds no lock, so the copy can move on while the work still sees its own state. */
   async read<T>(state: DataState, work: Work<T>, signal?: AbortSignal): Promise<T> {
     const source = await this.snapshots.liveSourceOf(snapshotOf(state));
-    if (source) return this.readSource(source, work);
+    if (source) return this.readSource(source, work, signal);
     return this.onCopy(state, signal, async (open) => {
       const { session } = open;
       const [, position] = await session.batch(`${beginReading}; ${readPosition}`);
@@ -54,8 +54,8 @@ export class States {
   }
 
   /** The user's database as it is now. */
-  readSource<T>(address: Address, work: Work<T>): Promise<T> {
-    return this.sessions.use(address, async (session) => {
+  readSource<T>(address: Address, work: Work<T>, signal?: AbortSignal): Promise<T> {
+    const read = async (session: Session): Promise<T> => {
       let hasLeft = false;
       const finish = async (request: Request): Promise<Reply[]> => {
         const replies = await session.exchange([request, { text: 'ROLLBACK' }, { text: unlock }]);
@@ -68,7 +68,8 @@ export class States {
       } finally {
         if (!hasLeft) await leave(session, unlock);
       }
-    });
+    };
+    return this.sessions.use(address, read, signal);
   }
 
   /** The work may write, and has the copy to itself. `readChanges` tells it what it has done. */
@@ -97,12 +98,13 @@ export class States {
 
   private async onCopy<T>(state: DataState, signal: AbortSignal | undefined, work: Work<T>): Promise<T> {
     const { server, name } = await this.snapshots.copyOf(snapshotOf(state), signal);
-    return this.sessions.use(server.addressOf(name), async (session) => {
+    const use = async (session: Session): Promise<T> => {
       const catalog = this.catalogs.get(name) ?? (await Catalog.read(session));
       this.catalogs.set(name, catalog);
       const open = { session, catalog: async () => catalog, isLive: false };
       return atTime(session, state.now, () => work(open).finally(() => leave(session, unlock)));
-    });
+    };
+    return this.sessions.use(server.addressOf(name), use, signal);
   }
 }
 
