@@ -23,10 +23,7 @@ export async function compareStates(
   second: DataState,
   signal?: AbortSignal,
 ): Promise<DataDifference> {
-  // A state with row changes is on a copy.
-  const isLive = async (state: DataState): Promise<boolean> =>
-    state.writes.length === 0 && (await snapshots.liveSourceOf(snapshotOf(state))) !== undefined;
-  if ((await isLive(first)) || (await isLive(second)))
+  if ([first, second].some((state) => snapshots.manifestOf(snapshotOf(state)).kind === 'live'))
     return nothingCompared(t`a branch that reads the database live keeps no rows of its own`);
   if (first.snapshot === second.snapshot) return fromChanges(first, second);
   const limits = { seconds, signal };

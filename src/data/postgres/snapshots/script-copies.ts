@@ -35,6 +35,7 @@ export class ScriptCopies {
       return isDeepStrictEqual(this.manifests.find(snapshot)?.place, manifest.place) && exists(copy);
     };
     if (await isMade()) return copy;
+    onProgress?.(0);
     const base = manifest.from ? await this.copyOf(manifest.from, signal) : undefined;
     await withDraft(copy.server, snapshot, signal, async (draft) => {
       if (await isMade()) return;

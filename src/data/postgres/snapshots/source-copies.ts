@@ -55,6 +55,7 @@ export class SourceCopies {
   ): Promise<string> {
     const { servers, sessions } = this.parts;
     const { signal } = options;
+    options.onProgress?.(0);
     const bytes = await sessions.use(address, (session) => preflight(session, facts, source.maxCopyGB), signal);
     const place = await servers.placeFor(source, facts.major);
     return withDraft(await servers.open(place), digestOf([facts.name, facts.role]), signal, async (draft) => {

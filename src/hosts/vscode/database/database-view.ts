@@ -1,11 +1,7 @@
 import * as vscode from 'vscode';
-import { messageOf, UserError } from '../../../base/errors';
-import { t } from '../../../base/l10n';
-import { BadFile, errorsAmong } from '../../../base/problems';
+import { messageOf } from '../../../base/errors';
 import { Queue } from '../../../base/workers/queue';
-import { dataOn } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
-import { isServer } from '../../../core/ports/database-source';
 import type { TableReader } from '../../../core/ports/table-reader';
 import { rowCount } from '../../../data/cells';
 import { maxWholeLength } from '../../../data/display/values';
@@ -19,6 +15,7 @@ import type { Agents } from '../agents/agents';
 import { type Focus, unappliedIn } from '../focus';
 import { WebPage } from '../pages/web-page';
 import { coalesce } from '../ui/coalesce';
+import { SourceData } from './source-data';
 import { openValue, wholeText } from './value-documents';
 
 /** What the selected step gives the view. It holds for every search, sort and page until something changes. */
@@ -33,6 +30,7 @@ interface StepData extends Pick<TablesAnswer, 'canWalk' | 'canJump' | 'unapplied
 export class DatabaseView implements vscode.WebviewViewProvider {
   private open: { view: vscode.WebviewView; page: WebPage<DatabaseRequest, DatabaseUpdate> } | undefined;
   private readonly browser = new TableBrowser();
+  private readonly source = new SourceData();
   private stepData: Promise<StepData> | undefined;
   private reader: TableReader | undefined;
   private readonly tablesRequests = new Queue();
@@ -140,6 +138,7 @@ export class DatabaseView implements vscode.WebviewViewProvider {
 
   private async read(signal: AbortSignal): Promise<TablesAnswer | undefined> {
     const { serial } = this;
+    if (this.source.dropExpired()) this.stepData = undefined;
     this.stepData ??= this.readStepData();
     const { reader, moment, latest, ...facts } = await this.stepData;
     if (signal.aborted) return undefined;
@@ -159,7 +158,8 @@ export class DatabaseView implements vscode.WebviewViewProvider {
     await this.agents.ready;
     const { reader } = this.actions.requireAgent().controller.data;
     const shown = await this.focus.shownBranch();
-    if (!shown) return { reader, moment: await this.sourceMoment(), canWalk: false, canJump: false };
+    if (!shown)
+      return { reader, moment: await this.source.moment(this.actions.requireAgent()), canWalk: false, canJump: false };
     const { key } = this.focus;
     const moment = dataAtPlace(shown.log.tree, shown.branch, key);
     return {
@@ -171,27 +171,5 @@ export class DatabaseView implements vscode.WebviewViewProvider {
       unapplied: unappliedIn(shown),
       age: ageOfBranch(shown.log.tree, shown.branch),
     };
-  }
-
-  /** The user's own database. A server is read live, so that looking takes no copy. */
-  private async sourceMoment(): Promise<DataAtPlace> {
-    const handle = this.actions.requireAgent();
-    const { controller } = handle;
-    // The last check stands for a server, which would otherwise be asked again at each redraw.
-    const checked = await handle.checked();
-    if (checked.isServerFault) throw new BadFile(errorsAmong(checked.problems));
-    const agent = checked.agent && isServer(checked.agent.database) ? checked.agent : await controller.agent();
-    const snapshot = await controller.takeSnapshot(agent, { need: 'reading' });
-    if (!snapshot && agent.program)
-      throw new UserError(t`The first SQLite file that the program opens in its folder will appear here.`);
-    if (!snapshot)
-      throw new UserError(
-        t`This agent has no database. Name a SQLite file or a PostgreSQL URL under "database" in its file.`,
-      );
-    const onServer = snapshot.isLive
-      ? t`${agent.database?.name ?? ''}, as it is now`
-      : t`What the setup script makes, which the next conversation starts from`;
-    const label = isServer(agent.database) ? onServer : t`The database file, which the next conversation starts from`;
-    return { label, data: dataOn(snapshot) };
   }
 }
