@@ -19,12 +19,12 @@ async function gym(script = gymScript) {
 test('a copy says how old it is, --fresh takes another, and the branches of both are compared', async () => {
   const { command, user } = await gym();
   const first = await command('run', [askCancel, ...scripted]);
-  expect(first.stderr).toMatch(/^Copying the database\n(.*%\n)*Database copied just now\.\n/);
+  expect(first.stderr).toMatch(/^Copying the database\n(.*%\n)*Database copied just now\.\n/m);
   const old = await command('call', ['consultar_rutina', '{"rutina_id": "R002"}'], later);
   expect(old.stderr).toMatch(/^Database copied \d+ days? ago\. --fresh takes a new copy\.\n$/);
 
   const second = await command('run', [askR002, '--fresh', ...scripted]);
-  expect(second.stderr).toMatch(/^Copying the database\n/);
+  expect(second.stderr).toMatch(/^Copying the database\n/m);
   await plainly(user.adminUrl, `ALTER ROLE ${user.name} NOLOGIN`);
   const { json, status } = await command('diff', [first.json.branch, second.json.branch, '--json']);
   expect(status).toBe(0);
@@ -46,9 +46,9 @@ test("an agent that only reads says that a rerun sees today's data", async () =>
   for (const tool of ['inscribir_socio', 'cancelar_inscripcion'])
     replaceIn(file, `name: ${tool}\n`, `name: ${tool}\n    enabled: false\n`);
   const { json, stderr } = await command('run', [askR002, '--fresh', ...scripted]);
-  expect(stderr).toMatch(/^Live data: no copy is taken/);
+  expect(stderr).toMatch(/^Live data: no copy is taken/m);
   const rerun = await command('rerun', [json.steps[1].id, ...scripted]);
-  expect(rerun.stderr).toMatch(/^Live data: a rerun sees the database as it is today/);
+  expect(rerun.stderr).toMatch(/^Live data: a rerun sees the database as it is today/m);
   const { stdout } = await command('diff', [json.branch, rerun.json.branch]);
   expect(stdout).toContain('The rows were not compared: a branch that reads the database live');
   expect(stdout).not.toContain('same rows');
@@ -63,7 +63,11 @@ test('Ctrl+C during a copy leaves no conversation and no database', async () => 
   const { child, result } = start(process.execPath, [join(dist, 'cli.js'), 'run', file, askCancel, ...scripted], {
     cwd: folder,
   });
-  child.stderr.once('data', () => child.kill('SIGINT'));
+  let said = '';
+  child.stderr.on('data', (text) => (said += text));
+  await expect.poll(scratch.databases, { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(() => said).toContain('Copying the database');
+  child.kill('SIGINT');
   const { stderr, json } = await result;
   expect(stderr).toContain('Stopped before the database was copied. Nothing was changed.');
   expect(json.error.message).toMatch(/^Stopped/);

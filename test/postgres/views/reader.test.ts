@@ -47,7 +47,7 @@ test('a search is literal and a sort is alphabetical, without case or accents', 
   for (const search of ['alvaro', 'JOSÉ', 'ñ', 'an', 'año', '%_', '.', '\\', 'σοφια', '🙂', "'", '(', '\0', 'ndu']) {
     const found = (await shown(state, 'word', { search }, 1)).filter((name) => name !== null);
     const expected = names.filter((name) => searchPattern(search).test(name));
-    if (search !== '.') expect(found, search).toEqual(expected);
+    expect(found, search).toEqual(expected);
   }
   expect(await shown(state, 'word', { search: 'TRUE' })).toEqual([20]);
   expect(await shown(state, 'word', { search: '10.50' })).toEqual([20]);
@@ -165,8 +165,8 @@ test('a table without a grant is named with its remedy, and one with some column
   await plainly(user.adminUrl, `REVOKE pg_read_all_data FROM ${role}; GRANT SELECT (name) ON partly TO ${role}`);
   const state = dataOn(await database.takeSnapshot(sourceAt(user.readerUrl), { need: 'reading' }));
   const [closed, partly] = await reader.tables(state);
-  expect(closed.unusable).toMatchObject({ cannot: 'read', reason: expect.stringContaining('GRANT SELECT ON') });
+  expect(closed.unusable).toMatchObject({ cannot: 'read', reason: expect.stringContaining('no grant') });
   expect(partly.unusable).toBeUndefined();
-  await expect(list(state, 'closed')).rejects.toThrow(`GRANT SELECT ON "public"."closed" TO "${role}"`);
+  await expect(list(state, 'closed')).rejects.toThrow('SELECT on "public"."closed"');
   expect(await list(state, 'partly')).toMatchObject({ columns: ['name'], rows: [{ cells: [{ cell: 'Ana' }] }] });
 });

@@ -4,6 +4,7 @@ import { Interrupted } from '../../../base/workers/errors';
 import type { DataState } from '../../../core/log/data-state';
 import type { OpenState, States } from '../branch/states';
 import type { Relation } from '../catalog/catalog';
+import { whyUnusable } from '../catalog/unusable';
 import { isServerError } from '../connection/errors';
 
 const secondsOnCopy = 60;
@@ -32,6 +33,9 @@ export function readTable<T>(
     try {
       return await session.within({ seconds, signal }, async () => {
         const relation = (await open.catalog()).require(table);
+        const unusable = whyUnusable(relation);
+        if (unusable?.cannot === 'read')
+          throw new UserError(t`The rows of ${table} cannot be shown at this step: ${unusable.reason}`);
         const settings = [
           `SET LOCAL statement_timeout = '${seconds}s'; SET LOCAL jit = off`,
           isLive && asGuest,

@@ -7,7 +7,7 @@ import { excerptOf } from '../../excerpt';
 import { positionOf } from '../branch/move';
 import type { States } from '../branch/states';
 import { type FoundRows, type Known, listRows } from './list-rows';
-import { readableOf, readableTables } from './readable';
+import { readableOf } from './readable';
 import { readTable } from './reading';
 import { gridCellOf, type RowParts, readValue, rowHasChanged } from './row-parts';
 import { Selection } from './selection';
@@ -34,7 +34,7 @@ export class ServerTableReader implements TableReader {
   constructor(private readonly states: States) {}
 
   tables(state: DataState): Promise<TableInfo[]> {
-    return this.states.read(state, readableTables);
+    return this.states.read(state, async ({ catalog }) => (await catalog()).tables);
   }
 
   async list(state: DataState, query: RowQuery, signal: AbortSignal): Promise<Listing | undefined> {
