@@ -6,9 +6,9 @@ import { followOtherWriters } from './agents/other-writers';
 import { askAboutRenamedAgents } from './agents/renamed-agents';
 import { registerCommands } from './commands/register';
 import { publishContextKeys } from './context-keys';
-import { PasswordStore } from './database/password-store';
 import { Focus } from './focus';
 import { ModelServices } from './models/model-services';
+import { PasswordStore } from './passwords/password-store';
 import { registerScreens } from './screens';
 
 /** Makes the services, then the screens and their commands. Returns the agents, to be closed at deactivation. */
