@@ -1,14 +1,27 @@
 /** Types for a module of Spotter tools. Use `import type`: there is nothing to import at run time. */
 
-/** An INTEGER is a number, or a bigint past 2^53. A BLOB is a Uint8Array. */
-export type SqlValue = null | string | number | bigint | Uint8Array;
+export type JsonValue = null | string | number | boolean | JsonValue[] | { [key: string]: JsonValue };
+
+/**
+ * An integer is a number, or a bigint past 2^53. A BLOB or a `bytea` is a Uint8Array.
+ *
+ * On PostgreSQL a `boolean` is one, and a `numeric` with decimals is a string with every digit. JSON is parsed, with each
+ * integer past 2^53 as a string. Any other type, such as a timestamp or an array, is the server's text.
+ */
+export type SqlValue = JsonValue | bigint | Uint8Array;
 
 export type Row = Record<string, SqlValue>;
 
-/** A boolean is bound as 1 or 0, and undefined as NULL. */
-export type SqlParameter = SqlValue | boolean | undefined;
+/**
+ * Undefined is bound as NULL. SQLite binds a boolean as 1 or 0, and takes no Date, array or object. On PostgreSQL an
+ * object is JSON, and an array is an SQL array or JSON, whichever the statement takes there.
+ */
+export type SqlParameter = SqlValue | Date | readonly SqlParameter[] | undefined;
 
-/** A list for `?` and `?1`, or an object for `:name`, `@name` and `$name`. */
+/**
+ * A list for `?` and `?1`, or an object for `:name` and `$name`. SQLite also has `@name`. PostgreSQL also has `$1`: use
+ * that or names in a statement with one of JSON's `?` operators.
+ */
 export type SqlParameters = readonly SqlParameter[] | Readonly<Record<string, SqlParameter>>;
 
 /**

@@ -21,6 +21,9 @@ const pythonPackages = [
   'requests==2.34.2',
   'python-dotenv==1.2.5',
   'psycopg[binary]==3.3.11',
+  'psycopg2-binary==2.9.13',
+  'asyncpg==0.32.0',
+  'pg8000==1.31.8',
 ];
 
 const dependencies = {
@@ -35,6 +38,7 @@ const dependencies = {
   '@aws-sdk/client-bedrock-runtime': '3.1199.0',
   'better-sqlite3': '13.2.0',
   pg: '8.23.1',
+  postgres: '4.4.0',
   dotenv: '18.0.10',
   tsx: '4.23.18',
   zod: '4.6.7',

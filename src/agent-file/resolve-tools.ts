@@ -6,6 +6,7 @@ import type { Flaw } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import type { Agent } from '../core/agent';
 import { legalName } from '../core/loop/request';
+import { isServer } from '../core/ports/database-source';
 import type { FoundTool, ToolSource } from '../core/ports/tool-host';
 import { dialectOf } from '../data/dialects';
 import type { Dialect } from '../data/sql/dialect';
@@ -97,7 +98,13 @@ function sourceOf(
   database: Agent['database'],
 ): ToolSource | undefined {
   const databaseEnv = typeof variable === 'string' ? { name: variable, value: '{path}' } : variable;
-  const shared = { folder: dirname(file), env, databaseEnv, protects: database?.path };
+  const shared = {
+    folder: dirname(file),
+    env,
+    databaseEnv,
+    protects: database?.path,
+    ...(isServer(database) && { protectsServer: database }),
+  };
   if (module) return { kind: 'module', ...shared, file: resolveBeside(file, module) };
   if (python) return { kind: 'python', ...shared, file: resolveBeside(file, python) };
   if (mcp?.url) return { kind: 'mcp', ...shared, server: { url: mcp.url, headers: mcp.headers } };

@@ -23,3 +23,27 @@ export function withoutLogin(url: string): string {
 export function withoutUrls(message: string): string {
   return message.replace(/((?<!https?):\/\/|password\s*=)(\\.|[^"\\])*/gi, '$1…');
 }
+
+/** The URL as it may be stored, and the password that it had. */
+export function splitPassword(text: string): { url: string; password?: string } {
+  const found: string[] = [];
+  const url = text
+    .replace(/(?<=[?&])(ssl)?password=([^&]*)&?/g, (_, ofKey: string | undefined, password: string) => {
+      if (!ofKey) found.push(password);
+      return '';
+    })
+    .replace(/[?&]$/, '')
+    .replace(/(?<=^[^/]*:\/\/[^:/@]*):(?!\d+[/?].*=)(.*)(?=@)/s, (_, password: string) => {
+      found.push(password);
+      return '';
+    });
+  return { url, password: found[0]?.replace(/(%[\da-f]{2})+/gi, decodedOrSame) || undefined };
+}
+
+function decodedOrSame(escapes: string): string {
+  try {
+    return decodeURIComponent(escapes);
+  } catch {
+    return escapes;
+  }
+}

@@ -267,8 +267,10 @@ export class Controller extends Queries {
     known?: ConversationLog,
   ): Promise<string> {
     const { store } = this.ports;
-    const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> =>
-      this.takeSnapshot(of, { signal: run.signal }).then(options.prepareData);
+    const takeSnapshot = (of: Pick<Agent, 'database'>): Promise<StartingSnapshot | null> => {
+      const show = (activity: Activity): void => run.show(activity);
+      return this.unlessStopped(run, this.takeSnapshot(of, { signal: run.signal, show })).then(options.prepareData);
+    };
     const launch = await launchFor(command, known?.tree, agent, options, { takeSnapshot, sealer: store.sealer });
     const log = known ?? (await store.create());
     const { tree } = log;

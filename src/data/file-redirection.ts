@@ -5,8 +5,10 @@ import type { Redirection } from '../core/ports/redirection';
 export function fileRedirection(path: string | undefined, copy: string, folder: string): Redirection {
   const swap = (text: string): string => (path ? swapPath(text, path, copy, folder) : text);
   return {
+    address: copy,
     variables: {},
     secrets: [],
+    isNamedIn: (text) => copy !== '' && text.includes(copy),
     argument: swap,
     environment: (given) => Object.fromEntries(Object.entries(given).map(([name, text]) => [name, swap(text)])),
   };

@@ -2,11 +2,12 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { swapPath } from '../base/files/swap-path';
+import { own } from '../base/json';
 import { inheritedEnvironment } from '../base/processes/environment';
 import { Secrets } from '../base/secrets';
 import type { Engine } from '../core/ports/engine';
 import type { ProgramStart, Programs, RunningProgram } from '../core/ports/program';
+import { serverVariable } from '../core/ports/redirection';
 import { loadBundle } from '../providers/shared/load-bundle';
 import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
 import { expandVariables, readVariable } from '../tools/code/tool-environment';
@@ -28,7 +29,7 @@ export interface LauncherOptions {
   instanceMetadata?: RelayOptions['instanceMetadata'];
 }
 
-/** Starts the user's program with its model calls sent to a relay, and its SQLite connections to a copy. */
+/** Starts the user's program with its model calls sent to a relay, and its database's connections to a copy. */
 export class Launcher implements Programs {
   constructor(private readonly options: LauncherOptions) {}
 
@@ -37,12 +38,6 @@ export class Launcher implements Programs {
     const { program, passesOn, terminal } = start;
     const { folder } = program;
     const dist = join(root, 'dist');
-    const own = expandVariables(program.env ?? {}, 'program.env', new Secrets(), readVariable);
-    const place = { folder, environment: { ...inheritedEnvironment(), ...own } };
-    const [given = '', ...givenArgs] = program.command;
-    const command = resolveCommand(given, place, this.options.python);
-    const python = isPython(command) ? command : resolveCommand('python3', place, this.options.python);
-
     const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
     const cleaner = new Cleaner(dist, `SPOTTER_PROGRAM=${scratch}`);
     cleaner.watchFolder(scratch);
@@ -60,19 +55,26 @@ export class Launcher implements Programs {
       cleaner.stop();
     };
     try {
-      const { copyPath } = data;
-      const toCopy = (text: string): string =>
-        start.database && copyPath ? swapPath(text, start.database, copyPath, folder) : text;
-      const { args, input } = placeQuestions(givenArgs.map(toCopy), start.questions);
-      const variables = Object.fromEntries(
-        Object.entries(place.environment).map(([name, text]) => [name, toCopy(text)]),
+      const redirection = await data.redirection();
+      const read = (name: string, key: string): string => own(redirection.variables, name) ?? readVariable(name, key);
+      const written = expandVariables(program.env ?? {}, 'program.env', new Secrets(), read);
+      const place = { folder, environment: { ...inheritedEnvironment(), ...redirection.variables, ...written } };
+      const [given = '', ...givenArgs] = program.command;
+      const command = resolveCommand(given, place, this.options.python);
+      const python = isPython(command) ? command : resolveCommand('python3', place, this.options.python);
+      const { args, input } = placeQuestions(
+        givenArgs.map((arg) => redirection.argument(arg)),
+        start.questions,
       );
-      await data.prepare([...args, ...Object.values(variables)].some((text) => copyPath && text.includes(copyPath)));
+      const variables = redirection.environment(place.environment, givenArgs);
+      const { [serverVariable]: _forHooks, ...seen } = variables;
+      await data.prepare([...args, ...Object.values(seen)].some((text) => redirection.isNamedIn(text)));
       relay = await loadBundle<typeof RelayBundle>(dist, 'relay.js').openRelay({
         ...place,
         dist,
         isHooked: isHooked([isPython(given) ? 'python' : given, ...givenArgs], place),
         passesOn,
+        secrets: redirection.secrets,
         isOffline: start.isOffline,
         proxy,
         instanceMetadata,

@@ -32,7 +32,9 @@ export function noticeWording(notice: Notice): { title: string; text: string } {
     case 'not_redirected':
       return {
         title: t`Database not redirected`,
-        text: t`The program reached ${notice.name} itself. What it writes there is real, and no rerun takes it back.`,
+        text: notice.name.startsWith('postgresql')
+          ? t`The program reached ${notice.name} itself. What it writes there is real, and no rerun takes it back. To give it a copy, name that database in the agent file, as in "database: { urlEnv: DATABASE_URL }", or launch it with --database URL.`
+          : t`The program reached ${notice.name} itself. What it writes there is real, and no rerun takes it back.`,
       };
     case 'wrote_file':
       return {
@@ -47,7 +49,7 @@ export function noticeWording(notice: Notice): { title: string; text: string } {
     case 'no_hooks':
       return {
         title: t`Database not redirected`,
-        text: t`Spotter's hooks run only in Python and Node, and did not run here, so the program may have opened your real file. Give it the path in a variable under program.env.`,
+        text: t`Spotter's hooks run only in Python and Node, and did not run here, so the program may have opened your real database. Give it the path or the URL in a variable under program.env.`,
       };
     case 'other_aws_key':
       return {

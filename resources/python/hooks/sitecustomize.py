@@ -1,6 +1,7 @@
 """Run at the start of a tool's or a program's Python process, by being first on PYTHONPATH.
 
-sqlite3 opens the branch's copy in place of the user's database. In a case's run the clock is set too.
+sqlite3 and PostgreSQL's drivers open the branch's copy in place of the user's database. In a case's run the clock is
+set too.
 src/tools/code/copy/node-hook.ts does the same for Node.
 """
 
@@ -24,6 +25,10 @@ def hook_tool() -> None:
         hold_python_clock(spotter_tool.now)
     if spotter_tool.DATABASE and HAS_SQLITE:
         spotter_tool.hook_sqlite()
+    if os.environ.get("SPOTTER_SERVER"):
+        import spotter_postgres
+
+        spotter_postgres.Redirect().install()
 
 
 def hook_program() -> None:

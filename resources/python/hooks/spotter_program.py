@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from spotter_file_calls import FileCalls
 from spotter_files import path_of, query_of, wait_for_file
 from spotter_imports import after_import
+from spotter_postgres import Redirect as PostgresRedirect
 from spotter_servers import report_servers
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 FOLDER = os.environ["SPOTTER_PROGRAM"]
 NODE_HOOKS = os.environ.get("SPOTTER_NODE_HOOKS", "")
 NOW = os.environ.get("SPOTTER_NOW", "")
+SERVER = os.environ.get("SPOTTER_SERVER", "")
 ANSWERS: dict[tuple[str, str], dict[str, str]] = {}
 DATABASES: set[str] = set()
 
@@ -79,11 +81,16 @@ def hook_sqlite() -> None:
 
 def hook_process() -> None:
     report(kind="loaded")
-    report_servers(lambda name: report(kind="server", name=name))
+    report_servers(report_server)
+    PostgresRedirect(report_server).install()
     after_import("subprocess", carry_hooks_to_children)
     report_lines()
     if has_input_from_spotter():
         exit_quietly_at_end_of_input()
+
+
+def report_server(name: str) -> None:
+    report(kind="server", name=name)
 
 
 def report_lines() -> None:
@@ -127,8 +134,8 @@ def with_hooks(variables: dict[str, str]) -> dict[str, str]:
     for name, first, separator in (("NODE_OPTIONS", NODE_HOOKS, " "), ("PYTHONPATH", FOLDER, os.pathsep)):
         given = variables.get(name, "")
         variables[name] = given if given.startswith(first) else separator.join(filter(None, (first, given)))
-    clock = {"SPOTTER_NOW": NOW} if NOW else {}
-    return {**variables, "SPOTTER_PROGRAM": FOLDER, "SPOTTER_NODE_HOOKS": NODE_HOOKS, **clock}
+    run = {name: value for name, value in (("SPOTTER_NOW", NOW), ("SPOTTER_SERVER", SERVER)) if value}
+    return {**variables, "SPOTTER_PROGRAM": FOLDER, "SPOTTER_NODE_HOOKS": NODE_HOOKS, **run}
 
 
 def has_input_from_spotter() -> bool:

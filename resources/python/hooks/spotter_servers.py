@@ -11,11 +11,6 @@ from spotter_imports import after_import
 
 # By module: the kind of database, and the functions that every connection goes through.
 DRIVERS = {
-    "psycopg.connection": ("postgresql", "Connection.connect"),
-    "psycopg.connection_async": ("postgresql", "AsyncConnection.connect"),
-    "psycopg2": ("postgresql", "connect"),
-    "asyncpg.connect_utils": ("postgresql", "_parse_connect_arguments"),
-    "pg8000.core": ("postgresql", "CoreConnection.__init__"),
     "pymysql.connections": ("mysql", "Connection.__init__"),
     "MySQLdb.connections": ("mysql", "Connection.__init__"),
     "aiomysql.connection": ("mysql", "Connection.__init__"),
@@ -40,11 +35,10 @@ def watch(report: Callable[[str], None], scheme: str, function: str, module: Mod
     *owners, name = function.split(".")
     try:
         owner = reduce(getattr, owners, module)
-        member = vars(owner)[name]
+        connect = vars(owner)[name]
     except (AttributeError, KeyError):
         # Another release of the driver. The program must still run.
         return
-    connect: Callable[..., object] = member.__func__ if isinstance(member, classmethod) else member
 
     @wraps(connect)
     def watched(*arguments: object, **options: object) -> object:
@@ -52,13 +46,12 @@ def watch(report: Callable[[str], None], scheme: str, function: str, module: Mod
         report(f"{scheme}://{host}" if host else scheme)
         return connect(*arguments, **options)
 
-    replacement: Callable[..., object] = watched
-    setattr(owner, name, classmethod(replacement) if isinstance(member, classmethod) else replacement)
+    setattr(owner, name, watched)
 
 
 def host_in(arguments: tuple[object, ...], options: Mapping[str, object]) -> str:
     """Only the host and the port are taken, and only where a password cannot be mistaken for them."""
-    texts = [each for each in (*arguments, *map(options.get, ("dsn", "conninfo", "host"))) if isinstance(each, str)]
+    texts = [each for each in (*arguments, *map(options.get, ("dsn", "host"))) if isinstance(each, str)]
     for text in texts:
         if address := HOST_IN_ADDRESS.fullmatch(text):
             return address[1]

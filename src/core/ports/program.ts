@@ -3,6 +3,7 @@ import type { DataState } from '../log/data-state';
 import type { ToolResult } from '../log/messages';
 import type { Exit, Notice } from '../log/program-events';
 import type { Changes } from '../log/rows';
+import type { ServerSource } from './database-source';
 import type { Delta, ModelOutcome, ModelRequest, RawReply } from './model';
 import type { Effects } from './tool-host';
 
@@ -79,7 +80,9 @@ export interface ProgramStart {
   passesOn: boolean;
   /** Its other requests to a model's service, as for embeddings, are refused too. */
   isOffline?: boolean;
-  /** The user's database. Without it, the first SQLite file that the program opens under its folder. */
+  /** The user's database, if it is on a server, and the data that the program's clone of it starts with. */
+  server?: { source: ServerSource; data: DataState };
+  /** The user's database file. With neither, the first SQLite file that the program opens under its folder. */
   database?: string;
   /** The data that the program's copy of that file starts with. Called at most once, before the program can read it. */
   dataFor(path: string): Promise<DataState>;

@@ -1,9 +1,13 @@
 /** Turns the ways that lead a user's code to their database into ways to a checkout of it. */
 export interface Redirection {
+  /** The checkout's path or URL, as code is given it. */
+  address: string;
   /** Variables that the code gets although Spotter's own environment may lack them. */
   variables: Record<string, string>;
   /** What the checkout's address holds that must not be logged or shown. */
   secrets: string[];
+  /** Whether a variable or an argument leads to the checkout. */
+  isNamedIn(text: string): boolean;
   argument(text: string): string;
   /** The whole environment of a process that has these arguments, as they were written. */
   environment(given: Record<string, string>, args: readonly string[]): Record<string, string>;

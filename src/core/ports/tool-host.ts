@@ -3,21 +3,32 @@ import type { Statement } from '../log/calls';
 import type { DataState } from '../log/data-state';
 import type { Changes } from '../log/rows';
 import type { CodeTool, Context, Limits } from '../log/setup';
+import type { ServerSource } from './database-source';
 import type { ToolSpec } from './model';
+import type { Redirection } from './redirection';
 
 /** Paths are absolute. It can hold secrets, so it is never logged. */
 interface AnySource {
   /** The agent file's folder, in which the code runs. */
   folder: string;
   env?: Record<string, string>;
-  /** A variable for the branch's copy, whose path takes the place of `{path}`. */
+  /** A variable for the branch's copy, whose path or URL takes the place of `{path}` and `{url}`. */
   databaseEnv?: { name: string; value: string };
-  /** The user's own database, which the code must not reach. */
+  /** The user's own database file, which the code must not reach. */
   protects?: string;
+  /** The same for a database on a server. */
+  protectsServer?: ServerSource;
   /** In a case's run: the code sees the `now` of each call's data. */
   holdsClock?: true;
   /** The copy that the code opens instead, and the start-up hooks that redirect it. Set when the code is started. */
-  copy?: { path: string; nodeHook: string; clockHook: string; pythonHooks: string };
+  copy?: {
+    /** For a server there is no such file, and only the hooks' own are named after it. */
+    path: string;
+    redirection: Redirection;
+    nodeHook: string;
+    clockHook: string;
+    pythonHooks: string;
+  };
 }
 
 export interface ModuleSource extends AnySource {
@@ -97,7 +108,7 @@ export type CodeOutcome = (
 /** Runs one kind of user code, in child processes that it keeps between calls. */
 export interface ToolHost<Source extends ToolSource> {
   /** The tools as the code is now. Quick when nothing has changed. Rejects with a UserError. */
-  list(source: Source): Promise<FoundTool[]>;
+  list(source: Source, stop?: AbortSignal): Promise<FoundTool[]>;
   /** The tools without waiting, if a call is under way that `list` would wait for and the code has not changed. */
   listDuringCall?(source: Source): Promise<FoundTool[] | undefined>;
   /** The arguments have been validated. Never rejects, and never runs the tool twice. */

@@ -14,6 +14,8 @@ export interface Dialect {
   /** The tokens of each statement, without its closing semicolon. */
   splitStatements(sql: string): SqlToken[][];
   parametersOf(sql: string): readonly SqlToken[];
+  /** What stands before a parameter's number. */
+  numberSign: '?' | '$';
   /** The parameters that must be bound as real numbers even when they are whole. */
   realParameters(sql: string): string[];
   /** A JSON value as it is bound to a parameter. */

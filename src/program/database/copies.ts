@@ -6,14 +6,17 @@ import { realPathOf } from '../../base/files/real-path';
 import { t } from '../../base/l10n';
 import type { Checkout, Engine } from '../../core/ports/engine';
 import type { ProgramStart } from '../../core/ports/program';
+import type { Redirection } from '../../core/ports/redirection';
+import { fileRedirection } from '../../data/file-redirection';
 import type { Answer, FileUse } from '../../tools/code/copy/hook-messages';
 import type { Notices } from '../notices';
 import { isUsersOwn, pathUnder } from './paths';
+import type { RecordedCopy } from './recorded-copy';
 import { contentAt, findDatabaseIn } from './sqlite-files';
 import { Throwaways } from './throwaways';
 import { UserFiles } from './user-files';
 
-export type DataStart = Pick<ProgramStart, 'program' | 'database' | 'dataFor'>;
+export type DataStart = Pick<ProgramStart, 'program' | 'server' | 'database' | 'dataFor'>;
 
 export interface DataParts {
   engine: Engine;
@@ -24,17 +27,15 @@ export interface DataParts {
   onFolder(folder: string): void;
 }
 
-/** The one database whose rows go into the log. */
 interface RecordedDatabase {
   path: string;
   checkout: Checkout;
 }
 
-/** Decides which copy a program gets in place of each file, and makes it. */
-export class Copies {
-  recorded: RecordedDatabase | undefined;
-  /** Whether the recorded database's copy has been written. */
-  isFilled = false;
+/** Decides which copy a program gets in place of each file, and makes it. Beside a server, none is recorded. */
+export class Copies implements RecordedCopy {
+  filled: Checkout | undefined;
+  private recorded: RecordedDatabase | undefined;
   private failure: unknown;
   /** By real path, for each file that the program has asked for and for each copy. */
   private readonly answers = new Map<string, Promise<Answer>>();
@@ -52,8 +53,20 @@ export class Copies {
     if (start.database) this.checkOut(start.database);
   }
 
+  get isKnown(): boolean {
+    return this.recorded !== undefined;
+  }
+
+  async redirection(): Promise<Redirection> {
+    return fileRedirection(this.start.database, this.copyPath ?? '', this.folder);
+  }
+
+  async release(): Promise<void> {
+    await this.recorded?.checkout.release();
+  }
+
   /** Where the copy of the user's database is or will be, once that file is known. */
-  get copyPath(): string | undefined {
+  private get copyPath(): string | undefined {
     return this.recorded?.checkout.address;
   }
 
@@ -62,8 +75,7 @@ export class Copies {
     if (this.recorded) await this.userFiles.watch(this.recorded.path);
   }
 
-  /** Writes the recorded database's copy now, if that file is known. */
-  async fillRecorded(): Promise<void> {
+  async fill(): Promise<void> {
     if (this.recorded) await this.answerFor(this.recorded.path);
   }
 
@@ -129,12 +141,12 @@ export class Copies {
     const { folder } = this;
     if (this.copyPath && real === realPathOf(this.copyPath)) return this.copyPath;
     if (pathUnder(this.parts.scratch, path)) return path;
-    if (this.recorded && real === realPathOf(this.recorded.path)) return this.fill(this.recorded);
+    if (this.recorded && real === realPathOf(this.recorded.path)) return this.write(this.recorded);
     const inFolder = pathUnder(folder, path);
     if (inFolder && isUsersOwn(inFolder))
-      return this.recorded || this.userFiles.isStoreBesideDatabase(path)
+      return this.recorded || this.start.server || this.userFiles.isStoreBesideDatabase(path)
         ? this.throwawayCopyOf(path)
-        : this.fill(this.checkOut(join(folder, inFolder)));
+        : this.write(this.checkOut(join(folder, inFolder)));
     this.parts.notices.add({ code: 'not_redirected', name: inFolder ?? path });
     return undefined;
   }
@@ -145,13 +157,13 @@ export class Copies {
     return this.recorded;
   }
 
-  private async fill({ path, checkout }: RecordedDatabase): Promise<string> {
+  private async write({ path, checkout }: RecordedDatabase): Promise<string> {
     const state = await this.userFiles.watchAround(path, () => this.start.dataFor(path));
     await checkout.restore(state, path);
     // A program may create its tables only if it finds no file.
     if (!state.snapshot && state.writes.length === 0 && !existsSync(path)) await rm(checkout.address);
     await this.throwaways.handOver(realPathOf(path), checkout.address);
-    this.isFilled = true;
+    this.filled = checkout;
     return checkout.address;
   }
 

@@ -4,10 +4,13 @@ import type { DataState } from '../../core/log/data-state';
 import type { Notice } from '../../core/log/program-events';
 import type { Changes } from '../../core/log/rows';
 import type { Checkout } from '../../core/ports/engine';
+import type { Redirection } from '../../core/ports/redirection';
 import type { Answer, Report } from '../../tools/code/copy/hook-messages';
 import type { Notices } from '../notices';
 import { Copies, type DataParts, type DataStart } from './copies';
 import { HookReports } from './hook-reports';
+import type { RecordedCopy } from './recorded-copy';
+import { ServerClone } from './server-clone';
 
 const maxClients = 8;
 const neverAborted = new AbortController().signal;
@@ -17,7 +20,7 @@ export class ProgramDatabases {
   /** What the hooks have seen the program read from its standard input. */
   readonly lines: string[] = [];
   private hasEnded = false;
-  /** Whether a hook has run, or the program was given the copy's path. */
+  /** Whether a hook has run, or the program was given the copy's address. */
   private isRedirected = false;
   /** The last few processes that have opened a database. */
   private clients: number[] = [];
@@ -25,29 +28,31 @@ export class ProgramDatabases {
   private readonly notices: Notices;
   private readonly reports: HookReports;
   private readonly copies: Copies;
+  private readonly recorded: RecordedCopy;
 
   constructor(start: DataStart, parts: DataParts) {
     this.notices = parts.notices;
     this.reports = new HookReports(parts.scratch, (report) => this.receive(report));
     this.copies = new Copies(start, parts);
+    this.recorded = start.server ? new ServerClone(start.server, start.program.folder, parts.engine) : this.copies;
   }
 
-  get copyPath(): string | undefined {
-    return this.copies.copyPath;
+  redirection(): Promise<Redirection> {
+    return this.recorded.redirection();
   }
 
-  /** Call it before the program starts. One that is given the copy's path may open it with no hook in between. */
+  /** Call it before the program starts. One that is given the copy's address may open it with no hook in between. */
   async prepare(isGivenCopy: boolean): Promise<void> {
     await this.copies.watchUserFiles();
     this.isRedirected = isGivenCopy;
-    if (isGivenCopy) await this.copies.fillRecorded();
+    if (isGivenCopy) await this.recorded.fill();
     this.copies.throwFailure();
   }
 
   /** Call it once the hooks would have run: when the program calls its model, or has ended. */
   checkHooks(): void {
     this.reports.read();
-    if (this.copies.recorded && !this.isRedirected) this.notices.add({ code: 'no_hooks' });
+    if (this.recorded.isKnown && !this.isRedirected) this.notices.add({ code: 'no_hooks' });
   }
 
   async changes(since: DataState): Promise<Changes | undefined> {
@@ -61,7 +66,7 @@ export class ProgramDatabases {
 
   async restore(state: DataState, python: string): Promise<void> {
     // On a replay, rows may have to be put back before the program has opened its database.
-    await this.copies.fillRecorded();
+    await this.recorded.fill();
     this.copies.throwFailure();
     await this.onCopy((checkout) => checkout.restoreInPlace(state, python));
   }
@@ -84,7 +89,7 @@ export class ProgramDatabases {
   async release(): Promise<void> {
     this.reports.close();
     await this.copies.settle();
-    await this.queue.run(async () => this.copies.recorded?.checkout.release());
+    await this.queue.run(() => this.recorded.release());
   }
 
   private receive(report: Report): void {
@@ -102,7 +107,7 @@ export class ProgramDatabases {
   }
 
   private async onCopy<T>(work: (checkout: Checkout) => Promise<T>): Promise<T | undefined> {
-    const checkout = this.copies.isFilled ? this.copies.recorded?.checkout : undefined;
+    const checkout = this.recorded.filled;
     return checkout && this.queue.run(() => work(checkout));
   }
 }

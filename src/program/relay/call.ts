@@ -22,6 +22,7 @@ export interface CallParts {
   body: RequestBody;
   response: ProgramResponse;
   sender: Sender;
+  secrets?: string[];
 }
 
 export const errorHead: Head = { status: 400, headers: [['content-type', 'application/json']] };
@@ -44,7 +45,7 @@ export class RelayedCall implements ModelCall {
     this.signal = response.signal;
     this.signal.addEventListener('abort', () => this.passing.abort());
     this.target = { origin: wire.url.origin, credentials: credentialsIn(received.headers, wire.url) };
-    this.toSend = format.bodyToSend(wire, []);
+    this.toSend = this.withoutSecrets(format.bodyToSend(wire, []));
   }
 
   get request(): ProgramRequest {
@@ -56,7 +57,7 @@ export class RelayedCall implements ModelCall {
   }
 
   swapResults(swaps: readonly ResultSwap[]): void {
-    const toSend = swapTexts(this.parts.format.bodyToSend(this.parts.wire, swaps), swaps);
+    const toSend = this.withoutSecrets(swapTexts(this.parts.format.bodyToSend(this.parts.wire, swaps), swaps));
     if (toSend !== this.toSend) this.shown = undefined;
     this.toSend = toSend;
   }
@@ -97,6 +98,10 @@ export class RelayedCall implements ModelCall {
     const { format, wire, response } = this.parts;
     response.end(this.ownHead(), format.writeReply(wire, reply));
     this.passing.abort();
+  }
+
+  private withoutSecrets(body: JsonObject): JsonObject {
+    return withoutKeys(body, this.parts.secrets ?? []);
   }
 
   private show(): { body: JsonObject; request: ProgramRequest } {

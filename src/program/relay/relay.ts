@@ -40,7 +40,8 @@ export async function openRelay(options: RelayOptions): Promise<Relay> {
     const wire = body && { url: destination.url, body: body.json };
     const format = wire && formats.find((each) => each.matches(wire));
     if (response.signal.aborted) return;
-    if (format) options.onCall(new RelayedCall({ format, wire, received, body, response, sender }));
+    if (format)
+      options.onCall(new RelayedCall({ format, wire, received, body, response, sender, secrets: options.secrets }));
     else await passUnrecorded(received, outgoing, response);
   }
 

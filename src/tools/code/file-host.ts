@@ -27,10 +27,12 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
     return file.isCalling ? file.unchangedTools() : undefined;
   }
 
-  list(source: Source): Promise<FoundTool[]> {
-    return this.withFile(source, (file, signal) => file.list(this.launch(source), signal)).catch((error: unknown) => {
-      throw error instanceof UserError ? error : new UserError(t`The tools could not be loaded: ${messageOf(error)}`);
-    });
+  list(source: Source, stop?: AbortSignal): Promise<FoundTool[]> {
+    return this.withFile(source, (file, signal) => file.list(this.launch(source), signal), stop).catch(
+      (error: unknown) => {
+        throw error instanceof UserError ? error : new UserError(t`The tools could not be loaded: ${messageOf(error)}`);
+      },
+    );
   }
 
   call(source: Source, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
@@ -43,7 +45,11 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
       let outcome: CodeOutcome;
       try {
         await file.start(this.launch(source), signal);
-        outcome = await this.callTool(file, { name, input, context: scope.context }, { ...scope, signal });
+        outcome = await this.callTool(
+          file,
+          { name, input, context: scope.context, engine: scope.data.engine },
+          { ...scope, signal },
+        );
       } catch (error) {
         outcome = toOutcome(error);
       }

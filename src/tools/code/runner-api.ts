@@ -1,6 +1,7 @@
 /** What a host can ask of a runner: the process that imports one file of tools, in Node or in Python. */
 import type { Json } from '../../base/json';
 import type { Caller } from '../../base/workers/protocol';
+import type { EngineName } from '../../core/log/data-state';
 import type { Cell } from '../../core/log/rows';
 import type { Context } from '../../core/log/setup';
 import type { FoundTool } from '../../core/ports/tool-host';
@@ -18,6 +19,8 @@ export interface CallRequest {
   name: string;
   input: Json;
   context: Context;
+  /** That of the data behind `db`. */
+  engine: EngineName;
 }
 
 export interface CallReply {

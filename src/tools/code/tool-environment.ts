@@ -1,41 +1,51 @@
 import { UserError } from '../../base/errors';
-import { swapPath } from '../../base/files/swap-path';
+import { own } from '../../base/json';
 import { t } from '../../base/l10n';
 import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
-import type { ToolSource } from '../../core/ports/tool-host';
+import { commandOf, type ToolSource } from '../../core/ports/tool-host';
 import { hookVariables } from './copy/hook-files';
 
-/** The whole environment of a source's process. Paths of the user's database are replaced by the copy's. */
+/** The whole environment of a source's process. What leads to the user's database leads to the copy instead. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {
   const { copy, protects, databaseEnv } = source;
+  const { variables = {} } = copy?.redirection ?? {};
+  const read = (name: string, place: string): string => own(variables, name) ?? readForTool(name, place);
   const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
-  const given = {
-    ...expandVariables(source.env ?? {}, 'env', secrets),
-    ...expandVariables(server ?? {}, 'mcp.env', secrets),
-  };
-  const environment = userEnvironment(given);
+  const environment = userEnvironment({
+    ...variables,
+    ...expandVariables(source.env ?? {}, 'env', secrets, read),
+    ...expandVariables(server ?? {}, 'mcp.env', secrets, read),
+  });
   if (!copy) return environment;
   return {
-    ...Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, redirectToCopy(value, source)])),
-    ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => copy.path) }),
+    ...copy.redirection.environment(environment, argumentsOf(source)),
+    ...(databaseEnv && { [databaseEnv.name]: withAddress(databaseEnv.value, copy.redirection.address) }),
     ...hookVariables(environment, copy, source.holdsClock),
-    SPOTTER_PROTECTS: protects ?? copy.path,
+    SPOTTER_PROTECTS: source.protectsServer ? '' : (protects ?? copy.path),
     SPOTTER_COPY: copy.path,
     SPOTTER_HOLDS_CLOCK: source.holdsClock ? 'yes' : '',
   };
 }
 
-export function redirectToCopy(text: string, { protects, copy, folder }: ToolSource): string {
-  return protects && copy ? swapPath(text, protects, copy.path, folder) : text;
+/** After a scheme of the template's own, as in `postgresql+psycopg://{url}`, a URL goes without its own. */
+function withAddress(template: string, address: string): string {
+  return template.replace(/(:\/\/)?\{(?:path|url)\}/g, (_, slashes?: string) =>
+    slashes ? slashes + address.replace(/^postgresql:\/\//, '') : address,
+  );
 }
 
-/** Whether the process is told the copy's path, and so may open it with no hook in between. */
+function argumentsOf(source: ToolSource): string[] {
+  return commandOf(source).slice(1);
+}
+
+/** Whether the process is told the path of a file's copy, and so may open it with no hook in between. */
 export function isGivenCopyPath(source: ToolSource): boolean {
-  const { SPOTTER_COPY: path, SPOTTER_PROTECTS: _file, ...environment } = toolEnvironment(source);
-  const args = source.kind === 'mcp' && 'command' in source.server ? (source.server.args ?? []) : [];
-  const texts = [...Object.values(environment), ...args.map((arg) => redirectToCopy(arg, source))];
-  return path !== undefined && texts.some((text) => text.includes(path));
+  const { copy } = source;
+  if (!copy) return false;
+  const { SPOTTER_COPY: _copy, SPOTTER_PROTECTS: _file, ...environment } = toolEnvironment(source);
+  const texts = [...Object.values(environment), ...argumentsOf(source).map((arg) => copy.redirection.argument(arg))];
+  return texts.some((text) => copy.redirection.isNamedIn(text));
 }
 
 /** Puts each variable in place of its `${NAME}`. `key` is where the values stand in the agent file. */

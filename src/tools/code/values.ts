@@ -1,7 +1,20 @@
 import type { SqlValue } from '../../../resources/tool-module';
+import { isObject, parseExactJson } from '../../base/json';
+import type { EngineName } from '../../core/log/data-state';
 import type { Cell } from '../../core/log/rows';
 import { cellText } from '../../data/cells';
 import type { CallReply } from './runner-api';
+
+/** How a module's values become an engine's, and back. */
+export interface Values {
+  toCell(value: unknown, label: string): Cell;
+  fromCell(cell: Cell): SqlValue;
+}
+
+export const valuesOn: Record<EngineName, Values> = {
+  sqlite: { toCell, fromCell },
+  postgres: { toCell: toPostgresCell, fromCell: fromPostgresCell },
+};
 
 export function toCell(value: unknown, label: string): Cell {
   if (value === null || value === undefined) return null;
@@ -20,13 +33,29 @@ export function toCell(value: unknown, label: string): Cell {
   throw new TypeError(`Parameter ${label} is ${kind}. Pass a string, number, bigint, boolean, Uint8Array or null.`);
 }
 
-export function fromCell(cell: Cell): SqlValue {
+function fromCell(cell: Cell): SqlValue {
   if (typeof cell === 'boolean') return Number(cell);
   if (cell === null || typeof cell !== 'object') return cell;
   if ('json' in cell) return cell.json;
   if ('integer' in cell) return BigInt(cell.integer);
   if ('real' in cell) return Number(cell.real);
   return new Uint8Array(Buffer.from('blob' in cell ? cell.blob : cell.text, 'base64'));
+}
+
+function toPostgresCell(value: unknown, label: string): Cell {
+  if (typeof value === 'boolean') return value;
+  if (typeof value === 'bigint') return { integer: String(value) };
+  if (value instanceof Date) return value.toISOString();
+  const isPlainObject = isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  if (Array.isArray(value) || isPlainObject) return { json: JSON.stringify(value, replaceExactValues) };
+  return toCell(value, label);
+}
+
+function fromPostgresCell(cell: Cell): SqlValue {
+  if (cell === null || typeof cell !== 'object') return cell;
+  if ('json' in cell) return parseExactJson(cell.json) ?? null;
+  // Only `numeric` writes a fraction here, and a number could round it.
+  return 'real' in cell && /^-?\d+\.\d+$/.test(cell.real) ? cell.real : fromCell(cell);
 }
 
 export function resultOf(value: unknown): Pick<CallReply, 'text' | 'mayBeJson'> {

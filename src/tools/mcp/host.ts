@@ -30,8 +30,8 @@ export class McpHost implements ToolHost<McpSource> {
     this.startSeconds = startSeconds;
   }
 
-  async list(source: McpSource): Promise<FoundTool[]> {
-    return this.listTools(await resolveServer(source), true);
+  async list(source: McpSource, stop?: AbortSignal): Promise<FoundTool[]> {
+    return this.listTools(await resolveServer(source), true, stop);
   }
 
   async call(source: McpSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
@@ -58,16 +58,16 @@ export class McpHost implements ToolHost<McpSource> {
     return this.pool.dispose();
   }
 
-  private async listTools(server: Server, mayRetry: boolean): Promise<FoundTool[]> {
+  private async listTools(server: Server, mayRetry: boolean, stop?: AbortSignal): Promise<FoundTool[]> {
     const { connection, release } = this.pool.lease(server);
     try {
-      const catalog = await new Watchdog(this.startSeconds).run(() => connection.currentTools());
+      const catalog = await new Watchdog(this.startSeconds, stop ? [stop] : []).run(() => connection.currentTools());
       await release(true);
       return [...catalog.values()].map(({ tool }) => tool);
     } catch (error) {
       await release(false);
       // Unlike a call, a listing is safe to send again.
-      if (connection.hasExpired && mayRetry) return this.listTools(server, false);
+      if (connection.hasExpired && mayRetry) return this.listTools(server, false, stop);
       const message = this.explain(error, connection);
       const printed = connection.log.take().split('\n').slice(-quotedLines).join('\n').slice(-2000);
       throw new UserError(printed ? t`${message} It printed:\n${printed}` : message);

@@ -5,7 +5,7 @@ import { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
 import type { McpSource } from '../../core/ports/tool-host';
 import { digestOf } from '../code/source-files';
-import { expandVariables, redirectToCopy, toolEnvironment } from '../code/tool-environment';
+import { expandVariables, toolEnvironment } from '../code/tool-environment';
 
 export interface CommandAddress {
   command: string;
@@ -44,7 +44,7 @@ export async function resolveServer(source: McpSource): Promise<Server> {
     }
     const subject = (): string => t`The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
     return {
-      address: { command, args: args.map((arg) => redirectToCopy(arg, source)), env, folder },
+      address: { command, args: args.map((arg) => source.copy?.redirection.argument(arg) ?? arg), env, folder },
       subject,
       secrets,
       codeDigest: digestOf((await readScriptsWithImports([command, ...args], folder)).join('')).slice(0, 16),

@@ -16,10 +16,10 @@ export interface PythonHostOptions extends FileHostOptions {
 
 /** Runs the Strands and LangChain tools of Python files. The runner is resources/python/spotter_runner.py. */
 export class PythonHost extends FileHost<PythonSource, PythonHostOptions> {
-  /** A framework is slow to import, so the runner is kept unless it has the copy open or read it while importing. */
+  /** A framework is slow to import, so the runner is kept if it has no copy of a file open, nor read one while importing. */
   releaseCopy(source: PythonSource): Promise<void> {
     return this.withFile(source, async (file, signal) => {
-      if (!(await file.isFreeOfCopy(signal))) await file.end();
+      if (source.protectsServer || !(await file.isFreeOfCopy(signal))) await file.end();
     });
   }
 
@@ -34,7 +34,7 @@ export class PythonHost extends FileHost<PythonSource, PythonHostOptions> {
     const runner = join(this.options.resources, 'python', 'spotter_runner.py');
     return {
       command: interpreter,
-      args: ['-u', runner, ...(databaseEnv ? [databaseEnv.name] : [])],
+      args: ['-u', runner, ...(databaseEnv && !source.protectsServer ? [databaseEnv.name] : [])],
       cwd: folder,
       env: { ...toolEnvironment(source), PYTHONIOENCODING: 'utf-8' },
       descriptors: [0, 1],

@@ -145,7 +145,7 @@ test.skipIf(process.platform === 'win32')(
 
 test.for([
   [['--database', 'none.db'], undefined, 'There is no database at'],
-  [['--database', 'postgres://localhost/shop'], undefined, 'path of a SQLite file'],
+  [['--database', 'mysql://localhost/shop'], undefined, 'path of a SQLite file'],
   [['--name', '../main'], undefined, 'cannot be the name'],
   [[], 'spotter: 1\nmodel: { provider: script }\n', 'an agent with no program'],
   [['--database', 'shop.db'], 'spotter: 1\nprogram: { command: [a] }\ndatabase: b.db\n', 'names the database b.db'],

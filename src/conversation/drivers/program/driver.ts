@@ -3,9 +3,12 @@ import { relative } from 'node:path';
 import { UserError } from '../../../base/errors';
 import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
+import type { Agent } from '../../../core/agent';
 import type { DataState } from '../../../core/log/data-state';
 import type { EventTree } from '../../../core/log/event-tree';
 import { stateOf } from '../../../core/log/fold';
+import { isServer } from '../../../core/ports/database-source';
+import type { ProgramStart } from '../../../core/ports/program';
 import type { Command, RunOptions } from '../../commands';
 import { checkAnswer } from '../../opening';
 import { isSteppingAfter } from '../../policy';
@@ -106,6 +109,7 @@ export class ProgramDriver {
       questions: event.questions,
       isOffline: launch.isOffline,
       passesOn: agent.setup.model.provider === 'program',
+      server: serverOf(agent, data.state),
       database: agent.database?.isFound ? undefined : agent.database?.path,
       dataFor: (path) => this.dataFor(path, data),
       now: start.now,
@@ -137,4 +141,13 @@ export class ProgramDriver {
     data.startOn({ ...data.start, data: snapshot, database: name });
     return data.state;
   }
+}
+
+/** A recorded run keeps its data. If that is not of the agent's kind of database, the program would reach the real one. */
+function serverOf({ database }: Agent, data: DataState): ProgramStart['server'] {
+  if (isServer(database) === (data.engine === 'postgres'))
+    return isServer(database) ? { source: database, data } : undefined;
+  throw new UserError(
+    t`This conversation was recorded with another database than the agent file now names. Name that one again, or start a new conversation.`,
+  );
 }

@@ -46,7 +46,9 @@ export class CloneRows {
     if (state.now && state.now !== this.held.now) await holdTimeInClone(session, state.now);
     if ((await this.holds(session, state)) && (await hasClient(session, 'writing'))) {
       // The sequences stay, since the open transaction may have drawn from them.
+      await session.batch('BEGIN');
       await takeSteps(session, this.catalog, this.stepsTo(state));
+      await session.batch('COMMIT');
       this.held = state;
       return;
     }

@@ -6,11 +6,14 @@ import { type Address, urlOf } from '../connection/address';
 const ofSource =
   /^(host|port|dbname|user|pass|service|ssl|require|channel_binding|gss|krb|target_session|options=.*(endpoint|project|reference|cluster))/;
 
-export function likeUrl(written: string, clone: Address): string {
+/** With `mustNameTls`, a variable would otherwise decide that. */
+export function likeUrl(written: string, clone: Address, mustNameTls = false): string {
   const [, jdbc, scheme = 'postgresql', query = ''] = /^(jdbc:)?([\w+]+):\/\/(?:.*@)?[^?]*\??(.*)/s.exec(written) ?? [];
   const { host = '', port = '', dbname = '', user = '', password = '' } = clone;
-  // Some drivers demand TLS unless they are told otherwise, and the user has had to tell theirs.
-  const tls = /sslmode=/.test(query) ? withSslMode(clone) : clone;
+  // Some drivers demand TLS unless they are told otherwise, and others refuse the option. The user's URL shows which.
+  const { sslmode = 'prefer', ...rest } = clone;
+  const namesTls = mustNameTls || /sslmode=/.test(query) || !/^(disable|prefer)$/.test(sslmode);
+  const tls = namesTls ? withSslMode(clone) : rest;
   // SQLAlchemy hands options to these as keywords, and libpq's are not theirs. The hooks supply them.
   const address = /\+(asyncpg|pg8000)$/.test(scheme) ? { host, port, dbname, user, password } : tls;
   const [place = '', ...own] = urlOf(address).replace(/^\w+/, scheme).split(/[?&]/);
@@ -24,12 +27,12 @@ export function likeUrl(written: string, clone: Address): string {
 }
 
 /** libpq's other form, `host=… dbname=…`. */
-export function settingsOf({ search_path: _path, timezone: _zone, datestyle: _style, ...clone }: Address): string {
-  return Object.entries(clone)
+export function settingsOf(clone: Address): string {
+  return Object.entries(withSslMode(clone))
     .map(([key, value]) => `${key}='${value.replace(/['\\]/g, '\\$&')}'`)
     .join(' ');
 }
 
-export function withSslMode(clone: Address): Address {
+function withSslMode(clone: Address): Address {
   return { sslmode: hostKey(clone.host ?? '') === 'localhost' ? 'disable' : 'prefer', ...clone };
 }

@@ -1,7 +1,7 @@
 /* What code can do to its clone that the log of rows would miss. */
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { type Catalog, ownSchema } from '../catalog/catalog';
+import { type Catalog, clockSchema, ownSchema } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 
 /** Lets a session of Spotter's own write in replica mode. */
@@ -26,7 +26,7 @@ export async function refuseReplicaWrites(session: Session, { relations }: Catal
 }
 
 const isLasting = (namespace: string): string =>
-  `${namespace} IN (SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema')`;
+  `${namespace} IN (SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '${ownSchema}', '${clockSchema}'))`;
 const ofRelation = (catalog: string, column: string): string =>
   `${catalog} o JOIN pg_class c ON c.oid = o.${column} AND ${isLasting('c.relnamespace')}`;
 const relationKind = `CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' WHEN 'S' THEN 'sequence'

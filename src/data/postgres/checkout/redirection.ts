@@ -8,7 +8,7 @@ import { type Address, parseAddress } from '../connection/address';
 import { parseConnectionString } from '../connection/connection-string';
 import { variables as variableNames } from '../connection/keywords';
 import type { Sources } from '../connection/sources';
-import { likeUrl, settingsOf, withSslMode } from './clone-url';
+import { likeUrl, settingsOf } from './clone-url';
 import { leadsTo, serversAndNumbersOf, serversOf } from './same-database';
 
 type Variables = Record<string, string>;
@@ -31,6 +31,7 @@ export async function redirectionTo(url: string, source: ServerSource, sources: 
 }
 
 class ServerRedirection implements Redirection {
+  readonly address: string;
   readonly variables: Variables;
   readonly secrets: string[];
   private readonly clone: Address;
@@ -43,6 +44,7 @@ class ServerRedirection implements Redirection {
     inFiles: Variables,
   ) {
     this.clone = parseConnectionString(url);
+    this.address = this.like('', process.env);
     const { password } = this.clone;
     this.secrets = password ? [password, encodeURIComponent(password)] : [];
     const { urlEnv } = source;
@@ -50,6 +52,10 @@ class ServerRedirection implements Redirection {
     const swapped = unset.map(([name, text]) => [name, this.swap(text, this.clone, process.env)] as const);
     this.variables = Object.fromEntries(swapped.filter(([name, text]) => text !== inFiles[name]));
     if (urlEnv) this.variables[urlEnv] = this.like(process.env[urlEnv] ?? inFiles[urlEnv] ?? '', process.env);
+  }
+
+  isNamedIn(text: string): boolean {
+    return text.includes(this.clone.dbname ?? this.url);
   }
 
   /** Anyone on this computer can read a command line, so the password goes in PGPASSWORD. */
@@ -94,8 +100,8 @@ class ServerRedirection implements Redirection {
   }
 
   private like(written: string, environment: NodeJS.ProcessEnv, clone = this.clone): string {
-    const address = environment.PGSSLMODE && this.namesAnother(environment) ? withSslMode(clone) : clone;
-    return /^\s*\w+\s*=/.test(written) ? settingsOf(address) : likeUrl(written.trim(), address);
+    if (/^\s*\w+\s*=/.test(written)) return settingsOf(clone);
+    return likeUrl(written.trim(), clone, Boolean(environment.PGSSLMODE) && this.namesAnother(environment));
   }
 
   private isSource(text: string, environment: NodeJS.ProcessEnv): boolean {

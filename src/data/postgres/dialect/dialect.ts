@@ -12,6 +12,7 @@ export const postgresDialect: Dialect = {
   tokenize,
   splitStatements,
   parametersOf,
+  numberSign: '$',
   realParameters: (sql) => dividedParameters(sql, tokenize),
   toCell,
   isWrittenAs,

@@ -11,6 +11,7 @@ export const sqliteDialect: Dialect = {
   tokenize,
   splitStatements,
   parametersOf,
+  numberSign: '?',
   realParameters: (sql) => dividedParameters(sql, tokenize),
   toCell,
   parseError,

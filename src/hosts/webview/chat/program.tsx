@@ -49,7 +49,7 @@ export function ProgramWelcome({ state, program }: { state: ChatState; program: 
             {needsQuestion
               ? t`Ask a question, and the program starts with it.`
               : t`Or ask a question, and the program starts with it on its standard input.`}{' '}
-            {t`Its SQLite file is a copy until you apply.`}
+            {t`Its SQLite file, or the database that the agent file names, is a copy until you apply.`}
           </p>
           {!state.alternatives && <Suggestions key={state.draft.id} state={state} />}
         </>

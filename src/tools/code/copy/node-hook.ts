@@ -1,5 +1,5 @@
 /**
- * Loaded at the start of a tool's or a program's Node process. Its SQLite drivers open the branch's copy in place of the
+ * Loaded at the start of a tool's or a program's Node process. Its drivers open the branch's copy in place of the
  * user's database. A tool's SQL is recorded. In a case's run, SQL sees the case's time.
  * resources/python/hooks/sitecustomize.py does the same for Python.
  */
@@ -10,16 +10,18 @@ import { holdClock, type NativeConnection } from '../../../data/sqlite/native-cl
 import { redirectAttach } from './node/attach';
 import { carryHooksToChildren } from './node/children';
 import { redirectBackup, redirectFileCalls } from './node/file-calls';
-import { caseTime, holdsClock, programFolder, report } from './node/host-link';
+import { caseTime, holdsClock, programFolder, report, route } from './node/host-link';
 import { reportLines } from './node/lines';
 import { pathOf, programLocation } from './node/locations';
-import { reportServers } from './node/servers';
+import { hookPostgresImport, postgresExports } from './node/postgres';
+import { watchServers } from './node/servers';
 import { traceConnection, waitForCopy } from './node/tool-trace';
 
 type Driver = new (...args: unknown[]) => object;
 type Compilable = { exports: unknown; _compile(code: string, path: string, ...rest: unknown[]): unknown };
 
 const { SPOTTER_PROTECTS: database = '', SPOTTER_COPY: copy = '' } = process.env;
+const redirectsFiles = Boolean(programFolder || (database && copy));
 const driverEntry =
   /[\\/]node_modules[\\/](better-sqlite3[\\/]lib[\\/](index|\w+-(x|arm)64)|libsql[\\/](index|promise)|sqlite3[\\/]lib[\\/]sqlite3)\.js$/;
 
@@ -65,7 +67,9 @@ function hookPackages(modules: Compilable): void {
   const { _compile: compile } = modules;
   modules._compile = function (code, path, ...rest) {
     const result = compile.call(this, code, path, ...rest);
-    if (!driverEntry.test(path)) return result;
+    const instead = route && postgresExports(path, this, route);
+    if (instead) this.exports = instead;
+    if (!redirectsFiles || !driverEntry.test(path)) return result;
     const exported = this.exports as Driver | { Database: Driver };
     if (typeof exported === 'function') this.exports = redirectDriver(exported, path.includes('better-sqlite3'));
     else exported.Database = redirectDriver(exported.Database, false);
@@ -75,12 +79,11 @@ function hookPackages(modules: Compilable): void {
 
 if (programFolder) {
   report({ kind: 'loaded' });
-  reportServers();
   reportLines();
   carryHooksToChildren();
   redirectFileCalls();
 }
-if (programFolder || (database && copy)) {
-  hookBuiltIn();
-  hookPackages(Module.prototype as unknown as Compilable);
-}
+if (programFolder || route) watchServers();
+if (route) hookPostgresImport(route);
+if (redirectsFiles) hookBuiltIn();
+if (redirectsFiles || route) hookPackages(Module.prototype as unknown as Compilable);

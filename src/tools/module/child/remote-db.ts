@@ -1,6 +1,6 @@
 import type { Db, SqlParameters } from '../../../../resources/tool-module';
 import type { Query, QueryCaller, QueryResult } from '../../code/runner-api';
-import { fromCell, toCell } from '../../code/values';
+import type { Values } from '../../code/values';
 
 /** One call's `db`. The host runs the queries. */
 export class RemoteDb {
@@ -9,12 +9,16 @@ export class RemoteDb {
 
   /** Plain functions, so that a tool can destructure them. */
   readonly db: Db = {
-    one: async <T>(sql: string, parameters?: SqlParameters) => rowsOf<T>(await this.ask('one', sql, parameters))[0],
-    all: async <T>(sql: string, parameters?: SqlParameters) => rowsOf<T>(await this.ask('all', sql, parameters)),
+    one: async <T>(sql: string, parameters?: SqlParameters) =>
+      this.rowsOf<T>(await this.ask('one', sql, parameters))[0],
+    all: async <T>(sql: string, parameters?: SqlParameters) => this.rowsOf<T>(await this.ask('all', sql, parameters)),
     execute: async (sql, parameters) => (await this.ask('execute', sql, parameters)).changed,
   };
 
-  constructor(private readonly host: QueryCaller) {}
+  constructor(
+    private readonly host: QueryCaller,
+    private readonly values: Values,
+  ) {}
 
   /** Waits for queries that the tool did not await, so that neither their writes nor their failures are lost. */
   async settle(): Promise<void> {
@@ -37,6 +41,7 @@ export class RemoteDb {
     if (typeof given !== 'object' || given === null) {
       throw new TypeError(`db.${method} takes its parameters in an array or an object.`);
     }
+    const { toCell } = this.values;
     const parameters = Array.isArray(given)
       ? Array.from(given, (value, at) => toCell(value, String(at + 1)))
       : Object.fromEntries(Object.entries(given).map(([name, value]) => [name, toCell(value, name)]));
@@ -46,8 +51,9 @@ export class RemoteDb {
     if ('error' in answer) throw new Error(answer.error);
     return answer;
   }
-}
 
-function rowsOf<T>({ columns, rows }: QueryResult): T[] {
-  return rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, fromCell(row[at] ?? null)])) as T);
+  private rowsOf<T>({ columns, rows }: QueryResult): T[] {
+    const { fromCell } = this.values;
+    return rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, fromCell(row[at] ?? null)])) as T);
+  }
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { servePipe } from '../../../base/workers/server';
 import { nodeRunnerDescriptor, type RunnerApi } from '../../code/runner-api';
+import { valuesOn } from '../../code/values';
 import { explainLoadFailure, reasonOf, stackTraceOf } from './failures';
 import { type ExportedTool, findTools } from './find-tools';
 import { Loader } from './loader';
@@ -34,8 +35,8 @@ function createHandlers(loader: Loader): Pick<RunnerApi, 'load' | 'call'> {
       }
     },
 
-    async call({ name, input, context }, caller) {
-      const remote = new RemoteDb(caller);
+    async call({ name, input, context, engine }, caller) {
+      const remote = new RemoteDb(caller, valuesOn[engine]);
       try {
         const tool = tools.get(name);
         if (!tool) throw new Error(`There is no tool named ${name}.`);

@@ -7,7 +7,7 @@ import { programFolder } from './host-link';
 type Variables = Record<string, unknown>;
 type Spawner = { spawn(options: { envPairs?: string[] }): unknown };
 
-const { SPOTTER_NODE_HOOKS: nodeHooks = '', SPOTTER_NOW } = process.env;
+const { SPOTTER_NODE_HOOKS: nodeHooks = '', SPOTTER_NOW, SPOTTER_SERVER } = process.env;
 
 /** A child that is given an environment of its own, as an MCP server is, would otherwise reach the real database. */
 export function carryHooksToChildren(): void {
@@ -37,5 +37,6 @@ function withHooks(variables: Variables): Variables {
     SPOTTER_PROGRAM: programFolder,
     SPOTTER_NODE_HOOKS: nodeHooks,
     ...(SPOTTER_NOW && { SPOTTER_NOW }),
+    ...(SPOTTER_SERVER && { SPOTTER_SERVER }),
   };
 }

@@ -1,6 +1,7 @@
 /** How the hooks in a Node process reach the host. They must block, so they use files. */
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import { type ServerRoute, serverVariable } from '../../../../core/ports/redirection';
 import { type Answer, answerFileIn, type FileUse, type Report, reportFileIn } from '../hook-messages';
 import { clockFileOf } from '../side-files';
 
@@ -11,6 +12,9 @@ const { SPOTTER_COPY: toolCopy, SPOTTER_PROGRAM, SPOTTER_NOW, SPOTTER_HOLDS_CLOC
 /** The private folder of a program's run. Empty in a tool. */
 export const programFolder = toolCopy ? '' : (SPOTTER_PROGRAM ?? '');
 export const holdsClock = Boolean(programFolder ? SPOTTER_NOW : SPOTTER_HOLDS_CLOCK);
+
+/** Present when the user's database is on a server. */
+export const route: ServerRoute | undefined = JSON.parse(process.env[serverVariable] || 'null') ?? undefined;
 
 const answers = new Map<string, Answer>();
 const databases = new Set<string>();
