@@ -93,10 +93,10 @@ export class PostgresEngine implements Engine {
   async inspect(source: ServerSource, statementLists: string[][]): Promise<Inspection> {
     const address = await this.sources.addressOf(source);
     const look: Work<Inspection> = (open) => inspect(open, statementLists);
-    const found =
-      !address || (await this.snapshots.isMadeBySetup(source))
-        ? await this.states.read(dataOn(await this.takeSnapshot(source)), look)
-        : await this.states.readSource(address, look);
+    const made = await this.snapshots.madeBySetup(source);
+    const found = await (address && !made
+      ? this.states.readSource(address, look)
+      : this.states.read(dataOn(made), look));
     return { ...found, ...(address && { name: nameOf(address) }) };
   }
 

@@ -64,6 +64,17 @@ test('a copy has the encoding and the sort order of its source', async () => {
   ]);
 });
 
+test('functions that name no schema work in checks and indexes, and stay as they were', async () => {
+  const user = await createDatabase(`
+    CREATE FUNCTION inner_key(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT lower($1)';
+    CREATE FUNCTION key_of(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN inner_key($1); END';
+    CREATE TABLE word (word text CHECK (key_of(word) <> '')); CREATE UNIQUE INDEX ON word (key_of(word));
+    INSERT INTO word VALUES ('Ab')`);
+  const state = dataOn(await database.takeSnapshot(sourceAt(user.readerUrl)));
+  expect(await errorOf(state, "INSERT INTO word VALUES ('aB')")).toContain('duplicate key');
+  expect(await select(state, "SELECT proconfig FROM pg_proc WHERE proname = 'key_of'")).toEqual([[null]]);
+});
+
 test('missing grants are printed, and are all that it takes', async () => {
   const user = await createDatabase('CREATE SCHEMA "Shop"; CREATE TABLE "Shop".item (id serial); CREATE TABLE open ()');
   await plainly(user.adminUrl, `REVOKE pg_read_all_data FROM ${user.name}_reader; GRANT SELECT ON open TO PUBLIC`);
@@ -83,7 +94,7 @@ test('row-level security is refused where it hides rows, and left out where it d
   expect(await select(state, 'SELECT n, (SELECT count(*) FROM pg_policy) FROM pay')).toEqual([[1, 0]]);
 });
 
-test('a database past the limit is refused before a server is asked, and can still be read', async () => {
+test('a database past the limit is refused, and can still be read', async () => {
   const user = await createDatabase('CREATE TABLE big AS SELECT generate_series(1, 60000)');
   const source = { ...sourceAt(user.url), maxCopyGB: 1 / 1024 };
   await expect(database.takeSnapshot(source)).rejects.toThrow(

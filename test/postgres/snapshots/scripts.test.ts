@@ -29,12 +29,17 @@ test("pg_dump's output runs, with rows, grants and policies for roles that the c
     CREATE FUNCTION shop.sign(a int, b int) RETURNS text BEGIN ATOMIC SELECT 1; SELECT CASE WHEN a > b THEN '+' END; END;
     ALTER TABLE shop.note ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shop.note TO CURRENT_USER USING (true);
     GRANT SELECT ON shop.note TO admin; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO admin`);
-  await plainly(user.adminUrl, 'CREATE EXTENSION moddatetime SCHEMA shop');
+  await plainly(user.adminUrl, 'CREATE EXTENSION moddatetime SCHEMA shop; CREATE EXTENSION dblink');
   const dump = execFileSync(join(programs, 'pg_dump'), ['--clean', '--if-exists', user.adminUrl], { encoding: 'utf8' });
   const absent = dump.replaceAll(user.name, 'nobody_here');
   const state = dataOn(await database.takeSnapshot({ ...scripted(absent), scratchUrlEnv: 'ADMIN_SCRATCH_URL' }));
   const rows = 'SELECT body, shop.sign(id, 0) FROM shop.note ORDER BY id';
   expect(await select(state, rows)).toEqual(await user.sql(rows));
+  const extras = `SELECT extname FROM pg_extension UNION SELECT nspname FROM pg_namespace WHERE nspname ~ 'setup' ORDER BY 1`;
+  expect(await select(state, extras)).toEqual([['citext'], ['moddatetime'], ['plpgsql']]);
+  await expect(database.takeSnapshot(scripted(`${absent}--`))).rejects.toThrow(
+    'may not create the extension moddatetime',
+  );
 });
 
 test('a byte order mark, CRLF and UTF-16 give one snapshot, which two processes make once', async () => {
@@ -62,6 +67,7 @@ test.for([
   ['CREATE TABLE a (n int);\nCOPY a FROM stdin;\n1\nx\n\\.\n', /:2:1: invalid input.*COPY a, line 2/],
   ["CREATE TABLE a (n text);\nINSERT INTO a VALUES ('open);\n", ':2:1: unterminated quoted string'],
   ['BEGIN;\nCREATE TABLE a ();', ':2:19: The setup script ends inside a transaction'],
+  ['COPY a FROM stdin; SELECT 1;\n', ':1:19: Only rows may follow'],
   ['SELECT 1;', ':1:10: The setup script creates no table'],
   ['CREATE TABLE a (); ALTER TABLE a ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'hides rows of public.a'],
   ['CREATE EXTENSION no_such_thing', 'needs the extension no_such_thing'],
@@ -132,7 +138,7 @@ test('a script runs on the start of another snapshot, and both are made again wh
   await dropCopyOf(first);
   await dropCopyOf(second);
   expect(await select(dataOn(second), 'TABLE n')).toEqual(rows);
-  expect(await select(moved, 'SELECT count(*) FROM n')).toEqual([[3]]);
+  expect(await select(await write(moved, 'DELETE FROM n WHERE id < 3'), 'TABLE n')).toEqual([[3]]);
 });
 
 test('an imported snapshot keeps its id, and gets a copy when it is first needed', async () => {

@@ -97,10 +97,10 @@ export class States {
   }
 
   private async onCopy<T>(state: DataState, signal: AbortSignal | undefined, work: Work<T>): Promise<T> {
-    const { server, name } = await this.snapshots.copyOf(snapshotOf(state), signal);
+    const { server, name, edition = name } = await this.snapshots.copyOf(snapshotOf(state), signal);
     const use = async (session: Session): Promise<T> => {
-      const catalog = this.catalogs.get(name) ?? (await Catalog.read(session));
-      this.catalogs.set(name, catalog);
+      const catalog = this.catalogs.get(edition) ?? (await Catalog.read(session));
+      this.catalogs.set(edition, catalog);
       const open = { session, catalog: async () => catalog, isLive: false };
       return atTime(session, state.now, () => work(open).finally(() => leave(session, unlock)));
     };

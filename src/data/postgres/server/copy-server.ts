@@ -34,7 +34,7 @@ export interface CopyServer {
   rename(name: string, to: string): Promise<boolean>;
   /** Ends its sessions. A database that is not there is no fault. */
   drop(name: string): Promise<void>;
-  list(): Promise<{ name: string; bytes: number }[]>;
+  list(withSizes?: boolean): Promise<{ name: string; bytes: number }[]>;
   /**
    * Takes a name for this process, until the result is called or the process ends. Undefined if another has it. A
    * database that is being filled or is checked out is claimed, so that clean-up can tell it from one left behind.

@@ -5,7 +5,7 @@ import { Interrupted } from '../../../base/workers/errors';
 import { installCapture } from '../branch/capture';
 import { Catalog } from '../catalog/catalog';
 import type { Address } from '../connection/address';
-import { explained } from '../connection/errors';
+import { explained, isServerError } from '../connection/errors';
 import { Session } from '../connection/session';
 import type { Sessions } from '../connection/sessions';
 import type { Sources } from '../connection/sources';
@@ -23,17 +23,19 @@ export interface SnapshotParts {
 export interface Copy {
   server: CopyServer;
   name: string;
+  /** A script's copy that is made again has the same name and other oids, and this tells the two apart. */
+  edition?: string;
 }
 
 const retryMs = 50;
 const renameAttempts = 100;
 
-export function copyOn(server: CopyServer, snapshot: string): Copy {
-  return { server, name: `c${snapshot.slice(0, 12)}` };
+export function copyOn(server: CopyServer, snapshot: string, edition?: string): Copy {
+  return { server, name: `c${snapshot.slice(0, 12)}`, edition };
 }
 
 export async function exists({ server, name }: Copy): Promise<boolean> {
-  return (await server.list()).some((each) => each.name === name);
+  return (await server.list(false)).some((each) => each.name === name);
 }
 
 /**
@@ -71,7 +73,7 @@ export function complete({ server, name }: Copy, signal?: AbortSignal): Promise<
     const stored = relations.flatMap(({ kind, root, qualified }) => (kind === 'view' || root ? [] : qualified));
     // A fifth of the usual sample is enough to choose an index.
     await session.query('SET default_statistics_target = 20');
-    if (stored.length > 0) await session.query(`ANALYZE ${stored.join()}`);
+    for (const name of stored) await attempt(session, `ANALYZE ${name}`);
     await installCapture(session);
   });
 }
@@ -79,9 +81,11 @@ export function complete({ server, name }: Copy, signal?: AbortSignal): Promise<
 /** The snapshot's manifest must be there first, or clean-up would take its copy for garbage. */
 export async function publish({ server, name }: Copy, snapshot: string): Promise<void> {
   const copy = copyOn(server, snapshot);
-  await server.drop(copy.name);
+  // What is left of an earlier copy, with its spare clones.
+  for (const each of await server.list(false))
+    if (each.name === copy.name || each.name.startsWith(`s${copy.name.slice(1)}_`)) await server.drop(each.name);
   // The server takes a moment to notice that the last connection has ended.
-  for (let attempt = 0; attempt < renameAttempts; attempt++, await sleep(retryMs))
+  for (let tried = 0; tried < renameAttempts; tried++, await sleep(retryMs))
     if (await server.rename(name, copy.name)) return;
   throw new UserError(() => t`Another program is connected to the new copy of the database. Close it, and try again.`);
 }
@@ -98,4 +102,11 @@ export async function briefly<T>(
   } finally {
     await session.close();
   }
+}
+
+/** Forgives what the SQL itself is refused for, but not a lack of disk or memory. */
+export async function attempt(session: Session, sql: string): Promise<void> {
+  await session.batch(sql).catch((error: unknown) => {
+    if (!isServerError(error) || /^5[378]/.test(error.code ?? '')) throw error;
+  });
 }

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { mkdir, readdir, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
@@ -36,6 +36,8 @@ export const Manifest = v.object({
   now: v.optional(v.string()),
   /** Where its copy is. Absent until it has one. */
   place: v.optional(Place),
+  /** For a script: new each time that its copy is made. */
+  edition: v.optional(v.string()),
   /** For a `copy`. `lastApply` is the source's mark from before the rows were read. */
   taken: v.optional(v.object({ at: v.string(), bytes: v.number(), fingerprint: v.string(), lastApply: v.string() })),
 });
@@ -83,8 +85,15 @@ export class Manifests {
     return names.flatMap((name) => (name.endsWith(suffix) ? name.slice(0, -suffix.length) : [])).filter(isId);
   }
 
+  /** Checking an agent file can make a snapshot before the store has made its folder private and ignored by git. */
+  async prepare(): Promise<void> {
+    if (existsSync(this.folder)) return;
+    await this.makeFolder();
+    await writeWhole(join(this.folder, '.gitignore'), '*\n');
+  }
+
   async write(id: string, manifest: Manifest, script?: string): Promise<void> {
-    await mkdir(this.folder, { recursive: true, mode: ownerOnlyFolder }).catch(() => undefined);
+    await this.makeFolder();
     if (script !== undefined) await writeWhole(this.scriptPath(id), script, ownerOnly);
     await writeWhole(this.pathOf(id, suffix), JSON.stringify(v.parse(Manifest, manifest)), ownerOnly);
   }
@@ -98,6 +107,11 @@ export class Manifests {
 
   scriptPath(id: string): string {
     return this.pathOf(id, '.sql');
+  }
+
+  /** A failure is reported by the write that follows. */
+  private async makeFolder(): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: ownerOnlyFolder }).catch(() => undefined);
   }
 
   private pathOf(id: string, ending: string): string {

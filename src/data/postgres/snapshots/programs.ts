@@ -104,13 +104,15 @@ function hide(text: string, password: string): string {
 
 function explain(name: string, output: string, how: string): string {
   // The statement that failed is left out, since its text can hold a secret.
-  const said = /\berror: (.*)/.exec(output)?.[1] ?? output.trim().split('\n').at(-1);
-  const cause = (/\b(?:ERROR|FATAL|PANIC): +(.*)/.exec(output)?.[1] ?? (said || how)).replace(/\.$/, '');
+  const said =
+    (/\berror: (.*)/.exec(output) ?? /\b(?:ERROR|FATAL|PANIC): +(.*)/.exec(output))?.[1] ??
+    output.trim().split('\n').at(-1);
+  const cause = (said || how).replace(/could not execute query: |\b(?:ERROR|FATAL|PANIC): +|\.$/g, '');
   if (/No space left on device|quota exceeded|could not extend file/i.test(output))
-    return t`The disk that holds the copies is full. Free some space, or run spotter prune, and try again.`;
+    return t`The server's disk is full. Free some space, as "spotter prune" does with old copies, and try again.`;
   if (/version mismatch/.test(output))
     return t`${name} is older than the database's server. Install PostgreSQL's programs in the server's version, or set SPOTTER_POSTGRES to their folder.`;
-  if (/connection|server closed|SSL SYSCALL/.test(output))
+  if (/connection to (?:the )?server|server closed|terminating connection|SSL SYSCALL/.test(output))
     return t`${name} has no connection to the server (${cause}). Check that the server is running, and try again.`;
   return t`${name} failed: ${cause}. Correct that, and try again.`;
 }

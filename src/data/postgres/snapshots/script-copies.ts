@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { SnapshotOptions } from '../../../core/ports/engine';
 import type { Address } from '../connection/address';
@@ -27,14 +28,14 @@ export class ScriptCopies {
   ) {}
 
   /** Does nothing if the copy is there. */
-  async make(snapshot: string, recipe: Recipe, { signal, onProgress }: SnapshotOptions): Promise<Copy> {
+  async make(snapshot: string, recipe: Recipe, { signal, onProgress }: SnapshotOptions): Promise<void> {
     const { manifest, script, emptySource } = recipe;
     const copy = copyOn(await this.parts.servers.open(manifest.place), snapshot);
     const isMade = async (): Promise<boolean> => {
       await this.manifests.renew(snapshot);
       return isDeepStrictEqual(this.manifests.find(snapshot)?.place, manifest.place) && exists(copy);
     };
-    if (await isMade()) return copy;
+    if (await isMade()) return;
     onProgress?.(0);
     const base = manifest.from ? await this.copyOf(manifest.from, signal) : undefined;
     await withDraft(copy.server, snapshot, signal, async (draft) => {
@@ -46,10 +47,9 @@ export class ScriptCopies {
       else await draft.server.create(draft.name, locale && { locale });
       await fillFromScript(draft, script, manifest.now, signal);
       await complete(draft, signal);
-      await this.manifests.write(snapshot, manifest, script.text);
+      await this.manifests.write(snapshot, { ...manifest, edition: randomUUID() }, script.text);
       await publish(draft, snapshot);
       onProgress?.(1);
     });
-    return copy;
   }
 }

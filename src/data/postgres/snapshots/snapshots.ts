@@ -66,10 +66,12 @@ export class Snapshots {
     return source.setup && digestOf((await readScript(source.setup)).text);
   }
 
-  /** Whether the source's tables are those of `setup`, so that only a snapshot has them. */
-  async isMadeBySetup(source: ServerSource): Promise<boolean> {
+  /** The snapshot that has the source's tables, if `setup` makes them. Otherwise the source itself has them. */
+  async madeBySetup(source: ServerSource): Promise<StartingSnapshot | undefined> {
     const address = await this.addressOf(source);
-    return !address || (source.setup !== undefined && !(await this.ask(address, hasTables)));
+    if (address && (!source.setup || (await this.ask(address, hasTables)))) return undefined;
+    await this.manifests.prepare();
+    return this.take(source, { need: 'reading' });
   }
 
   manifestOf(snapshot: string): Manifest {
@@ -98,9 +100,10 @@ export class Snapshots {
   /** A live snapshot gets a copy now, and keeps it: its agent has been given a tool that writes. */
   async copyOf(snapshot: string, signal?: AbortSignal): Promise<Copy> {
     const manifest = this.manifests.read(snapshot);
-    const copy = manifest.place && copyOn(await this.parts.servers.open(manifest.place), snapshot);
+    const copy = manifest.place && copyOn(await this.parts.servers.open(manifest.place), snapshot, manifest.edition);
     if (copy && (await this.isThere(copy, signal))) return copy;
-    return this.untilDisposed(signal, (signal) => this.makeCopy(snapshot, manifest, signal));
+    await this.untilDisposed(signal, (signal) => this.makeCopy(snapshot, manifest, signal));
+    return this.copyOf(snapshot, signal);
   }
 
   /** The source has been written to, so its next snapshot needs a new copy. */
@@ -131,7 +134,7 @@ export class Snapshots {
     return { engine: 'postgres', snapshot, bytes: Buffer.byteLength(script.text), fingerprint };
   }
 
-  private async makeCopy(snapshot: string, manifest: Manifest, signal: AbortSignal): Promise<Copy> {
+  private async makeCopy(snapshot: string, manifest: Manifest, signal: AbortSignal): Promise<void> {
     const { kind, source, from } = manifest;
     if (kind === 'script' || kind === 'setup') {
       const place = manifest.place ?? (await this.placeFor(this.wanted, from, source, signal));
@@ -147,7 +150,6 @@ export class Snapshots {
     const found = this.parts.sources.named(source.name);
     const another = async () => (this.manifests.read(snapshot).place ? snapshot : undefined);
     await this.sourceCopies.take(snapshot, found, await this.ask(found.address, factsOf, signal), { signal }, another);
-    return this.copyOf(snapshot, signal);
   }
 
   /** A clone has to be on the server of its original. */

@@ -65,7 +65,7 @@ export class SourceCopies {
       const lastApply = await this.lastApply(address);
       const fingerprint = (await sessions.use(address, fingerprintToCopy, signal)).text;
       const taken = { at: new Date().toISOString(), bytes, fingerprint, lastApply };
-      await fillFromSource(draft, { address, facts, bytes }, options);
+      await fillFromSource(draft, { address, facts, bytes, isPrivate: 'major' in place }, options);
       await complete(draft, signal);
       await this.manifests.write(snapshot, { spotter: 1, kind: 'live', source: facts });
       await publish(draft, snapshot);

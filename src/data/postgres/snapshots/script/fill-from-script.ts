@@ -6,9 +6,9 @@ import { Catalog, ownSchema } from '../../catalog/catalog';
 import { setTime, sqlAt } from '../../clock/clock';
 import { rewriteSchema } from '../../clock/install';
 import { briefly, type Copy } from '../copies';
-import { createForScript } from '../extensions';
 import { hasTables, refuseHiddenRows } from '../source/preflight';
 import { namesRoles, runScript } from './run-script';
+import { withExtensions } from './script-extensions';
 import { type Script, type Statement, scriptError, statementsOf } from './statements';
 
 /** A copy has one role, which owns everything, and it publishes nothing. */
@@ -19,6 +19,11 @@ const notForCopies = [
   /^COMMENT ON (?:EXTENSION|POLICY|PUBLICATION|EVENT TRIGGER|SCHEMA PUBLIC)\b/,
 ];
 
+function forCopy({ outline, sql }: Statement): string | undefined {
+  if (notForCopies.some((pattern) => pattern.test(outline))) return undefined;
+  return /^CREATE SCHEMA .+ AUTHORIZATION \S+$/.test(outline) ? sql.replace(/\sAUTHORIZATION\s[\s\S]*/i, '') : sql;
+}
+
 /** Runs a script in a database that is being filled. */
 export async function fillFromScript(
   draft: Copy,
@@ -27,17 +32,15 @@ export async function fillFromScript(
   signal?: AbortSignal,
 ): Promise<void> {
   const address = draft.server.addressOf(draft.name);
-  const extensions = statementsOf(script).filter(({ outline }) => outline.startsWith('CREATE EXTENSION '));
-  const hasMadeAhead = await createForScript(draft, extensions, signal);
-  const rewrite = ({ outline, sql }: Statement): string | undefined => {
-    if (notForCopies.some((pattern) => pattern.test(outline))) return undefined;
-    const owned = /^CREATE SCHEMA .+ AUTHORIZATION \S+$/.test(outline)
-      ? sql.replace(/\sAUTHORIZATION\s[\s\S]*/i, '')
-      : sqlAt(sql, now);
-    return hasMadeAhead ? owned.replace(/^CREATE\s+(?:EXTENSION|SCHEMA)\b(?!\s+IF\s)/i, '$& IF NOT EXISTS') : owned;
-  };
   if (now) await briefly(address, signal, rewriteSchema);
-  await runScript(draft.server.program('psql'), address, script, { before: setTime(now), rewrite, signal });
+  await withExtensions(draft, statementsOf(script), signal, (replacements) => {
+    const rewrite = (statement: Statement): string | undefined => {
+      if (replacements.has(statement.offset)) return replacements.get(statement.offset);
+      const sql = forCopy(statement);
+      return sql && sqlAt(sql, now);
+    };
+    return runScript(draft.server.program('psql'), address, script, { rewrite, before: setTime(now), signal });
+  });
   await briefly(address, signal, async (session) => {
     await refuseHiddenRows(session);
     if (await hasTables(session)) return;

@@ -3,6 +3,7 @@ import { readTextFile } from '../../../../base/files/text-file';
 import { t } from '../../../../base/l10n';
 
 const maxScriptBytes = 256 * 2 ** 20;
+const maxOutline = 100_000;
 
 export interface Script {
   /** For errors. */
@@ -49,25 +50,29 @@ export function statementsOf(script: Script): Statement[] {
     let next = at + found.length;
     if (space) {
       if (space === '/*') next = endOfComment(text, at);
-      if (outline && !outline.endsWith(' ')) outline += ' ';
+      if (outline && isWorthOutlining(outline) && !outline.endsWith(' ')) outline += ' ';
     } else if (found === '\\') {
       next = endOfLine(text, at);
       if (outline || !harmlessCommand.test(text.slice(at, next))) throw commandError(script, at);
     } else if (found === ';' && (at >= text.length || !openBody.test(outline))) {
       const statement: Statement = { offset, sql: text.slice(offset, end), outline: outline.trimEnd() };
-      if (/^COPY\b.*\bFROM STDIN\b/.test(outline)) [statement.rows, next] = rowsAfter(text, at);
+      if (/^COPY\b.*\bFROM STDIN\b/.test(outline)) [statement.rows, next] = rowsAfter(script, at);
       if (outline) statements.push(statement);
       outline = '';
     } else {
       if (quote) next = endOfQuote(text, next, quote);
       if (!outline) offset = at;
       end = next;
-      // Nothing needs the outline of an INSERT's values, and they can be most of a script.
-      if (outline !== 'INSERT ') outline += quote ? '"' : found.toUpperCase();
+      if (isWorthOutlining(outline)) outline += quote ? '"' : found.toUpperCase();
     }
     at = next;
   }
   return statements;
+}
+
+/** Nothing needs the outline of a long list of values, and that can be most of a script. */
+function isWorthOutlining(outline: string): boolean {
+  return outline !== 'INSERT ' && outline.length < maxOutline;
 }
 
 function commandError(script: Script, at: number): UserError {
@@ -80,8 +85,11 @@ function endOfLine(text: string, at: number): number {
   return text.indexOf('\n', at) + 1 || text.length;
 }
 
-function rowsAfter(text: string, at: number): [rows: string, next: number] {
+function rowsAfter(script: Script, at: number): [rows: string, next: number] {
+  const { text } = script;
   const start = endOfLine(text, at);
+  if (!/^;?\s*(?:--|$)/.test(text.slice(at, start)))
+    throw scriptError(script, at + 1, t`Only rows may follow COPY … FROM stdin. Move this to after their end.`);
   const terminator = /\n\\\.(?:\n|$)/g;
   terminator.lastIndex = start - 1;
   const found = terminator.exec(text);

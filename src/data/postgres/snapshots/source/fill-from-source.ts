@@ -1,11 +1,11 @@
 import type { SnapshotOptions } from '../../../../core/ports/engine';
 import type { Address } from '../../connection/address';
-import { isServerError } from '../../connection/errors';
 import type { Session } from '../../connection/session';
-import { briefly, type Copy } from '../copies';
-import { availableOn, belongsInCopy, createExtension, missingExtension } from '../extensions';
+import { attempt, briefly, type Copy } from '../copies';
+import { availableOn, createExtension, isHarmless, missingExtension, reachesOutside } from '../extensions';
 import type { SourceFacts } from '../manifests';
 import { type Program, pipePrograms } from '../programs';
+import { lendSearchPath } from './function-paths';
 import { type LeftOut, leftOutOf } from './left-out';
 import { requireRoom, tablesOf } from './preflight';
 import { beginReading, patiently, reading } from './reading';
@@ -18,6 +18,8 @@ export interface Original {
   facts: SourceFacts;
   /** What its copy should come to, for the progress and the disk. */
   bytes: number;
+  /** The copy goes to a private server, whose disk can be seen from here. */
+  isPrivate?: boolean;
 }
 
 interface Plan {
@@ -36,7 +38,7 @@ export async function fillFromSource(draft: Copy, original: Original, options: S
   const { address, facts, bytes } = original;
   const ownSettings = await briefly(address, options.signal, ownSettingsOf);
   await createLike(draft, facts, options.signal, ownSettings);
-  await requireRoom(draft, bytes, options.signal);
+  if (original.isPrivate) await requireRoom(draft, bytes, options.signal);
   await briefly(draft.server.addressOf(draft.name), options.signal, (copy) =>
     watching(growthOf(copy, bytes, options.onProgress), options.signal, async (signal) => {
       // The source is let go as soon as its rows have been read.
@@ -64,7 +66,9 @@ async function planOn(holder: Session, available: Map<string, boolean>, major: n
   const installed = await holder.objects<Plan['extensions'][number]>(`
     SELECT e.tableoid || ' ' || e.oid AS key, extname AS name, nspname AS schema
     FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace WHERE extname <> 'plpgsql'`);
-  const unwanted = installed.flatMap(({ name }) => (belongsInCopy(name, trusted.get(name) ?? false) ? [] : name));
+  const unwanted = installed.flatMap(({ name }) =>
+    isHarmless(name) || (trusted.get(name) && !reachesOutside(name)) ? [] : name,
+  );
   const leftOut = await leftOutOf(holder, unwanted);
   const extensions = installed.filter(({ key }) => !leftOut.some((each) => each.key === key));
   const missing = extensions.find(({ name }) => !available.has(name));
@@ -76,7 +80,9 @@ async function planOn(holder: Session, available: Map<string, boolean>, major: n
 
 /** The tables and their rows. What it returns adds the indexes, triggers and materialized views. */
 async function load(draft: Copy, copy: Session, address: Address, plan: Plan, signal: AbortSignal) {
-  const excluded = plan.leftOut.flatMap(({ pattern }) => (pattern ? `--exclude-table=${pattern}` : []));
+  const excluded = plan.leftOut.flatMap(({ pattern }) =>
+    pattern ? [`--exclude-table=${pattern}`, `--exclude-table-data=${pattern}`] : [],
+  );
   const dump = (part: string): Program => ({
     path: draft.server.program('pg_dump'),
     args: [
@@ -106,6 +112,7 @@ async function load(draft: Copy, copy: Session, address: Address, plan: Plan, si
     for (const sql of standIns) await attempt(copy, sql);
   }
   await archive.restore('pre-data', waiting, signal);
+  const takePathBack = await lendSearchPath(copy);
   await pipePrograms(dump('--section=data'), restoreInto(draft), signal);
 
   return async (signal: AbortSignal): Promise<void> => {
@@ -113,12 +120,6 @@ async function load(draft: Copy, copy: Session, address: Address, plan: Plan, si
     // One that cannot be computed here stays unpopulated, which the server tells whoever reads it.
     for (const { name } of [...kept].flatMap(({ key }) => plan.views.filter((view) => view.key === key)))
       await attempt(copy, `REFRESH MATERIALIZED VIEW ${name}`);
+    await takePathBack();
   };
-}
-
-/** Forgives what the SQL itself is refused for, but not a lack of disk or memory. */
-async function attempt(session: Session, sql: string): Promise<void> {
-  await session.batch(sql).catch((error: unknown) => {
-    if (!isServerError(error) || /^5[378]/.test(error.code ?? '')) throw error;
-  });
 }

@@ -55,13 +55,9 @@ function refuseTooLarge(name: string, bytes: number, maxCopyGB = defaultMaxCopyG
   );
 }
 
-/** Only the disk of a server on this computer can be seen. */
 export async function requireRoom({ server, name }: Copy, bytes: number, signal?: AbortSignal): Promise<void> {
-  const folder = await briefly(server.adminAddressOf(name), signal, async (admin) => {
-    const { rows } = await admin.query(`SELECT setting FROM pg_settings WHERE name = 'data_directory'`);
-    return /^(?:\/|127\.0\.0\.1$|localhost$)/.test(admin.address.host ?? '') ? rows[0]?.[0] : undefined;
-  });
-  if (!folder) return;
+  const { rows } = await briefly(server.adminAddressOf(name), signal, (admin) => admin.query('SHOW data_directory'));
+  const folder = String(rows[0]?.[0]);
   const disk = await statfs(folder).catch(() => undefined);
   const free = disk ? disk.bavail * disk.bsize : Infinity;
   if (bytes <= free) return;
