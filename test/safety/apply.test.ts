@@ -212,6 +212,12 @@ test('a write whose SQL was not seen applies only to the data that it began with
   expect((await shop.apply(branch)).stderr).toContain('cannot be checked, and orders has changed');
   shop.app('DELETE FROM orders');
   expect((await shop.apply(branch)).rows).toBe(1);
+
+  shop.app('DELETE FROM orders');
+  const again = await shop.run(['act']);
+  shop.app(sellToo);
+  expect((await shop.apply(again.branch)).stderr).toContain('--rows-only');
+  expect((await shop.apply(again.branch, '--rows-only')).rows).toBe(1);
 });
 
 test.for([

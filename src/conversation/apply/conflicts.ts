@@ -18,6 +18,8 @@ export function conflictView(conflict: Conflict, isServer = false): RowVersions 
 
 export function conflictSummary(refusal: Refusal): string {
   const amount = counted(refusal.conflicts.length + refusal.more, 'conflict');
+  if (refusal.isSetUp)
+    return t`The setup script has made the tables, but the branch's rows were not written: ${amount}. ${remedyOnServer(refusal)}`;
   return refusal.isServer
     ? t`Nothing was written: ${amount} with the database. ${remedyOnServer(refusal)}`
     : t`Nothing was written: ${amount} with the database file. ${remedyForFile(refusal)}`;

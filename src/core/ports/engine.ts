@@ -200,6 +200,8 @@ export interface Refusal {
   isOwn?: boolean;
   /** For its wording: the source is not a file. */
   isServer?: boolean;
+  /** The source had no tables, and the setup script has made them. They stay. */
+  isSetUp?: boolean;
   /** The way on where a redo is not enough: the plan's `rowsOnly`, at once or after a redo, or to do without Spotter. */
   remedy?: 'rowsOnly' | 'redoThenRowsOnly' | 'byHand';
 }

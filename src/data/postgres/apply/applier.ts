@@ -1,8 +1,7 @@
 import { ApplyInDoubt, messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { Interrupted } from '../../../base/workers/errors';
 import type { ServerSource } from '../../../core/ports/database-source';
-import type { ApplyOutcome, ApplyPlan, Presence } from '../../../core/ports/engine';
+import type { ApplyOutcome, ApplyPlan, Presence, Refusal } from '../../../core/ports/engine';
 import type { States } from '../branch/states';
 import { type Address, nameOf } from '../connection/address';
 import { isServerError } from '../connection/errors';
@@ -11,12 +10,12 @@ import type { Sources } from '../connection/sources';
 import type { Snapshots } from '../snapshots/snapshots';
 import { type Baseline, readBaseline, rehearse } from './checks/baseline';
 import { keylessCopies, presenceIn } from './checks/presence';
+import { explained, limitSeconds } from './errors';
 import { Receipts } from './receipts';
+import { needsSetup, requireOrigin, setUp } from './setup';
 import { Drift } from './source/drift';
 import { Lookup } from './source/lookup';
-import { ApplyTransaction, isLockTrouble, lockWaitSeconds } from './transaction';
-
-const limitSeconds = 120;
+import { ApplyTransaction } from './transaction';
 
 export interface ApplierParts {
   snapshotFolder: string;
@@ -39,14 +38,16 @@ export class Applier {
 
   /** Only reads, so it misses what a step's SQL or the source's guards would show. */
   async conflictsOf(source: ServerSource, plan: ApplyPlan): Promise<ApplyOutcome> {
-    const { states } = this.parts;
+    const { states, snapshots } = this.parts;
     const [address, receipts] = await this.find(source, plan);
     const signal = AbortSignal.timeout(limitSeconds * 1000);
     const baseline = await unlessLost(readBaseline(states, plan, signal));
+    const check = async (session: Session): Promise<Refusal | undefined> =>
+      (await needsSetup(snapshots, session, plan))
+        ? undefined
+        : new ApplyTransaction(session, plan, baseline, receipts).check();
     const refusal = await explained(address, () =>
-      states.readSource(address, ({ session }) =>
-        session.within({ signal }, () => new ApplyTransaction(session, plan, baseline, receipts).check()),
-      ),
+      states.readSource(address, ({ session }) => session.within({ signal }, () => check(session))),
     );
     return refusal ?? { kind: 'applied', rows: 0 };
   }
@@ -73,6 +74,7 @@ export class Applier {
   }
 
   private async write(source: ServerSource, plan: ApplyPlan): Promise<ApplyOutcome> {
+    const { snapshots } = this.parts;
     const [address, receipts] = await this.find(source, plan);
     const signal = AbortSignal.timeout(limitSeconds * 1000);
     return explained(address, async () => {
@@ -80,20 +82,23 @@ export class Applier {
       const session = await Session.open(address);
       let mayHaveWritten = false;
       try {
+        const isSetUp = await session.within({ signal }, () => setUp(snapshots, session, plan, signal));
+        mayHaveWritten = isSetUp;
         const transaction = new ApplyTransaction(session, plan, baseline, receipts);
         const outcome = await session.within({ signal }, () => transaction.run());
-        mayHaveWritten = outcome.kind === 'applied';
-        return outcome;
+        mayHaveWritten ||= outcome.kind === 'applied';
+        return isSetUp && outcome.kind === 'conflict' ? { ...outcome, isSetUp } : outcome;
       } catch (error) {
-        // With no answer to a commit, of this attempt or an earlier one, "nothing was applied" could be untrue.
-        mayHaveWritten = !isServerError(error) || isLockTrouble(error) ? isUnsettled(receipts) : false;
-        if (!mayHaveWritten || error instanceof ApplyInDoubt) throw error;
+        // While a commit has no answer, of this attempt or an earlier one, "nothing was applied" could be untrue.
+        const isUnsettled = receipts.own()?.commit?.isConfirmed === false;
+        mayHaveWritten ||= isUnsettled;
+        if (!isUnsettled || error instanceof ApplyInDoubt) throw error;
         throw new ApplyInDoubt(
           t`It is not known yet whether these rows reached ${nameOf(address)}. Apply again in a moment: that finds out, and writes nothing twice. (${messageOf(error)})`,
         );
       } finally {
-        await session.close().catch(() => undefined);
-        if (mayHaveWritten) await this.parts.snapshots.noteApplied(address).catch(() => undefined);
+        await session.close();
+        if (mayHaveWritten) await snapshots.noteApplied(address).catch(() => undefined);
       }
     });
   }
@@ -109,12 +114,9 @@ export class Applier {
       throw new UserError(
         t`The agent file names no database to apply to. Give it \`urlEnv\`, and start a new conversation.`,
       );
+    requireOrigin(this.parts.snapshots, address, plan);
     return [address, new Receipts(this.parts.snapshotFolder, nameOf(address), plan)];
   }
-}
-
-function isUnsettled(receipts: Receipts): boolean {
-  return receipts.own()?.commit?.isConfirmed === false;
 }
 
 /** The log has the rows, so a branch can be applied without its copy. */
@@ -125,24 +127,4 @@ async function unlessLost<T>(reading: Promise<T>): Promise<T | undefined> {
     if (error instanceof UserError || isServerError(error)) return undefined;
     throw error;
   }
-}
-
-async function explained<T>(address: Address, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!isServerError(error) && !(error instanceof Interrupted)) throw error;
-    throw new UserError(t`Nothing was applied to ${nameOf(address)}: ${explanationOf(error)}`);
-  }
-}
-
-function explanationOf(error: Error & { code?: string }): string {
-  const { code, message } = error;
-  if (error instanceof Interrupted)
-    return t`it took more than ${limitSeconds} seconds. Apply fewer rows at a time, or when the server is less busy.`;
-  if (isLockTrouble(error))
-    return t`another program has kept it locked for ${lockWaitSeconds} seconds. Let that program finish its transaction, then apply again.`;
-  if (code === '25006') return t`it is read-only (${message}). Apply on the primary server, as a role that may write.`;
-  if (code === '42501') return t`${message}. Have the owner grant that, or apply as another role.`;
-  return t`${message}. Look in the server's log for the cause, then apply again.`;
 }

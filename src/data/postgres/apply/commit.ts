@@ -25,7 +25,10 @@ export async function commit({ session, ids, drift }: Source, receipts: Receipts
   try {
     await session.batch('COMMIT');
   } catch (error) {
-    if (isServerError(error)) throw error;
+    if (isServerError(error)) {
+      receipts.tryToWrite({ drawn });
+      throw error;
+    }
     throw new ApplyInDoubt(
       t`${nameOf(session.address)} did not answer the commit, so the rows may or may not be there. Apply again: that finds out, and writes nothing twice. (${messageOf(error)})`,
     );

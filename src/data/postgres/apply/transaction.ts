@@ -3,7 +3,6 @@ import { t } from '../../../base/l10n';
 import type { ApplyOutcome, ApplyPlan, Refusal } from '../../../core/ports/engine';
 import { refusal, stepConflict } from '../../apply/conflicts';
 import { ownRowsOf } from '../catalog/catalog';
-import { isServerError } from '../connection/errors';
 import { pinnedSettings, type Session } from '../connection/session';
 import { quoteLiteral } from '../values';
 import type { Baseline } from './checks/baseline';
@@ -11,6 +10,7 @@ import { checkData, checkSchema } from './checks/first-checks';
 import { requireGrants } from './checks/grants';
 import { netChangesOf } from './checks/presence';
 import { commit, wasCommitted } from './commit';
+import { isLockTrouble } from './errors';
 import type { Receipt, Receipts } from './receipts';
 import { Drift } from './source/drift';
 import { Ids } from './source/ids';
@@ -21,15 +21,10 @@ import { isSame, Tables } from './source/tables';
 import { rehearsalOf, writeStep } from './write/write-step';
 
 /**
- * How long each attempt waits for a lock, in milliseconds. Short waits keep the app from queueing behind an apply, and
+ * How long each attempt waits for a lock, in milliseconds: 5 seconds in all. Short waits keep the app from queueing behind an apply, and
  * make the apply give way in a deadlock. The last is long enough for the server to cancel an autovacuum.
  */
 const lockWaits = [200, 400, 600, 800, 800, 800, 1400];
-export const lockWaitSeconds = 5;
-
-export function isLockTrouble(error: unknown): boolean {
-  return isServerError(error) && /^(55P03|40P01|40001)$/.test(error.code ?? '');
-}
 
 /** One apply, on a connection of its own: another could hold cached ids. Closing it undoes what was not committed. */
 export class ApplyTransaction {
@@ -57,15 +52,14 @@ export class ApplyTransaction {
   }
 
   async run(): Promise<ApplyOutcome> {
-    for (const [at, wait] of lockWaits.entries()) {
+    for (let at = 0; ; at++) {
       try {
-        return await this.attempt(wait);
+        return await this.attempt(lockWaits[at] ?? 0);
       } catch (error) {
         if (!isLockTrouble(error) || at === lockWaits.length - 1) throw error;
         await this.session.batch('ROLLBACK');
       }
     }
-    throw new Error('The last attempt returns or throws.');
   }
 
   /**

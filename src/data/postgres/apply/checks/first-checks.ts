@@ -72,7 +72,8 @@ export async function checkData(
       const keys = released.get(name) ?? new Set();
       released.set(name, keys);
       for (const { before } of writes) if (before) keys.add(identityOf(keyOf(table, before)));
-      const fixed = writes.filter(({ after = [] }) => !getsFreshId(source, step, table, after));
+      const getsFreshId = freshIdTest(source, step, table);
+      const fixed = writes.filter(({ after = [] }) => !getsFreshId(after));
       const stale = (await locate(source, table, writes, lock)).conflicts;
       for (const each of [...stale, ...(await takenValues(source, table, fixed, keys))]) conflicts.push(each);
     }
@@ -84,17 +85,16 @@ export async function checkData(
   return undefined;
 }
 
-/** Whether a trigger adds the row, under an id that the source will choose. */
-function getsFreshId({ tables, ids }: Source, step: ApplyStep, table: Table, cells: Cell[]): boolean {
-  const direct = step.changes?.journal?.direct.some((write) => write.table === table.name);
-  return drawsOf(step).some(
-    (draw) =>
-      (!direct || !ids.names.includes(draw.name)) &&
-      table.uniques
-        .flat()
-        .some(
-          (name) =>
-            tables.sequencesIn(table, name).includes(draw.name) && wasDrawn(draw, pick(table, [name], cells)[0]),
-        ),
-  );
+/** Whether a trigger adds a row, under an id that the source will choose. */
+function freshIdTest({ tables, ids }: Source, step: ApplyStep, table: Table): (cells: Cell[]) => boolean {
+  const hasDirectRows = step.changes?.journal?.direct.some((write) => write.table === table.name);
+  const draws = drawsOf(step).filter(({ name }) => !hasDirectRows || !ids.names.includes(name));
+  const tests = table.uniques
+    .flat()
+    .flatMap((column) =>
+      draws
+        .filter(({ name }) => tables.sequencesIn(table, column).includes(name))
+        .map((draw) => (cells: Cell[]) => wasDrawn(draw, pick(table, [column], cells)[0])),
+    );
+  return (cells) => tests.some((test) => test(cells));
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../../../../base/errors';
 import type { Statement } from '../../../../core/log/calls';
 import type { Cell, Journal } from '../../../../core/log/rows';
-import type { ApplyStep } from '../../../../core/ports/engine';
+import type { ApplyStep, SqlJob } from '../../../../core/ports/engine';
 import type { Catalog } from '../../catalog/catalog';
 import { ConnectionLost, isServerError } from '../../connection/errors';
 import type { Session } from '../../connection/session';
@@ -42,24 +42,31 @@ export function endStep(session: Session): Promise<unknown> {
 }
 
 export async function isAuthorized(session: Session, { authorize }: ApplyStep): Promise<boolean> {
-  return !authorize || Boolean((await attempt(session, [authorize], 1)).rows?.length);
+  return !authorize || Boolean((await attempt(session, [authorize], { maxRows: 1, readOnly: true })).rows?.length);
 }
 
 /** A SQL tool's statements stand or fall together. Code can go on after one has failed. */
 export async function rerun(session: Session, { statements = [], isCode }: ApplyStep): Promise<StatementResult[]> {
-  if (!isCode) return [{ sql: '', error: (await attempt(session, statements, 1)).error }];
+  if (!isCode) return [{ sql: '', error: (await attempt(session, statements, { maxRows: 1, readOnly: false })).error }];
   const results: StatementResult[] = [];
   for (const statement of statements)
-    results.push({ sql: statement.sql, ...(await attempt(session, [statement], 1_000_000)) });
+    results.push({
+      sql: statement.sql,
+      ...(await attempt(session, [statement], { maxRows: Number.MAX_SAFE_INTEGER, readOnly: false })),
+    });
   return results;
 }
 
-async function attempt(session: Session, statements: Statement[], maxRows: number): Promise<Partial<StatementResult>> {
+async function attempt(
+  session: Session,
+  statements: Statement[],
+  options: Pick<SqlJob, 'maxRows' | 'readOnly'>,
+): Promise<Partial<StatementResult>> {
   let rows: Cell[][] | undefined;
   const error = await refusalOf(session, async () => {
     for (const { sql, parameters } of statements)
-      rows = (await runStatement(session, sql, { parameters, maxRows, maxBytes: 64e6, readOnly: false })).rows?.rows;
-    await endStep(session);
+      rows = (await runStatement(session, sql, { ...options, parameters, maxBytes: 64e6 })).rows?.rows;
+    if (!options.readOnly) await endStep(session);
   });
   return error === undefined ? { rows } : { error };
 }
