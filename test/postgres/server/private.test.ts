@@ -133,6 +133,7 @@ test("a copied folder neither shares nor harms the original's server, and a move
 
   await servers.dispose();
   renameSync(folder, `${folder} moved`);
+  await others.prune();
   const moved = await serversOf(`${folder} moved`).open({ major });
   expect(await on(moved.addressOf(name), 'SELECT n FROM note')).toEqual([['1']]);
 });

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Session } from '../../../src/data/postgres/connection/session';
 import { cleanUpAfter } from '../../../src/data/postgres/server/copy-servers';
 import { scratchFolder } from '../../support/files';
 import { adminUrl, createDatabase, createScratchRole, password, plainly, urlWith } from '../support/databases';
+import { startServer } from '../support/server';
 import { keptName, on, serversOf } from './support';
 
 const place = { scratchUrlEnv: 'SCRATCH' };
@@ -101,6 +102,16 @@ test('under a superuser, copies have an owner who is none, and who goes with the
   await (await servers.open(place)).list();
   expect(await servers.placesInUse()).toEqual([place]);
   await servers.prune();
+});
+
+test('a server that would not let that owner in is refused, and keeps no role', async () => {
+  const rule = 'host all admin 127.0.0.1/32 scram-sha-256';
+  const own = await startServer({ beforeStart: (data) => writeFileSync(join(data, 'pg_hba.conf'), rule) });
+  onTestFinished(own.remove);
+  await expect(serversOf(scratchFolder(), { scratchUrl: own.adminUrl }).open(place)).rejects.toThrow(
+    'Allow it in pg_hba.conf',
+  );
+  expect(await plainly(own.adminUrl, `SELECT FROM pg_roles WHERE rolname ^@ 'spotter'`)).toEqual([]);
 });
 
 test("a temporary folder's copies outlive its engines, and go with the folder", async () => {

@@ -28,7 +28,7 @@ export interface CopyServer {
   addressOf(name: string): Address;
   /** As the role with the most rights, to create an extension. The user's code never gets it. */
   adminAddressOf(name: string): Address;
-  /** Empty, or a clone of another with its settings. Sessions on that one that are idle are ended. */
+  /** Empty, or a clone of another with its settings. Sessions on that one are ended once idle with no lock. */
   create(name: string, from?: { template: string } | { locale: Locale }): Promise<void>;
   /** False if there is no such database, or someone is connected to it. */
   rename(name: string, to: string): Promise<boolean>;

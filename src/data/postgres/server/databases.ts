@@ -11,6 +11,9 @@ import { localeOptions, localeRefusals, plainLocale } from './locales';
 const code = { inUse: '55006', missing: '3D000', taken: '42P04', notAllowed: '42501', diskFull: '53100' };
 const busyTemplateMs = 120_000;
 
+/** Copying files costs two checkpoints and a sync of each file, so it is quicker only where nothing is synced. */
+const quickerStrategy = `SELECT CASE current_setting('fsync') WHEN 'on' THEN 'WAL_LOG' ELSE 'FILE_COPY' END`;
+
 /** One that holds a lock is between two statements of a step. */
 const endIdleSessions = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1 AND state = 'idle'
   AND pid NOT IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory')`;
@@ -105,12 +108,13 @@ export class Databases implements CopyServer {
 
   /** The server waits five seconds for a template's sessions to end, and lets no new one in meanwhile. */
   private async clone(session: Session, create: string, template: string): Promise<void> {
+    const strategy = (await session.query(quickerStrategy)).rows[0]?.[0] ?? 'WAL_LOG';
     const endIdle = (): Promise<unknown> => this.link.query(endIdleSessions, [template]).catch(() => undefined);
     await endIdle();
     const timer = setInterval(endIdle, 50);
     try {
       const giveUp = Date.now() + busyTemplateMs;
-      const clone = `${create} TEMPLATE ${template} STRATEGY FILE_COPY`;
+      const clone = `${create} TEMPLATE ${template} STRATEGY ${strategy}`;
       while (!(await succeeds(session.batch(clone), Date.now() < giveUp ? [code.inUse] : [])));
     } finally {
       clearInterval(timer);

@@ -89,14 +89,15 @@ export class Link {
     return this.inTurn(async () => this.claims.size === 0 && tryLock(await this.session(), this.kind.prefix));
   }
 
+  /** Unless something is claimed. */
   leave(): Promise<void> {
-    return this.inTurn(() => this.disconnect());
+    return this.inTurn(() => (this.claims.size === 0 ? this.disconnect() : undefined));
   }
 
   dispose(): Promise<void> {
     this.disposal.abort(new Interrupted('cancelled'));
     clearTimeout(this.idleTimer);
-    return this.leave();
+    return this.inTurn(() => this.disconnect());
   }
 
   private async session(): Promise<Session> {

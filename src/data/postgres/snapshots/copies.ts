@@ -11,6 +11,7 @@ import type { Sessions } from '../connection/sessions';
 import type { Sources } from '../connection/sources';
 import type { CopyServer } from '../server/copy-server';
 import type { CopyServers } from '../server/copy-servers';
+import { makeTablesLogged } from '../server/logged-tables';
 
 export interface SnapshotParts {
   snapshotFolder: string;
@@ -69,6 +70,7 @@ export async function withDraft<T>(
 /** Gives a filled draft statistics for the planner, and capture. */
 export function complete({ server, name }: Copy, signal?: AbortSignal): Promise<void> {
   return briefly(server.addressOf(name), signal, async (session) => {
+    await makeTablesLogged(session);
     const { relations } = await Catalog.read(session);
     const stored = relations.flatMap(({ kind, root, qualified }) => (kind === 'view' || root ? [] : qualified));
     // A fifth of the usual sample is enough to choose an index.

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { chmod, lstat, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { chmod, link, lstat, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { realPathOf } from '../../../../base/files/real-path';
@@ -27,12 +27,14 @@ export interface Account {
 const homePrefix = 'spotter-postgres-';
 const nobody = { uid: 65534, gid: 65534 };
 const unfinishedMs = 10 * 60_000;
-const Owner = v.object({ folder: v.string(), id: v.string() });
+const Owner = v.object({ folder: v.string(), id: v.string(), host: v.string() });
 const Pointer = v.object({ home: v.string() });
 
 const isRoot = (): boolean => process.getuid?.() === 0;
 const ownerFile = (home: string): string => join(home, 'owner.json');
 const pointerFile = (folder: string): string => join(folder, 'home.json');
+/** A second name for the pointer, by whose count of links a folder that was moved shows that it still exists. */
+const pointerLinkIn = (home: string): string => join(home, 'pointer');
 export const dataIn = (home: string): string => join(home, 'data');
 export const draftIn = (home: string): string => join(home, 'draft');
 export const passwordIn = (home: string): string => join(home, 'password');
@@ -63,7 +65,10 @@ export async function makeHome(site: Site): Promise<string> {
   // It stays root's, so the server's account cannot put a link where root is about to write.
   await chmod(home, 0o711);
   await writeNote(pointerFile(site.folder), { home });
-  await writeNote(ownerFile(home), { folder: site.folder, id: site.id });
+  await writeNote(ownerFile(home), { folder: site.folder, id: site.id, host: hostname() });
+  await remove(pointerLinkIn(home));
+  // That cannot be done across file systems.
+  await link(pointerFile(site.folder), pointerLinkIn(home)).catch(() => undefined);
   return home;
 }
 
@@ -91,6 +96,9 @@ async function isAbandoned(home: string): Promise<boolean> {
   if (!(await isRootsHome(home))) return false;
   const owner = await readNote(ownerFile(home), Owner);
   if (!owner) return (await readdir(home)).length === 0 && Date.now() - (await lstat(home)).mtimeMs > unfinishedMs;
+  // Containers can share a temporary folder without seeing each other's projects.
+  if (owner.host !== hostname()) return false;
+  if (((await lstat(pointerLinkIn(home)).catch(() => undefined))?.nlink ?? 0) > 1) return false;
   return (await readNote(pointerFile(owner.folder), Pointer))?.home !== home && !(await runningIn(dataIn(home)));
 }
 
