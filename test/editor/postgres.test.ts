@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { afterAll, expect, test } from 'vitest';
 import { copyPostgresGym, gymScript } from '../postgres/support/agents';
 import { createDatabase } from '../postgres/support/databases';
@@ -8,7 +9,7 @@ import { useEditor } from './suite';
 import { accessibilityFindings } from './workbench';
 
 const server = await startServer();
-const user = await createDatabase(gymScript, server.adminUrl);
+const user = await createDatabase(`${gymScript}; CREATE TABLE visitas (socio_id text)`, server.adminUrl);
 const suite = useEditor({
   prepare: (folder) => copyPostgresGym(folder, { urlEnv: 'DATABASE_URL' }),
   env: () => ({ DATABASE_URL: user.url }),
@@ -29,10 +30,20 @@ test('the gym on PostgreSQL is approved, rewound, compared, applied and copied a
   await says('2026-01-13');
   await editor.screenshot('postgres-live');
 
-  model.reply({ calls: [enrol('S001', 'R003')] }, { text: 'Ana queda en la R003.' });
+  // The copy waits for this lock, on a table that no tool uses.
+  const other = new pg.Client(user.url);
+  await other.connect();
+  await other.query('BEGIN; LOCK visitas');
   await editor.ask('Inscribe a Ana.');
   await chat.locator('.streaming', { hasText: 'Copying the database' }).waitFor();
-  await editor.screenshot('postgres-copying');
+  await press('Stop');
+  await chat.getByText('Stopped before the database was copied.').waitFor();
+  await editor.screenshot('postgres-stopped');
+  expect(await editor.rows()).toEqual([]);
+  await other.end();
+
+  model.reply({ calls: [enrol('S001', 'R003')] }, { text: 'Ana queda en la R003.' });
+  await editor.ask('Inscribe a Ana.');
   await chat.locator('.card-body', { hasText: '1 row added' }).waitFor();
   await editor.screenshot('postgres-approval');
   await press('Approve');

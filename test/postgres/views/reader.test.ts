@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { searchPattern } from '../../../src/base/text-search';
 import { type DataState, dataOn } from '../../../src/core/log/data-state';
 import type { RowQuery } from '../../../src/core/ports/table-reader';
-import { plainly } from '../support/databases';
+import { adminUrl, plainly, urlWith } from '../support/databases';
 import { database, sourceAt, startWith, write } from '../support/engine';
 
 const { reader } = database;
@@ -169,4 +169,15 @@ test('a table without a grant is named with its remedy, and one with some column
   expect(partly.unusable).toBeUndefined();
   await expect(list(state, 'closed')).rejects.toThrow('SELECT on "public"."closed"');
   expect(await list(state, 'partly')).toMatchObject({ columns: ['name'], rows: [{ cells: [{ cell: 'Ana' }] }] });
+});
+
+test.each(['LATIN1', 'WIN1252', 'SQL_ASCII'])('a database in %s is searched without case', async (encoding) => {
+  const name = `in_${encoding.toLowerCase()}`;
+  await plainly(adminUrl, `CREATE DATABASE ${name} ENCODING '${encoding}' LOCALE 'C' TEMPLATE template0`);
+  onTestFinished(() => plainly(adminUrl, `DROP DATABASE ${name} WITH (FORCE)`));
+  const url = urlWith(adminUrl, { pathname: name });
+  await plainly(url, `CREATE TABLE word (name text); INSERT INTO word VALUES ('José'), ('x' || repeat('é', 300))`);
+  const state = dataOn(await database.takeSnapshot(sourceAt(url), { need: 'reading' }));
+  expect((await list(state, 'word', { search: 'JOSÉ' })).rows).toMatchObject([{ cells: [{ cell: 'José' }] }]);
+  expect((await list(state, 'word')).rows.map(({ cells }) => cells[0].length)).toEqual([undefined, 301]);
 });

@@ -2,13 +2,14 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { ApplyOutcome, ApplyPlan, Refusal } from '../../../core/ports/engine';
 import { refusal, stepConflict } from '../../apply/conflicts';
+import { rowCount } from '../../cells';
+import { mergeChanges } from '../../merge-changes';
 import { ownRowsOf } from '../catalog/catalog';
 import { pinnedSettings, type Session } from '../connection/session';
 import { quoteLiteral } from '../values';
 import type { Baseline } from './checks/baseline';
 import { checkData, checkSchema } from './checks/first-checks';
 import { requireGrants } from './checks/grants';
-import { netChangesOf } from './checks/presence';
 import { commit, wasCommitted } from './commit';
 import { isLockTrouble } from './errors';
 import type { Receipt, Receipts } from './receipts';
@@ -96,7 +97,7 @@ export class ApplyTransaction {
         SELECT set_config('search_path', ${quoteLiteral(searchPath ?? '')}, true)`);
     }
     await commit(source, this.receipts);
-    return { kind: 'applied', rows: netChangesOf(plan).reduce((sum, { rows }) => sum + rows.length, 0) };
+    return { kind: 'applied', rows: rowCount(mergeChanges(plan.steps.flatMap(({ changes }) => changes ?? []))) };
   }
 
   private async open(): Promise<Source> {

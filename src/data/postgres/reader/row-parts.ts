@@ -38,14 +38,16 @@ export async function readParts(
   const { columns, key } = relation;
   const slice = `(${selection.slice(offset, limit)}) r`;
   const names = key.length > 0 ? key.map(columnSql) : [rowDigest(relation)];
-  const parts = columns.map((column) => partSql(column, partLength + 2 * searchLength, pattern));
+  // A server that knows no encoding counts bytes, and would cut a character in two.
+  const length = selection.encoding === 'SQL_ASCII' ? mostLength : partLength + 2 * searchLength;
+  const parts = columns.map((column) => partSql(column, length, pattern));
   const { rows } = await session.query(`SELECT to_json(ARRAY[${parts.join()}]::text[]), ${names.join()} FROM ${slice}`);
   return rows.map(([json, ...values]) => {
     const sent: Part[] = JSON.parse(json ?? '');
     const tests = names.map((name, at) => `${name} = ${quoteLiteral(values[at] ?? '')}`);
     return {
       columns,
-      parts: columns.map((column, at) => excerptFrom(column, sent[at])),
+      parts: columns.map((column, at) => excerptFrom(column, length, sent[at])),
       source: `FROM ${key.length > 0 ? `${ownRowsOf(relation)} r` : slice} WHERE ${tests.join(' AND ')}`,
     };
   });
@@ -59,7 +61,7 @@ export async function readValue(session: Session, column: Column, source: string
   const part = partSql(column, Math.min(most, mostLength));
   const { rows } = await session.query(`SELECT part[1], part[2] FROM (SELECT ${part} AS part ${source} LIMIT 1) found`);
   if (!rows[0]) throw rowHasChanged();
-  const { cell, length } = excerptFrom(column, rows[0]);
+  const { cell, length } = excerptFrom(column, most, rows[0]);
   return { ...excerptOf(cell, most), ...(length !== undefined && { length }) };
 }
 
@@ -78,12 +80,10 @@ function partSql(column: Column, length: number, pattern?: string): string {
   return `ARRAY[length(${text})::text, substr(${text}, ${start}, ${length})]`;
 }
 
-function excerptFrom(column: Column, [whole, text = null]: Text[] = []): Excerpt {
+function excerptFrom(column: Column, asked: number, [whole, text = null]: Text[] = []): Excerpt {
   if (text === null) return { cell: null };
   if (isBoolean(column)) return { cell: text === 'true' };
   const length = Number(whole);
-  // The server counts a surrogate pair as one character.
-  const sent = isBytes(column) ? text.length / 2 - 1 : text.replace(/[\ud800-\udbff]/g, '').length;
-  if (sent >= length) return { cell: cellOf(text, column.typeOid) };
+  if (length <= asked) return { cell: cellOf(text, column.typeOid) };
   return { cell: isBytes(column) ? cellOf(text, column.typeOid) : text, length };
 }

@@ -23,6 +23,7 @@ export interface PlacedChange {
 /** The rows of one table that a search lists, in order, as SQL. */
 export class Selection {
   readonly relation: Relation;
+  readonly encoding: string;
   readonly pattern: string | undefined;
   private readonly match: string;
   private readonly order: OrderTerm[];
@@ -30,6 +31,7 @@ export class Selection {
   constructor(readable: Readable, { search, sort }: Pick<RowQuery, 'search' | 'sort'>, isLive: boolean) {
     const { relation, encoding } = readable;
     this.relation = relation;
+    this.encoding = encoding;
     this.pattern = search ? patternSql(search, encoding) : undefined;
     this.match = this.pattern ? matchSql(relation.columns, this.pattern) : 'true';
     const sorted = sort ? sortTerms(readable, sort, isLive) : [];

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Memento } from 'vscode';
 import { messageOf } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { CopyStopped } from '../../../conversation/starting-data';
 import { conversationOf } from '../../../core/log/event-tree';
 import type { DraftView, ReturnedQuestion } from '../../webview/protocol';
 import type { QuestionSender } from '../actions';
@@ -163,7 +164,10 @@ export class Drafts {
       draft.queue = draft.queue.filter((each) => each !== question);
       this.changed();
     } catch (error) {
-      this.returnToBox(draft, draft.queue, { text: messageOf(error), tone: 'error' });
+      this.returnToBox(draft, draft.queue, {
+        text: messageOf(error),
+        tone: error instanceof CopyStopped ? 'plain' : 'error',
+      });
     }
   }
 

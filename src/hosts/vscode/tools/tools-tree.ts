@@ -101,9 +101,11 @@ export class ToolsTree implements vscode.TreeDataProvider<ToolItem> {
     const tools = agent ? await toolsOf(agent, this.focus) : [];
     void vscode.commands.executeCommand('setContext', 'spotter.hasNoTools', !problem && tools.length === 0);
     this.view.description = agent?.name;
-    this.view.message = problem
-      ? t`The agent file has errors, so nothing can run. Line ${problem.line}: ${withoutLinks(problem.message)}`
-      : undefined;
+    this.view.message =
+      problem &&
+      (checked?.isServerFault
+        ? t`The database cannot be used now, so nothing can run. The chat says why.`
+        : t`The agent file has errors, so nothing can run. Line ${problem.line}: ${withoutLinks(problem.message)}`);
     return agent ? tools.map((tool) => ({ agent, tool })) : [];
   }
 
