@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { dataOn } from '../../../src/core/log/data-state';
+import { requireRoom } from '../../../src/data/postgres/snapshots/source/preflight';
 import { adminUrl, createDatabase, password, plainly, urlWith } from '../support/databases';
 import { database, run, scratch, select, snapshotFolder, sourceAt, write } from '../support/engine';
 import { programs, startServer } from '../support/server';
@@ -101,6 +102,15 @@ test('a database past the limit is refused, and can still be read', async () => 
     /has 2\.\d+ MB, and the limit is 1 MB.*database\.maxCopyGB/,
   );
   expect((await database.takeSnapshot(source, { need: 'reading' })).isLive).toBe(true);
+});
+
+test('a copy that would not fit on the disk is refused, with both sizes', async () => {
+  const { snapshot } = await database.takeSnapshot(onAdmin((await createDatabase('CREATE TABLE a ()')).url));
+  const copy = await database.snapshots.copyOf(snapshot);
+  await requireRoom(copy, 1);
+  await expect(requireRoom(copy, 2 ** 60)).rejects.toThrow(
+    /needs [\d,]+ GB, and the disk of .+ has [\d,.]+ [GM]B free/,
+  );
 });
 
 test('nothing in a copy reaches the outside, and what needed to fails by name', async () => {
