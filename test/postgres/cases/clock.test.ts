@@ -1,10 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { dataOn } from '../../../src/core/log/data-state';
 import { holdTimeInClone } from '../../../src/data/postgres/clock/clock';
 import { withHeldClock, withRealClock } from '../../../src/data/postgres/clock/rewrite';
 import { parseAddress } from '../../../src/data/postgres/connection/address';
 import { Session } from '../../../src/data/postgres/connection/session';
+import { scratchFolder } from '../../support/files';
 import { createDatabase } from '../support/databases';
-import { select, startWith, succeed, write } from '../support/engine';
+import { database, select, sourceAt, startWith, succeed, write } from '../support/engine';
 import { scriptOf } from './support';
 
 const now = '2001-02-03T04:05:06.789Z';
@@ -96,4 +100,19 @@ test('a clone holds a time for open connections, and for now() in the SQL of new
   expect(await user.sql('SELECT now(), current_schema()')).toEqual([['2002-01-01 00:00:00+00', 'public']]);
   await holdTimeInClone(own, undefined);
   expect(await user.sql('SELECT now() = CURRENT_TIMESTAMP, this_day() = CURRENT_DATE')).toEqual([['t', 't']]);
+});
+
+test('the check for drift does not see the rewrite, and a script on a clone keeps the clock', async () => {
+  const [setup, before] = ['data.sql', 'before.sql'].map((name) => join(scratchFolder(), name));
+  writeFileSync(setup, diary);
+  writeFileSync(before, `INSERT INTO entry (due) VALUES (CURRENT_DATE)`);
+  const source = { ...sourceAt(undefined), setup };
+  const { schema } = await database.inspect(source, []);
+  const start = await database.takeSnapshot(source);
+  await succeed(dataOn(start, now), 'SELECT 1');
+  expect((await database.inspect(source, [])).schema).toEqual(schema);
+  const next = await database.takeSnapshot({ ...source, setup: before, from: start.snapshot, now });
+  expect(await select(dataOn(next, now), 'SELECT day, touched, now FROM entry, today')).toEqual([
+    Array(3).fill('2001-02-03'),
+  ]);
 });

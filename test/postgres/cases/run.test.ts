@@ -206,3 +206,14 @@ test('data behind the source is stale until it is migrated', async () => {
   writePostgresAgent(folder, { ...parse(readFileSync(file, 'utf8')), database: { ...onScratch, setup: 'today.sql' } });
   expect(verdicts(await run(cases))).toEqual(['stale']);
 });
+
+test('rows that come in another order make a case stale only if its SQL asks for an order', async () => {
+  const { run, user, file } = await openShop([{ ...who, sql: 'SELECT name FROM customer' }]);
+  await user.sql(`INSERT INTO customer VALUES (2, 'Luis')`);
+  await run([{ ask: 'Who?' }], { mode: 'record' });
+  await user.sql('UPDATE customer SET id = id WHERE id = 1');
+  expect(await user.sql('SELECT name FROM customer')).toEqual([['Luis'], ['Ana']]);
+  expect(verdicts(await run([{ ask: 'Who?' }]))).toEqual(['passed']);
+  replaceIn(file, 'FROM customer', 'FROM customer ORDER BY id DESC');
+  expect(verdicts(await run([{ ask: 'Who?' }]))).toEqual(['stale']);
+});

@@ -123,3 +123,33 @@ test('secret columns get stand-ins that meet their types and constraints, and le
   expect(await again.sql(`SELECT count(DISTINCT token), min(token COLLATE "C") FROM tokens`)).toEqual([['5', '']]);
   await expect(scriptOf(state, { hidden: { odd: ['secret'] }, known })).rejects.toThrow(/odd\.secret .* no stand-in/);
 });
+
+test('tables out of reach are emptied, and the keys that refer to them hold for new rows', async () => {
+  const { state } = await startWith(`
+    CREATE TABLE person (id int PRIMARY KEY, name text);
+    CREATE TABLE post (id int PRIMARY KEY, author int REFERENCES person);
+    CREATE TABLE hit (who int REFERENCES person) PARTITION BY HASH (who);
+    CREATE TABLE hit_all PARTITION OF hit FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+    INSERT INTO person VALUES (1, 'zebra'); INSERT INTO post VALUES (1, 1); INSERT INTO hit VALUES (1);
+    CREATE MATERIALIZED VIEW hits AS SELECT count(*) FROM hit;
+    CREATE MATERIALIZED VIEW names AS SELECT name FROM person`);
+  const script = await scriptOf(state, { statements: ['SELECT * FROM post, hits'], hidden: {}, known: '' });
+  expect(script).not.toContain('zebra');
+  const again = await loaded(script);
+  expect(await again.sql('SELECT *, (SELECT count(*) FROM names) FROM post, hits')).toEqual([['1', '1', '1', '0']]);
+  await expect(again.sql('INSERT INTO post VALUES (2, 1)')).rejects.toThrow(/foreign key/);
+});
+
+test('a saved script sorts as its source did, and has one copy for every time', async () => {
+  const { state } = await startWith(
+    `CREATE TABLE word (text text, at date DEFAULT now()); INSERT INTO word VALUES ('Z'), ('á')`,
+  );
+  const icu = { encoding: 'UTF8', collate: 'C', ctype: 'C', provider: 'icu', name: 'es' };
+  const setup = join(scratchFolder(), 'data.sql');
+  writeFileSync(setup, (await scriptOf(state)).replace(/(?<=^-- Locale: ).*/m, JSON.stringify(icu)));
+  const at = (now: string) => database.takeSnapshot({ ...sourceAt(undefined), setup, now });
+  const [first, second] = [await at('2020-01-01T00:00:00Z'), await at('2021-01-01T00:00:00Z')];
+  expect(second.snapshot).toBe(first.snapshot);
+  expect(await select(dataOn(first), 'SELECT text FROM word ORDER BY 1')).toEqual([['á'], ['Z']]);
+  expect(await scriptOf(dataOn(first))).toMatch(/^-- Locale: .*"provider":"icu","name":"es"/m);
+});

@@ -3,6 +3,8 @@ import { summarize } from '../../../base/text';
 import { type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
 import { canRewind } from '../../../core/log/setup';
 import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
+import { dialectOf } from '../../../data/dialects';
+import { keywordOf } from '../../../data/sql/tokens';
 import type { Failure } from '../case';
 import { outcomeMessage, outcomeOf } from '../judge/outcomes';
 import { anyText, fits, hasMask } from '../masks';
@@ -62,6 +64,23 @@ function isReworded(was: RecordedCall, step: ToolStep): boolean {
   // With no rows, a template shows only arguments, so it may be reworded. Any change to a count or code's text counts.
   if (!columns) return templateOf(step) !== undefined && Object.keys(was.rows ?? {}).length === 0;
   return was.rows ? hasDigestsOf(was, step) : hasValuesOf(was.result ?? '', step);
+}
+
+/**
+ * Whether a result has only its rows in another order, where its SQL asks for none. On PostgreSQL that order depends on
+ * what other runs have written to the copy.
+ */
+export function isOnlyReordered(was: RecordedCall, step: ToolStep | undefined): boolean {
+  const { tool, record } = step ?? {};
+  if (!step || !tool || !('engine' in tool) || tool.engine !== 'postgres' || !record?.sql || !was.rows) return false;
+  const tokens = record.sql.statements.flatMap(dialectOf(tool.engine).tokenize);
+  const lettersOf = (text = ''): string => [...text].sort().join('');
+  return (
+    !tokens.some((token) => keywordOf(token) === 'ORDER') &&
+    (record.rows?.rows.length ?? 0) > 1 &&
+    hasDigestsOf(was, step) &&
+    lettersOf(was.result) === lettersOf(record.text)
+  );
 }
 
 function hasDigestsOf({ rows = {}, together }: RecordedCall, step: ToolStep): boolean {

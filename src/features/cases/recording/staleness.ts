@@ -7,7 +7,7 @@ import { callsIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { endingText } from '../../../views/endings';
 import type { Failure, Mismatch } from '../case';
 import { fits } from '../masks';
-import { findBrokenTool, firstOtherWrite } from './broken-tools';
+import { findBrokenTool, firstOtherWrite, isOnlyReordered } from './broken-tools';
 import {
   type RecordedCall,
   type RecordedConversation,
@@ -120,7 +120,8 @@ export function turnLengthChanges(before: RecordedConversation, after: RecordedC
 }
 
 export function resultChanges(was: RecordedCall | undefined, call: RecordedCall, step: ToolStep | undefined): Change[] {
-  if (was && statusOf(was) === statusOf(call) && fits(call.result ?? '', was.result ?? '')) return [];
+  const isAsItWas = was && (fits(call.result ?? '', was.result ?? '') || isOnlyReordered(was, step));
+  if (isAsItWas && statusOf(was) === statusOf(call)) return [];
   const text = (each?: RecordedCall): string => `${each?.outcome ?? ''}\n${each?.result ?? ''}`;
   const what = t`The result of ${call.tool} has changed. It now returns: ${summarize(call.result ?? '', 300)}`;
   return [{ what, before: text(was), after: text(call), key: step?.key }];
