@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { lstat, stat } from 'node:fs/promises';
+import { lstat, rm, stat } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { codeOf } from '../../../../base/errors';
 import { readNote, writeNote } from '../notes';
 import type { Site } from './home';
 
@@ -58,6 +59,10 @@ function connectTo(path: string): Promise<Socket | undefined> {
   const socket = connect(path).on('error', () => undefined);
   return once(socket, 'connect').then(
     () => socket,
-    () => undefined,
+    async (error: unknown) => {
+      // A keeper that was killed has left it.
+      if (codeOf(error) === 'ECONNREFUSED') await rm(path, { force: true });
+      return undefined;
+    },
   );
 }
