@@ -90,12 +90,9 @@ export class ClientSession {
     options.onCall(record, branch);
     if (record.changes && this.appliesAtOnce(agent)) await this.applyNow(branch);
 
-    const changedNotice = isServer(agent.database)
-      ? 'The database has changed since this session took its copy.'
-      : fileChangedNotice;
     const notices = [
       record.changes && (await this.unappliedNotice()),
-      isBehind && `[For the user] ${changedNotice} Apply its writes, or restart this server.`,
+      isBehind && `[For the user] ${fileChangedNotice} Apply its writes, or restart this server.`,
       record.checks.some(({ by }) => by === 'nobody') &&
         '[For the user] This client cannot ask for approval. To approve every such call, start the server with --approve.',
     ];
