@@ -183,8 +183,8 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
         listTools: (source) => code.lastListed(source),
       }),
     inspectTyped,
-    async databaseLogins() {
-      const source = await savedServerOf(file);
+    async databaseLogins(given) {
+      const source = given ?? (await savedServerOf(file));
       if (source) return postgres.loginsOf(source);
       throw new UserError(t`This agent has no PostgreSQL database. Name one under "database", with "urlEnv" or "url".`);
     },

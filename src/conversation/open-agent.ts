@@ -1,6 +1,6 @@
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Login } from '../core/ports/database-logins';
-import type { DatabaseSource } from '../core/ports/database-source';
+import type { DatabaseSource, ServerSource } from '../core/ports/database-source';
 import type { Engine, PrunedData } from '../core/ports/engine';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
@@ -20,8 +20,8 @@ export interface AssembledAgent {
   check(text: string): Promise<CheckedAgent>;
   /** For text that has not been saved. It reaches no server but the one that the saved file names. */
   inspectTyped: Engine['inspect'];
-  /** The passwords and URLs that the host can keep for the saved file's database. */
-  databaseLogins(): Promise<Login[]>;
+  /** The passwords and URLs that the host can keep for a database, by default the saved file's. */
+  databaseLogins(source?: ServerSource): Promise<Login[]>;
   /**
    * Reads the file, and checks its SQL against `data`, or else its own database. The code that it starts to list its
    * tools has ended by the time it resolves.

@@ -18,8 +18,7 @@ export interface GivenDatabase {
 
 export async function givenDatabase(folder: string, text: string): Promise<GivenDatabase> {
   if (isPostgresUrl(text)) return givenServer(folder, text.trim());
-  if (/^\w[\w+]+:\/\/|(^|\s)(host|dbname|password)=/.test(text))
-    throw new UserError(t`--database takes the path of a SQLite file, or a postgres:// URL.`);
+  requirePath(text);
   const path = resolve(folder, text);
   if (!existsSync(path))
     throw new UserError(t`There is no database at ${path}. Check the path, or leave out --database.`);
@@ -27,10 +26,27 @@ export async function givenDatabase(folder: string, text: string): Promise<Given
   return { entry: name, names: [name] };
 }
 
-async function givenServer(folder: string, text: string): Promise<GivenDatabase> {
+/** Such a text can hold a password, so no message may quote it as a path. */
+export function isConnectionString(text: string): boolean {
+  return /^\s*\w[\w+:]+:\/\/|(^|\s)(host|dbname|password)=/.test(text);
+}
+
+export function requirePath(text: string): void {
+  if (isConnectionString(text))
+    throw new UserError(t`--database takes the path of a SQLite file, or a postgres:// URL.`);
+}
+
+/** Those of the process, and of `.env` in the folder. */
+export async function variablesIn(folder: string): Promise<NodeJS.ProcessEnv> {
+  return { ...(await readEnvFile(join(folder, '.env')).catch(() => ({}))), ...process.env };
+}
+
+export async function givenServer(
+  folder: string,
+  text: string,
+): Promise<Omit<GivenDatabase, 'entry'> & { entry: Pick<DatabaseEntry, 'url' | 'urlEnv'> }> {
   const { url, password } = splitPassword(text);
-  const variables = { ...(await readEnvFile(join(folder, '.env')).catch(() => ({}))), ...process.env };
-  const holders = Object.entries(variables).flatMap(([name, value = '']) =>
+  const holders = Object.entries(await variablesIn(folder)).flatMap(([name, value = '']) =>
     // A shell keeps the last word of its last command in `_`.
     name !== '_' && (value === text || splitPassword(value).url === text) ? [name] : [],
   );

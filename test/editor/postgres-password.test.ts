@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { plainly } from '../postgres/support/databases';
 import { adminPassword, startServer } from '../postgres/support/server';
 import { haiku } from '../support/agent';
@@ -69,4 +69,26 @@ test('a quick fix asks for the password, keeps only one that works, and it can b
   await editor.screenshot('postgres-password-forget');
   await kept.click();
   await problem.waitFor();
+});
+
+test('an agent is created from a URL, whose password goes to secret storage', async () => {
+  const { editor, folder } = suite;
+  const { page } = editor;
+  await editor.command('Spotter: Create Agent from a Database');
+  await editor.pickRow('SQLite file').waitFor();
+  await editor.screenshot('postgres-create-kind');
+  await editor.pickRow('PostgreSQL URL').click();
+  const box = page.locator('.quick-input-widget input[type=password]');
+  await box.fill(server.adminUrl.replace(adminPassword, 'dummy-wrong'));
+  await box.press('Enter');
+  await page.locator('.quick-input-message', { hasText: 'refused the password of admin' }).waitFor();
+  await editor.screenshot('postgres-create-wrong');
+  await box.fill(server.adminUrl);
+  await box.press('Enter');
+  await editor.editor('postgres.agent.').waitFor();
+  await page.locator('.markers-panel .monaco-list-row', { hasText: 'a superuser' }).waitFor();
+  await editor.screenshot('postgres-create-done');
+  expect(parse(readFileSync(join(folder, 'postgres.agent.yaml'), 'utf8')).database).toEqual({
+    url: `postgres://admin@127.0.0.1:${server.port}/postgres`,
+  });
 });

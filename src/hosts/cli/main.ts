@@ -26,7 +26,11 @@ program
   .description('create an example, or an agent for a database')
   .argument('[dir]', 'the folder to create it in', '.')
   .option('--example <name>', 'gym (the default) or contracts')
-  .addOption(new Option('--database <file>', 'a SQLite file to write an agent file for').conflicts('example'))
+  .addOption(
+    new Option('--database <file|url>', 'a SQLite file or PostgreSQL URL to write an agent file for').conflicts(
+      'example',
+    ),
+  )
   .option(...jsonFlag)
   .action(async (folder, flags) => {
     process.exitCode = await init(host, folder, flags);

@@ -13,6 +13,8 @@ export const program = new Command('spotter')
   .description('A debugger for tool-calling agents.')
   .version(version)
   .exitOverride()
+  // A mistyped option is quoted with its value, which can be a URL with a password.
+  .configureOutput({ outputError: (text, write) => write(text.replace(/(:\/\/|password=).*/, "$1…'")) })
   .showHelpAfterError('Add --help to see how it is used.');
 
 export const jsonFlag = ['--json', 'print one JSON value on standard output'] as const;

@@ -59,7 +59,7 @@ async function setPassword(agent: AgentHandle, store: PasswordStore): Promise<bo
   return given.size > 0;
 }
 
-function askFor(login: Login): Promise<{ secret: string; next?: Login } | undefined> {
+export function askFor(login: Login): Promise<{ secret: string; next?: Login } | undefined> {
   const isUrl = login.kind === 'url';
   const box = Object.assign(vscode.window.createInputBox(), {
     title: t`Set Database Password`,
