@@ -1,11 +1,11 @@
 import { appendFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { interpreterIn } from '../../src/tools/python/interpreter';
 import { addedIn, caller, notes, storedIn } from '../postgres/code/support';
-import { writePostgresAgent } from '../postgres/support/agents';
-import { createDatabase, password } from '../postgres/support/databases';
+import { onScratch, writePostgresAgent } from '../postgres/support/agents';
+import { createDatabase, createScratchRole, password } from '../postgres/support/databases';
 import { startServer } from '../postgres/support/server';
 import { open, useModelServer } from '../support/agent';
 import { scratchFolder } from '../support/files';
@@ -123,6 +123,22 @@ test("a URL that no variable holds is written without its password, and the clon
     [],
   );
   expect(await user.sql('SELECT * FROM orders')).toEqual([]);
+});
+
+test('the clone of a program that is killed is given back, and serves the next run', async () => {
+  const [project, user] = [await useProject(inNode), await createDatabase(shop, server.adminUrl)];
+  const scratch = await createScratchRole(server.adminUrl);
+  appendFileSync(join(project.folder, '.env'), `DATABASE_URL=${user.url}\nSCRATCH_URL=${scratch.url}\n`);
+  project.write(agentFile, stringify({ spotter: 1, program: { command: ['node'] }, database: onScratch }));
+  const dying = "await pool.query('BEGIN; DELETE FROM products'); process.kill(process.pid, 'SIGKILL');";
+  project.editTools('return `Placed', `${dying} return \`Placed`);
+  expect((await project.launch([questions.kettles])).json.status).toBe('failed');
+  const kinds = async () => (await scratch.databases()).flatMap((name) => /_([csw])[\da-f]{12}/.exec(name)?.[1] ?? []);
+  expect(await kinds()).toEqual(['c', 's']);
+
+  project.editTools(dying, '');
+  expect((await done(project.launch([questions.kettles]))).answer).toBe(`${placed('1')} ${kettle()}`);
+  expect(await kinds()).toEqual(['c', 's']);
 });
 
 test('a program is told what to do when it names no database, or creates a table', async () => {

@@ -19,6 +19,7 @@ from typing import Any
 from spotter_imports import after_import
 
 Server = tuple[str, str]
+Hook = Callable[[ModuleType], None]
 
 ROUTE = json.loads(os.environ.get("SPOTTER_SERVER") or '{"servers": [], "databases": [], "url": ""}')
 URL: str = ROUTE["url"]
@@ -36,11 +37,15 @@ class Redirect:
         self.report = report
 
     def install(self) -> None:
-        after_import("psycopg.connection", partial(self.hook_psycopg, "Connection"))
-        after_import("psycopg.connection_async", partial(self.hook_psycopg, "AsyncConnection"))
-        after_import("psycopg2", self.hook_psycopg2)
-        after_import("asyncpg.connect_utils", self.hook_asyncpg)
-        after_import("pg8000.core", self.hook_pg8000)
+        hooks: dict[str, Hook] = {
+            "psycopg.connection": partial(self.hook_psycopg, "Connection"),
+            "psycopg.connection_async": partial(self.hook_psycopg, "AsyncConnection"),
+            "psycopg2": self.hook_psycopg2,
+            "asyncpg.connect_utils": self.hook_asyncpg,
+            "pg8000.core": self.hook_pg8000,
+        }
+        for name, hook in hooks.items():
+            after_import(name, partial(apply_hook, hook))
 
     def hook_psycopg(self, name: str, module: ModuleType) -> None:
         owner = getattr(module, name)
@@ -119,6 +124,17 @@ class Redirect:
         name = f"{host}:{port}" if port.isdigit() else host
         self.report(f"postgresql://{name}" if re.fullmatch(r"[\w.\-/:]+", host) else "postgresql")
         return False
+
+
+def apply_hook(hook: Hook, module: ModuleType) -> None:
+    try:
+        hook(module)
+    except AttributeError as error:
+        # With no database to protect, the program must still run.
+        if URL:
+            raise ImportError(
+                f"Spotter cannot keep this release of {module.__name__} from the real database. Install another"
+            ) from error
 
 
 def is_listed(host: str, port: str) -> bool:
