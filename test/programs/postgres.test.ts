@@ -132,7 +132,8 @@ test('the clone of a program that is killed is given back, and serves the next r
   project.write(agentFile, stringify({ spotter: 1, program: { command: ['node'] }, database: onScratch }));
   const dying = "await pool.query('BEGIN; DELETE FROM products'); process.kill(process.pid, 'SIGKILL');";
   project.editTools('return `Placed', `${dying} return \`Placed`);
-  expect((await project.launch([questions.kettles])).json.status).toBe('failed');
+  const killed = await project.launch([questions.kettles]);
+  expect(killed.json?.status, killed.stdout + killed.stderr).toBe('failed');
   const kinds = async () => (await scratch.databases()).flatMap((name) => /_([csw])[\da-f]{12}/.exec(name)?.[1] ?? []);
   expect(await kinds()).toEqual(['c', 's']);
 

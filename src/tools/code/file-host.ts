@@ -1,6 +1,7 @@
 import { englishOf, messageOf, UserError } from '../../base/errors';
 import type { Json } from '../../base/json';
 import { t } from '../../base/l10n';
+import { defaultEngine } from '../../core/log/data-state';
 import type { CodeOutcome, CodeScope, FoundTool, ToolHost, ToolSource } from '../../core/ports/tool-host';
 import type { CallRequest } from './runner-api';
 import { type FileHostOptions, type RunnerLaunch, ToolFile } from './tool-file';
@@ -47,7 +48,7 @@ export abstract class FileHost<Source extends ToolSource & { file: string }, Opt
         await file.start(this.launch(source), signal);
         outcome = await this.callTool(
           file,
-          { name, input, context: scope.context, engine: scope.data.engine },
+          { name, input, context: scope.context, engine: scope.data.engine ?? defaultEngine },
           { ...scope, signal },
         );
       } catch (error) {
