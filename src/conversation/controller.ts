@@ -271,6 +271,8 @@ export class Controller extends Queries {
       const show = (activity: Activity): void => run.show(activity);
       return this.unlessStopped(run, this.takeSnapshot(of, { signal: run.signal, show })).then(options.prepareData);
     };
+    // A command other than the file's is sealed, with a key that the store keeps.
+    await store.prepare();
     const launch = await launchFor(command, known?.tree, agent, options, { takeSnapshot, sealer: store.sealer });
     const log = known ?? (await store.create());
     const { tree } = log;
