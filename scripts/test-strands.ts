@@ -7,7 +7,7 @@ import { installAll, npmInstall, pipInstall, run } from './test-packages';
 async function installPython(): Promise<void> {
   await run(process.execPath, ['--import', 'tsx', join('scripts', 'test-python.ts')]);
   const checkers = ['types-jsonschema==4.26.0.20261006', 'opentelemetry-proto==1.46.2'];
-  const packages = [strandsPython.replace('==', '[openai]=='), ...pythonPackages, ...checkers];
+  const packages = [strandsPython.replace('==', '[openai]=='), ...Object.values(pythonPackages), ...checkers];
   await pipInstall(resolve('.cache', 'python'), packages, ['--no-compile']);
 }
 

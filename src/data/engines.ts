@@ -22,6 +22,7 @@ import type {
   SqlOutcome,
   TidyScope,
 } from '../core/ports/engine';
+import type { PortableRequest, PortableSql } from '../core/ports/portable-sql';
 import type { Redirection } from '../core/ports/redirection';
 import type { TableInfo } from '../core/ports/table-info';
 import type { TableReader } from '../core/ports/table-reader';
@@ -57,6 +58,10 @@ export class Engines implements Engine {
 
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
     return this.of(state).saveAs(state, path, reach);
+  }
+
+  portableSql(source: DatabaseSource, state: DataState, request: PortableRequest): Promise<PortableSql> {
+    return this.of(source).portableSql?.(source, state, request) ?? Promise.reject(new Error('It is not a server.'));
   }
 
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection> {

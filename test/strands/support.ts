@@ -110,7 +110,7 @@ export const withoutErrorTexts = (messages) =>
 export async function expectSame(
   file,
   replies,
-  { approve = true, context = {}, env = {}, only = formats, errors = [] } = {},
+  { approve = true, context = {}, env = {}, envFor = async (_project) => env, only = formats, errors = [] } = {},
 ) {
   const agent = open(file);
   const server = await useModelServer();
@@ -123,7 +123,7 @@ export async function expectSame(
     ...Object.entries(context).flatMap((entry) => ['--set', entry.join('=')]),
   ];
   const projects = await Promise.all(only.map((format) => project(agent, format)));
-  const runs = await Promise.all(projects.map((each) => each.run(replies, words, env)));
+  const runs = await Promise.all(projects.map(async (each) => each.run(replies, words, await envFor(each))));
   const settingsOf = ({
     modelId,
     system,

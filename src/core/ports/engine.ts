@@ -1,8 +1,10 @@
+import { UserError } from '../../base/errors';
 import type { Statement } from '../log/calls';
 import type { DataState, EngineName, StartingSnapshot } from '../log/data-state';
 import type { Cell, Changes, Rows } from '../log/rows';
 import type { DataDifference } from './data-difference';
 import type { DatabaseSource } from './database-source';
+import type { PortableRequest, PortableSql } from './portable-sql';
 import type { Redirection } from './redirection';
 import type { TableInfo } from './table-info';
 import type { TableReader } from './table-reader';
@@ -215,6 +217,9 @@ export interface Reach {
   known: string;
 }
 
+/** A server's database is past the limit for a copy. It can still be read. */
+export class TooLargeToCopy extends UserError {}
+
 /** All that can be done with data while the user's own stays as it is. A file that cannot be used is a UserError. */
 export interface DataQueries {
   readonly reader: TableReader;
@@ -232,6 +237,8 @@ export interface DataQueries {
    * trace of deleted rows. It never replaces a file.
    */
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
+  /** For a server: what an exported project needs in order to run SQL as `run` does. */
+  portableSql?(source: DatabaseSource, state: DataState, request: PortableRequest): Promise<PortableSql>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */
   inspect(source: DatabaseSource | undefined, statementLists: string[][]): Promise<Inspection>;
   /**

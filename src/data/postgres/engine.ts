@@ -21,6 +21,7 @@ import type {
   SqlOutcome,
   TidyScope,
 } from '../../core/ports/engine';
+import type { PortableRequest, PortableSql } from '../../core/ports/portable-sql';
 import type { Redirection } from '../../core/ports/redirection';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { TableReader } from '../../core/ports/table-reader';
@@ -34,6 +35,7 @@ import { Sessions } from './connection/sessions';
 import { Sources } from './connection/sources';
 import { inspect } from './jobs/inspect/inspect';
 import { runJob } from './jobs/run-job';
+import { portableSql } from './portable/portable-sql';
 import { readPage } from './reader/page';
 import { ServerTableReader } from './reader/server-table-reader';
 import { Scripts } from './scripts/scripts';
@@ -134,6 +136,11 @@ export class PostgresEngine implements Engine {
 
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void> {
     return this.scripts.saveAs(state, path, reach);
+  }
+
+  async portableSql(source: ServerSource, state: DataState, request: PortableRequest): Promise<PortableSql> {
+    const address = await this.sources.addressOf(source);
+    return this.states.read(state, (open) => portableSql(open, request, address));
   }
 
   requireApply(): void {

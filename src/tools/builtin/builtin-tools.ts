@@ -64,7 +64,7 @@ async function describeSchema(wanted: string | undefined, { database, data, setu
 }
 
 /** One line, with every name quoted so that the model can use it as it stands. */
-function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo, all: TableInfo[]): string {
+export function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo, all: TableInfo[]): string {
   const tableName = (name: string): string => all.find((each) => each.name === name)?.sqlName ?? quoteIdentifier(name);
   const labels = (values: string[]): string =>
     `ENUM (${values.map((each) => `'${each.replaceAll("'", "''")}'`).join(', ')})`;

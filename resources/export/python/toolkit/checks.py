@@ -28,14 +28,14 @@ class Call:
     authorize: dict[str, Any] | None
     output: Schema | None
 
-    def run(self, connection: db.Connection, sql: str, reals: Sequence[str] = ()) -> db.Rows:
+    def run(self, connection: db.Connection, sql: db.Statement, reals: Sequence[str] = ()) -> db.Rows:
         """:name is an argument, and $name a value of the context. `reals` keep their fraction in a division."""
         parameters = {}
-        for token in db.tokenize(sql):
+        for token in db.parameter_names(sql):
             name = token[1:]
             if token[0] == ":":
                 parameters[token] = to_sql(self.arguments.get(name), name in reals)
-            elif token[0] == "$":
+            else:
                 if self.context.get(name) in (None, ""):
                     raise ValueError(f'The application must supply "{name}". You cannot set it. Tell the user.')
                 parameters[token] = to_sql(self.context[name])
@@ -113,6 +113,8 @@ class Checks:
 
 
 def to_sql(value: object, is_real: bool = False) -> db.Value:
+    if isinstance(value, list | dict) or (isinstance(value, bool) and not is_real):
+        return db.to_value(value)
     if isinstance(value, float) or (is_real and isinstance(value, int) and abs(value) < 2**53):
         return int(value) if not is_real and value % 1 == 0 and abs(value) < 2**53 else float(value)
     return int(value) if isinstance(value, int) else None if value is None else to_text(value)

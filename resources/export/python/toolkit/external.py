@@ -19,11 +19,13 @@ def expand(template: str) -> str:
     """${NAME} takes a variable, ${AGENT_DB} is this project's database, and $${NAME} is that text itself."""
     known = {**os.environ, **AT_START, "AGENT_DB": settings.DATABASE}
     try:
-        return re.sub(
+        text = re.sub(
             r"\$(\$?)\{([A-Za-z_]\w*)\}", lambda match: match[0][1:] if match[1] else known[match[2]], template
         )
     except KeyError as error:
         raise ValueError(f"The tool needs the variable {error.args[0]}, which is not set.") from None
+    # After a scheme of the template's own, as in postgresql+psycopg://, a URL goes without its own.
+    return re.sub("(?<=://)postgres(ql)?://", "", text)
 
 
 def expand_all(templates: dict[str, str] | None) -> dict[str, str]:
@@ -32,11 +34,11 @@ def expand_all(templates: dict[str, str] | None) -> dict[str, str]:
 
 @contextmanager
 def authorized(call: Call) -> Iterator[None]:
-    """Our write lock would shut out the code's own connection, so such calls take turns by locking another file."""
+    """Our write lock would shut out the code's own connection, so such calls take turns by another lock."""
     if not call.authorize:
         yield
         return
-    with db.transaction(writes=True, file=settings.DATABASE and f"{settings.DATABASE}-lock"):
+    with db.code_lock():
         with db.transaction(writes=True) as connection:
             call.check_authorized(connection)
         yield

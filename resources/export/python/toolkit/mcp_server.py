@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from hashlib import sha256
+from urllib.parse import unquote
 
 from mcp import StdioServerParameters, stdio_client
 from strands.tools.mcp import MCPClient
@@ -33,8 +34,13 @@ class McpServer:
         if self.url:
             client = MCPClient(url=expand(self.url), headers=expand_all(self.headers))
         else:
-            args, folder = list(map(expand, self.args)), settings.FOLDER / self.folder
-            program = StdioServerParameters(command=self.command, args=args, env=expand_all(self.env), cwd=folder)
+            args, env, folder = list(map(expand, self.args)), expand_all(self.env), settings.FOLDER / self.folder
+            # Anyone on this computer can read a command line, so the database's password goes in a variable.
+            login = re.match(r"\w+(://[^:/@]*):([^/]*)@", settings.DATABASE)
+            if login and any(f"{login[1]}:{login[2]}@" in arg for arg in args):
+                args = [arg.replace(f"{login[1]}:{login[2]}@", f"{login[1]}@") for arg in args]
+                env["PGPASSWORD"] = unquote(login[2])
+            program = StdioServerParameters(command=self.command, args=args, env=env, cwd=folder)
             client = MCPClient(lambda: stdio_client(program))
         atexit.register(client.start().stop, None, None, None)
         return client

@@ -19,7 +19,9 @@ def to_text(value: object) -> str:
         return format(Decimal(repr(value)).normalize(), "f" if value == 0 or 1e-6 <= abs(value) < 1e21 else "e")
     if isinstance(value, bytes):
         return f"x'{value.hex()}'"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if value is None or isinstance(value, int | float | list | dict):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return str(value)
 
 
 def fill(template: str, rows: Rows, arguments: Mapping[str, object]) -> list[str]:

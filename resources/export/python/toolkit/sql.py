@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import db
 from toolkit.checks import Call
@@ -12,25 +13,25 @@ from toolkit.results import FIELD, json_lines, to_text, within_limits
 
 def run_sql(
     call: Call,
-    sql: list[str],
+    sql: list[db.Statement],
     writes: bool = False,
     result: str | None = None,
-    empty: dict[str, str] | None = None,
+    empty: dict[str, Any] | None = None,
     reals: Sequence[str] = (),
     hidden: Sequence[str] = (),
 ) -> str:
     """One transaction. `result` is filled once for each row, and `empty` when no row was found or changed."""
     with db.transaction(writes=writes) as connection:
         call.check_authorized(connection)
-        schema_before = connection.all("PRAGMA schema_version")
+        schema_before = connection.schema_version()
         results = [call.run(connection, statement, reals) for statement in sql]
         rows = hide_rows(call, next((each for each in reversed(results) if each.columns), db.Rows()), hidden)
         rows.changed = sum(each.changed for each in results)
         check_rows(call, rows)
-        if not (rows.values or rows.changed) and connection.all("PRAGMA schema_version") == schema_before:
+        if not (rows.values or rows.changed) and connection.schema_version() == schema_before:
             if not empty:
                 return "0 rows changed." if writes else "[]" if result is None else "No rows found."
-            hints = hide_rows(call, call.run(connection, empty.get("sql", ""), reals), hidden)
+            hints = hide_rows(call, call.run(connection, empty["sql"], reals), hidden) if "sql" in empty else db.Rows()
             return within_limits(call.fill(empty["result"], hints), hints.more)
     needs_row = any((escaped or name) in rows.columns for escaped, name in FIELD.findall(result or ""))
     if result is not None and (rows.values or not needs_row):

@@ -4,7 +4,16 @@ import { Ajv } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
-import { noRows, type Rows, type Transaction, tokenize, transaction, type Value } from '../db.ts';
+import {
+  noRows,
+  parameterNames,
+  type Rows,
+  type Statement,
+  type Transaction,
+  toValue,
+  transaction,
+  type Value,
+} from '../db.ts';
 import { settings } from '../settings.ts';
 import { hide } from './hiding.ts';
 import { fill, withinLimits } from './results.ts';
@@ -18,7 +27,7 @@ type Schema = Record<string, unknown>;
 interface Rules {
   approval: 'never' | 'ask' | 'deny';
   /** The call runs only if this query returns a row. */
-  authorize?: { sql: string; message?: string; reals?: string[] };
+  authorize?: { sql: Statement; message?: string; reals?: string[] };
   output?: Schema;
   /** The whole schema, where the model can only be offered a simpler one. */
   input?: Schema;
@@ -79,9 +88,9 @@ export class Checks {
 }
 
 /** :name is an argument, and $name a value of the context. `reals` keep their fraction in a division. */
-export function runStatement(call: Call, db: Transaction, sql: string, reals: string[] = []): Promise<Rows> {
+export function runStatement(call: Call, db: Transaction, sql: Statement, reals: string[] = []): Promise<Rows> {
   const parameters: Record<string, Value> = {};
-  for (const token of tokenize(sql).filter((each) => /^[:$]/.test(each))) {
+  for (const token of parameterNames(sql)) {
     const name = token.slice(1);
     const value = own(token.startsWith(':') ? call.arguments : call.context, name);
     if (token.startsWith('$') && (value ?? '') === '')
@@ -107,9 +116,9 @@ export function checkOutput({ output }: Call, value: unknown): void {
 }
 
 export function toSql(value: unknown): Value {
-  if (typeof value === 'boolean' || Number.isSafeInteger(value)) return BigInt(value as boolean | number);
-  return value && typeof value === 'object' && !(value instanceof Uint8Array)
-    ? JSON.stringify(value)
+  if (Number.isSafeInteger(value)) return BigInt(value as number);
+  return typeof value === 'boolean' || (value && typeof value === 'object' && !(value instanceof Uint8Array))
+    ? toValue(value)
     : ((value ?? null) as Value);
 }
 

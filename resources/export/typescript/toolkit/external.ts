@@ -10,19 +10,21 @@ const atStart = { ...process.env };
 
 /** A name in braces after $ takes that variable, and AGENT_DB is this project's database. $$ keeps the text. */
 export function expand(template: string): string {
-  return template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, isEscaped: string, name: string) => {
+  const text = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, isEscaped: string, name: string) => {
     if (isEscaped) return whole.slice(1);
     const value = name === 'AGENT_DB' ? settings.database : (atStart[name] ?? process.env[name]);
     if (value === undefined) throw new Error(`The tool needs the variable ${name}, which is not set.`);
     return value;
   });
+  // After a scheme of the template's own, as in postgresql+psycopg://, a URL goes without its own.
+  return text.replace(/(?<=:\/\/)postgres(ql)?:\/\//g, '');
 }
 
 export function expandAll(templates: Record<string, string> = {}): Record<string, string> {
   return Object.fromEntries(Object.entries(templates).map(([name, template]) => [name, expand(template)]));
 }
 
-/** Our write lock would shut out the code's own connection, so such calls take turns by locking another file. */
+/** Our write lock would shut out the code's own connection, so such calls take turns by another lock. */
 export function whileAuthorized<T>(call: Call, work: () => Promise<T>): Promise<T> {
   if (!call.authorize) return work();
   return transaction('lock', async ({ signal }) => {

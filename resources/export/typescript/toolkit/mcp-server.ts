@@ -38,9 +38,18 @@ function createClient(address: Address): McpClient {
   if ('url' in address) return new McpClient({ url: expand(address.url), headers: expandAll(address.headers) });
   const { command, args, env, folder } = address;
   const cwd = resolve(settings.folder, folder);
-  return new McpClient({
-    transport: new StdioClientTransport({ command, args: args?.map(expand), env: expandAll(env), cwd }),
-  });
+  const program = withoutPassword(args?.map(expand) ?? [], expandAll(env));
+  return new McpClient({ transport: new StdioClientTransport({ command, ...program, cwd }) });
+}
+
+/** Anyone on this computer can read a command line, so the database's password goes in a variable. */
+function withoutPassword(args: string[], env: Values): { args: string[]; env: Values } {
+  const [, login, user, password] = /^\w+((:\/\/[^:/@]*):([^/]*)@)/.exec(settings.database) ?? [];
+  if (!login || !args.some((arg) => arg.includes(login))) return { args, env };
+  return {
+    args: args.map((arg) => arg.replaceAll(login, () => `${user}@`)),
+    env: { ...env, PGPASSWORD: decodeURIComponent(password) },
+  };
 }
 
 /** A model knows a tool by a name with no dots, and with a hash after a clash. */

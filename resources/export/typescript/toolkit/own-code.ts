@@ -1,13 +1,13 @@
 /** Runs a tool from a module of your own. Its writes through `db` are kept if it returns, and dropped if it throws. */
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Rows, type Transaction, tokenize, transaction, type Value } from '../db.ts';
+import { type Rows, type Transaction, transaction } from '../db.ts';
 import { settings } from '../settings.ts';
-import { type Call, checkAuthorized, toSql } from './checks.ts';
+import { type Call, checkAuthorized } from './checks.ts';
 import { expandAll, finish, whileAuthorized } from './external.ts';
+import { forModule, type Given, runForModule } from './module-sql.ts';
 import { toText, uniqueNames } from './results.ts';
 
-type Given = unknown[] | Record<string, unknown>;
 type ModuleTool = { name?: string; run(input: unknown, scope: object): unknown };
 /** `connects`: the code opens the database itself. */
 type Source = { file: string; name: string; env?: Record<string, string>; connects?: boolean };
@@ -35,22 +35,11 @@ async function loadTool(file: string, name: string): Promise<ModuleTool> {
 }
 
 function moduleDatabase(db: Transaction): object {
-  const run = async (sql: string, given: Given = []): Promise<Rows> => {
-    const tokens = tokenize(sql).filter((each) => each !== ';');
-    if (/^(BEGIN|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE|ATTACH|DETACH|PRAGMA|VACUUM)$/i.test(tokens[0]))
-      throw new Error(`${tokens[0]} is not allowed: a call already runs as one transaction.`);
-    if (Array.isArray(given)) return db.run(sql, given.map(toSql), Infinity);
-    const bind = (name: string): [string, Value] => {
-      const key = [name, name.slice(1)].find((each) => Object.hasOwn(given, each));
-      if (key === undefined) throw new Error(`The parameter ${name} has no value.`);
-      return [name, toSql(given[key])];
-    };
-    return db.run(sql, Object.fromEntries(tokens.filter((each) => /^[:@$]./.test(each)).map(bind)), Infinity);
-  };
+  const run = (sql: string, given: Given = []): Promise<Rows> => runForModule(db, sql, given);
   const all = async (sql: string, given?: Given): Promise<object[]> => {
     const { columns, values } = await run(sql, given);
     const keys = uniqueNames(columns);
-    return values.map((row) => Object.fromEntries(row.map((value, at) => [keys[at], numberIfExact(value)])));
+    return values.map((row) => Object.fromEntries(row.map((value, at) => [keys[at], numberIfExact(forModule(value))])));
   };
   return {
     all,
@@ -59,7 +48,7 @@ function moduleDatabase(db: Transaction): object {
   };
 }
 
-function numberIfExact(value: Value): Value {
+function numberIfExact(value: unknown): unknown {
   return typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 

@@ -33,9 +33,9 @@ export function uniqueNames(columns: string[]): string[] {
 export function jsonLines({ columns, values }: Rows): string[] {
   const keys = uniqueNames(columns).map((key) => JSON.stringify(key));
   const json = (value: Value): string =>
-    value === null || typeof value === 'bigint' || Number.isFinite(value)
-      ? toText(value)
-      : JSON.stringify(toText(value));
+    typeof value === 'string' || value instanceof Uint8Array || (typeof value === 'number' && !Number.isFinite(value))
+      ? JSON.stringify(toText(value))
+      : toText(value);
   return values.map((row) => `{${row.map((value, at) => `${keys[at]}:${json(value)}`)}}`);
 }
 

@@ -1,16 +1,16 @@
 /** Runs a tool's own SQL. */
-import { noRows, type Rows, transaction, type Value } from '../db.ts';
+import { noRows, type Rows, type Statement, schemaVersion, transaction, type Value } from '../db.ts';
 import { type Call, checkAuthorized, checkOutput, fillTemplate, runStatement } from './checks.ts';
 import { hiddenMark, hide } from './hiding.ts';
 import { field, jsonLines, toText, withinLimits } from './results.ts';
 
 interface Statements {
-  sql: string[];
+  sql: Statement[];
   writes?: boolean;
   /** Filled once for each row. Without it, the rows go as JSON. */
   result?: string;
   /** What to say when no row was found or changed. */
-  empty?: { sql?: string; result: string };
+  empty?: { sql?: Statement; result: string };
   reals?: string[];
   /** The columns whose values the model does not get. */
   hidden?: string[];
@@ -19,8 +19,7 @@ interface Statements {
 export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }: Statements): Promise<string> {
   return transaction(writes ? 'write' : 'read', async (db) => {
     await checkAuthorized(call, db);
-    const schemaVersion = async (): Promise<string> => `${(await db.run('PRAGMA schema_version')).values}`;
-    const schemaBefore = await schemaVersion();
+    const schemaBefore = await schemaVersion(db);
     let rows = noRows;
     for (const statement of sql) {
       const next = hideRows(call, await runStatement(call, db, statement, reals), hidden);
@@ -28,7 +27,7 @@ export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }
     }
     checkRows(call, rows);
     const hasRows = rows.values.length > 0;
-    if (!hasRows && rows.changed === 0 && schemaBefore === (await schemaVersion())) {
+    if (!hasRows && rows.changed === 0 && schemaBefore === (await schemaVersion(db))) {
       if (!empty) return writes ? '0 rows changed.' : result === undefined ? '[]' : 'No rows found.';
       const hints = empty.sql ? hideRows(call, await runStatement(call, db, empty.sql, reals), hidden) : noRows;
       return withinLimits(fillTemplate(call, empty.result, hints), hints.more);

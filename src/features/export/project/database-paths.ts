@@ -6,16 +6,20 @@ import { t } from '../../../base/l10n';
 import { variableReference } from '../../../base/processes/environment';
 import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
 import { readOwnCode } from './own-code';
+import type { ServerPlan } from './server-plan';
 import { projectDatabase } from './variables';
 
-/* Code in a project must open the project's database, never the user's own file. */
+/* Code in a project must open the project's database, never the user's own. */
 
 /** Puts the project's database wherever a value names the user's, directly or through a variable. */
-export function useProjectDatabase(value: string, { protects, folder }: ToolSource): string {
-  if (!protects) return value;
-  const filled = value.replace(variableReference, (whole, name: string) => process.env[name] ?? whole);
+export function useProjectDatabase(value: string, { protects, folder }: ToolSource, postgres?: ServerPlan): string {
+  const swap =
+    postgres?.source?.swap ?? (protects && ((text: string, to: string) => swapPath(text, protects, to, folder)));
+  if (!swap) return value;
+  const variables = postgres?.variables ?? process.env;
+  const filled = value.replace(variableReference, (whole, name: string) => variables[name] ?? whole);
   for (const text of [value, filled]) {
-    const swapped = swapPath(text, protects, projectDatabase, folder);
+    const swapped = swap(text, projectDatabase);
     if (swapped !== text) return swapped;
   }
   return value;
@@ -36,18 +40,45 @@ export async function readLocalCode(source: ToolSource): Promise<string> {
 }
 
 /** The variables that an entry sets, and those of the user's shell from which its code takes the database. */
-export function entryEnvironment(source: ToolSource, code: string): Record<string, string> {
+export function entryEnvironment(source: ToolSource, code: string, postgres?: ServerPlan): Record<string, string> {
   const { env, databaseEnv } = source;
   const words = new Set(code.split(/\W/));
-  const inherited = Object.entries(process.env).flatMap(([name, value = '']) =>
-    words.has(name) && useProjectDatabase(value, source) !== value ? [[name, value]] : [],
+  const inherited = Object.entries(postgres?.variables ?? process.env).flatMap(([name, value = '']) =>
+    words.has(name) && useProjectDatabase(value, source, postgres) !== value ? [[name, value]] : [],
   );
   const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
   const given: Record<string, string> = { ...Object.fromEntries(inherited), ...env, ...server };
   return {
-    ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, useProjectDatabase(value, source)])),
-    ...(databaseEnv && { [databaseEnv.name]: databaseEnv.value.replaceAll('{path}', () => projectDatabase) }),
+    ...Object.fromEntries(
+      Object.entries(given).map(([name, value]) => [name, useProjectDatabase(value, source, postgres)]),
+    ),
+    ...(databaseEnv && {
+      [databaseEnv.name]: databaseEnv.value.replace(postgres ? /\{(path|url)\}/g : /\{path\}/g, () => projectDatabase),
+    }),
   };
+}
+
+/** The variables from which code would take the user's own server, wherever the project runs. */
+export function serverVariables({ protectsServer }: ToolSource, postgres?: ServerPlan): Record<string, string> {
+  if (!postgres) return {};
+  const names = [protectsServer?.urlEnv ?? [], postgres.variables.DATABASE_URL ? [] : 'DATABASE_URL'].flat();
+  const urlIn = (name: string): string => {
+    const swapped = postgres.source?.swap(postgres.variables[name] ?? '', projectDatabase);
+    return swapped?.includes(projectDatabase) ? swapped : projectDatabase;
+  };
+  return Object.fromEntries(names.map((name) => [name, urlIn(name)]));
+}
+
+/** Spotter redirects a connection that is put together from parts, and a project cannot. */
+export function refuseAddressParts(given: Record<string, string>, entry: number, postgres?: ServerPlan): void {
+  const { host, user, password } = postgres?.source ?? {};
+  const isPart = ([name, value]: [string, string]): boolean =>
+    /PG|POSTGRES|DB|DATABASE|SQL/i.test(name) && [host, user, password].includes(value);
+  const name = Object.entries(given).find(isPart)?.[0];
+  if (!name) return;
+  throw new UserError(
+    t`tools[${entry}] gives its code a part of your database's address in ${name}, so a project would write to your own database. Have it take the URL from a variable, and name that in databaseEnv.`,
+  );
 }
 
 /** Refuses code that names the database's file, because a project cannot redirect it. */

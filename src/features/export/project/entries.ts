@@ -2,7 +2,15 @@ import { relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { ToolSource } from '../../../core/ports/tool-host';
-import { entryEnvironment, readLocalCode, refuseFixedPath, useProjectDatabase } from './database-paths';
+import {
+  entryEnvironment,
+  readLocalCode,
+  refuseAddressParts,
+  refuseFixedPath,
+  serverVariables,
+  useProjectDatabase,
+} from './database-paths';
+import type { ServerPlan } from './server-plan';
 import { projectDatabase, type Variables } from './variables';
 
 /** What a project keeps of a module's, a Python file's or a server's entry. Values may name variables. */
@@ -19,24 +27,30 @@ export async function planEntry(
   index: number,
   folder: string,
   variables: Variables,
+  postgres?: ServerPlan,
 ): Promise<Entry> {
   const place = `tools[${index}]`;
   const server = source.kind === 'mcp' ? source.server : undefined;
   if (server && 'url' in server) return { server: variables.forAddress(server, `${place}.mcp`), connects: false };
   const code = await readLocalCode(source);
-  const given = entryEnvironment(source, code);
+  const given = entryEnvironment(source, code, postgres);
+  refuseAddressParts(given, index, postgres);
   if (!server) refuseModelVariables(Object.keys(given), index);
   const env = variables.forTable(given, `${place}.env`, server ? 'MCP' : 'TOOL');
   // Spotter expands no variables in an argument, so any reference in one is escaped.
   const literal = server?.args?.map((text) =>
-    useProjectDatabase(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source),
+    useProjectDatabase(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source, postgres),
   );
   const args = literal && variables.forArguments(literal, `${place}.mcp.args`);
-  const connects = [...Object.values(env), ...(args ?? [])].some((text) => text.includes(projectDatabase));
+  const redirected = serverVariables(source, postgres);
+  const connects =
+    [...Object.values(env), ...(args ?? [])].some((text) => text.includes(projectDatabase)) ||
+    Object.keys(redirected).some((name) => code.includes(name));
+  const whole = { ...redirected, ...env };
   if (!connects) refuseFixedPath(source, code, index);
   const serverFolder = relative(folder, source.folder).replaceAll(sep, '/') || '.';
   return {
-    env: Object.keys(env).length > 0 ? env : undefined,
+    env: Object.keys(whole).length > 0 ? whole : undefined,
     server: server && { command: server.command, args, folder: serverFolder },
     connects,
   };

@@ -9,9 +9,13 @@ const unsupportedInPython = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])
 
 /** What the project does differently from Spotter, as notes for the user. */
 export function listDifferences(plan: Plan): string[] {
-  return [...toolNotes(plan), ...codeNotes(plan), ...modelNotes(plan), ...variableNotes(plan)].filter(
-    (note): note is string => typeof note === 'string' && note !== '',
-  );
+  return [
+    ...toolNotes(plan),
+    ...serverNotes(plan),
+    ...codeNotes(plan),
+    ...modelNotes(plan),
+    ...variableNotes(plan),
+  ].filter((note): note is string => typeof note === 'string' && note !== '');
 }
 
 type Note = string | false | undefined;
@@ -54,6 +58,29 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
     isPython &&
       unreadable &&
       t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${unreadable}.`,
+  ];
+}
+
+function serverNotes({ postgres, tools, entries }: Plan): Note[] {
+  if (!postgres) return [];
+  const has = (wanted: Tool['kind']): boolean => tools.some(({ kind }) => kind === wanted);
+  const guarded = namesOf(tools, (tool) => tool.authorize && tool.kind === 'sql' && tool.writes);
+  return [
+    postgres.hasData
+      ? t`The project has no database until you set AGENT_DB to a URL. Its README says how to load data.sql into a new one.`
+      : t`No copy was taken and no data was written, because the agent only reads or the database is past maxCopyGB. Set AGENT_DB to the URL of a database.`,
+    guarded &&
+      t`The agent's writes take turns, but another program can write between the authorize query and the write of: ${guarded}. Add FOR UPDATE to that query, or use a constraint.`,
+    tools.some((tool) => tool.kind === 'sql' && tool.writes) &&
+      t`For a function or a WITH that writes, the count of changed rows includes those of its triggers. TRUNCATE counts none.`,
+    (has('schema') || has('query')) &&
+      t`schema and query know the tables, views and functions as they are today. Export again after a migration.`,
+    has('query') &&
+      t`query refuses more than in Spotter: a name that is not allowed even inside a string, and a table with hidden columns when it has its schema before it. Give AGENT_DB a role that has only the grants it needs.`,
+    has('module') &&
+      t`In a module's SQL, a parameter has the type that PostgreSQL infers. Add a cast where that is text or none, as in SELECT :id::int.`,
+    entries.size > 0 &&
+      t`Code gets the project's URL in the variables that held yours. A connection that it makes in another way, as from PGHOST or a settings file, is not redirected.`,
   ];
 }
 

@@ -4,12 +4,14 @@ import type { JsonObject } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Controller } from '../../../conversation/controller';
 import type { Agent } from '../../../core/agent';
+import type { DataState } from '../../../core/log/data-state';
 import { specOf, type Tool } from '../../../core/log/setup';
 import { withChoice } from '../../../core/model-names';
 import type { ModelSettings, ToolChoice } from '../../../core/ports/model';
 import { type Entry, planEntry } from './entries';
 import type { Language } from './files/source-text';
 import { type OwnCode, readOwnCode } from './own-code';
+import { planServer, type ServerPlan } from './server-plan';
 import { Variables } from './variables';
 
 /** The parts of a Converse request that depend on the model's family. */
@@ -42,7 +44,10 @@ export interface Plan {
   tools: Tool[];
   /** Each tool's schema, as the model is sent it. */
   offeredSchemas: Map<string, JsonObject>;
+  /** A SQLite file, or a server's data as a script. */
   databaseFile?: string;
+  /** Present when the database is PostgreSQL. */
+  postgres?: ServerPlan;
   ownCode: OwnCode;
   /** The entries that have code or a server, by their indexes under `tools`. */
   entries: Map<number, Entry>;
@@ -54,7 +59,8 @@ export async function planProject(
   agent: Agent,
   language: Language,
   folder: string,
-  controller: Pick<Controller, 'wire'>,
+  data: DataState,
+  controller: Pick<Controller, 'wire' | 'data'>,
 ): Promise<Plan> {
   const { setup, origins } = agent;
   const otherLanguage = language === 'python' ? 'module' : 'python';
@@ -92,13 +98,15 @@ export async function planProject(
   const choice = isOpenAi ? forcedChoice(toolChoice) : request.toolConfig?.toolChoice;
   const specs = (request.toolConfig?.tools ?? []).flatMap(({ toolSpec }) => toolSpec ?? []);
 
+  const postgres = await planServer(agent, tools, data, controller.data);
   const variables = new Variables();
   const entries = new Map<number, Entry>();
   const files: string[] = [];
   for (const { name } of tools) {
     const { entry = 0, code } = origins.get(name) ?? {};
     if (code && code.source.kind !== 'mcp') files.push(code.source.file);
-    if (code && !entries.has(entry)) entries.set(entry, await planEntry(code.source, entry, folder, variables));
+    if (code && !entries.has(entry))
+      entries.set(entry, await planEntry(code.source, entry, folder, variables, postgres));
   }
   for (const [name, value] of Object.entries(agent.context)) variables.forContext(name, value);
   const databaseName = agent.database?.path && basename(agent.database.path);
@@ -116,7 +124,8 @@ export async function planProject(
     tools,
     offeredSchemas: new Map(specs.map(({ name, inputSchema }) => [name, inputSchema.json])),
     // The ending keeps its name apart from the project's other files.
-    databaseFile: databaseName?.replace(/(?<!\.(db3?|sqlite3?))$/i, '.db'),
+    databaseFile: postgres?.hasData ? 'data.sql' : databaseName?.replace(/(?<!\.(db3?|sqlite3?))$/i, '.db'),
+    postgres,
     ownCode: await readOwnCode(files, language),
     entries,
     variables,

@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { inEnglish, t } from '../../../base/l10n';
 import { dataAfter } from '../../../conversation/branch-data';
 import type { Controller } from '../../../conversation/controller';
-import { dataOn } from '../../../core/log/data-state';
+import type { Agent } from '../../../core/agent';
+import { type DataState, dataOn } from '../../../core/log/data-state';
+import { TooLargeToCopy } from '../../../core/ports/engine';
 import type { ModelChoice } from '../../../core/ports/model';
 import { damageNotice } from '../../../views/labels';
 import { requireEmptyFolder, writeNewFolder } from '../new-files';
@@ -15,7 +18,7 @@ import { usedHelpers } from './files/tool-code';
 import { typescriptFiles } from './files/typescript';
 import { listDifferences } from './notes';
 import { type Plan, planProject } from './plan';
-import { refuseRepeatedSecrets } from './repeated-secrets';
+import { refuseRepeatedSecrets, refuseRevealedSource } from './repeated-secrets';
 
 const commonFiles = {
   python: ['ruff.toml', 'db.py', 'toolkit/__init__.py', 'toolkit/sqlite_process.py'],
@@ -45,13 +48,15 @@ export async function exportProject(
       t`This agent is a program, which is code already. Export a branch of it as messages or otlp instead.`,
     );
   const log = branch === undefined ? undefined : await controller.open(branch);
-  const plan = await planProject(agent, language, folder, controller);
+  const data = log && branch ? dataAfter(log.tree.path(branch)) : await startingData(controller, agent);
+  const plan = await planProject(agent, language, folder, data, controller);
   refuseRepeatedSecrets(plan);
-  const data = log && branch ? dataAfter(log.tree.path(branch)) : dataOn(await controller.takeSnapshot(agent));
+  refuseRevealedSource(plan);
   const notes = (): string[] => [...listDifferences(plan), (log && damageNotice(log)) ?? []].flat();
   const files = new Map<string, string | Uint8Array>([
     ['README.md', inEnglish(() => readmeText(plan, notes()))],
     ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan)),
+    ...Object.entries(plan.postgres?.files ?? {}),
     ...(await readHelperFiles(plan, root)),
     ...plan.ownCode.files,
   ]);
@@ -62,7 +67,18 @@ export async function exportProject(
   return { files: [...files.keys(), databaseFile ?? []].flat(), notes: notes() };
 }
 
-/** The files that are copied from `resources`: those of every project, and those that this one's tools need. */
+async function startingData(controller: Controller, agent: Agent): Promise<DataState> {
+  const snapshot = await controller.takeSnapshot(agent).catch((error: unknown) => {
+    if (!(error instanceof TooLargeToCopy)) throw error;
+    return controller.takeSnapshot({ database: agent.database }, { need: 'reading' });
+  });
+  return dataOn(snapshot);
+}
+
+/**
+ * The files that are copied from `resources`: those of every project, and those that this one's tools need. A file
+ * that depends on the engine is in a folder of that engine's, which may have no need of it.
+ */
 function readHelperFiles(plan: Plan, root: string): Promise<[string, Uint8Array][]> {
   const { language } = plan;
   const toolkit = new Set([
@@ -70,7 +86,11 @@ function readHelperFiles(plan: Plan, root: string): Promise<[string, Uint8Array]
     ...usedHelpers(plan).flatMap(({ files }) => files),
   ]);
   const names = [...commonFiles[language], ...[...toolkit].map((name) => `toolkit/${name}`)];
-  const read = (name: string) =>
-    readFile(join(root, 'resources', 'export', name.endsWith('.sql') ? 'shared' : language, name));
-  return Promise.all(names.map(async (name) => [name, await read(name)]));
+  const engine = plan.postgres ? 'postgres' : 'sqlite';
+  const paths = names.flatMap((name) => {
+    const folder = join(root, 'resources', 'export', name.endsWith('.sql') ? 'shared' : language);
+    const path = [join(folder, engine, name), join(folder, name)].find((each) => existsSync(each));
+    return path ? [{ name, path }] : [];
+  });
+  return Promise.all(paths.map(async ({ name, path }) => [name, await readFile(path)]));
 }

@@ -31,6 +31,17 @@ const schemaCatalogs =
 
 /** The model's statement as it may be run. What cannot be vouched for is a UserError, in words for the model. */
 export async function guardModelSql(open: OpenState, sql: string, hidden: HiddenColumns = {}): Promise<string> {
+  // Compiling a query over the catalogs takes far longer than running it.
+  open.session.sendWithNext('SET LOCAL jit = off');
+  return guardWith(open, await Definitions.read(open.session), sql, hidden);
+}
+
+export async function guardWith(
+  open: OpenState,
+  definitions: Definitions,
+  sql: string,
+  hidden: HiddenColumns,
+): Promise<string> {
   const statement = parseStatement(sql);
   if (statement.writes) throw onlyReading();
   if (!/^(\(|SELECT|WITH|VALUES|TABLE)$/.test(statement.verb))
@@ -39,9 +50,6 @@ export async function guardModelSql(open: OpenState, sql: string, hidden: Hidden
   if (tokens.some((token) => keywordOf(token) === 'UESCAPE'))
     throw new UserError('UESCAPE is not allowed here. Write the characters themselves.');
   if (tokens.some((token) => identifierOf(token).startsWith(ownSchema))) throw notOpen(ownSchema);
-  // Compiling a query over the catalogs takes far longer than running it.
-  open.session.sendWithNext('SET LOCAL jit = off');
-  const definitions = await Definitions.read(open.session);
   const reach = new Reach(definitions, 'model').addStatement(statement);
   const named = definitions.routinesIn(tokens, true);
   for (const relation of reach.relations) if (!isOpen(relation)) throw notOpen(relation.name);

@@ -1,6 +1,7 @@
 import { statfs } from 'node:fs/promises';
 import { UserError } from '../../../../base/errors';
 import { formatNumber, t } from '../../../../base/l10n';
+import { TooLargeToCopy } from '../../../../core/ports/engine';
 import { isUserSchema } from '../../catalog/catalog';
 import type { Session } from '../../connection/session';
 import { briefly, type Copy } from '../copies';
@@ -49,7 +50,7 @@ async function sizeOf(session: Session): Promise<number> {
 
 function refuseTooLarge(name: string, bytes: number, maxCopyGB = defaultMaxCopyGB): void {
   if (bytes <= maxCopyGB * gigabyte) return;
-  throw new UserError(
+  throw new TooLargeToCopy(
     () =>
       t`Tools that write need a copy of ${name}, which has ${sizeText(bytes)}, and the limit is ${sizeText(maxCopyGB * gigabyte)}. Raise database.maxCopyGB, or name a smaller database. An agent that only reads needs no copy.`,
   );

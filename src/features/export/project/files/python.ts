@@ -1,11 +1,22 @@
 import type { Plan } from '../plan';
 import { formatSchemas } from './format-schemas';
-import { contextSettings, gitignoreText, missingAddressMessage, missingModelMessage, modelVariable } from './shared';
+import {
+  contextSettings,
+  gitignoreText,
+  missingAddressMessage,
+  missingModelMessage,
+  modelVariable,
+  toolsHeading,
+} from './shared';
 import { Code, FunctionCall, type Source, toSource } from './source-text';
 import { serverAssignments, toolCode, usedHelpers } from './tool-code';
 
 export const strandsPython = 'strands-agents==1.70.0';
-export const pythonPackages = ['pysqlite3==0.6.2', 'jsonschema==4.26.0'];
+export const pythonPackages = {
+  sqlite: 'pysqlite3==0.6.2',
+  postgres: 'psycopg[binary]==3.3.11',
+  always: 'jsonschema==4.26.0',
+};
 
 const python = (value: Source, margin = ''): string => toSource(value, 'python', margin);
 const lines = (...all: (string | false | undefined)[]): string => all.filter((line) => line).join('\n');
@@ -18,7 +29,7 @@ export function pythonFiles(plan: Plan): Record<string, string> {
     'main.py': mainFile(plan),
     'tools.py': toolsFile(plan),
     'settings.py': settingsFile(plan),
-    'requirements.txt': `${[strands, ...pythonPackages].join('\n')}\n`,
+    'requirements.txt': `${[strands, pythonPackages[plan.postgres ? 'postgres' : 'sqlite'], pythonPackages.always].join('\n')}\n`,
     '.gitignore': gitignoreText(plan, ['.venv/', '__pycache__/']),
   };
 }
@@ -44,7 +55,7 @@ ${required ? 'import os\n\n' : ''}${lines(
   'from strands.tools.executors import SequentialToolExecutor',
 )}
 
-import settings
+${plan.postgres ? 'import db\n' : ''}import settings
 from toolkit import terminal
 from toolkit.agent import LimitedAgent
 from toolkit.checks import Approver, Checks, Context
@@ -59,7 +70,7 @@ ${guard}    return ${python(value, '    ')}
 
 def create_agent(context: Context | None = None, approve: Approver = terminal.ask) -> Agent:
     """The context says who is asking, and must have each of settings.CONTEXT_TYPES."""
-    checks = Checks(context or {}, approve)
+${plan.postgres ? '    db.require_url()\n' : ''}    checks = Checks(context or {}, approve)
     return LimitedAgent(
         name=settings.NAME,
         model=create_model(),
@@ -138,7 +149,7 @@ function toolsFile(plan: Plan): string {
     names.map((name) => new Code(name)),
     '    ',
   );
-  return `"""The tools. In SQL, :name is an argument and $name a value of the context. In a result, {name} is a column."""
+  return `"""${toolsHeading(plan)}"""
 
 ${lines('from typing import Any\n', names.length > 0 && 'from strands import ToolContext, tool\n')}
 ${lines('from toolkit.checks import Checks', ...imports)}
@@ -152,7 +163,11 @@ ${functions.join('')}    return ${list}
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const database = plan.databaseFile ? `str(FOLDER / ${python(plan.databaseFile)})` : '""';
+  const file = plan.databaseFile ? `str(FOLDER / ${python(plan.databaseFile)})` : '""';
+  const database = plan.postgres
+    ? 'DATABASE = os.environ.get("AGENT_DB", "")'
+    : `DATABASE = os.path.abspath(os.environ["AGENT_DB"]) if os.environ.get("AGENT_DB") else ${file}
+FOREIGN_KEYS = ${python(setup.foreignKeys)}`;
   const context = contextSettings(plan);
   const turnLimits = { turns: limits.modelCalls, ...(limits.turnTokens && { total_tokens: limits.turnTokens }) };
   return `"""Where the data is, what the context holds, and the limits."""
@@ -165,8 +180,7 @@ from strands.types.tools import ToolChoice
 
 NAME = ${python(name)}
 FOLDER = Path(__file__).resolve().parent
-DATABASE = os.path.abspath(os.environ["AGENT_DB"]) if os.environ.get("AGENT_DB") else ${database}
-FOREIGN_KEYS = ${python(setup.foreignKeys)}
+${database}
 
 # The context holds values that the application knows and the model cannot set.
 CONTEXT_TYPES: dict[str, str] = ${python(context.types)}

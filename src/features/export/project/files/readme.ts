@@ -1,8 +1,30 @@
 import type { Plan } from '../plan';
 import { findRepeatedSecret } from '../repeated-secrets';
+import { revealsSource } from '../server-plan';
 import { modelVariable } from './shared';
 
 const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
+
+const catalogFiles: Record<string, string> = {
+  'schema.json': 'The tables, as the model is told of them',
+  'query.json': "The tables and functions that the model's SQL may name, and the stand-ins that hide columns",
+};
+
+function databaseSteps(hasData: boolean): string[] {
+  const opening = 'It takes the URL of its PostgreSQL database from `AGENT_DB`, and never from `DATABASE_URL`.';
+  const url = (name: string): string => `export AGENT_DB=postgresql://USER:PASSWORD@HOST/${name}`;
+  if (!hasData)
+    return [
+      `${opening} No data was exported, so name your own database or a copy of it. A tool that writes changes it at once.`,
+      `\`\`\`sh\n${url('DATABASE')}\n\`\`\``,
+      'Then run it:',
+    ];
+  return [
+    `${opening} To work on a copy, load the exported data into a new database:`,
+    `\`\`\`sh\ncreatedb agent_data\npsql -v ON_ERROR_STOP=1 -d agent_data -f data.sql\n${url('agent_data')}\n\`\`\``,
+    'Or set `AGENT_DB` to your real database, which the tools then change at once. Then run it:',
+  ];
+}
 
 function escapeMarkdown(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>&#|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&');
@@ -20,13 +42,16 @@ function applicationExample({ agent, language }: Plan): string {
 }
 
 export function readmeText(plan: Plan, notes: string[]): string {
-  const { agent, language, model, tools, databaseFile, ownCode } = plan;
+  const { agent, language, model, tools, databaseFile, ownCode, postgres } = plan;
   const isPython = language === 'python';
   const ending = isPython ? 'py' : 'ts';
   // The line is pasted into a shell, so the question must have no character that is special there.
   const question =
     agent.questions.find(
-      (each) => /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each) && !findRepeatedSecret(each, plan),
+      (each) =>
+        /^[\p{L}\p{N}¿¡][\p{L}\p{N} ¿¡?.,:'-]*$/u.test(each) &&
+        !findRepeatedSecret(each, plan) &&
+        !revealsSource(each, postgres?.source),
     ) ?? 'Your question';
   const commands = isPython
     ? [
@@ -47,12 +72,13 @@ export function readmeText(plan: Plan, notes: string[]): string {
     [`\`settings.${ending}\``, 'The limits, and the names that a context must have'],
     [`\`db.${ending}\``, 'Connections and transactions'],
     ['`toolkit/`', 'The checks on each call, the text of results, and the command line'],
+    ...Object.keys(postgres?.files ?? {}).map((name) => [`\`${name}\``, catalogFiles[name] ?? '']),
     ...(ownCode.files.size > 0 ? [[isPython ? '`own_tools/`' : '`own-tools/`', 'A copy of your code']] : []),
     ...(databaseFile
       ? [
           [
             escapeMarkdown(databaseFile),
-            'A copy of the data, which only you can read and git ignores. `AGENT_DB` names another file',
+            `A copy of the data, which only you can read and git ignores${postgres ? '' : '. `AGENT_DB` names another file'}`,
           ],
         ]
       : []),
@@ -75,6 +101,7 @@ export function readmeText(plan: Plan, notes: string[]): string {
   return `${[
     `# ${escapeMarkdown(agent.name)}`,
     `An agent on Strands Agents, exported from Spotter. It needs ${isPython ? 'Python 3.10' : 'Node.js 22.18'} or later, and ${access}.`,
+    ...(postgres ? databaseSteps(postgres.hasData) : []),
     `\`\`\`sh\n${commands.join('\n')} "${question}"\n\`\`\``,
     table(['Option', 'Effect'], options),
     '## In an application',

@@ -17,10 +17,19 @@ export function missingModelMessage({ agent, language }: Plan): string {
 }
 
 /** A .gitignore that also keeps out the database, and the files that lie beside it while it is in use. */
-export function gitignoreText({ databaseFile }: Plan, folders: string[]): string {
+export function gitignoreText({ databaseFile, postgres }: Plan, folders: string[]): string {
   const name = databaseFile?.replace(/[\\*?[\]]/g, '\\$&').replace(/\p{Cc}/gu, '?');
-  const data = name ? ['', '-wal', '-shm', '-journal', '-lock'].map((ending) => `/${name}${ending}`) : [];
+  const data = name
+    ? ['', ...(postgres ? [] : ['-wal', '-shm', '-journal', '-lock'])].map((ending) => `/${name}${ending}`)
+    : [];
   return `${[...folders, '.env', ...data].join('\n')}\n`;
+}
+
+export function toolsHeading({ postgres }: Plan): string {
+  const parameters = postgres
+    ? 'The SQL names its parameters in order: :name is an argument and $name a context value'
+    : 'In SQL, :name is an argument and $name a value of the context';
+  return `The tools. ${parameters}. In a result, {name} is a column.`;
 }
 
 /** What a project knows about the agent file's context. `trial` has null in place of each secret. */

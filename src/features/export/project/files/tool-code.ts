@@ -3,7 +3,7 @@ import type { Tool } from '../../../../core/log/setup';
 import { typesOf } from '../../../../data/bindings';
 import { dialectOf } from '../../../../data/dialects';
 import type { Plan } from '../plan';
-import { FunctionCall, type SourceObject, toSource } from './source-text';
+import { FunctionCall, type Source, type SourceObject, toSource } from './source-text';
 
 /** What a kind of tool takes from the toolkit: the name that it imports, from the first of the files that it needs. */
 type Helper = { imported: string; files: [string, ...string[]] };
@@ -11,16 +11,16 @@ type Helper = { imported: string; files: [string, ...string[]] };
 const helpers = {
   python: {
     sql: { imported: 'run_sql', files: ['sql.py'] },
-    query: { imported: 'run_query', files: ['query.py', 'sql.py'] },
+    query: { imported: 'run_query', files: ['query.py', 'sql.py', 'guard.sql'] },
     schema: { imported: 'describe_tables', files: ['schema.py', 'describe.sql'] },
     code: { imported: 'run_code', files: ['own_code.py', 'external.py'] },
     mcp: { imported: 'McpServer', files: ['mcp_server.py', 'external.py'] },
   },
   typescript: {
     sql: { imported: 'runSql', files: ['sql.ts'] },
-    query: { imported: 'runQuery', files: ['query.ts', 'sql.ts'] },
+    query: { imported: 'runQuery', files: ['query.ts', 'sql.ts', 'guard.sql'] },
     schema: { imported: 'describeTables', files: ['schema.ts', 'describe.sql'] },
-    code: { imported: 'runCode', files: ['own-code.ts', 'external.ts'] },
+    code: { imported: 'runCode', files: ['own-code.ts', 'module-sql.ts', 'external.ts'] },
     mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'external.ts'] },
   },
 } satisfies Record<string, Record<string, Helper>>;
@@ -51,12 +51,21 @@ export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: S
     spec: { name, description: description || name, inputSchema: offered },
     rules: {
       approval,
-      authorize: authorize && { ...authorize, reals: realArguments([authorize.sql], tool) },
+      authorize: authorize && {
+        ...authorize,
+        sql: statementFor(authorize.sql, tool, plan),
+        reals: realArguments([authorize.sql], tool),
+      },
       output,
       input: sameJson(offered, input) ? undefined : input,
     },
     run: runCall(tool, plan),
   };
+}
+
+/** In the form that the project's db module takes. */
+function statementFor(sql: string, tool: Tool, { postgres }: Plan): Source {
+  return postgres?.statementOf(tool, sql) ?? sql;
 }
 
 function runCall(tool: Tool, plan: Plan): FunctionCall {
@@ -65,10 +74,17 @@ function runCall(tool: Tool, plan: Plan): FunctionCall {
     const { sql, writes, result, empty } = tool;
     const reals = realArguments([...sql, empty?.sql ?? ''], tool);
     const hidden = tool.hidden && [...new Set(Object.values(tool.hidden).flat())];
-    return callHelper({ sql, writes: writes || undefined, result, empty, reals, hidden });
+    return callHelper({
+      sql: sql.map((each) => statementFor(each, tool, plan)),
+      writes: writes || undefined,
+      result,
+      empty: empty && { ...empty, sql: empty.sql && statementFor(empty.sql, tool, plan) },
+      reals,
+      hidden,
+    });
   }
   const { entry = 0, code } = plan.agent.origins.get(tool.name) ?? {};
-  if (!code) return callHelper({ hidden: tool.hidden });
+  if (!code) return callHelper({ hidden: plan.postgres ? undefined : tool.hidden });
   const { source, name } = code;
   if (source.kind === 'mcp') return new FunctionCall(`server${entry}.run`, { name }, 'call');
   const { env, connects } = plan.entries.get(entry) ?? {};

@@ -1,5 +1,12 @@
 import type { Plan } from '../plan';
-import { contextSettings, gitignoreText, missingAddressMessage, missingModelMessage, modelVariable } from './shared';
+import {
+  contextSettings,
+  gitignoreText,
+  missingAddressMessage,
+  missingModelMessage,
+  modelVariable,
+  toolsHeading,
+} from './shared';
 import { Code, FunctionCall, type Source, toSource } from './source-text';
 import { serverAssignments, toolCode, usedHelpers } from './tool-code';
 
@@ -9,6 +16,8 @@ export const npmPackages = {
   bedrock: { '@smithy/node-http-handler': '4.14.2' },
   openai: { openai: '6.49.0' },
   mcp: { '@modelcontextprotocol/sdk': '1.32.3' },
+  postgres: { pg: '8.23.1' },
+  postgresTypes: { '@types/pg': '8.23.1' },
   ownCode: { tsx: '4.23.16' },
   development: { '@types/node': '22.20.8', typescript: '7.1.2' },
 };
@@ -42,7 +51,7 @@ export function typescriptFiles(plan: Plan): Record<string, string> {
   };
 }
 
-function packageManifest({ agent, model, tools, ownCode }: Plan): object {
+function packageManifest({ agent, model, tools, ownCode, postgres }: Plan): object {
   const hasOwnCode = ownCode.files.size > 0;
   const words = agent.name
     .normalize('NFD')
@@ -60,9 +69,10 @@ function packageManifest({ agent, model, tools, ownCode }: Plan): object {
       ...npmPackages.always,
       ...(model.provider === 'openai' ? npmPackages.openai : npmPackages.bedrock),
       ...(tools.some(({ kind }) => kind === 'mcp') && npmPackages.mcp),
+      ...(postgres && npmPackages.postgres),
       ...(hasOwnCode && npmPackages.ownCode),
     },
-    devDependencies: npmPackages.development,
+    devDependencies: { ...npmPackages.development, ...(postgres && npmPackages.postgresTypes) },
   };
 }
 
@@ -71,7 +81,7 @@ function mainFile(plan: Plan): string {
   const { imports, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
   return `/** The agent: its prompt, its model and its tools. Run it with a question. */
 ${imports.join('\n')}
-import { settings } from './settings.ts';
+${plan.postgres ? "import { requireUrl } from './db.ts';\n" : ''}import { settings } from './settings.ts';
 import { LimitedAgent } from './toolkit/agent.ts';
 import { Checks, type Context } from './toolkit/checks.ts';
 import { ask, run } from './toolkit/terminal.ts';
@@ -85,7 +95,7 @@ ${before}  return ${typescript(value, '  ')};
 
 /** \`context\` says who is asking, and must have each of settings.contextTypes. */
 export function createAgent(context: Context = {}, approve = ask): Agent {
-  const checks = new Checks(context, approve);
+${plan.postgres ? '  requireUrl();\n' : ''}  const checks = new Checks(context, approve);
   const agent = new LimitedAgent({
     name: settings.name,
     model: createModel(),
@@ -170,7 +180,7 @@ function toolsFile(plan: Plan): string {
     ({ imported, files }) => `import { ${imported} } from './toolkit/${files[0]}';\n`,
   );
   const servers = serverAssignments(plan).map((server) => `const ${server};\n\n`);
-  return `/** The tools. In SQL, :name is an argument and $name a value of the context. In a result, {name} is a column. */
+  return `/** ${toolsHeading(plan)} */
 import { ${tools.length > 0 ? 'type JSONSchema, type Tool, tool' : 'type Tool'} } from '@strands-agents/sdk';
 import type { Checks } from './toolkit/checks.ts';
 ${imports.join('')}
@@ -183,18 +193,20 @@ ${servers.join('')}export function createTools(checks: Checks): Tool[] {
 function settingsFile(plan: Plan): string {
   const { name, setup } = plan.agent;
   const { limits, toolChoice } = setup;
-  const database = plan.databaseFile ? `resolve(import.meta.dirname, ${typescript(plan.databaseFile)})` : "''";
+  const file = plan.databaseFile ? `resolve(import.meta.dirname, ${typescript(plan.databaseFile)})` : "''";
+  const database = plan.postgres
+    ? "database: process.env.AGENT_DB ?? '',"
+    : `database: process.env.AGENT_DB ? resolve(process.env.AGENT_DB) : ${file},
+  foreignKeys: ${setup.foreignKeys},`;
   const context = contextSettings(plan);
   const nothing = new Code('undefined');
   return `/** Where the data is, what the context holds, and the limits. */
-import { resolve } from 'node:path';
-import type { ToolChoice } from '@strands-agents/sdk';
+${plan.postgres ? '' : "import { resolve } from 'node:path';\n"}import type { ToolChoice } from '@strands-agents/sdk';
 
 export const settings = {
   name: ${typescript(name, '  ')},
   folder: import.meta.dirname,
-  database: process.env.AGENT_DB ? resolve(process.env.AGENT_DB) : ${database},
-  foreignKeys: ${setup.foreignKeys},
+  ${database}
 
   /** The context holds values that the application knows and the model cannot set. */
   contextTypes: ${typescript(context.types, '  ')} as Record<string, string>,

@@ -4,6 +4,7 @@ Python's own SQLite may be too old for the tools' SQL, so pysqlite3 runs it. Tha
 two copies of SQLite in one process break each other's locks.
 """
 
+import json
 import pickle
 import re
 import subprocess
@@ -17,6 +18,7 @@ from typing import IO, Any
 import settings
 
 Value = None | int | float | str | bytes
+Statement = str
 
 # Matches a comment, or captures a string, a quoted name, a word or a sign.
 TOKEN = re.compile(
@@ -54,6 +56,17 @@ class Connection:
     def all(self, sql: str, **parameters: Value) -> list[tuple[Any, ...]]:
         return self.run(sql, parameters, 10**9).values
 
+    def schema_version(self) -> object:
+        return self.all("PRAGMA schema_version")
+
+
+def parameter_names(sql: Statement) -> list[str]:
+    return [token for token in tokenize(sql) if token[0] in ":$"]
+
+
+def to_value(given: bool | list[Any] | dict[str, Any]) -> Value:
+    return int(given) if isinstance(given, bool) else json.dumps(given, ensure_ascii=False, separators=(",", ":"))
+
 
 def tokenize(sql: str) -> list[str]:
     return [token for token in TOKEN.findall(sql) if token]
@@ -77,3 +90,10 @@ def transaction(*, writes: bool, file: str = settings.DATABASE) -> Iterator[Conn
         finally:
             with suppress(OSError):
                 child.stdin.write(pickle.dumps(None))
+
+
+@contextmanager
+def code_lock() -> Iterator[None]:
+    """It locks another file than the database."""
+    with transaction(writes=True, file=settings.DATABASE and f"{settings.DATABASE}-lock"):
+        yield

@@ -5,6 +5,7 @@ import { settings } from './settings.ts';
 
 /** An INTEGER is a bigint, and a REAL is a number. */
 export type Value = null | bigint | number | string | Uint8Array;
+export type Statement = string;
 /** A list for `?`, or an object whose keys have their signs, as in `:id`. */
 export type Parameters = Value[] | Record<string, Value>;
 /** `write` waits for other writers, `deferred` locks nothing until it is used, and `lock` locks only another file. */
@@ -31,6 +32,18 @@ export const token =
 
 export function tokenize(sql: string): string[] {
   return [...sql.matchAll(token)].flatMap((match) => match[1] ?? []);
+}
+
+export function parameterNames(sql: Statement): string[] {
+  return tokenize(sql).filter((each) => /^[:$]/.test(each));
+}
+
+export function toValue(given: boolean | object): Value {
+  return typeof given === 'boolean' ? BigInt(given) : JSON.stringify(given);
+}
+
+export async function schemaVersion(db: Transaction): Promise<string> {
+  return `${(await db.run('PRAGMA schema_version')).values}`;
 }
 
 /** Commits when `work` resolves. An error or the time limit undoes everything. */
