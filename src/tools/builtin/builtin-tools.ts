@@ -2,10 +2,10 @@ import { isObject, type Json } from '../../base/json';
 import { inEnglish } from '../../base/l10n';
 import { suggestionInEnglish } from '../../base/suggest';
 import type { BuiltinTool } from '../../core/log/setup';
-import type { TableInfo } from '../../core/ports/table-info';
 import { dialectOf } from '../../data/dialects';
+import { describeTable } from '../../data/sql/describe-table';
 import { explainSqlError } from '../../data/sql/sql-errors';
-import { quoteIdentifier, sameName } from '../../data/sql/tokens';
+import { sameName } from '../../data/sql/tokens';
 import { describeUnfinished, type Execution, outcomeOfError, type RunScope, runSql } from '../execution';
 import { cutToLimits, resultText, structuredResult } from '../result-text';
 
@@ -61,26 +61,4 @@ async function describeSchema(wanted: string | undefined, { database, data, setu
       : whole),
     structured: JSON.parse(JSON.stringify(tables)),
   };
-}
-
-/** One line, with every name quoted so that the model can use it as it stands. */
-export function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo, all: TableInfo[]): string {
-  const tableName = (name: string): string => all.find((each) => each.name === name)?.sqlName ?? quoteIdentifier(name);
-  const labels = (values: string[]): string =>
-    `ENUM (${values.map((each) => `'${each.replaceAll("'", "''")}'`).join(', ')})`;
-  const list = (names: string[]): string => names.map(quoteIdentifier).join(', ');
-  const key = columns.filter((column) => column.primaryKey).map((column) => column.name);
-  const parts = [
-    ...columns.map((column) =>
-      [quoteIdentifier(column.name), column.type, column.values && labels(column.values), column.notNull && 'NOT NULL']
-        .filter(Boolean)
-        .join(' '),
-    ),
-    ...(key.length > 0 ? [`PRIMARY KEY (${list(key)})`] : []),
-    ...foreignKeys.map(
-      (each) => `FOREIGN KEY (${list(each.columns)}) REFERENCES ${tableName(each.table)} (${list(each.references)})`,
-    ),
-  ];
-  const note = unusable?.cannot === 'read' ? ` -- cannot be read: ${unusable.english ?? unusable.reason}` : '';
-  return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${tableName(name)} (${parts.join(', ')})${note}`;
 }

@@ -10,7 +10,7 @@ import type { DataQueries } from '../../../core/ports/engine';
 import type { PortableStatement, SourceMarks } from '../../../core/ports/portable-sql';
 import { statementsIn, typesOf } from '../../../data/bindings';
 import { dialectOf } from '../../../data/dialects';
-import { describeTable } from '../../../tools/builtin/builtin-tools';
+import { describeTable } from '../../../data/sql/describe-table';
 
 /** What a project on PostgreSQL is told at export, so that it need not read SQL or the catalogs as Spotter does. */
 export interface ServerPlan {
