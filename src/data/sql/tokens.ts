@@ -15,7 +15,9 @@ export function quoteIdentifier(name: string): string {
 
 /** A keyword or bare name in upper case, or a symbol. Quoted text has no such form. */
 export function keywordOf(token: SqlToken | undefined): string {
-  return token?.kind === 'word' || token?.kind === 'symbol' ? token.text.toUpperCase() : '';
+  if (token?.kind !== 'word' && token?.kind !== 'symbol') return '';
+  // In upper case, a name such as `ſelect` would pass for a keyword.
+  return /[\u0080-\uffff]/.test(token.text) ? token.text : token.text.toUpperCase();
 }
 
 /** The name that a token spells, without its quotes. */

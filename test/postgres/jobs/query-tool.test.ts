@@ -31,6 +31,8 @@ const { state, live, source, url, readerUrl } = await share(`
   CREATE FUNCTION owner_hash(post) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN hash_of($1.id); END $$;
   CREATE FUNCTION evaluate(sql text, OUT result text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE sql INTO result; END $$;
   CREATE FUNCTION title_of(int) RETURNS text LANGUAGE sql AS $$ SELECT title FROM post WHERE id = $1 $$;
+  CREATE FUNCTION email_of(int) RETURNS text LANGUAGE sql AS $$ SELECT email FROM public.account WHERE id = $1 $$;
+  CREATE FUNCTION row_of(int) RETURNS text LANGUAGE sql AS $$ SELECT a::text FROM public.account a WHERE id = $1 $$;
   CREATE FUNCTION reload() RETURNS bool LANGUAGE sql AS $$ SELECT pg_reload_conf() $$;
   CREATE OPERATOR @@@ (FUNCTION = hash_of, RIGHTARG = int);
   CREATE AGGREGATE last_hash(int) (SFUNC = int4larger, STYPE = int, FINALFUNC = hash_of);
@@ -64,16 +66,47 @@ test.each([
 });
 
 test.each([
+  'SELECT a.email, count(*) FROM account a JOIN post USING (id) GROUP BY a.id',
+  'SELECT email, count(*) AS account FROM post, public.account GROUP BY account.id',
+  'WITH n AS (SELECT a.email, count(*) * 1 FROM account AS a GROUP BY a.id) SELECT * FROM n',
+  'SELECT a.email, count(*) FROM account a WHERE id IN (SELECT a.id FROM account a) GROUP BY id',
+  'SELECT email_of(1), count(*) FROM account TABLESAMPLE SYSTEM (100)',
+  "SELECT email_of(1), count(current_setting('TimeZone')) FROM pg_stat_user_tables WHERE relname = 'post'",
+])('%s needs no mask, and runs', async (sql) => {
+  expect(await ask(sql)).toMatchObject({ rows: { rows: [['ida@example.com', 1]] } });
+});
+
+test.each([
+  'SELECT account FROM account',
+  'SELECT 1, account a FROM post, account',
+  'SELECT public.account.* FROM public.account',
+  'SELECT a.to_json FROM account a',
+  'SELECT DISTINCT ON (id) * FROM account',
+  'SELECT c FROM account a(a, b, c)',
+  'SELECT c FROM account AS account(a, b, c)',
+  'SELECT j FROM (post JOIN account USING (id)) j',
+  'SELECT a FROM ONLY (account) a',
+  'SELECT trim(FROM account::text) FROM account',
+  'SELECT joın FROM account joın',
+  'WITH ſelect AS (SELECT) SELECT j FROM (ſelect JOIN account ON true) j',
+  'SELECT t FROM (SELECT 1, * FROM account) t',
+])('%s is masked, though it names no hidden column', async (sql) => {
+  expect(JSON.stringify(await ask(sql))).toMatch(/^\{"kind":"done".*\[hidden\]/);
+});
+
+test.each([
   ['SELECT password_hash::int FROM account', /"\[hidden\]"/],
   ['SELECT hash_of(1)', /hash_of is not allowed.*tables themselves/],
   ['SELECT p.owner_hash FROM post p', /owner_hash is not allowed/],
   ['SELECT @@@ 1', /hash_of is not allowed/],
   ['SELECT last_hash(1)', /last_hash is not allowed/],
+  ['SELECT row_of(1)', /row_of is not allowed/],
+  ['SELECT a.*, count(*) FROM account a GROUP BY id', /in place of \*/],
   ['SELECT * FROM called', /hash_of is not allowed/],
   ['SELECT * FROM kept', /materialized view kept is not allowed/],
   ['SELECT * FROM kept_call', /materialized view kept_call is not allowed/],
   ['SELECT * FROM ONLY setting', /Leave it out/],
-  ['SELECT 1 FROM account) a, (SELECT 1', /brackets/],
+  ['SELECT * FROM account) a, (SELECT 1', /brackets/],
   [`SELECT * FROM U&"!0061ccount" UESCAPE '!'`, /UESCAPE/],
 ])('%s is refused for the sake of hidden columns', async (sql, message) => {
   const outcome = await ask(sql);

@@ -4,6 +4,7 @@ import { keywordOf } from '../../../sql/tokens';
 import type { OpenState } from '../../branch/states';
 import { ownSchema } from '../../catalog/catalog';
 import { identifierOf } from '../../dialect/names';
+import { isCall } from '../code-facts';
 import { Definitions, type Linked, type Routine } from '../inspect/definitions';
 import { codeOfRoutine, Reach } from '../inspect/reach';
 import { onlyReading, parseStatement } from '../statement-rules';
@@ -21,13 +22,16 @@ const harmlessFunctions = new RegExp(
     'gen_random_(uuid|bytes)|uuidv[47]|uuid_generate_v\\w+',
     'pg_(typeof|collation_for|input_is_valid|sleep|backend_pid|has_role|\\w+_is_visible|partition_\\w+)',
     'pg_size_(pretty|bytes)|pg_(column|table|indexes|relation|total_relation|database)_size',
-    'pg_get_((constraint|index|view|trigger|partkey)def|expr|userbyid|serial_sequence)',
+    'pg_get_((constraint|index|view|trigger|partkey|function)def|expr|userbyid|serial_sequence)',
+    'pg_(postmaster_start_time|is_in_recovery|encoding_to_char)',
   ].join('|')})$`,
 );
 /** Functions of extensions that claim only to read, and run the SQL in a text. */
 const runsText = /^(crosstab\d?|connectby|xpath_table)$/;
 const schemaCatalogs =
-  /^pg_(class|attribute|attrdef|namespace|type|enum|range|constraint|index|indexes|inherits|partitioned_table|description|tables|views|matviews|trigger|proc|am|collation|extension|timezone_(names|abbrevs))$/;
+  /^pg_(class|attribute|attrdef|namespace|type|enum|range|constraint|index|indexes|inherits|partitioned_table|description|tables|views|matviews|trigger|proc|am|collation|extension|timezone_(names|abbrevs)|database|sequences?|stat_(user|all)_(tables|indexes))$/;
+/** Any other setting can hold a key. */
+const openSettings = /^'(timezone|server_version(_num)?|search_path|datestyle|server_encoding)'$/i;
 
 /** The model's statement as it may be run. What cannot be vouched for is a UserError, in words for the model. */
 export async function guardModelSql(open: OpenState, sql: string, hidden: HiddenColumns = {}): Promise<string> {
@@ -51,11 +55,15 @@ export async function guardWith(
     throw new UserError('UESCAPE is not allowed here. Write the characters themselves.');
   if (tokens.some((token) => identifierOf(token).startsWith(ownSchema))) throw notOpen(ownSchema);
   const reach = new Reach(definitions, 'model').addStatement(statement);
-  const named = definitions.routinesIn(tokens, true);
+  const readsSetting = tokens.some(
+    (token, at) =>
+      identifierOf(token) === 'current_setting' &&
+      !(isCall(tokens, at) && openSettings.test(tokens[at + 2]?.text ?? '') && tokens[at + 3]?.text === ')'),
+  );
   for (const relation of reach.relations) if (!isOpen(relation)) throw notOpen(relation.name);
   for (const routine of reach.routines) {
-    // A setting can hold a key, but a view may go by one.
-    if (routine.name === 'current_setting' ? named.includes(routine) : !isHarmless(routine))
+    // A view may go by any setting, as for its tenant.
+    if (routine.name === 'current_setting' ? readsSetting : !isHarmless(routine))
       throw new UserError(
         `The function ${routine.name} is not allowed here, since it can do more than read the tables. Write the query without it, and without any view or function that calls it.`,
       );

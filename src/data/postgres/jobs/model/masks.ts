@@ -1,4 +1,5 @@
 import { UserError } from '../../../../base/errors';
+import { memoByObject } from '../../../../base/memo';
 import { hiddenMark } from '../../../../base/secrets';
 import type { HiddenColumns } from '../../../../core/ports/engine';
 import { keywordOf, quoteIdentifier, replaceTokens, type SqlToken } from '../../../sql/tokens';
@@ -8,6 +9,7 @@ import { isReserved } from '../../dialect/names';
 import { tokenize } from '../../dialect/tokenizer';
 import { quoteLiteral } from '../../values';
 import { isCall, mentionAt } from '../code-facts';
+import { usesOnlyShown } from '../column-use';
 import type { Definitions, Linked } from '../inspect/definitions';
 import type { Reach } from '../inspect/reach';
 import { type Exposure, findExposure } from './exposure';
@@ -36,12 +38,13 @@ export class Masks {
    */
   cover(sql: string, within: number[] = []): string {
     const tokens = tokenize(sql);
+    const needsMask = memoByObject((relation: Linked) => this.needsMask(relation, tokens));
     const standIns = new Map<string, Linked>();
     const edits = new Map<SqlToken, string>();
     for (const [at, token] of tokens.entries()) {
       const mention = mentionAt(tokens, at);
       const [relation] = this.definitions.relationsNamed(mention, false);
-      if (!relation || !this.isMasked(relation) || within.includes(relation.oid)) continue;
+      if (!relation || !needsMask(relation) || within.includes(relation.oid)) continue;
       const start = startOfName(tokens, at);
       const before = keywordOf(tokens[tokens[start - 1]?.text === '(' ? start - 2 : start - 1]);
       if (before === 'ONLY' && relation.children.length > 0)
@@ -70,17 +73,19 @@ export class Masks {
     return `WITH ${queries.join(', ')} SELECT * FROM (${query}\n) covered`;
   }
 
-  private isMasked({ oid }: Linked): boolean {
-    return this.exposure.columns.has(oid) || this.exposure.views.has(oid);
+  /** Only where it must, since a stand-in has no primary key, and `GROUP BY id` then covers no other column. */
+  private needsMask({ oid }: Linked, tokens: SqlToken[]): boolean {
+    const table = this.exposure.tables.get(oid);
+    return table ? !usesOnlyShown(tokens, table) : this.exposure.views.has(oid);
   }
 
   private queryOf({ oid }: Linked, within: number[]): string {
     const view = this.exposure.views.get(oid);
     if (view !== undefined) return this.cover(view.replace(/;\s*$/, ''), [...within, oid]);
     const { columns = [], qualified } = this.catalog.withOid(oid) ?? {};
-    const hidden = this.exposure.columns.get(oid);
+    const hidden = this.exposure.tables.get(oid)?.hidden;
     const shown = columns.map(
-      ({ name }) => `${hidden?.has(name) ? `${quoteLiteral(hiddenMark)}::text AS ` : ''}${quoteIdentifier(name)}`,
+      ({ name }) => `${hidden?.includes(name) ? `${quoteLiteral(hiddenMark)}::text AS ` : ''}${quoteIdentifier(name)}`,
     );
     return `SELECT ${shown.join(', ')} FROM ${qualified}`;
   }
