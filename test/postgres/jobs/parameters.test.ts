@@ -34,6 +34,7 @@ const cases: [sql: string, x: unknown, rows: unknown[][]][] = [
   [ids('(:x IS NULL OR level = :x)'), 'high', [[2]]],
   [ids('id = coalesce(:x, id)'), null, [[1], [2]]],
   ['SELECT :x', 5, [[5]]],
+  ['SELECT :x::bytea', "x'0001'", [[{ blob: 'AAE=' }]]],
   ['SELECT :x', true, [[true]]],
   ['SELECT :x', null, [[null]]],
   ['SELECT :x', { blob: 'AAE=' }, [[{ blob: 'AAE=' }]]],

@@ -11,6 +11,7 @@ export const oids = {
   int2: 21,
   int4: 23,
   text: 25,
+  json: 114,
   float4: 700,
   float8: 701,
   textList: 1009,
@@ -67,6 +68,9 @@ function integerKind(value: bigint): Kind {
 /** A value as the type that the server wants takes it. */
 export function valueText(name: string, cell: Cell, wanted: { type: number; isArray: boolean }): Text {
   if (typeof cell === 'boolean' && numberTypes.includes(wanted.type)) return String(Number(cell));
+  // A model hands bytes back as it was shown them.
+  const hex = wanted.type === bytea && typeof cell === 'string' && /^x'([\da-f]*)'$/i.exec(cell);
+  if (hex) return `\\x${hex[1]}`;
   const given = textOf(cell);
   const value = given && wanted.isArray && isList(kindOf(cell)) ? arrayText(given) : given;
   if (value?.includes('\0')) {
