@@ -63,6 +63,12 @@ export function databaseFlaws({ database }: Written): Flaw[] {
   const [first, second] = locations.filter((key) => key in entry);
   if (!first) return at('path', t`database needs "path" for a SQLite file, or "urlEnv" or "url" for PostgreSQL.`);
   if (second) return at(second, t`database has both "${first}" and "${second}". Keep one of the two.`);
+  const variable = /^\$\{?(\w+)\}?$/.exec(entry[first] ?? '')?.[1];
+  if (variable)
+    return at(
+      first,
+      t`Variables are not filled in here. For a PostgreSQL URL, write database: { urlEnv: ${variable} }.`,
+    );
   if (entry.path !== undefined) {
     if (isPostgresUrl(entry.path)) return at('path', t`"path" is for a SQLite file. For PostgreSQL, write "url".`);
     // As a path, it would be quoted with its password in the message that the file is missing.
