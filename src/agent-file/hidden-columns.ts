@@ -21,25 +21,46 @@ export function hiddenColumnsOf(
   dialect: Dialect,
 ): HiddenColumns | undefined {
   if (tool.kind !== 'query' && tool.kind !== 'sql') return undefined;
-  const returned = facts.flatMap((fact) => (fact.error === undefined ? fact.columns : []));
+  const sound = facts.flatMap((fact) => (fact.error === undefined ? fact : []));
+  const returned = sound.flatMap(({ columns }) => columns);
+  const isWhole = (table: string): boolean => sound.some(({ wholeRows }) => wholeRows?.tables.includes(table));
   const isHidden = (table: string, column: string): boolean =>
     tool.kind === 'query'
       ? !tool.reveal?.some((name) => sameName(name, `${table}.${column}`))
-      : returned.includes(column) && !namesIn(tool, dialect).some((name) => sameName(name, column));
+      : (returned.includes(column) || isWhole(table)) &&
+        !namesIn(tool, dialect, isWhole(table)).some((name) => sameName(name, column));
   const entries = Object.entries(secretColumns(tables))
     .map(([table, columns]) => [table, columns.filter((column) => isHidden(table, column))] as const)
     .filter(([, columns]) => columns.length > 0);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** What the tool's templates name, and its SQL unless a `*` selects columns without naming them. */
-function namesIn(tool: DeclaredTool, dialect: Dialect): string[] {
+/** What the tool's templates name, and its SQL unless a `*` or a whole row selects columns without naming them. */
+function namesIn(tool: DeclaredTool, dialect: Dialect, hasWholeRows: boolean): string[] {
   const templates = [tool.result ?? '', typeof tool.empty === 'object' ? tool.empty.result : ''];
   const tokens = statementsOf(tool).flatMap(({ sql }) => dialect.tokenize(sql));
   const hasStar = tokens.some(
     ({ text }, at) => text === '*' && /^(select|returning|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? ''),
   );
-  return [...templates.flatMap(fieldsOf).map(({ name }) => name), ...(hasStar ? [] : tokens.map(nameOf))];
+  return [
+    ...templates.flatMap(fieldsOf).map(({ name }) => name),
+    ...(hasStar || hasWholeRows ? [] : tokens.map(nameOf)),
+  ];
+}
+
+/** A row as text does not say which value is which, so none can be hidden in it. Paths are within the tool. */
+export function wholeRowFlaws(tool: DeclaredTool, facts: StatementFacts[], tables: TableInfo[]): Flaw[] {
+  return statementsOf(tool).flatMap(({ path, role }, index) => {
+    const fact = facts[index];
+    if (role === 'authorize' || !fact || fact.error !== undefined || fact.wholeRows?.as !== 'text') return [];
+    const whole = fact.wholeRows.tables;
+    const secret = qualifiedNames(secretColumns(tables.filter(({ name }) => whole.includes(name)))).join(', ');
+    if (!secret) return [];
+    return {
+      path,
+      message: t`This returns a whole row as one text, which could show the model ${secret}. Select the columns, or put the row in to_jsonb().`,
+    };
+  });
 }
 
 export function qualifiedNames(columns: HiddenColumns): string[] {

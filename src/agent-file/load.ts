@@ -13,7 +13,7 @@ import { entryFlaws, placeToolFlaws } from './check-entry';
 import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
-import { hiddenColumnsOf, revealFlaws } from './hidden-columns';
+import { hiddenColumnsOf, revealFlaws, wholeRowFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { type ListTools, resolveTools } from './resolve-tools';
 import { NotSaved } from './saved-server';
@@ -73,6 +73,7 @@ export async function checkAgent(
     const found = [
       ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
       ...revealFlaws(tool, tables),
+      ...wholeRowFlaws(tool, facts[index] ?? [], tables),
     ];
     flaws.push(...placeToolFlaws(tool, entry, found));
   }

@@ -1,4 +1,6 @@
 import { isKeyName, isSecretName } from '../base/secret-values';
+import { hiddenMark } from '../base/secrets';
+import type { Cell } from '../core/log/rows';
 import type { HiddenColumns } from '../core/ports/engine';
 import type { TableInfo } from '../core/ports/table-info';
 
@@ -16,4 +18,30 @@ export function secretColumns(tables: TableInfo[]): HiddenColumns {
     return kind !== 'view' && secret.length > 0 ? [[table, secret.map(({ name }) => name)]] : [];
   });
   return Object.fromEntries(entries);
+}
+
+/** Hides these columns in the rows that a value holds as JSON, at any depth. */
+export function hideInJson(cell: Cell, columns: string[]): Cell {
+  if (cell === null || columns.length === 0) return cell;
+  if (typeof cell === 'string') return /^[[{]/.test(cell) ? hideKeys(cell, columns) : cell;
+  return typeof cell === 'object' && 'json' in cell ? { json: hideKeys(cell.json, columns) } : cell;
+}
+
+/** By tokens, since parsing the JSON would round its numbers. */
+function hideKeys(json: string, names: string[]): string {
+  const keys = names.map((name) => JSON.stringify(name));
+  if (!keys.some((key) => json.includes(key))) return json;
+  const tokens = json.match(/"[^"\\]*(?:\\.[^"\\]*)*"|\s*:\s*|[[\]{},]|[^"[\]{},:]+|"/g) ?? [];
+  let shown = '';
+  for (let at = 0; at < tokens.length; at++) {
+    shown += tokens[at];
+    if (tokens[at]?.trim() !== ':' || !keys.includes(tokens[at - 1] ?? '')) continue;
+    let depth = 0;
+    do {
+      const token = tokens[++at] ?? '';
+      depth += Number(/^[[{]/.test(token)) - Number(/^[\]}]/.test(token));
+    } while (depth > 0 && at < tokens.length);
+    shown += JSON.stringify(hiddenMark);
+  }
+  return shown;
 }

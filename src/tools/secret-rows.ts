@@ -3,12 +3,13 @@ import { hiddenMark, type Secrets } from '../base/secrets';
 import type { DataState } from '../core/log/data-state';
 import type { Cell, Changes, Rows } from '../core/log/rows';
 import { cellText } from '../data/cells';
+import { hideInJson } from '../data/secret-columns';
 
 /** Rows as a model may get them: without these secrets, and without the values of these columns. */
 export function hideSecretsInRows(rows: Rows | undefined, secrets: Secrets, columns: string[] = []): Rows | undefined {
   if (!rows || (secrets.isEmpty && columns.length === 0)) return rows;
   const hide = (cell: Cell, at: number): Cell =>
-    columns.includes(rows.columns[at] ?? '') ? hiddenMark : hideCell(cell, secrets);
+    columns.includes(rows.columns[at] ?? '') ? hiddenMark : hideCell(hideInJson(cell, columns), secrets);
   return { ...rows, rows: rows.rows.map((row) => row.map(hide)) };
 }
 

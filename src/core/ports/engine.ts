@@ -98,9 +98,22 @@ export type SqlOutcome =
   | { kind: 'timeout' }
   | { kind: 'cancelled' };
 
+/** The tables whose rows a statement can return in one value: as JSON, which names the columns, or as text. */
+export interface WholeRows {
+  as: 'json' | 'text';
+  tables: string[];
+}
+
 export type StatementFacts =
   /** `reached` are the tables whose rows the statement can read or write, and `written` those that it can write. */
-  | { columns: string[]; writes: boolean; reached: string[]; written: string[]; error?: undefined }
+  | {
+      columns: string[];
+      writes: boolean;
+      reached: string[];
+      written: string[];
+      wholeRows?: WholeRows;
+      error?: undefined;
+    }
   /** The engine's own message, such as "no such column: x". */
   | { error: string };
 
@@ -246,7 +259,8 @@ export interface DataQueries {
    * part of a later state. The time limit covers the job, not loading or moving to the state.
    */
   run(state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome>;
-  tables(state: DataState): Promise<TableInfo[]>;
+  /** The limits hold where it must ask the user's server. */
+  tables(state: DataState, limits?: RunLimits): Promise<TableInfo[]>;
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page>;
   /** The rows that differ between two states. States that grow from one snapshot are compared without reading it. */
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference>;

@@ -12,6 +12,7 @@ import { Definitions, type Linked } from './definitions';
 import { Reach } from './reach';
 import { roleWarnings } from './role-warnings';
 import { readSchemaObjects } from './schema-objects';
+import { wholeRowsIn } from './whole-rows';
 
 /** Prepares the statements, and runs none. The server checks grants only on running, so SELECT is enough. */
 export async function inspect(open: OpenState, statementLists: string[][]): Promise<Inspection> {
@@ -70,11 +71,13 @@ async function factsOf(
     const statement = parseStatement(sql);
     const { description } = await prepare(session, statement.sql, () => 'null');
     const { writes, relations, written, readsAny, writesAny } = new Reach(definitions).addStatement(statement);
+    const wholeRows = await wholeRowsIn(session, catalog, statement.tokens, description.fields, [...relations]);
     return {
       columns: description.fields.map(({ name }) => name),
       writes,
       reached: namesOf(relations, readsAny),
       written: namesOf(written, writesAny),
+      ...(wholeRows && { wholeRows }),
     };
   } catch (error) {
     if (isServerError(error) && !isLockTimeout(error)) return { error: errorText(error) };
