@@ -72,8 +72,8 @@ export class Engines implements Engine {
     return this.of(state).run(state, job, limits);
   }
 
-  tables(state: DataState): Promise<TableInfo[]> {
-    return this.of(state).tables(state);
+  tables(state: DataState, limits?: RunLimits): Promise<TableInfo[]> {
+    return this.of(state).tables(state, limits);
   }
 
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {

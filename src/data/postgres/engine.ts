@@ -106,8 +106,8 @@ export class PostgresEngine implements Engine {
     return runJob(this.states, state, job, limits);
   }
 
-  tables(state: DataState): Promise<TableInfo[]> {
-    return this.states.read(state, async ({ catalog }) => (await catalog()).tables);
+  tables(state: DataState, limits?: RunLimits): Promise<TableInfo[]> {
+    return this.states.read(state, async ({ catalog }) => (await catalog()).tables, limits?.signal, limits?.seconds);
   }
 
   page(state: DataState, table: string, offset: number, limit: number): Promise<Page> {

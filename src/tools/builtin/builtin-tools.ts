@@ -25,7 +25,7 @@ async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promi
   const { ms } = outcome;
   const { limits } = scope.setup;
   if (outcome.kind === 'error') {
-    const tables = await scope.database.tables(scope.data);
+    const tables = await scope.database.tables(scope.data, { seconds: limits.toolSeconds, signal: scope.signal });
     const dialect = dialectOf(scope.data.engine);
     const { message } = inEnglish(() => explainSqlError(dialect, 'The query failed', outcome.message, text, tables));
     // Without the last line, a small model reports the error and stops.
@@ -40,8 +40,11 @@ async function runQuery(tool: BuiltinTool, text: string, scope: RunScope): Promi
     : { outcome: 'empty', text: '[]', ...details };
 }
 
-async function describeSchema(wanted: string | undefined, { database, data, setup }: RunScope): Promise<Execution> {
-  const all = await database.tables(data);
+async function describeSchema(
+  wanted: string | undefined,
+  { database, data, setup, signal }: RunScope,
+): Promise<Execution> {
+  const all = await database.tables(data, { seconds: setup.limits.toolSeconds, signal });
   const tables = all.filter(
     ({ name, sqlName }) => wanted === undefined || sameName(name, wanted) || sqlName === wanted,
   );

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseAddress } from '../../../src/data/postgres/connection/address';
 import { Session } from '../../../src/data/postgres/connection/session';
-import { runStatement } from '../../../src/data/postgres/jobs/run-job';
+import { runStatement } from '../../../src/data/postgres/jobs/run-statement';
 import { plainly } from '../support/databases';
 import { database, jobOf, run, select, succeed, within, write } from '../support/engine';
 import { share } from './shared-database';

@@ -17,6 +17,8 @@ export interface OpenState {
   isLive: boolean;
   /** For the work's last request, which then ends the transaction in the same round trip. */
   finish?(request: Request): Promise<Reply[]>;
+  /** Begins another transaction, if `finish` has ended this one. */
+  resume?(): void;
 }
 
 export type Work<T> = (open: OpenState) => Promise<T>;
@@ -37,10 +39,13 @@ export class States {
     private readonly sessions: Sessions,
   ) {}
 
-  /** Read-only. It holds no lock, so the copy can move on while the work still sees its own state. */
-  async read<T>(state: DataState, work: Work<T>, signal?: AbortSignal): Promise<T> {
+  /**
+   * Read-only. It holds no lock, so the copy can move on while the work still sees its own state. `sourceSeconds` limits
+   * a read of the user's database, connecting included. A copy may take longer to load.
+   */
+  async read<T>(state: DataState, work: Work<T>, signal?: AbortSignal, sourceSeconds?: number): Promise<T> {
     const source = await this.snapshots.liveSourceOf(snapshotOf(state));
-    if (source) return this.readSource(source, work, signal);
+    if (source) return this.readSource(source, work, signal, sourceSeconds);
     return this.onCopy(state, signal, async (open) => {
       const { session } = open;
       const [, position] = await session.batch(`${beginReading}; ${readPosition}`);
@@ -54,7 +59,7 @@ export class States {
   }
 
   /** The user's database as it is now. */
-  readSource<T>(address: Address, work: Work<T>, signal?: AbortSignal): Promise<T> {
+  readSource<T>(address: Address, work: Work<T>, signal?: AbortSignal, seconds?: number): Promise<T> {
     const read = async (session: Session): Promise<T> => {
       let hasLeft = false;
       const finish = async (request: Request): Promise<Reply[]> => {
@@ -62,14 +67,18 @@ export class States {
         hasLeft = true;
         return replies;
       };
+      const resume = (): void => {
+        if (hasLeft) session.sendWithNext(beginReading);
+        hasLeft = false;
+      };
       try {
         session.sendWithNext(beginReading);
-        return await work({ session, catalog: () => Catalog.read(session), isLive: true, finish });
+        return await work({ session, catalog: () => Catalog.read(session), isLive: true, finish, resume });
       } finally {
         if (!hasLeft) await leave(session, unlock);
       }
     };
-    return this.sessions.use(address, read, signal);
+    return this.sessions.use(address, read, signal, seconds);
   }
 
   /** The work may write, and has the copy to itself. `readChanges` tells it what it has done. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { longestTimerMs } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
 import type { Address } from './address';
 import { Session } from './session';
@@ -17,15 +18,22 @@ export class Sessions {
   }
 
   /**
-   * The work must leave no transaction open, and no lock or setting behind, whether it succeeds or not. The signal
-   * stops both the connecting and the work.
+   * The work must leave no transaction open, and no lock or setting behind, whether it succeeds or not. The signal and
+   * the time limit stop both the connecting and the work.
    */
-  async use<T>(address: Address, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  async use<T>(
+    address: Address,
+    work: (session: Session) => Promise<T>,
+    signal?: AbortSignal,
+    seconds?: number,
+  ): Promise<T> {
+    const began = performance.now();
     const key = JSON.stringify(address);
-    const session = this.takeIdle(key) ?? (await this.open(address, signal));
+    const session = this.takeIdle(key) ?? (await this.open(address, signal, seconds));
     try {
       if (this.disposed.signal.aborted) throw new Interrupted('cancelled');
-      return await (signal ? session.within({ signal }, () => work(session)) : work(session));
+      const left = seconds && seconds - (performance.now() - began) / 1000;
+      return await session.within({ signal, seconds: left }, () => work(session));
     } finally {
       if (this.disposed.signal.aborted || !session.isOpen) await this.close(session);
       else this.keep(session, key);
@@ -38,9 +46,12 @@ export class Sessions {
     await Promise.all([...this.all].map((session) => this.close(session)));
   }
 
-  private async open(address: Address, signal: AbortSignal | undefined): Promise<Session> {
-    const disposed = this.disposed.signal;
-    const session = await Session.open(address, signal ? AbortSignal.any([disposed, signal]) : disposed);
+  private async open(address: Address, signal: AbortSignal | undefined, seconds?: number): Promise<Session> {
+    const late = seconds ? AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), longestTimerMs)) : undefined;
+    const stop = AbortSignal.any([this.disposed.signal, signal ?? [], late ?? []].flat());
+    const session = await Session.open(address, stop).catch((error: unknown) => {
+      throw late?.aborted && error instanceof Interrupted ? new Interrupted('timeout') : error;
+    });
     this.all.add(session);
     return session;
   }

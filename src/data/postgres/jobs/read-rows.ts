@@ -12,7 +12,7 @@ export interface Read {
   tag?: string;
 }
 
-export interface ReadOptions extends Pick<SqlJob, 'maxRows' | 'maxBytes'> {
+export interface ReadOptions extends Pick<SqlJob, 'maxRows' | 'maxBytes' | 'isFromModel'> {
   /** The statement runs to its end in one go, so that its tag counts all its rows. */
   isWhole?: boolean;
   /** Given for a job's last statement. */
@@ -20,10 +20,12 @@ export interface ReadOptions extends Pick<SqlJob, 'maxRows' | 'maxBytes'> {
 }
 
 const [firstPage, largestPage] = [128, 8192];
+/** To save a round trip, a tool's own SQL is asked for this many rows at once. A model's can select far too much. */
+const mostAtOnce = 10_000;
 
 /** Runs a statement through a cursor. Rows past the limits are not asked for, or are dropped as they arrive. */
 export async function readRows(session: Session, request: Request, options: ReadOptions): Promise<Read> {
-  const { maxRows, maxBytes, isWhole, finish } = options;
+  const { maxRows, maxBytes, isWhole, isFromModel, finish } = options;
   const rows: Rows = { columns: [], rows: [], more: false };
   let bytes = 0;
   const onRow: Request['onRow'] = (texts, fields) => {
@@ -36,7 +38,8 @@ export async function readRows(session: Session, request: Request, options: Read
   const nextPage = (): number =>
     Math.min(maxRows + 1 - rows.rows.length, Math.max(rows.rows.length, firstPage), largestPage);
   const first = { ...request, onRow, limit: isWhole ? undefined : nextPage() };
-  let [reply] = await (finish && maxRows < firstPage ? finish(first) : session.exchange([first]));
+  const isAtOnce = finish && maxRows <= (isFromModel ? firstPage : mostAtOnce);
+  let [reply] = await (isAtOnce ? finish({ ...first, limit: maxRows + 1 }) : session.exchange([first]));
   rows.columns = reply?.fields.map(({ name }) => name) ?? [];
   while (reply?.tag === undefined && !rows.more) [reply] = await session.exchange([{ onRow, limit: nextPage() }]);
   return { ...(rows.columns.length > 0 && { rows }), tag: reply?.tag };

@@ -1,4 +1,4 @@
-import { englishOf, UserError } from '../../../base/errors';
+import { codeOf, englishOf, UserError } from '../../../base/errors';
 import { inEnglish } from '../../../base/l10n';
 import { longestTimerMs } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
@@ -14,23 +14,36 @@ import { guardModelSql } from './model/guard';
 import { forgetBindings } from './parameters/bind';
 import { runRead, runWrite, type StatementResult } from './run-statement';
 
-export { runStatement } from './run-statement';
-
 type Done = Extract<SqlOutcome, { kind: 'done' }>;
+
+/** A masked table has no primary key for GROUP BY to go by. */
+const groupingAdvice = 'Name the columns that you need, in place of *, and list them in GROUP BY.';
 
 export async function runJob(states: States, state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
   const work = (open: OpenState): Promise<SqlOutcome> => {
     limits.onBegin?.();
-    return open.session.within(limits, () => runStatements(open, state, job, limits.seconds));
+    const run = (): Promise<SqlOutcome> => runStatements(open, state, job, limits.seconds);
+    // On the source the time has run since before connecting.
+    return open.isLive ? run() : open.session.within(limits, run);
   };
   try {
-    return await (job.readOnly ? states.read(state, work, limits.signal) : states.write(state, work, limits.signal));
+    return await (job.readOnly
+      ? states.read(state, work, limits.signal, limits.seconds)
+      : states.write(state, work, limits.signal));
   } catch (error) {
     if (error instanceof Interrupted) return { kind: error.reason };
     const { cause } = error as Error;
     if (cause instanceof RowTooLarge) return { kind: 'error', message: englishOf(cause) };
     throw error;
   }
+}
+
+/**
+ * Most calls find their row, so the transaction ends with the main statement, and `whenEmpty` gets a new one. That will
+ * not do where the job may have made a setting, such as its tenant.
+ */
+function mustStayOpen({ statements, whenEmpty }: SqlJob): boolean {
+  return whenEmpty !== undefined && (statements.length > 1 || /set_config/i.test(statements.join()));
 }
 
 async function runStatements(open: OpenState, state: DataState, job: SqlJob, seconds: number): Promise<SqlOutcome> {
@@ -43,22 +56,22 @@ async function runStatements(open: OpenState, state: DataState, job: SqlJob, sec
   };
   const done: Done = { kind: 'done', changed: 0 };
   const deadline = performance.now() + seconds * 1000;
+  // The server keeps the limit too, in case Spotter is killed.
+  const setTimeLimit = `SET LOCAL statement_timeout = ${Math.min(Math.ceil(seconds * 1000), longestTimerMs)}`;
   let statement: number | undefined = 0;
   try {
-    // The server keeps the limit too, in case Spotter is killed.
-    session.sendWithNext(`SET LOCAL statement_timeout = ${Math.min(Math.ceil(seconds * 1000), longestTimerMs)}`);
+    session.sendWithNext(setTimeLimit);
     // Or `currval` would know of another job's ids.
     if (!open.isLive) session.sendWithNext('DISCARD SEQUENCES');
     for (const sql of job.statements) {
-      const { rows, changed } = await runOne(
-        sql,
-        statement === job.statements.length - 1 && job.whenEmpty === undefined,
-      );
+      const { rows, changed } = await runOne(sql, statement === job.statements.length - 1 && !mustStayOpen(job));
       if (rows) done.rows = rows;
       done.changed += changed;
       statement++;
     }
     if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+      open.resume?.();
+      session.sendWithNext(setTimeLimit);
       const { rows } = await runOne(job.whenEmpty, true);
       if (rows) done.emptyRows = rows;
     }
@@ -73,6 +86,8 @@ async function runStatements(open: OpenState, state: DataState, job: SqlJob, sec
     forgetBindings(session);
     if (isServerError(error) && error.code === '57014' && performance.now() >= deadline) return { kind: 'timeout' };
     const at = statement === undefined ? {} : { statement };
+    if (job.hidden && codeOf(error) === '42803')
+      return { kind: 'error', message: `${englishOf(error)}. ${groupingAdvice}`, ...at };
     if (isServerError(error)) return { kind: 'error', message: inEnglish(() => errorText(error)), ...at };
     if (error instanceof UserError && session.isOpen) return { kind: 'error', message: englishOf(error), ...at };
     throw error;

@@ -5,7 +5,7 @@ import type { ApplyStep, SqlJob } from '../../../../core/ports/engine';
 import type { Catalog } from '../../catalog/catalog';
 import { ConnectionLost, isServerError } from '../../connection/errors';
 import type { Session } from '../../connection/session';
-import { runStatement } from '../../jobs/run-job';
+import { runStatement } from '../../jobs/run-statement';
 
 /* Runs a step's SQL again, in the same way on the copy and on the source. */
 
