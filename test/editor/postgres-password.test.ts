@@ -37,6 +37,7 @@ test('a quick fix asks for the password, keeps only one that works, and it can b
   await editor.command('View: Focus Problems');
   await problem.dblclick();
   await expect.poll(() => editor.editor('.agent.').getAttribute('class')).toContain('focused');
+  await editor.editor('.agent.').locator('[class*=lightbulb]:visible').first().waitFor();
   await page.keyboard.press('Control+.');
   await page.locator('.action-widget .monaco-list-row', { hasText: 'Set Database Password' }).waitFor();
   await editor.screenshot('postgres-password-fix');
@@ -74,7 +75,9 @@ test('a quick fix asks for the password, keeps only one that works, and it can b
 test('an agent is created from a URL, whose password goes to secret storage', async () => {
   const { editor, folder } = suite;
   const { page } = editor;
-  await editor.command('Spotter: Create Agent from a Database');
+  await editor.ready();
+  await editor.command('View: Focus Problems');
+  await editor.command('Spotter: Create Agent from This Database');
   await editor.pickRow('SQLite file').waitFor();
   await editor.screenshot('postgres-create-kind');
   await editor.pickRow('PostgreSQL URL').click();
