@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { database } from '../support/engine';
-import { open, planOf, trigger } from './support';
+import { open, planOf } from './support';
+import { trigger } from './trigger';
 
 const { SPOTTER_PROPERTY_SEED: seed = 20_270_102, SPOTTER_PROPERTY_RUNS: runs = 30 } = process.env;
 

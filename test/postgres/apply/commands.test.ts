@@ -10,6 +10,7 @@ import { dist, scratchFolder } from '../../support/files';
 import { onScratch, spotter, useDatabase, writePostgresAgent } from '../support/agents';
 import { createDatabase } from '../support/databases';
 import { startProxy } from './proxy';
+import { trigger } from './trigger';
 
 const tables = `CREATE TABLE note (id serial PRIMARY KEY, who text, at timestamptz DEFAULT now());
   INSERT INTO note (who) VALUES ('seed');`;
@@ -87,6 +88,27 @@ test('the first apply runs the setup script, and the conversation goes on', asyn
   expect(await apply(branch)).toMatchObject({ exit: 0, rows: 1 });
   expect(await run('--continue', branch, '--apply')).toMatchObject({ exit: 0 });
   expect(await notes()).toEqual(['1 seed', '2 agent', '3 agent']);
+});
+
+test('seed rows keep the times and uuids that the branch saw, and their triggers fire once', async () => {
+  const sql = ["UPDATE team SET name = 'b'", 'INSERT INTO player (team) SELECT id FROM team'];
+  const { user, folder, run, apply } = await openNotes('SELECT', { setup: 'setup.sql' }, [{ name: 'add', sql }]);
+  writeFileSync(
+    join(folder, 'setup.sql'),
+    `CREATE TABLE team (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), name text, at timestamptz DEFAULT now());
+    CREATE TABLE player (id int GENERATED ALWAYS AS IDENTITY, team uuid REFERENCES team) PARTITION BY HASH (team);
+    CREATE TABLE all_players PARTITION OF player FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+    CREATE TABLE audit (id serial, what text);
+    ${trigger('joined', 'AFTER INSERT ON player FOR EACH ROW', "INSERT INTO audit (what) VALUES (NEW.id || ' it''s \\')")}
+    INSERT INTO team (name) VALUES ('a');
+    INSERT INTO player (team) SELECT id FROM team;`,
+  );
+  const { branch, stderr } = await run();
+  expect(await apply(branch)).toMatchObject({ exit: 0, rows: 3 });
+  const [[team, name, players]] = await user.sql('SELECT id, name, (SELECT count(*) FROM player) FROM team');
+  expect([name, players]).toEqual(['b', '2']);
+  expect(stderr).toContain(team);
+  expect((await user.sql('SELECT what FROM audit ORDER BY id')).flat()).toEqual(["1 it's \\", "2 it's \\"]);
 });
 
 test("apply: auto and mcp --apply write each step at once, and follow the app's rows", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { database, sourceAt } from '../support/engine';
-import { type Call, open, said, trigger } from './support';
+import { type Call, open, said } from './support';
+import { trigger } from './trigger';
 
 const shop = `
   CREATE TABLE customer (id int PRIMARY KEY, name text, note text, email text UNIQUE);

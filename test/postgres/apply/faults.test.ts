@@ -6,7 +6,8 @@ import { createDatabase, plainly } from '../support/databases';
 import { database, newEngine, scratch, sourceAt } from '../support/engine';
 import { startServer } from '../support/server';
 import { startProxy } from './proxy';
-import { open, planOf, trigger } from './support';
+import { open, planOf } from './support';
+import { trigger } from './trigger';
 
 const script = `
   CREATE TABLE seat (id serial PRIMARY KEY, who text, at timestamptz DEFAULT now());
@@ -117,6 +118,7 @@ test('a lock that stays is reported, and one that lifts is waited for, even by d
 test.for([
   { sql: "INSERT INTO seat SELECT 9, 'Ida' WHERE NOT EXISTS (TABLE seat)" },
   { sql: "INSERT INTO seat VALUES (9, 'Ida')", authorize: 'SELECT 1 WHERE NOT EXISTS (TABLE seat)' },
+  { sql: 'UPDATE stock SET amount = 4', authorize: 'SELECT 1 WHERE NOT EXISTS (SELECT FROM seat WHERE id = 8)' },
 ])('a rule that was read holds against a write that is not committed yet: $sql', async (call) => {
   const { user, plan, apply } = await open(script);
   const planned = await plan(call);
@@ -128,9 +130,25 @@ test.for([
   expect(await user.sql('SELECT who FROM seat')).toEqual([['Max']]);
 });
 
-test('an open transaction on other rows does not hold up a step that read nothing', async () => {
+test('a row that was read by its key holds against a write that is not committed yet', async () => {
   const { user, plan, apply } = await open(script);
-  const planned = await plan(book, 'UPDATE stock SET amount = amount - 1 WHERE id = 1');
+  const planned = await plan({ sql: book, authorize: 'SELECT 1 FROM stock WHERE id = 1 AND amount > 0' });
+  const app = await begin(user.url, 'UPDATE stock SET amount = 0');
+  const outcome = apply(planned);
+  await untilWaiting(user.url);
+  await app.query('COMMIT');
+  expect(await outcome).toContain('no longer authorized');
+});
+
+test('an open transaction on other rows does not hold up steps that read nothing, or read by key', async () => {
+  const { user, plan, apply } = await open(script);
+  const planned = await plan(
+    book,
+    'UPDATE stock SET amount = amount - 1 WHERE id = 1',
+    { sql: "UPDATE seat SET who = 'Zoe' WHERE id = 1", authorize: 'SELECT 1 FROM stock WHERE id = 1' },
+    { kind: 'code', sql: ['SELECT who FROM seat WHERE id = 1', 'DELETE FROM seat WHERE id = 1'] },
+    'INSERT INTO stock SELECT 3, 3 WHERE NOT EXISTS (SELECT FROM stock WHERE id = 3)',
+  );
   await begin(user.url, "INSERT INTO seat VALUES (8, 'Max'); INSERT INTO stock VALUES (2, 2)");
   expect(await apply(planned)).toBe('applied');
 });

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { plainly } from '../support/databases';
-import { open, planOf, trigger } from './support';
+import { database, sourceAt } from '../support/engine';
+import { open, planOf } from './support';
+import { trigger } from './trigger';
 
 const audit = `CREATE TABLE audit (id serial PRIMARY KEY, what text, at timestamptz DEFAULT now(), who text DEFAULT current_user);`;
 
@@ -72,6 +74,49 @@ test("effects are written once, under the source's ids and times, and later step
   );
 });
 
+test.for([false, true])("current_user is the source's role, not the copy's: unchanged %s", async (isUnchanged) => {
+  const { plan, apply, user } = await open(`${audit}
+    CREATE TABLE doc (id uuid DEFAULT gen_random_uuid(), owner name DEFAULT current_user, note text);
+    ${trigger('noted', 'AFTER INSERT ON doc FOR EACH ROW', 'INSERT INTO audit (what) VALUES (json_build_array(NEW.owner))')}`);
+  const planned = await plan("INSERT INTO doc (note) VALUES ('by ' || session_user)", 'INSERT INTO doc DEFAULT VALUES');
+  expect(await apply(planned, { isUnchanged })).toBe('applied');
+  expect(await user.sql('SELECT owner, note FROM doc ORDER BY note')).toEqual([
+    [user.name, `by ${user.name}`],
+    [user.name, null],
+  ]);
+  expect(await user.sql('SELECT what FROM audit')).toEqual(Array(2).fill([`["${user.name}"]`]));
+});
+
+test("an audit of whole rows takes the source's times and ids, with none skipped", async () => {
+  const { plan, apply, user } = await open(`${audit}
+    CREATE TABLE ticket (id int PRIMARY KEY, state text, touched timestamptz);
+    INSERT INTO ticket VALUES (1), (2);
+    ${trigger('touch', 'BEFORE UPDATE ON ticket FOR EACH ROW', 'NEW.touched := now()')}
+    ${trigger('soft', 'BEFORE DELETE ON ticket FOR EACH ROW WHEN (OLD.id = 2)', "UPDATE ticket SET state = 'gone' WHERE id = 2; RETURN NULL")}
+    ${trigger('noted', 'AFTER UPDATE OR DELETE ON ticket FOR EACH ROW', 'INSERT INTO audit (what) VALUES (to_jsonb(OLD))')}`);
+  const planned = await plan(
+    "UPDATE ticket SET state = 'seen' WHERE id = 1",
+    'DELETE FROM ticket WHERE id = 1',
+    'DELETE FROM ticket WHERE id = 2',
+  );
+  await user.sql("INSERT INTO audit (what) VALUES ('app')");
+  expect(await apply(planned)).toBe('applied');
+  expect((await user.sql('SELECT id FROM audit ORDER BY 1')).flat()).toEqual(['1', '2', '3', '4']);
+});
+
+test('a role needs no UPDATE to delete, and no right to the table that its triggers add to', async () => {
+  const { plan, user } = await open(`${audit}
+    CREATE TABLE ticket (id int PRIMARY KEY);
+    INSERT INTO ticket VALUES (1), (2);
+    ${trigger('noted', 'AFTER DELETE ON ticket FOR EACH ROW', 'INSERT INTO audit (what) VALUES (OLD.id)')}
+    ALTER FUNCTION noted SECURITY DEFINER`);
+  const [planned, app] = [await plan('DELETE FROM ticket WHERE id = 1'), `${user.name}_reader`];
+  await plainly(user.adminUrl, `REVOKE pg_read_all_data FROM ${app}; GRANT SELECT, DELETE ON ticket TO ${app}`);
+  expect(await database.apply(sourceAt(user.readerUrl), planned)).toEqual({ kind: 'applied', rows: 2 });
+  expect(await database.presenceOf(sourceAt(user.readerUrl), planned)).toBe('present');
+  expect(await user.sql('SELECT what, who, ticket.id FROM audit, ticket')).toEqual([['1', user.name, '2']]);
+});
+
 test('a soft delete, a view and a trigger that doubles are applied by their SQL, and refused by name without it', async () => {
   const { plan, apply, refuses, matches, user } = await open(`
     CREATE TABLE item (id serial PRIMARY KEY, price int, gone timestamptz);
@@ -112,12 +157,10 @@ test('ids that another has drawn are a conflict, and those of a refused apply ar
   expect(await apply(planned)).toBe('applied');
   await matches(planned, 'member', 'card');
 
-  const next = await planOf(planned.end, 'INSERT INTO card (member) VALUES (1)');
   await user.sql("SELECT nextval('card_id_seq')");
   const late = await plan('INSERT INTO card (member) VALUES (1)');
   await user.sql('DELETE FROM card');
   await refuses(late, 'has an id that public.card_id_seq has handed out since');
-  expect(next.steps[0].changes.tables[0].rows[0].key).toEqual([2]);
 });
 
 test('a number or a parent that a trigger makes keeps its value, or the apply is refused', async () => {

@@ -1,7 +1,8 @@
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { database } from '../support/engine';
-import { open, trigger } from './support';
+import { open } from './support';
+import { trigger } from './trigger';
 
 const applies = 200;
 const script = `

@@ -82,7 +82,7 @@ export class Applier {
       const session = await Session.open(address);
       let mayHaveWritten = false;
       try {
-        const isSetUp = await session.within({ signal }, () => setUp(snapshots, session, plan, signal));
+        const isSetUp = await session.within({ signal }, () => setUp(this.parts, session, plan, signal));
         mayHaveWritten = isSetUp;
         const transaction = new ApplyTransaction(session, plan, baseline, receipts);
         const outcome = await session.within({ signal }, () => transaction.run());

@@ -4,12 +4,12 @@ import type { ApplyOutcome, ApplyPlan, Refusal } from '../../../core/ports/engin
 import { refusal, stepConflict } from '../../apply/conflicts';
 import { rowCount } from '../../cells';
 import { mergeChanges } from '../../merge-changes';
-import { ownRowsOf } from '../catalog/catalog';
 import { pinnedSettings, type Session } from '../connection/session';
 import { quoteLiteral } from '../values';
 import type { Baseline } from './checks/baseline';
 import { checkData, checkSchema } from './checks/first-checks';
 import { requireGrants } from './checks/grants';
+import { lockWhatIsRead } from './checks/locks';
 import { commit, wasCommitted } from './commit';
 import { isLockTrouble } from './errors';
 import type { Receipt, Receipts } from './receipts';
@@ -17,13 +17,14 @@ import { Drift } from './source/drift';
 import { Ids } from './source/ids';
 import { Lookup } from './source/lookup';
 import { momentOf } from './source/moments';
+import { Roles } from './source/roles';
 import type { Source } from './source/source';
 import { isSame, Tables } from './source/tables';
 import { rehearsalOf, writeStep } from './write/write-step';
 
 /**
- * How long each attempt waits for a lock, in milliseconds: 5 seconds in all. Short waits keep the app from queueing behind an apply, and
- * make the apply give way in a deadlock. The last is long enough for the server to cancel an autovacuum.
+ * How long each attempt waits for a lock, in milliseconds: 5 seconds in all. Short waits keep the app from queueing
+ * behind an apply, and make the apply give way in a deadlock. The last lets the server cancel an autovacuum.
  */
 const lockWaits = [200, 400, 600, 800, 800, 800, 1400];
 
@@ -65,7 +66,7 @@ export class ApplyTransaction {
 
   /**
    * Guards that lock a row and then count are only right at READ COMMITTED. What was checked holds until the commit
-   * because it is locked: the changed rows, and the tables that the steps' rules read.
+   * because it is locked: the changed rows, and what the steps' rules read.
    */
   private async attempt(wait: number): Promise<ApplyOutcome> {
     const { session, plan, baseline, ids } = this;
@@ -79,7 +80,7 @@ export class ApplyTransaction {
     if (changed) return changed;
     await ids.choose(source.tables);
     await requireGrants(source);
-    await this.lockWhatIsRead(source);
+    await lockWhatIsRead(source, baseline);
     const refused = (await checkData(source, baseline, true)) ?? this.uncheckedStep();
     if (refused) return refused;
     const facts = await session.query("SELECT current_setting('search_path'), now(), localtimestamp, current_date");
@@ -103,7 +104,8 @@ export class ApplyTransaction {
   private async open(): Promise<Source> {
     const { session, plan, ids } = this;
     const drift = new Drift(this.previous?.commit?.drift);
-    return { session, plan, ids, drift, lookup: new Lookup(session), tables: await Tables.read(session) };
+    const roles = await Roles.read(session, this.baseline?.role);
+    return { session, plan, ids, drift, roles, lookup: new Lookup(session), tables: await Tables.read(session) };
   }
 
   private async isWrittenAlready(source: Source): Promise<boolean> {
@@ -115,16 +117,6 @@ export class ApplyTransaction {
     throw new UserError(
       t`An apply of another branch was cut short after it had written this branch's first step. Nothing was written. Apply that branch again first.`,
     );
-  }
-
-  /** Others can still read these tables. A table that the role may only read cannot be locked. */
-  private async lockWhatIsRead({ tables }: Source): Promise<void> {
-    const names = new Set([...(this.baseline?.rehearsals.values() ?? [])].flatMap(({ read }) => read));
-    const locked = [...names]
-      .sort()
-      .flatMap((name) => tables.find(name) ?? [])
-      .filter(({ may }) => may.lock);
-    if (locked.length > 0) await this.session.batch(`LOCK TABLE ${locked.map(ownRowsOf).join()} IN SHARE MODE`);
   }
 
   private uncheckedStep(): Refusal | undefined {

@@ -2,7 +2,7 @@ import { codeOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
-import { type Catalog, ownRowsOf, type Relation } from '../catalog/catalog';
+import { type Catalog, ownRowsOf, type Relation, storedColumns } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { rowText } from '../values';
 
@@ -68,8 +68,4 @@ function deletion(relation: Relation): string {
 function insertion(relation: Relation): string {
   const columns = storedColumns(relation).join();
   return `INSERT INTO ${relation.qualified} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${givenRows(relation)}`;
-}
-
-function storedColumns({ columns }: Relation): string[] {
-  return columns.flatMap(({ name, isGenerated }) => (isGenerated ? [] : quoteIdentifier(name)));
 }

@@ -146,3 +146,8 @@ export class Catalog {
 export function ownRowsOf({ kind, qualified }: Relation): string {
   return kind === 'table' ? `ONLY ${qualified}` : qualified;
 }
+
+/** The quoted names of the columns that an INSERT can give. */
+export function storedColumns({ columns }: Relation): string[] {
+  return columns.flatMap(({ name, isGenerated }) => (isGenerated ? [] : quoteIdentifier(name)));
+}

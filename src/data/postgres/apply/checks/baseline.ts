@@ -2,10 +2,12 @@ import type { DataState } from '../../../../core/log/data-state';
 import type { Changes } from '../../../../core/log/rows';
 import type { ApplyPlan, ApplyStep } from '../../../../core/ports/engine';
 import { readChanges } from '../../branch/read-changes';
-import type { OpenState, States } from '../../branch/states';
+import type { OpenState, States, Work } from '../../branch/states';
 import type { Catalog } from '../../catalog/catalog';
+import { isServerError } from '../../connection/errors';
 import { Lookup } from '../source/lookup';
 import { type Counts, counting, isAuthorized, rerun, type StatementResult, tableWithOid } from '../source/rerun';
+import { type KeyedReads, keyedReads } from './keyed-reads';
 import { type Parent, parentsOf } from './parents';
 import { areSame, Variation } from './variation';
 
@@ -25,6 +27,7 @@ export interface Rehearsal extends Run {
   isReproduced: boolean;
   resultsAgain: StatementResult[];
   variation: Variation;
+  keyedReads: KeyedReads;
 }
 
 interface Run {
@@ -51,8 +54,9 @@ export async function rehearse(states: States, plan: ApplyPlan, signal: AbortSig
   for (const step of plan.steps) {
     const { changes } = step;
     if (step.statements || step.authorize) {
-      const run = (): Promise<Run> =>
-        states.write(state, (open) => open.session.within({ signal }, () => runOn(open, state, step)), signal);
+      const onCopy = <T>(work: Work<T>): Promise<T> =>
+        states.write(state, (open) => open.session.within({ signal }, () => work(open)), signal);
+      const run = (): Promise<Run> => onCopy((open) => runOn(open, state, step));
       const first = await run();
       const isSteady = !step.isCode && areSame(first.changes?.tables ?? [], changes?.tables ?? []);
       const second = isSteady ? first : await run();
@@ -61,6 +65,7 @@ export async function rehearse(states: States, plan: ApplyPlan, signal: AbortSig
         isReproduced: areSame(outlineOf(first.changes), outlineOf(changes)),
         resultsAgain: second.results,
         variation: new Variation(changes, first.changes, second.changes),
+        keyedReads: first.read.length > 0 ? await onCopy((open) => keyedReadsOf(open, step)) : new Map(),
       });
     }
     if (changes) state = { ...state, writes: [...state.writes, { step: step.step, changes }] };
@@ -83,6 +88,15 @@ async function runOn({ session, catalog: readCatalog }: OpenState, state: DataSt
     read: locks.flatMap(([oid]) => tableWithOid(catalog, Number(oid)) ?? []),
     drawnFrom: locks.flatMap(([, kind, name]) => (kind === 'S' && name) || []),
   };
+}
+
+/** Empty if the plans that this takes are too slow, so that whole tables are locked. */
+async function keyedReadsOf({ session, catalog }: OpenState, step: ApplyStep): Promise<KeyedReads> {
+  const work = (): Promise<unknown> => isAuthorized(session, step).then(() => rerun(session, step));
+  return keyedReads(session, await catalog(), work).catch((error: unknown) => {
+    if (isServerError(error)) return new Map();
+    throw error;
+  });
 }
 
 function outlineOf(changes: Changes | undefined): unknown[] {

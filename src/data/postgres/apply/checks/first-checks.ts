@@ -65,6 +65,7 @@ export async function checkData(
     const conflicts = touched.size > 0 || (await isAuthorized(session, step)) ? [] : [unauthorized(step)];
     for (const { table: name, rows } of step.changes?.tables ?? []) {
       const table = tables.get(name);
+      if (!table.may.SELECT) continue;
       const writes = rows
         .filter(({ key }) => !touched.has(identityOf([name, key])))
         .map((row) => drift.write(name, row));

@@ -11,11 +11,11 @@ export async function requireGrants({ session, tables, ids, plan }: Source): Pro
     if (!may[right]) needs.set(qualified, (needs.get(qualified) ?? new Set<string>()).add(right));
   };
   for (const journal of plan.steps.flatMap(({ changes }) => changes?.journal ?? [])) {
-    for (const { table } of journal.counts) need(table, 'SELECT');
+    // Rows that a trigger adds to a table which the role cannot read, such as an audit log, are only counted.
+    for (const { table, updated, deleted } of journal.counts) if (updated + deleted > 0) need(table, 'SELECT');
     for (const { table, before, after } of journal.direct) {
-      // Locking a row takes UPDATE, even to delete it.
-      need(table, before ? 'UPDATE' : 'INSERT');
-      if (!after) need(table, 'DELETE');
+      need(table, 'SELECT');
+      need(table, before ? (after ? 'UPDATE' : 'DELETE') : 'INSERT');
     }
   }
   const { rows } = await session.query(

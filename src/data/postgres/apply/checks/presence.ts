@@ -38,6 +38,7 @@ export async function presenceIn(
   for (const { table, columns, rows } of netChangesOf(plan)) {
     const relation = catalog.find(table);
     if (!relation || !isSame(columnNames(relation), columns)) return 'changed';
+    if (!relation.isGranted) continue;
     const sides = rows.map(({ before, after }) =>
       [before, after].map((cells): Cell[] | undefined => cells && drift.row(table, cells)),
     );

@@ -16,8 +16,12 @@ export async function locate(
   lock: boolean,
 ): Promise<{ conflicts: Conflict[]; copies: Copies }> {
   const olds = new Map(writes.flatMap(({ before }) => (before ? [[identityOf(before), before] as const] : [])));
-  // A role that leaves a table to cascades and triggers may have no right to lock its rows.
-  const found = await lookup.byKey(table, [...olds.values()], { lock: lock && table.may.UPDATE });
+  // Locking a row takes UPDATE, which a role that only deletes, or leaves a table to triggers, may lack.
+  const found = await lookup.byKey(
+    table,
+    [...olds.values()],
+    lock && table.may.UPDATE ? { lock: 'NO KEY UPDATE' } : {},
+  );
   const today = new Map([...olds.keys()].map((identity, at) => [identity, found[at] ?? []]));
   const copies: Copies = new Map([...today].map(([identity, rows]) => [identity, rows.length]));
   const conflicts = writes.flatMap(({ before, after }): Conflict | [] => {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { type Cell, RowChange } from '../../../../core/log/rows';
-import { momentOf } from './moments';
+import { textOf } from '../../values';
+import { momentOf, timestampsInText } from './moments';
 import { identityOf, isSame } from './tables';
 
 export type Write = Pick<RowChange, 'before' | 'after'>;
@@ -45,8 +46,10 @@ export class Drift {
     return { before: found, after: after?.map((cell, at) => (isSame(cell, before[at]) ? (found[at] ?? null) : cell)) };
   }
 
-  /** Whether this is a time that differs between the two sides, as either has it. */
-  hasMoment(cell: Cell): boolean {
-    return this.moments.size > 0 && this.moments.has(momentOf(cell));
+  /** The value with a mark in place of each time that differs between the two sides, as either has it. */
+  withoutMoments(cell: Cell): Cell {
+    if (this.moments.size === 0) return cell;
+    const marked = (value: Cell): string | undefined => (this.moments.has(momentOf(value)) ? '\0' : undefined);
+    return marked(cell) ?? textOf(cell)?.replace(timestampsInText, (text) => marked(text) ?? text) ?? null;
   }
 }

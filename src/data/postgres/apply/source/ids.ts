@@ -157,9 +157,10 @@ export function filledBy({ changes }: ApplyStep, sequence: string, tables: Table
   );
 }
 
-/** Whether the values may stand in a row that a statement wrote. Through a view, every row is a trigger's. */
+/** Whether the values may stand in a row that a statement wrote. Through a view, an added row is a trigger's. */
 function isSeen(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
   const direct = step.changes?.journal?.direct ?? [];
+  const mayAdd = !step.statements?.every(({ sql }) => /^\s*(?:UPDATE|DELETE)\b/i.test(sql));
   return (draw) => {
     const columns = filledBy(step, draw.name, tables);
     const holdsOne = ([name, column]: [string, string]): boolean => {
@@ -168,7 +169,7 @@ function isSeen(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
         ({ table, before, after }) => table === name && after && !isSame(cellIn(after), before && cellIn(before)),
       );
     };
-    return columns.length === 0 || direct.length === 0 || columns.some(holdsOne);
+    return columns.length === 0 || (direct.length === 0 && mayAdd) || columns.some(holdsOne);
   };
 }
 

@@ -20,7 +20,7 @@ const isWrittenHere = `CASE
 
 interface Options {
   /** Until the transaction ends. */
-  lock?: boolean;
+  lock?: 'SHARE' | 'NO KEY UPDATE';
   /** Only rows that were written since the open savepoint. */
   written?: boolean;
 }
@@ -49,6 +49,12 @@ export class Lookup {
     return this.match(relation, values.length, join, lists, options);
   }
 
+  /** `places` are ctids in the table, or the partition of it, that has this oid. */
+  async byPlace(relation: Relation, oid: number, places: string[]): Promise<Cell[][]> {
+    const query = `SELECT kept.* FROM ${ownRowsOf(relation)} kept WHERE tableoid = ${oid} AND ctid = ANY ($1::tid[])`;
+    return (await this.read(query, [places])).map((row) => cellsOf(relation, row));
+  }
+
   /** Rows written since the open savepoint. A table's last pages mostly hold all `amount`, which spares a scan. */
   async written(relation: Relation, amount: number, isWanted = (_cells: Cell[]) => true): Promise<Cell[][]> {
     const find = async (condition: string): Promise<Cell[][]> => {
@@ -72,7 +78,7 @@ export class Lookup {
     const found = Array.from({ length: amount }, (): Cell[][] => []);
     if (amount === 0) return found;
     const query = `SELECT given.place, kept.* FROM ${ownRowsOf(relation)} kept JOIN ${join}
-      ${written ? `WHERE ${isWrittenHere}` : ''} ${lock ? 'FOR NO KEY UPDATE OF kept' : ''}`;
+      ${written ? `WHERE ${isWrittenHere}` : ''} ${lock ? `FOR ${lock} OF kept` : ''}`;
     for (const [place, ...row] of await this.read(query, values))
       found[Number(place) - 1]?.push(cellsOf(relation, row));
     return found;

@@ -12,6 +12,9 @@ export function momentOf(cell: Cell | undefined): number | undefined {
   return (day && Date.parse(`${day}T${time}${zone.length === 3 ? `${zone}:00` : zone}`)) || undefined;
 }
 
+/** The timestamps inside a longer text, such as a row that an audit trigger has turned into JSON. */
+export const timestampsInText = /\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::\d\d)?)?/g;
+
 export function isNear(cell: Cell | undefined, moments: (number | undefined)[]): boolean {
   const moment = momentOf(cell);
   return moment !== undefined && moments.some((each) => each !== undefined && Math.abs(each - moment) <= slackMs);

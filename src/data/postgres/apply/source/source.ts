@@ -3,6 +3,7 @@ import type { Session } from '../../connection/session';
 import type { Drift } from './drift';
 import type { Ids } from './ids';
 import type { Lookup } from './lookup';
+import type { Roles } from './roles';
 import type { Tables } from './tables';
 
 /** The user's database in one open transaction, and the plan that is held against it. */
@@ -12,5 +13,6 @@ export interface Source {
   tables: Tables;
   ids: Ids;
   drift: Drift;
+  roles: Roles;
   plan: ApplyPlan;
 }

@@ -8,9 +8,16 @@ export interface Table extends Relation {
   sequences: Record<string, string>;
   /** The columns of each unique index that has no condition or expression. */
   uniques: string[][];
+  /** The columns whose default is the role's name. */
+  roleColumns: string[];
+  /** The columns that a BEFORE UPDATE trigger assigns to or is given the name of, such as `updated_at`. */
+  stamped: string[];
   /** What the session's role may do with it. */
   may: Record<'SELECT' | 'INSERT' | 'UPDATE' | 'DELETE' | 'lock', boolean>;
 }
+
+/** Bits of `pg_trigger.tgtype`. */
+const beforeUpdateOfRow = 1 | 2 | 16;
 
 const factsQuery = `
   WITH feeds AS (
@@ -23,6 +30,14 @@ const factsQuery = `
       SELECT to_json(ARRAY(SELECT attname FROM pg_attribute
         WHERE attrelid = c.oid AND attnum = ANY ((indkey::int2[])[:indnkeyatts - 1]) ORDER BY attnum))
       FROM pg_index WHERE indrelid = c.oid AND indisunique AND indpred IS NULL AND indexprs IS NULL) AS uniques,
+    ARRAY(
+      SELECT attname FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = c.oid
+        AND pg_get_expr(adbin, adrelid) ~* '^[("]*(current_user|session_user|current_role|user)[")(]*(::[a-z ]+)?$') AS "roleColumns",
+    ARRAY(
+      SELECT attname FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_attribute ON attrelid = tgrelid
+      WHERE tgrelid = c.oid AND tgtype & ${beforeUpdateOfRow} = ${beforeUpdateOfRow} AND (
+        strpos(lower(regexp_replace(prosrc, '[[:space:]:"]', '', 'g')), 'new.' || lower(attname) || '=') > 0
+        OR strpos(pg_get_triggerdef(pg_trigger.oid), quote_literal(attname)) > 0)) AS stamped,
     json_build_object('SELECT', has_table_privilege(c.oid, 'SELECT'), 'DELETE', has_table_privilege(c.oid, 'DELETE'),
       'INSERT', has_any_column_privilege(c.oid, 'INSERT'), 'UPDATE', has_any_column_privilege(c.oid, 'UPDATE'),
       'lock', has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE')) AS may
@@ -42,7 +57,7 @@ export class Tables {
 
   static async read(session: Session): Promise<Tables> {
     const catalog = await Catalog.read(session);
-    const facts = await session.objects<Pick<Table, 'oid' | 'sequences' | 'uniques' | 'may'>>(factsQuery);
+    const facts = await session.objects<Omit<Table, keyof Relation> & { oid: number }>(factsQuery);
     const tables = facts.flatMap((each) => {
       const relation = catalog.withOid(each.oid);
       return relation ? [[relation.name, { ...relation, ...each }] as const] : [];
@@ -77,6 +92,10 @@ export class Tables {
 
 export function columnNames({ columns }: Relation): string[] {
   return columns.map(({ name }) => name);
+}
+
+export function isRoleColumn({ columns, roleColumns }: Table, at: number): boolean {
+  return roleColumns.includes(columns[at]?.name ?? '');
 }
 
 export function pick(relation: Relation, names: string[], cells: Cell[]): Cell[] {

@@ -23,7 +23,8 @@ export interface ApprovedTable {
 /** A row that a statement set to the values it had is among them: another in its place would be changed unseen. */
 export function approvedRows({ tables, drift }: Source, { changes }: ApplyStep): ApprovedTable[] {
   const { counts = [], direct = [] } = changes?.journal ?? {};
-  return [...new Set(counts.map(({ table }) => table))].map((name) => {
+  const names = [...new Set(counts.map(({ table }) => table))].filter((name) => tables.get(name).may.SELECT);
+  return names.map((name) => {
     const table = tables.get(name);
     const keyIn = (cells: Cell[] = []): string => identityOf(keyOf(table, cells));
     const writes = new Map(

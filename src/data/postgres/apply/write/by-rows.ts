@@ -8,18 +8,19 @@ import { type Batch, waysToWrite, writeBatch } from './direct-rows';
 import { inSavepoint, refusedBy, type StepWork, sequencesOf, undo } from './step';
 
 /**
- * Writes the rows that the step's statements wrote, for the source's triggers and cascades to follow. `isChecked` says
- * that its SQL has just come out right, so the data is not the cause of what goes wrong. Its savepoint stays open.
+ * Writes the rows that the step's statements wrote, for the source's triggers and cascades to follow. `run` is given if
+ * its SQL has just come out right, so that the data is not the cause of what goes wrong. Its savepoint stays open.
  */
-export async function writeByRows(work: StepWork, isChecked: boolean): Promise<Comparison | Refusal> {
+export async function writeByRows(work: StepWork, run: Comparison | undefined): Promise<Comparison | Refusal> {
   const { source, step } = work;
+  const isChecked = run !== undefined;
   const { ids, tables } = source;
   const { filling, ofEffects, free } = sequencesOf(work);
   let taken = await ids.reserve(step, filling, 'step', tables);
   // Triggers draw now, and must not get the ids of a later step's own rows.
   if (taken.length === 0) taken = await ids.reserve(step, ofEffects, 'plan', tables);
   if (taken.length > 0) return refusal(step, taken);
-  const [together = [], singly] = waysToWrite(source, step.changes?.journal?.direct ?? []);
+  const [together = [], singly] = waysToWrite(source, step.changes?.journal?.direct ?? [], run?.written ?? []);
   let outcome = await writeBatches(work, together, isChecked);
   if ('kind' in outcome && singly) {
     await undo(work);
@@ -47,9 +48,11 @@ async function writeBatches(work: StepWork, batches: Batch[], isChecked: boolean
   const remedy = isChecked && sequencesOf(work).free.length > 0 ? 'redoThenRowsOnly' : 'byHand';
   if (error !== undefined)
     return isChecked ? refusal(step, [cause, refusedBy(error)], remedy) : refusal(step, [refusedBy(error)]);
-  const comparison = await compareRows(source, approved, (table, row, at, written) =>
-    leeway[isDirect(row, at) ? 'isTime' : 'allows'](table, at, row.after?.[at] ?? null, written),
-  );
+  const comparison = await compareRows(source, approved, (table, row, at, written) => {
+    const wanted = row.after?.[at] ?? null;
+    if (!isDirect(row, at)) return leeway.allows(table, at, wanted, written);
+    return leeway.isTime(table, at, wanted, written) || source.roles.explain(wanted, written);
+  });
   const conflicts = conflictsIn(comparison, step.changes?.journal?.counts ?? [], counts);
   if (conflicts.length === 0) return comparison;
   const isOverridden = isChecked || batches.length === 0 || comparison.isOverridden;

@@ -4,6 +4,7 @@ import type { Cell } from '../../../../core/log/rows';
 import type { Conflict } from '../../../../core/ports/engine';
 import { extraReason, missingReason } from '../../../apply/conflicts';
 import type { DriftedRow } from '../source/drift';
+import { momentOf } from '../source/moments';
 import { type Counts, sumOf } from '../source/rerun';
 import type { Source } from '../source/source';
 import { columnNames, identityOf, isSame, keyOf, type Table } from '../source/tables';
@@ -18,7 +19,7 @@ export interface Comparison {
   conflicts: Conflict[];
   /** Rows that triggers add, with other values than the branch's. */
   effects: Conflict[];
-  /** Every value that a statement wrote is the approved one. */
+  /** Every value that a statement wrote is the approved one, but for those that the source sets in any case. */
   isExact: boolean;
   /** One of them differs where it may not. */
   isOverridden: boolean;
@@ -53,11 +54,17 @@ export async function compareRows(source: Source, approved: ApprovedTable[], all
       result.isOverridden ||= isOverridden;
       const list = row.before || isOverridden ? result.conflicts : result.effects;
       if (refused.length > 0) list.push(conflict(row, t`would now get other values`, written));
-      if (differing.some((at) => isDirect(row, at))) result.isExact = false;
+      if (differing.some((at) => isDirect(row, at) && !isSetBySource(source, table, row, at, written)))
+        result.isExact = false;
       result.written.push({ table: table.name, approved: row.inBranch ?? [], written });
     }
   }
   return result;
+}
+
+function isSetBySource({ roles }: Source, table: Table, row: ApprovedRow, at: number, written: Cell[]): boolean {
+  const isStamp = row.before && table.stamped.includes(table.columns[at]?.name ?? '') && momentOf(written[at]);
+  return Boolean(isStamp) || roles.explain(row.after?.[at] ?? null, written[at] ?? null);
 }
 
 /** Rows say more than counts do, so a shortfall is reported by its rows if it can be. */

@@ -1,10 +1,10 @@
-import type { Journal } from '../../../../core/log/rows';
+import type { Cell, Journal } from '../../../../core/log/rows';
 import { quoteIdentifier } from '../../../sql/tokens';
-import { ownRowsOf } from '../../catalog/catalog';
+import { ownRowsOf, storedColumns } from '../../catalog/catalog';
 import { rowText } from '../../values';
-import type { Write } from '../source/drift';
+import type { DriftedRow, Write } from '../source/drift';
 import type { Source } from '../source/source';
-import { identityOf, isSame, keyOf, type Table } from '../source/tables';
+import { identityOf, isRoleColumn, isSame, keyOf, type Table } from '../source/tables';
 
 /** The rows of one statement. */
 export interface Batch {
@@ -16,11 +16,12 @@ export interface Batch {
  * A journal does not say where its statements end. Rows that need each other must share one, while a statement trigger
  * must fire as often as it did. So the ways to write them are: like rows together, and each by itself.
  */
-export function waysToWrite({ tables, drift }: Source, direct: Journal['direct']): Batch[][] {
-  const singles = direct.map(({ table, ...write }) => ({
-    table: tables.get(table),
-    writes: [drift.write(table, write)],
-  }));
+export function waysToWrite(source: Source, direct: Journal['direct'], bySql: DriftedRow[]): Batch[][] {
+  const withOwnRole = roleReplacer(source, bySql);
+  const singles = direct.map(({ table: name, ...write }) => {
+    const table = source.tables.get(name);
+    return { table, writes: [withOwnRole(table, source.drift.write(name, write))] };
+  });
   const joined: Batch[] = [];
   let [kind, keys] = ['', new Set<string>()];
   for (const { table, writes } of singles) {
@@ -37,6 +38,22 @@ export function waysToWrite({ tables, drift }: Source, direct: Journal['direct']
   return joined.length < singles.length ? [joined, singles] : [joined];
 }
 
+/** Puts the source's role in place of the copy's, where the step's SQL has just done so or a column's default would. */
+function roleReplacer({ roles }: Source, bySql: DriftedRow[]): (table: Table, write: Write) => Write {
+  const seen = new Map<string, Cell>();
+  for (const { table, approved, written } of bySql)
+    for (const [at, cell] of approved.entries())
+      if (roles.explain(cell, written[at] ?? null)) seen.set(identityOf([table, at, cell]), written[at] ?? null);
+  return (table, { before, after }) => ({
+    before,
+    after: after?.map((cell, at) => {
+      if (before && isSame(before[at], cell)) return cell;
+      const byDefault = isRoleColumn(table, at) && roles.isBranchRole(cell) ? roles.current : cell;
+      return (seen.size > 0 && seen.get(identityOf([table.name, at, cell]))) || byDefault;
+    }),
+  });
+}
+
 export async function writeBatch({ session }: Source, { table, writes }: Batch): Promise<void> {
   const olds = writes.flatMap(({ before }) => (before ? rowText(before) : []));
   const news = writes.flatMap(({ after }) => (after ? rowText(after) : []));
@@ -49,7 +66,7 @@ function statementFor(table: Table, writes: Write[]): string {
   const { qualified: type } = table;
   const plain = table.columns.flatMap(({ name, isGenerated }, at) => (isGenerated ? [] : { name, at }));
   if (!before) {
-    const columns = plain.map(({ name }) => quoteIdentifier(name)).join();
+    const columns = storedColumns(table).join();
     return `INSERT INTO ${type} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM unnest($1::text[]::${type}[])`;
   }
   const target = `${ownRowsOf(table)} kept`;

@@ -4,7 +4,7 @@ import type { Variation } from '../checks/variation';
 import { drawsOf, wasDrawn } from '../source/ids';
 import { isNear, momentOf } from '../source/moments';
 import type { Source } from '../source/source';
-import type { Table } from '../source/tables';
+import { isSame, type Table } from '../source/tables';
 
 /** The ways in which a value may differ from the approved one, although the step has done the same. */
 export class Leeway {
@@ -16,7 +16,6 @@ export class Leeway {
       now: (number | undefined)[];
       /** Absent when the step's SQL cannot be run again. */
       variation?: Variation;
-      roleInBranch?: string;
     },
   ) {}
 
@@ -28,17 +27,14 @@ export class Leeway {
   }
 
   allows(table: Table, at: number, approved: Cell, written: Cell): boolean {
-    const { variation, roleInBranch } = this.known;
-    const { drift } = this.source;
+    const { variation } = this.known;
+    const { drift, roles } = this.source;
     const isVaried = variation
       ? variation.allows(table.name, at, written)
       : table.columns[at]?.type === 'uuid' || this.isTime(table, at, approved, written);
-    return (
-      isVaried ||
-      approved === roleInBranch ||
-      this.isNewId(table, at, approved) ||
-      (drift.hasMoment(approved) && drift.hasMoment(written))
-    );
+    if (isVaried || this.isNewId(table, at, approved)) return true;
+    const [was, now] = [drift.withoutMoments(approved), drift.withoutMoments(written)];
+    return isSame(was, now) || roles.explain(was, now);
   }
 
   private isNewId(table: Table, at: number, approved: Cell): boolean {

@@ -14,7 +14,8 @@ export function otherReads(actual: StatementResult[], { results, resultsAgain }:
     const [{ rows: one = [], error: expected } = {}, { rows: two = [] } = {}] = [results[place], resultsAgain[place]];
     const column = (list: Cell[][], at: number): unknown[] => list.map((cells) => cells[at]);
     const isSteady = (one[0] ?? []).map((_, at) => areSame(column(one, at), column(two, at)));
-    const steady = (cells: Cell[]): Cell[] => cells.filter((cell, at) => isSteady[at] && !drift.hasMoment(cell));
+    const steady = (cells: Cell[]): Cell[] =>
+      cells.filter((_, at) => isSteady[at]).map((cell) => drift.withoutMoments(cell));
     return error !== expected || !areSame(rows.map(steady), one.map(steady));
   });
   return read ? [stepConflict(t`would now read other rows, in: ${summarize(read.sql, 200)}`)] : [];

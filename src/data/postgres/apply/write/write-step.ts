@@ -1,9 +1,11 @@
+import type { Cell } from '../../../../core/log/rows';
 import type { ApplyStep, Refusal } from '../../../../core/ports/engine';
 import { refusal, unauthorized } from '../../../apply/conflicts';
 import type { Baseline, Rehearsal } from '../checks/baseline';
 import { locate } from '../checks/rows';
 import { isAuthorized } from '../source/rerun';
 import type { Source } from '../source/source';
+import { isRoleColumn, type Table } from '../source/tables';
 import { approvedRows, isDirect } from './approved-rows';
 import { writeByRows } from './by-rows';
 import { checkIdle, writeBySql } from './by-sql';
@@ -34,17 +36,17 @@ export async function writeStep(
     each.copies = copies;
   }
   const rehearsal = rehearsalOf(step, baseline);
-  const leeway = new Leeway(source, step, { now, variation: rehearsal?.variation, roleInBranch: baseline?.role });
+  const leeway = new Leeway(source, step, { now, variation: rehearsal?.variation });
   const work = { source, step, approved, leeway };
   if (!step.changes) return rehearsal && checkIdle(work, rehearsal);
   const isChecked = rehearsal !== undefined && !isBetterUnchecked(work, rehearsal);
-  if (isChecked) {
-    const run = await writeBySql(work, rehearsal);
+  const run = isChecked ? await writeBySql(work, rehearsal) : undefined;
+  if (run) {
     if ('kind' in run) return run;
     if (run.isExact) return keep(work, run);
     await undo(work);
   }
-  const written = await writeByRows(work, isChecked);
+  const written = await writeByRows(work, run);
   return 'kind' in written ? written : keep(work, written);
 }
 
@@ -53,7 +55,11 @@ function isBetterUnchecked(work: StepWork, { isReproduced, variation }: Rehearsa
   const { isUnchanged, rowsOnly } = work.source.plan;
   const { ofEffects, free } = sequencesOf(work);
   if (!(isUnchanged || rowsOnly) || !isReproduced || ofEffects.length + free.length === 0) return false;
-  return work.approved.some(({ table, rows }) =>
-    table.columns.some((_, at) => variation.varies(table.name, at) && rows.some((row) => isDirect(row, at))),
-  );
+  const hasDirect = (test: (table: Table, at: number, cell: Cell) => boolean): boolean =>
+    work.approved.some(({ table, rows }) =>
+      rows.some((row) => row.inBranch?.some((cell, at) => isDirect(row, at) && test(table, at, cell))),
+    );
+  // Only a run shows whether such a value came from `current_user`.
+  const mayBeRole = hasDirect((table, at, cell) => !isRoleColumn(table, at) && work.source.roles.namesBranchRole(cell));
+  return !mayBeRole && hasDirect((table, at) => variation.varies(table.name, at));
 }

@@ -11,6 +11,8 @@ export interface ScriptOptions {
   singleTransaction?: boolean;
   /** SQL of Spotter's own that runs first, on the same connection and inside the single transaction. */
   before?: string;
+  /** The same, but last. */
+  after?: string;
   /** The SQL to run in place of a statement, or undefined to leave it out. */
   rewrite?(statement: Statement): string | undefined;
   signal?: AbortSignal;
@@ -34,7 +36,7 @@ export async function runScript(
   file: string | Script,
   options: ScriptOptions = {},
 ): Promise<void> {
-  const { singleTransaction, before = '', rewrite = forgivingAbsentRoles, signal } = options;
+  const { singleTransaction, before = '', after = '', rewrite = forgivingAbsentRoles, signal } = options;
   const script = typeof file === 'string' ? await readScript(file) : file;
   // Not psql's --single-transaction, which would commit an input that was cut short.
   let input = `${await restriction(psql)}\nSET client_encoding = 'UTF8'; SET client_min_messages = error;
@@ -48,6 +50,10 @@ export async function runScript(
     sent.push({ line, offset: statement.offset });
     line += linesIn(part);
     input += part;
+  }
+  if (after) {
+    input += `${after};\n`;
+    line += linesIn(after) + 1;
   }
   // DISCARD fails inside a transaction, which psql would roll back without a word.
   input += singleTransaction ? 'COMMIT;\n' : 'DISCARD ALL;\n';
