@@ -1,6 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { ApplyPlan } from '../../../core/ports/engine';
+import { lockKeys } from '../advisory-locks';
 import { type States, snapshotOf } from '../branch/states';
 import { type Address, nameOf } from '../connection/address';
 import type { Session } from '../connection/session';
@@ -36,7 +37,7 @@ export async function setUp(
   const { server } = await snapshots.copyOf(snapshot, signal);
   const after = await states.read(plan.from, seedRowsSql, signal);
   // Two first applies must not both add the script's rows.
-  await session.batch('BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1936748404, 3)');
+  await session.batch(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(${lockKeys.setup})`);
   const script = !(await hasTables(session)) && snapshots.scriptOf(snapshot);
   if (script)
     await runScript(server.program('psql'), session.address, script, { singleTransaction: true, after, signal });

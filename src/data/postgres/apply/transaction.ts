@@ -3,13 +3,14 @@ import { t } from '../../../base/l10n';
 import type { ApplyOutcome, ApplyPlan, Refusal } from '../../../core/ports/engine';
 import { refusal, stepConflict } from '../../apply/conflicts';
 import { rowCount } from '../../cells';
-import { mergeChanges } from '../../merge-changes';
+import { lockKeys } from '../advisory-locks';
 import { pinnedSettings, type Session } from '../connection/session';
 import { quoteLiteral } from '../values';
 import type { Baseline } from './checks/baseline';
 import { checkData, checkSchema } from './checks/first-checks';
 import { requireGrants } from './checks/grants';
 import { lockWhatIsRead } from './checks/locks';
+import { netChangesOf } from './checks/presence';
 import { commit, wasCommitted } from './commit';
 import { isLockTrouble } from './errors';
 import type { Receipt, Receipts } from './receipts';
@@ -73,7 +74,7 @@ export class ApplyTransaction {
     const settings = `SET LOCAL lock_timeout = ${wait}; SET LOCAL row_security = off;
       SET LOCAL idle_in_transaction_session_timeout = '60s'`;
     await session.batch(`BEGIN ISOLATION LEVEL READ COMMITTED; ${settings};
-      SELECT pg_advisory_xact_lock(1936748404, 2); SELECT pg_current_xact_id()`);
+      SELECT pg_advisory_xact_lock(${lockKeys.apply}); SELECT pg_current_xact_id()`);
     const source = await this.open();
     if (await this.isWrittenAlready(source)) return { kind: 'applied', rows: 0 };
     const changed = checkSchema(plan.steps, source.tables, baseline);
@@ -98,7 +99,7 @@ export class ApplyTransaction {
         SELECT set_config('search_path', ${quoteLiteral(searchPath ?? '')}, true)`);
     }
     await commit(source, this.receipts);
-    return { kind: 'applied', rows: rowCount(mergeChanges(plan.steps.flatMap(({ changes }) => changes ?? []))) };
+    return { kind: 'applied', rows: rowCount({ tables: netChangesOf(plan) }) };
   }
 
   private async open(): Promise<Source> {

@@ -1,4 +1,5 @@
 import type { DataState } from '../../../core/log/data-state';
+import { lockKeys } from '../advisory-locks';
 import { Catalog } from '../catalog/catalog';
 import { atTime } from '../clock/clock';
 import type { Address } from '../connection/address';
@@ -25,7 +26,7 @@ export type Work<T> = (open: OpenState) => Promise<T>;
 
 const beginReading = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY';
 /** Open transactions could not keep branches apart, since equal ids would block each other. */
-const lock = 'SELECT pg_advisory_lock(1936748404, 1)';
+const lock = `SELECT pg_advisory_lock(${lockKeys.copy})`;
 /** It also frees what a tool's own SQL has locked, which outlives a rollback. */
 const unlock = 'SELECT pg_advisory_unlock_all()';
 

@@ -2,8 +2,9 @@ import { t } from '../../../../base/l10n';
 import type { Cell, TableChanges } from '../../../../core/log/rows';
 import type { ApplyPlan, Conflict } from '../../../../core/ports/engine';
 import { labelAmong } from '../../../apply/label';
+import type { Write } from '../../branch/net-rows';
 import type { Catalog, Relation } from '../../catalog/catalog';
-import type { Drift, Write } from '../source/drift';
+import type { Drift } from '../source/drift';
 import type { Lookup } from '../source/lookup';
 import { columnNames, identityOf, isSame, pick, type Table, type Tables } from '../source/tables';
 

@@ -7,7 +7,7 @@ import type { Lookup } from '../source/lookup';
 import { columnNames, isSame } from '../source/tables';
 
 /** By table with no key: how many equals each of its changed rows had before the first step. */
-export type KeylessCopies = Map<string, number[]>;
+type KeylessCopies = Map<string, number[]>;
 
 export function netChangesOf({ steps }: ApplyPlan): TableChanges[] {
   return mergeChanges(steps.flatMap(({ changes }) => changes ?? []))?.tables ?? [];

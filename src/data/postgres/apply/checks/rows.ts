@@ -1,7 +1,7 @@
 import { t } from '../../../../base/l10n';
 import type { Cell } from '../../../../core/log/rows';
 import type { Conflict } from '../../../../core/ports/engine';
-import type { Write } from '../source/drift';
+import type { Write } from '../../branch/net-rows';
 import type { Source } from '../source/source';
 import { columnNames, identityOf, isSame, keyOf, pick, type Table } from '../source/tables';
 

@@ -1,10 +1,9 @@
 import * as v from 'valibot';
 import { type Cell, RowChange } from '../../../../core/log/rows';
+import type { Write } from '../../branch/net-rows';
 import { textOf } from '../../values';
 import { momentOf, timestampsInText } from './moments';
 import { identityOf, isSame } from './tables';
-
-export type Write = Pick<RowChange, 'before' | 'after'>;
 
 const cells = RowChange.entries.key;
 export const DriftedRow = v.object({ table: v.string(), approved: cells, written: cells });

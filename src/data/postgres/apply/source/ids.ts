@@ -21,7 +21,9 @@ interface Claim {
   first: bigint;
   increment: bigint;
   cache: bigint;
+  /** How many values the whole plan drew. */
   needed: bigint;
+  /** How many of them Spotter has drawn from the source so far. */
   owned: bigint;
   /** What was owned when this connection first drew. It has the rest of its cache to itself. */
   ownedAtFirst?: bigint;
@@ -59,7 +61,9 @@ export class Ids {
   async choose(tables: Tables): Promise<void> {
     if (this.claims) return;
     const draws = this.steps.flatMap(drawsOf);
-    const names = [...new Set(this.steps.flatMap((step) => drawsOf(step).filter(isSeen(step, tables))).map(nameOf))];
+    const names = [
+      ...new Set(this.steps.flatMap((step) => drawsOf(step).filter(isInOwnRows(step, tables))).map(nameOf)),
+    ];
     const { rows } = await this.session.query(
       `SELECT name, seqincrement, seqcache FROM unnest($1::text[]) name
       LEFT JOIN pg_sequence ON seqrelid = to_regclass(name)`,
@@ -132,6 +136,7 @@ function own(claim: Claim, amount: bigint): void {
   claim.owned = amount;
 }
 
+/** How many values there are from the claim's first up to this one. */
 function countTo({ first, increment }: Claim, value: string | null | undefined): bigint {
   return (BigInt(value ?? first - increment) - first + increment) / increment;
 }
@@ -158,7 +163,7 @@ export function filledBy({ changes }: ApplyStep, sequence: string, tables: Table
 }
 
 /** Whether the values may stand in a row that a statement wrote. Through a view, an added row is a trigger's. */
-function isSeen(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
+function isInOwnRows(step: ApplyStep, tables: Tables): (draw: Draw) => boolean {
   const direct = step.changes?.journal?.direct ?? [];
   const mayAdd = !step.statements?.every(({ sql }) => /^\s*(?:UPDATE|DELETE)\b/i.test(sql));
   return (draw) => {

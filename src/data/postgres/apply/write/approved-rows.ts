@@ -1,7 +1,7 @@
 import type { Cell } from '../../../../core/log/rows';
 import type { ApplyStep } from '../../../../core/ports/engine';
+import type { Write } from '../../branch/net-rows';
 import type { Copies } from '../checks/rows';
-import type { Write } from '../source/drift';
 import type { Source } from '../source/source';
 import { identityOf, isSame, keyOf, type Table } from '../source/tables';
 

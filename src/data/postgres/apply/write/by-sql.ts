@@ -25,7 +25,7 @@ export async function writeBySql(work: StepWork, rehearsal: Rehearsal): Promise<
 }
 
 /** A step that changed no row must still change none, although it may set rows to the values that they have. */
-export async function checkIdle(work: StepWork, rehearsal: Rehearsal): Promise<Refusal | undefined> {
+export async function checkStillNoChange(work: StepWork, rehearsal: Rehearsal): Promise<Refusal | undefined> {
   const { source, step } = work;
   const { lookup, ids, tables } = source;
   // An insert that does nothing still draws an id, which a later step was given.

@@ -13,7 +13,7 @@ import { type ApprovedRow, type ApprovedTable, isDirect } from './approved-rows'
 /* Compares what has been written since the open savepoint with what was approved. */
 
 /** Whether a value may stand in place of the approved one. */
-export type Allowance = (table: Table, row: ApprovedRow, at: number, written: Cell) => boolean;
+type Allowance = (table: Table, row: ApprovedRow, at: number, written: Cell) => boolean;
 
 export interface Comparison {
   conflicts: Conflict[];

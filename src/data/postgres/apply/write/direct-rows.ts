@@ -1,8 +1,9 @@
 import type { Cell, Journal } from '../../../../core/log/rows';
 import { quoteIdentifier } from '../../../sql/tokens';
+import type { Write } from '../../branch/net-rows';
 import { ownRowsOf, storedColumns } from '../../catalog/catalog';
 import { rowText } from '../../values';
-import type { DriftedRow, Write } from '../source/drift';
+import type { DriftedRow } from '../source/drift';
 import type { Source } from '../source/source';
 import { identityOf, isRoleColumn, isSame, keyOf, type Table } from '../source/tables';
 

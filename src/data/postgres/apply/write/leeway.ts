@@ -26,6 +26,7 @@ export class Leeway {
     return variation?.varies(table.name, at) ? variation.allows(table.name, at, written) : isNear(written, now);
   }
 
+  /** Also a random value, an id that the source draws, its role's name, or a time that an earlier step got there. */
   allows(table: Table, at: number, approved: Cell, written: Cell): boolean {
     const { variation } = this.known;
     const { drift, roles } = this.source;

@@ -8,7 +8,7 @@ import type { Source } from '../source/source';
 import { isRoleColumn, type Table } from '../source/tables';
 import { approvedRows, isDirect } from './approved-rows';
 import { writeByRows } from './by-rows';
-import { checkIdle, writeBySql } from './by-sql';
+import { checkStillNoChange, writeBySql } from './by-sql';
 import { Leeway } from './leeway';
 import { keep, type StepWork, sequencesOf, undo } from './step';
 
@@ -38,8 +38,8 @@ export async function writeStep(
   const rehearsal = rehearsalOf(step, baseline);
   const leeway = new Leeway(source, step, { now, variation: rehearsal?.variation });
   const work = { source, step, approved, leeway };
-  if (!step.changes) return rehearsal && checkIdle(work, rehearsal);
-  const isChecked = rehearsal !== undefined && !isBetterUnchecked(work, rehearsal);
+  if (!step.changes) return rehearsal && checkStillNoChange(work, rehearsal);
+  const isChecked = rehearsal !== undefined && !canSkipSql(work, rehearsal);
   const run = isChecked ? await writeBySql(work, rehearsal) : undefined;
   if (run) {
     if ('kind' in run) return run;
@@ -51,7 +51,7 @@ export async function writeStep(
 }
 
 /** A run that has to be undone uses up the ids that its triggers draw. It is spared where it can show nothing new. */
-function isBetterUnchecked(work: StepWork, { isReproduced, variation }: Rehearsal): boolean {
+function canSkipSql(work: StepWork, { isReproduced, variation }: Rehearsal): boolean {
   const { isUnchanged, rowsOnly } = work.source.plan;
   const { ofEffects, free } = sequencesOf(work);
   if (!(isUnchanged || rowsOnly) || !isReproduced || ofEffects.length + free.length === 0) return false;
