@@ -27,13 +27,15 @@ test("pg_dump's output runs, with rows, grants and policies for roles that the c
     CREATE TABLE shop.note (id serial PRIMARY KEY, body citext);
     INSERT INTO shop.note (body) VALUES (E'it''s; \\! a\ttab\r\n\\.'), (NULL), ('ñ /* --');
     CREATE FUNCTION shop.sign(a int, b int) RETURNS text BEGIN ATOMIC SELECT 1; SELECT CASE WHEN a > b THEN '+' END; END;
+    CREATE TABLE tag (n int); CREATE FUNCTION tags() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM tag';
+    CREATE MATERIALIZED VIEW totals AS SELECT tags();
     ALTER TABLE shop.note ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shop.note TO CURRENT_USER USING (true);
     GRANT SELECT ON shop.note TO admin; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO admin`);
   await plainly(user.adminUrl, 'CREATE EXTENSION moddatetime SCHEMA shop; CREATE EXTENSION dblink');
   const dump = execFileSync(join(programs, 'pg_dump'), ['--clean', '--if-exists', user.adminUrl], { encoding: 'utf8' });
   const absent = dump.replaceAll(user.name, 'nobody_here');
   const state = dataOn(await database.takeSnapshot({ ...scripted(absent), scratchUrlEnv: 'ADMIN_SCRATCH_URL' }));
-  const rows = 'SELECT body, shop.sign(id, 0) FROM shop.note ORDER BY id';
+  const rows = 'SELECT body, shop.sign(id, 0), tags::text FROM shop.note, totals ORDER BY id';
   expect(await select(state, rows)).toEqual(await user.sql(rows));
   const extras = `SELECT extname FROM pg_extension UNION SELECT nspname FROM pg_namespace WHERE nspname ~ 'setup' ORDER BY 1`;
   expect(await select(state, extras)).toEqual([['citext'], ['moddatetime'], ['plpgsql']]);

@@ -6,7 +6,7 @@ import { quoteLiteral } from '../../values';
 import { ProgramFailed, runProgram } from '../programs';
 import { readScript, type Script, type Statement, scriptError, statementsOf } from './statements';
 
-export interface ScriptOptions {
+interface ScriptOptions {
   /** All of it or nothing. The script's own BEGIN and COMMIT are left out. */
   singleTransaction?: boolean;
   /** SQL of Spotter's own that runs first, on the same connection and inside the single transaction. */
@@ -24,6 +24,8 @@ const beyondDatabase =
   /^(?:CREATE|ALTER|DROP) (?:DATABASE|SYSTEM|TABLESPACE|SUBSCRIPTION)\b|^COPY\b.* (?:FROM|TO) (?:PROGRAM ?)?"/;
 /** The text is UTF-8 by now, and servers before 17 lack the timeout that newer dumps turn off. */
 const needless = /^SET (?:CLIENT_ENCODING|TRANSACTION_TIMEOUT)\b/;
+/** With the path that pg_dump sets, a function that a CHECK or a materialized view calls could not find its tables. */
+const emptyPath = "SELECT pg_catalog.set_config('search_path', '', false)";
 const activeTransaction = '25001';
 
 /** The first minor version of each major in which psql has `\restrict`. */
@@ -78,7 +80,8 @@ function isWanted(script: Script, { outline, sql, offset }: Statement, singleTra
     refuse(t`Spotter cannot read a script in this encoding. Save it as UTF-8, and remove this statement.`);
   if (singleTransaction && /^(?:ROLLBACK|ABORT)\b(?!.* TO )/.test(outline))
     refuse(t`The script runs as one transaction here, so it cannot roll back a part. Remove that part.`);
-  return !needless.test(outline) && !(singleTransaction && /^(?:BEGIN|START TRANSACTION|COMMIT|END)\b/.test(outline));
+  if (needless.test(outline) || sql === emptyPath) return false;
+  return !(singleTransaction && /^(?:BEGIN|START TRANSACTION|COMMIT|END)\b/.test(outline));
 }
 
 function forgivingAbsentRoles({ outline, sql }: Statement): string {
