@@ -5,6 +5,7 @@ import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { inspectingSaved, savedDatabaseOf, savedServerOf } from './agent-file/saved-server';
 import { UserError } from './base/errors';
+import { removeAbandonedFolders } from './base/files/temporary-folder';
 import { t } from './base/l10n';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/models/model-options';
@@ -78,8 +79,19 @@ export function openAgent(path: string, host: Host): OpenAgent {
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
     async prune(keep) {
-      const [files, data] = [await store.prune(keep), await engines.prune()];
-      return { ...files, ...data, bytes: files.bytes + data.bytes, warnings: [...files.warnings, ...data.warnings] };
+      const [files, source] = [await store.prune(keep), await savedServerOf(file)];
+      // A scratch server is reached through notes in the store, which git must ignore.
+      if (source?.scratchUrlEnv) await store.prepare().catch(() => undefined);
+      // Before the engines, since a server goes with the folder that it was made for.
+      const folders = removeAbandonedFolders();
+      const data = await engines.prune(source);
+      return {
+        ...files,
+        ...data,
+        folders,
+        bytes: files.bytes + data.bytes,
+        warnings: [...files.warnings, ...data.warnings],
+      };
     },
   };
 }

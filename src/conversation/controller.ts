@@ -171,7 +171,7 @@ export class Controller extends Queries {
     const need = onlyReads ? 'reading' : options.need;
     const taken = await takeInView(this.ports.database, database, { ...options, need }, this.emit);
     // A live snapshot does not replace the copy that the next writing conversation would share.
-    if (taken.isLive) return taken;
+    if (taken.isLive) return this.ports.store.tidyLive().then(() => taken);
     await this.ports.store.tidyAfter(taken.snapshot, taken.engine);
     await this.ports.database.tidy?.('open');
     return taken;

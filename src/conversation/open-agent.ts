@@ -47,8 +47,8 @@ export interface OpenAgent extends AssembledAgent {
   adopt(oldFile: string): Promise<void>;
   /** Conversations that may be this agent's, if its file was renamed outside the editor. */
   leftBehind(): Promise<LeftBehind[]>;
-  /** Frees what no conversation needs, after deleting all but `keep` of them. It does not read the agent file. */
-  prune(keep?: number): Promise<PrunedFiles & PrunedData>;
+  /** Frees what no conversation needs, after deleting all but `keep` of them. The agent file may be broken. */
+  prune(keep?: number): Promise<PrunedFiles & PrunedData & { folders: number }>;
 }
 
 /** What a case's run uses in place of the agent's own parts. */

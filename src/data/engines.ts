@@ -2,7 +2,7 @@ import { isSqliteFile } from '../base/files/database-files';
 import { t } from '../base/l10n';
 import { type DataState, defaultEngine, type EngineName, type StartingSnapshot } from '../core/log/data-state';
 import type { DataDifference } from '../core/ports/data-difference';
-import type { DatabaseSource } from '../core/ports/database-source';
+import type { DatabaseSource, ServerSource } from '../core/ports/database-source';
 import type {
   ApplyOutcome,
   ApplyPlan,
@@ -121,10 +121,10 @@ export class Engines implements Engine {
     return this.onEach(async (engine) => engine.tidy?.(scope));
   }
 
-  async prune(): Promise<PrunedData> {
+  async prune(source?: ServerSource): Promise<PrunedData> {
     const all: PrunedData = { databases: 0, servers: 0, bytes: 0, warnings: [] };
     await this.onEach(async (engine) => {
-      const pruned = await engine.prune?.();
+      const pruned = await engine.prune?.(source);
       for (const key of ['databases', 'servers', 'bytes'] as const) all[key] += pruned?.[key] ?? 0;
       all.warnings.push(...(pruned?.warnings ?? []));
     });

@@ -17,10 +17,12 @@ import {
   deleteFiles,
   ignore,
   isSettled,
+  liveAmong,
   oldDrafts,
   type StoredSnapshot,
   snapshotsIn,
   storedSnapshots,
+  takersHaveEnded,
   unusedAmong,
 } from './snapshot-files';
 
@@ -200,6 +202,13 @@ export class FolderStore implements Store {
     await deleteFiles(unused.flatMap(({ files }) => files));
   }
 
+  async tidyLive(): Promise<void> {
+    const all = await storedSnapshots(this.snapshotFolder);
+    const live = await liveAmong(all.filter(takersHaveEnded));
+    const unused = await this.unused((snapshot) => live.has(snapshot.id) && takersHaveEnded(snapshot), all);
+    await deleteFiles(unused.flatMap(({ files }) => files));
+  }
+
   /** The log is not parsed, so that an unreadable one can still be deleted. */
   private async deleteLog(id: string): Promise<{ snapshots: string[]; bytes: number }> {
     const log = this.logOf(id);
@@ -216,7 +225,9 @@ export class FolderStore implements Store {
 
   /** `orphaned` are the snapshots of logs that were just deleted, which need not have settled. */
   private async deleteUnneeded(orphaned: string[]): Promise<Pick<PrunedFiles, 'snapshots' | 'drafts' | 'bytes'>> {
-    const snapshots = await this.unused((snapshot) => isSettled(snapshot) || orphaned.includes(snapshot.id));
+    const snapshots = await this.unused(
+      (snapshot) => isSettled(snapshot) || takersHaveEnded(snapshot) || orphaned.includes(snapshot.id),
+    );
     const drafts = await oldDrafts(this.snapshotFolder);
     const bytes = await deleteFiles([...snapshots.flatMap(({ files }) => files), ...drafts]);
     return { snapshots: snapshots.length, drafts: drafts.length, bytes };

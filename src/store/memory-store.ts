@@ -63,6 +63,8 @@ export class MemoryStore implements Store {
 
   async tidyAfter(): Promise<void> {}
 
+  async tidyLive(): Promise<void> {}
+
   async delete(id: string): Promise<void> {
     this.logs.delete(id);
   }

@@ -1,6 +1,8 @@
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '../base/errors';
+import { isLocked } from '../base/files/lock';
+import { isObject, parseJson } from '../base/json';
 
 const settleMs = 30_000;
 const draftMs = 10 * 60_000;
@@ -46,6 +48,27 @@ export function isSettled({ files }: StoredSnapshot): boolean {
   return files.every(({ ageMs }) => ageMs > settleMs);
 }
 
+/** An engine may leave a lock, `<id>.<pid>.lock`, for each process that takes a snapshot. Then no wait is needed. */
+export function takersHaveEnded({ files }: StoredSnapshot): boolean {
+  const locks = files.filter(({ path }) => path.endsWith('.lock'));
+  return locks.length > 0 && !locks.some(({ path }) => isLocked(path));
+}
+
+/** The ids of those that hold no data, since they stand for the source as it is now. */
+export async function liveAmong(snapshots: StoredSnapshot[]): Promise<Set<string>> {
+  const live = new Set<string>();
+  for (const snapshot of snapshots)
+    for (const path of manifestsOf(snapshot)) {
+      const manifest = parseJson((await readFile(path, 'utf8').catch(ignore('ENOENT'))) ?? '');
+      if (isObject(manifest) && manifest.kind === 'live') live.add(snapshot.id);
+    }
+  return live;
+}
+
+function manifestsOf({ files }: StoredSnapshot): string[] {
+  return files.map(({ path }) => path).filter((path) => path.endsWith('.json'));
+}
+
 /** A process that is killed while it stores a snapshot leaves a temporary file of the same size. */
 export async function oldDrafts(folder: string): Promise<StoredFile[]> {
   return (await filesIn(folder, /\.tmp$/)).map(([, file]) => file).filter(({ ageMs }) => ageMs > draftMs);
@@ -58,8 +81,6 @@ export async function unusedAmong(
   logs: string[],
 ): Promise<StoredSnapshot[]> {
   const unused = new Map(candidates.map((snapshot) => [snapshot.id, snapshot]));
-  const manifestsOf = ({ files }: StoredSnapshot): string[] =>
-    files.map(({ path }) => path).filter((path) => path.endsWith('.json'));
   const toRead = [...logs, ...all.filter(({ id }) => !unused.has(id)).flatMap(manifestsOf)];
   for (const file of toRead) {
     if (unused.size === 0) break;

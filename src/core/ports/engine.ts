@@ -3,7 +3,7 @@ import type { Statement } from '../log/calls';
 import type { DataState, EngineName, StartingSnapshot } from '../log/data-state';
 import type { Cell, Changes, Rows } from '../log/rows';
 import type { DataDifference } from './data-difference';
-import type { DatabaseSource } from './database-source';
+import type { DatabaseSource, ServerSource } from './database-source';
 import type { PortableRequest, PortableSql } from './portable-sql';
 import type { Redirection } from './redirection';
 import type { TableInfo } from './table-info';
@@ -300,7 +300,7 @@ export interface Engine extends DataQueries {
   redirection(source: DatabaseSource, address: string, folder: string): Promise<Redirection>;
   /** For an engine that keeps more than a snapshot's files: frees that, where the files are gone. It never fails. */
   tidy?(scope: TidyScope): Promise<void>;
-  /** Like `tidy`, and also frees what is kept only to save time. */
-  prune?(): Promise<PrunedData>;
+  /** Like `tidy`, and also frees what is kept only to save time, or was left on the server for `source`'s copies. */
+  prune?(source?: ServerSource): Promise<PrunedData>;
   dispose(): Promise<void>;
 }

@@ -47,6 +47,8 @@ export interface Store {
    * If this snapshot is new, deletes its engine's older ones that no conversation uses: those taken only to be looked at.
    */
   tidyAfter(snapshot: string, engine?: EngineName): Promise<void>;
+  /** Deletes the live snapshots that ended processes took, and that no conversation uses. */
+  tidyLive(): Promise<void>;
   /** Deletes the log, and the snapshots that only it used. */
   delete(id: string): Promise<void>;
 }

@@ -67,7 +67,7 @@ export class PostgresEngine implements Engine {
   constructor({ dist, snapshotFolder, agentFolder, isTemporary, secrets }: PostgresEngineOptions) {
     this.sources = new Sources(agentFolder, secrets);
     const { sources, sessions } = this;
-    this.servers = new CopyServers({ dist, snapshotFolder, sources, isTemporary });
+    this.servers = new CopyServers({ dist, snapshotFolder, agentFolder, sources, isTemporary });
     this.snapshots = new Snapshots({ snapshotFolder, sources, sessions, servers: this.servers });
     this.states = new States(this.snapshots, sessions);
     this.checkouts = new Checkouts({ snapshots: this.snapshots, states: this.states });
@@ -163,8 +163,8 @@ export class PostgresEngine implements Engine {
     return this.servers.tidy(scope);
   }
 
-  prune(): Promise<PrunedData> {
-    return this.servers.prune();
+  prune(source?: ServerSource): Promise<PrunedData> {
+    return this.servers.prune(source?.scratchUrlEnv);
   }
 
   async dispose(): Promise<void> {

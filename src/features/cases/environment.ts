@@ -1,6 +1,5 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { type TemporaryFolder, temporaryFolder } from '../../base/files/temporary-folder';
 import { t } from '../../base/l10n';
 import type { Schemas } from '../../base/problems';
 import type { AddedEvent } from '../../conversation/controller';
@@ -32,7 +31,7 @@ async function ownStart(
 
 /** What reading and running cases needs. A run's data lasts as long as this does, so the run can be kept later. */
 export class CaseEnvironment {
-  private folder: string | undefined;
+  private folder: TemporaryFolder | undefined;
 
   constructor(
     readonly schemas: Schemas & { dispose(): Promise<void> },
@@ -41,8 +40,8 @@ export class CaseEnvironment {
   ) {}
 
   openAgent(agentFile: string): CaseAgent {
-    this.folder ??= mkdtempSync(join(tmpdir(), 'spotter-cases-'));
-    return new CaseAgent(this.open(agentFile, this.folder), this.folder, this.schemas);
+    this.folder ??= temporaryFolder('cases');
+    return new CaseAgent(this.open(agentFile, this.folder.path), this.folder.path, this.schemas);
   }
 
   /**
@@ -74,8 +73,8 @@ export class CaseEnvironment {
 
   async dispose(): Promise<void> {
     // Synchronous, because an editor that is closing does not wait.
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
-    await Promise.all([this.folder && this.cleanUpAfter(this.folder), this.schemas.dispose()]);
+    this.folder?.remove();
+    await Promise.all([this.folder && this.cleanUpAfter(this.folder.path), this.schemas.dispose()]);
   }
 
   private async copySnapshots(events: EventBody[], into: OpenAgent): Promise<void> {

@@ -1,10 +1,20 @@
-import { chmodSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { scratchFolder } from '../../support/files';
+import { start } from '../../support/cli';
+import { dist, scratchFolder } from '../../support/files';
 import { askCancel } from '../../support/gym';
-import { copyPostgresGym, gymScript, onScratch, openOnPostgres, spotter, useDatabase } from '../support/agents';
+import {
+  copyPostgresGym,
+  gymScript,
+  onScratch,
+  openOnPostgres,
+  spotter,
+  useDatabase,
+  writePostgresAgent,
+} from '../support/agents';
+import { soon } from './support';
 
 test('a copy outlasts a live snapshot, and goes with a newer copy or its last conversation', async () => {
   const tools = [{ name: 'empty', description: 'Deletes all.', sql: 'DELETE FROM note' }];
@@ -25,6 +35,67 @@ test('a copy outlasts a live snapshot, and goes with a newer copy or its last co
   server.reply({ text: 'Hello.' });
   await controller.delete((await ask('Hello')).branch);
   expect(await scratch.databases()).toEqual([]);
+});
+
+const notes = 'CREATE TABLE note (n int)';
+const toolFor = (sql: string | string[]) => ({ name: 'use', description: 'Uses the notes.', sql });
+
+test('calls that only read leave no more snapshots each time, and keep the copy that writing agents share', async () => {
+  const [folder, { scratch }] = [scratchFolder(), await useDatabase(notes)];
+  const filesAfter = async (sql: string) => {
+    await spotter(folder, ['call', writePostgresAgent(folder, { tools: [toolFor(sql)] }), 'use', '--approve']);
+    return readdirSync(join(folder, '.spotter', 'images'));
+  };
+  const [copied, once] = [await filesAfter('DELETE FROM note'), await filesAfter('TABLE note')];
+  const twice = await filesAfter('TABLE note');
+  expect([twice.length, twice]).toEqual([once.length, expect.arrayContaining(copied)]);
+  expect(await scratch.databases()).toHaveLength(1);
+});
+
+test('prune drops the copies of a .spotter that was deleted, and not those of a project that was moved', async () => {
+  const [root, { scratch }] = [scratchFolder(), await useDatabase(notes)];
+  const folder = join(root, 'project');
+  const copyInNewProject = async () => {
+    mkdirSync(folder);
+    const file = writePostgresAgent(folder, { tools: [toolFor('DELETE FROM note')] });
+    await spotter(folder, ['call', file, 'use', '--approve']);
+    return file;
+  };
+  await copyInNewProject();
+  renameSync(folder, join(root, 'moved'));
+  const moved = await scratch.databases();
+  const file = await copyInNewProject();
+  rmSync(join(folder, '.spotter'), { recursive: true });
+  expect((await spotter(folder, ['prune', file, '--json'])).json).toMatchObject({ databases: 1, warnings: [] });
+  expect([moved.length, await scratch.databases()]).toEqual([1, moved]);
+});
+
+test('prune frees the folder and the server of cases that were killed, and not of ones that run', async () => {
+  const [folder, temporary] = [scratchFolder(), scratchFolder()];
+  const tools = [toolFor(['DELETE FROM note', 'SELECT pg_sleep(600)'])];
+  const entry = { tools, model: { provider: 'script' }, database: { urlEnv: 'NONE' }, limits: { toolSeconds: 600 } };
+  const agent = writePostgresAgent(folder, entry);
+  const files = {
+    'notes.sql': notes,
+    'test.script.yaml': stringify({ spotter: 1, turns: [{ replies: [{ calls: [{ tool: 'use', input: {} }] }] }] }),
+    'own.cases.yaml': stringify({
+      spotter: 1,
+      agent,
+      cases: [{ name: 'hangs', data: 'notes.sql', ask: 'Go', approve: true, expect: { calls: [] } }],
+    }),
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  chmodSync(temporary, 0o1777);
+  const env = { TMPDIR: temporary };
+  const prune = async () => (await spotter(folder, ['prune', agent, '--json'], env)).json.folders;
+  const { child, result } = start(process.execPath, [join(dist, 'cli.js'), 'test', '--live'], { cwd: folder, env });
+  const isCopied = (cases: string) => readdirSync(join(temporary, cases)).some((name) => name.endsWith('.json'));
+  await expect.poll(() => readdirSync(temporary).some((name) => /cases/.test(name) && isCopied(name)), soon).toBe(true);
+  expect(await prune()).toBe(0);
+  child.kill('SIGKILL');
+  await result;
+  expect(await prune()).toBe(1);
+  await expect.poll(() => readdirSync(temporary), soon).toEqual([]);
 });
 
 test("a crash cannot empty a copy's unlogged tables", async () => {

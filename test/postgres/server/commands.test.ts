@@ -1,6 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, chownSync, cpSync, existsSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
@@ -9,17 +9,11 @@ import { askCancel } from '../../support/gym';
 import { copyPostgresGym, gymScript, spotter, useDatabase } from '../support/agents';
 import { gone, homeOf, isRoot, living, major, notesProject, projectFolder, serversOf } from './support';
 
-/** Clean-up spares a snapshot that is new. */
-function age(images: string) {
-  for (const name of readdirSync(images)) utimesSync(join(images, name), 0, 0);
-}
-
 async function expectPruned({ images, run, file }) {
   const home = homeOf(images);
-  age(images);
   const { json, status } = await run(['prune', file, '--json']).result;
   expect([status, json.warnings, existsSync(home)]).toEqual([0, [], false]);
-  expect(readdirSync(join(images, 'servers'))).toEqual(['identity.json']);
+  expect(readdirSync(images, { recursive: true })).toEqual(['servers', join('servers', 'identity.json')]);
 }
 
 test('two commands share a server, and killing the last leaves none', async () => {
@@ -110,7 +104,6 @@ test('prune keeps what conversations need, even with a broken file and no source
     spotter(folder, ['prune', file, '--keep', keep, '--json'], { DATABASE_URL: '', ...env });
   await ask();
   const { branch } = await ask();
-  age(join(folder, '.spotter', 'images'));
   expect((await prune('1')).json).toMatchObject({ conversations: 1, warnings: [] });
   expect(await scratch.databases()).toHaveLength(1);
   expect((await ask('--continue', branch)).status).toBe('answered');

@@ -25,7 +25,7 @@ export function projectFolder() {
 /** One process's view of a snapshot folder. Any variable names `scratchUrl`. */
 export function serversOf(snapshotFolder: string, { scratchUrl = '', ...options } = {}) {
   const sources = { addressIn: async () => parseAddress(scratchUrl) };
-  const servers = new CopyServers({ dist, snapshotFolder, sources, ...options });
+  const servers = new CopyServers({ dist, snapshotFolder, agentFolder: dist, sources, ...options });
   onTestFinished(() => servers.dispose());
   return servers;
 }

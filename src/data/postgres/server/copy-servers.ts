@@ -16,12 +16,14 @@ import { removeAbandonedHomes } from './private/remove-server';
 import { programIn } from './programs/folders';
 import { allPrograms, oldestForCopies, Programs } from './programs/programs';
 import { prune } from './prune';
+import { dropTemporary, labelOf, relabel } from './scratch/abandoned';
 import { prefixOf, programsFor, scratchKind, scratchNoteFile, tooOld, variableIn } from './scratch/scratch-server';
-import { dropAbandoned, endCleaners, startCleaner } from './scratch/temporary';
+import { endCleaners, startCleaner } from './scratch/temporary';
 
-export interface ServerParts {
+interface ServerParts {
   dist: string;
   snapshotFolder: string;
+  agentFolder: string;
   sources: Pick<Sources, 'addressIn'>;
   /** The folder will be deleted whole, and `cleanUpAfter` called. */
   isTemporary?: boolean;
@@ -65,7 +67,7 @@ export class CopyServers {
   async open(place: Place): Promise<CopyServer> {
     const [server, known] = await this.connect(place);
     known.firstTidy ??= this.tidyOn(server).then(
-      async () => 'scratchUrlEnv' in place && dropAbandoned(server).catch(ignore),
+      async () => 'scratchUrlEnv' in place && dropTemporary(server).catch(ignore),
     );
     await known.firstTidy;
     return server;
@@ -87,7 +89,9 @@ export class CopyServers {
     await this.onEach((server) => server.link.isOpen && this.tidyOn(server));
   }
 
-  async prune(): Promise<PrunedData> {
+  /** `scratchUrlEnv` is the agent file's. A snapshot folder that was deleted took its note of that server along. */
+  async prune(scratchUrlEnv?: string): Promise<PrunedData> {
+    if (scratchUrlEnv) await this.connect({ scratchUrlEnv }).catch(ignore);
     return prune(this.parts.snapshotFolder, await this.placesInUse(), async (place) => (await this.connect(place))[0]);
   }
 
@@ -130,11 +134,11 @@ export class CopyServers {
   private async make(place: Place): Promise<Databases> {
     if ('scratchUrlEnv' in place) return this.makeScratch(place.scratchUrlEnv);
     const programs = await this.programs.find({ programs: allPrograms, from: place.major, to: place.major });
-    return privateServer(this.parts.dist, this.identify, programs, this.parts.idleMs);
+    return privateServer(this.identify, programs, this.parts);
   }
 
   private async makeScratch(variable: string): Promise<Databases> {
-    const { dist, snapshotFolder, sources, isTemporary, idleMs } = this.parts;
+    const { dist, snapshotFolder, agentFolder, sources, isTemporary, idleMs } = this.parts;
     const { id, secret } = await this.identify();
     const prefix = prefixOf(id, variable, isTemporary);
     const link = new Link(
@@ -147,7 +151,12 @@ export class CopyServers {
       if (isTemporary) await startCleaner(dist, snapshotFolder, { admin, prefix });
       // A copy that is there already can be used and dropped without them.
       await this.programs.find(programsFor(major)).catch(ignore);
-      return new Databases(link, prefix, (name) => programIn(this.programs.known(programsFor(major)).folder, name));
+      const program = (name: string): string => programIn(this.programs.known(programsFor(major)).folder, name);
+      const label = isTemporary ? undefined : await labelOf(snapshotFolder, agentFolder, variable);
+      const server = new Databases(link, prefix, program, label);
+      // Another process may be renaming or dropping one of them.
+      if (label) await relabel(server, label).catch(ignore);
+      return server;
     } catch (error) {
       await link.dispose();
       throw error;

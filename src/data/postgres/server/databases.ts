@@ -35,6 +35,8 @@ export class Databases implements CopyServer {
     readonly link: Link,
     readonly prefix: string,
     readonly program: CopyServer['program'],
+    /** The comment on each, by which a later folder can find them. */
+    readonly label?: string,
   ) {}
 
   get major(): number {
@@ -62,9 +64,8 @@ export class Databases implements CopyServer {
         'template' in from
           ? copySettings(this.fullName(from.template), database)
           : `ALTER ROLE ${owner} IN DATABASE ${database} SET synchronous_commit = off`;
-      await session.batch(
-        `REVOKE ALL ON DATABASE ${database} FROM PUBLIC; ALTER DATABASE ${database} ALLOW_CONNECTIONS true; ${settings}`,
-      );
+      await session.batch(`REVOKE ALL ON DATABASE ${database} FROM PUBLIC; ALTER DATABASE ${database} ALLOW_CONNECTIONS true;
+        COMMENT ON DATABASE ${database} IS '${this.label ?? ''}'; ${settings}`);
     });
   }
 

@@ -11,7 +11,7 @@ export interface Entrance {
   leave?(): Promise<void>;
 }
 
-export interface Connected extends Entrance {
+interface Connected extends Entrance {
   owner: Address;
   major: number;
 }

@@ -9,8 +9,8 @@ import { identityOf } from './identity';
 import { dropOwner, ownerRoleOf } from './owner-role';
 import { siteOf } from './private/private-server';
 import { removeAbandonedHomes, removeServer } from './private/remove-server';
+import { dropEarlier, dropTemporary } from './scratch/abandoned';
 import { scratchNoteFile } from './scratch/scratch-server';
-import { dropAbandoned } from './scratch/temporary';
 
 type Open = (place: Place) => Promise<Databases>;
 
@@ -48,7 +48,7 @@ export async function prune(snapshotFolder: string, places: Place[], open: Open)
 
   async function pruneScratch(place: { scratchUrlEnv: string }): Promise<void> {
     const server = await open(place);
-    countDatabases(await dropAbandoned(server));
+    countDatabases([...(await dropTemporary(server)), ...(await dropEarlier(server))]);
     if ((await sweep(server)) && (await server.link.isAlone()) && (await server.list(false)).length === 0) {
       const { prefix, link } = server;
       if (link.connected.owner.user === ownerRoleOf(prefix))

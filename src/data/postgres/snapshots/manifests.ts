@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { mkdir, readdir, utimes } from 'node:fs/promises';
+import { mkdir, readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { ownerOnly, ownerOnlyFolder } from '../../../base/files/file-modes';
+import { isLocked, tryLock } from '../../../base/files/lock';
 import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
 import { Locale, Place } from '../server/copy-server';
@@ -44,7 +45,7 @@ export const Manifest = v.object({
 export type Manifest = v.InferOutput<typeof Manifest>;
 export type SourceFacts = NonNullable<Manifest['source']>;
 
-/** The files of a folder's snapshots: `<id>.postgres.json` and, for one that a script makes, `<id>.sql`. */
+/** The files of a folder's snapshots: `<id>.postgres.json`, `<id>.sql` if a script makes it, and `<id>.<pid>.lock`. */
 export class Manifests {
   private readonly known = new Map<string, { stamp: string; manifest: Manifest }>();
 
@@ -94,12 +95,14 @@ export class Manifests {
 
   async write(id: string, manifest: Manifest, script?: string): Promise<void> {
     await this.makeFolder();
+    await this.markTaken(id);
     if (script !== undefined) await writeWhole(this.scriptPath(id), script, ownerOnly);
     await writeWhole(this.pathOf(id, suffix), JSON.stringify(v.parse(Manifest, manifest)), ownerOnly);
   }
 
   /** Clean-up spares new files, which gives a conversation time to name the snapshot in its log. */
   async renew(id: string): Promise<void> {
+    await this.markTaken(id);
     const now = new Date();
     for (const path of [this.pathOf(id, suffix), this.scriptPath(id)])
       await utimes(path, now, now).catch(() => undefined);
@@ -107,6 +110,19 @@ export class Manifests {
 
   scriptPath(id: string): string {
     return this.pathOf(id, '.sql');
+  }
+
+  /** The lock is never released. Once its process has ended, clean-up knows that no log is about to name the snapshot. */
+  private async markTaken(id: string): Promise<void> {
+    try {
+      tryLock(this.pathOf(id, `.${process.pid}.lock`));
+    } catch {
+      // A snapshot with no lock is spared for as long as it is new.
+    }
+    for (const name of await readdir(this.folder).catch(() => [])) {
+      const path = join(this.folder, name);
+      if (name.startsWith(id) && name.endsWith('.lock') && !isLocked(path)) await rm(path, { force: true });
+    }
   }
 
   /** A failure is reported by the write that follows. */

@@ -7,6 +7,7 @@ import { t } from '../../../base/l10n';
 import { UserProcess } from '../../../base/processes/user-process';
 import { Interrupted } from '../../../base/workers/errors';
 import { type Address, environmentFor } from '../connection/address';
+import { connectionLost } from '../connection/errors';
 
 /** A run of pg_dump, pg_restore or psql. */
 export interface Program {
@@ -32,7 +33,7 @@ export class ProgramFailed extends UserError {
     readonly output: string,
     how: string,
   ) {
-    super(() => explain(basename(program.path), output, how));
+    super(() => explain(program, output, how));
   }
 }
 
@@ -102,7 +103,8 @@ function hide(text: string, password: string): string {
   return text.replace(new RegExp(`(?<!\\w)${password.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?!\\w)`, 'g'), '***');
 }
 
-function explain(name: string, output: string, how: string): string {
+function explain({ path, address }: Program, output: string, how: string): string {
+  const name = basename(path);
   // The statement that failed is left out, since its text can hold a secret.
   const said =
     (/\berror: (.*)/.exec(output) ?? /\b(?:ERROR|FATAL|PANIC): +(.*)/.exec(output))?.[1] ??
@@ -112,7 +114,8 @@ function explain(name: string, output: string, how: string): string {
     return t`The server's disk is full. Free some space, as "spotter prune" does with old copies, and try again.`;
   if (/version mismatch/.test(output))
     return t`${name} is older than the database's server. Install PostgreSQL's programs in the server's version, or set SPOTTER_POSTGRES to their folder.`;
-  if (/connection to (?:the )?server|server closed|terminating connection|SSL SYSCALL/.test(output))
-    return t`${name} has no connection to the server (${cause}). Check that the server is running, and try again.`;
+  const [lost] =
+    /.*(?:connection to (?:the )?server|server closed|terminating connection|SSL SYSCALL).*/.exec(output) ?? [];
+  if (address && lost) return connectionLost(address, lost.replace(/^.*?(?:from server|error|FATAL): +/, '')).message;
   return t`${name} failed: ${cause}. Correct that, and try again.`;
 }

@@ -12,7 +12,7 @@ import { fillFromSource } from './source/fill-from-source';
 import { createLike } from './source/settings';
 
 /** All that it takes to make a script's copy. */
-export interface Recipe {
+interface Recipe {
   manifest: Manifest & { place: Place };
   script: Script;
   /** A source with no tables, whose schemas, types and extensions the script may count on. */

@@ -19,6 +19,7 @@ async function prune(agent: OpenAgent, { keep, json }: { keep?: string; json?: b
     [pruned.conversations, 'conversation'],
     [pruned.snapshots, 'snapshot'],
     [pruned.drafts, 'unfinished file'],
+    [pruned.folders, 'temporary folder'],
     [pruned.databases, 'database'],
     [pruned.servers, 'private server'],
   ] as const;

@@ -10,6 +10,7 @@ import { ownerOnly, ownerOnlyFolder } from '../../../../base/files/file-modes';
 import { hasProcessGroups, killTreeWithParent, sendSignal } from '../../../../base/processes/kill-tree';
 import { programIn } from '../programs/folders';
 import { dataIn, draftIn, passwordIn, remove, removeData, serverAccount } from './home';
+import type { KeeperTask } from './keeper-note';
 import { pidFile, stopOrphan } from './orphan';
 import { initdbOptions, serverEnvironment, settings } from './settings';
 
@@ -31,14 +32,14 @@ export class Cluster {
   private isStopping = false;
 
   constructor(
-    private readonly programs: string,
+    private readonly task: KeeperTask,
     private readonly home: string,
   ) {
     this.data = dataIn(home);
   }
 
-  /** `id` is the snapshot folder's. */
-  async start(id: string): Promise<{ port: number; ended: Promise<unknown> }> {
+  async start(): Promise<{ port: number; ended: Promise<unknown> }> {
+    const { id, isTemporary } = this.task;
     await stopOrphan(this.data);
     const lastUser = join(this.home, 'id');
     if ((await readFile(lastUser, 'utf8').catch(() => '')) !== id) {
@@ -51,7 +52,9 @@ export class Cluster {
     await Promise.all([chmod(this.data, ownerOnlyFolder), chmod(passwordIn(this.home), ownerOnly)]);
     for (const began = Date.now(); ; await sleep(100)) {
       const port = await freePort();
-      const options = Object.entries({ ...settings, port }).map(([name, value]) => `--${name}=${value}`);
+      const options = Object.entries({ ...settings, port, fsync: !isTemporary }).map(
+        ([name, value]) => `--${name}=${value}`,
+      );
       const server = this.run('postgres', ['-D', this.data, ...options]);
       const log = await Promise.race([server.ended, readiness(server)]);
       if (log === undefined) return { port, ended: server.ended };
@@ -67,7 +70,10 @@ export class Cluster {
     const signal = (name: 'INT' | 'QUIT'): void => {
       if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
       if (hasProcessGroups) sendSignal(isServer ? child.pid : -child.pid, `SIG${name}`);
-      else spawn(programIn(this.programs, 'pg_ctl'), ['kill', name, String(child.pid)]).on('error', () => child.kill());
+      else
+        spawn(programIn(this.task.programs, 'pg_ctl'), ['kill', name, String(child.pid)]).on('error', () =>
+          child.kill(),
+        );
     };
     signal(isClean ? 'INT' : 'QUIT');
     const timer = setTimeout(signal, patienceMs, 'QUIT');
@@ -84,7 +90,7 @@ export class Cluster {
       await writeFile(password, randomBytes(24).toString('hex'), { mode: ownerOnly, flush: true });
       await mkdir(draft, { mode: ownerOnlyFolder });
       if (this.account) for (const path of [draft, password]) await chown(path, this.account.uid, this.account.gid);
-      const { child, ended } = this.run('initdb', ['-D', draft, `--pwfile=${password}`, ...initdbOptions]);
+      const { child, ended } = this.run('initdb', ['-D', draft, `--pwfile=${password}`, ...initdbOptions(this.task)]);
       const log = await ended;
       if (child.exitCode !== 0) throw new Error(log);
       await rename(draft, this.data);
@@ -95,7 +101,7 @@ export class Cluster {
 
   private run(program: 'initdb' | 'postgres', args: string[]): Running {
     if (this.isStopping) throw new Error('The server is stopping.');
-    const child = spawn(programIn(this.programs, program), args, {
+    const child = spawn(programIn(this.task.programs, program), args, {
       ...this.account,
       cwd: this.home,
       env: serverEnvironment(),

@@ -53,8 +53,8 @@ async function start(): Promise<KeeperReply> {
   home = await makeHome(task);
   for (const each of await abandonedHomes()) await remove(each).catch(() => undefined);
   if (isEnding) throw new Error('The server is stopping.');
-  cluster = new Cluster(task.programs, home);
-  const { port, ended } = await cluster.start(task.id);
+  cluster = new Cluster(task, home);
+  const { port, ended } = await cluster.start();
   void ended.then(end);
   return { port, home };
 }

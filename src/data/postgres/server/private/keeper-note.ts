@@ -12,6 +12,9 @@ import type { Site } from './home';
 /** What a keeper is started with. `programs` is a folder. */
 export interface KeeperTask extends Site {
   programs: string;
+  major: number;
+  /** Nothing will use its data after a power cut, so it need not wait for the disk. */
+  isTemporary: boolean;
 }
 
 /** What a keeper tells each process that connects. `fault` is PostgreSQL's own text, or the system's. */

@@ -19,16 +19,16 @@ export function siteOf({ path, id }: Identity, major: number): Site {
 }
 
 export function privateServer(
-  dist: string,
   identify: () => Promise<Identity>,
   { folder: programs, major }: Installation,
-  idleMs?: number,
+  { dist, isTemporary = false, idleMs }: { dist: string; isTemporary?: boolean; idleMs?: number },
 ): Databases {
   const kind: ServerKind = {
     prefix,
     async connect(signal) {
       for (let attempt = 1; ; attempt++) {
-        const lease = await leaseServer(dist, { ...siteOf(await identify(), major), programs }, signal);
+        const task = { ...siteOf(await identify(), major), programs, major, isTemporary };
+        const lease = await leaseServer(dist, task, signal);
         try {
           return { ...lease, session: await Session.open(lease.admin) };
         } catch (error) {

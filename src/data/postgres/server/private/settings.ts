@@ -1,6 +1,8 @@
+import type { KeeperTask } from './keeper-note';
+
 /**
- * `fsync` stays on: without it a power cut could leave a copy that gives wrong rows and no error. Copies are quick to
- * fill all the same, since their commits do not wait for the disk.
+ * `fsync` is on for a server that is kept: without it a power cut could leave a copy that gives wrong rows and no error.
+ * Copies are quick to fill all the same, since their commits do not wait for the disk.
  */
 export const settings = {
   listen_addresses: '127.0.0.1',
@@ -36,13 +38,15 @@ export const settings = {
 
 export const adminRole = 'spotter_admin';
 
-export const initdbOptions = [
+export const initdbOptions = ({ major, isTemporary }: KeeperTask): string[] => [
   `--username=${adminRole}`,
   '--auth=scram-sha-256',
   '--encoding=UTF8',
   '--locale=C',
-  '--data-checksums',
   '--wal-segsize=4',
+  // With checksums, the default since 18, the first read of a new copy writes all of it to the log again.
+  ...(major >= 18 ? ['--no-data-checksums'] : []),
+  ...(isTemporary ? ['--no-sync'] : []),
 ];
 
 /** Only what programs need in order to load. The user's PG* variables and secrets stay out. */

@@ -2,7 +2,8 @@
 import { readMessages } from '../../../../base/processes/message-lines';
 import { Session } from '../../connection/session';
 import { attend } from '../link';
-import { type CleanerTask, dropAllUnder } from './temporary';
+import { dropAllUnder } from './abandoned';
+import type { CleanerTask } from './temporary';
 
 const checkMs = 10_000;
 const inputClosed = new Promise((resolve) => process.stdin.once('close', resolve));

@@ -10,7 +10,7 @@ import { serversFolder } from '../notes';
 import { dropOwner, prepareOwner } from '../owner-role';
 import { clientPrograms, type Need, oldestForCopies } from '../programs/programs';
 
-export interface Scratch {
+interface Scratch {
   variable: string;
   prefix: string;
   /** For the password of the copies' owner. */

@@ -10,9 +10,6 @@ import { join } from 'node:path';
 import { messageLine } from '../../../../base/processes/message-lines';
 import { nodeLaunch } from '../../../../base/processes/user-process';
 import type { Address } from '../../connection/address';
-import type { Session } from '../../connection/session';
-import { type Databases, dropDatabase } from '../databases';
-import { dropOwner } from '../owner-role';
 
 export interface CleanerTask {
   admin: Address;
@@ -54,30 +51,4 @@ export async function endCleaners(snapshotFolder: string): Promise<void> {
     child.stdin?.end();
   }
   await Promise.all(own.map(({ ended }) => ended));
-}
-
-/** The prefixes of temporary folders on which no session, in any database, has the lock. */
-const abandoned = `
-  SELECT DISTINCT prefix FROM pg_database, substring(datname FROM '^spotter_tmp[0-9a-f]{12}_') prefix
-  WHERE prefix IS NOT NULL AND pg_get_userbyid(datdba) IN (session_user, prefix || 'owner') AND pg_has_role(datdba, 'USAGE')
-    AND NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory'
-      AND (classid::bigint << 32 | objid::bigint) = hashtextextended(prefix, 0))`;
-
-/** Drops what a cleaner could not, as when its computer was switched off. Resolves to the size of each database. */
-export async function dropAbandoned(server: Databases): Promise<number[]> {
-  const sizes: number[] = [];
-  for (const [prefix] of await server.link.query(abandoned))
-    if (prefix) sizes.push(...(await server.asAdmin((session) => dropAllUnder(session, prefix))));
-  return sizes;
-}
-
-export async function dropAllUnder(session: Session, prefix: string): Promise<number[]> {
-  const { rows } = await session.query(
-    `SELECT datname, pg_database_size(oid) FROM pg_database
-    WHERE datname ~ ('^' || $1 || '[a-z0-9_]+$') AND pg_get_userbyid(datdba) IN (session_user, $1 || 'owner')`,
-    [prefix],
-  );
-  for (const [name] of rows) await dropDatabase(session, name ?? '');
-  await dropOwner(session, prefix);
-  return rows.map(([, bytes]) => Number(bytes));
 }

@@ -13,7 +13,7 @@ import { type Entry, restoreInto, SchemaArchive } from './schema-archive';
 import { createLike, ownSettingsOf } from './settings';
 import { growthOf, watching, yielding } from './watch';
 
-export interface Original {
+interface Original {
   address: Address;
   facts: SourceFacts;
   /** What its copy should come to, for the progress and the disk. */

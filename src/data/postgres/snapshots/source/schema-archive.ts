@@ -1,6 +1,6 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { temporaryFolder } from '../../../../base/files/temporary-folder';
 import type { Copy } from '../copies';
 import { type Program, runProgram } from '../programs';
 
@@ -67,14 +67,14 @@ export class SchemaArchive {
   /** Those of the entries that belong before the rows, or after them. */
   async restore(section: 'pre-data' | 'post-data', entries: Entry[], signal: AbortSignal): Promise<void> {
     if (entries.length === 0) return;
-    const folder = await mkdtemp(join(tmpdir(), 'spotter-restore-'));
+    const folder = temporaryFolder('restore');
     try {
-      const list = join(folder, 'entries');
+      const list = join(folder.path, 'entries');
       await writeFile(list, entries.map(({ id }) => `${id};\n`).join(''));
       const program = restoreInto(this.draft, [`--section=${section}`, `--use-list=${list}`]);
       await runProgram(program, { input: this.bytes, signal });
     } finally {
-      await rm(folder, { recursive: true, force: true });
+      folder.remove();
     }
   }
 }
